@@ -1,0 +1,1 @@
+"""Controllers: whatever can hold a seat."""

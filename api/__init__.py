@@ -1,0 +1,1 @@
+"""Kumite: train, watch and fight fighting-game AI."""

@@ -1,0 +1,28 @@
+"""Where Kumite keeps things on this machine."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+from kumite.errors import KumiteError
+
+
+def home() -> Path:
+    """The folder of all user data, created on demand. `KUMITE_HOME` moves it."""
+    chosen = os.environ.get("KUMITE_HOME")
+    folder = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("kumite", False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise KumiteError(
+            f"Cannot use {folder} for Kumite's data: {error.strerror}. "
+            "Set KUMITE_HOME to a folder that you can write to."
+        ) from error
+    return folder.absolute()
+
+
+def cache() -> Path:
+    """The folder of what can be made again, such as compiled code. It may not exist yet."""
+    chosen = os.environ.get("KUMITE_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("kumite", False)

@@ -1,0 +1,1 @@
+"""The game contract, its backends and the View."""

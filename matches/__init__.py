@@ -1,0 +1,1 @@
+"""The runner: one loop for every match."""

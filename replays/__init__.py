@@ -1,0 +1,1 @@
+"""The SQLite store, and playback of what it holds."""

@@ -1,0 +1,5 @@
+"""Data only: game descriptions, frame data, sprites, sounds and icons."""
+
+from pathlib import Path
+
+RESOURCES = Path(__file__).parent
