@@ -1,0 +1,107 @@
+"""Decorators that compile with numba, and the cache that keeps the result between runs."""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+from numba.core import caching
+
+from kumite import home
+
+# A NumPy record inside compiled code, where its fields are attributes.
+Record: TypeAlias = Any
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_KUMITE_IMPORT = re.compile(r"^from (kumite[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+# Without numba's runtime, compiled code cannot allocate, and pays for no reference counts.
+_OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: _Function) -> _Function:
+    """For a function that only compiled code calls."""
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def compiled_entry(function: _Function) -> _Function:
+    """For a function that Python calls. It releases the GIL, so threads can use every core."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(OSError):  # with no writable cache folder, every run compiles
+        dispatcher._cache = _SourceKeyedCache(function)
+    return cast(_Function, dispatcher)
+
+
+@cache
+def _source_of(module: str) -> str:
+    try:
+        spec = find_spec(module)
+    except ModuleNotFoundError:
+        return ""
+    path = Path(spec.origin) if spec and spec.origin else None
+    return path.read_text(encoding="utf-8") if path and path.is_file() else ""
+
+
+@cache
+def _sources_key(module: str) -> str:
+    """A hash of a module and of all that it imports from Kumite, however indirectly."""
+    found = {module}
+    pending = [module]
+    while pending:
+        for parent, names in _KUMITE_IMPORT.findall(_source_of(pending.pop())):
+            imported = {parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))}
+            pending += imported - found
+            found |= imported
+    digest = hashlib.sha256(numba.__version__.encode())
+    for name in sorted(found):
+        digest.update(_source_of(name).encode())
+    if getattr(sys, "frozen", False):  # a frozen app has no sources to read
+        digest.update(str(Path(sys.executable).stat().st_mtime_ns).encode())
+    return digest.hexdigest()[:20]
+
+
+class _SourceKeyedLocator(caching._CacheLocator):  # type: ignore[misc]
+    """Numba alone would notice a change only in the cached function's own file."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def get_cache_path(self) -> str:
+        return str(home.cache() / "compiled" / self._key)
+
+    def get_source_stamp(self) -> str:
+        return self._key
+
+    def get_disambiguator(self) -> str:
+        return "0"
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _file: str) -> "_SourceKeyedLocator":
+        locator = cls(_sources_key(function.__module__))
+        locator.ensure_cache_path()
+        return locator
+
+
+class _SourceKeyedResults(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_SourceKeyedLocator,)
+
+
+class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _SourceKeyedResults
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged cache file is only a reason to compile again
+            self.flush()
+            return None
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with suppress(OSError):  # a full disk must not stop the game
+            super().save_overload(signature, result)

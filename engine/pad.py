@@ -1,0 +1,51 @@
+"""A pad is one bit mask: four directions, then the game's buttons in the spec's order."""
+
+from typing import TypeAlias
+
+Pads: TypeAlias = tuple[int, int]
+
+UP = 1
+DOWN = 2
+LEFT = 4
+RIGHT = 8
+STICK = UP | DOWN | LEFT | RIGHT
+FIRST_BUTTON_BIT = 4
+
+NEUTRAL: Pads = (0, 0)
+
+# An action's move is an index into these: screen directions, clockwise from the left.
+MOVE_PADS = (0, LEFT, UP | LEFT, UP, UP | RIGHT, RIGHT, DOWN | RIGHT, DOWN, DOWN | LEFT)
+MOVE_NAMES = (
+    "none",
+    "left",
+    "up_left",
+    "up",
+    "up_right",
+    "right",
+    "down_right",
+    "down",
+    "down_left",
+)
+
+
+def button(index: int) -> int:
+    """The bit of the spec's button at `index`."""
+    return 1 << (FIRST_BUTTON_BIT + index)
+
+
+def without_opposites(pad: int) -> int:
+    """Left with right is neutral, and so is up with down."""
+    for pair in (LEFT | RIGHT, UP | DOWN):
+        if pad & pair == pair:
+            pad &= ~pair
+    return pad
+
+
+def move_of(pad: int) -> int:
+    """The index in `MOVE_PADS` of the direction that `pad` holds."""
+    return MOVE_PADS.index(without_opposites(pad) & STICK)
+
+
+def mirrored(pad: int) -> int:
+    """`pad` with left and right exchanged."""
+    return pad & ~(LEFT | RIGHT) | (LEFT if pad & RIGHT else 0) | (RIGHT if pad & LEFT else 0)
