@@ -1,0 +1,1 @@
+"""Dojo, the built-in fighting game."""

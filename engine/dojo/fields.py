@@ -1,0 +1,85 @@
+"""Dojo's state row. It holds all that picture and sound need, and no reference to frame data,
+so a stored match plays as it did whatever happens to the rules afterwards.
+
+Distances are pixels: x from the middle of the stage, y up from the floor. A field that ends in
+`_at` is the `clock` at which something began.
+"""
+
+from typing import Any
+
+from kumite.engine.dojo import names
+from kumite.engine.rows import CORE_FIELDS, Field, Finish, Stance, Struck, choice_labels
+
+_FOREVER = 2**31 - 1
+_WIDE = names.STAGE_HALF_WIDTH + 128  # projectiles and sparks reach past the walls
+_HIGH = 320
+
+
+def _seat(name: str, low: int, high: int, **details: Any) -> Field:
+    return Field(name, low, high, per_seat=True, **details)
+
+
+def _choice(name: str, labels: tuple[str, ...], **details: Any) -> Field:
+    return _seat(name, 0, len(labels) - 1, kind="choice", labels=labels, **details)
+
+
+def _box(name: str) -> Field:
+    """Near, far, bottom and top, from the owner's feet in the way it faces. Zeros mean none."""
+    return _seat(name, -_HIGH, _HIGH, width=4)
+
+
+def dojo_fields(characters: tuple[str, ...], moves: tuple[str, ...]) -> tuple[Field, ...]:
+    return (
+        *CORE_FIELDS,
+        Field("stage", 1, names.LADDER_STAGES, group="basic"),
+        Field("round", 1, names.MAX_ROUNDS),
+        Field("timer", 0, 99, group="basic"),
+        _seat("health", 0, names.FULL_HEALTH, group="basic"),
+        _seat("wins", 0, names.ROUNDS_TO_WIN, group="basic"),
+        _seat("side", 0, 1, kind="switch", group="basic"),
+        _choice("character", characters, group="basic"),
+        _seat("stun_bar", 0, names.STUN_BAR, group="basic"),
+        _seat("stunned", 0, 1, kind="switch", group="basic"),
+        _seat("super_bar", 0, names.SUPER_BAR, group="basic"),
+        _seat("super_count", 0, names.SUPER_STOCKS, group="basic"),
+        _seat("x", -names.STAGE_HALF_WIDTH, names.STAGE_HALF_WIDTH, group="position"),
+        _seat("y", 0, _HIGH, group="position"),
+        _seat("vx", -16, 16, group="position"),
+        _seat("vy", -16, 16, group="position"),
+        _seat("facing", -1, 1, group="position"),  # 1 is to the right
+        # Which way the fighter's projectile flies, or 0 with none out.
+        _seat("shot_heading", -1, 1, group="position"),
+        _seat("shot_x", -_WIDE, _WIDE, group="position"),
+        _seat("shot_y", 0, _HIGH, group="position"),
+        _choice("move", moves, group="move"),
+        _choice("stance", choice_labels(Stance), group="move"),
+        _seat("busy", 0, 255, group="move"),
+        _seat("combo", 0, 99, group="move"),
+        _choice("struck", choice_labels(Struck)),
+        _choice("struck_by", moves),
+        # The rest is for picture and sound.
+        Field("clock", 0, _FOREVER),
+        Field("phase_at", 0, _FOREVER),
+        Field("scene", 0, names.SCENES - 1),
+        Field("camera", -names.CAMERA_REACH, names.CAMERA_REACH),  # the x in mid-screen
+        Field("practice", 0, 1, kind="switch"),
+        Field("round_winner", -1, 1),
+        Field("round_finish", 0, len(Finish) - 1, kind="choice", labels=choice_labels(Finish)),
+        _seat("outfit", 0, names.OUTFITS - 1),
+        _seat("cel", 0, names.ATTACK_CELS - 1),
+        _seat("hit_stop", 0, 99),  # frames for which an impact still holds the fighter
+        _seat("flash", 0, names.FLASH_FRAMES),  # frames left of this fighter's super flash
+        _seat("health_before", 0, names.FULL_HEALTH),  # at the start of the combo being taken
+        _choice("shot", moves),  # the special that made the projectile
+        _choice("spark", choice_labels(names.Spark)),
+        _seat("spark_x", -_WIDE, _WIDE),
+        _seat("spark_y", 0, _HIGH),
+        _seat("spark_at", 0, _FOREVER),
+        _choice("cue", choice_labels(names.Cue)),
+        _seat("cue_at", 0, _FOREVER),
+        _box("body_box"),
+        _box("limb_box"),
+        _box("hit_box"),
+        _box("throw_box"),
+        _box("shot_box"),  # from the projectile's own position
+    )

@@ -1,0 +1,90 @@
+"""Dojo's spec, made from its data files without loading the compiler."""
+
+from functools import cache
+
+from kumite.engine import pad
+from kumite.engine.dojo import names
+from kumite.engine.dojo.fields import dojo_fields
+from kumite.engine.dojo.frame_data import CharacterData, move_names, roster, rules_version
+from kumite.engine.game import Game
+from kumite.engine.registry import GameEntry
+from kumite.engine.rows import choice_labels
+from kumite.engine.spec import Capability, Character, GameSpec, Mode, MoveHint, Option
+
+
+def _motion(*directions: str) -> tuple[int, ...]:
+    return tuple(pad.MOVE_NAMES.index(direction) for direction in directions)
+
+
+MOTIONS = {
+    "qcf": _motion("down", "down_right", "right"),
+    "qcb": _motion("down", "down_left", "left"),
+    "dp": _motion("right", "down", "down_right"),
+    "qcf2": _motion("down", "down_right", "right") * 2,
+}
+
+_SHARED_MOVES = (
+    MoveHint("Throw", (), ("LP", "LK"), "Beats blocking. Press it again to break one."),
+    MoveHint("Overhead", (), ("MP", "MK"), "Must be blocked standing."),
+    MoveHint("Smash", (), ("HP", "HK"), "Slow, and knocks down."),
+    MoveHint("Sweep", _motion("down"), ("HK",), "Must be blocked crouching."),
+    MoveHint("Dash", _motion("right", "right"), (), "Backwards too."),
+)
+
+
+def _character(data: CharacterData) -> Character:
+    specials = (
+        MoveHint(special.title, MOTIONS[special.motion], (special.button,), special.note)
+        for special in data.specials.values()
+    )
+    return Character(
+        name=data.name,
+        style=data.style,
+        outfits=names.OUTFITS,
+        portraits=tuple(
+            f"dojo/portraits/{data.name.lower()}-{outfit}.png" for outfit in range(names.OUTFITS)
+        ),
+        moves=(*specials, *_SHARED_MOVES),
+    )
+
+
+@cache
+def dojo_spec() -> GameSpec:
+    return GameSpec(
+        id="dojo",
+        title="Dojo",
+        version=rules_version(),
+        buttons=names.BUTTONS,
+        attacks=((), *((button,) for button in names.BUTTONS), *names.PAIRS),
+        fields=dojo_fields(tuple(fighter.name for fighter in roster()), move_names()),
+        height=names.SCREEN_HEIGHT,
+        width=names.SCREEN_WIDTH,
+        aspect=names.SCREEN_WIDTH / names.SCREEN_HEIGHT,
+        frame_rate=names.FRAME_RATE,
+        capabilities=(
+            Capability.SNAPSHOTS,
+            Capability.DRAWS_ROWS,
+            Capability.HITBOXES,
+            Capability.SOUND,
+            Capability.CPU_HANDOVER,
+        ),
+        characters=tuple(_character(fighter) for fighter in roster()),
+        modes=tuple(Mode),
+        options=(Option("dummy", choice_labels(names.Dummy)),),
+        cpu_seats=(0, 1),
+        cpu_levels=tuple(range(1, 9)),
+        rounds_to_win=names.ROUNDS_TO_WIN,
+        stages=names.LADDER_STAGES,
+        sound_rate=24_000,
+        sound_tracks=("effects", "music"),
+    )
+
+
+def _open() -> Game:
+    from kumite.engine.dojo.game import Dojo
+
+    return Dojo()
+
+
+def entries() -> list[GameEntry]:
+    return [GameEntry(dojo_spec(), _open)]
