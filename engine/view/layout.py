@@ -1,0 +1,187 @@
+"""Which keys an observation has, and the form of each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kumite.engine.game import FrameShape
+from kumite.engine.rows import Field
+from kumite.engine.spec import Capability, GameSpec
+from kumite.engine.view.actions import Actions
+from kumite.engine.view.settings import ViewSettings
+from kumite.errors import UsageError, unknown
+
+Observation: TypeAlias = dict[str, Any]
+Path: TypeAlias = tuple[str, ...]
+
+
+class Source(IntEnum):
+    ROW = 0
+    DISTANCE = 1  # between the entry's column and the next
+    ACTION = 2
+    FRAME = 3
+    SOUND = 4
+
+
+class Form(IntEnum):
+    AMOUNT = 0  # an array of the source's own numbers
+    FRACTION = 1  # the same, from 0 to 1
+    INDEX = 2  # one int
+    INDICES = 3
+    ONE_HOT = 4  # one for each of the entry's sizes, end to end
+    PLAIN = 5
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    source: Source
+    form: Form
+    shape: tuple[int, ...]  # of the numbers that it is made from
+    low: int
+    high: int
+    column: int = 0  # of the row as a table
+    sizes: tuple[int, ...] = ()  # of the choices that it holds
+    labels: tuple[str, ...] = ()
+
+    @property
+    def span(self) -> int:
+        return max(self.high - self.low, 1)
+
+    @property
+    def array_shape(self) -> tuple[int, ...]:
+        if self.form is Form.ONE_HOT:
+            return (sum(self.sizes),)
+        return () if self.form is Form.INDEX else self.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        if self.form is Form.FRACTION:
+            return np.dtype(np.float32)
+        if self.form is Form.ONE_HOT:
+            return np.dtype(np.int8)
+        if self.sizes:
+            return np.dtype(np.int64)
+        if self.source is Source.FRAME:
+            return np.dtype(np.uint8)
+        return np.dtype(np.int16 if self.low >= -(2**15) and self.high < 2**15 else np.int32)
+
+
+class Layout:
+    """The entries of one seat's observation, sorted by key as Gymnasium sorts a space's."""
+
+    def __init__(self, spec: GameSpec, settings: ViewSettings, seat: int) -> None:
+        self.actions = Actions(spec, settings)
+        entries = [*_state_entries(spec, settings, seat), *_other_entries(spec, settings)]
+        if settings.add_last_action:
+            entries.append(_action_entry(self.actions, settings))
+        if not entries:
+            raise UsageError(f"{spec.title} has no known state. Set a frame_shape to see pixels.")
+        self.entries = arranged(entries, settings)
+        self.paths = [entry.path for entry in self.entries]
+
+    def find(self, source: Source) -> Entry | None:
+        return next((entry for entry in self.entries if entry.source is source), None)
+
+
+def arranged(entries: Iterable[Entry], settings: ViewSettings) -> list[Entry]:
+    """Flattened, filtered and sorted."""
+    if settings.flatten:
+        by_key = {"_".join(entry.path): entry for entry in entries}
+        for key in settings.filter_keys:
+            if key not in by_key:
+                raise unknown("key in filter_keys", key, sorted(by_key))
+        kept = {*(settings.filter_keys or by_key), "frame"}
+        entries = [replace(entry, path=(key,)) for key, entry in by_key.items() if key in kept]
+    return sorted(entries, key=lambda entry: entry.path)
+
+
+def nested(paths: Sequence[Path], values: Iterable[Any]) -> Observation:
+    tree: Observation = {}
+    for path, value in zip(paths, values, strict=True):
+        branch = tree
+        for key in path[:-1]:
+            branch = branch.setdefault(key, {})
+        branch[path[-1]] = value
+    return tree
+
+
+def drawn_shape(settings: ViewSettings) -> FrameShape:
+    height, width, grey = settings.frame_shape or (0, 0, 0)
+    return FrameShape(height, width, bool(grey))
+
+
+def samples_in(spec: GameSpec, frames: int) -> int:
+    return round(spec.sound_rate / spec.frame_rate * frames)
+
+
+def column_of(spec: GameSpec, name: str) -> int:
+    """Where a field starts in a row that is read as a plain table."""
+    assert spec.row_type.fields is not None
+    return spec.row_type.fields[name][1] // 4
+
+
+def _amount_form(settings: ViewSettings) -> Form:
+    return Form.PLAIN if settings.plain else Form.FRACTION if settings.scale else Form.AMOUNT
+
+
+def _choice_form(settings: ViewSettings, sizes: tuple[int, ...]) -> Form:
+    if settings.plain:
+        return Form.PLAIN
+    if settings.scale and (sizes != (2,) or settings.process_discrete_binary):
+        return Form.ONE_HOT
+    return Form.INDEX if len(sizes) == 1 else Form.INDICES
+
+
+def _field_entry(field: Field, path: Path, column: int, settings: ViewSettings) -> Entry:
+    form = _amount_form(settings)
+    entry = Entry(path, Source.ROW, form, (field.width,), field.low, field.high, column)
+    if field.kind == "amount" or field.width > 1 or field.low < 0:
+        return entry
+    sizes = (field.high + 1,)
+    return replace(entry, form=_choice_form(settings, sizes), sizes=sizes, labels=field.labels)
+
+
+def _state_entries(spec: GameSpec, settings: ViewSettings, seat: int) -> Iterator[Entry]:
+    owners = ("P1", "P2")
+    if settings.role_relative:
+        owners = ("opp", "own") if seat else ("own", "opp")
+    for field in spec.fields:
+        if field.group != "basic" and field.group not in settings.extras:
+            continue
+        column = column_of(spec, field.name)
+        if not field.per_seat:
+            yield _field_entry(field, (field.name,), column, settings)
+            continue
+        for place, owner in enumerate(owners):
+            yield _field_entry(field, (owner, field.name), column + place * field.width, settings)
+        if field.name == "x":
+            reach = field.high - field.low
+            form = _amount_form(settings)
+            yield Entry(("distance",), Source.DISTANCE, form, (1,), 0, reach, column)
+
+
+def _other_entries(spec: GameSpec, settings: ViewSettings) -> Iterator[Entry]:
+    if settings.frame_shape is not None:
+        height, width, channels = drawn_shape(settings).array_shape(spec)
+        new_height, new_width, grey = settings.resize
+        depth = (1 if grey else channels) * settings.stack_frames
+        scaled = settings.scale and not settings.exclude_image_scaling
+        shape = (new_height or height, new_width or width, depth)
+        form = Form.FRACTION if scaled else Form.AMOUNT
+        yield Entry(("frame",), Source.FRAME, form, shape, 0, 255)
+    if settings.sound:
+        if not spec.can(Capability.SOUND):
+            raise UsageError(f"{spec.title} has no sound. Set sound=False.")
+        samples = (samples_in(spec, settings.period), 2)
+        form = Form.FRACTION if settings.scale else Form.AMOUNT
+        yield Entry(("sound",), Source.SOUND, form, samples, -(2**15), 2**15 - 1)
+
+
+def _action_entry(actions: Actions, settings: ViewSettings) -> Entry:
+    sizes = actions.sizes * settings.stack_actions
+    form = _choice_form(settings, sizes)
+    return Entry(("action",), Source.ACTION, form, (len(sizes),), 0, max(sizes) - 1, sizes=sizes)

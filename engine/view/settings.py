@@ -1,0 +1,120 @@
+"""What a seat sees and how it acts, as plain data that agents and replays carry."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Self
+
+from kumite.engine.view import checks
+from kumite.engine.view.checks import Shape
+from kumite.errors import UsageError, unknown
+
+FORMAT = 1
+ACTION_SPACES = ("multi_discrete", "discrete")
+EXTRAS = ("position", "move")
+
+_RANGES = {
+    "step_ratio": (1, 6),
+    "delay": (0, 60),
+    "no_op_max": (0, 12),
+    "repeat_action": (1, 12),
+    "stack_frames": (1, 48),
+    "dilation": (1, 48),
+    "stack_actions": (1, 48),
+}
+
+
+@dataclass(frozen=True)
+class ViewSettings:
+    """Stored agents rely on these defaults: add settings, but never change one."""
+
+    step_ratio: int = 6
+    action_space: str = "multi_discrete"
+    frame_shape: Shape | None = (0, 0, 0)  # None draws nothing
+    extras: tuple[str, ...] = ()  # groups of fields beyond the basic ones
+    sound: bool = False
+    delay: int = 0  # in frames
+    plain: bool = False  # the state as Python ints and names, for scripts
+
+    # The wrappers, in the order in which they apply.
+    no_op_max: int = 0
+    repeat_action: int = 1
+    normalize_reward: bool = False
+    normalization_factor: float = 0.5
+    clip_reward: bool = False
+    no_attack_buttons_combinations: bool = False
+    resize: Shape = (0, 0, 0)  # of the frame that the game drew at `frame_shape`
+    stack_frames: int = 1
+    dilation: int = 1
+    add_last_action: bool = False
+    stack_actions: int = 1
+    scale: bool = False
+    exclude_image_scaling: bool = False
+    process_discrete_binary: bool = False
+    role_relative: bool = False
+    flatten: bool = False
+    filter_keys: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type is bool:
+                value = checks.switch(field.name, value)
+            object.__setattr__(self, field.name, _checked(field.name, value))
+        if self.stack_actions > 1 and not self.add_last_action:
+            raise UsageError("stack_actions above 1 needs add_last_action=True.")
+        if self.plain and self.scale:
+            raise UsageError("scale works on arrays, so it needs plain=False.")
+
+    @property
+    def period(self) -> int:
+        """Frames from one decision to the next."""
+        return self.step_ratio * self.repeat_action
+
+    def to_json(self) -> dict[str, Any]:
+        """Data for `json.dumps` or TOML, which has no null: no pixels is `frame_shape = false`."""
+        data = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(self).items()
+        }
+        return {"format": FORMAT, **data, "frame_shape": data["frame_shape"] or False}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls().changed(data)
+
+    def changed(self, data: Mapping[str, Any]) -> Self:
+        """These settings, with those in `data` in their place."""
+        if not isinstance(data, Mapping):
+            raise UsageError(f"View settings must be a table of names and values, not {data!r}.")
+        given = dict(data)
+        if given.pop("format", FORMAT) != FORMAT:
+            raise UsageError("These view settings come from a newer Kumite. Update Kumite.")
+        valid = [field.name for field in fields(self)]
+        for name in given:
+            if name not in valid:
+                raise unknown("view setting", name, valid)
+        return replace(self, **given)
+
+
+def _checked(name: str, value: Any) -> object:
+    if name in _RANGES:
+        return checks.whole(name, value, *_RANGES[name])
+    match name:
+        case "action_space":
+            return checks.one_of(name, value, ACTION_SPACES)
+        case "frame_shape" if value is None or value is False:
+            return None
+        case "frame_shape" | "resize":
+            return checks.frame_shape("frame_shape", value)
+        case "extras":
+            chosen = {checks.one_of("extra", extra, EXTRAS) for extra in checks.texts(name, value)}
+            return tuple(extra for extra in EXTRAS if extra in chosen)
+        case "normalization_factor":
+            return checks.number(name, value, 1e-6, 1e6)
+        case "filter_keys":
+            return checks.texts(name, value)
+    return value
+
+
+# What a script with `act(observation)` gets unless it asks for something else.
+SCRIPT_VIEW = ViewSettings(frame_shape=None, extras=EXTRAS, plain=True, role_relative=True)

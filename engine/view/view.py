@@ -1,0 +1,211 @@
+"""One seat's timing, observation, reward and pad."""
+
+from copy import copy
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.game import FrameShape, Picture, Sound
+from kumite.engine.rows import Flag, Phase, Row, Rows, as_table
+from kumite.engine.spec import Capability, GameSpec
+from kumite.engine.view import senses
+from kumite.engine.view.encoder import Encoder
+from kumite.engine.view.layout import Layout, Observation, Source, column_of, drawn_shape
+from kumite.engine.view.settings import ViewSettings
+
+# Outside a fight nothing is decided, and `advance` stops by itself when the phase changes.
+_UNTIL_THE_PHASE_CHANGES = 600
+_FIGHT, _OVER, _EPISODE_DONE = int(Phase.FIGHT), int(Phase.OVER), int(Flag.EPISODE_DONE)
+
+
+class Screen(Protocol):
+    """Where pictures and sound come from: a `Game`, or anything that plays stored ones.
+
+    A game that draws rows is asked only through `draw` and `sound_of`, any other only through
+    `picture` and `sound`, and a view of the state alone asks nothing.
+    """
+
+    def picture(self, shape: FrameShape = ...) -> Picture: ...
+    def sound(self) -> Sound: ...
+    def draw(self, row: Row, shape: FrameShape = ...) -> Picture: ...
+    def sound_of(self, rows: Rows) -> Sound: ...
+
+
+class _Glimpse(NamedTuple):
+    row: NDArray[np.int32]
+    picture: Picture | None
+    sound: NDArray[np.int16] | None
+
+
+def idle_frames(settings: ViewSettings, seed: Any) -> Any:
+    """How long a no-op start lasts, for a match's seed or an array of them."""
+    return seed % (settings.no_op_max + 1) * settings.step_ratio
+
+
+def reward_unit(spec: GameSpec, settings: ViewSettings) -> float:
+    """What the game's own reward is divided by."""
+    if not settings.normalize_reward:
+        return 1.0
+    scores = [spec.field(name) for name in ("health", "points") if spec.has(name)]
+    return settings.normalization_factor * (scores[0].high - scores[0].low if scores else 1)
+
+
+class View:
+    """Follows a match for one seat:
+
+        view.start(game.state(), game, setup.seed)
+        while not view.done:
+            if view.due:
+                view.act(agent(view.observe()))
+            view.take(game.advance((view.pad, other_pad), view.frames_ahead), game)
+
+    The view keeps its rhythm whether or not `act` is called, so a late agent's pad is held.
+    """
+
+    def __init__(self, spec: GameSpec, settings: ViewSettings, seat: int) -> None:
+        self.spec = spec
+        self.settings = settings
+        self.seat = seat
+        self.layout = Layout(spec, settings, seat)
+        self.actions = self.layout.actions
+        self._encoder = Encoder(self.layout.entries)
+        self._period = settings.period
+        self._draws_rows = spec.can(Capability.DRAWS_ROWS)
+        self._shape = None if settings.frame_shape is None else drawn_shape(settings)
+        self._history = (settings.stack_frames - 1) * settings.dilation + 1
+        self._reward_unit = reward_unit(spec, settings)
+        self._outcome = slice(column_of(spec, "phase"), column_of(spec, "reward") + 1)
+        sound = self.layout.find(Source.SOUND)
+        self._silence = np.zeros(sound.shape, np.int16) if sound else None
+        self._clear(0)
+
+    def start(self, row: Row, screen: Screen, seed: int = 0) -> None:
+        """Begins at `row`: the state after a reset, or any later one when taking over a seat."""
+        self._clear(idle_frames(self.settings, seed))
+        rows = np.array([row], self.spec.row_type)
+        self._arrive(rows, as_table(rows), int(row["phase"]), 0, screen)
+
+    @property
+    def frames_ahead(self) -> int:
+        """The most frames that the game may advance before `take` needs their rows."""
+        if self._frame is None:
+            return (self._fighting and self._idle) or _UNTIL_THE_PHASE_CHANGES
+        frame, period = self._frame, self._period
+        return period - max(frame % period, (frame + self.settings.delay) % period)
+
+    def take(self, rows: Rows, screen: Screen) -> None:
+        """Takes the rows of one `advance`, while `screen` still shows the last of them.
+
+        Stored rows must come as `advance` gives them: cut after each change of phase.
+        """
+        if self.done or not len(rows):
+            return
+        if self.due:
+            self.due = False
+            self._points = self.flags = 0
+        table = as_table(rows)
+        phases, flags, rewards = table[:, self._outcome].T.tolist()
+        if self._shown:
+            self._points += sum(rewards)
+        if any(flags):
+            for flag in flags:
+                self.flags |= flag
+        if self._heard is not None and self._frame is not None:
+            sound = screen.sound_of(rows) if self._draws_rows else screen.sound()
+            self._heard = senses.with_sound(self._heard, sound)
+        self._arrive(rows, table, phases[-1], len(rows), screen)
+
+    def observe(self) -> Observation:
+        """A new observation of the last decision or, once `done`, of the deciding frame."""
+        assert self._shown is not None, "nothing is due yet"
+        others: dict[Source, Any] = {Source.ACTION: self._acted, Source.SOUND: self._shown.sound}
+        if self._pictures:
+            others[Source.FRAME] = senses.stacked(self._pictures[:: self.settings.dilation])
+        return self._encoder.encode(self._shown.row, others)
+
+    @property
+    def game_reward(self) -> int:
+        """The game's own reward for this seat since the decision before."""
+        return -self._points if self.seat else self._points
+
+    @property
+    def reward(self) -> float:
+        return self.wrapped_reward(self.game_reward)
+
+    def wrapped_reward(self, reward: float) -> float:
+        if self.settings.clip_reward:
+            return float(reward > 0) - float(reward < 0)
+        return reward / self._reward_unit
+
+    def act(self, action: object) -> int:
+        """Holds an action and returns its pad, or raises `UsageError` and changes nothing."""
+        numbers = self.actions.read(action)
+        if self._frame is not None:  # a late answer must not be held through the next intro
+            self._acted = self._acted[len(numbers) :] + numbers
+            self.pad = self.actions.pads[numbers]
+        return self.pad
+
+    def copy(self) -> Self:
+        """A view that goes on from here by itself. No value is ever changed in place."""
+        return copy(self)
+
+    def _clear(self, idle: int) -> None:
+        self.due = False  # the seat decides now
+        self.done = False  # the episode is decided
+        self.flags = 0  # each `Flag` that was set since the decision before
+        self.pad = 0  # to hold; neutral outside a fight
+        self._points = 0
+        self._idle = idle
+        self._fighting = False
+        self._frame: int | None = None  # since the round's first decision
+        self._waiting: tuple[_Glimpse, ...] = ()  # held back by the delay
+        self._shown: _Glimpse | None = None
+        self._pictures: tuple[Picture, ...] = ()
+        self._heard = self._silence
+        self._acted = self.actions.no_op * self.settings.stack_actions
+
+    def _arrive(
+        self, rows: Rows, table: NDArray[np.int32], phase: int, frames: int, screen: Screen
+    ) -> None:
+        if self._fighting and self._idle:
+            self._idle = max(self._idle - frames, 0)
+        self._fighting = phase == _FIGHT
+        if self.flags & _EPISODE_DONE or phase == _OVER:
+            self.done = True
+            self.pad, self._frame = 0, None
+            self._show(self._glimpse(rows, table, screen))
+        elif not self._fighting:
+            self.pad, self._frame = 0, None
+        elif self._frame is not None:
+            self._frame += frames
+            if (self._frame + self.settings.delay) % self._period == 0:
+                self._waiting += (self._glimpse(rows, table, screen),)
+            if self._frame % self._period == 0:
+                self._decide()
+        elif not self._idle:
+            self._frame, self._pictures, self._heard = 0, (), self._silence
+            if self.settings.stack_actions > 1:
+                self._acted = self.actions.no_op * self.settings.stack_actions
+            repeats = self.settings.delay // self._period + 1
+            self._waiting = (self._glimpse(rows, table, screen),) * repeats
+            self._decide()
+
+    def _decide(self) -> None:
+        self._show(self._waiting[0])
+        self._waiting = self._waiting[1:]
+        self.due = True
+
+    def _glimpse(self, rows: Rows, table: NDArray[np.int32], screen: Screen) -> _Glimpse:
+        picture = None
+        if (shape := self._shape) is not None:
+            picture = screen.draw(rows[-1], shape) if self._draws_rows else screen.picture(shape)
+            if any(self.settings.resize):
+                picture = senses.resized(picture, self.settings.resize)
+        return _Glimpse(table[-1], picture, self._heard)
+
+    def _show(self, glimpse: _Glimpse) -> None:
+        self._shown = glimpse
+        if glimpse.picture is not None:
+            older = self._pictures[1:] or (glimpse.picture,) * (self._history - 1)
+            self._pictures = (*older, glimpse.picture)
