@@ -27,7 +27,19 @@ _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrap
 
 def compiled(function: _Function) -> _Function:
     """For a function that only compiled code calls."""
-    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: template_for(
+        tuple(map(_plain_type, arguments)), keywords
+    )
+    return cast(_Function, dispatcher)
+
+
+def _plain_type(argument: Any) -> Any:
+    """Numba would compile a function anew for every constant and enum that it is called with."""
+    argument = numba.types.unliteral(argument)
+    whole = isinstance(argument, numba.types.IntEnumMember) or argument == numba.int32
+    return numba.int64 if whole else argument
 
 
 def compiled_entry(function: _Function) -> _Function:

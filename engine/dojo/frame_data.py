@@ -63,7 +63,7 @@ class SpecialData(AttackData):
     note: str
     motion: Literal["qcf", "qcb", "dp", "qcf2"]
     button: Literal["P", "K"]
-    role: Literal["shot", "anti_air", "advance", "overhead", "grab", "retreat", "super"]
+    role: Literal["shot", "anti_air", "advance", "overhead", "grab", "super"]
     # What each step of strength above the light button adds.
     heavier_damage: int = 0
     heavier_recovery: int = 0

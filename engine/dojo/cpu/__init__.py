@@ -1,0 +1,1 @@
+"""Dojo's CPU. It plays through the pad, and sees its opponent only after a reaction delay."""

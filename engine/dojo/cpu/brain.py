@@ -1,0 +1,102 @@
+"""One frame of the CPU: look, answer or plan, and move the hands."""
+
+from kumite.engine.compiled import compiled
+from kumite.engine.dojo.cpu import hands, reflexes, senses, skill, tactics
+from kumite.engine.dojo.names import Dummy, Move
+from kumite.engine.dojo.sim import fighter
+from kumite.engine.dojo.sim.numbers import chance, pixels
+from kumite.engine.dojo.sim.state import Brain, Fighter, Match, Sighting
+from kumite.engine.dojo.sim.tables import PIXEL, Kit, Rules
+from kumite.engine.pad import DOWN, LEFT, RIGHT, UP
+
+_READY_FRAMES = 3  # it may start its next move this long before it is free
+
+
+@compiled
+def cpu_pad(match: Match, rules: Rules, seat: int) -> int:
+    brain, me, opponent = match.brains[seat], match.fighters[seat], match.fighters[1 - seat]
+    kit, their_kit = rules.kits[me.character], rules.kits[opponent.character]
+    if match.practice and match.dummy != Dummy.FIGHT:
+        return _facing(_dummy_pad(match.dummy, opponent, their_kit), me.toward)
+    if match.clock == match.phase_at + 1:
+        brain.sightings_taken = 0
+        hands.drop_plan(brain)
+    # Below this line, the opponent is known only as `seen`.
+    seen = senses.look(brain, opponent, their_kit)
+    if seen.moves_begun != brain.noticed:
+        reflexes.notice(brain, me, kit, seen, their_kit)
+    offset = senses.expected_x(brain, seen) - pixels(me.x)
+    if not (brain.committed and hands.has_plan(brain)):
+        _think(brain, me, kit, seen, their_kit, abs(offset))
+    return _facing(hands.next_pad(brain), me.facing)
+
+
+@compiled
+def _facing(pad: int, way: int) -> int:
+    sideways = pad & (LEFT | RIGHT)
+    return pad ^ (LEFT | RIGHT) if way < 0 and sideways else pad
+
+
+@compiled
+def _dummy_pad(dummy: int, opponent: Fighter, their_kit: Kit) -> int:
+    """The practice dummy is no opponent, and alone reacts at once."""
+    if dummy == Dummy.BLOCK and (fighter.is_attack(opponent.move) or opponent.shot.heading):
+        move = opponent.shot.move if opponent.shot.heading else opponent.move
+        return hands.guard_against(their_kit.attacks[move])
+    return DOWN if dummy == Dummy.CROUCH else UP if dummy == Dummy.JUMP else 0
+
+
+@compiled
+def _think(
+    brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
+) -> None:
+    if fighter.is_jump(me.move):
+        _think_aloft(brain, me, kit, distance - their_kit.half_width)
+    elif me.move == Move.THROWN:
+        guess = senses.with_habit(brain, skill.THROW_BREAK[brain.level], Move.THROW)
+        if me.frame == 6 and chance(brain.dice, guess):
+            hands.perform(brain, kit, Move.THROW, 0)
+    elif fighter.is_attack(me.move) and brain.follow_up and me.hits_done:
+        hands.perform(brain, kit, brain.follow_up, 2)
+    elif me.in_flight or fighter.busy_frames(me) > _READY_FRAMES:
+        if me.frame <= 1 and me.hit_stop <= 1:
+            _brace(brain, me, their_kit)
+    elif not _answer(brain, me, kit, seen, their_kit, distance) and not hands.has_plan(brain):
+        tactics.make_plan(brain, me, kit, seen, their_kit, distance)
+
+
+@compiled
+def _answer(
+    brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
+) -> bool:
+    if seen.move == Move.DIZZY:
+        return reflexes.punish(brain, me, kit, seen, their_kit, distance)
+    return (
+        reflexes.answer_shot(brain, me, kit, seen, their_kit)
+        or reflexes.answer_jump(brain, me, kit, seen, their_kit)
+        or reflexes.answer_attack(brain, me, kit, seen, their_kit, distance)
+    )
+
+
+@compiled
+def _brace(brain: Brain, me: Fighter, their_kit: Kit) -> None:
+    """Decides, as a stun begins, whether to come out of it blocking."""
+    if not Move.BLOCK_HIGH <= me.move <= Move.WAKE_UP:
+        return
+    hands.drop_plan(brain)
+    frames = fighter.busy_frames(me)
+    if fighter.is_blocking(me.move):
+        hands.hold(brain, hands.CROUCH_GUARD, frames)
+    elif chance(brain.dice, skill.GUARD[brain.level]):
+        hands.hold(brain, hands.CROUCH_GUARD, frames + 4)
+
+
+@compiled
+def _think_aloft(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
+    attack = kit.attacks[Move.JUMP_HK.value]
+    descending = me.vy < -2 * PIXEL and me.y < 76 * PIXEL
+    gap -= abs(me.vx) * attack.startup // PIXEL
+    if descending and gap < attack.box.far and not me.attacked_in_flight:
+        hands.perform(brain, kit, Move.JUMP_HK, 0)
+    else:
+        hands.drop_plan(brain)

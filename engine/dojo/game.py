@@ -1,0 +1,132 @@
+"""Dojo behind the Game contract."""
+
+import zlib
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from kumite.engine.dojo import names, step
+from kumite.engine.dojo.orders import blank_match
+from kumite.engine.dojo.sim.state import MATCH
+from kumite.engine.dojo.sim.tables import rules
+from kumite.engine.dojo.spec import dojo_spec
+from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
+from kumite.engine.pad import NEUTRAL, Pads
+from kumite.engine.rows import Row, Rows
+from kumite.engine.setup import Setup, check_cpu
+from kumite.errors import UsageError
+
+_SNAPSHOT_MARK = b"dojo rules "
+_LONGEST_ADVANCE = 4096  # frames; longer than any phase but a practice session
+_BOX_KINDS: dict[str, Literal["hurt", "hit", "throw"]] = {
+    "body_box": "hurt",
+    "limb_box": "hurt",
+    "hit_box": "hit",
+    "throw_box": "throw",
+    "shot_box": "hit",
+}
+
+
+class Dojo(Game):
+    _match: Any  # an array of one `Match`
+
+    def __init__(self) -> None:
+        self.spec = dojo_spec()
+        self._row_type = self.spec.row_type
+        self._rules: Any = rules()
+        self._snapshot_header = _SNAPSHOT_MARK + self.spec.version.encode() + b"\n"
+        # Compiles now, so that a match never stalls on its first frame.
+        self.reset(Setup())
+        self.advance(NEUTRAL, 0)
+
+    def reset(self, setup: Setup) -> None:
+        self._match = blank_match(setup)
+        self._newest: Rows = np.empty(1, self._row_type)
+        self._advanced: Rows = self._newest[:0]
+        step.start_one(self._match, self._rules, setup.seed, self._newest)
+
+    def advance(self, pads: Pads, frames: int) -> Rows:
+        rows = np.empty(min(frames, _LONGEST_ADVANCE), self._row_type)
+        count = step.advance_one(self._match, self._rules, int(pads[0]), int(pads[1]), rows)
+        if count < len(rows):
+            rows = np.frombuffer(bytearray(rows[:count].data), self._row_type)
+        if count:
+            self._newest = rows
+        self._advanced = rows
+        return rows
+
+    def state(self) -> Row:
+        row: Row = self._newest[-1]
+        return row
+
+    def picture(self, shape: FrameShape = NATIVE) -> Picture:
+        return self.draw(self._newest[-1], shape)
+
+    def draw(self, row: Row, shape: FrameShape = NATIVE) -> Picture:
+        return self._draw(row, shape)
+
+    @cached_property
+    def _draw(self) -> Callable[[Row, FrameShape], Picture]:
+        """Loaded on first use, since many matches are never seen."""
+        from kumite.engine.dojo.picture import draw
+
+        return draw
+
+    def sound(self) -> Sound:
+        return self.sound_of(self._advanced)
+
+    def sound_of(self, rows: Rows) -> Sound:
+        from kumite.engine.dojo.sound import sound_of
+
+        return sound_of(rows)
+
+    def boxes(self, row: Row) -> list[Box]:
+        found = []
+        for seat in range(2):
+            for field, kind in _BOX_KINDS.items():
+                near, far, bottom, top = row[field][seat].tolist()
+                if near == far:
+                    continue
+                place = ("shot_x", "shot_y", "shot_heading")
+                if field != "shot_box":
+                    place = ("x", "y", "facing")
+                x, y, facing = (int(row[name][seat]) for name in place)
+                x += names.SCREEN_WIDTH // 2 - int(row["camera"])
+                left, right = sorted((x + facing * near, x + facing * far))
+                feet = names.FLOOR_LINE - y
+                found.append(Box(seat, kind, left, feet - top, right, feet - bottom))
+        return found
+
+    def set_cpu(self, seat: int, level: int) -> None:
+        check_cpu(self.spec, seat, level)
+        brain = self._match["brains"][0, seat]
+        if brain["level"] != level:
+            brain["level"] = level
+            brain["sightings_taken"] = brain["plan_length"] = 0
+
+    def save(self) -> bytes:
+        body = b"".join((self._match.data.cast("B"), self._newest[-1:].data.cast("B")))
+        return self._snapshot_header + body + zlib.crc32(body).to_bytes(4)
+
+    def load(self, snapshot: bytes) -> None:
+        header, _, rest = bytes(snapshot).partition(b"\n")
+        if not header.startswith(_SNAPSHOT_MARK):
+            raise UsageError("This is not a snapshot of Dojo. Pass what Dojo's own save returned.")
+        if header + b"\n" != self._snapshot_header:
+            version = header.removeprefix(_SNAPSHOT_MARK)[:20].decode(errors="replace")
+            raise UsageError(
+                f"This snapshot is of Dojo's rules version {version}, and this is version "
+                f"{self.spec.version}. Take a new snapshot."
+            )
+        body = bytearray(rest[:-4])
+        whole = len(body) == MATCH.itemsize + self._row_type.itemsize
+        if not whole or zlib.crc32(body).to_bytes(4) != rest[-4:]:
+            raise UsageError("This snapshot of Dojo is cut off or damaged. Take a new one.")
+        self._match = np.frombuffer(body, MATCH, 1)
+        self._newest = np.frombuffer(body, self._row_type, 1, MATCH.itemsize)
+        self._advanced = self._newest[:0]
+
+    def close(self) -> None:
+        """Dojo holds nothing but memory."""

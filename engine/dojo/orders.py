@@ -1,0 +1,33 @@
+"""Turns a `Setup` into the record that the simulation starts from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.dojo.names import Dummy
+from kumite.engine.dojo.sim.rounds import CERTAIN
+from kumite.engine.dojo.sim.state import DRAWN, MATCH
+from kumite.engine.dojo.spec import dojo_spec
+from kumite.engine.setup import Setup, check_setup
+from kumite.engine.spec import Mode
+
+_MOST_CONTINUES = 2**31 - 1
+
+
+def blank_match(setup: Setup) -> NDArray[np.void]:
+    """An array of one `Match` that holds all of `setup` but the seed, ready for `step.start`."""
+    spec = dojo_spec()
+    check_setup(spec, setup)
+    match = np.zeros(1, MATCH)
+    match["arcade"] = setup.mode == Mode.ARCADE
+    match["practice"] = setup.mode == Mode.PRACTICE
+    match["swapped"] = setup.swapped
+    match["dummy"] = setup.options.get("dummy", Dummy.STAND)
+    match["continues_left"] = min(max(-setup.continues, 0), _MOST_CONTINUES)
+    match["continue_chance"] = max(setup.continues, 0) * CERTAIN
+    for index, seat in enumerate(setup.seats):
+        order = match["orders"][0, index]
+        order["cpu"] = match["brains"]["level"][0, index] = seat.cpu
+        order["character"] = spec.character_index(seat.characters[0]) if seat.characters else DRAWN
+        order["outfit"] = DRAWN if seat.outfit is None else seat.outfit
+        order["outfits"] = seat.outfits
+    return match

@@ -1,0 +1,166 @@
+"""Reads a pad: button presses, motions and dashes, each kept for a few frames until usable.
+
+The windows suit an agent that acts every 6 frames, even one that cannot press a direction and
+a button in the same action.
+"""
+
+from kumite.engine.compiled import compiled
+from kumite.engine.dojo.names import SUPER_BAR
+from kumite.engine.dojo.sim.state import Controls, Fighter
+from kumite.engine.dojo.sim.tables import Kit, Motion, Role
+from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
+
+LIGHT_PAIR = 0b001001
+MEDIUM_PAIR = 0b010010
+HEAVY_PAIR = 0b100100
+PUNCHES = 0b000111
+KICKS = 0b111000
+
+BUFFER_FRAMES = 6
+PAIR_FRAMES = 2  # by which the second button of a pair may be late
+# A held button presses itself again, so a bot that keeps returning one attack keeps attacking.
+REPEAT_FRAMES = 18
+
+_PAD_BITS = (1 << (FIRST_BUTTON_BIT + 6)) - 1
+_HISTORY = (1 << 48) - 1
+_MOTION_WINDOW = (1 << 17) - 1
+_SUPER_WINDOW = (1 << 37) - 1
+_DASH_GAP = (1 << 10) - 1
+_DASH_WINDOW = (1 << 18) - 1
+
+
+@compiled
+def clear_controls(controls: Controls) -> None:
+    controls.pad = controls.held_frames = controls.dash = 0
+    use_press(controls)
+    forget_motions(controls)
+
+
+@compiled
+def use_press(controls: Controls) -> None:
+    controls.buttons = controls.special = 0
+
+
+@compiled
+def forget_motions(controls: Controls) -> None:
+    controls.downs = controls.lefts = controls.rights = 0
+
+
+@compiled
+def sideways(fighter: Fighter) -> int:
+    """1 when the stick is held toward the opponent, -1 when away, otherwise 0."""
+    pad = fighter.controls.pad
+    return fighter.toward * ((1 if pad & RIGHT else 0) - (1 if pad & LEFT else 0))
+
+
+@compiled
+def holds(fighter: Fighter, direction: int) -> bool:
+    return fighter.controls.pad & direction != 0
+
+
+@compiled
+def strongest(buttons: int) -> int:
+    """0 for a light button, 1 for a medium one and 2 for a heavy one."""
+    return 2 if buttons & HEAVY_PAIR else 1 if buttons & MEDIUM_PAIR else 0
+
+
+@compiled
+def read_pad(fighter: Fighter, kit: Kit, pad: int, frozen: bool) -> None:
+    """Presses do not age while the fighter is `frozen`, which is what makes cancels easy."""
+    controls = fighter.controls
+    pad &= _PAD_BITS
+    if pad & LEFT and pad & RIGHT:
+        pad &= ~(LEFT | RIGHT)
+    if pad & UP and pad & DOWN:
+        pad &= ~(UP | DOWN)
+    fresh = pad & ~controls.pad
+    controls.pad = pad
+    controls.downs = (controls.downs << 1 | (1 if pad & DOWN else 0)) & _HISTORY
+    controls.lefts = (controls.lefts << 1 | (1 if pad & LEFT else 0)) & _HISTORY
+    controls.rights = (controls.rights << 1 | (1 if pad & RIGHT else 0)) & _HISTORY
+    if not frozen:
+        _age_presses(controls)
+    if fresh & (LEFT | RIGHT):
+        _read_dash(fighter)
+    held = pad >> FIRST_BUTTON_BIT
+    pressed = fresh >> FIRST_BUTTON_BIT
+    controls.held_frames = controls.held_frames + 1 if held and not pressed else 0
+    if pressed or controls.held_frames == REPEAT_FRAMES:
+        _read_press(fighter, kit, pressed if pressed else held, held)
+
+
+@compiled
+def _age_presses(controls: Controls) -> None:
+    controls.buttons_age = min(controls.buttons_age + 1, BUFFER_FRAMES + 1)
+    if controls.buttons_age > BUFFER_FRAMES:
+        use_press(controls)
+    controls.dash_age = min(controls.dash_age + 1, BUFFER_FRAMES + 1)
+    if controls.dash_age > BUFFER_FRAMES:
+        controls.dash = 0
+
+
+@compiled
+def _read_dash(fighter: Fighter) -> None:
+    controls = fighter.controls
+    taps = controls.rights if controls.pad & RIGHT else controls.lefts
+    tapped_lately = taps & _DASH_GAP > 1
+    was_walking = taps & (_DASH_WINDOW + 1) != 0
+    if tapped_lately and not was_walking and controls.downs & _DASH_GAP == 0:
+        controls.dash = sideways(fighter)
+        controls.dash_age = 0
+
+
+@compiled
+def _read_press(fighter: Fighter, kit: Kit, pressed: int, held: int) -> None:
+    controls = fighter.controls
+    partners = (pressed << 3 | pressed >> 3) & held
+    controls.buttons = pressed | (partners if controls.buttons_age <= PAIR_FRAMES else 0)
+    controls.buttons_age = controls.held_frames = 0
+    controls.special = _completed_special(fighter, kit, controls.buttons)
+
+
+@compiled
+def _completed_special(fighter: Fighter, kit: Kit, buttons: int) -> int:
+    """Of the specials that the stick has drawn, a super wins, then the one finished last."""
+    best_move, best_end = 0, _HISTORY
+    for slot in range(kit.special_count):
+        move = kit.specials[slot]
+        attack = kit.attacks[move]
+        if not buttons & (KICKS if attack.kick else PUNCHES):
+            continue
+        if attack.shoots and fighter.shot.heading != 0:
+            continue
+        end = _motion_end(fighter, attack.motion)
+        if end and attack.role == Role.SUPER:
+            if fighter.meter >= SUPER_BAR:
+                return move
+        elif 0 < end < best_end:
+            best_move, best_end = move, end
+    return best_move
+
+
+@compiled
+def _motion_end(fighter: Fighter, motion: int) -> int:
+    """The history bit of the frame on which the motion was finished, or 0 if it was not."""
+    controls = fighter.controls
+    window = _SUPER_WINDOW if motion == Motion.QCF2 else _MOTION_WINDOW
+    rightward = (fighter.toward > 0) != (motion == Motion.QCB)
+    ahead = (controls.rights if rightward else controls.lefts) & window
+    down = controls.downs & ~ahead & window
+    diagonal = controls.downs & ahead
+    level = ahead & ~controls.downs
+    if motion == Motion.DP:
+        end = diagonal & -diagonal
+        return end if _before(level, _before(down, end)) else 0
+    end = level & -level
+    start = _before(down, _before(diagonal, end))
+    if motion == Motion.QCF2:
+        start = _before(down, _before(diagonal, _before(level, start)))
+    return end if start else 0
+
+
+@compiled
+def _before(frames: int, frame: int) -> int:
+    """The bit of the newest of `frames` that is older than `frame`; 0 if either is missing."""
+    older = frames & -(frame << 1)
+    return older & -older

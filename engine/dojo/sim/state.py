@@ -1,0 +1,167 @@
+"""All that a match is. Copying a `Match` record is a snapshot."""
+
+from typing import Annotated
+
+from kumite.engine.dojo.records import Long, Short, record_type
+from kumite.engine.dojo.sim.tables import MAX_MOVES
+
+DRAWN = -1  # in a seat's order: leave the choice to the dice
+MEMORY_FRAMES = 32  # longer than any CPU's reaction
+PLAN_STEPS = 16
+
+
+class Dice:
+    state: Long
+
+
+class Controls:
+    """What a fighter's pad has done lately."""
+
+    pad: int
+    # One bit per frame on which the direction was held; the lowest bit is this frame.
+    downs: Long
+    lefts: Long
+    rights: Long
+    held_frames: int
+    buttons: int  # pressed and not yet used
+    buttons_age: int
+    special: int  # the move that the press completed, or 0
+    dash: int  # 1 forward or -1 back, asked for and not yet used
+    dash_age: int
+
+
+class Shot:
+    heading: int  # 1 to the right, -1 to the left, 0 when there is none
+    move: int
+    strength: int
+    x: int
+    y: int
+    age: int
+    hits_done: int
+    hit_stop: int
+
+
+class Fighter:
+    character: int
+    outfit: int
+    health: int
+    health_before: int
+    wins: int
+    meter: int
+    stun: int
+    calm_frames: int  # since the last hit taken
+    x: int
+    y: int
+    previous_x: int
+    previous_y: int
+    vx: int
+    vy: int
+    slide: int  # pushback still to come
+    facing: int
+    toward: int  # where the opponent is: 1 to the right, -1 to the left
+    move: int
+    frame: int  # of the move, from 1
+    length: int  # of the move; 0 where something else ends it
+    moves_begun: int
+    strength: int  # of the button that began the attack
+    hits_done: int
+    hit_stop: int
+    flash: int
+    combo_taken: int
+    throw_immunity: int
+    grab: int  # the attack that holds the opponent
+    in_flight: bool  # under gravity
+    attacked_in_flight: bool
+    armour_spent: bool
+    throws_back: bool
+    dizzy_due: bool
+    was_dizzy: bool  # in this combo, which then builds no stun
+    struck: int
+    struck_by: int
+    spark: int
+    spark_x: int
+    spark_y: int
+    spark_at: int
+    cue: int
+    cue_at: int
+    shot: Shot
+    controls: Controls
+
+
+class Sighting:
+    """What the screen showed of the opponent on one frame, in pixels."""
+
+    x: Short
+    y: Short
+    vx: Short  # in 256ths of a pixel, like the other speeds
+    vy: Short
+    move: Short
+    frame: Short
+    busy: Short
+    moves_begun: Short
+    shot_heading: Short
+    shot_move: Short
+    shot_x: Short
+    shot_speed: Short
+
+
+class Brain:
+    level: int
+    dice: Dice
+    # A plan is a list of pads, for a fighter who faces right, and how long to hold each.
+    plan_pads: Annotated[list[Short], PLAN_STEPS]
+    plan_frames: Annotated[list[Short], PLAN_STEPS]
+    plan_length: int
+    plan_step: int
+    committed: bool  # to the plan: no reflex interrupts it
+    follow_up: int  # the special to cancel into when the attack makes contact
+    noticed: int  # the opponent's `moves_begun` when the answers below were settled
+    will_guard: bool
+    will_punish: bool
+    will_anti_air: bool
+    shot_answer: int
+    habit: int  # the opponent's most repeated move
+    patience: int  # falls while the opponent only defends
+    familiarity: Annotated[list[Short], MAX_MOVES]
+    sightings_taken: int
+    sightings: Annotated[list[Sighting], MEMORY_FRAMES]
+
+
+class Order:
+    """What the setup asked of a seat."""
+
+    cpu: int
+    character: int
+    outfit: int
+    outfits: int
+
+
+class Match:
+    clock: int
+    phase: int
+    phase_at: int
+    stage: int
+    round: int
+    frames_left: int
+    scene: int
+    camera: int
+    flags: int
+    reward: int
+    round_winner: int
+    round_finish: int
+    winner: int
+    finish: int
+    arcade: bool
+    practice: bool
+    swapped: bool
+    dummy: int
+    continues_left: int
+    continue_chance: int  # in millionths
+    outcome: int  # the flags of the round that was decided last
+    dice: Dice
+    orders: Annotated[list[Order], 2]
+    fighters: Annotated[list[Fighter], 2]
+    brains: Annotated[list[Brain], 2]
+
+
+MATCH = record_type(Match)
