@@ -1,0 +1,133 @@
+"""Draws a row: the stage, the fighters and their effects, and then the HUD."""
+
+from kumite.engine.compiled import Record, compiled
+from kumite.engine.dojo.names import (
+    ATTACK_CELS,
+    FIRST_ATTACK,
+    FIRST_SPECIAL,
+    FLASH_FRAMES,
+    FLOOR_LINE,
+    OUTFITS,
+    SCREEN_HEIGHT,
+    SCREEN_WIDTH,
+    Cue,
+    Move,
+    Spark,
+)
+from kumite.engine.dojo.picture.art import Art
+from kumite.engine.dojo.picture.blit import WHOLE, blit, put
+from kumite.engine.dojo.picture.hud import paint_banner, paint_hud
+from kumite.engine.dojo.picture.sheets import SHOT_CELS, SPARK_CELS, Group, Prop
+from kumite.engine.game import Picture
+
+_MIDDLE = SCREEN_WIDTH // 2
+_SHAKE_FRAMES = 12
+_OFF_SCREEN = 64  # how far out drifting scenery goes before it comes round again
+_DUST_CELS = 5
+_FLASH_CELS = 8
+
+
+@compiled
+def paint(art: Art, row: Record, out: Picture) -> None:
+    """Fills `out`, a C-contiguous array of any dimensions that holds exactly one picture."""
+    if out.size != art.height * art.width * art.channels:
+        return
+    flat = out.flat
+    for at in range(out.size):
+        flat[at] = 0
+    shake = _shake(row)
+    _paint_stage(art, out, row, shake)
+    origin, floor = _MIDDLE - row.camera, FLOOR_LINE + shake
+    for seat in range(2):
+        x = origin + row.x[seat]
+        if row.flash[seat]:
+            cel = (FLASH_FRAMES - row.flash[seat]) * _FLASH_CELS // FLASH_FRAMES
+            put(art, out, Group.DIM.value, 0, 0, 0, 1)
+            put(art, out, Group.FLASH.value, cel, x, floor - row.y[seat] - 60, row.facing[seat])
+        put(art, out, Group.SHADOW.value, _shadow_size(row, seat), x, floor, row.facing[seat])
+    # Whoever attacks is in front, so that the blow is seen.
+    front = 1 if _prominence(row, 1) > _prominence(row, 0) else 0
+    for turn in range(2):
+        _paint_fighter(art, out, row, (front + 1 + turn) % 2, origin, floor)
+    for seat in range(2):
+        _paint_effects(art, out, row, seat, origin, floor)
+    paint_hud(art, out, row)
+    paint_banner(art, out, row)
+
+
+@compiled
+def _shake(row: Record) -> int:
+    """How far the world is jolted downwards."""
+    force = 0
+    for seat in range(2):
+        spark = row.spark[seat]
+        left = _SHAKE_FRAMES - (row.clock - row.spark_at[seat])
+        if spark == Spark.KNOCKOUT.value:
+            force = max(force, (left + _SHAKE_FRAMES) // 6)
+        elif spark == Spark.HEAVY.value or spark == Spark.COUNTER.value:
+            force = max(force, left // 4)
+        if row.cue[seat] == Cue.THUD.value:
+            force = max(force, (_SHAKE_FRAMES - (row.clock - row.cue_at[seat])) // 4)
+    force = min(force, 4)
+    return force if row.clock & 2 else -force
+
+
+@compiled
+def _paint_stage(art: Art, out: Picture, row: Record, shake: int) -> None:
+    for line in range(len(art.scenery)):
+        prop = art.scenery[line]
+        if prop[Prop.SCENE.value] != row.scene:
+            continue
+        x = prop[Prop.X.value] - ((row.camera * prop[Prop.DEPTH.value] + 128) >> 8)
+        y = prop[Prop.Y.value] + shake
+        if prop[Prop.DRIFT_X.value] or prop[Prop.DRIFT_Y.value]:
+            x += _OFF_SCREEN + (row.clock * prop[Prop.DRIFT_X.value] >> 4)
+            x = x % (SCREEN_WIDTH + 2 * _OFF_SCREEN) - _OFF_SCREEN
+            y = (y + (row.clock * prop[Prop.DRIFT_Y.value] >> 4)) % SCREEN_HEIGHT
+        sprite = prop[Prop.SPRITE.value]
+        if prop[Prop.CELS.value] > 1:
+            sprite += (row.clock // prop[Prop.CEL_FRAMES.value] + line) % prop[Prop.CELS.value]
+        lean = -row.camera * prop[Prop.LEAN.value]
+        blit(art, out, Group.SCENERY.value, sprite, x, y, 1, WHOLE, lean)
+
+
+@compiled
+def _shadow_size(row: Record, seat: int) -> int:
+    return 4 if row.move[seat] == Move.DOWN.value else max(0, 3 - int(row.y[seat]) // 22)
+
+
+@compiled
+def _prominence(row: Record, seat: int) -> int:
+    move = row.move[seat]
+    attacking = move >= FIRST_ATTACK or move == Move.THROWING.value or move == Move.WIN.value
+    return (2 if attacking else 0) + (1 if row.facing[seat] > 0 else 0)
+
+
+@compiled
+def _paint_fighter(art: Art, out: Picture, row: Record, seat: int, origin: int, floor: int) -> None:
+    move, facing = row.move[seat], row.facing[seat]
+    x, y = origin + row.x[seat], floor - row.y[seat]
+    if row.hit_stop[seat] and Move.BLOCK_HIGH.value <= move <= Move.FALLING.value:
+        x += facing * min(3, 1 + row.hit_stop[seat] // 4) * (1 if row.hit_stop[seat] & 2 else -1)
+    group = Group.FIGHTER.value + row.character[seat] * OUTFITS + row.outfit[seat]
+    put(art, out, group, move * ATTACK_CELS + row.cel[seat], x, y, facing)
+    if move == Move.DIZZY.value:
+        head = y - max(row.body_box[seat, 3], 88) + 2
+        put(art, out, Group.STAR.value, row.clock // 4 % 6, x + 4 * facing, head, facing)
+
+
+@compiled
+def _paint_effects(art: Art, out: Picture, row: Record, seat: int, origin: int, floor: int) -> None:
+    facing, cue = row.facing[seat], row.cue[seat]
+    if cue == Cue.LAND.value or cue == Cue.DASH.value or cue == Cue.THUD.value:
+        cel = (row.clock - row.cue_at[seat]) // 3
+        if cel < _DUST_CELS:
+            put(art, out, Group.DUST.value, cel, origin + row.x[seat], floor, facing)
+    if row.shot_heading[seat]:
+        cel = (row.shot[seat] - FIRST_SPECIAL) * SHOT_CELS + row.clock // 3 % SHOT_CELS
+        x, y = origin + row.shot_x[seat], floor - row.shot_y[seat]
+        put(art, out, Group.SHOT.value, cel, x, y, row.shot_heading[seat])
+    cel = (row.clock - row.spark_at[seat]) // (4 if row.spark[seat] == Spark.KNOCKOUT.value else 2)
+    if row.spark[seat] and 0 <= cel < SPARK_CELS:
+        x, y = origin + row.spark_x[seat], floor - row.spark_y[seat]
+        put(art, out, Group.SPARK.value, row.spark[seat] * SPARK_CELS + cel, x, y, facing)

@@ -1,0 +1,1 @@
+"""Bakes Dojo's art: `python -m tools.art`. See `docs/dojo-art.md`."""

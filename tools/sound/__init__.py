@@ -1,0 +1,1 @@
+"""Bakes Dojo's sounds: `python -m tools.sound`."""
