@@ -36,6 +36,7 @@ class MoveHint:
     motion: tuple[int, ...]  # indices into `pad.MOVE_PADS`, for a fighter who faces right
     buttons: tuple[str, ...]  # pressed together; "P" and "K" mean any punch and any kick
     note: str = ""
+    role: str = ""  # of a special: shot, anti_air, advance, grab, overhead or super
 
 
 @dataclass(frozen=True)

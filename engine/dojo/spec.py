@@ -34,7 +34,9 @@ _SHARED_MOVES = (
 
 def _character(data: CharacterData) -> Character:
     specials = (
-        MoveHint(special.title, MOTIONS[special.motion], (special.button,), special.note)
+        MoveHint(
+            special.title, MOTIONS[special.motion], (special.button,), special.note, special.role
+        )
         for special in data.specials.values()
     )
     return Character(

@@ -1,0 +1,173 @@
+"""Two scripted styles of play. They see what any script sees, and act as often."""
+
+import random
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Sequence
+from typing import TypeAlias, TypeVar
+
+from kumite.agents.controller import Policy
+from kumite.engine.pad import MOVE_NAMES, MOVE_PADS, mirrored
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import SCRIPT_VIEW, Observation
+
+# One action per decision, with the moves of a fighter who faces right.
+Plan: TypeAlias = list[tuple[str, str]]
+_Choice = TypeVar("_Choice")
+
+_FIELDS = ("x", "y", "vx", "side", "stance", "busy", "move", "character", "shot_heading", "shot_x")
+_FIELDS += ("vy", "super_count", "health", "timer")
+_ATTACKS = ("LP", "MP", "HP", "LK", "MK", "HK", "LP+LK", "MP+MK")
+_MIRRORED = {
+    name: MOVE_NAMES[MOVE_PADS.index(mirrored(pad))]
+    for name, pad in zip(MOVE_NAMES, MOVE_PADS, strict=True)
+}
+
+FORWARD, BACK = ("right", "none"), ("left", "none")
+GUARD_LOW, WAIT = ("down_left", "none"), ("none", "none")
+THROW_RANGE, JAB_RANGE, KICK_RANGE = 50, 64, 82
+
+
+class _Scripted(Policy):
+    """Reacts where it must, and otherwise carries out short plans."""
+
+    def misfit(self, spec: GameSpec) -> str:
+        attacks = {"+".join(attack) for attack in spec.attacks}
+        lacking = [name for name in _FIELDS if not spec.has(name)]
+        lacking += [name for name in _ATTACKS if name not in attacks]
+        if not lacking:
+            return ""
+        return (
+            f"it needs fields and buttons that this game lacks ({', '.join(lacking)}). "
+            "Choose random, the game's CPU or a script."
+        )
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        self.version = "1"
+        self.settings = SCRIPT_VIEW
+        self._move_lists = {character.name: character.moves for character in spec.characters}
+        self._random = random.Random(seed)
+        self._plan: deque[tuple[str, str]] = deque()
+
+    def decide(self, observation: Observation) -> object:
+        self.own, self.opp = observation["own"], observation["opp"]
+        self.distance, self.timer = observation["distance"], observation["timer"]
+        if self.own["stance"] in ("hit_stun", "block_stun", "down", "dizzy"):
+            self._plan = deque([self.guard()])
+        elif not self._plan:
+            self._plan = deque(self.plan() if self.own["busy"] <= 4 else [self.guard()])
+        move, attack = self._plan.popleft()
+        return _MIRRORED[move] if self.own["side"] else move, attack
+
+    @abstractmethod
+    def plan(self) -> Plan:
+        """What to do next, now that the fighter can act."""
+
+    def chance(self, probability: float) -> bool:
+        return self._random.random() < probability
+
+    def pick(self, choices: Sequence[_Choice]) -> _Choice:
+        return choices[int(self._random.random() * len(choices))]
+
+    def special(self, role: str, strength: str = "H") -> Plan:
+        """The inputs for one of the character's moves of this role; empty if it has none."""
+        hints = [hint for hint in self._move_lists[self.own["character"]] if hint.role == role]
+        if not hints or (role == "super" and not self.own["super_count"]):
+            return []
+        hint = self.pick(hints)
+        attack = "+".join(strength + name if name in "PK" else name for name in hint.buttons)
+        *lead, last = (MOVE_NAMES[move] for move in hint.motion)
+        return [*((move, "none") for move in lead), (last, attack)]
+
+    def guard(self) -> tuple[str, str]:
+        if self.own["move"] == "thrown" and self.chance(0.3):
+            return "left", "LP+LK"
+        return BACK if self.opp["y"] > 0 or self.opp["move"] == "overhead" else GUARD_LOW
+
+    def combo(self) -> Plan:
+        """A crouching punch, with the first step of a special's motion held already."""
+        finisher = self.special("advance") or self.special("shot")
+        if not finisher:
+            return [("down", "HK")]
+        return [(finisher[0][0], "MP" if self.distance < JAB_RANGE else "MK"), *finisher[1:]]
+
+    @property
+    def threatened(self) -> bool:
+        return self.opp["stance"] in ("startup", "active") and self.distance < 125
+
+    @property
+    def opening(self) -> int:
+        """Frames for which the opponent can be hit freely."""
+        if self.opp["stance"] == "dizzy":
+            return 60
+        return int(self.opp["busy"]) if self.opp["stance"] in ("recovery", "hit_stun") else 0
+
+    @property
+    def jumped_at(self) -> bool:
+        closing = self.opp["vx"] * (self.own["x"] - self.opp["x"]) > 0
+        return bool(closing and self.opp["move"].startswith("jump"))
+
+    @property
+    def shot_distance(self) -> int:
+        """How far the opponent's projectile still has to fly; very far with none coming."""
+        gap = (self.own["x"] - self.opp["shot_x"]) * self.opp["shot_heading"]
+        return int(gap) if gap > 0 else 1000
+
+
+class Brawler(_Scripted):
+    """Always moving forward: dashes, jumps in, and mixes lows with overheads and throws."""
+
+    def plan(self) -> Plan:
+        if self.own["y"] > 0:
+            falling_on_them = self.own["vy"] <= 0 and self.distance < 100
+            return [("right", "HK") if falling_on_them else FORWARD]
+        if self.shot_distance < 150:
+            return [("up_right", "none")] if self.shot_distance > 70 else [GUARD_LOW]
+        if self.opp["stance"] == "down":
+            return [FORWARD if self.distance > THROW_RANGE else WAIT]
+        if self.opening > 8 and self.distance < KICK_RANGE:
+            return (self.opening > 30 and self.special("super")) or self.combo()
+        if self.threatened and self.chance(0.55):
+            return [self.guard()]
+        if self.jumped_at and self.distance < 85:
+            return [("down", "HP")]
+        if self.distance < THROW_RANGE:
+            grab = self.special("grab") or [("right", "LP+LK")]
+            mix_up = self.special("overhead") or [("none", "MP+MK")]
+            return self.pick([[("right", "LP+LK")], grab, mix_up, [("down", "LK")], self.combo()])
+        if self.distance < KICK_RANGE:
+            ender = self.special("super") or [("down", "HK")]
+            return self.pick([self.combo(), self.combo(), [FORWARD], [FORWARD], ender])
+        if self.distance < 140:
+            rush = self.special("advance", "M") or [FORWARD]
+            return self.pick([[("up_right", "none")], rush, [FORWARD], [FORWARD], [FORWARD]])
+        return self.pick([[FORWARD, WAIT, FORWARD], [FORWARD]])
+
+
+class Sentinel(_Scripted):
+    """Gives ground, throws what it can from afar, stops jumps and punishes mistakes."""
+
+    def plan(self) -> Plan:
+        if self.own["y"] > 0:
+            return [("none", "MK") if self.distance < 80 else WAIT]
+        if self.jumped_at:
+            if self.distance < 85:
+                return [("down", "HP")]
+            return (self.distance < 135 and self.special("anti_air", "M")) or [BACK]
+        if self.shot_distance < 90 or (self.threatened and self.chance(0.85)):
+            return [self.guard()]
+        if self.opening > 8 and self.distance < KICK_RANGE:
+            return [("down", "HK")] if self.distance > JAB_RANGE else self.combo()
+        if self.opp["stance"] == "down":
+            return [BACK]
+        if self.distance < THROW_RANGE:
+            return self.pick([[("left", "LP+LK")], [("down", "LP")], [GUARD_LOW], [BACK]])
+        if self.distance < KICK_RANGE + 6:
+            return self.pick([[("none", "MK")], [("down", "MK")], [BACK, WAIT, BACK], [GUARD_LOW]])
+        if not self.own["shot_heading"] and self.distance > 115 and self.chance(0.6):
+            shot = self.special("shot", self.pick("LMH"))
+            if shot:
+                return self.special("super") or shot
+        if self.own["health"] <= self.opp["health"] and self.timer < 35:
+            return [FORWARD]
+        return self.pick([[BACK], [BACK], [GUARD_LOW]] if self.distance < 170 else [[FORWARD]])

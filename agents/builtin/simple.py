@@ -1,0 +1,39 @@
+"""Controllers that play any game."""
+
+import random
+
+from kumite.agents.controller import Controller, Policy
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import Actions, Observation, ViewSettings
+
+
+class Person(Controller):
+    kind = "human"
+    is_person = True
+
+
+class Cpu(Controller):
+    kind = "cpu"
+
+    def __init__(self, level: int) -> None:
+        super().__init__(f"cpu:{level}")
+        self.cpu_level = level
+
+
+class Idle(Controller):
+    """Is never asked, so its pad stays neutral."""
+
+
+class Random(Policy):
+    # A view must show something, and a game may have no known state.
+    _SETTINGS = ViewSettings(frame_shape=None, plain=True, add_last_action=True)
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        self.version = "1"
+        self.settings = self._SETTINGS
+        self._actions = list(Actions(spec, self.settings).pads)
+        self._random = random.Random(seed)
+
+    def decide(self, observation: Observation) -> object:
+        # Only `random()` is promised to give the same numbers in every Python.
+        return self._actions[int(self._random.random() * len(self._actions))]

@@ -1,0 +1,119 @@
+"""The contract for whatever sits in a seat."""
+
+import hashlib
+import time
+from abc import ABC, abstractmethod
+from typing import Literal, NamedTuple
+
+from kumite.engine.game import Game
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import Observation, ViewSettings
+from kumite.errors import AgentError
+
+
+class Forfeit(AgentError):
+    """An agent failed in mid-match. The message is one line; `report` may hold a traceback."""
+
+    def __init__(
+        self, reason: Literal["timeout", "crash", "illegal"], message: str, report: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.report = report
+
+
+class Answer(NamedTuple):
+    action: object  # in any form that `View.act` reads
+    seconds: float
+    origin: str = ""  # the file and line that gave it
+
+
+class Printed(NamedTuple):
+    stream: Literal["stdout", "stderr"]
+    text: str
+
+
+class Controller:
+    """Plays one seat of one match, and is used from one thread.
+
+    The order is `launch`, `wait_ready` until it is true, `join`, then `ask` and `answer` in turns,
+    and at any point `close`. Nothing blocks for longer than it is told to, so two seats think at
+    once and a match can always be stopped. One with no `settings` is never asked.
+    """
+
+    kind = "builtin"
+    cpu_level = 0  # above 0, the game's own CPU plays the seat
+    is_person = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.source = name  # the agent spec that gives this controller again
+        # These two are final once it is ready.
+        self.version = ""
+        self.settings: ViewSettings | None = None
+
+    def misfit(self, spec: GameSpec) -> str:
+        """Why it cannot play this game, or nothing."""
+        return ""
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        """Begins to load. `seed` is this seat's own, from `seat_seed`."""
+
+    def wait_ready(self, seconds: float) -> bool:
+        """Raises `AgentError` if it cannot be loaded."""
+        return True
+
+    def join(self, game: Game) -> None:
+        """The game has been reset. An agent that looks ahead may keep it, to take snapshots."""
+
+    def ask(self, observation: Observation) -> None:
+        """The game stands at the observed moment during this call."""
+
+    def answer(self, seconds: float) -> Answer | None:
+        """Waits up to `seconds` for the answer to the last `ask`, or raises `Forfeit`."""
+        return None
+
+    def printed(self) -> list[Printed]:
+        """The lines that it has printed since the last call."""
+        return []
+
+    def whereabouts(self) -> str:
+        """The file and line at which it is busy, where that is known."""
+        return ""
+
+    def close(self) -> None:
+        """Closing twice is fine."""
+
+    def overdue(self, seconds: float) -> Forfeit:
+        message = f"No action within {seconds:g} s."
+        return Forfeit("timeout", located(self.whereabouts(), message))
+
+    def slow_to_load(self, seconds: float) -> AgentError:
+        message = f"Still loading after {seconds:g} s. Keep loops and waiting out of its top level."
+        return AgentError(f"Cannot load {self.name}: {located(self.whereabouts(), message)}")
+
+
+class Policy(Controller, ABC):
+    """An agent of Kumite's own that decides in this process, quickly."""
+
+    @abstractmethod
+    def decide(self, observation: Observation) -> object:
+        """The action for an observation."""
+
+    def ask(self, observation: Observation) -> None:
+        self._observation = observation
+
+    def answer(self, seconds: float) -> Answer:
+        started = time.perf_counter()
+        action = self.decide(self._observation)
+        return Answer(action, time.perf_counter() - started)
+
+
+def located(place: str, message: str) -> str:
+    return f"{place}: {message}" if place else message
+
+
+def seat_seed(match_seed: int, seat: int, swapped: bool = False) -> int:
+    """32 bits that differ by seat, so that two copies of an agent do not play alike."""
+    digest = hashlib.sha256(f"{match_seed} {seat ^ swapped}".encode()).digest()
+    return int.from_bytes(digest[:4])

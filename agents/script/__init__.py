@@ -1,0 +1,1 @@
+"""A user's Python file with `act(observation)`, run in a child process."""

@@ -1,0 +1,71 @@
+"""Collects what a script prints, within limits, as lines that are safe to show anywhere."""
+
+import re
+import threading
+from typing import Literal
+
+from kumite.agents.controller import Printed
+
+DECISION_BYTES = 100_000
+LOADING_BYTES = 1_000_000
+MATCH_BYTES = 10_000_000
+_LINE_BYTES = 50  # what a line costs beside its text, so that empty ones can flood too
+_LONGEST_LINE = 2000
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey or UTF-8 would refuse."""
+    return _UNPRINTABLE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\n", " "))
+
+
+class Console:
+    """For any thread."""
+
+    def __init__(self) -> None:
+        self.flood = ""  # which limit was passed
+        self._lock = threading.Lock()
+        self._lines: list[Printed] = []
+        self._unfinished: dict[Literal["stdout", "stderr"], bytes] = {"stdout": b"", "stderr": b""}
+        self._total = self._recent = 0
+        self._limit, self._during = LOADING_BYTES, "while loading"
+
+    def begin_decision(self) -> None:
+        with self._lock:
+            self._recent, self._limit, self._during = 0, DECISION_BYTES, "for one decision"
+
+    def write(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
+        with self._lock:
+            if self.flood:
+                return
+            cost = len(data) + _LINE_BYTES * data.count(b"\n")
+            self._total += cost
+            self._recent += cost
+            if self._recent > self._limit:
+                self.flood = f"{self._limit // 1000} KB {self._during}"
+            elif self._total > MATCH_BYTES:
+                self.flood = f"{MATCH_BYTES // 10**6} MB in one match"
+            else:
+                *lines, self._unfinished[stream] = (self._unfinished[stream] + data).split(b"\n")
+                self._lines += (Printed(stream, _shown(line)) for line in lines)
+
+    def end_lines(self) -> None:
+        """Lets through what was printed with no line end."""
+        with self._lock:
+            for stream, rest in self._unfinished.items():
+                if rest:
+                    self._lines.append(Printed(stream, _shown(rest)))
+                    self._unfinished[stream] = b""
+
+    def take(self) -> list[Printed]:
+        with self._lock:
+            lines, self._lines = self._lines, []
+        return lines
+
+
+def _shown(line: bytes) -> str:
+    # A progress bar goes back to the start of its line; only its last state is worth keeping.
+    text = line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace")
+    return printable(text[:_LONGEST_LINE]) + ("…" if len(text) > _LONGEST_LINE else "")

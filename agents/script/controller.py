@@ -1,0 +1,211 @@
+"""The app's side of a script."""
+
+import json
+import pickle
+import queue
+import re
+import signal
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from kumite.agents.controller import Answer, Controller, Forfeit, Printed, located
+from kumite.agents.script.console import Console, printable
+from kumite.agents.script.process import HostProcess
+from kumite.agents.script.source import ScriptSource
+from kumite.agents.script.wire import Kind, message, receive
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
+from kumite.errors import AgentError, UsageError
+
+_LONGEST_MESSAGE = 2**22
+_LAST_WORDS_SECONDS = 0.5
+_FATAL_PLACE = re.compile(r'File "(.+)", line (\d+) in ')
+
+
+class _Nonsense:
+    """Stands for a return value that cannot be an action."""
+
+    def __init__(self, shown: str) -> None:
+        self._shown = printable(shown)
+
+    def __repr__(self) -> str:
+        return self._shown
+
+
+class Script(Controller):
+    kind = "script"
+
+    def __init__(self, script: ScriptSource) -> None:
+        super().__init__(script.name)
+        self.source = str(script.path)
+        self._script = script
+        self._process: HostProcess | None = None
+        self._console = Console()
+        self._replies: queue.SimpleQueue[tuple[Kind, Any] | None] = queue.SimpleQueue()
+        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._busy_at = ""
+        self._stray_tail = b""
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        self._spec = spec
+        try:
+            self._process = process = HostProcess(hash_seed=seed)
+        except OSError as error:
+            raise AgentError(f"Cannot start a process for {self.name}: {error}.") from error
+        # A pipe can block at any time, so each has a thread.
+        for pump, pipe in (
+            (self._read_replies, process.replies),
+            (self._read_stray_output, process.stray_output),
+            (self._write_requests, process.requests),
+        ):
+            self._threads.append(threading.Thread(target=pump, args=(pipe,), daemon=True))
+            self._threads[-1].start()
+        self._requests.put(message(Kind.LOAD, pickle.dumps((str(self._script.script), seed))))
+
+    def wait_ready(self, seconds: float) -> bool:
+        if self.settings is not None:
+            return True
+        try:
+            reply = self._reply(Kind.READY, seconds)
+            if reply is None:
+                return False
+            view, files = reply
+            settings = _default_view(self._spec).changed(view).changed(self._script.view)
+            Layout(self._spec, settings, 0)
+            self.version = self._script.content_hash(map(Path, files), _differences(settings))
+        except (Forfeit, UsageError, OSError) as error:
+            raise AgentError(f"Cannot load {self.name}: {error}") from error
+        self.settings = settings
+        return True
+
+    def ask(self, observation: Observation) -> None:
+        self._busy_at = ""
+        self._console.begin_decision()
+        self._requests.put(message(Kind.OBSERVATION, pickle.dumps(observation)))
+
+    def answer(self, seconds: float) -> Answer | None:
+        reply = self._reply(Kind.ACTION, seconds)
+        if reply is None:
+            return None
+        action, shown, taken, origin = reply
+        if action is None:
+            action = _Nonsense(shown)
+        return Answer(
+            tuple(action) if isinstance(action, list) else action, taken, printable(origin)
+        )
+
+    def printed(self) -> list[Printed]:
+        return self._console.take()
+
+    def whereabouts(self) -> str:
+        return self._busy_at or printable(self._script.script.name)
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process = None
+            self._requests.put(None)
+            for thread in self._threads:
+                thread.join(_LAST_WORDS_SECONDS)
+            self._console.end_lines()
+
+    def _reply(self, expected: Kind, seconds: float) -> Any:
+        assert self._process is not None
+        try:
+            reply = self._replies.get(timeout=seconds)
+        except queue.Empty:
+            if self._process.exit_code(0) is None:
+                return None
+            # A process that the script started may be keeping the pipe open.
+            self._process.kill()
+            self._threads[0].join(_LAST_WORDS_SECONDS)
+            reply = None if self._replies.empty() else self._replies.get()
+        if self._console.flood:
+            text = f"Printed more than {self._console.flood}. Print less, or write to a file."
+            raise Forfeit("illegal", located(self.whereabouts(), text))
+        if reply is None:
+            raise self._death()
+        kind, parts = reply
+        if kind is Kind.FAILED:
+            summary, report = parts
+            lines = map(printable, report.splitlines())
+            raise Forfeit("crash", printable(summary), "\n".join(lines))
+        if kind is not expected:
+            raise Forfeit("illegal", located(self.whereabouts(), "Wrote into Kumite's own pipe."))
+        return parts
+
+    def _death(self) -> Forfeit:
+        assert self._process is not None
+        code = self._process.exit_code(_LAST_WORDS_SECONDS)
+        self.close()
+        cause = "stopped answering" if code is None else f"exited with code {code}"
+        if code is not None and code < 0:
+            cause = f"was ended by signal {-code} ({signal.strsignal(-code)})"
+        # After a fault in compiled code, Python's last words name the line.
+        last_words = self._stray_tail.decode(errors="replace").partition("most recent call first")
+        places = (
+            f"{Path(file).name}, line {line}"
+            for file, line in _FATAL_PLACE.findall(last_words[2])
+            if Path(file).is_relative_to(self._script.script.parent)
+        )
+        place = printable(next(places, self.whereabouts()))
+        return Forfeit("crash", located(place, f"The script's process {cause}."))
+
+    def _read_replies(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            try:
+                while not self._console.flood and (received := receive(pipe, _LONGEST_MESSAGE)):
+                    self._sort(*received)
+            except ValueError:
+                self._replies.put((Kind.LOAD, None))  # a kind that is never expected
+            self._replies.put(None)
+            _drain(pipe)
+
+    def _sort(self, kind: Kind, payload: bytes) -> None:
+        if kind is Kind.STDOUT:
+            self._console.write("stdout", payload)
+        elif kind is Kind.STDERR:
+            self._console.write("stderr", payload)
+        elif kind is Kind.BUSY_AT:
+            self._busy_at = printable(payload.decode(errors="replace"))
+        else:
+            self._console.end_lines()
+            self._replies.put((kind, json.loads(payload)))
+
+    def _read_stray_output(self, pipe: IO[bytes]) -> None:
+        """What compiled code and child processes write, past Python's own streams."""
+        with pipe:
+            while not self._console.flood and (data := pipe.read1()):  # type: ignore[attr-defined]
+                self._stray_tail = (self._stray_tail + data)[-8000:]
+                self._console.write("stderr", data)
+            if self._console.flood:
+                self._replies.put(None)
+                _drain(pipe)
+
+    def _write_requests(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:  # a dead script is noticed by its replies
+            while request := self._requests.get():
+                pipe.write(request)
+                pipe.flush()
+
+
+def _drain(pipe: IO[bytes]) -> None:
+    """Keeps a failed script from failing again, on a closed pipe, before it is ended."""
+    while pipe.read(2**16):
+        pass
+
+
+def _default_view(spec: GameSpec) -> ViewSettings:
+    """The state; or for a game whose state is unknown, the picture."""
+    has_state = any(field.group != "hidden" for field in spec.fields)
+    return SCRIPT_VIEW if has_state else SCRIPT_VIEW.changed({"frame_shape": (0, 0, 0)})
+
+
+def _differences(settings: ViewSettings) -> str:
+    """Only what is not the default, so that a new setting does not change every agent's hash."""
+    defaults = SCRIPT_VIEW.to_json()
+    changed = {key: value for key, value in settings.to_json().items() if value != defaults[key]}
+    return json.dumps(changed, sort_keys=True)

@@ -1,0 +1,161 @@
+"""The program in a script's own process. It imports little, so that it starts quickly."""
+
+import faulthandler
+import io
+import json
+import os
+import pickle
+import random
+import reprlib
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from kumite.agents.script.loading import NotAnAgent, UserCode
+from kumite.agents.script.wire import Kind, message, receive
+
+_PIECE = 500  # bytes; every system writes this much to a pipe in one go
+_LOOK_SECONDS = 0.05
+
+
+class _Channel:
+    """Takes the standard streams for itself, so nothing that a script does can garble them."""
+
+    def __init__(self) -> None:
+        self._from_app = os.fdopen(os.dup(0), "rb")
+        self._to_app = os.fdopen(os.dup(1), "wb")
+        self._lock = threading.RLock()
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._streams = self._text_stream(Kind.STDOUT, 1), self._text_stream(Kind.STDERR, 2)
+        sys.stdout, sys.stderr = self._streams
+
+    def receive(self) -> Any:
+        received = receive(self._from_app, longest=2**32)
+        if received is None:
+            os._exit(0)
+        return pickle.loads(received[1])
+
+    def send(self, kind: Kind, payload: bytes) -> None:
+        with self._lock:
+            self._to_app.write(message(kind, payload))
+            self._to_app.flush()
+
+    def reply(self, kind: Kind, *parts: object) -> None:
+        for stream in self._streams:
+            with suppress(ValueError):  # the script closed it
+                stream.flush()
+        self.send(kind, json.dumps(parts, default=_as_json).encode())
+
+    def _text_stream(self, kind: Kind, descriptor: int) -> io.TextIOWrapper:
+        buffered = io.BufferedWriter(_Output(self, kind, descriptor))
+        return io.TextIOWrapper(buffered, "utf-8", "backslashreplace", line_buffering=True)
+
+
+class _Output(io.RawIOBase):
+    """Prints travel with the answers, so that each belongs to a known frame."""
+
+    def __init__(self, channel: _Channel, kind: Kind, descriptor: int) -> None:
+        self._channel, self._kind, self._descriptor = channel, kind, descriptor
+        self.name = f"<{kind.name.lower()}>"
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def write(self, data: Any) -> int:
+        piece = bytes(data[:_PIECE])
+        self._channel.send(self._kind, piece)
+        return len(piece)
+
+
+class _Host:
+    def __init__(self) -> None:
+        self._channel = _Channel()
+        path, self._seed = self._channel.receive()
+        self._code = UserCode(Path(path))
+        self._busy = True
+        self._act_frame: FrameType | None = None
+
+    def run(self) -> None:
+        faulthandler.enable(2, all_threads=False)
+        threading.Thread(target=self._tell_whereabouts, daemon=True).start()
+        _seed_everything(self._seed)
+        try:
+            act, view = self._code.load()
+            self._channel.reply(Kind.READY, view, self._code.files_read())
+            while True:
+                self._busy = False
+                self._decide(act, self._channel.receive())
+        except NotAnAgent as error:
+            self._channel.reply(Kind.FAILED, str(error), "")
+        except BaseException as error:
+            self._channel.reply(Kind.FAILED, *self._code.describe(error))
+        os._exit(1)  # without waiting for the script's threads
+
+    def _decide(self, act: Callable[[Any], object], observation: object) -> None:
+        self._busy = True
+        started = time.perf_counter()
+        if sys.getprofile() is None:
+            sys.setprofile(self._note_frame)
+        action = act(observation)
+        seconds = time.perf_counter() - started
+        plain = _plain_action(action)
+        shown = reprlib.repr(action) if plain is None else ""
+        origin = self._code.place(traceback.walk_stack(self._act_frame)) if self._act_frame else ""
+        self._channel.reply(Kind.ACTION, plain, shown, seconds, origin)
+
+    def _note_frame(self, frame: FrameType, event: str, argument: object) -> None:
+        """Once `act` has returned, its frame still knows from which line."""
+        if event == "call":
+            self._act_frame = frame
+            sys.setprofile(None)
+
+    def _tell_whereabouts(self) -> None:
+        main = threading.main_thread().ident or 0
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            if self._busy and (frame := sys._current_frames().get(main)):
+                place = self._code.place(traceback.walk_stack(frame))
+                self._channel.send(Kind.BUSY_AT, place.encode(errors="replace"))
+
+
+def _seed_everything(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)
+    # Where `default_rng()` gets its seed when it is given none.
+    np.random.bit_generator.randbits = random.Random(seed).getrandbits  # type: ignore[attr-defined]
+
+
+def _as_json(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else reprlib.repr(value)
+
+
+def _plain_action(action: Any, nested: bool = False) -> object:
+    """The action as numbers and names, or None for what cannot be one."""
+    if hasattr(action, "tolist") and not isinstance(action, type):
+        action = action.tolist()
+    if isinstance(action, list | tuple) and len(action) <= 8 and not nested:
+        parts = [_plain_action(part, nested=True) for part in action]
+        return None if None in parts else parts
+    if isinstance(action, int) and abs(action) < 2**31:
+        return int(action)
+    return action if isinstance(action, str) and len(action) < 100 else None
+
+
+def main() -> None:
+    _Host().run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Loads a script within its own process, and knows which lines are the user's."""
+
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from importlib import machinery, util
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any
+
+_LONGEST_SUMMARY = 500
+_LONGEST_REPORT = 8000
+_HOST_FOLDER = str(Path(__file__).parent)
+
+
+class NotAnAgent(Exception):
+    """The file runs, but does not keep the contract."""
+
+
+class _FreshLoader(machinery.SourceFileLoader):
+    """Never uses a `.pyc`, which misses an edit of the same size within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        source = self.get_data(self.path)
+        if source.startswith((b"\xff\xfe", b"\xfe\xff")):  # as Windows PowerShell saves
+            source = source.decode("utf-16").encode()
+        return compile(source, self.path, "exec", dont_inherit=True)
+
+
+class UserCode:
+    def __init__(self, script: Path) -> None:
+        self._script = script
+        self._folder = os.path.join(script.parent, "")  # noqa: PTH118
+        self._read: set[str] = set()
+        self._loading = True
+
+    def load(self) -> tuple[Callable[[Any], object], object]:
+        """Runs the file, and returns its `act` and its `VIEW`."""
+        os.chdir(self._folder)
+        sys.argv = [str(self._script)]
+        sys.path.insert(0, str(self._script.parent))
+        sys.path_hooks.insert(0, self._finder)
+        sys.path_importer_cache.clear()
+        sys.addaudithook(self._note_reading)
+
+        stem = self._script.stem
+        taken = stem in sys.modules or stem in sys.stdlib_module_names or "." in stem
+        name = "kumite_script" if taken else stem
+        loader = _FreshLoader(name, str(self._script))
+        spec = util.spec_from_file_location(name, self._script, loader=loader)
+        assert spec is not None
+        module = sys.modules[name] = util.module_from_spec(spec)
+        loader.exec_module(module)
+        self._loading = False
+        return self._checked(getattr(module, "act", None)), getattr(module, "VIEW", {})
+
+    def files_read(self) -> list[str]:
+        return sorted(self._read)
+
+    def place(self, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
+        """The innermost line of the user's own."""
+        for frame, line in innermost_first:
+            if self._is_users(frame.f_code.co_filename):
+                return self._named(frame.f_code.co_filename, line)
+        return ""
+
+    def describe(self, error: BaseException) -> tuple[str, str]:
+        """One line that says what went wrong and where, and the traceback."""
+        place = self.place(reversed(list(traceback.walk_tb(error.__traceback__))))
+        details = traceback.TracebackException.from_exception(error)
+        what = f"{type(error).__name__}: {details}".removesuffix(": ")
+        if isinstance(error, SyntaxError) and self._is_users(error.filename or ""):
+            place = self._named(error.filename or "", error.lineno)
+            what = f"{type(error).__name__}: {error.msg}"
+        elif isinstance(error, SystemExit):
+            what = f"The script exited ({what})."
+        details.stack[:] = [
+            entry
+            for entry in details.stack
+            if not entry.filename.startswith((_HOST_FOLDER, "<frozen importlib"))
+        ]
+        summary = f"{place or self._script.name}: {what}"
+        return summary[:_LONGEST_SUMMARY], "".join(details.format())[-_LONGEST_REPORT:]
+
+    def _checked(self, act: Any) -> Callable[[Any], object]:
+        fix = "It needs `def act(observation):`, which returns (move, attack)."
+        if not callable(act):
+            raise NotAnAgent(f"{self._script.name} has no function named act. {fix}")
+        if inspect.iscoroutinefunction(act) or inspect.isgeneratorfunction(act):
+            raise NotAnAgent(f"The act in {self._script.name} must not be async or yield. {fix}")
+        try:
+            inspect.signature(act, follow_wrapped=False).bind(None)
+        except TypeError:
+            raise NotAnAgent(
+                f"The act in {self._script.name} must take one argument. {fix}"
+            ) from None
+        except ValueError:  # compiled functions may have no signature
+            pass
+        return act  # type: ignore[no-any-return]
+
+    def _is_users(self, path: str) -> bool:
+        """In the script's folder, and not in a Python or a Kumite that is installed within it."""
+        if not path.startswith(self._folder) or path.startswith(_HOST_FOLDER):
+            return False
+        inside = path[len(self._folder) :]
+        pythons = (sys.prefix, sys.base_prefix)
+        installed = any(p.startswith(self._folder) and path.startswith(p + os.sep) for p in pythons)
+        return not installed and "site-packages" not in inside
+
+    def _named(self, path: str, line: int | None) -> str:
+        return path[len(self._folder) :] + (f", line {line}" if line else "")
+
+    def _finder(self, folder: str) -> machinery.FileFinder:
+        if not (self._is_users(folder + os.sep) and Path(folder).is_dir()):
+            raise ImportError
+        return machinery.FileFinder(
+            folder,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (_FreshLoader, machinery.SOURCE_SUFFIXES),
+        )
+
+    def _note_reading(self, event: str, details: tuple[Any, ...]) -> None:
+        if self._loading and event == "open" and isinstance(details[0], str | os.PathLike):
+            path = os.path.abspath(os.fsdecode(details[0]))  # noqa: PTH100
+            if not details[2] & (os.O_WRONLY | os.O_RDWR) and self._is_users(path):
+                self._read.add(path)

@@ -1,0 +1,38 @@
+"""Messages between the app and a script's process: a kind, a length, then that many bytes.
+
+The app sends pickles. What comes back is only ever text or JSON, because a script wrote it.
+"""
+
+import struct
+from enum import IntEnum
+from typing import IO
+
+_HEAD = struct.Struct("<BI")
+
+
+class Kind(IntEnum):
+    LOAD = 1  # the script's path and its seed
+    OBSERVATION = 2
+    STDOUT = 3
+    STDERR = 4
+    BUSY_AT = 5  # a file and line
+    READY = 6  # its View settings, and the files that it read
+    ACTION = 7  # the action, its text if it is none, seconds, and the line that returned it
+    FAILED = 8  # a summary and a traceback
+
+
+def message(kind: Kind, payload: bytes) -> bytes:
+    return _HEAD.pack(kind, len(payload)) + payload
+
+
+def receive(stream: IO[bytes], longest: int) -> tuple[Kind, bytes] | None:
+    """None at the end of the stream. Raises `ValueError` for what is not a message."""
+    head = stream.read(_HEAD.size)
+    if len(head) < _HEAD.size:
+        return None
+    number, length = _HEAD.unpack(head)
+    kind = Kind(number)
+    if length > longest:
+        raise ValueError(f"a message of {length} bytes")
+    payload = stream.read(length)
+    return (kind, payload) if len(payload) == length else None

@@ -1,0 +1,89 @@
+"""The remote control of a running match, and its clocks."""
+
+import threading
+import time
+
+from kumite.errors import UsageError
+
+SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+
+_LONGEST_CATCH_UP = 0.1  # seconds; a longer hold-up is forgotten, not made up for in a burst
+_LONGEST_TICK = 0.25  # seconds; a longer gap means that the machine slept
+
+
+class Controls:
+    """Every method may be called from any thread, at any time, and returns at once."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._steps = 0
+        self.paused = False
+        self.aborted = False
+        self.speed = 1.0
+
+    def pause(self) -> None:
+        self.paused = True
+
+    def resume(self) -> None:
+        with self._changed:
+            self.paused, self._steps = False, 0
+            self._changed.notify_all()
+
+    def step(self) -> None:
+        """Pauses, and lets one more frame through."""
+        with self._changed:
+            self.paused = True
+            self._steps += 1
+            self._changed.notify_all()
+
+    def set_speed(self, speed: float) -> None:
+        if not SPEEDS[0] <= speed <= SPEEDS[-1]:
+            raise UsageError(f"The speed must be from {SPEEDS[0]} to {SPEEDS[-1]}, not {speed}.")
+        self.speed = speed
+
+    def abort(self) -> None:
+        with self._changed:
+            self.aborted = True
+            self._changed.notify_all()
+
+    def _wait_while_paused(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self.paused or self._steps or self.aborted)
+            self._steps = max(self._steps - 1, 0)
+
+
+class Pacer:
+    """Keeps frames to a fixed grid of times, so that small delays never add up."""
+
+    def __init__(self) -> None:
+        self._due: float | None = None
+
+    def wait(self, period: float) -> None:
+        now = time.perf_counter()
+        if self._due is None or now - self._due > period + _LONGEST_CATCH_UP:
+            self._due = now
+        else:
+            self._due += period
+            time.sleep(max(self._due - now, 0))
+
+    def restart(self) -> None:
+        self._due = None
+
+
+class Stopwatch:
+    """Measures the time that counts against agents: none while paused or asleep."""
+
+    def __init__(self) -> None:
+        self._last = time.perf_counter()
+        self._total = 0.0
+
+    def read(self) -> float:
+        """Must be called several times a second for the time to count in full."""
+        now = time.perf_counter()
+        self._total += min(now - self._last, _LONGEST_TICK)
+        self._last = now
+        return self._total
+
+    def skip(self) -> None:
+        """Leaves out the time since the last reading."""
+        self._last = time.perf_counter()

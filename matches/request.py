@@ -1,0 +1,37 @@
+"""What to play."""
+
+import math
+import secrets
+from dataclasses import dataclass, field
+
+from kumite.errors import UsageError
+
+DECISION_TIMEOUT = 5.0
+START_TIMEOUT = 60.0
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(1_000_000_000)
+
+
+@dataclass(frozen=True)
+class MatchRequest:
+    players: tuple[str, str]  # agent specs: "human", "idle", "cpu:3", "bot.py"...
+    game: str = "dojo"
+    seed: int = field(default_factory=fresh_seed)
+    characters: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the seed draws the rest
+    outfits: tuple[int | None, int | None] = (None, None)
+    mode: str = "versus"
+    options: dict[str, int] = field(default_factory=dict)  # the game's own
+    swapped: bool = False  # as in `Setup`
+    watched: bool = False  # paced to the game's real speed
+    timeout: float = DECISION_TIMEOUT  # seconds for one decision
+    start_timeout: float = START_TIMEOUT  # seconds for an agent to load
+    max_frames: int | None = None  # the match is aborted once it is this long
+
+    def __post_init__(self) -> None:
+        for seconds in (self.timeout, self.start_timeout):
+            if not 0 < seconds < math.inf:
+                raise UsageError(f"A timeout must be a number of seconds above 0, not {seconds}.")
+        if self.max_frames is not None and self.max_frames < 1:
+            raise UsageError(f"The frame limit must be 1 or more, not {self.max_frames}.")

@@ -1,0 +1,108 @@
+"""Any frame of a replay, as it was shown live."""
+
+from typing import Self
+
+import numpy as np
+
+from kumite.engine.game import Game, Picture, Sound
+from kumite.engine.registry import open_game
+from kumite.engine.rows import Rows
+from kumite.engine.spec import Capability, GameSpec
+from kumite.errors import KumiteError
+from kumite.replays.frames import Frame
+from kumite.replays.replay import Replay
+from kumite.replays.simulation import Simulation
+
+
+class Playback:
+    """For one thread at a time. Opening may start an emulator or a compile, and take a while.
+
+    Where the game cannot run here, frames have no picture, and `problem` says why. A game that
+    is passed in stays the caller's to close.
+    """
+
+    def __init__(self, replay: Replay, game: Game | None = None) -> None:
+        self.replay = replay
+        self.problem = ""
+        self._owns_game = game is None
+        self._source: _Drawn | _Simulated | None = None
+        self._game = game
+        try:
+            self._game = game or open_game(replay.record.game)
+            drawn = self._game.spec.can(Capability.DRAWS_ROWS)
+            self._source = (_Drawn if drawn else _Simulated)(replay, self._game)
+        except KumiteError as error:
+            self.problem = str(error)
+
+    def __len__(self) -> int:
+        return len(self.replay)
+
+    @property
+    def seeks_at_once(self) -> bool:
+        """False where `frame` has to run the game, which belongs on a worker thread."""
+        return not isinstance(self._source, _Simulated)
+
+    def frame(self, index: int, sound: bool = False) -> Frame:
+        if not 0 <= index < len(self):
+            raise IndexError(f"This replay has {len(self)} frames, and no frame {index}.")
+        row, seats = self.replay.rows[index], self.replay.seats(index)
+        if self._source is None or self._game is None:
+            return Frame(index, row, seats)
+        audible = sound and self._game.spec.can(Capability.SOUND)
+        return Frame(index, row, seats, *self._source.show(index, audible))
+
+    def close(self) -> None:
+        if self._owns_game and self._game is not None:
+            self._game.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class _Drawn:
+    """Draws stored rows, so it works whatever has happened to the rules."""
+
+    def __init__(self, replay: Replay, game: Game) -> None:
+        self._game = game
+        self._rows = _in_form_of(game.spec, replay.rows)
+
+    def show(self, index: int, audible: bool) -> tuple[Picture, Sound | None]:
+        sound = self._game.sound_of(self._rows[index : index + 1]) if audible else None
+        return self._game.draw(self._rows[index]), sound
+
+
+class _Simulated:
+    def __init__(self, replay: Replay, game: Game) -> None:
+        if replay.header.spec.version != game.spec.version:
+            raise KumiteError(other_version(replay, game.spec))
+        self._game = game
+        self._simulation = Simulation(replay, game)
+
+    def show(self, index: int, audible: bool) -> tuple[Picture, Sound | None]:
+        # The frame is always played by itself: a snapshot need not hold the screen or the sound.
+        if self._simulation.played != index + 1:
+            self._simulation.seek(index)
+            for _ in self._simulation.play_to(index + 1):
+                pass
+        return self._game.picture(), self._game.sound() if audible else None
+
+
+def other_version(replay: Replay, installed: GameSpec) -> str:
+    return (
+        f"This match was played on version {replay.header.spec.version} of {installed.title}, "
+        f"and cannot be run again on version {installed.version}, which is installed."
+    )
+
+
+def _in_form_of(spec: GameSpec, rows: Rows) -> Rows:
+    """Rows of an earlier version, with zeros in the fields that they lack."""
+    if rows.dtype == spec.row_type:
+        return rows
+    converted = np.zeros(len(rows), spec.row_type)
+    for field in spec.fields:
+        if field.name in (rows.dtype.names or ()) and rows[field.name].shape[1:] == field.shape:
+            converted[field.name] = rows[field.name]
+    return converted

@@ -1,0 +1,134 @@
+"""What is known of a match as a whole: who played, and how it ended."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from kumite.engine.rows import NOBODY, Finish, Row
+from kumite.engine.setup import Setup
+from kumite.engine.spec import GameSpec
+
+
+class Ending(StrEnum):
+    KNOCKOUT = "knockout"
+    TIME = "time"
+    DRAW = "draw"
+    FORFEIT_TIMEOUT = "forfeit_timeout"
+    FORFEIT_CRASH = "forfeit_crash"
+    FORFEIT_ILLEGAL = "forfeit_illegal"
+    ENGINE_ERROR = "engine_error"
+    ABORTED = "aborted"
+
+    @property
+    def fought(self) -> bool:
+        """Whether the game itself decided the match."""
+        return self in _ENDINGS.values()
+
+    @property
+    def counts(self) -> bool:
+        return self not in (Ending.ENGINE_ERROR, Ending.ABORTED)
+
+
+_ENDINGS = {Finish.KNOCKOUT: Ending.KNOCKOUT, Finish.TIME: Ending.TIME, Finish.DRAW: Ending.DRAW}
+_FORFEITS = {
+    Ending.FORFEIT_TIMEOUT: "timed out",
+    Ending.FORFEIT_CRASH: "crashed",
+    Ending.FORFEIT_ILLEGAL: "broke the rules",
+}
+
+
+def verdict_of(last_row: Row) -> tuple[Ending, int | None]:
+    """The ending and the winner of a match that its game has finished."""
+    winner = int(last_row["winner"])
+    ending = _ENDINGS.get(Finish(int(last_row["finish"])), Ending.DRAW)
+    return ending, None if winner == NOBODY else winner
+
+
+class Clock(StrEnum):
+    LOCKSTEP = "lockstep"
+    REAL_TIME = "real_time"  # a person held a seat for at least one frame
+
+
+class Outcome(StrEnum):
+    """What a match counts as for one seat."""
+
+    WIN = "win"
+    LOSS = "loss"
+    DRAW = "draw"
+    FORFEIT_WIN = "forfeit_win"
+    FORFEIT_LOSS = "forfeit_loss"
+    TAKEN_OVER = "taken_over"  # a person played part of it, so it is not the agent's result
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    kind: str  # human, cpu, builtin or script
+    source: str = ""  # the agent spec that gives this player again
+    version: str = ""  # a hash of the agent's content
+    view: dict[str, Any] = field(default_factory=dict)  # its View settings
+    character: str = ""
+
+
+@dataclass(frozen=True)
+class MatchHeader:
+    """All that is settled before the first frame."""
+
+    spec: GameSpec
+    setup: Setup
+    players: tuple[Player, Player]
+    first_row: Row  # the state before frame 0
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    ending: Ending
+    winner: int | None
+    frames: int
+    checksum: str
+    clock: Clock = Clock.LOCKSTEP
+    rated: bool = False
+    detail: str = ""  # of a forfeit or an error: its cause, with the script's line
+    taken_over: tuple[bool, bool] = (False, False)
+
+    def outcome(self, seat: int) -> Outcome | None:
+        if not self.ending.counts:
+            return None
+        if self.taken_over[seat]:
+            return Outcome.TAKEN_OVER
+        if not self.ending.fought:
+            return Outcome.FORFEIT_WIN if self.winner == seat else Outcome.FORFEIT_LOSS
+        if self.winner is None:
+            return Outcome.DRAW
+        return Outcome.WIN if self.winner == seat else Outcome.LOSS
+
+
+@dataclass(frozen=True)
+class MatchRecord:
+    id: int | None  # None for a match that was not stored
+    started: datetime
+    game: str
+    rules_version: str
+    seed: int
+    players: tuple[Player, Player]
+    result: MatchResult | None  # None while it is being played
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.players[0].name, self.players[1].name
+
+    @property
+    def summary(self) -> str:
+        """The result in a few words."""
+        if self.result is None:
+            return "In progress"
+        ending, winner = self.result.ending, self.result.winner
+        if not ending.counts:
+            return "Aborted" if ending is Ending.ABORTED else "Engine error"
+        if winner is None:
+            return "Draw" if ending.fought else "No winner: both seats forfeit"
+        victor = f"{self.names[winner]} (P{winner + 1})"
+        if not ending.fought:
+            return f"{victor} wins by forfeit: {self.names[1 - winner]} {_FORFEITS[ending]}"
+        return f"{victor} wins {'by knockout' if ending is Ending.KNOCKOUT else 'on time'}"

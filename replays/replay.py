@@ -1,0 +1,55 @@
+"""A stored match, unpacked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.rows import Rows
+from kumite.replays.frames import ConsoleLine, Seats, SeatStatus
+from kumite.replays.record import MatchHeader, MatchRecord
+
+
+class SeatSummary(NamedTuple):
+    decisions: int = 0
+    mean_ms: float = 0.0
+    slowest_ms: float = 0.0
+    misses: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    record: MatchRecord
+    header: MatchHeader
+    rows: Rows
+    seat_track: NDArray[np.int32]  # frames by seats by the fields of `SeatStatus`
+    lines: list[ConsoleLine]
+    snapshot_frames: list[int]  # how many frames had been played at each snapshot, rising
+    snapshot: Callable[[int], bytes]  # reads one from the store
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def held_by_person(self) -> NDArray[np.bool_]:
+        """Frames by seats."""
+        return self.seat_track[:, :, 0].astype(bool)
+
+    def seats(self, index: int) -> Seats:
+        first, second = (
+            SeatStatus(bool(person), *counts) for person, *counts in self.seat_track[index].tolist()
+        )
+        return first, second
+
+    def person_spans(self, seat: int) -> list[range]:
+        """The frames for which a person held the seat."""
+        edges = np.flatnonzero(np.diff(self.held_by_person[:, seat], prepend=False, append=False))
+        return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+    def seat_summary(self, seat: int) -> SeatSummary:
+        _, decisions, microseconds, misses = self.seat_track[:, seat].T
+        times = microseconds[np.diff(decisions, prepend=0) > 0] / 1000
+        mean, slowest = (float(times.mean()), float(times.max())) if len(times) else (0.0, 0.0)
+        return SeatSummary(len(times), round(mean, 3), slowest, int(misses.max(initial=0)))

@@ -1,0 +1,1 @@
+"""How replays lie on disk: the database, its schema and the codec."""

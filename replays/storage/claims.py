@@ -1,0 +1,41 @@
+"""Tells a match that is being written from one whose writer has died."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+
+class Claim:
+    """A file lock, which the system drops when its process ends in any way.
+
+    It is SQLite's own, on an empty database, because that works alike on every system and
+    between the threads of one process too.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._connection: sqlite3.Connection | None = None
+
+    def take(self) -> bool:
+        """False if another holds it."""
+        self._path.parent.mkdir(exist_ok=True)
+        connection = sqlite3.connect(
+            self._path, timeout=0, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            connection.close()
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                return False
+            raise
+        self._connection = connection
+        return True
+
+    def release(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+            with suppress(OSError):
+                self._path.unlink()

@@ -1,0 +1,82 @@
+"""Turns the parts of a replay into bytes and back. Each blob starts with its format's number."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
+
+from kumite.engine.setup import Setup
+from kumite.engine.spec import GameSpec
+from kumite.replays.frames import ConsoleLine
+
+_FORMAT = b"\x01"
+_LARGEST_BLOB = 256 * 2**20
+
+_Described = TypeVar("_Described", GameSpec, Setup)
+
+
+class Damaged(Exception):
+    """Stored bytes are not what this codec writes."""
+
+
+def pack(data: bytes | memoryview) -> bytes:
+    return _FORMAT + zstandard.ZstdCompressor(level=3, write_checksum=True).compress(data)
+
+
+def unpack(blob: bytes) -> bytes:
+    if not isinstance(blob, bytes) or not blob.startswith(_FORMAT):
+        raise Damaged("a part of it is in an unknown format")
+    try:
+        if not 0 <= zstandard.frame_content_size(blob[1:]) <= _LARGEST_BLOB:
+            raise Damaged("a part of it has an impossible size")
+        return zstandard.ZstdDecompressor().decompress(blob[1:], allow_extra_data=False)
+    except zstandard.ZstdError as error:
+        raise Damaged(f"a part of it cannot be unpacked ({error})") from error
+
+
+def pack_table(table: NDArray[np.int32]) -> bytes:
+    """Each column becomes its changes from frame to frame, which are mostly zero."""
+    changes = table.copy()
+    changes[1:] -= table[:-1]
+    return pack(changes.T.astype("<i4", order="C").tobytes())
+
+
+def unpack_table(blob: bytes, frames: int, columns: int) -> NDArray[np.int32]:
+    data = unpack(blob)
+    if not isinstance(frames, int) or len(data) != frames * columns * 4:
+        raise Damaged("a part of it has the wrong number of frames")
+    changes = np.frombuffer(data, "<i4").reshape(columns, frames)
+    return np.ascontiguousarray(changes.cumsum(axis=1, dtype=np.int32).T)
+
+
+def pack_lines(lines: Sequence[ConsoleLine]) -> bytes:
+    return pack(json.dumps(lines, separators=(",", ":")).encode())
+
+
+def unpack_lines(blob: bytes) -> list[ConsoleLine]:
+    try:
+        return _adapter(list[ConsoleLine]).validate_json(unpack(blob))  # type: ignore[no-any-return]
+    except ValidationError as error:
+        raise Damaged("its console cannot be read") from error
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def to_json(described: GameSpec | Setup) -> str:
+    return _adapter(type(described)).dump_json(described).decode()
+
+
+def from_json(kind: type[_Described], text: str) -> _Described:
+    try:
+        described: _Described = _adapter(kind).validate_json(text)
+    except ValidationError as error:
+        raise Damaged(f"its {kind.__name__} cannot be read") from error
+    return described

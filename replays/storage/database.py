@@ -1,0 +1,145 @@
+"""The SQLite file: opening, migrating, transactions, and what to say when any of it fails."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from kumite.errors import StoreError
+from kumite.replays.storage import schema
+
+_BUSY_SECONDS = 20.0
+
+
+class DatabaseFile:
+    """For any thread. Reading has a connection of its own, so it never waits for a writer."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._read_lock = threading.RLock()
+        self._write_lock = threading.RLock()
+        with self._explained(), ExitStack() as on_failure:
+            self._writer = on_failure.enter_context(closing(self._connect()))
+            version = self._checked_version()  # before anything is written
+            self._switch_to_wal()
+            if version < len(schema.MIGRATIONS):
+                self._migrate()
+            self._reader = self._connect()
+            on_failure.pop_all()
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """All queries within see the same moment."""
+        with self._read_lock, self._explained(), _transaction(self._reader, "BEGIN"):
+            yield self._reader
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        with self._write_lock, self._explained(), _transaction(self._writer, "BEGIN IMMEDIATE"):
+            yield self._writer
+
+    def close(self) -> None:
+        with self._write_lock, self._read_lock:
+            self._reader.close()
+            self._writer.close()
+
+    def _connect(self) -> Database:
+        connection = sqlite3.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        connection.execute("PRAGMA foreign_keys = ON")
+        return Database(connection, execute_plugins=False)
+
+    def _checked_version(self) -> int:
+        version, application, tables = self._writer.execute(
+            "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_user_version, pragma_application_id"
+        ).fetchone()
+        if version > len(schema.MIGRATIONS):
+            raise StoreError(
+                f"{self.path} was written by a newer Kumite (store version {version}; this one "
+                f"reads up to {len(schema.MIGRATIONS)}), and was left untouched. "
+                "Upgrade Kumite, or set KUMITE_HOME to another folder."
+            )
+        if tables and (application != schema.APPLICATION_ID or version < 1):
+            raise StoreError(
+                f"{self.path} is not a Kumite database, and was left untouched. "
+                "Move it away, or set KUMITE_HOME to another folder."
+            )
+        return int(version)
+
+    def _switch_to_wal(self) -> None:
+        # SQLite does not wait for a lock here, so two first starts would collide.
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._writer.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        self._writer.execute("PRAGMA synchronous = NORMAL")
+
+    def _migrate(self) -> None:
+        while True:
+            with self.writing() as database:
+                version = self._checked_version()  # another process may have been quicker
+                if version == len(schema.MIGRATIONS):
+                    return
+                if version:
+                    self._back_up(self.path.with_name(f"{self.path.name}.v{version}.backup"))
+                for statement in schema.MIGRATIONS[version]:
+                    database.execute(statement)
+                database.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {version + 1}")
+
+    def _back_up(self, target: Path) -> None:
+        with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
+            source.conn.backup(copy)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise explain(self.path, error) from error
+
+
+@contextmanager
+def _transaction(database: Database, begin: str) -> Iterator[None]:
+    database.conn.execute(begin)
+    try:
+        yield
+        database.conn.commit()
+    finally:
+        database.conn.rollback()  # does nothing after a commit
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def explain(path: Path, error: Exception) -> StoreError:
+    match _code(error):
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return StoreError(
+                f"Cannot write to {path}: the disk is full, or failing ({error}). Earlier matches "
+                "are safe. Free some space, or set KUMITE_HOME to a folder on another disk."
+            )
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
+            return StoreError(
+                f"{path} is damaged ({error}). Nothing in it was deleted. Put back a copy, or "
+                "move the file away to start afresh; the sqlite3 tool's .recover command can "
+                "often rescue its matches."
+            )
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return StoreError(f"Another program keeps {path} locked. Close it, and try again.")
+    return StoreError(
+        f"Cannot use {path}: {error}. Check that you may write there and that the disk is not "
+        "full, or set KUMITE_HOME to another folder."
+    )
