@@ -1,0 +1,49 @@
+"""The `kumite` command. Each command imports what it needs when it runs, so start-up is quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from kumite.cli import games, match, replay, stats
+from kumite.errors import KumiteError, UsageError
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(games.games)
+app.command()(match.match)
+app.command()(stats.stats)
+app.add_typer(replay.app, name="replay")
+
+
+@app.callback(invoke_without_command=True)
+def kumite(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Train, watch and fight fighting-game AI. With no command, opens the app."""
+    if version:
+        from importlib import metadata
+
+        print(f"kumite {metadata.version('kumite')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from kumite.gui.launch import run
+
+        raise typer.Exit(run())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a name that the console lacks letters for
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="kumite")
+    except KumiteError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

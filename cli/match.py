@@ -1,0 +1,54 @@
+"""`kumite match`."""
+
+from typing import Annotated
+
+import typer
+
+from kumite.cli.output import JsonFlag
+from kumite.errors import UsageError
+from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
+
+_AGENT = "human, idle, random, brawler, sentinel, cpu:LEVEL, a .py file or an agent's folder."
+_Characters = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Drawn by the seed if not given. Repeat it for a team."),
+]
+
+
+def match(
+    p1: Annotated[str, typer.Argument(metavar="P1", help=_AGENT)],
+    p2: Annotated[str, typer.Argument(metavar="P2", help="The same choices.")],
+    *,
+    game: Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")] = "dojo",
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Random if not given; +1 for each next match.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, metavar="N", help="Matches to play.")] = 1,
+    p1_character: _Characters = None,
+    p2_character: _Characters = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="S", help="Seconds that one decision may take.")
+    ] = DECISION_TIMEOUT,
+    max_frames: Annotated[
+        int | None, typer.Option(metavar="N", help="Abort a match once it is this long.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Show it in the window.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play matches between two agents, and store them."""
+    from kumite.cli import playing
+    from kumite.engine.setup import MAX_SEED
+
+    first_seed = fresh_seed() if seed is None else seed
+    if not 0 <= first_seed <= MAX_SEED - count + 1:
+        raise UsageError(f"The seed must be from 0 to {MAX_SEED - count + 1}, not {first_seed}.")
+    first = MatchRequest(
+        (p1, p2),
+        game,
+        first_seed,
+        (tuple(p1_character or ()), tuple(p2_character or ())),
+        watched=watch,
+        timeout=timeout,
+        max_frames=max_frames,
+    )
+    raise typer.Exit(playing.play(first, count, as_json))

@@ -1,0 +1,118 @@
+"""Plays the matches of `kumite match`, and tells of them on the terminal."""
+
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
+
+from kumite.agents.catalog import controller_for
+from kumite.cli.output import console, match_json, print_json
+from kumite.cli.replay import console_text
+from kumite.engine.registry import find_game, open_game
+from kumite.matches.listener import Listener
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.matches.startup import setup_for
+from kumite.replays.frames import ConsoleLine
+from kumite.replays.record import Ending, MatchRecord
+from kumite.replays.store import Store
+
+_INTERRUPTED = 130
+
+
+class _Terminal(Listener):
+    def __init__(self, count: int, as_json: bool) -> None:
+        self.records: list[MatchRecord] = []
+        self._as_json = as_json
+        bar = (BarColumn(), MofNCompleteColumn()) if count > 1 else ()
+        self.progress = Progress(
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            *bar,
+            console=console(stderr=True),
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),  # results go above the bar, or to their pipe
+            disable=not sys.stderr.isatty(),
+        )
+        self._task = self.progress.add_task("", total=count)
+
+    def on_stage(self, text: str) -> None:
+        self.progress.update(self._task, description=text)
+
+    def on_start(self, header: object) -> None:
+        self.on_stage("Playing")
+
+    def on_line(self, line: ConsoleLine) -> None:
+        print(console_text(line), file=sys.stderr)
+
+    def on_finish(self, record: MatchRecord) -> None:
+        self.records.append(record)
+        self.progress.advance(self._task)
+        if self._as_json:
+            print_json(match_json(record))
+        elif record.result is not None:
+            facts = f"seed {record.seed}, {record.result.frames} frames"
+            print(f"Match {record.id}: {record.summary} ({facts})", flush=True)
+            for line in record.result.detail.splitlines():
+                print(f"  {line}")
+
+    def print_total(self) -> None:
+        if self._as_json or len(self.records) < 2:
+            return
+        results = [record.result for record in self.records if record.result]
+        wins = Counter(result.winner for result in results if result.ending.fought)
+        first, second = self.records[0].names
+        others = len(results) - wins.total()
+        unfought = f", {others} forfeited or cut off" if others else ""
+        print(f"Total: {first} {wins[0]}, {second} {wins[1]}, {wins[None]} drawn{unfought}")
+
+
+def play(first: MatchRequest, count: int, as_json: bool) -> int:
+    """Plays `count` matches with rising seeds, and returns the exit code."""
+    spec = find_game(first.game).spec
+    controllers = [controller_for(agent, spec) for agent in first.players]
+    setup_for(first, spec, controllers)  # a mistake should not have to wait for the game to start
+    terminal = _Terminal(count, as_json)
+    if first.watched or any(controller.is_person for controller in controllers):
+        from kumite.gui.launch import run
+
+        requests = [replace(first, seed=first.seed + n, watched=True) for n in range(count)]
+        code = run(watch=requests, on_result=terminal.on_finish)
+    else:
+        with Store() as store, terminal.progress:
+            code = _play_unwatched(first, count, store, terminal)
+    terminal.print_total()
+    return code
+
+
+def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Terminal) -> int:
+    terminal.on_stage("Starting the game (the first time takes longest)")
+    with open_game(first.game) as game:
+        for number in range(count):
+            runner = Runner(replace(first, seed=first.seed + number), [terminal], store, game)
+            with _aborted_by_ctrl_c(runner):
+                result = runner.run().result
+            if runner.aborted:
+                return _INTERRUPTED
+            if result is not None and result.ending is Ending.ENGINE_ERROR:
+                return 1
+    return 0
+
+
+@contextmanager
+def _aborted_by_ctrl_c(runner: Runner) -> Iterator[None]:
+    """The first Ctrl-C ends the match in good order; a second one does not wait for that."""
+
+    def abort(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        runner.abort()
+
+    usual = signal.signal(signal.SIGINT, abort)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

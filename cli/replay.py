@@ -1,0 +1,102 @@
+"""`kumite replay ...`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kumite.cli.output import JsonFlag, match_json, print_json, print_table
+
+if TYPE_CHECKING:
+    from kumite.replays.frames import ConsoleLine
+    from kumite.replays.record import MatchRecord
+
+app = typer.Typer(help="List, inspect and verify stored matches.", no_args_is_help=True)
+
+ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")]
+
+_TABLE_ROWS = 50
+
+
+@app.command("list")
+def list_replays(
+    limit: Annotated[
+        int | None, typer.Option(min=1, help=f"At most this many (a table: {_TABLE_ROWS}).")
+    ] = None,
+    search: Annotated[str, typer.Option(help="Words in a name, game or ending.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """List the stored matches, newest first."""
+    from kumite.replays.store import Store
+
+    with Store() as store:
+        records = store.matches(limit or (None if as_json else _TABLE_ROWS), search=search)
+        total = store.count(search)
+    if as_json:
+        print_json([match_json(record) for record in records])
+        return
+    rows = ((each.id, _when(each), each.game, *each.names, each.summary) for each in records)
+    empty = "No replay fits." if search else "No replays yet. Try: kumite match brawler sentinel"
+    print_table(("Id", "Started", "Game", "P1", "P2", "Result"), rows, empty)
+    if total > len(records):
+        print(f"The newest {len(records)} of {total}. --limit shows more.")
+
+
+@app.command()
+def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
+    """Show one match: its players, result, takeovers and console."""
+    from kumite.replays.store import Store
+
+    with Store() as store:
+        replay = store.replay(match_id)
+    record, spec, result = replay.record, replay.header.spec, replay.record.result
+    if as_json:
+        seats = [
+            {"kind": player.kind, "source": player.source, "view": player.view}
+            | replay.seat_summary(seat)._asdict()
+            | {"person_frames": [[span.start, span.stop] for span in replay.person_spans(seat)]}
+            for seat, player in enumerate(record.players)
+        ]
+        lines = [line._asdict() for line in replay.lines]
+        print_json(match_json(record) | {"seats": seats, "console": lines})
+        return
+    print(f"Replay {record.id}: {record.summary}")
+    print(f"{spec.title} version {spec.version}, seed {record.seed}, started {_when(record)}")
+    if result is not None:
+        clock = f"{result.clock.replace('_', ' ')}, {'rated' if result.rated else 'unrated'}"
+        print(f"{result.frames} frames ({result.frames / spec.frame_rate:.0f} s), {clock}")
+        print(f"Checksum {result.checksum}\n{result.detail}".strip())
+    for seat, player in enumerate(record.players):
+        facts = [player.kind, player.character, player.version and f"version {player.version}"]
+        print(f"\nP{seat + 1} {player.name} ({', '.join(filter(None, facts))})")
+        decisions, mean_ms, slowest_ms, misses = replay.seat_summary(seat)
+        if decisions:
+            times = f"mean {mean_ms:.2f} ms, slowest {slowest_ms:.2f} ms"
+            print(f"  {decisions} decisions, {times}, {misses} late")
+        for span in replay.person_spans(seat):
+            print(f"  A person played frames {span.start} to {span.stop - 1}")
+    if replay.lines:
+        print("\nConsole", *map(console_text, replay.lines), sep="\n")
+
+
+@app.command()
+def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
+    """Play a replay's pads again, and check that every frame comes out the same."""
+    from kumite.replays import verify as verification
+    from kumite.replays.store import Store
+
+    with Store() as store:
+        ok, message = verification.verify(store, match_id)
+    if as_json:
+        print_json({"id": match_id, "ok": ok, "message": message})
+    else:
+        print(message)
+    raise typer.Exit(0 if ok else 1)
+
+
+def console_text(line: "ConsoleLine") -> str:
+    owner = "" if line.seat is None else f"P{line.seat + 1} "
+    return f"[{owner}frame {line.frame}] {line.text}"
+
+
+def _when(record: "MatchRecord") -> str:
+    return f"{record.started.astimezone():%Y-%m-%d %H:%M}"
