@@ -1,0 +1,91 @@
+"""What every page shares, and what a page is."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from kumite.gui.settings import SettingsFile
+from kumite.replays.store import Store
+
+if TYPE_CHECKING:
+    from kumite.gui.devices.gamepads import GamepadEvent, Gamepads
+    from kumite.gui.devices.speaker import Speaker
+
+
+class Context(QObject):
+    """Pages reach one another through these signals, never directly."""
+
+    settings_changed = Signal()
+    matches_changed = Signal()
+    problem = Signal(str)  # shown above whichever page is open
+    page_wanted = Signal(str)  # by its title
+    match_wanted = Signal(object)  # a `MatchRequest` to start on the Play page
+    replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
+    full_screen_wanted = Signal()  # or left again
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.settings_file = SettingsFile()
+        self.settings = self.settings_file.values
+        self._store: Store | None = None
+        self._store_lock = threading.Lock()
+
+    def save_settings(self) -> None:
+        """Call it after changing `settings`."""
+        if problem := self.settings_file.save():
+            self.problem.emit(problem)
+        self.settings_changed.emit()
+
+    def store(self) -> Store:
+        """Opens the store on first use. It may wait or raise, so call it from a task."""
+        with self._store_lock:
+            if self._store is None:
+                self._store = Store()
+            return self._store
+
+    # SDL is loaded only once the window is up.
+    @cached_property
+    def speaker(self) -> "Speaker":
+        from kumite.gui.devices.speaker import Speaker
+
+        return Speaker(self.settings)
+
+    @cached_property
+    def gamepads(self) -> "Gamepads":
+        from kumite.gui.devices.gamepads import Gamepads
+
+        return Gamepads(self.settings)
+
+    def close(self) -> None:
+        for name in ("speaker", "gamepads"):
+            if device := vars(self).pop(name, None):
+                device.close()
+        with self._store_lock:
+            if self._store is not None:
+                self._store.close()
+            self._store = None
+
+
+class Page(QWidget):
+    """One entry of the side bar; see `window.PAGES`. It is made when it is first opened.
+
+    Load its data in `showEvent`, and pause what it plays in `hideEvent`.
+    """
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.context = context
+
+    def take_gamepad(self, event: "GamepadEvent") -> bool:
+        """Returns whether the page used the event. If not, a press moves the focus."""
+        return False
+
+    def take_file(self, path: Path) -> None:
+        """Gets a dropped file with one of the suffixes in the page's entry."""
+
+    def shut_down(self) -> None:
+        """The window is closing. Tasks are cancelled and awaited after this."""

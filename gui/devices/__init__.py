@@ -1,0 +1,1 @@
+"""Keyboards, gamepads and speakers."""

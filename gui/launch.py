@@ -1,0 +1,95 @@
+"""Opens the app, after checking what would otherwise make Qt abort without a useful word."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from kumite.errors import KumiteError
+
+if TYPE_CHECKING:
+    from kumite.matches.request import MatchRequest
+    from kumite.replays.record import MatchRecord
+
+# What Qt's wheel leaves to the system: each library, with its Debian and its Fedora package.
+_ALWAYS = {
+    "libEGL.so.1": ("libegl1", "libglvnd-egl"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+}
+_FOR_X11 = {
+    "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb"),
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
+    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
+    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
+    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
+}
+_WITHOUT_A_WINDOW = "Matches also run without a window: try `kumite match cpu:3 random`."
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def _x11_answers() -> bool:
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    failed = xcb.xcb_connection_has_error(connection)
+    xcb.xcb_disconnect(connection)
+    return not failed
+
+
+def check_system() -> None:
+    """Raises `KumiteError`, with the fix, where no window can open."""
+    if not sys.platform.startswith("linux"):
+        return
+    display, wayland = os.environ.get("DISPLAY"), os.environ.get("WAYLAND_DISPLAY")
+    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if wayland else "xcb")
+    uses_x11 = platform == "xcb"
+    if uses_x11 and not display:
+        raise KumiteError(
+            "There is no display to open a window on: DISPLAY and WAYLAND_DISPLAY are not set. "
+            f"Start Kumite from a desktop, or connect with `ssh -X`. {_WITHOUT_A_WINDOW}"
+        )
+    needed = _ALWAYS | (_FOR_X11 if uses_x11 else {})
+    if missing := {name: packages for name, packages in needed.items() if not _loads(name)}:
+        debian, fedora = (" ".join(sorted(set(n))) for n in zip(*missing.values(), strict=True))
+        raise KumiteError(
+            f"The window needs system libraries that are missing: {', '.join(missing)}.\n"
+            f"  Debian, Ubuntu: sudo apt install {debian}\n"
+            f"  Fedora: sudo dnf install {fedora}\n{_WITHOUT_A_WINDOW}"
+        )
+    if uses_x11 and not _x11_answers():
+        raise KumiteError(
+            f"The display {display} does not answer. Check DISPLAY, or start Kumite from a "
+            f"desktop. {_WITHOUT_A_WINDOW}"
+        )
+
+
+def run(
+    watch: "Sequence[MatchRequest] | None" = None,
+    on_result: "Callable[[MatchRecord], object] | None" = None,
+) -> int:
+    """Shows the window until it is closed, and returns the exit code.
+
+    The matches in `watch` are played in it one after another, and each goes to `on_result`.
+    """
+    check_system()
+    from kumite.gui import app
+
+    return app.run(watch or (), on_result)

@@ -1,0 +1,1 @@
+"""Pages that fit in one file."""

@@ -1,0 +1,239 @@
+"""Keys, gamepad buttons and volumes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QSlider,
+    QWidget,
+)
+
+from kumite.engine import pad
+from kumite.engine.registry import games
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
+from kumite.gui.settings import CONTROLS, DIRECTIONS, Settings, rebind
+from kumite.gui.viewer import glyphs
+from kumite.gui.viewer.move_list import glyph_label
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row
+
+if TYPE_CHECKING:
+    from kumite.gui.devices.gamepads import GamepadEvent
+
+_ADVICE = (
+    "Choose a binding, then press its new key or button. Playing alone, you can use both sets."
+)
+_GAMEPAD_TITLES = {
+    **{f"dp{direction}": f"D-pad {direction}" for direction in DIRECTIONS},
+    "leftshoulder": "LB",
+    "rightshoulder": "RB",
+    "lefttrigger": "LT",
+    "righttrigger": "RT",
+    "leftstick": "L3",
+    "rightstick": "R3",
+}
+_UNBINDABLE = ("start", "back", "guide", "stickup", "stickdown", "stickleft", "stickright")
+_USUAL_BUTTONS = ("LP", "MP", "HP", "LK", "MK", "HK")
+_USUAL_TITLES = [f"{s} {limb}" for limb in ("punch", "kick") for s in ("Light", "Medium", "Heavy")]
+
+
+Device = Literal["keys", "gamepad"]
+
+
+class Slot(NamedTuple):
+    device: Device
+    seat: int
+    control: int
+
+
+class SettingsPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.slots: dict[Slot, QPushButton] = {}
+        self.sliders: dict[str, QSlider] = {}
+        self.advice = label(_ADVICE, "muted", wrap=True)
+        self._waiting: Slot | None = None
+        self._plugged = label(role="muted", wrap=True)
+        self._no_sound = label(role="muted", wrap=True)
+        settings = context.settings
+        self._volumes = column(label("Sound", "heading"), self._no_sound, margin=18, gap=8)
+        self._volumes.addLayout(
+            self._slider("Master", settings.volume, partial(setattr, settings, "volume"))
+        )
+        others = column(frame(self._volumes), self._gamepad_card(), STRETCH)
+        body = row(column(self._bindings_card(), STRETCH), others)
+        body.setStretch(0, 7)
+        body.setStretch(1, 3)
+        content = QWidget()
+        content.setLayout(column(label("Settings", "title"), body, margin=theme.MARGIN))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(content)
+        self.setLayout(column(scroller))
+        self._show_bindings()
+        self._add_tracks()
+
+    def take_gamepad(self, event: "GamepadEvent") -> bool:
+        if event.kind in ("plugged", "unplugged"):
+            self._show_devices()
+        if event.kind != "pressed" or self._waiting is None:
+            return False
+        if self._waiting.device == "gamepad" and event.name not in _UNBINDABLE:
+            self._bind(self._waiting, event.name)
+        else:
+            self._wait_for(None)
+        return True
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        slot = self._waiting
+        if slot is None or watched is not self.slots[slot]:
+            return False
+        if event.type() == QEvent.Type.FocusOut:
+            self._wait_for(None)
+        if not isinstance(event, QKeyEvent):
+            return False
+        event.accept()  # which keeps it from being a shortcut
+        if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+            name = key_name(event)
+            if name == "Esc":
+                self._wait_for(None)
+            elif name in RESERVED_KEYS:
+                self.advice.setText(f"{name} is one of the window's shortcuts. Press another key.")
+            elif slot.device == "keys" and name:
+                self._bind(slot, name)
+        return True
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_devices()
+
+    def _bindings_card(self) -> QFrame:
+        grid = QGridLayout()
+        grid.setVerticalSpacing(4)
+        devices: tuple[Device, ...] = ("keys", "gamepad")
+        for control in range(len(CONTROLS)):
+            grid.addLayout(row(*self._control_title(control), STRETCH, gap=8), control + 1, 0)
+            slots = [Slot(d, seat, control) for seat in (0, 1) for d in devices]
+            for place, slot in enumerate(slots, 1):
+                self.slots[slot] = button("", partial(self._wait_for, slot))
+                self.slots[slot].installEventFilter(self)
+                grid.addWidget(self.slots[slot], control + 1, place)
+                if control == 0:
+                    heading = label(f"P{slot.seat + 1} {slot.device}")
+                    heading.setStyleSheet(f"color: {theme.SEATS[slot.seat]}; font-weight: 600")
+                    grid.addWidget(heading, 0, place, Qt.AlignmentFlag.AlignCenter)
+                    grid.setColumnStretch(place, 1)
+        top = row(label("Controls", "heading"), STRETCH, button("Reset", self._reset_bindings))
+        return frame(column(top, self.advice, grid, gap=8, margin=18))
+
+    def _control_title(self, control: int) -> tuple[QLabel, QLabel]:
+        index = control - len(DIRECTIONS)
+        if index < 0:
+            title = DIRECTIONS[control].capitalize()
+            draw = partial(glyphs.direction, pad.move_of(1 << control), 22, theme.TEXT)
+        elif index < len(_USUAL_BUTTONS):
+            title = f"{index + 1}  {_USUAL_TITLES[index]}"
+            draw = partial(glyphs.button, _USUAL_BUTTONS[index], index, 22, True)
+        else:
+            title = f"{index + 1}  Extra"
+            draw = partial(glyphs.button, "Extra", index, 22, False)
+        return glyph_label(draw, title), label(title)
+
+    def _gamepad_card(self) -> QFrame:
+        settings = self.context.settings
+        first = drop_down("The first gamepad's seat")
+        first.addItems(["The first gamepad plays P1", "The first gamepad plays P2"])
+        first.setCurrentIndex(settings.first_gamepad_seat)
+        first.activated.connect(self._seat_first_gamepad)
+        change = partial(setattr, settings, "dead_zone")
+        dead_zone = self._slider("Dead zone", settings.dead_zone, change, 5, 90)
+        return frame(
+            column(label("Gamepads", "heading"), self._plugged, first, dead_zone, margin=18)
+        )
+
+    def _slider(
+        self, title: str, value: int, change: Callable[[int], None], low: int = 0, high: int = 100
+    ) -> QGridLayout:
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(low, high)
+        slider.setSingleStep(5)
+        slider.setValue(value)
+        slider.setAccessibleName(title)
+        self.sliders[title] = slider
+        reading = label(f"{value}%", "muted")
+
+        def apply(percent: int) -> None:
+            reading.setText(f"{percent}%")
+            change(percent)
+            if not slider.isSliderDown():
+                self.context.save_settings()
+
+        slider.valueChanged.connect(apply)
+        slider.sliderReleased.connect(self.context.save_settings)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
+        grid.addWidget(label(title), 0, 0)
+        grid.addWidget(reading, 0, 1, Qt.AlignmentFlag.AlignRight)
+        grid.addWidget(slider, 1, 0, 1, 2)
+        return grid
+
+    def _add_tracks(self) -> None:
+        specs = [entry.spec for entry in games() if not entry.problem]
+        volumes = self.context.settings.track_volumes
+        for track in dict.fromkeys(track for spec in specs for track in spec.sound_tracks):
+            change = partial(volumes.__setitem__, track)
+            self._volumes.addLayout(
+                self._slider(track.capitalize(), volumes.get(track, 100), change)
+            )
+
+    def _seat_first_gamepad(self, seat: int) -> None:
+        self.context.settings.first_gamepad_seat = seat
+        self.context.save_settings()
+        self._show_devices()
+
+    def _show_devices(self) -> None:
+        lines = [f"P{seat + 1}: {name}" for seat, name in self.context.gamepads.plugged_in()]
+        self._plugged.setText("\n".join(lines) or "None found. You can plug one in at any time.")
+        self._no_sound.setText(self.context.speaker.problem)
+        self._no_sound.setVisible(bool(self.context.speaker.problem))
+
+    def _wait_for(self, slot: Slot | None) -> None:
+        if slot is not None:
+            self.slots[slot].setFocus()
+        self._waiting = slot
+        self.advice.setText(_ADVICE if slot is None else "Esc or the gamepad's Start cancels.")
+        self._show_bindings()
+
+    def _bind(self, slot: Slot, name: str) -> None:
+        settings = self.context.settings
+        if slot.device == "keys":  # both seats share one keyboard
+            rebind(list(settings.keys), slot.seat, slot.control, name)
+        else:
+            rebind([settings.gamepad[slot.seat]], 0, slot.control, name)
+        self.context.save_settings()
+        self._wait_for(None)
+
+    def _reset_bindings(self) -> None:
+        defaults = Settings()
+        self.context.settings.keys, self.context.settings.gamepad = defaults.keys, defaults.gamepad
+        self.context.save_settings()
+        self._wait_for(None)
+
+    def _show_bindings(self) -> None:
+        for slot, shown in self.slots.items():
+            name = getattr(self.context.settings, slot.device)[slot.seat][slot.control]
+            if slot == self._waiting:
+                name = "Press a key…" if slot.device == "keys" else "Press a button…"
+            elif slot.device == "gamepad":
+                name = _GAMEPAD_TITLES.get(name, name.capitalize())
+            shown.setText(name.replace("&", "&&"))
+            control = CONTROLS[slot.control].replace("_", " ")
+            shown.setAccessibleName(f"P{slot.seat + 1} {slot.device}, {control}: {name}")

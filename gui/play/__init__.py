@@ -1,0 +1,1 @@
+"""The Play page: setting a match up, watching it and joining in."""

@@ -1,0 +1,299 @@
+"""The live view of a match."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from kumite.engine.spec import Mode
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.devices.keyboard import key_name, physical_key
+from kumite.gui.devices.navigation import navigate
+from kumite.gui.play.live_match import LiveMatch
+from kumite.gui.play.menu import Choice, MatchMenu, centre_over, verdict
+from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
+from kumite.gui.viewer.theatre import Theatre
+from kumite.gui.widgets.basics import ShortLabel, action, column, frame, rename, tool_button
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.matches.request import MatchRequest, fresh_seed
+
+if TYPE_CHECKING:
+    from kumite.gui.devices.gamepads import GamepadEvent
+
+_REPORT_MS = 100  # between updates of the console and the status line
+
+
+class FightView(Theatre):
+    left = Signal()
+    ended = Signal(object)  # a `LiveMatch` that is over or never began, whatever the reason
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "Change fighters")
+        self.match: LiveMatch | None = None
+        self.task: Task | None = None
+        self._keeps_seed = False
+        self._console_offered = False
+        self.menu = MatchMenu()
+        self.progress = TaskProgress()
+        self.progress.cancelled.connect(self.leave)
+        self._loading = frame(column(self.progress, margin=22))
+        self._loading.setFixedWidth(480)
+        centre_over(self.viewer, self.menu, self._loading)
+        self.viewer.installEventFilter(self)
+        action(self, "Menu", "Esc", self.toggle_menu)
+        rematch = action(self, "Rematch", "Ctrl+R", self.rematch, "again")
+        self.transport.addWidget(tool_button(rematch))
+        self._seat_actions = [
+            action(self, "", str(seat + 1), partial(self.change_hands, seat)) for seat in (0, 1)
+        ]
+        self.status = ShortLabel()
+        self.middle.addWidget(self.status, 1)
+        for seat, command in enumerate(self._seat_actions):
+            taker = tool_button(command)
+            taker.setStyleSheet(f":enabled {{ color: {theme.SEATS[seat]}; }}")
+            self.middle.addWidget(taker)
+        self._reporter = QTimer(self, interval=_REPORT_MS)
+        self._reporter.timeout.connect(self._report)
+
+    @property
+    def playing(self) -> LiveMatch | None:
+        """The match, from its first frame to its last."""
+        match = self.match
+        return match if match and match.header and self.task else None
+
+    def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
+        """Ends any match in progress. A rematch draws a new seed unless it `keeps_seed`."""
+        self.stop()
+        self._keeps_seed = keeps_seed
+        self.match = match = LiveMatch(request, self.context, lambda s: self._offer(match, s))
+        match.remote.set_speed(self.speed.currentData())
+        self.pin_overlays({Overlay.BOXES} if request.mode == Mode.PRACTICE else set())
+        self.task = task = Task(match.run)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(partial(self._finish, match))
+        self.progress.follow(task.start(), "Starting")
+        self._loading.show()
+        self._reporter.start()
+        self._report()
+
+    def stop(self) -> None:
+        if self.match and self.task:
+            self.task.cancel()
+            self.match.remote.abort()
+        self.match = self.task = None
+        self._reporter.stop()
+        self.progress.stop_following()
+        self.viewer.show_scene(None)
+        self.console.clear()
+        self.banner.clear()
+        self._close_menu()
+
+    def rematch(self) -> None:
+        if self.match:
+            request = self.match.request
+            self.start(
+                request if self._keeps_seed else replace(request, seed=fresh_seed()),
+                self._keeps_seed,
+            )
+
+    def leave(self) -> None:
+        self.stop()
+        self.left.emit()
+
+    def pause(self) -> None:
+        if self.match and self.task:
+            self.match.pause()
+            self._report()
+
+    def resume(self) -> None:
+        if match := self.playing:
+            self._close_menu()
+            match.remote.resume()
+            self._report()
+
+    def toggle_pause(self) -> None:
+        if match := self.playing:
+            (self.resume if match.remote.paused else self.pause)()
+
+    def step(self) -> None:
+        if match := self.playing:
+            self._close_menu()
+            match.remote.step()
+
+    def set_speed(self, speed: float) -> None:
+        if self.match:
+            self.match.remote.set_speed(speed)
+
+    def change_hands(self, seat: int) -> None:
+        if match := self.playing:
+            match.change_hands(seat)
+            if self.menu.isVisible():
+                self.resume()
+            self.viewer.setFocus()
+            self._report()
+            if self.viewer.scene:
+                self.show_scene(self.viewer.scene)
+
+    def toggle_menu(self) -> None:
+        if not self.playing:
+            self.leave()
+        elif self.menu.isVisible():
+            self.resume()
+        else:
+            self._show_pause_menu()
+
+    def take_gamepad(self, event: "GamepadEvent") -> None:
+        source, match = (event.gamepad, event.name), self.match
+        if match is None or event.kind == "plugged":
+            return
+        if event.kind == "released":
+            match.controls.release(source)
+        elif event.kind == "unplugged":
+            if self.playing and not self.menu.isVisible():
+                self._show_pause_menu(f"{event.name} was unplugged.")
+        elif event.name == "start" and self.playing:
+            self.toggle_menu()
+        elif self.menu.isVisible():
+            if event.name == "b":
+                self.toggle_menu()
+            else:
+                navigate(self.window(), "a" if event.name == "start" else event.name, self.menu)
+        elif event.name == "back":
+            alone = len(match.people) == 1 and len(self.context.gamepads.plugged_in()) == 1
+            held = min(match.people) if alone else event.seat
+            self.change_hands(held if match.can_change_hands(held) else event.seat)
+        elif event.name == "b" and not self.playing:
+            self.leave()
+        else:
+            match.controls.press_gamepad(source, event.seat, event.name)
+
+    def show_scene(self, scene: Scene) -> None:
+        if (match := self.match) is None or match.header is None:
+            return
+        if self._loading.isVisibleTo(self):
+            self._loading.hide()
+            self.progress.stop_following()
+            self.banner.report(match.not_recorded)
+        first, second = (self._with_keys(match, seat, scene.seats[seat]) for seat in (0, 1))
+        super().show_scene(replace(scene, seats=(first, second)))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if self.match is None:
+            return False
+        if kind in (QEvent.Type.FocusOut, QEvent.Type.WindowDeactivate):
+            self.match.controls.release_all()
+        elif isinstance(event, QKeyEvent) and not event.isAutoRepeat():
+            if kind == QEvent.Type.KeyPress:
+                return self.match.controls.press_key(physical_key(event), key_name(event))
+            if kind == QEvent.Type.KeyRelease:
+                self.match.controls.release(physical_key(event))
+        return False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not self.isVisible() and not self.menu.isVisibleTo(self) and self.task:
+            self.pause()
+            self._show_pause_menu()
+
+    def _offer(self, match: LiveMatch, scene: Scene) -> None:
+        """On the match's thread, where one that was stopped may still play a frame."""
+        if match is self.match:
+            self.feed.put(scene)
+
+    def _with_keys(self, match: LiveMatch, seat: int, label: SeatLabel) -> SeatLabel:
+        held = seat in match.people
+        hint = f"Press {seat + 1} to {'give back' if held else 'take this seat'}"
+        return replace(
+            label,
+            keys=tuple(self.context.settings.keys[seat]) if held else (),
+            hint=hint if match.can_change_hands(seat) else "",
+        )
+
+    def _seat_command(self, match: LiveMatch, seat: int) -> str:
+        return f"{'Give back' if seat in match.people else 'Take'} P{seat + 1}"
+
+    def _report(self) -> None:
+        if (match := self.match) is None:
+            return
+        if lines := [match.lines.popleft() for _ in range(len(match.lines))]:
+            self.console.add(lines)
+            if not self._console_offered or any(line.kind == "error" for line in lines):
+                self._console_offered = True
+                self.show_panel(self.console)
+        if match.awaits_continue:
+            match.awaits_continue = False
+            self._ask_to_continue(match)
+        paused, scene = match.remote.paused, self.viewer.scene
+        self.show_paused(paused)
+        for command in (self.pause_action, self.step_action):
+            command.setEnabled(self.task is not None)
+        for seat, command in enumerate(self._seat_actions):
+            rename(command, self._seat_command(match, seat))
+            command.setEnabled(match.can_change_hands(seat))
+        where = f"Paused at frame {scene.frame}  ·  " if paused and scene else ""
+        self.status.setText(f"{where}Seed {match.request.seed}")
+
+    def _finish(self, match: LiveMatch) -> None:
+        if match is self.match:
+            self.task = None
+            self.feed.deliver()
+            self._reporter.stop()
+            self._report()
+            self._loading.hide()
+            self._show_result(match)
+        if match.record:
+            self.context.matches_changed.emit()
+        self.ended.emit(match)
+
+    def _show_result(self, match: LiveMatch) -> None:
+        leave: Choice = ("Change fighters", self.leave)
+        record, scene = match.record, self.viewer.scene
+        if record is None or record.result is None:
+            choices = [("Try again", self.rematch), leave]
+            self._open_menu("The match could not start", "Nothing was recorded.", choices)
+            return
+        if record.result.detail and not self.banner.text():
+            self.banner.report(record.result.detail)
+        choices = [("Rematch", self.rematch), leave]
+        if record.id is not None and record.result.frames:
+            watch = partial(self.context.replay_wanted.emit, record.id, 0)
+            choices.insert(1, ("Watch the replay", watch))
+        title, note = verdict(record, scene)
+        self._open_menu(title, note, choices, record.result.winner)
+
+    def _show_pause_menu(self, note: str = "") -> None:
+        if (match := self.playing) is None:
+            return
+        self.pause()
+        seats = [
+            (self._seat_command(match, seat), partial(self.change_hands, seat))
+            for seat in (0, 1)
+            if match.can_change_hands(seat)
+        ]
+        moves = ("Move list", partial(self.toggle_panel, self.move_list))
+        ends = [("Rematch", self.rematch), ("Change fighters", self.leave)]
+        self._open_menu("Paused", note, [("Resume", self.resume), *seats, moves, *ends])
+
+    def _ask_to_continue(self, match: LiveMatch) -> None:
+        allowed = round(-match.request.continues)
+        note = f"This uses continue {match.continues_used} of {allowed}." if allowed > 0 else ""
+        self._open_menu("Continue?", note, [("Continue", self.resume), ("Give up", self.leave)])
+
+    def _open_menu(
+        self, title: str, note: str, choices: list[Choice], seat: int | None = None
+    ) -> None:
+        self.menu.offer(title, note, choices, seat)
+        self._focus(self.menu)
+
+    def _close_menu(self) -> None:
+        self._focus(self.viewer)
+        self.menu.hide()
+
+    def _focus(self, widget: QWidget) -> None:
+        self.setFocusProxy(widget)
+        if self.isVisible():
+            widget.setFocus()

@@ -1,0 +1,144 @@
+"""The match that the user is setting up. Choices that a game cannot take are never offered."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from kumite.agents.catalog import offers
+from kumite.engine.registry import GameEntry, games
+from kumite.engine.spec import Character, GameSpec, Mode, Option
+from kumite.gui.settings import SeatChoice, Settings
+from kumite.matches.request import MatchRequest, fresh_seed
+
+CONTINUES = (0, 1, 3, 9)
+HUMAN = "human"
+PRACTICE_OPTION = "dummy"  # the game's option that means something in practice alone
+_MOST_SCRIPTS = 8
+
+
+class AgentOption(NamedTuple):
+    spec: str
+    title: str
+    about: str
+
+
+def _is_cpu(agent: str) -> bool:
+    return agent.startswith("cpu:")
+
+
+class Lineup:
+    """The game, the versus seats and the scripts are kept in the settings."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.mode = Mode.VERSUS
+        self.options: dict[str, int] = {}
+        self.continues = 3
+        self._solo_agents = [HUMAN, ""]  # of the modes that are played against the CPU
+        self.list_games()
+
+    def list_games(self) -> None:
+        self.entries = games()
+
+    @property
+    def entry(self) -> GameEntry:
+        chosen = (entry for entry in self.entries if entry.spec.id == self._settings.game)
+        return next(chosen, self.entries[0])
+
+    @property
+    def spec(self) -> GameSpec:
+        return self.entry.spec
+
+    @property
+    def problem(self) -> str:
+        return self.entry.problem
+
+    @property
+    def seats(self) -> tuple[SeatChoice, SeatChoice]:
+        return self._settings.seats
+
+    def takes_any_agent(self, seat: int) -> bool:
+        return self.mode is Mode.VERSUS or seat == 0
+
+    def agents(self, seat: int) -> list[AgentOption]:
+        found = [AgentOption(o.spec, o.spec, o.description) for o in offers(self.spec, seat)]
+        found += [AgentOption(path, Path(path).name, path) for path in self._settings.scripts]
+        if self.mode is Mode.VERSUS:
+            return found
+        return [option for option in found if _is_cpu(option.spec) != self.takes_any_agent(seat)]
+
+    def agent(self, seat: int) -> str:
+        """The chosen one if it is on offer. Otherwise the two seats get different ones."""
+        chosen = self.seats[seat].agent if self.mode is Mode.VERSUS else self._solo_agents[seat]
+        specs = [option.spec for option in self.agents(seat)]
+        return chosen if chosen in specs else specs[min(seat, len(specs) - 1)]
+
+    def roster(self, seat: int) -> list[Character]:
+        if self.mode is Mode.ARCADE and seat == 1:
+            return []  # the ladder picks the opponents
+        return [character for character in self.spec.characters if character.selectable]
+
+    def choice(self, seat: int) -> SeatChoice:
+        """The seat as it will be played, without what this game cannot take."""
+        stored, roster = self.seats[seat], self.roster(seat)
+        name = stored.character
+        if name is None and roster:
+            name = roster[seat % len(roster)].name
+        outfits = {character.name: character.outfits for character in roster}
+        if name not in outfits:
+            return SeatChoice(agent=self.agent(seat), character="")
+        outfit = stored.outfit if stored.outfit in range(outfits[name]) else None
+        return SeatChoice(agent=self.agent(seat), character=name, outfit=outfit)
+
+    def offered_options(self) -> list[Option]:
+        return [
+            option
+            for option in self.spec.options
+            if not option.per_seat
+            and (option.name != PRACTICE_OPTION or self.mode is Mode.PRACTICE)
+        ]
+
+    def choose_game(self, game_id: str) -> None:
+        self._settings.game, self.options = game_id, {}
+        if self.mode not in self.spec.modes:
+            self.mode = Mode.VERSUS
+
+    def choose_mode(self, mode: Mode) -> None:
+        self.mode = mode
+
+    def choose_agent(self, seat: int, agent: str) -> None:
+        if self.mode is Mode.VERSUS:
+            self.seats[seat].agent = agent
+        else:
+            self._solo_agents[seat] = agent
+
+    def choose_script(self, seat: int, path: Path) -> None:
+        script = str(path.absolute())
+        self._settings.scripts = [*dict.fromkeys([script, *self._settings.scripts])][:_MOST_SCRIPTS]
+        self.choose_agent(seat if self.takes_any_agent(seat) else 0, script)
+
+    def choose_character(self, seat: int, name: str) -> None:
+        self.seats[seat].character, self.seats[seat].outfit = name, None
+
+    def choose_outfit(self, seat: int, outfit: int) -> None:
+        self.seats[seat].outfit = outfit
+
+    def swap(self) -> None:
+        self._settings.seats = (self.choice(1), self.choice(0))
+
+    def request(self, seed: int | None = None) -> MatchRequest:
+        (first, first_outfit), (second, second_outfit) = self._fighter(0), self._fighter(1)
+        offered = {option.name for option in self.offered_options()}
+        return MatchRequest(
+            (self.agent(0), self.agent(1)),
+            self.spec.id,
+            fresh_seed() if seed is None else seed,
+            characters=(first, second),
+            outfits=(first_outfit, second_outfit),
+            mode=self.mode,
+            continues=-self.continues if self.mode is Mode.ARCADE else 0,
+            options={name: value for name, value in self.options.items() if name in offered},
+        )
+
+    def _fighter(self, seat: int) -> tuple[tuple[str, ...], int | None]:
+        choice = self.choice(seat)
+        return (choice.character,) if choice.character else (), choice.outfit

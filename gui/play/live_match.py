@@ -1,0 +1,151 @@
+"""One match in the window: the runner on a thread of its own, and what it tells the window."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from kumite.engine.registry import find_game, open_game
+from kumite.engine.rows import Flag, Phase
+from kumite.engine.spec import Capability, Mode
+from kumite.errors import StoreError
+from kumite.gui.context import Context
+from kumite.gui.devices.controls import Controls
+from kumite.gui.play.lineup import HUMAN
+from kumite.gui.viewer.console import MOST_LINES
+from kumite.gui.viewer.scene import RecentRows, Scene
+from kumite.gui.viewer.staging import Staging
+from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.task import Task
+from kumite.matches.controls import Controls as Remote
+from kumite.matches.listener import Listener
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.replays.frames import ConsoleLine, Frame
+from kumite.replays.record import MatchHeader, MatchRecord
+
+_FAST_PICTURE_SECONDS = 1 / 64  # between pictures, when frames come faster than a screen shows
+
+
+class LiveMatch(Listener):
+    """`run` is a task's work, and calls the `on_` methods. The rest is for the window's thread."""
+
+    wants_frames = True
+
+    def __init__(
+        self, request: MatchRequest, context: Context, show: Callable[[Scene], None]
+    ) -> None:
+        self.request = request
+        self.controls = Controls(context.settings)
+        self.lines: deque[ConsoleLine] = deque(maxlen=MOST_LINES)  # not yet shown
+        self.header: MatchHeader | None = None
+        self.record: MatchRecord | None = None
+        self.not_recorded = ""
+        self.awaits_continue = False
+        self.continues_used = 0
+        self.people = {seat for seat in (0, 1) if self._is_human(seat)}
+        self.remote = Remote()  # keeps the speed and the pause until the runner takes over
+        self._context, self._speaker, self._show = context, context.speaker, show
+        self._pictured_at = 0.0
+        self._lost_stage = False
+
+    def can_change_hands(self, seat: int) -> bool:
+        if self.header is None or self.record is not None or self._is_human(seat):
+            return False
+        spec, setup = self.header.spec, self.header.setup
+        return not setup.seats[seat].cpu or spec.can(Capability.CPU_HANDOVER)
+
+    def change_hands(self, seat: int) -> None:
+        if not self.can_change_hands(seat):
+            return
+        if seat in self.people:
+            self._runner.give_back(seat)
+            self.people.discard(seat)
+            self.controls.seat_people(self.people)
+        else:
+            self._seat_person(seat)
+
+    def pause(self) -> None:
+        if (self.remote.speed > 1 or not self._pictured_at) and not self.remote.paused:
+            self.remote.step()  # so that the frame it rests on has a picture
+        else:
+            self.remote.pause()
+
+    def run(self, task: Task) -> MatchRecord:
+        self._task = task
+        spec = find_game(self.request.game).spec
+        warm_up(spec, task)
+        task.report(f"Starting {spec.title}")
+        store = None
+        try:
+            store = self._context.store()
+        except StoreError as error:
+            self.not_recorded = f"This match is not being recorded. {error}"
+        self._speaker.prepare(spec)
+        with open_game(spec.id) as game:
+            self._game = game
+            self._runner = Runner(replace(self.request, watched=True), [self], store, game)
+            early, self.remote = self.remote, self._runner
+            self.remote.set_speed(early.speed)
+            if early.paused:
+                self.remote.step()
+            for seat in tuple(self.people):
+                self._seat_person(seat)
+            task.check()
+            return self._runner.run()
+
+    @property
+    def wants_picture(self) -> bool:  # type: ignore[override]
+        due = time.perf_counter() - self._pictured_at >= _FAST_PICTURE_SECONDS
+        return due or self.remote.speed <= 1 or self.remote.paused
+
+    @property
+    def wants_sound(self) -> bool:  # type: ignore[override]
+        return self.remote.speed == 1 and not self.remote.paused
+
+    def on_stage(self, text: str) -> None:
+        self._task.report(text)
+
+    def on_start(self, header: MatchHeader) -> None:
+        self._staging = Staging(header, self._game)
+        self._recent = RecentRows(header.spec)
+        self.header = header
+
+    def on_frame(self, frame: Frame) -> None:
+        rows = self._recent.add(np.array([frame.row]))
+        if self.request.mode == Mode.ARCADE:
+            self._watch_ladder(frame)
+        if frame.sound is not None:
+            self._speaker.play(self._game.spec, frame.sound)
+        if frame.picture is None and (self.remote.paused or frame.row["phase"] == Phase.OVER):
+            frame = replace(frame, picture=self._game.picture())
+        if frame.picture is not None:
+            self._pictured_at = time.perf_counter()
+            self._show(self._staging.scene(frame, rows))
+
+    def on_line(self, line: ConsoleLine) -> None:
+        self.lines.append(line)
+
+    def on_finish(self, record: MatchRecord) -> None:
+        self.record = record
+
+    def _is_human(self, seat: int) -> bool:
+        return self.request.players[seat].strip().casefold() == HUMAN
+
+    def _seat_person(self, seat: int) -> None:
+        self.people.add(seat)
+        self.controls.seat_people(self.people)
+        self._runner.take_seat(seat, lambda: self.controls.read(seat))
+
+    def _watch_ladder(self, frame: Frame) -> None:
+        """The game goes on by itself after a lost stage, but a person is asked first."""
+        if frame.row["flags"] & (Flag.GAME_DONE | Flag.EPISODE_DONE) == Flag.GAME_DONE:
+            self._lost_stage = True
+        elif self._lost_stage and frame.row["phase"] != Phase.ROUND_END:
+            self._lost_stage = False
+            self.continues_used += 1
+            if self.people:
+                self.remote.pause()
+                self.awaits_continue = True

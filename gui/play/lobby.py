@@ -1,0 +1,181 @@
+"""Choosing the game, the mode and each seat's controller and character."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QRegularExpression, QSize, Signal
+from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
+
+from kumite.engine.spec import Mode
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.icons import icon
+from kumite.gui.play.lineup import CONTINUES, AgentOption, Lineup
+from kumite.gui.play.seat_card import SeatCard
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    action,
+    button,
+    column,
+    drop_down,
+    empty,
+    label,
+    row,
+    select,
+    tool_button,
+)
+
+_BROWSE = AgentOption("", "A script of your own…", "")
+_LEAST_SIZE = QSize(1000, 640)
+_SMALLEST_FACE = 140
+_MODE_NOTES = {
+    Mode.VERSUS: "Press 1 or 2 during the fight to take that seat yourself.",
+    Mode.ARCADE: "Climb a ladder of CPU opponents, one stage at a time.",
+    Mode.PRACTICE: "No clock and no end: health refills, and the boxes are shown.",
+}
+
+
+class Lobby(QWidget):
+    started = Signal(object)  # a `MatchRequest`
+    game_chosen = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.lineup = lineup = Lineup(context.settings)
+        self.banner = Banner()
+        self.games = drop_down("Game")
+        self.games.setMinimumWidth(170)
+        self.games.activated.connect(self._choose_game)
+        self.modes: dict[Mode, QPushButton] = {}
+        for mode in Mode:
+            self.modes[mode] = button(
+                mode.capitalize(), partial(self._do, lineup.choose_mode, mode)
+            )
+            self.modes[mode].setCheckable(True)
+            self.modes[mode].setMinimumWidth(88)
+        self.cards = (SeatCard(0), SeatCard(1))
+        for seat, card in enumerate(self.cards):
+            card.agent_chosen.connect(partial(self._choose_agent, seat))
+            card.character_chosen.connect(partial(self._do, lineup.choose_character, seat))
+            card.outfit_chosen.connect(partial(self._do, lineup.choose_outfit, seat))
+        self._swap = action(self, "Swap seats", "Ctrl+X", partial(self._do, lineup.swap), "swap")
+        self._note = label(role="muted")
+        self._options = row(gap=8)
+        self._options_for: tuple[str, Mode] | None = None
+        self.seed = QLineEdit(placeholderText="Random")
+        self.seed.setAccessibleName("Seed")
+        self.seed.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,18}"), self))
+        self.seed.setFixedWidth(110)
+        self.seed.returnPressed.connect(self.start)
+        self.start_button = button(" Start", self.start, "primary")
+        self.start_button.setIcon(icon("play"))
+        self.start_button.setFont(theme.font(16, bold=True))
+        self.start_button.setFixedSize(200, 48)
+        action(self, "Start", "Ctrl+Return", self.start)
+        action(self, "Open a script", "Ctrl+O", partial(self._choose_agent, 0, _BROWSE.spec))
+        self.setFocusProxy(self.start_button)
+        self._arrange()
+        self.refresh()
+
+    def start(self) -> None:
+        self.banner.report(self.lineup.problem)
+        if not self.lineup.problem:
+            seed = int(self.seed.text()) if self.seed.text() else None
+            self.started.emit(self.lineup.request(seed))
+
+    def seat_script(self, seat: int, path: Path) -> None:
+        self._do(self.lineup.choose_script, seat, path)
+
+    def refresh(self) -> None:
+        lineup = self.lineup
+        self.games.clear()
+        for entry in lineup.entries:
+            self.games.addItem(entry.spec.title, entry.spec.id)
+        select(self.games, lineup.spec.id)
+        for mode, shown in self.modes.items():
+            shown.setVisible(mode in lineup.spec.modes and len(lineup.spec.modes) > 1)
+            shown.setChecked(mode is lineup.mode)
+        for seat, card in enumerate(self.cards):
+            browse = [_BROWSE] if lineup.takes_any_agent(seat) else []
+            card.show_agents([*lineup.agents(seat), *browse], lineup.agent(seat))
+            card.show_fighter(lineup.roster(seat), lineup.choice(seat))
+        self._swap.setEnabled(lineup.mode is Mode.VERSUS)
+        self._note.setText(_MODE_NOTES[lineup.mode])
+        if self._options_for != (lineup.spec.id, lineup.mode):
+            self._options_for = (lineup.spec.id, lineup.mode)
+            self._show_options()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.lineup.list_games()
+        self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = max(_SMALLEST_FACE, min(self.height() - 450, (self.width() - 720) // 2, 480))
+        for card in self.cards:
+            card.face.setFixedSize(side, side)
+
+    def _arrange(self) -> None:
+        top = row(
+            label("Play", "title"), STRETCH, row(*self.modes.values(), gap=4), self.games, gap=16
+        )
+        versus = column(STRETCH, label("VS", "title"), tool_button(self._swap), STRETCH, gap=4)
+        seats = row(self.cards[0], versus, self.cards[1], gap=16)
+        seats.setStretch(0, 1)
+        seats.setStretch(2, 1)
+        settings = row(self._options, label("Seed", "muted"), self.seed, gap=8)
+        foot = row(self._note, STRETCH, settings, self.start_button, gap=16)
+        body = column(self.banner, seats, foot, gap=16)
+        self.setLayout(column(top, STRETCH, body, STRETCH, margin=theme.MARGIN, gap=8))
+        self.setMinimumSize(_LEAST_SIZE)
+
+    def _do(self, change: Callable[..., None], *arguments: object) -> None:
+        change(*arguments)
+        self._context.save_settings()
+        self.banner.report(self.lineup.problem)
+        self.refresh()
+
+    def _choose_game(self) -> None:
+        self._do(self.lineup.choose_game, self.games.currentData())
+        self.game_chosen.emit(self.lineup.spec.id)
+
+    def _choose_agent(self, seat: int, spec: str) -> None:
+        if spec != _BROWSE.spec:
+            self._do(self.lineup.choose_agent, seat, spec)
+            return
+        self.refresh()
+        dialog = QFileDialog(self, "Choose a script", "", "Python scripts (*.py)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(lambda path: self.seat_script(seat, Path(path)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _show_options(self) -> None:
+        empty(self._options)
+        lineup = self.lineup
+        for option in lineup.offered_options():
+            titles = [choice.replace("_", " ").capitalize() for choice in option.choices]
+            change = partial(lineup.options.__setitem__, option.name)
+            self._add_option(option.name, titles, lineup.options.get(option.name, 0), change)
+        if lineup.mode is Mode.ARCADE:
+            self._add_option(
+                "continues",
+                [str(count) for count in CONTINUES],
+                CONTINUES.index(lineup.continues),
+                lambda place: setattr(lineup, "continues", CONTINUES[place]),
+            )
+
+    def _add_option(
+        self, name: str, titles: list[str], current: int, change: Callable[[int], None]
+    ) -> None:
+        title = name.replace("_", " ").capitalize()
+        choices = drop_down(title)
+        choices.addItems(titles)
+        choices.setMinimumWidth(96)
+        choices.setCurrentIndex(current)
+        choices.activated.connect(change)
+        self._options.addWidget(label(title, "muted"))
+        self._options.addWidget(choices)

@@ -1,0 +1,114 @@
+"""The Play page: the lobby, or the fight that it started."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from kumite.gui.context import Context, Page
+from kumite.gui.play.fight import FightView
+from kumite.gui.play.live_match import LiveMatch
+from kumite.gui.play.lobby import Lobby
+from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.task import Task
+from kumite.matches.request import MatchRequest
+from kumite.replays.record import Ending, MatchRecord
+
+if TYPE_CHECKING:
+    from kumite.gui.devices.gamepads import GamepadEvent
+
+_WARM_UP_DELAY_MS = 300  # the window is drawn and SDL is loaded first
+_BREAK_MS = 1500  # between the matches of a queue
+
+
+class PlayPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.lobby = Lobby(context)
+        self.fight = FightView(context)
+        self.queue_failed = False
+        self._queue: list[MatchRequest] = []
+        self._on_result: Callable[[MatchRecord], object] | None = None
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.lobby)
+        self._stack.addWidget(self.fight)
+        self._show(self.lobby)
+        self.lobby.started.connect(self._start_from_lobby)
+        self.lobby.game_chosen.connect(self._warm_up)
+        self.fight.left.connect(self._return_to_lobby)
+        self.fight.ended.connect(self._go_on)
+        self._warmer = QTimer(self, singleShot=True, interval=_WARM_UP_DELAY_MS)
+        self._warmer.timeout.connect(self._warm_up)
+        self._warmer.start()
+        self._break = QTimer(self, singleShot=True, interval=_BREAK_MS)
+        self._break.timeout.connect(self._start_next)
+
+    def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
+        self._break.stop()
+        self._show(self.fight)
+        self.fight.start(request, keeps_seed)
+
+    def play_in_turn(
+        self, requests: Sequence[MatchRequest], on_result: Callable[[MatchRecord], object] | None
+    ) -> None:
+        """Leaving a match, or one that cannot start, ends the queue."""
+        self._queue, self._on_result = list(requests), on_result
+        self._start_next()
+
+    def take_gamepad(self, event: "GamepadEvent") -> bool:
+        if self._stack.currentWidget() is self.fight:
+            self.fight.take_gamepad(event)
+        elif event.kind == "pressed" and event.name == "start":
+            self.lobby.start()
+        else:
+            return False
+        return True
+
+    def take_file(self, path: Path) -> None:
+        """A script goes to the seat on whose half of the page it was dropped."""
+        seat = int(self.mapFromGlobal(QCursor.pos()).x() > self.width() / 2)
+        self.fight.leave()
+        self.lobby.seat_script(seat, path)
+
+    def shut_down(self) -> None:
+        self._warmer.stop()
+        self._break.stop()
+        self.fight.stop()
+
+    def _start_from_lobby(self, request: MatchRequest) -> None:
+        if self._stack.currentWidget() is self.lobby:  # the clicks after the first do nothing
+            self.start(request, keeps_seed=bool(self.lobby.seed.text()))
+
+    def _start_next(self) -> None:
+        if self._queue:
+            self.start(self._queue[0])
+
+    def _return_to_lobby(self) -> None:
+        self._break.stop()
+        self._show(self.lobby)
+
+    def _go_on(self, match: LiveMatch) -> None:
+        if not self._queue or match.request is not self._queue[0]:
+            return
+        del self._queue[0]
+        record = match.record
+        if record and self._on_result:
+            self._on_result(record)
+        if record is None or record.result is None or record.result.ending is Ending.ABORTED:
+            self.queue_failed = record is None and not match.remote.aborted
+            self._queue.clear()
+        else:
+            self._break.start()
+
+    def _warm_up(self) -> None:
+        spec = self.lobby.lineup.spec
+        Task(lambda task: warm_up(spec, task)).start()
+
+    def _show(self, widget: QWidget) -> None:
+        self._stack.setCurrentWidget(widget)
+        self.setFocusProxy(widget)
+        if self.isVisible():
+            widget.setFocus()

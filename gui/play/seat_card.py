@@ -1,0 +1,192 @@
+"""Who plays a seat, and as which character."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QLinearGradient, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy, QWidget
+
+from kumite.engine.spec import Character
+from kumite.gui import theme
+from kumite.gui.icons import paint_icon
+from kumite.gui.play.lineup import AgentOption
+from kumite.gui.settings import SeatChoice
+from kumite.gui.viewer.move_list import move_line
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    ShortLabel,
+    column,
+    drop_down,
+    empty,
+    label,
+    row,
+    select,
+    tooltip,
+)
+from kumite.resources import RESOURCES
+
+_TILE, _OUTFIT_TILE, _TILES_ACROSS = 84, 50, 5
+_SPECIALS_SHOWN = 4
+_MOST_TILES = 10  # a larger roster, or one without portraits, is a list
+
+
+def _portrait(character: Character | None, outfit: int) -> QImage | None:
+    if character is None or outfit >= len(character.portraits):
+        return None
+    image = QImage(str(RESOURCES / character.portraits[outfit]))
+    return None if image.isNull() else image
+
+
+class Tile(QAbstractButton):
+    """A portrait. Without one it shows a die, for "leave it to the seed", or an initial."""
+
+    def __init__(self, seat: int, side: int, on_click: Callable[[], None] | None = None) -> None:
+        super().__init__()
+        self._seat = seat
+        self._image: QImage | None = None
+        self._initial = ""
+        self.chosen = False
+        self.setFixedSize(QSize(side, side))
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setEnabled(on_click is not None)
+        if on_click:
+            self.clicked.connect(lambda _checked: on_click())
+
+    def portray(self, title: str, character: Character | None, outfit: int, chosen: bool) -> None:
+        self._image, self.chosen = _portrait(character, outfit), chosen
+        self._initial = character.name[:1] if character else ""
+        self.setAccessibleName(title)
+        self.setToolTip(tooltip(title))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, colour = QRectF(self.rect()).adjusted(2, 2, -2, -2), theme.SEATS[self._seat]
+        outline = QPainterPath()
+        outline.addRoundedRect(area, 9, 9)
+        glow = QLinearGradient(area.topLeft(), area.bottomLeft())
+        glow.setColorAt(0, theme.colour(colour, 0.04))
+        glow.setColorAt(1, theme.colour(colour, 0.35 if self.chosen else 0.04))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillPath(outline, theme.colour(theme.RAISED))
+            painter.fillPath(outline, glow)
+            painter.setClipPath(outline)
+            self._paint_face(painter, area)
+            painter.setClipping(False)
+            quiet = theme.FAINT if self.underMouse() else theme.LINE
+            edge = theme.TEXT if self.hasFocus() else colour if self.chosen else quiet
+            painter.strokePath(outline, QPen(theme.colour(edge), 3 if self.hasFocus() else 2))
+
+    def _paint_face(self, painter: QPainter, area: QRectF) -> None:
+        if self._image is not None:
+            steps = max(1, int(area.height() * self.devicePixelRatioF() / self._image.height()))
+            image = self._image.scaled(self._image.size() * steps)
+            size = image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+            place = QRect((self.width() - size.width()) // 2, 0, size.width(), size.height())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            if self._seat:  # the two face each other
+                painter.save()
+                painter.translate(self.width(), 0)
+                painter.scale(-1, 1)
+            painter.drawImage(place, image)
+            if self._seat:
+                painter.restore()
+        elif self._initial:
+            painter.setFont(theme.font(self.height() // 3, bold=True))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self._initial)
+        else:
+            inset = area.width() / 4
+            paint_icon(painter, "dice", theme.MUTED, area.adjusted(inset, inset, -inset, -inset))
+
+
+class SeatCard(QFrame):
+    agent_chosen = Signal(str)
+    character_chosen = Signal(str)
+    outfit_chosen = Signal(int)
+
+    def __init__(self, seat: int) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._seat = seat
+        self._roster: Sequence[Character] | None = None
+        self.tiles: dict[str, Tile] = {}
+        self.outfit_tiles: list[Tile] = []
+        heading = label(f"P{seat + 1}", "title")
+        heading.setStyleSheet(f"color: {theme.SEATS[seat]}")
+        self.agents = drop_down(f"P{seat + 1} controller")
+        self.agents.activated.connect(lambda: self.agent_chosen.emit(self.agents.currentData()))
+        self._about = ShortLabel()
+        self.face = Tile(seat, _TILE)
+        self._moves = column(gap=5)
+        self._name, self._style = label(role="title"), label(role="muted", wrap=True)
+        self._outfit_title = label("Outfit", "muted")
+        self._outfits = row(gap=4)
+        self._grid = QGridLayout()
+        self._grid.setSpacing(6)
+        self.names = drop_down(f"P{seat + 1} character")
+        self.names.activated.connect(lambda: self.character_chosen.emit(self.names.currentData()))
+        outfits = row(self._outfits, STRETCH)
+        details = column(
+            self._name, self._style, self._moves, STRETCH, self._outfit_title, outfits, gap=4
+        )
+        self._moves.setContentsMargins(0, 10, 0, 0)
+        self._fighter = QWidget()
+        self._fighter.setLayout(
+            column(row(self.face, details, gap=16), row(self._grid, STRETCH), self.names)
+        )
+        top = row(heading, self.agents)
+        top.setStretch(1, 1)
+        self.setLayout(column(top, self._about, self._fighter, STRETCH, margin=20))
+
+    def show_agents(self, options: Sequence[AgentOption], chosen: str) -> None:
+        self.agents.clear()
+        for option in options:
+            self.agents.addItem(option.title, option.spec)
+        select(self.agents, chosen)
+        self._about.setText(options[self.agents.currentIndex()].about)
+
+    def show_fighter(self, roster: Sequence[Character], choice: SeatChoice) -> None:
+        if roster != self._roster:
+            self._lay_out(roster)
+        current = next((each for each in roster if each.name == choice.character), None)
+        outfit = choice.outfit or 0
+        name = current.name if current else "Random"
+        self.face.portray(name, current, outfit, chosen=True)
+        self._name.setText(name)
+        self._style.setText(current.style if current else "The seed draws the fighter.")
+        select(self.names, choice.character)
+        empty(self._moves)
+        for move in current.moves[:_SPECIALS_SHOWN] if current else ():
+            self._moves.addLayout(move_line(move))
+        for key, tile in self.tiles.items():
+            tile.chosen = key == choice.character
+            tile.update()
+        outfits = current.outfits if current and current.outfits > 1 else 0
+        self._outfit_title.setVisible(outfits > 0)
+        for index, tile in enumerate(self.outfit_tiles):
+            tile.setVisible(index < outfits)
+            tile.portray(f"Outfit {index + 1}", current, index, index == outfit)
+
+    def _lay_out(self, roster: Sequence[Character]) -> None:
+        self._roster, self.tiles, self.outfit_tiles = roster, {}, []
+        self._fighter.setVisible(bool(roster))
+        empty(self._grid)
+        empty(self._outfits)
+        self.names.clear()
+        tiled = len(roster) < _MOST_TILES and all(each.portraits for each in roster)
+        self.names.setVisible(not tiled)
+        for place, character in enumerate((None, *roster)):
+            name = character.name if character else ""
+            self.names.addItem(name or "Random", name)
+            if tiled:
+                tile = Tile(self._seat, _TILE, partial(self.character_chosen.emit, name))
+                tile.portray(name or "Random", character, 0, chosen=False)
+                self.tiles[name] = tile
+                self._grid.addWidget(tile, *divmod(place, _TILES_ACROSS))
+        for index in range(max((each.outfits for each in roster), default=0)):
+            tile = Tile(self._seat, _OUTFIT_TILE, partial(self.outfit_chosen.emit, index))
+            self.outfit_tiles.append(tile)
+            self._outfits.addWidget(tile)

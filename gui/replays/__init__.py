@@ -1,0 +1,1 @@
+"""The Replays page: the list of matches, and the player."""

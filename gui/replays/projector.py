@@ -1,0 +1,73 @@
+"""Plays a replay on a thread of its own, since a seek may have to run an emulator."""
+
+import threading
+from collections.abc import Callable
+
+from kumite.gui.devices.speaker import Speaker
+from kumite.gui.viewer.scene import HISTORY_FRAMES, Scene
+from kumite.gui.viewer.staging import Staging
+from kumite.matches.controls import Pacer
+from kumite.replays.playback import Playback
+
+
+class Projector:
+    """`run` does the work and owns the playback. The rest may be called from any thread."""
+
+    def __init__(
+        self, playback: Playback, speaker: Speaker, show: Callable[[Scene], None], start: int
+    ) -> None:
+        self.replay = playback.replay
+        self.last = len(playback) - 1
+        self.position = min(max(start, 0), self.last)
+        self.playing = False
+        self.speed = 1.0
+        self._playback, self._speaker, self._show = playback, speaker, show
+        self._staging = Staging(self.replay.header, playback.game)
+        self._changed = threading.Condition()
+        self._shown: int | None = None
+        self._stopped = False
+
+    def seek(self, frame: int) -> None:
+        with self._changed:
+            self.position = min(max(frame, 0), self.last)
+            self._changed.notify()
+
+    def play(self) -> None:
+        with self._changed:
+            if self.position == self.last:
+                self.position = 0
+            self.playing = True
+            self._changed.notify()
+
+    def pause(self) -> None:
+        with self._changed:
+            self.playing = False
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
+
+    def run(self) -> None:
+        spec, pacer = self.replay.header.spec, Pacer()
+        with self._playback:
+            self._speaker.prepare(spec)
+            while (index := self._next_frame()) is not None:
+                frame = self._playback.frame(index, sound=self.playing and self.speed == 1)
+                if frame.sound is not None:
+                    self._speaker.play(spec, frame.sound)
+                rows = self.replay.rows[max(0, index + 1 - HISTORY_FRAMES) : index + 1]
+                self._show(self._staging.scene(frame, rows))
+                if self.playing:
+                    pacer.wait(1 / spec.frame_rate / min(self.speed, 1))
+
+    def _next_frame(self) -> int | None:
+        with self._changed:
+            self._changed.wait_for(
+                lambda: self._stopped or self.playing or self.position != self._shown
+            )
+            if self.playing and self.position == self._shown:
+                self.position = min(self.position + max(1, round(self.speed)), self.last)
+            self.playing &= self.position < self.last
+            self._shown = self.position
+            return None if self._stopped else self.position

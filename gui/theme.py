@@ -1,0 +1,131 @@
+"""Colours, type and spacing. Style a widget by giving it a `role` that the sheet below knows."""
+
+from functools import cache
+
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from kumite.resources import RESOURCES
+
+STAGE = "#090b0f"  # around the fight
+BACKGROUND = "#0f1218"
+SURFACE = "#161a22"
+RAISED = "#202632"
+HOVER = "#2a3140"
+LINE = "#2a303d"
+TEXT = "#e9edf4"
+MUTED = "#98a2b3"
+FAINT = "#636d7e"
+ACCENT = "#e0393e"
+ACCENT_HOVER = "#ee5054"
+DANGER = "#ff8589"
+GOOD = "#4fd1a1"
+# Blue and orange stay apart under every common kind of colour blindness.
+SEATS = ("#4cb8ff", "#ff9f43")
+STRENGTHS = ("#b5f0e0", "#ffd84d", "#ff5d73")  # light, medium and heavy buttons
+BOXES = {"hurt": "#46e08c", "hit": "#ff4057", "throw": "#c58bff"}
+
+GAP = 12
+MARGIN = 28
+TEXT_SIZE = 13
+
+_ICONS = (RESOURCES / "icons").as_posix()
+_SHEET = f"""
+QLabel[role=title] {{ font-size: 22px; font-weight: 600; }}
+QLabel[role=heading] {{ font-size: 15px; font-weight: 600; }}
+QLabel[role=muted] {{ color: {MUTED}; }}
+QFrame[role=card] {{ background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; }}
+QFrame[role=bar] {{ background: {SURFACE}; }}
+QFrame[role=banner] {{ background: #33191d; border: 1px solid #6b2a30; border-radius: 8px; }}
+QPushButton, QComboBox, QLineEdit {{
+    background: {RAISED}; border: 1px solid {LINE}; border-radius: 8px; padding: 7px 12px;
+    outline: none;
+}}
+QPushButton:hover, QComboBox:hover {{ background: {HOVER}; }}
+QPushButton:checked {{ background: #394257; font-weight: 600; }}
+QPushButton[role=primary] {{
+    background: {ACCENT}; border: 2px solid {ACCENT}; color: white; font-weight: 600;
+}}
+QPushButton[role=primary]:hover {{ background: {ACCENT_HOVER}; }}
+QPushButton:disabled, QComboBox:disabled {{ background: {SURFACE}; border-color: {LINE}; color: {FAINT}; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 8px; padding: 6px; }}
+QToolButton:hover, QToolButton:checked {{ background: {HOVER}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0; }}
+QToolButton[role=page]:checked {{ color: {TEXT}; }}
+QPushButton:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
+QLineEdit:focus {{ border-color: {TEXT}; }}
+QComboBox {{ combobox-popup: 0; padding-right: 14px; }}
+QComboBox::drop-down {{ border: none; width: 28px; }}
+QComboBox::down-arrow {{ image: url("{_ICONS}/chevron.svg"); width: 18px; height: 18px; }}
+QComboBox QAbstractItemView, QMenu {{
+    background: {RAISED}; border: 1px solid {HOVER}; padding: 4px; outline: none;
+}}
+QComboBox QAbstractItemView::item, QMenu::item {{ padding: 6px 12px; border-radius: 5px; }}
+QComboBox QAbstractItemView::item:selected, QMenu::item:selected {{ background: #394257; color: {TEXT}; }}
+QMenu::indicator {{ width: 16px; height: 16px; left: 6px; }}
+QMenu::indicator:checked {{ image: url("{_ICONS}/tick.svg"); }}
+QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {HOVER}; padding: 5px; }}
+QTableView {{
+    background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; padding: 4px;
+    outline: none;
+}}
+QTableView::item {{ padding: 0 8px; border-bottom: 1px solid {RAISED}; }}
+QTableView::item:selected {{ background: {HOVER}; }}
+QHeaderView, QHeaderView::section {{ background: {SURFACE}; color: {MUTED}; border: none; }}
+QHeaderView::section {{ padding: 8px 11px; border-bottom: 1px solid {LINE}; }}
+QPlainTextEdit, QScrollArea, QScrollArea > QWidget > QWidget {{ background: transparent; border: none; }}
+QScrollBar {{ background: {SURFACE}; width: 10px; height: 10px; }}
+QScrollBar::handle {{ background: #394257; border-radius: 3px; margin: 2px; min-height: 28px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QSlider {{ min-height: 22px; }}
+QSlider::groove:horizontal {{ background: {HOVER}; height: 4px; border-radius: 2px; }}
+QSlider::sub-page:horizontal {{ background: {ACCENT}; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {MUTED}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+QSlider::handle:horizontal:focus, QSlider::handle:horizontal:hover {{ background: {TEXT}; }}
+QProgressBar {{ background: {HOVER}; border: none; border-radius: 2px; max-height: 4px; }}
+QProgressBar::chunk {{ background: {ACCENT}; border-radius: 2px; }}
+"""  # noqa: E501
+
+
+@cache
+def _family() -> str:
+    for path in (RESOURCES / "fonts").glob("*.otf"):
+        QFontDatabase.addApplicationFontFromData(path.read_bytes())
+    return "Inter"
+
+
+@cache
+def font(size: int = TEXT_SIZE, bold: bool = False) -> QFont:
+    """The app's typeface, `size` pixels high."""
+    result = QFont(_family())
+    result.setPixelSize(size)
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return result
+
+
+@cache
+def colour(name: str, opacity: float = 1.0) -> QColor:
+    result = QColor(name)
+    result.setAlphaF(opacity)
+    return result
+
+
+def apply(app: QApplication) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(colour(RAISED), colour(BACKGROUND))
+    for roles, name in (
+        ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), TEXT),
+        ((role.Base, role.AlternateBase), SURFACE),
+        ((role.PlaceholderText,), FAINT),
+        ((role.Highlight,), HOVER),
+    ):
+        for each in roles:
+            palette.setColor(each, colour(name))
+    app.setStyle("Fusion")
+    app.setPalette(palette)
+    app.setFont(font())
+    app.setStyleSheet(_SHEET)

@@ -1,0 +1,1 @@
+"""The one viewer of live matches and replays, and its overlays."""

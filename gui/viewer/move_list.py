@@ -1,0 +1,67 @@
+"""The fighters' moves, in arrows and buttons."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QWidget
+
+from kumite.engine import pad
+from kumite.engine.spec import Character, MoveHint
+from kumite.gui import theme
+from kumite.gui.viewer import glyphs
+from kumite.gui.widgets.basics import STRETCH, column, label, row
+
+_GLYPH = 19
+
+
+def glyph_label(draw: Callable[[float], QImage], name: str) -> QLabel:
+    """Shows a glyph; `draw` is given the screen's scale."""
+    result = QLabel()
+    pixmap = QPixmap.fromImage(draw(result.devicePixelRatioF()))
+    pixmap.setDevicePixelRatio(result.devicePixelRatioF())
+    result.setPixmap(pixmap)
+    result.setAccessibleName(name.replace("_", " "))
+    return result
+
+
+def move_line(move: MoveHint) -> QHBoxLayout:
+    arrows = (
+        glyph_label(partial(glyphs.direction, index, _GLYPH, theme.TEXT), pad.MOVE_NAMES[index])
+        for index in move.motion
+    )
+    buttons = (glyph_label(partial(glyphs.button, n, 0, _GLYPH, True), n) for n in move.buttons)
+    return row(label(move.name), STRETCH, *arrows, *buttons, gap=1)
+
+
+class MoveList(QScrollArea):
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._shown: list[tuple[int, Character]] = []
+
+    def show_fighters(self, fighters: list[tuple[int, Character]]) -> None:
+        """Each with its seat."""
+        if fighters == self._shown:
+            return
+        self._shown = fighters
+        layout = column(
+            label("Facing right. A white button is any strength.", "muted", True), gap=5
+        )
+        for seat, character in fighters:
+            heading = label(f"P{seat + 1}  {character.name}", "heading")
+            heading.setStyleSheet(f"color: {theme.SEATS[seat]}; padding-top: 10px")
+            layout.addWidget(heading)
+            for move in character.moves:
+                layout.addLayout(move_line(move))
+                if move.note:
+                    note = label(move.note, "muted", wrap=True)
+                    note.setFont(theme.font(11))
+                    layout.addWidget(note)
+        layout.addStretch(1)
+        layout.setContentsMargins(0, 0, 6, 0)
+        content = QWidget()
+        content.setLayout(layout)
+        self.setWidget(content)

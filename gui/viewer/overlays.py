@@ -1,0 +1,278 @@
+"""Draws a scene. Overlays stand in bands around the picture, so that they hide none of it.
+
+`paint_scene` needs a `QGuiApplication` but no window: it draws on an image just as well.
+"""
+
+import math
+from collections.abc import Set
+
+import numpy as np
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from kumite.engine import pad
+from kumite.engine.spec import GameSpec
+from kumite.gui import theme
+from kumite.gui.viewer import glyphs
+from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
+
+# Lengths are in the pixels of a viewer of this size; a larger one scales them up.
+_PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
+_TOP, _BOTTOM, _SIDE = 52, 62, 98
+_MIDDLE = 52  # each side of the timer
+_LINE = 24  # of the input history
+_ABOVE = {Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.DECISION_TIME}
+_BELOW = {Overlay.PADS, Overlay.MOVE, Overlay.COMBO, Overlay.KEYS}
+_SMOOTH_BELOW = 4  # from this zoom on, pixels of uneven width no longer show
+
+
+def _unit(size: QSize) -> float:
+    fit = min(size.width() / _PLAIN_WIDTH, size.height() / _PLAIN_HEIGHT)
+    return max(1.0, math.floor(fit * 8) / 8) if fit > 0.65 else 0.75
+
+
+def picture_area(size: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QRect:
+    """Where the picture goes: as large as the bands that are switched on allow."""
+    shown, unit = overlays & offered_overlays(spec), _unit(size)
+    top = _TOP * unit if shown & _ABOVE else 0
+    bottom = _BOTTOM * unit if shown & _BELOW else 0
+    side = _SIDE * unit if Overlay.HISTORY in shown else 0
+    room = size.height() - top - bottom
+    height = max(1.0, min(room, (size.width() - 2 * side) / spec.aspect))
+    width = round(height * spec.aspect)
+    return QRect((size.width() - width) // 2, round(top + (room - height) / 2), width, int(height))
+
+
+def paint_scene(
+    painter: QPainter, size: QSize, scene: Scene, overlays: Set[Overlay] = DEFAULT_OVERLAYS
+) -> None:
+    shown = overlays & offered_overlays(scene.spec)
+    ratio = painter.device().devicePixelRatioF()
+    area = picture_area(size, scene.spec, shown)
+    painter.save()
+    painter.fillRect(QRect(QPoint(), size), theme.colour(theme.STAGE))
+    # From here on one unit is one device pixel, so that glyphs are copied, not resampled.
+    painter.scale(1 / ratio, 1 / ratio)
+    area = QRect(area.topLeft() * ratio, area.size() * ratio)
+    _paint_picture(painter, area, scene)
+    if Overlay.BOXES in shown:
+        _paint_boxes(painter, area, scene)
+    for seat in (0, 1):
+        side = _Side(painter, area, _unit(size) * ratio, scene, seat, shown)
+        side.paint()
+    if Overlay.ROUNDS in shown:
+        side.paint_clock()
+    painter.restore()
+
+
+def render_scene(scene: Scene, size: QSize, overlays: Set[Overlay] = DEFAULT_OVERLAYS) -> QImage:
+    image = QImage(size, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        paint_scene(painter, size, scene, overlays)
+    return image
+
+
+def _paint_picture(painter: QPainter, area: QRect, scene: Scene) -> None:
+    pixels = np.ascontiguousarray(scene.picture)
+    height, width, channels = pixels.shape
+    form = QImage.Format.Format_RGB888 if channels == 3 else QImage.Format.Format_Grayscale8
+    image = QImage(pixels.data, width, height, width * channels, form)
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    across, down = area.width() / width, area.height() / height
+    smooth = min(across, down) < _SMOOTH_BELOW and not (across.is_integer() and down.is_integer())
+    if smooth:  # whole steps first keep the pixels sharp; the rest keeps them even
+        image = image.scaled(width * max(1, int(across)), height * max(1, int(down)))
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+    painter.drawImage(area, image)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+
+def _paint_boxes(painter: QPainter, area: QRect, scene: Scene) -> None:
+    across, down = area.width() / scene.spec.width, area.height() / scene.spec.height
+    for box in scene.boxes:
+        whole = QRectF(
+            area.left() + box.left * across,
+            area.top() + box.top * down,
+            (box.right - box.left) * across,
+            (box.bottom - box.top) * down,
+        )
+        if not (visible := whole.intersected(QRectF(area))).isEmpty():
+            painter.setPen(theme.colour(theme.BOXES[box.kind]))
+            painter.setBrush(theme.colour(theme.BOXES[box.kind], 0.22))
+            painter.drawRect(visible)
+
+
+def move_title(label: str, character: str) -> str:
+    """`stand_lp` reads "Stand LP", and Ren's `ren_fire_wave` reads "Fire wave"."""
+    words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()
+    title = " ".join(w.upper() if len(w) == 2 and w[1] in "pk" and w != "up" else w for w in words)
+    return title[:1].upper() + title[1:]
+
+
+class _Side:
+    """One seat's overlays. `x` runs inwards from that seat's edge of the picture."""
+
+    def __init__(
+        self,
+        painter: QPainter,
+        area: QRect,
+        scale: float,
+        scene: Scene,
+        seat: int,
+        shown: Set[Overlay],
+    ) -> None:
+        self._painter, self._scale, self._scene = painter, scale, scene
+        self._seat, self._shown = seat, shown
+        self._edge = area.left() + seat * area.width()
+        self._top = area.top()
+        self._half, self._height = area.width() / scale / 2, area.height() / scale
+        self._colour = theme.SEATS[seat]
+        self._label = scene.seats[seat]
+
+    def paint(self) -> None:
+        self._paint_heading()
+        if Overlay.HEALTH in self._shown and self._scene.spec.has("health"):
+            self._paint_health()
+        elif Overlay.HEALTH in self._shown:
+            self._paint_points()
+        if Overlay.HISTORY in self._shown:
+            self._paint_history()
+        self._paint_footing()
+
+    def paint_clock(self) -> None:
+        spec, row = self._scene.spec, self._scene.row
+        if spec.has("timer"):
+            self._put(self._text(str(row["timer"]), 20, theme.TEXT, True), self._half, -19, 0.5)
+        if self._scene.ladder and spec.has("stage"):
+            caption = f"STAGE {row['stage']}/{spec.stages}"
+        else:
+            caption = f"ROUND {row['round']}" if spec.has("round") else ""
+        self._put(self._text(caption, 10, theme.MUTED, True), self._half, -38, 0.5)
+
+    def _paint_heading(self) -> None:
+        spec, y = self._scene.spec, -33
+        inner = self._half - _MIDDLE
+        if Overlay.ROUNDS in self._shown and spec.has("wins"):
+            for index in range(spec.rounds_to_win):
+                won = index < self._scene.row["wins"][self._seat]
+                self._bar(inner - 10, y, 10, 10, self._colour if won else theme.HOVER)
+                inner -= 15
+        seconds = self._label.decision_seconds
+        if Overlay.DECISION_TIME in self._shown and seconds is not None:
+            late = seconds * spec.frame_rate > 1
+            words = f"{seconds * 1000:.{2 if seconds < 0.001 else 1}f} ms"
+            self._put(self._text(words, 12, theme.DANGER if late else theme.MUTED), inner - 4, y, 1)
+            inner -= 64
+        if Overlay.NAMES in self._shown:
+            x = self._put(self._text(f"P{self._seat + 1}", 15, self._colour, True), 0, y) + 7
+            x = self._put(self._text(self._label.name, 15, theme.TEXT, True, inner - x), x, y) + 7
+            character = self._scene.label("character", self._seat)
+            self._put(self._text(character, 13, theme.MUTED, limit=inner - x), x, y)
+
+    def _paint_health(self) -> None:
+        field, full = self._scene.spec.field("health"), self._half - _MIDDLE
+        self._bar(0, -14, full, 8, theme.RAISED)
+        health = int(self._scene.row["health"][self._seat])
+        for amount, colour in ((self._scene.trail(self._seat), theme.TEXT), (health, self._colour)):
+            width = full * min(1, (amount - field.low) / max(1, field.high - field.low))
+            if width > 0:
+                self._bar(full - width, -14, width, 8, colour)
+
+    def _paint_points(self) -> None:
+        points = int(self._scene.row["points"][self._seat])
+        words = f"{points} point{'' if points == 1 else 's'}"
+        self._put(self._text(words, 14, self._colour, True), 0, -13)
+
+    def _paint_history(self) -> None:
+        buttons = self._scene.spec.buttons
+        lines = max(1, int(self._height // _LINE))
+        for line, (held, frames) in enumerate(self._scene.input_history(self._seat, lines)):
+            y = (line + 0.5) * _LINE
+            self._painter.setOpacity(1 - 0.75 * line / lines)
+            self._put(self._text(str(min(frames, 99)), 11, theme.MUTED), -16, y, 0.5)
+            self._put(glyphs.direction(pad.move_of(held), 18, self._colour, self._scale), -46, y)
+            pressed = [index for index in range(len(buttons)) if held & pad.button(index)]
+            spacing = min(20, 26 / max(1, len(pressed) - 1))
+            for place, index in enumerate(pressed):
+                glyph = glyphs.button(buttons[index], index, 19, True, self._scale)
+                self._put(glyph, -68 - place * spacing, y)
+        self._painter.setOpacity(1)
+
+    def _paint_footing(self) -> None:
+        y, x = self._height + _BOTTOM / 2, 0.0
+        keys = self._label.keys if Overlay.KEYS in self._shown else ()
+        if Overlay.PADS in self._shown:
+            x = self._paint_pad(y) + 14
+        if keys:
+            x = self._paint_keys(keys, x, y) + 14
+        inner = self._half - 10
+        if Overlay.COMBO in self._shown and (hits := self._scene.combo(self._seat)):
+            combo = self._text(f"{hits} hits", 18, self._colour, True)
+            self._put(combo, inner, y - 9, 1)
+            inner -= combo.width() / self._scale + 6
+        if Overlay.MOVE in self._shown:
+            move, character = (self._scene.label(n, self._seat) for n in ("move", "character"))
+            title = self._text(move_title(move, character), 14, theme.TEXT, True, inner - x)
+            self._put(title, x, y - 9)
+        if Overlay.KEYS in self._shown:
+            self._put(
+                self._text(self._label.hint, 12, theme.MUTED, limit=self._half - x), x, y + 12
+            )
+
+    def _paint_pad(self, y: float) -> float:
+        """Laid out like an arcade panel, the stick on the left, for either seat."""
+        held, buttons = int(self._scene.row["pad"][self._seat]), self._scene.spec.buttons
+        places = self._button_places(26)
+        width = 56 + 26 * math.ceil(len(buttons) / 2)
+        stick = glyphs.stick(pad.move_of(held), 48, self._colour, self._scale)
+        self._put_unmirrored(stick, 0, width, 0, y)
+        for index, (across, down) in enumerate(places):
+            lit = bool(held & pad.button(index))
+            glyph = glyphs.button(buttons[index], index, 23, lit, self._scale)
+            self._put_unmirrored(glyph, 0, width, 59 + across, y + down)
+        return width
+
+    def _paint_keys(self, keys: tuple[str, ...], x: float, y: float) -> float:
+        """Each key stands where its direction or button does on the panel."""
+        buttons = [(70 + across, down) for across, down in self._button_places(21)]
+        places = [(21, -10.5), (21, 10.5), (0, 10.5), (42, 10.5), *buttons]
+        width = max(across for across, _ in places) + 19
+        for name, (across, down) in zip(keys, places, strict=False):
+            self._put_unmirrored(glyphs.keycap(name, 19, self._scale), x, width, across, y + down)
+        return x + width
+
+    def _button_places(self, pitch: float) -> list[tuple[float, float]]:
+        count = len(self._scene.spec.buttons)
+        columns = math.ceil(count / 2)
+        middle = 0.5 if count > 1 else 0
+        return [(i % columns * pitch, (i // columns - middle) * pitch) for i in range(count)]
+
+    def _text(
+        self, words: str, size: int, colour: str, bold: bool = False, limit: float = 400
+    ) -> QImage:
+        return glyphs.text(words, size, colour, bold, int(limit), self._scale)
+
+    def _left(self, x: float, width: float) -> float:
+        return self._edge - x * self._scale - width if self._seat else self._edge + x * self._scale
+
+    def _put(self, image: QImage, x: float, y: float, anchor: float = 0) -> float:
+        """Centres `image` on `y`, with the part `anchor` of its width at `x`; returns its end."""
+        width = image.width()
+        x -= anchor * width / self._scale
+        top = self._top + y * self._scale - image.height() / 2
+        self._painter.drawImage(round(self._left(x, width)), round(top), image)
+        return x + width / self._scale
+
+    def _put_unmirrored(
+        self, image: QImage, x: float, width: float, across: float, y: float
+    ) -> None:
+        self._put(image, x + (width - across if self._seat else across), y, self._seat)
+
+    def _bar(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        width, height = width * self._scale, height * self._scale
+        area = QRectF(self._left(x, width), self._top + y * self._scale - height / 2, width, height)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._painter.setPen(Qt.PenStyle.NoPen)
+        self._painter.setBrush(theme.colour(colour))
+        self._painter.drawRoundedRect(area, height / 2, height / 2)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -1,0 +1,138 @@
+"""All that the viewer draws for one frame. Overlays come from it alone, with no memory of their
+own, so a frame looks the same live, after a seek and in an export."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from kumite.engine.game import Box, Picture
+from kumite.engine.rows import Row, Rows
+from kumite.engine.spec import Capability, GameSpec
+
+HISTORY_FRAMES = 900  # as far back as any overlay looks
+_TRAIL_HOLD = 40  # frames after the last blow for which the damage trail stays
+_TRAIL_DRAIN = 20
+_COMBO_LINGER = 50
+
+
+class Overlay(StrEnum):
+    NAMES = "names"
+    HEALTH = "health"
+    ROUNDS = "rounds"
+    PADS = "pads"
+    HISTORY = "history"
+    MOVE = "move"
+    COMBO = "combo"
+    DECISION_TIME = "decision_time"
+    KEYS = "keys"
+    BOXES = "boxes"
+
+
+OVERLAY_TITLES = {
+    Overlay.NAMES: "Names",
+    Overlay.HEALTH: "Health or points",
+    Overlay.ROUNDS: "Rounds and timer",
+    Overlay.PADS: "Stick and buttons",
+    Overlay.HISTORY: "Input history",
+    Overlay.MOVE: "Current move",
+    Overlay.COMBO: "Combo count",
+    Overlay.DECISION_TIME: "Decision time",
+    Overlay.KEYS: "Keys",
+    Overlay.BOXES: "Hit boxes",
+}
+DEFAULT_OVERLAYS = frozenset(Overlay) - {Overlay.BOXES}
+
+
+def chosen_overlays(switches: Mapping[str, bool]) -> frozenset[Overlay]:
+    return frozenset(each for each in Overlay if switches.get(each, each in DEFAULT_OVERLAYS))
+
+
+def offered_overlays(spec: GameSpec) -> frozenset[Overlay]:
+    """Those that the game has the state for."""
+    lacking = {
+        Overlay.HEALTH: not (spec.has("health") or spec.has("points")),
+        Overlay.ROUNDS: not any(spec.has(name) for name in ("wins", "round", "timer")),
+        Overlay.MOVE: not spec.has("move"),
+        Overlay.COMBO: not spec.has("combo"),
+        Overlay.BOXES: not spec.can(Capability.HITBOXES),
+    }
+    return frozenset(each for each in Overlay if not lacking.get(each))
+
+
+@dataclass(frozen=True)
+class SeatLabel:
+    name: str
+    decision_seconds: float | None = None
+    keys: tuple[str, ...] = ()  # in the order of a pad's bits, while a person holds the seat
+    hint: str = ""  # how to take the seat or give it back
+
+
+@dataclass(frozen=True)
+class Scene:
+    spec: GameSpec
+    frame: int
+    rows: Rows  # up to `HISTORY_FRAMES` of them, ending with this frame's
+    picture: Picture
+    seats: tuple[SeatLabel, SeatLabel]
+    boxes: tuple[Box, ...] = ()
+    ladder: bool = False
+
+    @property
+    def row(self) -> Row:
+        row: Row = self.rows[-1]
+        return row
+
+    def label(self, field: str, seat: int) -> str:
+        """The name of a seat's value in a field of choices, or nothing."""
+        labels = self.spec.field(field).labels if self.spec.has(field) else ()
+        value = int(self.row[field][seat]) if labels else -1
+        return labels[value] if 0 <= value < len(labels) else ""
+
+    def input_history(self, seat: int, limit: int) -> list[tuple[int, int]]:
+        """Each pad with the frames for which it was held, the newest first."""
+        pads = self.rows["pad"][::-1, seat]
+        ends = [*(np.flatnonzero(pads[1:] != pads[:-1])[:limit] + 1).tolist(), len(pads)][:limit]
+        starts = [0, *ends[:-1]]
+        return [(int(pads[start]), end - start) for start, end in zip(starts, ends, strict=True)]
+
+    def trail(self, seat: int) -> float:
+        """The health before the latest run of blows, which drains away once they stop."""
+        health = self.rows["health"][::-1, seat]
+        now = float(health[0])
+        ages = np.flatnonzero(health[1:] != health[:-1]).tolist()
+        if not ages or ages[0] >= _TRAIL_HOLD + _TRAIL_DRAIN:
+            return now
+        before, later = now, ages[0]
+        for age in ages:
+            if age - later > _TRAIL_HOLD or health[age + 1] < before:
+                break
+            before, later = float(health[age + 1]), age
+        return float(before - (before - now) * max(0, ages[0] - _TRAIL_HOLD) / _TRAIL_DRAIN)
+
+    def combo(self, seat: int) -> int:
+        """The hits in the seat's combo, which lingers long enough to be read; or 0."""
+        recent = self.rows["combo"][-_COMBO_LINGER:, seat]
+        combos = recent[recent > 1]
+        return int(combos[-1]) if len(combos) else 0
+
+
+class RecentRows:
+    """The last `HISTORY_FRAMES` rows of a match of any length."""
+
+    def __init__(self, spec: GameSpec) -> None:
+        self._buffer = np.empty(2 * HISTORY_FRAMES, spec.row_type)
+        self._count = 0
+
+    def add(self, rows: Rows) -> Rows:
+        """Returns the recent rows, which no later call changes."""
+        rows = rows[-HISTORY_FRAMES:]
+        if self._count + len(rows) > len(self._buffer):
+            kept = self._buffer[self._count - HISTORY_FRAMES : self._count]
+            self._buffer = np.empty_like(self._buffer)
+            self._buffer[:HISTORY_FRAMES] = kept
+            self._count = HISTORY_FRAMES
+        self._buffer[self._count : self._count + len(rows)] = rows
+        self._count += len(rows)
+        return self._buffer[max(0, self._count - HISTORY_FRAMES) : self._count]

@@ -1,0 +1,39 @@
+"""Turns a match's frames into scenes, in the same way live and in review."""
+
+import numpy as np
+
+from kumite.engine.game import Game
+from kumite.engine.rows import Rows
+from kumite.engine.spec import Capability, Mode
+from kumite.gui.viewer.scene import Scene, SeatLabel
+from kumite.replays.frames import Frame
+from kumite.replays.record import MatchHeader
+
+
+class Staging:
+    """Use it on the thread that uses the game."""
+
+    def __init__(self, header: MatchHeader, game: Game | None) -> None:
+        self._header = header
+        spec = header.spec
+        boxed = game and game.spec.can(Capability.HITBOXES) and game.spec.row_type == spec.row_type
+        self._boxed_game = game if boxed else None
+        self._no_picture = np.zeros((spec.height, spec.width, 3), np.uint8)
+
+    def scene(self, frame: Frame, rows: Rows) -> Scene:
+        """`rows` are the recent ones, ending with the frame's."""
+        return Scene(
+            self._header.spec,
+            frame.index,
+            rows,
+            self._no_picture if frame.picture is None else frame.picture,
+            (self._label(frame, 0), self._label(frame, 1)),
+            tuple(self._boxed_game.boxes(frame.row)) if self._boxed_game else (),
+            ladder=self._header.setup.mode is Mode.ARCADE,
+        )
+
+    def _label(self, frame: Frame, seat: int) -> SeatLabel:
+        player, status = self._header.players[seat], frame.seats[seat]
+        if status.person and player.kind != "human":
+            return SeatLabel(f"Human, for {player.name}")
+        return SeatLabel(player.name, status.decision_us / 1e6 if status.decisions else None)

@@ -1,0 +1,47 @@
+"""An error, shown where it happened."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
+
+from kumite.gui import theme
+from kumite.gui.icons import icon
+from kumite.gui.widgets.basics import label, row, tool_button
+
+_MOST_LINES = 8
+_MOST_CHARACTERS = 900
+
+
+class Banner(QFrame):
+    """Hidden until it has something to say. Its text can be selected and copied."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "banner")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self._text = label(wrap=True)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        sign = QLabel()
+        sign.setPixmap(icon("warning", theme.DANGER).pixmap(20, 20))
+        dismiss = QAction(icon("close", theme.MUTED), "Dismiss", self)
+        dismiss.triggered.connect(self.clear)
+        layout = row(sign, self._text, tool_button(dismiss))
+        layout.setContentsMargins(12, 4, 4, 4)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def text(self) -> str:
+        return self._text.text()
+
+    def report(self, problem: str) -> None:
+        """Shows `problem`, or hides the banner if there is none."""
+        lines = problem.strip().splitlines()
+        if len(lines) > _MOST_LINES:  # the cause is first, and a traceback's point is last
+            lines = [lines[0], "…", *lines[2 - _MOST_LINES :]]
+        text = "\n".join(lines)
+        self._text.setText(text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + "…")
+        self.setVisible(bool(text))
+
+    def clear(self) -> None:
+        self.report("")

@@ -1,0 +1,207 @@
+"""A list with search and an empty state, loaded in the background a page at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QLabel, QLineEdit, QStackedWidget, QTableView, QWidget
+
+from kumite.gui import theme
+from kumite.gui.icons import icon
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row, tooltip
+from kumite.gui.widgets.task import Task
+
+PAGE_ROWS = 200
+
+# Given the search text, an offset and a limit. It runs off the window's thread.
+Fetch: TypeAlias = Callable[[str, int, int], Sequence[Any]]
+_Index: TypeAlias = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    text: Callable[[Any], object]
+    width: int = 0  # 0 shares the spare room
+    colour: str = theme.TEXT
+    numeric: bool = False
+
+
+def from_list(load: Callable[[], Sequence[Any]], words: Callable[[Any], str]) -> Fetch:
+    """A `Fetch` for a short list: an item is found if its `words` hold every search word."""
+
+    def fetch(search: str, offset: int, limit: int) -> Sequence[Any]:
+        wanted = search.casefold().split()
+        found = [item for item in load() if all(w in words(item).casefold() for w in wanted)]
+        return found[offset : offset + limit]
+
+    return fetch
+
+
+class EmptyState(QWidget):
+    """Says why there is nothing here, and what to do next."""
+
+    def __init__(
+        self,
+        icon_name: str,
+        title: str,
+        advice: str,
+        step: tuple[str, Callable[[], object]] | None = None,
+    ) -> None:
+        super().__init__()
+        picture = QLabel()
+        picture.setPixmap(icon(icon_name, theme.FAINT).pixmap(48, 48))
+        texts = (picture, label(title, "heading"), label(advice, "muted", wrap=True))
+        for text in texts:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = [row(STRETCH, button(*step, role="primary"), STRETCH)] if step else []
+        self.setLayout(column(frame(column(STRETCH, *texts, *buttons, STRETCH, margin=24))))
+
+
+class _Model(QAbstractTableModel):
+    wants_more = Signal()
+
+    def __init__(self, columns: Sequence[Column], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.items: list[Any] = []
+        self.has_more = False
+        self._columns = columns
+
+    def take(self, offset: int, items: Sequence[Any]) -> None:
+        if offset == 0:
+            self.beginResetModel()
+            self.items = list(items)
+            self.endResetModel()
+        elif items:
+            self.beginInsertRows(_ROOT, offset, offset + len(items) - 1)
+            self.items += items
+            self.endInsertRows()
+        self.has_more = len(items) == PAGE_ROWS
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.items)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self._columns)
+
+    def canFetchMore(self, parent: _Index) -> bool:
+        return self.has_more
+
+    def fetchMore(self, parent: _Index) -> None:
+        self.wants_more.emit()
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        shown = self._columns[index.column()]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return str(shown.text(self.items[index.row()]))
+        if role == Qt.ItemDataRole.ToolTipRole and not shown.numeric:
+            return tooltip(str(shown.text(self.items[index.row()])))
+        if role == Qt.ItemDataRole.ForegroundRole:
+            return theme.colour(shown.colour)
+        return _alignment(shown) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> object:
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        if role == Qt.ItemDataRole.TextAlignmentRole:
+            return _alignment(self._columns[section])
+        return self._columns[section].title if role == Qt.ItemDataRole.DisplayRole else None
+
+
+def _alignment(shown: Column) -> Qt.AlignmentFlag:
+    across = Qt.AlignmentFlag.AlignRight if shown.numeric else Qt.AlignmentFlag.AlignLeft
+    return across | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Rows(QTableView):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # On macOS, Qt keeps Enter for editing.
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self.activated.emit(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+
+class SearchTable(QWidget):
+    """Call `reload` to fill it. Put further controls beside the search box through `bar`."""
+
+    opened = Signal(object)  # an item, by double click or Enter
+    loaded = Signal()
+
+    def __init__(
+        self, columns: Sequence[Column], fetch: Fetch, nothing: EmptyState, search_hint: str
+    ) -> None:
+        super().__init__()
+        self._fetch, self._nothing = fetch, nothing
+        self._task: Task | None = None
+        self._model = _Model(columns, self)
+        self._model.wants_more.connect(lambda: self._load(len(self.items)))
+        self.search = QLineEdit(placeholderText=search_hint, clearButtonEnabled=True)
+        self.search.setAccessibleName("Search")
+        self.search.addAction(icon("search", theme.MUTED), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.textChanged.connect(self.reload)
+        action(self, "Search", "Ctrl+F", self.search.setFocus)
+        self.view = self._make_view(columns)
+        self.banner = Banner()
+        self._no_match = EmptyState("search", "Nothing found", "Try fewer or shorter words.")
+        self._stack = QStackedWidget()
+        for widget in (self.view, nothing, self._no_match):
+            self._stack.addWidget(widget)
+        self.bar = row(self.search)
+        self.setLayout(column(self.bar, self.banner, self._stack))
+
+    @property
+    def items(self) -> list[Any]:
+        return self._model.items
+
+    def current(self) -> Any:
+        """The chosen item, or None."""
+        index = self.view.currentIndex()
+        return self.items[index.row()] if index.isValid() else None
+
+    def reload(self) -> None:
+        self._load(0)
+
+    def _make_view(self, columns: Sequence[Column]) -> QTableView:
+        view = _Rows(showGrid=False, wordWrap=False)
+        view.setTabKeyNavigation(False)
+        view.setModel(self._model)
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        view.verticalHeader().hide()
+        view.verticalHeader().setDefaultSectionSize(38)
+        header = view.horizontalHeader()
+        header.setHighlightSections(False)
+        for place, shown in enumerate(columns):
+            if shown.width:
+                header.resizeSection(place, shown.width)
+            else:
+                header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        view.activated.connect(lambda index: self.opened.emit(self.items[index.row()]))
+        return view
+
+    def _load(self, offset: int) -> None:
+        if self._task is not None:
+            self._task.cancel()
+        self._model.has_more = False
+        search, fetch = self.search.text(), self._fetch
+        self._task = Task(lambda _: (offset, fetch(search, offset, PAGE_ROWS)))
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def _show(self, page: tuple[int, Sequence[Any]]) -> None:
+        chosen = self.current()
+        self.banner.clear()
+        self._model.take(*page)
+        if self.items and page[0] == 0:
+            self.view.selectRow(self.items.index(chosen) if chosen in self.items else 0)
+        missing = self._no_match if self.search.text().strip() else self._nothing
+        self._stack.setCurrentWidget(self.view if self.items else missing)
+        self.loaded.emit()

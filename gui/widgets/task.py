@@ -1,0 +1,172 @@
+"""Work that runs off the window's thread, shows its progress and can be cancelled."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+from kumite.errors import KumiteError
+from kumite.gui.widgets.basics import button, column, label, row
+
+_STEPS = 1000
+_running: set["Task"] = set()
+
+
+class Cancelled(Exception):
+    """Raised inside a task's work once the task is cancelled."""
+
+
+def explain(error: BaseException) -> str:
+    """Words for the user. An error that Kumite did not foresee also goes to the log."""
+    if isinstance(error, KumiteError):
+        return str(error)
+    logging.getLogger("kumite").error("Unexpected error", exc_info=error)
+    return f"Unexpected error, a fault in Kumite: {type(error).__name__}: {error}"
+
+
+class Task(QObject):
+    """Calls `work(task)` on a thread of its own; every signal comes on the window's thread.
+
+    A cancelled task signals only `ended`, and a result that comes too late goes to `discard`.
+    """
+
+    progressed = Signal(str, float)  # a fraction below 0 is unknown
+    succeeded = Signal(object)
+    failed = Signal(str)
+    ended = Signal()
+
+    _reported = Signal(str, float)
+    _returned = Signal()
+
+    def __init__(
+        self, work: Callable[["Task"], object], discard: Callable[..., object] | None = None
+    ) -> None:
+        super().__init__()
+        self.cancelled = False
+        self._work, self._discard = work, discard
+        self._result: object = None
+        self._problem: str | None = None
+        self._thread = threading.Thread(target=self._run, name="task", daemon=True)
+        self._reported.connect(self._pass_on, Qt.ConnectionType.QueuedConnection)
+        self._returned.connect(self._finish, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def running(self) -> bool:
+        return self in _running
+
+    def start(self) -> "Task":
+        _running.add(self)
+        self._thread.start()
+        return self
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def check(self) -> None:
+        """The work calls this or `report` now and then, and so stops once it is cancelled."""
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, stage: str, fraction: float = -1) -> None:
+        self.check()
+        self._reported.emit(stage, fraction)
+
+    def _run(self) -> None:
+        try:
+            self._result = self._work(self)
+        except Cancelled:
+            self._problem = ""
+        except Exception as error:
+            self._problem = explain(error)
+        self._returned.emit()
+
+    def _pass_on(self, stage: str, fraction: float) -> None:
+        if not self.cancelled:
+            self.progressed.emit(stage, fraction)
+
+    def _finish(self) -> None:
+        if not self.running:
+            return
+        self._thread.join()
+        _running.discard(self)
+        if self._problem is not None:
+            if not self.cancelled:
+                self.failed.emit(self._problem)
+        elif not self.cancelled:
+            self.succeeded.emit(self._result)
+        elif self._discard:
+            self._discard(self._result)
+        self.ended.emit()
+        self.deleteLater()  # with its connections, which would otherwise keep it for ever
+
+
+def end_tasks(seconds: float) -> bool:
+    """Cancels every task and waits for them. Returns whether all have ended."""
+    deadline = time.monotonic() + seconds
+    for task in tuple(_running):
+        task.cancel()
+    for task in tuple(_running):
+        task._thread.join(max(0, deadline - time.monotonic()))
+        if not task._thread.is_alive():
+            task._finish()
+    return not _running
+
+
+class TaskProgress(QWidget):
+    """A task's stage, a bar, the time so far and Cancel. Hidden while it follows no task."""
+
+    cancelled = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._task: Task | None = None
+        self._began = 0.0
+        self._stage = label(wrap=True)
+        self._elapsed = label(role="muted")
+        self._bar = QProgressBar(textVisible=False)
+        self._clock = QTimer(self, interval=500)
+        self._clock.timeout.connect(self._show_time)
+        self.cancel_button = button("Cancel", self.cancel)
+        heading = row(self._stage, self._elapsed)
+        heading.setStretch(0, 1)
+        self.setLayout(row(column(heading, self._bar, gap=8), self.cancel_button, gap=20))
+        self.hide()
+
+    def stage(self) -> str:
+        return self._stage.text()
+
+    def follow(self, task: Task, stage: str) -> None:
+        self.stop_following()
+        self._task, self._began = task, time.monotonic()
+        task.progressed.connect(self._show)
+        task.ended.connect(self.stop_following)
+        self._show(stage, -1)
+        self._show_time()
+        self._clock.start()
+        self.show()
+
+    def stop_following(self) -> None:
+        if self._task is not None:
+            self._task.progressed.disconnect(self._show)
+            self._task.ended.disconnect(self.stop_following)
+        self._task = None
+        self._clock.stop()
+        self.hide()
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+            self.stop_following()
+            self.cancelled.emit()
+
+    def _show(self, stage: str, fraction: float) -> None:
+        self._stage.setText(stage)
+        self._bar.setRange(0, _STEPS if fraction >= 0 else 0)
+        self._bar.setValue(int(fraction * _STEPS))
+
+    def _show_time(self) -> None:
+        seconds = int(time.monotonic() - self._began)
+        self._elapsed.setText(f"{seconds} s" if seconds else "")

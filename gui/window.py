@@ -1,0 +1,138 @@
+"""The shell: a side bar, and the page that it opens."""
+
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFrame, QStackedWidget, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.devices.navigation import navigate
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
+from kumite.gui.widgets.task import end_tasks
+
+
+class PageEntry(NamedTuple):
+    title: str
+    icon: str  # in `resources/icons`
+    page: str  # a `Page` class, imported when it is first opened
+    suffixes: tuple[str, ...] = ()  # of the dropped files that it takes
+
+
+# The last one stands at the foot of the side bar.
+PAGES = (
+    PageEntry("Play", "gamepad", "kumite.gui.play.page:PlayPage", (".py",)),
+    PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage"),
+    PageEntry("Stats", "stats", "kumite.gui.pages.stats:StatsPage"),
+    PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
+)
+
+_POLL_MS, _IDLE_POLL_MS = 4, 200  # with a gamepad, and while waiting for one
+_CLOSING_SECONDS = 5
+
+
+class MainWindow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Kumite")
+        self.setAcceptDrops(True)
+        self.context = Context(self)
+        self.banner = Banner()
+        self._pages: dict[str, Page] = {}
+        self._openers: dict[str, QAction] = {}
+        self._stack = QStackedWidget()
+        self._side_bar = self._make_side_bar()
+        self.setLayout(row(self._side_bar, column(self.banner, self._stack, gap=0), gap=0))
+        action(self, "Full screen", "F11", self.toggle_full_screen)
+        action(self, "Quit", "Ctrl+Q", self.close)
+        self.context.problem.connect(self.banner.report)
+        self.context.page_wanted.connect(self.open_page)
+        self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
+        self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
+        self.context.full_screen_wanted.connect(self.toggle_full_screen)
+        self.banner.report(self.context.settings_file.problem)
+        self._gamepad_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._gamepad_timer.timeout.connect(self.poll_gamepads)
+        self._gamepad_timer.start(_IDLE_POLL_MS)
+        self.resize(QSize(1280, 720).boundedTo(self.screen().availableSize()))
+        self.open_page(PAGES[0].title)
+
+    def open_page(self, title: str) -> Any:
+        if title not in self._pages:
+            entry = next(entry for entry in PAGES if entry.title == title)
+            self._pages[title] = resolve_name(entry.page)(self.context)
+            self._stack.addWidget(self._pages[title])
+        page = self._pages[title]
+        self._openers[title].setChecked(True)
+        self._stack.setCurrentWidget(page)
+        page.setFocus()
+        return page
+
+    def toggle_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def poll_gamepads(self) -> None:
+        gamepads = self.context.gamepads
+        for event in gamepads.poll():
+            page = self._stack.currentWidget()
+            if event.kind != "pressed":  # a hidden page, too, must hear that a button is let go
+                for each in self._pages.values():
+                    each.take_gamepad(event)
+            elif isinstance(page, Page) and self._in_use() and not page.take_gamepad(event):
+                navigate(self, event.name)
+        interval = _POLL_MS if gamepads.plugged_in() else _IDLE_POLL_MS
+        if interval != self._gamepad_timer.interval():
+            self._gamepad_timer.setInterval(interval)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self._side_bar.setVisible(not self.isFullScreen())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for path in (Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        for entry in PAGES:
+            if path.suffix.casefold() in entry.suffixes:
+                self.open_page(entry.title).take_file(path)
+                return
+        known = ", ".join(suffix for entry in PAGES for suffix in entry.suffixes)
+        self.banner.report(f"Kumite cannot open {path.name}. It takes files that end in {known}.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._gamepad_timer.stop()
+        self.hide()
+        for page in self._pages.values():
+            page.shut_down()
+        if end_tasks(_CLOSING_SECONDS):
+            self.context.close()
+
+    def _in_use(self) -> bool:
+        """A gamepad is heard by every program at once, and means the one in front."""
+        return QApplication.applicationState() == Qt.ApplicationState.ApplicationActive
+
+    def _make_side_bar(self) -> QFrame:
+        group, buttons = QActionGroup(self), []
+        for number, entry in enumerate(PAGES, 1):
+            opens = partial(self.open_page, entry.title)
+            opener = action(self, entry.title, f"Ctrl+{number}", opens, entry.icon)
+            opener.setCheckable(True)
+            self._openers[entry.title] = group.addAction(opener)
+            button = tool_button(opener)
+            button.setProperty("role", "page")
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            button.setIconSize(QSize(24, 24))
+            button.setFixedWidth(72)
+            buttons.append(button)
+        layout = column(*buttons[:-1], STRETCH, buttons[-1], gap=4)
+        layout.setContentsMargins(5, theme.GAP, 5, theme.GAP)
+        return frame(layout, "bar")

@@ -1,0 +1,72 @@
+import os
+import threading
+import time
+
+import psutil
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+@pytest.fixture(scope="session")
+def app(qapp):
+    from kumite.gui.app import application
+
+    return application()
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_running():
+    threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
+    yield
+    deadline = time.monotonic() + 2
+    while True:
+        left = [*(set(threading.enumerate()) - threads)]
+        left += set(psutil.Process().children(recursive=True)) - children
+        # pytest-timeout has a timer thread on Windows.
+        left = [each for each in left if not isinstance(each, threading.Timer)]
+        if not left or time.monotonic() > deadline:
+            break
+        time.sleep(0.02)
+    assert not left, "the test left threads or processes running"
+
+
+@pytest.fixture(scope="session")
+def compiled_dojo(app):
+    from kumite.engine.dojo.spec import dojo_spec
+    from kumite.gui.warm_up import warm_up
+    from kumite.gui.widgets.task import Task
+
+    warm_up(dojo_spec(), Task(lambda task: None))
+
+
+@pytest.fixture
+def open_window(app, qtbot, compiled_dojo, nothing_left_running):
+    from kumite.gui.window import MainWindow
+
+    windows = []
+
+    def open_window():
+        window = MainWindow()
+        windows.append(window)
+        window.resize(1280, 720)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        return window
+
+    yield open_window
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qtbot.wait(1)
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def play(window):
+    return window.open_page("Play")
