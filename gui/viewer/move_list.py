@@ -48,13 +48,15 @@ class MoveList(QScrollArea):
             return
         self._shown = fighters
         layout = column(
-            label("Facing right. A white button is any strength.", "muted", True), gap=5
+            label("Facing right. A white button is any strength.", "muted", True), gap=1
         )
         for seat, character in fighters:
             heading = label(f"P{seat + 1}  {character.name}", "heading")
-            heading.setStyleSheet(f"color: {theme.SEATS[seat]}; padding-top: 10px")
+            heading.setStyleSheet(f"color: {theme.SEATS[seat]}")
+            layout.addSpacing(14)
             layout.addWidget(heading)
             for move in character.moves:
+                layout.addSpacing(8)
                 layout.addLayout(move_line(move))
                 if move.note:
                     note = label(move.note, "muted", wrap=True)

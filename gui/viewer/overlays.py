@@ -19,7 +19,7 @@ from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_ov
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
 _TOP, _BOTTOM, _SIDE = 52, 62, 98
-_MIDDLE = 52  # each side of the timer
+_MIDDLE = 42  # each side of the timer
 _LINE = 24  # of the input history
 _ABOVE = {Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.DECISION_TIME}
 _BELOW = {Overlay.PADS, Overlay.MOVE, Overlay.COMBO, Overlay.KEYS}
@@ -28,7 +28,7 @@ _SMOOTH_BELOW = 4  # from this zoom on, pixels of uneven width no longer show
 
 def _unit(size: QSize) -> float:
     fit = min(size.width() / _PLAIN_WIDTH, size.height() / _PLAIN_HEIGHT)
-    return max(1.0, math.floor(fit * 8) / 8) if fit > 0.65 else 0.75
+    return max(0.75, math.floor(fit * 8 + 1) / 8 if fit < 1 else math.floor(fit * 8) / 8)
 
 
 def picture_area(size: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QRect:
@@ -142,12 +142,12 @@ class _Side:
     def paint_clock(self) -> None:
         spec, row = self._scene.spec, self._scene.row
         if spec.has("timer"):
-            self._put(self._text(str(row["timer"]), 20, theme.TEXT, True), self._half, -19, 0.5)
+            self._put(self._text(str(row["timer"]), 15, theme.TEXT, True), self._half, -15, 0.5)
         if self._scene.ladder and spec.has("stage"):
             caption = f"STAGE {row['stage']}/{spec.stages}"
         else:
             caption = f"ROUND {row['round']}" if spec.has("round") else ""
-        self._put(self._text(caption, 10, theme.MUTED, True), self._half, -38, 0.5)
+        self._put(self._text(caption, 10, theme.MUTED, True), self._half, -33, 0.5)
 
     def _paint_heading(self) -> None:
         spec, y = self._scene.spec, -33

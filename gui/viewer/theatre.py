@@ -56,6 +56,7 @@ class Theatre(QWidget):
         action(self, "Faster", "]", partial(self._change_speed, 1))
         self.speed = drop_down("Speed")
         self.speed.setToolTip("Speed   [ and ]")
+        self.speed.setFixedWidth(84)
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for speed in SPEEDS:
             self.speed.addItem(f"{speed:g}\N{MULTIPLICATION SIGN}", speed)
