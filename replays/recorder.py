@@ -22,7 +22,7 @@ from kumite.replays.storage.database import explain
 from kumite.replays.store import Store
 
 SAVE_SECONDS = 2.0  # the most that a crash costs
-CHUNK_FRAMES = 1800  # the open chunk is written again at each save until it is this long
+CHUNK_FRAMES = 3600  # the open chunk is written again at each save until it is this long
 SNAPSHOT_FRAMES = 120  # between snapshots, at least; large ones are taken less often
 _SNAPSHOT_BYTES_PER_FRAME = 4000
 

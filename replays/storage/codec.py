@@ -24,8 +24,8 @@ class Damaged(Exception):
     """Stored bytes are not what this codec writes."""
 
 
-def pack(data: bytes | memoryview) -> bytes:
-    return _FORMAT + zstandard.ZstdCompressor(level=3, write_checksum=True).compress(data)
+def pack(data: bytes) -> bytes:
+    return _FORMAT + zstandard.ZstdCompressor(level=9, write_checksum=True).compress(data)
 
 
 def unpack(blob: bytes) -> bytes:
@@ -40,17 +40,24 @@ def unpack(blob: bytes) -> bytes:
 
 
 def pack_table(table: NDArray[np.int32]) -> bytes:
-    """Each column becomes its changes from frame to frame, which are mostly zero."""
+    """Each column becomes its changes from frame to frame, which are mostly zero or small.
+
+    With the sign moved to the lowest bit, and all first bytes put before all second ones, three
+    quarters of what is compressed is next to empty.
+    """
     changes = table.copy()
     changes[1:] -= table[:-1]
-    return pack(changes.T.astype("<i4", order="C").tobytes())
+    folded = ((changes << 1) ^ (changes >> 31)).T.astype("<i4", order="C")
+    return pack(folded.reshape(-1, 1).view(np.uint8).T.tobytes())
 
 
 def unpack_table(blob: bytes, frames: int, columns: int) -> NDArray[np.int32]:
     data = unpack(blob)
     if not isinstance(frames, int) or len(data) != frames * columns * 4:
         raise Damaged("a part of it has the wrong number of frames")
-    changes = np.frombuffer(data, "<i4").reshape(columns, frames)
+    planes = np.frombuffer(data, np.uint8).reshape(4, columns, frames)
+    folded = np.stack(tuple(planes), axis=-1).view("<u4")[:, :, 0]
+    changes = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
     return np.ascontiguousarray(changes.cumsum(axis=1, dtype=np.int32).T)
 
 
