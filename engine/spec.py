@@ -59,6 +59,15 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Emulation:
+    """What an opened game runs on. Its snapshots and replays repeat only on the same."""
+
+    emulator: str  # "mame" or "libretro"
+    version: str  # the program or core with its version: "MAME 0.251"
+    rom: str  # the cartridge's SHA-1, or one over the members of a set
+
+
+@dataclass(frozen=True)
 class GameSpec:
     id: str
     title: str
@@ -82,6 +91,7 @@ class GameSpec:
     sound_rate: int = 0
     sound_tracks: tuple[str, ...] = ()  # each has a volume of its own
     rated: bool = True  # false while the game's reading of its own state is unproven
+    emulation: Emulation | None = None  # set on the spec of an opened, emulated game
 
     @cached_property
     def row_type(self) -> np.dtype[np.void]:

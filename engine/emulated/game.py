@@ -1,0 +1,265 @@
+"""The `Game` contract, kept by a game file and a machine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from kumite.engine.emulated.machine import Machine
+from kumite.engine.emulated.reading import Reader, Values
+from kumite.engine.emulated.referee import Referee, Standing
+from kumite.engine.emulated.screen import fitted, shaped
+from kumite.engine.emulated.script import Move, Script
+from kumite.engine.emulated.snapshot import Snapshot, unpack
+from kumite.engine.game import NATIVE, FrameShape, Game, Picture, Sound
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.gamefiles.parts import parse_condition
+from kumite.engine.pad import NEUTRAL, Pads, without_opposites
+from kumite.engine.rows import Phase, Row, Rows
+from kumite.engine.setup import Setup, check_setup
+from kumite.engine.spec import Capability, Emulation, GameSpec
+from kumite.errors import EngineError, UsageError
+
+_KEPT_BOOTS = 8
+_SETUP = TypeAdapter(Setup)
+_STANDING = TypeAdapter(Standing)
+
+
+def read_start_state(file: GameFile, name: str, emulation: Emulation) -> Snapshot:
+    path = file.path.parent / name
+    fix = "Save it again in the RAM finder."
+    try:
+        snapshot = unpack(path.read_bytes())
+    except (OSError, UsageError) as error:
+        raise EngineError(f"{file.path}: start.states: {path} cannot be read. {fix}") from error
+    if snapshot.header.get("emulation") != asdict(emulation):
+        raise EngineError(
+            f"{file.path}: start.states: {name} was not saved with this ROM on "
+            f"{emulation.version}. {fix}"
+        )
+    return snapshot
+
+
+class EmulatedGame(Game):
+    def __init__(
+        self, file: GameFile, spec: GameSpec, emulation: Emulation, launch: Callable[[], Machine]
+    ) -> None:
+        self._file, self._launch = file, launch
+        self._crop = file.backends[emulation.emulator].crop
+        self._reader = Reader(file)
+        self._referee = Referee(file, self._reader)
+        self._xs = [] if "side" in file.mapped else self._reader.places("x")
+        self._start_machine()
+        self._emulation = replace(emulation, version=self.machine.version)
+        self.spec = replace(spec, emulation=self._emulation)
+        self._power_on = self.machine.save() if spec.can(Capability.SNAPSHOTS) else b""
+        # Snapshots by the moves that lead to them, so that a board boots only once.
+        self._booted: dict[tuple[Move, ...], bytes] = {}
+        self._now: Standing | None = None
+        self._picture: Picture | None = None
+        self._frames = self._last_frames = 0
+        self._pad_masks: dict[Pads, int] = {}
+
+    def _start_machine(self) -> None:
+        self.machine = self._launch()
+        self._is_fresh = True
+        untils = (text for _, step in self._file.steps() for text in step.until)
+        watched = self._referee.watched | {parse_condition(text).field for text in untils}
+        self.machine.set_probes(self._reader.probes, self._reader.probes_of(watched))
+
+    def reset(self, setup: Setup) -> None:
+        check_setup(self.spec, setup)
+        script = Script(self._file, setup)
+        self._now = self._picture = None
+        if script.state_file:
+            self.machine.load(
+                read_start_state(self._file, script.state_file, self._emulation).machine
+            )
+        else:
+            self._boot(script.boot)
+            self._walk(script.start)
+        values = self._reader.values(self.machine.run(0, 1)[-1])
+        waited = 0
+        while not self._referee.can_fight(values):
+            if waited >= self._referee.longest_wait:
+                raise self._referee.lost_track("from power-on")
+            lines = self.machine.run(0, self._referee.longest_wait - waited)
+            values, waited = self._reader.values(lines[-1]), waited + len(lines)
+        self._setup, self._script, self._now = setup, script, Standing(values)
+        self._frames = self._last_frames = 0
+        self._row = self._line(self._now, NEUTRAL)
+
+    def _boot(self, moves: tuple[Move, ...]) -> None:
+        """Brings the machine to where `moves` lead from power-on."""
+        if moves in self._booted:
+            self.machine.load(self._booted[moves])
+            return
+        if self._power_on:
+            self.machine.load(self._power_on)
+        elif not self._is_fresh:
+            self.machine.close()
+            self._start_machine()
+        self._is_fresh = False
+        self._walk(moves)
+        if self._power_on and len(self._booted) < _KEPT_BOOTS:
+            self._booted[moves] = self.machine.save()
+
+    def _walk(self, moves: Sequence[Move]) -> None:
+        now = Standing(self._reader.values(self.machine.peek()))
+        repeated = 0
+        while now.move < len(moves):
+            move = moves[now.move]
+            lines = self.machine.run(self._mask(move.inputs), self._frames_left(now, move))
+            now.values = self._reader.values(lines[-1])
+            self._follow(now, moves, len(lines), now.values)
+            repeated = repeated + len(lines) if move.until else 0
+            if repeated > self._referee.longest_wait:
+                raise self._referee.lost_track(f"waiting until {' and '.join(move.until)}")
+
+    def _has_arrived(self, move: Move, values: Values) -> bool:
+        return bool(move.until) and all(test(values) for test in self._reader.tests(move.until))
+
+    def _frames_left(self, now: Standing, move: Move) -> int:
+        """The machine stops by itself where a condition changes, but not where it already holds."""
+        return 1 if self._has_arrived(move, now.values) else move.frames - now.frames_in_move
+
+    def _follow(self, now: Standing, moves: Sequence[Move], frames: int, values: Values) -> None:
+        """Moves the place on a path on by frames that were run under its current move."""
+        move = moves[now.move]
+        now.frames_in_move += frames
+        if self._has_arrived(move, values):
+            while not moves[now.move].back:
+                now.move += 1
+            now.move, now.frames_in_move = now.move + 1, 0
+        elif now.frames_in_move >= move.frames:
+            now.move, now.frames_in_move = now.move + 1 - move.back, 0
+
+    def _mask(self, inputs: Sequence[str]) -> int:
+        return sum(self.machine.bits[name] for name in set(inputs))
+
+    def _pad_mask(self, pads: Pads) -> int:
+        if pads not in self._pad_masks:
+            self._pad_masks[pads] = self._mask(
+                [
+                    f"p{seat + 1}.{name}"
+                    for seat, pad in enumerate(pads)
+                    for bit, name in enumerate(self._file.pad_inputs)
+                    if without_opposites(pad) >> bit & 1
+                ]
+            )
+        return self._pad_masks[pads]
+
+    def _line(self, now: Standing, pads: Pads) -> list[int]:
+        """A row's numbers, in the order of the spec's fields."""
+        line = [*pads, now.phase, now.flags, now.reward, now.winner, now.finish]
+        if self._file.score:
+            line += (now.stage, now.round, *now.wins)
+        line += now.values
+        if self._xs:
+            crossed = now.values[self._xs[0]] > now.values[self._xs[1]]
+            line += (1, 0) if crossed else (0, 1)
+        return line
+
+    def _standing(self) -> Standing:
+        if self._now is None:
+            raise UsageError(f"{self.spec.title} has no match yet. Call reset first.")
+        return self._now
+
+    def advance(self, pads: Pads, frames: int) -> Rows:
+        now, referee = self._standing(), self._referee
+        first, second = self._setup.seats
+        pads = (0 if first.cpu else int(pads[0]), 0 if second.cpu else int(pads[1]))
+        phase, numbers, left = now.phase, [], frames
+        while left > 0 and now.phase == phase != Phase.OVER:
+            moves = () if phase == Phase.FIGHT else self._script.between[now.then]
+            walking = now.move < len(moves)
+            if phase == Phase.FIGHT:
+                mask, most = self._pad_mask(pads), referee.longest_round - now.frames_in_phase
+            elif walking:
+                move = moves[now.move]
+                mask, most = self._mask(move.inputs), self._frames_left(now, move)
+            else:
+                mask, most = 0, referee.longest_wait - now.frames_in_phase
+            *quiet, last = self.machine.run(mask, min(left, most))
+            for text in quiet:
+                referee.note(now, self._reader.values(text))
+                numbers += self._line(now, pads)
+            values = self._reader.values(last)
+            if walking:
+                self._follow(now, moves, len(quiet) + 1, values)
+            referee.judge(now, values, self._setup, self._script.stages, now.move >= len(moves))
+            self._row = self._line(now, pads)
+            numbers += self._row
+            left -= len(quiet) + 1
+            self._picture = None
+        self._last_frames = frames - left
+        self._frames += self._last_frames
+        return np.array(numbers, np.int32).view(self.spec.row_type)
+
+    def state(self) -> Row:
+        self._standing()
+        row: Row = np.array(self._row, np.int32).view(self.spec.row_type)[0]
+        return row
+
+    def picture(self, shape: FrameShape = NATIVE) -> Picture:
+        if self._picture is None:
+            self._picture = fitted(self.machine.picture(), self._file.screen, self._crop)
+        return shaped(self._picture, shape)
+
+    def sound(self) -> Sound:
+        """Stretched to the spec's rate, so that sound and picture never drift apart."""
+        if not self.spec.can(Capability.SOUND):
+            return super().sound()
+        per_frame = self.spec.sound_rate / self.spec.frame_rate
+        start = self._frames - self._last_frames
+        count = round(self._frames * per_frame) - round(start * per_frame)
+        samples = self.machine.sound(self._last_frames) if count else ()
+        sound = np.zeros((1, count, 2), np.int16)
+        if len(samples):
+            places = np.arange(count) * (len(samples) / count)
+            for side, channel in enumerate(np.transpose(samples)):
+                sound[0, :, side] = np.interp(places, np.arange(len(samples)), channel)
+        return sound
+
+    def memory(self) -> bytes:
+        ram = self._file.ram
+        return self.machine.memory(ram.start, ram.size, ram.step) if ram else super().memory()
+
+    def reading(self) -> dict[str, list[int]]:
+        """The mapped fields as RAM has them now, even where they leave their range."""
+        return self._reader.unlimited(self.machine.peek())
+
+    def save(self) -> bytes:
+        if not self.spec.can(Capability.SNAPSHOTS):
+            return super().save()
+        header = {
+            "emulation": asdict(self._emulation),
+            "version": self.spec.version,
+            "standing": vars(self._standing()),
+            "setup": _SETUP.dump_python(self._setup, mode="json"),
+            "row": self._row,
+            "frames": self._frames,
+        }
+        return Snapshot(header, self.picture().tobytes(), self.machine.save()).packed()
+
+    def load(self, snapshot: bytes) -> None:
+        if not self.spec.can(Capability.SNAPSHOTS):
+            return super().load(snapshot)
+        header, picture, machine = unpack(snapshot)
+        made_by = (header.get("emulation"), header.get("version"))
+        if made_by != (asdict(self._emulation), self.spec.version):
+            raise UsageError(
+                f"This snapshot is from another ROM, game file or emulator than this "
+                f"{self.spec.title} on {self._emulation.version}."
+            )
+        self.machine.load(machine)
+        self._setup = _SETUP.validate_python(header["setup"])
+        self._script = Script(self._file, self._setup)
+        self._now = _STANDING.validate_python(header["standing"])
+        self._row, self._frames, self._last_frames = header["row"], header["frames"], 0
+        self._picture = np.frombuffer(picture, np.uint8).reshape(NATIVE.array_shape(self.spec))
+        return None
+
+    def close(self) -> None:
+        self.machine.close()

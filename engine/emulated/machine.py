@@ -1,0 +1,119 @@
+"""An emulator that runs only when asked. MAME's script and the libretro host speak the same lines:
+
+    hello CPU                   the emulator's name and version
+    bind NAME                   gives an input the next bit of the mask; 1 if it exists
+    probes A,SIZE,POINTER,W ..  sets the numbers to read after every frame; W is 1 to watch one
+    peek                        their values now
+    run MASK FRAMES             their values after each frame, until a watched one changes
+    picture                     size, width, height, pitch and pixel format of the bulk data
+    sound FRAMES                size of the bulk data: the samples of the last frames
+    memory START SIZE STEP      size of the bulk data
+    save, load                  through the file at `SNAPSHOT_PATH`
+
+Bulk data travels through a file named `bulk` in the process's folder.
+"""
+
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.emulated.child import START_SECONDS, Child
+from kumite.engine.game import Picture
+from kumite.errors import EngineError
+
+SNAPSHOT_PATH = "states/snapshot.sta"
+NO_POINTER = -1
+# A slow board must finish one request well within the time allowed for an answer.
+_FRAMES_PER_REQUEST = 60
+
+
+class Probe(NamedTuple):
+    """An unsigned number in RAM. With a pointer, `address` counts from where that points."""
+
+    address: int
+    size: int
+    pointer: int = NO_POINTER
+
+
+def work_folder(files: Mapping[str, bytes]) -> Path:
+    """A new folder for one process, with its own settings and NVRAM."""
+    try:
+        folder = Path(tempfile.mkdtemp(prefix="kumite-emulator-"))
+        (folder / SNAPSHOT_PATH).parent.mkdir()
+        for name, data in {"bulk": b"", **files}.items():
+            (folder / name).write_bytes(data)
+    except OSError as error:
+        raise EngineError(f"Cannot make a temporary folder for the emulator: {error}") from error
+    return folder
+
+
+class Machine:
+    def __init__(self, child: Child, cpu: str, inputs: Mapping[str, str]) -> None:
+        """`inputs` maps Kumite's names to the emulator's; `bits` gets those that exist."""
+        self.child = child
+        self.version = child.ask(f"hello {cpu}", START_SECONDS).decode(errors="replace")
+        self.bits = {
+            name: 1 << index
+            for index, (name, target) in enumerate(inputs.items())
+            if child.ask(f"bind {target}") == b"1"
+        }
+
+    def set_probes(self, probes: Sequence[Probe], watched: Iterable[Probe] = ()) -> None:
+        watched = set(watched)
+        listed = (f"{p.address},{p.size},{p.pointer},{int(p in watched)}" for p in probes)
+        self.child.ask(f"probes {' '.join(listed)}")
+
+    def peek(self) -> bytes:
+        return self.child.ask("peek")
+
+    def run(self, mask: int, frames: int) -> list[bytes]:
+        """Runs from 1 to `frames` frames, and returns the probes' values after each, as text."""
+        return self.child.ask(f"run {mask} {min(frames, _FRAMES_PER_REQUEST)}").split(b";")
+
+    def picture(self) -> Picture:
+        data, (width, height, pitch, form) = self._bulk("picture")
+        depth = 4 if form == b"xrgb8888" else 2
+        lines = data.reshape(int(height), int(pitch))[:, : int(width) * depth]
+        conversion = {
+            b"xrgb8888": cv2.COLOR_BGRA2RGB,
+            b"rgb565": cv2.COLOR_BGR5652RGB,
+            b"xrgb1555": cv2.COLOR_BGR5552RGB,
+        }[form]
+        return np.asarray(cv2.cvtColor(lines.reshape(int(height), -1, depth), conversion))
+
+    def sound(self, frames: int) -> NDArray[np.int16]:
+        """Left and right samples of the last frames, at the emulator's own rate."""
+        return self._bulk(f"sound {frames}")[0].view(np.int16).reshape(-1, 2)
+
+    def memory(self, start: int, size: int, step: int) -> bytes:
+        return self._bulk(f"memory {start} {size} {step}")[0].tobytes()
+
+    def save(self) -> bytes:
+        path = self.child.folder / SNAPSHOT_PATH
+        path.unlink(missing_ok=True)
+        self.child.ask("save")
+        if not path.is_file():
+            raise self.child.fail("could not take a snapshot")
+        return path.read_bytes()
+
+    def load(self, snapshot: bytes) -> None:
+        try:
+            (self.child.folder / SNAPSHOT_PATH).write_bytes(snapshot)
+        except OSError as error:
+            raise self.child.fail(f"could not be handed a snapshot: {error.strerror}") from error
+        self.child.ask("load")
+
+    def close(self) -> None:
+        self.child.close()
+
+    def _bulk(self, request: str) -> tuple[NDArray[np.uint8], list[bytes]]:
+        size, *details = self.child.ask(request).split()
+        data = np.empty(int(size), np.uint8)
+        with open(f"{self.child.folder}/bulk", "rb", buffering=0) as bulk:  # noqa: PTH123
+            bulk.readinto(data.data)
+        return data, details

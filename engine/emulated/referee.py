@@ -1,0 +1,144 @@
+"""Follows a match from the fields in RAM: its phases, rounds, stages and rewards."""
+
+from dataclasses import dataclass, field
+
+from kumite.engine.emulated.reading import Reader, Values
+from kumite.engine.emulated.script import draw
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.gamefiles.parts import parse_condition
+from kumite.engine.rows import NOBODY, Finish, Flag, Phase
+from kumite.engine.setup import Setup
+from kumite.engine.spec import Mode
+from kumite.errors import EngineError
+
+_LARGEST_REWARD = 0x7FFF
+_CHANCE_STEPS = 1_000_000
+
+
+@dataclass
+class Standing:
+    """All that the referee knows. A snapshot holds it as JSON."""
+
+    values: Values
+    phase: int = Phase.FIGHT.value
+    flags: int = 0
+    reward: int = 0
+    winner: int = NOBODY
+    finish: int = Finish.NONE.value
+    stage: int = 1
+    round: int = 1
+    wins: list[int] = field(default_factory=lambda: [0, 0])
+    frames_in_phase: int = 0
+    continues_used: int = 0
+    has_paused: bool = False  # whether the game has left the fight since the round ended
+    then: str = ""  # the path that leads to the next fight
+    move: int = 0  # the place on that path
+    frames_in_move: int = 0
+
+
+class Referee:
+    def __init__(self, file: GameFile, reader: Reader) -> None:
+        self._file = file
+        rules = file.rules
+        self._fighting = reader.tests(rules.fighting)
+        self._knockouts = [reader.tests(rules.knockout, seat) for seat in (0, 1)]
+        self._time_up = reader.tests(rules.time_up)
+        self._endings = [*reader.tests(rules.knockout), *self._time_up]
+        self._score = reader.places(file.score)
+        self._counters = reader.places("win_counter")
+        conditions = (*rules.fighting, *rules.knockout, *rules.time_up)
+        # A phase changes only when one of these fields does, or at a frame limit.
+        self.watched = {parse_condition(text).field for text in conditions}
+        self.watched |= {"win_counter"} & file.mapped.keys()
+        self.longest_round = round(rules.longest_round * file.screen.frame_rate)
+        self.longest_wait = round(rules.longest_wait * file.screen.frame_rate)
+
+    def can_fight(self, values: Values) -> bool:
+        """A game may keep its in-fight flag up between rounds, but not a knocked-out fighter."""
+        return all(test(values) for test in self._fighting) and not any(
+            test(values) for test in self._endings
+        )
+
+    def lost_track(self, where: str) -> EngineError:
+        return EngineError(
+            f"{self._file.title} reached no fight within {self._file.rules.longest_wait} s of game "
+            f"time, {where}. Check [start] and `rules.fighting` in {self._file.path}; the RAM "
+            "finder on the Games page shows what the game is doing."
+        )
+
+    def note(self, now: Standing, values: Values) -> None:
+        """Takes a frame on which no watched field has changed."""
+        now.flags = now.reward = 0
+        if self._score and now.phase == Phase.FIGHT:
+            first, second = self._score
+            lead = values[first] - values[second] - now.values[first] + now.values[second]
+            now.reward = min(max(lead, -_LARGEST_REWARD), _LARGEST_REWARD) if lead else 0
+        now.frames_in_phase += 1
+        now.values = values
+
+    def judge(self, now: Standing, values: Values, setup: Setup, stages: int, ready: bool) -> None:
+        """Takes any frame. `ready` says that the path to the next fight has been walked."""
+        before = now.values
+        self.note(now, values)
+        if now.phase == Phase.FIGHT:
+            counted = [values[place] > before[place] for place in self._counters]
+            if any(counted) or any(test(values) for test in self._endings):
+                self._end_round(now, counted, setup, stages)
+            elif now.frames_in_phase >= self.longest_round:
+                self._end_match(now, *self._round_result(values, counted))
+        elif not self.can_fight(values):
+            now.has_paused = True
+        elif ready and now.has_paused:
+            self._begin_round(now)
+        if now.phase == Phase.ROUND_END and now.frames_in_phase >= self.longest_wait:
+            raise self.lost_track(f"on the path `{now.then}`")
+
+    def _begin_round(self, now: Standing) -> None:
+        now.phase, now.frames_in_phase = Phase.FIGHT, 0
+        if now.then == "next_round":
+            now.round += 1
+        else:
+            now.round, now.wins = 1, [0, 0]
+            now.stage += now.then == "next_stage"
+
+    def _round_result(self, values: Values, counted: list[bool]) -> tuple[int, Finish]:
+        knocked = [any(test(values) for test in tests) for tests in self._knockouts]
+        on_time = any(test(values) for test in self._time_up)
+        finish = Finish.KNOCKOUT if any(knocked) or (any(counted) and not on_time) else Finish.TIME
+        if sum(counted) == 1:
+            return counted.index(True), finish
+        if sum(knocked) == 1:  # points reach their limit for the winner, health for the loser
+            return knocked.index(self._file.score == "points"), finish
+        scores = [values[place] for place in self._score]
+        return (NOBODY if len(set(scores)) < 2 else scores.index(max(scores))), finish
+
+    def _end_round(self, now: Standing, counted: list[bool], setup: Setup, stages: int) -> None:
+        rules = self._file.rules
+        winner, finish = self._round_result(now.values, counted)
+        for seat in (0, 1):
+            now.wins[seat] += winner == seat or (winner == NOBODY and rules.drawn_round == "both")
+        now.phase, now.flags, now.then = Phase.ROUND_END, Flag.ROUND_DONE, "next_round"
+        now.frames_in_phase = now.move = now.frames_in_move = 0
+        now.has_paused = not self.can_fight(now.values)
+        if max(now.wins) < rules.rounds_to_win and self._score:
+            return
+        winner = NOBODY if now.wins[0] == now.wins[1] else now.wins.index(max(now.wins))
+        if setup.mode is Mode.ARCADE:
+            won = winner != NOBODY and not setup.seats[winner].cpu
+            now.flags |= Flag.STAGE_DONE if won else Flag.GAME_DONE
+            now.then = "next_stage" if won else "continue"
+            if now.stage < stages if won else self._continues(now, setup):
+                return
+        self._end_match(now, winner, finish)
+
+    def _end_match(self, now: Standing, winner: int, finish: Finish) -> None:
+        now.phase = Phase.OVER
+        now.flags |= Flag.ROUND_DONE | Flag.GAME_DONE | Flag.EPISODE_DONE
+        now.winner, now.finish = winner, Finish.DRAW if winner == NOBODY else finish
+
+    def _continues(self, now: Standing, setup: Setup) -> bool:
+        now.continues_used += 1
+        if setup.continues < 0:
+            return now.continues_used <= -setup.continues
+        chance = draw(setup.seed, f"continue {now.continues_used}", _CHANCE_STEPS)
+        return chance < setup.continues * _CHANCE_STEPS

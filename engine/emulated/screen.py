@@ -1,0 +1,29 @@
+"""Brings an emulator's picture to the size that the game file, or a caller, asks for."""
+
+import cv2
+import numpy as np
+
+from kumite.engine.game import FrameShape, Picture
+from kumite.engine.gamefiles.parts import Screen
+
+
+def fitted(picture: Picture, screen: Screen, crop: tuple[int, int] | None) -> Picture:
+    """Some boards change their resolution as they run. A game's pictures have one size."""
+    if crop:
+        left, top = crop
+        cropped = picture[top : top + screen.height, left : left + screen.width]
+        picture = cropped if cropped.size else picture
+    if picture.shape[:2] == (screen.height, screen.width):
+        return picture
+    return np.asarray(
+        cv2.resize(picture, (screen.width, screen.height), None, 0, 0, cv2.INTER_NEAREST)
+    )
+
+
+def shaped(picture: Picture, shape: FrameShape) -> Picture:
+    """Always a new array."""
+    size = (shape.width or picture.shape[1], shape.height or picture.shape[0])
+    result = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if shape.grey else picture.copy()
+    if size != picture.shape[1::-1]:
+        result = cv2.resize(result, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(result).reshape(size[1], size[0], -1)

@@ -1,0 +1,1 @@
+"""Game files: the data that describes an emulated game."""

@@ -1,0 +1,207 @@
+"""A whole game file, and the checks that span its tables."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from kumite.engine.gamefiles.parts import (
+    Choice,
+    Diambra,
+    Fighter,
+    Libretro,
+    Line,
+    Mame,
+    Member,
+    Name,
+    Ram,
+    RamField,
+    Rom,
+    Rules,
+    Screen,
+    Start,
+    Step,
+    Table,
+    parse_condition,
+)
+from kumite.engine.libretro.host import JOYPAD
+from kumite.engine.rows import CORE_FIELDS
+from kumite.errors import unknown
+
+DIRECTIONS = ("up", "down", "left", "right")
+CABINET_INPUTS = ("coin1", "coin2", "start1", "start2", "service")
+_COUNTED = ("wins", "round", "stage", *(field.name for field in CORE_FIELDS))
+_PER_SEAT = ("health", "points", "x", "y", "side", "character", "win_counter")
+_NOT_RULES = {"id", "path", "title", "notes", "verified", "rom", "diambra", "screen", "format"}
+
+
+class GameFile(Table):
+    format: Literal[1] = 1
+    id: str
+    path: Path
+    title: Line
+    notes: str = ""
+    verified: str = ""  # the `version` that was proven on a ROM: any edit outdates it
+    buttons: tuple[Annotated[str, Field(pattern=r"^[^\s.+]+$")], ...] = Field(max_length=12)
+    combinations: tuple[str, ...] = ()
+    characters_per_seat: int = Field(1, ge=1, le=3)
+    characters: tuple[Fighter, ...] = ()
+    screen: Screen
+    ram: Ram | None = None
+    mame: Mame | None = None
+    libretro: Libretro | None = None
+    fields: dict[Name, RamField] = Field({})
+    rules: Rules = Rules()
+    start: Start = Start()
+    choices: dict[Name, Choice] = Field({})
+    diambra: Diambra | None = None
+    rom: Rom
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with whatever changes a match's course or its reading."""
+        rules = self.model_dump(mode="json", exclude=_NOT_RULES, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()[:12]
+
+    @cached_property
+    def mapped(self) -> dict[str, RamField]:
+        return {name: field for name, field in self.fields.items() if field.address or field.sum}
+
+    @cached_property
+    def score(self) -> str:
+        """The field that says who is ahead, or nothing while the game needs mapping."""
+        return next((name for name in ("health", "points") if name in self.mapped), "")
+
+    @cached_property
+    def revisions(self) -> dict[str, tuple[Member, ...]]:
+        """The members of every dump by its set name, starting with the one that was mapped."""
+        first = self.rom.members
+        return {self.rom.name: first} | {
+            name: (*revision.members, *(m for m in first if m.name not in revision.without))
+            for name, revision in self.rom.revisions.items()
+        }
+
+    @cached_property
+    def pad_inputs(self) -> tuple[str, ...]:
+        """In the order of a pad's bits."""
+        return (*DIRECTIONS, *(button.lower() for button in self.buttons))
+
+    @property
+    def backends(self) -> dict[str, Mame | Libretro]:
+        """The first is preferred: a core is faster, and has sound."""
+        given: dict[str, Mame | Libretro | None] = {"libretro": self.libretro, "mame": self.mame}
+        return {name: backend for name, backend in given.items() if backend}
+
+    def revision_title(self, name: str) -> str:
+        revision = self.rom.revisions.get(name)
+        return revision.title if revision else self.rom.title or self.title
+
+    def is_per_seat(self, name: str) -> bool:
+        return self.fields[name].seats == 2 or bool(self.fields[name].sum)
+
+    def input_name(self, word: str, seat: str) -> str:
+        word = word.lower()
+        return f"{seat}.{word}" if word in self.pad_inputs else word
+
+    def steps(self) -> Iterator[tuple[str, Step]]:
+        for path in ("boot", "versus", "p1", "p2", "next_round", "next_stage", "continue_"):
+            for index, step in enumerate(getattr(self.start, path) or ()):
+                yield f"start.{path.rstrip('_')}[{index}]", step
+
+    def presses(self) -> Iterator[tuple[str, str]]:
+        """Every input that the file presses, after the key that names it."""
+        texts = [(f"{key}.press", step.press) for key, step in self.steps()]
+        texts += [(f"choices.{name}.moves", " ".join(c.moves)) for name, c in self.choices.items()]
+        texts += [
+            (f"characters[{i}].moves", " ".join(c.moves)) for i, c in enumerate(self.characters)
+        ]
+        for key, text in texts:
+            for word in text.replace("+", " ").split():
+                yield key, self.input_name(word, "p1")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(set(self.pad_inputs)) != len(self.pad_inputs):
+            raise ValueError("buttons: each needs a name of its own, and none may be a direction")
+        for combination in self.combinations:
+            _check_names("combinations", "button", combination.split("+"), self.buttons)
+        self._check_backends()
+        for name, field in self.fields.items():
+            self._check_field(f"fields.{name}", name, field)
+        for key in ("fighting", "knockout", "time_up"):
+            self._check_conditions(f"rules.{key}", getattr(self.rules, key))
+        if self.start.versus is self.start.p1 is self.start.p2 is None and not self.start.states:
+            raise ValueError("start: give a way into a fight, such as `versus = []`")
+        for key, step in self.steps():
+            self._check_conditions(f"{key}.until", step.until)
+            _check_names(f"{key}.choose", "menu", step.choose.split(), ("character", *self.choices))
+            if step.slot > self.characters_per_seat:
+                raise ValueError(f"{key}.slot: raise characters_per_seat to {step.slot}")
+        for name, revision in self.rom.revisions.items():
+            members = [member.name for member in self.rom.members]
+            _check_names(f"rom.revisions.{name}.without", "member", revision.without, members)
+        return self
+
+    def _check_backends(self) -> None:
+        if not self.backends:
+            raise ValueError("mame: add a [mame] or a [libretro] table, to say what runs the game")
+        pads = [f"{seat}.{name}" for seat in ("p1", "p2") for name in self.pad_inputs]
+        for name, backend in self.backends.items():
+            if len(backend.buttons) != len(self.buttons):
+                raise ValueError(f"{name}.buttons: give one for each of {', '.join(self.buttons)}")
+            cabinet = CABINET_INPUTS if backend is self.mame else ()
+            known = {*pads, *cabinet, *backend.inputs}
+            for key, pressed in self.presses():
+                _check_names(key, f"{name} input", [pressed], sorted(known))
+        if self.libretro:
+            _check_names("libretro.buttons", "joypad button", self.libretro.buttons, JOYPAD)
+            joypads = [f"{seat}.{button}" for seat in ("p1", "p2") for button in JOYPAD]
+            _check_names("libretro.inputs", "input", self.libretro.inputs.values(), joypads)
+            if self.mapped and not self.ram:
+                raise ValueError("ram: a libretro game with fields needs `start` and `size` here")
+        if (self.libretro or (self.mame and self.mame.system)) and len(self.rom.members) > 1:
+            raise ValueError("rom.members: a console game has one member, its cartridge")
+
+    def _check_field(self, key: str, name: str, field: RamField) -> None:
+        if name in _COUNTED:
+            raise ValueError(f"{key}: Kumite counts `{name}` itself. Choose another name")
+        if name not in self.mapped:
+            return
+        parts = [part for part, other in self.fields.items() if other.seats == 2]
+        _check_names(f"{key}.sum", "per-seat field", field.sum, parts)
+        if name in _PER_SEAT and not self.is_per_seat(name):
+            raise ValueError(f"{key}.address: give one for each seat, as [P1's, P2's]")
+        if name == "timer" and self.is_per_seat(name):
+            raise ValueError(f"{key}.address: the timer has one address")
+        if field.codes == "characters" and all(c.code is None for c in self.characters):
+            raise ValueError(f"{key}.codes: give the characters their `code`")
+        if not (field.range or field.codes or field.true_between or field.hidden or field.sum):
+            raise ValueError(f"{key}.range: add `range = [lowest, highest]`")
+        for number in (field, *field.plus):
+            for address in number.pointer or number.address:
+                if self.ram and not 0 <= address - self.ram.start < self.ram.size * self.ram.step:
+                    last = self.ram.start + (self.ram.size - 1) * self.ram.step
+                    raise ValueError(
+                        f"{key}.address: {address:#x} is outside [ram], which runs from "
+                        f"{self.ram.start:#x} to {last:#x}. Correct one of them"
+                    )
+
+    def _check_conditions(self, key: str, texts: Iterable[str]) -> None:
+        for text in texts:
+            try:
+                condition = parse_condition(text)
+            except ValueError as error:
+                raise ValueError(f"{key}: {error}") from None
+            _check_names(key, "mapped field", [condition.field], self.mapped)
+            if condition.seat is not None and not self.is_per_seat(condition.field):
+                raise ValueError(f"{key}: {condition.field} is not per seat. Drop the seat")
+
+
+def _check_names(key: str, kind: str, given: Iterable[str], valid: Iterable[str]) -> None:
+    for name in given:
+        if name not in valid:
+            raise ValueError(f"{key}: {unknown(kind, name, valid)}")

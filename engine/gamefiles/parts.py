@@ -1,0 +1,238 @@
+"""The tables of a game file. docs/game-files.md explains every key."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+_Item = TypeVar("_Item")
+_LARGEST = 2**31 - 1
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_CONDITION = re.compile(r"\s*(\w+)(?:\.p([12]))?\s*(==|!=|<=|>=|<|>)\s*(-?\d+|0x[\da-f]+)\s*")
+
+
+class Condition(NamedTuple):
+    field: str
+    seat: int | None
+    compare: Callable[[int, int], bool]
+    value: int
+
+
+def parse_condition(text: str) -> Condition:
+    match = _CONDITION.fullmatch(text.lower())
+    if not match:
+        raise ValueError(f'{text!r} is not a condition. Write one like "timer == 0"')
+    name, seat, sign, value = match.groups()
+    number = int(value, 16 if value.startswith("0x") else 10)
+    return Condition(name, int(seat) - 1 if seat else None, _COMPARISONS[sign], number)
+
+
+def _number(value: Any) -> Any:
+    """TOML writers turn 0x92 into 146, so an address may also be the text "0x92"."""
+    if isinstance(value, bool):
+        raise ValueError("write a number")
+    return int(value, 16) if isinstance(value, str) and value[:2].lower() == "0x" else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_listed)]
+Address = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
+Amount = Annotated[int, BeforeValidator(_number), Field(ge=-_LARGEST, le=_LARGEST)]
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+SetName = Annotated[str, Field(pattern=r"^[a-z0-9_]+$")]
+Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
+NumberType = Literal["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Screen(Table):
+    width: int = Field(gt=0, le=2048)
+    height: int = Field(gt=0, le=2048)
+    frame_rate: float = Field(ge=20, le=240)
+    aspect: float = Field(4 / 3, ge=0.25, le=4)
+
+
+class Member(Table):
+    """One chip of a set, or a whole cartridge."""
+
+    name: str = Field(pattern=r"^[^/\\]+$")
+    size: int = Field(gt=0)
+    crc: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^[0-9a-f]{8}$")]
+    sha1: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^([0-9a-f]{40})?$")] = ""
+    bios: str = ""  # the BIOS or device set that it comes in
+    parent: str = ""  # the parent set that it comes in
+
+
+class Revision(Table):
+    """Another dump of the game, as its differences from the first."""
+
+    title: str
+    unusable: str = ""  # why it cannot run
+    without: tuple[str, ...] = ()
+    members: tuple[Member, ...] = ()
+
+
+class Rom(Table):
+    name: SetName
+    title: str = ""
+    members: tuple[Member, ...] = Field(min_length=1)
+    revisions: dict[SetName, Revision] = {}
+    diambra_sha256: str = ""
+
+
+class Ram(Table):
+    start: Address
+    size: Annotated[int, BeforeValidator(_number), Field(gt=0, le=2**25)]
+    byte_order: Literal["little", "big"] = "little"
+    step: Literal[1, 8] = 1  # from one byte's address to the next: some CPUs address bits
+
+
+class Backend(Table):
+    inputs: dict[Name, Line] = {}
+    crop: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)]] | None = None
+
+
+class Mame(Backend):
+    buttons: tuple[Annotated[int, Field(ge=1, le=16)], ...]
+    system: SetName | None = None  # a console; the ROM is then its cartridge
+    cpu: Line = ":maincpu"
+    snapshots: bool = True
+
+
+class Libretro(Backend):
+    cores: Annotated[OneOrMore[SetName], Field(min_length=1)]
+    buttons: tuple[str, ...]
+    options: dict[str, str] = {}
+    swapped_bytes: bool = False
+
+
+class Number(Table):
+    """A number in RAM: one address, or one for each seat."""
+
+    address: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
+    pointer: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
+    type: Annotated[NumberType, BeforeValidator(_lower)] = "u8"
+    mask: Address = 0
+    times: Amount = 1
+
+    @property
+    def seats(self) -> int:
+        return max(len(self.address), len(self.pointer))
+
+
+class RamField(Number):
+    range: tuple[Amount, Amount] | None = None
+    plus: OneOrMore[Number] = ()
+    divide: int = Field(1, ge=1)
+    add: Amount = 0
+    true_between: tuple[Amount, Amount] | None = None
+    codes: Literal["characters"] | tuple[Amount, ...] | None = None
+    sum: tuple[str, ...] = ()
+    kind: Literal["amount", "choice", "switch"] = "amount"
+    hidden: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.range and self.range[0] > self.range[1]:
+            raise ValueError("range must be [lowest, highest]")
+        if any(not part.address or part.seats != self.seats for part in self.plus):
+            raise ValueError("each part under plus needs as many addresses as the field has")
+        if self.pointer and not self.address:
+            raise ValueError("a pointer needs an address: the distance from where it points")
+        return self
+
+
+class Step(Table):
+    """Waits, then presses; `times` over, or until the conditions hold."""
+
+    wait: int = Field(0, ge=0, le=100_000)
+    press: str = ""
+    hold: int = Field(4, ge=1, le=100_000)
+    times: int = Field(1, ge=1, le=1000)
+    until: OneOrMore[str] = ()
+    random_wait: int = Field(0, ge=0, le=1000)
+    choose: str = ""
+    seat: Literal["p1", "p2"] = "p1"
+    slot: int = Field(1, ge=1, le=3)
+
+
+Steps = tuple[Step, ...]
+
+
+class Start(Table):
+    """The ways into a fight. `boot` comes before `versus`, `p1` and `p2`."""
+
+    boot: Steps = ()
+    versus: Steps | None = None
+    p1: Steps | None = None
+    p2: Steps | None = None
+    next_round: Steps = ()
+    next_stage: Steps = ()
+    continue_: Steps | None = Field(None, alias="continue")
+    states: dict[Literal["versus", "p1", "p2"], Line] = {}
+
+
+class Rules(Table):
+    fighting: OneOrMore[str] = ()
+    knockout: OneOrMore[str] = ()
+    time_up: OneOrMore[str] = ()
+    rounds_to_win: int = Field(1, ge=1, le=9)
+    stages: int = Field(1, ge=1, le=99)
+    drawn_round: Literal["both", "nobody"] = "both"
+    longest_round: int = Field(600, ge=1)  # seconds
+    longest_wait: int = Field(180, ge=1)
+
+
+class Choice(Table):
+    """A menu: the cursor moves that lead to each of its entries."""
+
+    moves: tuple[str, ...] = Field(min_length=1)
+    labels: tuple[str, ...] = ()
+    default: int = Field(0, ge=0)
+    per_seat: bool = False
+    stages: tuple[Annotated[int, Field(ge=1)], ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(len(listed) not in (0, len(self.moves)) for listed in (self.labels, self.stages)):
+            raise ValueError("labels and stages need one entry for each of the moves")
+        if self.default >= len(self.moves):
+            raise ValueError(f"default counts from 0, so it must be under {len(self.moves)}")
+        return self
+
+
+class Fighter(Table):
+    name: Line
+    code: Amount | None = None
+    moves: Annotated[OneOrMore[str], Field(max_length=2)] = ()  # from P1's cursor, and P2's
+    selectable: bool = True
+
+
+class Diambra(Table):
+    """What DIAMBRA Arena promises for the game, where the rest of the file cannot say it."""
+
+    frame: tuple[int, int]
+    difficulties: int
+    easy_medium_hard: tuple[int, int, int]
+    outfits: int
+    most_wins: int
+    twins: tuple[tuple[str, str], ...] = ()

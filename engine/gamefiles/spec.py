@@ -1,0 +1,117 @@
+"""The `GameSpec` that a game file describes."""
+
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.rows import CORE_FIELDS, Field
+from kumite.engine.spec import Capability, Character, GameSpec, Mode, Option
+
+SOUND_RATE = 48_000
+_LARGEST = 2**31 - 1
+_POSITION = ("x", "y", "facing")
+
+
+def value_range(file: GameFile, name: str) -> tuple[int, int]:
+    field = file.fields[name]
+    if field.codes:
+        return 0, len(file.characters if field.codes == "characters" else field.codes) - 1
+    if field.true_between:
+        return 0, 1
+    if field.sum and not field.range:
+        lows, highs = zip(*(value_range(file, part) for part in field.sum), strict=True)
+        return sum(lows), sum(highs)
+    return field.range or (-_LARGEST, _LARGEST)
+
+
+def paths(file: GameFile) -> list[str]:
+    """Which of the ways into a fight the file has."""
+    return [
+        path
+        for path in ("versus", "p1", "p2")
+        if getattr(file.start, path) is not None or path in file.start.states
+    ]
+
+
+def most_stages(file: GameFile) -> int:
+    return max([file.rules.stages, *(n for choice in file.choices.values() for n in choice.stages)])
+
+
+def _field(file: GameFile, name: str) -> Field:
+    field = file.fields[name]
+    names = tuple(fighter.name for fighter in file.characters)
+    switch = field.true_between or name == "side"
+    return Field(
+        name,
+        *value_range(file, name),
+        per_seat=file.is_per_seat(name),
+        kind="choice" if field.codes else "switch" if switch else field.kind,
+        labels=names if field.codes == "characters" else (),
+        group="hidden" if field.hidden else "position" if name in _POSITION else "basic",
+    )
+
+
+def _fields(file: GameFile) -> tuple[Field, ...]:
+    """The core, then what the referee counts, then what RAM holds, then the side."""
+    counted = (
+        Field("stage", 1, most_stages(file), group="basic"),
+        Field("round", 1, _LARGEST),
+        Field("wins", 0, file.rules.rounds_to_win, per_seat=True, group="basic"),
+    )
+    side = Field("side", 0, 1, per_seat=True, kind="switch", group="basic")
+    return (
+        *CORE_FIELDS,
+        *(counted if file.score else ()),
+        *(_field(file, name) for name in file.mapped),
+        *((side,) if "x" in file.mapped and "side" not in file.mapped else ()),
+    )
+
+
+def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
+    has_sound = emulator == "libretro"
+    capabilities = {
+        Capability.SNAPSHOTS: has_sound or bool(file.mame and file.mame.snapshots),
+        Capability.SOUND: has_sound,
+        Capability.MEMORY: bool(file.ram),
+    }
+    cpu_seats = tuple(seat for seat, path in enumerate(("p2", "p1")) if path in paths(file))
+    levels, outfits = (
+        len(file.choices[name].moves) if name in file.choices else 1 for name in ("level", "outfit")
+    )
+    has_ladder = cpu_seats and file.score and most_stages(file) > 1
+    return GameSpec(
+        id=file.id,
+        title=file.title,
+        version=file.version,
+        buttons=file.buttons,
+        attacks=(
+            (),
+            *((button,) for button in file.buttons),
+            *(tuple(combination.split("+")) for combination in file.combinations),
+        ),
+        fields=_fields(file),
+        height=file.screen.height,
+        width=file.screen.width,
+        aspect=file.screen.aspect,
+        frame_rate=file.screen.frame_rate,
+        capabilities=tuple(capability for capability, has in capabilities.items() if has),
+        characters=tuple(
+            Character(c.name, outfits=outfits, selectable=c.selectable and bool(c.moves))
+            for c in file.characters
+        ),
+        characters_per_seat=file.characters_per_seat,
+        modes=(Mode.VERSUS, Mode.ARCADE) if has_ladder else (Mode.VERSUS,),
+        options=tuple(
+            Option(
+                name,
+                choice.labels or tuple(str(n + 1) for n in range(len(choice.moves))),
+                choice.per_seat,
+            )
+            for name, choice in file.choices.items()
+            if name not in ("level", "outfit")
+        ),
+        cpu_seats=cpu_seats,
+        cpu_levels=tuple(range(1, levels + 1)) if cpu_seats else (),
+        rounds_to_win=file.rules.rounds_to_win,
+        stages=most_stages(file),
+        sound_rate=SOUND_RATE if has_sound else 0,
+        sound_tracks=("effects",) if has_sound else (),
+        rated=rated,
+    )

@@ -1,0 +1,1 @@
+"""A libretro core as a `Machine`."""

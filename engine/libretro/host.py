@@ -1,0 +1,248 @@
+"""The process that holds one libretro core and serves the commands of `emulated.machine`.
+
+A core keeps global state and may crash, so it never runs in the app's own process. This file uses
+the standard library alone, which lets it start in a few hundredths of a second.
+"""
+
+import ctypes
+import json
+import os
+import sys
+import threading
+import time
+from collections import deque
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any
+
+# In the order of their ids in libretro.h.
+JOYPAD = "B Y SELECT START UP DOWN LEFT RIGHT A X L R L2 R2 L3 R3".split()  # noqa: SIM905
+_PIXEL_FORMATS = ("xrgb1555", "xrgb8888", "rgb565")
+_DEVICE_JOYPAD = 1
+_ALL_BUTTONS = 256
+_SYSTEM_RAM = 2
+_GET_CAN_DUPE = 3
+_GET_SYSTEM_DIRECTORY = 9
+_SET_PIXEL_FORMAT = 10
+_GET_VARIABLE = 15
+_SET_VARIABLES = 16
+_GET_SAVE_DIRECTORY = 31
+_GET_INPUT_BITMASKS = 51 | 0x10000
+_SNAPSHOT = Path("states/snapshot.sta")
+_KEPT_SOUND_FRAMES = 3600
+# Some cores have no RAM before their first frame. Stella misreads a snapshot before its second.
+_SETTLING_FRAMES = 3
+
+
+class _SystemInfo(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("version", c_char_p),
+        ("extensions", c_char_p),
+        ("needs_path", c_bool),
+        ("blocks_extraction", c_bool),
+    )
+
+
+class _GameInfo(ctypes.Structure):
+    _fields_ = (("path", c_char_p), ("data", c_char_p), ("size", c_size_t), ("meta", c_char_p))
+
+
+class _Variable(ctypes.Structure):
+    _fields_ = (("key", c_char_p), ("value", c_char_p))
+
+
+class Host:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._options = {key.encode(): text.encode() for key, text in settings["options"].items()}
+        self._directory = os.fsencode(Path.cwd())
+        self._bulk = Path("bulk").open("r+b", buffering=0)  # noqa: SIM115
+        self._format = _PIXEL_FORMATS[0]
+        self._frame, self._frame_size = bytes(2), (1, 1, 2)
+        self._samples: list[bytes] = []
+        self._sound: deque[bytes] = deque(maxlen=_KEPT_SOUND_FRAMES)
+        self._inputs: list[tuple[int, int]] = []
+        self._mask = 0
+        self._pads = [0, 0]
+        self._probes: list[tuple[int, int, int]] = []
+        self._watched: list[int] = []
+
+    def _environment(self, command: int, data: int) -> bool:
+        if command == _GET_CAN_DUPE:
+            c_bool.from_address(data).value = True
+        elif command in (_GET_SYSTEM_DIRECTORY, _GET_SAVE_DIRECTORY):
+            c_char_p.from_address(data).value = self._directory
+        elif command == _SET_PIXEL_FORMAT:
+            self._format = _PIXEL_FORMATS[c_uint.from_address(data).value]
+        elif command == _SET_VARIABLES:  # each is "Title; default|other|other"
+            while (variable := _Variable.from_address(data)).key:
+                default = variable.value.partition(b"; ")[2].split(b"|")[0]
+                self._options.setdefault(variable.key, default)
+                data += ctypes.sizeof(_Variable)
+        elif command == _GET_VARIABLE:
+            variable = _Variable.from_address(data)
+            variable.value = self._options.get(variable.key)
+            return variable.key in self._options
+        else:
+            return command == _GET_INPUT_BITMASKS
+        return True
+
+    def _video(self, data: int | None, width: int, height: int, pitch: int) -> None:
+        if data:  # none repeats the last frame
+            used = width * (4 if self._format == "xrgb8888" else 2)
+            self._frame = ctypes.string_at(data, pitch * (height - 1) + used)
+            self._frame_size = (width, height, pitch)
+
+    def _sample(self, left: int, right: int) -> None:
+        self._samples.append(bytes((c_int16 * 2)(left, right)))
+
+    def _sample_batch(self, data: int, count: int) -> int:
+        self._samples.append(ctypes.string_at(data, count * 4))
+        return count
+
+    def _input(self, port: int, device: int, _index: int, button: int) -> int:
+        if device != _DEVICE_JOYPAD or port > 1:
+            return 0
+        return self._pads[port] if button == _ALL_BUTTONS else self._pads[port] >> button & 1
+
+    def hello(self, _cpu: str) -> str:
+        self._core = core = ctypes.CDLL(self._settings["core"])
+        self._callbacks = {
+            "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._environment),
+            "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(self._video),
+            "audio_sample": CFUNCTYPE(None, c_int16, c_int16)(self._sample),
+            "audio_sample_batch": CFUNCTYPE(c_size_t, c_void_p, c_size_t)(self._sample_batch),
+            "input_poll": CFUNCTYPE(None)(lambda: None),
+            "input_state": CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(self._input),
+        }
+        for name, callback in self._callbacks.items():
+            getattr(core, f"retro_set_{name}")(callback)
+        core.retro_init()
+        core.retro_get_memory_data.restype = c_void_p
+        core.retro_get_memory_size.restype = core.retro_serialize_size.restype = c_size_t
+        core.retro_load_game.restype = c_bool
+        core.retro_serialize.restype = core.retro_unserialize.restype = c_bool
+        core.retro_load_game.argtypes = (POINTER(_GameInfo),)
+        self._rom = Path(self._settings["rom"]).read_bytes()
+        game = _GameInfo(self._settings["rom"].encode(), self._rom, len(self._rom), None)
+        if not core.retro_load_game(game):
+            raise RuntimeError("the core refused the ROM")
+        for port in (0, 1):
+            core.retro_set_controller_port_device(port, _DEVICE_JOYPAD)
+        for _ in range(_SETTLING_FRAMES):
+            core.retro_run()
+        size = core.retro_get_memory_size(_SYSTEM_RAM)
+        self._ram = memoryview(b"")
+        if start := core.retro_get_memory_data(_SYSTEM_RAM):
+            self._ram = memoryview((ctypes.c_char * size).from_address(start)).cast("B")
+        info = _SystemInfo()
+        core.retro_get_system_info(ctypes.byref(info))
+        return f"{info.name.decode()} {info.version.decode().strip()}"
+
+    def bind(self, name: str) -> str:
+        seat, _, button = name.partition(".")
+        self._inputs.append((int(seat[1]) - 1, JOYPAD.index(button)))
+        return "1"
+
+    def probes(self, text: str) -> str:
+        listed = [[int(number) for number in probe.split(",")] for probe in text.split()]
+        self._probes = [(address, size, pointer) for address, size, pointer, _ in listed]
+        self._watched = [index for index, probe in enumerate(listed) if probe[3]]
+        return ""
+
+    def _read(self, address: int, size: int, pointer: int) -> int:
+        if pointer >= 0:
+            address += self._read(pointer, 4, -1)
+        offset = address - self._settings["ram_start"]
+        if not 0 <= offset <= len(self._ram) - size:
+            if pointer >= 0:  # a pointer may hold anything until the fight starts
+                return 0
+            raise RuntimeError(f"address {address:#x} is outside its {len(self._ram)} bytes of RAM")
+        swap: int = self._settings["swapped_bytes"]
+        if size == 1:
+            return self._ram[offset ^ swap]
+        data = bytes(self._ram[place ^ swap] for place in range(offset, offset + size))
+        return int.from_bytes(data, self._settings["byte_order"])
+
+    def _values(self) -> list[int]:
+        return [self._read(*probe) for probe in self._probes]
+
+    def peek(self, _text: str) -> str:
+        return " ".join(map(str, self._values()))
+
+    def run(self, text: str) -> str:
+        mask, frames = map(int, text.split())
+        if mask != self._mask:
+            self._mask, self._pads = mask, [0, 0]
+            for index, (port, button) in enumerate(self._inputs):
+                self._pads[port] |= (mask >> index & 1) << button
+        before, lines = self._values(), []
+        for _ in range(frames):
+            self._samples = []
+            self._core.retro_run()
+            self._sound.append(b"".join(self._samples))
+            values = self._values()
+            lines.append(" ".join(map(str, values)))
+            if values != before and any(values[index] != before[index] for index in self._watched):
+                break
+        return ";".join(lines)
+
+    def _send(self, data: bytes, *details: object) -> str:
+        self._bulk.seek(0)
+        self._bulk.write(data)
+        return " ".join(map(str, (len(data), *details)))
+
+    def picture(self, _text: str) -> str:
+        _, height, pitch = self._frame_size
+        return self._send(self._frame.ljust(height * pitch), *self._frame_size, self._format)
+
+    def sound(self, frames: str) -> str:
+        return self._send(b"".join(list(self._sound)[-int(frames) :]))
+
+    def memory(self, text: str) -> str:
+        start, size, _step = map(int, text.split())
+        self._read(start, 1, -1), self._read(start + size - 1, 1, -1)
+        data = bytearray(self._ram)
+        if self._settings["swapped_bytes"]:
+            data[0::2], data[1::2] = data[1::2], data[0::2]
+        offset = start - self._settings["ram_start"]
+        return self._send(bytes(data[offset : offset + size]))
+
+    def save(self, _text: str) -> str:
+        size = self._core.retro_serialize_size()
+        snapshot = ctypes.create_string_buffer(size)
+        if self._core.retro_serialize(snapshot, c_size_t(size)):
+            _SNAPSHOT.write_bytes(snapshot.raw)
+        return ""
+
+    def load(self, _text: str) -> str:
+        snapshot = _SNAPSHOT.read_bytes()
+        if not self._core.retro_unserialize(snapshot, c_size_t(len(snapshot))):
+            raise RuntimeError("the core refused the snapshot")
+        return ""
+
+
+def _exit_with(parent: int) -> None:
+    """A hung core never reads the end of its input."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)  # what a core prints belongs in the log
+    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    host = Host(json.loads(Path("settings.json").read_text(encoding="utf-8")))
+    try:
+        for line in sys.stdin.buffer:
+            command, _, text = line.decode().strip().partition(" ")
+            answers.write(f"@ok {getattr(host, command)(text)}\n".encode())
+    except (OSError, RuntimeError, AttributeError) as error:
+        answers.write(f"@error {error}\n".encode())
+    os._exit(0)  # a core's own clean-up may crash or hang
+
+
+if __name__ == "__main__":
+    main()

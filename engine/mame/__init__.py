@@ -1,0 +1,1 @@
+"""Stock MAME as a `Machine`."""

@@ -1,0 +1,62 @@
+"""Starts MAME under the lockstep script."""
+
+from pathlib import Path
+
+from kumite import resources
+from kumite.engine.emulated.child import Child
+from kumite.engine.emulated.machine import Machine, work_folder
+from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
+from kumite.engine.gamefiles.parts import Mame
+from kumite.engine.roms.diagnosis import RomStatus
+from kumite.engine.roms.unpacking import read_members, set_folder
+
+_SCRIPT = Path(resources.__file__).parent / "mame" / "lockstep.lua"
+_CABINET = {"coin1": "COIN1", "coin2": "COIN2", "start1": "START1", "start2": "START2"}
+
+# With no video MAME shows no warning screen, which would wait for a key.
+HEADLESS = (
+    *("-noreadconfig", "-noplugins", "-skip_gameinfo", "-nothrottle", "-nosleep"),
+    *("-video", "none", "-sound", "none", "-nojoystick", "-keyboardprovider", "none"),
+    *("-homepath", ".", "-cfg_directory", "cfg", "-nvram_directory", "nvram"),
+    *("-diff_directory", "diff", "-artpath", "artwork"),
+)
+ENVIRONMENT = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+_LOCKSTEP = (
+    *("-state_directory", ".", "-statename", "states", "-snapview", "native", "-nosnapbilinear"),
+    *("-autoboot_delay", "0", "-autoboot_script", _SCRIPT.name),
+)
+
+
+def _inputs(mame: Mame, buttons: tuple[str, ...]) -> dict[str, str]:
+    inputs = _CABINET | {"service": "Service Mode"}
+    for seat in (1, 2):
+        inputs |= {f"p{seat}.{way}": f"P{seat}_JOYSTICK_{way.upper()}" for way in DIRECTIONS}
+        for name, number in zip(buttons, mame.buttons, strict=True):
+            inputs[f"p{seat}.{name.lower()}"] = f"P{seat}_BUTTON{number}"
+    return inputs | mame.inputs
+
+
+def launch_mame(program: Path, file: GameFile, rom: RomStatus) -> Machine:
+    assert file.mame
+    files = {_SCRIPT.name: _SCRIPT.read_bytes()}
+    if file.mame.system:
+        [(member, data)] = read_members(rom).items()
+        cartridge = f"rom{Path(member.name).suffix}"
+        files[cartridge] = data
+        content = [file.mame.system, "-cart", cartridge, "-rompath", "roms"]
+    else:
+        # A newer MAME may want a chip that the game file does not list. The user's set has it.
+        beside = sorted({str(Path(finding.path).parent) for finding, _ in rom.sources.values()})
+        content = [rom.revision, "-rompath", ";".join([str(set_folder(rom)), *beside])]
+    command = [str(program), *content, *HEADLESS, *_LOCKSTEP]
+    child = Child("MAME", command, work_folder(files), ENVIRONMENT)
+    inputs = _inputs(file.mame, file.buttons)
+    machine = Machine(child, file.mame.cpu, inputs)
+    pads = (name for name in inputs if name.startswith(("p1.", "p2.")))
+    for name in (*pads, *file.mame.inputs, *(pressed for _, pressed in file.presses())):
+        if name not in machine.bits:
+            raise child.fail(
+                f"has no input {inputs[name]!r} on {content[0]}, which {file.path} needs for "
+                f"`{name}`. Correct `mame.buttons` or `mame.inputs` there"
+            )
+    return machine

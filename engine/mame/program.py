@@ -1,0 +1,64 @@
+"""Finds MAME on this machine."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from kumite.errors import EngineError
+
+_USUAL_PLACES = (
+    "/usr/games/mame",
+    "/usr/local/games/mame",
+    "/usr/local/bin/mame",
+    "/opt/homebrew/bin/mame",
+    "/opt/local/bin/mame",
+    "/Applications/mame*/mame",
+    "~/Applications/mame*/mame",
+    "~/mame*/mame",
+    "~/mame*/mame.exe",
+    "~/scoop/apps/mame/current/mame.exe",
+    "C:/mame*/mame.exe",
+    "C:/Program Files/mame*/mame.exe",
+)
+_INSTALL_STEPS = {
+    "win32": "Download it from mamedev.org and unpack it to C:\\mame",
+    "darwin": "Install it with `brew install mame`",
+    "linux": "Install it with `sudo apt install mame`, or your distribution's equivalent",
+}
+_CHOOSE = "on the Games page, as `mame` in emulators.toml, or with KUMITE_MAME"
+
+
+def find_mame(setting: str) -> Path:
+    """Raises `EngineError` with the steps to install it."""
+    if chosen := os.environ.get("KUMITE_MAME") or setting:
+        path = Path(chosen).expanduser()
+        if found := shutil.which("mame", path=path) if path.is_dir() else shutil.which(path):
+            return Path(found).absolute()
+        raise EngineError(f"MAME is set to {chosen}, which is no program. Correct it {_CHOOSE}.")
+    if found := shutil.which("mame"):
+        return Path(found).absolute()
+    for place in (Path(pattern).expanduser() for pattern in _USUAL_PLACES):
+        if place.is_absolute():
+            for match in sorted(place.parents[1].glob("/".join(place.parts[-2:])), reverse=True):
+                if shutil.which(match):
+                    return match
+    steps = _INSTALL_STEPS.get(sys.platform, _INSTALL_STEPS["linux"])
+    raise EngineError(f"MAME was not found. {steps}. If it is elsewhere, say where {_CHOOSE}.")
+
+
+def ask_mame(program: Path, *arguments: str) -> str:
+    """The output of a command such as `-version`; nothing if MAME refuses it."""
+    try:
+        done = subprocess.run(
+            [program, "-noreadconfig", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+            check=False,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise EngineError(f"MAME ({program}) does not run: {error}") from error
+    return done.stdout.decode(errors="replace") if done.returncode == 0 else ""

@@ -1,0 +1,1 @@
+"""The ROM library: what the user has, and what is wrong with it."""

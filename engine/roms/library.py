@@ -1,0 +1,177 @@
+"""Every emulated game, with whether this machine can play it and how far its map is trusted."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+from kumite import home
+from kumite.engine.game import Game
+from kumite.engine.gamefiles.catalog import GameFileError, catalog, game_file
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.gamefiles.spec import game_spec
+from kumite.engine.libretro.cores import find_core
+from kumite.engine.mame.program import find_mame
+from kumite.engine.registry import GameEntry
+from kumite.engine.roms import scan
+from kumite.engine.roms.diagnosis import RomStatus, diagnose
+from kumite.engine.roms.inspection import Finding, Wanted
+from kumite.engine.roms.settings import Settings, change_settings, load_settings, write_whole
+from kumite.engine.spec import GameSpec
+from kumite.errors import EngineError, UsageError, unknown
+
+
+class MapStatus(StrEnum):
+    VERIFIED = "verified"
+    UNTRIED = "mapped, not yet run on a ROM"
+    UNMAPPED = "needs mapping"
+
+
+@dataclass(frozen=True)
+class Listing:
+    file: GameFile
+    rom: RomStatus
+    emulator: str
+    program: Path | None  # MAME, or the core
+    emulator_problem: str
+
+    @property
+    def map_status(self) -> MapStatus:
+        if not self.file.score:
+            return MapStatus.UNMAPPED
+        as_shipped = self.file.verified == self.file.version
+        if as_shipped and (not self.rom.ready or self.rom.revision == self.file.rom.name):
+            return MapStatus.VERIFIED
+        return MapStatus.VERIFIED if self.proof in _proofs() else MapStatus.UNTRIED
+
+    @property
+    def proof(self) -> str:
+        return f"{self.file.id} {self.file.version} {self.rom.identity}"
+
+    @property
+    def problem(self) -> str:
+        """Why it cannot be played, with the fix."""
+        problems = ("" if self.rom.ready else self.rom.message, self.emulator_problem)
+        return " ".join(problem for problem in problems if problem)
+
+    @property
+    def spec(self) -> GameSpec:
+        return game_spec(self.file, self.emulator, self.map_status is MapStatus.VERIFIED)
+
+
+@dataclass(frozen=True)
+class Library:
+    games: list[Listing]
+    broken: dict[str, GameFileError]
+    folders: list[Path]
+    findings: list[Finding]
+
+
+def listing_of(file: GameFile, rom: RomStatus, emulator: str = "") -> Listing:
+    """Runs on `emulator`, else on the one that the user chose, else on the first at hand."""
+    settings = load_settings()
+    if emulator and emulator not in file.backends:
+        raise unknown(f"{file.title} emulator", emulator, file.backends)
+    chosen = emulator or settings.chosen_emulator(file.id)
+    candidates = [chosen] if chosen in file.backends else list(file.backends)
+    problems = []
+    for name in candidates:
+        try:
+            return Listing(file, rom, name, _program(file, name, settings), "")
+        except EngineError as error:
+            problems.append(str(error))
+    if len(problems) > 1:
+        problems.insert(0, "It needs one of two emulators.")
+    return Listing(file, rom, candidates[0], None, " ".join(problems))
+
+
+def _program(file: GameFile, emulator: str, settings: Settings) -> Path:
+    if emulator == "libretro" and file.libretro:
+        return find_core(file.libretro.cores, settings.all_core_folders())
+    return find_mame(settings.mame)
+
+
+def _library(folders: list[Path], findings: list[Finding]) -> Library:
+    games, broken = catalog()
+    listings = [listing_of(file, diagnose(file, findings)) for file in games.values()]
+    return Library(listings, broken, folders, findings)
+
+
+def wanted() -> Wanted:
+    return Wanted(catalog().games.values())
+
+
+def scan_library(
+    progress: scan.Progress = lambda done, total: None, adding: Sequence[Path] = ()
+) -> Library:
+    """The folders in `adding` are remembered once their scan has ended."""
+    added = [folder.expanduser().absolute() for folder in adding]
+    for folder in added:
+        if not folder.is_dir():
+            fix = "Give the folder that holds it." if folder.exists() else "Check the path."
+            raise UsageError(f"{folder} is not a folder. {fix}")
+    settings = load_settings()
+    own = tuple(dict.fromkeys((*settings.rom_folders, *map(str, added))))
+    folders = settings.model_copy(update={"rom_folders": own}).all_rom_folders()
+    findings = scan.scan(folders, wanted(), progress)
+    if own != settings.rom_folders:
+        change_settings(rom_folders=own)
+    return _library(folders, findings)
+
+
+def forget_folder(folder: Path) -> None:
+    """Kumite stops looking in it. Its files stay as they are."""
+    own = load_settings().rom_folders
+    kept = [text for text in own if Path(text).expanduser().resolve() != folder.resolve()]
+    if len(kept) == len(own):
+        raise unknown("ROM folder", str(folder), own)
+    change_settings(rom_folders=kept)
+
+
+def find_listing(game_id: str, emulator: str = "") -> Listing:
+    file = game_file(game_id)
+    folders = load_settings().all_rom_folders()
+    rom = diagnose(file, scan.remembered(folders, wanted()))
+    if not rom.ready:
+        rom = diagnose(file, scan.scan(folders, wanted()))
+    return listing_of(file, rom, emulator)
+
+
+def _proofs_path() -> Path:
+    return home.home() / "verified-maps.json"
+
+
+def _proofs() -> list[str]:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return list(json.loads(_proofs_path().read_bytes())["verified"])
+    return []
+
+
+def mark_verified(listing: Listing, passed: bool) -> None:
+    proofs = {*_proofs(), listing.proof} - (set() if passed else {listing.proof})
+    write_whole(_proofs_path(), json.dumps({"format": 1, "verified": sorted(proofs)}).encode())
+
+
+def _open(listing: Listing) -> Game:
+    from kumite.engine.emulated.opening import open_listing
+
+    return open_listing(listing)
+
+
+def _entry(listing: Listing) -> GameEntry:
+    problem = listing.problem and f"{listing.file.title} cannot be played yet. {listing.problem}"
+    return GameEntry(listing.spec, partial(_open, listing), problem)
+
+
+def entries() -> list[GameEntry]:
+    folders = load_settings().all_rom_folders()
+    return [_entry(game) for game in _library(folders, scan.remembered(folders, wanted())).games]
+
+
+def entry(game_id: str, emulator: str = "") -> GameEntry | None:
+    found = catalog()
+    known = game_id in found.games or game_id in found.broken
+    return _entry(find_listing(game_id, emulator)) if known else None
