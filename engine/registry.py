@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from kumite.engine.game import Game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, unknown
+
+if TYPE_CHECKING:
+    from kumite.engine.batch import Batch, BatchShape
 
 # Each module has `entries()`. Listing games must stay quick, so none loads its engine on import.
 _BUILT_IN = ("kumite.engine.dojo.spec",)
@@ -19,6 +23,7 @@ class GameEntry:
     spec: GameSpec
     open: Callable[[], Game]
     problem: str = ""  # why it cannot be played on this machine, with the fix
+    batch: "Callable[[BatchShape], Batch] | None" = None  # steps many matches in one call
 
 
 def _built_in() -> Iterator[GameEntry]:

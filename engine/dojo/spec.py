@@ -3,6 +3,7 @@
 from functools import cache
 
 from kumite.engine import pad
+from kumite.engine.batch import Batch, BatchShape
 from kumite.engine.dojo import names
 from kumite.engine.dojo.fields import dojo_fields
 from kumite.engine.dojo.frame_data import CharacterData, move_names, roster, rules_version
@@ -88,5 +89,11 @@ def _open() -> Game:
     return Dojo()
 
 
+def _open_batch(shape: BatchShape) -> Batch:
+    from kumite.engine.dojo.batch import DojoBatch
+
+    return DojoBatch(shape)
+
+
 def entries() -> list[GameEntry]:
-    return [GameEntry(dojo_spec(), _open)]
+    return [GameEntry(dojo_spec(), _open, batch=_open_batch)]

@@ -1,7 +1,6 @@
 """One seat's timing, observation, reward and pad."""
 
-from copy import copy
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,12 @@ from kumite.engine.view.layout import Layout, Observation, Source, column_of, dr
 from kumite.engine.view.settings import ViewSettings
 
 # Outside a fight nothing is decided, and `advance` stops by itself when the phase changes.
-_UNTIL_THE_PHASE_CHANGES = 600
+UNTIL_THE_PHASE_CHANGES = 600
 _FIGHT, _OVER, _EPISODE_DONE = int(Phase.FIGHT), int(Phase.OVER), int(Flag.EPISODE_DONE)
+_REMEMBERED = (
+    *("due", "done", "fighting", "flags", "pad", "_points", "_idle"),
+    *("_frame", "_waiting", "_shown", "_pictures", "_heard", "_acted"),
+)
 
 
 class Screen(Protocol):
@@ -38,17 +41,15 @@ class _Glimpse(NamedTuple):
     sound: NDArray[np.int16] | None
 
 
-def idle_frames(settings: ViewSettings, seed: Any) -> Any:
-    """How long a no-op start lasts, for a match's seed or an array of them."""
-    return seed % (settings.no_op_max + 1) * settings.step_ratio
+def score_range(spec: GameSpec) -> int:
+    """The reward for a perfect round."""
+    scores = [spec.field(name) for name in ("health", "points") if spec.has(name)]
+    return scores[0].high - scores[0].low if scores else 1
 
 
 def reward_unit(spec: GameSpec, settings: ViewSettings) -> float:
     """What the game's own reward is divided by."""
-    if not settings.normalize_reward:
-        return 1.0
-    scores = [spec.field(name) for name in ("health", "points") if spec.has(name)]
-    return settings.normalization_factor * (scores[0].high - scores[0].low if scores else 1)
+    return settings.normalization_factor * score_range(spec) if settings.normalize_reward else 1.0
 
 
 class View:
@@ -82,7 +83,7 @@ class View:
 
     def start(self, row: Row, screen: Screen, seed: int = 0) -> None:
         """Begins at `row`: the state after a reset, or any later one when taking over a seat."""
-        self._clear(idle_frames(self.settings, seed))
+        self._clear(seed % (self.settings.no_op_max + 1) * self.settings.step_ratio)
         rows = np.array([row], self.spec.row_type)
         self._arrive(rows, as_table(rows), int(row["phase"]), 0, screen)
 
@@ -90,7 +91,7 @@ class View:
     def frames_ahead(self) -> int:
         """The most frames that the game may advance before `take` needs their rows."""
         if self._frame is None:
-            return (self._fighting and self._idle) or _UNTIL_THE_PHASE_CHANGES
+            return (self.fighting and self._idle) or UNTIL_THE_PHASE_CHANGES
         frame, period = self._frame, self._period
         return period - max(frame % period, (frame + self.settings.delay) % period)
 
@@ -131,9 +132,7 @@ class View:
 
     @property
     def reward(self) -> float:
-        return self.wrapped_reward(self.game_reward)
-
-    def wrapped_reward(self, reward: float) -> float:
+        reward = self.game_reward
         if self.settings.clip_reward:
             return float(reward > 0) - float(reward < 0)
         return reward / self._reward_unit
@@ -146,9 +145,12 @@ class View:
             self.pad = self.actions.pads[numbers]
         return self.pad
 
-    def copy(self) -> Self:
-        """A view that goes on from here by itself. No value is ever changed in place."""
-        return copy(self)
+    def memory(self) -> dict[str, Any]:
+        """All that the view has taken in, for `recall`. None of it is ever changed in place."""
+        return {name: getattr(self, name) for name in _REMEMBERED}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        vars(self).update(memory)
 
     def _clear(self, idle: int) -> None:
         self.due = False  # the seat decides now
@@ -157,7 +159,7 @@ class View:
         self.pad = 0  # to hold; neutral outside a fight
         self._points = 0
         self._idle = idle
-        self._fighting = False
+        self.fighting = False
         self._frame: int | None = None  # since the round's first decision
         self._waiting: tuple[_Glimpse, ...] = ()  # held back by the delay
         self._shown: _Glimpse | None = None
@@ -168,14 +170,14 @@ class View:
     def _arrive(
         self, rows: Rows, table: NDArray[np.int32], phase: int, frames: int, screen: Screen
     ) -> None:
-        if self._fighting and self._idle:
+        if self.fighting and self._idle:
             self._idle = max(self._idle - frames, 0)
-        self._fighting = phase == _FIGHT
+        self.fighting = phase == _FIGHT
         if self.flags & _EPISODE_DONE or phase == _OVER:
             self.done = True
             self.pad, self._frame = 0, None
             self._show(self._glimpse(rows, table, screen))
-        elif not self._fighting:
+        elif not self.fighting:
             self.pad, self._frame = 0, None
         elif self._frame is not None:
             self._frame += frames

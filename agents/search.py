@@ -1,0 +1,129 @@
+"""An agent that knows no game: it tries its actions on snapshots and keeps the best."""
+
+import random
+from typing import Any, NamedTuple
+
+from kumite.agents.controller import Policy
+from kumite.engine.game import Game
+from kumite.engine.pad import STICK
+from kumite.engine.registry import open_game
+from kumite.engine.rows import Phase, Row
+from kumite.engine.spec import Capability, GameSpec
+from kumite.engine.view import Action, Actions, Observation, ViewSettings
+
+_SETTINGS = ViewSettings(frame_shape=None, plain=True, add_last_action=True)
+_HORIZON = 30  # frames over which a line of play is judged
+_CAUTION = 1.5  # what a point lost weighs against a point won
+_REACH = 0.07  # the distance to keep, as a share of the stage
+
+
+class _Effort(NamedTuple):
+    """Counted in positions, not in time, so that every machine plays the same match."""
+
+    width: int  # lines kept at each depth
+    depth: int  # decisions in a line
+    tries: int  # actions tried in each position
+
+
+_THOROUGH, _HASTY = _Effort(width=3, depth=2, tries=45), _Effort(width=1, depth=1, tries=6)
+
+
+class _Line(NamedTuple):
+    value: float
+    first: Action
+    gained: float  # up to `position`
+    position: bytes
+
+
+class Search(Policy):
+    """A beam search. It expects the opponent to go on holding the same direction.
+
+    A CPU that can be switched off is, while it searches, so it never reads that CPU's next move.
+    """
+
+    _game: Game
+    _scratch: Game | None = None
+
+    def misfit(self, spec: GameSpec) -> str:
+        if not spec.can(Capability.SNAPSHOTS):
+            return "it needs snapshots."
+        return "" if spec.has("health") or spec.has("points") else "it needs a score to raise."
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        self.version = "1"
+        self.settings = _SETTINGS
+        self._seat = seat
+        self._pads = Actions(spec, _SETTINGS).pads
+        self._random = random.Random(seed)
+        self._effort = _HASTY if spec.can(Capability.MEMORY) else _THOROUGH  # an emulator is slow
+
+    def join(self, game: Game) -> None:
+        self._game = game
+        self._scratch = self._scratch or open_game(game.spec.id)
+
+    def ask(self, observation: Observation) -> None:
+        super().ask(observation)
+        self._position = self._game.save()
+        self._other_pad = int(self._game.state()["pad"][1 - self._seat]) & STICK
+
+    def decide(self, observation: Observation) -> Action:
+        game = self._scratch
+        assert game is not None
+        position = self._position
+        if game.spec.can(Capability.CPU_HANDOVER):
+            game.load(position)
+            game.set_cpu(1 - self._seat, 0)
+            position = game.save()
+        lines = [_Line(0.0, (), 0.0, position)]
+        for depth in range(1, self._effort.depth + 1):
+            longer = [
+                self._extended(game, line, action, depth)
+                for line in lines
+                for action in self._candidates()
+            ]
+            lines = sorted(longer, key=lambda line: -line.value)[: self._effort.width]
+        return lines[0].first
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.close()
+            self._scratch = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy gets its games from `join`."""
+        return {name: value for name, value in vars(self).items() if not isinstance(value, Game)}
+
+    def _candidates(self) -> list[Action]:
+        """In random order, which breaks ties. A thorough search tries every plain move."""
+        shuffled = sorted(self._pads, key=lambda _: self._random.random())
+        moves = [action for action in shuffled if not action[1]][: self._effort.tries // 2]
+        attacks = [action for action in shuffled if action[1]]
+        return (moves + attacks)[: self._effort.tries]
+
+    def _extended(self, game: Game, line: _Line, action: Action, depth: int) -> _Line:
+        game.load(line.position)
+        pad, period = self._pads[action], _SETTINGS.period
+        gained = line.gained + self._play(game, pad, period)
+        position = game.save() if depth < self._effort.depth else b""
+        spacing = _spacing(game.spec, game.state())
+        value = gained + self._play(game, pad & STICK, _HORIZON - depth * period) + spacing
+        return _Line(value, line.first or action, gained, position)
+
+    def _play(self, game: Game, pad: int, frames: int) -> float:
+        if game.state()["phase"] != Phase.FIGHT:
+            return 0.0
+        pads = (self._other_pad, pad) if self._seat else (pad, self._other_pad)
+        rewards = game.advance(pads, frames)["reward"].tolist()
+        won = -sum(rewards) if self._seat else sum(rewards)
+        return float(won if won > 0 else won * _CAUTION)
+
+
+def _spacing(spec: GameSpec, row: Row) -> float:
+    """Worth less than one point, so it decides only where no blow is in sight."""
+    off = 0.0
+    for name, wanted in (("x", _REACH), ("y", 0.0)):
+        if spec.has(name):
+            first, second = row[name].tolist()
+            field = spec.field(name)
+            off += abs(abs(first - second) / (field.high - field.low) - wanted)
+    return -off / 2

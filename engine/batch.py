@@ -1,0 +1,83 @@
+"""Many matches at once: what a game offers when compiled code can step them all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.rows import Rows
+from kumite.engine.setup import Setup
+from kumite.engine.view import Observation, ViewSettings
+
+CHOICE, NEXT_SEED = 0x1E37_79B9_7F4A_7C15, 0x3C6E_F372_FE94_F82A
+
+# What a step reports, in the order of `Stepped.signals`.
+SIGNALS = ("round_done", "stage_done", "game_done", "episode_done", "terminated", "truncated")
+
+
+def drawn(seed: int, purpose: int) -> int:
+    """A number from 0 to 2**63 - 1, after SplitMix64 (Steele, Lea and Flood, 2014).
+
+    It is the same for Python's ints and for compiled ones, so a batch draws as one game does.
+    """
+    mask = 0x7FFF_FFFF_FFFF_FFFF
+    mixed = seed ^ purpose
+    mixed = (mixed ^ mixed >> 30) * 0x3F58_476D_1CE4_E5B9 & mask
+    mixed = (mixed ^ mixed >> 27) * 0x14D0_49BB_1331_11EB & mask
+    return mixed ^ mixed >> 31
+
+
+class Episode(NamedTuple):
+    setup: Setup
+    seat: int  # of the first agent
+
+
+class Order(IntEnum):
+    """What one match does in a call."""
+
+    STEP = 0
+    RESET = 1
+    HOLD = 2
+
+
+@dataclass(frozen=True)
+class BatchShape:
+    """Arrays have one slot for each agent: those of the first match, then the next match's."""
+
+    matches: int
+    agents: int  # in each match
+    view: ViewSettings
+    max_steps: int | None = None
+    keeps_states: bool = False  # for `Batch.states`
+    threads: int = 1  # at most
+
+
+class Stepped(NamedTuple):
+    observation: Observation
+    rewards: NDArray[np.float64]
+    signals: NDArray[np.bool_]  # `SIGNALS` by slots
+    seats: NDArray[np.int64]
+
+
+class Batch(Protocol):
+    """Gives exactly what a `View` of each seat would give."""
+
+    # A match's next episode has its seed here, and leaves `drawn(seed, NEXT_SEED)` in its place.
+    seeds: NDArray[np.int64]
+
+    def offer(self, menus: Sequence[Sequence[Episode]], menu_of: Sequence[int]) -> None:
+        """Each match takes its episodes from a menu, at `drawn(seed, CHOICE) % len(menu)`."""
+
+    def run(self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False) -> Stepped:
+        """With `amend`, the last call's observation is changed, for the matches not on hold."""
+
+    def states(self) -> tuple[Rows, Rows]:
+        """Each match's state before its last step, and after that step's last fight frame."""
+
+    def present(self) -> Rows:
+        """Each match's state now."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,111 @@
+"""Dojo's `Batch`: all matches stepped, drawn and encoded in compiled code, on every core."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.batch import SIGNALS, BatchShape, Episode, Stepped
+from kumite.engine.dojo.batch import stepping
+from kumite.engine.dojo.batch.crew import Crew
+from kumite.engine.dojo.orders import blank_match
+from kumite.engine.dojo.sim.state import MATCH
+from kumite.engine.dojo.sim.tables import rules
+from kumite.engine.dojo.spec import dojo_spec
+from kumite.engine.rows import Rows
+from kumite.engine.view.batched import BatchLayout
+from kumite.engine.view.layout import Layout, Source
+from kumite.engine.view.view import reward_unit
+
+# The fewest matches that are worth waking a thread for, without pictures and with them.
+_SHARE, _DRAWN_SHARE = 96, 8
+
+
+class DojoBatch:
+    def __init__(self, shape: BatchShape) -> None:
+        spec, view, count = dojo_spec(), shape.view, shape.matches
+        layouts = Layout(spec, view, 0), Layout(spec, view, 1)
+        actions = layouts[0].actions
+        self._slots = count * shape.agents
+        self._layout = BatchLayout(layouts, self._slots)
+        self._clips, self._reward_unit = view.clip_reward, reward_unit(spec, view)
+        self.seeds = np.zeros(count, np.int64)
+        self._matches: Any = np.zeros(count, MATCH)
+        self._tracks: Any = np.zeros(count, stepping.TRACK)
+        self._states = np.zeros((2, count if shape.keeps_states else 0), spec.row_type)
+        glimpses = np.zeros((count, view.delay // view.period + 1), spec.row_type)
+        self._state: tuple[Any, ...] = (
+            rules(),
+            _rhythm(shape),
+            np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes[0], -1),
+            self._layout.cells,
+            self._matches,
+            self._tracks,
+            self.seeds,
+            glimpses,
+            glimpses.view(np.int32).reshape(*glimpses.shape, -1),
+            np.zeros((self._slots, len(actions.sizes) * view.stack_actions), np.int8),
+            self._states,
+        )
+        self._frames = None
+        if entry := layouts[0].find(Source.FRAME):
+            from kumite.engine.dojo.batch.frames import Frames
+
+            self._frames = Frames(shape, entry, self._tracks, glimpses)
+        shares = count // (_DRAWN_SHARE if entry else _SHARE)
+        self._crew = Crew(count, max(1, min(shape.threads, shares)))
+
+    def offer(self, menus: Sequence[Sequence[Episode]], menu_of: Sequence[int]) -> None:
+        episodes = [episode for menu in menus for episode in menu]
+        self._blanks: Any = np.zeros(len(episodes), MATCH)
+        for place, episode in enumerate(episodes):
+            self._blanks[place] = blank_match(episode.setup)[0]
+        self._blank_seats = np.array([episode.seat for episode in episodes], np.int64)
+        lengths = [len(menu) for menu in menus]
+        self._tracks["menu_start"] = np.take(list(accumulate(lengths, initial=0)), menu_of)
+        self._tracks["menu_length"] = np.take(lengths, menu_of)
+
+    def run(self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False) -> Stepped:
+        if not amend:
+            self._targets = self._layout.targets()
+            self._pictures = self._frames.blank() if self._frames else None
+        rewards, seats = np.zeros(self._slots), np.zeros(self._slots, np.int64)
+        signals = np.zeros((len(SIGNALS), self._slots), np.bool_)
+        arguments = (orders, actions, amend, rewards, signals, seats, *self._targets)
+
+        def work(first: int, last: int) -> None:
+            stepping.run(first, last, *arguments, self._blanks, self._blank_seats, *self._state)
+            if self._frames and self._pictures is not None:
+                self._frames.fill(first, last, orders, amend, self._pictures)
+
+        self._crew.run(work)
+        if self._clips:
+            np.sign(rewards, out=rewards)
+        elif self._reward_unit != 1:
+            rewards /= self._reward_unit
+        observation = self._layout.observation(self._targets, self._pictures)
+        return Stepped(observation, rewards, signals, seats)
+
+    def states(self) -> tuple[Rows, Rows]:
+        return self._states[0], self._states[1]
+
+    def present(self) -> Rows:
+        rows = np.zeros(len(self._matches), dojo_spec().row_type)
+        stepping.write_rows(self._matches, cast(Any, rules()), rows)
+        return rows
+
+    def close(self) -> None:
+        self._crew.close()
+
+
+def _rhythm(shape: BatchShape) -> NDArray[np.void]:
+    rhythm = np.zeros(1, stepping.RHYTHM)
+    for name in ("period", "delay", "step_ratio", "no_op_max"):
+        rhythm[name] = getattr(shape.view, name)
+    rhythm["agents"] = shape.agents
+    rhythm["max_steps"] = shape.max_steps or 0
+    rhythm["stacks_actions"] = shape.view.stack_actions > 1
+    rhythm["keeps_states"] = shape.keeps_states
+    return rhythm

@@ -1,0 +1,173 @@
+"""The compiled step of many matches. It keeps the rhythm of `View`, and is tested against it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine import batch
+from kumite.engine.batch import CHOICE, NEXT_SEED, Order
+from kumite.engine.compiled import Record, compiled, compiled_entry
+from kumite.engine.dojo.records import record_type
+from kumite.engine.dojo.sim.row import write_row
+from kumite.engine.dojo.sim.state import Match
+from kumite.engine.dojo.sim.tables import Rules
+from kumite.engine.dojo.step import start, step
+from kumite.engine.rows import Flag, Phase
+from kumite.engine.view.batched import Targets, encode
+
+_drawn = compiled(batch.drawn)
+_STAGE_DONE, _EPISODE_DONE = int(Flag.STAGE_DONE), int(Flag.EPISODE_DONE)
+_FLAGS = len(Flag)
+
+
+class Rhythm:
+    """What all matches of a batch share."""
+
+    agents: int
+    period: int
+    delay: int
+    step_ratio: int
+    no_op_max: int
+    max_steps: int  # 0 for no limit
+    stacks_actions: bool
+    keeps_states: bool
+
+
+class Track:
+    """Where one match stands in its episode."""
+
+    menu_start: int
+    menu_length: int
+    seat: int  # of the first agent
+    steps: int
+    decision: int  # counted from 0 in each round
+    shown: int  # which of the match's glimpses the agents see
+
+
+RHYTHM, TRACK = record_type(Rhythm), record_type(Track)
+
+
+@compiled
+def _open_round(match: Match, rules: Rules, track: Track, glimpses: Record, idle: int) -> None:
+    while match.phase != Phase.FIGHT:
+        step(match, rules, 0, 0)
+    for _ in range(idle):
+        step(match, rules, 0, 0)
+    for place in range(len(glimpses)):
+        write_row(match, rules, glimpses[place])
+    track.decision = track.shown = 0
+
+
+@compiled
+def _fight(
+    match: Match, rules: Rules, rhythm: Rhythm, track: Track, glimpses: Record, pads: Record
+) -> int:
+    """Plays up to the next decision or the round's end, and returns the first seat's reward."""
+    reward = 0
+    glimpse_at = rhythm.period - 1 - rhythm.delay % rhythm.period
+    for frame in range(rhythm.period):
+        step(match, rules, pads[0], pads[1])
+        reward += match.reward
+        if match.phase != Phase.FIGHT:
+            break
+        if frame == glimpse_at:
+            # There is one glimpse for each decision that the delay reaches ahead.
+            write_row(match, rules, glimpses[track.shown])
+    track.steps += 1
+    track.decision += 1
+    track.shown = track.shown + 1 if track.shown + 1 < len(glimpses) else 0
+    return reward
+
+
+@compiled
+def _act(pads: NDArray[np.int64], action: NDArray[np.int64], acted: NDArray[np.int8]) -> int:
+    """Remembers an action, and returns its pad."""
+    kept = len(acted) - len(action)
+    for place in range(kept):
+        acted[place] = acted[place + len(action)]
+    for part in range(len(action)):
+        acted[kept + part] = action[part]
+    return int(pads[action[0], action[1] if len(action) > 1 else 0])
+
+
+@compiled_entry
+def run(
+    first: int,
+    last: int,
+    orders: NDArray[np.int8],
+    actions: NDArray[np.int64],
+    amend: bool,
+    rewards: NDArray[np.float64],
+    signals: NDArray[np.bool_],
+    seats: NDArray[np.int64],
+    marks: NDArray[np.int8],
+    amounts: NDArray[np.int16],
+    fractions: NDArray[np.float32],
+    indices: NDArray[np.int64],
+    blanks: Sequence[Match],
+    blank_seats: NDArray[np.int64],
+    rules_table: Sequence[Rules],
+    rhythms: Sequence[Rhythm],
+    pad_table: NDArray[np.int64],
+    cells: Sequence[Record],
+    matches: list[Match],
+    tracks: Sequence[Track],
+    seeds: NDArray[np.int64],
+    glimpses: Record,
+    glimpse_tables: NDArray[np.int32],
+    acted: NDArray[np.int8],
+    states: Record,
+) -> None:
+    """Carries out the orders of the matches from `first` up to `last`."""
+    rules, rhythm, targets = rules_table[0], rhythms[0], Targets(marks, amounts, fractions, indices)
+    for index in range(first, last):
+        if amend and orders[index] == Order.HOLD.value:
+            continue
+        match, track, slot = matches[index], tracks[index], index * rhythm.agents
+        reward = flags = 0
+        forgets = False
+        if orders[index] == Order.RESET.value:
+            seed = seeds[index]
+            seeds[index] = _drawn(seed, NEXT_SEED)
+            choice = track.menu_start + _drawn(seed, CHOICE) % track.menu_length
+            matches[index] = blanks[choice]
+            track.seat, track.steps, forgets = blank_seats[choice], 0, True
+            start(match, rules, seed)
+            idle = seed % (rhythm.no_op_max + 1) * rhythm.step_ratio
+            _open_round(match, rules, track, glimpses[index], idle)
+        elif orders[index] == Order.STEP.value:
+            own = _act(pad_table, actions[slot], acted[slot])
+            other = _act(pad_table, actions[slot + 1], acted[slot + 1]) if rhythm.agents > 1 else 0
+            if rhythm.keeps_states:
+                write_row(match, rules, states[0, index])
+            pads = (other, own) if track.seat else (own, other)
+            reward = _fight(match, rules, rhythm, track, glimpses[index], pads)
+            if rhythm.keeps_states:
+                write_row(match, rules, states[1, index])
+            flags = match.flags
+            if flags & _EPISODE_DONE:
+                write_row(match, rules, glimpses[index, track.shown])
+            elif flags:
+                _open_round(match, rules, track, glimpses[index], 0)
+                forgets = rhythm.stacks_actions
+
+        done = flags & _EPISODE_DONE != 0
+        cut = orders[index] == Order.STEP.value and track.steps == rhythm.max_steps and not done
+        for agent in range(rhythm.agents):
+            seat, at = track.seat ^ agent, slot + agent
+            if forgets:
+                for place in range(acted.shape[1]):
+                    acted[at, place] = 0
+            seen = flags | _STAGE_DONE if done and match.winner == seat else flags
+            for bit in range(_FLAGS):
+                signals[bit, at] = seen >> bit & 1
+            signals[_FLAGS, at], signals[_FLAGS + 1, at] = done, cut
+            rewards[at], seats[at] = -reward if seat else reward, seat
+            encode(cells, glimpse_tables[index, track.shown], seat, acted[at], at, targets)
+
+
+@compiled_entry
+def write_rows(matches: Sequence[Match], rules: Sequence[Rules], rows: Record) -> None:
+    for index in range(len(matches)):
+        write_row(matches[index], rules[0], rows[index])

@@ -1,0 +1,160 @@
+"""The View's encoder for many seats at once, in compiled code."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.compiled import Record, compiled
+from kumite.engine.view.layout import Entry, Form, Layout, Observation, Source, nested
+
+_CACHE_LINE = 64
+
+# One number of an observation: where it comes from for each seat, and where it goes.
+_CELL = np.dtype(
+    [(name, np.int64) for name in ("form", "source", "low", "high", "size", "start", "stride")]
+    + [("columns", np.int64, 2)]
+)
+
+
+class Recycler:
+    """Hands out memory again once nothing refers to it: new pages cost more than drawing does."""
+
+    _KEPT = 3
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._blocks: list[NDArray[np.uint8]] = []
+        self._unused = self._references([np.empty(0, np.uint8)], 0)
+
+    def take(self) -> NDArray[np.uint8]:
+        for place in range(len(self._blocks)):
+            if self._references(self._blocks, place) == self._unused:
+                return self._blocks[place]
+        self._blocks = [np.empty(self._size, np.uint8), *self._blocks][: self._KEPT]
+        return self._blocks[0]
+
+    @staticmethod
+    def _references(blocks: list[NDArray[np.uint8]], place: int) -> int:
+        """Every array that is a view of a block counts."""
+        return sys.getrefcount(blocks[place])
+
+
+class Targets(NamedTuple):
+    """One block of memory, as each type that the state is written in."""
+
+    marks: NDArray[np.int8]
+    amounts: NDArray[np.int16]
+    fractions: NDArray[np.float32]
+    indices: NDArray[np.int64]
+
+
+class BatchLayout:
+    """Lays each entry of the state out as one array with a line for each slot."""
+
+    def __init__(self, layouts: tuple[Layout, Layout], slots: int) -> None:
+        self._paths = layouts[0].paths
+        self._arrays: list[tuple[tuple[int, ...], np.dtype[Any], int] | None] = []
+        cells: list[tuple[Any, ...]] = []
+        offset = 0
+        for entry, other in zip(layouts[0].entries, layouts[1].entries, strict=True):
+            if entry.source is Source.FRAME:
+                self._arrays.append(None)
+                continue
+            self._arrays.append(((slots, *entry.array_shape), entry.dtype, offset))
+            cells += _cells(entry, other, offset // entry.dtype.itemsize)
+            size = slots * math.prod(entry.array_shape) * entry.dtype.itemsize
+            offset += size + -size % _CACHE_LINE
+        self.cells = np.array(cells, _CELL)
+        self._memory = Recycler(offset)
+
+    def targets(self) -> Targets:
+        block = self._memory.take()
+        return Targets(
+            block.view(np.int8), block.view(np.int16), block.view(np.float32), block.view(np.int64)
+        )
+
+    def observation(self, targets: Targets, frames: NDArray[Any] | None) -> Observation:
+        block = targets.marks
+        arrays = [
+            np.ndarray(place[0], place[1], block, place[2]) if place else frames
+            for place in self._arrays
+        ]
+        return nested(self._paths, arrays)
+
+
+def _cells(entry: Entry, other: Entry, start: int) -> list[tuple[Any, ...]]:
+    stride = math.prod(entry.array_shape)
+    cells = []
+    for part in range(entry.shape[0]):
+        size = entry.sizes[part] if entry.form is Form.ONE_HOT else 1
+        columns = (entry.column + part, other.column + part)
+        cells.append(
+            (entry.form, entry.source, entry.low, entry.high, size, start, stride, columns)
+        )
+        start += size
+    return cells
+
+
+@compiled
+def encode(
+    cells: Sequence[Record],
+    row: NDArray[np.int32],
+    seat: int,
+    acted: NDArray[np.int8],
+    slot: int,
+    targets: Targets,
+) -> None:
+    for cell in cells:
+        # Unsigned places spare numba its test for indices that count from the end.
+        column = np.uint64(cell.columns[np.uint64(seat)])
+        at = np.uint64(cell.start + slot * cell.stride)
+        if cell.source == Source.ROW.value:
+            number = np.int64(row[column])
+        elif cell.source == Source.ACTION.value:
+            number = np.int64(acted[column])
+        else:
+            number = abs(np.int64(row[column]) - row[column + np.uint64(1)])
+        number = min(max(number, cell.low), cell.high)
+        if cell.form == Form.AMOUNT.value:
+            targets.amounts[at] = number
+        elif cell.form == Form.FRACTION.value:
+            targets.fractions[at] = (number - cell.low) / max(cell.high - cell.low, 1)
+        elif cell.form == Form.ONE_HOT.value:
+            for choice in range(cell.size):
+                targets.marks[at + np.uint64(choice)] = choice == number
+        else:
+            targets.indices[at] = number
+
+
+@compiled
+def stack(
+    history: NDArray[np.uint8], newest: int, dilation: int, channels: int, out: NDArray[np.uint8]
+) -> None:
+    """Joins pictures on the channel axis. The round's n-th lies at n modulo the history's size."""
+    size = history.shape[1]
+    count = len(out) // size
+    if count == 4 and channels == 1:  # the usual stack, in a form that the compiler vectorises
+        first = history[max(newest - 3 * dilation, 0) % len(history)]
+        second = history[max(newest - 2 * dilation, 0) % len(history)]
+        third = history[max(newest - dilation, 0) % len(history)]
+        fourth = history[newest % len(history)]
+        for pixel in range(size):
+            out[4 * pixel] = first[pixel]
+            out[4 * pixel + 1] = second[pixel]
+            out[4 * pixel + 2] = third[pixel]
+            out[4 * pixel + 3] = fourth[pixel]
+        return
+    for place in range(count):
+        picture = history[max(newest - (count - 1 - place) * dilation, 0) % len(history)]
+        if count == 1:
+            for at in range(size):
+                out[at] = picture[at]
+            return
+        for channel in range(channels):
+            for pixel in range(size // channels):
+                target = np.uint64((pixel * count + place) * channels + channel)
+                out[target] = picture[np.uint64(pixel * channels + channel)]

@@ -1,0 +1,177 @@
+"""The Gymnasium environments: one agent, or two in DIAMBRA's dictionary form."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import getitem
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+
+from kumite.engine.pad import MOVE_NAMES
+from kumite.engine.spec import Mode
+from kumite.engine.view import Observation, ViewSettings, spaces
+from kumite.engine.view.layout import Entry, Path, arranged, nested
+from kumite.engine.view.view import reward_unit, score_range
+from kumite.envs.plan import checked_seed
+from kumite.envs.session import Session, Snapshot
+from kumite.envs.settings import AnySettings
+from kumite.errors import UsageError
+
+AGENTS = ("agent_0", "agent_1")
+RENDER_MODES = ("human", "rgb_array")
+
+
+def metadata_of(session: Session) -> dict[str, Any]:
+    steps_per_second = session.spec.frame_rate / session.views[0].settings.period
+    return {"render_modes": list(RENDER_MODES), "render_fps": steps_per_second}
+
+
+def both_actions(actions: object) -> list[object]:
+    if not isinstance(actions, Mapping) or set(actions) != set(AGENTS):
+        raise UsageError(
+            f"The action must be a dictionary with the keys agent_0 and agent_1, not {actions!r}."
+        )
+    return [actions[agent] for agent in AGENTS]
+
+
+class GameEnv(gymnasium.Env[Observation, Any], ABC):
+    # What Gymnasium's registry reads before there is an instance.
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.game_spec = session.spec
+        self.metadata = metadata_of(session)
+        self.render_mode = session.plan.settings.render_mode
+        self.n_actions = [len(MOVE_NAMES), len(session.views[0].actions.attack_names)]
+
+    @property
+    def env_settings(self) -> AnySettings:
+        """With the changes that `reset(options=...)` has made."""
+        return self._session.plan.settings
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=None if seed is None else checked_seed(seed))
+        self._session.reset(seed, options)
+        return self._observe(), self._session.info(0)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        session = self._session
+        session.step(self._split(action))
+        reward, info = session.reward(0), session.info(0)
+        return self._observe(), reward, session.terminated, session.truncated, info
+
+    def render(self) -> Any:
+        return self._session.render()
+
+    def close(self) -> None:
+        self._session.close()
+
+    def snapshot(self) -> Snapshot:
+        return self._session.snapshot()
+
+    def restore(self, snapshot: Snapshot) -> Observation:
+        """Goes back to a snapshot, and returns the observation of that moment."""
+        self._session.restore(snapshot)
+        return self._observe()
+
+    def get_actions_tuples(self) -> list[tuple[str, ...]]:
+        """The names of the moves and of the attacks."""
+        return [MOVE_NAMES, self._session.views[0].actions.attack_names]
+
+    def print_actions(self) -> None:
+        for title, names in zip(("Moves", "Attacks"), self.get_actions_tuples(), strict=True):
+            print(f"{title}: " + ", ".join(f"{place} {name}" for place, name in enumerate(names)))
+
+    def show_obs(self, observation: Observation, *_: object, **__: object) -> None:
+        """Prints an observation. DIAMBRA's further arguments are for a window of its own."""
+        _print_tree(observation, "observation")
+
+    def get_cumulative_reward_bounds(self) -> list[float]:
+        """The nominal least and most reward of an episode without continues."""
+        spec, plan = self.game_spec, self._session.plan
+        stages = spec.stages if plan.menu[0].setup.mode is Mode.ARCADE else 1
+        per_round = score_range(spec) / reward_unit(spec, self._session.views[0].settings)
+        lost = (stages - 1) * (spec.rounds_to_win - 1) + spec.rounds_to_win
+        return [-lost * per_round, stages * spec.rounds_to_win * per_round]
+
+    @abstractmethod
+    def get_no_op_action(self) -> Any: ...
+
+    @abstractmethod
+    def _observe(self) -> Observation: ...
+
+    @abstractmethod
+    def _split(self, action: Any) -> Sequence[object]: ...
+
+    def _no_op(self, agent: int) -> Any:
+        actions = self._session.views[agent].actions
+        return 0 if actions.discrete else list(actions.no_op)
+
+
+class OnePlayerEnv(GameEnv):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        view = session.views[0]
+        self.view_settings = view.settings
+        self.observation_space = spaces.observation_space(view.layout.entries)
+        self.action_space = spaces.action_space(view.actions)
+
+    def get_no_op_action(self) -> Any:
+        return self._no_op(0)
+
+    def _observe(self) -> Observation:
+        return self._session.views[0].observe()
+
+    def _split(self, action: Any) -> Sequence[object]:
+        return (action,)
+
+
+class TwoPlayerEnv(GameEnv):
+    """Its session's views are nested: flattening and filtering apply to the joined observation."""
+
+    _PER_AGENT: ClassVar = ("action", "own", "opp")
+
+    def __init__(self, session: Session, settings: ViewSettings) -> None:
+        super().__init__(session)
+        origins: dict[str, tuple[int, Path]] = {}
+        entries: list[Entry] = []
+        for agent, view in enumerate(session.views):
+            for entry in view.layout.entries:
+                own = entry.path[0] in self._PER_AGENT
+                if own or agent == 0:
+                    entries.append(replace(entry, path=(AGENTS[agent],) * own + entry.path))
+                    origins["_".join(entries[-1].path)] = agent, entry.path
+        entries = arranged(entries, settings)
+        self._paths = [entry.path for entry in entries]
+        self._origins = [origins["_".join(path)] for path in self._paths]
+        self.observation_space = spaces.observation_space(entries)
+        self.action_space = gymnasium.spaces.Dict(
+            {AGENTS[agent]: spaces.action_space(session.views[agent].actions) for agent in (0, 1)}
+        )
+
+    def get_no_op_action(self) -> Any:
+        return {name: self._no_op(agent) for agent, name in enumerate(AGENTS)}
+
+    def _observe(self) -> Observation:
+        seen = [view.observe() for view in self._session.views]
+        values = (reduce(getitem, path, seen[agent]) for agent, path in self._origins)
+        return nested(self._paths, values)
+
+    def _split(self, action: Any) -> Sequence[object]:
+        return both_actions(action)
+
+
+def _print_tree(value: object, name: str) -> None:
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            _print_tree(part, f'{name}["{key}"]')
+    elif isinstance(value, np.ndarray) and value.ndim > 1:
+        print(f"{name}: shape {value.shape}, {value.dtype}, from {value.min()} to {value.max()}")
+    else:
+        print(f"{name}: {value}")

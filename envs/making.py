@@ -1,0 +1,126 @@
+"""The functions that make environments. `docs/environments.md` is their manual."""
+
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+from gymnasium.vector import AutoresetMode
+
+from kumite.engine.view import checks
+from kumite.envs.gym_envs import RENDER_MODES
+from kumite.envs.recipe import Recipe
+from kumite.envs.settings import (
+    AnySettings,
+    EnvironmentSettings,
+    RecordingSettings,
+    WrappersSettings,
+)
+from kumite.envs.vector.base import GameVectorEnv, usable_cores
+from kumite.envs.vector.compiled import CompiledVectorEnv
+from kumite.envs.vector.processes import ProcessVectorEnv
+from kumite.errors import UsageError, unknown
+
+if TYPE_CHECKING:
+    from kumite.envs.parallel import TwoPlayerParallelEnv
+
+
+def make(
+    game_id: str,
+    env_settings: AnySettings | None = None,
+    wrappers_settings: WrappersSettings | None = None,
+    episode_recording_settings: RecordingSettings | None = None,
+    render_mode: str | None = None,
+    rank: int = 0,
+) -> gymnasium.Env[Any, Any]:
+    """A Gymnasium environment: for one agent, or with multi-agent settings for two."""
+    return Recipe.of(
+        game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
+    ).env()
+
+
+def parallel_env(
+    game_id: str,
+    env_settings: AnySettings | None = None,
+    wrappers_settings: WrappersSettings | None = None,
+    episode_recording_settings: RecordingSettings | None = None,
+    render_mode: str | None = None,
+    rank: int = 0,
+) -> "TwoPlayerParallelEnv":
+    """A PettingZoo parallel environment for `agent_0` and `agent_1`."""
+    from kumite.envs.parallel import TwoPlayerParallelEnv
+
+    recipe = Recipe.of(
+        game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
+    )
+    return TwoPlayerParallelEnv(_for_both_seats(recipe).session())
+
+
+def make_vec(
+    game_id: str,
+    num_envs: int,
+    env_settings: AnySettings | None = None,
+    wrappers_settings: WrappersSettings | None = None,
+    episode_recording_settings: RecordingSettings | None = None,
+    render_mode: str | None = None,
+    *,
+    both_seats: bool = False,
+    workers: int | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+) -> GameVectorEnv:
+    """A Gymnasium vector environment that uses `workers` cores, by default all.
+
+    With `both_seats`, environments 0 and 1 are the two agents of the first match, and so on.
+    """
+    recipe = Recipe.of(
+        game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode
+    )
+    num_envs = checks.whole("num_envs", num_envs, 1, 2**20)
+    workers = usable_cores() if workers is None else checks.whole("workers", workers, 1, 1024)
+    modes = [mode.value for mode in AutoresetMode]
+    if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+        raise unknown("autoreset_mode", autoreset_mode, modes)
+    if recipe.settings.render_mode == "human":
+        raise UsageError("A vector environment has no window. Use render_mode='rgb_array'.")
+    if checks.switch("both_seats", both_seats):
+        recipe = _for_both_seats(recipe)
+        if num_envs % 2:
+            raise UsageError(f"With both_seats, num_envs must be even, not {num_envs}.")
+        if len(set(recipe.views)) > 1:
+            raise UsageError("With both_seats, both agents need the same action_space.")
+    agents = 2 if both_seats else 1
+    kind = CompiledVectorEnv if CompiledVectorEnv.serves(recipe, agents) else ProcessVectorEnv
+    return kind(recipe, num_envs // agents, agents, workers, AutoresetMode(autoreset_mode))
+
+
+def make_registered(**arguments: Any) -> gymnasium.Env[Any, Any]:
+    """For `gymnasium.make`, which also takes single settings as keywords."""
+    return make(**_grouped(arguments))
+
+
+def make_registered_vec(**arguments: Any) -> GameVectorEnv:
+    return make_vec(**_grouped(arguments))
+
+
+vars(make_registered)["metadata"] = {"render_modes": list(RENDER_MODES)}
+
+
+def _grouped(arguments: dict[str, Any]) -> dict[str, Any]:
+    whole = {"game_id", "render_mode", "rank", "num_envs", "both_seats", "workers"}
+    whole |= {"autoreset_mode", "env_settings", "wrappers_settings", "episode_recording_settings"}
+    grouped = {name: value for name, value in arguments.items() if name in whole}
+    settings = copy(grouped.get("env_settings")) or EnvironmentSettings()
+    wrappers = copy(grouped.get("wrappers_settings")) or WrappersSettings()
+    for name in arguments.keys() - whole:
+        if name not in vars(settings) | vars(wrappers):
+            raise unknown("setting", name, vars(settings) | vars(wrappers))
+        setattr(settings if name in vars(settings) else wrappers, name, arguments[name])
+    return grouped | {"env_settings": settings, "wrappers_settings": wrappers}
+
+
+def _for_both_seats(recipe: Recipe) -> Recipe:
+    if recipe.wrappers.wrappers:
+        raise UsageError(
+            "The classes in `wrappers` wrap a Gymnasium environment, and this is none. "
+            "Leave them out, and wrap what this function returns."
+        )
+    return recipe.for_two()

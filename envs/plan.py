@@ -1,0 +1,242 @@
+"""Users' settings, checked against a game: what each agent sees, and how episodes are drawn."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from itertools import product
+from os import PathLike, fspath
+from typing import Any, Self
+
+from kumite.engine.batch import CHOICE, Episode, drawn
+from kumite.engine.rows import Row
+from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
+from kumite.engine.spec import GameSpec, Mode
+from kumite.engine.view import ViewSettings, checks
+from kumite.envs.settings import (
+    AnySettings,
+    EnvironmentSettings,
+    Roles,
+    SpaceTypes,
+    WrappersSettings,
+)
+from kumite.errors import UsageError, unknown
+
+ROLES = (Roles.P1, Roles.P2)
+_GAME_OPTIONS = {"super_art": 3, "fighting_style": 3, "speed_mode": 2}  # with their highest values
+_PER_AGENT = ("action_space", "role", "characters", "outfits", "ultimate_style", *_GAME_OPTIONS)
+_PER_EPISODE = (
+    "seed",
+    "difficulty",
+    "continue_game",
+    "show_final",
+    "tower",
+    "opponent_characters",
+    *_PER_AGENT[1:],
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: GameSpec
+    settings: AnySettings
+    menu: tuple[Episode, ...]  # every seat with every CPU level that the settings leave open
+    opponent: str | None  # an agent spec, unless the opponent is the CPU
+
+    @classmethod
+    def of(cls, spec: GameSpec, settings: AnySettings) -> Self:
+        settings = copy(settings)
+        _check_shared(settings)
+        agents = _per_agent(settings)
+        seats = [_seat_setup(spec, agent) for agent in agents]
+        levels: tuple[int, ...] = ()
+        opponent, mode = None, Mode.VERSUS
+        if isinstance(settings, EnvironmentSettings):
+            opponent, levels = _opposition(spec, settings)
+            if settings.opponent is None and Mode.ARCADE in spec.modes:
+                mode = Mode.ARCADE
+            characters = _characters(spec, settings.opponent_characters)
+            seats.append(SeatSetup(characters=characters))
+        free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
+        if len(agents) == 1 and not levels and not opponent:
+            free = [0]  # a game with no known CPU runs its own one-player mode
+        shared = Setup(
+            mode=mode,
+            continues=settings.continue_game if mode is Mode.ARCADE else 0.0,
+            options=_options(spec, {"tower": settings.tower}),
+        )
+        menu = []
+        for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
+            both = seats[0], replace(seats[1], cpu=level)
+            menu.append(Episode(replace(shared, seats=(both[seat], both[1 - seat])), seat))
+            check_setup(spec, menu[-1].setup)
+        return cls(spec, settings, tuple(menu), opponent)
+
+    def with_options(self, options: Mapping[str, Any] | None) -> Self:
+        """The plan after `reset(options=...)`. Keys that are no settings may be a wrapper's."""
+        known = [field.name for field in fields(self.settings)]
+        valid = [name for name in _PER_EPISODE if name in known]
+        changes = {}
+        for name, value in (options or {}).items():
+            if name in valid:
+                changes[name] = value
+            elif name in known and value != getattr(self.settings, name):
+                raise UsageError(f"{name} cannot change at reset. These can: {', '.join(valid)}.")
+            elif name not in known and get_close_matches(str(name).lower(), valid, cutoff=0.8):
+                raise unknown("reset option", name, valid)
+        return self.of(self.spec, replace(self.settings, **changes)) if changes else self
+
+    def draw(self, seed: int) -> Episode:
+        setup, seat = self.menu[drawn(seed, CHOICE) % len(self.menu)]
+        return Episode(replace(setup, seed=seed), seat)
+
+    def as_drawn(self, episode: Episode, row: Row) -> AnySettings:
+        """The settings, with what was drawn for this episode in the place of each None."""
+        settings, seats = copy(self.settings), (episode.seat, 1 - episode.seat)
+        first, second = (character_at(self.spec, row, seat) or None for seat in seats)
+        settings.seed = episode.setup.seed
+        if isinstance(settings, EnvironmentSettings):
+            settings.role = ROLES[seats[0]]
+            settings.difficulty = episode.setup.seats[seats[1]].cpu or None
+            settings.characters = settings.characters or first
+            settings.opponent_characters = settings.opponent_characters or second
+        else:
+            settings.role = ROLES[seats[0]], ROLES[seats[1]]
+            settings.characters = settings.characters[0] or first, settings.characters[1] or second
+        return settings
+
+
+def character_at(spec: GameSpec, row: Row, seat: int) -> str:
+    index = row["character"][seat] if spec.has("character") else -1
+    return spec.characters[index].name if 0 <= index < len(spec.characters) else ""
+
+
+def checked_seed(seed: object, offset: int = 0) -> int:
+    return (checks.whole("seed", seed, 0, MAX_SEED) + offset) & MAX_SEED
+
+
+def view_settings(settings: AnySettings, wrappers: WrappersSettings) -> list[ViewSettings]:
+    """Of each agent."""
+    shared = {field.name for field in fields(ViewSettings)} - {"frame_shape"}
+    frame_shape = checks.frame_shape("frame_shape", settings.frame_shape)
+    return [
+        ViewSettings(
+            step_ratio=settings.step_ratio,
+            action_space=_action_space(agent["action_space"]),
+            frame_shape=frame_shape if checks.switch("pixels", settings.pixels) else None,
+            extras=checks.texts("extras", settings.extras),
+            sound=settings.sound,
+            delay=settings.delay,
+            resize=wrappers.frame_shape,
+            **{name: value for name, value in vars(wrappers).items() if name in shared},
+        )
+        for agent in _per_agent(settings)
+    ]
+
+
+def _check_shared(settings: AnySettings) -> None:
+    players = 1 if isinstance(settings, EnvironmentSettings) else 2
+    if settings.n_players != players:
+        raise UsageError(
+            "n_players is 1 in EnvironmentSettings and 2 in EnvironmentSettingsMultiAgent, "
+            f"not {settings.n_players!r}."
+        )
+    checks.number("continue_game", settings.continue_game, -1e6, 1)
+    checks.whole("grpc_timeout", settings.grpc_timeout, 0, 3600)
+    for name in ("show_final", "disable_keyboard", "disable_joystick", "splash_screen"):
+        checks.switch(name, getattr(settings, name))
+    for name, low, high in (("tower", 1, 4), ("max_episode_steps", 1, 2**31 - 1)):
+        if getattr(settings, name) is not None:
+            checks.whole(name, getattr(settings, name), low, high)
+    if settings.seed is not None:
+        checked_seed(settings.seed)
+
+
+def _per_agent(settings: AnySettings) -> list[dict[str, Any]]:
+    values = {name: getattr(settings, name) for name in _PER_AGENT}
+    if isinstance(settings, EnvironmentSettings):
+        return [values]
+    for name, pair in values.items():
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise UsageError(f"{name} must be a pair, for agent_0 and agent_1, not {pair!r}.")
+    return [{name: pair[agent] for name, pair in values.items()} for agent in (0, 1)]
+
+
+def _member(name: str, value: object, members: tuple[Roles | SpaceTypes, ...]) -> int:
+    for place, member in enumerate(members):
+        if str(value).upper() in (member.name, str(member.value)):
+            return place
+    raise unknown(name, value, (f"{type(member).__name__}.{member.name}" for member in members))
+
+
+def _action_space(value: object) -> str:
+    valid = (SpaceTypes.DISCRETE, SpaceTypes.MULTI_DISCRETE)
+    return valid[_member("action_space", value, valid)].name
+
+
+def _chosen_seats(agents: list[dict[str, Any]]) -> list[int]:
+    """The first agent's seat, if any role fixes it."""
+    seats = {
+        _member("role", agent["role"], ROLES) ^ place
+        for place, agent in enumerate(agents)
+        if agent["role"] is not None
+    }
+    if len(seats) > 1:
+        raise UsageError("Both agents have the same role. Give one Roles.P1 and one Roles.P2.")
+    return list(seats)
+
+
+def _characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
+    names = given if isinstance(given, list | tuple) else [given]
+    chosen = [spec.characters[spec.character_index(name)] for name in names if name is not None]
+    return tuple(character.name for character in chosen[: spec.characters_per_seat])
+
+
+def _options(spec: GameSpec, given: dict[str, Any]) -> dict[str, int]:
+    """Those that the game has. DIAMBRA counts their choices from 1."""
+    return {one.name: given[one.name] - 1 for one in spec.options if given.get(one.name)}
+
+
+def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
+    options = {
+        name: checks.whole(name, agent[name], 1, highest)
+        for name, highest in _GAME_OPTIONS.items()
+        if agent[name] is not None
+    }
+    style = agent["ultimate_style"]
+    if style is not None and not (
+        isinstance(style, list | tuple) and len(style) == 3 and all(one in (1, 2) for one in style)
+    ):
+        raise UsageError(f"ultimate_style must be three values, each 1 or 2, not {style!r}.")
+    most = max((character.outfits for character in spec.characters), default=1)
+    return SeatSetup(
+        characters=_characters(spec, agent["characters"]),
+        outfits=checks.whole("outfits", agent["outfits"], 1, most),
+        options=_options(spec, options),
+    )
+
+
+def _opposition(
+    spec: GameSpec, settings: EnvironmentSettings
+) -> tuple[str | None, tuple[int, ...]]:
+    """An agent spec, or else the levels that the CPU may have."""
+    if not isinstance(settings.opponent, str | PathLike | None):
+        raise UsageError(
+            "opponent must be an agent spec, such as 'cpu:3', 'random' or a path, "
+            f"not {settings.opponent!r}."
+        )
+    opponent = "cpu" if settings.opponent is None else fspath(settings.opponent)
+    kind, _, suffix = opponent.strip().partition(":")
+    if kind.casefold() != "cpu":
+        return opponent, ()
+    if settings.opponent is not None and not spec.cpu_levels:
+        raise UsageError(f"{spec.title} has no CPU. Choose another opponent.")
+    chosen = settings.difficulty
+    if suffix and chosen is not None and str(chosen) != suffix:
+        raise UsageError(f"opponent={opponent!r} and difficulty={chosen!r} differ. Give only one.")
+    if not suffix and chosen is None:
+        return None, spec.cpu_levels
+    levels = tuple(level for level in spec.cpu_levels if str(level) == (suffix or str(chosen)))
+    if not levels:
+        raise unknown(f"{spec.title} difficulty", suffix or chosen, spec.cpu_levels)
+    return None, levels

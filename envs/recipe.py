@@ -1,0 +1,145 @@
+"""All that an environment is made from, checked once. A worker process is sent one of these."""
+
+import re
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from kumite._gymnasium import ENTRY_POINT
+from kumite.engine.registry import GameEntry, find_game
+from kumite.engine.view import ViewSettings, checks
+from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
+from kumite.envs.plan import Plan, view_settings
+from kumite.envs.session import Session
+from kumite.envs.settings import (
+    AnySettings,
+    EnvironmentSettings,
+    EnvironmentSettingsMultiAgent,
+    RecordingSettings,
+    WrappersSettings,
+)
+from kumite.envs.shaping import Shaping
+from kumite.errors import EngineError, UsageError, unknown
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: AnySettings
+    wrappers: WrappersSettings
+    recording: RecordingSettings
+
+    @classmethod
+    def of(
+        cls,
+        game_id: str,
+        env_settings: AnySettings | None,
+        wrappers_settings: WrappersSettings | None,
+        recording_settings: RecordingSettings | None,
+        render_mode: str | None,
+        rank: int = 0,
+    ) -> Self:
+        """Takes copies, so that settings can be changed and used again."""
+        kinds = (EnvironmentSettings, EnvironmentSettingsMultiAgent)
+        settings = _copy_of("env_settings", env_settings, *kinds)
+        settings.game_id = game_id
+        settings.render_mode = render_mode or settings.render_mode
+        settings.rank = checks.whole("rank", rank, 0, 2**31 - 1)
+        if settings.render_mode not in (None, *RENDER_MODES):
+            raise unknown("render_mode", settings.render_mode, (None, *RENDER_MODES))
+        wrappers = _copy_of("wrappers_settings", wrappers_settings, WrappersSettings)
+        _check_own_wrappers(wrappers.wrappers)
+        recording = _copy_of("episode_recording_settings", recording_settings, RecordingSettings)
+        return cls(settings, wrappers, recording)
+
+    @cached_property
+    def entry(self) -> GameEntry:
+        entry = find_game(self.settings.game_id)
+        if entry.problem:
+            raise EngineError(entry.problem)
+        return entry
+
+    @property
+    def views(self) -> list[ViewSettings]:
+        return view_settings(self.settings, self.wrappers)
+
+    def plan(self) -> Plan:
+        return Plan.of(self.entry.spec, self.settings)
+
+    def shaping(self) -> Shaping | None:
+        function = self.wrappers.reward_shaping
+        return None if function is None else Shaping(self.entry.spec, function)
+
+    def for_two(self) -> Self:
+        """With settings for two agents, of which the first has those of the only one."""
+        one = self.settings
+        if isinstance(one, EnvironmentSettingsMultiAgent):
+            return self
+        if one.opponent is not None:
+            raise UsageError("With agents in both seats there is no opponent. Set opponent=None.")
+        both = EnvironmentSettingsMultiAgent()
+        for name, default in vars(EnvironmentSettingsMultiAgent()).items():
+            value = getattr(one, name)
+            paired = isinstance(default, tuple) and len(default) == 2
+            setattr(both, name, (value, value) if paired else value)
+        both.n_players = 2
+        both.role = (one.role, None)
+        both.characters = (one.characters, one.opponent_characters)
+        return replace(self, settings=both)
+
+    def session(self, views: list[ViewSettings] | None = None) -> Session:
+        return Session(self.entry, self.plan(), views or self.views, self.shaping(), self.recording)
+
+    def env(self) -> gymnasium.Env[Any, Any]:
+        views = self.views
+        game_env: GameEnv
+        if len(views) == 1:
+            game_env = OnePlayerEnv(self.session())
+        else:
+            whole = [replace(view, flatten=False) for view in views]
+            game_env = TwoPlayerEnv(self.session(whole), views[0])
+        game_env.spec = self._env_spec()
+        env: gymnasium.Env[Any, Any] = game_env
+        for wrapper, arguments in self.wrappers.wrappers:
+            env = wrapper(env, **arguments)
+        return env
+
+    def _env_spec(self) -> EnvSpec:
+        """How Gymnasium can make the same environment again."""
+        arguments = {
+            "game_id": self.settings.game_id,
+            "env_settings": replace(self.settings, render_mode=None),
+            "wrappers_settings": replace(self.wrappers, wrappers=[]),
+            "render_mode": self.settings.render_mode,
+            "rank": self.settings.rank,
+        }
+        name = re.sub(r"\W", "_", self.entry.spec.id).capitalize()
+        return EnvSpec(f"kumite/{name}-v0", ENTRY_POINT, kwargs=arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "entry"}
+
+
+def _copy_of(name: str, given: Any, *kinds: type) -> Any:
+    if given is None:
+        return kinds[0]()
+    if not isinstance(given, kinds):
+        valid = " or ".join(f"kumite.{kind.__name__}" for kind in kinds)
+        hint = " load_settings_flat_dict makes one from a dictionary." * isinstance(given, Mapping)
+        raise UsageError(f"{name} must be {valid}, not {type(given).__name__}.{hint}")
+    return copy(given)
+
+
+def _check_own_wrappers(wrappers: Any) -> None:
+    if not isinstance(wrappers, list | tuple) or not all(
+        isinstance(pair, list | tuple)
+        and len(pair) == 2
+        and callable(pair[0])
+        and isinstance(pair[1], Mapping)
+        for pair in wrappers
+    ):
+        raise UsageError(f"wrappers must be a list of (class, kwargs) pairs, not {wrappers!r}.")

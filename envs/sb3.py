@@ -1,0 +1,78 @@
+"""Environments for Stable-Baselines3, which is in the `train` extra."""
+
+from copy import copy
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gymnasium.vector import AutoresetMode
+
+from kumite.engine.view import checks
+from kumite.envs.making import make, make_vec
+from kumite.envs.plan import checked_seed
+from kumite.envs.settings import (
+    AnySettings,
+    EnvironmentSettings,
+    RecordingSettings,
+    WrappersSettings,
+)
+from kumite.errors import KumiteError
+
+
+def make_sb3_env(
+    game_id: str,
+    env_settings: AnySettings | None = None,
+    wrappers_settings: WrappersSettings | None = None,
+    episode_recording_settings: RecordingSettings | None = None,
+    render_mode: str | None = "rgb_array",
+    seed: int | None = None,
+    start_index: int = 0,
+    allow_early_resets: bool = True,
+    start_method: str | None = None,
+    no_vec: bool = False,
+    use_subprocess: bool = True,
+    log_dir_base: str | PathLike[str] | None = None,
+    *,
+    num_envs: int = 1,
+    both_seats: bool = False,
+) -> tuple[Any, int]:
+    """A monitored `VecEnv`, or with `no_vec` one monitored environment, and how many there are.
+
+    The positional arguments are DIAMBRA's. `start_method` has no effect.
+    """
+    try:
+        from stable_baselines3.common.monitor import Monitor
+        from stable_baselines3.common.vec_env import VecMonitor
+
+        from kumite.envs.vector.for_sb3 import VecEnvOf
+    except ImportError as error:
+        raise KumiteError(
+            "make_sb3_env needs Stable-Baselines3. Install Kumite with its `train` extra."
+        ) from error
+
+    start_index = checks.whole("start_index", start_index, 0, 2**31 - 1)
+    log = None
+    if log_dir_base is not None:
+        Path(log_dir_base).mkdir(parents=True, exist_ok=True)
+        log = str(Path(log_dir_base) / str(start_index))
+    if no_vec:
+        settings = copy(env_settings) or EnvironmentSettings()
+        if seed is not None:
+            settings.seed = seed
+        others = (wrappers_settings, episode_recording_settings, render_mode, start_index)
+        return Monitor(make(game_id, settings, *others), log, allow_early_resets), 1
+    envs = make_vec(
+        game_id,
+        num_envs,
+        env_settings,
+        wrappers_settings,
+        episode_recording_settings,
+        render_mode,
+        both_seats=both_seats,
+        workers=None if use_subprocess else 1,
+        autoreset_mode=AutoresetMode.SAME_STEP,
+    )
+    vec_env = VecEnvOf(envs)
+    if seed is not None:
+        vec_env.seed(checked_seed(seed, start_index))
+    return VecMonitor(vec_env, log), num_envs

@@ -1,0 +1,272 @@
+"""A game with one or two learning agents in it. Every kind of environment is a front for this."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from kumite.agents.controller import Controller
+from kumite.engine.batch import NEXT_SEED, Episode, drawn
+from kumite.engine.game import Game, Picture
+from kumite.engine.registry import GameEntry
+from kumite.engine.rows import Flag, Row, Rows
+from kumite.engine.spec import Capability
+from kumite.engine.view import View, ViewSettings
+from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
+from kumite.envs.opponent import Opponent
+from kumite.envs.plan import ROLES, Plan, checked_seed
+from kumite.envs.recording import Recording, players_of
+from kumite.envs.settings import AnySettings, RecordingSettings
+from kumite.envs.shaping import Shaping
+from kumite.envs.window import Window
+from kumite.errors import EngineError, UsageError
+
+_STAGE_DONE = int(Flag.STAGE_DONE)
+_FLAG_INFO = [
+    {**{str(flag.name).lower(): bool(flags & flag) for flag in Flag}, "env_done": False}
+    for flags in range(2 ** len(Flag))
+]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of an episode, for `restore`."""
+
+    game: str
+    version: str  # of the rules
+    _views: tuple[ViewSettings, ...] = field(repr=False)
+    _game: bytes = field(repr=False)
+    _memories: tuple[dict[str, Any], ...] = field(repr=False)
+    _opponent: Controller | None = field(repr=False)
+    _episode: Episode = field(repr=False)
+    _settings: AnySettings = field(repr=False)
+    _steps: int = field(repr=False)
+    _next_seed: int = field(repr=False)
+
+
+class Session:
+    _game: Game
+    _episode: Episode
+    _drawn_settings: AnySettings
+
+    def __init__(
+        self,
+        entry: GameEntry,
+        plan: Plan,
+        settings: Sequence[ViewSettings],
+        shaping: Shaping | None,
+        recording: RecordingSettings,
+    ) -> None:
+        self.spec = entry.spec
+        self.plan = plan
+        self._entry = entry
+        self._views_by_seat = [[View(self.spec, one, seat) for seat in (0, 1)] for one in settings]
+        self.views = [views[agent] for agent, views in enumerate(self._views_by_seat)]
+        self._shaping = shaping
+        self._max_steps = plan.settings.max_episode_steps
+        self._next_seed = self._first_seed(plan.settings.seed)
+        self._steps = 0
+        self._started = self._opened = self._closed = False
+        self._window: Window | None = None
+        self._step_states: tuple[Row, Row] | None = None
+        self._opponent = Opponent(plan.opponent, self.spec) if plan.opponent else None
+        self._recording = Recording.wanted(recording)
+
+    @property
+    def terminated(self) -> bool:
+        return self.views[0].done
+
+    @property
+    def truncated(self) -> bool:
+        return self._steps == self._max_steps and not self.views[0].done
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        if self._closed:
+            raise UsageError("This environment is closed. Make a new one.")
+        plan = self.plan.with_options(options)
+        if seed is None and options:
+            seed = options.get("seed")
+        seed = self._next_seed if seed is None else self._first_seed(seed)
+        self.plan, self._next_seed = plan, drawn(seed, NEXT_SEED)
+        self._started, self._steps = False, 0
+        if self._recording:
+            self._recording.abandon()
+        if not self._opened:
+            self._game, self._opened = self._entry.open(), True
+        self._take_seats(plan.draw(seed))
+        setup, seat = self._episode
+        self._game.reset(setup)
+        row = self._game.state()
+        self._drawn_settings = plan.as_drawn(self._episode, row)
+        for view in self.views:
+            view.start(row, self._game, seed)
+        if self._opponent:
+            self._opponent.start(self._game, setup, 1 - seat)
+        if self._recording or plan.settings.render_mode == "human":
+            self._announce(row)
+        self._started = True
+        if not self.views[0].due:
+            self._play()
+
+    def step(self, actions: Sequence[object]) -> None:
+        views = self.views
+        if not self._started or views[0].done or self._steps == self._max_steps:
+            raise self._not_running()
+        if len(views) > 1:  # so that a wrong action changes nothing
+            views[1].actions.read(actions[1])
+        for view, action in zip(views, actions, strict=True):
+            view.act(action)
+        self._steps += 1
+        if self._shaping:
+            before = self._game.state()
+            self._step_states = before, self._play()[-1]
+        else:
+            self._play()
+        if self._recording:
+            self._record_the_end(self._recording)
+
+    def reward(self, agent: int) -> float:
+        view = self.views[agent]
+        if self._shaping and self._step_states:
+            return view.reward + self._shaping.bonus(*self._step_states, view.seat)
+        return view.reward
+
+    def info(self, agent: int) -> dict[str, Any]:
+        view = self.views[agent]
+        flags = view.flags
+        if view.done and self._game.state()["winner"] == view.seat:
+            flags |= _STAGE_DONE
+        return {**_FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
+
+    def render(self) -> Picture | None:
+        if not self._started:
+            raise self._not_running()
+        return self._game.picture() if self.plan.settings.render_mode == "rgb_array" else None
+
+    def snapshot(self) -> Snapshot:
+        self._check_snapshots()
+        if not self._started:
+            raise self._not_running()
+        views = self._all_views()
+        return Snapshot(
+            self.spec.id,
+            self._game.spec.version,
+            tuple(view.settings for view in views),
+            self._game.save(),
+            tuple(view.memory() for view in views),
+            self._opponent.mind() if self._opponent else None,
+            self._episode,
+            self._drawn_settings,
+            self._steps,
+            self._next_seed,
+        )
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self._check_snapshots()
+        if self._recording:
+            raise UsageError("A recorded episode cannot go back in time. Turn recording off.")
+        if not isinstance(snapshot, Snapshot):
+            raise UsageError("This is not a snapshot. Pass what `snapshot()` returned.")
+        if not self._started:
+            raise self._not_running()
+        if (snapshot.game, snapshot.version) != (self.spec.id, self._game.spec.version):
+            raise UsageError(
+                f"This snapshot is of {snapshot.game}, rules version {snapshot.version}, and this "
+                f"is {self.spec.id}, version {self._game.spec.version}. Take a new snapshot."
+            )
+        if snapshot._views != tuple(view.settings for view in self._all_views()):
+            raise UsageError(
+                "This snapshot comes from an environment with other settings or wrappers. "
+                "Restore it in one that is made the same way."
+            )
+        self._game.load(snapshot._game)
+        self._take_seats(snapshot._episode)
+        if self._opponent:
+            setup, seat = self._episode
+            self._opponent.go_back(snapshot._opponent, self._game, setup, 1 - seat)
+        for view, memory in zip(self._all_views(), snapshot._memories, strict=True):
+            view.recall(memory)
+        self._drawn_settings = snapshot._settings
+        self._steps, self._next_seed = snapshot._steps, snapshot._next_seed
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed, self._started = True, False
+        with ExitStack() as stack:
+            game = self._game if self._opened else None
+            for part in (game, self._opponent, self._window, self._recording):
+                if part:
+                    stack.callback(part.close)
+
+    def _first_seed(self, seed: int | None) -> int:
+        return secrets.randbits(63) if seed is None else checked_seed(seed, self.plan.settings.rank)
+
+    def _take_seats(self, episode: Episode) -> None:
+        self._episode = episode
+        self.views = [
+            views[episode.seat ^ agent] for agent, views in enumerate(self._views_by_seat)
+        ]
+
+    def _all_views(self) -> list[View]:
+        return [*self.views, self._opponent.view] if self._opponent else self.views
+
+    def _announce(self, row: Row) -> None:
+        opponent = self._opponent.player if self._opponent else None
+        username = self._recording.username if self._recording else None
+        players = players_of(self.spec, self._episode.setup, row, self.views, opponent, username)
+        if self._recording:
+            self._recording.begin(self._game, self._episode.setup, players)
+        if self.plan.settings.render_mode == "human" and not self._window:
+            # The window outlives this episode, and the next may have other seats and levels.
+            fixed = len(self.plan.menu) == 1
+            names = (players[0].name, players[1].name) if fixed else ("P1", "P2")
+            self._window = Window(self._game.spec, names)
+
+    def _play(self) -> Rows:
+        """Goes on to the agents' next decision. Returns the last rows that began in a fight."""
+        game, lead, views, opponent = self._game, self.views[0], self._all_views(), self._opponent
+        window = self._window if self._window and self._window.is_open else None
+        pads = [0, 0]
+        fought = None
+        self._started = False  # if the game or the opponent fails, only a reset can go on
+        while True:
+            if opponent and opponent.view.due:
+                opponent.decide()
+            frames = 1 if window else UNTIL_THE_PHASE_CHANGES
+            for view in views:
+                pads[view.seat] = view.pad
+                frames = min(frames, view.frames_ahead)
+            rows = game.advance((pads[0], pads[1]), frames)
+            if not len(rows):
+                raise EngineError(f"{self.spec.title} stopped before the episode was decided.")
+            if fought is None or lead.fighting:
+                fought = rows
+            for view in views:
+                view.take(rows, game)
+            if self._recording:
+                self._recording.add(rows, game)
+            if window and window.is_open:
+                window.show(rows, game.picture())
+            if lead.due or lead.done:
+                self._started = True
+                return fought
+
+    def _record_the_end(self, recording: Recording) -> None:
+        if self.truncated:
+            recording.abandon()
+        elif self.terminated:
+            while len(rows := self._game.advance((0, 0), UNTIL_THE_PHASE_CHANGES)):
+                recording.add(rows, self._game)
+            recording.finish(self._game.state())
+
+    def _check_snapshots(self) -> None:
+        if not (self._game.spec if self._opened else self.spec).can(Capability.SNAPSHOTS):
+            raise UsageError(f"{self.spec.title} does not offer snapshots.")
+
+    def _not_running(self) -> UsageError:
+        if self._closed:
+            return UsageError("This environment is closed. Make a new one.")
+        cause = "The episode is over" if self._started else "No episode is running"
+        return UsageError(f"{cause}. Call reset() first.")

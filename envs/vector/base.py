@@ -1,0 +1,202 @@
+"""Gymnasium's vector interface and its three ways to reset, whatever steps the matches."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import Space
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from kumite.engine.batch import Order
+from kumite.envs.plan import checked_seed
+from kumite.envs.recipe import Recipe
+from kumite.errors import UsageError
+
+
+class Results(NamedTuple):
+    observations: Any
+    rewards: NDArray[np.float64]
+    terminations: NDArray[np.bool_]
+    truncations: NDArray[np.bool_]
+    infos: dict[str, Any]
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def slot_of(batched: Any, slot: int) -> Any:
+    """A copy of one environment's part of an observation."""
+    if isinstance(batched, dict):
+        return {key: slot_of(part, slot) for key, part in batched.items()}
+    if isinstance(batched, tuple):
+        return tuple(slot_of(part, slot) for part in batched)
+    return batched[slot].copy()
+
+
+class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
+    """A match has one slot in every array, or with both seats two that start and end together."""
+
+    compiled = False
+
+    def __init__(
+        self, recipe: Recipe, matches: int, agents: int, workers: int, mode: AutoresetMode
+    ) -> None:
+        self.game_spec = recipe.entry.spec
+        self.view_settings = recipe.views[0]
+        self.num_envs = matches * agents
+        self.render_mode = recipe.settings.render_mode
+        self.metadata = {
+            "autoreset_mode": mode,
+            "render_modes": ["rgb_array"],
+            "render_fps": self.game_spec.frame_rate / self.view_settings.period,
+        }
+        self._matches, self._agents, self._mode = matches, agents, mode
+        self._plans = [recipe.plan()] * matches
+        self._ended: NDArray[np.bool_] | None = None  # for each match, once all have started
+        self.single_observation_space, self.single_action_space = self._open(recipe, workers)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Match i gets `seed + i`, or the i-th of a list with one seed for each match."""
+        if self.closed:
+            raise self._not_running()
+        options = dict(options or {})
+        chosen = self._chosen(options.pop("reset_mask", None))
+        seeds = self._seeds(options.pop("seed", None) if seed is None else seed)
+        plans = {id(plan): plan for plan in self._plans}
+        changed = {key: plan.with_options(options) for key, plan in plans.items()}
+        self._plans = [
+            changed[id(plan)] if reset else plan
+            for plan, reset in zip(self._plans, chosen, strict=True)
+        ]
+        super().reset(seed=seeds[0])
+        ended, self._ended = self._ended, None
+        results = self._reset(
+            np.where(chosen, Order.RESET, Order.HOLD).astype(np.int8), seeds, options
+        )
+        self._ended = ~chosen if ended is None else ended & ~chosen
+        return results.observations, results.infos
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        ended = self._ended
+        if ended is None:
+            raise self._not_running()
+        if self._mode is AutoresetMode.DISABLED and ended.any():
+            raise UsageError("An episode is over. Call reset(options={'reset_mask': ...}) first.")
+        actions = self._checked(actions)
+        self._ended = None  # if this call fails half way, only a reset can go on
+        results = self._step(ended.view(np.int8), actions)  # False is STEP, and True is RESET
+        done = results.terminations | results.truncations
+        ended = np.ascontiguousarray(done[:: self._agents])
+        if self._mode is AutoresetMode.SAME_STEP and ended.any():
+            results = self._restarted(results, ended, done)
+            ended = np.zeros_like(ended)
+        self._ended = ended
+        return tuple(results)  # type: ignore[return-value]
+
+    def render(self) -> Any:
+        """One picture for each match."""
+        if self._ended is None:
+            raise self._not_running()
+        return self._pictures() if self.render_mode else None
+
+    def close_extras(self, **_: Any) -> None:
+        self._ended = None
+        self._close()
+
+    def _restarted(
+        self, results: Results, ended: NDArray[np.bool_], done: NDArray[np.bool_]
+    ) -> Results:
+        finals = np.full(self.num_envs, None, object)
+        for slot in np.flatnonzero(done).tolist():
+            finals[slot] = slot_of(results.observations, slot)
+        fresh = self._restart(np.where(ended, Order.RESET, Order.HOLD).astype(np.int8))
+        infos = _overlaid(_only(results.infos, ~done), fresh.infos, done)
+        infos |= {"final_obs": finals, "_final_obs": done}
+        infos |= {"final_info": _only(results.infos, done), "_final_info": done.copy()}
+        return results._replace(observations=fresh.observations, infos=infos)
+
+    def _chosen(self, mask: Any) -> NDArray[np.bool_]:
+        if mask is None:
+            return np.ones(self._matches, np.bool_)
+        mask = np.asarray(mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+            raise UsageError(f"reset_mask must be an array of {self.num_envs} booleans.")
+        if self._ended is None and not mask.all():
+            raise UsageError("Not every environment is running. Call reset() with no mask first.")
+        return np.asarray(mask.reshape(self._matches, self._agents).any(axis=1))
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if seed is None:
+            return [None] * self._matches
+        if np.ndim(seed) == 0:
+            return [checked_seed(seed, match) for match in range(self._matches)]
+        if len(seed) != self._matches:
+            raise UsageError(f"Give one seed, or a list of {self._matches}, not of {len(seed)}.")
+        return [None if one is None else checked_seed(one) for one in seed]
+
+    def _not_running(self) -> UsageError:
+        if self.closed:
+            return UsageError("This environment is closed. Make a new one.")
+        return UsageError("No episode is running. Call reset() first.")
+
+    @abstractmethod
+    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+        """Returns the observation and action spaces of one slot."""
+
+    @abstractmethod
+    def _checked(self, actions: Any) -> Any:
+        """The actions as `_step` takes them. Raises `UsageError` before any match has moved."""
+
+    @abstractmethod
+    def _reset(
+        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+    ) -> Results: ...
+
+    @abstractmethod
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results: ...
+
+    @abstractmethod
+    def _restart(self, orders: NDArray[np.int8]) -> Results:
+        """Resets within a step. It may write over that step's observations."""
+
+    @abstractmethod
+    def _pictures(self) -> tuple[Any, ...]: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+
+def _only(infos: dict[str, Any], slots: NDArray[np.bool_]) -> dict[str, Any]:
+    """Infos in Gymnasium's form, where `_key` says which slots have `key`, for `slots` alone."""
+    kept = {}
+    for key, value in infos.items():
+        if isinstance(value, dict):
+            kept[key] = _only(value, slots)
+        else:
+            kept[key] = np.zeros_like(value)
+            kept[key][slots] = value[slots]
+    return kept
+
+
+def _overlaid(
+    infos: dict[str, Any], others: dict[str, Any], slots: NDArray[np.bool_]
+) -> dict[str, Any]:
+    for key, value in others.items():
+        if isinstance(value, dict):
+            infos[key] = _overlaid(infos.get(key, {}), value, slots)
+        else:
+            infos.setdefault(key, np.zeros_like(value))[slots] = value[slots]
+    return infos

@@ -1,0 +1,99 @@
+"""The vector environment of a game that offers a `Batch`."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+from numpy.typing import NDArray
+
+from kumite.engine.batch import SIGNALS, BatchShape, Order, Stepped
+from kumite.engine.setup import MAX_SEED
+from kumite.engine.view import Layout, spaces
+from kumite.envs.recipe import Recipe
+from kumite.envs.settings import RecordingSettings, Roles
+from kumite.envs.vector.actions import checked_actions
+from kumite.envs.vector.base import GameVectorEnv, Results
+
+_INFO = (*SIGNALS[:-2], "env_done", "role")
+_MASKS = tuple(f"_{key}" for key in _INFO)
+
+
+class CompiledVectorEnv(GameVectorEnv):
+    compiled = True
+
+    @staticmethod
+    def serves(recipe: Recipe, agents: int) -> bool:
+        view = recipe.views[0]
+        return (
+            recipe.entry.batch is not None
+            and len(recipe.views) == agents
+            and not (view.sound or any(view.resize) or recipe.wrappers.wrappers)
+            and recipe.plan().opponent is None
+            and recipe.recording == RecordingSettings(username=recipe.recording.username)
+        )
+
+    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+        assert recipe.entry.batch
+        layout = Layout(self.game_spec, self.view_settings, 0)
+        self._actions = layout.actions
+        self._no_actions = np.zeros((self.num_envs, len(layout.actions.sizes)), np.int64)
+        self._shaping = recipe.shaping()
+        self._game = recipe.entry.open() if self.render_mode else None
+        shape = BatchShape(
+            self._matches,
+            self._agents,
+            self.view_settings,
+            recipe.settings.max_episode_steps,
+            keeps_states=bool(self._shaping),
+            threads=workers,
+        )
+        self._batch = recipe.entry.batch(shape)
+        first = secrets.randbits(63) if recipe.settings.seed is None else recipe.settings.seed
+        self._batch.seeds[:] = [(int(first) + match) & MAX_SEED for match in range(self._matches)]
+        return spaces.observation_space(layout.entries), spaces.action_space(layout.actions)
+
+    def _checked(self, actions: Any) -> Any:
+        return checked_actions(actions, self._actions, self.num_envs)
+
+    def _reset(
+        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+    ) -> Results:
+        menus = {id(plan): plan.menu for plan in self._plans}
+        places = {key: place for place, key in enumerate(menus)}
+        self._batch.offer(list(menus.values()), [places[id(plan)] for plan in self._plans])
+        for match in np.flatnonzero(orders == Order.RESET).tolist():
+            if seeds[match] is not None:
+                self._batch.seeds[match] = seeds[match]
+        results = self._results(self._batch.run(orders, self._no_actions))
+        for mask in _MASKS:
+            results.infos[mask] &= (orders == Order.RESET).repeat(self._agents)
+        return results
+
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results:
+        stepped = self._batch.run(orders, actions)
+        if self._shaping:
+            slots = np.flatnonzero((orders == Order.STEP).repeat(self._agents))
+            before, after = (rows.take(slots // self._agents) for rows in self._batch.states())
+            stepped.rewards[slots] += self._shaping.bonuses(before, after, stepped.seats[slots])
+        return self._results(stepped)
+
+    def _restart(self, orders: NDArray[np.int8]) -> Results:
+        return self._results(self._batch.run(orders, self._no_actions, amend=True))
+
+    def _results(self, stepped: Stepped) -> Results:
+        *flags, terminations, truncations = stepped.signals
+        values = (*flags, np.zeros(self.num_envs, np.bool_), stepped.seats + int(Roles.P1))
+        infos = dict(zip(_INFO, values, strict=True))
+        infos.update(zip(_MASKS, np.ones((len(_MASKS), self.num_envs), np.bool_), strict=True))
+        return Results(stepped.observation, stepped.rewards, terminations, truncations, infos)
+
+    def _pictures(self) -> tuple[Any, ...]:
+        assert self._game
+        return tuple(map(self._game.draw, self._batch.present()))
+
+    def _close(self) -> None:
+        self._batch.close()
+        if self._game:
+            self._game.close()

@@ -1,0 +1,141 @@
+"""The vector environment for any game and any settings: one process per core.
+
+Gymnasium's own starts a process for each environment, and needs a guarded main module.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+from weakref import finalize
+
+import cloudpickle
+import numpy as np
+from gymnasium import Space
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+from numpy.typing import NDArray
+
+from kumite.engine.batch import Order
+from kumite.engine.view import Actions
+from kumite.envs.recipe import Recipe
+from kumite.envs.vector.actions import checked_actions
+from kumite.envs.vector.base import GameVectorEnv, Results
+from kumite.errors import EngineError, UsageError
+
+_CLOSING_SECONDS = 15
+
+
+class ProcessVectorEnv(GameVectorEnv):
+    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+        # The user's own wrappers may change what an action is.
+        standard = not recipe.wrappers.wrappers and len(recipe.views) == self._agents
+        self._actions = Actions(self.game_spec, self.view_settings) if standard else None
+        self._latest: list[Any] = [None] * self.num_envs
+        workers = min(workers, self._matches)
+        edges = [self._matches * share // workers for share in range(workers + 1)]
+        self._shares = [range(*share) for share in pairwise(edges)]
+        self._workers = [_start_worker() for _ in self._shares]
+        self._stop = finalize(self, _stop, self._workers)
+        try:
+            opened = self._ask("open", [(recipe, self._agents, share) for share in self._shares])
+        except BaseException:
+            self._stop()
+            raise
+        return opened[0][0], opened[0][1]
+
+    def _checked(self, actions: Any) -> Any:
+        if self._actions:
+            numbers = checked_actions(actions, self._actions, self.num_envs)
+            return (numbers[:, 0] if self._actions.discrete else numbers).tolist()
+        try:
+            listed = list(iterate(self.action_space, actions))
+        except (TypeError, KeyError, IndexError, ValueError):
+            listed = []
+        if len(listed) != self.num_envs:
+            raise UsageError(f"The actions must have the form of {self.action_space}.")
+        return listed
+
+    def _reset(
+        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+    ) -> Results:
+        return self._run(orders, [(seed, options or None) for seed in seeds])
+
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results:
+        starts = range(0, self.num_envs, self._agents)
+        arguments = [
+            (actions[start : start + self._agents],) if order == Order.STEP else (None, None)
+            for order, start in zip(orders.tolist(), starts, strict=True)
+        ]
+        return self._run(orders, arguments)
+
+    def _restart(self, orders: NDArray[np.int8]) -> Results:
+        return self._run(orders, [(None, None)] * self._matches)
+
+    def _run(self, orders: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> Results:
+        tasks = list(zip(orders.tolist(), arguments, strict=True))
+        replies = self._ask("run", [(tasks[share.start : share.stop],) for share in self._shares])
+        rewards = np.zeros(self.num_envs)
+        terminations, truncations = np.zeros((2, self.num_envs), np.bool_)
+        infos: dict[str, Any] = {}
+        for match, slots in enumerate(slots for reply in replies for slots in reply):
+            for slot, result in enumerate(slots, match * self._agents):
+                self._latest[slot], rewards[slot], terminations[slot], truncations[slot] = result[
+                    :4
+                ]
+                infos = self._add_info(infos, result[4], slot)
+        space = self.single_observation_space
+        empty = create_empty_array(space, self.num_envs, np.empty)
+        observations = concatenate(space, self._latest, empty)
+        return Results(observations, rewards, terminations, truncations, infos)
+
+    def _pictures(self) -> tuple[Any, ...]:
+        replies = self._ask("render", [()] * len(self._workers))
+        return tuple(picture for reply in replies for picture in reply)
+
+    def _close(self) -> None:
+        self._stop()
+
+    def _ask(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        requests = [cloudpickle.dumps((method, one)) for one in arguments]
+        try:
+            for worker, request in zip(self._workers, requests, strict=True):
+                assert worker.stdin
+                pickle.dump(request, worker.stdin)
+                worker.stdin.flush()
+            replies = [pickle.load(worker.stdout) for worker in self._workers if worker.stdout]
+        except BaseException as error:
+            self.close()  # requests and replies are out of step
+            if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
+                raise EngineError(
+                    "A worker process of the vector environment has died. Make a new environment."
+                ) from error
+            raise
+        for reply in replies:
+            if isinstance(reply, Exception):
+                raise reply
+        return replies
+
+
+def _start_worker() -> subprocess.Popen[bytes]:
+    # With this program's import path, a worker finds the modules of the user's own wrappers.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    command = [sys.executable, "-P", "-m", "kumite.envs.vector.worker"]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+
+def _stop(workers: list[subprocess.Popen[bytes]]) -> None:
+    for worker in workers:
+        for pipe in (worker.stdin, worker.stdout):
+            assert pipe
+            with suppress(OSError):
+                pipe.close()
+    for worker in workers:
+        try:
+            worker.wait(_CLOSING_SECONDS)
+        except subprocess.TimeoutExpired:
+            worker.kill()
+            worker.wait()
