@@ -17,14 +17,20 @@ from kumite.engine.dojo.names import (
 from kumite.engine.dojo.picture.art import Art
 from kumite.engine.dojo.picture.blit import WHOLE, blit, put
 from kumite.engine.dojo.picture.hud import paint_banner, paint_hud
-from kumite.engine.dojo.picture.sheets import SHOT_CELS, SPARK_CELS, Group, Prop
+from kumite.engine.dojo.picture.sheets import (
+    DUST_CELS,
+    FLASH_CELS,
+    SHOT_CELS,
+    SPARK_CELS,
+    STAR_CELS,
+    Group,
+    Prop,
+)
 from kumite.engine.game import Picture
 
 _MIDDLE = SCREEN_WIDTH // 2
 _SHAKE_FRAMES = 12
 _OFF_SCREEN = 64  # how far out drifting scenery goes before it comes round again
-_DUST_CELS = 5
-_FLASH_CELS = 8
 
 
 @compiled
@@ -41,7 +47,7 @@ def paint(art: Art, row: Record, out: Picture) -> None:
     for seat in range(2):
         x = origin + row.x[seat]
         if row.flash[seat]:
-            cel = (FLASH_FRAMES - row.flash[seat]) * _FLASH_CELS // FLASH_FRAMES
+            cel = (FLASH_FRAMES - row.flash[seat]) * FLASH_CELS // FLASH_FRAMES
             put(art, out, Group.DIM.value, 0, 0, 0, 1)
             put(art, out, Group.FLASH.value, cel, x, floor - row.y[seat] - 60, row.facing[seat])
         put(art, out, Group.SHADOW.value, _shadow_size(row, seat), x, floor, row.facing[seat])
@@ -88,7 +94,7 @@ def _paint_stage(art: Art, out: Picture, row: Record, shake: int) -> None:
         if prop[Prop.CELS.value] > 1:
             sprite += (row.clock // prop[Prop.CEL_FRAMES.value] + line) % prop[Prop.CELS.value]
         lean = -row.camera * prop[Prop.LEAN.value]
-        blit(art, out, Group.SCENERY.value, sprite, x, y, 1, WHOLE, lean)
+        blit(art, out, Group.SCENERY.value + row.scene, sprite, x, y, 1, WHOLE, lean)
 
 
 @compiled
@@ -113,7 +119,7 @@ def _paint_fighter(art: Art, out: Picture, row: Record, seat: int, origin: int, 
     put(art, out, group, move * ATTACK_CELS + row.cel[seat], x, y, facing)
     if move == Move.DIZZY.value:
         head = y - max(row.body_box[seat, 3], 88) + 2
-        put(art, out, Group.STAR.value, row.clock // 4 % 6, x + 4 * facing, head, facing)
+        put(art, out, Group.STAR.value, row.clock // 4 % STAR_CELS, x + 4 * facing, head, facing)
 
 
 @compiled
@@ -121,7 +127,7 @@ def _paint_effects(art: Art, out: Picture, row: Record, seat: int, origin: int, 
     facing, cue = row.facing[seat], row.cue[seat]
     if cue == Cue.LAND.value or cue == Cue.DASH.value or cue == Cue.THUD.value:
         cel = (row.clock - row.cue_at[seat]) // 3
-        if cel < _DUST_CELS:
+        if cel < DUST_CELS:
             put(art, out, Group.DUST.value, cel, origin + row.x[seat], floor, facing)
     if row.shot_heading[seat]:
         cel = (row.shot[seat] - FIRST_SPECIAL) * SHOT_CELS + row.clock // 3 % SHOT_CELS

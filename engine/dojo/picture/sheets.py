@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.dojo.names import SCENES
 from kumite.errors import EngineError
 from kumite.resources import RESOURCES
 
 SHEETS = RESOURCES / "dojo" / "sheets"
-SPARK_CELS = 6
-SHOT_CELS = 4
+SPARK_CELS, SHOT_CELS, DUST_CELS, STAR_CELS, FLASH_CELS = 6, 4, 5, 6, 8
 # In a fighter's sheet, the limb that strikes has the same colours at indices this much higher.
 STRIKING = 128
 
@@ -23,26 +23,26 @@ STRIKING = 128
 class Group(IntEnum):
     """A run of sprites. A fighter's is `FIGHTER + character * OUTFITS + outfit`."""
 
-    SCENERY = 0
-    SHADOW = 1  # from small to large
-    SPARK = 2  # by kind and cel
-    SHOT = 3  # by special and cel
-    DUST = 4
-    STAR = 5
-    DIM = 6
-    FLASH = 7
-    PANEL = 8
-    BAR = 9
-    FACE = 10  # by character and outfit
-    NAME = 11  # by character and seat
-    TIMER_DIGIT = 12  # white, then red
-    COMBO_DIGIT = 13
-    STAGE_NUMBER = 14
-    BADGE = 15
-    BANNER = 16
-    ROUND_BANNER = 17
-    WINNER_BANNER = 18
-    FIGHTER = 19  # by move and cel
+    SHADOW = 0  # from small to large
+    SPARK = 1  # by kind and cel
+    SHOT = 2  # by special and cel
+    DUST = 3
+    STAR = 4
+    DIM = 5
+    FLASH = 6
+    PANEL = 7
+    BAR = 8
+    FACE = 9  # by character and outfit
+    NAME = 10  # by character and seat
+    TIMER_DIGIT = 11  # white, then red
+    COMBO_DIGIT = 12
+    STAGE_NUMBER = 13
+    BADGE = 14
+    BANNER = 15
+    ROUND_BANNER = 16
+    WINNER_BANNER = 17
+    SCENERY = 18  # and one more group for each further scene
+    FIGHTER = SCENERY + SCENES  # by move and cel
 
 
 class Bar(IntEnum):

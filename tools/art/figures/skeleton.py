@@ -1,0 +1,181 @@
+"""Builds, poses, and the joints that a pose gives a build."""
+
+import cmath
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tools.art.figures.canvas import smooth
+
+FRONT, BACK = 0, 1  # the leading side is the one farther from the viewer
+ANKLE = 4
+
+
+def heading(degrees: float) -> complex:
+    return cmath.rect(1, math.radians(degrees))
+
+
+class Build(NamedTuple):
+    """Lengths in pixels. Poses are written for arms of 32 and legs of 50."""
+
+    arm: float
+    leg: float
+    torso: float
+    widths: tuple[float, float, float]  # half of the hips, waist and chest
+    arm_girth: float
+    leg_girth: float
+    head: float  # as a scale
+    neck: float
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Angles are degrees. Hips and ankles are placed from the floor, and wrists from the neck."""
+
+    hip: complex = -1 + 47j
+    lean: float = 8
+    curl: float = 8  # how much further the chest leans
+    twist: float = 0  # at 1 the back shoulder leads
+    nod: float = 0
+    front_hand: complex = 25 - 3j
+    back_hand: complex = 7 - 12j
+    front_foot: complex = 16 + 4j
+    back_foot: complex = -19 + 4j
+    front_knee: float = 1  # which way a joint bends, and below 1 how foreshortened it is
+    back_knee: float = 1
+    front_elbow: float = 1
+    back_elbow: float = 1
+    toes: float = 1  # at 1 a lifted foot is pointed, and at 0 its heel leads
+    spin: float = 0  # of the whole body, forwards about the hips
+    wind: complex = 0  # blows hair and cloth
+    staff: float = 72  # its angle from level
+    grip: float = 0.5  # how much of the staff is beyond the back hand
+    face: str = "calm"
+    open_hands: bool = False
+
+    def but(self, **changes: Any) -> "Pose":
+        return replace(self, **changes)
+
+    def moved(self, **offsets: complex) -> "Pose":
+        return self.but(**{name: getattr(self, name) + by for name, by in offsets.items()})
+
+    def towards(self, other: "Pose", share: float) -> "Pose":
+        between = {}
+        for field in fields(self):
+            mine, theirs = getattr(self, field.name), getattr(other, field.name)
+            if isinstance(mine, str | bool):
+                between[field.name] = mine if share < 0.5 else theirs
+            else:
+                between[field.name] = mine + (theirs - mine) * share
+        return Pose(**between)
+
+
+class Bone(NamedTuple):
+    """Its left, looking from start to end, is the side of the biceps or the kneecap."""
+
+    start: complex
+    end: complex
+    girth: float = 1
+
+    @property
+    def along(self) -> complex:
+        return (self.end - self.start) / (abs(self.end - self.start) + 1e-9)
+
+    def at(self, *points: tuple[float, float]) -> NDArray[np.complex128]:
+        """Each point is a share of the length, and a distance to the left."""
+        share, left = np.array(points).T
+        return self.start + (self.end - self.start) * share + 1j * self.along * left * self.girth
+
+    def outline(self, *sections: tuple[float, float, float]) -> NDArray[np.complex128]:
+        """Each section is a share of the length, and how far the shape goes left and right."""
+        left = [(share, width) for share, width, _ in sections]
+        return smooth(self.at(*left, *((share, -width) for share, _, width in sections[::-1])))
+
+
+def _limb(
+    root: complex, goal: complex, length: float, bend: float, girth: float
+) -> tuple[Bone, Bone]:
+    """Two bones that reach as near to the goal as they can."""
+    distance = min(abs(goal - root), length)
+    along = (goal - root) / (abs(goal - root) + 1e-9)
+    joint = root + along * complex(distance * 0.51, bend * math.sqrt(length**2 - distance**2) / 2)
+    return Bone(root, joint, girth), Bone(joint, root + along * distance, girth)
+
+
+class Skeleton:
+    def __init__(self, build: Build, pose: Pose) -> None:
+        self.build, self.pose = build, pose
+        self.turn = heading(-pose.spin)
+        legs, arms = build.leg / 50, build.arm / 32
+        self.hip = pose.hip * legs
+        self._lower = self.turn * heading(90 - pose.lean)
+        self._upper = self.turn * heading(90 - pose.lean - pose.curl)
+        self.neck = self.hip + (self._lower + self._upper) * build.torso / 2
+        nod = pose.nod + pose.spin
+        # A head on whole pixels and at few angles keeps the same face from cel to cel.
+        self.head_turn = heading(-15 * round(nod / 15)) * build.head
+        head = self.neck + self._upper * build.neck + self.head_turn * (1 + 6j)
+        self.head = complex(round(head.real), round(head.imag))
+        square = 1 - 1.75 * pose.twist
+        self.arms, self.legs = [], []
+        for side, name in ((1, "front"), (-1, "back")):
+            shoulder = self.neck - self._upper * (
+                4.5 * arms + 0.74j * side * square * build.widths[2]
+            )
+            wrist = self.neck + getattr(pose, f"{name}_hand") * arms * self.turn
+            bend = -getattr(pose, f"{name}_elbow")
+            self.arms.append(_limb(shoulder, wrist, build.arm, bend, build.arm_girth))
+            socket = self.hip - self._lower * 0.42j * side * (1 - pose.twist) * build.widths[0]
+            ankle = self.hip + (getattr(pose, f"{name}_foot") - pose.hip) * legs * self.turn
+            bend = getattr(pose, f"{name}_knee")
+            if name == "back" and pose.back_foot.real < pose.hip.real - 8 and pose.hip.imag > 36:
+                bend *= 0.3  # a rear leg is turned out, towards the viewer
+            if ankle.imag < ANKLE + 2.5 and abs(socket.imag - ankle.imag) < build.leg:
+                # A planted foot slides in rather than leave the floor.
+                room = math.sqrt(build.leg**2 - (socket.imag - ankle.imag) ** 2)
+                ankle = complex(
+                    np.clip(ankle.real, socket.real - room, socket.real + room), ankle.imag
+                )
+            leg = _limb(socket, ankle, build.leg, bend, build.leg_girth)
+            while leg[0].end.imag < 5 * build.leg_girth and abs(bend) > 0.1:
+                bend *= 0.9  # a knee swings towards the viewer, not into the floor
+                leg = _limb(socket, ankle, build.leg, bend, build.leg_girth)
+            self.legs.append(leg)
+
+    def trunk(self, *points: tuple[float, float]) -> NDArray[np.complex128]:
+        """Each point goes from hips (0) to neck (1), and from back (-1) by breastbone to front."""
+        up, across = np.array(points).T
+        middle = 0.28 + 0.55 * min(max(self.pose.twist, -0.4), 1)
+        across = middle + across * np.where(across < 0, 1 + middle, 1 - middle)
+        hips, waist, chest = self.build.widths
+        width = np.interp(up, (0, 0.3, 0.68, 1), (hips, waist, chest, chest))
+        width *= 1 - 0.12 * math.sin(math.pi * self.pose.twist * 0.7)
+        spine = self._lower * np.minimum(up, 0.5) + self._upper * np.maximum(up - 0.5, 0)
+        normal = -1j * (self._lower + (self._upper - self._lower) * np.clip(up, 0, 1))
+        return self.hip + spine * self.build.torso + normal * across * width
+
+    def on_head(self, *points: complex) -> NDArray[np.complex128]:
+        return self.head + np.array(points, complex) * self.head_turn
+
+    def fist(self, side: int) -> complex:
+        forearm = self.arms[side][1]
+        return forearm.end + forearm.along * 3 * forearm.girth**0.6
+
+    def foot_heading(self, side: int) -> complex:
+        shin = self.legs[side][1]
+        if shin.end.imag < ANKLE + 2.5 and shin.along.imag < -0.35:
+            return 1
+        return shin.along * heading(90 - 62 * self.pose.toes)
+
+    def staff_ends(self) -> tuple[complex, complex]:
+        along = self.turn * heading(self.pose.staff) * STAFF
+        butt = self.fist(BACK) - along * (1 - self.pose.grip)
+        if butt.imag < 0 < along.imag:  # the floor pushes it through the hand
+            butt -= along * butt.imag / along.imag
+        return butt, butt + along
+
+
+STAFF = 84
