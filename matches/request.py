@@ -22,6 +22,7 @@ class MatchRequest:
     characters: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the seed draws the rest
     outfits: tuple[int | None, int | None] = (None, None)
     mode: str = "versus"
+    continues: float = 0.0  # as in `Setup`
     options: dict[str, int] = field(default_factory=dict)  # the game's own
     swapped: bool = False  # as in `Setup`
     watched: bool = False  # paced to the game's real speed

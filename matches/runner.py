@@ -50,6 +50,7 @@ class Runner(Controls):
         self._store = store
         self._given_game = game
         self._people: list[PadSource | None] = [None, None]
+        self._human_seats: list[int] = []
         self._recorder: Recorder | None = None
         self._early_lines: list[ConsoleLine] = []
         self._store_trouble = ""
@@ -62,7 +63,7 @@ class Runner(Controls):
 
     def give_back(self, seat: int) -> None:
         """The seat's agent goes on from the next frame. A `human` seat has none, and stays."""
-        if self.request.players[seat].strip().casefold() != "human":
+        if seat not in self._human_seats:
             self._people[seat] = None
 
     def run(self) -> MatchRecord:
@@ -88,9 +89,9 @@ class Runner(Controls):
         spec = game.spec if game else find_game(request.game).spec
         controllers = [controller_for(agent, spec) for agent in request.players]
         setup = setup_for(request, spec, controllers)
-        for seat, controller in enumerate(controllers):
-            if controller.is_person and self._people[seat] is None:
-                raise UsageError("A human needs the window to play in. Choose another agent.")
+        self._human_seats = [seat for seat, agent in enumerate(controllers) if agent.is_person]
+        if not all(self._people[seat] for seat in self._human_seats):
+            raise UsageError("A human needs the window to play in. Choose another agent.")
         for seat, controller in enumerate(controllers):  # they load while the game does
             cleanup.callback(controller.close)
             controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
@@ -192,6 +193,8 @@ class Runner(Controls):
             real_time = any(people)
             thinking = [seat for seat in self._seats if seat.thinking and not people[seat.index]]
             for seat in thinking:
+                if self.paused:
+                    self._watch.skip()
                 now = self._watch.read()
                 seat.collect(0 if real_time else _POLL_SECONDS, now, self.request.timeout)
                 self._relay(seat.index, seat.controller, seat.asked_frame)

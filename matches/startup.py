@@ -24,8 +24,9 @@ def setup_for(request: MatchRequest, spec: GameSpec, controllers: Sequence[Contr
         request.seed,
         (first, second),
         Mode(request.mode),
-        swapped=request.swapped,
-        options=request.options,
+        request.continues,
+        request.swapped,
+        request.options,
     )
     check_setup(spec, setup)
     return setup

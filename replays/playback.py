@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from kumite.engine.game import Game, Picture, Sound
-from kumite.engine.registry import open_game
+from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import KumiteError
@@ -26,11 +26,11 @@ class Playback:
         self.problem = ""
         self._owns_game = game is None
         self._source: _Drawn | _Simulated | None = None
-        self._game = game
+        self.game = game
         try:
-            self._game = game or open_game(replay.record.game)
-            drawn = self._game.spec.can(Capability.DRAWS_ROWS)
-            self._source = (_Drawn if drawn else _Simulated)(replay, self._game)
+            self.game = game or reopen_game(replay.header.spec)
+            drawn = self.game.spec.can(Capability.DRAWS_ROWS)
+            self._source = (_Drawn if drawn else _Simulated)(replay, self.game)
         except KumiteError as error:
             self.problem = str(error)
 
@@ -46,14 +46,14 @@ class Playback:
         if not 0 <= index < len(self):
             raise IndexError(f"This replay has {len(self)} frames, and no frame {index}.")
         row, seats = self.replay.rows[index], self.replay.seats(index)
-        if self._source is None or self._game is None:
+        if self._source is None or self.game is None:
             return Frame(index, row, seats)
-        audible = sound and self._game.spec.can(Capability.SOUND)
+        audible = sound and self.game.spec.can(Capability.SOUND)
         return Frame(index, row, seats, *self._source.show(index, audible))
 
     def close(self) -> None:
-        if self._owns_game and self._game is not None:
-            self._game.close()
+        if self._owns_game and self.game is not None:
+            self.game.close()
 
     def __enter__(self) -> Self:
         return self

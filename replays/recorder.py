@@ -13,7 +13,7 @@ import numpy as np
 
 from kumite.engine.game import Game
 from kumite.engine.rows import as_table
-from kumite.engine.spec import Capability
+from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
 from kumite.replays.frames import Checksum, ConsoleLine, Stretch
 from kumite.replays.record import Clock, Ending, MatchHeader, MatchRecord, MatchResult
@@ -25,6 +25,7 @@ SAVE_SECONDS = 2.0  # the most that a crash costs
 CHUNK_FRAMES = 3600  # the open chunk is written again at each save until it is this long
 SNAPSHOT_FRAMES = 120  # between snapshots, at least; large ones are taken less often
 _SNAPSHOT_BYTES_PER_FRAME = 4000
+_LEAP = 600  # frames; short enough that even a slow game can be stopped
 
 
 @dataclass
@@ -54,6 +55,7 @@ class Recorder:
 
     def __init__(self, store: Store | None, header: MatchHeader) -> None:
         self.frames = 0
+        self.trouble = ""  # why the newest save failed
         self._store = store
         self._header = header
         self._checksum = Checksum()
@@ -105,20 +107,14 @@ class Recorder:
     @property
     def frames_ahead(self) -> int:
         """The most frames that one `advance` should play, so that snapshots come on time."""
-        return max(self._next_snapshot - self.frames, 1) if self._takes_snapshots else 600
-
-    @property
-    def trouble(self) -> str:
-        """Why the newest save failed, or nothing."""
-        if self._saving is None or not self._saving.done():
-            return ""
-        return str(self._saving.exception() or "")
+        return max(self._next_snapshot - self.frames, 1) if self._takes_snapshots else _LEAP
 
     def save_soon(self) -> None:
         if self._store is None or (self._saving is not None and not self._saving.done()):
             return
         self._next_save = time.monotonic() + SAVE_SECONDS
         self._saving = self._saver.submit(self._save, self._store, *self._unsaved(), None)
+        self._saving.add_done_callback(self._note_trouble)
 
     def finish(self, ending: Ending, winner: int | None = None, detail: str = "") -> MatchRecord:
         """Raises `StoreError` if the match cannot be saved; `record` has the result even then."""
@@ -132,13 +128,16 @@ class Recorder:
                 self._claim.release()
         return self.record
 
+    def _note_trouble(self, save: Future[None]) -> None:
+        self.trouble = str(save.exception() or "")
+
     def _result(self, ending: Ending, winner: int | None, detail: str = "") -> MatchResult:
         real_time = any(self._held)
         first, second = (
             held and player.kind != "human"
             for held, player in zip(self._held, self._header.players, strict=True)
         )
-        versus = self._header.setup.mode == "versus"
+        versus = self._header.setup.mode is Mode.VERSUS
         return MatchResult(
             ending,
             winner,

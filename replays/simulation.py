@@ -24,6 +24,10 @@ class Simulation:
         changes = np.diff(fed, axis=0, prepend=-1).any(axis=1) | self._handovers.any(axis=1)
         self._fed: list[list[int]] = fed.tolist()
         self._run_starts: list[int] = [*np.flatnonzero(changes).tolist(), len(replay)]
+        # Another version of the emulator can play the pads, but not read the snapshots.
+        same_emulator = game.spec.emulation == replay.header.spec.emulation
+        readable = same_emulator and game.spec.can(Capability.SNAPSHOTS)
+        self._snapshot_frames = replay.snapshot_frames if readable else []
         self.played: int | None = None  # frames that the game has been through
 
     def restart(self) -> None:
@@ -47,9 +51,8 @@ class Simulation:
 
     def seek(self, played: int) -> None:
         """Takes the shortest way to the moment when `played` frames have been played."""
-        frames = self._replay.snapshot_frames if self._game.spec.can(Capability.SNAPSHOTS) else []
-        earlier = bisect_right(frames, played)
-        nearest = frames[earlier - 1] if earlier else 0
+        earlier = bisect_right(self._snapshot_frames, played)
+        nearest = self._snapshot_frames[earlier - 1] if earlier else 0
         if self.played is None or (self.played > played and not nearest):
             self.restart()
         assert self.played is not None

@@ -5,13 +5,13 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from kumite.engine.setup import Setup
@@ -29,9 +29,12 @@ from kumite.replays.record import (
     Player,
 )
 from kumite.replays.replay import Replay
+from kumite.replays.stats import AgentStats, agent_history, agent_stats
 from kumite.replays.storage import codec
 from kumite.replays.storage.claims import Claim
 from kumite.replays.storage.database import DatabaseFile
+
+__all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Store"]
 
 FILE_NAME = "kumite.db"
 
@@ -50,28 +53,6 @@ class NoSuchReplay(KumiteError):
 class DamagedReplay(StoreError):
     def __init__(self, match_id: int, cause: object) -> None:
         super().__init__(f"Replay {match_id} is damaged: {cause}. Other replays are not affected.")
-
-
-@dataclass(frozen=True)
-class AgentStats:
-    """Wins, losses and draws are of fought matches that the agent played by itself."""
-
-    name: str
-    kind: str
-    wins: int
-    losses: int
-    draws: int
-    forfeit_wins: int
-    forfeit_losses: int
-    taken_over: int
-
-    @property
-    def fought(self) -> int:
-        return self.wins + self.losses + self.draws
-
-    @property
-    def win_rate(self) -> float | None:
-        return self.wins / self.fought if self.fought else None
 
 
 class Store:
@@ -143,29 +124,13 @@ class Store:
 
     def stats(self, game: str | None = None) -> list[AgentStats]:
         """One entry per agent with a match that counts, best win rate first."""
-        counts: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
         with self.file.reading() as database:
-            for name, kind, outcome, count in database.execute(
-                "SELECT name, kind, outcome, count(*) FROM seats WHERE outcome IS NOT NULL "
-                "AND game = coalesce(?, game) GROUP BY name, kind, outcome",
-                [game],
-            ):
-                counts[name, kind][outcome] = count
-        stats = [
-            AgentStats(name, kind, *(tally.get(outcome, 0) for outcome in Outcome))
-            for (name, kind), tally in counts.items()
-        ]
-        return sorted(stats, key=lambda agent: (-(agent.win_rate or 0), -agent.fought, agent.name))
+            return agent_stats(database, game)
 
     def history(self, name: str, kind: str, game: str | None = None) -> list[tuple[int, Outcome]]:
-        """An agent's match ids and outcomes, oldest first."""
+        """The match ids and outcomes of an agent from `stats`, oldest first."""
         with self.file.reading() as database:
-            found = database.execute(
-                "SELECT match_id, outcome FROM seats WHERE name = ? AND kind = ? "
-                "AND outcome IS NOT NULL AND game = coalesce(?, game) ORDER BY match_id, seat",
-                [name, kind, game],
-            ).fetchall()
-        return [(match_id, Outcome(outcome)) for match_id, outcome in found]
+            return agent_history(database, name, kind, game)
 
     def claim(self, uid: str) -> Claim:
         """The lock that a match's writer holds until the match has its ending."""
@@ -223,7 +188,7 @@ def _search(text: str) -> tuple[str, list[str]]:
     return where, [word for word in words for _ in range(_SEARCH.count("?"))]
 
 
-def _joined(tables: list[tuple[bytes, int]], columns: int) -> np.ndarray[Any, np.dtype[np.int32]]:
+def _joined(tables: list[tuple[bytes, int]], columns: int) -> NDArray[np.int32]:
     parts = [codec.unpack_table(blob, frames, columns) for blob, frames in tables]
     return np.concatenate([np.empty((0, columns), np.int32), *parts])
 

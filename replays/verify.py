@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.engine.game import Game
-from kumite.engine.registry import open_game
+from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Phase, as_table
 from kumite.errors import KumiteError
 from kumite.replays.frames import checksum_of
@@ -30,7 +30,7 @@ def verify(store: Store, match_id: int, game: Game | None = None) -> Verificatio
     if fault := _fault_in_record(replay):
         return Verification(False, f"Replay {match_id} fails: {fault}.")
     try:
-        with nullcontext(game) if game else open_game(replay.record.game) as running:
+        with nullcontext(game) if game else reopen_game(replay.header.spec) as running:
             if running.spec.version != replay.header.spec.version:
                 raise KumiteError(other_version(replay, running.spec))
             fault = _fault_in_play(replay, running)

@@ -15,8 +15,10 @@ from kumite.engine.view import SCRIPT_VIEW, Observation
 Plan: TypeAlias = list[tuple[str, str]]
 _Choice = TypeVar("_Choice")
 
-_FIELDS = ("x", "y", "vx", "side", "stance", "busy", "move", "character", "shot_heading", "shot_x")
-_FIELDS += ("vy", "super_count", "health", "timer")
+_FIELDS = (
+    *("timer", "health", "super_count", "character", "side", "x", "y", "vx", "vy"),
+    *("move", "stance", "busy", "shot_heading", "shot_x"),
+)
 _ATTACKS = ("LP", "MP", "HP", "LK", "MK", "HK", "LP+LK", "MP+MK")
 _MIRRORED = {
     name: MOVE_NAMES[MOVE_PADS.index(mirrored(pad))]

@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from functools import cache
 from importlib import machinery, util
 from pathlib import Path
 from types import CodeType, FrameType
@@ -13,6 +14,7 @@ from typing import Any
 _LONGEST_SUMMARY = 500
 _LONGEST_REPORT = 8000
 _HOST_FOLDER = str(Path(__file__).parent)
+_INSTALLED = (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[2])
 
 
 class NotAnAgent(Exception):
@@ -32,13 +34,15 @@ class _FreshLoader(machinery.SourceFileLoader):
 class UserCode:
     def __init__(self, script: Path) -> None:
         self._script = script
-        self._folder = os.path.join(script.parent, "")  # noqa: PTH118
+        self._roots = [script.parent]  # and each folder that the script adds to `sys.path`
+        self._usual_path = set(sys.path)
         self._read: set[str] = set()
         self._loading = True
+        self._is_users_code = cache(self._is_users)  # asked at every decision
 
     def load(self) -> tuple[Callable[[Any], object], object]:
         """Runs the file, and returns its `act` and its `VIEW`."""
-        os.chdir(self._folder)
+        os.chdir(self._script.parent)
         sys.argv = [str(self._script)]
         sys.path.insert(0, str(self._script.parent))
         sys.path_hooks.insert(0, self._finder)
@@ -62,7 +66,7 @@ class UserCode:
     def place(self, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
         """The innermost line of the user's own."""
         for frame, line in innermost_first:
-            if self._is_users(frame.f_code.co_filename):
+            if self._is_users_code(frame.f_code.co_filename):
                 return self._named(frame.f_code.co_filename, line)
         return ""
 
@@ -100,23 +104,33 @@ class UserCode:
             pass
         return act  # type: ignore[no-any-return]
 
-    def _is_users(self, path: str) -> bool:
-        """In the script's folder, and not in a Python or a Kumite that is installed within it."""
-        if not path.startswith(self._folder) or path.startswith(_HOST_FOLDER):
-            return False
-        inside = path[len(self._folder) :]
-        pythons = (sys.prefix, sys.base_prefix)
-        installed = any(p.startswith(self._folder) and path.startswith(p + os.sep) for p in pythons)
-        return not installed and "site-packages" not in inside
+    def _is_users(self, file: str) -> bool:
+        """Under a folder that the script imports from, and not part of an installed library."""
+        path = Path(file)
+        return path == self._script or any(
+            path.is_relative_to(root)
+            and not any(
+                part.startswith(".") or part.endswith("-packages")
+                for part in path.relative_to(root).parts
+            )
+            and not any(path.is_relative_to(own) for own in _INSTALLED if own.is_relative_to(root))
+            for root in self._roots
+        )
 
-    def _named(self, path: str, line: int | None) -> str:
-        return path[len(self._folder) :] + (f", line {line}" if line else "")
+    def _named(self, file: str, line: int | None) -> str:
+        path, folder = Path(file), self._script.parent
+        name = path.relative_to(folder) if path.is_relative_to(folder) else path.name
+        return f"{name}, line {line}" if line else str(name)
 
     def _finder(self, folder: str) -> machinery.FileFinder:
-        if not (self._is_users(folder + os.sep) and Path(folder).is_dir()):
+        path = Path(os.path.abspath(folder))  # noqa: PTH100
+        added = folder in sys.path and folder not in self._usual_path
+        if added and not any(map(path.is_relative_to, _INSTALLED)):
+            self._roots.append(path)
+        if not (path.is_dir() and self._is_users(str(path))):
             raise ImportError
         return machinery.FileFinder(
-            folder,
+            str(path),
             (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
             (_FreshLoader, machinery.SOURCE_SUFFIXES),
         )

@@ -3,6 +3,7 @@
 import ast
 import codecs
 import hashlib
+import os
 import tomllib
 import warnings
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ class _Manifest(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, str_strip_whitespace=True)
 
     format: int = _FORMAT
-    name: str | None = Field(None, min_length=1, max_length=80)
+    name: str | None = Field(default=None, min_length=1, max_length=80)
     script: str = "agent.py"
     view: dict[str, Any] = {}
 
@@ -36,15 +37,16 @@ class ScriptSource:
     view: dict[str, Any] = field(default_factory=dict)
 
     def content_hash(self, files_read: Iterable[Path], settings: str) -> str:
-        """Covers the script, what it imports from its folder, what it read there, and its view."""
-        folder = self.script.parent
+        """Covers the script, the user's modules that it imports, what it read, and its view."""
         digest = hashlib.sha256(settings.encode())
         files = {*files_read, *_with_imports(self.script)}
         # The script's own name is left out, so that a renamed agent is the same version.
-        names = {"" if p == self.script else p.relative_to(folder).as_posix(): p for p in files}
-        for name, path in sorted(names.items()):
-            if path.is_file():
-                digest.update(name.encode(errors="replace") + b"\0" + _file_hash(path))
+        parts = (
+            _file_hash(path) + (b"" if path == self.script else os.fsencode(path.name))
+            for path in files
+            if path.is_file()
+        )
+        digest.update(b"\0".join(sorted(parts)))
         return digest.hexdigest()[:16]
 
 

@@ -1,7 +1,7 @@
 """Turns the parts of a replay into bytes and back. Each blob starts with its format's number."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ _FORMAT = b"\x01"
 _LARGEST_BLOB = 256 * 2**20
 
 _Described = TypeVar("_Described", GameSpec, Setup)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Damaged(Exception):
@@ -67,14 +68,9 @@ def pack_lines(lines: Sequence[ConsoleLine]) -> bytes:
 
 def unpack_lines(blob: bytes) -> list[ConsoleLine]:
     try:
-        return _adapter(list[ConsoleLine]).validate_json(unpack(blob))  # type: ignore[no-any-return]
+        return list(_adapter(list[ConsoleLine]).validate_json(unpack(blob)))
     except ValidationError as error:
         raise Damaged("its console cannot be read") from error
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def to_json(described: GameSpec | Setup) -> str:

@@ -42,7 +42,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             outcome TEXT,
             PRIMARY KEY (match_id, seat)
         )""",
-        "CREATE INDEX seats_by_agent ON seats (name, kind, outcome, game)",
+        "CREATE INDEX seats_by_agent ON seats (name, kind, source, outcome, game)",
         """CREATE TABLE chunks (
             match_id INTEGER NOT NULL REFERENCES matches ON DELETE CASCADE,
             number INTEGER NOT NULL,
