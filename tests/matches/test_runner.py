@@ -1,0 +1,310 @@
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.playing import Witness, play, runner_for, wait_until, write_script
+from support.tally_game import Tally
+
+from kumite.engine import pad
+from kumite.engine.registry import open_game
+from kumite.engine.rows import Phase
+from kumite.errors import UsageError
+from kumite.matches import controls
+from kumite.matches.runner import Cancelled
+from kumite.replays.playback import Playback
+from kumite.replays.record import Clock, Ending, Outcome
+from kumite.replays.store import Store
+from kumite.replays.verify import verify
+
+PRESS = pad.button(0)
+
+
+@pytest.fixture
+def store():
+    with Store() as opened:
+        yield opened
+
+
+def take(seat, held=PRESS):
+    return lambda runner: runner.take_seat(seat, lambda: held)
+
+
+def give_back(seat):
+    return lambda runner: runner.give_back(seat)
+
+
+def in_background(runner):
+    thread = threading.Thread(target=runner.run, daemon=True)
+    thread.start()
+    return thread
+
+
+def test_a_fought_match_is_stored_as_it_ended(store):
+    witness = Witness()
+    record = play("cpu:8", "idle", store, witness=witness, characters=(("suzu",), ("Gorm",)))
+    assert (record.result.ending, record.result.winner) == (Ending.KNOCKOUT, 0)
+    assert record.result.rated and record.result.clock is Clock.LOCKSTEP
+    assert [player.character for player in record.players] == ["Suzu", "Gorm"]
+    assert witness.records == store.matches() == [record]
+    assert witness.stages == ["Starting Dojo"]
+
+
+def test_two_idle_agents_draw(store):
+    result = play("idle", "idle", store).result
+    assert (result.ending, result.winner) == (Ending.DRAW, None)
+    assert store.stats()[0].draws == 2
+
+
+def test_the_checksum_follows_the_seed_and_not_the_watching():
+    unwatched = play("random", "cpu:3").result
+    witness = Witness(frames=True)
+    assert play("random", "cpu:3", witness=witness).result == unwatched
+    assert [frame.index for frame in witness.frames] == list(range(unwatched.frames))
+    assert play("random", "cpu:3", seed=2).result.checksum != unwatched.checksum
+
+
+def test_a_paced_match_gives_the_same_frames():
+    paced = play("random", "brawler", watched=True, max_frames=200).result
+    assert paced == play("random", "brawler", max_frames=200).result
+    assert (paced.frames, paced.ending, paced.clock) == (200, Ending.ABORTED, Clock.LOCKSTEP)
+
+
+def test_with_nobody_to_ask_the_game_advances_in_long_stretches():
+    game = Tally(length=1200, snapshots=False)
+    assert play("idle", "cpu:1", game=game).result.ending is Ending.TIME
+    assert game.advances == 2
+
+
+def test_agents_act_only_in_the_fight_and_every_six_frames(store):
+    rows = store.replay(play("random", "random", store).id).rows
+    fighting_before = np.concatenate([[False], rows["phase"][:-1] == Phase.FIGHT])
+    assert not rows["pad"][~fighting_before].any()
+    first = np.argmax(fighting_before)
+    decisions = rows["pad"][first : first + 600].reshape(100, 6, 2)
+    assert (decisions == decisions[:, :1]).all()
+    assert (decisions[:, 0, 0] != decisions[:, 0, 1]).mean() > 0.9
+
+
+@pytest.mark.parametrize("agent", ["cpu:5", "brawler"])
+def test_a_person_takes_a_seat_and_gives_it_back(store, agent):
+    witness = Witness(frames=True, at={149: take(1, pad.LEFT | pad.RIGHT | PRESS)})
+    witness.at[209] = give_back(1)
+    record = play("cpu:2", agent, store, witness=witness)
+    replay = store.replay(record.id)
+    assert replay.person_spans(1) == [range(150, 210)] and replay.person_spans(0) == []
+    assert (replay.rows["pad"][150:210, 1] == PRESS).all()
+    assert len(set(replay.rows["pad"][210:, 1])) > 3
+    assert record.result.clock is Clock.REAL_TIME and not record.result.rated
+    assert record.result.outcome(1) is Outcome.TAKEN_OVER
+    assert [frame.seats for frame in witness.frames] == [*map(replay.seats, range(len(replay)))]
+    assert verify(store, record.id).ok
+
+
+def test_the_replay_shows_what_was_shown_live(store):
+    witness = Witness(pictures=True)
+    witness.wants_sound = True
+    record = play("brawler", "cpu:6", store, witness=witness, max_frames=300)
+    with Playback(store.replay(record.id)) as playback:
+        for live in reversed(witness.frames):
+            again = playback.frame(live.index, sound=True)
+            assert again.row == live.row and again.seats == live.seats
+            assert np.array_equal(again.picture, live.picture)
+            assert live.sound.any() == again.sound.any() and np.array_equal(again.sound, live.sound)
+
+
+def test_a_human_seat_is_polled_once_a_frame_and_cannot_be_given_back(store):
+    polls = []
+    runner = runner_for("human", "idle", store, Tally(30), Witness(at={5: give_back(0)}))
+    runner.take_seat(0, lambda: polls.append(1) or PRESS)
+    result = runner.run().result
+    assert (len(polls), result.winner, result.rated) == (30, 0, False)
+    assert result.outcome(0) is Outcome.WIN
+
+
+def test_a_cpu_that_cannot_hand_over_keeps_its_seat():
+    witness = Witness(at={3: take(1)})
+    assert play("idle", "cpu:1", game=Tally(20), witness=witness).result.rated
+    assert witness.texts("error") == ["Tally's CPU cannot hand over its seat in mid-match."]
+
+
+def test_real_time_does_not_wait_for_a_slow_agent(tmp_path):
+    slow = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.1)\n    return 0, 1")
+    witness = Witness(frames=True)
+    runner = runner_for(slow, "human", game=Tally(90), witness=witness, speed=2)
+    runner.take_seat(1, lambda: 0)
+    assert runner.run().result.winner == 0
+    status = witness.frames[-1].seats[0]
+    assert witness.frames[0].row["pad"][0] == 0 and witness.frames[-1].row["pad"][0] == PRESS
+    assert status.misses >= status.decisions > 0 and status.decision_us >= 100_000
+
+
+def test_a_watched_lockstep_match_waits_for_a_slow_agent(tmp_path):
+    slow = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.05)\n    return 0, 1")
+    witness = Witness(frames=True)
+    assert play(slow, "idle", game=Tally(30), witness=witness, watched=True).result.rated
+    last = witness.frames[-1]
+    assert (last.row["points"][0], last.seats[0].decisions, last.seats[0].misses) == (30, 5, 0)
+
+
+def test_a_hung_agent_forfeits_in_real_time_too(tmp_path):
+    hung = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(60)")
+    runner = runner_for(hung, "human", game=Tally(10**4), timeout=0.2)
+    runner.take_seat(1, lambda: 0)
+    result = runner.run().result
+    assert result.ending is Ending.FORFEIT_TIMEOUT and result.frames > 0
+
+
+def test_a_person_can_take_the_seat_of_an_agent_that_is_stuck(tmp_path):
+    hung = write_script(tmp_path, "import time\ndef act(o):\n    print(1)\n    time.sleep(60)")
+    witness = Witness()
+    runner = runner_for(hung, "idle", game=Tally(20), witness=witness, timeout=60)
+    thread = in_background(runner)
+    wait_until(lambda: witness.lines)
+    runner.take_seat(0, lambda: PRESS)
+    thread.join(30)
+    assert witness.records[0].result.ending is Ending.TIME
+
+
+def test_both_seats_think_at_once(tmp_path):
+    code = """
+        import pathlib, time
+        def act(observation):
+            pathlib.Path("{}").touch()
+            while not pathlib.Path("{}").exists():
+                time.sleep(0.01)
+            return 0, 0
+    """
+    first = write_script(tmp_path, code.format("one", "two"), "first.py")
+    second = write_script(tmp_path, code.format("two", "one"), "second.py")
+    assert play(first, second, game=Tally(6)).result.ending is Ending.DRAW
+
+
+def test_pause_step_resume_and_abort(store):
+    witness = Witness(at={9: lambda runner: runner.pause(), 20: lambda runner: runner.pause()})
+    runner = runner_for("random", "idle", store, Tally(), witness, watched=True)
+    thread = in_background(runner)
+    for command, frames in ((runner.step, 10), (runner.step, 11), (runner.resume, 12)):
+        wait_until(lambda frames=frames: len(witness.frames) >= frames)
+        time.sleep(0.05)
+        assert len(witness.frames) == frames
+        command()
+    wait_until(lambda: len(witness.frames) == 21)
+    runner.abort()
+    thread.join(30)
+    result = store.matches()[0].result
+    assert (result.ending, result.frames, result.winner) == (Ending.ABORTED, 21, None)
+    assert store.stats() == []
+
+
+@pytest.mark.parametrize("moment", ["on_start", "on_line"])
+def test_a_pause_counts_against_nobody(tmp_path, moment):
+    code = """
+        import pathlib, time
+        def act(observation):
+            print("asked")
+            while not pathlib.Path("go").exists():
+                time.sleep(0.01)
+            return 0, 1
+    """
+    witness = Witness()
+    script = write_script(tmp_path, code)
+    runner = runner_for(script, "idle", game=Tally(6), witness=witness, timeout=1)
+    setattr(witness, moment, lambda told: runner.pause())
+    thread = in_background(runner)
+    wait_until(lambda: runner.paused)
+    time.sleep(1.2)
+    runner.resume()
+    time.sleep(0.1)
+    (tmp_path / "go").touch()
+    thread.join(30)
+    assert witness.records[0].result.ending is Ending.TIME
+
+
+class FakeTime:
+    now = 0.0
+
+    def perf_counter(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds + 0.002  # every sleep overshoots
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(controls, "time", FakeTime())
+    return controls.time
+
+
+@pytest.mark.parametrize("speed", [0.25, 1, 4])
+def test_pacing_does_not_drift(clock, speed):
+    play("idle", "idle", game=Tally(601), watched=True, speed=speed)
+    assert clock.now == pytest.approx(10 / speed, abs=0.003)
+
+
+def test_a_long_hold_up_is_not_made_up_for_and_sleep_is_not_counted(clock):
+    pacer, watch = controls.Pacer(), controls.Stopwatch()
+    pacer.wait(0.02)
+    clock.now += 3600
+    assert watch.read() < 1
+    for _ in range(11):
+        pacer.wait(0.02)
+    assert clock.now == pytest.approx(3600.2, abs=0.003)
+
+
+def test_an_engine_error_counts_for_nobody_and_keeps_its_frames(store):
+    result = play("random", "idle", store, Tally(dies_at=60)).result
+    assert (result.ending, result.winner, result.rated) == (Ending.ENGINE_ERROR, None, False)
+    assert result.detail == "The emulator died."
+    assert len(store.replay(1)) == 60 and store.stats() == []
+
+
+def test_a_failing_listener_leaves_an_aborted_match(store):
+    with pytest.raises(ZeroDivisionError):
+        play("random", "idle", store, Tally(), Witness(at={9: lambda runner: 1 / 0}))
+    assert (store.record(1).result.ending, len(store.replay(1))) == (Ending.ABORTED, 10)
+
+
+def test_an_abort_during_start_up_stores_nothing(store, tmp_path):
+    witness = Witness()
+    script = write_script(tmp_path, "import time\nprint('loading')\ntime.sleep(60)")
+    runner = runner_for(script, "idle", store, Tally(), witness)
+    witness.on_line = lambda line: runner.abort()
+    with pytest.raises(Cancelled):
+        runner.run()
+    assert store.count() == 0 and witness.stages == ["Starting Tally", "Loading bot"]
+
+
+def test_a_game_with_no_known_state_is_played_from_pixels_and_unrated(tmp_path):
+    script = write_script(tmp_path, "def act(o):\n    print(o['frame'].shape)\n    return 0, 1")
+    witness = Witness()
+    result = play(script, "random", game=Tally(mapped=False), witness=witness, max_frames=6).result
+    assert witness.texts() == ["(2, 4, 3)"] and not result.rated
+
+
+def test_a_swapped_match_gives_each_seat_the_others_luck(store):
+    with open_game("dojo") as game:
+        runner = runner_for("random", "random", store, game, max_frames=200)
+        returned = runner_for("random", "random", store, game)
+        returned.request = replace(runner.request, swapped=True)
+        pads = [store.replay(each.run().id).rows["pad"] for each in (runner, returned)]
+    assert pads[0].any() and np.array_equal(pads[0], pads[1][:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("players", "request_", "words"),
+    [
+        (("human", "idle"), {}, "needs the window"),
+        (("idle", "cpu:9"), {}, "CPU level 9"),
+        (("idle", "idle"), {"characters": (("Rem",), ())}, "Did you mean 'Ren'"),
+        (("idle", "idle"), {"mode": "story"}, "Unknown Dojo mode"),
+        (("idle", "idle"), {"seed": -1}, "The seed must be"),
+        (("idle", "idle"), {"timeout": float("nan")}, "A timeout must be"),
+    ],
+)
+def test_a_wrong_request_is_refused_before_the_match(store, players, request_, words):
+    with pytest.raises(UsageError, match=words):
+        play(*players, store, **request_)
+    assert store.count() == 0
