@@ -84,7 +84,9 @@ class MainWindow(QWidget):
                 for each in self._pages.values():
                     each.take_gamepad(event)
             elif isinstance(page, Page) and self._in_use() and not page.take_gamepad(event):
-                navigate(self, event.name)
+                # Only left and right lead from a page to the side bar and back.
+                in_page = event.name.endswith(("up", "down")) and not self._side_bar_has_focus()
+                navigate(self, event.name, page if in_page else None)
         interval = _POLL_MS if gamepads.plugged_in() else _IDLE_POLL_MS
         if interval != self._gamepad_timer.interval():
             self._gamepad_timer.setInterval(interval)
@@ -115,6 +117,10 @@ class MainWindow(QWidget):
             page.shut_down()
         if end_tasks(_CLOSING_SECONDS):
             self.context.close()
+
+    def _side_bar_has_focus(self) -> bool:
+        focus = self.focusWidget()
+        return focus is not None and self._side_bar.isAncestorOf(focus)
 
     def _in_use(self) -> bool:
         """A gamepad is heard by every program at once, and means the one in front."""

@@ -19,8 +19,6 @@ _ARROWS = {
     "left": (Qt.Key.Key_Left, -1, 0),
     "right": (Qt.Key.Key_Right, 1, 0),
 }
-# Sideways the focus keeps to its row; up and down it goes to the next row, however short.
-_COST_OFF_ROW, _COST_OFF_COLUMN = 20, 0.1
 
 
 def navigate(window: QWidget, name: str, within: QWidget | None = None) -> None:
@@ -87,5 +85,5 @@ def _nearest(within: QWidget, focus: QWidget, across: int, down: int) -> QWidget
         aside = max(0, left, right) if down else max(0, above, below)
         if ahead >= 0:
             apart = (there.center() - here.center()).manhattanLength()
-            costs[widget] = (ahead + aside * (_COST_OFF_ROW if across else _COST_OFF_COLUMN), apart)
+            costs[widget] = (aside > 0, ahead + 2 * aside, apart)  # straight ahead comes first
     return min(costs, key=costs.__getitem__, default=None)

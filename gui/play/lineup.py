@@ -135,6 +135,7 @@ class Lineup:
             characters=(first, second),
             outfits=(first_outfit, second_outfit),
             mode=self.mode,
+            continues=-self.continues if self.mode is Mode.ARCADE else 0,
             options={name: value for name, value in self.options.items() if name in offered},
         )
 

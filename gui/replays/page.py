@@ -11,6 +11,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.replays.player import ReplayPlayer
 from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, column, label
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Task, TaskProgress
@@ -58,10 +59,17 @@ class ReplaysPage(Page):
         self.table.bar.addWidget(self._watch)
         self.table.opened.connect(lambda record: self.open_replay(record.id))
         self.table.loaded.connect(lambda: self._watch.setEnabled(bool(self.table.items)))
+        self.banner = Banner()
         self._progress = TaskProgress()
         self._library = QWidget()
         self._library.setLayout(
-            column(label("Replays", "title"), self._progress, self.table, margin=theme.MARGIN)
+            column(
+                label("Replays", "title"),
+                self.banner,
+                self._progress,
+                self.table,
+                margin=theme.MARGIN,
+            )
         )
         self.player = ReplayPlayer(context)
         self.player.left.connect(self._show_library)
@@ -81,11 +89,12 @@ class ReplaysPage(Page):
             warm_up(replay.header.spec, task)
             return Playback(replay)
 
+        self.banner.clear()
         self._progress.cancel()
         self.player.leave()
         task = Task(load, discard=Playback.close)
         task.succeeded.connect(lambda playback: self._show_player(playback, frame))
-        task.failed.connect(self.table.banner.report)
+        task.failed.connect(self.banner.report)
         self._progress.follow(task.start(), f"Opening match {match_id}…")
 
     def take_gamepad(self, event: "GamepadEvent") -> bool:

@@ -22,7 +22,7 @@ class Projector:
         self.playing = False
         self.speed = 1.0
         self._playback, self._speaker, self._show = playback, speaker, show
-        self._staging = Staging(self.replay.header, None)
+        self._staging = Staging(self.replay.header, playback.game)
         self._changed = threading.Condition()
         self._shown: int | None = None
         self._stopped = False
