@@ -12,22 +12,22 @@ from kumite.engine.rows import Rows
 from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, ViewSettings
 
-CHOICE, NEXT_SEED = 0x1E37_79B9_7F4A_7C15, 0x3C6E_F372_FE94_F82A
+CHOICE, NEXT_SEED = 0x1E37_79B9, 0x3C6E_F372
 
 # What a step reports, in the order of `Stepped.signals`.
 SIGNALS = ("round_done", "stage_done", "game_done", "episode_done", "terminated", "truncated")
 
 
 def drawn(seed: int, purpose: int) -> int:
-    """A number from 0 to 2**63 - 1, after SplitMix64 (Steele, Lea and Flood, 2014).
+    """A number from 0 to 2**63 - 1, from a Feistel network: no two seeds give the same.
 
-    It is the same for Python's ints and for compiled ones, so a batch draws as one game does.
+    No product passes 63 bits, so compiled code draws exactly what Python does.
     """
-    mask = 0x7FFF_FFFF_FFFF_FFFF
-    mixed = seed ^ purpose
-    mixed = (mixed ^ mixed >> 30) * 0x3F58_476D_1CE4_E5B9 & mask
-    mixed = (mixed ^ mixed >> 27) * 0x14D0_49BB_1331_11EB & mask
-    return mixed ^ mixed >> 31
+    high, low = seed >> 31, seed & 0x7FFF_FFFF
+    for _ in range(3):
+        high ^= (low ^ purpose) * 0x5847_6D1D >> 23 & 0xFFFF_FFFF
+        low ^= (high ^ purpose) * 0x49BB_1331 >> 25 & 0x7FFF_FFFF
+    return high << 31 | low
 
 
 class Episode(NamedTuple):
