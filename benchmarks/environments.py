@@ -93,7 +93,9 @@ def peers(stack: ExitStack) -> dict[str, Stepper]:
     from ale_py import AtariEnv, AtariVectorEnv
 
     found = {
-        f"ale-py Boxing, {title}": single(AtariEnv("boxing", obs_type=kind, frameskip=FRAMES), stack)
+        f"ale-py Boxing, {title}": single(
+            AtariEnv("boxing", obs_type=kind, frameskip=FRAMES), stack
+        )
         for title, kind in (("native grey", "grayscale"), ("RAM only", "ram"))
     }
     atari = AtariVectorEnv(
@@ -199,7 +201,9 @@ def main() -> int:
             lines += parts[name](stack, arguments.seconds, clock)
     table = Table("", "Figure", "Ratio", "Target", "", box=None)
     for line in lines:
-        target = f"at least {line.least}" if line.least else f"at most {line.most}" * bool(line.most)
+        target = (
+            f"at least {line.least}" if line.least else f"at most {line.most}" * bool(line.most)
+        )
         ratio = "" if line.ratio is None else f"{line.ratio:.2f}x"
         table.add_row(line.name, line.figure, ratio, target, "" if line.met else "MISSED")
     Console(width=110).print(table)
