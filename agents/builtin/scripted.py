@@ -129,7 +129,7 @@ class Brawler(_Scripted):
             return [FORWARD if self.distance > THROW_RANGE else WAIT]
         if self.opening > 8 and self.distance < KICK_RANGE:
             return (self.opening > 30 and self.special("super")) or self.combo()
-        if self.threatened and self.chance(0.55):
+        if self.threatened and self.chance(0.8):
             return [self.guard()]
         if self.jumped_at and self.distance < 85:
             return [("down", "HP")]
@@ -139,10 +139,10 @@ class Brawler(_Scripted):
             return self.pick([[("right", "LP+LK")], grab, mix_up, [("down", "LK")], self.combo()])
         if self.distance < KICK_RANGE:
             ender = self.special("super") or [("down", "HK")]
-            return self.pick([self.combo(), self.combo(), [FORWARD], [FORWARD], ender])
+            return self.pick([self.combo(), [("down", "MK")], [FORWARD], [GUARD_LOW], ender])
         if self.distance < 140:
             rush = self.special("advance", "M") or [FORWARD]
-            return self.pick([[("up_right", "none")], rush, [FORWARD], [FORWARD], [FORWARD]])
+            return self.pick([[("up_right", "none")], rush, [GUARD_LOW], *[[FORWARD]] * 5])
         return self.pick([[FORWARD, WAIT, FORWARD], [FORWARD]])
 
 
@@ -154,7 +154,7 @@ class Sentinel(_Scripted):
             return [("none", "MK") if self.distance < 80 else WAIT]
         if self.jumped_at:
             if self.distance < 85:
-                return [("down", "HP")]
+                return [("down", "HP")] if self.chance(0.6) else [BACK, BACK]
             return (self.distance < 135 and self.special("anti_air", "M")) or [BACK]
         if self.shot_distance < 90 or (self.threatened and self.chance(0.85)):
             return [self.guard()]
@@ -166,7 +166,7 @@ class Sentinel(_Scripted):
             return self.pick([[("left", "LP+LK")], [("down", "LP")], [GUARD_LOW], [BACK]])
         if self.distance < KICK_RANGE + 6:
             return self.pick([[("none", "MK")], [("down", "MK")], [BACK, WAIT, BACK], [GUARD_LOW]])
-        if not self.own["shot_heading"] and self.distance > 115 and self.chance(0.6):
+        if not self.own["shot_heading"] and self.distance > 100 and self.chance(0.6):
             shot = self.special("shot", self.pick("LMH"))
             if shot:
                 return self.special("super") or shot
