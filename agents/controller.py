@@ -3,6 +3,7 @@
 import hashlib
 import time
 from abc import ABC, abstractmethod
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Literal, NamedTuple
 
 from kumite.engine.game import Game
@@ -103,10 +104,33 @@ class Policy(Controller, ABC):
     def ask(self, observation: Observation) -> None:
         self._observation = observation
 
-    def answer(self, seconds: float) -> Answer:
+    def answer(self, seconds: float) -> Answer | None:
+        return self._timed_decision()
+
+    def _timed_decision(self) -> Answer:
         started = time.perf_counter()
         action = self.decide(self._observation)
         return Answer(action, time.perf_counter() - started)
+
+
+class SlowPolicy(Policy):
+    """Decides on a thread of its own, so that a real-time match need not wait for it."""
+
+    _thinker: ThreadPoolExecutor | None = None
+    _thought: Future[Answer] | None = None
+
+    def answer(self, seconds: float) -> Answer | None:
+        self._thinker = self._thinker or ThreadPoolExecutor(1, self.name)
+        self._thought = thought = self._thought or self._thinker.submit(self._timed_decision)
+        if not wait([thought], seconds).done:
+            return None
+        self._thought = None
+        return thought.result()
+
+    def close(self) -> None:
+        """Waits for a decision in progress, so call it before freeing what `decide` uses."""
+        if self._thinker is not None:
+            self._thinker.shutdown()
 
 
 def located(place: str, message: str) -> str:

@@ -3,7 +3,7 @@
 import random
 from typing import Any, NamedTuple
 
-from kumite.agents.controller import Policy
+from kumite.agents.controller import SlowPolicy
 from kumite.engine.game import Game
 from kumite.engine.pad import STICK
 from kumite.engine.registry import open_game
@@ -35,7 +35,7 @@ class _Line(NamedTuple):
     position: bytes
 
 
-class Search(Policy):
+class Search(SlowPolicy):
     """A beam search. It expects the opponent to go on holding the same direction.
 
     A CPU that can be switched off is, while it searches, so it never reads that CPU's next move.
@@ -85,6 +85,7 @@ class Search(Policy):
         return lines[0].first
 
     def close(self) -> None:
+        super().close()
         if self._scratch:
             self._scratch.close()
             self._scratch = None

@@ -172,6 +172,10 @@ class Runner(Controls):
         """Returns whether frames are to go one at a time."""
         paced = self.request.watched or any(self._people)
         if paced and not self.paused:
+            for seat in self._seats:  # those in this process think while the frame is not yet due
+                if seat.thinking and not self._people[seat.index]:
+                    seat.collect(0, self._watch.read(), self.request.timeout)
+                    self._relay(seat.index, seat.controller, seat.asked_frame)
             self._pacer.wait(self._period)
         if self.paused:
             recorder.save_soon()

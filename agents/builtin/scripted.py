@@ -154,8 +154,9 @@ class Sentinel(_Scripted):
             return [("none", "MK") if self.distance < 80 else WAIT]
         if self.jumped_at:
             if self.distance < 85:
-                return [("down", "HP")] if self.chance(0.6) else [BACK, BACK]
-            return (self.distance < 135 and self.special("anti_air", "M")) or [BACK]
+                return [("down", "HP")] if self.chance(0.5) else [BACK, BACK]
+            in_time = self.distance < 135 and self.chance(0.25)
+            return (in_time and self.special("anti_air", "M")) or [BACK]
         if self.shot_distance < 90 or (self.threatened and self.chance(0.85)):
             return [self.guard()]
         if self.opening > 8 and self.distance < KICK_RANGE:

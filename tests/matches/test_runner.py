@@ -7,6 +7,7 @@ import pytest
 from support.playing import Witness, play, runner_for, wait_until, write_script
 from support.tally_game import Tally
 
+from kumite.agents.controller import SlowPolicy
 from kumite.engine import pad
 from kumite.engine.registry import open_game
 from kumite.engine.rows import Phase
@@ -138,6 +139,20 @@ def test_real_time_does_not_wait_for_a_slow_agent(tmp_path):
     status = witness.frames[-1].seats[0]
     assert witness.frames[0].row["pad"][0] == 0 and witness.frames[-1].row["pad"][0] == PRESS
     assert status.misses >= status.decisions > 0 and status.decision_us >= 100_000
+
+
+def test_a_slow_built_in_agent_thinks_without_holding_up_its_caller():
+    class Patient(SlowPolicy):
+        def decide(self, observation):
+            observation["go"].wait(30)
+            return 1, 0
+
+    agent, go = Patient("patient"), threading.Event()
+    agent.ask({"go": go})
+    assert agent.answer(0) is None
+    go.set()
+    assert agent.answer(30).action == (1, 0)
+    agent.close()
 
 
 def test_a_watched_lockstep_match_waits_for_a_slow_agent(tmp_path):
