@@ -8,7 +8,9 @@ from kumite.cli.output import JsonFlag
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 
-_AGENT = "human, idle, random, brawler, sentinel, cpu:LEVEL, a .py file or an agent's folder."
+_AGENT = (
+    "human, idle, random, brawler, sentinel, search, cpu:LEVEL, a .py file or an agent's folder."
+)
 _Characters = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Drawn by the seed if not given. Repeat it for a team."),

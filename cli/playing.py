@@ -68,7 +68,9 @@ class _Terminal(Listener):
         first, second = self.records[0].names
         others = len(results) - wins.total()
         unfought = f", {others} forfeited or cut off" if others else ""
-        print(f"Total: {first} {wins[0]}, {second} {wins[1]}, {wins[None]} drawn{unfought}")
+        print(
+            f"In all: {first} won {wins[0]}, {second} won {wins[1]}, {wins[None]} drawn{unfought}"
+        )
 
 
 def play(first: MatchRequest, count: int, as_json: bool) -> int:

@@ -80,7 +80,7 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
 
 @app.command()
 def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
-    """Play a replay's pads again, and check that every frame comes out the same."""
+    """Check a replay by playing its pads again."""
     from kumite.replays import verify as verification
     from kumite.replays.store import Store
 

@@ -124,6 +124,8 @@ class Recorder:
             try:
                 self._saver.shutdown()
                 self._save(self._store, *self._unsaved(), result)
+            except StoreError as error:
+                raise StoreError(f"Match {self.record.id} could not be saved. {error}") from error
             finally:
                 self._claim.release()
         return self.record

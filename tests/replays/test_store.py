@@ -141,7 +141,7 @@ def limit_pages(store, pages):
 def test_a_full_disk_is_explained_and_earlier_matches_stay_whole(path):
     witness = Witness(at={0: lambda runner: limit_pages(store, 1)})
     with Store() as store:
-        with pytest.raises(StoreError, match="the disk is full"):
+        with pytest.raises(StoreError, match=r"Match 2 could not be saved.*the disk is full"):
             play("random", "random", store, witness=witness)
         assert witness.records[0].result.ending.fought
     with Store() as store:
