@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from kumite.agents.controller import SlowPolicy
 from kumite.engine.game import Game
 from kumite.engine.pad import STICK
-from kumite.engine.registry import open_game
+from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Phase, Row
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view import Action, Actions, Observation, ViewSettings
@@ -55,11 +55,11 @@ class Search(SlowPolicy):
         self._seat = seat
         self._pads = Actions(spec, _SETTINGS).pads
         self._random = random.Random(seed)
-        self._effort = _HASTY if spec.can(Capability.MEMORY) else _THOROUGH  # an emulator is slow
+        self._effort = _HASTY if spec.emulation else _THOROUGH
 
     def join(self, game: Game) -> None:
         self._game = game
-        self._scratch = self._scratch or open_game(game.spec.id)
+        self._scratch = self._scratch or reopen_game(game.spec)
 
     def ask(self, observation: Observation) -> None:
         super().ask(observation)

@@ -9,6 +9,7 @@ from kumite.engine.game import FrameShape, Picture, Sound
 from kumite.engine.rows import Flag, Phase, Row, Rows, as_table
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view import senses
+from kumite.engine.view.actions import Action
 from kumite.engine.view.encoder import Encoder
 from kumite.engine.view.layout import Layout, Observation, Source, column_of, drawn_shape
 from kumite.engine.view.settings import ViewSettings
@@ -63,6 +64,13 @@ class View:
 
     The view keeps its rhythm whether or not `act` is called, so a late agent's pad is held.
     """
+
+    due: bool  # the seat decides now
+    done: bool  # the episode is decided
+    flags: int  # each `Flag` that was set since the decision before
+    pad: int  # to hold; neutral outside a fight
+    _heard: NDArray[np.int16] | None
+    _acted: Action
 
     def __init__(self, spec: GameSpec, settings: ViewSettings, seat: int) -> None:
         self.spec = spec
@@ -153,11 +161,8 @@ class View:
         vars(self).update(memory)
 
     def _clear(self, idle: int) -> None:
-        self.due = False  # the seat decides now
-        self.done = False  # the episode is decided
-        self.flags = 0  # each `Flag` that was set since the decision before
-        self.pad = 0  # to hold; neutral outside a fight
-        self._points = 0
+        self.due = self.done = False
+        self.flags = self.pad = self._points = 0
         self._idle = idle
         self.fighting = False
         self._frame: int | None = None  # since the round's first decision

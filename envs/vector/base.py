@@ -181,7 +181,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
 
 def _only(infos: dict[str, Any], slots: NDArray[np.bool_]) -> dict[str, Any]:
     """Infos in Gymnasium's form, where `_key` says which slots have `key`, for `slots` alone."""
-    kept = {}
+    kept: dict[str, Any] = {}
     for key, value in infos.items():
         if isinstance(value, dict):
             kept[key] = _only(value, slots)

@@ -9,6 +9,7 @@ from gymnasium import Space
 from numpy.typing import NDArray
 
 from kumite.engine.batch import SIGNALS, BatchShape, Order, Stepped
+from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
 from kumite.envs.recipe import Recipe
@@ -40,7 +41,8 @@ class CompiledVectorEnv(GameVectorEnv):
         self._actions = layout.actions
         self._no_actions = np.zeros((self.num_envs, len(layout.actions.sizes)), np.int64)
         self._shaping = recipe.shaping()
-        self._game = recipe.entry.open() if self.render_mode else None
+        self._open_game = recipe.entry.open
+        self._game: Game | None = None  # only for `render`
         shape = BatchShape(
             self._matches,
             self._agents,
@@ -64,8 +66,8 @@ class CompiledVectorEnv(GameVectorEnv):
         places = {key: place for place, key in enumerate(menus)}
         self._batch.offer(list(menus.values()), [places[id(plan)] for plan in self._plans])
         for match in np.flatnonzero(orders == Order.RESET).tolist():
-            if seeds[match] is not None:
-                self._batch.seeds[match] = seeds[match]
+            if (seed := seeds[match]) is not None:
+                self._batch.seeds[match] = seed
         results = self._results(self._batch.run(orders, self._no_actions))
         for mask in _MASKS:
             results.infos[mask] &= (orders == Order.RESET).repeat(self._agents)
@@ -90,7 +92,7 @@ class CompiledVectorEnv(GameVectorEnv):
         return Results(stepped.observation, stepped.rewards, terminations, truncations, infos)
 
     def _pictures(self) -> tuple[Any, ...]:
-        assert self._game
+        self._game = self._game or self._open_game()
         return tuple(map(self._game.draw, self._batch.present()))
 
     def _close(self) -> None:

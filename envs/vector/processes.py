@@ -88,7 +88,7 @@ class ProcessVectorEnv(GameVectorEnv):
                 ]
                 infos = self._add_info(infos, result[4], slot)
         space = self.single_observation_space
-        empty = create_empty_array(space, self.num_envs, np.empty)
+        empty: Any = create_empty_array(space, self.num_envs, np.empty)
         observations = concatenate(space, self._latest, empty)
         return Results(observations, rewards, terminations, truncations, infos)
 

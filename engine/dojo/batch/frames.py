@@ -42,7 +42,7 @@ class Frames:
         spans = [(first, last)]
         if amend:
             changed = first + np.flatnonzero(orders[first:last] != Order.HOLD)
-            spans = [(index, index + 1) for index in changed]
+            spans = [(index, index + 1) for index in changed.tolist()]
         for start, end in spans:
             slots = slice(start * self._agents, end * self._agents)
             np.divide(pixels[slots], np.float32(255), out=frames[slots])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from kumite.engine import batch
 from kumite.engine.batch import CHOICE, NEXT_SEED, Order
 from kumite.engine.compiled import Record, compiled, compiled_entry
+from kumite.engine.dojo.batch.prefetching import prefetch
 from kumite.engine.dojo.records import record_type
 from kumite.engine.dojo.sim.row import write_row
 from kumite.engine.dojo.sim.state import Match
@@ -124,6 +125,9 @@ def run(
     for index in range(first, last):
         if amend and orders[index] == Order.HOLD.value:
             continue
+        if index + 1 < last:  # thousands of matches do not fit the nearest caches
+            prefetch(matches, index + 1)
+            prefetch(glimpses, index + 1)
         match, track, slot = matches[index], tracks[index], index * rhythm.agents
         reward = flags = 0
         forgets = False

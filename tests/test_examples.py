@@ -1,0 +1,45 @@
+"""Runs every file in examples/, as a user would."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+from support import require
+from support.boxing import install_boxing
+
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+FILES = sorted(
+    path for path in EXAMPLES.rglob("*") if path.is_file() and "__pycache__" not in path.parts
+)
+
+
+def assert_plays(script, game="dojo"):
+    result = Runner(MatchRequest((str(script), "idle"), game, max_frames=400)).run().result
+    assert (result.ending, result.frames) == ("aborted", 400), result.detail
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_the_example_runs(path, tmp_path):
+    if path.suffix == ".ipynb":
+        notebook = nbformat.read(path, as_version=4)
+        nbclient.execute(notebook, cwd=str(tmp_path))
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+        assert any("image/png" in output.get("data", ()) for output in outputs)
+    elif path.name == "boxer.py":
+        install_boxing()
+        assert_plays(path, "boxing")
+    elif path.parent.name == "bots":
+        assert_plays(path)
+    else:
+        trains = "stable_baselines3" in path.read_text(encoding="utf-8")
+        require(not trains or find_spec("stable_baselines3"), "Stable-Baselines3")
+        assert subprocess.check_output([sys.executable, path], cwd=tmp_path).strip()
+        if trains:
+            assert_plays(tmp_path / "trained" / "agent.py")
