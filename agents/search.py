@@ -91,8 +91,9 @@ class Search(SlowPolicy):
             self._scratch = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy gets its games from `join`."""
-        return {name: value for name, value in vars(self).items() if not isinstance(value, Game)}
+        """A copy gets its games from `join`, and starts a thread of its own."""
+        left_out = ("_game", "_scratch", "_thinker")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def _candidates(self) -> list[Action]:
         """In random order, which breaks ties. A thorough search tries every plain move."""
