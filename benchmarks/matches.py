@@ -70,7 +70,7 @@ def main() -> None:
         ):
             wall, cpu = per_minute(partial(recorded_match, game, store, players), matches)
             label = " v ".join(Path(player).name for player in players)
-            print(f"{label + ', recorded':38}{wall:8.0f}{cpu:10.0f}{wall / bare:9.2f}")
+            print(f"{label + ', recorded':38}{wall:8.0f}{cpu:10.0f}{wall / bare:9.3f}")
         start = min(script_start_seconds(game) for _ in range(5))
         print(f"A script is ready {start * 1000:.0f} ms after its launch.")
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.playing import Witness, play, runner_for, wait_until, write_script
 from support.tally_game import Tally
 
@@ -257,6 +259,20 @@ def clock(monkeypatch):
 def test_pacing_does_not_drift(clock, speed):
     play("idle", "idle", game=Tally(601), watched=True, speed=speed)
     assert clock.now == pytest.approx(10 / speed, abs=0.003)
+
+
+@given(
+    st.dictionaries(
+        st.integers(0, 398), st.tuples(st.integers(0, 1), st.none() | st.integers(0, 2**12))
+    )
+)
+def test_any_run_of_takeovers_verifies(clock, store, changes):
+    at = {
+        frame: give_back(seat) if held is None else take(seat, held)
+        for frame, (seat, held) in changes.items()
+    }
+    record = play("cpu:8", "random", store, witness=Witness(at=at), max_frames=400)
+    assert verify(store, record.id).ok
 
 
 def test_a_long_hold_up_is_not_made_up_for_and_sleep_is_not_counted(clock):
