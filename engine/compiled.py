@@ -23,11 +23,14 @@ _KUMITE_IMPORT = re.compile(r"^from (kumite[\w.]*) import (\([^)]*\)|.*)", re.MU
 
 # Without numba's runtime, compiled code cannot allocate, and pays for no reference counts.
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Inlining short functions doubles the speed; inlining long ones only slows the compiler.
+_INLINE_BYTECODE = 500
 
 
 def compiled(function: _Function) -> _Function:
     """For a function that only compiled code calls."""
-    dispatcher = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    inline = len(function.__code__.co_code) < _INLINE_BYTECODE
+    dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=inline, **_OPTIONS)(function)
     template_for = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, keywords: template_for(
         tuple(map(_plain_type, arguments)), keywords
@@ -54,7 +57,7 @@ def compiled_entry(function: _Function) -> _Function:
 def _source_of(module: str) -> str:
     try:
         spec = find_spec(module)
-    except ModuleNotFoundError:
+    except (ModuleNotFoundError, ValueError):
         return ""
     path = Path(spec.origin) if spec and spec.origin else None
     return path.read_text(encoding="utf-8") if path and path.is_file() else ""

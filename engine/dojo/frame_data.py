@@ -52,7 +52,7 @@ class AttackData(_Data):
     leap: Span | None = None
     leap_height: int = 0
     immune: Span | None = None
-    immune_to: Literal["all", "air", "shots"] = "all"
+    immune_to: Literal["all", "air", "shots", "air_and_shots"] = "all"
     armour: Span | None = None  # absorbs one strike
     shot: ShotData | None = None
 
@@ -104,6 +104,12 @@ def _read(name: str) -> dict[str, Any]:
 @cache
 def _rules() -> dict[str, Any]:
     return _read("rules.toml")
+
+
+@cache
+def cpu_skills() -> dict[str, list[int]]:
+    """Each of the CPU's skills, by level from 1."""
+    return _read("cpu.toml")
 
 
 def rules_version() -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from kumite.engine.dojo import names, step
-from kumite.engine.dojo.orders import blank_match
+from kumite.engine.dojo.orders import blank_match, seat_cpu
 from kumite.engine.dojo.sim.state import MATCH
 from kumite.engine.dojo.sim.tables import rules
 from kumite.engine.dojo.spec import dojo_spec
@@ -101,10 +101,7 @@ class Dojo(Game):
 
     def set_cpu(self, seat: int, level: int) -> None:
         check_cpu(self.spec, seat, level)
-        brain = self._match["brains"][0, seat]
-        if brain["level"] != level:
-            brain["level"] = level
-            brain["sightings_taken"] = brain["plan_length"] = 0
+        seat_cpu(self._match, seat, level)
 
     def save(self) -> bytes:
         body = b"".join((self._match.data.cast("B"), self._newest[-1:].data.cast("B")))

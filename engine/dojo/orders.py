@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.dojo.frame_data import cpu_skills
 from kumite.engine.dojo.names import Dummy
 from kumite.engine.dojo.sim.rounds import CERTAIN
 from kumite.engine.dojo.sim.state import DRAWN, MATCH
@@ -26,8 +27,20 @@ def blank_match(setup: Setup) -> NDArray[np.void]:
     match["continue_chance"] = max(setup.continues, 0) * CERTAIN
     for index, seat in enumerate(setup.seats):
         order = match["orders"][0, index]
-        order["cpu"] = match["brains"]["level"][0, index] = seat.cpu
+        order["cpu"] = seat.cpu
+        seat_cpu(match, index, seat.cpu)
         order["character"] = spec.character_index(seat.characters[0]) if seat.characters else DRAWN
         order["outfit"] = DRAWN if seat.outfit is None else seat.outfit
         order["outfits"] = seat.outfits
     return match
+
+
+def seat_cpu(match: NDArray[np.void], seat: int, level: int) -> None:
+    """Gives a seat to a CPU that has seen nothing yet, or with level 0 to its pad."""
+    brain = match["brains"][0, seat]
+    if brain["level"] == level:
+        return
+    brain["level"] = level
+    brain["sightings_taken"] = brain["plan_length"] = 0
+    for name, by_level in cpu_skills().items():
+        brain["skill"][name] = by_level[level - 1] if level else 0

@@ -7,7 +7,7 @@ from kumite.engine.dojo import names
 from kumite.engine.dojo.cpu.brain import cpu_pad
 from kumite.engine.dojo.names import Move
 from kumite.engine.dojo.sim import rounds, strikes, throws
-from kumite.engine.dojo.sim.controls import read_pad
+from kumite.engine.dojo.sim.controls import clear_controls, read_pad
 from kumite.engine.dojo.sim.fighter import update_fighter
 from kumite.engine.dojo.sim.row import write_row
 from kumite.engine.dojo.sim.space import settle
@@ -29,11 +29,17 @@ def start(match: Match, rules: Rules, seed: int) -> None:
 def step(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
     match.clock += 1
     match.flags = match.reward = 0
+    elapsed = match.clock - match.phase_at
+    if match.phase == Phase.FIGHT:
+        # The CPU looks before the last frame's marks are cleared.
+        if match.brains[0].level:
+            first_pad = cpu_pad(match, rules, 0)
+        if match.brains[1].level:
+            second_pad = cpu_pad(match, rules, 1)
     for seat in range(2):
         fighter = match.fighters[seat]
         fighter.struck = Struck.NONE
         fighter.previous_x, fighter.previous_y = fighter.x, fighter.y
-    elapsed = match.clock - match.phase_at
     if match.phase == Phase.FIGHT:
         _fight(match, rules, first_pad, second_pad)
     elif match.phase == Phase.ROUND_END:
@@ -48,10 +54,6 @@ def step(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
 @compiled
 def _fight(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
     first, second = match.fighters[0], match.fighters[1]
-    if match.brains[0].level:
-        first_pad = cpu_pad(match, rules, 0)
-    if match.brains[1].level:
-        second_pad = cpu_pad(match, rules, 1)
     flashing = first.flash > 0 or second.flash > 0
     read_pad(first, rules.kits[first.character], first_pad, flashing or first.hit_stop > 0)
     read_pad(second, rules.kits[second.character], second_pad, flashing or second.hit_stop > 0)
@@ -83,6 +85,9 @@ def _move_everything(match: Match, rules: Rules) -> None:
 
 @compiled
 def _wind_down(match: Match, rules: Rules, elapsed: int) -> None:
+    if elapsed == 1:  # no sooner: the row that decides the round must keep its pads
+        clear_controls(match.fighters[0].controls)
+        clear_controls(match.fighters[1].controls)
     slowed = match.round_finish == Finish.KNOCKOUT and elapsed < _SLOW_MOTION_FRAMES
     if not slowed or elapsed % 2 == 0:
         _move_everything(match, rules)

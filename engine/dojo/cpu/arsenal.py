@@ -1,15 +1,17 @@
 """Picks the character's own tool for a job, from its frame data."""
 
 from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import skill
 from kumite.engine.dojo.cpu.hands import input_frames, perform
+from kumite.engine.dojo.cpu.senses import dares, faith
 from kumite.engine.dojo.names import SUPER_BAR, Move
+from kumite.engine.dojo.sim.fighter import busy_frames
 from kumite.engine.dojo.sim.numbers import chance, roll
 from kumite.engine.dojo.sim.state import Brain, Fighter
 from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role
 
 _GROUND_NORMALS = 12
 _SHOT_REACH = 400
+_CLIMBING_FRAMES = 10  # until a rising projectile is over everyone's head
 
 
 @compiled
@@ -36,7 +38,18 @@ def special_for(brain: Brain, me: Fighter, kit: Kit, role: int) -> int:
 def way_through_shots(kit: Kit) -> int:
     for slot in range(kit.special_count):
         attack = kit.attacks[kit.specials[slot]]
-        if attack.immune.last and attack.immune_to == Immunity.SHOTS:
+        if attack.immune.last and Immunity.SHOTS <= attack.immune_to < Immunity.ALL:
+            return kit.specials[slot]
+    return 0
+
+
+@compiled
+def way_to_stop_shot(me: Fighter, kit: Kit, theirs: Attack) -> int:
+    """A projectile of its own that flies at the same height, or 0."""
+    for slot in range(kit.special_count):
+        attack = kit.attacks[kit.specials[slot]]
+        level = abs(attack.shot_y - theirs.shot_y) < 12
+        if attack.role == Role.SHOT and level and is_usable(me, attack):
             return kit.specials[slot]
     return 0
 
@@ -44,9 +57,15 @@ def way_through_shots(kit: Kit) -> int:
 @compiled
 def reach_of(attack: Attack) -> int:
     if attack.shoots:
-        flight = 0 if attack.shot_rise else attack.shot_life * attack.shot_speed[2] // PIXEL
+        frames = _CLIMBING_FRAMES if attack.shot_rise else attack.shot_life
+        flight = frames * attack.shot_speed[2] // PIXEL
         return min(attack.shot_x + attack.shot_box.far + flight, _SHOT_REACH)
     return attack.reach
+
+
+@compiled
+def reach_aloft(kit: Kit) -> int:
+    return max(kit.attacks[Move.JUMP_HP.value].reach, kit.attacks[Move.JUMP_HK.value].reach)
 
 
 @compiled
@@ -70,7 +89,8 @@ def _meets(attack: Attack, gap: int, height: int) -> bool:
 @compiled
 def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, time: int) -> bool:
     """Attacks an open opponent with the best that arrives within `time` frames, if any does."""
-    combos = chance(brain.dice, skill.COMBO[brain.level])
+    combos = chance(brain.dice, brain.skill.combo)
+    time -= busy_frames(me)
     best_move = best_worth = 0
     for index in range(_GROUND_NORMALS + (kit.special_count if combos else 0)):
         normal = index < _GROUND_NORMALS
@@ -81,6 +101,7 @@ def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, t
         worth = attack.damage * attack.hits
         if combos and attack.cancel and _ender(brain, me, kit, attack, gap):
             worth += 12
+        worth *= faith(brain, move)
         if worth > best_worth and frames_to_hit(attack, move, gap) <= time:
             best_move, best_worth = move, worth
     if best_move:
@@ -116,12 +137,16 @@ def poke(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> bool:
         if _meets(attack, gap, height):
             slowness = attack.startup + attack.recovery // 4
             weight = attack.damage * max(120 - slowness * brain.level, 4)
-            weight *= 2 if attack.guard == Guard.LOW else 1
+            weight *= faith(brain, move) * (2 if attack.guard == Guard.LOW else 1)
             total += weight
             if roll(brain.dice, total) < weight:
                 chosen = move
-    if chosen:
-        perform(brain, kit, chosen, 0)
-        if kit.attacks[chosen].cancel and chance(brain.dice, skill.COMBO[brain.level]):
-            brain.follow_up = _ender(brain, me, kit, kit.attacks[chosen], gap)
-    return chosen != 0
+    if not (chosen and dares(brain, chosen, 100)):
+        return False
+    perform(brain, kit, chosen, 0)
+    if kit.attacks[chosen].cancel and chance(brain.dice, brain.skill.combo):
+        ender = _ender(brain, me, kit, kit.attacks[chosen], gap)
+        # It cannot know in time whether the poke was blocked, and a blocked reversal is ruin.
+        if kit.attacks[ender].role != Role.ANTI_AIR and dares(brain, ender, 100):
+            brain.follow_up = ender
+    return True

@@ -1,9 +1,10 @@
 """One frame of the CPU: look, answer or plan, and move the hands."""
 
 from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import hands, reflexes, senses, skill, tactics
+from kumite.engine.dojo.cpu import hands, reflexes, senses, tactics
 from kumite.engine.dojo.names import Dummy, Move
 from kumite.engine.dojo.sim import fighter
+from kumite.engine.dojo.sim.controls import completes_dash
 from kumite.engine.dojo.sim.numbers import chance, pixels
 from kumite.engine.dojo.sim.state import Brain, Fighter, Match, Sighting
 from kumite.engine.dojo.sim.tables import PIXEL, Kit, Rules
@@ -25,10 +26,16 @@ def cpu_pad(match: Match, rules: Rules, seat: int) -> int:
     seen = senses.look(brain, opponent, their_kit)
     if seen.moves_begun != brain.noticed:
         reflexes.notice(brain, me, kit, seen, their_kit)
+    senses.review(brain, me)
     offset = senses.expected_x(brain, seen) - pixels(me.x)
     if not (brain.committed and hands.has_plan(brain)):
         _think(brain, me, kit, seen, their_kit, abs(offset))
-    return _facing(hands.next_pad(brain), me.facing)
+    # Its own body turns at once when jumped over, but its guard follows only what it has seen.
+    way = me.facing if brain.committed or offset == 0 else offset
+    pad = _facing(hands.next_pad(brain), way)
+    if not brain.dashing and completes_dash(me.controls, pad):
+        pad |= DOWN  # a dip of the stick keeps two steps from being read as a dash
+    return pad
 
 
 @compiled
@@ -53,7 +60,7 @@ def _think(
     if fighter.is_jump(me.move):
         _think_aloft(brain, me, kit, distance - their_kit.half_width)
     elif me.move == Move.THROWN:
-        guess = senses.with_habit(brain, skill.THROW_BREAK[brain.level], Move.THROW)
+        guess = senses.with_habit(brain, brain.skill.throw_break, Move.THROW)
         if me.frame == 6 and chance(brain.dice, guess):
             hands.perform(brain, kit, Move.THROW, 0)
     elif fighter.is_attack(me.move) and brain.follow_up and me.hits_done:
@@ -87,7 +94,7 @@ def _brace(brain: Brain, me: Fighter, their_kit: Kit) -> None:
     frames = fighter.busy_frames(me)
     if fighter.is_blocking(me.move):
         hands.hold(brain, hands.CROUCH_GUARD, frames)
-    elif chance(brain.dice, skill.GUARD[brain.level]):
+    elif chance(brain.dice, brain.skill.guard):
         hands.hold(brain, hands.CROUCH_GUARD, frames + 4)
 
 

@@ -10,14 +10,13 @@ from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
 FORWARD = RIGHT
 BACK = LEFT
 CROUCH_GUARD = DOWN | BACK
-JUMP_IN = UP | FORWARD
 _STICK_FRAMES = 2  # for each direction of a motion
 
 
 @compiled
 def drop_plan(brain: Brain) -> None:
     brain.plan_length = brain.plan_step = 0
-    brain.committed = False
+    brain.committed = brain.dashing = False
 
 
 @compiled
@@ -97,8 +96,15 @@ def _then_motion(brain: Brain, motion: int) -> int:
 
 
 @compiled
-def dash(brain: Brain, way: int) -> None:
+def jump_in(brain: Brain) -> None:
+    hold(brain, UP | FORWARD, 7)
+    brain.committed = True
+
+
+@compiled
+def dash(brain: Brain) -> None:
     hold(brain, 0, 8)
-    then_hold(brain, way, 2)
+    then_hold(brain, FORWARD, 2)
     then_hold(brain, 0, 2)
-    then_hold(brain, way, 2)
+    then_hold(brain, FORWARD, 2)
+    brain.dashing = True

@@ -1,78 +1,84 @@
 """The CPU's answers to what it sees coming. Each returns whether it took over the pad."""
 
 from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import arsenal, hands, skill
-from kumite.engine.dojo.cpu.senses import busy_for, is_aloft, learn, with_habit
+from kumite.engine.dojo.cpu import arsenal, hands
+from kumite.engine.dojo.cpu.senses import busy_for, dares, expected_x, is_aloft, learn, with_habit
 from kumite.engine.dojo.names import Move
 from kumite.engine.dojo.sim.fighter import frames_to_land, is_attack, is_crouched, is_jump_attack
-from kumite.engine.dojo.sim.numbers import chance, pixels, roll
+from kumite.engine.dojo.sim.numbers import chance, pixels
 from kumite.engine.dojo.sim.state import Brain, Fighter, Sighting
-from kumite.engine.dojo.sim.tables import PIXEL, Guard, Kit, Role
+from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Role
 
 _IGNORE, _BLOCK, _JUMP, _PASS_THROUGH, _SHOOT_DOWN = range(5)
-_JUMP_ATTACK_REACH = 60
+HARMLESS_JUMPS = 4
+_TAKE_OFF_HEIGHT = 10
+_SHOT_ALERT_FRAMES = 40
+_FRAMES_TO_CLEAR = 12  # from pressing up until the feet are above a projectile
 
 
 @compiled
 def notice(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit) -> None:
     """Settles once for each of the opponent's moves whether the CPU is up to answering it."""
     brain.noticed = seen.moves_begun
-    move, level = seen.move, brain.level
+    move = seen.move + 0
+    if is_aloft(seen):
+        brain.quiet_jumps = 0 if seen.busy else brain.quiet_jumps + 1
+        if is_jump_attack(move) or seen.y > _TAKE_OFF_HEIGHT:
+            return  # a jump is one move, whatever is done during it
+        move = Move.JUMP_FORWARD.value
     learn(brain, move)
-    if is_jump_attack(move):
-        return
-    brain.will_guard = chance(brain.dice, with_habit(brain, skill.GUARD[level], move))
-    brain.will_punish = chance(brain.dice, with_habit(brain, skill.PUNISH[level], move))
-    brain.will_anti_air = chance(brain.dice, with_habit(brain, skill.ANTI_AIR[level], move))
+    brain.will_guard = chance(brain.dice, with_habit(brain, brain.skill.guard, move))
+    brain.will_punish = chance(brain.dice, with_habit(brain, brain.skill.punish, move))
+    brain.will_anti_air = chance(brain.dice, with_habit(brain, brain.skill.anti_air, move))
     if is_attack(move):
         brain.patience = 0
         if their_kit.attacks[move].shoots:
-            brain.shot_answer = _choose_shot_answer(brain, me, kit)
+            brain.shot_answer = _choose_shot_answer(brain, me, kit, their_kit.attacks[move])
 
 
 @compiled
-def _choose_shot_answer(brain: Brain, me: Fighter, kit: Kit) -> int:
+def _choose_shot_answer(brain: Brain, me: Fighter, kit: Kit, theirs: Attack) -> int:
     if not brain.will_guard:
         return _IGNORE
     if not brain.will_punish:
         return _BLOCK
-    choice = roll(brain.dice, 4)
-    if choice == 0 and arsenal.special_for(brain, me, kit, Role.SHOT):
+    through = arsenal.way_through_shots(kit)
+    if through and dares(brain, through, 35):
+        return _PASS_THROUGH
+    if arsenal.way_to_stop_shot(me, kit, theirs) and chance(brain.dice, 30):
         return _SHOOT_DOWN
-    return _PASS_THROUGH if choice <= 1 and arsenal.way_through_shots(kit) else _JUMP
+    return _JUMP if dares(brain, Move.JUMP_FORWARD, 100) else _BLOCK
 
 
 @compiled
 def answer_shot(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit) -> bool:
-    delay = skill.REACTION_FRAMES[brain.level]
     attack = their_kit.attacks[seen.shot_move if seen.shot_heading else seen.move]
     if not attack.shoots or brain.shot_answer == _IGNORE:
         return False
+    head_start = brain.skill.reaction_frames + 0
     if seen.shot_heading:
         gap, speed = (pixels(me.x) - seen.shot_x) * seen.shot_heading, seen.shot_speed + 0
-        wait = 0
     elif seen.frame <= attack.startup:
         gap, speed = abs(pixels(me.x) - seen.x) - attack.shot_x, attack.shot_speed[2] + 0
-        wait = attack.startup + 1 - seen.frame
+        head_start -= attack.startup + 1 - seen.frame
     else:
         return False
-    gap -= kit.half_width + attack.shot_box.far
-    arrival = wait + gap * PIXEL // speed - delay
-    passed = (gap + 2 * (kit.half_width + attack.shot_box.far)) * PIXEL < speed * (delay - wait)
-    if passed or (attack.shot_rise and gap > 20):
+    width = kit.half_width + attack.shot_box.far
+    arrival = (gap - width) * PIXEL // speed - head_start
+    gone = (gap + width) * PIXEL < speed * head_start
+    if gone or arrival > _SHOT_ALERT_FRAMES or (attack.shot_rise and gap > width + 20):
         return False
-    can_clear = attack.role != Role.SUPER
-    if brain.shot_answer == _JUMP and can_clear and 9 <= arrival <= 22:
-        hands.hold(brain, hands.JUMP_IN, 5)
-        brain.committed = True
-    elif brain.shot_answer == _PASS_THROUGH and can_clear and 10 <= arrival <= 15:
+    answer = _BLOCK if attack.role == Role.SUPER else brain.shot_answer
+    last_jump = _FRAMES_TO_CLEAR + 7 * kit.jump_forward // speed
+    counter_shot = arsenal.way_to_stop_shot(me, kit, attack)
+    if answer == _JUMP and last_jump <= arrival <= last_jump + 12:
+        hands.jump_in(brain)
+    elif answer == _PASS_THROUGH and 11 <= arrival <= 15:
         hands.perform(brain, kit, arsenal.way_through_shots(kit), 2)
-    elif brain.shot_answer == _SHOOT_DOWN and can_clear and arrival > 24 and not me.shot.heading:
-        hands.perform(brain, kit, arsenal.special_for(brain, me, kit, Role.SHOT), 1)
-    elif arrival <= 10:
-        hands.hold(brain, hands.CROUCH_GUARD, 1)
+    elif answer == _SHOOT_DOWN and counter_shot and arrival > 22:
+        hands.perform(brain, kit, counter_shot, 2)
     else:
-        return False
+        hands.hold(brain, hands.CROUCH_GUARD if arrival <= 6 else hands.FORWARD, 1)
     return True
 
 
@@ -81,25 +87,39 @@ def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
     if not is_aloft(seen):
         return False
     flight = frames_to_land(seen.y * PIXEL, seen.vy)
-    landing = flight - skill.REACTION_FRAMES[brain.level]
-    # Measured where the jumper will be at head height, a few frames before they land.
-    gap = abs(seen.x + pixels(seen.vx * (flight - 8)) - pixels(me.x)) - their_kit.half_width
-    if landing < -2 or gap > _JUMP_ATTACK_REACH + kit.half_width:
-        return False
+    landing = flight - brain.skill.reaction_frames
+    # Where the jumper is by now, and where they will be at head height, just before landing.
+    distance = abs(expected_x(brain, seen) - pixels(me.x))
+    distance_to_come = abs(seen.x + pixels(seen.vx * (flight - 8)) - pixels(me.x))
+    threatened = landing >= 0 and _can_still_strike(brain, seen, their_kit)
+    reach = arsenal.reach_aloft(their_kit) + kit.half_width + 6
     if brain.will_anti_air:
         special = arsenal.special_for(brain, me, kit, Role.ANTI_AIR)
         move = special if special and landing >= 14 else Move.CROUCH_HP.value
         attack = kit.attacks[move]
         lead = landing - hands.input_frames(attack, move) - attack.startup
-        if gap < arsenal.reach_of(attack) and lead >= 4:
-            if lead > 11:
-                hands.hold(brain, 0, 1)
-            else:
-                hands.perform(brain, kit, move, 1)
+        sure_reach = (arsenal.reach_of(attack) + attack.box.far) // 2 + their_kit.half_width
+        if 4 <= lead <= 11 and distance_to_come <= sure_reach:
+            hands.perform(brain, kit, move, 1)
             return True
-    if brain.will_guard:
+        if landing > 5 and not (threatened and distance < reach):
+            hands.hold(brain, hands.FORWARD if distance_to_come > sure_reach else 0, 1)
+            return True
+        if not threatened:
+            return punish(brain, me, kit, seen, their_kit, distance_to_come)
+    if brain.will_guard and threatened and min(distance, distance_to_come) < reach:
         hands.hold(brain, hands.BACK, 1)
-    return brain.will_guard
+        return True
+    return False
+
+
+@compiled
+def _can_still_strike(brain: Brain, seen: Sighting, their_kit: Kit) -> bool:
+    """A jump has one attack in it, and some opponents never use theirs."""
+    if is_jump_attack(seen.move):
+        attack = their_kit.attacks[seen.move]
+        return seen.frame + brain.skill.reaction_frames <= attack.startup + attack.active + 2
+    return seen.busy == 0 and brain.quiet_jumps < HARMLESS_JUMPS
 
 
 @compiled
@@ -109,10 +129,9 @@ def answer_attack(
     if not is_attack(seen.move) or is_jump_attack(seen.move):
         return False
     attack = their_kit.attacks[seen.move]
-    since = skill.REACTION_FRAMES[brain.level] - 1
+    since = brain.skill.reaction_frames - 1
     recovery_frames = attack.recovery + attack.heavier_recovery
-    spent = attack.shoots or seen.busy - since <= recovery_frames
-    if not spent:
+    if seen.busy - since > recovery_frames:
         threatened = distance - kit.half_width < attack.reach + 12
         if brain.will_guard and threatened and attack.guard != Guard.GRAB:
             hands.hold(brain, hands.guard_against(attack), 1)

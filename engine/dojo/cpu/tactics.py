@@ -1,35 +1,40 @@
 """What the CPU does when nothing calls for an answer."""
 
 from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import arsenal, hands, skill
-from kumite.engine.dojo.cpu.senses import busy_for, expects_habit, with_habit
+from kumite.engine.dojo.cpu import arsenal, hands
+from kumite.engine.dojo.cpu.reflexes import HARMLESS_JUMPS
+from kumite.engine.dojo.cpu.senses import busy_for, dares, expects_habit, with_habit
 from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import is_blocking, is_crouched
+from kumite.engine.dojo.sim.fighter import is_attack, is_blocking, is_crouched
 from kumite.engine.dojo.sim.numbers import chance, roll
 from kumite.engine.dojo.sim.state import Brain, Fighter, Sighting
-from kumite.engine.dojo.sim.tables import PIXEL, Guard, Kit, Role
+from kumite.engine.dojo.sim.tables import PIXEL, Guard, Immunity, Kit, Role
 from kumite.engine.pad import UP
 
 _PATIENCE = 4  # ideas for which it puts up with an opponent who only guards
-_JUMP_FRAMES = 38
+_JUMP_FRAMES = 34  # until a jump-in strikes
+_HEAD_HEIGHT = 95
+_ANTI_AIR_RANGE = 104
 
 
 @compiled
 def make_plan(
     brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
 ) -> None:
-    level = brain.level
-    error = skill.MISJUDGEMENT[level]
+    error = brain.skill.misjudgement
     guarding = seen.move == Move.CROUCH or is_blocking(seen.move)
     brain.patience = brain.patience + 1 if guarding else max(brain.patience - 1, 0)
-    if Move.FALLING <= seen.move <= Move.WAKE_UP and busy_for(brain, seen) > 6:
+    expects_jump = brain.habit == Move.JUMP_FORWARD
+    if expects_jump and brain.quiet_jumps < HARMLESS_JUMPS and expects_habit(brain):
+        _await_jump(brain, distance)
+    elif Move.FALLING <= seen.move <= Move.WAKE_UP and busy_for(brain, seen) > 6:
         _close_in(brain, me, kit, distance)
-    elif brain.patience > _PATIENCE and chance(brain.dice, skill.ADAPTATION[level]):
+    elif brain.patience > _PATIENCE and chance(brain.dice, brain.skill.adaptation):
         _open_guard(brain, me, kit, distance - their_kit.half_width)
-    elif expects_habit(brain) and _counter_habit(brain, me, kit, their_kit, distance):
-        pass
-    elif chance(brain.dice, skill.HESITATION_FRAMES[level] * 3 // 2):
-        hands.hold(brain, 0, 4 + roll(brain.dice, skill.HESITATION_FRAMES[level]))
+    elif not expects_jump and expects_habit(brain):
+        _counter_habit(brain, me, kit, seen, their_kit, distance)
+    elif chance(brain.dice, brain.skill.hesitation_frames * 3 // 2):
+        hands.hold(brain, 0, 4 + roll(brain.dice, brain.skill.hesitation_frames))
     else:
         distance += roll(brain.dice, 2 * error + 1) - error
         _play_neutral(brain, me, kit, seen, their_kit, distance)
@@ -60,30 +65,54 @@ def _open_guard(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
 
 
 @compiled
-def _counter_habit(brain: Brain, me: Fighter, kit: Kit, their_kit: Kit, distance: int) -> bool:
-    """Plays against the move that the opponent keeps using."""
+def _await_jump(brain: Brain, distance: int) -> None:
+    """Stays free to anti-air, near enough to be jumped at but not to be hit on the way up."""
+    hands.hold(brain, hands.FORWARD if distance > _ANTI_AIR_RANGE else hands.BACK, 6)
+
+
+@compiled
+def _counter_habit(
+    brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
+) -> None:
+    """Plays as if the opponent will use their favourite move as soon as they can."""
     habit = their_kit.attacks[brain.habit]
-    their_gap = distance - kit.half_width - arsenal.reach_of(habit)
-    gap = distance - their_kit.half_width
+    gap, their_gap = distance - their_kit.half_width, distance - kit.half_width
     height = their_kit.crouch_height if habit.crouched else their_kit.height
-    if habit.shoots and not habit.shot_rise:
-        if gap < 70:
-            return arsenal.poke(brain, me, kit, gap, height)
-        hands.hold(brain, hands.FORWARD, 4)
-    elif their_gap > 10:
-        # Out of its reach, a limb that it leaves out is still in ours.
-        limb_gap = distance - habit.exposed if habit.guard != Guard.GRAB else gap
-        if not arsenal.poke(brain, me, kit, min(gap, limb_gap + 10), height):
-            hands.hold(brain, hands.FORWARD, 3)
+    impact = arsenal.frames_to_hit(habit, Move.IDLE, their_gap)
+    # An opponent who was free when last seen may have begun it already.
+    safe_frames = max(busy_for(brain, seen), 1 - brain.skill.reaction_frames) + impact - 1
+    threatened = their_gap < arsenal.reach_of(habit) + 8
+    if habit.immune.last and habit.immune_to == Immunity.ALL:
+        safe_frames = min(safe_frames, busy_for(brain, seen))
+    if is_attack(seen.move) and arsenal.strike_hardest(brain, me, kit, gap, height, safe_frames):
+        return
+    stops_jumps = habit.box.top > _HEAD_HEIGHT or habit.shot_rise > 0
+    stops_jumps |= with_habit(brain, 0, Move.JUMP_FORWARD) > 0
+    if not stops_jumps and _in_jump_range(kit, gap) and dares(brain, Move.JUMP_FORWARD, 30):
+        hands.jump_in(brain)
+    elif not threatened:
+        _press_on(brain, me, kit, gap, height)
+    elif safe_frames > 2:
+        hands.hold(brain, hands.FORWARD, 2)
     elif habit.guard == Guard.GRAB:
-        if their_gap > -2:
-            return arsenal.poke(brain, me, kit, gap, height)
-        hands.hold(brain, UP, 5)
-    elif habit.recovery + habit.active - habit.block_stun < 6 and chance(brain.dice, 35):
-        hands.hold(brain, hands.BACK, 8)  # too safe to punish, so leave its range
+        if their_gap < habit.reach or not arsenal.poke(brain, me, kit, gap, height):
+            hands.hold(brain, UP if their_gap < habit.reach else hands.BACK, 5)
+    elif chance(brain.dice, 10):  # guarding alone wins nothing
+        _press_on(brain, me, kit, gap, height)
     else:
-        hands.hold(brain, hands.guard_against(habit), 6)
-    return True
+        hands.hold(brain, hands.guard_against(habit), 4)
+
+
+@compiled
+def _press_on(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> None:
+    if not (_try_special(brain, me, kit, gap) or arsenal.poke(brain, me, kit, gap, height)):
+        hands.hold(brain, hands.FORWARD, 2)
+
+
+@compiled
+def _in_jump_range(kit: Kit, gap: int) -> bool:
+    landing_gap = gap - kit.jump_forward * _JUMP_FRAMES // PIXEL
+    return -30 < landing_gap < kit.attacks[Move.JUMP_HK.value].box.far - 12
 
 
 @compiled
@@ -94,7 +123,7 @@ def _play_neutral(
     gap = distance - their_kit.half_width
     height = their_kit.crouch_height if is_crouched(seen.move, their_kit) else their_kit.height
     their_reach = their_kit.attacks[Move.CROUCH_HK.value].reach + kit.half_width
-    if distance < their_reach + 8 and chance(dice, skill.CAUTION[brain.level] // 2):
+    if distance < their_reach + 8 and chance(dice, brain.skill.caution):
         hands.hold(brain, hands.CROUCH_GUARD, 6 + roll(dice, 10))
     elif _try_special(brain, me, kit, gap):
         pass
@@ -103,7 +132,7 @@ def _play_neutral(
     elif gap < kit.attacks[Move.OVERHEAD.value].reach and chance(dice, 5):
         hands.perform(brain, kit, Move.OVERHEAD + roll(dice, 2), 0)
     elif not (chance(dice, 70) and arsenal.poke(brain, me, kit, gap + 2, height)):
-        _move_about(brain, kit, distance)
+        _move_about(brain, kit, distance, gap)
 
 
 @compiled
@@ -121,7 +150,7 @@ def _try_special(brain: Brain, me: Fighter, kit: Kit, gap: int) -> bool:
         percent = 22 if gap > attack.box.far else 5
     else:
         percent = 24 - 3 * brain.level  # a raw reversal or super is a beginner's gamble
-    if not chance(brain.dice, percent):
+    if not dares(brain, move, percent):
         return False
     far = gap > attack.box.far + 30 and not attack.shoots
     hands.perform(brain, kit, move, 2 if far else roll(brain.dice, 3))
@@ -129,13 +158,12 @@ def _try_special(brain: Brain, me: Fighter, kit: Kit, gap: int) -> bool:
 
 
 @compiled
-def _move_about(brain: Brain, kit: Kit, distance: int) -> None:
+def _move_about(brain: Brain, kit: Kit, distance: int, gap: int) -> None:
     dice = brain.dice
-    jump_reach = kit.jump_forward * _JUMP_FRAMES // PIXEL
-    if jump_reach - 10 < distance < jump_reach + 36 and chance(dice, 12 - brain.level):
-        hands.hold(brain, hands.JUMP_IN, 5)
+    if _in_jump_range(kit, gap) and dares(brain, Move.JUMP_FORWARD, 12 - brain.level):
+        hands.jump_in(brain)
     elif distance > kit.favourite_range + kit.dash_distance and chance(dice, 15):
-        hands.dash(brain, hands.FORWARD)
+        hands.dash(brain)
     elif chance(dice, 85 if distance > kit.favourite_range else 35):
         hands.hold(brain, hands.FORWARD, 4 + roll(dice, 8))
     else:

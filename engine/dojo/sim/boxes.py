@@ -26,7 +26,9 @@ def box_of(extent: Extent) -> Box:
 def is_immune(fighter: Fighter, kit: Kit, to: int) -> bool:
     attack = kit.attacks[fighter.move]
     return (
-        attack.immune_to == to and is_attack(fighter.move) and within(attack.immune, fighter.frame)
+        attack.immune_to & to == to
+        and is_attack(fighter.move)
+        and within(attack.immune, fighter.frame)
     )
 
 

@@ -25,8 +25,8 @@ _PAD_BITS = (1 << (FIRST_BUTTON_BIT + 6)) - 1
 _HISTORY = (1 << 48) - 1
 _MOTION_WINDOW = (1 << 17) - 1
 _SUPER_WINDOW = (1 << 37) - 1
-_DASH_GAP = (1 << 10) - 1
-_DASH_WINDOW = (1 << 18) - 1
+_DASH_GAP = (1 << 9) - 1
+_WALKING = 1 << 17  # a direction held this long ago was no tap
 
 
 @compiled
@@ -74,14 +74,15 @@ def read_pad(fighter: Fighter, kit: Kit, pad: int, frozen: bool) -> None:
     if pad & UP and pad & DOWN:
         pad &= ~(UP | DOWN)
     fresh = pad & ~controls.pad
+    dashes = completes_dash(controls, pad)
     controls.pad = pad
     controls.downs = (controls.downs << 1 | (1 if pad & DOWN else 0)) & _HISTORY
     controls.lefts = (controls.lefts << 1 | (1 if pad & LEFT else 0)) & _HISTORY
     controls.rights = (controls.rights << 1 | (1 if pad & RIGHT else 0)) & _HISTORY
     if not frozen:
         _age_presses(controls)
-    if fresh & (LEFT | RIGHT):
-        _read_dash(fighter)
+    if dashes:
+        controls.dash, controls.dash_age = sideways(fighter), 0
     held = pad >> FIRST_BUTTON_BIT
     pressed = fresh >> FIRST_BUTTON_BIT
     controls.held_frames = controls.held_frames + 1 if held and not pressed else 0
@@ -100,14 +101,13 @@ def _age_presses(controls: Controls) -> None:
 
 
 @compiled
-def _read_dash(fighter: Fighter) -> None:
-    controls = fighter.controls
-    taps = controls.rights if controls.pad & RIGHT else controls.lefts
-    tapped_lately = taps & _DASH_GAP > 1
-    was_walking = taps & (_DASH_WINDOW + 1) != 0
-    if tapped_lately and not was_walking and controls.downs & _DASH_GAP == 0:
-        controls.dash = sideways(fighter)
-        controls.dash_age = 0
+def completes_dash(controls: Controls, pad: int) -> bool:
+    """Whether `pad`, coming next, would be the second tap of a dash."""
+    fresh = pad & ~controls.pad & (LEFT | RIGHT)
+    if not fresh or pad & DOWN or controls.downs & _DASH_GAP:
+        return False
+    taps = controls.rights if fresh == RIGHT else controls.lefts
+    return taps & _DASH_GAP != 0 and not taps & _WALKING
 
 
 @compiled
@@ -127,8 +127,6 @@ def _completed_special(fighter: Fighter, kit: Kit, buttons: int) -> int:
         move = kit.specials[slot]
         attack = kit.attacks[move]
         if not buttons & (KICKS if attack.kick else PUNCHES):
-            continue
-        if attack.shoots and fighter.shot.heading != 0:
             continue
         end = _motion_end(fighter, attack.motion)
         if end and attack.role == Role.SUPER:

@@ -21,14 +21,16 @@ from kumite.engine.pad import DOWN, UP
 
 GRAVITY = 112
 TAKE_OFF_FRAMES = 4
+RISING_FRAMES = 6  # before a jumper may attack; any sooner is an overhead too quick to block
 LANDING_FRAMES = 3
+CLUMSY_LANDING_FRAMES = 12  # after a jumping attack that met nothing
 DOWN_FRAMES = 24
 WAKE_UP_FRAMES = 18
 DIZZY_FRAMES = 100
 CANCEL_FRAMES = 5  # after the last active frame
 THROW_IMMUNITY_FRAMES = 6  # after stun or waking, so that a throw can always be jumped
 
-_SPECIAL_METER = 4
+_SPECIAL_METER = 2
 _STUN_FADES_AFTER = 70
 _STUN_FADES_EVERY = 4
 
@@ -104,8 +106,14 @@ def busy_frames(fighter: Fighter) -> int:
     elif fighter.move == Move.DOWN:
         left += WAKE_UP_FRAMES
     elif fighter.in_flight and fighter.attacked_in_flight:
-        left = frames_to_land(fighter.y, fighter.vy) + LANDING_FRAMES - 1
+        left = frames_to_land(fighter.y, fighter.vy) + _landing_frames(fighter) - 1
     return left + fighter.hit_stop
+
+
+@compiled
+def _landing_frames(fighter: Fighter) -> int:
+    missed = fighter.attacked_in_flight and not fighter.hits_done
+    return CLUMSY_LANDING_FRAMES if missed else LANDING_FRAMES
 
 
 @compiled
@@ -175,7 +183,7 @@ def _act_on_ground(fighter: Fighter, kit: Kit, clock: int) -> None:
     fighter.facing = fighter.toward
     if _can_use_special(fighter, kit):
         _attack(fighter, kit, controls.special, clock)
-    elif controls.buttons:
+    elif controls.buttons and not controls.special:
         _attack(fighter, kit, _ground_normal(fighter), clock)
     elif holds(fighter, UP):
         begin(fighter, Move.TAKE_OFF, TAKE_OFF_FRAMES)
@@ -199,9 +207,10 @@ def _act_on_ground(fighter: Fighter, kit: Kit, clock: int) -> None:
 def _act_in_move(fighter: Fighter, kit: Kit, clock: int) -> None:
     """A press during another move: a jumping attack, a cancel, or a struggle against dizziness."""
     move, controls = fighter.move, fighter.controls
-    if is_jump(move) and not fighter.attacked_in_flight:
-        fighter.attacked_in_flight = True
-        _attack(fighter, kit, Move.JUMP_LP + _button_index(controls.buttons), clock)
+    if is_jump(move):
+        if fighter.frame > RISING_FRAMES and not fighter.attacked_in_flight:
+            fighter.attacked_in_flight = True
+            _attack(fighter, kit, Move.JUMP_LP + _button_index(controls.buttons), clock)
     elif move == Move.DIZZY:
         fighter.length = max(fighter.length - 3, fighter.frame)
         use_press(controls)
@@ -219,7 +228,7 @@ def _act_in_move(fighter: Fighter, kit: Kit, clock: int) -> None:
 
 @compiled
 def _can_use_special(fighter: Fighter, kit: Kit) -> bool:
-    """The press was checked when it was made, but the move before it may have fired since."""
+    """A fighter has one projectile out at most. Asking for a second does nothing."""
     special = fighter.controls.special
     return special != 0 and not (kit.attacks[special].shoots and fighter.shot.heading != 0)
 
@@ -329,7 +338,7 @@ def _fly(fighter: Fighter, clock: int) -> None:
         begin(fighter, Move.DOWN, DOWN_FRAMES)
         sound(fighter, Cue.THUD, clock)
     else:
-        begin(fighter, Move.LAND, LANDING_FRAMES)
+        begin(fighter, Move.LAND, _landing_frames(fighter))
         sound(fighter, Cue.LAND, clock)
         fighter.facing = fighter.toward
 

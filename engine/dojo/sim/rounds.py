@@ -3,7 +3,6 @@
 from kumite.engine.compiled import compiled
 from kumite.engine.dojo import names
 from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.controls import clear_controls
 from kumite.engine.dojo.sim.fighter import begin, is_free
 from kumite.engine.dojo.sim.numbers import roll
 from kumite.engine.dojo.sim.state import DRAWN, Fighter, Match
@@ -104,7 +103,6 @@ def judge_round(match: Match) -> None:
         fighter = match.fighters[seat]
         fighter.wins += 0 if match.round_winner == 1 - seat else 1
         fighter.shot.heading = fighter.flash = 0
-        clear_controls(fighter.controls)
     match.outcome = _ROUND_DONE
     if max(first.wins, second.wins) == names.ROUNDS_TO_WIN:
         winner = _leader(first.wins, second.wins)

@@ -105,8 +105,24 @@ class Sighting:
     shot_speed: Short
 
 
+class Skill:
+    """One level's column of `cpu.toml`."""
+
+    reaction_frames: int
+    hesitation_frames: int
+    misjudgement: int
+    guard: int
+    caution: int
+    anti_air: int
+    punish: int
+    combo: int
+    throw_break: int
+    adaptation: int
+
+
 class Brain:
-    level: int
+    level: int  # 0 while the seat is played by its pad
+    skill: Skill
     dice: Dice
     # A plan is a list of pads, for a fighter who faces right, and how long to hold each.
     plan_pads: Annotated[list[Short], PLAN_STEPS]
@@ -114,15 +130,22 @@ class Brain:
     plan_length: int
     plan_step: int
     committed: bool  # to the plan: no reflex interrupts it
+    dashing: bool
     follow_up: int  # the special to cancel into when the attack makes contact
     noticed: int  # the opponent's `moves_begun` when the answers below were settled
     will_guard: bool
     will_punish: bool
     will_anti_air: bool
     shot_answer: int
-    habit: int  # the opponent's most repeated move
+    habit: int  # the move that it expects next
+    last_seen: int
+    quiet_jumps: int  # that the opponent has made since last attacking in one
+    sequel: Annotated[list[Short], MAX_MOVES]  # what followed each move last time
     patience: int  # falls while the opponent only defends
     familiarity: Annotated[list[Short], MAX_MOVES]
+    venture: int  # its own last attack or jump, until it is known how that went
+    venture_frames: int
+    doubt: Annotated[list[Short], MAX_MOVES]  # in each of its own moves, from being hit for it
     sightings_taken: int
     sightings: Annotated[list[Sighting], MEMORY_FRAMES]
 

@@ -22,7 +22,7 @@ from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, R
 from kumite.engine.pad import DOWN
 from kumite.engine.rows import Struck
 
-_CHIP_DIVISOR = 4
+_CHIP_DIVISOR = 6
 _SHOT_RANGE = (SCREEN_WIDTH // 2 + 24) * PIXEL  # from mid-screen
 
 
@@ -152,7 +152,7 @@ def _land_blow(match: Match, rules: Rules, seat: int, blow: Blow) -> None:
     victim.struck, victim.struck_by = struck, move
     victim.hit_stop = attack.hit_stop
     amount = damage.scaled_damage(victim, attack, strength)
-    meter = 6 + 4 * attack.weight
+    meter = 4 + 3 * attack.weight
     if struck == Struck.BLOCKED:
         amount = 0 if attack.role == Role.NORMAL else max(amount // _CHIP_DIVISOR, 1)
         meter //= 2

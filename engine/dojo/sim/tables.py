@@ -27,9 +27,12 @@ class Guard(IntEnum):
 
 
 class Immunity(IntEnum):
-    ALL = 0
+    """Bits."""
+
     AIR = 1
     SHOTS = 2
+    AIR_AND_SHOTS = 3
+    ALL = 7
 
 
 class Motion(IntEnum):

@@ -18,7 +18,7 @@ _BROKEN_FRAMES = 16
 _BROKEN_PUSH = 30 * PIXEL
 _LIFT = 3 * PIXEL
 _SWING = 8 * PIXEL
-_METER = 12
+_METER = 10
 
 
 @compiled
