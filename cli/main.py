@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli import games, match, replay, stats
+from kumite.cli import doctor, games, match, replay, roms, stats
 from kumite.errors import KumiteError, UsageError
 
 app = typer.Typer(
@@ -18,7 +18,9 @@ app = typer.Typer(
 app.command()(games.games)
 app.command()(match.match)
 app.command()(stats.stats)
+app.command()(doctor.doctor)
 app.add_typer(replay.app, name="replay")
+app.add_typer(roms.app, name="roms")
 
 
 @app.callback(invoke_without_command=True)

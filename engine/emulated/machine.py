@@ -8,6 +8,7 @@
     picture                     size, width, height, pitch and pixel format of the bulk data
     sound FRAMES                size of the bulk data: the samples of the last frames
     memory START SIZE STEP      size of the bulk data
+    ram                         start, size, step and byte order of the largest RAM (MAME only)
     save, load                  through the file at `SNAPSHOT_PATH`
 
 Bulk data travels through a file named `bulk` in the process's folder.
@@ -92,6 +93,13 @@ class Machine:
 
     def memory(self, start: int, size: int, step: int) -> bytes:
         return self._bulk(f"memory {start} {size} {step}")[0].tobytes()
+
+    def largest_ram(self) -> dict[str, object]:
+        """As the `ram` table of a game file, if the board declares any."""
+        if not (answer := self.child.ask("ram").decode().split()):
+            return {}
+        start, size, step = map(int, answer[:3])
+        return {"ram": {"start": hex(start), "size": size, "step": step, "byte_order": answer[3]}}
 
     def save(self) -> bytes:
         path = self.child.folder / SNAPSHOT_PATH

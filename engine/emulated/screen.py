@@ -26,4 +26,4 @@ def shaped(picture: Picture, shape: FrameShape) -> Picture:
     result = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if shape.grey else picture.copy()
     if size != picture.shape[1::-1]:
         result = cv2.resize(result, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(result).reshape(size[1], size[0], -1)
+    return np.asarray(result, np.uint8).reshape(size[1], size[0], -1)

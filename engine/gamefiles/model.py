@@ -55,8 +55,8 @@ class GameFile(Table):
     mame: Mame | None = None
     libretro: Libretro | None = None
     fields: dict[Name, RamField] = Field({})
-    rules: Rules = Rules()
-    start: Start = Start()
+    rules: Rules = Field(default_factory=Rules)
+    start: Start = Field(default_factory=Start)
     choices: dict[Name, Choice] = Field({})
     diambra: Diambra | None = None
     rom: Rom

@@ -61,14 +61,14 @@ NumberType = Literal["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Screen(Table):
     width: int = Field(gt=0, le=2048)
     height: int = Field(gt=0, le=2048)
     frame_rate: float = Field(ge=20, le=240)
-    aspect: float = Field(4 / 3, ge=0.25, le=4)
+    aspect: float = Field(default=4 / 3, ge=0.25, le=4)
 
 
 class Member(Table):
@@ -142,7 +142,7 @@ class Number(Table):
 class RamField(Number):
     range: tuple[Amount, Amount] | None = None
     plus: OneOrMore[Number] = ()
-    divide: int = Field(1, ge=1)
+    divide: int = Field(default=1, ge=1)
     add: Amount = 0
     true_between: tuple[Amount, Amount] | None = None
     codes: Literal["characters"] | tuple[Amount, ...] | None = None
@@ -164,15 +164,15 @@ class RamField(Number):
 class Step(Table):
     """Waits, then presses; `times` over, or until the conditions hold."""
 
-    wait: int = Field(0, ge=0, le=100_000)
+    wait: int = Field(default=0, ge=0, le=100_000)
     press: str = ""
-    hold: int = Field(4, ge=1, le=100_000)
-    times: int = Field(1, ge=1, le=1000)
+    hold: int = Field(default=4, ge=1, le=100_000)
+    times: int = Field(default=1, ge=1, le=1000)
     until: OneOrMore[str] = ()
-    random_wait: int = Field(0, ge=0, le=1000)
+    random_wait: int = Field(default=0, ge=0, le=1000)
     choose: str = ""
     seat: Literal["p1", "p2"] = "p1"
-    slot: int = Field(1, ge=1, le=3)
+    slot: int = Field(default=1, ge=1, le=3)
 
 
 Steps = tuple[Step, ...]
@@ -187,7 +187,7 @@ class Start(Table):
     p2: Steps | None = None
     next_round: Steps = ()
     next_stage: Steps = ()
-    continue_: Steps | None = Field(None, alias="continue")
+    continue_: Steps | None = Field(default=None, alias="continue")
     states: dict[Literal["versus", "p1", "p2"], Line] = {}
 
 
@@ -195,11 +195,11 @@ class Rules(Table):
     fighting: OneOrMore[str] = ()
     knockout: OneOrMore[str] = ()
     time_up: OneOrMore[str] = ()
-    rounds_to_win: int = Field(1, ge=1, le=9)
-    stages: int = Field(1, ge=1, le=99)
+    rounds_to_win: int = Field(default=1, ge=1, le=9)
+    stages: int = Field(default=1, ge=1, le=99)
     drawn_round: Literal["both", "nobody"] = "both"
-    longest_round: int = Field(600, ge=1)  # seconds
-    longest_wait: int = Field(180, ge=1)
+    longest_round: int = Field(default=600, ge=1)  # seconds
+    longest_wait: int = Field(default=180, ge=1)
 
 
 class Choice(Table):
@@ -207,7 +207,7 @@ class Choice(Table):
 
     moves: tuple[str, ...] = Field(min_length=1)
     labels: tuple[str, ...] = ()
-    default: int = Field(0, ge=0)
+    default: int = Field(default=0, ge=0)
     per_seat: bool = False
     stages: tuple[Annotated[int, Field(ge=1)], ...] = ()
 

@@ -154,7 +154,7 @@ class Host:
     def _read(self, address: int, size: int, pointer: int) -> int:
         if pointer >= 0:
             address += self._read(pointer, 4, -1)
-        offset = address - self._settings["ram_start"]
+        offset: int = address - self._settings["ram_start"]
         if not 0 <= offset <= len(self._ram) - size:
             if pointer >= 0:  # a pointer may hold anything until the fight starts
                 return 0
@@ -239,6 +239,8 @@ def main() -> None:
         for line in sys.stdin.buffer:
             command, _, text = line.decode().strip().partition(" ")
             answers.write(f"@ok {getattr(host, command)(text)}\n".encode())
+        for leftover in (_SNAPSHOT, Path("bulk")):  # the app died before it could clean up
+            leftover.unlink(missing_ok=True)
     except (OSError, RuntimeError, AttributeError) as error:
         answers.write(f"@error {error}\n".encode())
     os._exit(0)  # a core's own clean-up may crash or hang

@@ -48,7 +48,7 @@ def describe(program: Path, name: str) -> Driver | None:
     bios_of = {m["crc"]: m["bios"] for m in above.members if "bios" in m} if above else {}
     members = {}
     for rom in _members(machine):
-        origin = {}
+        origin: dict[str, str] = {}
         if rom.get("merge"):
             bios = bios_of.get(rom.get("crc")) if parent else source
             origin = {"bios": bios} if bios else {"parent": parent}

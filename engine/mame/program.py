@@ -1,6 +1,7 @@
 """Finds MAME on this machine."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -62,3 +63,12 @@ def ask_mame(program: Path, *arguments: str) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise EngineError(f"MAME ({program}) does not run: {error}") from error
     return done.stdout.decode(errors="replace") if done.returncode == 0 else ""
+
+
+def mame_version(program: Path) -> str:
+    """Raises `EngineError` for a program that is no MAME, or too old a one."""
+    match = re.match(r"(\d+)\.(\d+)", ask_mame(program, "-version"))
+    if not match or (int(match[1]), int(match[2])) < (0, 251):
+        what = f"is MAME {match[0]}" if match else "does not answer as MAME does"
+        raise EngineError(f"{program} {what}. Kumite needs MAME 0.251 or later.")
+    return match[0]

@@ -131,7 +131,7 @@ class _SevenZip:
     def read(self, names: Sequence[str]) -> dict[str, bytes]:
         from py7zr.io import BytesIOFactory
 
-        factory = BytesIOFactory(MOST_UNPACKED_BYTES)
+        factory: Any = BytesIOFactory(MOST_UNPACKED_BYTES)
         with _explaining():
             self._archive.reset()
             self._archive.extract(targets=list(names), factory=factory)

@@ -36,15 +36,14 @@ def concerns(game: GameFile, finding: Finding) -> int:
     """How strongly a file looks like part of the game, leaving its BIOS aside."""
     own = {(m.size, m.crc) for dump in game.revisions.values() for m in dump if not m.bios}
     names = {game.id, *game.revisions, *(m.parent for m in game.rom.members if m.parent)}
-    cartridge = game.rom.members[0].name.lower() if len(game.rom.members) == 1 else None
-    named = set_name(finding.path) in names or cartridge in (
-        finding.name_of(piece).lower() for piece in finding.pieces
-    )
+    cartridge = game.rom.members[0].name.lower() if len(game.rom.members) == 1 else ""
+    piece_names = [finding.name_of(piece).lower() for piece in finding.pieces]
+    named = set_name(finding.path) in names or cartridge in piece_names
     return 2 * sum((piece.size, piece.crc) in own for piece in finding.pieces) + named
 
 
-def diagnose(game: GameFile, findings: Sequence[Finding]) -> RomStatus:
-    """Where several files hold a member, the earlier in `findings` gives it."""
+def diagnose(game: GameFile, findings: Sequence[Finding], only: str = "") -> RomStatus:
+    """Takes the first revision that is whole, or judges `only` that one."""
     related = [finding for finding in findings if concerns(game, finding)]
     if not related:
         kind = "the set" if len(game.rom.members) > 1 else "the cartridge"
@@ -64,11 +63,15 @@ def diagnose(game: GameFile, findings: Sequence[Finding]) -> RomStatus:
         name: {m: pool[m.size, m.crc] for m in members if (m.size, m.crc) in pool}
         for name, members in game.revisions.items()
     }
-    for name, sources in found.items():
+    names = [only] if only else list(found)
+    for name in names:
+        sources = found[name]
         if sources.keys() == set(game.revisions[name]) and not _unusable(game, name):
             return RomStatus("ready", _acceptance(game, name, sources), name, sources)
     first = game.rom.name
-    name = max(found, key=lambda name: len(found[name].keys() - found[first].keys()))
+    # Revisions share most chips. The telling ones are those that the first does not have.
+    shared = {(member.size, member.crc) for member in game.revisions[first]}
+    name = max(names, key=lambda name: sum((m.size, m.crc) not in shared for m in found[name]))
     return RomStatus("faulty", " ".join(_faults(game, name, found[name], related, findings)), name)
 
 

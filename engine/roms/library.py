@@ -1,6 +1,7 @@
 """Every emulated game, with whether this machine can play it and how far its map is trusted."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from kumite.engine.libretro.cores import find_core
 from kumite.engine.mame.program import find_mame
 from kumite.engine.registry import GameEntry
 from kumite.engine.roms import scan
-from kumite.engine.roms.diagnosis import RomStatus, diagnose
+from kumite.engine.roms.diagnosis import RomStatus, concerns, diagnose
 from kumite.engine.roms.inspection import Finding, Wanted
 from kumite.engine.roms.settings import Settings, change_settings, load_settings, write_whole
 from kumite.engine.spec import GameSpec
@@ -68,6 +69,19 @@ class Library:
     broken: dict[str, GameFileError]
     folders: list[Path]
     findings: list[Finding]
+
+    @property
+    def folder_problems(self) -> list[str]:
+        """Folders that are gone, and refused files that are not known to be any game's."""
+        gone = (folder for folder in self.folders[1:] if not os.access(folder, os.R_OK))
+        return [
+            *(f"The ROM folder {folder} cannot be read. Is its drive there?" for folder in gone),
+            *(
+                f"{finding.path} {finding.problem}."
+                for finding in self.findings
+                if finding.problem and not any(concerns(game.file, finding) for game in self.games)
+            ),
+        ]
 
 
 def listing_of(file: GameFile, rom: RomStatus, emulator: str = "") -> Listing:

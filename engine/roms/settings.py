@@ -21,7 +21,7 @@ class Settings(Table):
     rom_folders: OneOrMore[str] = ()
     core_folders: OneOrMore[str] = ()
     mame: str = ""
-    emulator: dict[str, _Emulator] = Field({})  # by game id
+    emulator: dict[str, _Emulator] = Field(default_factory=dict)  # by game id
 
     def all_rom_folders(self) -> list[Path]:
         from_environment = os.environ.get("KUMITE_ROMS", "").split(os.pathsep)

@@ -19,7 +19,7 @@ from kumite.errors import EngineError
 def _read(stream: IO[bytes], places: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], bytes]:
     if () in places:
         return {(): stream.read()}
-    found = {}
+    found: dict[tuple[str, ...], bytes] = {}
     for name, data in open_archive(stream).read(sorted({place[0] for place in places})).items():
         inner = _read(io.BytesIO(data), [place[1:] for place in places if place[0] == name])
         found |= {(name, *place): content for place, content in inner.items()}

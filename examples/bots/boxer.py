@@ -18,7 +18,7 @@ def act(observation):
     ahead = "right" if opp["x"] > own["x"] else "left"
     towards, away = ("down", "up") if opp["y"] > own["y"] else ("up", "down")
     offset = abs(opp["y"] - own["y"])
-    on_the_ropes = own["y"] == (RING_TOP if away == "up" else RING_BOTTOM)
+    on_the_ropes = own["y"] <= RING_TOP if away == "up" else own["y"] >= RING_BOTTOM
     if NEAREST <= offset <= FURTHEST:
         return ahead, next(punches)
     return f"{towards if offset > FURTHEST or on_the_ropes else away}_{ahead}", next(punches)

@@ -113,7 +113,19 @@ end
 function commands.memory(text)
   local start, size, step = text:match("(%d+) (%d+) (%d+)")
   start, size, step = tonumber(start), tonumber(size), tonumber(step)
-  send(space:read_range(start, start + (size - 1) * step, 8, step))
+  send(space:read_range(start, start + size * step - 1, 8, step))
+end
+
+function commands.ram()
+  local step, largest, answer = space.shift == 3 and 8 or 1, 0, ""
+  for _, entry in ipairs(space.map.entries) do
+    local size = (entry.address_end - entry.address_start + 1) // step
+    if entry.read.handlertype == "ram" and entry.write.handlertype == "ram" and size > largest then
+      largest = size
+      answer = table.concat({ entry.address_start, size, step, space.endianness }, " ")
+    end
+  end
+  reply(answer)
 end
 
 function commands.save()
@@ -133,6 +145,8 @@ local serve = coroutine.create(function()
     local name, text = line:match("^(%a+) ?(.-)\r?$")
     commands[name](text)
   end
+  bulk:close()
+  for _, name in ipairs({ "bulk", "states/snapshot.sta" }) do os.remove(name) end
 end)
 
 -- The input ends when Kumite closes the game or dies, and MAME goes with it.

@@ -1,0 +1,101 @@
+"""`kumite doctor`."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+import typer
+
+from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.errors import KumiteError
+
+
+class Finding(NamedTuple):
+    name: str
+    status: Literal["ok", "note", "problem"]  # a note is about something that is optional
+    message: str
+
+
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check this machine: the data folder, the window, emulators, ROMs and game files."""
+    findings: list[Finding] = []
+    for name, check in _CHECKS.items():
+        try:
+            findings += check()
+        except KumiteError as error:
+            findings.append(Finding(name, "problem", str(error)))
+    if as_json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        print_table(("Check", "Status", "Details"), findings)
+    raise typer.Exit(int(any(finding.status == "problem" for finding in findings)))
+
+
+def _install() -> Iterator[Finding]:
+    import platform
+    from importlib import metadata
+
+    versions = f"{metadata.version('kumite')} on Python {platform.python_version()}"
+    yield Finding("Kumite", "ok", f"{versions}, {platform.platform()}")
+
+
+def _data() -> Iterator[Finding]:
+    from kumite.home import home
+    from kumite.replays.store import Store
+
+    Store().close()
+    yield Finding("Data", "ok", str(home()))
+
+
+def _window() -> Iterator[Finding]:
+    from kumite.gui.launch import check_system
+
+    try:
+        check_system()
+    except KumiteError as error:
+        yield Finding("Window", "note", str(error))
+    else:
+        yield Finding("Window", "ok", "Qt and a display are there.")
+
+
+def _mame() -> Iterator[Finding]:
+    from kumite.engine.mame.program import find_mame, mame_version
+    from kumite.engine.roms.settings import load_settings
+
+    setting = load_settings().mame
+    try:
+        program = find_mame(setting)
+    except KumiteError as error:
+        yield Finding("MAME", "note", str(error))
+    else:
+        yield Finding("MAME", "ok", f"{mame_version(program)} at {program}")
+
+
+def _games() -> Iterator[Finding]:
+    from kumite.engine.emulated.opening import launch
+    from kumite.engine.roms.library import scan_library
+
+    library = scan_library()
+    yield Finding("ROM folders", "ok", ", ".join(map(str, library.folders)))
+    yield from (Finding("ROM folders", "note", text) for text in library.folder_problems)
+    yield from (Finding(name, "problem", str(error)) for name, error in library.broken.items())
+    for game in (game for game in library.games if game.rom.state != "missing"):
+        try:
+            machine = launch(game)
+            machine.close()
+        except KumiteError as error:
+            yield Finding(game.file.id, "problem", str(error))
+        else:
+            yield Finding(
+                game.file.id, "ok", f"Starts on {machine.version}. Map: {game.map_status}."
+            )
+    if missing := [game.file.id for game in library.games if game.rom.state == "missing"]:
+        yield Finding("No ROM", "note", f"{', '.join(missing)}. See `kumite roms add`.")
+
+
+_CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "Kumite": _install,
+    "Data": _data,
+    "Window": _window,
+    "MAME": _mame,
+    "Games": _games,
+}

@@ -1,0 +1,1 @@
+"""Tools that finish a RAM map: the finder, and the check of what it found."""

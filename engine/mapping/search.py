@@ -1,0 +1,74 @@
+"""Narrows the addresses of RAM to those whose number changes as the game does."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.emulated.reading import type_size
+from kumite.engine.gamefiles.parts import Ram
+
+
+class Change(StrEnum):
+    DOWN = "went down"
+    UP = "went up"
+    STAYED = "stayed"
+    CHANGED = "changed"
+
+
+_TESTS = {
+    Change.DOWN: np.less,
+    Change.UP: np.greater,
+    Change.STAYED: np.equal,
+    Change.CHANGED: np.not_equal,
+}
+
+
+class Candidate(NamedTuple):
+    address: int
+    value: int  # at the last narrowing
+
+
+class Search:
+    """Each narrowing compares RAM with what it held at the one before."""
+
+    def __init__(self, ram: Ram, number_type: str, memory: bytes) -> None:
+        self.type, self._ram = number_type, ram
+        size = type_size(number_type)
+        # A CPU with words keeps them aligned. One with bytes, and at most 16 KB here, need not.
+        stride = 1 if ram.size <= 2**14 else size
+        self._offsets = np.arange(0, len(memory) - size + 1, stride, dtype=np.int32)
+        self._values = self._read(memory)
+        self._history: list[tuple[NDArray[np.int32], NDArray[np.int64]]] = []
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def narrow(self, memory: bytes, by: Change | int) -> None:
+        """Keeps the addresses that changed in that way, or that now equal that number."""
+        values = self._read(memory)
+        kept = _TESTS[by](values, self._values) if isinstance(by, Change) else values == by
+        self._history = [*self._history[-7:], (self._offsets, self._values)]
+        self._offsets, self._values = self._offsets[kept], values[kept]
+
+    def undo(self) -> None:
+        if self._history:
+            self._offsets, self._values = self._history.pop()
+
+    def candidates(self, most: int) -> list[Candidate]:
+        listed = zip(self._offsets[:most].tolist(), self._values[:most].tolist(), strict=True)
+        return [Candidate(self._ram.start + at * self._ram.step, value) for at, value in listed]
+
+    def _read(self, memory: bytes) -> NDArray[np.int64]:
+        data, size = np.frombuffer(memory, np.uint8), type_size(self.type)
+        values = np.zeros(len(self._offsets), np.int64)
+        for place in range(size) if self._ram.byte_order == "big" else reversed(range(size)):
+            part = data[self._offsets + place].astype(np.int64)
+            if self.type.startswith("bcd"):
+                values = values * 100 + (part >> 4) * 10 + (part & 15)
+            else:
+                values = values << 8 | part
+        if self.type.startswith("s"):
+            values -= values >> size * 8 - 1 << size * 8
+        return values

@@ -1,0 +1,230 @@
+"""Plays scripted fights, and says of each field whether it behaves as its name promises."""
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+from kumite.engine import pad
+from kumite.engine.emulated.game import EmulatedGame
+from kumite.engine.emulated.opening import open_listing
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.gamefiles.spec import paths, value_range
+from kumite.engine.roms.library import Listing, mark_verified
+from kumite.engine.rows import Phase
+from kumite.engine.setup import SeatSetup, Setup
+from kumite.errors import EngineError
+
+Reading: TypeAlias = dict[str, list[int]]
+# Gets what is being done. It may raise to end the check.
+Report: TypeAlias = Callable[[str], None]
+
+_STEP = 6
+_HITS_ENOUGH = 3
+_LONGEST_FIGHT_SECONDS = 240
+
+
+class Check(NamedTuple):
+    name: str
+    verdict: Literal["pass", "fail", "unproven"]  # unproven: in range, and no more is known
+    detail: str
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    checks: list[Check]
+
+
+@dataclass
+class _Bout:
+    """One seat waits, walks and then attacks. The other stands still, unless it is the CPU."""
+
+    attacker: int
+    against_cpu: bool
+    character: int | None
+    calm: list[Reading] = field(default_factory=list)  # while nobody attacks
+    fought: list[Reading] = field(default_factory=list)  # that, and the rest of the round
+    ended: Reading | None = None
+    wins: list[int] = field(default_factory=list)
+    after: Reading | None = None  # some seconds on, or at the start of the next round
+
+    def track(self, name: str, seat: int) -> list[int]:
+        return [reading[name][seat] for reading in [*self.fought, *filter(None, [self.ended])]]
+
+    def calm_values(self, name: str, seat: int) -> set[int]:
+        return {reading[name][seat] for reading in self.calm}
+
+
+def verify_map(listing: Listing, report: Report = lambda doing: None) -> Verdict:
+    """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
+    file = listing.file
+    if not file.score:
+        fix = "No address is known. Find health or points with the RAM finder on the Games page."
+        return Verdict(False, [Check("health", "fail", fix)])
+    ways = paths(file)
+    seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
+    with open_listing(listing) as game:
+        try:
+            bouts = [_fight(game, file, seat, seat == seats[0], report) for seat in seats]
+            checks = [Check("start", "pass", "The menus lead to a fight."), *_judge(file, bouts)]
+        except EngineError as error:
+            checks = [Check("start", "fail", str(error))]
+    passed = all(check.verdict != "fail" for check in checks)
+    mark_verified(listing, passed)
+    return Verdict(passed, checks)
+
+
+def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, report: Report) -> _Bout:
+    report(f"Starting a fight for P{seat + 1}")
+    selectable = [index for index, each in enumerate(game.spec.characters) if each.selectable]
+    bout = _Bout(seat, "versus" not in paths(file), None)
+    own = SeatSetup()
+    if selectable and not file.start.states:
+        bout.character = selectable[(1 + seat) % len(selectable)]
+        own = SeatSetup(characters=(file.characters[bout.character].name,))
+    other = SeatSetup(cpu=int(bout.against_cpu))
+    game.reset(Setup(seats=(other, own) if seat else (own, other)))
+    forward = pad.LEFT if seat else pad.RIGHT
+    calm = [0] * 25 + [forward] * 3 + [pad.UP] * 2 + [pad.DOWN] * 3
+    attacks = _attacks(game, bout)
+    bout.fought.append(game.reading())
+    for step in range(round(_LONGEST_FIGHT_SECONDS * game.spec.frame_rate / _STEP)):
+        report(f"P{seat + 1} attacks: {step * _STEP / game.spec.frame_rate:.0f} s")
+        held = calm[step] if step < len(calm) else next(attacks)
+        row = game.advance((0, held) if seat else (held, 0), _STEP)[-1]
+        if row["phase"] != Phase.FIGHT:
+            bout.ended, bout.wins = game.reading(), row["wins"].tolist()
+            break
+        bout.fought.append(game.reading())
+        bout.calm = bout.fought[: len(calm) + 1]
+        scores = {tuple(reading[file.score]) for reading in bout.fought} if not whole else ()
+        if len(scores) > _HITS_ENOUGH and step > len(calm):
+            return bout
+    while bout.ended and game.state()["phase"] == Phase.ROUND_END:
+        report("Waiting for the next round")
+        game.advance(pad.NEUTRAL, 60)
+    if game.state()["phase"] == Phase.OVER:
+        for _ in range(5):
+            game.machine.run(0, 60)
+    bout.after = game.reading()
+    return bout
+
+
+def _attacks(game: EmulatedGame, bout: _Bout) -> Iterator[int]:
+    """Closes in with some chance, since the positions may be unknown or wrong."""
+    chance, seat = random.Random(0), bout.attacker
+    first = bout.fought[0]
+    usable = [
+        name for name in ("x", "y") if name in first and len(bout.calm_values(name, seat)) > 1
+    ]
+    usable = usable if "x" in usable and first["x"][0] < first["x"][1] else []
+    while True:
+        now = {name: bout.fought[-1][name] for name in usable}
+        is_left = now["x"][seat] <= now["x"][1 - seat] if "x" in now else seat == 0
+        forward, back = (pad.RIGHT, pad.LEFT) if is_left else (pad.LEFT, pad.RIGHT)
+        stick = chance.choice([forward] * (5 if "x" in now else 2) + [back])
+        vertical = [0, 0, pad.UP, pad.DOWN]
+        if "y" in now and abs(now["y"][seat] - now["y"][1 - seat]) > 16:
+            vertical += [pad.DOWN if now["y"][seat] < now["y"][1 - seat] else pad.UP] * 4
+        stick |= chance.choice(vertical)
+        button = chance.choice(game.spec.attack_pads[1 : 1 + len(game.spec.buttons)] or (0,))
+        yield from (stick, stick | button, stick | button, stick & (pad.LEFT | pad.RIGHT))
+
+
+def _judge(file: GameFile, bouts: list[_Bout]) -> Iterator[Check]:
+    tests = {
+        file.score: _score,
+        "timer": _timer,
+        "x": _position,
+        "y": _position,
+        "character": _character,
+        "win_counter": _win_counter,
+    }
+    for name, ram_field in file.mapped.items():
+        low, high = value_range(file, name)
+        seen = {value for bout in bouts for reading in bout.fought for value in reading[name]}
+        stray = [value for value in seen if not low <= value <= high]
+        span = f"{min(seen)} to {max(seen)}" if len(seen) > 1 else f"{min(seen)} throughout"
+        if stray and ram_field.codes:
+            yield Check(name, "fail", "RAM holds a code that the file does not list.")
+        elif stray:
+            yield Check(name, "fail", f"It read {span}, outside its range of {low} to {high}.")
+        elif name in tests:
+            results = [tests[name](file, name, bout) for bout in bouts]
+            order = ("fail", "pass", "unproven")
+            yield min(results, key=lambda check: order.index(check.verdict))
+        elif not ram_field.hidden:
+            yield Check(name, "unproven", f"It read {span}, within its range.")
+    yield _round(file, bouts[0])
+
+
+def _score(_file: GameFile, name: str, bout: _Bout) -> Check:
+    sign, verb = (1, "rise") if name == "points" else (-1, "fall")
+    seat = bout.attacker if name == "points" else 1 - bout.attacker
+    attacker = f"P{bout.attacker + 1}"
+    for each in (0, 1) if bout.against_cpu else (seat,):
+        track = bout.track(name, each)
+        changes = [sign * (after - before) for before, after in pairwise(track) if after != before]
+        if not changes or sum(change < 0 for change in changes) * 3 > len(changes):
+            did = "goes both ways" if changes else f"stays at {track[0]}"
+            return Check(name, "fail", f"P{each + 1}'s should {verb} when hits land, but {did}.")
+    if not bout.against_cpu:
+        if len(bout.calm_values(name, seat)) > 1:
+            return Check(name, "fail", f"P{seat + 1}'s changes while nobody attacks.")
+        if len(set(bout.track(name, 1 - seat))) > 1:
+            return Check(name, "fail", f"P{2 - seat}'s changes while only {attacker} attacks.")
+    track = bout.track(name, seat)
+    return Check(name, "pass", f"It {verb}s when hits land: from {track[0]} to {track[-1]}.")
+
+
+def _timer(file: GameFile, name: str, bout: _Bout) -> Check:
+    track = bout.track(name, 0)
+    seconds = len(track) * _STEP / file.screen.frame_rate
+    summary = f"from {track[0]} to {track[-1]} in {seconds:.0f} s"
+    if any(before - after not in (0, 1) for before, after in pairwise(track)):
+        return Check(name, "fail", f"It should count down by one, but jumps: {summary}.")
+    if track[0] - track[-1] < max(1, seconds / 4):
+        return Check(name, "fail", f"It should count down, but goes {summary}.")
+    return Check(name, "pass", f"It counts down {summary}.")
+
+
+def _position(_file: GameFile, name: str, bout: _Bout) -> Check:
+    seat = bout.attacker
+    if len(bout.calm_values(name, seat)) < 2:
+        return Check(name, "fail", f"P{seat + 1}'s does not follow its stick.")
+    waiting = {reading[name][seat] for reading in bout.calm[10:25]}
+    if len(waiting) > 1 and not bout.against_cpu:
+        return Check(name, "fail", f"P{seat + 1}'s changes while it stands still.")
+    return Check(name, "pass", "It follows the stick.")
+
+
+def _character(file: GameFile, name: str, bout: _Bout) -> Check:
+    read = file.characters[bout.fought[0][name][bout.attacker]].name
+    if bout.character is None:
+        return Check(name, "unproven", f"It reads {read} for P{bout.attacker + 1}.")
+    chosen = file.characters[bout.character].name
+    if read != chosen:
+        return Check(name, "fail", f"P{bout.attacker + 1} chose {chosen}, but it reads {read}.")
+    return Check(name, "pass", f"It reads {read}, as chosen.")
+
+
+def _win_counter(_file: GameFile, name: str, bout: _Bout) -> Check:
+    if not (bout.ended and bout.after):
+        return Check(name, "unproven", "No round ended.")
+    for seat, (before, wins) in enumerate(zip(bout.fought[0][name], bout.wins, strict=True)):
+        if max(bout.ended[name][seat], bout.after[name][seat]) - before != wins:
+            return Check(name, "fail", f"P{seat + 1}'s does not count the round as it ended.")
+    return Check(name, "pass", "It rises for the winner of a round.")
+
+
+def _round(file: GameFile, bout: _Bout) -> Check:
+    if not (bout.ended and bout.after and any(bout.wins)):
+        return Check("round", "fail", "No round was won. Check `rules.knockout` and `time_up`.")
+    if not bout.against_cpu and bout.wins[1 - bout.attacker]:
+        return Check("round", "fail", f"P{2 - bout.attacker} won a round by standing still.")
+    if max(bout.wins) < file.rules.rounds_to_win:
+        if bout.after[file.score] == bout.ended[file.score]:
+            return Check("round", "fail", f"The next round starts with the old {file.score}.")
+        return Check("round", "pass", "A round ends, and the next one starts afresh.")
+    return Check("round", "pass", "A round ends, and its winner takes the match.")

@@ -1,0 +1,163 @@
+"""The RAM finder, and the check of a map."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import arcade
+from support.arcade import install_brawl, write_zip
+from support.boxing import boxing_rom, install_boxing
+
+from kumite.cli.main import main
+from kumite.engine.emulated.reading import decode_number, type_size
+from kumite.engine.gamefiles import catalog
+from kumite.engine.gamefiles.parts import Ram
+from kumite.engine.mapping.drafts import draft_game
+from kumite.engine.mapping.finder import Finder
+from kumite.engine.mapping.search import Change, Search
+from kumite.engine.mapping.verify import verify_map
+from kumite.engine.registry import find_game, games, open_game
+from kumite.engine.roms.library import MapStatus, find_listing
+from kumite.engine.setup import Setup
+from kumite.errors import UsageError
+
+
+def failures(game_id):
+    verdict = verify_map(find_listing(game_id))
+    failed = [check.name for check in verdict.checks if check.verdict == "fail"]
+    assert find_game(game_id).spec.rated == verdict.passed == (not failed)
+    return failed
+
+
+def score_on_screen(finder, seat):
+    return finder.picture()[4:13, 16 + 64 * seat : 80 + 64 * seat].tobytes()
+
+
+def find_score(finder, seat):
+    """Does as a person would: punches, and tells the finder whether the screen's score went up."""
+    finder.back_to_start()
+    finder.new_search("bcd8")
+    finder.narrow(0)
+    own, (ahead, across) = f"p{seat + 1}.", (("left", "up") if seat else ("right", "down"))
+    finder.run([own + ahead, own + across], 50)
+    for _ in range(20):
+        before = score_on_screen(finder, seat)
+        finder.run([own + ahead, own + across], 3)
+        finder.run([own + ahead, own + "fire"], 16)
+        finder.run([], 16)
+        finder.narrow(Change.STAYED if score_on_screen(finder, seat) == before else Change.UP)
+    return [candidate.address for candidate in finder.search.candidates(10) if candidate.value]
+
+
+def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
+    install_boxing(monkeypatch)
+    monkeypatch.setattr(catalog, "SHIPPED", tmp_path / "no games")
+    assert [entry.spec.id for entry in games()] == ["dojo"]
+    file = draft_game(shutil.copy(boxing_rom(), tmp_path / "Ring Fight!.bin"), "Atari 2600")
+    assert (file.id, find_listing(file.id).map_status) == ("ring_fight", MapStatus.UNMAPPED)
+    finder = Finder(find_listing(file.id))
+    for switches, frames in (([], 60), (["select"], 4), ([], 4), (["reset"], 4), ([], 2)):
+        finder.run(switches, frames)
+    finder.save_start("versus")
+    assert find_score(finder, 0) == [0x92]
+    finder.assign("points", 0, 0x92, 100)
+    with pytest.raises(UsageError, match="Find P2's points too"):
+        finder.write()
+    assert find_score(finder, 1) == [0x93]
+    assert finder.watch([(0x93, "bcd8")]) == [finder.search.candidates(1)[0].value]
+    finder.assign("points", 1, 0x93, 100)
+    finder.write()
+    finder.close()
+    assert find_listing(file.id).map_status is MapStatus.UNTRIED
+    with open_game(file.id) as game:
+        game.reset(Setup())
+        assert game.state()["points"].tolist() == [0, 0]
+        assert game.memory()[0x11] == 0x59, "the fight's clock is at its start"
+
+
+def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeypatch):
+    path = install_brawl(monkeypatch, lambda s: s.replace("[mame]", "[mame]\nsnapshots = false"))
+    original = path.read_text()
+    finder = Finder(find_listing("brawl"))
+    for pressed in ("coin1", "coin1", "start2", "p1.right", "p1.right", "p1.punch", "p2.punch"):
+        finder.run([], 10)
+        finder.run([pressed], 3)
+    finder.save_start("versus")
+    finder.write()
+    finder.close()
+    assert path.with_suffix(".toml.bak").read_text() == original
+    with open_game("brawl") as game:
+        game.reset(Setup())
+        assert game.state()["character"].tolist() == [2, 3]
+
+
+def test_an_arcade_set_is_drafted_from_what_mame_knows(tmp_path):
+    with pytest.raises(UsageError, match="MAME has no arcade set named 'nonesuch'"):
+        draft_game(write_zip(tmp_path / "nonesuch.zip", arcade.chips()))
+    with pytest.raises(UsageError, match=r"09_j01b.bin in bombjack.zip has CRC \w+, not c668dc30"):
+        draft_game(write_zip(tmp_path / "bombjack.zip", arcade.chips()))
+
+
+def test_mame_says_where_a_boards_ram_is(monkeypatch):
+    install_brawl(monkeypatch)
+    with open_game("brawl") as game:
+        assert game.machine.largest_ram() == {
+            "ram": {"start": "0x8000", "size": 4096, "step": 1, "byte_order": "little"}
+        }
+
+
+@given(
+    st.binary(min_size=8, max_size=8),
+    st.sampled_from(["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]),
+    st.sampled_from(["little", "big"]),
+)
+def test_a_search_reads_numbers_as_a_game_file_does(memory, kind, order):
+    search = Search(Ram(start=0x100, size=8, byte_order=order, step=8), kind, memory)
+    for offset, (address, value) in enumerate(search.candidates(8)):
+        raw = int.from_bytes(memory[offset : offset + type_size(kind)], order)
+        assert (address, value) == (0x100 + 8 * offset, decode_number(raw, kind))
+
+
+def test_a_narrowing_can_be_undone():
+    search = Search(Ram(start=0, size=3), "u8", bytes([5, 5, 5]))
+    search.narrow(np.array([4, 5, 6], np.uint8).tobytes(), Change.DOWN)
+    assert search.candidates(9) == [(0, 4)]
+    search.undo()
+    assert len(search) == 3
+
+
+def test_verify_passes_boxing_and_fails_a_wrong_address(home, capsys):
+    install_boxing()
+    with pytest.raises(SystemExit) as ended:
+        main(["roms", "verify", "boxing", "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert (ended.value.code, report["ok"]) == (0, True)
+    assert {check["name"]: check["verdict"] for check in report["checks"]} == dict.fromkeys(
+        ("start", "timer", "points", "x", "y", "round"), "pass"
+    )
+    (home / "games").mkdir()
+    (home / "games" / "boxing.toml").write_text(
+        'extends = "boxing"\n[fields]\n'
+        'points = { address = [0x92, 0xB5], type = "bcd8", range = [0, 100] }'
+    )
+    assert "points" in failures("boxing")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failed"),
+    [
+        ("", "", []),
+        ("0x8010, 0x8011", "0x8011, 0x8010", ["health"]),
+        ("0x8002", "0x8001", ["start"]),
+        ("0x8012, 0x8013", "0x8012, 0x8030", ["x"]),
+        ("0x8014, 0x8015", "0x8014, 0x8030", ["character"]),
+        ("0x8016, 0x8017", "0x8030, 0x8031", ["win_counter"]),
+    ],
+)
+def test_verify_names_the_field_that_is_wrong(monkeypatch, old, new, failed):
+    install_brawl(monkeypatch, lambda text: text.replace(old, new))
+    assert not find_game("brawl").spec.rated
+    assert failures("brawl") == failed
