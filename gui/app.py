@@ -25,6 +25,9 @@ _SWITCH_SECONDS = 0.0005
 
 def application() -> QApplication:
     """The one application, with the theme on."""
+    # Qt would share each frame's scaling among threads, and then wait for the slowest: on a
+    # machine that is busy training, that drops frames.
+    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(["kumite"])
     app.setApplicationName("Kumite")

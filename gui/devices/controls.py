@@ -20,6 +20,7 @@ class Controls:
         self._settings = settings
         self._lock = threading.Lock()
         self._held: dict[Hashable, tuple[int, int]] = {}  # by source: its seat and its bit
+        self._keys: set[Hashable] = set()  # the sources that are keys
         self._tapped = [0, 0]  # pressed since the last frame, even if let go since
         self._people: frozenset[int] = frozenset()
 
@@ -33,6 +34,7 @@ class Controls:
         """Returns whether the key is bound. `source` names the physical key, for `release`."""
         for seat, names in enumerate(self._settings.keys):
             if name in names:
+                self._keys.add(source)
                 self._press(source, seat, names.index(name))
                 return True
         return False
@@ -46,9 +48,11 @@ class Controls:
         with self._lock:
             self._held.pop(source, None)
 
-    def release_all(self) -> None:
+    def release_keys(self) -> None:
+        """For when the focus leaves: unlike a gamepad's button, a key's release is then lost."""
         with self._lock:
-            self._held.clear()
+            while self._keys:
+                self._held.pop(self._keys.pop(), None)
             self._tapped = [0, 0]
 
     def read(self, seat: int) -> int:

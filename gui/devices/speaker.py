@@ -11,7 +11,7 @@ from kumite.gui.devices.sdl import sdl2
 from kumite.gui.settings import Settings
 
 CUSHION_SECONDS = 0.035  # of silence ahead of the first sound, so that a late frame is no gap
-MAX_LAG_SECONDS = 0.1  # the sound card's clock is not ours: past this, sound is skipped
+MAX_LAG_SECONDS = 0.07  # the sound card's clock is not ours: past this, sound is skipped
 _SAMPLE_BYTES = 4
 _DEVICE_SAMPLES = 256
 

@@ -186,7 +186,7 @@ class FightView(Theatre):
         if self.match is None:
             return False
         if kind in (QEvent.Type.FocusOut, QEvent.Type.WindowDeactivate):
-            self.match.controls.release_all()
+            self.match.controls.release_keys()
         elif isinstance(event, QKeyEvent) and not event.isAutoRepeat():
             if kind == QEvent.Type.KeyPress:
                 return self.match.controls.press_key(physical_key(event), key_name(event))

@@ -1,0 +1,202 @@
+"""The real window: frame rate, key to screen, sound, seeking and start-up.
+
+    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--seconds 30] [--cold]
+
+"On screen" is the end of Qt's painting: the compositor and the monitor add their own delay.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtTest import QTest
+
+from kumite.engine import pad
+from kumite.engine.rows import Phase
+from kumite.gui.app import application
+from kumite.gui.viewer.overlays import paint_scene
+from kumite.gui.viewer.scene import Overlay
+from kumite.gui.window import MainWindow
+from kumite.matches.request import MatchRequest
+
+FRAME = 1 / 60
+
+# The real command, with a probe that presses Start as soon as the window can take it.
+_PROBE = """
+import sys, time
+from PySide6.QtCore import QTimer
+from kumite.gui.play.page import PlayPage
+
+def probe(page, *_):
+    ticks, stages = [], set()
+    def tick():
+        if not ticks:
+            print(time.time())
+            page.lobby.start_button.click()
+        ticks.append(time.time())
+        if page.fight.progress.isVisible():
+            stages.add(page.fight.progress.stage())
+        if page.fight.viewer.scene:
+            stall = max(later - earlier for earlier, later in zip(ticks, ticks[1:]))
+            print(ticks[-1], stall, int(any("compiles" in stage for stage in stages)))
+            page.window().close()
+        else:
+            QTimer.singleShot(10, tick)
+    page.window().repaint()
+    QTimer.singleShot(0, tick)
+
+PlayPage.play_in_turn = probe
+from kumite.cli.main import main
+main([])
+"""
+
+
+def wait(seconds, until=None, test=lambda *_: True):
+    """Runs the window for a time, or until a signal comes that passes `test`."""
+    loop = QEventLoop()
+    QTimer.singleShot(round(seconds * 1000), loop, loop.quit)
+
+    def check(*arguments):
+        if test(*arguments):
+            loop.exit(1)
+
+    if until is not None:
+        until.connect(check)
+    came = loop.exec()
+    if until is not None:
+        until.disconnect(check)
+        if not came:
+            sys.exit("The window did not answer in time.")
+
+
+def spread(seconds):
+    median, high = np.percentile(seconds, (50, 95)) * 1000
+    return f"median {median:.1f} ms, 95% {high:.1f} ms, worst {max(seconds) * 1000:.1f} ms"
+
+
+def begin(window, request):
+    play = window.open_page("Play")
+    play.start(request)
+    play.fight.pin_overlays(set(Overlay))
+    wait(300, play.fight.viewer.painted, lambda scene: scene.row["phase"] == Phase.FIGHT)
+    return play.fight
+
+
+def frame_rate(window, seconds):
+    fight = begin(window, MatchRequest(("brawler", "sentinel"), seed=4))
+    shown, lags = {}, []
+
+    def note(scene):
+        shown.setdefault(scene.frame, time.perf_counter())
+        lags.append(window.context.speaker.lag())
+
+    fight.viewer.painted.connect(note)
+    busy = time.process_time()
+    wait(seconds)
+    fight.viewer.painted.disconnect(note)
+    times = list(shown.values())
+    span = times[-1] - times[0]
+    due = max(round(span / FRAME), max(shown) - min(shown))
+    print(f"frames a second: {(len(times) - 1) / span:.2f}")
+    print(f"dropped: {due - len(times) + 1} of {due} ({1 - (len(times) - 1) / due:.2%})")
+    print(f"between frames: {spread(np.diff(times))}")
+    print(f"CPU: {(time.process_time() - busy) / seconds:.0%} of a core")
+    print(f"sound behind its frame: {spread(lags)}; ran dry {lags.count(0)} times")
+    painting(fight.viewer)
+    match = fight.match
+    fight.leave()
+    wait(1)
+    return match.record.id
+
+
+def painting(viewer, count=200):
+    """Beside a peer: Qt stretching the bare picture over the same viewer."""
+    scene, canvas = viewer.scene, QImage(viewer.size(), QImage.Format.Format_RGB32)
+    height, width, _ = scene.picture.shape
+    bare = QImage(scene.picture.data, width, height, width * 3, QImage.Format.Format_RGB888)
+    bare = bare.convertToFormat(canvas.format())
+    with QPainter(canvas) as painter:
+        start = time.thread_time()
+        for _ in range(count):
+            paint_scene(painter, viewer.size(), scene, set(Overlay))
+        ours = (time.thread_time() - start) / count
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for _ in range(count):
+            painter.drawImage(canvas.rect(), bare)
+        peer = (time.thread_time() - start) / count - ours
+    print(f"painting: {ours * 1000:.2f} ms of CPU, {ours / peer:.1f}x the bare picture's")
+
+
+def key_to_screen(window, presses=100):
+    fight = begin(window, MatchRequest(("human", "cpu:1"), mode="practice"))
+    delays = []
+    for _ in range(presses):
+        wait(random.uniform(0.04, 0.08))
+        start = time.perf_counter()
+        QTest.keyClick(window.windowHandle(), Qt.Key.Key_S)
+        wait(5, fight.viewer.painted, lambda scene: scene.row["pad"][0] & pad.DOWN)
+        delays.append(time.perf_counter() - start)
+    print(f"key to screen: {spread(delays)} (two frames are {2000 * FRAME:.1f} ms)")
+    fight.leave()
+
+
+def seeking(window, match_id, seeks=200):
+    page = window.open_page("Replays")
+    player, delays = page.player, []
+    player.pin_overlays(set(Overlay))
+    page.open_replay(match_id, frame=1)
+    wait(60, player.viewer.painted)
+    for target in random.sample(range(2, player.projector.last), seeks):
+        wait(0.02)
+        start = time.perf_counter()
+        player.scrubber.setValue(target)
+        wait(5, player.viewer.painted, lambda scene, target=target: scene.frame == target)
+        delays.append(time.perf_counter() - start)
+    print(f"seek to screen: {spread(delays)} (one frame is {1000 * FRAME:.1f} ms)")
+
+
+def start_up(name, **environment):
+    start = time.time()
+    answer = subprocess.check_output([sys.executable, "-c", _PROBE], env=os.environ | environment)
+    usable, fighting, stall, progress = map(float, answer.split())
+    print(
+        f"{name} start: usable after {usable - start:.2f} s, fighting after {fighting - start:.1f} s; "
+        f"longest stall {stall * 1000:.0f} ms; progress {'shown' if progress else 'NOT shown'}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=30, help="of watching; at least 5")
+    parser.add_argument("--cold", action="store_true", help="also start with nothing compiled")
+    arguments = parser.parse_args()
+    random.seed(0)
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["KUMITE_HOME"] = folder
+        application()
+        window = MainWindow()
+        window.show()
+        window.activateWindow()
+        match_id = frame_rate(window, max(arguments.seconds, 5))
+        key_to_screen(window)
+        seeking(window, match_id)
+        window.close()
+        # An installed app has its bytecode, whatever this shell says about writing it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+        for name in ("no bytecode", "warm", "warm", "warm"):
+            start_up(name)
+        if arguments.cold:
+            start_up("first", KUMITE_CACHE=f"{folder}/cache")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,232 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QComboBox
+from support.player import (
+    WAIT_MS,
+    begin,
+    click,
+    hold_still,
+    hurry,
+    next_frame,
+    press,
+    release,
+    tap,
+    wait_for_menu,
+)
+
+from kumite.engine import pad
+from kumite.engine.rows import Phase
+from kumite.engine.spec import Mode
+from kumite.gui.viewer.scene import Overlay
+from kumite.matches.request import MatchRequest
+from kumite.replays.record import Ending
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+
+
+def wait_for_a_frame(qtbot, play):
+    qtbot.waitUntil(lambda: play.fight.viewer.scene is not None, timeout=WAIT_MS)
+    return play.fight.viewer.scene
+
+
+def test_five_quick_clicks_on_start_leave_one_match_running(qtbot, window, play):
+    for _ in range(5):
+        click(play.lobby.start_button)
+        play.lobby.start_button.click()
+    scene = wait_for_a_frame(qtbot, play)
+    assert [seat.name for seat in scene.seats] == ["brawler", "sentinel"]
+    assert [record.result for record in window.context.store().matches()] == [None]
+
+
+def test_quick_rematches_leave_one_match_running_with_a_new_seed(qtbot, window, play):
+    click(play.lobby.start_button)
+    wait_for_a_frame(qtbot, play)
+    seed = play.fight.match.request.seed
+    for _ in range(5):
+        tap(window, "R", CTRL)
+    wait_for_a_frame(qtbot, play)
+    qtbot.waitUntil(lambda: sum(t.name == "task" for t in threading.enumerate()) == 1)
+    running = [record for record in window.context.store().matches() if record.result is None]
+    assert [record.seed for record in running] == [play.fight.match.request.seed] != [seed]
+
+
+def test_the_chosen_fighters_are_played_and_remembered(qtbot, open_window):
+    play = open_window().open_page("Play")
+    click(play.lobby.cards[1].tiles["Gorm"])
+    qtbot.wait(1)
+    click(play.lobby.cards[1].outfit_tiles[2])
+    play.window().close()
+    play = open_window().open_page("Play")
+    tap(play.window(), "Return")
+    scene = wait_for_a_frame(qtbot, play)
+    assert (scene.label("character", 1), scene.row["outfit"][1]) == ("Gorm", 2)
+
+
+def test_two_people_share_the_keyboard_and_losing_focus_lets_go(qtbot, window, play):
+    fight = begin(qtbot, play, "human", "human")
+    hold_still(qtbot, fight)
+    for key in ("A", "D", "S", "Left", "J"):
+        press(window, key)
+    tap(window, "R")
+    held = [pad.DOWN, pad.LEFT | pad.button(3)]
+    assert next_frame(qtbot, fight).row["pad"].tolist() == [held[0] | pad.button(0), held[1]]
+    assert next_frame(qtbot, fight).row["pad"].tolist() == held
+    release(window, "A")
+    assert next_frame(qtbot, fight).row["pad"][0] == pad.DOWN | pad.RIGHT
+    fight.viewer.clearFocus()
+    assert next_frame(qtbot, fight).row["pad"].tolist() == [0, 0]
+
+
+def test_speed_mute_full_screen_and_overlay_switches(qtbot, window, play):
+    fight = begin(qtbot, play, "idle", "idle")
+    for key, speed in (("BracketRight", 8), ("BracketLeft", 0.25)):
+        for _ in range(7):
+            tap(window, key)
+        assert fight.match.remote.speed == speed
+    tap(window, "M")
+    assert window.context.settings.muted
+    fight.overlay_actions[Overlay.HISTORY].trigger()
+    assert Overlay.HISTORY not in fight.viewer.overlays
+    tap(window, "F11")
+    assert window.isFullScreen()
+
+
+def test_a_pause_at_top_speed_shows_the_frame_that_the_match_rests_on(qtbot, window, play):
+    fight = begin(qtbot, play, "random", "random")
+    fight.set_speed(8)
+    qtbot.waitUntil(lambda: fight.viewer.scene.frame > 50)
+    hold_still(qtbot, fight)
+    resting = fight.viewer.scene.frame
+    assert next_frame(qtbot, fight).frame == resting + 1
+
+
+def test_opening_another_page_pauses(qtbot, window, play):
+    fight = begin(qtbot, play, "idle", "idle")
+    window.open_page("Settings")
+    assert fight.match.remote.paused
+    window.open_page("Play")
+    tap(window, "Return")
+    assert not fight.match.remote.paused
+
+
+def test_a_script_prints_crashes_and_is_mended_for_the_rematch(qtbot, window, play, tmp_path):
+    script = tmp_path / "bot.py"
+    script.write_text("def act(observation):\n    print('<b>hello</b>')\n    return 1 / 0\n")
+    play.start(MatchRequest((str(script), "idle")))
+    fight = play.fight
+    hurry(qtbot, fight)
+    menu = wait_for_menu(qtbot, fight)
+    assert menu.title.text() == "Forfeit"
+    assert "ZeroDivisionError" in fight.banner.text() and "line 3" in fight.banner.text()
+    first_fight_frame = fight.match.record.result.frames - 1
+    assert fight.console.isVisible()
+    assert f"{first_fight_frame} P1 <b>hello</b>" in fight.console.toPlainText()
+
+    script.write_text("def act(observation):\n    print('mended')\n    return 0, 0\n")
+    tap(window, "Return")
+    hurry(qtbot, fight)
+    qtbot.waitUntil(lambda: "mended" in fight.console.toPlainText(), timeout=WAIT_MS)
+    assert not fight.banner.isVisible()
+
+
+def test_a_dropped_script_that_cannot_load_is_reported_and_not_stored(
+    qtbot, window, play, tmp_path
+):
+    script = tmp_path / "Zoë's Bot.PY"
+    script.write_text("def act(observation:\n")
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(str(path)) for path in (script, tmp_path / "notes.txt")])
+    window.dropEvent(
+        QDropEvent(
+            QPointF(),
+            Qt.DropAction.CopyAction,
+            files,
+            Qt.MouseButton.NoButton,
+            Qt.KeyboardModifier.NoModifier,
+        )
+    )
+    assert "cannot open notes.txt" in window.banner.text()
+    assert script.name in [card.agents.currentText() for card in play.lobby.cards]
+    play.lobby.start()
+    assert wait_for_menu(qtbot, play.fight).title.text() == "The match could not start"
+    assert "line 1" in play.fight.banner.text()
+    assert window.context.store().count() == 0
+
+
+def test_a_slow_start_shows_its_stage_and_can_be_cancelled(qtbot, window, play, tmp_path):
+    script = tmp_path / "slow.py"
+    script.write_text("import time\ntime.sleep(60)\ndef act(observation):\n    return 0, 0\n")
+    play.start(MatchRequest((str(script), "idle")))
+    qtbot.waitUntil(lambda: "slow" in play.fight.progress.stage(), timeout=WAIT_MS)
+    with qtbot.waitSignal(play.fight.ended):
+        click(play.fight.progress.cancel_button)
+    assert play.lobby.isVisible()
+    assert window.context.store().count() == 0
+
+
+def test_a_damaged_store_is_explained_and_the_match_still_plays(qtbot, home, window, play):
+    (home / "kumite.db").write_bytes(damage := b"not a database" * 100)
+    fight = begin(qtbot, play, "idle", "idle")
+    assert "not being recorded" in fight.banner.text()
+    replays = window.open_page("Replays")
+    qtbot.waitUntil(lambda: "kumite.db" in replays.table.banner.text())
+    assert (home / "kumite.db").read_bytes() == damage
+
+
+def choose(lobby, name, title):
+    (choices,) = (c for c in lobby.findChildren(QComboBox) if c.accessibleName() == name)
+    choices.setCurrentText(title)
+    choices.activated.emit(choices.currentIndex())
+
+
+def test_practice_shows_boxes_and_the_dummy_obeys(qtbot, window, play):
+    click(play.lobby.modes[Mode.PRACTICE])
+    choose(play.lobby, "Dummy", "Crouch")
+    play.lobby.start()
+    assert wait_for_a_frame(qtbot, play).boxes
+    fight = play.fight
+    hurry(qtbot, fight)
+    qtbot.waitUntil(lambda: fight.viewer.scene.label("move", 1) == "crouch")
+    assert Overlay.BOXES in fight.viewer.overlays
+    assert Overlay.BOXES not in begin(qtbot, play, "idle", "idle").viewer.overlays
+
+
+def test_the_ladder_asks_before_each_continue_and_ends_without_one(qtbot, window, play):
+    click(play.lobby.modes[Mode.ARCADE])
+    play.lobby.cards[1].agent_chosen.emit("cpu:8")
+    choose(play.lobby, "Continues", "1")
+    play.lobby.start()
+    wait_for_a_frame(qtbot, play)
+    fight = play.fight
+    hurry(qtbot, fight)
+    menu = wait_for_menu(qtbot, fight)
+    assert (menu.title.text(), menu.note.text()) == ("Continue?", "This uses continue 1 of 1.")
+    assert fight.viewer.scene.row["phase"] == Phase.INTRO
+    tap(window, "Return")
+    assert wait_for_menu(qtbot, fight).title.text() == "Game over"
+    assert menu.note.text() == "Stage 1 of 10"
+
+
+@pytest.mark.parametrize("agent", ["idle", "missing.py"])
+def test_a_queue_plays_in_turn_and_stops_at_a_match_that_cannot_start(qtbot, play, agent):
+    results = []
+    requests = [MatchRequest((name, "cpu:8"), seed=3) for name in (agent, "random")]
+    play.play_in_turn(requests, results.append)
+    if agent == "idle":
+        hurry(qtbot, play.fight)
+    wait_for_menu(qtbot, play.fight)
+    assert play.queue_failed == (agent != "idle")
+    if agent == "idle":
+        assert [record.result.ending for record in results] == [Ending.KNOCKOUT]
+        qtbot.waitUntil(lambda: play.fight.match.request is requests[1])
+
+
+def test_closing_the_window_stores_the_match_so_far(qtbot, open_window):
+    window = open_window()
+    begin(qtbot, window.open_page("Play"), "idle", "idle")
+    window.close()
+    (record,) = open_window().context.store().matches()
+    assert record.result.ending is Ending.ABORTED and record.result.frames > 0
