@@ -28,11 +28,13 @@ def blank_image(width: int, height: int) -> QImage:
     return image
 
 
+@cache
 def icon(name: str, colour: str = theme.TEXT) -> QIcon:
     result = QIcon()
-    for size in _ICON_SIZES:
-        image = blank_image(size, size)
-        with QPainter(image) as painter:
-            paint_icon(painter, name, colour, QRectF(0, 0, size, size))
-        result.addPixmap(QPixmap.fromImage(image))
+    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, theme.FAINT)):
+        for size in _ICON_SIZES:
+            image = blank_image(size, size)
+            with QPainter(image) as painter:
+                paint_icon(painter, name, ink, QRectF(0, 0, size, size))
+            result.addPixmap(QPixmap.fromImage(image), mode)
     return result

@@ -34,9 +34,11 @@ _SHEET = f"""
 QLabel[role=title] {{ font-size: 22px; font-weight: 600; }}
 QLabel[role=heading] {{ font-size: 15px; font-weight: 600; }}
 QLabel[role=muted] {{ color: {MUTED}; }}
+QLabel[role=rung] {{ background: {RAISED}; border-radius: 6px; padding: 5px; }}
 QFrame[role=card] {{ background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; }}
 QFrame[role=bar] {{ background: {SURFACE}; }}
 QFrame[role=banner] {{ background: #33191d; border: 1px solid #6b2a30; border-radius: 8px; }}
+QFrame[role=banner][flush=true] {{ border: none; border-radius: 0; }}
 QPushButton, QComboBox, QLineEdit {{
     background: {RAISED}; border: 1px solid {LINE}; border-radius: 8px; padding: 7px 12px;
     outline: none;
@@ -50,7 +52,7 @@ QPushButton[role=primary]:hover {{ background: {ACCENT_HOVER}; }}
 QPushButton:disabled, QComboBox:disabled {{ background: {SURFACE}; border-color: {LINE}; color: {FAINT}; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 8px; padding: 6px; }}
 QToolButton:hover, QToolButton:checked {{ background: {HOVER}; }}
-QToolButton::menu-indicator {{ image: none; }}
+QToolButton:disabled {{ color: {FAINT}; }}
 QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0; }}
 QToolButton[role=page]:checked {{ color: {TEXT}; }}
 QPushButton:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,

@@ -6,6 +6,7 @@ JSON with `spec` and `names`. Then, for each step, come its rows and its last pi
 
 import json
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def main() -> int:
     except KumiteError as error:
         print(error, file=sys.stderr, flush=True)
         return 1
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is meant for the script: go quietly
     newest: list[Scene | None] = [None]
 
     def drain() -> None:

@@ -42,7 +42,7 @@ class MainWindow(QWidget):
         self.setWindowTitle("Kumite")
         self.setAcceptDrops(True)
         self.context = Context(self)
-        self.banner = Banner()
+        self.banner = Banner(edge_to_edge=True)
         self._pages: dict[str, Page] = {}
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()

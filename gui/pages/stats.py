@@ -15,7 +15,7 @@ from kumite.replays.store import AgentStats
 
 _MOST_BARS = 16
 _FEWEST_ROWS = 8  # so that two agents do not make two huge bars
-_NAME_WIDTH = 110
+_NAME_WIDTH = 90
 
 
 def _rate(agent: AgentStats) -> str:
@@ -28,7 +28,9 @@ _COLUMNS = (
     Column("Losses", lambda agent: agent.losses, 72, numeric=True),
     Column("Draws", lambda agent: agent.draws, 68, numeric=True),
     Column("Win rate", _rate, 82, theme.GOOD, True),
-    Column("Forfeits", lambda agent: agent.forfeit_losses, 76, theme.MUTED, True),
+    Column(
+        "Forfeits W / L", lambda a: f"{a.forfeit_wins} / {a.forfeit_losses}", 116, theme.MUTED, True
+    ),
     Column("Taken over", lambda agent: agent.taken_over, 96, theme.MUTED, True),
 )
 
@@ -84,15 +86,16 @@ class StatsPage(Page):
         self.chart.setMouseEnabled(False, False)
         self.chart.hideButtons()
         self.chart.invertY()
-        self.chart.setXRange(0, 106, padding=0)
-        self.chart.showGrid(x=True, alpha=0.6)
-        for side, ink in (("left", theme.TEXT), ("bottom", theme.MUTED)):
+        self.chart.setXRange(0, 100, padding=0)
+        self.chart.showAxis("right")
+        self.chart.hideAxis("bottom")
+        for side, ink in (("left", theme.TEXT), ("right", theme.MUTED)):
             axis = self.chart.getAxis(side)
-            axis.setPen(theme.HOVER)
+            axis.setPen(theme.SURFACE)
             axis.setTextPen(ink)
             axis.setStyle(tickFont=theme.font(12), tickLength=0, tickTextOffset=8)
         self.chart.getAxis("left").setWidth(_NAME_WIDTH + 12)
-        self.chart.getAxis("bottom").setTicks([[(n, f"{n}%") for n in range(0, 101, 25)]])
+        self.chart.getAxis("right").setWidth(_NAME_WIDTH + 12)
 
     def _draw(self) -> None:
         agents: Sequence[AgentStats] = [a for a in self.table.items if a.fought][:_MOST_BARS]
@@ -102,10 +105,13 @@ class StatsPage(Page):
             return
         rates = [100 * (agent.win_rate or 0) for agent in agents]
         places = list(range(len(agents)))
-        self.bars = pyqtgraph.BarGraphItem(
-            x0=0, y=places, width=rates, height=0.45, brush=theme.GOOD, pen=theme.GOOD
-        )
-        self.chart.addItem(self.bars)
+        for widths, ink in ((100, theme.RAISED), (rates, theme.GOOD)):
+            self.bars = pyqtgraph.BarGraphItem(
+                x0=0, y=places, width=widths, height=0.4, brush=ink, pen=pyqtgraph.mkPen(None)
+            )
+            self.chart.addItem(self.bars)
+        tallies = [f"{_rate(agent)} of {agent.fought:,}" for agent in agents]
+        self.chart.getAxis("right").setTicks([list(enumerate(tallies))])
         metrics = QFontMetrics(theme.font(12))
         names = [
             metrics.elidedText(a.name, Qt.TextElideMode.ElideRight, _NAME_WIDTH) for a in agents

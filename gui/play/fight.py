@@ -52,9 +52,9 @@ class FightView(Theatre):
         ]
         self.status = ShortLabel()
         self.middle.addWidget(self.status, 1)
-        for seat, command in enumerate(self._seat_actions):
-            taker = tool_button(command)
-            taker.setStyleSheet(f":enabled {{ color: {theme.SEATS[seat]}; }}")
+        self._takers = [tool_button(command) for command in self._seat_actions]
+        for taker, colour in zip(self._takers, theme.SEATS, strict=True):
+            taker.setStyleSheet(f"QToolButton {{ color: {colour}; }}")
             self.middle.addWidget(taker)
         self._reporter = QTimer(self, interval=_REPORT_MS)
         self._reporter.timeout.connect(self._report)
@@ -206,7 +206,8 @@ class FightView(Theatre):
 
     def _with_keys(self, match: LiveMatch, seat: int, label: SeatLabel) -> SeatLabel:
         held = seat in match.people
-        hint = f"Press {seat + 1} to {'give back' if held else 'take this seat'}"
+        by_gamepad = any(seat == its for its, _ in self.context.gamepads.plugged_in())
+        hint = f"Press {seat + 1}{' or Back' if by_gamepad else ''} to {'give back' if held else 'take this seat'}"
         return replace(
             label,
             keys=tuple(self.context.settings.keys[seat]) if held else (),
@@ -234,6 +235,7 @@ class FightView(Theatre):
         for seat, command in enumerate(self._seat_actions):
             rename(command, self._seat_command(match, seat))
             command.setEnabled(match.can_change_hands(seat))
+            self._takers[seat].setVisible(command.isEnabled())
         where = f"Paused at frame {scene.frame}  ·  " if paused and scene else ""
         self.status.setText(f"{where}Seed {match.request.seed}")
 
@@ -274,9 +276,11 @@ class FightView(Theatre):
             for seat in (0, 1)
             if match.can_change_hands(seat)
         ]
-        moves = ("Move list", partial(self.toggle_panel, self.move_list))
+        moves = (
+            [("Move list", partial(self.toggle_panel, self.move_list))] if self.has_moves else []
+        )
         ends = [("Rematch", self.rematch), ("Change fighters", self.leave)]
-        self._open_menu("Paused", note, [("Resume", self.resume), *seats, moves, *ends])
+        self._open_menu("Paused", note, [("Resume", self.resume), *seats, *moves, *ends])
 
     def _ask_to_continue(self, match: LiveMatch) -> None:
         allowed = round(-match.request.continues)

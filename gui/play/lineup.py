@@ -13,6 +13,7 @@ CONTINUES = (0, 1, 3, 9)
 HUMAN = "human"
 PRACTICE_OPTION = "dummy"  # the game's option that means something in practice alone
 _MOST_SCRIPTS = 8
+_USUAL_AGENTS = (("brawler", "random"), ("sentinel", "cpu:3", "cpu:1", "random"))
 
 
 class AgentOption(NamedTuple):
@@ -67,10 +68,10 @@ class Lineup:
         return [option for option in found if _is_cpu(option.spec) != self.takes_any_agent(seat)]
 
     def agent(self, seat: int) -> str:
-        """The chosen one if it is on offer. Otherwise the two seats get different ones."""
+        """The chosen one, if it is on offer."""
         chosen = self.seats[seat].agent if self.mode is Mode.VERSUS else self._solo_agents[seat]
         specs = [option.spec for option in self.agents(seat)]
-        return chosen if chosen in specs else specs[min(seat, len(specs) - 1)]
+        return next((spec for spec in (chosen, *_USUAL_AGENTS[seat]) if spec in specs), specs[0])
 
     def roster(self, seat: int) -> list[Character]:
         if self.mode is Mode.ARCADE and seat == 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QRegularExpression, QSize, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QWidget
 
 from kumite.engine.spec import Mode
 from kumite.gui import theme
@@ -30,7 +30,7 @@ from kumite.gui.widgets.basics import (
 
 _BROWSE = AgentOption("", "A script of your own…", "")
 _LEAST_SIZE = QSize(1000, 640)
-_SMALLEST_FACE = 140
+_BESIDE_CARDS, _AROUND_CARDS = 126, 226  # the room that the rest of the page needs
 _MODE_NOTES = {
     Mode.VERSUS: "Press 1 or 2 during the fight to take that seat yourself.",
     Mode.ARCADE: "Climb a ladder of CPU opponents, one stage at a time.",
@@ -49,6 +49,7 @@ class Lobby(QWidget):
         self.banner = Banner()
         self.games = drop_down("Game")
         self.games.setMinimumWidth(170)
+        self.games.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.games.activated.connect(self._choose_game)
         self.modes: dict[Mode, QPushButton] = {}
         for mode in Mode:
@@ -94,8 +95,10 @@ class Lobby(QWidget):
         lineup = self.lineup
         self.games.clear()
         for entry in lineup.entries:
-            self.games.addItem(entry.spec.title, entry.spec.id)
+            status = " (not ready)" if entry.problem else ""
+            self.games.addItem(entry.spec.title + status, entry.spec.id)
         select(self.games, lineup.spec.id)
+        self.start_button.setEnabled(not lineup.problem)
         for mode, shown in self.modes.items():
             shown.setVisible(mode in lineup.spec.modes and len(lineup.spec.modes) > 1)
             shown.setChecked(mode is lineup.mode)
@@ -103,6 +106,7 @@ class Lobby(QWidget):
             browse = [_BROWSE] if lineup.takes_any_agent(seat) else []
             card.show_agents([*lineup.agents(seat), *browse], lineup.agent(seat))
             card.show_fighter(lineup.roster(seat), lineup.choice(seat))
+        self.cards[1].show_ladder(lineup.spec.stages if lineup.mode is Mode.ARCADE else 0)
         self._swap.setEnabled(lineup.mode is Mode.VERSUS)
         self._note.setText(_MODE_NOTES[lineup.mode])
         if self._options_for != (lineup.spec.id, lineup.mode):
@@ -111,12 +115,12 @@ class Lobby(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.lineup.list_games()
+        self.banner.report(self.lineup.problem)
         self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        side = max(_SMALLEST_FACE, min(self.height() - 450, (self.width() - 720) // 2, 480))
         for card in self.cards:
-            card.face.setFixedSize(side, side)
+            card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
 
     def _arrange(self) -> None:
         top = row(

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
+from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.viewer.scene import Scene
 from kumite.gui.widgets.basics import STRETCH, button, column, empty, label, row
@@ -57,7 +58,7 @@ def verdict(record: MatchRecord, last: Scene | None) -> tuple[str, str]:
     result = record.result
     if result is None or not result.ending.fought:
         return "Forfeit" if result and result.ending.counts else "No result", record.summary
-    if last is not None and last.ladder and last.spec.has("stage"):
+    if last is not None and last.mode is Mode.ARCADE and last.spec.has("stage"):
         climber = (
             record.players[result.winner].kind != "cpu" if result.winner is not None else False
         )

@@ -26,7 +26,8 @@ from kumite.gui.widgets.basics import (
 )
 from kumite.resources import RESOURCES
 
-_TILE, _OUTFIT_TILE, _TILES_ACROSS = 84, 50, 5
+_OUTFIT_TILE, _TILE_GAP, _TILES_ACROSS = 50, 6, 5
+_BESIDE_FACE, _AROUND_FACE = 286, 135  # the room that the rest of a card needs
 _SPECIALS_SHOWN = 4
 _MOST_TILES = 10  # a larger roster, or one without portraits, is a list
 
@@ -74,6 +75,8 @@ class Tile(QAbstractButton):
             painter.fillPath(outline, glow)
             painter.setClipPath(outline)
             self._paint_face(painter, area)
+            if not (self.chosen or self.hasFocus() or self.underMouse()):
+                painter.fillPath(outline, theme.colour(theme.SURFACE, 0.45))
             painter.setClipping(False)
             quiet = theme.FAINT if self.underMouse() else theme.LINE
             edge = theme.TEXT if self.hasFocus() else colour if self.chosen else quiet
@@ -111,6 +114,7 @@ class SeatCard(QFrame):
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._seat = seat
+        self._tile_side = _OUTFIT_TILE
         self._roster: Sequence[Character] | None = None
         self.tiles: dict[str, Tile] = {}
         self.outfit_tiles: list[Tile] = []
@@ -119,13 +123,13 @@ class SeatCard(QFrame):
         self.agents = drop_down(f"P{seat + 1} controller")
         self.agents.activated.connect(lambda: self.agent_chosen.emit(self.agents.currentData()))
         self._about = ShortLabel()
-        self.face = Tile(seat, _TILE)
+        self._face = Tile(seat, self._tile_side)
         self._moves = column(gap=5)
         self._name, self._style = label(role="title"), label(role="muted", wrap=True)
         self._outfit_title = label("Outfit", "muted")
         self._outfits = row(gap=4)
         self._grid = QGridLayout()
-        self._grid.setSpacing(6)
+        self._grid.setSpacing(_TILE_GAP)
         self.names = drop_down(f"P{seat + 1} character")
         self.names.activated.connect(lambda: self.character_chosen.emit(self.names.currentData()))
         outfits = row(self._outfits, STRETCH)
@@ -135,11 +139,24 @@ class SeatCard(QFrame):
         self._moves.setContentsMargins(0, 10, 0, 0)
         self._fighter = QWidget()
         self._fighter.setLayout(
-            column(row(self.face, details, gap=16), row(self._grid, STRETCH), self.names)
+            column(row(self._face, details, gap=16), row(self._grid, STRETCH), self.names)
         )
+        self._ladder = QWidget()
+        self._rungs = column(gap=4)
+        self._ladder.setLayout(self._rungs)
+        self._stages = 0
         top = row(heading, self.agents)
         top.setStretch(1, 1)
-        self.setLayout(column(top, self._about, self._fighter, STRETCH, margin=20))
+        self.setLayout(column(top, self._about, self._fighter, self._ladder, STRETCH, margin=20))
+
+    def fit(self, width: int, height: int) -> None:
+        """Makes the portraits as large as a card of this size allows."""
+        tile = min((width - 42 + _TILE_GAP) // _TILES_ACROSS - _TILE_GAP, height // 5)
+        face = max(tile, min(width - _BESIDE_FACE, height - tile - _AROUND_FACE, 2 * height // 3))
+        self._tile_side = tile
+        self._face.setFixedSize(face, face)
+        for each in self.tiles.values():
+            each.setFixedSize(tile, tile)
 
     def show_agents(self, options: Sequence[AgentOption], chosen: str) -> None:
         self.agents.clear()
@@ -148,13 +165,26 @@ class SeatCard(QFrame):
         select(self.agents, chosen)
         self._about.setText(options[self.agents.currentIndex()].about)
 
+    def show_ladder(self, stages: int) -> None:
+        """The rungs of an arcade ladder, the first at the bottom; 0 shows none."""
+        self._ladder.setVisible(stages > 0)
+        if stages == self._stages:
+            return
+        self._stages = stages
+        empty(self._rungs)
+        for stage in range(stages, 0, -1):
+            rung = label(f"Stage {stage}", "rung")
+            rung.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            rung.setStyleSheet(f"color: {theme.SEATS[self._seat] if stage == 1 else theme.MUTED}")
+            self._rungs.addWidget(rung)
+
     def show_fighter(self, roster: Sequence[Character], choice: SeatChoice) -> None:
         if roster != self._roster:
             self._lay_out(roster)
         current = next((each for each in roster if each.name == choice.character), None)
         outfit = choice.outfit or 0
         name = current.name if current else "Random"
-        self.face.portray(name, current, outfit, chosen=True)
+        self._face.portray(name, current, outfit, chosen=True)
         self._name.setText(name)
         self._style.setText(current.style if current else "The seed draws the fighter.")
         select(self.names, choice.character)
@@ -182,7 +212,7 @@ class SeatCard(QFrame):
             name = character.name if character else ""
             self.names.addItem(name or "Random", name)
             if tiled:
-                tile = Tile(self._seat, _TILE, partial(self.character_chosen.emit, name))
+                tile = Tile(self._seat, self._tile_side, partial(self.character_chosen.emit, name))
                 tile.portray(name or "Random", character, 0, chosen=False)
                 self.tiles[name] = tile
                 self._grid.addWidget(tile, *divmod(place, _TILES_ACROSS))

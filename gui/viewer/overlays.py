@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
 from kumite.engine import pad
-from kumite.engine.spec import GameSpec
+from kumite.engine.spec import GameSpec, Mode
 from kumite.gui import theme
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
@@ -60,7 +60,7 @@ def paint_scene(
     for seat in (0, 1):
         side = _Side(painter, area, _unit(size) * ratio, scene, seat, shown)
         side.paint()
-    if Overlay.ROUNDS in shown:
+    if Overlay.ROUNDS in shown and scene.mode is not Mode.PRACTICE:
         side.paint_clock()
     painter.restore()
 
@@ -143,7 +143,7 @@ class _Side:
         spec, row = self._scene.spec, self._scene.row
         if spec.has("timer"):
             self._put(self._text(str(row["timer"]), 15, theme.TEXT, True), self._half, -15, 0.5)
-        if self._scene.ladder and spec.has("stage"):
+        if self._scene.mode is Mode.ARCADE and spec.has("stage"):
             caption = f"STAGE {row['stage']}/{spec.stages}"
         else:
             caption = f"ROUND {row['round']}" if spec.has("round") else ""
@@ -160,9 +160,11 @@ class _Side:
         seconds = self._label.decision_seconds
         if Overlay.DECISION_TIME in self._shown and seconds is not None:
             late = seconds * spec.frame_rate > 1
-            words = f"{seconds * 1000:.{2 if seconds < 0.001 else 1}f} ms"
+            words = f"{seconds * 1e6:.0f} µs" if seconds < 0.001 else f"{seconds * 1000:.1f} ms"
+            if misses := self._label.misses:
+                words += f", {misses} late"
             self._put(self._text(words, 12, theme.DANGER if late else theme.MUTED), inner - 4, y, 1)
-            inner -= 64
+            inner -= 120 if misses else 64
         if Overlay.NAMES in self._shown:
             x = self._put(self._text(f"P{self._seat + 1}", 15, self._colour, True), 0, y) + 7
             x = self._put(self._text(self._label.name, 15, theme.TEXT, True, inner - x), x, y) + 7

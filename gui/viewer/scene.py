@@ -9,7 +9,7 @@ import numpy as np
 
 from kumite.engine.game import Box, Picture
 from kumite.engine.rows import Row, Rows
-from kumite.engine.spec import Capability, GameSpec
+from kumite.engine.spec import Capability, GameSpec, Mode
 
 HISTORY_FRAMES = 900  # as far back as any overlay looks
 _TRAIL_HOLD = 40  # frames after the last blow for which the damage trail stays
@@ -67,6 +67,7 @@ class SeatLabel:
     decision_seconds: float | None = None
     keys: tuple[str, ...] = ()  # in the order of a pad's bits, while a person holds the seat
     hint: str = ""  # how to take the seat or give it back
+    misses: int = 0  # decisions that came too late for their frame
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Scene:
     picture: Picture
     seats: tuple[SeatLabel, SeatLabel]
     boxes: tuple[Box, ...] = ()
-    ladder: bool = False
+    mode: Mode = Mode.VERSUS
 
     @property
     def row(self) -> Row:

@@ -4,7 +4,7 @@ import numpy as np
 
 from kumite.engine.game import Game
 from kumite.engine.rows import Rows
-from kumite.engine.spec import Capability, Mode
+from kumite.engine.spec import Capability
 from kumite.gui.viewer.scene import Scene, SeatLabel
 from kumite.replays.frames import Frame
 from kumite.replays.record import MatchHeader
@@ -29,11 +29,12 @@ class Staging:
             self._no_picture if frame.picture is None else frame.picture,
             (self._label(frame, 0), self._label(frame, 1)),
             tuple(self._boxed_game.boxes(frame.row)) if self._boxed_game else (),
-            ladder=self._header.setup.mode is Mode.ARCADE,
+            self._header.setup.mode,
         )
 
     def _label(self, frame: Frame, seat: int) -> SeatLabel:
         player, status = self._header.players[seat], frame.seats[seat]
         if status.person and player.kind != "human":
             return SeatLabel(f"Human, for {player.name}")
-        return SeatLabel(player.name, status.decision_us / 1e6 if status.decisions else None)
+        seconds = status.decision_us / 1e6 if status.decisions else None
+        return SeatLabel(player.name, seconds, misses=status.misses)

@@ -41,7 +41,7 @@ class Theatre(QWidget):
         super().__init__()
         self.context = context
         self.viewer = Viewer()
-        self.banner = Banner()
+        self.banner = Banner(edge_to_edge=True)
         self.console = Console()
         self.move_list = MoveList()
         self.feed = SceneFeed(self)
@@ -106,6 +106,8 @@ class Theatre(QWidget):
         raise NotImplementedError
 
     def show_scene(self, scene: Scene) -> None:
+        if self.viewer.scene is None:
+            self._offer_moves(any(character.moves for character in scene.spec.characters))
         self.viewer.show_scene(scene)
         if self.move_list.isVisible():
             self._list_moves()
@@ -142,6 +144,15 @@ class Theatre(QWidget):
 
     def toggle_panel(self, panel: QWidget) -> None:
         self.show_panel(None if panel.isVisible() else panel)
+
+    def _offer_moves(self, offered: bool) -> None:
+        self._panel_actions[self.move_list].setEnabled(offered)
+        if not offered and self.move_list.isVisibleTo(self):
+            self.show_panel(None)
+
+    @property
+    def has_moves(self) -> bool:
+        return self._panel_actions[self.move_list].isEnabled()
 
     def _list_moves(self) -> None:
         scene = self.viewer.scene

@@ -15,8 +15,9 @@ _MOST_CHARACTERS = 900
 class Banner(QFrame):
     """Hidden until it has something to say. Its text can be selected and copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, edge_to_edge: bool = False) -> None:
         super().__init__()
+        self.setProperty("flush", edge_to_edge)
         self.setProperty("role", "banner")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self._text = label(wrap=True)

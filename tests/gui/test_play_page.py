@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QComboBox
+from support.boxing import install_boxing
 from support.player import (
     WAIT_MS,
     begin,
@@ -230,3 +231,24 @@ def test_closing_the_window_stores_the_match_so_far(qtbot, open_window):
     window.close()
     (record,) = open_window().context.store().matches()
     assert record.result.ending is Ending.ABORTED and record.result.frames > 0
+
+
+def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
+    click(play.lobby.modes[Mode.PRACTICE])
+    play.lobby.cards[0].character_chosen.emit("Gorm")
+    lobby = play.lobby
+    lobby.games.setCurrentIndex(lobby.games.findData("boxing"))
+    lobby.games.activated.emit(lobby.games.currentIndex())
+    assert "ROM" in lobby.banner.text() and not lobby.start_button.isEnabled()
+
+    install_boxing()
+    window.open_page("Settings")
+    window.open_page("Play")
+    assert not lobby.banner.isVisible()
+    assert [card.agents.findData("cpu:1") >= 0 for card in lobby.cards] == [False, True]
+    lobby.start()
+    scene = wait_for_a_frame(qtbot, play)
+    assert [seat.name for seat in scene.seats] == ["random", "cpu:1"]
+    for key in ("2", "1"):
+        tap(window, key)
+    assert play.fight.match.people == {0}
