@@ -1,6 +1,6 @@
 """The real window: frame rate, key to screen, sound, seeking and start-up.
 
-    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--seconds 30] [--cold]
+    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--cold]
 
 "On screen" is the end of Qt's painting: the compositor and the monitor add their own delay.
 """
@@ -167,7 +167,8 @@ def start_up(name, **environment):
     answer = subprocess.check_output([sys.executable, "-c", _PROBE], env=os.environ | environment)
     usable, fighting, stall, progress = map(float, answer.split())
     print(
-        f"{name} start: usable after {usable - start:.2f} s, fighting after {fighting - start:.1f} s; "
+        f"{name} start: usable after {usable - start:.2f} s, "
+        f"fighting after {fighting - start:.1f} s; "
         f"longest stall {stall * 1000:.0f} ms; progress {'shown' if progress else 'NOT shown'}"
     )
 

@@ -178,6 +178,7 @@ class FightView(Theatre):
             self._loading.hide()
             self.progress.stop_following()
             self.banner.report(match.not_recorded)
+            self._report()
         first, second = (self._with_keys(match, seat, scene.seats[seat]) for seat in (0, 1))
         super().show_scene(replace(scene, seats=(first, second)))
 
@@ -207,7 +208,8 @@ class FightView(Theatre):
     def _with_keys(self, match: LiveMatch, seat: int, label: SeatLabel) -> SeatLabel:
         held = seat in match.people
         by_gamepad = any(seat == its for its, _ in self.context.gamepads.plugged_in())
-        hint = f"Press {seat + 1}{' or Back' if by_gamepad else ''} to {'give back' if held else 'take this seat'}"
+        keys = f"{seat + 1} or Back" if by_gamepad else seat + 1
+        hint = f"Press {keys} to {'give back' if held else 'take this seat'}"
         return replace(
             label,
             keys=tuple(self.context.settings.keys[seat]) if held else (),
@@ -227,6 +229,7 @@ class FightView(Theatre):
                 self.show_panel(self.console)
         if match.awaits_continue:
             match.awaits_continue = False
+            self.feed.deliver()
             self._ask_to_continue(match)
         paused, scene = match.remote.paused, self.viewer.scene
         self.show_paused(paused)

@@ -115,8 +115,9 @@ class LiveMatch(Listener):
 
     def on_frame(self, frame: Frame) -> None:
         rows = self._recent.add(np.array([frame.row]))
-        if self.request.mode == Mode.ARCADE:
-            self._watch_ladder(frame)
+        asks = self.request.mode == Mode.ARCADE and self._continues_at(frame) and bool(self.people)
+        if asks:  # the game goes on by itself, but a person is asked first
+            self.remote.pause()
         if frame.sound is not None:
             self._speaker.play(self._game.spec, frame.sound)
         if frame.picture is None and (self.remote.paused or frame.row["phase"] == Phase.OVER):
@@ -124,6 +125,8 @@ class LiveMatch(Listener):
         if frame.picture is not None:
             self._pictured_at = time.perf_counter()
             self._show(self._staging.scene(frame, rows))
+        if asks:
+            self.awaits_continue = True
 
     def on_line(self, line: ConsoleLine) -> None:
         self.lines.append(line)
@@ -139,13 +142,12 @@ class LiveMatch(Listener):
         self.controls.seat_people(self.people)
         self._runner.take_seat(seat, lambda: self.controls.read(seat))
 
-    def _watch_ladder(self, frame: Frame) -> None:
-        """The game goes on by itself after a lost stage, but a person is asked first."""
+    def _continues_at(self, frame: Frame) -> bool:
+        """Whether this is the first frame of another try at a lost stage."""
         if frame.row["flags"] & (Flag.GAME_DONE | Flag.EPISODE_DONE) == Flag.GAME_DONE:
             self._lost_stage = True
         elif self._lost_stage and frame.row["phase"] != Phase.ROUND_END:
             self._lost_stage = False
             self.continues_used += 1
-            if self.people:
-                self.remote.pause()
-                self.awaits_continue = True
+            return True
+        return False
