@@ -56,7 +56,7 @@ def glyphs(picture):
 
 
 def test_the_fields_agree_with_ale_and_with_the_picture(game):
-    """ALE is given the same bytes of RAM. It must report the same score, and draw the same digits."""
+    """Given the same bytes of RAM, ALE must report the same score and draw the same digits."""
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     ale = ale_py.ALEInterface()
     ale.loadROM(str(boxing_rom()))
@@ -76,7 +76,7 @@ def test_the_fields_agree_with_ale_and_with_the_picture(game):
         ring = picture[36:177, 24:136].astype(int)
         for seat, ink in enumerate((ring.min(axis=2) > 200, ring.max(axis=2) < 20)):
             rows, columns = np.nonzero(ink)
-            assert abs((rows.min() + rows.max()) / 2 - row["y"][seat] - 25) <= 3
+            assert abs((rows.min() + rows.max()) / 2 - row["y"][seat] - 25) <= 5, "a punch knocks 4"
             assert abs(np.median(columns) - row["x"][seat] + 14) <= 8
     assert all(len(set(values)) > 4 for values in zip(*compared, strict=True))
     assert min(compared)[0] in (94, 95), "1,500 frames are 25 seconds"
