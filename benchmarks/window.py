@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -134,6 +135,11 @@ def painting(viewer, count=200):
     print(f"painting: {ours * 1000:.2f} ms of CPU, {ours / peer:.1f}x the bare picture's")
 
 
+def crouched_since(frame, scene):
+    """Where the tap's own frame is dropped, the input history of the next one shows it."""
+    return scene.frame > frame and (scene.rows["pad"][frame - scene.frame :, 0] & pad.DOWN).any()
+
+
 def key_to_screen(window, presses=100):
     fight = begin(window, MatchRequest(("human", "cpu:1"), mode="practice"))
     delays = []
@@ -141,7 +147,7 @@ def key_to_screen(window, presses=100):
         wait(random.uniform(0.04, 0.08))
         start = time.perf_counter()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_S)
-        wait(5, fight.viewer.painted, lambda scene: scene.row["pad"][0] & pad.DOWN)
+        wait(5, fight.viewer.painted, partial(crouched_since, fight.viewer.scene.frame))
         delays.append(time.perf_counter() - start)
     print(f"key to screen: {spread(delays)} (two frames are {2000 * FRAME:.1f} ms)")
     fight.leave()

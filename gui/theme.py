@@ -1,5 +1,6 @@
 """Colours, type and spacing. Style a widget by giving it a `role` that the sheet below knows."""
 
+import sys
 from functools import cache
 
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
@@ -29,6 +30,7 @@ GAP = 12
 MARGIN = 28
 TEXT_SIZE = 13
 
+_LINUX_FAMILIES = ("Inter", "Adwaita Sans", "Noto Sans", "Ubuntu", "Cantarell", "Roboto")
 _ICONS = (RESOURCES / "icons").as_posix()
 _SHEET = f"""
 QLabel[role=title] {{ font-size: 22px; font-weight: 600; }}
@@ -93,9 +95,10 @@ QProgressBar::chunk {{ background: {ACCENT}; border-radius: 2px; }}
 
 @cache
 def _family() -> str:
-    for path in (RESOURCES / "fonts").glob("*.otf"):
-        QFontDatabase.addApplicationFontFromData(path.read_bytes())
-    return "Inter"
+    system = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont).family()
+    if sys.platform == "linux":  # where the default is often DejaVu Sans, which is very wide
+        return next(filter(QFontDatabase.hasFamily, _LINUX_FAMILIES), system)
+    return system
 
 
 @cache

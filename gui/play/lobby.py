@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRegularExpression, QSize, Signal
+from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
 
 from kumite.engine.spec import Mode
 from kumite.gui import theme
@@ -48,8 +48,7 @@ class Lobby(QWidget):
         self.lineup = lineup = Lineup(context.settings)
         self.banner = Banner()
         self.games = drop_down("Game")
-        self.games.setMinimumWidth(170)
-        self.games.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.games.setFixedWidth(220)
         self.games.activated.connect(self._choose_game)
         self.modes: dict[Mode, QPushButton] = {}
         for mode in Mode:
@@ -93,11 +92,7 @@ class Lobby(QWidget):
 
     def refresh(self) -> None:
         lineup = self.lineup
-        self.games.clear()
-        for entry in lineup.entries:
-            status = " (not ready)" if entry.problem else ""
-            self.games.addItem(entry.spec.title + status, entry.spec.id)
-        select(self.games, lineup.spec.id)
+        self._list_games()
         self.start_button.setEnabled(not lineup.problem)
         for mode, shown in self.modes.items():
             shown.setVisible(mode in lineup.spec.modes and len(lineup.spec.modes) > 1)
@@ -121,6 +116,15 @@ class Lobby(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         for card in self.cards:
             card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
+
+    def _list_games(self) -> None:
+        self.games.clear()
+        for place, entry in enumerate(sorted(self.lineup.entries, key=lambda e: bool(e.problem))):
+            status, ink = (" (not ready)", theme.MUTED) if entry.problem else ("", theme.TEXT)
+            self.games.addItem(entry.spec.title + status, entry.spec.id)
+            self.games.setItemData(place, theme.colour(ink), Qt.ItemDataRole.ForegroundRole)
+        select(self.games, self.lineup.spec.id)
+        self.games.view().setMinimumWidth(self.games.view().sizeHintForColumn(0) + 2 * theme.GAP)
 
     def _arrange(self) -> None:
         top = row(

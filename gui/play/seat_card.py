@@ -27,7 +27,7 @@ from kumite.gui.widgets.basics import (
 from kumite.resources import RESOURCES
 
 _OUTFIT_TILE, _TILE_GAP, _TILES_ACROSS = 50, 6, 5
-_BESIDE_FACE, _AROUND_FACE = 286, 135  # the room that the rest of a card needs
+_BESIDE_FACE, _AROUND_FACE = 300, 135  # the room that the rest of a card needs
 _SPECIALS_SHOWN = 4
 _MOST_TILES = 10  # a larger roster, or one without portraits, is a list
 
@@ -139,7 +139,11 @@ class SeatCard(QFrame):
         self._moves.setContentsMargins(0, 10, 0, 0)
         self._fighter = QWidget()
         self._fighter.setLayout(
-            column(row(self._face, details, gap=16), row(self._grid, STRETCH), self.names)
+            column(
+                row(column(self._face, STRETCH, gap=0), details, gap=16),
+                row(self._grid, STRETCH),
+                self.names,
+            )
         )
         self._ladder = QWidget()
         self._rungs = column(gap=4)

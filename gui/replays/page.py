@@ -30,7 +30,7 @@ def _player(record: MatchRecord, seat: int) -> str:
 
 _COLUMNS = (
     Column("Match", lambda record: record.id, 72, theme.MUTED),
-    Column("Played", lambda r: f"{r.started.astimezone():%Y-%m-%d %H:%M}", 145, theme.MUTED),
+    Column("Played", lambda r: f"{r.started.astimezone():%Y-%m-%d %H:%M}", 156, theme.MUTED),
     Column("Game", lambda record: record.game, 90),
     Column("P1", lambda record: _player(record, 0), 210, theme.SEATS[0]),
     Column("P2", lambda record: _player(record, 1), 210, theme.SEATS[1]),

@@ -68,7 +68,7 @@ class ReplayPlayer(Theatre):
         self.scrubber = Scrubber()
         self.scrubber.valueChanged.connect(self.seek)
         self._time = label(role="muted")
-        self._time.setFixedWidth(170)
+        self._time.setFixedWidth(186)
         self.middle.addWidget(self.scrubber, 1)
         self.middle.addWidget(self._time)
 
