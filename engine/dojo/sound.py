@@ -108,4 +108,4 @@ def _music(rows: Rows) -> _Samples:
     fade, phase = np.clip((age - 1) / _FADE_FRAMES, 0, 1), rows["phase"][:, None]
     level = (phase == Phase.INTRO) * fade + (phase == Phase.ROUND_END) * (1 - fade)
     level += phase == Phase.FIGHT
-    return music.play(rows["scene"], beat) * level.astype(np.float32)
+    return music.play(rows["scene"], beat) * np.asarray(level, np.float32)

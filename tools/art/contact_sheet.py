@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw
 from kumite.engine.dojo import names
 from kumite.engine.dojo.frame_data import move_names, roster
 from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.picture.sheets import Group, Source, sheets
+from kumite.engine.dojo.picture.sheets import Group, sheets
 
-_CELL_WIDTH, _CELL_HEIGHT, _COLUMNS = 128, 142, 18
+_CELL_WIDTH, _CELL_HEIGHT, _COLUMNS = 164, 146, 12
 _CROUCHED = (Move.CROUCH, Move.BLOCK_LOW, Move.HIT_CROUCHING)
 
 
@@ -18,7 +18,7 @@ def cel_image(character: int, move: int, cel: int) -> tuple[Image.Image, int, in
     """With its left and top from the fighter's feet."""
     group = Group.FIGHTER + character * names.OUTFITS
     indices, left, top = sheets().sprite(group, move * names.ATTACK_CELS + cel)
-    palette = sheets().palettes[sheets().sprites[sheets().groups[group], Source.PALETTE]]
+    palette = sheets().palettes[sheets().sprites[sheets().groups[group]]["palette"]]
     return Image.fromarray(palette[indices]), left, top
 
 
@@ -31,7 +31,7 @@ def contact_sheet(character: int) -> Image.Image:
     sheet = Image.new("RGBA", size, "#585870")
     pen = ImageDraw.Draw(sheet)
     for place, (move, cel) in enumerate(cels):
-        x = place % _COLUMNS * _CELL_WIDTH + 48
+        x = place % _COLUMNS * _CELL_WIDTH + 54
         y = (place // _COLUMNS + 1) * _CELL_HEIGHT - 12
         attack = attacks.get(move)
         crouched = attack.crouched if attack else move in _CROUCHED

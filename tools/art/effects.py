@@ -1,8 +1,7 @@
 """Sparks, projectiles, shadows, dust, stars and the super flash."""
 
-from collections.abc import Sequence
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kumite.engine.dojo.frame_data import ShotData, move_names, roster
 from kumite.engine.dojo.names import FIRST_SPECIAL, SCREEN_HEIGHT, SCREEN_WIDTH, Spark
@@ -22,21 +21,19 @@ _HOT = ("#e03818", "#ff9820", "#ffe860", "#ffffff")
 _WATER = ("#1838a8", "#2078e8", "#50c0ff", "#b8f0ff", "#ffffff")
 _ICE = ("#4850b8", "#68a0f0", "#b0ecff", "#ffffff")
 _SPARKS = {
-    Spark.LIGHT: (14, _HOT[1:]),
-    Spark.MEDIUM: (20, _HOT),
-    Spark.HEAVY: (28, _HOT),
+    Spark.LIGHT: (13, _HOT[1:]),
+    Spark.MEDIUM: (18, _HOT),
+    Spark.HEAVY: (24, _HOT),
     Spark.BLOCK: (17, _WATER[1:]),
-    Spark.COUNTER: (32, ("#a01060", "#ff3860", "#ffb0a0", "#ffffff")),
+    Spark.COUNTER: (27, ("#a01060", "#ff3860", "#ffb0a0", "#ffffff")),
     Spark.CLASH: (24, ("#7040d0", "#b090ff", "#e8e0ff", "#ffffff")),
     Spark.KNOCKOUT: (50, _HOT),
 }
 
 
-def _star(
-    easel: Easel, colour: str, centre: complex, radii: Sequence[float], turn: float = 0
-) -> None:
+def _star(easel: Easel, colour: str, centre: complex, radii: ArrayLike, turn: float = 0) -> None:
     points = centre + np.array(radii) * np.exp(
-        1j * (turn + np.arange(len(radii)) * 2 * np.pi / len(radii))
+        1j * (turn + np.arange(np.size(radii)) * 2 * np.pi / np.size(radii))
     )
     easel.polygon(colour, *((point.real, point.imag) for point in points))
 
@@ -92,7 +89,7 @@ def _shot(move: str, shot: ShotData, cel: int) -> Sprite:
         easel.shade(_WATER, 1.12 - 0.7 * out + 0.2 * swirl + 0.2 * u, out < 1 + 0.06 * swirl, 0)
     elif move == "white_out":
         up = -easel.y / top
-        u = (easel.x - 3 * np.sin(up * 7 + turn)) / (far * (0.6 + 0.65 * up.clip(0)))
+        u = (easel.x - 3 * np.sin(up * 7 + turn)) / (far * (0.62 + 0.4 * up.clip(0)))
         gusts = np.sin(up * 42 + 3 * u + 2 * np.sqrt(np.abs(1 - u * u)) - turn)
         storm = (
             (np.abs(u) < 0.85 + 0.25 * gusts)
@@ -102,7 +99,7 @@ def _shot(move: str, shot: ShotData, cel: int) -> Sprite:
         )
         easel.shade(_ICE, 0.6 + 0.35 * gusts + 0.2 * u, storm, 0)
         for y in random.uniform(-top, -8, 7):
-            x = random.uniform(near - 6, far)
+            x = random.uniform(near - 8, far - 8)
             _crystal(easel, complex(x, y), complex(x + 12, y - 5), 3)
     elif move == "rime_wave":
         for step, x in enumerate(range(near - 22, far, 7)):

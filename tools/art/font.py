@@ -1,6 +1,7 @@
 """Dojo's lettering: strokes with cut corners on a grid of 4 by 6, at any size and weight."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -31,7 +32,7 @@ _STROKES = {
     "S": "40100102133344453606",
     "T": "0040 2026",
     "U": "000516364540",
-    "V": "0003264340",
+    "V": "002640",
     "W": "0006234640",
     "X": "0046 4006",
     "Y": "0001234140 2326",
@@ -72,14 +73,14 @@ def lettering(
         wide = 1.25 if letter in "MW" and size > 1 else 1
         for stroke in strokes:
             points = (stroke - (first, 0)) * (size * wide, size) + (x, margin)
-            for start, end in zip(points, points[1:], strict=False):
+            for start, end in pairwise(points):
                 # A square nib, dragged along the stroke.
                 nib = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (weight - 1 / _FINE)
                 corners = np.concatenate([start + nib, end + nib])
                 corners[:, 0] += slant * (margin + 6 * size - corners[:, 1])
                 hull = cv2.convexHull(np.rint(corners * _FINE).astype(np.int32))
                 cv2.fillConvexPoly(fine, hull, 255)
-        x += round((last - first) * size * wide + weight + max(1, size * 0.55))
+        x += round((last - first) * size * wide + weight + max(1, size * 0.55) + (1 < size < 2))
     mask = cv2.resize(fine, None, fx=1 / _FINE, fy=1 / _FINE, interpolation=cv2.INTER_AREA) > 120
     columns = np.nonzero(mask.any(axis=0))[0]
     left, top = -round(columns[0] + align * np.ptp(columns)), y - (height + weight) // 2

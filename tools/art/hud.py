@@ -35,7 +35,7 @@ def _panels() -> list[Sprite]:
     _frame(top, STUN_FROM, *_STUN)
     _frame(top, 160, 28, 5, 28)
     top.shade(
-        ["#5868b0", "#282858"],
+        ["#5868b0", "#404080", "#282858"],
         (top.y - 5) / 28,
         (abs(top.x - 173.5) < 14) & (abs(top.y - 18.5) < 14),
     )
@@ -97,7 +97,7 @@ def hud_sprites() -> Groups:
         Group.PANEL: _panels(),
         Group.BAR: [bars[bar] for bar in Bar],
         Group.NAME: [
-            lettering(name, 1.35, STEEL, 29, 0, side) for name in fighters for side in (0, 1)
+            lettering(name, 1.34, STEEL, 29, 0, side) for name in fighters for side in (0, 1)
         ],
         Group.TIMER_DIGIT: [
             lettering(str(n), 2.4, ink, 17, 0) for ink in (GOLD, FIRE) for n in range(10)

@@ -1,10 +1,15 @@
 """Dojo's picture, a pure function of a state row. `docs/dojo-art.md` explains the parts."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numba
 import numpy as np
 
 from kumite.engine.compiled import Record, compiled_entry
-from kumite.engine.dojo.picture.art import Art, art_for
-from kumite.engine.dojo.picture.scene import paint
+from kumite.engine.dojo.picture.art import SHAPES_KEPT, Art, art_for
+from kumite.engine.dojo.picture.blit import paint
 from kumite.engine.game import NATIVE, FrameShape, Picture
 from kumite.engine.rows import Row
 
@@ -12,13 +17,21 @@ __all__ = ["Art", "art_for", "draw", "paint"]
 
 
 def draw(row: Row, shape: FrameShape = NATIVE) -> Picture:
-    art = art_for(shape)
-    picture = np.empty((art.height, art.width, art.channels), np.uint8)
-    _paint(row, picture, *art)
+    painter, art = _painter(shape, row.dtype)
+    picture = np.empty(art[:3], np.uint8)
+    painter(art, np.asarray(row), picture)  # a bare record is slow to hand over
     return picture
 
 
+@lru_cache(SHAPES_KEPT)
+def _painter(shape: FrameShape, row_type: np.dtype[np.void]) -> tuple[Callable[..., None], Art]:
+    """The machine code itself: numba takes longer to look at the arguments than to draw."""
+    art = art_for(shape)
+    dispatcher: Any = _paint
+    boxed_row = numba.types.Array(numba.from_dtype(row_type), 0, "C", readonly=True)
+    return dispatcher.compile((numba.typeof(art), boxed_row, numba.uint8[:, :, ::1])), art
+
+
 @compiled_entry
-def _paint(row: Record, picture: Picture, *art: Record) -> None:
-    # Python hands numba loose arguments several times faster than a named tuple.
-    paint(Art(*art), row, picture)
+def _paint(art: Art, boxed_row: Record, picture: Picture) -> None:
+    paint(art, boxed_row[()], picture)

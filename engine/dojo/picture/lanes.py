@@ -1,14 +1,17 @@
-"""The few steps that numba cannot express, written as portable LLVM. All take addresses.
+"""The few steps that numba cannot express, written as portable LLVM. They take addresses.
 
 A sprite's lines are too short for the compiler's own vector loops, which leave them to a tail
 that takes one pixel at a time.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 32  # pixels blended at once
@@ -16,56 +19,92 @@ LANES = 32  # pixels blended at once
 _BYTE, _SHORT, _INT, _LONG = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 
 
+class _Strip(NamedTuple):
+    """What `blend` takes: a column of a sprite, up to LANES wide."""
+
+    channels: Any
+    mirrored: Any
+    target: Any
+    colours: Any  # already multiplied by opacity
+    clears: Any
+    width: Any
+    lines: Any
+    target_stride: Any  # in pixels, as are the next two
+    source_stride: Any
+    room: Any  # from `target` to the end of the picture
+
+
 def _constant(kind: Any, values: Iterable[int]) -> Any:
     numbers = list(values)
     return ir.Constant(ir.VectorType(kind, len(numbers)), numbers)
-
-
-def _pointer(builder: Any, address: Any, size: int) -> Any:
-    return builder.inttoptr(address, ir.VectorType(_BYTE, size).as_pointer())
 
 
 def _pick(builder: Any, vector: Any, lanes: Iterable[int]) -> Any:
     return builder.shuffle_vector(vector, vector, _constant(_INT, lanes))
 
 
-def _blender(channels: int, mirrored: bool) -> Any:
-    """Makes `blend(target, colours, clears, count)`, which lays up to LANES pixels on a target.
-
-    It reads and writes all LANES of them, and leaves those from `count` on as they were.
-    """
+def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> None:
     size = LANES * channels
     order = range(LANES)[::-1] if mirrored else range(LANES)
-    wide = ir.VectorType(_SHORT, size)
+    narrow, wide = ir.VectorType(_BYTE, size), ir.VectorType(_SHORT, size)
+    limit = builder.insert_element(narrow(None), builder.trunc(strip.width, _BYTE), _INT(0))
+    pixels = _constant(_BYTE, (lane // channels for lane in range(size)))
+    inside = builder.icmp_signed("<", pixels, _pick(builder, limit, [0] * size))
+    spare = cgutils.alloca_once(builder, narrow)
 
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        target, colours, clears, count = arguments
-        under = builder.load(_pointer(builder, target, size), align=1)
-        colour = builder.load(_pointer(builder, colours, size), align=1)
+    def pointer(start: Any, pixel: Any, depth: int) -> Any:
+        address = builder.add(start, builder.mul(pixel, _LONG(depth)))
+        return builder.inttoptr(address, ir.VectorType(_BYTE, LANES * depth).as_pointer())
+
+    def lay(target: Any, line: Any) -> None:
+        """Reads and writes all the lanes, and leaves those past the strip as they were."""
+        at = builder.mul(line, strip.source_stride)
+        colour = builder.load(pointer(strip.colours, at, channels), align=1)
         colour = _pick(builder, colour, (p * channels + c for p in order for c in range(channels)))
-        clear = builder.load(_pointer(builder, clears, LANES), align=1)
+        clear = builder.load(pointer(strip.clears, at, 1), align=1)
         clear = _pick(builder, clear, (pixel for pixel in order for _ in range(channels)))
+        under = builder.load(target, align=1)
         # under * (clear + 1) / 256 is exact at both ends, and the sum cannot pass 255.
         share = builder.add(builder.zext(clear, wide), _constant(_SHORT, [1] * size))
         kept = builder.mul(builder.zext(under, wide), share)
-        kept = builder.trunc(builder.lshr(kept, _constant(_SHORT, [8] * size)), under.type)
-        limit = builder.insert_element(under, builder.trunc(count, _BYTE), _INT(0))
-        pixels = _constant(_BYTE, (lane // channels for lane in range(size)))
-        inside = builder.icmp_signed("<", pixels, _pick(builder, limit, [0] * size))
-        result = builder.select(inside, builder.add(kept, colour), under)
-        builder.store(result, _pointer(builder, target, size), align=1)
+        kept = builder.trunc(builder.lshr(kept, _constant(_SHORT, [8] * size)), narrow)
+        builder.store(builder.select(inside, builder.add(kept, colour), under), target, align=1)
 
-    def blend(_typing: Any, target: Any, colours: Any, clears: Any, count: Any) -> Any:
-        return types.void(types.int64, types.int64, types.int64, types.int64), generate
+    with cgutils.for_range(builder, strip.lines) as loop:
+        to = builder.mul(loop.index, strip.target_stride)
+        target = pointer(strip.target, to, channels)
+        fits = builder.icmp_signed("<=", builder.add(to, _LONG(LANES)), strip.room)
+        with builder.if_else(fits, likely=True) as (in_place, at_the_end):
+            with in_place:
+                lay(target, loop.index)
+            with at_the_end:  # whole lanes would reach past the picture, so work on a copy
+                cgutils.raw_memcpy(builder, spare, target, strip.width, channels)
+                lay(spare, loop.index)
+                cgutils.raw_memcpy(builder, target, spare, strip.width, channels)
 
-    return intrinsic(blend)
+
+def _blend(_typing: Any, *_strip: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        strip = _Strip(*cgutils.unpack_tuple(builder, arguments[0]))
+        for channels, mirrored in ((1, False), (1, True), (3, False), (3, True)):
+            chosen = builder.and_(
+                builder.icmp_signed("==", strip.channels, _LONG(channels)),
+                builder.icmp_signed("==", strip.mirrored, _LONG(int(mirrored))),
+            )
+            with builder.if_then(chosen):
+                _blend_strip(builder, strip, channels, mirrored)
+
+    return types.void(types.StarArgTuple([types.int64] * len(_Strip._fields))), generate
 
 
-blend_grey, blend_grey_mirrored = _blender(1, False), _blender(1, True)
-blend_colour, blend_colour_mirrored = _blender(3, False), _blender(3, True)
+def _clear(_typing: Any, _address: Any, _size: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        cgutils.memset(builder, builder.inttoptr(arguments[0], _BYTE.as_pointer()), arguments[1], 0)
+
+    return types.void(types.int64, types.int64), generate
 
 
-def _publish(_typing: Any, address: Any) -> Any:
+def _publish(_typing: Any, _address: Any) -> Any:
     """Sets a flag, so that a thread that sees it also sees all that was written before."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
@@ -75,7 +114,7 @@ def _publish(_typing: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
-def _is_published(_typing: Any, address: Any) -> Any:
+def _is_published(_typing: Any, _address: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         flag = builder.inttoptr(arguments[0], _LONG.as_pointer())
         return builder.load_atomic(flag, "acquire", 8)
@@ -83,4 +122,19 @@ def _is_published(_typing: Any, address: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-publish, is_published = intrinsic(_publish), intrinsic(_is_published)
+def on_stack(record: np.dtype[np.void]) -> Callable[[], Any]:
+    """Makes a function that gives its caller a blank record, which lasts until that returns."""
+
+    def generate(context: Any, builder: Any, signature: Any, _arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            space = builder.alloca(ir.ArrayType(_LONG, -(-record.itemsize // 8)))
+        return builder.bitcast(space, context.get_value_type(signature.return_type))
+
+    def blank(_typing: Any) -> Any:
+        return numba.from_dtype(record)(), generate
+
+    made: Callable[[], Any] = intrinsic(blank)
+    return made
+
+
+blend, clear, publish, is_published = map(intrinsic, (_blend, _clear, _publish, _is_published))

@@ -71,39 +71,25 @@ class Banner(IntEnum):
     PERFECT = 4
 
 
-class Prop(IntEnum):
-    """The columns of the table of scenery, which is drawn from its first line to its last."""
-
-    SCENE = 0
-    SPRITE = 1
-    CELS = 2
-    CEL_FRAMES = 3
-    X = 4
-    Y = 5
-    DEPTH = 6  # how far it moves with the camera, in 256ths
-    LEAN = 7  # what each line down adds to the depth, in 65536ths: a floor in perspective
-    DRIFT_X = 8  # in 16ths of a pixel a frame
-    DRIFT_Y = 9
+def record_of(*columns: str) -> np.dtype[np.void]:
+    return np.dtype([(column, np.int64) for column in columns], align=True)
 
 
-class Source(IntEnum):
-    """The columns of the table of sprites."""
-
-    START = 0
-    STRIDE = 1
-    WIDTH = 2
-    HEIGHT = 3
-    LEFT = 4  # of the sprite, from the point that it is placed by
-    TOP = 5
-    PALETTE = 6
+# A piece of scenery. `depth` is how far it moves with the camera, in 256ths, and `lean` what each
+# line down adds to that, in 65536ths: a floor in perspective. It drifts in 16ths of a pixel.
+_PROP = record_of(
+    "scene", "sprite", "cels", "cel_frames", "x", "y", "depth", "lean", "drift_x", "drift_y"
+)
+# `left` and `top` are from the point that the sprite is placed by.
+_SPRITE = record_of("start", "stride", "width", "height", "left", "top", "palette")
 
 
 class Sheets(NamedTuple):
     indices: NDArray[np.uint8]  # every sheet's pixels, end to end
     palettes: NDArray[np.uint8]  # palettes by 256 by red, green, blue and opacity
-    sprites: NDArray[np.int64]
+    sprites: NDArray[np.void]
     groups: NDArray[np.int64]  # each group's first sprite, and then the number of sprites
-    scenery: NDArray[np.int64]
+    scenery: NDArray[np.void]  # from back to front
 
     def sprite(self, group: int, number: int) -> tuple[NDArray[np.uint8], int, int]:
         """A sprite's palette indices, and its left and top."""
@@ -137,15 +123,13 @@ def _read(index: dict[str, Any]) -> Sheets:
                 columns = (start + y * stride + x + 1, stride, *rest, len(palettes) + swap)
                 groups[int(first_group) + swap] = np.stack(np.broadcast_arrays(*columns), axis=1)
         palettes += map(bytes.fromhex, sheet["palettes"])
-    runs = [
-        groups.get(group, np.empty((0, len(Source)), np.int64)) for group in range(max(groups) + 1)
-    ]
+    runs = [groups[group] for group in range(len(groups))]
     return Sheets(
         np.concatenate(images),
         np.frombuffer(b"".join(palettes), np.uint8).reshape(-1, 256, 4).copy(),
-        np.concatenate(runs),
+        np.ascontiguousarray(np.concatenate(runs)).view(_SPRITE).ravel(),
         np.cumsum([0, *map(len, runs)], dtype=np.int64),
-        np.array(index["scenery"], np.int64).reshape(-1, len(Prop)),
+        np.array(index["scenery"], np.int64).view(_PROP).ravel(),
     )
 
 

@@ -169,7 +169,8 @@ def streamer(body: Skeleton, start: complex, rest: complex, phase: float, give: 
 
 
 def ribbon(canvas: Canvas, stuff: Stuff, line: Path, *widths: float) -> None:
-    canvas.form(stuff, band(line, widths), flat=0.25)
+    outline = band(line, widths)
+    canvas.form(stuff, outline.real + 1j * outline.imag.clip(0), flat=0.25)
     if max(widths) > 5:
         canvas.crease(np.array(line[1:]) - 1, 0.25, 1.4)
         canvas.crease(np.array(line[:-1]) + 1.5, -0.22, 1.3)

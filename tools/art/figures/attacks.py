@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from kumite.engine.dojo.frame_data import AttackData
+from kumite.engine.dojo.frame_data import AttackData, SpecialData
 from tools.art.figures.motions import airborne, crouching
 from tools.art.figures.skeleton import BACK, FRONT, STAFF, Build, Pose, Skeleton, heading
 
@@ -53,10 +53,9 @@ def _punch(base: Pose, limb: str, heavy: float) -> Swing:
         wound = wound.but(front_hand=2 - 16j, open_hands=True)
         contact = contact.but(twist=0.55, open_hands=True)
     if limb.endswith("elbow"):
-        contact = contact.but(
-            twist=1 if limb == "back_elbow" else -0.2, **{limb.replace("elbow", "hand"): 9 + 1j}
-        )
-        return Swing(wound, contact, 0.6, 0.3)
+        arm = limb.removesuffix("_elbow")
+        folded = {f"{arm}_hand": 7 - 11j, f"{arm}_elbow": -1}
+        return Swing(wound, contact.but(twist=1 if arm == "back" else -0.2, **folded), 0.6, 0.2)
     return Swing(wound, contact, 0.65, 0.12 * (heavy == 1))
 
 
@@ -69,10 +68,12 @@ def _kick(base: Pose, limb: str, place: str, rise: float, heavy: float) -> Swing
     if turned:
         arms |= {"front_hand": 10 + 2j, "back_hand": -12 - 24j}
     if place == "crouch":
-        contact = base.but(hip=6 + 15j, lean=-30, curl=26, twist=turned / 2, **{other: -2 + 4j})
+        contact = base.but(
+            hip=6 + 15j, lean=-14 - 34 * heavy, curl=26, twist=turned / 2, **{other: -2 + 4j}
+        )
         contact = contact.but(back_hand=-13 - 30j, front_hand=16 - 6j, open_hands=True, staff=172)
         wound = base.moved(hip=-2j, lean=-10).but(**{kicker: -26 + 5j if turned else 12 + 9j})
-        return Swing(wound, contact, 0.45, -0.12 * heavy)
+        return Swing(wound, contact, 0.45, 0.06 * heavy)
     if place == "jump":
         contact = base.but(
             hip=-2 + 46j, lean=-20, curl=22, twist=turned, **arms, **{other: -2 + 31j}
@@ -182,6 +183,9 @@ def _signature(move: str, base: Pose, plain: Swing) -> Swing:
         case "tide_palm" | "great_tide":
             drawn = wound.but(back_hand=-17 - 22j, front_hand=-9 - 17j, twist=-0.2).moved(hip=-4j)
             return Swing(drawn, contact.but(hip=2 + 37j, front_foot=23 + 4j, back_foot=-30 + 4j))
+        case "throw" | "anvil_drop" | "mountain_fall":
+            wide = base.but(front_hand=24 + 8j, back_hand=-24 + 4j, back_elbow=-1, open_hands=True)
+            return Swing(wide.moved(hip=-3j), contact.but(twist=0.2, open_hands=True), 0.7)
         case "smash":
             return Swing(wound.moved(hip=-3, lean=-6), contact.but(toes=0.1), plain.height)
     return plain
@@ -234,7 +238,7 @@ def _aimed(build: Build, pose: Pose, limb: str, goal: complex, planted: bool) ->
     """Points the limb at the goal, and moves the hips by whatever it still falls short."""
     legs, arms = build.leg / 50, build.arm / 32
     sides = [side for side in _SIDES if limb.startswith((side, "both"))]
-    for _ in range(8):
+    for _ in range(12):
         body = Skeleton(build, pose)
         for side in sides:
             if limb.endswith(("hand", "hands")):
@@ -257,12 +261,18 @@ def _aimed(build: Build, pose: Pose, limb: str, goal: complex, planted: bool) ->
             hand *= min(1, 34 / abs(hand))
             pose = pose.but(grip=grip, back_hand=hand, front_hand=hand + 13 * along + 1j)
         miss = (goal - tip(Skeleton(build, pose), limb)) / legs * 0.6
-        if limb.endswith(("foot", "feet")):  # a kick is thrown with a straight leg
-            thigh, shin = Skeleton(build, pose).legs[_SIDES[sides[-1]]]
-            miss -= 0.5 * max(0, build.leg - 0.6 - abs(shin.end - thigh.start))
+        if limb.endswith(("foot", "feet", "hand", "hands")):
+            # A blow is thrown with a straight limb, so the body gives it room, within reason.
+            kick = "f" in limb.split("_")[1]
+            aimed = Skeleton(build, pose)
+            upper, lower = (aimed.legs if kick else aimed.arms)[_SIDES[sides[-1]]]
+            slack = (build.leg if kick else build.arm) - 0.3 - abs(lower.end - upper.start)
+            if slack > 0 and not kick and pose.lean > 2:
+                pose = pose.moved(lean=-min(slack, 3))
+            miss -= min(0.5 * max(0, slack), 2) * (pose.hip.real > -8)
         hip = pose.hip + miss
         if planted:
-            hip = complex(hip.real, min(max(hip.imag, 13), 52))
+            hip = complex(hip.real, min(max(hip.imag, 13 * build.leg_girth), 52))
         by, pose = hip - pose.hip, pose.but(hip=hip)
         # Feet that are not striking come along, all the way in the air and part of it on the floor.
         for foot in ("front_foot", "back_foot"):
@@ -288,7 +298,7 @@ def attack_poses(
             edge + attack.shot.start[at // 2] for at, edge in enumerate(attack.shot.box)
         )
         far, top = (near + far) // 2, min(top, bottom + 90)
-    inset = 1 if attack.limb == "staff" else 4 * build.arm_girth**0.6
+    inset = 1 if attack.limb == "staff" else 2 * build.arm_girth
     goal = complex(far - inset - (8 if top - bottom > 50 else 0), bottom + (top - bottom) * height)
     planted = not (in_air or attack.leap)
     if attack.limb == "both_arms":
@@ -306,11 +316,16 @@ def attack_poses(
         first = _aimed(build, contact, attack.limb, complex(goal.real, bottom + 7), planted)
     if attack.limb == "staff":
         wound = wound.but(front_hand=wound.back_hand + 18 * heading(wound.staff))
+    ready = closed.towards(wound, 0.6)
+    if isinstance(attack, SpecialData) and attack.role == "super":  # held through the flash
+        ready = closed.but(hip=40j, lean=-4, curl=-8, front_foot=24 + 4j, back_foot=-24 + 4j)
+        ready = ready.but(front_hand=26 - 16j, back_hand=-24 - 16j, back_elbow=-1, front_elbow=1)
+        ready = ready.but(face="shout", nod=-15, wind=-0.6 + 1.8j, staff=95)
     rest = airborne(guard).moved(front_foot=-14j, back_foot=-12j) if attack.leap else base
     chambered = wound if attack.limb.endswith("foot") and not attack.leap else rest
     drawn_back = second.towards(chambered, 0.12 if attack.shot else 0.42).but(wind=0.5)
     return [
-        closed.towards(wound, 0.6),
+        ready,
         wound,
         first,
         second,

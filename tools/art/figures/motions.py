@@ -7,7 +7,7 @@ from kumite.engine.dojo.names import Move
 from tools.art.figures.skeleton import Pose
 
 _CHEERS = {
-    "Ren": {"front_hand": 12 + 28j, "back_hand": -8 - 26j, "back_elbow": 1},
+    "Ren": {"front_hand": 19 + 24j, "back_hand": -8 - 26j},
     "Suzu": {
         "front_hand": 14 + 27j,
         "back_hand": -6 - 24j,
@@ -93,15 +93,9 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
     low = crouching(guard)
     hurt = guard.but(face="hurt", open_hands=True, wind=1 + 0.4j)
     reel = hurt.but(
-        hip=-3 + 47j,
-        lean=-10,
-        curl=-22,
-        nod=-30,
-        front_hand=27 - 14j,
-        back_hand=-6 - 24j,
-        staff=100,
+        hip=1 + 46j, lean=-16, curl=-26, nod=-45, front_hand=27 - 21j, front_elbow=-1, staff=100
     )
-    reel = reel.moved(front_foot=2 + 4j)
+    reel = reel.but(back_hand=-20 - 20j, twist=-0.1).moved(front_foot=5 + 6j)
     duck = low.but(
         face="hurt", lean=0, curl=-12, nod=-30, wind=1, front_hand=23 - 10j, back_hand=4 - 20j
     )
@@ -179,11 +173,11 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
     return {
         Move.HIT_STANDING: [
             reel,
-            reel.towards(doubled, 0.25).moved(hip=-3),
+            reel.towards(doubled, 0.2).moved(hip=-4 - 2j),
             reel.towards(guard, 0.6),
         ],
         Move.HIT_CROUCHING: [duck, duck.towards(low, 0.25).moved(hip=-2), duck.towards(low, 0.6)],
-        Move.FALLING: [tumbling(-15, 46), tumbling(-42, 38), tumbling(-68, 28), tumbling(-88, 20)],
+        Move.FALLING: [tumbling(-10, 46), tumbling(-36, 39), tumbling(-58, 31), tumbling(-72, 25)],
         Move.DOWN: [bounced, lying],
         Move.WAKE_UP: [sitting, low.moved(lean=14, front_hand=-14j), low.towards(guard, 0.55)],
         Move.DIZZY: [
@@ -196,7 +190,7 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
             doubled,
             doubled.moved(hip=4j, front_foot=-12 + 6j, back_foot=4j),
             tumbling(-35, 42),
-            tumbling(-75, 34),
+            tumbling(-60, 36),
         ],
         Move.LOSE: [beaten, beaten.moved(curl=5, hip=-1j)],
     }

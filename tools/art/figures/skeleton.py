@@ -35,15 +35,15 @@ class Build(NamedTuple):
 class Pose:
     """Angles are degrees. Hips and ankles are placed from the floor, and wrists from the neck."""
 
-    hip: complex = -1 + 47j
+    hip: complex = -2 + 46j
     lean: float = 8
     curl: float = 8  # how much further the chest leans
     twist: float = 0  # at 1 the back shoulder leads
     nod: float = 0
-    front_hand: complex = 25 - 3j
-    back_hand: complex = 7 - 12j
-    front_foot: complex = 16 + 4j
-    back_foot: complex = -19 + 4j
+    front_hand: complex = 20 - 5j
+    back_hand: complex = 4 - 14j
+    front_foot: complex = 18 + 4j
+    back_foot: complex = -21 + 4j
     front_knee: float = 1  # which way a joint bends, and below 1 how foreshortened it is
     back_knee: float = 1
     front_elbow: float = 1
@@ -63,7 +63,7 @@ class Pose:
         return self.but(**{name: getattr(self, name) + by for name, by in offsets.items()})
 
     def towards(self, other: "Pose", share: float) -> "Pose":
-        between = {}
+        between: dict[str, Any] = {}
         for field in fields(self):
             mine, theirs = getattr(self, field.name), getattr(other, field.name)
             if isinstance(mine, str | bool):
@@ -126,6 +126,7 @@ class Skeleton:
                 4.5 * arms + 0.74j * side * square * build.widths[2]
             )
             wrist = self.neck + getattr(pose, f"{name}_hand") * arms * self.turn
+            wrist = complex(wrist.real, max(wrist.imag, 6 * build.arm_girth))  # above the floor
             bend = -getattr(pose, f"{name}_elbow")
             self.arms.append(_limb(shoulder, wrist, build.arm, bend, build.arm_girth))
             socket = self.hip - self._lower * 0.42j * side * (1 - pose.twist) * build.widths[0]
@@ -168,7 +169,11 @@ class Skeleton:
         shin = self.legs[side][1]
         if shin.end.imag < ANKLE + 2.5 and shin.along.imag < -0.35:
             return 1
-        return shin.along * heading(90 - 62 * self.pose.toes)
+        pointed = shin.along * heading(90 - 62 * self.pose.toes)
+        lowest = max(-1, (ANKLE - 1 - shin.end.imag) / 9)  # toes stop at the floor
+        if pointed.imag < min(lowest, 0):
+            return complex(math.copysign(math.sqrt(1 - lowest**2), pointed.real + 0.5), lowest)
+        return pointed
 
     def staff_ends(self) -> tuple[complex, complex]:
         along = self.turn * heading(self.pose.staff) * STAFF

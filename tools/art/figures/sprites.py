@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from kumite.engine.dojo.frame_data import AttackData, CharacterData, move_names
+from kumite.engine.dojo.frame_data import AttackData, CharacterData, SpecialData, move_names
 from kumite.engine.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL
 from kumite.engine.dojo.picture.sheets import STRIKING
 from tools.art.baking import Pixels, Sprite
 from tools.art.easel import blend, rgba
 from tools.art.figures.attacks import attack_poses, striking_parts, tip
 from tools.art.figures.canvas import SHADES, Canvas, Stuff, band, disc
-from tools.art.figures.cast import CAST, Figure
+from tools.art.figures.cast import CAST
+from tools.art.figures.cast.figure import Figure
 from tools.art.figures.motions import motions
 from tools.art.figures.skeleton import Pose, Skeleton
 
@@ -50,8 +51,8 @@ def _smear(
     path = end - start
     if arc:
         for scale, light in ((1, 0.3), (0.6, 0.7), (0.25, 1)):
-            along = np.linspace(0.15, 1, 9)
-            bow = start + path * (along + 3j * arc * along * (1 - along) * (1.15 - 0.15 * scale))
+            share = np.linspace(0.15, 1, 9)
+            bow = start + path * (share + 3j * arc * share * (1 - share) * (1.15 - 0.15 * scale))
             widths = np.array([0.1, 0.5, 1.1, 1.2]) * width * scale
             canvas.glow(stuff, band(bow, widths), light)
         return
@@ -69,11 +70,24 @@ def _aura(canvas: Canvas, centre: complex, radius: float, seed: int) -> None:
         canvas.glow(Stuff.GLOW, centre + disc(0, radius * scale) * spikes, light)
 
 
+def _blaze(canvas: Canvas, body: Skeleton) -> None:
+    """Power that rises round the whole body."""
+    random = np.random.default_rng(0)
+    for across in (-1, 1, -0.8, 0.8, -0.55, 0.55, -0.25, 0.25):
+        out = across * 1.8 * (body.build.widths[2] + 11)
+        height = (body.head.imag + 38) * (1 - 0.5 * across**2) * random.uniform(0.85, 1.1)
+        bends = np.array([0.55, 1.1, 1.15, 0.8, 0.9]) * out
+        tongue = bends + 1j * np.linspace(0, height, len(bends))
+        for width, light in ((7, 0.3), (5, 0.5), (2, 0.8)):
+            canvas.glow(Stuff.GLOW, band(tongue, (0.5, width, width * 0.7, 0.2)), light)
+
+
 def _attack(figure: type[Figure], guard: Pose, move: int, attack: AttackData) -> list[Sprite]:
     poses, arc = attack_poses(move_names()[move], attack, figure.build, guard)
     bodies = [Skeleton(figure.build, pose) for pose in poses]
     tips = [tip(body, attack.limb) for body in bodies]
     special = move >= FIRST_SPECIAL
+    smears = attack.weight != "light" and attack.guard != "grab"
     stuff = Stuff.GLOW if special else Stuff.SMEAR
     sprites = []
     for cel, body in enumerate(bodies):
@@ -82,9 +96,11 @@ def _attack(figure: type[Figure], guard: Pose, move: int, attack: AttackData) ->
         if contact and attack.limb == "both_arms":
             for way in (1, -1):
                 _smear(canvas, body.neck - 56 * way - 4j, body.neck + 56 * way - 4j, 0.12, 7, stuff)
-        elif contact and (special or (cel == CONTACT_CEL and attack.weight != "light")):
+        elif contact and (special or (cel == CONTACT_CEL and smears)):
             _smear(canvas, tips[1], tips[cel], arc, 10 if cel == CONTACT_CEL else 7, stuff)
-        if special and cel < 4 and attack.limb != "both_arms":
+        if cel == 0 and isinstance(attack, SpecialData) and attack.role == "super":
+            _blaze(canvas, body)
+        elif special and cel < 4 and attack.limb != "both_arms":
             _aura(canvas, tips[cel], (6, 9, 11, 9)[cel], cel)
         figure(canvas, body, cel * 1.3).draw(striking_parts(attack.limb))
         sprites.append(canvas.sprite().trimmed())

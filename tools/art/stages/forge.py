@@ -16,15 +16,17 @@ _LAVA = ("#782028", "#b83820", "#e86820", "#ffa838")
 def _cavern() -> Sprite:
     cave = layer(FAR, 40)
     cave.shade(
-        ramp(("#30182c", "#60242c", "#a84430"), 8),
+        ramp(("#40182c", "#8c3030", "#c85830"), 8),
         (cave.y - 40) / 130 + 0.14 * clouds(cave, 30, 16, 1),
     )
     peaks = ((-130, 76), (-30, 90), (50, 84), (140, 72), (210, 92), (-200, 96))
-    parts.mountains(cave, peaks, ramp(("#2c182c", "#48202c", "#783030"), 5), 5)
-    flow = clouds(cave, 5, 20, 2)
+    parts.mountains(cave, peaks, ramp(("#1c1020", "#381c2c", "#683030"), 5), 5)
+    flow, bends = clouds(cave, 5, 20, 2), clouds(cave, 12, 9, 6)
     for x, top in peaks:
-        stream = np.abs(cave.x - x - 5 * np.sin(cave.y / 9 + x)) < 1 + (cave.y - top) / 24
-        cave.shade(_LAVA, 0.6 + 0.4 * flow, stream & (cave.y > top))
+        down = cave.y - top
+        rivers = np.abs(np.sin((cave.x - x) / (5 + down.clip(0) / 5) + 0.9 * bends)) < 0.2
+        molten = (rivers | (down < 9 + 5 * flow)) & (np.abs(cave.x - x) < down * 0.9)
+        cave.shade(_LAVA, 0.8 - down / 70 + 0.2 * flow, molten)
     cave.shade(_LAVA, 0.25 + 0.4 * clouds(cave, 18, 3, 3), cave.y > 146)
     return cave.sprite()
 

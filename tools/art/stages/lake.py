@@ -7,7 +7,7 @@ from tools.art.easel import Easel, ramp
 from tools.art.stages import parts
 from tools.art.stages.parts import BACK_EDGE, FAR, MIDDLE, NEAR, Piece, clouds, layer, pillar
 
-_SNOW = ramp(("#38487c", "#6078a8", "#a0b8d8"), 6)
+_SNOW = ramp(("#2c3868", "#485c90", "#788cbc"), 6)
 _TIMBER = ramp(("#1c1830", "#443444", "#705450"), 5)
 
 
@@ -32,7 +32,7 @@ def _sky() -> Sprite:
     sky.shade(("#a8b8d8", "#d0dcf0", "#f0f4ff"), 0.7 + 0.5 * clouds(sky, 7, 7, 8), moon < 13)
     peaks = ((40, 80), (-150, 84), (160, 90), (-50, 100), (-215, 104), (105, 108))
     parts.mountains(
-        sky, peaks, ramp(("#202c58", "#344878", "#4c6898"), 6), 6, ("#54689c", "#90a8d0")
+        sky, peaks, ramp(("#202c58", "#344878", "#4c6898"), 6), 6, ("#3c4c84", "#6074ac")
     )
     sky.shade(_SNOW[:3], 0.4 + 0.5 * clouds(sky, 40, 2, 2), sky.y > 146)
     return sky.sprite()
@@ -62,7 +62,7 @@ def _far_shore() -> Sprite:
             153,
             int(random.integers(24, 44)),
             ("#1c2c4c", "#243c58"),
-            ("#3c5480", "#506c98"),
+            ("#2c4070", "#3c5484"),
         )
     for half, top, eave in ((22, 120, 138), (14, 104, 120), (7, 84, 104)):  # a stave church
         shore.box(_TIMBER[1], 84 - half + 3, eave, 2 * half - 5, 152 - eave if half > 20 else 7)
@@ -96,15 +96,15 @@ def _bank() -> Sprite:
     for x, height, tilt in ((-112, 30, -7), (-92, 22, 8), (-102, 46, 1), (48, 18, -4), (57, 26, 4)):
         top = (x + tilt, 172 - height)
         bank.polygon(
-            "#386898",
+            "#284c80",
             (x - 6, 172),
             (x - 6 + tilt, top[1] + 9),
             top,
             (x + 6 + tilt, top[1] + 9),
             (x + 5, 172),
         )
-        bank.polygon("#60a0c8", (x - 6, 172), (x - 6 + tilt, top[1] + 9), top, (x - 1, 172))
-        bank.line("#a0d8e8", top, (x - 1 + tilt // 2, 172 - height // 2))
+        bank.polygon("#4078a8", (x - 6, 172), (x - 6 + tilt, top[1] + 9), top, (x - 1, 172))
+        bank.line("#70b0d0", top, (x - 1 + tilt // 2, 172 - height // 2))
     for x in (-150, 128):
         pillar(bank, x, 2, 138, 172, _TIMBER)
         bank.polygon(_TIMBER[1], (x - 9, 132), (x + 9, 132), (x + 4, 139), (x - 4, 139))
@@ -122,12 +122,12 @@ def _ice() -> Easel:
     floor, across, _ = parts.floor_layer()
     sheen = np.sin(across / 37) * 0.08 + np.sin(across / 11) * 0.03
     level = 0.36 + sheen + 0.13 * clouds(floor, 50, 3, 2) + (floor.y - BACK_EDGE) / 420
-    floor.shade(ramp(("#203868", "#407098", "#88c0d0"), 10), level)
+    floor.shade(ramp(("#182c58", "#305888", "#70a8c0"), 10), level)
     random = np.random.default_rng(2)
     for start in random.integers((-380, BACK_EDGE + 6), (380, 226), (26, 2)):
         crack = start + np.cumsum(random.integers((-4, -4), (20, 5), (5, 2)), axis=0)
-        floor.line("#305484", *map(tuple, crack + np.array((0, 1))))
-        floor.line("#78b0cc", *map(tuple, crack))
+        floor.line("#244070", *map(tuple, crack + np.array((0, 1))))
+        floor.line("#5890b8", *map(tuple, crack))
     return floor
 
 

@@ -11,7 +11,7 @@ from kumite.engine.dojo.names import CAMERA_REACH, FLOOR_LINE, SCREEN_HEIGHT, SC
 from tools.art.baking import Sprite
 from tools.art.easel import Easel, blend, rgba
 from tools.art.figures.canvas import Canvas, Stuff, band, disc, smooth
-from tools.art.figures.cast import Ren
+from tools.art.figures.cast.ren import Ren
 from tools.art.figures.sprites import palette
 
 FAR, MIDDLE, NEAR = 32, 96, 192  # depths, in 256ths of the camera's movement
@@ -169,7 +169,7 @@ def onlooker(seed: int, robe: str, haze: str, hat: bool) -> list[Sprite]:
     """Someone small and dim who cheers, standing on the point that they are placed by."""
     colours = palette(Ren, seed % 4).astype(float)
     colours[Stuff.TOP * 6 :][:6] = [rgba(blend("#181028", robe, share / 5)) for share in range(6)]
-    colours[:, :3] = colours[:, :3] * 0.52 + rgba(haze)[:3] * 0.42
+    colours[:, :3] = colours[:, :3] * 0.45 + rgba(haze)[:3] * 0.45
     cels = []
     for lift in (0, 0.5, 1, 0.5):
         canvas = Canvas(-24, -66, 48, 68, 0.9 + seed % 3 * 0.05)

@@ -9,7 +9,7 @@ from tools.art.stages.parts import BACK_EDGE, FAR, MIDDLE, NEAR, Piece, clouds, 
 
 _RED = ramp(("#38142c", "#7c2430", "#b84838"), 5)
 _TILES = ramp(("#1c1830", "#343c58", "#68708c"), 5)
-_STONE = ramp(("#342c44", "#645868", "#9c8488"), 5)
+_STONE = ramp(("#30283c", "#544858", "#806c74"), 5)
 _SHORE = 122
 
 
@@ -18,7 +18,7 @@ def _sky() -> Sprite:
     sun = np.hypot(sky.x - 34, sky.y - 72)
     glow = np.exp(-sun / 70)
     sky.shade(
-        ramp(("#282058", "#583070", "#984070", "#cc6060", "#f09860"), 14), sky.y / 190 + 0.55 * glow
+        ramp(("#282058", "#583070", "#984070", "#cc6060", "#f09860"), 14), sky.y / 230 + 0.5 * glow
     )
     sky.shade(("#ffe8a8", "#ffd080", "#ffac68"), (sky.y - 52) / 40, sun < 21)
     puffs = clouds(sky, 80, 11, 4) - np.abs(sky.y - 52) / 95
@@ -30,11 +30,11 @@ def _sky() -> Sprite:
     )
     peaks = ((-60, 76), (150, 84), (-150, 92), (215, 96), (100, 104))
     parts.mountains(
-        sky, peaks, ramp(("#54386c", "#70447c", "#a05878"), 6), 2, ("#9870a0", "#e0a0a0")
+        sky, peaks, ramp(("#54386c", "#70447c", "#a05878"), 6), 2, ("#805c90", "#c08090")
     )
     waves = clouds(sky, 16, 1.6, 7)
     glitter = np.exp(-(((sky.x - 34) / (14 + (sky.y - _SHORE) * 0.6)) ** 2))
-    sea = 0.36 - (sky.y - _SHORE) / 170 + 0.13 * waves + 0.42 * glitter * (waves > 0)
+    sea = 0.36 - (sky.y - _SHORE) / 170 + 0.13 * waves + 0.3 * glitter * (waves > 0)
     sky.shade(ramp(("#302c60", "#644478", "#a85c78", "#f0a070"), 8), sea, sky.y >= _SHORE, 0)
     return sky.sprite()
 
@@ -67,7 +67,7 @@ def _terrace() -> Sprite:
     deck.box("#382030", 196, 60, 120, BACK_EDGE - 60)
     paper = (deck.x > 200) & (deck.y > 84) & (deck.y < 156)
     deck.shade(
-        ("#845050", "#a06c58", "#b88860"), 1 - np.hypot(deck.x - 250, deck.y - 118) / 70, paper
+        ("#683c48", "#805050", "#986858"), 1 - np.hypot(deck.x - 250, deck.y - 118) / 70, paper
     )
     deck.shade(["#4c2834"], deck.x * 0.0, paper & ((deck.x % 9 == 0) | (deck.y % 12 == 0)))
     for x in (198, 252, 304):
