@@ -27,6 +27,16 @@ class ConsoleLine(NamedTuple):
     text: str
 
 
+class Report(NamedTuple):
+    """What an agent chose to tell about one decision."""
+
+    frame: int
+    seat: int
+    probabilities: tuple[tuple[float, ...], ...] = ()  # one tuple for each part of the action
+    value: float | None = None
+    text: str = ""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
     index: int

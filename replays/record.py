@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from kumite.engine.rows import NOBODY, Finish, Row
 from kumite.engine.setup import Setup
@@ -58,7 +58,7 @@ class Outcome(StrEnum):
     DRAW = "draw"
     FORFEIT_WIN = "forfeit_win"
     FORFEIT_LOSS = "forfeit_loss"
-    TAKEN_OVER = "taken_over"  # a person played part of it, so it is not the agent's result
+    TAKEN_OVER = "taken_over"  # a person stood in for an agent, so it is neither seat's result
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,18 @@ class Player:
     character: str = ""
 
 
+class Branch(NamedTuple):
+    """Where a match parts from the one that it was taken from."""
+
+    parent: str  # that match's `uid`
+    frame: int  # the first frame that is the branch's own
+
+
+class Bookmark(NamedTuple):
+    frame: int
+    note: str = ""
+
+
 @dataclass(frozen=True)
 class MatchHeader:
     """All that is settled before the first frame."""
@@ -79,6 +91,7 @@ class MatchHeader:
     setup: Setup
     players: tuple[Player, Player]
     first_row: Row  # the state before frame 0
+    branch: Branch | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +108,7 @@ class MatchResult:
     def outcome(self, seat: int) -> Outcome | None:
         if not self.ending.counts:
             return None
-        if self.taken_over[seat]:
+        if any(self.taken_over):
             return Outcome.TAKEN_OVER
         if not self.ending.fought:
             return Outcome.FORFEIT_WIN if self.winner == seat else Outcome.FORFEIT_LOSS
@@ -113,6 +126,12 @@ class MatchRecord:
     seed: int
     players: tuple[Player, Player]
     result: MatchResult | None  # None while it is being played
+    uid: str = ""  # the same in every store that holds this match
+    branch: Branch | None = None
+    imported: bool = False
+    starred: bool = False
+    tags: tuple[str, ...] = ()
+    size: int = field(default=0, compare=False)  # bytes; 0 once a clean-up has taken its frames
 
     @property
     def names(self) -> tuple[str, str]:

@@ -1,12 +1,10 @@
 """Writes one match to the store while it is played."""
 
-import hashlib
-import json
 import sqlite3
 import time
 import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -15,10 +13,11 @@ from kumite.engine.game import Game
 from kumite.engine.rows import as_table
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
-from kumite.replays.frames import Checksum, ConsoleLine, Stretch
+from kumite.replays.frames import Checksum, ConsoleLine, Report, Stretch
 from kumite.replays.record import Clock, Ending, MatchHeader, MatchRecord, MatchResult
-from kumite.replays.storage import codec
+from kumite.replays.storage import codec, writing
 from kumite.replays.storage.database import explain
+from kumite.replays.storage.writing import PackedChunk
 from kumite.replays.store import Store
 
 SAVE_SECONDS = 2.0  # the most that a crash costs
@@ -34,16 +33,19 @@ class _Chunk:
     frames: int = 0
     stretches: list[Stretch] = field(default_factory=list)
     lines: list[ConsoleLine] = field(default_factory=list)
+    reports: list[Report] = field(default_factory=list)
 
-    def packed(self) -> tuple[int, int, bytes, bytes, bytes]:
+    def copy(self) -> "_Chunk":
+        return _Chunk(self.number, self.frames, self.stretches[:], self.lines[:], self.reports[:])
+
+    def packed(self) -> PackedChunk:
         rows = seats = np.empty((0, 0), np.int32)
         if self.stretches:
             rows = np.concatenate([as_table(stretch.rows) for stretch in self.stretches])
             statuses = [stretch.seats[0] + stretch.seats[1] for stretch in self.stretches]
             lengths = [len(stretch.rows) for stretch in self.stretches]
             seats = np.array(statuses, np.int32).repeat(lengths, axis=0)
-        tables = codec.pack_table(rows), codec.pack_table(seats)
-        return self.number, self.frames, *tables, codec.pack_lines(self.lines)
+        return writing.pack_chunk(self.number, rows, seats, self.lines, self.reports)
 
 
 class Recorder:
@@ -74,7 +76,10 @@ class Recorder:
             and not spec.can(Capability.DRAWS_ROWS)
         )
         self.record = MatchRecord(
-            None, datetime.now(UTC), spec.id, spec.version, header.setup.seed, header.players, None
+            *(None, datetime.now(UTC), spec.id, spec.version, header.setup.seed, header.players),
+            result=None,
+            uid=uuid.uuid4().hex,
+            branch=header.branch,
         )
         if store is not None:
             self._begin(store)
@@ -103,6 +108,10 @@ class Recorder:
     def add_line(self, line: ConsoleLine) -> None:
         if self._store is not None:
             self._open.lines.append(line)
+
+    def add_report(self, report: Report) -> None:
+        if self._store is not None:
+            self._open.reports.append(report)
 
     @property
     def frames_ahead(self) -> int:
@@ -139,7 +148,7 @@ class Recorder:
             held and player.kind != "human"
             for held, player in zip(self._held, self._header.players, strict=True)
         )
-        versus = self._header.setup.mode is Mode.VERSUS
+        versus = self._header.setup.mode is Mode.VERSUS and self._header.branch is None
         return MatchResult(
             ending,
             winner,
@@ -153,48 +162,22 @@ class Recorder:
 
     def _unsaved(self) -> tuple[list[_Chunk], list[tuple[int, bytes]], MatchResult]:
         """Copies that the match's thread will not touch, and the result if it were cut off now."""
-        newest = replace(self._open, stretches=self._open.stretches[:], lines=self._open.lines[:])
-        chunks = [*self._unsaved_chunks, newest]
+        chunks = [*self._unsaved_chunks, self._open.copy()]
         return chunks, self._unsaved_snapshots[:], self._result(Ending.ABORTED, None)
 
     def _begin(self, store: Store) -> None:
-        header, record, uid = self._header, self.record, uuid.uuid4().hex
-        spec_json = codec.to_json(header.spec)
-        spec_hash = hashlib.sha256(spec_json.encode()).hexdigest()[:32]
-        match = {
-            "uid": uid,
-            "started": record.started.isoformat(),
-            "game": record.game,
-            "rules_version": record.rules_version,
-            "seed": record.seed,
-            "spec": spec_hash,
-            "setup": codec.to_json(header.setup),
-            "first_row": codec.pack_table(as_table(np.array([header.first_row]))),
-            "frames": 0,
-            "checksum": str(self._checksum),
-            "clock": Clock.LOCKSTEP.value,
-        }
-        self._claim = store.claim(uid)
+        self._claim = store.claim(self.record.uid)
         try:
             self._claim.take()
         except (sqlite3.Error, OSError) as error:
             raise explain(store.path, error) from error
         try:
             with store.file.writing() as database:
-                database.execute(
-                    "INSERT OR IGNORE INTO specs VALUES (?, ?)", [spec_hash, spec_json]
-                )
-                match_id = database.table("matches").insert(match).last_rowid
-                database.table("seats").insert_all(
-                    asdict(player)
-                    | {"match_id": match_id, "seat": seat, "game": record.game}
-                    | {"view": json.dumps(player.view)}
-                    for seat, player in enumerate(header.players)
-                )
+                match_id = writing.begin_match(database, self.record, self._header)
         except StoreError:
             self._claim.release()
             raise
-        self.record = replace(record, id=match_id)
+        self.record = replace(self.record, id=match_id)
         self._saver = ThreadPoolExecutor(1, "recorder")
 
     def _save(
@@ -205,23 +188,12 @@ class Recorder:
         so_far: MatchResult,
         final: MatchResult | None,
     ) -> None:
-        match_id, result = self.record.id, final or so_far
-        packed = [(match_id, *chunk.packed()) for chunk in chunks]
+        match_id = self.record.id
+        assert match_id is not None
+        packed = [chunk.packed() for chunk in chunks]
         with store.file.writing() as database:
-            database.conn.executemany("REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?)", packed)
-            database.conn.executemany(
-                "REPLACE INTO snapshots VALUES (?, ?, ?)",
-                [(match_id, frame, data) for frame, data in snapshots],
-            )
-            database.execute(
-                "UPDATE matches SET frames = :frames, checksum = :checksum, clock = :clock, "
-                "ending = :ending, winner = :winner, rated = :rated, detail = :detail "
-                "WHERE id = :id",
-                asdict(result) | {"id": match_id, "ending": final and final.ending},
-            )
-            database.conn.executemany(
-                "UPDATE seats SET taken_over = ?, outcome = ? WHERE match_id = ? AND seat = ?",
-                [(result.taken_over[s], result.outcome(s), match_id, s) for s in (0, 1)],
-            )
+            writing.put_chunks(database, match_id, packed)
+            writing.put_blobs(database, "snapshots", match_id, snapshots)
+            writing.put_result(database, match_id, final or so_far, final is not None)
         del self._unsaved_chunks[: len(chunks) - 1]
         del self._unsaved_snapshots[: len(snapshots)]

@@ -1,14 +1,14 @@
 """A stored match, unpacked."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.rows import Rows
-from kumite.replays.frames import ConsoleLine, Seats, SeatStatus
+from kumite.replays.frames import ConsoleLine, Report, Seats, SeatStatus
 from kumite.replays.record import MatchHeader, MatchRecord
 
 
@@ -26,8 +26,10 @@ class Replay:
     rows: Rows
     seat_track: NDArray[np.int32]  # frames by seats by the fields of `SeatStatus`
     lines: list[ConsoleLine]
-    snapshot_frames: list[int]  # how many frames had been played at each snapshot, rising
-    snapshot: Callable[[int], bytes]  # reads one from the store
+    reports: list[Report] = field(default_factory=list)
+    # These two are read from the store when they are asked for. Their keys rise.
+    snapshots: Mapping[int, bytes] = field(default_factory=dict)  # by the frames played before
+    clips: Mapping[int, bytes] = field(default_factory=dict)  # of its video, by first frame
 
     def __len__(self) -> int:
         return len(self.rows)

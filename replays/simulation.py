@@ -27,7 +27,7 @@ class Simulation:
         # Another version of the emulator can play the pads, but not read the snapshots.
         same_emulator = game.spec.emulation == replay.header.spec.emulation
         readable = same_emulator and game.spec.can(Capability.SNAPSHOTS)
-        self._snapshot_frames = replay.snapshot_frames if readable else []
+        self._snapshot_frames = list(replay.snapshots) if readable else []
         self.played: int | None = None  # frames that the game has been through
 
     def restart(self) -> None:
@@ -57,7 +57,7 @@ class Simulation:
             self.restart()
         assert self.played is not None
         if not nearest <= self.played <= played:
-            self._game.load(self._replay.snapshot(nearest))
+            self._game.load(self._replay.snapshots[nearest])
             self.played = nearest
         for _ in self.play_to(played):
             pass

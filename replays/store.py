@@ -1,58 +1,26 @@
 """All matches, in one SQLite file in the home folder."""
 
-import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import datetime
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-from sqlite_utils import Database
-
-from kumite.engine.setup import Setup
-from kumite.engine.spec import GameSpec
-from kumite.errors import KumiteError, StoreError
+from kumite.errors import StoreError, UsageError
 from kumite.home import home
-from kumite.replays.frames import SeatStatus
-from kumite.replays.record import (
-    Clock,
-    Ending,
-    MatchHeader,
-    MatchRecord,
-    MatchResult,
-    Outcome,
-    Player,
-)
+from kumite.replays.record import Bookmark, Ending, MatchRecord
 from kumite.replays.replay import Replay
-from kumite.replays.stats import AgentStats, agent_history, agent_stats
-from kumite.replays.storage import codec
+from kumite.replays.statistics.results import AgentStats, agent_stats
+from kumite.replays.storage import reading
 from kumite.replays.storage.claims import Claim
 from kumite.replays.storage.database import DatabaseFile
+from kumite.replays.storage.query import Query
+from kumite.replays.storage.reading import DamagedReplay, NoSuchReplay
 
-__all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Store"]
+__all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Query", "Store"]
 
 FILE_NAME = "kumite.db"
 
-_LARGEST_ID = 2**63 - 1
 _CUT_OFF = "Kumite stopped before this match ended."
-_SEARCH = """(CAST(id AS TEXT) = ? OR instr(game || ' ' || coalesce(ending, ''), lower(?))
-    OR EXISTS (SELECT 1 FROM seats WHERE match_id = id
-               AND instr(casefold(name || ' ' || character), casefold(?))))"""
-
-
-class NoSuchReplay(KumiteError):
-    def __init__(self, match_id: int) -> None:
-        super().__init__(f"There is no replay {match_id}. `kumite replay list` shows the ids.")
-
-
-class DamagedReplay(StoreError):
-    def __init__(self, match_id: int, cause: object) -> None:
-        super().__init__(f"Replay {match_id} is damaged: {cause}. Other replays are not affected.")
 
 
 class Store:
@@ -70,67 +38,58 @@ class Store:
             raise
 
     def matches(
-        self, limit: int | None = None, offset: int = 0, search: str = ""
+        self, limit: int | None = None, offset: int = 0, search: str | Query = ""
     ) -> list[MatchRecord]:
-        """Newest first. Each word of `search` must be an id, or in a name, game or ending."""
+        """Newest first, unless the query says otherwise. Text alone is a query's `words`."""
         self._close_abandoned()
-        where, words = _search(search)
-        page = [-1 if limit is None else min(limit, _LARGEST_ID), offset]
         with self.file.reading() as database:
-            return _records(database, f"{where} ORDER BY id DESC LIMIT ? OFFSET ?", [*words, *page])
+            return reading.records(database, _query(search).ids(database, limit, offset))
 
-    def count(self, search: str = "") -> int:
-        where, words = _search(search)
+    def count(self, search: str | Query = "") -> int:
         with self.file.reading() as database:
-            return int(
-                database.execute(f"SELECT count(*) FROM matches {where}", words).fetchone()[0]
-            )
+            return _query(search).count(database)
 
     def record(self, match_id: int) -> MatchRecord:
         with self.file.reading() as database:
-            return _record_of(database, match_id)
+            return reading.record(database, match_id)
 
     def replay(self, match_id: int) -> Replay:
-        with self.file.reading() as database, _damage_named(match_id):
-            record = _record_of(database, match_id)
-            spec_json, setup_json, first_row = database.execute(
-                "SELECT json, setup, first_row FROM matches LEFT JOIN specs ON spec = hash "
-                "WHERE id = ?",
-                [match_id],
+        return reading.replay(self.file, match_id)
+
+    def id_of(self, uid: str) -> int | None:
+        with self.file.reading() as database:
+            found = database.execute(
+                "SELECT id FROM matches WHERE uid = ? AND deleted IS NULL", [uid]
             ).fetchone()
-            chunks = database.execute(
-                "SELECT frames, rows, seats, console FROM chunks "
-                "WHERE match_id = ? ORDER BY number",
-                [match_id],
-            ).fetchall()
-            snapshots = database.execute(
-                "SELECT frame FROM snapshots WHERE match_id = ? ORDER BY frame", [match_id]
-            ).fetchall()
-        with _damage_named(match_id):
-            spec = codec.from_json(GameSpec, spec_json)
-            columns, status_columns = spec.row_type.itemsize // 4, len(SeatStatus._fields)
-            first = codec.unpack_table(first_row, 1, columns).view(spec.row_type)[0, 0]
-            rows = _joined([(chunk[1], chunk[0]) for chunk in chunks], columns)
-            seats = _joined([(chunk[2], chunk[0]) for chunk in chunks], 2 * status_columns)
-            return Replay(
-                record,
-                MatchHeader(spec, codec.from_json(Setup, setup_json), record.players, first),
-                rows.view(spec.row_type)[:, 0],
-                seats.reshape(-1, 2, status_columns),
-                [line for chunk in chunks for line in codec.unpack_lines(chunk[3])],
-                [frame for (frame,) in snapshots],
-                partial(self._snapshot, match_id),
+        return found[0] if found else None
+
+    def branches(self, match_id: int) -> list[MatchRecord]:
+        return self.matches(search=Query(parent=self.record(match_id).uid))
+
+    def bookmarks(self, match_id: int) -> list[Bookmark]:
+        with self.file.reading() as database:
+            found = database.execute(
+                "SELECT frame, note FROM bookmarks WHERE match_id = ? ORDER BY frame", [match_id]
+            )
+            return list(map(Bookmark._make, found))
+
+    def set_bookmark(self, match_id: int, frame: int, note: str = "") -> None:
+        with self.file.writing() as database:
+            result = reading.record(database, match_id).result
+            if frame < 0 or (result is not None and frame >= result.frames):
+                raise UsageError(f"Replay {match_id} has no frame {frame}.")
+            database.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", [match_id, frame, note])
+
+    def remove_bookmark(self, match_id: int, frame: int) -> None:
+        with self.file.writing() as database:
+            database.execute(
+                "DELETE FROM bookmarks WHERE match_id = ? AND frame = ?", [match_id, frame]
             )
 
     def stats(self, game: str | None = None) -> list[AgentStats]:
-        """One entry per agent with a match that counts, best win rate first."""
+        """One entry per agent, game and rules version, with the best win rate first."""
         with self.file.reading() as database:
             return agent_stats(database, game)
-
-    def history(self, name: str, kind: str, game: str | None = None) -> list[tuple[int, Outcome]]:
-        """The match ids and outcomes of an agent from `stats`, oldest first."""
-        with self.file.reading() as database:
-            return agent_history(database, name, kind, game)
 
     def claim(self, uid: str) -> Claim:
         """The lock that a match's writer holds until the match has its ending."""
@@ -144,16 +103,6 @@ class Store:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _snapshot(self, match_id: int, frame: int) -> bytes:
-        with self.file.reading() as database:
-            found = database.execute(
-                "SELECT data FROM snapshots WHERE match_id = ? AND frame = ?", [match_id, frame]
-            ).fetchone()
-        if found is None:
-            raise NoSuchReplay(match_id)
-        with _damage_named(match_id):
-            return codec.unpack(found[0])
 
     def _close_abandoned(self) -> None:
         with self.file.reading() as database:
@@ -174,77 +123,5 @@ class Store:
             claim.release()
 
 
-@contextmanager
-def _damage_named(match_id: int) -> Iterator[None]:
-    try:
-        yield
-    except (codec.Damaged, ValueError, TypeError) as error:
-        raise DamagedReplay(match_id, error) from error
-
-
-def _search(text: str) -> tuple[str, list[str]]:
-    words = text.split()[:16]
-    where = "WHERE " + " AND ".join([_SEARCH] * len(words)) if words else ""
-    return where, [word for word in words for _ in range(_SEARCH.count("?"))]
-
-
-def _joined(tables: list[tuple[bytes, int]], columns: int) -> NDArray[np.int32]:
-    parts = [codec.unpack_table(blob, frames, columns) for blob, frames in tables]
-    return np.concatenate([np.empty((0, columns), np.int32), *parts])
-
-
-def _record_of(database: Database, match_id: int) -> MatchRecord:
-    found = _records(database, "WHERE id = ?", [match_id]) if abs(match_id) <= _LARGEST_ID else []
-    if not found:
-        raise NoSuchReplay(match_id)
-    return found[0]
-
-
-def _records(database: Database, choice: str, parameters: list[Any]) -> list[MatchRecord]:
-    seats = defaultdict(list)
-    for seat in database.query(
-        f"SELECT * FROM seats WHERE match_id IN (SELECT id FROM matches {choice}) "
-        "ORDER BY match_id, seat",
-        parameters,
-    ):
-        seats[seat["match_id"]].append(seat)
-    matches = database.query(f"SELECT * FROM matches {choice}", parameters)
-    return [_record(match, seats[match["id"]]) for match in matches]
-
-
-def _record(match: dict[str, Any], seats: list[dict[str, Any]]) -> MatchRecord:
-    with _damage_named(match["id"]):
-        first, second = (
-            Player(
-                seat["name"],
-                seat["kind"],
-                seat["source"],
-                seat["version"],
-                json.loads(seat["view"]),
-                seat["character"],
-            )
-            for seat in seats
-        )
-        if match["winner"] not in (0, 1, None):
-            raise ValueError("its winner is not a seat")
-        result = None
-        if match["ending"] is not None:
-            result = MatchResult(
-                Ending(match["ending"]),
-                match["winner"],
-                match["frames"],
-                match["checksum"],
-                Clock(match["clock"]),
-                bool(match["rated"]),
-                match["detail"],
-                (bool(seats[0]["taken_over"]), bool(seats[1]["taken_over"])),
-            )
-        return MatchRecord(
-            match["id"],
-            datetime.fromisoformat(match["started"]),
-            match["game"],
-            match["rules_version"],
-            match["seed"],
-            (first, second),
-            result,
-        )
+def _query(search: str | Query) -> Query:
+    return Query(words=search) if isinstance(search, str) else search

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import cache
+from types import GenericAlias
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,12 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
-from kumite.replays.frames import ConsoleLine
+from kumite.replays.frames import ConsoleLine, Report
 
 _FORMAT = b"\x01"
 _LARGEST_BLOB = 256 * 2**20
 
 _Described = TypeVar("_Described", GameSpec, Setup)
+_Line = TypeVar("_Line", ConsoleLine, Report)
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -62,15 +64,15 @@ def unpack_table(blob: bytes, frames: int, columns: int) -> NDArray[np.int32]:
     return np.ascontiguousarray(changes.cumsum(axis=1, dtype=np.int32).T)
 
 
-def pack_lines(lines: Sequence[ConsoleLine]) -> bytes:
+def pack_lines(lines: Sequence[ConsoleLine] | Sequence[Report]) -> bytes:
     return pack(json.dumps(lines, separators=(",", ":")).encode())
 
 
-def unpack_lines(blob: bytes) -> list[ConsoleLine]:
+def unpack_lines(kind: type[_Line], blob: bytes) -> list[_Line]:
     try:
-        return list(_adapter(list[ConsoleLine]).validate_json(unpack(blob)))
+        return list(_adapter(GenericAlias(list, kind)).validate_json(unpack(blob)))
     except ValidationError as error:
-        raise Damaged("its console cannot be read") from error
+        raise Damaged("its console or its reports cannot be read") from error
 
 
 def to_json(described: GameSpec | Setup) -> str:

@@ -25,6 +25,8 @@ class DatabaseFile:
         with self._explained(), ExitStack() as on_failure:
             self._writer = on_failure.enter_context(closing(self._connect()))
             version = self._checked_version()  # before anything is written
+            if not version:  # lets a clean-up shrink the file, and can be set only on a new one
+                self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._switch_to_wal()
             if version < len(schema.MIGRATIONS):
                 self._migrate()

@@ -71,12 +71,12 @@ def test_every_frame_keeps_the_pads_that_were_played(store):
 
 
 def test_snapshots_are_taken_on_time_and_only_where_they_are_needed(store):
-    assert store.replay(play("idle", "cpu:1", store, Tally(400)).id).snapshot_frames == [
+    assert list(store.replay(play("idle", "cpu:1", store, Tally(400)).id).snapshots) == [
         120,
         240,
         360,
     ]
-    assert store.replay(play("idle", "cpu:1", store).id).snapshot_frames == []
+    assert not store.replay(play("idle", "cpu:1", store).id).snapshots
 
 
 def test_without_its_game_a_replay_still_has_its_rows(store):
@@ -110,8 +110,8 @@ def test_rows_of_other_rules_and_fields_are_still_drawn(store):
         ("UPDATE matches SET checksum = 'abc'", "do not fit its checksum"),
         ("UPDATE matches SET frames = frames - 1", "it should have"),
         ("UPDATE matches SET seed = 2", "another game, version or seed"),
-        ("UPDATE matches SET seed = 2, setup = json_set(setup, '$.seed', 2)", "differs in"),
-        ("UPDATE matches SET setup = '{'", "damaged"),
+        ("UPDATE openings SET setup = json_set(setup, '$.seats[0].cpu', 1)", "differs in"),
+        ("UPDATE openings SET setup = '{'", "damaged"),
         ("UPDATE matches SET ending = 'glory'", "damaged"),
         ("UPDATE chunks SET rows = substr(rows, 1, 99)", "damaged"),
         ("UPDATE chunks SET frames = 5", "damaged"),

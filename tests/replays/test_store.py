@@ -47,7 +47,7 @@ def test_listing_searching_and_stats(tmp_path):
             ("idle", 0, 2, 2, 0.0),
         ]
         assert store.stats("dojo") == []
-        assert store.history("cpu:1", "cpu") == [(3, Outcome.WIN), (4, Outcome.LOSS)]
+        assert ids(search=store.stats()[1].matches([Outcome.WIN])) == [3]
         for missing in (5, -1, 10**30):
             with pytest.raises(NoSuchReplay):
                 store.replay(missing)
@@ -59,7 +59,6 @@ def test_two_scripts_of_one_name_are_not_pooled(tmp_path):
     with Store() as store:
         play(old, new, store, Tally(6))
         assert [(s.name, s.wins) for s in store.stats()] == [("bot (new)", 1), ("bot (old)", 0)]
-        assert store.history("bot (old)", "script") == [(1, Outcome.LOSS)]
 
 
 def test_saving_often_gives_the_same_replay(monkeypatch):
@@ -69,7 +68,7 @@ def test_saving_often_gives_the_same_replay(monkeypatch):
         monkeypatch.setattr(recorder, "CHUNK_FRAMES", 60)
         often = store.replay(play("random", "cpu:1", store, Tally()).id)
     assert often.rows.tobytes() == once.rows.tobytes()
-    assert often.snapshot_frames == once.snapshot_frames
+    assert list(often.snapshots) == list(once.snapshots)
 
 
 def test_a_killed_match_reopens_as_aborted_and_a_live_one_is_left_alone(path, tmp_path):
@@ -215,7 +214,7 @@ def test_a_file_that_cannot_be_used_is_refused_untouched(path, spoil, words):
 
 
 def test_a_migration_is_backed_up_and_all_or_nothing(path, monkeypatch):
-    released, step = schema.MIGRATIONS, "ALTER TABLE matches ADD COLUMN starred"
+    released, step = schema.MIGRATIONS, "ALTER TABLE matches ADD COLUMN added_later"
     monkeypatch.setattr(schema, "MIGRATIONS", (*released, (step, "NONSENSE")))
     with pytest.raises(StoreError):
         Store()
@@ -223,7 +222,7 @@ def test_a_migration_is_backed_up_and_all_or_nothing(path, monkeypatch):
     monkeypatch.setattr(schema, "MIGRATIONS", (*released, (step,)))
     with Store() as store:
         assert verify(store, 1).ok
-    assert sql(path, "SELECT starred FROM matches") == [(None,)]
+    assert sql(path, "SELECT added_later FROM matches") == [(None,)]
     backup = path.with_name(f"kumite.db.v{len(released)}.backup")
     assert sql(backup, "SELECT count(*), user_version FROM matches, pragma_user_version") == [
         (1, len(released))

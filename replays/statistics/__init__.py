@@ -1,0 +1,1 @@
+"""Results by agent, and what they say."""

@@ -1,0 +1,215 @@
+"""Makes records and replays from the tables."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlite_utils import Database
+
+from kumite.engine.setup import Setup
+from kumite.engine.spec import GameSpec
+from kumite.errors import KumiteError, StoreError
+from kumite.replays.frames import ConsoleLine, Report, SeatStatus
+from kumite.replays.record import (
+    Branch,
+    Clock,
+    Ending,
+    MatchHeader,
+    MatchRecord,
+    MatchResult,
+    Player,
+)
+from kumite.replays.replay import Replay
+from kumite.replays.storage import codec
+from kumite.replays.storage.database import DatabaseFile
+from kumite.replays.storage.query import LARGEST_ID
+from kumite.replays.storage.writing import PackedChunk
+
+_CHOSEN = "IN (SELECT value FROM json_each(?))"
+
+
+class NoSuchReplay(KumiteError):
+    def __init__(self, match_id: int) -> None:
+        super().__init__(f"There is no replay {match_id}. `kumite replay list` shows the ids.")
+
+
+class DamagedReplay(StoreError):
+    def __init__(self, match_id: int, cause: object) -> None:
+        super().__init__(f"Replay {match_id} is damaged: {cause}. Other replays are not affected.")
+
+
+class EmptiedReplay(KumiteError):
+    def __init__(self, match_id: int) -> None:
+        super().__init__(
+            f"A clean-up kept only the result of match {match_id}. If you exported it as a "
+            ".kumite file, importing that brings its frames back."
+        )
+
+
+@contextmanager
+def damage_named(match_id: int) -> Iterator[None]:
+    try:
+        yield
+    except (codec.Damaged, ValueError, TypeError) as error:
+        raise DamagedReplay(match_id, error) from error
+
+
+def record(database: Database, match_id: int) -> MatchRecord:
+    found = records(database, [match_id]) if abs(match_id) <= LARGEST_ID else []
+    if not found:
+        raise NoSuchReplay(match_id)
+    return found[0]
+
+
+def records(database: Database, match_ids: Sequence[int]) -> list[MatchRecord]:
+    chosen = [json.dumps(list(match_ids))]
+    seats, tags = defaultdict(list), defaultdict(list)
+    for seat in database.query(
+        "SELECT * FROM seats JOIN players ON players.id = player "
+        f"WHERE match_id {_CHOSEN} ORDER BY match_id, seat",
+        chosen,
+    ):
+        seats[seat["match_id"]].append(seat)
+    for match_id, tag in database.execute(f"SELECT * FROM tags WHERE match_id {_CHOSEN}", chosen):
+        tags[match_id].append(tag)
+    matches = database.query(f"SELECT * FROM matches WHERE id {_CHOSEN}", chosen)
+    by_id = {match["id"]: match for match in matches}
+    return [_record(by_id[each], seats[each], tags[each]) for each in match_ids if each in by_id]
+
+
+def replay(file: DatabaseFile, match_id: int) -> Replay:
+    with file.reading() as database:
+        match = record(database, match_id)
+        opening = database.execute(
+            "SELECT json, setup, first_row FROM openings JOIN matches ON id = match_id "
+            "LEFT JOIN specs ON spec = hash WHERE id = ?",
+            [match_id],
+        ).fetchone()
+        if opening is None:
+            raise EmptiedReplay(match_id)
+        found = database.execute(
+            f"SELECT {', '.join(PackedChunk._fields)} FROM chunks "
+            "WHERE match_id = ? ORDER BY number",
+            [match_id],
+        )
+        chunks = list(map(PackedChunk._make, found))
+        snapshots = _Blobs(file, database, "snapshots", match_id)
+        clips = _Blobs(file, database, "clips", match_id)
+    with damage_named(match_id):
+        spec, setup = codec.from_json(GameSpec, opening[0]), codec.from_json(Setup, opening[1])
+        first_row = codec.unpack_table(opening[2], 1, spec.row_type.itemsize // 4)
+        first = first_row.view(spec.row_type)[0, 0]
+        header = MatchHeader(spec, setup, match.players, first, match.branch)
+        return unpacked(match, header, chunks, snapshots, clips)
+
+
+def unpacked(
+    match: MatchRecord,
+    header: MatchHeader,
+    chunks: Sequence[PackedChunk],
+    snapshots: Mapping[int, bytes],
+    clips: Mapping[int, bytes],
+) -> Replay:
+    row_type, status_columns = header.spec.row_type, len(SeatStatus._fields)
+    rows = _joined([(chunk.rows, chunk.frames) for chunk in chunks], row_type.itemsize // 4)
+    seats = _joined([(chunk.seats, chunk.frames) for chunk in chunks], 2 * status_columns)
+    return Replay(
+        match,
+        header,
+        rows.view(row_type)[:, 0],
+        seats.reshape(-1, 2, status_columns),
+        [line for chunk in chunks for line in codec.unpack_lines(ConsoleLine, chunk.console)],
+        [report for chunk in chunks for report in codec.unpack_lines(Report, chunk.reports)],
+        snapshots,
+        clips,
+    )
+
+
+class _Blobs(Mapping[int, bytes]):
+    """A match's snapshots or clips, unpacked. They are large, so each is read when it is wanted."""
+
+    def __init__(
+        self,
+        file: DatabaseFile,
+        database: Database,
+        table: Literal["snapshots", "clips"],
+        match_id: int,
+    ) -> None:
+        self._file, self._table, self._match_id = file, table, match_id
+        found = database.execute(
+            f"SELECT frame FROM {table} WHERE match_id = ? ORDER BY frame", [match_id]
+        )
+        self._frames: list[int] = [frame for (frame,) in found]
+
+    def __getitem__(self, frame: int) -> bytes:
+        if frame not in self._frames:
+            raise KeyError(frame)
+        with self._file.reading() as database:
+            found = database.execute(
+                f"SELECT data FROM {self._table} WHERE match_id = ? AND frame = ?",
+                [self._match_id, frame],
+            ).fetchone()
+        if found is None:
+            raise NoSuchReplay(self._match_id)
+        with damage_named(self._match_id):
+            return codec.unpack(found[0])
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+
+def _joined(tables: list[tuple[bytes, int]], columns: int) -> NDArray[np.int32]:
+    parts = [codec.unpack_table(blob, frames, columns) for blob, frames in tables]
+    return np.concatenate([np.empty((0, columns), np.int32), *parts])
+
+
+def _record(match: dict[str, Any], seats: list[dict[str, Any]], tags: list[str]) -> MatchRecord:
+    with damage_named(match["id"]):
+        first, second = (
+            Player(
+                seat["name"],
+                seat["kind"],
+                seat["source"],
+                seat["version"],
+                json.loads(seat["view"]),
+                seat["character"],
+            )
+            for seat in seats
+        )
+        if match["winner"] not in (0, 1, None):
+            raise ValueError("its winner is not a seat")
+        result = None
+        if match["ending"] is not None:
+            result = MatchResult(
+                Ending(match["ending"]),
+                match["winner"],
+                match["frames"],
+                match["checksum"],
+                Clock(match["clock"]),
+                bool(match["rated"]),
+                match["detail"],
+                (bool(seats[0]["taken_over"]), bool(seats[1]["taken_over"])),
+            )
+        return MatchRecord(
+            match["id"],
+            datetime.fromisoformat(match["started"]),
+            match["game"],
+            match["rules_version"],
+            match["seed"],
+            (first, second),
+            result,
+            match["uid"],
+            None if match["parent"] is None else Branch(match["parent"], match["parent_frame"]),
+            bool(match["imported"]),
+            bool(match["starred"]),
+            tuple(tags),
+            match["size"],
+        )

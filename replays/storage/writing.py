@@ -1,0 +1,137 @@
+"""Puts the parts of a match into the tables, within the caller's transaction."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from datetime import UTC
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlite_utils import Database
+
+from kumite.engine.rows import as_table
+from kumite.replays.frames import Checksum, ConsoleLine, Report
+from kumite.replays.record import Clock, MatchHeader, MatchRecord, MatchResult, Player
+from kumite.replays.storage import codec, tallies
+
+_SIZE = """UPDATE matches SET size =
+    (SELECT total(length(rows) + length(seats) + length(console) + length(reports))
+     FROM chunks WHERE match_id = :id)
+    + (SELECT total(length(data)) FROM snapshots WHERE match_id = :id)
+    + (SELECT total(length(data)) FROM clips WHERE match_id = :id)
+    WHERE id = :id"""
+
+
+class PackedChunk(NamedTuple):
+    number: int
+    frames: int
+    rows: bytes
+    seats: bytes
+    console: bytes
+    reports: bytes
+
+
+def pack_chunk(
+    number: int,
+    rows: NDArray[np.int32],
+    seats: NDArray[np.int32],
+    lines: Sequence[ConsoleLine] = (),
+    reports: Sequence[Report] = (),
+) -> PackedChunk:
+    tables = codec.pack_table(rows), codec.pack_table(seats)
+    return PackedChunk(
+        number, len(rows), *tables, codec.pack_lines(lines), codec.pack_lines(reports)
+    )
+
+
+def begin_match(database: Database, record: MatchRecord, header: MatchHeader) -> int:
+    """Adds a match with no frames and no ending, and returns its id."""
+    spec_json = codec.to_json(header.spec)
+    spec_hash = hashlib.sha256(spec_json.encode()).hexdigest()[:32]
+    parent, parent_frame = record.branch or (None, None)
+    match = {
+        "uid": record.uid,
+        "started": record.started.astimezone(UTC).isoformat(),
+        "day": record.started.astimezone().date().isoformat(),
+        "game": record.game,
+        "rules_version": record.rules_version,
+        "seed": record.seed,
+        "spec": spec_hash,
+        "frames": 0,
+        "checksum": str(Checksum()),
+        "clock": Clock.LOCKSTEP.value,
+        "parent": parent,
+        "parent_frame": parent_frame,
+        "imported": record.imported,
+        "starred": record.starred,
+    }
+    database.execute("INSERT OR IGNORE INTO specs VALUES (?, ?)", [spec_hash, spec_json])
+    insert = f"INSERT INTO matches ({', '.join(match)}) VALUES (:{', :'.join(match)})"
+    match_id = database.execute(insert, match).lastrowid
+    assert match_id is not None
+    for seat, player in enumerate(record.players):
+        identity = _player_id(database, player)
+        database.execute(
+            "INSERT INTO seats (match_id, seat, player, version, character, view) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            [match_id, seat, identity, player.version, player.character, json.dumps(player.view)],
+        )
+    put_opening(database, match_id, header)
+    return match_id
+
+
+def put_opening(database: Database, match_id: int, header: MatchHeader) -> None:
+    first_row = codec.pack_table(as_table(np.array([header.first_row])))
+    database.execute(
+        "INSERT INTO openings VALUES (?, ?, ?)", [match_id, codec.to_json(header.setup), first_row]
+    )
+
+
+def put_chunks(database: Database, match_id: int, chunks: Iterable[PackedChunk]) -> None:
+    database.conn.executemany(
+        "REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)", ((match_id, *each) for each in chunks)
+    )
+
+
+def put_blobs(
+    database: Database,
+    table: Literal["snapshots", "clips"],
+    match_id: int,
+    blobs: Iterable[tuple[int, bytes]],
+) -> None:
+    database.conn.executemany(
+        f"REPLACE INTO {table} VALUES (?, ?, ?)", ((match_id, *each) for each in blobs)
+    )
+
+
+def put_result(database: Database, match_id: int, result: MatchResult, final: bool) -> None:
+    """Until it is `final`, which it is only once, the match has no ending and counts for nobody."""
+    database.execute(
+        "UPDATE matches SET frames = :frames, checksum = :checksum, clock = :clock, "
+        "ending = :ending, winner = :winner, rated = :rated, detail = :detail WHERE id = :id",
+        asdict(result) | {"id": match_id, "ending": result.ending if final else None},
+    )
+    database.conn.executemany(
+        "UPDATE seats SET taken_over = ?, outcome = ? WHERE match_id = ? AND seat = ?",
+        [(result.taken_over[seat], result.outcome(seat), match_id, seat) for seat in (0, 1)],
+    )
+    put_size(database, match_id)
+    if final:
+        tallies.count(database, [match_id], +1)
+
+
+def put_size(database: Database, match_id: int) -> None:
+    database.execute(_SIZE, {"id": match_id})
+
+
+def _player_id(database: Database, player: Player) -> int:
+    identity = [player.name, player.kind, player.source]
+    database.execute(
+        "INSERT OR IGNORE INTO players (name, kind, source) VALUES (?, ?, ?)", identity
+    )
+    found = database.execute(
+        "SELECT id FROM players WHERE name = ? AND kind = ? AND source = ?", identity
+    )
+    return int(found.fetchone()[0])
