@@ -45,7 +45,7 @@ def test_noise_is_refused(noise):
     st.lists(st.builds(ConsoleLine, frame=st.integers(0, 2**31), seat=st.sampled_from([0, None])))
 )
 def test_console_lines_come_back(lines):
-    assert codec.unpack_lines(codec.pack_lines(lines)) == lines
+    assert codec.unpack_lines(ConsoleLine, codec.pack_lines(lines)) == lines
 
 
 def test_specs_and_setups_come_back():

@@ -56,7 +56,10 @@ def test_boxing_steps_both_ways_and_verifies(store, monkeypatch, emulator):
     replay = store.replay(record.id)
     made_on = replace(replay.header.spec.emulation, version="an older one")
     header = replace(replay.header, spec=replace(replay.header.spec, emulation=made_on))
-    for stored in (replay, replace(replay, header=header, snapshot=None)):
+    for stored in (
+        replay,
+        replace(replay, header=header, snapshots=dict.fromkeys(replay.snapshots, b"")),
+    ):
         with Playback(stored) as playback:
             for index in (299, 241, 240, 239, 120, 121, 0):
                 assert np.array_equal(playback.frame(index).picture, live.frames[index].picture)
