@@ -1,0 +1,1 @@
+"""Docker: reaching it, building images, and containers that never outlive their owner."""

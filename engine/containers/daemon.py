@@ -1,0 +1,122 @@
+"""Finds Docker or Podman, and removes what a killed Kumite left there."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import docker
+from docker.context import ContextAPI
+from docker.errors import APIError, DockerException
+
+from kumite.engine.containers.owners import is_dead, this_owner
+from kumite.errors import EngineError
+
+OWNER_LABEL = "kumite.owner"
+ROLE_LABEL = "kumite.role"
+_ANSWER_SECONDS = 60
+_WITHOUT = "Whatever needs no container works without it."
+
+
+class NoDocker(EngineError):
+    """Docker is missing, stopped or forbidden."""
+
+
+def docker_client() -> docker.DockerClient:
+    """A client of the first daemon that answers. Close it after use."""
+    failures = []
+    for host in _hosts():
+        try:
+            environment = {**os.environ, "DOCKER_HOST": host}
+            return docker.from_env(environment=environment, timeout=_ANSWER_SECONDS)
+        except (DockerException, OSError) as error:
+            failures.append((host, error))
+    for host, failure in failures:
+        if (
+            "permission denied" in str(failure).lower()
+            or "access is denied" in str(failure).lower()
+        ):
+            group = "docker-users" if sys.platform == "win32" else "docker"
+            raise NoDocker(
+                f"You are not allowed to use Docker at {host}. Add yourself to the {group} group "
+                f"and log in again, or use rootless Docker or Podman. {_WITHOUT}"
+            )
+    if os.environ.get("DOCKER_HOST"):
+        raise NoDocker(
+            f"Docker does not answer at {os.environ['DOCKER_HOST']}. "
+            f"Start it, or correct DOCKER_HOST. {_WITHOUT}"
+        )
+    if shutil.which("docker") or shutil.which("podman"):
+        raise NoDocker(
+            "Docker is installed, but not running. Start Docker Desktop, the docker service or "
+            f"Podman's socket. {_WITHOUT}"
+        )
+    raise NoDocker(
+        f"Docker is not installed. Install Docker Desktop, Docker Engine or Podman. {_WITHOUT}"
+    )
+
+
+def _hosts() -> list[str]:
+    if chosen := os.environ.get("DOCKER_HOST"):
+        return [chosen]
+    hosts = []
+    with suppress(Exception):  # a damaged configuration only means no chosen context
+        context = ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
+        hosts += [context.Host] if context and context.Name != "default" and context.Host else []
+    return hosts + usual_hosts()
+
+
+def usual_hosts() -> list[str]:
+    if sys.platform == "win32":
+        pipes = ("docker_engine", "dockerDesktopLinuxEngine", "podman-machine-default")
+        return [f"npipe:////./pipe/{name}" for name in pipes]
+    runtime = Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}")
+    sockets = (
+        Path("/var/run/docker.sock"),
+        runtime / "docker.sock",
+        Path.home() / ".docker/run/docker.sock",
+        Path.home() / ".docker/desktop/docker.sock",
+        Path.home() / ".colima/default/docker.sock",
+        runtime / "podman/podman.sock",
+        Path.home() / ".local/share/containers/podman/machine/podman.sock",
+        Path("/run/podman/podman.sock"),
+    )
+    return [f"unix://{path}" for path in sockets]
+
+
+@contextmanager
+def explained(doing: str) -> Iterator[None]:
+    """Turns Docker's failures into an `EngineError`. `doing` follows "could not"."""
+    try:
+        yield
+    except APIError as error:
+        raise EngineError(f"Docker could not {doing}: {error.explanation or error}") from error
+    except (DockerException, OSError) as error:
+        raise EngineError(f"Docker could not {doing}. Is it still running? ({error})") from error
+
+
+def labels(role: str) -> dict[str, str]:
+    """For each container that this process makes."""
+    return {OWNER_LABEL: this_owner(), ROLE_LABEL: role}
+
+
+def remove(client: docker.DockerClient, container_id: str) -> None:
+    """Ends and removes a container, and waits for that if Docker has begun it already."""
+    with suppress(DockerException, OSError):  # if Docker is gone, the next sweep finds the rest
+        try:
+            client.api.remove_container(container_id, v=True, force=True)
+        except APIError as error:
+            if error.status_code == 409:
+                client.api.wait(container_id, timeout=10, condition="removed")
+
+
+def sweep(client: docker.DockerClient) -> int:
+    """Removes the containers whose owner has died, and no other. Returns how many."""
+    with explained("list its containers"):
+        ours = client.api.containers(all=True, filters={"label": OWNER_LABEL})
+    left = [each["Id"] for each in ours if is_dead(each["Labels"][OWNER_LABEL])]
+    for container_id in left:
+        remove(client, container_id)
+    return len(left)

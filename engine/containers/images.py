@@ -1,0 +1,147 @@
+"""Builds images, and among them the engine's."""
+
+import io
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from importlib import metadata
+from pathlib import Path
+from typing import TypeAlias
+
+import docker
+from docker.errors import ImageNotFound
+
+from kumite.engine.containers.daemon import explained
+from kumite.errors import EngineError, UsageError
+from kumite.resources import RESOURCES
+
+DEFAULT_BASE = "python:3.11-slim"
+# A line of the log, the step that it belongs to, and the number of steps. It may raise to cancel.
+OnLine: TypeAlias = Callable[[str, int, int], None]
+
+# All of Kumite but the window runs in the image, so that agents' images can start from it.
+_PACKAGES = ("", "agents", "engine", "envs", "matches", "replays", "resources")
+_REQUIREMENTS = (
+    *("cloudpickle", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
+    *("opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic", "pyyaml"),
+    *("sqlite-utils", "tomli-w", "zstandard"),
+)
+_STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_QUOTED_LINES = 12
+
+
+def engine_image() -> str:
+    return os.environ.get("KUMITE_ENGINE_IMAGE") or f"kumite-engine:{metadata.version('kumite')}"
+
+
+def base_image() -> str:
+    """What images start from. It has Python 3.11 and pip."""
+    return os.environ.get("KUMITE_BASE_IMAGE") or DEFAULT_BASE
+
+
+def has_image(client: docker.DockerClient, name: str) -> bool:
+    with explained(f"look for the image {name}"):
+        try:
+            client.api.inspect_image(name)
+        except ImageNotFound:
+            return False
+    return True
+
+
+def build_image(
+    client: docker.DockerClient,
+    files: Mapping[str, Path | bytes],
+    tag: str,
+    arguments: Mapping[str, str],
+    on_line: OnLine = lambda *_: None,
+) -> None:
+    """`files` is the whole context by path, `Dockerfile` included; a folder comes with all in it."""
+    lines: list[str] = []
+    step = steps = 0
+    with explained(f"build {tag}"), tempfile.TemporaryFile() as context:
+        with tarfile.open(fileobj=context, mode="w", dereference=True) as archive:
+            for name, content in files.items():
+                if isinstance(content, bytes):
+                    member = tarfile.TarInfo(name)
+                    member.size = len(content)
+                    archive.addfile(member, io.BytesIO(content))
+                else:
+                    archive.add(content, name, filter=_readable_by_all)
+        context.seek(0)
+        events = client.api.build(
+            fileobj=context,
+            custom_context=True,
+            tag=tag,
+            buildargs=dict(arguments),
+            rm=True,
+            forcerm=True,
+            decode=True,
+            timeout=None,
+        )
+        with closing(events):
+            for event in events:
+                if "error" in event:
+                    quoted = "".join(f"\n  {line}" for line in lines[-_QUOTED_LINES:])
+                    raise EngineError(f"Docker could not build {tag}: {event['error']}{quoted}")
+                text = event.get("stream") or ("" if event.get("progress") else event.get("status"))
+                for line in filter(str.strip, _COLOUR.sub("", text or "").splitlines()):
+                    if found := _STEP.match(line):
+                        step, steps = map(int, found.groups())
+                    lines = [*lines[-_QUOTED_LINES:], line]
+                    on_line(line, step, steps)
+
+
+def _readable_by_all(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
+    return member.replace(mode=mode, uid=0, gid=0, uname="", gname="", deep=False)
+
+
+def engine_requirements() -> list[str]:
+    """At this install's versions, so that a match comes out the same in both."""
+    return [f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS]
+
+
+def engine_files() -> dict[str, Path | bytes]:
+    """The context of the engine's image, but for wheels."""
+    version = metadata.version("kumite")
+    about = f"Metadata-Version: 2.1\nName: kumite\nVersion: {version}\n"
+    return {
+        "Dockerfile": RESOURCES / "docker" / "engine.Dockerfile",
+        "requirements/requirements.txt": "\n".join(engine_requirements()).encode(),
+        f"source/kumite-{version}.dist-info/METADATA": about.encode(),
+        **{f"source/kumite/{name}": path for name, path in sorted(_own_files())},
+    }
+
+
+def _own_files() -> Iterator[tuple[str, Path]]:
+    from importlib import import_module
+
+    for package in _PACKAGES:
+        folder = Path(import_module(f"kumite.{package}".rstrip(".")).__path__[0])
+        for path in folder.rglob("*") if package else folder.glob("*.py"):
+            if path.is_file() and "__pycache__" not in path.parts:
+                yield (package / path.relative_to(folder)).as_posix(), path
+
+
+def build_engine_image(
+    client: docker.DockerClient,
+    on_line: OnLine = lambda *_: None,
+    base: str = "",
+    wheels: Path | None = None,
+    tag: str = "",
+) -> str:
+    """With a folder of `wheels`, pip asks no index. Returns the image's name."""
+    files = engine_files()
+    if wheels is None and (chosen := os.environ.get("KUMITE_WHEELS")):
+        wheels = Path(chosen)
+    if wheels is not None:
+        if not (found := sorted(wheels.glob("*.whl"))):
+            raise UsageError(f"There are no wheels in {wheels}. Fill it with `pip download`.")
+        files |= {f"requirements/{path.name}": path for path in found}
+    tag = tag or engine_image()
+    build_image(client, files, tag, {"BASE": base or base_image()}, on_line)
+    return tag

@@ -1,0 +1,75 @@
+"""A container whose standard streams are held by this process."""
+
+import socket
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import docker
+from docker.errors import DockerException
+from docker.utils.socket import SocketError, read_exactly
+
+from kumite.engine.containers.daemon import explained, labels, remove
+
+STDOUT, STDERR = 1, 2
+_HEADER = struct.Struct(">BxxxL")
+
+
+class Tethered:
+    """Its input ends when this process does, however that happens. If its program exits then,
+    Docker removes it.
+
+    `host` and `options` are the arguments of Docker's `create_host_config` and `create_container`.
+    """
+
+    def __init__(
+        self,
+        client: docker.DockerClient,
+        image: str,
+        role: str,
+        host: dict[str, Any],
+        **options: Any,
+    ) -> None:
+        self._client = client
+        self._stream: Any = None
+        with explained(f"start {image}"):
+            self.id: str = client.api.create_container(
+                image,
+                stdin_open=True,
+                detach=False,  # makes the input close with the first attachment
+                labels=labels(role),
+                host_config=client.api.create_host_config(auto_remove=True, **host),
+                **options,
+            )["Id"]
+            try:
+                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+                self._stream = client.api.attach_socket(self.id, streams)
+                self._socket.settimeout(None)
+                client.api.start(self.id)
+            except BaseException:
+                self.close()
+                raise
+
+    @property
+    def _socket(self) -> Any:
+        return getattr(self._stream, "_sock", self._stream)
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def output(self) -> Iterator[tuple[int, bytes]]:
+        """Pieces of `STDOUT` and `STDERR`, until the container ends."""
+        with suppress(OSError, SocketError, ValueError):
+            while True:
+                stream, length = _HEADER.unpack(read_exactly(self._stream, _HEADER.size))
+                yield stream, read_exactly(self._stream, length)
+
+    def close(self) -> None:
+        remove(self._client, self.id)
+        if self._stream is not None:
+            with suppress(OSError, DockerException, AttributeError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                self._socket.close()
+                self._stream.close()

@@ -1,0 +1,41 @@
+"""DIAMBRA's service, `interface.EnvServer`, in front of anything that answers its calls."""
+
+from typing import Any, Protocol, TypeAlias
+
+import grpc
+
+from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.serving.rpc import unary
+
+SERVICE = "interface.EnvServer"
+
+EpisodeSettings: TypeAlias = wire.EnvSettings.EpisodeSettings
+PlayerSettings: TypeAlias = wire.EnvSettings.EpisodeSettings.PlayerSettings
+
+
+class Environment(Protocol):
+    """Calls may come on several threads at once. A `KumiteError` becomes the call's status."""
+
+    def init(self, settings: wire.EnvSettings, /) -> wire.EnvInitResponse: ...
+    def reset(self, episode: EpisodeSettings, /) -> wire.StepResetResponse: ...
+    def step(self, actions: wire.Actions, /) -> wire.StepResetResponse: ...
+    def close(self) -> None: ...
+
+
+def env_server(environment: Environment, token: str | None = None) -> Any:
+    """A handler for `rpc.listen`."""
+
+    def close(nothing: wire.Empty) -> wire.Empty:
+        environment.close()
+        return nothing
+
+    return grpc.method_handlers_generic_handler(
+        SERVICE,
+        {
+            "EnvInit": unary(environment.init, wire.EnvSettings, token),
+            "Reset": unary(environment.reset, EpisodeSettings, token),
+            "Step": unary(environment.step, wire.Actions, token),
+            "Close": unary(close, wire.Empty, token),
+            "Shutdown": unary(close, wire.Empty, token),
+        },
+    )

@@ -1,0 +1,1 @@
+"""The engine server, and the client of its own service."""

@@ -1,0 +1,141 @@
+"""What all of Kumite's gRPC servers and clients share."""
+
+import hmac
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from kumite.errors import EngineError, KumiteError, UsageError
+
+LOOPBACK = "127.0.0.1"
+SMALL_MESSAGE = 2**16  # bytes; ample for any request but a snapshot
+LARGE_MESSAGE = 2**26
+
+log = logging.getLogger("kumite.engine")
+_Request = TypeVar("_Request", bound=Message)
+_ADDRESS = re.compile(r"(?P<host>[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>\d{1,5})", re.ASCII)
+_LONGEST_DETAIL = 2000  # characters; a status travels in a header of limited size
+
+
+class OutOfOrder(UsageError):
+    """A request that needs another one first."""
+
+
+def is_address(text: str) -> bool:
+    found = _ADDRESS.fullmatch(text)
+    return found is not None and 0 < int(found["port"]) < 2**16
+
+
+def address_of(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host and not host.startswith("[") else f"{host}:{port}"
+
+
+def listen(
+    handlers: Iterable[Any],
+    host: str = LOOPBACK,
+    port: int = 0,
+    *,
+    calls: int = 4,
+    most_bytes: int = SMALL_MESSAGE,
+) -> tuple[grpc.Server, int]:
+    """A server that is yet to be started, and its port. Calls beyond `calls` at once are refused."""
+    server = grpc.server(
+        ThreadPoolExecutor(calls, "rpc"),
+        list(handlers),
+        options=[
+            ("grpc.so_reuseport", 0),  # or two servers would share a port without a word
+            ("grpc.max_receive_message_length", most_bytes),
+            ("grpc.keepalive_time_ms", 120_000),  # frees the game of a client that vanished
+            ("grpc.keepalive_timeout_ms", 600_000),  # but not of one that sits in a debugger
+        ],
+        maximum_concurrent_rpcs=calls,
+    )
+    try:
+        return server, server.add_insecure_port(address_of(host, port))
+    except RuntimeError:
+        raise EngineError(
+            f"Cannot listen on {address_of(host, port)}. Check the host, or choose another port."
+        ) from None
+
+
+def connect(address: str) -> grpc.Channel:
+    if not is_address(address):
+        raise UsageError(f"An engine's address is HOST:PORT, not {address!r}.")
+    return grpc.insecure_channel(
+        f"dns:///{address}",
+        options=[
+            ("grpc.enable_http_proxy", 0),
+            ("grpc.use_local_subchannel_pool", 1),  # a new engine on an old port gets a fresh try
+            ("grpc.max_receive_message_length", LARGE_MESSAGE),
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.max_reconnect_backoff_ms", 500),
+        ],
+    )
+
+
+def credentials(token: str | None) -> tuple[tuple[str, str], ...]:
+    return (("authorization", f"Bearer {token}"),) if token else ()
+
+
+def admit(context: grpc.ServicerContext, token: str | None) -> None:
+    if not token:
+        return
+    shown = dict(tuple(pair) for pair in context.invocation_metadata()).get("authorization", "")
+    if not hmac.compare_digest(str(shown).encode(), f"Bearer {token}".encode()):
+        context.abort(grpc.StatusCode.UNAUTHENTICATED, "The token is missing or wrong.")
+
+
+def parsed(kind: type[_Request], data: bytes) -> _Request:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise UsageError(f"The request is not a valid {kind.DESCRIPTOR.name} message.") from None
+
+
+@contextmanager
+def reported(context: grpc.ServicerContext) -> Iterator[None]:
+    """Turns an error into the call's status. It is logged too, as some clients hide the text."""
+    try:
+        yield
+    except KumiteError as error:
+        code = grpc.StatusCode.INTERNAL
+        if isinstance(error, OutOfOrder):
+            code = grpc.StatusCode.FAILED_PRECONDITION
+        elif isinstance(error, UsageError):
+            code = grpc.StatusCode.INVALID_ARGUMENT
+        text = str(error)[:_LONGEST_DETAIL]
+        log.warning("Error: %s", text)
+        context.abort(code, text)
+
+
+def unary(
+    method: Callable[[_Request], Message], kind: type[_Request], token: str | None = None
+) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    def handle(data: bytes, context: grpc.ServicerContext) -> bytes:
+        admit(context, token)
+        if len(data) > SMALL_MESSAGE:
+            context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "The request is too large.")
+        with reported(context):
+            return method(parsed(kind, data)).SerializeToString()
+
+    return grpc.unary_unary_rpc_method_handler(handle)
+
+
+def error_of(failure: grpc.RpcError, name: str, address: str) -> KumiteError:
+    """What a client raises. `name` starts a sentence."""
+    code, details = failure.code(), failure.details() or ""
+    if code is grpc.StatusCode.INVALID_ARGUMENT:
+        return UsageError(details)
+    if code is grpc.StatusCode.UNAUTHENTICATED:
+        return EngineError(f"{name} wants its token. Run `kumite engine login {address}`.")
+    if code is grpc.StatusCode.DEADLINE_EXCEEDED:
+        return EngineError(f"{name} did not answer in time.")
+    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+        return EngineError(f"{name} has stopped, or cannot be reached.")
+    return EngineError(f"{name} failed: {details or code.name}")

@@ -1,0 +1,36 @@
+"""Makes the committed stubs of every .proto file: `uv run python tools/stubs.py`."""
+
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGES = ("agents", "engine")
+_HEADER = "# Made by tools/stubs.py. Do not edit.\n# ruff: noqa\n# fmt: off\n"
+
+
+def protos() -> list[Path]:
+    return sorted(path for package in PACKAGES for path in (ROOT / package).rglob("*.proto"))
+
+
+def generate(scratch: Path) -> dict[Path, str]:
+    """The text of each stub, by where it belongs."""
+    plugin = Path(sysconfig.get_path("scripts")) / "protoc-gen-mypy"
+    options = [f"--proto_path=kumite={ROOT}", f"--plugin=protoc-gen-mypy={plugin}"]
+    outputs = [f"--python_out={scratch}", f"--mypy_out=quiet:{scratch}"]
+    compiler = [sys.executable, "-m", "grpc_tools.protoc"]
+    subprocess.run([*compiler, *options, *outputs, *map(str, protos())], check=True)
+    made = scratch / "kumite"
+    return {
+        ROOT / path.relative_to(made): _HEADER + path.read_text(encoding="utf-8")
+        for path in made.rglob("*_pb2.py*")
+    }
+
+
+if __name__ == "__main__":
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        for place, text in generate(Path(folder)).items():
+            place.write_text(text, encoding="utf-8", newline="\n")
