@@ -24,9 +24,12 @@ class PageEntry(NamedTuple):
     suffixes: tuple[str, ...] = ()  # of the dropped files that it takes
 
 
+_ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
+
 # The last one stands at the foot of the side bar.
 PAGES = (
     PageEntry("Play", "gamepad", "kumite.gui.play.page:PlayPage", (".py",)),
+    PageEntry("Games", "cartridge", "kumite.gui.games.page:GamesPage", _ROM_SUFFIXES),
     PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage"),
     PageEntry("Stats", "stats", "kumite.gui.pages.stats:StatsPage"),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
@@ -103,6 +106,9 @@ class MainWindow(QWidget):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
+        if path.is_dir():
+            self.open_page("Games").take_file(path)
+            return
         for entry in PAGES:
             if path.suffix.casefold() in entry.suffixes:
                 self.open_page(entry.title).take_file(path)

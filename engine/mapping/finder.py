@@ -95,9 +95,16 @@ class Finder:
         self._machine.set_probes([])
         return [decode_number(int(text), kind) for text, (_, kind) in zip(raw, places, strict=True)]
 
-    def assign(self, name: str, seat: int, address: int, highest: int) -> None:
-        seat = 0 if name in SHARED_FIELDS else seat
-        self.found[name, seat] = Found(address, self.search.type, highest)
+    def assign(self, name: str, seat: int, address: int, highest: int | None = None) -> None:
+        seat, kind = 0 if name in SHARED_FIELDS else seat, self.search.type
+        known = self.file.fields.get(name)
+        if highest is None and name == "in_fight":
+            [highest] = self.watch([(address, kind)])
+        elif highest is None:
+            size = type_size(kind)
+            most = 100**size if kind.startswith("bcd") else 2 ** (8 * size - kind.startswith("s"))
+            highest = known.range[1] if known and known.range else min(most, 2**30) - 1
+        self.found[name, seat] = Found(address, kind, highest)
 
     def save_start(self, path: str) -> None:
         """Makes this moment the start of a `versus`, `p1` or `p2` match, from the next `write`."""

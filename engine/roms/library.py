@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from kumite import home
@@ -39,7 +39,7 @@ class Listing:
     program: Path | None  # MAME, or the core
     emulator_problem: str
 
-    @property
+    @cached_property
     def map_status(self) -> MapStatus:
         if not self.file.score:
             return MapStatus.UNMAPPED
@@ -69,6 +69,11 @@ class Library:
     broken: dict[str, GameFileError]
     folders: list[Path]
     findings: list[Finding]
+
+    @property
+    def removable(self) -> list[Path]:
+        """The folders that the user added."""
+        return [Path(text).expanduser().absolute() for text in load_settings().rom_folders]
 
     @property
     def folder_problems(self) -> list[str]:

@@ -1,6 +1,10 @@
 -- Holds MAME still between frames and serves the commands that engine/emulated/machine.py lists.
 -- Only text crosses the standard streams, which are in text mode on Windows.
 
+-- MAME runs this script again whenever a board resets itself.
+if _G.kumite_is_serving then return end
+_G.kumite_is_serving = true
+
 local machine = manager.machine
 local bulk = assert(io.open("bulk", "r+b"))
 local space, readers

@@ -27,6 +27,7 @@ RIGHT, LEFT, UP, PUNCH = 1, 2, 4, 16
 COIN, STARTS = 1, (4, 8)
 
 _PORTS, _INTERRUPTS, _PALETTE = Cell(0xB000), Cell(0xB000), Cell(0x9C00)
+_WATCHDOG = Cell(0xB003)
 RAM = 0x8000
 MODE, CREDITS, TIMER, TICKS, STAGE, LEVEL, GAP, CONTINUES = (Cell(RAM + n) for n in range(8))
 HEALTH, X, CHARACTER, WINS, HUMAN, CHOSEN = (Cell(RAM + 0x10 + 2 * n) for n in range(6))
@@ -146,6 +147,7 @@ def program():
     p.code = p.code.ljust(0x66, b"\0")
     p.set(_INTERRUPTS, 0)
     p.set(_INTERRUPTS, 1)
+    p.set(_NOW, _WATCHDOG)  # a read keeps it from resetting the board
     for port in range(3):
         p.set(_NOW, _PORTS.at(port))
         p.keep_new_bits(_PRESSED.at(port), _NOW, _HELD.at(port))

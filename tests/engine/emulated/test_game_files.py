@@ -1,4 +1,3 @@
-import os
 import tomllib
 
 import pytest
@@ -68,8 +67,11 @@ def test_an_arcade_file_has_diambras_tables_and_an_honest_status(game_id):
         assert Script(listing.file, Setup(seats=seats)).start
 
 
-# The other boards spend seconds on decrypting their chips.
-@pytest.mark.parametrize("game_id", ARCADE if os.environ.get("ALL_BOARDS") else ["umk3", "doapp"])
+# Some boards spend seconds on decrypting their chips.
+@pytest.mark.parametrize(
+    "game_id",
+    [pytest.param(id_, marks=() if id_ == "umk3" else pytest.mark.slow) for id_ in ARCADE],
+)
 def test_an_arcade_board_starts_on_blank_chips(game_id, home, monkeypatch):
     """With no game to run, this still proves the set's layout, the inputs and the addresses."""
     mame()

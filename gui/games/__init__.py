@@ -1,0 +1,1 @@
+"""The Games page: the ROM library and the RAM finder."""

@@ -1,0 +1,246 @@
+"""Which games are ready, and what is wrong with the rest."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QStackedWidget, QWidget
+
+from kumite.engine.roms.check import check_files
+from kumite.engine.roms.library import Library, Listing, forget_folder, scan_library
+from kumite.engine.roms.settings import change_settings, load_settings
+from kumite.errors import UsageError
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.games.cards import FoldersCard, GameCard, state_of
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task, TaskProgress
+
+_ARCADE = "Arcade set for MAME"
+_REPORT_SECONDS = 0.05
+_COLUMNS = (
+    Column("Game", lambda game: game.file.title),
+    Column("State", lambda game: state_of(game)[0], 104),
+    Column(
+        "RAM map", lambda game: game.map_status[0].upper() + game.map_status[1:], 220, theme.MUTED
+    ),
+)
+
+
+def _now_and_then(task: Task) -> Callable[..., None]:
+    """`task.report`, for work that calls it more often than a window can show."""
+    last = 0.0
+
+    def report(stage: str, fraction: float = -1) -> None:
+        nonlocal last
+        task.check()
+        if time.monotonic() - last > _REPORT_SECONDS:
+            last = time.monotonic()
+            task.report(stage, fraction)
+
+    return report
+
+
+def _scan(task: Task, *adding: Path) -> Library:
+    report = _now_and_then(task)
+    return scan_library(
+        lambda done, total: report(f"Looking for ROMs: {done:,} of {total:,} files", done / total),
+        adding,
+    )
+
+
+class GamesPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.library: Library | None = None
+        self.finder: Any = None
+        self._task: Task | None = None
+        self._wanted_game = ""
+        self.banner, self.progress = Banner(), TaskProgress()
+        nothing = EmptyState("cartridge", "No games yet", "They show here once the scan has ended.")
+        fetch = from_list(self._games, lambda game: f"{game.file.title} {game.file.id}")
+        self.table = SearchTable(_COLUMNS, fetch, nothing, "Search games")
+        self.card, self.folders = GameCard(), FoldersCard()
+        self.table.view.selectionModel().currentRowChanged.connect(self._show_chosen)
+        self.table.loaded.connect(self._choose_wanted)
+        self.table.opened.connect(self._play)
+        self.card.play_wanted.connect(self._play)
+        self.card.verify_wanted.connect(self.verify)
+        self.card.finder_wanted.connect(self.open_finder)
+        self.card.emulator_chosen.connect(self._choose_emulator)
+        self.folders.removal_wanted.connect(lambda path: self._change(partial(forget_folder, path)))
+        commands = (
+            ("Scan again", "F5", self.rescan, ""),
+            ("Choose MAME…", "Ctrl+M", self._ask_for_mame, ""),
+            ("New game…", "Ctrl+N", self._ask_for_new_game, ""),
+            ("Add ROM folder…", "Ctrl+O", self._ask_for_folder, "primary"),
+        )
+        self._listing = QWidget()
+        heading = row(label("Games", "title"), STRETCH, gap=8)
+        for text, keys, on_use, role in commands:
+            shown = button(text, on_use, role)
+            shown.setToolTip(action(self._listing, text, keys, on_use).toolTip())
+            heading.addWidget(shown)
+        side = column(self.card, self.folders)
+        side.setStretch(0, 1)
+        body = row(self.table, side)
+        body.setStretch(0, 3)
+        body.setStretch(1, 2)
+        layout = column(heading, self.banner, self.progress, body, margin=theme.MARGIN)
+        layout.setStretch(3, 1)
+        self._listing.setLayout(layout)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._listing)
+        self.setLayout(column(self._stack))
+        self.setFocusProxy(self.table.view)
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not (self.busy or self.finder):
+            self.rescan()
+
+    def take_file(self, path: Path) -> None:
+        """A dropped ROM brings in the folder that it lies in."""
+
+        def add(task: Task) -> Library:
+            if path.is_dir():
+                return _scan(task, path)
+            game, status = check_files(path)
+            if game is None:
+                raise UsageError(status.message)
+            self._wanted_game = game.id
+            return _scan(task, path.parent)
+
+        self._run(add, f"Looking at {path.name}", self._show_library)
+
+    def take_gamepad(self, event: Any) -> bool:
+        return bool(self.finder and self.finder.take_gamepad(event))
+
+    def rescan(self) -> None:
+        self._run(_scan, "Looking for ROMs", self._show_library)
+
+    def new_game(self, rom: Path, console: str) -> None:
+        def draft(task: Task) -> Library:
+            from kumite.engine.mapping.drafts import draft_game
+
+            self._wanted_game = draft_game(rom, console).id
+            return _scan(task)
+
+        self._run(draft, f"Writing a game file for {rom.name}", self._show_library)
+
+    def verify(self, game: Listing) -> None:
+        def check(task: Task) -> tuple[object, Library]:
+            from kumite.engine.mapping.verify import verify_map
+
+            return verify_map(game, _now_and_then(task)), _scan(task)
+
+        def show(result: tuple[Any, Library]) -> None:
+            self.card.verdicts[game.proof] = result[0]
+            self._show_library(result[1])
+
+        self._run(check, f"Starting {game.file.title}", show)
+
+    def open_finder(self, game: Listing) -> None:
+        from kumite.gui.games.finder import FinderView
+
+        self.finder = FinderView(self.context, game)
+        self.finder.closed.connect(self._close_finder)
+        self._stack.setCurrentIndex(self._stack.addWidget(self.finder))
+        self.setFocusProxy(self.finder)
+        self.finder.setFocus()
+
+    def _close_finder(self) -> None:
+        self.setFocusProxy(self.table.view)
+        self._stack.removeWidget(self.finder)
+        self.finder.deleteLater()
+        self.finder = None
+        self.setFocus()
+        self.rescan()
+
+    def _run(self, work: Callable[[Task], object], stage: str, then: Callable[[Any], None]) -> None:
+        if self._task is not None:
+            self._task.cancel()
+        self._task = task = Task(work)
+        task.succeeded.connect(then)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(
+            lambda: setattr(self, "_task", None if self._task is task else self._task)
+        )
+        self.banner.clear()
+        self.progress.follow(task, stage)
+        task.start()
+
+    def _change(self, change: Callable[[], None]) -> None:
+        def work(task: Task) -> Library:
+            change()
+            return _scan(task)
+
+        self._run(work, "Looking for ROMs", self._show_library)
+
+    def _games(self) -> list[Listing]:
+        order = ("ready", "faulty", "missing")
+        games = self.library.games if self.library else []
+        return sorted(games, key=lambda game: (order.index(game.rom.state), game.file.title))
+
+    def _show_library(self, library: Library) -> None:
+        self.library = library
+        chosen = self.table.current()
+        self._wanted_game = self._wanted_game or (chosen.file.id if chosen else "")
+        problems = [*map(str, library.broken.values()), *library.folder_problems]
+        self.banner.report("\n".join(problems))
+        self.folders.show_folders(library.folders, library.removable)
+        self.table.reload()
+
+    def _choose_wanted(self) -> None:
+        for place, game in enumerate(self.table.items):
+            if game.file.id == self._wanted_game:
+                self.table.view.selectRow(place)
+        self._wanted_game = ""
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        self.card.show_game(self.table.current())
+
+    def _play(self, game: Listing) -> None:
+        if not game.problem:
+            self.context.settings.game = game.file.id
+            self.context.page_wanted.emit("Play")
+
+    def _choose_emulator(self, game_id: str, emulator: str) -> None:
+        self._change(
+            lambda: change_settings(emulator=load_settings().emulator | {game_id: emulator})
+        )
+
+    def _ask_for_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "The folder that holds your ROMs"):
+            self.take_file(Path(folder))
+
+    def _ask_for_mame(self) -> None:
+        from kumite.engine.mame.program import mame_version
+
+        def choose(program: str) -> None:
+            mame_version(Path(program))
+            change_settings(mame=program)
+
+        if program := QFileDialog.getOpenFileName(self, "The MAME program")[0]:
+            self._change(partial(choose, program))
+
+    def _ask_for_new_game(self) -> None:
+        from kumite.engine.mapping.drafts import console_of, consoles
+
+        if rom := QFileDialog.getOpenFileName(self, "The ROM of a game that is not listed")[0]:
+            systems = [_ARCADE, *consoles()]
+            guess = systems.index(console_of(rom) or _ARCADE)
+            system, agreed = QInputDialog.getItem(
+                self, "New game", "What is this ROM for?", systems, guess, False
+            )
+            if agreed:
+                self.new_game(Path(rom), "" if system == _ARCADE else system)

@@ -1,0 +1,131 @@
+import shutil
+import threading
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+from support.arcade import install_brawl
+from support.boxing import boxing_rom, install_boxing
+from support.player import WAIT_MS, click, press, release, tap
+
+from kumite.engine.gamefiles.catalog import game_file
+from kumite.engine.mapping.search import Change
+from kumite.engine.registry import find_game
+from kumite.engine.roms import scan
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+
+
+def settled(qtbot, page, game_id):
+    def shows_it():
+        chosen = page.table.current()
+        is_fresh = page.library and any(chosen is game for game in page.library.games)
+        return bool(not page.busy and is_fresh and chosen.file.id == game_id)
+
+    qtbot.waitUntil(shows_it, timeout=WAIT_MS)
+    qtbot.wait(10)
+    return "\n".join(each.text() for each in page.card.findChildren(QLabel) if each.isVisible())
+
+
+def test_a_dropped_rom_makes_its_game_ready_to_play(qtbot, window, tmp_path):
+    page = window.open_page("Games")
+    assert "No ROM folder holds the cartridge boxing.a26" in settled(qtbot, page, "boxing")
+    assert not page.card.buttons["Play"].isEnabled()
+    (tmp_path / "roms").mkdir()
+    (tmp_path / "roms" / "umk3.zip").write_text("<html>")
+    window.open_file(shutil.copy(boxing_rom(), tmp_path / "roms" / "ring & rope.bin"))
+    assert "Found in ring & rope.bin." in settled(qtbot, page, "boxing")
+    page.table.view.selectRow(1)
+    assert "umk3.zip is not an archive" in settled(qtbot, page, "umk3")
+    page.table.view.selectRow(0)
+    click(page.card.buttons["Play"])
+    assert (window.context.settings.game, page.isVisible()) == ("boxing", False)
+
+
+def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
+    qtbot, window, tmp_path, monkeypatch
+):
+    (tmp_path / "many").mkdir()
+    for number in range(10_000):
+        (tmp_path / "many" / f"{number}.bin").touch()
+    page = window.open_page("Games")
+    settled(qtbot, page, "boxing")
+    seen, go_on = [], threading.Event()
+
+    def inspect(*given):
+        seen.append(threading.current_thread())
+        if len(seen) == 5000:
+            go_on.wait(WAIT_MS / 1000)
+
+    monkeypatch.setattr(scan, "inspect", inspect)
+    window.open_file(tmp_path / "many")
+    qtbot.waitUntil(
+        lambda: len(seen) == 5000 and " files" in page.progress.stage(), timeout=WAIT_MS
+    )
+    click(page.progress.cancel_button)
+    go_on.set()
+    qtbot.waitUntil(lambda: not page.busy, timeout=WAIT_MS)
+    assert (len(seen), threading.main_thread() in seen) == (5000, False)
+    assert tmp_path / "many" not in page.library.removable
+
+
+def test_verify_shows_each_check_and_the_new_status(qtbot, window, monkeypatch):
+    install_brawl(monkeypatch)
+    page = window.open_page("Games")
+    assert "Matches are unrated" in settled(qtbot, page, "brawl")
+    click(page.card.buttons["Verify map"])
+    text = settled(qtbot, page, "brawl")
+    assert "health: It falls when hits land: from 40 to 0." in text
+    assert "its matches are rated" in text
+
+
+def test_a_faulty_game_file_is_shown_with_its_fix(qtbot, window, home):
+    (home / "games").mkdir(parents=True)
+    (home / "games" / "mine.toml").write_text('extends = "boxing"\ntitel = "<b>Mine</b>"')
+    page = window.open_page("Games")
+    settled(qtbot, page, "boxing")
+    assert "mine.toml: titel: Unknown key 'titel'. Did you mean 'title'?" in page.banner.text()
+
+
+def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window):
+    install_boxing()
+    page = window.open_page("Games")
+    settled(qtbot, page, "boxing")
+    tap(window, "R", CTRL)
+    finder, frames = page.finder, []
+    panel = finder.panel
+    finder.session.glanced.connect(frames.append)
+
+    def wait(count):
+        start = len(frames)
+        qtbot.waitUntil(lambda: len(frames) >= start + count, timeout=WAIT_MS)
+
+    for switch in ("select", "reset"):
+        wait(15)
+        finder.session.tap(switch)
+    wait(15)
+    for seat, (start, key, change) in enumerate(((30, "D", Change.UP), (109, "Left", Change.DOWN))):
+        panel.start_over()
+        panel.equals.setText(str(start))
+        panel.equals.returnPressed.emit()
+        wait(3)
+        press(window, key)
+        wait(5)
+        release(window, key)
+        wait(3)
+        click(panel.changes[change])
+        wait(3)
+        assert panel.table.item(0, 0).text() == f"0x{0xA0 + seat:X}"
+        panel.meanings.setCurrentIndex(panel.meanings.findText(f"P{seat + 1} x"))
+        panel.highest.setText("200")
+        click(panel.use)
+    tap(window, "Escape")
+    assert "not written yet" in finder.banner.text()
+    tap(window, "S", CTRL)
+    qtbot.waitUntil(lambda: finder.note.text().startswith("Wrote"), timeout=WAIT_MS)
+    assert game_file("boxing").fields["x"].address == (0xA0, 0xA1)
+    assert (find_game("boxing").spec.field("x").high, find_game("boxing").spec.rated) == (
+        200,
+        False,
+    )
+    tap(window, "Escape")
+    assert "Matches are unrated" in settled(qtbot, page, "boxing")
