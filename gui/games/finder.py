@@ -73,7 +73,7 @@ class Screen(QWidget):
             self._controls.release(physical_key(event))
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._controls.release_all()
+        self._controls.release_keys()
 
 
 class FinderView(QWidget):
@@ -170,7 +170,8 @@ class FinderView(QWidget):
         self.session.order(Finder.back_to_start)
 
     def _show_done(self, text: str) -> None:
-        self.banner.clear()
+        if not (self._unwritten and self.banner.text() == _UNWRITTEN):
+            self.banner.clear()
         if text:
             self.note.setText(text)
 
