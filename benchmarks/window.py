@@ -146,7 +146,8 @@ def key_to_screen(window, presses=100):
     for _ in range(presses):
         wait(random.uniform(0.04, 0.08))
         start = time.perf_counter()
-        QTest.keyClick(window.windowHandle(), Qt.Key.Key_S)
+        # From inside the wait, since sending a key can itself let the frame be painted.
+        QTimer.singleShot(0, partial(QTest.keyClick, window.windowHandle(), Qt.Key.Key_S))
         wait(5, fight.viewer.painted, partial(crouched_since, fight.viewer.scene.frame))
         delays.append(time.perf_counter() - start)
     print(f"key to screen: {spread(delays)} (two frames are {2000 * FRAME:.1f} ms)")
