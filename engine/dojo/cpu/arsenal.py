@@ -11,6 +11,7 @@ from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, R
 
 _GROUND_NORMALS = 12
 _SHOT_REACH = 400
+_LOST_FAITH = 30  # after two failures in a row
 _CLIMBING_FRAMES = 10  # until a rising projectile is over everyone's head
 
 
@@ -99,27 +100,29 @@ def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, t
         if not (is_usable(me, attack) and _meets(attack, gap, height)):
             continue
         worth = attack.damage * attack.hits
-        if combos and attack.cancel and _ender(brain, me, kit, attack, gap):
+        if combos and attack.cancel and _ender(me, kit, attack, gap, height):
             worth += 12
         worth *= faith(brain, move)
         if worth > best_worth and frames_to_hit(attack, move, gap) <= time:
             best_move, best_worth = move, worth
-    if best_move:
-        perform(brain, kit, best_move, 2)
-        if combos and kit.attacks[best_move].cancel:
-            brain.follow_up = _ender(brain, me, kit, kit.attacks[best_move], gap)
-    return best_move != 0
+    if not best_move or faith(brain, best_move) < _LOST_FAITH:
+        return False
+    perform(brain, kit, best_move, 2)
+    if combos and kit.attacks[best_move].cancel:
+        ender = _ender(me, kit, kit.attacks[best_move], gap, height)
+        brain.follow_up = ender if dares(brain, ender, 100) else 0
+    return True
 
 
 @compiled
-def _ender(brain: Brain, me: Fighter, kit: Kit, opener: Attack, gap: int) -> int:
+def _ender(me: Fighter, kit: Kit, opener: Attack, gap: int, height: int) -> int:
     """The most damaging special that combos from `opener`, or 0."""
     gap += opener.pushback * 3 // 4
     best_move = best_worth = 0
     for slot in range(kit.special_count):
         move = kit.specials[slot]
         attack = kit.attacks[move]
-        if attack.guard == Guard.GRAB or not is_usable(me, attack):
+        if attack.guard == Guard.GRAB or not (is_usable(me, attack) and _meets(attack, 0, height)):
             continue
         reach = attack.box.far + 4 if attack.role == Role.ANTI_AIR else reach_of(attack)
         in_time = frames_to_hit(attack, move, gap) - input_frames(attack, move) < opener.hit_stun
@@ -145,7 +148,7 @@ def poke(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> bool:
         return False
     perform(brain, kit, chosen, 0)
     if kit.attacks[chosen].cancel and chance(brain.dice, brain.skill.combo):
-        ender = _ender(brain, me, kit, kit.attacks[chosen], gap)
+        ender = _ender(me, kit, kit.attacks[chosen], gap, height)
         # It cannot know in time whether the poke was blocked, and a blocked reversal is ruin.
         if kit.attacks[ender].role != Role.ANTI_AIR and dares(brain, ender, 100):
             brain.follow_up = ender
