@@ -221,7 +221,7 @@ class Session:
         if self.plan.settings.render_mode == "human" and not self._window:
             # The window outlives this episode, and the next may have other seats and levels.
             fixed = len(self.plan.menu) == 1
-            names = (players[0].name, players[1].name) if fixed else ("P1", "P2")
+            names = (players[0].name, players[1].name) if fixed else ("", "")
             self._window = Window(self._game.spec, names)
 
     def _play(self) -> Rows:

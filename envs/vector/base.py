@@ -120,12 +120,14 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         self, results: Results, ended: NDArray[np.bool_], done: NDArray[np.bool_]
     ) -> Results:
         finals = np.full(self.num_envs, None, object)
-        for slot in np.flatnonzero(done).tolist():
+        slots = np.flatnonzero(done)
+        for slot in slots.tolist():
             finals[slot] = slot_of(results.observations, slot)
         fresh = self._restart(np.where(ended, Order.RESET, Order.HOLD).astype(np.int8))
-        infos = _overlaid(_only(results.infos, ~done), fresh.infos, done)
+        final_infos = _moved(results.infos, {}, slots)
+        infos = _moved(fresh.infos, results.infos, slots)
         infos |= {"final_obs": finals, "_final_obs": done}
-        infos |= {"final_info": _only(results.infos, done), "_final_info": done.copy()}
+        infos |= {"final_info": final_infos, "_final_info": done.copy()}
         return results._replace(observations=fresh.observations, infos=infos)
 
     def _chosen(self, mask: Any) -> NDArray[np.bool_]:
@@ -179,24 +181,14 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
     def _close(self) -> None: ...
 
 
-def _only(infos: dict[str, Any], slots: NDArray[np.bool_]) -> dict[str, Any]:
-    """Infos in Gymnasium's form, where `_key` says which slots have `key`, for `slots` alone."""
-    kept: dict[str, Any] = {}
-    for key, value in infos.items():
-        if isinstance(value, dict):
-            kept[key] = _only(value, slots)
-        else:
-            kept[key] = np.zeros_like(value)
-            kept[key][slots] = value[slots]
-    return kept
-
-
-def _overlaid(
-    infos: dict[str, Any], others: dict[str, Any], slots: NDArray[np.bool_]
-) -> dict[str, Any]:
-    for key, value in others.items():
-        if isinstance(value, dict):
-            infos[key] = _overlaid(infos.get(key, {}), value, slots)
-        else:
-            infos.setdefault(key, np.zeros_like(value))[slots] = value[slots]
-    return infos
+def _moved(source: dict[str, Any], target: dict[str, Any], slots: NDArray[Any]) -> dict[str, Any]:
+    """Moves some slots' infos. They are in Gymnasium's form: `_key` says which slots have `key`."""
+    for key, values in source.items():
+        if isinstance(values, dict):
+            target[key] = _moved(values, target.get(key, {}), slots)
+            continue
+        if key not in target:
+            target[key] = np.zeros(values.shape, values.dtype)
+        target[key][slots] = values[slots]
+        values[slots] = 0
+    return target

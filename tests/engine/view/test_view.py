@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -207,3 +208,14 @@ def test_wrong_settings_are_explained(data, hint):
 def test_the_view_loads_nothing_heavy():
     code = "import sys, kumite.engine.view; print({'gymnasium', 'numba', 'cv2'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_game_with_no_known_state_shows_its_picture_alone():
+    unmapped = replace(COUNTING, fields=CORE_FIELDS)
+    row = np.zeros(1, unmapped.row_type)
+    row["phase"] = Phase.FIGHT
+    view = View(unmapped, ViewSettings(scale=True, normalize_reward=True), 0)
+    view.start(row[0], Counting())
+    assert (list(view.observe()), view.reward) == (["frame"], 0)
+    with pytest.raises(UsageError, match="pixels"):
+        View(unmapped, SCRIPT_VIEW, 0)
