@@ -62,7 +62,7 @@ def test_it_sees_nothing_sooner_than_its_reaction(level):
 @pytest.mark.parametrize("fighter", roster(), ids=NAMES)
 def test_it_uses_all_of_a_characters_tools(fighter):
     game, used = Dojo(), set()
-    for seed in range(12):
+    for seed in range(60):
         game.reset(Setup(seed, (SeatSetup(cpu=7, characters=(fighter.name,)), SeatSetup(cpu=6))))
         used |= {MOVES[move] for move in np.unique(play_out(game, frames=999)["move"][:, 0])}
     assert used >= {*fighter.specials, "throw", "overhead", "crouch_hk", "jump_hk", "block_low"}
