@@ -93,6 +93,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (match_id, tag)
         ) WITHOUT ROWID""",
         "CREATE INDEX matches_by_tag ON tags (tag)",
+        """CREATE TABLE achievements (
+            match_id INTEGER NOT NULL REFERENCES matches ON DELETE CASCADE,
+            seat INTEGER NOT NULL,
+            achievement TEXT NOT NULL,
+            frame INTEGER NOT NULL,
+            PRIMARY KEY (match_id, seat, achievement)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE achievement_checks (
+            match_id INTEGER PRIMARY KEY REFERENCES matches ON DELETE CASCADE,
+            definitions TEXT NOT NULL
+        )""",
         """CREATE TABLE tallies (
             facet TEXT NOT NULL,
             game TEXT NOT NULL,
