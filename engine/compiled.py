@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -76,8 +75,6 @@ def _sources_key(module: str) -> str:
     digest = hashlib.sha256(numba.__version__.encode())
     for name in sorted(found):
         digest.update(_source_of(name).encode())
-    if getattr(sys, "frozen", False):  # a frozen app has no sources to read
-        digest.update(str(Path(sys.executable).stat().st_mtime_ns).encode())
     return digest.hexdigest()[:20]
 
 

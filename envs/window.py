@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import time
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from pydantic import TypeAdapter
 from kumite.engine.game import Picture
 from kumite.engine.rows import Rows
 from kumite.engine.spec import GameSpec
+from kumite.processes import launch_of
 
 _CLOSING_SECONDS = 5
 
@@ -23,9 +23,8 @@ class Window:
         self.is_open = True
         self._frame_seconds = 1 / spec.frame_rate
         self._next_frame_at = 0.0
-        self._viewer = subprocess.Popen(
-            [sys.executable, "-m", "kumite.gui.watch"], stdin=subprocess.PIPE
-        )
+        command, options = launch_of("kumite.gui.watch")
+        self._viewer = subprocess.Popen(command, stdin=subprocess.PIPE, **options)
         described = TypeAdapter(GameSpec).dump_python(spec, mode="json")
         self._send(json.dumps({"spec": described, "names": names}).encode())
 

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from kumite.processes import NO_CONSOLE, launch_of
+
 
 def host_command() -> list[str]:
     """The command that runs `kumite.agents.script.host.main`."""
-    return [sys.executable, "-P", "-m", "kumite.agents.script.host"]
+    return launch_of("kumite.agents.script.host").command
 
 
 class HostProcess:
@@ -21,7 +23,7 @@ class HostProcess:
             stderr=subprocess.PIPE,
             env=os.environ | {"PYTHONHASHSEED": str(hash_seed)},
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_CONSOLE,
         )
         assert process.stdin and process.stdout and process.stderr
         self.requests, self.replies = process.stdin, process.stdout

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kumite.errors import EngineError
+from kumite.processes import NO_CONSOLE
 
 START_SECONDS = 120.0
 ANSWER_SECONDS = 20.0
@@ -76,7 +77,7 @@ class Child:
                     stdout=subprocess.PIPE,
                     stderr=log,
                     start_new_session=True,  # Ctrl-C is for Kumite to handle
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                    creationflags=NO_CONSOLE,
                 )
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,15 +1,14 @@
 """Starts a libretro core in a process of its own."""
 
 import json
-import sys
 from pathlib import Path
 
 from kumite.engine.emulated.child import Child
 from kumite.engine.emulated.machine import Machine, work_folder
 from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
-from kumite.engine.libretro import host
 from kumite.engine.roms.diagnosis import RomStatus
 from kumite.engine.roms.unpacking import read_members
+from kumite.processes import launch_of
 
 
 def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
@@ -31,6 +30,6 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
         for seat in ("p1", "p2")
         for name, button in zip(file.pad_inputs, buttons, strict=True)
     }
-    command = [sys.executable, "-I", "-S", host.__file__]
+    command = launch_of("kumite.engine.libretro.host").command
     child = Child(f"The core {core.name}", command, folder, {})
     return Machine(child, "", inputs | file.libretro.inputs)

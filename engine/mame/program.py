@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from kumite.errors import EngineError
+from kumite.processes import NO_CONSOLE
 
 _USUAL_PLACES = (
     "/usr/games/mame",
@@ -58,7 +59,7 @@ def ask_mame(program: Path, *arguments: str) -> str:
             capture_output=True,
             timeout=60,
             check=False,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_CONSOLE,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise EngineError(f"MAME ({program}) does not run: {error}") from error

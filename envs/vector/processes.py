@@ -25,6 +25,7 @@ from kumite.envs.recipe import Recipe
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, Results
 from kumite.errors import EngineError, UsageError
+from kumite.processes import launch_of
 
 _CLOSING_SECONDS = 15
 
@@ -123,8 +124,10 @@ class ProcessVectorEnv(GameVectorEnv):
 def _start_worker() -> subprocess.Popen[bytes]:
     # With this program's import path, a worker finds the modules of the user's own wrappers.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command = [sys.executable, "-P", "-m", "kumite.envs.vector.worker"]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+    command, options = launch_of("kumite.envs.vector.worker")
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, **options
+    )
 
 
 def _stop(workers: list[subprocess.Popen[bytes]]) -> None:

@@ -1,0 +1,40 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import kumite
+from kumite import processes
+
+PACKAGE = Path(kumite.__file__).parent
+
+
+def nodes():
+    for path in PACKAGE.rglob("*.py"):
+        name = path.relative_to(PACKAGE).as_posix()
+        if name != "processes.py" and not name.startswith("resources/"):
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+                yield name, node
+
+
+def test_a_module_runs_whatever_lies_in_the_working_folder(tmp_path):
+    (tmp_path / "typer.py").write_text("raise SystemExit(9)")
+    command, options = processes.launch_of("kumite", "--version")
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, **options)
+    assert done.stdout.startswith(b"kumite ")
+
+
+def test_the_installed_app_runs_modules_in_the_python_beside_it(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "kumite"))
+    program = Path(processes.launch_of("kumite").command[0])
+    assert (program.parent, program.stem) == (tmp_path, "kumite-python")
+
+
+def test_nothing_takes_the_running_program_for_python():
+    uses = [
+        f"{name}:{node.lineno}"
+        for name, node in nodes()
+        if isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.executable"
+    ]
+    assert not uses, "use kumite.processes.launch_of, or kumite.processes.python"
