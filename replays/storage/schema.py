@@ -114,5 +114,40 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             count INTEGER NOT NULL,
             PRIMARY KEY (facet, game, rules_version, player, value, outcome)
         ) WITHOUT ROWID""",
+        """CREATE TABLE tournaments (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            uid TEXT NOT NULL UNIQUE,
+            created TEXT NOT NULL,
+            rules TEXT NOT NULL,
+            rules_version TEXT NOT NULL,
+            finished TEXT
+        )""",
+        """CREATE TABLE entrants (
+            tournament INTEGER NOT NULL REFERENCES tournaments ON DELETE CASCADE,
+            number INTEGER NOT NULL,
+            name TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            source TEXT NOT NULL,
+            frozen TEXT NOT NULL,
+            challenger INTEGER NOT NULL,
+            PRIMARY KEY (tournament, number)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE results (
+            tournament INTEGER NOT NULL REFERENCES tournaments ON DELETE CASCADE,
+            first INTEGER NOT NULL,
+            second INTEGER NOT NULL,
+            pair INTEGER NOT NULL,
+            leg INTEGER NOT NULL,
+            ending TEXT NOT NULL,
+            winner INTEGER,
+            checksum TEXT NOT NULL,
+            detail TEXT NOT NULL,
+            score REAL,
+            stages INTEGER,
+            match_id INTEGER REFERENCES matches ON DELETE SET NULL,
+            UNIQUE (tournament, first, second, pair, leg)
+        )""",
+        "CREATE INDEX results_by_match ON results (match_id)",
     ),
 )
