@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from kumite.engine.game import Game
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import Observation, ViewSettings
+from kumite.engine.view import Observation, View, ViewSettings
 from kumite.errors import AgentError
 
 
@@ -49,7 +49,8 @@ class Controller:
     def __init__(self, name: str) -> None:
         self.name = name
         self.source = name  # the agent spec that gives this controller again
-        # These two are final once it is ready.
+        # These three are final once it is ready.
+        self.characters: tuple[str, ...] = ()  # that it wants, where the match names none
         self.version = ""
         self.settings: ViewSettings | None = None
 
@@ -63,6 +64,14 @@ class Controller:
     def wait_ready(self, seconds: float) -> bool:
         """Raises `AgentError` if it cannot be loaded."""
         return True
+
+    def stop_waiting(self, seconds: float) -> None:
+        """It is not ready in time. One that does not raise here forfeits at its first decision."""
+        message = f"Still loading after {seconds:g} s. Keep loops and waiting out of its top level."
+        raise AgentError(f"Cannot load {self.name}: {located(self.whereabouts(), message)}")
+
+    def follow(self, view: View) -> None:
+        """Its seat's view, for one that needs the reward and flags beside each observation."""
 
     def join(self, game: Game) -> None:
         """The game has been reset. An agent that looks ahead may keep it, to take snapshots."""
@@ -88,10 +97,6 @@ class Controller:
     def overdue(self, seconds: float) -> Forfeit:
         message = f"No action within {seconds:g} s."
         return Forfeit("timeout", located(self.whereabouts(), message))
-
-    def slow_to_load(self, seconds: float) -> AgentError:
-        message = f"Still loading after {seconds:g} s. Keep loops and waiting out of its top level."
-        return AgentError(f"Cannot load {self.name}: {located(self.whereabouts(), message)}")
 
 
 class Policy(Controller, ABC):

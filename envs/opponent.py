@@ -37,9 +37,10 @@ class Opponent:
         self._controller = controller = controller_for(self._controller.source, game.spec)
         controller.launch(game.spec, seat, seat_seed(setup.seed, seat))
         if not controller.wait_ready(START_TIMEOUT):
-            raise controller.slow_to_load(START_TIMEOUT)
+            controller.stop_waiting(START_TIMEOUT)
         self.view = View(game.spec, controller.settings or _NEVER_ASKED, seat)
         self.view.start(game.state(), game, setup.seed)
+        controller.follow(self.view)
         controller.join(game)
 
     def decide(self) -> None:

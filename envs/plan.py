@@ -55,7 +55,7 @@ class Plan:
             opponent, levels = _opposition(spec, settings)
             if settings.opponent is None and Mode.ARCADE in spec.modes:
                 mode = Mode.ARCADE
-            characters = _characters(spec, settings.opponent_characters)
+            characters = chosen_characters(spec, settings.opponent_characters)
             seats.append(SeatSetup(characters=characters))
         free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
         if len(agents) == 1 and not levels and not opponent:
@@ -174,6 +174,10 @@ def _action_space(value: object) -> str:
     return valid[_member("action_space", value, valid)].name
 
 
+def chosen_seat(role: object) -> int | None:
+    return None if role is None else _member("role", role, ROLES)
+
+
 def _chosen_seats(agents: list[dict[str, Any]]) -> list[int]:
     """The first agent's seat, if any role fixes it."""
     seats = {
@@ -186,7 +190,7 @@ def _chosen_seats(agents: list[dict[str, Any]]) -> list[int]:
     return list(seats)
 
 
-def _characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
+def chosen_characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
     names = given if isinstance(given, list | tuple) else [given]
     chosen = [spec.characters[spec.character_index(name)] for name in names if name is not None]
     return tuple(character.name for character in chosen[: spec.characters_per_seat])
@@ -210,7 +214,7 @@ def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
         raise UsageError(f"ultimate_style must be three values, each 1 or 2, not {style!r}.")
     most = max((character.outfits for character in spec.characters), default=1)
     return SeatSetup(
-        characters=_characters(spec, agent["characters"]),
+        characters=chosen_characters(spec, agent["characters"]),
         outfits=checks.whole("outfits", agent["outfits"], 1, most),
         options=_options(spec, options),
     )

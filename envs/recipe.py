@@ -1,5 +1,6 @@
 """All that an environment is made from, checked once. A worker process is sent one of these."""
 
+import os
 import re
 from collections.abc import Mapping
 from copy import copy
@@ -97,7 +98,11 @@ class Recipe:
     def env(self) -> gymnasium.Env[Any, Any]:
         views = self.views
         game_env: GameEnv
-        if len(views) == 1:
+        if address := os.environ.get("KUMITE_SEAT"):  # a match runs this program as an agent
+            from kumite.envs.seated import seated_env
+
+            game_env = seated_env(address, self.settings, views[0])
+        elif len(views) == 1:
             game_env = OnePlayerEnv(self.session())
         else:
             whole = [replace(view, flatten=False) for view in views]
@@ -117,7 +122,7 @@ class Recipe:
             "render_mode": self.settings.render_mode,
             "rank": self.settings.rank,
         }
-        name = re.sub(r"\W", "_", self.entry.spec.id).capitalize()
+        name = re.sub(r"\W", "_", self.settings.game_id).capitalize()
         return EnvSpec(f"kumite/{name}-v0", ENTRY_POINT, kwargs=arguments)
 
     def __getstate__(self) -> dict[str, Any]:

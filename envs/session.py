@@ -23,7 +23,7 @@ from kumite.envs.window import Window
 from kumite.errors import EngineError, UsageError
 
 _STAGE_DONE = int(Flag.STAGE_DONE)
-_FLAG_INFO = [
+FLAG_INFO = [
     {**{str(flag.name).lower(): bool(flags & flag) for flag in Flag}, "env_done": False}
     for flags in range(2 ** len(Flag))
 ]
@@ -137,7 +137,7 @@ class Session:
         flags = view.flags
         if view.done and self._game.state()["winner"] == view.seat:
             flags |= _STAGE_DONE
-        return {**_FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
+        return {**FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
 
     def render(self) -> Picture | None:
         if not self._started:

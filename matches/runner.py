@@ -99,6 +99,8 @@ class Runner(Controls):
         self._game = game = game or cleanup.enter_context(open_game(request.game))
         game.reset(setup)
         self._wait_for(controllers)
+        if (wished := setup_for(request, spec, controllers)) != setup:  # agents chose characters
+            game.reset(setup := wished)
         self._seats = [Seat(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
         self._stop_if_aborted()
         self._header = header_for(game, setup, controllers)
@@ -118,7 +120,7 @@ class Runner(Controls):
                     self._relay(seat, controller, 0)
                     self._stop_if_aborted()
                     if self._watch.read() > deadline:
-                        raise controller.slow_to_load(self.request.start_timeout)
+                        controller.stop_waiting(self.request.start_timeout)
             except AgentError as error:
                 self._relay(seat, controller, 0)
                 if isinstance(error.__cause__, Forfeit):

@@ -36,6 +36,7 @@ class Seat:
         if controller.settings is not None:
             self._view = View(game.spec, controller.settings, index)
             self._view.start(game.state(), game, seed)
+            controller.follow(self._view)
         controller.join(game)
 
     @property

@@ -15,7 +15,7 @@ def setup_for(request: MatchRequest, spec: GameSpec, controllers: Sequence[Contr
     if request.mode not in spec.modes:
         raise unknown(f"{spec.title} mode", request.mode, spec.modes)
     first, second = (
-        SeatSetup(controller.cpu_level, tuple(characters), outfit)
+        SeatSetup(controller.cpu_level, tuple(characters) or _wished(spec, controller), outfit)
         for controller, characters, outfit in zip(
             controllers, request.characters, request.outfits, strict=True
         )
@@ -47,6 +47,13 @@ def header_for(game: Game, setup: Setup, controllers: Sequence[Controller]) -> M
         for seat, controller in enumerate(controllers)
     )
     return MatchHeader(spec, setup, (first, second), row)
+
+
+def _wished(spec: GameSpec, controller: Controller) -> tuple[str, ...]:
+    """An agent may play several games, so the names that this one lacks are passed over."""
+    roster = {character.name.casefold() for character in spec.characters if character.selectable}
+    known = tuple(name for name in controller.characters if name.casefold() in roster)
+    return known[: spec.characters_per_seat]
 
 
 def _character(game: Game, setup: Setup, seat: int) -> str:

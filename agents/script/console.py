@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Iterable
 from typing import Literal
 
 from kumite.agents.controller import Printed
@@ -21,11 +22,18 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\n", " "))
 
 
+def masked(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text
+
+
 class Console:
     """For any thread."""
 
     def __init__(self) -> None:
         self.flood = ""  # which limit was passed
+        self.secrets: list[str] = []  # never shown
         self._lock = threading.Lock()
         self._lines: list[Printed] = []
         self._unfinished: dict[Literal["stdout", "stderr"], bytes] = {"stdout": b"", "stderr": b""}
@@ -49,14 +57,14 @@ class Console:
                 self.flood = f"{MATCH_BYTES // 10**6} MB in one match"
             else:
                 *lines, self._unfinished[stream] = (self._unfinished[stream] + data).split(b"\n")
-                self._lines += (Printed(stream, _shown(line)) for line in lines)
+                self._lines += (Printed(stream, self._shown(line)) for line in lines)
 
     def end_lines(self) -> None:
         """Lets through what was printed with no line end."""
         with self._lock:
             for stream, rest in self._unfinished.items():
                 if rest:
-                    self._lines.append(Printed(stream, _shown(rest)))
+                    self._lines.append(Printed(stream, self._shown(rest)))
                     self._unfinished[stream] = b""
 
     def take(self) -> list[Printed]:
@@ -64,8 +72,10 @@ class Console:
             lines, self._lines = self._lines, []
         return lines
 
+    def masked(self, text: str) -> str:
+        return masked(text, self.secrets)
 
-def _shown(line: bytes) -> str:
-    # A progress bar goes back to the start of its line; only its last state is worth keeping.
-    text = line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace")
-    return printable(text[:_LONGEST_LINE]) + ("…" if len(text) > _LONGEST_LINE else "")
+    def _shown(self, line: bytes) -> str:
+        # A progress bar goes back to the start of its line; only its last state is worth keeping.
+        text = self.masked(line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace"))
+        return printable(text[:_LONGEST_LINE]) + ("…" if len(text) > _LONGEST_LINE else "")

@@ -4,17 +4,18 @@ import json
 import pickle
 import queue
 import re
-import signal
 import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from kumite.agents.controller import Answer, Controller, Forfeit, Printed, located
+from kumite.agents.controller import Answer, Forfeit, Printed, located
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.variables import variables_of
 from kumite.agents.script.console import Console, printable
-from kumite.agents.script.process import HostProcess
-from kumite.agents.script.source import ScriptSource
+from kumite.agents.script.process import HostProcess, exit_text, host_command
 from kumite.agents.script.wire import Kind, message, receive
+from kumite.agents.sourced import Sourced
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
@@ -34,13 +35,10 @@ class _Nonsense:
         return self._shown
 
 
-class Script(Controller):
-    kind = "script"
-
-    def __init__(self, script: ScriptSource) -> None:
-        super().__init__(script.name)
-        self.source = str(script.path)
-        self._script = script
+class Script(Sourced):
+    def __init__(self, source: AgentSource) -> None:
+        super().__init__(source)
+        self._script, self._arguments = source.file, source.manifest.args
         self._process: HostProcess | None = None
         self._console = Console()
         self._replies: queue.SimpleQueue[tuple[Kind, Any] | None] = queue.SimpleQueue()
@@ -51,8 +49,10 @@ class Script(Controller):
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._spec = spec
+        variables, self._console.secrets = variables_of(self._source)
+        command = host_command(self._source.python())
         try:
-            self._process = process = HostProcess(hash_seed=seed)
+            self._process = process = HostProcess(command, variables, hash_seed=seed)
         except OSError as error:
             raise AgentError(f"Cannot start a process for {self.name}: {error}.") from error
         # A pipe can block at any time, so each has a thread.
@@ -63,7 +63,8 @@ class Script(Controller):
         ):
             self._threads.append(threading.Thread(target=pump, args=(pipe,), daemon=True))
             self._threads[-1].start()
-        self._requests.put(message(Kind.LOAD, pickle.dumps((str(self._script.script), seed))))
+        order = (str(self._script), self._arguments, seed)
+        self._requests.put(message(Kind.LOAD, pickle.dumps(order)))
 
     def wait_ready(self, seconds: float) -> bool:
         if self.settings is not None:
@@ -72,10 +73,7 @@ class Script(Controller):
             reply = self._reply(Kind.READY, seconds)
             if reply is None:
                 return False
-            view, files = reply
-            settings = _default_view(self._spec).changed(view).changed(self._script.view)
-            Layout(self._spec, settings, 0)
-            self.version = self._script.content_hash(map(Path, files), _differences(settings))
+            settings, self.version = self._settle(*reply)
         except (Forfeit, UsageError, OSError) as error:
             raise AgentError(f"Cannot load {self.name}: {error}") from error
         self.settings = settings
@@ -101,7 +99,7 @@ class Script(Controller):
         return self._console.take()
 
     def whereabouts(self) -> str:
-        return self._busy_at or printable(self._script.script.name)
+        return self._busy_at or printable(self._script.name)
 
     def close(self) -> None:
         if self._process is not None:
@@ -111,6 +109,12 @@ class Script(Controller):
             for thread in self._threads:
                 thread.join(_LAST_WORDS_SECONDS)
             self._console.end_lines()
+
+    def _settle(self, declared: Any, files: list[str]) -> tuple[ViewSettings, str]:
+        """Its settings and version, from the `VIEW` that it declared and the files that it read."""
+        settings = _default_view(self._spec).changed(declared).changed(self._manifest.view)
+        Layout(self._spec, settings, 0)
+        return settings, self._version_of(settings, map(Path, files))
 
     def _reply(self, expected: Kind, seconds: float) -> Any:
         assert self._process is not None
@@ -130,7 +134,7 @@ class Script(Controller):
             raise self._death()
         kind, parts = reply
         if kind is Kind.FAILED:
-            summary, report = parts
+            summary, report = map(self._console.masked, parts)
             lines = map(printable, report.splitlines())
             raise Forfeit("crash", printable(summary), "\n".join(lines))
         if kind is not expected:
@@ -141,15 +145,13 @@ class Script(Controller):
         assert self._process is not None
         code = self._process.exit_code(_LAST_WORDS_SECONDS)
         self.close()
-        cause = "stopped answering" if code is None else f"exited with code {code}"
-        if code is not None and code < 0:
-            cause = f"was ended by signal {-code} ({signal.strsignal(-code)})"
+        cause = "stopped answering" if code is None else exit_text(code)
         # After a fault in compiled code, Python's last words name the line.
         last_words = self._stray_tail.decode(errors="replace").partition("most recent call first")
         places = (
             f"{Path(file).name}, line {line}"
             for file, line in _FATAL_PLACE.findall(last_words[2])
-            if Path(file).is_relative_to(self._script.script.parent)
+            if Path(file).is_relative_to(self._script.parent)
         )
         place = printable(next(places, self.whereabouts()))
         return Forfeit("crash", located(place, f"The script's process {cause}."))
@@ -202,10 +204,3 @@ def _default_view(spec: GameSpec) -> ViewSettings:
     """The state; or for a game whose state is unknown, the picture."""
     has_state = any(field.group != "hidden" for field in spec.fields)
     return SCRIPT_VIEW if has_state else SCRIPT_VIEW.changed({"frame_shape": (0, 0, 0)})
-
-
-def _differences(settings: ViewSettings) -> str:
-    """Only what is not the default, so that a new setting does not change every agent's hash."""
-    defaults = SCRIPT_VIEW.to_json()
-    changed = {key: value for key, value in settings.to_json().items() if value != defaults[key]}
-    return json.dumps(changed, sort_keys=True)

@@ -26,6 +26,15 @@ _PIECE = 500  # bytes; every system writes this much to a pipe in one go
 _LOOK_SECONDS = 0.05
 
 
+class _Unpickler(pickle.Unpickler):
+    """Reads NumPy 2's arrays in an agent's own Python, which may have NumPy 1."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if np.__version__.startswith("1."):
+            module = module.replace("numpy._core", "numpy.core")
+        return super().find_class(module, name)
+
+
 class _Channel:
     """Takes the standard streams for itself, so nothing that a script does can garble them."""
 
@@ -42,7 +51,7 @@ class _Channel:
         received = receive(self._from_app, longest=2**32)
         if received is None:
             os._exit(0)
-        return pickle.loads(received[1])
+        return _Unpickler(io.BytesIO(received[1])).load()
 
     def send(self, kind: Kind, payload: bytes) -> None:
         with self._lock:
@@ -82,7 +91,8 @@ class _Output(io.RawIOBase):
 class _Host:
     def __init__(self) -> None:
         self._channel = _Channel()
-        path, self._seed = self._channel.receive()
+        path, arguments, self._seed = self._channel.receive()
+        sys.argv = [path, *arguments]
         self._code = UserCode(Path(path))
         self._busy = True
         self._act_frame: FrameType | None = None

@@ -43,7 +43,6 @@ class UserCode:
     def load(self) -> tuple[Callable[[Any], object], object]:
         """Runs the file, and returns its `act` and its `VIEW`."""
         os.chdir(self._script.parent)
-        sys.argv = [str(self._script)]
         sys.path.insert(0, str(self._script.parent))
         sys.path_hooks.insert(0, self._finder)
         sys.path_importer_cache.clear()

@@ -4,24 +4,57 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from kumite.processes import NO_CONSOLE, launch_of
 
+# Lends another Python this package alone: the libraries beside it are built for this one.
+_GUEST_START = """
+import sys
+if sys.version_info < (3, 10):
+    sys.exit("This agent needs Python 3.10 or newer, not " + sys.version.split()[0] + ".")
+from importlib import util
+sys.path[:] = filter(None, sys.path)
+sys.dont_write_bytecode = True
+spec = util.spec_from_file_location("kumite", sys.argv[1])
+sys.modules["kumite"] = util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["kumite"])
+from kumite.agents.script.host import main
+main()
+"""
 
-def host_command() -> list[str]:
-    """The command that runs `kumite.agents.script.host.main`."""
-    return launch_of("kumite.agents.script.host").command
+
+
+def host_command(python: str | None = None) -> list[str]:
+    """The command that runs `kumite.agents.script.host.main`, in this Python or another."""
+    if python is None:
+        return launch_of("kumite.agents.script.host").command
+    return [python, "-c", _GUEST_START, str(Path(__file__).parents[2] / "__init__.py")]
+
+
+def exit_text(code: int) -> str:
+    if code < 0:
+        return f"was ended by signal {-code} ({signal.strsignal(-code)})"
+    return f"exited with code {code}"
 
 
 class HostProcess:
-    def __init__(self, hash_seed: int) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        hash_seed: int,
+        folder: Path | None = None,
+    ) -> None:
         self._process = process = subprocess.Popen(
-            host_command(),
+            command,
+            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONHASHSEED": str(hash_seed)},
+            env=os.environ | {"PYTHONHASHSEED": str(hash_seed), **variables},
             start_new_session=True,
             creationflags=NO_CONSOLE,
         )
@@ -40,6 +73,9 @@ class HostProcess:
         with suppress(subprocess.TimeoutExpired):
             return self._process.wait(seconds) if seconds else self._process.poll()
         return None
+
+    def wait(self) -> int:
+        return self._process.wait()
 
     def kill(self) -> None:
         if self._leash is not None:

@@ -11,7 +11,7 @@ _HEAD = struct.Struct("<BI")
 
 
 class Kind(IntEnum):
-    LOAD = 1  # the script's path and its seed
+    LOAD = 1  # the script's path, its arguments and its seed
     OBSERVATION = 2
     STDOUT = 3
     STDERR = 4

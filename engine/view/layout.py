@@ -146,7 +146,7 @@ def _field_entry(field: Field, path: Path, column: int, settings: ViewSettings) 
 
 
 def _state_entries(spec: GameSpec, settings: ViewSettings, seat: int) -> Iterator[Entry]:
-    owners = ("P1", "P2")
+    owners = ("P2", "P1") if settings.relabels(seat) else ("P1", "P2")
     if settings.role_relative:
         owners = ("opp", "own") if seat else ("own", "opp")
     for field in spec.fields:

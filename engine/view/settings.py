@@ -34,6 +34,8 @@ class ViewSettings:
     sound: bool = False
     delay: int = 0  # in frames
     plain: bool = False  # the state as Python ints and names, for scripts
+    role: str = ""  # "P1" or "P2": the label of the seat's own fighter, whichever seat it is
+    mirror: bool = False  # in the seat that is not `role`, left and right are exchanged
 
     # The wrappers, in the order in which they apply.
     no_op_max: int = 0
@@ -64,11 +66,17 @@ class ViewSettings:
             raise UsageError("stack_actions above 1 needs add_last_action=True.")
         if self.plain and self.scale:
             raise UsageError("scale works on arrays, so it needs plain=False.")
+        if self.mirror and (self.extras or not self.role):
+            raise UsageError("mirror needs a role, and works on the picture and `side`: no extras.")
 
     @property
     def period(self) -> int:
         """Frames from one decision to the next."""
         return self.step_ratio * self.repeat_action
+
+    def relabels(self, seat: int) -> bool:
+        """Whether the seat is not the one that `role` names."""
+        return self.role not in ("", f"P{seat + 1}")
 
     def to_json(self) -> dict[str, Any]:
         """Data for `json.dumps` or TOML, which has no null: no pixels is `frame_shape = false`."""
@@ -102,6 +110,8 @@ def _checked(name: str, value: Any) -> object:
     match name:
         case "action_space":
             return checks.one_of(name, value, ACTION_SPACES)
+        case "role" if value != "":
+            return checks.one_of(name, value, ("p1", "p2")).upper()
         case "frame_shape" if value is None or value is False:
             return None
         case "frame_shape" | "resize":

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.game import FrameShape, Picture, Sound
+from kumite.engine.pad import mirrored
 from kumite.engine.rows import Flag, Phase, Row, Rows, as_table
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view import senses
@@ -87,6 +88,7 @@ class View:
         self._outcome = slice(column_of(spec, "phase"), column_of(spec, "reward") + 1)
         sound = self.layout.find(Source.SOUND)
         self._silence = np.zeros(sound.shape, np.int16) if sound else None
+        self._mirrored = settings.mirror and settings.relabels(seat)
         self._clear(0)
 
     def start(self, row: Row, screen: Screen, seed: int = 0) -> None:
@@ -134,6 +136,13 @@ class View:
         return self._encoder.encode(self._shown.row, others)
 
     @property
+    def row(self) -> Row:
+        """The state that `observe` shows."""
+        assert self._shown is not None, "nothing is due yet"
+        row: Row = self._shown.row.view(self.spec.row_type)[0]
+        return row
+
+    @property
     def game_reward(self) -> int:
         """The game's own reward for this seat since the decision before."""
         return -self._points if self.seat else self._points
@@ -150,7 +159,8 @@ class View:
         numbers = self.actions.read(action)
         if self._frame is not None:  # a late answer must not be held through the next intro
             self._acted = self._acted[len(numbers) :] + numbers
-            self.pad = self.actions.pads[numbers]
+            pad = self.actions.pads[numbers]
+            self.pad = mirrored(pad) if self._mirrored else pad
         return self.pad
 
     def memory(self) -> dict[str, Any]:
@@ -209,7 +219,15 @@ class View:
             picture = screen.draw(rows[-1], shape) if self._draws_rows else screen.picture(shape)
             if any(self.settings.resize):
                 picture = senses.resized(picture, self.settings.resize)
-        return _Glimpse(table[-1], picture, self._heard)
+        glimpse = _Glimpse(table[-1], picture, self._heard)
+        return self._in_a_mirror(glimpse) if self._mirrored else glimpse
+
+    def _in_a_mirror(self, glimpse: _Glimpse) -> _Glimpse:
+        row = glimpse.row.copy()
+        if self.spec.has("side"):
+            row[column_of(self.spec, "side") :][:2] ^= 1
+        picture, sound = (None if part is None else part[:, ::-1].copy() for part in glimpse[1:])
+        return _Glimpse(row, picture, sound)
 
     def _show(self, glimpse: _Glimpse) -> None:
         self._shown = glimpse

@@ -106,7 +106,7 @@ def test_when_both_fail_nobody_wins(tmp_path, second):
         ("", "has no function named act"),
         ("def act(): pass", "must take one argument"),
         ("async def act(o): pass", "must not be async"),
-        ("import sys\nsys.exit('no weights')", "bot.py, line 2: The script exited"),
+        ("import sys\nsys.exit('no weights')\nact = id", "bot.py, line 2: The script exited"),
         ("import os\nos._exit(3)", "exited with code 3"),
         ("while True: print(1)", "Printed more than 1000 KB while loading"),
         ("\0\0", "null bytes"),

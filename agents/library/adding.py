@@ -1,0 +1,87 @@
+"""Puts an agent in the library, from whatever the user has."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from kumite.agents.library import package, shelf, submission
+from kumite.agents.library.downloads import Progress, share_sources
+from kumite.agents.library.source import AgentSource, source_of
+from kumite.agents.library.variables import forget_secrets
+from kumite.errors import UsageError
+
+SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
+
+
+def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None) -> shelf.Entry:
+    """`choices` are keys of an `agent.toml`, and win over the agent's own."""
+    if "name" in choices:
+        shelf.checked_name(choices["name"])
+    choices = choices | _absolute_paths(choices)
+    path = Path(spec).expanduser()
+    suffix = path.suffix.casefold() if path.is_file() else ""
+    with shelf.staging() as folder:
+        if suffix == package.SUFFIX:
+            table = package.unpack(path, folder, progress)
+            wish = table.get("name") or path.stem
+        elif suffix in submission.SUFFIXES:
+            table = submission.read_submission(path)
+            wish = _short_name(table["image"])
+        else:
+            source = source_of(spec)
+            if source is None:
+                raise UsageError(f"There is no file {spec!r}. For an image, write docker:{spec}.")
+            _refuse_twice(source, choices)
+            table = _pointing_to(source)
+            wish = _short_name(source.name) if source.folder is None else source.name
+        table |= {"name": shelf.free_name(wish)} | choices
+        progress("Adding it to the library", -1)
+        return shelf.shelve(folder, table, _check)
+
+
+def remove(entry: shelf.Entry) -> Path | None:
+    """Returns where the files now are that the library held for it, if any. Images stay."""
+    kept = shelf.remove(entry)
+    if entry.source is not None:
+        forget_secrets(entry.source)
+    return kept
+
+
+def _check(source: AgentSource) -> None:
+    """Whatever can be found wrong without running the agent."""
+    source.python()
+    share_sources(source)
+    if source.kind == "sb3":
+        from kumite.agents.models.sb3 import config_of
+
+        config_of(source)
+
+
+def _absolute_paths(choices: dict[str, Any]) -> dict[str, str]:
+    paths = {key: Path(choices[key]).expanduser() for key in ("config", "python") if key in choices}
+    if "python" in paths and not paths["python"].exists():
+        paths["python"] = Path(shutil.which(choices["python"]) or paths["python"])
+    return {key: str(path.absolute()) for key, path in paths.items()}
+
+
+def _refuse_twice(source: AgentSource, choices: dict[str, Any]) -> None:
+    """Under a name of the user's choosing it may well come again, with other settings."""
+    if "name" in choices:
+        return
+    for entry in shelf.entries():
+        if (other := entry.source) and _body(other) == _body(source):
+            raise UsageError(
+                f"It is in the library already, as {entry.name!r}. To add it again, give it a name."
+            )
+
+
+def _body(source: AgentSource) -> tuple[object, ...]:
+    return source.file, source.manifest.image, source.manifest.args
+
+
+def _pointing_to(source: AgentSource) -> dict[str, Any]:
+    return {"link": str(source.folder)} if source.folder else source.manifest.given()
+
+
+def _short_name(name: str) -> str:
+    return name.partition("@")[0].rpartition("/")[2].removesuffix(":latest")

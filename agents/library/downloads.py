@@ -1,0 +1,88 @@
+"""The files that an image finds under `/sources`. They are fetched only when the user says so."""
+
+import base64
+import http.client
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+from urllib.parse import unquote, urlsplit
+
+from kumite.agents.library.content import SOURCES
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.variables import filled
+from kumite.agents.script.console import masked, printable
+from kumite.errors import AgentError
+
+# A stage, and how much of it is done (below 0 if that is unknown). It may raise to cancel.
+Progress: TypeAlias = Callable[[str, float], None]
+
+MOST_BYTES = 8 * 2**30
+_SILENT_SECONDS = 30
+
+
+def sources_folder(source: AgentSource) -> Path:
+    assert source.folder is not None  # only a manifest names sources
+    return source.folder / SOURCES
+
+
+def missing_sources(source: AgentSource) -> dict[str, str]:
+    """File names, and their addresses with no secret filled in."""
+    return {
+        name: address
+        for name, address in source.manifest.sources.items()
+        if not (sources_folder(source) / name).is_file()
+    }
+
+
+def downloaded_files(source: AgentSource) -> list[Path]:
+    if missing := missing_sources(source):
+        raise AgentError(
+            f"{source.name} needs {printable(', '.join(missing))}, which is not downloaded yet. "
+            "Allow that with `kumite agent fetch`, or on the Agents page."
+        )
+    return [sources_folder(source) / name for name in source.manifest.sources]
+
+
+def fetch_sources(source: AgentSource, progress: Progress) -> None:
+    for name, written in missing_sources(source).items():
+        address, secrets = filled(source, written)
+        path = sources_folder(source) / name
+        unfinished = path.with_name(f".{path.name}.part")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _download(address, unfinished, f"Downloading {name}", progress)
+            unfinished.replace(path)
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            cause = printable(masked(str(error), secrets))
+            raise AgentError(f"Cannot download {name} from {printable(written)}: {cause}") from None
+        finally:
+            unfinished.unlink(missing_ok=True)
+    share_sources(source)
+
+
+def share_sources(source: AgentSource) -> None:
+    """The agent is user 1000, who need not be the files' owner."""
+    if source.manifest.sources and (folder := sources_folder(source)).is_dir():
+        for path in (folder, *folder.rglob("*")):
+            if not path.is_symlink():
+                path.chmod(0o755 if path.is_dir() else 0o644)
+
+
+def _download(address: str, path: Path, stage: str, progress: Progress) -> None:
+    parts = urlsplit(address)
+    login, _, host = parts.netloc.rpartition("@")
+    request = urllib.request.Request(parts._replace(netloc=host).geturl())
+    if login:  # a redirection, which may lead to another host, does not carry it on
+        pair = unquote(login if ":" in login else f"{login}:").encode()
+        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair).decode()}")
+    progress(stage, -1)
+    with urllib.request.urlopen(request, timeout=_SILENT_SECONDS) as reply, path.open("wb") as file:
+        length = int(reply.headers.get("Content-Length") or 0)
+        while data := reply.read1(2**20):
+            file.write(data)
+            if max(length, file.tell()) > MOST_BYTES:
+                raise ValueError(f"it is larger than {MOST_BYTES // 2**30} GB.")
+            progress(stage, file.tell() / length if length else -1)
+        if file.tell() < length:
+            raise ValueError("the download was cut off.")

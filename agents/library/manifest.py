@@ -1,0 +1,145 @@
+"""`agent.toml`, which says what an agent's folder holds and how it is run."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from kumite.agents.library.files import folded, read_text
+from kumite.errors import AgentError, unknown
+
+MANIFEST = "agent.toml"
+LONGEST_NAME = 80
+BODIES = ("script", "model", "image", "link")
+PATH_KEYS = ("script", "model", "link", "config")
+_FORMAT = 1
+_IMAGE = re.compile(r"[A-Za-z0-9][\w.\-/:@]*", re.ASCII)
+_NOT_IN_FILE_NAMES = re.compile(r'[\\:*?"<>|\x00-\x1f]')
+
+
+def is_inner_path(name: str) -> bool:
+    """Whether it stays within the folder that it is joined to, on every system."""
+    return not _NOT_IN_FILE_NAMES.search(name) and all(part.strip(". ") for part in name.split("/"))
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    format: int = _FORMAT
+    name: str = Field(default="", max_length=LONGEST_NAME)
+    owner: str = Field(default="", max_length=LONGEST_NAME)
+    description: str = Field(default="", max_length=500)
+    games: list[str] = []  # none means any that it fits
+    characters: list[str] = []  # unless the match names others
+
+    # At most one of these four; with none, the script is `agent.py`.
+    script: str = ""
+    model: str = ""
+    image: str = ""
+    link: str = ""  # another agent's folder, whose keys hold unless they are set here
+
+    view: dict[str, Any] = {}
+    config: str = ""  # the YAML that trained a Stable-Baselines3 model
+    deterministic: bool = False  # a model takes its likeliest action
+    python: str = ""
+    command: list[str] = []  # in place of an image's entry point
+    args: list[str] = []
+    env: dict[str, str] = {}
+    sources: dict[str, str] = {}  # file names and their addresses
+    stand_in: bool = False
+    mirror: bool = False
+
+    @field_validator("name", "owner", "description", "python", "image", *PATH_KEYS, mode="before")
+    @classmethod
+    def _stripped(cls, value: object) -> object:
+        return value.strip() if isinstance(value, str) else value
+
+    @field_validator("image")
+    @classmethod
+    def _is_an_image(cls, image: str) -> str:
+        if image and (not _IMAGE.fullmatch(image) or ".." in image):
+            raise ValueError(f"{image!r} is not an image's name, such as me/fighter:latest")
+        return image
+
+    @field_validator("env")
+    @classmethod
+    def _are_variables(cls, variables: dict[str, str]) -> dict[str, str]:
+        for name in variables:
+            if not name or "=" in name:
+                raise ValueError(f"{name!r} is not a variable's name")
+        return variables
+
+    @field_validator("sources")
+    @classmethod
+    def _are_downloads(cls, sources: dict[str, str]) -> dict[str, str]:
+        for name, address in sources.items():
+            if not is_inner_path(name):
+                raise ValueError(f"{name!r} is not a file name within /sources")
+            if not address.casefold().startswith(("http://", "https://")):
+                raise ValueError(f"the address of {name} must start with https:// or http://")
+        return sources
+
+    @model_validator(mode="after")
+    def _is_one_agent(self) -> Self:
+        if len(bodies := [key for key in BODIES if getattr(self, key)]) > 1:
+            raise ValueError(f"an agent has only one of {' and '.join(bodies)}")
+        paths = (getattr(self, key) for key in (*PATH_KEYS, "python"))
+        texts = (*paths, *self.command, *self.args, *self.env, *self.env.values())
+        if any("\0" in text for text in texts):
+            raise ValueError("a value holds a null character")
+        return self
+
+    def given(self) -> dict[str, Any]:
+        """The keys that were set, and their values."""
+        return self.model_dump(exclude_unset=True)
+
+
+def checked_manifest(table: dict[str, Any], origin: object) -> Manifest:
+    if isinstance(table.get("format"), int) and table["format"] > _FORMAT:
+        raise AgentError(f"{origin} is for a newer Kumite. Upgrade Kumite.")
+    try:
+        return Manifest.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "extra_forbidden":
+            fault = str(unknown("key", first["loc"][0], Manifest.model_fields))
+        else:
+            place = ".".join(map(str, first["loc"]))
+            fault = f"{place}: {first['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
+        raise AgentError(f"{origin}: {fault}") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return dict(folded(tomllib.loads(read_text(path))))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise AgentError(f"{path} is not valid TOML: {error}.") from error
+
+
+def read_manifest(path: Path) -> Manifest:
+    table = read_toml(path)
+    if "view" in table:
+        table["view"] = folded(table["view"])
+    return checked_manifest(table, path)
+
+
+def manifest_text(table: dict[str, Any]) -> bytes:
+    try:
+        return tomli_w.dumps({"format": _FORMAT} | table).encode()
+    except UnicodeError as error:
+        raise AgentError("A path or name of this agent is not valid Unicode. Rename it.") from error
+
+
+def write_manifest(path: Path, table: dict[str, Any]) -> None:
+    """Whole or not at all."""
+    text = manifest_text(checked_manifest(table, "The agent").given())
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        unfinished.write_bytes(text)
+        unfinished.replace(path)
+    except OSError as error:
+        raise AgentError(f"Cannot write {path}: {error.strerror}.") from error

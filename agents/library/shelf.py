@@ -1,0 +1,149 @@
+"""The library: one folder in the home folder for each agent that has a name of its own.
+
+An agent that is added from the user's files only points to them, so an edit counts at once.
+"""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from kumite.agents.builtin import BUILT_IN
+from kumite.agents.library.files import beside
+from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, read_manifest, write_manifest
+from kumite.agents.library.source import AgentSource, source_at
+from kumite.agents.script.console import printable
+from kumite.errors import AgentError, KumiteError, UsageError, unknown
+from kumite.home import home
+
+_LIKE_ANOTHER_SPEC = re.compile(
+    r"(cpu|human)$|(cpu|docker|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    folder: Path
+    source: AgentSource | None  # None with a problem
+    problem: str = ""
+
+    def usable(self) -> AgentSource:
+        if self.source is None:
+            raise AgentError(f"Cannot load {self.name}: {self.problem}")
+        return self.source
+
+
+def library_folder() -> Path:
+    return home() / "agents"
+
+
+def entries() -> list[Entry]:
+    """By name. One whose files are faulty or gone is listed with its problem."""
+    try:
+        folders = sorted(library_folder().iterdir())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise AgentError(f"Cannot read {library_folder()}: {error.strerror}.") from error
+    found = (_entry(path) for path in folders if path.is_dir() and not path.name.startswith("."))
+    return sorted(found, key=lambda entry: entry.name.casefold())
+
+
+def find(name: str) -> Entry | None:
+    wanted = name.strip().casefold()
+    return next((entry for entry in entries() if entry.name.casefold() == wanted), None)
+
+
+def named(name: str) -> Entry:
+    if entry := find(name):
+        return entry
+    if name.strip().casefold() in BUILT_IN:
+        raise UsageError(f"{name} is built in. Only an agent that you added can be changed.")
+    raise unknown("library agent", name, (entry.name for entry in entries()))
+
+
+def checked_name(name: str, keeper: Entry | None = None) -> str:
+    """A name that no other agent has, and that reads as nothing else on a command line."""
+    name = name.strip()
+    if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
+        raise UsageError(f"An agent's name is one line of 1 to {LONGEST_NAME} characters.")
+    if name.casefold() in BUILT_IN or _LIKE_ANOTHER_SPEC.match(name):
+        raise UsageError(f"{name!r} would read as a built-in agent or a path. Choose another name.")
+    if (other := find(name)) and other.folder != (keeper and keeper.folder):
+        raise UsageError(f"The library already has an agent named {other.name!r}. Choose another.")
+    return name
+
+
+def free_name(wish: str) -> str:
+    """The wish, or the nearest to it that `checked_name` takes."""
+    stem = printable(wish).strip()[: LONGEST_NAME - 10] or "agent"
+    if _LIKE_ANOTHER_SPEC.match(f"{stem} 2"):
+        stem = f"agent {stem}"
+    taken = {*BUILT_IN, *(entry.name.casefold() for entry in entries())}
+    names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
+    return next(n for n in names if n.casefold() not in taken and not _LIKE_ANOTHER_SPEC.match(n))
+
+
+@contextmanager
+def staging() -> Iterator[Path]:
+    """A hidden folder to fill for `shelve`. Whatever is left of it is removed."""
+    try:
+        library_folder().mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=library_folder()) as parent:
+            (folder := Path(parent).resolve() / "agent").mkdir()
+            yield folder
+    except OSError as error:
+        raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
+
+
+def shelve(staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None]) -> Entry:
+    """Puts a folder from `staging` in the library, whole or not at all."""
+    name = checked_name(table["name"])
+    write_manifest(staged / MANIFEST, table | {"name": name})
+    check(source_at(staged))
+    # Records go by the folder, so that they outlast a change of name, and pass to no other agent.
+    stem = "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"
+    folder = staged.rename(library_folder() / f"{stem}-{staged.parent.name[1:7]}")
+    return _entry(folder)
+
+
+def update(entry: Entry, **changes: Any) -> Entry:
+    path = beside(entry.folder, MANIFEST)
+    table = read_manifest(path).given() if path else {}
+    write_manifest(path or entry.folder / MANIFEST, table | changes)
+    return _entry(entry.folder)
+
+
+def rename(entry: Entry, name: str) -> Entry:
+    return update(entry, name=checked_name(name, entry))
+
+
+def remove(entry: Entry) -> Path | None:
+    """Deletes no file but the entry's own manifest. Returns where its other files now are."""
+    folder = entry.folder
+    try:
+        if not folder.is_symlink() and [path.name for path in folder.iterdir()] == [MANIFEST]:
+            shutil.rmtree(folder)
+            return None
+        (kept := home() / "removed-agents").mkdir(exist_ok=True)
+        places = (kept / f"{folder.name}{f'-{n}' if n else ''}" for n in count())
+        return folder.rename(next(place for place in places if not place.exists()))
+    except OSError as error:
+        raise AgentError(f"Cannot remove {entry.name}: {error.strerror}.") from error
+
+
+def _entry(folder: Path) -> Entry:
+    try:
+        source = source_at(folder)
+    except (KumiteError, OSError) as error:
+        name = folder.name
+        with suppress(KumiteError):
+            name = read_manifest(folder / MANIFEST).name or name
+        return Entry(printable(name), folder, None, str(error))
+    return Entry(source.name, folder, source)

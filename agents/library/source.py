@@ -1,0 +1,152 @@
+"""What an agent is made of, from a file, a folder or an image's name."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from kumite.agents.library.content import defines_act
+from kumite.agents.library.files import beside
+from kumite.agents.library.manifest import (
+    BODIES,
+    MANIFEST,
+    PATH_KEYS,
+    Manifest,
+    checked_manifest,
+    read_manifest,
+)
+from kumite.agents.script.console import printable
+from kumite.errors import AgentError, UsageError
+
+Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image"]
+
+IMAGE_PREFIX = "docker:"
+MODEL_KINDS: dict[str, Kind] = {".onnx": "onnx", ".zip": "sb3"}
+_PYTHONS_IN_A_FOLDER = ("bin/python", "Scripts/python.exe", "python.exe")
+
+
+@dataclass(frozen=True)
+class AgentSource:
+    name: str
+    spec: str  # gives this agent again, from any working folder
+    manifest: Manifest  # with its link followed, and its paths absolute
+    folder: Path | None = None  # that holds its files, if it is a folder
+    own_folder: Path | None = None  # the one that `spec` names, which may only link to `folder`
+
+    @property
+    def file(self) -> Path:
+        """The script or the model."""
+        return Path(self.manifest.script or self.manifest.model)
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.manifest.image:
+            return "image"
+        if self.manifest.model:
+            return MODEL_KINDS[self.file.suffix.casefold()]
+        return "script" if defines_act(self.file) else "program"
+
+    @property
+    def config(self) -> Path | None:
+        """A model's YAML. Of those beside it, only one of its own name can be known to be its."""
+        if self.manifest.config:
+            return Path(self.manifest.config)
+        names = (self.file.stem.casefold() + end for end in (".yaml", ".yml"))
+        return next(filter(None, (beside(self.file.parent, name) for name in names)), None)
+
+    def plays(self, game_id: str) -> bool:
+        return not self.manifest.games or game_id in map(str.casefold, self.manifest.games)
+
+    def python(self) -> str | None:
+        """The interpreter that it names."""
+        named = self.manifest.python
+        if not named:
+            return None
+        # Not resolved: a virtual environment's Python is a link to the system's.
+        path = (self.folder or self.file.parent) / Path(named.replace("\\", "/")).expanduser()
+        for candidate in (path, *(path / name for name in _PYTHONS_IN_A_FOLDER)):
+            if candidate.is_file():
+                return str(candidate)
+        if found := shutil.which(named):
+            return found
+        raise AgentError(
+            f"{self.name} names the Python {named}, which is not there. "
+            f"Set `python` in its {MANIFEST} to an interpreter or a virtual environment's folder."
+        )
+
+
+def source_of(spec: str) -> AgentSource | None:
+    """For an image or a path. None if `spec` could only be a name."""
+    if spec.strip().casefold().startswith(IMAGE_PREFIX):
+        return _from_image(spec.strip()[len(IMAGE_PREFIX) :].strip())
+    try:
+        path = Path(spec).expanduser()
+        exists = bool(spec.strip()) and path.exists()
+    except (OSError, RuntimeError) as error:
+        raise UsageError(f"Cannot read the agent {spec!r}: {error}") from error
+    if exists:
+        return source_at(path)
+    if path.suffix or len(path.parts) > 1:
+        raise UsageError(f"There is no agent at {path.absolute()}. Check the path.")
+    return None
+
+
+def source_at(given: Path) -> AgentSource:
+    path = given.resolve()
+    if path.name.casefold() == MANIFEST:
+        path = path.parent
+    if path.is_dir():
+        return _from_folder(path)
+    suffix = path.suffix.casefold()
+    if suffix != ".py" and suffix not in MODEL_KINDS:
+        raise UsageError(
+            f"{path} is not an agent. Give a .py script, an .onnx policy, a Stable-Baselines3 "
+            f".zip or a folder with an {MANIFEST}. For an exported agent or a submission "
+            "manifest, run `kumite agent add` on it first."
+        )
+    manifest = Manifest.model_validate({"script" if suffix == ".py" else "model": str(path)})
+    return AgentSource(printable(path.stem), str(path), manifest)
+
+
+def _from_image(image: str) -> AgentSource:
+    if not image:
+        raise UsageError("docker: needs an image's name after it, as in docker:me/fighter:latest.")
+    try:
+        manifest = checked_manifest({"image": image}, "The agent")
+    except AgentError as error:
+        raise UsageError(str(error)) from error
+    return AgentSource(image, IMAGE_PREFIX + image, manifest)
+
+
+def _from_folder(own_folder: Path) -> AgentSource:
+    folder, table = own_folder, _table_in(own_folder)
+    if link := table.pop("link", ""):
+        folder = Path(link)
+        if not folder.is_dir():
+            raise AgentError(f"{folder} is gone. Put it back, or add the agent from its new place.")
+        table = _table_in(folder) | table
+        if table.get("link"):
+            raise AgentError(f"{own_folder} links to {folder}, which is itself only a link.")
+    if not any(map(table.get, BODIES)):
+        table["script"] = str(folder / "agent.py")
+    manifest = checked_manifest(table, folder / MANIFEST)
+    name = printable(manifest.name or own_folder.name)
+    source = AgentSource(name, str(own_folder), manifest, folder, own_folder)
+    if not manifest.image and not source.file.is_file():
+        raise AgentError(
+            f"{source.file.parent} has no {source.file.name}. Add it, or name the agent's file in "
+            f'{folder / MANIFEST}: script = "my_bot.py", or model = "policy.onnx".'
+        )
+    if manifest.model and source.file.suffix.casefold() not in MODEL_KINDS:
+        raise AgentError(f"{folder / MANIFEST}: model must be an .onnx or a .zip file.")
+    return source
+
+
+def _table_in(folder: Path) -> dict[str, Any]:
+    path = beside(folder, MANIFEST)
+    table = read_manifest(path).given() if path else {}
+    for key in PATH_KEYS:
+        if table.get(key):
+            table[key] = str((folder / table[key].replace("\\", "/")).resolve())
+    return table

@@ -1,0 +1,1 @@
+"""Trained policies: ONNX and Stable-Baselines3."""

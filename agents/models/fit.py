@@ -1,0 +1,60 @@
+"""Whether a trained model's inputs and outputs are those of a game, and if not how they differ."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import Layout, ViewSettings
+from kumite.engine.view.layout import Entry, Form
+from kumite.errors import UsageError
+
+
+class Space(NamedTuple):
+    kind: Literal["choices", "fractions", "whole numbers", "numbers"]
+    sizes: tuple[int, ...]  # of each choice, or else of each axis
+
+    def __str__(self) -> str:
+        if self.kind != "choices":
+            return f"{self.kind} of shape ({', '.join(map(str, self.sizes))})"
+        if len(self.sizes) == 1:
+            return f"a choice of {self.sizes[0]}"
+        return f"choices of {', '.join(map(str, self.sizes))}"
+
+
+def for_a_model(settings: ViewSettings, mirror: bool) -> ViewSettings:
+    """A model is not told its seat, so its own fighter is always under one label."""
+    changes = {"plain": False, "role": settings.role or "P1", "mirror": mirror or settings.mirror}
+    return settings.changed(changes)
+
+
+def key_of(entry: Entry) -> str:
+    return "_".join(entry.path)
+
+
+def space_of(entry: Entry) -> Space:
+    if entry.form in (Form.INDEX, Form.INDICES):
+        return Space("choices", entry.sizes)
+    return Space("fractions" if entry.form is Form.FRACTION else "whole numbers", entry.array_shape)
+
+
+def differences(model: Mapping[str, Space], game: Mapping[str, Space]) -> list[str]:
+    return [
+        f"{key}: the model has {model.get(key, 'none')}, the game {game.get(key, 'none')}"
+        for key in sorted({*model, *game})
+        if model.get(key) != game.get(key)
+    ]
+
+
+def action_differences(sizes: Iterable[int], layout: Layout) -> list[str]:
+    model, game = Space("choices", tuple(sizes)), Space("choices", layout.actions.sizes)
+    return differences({"actions": model}, {"actions": game})
+
+
+def refuse(lines: list[str], spec: GameSpec) -> None:
+    """Does nothing if there is no difference."""
+    if lines:
+        listed = "".join(f"\n  {line}" for line in lines)
+        raise UsageError(
+            f"It does not fit {spec.title} under its settings.{listed}\n"
+            "Play the game that it was trained on, with the settings that trained it."
+        )

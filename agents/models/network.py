@@ -1,0 +1,144 @@
+"""An ONNX policy: what goes in, and what comes out. `docs/agents.md` states the contract."""
+
+import json
+import math
+from functools import lru_cache, reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from kumite.agents.models.fit import Space, differences, key_of
+from kumite.engine.view import Layout, Observation
+from kumite.engine.view.layout import Entry
+from kumite.errors import UsageError
+
+VIEW_KEY = "kumite.view"  # in the model's metadata: its View settings, as JSON
+_OUTPUTS = ("action", "logits", "probabilities", "value")
+_TYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+
+
+class Thought(NamedTuple):
+    action: list[int] | None  # None leaves the choice to the caller
+    probabilities: list[NDArray[np.float64]]  # for each part of the action, or none
+    value: float | None
+
+
+class _Input(NamedTuple):
+    name: str
+    entries: list[Entry]  # several are joined end to end
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+def weight_files(path: Path) -> list[Path]:
+    """The model, and the file beside it in which exporters keep large weights."""
+    return [file for file in (path, path.with_name(f"{path.name}.data")) if file.is_file()]
+
+
+def open_session(path: Path) -> Any:
+    stamps = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in weight_files(path))
+    return _session(path, stamps)
+
+
+@lru_cache(maxsize=4)  # an environment loads its opponent anew for each episode
+def _session(path: Path, stamps: object) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the same sums everywhere
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no base class
+        raise UsageError(f"{path.name} is not an ONNX model that can be run: {error}") from error
+
+
+def stored_view(session: Any) -> Any:
+    """The View settings that the model carries, or None."""
+    try:
+        return json.loads(session.get_modelmeta().custom_metadata_map.get(VIEW_KEY, "null"))
+    except ValueError as error:
+        raise UsageError(f"The model's {VIEW_KEY} is not valid JSON: {error}.") from error
+
+
+class Network:
+    """A session, tied to one seat's observations. It never changes."""
+
+    def __init__(self, session: Any, layout: Layout) -> None:
+        self._session = session
+        self._sizes = layout.actions.sizes
+        self.differences: list[str] = []
+        by_key = {key_of(entry): entry for entry in layout.entries}
+        inputs = session.get_inputs()
+        joined = len(inputs) == 1 and inputs[0].name not in by_key
+        self._inputs = [self._tie(each, by_key, joined) for each in inputs]
+        names = [each.name for each in session.get_outputs()]
+        self._outputs = {name: name for name in names if name in _OUTPUTS}
+        if not self._outputs.keys() - {"value"}:
+            whole = "int" in session.get_outputs()[0].type
+            self._outputs["action" if whole else "logits"] = names[0]
+        if not self.differences:
+            self._check_outputs()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def think(self, observation: Observation) -> Thought:
+        results = self._run(
+            {each.name: _values(each.entries, observation) for each in self._inputs}
+        )
+        probabilities = []
+        if (scores := results.get("logits", results.get("probabilities"))) is not None:
+            for part in np.split(scores.astype(np.float64), np.cumsum(self._sizes)[:-1]):
+                weights = np.exp(part - part.max()) if "logits" in results else part
+                if not (0 < weights.sum() < math.inf and weights.min() >= 0):
+                    raise UsageError(f"The model gave no probabilities, but {part.tolist()}.")
+                probabilities.append(weights / weights.sum())
+        action = results["action"].tolist() if "action" in results else None
+        value = float(results["value"][0]) if "value" in results else None
+        return Thought(action, probabilities, value)
+
+    def _run(self, values: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        feed = {
+            name: values[name].astype(dtype, copy=False).reshape(shape)
+            for name, _, shape, dtype in self._inputs
+        }
+        try:
+            results = self._session.run(list(self._outputs.values()), feed)
+        except Exception as error:
+            raise UsageError(f"The model failed: {error}") from error
+        return {role: np.ravel(each) for role, each in zip(self._outputs, results, strict=True)}
+
+    def _tie(self, given: Any, by_key: dict[str, Entry], joined: bool) -> _Input:
+        """An axis of any length, or a first one of length 1, is the batch."""
+        shape = tuple(size if isinstance(size, int) else 1 for size in given.shape)
+        try:
+            dtype = np.dtype(_TYPES.get(given.type, given.type[len("tensor(") : -1]))
+        except TypeError:
+            raise UsageError(f"The input {given.name} is a {given.type}, not numbers.") from None
+        game = {}
+        if joined:
+            entries = list(by_key.values())
+            size = sum(math.prod(entry.array_shape) for entry in entries)
+            game[given.name] = Space("numbers", (size,))
+        elif entries := [by_key[given.name]] if given.name in by_key else []:
+            game[given.name] = Space("numbers", entries[0].array_shape or (1,))
+        batched = len(shape) > 1 and shape[0] == 1
+        model = {given.name: Space("numbers", shape[batched:] or (1,))}
+        self.differences += differences(model, game)
+        return _Input(given.name, entries, shape, dtype)
+
+    def _check_outputs(self) -> None:
+        results = self._run({each.name: np.zeros(each.shape) for each in self._inputs})
+        sizes = dict(zip(_OUTPUTS, (len(self._sizes), *[sum(self._sizes)] * 2, 1), strict=True))
+        self.differences += differences(
+            {role: Space("numbers", result.shape) for role, result in results.items()},
+            {role: Space("numbers", (sizes[role],)) for role in results},
+        )
+
+
+def _values(entries: list[Entry], observation: Observation) -> NDArray[Any]:
+    parts = [np.ravel(reduce(getitem, entry.path, observation)) for entry in entries]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -1,0 +1,61 @@
+"""A Stable-Baselines3 model. Its file holds pickles, so it is loaded in a process of its own."""
+
+from typing import Any
+
+from kumite.agents.library.source import AgentSource
+from kumite.agents.models.fit import (
+    Space,
+    action_differences,
+    differences,
+    for_a_model,
+    key_of,
+    refuse,
+    space_of,
+)
+from kumite.agents.models.training_config import (
+    TrainingConfig,
+    read_training_config,
+)
+from kumite.agents.script.controller import Script
+from kumite.engine.view import Layout, ViewSettings
+from kumite.errors import AgentError
+from kumite.resources import RESOURCES
+
+
+def config_of(source: AgentSource) -> TrainingConfig:
+    manifest, model = source.manifest, source.file
+    if path := source.config:
+        return read_training_config(path)
+    if manifest.view:
+        return TrainingConfig("", ViewSettings(), ())
+    raise AgentError(
+        f"{model.name} does not hold the settings that it was trained with. Put the YAML that "
+        f"trained it beside it as {model.stem}.yaml, or run `kumite agent add` with --config."
+    )
+
+
+class Sb3Model(Script):
+    def __init__(self, source: AgentSource) -> None:
+        super().__init__(source)
+        config = config_of(source)
+        self.characters = self.characters or config.characters
+        self._trained_view = config.view
+        self._script = RESOURCES / "sb3" / "player.py"
+        self._arguments = [str(source.file), str(int(self._manifest.deterministic))]
+
+    def whereabouts(self) -> str:
+        return self._source.file.name
+
+    def _settle(self, declared: Any, files: list[str]) -> tuple[ViewSettings, str]:
+        """In the place of a view, the player declares the model's spaces."""
+        settings = self._trained_view.changed(self._manifest.view)
+        settings = for_a_model(settings, self._manifest.mirror)
+        layout = Layout(self._spec, settings, 0)
+        game = {key_of(entry): space_of(entry) for entry in layout.entries}
+        model = {key: Space(kind, tuple(sizes)) for key, (kind, sizes) in declared["sees"].items()}
+        if "frame" in model and "frame" in game:  # the library moves a picture's channels first
+            kind, (first, *rest) = model["frame"]
+            if (*rest, first) == game["frame"].sizes:
+                model["frame"] = Space(kind, (*rest, first))
+        refuse(differences(model, game) + action_differences(declared["does"], layout), self._spec)
+        return settings, self._version_of(settings)

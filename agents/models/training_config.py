@@ -1,0 +1,73 @@
+"""The YAML file of DIAMBRA's training scripts, which holds the settings that a model was given."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kumite.agents.library.files import folded, read_yaml
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError, UsageError, unknown
+
+_VIEW_KEYS = ("step_ratio", "action_space", "frame_shape", "extras", "sound", "delay")
+# These shape an episode, and change nothing that a model sees.
+_OTHER_KEYS = (
+    *("game_id", "role", "characters", "pixels", "n_players", "difficulty", "continue_game"),
+    *("outfits", "show_final", "tower", "super_art", "fighting_style", "ultimate_style", "seed"),
+    *("speed_mode", "disable_keyboard", "disable_joystick", "splash_screen", "render_mode"),
+    *("rank", "env_address", "grpc_timeout", "opponent", "opponent_characters"),
+    "max_episode_steps",
+)
+_ACTION_SPACES = {1: "discrete", 2: "multi_discrete"}
+_ROLES = {"2": "P1", "3": "P2", "None": ""}
+
+
+class TrainingConfig(NamedTuple):
+    game: str
+    view: ViewSettings
+    characters: tuple[str, ...]
+
+
+def read_training_config(path: Path) -> TrainingConfig:
+    table = read_yaml(path)
+    settings, wrappers = folded(table.get("settings")), folded(table.get("wrappers_settings") or {})
+    if not isinstance(settings, dict) or not isinstance(wrappers, dict):
+        raise AgentError(
+            f"{path} is not a training configuration: it needs the tables `settings` and "
+            "`wrappers_settings`."
+        )
+    try:
+        view = ViewSettings.from_json(_of_settings(settings) | _of_wrappers(wrappers))
+    except UsageError as error:
+        raise AgentError(f"{path}: {error}") from error
+    names = settings.get("characters")
+    characters = tuple(
+        str(name) for name in (names if isinstance(names, list) else [names]) if name
+    )
+    return TrainingConfig(str(settings.get("game_id") or ""), view, characters)
+
+
+def _of_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    for key in settings.keys() - {*_VIEW_KEYS, *_OTHER_KEYS}:
+        raise unknown("key in settings", key, (*_VIEW_KEYS, *_OTHER_KEYS))
+    if settings.get("n_players", 1) != 1:
+        raise UsageError("A model that plays both fighters at once cannot take one seat.")
+    view = {key: settings[key] for key in _VIEW_KEYS if key in settings}
+    if isinstance(space := view.get("action_space"), int):
+        view["action_space"] = _ACTION_SPACES.get(space, space)
+    if settings.get("pixels") is False:
+        view["frame_shape"] = None
+    role = str(settings.get("role"))
+    return view | {"role": _ROLES.get(role, role)}
+
+
+def _of_wrappers(wrappers: dict[str, Any]) -> dict[str, Any]:
+    if wrappers.pop("wrappers", None):
+        raise UsageError(
+            "This model was trained with wrapper classes of your own. Play it from a script "
+            "that makes its environment with them."
+        )
+    names = [field.name for field in fields(ViewSettings)]
+    valid = [*names[names.index("no_op_max") :], "frame_shape"]
+    for key in wrappers.keys() - valid:
+        raise unknown("key in wrappers_settings", key, valid)
+    return {"resize" if key == "frame_shape" else key: value for key, value in wrappers.items()}

@@ -1,0 +1,1 @@
+"""Agent images, and the containers that hold them apart from everything but their seat."""

@@ -1,0 +1,96 @@
+"""An agent's own container."""
+
+import posixpath
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import DockerException, ImageNotFound
+from docker.types import Mount
+
+from kumite.agents.library.manifest import Manifest
+from kumite.agents.sandbox.limits import Limits, confined
+from kumite.engine.containers.daemon import explained
+from kumite.engine.containers.tethered import Tethered
+from kumite.errors import AgentError, EngineError
+
+_USER = "1000:1000"
+_HOME = "/home/kumite"
+_SOURCES = "/sources"
+_NEEDED_LIMITS = {"MemoryLimit": "memory", "PidsLimit": "processes", "CpuCfsQuota": "CPU"}
+
+
+def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
+    with explained(f"look for the image {name}"):
+        try:
+            return dict(client.api.inspect_image(name))
+        except ImageNotFound:
+            raise AgentError(
+                f"Docker has no image {name}. Fetch it with `docker pull {name}`, "
+                "or build it with `kumite agent build`."
+            ) from None
+
+
+def check_limits_hold(client: docker.DockerClient) -> None:
+    """Docker only warns of a limit that its system cannot apply."""
+    with explained("describe itself"):
+        about = client.api.info()
+    if lacking := [what for key, what in _NEEDED_LIMITS.items() if about.get(key) is False]:
+        raise EngineError(
+            f"This Docker cannot limit {' or '.join(lacking)}, so it cannot hold an agent. "
+            "Rootless Docker and Podman need cgroup v2, with these controllers delegated."
+        )
+
+
+def start_agent(
+    client: docker.DockerClient,
+    image: Mapping[str, Any],
+    manifest: Manifest,
+    relay_id: str,
+    variables: Mapping[str, str],
+    sources: Path | None,
+    limits: Limits,
+) -> Tethered:
+    mounts = [Mount(_SOURCES, str(sources), "bind", read_only=True)] if sources else []
+    # An image's VOLUME would be a folder of any size on the host's disk.
+    volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in _volumes_of(image))
+    writable = {"/tmp", _HOME, *volumes} - {mount["Target"] for mount in mounts}
+    host = confined(limits) | {
+        "network_mode": f"container:{relay_id}",
+        "pid_mode": f"container:{relay_id}",
+        "tmpfs": dict.fromkeys(writable, f"exec,mode=1777,size={limits.disk_mb}m"),
+        "mounts": mounts,
+        "oom_score_adj": 1000,
+    }
+    return Tethered(
+        client,
+        image["Id"],
+        "agent",
+        host,
+        entrypoint=manifest.command or None,
+        command=manifest.args or None,
+        environment={**variables, "HOME": _HOME},
+        user=_USER,
+        healthcheck={"Test": ["NONE"]},
+        use_config_proxy=False,  # a proxy's address may hold the user's password
+    )
+
+
+def _volumes_of(image: Mapping[str, Any]) -> list[str]:
+    return list((image.get("Config") or {}).get("Volumes") or ())
+
+
+def ending_of(client: docker.DockerClient, container_id: str, limits: Limits) -> str:
+    """Read from Docker's events, since a container that has ended is removed at once."""
+    filters = {"container": container_id, "event": ["oom", "die", "destroy"]}
+    with suppress(DockerException, OSError, ValueError):
+        events = client.api.events(since=1, filters=filters, decode=True)
+        with closing(events):
+            for event in events:
+                if event["Action"] == "oom":
+                    return f"used more than its {limits.memory_mb} MB of memory"
+                code = event["Actor"]["Attributes"].get("exitCode")
+                return "was killed" if code in ("137", None) else f"exited with code {code}"
+    return "has ended"

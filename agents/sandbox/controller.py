@@ -1,0 +1,105 @@
+"""An image in a seat."""
+
+import threading
+from contextlib import ExitStack, closing
+
+from kumite.agents.controller import Forfeit
+from kumite.agents.library.downloads import downloaded_files, sources_folder
+from kumite.agents.sandbox.container import (
+    check_limits_hold,
+    ending_of,
+    inspect_image,
+    start_agent,
+)
+from kumite.agents.sandbox.limits import Limits, chosen_limits
+from kumite.agents.sandbox.relay import PORT, Relay
+from kumite.agents.script.console import printable
+from kumite.agents.seat.controller import Seated
+from kumite.engine.containers.daemon import docker_client, sweep
+from kumite.engine.containers.tethered import STDOUT
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError, EngineError, KumiteError
+
+_NEVER_JOINED = ViewSettings(frame_shape=None, add_last_action=True)
+_POLL_SECONDS = 0.05
+
+
+class Image(Seated):
+    """Once its container runs, whatever goes wrong is the agent's doing, and forfeits."""
+
+    _keeper: threading.Thread | None = None
+    _running = False
+    _last_words = b""
+
+    def stop_waiting(self, seconds: float) -> None:
+        if not self._running:
+            raise AgentError(f"Docker has not started {self.name} after {seconds:g} s. Try again.")
+        text = f"It did not connect to DIAMBRA_ENVS and reset within {seconds:g} s."
+        self._exchange.fail(Forfeit("timeout", text))
+
+    def _fail_to_join(self, failure: Exception) -> None:
+        if not isinstance(failure, Forfeit):
+            super()._fail_to_join(failure)
+        self._take_seat(_NEVER_JOINED, ())
+
+    def _start(self, port: int) -> None:
+        self._files = downloaded_files(self._source)
+        self._stopping = threading.Event()
+        limits = chosen_limits()
+        self._keeper = self._in_background(lambda: self._keep(port, limits))
+
+    def _stop(self) -> None:
+        if self._keeper is not None:
+            self._stopping.set()
+            self._keeper.join()
+
+    def _version_under(self, settings: ViewSettings) -> str:
+        """Its view is left out, so that a match in which it never joined is of the same version."""
+        return self._version_of(_NEVER_JOINED, self._files, image=self._image["Id"])
+
+    def _keep(self, port: int, limits: Limits) -> None:
+        """Holds the containers until the seat is closed."""
+        try:
+            with ExitStack() as held:
+                self._build_sandbox(held, port, limits)
+                self._stopping.wait()
+        except KumiteError as error:
+            self._exchange.fail(error)
+
+    def _build_sandbox(self, held: ExitStack, port: int, limits: Limits) -> None:
+        client = held.enter_context(closing(docker_client()))
+        self._image = inspect_image(client, self._manifest.image)
+        check_limits_hold(client)
+        sweep(client)
+        last = held.enter_context(ExitStack())  # the relay's end takes every process with it
+        relay = Relay(client, port)
+        held.callback(relay.container.close)
+        tunnel = self._in_background(relay.serve)
+        while not relay.listening.wait(_POLL_SECONDS):
+            if self._stopping.is_set():
+                return
+            if not tunnel.is_alive():
+                raise EngineError(f"The sandbox's relay did not start. {relay.complaint}".strip())
+        sources = sources_folder(self._source) if self._files else None
+        variables = {"PYTHONHASHSEED": str(self._exchange.seed)} | self._environment(PORT)
+        agent = start_agent(
+            client, self._image, self._manifest, relay.container.id, variables, sources, limits
+        )
+        last.callback(agent.close)
+        self._running = True
+
+        def watch() -> None:
+            for stream, data in agent.output():
+                if stream != STDOUT:
+                    self._last_words = (self._last_words + data)[-8000:]
+                self._hear("stdout" if stream == STDOUT else "stderr", data)
+            if not self._stopping.is_set():
+                self._exchange.fail(self._death(ending_of(client, agent.id, limits)))
+
+        self._in_background(watch)
+
+    def _death(self, ending: str) -> Forfeit:
+        words = self._console.masked(self._last_words.decode(errors="replace")).strip()
+        last_line = printable(words.rpartition("\n")[2])[:300]
+        quoted = f" Its last words: {last_line}" if last_line and "exited" in ending else ""
+        return Forfeit("crash", f"Its container {ending}.{quoted}")

@@ -1,0 +1,53 @@
+"""What a sandbox allows. The limits are the machine owner's to set, never the agent's."""
+
+from typing import Any
+
+from docker.types import LogConfig, Ulimit
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from kumite.agents.library.manifest import read_toml
+from kumite.errors import UsageError, unknown
+from kumite.home import home
+
+LIMITS_FILE = "sandbox.toml"
+
+
+class Limits(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    memory_mb: int = Field(default=2048, ge=16, le=2**24)
+    cpus: float = Field(default=1, ge=0.01, le=1024)
+    processes: int = Field(default=256, ge=1, le=2**20)  # threads count too
+    disk_mb: int = Field(default=128, ge=1, le=2**24)  # of each folder that it can write to
+
+
+def chosen_limits() -> Limits:
+    path = home() / LIMITS_FILE
+    try:
+        return Limits.model_validate(read_toml(path) if path.exists() else {})
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "extra_forbidden":
+            fault = str(unknown("key", first["loc"][0], Limits.model_fields))
+        else:
+            fault = f"{first['loc'][0]}: {first['msg']}."
+        raise UsageError(f"{path}: {fault}") from error
+
+
+def confined(limits: Limits) -> dict[str, Any]:
+    """Arguments of Docker's `create_host_config`."""
+    memory = limits.memory_mb * 2**20
+    return {
+        "read_only": True,
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges"],
+        "mem_limit": memory,
+        "memswap_limit": memory,  # no swap
+        "cpu_period": 100_000,
+        "cpu_quota": round(limits.cpus * 100_000),
+        "pids_limit": limits.processes,
+        "ipc_mode": "private",
+        "shm_size": limits.disk_mb * 2**20,
+        "ulimits": [Ulimit(name="core", soft=0, hard=0)],
+        "log_config": LogConfig(type="none"),  # what it prints goes to the console, which is capped
+    }

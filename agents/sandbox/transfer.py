@@ -1,0 +1,93 @@
+"""Moves an image out of Docker and into it. One that comes in can never take another's name."""
+
+import io
+import json
+import posixpath
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+from kumite.agents.library.downloads import Progress
+from kumite.agents.sandbox.container import inspect_image
+from kumite.engine.containers.daemon import docker_client, explained
+from kumite.errors import AgentError
+
+_LIST = "manifest.json"
+_LONGEST_LIST = 2**20
+_PIECE = 2**20
+_LOADED = "Loaded image ID: "
+
+
+def save_image(name: str, file: IO[bytes], progress: Progress) -> None:
+    with closing(docker_client()) as client:
+        image = inspect_image(client, name)
+        client.api.timeout = 3600  # Docker is silent while it gathers the layers
+        progress(f"Packing {name}", -1)
+        done = 0
+        with explained(f"save {name}"):
+            for piece in client.api.get_image(image["Id"]):
+                done += file.write(piece)
+                progress(f"Packing {name}", min(done / max(image["Size"], 1), 1))
+
+
+def load_image(archive: IO[bytes], scratch: Path, progress: Progress) -> str:
+    """Returns the name that it now has, which comes from its content."""
+    with closing(docker_client()) as client, tempfile.TemporaryDirectory(dir=scratch) as folder:
+        nameless = Path(folder) / "image.tar"
+        try:
+            _without_names(archive, nameless, progress)
+        except (tarfile.TarError, ValueError, LookupError, TypeError, RecursionError) as error:
+            raise AgentError(f"The agent's image is damaged: {error}.") from error
+        client.api.timeout = 3600
+        with explained("load the agent's image"):
+            events = list(client.api.load_image(_pieces(nameless, progress)))
+            said = (event.get("stream", "") for event in events)
+            ids = [line[len(_LOADED) :].strip() for line in said if line.startswith(_LOADED)]
+            if not ids:
+                cause = next((event["error"] for event in events if "error" in event), "no image")
+                raise AgentError(f"Docker could not load the agent's image: {cause}")
+            tag = ids[0].rpartition(":")[2]
+            client.api.tag(ids[0], "kumite-imported", tag)  # so that a prune spares it
+    return f"kumite-imported:{tag}"
+
+
+def _without_names(archive: IO[bytes], path: Path, progress: Progress) -> None:
+    """Writes the configuration and the layers under names of its own, and nothing else."""
+    progress("Checking the image", -1)
+    with tarfile.open(fileobj=archive, mode="r:") as given, tarfile.open(path, "w") as clean:
+        members = {posixpath.normpath(member.name): member for member in given}
+
+        def opened(name: str) -> tuple[IO[bytes], int]:
+            member = members[posixpath.normpath(name)]
+            if member.issym():  # an older Docker stores a repeated layer so
+                target = posixpath.join(posixpath.dirname(name), member.linkname)
+                member = members[posixpath.normpath(target)]
+            if member.type != tarfile.REGTYPE or not (file := given.extractfile(member)):
+                raise ValueError(f"{name} is not a file")
+            return file, member.size
+
+        def copy(name: str, file: IO[bytes], size: int) -> None:
+            member = tarfile.TarInfo(name)
+            member.size = size
+            clean.addfile(member, file)
+
+        (image,) = json.loads(opened(_LIST)[0].read(_LONGEST_LIST))
+        names = {old: f"layer{n}.tar" for n, old in enumerate(dict.fromkeys(image["Layers"]))}
+        copy("config.json", *opened(image["Config"]))
+        for done, (old, new) in enumerate(names.items()):
+            progress("Checking the image", done / len(names))
+            copy(new, *opened(old))
+        listed = {"Config": "config.json", "Layers": [names[old] for old in image["Layers"]]}
+        text = json.dumps([listed]).encode()
+        copy(_LIST, io.BytesIO(text), len(text))
+
+
+def _pieces(path: Path, progress: Progress) -> Iterator[bytes]:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        while piece := file.read(_PIECE):
+            progress("Giving the image to Docker", file.tell() / size)
+            yield piece

@@ -1,0 +1,132 @@
+"""An agent with a loop of its own, which plays through a seat address."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import grpc
+
+from kumite.agents.controller import Answer, Forfeit, Printed
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.variables import variables_of
+from kumite.agents.script.console import Console
+from kumite.agents.seat.diambra import DiambraSeat
+from kumite.agents.seat.exchange import Exchange, Turn
+from kumite.agents.seat.native import SEAT_VARIABLE, seat_service
+from kumite.agents.sourced import Sourced
+from kumite.engine.diambra.service import env_server
+from kumite.engine.rows import Flag
+from kumite.engine.serving import rpc
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import Observation, View, ViewSettings
+from kumite.errors import AgentError
+
+_FAREWELL_SECONDS = 2.0  # after the last turn, for a program to print or save its results
+_JOIN_SECONDS = 1.0
+
+
+class Seated(Sourced, ABC):
+    def __init__(self, source: AgentSource) -> None:
+        super().__init__(source)
+        self._console = Console()
+        self._server: grpc.Server | None = None
+        self._view: View | None = None
+        self._threads: list[threading.Thread] = []
+
+    @abstractmethod
+    def _start(self, port: int) -> None:
+        """Starts the agent for the seat at this port of the loopback address."""
+
+    @abstractmethod
+    def _stop(self) -> None:
+        """Ends all that `_start` began, however far that got."""
+
+    @abstractmethod
+    def _version_under(self, settings: ViewSettings) -> str: ...
+
+    def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
+        manifest = self._manifest
+        self._variables, self._console.secrets = variables_of(self._source)
+        self._exchange = exchange = Exchange(spec, seat, seed, manifest.stand_in, manifest.mirror)
+        self._server, port = rpc.listen([env_server(DiambraSeat(exchange)), seat_service(exchange)])
+        self._server.start()
+        self._start(port)
+
+    def wait_ready(self, seconds: float) -> bool:
+        exchange = self._exchange
+        if self.settings is None:
+            exchange.wait_for(lambda: exchange.wish, seconds)
+            if exchange.wish:
+                self._take_seat(*exchange.wish)
+            elif exchange.failure:
+                self._fail_to_join(exchange.failure)
+        return self.settings is not None
+
+    def follow(self, view: View) -> None:
+        self._view = view
+
+    def ask(self, observation: Observation) -> None:
+        self._console.begin_decision()
+        self._exchange.offer(self._turn(observation))
+
+    def answer(self, seconds: float) -> Answer | None:
+        answer = self._exchange.take_answer(seconds)
+        if answer is None and (failure := self._exchange.failure):
+            raise failure if isinstance(failure, Forfeit) else Forfeit("crash", str(failure))
+        return answer
+
+    def printed(self) -> list[Printed]:
+        return self._console.take()
+
+    def close(self) -> None:
+        server, self._server = self._server, None
+        if server is None:
+            return
+        try:
+            if self._view is not None and self._view.done:
+                self._exchange.offer(self._turn(self._view.observe()))
+                self._exchange.wait_for(lambda: False, _FAREWELL_SECONDS)
+        finally:
+            self._stop()
+            self._exchange.close()
+            server.stop(None).wait()
+            for thread in self._threads:
+                thread.join(_JOIN_SECONDS)
+            self._console.end_lines()
+
+    def _take_seat(self, settings: ViewSettings, characters: tuple[str, ...]) -> None:
+        self.characters = self.characters or characters
+        try:  # DIAMBRA's client draws its role anew each time, which makes no new version
+            self.version = self._version_under(settings.changed({"role": "", "mirror": False}))
+        except OSError as error:
+            raise AgentError(f"Cannot load {self.name}: {error}") from error
+        self.settings = settings
+
+    def _fail_to_join(self, failure: Exception) -> None:
+        raise AgentError(f"Cannot load {self.name}: {self._console.masked(str(failure))}")
+
+    def _turn(self, observation: Observation) -> Turn:
+        view = self._view
+        assert view is not None
+        won = view.done and view.row["winner"] == view.seat
+        flags = view.flags | Flag.STAGE_DONE if won else view.flags
+        return Turn(observation, view.row, view.reward, view.game_reward, int(flags), view.done)
+
+    def _environment(self, port: int) -> dict[str, str]:
+        """`port` is the seat's, as the agent reaches it."""
+        address = rpc.address_of(rpc.LOOPBACK, port)
+        usual = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
+        seat = {"DIAMBRA_ENVS": address, SEAT_VARIABLE: address, "no_grpc_proxy": rpc.LOOPBACK}
+        return usual | self._variables | seat
+
+    def _hear(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
+        self._console.write(stream, data)
+        if flood := self._console.flood:
+            self._exchange.fail(Forfeit("illegal", f"Printed more than {flood}. Print less."))
+
+    def _in_background(self, work: Callable[[], object]) -> threading.Thread:
+        thread = threading.Thread(target=work, name=self.name, daemon=True)
+        thread.start()
+        self._threads.append(thread)
+        return thread

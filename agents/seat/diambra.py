@@ -1,0 +1,61 @@
+"""A seat as DIAMBRA's engine would show a one-player game."""
+
+from kumite.agents.controller import Answer
+from kumite.agents.seat.exchange import Exchange, Turn
+from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.diambra.dialect import Dialect
+from kumite.engine.diambra.service import EpisodeSettings
+from kumite.engine.serving.rpc import OutOfOrder
+from kumite.engine.view import ViewSettings
+from kumite.errors import UsageError
+
+
+class DiambraSeat:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._dialect: Dialect | None = None
+        self._settings = ViewSettings()
+        self._role = exchange.seat
+
+    def init(self, settings: wire.EnvSettings) -> wire.EnvInitResponse:
+        spec = self._exchange.spec
+        with self._exchange.judging():
+            self._exchange.admit(settings.game_id)
+            dialect = Dialect(spec, settings.game_id)
+            shape = dialect.read_settings(settings)
+            if settings.n_players != 1:
+                raise UsageError("It plays both fighters, and a seat is for one. Set n_players=1.")
+            size = (0, 0) if shape[:2] == (spec.height, spec.width) else shape[:2]
+            self._settings = ViewSettings(settings.step_ratio, frame_shape=(*size, int(shape.grey)))
+            self._dialect = dialect
+            return dialect.greeting(shape)
+
+    def reset(self, episode: EpisodeSettings) -> wire.StepResetResponse:
+        with self._exchange.judging():
+            ((self._role, choices),) = self._ready().read_players(episode, 1)
+            settings = self._settings.changed({"role": f"P{self._role + 1}"})
+            turn = self._exchange.reset(settings, choices.characters)
+        return self._reply(turn._replace(game_reward=0, flags=0))
+
+    def step(self, actions: wire.Actions) -> wire.StepResetResponse:
+        with self._exchange.judging():
+            (action,) = self._ready().read_actions(actions, 1)
+            return self._reply(self._exchange.step(Answer(action, 0)))
+
+    def close(self) -> None:
+        """The program's exit is what ends its part."""
+
+    def _ready(self) -> Dialect:
+        if self._dialect is None:
+            raise OutOfOrder("EnvInit must come first.")
+        return self._dialect
+
+    def _reply(self, turn: Turn) -> wire.StepResetResponse:
+        return self._ready().reply(
+            turn.row,
+            turn.observation["frame"],
+            turn.game_reward,
+            turn.flags,
+            swapped=self._role != self._exchange.seat,
+            env_done=turn.last,
+        )

@@ -1,0 +1,64 @@
+"""Plays an agent of any kind at the seat that this process was given. Images run this:
+
+python3 -m kumite.agents.seat.play FOLDER
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+from kumite.agents.catalog import controller_for, find_source
+from kumite.agents.controller import Controller, Forfeit
+from kumite.agents.seat.native import SEAT_VARIABLE, SeatClient, seat_address
+from kumite.errors import KumiteError, UsageError
+
+_POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline
+
+
+def play(agent: str) -> int:
+    if not seat_address():
+        raise UsageError(f"{SEAT_VARIABLE} is not set. Run this as an agent, with `kumite match`.")
+    source = find_source(agent)
+    if source.kind == "program":
+        command = [source.python() or sys.executable, str(source.file), *source.manifest.args]
+        return subprocess.call(
+            command, cwd=source.file.parent, env=source.manifest.env | os.environ
+        )
+    with closing(SeatClient(seat_address())) as seat:
+        controller = controller_for(agent, seat.spec)
+        try:
+            _serve(controller, seat)
+        finally:
+            controller.close()
+            _pass_on(controller)
+    return 0
+
+
+def _serve(controller: Controller, seat: SeatClient) -> None:
+    controller.launch(seat.spec, seat.seat, seat.seed)
+    while not controller.wait_ready(_POLL_SECONDS):
+        _pass_on(controller)
+    assert controller.settings is not None
+    turn = seat.reset(controller.settings, controller.characters)
+    while not turn["last"]:
+        controller.ask(turn["observation"])
+        answer = None
+        while answer is None:
+            answer = controller.answer(_POLL_SECONDS)
+            _pass_on(controller)
+        turn = seat.step(answer)
+
+
+def _pass_on(controller: Controller) -> None:
+    for stream, text in controller.printed():
+        print(text, file=getattr(sys, stream))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(play(sys.argv[1] if sys.argv[1:] else "."))
+    except KumiteError as error:
+        causes = (error, error.__cause__)
+        report = next((each.report for each in causes if isinstance(each, Forfeit)), "")
+        sys.exit(f"{report}\n{error}".strip())

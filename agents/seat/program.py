@@ -1,0 +1,87 @@
+"""A script with its own loop, in a process of its own."""
+
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal
+
+from kumite.agents.controller import Forfeit
+from kumite.agents.library.content import files_in
+from kumite.agents.script.console import printable
+from kumite.agents.script.process import HostProcess, exit_text
+from kumite.agents.seat.controller import Seated
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError
+
+# A program may write logs beside itself, so only these count towards its version.
+_WEIGHTS = (".zip", ".onnx", ".pt", ".pth", ".ckpt", ".safetensors", ".npz", ".yaml", ".yml")
+_PLACE = re.compile(r'^  File "(.+)", line (\d+)', re.MULTILINE)
+_ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
+_LAST_WORDS_SECONDS = 0.5
+_NO_ENVIRONMENT = "has no function named act, so it ran as a program, which must call reset"
+
+
+class Program(Seated):
+    _process: HostProcess | None = None
+    _last_words = b""
+
+    def whereabouts(self) -> str:
+        return printable(self._source.file.name)
+
+    def stop_waiting(self, seconds: float) -> None:
+        raise AgentError(
+            f"Cannot load {self.name}: {self.whereabouts()} {_NO_ENVIRONMENT} on the environment "
+            f"that `make` gives it. It has not after {seconds:g} s."
+        )
+
+    def _start(self, port: int) -> None:
+        script = self._source.file
+        command = [self._source.python() or sys.executable, str(script), *self._manifest.args]
+        variables, seed = self._environment(port), self._exchange.seed
+        try:
+            self._process = process = HostProcess(command, variables, seed, script.parent)
+        except OSError as error:
+            raise AgentError(f"Cannot start {command[0]} for {self.name}: {error}.") from error
+        process.requests.close()
+        self._in_background(partial(self._listen, "stdout", process.replies))
+        errors = self._in_background(partial(self._listen, "stderr", process.stray_output))
+
+        def watch() -> None:
+            code = process.wait()
+            errors.join(_LAST_WORDS_SECONDS)
+            self._exchange.fail(Forfeit("crash", self._cause(code)))
+
+        self._in_background(watch)
+
+    def _stop(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+
+    def _version_under(self, settings: ViewSettings) -> str:
+        script, folder = self._source.file, self._source.folder
+        files = [path for path in files_in(folder) if path.suffix in _WEIGHTS] if folder else []
+        named = (script.parent / word.rpartition("=")[2] for word in self._manifest.args)
+        return self._version_of(settings, [*files, *(p for p in named if p.suffix in _WEIGHTS)])
+
+    def _listen(self, stream: Literal["stdout", "stderr"], pipe: IO[bytes]) -> None:
+        with pipe:
+            while data := pipe.read1():  # type: ignore[attr-defined]
+                if stream == "stderr":
+                    self._last_words = (self._last_words + data)[-8000:]
+                self._hear(stream, data)
+
+    def _cause(self, code: int) -> str:
+        """Python's traceback, where there is one, names the user's line and the error."""
+        text = self._console.masked(self._last_words.decode(errors="replace"))
+        text = text.rpartition("Traceback (most recent call last)")[2]
+        places = [
+            f"{Path(file).name}, line {line}"
+            for file, line in _PLACE.findall(text)
+            if Path(file).is_relative_to(self._source.file.parent) and "-packages" not in file
+        ]
+        if code and places and (error := _ERROR.search(text)):
+            return printable(f"{places[-1]}: {error[0].strip()}")[:500]
+        if self._exchange.wish is None:
+            return f"{self.whereabouts()} {_NO_ENVIRONMENT}, but {exit_text(code)} before that."
+        return f"{self.whereabouts()}: The program {exit_text(code)} in mid-match."

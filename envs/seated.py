@@ -1,0 +1,98 @@
+"""The environment of a program that a match has started as an agent: its seat."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kumite.agents.controller import Answer
+from kumite.agents.seat.native import SeatClient
+from kumite.engine.batch import Episode
+from kumite.engine.game import Picture
+from kumite.engine.setup import Setup
+from kumite.engine.view import Observation, View, ViewSettings
+from kumite.envs.gym_envs import OnePlayerEnv
+from kumite.envs.plan import ROLES, Plan, chosen_characters, chosen_seat
+from kumite.envs.session import FLAG_INFO, Session
+from kumite.envs.settings import AnySettings, EnvironmentSettings
+from kumite.errors import UsageError
+
+_WISHES = ("role", "characters")
+
+
+def seated_env(address: str, settings: AnySettings, view: ViewSettings) -> OnePlayerEnv:
+    session = SeatedSession(address, settings, view)
+    env = OnePlayerEnv(session)
+    # As for a script with `act`, the match's seed decides what the agent draws.
+    for seed in (random.seed, np.random.seed, env.action_space.seed):
+        seed(session.seed)
+    return env
+
+
+class _RemoteView(View):
+    """The real one is the runner's. This has the same spaces, and shows what that one sent."""
+
+    turn: dict[str, Any]
+
+    def observe(self) -> Observation:
+        return dict(self.turn["observation"])
+
+
+class SeatedSession(Session):
+    """The match decides the opponent, the seed and the rules, and makes the recording."""
+
+    def __init__(self, address: str, settings: AnySettings, view: ViewSettings) -> None:
+        if not isinstance(settings, EnvironmentSettings):
+            raise UsageError("A seat in a match is for one agent. Use EnvironmentSettings.")
+        self._client = client = SeatClient(address, settings.game_id)
+        self.spec = client.spec
+        self._view = _RemoteView(client.spec, view, client.seat)
+        self.views = [self._view]
+        self._settings = settings
+        self.plan = Plan(client.spec, settings, (Episode(Setup(), client.seat),), None)
+        self._role: int | None = None
+        self.seed = client.seed
+
+    @property
+    def terminated(self) -> bool:
+        return bool(self._view.turn["last"])
+
+    @property
+    def truncated(self) -> bool:
+        return False
+
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        if self._role is None:
+            wished = {key: value for key, value in (options or {}).items() if key in _WISHES}
+            self._settings = replace(self._settings, **wished)
+            role = chosen_seat(self._settings.role)
+            self._role = self._client.seat if role is None else role
+        view = self._view.settings
+        if self._settings.role is not None:
+            view = replace(view, role=ROLES[self._role].name)
+        characters = chosen_characters(self.spec, self._settings.characters)
+        self._view.turn = self._client.reset(view, characters) | {"flags": 0}
+
+    def step(self, actions: Sequence[object]) -> None:
+        if self._role is None:
+            raise UsageError("Call reset before step.")
+        self._view.turn = self._client.step(Answer(self._view.actions.read(actions[0]), 0))
+
+    def reward(self, agent: int) -> float:
+        return float(self._view.turn["reward"])
+
+    def info(self, agent: int) -> dict[str, Any]:
+        turn, role = self._view.turn, ROLES[self._role or 0]
+        about = {"env_done": turn["last"], "role": role}
+        return FLAG_INFO[turn["flags"]] | about | {"settings": replace(self._settings, role=role)}
+
+    def render(self) -> Picture | None:
+        return None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _check_snapshots(self) -> None:
+        raise UsageError("A seat in a match has no snapshots.")
