@@ -86,7 +86,9 @@ class SeatedSession(Session):
     def info(self, agent: int) -> dict[str, Any]:
         turn, role = self._view.turn, ROLES[self._role or 0]
         about = {"env_done": turn["last"], "role": role}
-        return FLAG_INFO[turn["flags"]] | about | {"settings": replace(self._settings, role=role)}
+        return (
+            FLAG_INFO[int(turn["flags"])] | about | {"settings": replace(self._settings, role=role)}
+        )
 
     def render(self) -> Picture | None:
         return None

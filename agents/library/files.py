@@ -52,9 +52,7 @@ def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     class Loader(yaml.SafeLoader):
         """Also reads the `!!python/tuple` of DIAMBRA's files, and no other Python tag."""
 
-    Loader.add_constructor(
-        "tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node)
-    )
+    Loader.add_constructor("tag:yaml.org,2002:python/tuple", Loader.construct_sequence)
     try:
         table = yaml.load(read_text(path), yaml.BaseLoader if as_text else Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:

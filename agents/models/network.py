@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from kumite.agents.models.fit import Space, differences, key_of
@@ -139,6 +139,6 @@ class Network:
         )
 
 
-def _values(entries: list[Entry], observation: Observation) -> NDArray[Any]:
+def _values(entries: list[Entry], observation: Any) -> NDArray[Any]:
     parts = [np.ravel(reduce(getitem, entry.path, observation)) for entry in entries]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -22,7 +22,7 @@ class OnnxPolicy(Sourced, SlowPolicy):
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._random = random.Random(seed)
-        self._loading = loading = Future()
+        self._loading = loading = Future[_Loaded]()
 
         def load() -> None:
             try:

@@ -25,7 +25,7 @@ _NEEDED_LIMITS = {"MemoryLimit": "memory", "PidsLimit": "processes", "CpuCfsQuot
 def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
     with explained(f"look for the image {name}"):
         try:
-            return dict(client.api.inspect_image(name))
+            return client.images.get(name).attrs
         except ImageNotFound:
             raise AgentError(
                 f"Docker has no image {name}. Fetch it with `docker pull {name}`, "

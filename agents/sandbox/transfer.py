@@ -43,7 +43,8 @@ def load_image(archive: IO[bytes], scratch: Path, progress: Progress) -> str:
             raise AgentError(f"The agent's image is damaged: {error}.") from error
         client.api.timeout = 3600
         with explained("load the agent's image"):
-            events = list(client.api.load_image(_pieces(nameless, progress)))
+            pieces = _pieces(nameless, progress)
+            events = list(client.api.load_image(pieces))  # type: ignore[no-untyped-call]
             said = (event.get("stream", "") for event in events)
             ids = [line[len(_LOADED) :].strip() for line in said if line.startswith(_LOADED)]
             if not ids:

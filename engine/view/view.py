@@ -226,7 +226,8 @@ class View:
         row = glimpse.row.copy()
         if self.spec.has("side"):
             row[column_of(self.spec, "side") :][:2] ^= 1
-        picture, sound = (None if part is None else part[:, ::-1].copy() for part in glimpse[1:])
+        picture = None if glimpse.picture is None else glimpse.picture[:, ::-1].copy()
+        sound = None if glimpse.sound is None else glimpse.sound[:, ::-1].copy()
         return _Glimpse(row, picture, sound)
 
     def _show(self, glimpse: _Glimpse) -> None:
