@@ -26,7 +26,6 @@ main()
 """
 
 
-
 def host_command(python: str | None = None) -> list[str]:
     """The command that runs `kumite.agents.script.host.main`, in this Python or another."""
     if python is None:

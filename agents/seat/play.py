@@ -12,6 +12,7 @@ from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.controller import Controller, Forfeit
 from kumite.agents.seat.native import SEAT_VARIABLE, SeatClient, seat_address
 from kumite.errors import KumiteError, UsageError
+from kumite.processes import python
 
 _POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline
 
@@ -21,7 +22,7 @@ def play(agent: str) -> int:
         raise UsageError(f"{SEAT_VARIABLE} is not set. Run this as an agent, with `kumite match`.")
     source = find_source(agent)
     if source.kind == "program":
-        command = [source.python() or sys.executable, str(source.file), *source.manifest.args]
+        command = [source.python() or python(), str(source.file), *source.manifest.args]
         return subprocess.call(
             command, cwd=source.file.parent, env=source.manifest.env | os.environ
         )

@@ -1,7 +1,6 @@
 """A script with its own loop, in a process of its own."""
 
 import re
-import sys
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal
@@ -13,6 +12,7 @@ from kumite.agents.script.process import HostProcess, exit_text
 from kumite.agents.seat.controller import Seated
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
+from kumite.processes import python
 
 # A program may write logs beside itself, so only these count towards its version.
 _WEIGHTS = (".zip", ".onnx", ".pt", ".pth", ".ckpt", ".safetensors", ".npz", ".yaml", ".yml")
@@ -37,7 +37,7 @@ class Program(Seated):
 
     def _start(self, port: int) -> None:
         script = self._source.file
-        command = [self._source.python() or sys.executable, str(script), *self._manifest.args]
+        command = [self._source.python() or python(), str(script), *self._manifest.args]
         variables, seed = self._environment(port), self._exchange.seed
         try:
             self._process = process = HostProcess(command, variables, seed, script.parent)
