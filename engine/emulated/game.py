@@ -253,12 +253,22 @@ class EmulatedGame(Game):
                 f"This snapshot is from another ROM, game file or emulator than this "
                 f"{self.spec.title} on {self._emulation.version}."
             )
+        try:  # a snapshot may come from somebody else's replay
+            setup = _SETUP.validate_python(header["setup"])
+            check_setup(self.spec, setup)
+            script, now = Script(self._file, setup), _STANDING.validate_python(header["standing"])
+            row, frames = np.array(header["row"], np.int32).tolist(), int(header["frames"])
+            shown = np.frombuffer(picture, np.uint8).reshape(NATIVE.array_shape(self.spec))
+            fits = len(row) == len(self._line(now, NEUTRAL)) == self.spec.row_type.itemsize // 4
+        except (ValueError, LookupError, TypeError, OverflowError):
+            fits = False
+        if not fits or (
+            now.phase not in (Phase.FIGHT, Phase.OVER) and now.then not in script.between
+        ):
+            raise UsageError(f"This snapshot of {self.spec.title} is damaged.")
         self.machine.load(machine)
-        self._setup = _SETUP.validate_python(header["setup"])
-        self._script = Script(self._file, self._setup)
-        self._now = _STANDING.validate_python(header["standing"])
-        self._row, self._frames, self._last_frames = header["row"], header["frames"], 0
-        self._picture = np.frombuffer(picture, np.uint8).reshape(NATIVE.array_shape(self.spec))
+        self._setup, self._script, self._now, self._picture = setup, script, now, shown
+        self._row, self._frames, self._last_frames = row, frames, 0
         return None
 
     def close(self) -> None:

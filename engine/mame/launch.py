@@ -7,6 +7,7 @@ from kumite.engine.emulated.child import Child
 from kumite.engine.emulated.machine import Machine, work_folder
 from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
 from kumite.engine.gamefiles.parts import Mame
+from kumite.engine.mame.listxml import name_in_mame
 from kumite.engine.roms.diagnosis import RomStatus
 from kumite.engine.roms.unpacking import read_members, set_folder
 
@@ -47,7 +48,8 @@ def launch_mame(program: Path, file: GameFile, rom: RomStatus) -> Machine:
     else:
         # A newer MAME may want a chip that the game file does not list. The user's set has it.
         beside = sorted({str(Path(finding.path).parent) for finding, _ in rom.sources.values()})
-        content = [rom.revision, "-rompath", ";".join([str(set_folder(rom)), *beside])]
+        name = name_in_mame(program, file, rom.revision)
+        content = [name, "-rompath", ";".join([str(set_folder(rom, name)), *beside])]
     command = [str(program), *content, *HEADLESS, *_LOCKSTEP]
     child = Child("MAME", command, work_folder(files), ENVIRONMENT)
     inputs = _inputs(file.mame, file.buttons)

@@ -1,9 +1,12 @@
 """What MAME itself says of an arcade set, as the tables of a game file."""
 
+import re
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from kumite.engine.gamefiles.model import GameFile
 from kumite.engine.mame.program import ask_mame
 
 
@@ -15,6 +18,22 @@ class Driver(NamedTuple):
     buttons: int
     snapshots: bool
     needs_disk: bool
+
+
+@cache
+def _crcs_by_set(program: Path, family: str) -> dict[str, set[str]]:
+    sets: dict[str, set[str]] = {}
+    for line in ask_mame(program, "-listcrc", f"{family}*").splitlines():
+        if match := re.match(r"([0-9a-f]{8}) [^\t]+\t(\w+)", line):
+            sets.setdefault(match[2], set()).add(match[1])
+    return sets
+
+
+def name_in_mame(program: Path, file: GameFile, revision: str) -> str:
+    """What this MAME calls a dump. Versions differ: 0.276 gave `soulclbr` to another revision."""
+    family = next((member.parent for member in file.rom.members if member.parent), file.rom.name)
+    sets, own = _crcs_by_set(program, family), {m.crc for m in file.revisions[revision]}
+    return max((revision, *sets), key=lambda name: len(own & sets.get(name, set())))
 
 
 def _members(machine: ElementTree.Element) -> list[ElementTree.Element]:

@@ -36,7 +36,7 @@ def find_mame(setting: str) -> Path:
     """Raises `EngineError` with the steps to install it."""
     if chosen := os.environ.get("KUMITE_MAME") or setting:
         path = Path(chosen).expanduser()
-        if found := shutil.which("mame", path=path) if path.is_dir() else shutil.which(path):
+        if found := shutil.which("mame", path=path) if path.is_dir() else shutil.which(str(path)):
             return Path(found).absolute()
         raise EngineError(f"MAME is set to {chosen}, which is no program. Correct it {_CHOOSE}.")
     if found := shutil.which("mame"):
@@ -44,7 +44,7 @@ def find_mame(setting: str) -> Path:
     for place in (Path(pattern).expanduser() for pattern in _USUAL_PLACES):
         if place.is_absolute():
             for match in sorted(place.parents[1].glob("/".join(place.parts[-2:])), reverse=True):
-                if shutil.which(match):
+                if shutil.which(str(match)):
                     return match
     steps = _INSTALL_STEPS.get(sys.platform, _INSTALL_STEPS["linux"])
     raise EngineError(f"MAME was not found. {steps}. If it is elsewhere, say where {_CHOOSE}.")

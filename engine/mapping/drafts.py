@@ -17,6 +17,7 @@ from kumite.engine.roms.archives import ArchiveError, is_archive, open_archive
 from kumite.engine.roms.check import check_files
 from kumite.engine.roms.inspection import base_name, set_name
 from kumite.engine.roms.library import listing_of, scan_library
+from kumite.engine.roms.scan import Progress
 from kumite.engine.roms.settings import load_settings, write_whole
 from kumite.errors import UsageError, unknown
 
@@ -35,7 +36,9 @@ def console_of(name: str) -> str:
     return next((title for title, known in consoles().items() if suffix in known["suffixes"]), "")
 
 
-def draft_game(rom: Path, console: str = "") -> GameFile:
+def draft_game(
+    rom: Path, console: str = "", progress: Progress = lambda done, total: None
+) -> GameFile:
     """Writes a game file with no map, and adds the ROM's folder to the library.
 
     With no `console`, the ROM is an arcade set that MAME knows by its name.
@@ -59,7 +62,7 @@ def draft_game(rom: Path, console: str = "") -> GameFile:
         finally:
             machine.close()
     file = write_game(path, table)
-    scan_library(adding=[rom.absolute().parent])
+    scan_library(progress, adding=[rom.absolute().parent])
     return file
 
 

@@ -159,7 +159,7 @@ def _judge(file: GameFile, bouts: list[_Bout]) -> Iterator[Check]:
     yield _round(file, bouts[0])
 
 
-def _score(_file: GameFile, name: str, bout: _Bout) -> Check:
+def _score(file: GameFile, name: str, bout: _Bout) -> Check:
     sign, verb = (1, "rise") if name == "points" else (-1, "fall")
     seat = bout.attacker if name == "points" else 1 - bout.attacker
     attacker = f"P{bout.attacker + 1}"
@@ -174,8 +174,9 @@ def _score(_file: GameFile, name: str, bout: _Bout) -> Check:
             return Check(name, "fail", f"P{seat + 1}'s changes while nobody attacks.")
         if len(set(bout.track(name, 1 - seat))) > 1:
             return Check(name, "fail", f"P{2 - seat}'s changes while only {attacker} attacks.")
-    track = bout.track(name, seat)
-    return Check(name, "pass", f"It {verb}s when hits land: from {track[0]} to {track[-1]}.")
+    (first, *_, last), (low, high) = bout.track(name, seat), value_range(file, name)
+    span = f"from {first} to {min(max(last, low), high)}"
+    return Check(name, "pass", f"It {verb}s when hits land: {span}.")
 
 
 def _timer(file: GameFile, name: str, bout: _Bout) -> Check:

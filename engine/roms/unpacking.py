@@ -49,9 +49,9 @@ def read_members(status: RomStatus) -> dict[Member, bytes]:
     return members
 
 
-def set_folder(status: RomStatus) -> Path:
+def set_folder(status: RomStatus, set_name: str) -> Path:
     """A folder in the cache with the whole set as one zip, in which MAME finds members by CRC."""
-    path = home.cache().absolute() / "roms" / status.identity / f"{status.revision}.zip"
+    path = home.cache().absolute() / "roms" / status.identity / f"{set_name}.zip"
     if not zipfile.is_zipfile(path):
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:

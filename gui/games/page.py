@@ -25,9 +25,9 @@ _ARCADE = "Arcade set for MAME"
 _REPORT_SECONDS = 0.05
 _COLUMNS = (
     Column("Game", lambda game: game.file.title),
-    Column("State", lambda game: state_of(game)[0], 104),
+    Column("State", lambda game: state_of(game)[0], 108),
     Column(
-        "RAM map", lambda game: game.map_status[0].upper() + game.map_status[1:], 220, theme.MUTED
+        "RAM map", lambda game: game.map_status[0].upper() + game.map_status[1:], 244, theme.MUTED
     ),
 )
 
@@ -131,7 +131,7 @@ class GamesPage(Page):
         def draft(task: Task) -> Library:
             from kumite.engine.mapping.drafts import draft_game
 
-            self._wanted_game = draft_game(rom, console).id
+            self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
             return _scan(task)
 
         self._run(draft, f"Writing a game file for {rom.name}", self._show_library)

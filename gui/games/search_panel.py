@@ -93,7 +93,8 @@ class SearchPanel(QFrame):
         )
 
     def _make_table(self) -> QTableWidget:
-        table = QTableWidget(0, 3, showGrid=False)
+        table = QTableWidget(0, 3)
+        table.setShowGrid(False)
         table.setAccessibleName("Addresses")
         table.setHorizontalHeaderLabels(["Address", "Now", "At the last step"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -121,11 +122,10 @@ class SearchPanel(QFrame):
                 for seat in (0,) if name in SHARED_FIELDS else (0, 1):
                     self.meanings.addItem(_title(name, seat), f"{name} {seat}")
         self._glance = glance
-        advice = f" The first {MOST_SHOWN} are shown." if glance.count > MOST_SHOWN else ""
-        advice = advice if glance.count else " Undo, or try another type of number."
-        self.count.setText(
-            f"{glance.count:,} address{'' if glance.count == 1 else 'es'} left.{advice}"
-        )
+        left = glance.addresses_left
+        advice = f" The first {MOST_SHOWN} are shown." if left > MOST_SHOWN else ""
+        advice = advice if left else " Undo, or try another type of number."
+        self.count.setText(f"{left:,} address{'' if left == 1 else 'es'} left.{advice}")
         self.table.setRowCount(len(glance.candidates))
         for line, (candidate, now) in enumerate(glance.candidates):
             for place, text in enumerate((f"0x{candidate.address:X}", now, candidate.value)):

@@ -25,7 +25,7 @@ class Glance(NamedTuple):
     """All that the window shows of a finder at one moment."""
 
     picture: Picture
-    count: int
+    addresses_left: int
     candidates: list[tuple[Candidate, int]]  # each with its value now
     found: list[tuple[tuple[str, int], Found, int]]
     switches: list[str]

@@ -10,7 +10,7 @@ from kumite.engine.emulated.screen import fitted
 from kumite.engine.emulated.script import Script
 from kumite.engine.gamefiles.catalog import SHIPPED, GameFileError, catalog, game_file
 from kumite.engine.gamefiles.spec import paths
-from kumite.engine.mame.listxml import describe
+from kumite.engine.mame.listxml import describe, name_in_mame
 from kumite.engine.mame.program import mame_version
 from kumite.engine.registry import find_game, games
 from kumite.engine.roms.library import MapStatus, find_listing
@@ -38,7 +38,8 @@ def write(home, name, data):
 
 @pytest.mark.parametrize("game_id", ARCADE)
 def test_an_arcade_file_agrees_with_mame(game_id):
-    file, driver = game_file(game_id), describe(mame(), game_id)
+    file = game_file(game_id)
+    driver = describe(mame(), name_in_mame(mame(), file, game_id))
     assert (file.screen.width, file.screen.height) == (
         driver.screen["width"],
         driver.screen["height"],
@@ -54,6 +55,13 @@ def test_an_arcade_file_agrees_with_mame(game_id):
         assert (file.rom.title, listed) == (driver.title, driver.members)
     else:  # later versions rename chips, and add newly dumped ones
         assert {m["sha1"] for m in listed} <= {m["sha1"] for m in driver.members}
+
+
+def test_a_dump_is_launched_under_the_name_that_this_mame_gives_it(home):
+    clone = describe(mame(), "umk3r10").members
+    rom = {"members": [m | {"parent": ""} for m in clone], "revisions": {}}
+    write(home, "umk3.toml", tomli_w.dumps({"extends": "umk3", "rom": rom}))
+    assert name_in_mame(mame(), game_file("umk3"), "umk3") == "umk3r10"
 
 
 @pytest.mark.parametrize("game_id", ARCADE)
@@ -74,10 +82,9 @@ def test_an_arcade_file_has_diambras_tables_and_an_honest_status(game_id):
 )
 def test_an_arcade_board_starts_on_blank_chips(game_id, home, monkeypatch):
     """With no game to run, this still proves the set's layout, the inputs and the addresses."""
-    mame()
     monkeypatch.setenv("KUMITE_CACHE", str(home / "cache"))
-    members = game_file(game_id).rom.members
-    chips = {m.name: bytes([n]).rjust(m.size, b"\0") for n, m in enumerate(members)}
+    members = describe(mame(), game_id).members
+    chips = {m["name"]: bytes([n]).rjust(m["size"], b"\0") for n, m in enumerate(members)}
     rom = {"members": [member_table(*chip) for chip in chips.items()], "revisions": {}}
     write(home, f"{game_id}.toml", tomli_w.dumps({"extends": game_id, "rom": rom}))
     write_zip(home / "roms" / "blank.zip", chips, compression=0)

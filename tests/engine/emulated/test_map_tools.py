@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import arcade
+from support import arcade, require
 from support.arcade import install_brawl, write_zip
 from support.boxing import boxing_rom, install_boxing
 
@@ -15,7 +15,7 @@ from kumite.cli.main import main
 from kumite.engine.emulated.reading import decode_number, type_size
 from kumite.engine.gamefiles import catalog
 from kumite.engine.gamefiles.parts import Ram
-from kumite.engine.mapping.drafts import draft_game
+from kumite.engine.mapping.drafts import console_of, draft_game
 from kumite.engine.mapping.finder import Finder
 from kumite.engine.mapping.search import Change, Search
 from kumite.engine.mapping.verify import verify_map
@@ -161,3 +161,35 @@ def test_verify_names_the_field_that_is_wrong(monkeypatch, old, new, failed):
     install_brawl(monkeypatch, lambda text: text.replace(old, new))
     assert not find_game("brawl").spec.rated
     assert failures("brawl") == failed
+
+
+def cartridge(size, parts):
+    data = bytearray(size)
+    for place, code in parts.items():
+        data[place : place + len(code) // 2] = bytes.fromhex(code)
+    return data
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "address"),
+    [
+        # Each program stores 0x5A at the address, and loops.
+        ("a.nes", cartridge(24592, {0: "4e45531a0101", 16: "a95a85114c00c0", 16396: "00c0"}), 0x11),
+        ("a.sfc", cartridge(32768, {0: "a95a851180fa", 0x7FD5: "20", 0x7FFC: "0080"}), 0x7E0011),
+        ("a.md", cartridge(32768, {4: "00000200", 512: "13fc005a00ff001160f6"}), 0xFF0011),
+    ],
+    ids=["NES", "SNES", "Mega Drive"],
+)
+def test_a_drafted_console_game_reads_ram_at_the_consoles_own_addresses(
+    tmp_path, name, data, address
+):
+    (tmp_path / name).write_bytes(data)
+    listing = find_listing(draft_game(tmp_path / name, console_of(name)).id)
+    require(not listing.emulator_problem, "its core")
+    finder = Finder(listing)
+    finder.run(["p2.left", "start1"], 5)
+    finder.narrow(0x5A)
+    assert (address, 0x5A) in finder.search.candidates(1000)
+    assert finder.watch([(address, "u8")]) == [0x5A]
+    assert finder.picture().shape[0] == 224
+    finder.close()
