@@ -5,7 +5,7 @@
     probes A,SIZE,POINTER,W ..  sets the numbers to read after every frame; W is 1 to watch one
     peek                        their values now
     run MASK FRAMES             their values after each frame, until a watched one changes
-    picture                     size, width, height, pitch and pixel format of the bulk data
+    picture                     size, width and height of the bulk data (MAME only)
     sound FRAMES                size of the bulk data: the samples of the last frames
     memory START SIZE STEP      size of the bulk data
     ram                         start, size, step and byte order of the largest RAM (MAME only)
@@ -31,6 +31,11 @@ SNAPSHOT_PATH = "states/snapshot.sta"
 NO_POINTER = -1
 # A slow board must finish one request well within the time allowed for an answer.
 _FRAMES_PER_REQUEST = 60
+_PIXEL_FORMATS = {
+    "xrgb8888": (4, cv2.COLOR_BGRA2RGB),
+    "rgb565": (2, cv2.COLOR_BGR5652RGB),
+    "xrgb1555": (2, cv2.COLOR_BGR5552RGB),
+}
 
 
 class Probe(NamedTuple):
@@ -51,6 +56,13 @@ def work_folder(files: Mapping[str, bytes]) -> Path:
     except OSError as error:
         raise EngineError(f"Cannot make a temporary folder for the emulator: {error}") from error
     return folder
+
+
+def rgb_picture(data: NDArray[np.uint8], width: int, height: int, form: str) -> Picture:
+    """`data` is whole lines, which may be padded."""
+    depth, conversion = _PIXEL_FORMATS[form]
+    lines = data.reshape(height, -1)[:, : width * depth]
+    return np.asarray(cv2.cvtColor(lines.reshape(height, width, depth), conversion))
 
 
 class Machine:
@@ -77,15 +89,8 @@ class Machine:
         return self.child.ask(f"run {mask} {min(frames, _FRAMES_PER_REQUEST)}").split(b";")
 
     def picture(self) -> Picture:
-        data, (width, height, pitch, form) = self._bulk("picture")
-        depth = 4 if form == b"xrgb8888" else 2
-        lines = data.reshape(int(height), int(pitch))[:, : int(width) * depth]
-        conversion = {
-            b"xrgb8888": cv2.COLOR_BGRA2RGB,
-            b"rgb565": cv2.COLOR_BGR5652RGB,
-            b"xrgb1555": cv2.COLOR_BGR5552RGB,
-        }[form]
-        return np.asarray(cv2.cvtColor(lines.reshape(int(height), -1, depth), conversion))
+        data, (width, height) = self._bulk("picture")
+        return rgb_picture(data, int(width), int(height), "xrgb8888")
 
     def sound(self, frames: int) -> NDArray[np.int16]:
         """Left and right samples of the last frames, at the emulator's own rate."""

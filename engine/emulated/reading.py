@@ -43,6 +43,7 @@ class Reader:
         self.probes = list(dict.fromkeys(self.probes_of(file.mapped)))
         self._places = {probe: place for place, probe in enumerate(self.probes)}
         self._decoders = [self._decoder(name, seat) for name, seat in self._slots]
+        self._last: tuple[bytes | None, Values] = (None, [])
 
     def probes_of(self, names: Iterable[str]) -> list[Probe]:
         return [
@@ -57,8 +58,10 @@ class Reader:
 
     def values(self, line: bytes) -> Values:
         """Each one within its field's range."""
-        raw = line.split()
-        return [decode(raw) for decode in self._decoders]
+        if line != self._last[0]:
+            raw = line.split()
+            self._last = line, [decode(raw) for decode in self._decoders]
+        return self._last[1]
 
     def unlimited(self, line: bytes) -> dict[str, list[int]]:
         """What RAM really says, in range or not."""

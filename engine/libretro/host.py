@@ -6,7 +6,9 @@ the standard library alone, which lets it start in a few hundredths of a second.
 
 import ctypes
 import json
+import mmap
 import os
+import struct
 import sys
 import threading
 import time
@@ -17,15 +19,20 @@ from typing import Any
 
 # In the order of their ids in libretro.h.
 JOYPAD = "B Y SELECT START UP DOWN LEFT RIGHT A X L R L2 R2 L3 R3".split()  # noqa: SIM905
-_PIXEL_FORMATS = ("xrgb1555", "xrgb8888", "rgb565")
+# The file `screen` starts with the newest frame's width, height, pitch and pixel format.
+SCREEN_HEAD = struct.Struct("<4I")
+SCREEN_BYTES = 2**24
+PIXEL_FORMATS = ("xrgb1555", "xrgb8888", "rgb565")
 _DEVICE_JOYPAD = 1
 _ALL_BUTTONS = 256
 _SYSTEM_RAM = 2
+_WARNING = 2
 _GET_CAN_DUPE = 3
 _GET_SYSTEM_DIRECTORY = 9
 _SET_PIXEL_FORMAT = 10
 _GET_VARIABLE = 15
 _SET_VARIABLES = 16
+_GET_LOG_INTERFACE = 27
 _GET_SAVE_DIRECTORY = 31
 _GET_INPUT_BITMASKS = 51 | 0x10000
 _SNAPSHOT = Path("states/snapshot.sta")
@@ -58,8 +65,13 @@ class Host:
         self._options = {key.encode(): text.encode() for key, text in settings["options"].items()}
         self._directory = os.fsencode(Path.cwd())
         self._bulk = Path("bulk").open("r+b", buffering=0)  # noqa: SIM115
-        self._format = _PIXEL_FORMATS[0]
-        self._frame, self._frame_size = bytes(2), (1, 1, 2)
+        self._format = 0
+        with Path("screen").open("w+b") as screen:
+            screen.truncate(SCREEN_BYTES)
+            self._screen = mmap.mmap(screen.fileno(), SCREEN_BYTES)
+        self._pixels = ctypes.addressof(ctypes.c_char.from_buffer(self._screen, SCREEN_HEAD.size))
+        SCREEN_HEAD.pack_into(self._screen, 0, 1, 1, 2, self._format)
+        self._logger = CFUNCTYPE(None, c_uint, c_char_p)(self._log)
         self._samples: list[bytes] = []
         self._sound: deque[bytes] = deque(maxlen=_KEPT_SOUND_FRAMES)
         self._inputs: list[tuple[int, int]] = []
@@ -74,7 +86,10 @@ class Host:
         elif command in (_GET_SYSTEM_DIRECTORY, _GET_SAVE_DIRECTORY):
             c_char_p.from_address(data).value = self._directory
         elif command == _SET_PIXEL_FORMAT:
-            self._format = _PIXEL_FORMATS[c_uint.from_address(data).value]
+            self._format = c_uint.from_address(data).value
+            return self._format < len(PIXEL_FORMATS)
+        elif command == _GET_LOG_INTERFACE:  # some cores crash without one
+            c_void_p.from_address(data).value = ctypes.cast(self._logger, c_void_p).value
         elif command == _SET_VARIABLES:  # each is "Title; default|other|other"
             while (variable := _Variable.from_address(data)).key:
                 default = variable.value.partition(b"; ")[2].split(b"|")[0]
@@ -89,10 +104,14 @@ class Host:
         return True
 
     def _video(self, data: int | None, width: int, height: int, pitch: int) -> None:
-        if data:  # none repeats the last frame
-            used = width * (4 if self._format == "xrgb8888" else 2)
-            self._frame = ctypes.string_at(data, pitch * (height - 1) + used)
-            self._frame_size = (width, height, pitch)
+        if data and 0 < pitch * height <= SCREEN_BYTES - SCREEN_HEAD.size:  # else the last stays
+            last_line = width * (4 if PIXEL_FORMATS[self._format] == "xrgb8888" else 2)
+            ctypes.memmove(self._pixels, data, pitch * (height - 1) + last_line)
+            SCREEN_HEAD.pack_into(self._screen, 0, width, height, pitch, self._format)
+
+    def _log(self, level: int, template: bytes) -> None:
+        if level >= _WARNING:
+            os.write(2, template)
 
     def _sample(self, left: int, right: int) -> None:
         self._samples.append(bytes((c_int16 * 2)(left, right)))
@@ -188,14 +207,10 @@ class Host:
                 break
         return ";".join(lines)
 
-    def _send(self, data: bytes, *details: object) -> str:
+    def _send(self, data: bytes) -> str:
         self._bulk.seek(0)
         self._bulk.write(data)
-        return " ".join(map(str, (len(data), *details)))
-
-    def picture(self, _text: str) -> str:
-        _, height, pitch = self._frame_size
-        return self._send(self._frame.ljust(height * pitch), *self._frame_size, self._format)
+        return str(len(data))
 
     def sound(self, frames: str) -> str:
         return self._send(b"".join(list(self._sound)[-int(frames) :]))
@@ -239,7 +254,7 @@ def main() -> None:
         for line in sys.stdin.buffer:
             command, _, text = line.decode().strip().partition(" ")
             answers.write(f"@ok {getattr(host, command)(text)}\n".encode())
-        for leftover in (_SNAPSHOT, Path("bulk")):  # the app died before it could clean up
+        for leftover in (_SNAPSHOT, Path("bulk"), Path("screen")):  # the app died first
             leftover.unlink(missing_ok=True)
     except (OSError, RuntimeError, AttributeError) as error:
         answers.write(f"@error {error}\n".encode())

@@ -1,14 +1,42 @@
 """Starts a libretro core in a process of its own."""
 
 import json
+import mmap
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from kumite.engine.emulated.child import Child
-from kumite.engine.emulated.machine import Machine, work_folder
+from kumite.engine.emulated.machine import Machine, rgb_picture, work_folder
+from kumite.engine.game import Picture
 from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
+from kumite.engine.libretro import host
 from kumite.engine.roms.diagnosis import RomStatus
 from kumite.engine.roms.unpacking import read_members
 from kumite.processes import launch_of
+
+
+class Core(Machine):
+    """Reads pictures from memory that it shares with the host, which saves a round trip."""
+
+    def __init__(self, child: Child, inputs: Mapping[str, str]) -> None:
+        super().__init__(child, "", inputs)
+        with (child.folder / "screen").open("rb") as screen:
+            self._screen = mmap.mmap(screen.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def picture(self) -> Picture:
+        if self._screen.closed:
+            return super().picture()  # which says that it is closed
+        width, height, pitch, form = host.SCREEN_HEAD.unpack_from(self._screen)
+        data = np.frombuffer(self._screen, np.uint8, pitch * height, host.SCREEN_HEAD.size)
+        return rgb_picture(data, width, height, host.PIXEL_FORMATS[form])
+
+    def close(self) -> None:
+        with suppress(BufferError):  # a traceback may still hold a view of it
+            self._screen.close()
+        super().close()
 
 
 def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
@@ -32,4 +60,4 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
     }
     command = launch_of("kumite.engine.libretro.host").command
     child = Child(f"The core {core.name}", command, folder, {})
-    return Machine(child, "", inputs | file.libretro.inputs)
+    return Core(child, inputs | file.libretro.inputs)

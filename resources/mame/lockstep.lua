@@ -111,7 +111,7 @@ end
 -- screen:pixels() is a frame late, so it would be wrong just after a load.
 function commands.picture()
   local width, height = machine.video:snapshot_size()
-  send(machine.video:snapshot_pixels(), string.format("%d %d %d xrgb8888", width, height, width * 4))
+  send(machine.video:snapshot_pixels(), width .. " " .. height)
 end
 
 function commands.memory(text)
