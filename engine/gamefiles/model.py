@@ -28,7 +28,7 @@ from kumite.engine.gamefiles.parts import (
     Table,
     parse_condition,
 )
-from kumite.engine.libretro.host import JOYPAD
+from kumite.engine.libretro.joypads import JOYPAD
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
 

@@ -1,7 +1,7 @@
 """The process that holds one libretro core and serves the commands of `emulated.machine`.
 
-A core keeps global state and may crash, so it never runs in the app's own process. This file uses
-the standard library alone, which lets it start in a few hundredths of a second.
+A core keeps global state and may crash, so it never runs in the app's own process. This file
+imports no NumPy, so that it starts quickly.
 """
 
 import ctypes
@@ -13,18 +13,19 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-# In the order of their ids in libretro.h.
-JOYPAD = "B Y SELECT START UP DOWN LEFT RIGHT A X L R L2 R2 L3 R3".split()  # noqa: SIM905
+from kumite.engine.libretro.joypads import DEVICE_JOYPAD, JOYPAD, Joypads
+
 # The file `screen` starts with the newest frame's width, height, pitch and pixel format.
 SCREEN_HEAD = struct.Struct("<4I")
 SCREEN_BYTES = 2**24
 PIXEL_FORMATS = ("xrgb1555", "xrgb8888", "rgb565")
-_DEVICE_JOYPAD = 1
-_ALL_BUTTONS = 256
 _SYSTEM_RAM = 2
 _WARNING = 2
 _GET_CAN_DUPE = 3
@@ -76,8 +77,8 @@ class Host:
         self._sound: deque[bytes] = deque(maxlen=_KEPT_SOUND_FRAMES)
         self._inputs: list[tuple[int, int]] = []
         self._mask = 0
-        self._pads = [0, 0]
-        self._probes: list[tuple[int, int, int]] = []
+        self._joypads = Joypads()
+        self._values: Callable[[], Sequence[int]] = tuple
         self._watched: list[int] = []
 
     def _environment(self, command: int, data: int) -> bool:
@@ -120,20 +121,14 @@ class Host:
         self._samples.append(ctypes.string_at(data, count * 4))
         return count
 
-    def _input(self, port: int, device: int, _index: int, button: int) -> int:
-        if device != _DEVICE_JOYPAD or port > 1:
-            return 0
-        return self._pads[port] if button == _ALL_BUTTONS else self._pads[port] >> button & 1
-
     def hello(self, _cpu: str) -> str:
         self._core = core = ctypes.CDLL(self._settings["core"])
-        self._callbacks = {
+        self._callbacks: dict[str, object] = {
             "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._environment),
             "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(self._video),
             "audio_sample": CFUNCTYPE(None, c_int16, c_int16)(self._sample),
             "audio_sample_batch": CFUNCTYPE(c_size_t, c_void_p, c_size_t)(self._sample_batch),
-            "input_poll": CFUNCTYPE(None)(lambda: None),
-            "input_state": CFUNCTYPE(c_int16, c_uint, c_uint, c_uint, c_uint)(self._input),
+            **self._joypads.callbacks,
         }
         for name, callback in self._callbacks.items():
             getattr(core, f"retro_set_{name}")(callback)
@@ -148,7 +143,7 @@ class Host:
         if not core.retro_load_game(game):
             raise RuntimeError("the core refused the ROM")
         for port in (0, 1):
-            core.retro_set_controller_port_device(port, _DEVICE_JOYPAD)
+            core.retro_set_controller_port_device(port, DEVICE_JOYPAD)
         for _ in range(_SETTLING_FRAMES):
             core.retro_run()
         size = core.retro_get_memory_size(_SYSTEM_RAM)
@@ -166,7 +161,13 @@ class Host:
 
     def probes(self, text: str) -> str:
         listed = [[int(number) for number in probe.split(",")] for probe in text.split()]
-        self._probes = [(address, size, pointer) for address, size, pointer, _ in listed]
+        probes = [(address, size, pointer) for address, size, pointer, _ in listed]
+        self._values = lambda: [self._read(*probe) for probe in probes]
+        self._values()  # refuses an address outside RAM
+        if len(probes) > 1 and all(size == 1 and pointer < 0 for _, size, pointer in probes):
+            start, swap = self._settings["ram_start"], self._settings["swapped_bytes"]
+            pick = itemgetter(*((address - start) ^ swap for address, _, _ in probes))
+            self._values = partial(pick, self._ram)  # plain bytes, read in one call
         self._watched = [index for index, probe in enumerate(listed) if probe[3]]
         return ""
 
@@ -184,18 +185,16 @@ class Host:
         data = bytes(self._ram[place ^ swap] for place in range(offset, offset + size))
         return int.from_bytes(data, self._settings["byte_order"])
 
-    def _values(self) -> list[int]:
-        return [self._read(*probe) for probe in self._probes]
-
     def peek(self, _text: str) -> str:
         return " ".join(map(str, self._values()))
 
     def run(self, text: str) -> str:
         mask, frames = map(int, text.split())
         if mask != self._mask:
-            self._mask, self._pads = mask, [0, 0]
+            self._mask, pads = mask, [0, 0]
             for index, (port, button) in enumerate(self._inputs):
-                self._pads[port] |= (mask >> index & 1) << button
+                pads[port] |= (mask >> index & 1) << button
+            self._joypads.pads[:] = pads
         before, lines = self._values(), []
         for _ in range(frames):
             self._samples = []
