@@ -194,7 +194,7 @@ class Host:
             self._mask, pads = mask, [0, 0]
             for index, (port, button) in enumerate(self._inputs):
                 pads[port] |= (mask >> index & 1) << button
-            self._joypads.pads[:] = pads
+            self._joypads.pads[0], self._joypads.pads[1] = pads
         before, lines = self._values(), []
         for _ in range(frames):
             self._samples = []
