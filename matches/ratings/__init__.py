@@ -1,0 +1,1 @@
+"""From results to numbers: ratings, the sequential test, arcade scores and leaderboards."""

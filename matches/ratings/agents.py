@@ -1,0 +1,42 @@
+"""Who is who on a leaderboard."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+
+class Agent(NamedTuple):
+    """One for each kind and source, so it outlasts a change of name and is never its namesake."""
+
+    name: str
+    owner: str
+    kind: str
+    source: str
+    players: tuple[int, ...]  # the rows of the store's `players` table that are this agent
+
+
+def agents_by_player(database: Database) -> dict[int, Agent]:
+    owners = dict(
+        database.execute("SELECT source, owner FROM entrants WHERE owner != '' ORDER BY tournament")
+    )
+    names: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
+    for player, name, kind, source in database.execute("SELECT * FROM players ORDER BY id"):
+        names[kind, source][player] = name
+    agents = (
+        Agent(named[max(named)], owners.get(source, ""), kind, source, tuple(named))
+        for (kind, source), named in names.items()
+    )
+    return {player: agent for agent in agents for player in agent.players}
+
+
+def distinct_names(names: Sequence[str], sources: Sequence[str]) -> list[str]:
+    """A name that two share gets its agent's folder after it, or else a number."""
+    forms = [
+        (name, f"{name} ({PurePath(source).parent.name or 'built in'})", f"{name} ({number})")
+        for number, (name, source) in enumerate(zip(names, sources, strict=True), 1)
+    ]
+    uses = Counter(form.casefold() for its_forms in forms for form in its_forms)
+    return [next((f for f in each if uses[f.casefold()] == 1), each[-1]) for each in forms]

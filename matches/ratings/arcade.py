@@ -1,0 +1,108 @@
+"""The score of a run up the arcade ladder, by DIAMBRA's formula, and its leaderboard."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from kumite.engine.spec import GameSpec
+from kumite.matches.ratings.agents import Agent, agents_by_player, distinct_names
+from kumite.matches.ratings.fit import Z_95
+from kumite.matches.ratings.pool import Board
+from kumite.replays.store import Store
+
+# Student's t for a 95% interval, from 1 degree of freedom up.
+_T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
+_RUNS = """FROM results JOIN tournaments ON tournaments.id = tournament
+    JOIN matches ON matches.id = match_id WHERE score IS NOT NULL AND deleted IS NULL"""
+_BOARD = "game, matches.rules_version, json_extract(rules, '$.delay')"
+
+
+class Run(NamedTuple):
+    score: float
+    stages: int  # cleared
+    forfeit: bool
+    match_id: int | None
+
+
+class Summary(NamedTuple):
+    score: float  # the mean, which more runs cannot push up as they would the best
+    margin: float | None  # half of its 95% interval; None after one run
+    runs: int
+    forfeits: int
+    best: Run
+
+
+@dataclass(frozen=True)
+class ArcadeRow:
+    name: str
+    agent: Agent
+    version: str
+    difficulty: str
+    summary: Summary
+    parts: tuple["ArcadeRow", ...] = ()  # one per version and difficulty, the newest first
+
+
+def reward_bounds(spec: GameSpec) -> tuple[int, int]:
+    """The least and the most that a run without continues can bring."""
+    gauge = spec.field("health" if spec.has("health") else "points")
+    per_round = gauge.width * (gauge.high - gauge.low)
+    stages, rounds = spec.stages, spec.rounds_to_win
+    return -per_round * ((stages - 1) * (rounds - 1) + rounds), per_round * stages * rounds
+
+
+def arcade_score(reward: float, bounds: tuple[int, int], level: int, easy_level: int) -> float:
+    least, most = bounds
+    return reward * (1 + (level / easy_level - 1) * (reward - least) / (most - least))
+
+
+def summary_of(runs: Sequence[Run]) -> Summary:
+    scores, margin = [run.score for run in runs], None
+    if freedom := len(runs) - 1:
+        t = (
+            _T_95[freedom - 1]
+            if freedom <= len(_T_95)
+            else Z_95 + 2.37 / freedom + 3.2 / freedom**2
+        )
+        margin = t * stdev(scores) / math.sqrt(len(runs))
+    best = max(runs, key=lambda run: run.score)
+    return Summary(fmean(scores), margin, len(runs), sum(run.forfeit for run in runs), best)
+
+
+def arcade_boards(store: Store) -> list[Board]:
+    """Those that have runs, the one played on last first."""
+    with store.file.reading() as database:
+        query = f"SELECT {_BOARD} {_RUNS} GROUP BY 1, 2, 3 ORDER BY max(match_id) DESC"
+        return list(map(Board._make, database.execute(query)))
+
+
+def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
+    """Best first. An agent stands on its newest version, at the difficulty that pays it best."""
+    runs: dict[Agent, dict[tuple[str, str], dict[str, Run]]] = defaultdict(dict)
+    with store.file.reading() as database:
+        agents = agents_by_player(database)
+        for player, version, difficulty, checksum, *run in database.execute(
+            "SELECT player, version, difficulty, checksum, score, stages, forfeit, match_id FROM "
+            "(SELECT json_extract(rules, '$.difficulty') AS difficulty, results.checksum, score, "
+            f"stages, results.ending LIKE 'forfeit%' AS forfeit, match_id {_RUNS} "
+            f"AND ({_BOARD}) = (?, ?, ?)) JOIN seats USING (match_id) "
+            "JOIN players ON players.id = player WHERE kind != 'cpu' ORDER BY match_id DESC",
+            board,
+        ):
+            runs[agents[player]].setdefault((version, difficulty), {})[checksum] = Run(*run)
+    names = distinct_names([agent.name for agent in runs], [agent.source for agent in runs])
+    rows = []
+    for name, (agent, groups) in zip(names, runs.items(), strict=True):
+        parts = tuple(
+            ArcadeRow(version, agent, version, difficulty, summary_of(list(distinct.values())))
+            for (version, difficulty), distinct in groups.items()
+        )
+        newest = (part for part in parts if part.version == parts[0].version)
+        rows.append(replace(max(newest, key=_score), name=name, parts=parts))
+    return sorted(rows, key=_score, reverse=True)
+
+
+def _score(row: ArcadeRow) -> float:
+    return row.summary.score

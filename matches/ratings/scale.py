@@ -1,0 +1,41 @@
+"""What a game's CPU levels stand for."""
+
+import tomllib
+from functools import cache
+from importlib import resources
+from typing import Literal, TypeAlias
+
+from kumite.engine.spec import GameSpec
+from kumite.matches.ratings.fit import CENTRE
+
+Difficulty: TypeAlias = Literal["easy", "medium", "hard"]
+
+_UNMEASURED_STEP = 100
+
+
+@cache
+def _measured() -> dict[str, dict[str, list[int]]]:
+    return tomllib.loads(resources.files("kumite.resources").joinpath("ratings.toml").read_text())
+
+
+def anchor(game: str, kind: str, source: str) -> float | None:
+    """The rating that a player stands for, if it is one of the game's CPU levels."""
+    if kind != "cpu":
+        return None
+    below = int(source.partition(":")[2]) - 1
+    known = _measured().get(game, {}).get("anchors", [])
+    return known[below] if below < len(known) else CENTRE + _UNMEASURED_STEP * below
+
+
+def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:
+    """Kumite's own levels, or DIAMBRA's, or else the middle one, the top one and one between."""
+    from kumite.engine.gamefiles.catalog import game_file
+
+    top = max(spec.cpu_levels)
+    if spec.id in _measured():
+        easy, medium, hard = _measured()[spec.id]["easy_medium_hard"]
+    elif (file := game_file(spec.id)) and file.diambra and file.diambra.difficulties <= top:
+        easy, medium, hard = file.diambra.easy_medium_hard
+    else:
+        easy, medium, hard = (top + 1) // 2, (3 * top + 3) // 4, top
+    return {"easy": easy, "medium": medium, "hard": hard}

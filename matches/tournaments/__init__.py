@@ -1,0 +1,1 @@
+"""Tournaments: their rules, who plays whom, playing on many cores, and the standings."""

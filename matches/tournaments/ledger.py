@@ -1,0 +1,144 @@
+"""Tournaments in the store. A result and its replay are written together, or not at all."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+from kumite.errors import StoreError, UsageError
+from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.state import Entrant, Fixture, Result, Results, Tournament
+from kumite.replays.record import Ending, MatchHeader, MatchRecord
+from kumite.replays.storage import writing
+from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.query import LARGEST_ID
+from kumite.replays.store import Store
+
+
+class PackedMatch(NamedTuple):
+    """A whole match on its way from a worker to the store."""
+
+    record: MatchRecord
+    header: MatchHeader
+    chunks: list[writing.PackedChunk]
+    snapshots: list[tuple[int, bytes]]
+
+
+class Played(NamedTuple):
+    result: Result
+    match: PackedMatch | None  # None if an entrant failed to load
+
+
+def folder_of(store: Store, uid: str) -> Path:
+    """Holds the frozen entrants, and while it runs, the matches in progress."""
+    return store.path.with_name("tournaments") / uid
+
+
+def claim_of(store: Store, tournament: Tournament) -> Claim:
+    """The lock of whoever runs or changes it."""
+    return store.claim(tournament.uid)
+
+
+def tournaments(store: Store) -> list[Tournament]:
+    """Newest first."""
+    return _read(store, 0, LARGEST_ID)
+
+
+def tournament(store: Store, tournament_id: int) -> Tournament:
+    if 0 < tournament_id <= LARGEST_ID and (found := _read(store, tournament_id, tournament_id)):
+        return found[0]
+    raise UsageError(
+        f"There is no tournament {tournament_id}. `kumite tournament list` shows the ids."
+    )
+
+
+def results(store: Store, tournament_id: int) -> Results:
+    with store.file.reading() as database:
+        found = database.execute(
+            "SELECT first, second, pair, leg, results.ending, results.winner, results.checksum, "
+            "results.detail, score, stages, matches.id FROM results LEFT JOIN matches "
+            "ON matches.id = match_id AND deleted IS NULL WHERE tournament = ?",
+            [max(0, min(tournament_id, LARGEST_ID))],
+        ).fetchall()
+    return {Fixture(*row[:4]): Result(Ending(row[4]), *row[5:]) for row in found}
+
+
+def begin(store: Store, uid: str, rules: Rules, version: str, entrants: Sequence[Entrant]) -> int:
+    with store.file.writing() as database:
+        added = database.execute(
+            "INSERT INTO tournaments (uid, created, rules, rules_version) VALUES (?, ?, ?, ?)",
+            [uid, datetime.now(UTC).isoformat(), rules.model_dump_json(), version],
+        )
+        assert added.lastrowid is not None
+        _enter(database, added.lastrowid, entrants, 0)
+        return int(added.lastrowid)
+
+
+def enter(store: Store, tournament: Tournament, entrants: Sequence[Entrant]) -> None:
+    with store.file.writing() as database:
+        _enter(database, tournament.id, entrants, len(tournament.entrants))
+        database.execute("UPDATE tournaments SET finished = NULL WHERE id = ?", [tournament.id])
+
+
+def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Played]]) -> Results:
+    """A second result for one fixture breaks the table's key, and nothing is written."""
+    stored = {}
+    with store.file.writing() as database:
+        for fixture, (result, match) in played:
+            stored[fixture] = result._replace(match_id=_put(database, match) if match else None)
+            row = [tournament_id, *fixture, *stored[fixture]]
+            columns = ", ".join(("tournament", *Fixture._fields, *Result._fields))
+            database.execute(
+                f"INSERT INTO results ({columns}) VALUES (?{', ?' * len(row[1:])})", row
+            )
+    return stored
+
+
+def finish(store: Store, tournament_id: int) -> None:
+    with store.file.writing() as database:
+        database.execute(
+            "UPDATE tournaments SET finished = ? WHERE id = ? AND finished IS NULL",
+            [datetime.now(UTC).isoformat(), tournament_id],
+        )
+
+
+def _put(database: Database, match: PackedMatch) -> int:
+    assert match.record.result is not None
+    match_id = writing.begin_match(database, match.record, match.header)
+    writing.put_chunks(database, match_id, match.chunks)
+    writing.put_blobs(database, "snapshots", match_id, match.snapshots)
+    writing.put_result(database, match_id, match.record.result, final=True)
+    return match_id
+
+
+def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], first: int) -> None:
+    database.conn.executemany(
+        "INSERT INTO entrants VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        ((tournament_id, number, *entrant) for number, entrant in enumerate(entrants, first)),
+    )
+
+
+def _read(store: Store, low: int, high: int) -> list[Tournament]:
+    entrants = defaultdict(list)
+    with store.file.reading() as database:
+        for owner_id, _, name, owner, kind, source, frozen, challenger in database.execute(
+            "SELECT * FROM entrants WHERE tournament BETWEEN ? AND ? ORDER BY 1, 2", [low, high]
+        ):
+            entrants[owner_id].append(Entrant(name, owner, kind, source, frozen, bool(challenger)))
+        found = database.execute(
+            "SELECT * FROM tournaments WHERE id BETWEEN ? AND ? ORDER BY id DESC", [low, high]
+        ).fetchall()
+    try:
+        return [
+            Tournament(
+                *(number, uid, datetime.fromisoformat(created), Rules(**json.loads(rules))),
+                *(version, finished and datetime.fromisoformat(finished), tuple(entrants[number])),
+            )
+            for number, uid, created, rules, version, finished in found
+        ]
+    except (ValueError, TypeError) as error:
+        raise StoreError(f"A tournament in {store.path} is damaged: {error}") from error

@@ -1,0 +1,103 @@
+"""What a tournament is asked to be."""
+
+import re
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from kumite.agents.script.console import printable
+from kumite.engine.setup import MAX_SEED
+from kumite.errors import UsageError, unknown
+from kumite.matches.ratings.scale import Difficulty
+from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed
+
+MOST_PAIRS = 100_000
+LONGEST_DELAY = 60
+_LONGEST_NAME = 80
+
+
+class Format(StrEnum):
+    ROUND_ROBIN = "round_robin"
+    GAUNTLET = "gauntlet"
+    KNOCKOUT = "knockout"
+    COMPARISON = "comparison"
+    ARCADE = "arcade"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+class BadValue(UsageError):
+    def __init__(self, key: str, fault: object) -> None:
+        super().__init__(f"{key}: {fault}")
+        self.key = key
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+    name: str = Field(default="", max_length=_LONGEST_NAME)
+
+    @field_validator("name", "owner", "agent", check_fields=False)
+    @classmethod
+    def _is_one_line(cls, text: str) -> str:
+        if printable(text) != text or "\n" in text:
+            raise ValueError("it must be one line of text. In a path, write / in place of \\")
+        return text
+
+    @classmethod
+    def checked(cls, **keys: Any) -> Self:
+        """Raises `BadValue`, which names the key."""
+        try:
+            return cls.model_validate(keys)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = str(first["loc"][0])
+            if first["type"] == "extra_forbidden":
+                raise BadValue(key, unknown("key", key, cls.model_fields)) from error
+            fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+            given = (
+                "" if first["type"] in ("missing", "value_error") else f", not {first['input']!r}"
+            )
+            raise BadValue(key, f"{fault.rstrip('.')}{given}.") from error
+
+
+class Entry(_Table):
+    """An agent as it is entered. Its own name and owner hold unless they are given here."""
+
+    agent: str = Field(min_length=1)
+    owner: str = Field(default="", max_length=_LONGEST_NAME)
+    challenger: bool = False  # in a gauntlet; with none marked, the first is
+
+
+class Rules(_Table):
+    """Stored tournaments rely on these keys: add to them, but never change one."""
+
+    format: Format = Field(default=Format.ROUND_ROBIN, strict=False)
+    game: str = "dojo"
+    # For each two who meet; in a comparison, the most; in the arcade, runs for each entrant.
+    pairs: int = Field(default=10, ge=1, le=MOST_PAIRS)
+    seed: int = Field(default_factory=fresh_seed, ge=0, le=MAX_SEED)
+    timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
+    start_timeout: float = Field(default=START_TIMEOUT, gt=0)
+    delay: int = Field(default=0, ge=0, le=LONGEST_DELAY)
+    difficulty: Difficulty = "easy"
+    margin: float = Field(default=30, ge=1, le=400)
+    error: float = Field(default=0.05, gt=0, lt=0.5)
+
+    @field_validator("game", "difficulty", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.strip().casefold() if isinstance(value, str) else value
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _is_a_format(cls, value: object) -> Format:
+        for each in Format:
+            if re.sub(r"[\s_-]", "", str(value).casefold()) == each.replace("_", ""):
+                return each
+        raise unknown("format", value, Format)
