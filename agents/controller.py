@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Literal, NamedTuple
 
+from kumite.agents.reports import Thought
 from kumite.engine.game import Game
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings
@@ -27,6 +28,7 @@ class Answer(NamedTuple):
     action: object  # in any form that `View.act` reads
     seconds: float
     origin: str = ""  # the file and line that gave it
+    thought: Thought | None = None
 
 
 class Printed(NamedTuple):
@@ -102,6 +104,8 @@ class Controller:
 class Policy(Controller, ABC):
     """An agent of Kumite's own that decides in this process, quickly."""
 
+    thought: Thought | None = None  # `decide` may leave one here, to go with its action
+
     @abstractmethod
     def decide(self, observation: Observation) -> object:
         """The action for an observation."""
@@ -115,7 +119,7 @@ class Policy(Controller, ABC):
     def _timed_decision(self) -> Answer:
         started = time.perf_counter()
         action = self.decide(self._observation)
-        return Answer(action, time.perf_counter() - started)
+        return Answer(action, time.perf_counter() - started, thought=self.thought)
 
 
 class SlowPolicy(Policy):

@@ -4,6 +4,7 @@ import random
 from typing import Any, NamedTuple
 
 from kumite.agents.controller import SlowPolicy
+from kumite.agents.reports import Thought
 from kumite.engine.game import Game
 from kumite.engine.pad import STICK
 from kumite.engine.registry import reopen_game
@@ -82,6 +83,7 @@ class Search(SlowPolicy):
                 for action in self._candidates()
             ]
             lines = sorted(longer, key=lambda line: -line.value)[: self._effort.width]
+        self.thought = _thought_of(lines[0].value)
         return lines[0].first
 
     def close(self) -> None:
@@ -118,6 +120,14 @@ class Search(SlowPolicy):
         rewards = game.advance(pads, frames)["reward"].tolist()
         won = -sum(rewards) if self._seat else sum(rewards)
         return float(won if won > 0 else won * _CAUTION)
+
+
+def _thought_of(value: float) -> Thought:
+    """The best line's value is in points won; a fraction of one comes from spacing alone."""
+    if abs(value) < 0.5:
+        return Thought(value=round(value, 2), text="No blow in sight: keeping its distance")
+    outlook = "Sees a blow that lands" if value > 0 else "Every line loses: taking the least"
+    return Thought(value=round(value, 2), text=outlook)
 
 
 def _spacing(spec: GameSpec, row: Row) -> float:

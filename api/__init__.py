@@ -10,6 +10,7 @@ from kumite._gymnasium import register_with_gymnasium
 
 if TYPE_CHECKING:
     from kumite.agents.directions import back, forward
+    from kumite.agents.reports import report
     from kumite.envs.making import make, make_vec, parallel_env
     from kumite.envs.sb3 import make_sb3_env
     from kumite.envs.settings import (
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "forward": "kumite.agents.directions",
     "back": "kumite.agents.directions",
+    "report": "kumite.agents.reports",
     "make": "kumite.envs.making",
     "make_vec": "kumite.envs.making",
     "parallel_env": "kumite.envs.making",
@@ -52,6 +54,7 @@ __all__ = [
     "make_sb3_env",
     "make_vec",
     "parallel_env",
+    "report",
 ]
 
 

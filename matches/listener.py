@@ -1,5 +1,6 @@
 """What a runner tells of its match."""
 
+from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord
 
@@ -20,6 +21,9 @@ class Listener:
 
     def on_frame(self, frame: Frame) -> None:
         """Gets every frame, in order."""
+
+    def on_decision(self, decision: Decision) -> None:
+        """An agent has answered. Only a listener that wants frames is told."""
 
     def on_line(self, line: ConsoleLine) -> None:
         """An agent printed or failed. What it prints while loading comes before `on_start`."""

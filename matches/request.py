@@ -3,8 +3,12 @@
 import math
 import secrets
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
 
 from kumite.errors import UsageError
+
+if TYPE_CHECKING:
+    from kumite.matches.branch import BranchPoint
 
 DECISION_TIMEOUT = 5.0
 START_TIMEOUT = 60.0
@@ -29,6 +33,21 @@ class MatchRequest:
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
     max_frames: int | None = None  # the match is aborted once it is this long
+    branch: "BranchPoint | None" = None  # it begins there, and takes its setup from that replay
+
+    @classmethod
+    def branching(cls, point: "BranchPoint", players: tuple[str, str]) -> Self:
+        """Here a player may also be "recorded"."""
+        spec, setup = point.replay.header.spec, point.replay.header.setup
+        return cls(
+            players,
+            spec.id,
+            setup.seed,
+            mode=setup.mode,
+            continues=setup.continues,
+            max_frames=point.last_frame_for(players),
+            branch=point,
+        )
 
     def __post_init__(self) -> None:
         for seconds in (self.timeout, self.start_timeout):

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game, open_game
+from kumite.engine.registry import find_game, open_game, reopen_game
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
@@ -87,8 +87,11 @@ class Runner(Controls):
     def _start(self, cleanup: ExitStack) -> Recorder:
         request, game = self.request, self._given_game
         spec = game.spec if game else find_game(request.game).spec
-        controllers = [controller_for(agent, spec) for agent in request.players]
-        setup = setup_for(request, spec, controllers)
+        if point := request.branch:
+            controllers, setup = point.controllers(request.players), point.replay.header.setup
+        else:
+            controllers = [controller_for(agent, spec) for agent in request.players]
+            setup = setup_for(request, spec, controllers)
         self._human_seats = [seat for seat, agent in enumerate(controllers) if agent.is_person]
         if not all(self._people[seat] for seat in self._human_seats):
             raise UsageError("A human needs the window to play in. Choose another agent.")
@@ -96,15 +99,24 @@ class Runner(Controls):
             cleanup.callback(controller.close)
             controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
         self._begin_stage(f"Starting {spec.title}")
-        self._game = game = game or cleanup.enter_context(open_game(request.game))
+        self._game = game = game or cleanup.enter_context(
+            reopen_game(point.replay.header.spec) if point else open_game(request.game)
+        )
         game.reset(setup)
         self._wait_for(controllers)
-        if (wished := setup_for(request, spec, controllers)) != setup:  # agents chose characters
-            game.reset(setup := wished)
-        self._seats = [Seat(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
-        self._stop_if_aborted()
+        if not point and (wished := setup_for(request, spec, controllers)) != setup:
+            game.reset(setup := wished)  # agents chose characters
         self._header = header_for(game, setup, controllers)
+        if point:
+            self._begin_stage(f"Going to frame {point.frame}")
+            self._header = point.header(self._header)
+            point.wind(game, self._header)
+        seated = point.seat if point else Seat
+        self._seats = [seated(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
+        self._stop_if_aborted()
         self._recorder = recorder = Recorder(self._store, self._header)
+        if point:
+            point.hand_down(recorder, self._header)
         for line in self._early_lines:
             recorder.add_line(line)
         return recorder
@@ -141,7 +153,7 @@ class Runner(Controls):
         for listener in self._listeners:
             listener.on_start(self._header)
         game, seats, limit = self._game, self._seats, self.request.max_frames
-        row = self._header.first_row
+        row = game.state() if recorder.frames else self._header.first_row
         while row["phase"] != _OVER:
             if limit is not None and recorder.frames >= limit:
                 return Ending.ABORTED, None, f"Stopped at its limit of {limit} frames."
@@ -176,8 +188,7 @@ class Runner(Controls):
         if paced and not self.paused:
             for seat in self._seats:  # those in this process think while the frame is not yet due
                 if seat.thinking and not self._people[seat.index]:
-                    seat.collect(0, self._watch.read(), self.request.timeout)
-                    self._relay(seat.index, seat.controller, seat.asked_frame)
+                    self._collect(seat, 0, self._watch.read())
             self._pacer.wait(self._period)
         if self.paused:
             recorder.save_soon()
@@ -202,12 +213,24 @@ class Runner(Controls):
                 if self.paused:
                     self._watch.skip()
                 now = self._watch.read()
-                seat.collect(0 if real_time else _POLL_SECONDS, now, self.request.timeout)
-                self._relay(seat.index, seat.controller, seat.asked_frame)
+                self._collect(seat, 0 if real_time else _POLL_SECONDS, now)
                 if real_time:  # a frame that was itself late leaves an agent no fair time
                     seat.note_if_late(now, allowed=self._period / 2)
             if real_time or self.aborted or not any(seat.thinking for seat in thinking):
                 return people
+
+    def _collect(self, seat: Seat, wait: float, now: float) -> None:
+        known_fault = seat.report_fault
+        decision = seat.collect(wait, now, self.request.timeout)
+        self._relay(seat.index, seat.controller, seat.asked_frame)
+        if seat.report_fault != known_fault:
+            self._say_all(seat.asked_frame, seat.index, seat.report_fault)
+        if decision is None:
+            return
+        if decision.report is not None and self._recorder is not None:
+            self._recorder.add_report(decision.report)
+        for listener in self._watchers:
+            listener.on_decision(decision)
 
     def _person_in(self, seat: Seat) -> PadSource | None:
         person = self._people[seat.index]

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from kumite.agents.controller import Controller, Forfeit, located
+from kumite.agents.reports import Thought, checked
 from kumite.engine.game import Game
 from kumite.engine.pad import FIRST_BUTTON_BIT, without_opposites
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
-from kumite.engine.view import View
+from kumite.engine.view import Observation, View
 from kumite.errors import UsageError
-from kumite.replays.frames import SeatStatus
+from kumite.replays.analysis.eye import Decision
+from kumite.replays.frames import Report, SeatStatus
 
 # A person's pad as it is now. It is called once per frame, just before the game advances.
 PadSource: TypeAlias = Callable[[], int]
@@ -27,6 +29,8 @@ class Seat:
         self.status = SeatStatus()
         self.failure: Forfeit | None = None
         self.asked_frame = 0
+        self.report_fault = ""  # why the first report that had to be left out was
+        self._observation: Observation = {}
         self._game = game
         self._person: PadSource | None = None
         self._asked_at: float | None = None  # None with no answer outstanding
@@ -56,11 +60,12 @@ class Seat:
         if self._asked_at is not None:
             self._count_miss()  # still busy with an earlier decision, so this one is lost
             return
-        self.controller.ask(self._view.observe())
+        self._observation = self._view.observe()
+        self.controller.ask(self._observation)
         self.asked_frame, self._asked_at = frame, now
         self._stale = self._missed = False
 
-    def collect(self, wait: float, now: float, timeout: float) -> None:
+    def collect(self, wait: float, now: float, timeout: float) -> Decision | None:
         """Takes the answer if it comes within `wait`. A failure is kept in `failure`."""
         assert self._view is not None and self._asked_at is not None
         if self._person is not None:  # being given back: the time away does not count
@@ -70,20 +75,25 @@ class Seat:
             answer = self.controller.answer(max(min(wait, left), 0))
         except Forfeit as failure:
             self.failure = failure
-            return
+            return None
         if answer is None:
             if left <= 0:
                 self.failure = self.controller.overdue(timeout)
-            return
+            return None
         self._asked_at = None
         microseconds = min(int(float(f"{answer.seconds * 1e6:.2g}")), _LONGEST_DECISION_US)
         person, decisions, _, misses = self.status
         self.status = SeatStatus(person, decisions + 1, microseconds, misses)
+        if self._stale:
+            return None
         try:
-            if not self._stale:
-                self._view.act(answer.action)
+            action = self._view.actions.read(answer.action)
         except UsageError as error:
             self.failure = Forfeit("illegal", located(answer.origin, str(error)))
+            return None
+        self._view.act(action)
+        report = self._report(answer.thought, self._view.actions.sizes)
+        return Decision(self.asked_frame, self.index, self._observation, action, report)
 
     def note_if_late(self, now: float, allowed: float) -> None:
         """In real time, a frame is about to be played without the answer."""
@@ -112,6 +122,15 @@ class Seat:
     def take(self, rows: Rows) -> None:
         if self._view is not None:
             self._view.take(rows, self._game)
+
+    def _report(self, thought: Thought | None, sizes: tuple[int, ...]) -> Report | None:
+        """A faulty report is left out, and costs no match."""
+        try:
+            if thought is not None:
+                return Report(self.asked_frame, self.index, *checked(thought, sizes))
+        except UsageError as error:
+            self.report_fault = self.report_fault or str(error)
+        return None
 
     def _count_miss(self) -> None:
         self.status = self.status._replace(misses=self.status.misses + 1)

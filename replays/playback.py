@@ -67,7 +67,7 @@ class _Drawn:
 
     def __init__(self, replay: Replay, game: Game) -> None:
         self._game = game
-        self._rows = _in_form_of(game.spec, replay.rows)
+        self._rows = in_form_of(game.spec, replay.rows)
 
     def show(self, index: int, audible: bool) -> tuple[Picture, Sound | None]:
         sound = self._game.sound_of(self._rows[index : index + 1]) if audible else None
@@ -97,7 +97,7 @@ def other_version(replay: Replay, installed: GameSpec) -> str:
     )
 
 
-def _in_form_of(spec: GameSpec, rows: Rows) -> Rows:
+def in_form_of(spec: GameSpec, rows: Rows) -> Rows:
     """Rows of an earlier version, with zeros in the fields that they lack."""
     if rows.dtype == spec.row_type:
         return rows

@@ -70,6 +70,12 @@ class Player:
     view: dict[str, Any] = field(default_factory=dict)  # its View settings
     character: str = ""
 
+    @property
+    def cpu_level(self) -> int:
+        """Of the game's own CPU; 0 for any other player."""
+        level = self.source.removeprefix("cpu:")
+        return int(level) if self.kind == "cpu" and level.isdecimal() else 0
+
 
 class Branch(NamedTuple):
     """Where a match parts from the one that it was taken from."""

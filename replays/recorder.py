@@ -3,6 +3,7 @@
 import sqlite3
 import time
 import uuid
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from kumite.engine.game import Game
-from kumite.engine.rows import as_table
+from kumite.engine.rows import Rows, as_table
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
 from kumite.replays.frames import Checksum, ConsoleLine, Report, Stretch
@@ -104,6 +105,13 @@ class Recorder:
             self._next_snapshot = self.frames + gap
         if time.monotonic() >= self._next_save:
             self.save_soon()
+
+    def inherit(self, rows: Rows, snapshots: Mapping[int, bytes]) -> None:
+        """Begins a branch with the frames that it shares with its original."""
+        for start in range(0, len(rows), CHUNK_FRAMES):
+            self.add(Stretch(start, rows[start : start + CHUNK_FRAMES]))
+        if self._takes_snapshots:
+            self._unsaved_snapshots += [(at, codec.pack(data)) for at, data in snapshots.items()]
 
     def add_line(self, line: ConsoleLine) -> None:
         if self._store is not None:

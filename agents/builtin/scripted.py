@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
 from kumite.agents.controller import Policy
+from kumite.agents.reports import Thought
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS, mirrored
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Observation
@@ -55,8 +56,10 @@ class _Scripted(Policy):
         self.own, self.opp = observation["own"], observation["opp"]
         self.distance, self.timer = observation["distance"], observation["timer"]
         if self.own["stance"] in ("hit_stun", "block_stun", "down", "dizzy"):
+            self.aim("Stunned or down: holding guard")
             self._plan = deque([self.guard()])
         elif not self._plan:
+            self.aim("Still busy: holding guard")
             self._plan = deque(self.plan() if self.own["busy"] <= 4 else [self.guard()])
         move, attack = self._plan.popleft()
         return _MIRRORED[move] if self.own["side"] else move, attack
@@ -64,6 +67,10 @@ class _Scripted(Policy):
     @abstractmethod
     def plan(self) -> Plan:
         """What to do next, now that the fighter can act."""
+
+    def aim(self, text: str) -> None:
+        """Says what the next plan is for."""
+        self.thought = Thought(text=text)
 
     def chance(self, probability: float) -> bool:
         return self._random.random() < probability
@@ -121,28 +128,38 @@ class Brawler(_Scripted):
 
     def plan(self) -> Plan:
         if self.own["y"] > 0:
+            self.aim("Jumping in")
             falling_on_them = self.own["vy"] <= 0 and self.distance < 100
             return [("right", "HK") if falling_on_them else FORWARD]
         if self.shot_distance < 150:
+            self.aim("Getting past a projectile")
             return [("up_right", "none")] if self.shot_distance > 70 else [GUARD_LOW]
         if self.opp["stance"] == "down":
+            self.aim("Standing over a knockdown")
             return [FORWARD if self.distance > THROW_RANGE else WAIT]
         if self.opening > 8 and self.distance < KICK_RANGE:
+            self.aim("Punishing an opening")
             return (self.opening > 30 and self.special("super")) or self.combo()
         if self.threatened and self.chance(0.8):
+            self.aim("Blocking an attack")
             return [self.guard()]
         if self.jumped_at and self.distance < 85:
+            self.aim("Stopping a jump")
             return [("down", "HP")]
         if self.distance < THROW_RANGE:
+            self.aim("Up close: throw, low or overhead")
             grab = self.special("grab") or [("right", "LP+LK")]
             mix_up = self.special("overhead") or [("none", "MP+MK")]
             return self.pick([[("right", "LP+LK")], grab, mix_up, [("down", "LK")], self.combo()])
         if self.distance < KICK_RANGE:
+            self.aim("In kicking range: poking")
             ender = self.special("super") or [("down", "HK")]
             return self.pick([self.combo(), [("down", "MK")], [FORWARD], [GUARD_LOW], ender])
         if self.distance < 140:
+            self.aim("Looking for a way in")
             rush = self.special("advance", "M") or [FORWARD]
             return self.pick([[("up_right", "none")], rush, [GUARD_LOW], *[[FORWARD]] * 5])
+        self.aim("Closing the distance")
         return self.pick([[FORWARD, WAIT, FORWARD], [FORWARD]])
 
 
@@ -151,26 +168,36 @@ class Sentinel(_Scripted):
 
     def plan(self) -> Plan:
         if self.own["y"] > 0:
+            self.aim("In the air")
             return [("none", "MK") if self.distance < 80 else WAIT]
         if self.jumped_at:
+            self.aim("Answering a jump")
             if self.distance < 85:
                 return [("down", "HP")] if self.chance(0.5) else [BACK, BACK]
             in_time = self.distance < 135 and self.chance(0.25)
             return (in_time and self.special("anti_air", "M")) or [BACK]
         if self.shot_distance < 90 or (self.threatened and self.chance(0.85)):
+            self.aim("Blocking an attack")
             return [self.guard()]
         if self.opening > 8 and self.distance < KICK_RANGE:
+            self.aim("Punishing an opening")
             return [("down", "HK")] if self.distance > JAB_RANGE else self.combo()
         if self.opp["stance"] == "down":
+            self.aim("Backing off from a knockdown")
             return [BACK]
         if self.distance < THROW_RANGE:
+            self.aim("Too close: making room")
             return self.pick([[("left", "LP+LK")], [("down", "LP")], [GUARD_LOW], [BACK]])
         if self.distance < KICK_RANGE + 6:
+            self.aim("In kicking range: poking")
             return self.pick([[("none", "MK")], [("down", "MK")], [BACK, WAIT, BACK], [GUARD_LOW]])
         if not self.own["shot_heading"] and self.distance > 100 and self.chance(0.6):
             shot = self.special("shot", self.pick("LMH"))
             if shot:
+                self.aim("Throwing a projectile")
                 return self.special("super") or shot
         if self.own["health"] <= self.opp["health"] and self.timer < 35:
+            self.aim("Not ahead, and time is short: closing in")
             return [FORWARD]
+        self.aim("Keeping its distance")
         return self.pick([[BACK], [BACK], [GUARD_LOW]] if self.distance < 170 else [[FORWARD]])

@@ -12,6 +12,7 @@ from typing import IO, Any
 from kumite.agents.controller import Answer, Forfeit, Printed, located
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
+from kumite.agents.reports import Thought
 from kumite.agents.script.console import Console, printable
 from kumite.agents.script.process import HostProcess, exit_text, host_command
 from kumite.agents.script.wire import Kind, message, receive
@@ -88,12 +89,11 @@ class Script(Sourced):
         reply = self._reply(Kind.ACTION, seconds)
         if reply is None:
             return None
-        action, shown, taken, origin = reply
+        action, shown, taken, origin, told = reply
         if action is None:
             action = _Nonsense(shown)
-        return Answer(
-            tuple(action) if isinstance(action, list) else action, taken, printable(origin)
-        )
+        action = tuple(action) if isinstance(action, list) else action
+        return Answer(action, taken, printable(origin), Thought(*told) if told else None)
 
     def printed(self) -> list[Printed]:
         return self._console.take()

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from kumite.agents.reports import take_report
 from kumite.agents.script.loading import NotAnAgent, UserCode
 from kumite.agents.script.wire import Kind, message, receive
 
@@ -123,7 +124,7 @@ class _Host:
         plain = _plain_action(action)
         shown = reprlib.repr(action) if plain is None else ""
         origin = self._code.place(traceback.walk_stack(self._act_frame)) if self._act_frame else ""
-        self._channel.reply(Kind.ACTION, plain, shown, seconds, origin)
+        self._channel.reply(Kind.ACTION, plain, shown, seconds, origin, take_report())
 
     def _note_frame(self, frame: FrameType, event: str, argument: object) -> None:
         """Once `act` has returned, its frame still knows from which line."""

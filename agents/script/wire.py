@@ -17,7 +17,7 @@ class Kind(IntEnum):
     STDERR = 4
     BUSY_AT = 5  # a file and line
     READY = 6  # its View settings, and the files that it read
-    ACTION = 7  # the action, its text if it is none, seconds, and the line that returned it
+    ACTION = 7  # the action, its text if it is none, seconds, the line that returned it, a report
     FAILED = 8  # a summary and a traceback
 
 

@@ -1,0 +1,1 @@
+"""What happened in a match, worked out from its rows."""

@@ -1,0 +1,106 @@
+"""A match as a list of things that happened."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from kumite.engine.rows import Stance, Struck
+from kumite.replays.analysis.exchanges import Exchanges, Result, runs
+from kumite.replays.replay import Replay
+
+
+class Kind(StrEnum):
+    """Of events at one frame, the earlier kind comes first."""
+
+    ROUND_START = "round_start"
+    TAKEOVER = "takeover"
+    HIT = "hit"
+    COUNTER_HIT = "counter_hit"
+    THROW = "throw"
+    BLOCK = "block"
+    THROW_BREAK = "throw_break"
+    WHIFF = "whiff"
+    PUNISH = "punish"
+    COMBO = "combo"
+    KNOCKDOWN = "knockdown"
+    DIZZY = "dizzy"
+    KNOCKOUT = "knockout"
+    TIME_UP = "time_up"
+
+
+class Event(NamedTuple):
+    frame: int
+    kind: Kind
+    seat: int | None  # who did it: hit, blocked, won or took over; None for neither
+    length: int = 1  # in frames
+    move: str = ""  # the attack; of a combo, the first
+    damage: int = 0  # or points
+    number: int = 0  # of a combo's or a punish's hits; or of the round
+
+
+_BY_ATTACKER = {
+    Struck.HIT: Kind.HIT,
+    Struck.ABSORBED: Kind.HIT,
+    Struck.COUNTER_HIT: Kind.COUNTER_HIT,
+    Struck.THROWN: Kind.THROW,
+}
+_BY_DEFENDER = {Struck.BLOCKED: Kind.BLOCK, Struck.BROKE_THROW: Kind.THROW_BREAK}
+_ORDER = {kind: place for place, kind in enumerate(Kind)}
+
+
+def exchanges_of(replay: Replay) -> Exchanges:
+    return Exchanges(replay.header.spec, replay.header.first_row, replay.rows)
+
+
+def events_of(replay: Replay) -> list[Event]:
+    """In order. A game has only the kinds that its fields can tell."""
+    events = fight_events(exchanges_of(replay))
+    for seat, player in enumerate(replay.header.players):
+        spans = replay.person_spans(seat) if player.kind != "human" else []
+        events += [Event(span.start, Kind.TAKEOVER, seat, len(span)) for span in spans]
+    return sorted(events, key=_order)
+
+
+def fight_events(fight: Exchanges) -> list[Event]:
+    events = []
+    for each in fight.rounds:
+        start, length = each.frames.start, len(each.frames)
+        events.append(Event(start, Kind.ROUND_START, None, length, number=each.number))
+        if each.decided:
+            kind = Kind.TIME_UP if each.on_time else Kind.KNOCKOUT
+            events.append(Event(each.frames[-1], kind, each.winner, number=each.number))
+    for frame, seat, struck, move, damage, _ in fight.blows:
+        if struck in _BY_ATTACKER:
+            events.append(Event(frame, _BY_ATTACKER[struck], seat, 1, move, damage))
+        else:
+            events.append(Event(frame, _BY_DEFENDER[struck], 1 - seat, 1, move, damage))
+    for attack in fight.attacks:
+        if attack.result is Result.WHIFFED:
+            events.append(Event(attack.frame, Kind.WHIFF, attack.seat, move=attack.move))
+    for opening in fight.openings:
+        first, hits = opening.blows[0], len(opening.blows)
+        length = opening.blows[-1].frame - first.frame + 1
+        details = (opening.seat, length, first.move, opening.damage, hits)
+        if opening.punish:
+            events.append(Event(first.frame, Kind.PUNISH, *details))
+        if hits > 1 and fight.has_blows:
+            events.append(Event(first.frame, Kind.COMBO, *details))
+    if fight.spec.has("stance"):
+        events += _falls(fight)
+    return sorted(events, key=_order)
+
+
+def _falls(fight: Exchanges) -> list[Event]:
+    """The fall that ends a round is the knockout, and no knockdown."""
+    still_on = fight.fought & np.equal(fight.rows["phase"], fight.before("phase"))
+    return [
+        Event(span.start, kind, 1 - victim, len(span))
+        for kind, stance in ((Kind.KNOCKDOWN, Stance.DOWN), (Kind.DIZZY, Stance.DIZZY))
+        for victim in (0, 1)
+        for span in runs(still_on & (fight.rows["stance"][:, victim] == stance))
+    ]
+
+
+def _order(event: Event) -> tuple[int, int, int]:
+    return event.frame, _ORDER[event.kind], event.seat or 0

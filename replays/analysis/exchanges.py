@@ -1,0 +1,215 @@
+"""The facts that events and reports are made of: rounds, blows, attacks and openings.
+
+Each rests on the standard fields alone. A game with no `struck` has a hit wherever health falls
+or points rise, and one with no `stance` has no attacks.
+"""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.rows import Phase, Row, Rows, Stance, Struck
+from kumite.engine.spec import GameSpec
+
+# In a game that counts no combos, hits this close together make one opening.
+_FLURRY_SECONDS = 0.75
+_CLEAN = (Struck.HIT, Struck.COUNTER_HIT, Struck.THROWN)
+
+
+class Round(NamedTuple):
+    number: int
+    frames: range  # those that were fought, with the one that decided it
+    decided: bool
+    winner: int | None
+    on_time: bool
+
+
+class Blow(NamedTuple):
+    frame: int
+    seat: int  # who dealt it
+    struck: Struck
+    move: str
+    damage: int
+    follows_up: bool  # it came within a combo
+
+
+class Result(StrEnum):
+    HIT = "hit"
+    BLOCKED = "blocked"
+    BROKEN = "broken"  # a throw
+    WHIFFED = "whiffed"
+    STOPPED = "stopped"  # before it came out
+
+
+@dataclass
+class Attack:
+    frame: int
+    seat: int
+    move: str
+    came_out: bool
+    blows: list[Blow] = field(default_factory=list)
+
+    @property
+    def result(self) -> Result:
+        taken = {blow.struck for blow in self.blows}
+        if taken - {Struck.BLOCKED, Struck.BROKE_THROW}:
+            return Result.HIT
+        if taken:
+            return Result.BLOCKED if Struck.BLOCKED in taken else Result.BROKEN
+        return Result.WHIFFED if self.came_out else Result.STOPPED
+
+
+@dataclass
+class Opening:
+    """A clean hit, and all that followed from it."""
+
+    seat: int
+    blows: list[Blow]
+    punish: bool  # the opponent was caught recovering
+
+    @property
+    def damage(self) -> int:
+        return sum(blow.damage for blow in self.blows)
+
+
+def runs(marks: NDArray[np.bool_]) -> list[range]:
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+
+class Exchanges:
+    def __init__(self, spec: GameSpec, first_row: Row, rows: Rows) -> None:
+        self.spec, self.rows = spec, rows
+        self._first_row = first_row
+        self.score = next((name for name in ("health", "points") if spec.has(name)), None)
+        self.has_blows = spec.has("struck")
+        self.has_attacks = all(map(spec.has, ("move", "stance", "struck", "struck_by")))
+        self.has_punishes = all(map(spec.has, ("stance", "busy", "struck")))
+        self.fought: NDArray[np.bool_] = self.before("phase") == Phase.FIGHT
+
+    def before(self, name: str) -> NDArray[np.int32]:
+        """A field as it was just before each frame."""
+        return np.concatenate(([self._first_row[name]], self.rows[name]))[:-1]
+
+    @cached_property
+    def scores(self) -> NDArray[np.int64]:
+        """Frames by seats: health or points, with a team's summed."""
+        return (
+            _per_seat(self.rows[self.score]) if self.score else np.zeros((len(self.rows), 2), int)
+        )
+
+    @cached_property
+    def dealt(self) -> NDArray[np.int64]:
+        """Frames by seats: the damage dealt, or the points scored."""
+        if self.score is None:
+            return self.scores
+        change = self.scores - _per_seat(self.before(self.score))
+        gain = change if self.score == "points" else -change[:, ::-1]
+        return np.where(self.fought[:, None], gain.clip(0), 0)
+
+    @cached_property
+    def rounds(self) -> list[Round]:
+        found, spec = [], self.spec
+        won = self.rows["wins"] > self.before("wins") if spec.has("wins") else None
+        for count, frames in enumerate(runs(self.fought), 1):
+            last = self.rows[frames[-1]]
+            decided = bool(last["phase"] != Phase.FIGHT)
+            winners = [] if won is None else np.flatnonzero(won[frames[-1]]).tolist()
+            found.append(
+                Round(
+                    int(self.rows[frames[0]]["round"]) if spec.has("round") else count,
+                    frames,
+                    decided,
+                    winners[0] if len(winners) == 1 else None,
+                    decided and spec.has("timer") and bool(last["timer"] <= 0),
+                )
+            )
+        return found
+
+    @cached_property
+    def blows(self) -> list[Blow]:
+        """In order of their frames."""
+        if not self.has_blows:
+            return self._blows_from_score()
+        rows, found = self.rows, []
+        struck = np.where(self.fought[:, None], rows["struck"], 0)
+        for frame, victim in np.argwhere(struck).tolist():
+            seat, kind = 1 - victim, Struck(int(struck[frame, victim]))
+            in_combo = self.spec.has("combo") and bool(rows["combo"][frame, seat] > 1)
+            move, damage = self._label("struck_by", frame, victim), int(self.dealt[frame, seat])
+            found.append(Blow(frame, seat, kind, move, damage, in_combo and kind in _CLEAN))
+        return found
+
+    @cached_property
+    def attacks(self) -> list[Attack]:
+        """In order of their frames."""
+        if not self.has_attacks:
+            return []
+        return sorted(self._attacks_of(0) + self._attacks_of(1), key=lambda attack: attack.frame)
+
+    @cached_property
+    def openings(self) -> list[Opening]:
+        found: list[Opening] = []
+        newest: dict[int, Opening] = {}
+        for blow in self.blows:
+            if blow.follows_up and blow.seat in newest:
+                newest[blow.seat].blows.append(blow)
+            elif blow.struck in _CLEAN:
+                newest[blow.seat] = Opening(blow.seat, [blow], self._punishes(blow))
+                found.append(newest[blow.seat])
+        return found
+
+    def _blows_from_score(self) -> list[Blow]:
+        found, gap = [], _FLURRY_SECONDS * self.spec.frame_rate
+        latest = [-gap - 1] * 2
+        for frame, seat in np.argwhere(self.dealt).tolist():
+            follows_up = frame - latest[seat] <= gap and latest[seat] >= latest[1 - seat]
+            found.append(
+                Blow(frame, seat, Struck.HIT, "", int(self.dealt[frame, seat]), follows_up)
+            )
+            latest[seat] = frame
+        return found
+
+    def _attacks_of(self, seat: int) -> list[Attack]:
+        stance = np.where(self.fought, self.rows["stance"][:, seat], Stance.FREE)
+        attacks = []
+        for wind_up in runs(stance == Stance.STARTUP):
+            # A press may still turn into another move as it winds up, so the last name counts.
+            move = self._label("move", wind_up[-1], seat)
+            came_out = wind_up.stop < len(stance) and stance[wind_up.stop] == Stance.ACTIVE
+            attacks.append(Attack(wind_up.start, seat, move, bool(came_out)))
+        for blow in (blow for blow in self.blows if blow.seat == seat):
+            # A projectile may land when its owner is already making another move.
+            for place in reversed(range(bisect_right(attacks, blow.frame, key=lambda a: a.frame))):
+                if attacks[place].move == blow.move or blow.struck is Struck.BROKE_THROW:
+                    attacks[place].blows.append(blow)
+                    break
+        return attacks
+
+    def _punishes(self, blow: Blow) -> bool:
+        if not self.has_punishes or blow.struck is Struck.COUNTER_HIT:
+            return False
+        victim, frame = 1 - blow.seat, blow.frame - 1
+        stance = self.rows["stance"][:, victim]
+        caught: tuple[Stance, ...] = (Stance.ACTIVE, Stance.RECOVERY)
+        if blow.struck is Struck.THROWN:  # it was caught when it was seized
+            caught = (Stance.RECOVERY,)
+            while frame >= 0 and stance[frame] == Stance.HIT_STUN:
+                frame -= 1
+        return frame >= 0 and stance[frame] in caught and bool(self.rows["busy"][frame, victim])
+
+    def _label(self, name: str, frame: int, seat: int) -> str:
+        if not self.spec.has(name):
+            return ""
+        labels, value = self.spec.field(name).labels, int(self.rows[name][frame, seat])
+        return labels[value] if 0 <= value < len(labels) else str(value)
+
+
+def _per_seat(values: NDArray[np.int32]) -> NDArray[np.int64]:
+    summed: NDArray[np.int64] = values.sum(axis=tuple(range(2, values.ndim)), dtype=np.int64)
+    return summed

@@ -1,0 +1,217 @@
+"""The match report: how each seat fought, in the figures that the game's fields allow."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.pad import FIRST_BUTTON_BIT
+from kumite.engine.rows import Struck
+from kumite.engine.spec import Capability
+from kumite.replays.analysis.events import exchanges_of
+from kumite.replays.analysis.exchanges import Exchanges, Result
+from kumite.replays.replay import Replay
+
+CORNER = 0.1  # of the stage's width, at each end
+SPAM_SHARE, SPAM_LEAST = 0.7, 15  # of the attacks, and how many there must be
+STUCK_SHARE, STUCK_LEAST_SECONDS = 0.95, 10
+STALL_SECONDS, STALL_MOST_ATTACKS = 15, 2
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A ratio whose terms add up over matches. A count has a `whole` of 1, so its sum is a mean."""
+
+    part: float
+    whole: float = 1
+    unit: Literal["", "%"] = ""
+
+    def __add__(self, other: "Figure") -> "Figure":
+        return Figure(self.part + other.part, self.whole + other.whole, self.unit)
+
+    @property
+    def value(self) -> float | None:
+        return self.part / self.whole * (100 if self.unit else 1) if self.whole else None
+
+    @property
+    def text(self) -> str:
+        if (value := self.value) is None:
+            return "\N{EN DASH}"
+        return f"{value:.0f}%" if self.unit else f"{value:.1f}".removesuffix(".0")
+
+
+class MoveUse(NamedTuple):
+    move: str
+    uses: int
+    hits: int  # uses that hit
+    damage: int  # with what it chipped off a guard
+
+
+class Habit(NamedTuple):
+    """A sign of degenerate play."""
+
+    kind: Literal["spam", "one_input", "stalling"]
+    text: str
+    frame: int  # where to look
+
+
+@dataclass(frozen=True)
+class SeatReport:
+    figures: dict[str, Figure]
+    moves: list[MoveUse]  # the most damaging first
+    flags: list[Habit]
+
+    def to_json(self) -> dict[str, Any]:
+        figures = self.figures.items()
+        return {
+            "figures": {name.lower().replace(" ", "_"): each.value for name, each in figures},
+            "moves": [each._asdict() for each in self.moves],
+            "flags": [each._asdict() for each in self.flags],
+        }
+
+
+def report_of(replay: Replay) -> tuple[SeatReport, SeatReport]:
+    fight = exchanges_of(replay)
+    first, second = (seat_report(fight, seat, _pads_known(replay, seat)) for seat in (0, 1))
+    return first, second
+
+
+def profile_of(replay: Replay, seat: int) -> dict[str, Figure]:
+    return _figures(exchanges_of(replay), seat, _pads_known(replay, seat))
+
+
+def seat_report(fight: Exchanges, seat: int, pads_known: bool = True) -> SeatReport:
+    moves = _moves(fight, seat)
+    flags = [*_repetition(fight, seat), *_stalling(fight, seat)] if pads_known else []
+    return SeatReport(_figures(fight, seat, pads_known), moves, flags)
+
+
+def move_title(label: str, character: str = "") -> str:
+    """`stand_lp` reads "Stand LP", and Ren's `ren_fire_wave` reads "Fire wave"."""
+    words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()
+    title = " ".join(w.upper() if len(w) == 2 and w[1] in "pk" and w != "up" else w for w in words)
+    return title[:1].upper() + title[1:]
+
+
+def _pads_known(replay: Replay, seat: int) -> bool:
+    """An arcade board's CPU presses nothing that can be seen."""
+    header = replay.header
+    return not header.setup.seats[seat].cpu or header.spec.can(Capability.CPU_HANDOVER)
+
+
+def _figures(fight: Exchanges, seat: int, pads_known: bool) -> dict[str, Figure]:
+    spec, frames, figures = fight.spec, int(fight.fought.sum()), {}
+    openings = [opening for opening in fight.openings if opening.seat == seat]
+    if fight.score is not None:
+        noun = "Points" if fight.score == "points" else "Damage"
+        figures[noun] = Figure(int(fight.dealt[:, seat].sum()))
+        figures["Openings"] = Figure(len(openings))
+        opened = sum(opening.damage for opening in openings)
+        figures[f"{noun} per opening"] = Figure(opened, len(openings))
+    if fight.has_punishes:
+        figures["Punishes"] = Figure(sum(opening.punish for opening in openings))
+    if spec.has("combo"):
+        figures["Longest combo"] = Figure(int(fight.rows["combo"][:, seat].max(initial=0)))
+    if fight.has_attacks:
+        own = [attack for attack in fight.attacks if attack.seat == seat]
+        results = Counter(attack.result for attack in own)
+        figures["Attacks"] = Figure(len(own))
+        came_out = len(own) - results[Result.STOPPED]
+        figures["Whiff rate"] = Figure(results[Result.WHIFFED], came_out, "%")
+        met = [each.blows[0] for each in fight.attacks if each.seat != seat and each.blows]
+        throws = (Struck.THROWN, Struck.BROKE_THROW)
+        blockable = [blow.struck for blow in met if not (blow.follows_up or blow.struck in throws)]
+        figures["Block rate"] = Figure(blockable.count(Struck.BLOCKED), len(blockable), "%")
+        figures["Different attacks"] = Figure(len({attack.move for attack in own}))
+    elif pads_known:
+        figures["Button presses"] = Figure(int(_presses(fight, seat).sum()))
+    if spec.has("x"):
+        figures["Time in the corner"] = Figure(int(_cornered(fight, seat).sum()), frames, "%")
+    if pads_known:
+        figures["Variety of inputs"] = Figure(_variety(fight, seat) * frames, frames)
+    return figures
+
+
+def _moves(fight: Exchanges, seat: int) -> list[MoveUse]:
+    own = [attack for attack in fight.attacks if attack.seat == seat]
+    uses = Counter(attack.move for attack in own)
+    hits = Counter(attack.move for attack in own if attack.result is Result.HIT)
+    damage: Counter[str] = Counter()
+    for attack in own:
+        damage[attack.move] += sum(blow.damage for blow in attack.blows)
+    table = (MoveUse(move, count, hits[move], damage[move]) for move, count in uses.items())
+    return sorted(table, key=lambda each: (-each.damage, -each.uses, each.move))
+
+
+def _cornered(fight: Exchanges, seat: int) -> NDArray[np.bool_]:
+    """Near an end of the stage, with the opponent on the open side."""
+    field, own, other = fight.spec.field("x"), *fight.rows["x"].T[[seat, 1 - seat]]
+    margin = CORNER * (field.high - field.low)
+    left = (own <= field.low + margin) & (own < other)
+    right = (own >= field.high - margin) & (own > other)
+    cornered: NDArray[np.bool_] = fight.fought & (left | right)
+    return cornered
+
+
+def _variety(fight: Exchanges, seat: int) -> float:
+    """How many pads, held equally often, would be as hard to guess: e to the entropy."""
+    _, counts = np.unique(fight.rows["pad"][fight.fought, seat], return_counts=True)
+    shares = counts / max(counts.sum(), 1)
+    return float(np.exp(-(shares * np.log(shares)).sum()))
+
+
+def _presses(fight: Exchanges, seat: int) -> NDArray[np.bool_]:
+    fresh = fight.rows["pad"][:, seat] & ~fight.before("pad")[:, seat]
+    pressed: NDArray[np.bool_] = fight.fought & (fresh >> FIRST_BUTTON_BIT != 0)
+    return pressed
+
+
+def _repetition(fight: Exchanges, seat: int) -> list[Habit]:
+    frames, spec = np.flatnonzero(fight.fought), fight.spec
+    pads = fight.rows["pad"][:, seat]
+    if fight.has_attacks:
+        made = [(move_title(a.move), a.frame) for a in fight.attacks if a.seat == seat]
+    else:  # with one button, pressing it is all that there is to do
+        pressed = np.flatnonzero(_presses(fight, seat)).tolist() if len(spec.buttons) > 1 else []
+        made = [(_buttons(spec.buttons, int(pads[frame])), frame) for frame in pressed]
+    if len(made) >= SPAM_LEAST:
+        ((name, count),) = Counter(name for name, _ in made).most_common(1)
+        if count >= SPAM_SHARE * len(made):
+            first = next(frame for each, frame in made if each == name)
+            return [
+                Habit("spam", f"Spams one move: {name} is {count} of {len(made)} attacks", first)
+            ]
+    if len(frames) >= STUCK_LEAST_SECONDS * spec.frame_rate:
+        ((pad, count),) = Counter(pads[frames].tolist()).most_common(1)
+        if count >= STUCK_SHARE * len(frames):
+            what = "Holds one input" if pad else "Presses nothing"
+            text = f"{what} for {count * 100 // len(frames)}% of the fight"
+            return [Habit("one_input", text, int(frames[0]))]
+    return []
+
+
+def _buttons(names: tuple[str, ...], pad: int) -> str:
+    return "+".join(name for bit, name in enumerate(names) if pad >> FIRST_BUTTON_BIT + bit & 1)
+
+
+def _stalling(fight: Exchanges, seat: int) -> list[Habit]:
+    """A round won on time, by a seat that led through its last stretch and hardly attacked."""
+    if fight.has_attacks:
+        attacks = [attack.frame for attack in fight.attacks if attack.seat == seat]
+    else:
+        attacks = np.flatnonzero(_presses(fight, seat)).tolist()
+    found, lead = [], fight.scores[:, seat] - fight.scores[:, 1 - seat]
+    for each in fight.rounds:
+        end = each.frames[-round(STALL_SECONDS * fight.spec.frame_rate) :]
+        made = sum(frame in end for frame in attacks)
+        ahead = (lead[end.start : end.stop] > 0).all()
+        passive = made <= STALL_MOST_ATTACKS and not fight.dealt[end.start : end.stop, seat].any()
+        if each.on_time and each.winner == seat and ahead and passive:
+            text = (
+                f"Runs out the clock in round {each.number}: "
+                f"{made} attack{'' if made == 1 else 's'} in its last {STALL_SECONDS} s"
+            )
+            found.append(Habit("stalling", text, end.start))
+    return found
