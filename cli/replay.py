@@ -7,6 +7,7 @@ import typer
 from kumite.cli.output import JsonFlag, match_json, print_json, print_table
 
 if TYPE_CHECKING:
+    from kumite.replays.analysis.report import SeatReport
     from kumite.replays.frames import ConsoleLine
     from kumite.replays.record import MatchRecord
 
@@ -43,21 +44,26 @@ def list_replays(
 
 @app.command()
 def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
-    """Show one match: its players, result, takeovers and console."""
+    """Show one match: its players, result, takeovers, report and console."""
+    from kumite.replays.analysis.events import events_of
+    from kumite.replays.analysis.report import report_of
     from kumite.replays.store import Store
 
     with Store() as store:
         replay = store.replay(match_id)
     record, spec, result = replay.record, replay.header.spec, replay.record.result
+    reports = report_of(replay)
     if as_json:
         seats = [
             {"kind": player.kind, "source": player.source, "view": player.view}
             | replay.seat_summary(seat)._asdict()
             | {"person_frames": [[span.start, span.stop] for span in replay.person_spans(seat)]}
+            | {"report": reports[seat].to_json()}
             for seat, player in enumerate(record.players)
         ]
+        events = [event._asdict() for event in events_of(replay)]
         lines = [line._asdict() for line in replay.lines]
-        print_json(match_json(record) | {"seats": seats, "console": lines})
+        print_json(match_json(record) | {"seats": seats, "events": events, "console": lines})
         return
     print(f"Replay {record.id}: {record.summary}")
     print(f"{spec.title} version {spec.version}, seed {record.seed}, started {_when(record)}")
@@ -74,6 +80,7 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
             print(f"  {decisions} decisions, {times}, {misses} late")
         for span in replay.person_spans(seat):
             print(f"  A person played frames {span.start} to {span.stop - 1}")
+    _print_reports(reports)
     if replay.lines:
         print("\nConsole", *map(console_text, replay.lines), sep="\n")
 
@@ -96,6 +103,21 @@ def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
 def console_text(line: "ConsoleLine") -> str:
     owner = "" if line.seat is None else f"P{line.seat + 1} "
     return f"[{owner}frame {line.frame}] {line.text}"
+
+
+def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:
+    from kumite.replays.analysis.report import move_title, side_by_side
+
+    print()
+    print_table(("Report", "P1", "P2"), side_by_side(reports), "This game tells nothing to report.")
+    for seat, report in enumerate(reports, 1):
+        if report.moves:
+            print()
+            rows = ((move_title(move), *counts) for move, *counts in report.moves)
+            print_table((f"P{seat}'s moves", "Used", "Hit", "Damage"), rows)
+    flags = [(seat, flag) for seat, report in enumerate(reports, 1) for flag in report.flags]
+    if flags:
+        print("\nFlags", *(f"P{n}, from frame {f.frame}: {f.text}" for n, f in flags), sep="\n")
 
 
 def _when(record: "MatchRecord") -> str:

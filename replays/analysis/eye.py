@@ -124,7 +124,7 @@ class Eye:
             if waiting and (at_once or played in answered):
                 waiting = False
                 if view.fighting and not stale:
-                    acts.append(view.actions.of_pad(int(replay.rows["pad"][played, self._seat])))
+                    acts.append(view.action_of(int(replay.rows["pad"][played, self._seat])))
                     self._answers[len(self._asked) - 1] = acts[0]
             if played in handed:
                 held, stale = not held, True

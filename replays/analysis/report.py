@@ -88,6 +88,16 @@ def seat_report(fight: Exchanges, seat: int, pads_known: bool = True) -> SeatRep
     return SeatReport(_figures(fight, seat, pads_known), moves, flags)
 
 
+def side_by_side(reports: tuple[SeatReport, SeatReport]) -> list[tuple[str, str, str]]:
+    """Each figure's name, and its text for either seat."""
+    first, second = (report.figures for report in reports)
+    unknown = Figure(0, 0)
+    return [
+        (name, first.get(name, unknown).text, second.get(name, unknown).text)
+        for name in (first | second if len(first) >= len(second) else second | first)
+    ]
+
+
 def move_title(label: str, character: str = "") -> str:
     """`stand_lp` reads "Stand LP", and Ren's `ren_fire_wave` reads "Fire wave"."""
     words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()

@@ -29,6 +29,9 @@ WRAPPED = {
     "stack_actions": 4,
     "scale": True,
     "flatten": True,
+    "extras": (),
+    "role": "P1",
+    "mirror": True,
 }
 
 
