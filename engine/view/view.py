@@ -163,6 +163,10 @@ class View:
             self.pad = mirrored(pad) if self._mirrored else pad
         return self.pad
 
+    def action_of(self, pad: int) -> Action:
+        """The action that comes nearest to holding `pad`."""
+        return self.actions.of_pad(mirrored(pad) if self._mirrored else pad)
+
     def memory(self) -> dict[str, Any]:
         """All that the view has taken in, for `recall`. None of it is ever changed in place."""
         return {name: getattr(self, name) for name in _REMEMBERED}

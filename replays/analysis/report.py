@@ -193,7 +193,8 @@ def _repetition(fight: Exchanges, seat: int) -> list[Habit]:
             return [
                 Habit("spam", f"Spams one move: {name} is {count} of {len(made)} attacks", first)
             ]
-    if len(frames) >= STUCK_LEAST_SECONDS * spec.frame_rate:
+    long_enough = len(frames) >= STUCK_LEAST_SECONDS * spec.frame_rate
+    if long_enough and _presses(fight, seat).sum() < SPAM_LEAST:
         ((pad, count),) = Counter(pads[frames].tolist()).most_common(1)
         if count >= STUCK_SHARE * len(frames):
             what = "Holds one input" if pad else "Presses nothing"

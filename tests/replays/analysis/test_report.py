@@ -71,7 +71,7 @@ def test_a_chain_is_one_opening_with_every_figure():
 
 
 def test_a_blocked_sweep_is_punished():
-    sweep, answer = [DOWN | HK], [*[DOWN | RIGHT] * 36, DOWN | HK]
+    sweep, answer = [DOWN | HK], [*[DOWN | RIGHT] * 37, DOWN | HK]
     staged_fight = staged(fight(distance=40), sweep, answer, frames=140)
     *blows, fall = events(staged_fight)
     assert blows == [
@@ -85,11 +85,11 @@ def test_a_blocked_sweep_is_punished():
     assert seat_report(staged_fight, 0).moves == [MoveUse("crouch_hk", 1, 0, 0)]
 
 
-@pytest.mark.parametrize(("pressed_at", "punishes"), [(25, 1), (26, 0)])
+@pytest.mark.parametrize(("pressed_at", "punishes"), [(24, 1), (25, 0)])
 def test_a_hit_on_the_first_free_frame_is_no_punish(pressed_at, punishes):
-    # A standing heavy kick passes over a crouch, and takes frames 0 to 34. The sweep needs 9.
+    # The uppercut falls short, and takes frames 0 to 33. The sweep needs 9.
     answer = [*[DOWN] * pressed_at, DOWN | HK]
-    staged_fight = staged(fight(distance=60), [HK], answer)
+    staged_fight = staged(fight(distance=70), [DOWN | HP], answer)
     assert figures(staged_fight, 1)["Openings"] == 1
     assert figures(staged_fight, 1)["Punishes"] == punishes
 
@@ -121,7 +121,7 @@ def test_throws_land_break_and_punish():
     assert events(broken) == [Event(8, Kind.THROW_BREAK, 1, 1, "throw")]
     assert figures(broken, 0)["Whiff rate"] == 0 and figures(broken, 0)["Openings"] == 0
 
-    caught = staged(fight(distance=36), [HK], [*[DOWN] * 16, LP | LK])
+    caught = staged(fight(distance=64), [DOWN | HP], [*wait(12), *[LEFT] * 10, LP | LK])
     assert [e.kind for e in events(caught)] == ["whiff", "throw", "punish", "knockdown"]
 
 
