@@ -1,7 +1,10 @@
 """How Kumite runs Python in a child process, from source and as an installed app."""
 
+import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,3 +38,58 @@ def launch_of(module: str, *arguments: str) -> Launch:
     No file in the working folder can stand in for a library that the module imports.
     """
     return Launch([python(), "-P", "-m", module, *arguments], {"creationflags": NO_CONSOLE})
+
+
+# A child that is stuck in compiled code cannot notice that the app has died, so a `Leash` watches
+# from outside. The child must be started with `start_new_session`, and `pull` ends it at once.
+if sys.platform == "win32":
+    import ctypes
+    from ctypes import wintypes
+
+    class Leash:
+        """A job object, which ends its processes when the last handle to it closes."""
+
+        _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
+
+        def __init__(self, pid: int, scratch: Path | None = None) -> None:
+            self._kernel = kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+            kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = wintypes.HANDLE
+            self._job = wintypes.HANDLE(kernel.CreateJobObjectW(None, None))
+            limits = (wintypes.DWORD * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, 64 bits
+            limits[4] = self._KILL_ON_CLOSE
+            process = wintypes.HANDLE(kernel.OpenProcess(self._SET_QUOTA_AND_TERMINATE, False, pid))
+            try:
+                if not (
+                    kernel.SetInformationJobObject(
+                        self._job, self._EXTENDED_LIMITS, limits, ctypes.sizeof(limits)
+                    )
+                    and kernel.AssignProcessToJobObject(self._job, process)
+                ):
+                    raise ctypes.WinError(ctypes.get_last_error())
+            finally:
+                kernel.CloseHandle(process)
+
+        def pull(self) -> None:
+            self._kernel.CloseHandle(self._job)
+
+else:
+
+    class Leash:
+        """A shell that ends the process group, and removes `scratch`, once its pipe closes."""
+
+        def __init__(self, pid: int, scratch: Path | None = None) -> None:
+            self._group = pid
+            script = f'read line; kill -s KILL -- -{pid}; rm -rf -- "$@"'
+            self._guard = subprocess.Popen(
+                ["/bin/sh", "-c", script, "leash", *([scratch] if scratch else [])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+        def pull(self) -> None:
+            with suppress(ProcessLookupError, PermissionError):  # none of it is left
+                os.killpg(self._group, signal.SIGKILL)
+            with self._guard:
+                self._guard.kill()

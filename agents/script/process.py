@@ -3,12 +3,11 @@
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kumite.processes import NO_CONSOLE, launch_of
+from kumite.processes import NO_CONSOLE, Leash, launch_of
 
 # Lends another Python this package alone: the libraries beside it are built for this one.
 _GUEST_START = """
@@ -61,7 +60,7 @@ class HostProcess:
         self.requests, self.replies = process.stdin, process.stdout
         self.stray_output = process.stderr
         try:
-            self._leash: _Leash | None = _Leash(process.pid)
+            self._leash: Leash | None = Leash(process.pid)
         except OSError:
             with process:
                 process.kill()
@@ -82,57 +81,3 @@ class HostProcess:
             self._leash = None
             self._process.kill()
             self._process.wait()
-
-
-# A script that is stuck in compiled code cannot notice that the app has died, so the watching is
-# done from outside it.
-if sys.platform == "win32":
-    import ctypes
-    from ctypes import wintypes
-
-    class _Leash:
-        """A job object, which ends its processes when the last handle to it closes."""
-
-        _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
-
-        def __init__(self, pid: int) -> None:
-            self._kernel = kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-            kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = wintypes.HANDLE
-            self._job = wintypes.HANDLE(kernel.CreateJobObjectW(None, None))
-            limits = (wintypes.DWORD * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, 64 bits
-            limits[4] = self._KILL_ON_CLOSE
-            process = wintypes.HANDLE(kernel.OpenProcess(self._SET_QUOTA_AND_TERMINATE, False, pid))
-            try:
-                if not (
-                    kernel.SetInformationJobObject(
-                        self._job, self._EXTENDED_LIMITS, limits, ctypes.sizeof(limits)
-                    )
-                    and kernel.AssignProcessToJobObject(self._job, process)
-                ):
-                    raise ctypes.WinError(ctypes.get_last_error())
-            finally:
-                kernel.CloseHandle(process)
-
-        def pull(self) -> None:
-            self._kernel.CloseHandle(self._job)
-
-else:
-
-    class _Leash:
-        """A shell that ends the process group once its pipe from the app closes."""
-
-        def __init__(self, pid: int) -> None:
-            self._group = pid
-            self._guard = subprocess.Popen(
-                ["/bin/sh", "-c", f"read line; kill -s KILL -- -{pid}"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-
-        def pull(self) -> None:
-            with suppress(ProcessLookupError, PermissionError):  # none of it is left
-                os.killpg(self._group, signal.SIGKILL)
-            with self._guard:
-                self._guard.kill()

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kumite.errors import EngineError
-from kumite.processes import NO_CONSOLE
+from kumite.processes import NO_CONSOLE, Leash
 
 START_SECONDS = 120.0
 ANSWER_SECONDS = 20.0
@@ -42,8 +42,9 @@ class _Deadline:
                 self.seconds_left = left - _TICK_SECONDS
 
 
-def _end(process: subprocess.Popen[bytes], deadline: _Deadline, folder: Path) -> None:
+def _end(process: subprocess.Popen[bytes], deadline: _Deadline, leash: Leash, folder: Path) -> None:
     deadline.stopped.set()
+    leash.pull()
     process.kill()  # it holds nothing worth keeping, and a polite exit could hang
     process.wait()
     for stream in (process.stdin, process.stdout):
@@ -56,7 +57,7 @@ def _end(process: subprocess.Popen[bytes], deadline: _Deadline, folder: Path) ->
 class Child:
     """Answers each line with one that starts with `@ok` or `@error`; other lines are its log.
 
-    It runs in `folder`, which is removed with it. It must exit when its input ends.
+    It runs in `folder`, which is removed with it. It never outlives the app.
     """
 
     def __init__(
@@ -79,13 +80,14 @@ class Child:
                     start_new_session=True,  # Ctrl-C is for Kumite to handle
                     creationflags=NO_CONSOLE,
                 )
+            leash = Leash(self.process.pid, folder)
         except OSError as error:
             shutil.rmtree(folder, ignore_errors=True)
             raise EngineError(f"Cannot start {name} ({command[0]}): {error.strerror}.") from error
         assert self.process.stdin and self.process.stdout
         self._requests, self._answers = self.process.stdin, self.process.stdout
         self._deadline = _Deadline(self.process)
-        self._end = weakref.finalize(self, _end, self.process, self._deadline, folder)
+        self._end = weakref.finalize(self, _end, self.process, self._deadline, leash, folder)
 
     def ask(self, request: str, seconds: float | None = None) -> bytes:
         if self._owes_answer and not self._failure:

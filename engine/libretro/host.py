@@ -10,8 +10,6 @@ import mmap
 import os
 import struct
 import sys
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
@@ -237,17 +235,9 @@ class Host:
         return ""
 
 
-def _exit_with(parent: int) -> None:
-    """A hung core never reads the end of its input."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
-
-
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # what a core prints belongs in the log
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
     host = Host(json.loads(Path("settings.json").read_text(encoding="utf-8")))
     try:
         for line in sys.stdin.buffer:

@@ -3,6 +3,7 @@
 import runpy
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -108,7 +109,7 @@ def test_a_hung_emulator_is_stopped(game, monkeypatch):
     assert game.machine.child.process.poll() is not None
 
 
-def test_a_killed_app_leaves_no_emulator(game):
+def test_a_killed_app_leaves_not_even_a_hung_emulator(game):
     script = (
         "from kumite.engine.registry import open_game; game = open_game('boxing');"
         "print(game.machine.child.process.pid, game.machine.child.folder, flush=True); input()"
@@ -117,10 +118,13 @@ def test_a_killed_app_leaves_no_emulator(game):
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as app:
         pid, folder = app.stdout.readline().strip().split(" ", 1)
         emulator = psutil.Process(int(pid))
+        emulator.suspend()
         app.kill()
     _, alive = psutil.wait_procs([emulator], timeout=5)
     assert not alive or emulator.status() == psutil.STATUS_ZOMBIE
-    assert not (Path(folder) / "bulk").exists()
+    for _ in range(50):
+        time.sleep(0.1 * Path(folder).exists())
+    assert not Path(folder).exists()
 
 
 def test_mame_is_blind_to_the_users_settings(tmp_path, monkeypatch):
