@@ -1,0 +1,95 @@
+"""Who has earned what. A match is looked through when someone first asks, not while it is
+recorded, so achievements cost a tournament nothing."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from kumite.matches.achievements.rules import Achievement, Feat, achievements, feats_in, rules_hash
+from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
+from kumite.replays.store import Store
+
+_BATCH = 50  # matches in one transaction
+_UNCHECKED = """SELECT id FROM matches LEFT JOIN achievement_checks ON match_id = id
+    WHERE ending IS NOT NULL AND deleted IS NULL AND size > 0 AND definitions IS NOT ?"""
+_AMONG = "IN (SELECT value FROM json_each(?))"
+# Beside min(), SQLite takes the other columns from the row that has the least value.
+_FIRSTS = """SELECT achievement, player, name, kind, game, min(matches.id), seat, frame, count(*)
+    FROM achievements JOIN seats USING (match_id, seat)
+    JOIN matches ON matches.id = match_id JOIN players ON players.id = player
+    WHERE deleted IS NULL {} GROUP BY player, game, achievement"""
+
+
+class Award(NamedTuple):
+    """The first time that one agent earned an achievement in one game."""
+
+    achievement: Achievement
+    player: int  # in this store
+    agent: str
+    kind: str
+    game: str
+    match: int
+    seat: int
+    frame: int
+    times: int  # the matches in which it has
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "agent": self.agent,
+            "game": self.game,
+            "achievement": self.achievement.id,
+            "title": self.achievement.title,
+            "times": self.times,
+            "match": self.match,
+            "seat": self.seat,
+            "frame": self.frame,
+        }
+
+
+def check_matches(
+    store: Store, progress: Callable[[float], object] = bool, among: Sequence[int] | None = None
+) -> None:
+    """Looks through the matches that are new, or all when the rules are. `progress` may stop
+    it by raising, and what was done by then is kept."""
+    rules = rules_hash()
+    with store.file.reading() as database:
+        if among is None:
+            found = database.execute(_UNCHECKED, [rules])
+        else:
+            found = database.execute(f"{_UNCHECKED} AND id {_AMONG}", [rules, json.dumps(among)])
+        waiting = sorted(match_id for (match_id,) in found)
+    for start in range(0, len(waiting), _BATCH):
+        progress(start / len(waiting))
+        batch = {match_id: _feats(store, match_id) for match_id in waiting[start : start + _BATCH]}
+        with store.file.writing() as database:
+            for match_id, feats in batch.items():
+                kept = database.execute(
+                    "REPLACE INTO achievement_checks SELECT id, ? FROM matches WHERE id = ?",
+                    [rules, match_id],
+                )
+                if kept.rowcount and feats is not None:
+                    database.execute("DELETE FROM achievements WHERE match_id = ?", [match_id])
+                    database.conn.executemany(
+                        "INSERT INTO achievements VALUES (?, ?, ?, ?)",
+                        [(match_id, f.seat, f.achievement.id, f.frame) for f in feats],
+                    )
+
+
+def _feats(store: Store, match_id: int) -> list[Feat] | None:
+    try:
+        return feats_in(store.replay(match_id))
+    except (DamagedReplay, EmptiedReplay, NoSuchReplay):
+        return None
+
+
+def awards(store: Store, among: Sequence[int] | None = None) -> list[Award]:
+    """Of the matches that have been checked; the newest first."""
+    with store.file.reading() as database:
+        if among is None:
+            rows = database.execute(_FIRSTS.format("")).fetchall()
+        else:
+            chosen = _FIRSTS.format(f"AND match_id {_AMONG}")
+            rows = database.execute(chosen, [json.dumps(among)]).fetchall()
+    known = achievements()
+    found = [Award(known[name], *rest) for name, *rest in rows if name in known]
+    return sorted(found, key=lambda award: (-award.match, -award.frame, award.achievement.id))

@@ -1,0 +1,135 @@
+"""The events that achievements are made of, and what can be asked about each."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.engine.rows import Flag
+from kumite.engine.spec import Mode
+from kumite.replays.analysis.events import Kind, exchanges_of, fight_events
+from kumite.replays.analysis.exchanges import Round
+from kumite.replays.replay import Replay
+
+ROUND_WIN, MATCH_WIN, LADDER_CLEAR = "round_win", "match_win", "ladder_clear"
+_NOT_DEEDS = (Kind.ROUND_START, Kind.TAKEOVER)
+EVENTS = (*(k.value for k in Kind if k not in _NOT_DEEDS), ROUND_WIN, MATCH_WIN, LADDER_CLEAR)
+
+_MATCH_OVER = Flag.STAGE_DONE | Flag.GAME_DONE
+
+
+class Deed(NamedTuple):
+    """Something that one seat did."""
+
+    frame: int  # the one that completed it
+    seat: int
+    round: int  # an index into the replay's rounds, which on the ladder span many matches
+    hits: int = 0
+    damage: int = 0
+
+
+class Story:
+    """One replay's deeds by event, in order. A fact is None where the game cannot tell it."""
+
+    def __init__(self, replay: Replay) -> None:
+        self._header, self._rows = replay.header, replay.rows
+        self._fight = fight = exchanges_of(replay)
+        self.deeds: dict[str, list[Deed]] = defaultdict(list)
+        starts = [each.frames.start for each in fight.rounds]
+        for event in fight_events(fight):
+            if event.seat is not None:
+                lasts = event.kind in (Kind.COMBO, Kind.PUNISH)
+                frame = event.frame + (event.length - 1 if lasts else 0)
+                hits, index = event.number if lasts else 0, bisect_right(starts, frame) - 1
+                self.deeds[event.kind].append(Deed(frame, event.seat, index, hits, event.damage))
+        for index, each in enumerate(fight.rounds):
+            self._add_wins(index, each)
+
+    def _add_wins(self, index: int, played: Round) -> None:
+        frame, spec, setup = played.frames[-1], self._header.spec, self._header.setup
+        row = self._rows[frame]
+        if played.winner is not None:
+            self.deeds[ROUND_WIN].append(Deed(frame, played.winner, index))
+        if not row["flags"] & _MATCH_OVER:
+            return
+        if row["flags"] & Flag.EPISODE_DONE:
+            winner = int(row["winner"])
+        else:  # a match on the ladder
+            first, second = row["wins"] if spec.has("wins") else (0, 0)
+            winner = -1 if first == second else int(second > first)
+        if winner >= 0:
+            self.deeds[MATCH_WIN].append(Deed(frame, winner, index))
+            climbed = setup.mode is Mode.ARCADE and not setup.seats[winner].cpu
+            if climbed and row["flags"] & Flag.EPISODE_DONE:
+                self.deeds[LADDER_CLEAR].append(Deed(frame, winner, index))
+
+    def hits(self, deed: Deed) -> float | None:
+        return deed.hits
+
+    def damage_percent(self, deed: Deed) -> float | None:
+        return self._percent(deed.damage)
+
+    def damage_taken(self, deed: Deed) -> float | None:
+        if self._fight.score is None:
+            return None
+        return int(self._fight.dealt[self._so_far(deed), 1 - deed.seat].sum())
+
+    def health_percent(self, deed: Deed) -> float | None:
+        return self._percent(self._fight.scores[deed.frame, deed.seat], level=True)
+
+    def worst_deficit_percent(self, deed: Deed) -> float | None:
+        scores = self._fight.scores[self._so_far(deed)]
+        return self._percent((scores[:, 1 - deed.seat] - scores[:, deed.seat]).max())
+
+    def round_seconds(self, deed: Deed) -> float | None:
+        return (deed.frame + 1 - self._so_far(deed).start) / self._header.spec.frame_rate
+
+    def timer(self, deed: Deed) -> float | None:
+        return int(self._rows["timer"][deed.frame]) if self._header.spec.has("timer") else None
+
+    def lost_first_round(self, deed: Deed) -> float | None:
+        rounds, first = self._fight.rounds, deed.round
+        while first > 0 and not self._rows["flags"][rounds[first - 1].frames[-1]] & _MATCH_OVER:
+            first -= 1
+        return rounds[first].winner == 1 - deed.seat
+
+    def against_top_cpu(self, deed: Deed) -> float | None:
+        levels = self._header.spec.cpu_levels
+        if len(levels) < 2:
+            return None
+        return self._header.setup.seats[1 - deed.seat].cpu == max(levels)
+
+    def continues(self, deed: Deed) -> float | None:
+        flags: NDArray[np.int32] = self._rows["flags"][: deed.frame]
+        return int(np.count_nonzero(flags & Flag.GAME_DONE))
+
+    def _so_far(self, deed: Deed) -> slice:
+        return slice(self._fight.rounds[deed.round].frames.start, deed.frame + 1)
+
+    def _percent(self, amount: float, level: bool = False) -> float | None:
+        """Of a seat's whole health, which need not count from 0."""
+        if not self._header.spec.has("health"):
+            return None
+        bar = self._header.spec.field("health")
+        above_empty = amount - (bar.low * bar.width if level else 0)
+        return 100 * float(above_empty) / max((bar.high - bar.low) * bar.width, 1)
+
+
+FACTS: dict[str, Callable[[Story, Deed], float | None]] = {
+    fact.__name__: fact
+    for fact in (
+        Story.hits,
+        Story.damage_percent,
+        Story.damage_taken,
+        Story.health_percent,
+        Story.worst_deficit_percent,
+        Story.round_seconds,
+        Story.timer,
+        Story.lost_first_round,
+        Story.against_top_cpu,
+        Story.continues,
+    )
+}

@@ -1,0 +1,90 @@
+"""The definitions in `resources/achievements.toml`, and what one replay earns by them."""
+
+import hashlib
+import tomllib
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
+
+from kumite.engine.spec import Mode
+from kumite.errors import unknown
+from kumite.matches.achievements.facts import EVENTS, FACTS, Deed, Story
+from kumite.replays.replay import Replay
+from kumite.resources import RESOURCES
+
+
+class Achievement(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id: str
+    title: str
+    description: str
+    event: str
+    at_least: dict[str, float] = {}
+    at_most: dict[str, float] = {}
+    times: PositiveInt = 1  # within one round
+
+    @model_validator(mode="after")
+    def _known_names(self) -> Self:
+        if self.event not in EVENTS:
+            raise unknown("event", self.event, EVENTS)
+        for fact in (*self.at_least, *self.at_most):
+            if fact not in FACTS:
+                raise unknown("fact", fact, FACTS)
+        return self
+
+    def frames_in(self, story: Story) -> dict[int, int]:
+        """For each seat that earns it, the first frame at which it does."""
+        counts: Counter[tuple[int, int]] = Counter()
+        frames: dict[int, int] = {}
+        for deed in story.deeds.get(self.event, ()):
+            if deed.seat not in frames and self._fits(story, deed):
+                counts[deed.seat, deed.round] += 1
+                if counts[deed.seat, deed.round] == self.times:
+                    frames[deed.seat] = deed.frame
+        return frames
+
+    def _fits(self, story: Story, deed: Deed) -> bool:
+        return all(
+            (value := FACTS[fact](story, deed)) is not None and sign * value >= sign * limit
+            for sign, limits in ((1, self.at_least), (-1, self.at_most))
+            for fact, limit in limits.items()
+        )
+
+
+class Feat(NamedTuple):
+    """An achievement, earned in one match."""
+
+    frame: int
+    seat: int
+    achievement: Achievement
+
+
+@cache
+def achievements() -> Mapping[str, Achievement]:
+    defined = tomllib.loads((RESOURCES / "achievements.toml").read_text(encoding="utf-8"))
+    return {name: Achievement(id=name, **keys) for name, keys in defined.items()}
+
+
+def rules_hash() -> str:
+    """Changes with what earns an achievement, but not with its wording."""
+    rules = (e.model_dump_json(exclude={"title", "description"}) for e in achievements().values())
+    return hashlib.sha256("".join(rules).encode()).hexdigest()[:12]
+
+
+def feats_in(replay: Replay) -> list[Feat]:
+    """In order. Practice, branches and matches in which a seat changed hands earn nothing."""
+    result, header = replay.record.result, replay.header
+    unearned = header.setup.mode is Mode.PRACTICE or header.branch is not None
+    if unearned or result is None or any(result.taken_over) or not len(replay):
+        return []
+    story = Story(replay)
+    feats = [
+        Feat(frame, seat, achievement)
+        for achievement in achievements().values()
+        for seat, frame in achievement.frames_in(story).items()
+    ]
+    return sorted(feats, key=lambda feat: (feat.frame, feat.seat))
