@@ -47,6 +47,7 @@ class Controller:
     kind = "builtin"
     cpu_level = 0  # above 0, the game's own CPU plays the seat
     is_person = False
+    games: tuple[str, ...] = ()  # the only ones that it is for, if it says
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -20,13 +20,14 @@ class Sourced(Controller):
         self.kind = source.kind
         self.source = source.spec
         self.characters = tuple(source.manifest.characters)
+        self.games = tuple(source.manifest.games)
         self._source = source
         self._manifest = source.manifest
 
     def misfit(self, spec: GameSpec) -> str:
         if self._source.plays(spec.id):
             return ""
-        return f"it is for {', '.join(self._manifest.games)}. See `games` in its agent.toml."
+        return f"it is for {', '.join(self.games)}. See `games` in its agent.toml."
 
     def _version_of(self, settings: ViewSettings, files: Iterable[Path] = (), **more: str) -> str:
         """Of only what is not a default, so that a new setting changes no agent's version."""

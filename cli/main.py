@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli import doctor, games, match, replay, roms, stats
+from kumite.cli import agent, doctor, games, match, replay, roms, stats
 from kumite.errors import KumiteError, UsageError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command()(games.games)
 app.command()(match.match)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
+app.add_typer(agent.app, name="agent")
 app.add_typer(replay.app, name="replay")
 app.add_typer(roms.app, name="roms")
 

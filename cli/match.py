@@ -9,7 +9,8 @@ from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 
 _AGENT = (
-    "human, idle, random, brawler, sentinel, search, cpu:LEVEL, a .py file or an agent's folder."
+    "A name from `kumite agent list`, human, cpu:LEVEL, a .py, .onnx or .zip file, an agent's "
+    "folder or docker:IMAGE."
 )
 _Characters = Annotated[
     list[str] | None,

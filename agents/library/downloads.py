@@ -35,6 +35,12 @@ def missing_sources(source: AgentSource) -> dict[str, str]:
     }
 
 
+def missing_text(source: AgentSource) -> str:
+    """What the user is asked to agree to, or nothing."""
+    lines = [printable(f"{name} from {at}") for name, at in missing_sources(source).items()]
+    return "\n  ".join([f"{source.name} wants to download:", *lines]) if lines else ""
+
+
 def downloaded_files(source: AgentSource) -> list[Path]:
     if missing := missing_sources(source):
         raise AgentError(

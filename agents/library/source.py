@@ -23,6 +23,11 @@ Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image"]
 
 IMAGE_PREFIX = "docker:"
 MODEL_KINDS: dict[str, Kind] = {".onnx": "onnx", ".zip": "sb3"}
+RUN_WITH_OWN_RIGHTS = ("script", "program", "sb3")
+OWN_RIGHTS = (
+    "It runs with your own rights, and can read and change your files. "
+    "Play it only if you trust whoever made it."
+)
 _PYTHONS_IN_A_FOLDER = ("bin/python", "Scripts/python.exe", "python.exe")
 
 

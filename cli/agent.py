@@ -1,0 +1,231 @@
+"""`kumite agent`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kumite.cli.output import JsonFlag, console, print_json, print_table
+
+if TYPE_CHECKING:
+    from kumite.agents.library.source import AgentSource
+
+app = typer.Typer(
+    help="Add, make, build, test and share agents.", no_args_is_help=True, rich_markup_mode=None
+)
+
+_Name = Annotated[str, typer.Argument(metavar="NAME", help="From `kumite agent list`.")]
+_Spec = Annotated[
+    str, typer.Argument(metavar="SPEC", help="A library name, a file, a folder or docker:IMAGE.")
+]
+_Yes = Annotated[bool, typer.Option("--yes", help="Download its sources without asking.")]
+
+
+@app.command("list")
+def list_agents(as_json: JsonFlag = False) -> None:
+    """List the library's agents and the built-in ones, with their records."""
+    from kumite.matches.roster import roster
+    from kumite.replays.store import Store
+
+    with Store() as store:
+        listings = roster(store)
+    if as_json:
+        keys = ("name", "kind", "games", "owner", "description", "version", "place", "problem")
+        print_json(
+            [
+                {key: getattr(each, key) for key in keys}
+                | {"records": [record._asdict() for record in each.records]}
+                for each in listings
+            ]
+        )
+        return
+    print_table(
+        ("Name", "Kind", "Games", "Owner", "Version", "Won-lost-drawn"),
+        (
+            (a.name, a.kind, ", ".join(a.games) or "any", a.owner, a.version[:8], a.record_text)
+            for a in listings
+        ),
+    )
+    for each in listings:
+        if each.problem:
+            print(f"{each.name}: {each.problem}")
+
+
+@app.command()
+def add(
+    spec: Annotated[
+        str,
+        typer.Argument(
+            metavar="SPEC",
+            help="A .py, .onnx or .zip file, a folder, docker:IMAGE, an exported agent or a "
+            "DIAMBRA submission manifest.",
+        ),
+    ],
+    *,
+    name: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    config: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The YAML that trained a .zip model.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Its own Python, or virtual environment.")
+    ] = None,
+    stand_in: Annotated[
+        bool, typer.Option("--stand-in", help="Let any game stand in for the one it asks for.")
+    ] = False,
+    mirror: Annotated[
+        bool, typer.Option("--mirror", help="Flip its view when it is not in its own seat.")
+    ] = False,
+    yes: _Yes = False,
+) -> None:
+    """Put an agent in the library. Your files stay where they are, and edits to them count."""
+    from kumite.agents.library import adding
+    from kumite.agents.library.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
+    from kumite.agents.library.variables import secret_names
+
+    given = {"name": name, "owner": owner, "config": config, "python": python}
+    choices = {key: value for key, value in given.items() if value is not None} | {
+        key: True for key, value in {"stand_in": stand_in, "mirror": mirror}.items() if value
+    }
+    with _progress() as progress:
+        source = adding.add(spec, choices, progress).usable()
+    print(f"Added {source.name} ({source.kind}).")
+    if source.kind in RUN_WITH_OWN_RIGHTS:
+        print(OWN_RIGHTS)
+    if secrets := secret_names(source):
+        print(f"It uses the secrets {', '.join(secrets)}. Give each with `kumite agent secret`.")
+    if not _fetch(source, yes, may_ask=not secrets):
+        print("Download them with `kumite agent fetch` before it plays.")
+
+
+@app.command()
+def fetch(name: _Spec, yes: _Yes = False) -> None:
+    """Download the files that an image agent finds under /sources."""
+    from kumite.agents.catalog import find_source
+
+    source = find_source(name)
+    if not _fetch(source, yes, may_ask=True):
+        print("Nothing was downloaded. Agree at the prompt, or pass --yes.")
+        raise typer.Exit(1)
+    print(f"{source.name} has all of its sources.")
+
+
+@app.command()
+def secret(name: _Spec, key: Annotated[str, typer.Argument(metavar="KEY")]) -> None:
+    """Keep one of an agent's secrets in the keyring. It is asked for, or read from the input."""
+    from kumite.agents.catalog import find_source
+    from kumite.agents.library.variables import set_secret
+
+    source = find_source(name)
+    value = typer.prompt(key, hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
+    set_secret(source, key, value.strip())
+    print(f"Kept {key} for {source.name}.")
+
+
+@app.command()
+def rename(name: _Name, new_name: Annotated[str, typer.Argument(metavar="NEW_NAME")]) -> None:
+    """Give an agent another name. It keeps its record."""
+    from kumite.agents.library import shelf
+
+    entry = shelf.named(name)
+    print(f"{entry.name} is now {shelf.rename(entry, new_name).name}.")
+
+
+@app.command()
+def remove(name: _Name) -> None:
+    """Take an agent out of the library. Its files, its image and its matches stay."""
+    from kumite.agents.library import adding, shelf
+
+    entry = shelf.named(name)
+    kept = adding.remove(entry)
+    print(f"Removed {entry.name}. " + (f"Its files are in {kept}." if kept else "No file is gone."))
+
+
+@app.command()
+def export(spec: _Spec, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Pack an agent into one .kumite-agent file, which `kumite agent add` takes."""
+    from kumite.agents.catalog import find_source
+    from kumite.agents.library import package
+
+    source = find_source(spec)
+    with _progress() as progress:
+        written = package.export(source, file.expanduser(), progress)
+    print(f"Wrote {written}.")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    template: Annotated[
+        str, typer.Option(metavar="NAME", help="scripted, program, onnx or sb3.")
+    ] = "scripted",
+) -> None:
+    """Start a new agent in a folder. No file is ever overwritten."""
+    from kumite.agents.library.templates import TEMPLATES, create
+
+    files = create(folder.expanduser(), template)
+    print(f"Made {', '.join(path.name for path in files)} in {folder}.")
+    print(f"{TEMPLATES[template.casefold()]}. Then check it with `kumite agent test`.")
+
+
+@app.command()
+def build(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    tag: Annotated[str, typer.Option(metavar="IMAGE", help="The image's name.")] = "",
+) -> None:
+    """Make an image of an agent, which then runs in the sandbox."""
+    from kumite.agents.sandbox import building
+
+    image = building.build(folder.expanduser(), tag, lambda line, *_: print(line, file=sys.stderr))
+    print(f"docker:{image}")
+
+
+@app.command()
+def test(
+    spec: _Spec,
+    game: Annotated[str, typer.Option(metavar="ID", help="Its own first game, or dojo.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a short match, and report the agent's fit, decision time and errors."""
+    from kumite.matches.trial import Trial
+
+    with _progress() as progress:
+        found = Trial(spec, game, progress).run()
+    for line in found.printed:
+        print(line, file=sys.stderr)
+    if as_json:
+        keys = ("agent", "game", "fits", "problem", "version", "frames", "median_ms")
+        times = {"decisions": len(found.decisions_ms), "start_seconds": found.start_seconds}
+        print_json({"ok": not found.problem} | {key: getattr(found, key) for key in keys} | times)
+    else:
+        for heading, text in found.facts():
+            print(f"{heading:<11}{text}")
+    raise typer.Exit(1 if found.problem else 0)
+
+
+def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
+    """Returns whether it now has all of its sources."""
+    from kumite.agents.library.downloads import fetch_sources, missing_text
+
+    if not (missing := missing_text(source)):
+        return True
+    print(missing)
+    if not agreed and not (may_ask and sys.stdin.isatty() and typer.confirm("Download them?")):
+        return False
+    with _progress() as progress:
+        fetch_sources(source, progress)
+    return True
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, float], None]]:
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    errors = console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn()
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda stage, done: bar.update(task, description=stage, completed=max(done, 0))

@@ -1,0 +1,94 @@
+"""Every agent that has a name, with its record."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kumite.agents.builtin import BUILT_IN
+from kumite.agents.library import shelf
+from kumite.agents.library.downloads import missing_sources
+from kumite.replays.record import Outcome
+from kumite.replays.store import Store
+
+
+class Record(NamedTuple):
+    """In one game, under the rules that it played last."""
+
+    game: str
+    wins: int
+    losses: int
+    draws: int
+    forfeits: int  # its own
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    kind: str = field(compare=False)
+    description: str = field(compare=False)
+    owner: str = field(default="", compare=False)
+    games: tuple[str, ...] = field(default=(), compare=False)  # none means any that it fits
+    place: str = field(default="", compare=False)  # its file, folder or image
+    problem: str = field(default="", compare=False)
+    version: str = field(default="", compare=False)  # in its newest match
+    records: tuple[Record, ...] = field(default=(), compare=False)
+    entry: shelf.Entry | None = field(default=None, compare=False)  # None if it is built in
+
+    @property
+    def record_text(self) -> str:
+        several = len(self.records) > 1
+        return ", ".join(
+            f"{each.game} " * several + f"{each.wins}-{each.losses}-{each.draws}"
+            for each in self.records
+        )
+
+
+def roster(store: Store) -> list[Listing]:
+    """The library first, then the built-in agents."""
+    listings = [_of_entry(store, entry) for entry in shelf.entries()]
+    for name, (_, description) in BUILT_IN.items():
+        version, records = _career(store, name)
+        listings.append(
+            Listing(name, "builtin", description, "Kumite", version=version, records=records)
+        )
+    return listings
+
+
+def _of_entry(store: Store, entry: shelf.Entry) -> Listing:
+    version, records = _career(store, str(entry.folder.resolve()))
+    if (source := entry.source) is None:
+        place = str(entry.folder)
+        return Listing(entry.name, "", "", "", (), place, entry.problem, version, records, entry)
+    manifest, missing = source.manifest, ", ".join(missing_sources(source))
+    own_files = source.folder != source.own_folder
+    return Listing(
+        *(entry.name, source.kind, manifest.description, manifest.owner, tuple(manifest.games)),
+        manifest.image or str(source.folder if own_files else source.file),
+        f"Not downloaded yet: {missing}" if missing else "",
+        *(version, records, entry),
+    )
+
+
+def _career(store: Store, source: str) -> tuple[str, tuple[Record, ...]]:
+    """By its source, so that it covers every name that the agent has had."""
+    players = "(SELECT id FROM players WHERE source = ?)"
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    with store.file.reading() as database:
+        for game, rules, outcome, count in database.execute(
+            "SELECT game, rules_version, outcome, count FROM tallies "
+            f"WHERE facet = 'all' AND player IN {players}",
+            [source],
+        ):
+            counts[game, rules][outcome] += count
+        newest = (
+            f"SELECT {{}} FROM seats JOIN matches ON matches.id = match_id WHERE player IN {players}"
+            " AND outcome IS NOT NULL AND game = coalesce(?, game) ORDER BY match_id DESC LIMIT 1"
+        )
+        version = database.execute(newest.format("version"), [source, None]).fetchone()
+        records = []
+        for game in sorted({game for game, _ in counts}):
+            rules = database.execute(newest.format("rules_version"), [source, game]).fetchone()
+            outcomes = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW, Outcome.FORFEIT_LOSS)
+            counted = counts[game, rules[0] if rules else ""]
+            records.append(Record(game, *(counted[outcome] for outcome in outcomes)))
+    return version[0] if version else "", tuple(records)

@@ -1,0 +1,117 @@
+"""A short match that tells whether an agent works. It is not stored."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from kumite.agents.catalog import controller_for
+from kumite.engine.registry import find_game
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError, UsageError
+from kumite.matches.listener import Listener
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.replays.frames import ConsoleLine, Frame
+from kumite.replays.record import Ending, MatchHeader
+
+_FRAMES = 900
+_MOST_LINES = 200
+
+
+@dataclass
+class Findings:
+    agent: str
+    game: str
+    fits: bool = False  # it loaded, and its spaces are the game's
+    problem: str = ""
+    version: str = ""
+    sees: str = ""
+    frames: int = 0
+    decisions_ms: list[float] = field(default_factory=list)
+    period_ms: float = 0  # from one decision to the next, at the game's real speed
+    start_seconds: float = 0
+    printed: list[str] = field(default_factory=list)
+
+    @property
+    def median_ms(self) -> float | None:
+        return statistics.median(self.decisions_ms) if self.decisions_ms else None
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Headings and texts, for people."""
+        if not self.fits:
+            return [("Result", "It cannot play"), ("Problem", self.problem)]
+        facts = [("Result", "It failed" if self.problem else f"It works on {self.game}")]
+        facts += [("Problem", self.problem), ("Version", self.version), ("Sees", self.sees)]
+        if self.median_ms is not None:
+            count, slowest = len(self.decisions_ms), max(self.decisions_ms)
+            late = sum(taken > self.period_ms for taken in self.decisions_ms)
+            times = f"{self.median_ms:.3g} ms as a rule, {slowest:g} ms at most, over {count}"
+            pace = f"{late} would come too late" if late else "Quick enough to fight a person"
+            facts += [("Decisions", times), ("Real time", pace)]
+        facts.append(("Start-up", f"{self.start_seconds:.1f} s"))
+        return [(heading, text) for heading, text in facts if text]
+
+
+class Trial(Listener):
+    """`on_progress` gets a stage and a fraction (below 0 if unknown)."""
+
+    wants_frames = True
+
+    def __init__(
+        self, agent: str, game: str = "", on_progress: Callable[[str, float], None] | None = None
+    ) -> None:
+        controller = controller_for(agent)
+        if controller.is_person or controller.cpu_level:
+            raise UsageError(f"{controller.name} makes no decisions that could be tested.")
+        self._spec = find_game(game or next(iter(controller.games), "dojo")).spec
+        self._findings = Findings(controller.name, self._spec.id)
+        self._on_progress = on_progress or (lambda *_: None)
+        request = MatchRequest((agent, "random"), self._spec.id, seed=1, max_frames=_FRAMES)
+        self.runner = Runner(request, [self])
+
+    def run(self) -> Findings:
+        findings, self._began = self._findings, time.monotonic()
+        try:
+            result = self.runner.run().result
+        except (AgentError, UsageError) as error:
+            findings.problem = str(error)
+            return findings
+        assert result is not None
+        findings.frames = result.frames
+        if not result.ending.fought and result.ending is not Ending.ABORTED:
+            findings.problem = result.detail.removeprefix("P1 ")
+        return findings
+
+    def on_stage(self, text: str) -> None:
+        self._on_progress(text, -1)
+
+    def on_start(self, header: MatchHeader) -> None:
+        findings, player = self._findings, header.players[0]
+        findings.fits, findings.version = True, player.version
+        findings.start_seconds = time.monotonic() - self._began
+        if player.view:
+            view = ViewSettings.from_json(player.view)
+            findings.sees = _described(view)
+            findings.period_ms = 1000 * view.period / header.spec.frame_rate
+
+    def on_frame(self, frame: Frame) -> None:
+        times, status = self._findings.decisions_ms, frame.seats[0]
+        if status.decisions > len(times):
+            times.append(status.decision_us / 1000)
+        if frame.index % 30 == 0:
+            self._on_progress("Playing", frame.index / _FRAMES)
+
+    def on_line(self, line: ConsoleLine) -> None:
+        printed = self._findings.printed
+        printed[:] = [*printed[-_MOST_LINES:], line.text]
+
+
+def _described(view: ViewSettings) -> str:
+    parts = ["the state"]
+    if view.frame_shape is not None:
+        height, width, grey = view.resize if view.resize[0] else view.frame_shape
+        size = f"{height}x{width}" if height else "full-size"
+        parts.append(f"a {size} {'grey' if grey or view.frame_shape[2] else 'colour'} picture")
+    parts += ["sound"] * view.sound
+    return f"{' and '.join(parts).capitalize()}, every {view.period} frames"
