@@ -81,8 +81,9 @@ def _career(store: Store, source: str) -> tuple[str, tuple[Record, ...]]:
         ):
             counts[game, rules][outcome] += count
         newest = (
-            f"SELECT {{}} FROM seats JOIN matches ON matches.id = match_id WHERE player IN {players}"
-            " AND outcome IS NOT NULL AND game = coalesce(?, game) ORDER BY match_id DESC LIMIT 1"
+            "SELECT {} FROM seats JOIN matches ON matches.id = match_id "
+            f"WHERE player IN {players} AND outcome IS NOT NULL AND game = coalesce(?, game) "
+            "ORDER BY match_id DESC LIMIT 1"
         )
         version = database.execute(newest.format("version"), [source, None]).fetchone()
         records = []

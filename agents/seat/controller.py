@@ -1,5 +1,6 @@
 """An agent with a loop of its own, which plays through a seat address."""
 
+import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -24,6 +25,9 @@ from kumite.errors import AgentError
 
 _FAREWELL_SECONDS = 2.0  # after the last turn, for a program to print or save its results
 _JOIN_SECONDS = 1.0
+
+# A seat's refusals reach the user through the match, so they are not printed a second time.
+rpc.log.addHandler(logging.NullHandler())
 
 
 class Seated(Sourced, ABC):
