@@ -2,7 +2,6 @@
 
 import hmac
 import logging
-import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError, Message
 
+from kumite.engine.launchers.choices import is_address
 from kumite.errors import EngineError, KumiteError, UsageError
 
 LOOPBACK = "127.0.0.1"
@@ -19,17 +19,11 @@ LARGE_MESSAGE = 2**26
 
 log = logging.getLogger("kumite.engine")
 _Request = TypeVar("_Request", bound=Message)
-_ADDRESS = re.compile(r"(?P<host>[\w.-]+|\[[0-9a-fA-F:.]+\]):(?P<port>\d{1,5})", re.ASCII)
 _LONGEST_DETAIL = 2000  # characters; a status travels in a header of limited size
 
 
 class OutOfOrder(UsageError):
     """A request that needs another one first."""
-
-
-def is_address(text: str) -> bool:
-    found = _ADDRESS.fullmatch(text)
-    return found is not None and 0 < int(found["port"]) < 2**16
 
 
 def address_of(host: str, port: int) -> str:
@@ -44,7 +38,7 @@ def listen(
     calls: int = 4,
     most_bytes: int = SMALL_MESSAGE,
 ) -> tuple[grpc.Server, int]:
-    """A server that is yet to be started, and its port. Calls beyond `calls` at once are refused."""
+    """A server that is yet to be started, and its port. It takes up to `calls` at once."""
     server = grpc.server(
         ThreadPoolExecutor(calls, "rpc"),
         list(handlers),
@@ -77,10 +71,6 @@ def connect(address: str) -> grpc.Channel:
             ("grpc.max_reconnect_backoff_ms", 500),
         ],
     )
-
-
-def credentials(token: str | None) -> tuple[tuple[str, str], ...]:
-    return (("authorization", f"Bearer {token}"),) if token else ()
 
 
 def admit(context: grpc.ServicerContext, token: str | None) -> None:
@@ -125,17 +115,3 @@ def unary(
             return method(parsed(kind, data)).SerializeToString()
 
     return grpc.unary_unary_rpc_method_handler(handle)
-
-
-def error_of(failure: grpc.RpcError, name: str, address: str) -> KumiteError:
-    """What a client raises. `name` starts a sentence."""
-    code, details = failure.code(), failure.details() or ""
-    if code is grpc.StatusCode.INVALID_ARGUMENT:
-        return UsageError(details)
-    if code is grpc.StatusCode.UNAUTHENTICATED:
-        return EngineError(f"{name} wants its token. Run `kumite engine login {address}`.")
-    if code is grpc.StatusCode.DEADLINE_EXCEEDED:
-        return EngineError(f"{name} did not answer in time.")
-    if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
-        return EngineError(f"{name} has stopped, or cannot be reached.")
-    return EngineError(f"{name} failed: {details or code.name}")

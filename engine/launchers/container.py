@@ -1,0 +1,143 @@
+"""An engine in a container: Kumite's own, or DIAMBRA's official one."""
+
+import os
+import sys
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from docker.types import LogConfig, Mount
+
+from kumite.engine.containers import daemon, images
+from kumite.engine.containers.tethered import Tethered
+from kumite.engine.gamefiles.catalog import catalog, user_folder
+from kumite.engine.keys import find_secret
+from kumite.engine.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
+from kumite.engine.launchers.engine import Engine
+from kumite.engine.launchers.roster import Listed
+from kumite.engine.roms.library import find_listing
+from kumite.engine.roms.settings import load_settings
+from kumite.engine.serving.host import host_command
+from kumite.engine.serving.link import token_name
+from kumite.engine.serving.rpc import LOOPBACK
+from kumite.errors import EngineError
+
+_PORT = 50051
+_OFFICIAL_IMAGE = "diambra/engine:v2.2"
+
+
+class _ContainerEngine(Engine):
+    _kind: str
+
+    def _start(self) -> None:
+        self._client = self._cleanup.enter_context(closing(daemon.docker_client()))
+        daemon.sweep(self._client)
+        self._container = self._cleanup.enter_context(closing(self._create()))
+        self._follow(piece for _, piece in self._container.output())
+
+    @abstractmethod
+    def _create(self) -> Tethered: ...
+
+    def _tether(
+        self, image: str, mounts: Mapping[str, Path], host: dict[str, Any], **options: Any
+    ) -> Tethered:
+        shared = {
+            "port_bindings": {_PORT: (LOOPBACK,)},
+            "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
+            "log_config": LogConfig(type="none"),  # its output is read as it comes
+        }
+        return Tethered(self._client, image, "engine", shared | host, ports=[_PORT], **options)
+
+    def _listing(self) -> Listed:
+        with daemon.explained("find the engine's port"):
+            published = self._client.api.port(self._container.id, _PORT)
+        if not published:
+            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
+        address = f"{LOOPBACK}:{published[0]['HostPort']}"
+        return Listed(address, self._kind, self._order.purpose, container=self._container.id)
+
+    def _user(self) -> tuple[int, int]:
+        """Who, in the container, may read what this user may."""
+        if sys.platform != "linux":
+            return 1000, 1000
+        with daemon.explained("describe itself"):
+            rootless = "rootless" in str(self._client.api.info().get("SecurityOptions"))
+        return (0, 0) if rootless else (os.getuid(), os.getgid())
+
+    def _rom_folders(self) -> list[Path]:
+        folders = dict.fromkeys((*self._order.roms, *load_settings().all_rom_folders()))
+        return [folder.resolve() for folder in folders if folder.is_dir()]
+
+
+class DockerEngine(_ContainerEngine):
+    name, _kind = "The engine's container", DOCKER
+
+    def _create(self) -> Tethered:
+        roms, image = self._roms(), images.engine_image()
+        if not images.has_image(self._client, image):
+            raise EngineError(
+                f"The engine's image, {image}, is not built yet. Run `kumite engine build`, or "
+                "press Build image under Engines on the Agents page."
+            )
+        own_games = {"/tmp/kumite/games": user_folder()} if user_folder().is_dir() else {}
+        listen = ["--host", "0.0.0.0", "--port", str(_PORT)]
+        return self._tether(
+            image,
+            {**roms, **own_games},
+            {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges"], "tmpfs": _SCRATCH},
+            command=[*host_command("python3"), *listen, *self._order.arguments],
+            environment={"KUMITE_ROMS": "/roms" if roms else ""},
+            user="{}:{}".format(*self._user()),
+        )
+
+    def _roms(self) -> dict[str, Path]:
+        """Of a known game, only its own files: a new container would scan a whole library."""
+        game = self._order.game.casefold()
+        if not game:
+            return {f"/roms/{place}": folder for place, folder in enumerate(self._rom_folders())}
+        if game not in catalog().games:
+            return {}
+        listing = find_listing(game)
+        if not listing.rom.ready:
+            raise EngineError(f"{listing.file.title} cannot be played yet. {listing.rom.message}")
+        paths = sorted({Path(finding.path) for finding, _ in listing.rom.sources.values()})
+        folders = list(dict.fromkeys(path.parent for path in paths))
+        return {f"/roms/{folders.index(path.parent)}/{path.name}": path.resolve() for path in paths}
+
+
+_SCRATCH = {"/tmp/kumite": "mode=1777"}
+
+
+class OfficialEngine(_ContainerEngine):
+    """It neither says when it listens nor ends with its input, so a killed app leaves it until
+    the next sweep.
+    """
+
+    name, _kind = "DIAMBRA's engine", DIAMBRA
+
+    def _create(self) -> Tethered:
+        image = os.environ.get("KUMITE_DIAMBRA_IMAGE") or _OFFICIAL_IMAGE
+        if not images.has_image(self._client, image):
+            raise EngineError(f"DIAMBRA's engine is not on this machine. Run `docker pull {image}`.")
+        token = find_secret(token_name(DIAMBRA), DIAMBRA_TOKEN_VARIABLE)
+        if not token:
+            raise EngineError(
+                f"DIAMBRA's engine needs your account's token. Run `kumite engine login {DIAMBRA}`, "
+                f"or set {DIAMBRA_TOKEN_VARIABLE}."
+            )
+        wanted = f"{self._order.game or '*'}.zip"
+        folder = next((each for each in self._rom_folders() if any(each.glob(wanted))), None)
+        if folder is None:
+            raise EngineError(f"No ROM folder holds {wanted}. Add one with `kumite roms add`.")
+        container = self._tether(
+            image,
+            {"/opt/diambraArena/roms": folder},
+            {"security_opt": ["seccomp=unconfined"]},
+            files={"tmp/.diambra/credentials": token.encode()},
+            command=["--lockFps"] if self._order.real_time else None,
+            user="{}:{}".format(*self._user()),
+        )
+        self._news.set()
+        return container

@@ -1,0 +1,120 @@
+"""An engine that this process started, and that ends with it."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from kumite.engine.launchers.roster import Listed, listed
+from kumite.engine.serving.host import READY
+from kumite.engine.serving.link import Link
+from kumite.errors import EngineError
+
+START_SECONDS = 120.0
+_QUOTED_LINES = 12
+_LONGEST_LINE = 500
+
+
+@dataclass(frozen=True)
+class Order:
+    """What an engine is started for."""
+
+    purpose: str  # for the list of running engines
+    game: str = ""  # if it is known, so that a container gets that game's ROM alone
+    roms: tuple[Path, ...] = ()  # folders beside the library's
+    stand_in: bool = False
+    real_time: bool = False
+    on_line: Callable[[str], None] = lambda line: None
+
+    @property
+    def arguments(self) -> list[str]:
+        return ["--tethered", *["--stand-in"] * self.stand_in, *["--real-time"] * self.real_time]
+
+
+class Engine(ABC):
+    """Starting returns at once, so that many can start together; `wait_ready` comes next."""
+
+    name: str  # starts a sentence
+    address = ""
+
+    def __init__(self, order: Order) -> None:
+        self._order = order
+        self._lines: deque[str] = deque(maxlen=_QUOTED_LINES)
+        self._listening = ""  # the address as the engine itself knows it
+        self._news, self._ended = threading.Event(), threading.Event()
+        self._cleanup = ExitStack()
+        try:
+            self._start()
+        except BaseException:
+            self.close()
+            raise
+
+    @abstractmethod
+    def _start(self) -> None:
+        """Puts what ends the engine on `_cleanup`, and has `_follow` read its output."""
+
+    @abstractmethod
+    def _listing(self) -> Listed:
+        """Once it listens."""
+
+    def wait_ready(self, check: Callable[[], None] = lambda: None) -> None:
+        """`check` is called all the while, and may raise to give up."""
+        deadline = time.monotonic() + START_SECONDS
+        while not self._news.wait(0.05):
+            check()
+            if time.monotonic() > deadline:
+                late = f"{self.name} did not start within {START_SECONDS:g} s."
+                raise EngineError(late + self.last_words())
+        self.check_alive()
+        listing = self._listing()
+        self.address = listing.address
+        self._cleanup.enter_context(listed(listing))
+
+    def check_alive(self) -> None:
+        if self._ended.is_set():
+            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
+
+    def link(self) -> Link:
+        """Closing it closes the engine."""
+        return Link(self.address, self.name, self.last_words, self.close)
+
+    def last_words(self) -> str:
+        self._ended.wait(0.5)  # a connection breaks a moment before the output ends
+        quoted = "".join(f"\n  {line}" for line in self._lines.copy())
+        return f" Its last output:{quoted}" if quoted else ""
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _follow(self, pieces: Iterable[bytes]) -> None:
+        threading.Thread(target=self._read, args=(pieces,), name="engine log", daemon=True).start()
+
+    def _read(self, pieces: Iterable[bytes]) -> None:
+        rest = b""
+        for piece in pieces:
+            *lines, rest = (rest[:_LONGEST_LINE] + piece).split(b"\n")
+            for line in lines:
+                self._take(line)
+        self._take(rest)
+        self._ended.set()
+        self._news.set()
+
+    def _take(self, data: bytes) -> None:
+        line = data[:_LONGEST_LINE].decode(errors="replace").rstrip()
+        if line.startswith(READY) and not self._listening:
+            self._listening = line.removeprefix(READY)
+            self._news.set()
+        elif line:
+            self._lines.append(line)
+            self._order.on_line(line)

@@ -1,0 +1,75 @@
+"""Opens a game on an engine outside this process."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import ExitStack
+
+from kumite.engine.diambra.client import DiambraGame
+from kumite.engine.game import NATIVE, FrameShape, Game
+from kumite.engine.launchers.choices import TITLES, start_engine
+from kumite.engine.launchers.engine import START_SECONDS, Order
+from kumite.engine.registry import find_game
+from kumite.engine.serving.client import NotOffered, RemoteGame
+from kumite.engine.serving.link import Link
+
+REACH_SECONDS = 5.0
+
+
+def open_elsewhere(
+    engine: str,
+    game_id: str,
+    agents: int,
+    on_stage: Callable[[str], None],
+    check: Callable[[], None],
+) -> Game:
+    spec = find_game(game_id).spec
+    with ExitStack() as on_failure:
+        if engine in TITLES:
+            on_stage(f"Starting the engine: {TITLES[engine]}")
+            started = on_failure.enter_context(start_engine(engine, Order("Match", spec.id)))
+            started.wait_ready(check)
+            link = started.link()
+            on_failure.callback(link.close)
+
+            def check_both() -> None:
+                check()
+                started.check_alive()
+
+            link.reach(START_SECONDS, check_both)
+        else:
+            on_stage(f"Connecting to {engine}")
+            link = Link(engine)
+            on_failure.callback(link.close)
+            link.reach(REACH_SECONDS, check)
+        on_stage(f"Starting {spec.title}")
+        game = _patiently(lambda: open_over(link, spec.id, agents), check)
+        on_failure.pop_all()
+    return game
+
+
+def open_over(
+    link: Link, game_id: str, agents: int, step_ratio: int = 1, shape: FrameShape = NATIVE
+) -> Game:
+    """In Kumite's protocol if the engine offers that. The rest is for DIAMBRA's alone."""
+    try:
+        return RemoteGame(link, game_id)
+    except NotOffered:
+        pass
+    return DiambraGame(link, game_id, agents, step_ratio, shape)
+
+
+def _patiently(work: Callable[[], Game], check: Callable[[], None]) -> Game:
+    """If `check` raises, closing the link ends the work."""
+    outcome: Future[Game] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="opening a game", daemon=True).start()
+    while not wait([outcome], 0.05).done:
+        check()
+    return outcome.result()

@@ -1,0 +1,51 @@
+"""An engine in a child process."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+from kumite.engine.launchers.engine import Engine
+from kumite.engine.launchers.roster import Listed
+from kumite.engine.serving.host import TOKEN_VARIABLE, host_command
+from kumite.errors import EngineError
+
+_CLOSING_SECONDS = 2
+
+
+class ProcessEngine(Engine):
+    name = "The engine's process"
+
+    def _start(self) -> None:
+        folders = [*map(str, self._order.roms), os.environ.get("KUMITE_ROMS", "")]
+        environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
+        environment |= {"KUMITE_ROMS": os.pathsep.join(folders), "PYTHONIOENCODING": "utf-8"}
+        try:
+            self._process = process = subprocess.Popen(
+                [*host_command(sys.executable), *self._order.arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=environment,
+                start_new_session=True,  # Ctrl-C is for whoever started it
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise EngineError(f"Cannot start the engine's process: {error.strerror}.") from error
+        assert process.stdout
+        self._cleanup.callback(self._end)
+        self._follow(process.stdout)
+
+    def _listing(self) -> Listed:
+        return Listed(self._listening, "process", self._order.purpose, pid=self._process.pid)
+
+    def _end(self) -> None:
+        process = self._process
+        assert process.stdin and process.stdout
+        process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_CLOSING_SECONDS)  # it removes its emulators' folders
+        process.kill()
+        process.wait()
+        if self._ended.wait(_CLOSING_SECONDS):
+            process.stdout.close()

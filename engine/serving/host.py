@@ -1,0 +1,82 @@
+"""The program of an engine, in a terminal, a child process or a container."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+
+from kumite.errors import KumiteError
+
+READY = "Listening on "  # and the address, as a line of standard output
+TOKEN_VARIABLE = "KUMITE_ENGINE_TOKEN"
+_LAST_SECONDS = 4
+
+
+def host_command(python: str) -> list[str]:
+    return [python, "-P", "-m", "kumite.engine.serving.host"]
+
+
+def serve(
+    host: str,
+    port: int,
+    game: str,
+    stand_in: bool,
+    real_time: bool,
+    while_serving: Callable[[str], AbstractContextManager[object]] = nullcontext,
+) -> None:
+    """Until Ctrl-C, a termination signal or a request to stop."""
+    from kumite.engine.serving.offer import Offer
+    from kumite.engine.serving.server import EngineServer
+
+    console = logging.StreamHandler()
+    console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log = logging.getLogger("kumite.engine")
+    log.addHandler(console)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    offer, token = Offer(game, stand_in), os.environ.get(TOKEN_VARIABLE)
+    with suppress(KeyboardInterrupt):
+        if game:
+            offer.open(game).close()  # so that a missing ROM shows now
+        with EngineServer(offer, host, port, real_time, token) as server:
+            with while_serving(server.address):
+                print(READY + server.address, flush=True)
+                log.info("Ready for %s.", game or "any game")
+                while not server.stop_wanted.wait(0.5):  # Windows takes no Ctrl-C while waiting
+                    pass
+
+
+def _end_with_input() -> None:
+    """Whoever started this engine holds its input, so that ends when they do."""
+    while os.read(0, 4096):
+        pass
+    signal.raise_signal(signal.SIGTERM)
+    threading.Event().wait(_LAST_SECONDS)  # the compiler, or a hung game, takes no signal
+    os._exit(1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog=Path(__file__).stem)
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=0)
+    parser.add_argument("--game", default="")
+    for flag in ("--stand-in", "--real-time", "--tethered"):
+        parser.add_argument(flag, action="store_true")
+    asked = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if asked.tethered:
+        threading.Thread(target=_end_with_input, daemon=True).start()
+    try:
+        serve(asked.host, asked.port, asked.game, asked.stand_in, asked.real_time)
+    except KumiteError as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    os._exit(main())  # a thread that hangs in a game must not keep the process alive

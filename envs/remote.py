@@ -1,0 +1,41 @@
+"""Environments whose game runs on one of the engines in `DIAMBRA_ENVS`."""
+
+from typing import Any
+
+from kumite.engine.diambra.client import DiambraGame
+from kumite.engine.game import FrameShape
+from kumite.engine.launchers.opening import open_over
+from kumite.engine.registry import GameEntry
+from kumite.engine.serving.link import Link
+from kumite.engine.view import ViewSettings, checks
+from kumite.engine.view.layout import drawn_shape
+from kumite.envs.session import Session
+from kumite.envs.settings import AnySettings
+
+_NO_PIXELS = FrameShape(8, 8, grey=True)  # DIAMBRA's protocol always sends a frame
+
+
+def remote_entry(address: str, settings: AnySettings, view: ViewSettings) -> GameEntry:
+    """Its game is open already, since only the engine knows the spec."""
+    opponent = str(getattr(settings, "opponent", None) or "cpu")
+    against_cpu = settings.n_players == 1 and opponent.strip().casefold().split(":")[0] == "cpu"
+    shape = _NO_PIXELS if view.frame_shape is None else drawn_shape(view)
+    link = Link(address)
+    try:
+        link.reach(checks.whole("grpc_timeout", settings.grpc_timeout, 0, 3600))
+        game_id = str(settings.game_id).casefold()
+        game = open_over(link, game_id, 1 if against_cpu else 2, view.step_ratio, shape)
+    except BaseException:
+        link.close()
+        raise
+    return GameEntry(game.spec, lambda: game)
+
+
+class RemoteSession(Session):
+    def __init__(self, entry: GameEntry, *others: Any) -> None:
+        super().__init__(entry, *others)
+        self._game, self._opened = entry.open(), True
+
+    def info(self, agent: int) -> dict[str, Any]:
+        done = isinstance(self._game, DiambraGame) and self._game.env_done
+        return super().info(agent) | {"env_done": done}
