@@ -34,10 +34,7 @@ def docker_client() -> docker.DockerClient:
         except (DockerException, OSError) as error:
             failures.append((host, error))
     for host, failure in failures:
-        if (
-            "permission denied" in str(failure).lower()
-            or "access is denied" in str(failure).lower()
-        ):
+        if any(words in str(failure) for words in ("Permission denied", "Access is denied")):
             group = "docker-users" if sys.platform == "win32" else "docker"
             raise NoDocker(
                 f"You are not allowed to use Docker at {host}. Add yourself to the {group} group "

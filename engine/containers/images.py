@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from importlib import metadata
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 import docker
 from docker.errors import ImageNotFound
@@ -26,8 +26,8 @@ OnLine: TypeAlias = Callable[[str, int, int], None]
 _PACKAGES = ("", "agents", "engine", "envs", "matches", "replays", "resources")
 _REQUIREMENTS = (
     *("cloudpickle", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
-    *("opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic", "pyyaml"),
-    *("sqlite-utils", "tomli-w", "zstandard"),
+    *("onnxruntime", "opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic"),
+    *("pyyaml", "sqlite-utils", "tomli-w", "zstandard"),
 )
 _STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -59,18 +59,11 @@ def build_image(
     arguments: Mapping[str, str],
     on_line: OnLine = lambda *_: None,
 ) -> None:
-    """`files` is the whole context by path, `Dockerfile` included; a folder comes with all in it."""
+    """`files` is the context by path, `Dockerfile` included; a folder brings all in it."""
     lines: list[str] = []
     step = steps = 0
     with explained(f"build {tag}"), tempfile.TemporaryFile() as context:
-        with tarfile.open(fileobj=context, mode="w", dereference=True) as archive:
-            for name, content in files.items():
-                if isinstance(content, bytes):
-                    member = tarfile.TarInfo(name)
-                    member.size = len(content)
-                    archive.addfile(member, io.BytesIO(content))
-                else:
-                    archive.add(content, name, filter=_readable_by_all)
+        pack(files, context)
         context.seek(0)
         events = client.api.build(
             fileobj=context,
@@ -93,6 +86,17 @@ def build_image(
                         step, steps = map(int, found.groups())
                     lines = [*lines[-_QUOTED_LINES:], line]
                     on_line(line, step, steps)
+
+
+def pack(files: Mapping[str, Path | bytes], into: IO[bytes]) -> None:
+    with tarfile.open(fileobj=into, mode="w", dereference=True) as archive:
+        for name, content in files.items():
+            if isinstance(content, bytes):
+                member = tarfile.TarInfo(name)
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+            else:
+                archive.add(content, name, filter=_readable_by_all)
 
 
 def _readable_by_all(member: tarfile.TarInfo) -> tarfile.TarInfo:

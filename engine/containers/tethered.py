@@ -1,8 +1,9 @@
 """A container whose standard streams are held by this process."""
 
+import io
 import socket
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from docker.errors import DockerException
 from docker.utils.socket import SocketError, read_exactly
 
 from kumite.engine.containers.daemon import explained, labels, remove
+from kumite.engine.containers.images import pack
 
 STDOUT, STDERR = 1, 2
 _HEADER = struct.Struct(">BxxxL")
@@ -21,6 +23,7 @@ class Tethered:
     Docker removes it.
 
     `host` and `options` are the arguments of Docker's `create_host_config` and `create_container`.
+    `files` are put into it before it starts, by their paths from its root.
     """
 
     def __init__(
@@ -29,6 +32,7 @@ class Tethered:
         image: str,
         role: str,
         host: dict[str, Any],
+        files: Mapping[str, bytes] | None = None,
         **options: Any,
     ) -> None:
         self._client = client
@@ -43,6 +47,10 @@ class Tethered:
                 **options,
             )["Id"]
             try:
+                if files:
+                    archive = io.BytesIO()
+                    pack(files, archive)
+                    client.api.put_archive(self.id, "/", archive.getvalue())
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 self._stream = client.api.attach_socket(self.id, streams)
                 self._socket.settimeout(None)

@@ -92,6 +92,8 @@ def wheels(*requirements):
 @cache
 def engine_image():
     """The engine's image, of the sources as they are now."""
+    if older := os.environ.get("KUMITE_TEST_ENGINE"):  # spares a build while working
+        return older
     files = images.engine_files()
     contents = (each if isinstance(each, bytes) else each.read_bytes() for each in files.values())
     tag = f"kumite-test-engine:{digest(BASE.encode(), *map(str.encode, files), *contents)}"

@@ -1,0 +1,95 @@
+"""Runs a user's command beside engines that last as long as it does."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from kumite.engine.launchers.choices import start_engine
+from kumite.engine.launchers.engine import START_SECONDS, Engine, Order
+from kumite.engine.serving.link import Link
+from kumite.errors import UsageError
+
+_INTERRUPTED = 130
+_GRACE_SECONDS = 5
+
+
+def run_with_engines(
+    command: Sequence[str], kind: str, order: Order, count: int, viewer: Sequence[str] = ()
+) -> int:
+    """Returns the command's exit code. `viewer` is a command that takes an engine's address."""
+    program = shutil.which(command[0])
+    if program is None:
+        raise UsageError(f"There is no program named {command[0]!r}. Try: python {command[0]}")
+    engines: list[Engine] = []
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        usual = signal.signal(signal.SIGTERM, _terminated)
+        cleanup.callback(signal.signal, signal.SIGTERM, usual)
+        cleanup.callback(_close_all, engines)
+        for number in range(count):
+            engines.append(start_engine(kind, replace(order, on_line=_printer(number))))
+        for engine in engines:
+            engine.wait_ready()
+            link = Link(engine.address, engine.name, engine.last_words)
+            link.reach(START_SECONDS, engine.check_alive)
+            link.close()
+        addresses = " ".join(engine.address for engine in engines)
+        print(f"DIAMBRA_ENVS={addresses}", file=sys.stderr, flush=True)
+        if viewer:
+            cleanup.callback(_end, subprocess.Popen([*viewer, engines[0].address]))
+        try:
+            child = subprocess.Popen(
+                [program, *command[1:]], env=os.environ | {"DIAMBRA_ENVS": addresses}
+            )
+        except OSError as error:
+            raise UsageError(f"Cannot run {command[0]}: {error.strerror}.") from error
+        cleanup.callback(_end, child)
+        code = _wait(child)
+        return code if code >= 0 else 128 - code
+    return _INTERRUPTED
+
+
+def _wait(child: subprocess.Popen[bytes]) -> int:
+    try:
+        return child.wait()
+    except KeyboardInterrupt:
+        # A terminal sends Ctrl-C to the command too, which may need its engines to wind down.
+        if os.isatty(0) or os.isatty(2):
+            print("\nWaiting for the command to end. Ctrl-C again ends it.", file=sys.stderr)
+            return child.wait()
+        with suppress(subprocess.TimeoutExpired):
+            return child.wait(1)
+        raise
+
+
+def _terminated(number: int, _: object) -> None:
+    raise SystemExit(128 + number)
+
+
+def _printer(number: int) -> Callable[[str], None]:
+    """Shows what the user must know: refusals, and a game that stands in."""
+
+    def show(line: str) -> None:
+        if "Error" in line or " stands in " in line:
+            print(f"[engine {number}] {line}", file=sys.stderr, flush=True)
+
+    return show
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(_GRACE_SECONDS)
+    except (subprocess.TimeoutExpired, KeyboardInterrupt):
+        process.kill()
+        process.wait()
+
+
+def _close_all(engines: Sequence[Engine]) -> None:
+    with ThreadPoolExecutor(len(engines) or 1) as pool:
+        list(pool.map(Engine.close, engines))

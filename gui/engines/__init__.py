@@ -1,0 +1,1 @@
+"""The engines that run, and a window that watches one."""

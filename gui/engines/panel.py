@@ -1,0 +1,184 @@
+"""The Engines panel: what runs, with its state and log, and the engine's image."""
+
+from collections import deque
+from contextlib import closing
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFontDatabase, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from kumite.engine.containers import images
+from kumite.engine.containers.daemon import docker_client
+from kumite.engine.containers.state import image_state
+from kumite.engine.launchers import roster
+from kumite.engine.launchers.choices import DIAMBRA, is_address
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.engines.survey import Status, Survey
+from kumite.gui.engines.watcher import Watcher
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import action, button, column, frame, label, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task, TaskProgress
+
+_REFRESH_MS = 1000
+_BUILD_LINES = 500
+_MOST_ATTACHED = 8
+_COLUMNS = (
+    Column("Address", lambda status: status.engine.address, 170),
+    Column("Runs in", lambda status: status.place, 140, theme.MUTED),
+    Column("Started by", lambda status: status.engine.purpose, colour=theme.MUTED),
+    Column("State", lambda status: status.state),
+)
+
+
+def _words(status: Status) -> str:
+    return f"{status.engine.address} {status.place} {status.engine.purpose} {status.state}"
+
+
+class EnginesPanel(QWidget):
+    """It looks only while it is on screen. The page that holds it calls `shut_down`."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._survey = Survey()
+        self._survey.attached = [_remote(address) for address in context.settings.engines]
+        self._build_log: deque[str] = deque(maxlen=_BUILD_LINES)
+        self._shows_build = False
+        self.banner = Banner()
+        advice = "Engines show here during `kumite run`, `kumite engine serve` and matches on one."
+        nothing = EmptyState("layers", "No engine is running", advice.replace("`", ""))
+        self.table = SearchTable(
+            _COLUMNS, from_list(self._survey.statuses, _words), nothing, "Search engines"
+        )
+        self.table.opened.connect(self.watch)
+        self.table.loaded.connect(self._show_choice)
+        self.table.view.clicked.connect(self._leave_build_log)
+        self.table.view.selectionModel().currentChanged.connect(self._show_choice)
+        self.address = QLineEdit(placeholderText="HOST:PORT")
+        self.address.setAccessibleName("Address of an engine")
+        self.address.setFixedWidth(180)
+        self.address.returnPressed.connect(self.attach)
+        self.watch_button = button("Watch", self.watch)
+        self.stop_button = button("Stop", self.stop)
+        self.forget_button = button("Forget", self.forget)
+        attach_button = button("Attach", self.attach)
+        buttons = (self.watch_button, self.stop_button, self.forget_button)
+        self.table.bar.addLayout(row(*buttons, self.address, attach_button, gap=8))
+        self.log = QPlainTextEdit(readOnly=True, placeholderText="The chosen engine's log")
+        self.log.setAccessibleName("Log")
+        self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.log.setMaximumHeight(150)
+        self.image_note = label("Looking for Docker…", "muted", wrap=True)
+        self.build_button = button("Build image", self.build)
+        self.progress = TaskProgress()
+        action(self, "Stop the engine", "Ctrl+.", self.stop)
+        action(self, "Build the engine's image", "Ctrl+Shift+B", self.build)
+        action(self, "Attach to an engine", "Ctrl+L", self.address.setFocus)
+        image = row(label("Docker"), self.image_note, self.build_button)
+        image.setStretch(1, 1)
+        docker = frame(column(image, self.progress, margin=12))
+        layout = column(self.banner, self.table, self.log, docker)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self.table.reload)
+        self.table.loaded.connect(lambda: self._timer.start() if self.isVisible() else None)
+        self._show_choice()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.table.reload()
+        self._look_for_image()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        for watcher in self.findChildren(Watcher):
+            watcher.close()
+
+    def watch(self, *_: object) -> None:
+        if self.watch_button.isEnabled():
+            Watcher(self.table.current().engine.address, self).show()
+
+    def attach(self) -> None:
+        """Watches an engine that is not this machine's, and offers it on the Play page."""
+        address = self.address.text().strip().casefold()
+        if not is_address(address):
+            self.banner.report("Type the engine's address as HOST:PORT, such as 127.0.0.1:50051.")
+            return
+        self.banner.clear()
+        self.address.clear()
+        self._remember([*dict.fromkeys([address, *self._context.settings.engines])])
+        Watcher(address, self).show()
+
+    def forget(self) -> None:
+        if status := self.table.current():
+            known = self._context.settings.engines
+            self._remember([address for address in known if address != status.engine.address])
+
+    def stop(self) -> None:
+        if status := self.table.current():
+            self.banner.clear()
+            task = Task(lambda _: roster.stop(status.engine))
+            task.failed.connect(self.banner.report)
+            task.ended.connect(self.table.reload)
+            task.start()
+
+    def build(self) -> None:
+        if not self.build_button.isEnabled():
+            return
+        self.banner.clear()
+        self._build_log.clear()
+        self._shows_build = True
+        self.build_button.setEnabled(False)
+        task = Task(self._build)
+        task.progressed.connect(self._show_choice)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(self._end_build)
+        self.progress.follow(task, "Sending Kumite to Docker")
+        task.start()
+
+    def _build(self, task: Task) -> None:
+        def report(line: str, step: int, steps: int) -> None:
+            self._build_log.append(line)
+            task.report(f"Building, step {step} of {steps}", (step - 1) / steps if steps else -1)
+
+        with closing(docker_client()) as client:
+            images.build_engine_image(client, report)
+
+    def _end_build(self) -> None:
+        self.build_button.setEnabled(True)
+        self._look_for_image()
+
+    def _look_for_image(self) -> None:
+        task = Task(lambda _: image_state())
+        task.succeeded.connect(lambda state: self.image_note.setText(" ".join(state[:2])))
+        task.failed.connect(self.image_note.setText)
+        task.start()
+
+    def _remember(self, addresses: list[str]) -> None:
+        self._context.settings.engines = addresses[:_MOST_ATTACHED]
+        self._context.save_settings()
+        self._survey.attached = [_remote(address) for address in addresses[:_MOST_ATTACHED]]
+        self.table.reload()
+
+    def _leave_build_log(self) -> None:
+        self._shows_build = False
+        self._show_choice()
+
+    def _show_choice(self, *_: object) -> None:
+        status: Status | None = self.table.current()
+        self.watch_button.setEnabled(status is not None and status.engine.kind != DIAMBRA)
+        self.stop_button.setEnabled(status is not None)
+        self.forget_button.setVisible(status is not None and not status.engine.kind)
+        lines = self._build_log.copy() if self._shows_build else status.log if status else ()
+        if (text := "\n".join(lines)) != self.log.toPlainText():
+            self.log.setPlainText(text)
+            self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
+
+
+def _remote(address: str) -> roster.Listed:
+    return roster.Listed(address, "", "", started=0)

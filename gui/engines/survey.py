@@ -1,0 +1,56 @@
+"""What the Engines panel shows. All of it may wait, so it runs in tasks."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from kumite.engine.launchers.choices import DIAMBRA, TITLES
+from kumite.engine.launchers.roster import Listed, running
+from kumite.engine.serving.client import describe
+from kumite.engine.serving.link import Link
+from kumite.errors import KumiteError
+
+_ANSWER_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Status:
+    """Two are equal if they are of one engine, so a table keeps its choice."""
+
+    engine: Listed
+    state: str = field(compare=False)
+    log: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def place(self) -> str:
+        return TITLES.get(self.engine.kind, "Remote")
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.attached: list[Listed] = []  # by their address, by the user
+        self._counts: dict[Listed, tuple[float, int]] = {}
+
+    def statuses(self) -> list[Status]:
+        engines = running()
+        own = {engine.address for engine in engines}
+        engines += [engine for engine in self.attached if engine.address not in own]
+        self._counts = {each: self._counts[each] for each in engines if each in self._counts}
+        return [self._status(engine) for engine in engines]
+
+    def _status(self, engine: Listed) -> Status:
+        if engine.kind == DIAMBRA:
+            return Status(engine, "Running", ("DIAMBRA's engine does not share its log.",))
+        try:
+            with closing(Link(engine.address)) as link:
+                link.reach(0)
+                about = describe(link, _ANSWER_SECONDS)
+        except KumiteError as error:
+            return Status(engine, "Not answering", (str(error),))
+        now = time.monotonic()
+        then, frames = self._counts.get(engine, (now, about.frames))
+        self._counts[engine] = now, about.frames
+        state = f"{about.game}, waiting" if about.game else "Idle"
+        if about.game and about.frames > frames:
+            state = f"{about.game}, {(about.frames - frames) / (now - then):,.0f} frames/s"
+        return Status(engine, state, tuple(about.log))

@@ -1,0 +1,80 @@
+"""A window attached to a running engine. It only looks: whoever plays there is not disturbed."""
+
+import signal
+from contextlib import suppress
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from kumite.engine.launchers.opening import REACH_SECONDS
+from kumite.engine.serving import codec
+from kumite.engine.serving.client import watch
+from kumite.engine.serving.link import Link
+from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
+from kumite.gui.viewer.widget import SceneFeed, Viewer
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import action, column
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import Task, end_tasks
+
+
+class Watcher(QWidget):
+    def __init__(self, address: str, parent: QWidget | None = None) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self._link = Link(address)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Engine at {address} · Kumite")
+        self.resize(1060, 620)
+        self.banner = Banner(edge_to_edge=True)
+        self.viewer = Viewer()
+        self.viewer.set_overlays(DEFAULT_OVERLAYS - {Overlay.KEYS, Overlay.DECISION_TIME})
+        advice = f"The fight shows here as soon as a program plays on {address}."
+        self._stack = QStackedLayout()
+        self._stack.addWidget(EmptyState("gamepad", "Nothing is being played", advice))
+        self._stack.addWidget(self.viewer)
+        self.setLayout(column(self.banner, self._stack, gap=0))
+        action(self, "Close", "Esc", self.close)
+        self._feed = SceneFeed(self)
+        self._feed.arrived.connect(self._show)
+        self._task = Task(self._follow)
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._task.cancel()
+        self._link.close()
+
+    def _show(self, scene: Scene) -> None:
+        self._stack.setCurrentWidget(self.viewer)
+        self.viewer.show_scene(scene)
+
+    def _follow(self, task: Task) -> None:
+        # The link or the window may close at any moment.
+        with suppress(ValueError, RuntimeError):
+            self._link.reach(REACH_SECONDS, task.check)
+            frame = 0
+            for sight in watch(self._link):
+                task.check()
+                if sight.spec:
+                    spec = codec.spec_from_json(sight.spec)
+                if sight.spec or sight.frame < frame:
+                    recent = RecentRows(spec)
+                frame, rows = sight.frame, recent.add(codec.rows_from_bytes(spec, sight.rows))
+                picture = np.frombuffer(sight.picture, np.uint8).reshape(spec.height, spec.width, 3)
+                first, second = (SeatLabel(f"cpu:{n}" if n else "Agent") for n in sight.cpu)
+                self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
+
+
+def run(address: str) -> int:
+    """The window alone, as a program."""
+    from kumite.gui.app import application
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    app = application()
+    watcher = Watcher(address)
+    watcher.show()
+    code = app.exec()
+    end_tasks(2)
+    return code
