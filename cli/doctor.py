@@ -16,7 +16,7 @@ class Finding(NamedTuple):
 
 
 def doctor(as_json: JsonFlag = False) -> None:
-    """Check this machine: the data folder, the window, emulators, ROMs and game files."""
+    """Check this machine: the data folder, the window, emulators, Docker, ROMs and games."""
     findings: list[Finding] = []
     for name, check in _CHECKS.items():
         try:
@@ -70,6 +70,19 @@ def _mame() -> Iterator[Finding]:
         yield Finding("MAME", "ok", f"{mame_version(program)} at {program}")
 
 
+def _docker() -> Iterator[Finding]:
+    from kumite.engine.containers.state import image_state
+
+    try:
+        state = image_state()
+    except KumiteError as error:
+        yield Finding("Docker", "note", str(error))
+        return
+    yield Finding("Docker", "ok", state.docker)
+    fix = "" if state.built else " Run `kumite engine build`."
+    yield Finding("Engine image", "ok" if state.built else "note", state.image + fix)
+
+
 def _games() -> Iterator[Finding]:
     from kumite.engine.emulated.opening import launch
     from kumite.engine.roms.library import scan_library
@@ -97,5 +110,6 @@ _CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "Data": _data,
     "Window": _window,
     "MAME": _mame,
+    "Docker": _docker,
     "Games": _games,
 }

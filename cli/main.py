@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli import agent, doctor, games, match, replay, roms, stats
+from kumite.cli import agent, doctor, engine, games, match, replay, roms, run, stats
 from kumite.errors import KumiteError, UsageError
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(match.match)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
 app.add_typer(agent.app, name="agent")
+app.command(context_settings=run.CONTEXT)(run.run)
+app.add_typer(engine.app, name="engine")
 app.add_typer(replay.app, name="replay")
 app.add_typer(roms.app, name="roms")
 
@@ -36,9 +38,9 @@ def kumite(
         print(f"kumite {metadata.version('kumite')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from kumite.gui.launch import run
+        from kumite.gui import launch
 
-        raise typer.Exit(run())
+        raise typer.Exit(launch.run())
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -46,6 +48,9 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # a name that the console lacks letters for
             stream.reconfigure(errors="backslashreplace")
     try:
+        arguments = sys.argv[1:] if arguments is None else arguments
+        if arguments[:1] == ["run"]:
+            arguments = ["run", *run.in_our_form(arguments[1:])]
         app(arguments, prog_name="kumite")
     except KumiteError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -29,6 +29,10 @@ def match(
     count: Annotated[int, typer.Option(min=1, metavar="N", help="Matches to play.")] = 1,
     p1_character: _Characters = None,
     p2_character: _Characters = None,
+    engine: Annotated[
+        str,
+        typer.Option(metavar="KIND", help="inprocess, process, docker, diambra or HOST:PORT."),
+    ] = "inprocess",
     timeout: Annotated[
         float, typer.Option(metavar="S", help="Seconds that one decision may take.")
     ] = DECISION_TIMEOUT,
@@ -40,6 +44,7 @@ def match(
 ) -> None:
     """Play matches between two agents, and store them."""
     from kumite.cli import playing
+    from kumite.engine.launchers.choices import checked_engine
     from kumite.engine.setup import MAX_SEED
 
     first_seed = fresh_seed() if seed is None else seed
@@ -50,6 +55,7 @@ def match(
         game,
         first_seed,
         (tuple(p1_character or ()), tuple(p2_character or ())),
+        engine=checked_engine(engine),
         watched=watch,
         timeout=timeout,
         max_frames=max_frames,

@@ -12,11 +12,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from kumite.agents.catalog import controller_for
 from kumite.cli.output import console, match_json, print_json
 from kumite.cli.replay import console_text
-from kumite.engine.registry import find_game, open_game
+from kumite.engine.registry import find_game
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.startup import setup_for
+from kumite.matches.startup import open_for, setup_for
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store
@@ -92,8 +92,7 @@ def play(first: MatchRequest, count: int, as_json: bool) -> int:
 
 
 def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Terminal) -> int:
-    terminal.on_stage("Starting the game (the first time takes longest)")
-    with open_game(first.game) as game:
+    with open_for(first, terminal.on_stage) as game:
         for number in range(count):
             runner = Runner(replace(first, seed=first.seed + number), [terminal], store, game)
             with _aborted_by_ctrl_c(runner):

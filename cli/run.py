@@ -9,6 +9,7 @@ import typer
 
 from kumite.cli.engine import StandInFlag
 from kumite.errors import UsageError
+from kumite.processes import launch_of
 
 # The command's own flags follow it, and DIAMBRA's other flags are sorted out below.
 CONTEXT = {"allow_interspersed_args": False}
@@ -73,7 +74,7 @@ def run(
         from kumite.gui.launch import check_system
 
         check_system()
-    viewer = [sys.executable, "-P", "-m", "kumite", "engine", "watch"] if render else []
+    viewer = launch_of("kumite", "engine", "watch").command if render else []
     raise typer.Exit(run_with_engines(command, engine.casefold(), order, scale, viewer))
 
 

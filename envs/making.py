@@ -33,9 +33,10 @@ def make(
     rank: int = 0,
 ) -> gymnasium.Env[Any, Any]:
     """A Gymnasium environment: for one agent, or with multi-agent settings for two."""
-    return Recipe.of(
+    recipe = Recipe.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
-    ).env()
+    )
+    return recipe.on_its_engine().env()
 
 
 def parallel_env(
@@ -52,7 +53,7 @@ def parallel_env(
     recipe = Recipe.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
-    return TwoPlayerParallelEnv(_for_both_seats(recipe).session())
+    return TwoPlayerParallelEnv(_for_both_seats(recipe).on_its_engine().session())
 
 
 def make_vec(

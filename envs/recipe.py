@@ -33,6 +33,7 @@ class Recipe:
     settings: AnySettings
     wrappers: WrappersSettings
     recording: RecordingSettings
+    address: str = ""  # of the engine that runs the game, if this process does not
 
     @classmethod
     def of(
@@ -57,8 +58,22 @@ class Recipe:
         recording = _copy_of("episode_recording_settings", recording_settings, RecordingSettings)
         return cls(settings, wrappers, recording)
 
+    def on_its_engine(self) -> Self:
+        """With the address in `DIAMBRA_ENVS` that its rank picks, if that is set."""
+        addresses, rank = engine_addresses(), self.settings.rank
+        if addresses and rank >= len(addresses):
+            raise UsageError(
+                f"rank={rank} needs {rank + 1} engines, and DIAMBRA_ENVS has {len(addresses)}. "
+                f"Start more with `kumite run -s {rank + 1}`."
+            )
+        return replace(self, address=addresses[rank]) if addresses else self
+
     @cached_property
     def entry(self) -> GameEntry:
+        if self.address:
+            from kumite.envs.remote import remote_entry
+
+            return remote_entry(self.address, self.settings, self.views[0])
         entry = find_game(self.settings.game_id)
         if entry.problem:
             raise EngineError(entry.problem)
@@ -93,7 +108,12 @@ class Recipe:
         return replace(self, settings=both)
 
     def session(self, views: list[ViewSettings] | None = None) -> Session:
-        return Session(self.entry, self.plan(), views or self.views, self.shaping(), self.recording)
+        kind = Session
+        if self.address:
+            from kumite.envs.remote import RemoteSession
+
+            kind = RemoteSession
+        return kind(self.entry, self.plan(), views or self.views, self.shaping(), self.recording)
 
     def env(self) -> gymnasium.Env[Any, Any]:
         views = self.views
@@ -127,6 +147,12 @@ class Recipe:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "entry"}
+
+
+def engine_addresses() -> list[str]:
+    from os import environ
+
+    return environ.get("DIAMBRA_ENVS", "").split()
 
 
 def _copy_of(name: str, given: Any, *kinds: type) -> Any:

@@ -1,6 +1,7 @@
 """Environments for Stable-Baselines3, which is in the `train` extra."""
 
 from copy import copy
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from kumite.engine.view import checks
 from kumite.envs.making import make, make_vec
 from kumite.envs.plan import checked_seed
+from kumite.envs.recipe import engine_addresses
 from kumite.envs.settings import (
     AnySettings,
     EnvironmentSettings,
@@ -38,11 +40,12 @@ def make_sb3_env(
 ) -> tuple[Any, int]:
     """A monitored `VecEnv`, or with `no_vec` one monitored environment, and how many there are.
 
-    The positional arguments are DIAMBRA's. `start_method` has no effect.
+    The positional arguments are DIAMBRA's. `start_method` has no effect. With `DIAMBRA_ENVS`
+    set and `num_envs` left out, there is one environment for each engine.
     """
     try:
         from stable_baselines3.common.monitor import Monitor
-        from stable_baselines3.common.vec_env import VecMonitor
+        from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
         from kumite.envs.vector.for_sb3 import VecEnvOf
     except ImportError as error:
@@ -55,12 +58,20 @@ def make_sb3_env(
     if log_dir_base is not None:
         Path(log_dir_base).mkdir(parents=True, exist_ok=True)
         log = str(Path(log_dir_base) / str(start_index))
+    settings = copy(env_settings) or EnvironmentSettings()
+    if seed is not None:
+        settings.seed = seed
+
+    def one(rank: int) -> Any:
+        return make(
+            game_id, settings, wrappers_settings, episode_recording_settings, render_mode, rank
+        )
+
     if no_vec:
-        settings = copy(env_settings) or EnvironmentSettings()
-        if seed is not None:
-            settings.seed = seed
-        others = (wrappers_settings, episode_recording_settings, render_mode, start_index)
-        return Monitor(make(game_id, settings, *others), log, allow_early_resets), 1
+        return Monitor(one(start_index), log, allow_early_resets), 1
+    if num_envs == 1 and (ranks := range(start_index, len(engine_addresses()))):
+        kind = SubprocVecEnv if use_subprocess and len(ranks) > 1 else DummyVecEnv
+        return VecMonitor(kind([partial(one, rank) for rank in ranks]), log), len(ranks)
     envs = make_vec(
         game_id,
         num_envs,

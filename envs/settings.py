@@ -75,13 +75,13 @@ class SharedSettings(_Settings):
     render_mode: str | None = None
     rank: int = 0
 
-    # Accepted so that DIAMBRA's settings load. A game in this process has no use for them.
+    # Accepted so that DIAMBRA's settings load. All but the last have no effect.
     show_final: bool = False
     disable_keyboard: bool = True
     disable_joystick: bool = True
     splash_screen: bool = True
     env_address: str | None = None
-    grpc_timeout: int = 600
+    grpc_timeout: int = 600  # seconds to wait for an engine in `DIAMBRA_ENVS`
 
 
 @dataclass(kw_only=True)

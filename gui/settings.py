@@ -48,6 +48,8 @@ class Settings(BaseModel):
     game: str = ""
     seats: tuple[SeatChoice, SeatChoice] = (SeatChoice(), SeatChoice())
     scripts: list[str] = Field(default_factory=list)  # the latest first
+    engine: str = ""  # where matches run; empty is in the app
+    engines: list[str] = Field(default_factory=list)  # addresses that were attached to
 
 
 class SettingsFile:

@@ -1,14 +1,23 @@
 """From a request to what a match needs. Whatever is wrong shows here, before anything is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kumite.agents.controller import Controller
 from kumite.engine.game import Game
+from kumite.engine.launchers.choices import open_on
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import unknown
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import MatchHeader, Player
+
+
+def open_for(
+    request: MatchRequest, on_stage: Callable[[str], None], check: Callable[[], None] = lambda: None
+) -> Game:
+    """The request's game, on the request's engine. `check` may raise to give up."""
+    agents = sum(not player.strip().casefold().startswith("cpu:") for player in request.players)
+    return open_on(request.engine, request.game, agents, on_stage, check)
 
 
 def setup_for(request: MatchRequest, spec: GameSpec, controllers: Sequence[Controller]) -> Setup:

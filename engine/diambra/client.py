@@ -2,7 +2,6 @@
 
 import random
 import re
-import weakref
 from contextlib import suppress
 
 import numpy as np
@@ -56,7 +55,6 @@ class DiambraGame(Game):
         self.spec = _spec(game_id, greeting)
         self._shape = (self.spec.height, self.spec.width, greeting.frame_shape.c)
         self._attacks = {pad: place for place, pad in enumerate(self.spec.attack_pads)}
-        self._close = weakref.finalize(self, _close, link)
         self.env_done = False  # the engine wants no more episodes
 
     def reset(self, setup: Setup) -> None:
@@ -101,7 +99,9 @@ class DiambraGame(Game):
         return picture.repeat(channels // picture.shape[2], axis=2)
 
     def close(self) -> None:
-        self._close()
+        with suppress(KumiteError):
+            self._link.call(f"/{SERVICE}/Close", wire.Empty(), wire.Empty, 2)
+        self._link.close()
 
     def _next_row(self, pads: Pads) -> Rows:
         row = self._row.copy()
@@ -176,12 +176,6 @@ class DiambraGame(Game):
             speed_mode=options["speed_mode"],
             ultimate_style=PlayerSettings.UltimateStyle(dash=1, evade=1, bar=1),
         )
-
-
-def _close(link: Link) -> None:
-    with suppress(KumiteError):
-        link.call(f"/{SERVICE}/Close", wire.Empty(), wire.Empty, 2)
-    link.close()
 
 
 def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:

@@ -186,7 +186,7 @@ class Dialect:
         if not spec.has(name) or spec.field(name).per_seat != field.per_seat:
             return _Reading(STATES[field.name], field, None, 1)
         is_bar = field.name in _HEALTH or (field.name.endswith("_bar") and field.kind == "amount")
-        scale = field.high / max(spec.field(name).high, 1) if is_bar else 1
+        scale = field.high / max(spec.field(name).high, 1) if is_bar and self.stands_in else 1
         return _Reading(STATES[field.name], field, column_of(spec, name), scale)
 
     def _nearest_attack(self, attack: Sequence[str]) -> int:

@@ -1,26 +1,20 @@
 """A face is a spec cut down to what DIAMBRA's protocol can say of a game."""
 
-import tomllib
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
+from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.rows import Field
 from kumite.engine.spec import Character, GameSpec
-from kumite.resources import RESOURCES
+from kumite.errors import UsageError
 
 STATES = {name: number for name, number in wire.RamStates.items() if number >= wire.stage}
-
-
-@cache
-def _stock() -> dict[str, Any]:
-    return tomllib.loads((RESOURCES / "diambra.toml").read_text(encoding="utf-8"))
+# Where DIAMBRA declares less than the game can reach.
+_HIGHEST = {("tektagt", "health_1"): 227, ("tektagt", "health_2"): 227}
 
 
 def stock_ids() -> tuple[str, ...]:
-    """The only games that DIAMBRA's own client accepts."""
-    return tuple(_stock())
+    return STOCK_IDS
 
 
 def own_face(spec: GameSpec) -> GameSpec:
@@ -31,32 +25,33 @@ def own_face(spec: GameSpec) -> GameSpec:
 def stock_face(game_id: str) -> GameSpec:
     """One of the nine games, with the sizes and ranges that models were trained on."""
     from kumite.engine.gamefiles.catalog import game_file
-    from kumite.engine.gamefiles.spec import game_spec
+    from kumite.engine.gamefiles.spec import field_of, game_spec
 
-    facts, file = _stock()[game_id], game_file(game_id)
+    file = game_file(game_id)
+    if file.diambra is None:
+        raise UsageError(f"Your own game file for {game_id} has no [diambra] table. Add one.")
     spec = game_spec(file, "mame", rated=False)
-    states = {
-        "stage": [1, spec.stages],
-        "timer": [0, facts["timer"]],
-        "side": "switch",
-        "wins": [0, spec.rounds_to_win],
-        "character": "characters",
-        **facts["states"],
+    fields = {
+        "stage": Field("stage", 1, spec.stages),
+        "wins": Field("wins", 0, file.diambra.most_wins),
+        "side": Field("side", 0, 1, kind="switch"),
+        **{name: field_of(file, name) for name in file.fields if name in STATES},
     }
+    if "health_1" in fields:
+        fields.pop("health", None)  # the team's sum
     return replace(
         spec,
-        height=facts["size"][0],
-        width=facts["size"][1],
-        cpu_levels=tuple(range(1, facts["levels"] + 1)),
+        height=file.diambra.frame[0],
+        width=file.diambra.frame[1],
+        cpu_levels=tuple(range(1, file.diambra.difficulties + 1)),
         characters=tuple(Character(c.name, selectable=c.selectable) for c in file.characters),
-        fields=tuple(_field(name, form, len(file.characters)) for name, form in states.items()),
+        fields=tuple(
+            replace(
+                field,
+                high=_HIGHEST.get((game_id, name), field.high),
+                per_seat=STATES[name] >= wire.side,
+                group="basic",
+            )
+            for name, field in fields.items()
+        ),
     )
-
-
-def _field(name: str, form: Any, characters: int) -> Field:
-    per_seat = STATES[name] >= wire.side
-    if isinstance(form, list):
-        return Field(name, form[0], form[1], per_seat)
-    if form == "switch":
-        return Field(name, 0, 1, per_seat, kind="switch")
-    return Field(name, 0, (characters if form == "characters" else form) - 1, per_seat, 1, "choice")

@@ -34,7 +34,7 @@ def most_stages(file: GameFile) -> int:
     return max([file.rules.stages, *(n for choice in file.choices.values() for n in choice.stages)])
 
 
-def _field(file: GameFile, name: str) -> Field:
+def field_of(file: GameFile, name: str) -> Field:
     field = file.fields[name]
     names = tuple(fighter.name for fighter in file.characters)
     switch = field.true_between or name == "side"
@@ -59,7 +59,7 @@ def _fields(file: GameFile) -> tuple[Field, ...]:
     return (
         *CORE_FIELDS,
         *(counted if file.score else ()),
-        *(_field(file, name) for name in file.mapped),
+        *(field_of(file, name) for name in file.mapped),
         *((side,) if "x" in file.mapped and "side" not in file.mapped else ()),
     )
 

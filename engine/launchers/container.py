@@ -19,12 +19,13 @@ from kumite.engine.launchers.engine import Engine
 from kumite.engine.launchers.roster import Listed
 from kumite.engine.roms.library import find_listing
 from kumite.engine.roms.settings import load_settings
-from kumite.engine.serving.host import host_command
+from kumite.engine.serving.host import MODULE
 from kumite.engine.serving.link import token_name
 from kumite.engine.serving.rpc import LOOPBACK
 from kumite.errors import EngineError
 
 _PORT = 50051
+_SCRATCH = {"/tmp/kumite": "mode=1777"}  # its home folder
 _OFFICIAL_IMAGE = "diambra/engine:v2.2"
 
 
@@ -87,7 +88,7 @@ class DockerEngine(_ContainerEngine):
             image,
             {**roms, **own_games},
             {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges"], "tmpfs": _SCRATCH},
-            command=[*host_command("python3"), *listen, *self._order.arguments],
+            command=["python3", "-m", MODULE, *listen, *self._order.arguments],
             environment={"KUMITE_ROMS": "/roms" if roms else ""},
             user="{}:{}".format(*self._user()),
         )
@@ -105,9 +106,6 @@ class DockerEngine(_ContainerEngine):
         paths = sorted({Path(finding.path) for finding, _ in listing.rom.sources.values()})
         folders = list(dict.fromkeys(path.parent for path in paths))
         return {f"/roms/{folders.index(path.parent)}/{path.name}": path.resolve() for path in paths}
-
-
-_SCRATCH = {"/tmp/kumite": "mode=1777"}
 
 
 class OfficialEngine(_ContainerEngine):

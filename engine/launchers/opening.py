@@ -7,11 +7,12 @@ from contextlib import ExitStack
 
 from kumite.engine.diambra.client import DiambraGame
 from kumite.engine.game import NATIVE, FrameShape, Game
-from kumite.engine.launchers.choices import TITLES, start_engine
+from kumite.engine.launchers.choices import DOCKER, TITLES, start_engine
 from kumite.engine.launchers.engine import START_SECONDS, Order
 from kumite.engine.registry import find_game
 from kumite.engine.serving.client import NotOffered, RemoteGame
 from kumite.engine.serving.link import Link
+from kumite.errors import EngineError
 
 REACH_SECONDS = 5.0
 
@@ -44,6 +45,12 @@ def open_elsewhere(
             link.reach(REACH_SECONDS, check)
         on_stage(f"Starting {spec.title}")
         game = _patiently(lambda: open_over(link, spec.id, agents), check)
+        if engine == DOCKER and game.spec.version != spec.version:
+            game.close()
+            raise EngineError(
+                f"The engine's image has other rules of {spec.title} than this Kumite. "
+                "Run `kumite engine build` again."
+            )
         on_failure.pop_all()
     return game
 

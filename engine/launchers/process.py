@@ -2,13 +2,13 @@
 
 import os
 import subprocess
-import sys
 from contextlib import suppress
 
 from kumite.engine.launchers.engine import Engine
 from kumite.engine.launchers.roster import Listed
-from kumite.engine.serving.host import TOKEN_VARIABLE, host_command
+from kumite.engine.serving.host import MODULE, TOKEN_VARIABLE
 from kumite.errors import EngineError
+from kumite.processes import launch_of
 
 _CLOSING_SECONDS = 2
 
@@ -20,15 +20,16 @@ class ProcessEngine(Engine):
         folders = [*map(str, self._order.roms), os.environ.get("KUMITE_ROMS", "")]
         environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         environment |= {"KUMITE_ROMS": os.pathsep.join(folders), "PYTHONIOENCODING": "utf-8"}
+        command, options = launch_of(MODULE, *self._order.arguments)
         try:
             self._process = process = subprocess.Popen(
-                [*host_command(sys.executable), *self._order.arguments],
+                command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=environment,
                 start_new_session=True,  # Ctrl-C is for whoever started it
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                **options,
             )
         except OSError as error:
             raise EngineError(f"Cannot start the engine's process: {error.strerror}.") from error

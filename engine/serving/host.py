@@ -12,13 +12,10 @@ from pathlib import Path
 
 from kumite.errors import KumiteError
 
+MODULE = "kumite.engine.serving.host"
 READY = "Listening on "  # and the address, as a line of standard output
 TOKEN_VARIABLE = "KUMITE_ENGINE_TOKEN"
 _LAST_SECONDS = 4
-
-
-def host_command(python: str) -> list[str]:
-    return [python, "-P", "-m", "kumite.engine.serving.host"]
 
 
 def serve(

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.catalog import offers
+from kumite.engine.diambra import STOCK_IDS
+from kumite.engine.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
 from kumite.engine.registry import GameEntry, games
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.gui.settings import SeatChoice, Settings
@@ -51,7 +53,22 @@ class Lineup:
 
     @property
     def problem(self) -> str:
-        return self.entry.problem
+        """Any other engine has its own emulator, and says for itself what it lacks."""
+        return self.entry.problem if self.engine in (IN_PROCESS, PROCESS) else ""
+
+    def engines(self) -> dict[str, str]:
+        """The titles of the places where this game can run."""
+        kinds = [IN_PROCESS, PROCESS, DOCKER]
+        if self.spec.id in STOCK_IDS:
+            kinds.append(DIAMBRA)
+        return {kind: TITLES.get(kind, kind) for kind in (*kinds, *self._settings.engines)}
+
+    @property
+    def engine(self) -> str:
+        return self._settings.engine if self._settings.engine in self.engines() else IN_PROCESS
+
+    def choose_engine(self, engine: str) -> None:
+        self._settings.engine = engine
 
     @property
     def seats(self) -> tuple[SeatChoice, SeatChoice]:
@@ -135,6 +152,7 @@ class Lineup:
             fresh_seed() if seed is None else seed,
             characters=(first, second),
             outfits=(first_outfit, second_outfit),
+            engine=self.engine,
             mode=self.mode,
             continues=-self.continues if self.mode is Mode.ARCADE else 0,
             options={name: value for name, value in self.options.items() if name in offered},

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kumite.engine.registry import find_game, open_game
+from kumite.engine.launchers.choices import IN_PROCESS
+from kumite.engine.registry import find_game
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
@@ -23,6 +24,7 @@ from kumite.matches.controls import Controls as Remote
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
+from kumite.matches.startup import open_for
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord
 
@@ -76,15 +78,15 @@ class LiveMatch(Listener):
     def run(self, task: Task) -> MatchRecord:
         self._task = task
         spec = find_game(self.request.game).spec
-        warm_up(spec, task)
-        task.report(f"Starting {spec.title}")
+        if self.request.engine == IN_PROCESS:
+            warm_up(spec, task)
         store = None
         try:
             store = self._context.store()
         except StoreError as error:
             self.not_recorded = f"This match is not being recorded. {error}"
         self._speaker.prepare(spec)
-        with open_game(spec.id) as game:
+        with open_for(self.request, task.report, task.check) as game:
             self._game = game
             self._runner = Runner(replace(self.request, watched=True), [self], store, game)
             early, self.remote = self.remote, self._runner

@@ -50,6 +50,12 @@ class Lobby(QWidget):
         self.games = drop_down("Game")
         self.games.setFixedWidth(220)
         self.games.activated.connect(self._choose_game)
+        self.engines = drop_down("Engine")
+        self.engines.setToolTip("Where the game runs")
+        self.engines.setFixedWidth(160)
+        self.engines.activated.connect(
+            lambda _: self._do(lineup.choose_engine, self.engines.currentData())
+        )
         self.modes: dict[Mode, QPushButton] = {}
         for mode in Mode:
             self.modes[mode] = button(
@@ -93,6 +99,10 @@ class Lobby(QWidget):
     def refresh(self) -> None:
         lineup = self.lineup
         self._list_games()
+        self.engines.clear()
+        for engine, title in lineup.engines().items():
+            self.engines.addItem(title, engine)
+        select(self.engines, lineup.engine)
         self.start_button.setEnabled(not lineup.problem)
         for mode, shown in self.modes.items():
             shown.setVisible(mode in lineup.spec.modes and len(lineup.spec.modes) > 1)
@@ -127,9 +137,8 @@ class Lobby(QWidget):
         self.games.view().setMinimumWidth(self.games.view().sizeHintForColumn(0) + 2 * theme.GAP)
 
     def _arrange(self) -> None:
-        top = row(
-            label("Play", "title"), STRETCH, row(*self.modes.values(), gap=4), self.games, gap=16
-        )
+        modes, where = row(*self.modes.values(), gap=4), row(self.games, self.engines, gap=8)
+        top = row(label("Play", "title"), STRETCH, modes, where, gap=16)
         versus = column(STRETCH, label("VS", "title"), tool_button(self._swap), STRETCH, gap=4)
         seats = row(self.cards[0], versus, self.cards[1], gap=16)
         seats.setStretch(0, 1)
