@@ -29,6 +29,7 @@ class MatchRequest:
     continues: float = 0.0  # as in `Setup`
     options: dict[str, int] = field(default_factory=dict)  # the game's own
     swapped: bool = False  # as in `Setup`
+    engine: str = "inprocess"  # or "process", "docker", "diambra", or an address
     watched: bool = False  # paced to the game's real speed
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load

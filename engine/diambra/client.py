@@ -181,7 +181,11 @@ class DiambraGame(Game):
 def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
     stock = stock_face(game_id) if game_id in stock_ids() else None
     attacks = _attacks(greeting.available_actions, stock)
-    roster, size, levels = greeting.characters_info, greeting.frame_shape, greeting.difficulty_bounds
+    roster, size, levels = (
+        greeting.characters_info,
+        greeting.frame_shape,
+        greeting.difficulty_bounds,
+    )
     if min(size.h, size.w) < 1 or size.c not in (1, 3):
         raise EngineError(f"The engine named an impossible frame: {size.h}x{size.w}x{size.c}.")
     fields = {field.name: field for field in _fields(greeting)}
@@ -208,7 +212,11 @@ def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
         options=_OPTIONS,
         cpu_seats=(0, 1) if cpu_levels else (),
         cpu_levels=cpu_levels,
-        rounds_to_win=stock.rounds_to_win if stock else fields["wins"].high if "wins" in fields else 1,
+        rounds_to_win=stock.rounds_to_win
+        if stock
+        else fields["wins"].high
+        if "wins" in fields
+        else 1,
         stages=fields["stage"].high if "stage" in fields else 1,
         rated=False,
     )

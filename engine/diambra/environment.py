@@ -52,7 +52,6 @@ class _Episodes:
             episode.continue_game if mode is Mode.ARCADE else 0.0,
             options=options_of(spec, {"tower": episode.tower}),
         )
-        self._running = False
         self._activity.reset(self.game, setup)
         self._seat, self._swapped = seat, seat != role
         self._phase, self._flags, self._reward = int(self.game.state()["phase"]), 0, 0

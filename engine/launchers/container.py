@@ -118,7 +118,9 @@ class OfficialEngine(_ContainerEngine):
     def _create(self) -> Tethered:
         image = os.environ.get("KUMITE_DIAMBRA_IMAGE") or _OFFICIAL_IMAGE
         if not images.has_image(self._client, image):
-            raise EngineError(f"DIAMBRA's engine is not on this machine. Run `docker pull {image}`.")
+            raise EngineError(
+                f"DIAMBRA's engine is not on this machine. Run `docker pull {image}`."
+            )
         token = find_secret(token_name(DIAMBRA), DIAMBRA_TOKEN_VARIABLE)
         if not token:
             raise EngineError(

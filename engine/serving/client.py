@@ -3,8 +3,7 @@
 import queue
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
 import grpc
@@ -13,7 +12,7 @@ import numpy as np
 from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import Pads
 from kumite.engine.rows import Row, Rows
-from kumite.engine.serving import codec, rpc
+from kumite.engine.serving import codec
 from kumite.engine.serving import engine_pb2 as wire
 from kumite.engine.serving.link import Link
 from kumite.engine.serving.play import MOST_FRAMES, MOST_PICTURES

@@ -63,7 +63,9 @@ class Link:
             time.sleep(0.02)
             patience = min(patience * 1.2, 2)  # a distant engine takes longer than the first try
 
-    def call(self, path: str, request: Message, kind: type[_Reply], seconds: float | None) -> _Reply:
+    def call(
+        self, path: str, request: Message, kind: type[_Reply], seconds: float | None
+    ) -> _Reply:
         try:
             if path not in self._methods:
                 self._methods[path] = self.channel.unary_unary(path)

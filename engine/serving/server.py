@@ -87,7 +87,9 @@ class EngineServer:
         finally:
             self._free_games.release()
 
-    def _replies(self, calls: Iterator[wire.Call], context: grpc.ServicerContext) -> Iterator[bytes]:
+    def _replies(
+        self, calls: Iterator[wire.Call], context: grpc.ServicerContext
+    ) -> Iterator[bytes]:
         first = next(calls, None)
         if first is None or not first.HasField("open"):
             raise rpc.OutOfOrder("The first call of a stream must be open.")

@@ -1,16 +1,21 @@
 """The `Game` contract, held against every backend."""
 
 import random
+from contextlib import ExitStack
+from functools import cache
 
 import numpy as np
 import pytest
 from support.arcade import install_brawl
 from support.boxing import install_boxing
+from support.engines import engine_with_boxing
 
 from kumite.engine.game import NATIVE, FrameShape
 from kumite.engine.pad import NEUTRAL, RIGHT, UP
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Finish, Flag, Phase, as_table
+from kumite.engine.serving.client import RemoteGame
+from kumite.engine.serving.link import Link
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Capability
 from kumite.errors import UsageError
@@ -22,12 +27,34 @@ BACKENDS = {
     "boxing on libretro": ("boxing", "libretro"),
     "an arcade board on mame": ("brawl", "mame"),
 }
+# The same games behind a launcher. One engine of each kind serves all the tests.
+LAUNCHED = {
+    "dojo in a child process": ("dojo", "", "process"),
+    "boxing on libretro in a child process": ("boxing", "libretro", "process"),
+    "dojo in a container": ("dojo", "", "docker"),
+    "boxing on mame in a container": ("boxing", "mame", "docker"),
+}
+_SLOW = {"boxing on mame in a container": [pytest.mark.slow]}
 
 
-@pytest.fixture(params=BACKENDS)
-def start(request, monkeypatch):
+@pytest.fixture(scope="module")
+def address_of(tmp_path_factory):
+    with ExitStack() as engines:
+
+        @cache
+        def address_of(kind):
+            engine = engine_with_boxing(kind, tmp_path_factory.mktemp(kind))
+            return engines.enter_context(engine).address
+
+        yield address_of
+
+
+@pytest.fixture(
+    params=[pytest.param(name, marks=_SLOW.get(name, ())) for name in BACKENDS | LAUNCHED]
+)
+def start(request, monkeypatch, address_of):
     """Opens another instance of the game under test, reset to `SETUP`."""
-    game_id, emulator = BACKENDS[request.param]
+    game_id, emulator, *launcher = (BACKENDS | LAUNCHED)[request.param]
     if game_id == "boxing":
         install_boxing(monkeypatch, emulator)
     if game_id == "brawl":
@@ -35,7 +62,10 @@ def start(request, monkeypatch):
     opened = []
 
     def start():
-        opened.append(open_game(game_id))
+        if launcher:
+            opened.append(RemoteGame(Link(address_of(*launcher)), game_id, emulator))
+        else:
+            opened.append(open_game(game_id))
         opened[-1].reset(SETUP)
         return opened[-1]
 

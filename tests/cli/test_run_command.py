@@ -1,0 +1,178 @@
+"""`kumite run` and `kumite engine`."""
+
+import io
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
+import keyring
+import psutil
+import pytest
+from keyring.backend import KeyringBackend
+from keyring.backends import fail
+from support.boxing import boxing_rom
+from support.engines import KUMITE, RawClient, gone, started
+from support.images import use_images, wheels
+
+from kumite.cli.main import main
+from kumite.cli.run import in_our_form
+from kumite.engine.containers import daemon
+from kumite.engine.launchers import roster
+from kumite.engine.launchers.choices import open_on
+from kumite.engine.serving.offer import Offer
+from kumite.engine.serving.server import EngineServer
+from kumite.errors import EngineError
+
+_PLAY = """
+import os, sys, kumite
+for rank in range(len(os.environ["DIAMBRA_ENVS"].split())):
+    with kumite.make("boxing", rank=rank) as env:
+        env.reset()
+        print(env.step((5, 1))[0]["frame"].shape)
+print(sys.argv[1:])
+sys.exit(7)
+"""
+
+
+def kumite(capsys, *arguments):
+    with pytest.raises(SystemExit) as ended:
+        main(list(arguments))
+    return ended.value.code, "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(("kind", "count"), [("process", 2), ("docker", 1)])
+def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
+    kind, count, tmp_path, monkeypatch
+):
+    if kind == "docker":
+        use_images(monkeypatch)
+    roms = tmp_path / "my ROMs, é"
+    roms.mkdir()
+    (roms / "boxing.bin").write_bytes(boxing_rom().read_bytes())
+    flags = (f"-s={count}", "-r", roms, "-n", "--engine.sound", "--engine", kind)
+    command = [*KUMITE, "run", *flags, sys.executable, "-c", _PLAY, "-s", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 7, done.stderr
+    assert done.stdout.splitlines() == [*["(210, 160, 3)"] * count, "['-s', '--help']"]
+    assert "--engine.sound has no effect" in done.stderr
+    assert roster.running() == []
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interruption_ends_the_command_and_the_engines(sent, code):
+    waiting = "import time; print(flush=True); time.sleep(99)"
+    with started(*KUMITE, "run", "-s", "2", "--", sys.executable, "-c", waiting) as run:
+        run.stdout.readline()
+        family = psutil.Process(run.pid).children()
+        assert (len(family), len(roster.running())) == (3, 2)
+        run.send_signal(sent)
+        assert run.wait(20) == code
+        assert "Traceback" not in run.stderr.read()
+    assert all(map(gone, family))
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        ("-s=16 -g python a.py -x", "-s 16 -g python a.py -x"),
+        ("--env.scale 2 --path.roms=a=b -l -- -x", "--env.scale 2 --path.roms a=b -l -- -x"),
+        ("-g=false --engine.lockfps=true python", "--engine.lockfps python"),
+        ("--env.image x -x=false --env.mount=a:b -gln python", "-gln python"),
+    ],
+)
+def test_flags_are_read_as_diambra_reads_them(given, read):
+    assert in_our_form(given.split()) == read.split()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("run", "COMMAND"),
+        ("run -s 0 python", "range"),
+        ("run -a my/agent python", "cannot be honoured"),
+        ("run --fly python", "--fly"),
+        ("run -r no/such python", "not a folder"),
+        ("run train.py", "python train.py"),
+        ("run --engine inprocess python", "Valid: process, docker"),
+        ("engine serve --game dojoo", "Did you mean 'dojo'"),
+        ("engine watch 50051", "HOST:PORT"),
+        ("engine login example", "HOST:PORT"),
+        ("engine build --wheels no/such", "no wheels"),
+    ],
+)
+def test_wrong_usage_names_the_fix(capsys, monkeypatch, arguments, words):
+    if "build" in arguments:
+        use_images(monkeypatch)
+    code, output = kumite(capsys, *arguments.split())
+    assert code == 2
+    assert words in output
+
+
+def test_serve_is_listed_while_it_serves_and_ends_on_ctrl_c():
+    arguments = ("--port", "0", "--game", "sfiii3n", "--stand-in")
+    with started(*KUMITE, "engine", "serve", *arguments) as server:
+        address = server.stdout.readline().split()[-1]
+        assert [engine.address for engine in roster.running()] == [address]
+        with closing(RawClient(address)) as raw:
+            assert "Ryu" in raw.init("sfiii3n").characters_info.char_list
+        server.send_signal(signal.SIGINT)
+        assert server.wait(20) == 0
+        assert "Dojo stands in for sfiii3n" in server.stderr.read()
+    assert roster.running() == []
+
+
+def test_serve_fails_at_once_on_a_missing_rom(capsys):
+    code, output = kumite(capsys, "engine", "serve", "--game", "sfiii3n", "--port", "0")
+    assert code == 1
+    assert "--stand-in" in output
+
+
+def test_build_makes_an_image_and_shows_its_steps(capsys, monkeypatch, tmp_path):
+    use_images(monkeypatch)
+    name = f"kumite-test-built:{tmp_path.parent.name}"
+    monkeypatch.setenv("KUMITE_ENGINE_IMAGE", name)
+    assert "Run `kumite engine build`" in kumite(capsys, "doctor")[1]
+    code, output = kumite(capsys, "engine", "build", "--wheels", str(wheels()))
+    assert f"{name}, is built" in kumite(capsys, "doctor")[1]
+    with closing(daemon.docker_client()) as docker:
+        docker.api.remove_image(name)
+    assert code == 0
+    assert "Step 3/" in output
+
+
+class Memory(KeyringBackend):
+    """Stands in for the system's keyring, which a machine without a desktop lacks."""
+
+    priority = 0
+
+    def __init__(self):
+        self.kept = {}
+
+    def get_password(self, service, name):
+        return self.kept.get((service, name))
+
+    def set_password(self, service, name, value):
+        self.kept[service, name] = value
+
+    def delete_password(self, service, name):
+        del self.kept[service, name]
+
+
+def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
+    def login(address):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("s3cret\r\n"))
+        return kumite(capsys, "engine", "login", address)
+
+    with EngineServer(Offer(), token="s3cret") as server:
+        monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
+        code, output = login(server.address)
+        assert (code, "KUMITE_ENGINE_TOKEN" in output) == (1, True)
+        monkeypatch.setattr(keyring.core, "_keyring_backend", Memory())
+        assert login(server.address)[0] == 0
+        code, output = kumite(capsys, "match", "idle", "cpu:8", "--engine", server.address)
+        assert (code, "s3cret" in output) == (0, False)
+        assert not any(b"s3cret" in path.read_bytes() for path in home.rglob("*.*"))
+        assert "Removed" in kumite(capsys, "engine", "login", server.address, "--forget")[1]
+        with pytest.raises(EngineError, match="wants its token"):
+            open_on(server.address, "dojo")
