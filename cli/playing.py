@@ -92,6 +92,7 @@ def play(first: MatchRequest, count: int, as_json: bool) -> int:
 
 
 def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Terminal) -> int:
+    terminal.on_stage("Starting the game (the first time takes longest)")
     with open_for(first, terminal.on_stage) as game:
         for number in range(count):
             runner = Runner(replace(first, seed=first.seed + number), [terminal], store, game)

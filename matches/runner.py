@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game, open_game, reopen_game
+from kumite.engine.registry import find_game, reopen_game
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
@@ -14,7 +14,7 @@ from kumite.matches.controls import Controls, Pacer, Stopwatch
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.seat import PadSource, Seat
-from kumite.matches.startup import header_for, setup_for
+from kumite.matches.startup import header_for, open_for, setup_for
 from kumite.replays.frames import ConsoleLine, Frame, Stretch
 from kumite.replays.record import Ending, MatchRecord, verdict_of
 from kumite.replays.recorder import Recorder
@@ -100,7 +100,9 @@ class Runner(Controls):
             controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
         self._begin_stage(f"Starting {spec.title}")
         self._game = game = game or cleanup.enter_context(
-            reopen_game(point.replay.header.spec) if point else open_game(request.game)
+            reopen_game(point.replay.header.spec)
+            if point
+            else open_for(request, self._begin_stage, self._stop_if_aborted)
         )
         game.reset(setup)
         self._wait_for(controllers)

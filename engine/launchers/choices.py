@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game, open_game
+from kumite.engine.registry import open_game
 from kumite.errors import unknown
 
 if TYPE_CHECKING:
@@ -61,7 +61,6 @@ def open_on(
     """
     engine = checked_engine(engine)
     if engine == IN_PROCESS:
-        on_stage(f"Starting {find_game(game_id).spec.title}")
         return open_game(game_id)
     from kumite.engine.launchers.opening import open_elsewhere
 

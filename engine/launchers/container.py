@@ -124,7 +124,7 @@ class OfficialEngine(_ContainerEngine):
         token = find_secret(token_name(DIAMBRA), DIAMBRA_TOKEN_VARIABLE)
         if not token:
             raise EngineError(
-                f"DIAMBRA's engine needs your account's token. Run `kumite engine login {DIAMBRA}`, "
+                f"DIAMBRA's engine needs your token. Run `kumite engine login {DIAMBRA}`, "
                 f"or set {DIAMBRA_TOKEN_VARIABLE}."
             )
         wanted = f"{self._order.game or '*'}.zip"

@@ -39,12 +39,14 @@ def serve(
     with suppress(KeyboardInterrupt):
         if game:
             offer.open(game).close()  # so that a missing ROM shows now
-        with EngineServer(offer, host, port, real_time, token) as server:
-            with while_serving(server.address):
-                print(READY + server.address, flush=True)
-                log.info("Ready for %s.", game or "any game")
-                while not server.stop_wanted.wait(0.5):  # Windows takes no Ctrl-C while waiting
-                    pass
+        with (
+            EngineServer(offer, host, port, real_time, token) as server,
+            while_serving(server.address),
+        ):
+            print(READY + server.address, flush=True)
+            log.info("Ready for %s.", game or "any game")
+            while not server.stop_wanted.wait(0.5):  # Windows takes no Ctrl-C while waiting
+                pass
 
 
 def _end_with_input() -> None:

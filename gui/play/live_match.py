@@ -80,6 +80,7 @@ class LiveMatch(Listener):
         spec = find_game(self.request.game).spec
         if self.request.engine == IN_PROCESS:
             warm_up(spec, task)
+        task.report(f"Starting {spec.title}")
         store = None
         try:
             store = self._context.store()

@@ -52,7 +52,7 @@ def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
     (roms / "boxing.bin").write_bytes(boxing_rom().read_bytes())
     flags = (f"-s={count}", "-r", roms, "-n", "--engine.sound", "--engine", kind)
     command = [*KUMITE, "run", *flags, sys.executable, "-c", _PLAY, "-s", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 7, done.stderr
     assert done.stdout.splitlines() == [*["(210, 160, 3)"] * count, "['-s', '--help']"]
     assert "--engine.sound has no effect" in done.stderr

@@ -49,7 +49,9 @@ def kill(engine):
 
 
 def match(*arguments):
-    done = subprocess.run([*KUMITE, "match", *arguments, "--json"], capture_output=True, text=True)
+    done = subprocess.run(
+        [*KUMITE, "match", *arguments, "--json"], capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     return [json.loads(line) for line in done.stdout.splitlines()]
 

@@ -43,7 +43,9 @@ def test_both_packages_load_in_one_process_and_have_the_same_messages():
 
 def run_agent(*flags, game, players):
     command = [*KUMITE, "run", *flags, stock_python(), AGENT, game, str(players)]
-    return subprocess.run(command, env=stock_environment(), capture_output=True, text=True)
+    return subprocess.run(
+        command, env=stock_environment(), capture_output=True, text=True, check=False
+    )
 
 
 @pytest.mark.parametrize(("game", "players"), [("sfiii3n", 1), ("doapp", 2), ("tektagt", 1)])
