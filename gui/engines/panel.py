@@ -99,6 +99,9 @@ class EnginesPanel(QWidget):
         for watcher in self.findChildren(Watcher):
             watcher.close()
 
+    def work_in_progress(self) -> str:
+        return "" if self.build_button.isEnabled() else "The engine's image is being built."
+
     def watch(self, *_: object) -> None:
         if self.watch_button.isEnabled():
             Watcher(self.table.current().engine.address, self).show()
