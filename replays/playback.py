@@ -1,5 +1,7 @@
 """Any frame of a replay, as it was shown live."""
 
+from bisect import bisect_right
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -12,21 +14,25 @@ from kumite.errors import KumiteError
 from kumite.replays.frames import Frame
 from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation
+from kumite.replays.storage.reading import damage_named
 
 
 class Playback:
     """For one thread at a time. Opening may start an emulator or a compile, and take a while.
 
-    Where the game cannot run here, frames have no picture, and `problem` says why. A game that
-    is passed in stays the caller's to close.
+    Where the game cannot run here, frames have no picture, and `problem` says why. A replay
+    with video opens no game. A game that is passed in stays the caller's to close.
     """
 
     def __init__(self, replay: Replay, game: Game | None = None) -> None:
         self.replay = replay
         self.problem = ""
         self._owns_game = game is None
-        self._source: _Drawn | _Simulated | None = None
+        self._source: _Drawn | _Simulated | _Filmed | None = None
         self.game = game
+        if replay.clips:
+            self._source = _Filmed(replay)
+            return
         try:
             self.game = game or reopen_game(replay.header.spec)
             drawn = self.game.spec.can(Capability.DRAWS_ROWS)
@@ -46,9 +52,9 @@ class Playback:
         if not 0 <= index < len(self):
             raise IndexError(f"This replay has {len(self)} frames, and no frame {index}.")
         row, seats = self.replay.rows[index], self.replay.seats(index)
-        if self._source is None or self.game is None:
+        if self._source is None:
             return Frame(index, row, seats)
-        audible = sound and self.game.spec.can(Capability.SOUND)
+        audible = sound and (self.game or self.replay.header).spec.can(Capability.SOUND)
         return Frame(index, row, seats, *self._source.show(index, audible))
 
     def close(self) -> None:
@@ -88,6 +94,24 @@ class _Simulated:
             for _ in self._simulation.play_to(index + 1):
                 pass
         return self._game.picture(), self._game.sound() if audible else None
+
+
+class _Filmed:
+    def __init__(self, replay: Replay) -> None:
+        from kumite.replays.storage.clips import Clip  # loads the video library
+
+        self._replay = replay
+        self._starts = list(replay.clips)
+        self._clip = lru_cache(2)(lambda start: Clip(replay.clips[start], replay.header.spec))
+
+    def show(self, index: int, audible: bool) -> tuple[Picture | None, Sound | None]:
+        earlier = bisect_right(self._starts, index)
+        if not earlier:
+            return None, None
+        start = self._starts[earlier - 1]
+        with damage_named(self._replay.record.id or 0):
+            clip = self._clip(start)
+            return clip.picture(index - start), clip.sound(index - start) if audible else None
 
 
 def other_version(replay: Replay, installed: GameSpec) -> str:

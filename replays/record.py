@@ -9,6 +9,9 @@ from kumite.engine.rows import NOBODY, Finish, Row
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 
+# The rules version of a match that another program recorded. No game here can play it again.
+RECORDED_ELSEWHERE = "diambra"
+
 
 class Ending(StrEnum):
     KNOCKOUT = "knockout"

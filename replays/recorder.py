@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,8 +22,13 @@ from kumite.replays.storage.database import explain
 from kumite.replays.storage.writing import PackedChunk
 from kumite.replays.store import Store
 
+if TYPE_CHECKING:
+    from kumite.replays.storage.clips import Film
+
 SAVE_SECONDS = 2.0  # the most that a crash costs
-CHUNK_FRAMES = 3600  # the open chunk is written again at each save until it is this long
+CHUNK_FRAMES = (
+    writing.CHUNK_FRAMES
+)  # the open chunk is written again at each save until it is this long
 SNAPSHOT_FRAMES = 120  # between snapshots, at least; large ones are taken less often
 _SNAPSHOT_BYTES_PER_FRAME = 4000
 _LEAP = 600  # frames; short enough that even a slow game can be stopped
@@ -71,11 +77,13 @@ class Recorder:
         self._unsaved_chunks: list[_Chunk] = []
         self._unsaved_snapshots: list[tuple[int, bytes]] = []
         spec = header.spec
-        self._takes_snapshots = (
-            store is not None
-            and spec.can(Capability.SNAPSHOTS)
-            and not spec.can(Capability.DRAWS_ROWS)
-        )
+        needs_more = store is not None and not spec.can(Capability.DRAWS_ROWS)
+        self._takes_snapshots = needs_more and spec.can(Capability.SNAPSHOTS)
+        self._film: Film | None = None
+        if needs_more and not self._takes_snapshots:
+            from kumite.replays.storage import clips  # loads the video library
+
+            self._film = clips.Film()
         self.record = MatchRecord(
             *(None, datetime.now(UTC), spec.id, spec.version, header.setup.seed, header.players),
             result=None,
@@ -86,7 +94,7 @@ class Recorder:
             self._begin(store)
 
     def add(self, stretch: Stretch, game: Game | None = None) -> None:
-        """Given the game, which must stand just after `stretch`, it takes snapshots for seeking."""
+        """Given the game, which must stand just after `stretch`, it takes snapshots or video."""
         self._checksum.add(stretch.rows)
         self.frames += len(stretch.rows)
         for seat, status in enumerate(stretch.seats):
@@ -103,6 +111,10 @@ class Recorder:
             self._unsaved_snapshots.append((self.frames, snapshot))
             gap = max(SNAPSHOT_FRAMES, len(snapshot) // _SNAPSHOT_BYTES_PER_FRAME)
             self._next_snapshot = self.frames + gap
+        if self._film and game is not None and len(stretch.rows):
+            sound = game.sound() if game.spec.can(Capability.SOUND) else None
+            start = self.frames - len(stretch.rows)
+            self._film.add(start, len(stretch.rows), game.picture(), sound)
         if time.monotonic() >= self._next_save:
             self.save_soon()
 
@@ -124,6 +136,8 @@ class Recorder:
     @property
     def frames_ahead(self) -> int:
         """The most frames that one `advance` should play, so that snapshots come on time."""
+        if self._film:
+            return 1
         return max(self._next_snapshot - self.frames, 1) if self._takes_snapshots else _LEAP
 
     def save_soon(self) -> None:
@@ -140,6 +154,8 @@ class Recorder:
         if self._store is not None:
             try:
                 self._saver.shutdown()
+                if self._film:
+                    self._film.cut()
                 self._save(self._store, *self._unsaved(), result)
             except StoreError as error:
                 raise StoreError(f"Match {self.record.id} could not be saved. {error}") from error
@@ -199,9 +215,13 @@ class Recorder:
         match_id = self.record.id
         assert match_id is not None
         packed = [chunk.packed() for chunk in chunks]
+        filmed = self._film.clips if self._film else []
+        clips = [(frame, codec.pack(data)) for frame, data in filmed[:] if frame < so_far.frames]
         with store.file.writing() as database:
+            writing.put_blobs(database, "clips", match_id, clips)
             writing.put_chunks(database, match_id, packed)
             writing.put_blobs(database, "snapshots", match_id, snapshots)
             writing.put_result(database, match_id, final or so_far, final is not None)
         del self._unsaved_chunks[: len(chunks) - 1]
+        del filmed[: len(clips)]
         del self._unsaved_snapshots[: len(snapshots)]

@@ -11,7 +11,7 @@ from kumite.engine.rows import Phase, as_table
 from kumite.errors import KumiteError
 from kumite.replays.frames import checksum_of
 from kumite.replays.playback import other_version
-from kumite.replays.record import verdict_of
+from kumite.replays.record import RECORDED_ELSEWHERE, verdict_of
 from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation
 from kumite.replays.store import DamagedReplay, Store
@@ -27,8 +27,12 @@ def verify(store: Store, match_id: int, game: Game | None = None) -> Verificatio
         replay = store.replay(match_id)
     except DamagedReplay as error:
         return Verification(False, str(error))
-    if fault := _fault_in_record(replay):
+    if fault := fault_in_record(replay):
         return Verification(False, f"Replay {match_id} fails: {fault}.")
+    if replay.header.spec.version == RECORDED_ELSEWHERE:
+        return Verification(
+            True, f"Replay {match_id} fits its checksum. As a recording, it cannot be played again."
+        )
     try:
         with nullcontext(game) if game else reopen_game(replay.header.spec) as running:
             if running.spec.version != replay.header.spec.version:
@@ -45,7 +49,7 @@ def verify(store: Store, match_id: int, game: Game | None = None) -> Verificatio
     )
 
 
-def _fault_in_record(replay: Replay) -> str:
+def fault_in_record(replay: Replay) -> str:
     record, header, result = replay.record, replay.header, replay.record.result
     if result is None:
         return "it is still being played"

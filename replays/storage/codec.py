@@ -31,12 +31,21 @@ def pack(data: bytes) -> bytes:
     return _FORMAT + zstandard.ZstdCompressor(level=9, write_checksum=True).compress(data)
 
 
-def unpack(blob: bytes) -> bytes:
+def unpacked_size(blob: bytes) -> int:
     if not isinstance(blob, bytes) or not blob.startswith(_FORMAT):
         raise Damaged("a part of it is in an unknown format")
     try:
-        if not 0 <= zstandard.frame_content_size(blob[1:]) <= _LARGEST_BLOB:
-            raise Damaged("a part of it has an impossible size")
+        size = zstandard.frame_content_size(blob[1:32])
+    except zstandard.ZstdError as error:
+        raise Damaged(f"a part of it cannot be unpacked ({error})") from error
+    if not 0 <= size <= _LARGEST_BLOB:
+        raise Damaged("a part of it has an impossible size")
+    return size
+
+
+def unpack(blob: bytes) -> bytes:
+    unpacked_size(blob)
+    try:
         return zstandard.ZstdDecompressor().decompress(blob[1:], allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise Damaged(f"a part of it cannot be unpacked ({error})") from error
@@ -55,10 +64,9 @@ def pack_table(table: NDArray[np.int32]) -> bytes:
 
 
 def unpack_table(blob: bytes, frames: int, columns: int) -> NDArray[np.int32]:
-    data = unpack(blob)
-    if not isinstance(frames, int) or len(data) != frames * columns * 4:
+    if not isinstance(frames, int) or unpacked_size(blob) != frames * columns * 4:
         raise Damaged("a part of it has the wrong number of frames")
-    planes = np.frombuffer(data, np.uint8).reshape(4, columns, frames)
+    planes = np.frombuffer(unpack(blob), np.uint8).reshape(4, columns, frames)
     folded = np.stack(tuple(planes), axis=-1).view("<u4")[:, :, 0]
     changes = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
     return np.ascontiguousarray(changes.cumsum(axis=1, dtype=np.int32).T)

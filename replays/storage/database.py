@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -43,6 +43,17 @@ class DatabaseFile:
     def writing(self) -> Iterator[Database]:
         with self._write_lock, self._explained(), _transaction(self._writer, "BEGIN IMMEDIATE"):
             yield self._writer
+
+    def shrink(self, pages_at_once: int, progress: Callable[[float], object]) -> None:
+        """Gives the file's free pages back to the system, a few at a time."""
+        with self.reading() as database:
+            free = database.execute("PRAGMA freelist_count").fetchone()[0]
+        for done in range(0, free, pages_at_once):
+            progress(done / free)
+            with self._write_lock, self._explained():
+                self._writer.executescript(f"PRAGMA incremental_vacuum({pages_at_once})")
+        with self._write_lock, self._explained():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def close(self) -> None:
         with self._write_lock, self._read_lock:

@@ -13,6 +13,7 @@ from kumite.replays.storage import tallies
 from kumite.replays.storage.tallies import Facet
 
 LARGEST_ID = 2**63 - 1
+CHOSEN = "IN (SELECT value FROM json_each(?))"  # takes a list, as JSON
 
 _MOST_WORDS = 16
 _NAME = """(SELECT name FROM seats JOIN players ON players.id = player
@@ -104,7 +105,7 @@ class Query:
             ("started < ?", self.before and self.before.astimezone(UTC).isoformat()),
             ("id IN (SELECT match_id FROM tags WHERE tag = ?)", self.tag),
             (
-                "id IN (SELECT value FROM json_each(?))",
+                f"id {CHOSEN}",
                 None if self.among is None else json.dumps(self.among),
             ),
             *((_WORD, word.casefold()) for word in self.words.split()[:_MOST_WORDS]),

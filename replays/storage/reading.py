@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
+from kumite.engine.rows import Row
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, StoreError
@@ -27,10 +28,8 @@ from kumite.replays.record import (
 from kumite.replays.replay import Replay
 from kumite.replays.storage import codec
 from kumite.replays.storage.database import DatabaseFile
-from kumite.replays.storage.query import LARGEST_ID
+from kumite.replays.storage.query import CHOSEN, LARGEST_ID
 from kumite.replays.storage.writing import PackedChunk
-
-_CHOSEN = "IN (SELECT value FROM json_each(?))"
 
 
 class NoSuchReplay(KumiteError):
@@ -71,13 +70,13 @@ def records(database: Database, match_ids: Sequence[int]) -> list[MatchRecord]:
     seats, tags = defaultdict(list), defaultdict(list)
     for seat in database.query(
         "SELECT * FROM seats JOIN players ON players.id = player "
-        f"WHERE match_id {_CHOSEN} ORDER BY match_id, seat",
+        f"WHERE match_id {CHOSEN} ORDER BY match_id, seat",
         chosen,
     ):
         seats[seat["match_id"]].append(seat)
-    for match_id, tag in database.execute(f"SELECT * FROM tags WHERE match_id {_CHOSEN}", chosen):
+    for match_id, tag in database.execute(f"SELECT * FROM tags WHERE match_id {CHOSEN}", chosen):
         tags[match_id].append(tag)
-    matches = database.query(f"SELECT * FROM matches WHERE id {_CHOSEN}", chosen)
+    matches = database.query(f"SELECT * FROM matches WHERE id {CHOSEN}", chosen)
     by_id = {match["id"]: match for match in matches}
     return [_record(by_id[each], seats[each], tags[each]) for each in match_ids if each in by_id]
 
@@ -102,10 +101,14 @@ def replay(file: DatabaseFile, match_id: int) -> Replay:
         clips = _Blobs(file, database, "clips", match_id)
     with damage_named(match_id):
         spec, setup = codec.from_json(GameSpec, opening[0]), codec.from_json(Setup, opening[1])
-        first_row = codec.unpack_table(opening[2], 1, spec.row_type.itemsize // 4)
-        first = first_row.view(spec.row_type)[0, 0]
+        first = single_row(spec, opening[2])
         header = MatchHeader(spec, setup, match.players, first, match.branch)
         return unpacked(match, header, chunks, snapshots, clips)
+
+
+def single_row(spec: GameSpec, blob: bytes) -> Row:
+    row: Row = codec.unpack_table(blob, 1, spec.row_type.itemsize // 4).view(spec.row_type)[0, 0]
+    return row
 
 
 def unpacked(

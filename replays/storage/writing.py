@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,12 @@ from sqlite_utils import Database
 from kumite.engine.rows import as_table
 from kumite.replays.frames import Checksum, ConsoleLine, Report
 from kumite.replays.record import Clock, MatchHeader, MatchRecord, MatchResult, Player
+from kumite.replays.replay import Replay
 from kumite.replays.storage import codec, tallies
 
+CHUNK_FRAMES = 3600
+
+_Item = TypeVar("_Item")
 _SIZE = """UPDATE matches SET size =
     (SELECT total(length(rows) + length(seats) + length(console) + length(reports))
      FROM chunks WHERE match_id = :id)
@@ -44,6 +48,26 @@ def pack_chunk(
     return PackedChunk(
         number, len(rows), *tables, codec.pack_lines(lines), codec.pack_lines(reports)
     )
+
+
+def chunks_of(replay: Replay) -> list[PackedChunk]:
+    rows = as_table(replay.rows)
+    seats = replay.seat_track.reshape(len(rows), 2 * replay.seat_track.shape[2])
+    starts = range(0, max(len(rows), 1), CHUNK_FRAMES)
+
+    def share(items: list[_Item], number: int) -> list[_Item]:
+        return items[len(items) * number // len(starts) : len(items) * (number + 1) // len(starts)]
+
+    return [
+        pack_chunk(
+            number,
+            rows[start : start + CHUNK_FRAMES],
+            seats[start : start + CHUNK_FRAMES],
+            share(replay.lines, number),
+            share(replay.reports, number),
+        )
+        for number, start in enumerate(starts)
+    ]
 
 
 def begin_match(database: Database, record: MatchRecord, header: MatchHeader) -> int:

@@ -1,0 +1,1 @@
+"""Replays to and from files."""

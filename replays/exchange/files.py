@@ -1,0 +1,59 @@
+"""What every import and export shares."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+from kumite.errors import KumiteError
+
+# Hears the fraction that is done. It cancels the work by raising.
+Progress: TypeAlias = Callable[[float], object]
+
+LARGEST_FILE = 2**30
+
+
+class Refused(Exception):
+    """Why a file is not taken, as the end of a sentence."""
+
+
+def unwatched(fraction: float) -> None:
+    """A `Progress` for work that nobody follows."""
+
+
+def part_of(progress: Progress, start: float, stop: float) -> Progress:
+    return lambda fraction: progress(start + fraction * (stop - start))
+
+
+def read_whole(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise Refused("it is not a file" if path.exists() else "there is no such file")
+        if path.stat().st_size > LARGEST_FILE:
+            raise Refused(f"it is larger than {LARGEST_FILE // 2**30} GB, the limit for a replay")
+        return path.read_bytes()
+    except OSError as error:
+        raise Refused(f"it cannot be read ({error.strerror})") from error
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """An empty file to write, which becomes `target` only if all goes well."""
+    draft = target.absolute().with_name(f".kumite-{secrets.token_hex(4)}.part")
+    try:
+        if target.is_dir():
+            raise IsADirectoryError(0, "It is a folder")
+        draft.touch()
+        yield draft
+        draft.replace(target)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error.strerror
+        raise KumiteError(
+            f"Cannot write {target}: {cause}. Choose a folder that exists, has room, and that you "
+            "may write to."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,131 @@
+"""Writes pictures and sound as MP4, GIF or PNG."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.container import OutputContainer
+from av.filter import Graph
+from numpy.typing import NDArray
+
+from kumite.engine.game import Picture, Sound
+
+_BT_601 = 6  # the colours that OpenCV converts to, in FFmpeg's numbering
+_AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+_BATCH_SECONDS = 0.5
+_DRIFT_SECONDS = 0.005
+_GIF_TICK = Fraction(1, 100)
+_RGB = av.VideoFormat("rgb24")
+
+
+def write_png(path: Path, picture: Picture) -> None:
+    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+
+def write_mp4(
+    path: Path, frames: Iterable[tuple[Picture, Sound | None]], frame_rate: float, sound_rate: int
+) -> None:
+    """H.264 with AAC, which plays everywhere. Pictures must have an even height and width."""
+    rate = Fraction(frame_rate).limit_denominator(1001)
+    with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
+        quality = {"preset": "ultrafast", "crf": "20", "coder": "cabac", "deblock": "0:0"}
+        video = container.add_stream("libx264", rate, quality)
+        video.codec_context.colorspace = _BT_601
+        video.codec_context.thread_type = "FRAME"
+        audio = _Soundtrack(container, sound_rate, rate) if sound_rate else None
+        for number, (picture, sound) in enumerate(frames):
+            if not number:
+                video.height, video.width = picture.shape[:2]
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            image = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+            image.pts = number
+            container.mux(video.encode(image))
+            if audio:
+                audio.add(sound)
+        container.mux(video.encode(None))
+        if audio:
+            audio.finish()
+
+
+class _Soundtrack:
+    """Takes one frame's sound at a time. The frames keep the time: an emulator's may drift."""
+
+    def __init__(self, container: OutputContainer, rate: int, frame_rate: Fraction) -> None:
+        self._container, self._rate, self._per_frame = container, rate, rate / frame_rate
+        stream_rate = rate if rate in _AAC_RATES else _AAC_RATES[-1]
+        self._stream = container.add_stream("aac", stream_rate, {"aac_coder": "fast"})
+        self._stream.layout = "stereo"
+        self._frames = self._taken = self._written = 0
+        self._waiting: list[NDArray[np.int16]] = []
+
+    def add(self, sound: Sound | None) -> None:
+        self._frames += 1
+        due = round(self._frames * self._per_frame) - self._taken
+        mixed = np.zeros((0, 2)) if sound is None else sound.sum(axis=0).clip(-32768, 32767)
+        if abs(due - len(mixed)) > _DRIFT_SECONDS * self._rate:
+            mixed = np.pad(mixed, ((0, max(due - len(mixed), 0)), (0, 0)))[: max(due, 0)]
+        self._waiting.append(mixed.astype(np.int16))
+        self._taken += len(mixed)
+        if self._taken - self._written >= _BATCH_SECONDS * self._rate:
+            self._write()
+
+    def finish(self) -> None:
+        if self._taken > self._written:
+            self._write()
+        self._container.mux(self._stream.encode(None))
+
+    def _write(self) -> None:
+        samples = np.concatenate(self._waiting).reshape(1, -1)
+        batch = av.AudioFrame.from_ndarray(samples, "s16", "stereo")
+        batch.sample_rate, batch.time_base = self._rate, Fraction(1, self._rate)
+        batch.pts = self._written
+        self._container.mux(self._stream.encode(batch))
+        self._written, self._waiting = self._taken, []
+
+
+def write_gif(
+    path: Path, pictures: Iterable[Picture], samples: Sequence[Picture], seconds_each: float
+) -> None:
+    """One palette, chosen from `samples`, serves throughout, so only what moves is stored."""
+    height, width = samples[0].shape[:2]
+    graph = Graph()
+    source = graph.add_buffer(width=width, height=height, format=_RGB, time_base=_GIF_TICK)
+    sampled = graph.add_buffer(width=width, height=height, format=_RGB, time_base=_GIF_TICK)
+    chooser = graph.add("palettegen")
+    mapper = graph.add("paletteuse", "dither=none:diff_mode=rectangle")
+    sink = graph.add("buffersink")
+    sampled.link_to(chooser)
+    source.link_to(mapper)
+    chooser.link_to(mapper, input_idx=1)
+    mapper.link_to(sink)
+    graph.configure()
+    for number, sample in enumerate(samples):
+        sampled.push(_timed(sample, number))
+    sampled.push(None)
+
+    def mapped() -> Iterator[av.VideoFrame]:
+        try:
+            while True:
+                yield graph.vpull()
+        except (av.BlockingIOError, av.EOFError):
+            return
+
+    with av.open(str(path), "w", "gif") as container:
+        video = container.add_stream("gif", round(1 / seconds_each))
+        assert isinstance(video, av.VideoStream)
+        video.height, video.width, video.pix_fmt = height, width, "pal8"
+        video.codec_context.time_base = _GIF_TICK
+        for number, picture in enumerate(pictures):
+            source.push(_timed(picture, round(number * seconds_each / _GIF_TICK)))
+            container.mux([packet for image in mapped() for packet in video.encode(image)])
+        source.push(None)
+        container.mux([packet for image in (*mapped(), None) for packet in video.encode(image)])
+
+
+def _timed(picture: Picture, tick: int) -> av.VideoFrame:
+    image = av.VideoFrame.from_ndarray(picture, _RGB.name)
+    image.pts, image.time_base = tick, _GIF_TICK
+    return image
