@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kumite.cli import exchange
 from kumite.cli.output import JsonFlag, match_json, print_json, print_table
 
 if TYPE_CHECKING:
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from kumite.replays.frames import ConsoleLine
     from kumite.replays.record import MatchRecord
 
-app = typer.Typer(help="List, inspect and verify stored matches.", no_args_is_help=True)
+app = typer.Typer(help="List, inspect, verify, export and import matches.", no_args_is_help=True)
 
 ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")]
 
@@ -23,7 +24,7 @@ def list_replays(
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"At most this many (a table: {_TABLE_ROWS}).")
     ] = None,
-    search: Annotated[str, typer.Option(help="Words in a name, game or ending.")] = "",
+    search: Annotated[str, typer.Option(help="Words in a name, game, ending, tag or note.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
     """List the stored matches, newest first."""
@@ -98,6 +99,10 @@ def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
     else:
         print(message)
     raise typer.Exit(0 if ok else 1)
+
+
+app.command()(exchange.export)
+app.command("import")(exchange.import_files)
 
 
 def console_text(line: "ConsoleLine") -> str:

@@ -1,37 +1,67 @@
 """`kumite stats`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.errors import unknown
+
+if TYPE_CHECKING:
+    from kumite.replays.store import AgentStats
+
+_SPLITS = "version, opponent, character, side or date"
 
 
 def stats(
     game: Annotated[str | None, typer.Option(help="Count only this game.", metavar="ID")] = None,
+    by: Annotated[
+        str | None, typer.Option(help=f"Split each agent's results by {_SPLITS}.", metavar="WHAT")
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="Write the figures for a spreadsheet.", metavar="FILE")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show each agent's wins, losses and draws. Forfeits and takeovers are counted apart."""
+    """Show each agent's win rate. Forfeits and takeovers are counted apart."""
     from kumite.engine.registry import find_game
+    from kumite.replays.statistics.spreadsheet import write_csv
+    from kumite.replays.storage.tallies import Facet
     from kumite.replays.store import Store
 
+    try:
+        facet = Facet(by.casefold()) if by else Facet.ALL
+    except ValueError:
+        raise unknown("split", by, list(Facet)[1:]) from None
     with Store() as store:
-        agents = store.stats(game and game.casefold())
-    if game and not agents:
+        found = store.stats(game and game.casefold(), facet)
+    if game and not found:
         find_game(game)  # a misspelt game is an error, not an empty list
+    if csv is not None:
+        write_csv(csv, (each.to_json() for each in found))
     if as_json:
-        counts = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
-        keys = ("kind", *counts, "win_rate")
-        print_json([{"agent": a.name} | {key: getattr(a, key) for key in keys} for a in agents])
-        return
-    heads = ("Agent", "Kind", "Wins", "Losses", "Draws", "Win rate", "Forfeits won-lost")
-    rows = (
-        (
-            *(agent.name, agent.kind, agent.wins, agent.losses, agent.draws),
-            "-" if agent.win_rate is None else f"{agent.win_rate:.0%}",
-            f"{agent.forfeit_wins}-{agent.forfeit_losses}",
-            agent.taken_over,
+        print_json([each.to_json() for each in found])
+    elif csv is not None:
+        print(f"Wrote {len(found)} rows to {csv}")
+    elif not found:
+        print("No results yet. Try: kumite match brawler sentinel")
+    else:
+        _print_tables(found, "" if facet is Facet.ALL else facet.title())
+
+
+def _print_tables(found: "list[AgentStats]", split: str) -> None:
+    heads = ("Agent", split or "Kind", "Wins", "Losses", "Draws", "Win rate", "95% interval")
+    for number, scope in enumerate(dict.fromkeys(each.scope for each in found)):
+        print("\n" * bool(number) + f"{scope.game}, rules version {scope.rules_version}")
+        rows = (
+            (
+                *(each.name, each.title if split else each.kind),
+                *(each.wins, each.losses, each.draws),
+                *(each.rate_text or "-", each.interval_text or "-"),
+                *(each.forfeits_text, each.taken_over),
+            )
+            for each in found
+            if each.scope == scope
         )
-        for agent in agents
-    )
-    print_table((*heads, "Taken over"), rows, "No results yet. Try: kumite match brawler sentinel")
+        print_table((*heads, "Forfeits W / L", "Taken over"), rows)

@@ -25,6 +25,7 @@ class Context(QObject):
     page_wanted = Signal(str)  # by its title
     match_wanted = Signal(object)  # a `MatchRequest` to start on the Play page
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
+    matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
     full_screen_wanted = Signal()  # or left again
 
     def __init__(self, parent: QObject) -> None:

@@ -45,6 +45,18 @@ def _loads(library: str) -> bool:
     return True
 
 
+def _missing(needed: dict[str, tuple[str, str]]) -> str:
+    missing = {name: packages for name, packages in needed.items() if not _loads(name)}
+    if not missing:
+        return ""
+    debian, fedora = (" ".join(sorted(set(n))) for n in zip(*missing.values(), strict=True))
+    return (
+        f"system libraries that are missing: {', '.join(missing)}.\n"
+        f"  Debian, Ubuntu: sudo apt install {debian}\n"
+        f"  Fedora: sudo dnf install {fedora}"
+    )
+
+
 def _x11_answers() -> bool:
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
@@ -66,19 +78,28 @@ def check_system() -> None:
             "There is no display to open a window on: DISPLAY and WAYLAND_DISPLAY are not set. "
             f"Start Kumite from a desktop, or connect with `ssh -X`. {_WITHOUT_A_WINDOW}"
         )
-    needed = _ALWAYS | (_FOR_X11 if uses_x11 else {})
-    if missing := {name: packages for name, packages in needed.items() if not _loads(name)}:
-        debian, fedora = (" ".join(sorted(set(n))) for n in zip(*missing.values(), strict=True))
-        raise KumiteError(
-            f"The window needs system libraries that are missing: {', '.join(missing)}.\n"
-            f"  Debian, Ubuntu: sudo apt install {debian}\n"
-            f"  Fedora: sudo dnf install {fedora}\n{_WITHOUT_A_WINDOW}"
-        )
+    if advice := _missing(_ALWAYS | (_FOR_X11 if uses_x11 else {})):
+        raise KumiteError(f"The window needs {advice}\n{_WITHOUT_A_WINDOW}")
     if uses_x11 and not _x11_answers():
         raise KumiteError(
             f"The display {display} does not answer. Check DISPLAY, or start Kumite from a "
             f"desktop. {_WITHOUT_A_WINDOW}"
         )
+
+
+def start_without_window() -> None:
+    """Gets Qt ready to draw overlays on images, with or without a display."""
+    on_linux = sys.platform.startswith("linux")
+    if on_linux and (advice := _missing(_ALWAYS)):
+        raise KumiteError(f"Overlays need {advice}")
+    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
+    from PySide6.QtGui import QFontDatabase, QGuiApplication
+
+    if QGuiApplication.instance() is None:
+        # Elsewhere there is always a desktop, and only its own platform finds the fonts.
+        QGuiApplication(["kumite", *(("-platform", "offscreen") if on_linux else ())])
+    if not QFontDatabase.families():
+        raise KumiteError("Overlays need a font, and there is none. Install fonts-dejavu-core.")
 
 
 def run(

@@ -21,6 +21,8 @@ ACCENT = "#e0393e"
 ACCENT_HOVER = "#ee5054"
 DANGER = "#ff8589"
 GOOD = "#4fd1a1"
+STAR = "#ffd84d"
+BEHIND = "#c58bff"  # the opposite of GOOD on a scale, and apart from it for every eye
 # Blue and orange stay apart under every common kind of colour blindness.
 SEATS = ("#4cb8ff", "#ff9f43")
 STRENGTHS = ("#b5f0e0", "#ffd84d", "#ff5d73")  # light, medium and heavy buttons
@@ -39,9 +41,10 @@ QLabel[role=muted] {{ color: {MUTED}; }}
 QLabel[role=rung] {{ background: {RAISED}; border-radius: 6px; padding: 5px; }}
 QFrame[role=card] {{ background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; }}
 QFrame[role=bar] {{ background: {SURFACE}; }}
+QFrame[role=notice] {{ background: {SURFACE}; border: 1px solid {HOVER}; border-radius: 10px; }}
 QFrame[role=banner] {{ background: #33191d; border: 1px solid #6b2a30; border-radius: 8px; }}
 QFrame[role=banner][flush=true] {{ border: none; border-radius: 0; }}
-QPushButton, QComboBox, QLineEdit {{
+QPushButton, QComboBox, QLineEdit, QSpinBox {{
     background: {RAISED}; border: 1px solid {LINE}; border-radius: 8px; padding: 7px 12px;
     outline: none;
 }}
@@ -51,14 +54,17 @@ QPushButton[role=primary] {{
     background: {ACCENT}; border: 2px solid {ACCENT}; color: white; font-weight: 600;
 }}
 QPushButton[role=primary]:hover {{ background: {ACCENT_HOVER}; }}
+QPushButton[role=tab] {{ background: transparent; border-color: transparent; color: {MUTED}; font-weight: 600; }}
+QPushButton[role=tab]:hover, QPushButton[role=tab]:checked {{ background: {HOVER}; color: {TEXT}; }}
+QPushButton::menu-indicator {{ width: 0; }}
 QPushButton:disabled, QComboBox:disabled {{ background: {SURFACE}; border-color: {LINE}; color: {FAINT}; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 8px; padding: 6px; }}
 QToolButton:hover, QToolButton:checked {{ background: {HOVER}; }}
 QToolButton:disabled {{ color: {FAINT}; }}
 QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0; }}
 QToolButton[role=page]:checked {{ color: {TEXT}; }}
-QPushButton:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
-QLineEdit:focus {{ border-color: {TEXT}; }}
+QPushButton:focus, QPushButton[role=tab]:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
+QLineEdit:focus, QSpinBox:focus {{ border-color: {TEXT}; }}
 QComboBox {{ combobox-popup: 0; padding-right: 14px; }}
 QComboBox::drop-down {{ border: none; width: 28px; }}
 QComboBox::down-arrow {{ image: url("{_ICONS}/chevron.svg"); width: 18px; height: 18px; }}
@@ -69,6 +75,9 @@ QComboBox QAbstractItemView::item, QMenu::item {{ padding: 6px 12px; border-radi
 QComboBox QAbstractItemView::item:selected, QMenu::item:selected {{ background: #394257; color: {TEXT}; }}
 QMenu::indicator {{ width: 16px; height: 16px; left: 6px; }}
 QMenu::indicator:checked {{ image: url("{_ICONS}/tick.svg"); }}
+QCheckBox {{ spacing: 9px; }}
+QCheckBox::indicator {{ width: 16px; height: 16px; background: {RAISED}; border: 1px solid {FAINT}; border-radius: 4px; }}
+QCheckBox::indicator:checked {{ image: url("{_ICONS}/tick.svg"); }}
 QToolTip {{ background: {RAISED}; color: {TEXT}; border: 1px solid {HOVER}; padding: 5px; }}
 QTableView {{
     background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; padding: 4px;

@@ -30,8 +30,8 @@ _ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
 PAGES = (
     PageEntry("Play", "gamepad", "kumite.gui.play.page:PlayPage", (".py",)),
     PageEntry("Games", "cartridge", "kumite.gui.games.page:GamesPage", _ROM_SUFFIXES),
-    PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage"),
-    PageEntry("Stats", "stats", "kumite.gui.pages.stats:StatsPage"),
+    PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage", (".kumite", ".diambra")),
+    PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
 )
 
@@ -57,6 +57,7 @@ class MainWindow(QWidget):
         self.context.page_wanted.connect(self.open_page)
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
+        self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
         self.context.full_screen_wanted.connect(self.toggle_full_screen)
         self.banner.report(self.context.settings_file.problem)
         self._gamepad_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)

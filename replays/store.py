@@ -15,6 +15,7 @@ from kumite.replays.storage.claims import Claim
 from kumite.replays.storage.database import DatabaseFile
 from kumite.replays.storage.query import Query
 from kumite.replays.storage.reading import DamagedReplay, NoSuchReplay
+from kumite.replays.storage.tallies import Facet
 
 __all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Query", "Store"]
 
@@ -86,10 +87,10 @@ class Store:
                 "DELETE FROM bookmarks WHERE match_id = ? AND frame = ?", [match_id, frame]
             )
 
-    def stats(self, game: str | None = None) -> list[AgentStats]:
-        """One entry per agent, game and rules version, with the best win rate first."""
+    def stats(self, game: str | None = None, facet: Facet = Facet.ALL) -> list[AgentStats]:
+        """One entry per game, rules version, agent and value of `facet`; see `results`."""
         with self.file.reading() as database:
-            return agent_stats(database, game)
+            return agent_stats(database, game, facet)
 
     def claim(self, uid: str) -> Claim:
         """The lock that a match's writer holds until the match has its ending."""

@@ -31,16 +31,32 @@ def _unit(size: QSize) -> float:
     return max(0.75, math.floor(fit * 8 + 1) / 8 if fit < 1 else math.floor(fit * 8) / 8)
 
 
+def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
+    """Above, below, and at each side."""
+    return (
+        _TOP * unit if shown & _ABOVE else 0,
+        _BOTTOM * unit if shown & _BELOW else 0,
+        _SIDE * unit if Overlay.HISTORY in shown else 0,
+    )
+
+
+def size_around(picture: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QSize:
+    """The even size at which the picture comes out as large as `picture`."""
+    size, unit = picture, 0.0
+    while _unit(size) > unit:
+        unit = _unit(size)
+        top, bottom, side = _bands(overlays & offered_overlays(spec), unit)
+        size = picture + QSize(2 * math.ceil(side), 2 * math.ceil((top + bottom) / 2))
+    return size
+
+
 def picture_area(size: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QRect:
     """Where the picture goes: as large as the bands that are switched on allow."""
-    shown, unit = overlays & offered_overlays(spec), _unit(size)
-    top = _TOP * unit if shown & _ABOVE else 0
-    bottom = _BOTTOM * unit if shown & _BELOW else 0
-    side = _SIDE * unit if Overlay.HISTORY in shown else 0
+    top, bottom, side = _bands(overlays & offered_overlays(spec), _unit(size))
     room = size.height() - top - bottom
-    height = max(1.0, min(room, (size.width() - 2 * side) / spec.aspect))
+    height = max(1, int(min(room, (size.width() - 2 * side) / spec.aspect) + 1e-6))
     width = round(height * spec.aspect)
-    return QRect((size.width() - width) // 2, round(top + (room - height) / 2), width, int(height))
+    return QRect((size.width() - width) // 2, round(top + (room - height) / 2), width, height)
 
 
 def paint_scene(

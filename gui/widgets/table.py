@@ -4,8 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QLabel, QLineEdit, QStackedWidget, QTableView, QWidget
 
 from kumite.gui import theme
@@ -29,6 +37,7 @@ class Column:
     width: int = 0  # 0 shares the spare room
     colour: str = theme.TEXT
     numeric: bool = False
+    icon: Callable[[Any], QIcon] | None = None
 
 
 def from_list(load: Callable[[], Sequence[Any]], words: Callable[[Any], str]) -> Fetch:
@@ -71,7 +80,7 @@ class _Model(QAbstractTableModel):
         self.has_more = False
         self._columns = columns
 
-    def take(self, offset: int, items: Sequence[Any]) -> None:
+    def take(self, offset: int, limit: int, items: Sequence[Any]) -> None:
         if offset == 0:
             self.beginResetModel()
             self.items = list(items)
@@ -80,7 +89,7 @@ class _Model(QAbstractTableModel):
             self.beginInsertRows(_ROOT, offset, offset + len(items) - 1)
             self.items += items
             self.endInsertRows()
-        self.has_more = len(items) == PAGE_ROWS
+        self.has_more = len(items) == limit
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.items)
@@ -98,7 +107,9 @@ class _Model(QAbstractTableModel):
         shown = self._columns[index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
             return str(shown.text(self.items[index.row()]))
-        if role == Qt.ItemDataRole.ToolTipRole and not shown.numeric:
+        if role == Qt.ItemDataRole.DecorationRole and shown.icon:
+            return shown.icon(self.items[index.row()])
+        if role == Qt.ItemDataRole.ToolTipRole and not (shown.numeric or shown.icon):
             return tooltip(str(shown.text(self.items[index.row()])))
         if role == Qt.ItemDataRole.ForegroundRole:
             return theme.colour(shown.colour)
@@ -135,13 +146,20 @@ class SearchTable(QWidget):
     loaded = Signal()
 
     def __init__(
-        self, columns: Sequence[Column], fetch: Fetch, nothing: EmptyState, search_hint: str
+        self,
+        columns: Sequence[Column],
+        fetch: Fetch,
+        nothing: EmptyState,
+        search_hint: str,
+        key: Callable[[Any], object] = lambda item: item,
     ) -> None:
+        """`key` tells which item of a new load is which of the last."""
         super().__init__()
-        self._fetch, self._nothing = fetch, nothing
+        self.filtered = False  # set it while controls other than the search leave items out
+        self._fetch, self._nothing, self._key = fetch, nothing, key
         self._task: Task | None = None
         self._model = _Model(columns, self)
-        self._model.wants_more.connect(lambda: self._load(len(self.items)))
+        self._model.wants_more.connect(lambda: self._load(len(self.items), PAGE_ROWS))
         self.search = QLineEdit(placeholderText=search_hint, clearButtonEnabled=True)
         self.search.setAccessibleName("Search")
         self.search.addAction(icon("search", theme.MUTED), QLineEdit.ActionPosition.LeadingPosition)
@@ -149,7 +167,7 @@ class SearchTable(QWidget):
         action(self, "Search", "Ctrl+F", self.search.setFocus)
         self.view = self._make_view(columns)
         self.banner = Banner()
-        self._no_match = EmptyState("search", "Nothing found", "Try fewer or shorter words.")
+        self._no_match = EmptyState("search", "Nothing found", "Try a wider search.")
         self._stack = QStackedWidget()
         for widget in (self.view, nothing, self._no_match):
             self._stack.addWidget(widget)
@@ -165,8 +183,23 @@ class SearchTable(QWidget):
         index = self.view.currentIndex()
         return self.items[index.row()] if index.isValid() else None
 
+    @property
+    def narrowed(self) -> bool:
+        return self.filtered or bool(self.search.text().strip())
+
+    def selected(self) -> list[Any]:
+        return [self.items[place] for place in self._selected_rows()]
+
     def reload(self) -> None:
-        self._load(0)
+        self._load(0, PAGE_ROWS)
+
+    def refresh(self) -> None:
+        """Like `reload`, but keeps the rows loaded so far, and the place among them."""
+        self._load(0, max(len(self.items), PAGE_ROWS), keep_place=True)
+
+    def _selected_rows(self) -> list[int]:
+        spans = self.view.selectionModel().selection().toList()
+        return sorted({place for span in spans for place in range(span.top(), span.bottom() + 1)})
 
     def _make_view(self, columns: Sequence[Column]) -> QTableView:
         view = _Rows(showGrid=False, wordWrap=False)
@@ -186,22 +219,35 @@ class SearchTable(QWidget):
         view.activated.connect(lambda index: self.opened.emit(self.items[index.row()]))
         return view
 
-    def _load(self, offset: int) -> None:
+    def _load(self, offset: int, limit: int, keep_place: bool = False) -> None:
         if self._task is not None:
             self._task.cancel()
         self._model.has_more = False
         search, fetch = self.search.text(), self._fetch
-        self._task = Task(lambda _: (offset, fetch(search, offset, PAGE_ROWS)))
+        self._task = Task(lambda _: (offset, limit, fetch(search, offset, limit), keep_place))
         self._task.succeeded.connect(self._show)
         self._task.failed.connect(self.banner.report)
         self._task.start()
 
-    def _show(self, page: tuple[int, Sequence[Any]]) -> None:
-        chosen = self.current()
+    def _show(self, page: tuple[int, int, Sequence[Any], bool]) -> None:
+        offset, limit, items, keep_place = page
+        rows, scrolled = self._selected_rows(), self.view.verticalScrollBar().value()
+        chosen = [self._key(self.items[place]) for place in rows]
         self.banner.clear()
-        self._model.take(*page)
-        if self.items and page[0] == 0:
-            self.view.selectRow(self.items.index(chosen) if chosen in self.items else 0)
-        missing = self._no_match if self.search.text().strip() else self._nothing
+        self._model.take(offset, limit, items)
+        if self.items and offset == 0:
+            again = [place for place, item in enumerate(self.items) if self._key(item) in chosen]
+            nearest = min(rows[0], len(self.items) - 1) if rows and keep_place else 0
+            self._select(again or [nearest])
+            if keep_place:
+                self.view.verticalScrollBar().setValue(scrolled)
+        missing = self._no_match if self.narrowed else self._nothing
         self._stack.setCurrentWidget(self.view if self.items else missing)
         self.loaded.emit()
+
+    def _select(self, rows: list[int]) -> None:
+        self.view.selectRow(rows[0])
+        others, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for place in rows[1:]:
+            others.select(self._model.index(place, 0), self._model.index(place, 0))
+        self.view.selectionModel().select(others, flag.Select | flag.Rows)

@@ -74,6 +74,19 @@ class Task(QObject):
         self.check()
         self._reported.emit(stage, fraction)
 
+    def stage(self, stage: str) -> Callable[[float], None]:
+        """A `report` for work that tells its fraction too often to show each."""
+        shown = -1.0
+
+        def report(fraction: float) -> None:
+            nonlocal shown
+            self.check()
+            if abs(fraction - shown) >= 5 / _STEPS:
+                shown = fraction
+                self.report(stage, fraction)
+
+        return report
+
     def _run(self) -> None:
         try:
             self._result = self._work(self)

@@ -19,6 +19,14 @@ from kumite.replays.storage.tallies import Facet
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
 
 _Z_95 = 1.959964
+_SUBJECTS = {
+    Facet.ALL: "{}",
+    Facet.VERSION: "{}, version {}",
+    Facet.OPPONENT: "{} against {}",
+    Facet.CHARACTER: "{} as {}",
+    Facet.SIDE: "{} as {}",
+    Facet.DATE: "{} on {}",
+}
 
 
 class Scope(NamedTuple):
@@ -70,6 +78,42 @@ class AgentStats:
     @property
     def interval(self) -> tuple[float, float] | None:
         return wilson_interval(self.wins, self.fought) if self.fought else None
+
+    @property
+    def title(self) -> str:
+        """What tells this row from the others of its table."""
+        return self.name if self.facet is Facet.ALL else self.label or "(none)"
+
+    @property
+    def subject(self) -> str:
+        return _SUBJECTS[self.facet].format(self.name, self.title)
+
+    @property
+    def forfeits_text(self) -> str:
+        return f"{self.forfeit_wins:,} / {self.forfeit_losses:,}"
+
+    @property
+    def rate_text(self) -> str:
+        return "" if self.win_rate is None else f"{self.win_rate:.0%}"
+
+    @property
+    def interval_text(self) -> str:
+        if self.interval is None:
+            return ""
+        return f"{100 * self.interval[0]:.0f} to {self.interval[1]:.0%}"
+
+    def to_json(self) -> dict[str, object]:
+        low, high = self.interval or (None, None)
+        counts = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
+        return {
+            **self.scope._asdict(),
+            "agent": self.name,
+            "kind": self.kind,
+            **({} if self.facet is Facet.ALL else {self.facet.value: self.label}),
+            **{name: getattr(self, name) for name in (*counts, "win_rate")},
+            "win_rate_low": low,
+            "win_rate_high": high,
+        }
 
     def matches(self, outcomes: Iterable[Outcome] = Outcome) -> Query:
         """The matches behind these figures, or behind some of them."""

@@ -36,6 +36,7 @@ class Order(Enum):
     FRAMES = "frames"
     SIZE = "size"
     STARRED = "starred"
+    TAGS = "(SELECT min(tag) FROM tags WHERE match_id = matches.id)"
 
 
 class Kind(Enum):
@@ -48,6 +49,7 @@ class Kind(Enum):
     BOOKMARKED = "id IN (SELECT match_id FROM bookmarks)"
     BRANCHES = "parent IS NOT NULL"
     IMPORTED = "imported"
+    WITH_FRAMES = "size > 0"
 
 
 class Behind(NamedTuple):

@@ -1,0 +1,122 @@
+"""`kumite replay export` and `kumite replay import`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kumite.cli.output import JsonFlag, console, match_json, print_json
+from kumite.errors import KumiteError, UsageError
+
+if TYPE_CHECKING:
+    from kumite.replays.exchange.exporting import Overlays
+
+
+def export(
+    match_id: Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .mp4, .gif, .png or .kumite.")],
+    frames: Annotated[
+        str | None,
+        typer.Option(
+            "--frames",
+            "--frame",
+            metavar="FIRST-LAST",
+            help="A range such as 600-900, or one frame. A PNG shows the last frame unless told.",
+        ),
+    ] = None,
+    overlays: Annotated[bool, typer.Option(help="Show names, health and pads.")] = True,
+    boxes: Annotated[bool, typer.Option("--boxes", help="Show hit boxes.")] = False,
+    scale: Annotated[
+        int | None, typer.Option(min=1, max=8, help="Times the game's own size.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a match as a video, a GIF, a picture, or a file that another Kumite can import."""
+    from kumite.replays.exchange import exporting
+    from kumite.replays.store import Store
+
+    form = exporting.Format.of(file)
+    with Store() as store:
+        replay = store.replay(match_id)
+        chosen = None if frames is None else _range(frames, len(replay))
+        if form is exporting.Format.PNG and chosen is None:
+            chosen = range(len(replay) - 1, len(replay))
+        drawn = form is not exporting.Format.KUMITE and (overlays or boxes)
+        wanted = exporting.Export(
+            file, chosen, _overlays(overlays, boxes) if drawn else None, scale
+        )
+        with _progress(f"Writing {file.name}") as progress:
+            exporting.export(store, replay, wanted, progress)
+    if as_json:
+        print_json({"id": match_id, "file": str(file.absolute()), "bytes": file.stat().st_size})
+    else:
+        print(f"Wrote {file}")
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=".kumite or .diambra.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Add matches from .kumite files and DIAMBRA's recordings. None is ever added twice."""
+    from kumite.replays.exchange.importing import import_file
+    from kumite.replays.store import Store
+
+    refused = False
+    with Store() as store:
+        for file in files:
+            try:
+                with _progress(f"Reading {file.name}") as progress:
+                    imported = import_file(store, file, progress)
+            except KumiteError as error:
+                print(f"Error: {error}", file=sys.stderr)
+                refused = True
+                continue
+            if as_json:
+                print_json(match_json(imported.record) | {"new": imported.new})
+            else:
+                print(imported.message)
+    raise typer.Exit(int(refused))
+
+
+def _range(text: str, length: int) -> range:
+    first, dash, last = (part.strip() for part in text.partition("-"))
+    try:
+        start = int(first or 0) if dash else int(first)
+        return range(start, (int(last or length - 1) if dash else start) + 1)
+    except ValueError:
+        raise UsageError(
+            f"--frames takes a range such as 600-900, or one frame, not {text!r}."
+        ) from None
+
+
+def _overlays(usual: bool, boxes: bool) -> "Overlays":
+    from kumite.gui.launch import start_without_window
+
+    try:
+        start_without_window()
+    except KumiteError as error:
+        raise KumiteError(f"{error}\nOr export with --no-overlays.") from error
+    from kumite.gui.viewer.offscreen import overlays_for_export
+    from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay
+
+    shown = DEFAULT_OVERLAYS if usual else frozenset()
+    return overlays_for_export(shown | {Overlay.BOXES} if boxes else shown)
+
+
+@contextmanager
+def _progress(title: str) -> Iterator[Callable[[float], None]]:
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeRemainingColumn(),
+        console=console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task(title, total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)

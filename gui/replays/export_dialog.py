@@ -1,0 +1,159 @@
+"""Exports a match, a range of it or a frame."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QSpinBox, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.viewer.scene import chosen_overlays
+from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.files import ask_where_to_save
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.replays.exchange.exporting import Export, Format, export, picture_size, usual_scale
+from kumite.replays.library import size_text
+from kumite.replays.replay import Replay
+
+_FORMATS = {
+    Format.MP4: ("Video (MP4)", "With sound, where the game has it. Plays anywhere."),
+    Format.GIF: ("Animation (GIF)", "Silent, and loops. Best for a few seconds."),
+    Format.PNG: ("Picture (PNG)", "One frame."),
+    Format.KUMITE: (
+        "Replay file (.kumite)",
+        "The whole match with its console, bookmarks and tags, for another Kumite to import.",
+    ),
+}
+_SCALES = range(1, 5)
+
+
+class ExportDialog(QDialog):
+    """`frames` is the range that it starts with, and `frame` the one for a picture."""
+
+    def __init__(
+        self,
+        context: Context,
+        replay: Replay,
+        frames: range | None = None,
+        frame: int = 0,
+        parent: QWidget | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self._context, self._replay = context, replay
+        self.setWindowTitle("Export")
+        self.format = drop_down("Format")
+        for form, (title, _) in _FORMATS.items():
+            self.format.addItem(title, form.value)
+        self._about = label(role="muted", wrap=True)
+        frames = frames or range(len(replay))
+        self.first = self._frame_box("First frame", frames.start)
+        self.last = self._frame_box("Last frame", frames.stop - 1)
+        self.frame = self._frame_box("Frame", frame)
+        self._length = label(role="muted")
+        self._range = row(self.first, label("to"), self.last, self._length, STRETCH)
+        self._single = row(self.frame, STRETCH)
+        self.scale = drop_down("Size")
+        for scale in _SCALES:
+            width, height = picture_size(replay.header.spec, scale)
+            self.scale.addItem(f"{width} \N{MULTIPLICATION SIGN} {height}", scale)
+        self.overlays = QCheckBox("With the overlays that are switched on in the player")
+        self.overlays.setChecked(True)
+        self._form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
+        self._form.addRow("Format", self.format)
+        self._form.addRow("", self._about)
+        self._form.addRow("Frames", self._range)
+        self._form.addRow("Frame", self._single)
+        self._form.addRow("Picture", self.scale)
+        self._form.addRow("", self.overlays)
+        self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
+        self.export_button = button("Export…", self._ask_where, "primary")
+        self.export_button.setDefault(True)
+        record = replay.record
+        heading = label(f"Export match {record.id}", "title")
+        names = label(" vs ".join(name[:60] for name in record.names), "muted", wrap=True)
+        buttons = row(STRETCH, button("Close", self.reject), self.export_button)
+        parts = (self._form, STRETCH, self.banner, self.notice, self._progress, buttons)
+        self.setLayout(column(column(heading, names, gap=2), *parts, gap=16, margin=24))
+        self.setMinimumSize(540, 430)
+        self.format.currentIndexChanged.connect(self._show_format)
+        self.first.valueChanged.connect(self._show_length)
+        self.last.valueChanged.connect(self._show_length)
+        self.finished.connect(lambda _: self._progress.cancel())
+        self._show_format()
+        self._show_length()
+
+    def write(self, path: Path) -> None:
+        from kumite.gui.viewer.offscreen import overlays_for_export
+
+        context, replay, form = self._context, self._replay, self._chosen_format()
+        frames = {
+            Format.PNG: range(self.frame.value(), self.frame.value() + 1),
+            Format.KUMITE: None,
+        }.get(form, self._chosen_range())
+        overlays = overlays_for_export(chosen_overlays(context.settings.overlays))
+        wanted = Export(
+            path, frames, overlays if self.overlays.isChecked() else None, self.scale.currentData()
+        )
+        stage = f"Writing {path.name}"
+
+        def work(task: Task) -> int:
+            if form is not Format.KUMITE:
+                warm_up(replay.header.spec, task)
+            export(context.store(), replay, wanted, task.stage(stage))
+            return path.stat().st_size
+
+        def done(size: int) -> None:
+            folder = QUrl.fromLocalFile(path.parent)
+            show = ("Open the folder", lambda: QDesktopServices.openUrl(folder))
+            self.notice.tell(f"Saved {path.name} ({size_text(size)})", show)
+
+        self.banner.clear()
+        self.notice.clear()
+        self.export_button.setEnabled(False)
+        task = Task(work)
+        task.succeeded.connect(done)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(self._allow_another)
+        self._progress.follow(task.start(), stage)
+
+    def _allow_another(self) -> None:
+        self.export_button.setEnabled(True)
+
+    def _frame_box(self, name: str, value: int) -> QSpinBox:
+        box = QSpinBox(maximum=max(len(self._replay) - 1, 0), value=value)
+        box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        box.setAccessibleName(name)
+        box.setFixedWidth(90)
+        return box
+
+    def _chosen_format(self) -> Format:
+        return Format(self.format.currentData())
+
+    def _chosen_range(self) -> range:
+        first, last = sorted((self.first.value(), self.last.value()))
+        return range(first, last + 1)
+
+    def _show_format(self) -> None:
+        form = self._chosen_format()
+        self._about.setText(_FORMATS[form][1])
+        self._form.setRowVisible(self._range, form in (Format.MP4, Format.GIF))
+        self._form.setRowVisible(self._single, form is Format.PNG)
+        for widget in (self.scale, self.overlays):
+            self._form.setRowVisible(widget, form is not Format.KUMITE)
+        select(self.scale, min(usual_scale(self._replay.header.spec, form, True), _SCALES[-1]))
+
+    def _show_length(self) -> None:
+        frames = self._chosen_range()
+        whole = ", the whole match" if len(frames) == len(self._replay) else ""
+        self._length.setText(f"{len(frames) / self._replay.header.spec.frame_rate:.1f} s{whole}")
+
+    def _ask_where(self) -> None:
+        record = self._replay.record
+        names = "-vs-".join(re.sub(r"\W+", "-", name)[:30] for name in record.names)
+        name = f"match-{record.id}-{names}{self._chosen_format()}"
+        ask_where_to_save(self, "Export", name, self.write)

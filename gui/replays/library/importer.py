@@ -1,0 +1,66 @@
+"""Imports files one after another, and shows how far it is."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+
+from kumite.gui.context import Context
+from kumite.gui.replays.library.dialogs import matches_text
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.task import Task, TaskProgress
+
+if TYPE_CHECKING:
+    from kumite.replays.exchange.importing import Imported
+
+
+class Importer(TaskProgress):
+    finished = Signal(str, int)  # what was imported, and the last match's id
+
+    def __init__(self, context: Context, banner: Banner) -> None:
+        super().__init__()
+        self._context, self._banner = context, banner
+        self._waiting: list[Path] = []
+        self._imported: list[Imported] = []
+        self._problems: list[str] = []
+        self._current: Task | None = None
+        self.cancelled.connect(self._waiting.clear)
+
+    def add(self, *paths: Path) -> None:
+        self._waiting += paths
+        if self._current is None:
+            self._imported, self._problems = [], []
+            self._banner.clear()
+            self._go_on()
+
+    def _go_on(self) -> None:
+        if self._current is not None and self._current.cancelled:  # or the window is closing
+            self._waiting.clear()
+        self._current = None
+        if not self._waiting:
+            self._sum_up()
+            return
+        path, context = self._waiting.pop(0), self._context
+        stage = f"Importing {path.name}"
+
+        def work(task: Task) -> "Imported":
+            from kumite.replays.exchange.importing import import_file
+
+            return import_file(context.store(), path, task.stage(stage))
+
+        self._current = task = Task(work)
+        task.succeeded.connect(self._imported.append)
+        task.failed.connect(self._problems.append)
+        self.follow(task, stage)
+        task.ended.connect(self._go_on)
+        task.start()
+
+    def _sum_up(self) -> None:
+        self._banner.report("\n".join(self._problems))
+        if not self._imported:
+            return
+        last, new = self._imported[-1], sum(each.new for each in self._imported)
+        known = len(self._imported) - new
+        several = f"Imported {matches_text(new)}" + (f"; {known} already here" if known else "")
+        self.finished.emit(last.message if new + known == 1 else several, last.record.id)
+        self._context.matches_changed.emit()

@@ -1,0 +1,189 @@
+"""The table of matches, with its search, filters and order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QComboBox, QTableView
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.icons import icon
+from kumite.gui.widgets.basics import drop_down, select
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable
+from kumite.gui.widgets.task import Task
+from kumite.replays.library import Library, size_text
+from kumite.replays.record import Ending, MatchRecord
+from kumite.replays.storage.query import Kind, Order, Query
+
+_DELETED = "deleted"
+_TAG = "tag:"
+_KINDS = {
+    Kind.ANY: "All matches",
+    Kind.STARRED: "Starred",
+    Kind.BOOKMARKED: "With bookmarks",
+    Kind.RATED: "Rated",
+    Kind.WITH_A_PERSON: "With a person",
+    Kind.FORFEITS: "Forfeits",
+    Kind.UNFINISHED: "Unfinished",
+    Kind.BRANCHES: "Branches",
+    Kind.IMPORTED: "Imported",
+}
+_HOW = {Ending.KNOCKOUT: "by knockout", Ending.TIME: "on time"}
+
+
+def _player(record: MatchRecord, seat: int) -> str:
+    player = record.players[seat]
+    helped = " + human" if record.result and record.result.taken_over[seat] else ""
+    return " · ".join(filter(None, (player.name + helped, player.character)))
+
+
+def _result(record: MatchRecord) -> str:
+    result, text = record.result, record.summary
+    if result is not None and result.ending.counts and result.winner is not None:
+        text = f"P{result.winner + 1} wins {_HOW.get(result.ending, 'by forfeit')}"
+    return f"Branch: {text}" if record.branch else text
+
+
+def _size(record: MatchRecord) -> str:
+    return size_text(record.size) if record.size else "cleaned" if record.result else ""
+
+
+_COLUMNS = {
+    Order.STARRED: Column(
+        "",
+        lambda record: "",
+        40,
+        icon=lambda r: icon("starred", theme.STAR) if r.starred else icon("star", theme.FAINT),
+    ),
+    Order.ID: Column("Match", lambda record: record.id, 80, theme.MUTED),
+    Order.STARTED: Column(
+        "Played", lambda r: f"{r.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED
+    ),
+    Order.GAME: Column("Game", lambda record: record.game, 82),
+    Order.P1: Column("P1", lambda record: _player(record, 0), 0, theme.SEATS[0]),
+    Order.P2: Column("P2", lambda record: _player(record, 1), 0, theme.SEATS[1]),
+    Order.ENDING: Column("Result", _result, 176),
+    Order.TAGS: Column("Tags", lambda record: ", ".join(record.tags), 110, theme.GOOD),
+    Order.FRAMES: Column(
+        "Frames", lambda r: f"{r.result.frames:,}" if r.result else "", 84, theme.MUTED, True
+    ),
+    Order.SIZE: Column("Size", _size, 80, theme.MUTED, True),
+}
+_ORDERS = list(_COLUMNS)
+_FROM_A_TO_Z = (Order.GAME, Order.P1, Order.P2, Order.ENDING)
+
+
+class Totals(NamedTuple):
+    shown: int
+    stored: int
+    disk_use: int
+    games: dict[str, str]
+    tags: list[str]
+
+
+class MatchList(SearchTable):
+    counted = Signal(object)  # `Totals`, after each load
+
+    def __init__(self, context: Context, nothing: EmptyState) -> None:
+        hint = "Search by agent, character, tag, note, ending or match number"
+        super().__init__(list(_COLUMNS.values()), self._page, nothing, hint, lambda r: r.id)
+        self._context = context
+        self._query = self._base = Query()
+        self._counting: Task | None = None
+        self.totals = Totals(0, 0, 0, {}, [])
+        self.game, self.kind = drop_down("Game"), drop_down("Which matches")
+        for choices in (self.game, self.kind):
+            choices.setFixedWidth(170)
+            choices.activated.connect(self._apply)
+            self.bar.addWidget(choices)
+        self._offer_choices()
+        self.view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.view.horizontalHeader().sectionClicked.connect(self._sort_by)
+        self.view.horizontalHeader().setSortIndicatorShown(True)
+        self._show_order()
+        self.loaded.connect(self._count)
+
+    @property
+    def query(self) -> Query:
+        return replace(self._query, words=self.search.text())
+
+    def show_only(self, base: Query) -> None:
+        """Clears the search and the filters, and keeps to `base` until the next call."""
+        self._base = base
+        self._query = replace(self._query, order=Order.ID, falling=True)
+        self._show_order()
+        self.game.setCurrentIndex(0)
+        self.kind.setCurrentIndex(0)
+        self.search.clear()
+        self.view.clearSelection()
+        self._apply()
+
+    def _page(self, search: str, offset: int, limit: int) -> Sequence[MatchRecord]:
+        return self._context.store().matches(limit, offset, replace(self._query, words=search))
+
+    def _apply(self) -> None:
+        chosen: str = self.kind.currentData()
+        self._query = replace(
+            self._base,
+            game=self.game.currentData() or self._base.game,
+            kind=Kind.__members__.get(chosen, Kind.ANY),
+            tag=chosen.removeprefix(_TAG) if chosen.startswith(_TAG) else None,
+            deleted=chosen == _DELETED,
+            order=self._query.order,
+            falling=self._query.falling,
+        )
+        self.filtered = replace(self._query, order=Order.ID, falling=True) != Query()
+        self.reload()
+
+    def _sort_by(self, place: int) -> None:
+        order = _ORDERS[place]
+        again = order is self._query.order
+        falling = not self._query.falling if again else order not in _FROM_A_TO_Z
+        self._query = replace(self._query, order=order, falling=falling)
+        self._show_order()
+        self.view.clearSelection()
+        self.reload()
+
+    def _show_order(self) -> None:
+        way = Qt.SortOrder.DescendingOrder if self._query.falling else Qt.SortOrder.AscendingOrder
+        self.view.horizontalHeader().setSortIndicator(_ORDERS.index(self._query.order), way)
+
+    def _count(self) -> None:
+        context, query = self._context, self.query
+
+        def count(task: Task) -> Totals:
+            store = context.store()
+            library = Library(store)
+            counts = store.count(query), store.count()
+            return Totals(*counts, library.disk_use(), library.games(), library.tags())
+
+        if self._counting is not None:
+            self._counting.cancel()
+        self._counting = Task(count)
+        self._counting.succeeded.connect(self._take_totals)
+        self._counting.failed.connect(self.banner.report)
+        self._counting.start()
+
+    def _take_totals(self, totals: Totals) -> None:
+        changed = (totals.games, totals.tags) != (self.totals.games, self.totals.tags)
+        self.totals = totals
+        if changed:
+            self._offer_choices()
+        self.counted.emit(totals)
+
+    def _offer_choices(self) -> None:
+        kinds = {kind.name: title for kind, title in _KINDS.items()}
+        tags = dict.fromkeys(filter(None, (*self.totals.tags, self._query.tag)))
+        tagged = {_TAG + tag: f"Tag: {tag}" for tag in tags}
+        _offer(self.game, {"": "All games"} | self.totals.games)
+        _offer(self.kind, kinds | {_DELETED: "Deleted"} | tagged)
+
+
+def _offer(choices: QComboBox, titles: dict[str, str]) -> None:
+    chosen = choices.currentData()
+    choices.clear()
+    for value, title in titles.items():
+        choices.addItem(title, value)
+    select(choices, chosen)

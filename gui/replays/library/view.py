@@ -1,0 +1,250 @@
+"""The list of matches, with all that can be done to them."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QPushButton, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.replays.library.dialogs import CleanUpDialog, TagDialog, matches_text
+from kumite.gui.replays.library.importer import Importer
+from kumite.gui.replays.library.listing import MatchList, Totals
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, button, column, label, rename, row
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.replays.library import KEPT_DELETED, CleanUp, Library, size_text
+from kumite.replays.replay import Replay
+from kumite.replays.store import Query
+
+_Change = Callable[[Library], Any]
+
+
+def _button_for(command: QAction, role: str = "") -> QPushButton:
+    result = button(command.text(), command.trigger, role)
+
+    def follow() -> None:
+        result.setText(command.text())
+        result.setToolTip(command.toolTip())
+        result.setEnabled(command.isEnabled())
+
+    command.changed.connect(follow)
+    follow()
+    return result
+
+
+class LibraryView(QWidget):
+    watch_wanted = Signal(int)  # a match's id
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._undoable: list[list[int]] = []
+        self._last_change: Future[None] | None = None
+        nothing = EmptyState(
+            "replays",
+            "No replays yet",
+            "Every match is recorded. You can also drop a .kumite or .diambra file here.",
+            ("Play a match", lambda: context.page_wanted.emit("Play")),
+        )
+        self.table = MatchList(context, nothing)
+        self.banner, self.progress = Banner(), TaskProgress()
+        self.notice, self.narrowing = Notice(), Notice()
+        self.importer = Importer(context, self.banner)
+        self.importer.finished.connect(self._show_imported)
+        self._totals, self._chosen = label(role="muted"), label(role="muted")
+        self.watch = action(self, "Watch", "", self._watch)
+        self.star = action(self, "Star", "S", self._toggle_stars)
+        self.tag = action(self, "Tags…", "T", self._edit_tags)
+        self.export = action(self, "Export…", "Ctrl+E", self._export)
+        self.delete = action(self, "Delete", "Del", self._delete_or_restore)
+        self.delete.setShortcuts([QKeySequence("Del"), QKeySequence("Ctrl+Backspace")])
+        self.undo = action(self, "Undo", "Ctrl+Z", self._undo)
+        self.clean_up = action(self, "Clean up…", "Ctrl+Shift+Del", self._plan_clean_up)
+        opening = action(self, "Import…", "Ctrl+O", self._choose_files)
+        self._for_chosen = (self.star, self.tag, self.export, self.delete)
+        heading = row(label("Replays", "title"), STRETCH, self._totals)
+        for command in (self.clean_up, opening):
+            heading.addWidget(_button_for(command))
+        buttons = (*map(_button_for, self._for_chosen), _button_for(self.watch, "primary"))
+        news = (self.banner, self.progress, self.importer, self.narrowing, self.notice)
+        layout = column(heading, *news, self.table, row(self._chosen, STRETCH, *buttons))
+        layout.setContentsMargins(theme.MARGIN, theme.MARGIN, theme.MARGIN, 16)
+        self.setLayout(layout)
+        self.setFocusProxy(self.table.view)
+        self._connect_table()
+        context.matches_changed.connect(self._refresh)
+        self._show_choice()
+
+    def show_matches(self, query: Query, caption: str = "") -> None:
+        self.notice.clear()
+        self.narrowing.tell(caption, ("Show all matches", lambda: self.show_matches(Query())))
+        self.table.show_only(query)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.table.refresh()
+
+    def _connect_table(self) -> None:
+        view = self.table.view
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_menu)
+        view.clicked.connect(self._star_if_hit)
+        view.selectionModel().selectionChanged.connect(self._show_choice)
+        self.table.opened.connect(lambda record: self.watch_wanted.emit(record.id))
+        self.table.loaded.connect(self._show_choice)
+        self.table.counted.connect(self._show_totals)
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.table.refresh()
+
+    def _show_totals(self, totals: Totals) -> None:
+        self._totals.setText(
+            f"{matches_text(totals.stored)} · {size_text(totals.disk_use)} on disk"
+        )
+        self._show_choice()
+
+    def _show_choice(self) -> None:
+        chosen, deleted = self.table.selected(), self.table.query.deleted
+        for command in (self.star, self.tag, self.delete):
+            command.setEnabled(bool(chosen))
+        for command in (self.watch, self.export):
+            command.setEnabled(len(chosen) == 1)
+        rename(self.star, "Unstar" if chosen and all(each.starred for each in chosen) else "Star")
+        rename(self.delete, "Restore" if deleted else "Delete")
+        facts = [
+            f"{self.table.totals.shown:,} found" if self.table.narrowed else "",
+            f"{len(chosen):,} selected" if len(chosen) > 1 else "",
+            f"kept for {KEPT_DELETED.days} days, or until a clean-up" if deleted else "",
+        ]
+        self._chosen.setText(" · ".join(filter(None, facts)))
+
+    def _show_menu(self, place: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions([self.watch, *self._for_chosen])
+        menu.popup(self.table.view.viewport().mapToGlobal(place))
+
+    def _change(self, work: _Change, then: Callable[[Any], object] = bool) -> None:
+        """Changes are made in the order in which they were asked for."""
+        context, earlier = self._context, self._last_change
+        self._last_change = done = Future[None]()
+
+        def in_turn(task: Task) -> object:
+            try:
+                if earlier is not None:
+                    earlier.result()
+                return work(Library(context.store()))
+            finally:
+                done.set_result(None)
+
+        self.banner.clear()
+        task = Task(in_turn)
+        task.succeeded.connect(then)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(context.matches_changed)
+        task.start()
+
+    def _chosen_ids(self) -> list[int]:
+        return [record.id for record in self.table.selected()]
+
+    def _watch(self) -> None:
+        self.watch_wanted.emit(self._chosen_ids()[0])
+
+    def _star_if_hit(self, index: QModelIndex) -> None:
+        if index.column() == 0:
+            record = self.table.items[index.row()]
+            self._change(lambda library: library.star([record.id], not record.starred))
+
+    def _toggle_stars(self) -> None:
+        ids, starred = self._chosen_ids(), all(each.starred for each in self.table.selected())
+        self._change(lambda library: library.star(ids, not starred))
+
+    def _edit_tags(self) -> None:
+        ids = self._chosen_ids()
+        dialog = TagDialog(self.table.selected(), self.table.totals.tags, self)
+
+        def save() -> None:
+            changes = dialog.changes()
+            self._change(lambda library: library.tag(ids, *changes))
+
+        dialog.accepted.connect(save)
+        _open(dialog)
+
+    def _delete_or_restore(self) -> None:
+        ids = self._chosen_ids()
+        if self.table.query.deleted:
+            self._restore(ids)
+            return
+
+        def offer_undo(deleted: list[int]) -> None:
+            if len(deleted) < len(ids):
+                self.banner.report("A match that is being played can be deleted once it has ended.")
+            if deleted:
+                self._undoable.append(deleted)
+                self.notice.tell(f"Deleted {_which(deleted)}.", ("Undo", self._undo))
+
+        self._change(lambda library: library.delete(ids), offer_undo)
+
+    def _undo(self) -> None:
+        if self._undoable:
+            self._restore(self._undoable.pop())
+
+    def _restore(self, ids: list[int]) -> None:
+        self._change(
+            lambda library: library.restore(ids),
+            lambda _: self.notice.tell(f"Restored {_which(ids)}."),
+        )
+
+    def _export(self) -> None:
+        from kumite.gui.replays.export_dialog import ExportDialog
+
+        context, (match_id,) = self._context, self._chosen_ids()
+
+        def show(replay: Replay) -> None:
+            _open(ExportDialog(context, replay, None, len(replay) - 1, self))
+
+        task = Task(lambda _: context.store().replay(match_id))
+        task.succeeded.connect(show)
+        task.failed.connect(self.banner.report)
+        task.start()
+
+    def _choose_files(self) -> None:
+        dialog = QFileDialog(self, "Import replays", "", "Replays (*.kumite *.diambra)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.filesSelected.connect(lambda names: self.importer.add(*map(Path, names)))
+        _open(dialog)
+
+    def _show_imported(self, news: str, match_id: int) -> None:
+        self.show_matches(Query())
+        self.notice.tell(news, ("Watch", lambda: self.watch_wanted.emit(match_id)))
+
+    def _plan_clean_up(self) -> None:
+        dialog = CleanUpDialog(self._context, self.table.totals.games, self)
+        dialog.accepted.connect(lambda: self._clean_up(dialog.plan))
+        _open(dialog)
+
+    def _clean_up(self, plan: CleanUp) -> None:
+        context, stage = self._context, "Cleaning up"
+        self._undoable.clear()
+        self.notice.clear()
+        task = Task(lambda task: Library(context.store()).clean_up(plan, task.stage(stage)))
+        task.succeeded.connect(lambda freed: self.notice.tell(f"Freed {size_text(freed)}."))
+        task.failed.connect(self.banner.report)
+        task.ended.connect(context.matches_changed)
+        self.progress.follow(task.start(), stage)
+
+
+def _which(ids: list[int]) -> str:
+    return f"match {ids[0]}" if len(ids) == 1 else matches_text(len(ids))
+
+
+def _open(dialog: QDialog) -> None:
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

@@ -1,0 +1,168 @@
+"""Win rates with their intervals, by row or along a calendar, and the chart under them all."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import pyqtgraph
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QResizeEvent
+
+from kumite.gui import theme
+from kumite.gui.widgets.basics import tooltip
+from kumite.replays.statistics.results import FOUGHT, AgentStats
+from kumite.replays.store import Query
+
+NAME_WIDTH = 130
+
+_TICK_FONT = 12
+_ROW_PIXELS = 26, 44  # at least, and at most
+_PERCENTS = [(value, f"{value}%") for value in range(0, 101, 25)]
+_DATE_PIXELS = 80
+
+# The matches behind a figure, and words for them.
+Behind = tuple[Query, str]
+
+
+def shortened(text: str, width: float) -> str:
+    metrics = QFontMetrics(theme.font(_TICK_FONT))
+    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
+
+
+def fought_behind(stats: AgentStats) -> Behind:
+    record = f"won {stats.wins:,} of {stats.fought:,}, {stats.rate_text}"
+    return stats.matches(FOUGHT), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
+
+
+class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
+    """Still, in the theme's colours. The figure under the pointer explains itself, and opens."""
+
+    picked = Signal(object, str)  # a `Behind`
+
+    def __init__(self, name: str) -> None:
+        self._ready = False  # the base class resizes itself before it is whole
+        super().__init__(background=theme.SURFACE, enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAntialiasing(True)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        for side in ("left", "top", "bottom"):
+            axis = self.getAxis(side)
+            axis.setPen(theme.SURFACE)
+            axis.setTextPen(theme.MUTED if side == "bottom" else theme.TEXT)
+            font = theme.font(_TICK_FONT)
+            axis.setStyle(
+                tickFont=font, tickLength=0, tickTextOffset=8, hideOverlappingLabels=False
+            )
+        self._ready = True
+
+    def behind(self, x: float, y: float) -> Behind | None:
+        """What is drawn at these coordinates of the data."""
+        raise NotImplementedError
+
+    def fit(self) -> None:
+        """Sets the ranges and labels that depend on the size."""
+        raise NotImplementedError
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 150)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if self._ready:
+            self.fit()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        found = self._under(event.position())
+        self.setCursor(Qt.CursorShape.PointingHandCursor if found else Qt.CursorShape.ArrowCursor)
+        self.setToolTip(tooltip(found[1]) if found else "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        event.accept()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (found := self._under(event.position())):
+            self.picked.emit(*found)
+
+    def _under(self, place: QPointF) -> Behind | None:
+        point = self.getViewBox().mapSceneToView(self.mapToScene(place.toPoint()))
+        return self.behind(point.x(), point.y())
+
+
+class RateChart(Chart):
+    """A row for each: a dot at the win rate, on a bar that spans its interval."""
+
+    def __init__(self) -> None:
+        self._rows: Sequence[AgentStats] = ()
+        super().__init__("Win rates")
+        self.invertY()
+        self.getAxis("bottom").setTicks([_PERCENTS[::2]])
+        self.setXRange(-4, 108, padding=0)
+        for value, _ in _PERCENTS:
+            self.addLine(x=value, pen=theme.FAINT if value == 50 else theme.RAISED)
+        nothing = pyqtgraph.mkPen(None)
+        self.bars = pyqtgraph.BarGraphItem(
+            x0=[], x1=[], y=[], height=0.2, brush=theme.colour(theme.GOOD, 0.45), pen=nothing
+        )
+        self.dots = pyqtgraph.ScatterPlotItem(size=10, brush=theme.GOOD, pen=nothing)
+        self.addItem(self.bars)
+        self.addItem(self.dots)
+
+    def draw(self, rows: Sequence[AgentStats]) -> None:
+        self._rows = [each for each in rows if each.fought]
+        self.fit()
+
+    def fit(self) -> None:
+        room = max(self.height() - 30, _ROW_PIXELS[1])
+        self._shown = shown = self._rows[: room // _ROW_PIXELS[0]]
+        places = list(range(len(shown)))
+        lows, highs = ([100 * (each.interval or (0, 0))[end] for each in shown] for end in (0, 1))
+        self.bars.setOpts(x0=lows, x1=highs, y=places)
+        self.dots.setData([100 * (each.win_rate or 0) for each in shown], places)
+        names = [shortened(each.title, NAME_WIDTH * 0.7) for each in shown]
+        self.getAxis("left").setTicks([list(enumerate(names))])
+        self.getAxis("left").setWidth(NAME_WIDTH * 0.7 + 12)
+        self.setYRange(-0.5, max(len(shown), room / _ROW_PIXELS[1]) - 0.5, padding=0)
+
+    def behind(self, x: float, y: float) -> Behind | None:
+        return fought_behind(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
+
+
+class DateChart(Chart):
+    """The win rate of each day, with its interval."""
+
+    def __init__(self) -> None:
+        self._days: dict[int, AgentStats] = {}
+        super().__init__("Win rate by date")
+        self.getAxis("left").setTicks([_PERCENTS])
+        self.getAxis("left").setWidth(46)
+        self.setYRange(-4, 104, padding=0)
+        for value, _ in _PERCENTS:
+            self.addLine(y=value, pen=theme.FAINT if value == 50 else theme.RAISED)
+        faint = theme.colour(theme.GOOD, 0.45)
+        self._spans = self.plot(connect="pairs", pen=pyqtgraph.mkPen(faint, width=3))
+        self.line = self.plot(pen=theme.GOOD, symbolBrush=theme.GOOD, symbolPen=None, symbolSize=7)
+
+    def draw(self, rows: Sequence[AgentStats]) -> None:
+        days = {date.fromisoformat(each.label).toordinal(): each for each in rows if each.fought}
+        self._days = days = dict(sorted(days.items()))
+        self.line.setData(list(days), [100 * (each.win_rate or 0) for each in days.values()])
+        ends = [100 * end for each in days.values() for end in each.interval or ()]
+        self._spans.setData([day for day in days for _ in range(2)], ends)
+        self.fit()
+
+    def fit(self) -> None:
+        if not self._days:
+            return
+        first, last = min(self._days), max(self._days)
+        margin = max(0.5, (last - first) * 0.08)
+        self.setXRange(first - margin, last + margin, padding=0)
+        every = (last - first) // max(self.width() // _DATE_PIXELS - 1, 1) + 1
+        form = "%b %Y" if every > 60 else "%d %b"
+        days = range(first, last + 1, every)
+        self.getAxis("bottom").setTicks([[(d, f"{date.fromordinal(d):{form}}") for d in days]])
+
+    def behind(self, x: float, y: float) -> Behind | None:
+        if not self._days:
+            return None
+        return fought_behind(self._days[min(self._days, key=lambda day: abs(day - x))])

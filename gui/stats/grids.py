@@ -1,0 +1,114 @@
+"""Charts with named rows and columns: head to head, and behaviour side by side."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph
+from PySide6.QtGui import QColor
+
+from kumite.gui import theme
+from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, fought_behind, shortened
+from kumite.replays.statistics.profiles import Profile
+from kumite.replays.statistics.results import Agent, AgentStats
+
+_LARGEST_ROW = 64  # pixels, so that two agents do not make huge cells
+_SURE_AFTER = 10  # matches at which a cell has half of its full colour
+
+
+class _Grid(Chart):
+    """Row `r` and column `c` meet at the point (c, r)."""
+
+    def __init__(self, name: str, widest_column: int) -> None:
+        self._heads: tuple[Sequence[str], Sequence[str]] = ((), ())
+        self._widest = widest_column
+        self.cells: dict[tuple[int, int], Behind] = {}
+        super().__init__(name)
+        self.invertY()
+        self.hideAxis("bottom")
+        self.showAxis("top")
+        self.getAxis("left").setWidth(NAME_WIDTH + 12)
+        self.getAxis("top").setHeight(28)
+
+    def fit(self) -> None:
+        rows, columns = self._heads
+        across, down = max(self.width() - NAME_WIDTH - 12, 1), max(self.height() - 28, 1)
+        width = min(across / max(len(columns), 1), self._widest)
+        for side, names, room in (("left", rows, NAME_WIDTH), ("top", columns, width - 8)):
+            self.getAxis(side).setTicks([[(n, shortened(t, room)) for n, t in enumerate(names)]])
+        self.setXRange(-0.5, across / width - 0.5, padding=0)
+        self.setYRange(-0.5, max(len(rows), down / _LARGEST_ROW) - 0.5, padding=0)
+
+    def behind(self, x: float, y: float) -> Behind | None:
+        return self.cells.get((round(y), round(x)))
+
+    def _begin(self, rows: Sequence[str], columns: Sequence[str]) -> None:
+        self.clear()
+        self._heads, self.cells = (rows, columns), {}
+        self.fit()
+
+    def _boxes(self, **shapes: object) -> None:
+        self.addItem(pyqtgraph.BarGraphItem(pen=pyqtgraph.mkPen(None), **shapes))
+
+    def _write(self, text: str, x: float, y: float, anchor: float = 0.5) -> None:
+        item = pyqtgraph.TextItem(text, theme.TEXT, anchor=(anchor, 0.5))
+        item.setFont(theme.font(12, bold=True))
+        item.setPos(x, y)
+        self.addItem(item)
+
+
+class HeatMap(_Grid):
+    def __init__(self) -> None:
+        super().__init__("Head to head", widest_column=150)
+
+    def draw(self, agents: Sequence[Agent], pairings: Sequence[AgentStats]) -> None:
+        names = [agent.name for agent in agents]
+        self._begin(names, names)
+        places = {agent.id: place for place, agent in enumerate(agents)}
+        met = {
+            (places[each.agent.id], places[int(each.value)]): each
+            for each in pairings
+            if each.fought and each.agent.id in places and each.value in places
+        }
+        cells = [(row, column) for row in places.values() for column in places.values()]
+        if cells:
+            rows, columns = zip(*cells, strict=True)
+            inks = [_heat(met.get(cell)) for cell in cells]
+            self._boxes(x=columns, y=rows, width=0.97, height=0.94, brushes=inks)
+        for (row, column), stats in met.items():
+            self.cells[row, column] = fought_behind(stats)
+            self._write(stats.rate_text, column, row)
+
+
+def _heat(stats: AgentStats | None) -> QColor:
+    """Draws lean neither way, and a few matches colour a cell less than many."""
+    if stats is None:
+        return theme.colour(theme.BACKGROUND)
+    lead = (stats.wins - stats.losses) / (stats.fought + _SURE_AFTER)
+    plain, full = (
+        np.array([ink.redF(), ink.greenF(), ink.blueF()])
+        for ink in map(theme.colour, (theme.HOVER, theme.GOOD if lead > 0 else theme.BEHIND))
+    )
+    return QColor.fromRgbF(*(plain + (full - plain) * 0.65 * abs(lead)))
+
+
+class ProfileChart(_Grid):
+    """In each row, the longest bar is the largest figure, or 100%."""
+
+    def __init__(self) -> None:
+        super().__init__("Behaviour", widest_column=320)
+
+    def draw(self, profiles: Sequence[Profile]) -> None:
+        names = list(dict.fromkeys(name for each in profiles for name in each.figures))
+        self._begin(names, [f"{each.name} ({len(each.match_ids)})" for each in profiles])
+        for row, name in enumerate(names):
+            figures = {c: p.figures[name] for c, p in enumerate(profiles) if name in p.figures}
+            most = max(100 if each.unit else each.value or 0 for each in figures.values()) or 1
+            lefts = [column - 0.46 for column in figures]
+            filled = [0.92 * (each.value or 0) / most for each in figures.values()]
+            for widths, ink in ((0.92, theme.RAISED), (filled, theme.colour(theme.GOOD, 0.4))):
+                self._boxes(x0=lefts, y=[row] * len(lefts), width=widths, height=0.66, brush=ink)
+            for column, figure in figures.items():
+                profile = profiles[column]
+                words = f"{profile.name}: {name.lower()} {figure.text} in these recent matches"
+                self.cells[row, column] = profile.matches(), words
+                self._write(figure.text, column - 0.44, row, anchor=0)

@@ -1,0 +1,171 @@
+"""The Stats page: a row of tabs over the results of one game."""
+
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.stats.views import RatesView, View
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
+from kumite.gui.widgets.files import ask_where_to_save
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import Task
+from kumite.replays.library import Library
+from kumite.replays.statistics.results import AgentStats, Scope, results, scopes
+from kumite.replays.statistics.spreadsheet import write_csv
+from kumite.replays.storage.tallies import Facet
+from kumite.replays.store import Store
+
+_RATES = {
+    "Agents": Facet.ALL,
+    "By version": Facet.VERSION,
+    "By opponent": Facet.OPPONENT,
+    "By character": Facet.CHARACTER,
+    "By side": Facet.SIDE,
+    "By date": Facet.DATE,
+}
+TABS = (*_RATES, "Head to head", "Behaviour")
+
+
+class _Overview(NamedTuple):
+    titles: dict[Scope, str]
+    agents: list[AgentStats]
+
+
+def _overview(store: Store, wanted: Scope | None) -> _Overview:
+    games = Library(store).games()
+    with store.file.reading() as database:
+        found = scopes(database)
+        agents = results(database, wanted if wanted in found else found[0]) if found else []
+    versions = Counter(scope.game for scope in found)
+    titles = {
+        scope: games.get(scope.game, scope.game)
+        + (f", rules {scope.rules_version}" if versions[scope.game] > 1 else "")
+        for scope in found
+    }
+    return _Overview(titles, agents)
+
+
+class StatsPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._overview = _Overview({}, [])
+        self._wanted: Scope | None = None
+        self._agent_id = -1
+        self._task: Task | None = None
+        self._views: dict[str, View] = {}
+        self._tab = TABS[0]
+        self.games = drop_down("Game")
+        self.games.setFixedWidth(240)
+        self.games.activated.connect(self._choose_game)
+        self._export = button("Export CSV…", self._ask_where)
+        action(self, "Export CSV", "Ctrl+E", self._export.click)
+        action(self, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
+        self._tabs = {title: button(title, partial(self.open_tab, title), "tab") for title in TABS}
+        group = QButtonGroup(self)
+        for tab in self._tabs.values():
+            tab.setCheckable(True)
+            group.addButton(tab)
+        self.banner, self.notice = Banner(), Notice()
+        self._nothing = EmptyState(
+            "stats",
+            "No results yet",
+            "Finish a match, and each agent's record shows here.",
+            ("Play a match", lambda: context.page_wanted.emit("Play")),
+        )
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._nothing)
+        heading = row(label("Stats", "title"), STRETCH, self.games, self._export)
+        tabs = row(*self._tabs.values(), STRETCH, gap=4)
+        parts = (heading, tabs, self.banner, self.notice, self._stack)
+        self.setLayout(column(*parts, margin=theme.MARGIN))
+        self.open_tab(self._tab)
+        context.matches_changed.connect(self._refresh)
+
+    @property
+    def view(self) -> View:
+        return self._views[self._tab]
+
+    def open_tab(self, title: str) -> None:
+        if title not in self._views:
+            self._views[title] = view = self._make_view(title)
+            view.picked.connect(self.context.matches_wanted)
+            self._stack.addWidget(view)
+        self._tab = title
+        self._tabs[title].setChecked(True)
+        self._stack.setCurrentWidget(self.view)
+        self.setFocusProxy(self.view)
+        self._load_view()
+
+    def write_csv(self, path: Path) -> None:
+        rows = self.view.csv_rows()
+        task = Task(lambda _: write_csv(path, rows()))
+        task.succeeded.connect(lambda _: self.notice.tell(f"Saved {path}"))
+        task.failed.connect(self.banner.report)
+        task.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _make_view(self, title: str) -> View:
+        if title in _RATES:
+            view = RatesView(self.context, _RATES[title])
+            view.agent_chosen.connect(self._remember_agent)
+            return view
+        from kumite.gui.stats.comparisons import BehaviourView, HeadToHeadView
+
+        return (BehaviourView if title == TABS[-1] else HeadToHeadView)(self.context)
+
+    def _remember_agent(self, agent_id: int) -> None:
+        self._agent_id = agent_id
+
+    def _load_view(self) -> None:
+        if isinstance(self.view, RatesView):
+            self.view.prefer(self._agent_id)
+        if self._overview.agents:
+            self.view.load(self._overview.agents)
+
+    def _turn(self, steps: int) -> None:
+        if self._overview.agents:
+            self.open_tab(TABS[(TABS.index(self._tab) + steps) % len(TABS)])
+
+    def _choose_game(self, place: int) -> None:
+        self._wanted = list(self._overview.titles)[place]
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        if self._task is not None:
+            self._task.cancel()
+        context, wanted = self.context, self._wanted
+        self._task = Task(lambda _: _overview(context.store(), wanted))
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def _show(self, overview: _Overview) -> None:
+        self._overview = overview
+        titles, agents = overview
+        self.banner.clear()
+        self.games.clear()
+        self.games.addItems(list(titles.values()))
+        for widget in (self.games, self._export, *self._tabs.values()):
+            widget.setVisible(bool(agents))
+        self._export.setEnabled(bool(agents))
+        self._stack.setCurrentWidget(self.view if agents else self._nothing)
+        if agents:
+            self.games.setCurrentIndex(list(titles).index(agents[0].scope))
+            self._load_view()
+
+    def _ask_where(self) -> None:
+        name = f"kumite-{self._tab.lower().replace(' ', '-')}.csv"
+        ask_where_to_save(self, "Export these figures", name, self.write_csv)

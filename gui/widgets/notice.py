@@ -1,0 +1,37 @@
+"""One line of news, with the one thing to do about it."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from kumite.gui.widgets.basics import button, label, row
+
+
+class Notice(QFrame):
+    """Hidden until it has something to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "notice")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self._text = label(wrap=True)
+        self._text.setMinimumHeight(32)
+        self._step: Callable[[], object] = self.clear
+        self.button = button("", lambda: self._step())
+        layout = row(self._text, self.button)
+        layout.setContentsMargins(14, 4, 4, 4)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def text(self) -> str:
+        return self._text.text()
+
+    def tell(self, text: str, step: tuple[str, Callable[[], object]] | None = None) -> None:
+        title, self._step = step or ("Dismiss", self.clear)
+        self._text.setText(text)
+        self.button.setText(title)
+        self.setVisible(bool(text))
+
+    def clear(self) -> None:
+        self.tell("")
