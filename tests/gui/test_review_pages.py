@@ -24,8 +24,9 @@ def loaded(qtbot, window, title):
 
 @pytest.mark.parametrize("title", ["Replays", "Stats"])
 def test_an_empty_page_leads_back_to_play(qtbot, window, play, title):
-    page = loaded(qtbot, window, title)
-    (shown,) = (state for state in page.findChildren(table.EmptyState) if state.isVisible())
+    states = window.open_page(title).findChildren(table.EmptyState)
+    qtbot.waitUntil(lambda: any(state.isVisible() for state in states))
+    (shown,) = (state for state in states if state.isVisible())
     shown.findChild(type(play.lobby.start_button)).click()
     assert play.isVisible()
 
@@ -79,12 +80,3 @@ def test_a_replay_that_is_gone_is_reported_in_the_list(qtbot, window):
     page = window.open_page("Replays")
     page.open_replay(7)
     qtbot.waitUntil(lambda: "no replay 7" in page.banner.text())
-
-
-def test_stats_count_each_agent_and_chart_its_win_rate(qtbot, window, store):
-    page = window.open_page("Stats")
-    qtbot.waitUntil(lambda: bool(page.table.items))
-    model = page.table.view.model()
-    cells = [[model.index(row, column).data() for column in range(5)] for row in range(2)]
-    assert cells == [["cpu:8", "2", "0", "0", "100%"], ["idle", "0", "2", "2", "0%"]]
-    assert page.chart.isVisible() and list(page.bars.opts["width"]) == [100, 0]

@@ -28,17 +28,16 @@ def alter(store, sql, *values):
         database.execute(sql, values)
 
 
-@pytest.mark.parametrize("snapshots", [True, False])
-def test_a_game_that_cannot_draw_rows_is_played_again(store, snapshots):
+def test_a_game_that_cannot_draw_rows_is_played_again(store):
     live = Witness(pictures=True)
-    record = play("random", "cpu:1", store, Tally(400, snapshots), live)
-    game = Tally(400, snapshots)
+    record = play("random", "cpu:1", store, Tally(400), live)
+    game = Tally(400)
     playback = Playback(store.replay(record.id), game)
     assert not playback.seeks_at_once
     for index in (0, 0, 399, 120, 119, 121, 240, 239, *random.Random(0).sample(range(400), 20)):
         before = game.frames_run
         assert np.array_equal(playback.frame(index).picture, live.frames[index].picture)
-        assert game.frames_run - before <= (120 if snapshots else index + 1)
+        assert game.frames_run - before <= 120
     playback.frame(200)
     before = game.frames_run
     playback.frame(201)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Importer(TaskProgress):
-    finished = Signal(str, int)  # what was imported, and the last match's id
+    finished = Signal(str, int)  # what was imported, and the match's id if there was only one file
 
     def __init__(self, context: Context, banner: Banner) -> None:
         super().__init__()
@@ -62,5 +62,6 @@ class Importer(TaskProgress):
         last, new = self._imported[-1], sum(each.new for each in self._imported)
         known = len(self._imported) - new
         several = f"Imported {matches_text(new)}" + (f"; {known} already here" if known else "")
-        self.finished.emit(last.message if new + known == 1 else several, last.record.id)
+        alone = new + known == 1 and not self._problems
+        self.finished.emit(*((last.message, last.record.id) if alone else (several, 0)))
         self._context.matches_changed.emit()

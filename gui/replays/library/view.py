@@ -223,7 +223,9 @@ class LibraryView(QWidget):
 
     def _show_imported(self, news: str, match_id: int) -> None:
         self.show_matches(Query())
-        self.notice.tell(news, ("Watch", lambda: self.watch_wanted.emit(match_id)))
+        self.notice.tell(news)
+        if match_id:
+            self.watch_wanted.emit(match_id)
 
     def _plan_clean_up(self) -> None:
         dialog = CleanUpDialog(self._context, self.table.totals.games, self)
