@@ -88,7 +88,7 @@ class BranchPoint:
 
     def hand_down(self, recorder: Recorder, header: MatchHeader) -> None:
         inherited = self._inherited(header)
-        recorder.inherit(inherited.rows, inherited.snapshots)
+        recorder.inherit(inherited.rows, inherited.snapshots, self.replay.clips)
 
     def seat(self, index: int, controller: Controller, game: Game, seed: int) -> Seat:
         if isinstance(controller, Recording):

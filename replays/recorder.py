@@ -118,12 +118,16 @@ class Recorder:
         if time.monotonic() >= self._next_save:
             self.save_soon()
 
-    def inherit(self, rows: Rows, snapshots: Mapping[int, bytes]) -> None:
+    def inherit(
+        self, rows: Rows, snapshots: Mapping[int, bytes], clips: Mapping[int, bytes]
+    ) -> None:
         """Begins a branch with the frames that it shares with its original."""
         for start in range(0, len(rows), CHUNK_FRAMES):
             self.add(Stretch(start, rows[start : start + CHUNK_FRAMES]))
         if self._takes_snapshots:
             self._unsaved_snapshots += [(at, codec.pack(data)) for at, data in snapshots.items()]
+        if self._film:  # the branch's own first clip takes over from the last of these
+            self._film.clips += [(at, clips[at]) for at in clips if at < len(rows)]
 
     def add_line(self, line: ConsoleLine) -> None:
         if self._store is not None:

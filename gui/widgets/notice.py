@@ -17,7 +17,7 @@ class Notice(QFrame):
         self._text = label(wrap=True)
         self._text.setMinimumHeight(32)
         self._step: Callable[[], object] = self.clear
-        self.button = button("", lambda: self._step())
+        self.button = button("", self._take_step)
         layout = row(self._text, self.button)
         layout.setContentsMargins(14, 4, 4, 4)
         layout.setStretch(0, 1)
@@ -35,3 +35,6 @@ class Notice(QFrame):
 
     def clear(self) -> None:
         self.tell("")
+
+    def _take_step(self) -> None:
+        self._step()

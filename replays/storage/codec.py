@@ -7,6 +7,7 @@ from types import GenericAlias
 from typing import Any, TypeVar
 
 import numpy as np
+import pydantic.fields  # noqa: F401 - Qt's import hook breaks a pydantic that is half loaded
 import zstandard
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError

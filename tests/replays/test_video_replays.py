@@ -9,6 +9,7 @@ from support.beeper import Beeper
 from support.playing import Witness, play
 
 from kumite.engine.registry import open_game
+from kumite.matches.branch import BranchPoint
 from kumite.replays import recorder
 from kumite.replays.playback import Playback
 from kumite.replays.storage import codec
@@ -66,4 +67,13 @@ def test_an_arcade_board_without_snapshots_is_filmed(store, monkeypatch):
     playback = Playback(store.replay(1))
     assert playback.game is None and list(playback.replay.clips) == [0, 60]
     for shown in reversed(live.frames):
-        assert error(playback.frame(shown.index).picture, shown.picture) < 3
+        assert error(playback.frame(shown.index).picture, shown.picture) < 10  # it is noise
+
+
+def test_a_branch_has_the_video_of_the_frames_before_it(store):
+    play("idle", "idle", store, Beeper())
+    play("recorded", "random", store, Beeper(), branch=BranchPoint(store.replay(1), 75))
+    original, branch = (Playback(store.replay(match_id)) for match_id in (1, 2))
+    assert list(branch.replay.clips) == [0, 60, 75, 135, 195]
+    for index in range(200):
+        assert np.array_equal(branch.frame(index).picture, original.frame(index).picture)

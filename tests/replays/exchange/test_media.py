@@ -63,6 +63,7 @@ def test_a_real_games_video_has_its_frames_and_its_sound(
     assert error(pictures[-1][1], last) < min(5, error(pictures[-30][1], last))
     start, _, sound = sound_of(tmp_path / "out.mp4")
     expected = np.concatenate(heard).astype(float)
+    expected, sound = expected - expected.mean(), sound - sound.mean()
     fit = np.fft.irfft(np.fft.rfft(sound, 2**19) * np.fft.rfft(expected, 2**19).conj())
     assert expected.std() > 10 and start == 0 and np.argmax(fit) == 0
 
