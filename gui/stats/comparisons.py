@@ -40,7 +40,7 @@ class AgentPicker(QPushButton):
         ids = self._chosen_ids()
         return [each for each in self._agents if each.agent.id in ids]
 
-    def toggle(self, agent_id: int) -> None:
+    def switch(self, agent_id: int) -> None:
         ids = self._chosen_ids()
         others = [each for each in ids if each != agent_id]
         self._own_choice = (others or ids if agent_id in ids else [*ids, agent_id])[-self._most :]
@@ -60,7 +60,7 @@ class AgentPicker(QPushButton):
             entry = self.menu().addAction(shortened(stats.name, 320).replace("&", "&&"))
             entry.setCheckable(True)
             entry.setChecked(stats.agent.id in ids)
-            entry.triggered.connect(lambda _, agent_id=stats.agent.id: self.toggle(agent_id))
+            entry.triggered.connect(lambda _, agent_id=stats.agent.id: self.switch(agent_id))
 
 
 class _Comparison(View):

@@ -90,7 +90,8 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
 
 
 def _decompressed(data: bytes, progress: Progress) -> bytes:
-    stream, pieces, size = bz2.BZ2Decompressor(), [], 0
+    stream, size = bz2.BZ2Decompressor(), 0
+    pieces: list[bytes] = []
     limit = min(LARGEST_FILE, _PIECE + _MOST_GROWTH * len(data))
     try:
         while not stream.eof:
@@ -118,8 +119,8 @@ def _numbers(value: object, count: int, what: str) -> list[int]:
     """From a number, an array, or a list of either."""
     found: list[Any] = []
     for part in value[: count + 1] if isinstance(value, list | tuple) else [value]:
-        is_array = isinstance(part, Array) and part.values is not None
-        found += part.values[: count + 1].tolist() if is_array else [part]
+        values = part.values if isinstance(part, Array) else None
+        found += [part] if values is None else values[: count + 1].tolist()
     if len(found) != count or not all(isinstance(n, int | float) and abs(n) < 2**30 for n in found):
         raise Refused(f"a step has no valid {what}")
     return [int(number) for number in found]

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from kumite.replays.exchange.files import replacing
@@ -22,6 +22,7 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, object]]) -> None:
     rows = list(rows)
     heads = list(dict.fromkeys(key for row in rows for key in row))
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        lines: list[Sequence[object]]
         lines = [heads, *([row.get(head) for head in heads] for row in rows)] if rows else []
         csv.writer(file).writerows(
             [as_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines

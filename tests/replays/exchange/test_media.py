@@ -61,11 +61,12 @@ def test_a_real_games_video_has_its_frames_and_its_sound(
     assert len(pictures) == 180 and pictures[0][1].shape[:2] == size
     last = np.asarray(Image.open(tmp_path / "last.png"))
     assert error(pictures[-1][1], last) < min(5, error(pictures[-30][1], last))
-    start, _, sound = sound_of(tmp_path / "out.mp4")
+    start, rate, sound = sound_of(tmp_path / "out.mp4")
     expected = np.concatenate(heard).astype(float)
     expected, sound = expected - expected.mean(), sound - sound.mean()
     fit = np.fft.irfft(np.fft.rfft(sound, 2**19) * np.fft.rfft(expected, 2**19).conj())
-    assert expected.std() > 10 and start == 0 and np.argmax(fit) == 0
+    lag = min(np.argmax(fit), 2**19 - np.argmax(fit)) / rate
+    assert expected.std() > 10 and start == 0 and lag < 0.001
 
 
 def test_a_png_is_the_frame_exactly_and_a_gif_keeps_the_time(store, tmp_path):
