@@ -12,6 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from kumite.agents.catalog import controller_for
 from kumite.cli.output import console, match_json, print_json
 from kumite.cli.replay import console_text
+from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -77,7 +78,8 @@ def play(first: MatchRequest, count: int, as_json: bool) -> int:
     """Plays `count` matches with rising seeds, and returns the exit code."""
     spec = find_game(first.game).spec
     controllers = [controller_for(agent, spec) for agent in first.players]
-    setup_for(first, spec, controllers)  # a mistake should not have to wait for the game to start
+    if first.engine in (IN_PROCESS, PROCESS, DOCKER):  # others may offer other levels and fighters
+        setup_for(first, spec, controllers)  # a mistake should not wait for the game to start
     terminal = _Terminal(count, as_json)
     if first.watched or any(controller.is_person for controller in controllers):
         from kumite.gui.launch import run

@@ -6,7 +6,8 @@ from contextlib import ExitStack, suppress
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game, reopen_game
+from kumite.engine.launchers.choices import IN_PROCESS
+from kumite.engine.registry import find_game, open_game, reopen_game
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
@@ -86,6 +87,10 @@ class Runner(Controls):
 
     def _start(self, cleanup: ExitStack) -> Recorder:
         request, game = self.request, self._given_game
+        if game is None and request.engine != IN_PROCESS:  # only that engine knows its game
+            game = cleanup.enter_context(
+                open_for(request, self._begin_stage, self._stop_if_aborted)
+            )
         spec = game.spec if game else find_game(request.game).spec
         if point := request.branch:
             controllers, setup = point.controllers(request.players), point.replay.header.setup
@@ -100,9 +105,7 @@ class Runner(Controls):
             controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
         self._begin_stage(f"Starting {spec.title}")
         self._game = game = game or cleanup.enter_context(
-            reopen_game(point.replay.header.spec)
-            if point
-            else open_for(request, self._begin_stage, self._stop_if_aborted)
+            reopen_game(point.replay.header.spec) if point else open_game(request.game)
         )
         game.reset(setup)
         self._wait_for(controllers)

@@ -110,10 +110,12 @@ def test_too_few_engines_or_a_dead_one_is_explained(monkeypatch):
             kumite.make("dojo", EnvironmentSettings(grpc_timeout=0))
 
 
-@pytest.mark.parametrize(("players", "winner"), [(("idle", "cpu:4"), 1), (("random", "idle"), 0)])
+@pytest.mark.parametrize(("players", "winner"), [(("idle", "cpu:8"), 1), (("cpu:7", "idle"), 0)])
 def test_a_match_on_such_an_engine_is_fought_and_stored_unrated(foreign, players, winner):
     with Store() as store:
-        record = Runner(MatchRequest(players, "doapp", 3, engine=foreign.address), [], store).run()
+        record = Runner(
+            MatchRequest(players, "sfiii3n", 3, engine=foreign.address), [], store
+        ).run()
         assert (record.result.winner, record.result.rated) == (winner, False)
         assert len(store.replay(record.id).rows) == record.result.frames > 300
 
