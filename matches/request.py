@@ -33,6 +33,7 @@ class MatchRequest:
     watched: bool = False  # paced to the game's real speed
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
+    delay: int = 0  # agents see the game at least this many frames late
     max_frames: int | None = None  # the match is aborted once it is this long
     branch: "BranchPoint | None" = None  # it begins there, and takes its setup from that replay
 

@@ -46,6 +46,7 @@ class Runner(Controls):
     ) -> None:
         super().__init__()
         self.request = request
+        self.load_failure: tuple[int, Ending] | None = None  # which agent made `run` raise, and how
         self._listeners = list(listeners)
         self._watchers = [listener for listener in self._listeners if listener.wants_frames]
         self._store = store
@@ -130,6 +131,7 @@ class Runner(Controls):
         self._watch.skip()
         deadline = self._watch.read() + self.request.start_timeout
         for seat, controller in enumerate(controllers):
+            failure = Ending.FORFEIT_CRASH
             try:
                 if not controller.wait_ready(0):
                     self._begin_stage(f"Loading {controller.name}")
@@ -137,13 +139,17 @@ class Runner(Controls):
                     self._relay(seat, controller, 0)
                     self._stop_if_aborted()
                     if self._watch.read() > deadline:
+                        failure = Ending.FORFEIT_TIMEOUT
                         controller.stop_waiting(self.request.start_timeout)
             except AgentError as error:
+                self.load_failure = seat, failure
                 self._relay(seat, controller, 0)
                 if isinstance(error.__cause__, Forfeit):
                     self._say_all(0, seat, error.__cause__.report)
                 raise
             self._relay(seat, controller, 0)
+            if controller.settings and controller.settings.delay < self.request.delay:
+                controller.settings = controller.settings.changed({"delay": self.request.delay})
 
     def _begin_stage(self, text: str) -> None:
         self._stop_if_aborted()

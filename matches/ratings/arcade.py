@@ -34,6 +34,10 @@ class Summary(NamedTuple):
     forfeits: int
     best: Run
 
+    @property
+    def margin_text(self) -> str:
+        return "" if self.margin is None else f"\u00b1{self.margin:.0f}"
+
 
 @dataclass(frozen=True)
 class ArcadeRow:

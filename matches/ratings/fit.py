@@ -31,6 +31,10 @@ class Rating(NamedTuple):
     margin: float  # half of the 95% interval
     anchored: bool  # false if no chain of matches leads to an anchor
 
+    @property
+    def margin_text(self) -> str:
+        return f"\u00b1{self.margin:.0f}{'' if self.anchored else '*'}"
+
 
 class _Pairings(NamedTuple):
     """Sums for each two players who have met. A pair has n matches, and scores s for `low`."""

@@ -29,13 +29,13 @@ def anchor(game: str, kind: str, source: str) -> float | None:
 
 def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:
     """Kumite's own levels, or DIAMBRA's, or else the middle one, the top one and one between."""
-    from kumite.engine.gamefiles.catalog import game_file
+    from kumite.engine.gamefiles.catalog import catalog
 
     top = max(spec.cpu_levels)
     if spec.id in _measured():
         easy, medium, hard = _measured()[spec.id]["easy_medium_hard"]
-    elif (file := game_file(spec.id)) and file.diambra and file.diambra.difficulties <= top:
-        easy, medium, hard = file.diambra.easy_medium_hard
+    elif (file := catalog().games.get(spec.id)) and file.diambra:
+        easy, medium, hard = (min(level, top) for level in file.diambra.easy_medium_hard)
     else:
         easy, medium, hard = (top + 1) // 2, (3 * top + 3) // 4, top
     return {"easy": easy, "medium": medium, "hard": hard}

@@ -32,7 +32,7 @@ class Format(StrEnum):
 class BadValue(UsageError):
     def __init__(self, key: str, fault: object) -> None:
         super().__init__(f"{key}: {fault}")
-        self.key = key
+        self.key, self.fault = key, fault
 
 
 class _Table(BaseModel):

@@ -30,6 +30,11 @@ class Plan:
     test: SequentialTest | None = None
 
 
+def round_name(number: int, rounds: int) -> str:
+    last = ("Final", "Semi-final", "Quarter-final")
+    return last[rounds - number - 1] if rounds - number <= len(last) else f"Round {number + 1}"
+
+
 def plan_for(tournament: Tournament, results: Results) -> Plan:
     return _PLANNERS[tournament.rules.format](tournament, results)
 

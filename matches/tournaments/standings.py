@@ -13,6 +13,7 @@ from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.sequential import Verdict
 from kumite.matches.ratings.tally import Tally, total
 from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import (
     LADDER,
@@ -57,6 +58,15 @@ class Standings:
     @property
     def repeats(self) -> int:
         return len(self.results) - len(self.counted)
+
+    @property
+    def count_text(self) -> str:
+        whole = (
+            "" if self.finished else f" of {'at most ' * bool(self.plan.test)}{self.plan.total:,}"
+        )
+        noun = "runs" if self.tournament.rules.format is Format.ARCADE else "matches"
+        repeats = f", of which {self.repeats:,} repeat another and do not count"
+        return f"{len(self.results):,}{whole} {noun}{repeats * bool(self.repeats)}"
 
     @cached_property
     def cross_table(self) -> dict[tuple[int, int], Tally]:
@@ -114,6 +124,10 @@ class Standings:
         other = "the ladder" if fixture.second == LADDER else names[fixture.second]
         return f"{names[fixture.first]} vs {other}"
 
+    def forfeiter(self, fixture: Fixture, result: Result) -> str:
+        losers = (number for number in fixture[:2] if number not in (result.winner, LADDER))
+        return " and ".join(self.tournament.names[number] for number in losers)
+
     def summary(self, fixture: Fixture, result: Result) -> str:
         """The result in a few words."""
         names, failure = self.tournament.names, _FORFEITS.get(result.ending)
@@ -122,9 +136,9 @@ class Standings:
             return f"Score {result.score:.0f}, {ending}"
         if result.winner is None:
             return "Both forfeit" if failure else "Draw"
-        winner, loser = names[result.winner], names[fixture.first + fixture.second - result.winner]
+        winner = names[result.winner]
         if failure:
-            return f"{winner} wins by forfeit: {loser} {failure}"
+            return f"{winner} wins by forfeit: {self.forfeiter(fixture, result)} {failure}"
         return f"{winner} wins {'by knockout' if result.ending is Ending.KNOCKOUT else 'on time'}"
 
     def _merit(self, row: Standing) -> tuple[float, ...]:

@@ -1,0 +1,153 @@
+"""Runs a tournament on the terminal, and prints how it stands."""
+
+import re
+import signal
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from rich import progress as rich_progress
+
+from kumite.cli.leaderboard import (
+    ARCADE_HEADS,
+    RATING_HEADS,
+    arcade_cells,
+    arcade_json,
+    rating_cells,
+    rating_json,
+)
+from kumite.cli.output import console, print_json, print_table
+from kumite.matches.executors import open_executor
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
+from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.schedule import round_name
+from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.matches.tournaments.state import LADDER, Tournament
+from kumite.replays.store import Store
+
+_INTERRUPTED = 130
+_MOST_CAUSES = 10
+
+
+def start(
+    rules: Rules, entries: Sequence[Entry], jobs: int | None, ray: str | None, as_json: bool
+) -> int:
+    """Returns the exit code. An executor that cannot open leaves no empty tournament behind."""
+    with Store() as store, open_executor(jobs, ray) as executor:
+        return _play(store, create(store, rules, entries), lambda: nullcontext(executor), as_json)
+
+
+def play_on(
+    store: Store, tournament_id: int, jobs: int | None, ray: str | None, as_json: bool
+) -> int:
+    return _play(store, tournament_id, lambda: open_executor(jobs, ray), as_json)
+
+
+def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: bool) -> int:
+    name = ledger.tournament(store, tournament_id).name
+    print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
+    bar = rich_progress.Progress(
+        rich_progress.SpinnerColumn(),
+        rich_progress.BarColumn(),
+        rich_progress.TextColumn("{task.description}", markup=False),
+        console=console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+    task = bar.add_task("Starting", total=None)
+
+    def show(progress: Progress) -> None:
+        bar.update(task, completed=progress.played, total=progress.total, description=progress.text)
+
+    director = Director(store, tournament_id, executor, show)
+    usual = signal.signal(signal.SIGINT, lambda *_: director.pause())
+    try:
+        with bar:
+            finished = director.run()
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    print_standings(standings_of(store, tournament_id), as_json)
+    if not finished:
+        print(f"Paused. Go on with: kumite tournament resume {tournament_id}", file=sys.stderr)
+    return 0 if finished else _INTERRUPTED
+
+
+def tournament_json(tournament: Tournament) -> dict[str, Any]:
+    return {
+        "id": tournament.id,
+        "name": tournament.name,
+        "format": tournament.rules.format,
+        "game": tournament.rules.game,
+        "rules_version": tournament.rules_version,
+        "seed": tournament.rules.seed,
+        "created": tournament.created.isoformat(timespec="seconds"),
+        "entrants": tournament.names,
+    }
+
+
+def print_standings(standings: Standings, as_json: bool) -> None:
+    if as_json:
+        print_json(_standings_json(standings))
+        return
+    ranked = list(enumerate(standings.rows, 1))
+    if standings.tournament.rules.format is Format.ARCADE:
+        runs = ((rank, row.name, *arcade_cells(row.arcade)) for rank, row in ranked)
+        print_table(("#", "Agent", *ARCADE_HEADS), runs)
+    else:
+        rows = ((rank, row.name, *rating_cells(row.rating, row.tally)) for rank, row in ranked)
+        print_table(("#", "Agent", *RATING_HEADS), rows)
+    for line in (*_bracket(standings), *_forfeits(standings)):
+        print(line)
+    print(f"{standings.count_text}. {standings.conclusion}".strip())
+
+
+def _bracket(standings: Standings) -> list[str]:
+    names, bracket = standings.tournament.names, standings.plan.bracket
+    return [
+        f"{round_name(number, len(bracket))}: {names[a]} {points[0]:g}-{points[1]:g} {names[b]}"
+        for number, ties in enumerate(bracket)
+        for (a, b), points, _ in ties
+        if a is not None and b is not None
+    ]
+
+
+def _forfeits(standings: Standings) -> list[str]:
+    """Each cause once. The seat that begins a detail would make two of it."""
+    causes = Counter(
+        f"{standings.forfeiter(fixture, result)}: {re.sub('^P[12] ', '', result.detail)}"
+        for fixture, result in standings.results.items()
+        if not result.ending.fought
+    )
+    return [f"Forfeit ({count}x) by {cause}" for cause, count in causes.most_common(_MOST_CAUSES)]
+
+
+def _standings_json(standings: Standings) -> dict[str, Any]:
+    names, test = standings.tournament.names, standings.plan.test
+    rows = [
+        {"agent": row.name, "owner": row.entrant.owner}
+        | (arcade_json(row.arcade) if row.arcade else rating_json(row.rating, row.tally))
+        for row in standings.rows
+    ]
+    matches = [
+        {
+            "id": result.match_id,
+            "entrants": [names[number] for number in fixture[:2] if number != LADDER],
+            "pair": fixture.pair,
+            "leg": fixture.leg,
+            "winner": None if result.winner in (None, LADDER) else names[result.winner or 0],
+            **{key: getattr(result, key) for key in ("ending", "checksum", "detail", "score")},
+            "counted": fixture in standings.counted,
+        }
+        for fixture, result in standings.results.items()
+    ]
+    return tournament_json(standings.tournament) | {
+        "finished": standings.finished,
+        "conclusion": standings.conclusion,
+        "verdict": test.verdict if test and standings.finished else None,
+        "standings": rows,
+        "matches": matches,
+    }

@@ -1,0 +1,177 @@
+"""Runs a tournament: hands out what is left to play, and commits each result as it arrives."""
+
+import math
+import shutil
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from kumite.errors import EngineError, KumiteError
+from kumite.matches.executors import Executor, open_executor
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.entering import held, unchanged_game
+from kumite.matches.tournaments.freezing import game_for
+from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
+from kumite.matches.tournaments.schedule import plan_for
+from kumite.matches.tournaments.state import Fixture, Tournament
+from kumite.replays.replay import Replay
+from kumite.replays.store import Store
+
+OpenExecutor: TypeAlias = Callable[[], AbstractContextManager[Executor]]
+
+ATTEMPTS = 3
+_MOST_GIVEN_UP_IN_A_ROW = 5
+_POLL_SECONDS = 0.1
+
+
+class Progress(NamedTuple):
+    played: int
+    total: int
+    running: tuple[Fixture, ...]
+    seconds_left: float | None  # None until the pace is known
+    retries: int
+    open_ended: bool  # a comparison may stop well before its total
+
+    @property
+    def time_left(self) -> str:
+        if self.seconds_left is None:
+            return ""
+        minutes, seconds = divmod(math.ceil(self.seconds_left), 60)
+        span = f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+        amount = span if minutes >= 2 else f"{60 * minutes + seconds} s"
+        return f"{'at most' if self.open_ended else 'about'} {amount} left"
+
+    @property
+    def text(self) -> str:
+        count = f"{self.played:,} of {'at most ' * self.open_ended}{self.total:,} matches"
+        retried = f"{self.retries} retried" if self.retries else ""
+        return ", ".join(filter(None, (count, self.time_left, retried)))
+
+
+class Director:
+    """`run` blocks, on any thread. `pause` and `progress` are for any other."""
+
+    def __init__(
+        self,
+        store: Store,
+        tournament_id: int,
+        executor: OpenExecutor = open_executor,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+    ) -> None:
+        self.tournament_id = tournament_id
+        self.progress: Progress | None = None
+        self._store, self._open_executor, self._on_progress = store, executor, on_progress
+        self._paused = threading.Event()
+        self._out: dict[Fixture, None] = {}
+        self._failures: Counter[Fixture] = Counter()
+        self._given_up: dict[Fixture, str] = {}
+        self._given_up_in_a_row = 0
+        self._pace_from: tuple[float, int] | None = None
+
+    def pause(self) -> None:
+        """Makes `run` return. Matches in progress are dropped, and begin anew in the next run."""
+        self._paused.set()
+
+    def run(self) -> bool:
+        """Whether the tournament is finished. Raises if some match could not be played."""
+        with held(self._store, self.tournament_id) as tournament:
+            self._tournament = tournament
+            self._results = ledger.results(self._store, tournament.id)
+            self._plan()
+            if self._due:
+                self._spec = unchanged_game(tournament)
+                folder = ledger.folder_of(self._store, tournament.uid)
+                folder.mkdir(parents=True, exist_ok=True)
+                shutil.rmtree(folder / WORK, ignore_errors=True)
+                try:
+                    with self._open_executor() as executor:
+                        self._folder = executor.share(folder)
+                        self._play(executor)
+                finally:
+                    shutil.rmtree(folder / WORK, ignore_errors=True)
+            if self._played == self._total:
+                ledger.finish(self._store, tournament.id)
+                return True
+        if self._given_up and not self._paused.is_set():
+            raise EngineError(
+                f"A match failed {ATTEMPTS} times, and is charged to nobody: "
+                f"{next(iter(self._given_up.values()))}\nThe results so far are kept. Once the "
+                f"cause is mended, run: kumite tournament resume {self.tournament_id}"
+            )
+        return False
+
+    def _plan(self) -> None:
+        plan = plan_for(self._tournament, self._results)
+        left = [fixture for fixture in plan.fixtures if fixture not in self._results]
+        self._adaptive, self._total, self._open_ended = plan.adaptive, plan.total, bool(plan.test)
+        self._played = len(plan.fixtures) - len(left)
+        self._due = deque(f for f in left if f not in self._out and f not in self._given_up)
+
+    def _play(self, executor: Executor) -> None:
+        self._hand_out(executor)
+        while self._out and self._played < self._total and not self._paused.is_set():
+            self._report()
+            arrived = []
+            for fixture, played, failure in executor.collect(_POLL_SECONDS):
+                del self._out[fixture]
+                if failure:
+                    self._retry(fixture, failure)
+                else:
+                    arrived.append((fixture, played))
+            self._hand_out(executor)  # first, so that no worker waits for the disk
+            if arrived:
+                self._results |= ledger.commit(self._store, self.tournament_id, arrived)
+                self._played += len(arrived)
+                self._given_up_in_a_row = 0
+                self._pace_from = self._pace_from or (time.monotonic(), self._played)
+                if self._adaptive:
+                    self._plan()
+                self._hand_out(executor)
+
+    def _hand_out(self, executor: Executor) -> None:
+        if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
+            return
+        while self._due and len(self._out) < executor.slots:
+            fixture = self._due.popleft()
+            self._out[fixture] = None
+            job = job_for(self._tournament, self._spec, fixture, self._folder)
+            executor.submit(fixture, play, job)
+
+    def _retry(self, fixture: Fixture, failure: str) -> None:
+        self._failures[fixture] += 1
+        if self._failures[fixture] < ATTEMPTS:
+            self._due.appendleft(fixture)
+        else:
+            self._given_up[fixture] = failure
+            self._given_up_in_a_row += 1
+
+    def _report(self) -> None:
+        left = None
+        if self._pace_from and (since := self._played - self._pace_from[1]) > 0:
+            left = (time.monotonic() - self._pace_from[0]) / since * (self._total - self._played)
+        running, retries = tuple(self._out), self._failures.total()
+        self.progress = Progress(
+            self._played, self._total, running, left, retries, self._open_ended
+        )
+        self._on_progress(self.progress)
+
+
+def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Replay | None:
+    """A match's replay; of one that a worker on this machine is playing, what it has saved."""
+    if result := ledger.results(store, tournament.id).get(fixture):
+        return store.replay(result.match_id) if result.match_id else None
+    folder = ledger.folder_of(store, tournament.uid)
+    request = request_for(job_for(tournament, game_for(tournament.rules), fixture, lambda: folder))
+    wanted = request.seed, request.swapped, [Path(agent).name for agent in request.players]
+    for path in (folder / WORK).glob("*.db"):
+        with suppress(KumiteError), Store(path) as own:  # the worker may move on at any moment
+            for replay in (own.replay(record.id) for record in own.matches(1) if record.id):
+                setup, players = replay.header.setup, replay.header.players
+                if (setup.seed, setup.swapped, [Path(p.source).name for p in players]) == wanted:
+                    return replace(replay, snapshots={})  # they go with the worker's store
+    return None

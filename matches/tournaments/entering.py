@@ -1,0 +1,112 @@
+"""Makes a tournament, and enters agents in one."""
+
+import shutil
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from kumite.engine.registry import find_game
+from kumite.engine.spec import GameSpec
+from kumite.errors import EngineError, KumiteError, UsageError
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.freezing import freeze, game_for
+from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.state import Entrant, Tournament
+from kumite.replays.store import Store
+
+_MOST_MATCHES = 2_000_000
+_PATIENCE_SECONDS = 0.5
+
+
+def create(store: Store, rules: Rules, entries: Sequence[Entry]) -> int:
+    """Freezes the entrants, and returns the new tournament's id. Nothing is played yet."""
+    spec, uid = game_for(rules), uuid.uuid4().hex
+    if problem := find_game(rules.game).problem:
+        raise EngineError(problem)
+    folder = ledger.folder_of(store, uid)
+    try:
+        entrants = _frozen(entries, spec, folder, 0)
+        if entrants and not any(entrant.challenger for entrant in entrants):
+            entrants[0] = entrants[0]._replace(challenger=True)
+        _check(rules, spec, entrants, len(entrants))
+        return ledger.begin(store, uid, rules, spec.version, entrants)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def add_entrants(store: Store, tournament_id: int, entries: Sequence[Entry]) -> None:
+    """The results so far stay, and the next run plays only the pairings that are missing."""
+    with held(store, tournament_id) as tournament:
+        rules, old = tournament.rules, tournament.entrants
+        if rules.format in (Format.KNOCKOUT, Format.COMPARISON):
+            raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
+        spec = unchanged_game(tournament)
+        new = _frozen(entries, spec, ledger.folder_of(store, tournament.uid), len(old))
+        _check(rules, spec, [*old, *new], len(new))
+        ledger.enter(store, tournament, new)
+
+
+@contextmanager
+def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
+    """The tournament as it stands, which nobody else can run or change meanwhile."""
+    claim = ledger.claim_of(store, ledger.tournament(store, tournament_id))
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not claim.take():  # another may only be looking whether it runs
+        if time.monotonic() > deadline:
+            raise KumiteError(f"Tournament {tournament_id} is running elsewhere. Pause it there.")
+        time.sleep(0.02)
+    try:
+        yield ledger.tournament(store, tournament_id)
+    finally:
+        claim.release()
+
+
+def state_of(store: Store, tournament: Tournament) -> Literal["finished", "running", "paused"]:
+    if tournament.finished:
+        return "finished"
+    claim = ledger.claim_of(store, tournament)
+    free = claim.take()
+    claim.release()
+    return "paused" if free else "running"
+
+
+def unchanged_game(tournament: Tournament) -> GameSpec:
+    spec = game_for(tournament.rules)
+    if spec.version != tournament.rules_version:
+        raise KumiteError(
+            f"{spec.title}'s rules have changed since this tournament began (from version "
+            f"{tournament.rules_version} to {spec.version}), and results under two versions are "
+            "never pooled. Its results so far are kept. Start another."
+        )
+    return spec
+
+
+def _frozen(entries: Sequence[Entry], spec: GameSpec, folder: Path, first: int) -> list[Entrant]:
+    numbered = enumerate(entries, first)
+    return [freeze(entry, spec, folder, f"entrants/{number}") for number, entry in numbered]
+
+
+def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:
+    count, cpus = len(entrants), sum(entrant.kind == "cpu" for entrant in entrants)
+    least = 1 if rules.format is Format.ARCADE else 2
+    if count < least or (rules.format is Format.COMPARISON and count > least):
+        amount = f"{least}{'' if rules.format is Format.COMPARISON else ' or more'}"
+        raise UsageError(f"entrants: the format {rules.format} needs {amount}, not {count}.")
+    for number in range(count - new, count):
+        # An agent with files may have been edited since, so it can join again as a new version.
+        rivals = entrants[count - new if entrants[number].frozen else 0 : number]
+        if any(rival.source == entrants[number].source for rival in rivals):
+            raise UsageError(f"entrants: {entrants[number].name} is entered twice.")
+    if rules.format is Format.GAUNTLET and all(entrant.challenger for entrant in entrants):
+        raise UsageError("entrants: a gauntlet needs one or more who are not a challenger.")
+    if rules.format is Format.ARCADE and cpus:
+        raise UsageError("entrants: the CPU cannot climb its own ladder.")
+    if cpus > 1 and len(spec.cpu_seats) < 2:
+        raise UsageError(f"entrants: {spec.title}'s CPU cannot play itself. Enter one level.")
+    meetings = count * (count - 1) // 2 if rules.format is Format.ROUND_ROBIN else count
+    if 2 * rules.pairs * meetings > _MOST_MATCHES:
+        raise UsageError(f"pairs: that makes more than {_MOST_MATCHES:,} matches. Ask for fewer.")

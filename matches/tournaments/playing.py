@@ -1,0 +1,172 @@
+"""Plays one fixture within a worker, through the ordinary runner and into a store of its own."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from kumite.engine.game import Game
+from kumite.engine.registry import open_game
+from kumite.engine.rows import Flag
+from kumite.engine.spec import GameSpec, Mode
+from kumite.errors import AgentError, EngineError
+from kumite.matches.executors import Folder
+from kumite.matches.listener import Listener
+from kumite.matches.ratings.arcade import arcade_score, reward_bounds
+from kumite.matches.ratings.scale import arcade_levels
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.matches.tournaments.ledger import PackedMatch, Played
+from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
+from kumite.replays.record import MatchHeader, MatchRecord
+from kumite.replays.replay import Replay
+from kumite.replays.storage.writing import PackedChunk
+from kumite.replays.store import Store
+
+WORK = "playing"  # within the tournament's folder: a store for each worker
+
+
+class Job(NamedTuple):
+    folder: Folder
+    rules: Rules
+    rules_version: str
+    seed: int
+    seats: tuple[tuple[int, Entrant], ...]  # with their numbers
+    swapped: bool
+
+
+def _seed_of(rules: Rules, fixture: Fixture) -> int:
+    """One for both matches of a pair. In the arcade, all entrants get the same ladders."""
+    meeting = "" if fixture.second == LADDER else f"{fixture.first} {fixture.second}"
+    digest = hashlib.sha256(f"{rules.seed} {meeting} {fixture.pair}".encode()).digest()
+    return int.from_bytes(digest[:8]) % 1_000_000_000
+
+
+def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Folder) -> Job:
+    """The seed draws for seats, so agents who exchange those exchange all else with them.
+
+    A CPU that has only one seat keeps it, and then the draws are swapped instead.
+    """
+    rules = tournament.rules
+
+    def entrant(number: int) -> Entrant:
+        if number != LADDER:
+            return tournament.entrants[number]
+        cpu = f"cpu:{arcade_levels(spec)[rules.difficulty]}"
+        return Entrant(cpu, "", "cpu", cpu, "", False)
+
+    first, second = ((number, entrant(number)) for number in fixture[:2])
+    possible = [
+        seats
+        for seats in ((first, second), (second, first))
+        if all(each.kind != "cpu" or seat in spec.cpu_seats for seat, (_, each) in enumerate(seats))
+    ]
+    seats, swapped = possible[-fixture.leg], bool(fixture.leg) and len(possible) == 1
+    return Job(folder, rules, tournament.rules_version, _seed_of(rules, fixture), seats, swapped)
+
+
+def request_for(job: Job) -> MatchRequest:
+    folder, rules = job.folder(), job.rules
+    numbers, entrants = zip(*job.seats, strict=True)
+    first, second = (str(folder / each.frozen) if each.frozen else each.source for each in entrants)
+    return MatchRequest(
+        (first, second),
+        rules.game,
+        job.seed,
+        mode=Mode.ARCADE if LADDER in numbers else Mode.VERSUS,
+        swapped=job.swapped,
+        timeout=rules.timeout,
+        start_timeout=rules.start_timeout,
+        delay=rules.delay,
+    )
+
+
+def play(job: Job) -> Played:
+    """Whatever is no agent's fault is raised, so that the match is played again."""
+    request, witness = request_for(job), _Witness()
+    numbers, entrants = zip(*job.seats, strict=True)
+    with _BENCH.set_for(job.folder(), request.game) as (game, store):
+        if game.spec.version != job.rules_version:
+            raise EngineError(f"A worker has another version of {game.spec.title}'s rules.")
+        runner = Runner(request, [witness], store, game)
+        try:
+            record = runner.run()
+        except AgentError as error:
+            # An image that fails forfeits within the match. Before that, the fault is Docker's.
+            if not runner.load_failure or entrants[runner.load_failure[0]].kind == "image":
+                raise
+            seat, ending = runner.load_failure
+            result = Result(ending, numbers[1 - seat], "", str(error))
+            return Played(_scored(result, job, game.spec, None), None)
+        assert record.result is not None and record.id is not None
+        ending, winner = record.result.ending, record.result.winner
+        if not ending.counts:
+            raise EngineError(record.result.detail or record.summary)
+        victor = None if winner is None else numbers[winner]
+        result = Result(ending, victor, record.result.checksum, record.result.detail)
+        run = store.replay(record.id) if LADDER in numbers else None
+        result = _scored(result, job, game.spec, run)
+        return Played(result, _taken_out(store, record, witness.header, job))
+
+
+def _scored(result: Result, job: Job, spec: GameSpec, replay: Replay | None) -> Result:
+    """A forfeited run gets the lowest score, or crashing would be a way to keep one's gains."""
+    numbers = [number for number, _ in job.seats]
+    if LADDER not in numbers:
+        return result
+    bounds, levels = reward_bounds(spec), arcade_levels(spec)
+    reward, stages = bounds[0], 0
+    if replay is not None and result.ending.fought:
+        reward = int(replay.rows["reward"].sum()) * (-1 if numbers[0] == LADDER else 1)
+        stages = int(np.count_nonzero(replay.rows["flags"] & Flag.STAGE_DONE))
+    score = arcade_score(reward, bounds, levels[job.rules.difficulty], levels["easy"])
+    return result._replace(score=score, stages=stages)
+
+
+def _taken_out(store: Store, record: MatchRecord, header: MatchHeader, job: Job) -> PackedMatch:
+    """Its players go by the agents that were entered, not by their frozen copies."""
+    with store.file.writing() as database:
+        chunks = database.execute(f"SELECT {', '.join(PackedChunk._fields)} FROM chunks").fetchall()
+        snapshots = database.execute("SELECT frame, data FROM snapshots").fetchall()
+        database.execute("DELETE FROM matches")
+    first, second = (
+        replace(player, source=entrant.source)
+        for player, (_, entrant) in zip(record.players, job.seats, strict=True)
+    )
+    record = replace(record, players=(first, second))
+    return PackedMatch(record, header, list(map(PackedChunk._make, chunks)), snapshots)
+
+
+class _Witness(Listener):
+    def on_start(self, header: MatchHeader) -> None:
+        self.header = header
+
+
+class _Bench:
+    """The game and the store stay open from one match to the next, until something fails."""
+
+    def __init__(self) -> None:
+        self._held = ExitStack()
+        self._purpose: tuple[Path, str] | None = None
+
+    @contextmanager
+    def set_for(self, folder: Path, game: str) -> Iterator[tuple[Game, Store]]:
+        purpose, self._purpose = self._purpose, None
+        if purpose != (folder, game):
+            self._held.close()
+            (folder / WORK).mkdir(parents=True, exist_ok=True)
+            store = self._held.enter_context(Store(folder / WORK / f"{os.getpid()}.db"))
+            with store.file.writing() as database:
+                database.execute("DELETE FROM matches")
+            self._tools = self._held.enter_context(open_game(game)), store
+        yield self._tools
+        self._purpose = folder, game
+
+
+_BENCH = _Bench()
