@@ -1,13 +1,16 @@
 """Makes the committed stubs of every .proto file: `uv run python tools/stubs.py`."""
 
+import re
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("agents", "engine")
 _HEADER = "# Made by tools/stubs.py. Do not edit.\n# ruff: noqa\n# fmt: off\n"
+_MARKS = re.compile(r"  # noqa: Y\d+")  # for another linter; ruff objects to them
 
 
 def protos() -> list[Path]:
@@ -23,14 +26,12 @@ def generate(scratch: Path) -> dict[Path, str]:
     subprocess.run([*compiler, *options, *outputs, *map(str, protos())], check=True)
     made = scratch / "kumite"
     return {
-        ROOT / path.relative_to(made): _HEADER + path.read_text(encoding="utf-8")
+        ROOT / path.relative_to(made): _HEADER + _MARKS.sub("", path.read_text(encoding="utf-8"))
         for path in made.rglob("*_pb2.py*")
     }
 
 
 if __name__ == "__main__":
-    import tempfile
-
     with tempfile.TemporaryDirectory() as folder:
         for place, text in generate(Path(folder)).items():
             place.write_text(text, encoding="utf-8", newline="\n")

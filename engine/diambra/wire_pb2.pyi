@@ -28,7 +28,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 class _SpaceTypes:
     ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    V: _TypeAlias = ValueType
 
 class _SpaceTypesEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SpaceTypes.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
@@ -43,11 +43,11 @@ BINARY: SpaceTypes.ValueType  # 0
 DISCRETE: SpaceTypes.ValueType  # 1
 MULTI_DISCRETE: SpaceTypes.ValueType  # 2
 BOX: SpaceTypes.ValueType  # 3
-Global___SpaceTypes: _TypeAlias = SpaceTypes  # noqa: Y015
+Global___SpaceTypes: _TypeAlias = SpaceTypes
 
 class _GameStates:
     ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    V: _TypeAlias = ValueType
 
 class _GameStatesEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GameStates.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
@@ -64,11 +64,11 @@ stage_done: GameStates.ValueType  # 1
 game_done: GameStates.ValueType  # 2
 episode_done: GameStates.ValueType  # 3
 env_done: GameStates.ValueType  # 4
-Global___GameStates: _TypeAlias = GameStates  # noqa: Y015
+Global___GameStates: _TypeAlias = GameStates
 
 class _RamStatesCategories:
     ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    V: _TypeAlias = ValueType
 
 class _RamStatesCategoriesEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RamStatesCategories.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
@@ -84,11 +84,11 @@ internal: RamStatesCategories.ValueType  # 0
 common: RamStatesCategories.ValueType  # 1
 P1: RamStatesCategories.ValueType  # 2
 P2: RamStatesCategories.ValueType  # 3
-Global___RamStatesCategories: _TypeAlias = RamStatesCategories  # noqa: Y015
+Global___RamStatesCategories: _TypeAlias = RamStatesCategories
 
 class _RamStates:
     ValueType = _typing.NewType("ValueType", _builtins.int)
-    V: _TypeAlias = ValueType  # noqa: Y015
+    V: _TypeAlias = ValueType
 
 class _RamStatesEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RamStates.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
@@ -187,7 +187,7 @@ bar_type: RamStates.ValueType  # 225
 character_3: RamStates.ValueType  # 226
 partner: RamStates.ValueType  # 227
 partner_attacks: RamStates.ValueType  # 228
-Global___RamStates: _TypeAlias = RamStates  # noqa: Y015
+Global___RamStates: _TypeAlias = RamStates
 
 @_typing.final
 class Empty(_message.Message):
@@ -196,13 +196,13 @@ class Empty(_message.Message):
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _Never
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Empty: _TypeAlias = Empty  # noqa: Y015
+Global___Empty: _TypeAlias = Empty
 
 @_typing.final
 class FrameShape(_message.Message):
@@ -222,13 +222,13 @@ class FrameShape(_message.Message):
         w: _builtins.int = ...,
         c: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["c", b"c", "h", b"h", "w", b"w"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["c", b"c", "h", b"h", "w", b"w"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___FrameShape: _TypeAlias = FrameShape  # noqa: Y015
+Global___FrameShape: _TypeAlias = FrameShape
 
 @_typing.final
 class RamStateInfo(_message.Message):
@@ -248,13 +248,13 @@ class RamStateInfo(_message.Message):
         min: _builtins.int = ...,
         max: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min", "type", b"type"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___RamStateInfo: _TypeAlias = RamStateInfo  # noqa: Y015
+Global___RamStateInfo: _TypeAlias = RamStateInfo
 
 @_typing.final
 class EnvSettings(_message.Message):
@@ -278,9 +278,9 @@ class EnvSettings(_message.Message):
                 key: _builtins.str = ...,
                 value: _builtins.str = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _Never
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -325,9 +325,9 @@ class EnvSettings(_message.Message):
             cheats: _builtins.bool = ...,
             username: _builtins.str = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["binary_path", b"binary_path", "buttons_cfg", b"buttons_cfg", "cheats", b"cheats", "debug", b"debug", "emu_pipes_path", b"emu_pipes_path", "lock_fps", b"lock_fps", "recording", b"recording", "render", b"render", "roms_path", b"roms_path", "sha256", b"sha256", "sound", b"sound", "username", b"username"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["binary_path", b"binary_path", "buttons_cfg", b"buttons_cfg", "cheats", b"cheats", "debug", b"debug", "emu_pipes_path", b"emu_pipes_path", "lock_fps", b"lock_fps", "recording", b"recording", "render", b"render", "roms_path", b"roms_path", "sha256", b"sha256", "sound", b"sound", "username", b"username"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -356,9 +356,9 @@ class EnvSettings(_message.Message):
                     evade: _builtins.int = ...,
                     bar: _builtins.int = ...,
                 ) -> None: ...
-                _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+                _HasFieldArgType: _TypeAlias = _Never
                 def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-                _ClearFieldArgType: _TypeAlias = _typing.Literal["bar", b"bar", "dash", b"dash", "evade", b"evade"]  # noqa: Y015
+                _ClearFieldArgType: _TypeAlias = _typing.Literal["bar", b"bar", "dash", b"dash", "evade", b"evade"]
                 def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
                 def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -389,9 +389,9 @@ class EnvSettings(_message.Message):
                 ultimate_style: Global___EnvSettings.EpisodeSettings.PlayerSettings.UltimateStyle | None = ...,
                 speed_mode: _builtins.int = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["ultimate_style", b"ultimate_style"]  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _typing.Literal["ultimate_style", b"ultimate_style"]
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["characters", b"characters", "fighting_style", b"fighting_style", "outfits", b"outfits", "role", b"role", "speed_mode", b"speed_mode", "super_art", b"super_art", "ultimate_style", b"ultimate_style"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["characters", b"characters", "fighting_style", b"fighting_style", "outfits", b"outfits", "role", b"role", "speed_mode", b"speed_mode", "super_art", b"super_art", "ultimate_style", b"ultimate_style"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -420,9 +420,9 @@ class EnvSettings(_message.Message):
             tower: _builtins.int = ...,
             player_settings: _abc.Iterable[Global___EnvSettings.EpisodeSettings.PlayerSettings] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["continue_game", b"continue_game", "difficulty", b"difficulty", "player_settings", b"player_settings", "random_seed", b"random_seed", "show_final", b"show_final", "tower", b"tower"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["continue_game", b"continue_game", "difficulty", b"difficulty", "player_settings", b"player_settings", "random_seed", b"random_seed", "show_final", b"show_final", "tower", b"tower"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -464,13 +464,13 @@ class EnvSettings(_message.Message):
         episode_settings: Global___EnvSettings.EpisodeSettings | None = ...,
         sys_settings: Global___EnvSettings.SysSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["episode_settings", b"episode_settings", "frame_shape", b"frame_shape", "sys_settings", b"sys_settings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["episode_settings", b"episode_settings", "frame_shape", b"frame_shape", "sys_settings", b"sys_settings"]
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_spaces", b"action_spaces", "disable_joystick", b"disable_joystick", "disable_keyboard", b"disable_keyboard", "episode_settings", b"episode_settings", "frame_shape", b"frame_shape", "game_id", b"game_id", "n_players", b"n_players", "rank", b"rank", "step_ratio", b"step_ratio", "sys_settings", b"sys_settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_spaces", b"action_spaces", "disable_joystick", b"disable_joystick", "disable_keyboard", b"disable_keyboard", "episode_settings", b"episode_settings", "frame_shape", b"frame_shape", "game_id", b"game_id", "n_players", b"n_players", "rank", b"rank", "step_ratio", b"step_ratio", "sys_settings", b"sys_settings"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___EnvSettings: _TypeAlias = EnvSettings  # noqa: Y015
+Global___EnvSettings: _TypeAlias = EnvSettings
 
 @_typing.final
 class EnvInitResponse(_message.Message):
@@ -494,9 +494,9 @@ class EnvInitResponse(_message.Message):
                 key: _builtins.str = ...,
                 label: _builtins.str = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _Never
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "label", b"label"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "label", b"label"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -521,9 +521,9 @@ class EnvInitResponse(_message.Message):
             moves: _abc.Iterable[Global___EnvInitResponse.AvailableActions.Button] | None = ...,
             attacks: _abc.Iterable[Global___EnvInitResponse.AvailableActions.Button] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["attacks", b"attacks", "moves", b"moves", "n_attacks", b"n_attacks", "n_attacks_no_comb", b"n_attacks_no_comb", "n_moves", b"n_moves"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["attacks", b"attacks", "moves", b"moves", "n_attacks", b"n_attacks", "n_attacks_no_comb", b"n_attacks_no_comb", "n_moves", b"n_moves"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -541,9 +541,9 @@ class EnvInitResponse(_message.Message):
             min: _builtins.int = ...,
             max: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -561,9 +561,9 @@ class EnvInitResponse(_message.Message):
             min: _builtins.int = ...,
             max: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["max", b"max", "min", b"min"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -585,9 +585,9 @@ class EnvInitResponse(_message.Message):
                 key: _builtins.str = ...,
                 value: _builtins.str = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _Never
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -617,9 +617,9 @@ class EnvInitResponse(_message.Message):
             chars_to_select: _builtins.int = ...,
             partner_list: _abc.Iterable[_builtins.str] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["char_forbidden_list", b"char_forbidden_list", "char_homonymy_map", b"char_homonymy_map", "char_list", b"char_list", "chars_per_round", b"chars_per_round", "chars_to_select", b"chars_to_select", "partner_list", b"partner_list"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["char_forbidden_list", b"char_forbidden_list", "char_homonymy_map", b"char_homonymy_map", "char_list", b"char_list", "chars_per_round", b"chars_per_round", "chars_to_select", b"chars_to_select", "partner_list", b"partner_list"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -642,9 +642,9 @@ class EnvInitResponse(_message.Message):
                 key: _builtins.int = ...,
                 value: Global___RamStateInfo | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -658,9 +658,9 @@ class EnvInitResponse(_message.Message):
             *,
             ram_states: _abc.Mapping[_builtins.int, Global___RamStateInfo] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["ram_states", b"ram_states"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["ram_states", b"ram_states"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -679,9 +679,9 @@ class EnvInitResponse(_message.Message):
             key: _builtins.int = ...,
             value: Global___EnvInitResponse.CategoryRamStatesInfo | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -715,13 +715,13 @@ class EnvInitResponse(_message.Message):
         difficulty_bounds: Global___EnvInitResponse.DifficultyBounds | None = ...,
         ram_states_categories: _abc.Mapping[_builtins.int, Global___EnvInitResponse.CategoryRamStatesInfo] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["available_actions", b"available_actions", "characters_info", b"characters_info", "cumulative_reward_bounds", b"cumulative_reward_bounds", "difficulty_bounds", b"difficulty_bounds", "frame_shape", b"frame_shape"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["available_actions", b"available_actions", "characters_info", b"characters_info", "cumulative_reward_bounds", b"cumulative_reward_bounds", "difficulty_bounds", b"difficulty_bounds", "frame_shape", b"frame_shape"]
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["available_actions", b"available_actions", "characters_info", b"characters_info", "cumulative_reward_bounds", b"cumulative_reward_bounds", "difficulty_bounds", b"difficulty_bounds", "frame_shape", b"frame_shape", "ram_states_categories", b"ram_states_categories"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["available_actions", b"available_actions", "characters_info", b"characters_info", "cumulative_reward_bounds", b"cumulative_reward_bounds", "difficulty_bounds", b"difficulty_bounds", "frame_shape", b"frame_shape", "ram_states_categories", b"ram_states_categories"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___EnvInitResponse: _TypeAlias = EnvInitResponse  # noqa: Y015
+Global___EnvInitResponse: _TypeAlias = EnvInitResponse
 
 @_typing.final
 class Actions(_message.Message):
@@ -741,9 +741,9 @@ class Actions(_message.Message):
             move: _builtins.int = ...,
             attack: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "move", b"move"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["attack", b"attack", "move", b"move"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -757,13 +757,13 @@ class Actions(_message.Message):
         *,
         actions: _abc.Iterable[Global___Actions.Action] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Actions: _TypeAlias = Actions  # noqa: Y015
+Global___Actions: _TypeAlias = Actions
 
 @_typing.final
 class StepResetResponse(_message.Message):
@@ -791,9 +791,9 @@ class StepResetResponse(_message.Message):
                     key: _builtins.int = ...,
                     value: _builtins.int = ...,
                 ) -> None: ...
-                _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+                _HasFieldArgType: _TypeAlias = _Never
                 def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-                _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+                _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
                 def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
                 def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -807,9 +807,9 @@ class StepResetResponse(_message.Message):
                 *,
                 ram_states: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _Never
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["ram_states", b"ram_states"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["ram_states", b"ram_states"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -828,9 +828,9 @@ class StepResetResponse(_message.Message):
                 key: _builtins.int = ...,
                 value: Global___StepResetResponse.Observation.CategoryRamStates | None = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -847,9 +847,9 @@ class StepResetResponse(_message.Message):
             frame: _builtins.bytes = ...,
             ram_states_categories: _abc.Mapping[_builtins.int, Global___StepResetResponse.Observation.CategoryRamStates] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "ram_states_categories", b"ram_states_categories"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "ram_states_categories", b"ram_states_categories"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -871,9 +871,9 @@ class StepResetResponse(_message.Message):
                 key: _builtins.int = ...,
                 value: _builtins.bool = ...,
             ) -> None: ...
-            _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+            _HasFieldArgType: _TypeAlias = _Never
             def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+            _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]
             def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
             def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -887,9 +887,9 @@ class StepResetResponse(_message.Message):
             *,
             game_states: _abc.Mapping[_builtins.int, _builtins.bool] | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["game_states", b"game_states"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["game_states", b"game_states"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -909,10 +909,10 @@ class StepResetResponse(_message.Message):
         reward: _builtins.int = ...,
         info: Global___StepResetResponse.Info | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "observation", b"observation"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "observation", b"observation"]
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "observation", b"observation", "reward", b"reward"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "observation", b"observation", "reward", b"reward"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___StepResetResponse: _TypeAlias = StepResetResponse  # noqa: Y015
+Global___StepResetResponse: _TypeAlias = StepResetResponse

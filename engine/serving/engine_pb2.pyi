@@ -28,13 +28,13 @@ class Nothing(_message.Message):
     def __init__(
         self,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _Never
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Nothing: _TypeAlias = Nothing  # noqa: Y015
+Global___Nothing: _TypeAlias = Nothing
 
 @_typing.final
 class Shape(_message.Message):
@@ -55,13 +55,13 @@ class Shape(_message.Message):
         width: _builtins.int = ...,
         grey: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["grey", b"grey", "height", b"height", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["grey", b"grey", "height", b"height", "width", b"width"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Shape: _TypeAlias = Shape  # noqa: Y015
+Global___Shape: _TypeAlias = Shape
 
 @_typing.final
 class Call(_message.Message):
@@ -86,9 +86,9 @@ class Call(_message.Message):
             game: _builtins.str = ...,
             emulator: _builtins.str = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["emulator", b"emulator", "game", b"game"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["emulator", b"emulator", "game", b"game"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -109,9 +109,9 @@ class Call(_message.Message):
             pad_2: _builtins.int = ...,
             frames: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "pad_1", b"pad_1", "pad_2", b"pad_2"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "pad_1", b"pad_1", "pad_2", b"pad_2"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -129,9 +129,9 @@ class Call(_message.Message):
             seat: _builtins.int = ...,
             level: _builtins.int = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _Never
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "seat", b"seat"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "seat", b"seat"]
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -193,15 +193,15 @@ class Call(_message.Message):
         pictures: _abc.Iterable[Global___Shape] | None = ...,
         sound: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "boxes", b"boxes", "draw", b"draw", "load", b"load", "look", b"look", "memory", b"memory", "method", b"method", "open", b"open", "reset", b"reset", "save", b"save", "set_cpu", b"set_cpu", "sound_of", b"sound_of"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "boxes", b"boxes", "draw", b"draw", "load", b"load", "look", b"look", "memory", b"memory", "method", b"method", "open", b"open", "reset", b"reset", "save", b"save", "set_cpu", b"set_cpu", "sound_of", b"sound_of"]
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "boxes", b"boxes", "draw", b"draw", "load", b"load", "look", b"look", "memory", b"memory", "method", b"method", "open", b"open", "pictures", b"pictures", "reset", b"reset", "save", b"save", "set_cpu", b"set_cpu", "sound", b"sound", "sound_of", b"sound_of"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advance", b"advance", "boxes", b"boxes", "draw", b"draw", "load", b"load", "look", b"look", "memory", b"memory", "method", b"method", "open", b"open", "pictures", b"pictures", "reset", b"reset", "save", b"save", "set_cpu", b"set_cpu", "sound", b"sound", "sound_of", b"sound_of"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_method: _TypeAlias = _typing.Literal["open", "reset", "advance", "look", "save", "load", "draw", "sound_of", "boxes", "memory", "set_cpu"]  # noqa: Y015
-    _WhichOneofArgType_method: _TypeAlias = _typing.Literal["method", b"method"]  # noqa: Y015
+    _WhichOneofReturnType_method: _TypeAlias = _typing.Literal["open", "reset", "advance", "look", "save", "load", "draw", "sound_of", "boxes", "memory", "set_cpu"]
+    _WhichOneofArgType_method: _TypeAlias = _typing.Literal["method", b"method"]
     def WhichOneof(self, oneof_group: _WhichOneofArgType_method) -> _WhichOneofReturnType_method | None: ...
 
-Global___Call: _TypeAlias = Call  # noqa: Y015
+Global___Call: _TypeAlias = Call
 
 @_typing.final
 class Reply(_message.Message):
@@ -230,13 +230,13 @@ class Reply(_message.Message):
         sound: _builtins.bytes = ...,
         data: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "pictures", b"pictures", "refusal", b"refusal", "rows", b"rows", "sound", b"sound"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "pictures", b"pictures", "refusal", b"refusal", "rows", b"rows", "sound", b"sound"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Reply: _TypeAlias = Reply  # noqa: Y015
+Global___Reply: _TypeAlias = Reply
 
 @_typing.final
 class Sight(_message.Message):
@@ -268,13 +268,13 @@ class Sight(_message.Message):
         frame: _builtins.int = ...,
         cpu: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu", b"cpu", "frame", b"frame", "picture", b"picture", "rows", b"rows", "spec", b"spec"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cpu", b"cpu", "frame", b"frame", "picture", b"picture", "rows", b"rows", "spec", b"spec"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Sight: _TypeAlias = Sight  # noqa: Y015
+Global___Sight: _TypeAlias = Sight
 
 @_typing.final
 class Description(_message.Message):
@@ -302,10 +302,10 @@ class Description(_message.Message):
         frames: _builtins.int = ...,
         log: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "game", b"game", "log", b"log", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "game", b"game", "log", b"log", "version", b"version"]
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Description: _TypeAlias = Description  # noqa: Y015
+Global___Description: _TypeAlias = Description
