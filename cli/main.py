@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli import agent, doctor, engine, games, match, replay, roms, run, stats
+from kumite.cli import (
+    agent,
+    doctor,
+    engine,
+    games,
+    leaderboard,
+    match,
+    replay,
+    roms,
+    run,
+    stats,
+    tournament,
+)
 from kumite.errors import KumiteError, UsageError
 
 app = typer.Typer(
@@ -24,6 +36,10 @@ app.command(context_settings=run.CONTEXT)(run.run)
 app.add_typer(engine.app, name="engine")
 app.add_typer(replay.app, name="replay")
 app.add_typer(roms.app, name="roms")
+app.add_typer(tournament.app, name="tournament")
+app.command()(tournament.compare)
+app.command()(tournament.arcade)
+app.command()(leaderboard.leaderboard)
 
 
 @app.callback(invoke_without_command=True)
