@@ -1,26 +1,34 @@
 """The Qt application. Start it through `launch.run`, which checks the system first."""
 
+import ctypes
 import os
+import platform
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from types import TracebackType
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.widgets.task import end_tasks, explain
+from kumite.gui.desktop.faults import FaultDialog
+from kumite.gui.desktop.log import log, logging_to_file, report_of
+from kumite.gui.widgets.task import end_tasks
 from kumite.resources import RESOURCES
 
 if TYPE_CHECKING:
+    from kumite.gui.window import MainWindow
     from kumite.matches.request import MatchRequest
     from kumite.replays.record import MatchRecord
 
 # Python's usual 5 ms would let a busy thread hold up a frame at each call from Qt.
 _SWITCH_SECONDS = 0.0005
+_M_ARENA_MAX = -8
 
 
 def application() -> QApplication:
@@ -28,6 +36,8 @@ def application() -> QApplication:
     # Qt would share each frame's scaling among threads, and then wait for the slowest: on a
     # machine that is busy training, that drops frames.
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
+    if platform.libc_ver()[0] == "glibc":  # or each task's thread keeps a heap of freed memory
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(["kumite"])
     app.setApplicationName("Kumite")
@@ -39,27 +49,51 @@ def application() -> QApplication:
     return app
 
 
+class _DesktopFiles(QObject):
+    """macOS sends a double-clicked file to the running app, not on its command line."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QFileOpenEvent):
+            return False
+        self._window.open_file(Path(event.file()))
+        return True
+
+
 def run(
-    watch: "Sequence[MatchRequest]", on_result: "Callable[[MatchRecord], object] | None"
+    watch: "Sequence[MatchRequest]",
+    on_result: "Callable[[MatchRecord], object] | None",
+    files: Sequence[Path],
 ) -> int:
     from kumite.gui.window import MainWindow
 
     app = application()
-    window = MainWindow()
-
-    def show_fault(_: object, error: BaseException, __: TracebackType | None) -> None:
-        window.banner.report(explain(error))
-
-    sys.excepthook = show_fault
-    for stop in (signal.SIGINT, signal.SIGTERM):  # heard at the next of the window's timers
-        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
-    window.show()
-    play = window.open_page("Play")
-    play.play_in_turn(watch, on_result)
-    code = app.exec() or int(play.queue_failed)
-    sys.excepthook = sys.__excepthook__
+    with logging_to_file():
+        window = MainWindow()
+        window.asks_before_quitting = True
+        if sys.platform == "darwin":
+            app.installEventFilter(_DesktopFiles(window))
+        for stop in (signal.SIGINT, signal.SIGTERM):  # heard at the next of the window's timers
+            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.quit_now))
+        with window.faults.listening():
+            window.show_as_before(with_page=not (watch or files))
+            if watch:
+                window.open_page("Play").play_in_turn(watch, on_result)
+            for path in files:
+                QTimer.singleShot(0, partial(window.open_file, path))
+            QTimer.singleShot(0, lambda: log.info("The window is ready."))
+            code = app.exec() or int(bool(watch) and window.open_page("Play").queue_failed)
     if not end_tasks(0):  # a compile cannot be interrupted, and would crash Python's shutdown
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
         os._exit(code)
     return code
+
+
+def show_failed_start(error: Exception) -> None:
+    application()
+    cause = str(error) if isinstance(error, KumiteError) else "Copy this report to have it fixed."
+    FaultDialog(None, report_of(error), f"Kumite could not start. {cause}").exec()

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui.settings import SettingsFile
+from kumite.gui.widgets.task import TaskProgress
 from kumite.replays.store import Store
 
 if TYPE_CHECKING:
@@ -87,6 +88,14 @@ class Page(QWidget):
 
     def take_file(self, path: Path) -> None:
         """Gets a dropped file with one of the suffixes in the page's entry."""
+
+    def work_in_progress(self) -> str:
+        """What quitting would stop, if anything. By default, all that shows its progress."""
+        shown = self.findChildren(TaskProgress)
+        return "\n".join(progress.stage() for progress in shown if not progress.isHidden())
+
+    def hold(self) -> None:
+        """A dialog has come up: pause what runs in real time, and save it."""
 
     def shut_down(self) -> None:
         """The window is closing. Tasks are cancelled and awaited after this."""

@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kumite.errors import KumiteError
@@ -35,6 +36,10 @@ _FOR_X11 = {
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
 }
 _WITHOUT_A_WINDOW = "Matches also run without a window: try `kumite match cpu:3 random`."
+
+
+def debian_packages() -> set[str]:
+    return {debian for debian, _ in (_ALWAYS | _FOR_X11).values()}
 
 
 def _loads(library: str) -> bool:
@@ -105,6 +110,7 @@ def start_without_window() -> None:
 def run(
     watch: "Sequence[MatchRequest] | None" = None,
     on_result: "Callable[[MatchRecord], object] | None" = None,
+    files: Sequence[Path] = (),
 ) -> int:
     """Shows the window until it is closed, and returns the exit code.
 
@@ -113,4 +119,23 @@ def run(
     check_system()
     from kumite.gui import app
 
-    return app.run(watch or (), on_result)
+    return app.run(watch or (), on_result, files)
+
+
+def run_from_desktop(arguments: Sequence[str]) -> int:
+    """For a start with no console, where an error that is only printed is never seen."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    try:
+        check_system()
+    except KumiteError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    from kumite.gui import app
+
+    try:
+        return app.run((), None, [Path(argument) for argument in arguments])
+    except Exception as error:
+        app.show_failed_start(error)
+        return 1

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFrame, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QStackedWidget, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
+from kumite.gui.desktop import placement
+from kumite.gui.desktop.faults import Faults
+from kumite.gui.desktop.quitting import QuitDialog
+from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
@@ -46,6 +50,8 @@ class MainWindow(QWidget):
         self.setAcceptDrops(True)
         self.context = Context(self)
         self.banner = Banner(edge_to_edge=True)
+        self.faults = Faults(self)
+        self.asks_before_quitting = False  # the app switches it on
         self._pages: dict[str, Page] = {}
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()
@@ -53,6 +59,9 @@ class MainWindow(QWidget):
         self.setLayout(row(self._side_bar, column(self.banner, self._stack, gap=0), gap=0))
         action(self, "Full screen", "F11", self.toggle_full_screen)
         action(self, "Quit", "Ctrl+Q", self.close)
+        action(self, "Welcome", "F1", self.show_welcome)
+        self.faults.explained.connect(self.banner.report)
+        self.faults.happened.connect(self._hold_work)
         self.context.problem.connect(self.banner.report)
         self.context.page_wanted.connect(self.open_page)
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
@@ -77,6 +86,31 @@ class MainWindow(QWidget):
         page.setFocus()
         return page
 
+    def show_as_before(self, with_page: bool) -> None:
+        """Shows the window where it was left. A first start has the welcome for its page."""
+        title = placement.restore(self)
+        self.show()
+        if with_page and title is None:
+            self.show_welcome()
+        else:
+            self.open_page(title if with_page and title in self._openers else PAGES[0].title)
+
+    def show_welcome(self) -> Welcome:
+        welcome = Welcome(self.context)  # afresh, since it names the keys
+        for opener in self._openers.values():
+            opener.setChecked(False)
+        self._stack.addWidget(welcome)
+        self._stack.setCurrentWidget(welcome)
+        self._stack.currentChanged.connect(welcome.deleteLater)
+        welcome.setFocus()
+        return welcome
+
+    def quit_now(self) -> None:
+        self.asks_before_quitting = False
+        for dialog in self.findChildren(QDialog):
+            dialog.hide()
+        self.close()
+
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
@@ -84,9 +118,13 @@ class MainWindow(QWidget):
         gamepads = self.context.gamepads
         for event in gamepads.poll():
             page = self._stack.currentWidget()
+            dialog = QApplication.activeModalWidget()
             if event.kind != "pressed":  # a hidden page, too, must hear that a button is let go
                 for each in self._pages.values():
                     each.take_gamepad(event)
+            elif dialog is not None:
+                if self._in_use():
+                    navigate(dialog, event.name, None)
             elif isinstance(page, Page) and self._in_use() and not page.take_gamepad(event):
                 # Only left and right lead from a page to the side bar and back.
                 in_page = event.name.endswith(("up", "down")) and not self._side_bar_has_focus()
@@ -118,12 +156,27 @@ class MainWindow(QWidget):
         self.banner.report(f"Kumite cannot open {path.name}. It takes files that end in {known}.")
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        work = [text for page in self._pages.values() if (text := page.work_in_progress())]
+        if work and self.asks_before_quitting:
+            event.ignore()
+            self._hold_work()
+            question = QuitDialog(self, work)
+            question.accepted.connect(self.quit_now, Qt.ConnectionType.QueuedConnection)
+            question.open()
+            return
+        opened = (title for title, opener in self._openers.items() if opener.isChecked())
+        if self.isVisible():
+            placement.remember(self, next(opened, ""))
         self._gamepad_timer.stop()
         self.hide()
         for page in self._pages.values():
             page.shut_down()
         if end_tasks(_CLOSING_SECONDS):
             self.context.close()
+
+    def _hold_work(self) -> None:
+        for page in self._pages.values():
+            page.hold()
 
     def _side_bar_has_focus(self) -> bool:
         focus = self.focusWidget()

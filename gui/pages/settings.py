@@ -1,7 +1,8 @@
-"""Keys, gamepad buttons and volumes."""
+"""Keys, gamepad buttons, volumes, and where Kumite keeps its files."""
 
 from collections.abc import Callable
 from functools import partial
+from importlib import metadata
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -20,11 +21,16 @@ from kumite.engine import pad
 from kumite.engine.registry import games
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
+from kumite.gui.desktop.faults import open_on_desktop
+from kumite.gui.desktop.log import log_path
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings import CONTROLS, DIRECTIONS, Settings, rebind
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row, tooltip
+from kumite.home import home
+from kumite.processes import is_frozen
+from kumite.resources import RESOURCES
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent
@@ -69,7 +75,7 @@ class SettingsPage(Page):
         self._volumes.addLayout(
             self._slider("Master", settings.volume, partial(setattr, settings, "volume"))
         )
-        others = column(frame(self._volumes), self._gamepad_card(), STRETCH)
+        others = column(frame(self._volumes), self._gamepad_card(), self._about_card(), STRETCH)
         body = row(column(self._bindings_card(), STRETCH), others)
         body.setStretch(0, 7)
         body.setStretch(1, 3)
@@ -158,6 +164,19 @@ class SettingsPage(Page):
         return frame(
             column(label("Gamepads", "heading"), self._plugged, first, dead_zone, margin=18)
         )
+
+    def _about_card(self) -> QFrame:
+        places = {"Data folder": home(), "Log": log_path().parent}
+        if is_frozen():
+            places["Licences"] = RESOURCES.parents[1] / "LICENCES.txt"
+        buttons = row(gap=6)
+        for title, path in places.items():
+            opener = button(title, partial(open_on_desktop, path))
+            opener.setToolTip(tooltip(str(path)))
+            buttons.addWidget(opener)
+        terms = "Free software with no warranty, made with Qt and FFmpeg. It has no telemetry."
+        heading = label(f"Kumite {metadata.version('kumite')}", "heading")
+        return frame(column(heading, label(terms, "muted", wrap=True), buttons, margin=18, gap=8))
 
     def _slider(
         self, title: str, value: int, change: Callable[[int], None], low: int = 0, high: int = 100

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from kumite.engine.spec import Mode
 from kumite.gui.context import Context, Page
 from kumite.gui.play.fight import FightView
 from kumite.gui.play.live_match import LiveMatch
@@ -72,6 +73,18 @@ class PlayPage(Page):
         seat = int(self.mapFromGlobal(QCursor.pos()).x() > self.width() / 2)
         self.fight.leave()
         self.lobby.seat_script(seat, path)
+
+    def work_in_progress(self) -> str:
+        """One match that is only watched is no loss: it is stored as far as it went."""
+        if len(self._queue) > 1:
+            return f"{len(self._queue)} matches are still to be played."
+        match = self.fight.playing
+        fights = match and match.people and match.request.mode != Mode.PRACTICE
+        return "You are in the middle of a match." if fights else ""
+
+    def hold(self) -> None:
+        if self.fight.playing and not self.fight.menu.isVisibleTo(self.fight):
+            self.fight.toggle_menu()  # which pauses, and a paused match is written at once
 
     def shut_down(self) -> None:
         self._warmer.stop()

@@ -166,6 +166,7 @@ class SearchTable(QWidget):
         self.search.textChanged.connect(self.reload)
         action(self, "Search", "Ctrl+F", self.search.setFocus)
         self.view = self._make_view(columns)
+        self.view.setAccessibleName(f"Table of {', '.join(c.title for c in columns if c.title)}")
         self.banner = Banner()
         self._no_match = EmptyState("search", "Nothing found", "Try a wider search.")
         self._stack = QStackedWidget()

@@ -87,6 +87,9 @@ def test_the_real_window_plays_a_match_from_real_keys(monkeypatch, compiled_dojo
             xdotool("key", "2", "sleep", "0.3")
             xdotool("keydown", "Left", "key", "o", "sleep", "0.5", "keyup", "Left", "sleep", "0.3")
             xdotool("key", "ctrl+q")
+            question = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Quit Kumite"))
+            xdotool("windowfocus", "--sync", question.strip())
+            xdotool("key", "shift+Tab", "Return")
             assert app.wait(30) == 0
             assert "Traceback" not in app.stderr.read()
             replay = store.replay(1)

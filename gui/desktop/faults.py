@@ -1,0 +1,110 @@
+"""An error that Kumite did not foresee: a dialog with a report to copy."""
+
+import logging
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QFontDatabase
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
+
+from kumite.errors import KumiteError
+from kumite.gui import theme
+from kumite.gui.desktop.log import log, log_path, report_of
+from kumite.gui.widgets.basics import STRETCH, button, column, frame, label, row
+
+_ADVICE = (
+    "This is a fault in Kumite. Your matches are saved, and so is any that was running. You can "
+    "go on, but restart Kumite if it misbehaves.\n\nNothing has been sent to anyone. To have the "
+    "fault fixed, copy this report and say what you were doing."
+)
+
+
+def open_on_desktop(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
+
+
+class FaultDialog(QDialog):
+    def __init__(self, parent: QWidget | None, report: str, advice: str = _ADVICE) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Something went wrong")
+        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.report.setAccessibleName("Report")
+        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.report.setPlainText(report)
+        self.copy_button = button("Copy the report", self._copy, "primary")
+        logs = button("Show the log", lambda: open_on_desktop(log_path().parent))
+        buttons = row(logs, STRETCH, self.copy_button, button("Close", self.reject))
+        words = (label("Something went wrong", "title"), label(advice, wrap=True))
+        body = frame(column(self.report, margin=8))
+        self.setLayout(column(*words, body, buttons, margin=theme.MARGIN))
+        self.resize(760, 520)
+        self.copy_button.setFocus()
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self.report.toPlainText())
+        self.copy_button.setText("Copied")
+
+
+class Faults(QObject):
+    """Hears of unexpected errors on any thread, and shows each one once."""
+
+    happened = Signal()
+    explained = Signal(str)  # a `KumiteError` that nothing caught
+    _reported = Signal(str)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.dialog: FaultDialog | None = None
+        self._window = window
+        self._seen: set[tuple[object, ...]] = set()
+        self._reported.connect(self._show, Qt.ConnectionType.QueuedConnection)
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        hooks = sys.excepthook, threading.excepthook
+        sys.excepthook = lambda _kind, error, _trace: self._take(error)
+        threading.excepthook = lambda failure: self._take(failure.exc_value)
+        log.addFilter(self._is_news)
+        try:
+            yield
+        finally:
+            log.removeFilter(self._is_news)
+            sys.excepthook, threading.excepthook = hooks
+
+    def _take(self, error: BaseException | None) -> None:
+        if isinstance(error, KumiteError):
+            self.explained.emit(str(error))
+        elif not isinstance(error, SystemExit):
+            log.error("Unexpected error", exc_info=error)
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        """A fault in painting comes with every frame, and must not fill the screen or the disk."""
+        error = record.exc_info[1] if record.exc_info else None
+        if error is None or record.levelno < logging.ERROR:
+            return True
+        places = ((at.f_code.co_filename, n) for at, n in traceback.walk_tb(error.__traceback__))
+        fault = (type(error), *places)
+        if fault in self._seen:
+            return False
+        self._seen.add(fault)
+        self._reported.emit(report_of(error))
+        return True
+
+    def _show(self, report: str) -> None:
+        if self.dialog is not None:
+            self.dialog.report.appendPlainText(report)
+        elif self._window.isVisible():
+            self.dialog = FaultDialog(self._window, report)
+            self.dialog.finished.connect(self._forget_dialog)
+            self.dialog.open()
+        self.happened.emit()
+
+    def _forget_dialog(self) -> None:
+        if self.dialog is not None:
+            self.dialog.deleteLater()
+        self.dialog = None

@@ -1,0 +1,91 @@
+"""What a first start shows: three ways in."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.widgets.basics import STRETCH, button, column, frame, label, row
+from kumite.matches.request import MatchRequest, fresh_seed
+from kumite.resources import RESOURCES
+
+_PORTRAIT = 96
+
+
+class Welcome(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.buttons: dict[str, QPushButton] = {}
+        keys = context.settings.keys[0]
+        up, down, left, right = keys[:4]
+        cards = (
+            self._card(
+                "Watch",
+                "Two built-in agents fight. Press 1 or 2 at any moment to take a seat yourself.",
+                ("ren", "gorm"),
+                {"Watch a fight": partial(self._start, "brawler", "sentinel")},
+            ),
+            self._card(
+                "Play",
+                f"Fight the CPU with a gamepad or the keys: {up} {left} {down} {right} to move, "
+                f"{' '.join(keys[4:7])} to punch, {' '.join(keys[7:10])} to kick.",
+                ("suzu",),
+                {"Fight the CPU": partial(self._start, "human", "cpu:2")},
+            ),
+            self._card(
+                "Add your own",
+                "Bring a Python script, a trained model or a container, or the ROMs that you own.",
+                ("vesna",),
+                {
+                    "Add games": partial(context.page_wanted.emit, "Games"),
+                },
+            ),
+        )
+        self.setFocusProxy(self.buttons["Watch a fight"])
+        heading = (
+            _centred("Welcome to Kumite", "title"),
+            _centred("Train, watch and fight fighting-game AI.", "muted"),
+        )
+        foot = _centred("Kumite sends nothing about you to anyone. F1 brings this back.", "muted")
+        body = (column(*heading, gap=6), row(STRETCH, *cards, STRETCH, gap=20), foot)
+        self.setLayout(column(STRETCH, *body, STRETCH, gap=32, margin=theme.MARGIN))
+
+    def _start(self, first: str, second: str) -> None:
+        self.context.match_wanted.emit(MatchRequest((first, second), seed=fresh_seed()))
+
+    def _card(
+        self,
+        title: str,
+        text: str,
+        fighters: tuple[str, ...],
+        choices: dict[str, Callable[[], object]],
+    ) -> QFrame:
+        for words, on_click in choices.items():
+            self.buttons[words] = button(words, on_click, "" if self.buttons else "primary")
+            self.buttons[words].setFixedHeight(40)
+        portraits = row(STRETCH, *map(_portrait, fighters), STRETCH)
+        buttons = row(*(self.buttons[words] for words in choices), gap=8)
+        texts = (_centred(title, "heading"), _centred(text, "muted"))
+        card = frame(column(portraits, *texts, STRETCH, buttons, margin=22))
+        card.setFixedSize(300, 320)
+        return card
+
+
+def _centred(text: str, role: str) -> QLabel:
+    result = label(text, role, wrap=True)
+    result.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+    return result
+
+
+def _portrait(fighter: str) -> QLabel:
+    # Doubled first, so that a fine screen keeps the pixels' edges.
+    picture = QPixmap(RESOURCES / "dojo" / "portraits" / f"{fighter}-0.png")
+    picture = picture.scaled(2 * _PORTRAIT, 2 * _PORTRAIT)
+    picture.setDevicePixelRatio(2)
+    result = QLabel()
+    result.setPixmap(picture)
+    return result
