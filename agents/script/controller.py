@@ -53,7 +53,7 @@ class Script(Sourced):
         variables, self._console.secrets = variables_of(self._source)
         command = host_command(self._source.python())
         try:
-            self._process = process = HostProcess(command, variables, hash_seed=seed)
+            self._process = process = HostProcess(command, variables)
         except OSError as error:
             raise AgentError(f"Cannot start a process for {self.name}: {error}.") from error
         # A pipe can block at any time, so each has a thread.

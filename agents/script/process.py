@@ -43,7 +43,6 @@ class HostProcess:
         self,
         command: Sequence[str],
         variables: Mapping[str, str],
-        hash_seed: int,
         folder: Path | None = None,
     ) -> None:
         self._process = process = subprocess.Popen(
@@ -52,7 +51,8 @@ class HostProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONHASHSEED": str(hash_seed), **variables},
+            # The installed app's Python has this seed built in, and both must play alike.
+            env=os.environ | {"PYTHONHASHSEED": "0", **variables},
             start_new_session=True,
             creationflags=NO_CONSOLE,
         )

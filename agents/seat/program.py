@@ -38,9 +38,9 @@ class Program(Seated):
     def _start(self, port: int) -> None:
         script = self._source.file
         command = [self._source.python() or python(), str(script), *self._manifest.args]
-        variables, seed = self._environment(port), self._exchange.seed
+        variables = self._environment(port)
         try:
-            self._process = process = HostProcess(command, variables, seed, script.parent)
+            self._process = process = HostProcess(command, variables, script.parent)
         except OSError as error:
             raise AgentError(f"Cannot start {command[0]} for {self.name}: {error}.") from error
         process.requests.close()

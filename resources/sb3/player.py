@@ -18,7 +18,7 @@ try:
     from stable_baselines3.common.save_util import load_from_zip_file
 except ImportError as error:
     raise NotAnAgent(
-        f"Stable-Baselines3 cannot be imported ({error}). Install Kumite with its "
+        f"Stable-Baselines3 cannot be imported ({error}). Install Kumite's Python package with its "
         "`train` extra, or name the Python that trained the model: `python` in its agent.toml."
     ) from None
 
