@@ -1,14 +1,12 @@
 """`kumite replay export` and `kumite replay import`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, console, match_json, print_json
+from kumite.cli.output import JsonFlag, match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
@@ -48,7 +46,7 @@ def export(
         wanted = exporting.Export(
             file, chosen, _overlays(overlays, boxes) if drawn else None, scale
         )
-        with _progress(f"Writing {file.name}") as progress:
+        with progress_bar(f"Writing {file.name}") as progress:
             exporting.export(store, replay, wanted, progress)
     if as_json:
         print_json({"id": match_id, "file": str(file.absolute()), "bytes": file.stat().st_size})
@@ -68,7 +66,7 @@ def import_files(
     with Store() as store:
         for file in files:
             try:
-                with _progress(f"Reading {file.name}") as progress:
+                with progress_bar(f"Reading {file.name}") as progress:
                     imported = import_file(store, file, progress)
             except KumiteError as error:
                 print(f"Error: {error}", file=sys.stderr)
@@ -104,19 +102,3 @@ def _overlays(usual: bool, boxes: bool) -> "Overlays":
 
     shown = DEFAULT_OVERLAYS if usual else frozenset()
     return overlays_for_export(shown | {Overlay.BOXES} if boxes else shown)
-
-
-@contextmanager
-def _progress(title: str) -> Iterator[Callable[[float], None]]:
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeRemainingColumn(),
-        console=console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task(title, total=1)
-        yield lambda fraction: bar.update(task, completed=fraction)

@@ -5,6 +5,7 @@ from collections.abc import Set
 import cv2
 import numpy as np
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QImage
 
 from kumite.engine.game import Picture
 from kumite.gui.viewer.overlays import render_scene, size_around
@@ -16,19 +17,26 @@ from kumite.replays.playback import Playback
 
 
 def overlays_for_export(chosen: Set[Overlay]) -> Overlays:
-    shown = chosen - {Overlay.KEYS}  # a file takes no keys
-
     def painter_for(playback: Playback, picture_size: tuple[int, int]) -> Painter:
-        replay = playback.replay
-        staging = Staging(replay.header, playback.game)
-        size = size_around(QSize(*picture_size), replay.header.spec, shown)
-
-        def paint(frame: Frame) -> Picture:
-            rows = replay.rows[max(0, frame.index + 1 - HISTORY_FRAMES) : frame.index + 1]
-            image = render_scene(staging.scene(frame, rows), size, shown)
-            pixels = np.frombuffer(image.constBits(), np.uint8).reshape(size.height(), -1, 4)
-            return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB), np.uint8)
-
-        return paint
+        spec, shown = playback.replay.header.spec, chosen - {Overlay.KEYS}
+        return painter_at(playback, size_around(QSize(*picture_size), spec, shown), shown)
 
     return painter_for
+
+
+def painter_at(playback: Playback, size: QSize, chosen: Set[Overlay]) -> Painter:
+    """The picture and its overlays together are of this size."""
+    replay, shown = playback.replay, chosen - {Overlay.KEYS}  # a file takes no keys
+    staging = Staging(replay.header, playback.game)
+
+    def paint(frame: Frame) -> Picture:
+        rows = replay.rows[max(0, frame.index + 1 - HISTORY_FRAMES) : frame.index + 1]
+        return as_picture(render_scene(staging.scene(frame, rows), size, shown))
+
+    return paint
+
+
+def as_picture(image: QImage) -> Picture:
+    """Of an image in `Format_RGB32`."""
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB), np.uint8)

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 from av.filter import Graph
+from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from kumite.engine.game import Picture, Sound
@@ -29,25 +30,54 @@ def write_mp4(
     path: Path, frames: Iterable[tuple[Picture, Sound | None]], frame_rate: float, sound_rate: int
 ) -> None:
     """H.264 with AAC, which plays everywhere. Pictures must have an even height and width."""
-    rate = Fraction(frame_rate).limit_denominator(1001)
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
         quality = {"preset": "ultrafast", "crf": "20", "coder": "cabac", "deblock": "0:0"}
-        video = container.add_stream("libx264", rate, quality)
-        video.codec_context.colorspace = _BT_601
-        video.codec_context.thread_type = "FRAME"
-        audio = _Soundtrack(container, sound_rate, rate) if sound_rate else None
-        for number, (picture, sound) in enumerate(frames):
-            if not number:
-                video.height, video.width = picture.shape[:2]
+        encoder = Encoder(container, frame_rate, sound_rate, quality)
+        for picture, sound in frames:
+            encoder.add(picture, sound)
+        encoder.finish()
+
+
+class Encoder:
+    """H.264 and AAC in any container. The first picture sets the size; `options` are x264's."""
+
+    def __init__(
+        self,
+        container: OutputContainer,
+        frame_rate: float,
+        sound_rate: int,
+        options: dict[str, str],
+    ) -> None:
+        rate = Fraction(frame_rate).limit_denominator(1001)
+        self._container, self._number = container, 0
+        self._video = container.add_stream("libx264", rate, options)
+        self._video.codec_context.colorspace = _BT_601
+        self._video.codec_context.thread_type = "FRAME"
+        self._audio = _Soundtrack(container, sound_rate, rate) if sound_rate else None
+
+    def set_size(self, width: int, height: int) -> None:
+        """For a container that is started before the first picture."""
+        self._video.width, self._video.height = width, height
+
+    def add(self, picture: Picture | None, sound: Sound | None, key: bool = False) -> None:
+        """One frame. With no picture the last one stays, and `key` forces a key frame."""
+        if picture is not None:
+            if not self._video.codec_context.is_open:
+                self.set_size(picture.shape[1], picture.shape[0])
             planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
             image = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
-            image.pts = number
-            container.mux(video.encode(image))
-            if audio:
-                audio.add(sound)
-        container.mux(video.encode(None))
-        if audio:
-            audio.finish()
+            image.pts = self._number
+            if key:
+                image.pict_type = PictureType.I
+            self._container.mux(self._video.encode(image))
+        self._number += 1
+        if self._audio:
+            self._audio.add(sound)
+
+    def finish(self) -> None:
+        self._container.mux(self._video.encode(None))
+        if self._audio:
+            self._audio.finish()
 
 
 class _Soundtrack:
