@@ -44,6 +44,7 @@ class Wine:
     def __init__(self):
         with alone("wine") as folder:
             self.python = folder / "python" / "python.exe"
+            self.drive = folder / "prefix" / "drive_c"
             self.environment = {
                 **{k: v for k, v in os.environ.items() if not k.startswith(("KUMITE", "PYTEST"))},
                 "WINEPREFIX": str(folder / "prefix"),
@@ -70,7 +71,7 @@ class Wine:
         """Rust, and so pydantic, needs one function of Windows that Wine 8 has by an older name."""
         exports = folder / "bcryptprimitives.def"
         exports.write_text("EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")
-        library = folder / "prefix/drive_c/windows/system32/bcryptprimitives.dll"
+        library = self.drive / "windows/system32/bcryptprimitives.dll"
         if not library.exists():
             run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, exports)
 
