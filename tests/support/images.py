@@ -4,7 +4,6 @@
 debootstrap and Debian's packages.
 """
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -29,7 +28,10 @@ def alone(name):
     folder = home.cache() / "tests"
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / f"{name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        if sys.platform != "win32":  # where nothing is made
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
         yield folder / name
 
 
@@ -39,6 +41,8 @@ def digest(*parts):
 
 @cache
 def has_docker():
+    if sys.platform != "linux":  # the base image is made with debootstrap
+        return False
     try:
         docker_client().close()
     except NoDocker:
