@@ -47,7 +47,7 @@ class Engine(ABC):
         self._lines: deque[str] = deque(maxlen=_QUOTED_LINES)
         self._listening = ""  # the address as the engine itself knows it
         self._news, self._ended = threading.Event(), threading.Event()
-        self._cleanup = ExitStack()
+        self._cleanup, self._listed = ExitStack(), ExitStack()
         try:
             self._start()
         except BaseException:
@@ -73,7 +73,7 @@ class Engine(ABC):
         self.check_alive()
         listing = self._listing()
         self.address = listing.address
-        self._cleanup.enter_context(listed(listing))
+        self._listed.enter_context(listed(listing))
 
     def check_alive(self) -> None:
         if self._ended.is_set():
@@ -89,6 +89,7 @@ class Engine(ABC):
         return f" Its last output:{quoted}" if quoted else ""
 
     def close(self) -> None:
+        self._listed.close()
         self._cleanup.close()
 
     def __enter__(self) -> Self:
@@ -107,6 +108,7 @@ class Engine(ABC):
             for line in lines:
                 self._take(line)
         self._take(rest)
+        self._listed.close()
         self._ended.set()
         self._news.set()
 

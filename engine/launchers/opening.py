@@ -10,8 +10,8 @@ from kumite.engine.game import NATIVE, FrameShape, Game
 from kumite.engine.launchers.choices import DOCKER, TITLES, start_engine
 from kumite.engine.launchers.engine import START_SECONDS, Order
 from kumite.engine.registry import find_game
-from kumite.engine.serving.client import NotOffered, RemoteGame
-from kumite.engine.serving.link import Link
+from kumite.engine.serving.client import RemoteGame
+from kumite.engine.serving.link import Link, NotOffered
 from kumite.errors import EngineError
 
 REACH_SECONDS = 5.0

@@ -25,10 +25,6 @@ ANSWER_SECONDS = 30.0
 _TICK_SECONDS = 0.25
 
 
-class NotOffered(EngineError):
-    """The engine has this game only in DIAMBRA's protocol, if at all."""
-
-
 class _Stream:
     """One reply for each call. The wait is counted in ticks, so a computer's sleep costs none."""
 
@@ -56,8 +52,6 @@ class _Stream:
         try:
             reply: wire.Reply = next(self._replies)
         except grpc.RpcError as failure:
-            if failure.code() is grpc.StatusCode.UNIMPLEMENTED:
-                raise NotOffered(f"{self._link.name} is not one of Kumite's.") from None
             error = EngineError(self._failure) if self._failure else self._link.error(failure)
             self._failure = str(error)
             raise error from None

@@ -17,6 +17,10 @@ _TRY_SECONDS = 0.25
 _NO_ANSWER = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 
+class NotOffered(EngineError):
+    """The engine has this only in DIAMBRA's protocol, if at all."""
+
+
 def token_name(address: str) -> str:
     """In the keyring."""
     return f"engine {address}"
@@ -89,7 +93,7 @@ class Link:
             case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
                 return EngineError(f"{self.name} has stopped.{self._last_words()}")
             case grpc.StatusCode.UNIMPLEMENTED:
-                return EngineError(f"{self.name} does not offer this. It is not one of Kumite's.")
+                return NotOffered(f"{self.name} does not offer this. It is not one of Kumite's.")
         return EngineError(f"{self.name} failed: {details or code.name}")
 
     def close(self) -> None:

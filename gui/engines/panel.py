@@ -43,12 +43,12 @@ class EnginesPanel(QWidget):
         super().__init__()
         self._context = context
         self._survey = Survey()
-        self._survey.attached = [_remote(address) for address in context.settings.engines]
+        self._survey.attached = [*map(_remote, filter(is_address, context.settings.engines))]
         self._build_log: deque[str] = deque(maxlen=_BUILD_LINES)
         self._shows_build = False
         self.banner = Banner()
-        advice = "Engines show here during `kumite run`, `kumite engine serve` and matches on one."
-        nothing = EmptyState("layers", "No engine is running", advice.replace("`", ""))
+        advice = "Engines show here while a match or “kumite run” uses them. Attach adds any other."
+        nothing = EmptyState("layers", "No engine is running", advice)
         self.table = SearchTable(
             _COLUMNS, from_list(self._survey.statuses, _words), nothing, "Search engines"
         )

@@ -4,10 +4,10 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from kumite.engine.launchers.choices import DIAMBRA, TITLES
+from kumite.engine.launchers.choices import TITLES
 from kumite.engine.launchers.roster import Listed, running
 from kumite.engine.serving.client import describe
-from kumite.engine.serving.link import Link
+from kumite.engine.serving.link import Link, NotOffered
 from kumite.errors import KumiteError
 
 _ANSWER_SECONDS = 1.0
@@ -39,12 +39,12 @@ class Survey:
         return [self._status(engine) for engine in engines]
 
     def _status(self, engine: Listed) -> Status:
-        if engine.kind == DIAMBRA:
-            return Status(engine, "Running", ("DIAMBRA's engine does not share its log.",))
         try:
             with closing(Link(engine.address)) as link:
-                link.reach(0)
+                link.reach(_ANSWER_SECONDS)
                 about = describe(link, _ANSWER_SECONDS)
+        except NotOffered:
+            return Status(engine, "Running", ("DIAMBRA's engine does not share its log.",))
         except KumiteError as error:
             return Status(engine, "Not answering", (str(error),))
         now = time.monotonic()

@@ -1,6 +1,7 @@
 """Engines for tests, and ways to see what is left of them."""
 
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -61,7 +62,10 @@ def containers(**filters):
 @contextmanager
 def started(*command, **options):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes | options) as process:
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    process = subprocess.Popen(command, text=True, **pipes | options)
+    signal.signal(signal.SIGINT, usual)
+    with process:
         try:
             yield process
         finally:

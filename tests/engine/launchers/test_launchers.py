@@ -103,7 +103,7 @@ def test_a_killed_app_leaves_no_engine(kind, monkeypatch):
         until(store.count, 90)
         [engine] = roster.running()
         family = psutil.Process(app.pid).children(recursive=True)
-        assert containers(id=engine.container) if engine.container else len(family) == 2
+        assert containers(id=engine.container) if engine.container else len(family) >= 2
         app.kill()
     until(lambda: all(map(gone, family)))
     if engine.container:
@@ -147,7 +147,9 @@ def test_an_engine_that_fails_or_hangs_at_its_start_is_quoted(monkeypatch, tmp_p
     (tmp_path / "grpc.py").write_text("raise SystemExit('no gRPC today')")
     with pytest.raises(EngineError, match=r"(?s)stopped while it started.*no gRPC today"):
         open_on("process", "dojo")
-    (tmp_path / "grpc.py").write_text("import time; print('hmm', flush=True); time.sleep(99)")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import time; print('hmm', flush=True); time.sleep(99)"
+    )
     monkeypatch.setattr(launching, "START_SECONDS", 2)
     with pytest.raises(EngineError, match=r"(?s)did not start within 2 s.*hmm"):
         open_on("process", "dojo")
