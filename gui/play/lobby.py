@@ -137,8 +137,9 @@ class Lobby(QWidget):
         self.games.view().setMinimumWidth(self.games.view().sizeHintForColumn(0) + 2 * theme.GAP)
 
     def _arrange(self) -> None:
-        modes, where = row(*self.modes.values(), gap=4), row(self.games, self.engines, gap=8)
-        top = row(label("Play", "title"), STRETCH, modes, where, gap=16)
+        modes = row(*self.modes.values(), gap=4)
+        where = row(label("Engine", "muted"), self.engines, gap=8)
+        top = row(label("Play", "title"), STRETCH, modes, self.games, where, gap=16)
         versus = column(STRETCH, label("VS", "title"), tool_button(self._swap), STRETCH, gap=4)
         seats = row(self.cards[0], versus, self.cards[1], gap=16)
         seats.setStretch(0, 1)
