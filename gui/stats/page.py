@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,7 @@ class _Overview(NamedTuple):
 
 
 def _overview(store: Store, wanted: Scope | None) -> _Overview:
+    import_module("kumite.gui.stats.charts")  # slow, so it is done off the window's thread
     games = Library(store).games()
     with store.file.reading() as database:
         found = scopes(database)
