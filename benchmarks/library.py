@@ -2,7 +2,7 @@
 
 A page is open once its rows, its totals and its chart are painted. "First" is in a new process,
 two seconds after the window came up; "again" is on coming back from another page. The stores have
-30 agents in 5 versions over 200 days. Only the newest 1,000 matches have frames, which neither
+30 agents in 5 versions over 200 days. Only 1,000 matches have frames, which neither
 page reads. Exits with 1 if a figure misses its target.
 
 Run it with `uv run python benchmarks/library.py`; without a display, under `xvfb-run -a`.
@@ -28,13 +28,23 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.playback import Playback
 from kumite.replays.record import Ending, Player
-from kumite.replays.storage import writing
+from kumite.replays.storage import tallies, writing
 from kumite.replays.store import Query, Store
 
 SIZES = (1_000, 100_000)
 AGENTS, VERSIONS, DAYS, WITH_FRAMES = 30, 5, 200, 1_000
 PAGES = ("Replays", "Stats")
 MOST_MS, MOST_RATIO, STEP_BACK_MS, LEAST_EXPORT_SPEED = 300, 2, 50, 3
+
+_COPY = (
+    """INSERT INTO matches (id, uid, started, day, game, rules_version, seed, spec, frames,
+        checksum, clock, ending, winner, rated, size)
+    SELECT id + :copy * :size, lower(hex(randomblob(16))), started, day, game, rules_version, seed,
+        spec, frames, checksum, clock, ending, winner, rated, size FROM matches WHERE id <= :size""",
+    """INSERT INTO seats SELECT match_id + :copy * :size, seat,
+        (player + :copy * (1 + seat)) % :agents + 1, version, character, taken_over, outcome, view
+    FROM seats WHERE match_id <= :size""",
+)
 
 
 def fill(path: Path, count: int) -> None:
@@ -46,12 +56,12 @@ def fill(path: Path, count: int) -> None:
         models = [real.replay(record.id) for record in real.matches()]
     chunks = [writing.chunks_of(model) for model in models]
     with Store(path) as store, store.file.writing() as database:
-        for number in range(count):
-            model, age = models[number % len(models)], 1 - number / count
+        for number in range(WITH_FRAMES):
+            model, age = models[number % len(models)], 1 - number / WITH_FRAMES
             agents = draw.sample(range(AGENTS), 2)
             players = tuple(
                 Player(
-                    f"agent-{n}", "script", f"{n}.py", f"{n:x}f{int(age * VERSIONS)}ab", {}, name
+                    f"agent-{n}", "script", f"{n}.py", f"v{int(age * VERSIONS)}ab", {}, name
                 )
                 for n, name in zip(agents, (p.character for p in model.record.players), strict=True)
             )
@@ -60,10 +70,14 @@ def fill(path: Path, count: int) -> None:
             winner = int(draw.random() < 1 / (1 + 1.1 ** (agents[0] - agents[1])))
             ending = Ending.FORFEIT_CRASH if draw.random() < 0.02 else Ending.KNOCKOUT
             match_id = writing.begin_match(database, record, model.header)
-            if number >= count - WITH_FRAMES:
-                writing.put_chunks(database, match_id, chunks[number % len(models)])
+            writing.put_chunks(database, match_id, chunks[number % len(models)])
             result = replace(record.result, winner=winner, ending=ending)
             writing.put_result(database, match_id, result, final=True)
+        # The rest are copies of those, each time with other players.
+        for copy in range(1, count // WITH_FRAMES):
+            for statement in _COPY:
+                database.execute(statement, {"copy": copy, "size": WITH_FRAMES, "agents": AGENTS})
+        tallies.count(database, range(WITH_FRAMES + 1, count + 1), +1)
 
 
 def open_pages() -> dict[str, float]:

@@ -247,8 +247,9 @@ class SearchTable(QWidget):
         self.loaded.emit()
 
     def _select(self, rows: list[int]) -> None:
-        self.view.selectRow(rows[0])
-        others, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
-        for place in rows[1:]:
-            others.select(self._model.index(place, 0), self._model.index(place, 0))
-        self.view.selectionModel().select(others, flag.Select | flag.Rows)
+        # The view's own `selectRow` would heed a Shift or Ctrl that is still held.
+        chosen, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for place in rows:
+            chosen.select(self._model.index(place, 0), self._model.index(place, 0))
+        self.view.selectionModel().setCurrentIndex(self._model.index(rows[0], 0), flag.NoUpdate)
+        self.view.selectionModel().select(chosen, flag.ClearAndSelect | flag.Rows)

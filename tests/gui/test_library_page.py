@@ -104,7 +104,8 @@ def test_a_change_far_down_the_list_keeps_the_place(qtbot, window, store, monkey
     library = window.open_page("Replays").library
     view = library.table.view
     qtbot.waitUntil(lambda: view.scrollToBottom() or len(library.table.items) == 50)
-    view.selectRow(45)
+    for _ in range(45):
+        tap(window, "Down")
     place = view.verticalScrollBar().value()
     tap(window, "S")
     shows(qtbot, library, [row == 45 for row in range(50)], "starred")
@@ -112,7 +113,7 @@ def test_a_change_far_down_the_list_keeps_the_place(qtbot, window, store, monkey
 
 
 def test_the_clean_up_says_what_it_takes_and_spares_the_starred(qtbot, window, library, store):
-    tap(window, "End", CONTROL)
+    tap(window, "PageDown")
     tap(window, "S")
     shows(qtbot, library, [False, False, True], "starred")
     library.clean_up.trigger()

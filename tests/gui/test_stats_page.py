@@ -21,7 +21,7 @@ def page(qtbot, window):
     add_match(store, "a", "c", 1)
     add_match(store, "a", "c", 0, Ending.FORFEIT_CRASH)
     page = window.open_page("Stats")
-    qtbot.waitUntil(lambda: bool(page.view.table.items))
+    qtbot.waitUntil(lambda: bool(page.view.table.items), timeout=WAIT_MS)
     return page
 
 

@@ -1,0 +1,51 @@
+"""The files in formats/ were written by earlier versions. Fix the reader, never the files."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support.formats import facts_of
+
+from kumite.replays.exchange import portable
+from kumite.replays.exchange.importing import import_file
+from kumite.replays.playback import Playback
+from kumite.replays.storage import schema
+from kumite.replays.store import FILE_NAME, Store
+
+FORMATS = Path(__file__).with_name("formats")
+each_version = pytest.mark.parametrize("folder", sorted(FORMATS.iterdir()), ids=lambda f: f.name)
+
+
+def check(store, folder):
+    for match_id, facts in json.loads((folder / "facts.json").read_bytes()).items():
+        assert facts_of(store, int(match_id)).items() >= facts.items()
+    assert [(each.name, each.wins) for each in store.stats("dojo")] == [("cpu:8", 1), ("idle", 0)]
+    with Playback(store.replay(1)) as playback:
+        assert playback.frame(200).picture.std() > 10
+
+
+def tables(path):
+    with closing(sqlite3.connect(path)) as database:
+        return sorted(database.execute("SELECT name, sql FROM sqlite_master"))
+
+
+def test_this_version_has_its_files():
+    assert (FORMATS / f"store-{len(schema.MIGRATIONS)}-file-{portable.VERSION}").is_dir()
+
+
+@each_version
+def test_an_earlier_store_opens_and_gets_the_tables_of_a_new_one(folder, tmp_path):
+    with Store(Path(shutil.copy(folder / FILE_NAME, tmp_path))) as store, Store() as new:
+        check(store, folder)
+    assert tables(store.path) == tables(new.path), "A released migration must not change."
+
+
+@each_version
+def test_earlier_files_import(folder):
+    with Store() as store:
+        for path in sorted(folder.glob("*.kumite")):
+            import_file(store, path)
+        check(store, folder)
