@@ -7,12 +7,15 @@ from typing import Annotated
 import typer
 
 from kumite.cli import (
+    achievements,
     agent,
+    broadcast,
     doctor,
     engine,
     games,
     leaderboard,
     match,
+    publishing,
     replay,
     roms,
     run,
@@ -40,6 +43,9 @@ app.add_typer(tournament.app, name="tournament")
 app.command()(tournament.compare)
 app.command()(tournament.arcade)
 app.command()(leaderboard.leaderboard)
+app.command()(achievements.achievements)
+app.add_typer(broadcast.app, name="broadcast")
+tournament.app.command()(publishing.export)
 
 
 @app.callback(invoke_without_command=True)

@@ -76,10 +76,11 @@ def rules_hash() -> str:
 
 
 def feats_in(replay: Replay) -> list[Feat]:
-    """In order. Practice, branches and matches in which a seat changed hands earn nothing."""
+    """In order. Practice, branches, imports and matches in which a seat changed hands have none."""
     result, header = replay.record.result, replay.header
-    unearned = header.setup.mode is Mode.PRACTICE or header.branch is not None
-    if unearned or result is None or any(result.taken_over) or not len(replay):
+    if header.setup.mode is Mode.PRACTICE or header.branch is not None or replay.record.imported:
+        return []
+    if result is None or any(result.taken_over) or not len(replay):
         return []
     story = Story(replay)
     feats = [

@@ -1,0 +1,122 @@
+"""`kumite broadcast`."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from kumite.matches.broadcast.programme import Programme
+    from kumite.replays.store import Store
+
+app = typer.Typer(
+    help="Stream matches to Twitch, YouTube, an RTMP server or a file. Needs no display.",
+    no_args_is_help=True,
+)
+
+_To = Annotated[
+    str,
+    typer.Option(
+        "--to",
+        metavar="WHERE",
+        help="twitch, youtube, an rtmp:// or rtmps:// address, or a .mp4, .mkv or .flv file.",
+    ),
+]
+_Quality = Annotated[str, typer.Option(metavar="NAME", help="360p, 720p, 720p60 or 1080p60.")]
+_Title = Annotated[str | None, typer.Option(metavar="TEXT", help="Shown on every title card.")]
+
+
+@app.command()
+def tournament(
+    tournament_id: Annotated[int, typer.Argument(metavar="ID", help="Running, or finished.")],
+    to: _To,
+    quality: _Quality = "720p",
+    title: _Title = None,
+) -> None:
+    """Show a tournament's matches and standings."""
+    from kumite.matches.broadcast.coverage import Coverage
+
+    _broadcast(lambda store: Coverage(store, tournament_id), to, quality, title)
+
+
+@app.command()
+def agents(
+    specs: Annotated[list[str], typer.Argument(metavar="AGENT...", help="Two or more.")],
+    to: _To,
+    *,
+    game: Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")] = "dojo",
+    count: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Matches; without it, until Ctrl+C.")
+    ] = None,
+    quality: _Quality = "720p",
+    title: _Title = None,
+) -> None:
+    """Play and show new matches, every agent against every other."""
+    from kumite.matches.broadcast.exhibition import Exhibition
+
+    _broadcast(lambda store: Exhibition(store, specs, game, count), to, quality, title)
+
+
+@app.command()
+def replays(
+    ids: Annotated[list[int], typer.Argument(metavar="ID...", help="From `kumite replay list`.")],
+    to: _To,
+    quality: _Quality = "720p",
+    title: _Title = None,
+) -> None:
+    """Show stored matches."""
+    from kumite.matches.broadcast.programme import Replays
+
+    _broadcast(lambda store: Replays(store, ids), to, quality, title)
+
+
+@app.command()
+def key(
+    server: Annotated[str, typer.Argument(metavar="SERVER", help="twitch, youtube or an address.")],
+    forget: Annotated[bool, typer.Option("--forget", help="Take the key out again.")] = False,
+) -> None:
+    """Keep a server's stream key in the system's keyring. It is asked for, or read from a pipe."""
+    from getpass import getpass
+
+    from kumite.matches.broadcast import destination
+
+    destination.required_server(server)
+    if forget:
+        print("Forgot the key." if destination.forget_key(server) else "There was no key.")
+        return
+    typed = getpass("Stream key (not shown): ") if sys.stdin.isatty() else sys.stdin.readline()
+    destination.keep_key(server, typed)
+    print("The key is in the keyring.")
+
+
+def _broadcast(
+    programme_for: "Callable[[Store], Programme]", to: str, quality: str, title: str | None
+) -> None:
+    from kumite.gui.launch import start_without_window
+    from kumite.matches.broadcast.destination import destination_of, quality_named
+    from kumite.matches.broadcast.director import Broadcast
+    from kumite.replays.store import Store
+
+    def tell(news: str) -> None:
+        print(f"{time.strftime('%H:%M:%S')} {news}", flush=True)
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
+        broadcast.stop()
+
+    destination, chosen = destination_of(to), quality_named(quality)
+    with Store() as store:
+        programme = programme_for(store)
+        programme.title = title or programme.title
+        start_without_window()
+        from kumite.gui.broadcast.artist import QtArtist
+
+        broadcast = Broadcast(store, programme, destination, chosen, QtArtist(), tell)
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, stop)
+        broadcast.run()
+    count = len(broadcast.shown)
+    tell(f"Ended after {count} match{'' if count == 1 else 'es'}")

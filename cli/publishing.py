@@ -1,0 +1,68 @@
+"""`kumite tournament export`."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kumite.cli.output import progress_bar
+from kumite.errors import KumiteError, UsageError
+
+if TYPE_CHECKING:
+    from kumite.replays.exchange.exporting import Overlays
+    from kumite.replays.exchange.files import Progress
+
+
+def export(
+    which: Annotated[
+        str, typer.Argument(metavar="ID", help="A tournament, or `all` with the leaderboards too.")
+    ],
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="A .csv or .json file, or a folder for a site.")
+    ],
+    *,
+    table: Annotated[
+        str, typer.Option(metavar="NAME", help="For a CSV: standings, matches or achievements.")
+    ] = "standings",
+    videos: Annotated[
+        int, typer.Option(min=0, metavar="N", help="For a site: how many matches to film.")
+    ] = 6,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="Heads every page.")] = "",
+) -> None:
+    """Write results as CSV, as JSON, or as a static web site with videos."""
+    from kumite.matches.site.publishing import Publication, publish
+    from kumite.replays.store import Store
+
+    if which.casefold() != "all" and not (which.isdecimal() and len(which) < 20):
+        raise UsageError(f"ID must be `all`, or from `kumite tournament list`, not {which!r}.")
+    tournament = int(which) if which.isdecimal() else None
+    wanted = Publication(path, tournament, title, table.casefold(), videos)
+    if wanted.is_site and videos:
+        wanted = replace(wanted, overlays=_overlays())
+    with Store() as store, ExitStack() as bar:
+
+        def stage(text: str) -> "Progress":
+            bar.close()
+            return bar.enter_context(progress_bar(text))
+
+        left_out = publish(store, wanted, stage)
+    for line in left_out:
+        print(line, file=sys.stderr)
+    print(f"Wrote {path / 'index.html' if wanted.is_site else path}")
+
+
+def _overlays() -> "Overlays | None":
+    from kumite.gui.launch import start_without_window
+
+    try:
+        start_without_window()
+    except KumiteError as error:
+        print(f"{error}\nThe videos will have no overlays.", file=sys.stderr)
+        return None
+    from kumite.gui.viewer.offscreen import overlays_for_export
+    from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
+
+    return overlays_for_export(DEFAULT_OVERLAYS)

@@ -1,0 +1,1 @@
+"""Achievements in the window."""

@@ -1,0 +1,123 @@
+"""Every achievement, and who has earned it. Opening one plays the frame that did."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.widgets.basics import button, column, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.matches.achievements.cabinet import Award, awards, check_matches
+from kumite.matches.achievements.rules import achievements
+
+
+class _Goal(NamedTuple):
+    id: str | None  # None stands for all of them
+    title: str
+    description: str
+    holders: int
+
+
+_GOALS = (
+    Column("Achievement", lambda goal: goal.title, 150),
+    Column("How", lambda goal: goal.description, colour=theme.MUTED),
+    Column("Agents", lambda goal: goal.holders or "", 70, theme.STAR, numeric=True),
+)
+_AWARDS = (
+    Column("Agent", lambda award: award.agent),
+    Column("Earned", lambda award: award.achievement.title, 140, theme.STAR),
+    Column("Game", lambda award: award.game, 76, theme.MUTED),
+    Column("Times", lambda award: award.times, 62, theme.MUTED, numeric=True),
+    Column("Match", lambda award: award.match, 66, theme.MUTED, numeric=True),
+)
+
+
+class AchievementsPanel(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._awards: list[Award] = []
+        self._goal: str | None = None
+        self._task: Task | None = None
+        self._progress = TaskProgress()
+        self.goals = SearchTable(
+            _GOALS,
+            from_list(self._all_goals, lambda goal: f"{goal.title} {goal.description}"),
+            EmptyState("star", "No achievements", ""),
+            "Search achievements",
+        )
+        nothing = EmptyState(
+            "star",
+            "Nobody has earned this yet",
+            "Every recorded match counts, yours and your agents'.",
+            ("Play a match", lambda: context.page_wanted.emit("Play")),
+        )
+        fetch = from_list(self._chosen_awards, lambda award: f"{award.agent} {award.game}")
+        self.awards = SearchTable(_AWARDS, fetch, nothing, "Search agents")
+        for shortcut in self.goals.actions():  # Ctrl+F can lead to only one of the two
+            self.goals.removeAction(shortcut)
+        self._watch = button(
+            "Watch the moment", lambda: self._open(self.awards.current()), "primary"
+        )
+        self._watch.setEnabled(False)
+        self.awards.bar.addWidget(self._watch)
+        self.awards.opened.connect(self._open)
+        self.awards.loaded.connect(lambda: self._watch.setEnabled(bool(self.awards.items)))
+        self.goals.view.selectionModel().currentRowChanged.connect(self._choose_goal)
+        tables = row(self.goals, self.awards)
+        tables.setStretch(0, 6)
+        tables.setStretch(1, 5)
+        self.setLayout(column(self._progress, tables))
+        self.setFocusProxy(self.goals.view)
+        context.matches_changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._progress.cancel()
+
+    def _refresh(self) -> None:
+        if not self.isVisible() or (self._task and self._task.running and not self._task.cancelled):
+            return
+        context = self._context
+
+        def load(task: Task) -> list[Award]:
+            check_matches(context.store(), task.stage(stage))
+            return awards(context.store())
+
+        stage = "Looking through new matches"
+        self._task = Task(load)
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(self.awards.banner.report)
+        self._progress.follow(self._task.start(), stage)
+
+    def _show(self, found: list[Award]) -> None:
+        self._awards = found
+        self.goals.reload()
+        self.awards.reload()
+
+    def _all_goals(self) -> Sequence[_Goal]:
+        held = {(award.achievement.id, award.player) for award in self._awards}
+        holders = Counter(name for name, _ in held)
+        everyone = len({player for _, player in held})
+        return [
+            _Goal(None, "All", "The newest first.", everyone),
+            *(_Goal(e.id, e.title, e.description, holders[e.id]) for e in achievements().values()),
+        ]
+
+    def _chosen_awards(self) -> Sequence[Award]:
+        return [award for award in self._awards if self._goal in (None, award.achievement.id)]
+
+    def _choose_goal(self) -> None:
+        goal = self.goals.current()
+        self._goal = goal.id if goal else None
+        self.awards.reload()
+
+    def _open(self, award: Award) -> None:
+        self._context.replay_wanted.emit(award.match, award.frame)

@@ -1,0 +1,1 @@
+"""The broadcast: its pictures, and the dialog that starts it."""

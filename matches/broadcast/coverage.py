@@ -1,0 +1,54 @@
+"""A programme that follows a tournament."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from kumite.matches.broadcast.programme import Bout, Line, Programme
+from kumite.matches.tournaments.standings import Standing, Standings, standings_of
+from kumite.replays.record import MatchRecord
+from kumite.replays.store import Store
+
+_POLL_SECONDS = 1.0
+
+
+class Coverage(Programme):
+    """Its matches in their order, each once it has been played, whichever process plays them.
+
+    The standings count only what has been on air, so they give no result away.
+    """
+
+    def __init__(self, store: Store, tournament_id: int) -> None:
+        self._store = store
+        self._latest = standings_of(store, tournament_id)
+        self.title = self._latest.tournament.name
+
+    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+        passed = set()
+        while True:
+            self._latest = latest = standings_of(self._store, self._latest.tournament.id)
+            waiting = [each for each in latest.counted.items() if each[0] not in passed]
+            numbers = {fixture: number for number, fixture in enumerate(latest.plan.fixtures, 1)}
+            for fixture, result in waiting:
+                passed.add(fixture)
+                if result.match_id is not None:
+                    yield Bout(result.match_id, f"Match {numbers[fixture]} of {latest.plan.total}")
+            if not waiting and (latest.finished or stopped.wait(_POLL_SECONDS)):
+                return
+
+    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+        latest, seen = self._latest, {record.id for record in shown}
+        results = list(latest.results.items())
+        # A result that has no replay to show counts once a later one has been on air.
+        last = max((n for n, (_, r) in enumerate(results) if r.match_id in seen), default=-1)
+        to_come = any(r.match_id and each in latest.counted for each, r in results[last + 1 :])
+        so_far = Standings(latest.tournament, dict(results[: last + 1])) if to_come else latest
+        return [_line(row) for row in so_far.rows]
+
+
+def _line(row: Standing) -> Line:
+    note = ""
+    if row.arcade:
+        note = f"{row.arcade.score:.0f} points"
+    elif row.rating:
+        note = f"{row.rating.elo:.0f} ± {row.rating.margin:.0f}"
+    return Line(row.name, row.tally, note)

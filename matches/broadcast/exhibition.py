@@ -1,0 +1,62 @@
+"""A programme that plays its own matches: every agent against every other, round after round."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import combinations, cycle, islice
+
+from kumite.agents.catalog import controller_for
+from kumite.engine.registry import find_game
+from kumite.errors import UsageError
+from kumite.matches.broadcast.programme import Bout, Programme
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Cancelled, Runner
+from kumite.matches.startup import setup_for
+from kumite.replays.store import Store
+
+
+class Exhibition(Programme):
+    """Each match is played and stored in lockstep while the one before it is on air."""
+
+    def __init__(
+        self,
+        store: Store,
+        agents: Sequence[str],
+        game: str = "dojo",
+        count: int | None = None,
+        title: str = "Kumite exhibition",
+    ) -> None:
+        self.title = title
+        self._store, self._count = store, count
+        self._runner: Runner | None = None
+        if len(agents) < 2:
+            raise UsageError("An exhibition needs two agents or more.")
+        spec = find_game(game).spec
+        if any(controller_for(agent, spec).is_person for agent in agents):
+            raise UsageError("A human cannot play in an exhibition. Broadcast the replay instead.")
+        self._game, self._pairings = spec.id, []
+        pairs = list(combinations(agents, 2))
+        for first, second in (*pairs, *(pair[::-1] for pair in pairs)):
+            try:
+                controllers = [controller_for(agent, spec) for agent in (first, second)]
+                setup_for(MatchRequest((first, second), spec.id), spec, controllers)
+                self._pairings.append((first, second))
+            except UsageError as error:  # some games have a CPU for one seat only
+                refusal = error
+        if not self._pairings:
+            raise refusal
+
+    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+        for number, players in enumerate(islice(cycle(self._pairings), self._count), 1):
+            self._runner = Runner(MatchRequest(players, self._game), store=self._store)
+            if stopped.is_set():
+                return
+            try:
+                record = self._runner.run()
+            except Cancelled:
+                return
+            assert record.id is not None
+            yield Bout(record.id, f"Match {number}{f' of {self._count}' if self._count else ''}")
+
+    def interrupt(self) -> None:
+        if self._runner is not None:
+            self._runner.abort()

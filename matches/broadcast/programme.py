@@ -1,0 +1,65 @@
+"""What a broadcast shows. Every match on air is a replay, so no stream can disturb one."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kumite.matches.ratings.tally import Tally
+from kumite.replays.record import MatchRecord, Outcome
+from kumite.replays.store import Store
+
+_IN_A_TALLY = (Outcome.WIN, Outcome.DRAW, Outcome.LOSS, Outcome.FORFEIT_WIN, Outcome.FORFEIT_LOSS)
+
+
+class Bout(NamedTuple):
+    match_id: int
+    caption: str = ""  # such as "Match 3 of 12"
+
+
+class Line(NamedTuple):
+    """One agent in the standings."""
+
+    name: str
+    tally: Tally
+    note: str = ""  # such as its rating
+
+
+class Programme(ABC):
+    title: str
+
+    @abstractmethod
+    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+        """It may take any time over the next one, as long as it heeds `stopped`."""
+
+    def interrupt(self) -> None:  # noqa: B027
+        """Called from another thread once `stopped` is set, to end work that cannot poll it."""
+
+    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+        """Best first, given the matches that have been on air."""
+        outcomes: dict[tuple[str, str], Counter[Outcome | None]] = defaultdict(Counter)
+        for record in shown:
+            for seat, player in enumerate(record.players):
+                outcomes[player.name, player.source][
+                    record.result and record.result.outcome(seat)
+                ] += 1
+        lines = [
+            Line(name, Tally(*(counted[outcome] for outcome in _IN_A_TALLY)))
+            for (name, _), counted in outcomes.items()
+        ]
+        return sorted(lines, key=lambda line: (-line.tally.points, line.tally.matches, line.name))
+
+
+class Replays(Programme):
+    """Stored matches, in the order given."""
+
+    def __init__(self, store: Store, match_ids: Sequence[int], title: str = "Kumite") -> None:
+        self.title = title
+        self._match_ids = list(match_ids)
+        for match_id in match_ids:  # a wrong id is refused before anything is on air
+            store.record(match_id)
+
+    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+        for number, match_id in enumerate(self._match_ids, 1):
+            yield Bout(match_id, f"Match {number} of {len(self._match_ids)}")

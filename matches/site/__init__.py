@@ -1,0 +1,1 @@
+"""Results as CSV, JSON and a static web site."""

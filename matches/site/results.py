@@ -1,0 +1,196 @@
+"""All that an export shows. It holds no path, and nothing that an agent printed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from kumite.errors import KumiteError
+from kumite.matches.achievements.cabinet import Award, awards, check_matches
+from kumite.matches.ratings.agents import agents_by_player
+from kumite.matches.site.tables import Cells, Table, agent_id, leaderboard_tables, standings_table
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.replays.exchange.files import Progress, unwatched
+from kumite.replays.library import Library
+from kumite.replays.record import MatchRecord
+from kumite.replays.storage import reading
+from kumite.replays.store import Store
+
+VERSION = 1
+
+_RATED = "SELECT id FROM matches WHERE rated AND deleted IS NULL AND NOT imported"
+
+
+class Contest(NamedTuple):
+    standings: Standings
+    table: Table
+
+    @property
+    def id(self) -> int:
+        return self.standings.tournament.id
+
+    @property
+    def match_ids(self) -> list[int]:
+        return [result.match_id for result in self.standings.results.values() if result.match_id]
+
+    def to_json(self) -> Cells:
+        standings, rules = self.standings, self.standings.tournament.rules
+        return {
+            "id": self.id,
+            "name": self.table.title,
+            "format": rules.format.value,
+            **self.table.scope,
+            "finished": standings.finished,
+            "played": len(standings.results),
+            "total": standings.plan.total,
+            "conclusion": standings.conclusion,
+            "standings": self.table.rows,
+        }
+
+
+class Profile(NamedTuple):
+    id: str
+    name: str
+    owner: str
+
+
+@dataclass(frozen=True)
+class Results:
+    title: str
+    exported: datetime
+    leaderboards: list[Table]
+    tournaments: list[Contest]  # newest first
+    agents: dict[str, Profile]
+    matches: dict[int, MatchRecord]  # newest first
+    awards: dict[str, list[Award]]  # by agent
+    game_titles: dict[str, str]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*self.leaderboards, *(contest.table for contest in self.tournaments)]
+
+    @cached_property
+    def contest_of(self) -> dict[int, Contest]:
+        return {match_id: each for each in self.tournaments for match_id in each.match_ids}
+
+    def seated(self, record: MatchRecord) -> list[Profile]:
+        return [self.agents[agent_id(player.kind, player.source)] for player in record.players]
+
+    def standings_rows(self) -> list[Cells]:
+        return [{"table": t.title, **t.scope, **row} for t in self.tables for row in t.rows]
+
+    def match_rows(self) -> list[Cells]:
+        return [self._match_row(*each) for each in reversed(self.matches.items())]
+
+    def award_rows(self) -> list[Cells]:
+        return [
+            award.to_json() | {"agent": self.agents[agent].name, "agent_id": agent}
+            for agent, earned in self.awards.items()
+            for award in earned
+        ]
+
+    def to_json(self) -> Cells:
+        return {
+            "format": "kumite-results",
+            "version": VERSION,
+            "title": self.title,
+            "exported": self.exported.isoformat(timespec="seconds"),
+            "leaderboards": [table.to_json() for table in self.leaderboards],
+            "tournaments": [contest.to_json() for contest in self.tournaments],
+            "agents": [agent._asdict() for agent in self.agents.values()],
+            "matches": self.match_rows(),
+            "achievements": self.award_rows(),
+        }
+
+    def _match_row(self, match_id: int, record: MatchRecord) -> Cells:
+        result, contest = record.result, self.contest_of.get(match_id)
+        assert result is not None
+        row: Cells = {
+            "id": match_id,
+            "tournament": contest and contest.id,
+            "started": record.started.isoformat(timespec="seconds"),
+            "game": record.game,
+            "rules_version": record.rules_version,
+            "seed": record.seed,
+        }
+        for seat, agent, player in zip("12", self.seated(record), record.players, strict=True):
+            row[f"p{seat}"], row[f"p{seat}_id"] = agent.name, agent.id
+            row[f"p{seat}_version"], row[f"p{seat}_character"] = player.version, player.character
+        return row | {
+            "winner": result.winner,
+            "ending": result.ending.value,
+            "frames": result.frames,
+            "checksum": result.checksum,
+        }
+
+
+def gather(
+    store: Store,
+    tournament_id: int | None = None,
+    title: str = "",
+    checking: Progress | None = unwatched,
+) -> Results:
+    """One tournament; or all of them, with every leaderboard and rated match.
+
+    `checking` follows the search of new matches for achievements, and None leaves it out.
+    """
+    everything, game_titles = tournament_id is None, Library(store).games()
+    ids = (
+        [each.id for each in ledger.tournaments(store)]
+        if tournament_id is None
+        else [tournament_id]
+    )
+    contests = [Contest(s, standings_table(s)) for s in (standings_of(store, n) for n in ids)]
+    boards = list(leaderboard_tables(store, game_titles)) if everything else []
+    if not contests and not boards:
+        raise KumiteError(
+            "There are no results yet. Run a tournament, or try: kumite match cpu:3 brawler"
+        )
+    match_ids = {match_id for contest in contests for match_id in contest.match_ids}
+    with store.file.reading() as database:
+        if everything:
+            match_ids.update(match_id for (match_id,) in database.execute(_RATED))
+        newest_first = sorted(match_ids, reverse=True)
+        matches = {r.id: r for r in reading.records(database, newest_first) if r.id is not None}
+        agent_of = {
+            player: agent_id(agent.kind, agent.source)
+            for player, agent in agents_by_player(database).items()
+        }
+    if checking is not None:
+        check_matches(store, checking, newest_first)
+    earned = _by_agent(awards(store, newest_first), agent_of)
+    return Results(
+        title or ("Kumite results" if everything else contests[0].table.title),
+        *(datetime.now(UTC), boards, contests, _profiles(boards, contests, matches)),
+        *(matches, earned, game_titles),
+    )
+
+
+def _profiles(
+    boards: Sequence[Table], contests: Sequence[Contest], matches: dict[int, MatchRecord]
+) -> dict[str, Profile]:
+    """Each goes by the name that it has in its first table, where namesakes are told apart."""
+    named: dict[str, tuple[str, str]] = {}
+    for record in matches.values():
+        for player in record.players:
+            named.setdefault(agent_id(player.kind, player.source), (player.name, ""))
+    for table in reversed([*boards, *(contest.table for contest in contests)]):
+        named |= {row["agent_id"]: (row["agent"], row["owner"]) for row in table.rows}
+    profiles = (Profile(identity, *rest) for identity, rest in named.items())
+    return {each.id: each for each in sorted(profiles, key=lambda each: each.name.casefold())}
+
+
+def _by_agent(found: Sequence[Award], agent_of: dict[int, str]) -> dict[str, list[Award]]:
+    """An agent that has changed its name is several players."""
+    firsts: dict[str, dict[tuple[str, str], Award]] = {}
+    for award in reversed(found):
+        held, key = (
+            firsts.setdefault(agent_of[award.player], {}),
+            (award.game, award.achievement.id),
+        )
+        held[key] = (
+            held[key]._replace(times=held[key].times + award.times) if key in held else award
+        )
+    return {agent: list(held.values()) for agent, held in firsts.items()}
