@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 # The installed app's own program is not Python, so it carries one by this name that acts as it.
 BUNDLED_PYTHON = "kumite-python"
@@ -30,6 +30,17 @@ def python() -> str:
         return sys.executable
     suffix = ".exe" if sys.platform == "win32" else ""
     return str(Path(sys.executable).resolve().with_name(BUNDLED_PYTHON + suffix))
+
+
+def private_input() -> BinaryIO:
+    """Takes standard input for a thread to wait on, and leaves an empty one in its place.
+
+    On Windows, a library that loads looks at standard input, and hangs while a thread reads it.
+    """
+    taken = os.fdopen(os.dup(0), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return taken
 
 
 def launch_of(module: str, *arguments: str) -> Launch:

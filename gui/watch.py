@@ -19,6 +19,7 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.gui.launch import check_system
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
+from kumite.processes import private_input
 
 _REFRESH_MS = 8
 
@@ -54,9 +55,10 @@ def main() -> int:
         return 1
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is meant for the script: go quietly
     newest: list[Scene | None] = [None]
+    feed = private_input()
 
     def drain() -> None:
-        for scene in read_scenes(sys.stdin.buffer):
+        for scene in read_scenes(feed):
             newest[0] = scene
 
     reader = threading.Thread(target=drain, daemon=True)

@@ -3,8 +3,9 @@
 import os
 import py_compile
 import sys
+import sysconfig
 from importlib import metadata
-from importlib.util import cache_from_source
+from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 import sdl2dll
@@ -23,7 +24,7 @@ UNUSED_STANDARD = {
     *("_curses_panel", "dbm", "_dbm", "_gdbm", "nis", "crypt", "_crypt"),
 }
 # Users' scripts and Kumite's libraries load parts of these by name, so they go in whole.
-WHOLE = ("numpy", "gymnasium", "pettingzoo.utils", "keyring", "google.protobuf", "concurrent", "av")
+WHOLE = ("numpy", "gymnasium", "pettingzoo.utils", "keyring", "google.protobuf", "av")
 UNUSED_FILES = (
     *("Qt/translations", "PySide6/translations", "opengl32sw", "opencv_videoio_ffmpeg"),
     *("libqgtk3", "qpdf", "Qt6Pdf", "QtPdf", "virtualkeyboard", "VirtualKeyboard", "Qt6Qml"),
@@ -59,11 +60,22 @@ def own_data():
             yield target, str(cached.parent)
 
 
+def standard_modules():
+    folder = Path(sysconfig.get_path("stdlib"))
+    for name in sys.stdlib_module_names - UNUSED_STANDARD:
+        if find_spec(name):
+            yield name
+        for path in (folder / name).rglob("[!_]*.py"):
+            parts = path.relative_to(folder).with_suffix("").parts
+            if "test" not in parts:
+                yield ".".join(parts)
+
+
 def is_no_test(module):
     return not {"tests", "f2py", "distutils", "_pyinstaller", "conftest"} & set(module.split("."))
 
 
-hidden = [*own_modules(), *(sys.stdlib_module_names - UNUSED_STANDARD)]
+hidden = [*own_modules(), *standard_modules()]
 for package in WHOLE:
     hidden += collect_submodules(package, is_no_test, on_error="ignore")
 data = [*own_data(), (str(WORK / "LICENCES.txt"), ".")]

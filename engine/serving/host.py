@@ -9,8 +9,10 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from kumite.errors import KumiteError
+from kumite.processes import private_input
 
 MODULE = "kumite.engine.serving.host"
 READY = "Listening on "  # and the address, as a line of standard output
@@ -49,9 +51,9 @@ def serve(
                 pass
 
 
-def _end_with_input() -> None:
+def _end_with_input(tether: BinaryIO) -> None:
     """Whoever started this engine holds its input, so that ends when they do."""
-    while os.read(0, 4096):
+    while os.read(tether.fileno(), 4096):
         pass
     signal.raise_signal(signal.SIGTERM)
     threading.Event().wait(_LAST_SECONDS)  # the compiler, or a hung game, takes no signal
@@ -68,7 +70,7 @@ def main() -> int:
     asked = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if asked.tethered:
-        threading.Thread(target=_end_with_input, daemon=True).start()
+        threading.Thread(target=_end_with_input, args=(private_input(),), daemon=True).start()
     try:
         serve(asked.host, asked.port, asked.game, asked.stand_in, asked.real_time)
     except KumiteError as error:

@@ -15,7 +15,9 @@ _UNMEASURED_STEP = 100
 
 @cache
 def _measured() -> dict[str, dict[str, list[int]]]:
-    return tomllib.loads(resources.files("kumite.resources").joinpath("ratings.toml").read_text())
+    return tomllib.loads(
+        resources.files("kumite.resources").joinpath("ratings.toml").read_text("utf-8")
+    )
 
 
 def anchor(game: str, kind: str, source: str) -> float | None:
