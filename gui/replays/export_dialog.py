@@ -12,7 +12,16 @@ from kumite.gui.context import Context
 from kumite.gui.viewer.scene import chosen_overlays
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    drop_down,
+    form_label,
+    label,
+    row,
+    select,
+)
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.task import Task, TaskProgress
@@ -64,11 +73,11 @@ class ExportDialog(QDialog):
         self.overlays = QCheckBox("With the overlays that are switched on in the player")
         self.overlays.setChecked(True)
         self._form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
-        self._form.addRow("Format", self.format)
+        self._form.addRow(form_label("Format"), self.format)
         self._form.addRow("", self._about)
-        self._form.addRow("Frames", self._range)
-        self._form.addRow("Frame", self._single)
-        self._form.addRow("Picture", self.scale)
+        self._form.addRow(form_label("Frames"), self._range)
+        self._form.addRow(form_label("Frame"), self._single)
+        self._form.addRow(form_label("Picture"), self.scale)
         self._form.addRow("", self.overlays)
         self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
         self.export_button = button("Export…", self._ask_where, "primary")

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QResizeEvent
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
-from kumite.replays.statistics.results import FOUGHT, AgentStats
+from kumite.replays.statistics.results import FOUGHT, AgentStats, by_period
 from kumite.replays.store import Query
 
 NAME_WIDTH = 130
@@ -18,6 +18,7 @@ _TICK_FONT = 12
 _ROW_PIXELS = 26, 44  # at least, and at most
 _PERCENTS = [(value, f"{value}%") for value in range(0, 101, 25)]
 _DATE_PIXELS = 80
+_MOST_PERIODS = 12
 
 # The matches behind a figure, and words for them.
 Behind = tuple[Query, str]
@@ -64,6 +65,9 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         """Sets the ranges and labels that depend on the size."""
         raise NotImplementedError
 
+    def follow(self, scrolled: float) -> None:
+        """Its table was scrolled, to this fraction of the way."""
+
     def sizeHint(self) -> QSize:
         return QSize(200, 150)
 
@@ -94,6 +98,7 @@ class RateChart(Chart):
 
     def __init__(self) -> None:
         self._rows: Sequence[AgentStats] = ()
+        self._scrolled = 0.0
         super().__init__("Win rates")
         self.invertY()
         self.getAxis("bottom").setTicks([_PERCENTS[::2]])
@@ -112,9 +117,15 @@ class RateChart(Chart):
         self._rows = [each for each in rows if each.fought]
         self.fit()
 
+    def follow(self, scrolled: float) -> None:
+        self._scrolled = scrolled
+        self.fit()
+
     def fit(self) -> None:
         room = max(self.height() - 30, _ROW_PIXELS[1])
-        self._shown = shown = self._rows[: room // _ROW_PIXELS[0]]
+        count = room // _ROW_PIXELS[0]
+        first = round(self._scrolled * max(len(self._rows) - count, 0))
+        self._shown = shown = self._rows[first : first + count]
         places = list(range(len(shown)))
         lows, highs = ([100 * (each.interval or (0, 0))[end] for each in shown] for end in (0, 1))
         self.bars.setOpts(x0=lows, x1=highs, y=places)
@@ -129,10 +140,10 @@ class RateChart(Chart):
 
 
 class DateChart(Chart):
-    """The win rate of each day, with its interval."""
+    """The win rate of each day, or of a few days together, with its interval."""
 
     def __init__(self) -> None:
-        self._days: dict[int, AgentStats] = {}
+        self._days: dict[float, AgentStats] = {}
         super().__init__("Win rate by date")
         self.getAxis("left").setTicks([_PERCENTS])
         self.getAxis("left").setWidth(46)
@@ -144,8 +155,7 @@ class DateChart(Chart):
         self.line = self.plot(pen=theme.GOOD, symbolBrush=theme.GOOD, symbolPen=None, symbolSize=7)
 
     def draw(self, rows: Sequence[AgentStats]) -> None:
-        days = {date.fromisoformat(each.label).toordinal(): each for each in rows if each.fought}
-        self._days = days = dict(sorted(days.items()))
+        self._days = days = by_period((each for each in rows if each.fought), _MOST_PERIODS)
         self.line.setData(list(days), [100 * (each.win_rate or 0) for each in days.values()])
         ends = [100 * end for each in days.values() for end in each.interval or ()]
         self._spans.setData([day for day in days for _ in range(2)], ends)
@@ -154,7 +164,7 @@ class DateChart(Chart):
     def fit(self) -> None:
         if not self._days:
             return
-        first, last = min(self._days), max(self._days)
+        first, last = int(min(self._days)), int(max(self._days))
         margin = max(0.5, (last - first) * 0.08)
         self.setXRange(first - margin, last + margin, padding=0)
         every = (last - first) // max(self.width() // _DATE_PIXELS - 1, 1) + 1

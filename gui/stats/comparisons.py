@@ -121,8 +121,8 @@ class HeadToHeadView(_Comparison):
 class BehaviourView(_Comparison):
     def __init__(self, context: Context) -> None:
         note = (
-            f"The match report's figures over each agent's last {RECENT_MATCHES} fought matches, "
-            "or as many as its name shows. Counts are per match. Click a figure to see them."
+            f"The match report's figures over each agent's last {RECENT_MATCHES} fought matches. "
+            "Counts are per match. Click a figure to see them."
         )
         super().__init__(context, "Behaviour", note, ProfileChart(), most=4)
         self._profiler = Profiler()

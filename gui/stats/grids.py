@@ -99,7 +99,7 @@ class ProfileChart(_Grid):
 
     def draw(self, profiles: Sequence[Profile]) -> None:
         names = list(dict.fromkeys(name for each in profiles for name in each.figures))
-        self._begin(names, [f"{each.name} ({len(each.match_ids)})" for each in profiles])
+        self._begin(names, [f"{each.name}, {len(each.match_ids)} played" for each in profiles])
         for row, name in enumerate(names):
             figures = {c: p.figures[name] for c, p in enumerate(profiles) if name in p.figures}
             most = max(100 if each.unit else each.value or 0 for each in figures.values()) or 1

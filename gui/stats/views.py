@@ -106,6 +106,8 @@ class RatesView(View):
 
         chart = DateChart() if self._facet is Facet.DATE else RateChart()
         chart.picked.connect(self.picked)
+        bar = self.table.view.verticalScrollBar()
+        bar.valueChanged.connect(lambda value: chart.follow(value / max(bar.maximum(), 1)))
         self._card.addWidget(chart, 1)
         return chart
 

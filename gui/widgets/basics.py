@@ -39,6 +39,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
+def form_label(text: str) -> QLabel:
+    """As high as the field beside it, so that their texts are level."""
+    result = label(text)
+    result.setMinimumHeight(32)
+    return result
+
+
 class ShortLabel(QLabel):
     """One muted line that never widens its window: what does not fit ends in an ellipsis."""
 

@@ -6,7 +6,8 @@ Results of two games, or of two versions of a game's rules, are never pooled.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from kumite.replays.storage.tallies import Facet
 
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
 
+_COUNTS = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
 _Z_95 = 1.959964
 _SUBJECTS = {
     Facet.ALL: "{}",
@@ -25,7 +27,7 @@ _SUBJECTS = {
     Facet.OPPONENT: "{} against {}",
     Facet.CHARACTER: "{} as {}",
     Facet.SIDE: "{} as {}",
-    Facet.DATE: "{} on {}",
+    Facet.DATE: "{}, {}",
 }
 
 
@@ -58,6 +60,7 @@ class AgentStats:
     forfeit_wins: int
     forfeit_losses: int
     taken_over: int
+    until: str | None = None  # the last day, where several are pooled
 
     @property
     def name(self) -> str:
@@ -104,20 +107,19 @@ class AgentStats:
 
     def to_json(self) -> dict[str, object]:
         low, high = self.interval or (None, None)
-        counts = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
         return {
             **self.scope._asdict(),
             "agent": self.name,
             "kind": self.kind,
             **({} if self.facet is Facet.ALL else {self.facet.value: self.label}),
-            **{name: getattr(self, name) for name in (*counts, "win_rate")},
+            **{name: getattr(self, name) for name in (*_COUNTS, "win_rate")},
             "win_rate_low": low,
             "win_rate_high": high,
         }
 
     def matches(self, outcomes: Iterable[Outcome] = Outcome) -> Query:
         """The matches behind these figures, or behind some of them."""
-        behind = Behind(self.agent.id, self.facet, self.value, tuple(outcomes))
+        behind = Behind(self.agent.id, self.facet, self.value, tuple(outcomes), self.until)
         return Query(game=self.scope.game, rules_version=self.scope.rules_version, behind=behind)
 
 
@@ -127,6 +129,25 @@ def wilson_interval(wins: int, matches: int) -> tuple[float, float]:
     middle = (wins + square / 2) / (matches + square)
     half = _Z_95 * math.sqrt(wins * (matches - wins) / matches + square / 4) / (matches + square)
     return 0.0 if wins == 0 else middle - half, 1.0 if wins == matches else middle + half
+
+
+def by_period(days: Iterable[AgentStats], most: int) -> dict[float, AgentStats]:
+    """Pools one agent's days into at most `most` equal periods, keyed by their middle day."""
+    dated = {date.fromisoformat(each.label).toordinal(): each for each in days}
+    first = min(dated, default=0)
+    length = (max(dated, default=0) - first) // most + 1 if len(dated) > most else 1
+    periods = defaultdict(list)
+    for day in sorted(dated):
+        periods[day - (day - first) % length + (length - 1) / 2].append(dated[day])
+    return {
+        middle: replace(
+            parts[0],
+            label=" to ".join(dict.fromkeys((parts[0].label, parts[-1].label))),
+            until=parts[-1].label,
+            **{name: sum(getattr(each, name) for each in parts) for name in _COUNTS},
+        )
+        for middle, parts in periods.items()
+    }
 
 
 def scopes(database: Database) -> list[Scope]:

@@ -59,6 +59,7 @@ class Behind(NamedTuple):
     facet: Facet = Facet.ALL
     value: str | int = ""
     outcomes: tuple[Outcome, ...] = tuple(Outcome)
+    until: str | int | None = None  # the last value of a run that begins at `value`
 
 
 @dataclass(frozen=True)
@@ -116,11 +117,12 @@ class Query:
                 conditions.append(condition)
                 parameters += [value] * condition.count("?")
         if self.behind is not None:
-            player, facet, wanted, outcomes = self.behind
+            player, facet, first, outcomes, last = self.behind
             conditions.append(
                 f"EXISTS (SELECT 1 FROM {tallies.BOTH_SEATS} WHERE own.match_id = matches.id "
-                f"AND own.player = ? AND {tallies.COUNTED} AND {tallies.VALUE_OF[facet]} = ? "
+                f"AND own.player = ? AND {tallies.COUNTED} "
+                f"AND {tallies.VALUE_OF[facet]} BETWEEN ? AND ? "
                 f"AND own.outcome IN ({', '.join('?' * len(outcomes))}))"
             )
-            parameters += [player, wanted, *outcomes]
+            parameters += [player, first, first if last is None else last, *outcomes]
         return " AND ".join(conditions), parameters

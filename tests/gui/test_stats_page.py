@@ -75,7 +75,7 @@ def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
     qtbot.waitUntil(lambda: [row[1] for row in cells(page)] == ["50%", "100%"])
     qtbot.wait(30)
     click_chart(page, page.view.chart.line.getData()[0][0], 80)
-    opens(qtbot, window, [2], "a on 20")
+    opens(qtbot, window, [2], "a, 20")
 
     page.open_tab("Head to head")
     qtbot.waitUntil(lambda: set(page.view.chart.cells) == {(0, 1), (1, 0), (1, 2), (2, 1)})

@@ -12,7 +12,7 @@ from kumite.replays.analysis.report import profile_of
 from kumite.replays.library import CleanUp, Library
 from kumite.replays.record import Branch, Ending, Outcome, Player
 from kumite.replays.statistics import profiles
-from kumite.replays.statistics.results import wilson_interval
+from kumite.replays.statistics.results import by_period, wilson_interval
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.storage.tallies import Facet
 from kumite.replays.store import Store
@@ -82,6 +82,16 @@ def test_splits_have_their_labels_and_their_order(store):
         Facet.SIDE: [("P2", 3)],
         Facet.DATE: [(str(today - timedelta(3)), 1), (str(today), 2)],
     }
+
+
+def test_many_days_are_pooled_into_periods(store):
+    for days in (0, 1, 2, 2, 5, 8):
+        add_match(store, "a", "b", days_ago=days)
+    days = [each for each in store.stats(facet=Facet.DATE) if each.name == "a"]
+    assert [each.wins for each in by_period(days, 5).values()] == [1, 1, 2, 1, 1]
+    periods = by_period(days, 3).values()
+    assert [each.wins for each in periods] == [1, 1, 4]
+    assert [store.count(each.matches()) for each in periods] == [1, 1, 4]
 
 
 def test_every_figure_is_the_count_of_the_matches_behind_it(store):

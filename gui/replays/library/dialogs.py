@@ -8,7 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidge
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    drop_down,
+    form_label,
+    label,
+    row,
+    select,
+)
 from kumite.gui.widgets.task import Task
 from kumite.replays.library import Amount, CleanUp, Library, clean_tags, size_text
 from kumite.replays.record import MatchRecord
@@ -75,7 +84,7 @@ class CleanUpDialog(QDialog):
             box.toggled.connect(self._look_ahead)
         form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
         for title, choices in (("Older than", self.age), ("Game", self.game)):
-            form.addRow(title, choices)
+            form.addRow(form_label(title), choices)
             choices.currentIndexChanged.connect(self._look_ahead)
         self.outlook, self._banner = label(wrap=True), Banner()
         self.outlook.setMinimumHeight(56)
@@ -108,8 +117,8 @@ class CleanUpDialog(QDialog):
     def _show_outlook(self, amounts: tuple[Amount, Amount]) -> None:
         old, deleted = amounts
         frames = "the frames of " if self.plan.keep_results else ""
-        taken = [frames + matches_text(old.matches)] if old.matches else []
-        taken += [f"{matches_text(deleted.matches)} that you deleted"] if deleted.matches else []
+        taken = [f"{matches_text(deleted.matches)} that you deleted"] if deleted.matches else []
+        taken += [frames + matches_text(old.matches)] if old.matches else []
         size = size_text(old.size + deleted.size)
         self.outlook.setText(
             f"This removes {' and '.join(taken)}, and frees about {size}. It cannot be undone."

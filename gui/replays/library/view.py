@@ -73,8 +73,10 @@ class LibraryView(QWidget):
         for command in (self.clean_up, opening):
             heading.addWidget(_button_for(command))
         buttons = (*map(_button_for, self._for_chosen), _button_for(self.watch, "primary"))
-        news = (self.banner, self.progress, self.importer, self.narrowing, self.notice)
-        layout = column(heading, *news, self.table, row(self._chosen, STRETCH, *buttons))
+        news = (self.banner, self.progress, self.importer, self.narrowing)
+        layout = column(
+            heading, *news, self.table, self.notice, row(self._chosen, STRETCH, *buttons)
+        )
         layout.setContentsMargins(theme.MARGIN, theme.MARGIN, theme.MARGIN, 16)
         self.setLayout(layout)
         self.setFocusProxy(self.table.view)

@@ -30,7 +30,9 @@ RECORDER = Path(support.__file__).with_name("stock_recorder.py")
 MODULE = "diambra.engine.interface_pb2"
 
 
-@pytest.mark.parametrize(("game", "players"), [("sfiii3n", 1), pytest.param("doapp", 2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("game", "players"), [("sfiii3n", 1), pytest.param("doapp", 2, marks=pytest.mark.slow)]
+)
 def test_a_recording_by_the_stock_client_imports_and_plays(store, empty, tmp_path, game, players):
     program = [stock_python(), RECORDER, game, str(players), tmp_path]
     subprocess.run([*KUMITE, "run", "--stand-in", *program], env=stock_environment(), check=True)
