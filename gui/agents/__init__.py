@@ -1,0 +1,1 @@
+"""The Agents page: the library, and the engines that run."""

@@ -1,0 +1,107 @@
+"""The card beside the list: one agent's facts, and what was last done with it."""
+
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QScrollArea, QWidget
+
+from kumite.agents.library.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
+from kumite.gui import theme
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, column, empty, label
+from kumite.gui.widgets.task import TaskProgress
+from kumite.matches.roster import Listing
+
+KINDS = {
+    "builtin": "Built in",
+    "script": "Script",
+    "program": "Program",
+    "onnx": "ONNX",
+    "sb3": "SB3",
+    "image": "Image",
+}
+_SAFETY = {
+    **dict.fromkeys(RUN_WITH_OWN_RIGHTS, OWN_RIGHTS),
+    "onnx": "It holds weights, and no code of its own.",
+    "image": "It runs in the sandbox, and reaches its seat and nothing else.",
+}
+_WIDTH = 400
+_LOG_LINES = 1000
+_LONGEST_WORD = 24
+
+
+def _breakable(text: str) -> str:
+    """A label wraps only between words, and a path is one long word."""
+    return " ".join(
+        "\u200b".join(word) if len(word) > _LONGEST_WORD else word for word in text.split(" ")
+    )
+
+
+class Details(QFrame):
+    def __init__(self, buttons: QGridLayout) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setFixedWidth(_WIDTH)
+        self.name, self.about = label(role="title", wrap=True), label(role="muted", wrap=True)
+        self.problem, self.banner, self.progress = Banner(), Banner(), TaskProgress()
+        self._facts = QGridLayout()
+        self._facts.setHorizontalSpacing(16)
+        self._facts.setVerticalSpacing(6)
+        self._facts.setColumnMinimumWidth(0, 70)
+        self._facts.setColumnStretch(1, 1)
+        self._values: dict[str, QLabel] = {}
+        self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=_LOG_LINES)
+        self.log.setAccessibleName("Log")
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPixelSize(11)
+        self.log.setFont(font)
+        self.log.setFixedHeight(130)
+        self.log.setStyleSheet(f"background: {theme.BACKGROUND}; border-radius: 8px; padding: 6px")
+        self.log.hide()
+        told = QWidget()
+        told.setLayout(column(self.name, self.about, self.problem, self._facts, STRETCH, gap=10))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(told)
+        self.setLayout(column(scroller, self.log, self.banner, self.progress, buttons, margin=20))
+
+    def facts(self) -> dict[str, str]:
+        return {key: value.text().replace("\u200b", "") for key, value in self._values.items()}
+
+    def show_agent(self, agent: Listing, news: Sequence[tuple[str, str]]) -> None:
+        """`news` is what the last test, build or export found."""
+        self.name.setText(_breakable(agent.name))
+        self.about.setText(_breakable(agent.description))
+        self.about.setVisible(bool(agent.description))
+        self.problem.report(_breakable(agent.problem))
+        records = (
+            f"{each.game}: {each.wins} won, {each.losses} lost, {each.draws} drawn"
+            + (f", {each.forfeits} forfeited" if each.forfeits else "")
+            for each in agent.records
+        )
+        own = [
+            ("Source", agent.place),
+            ("Record", "\n".join(records) or "No match yet"),
+            ("Safety", _SAFETY.get(agent.kind, "")),
+        ]
+        empty(self._facts)
+        self._values = {}
+        for place, (heading, text) in enumerate(fact for fact in (*news, *own) if fact[1]):
+            self._values[heading] = value = label(_breakable(text), wrap=True)
+            if ink := {"Result": theme.GOOD, "Problem": theme.DANGER}.get(heading):
+                failed = any(heading == "Problem" for heading, _ in news)
+                value.setStyleSheet(f"color: {theme.DANGER if failed else ink}")
+            self._facts.addWidget(label(heading, "muted"), place, 0, Qt.AlignmentFlag.AlignTop)
+            self._facts.addWidget(value, place, 1)
+
+    def show_log(self, lines: Iterable[str]) -> None:
+        self.log.clear()
+        self.log.hide()
+        for line in lines:
+            self.add_line(line)
+
+    def add_line(self, line: str) -> None:
+        self.log.appendPlainText(line)
+        self.log.show()

@@ -1,0 +1,237 @@
+"""The small dialogs of the Agents page. Each stays open, with its error, until its work is done."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QWidget,
+)
+
+from kumite.agents.library import adding, shelf, templates
+from kumite.agents.library.downloads import fetch_sources, missing_text
+from kumite.agents.library.source import IMAGE_PREFIX, AgentSource
+from kumite.agents.library.variables import secret_names, set_secret
+from kumite.errors import UsageError
+from kumite.gui import theme
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row
+from kumite.gui.widgets.task import Task, TaskProgress
+
+_Work = Callable[[Task], object]
+
+
+class Form(QDialog):
+    succeeded = Signal(object)
+
+    def __init__(self, parent: QWidget, title: str, verb: str, advice: str = "") -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(620)
+        self.fields = QFormLayout()
+        self.fields.setSpacing(theme.GAP)
+        self.fields.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.banner, self._progress = Banner(), TaskProgress()
+        self._progress.cancel_button.hide()
+        self.advice = label(advice, "muted", wrap=True)
+        self.advice.setVisible(bool(advice))
+        self.go = button(verb, self.submit, "primary")
+        self.go.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), self.go)
+        parts = (label(title, "heading"), self.advice, self.fields, self.banner, self._progress)
+        self.setLayout(column(*parts, STRETCH, buttons, margin=24))
+        self.rejected.connect(self._progress.cancel)
+
+    def work(self) -> _Work:
+        """Reads the fields, and returns what is to be done off the window's thread."""
+        raise NotImplementedError
+
+    def submit(self) -> None:
+        self.banner.clear()
+        self.go.setEnabled(False)
+        task = Task(self.work())
+        task.failed.connect(self._fail)
+        task.succeeded.connect(self._succeed)
+        self._progress.follow(task.start(), "Working")
+
+    def add_field(self, title: str, hint: str = "", *beside: QWidget) -> QLineEdit:
+        field = QLineEdit(placeholderText=hint)
+        field.setAccessibleName(title)
+        self.add_row(title, row(field, *beside, gap=8))
+        return field
+
+    def add_row(self, title: str, layout: QLayout) -> None:
+        self.fields.addRow(label(title), layout)
+
+    def browse(self, text: str, into: Callable[[], QLineEdit], pattern: str = "") -> QWidget:
+        """A button that fills a field with a file that fits `pattern`, or else with a folder."""
+
+        def choose() -> None:
+            if pattern:
+                path = QFileDialog.getOpenFileName(self, self.windowTitle(), "", pattern)[0]
+            else:
+                path = QFileDialog.getExistingDirectory(self, self.windowTitle())
+            if path:
+                into().setText(path)
+
+        chooser = button(text, choose)
+        chooser.setAutoDefault(False)
+        return chooser
+
+    def _fail(self, problem: str) -> None:
+        self.go.setEnabled(True)
+        self.banner.report(problem)
+        self.adjustSize()
+
+    def _succeed(self, result: object) -> None:
+        self.succeeded.emit(result)
+        self.accept()
+
+
+class AddForm(Form):
+    def __init__(self, parent: QWidget, spec: str = "") -> None:
+        advice = (
+            "A script, an ONNX policy, a Stable-Baselines3 .zip, a folder, an image, an exported "
+            "agent or a DIAMBRA submission manifest. Your files stay where they are."
+        )
+        super().__init__(parent, "Add an agent", "Add", advice)
+        pattern = f"Agents ({' '.join(f'*{suffix}' for suffix in adding.SUFFIXES)})"
+        self.spec: QLineEdit = self.add_field(
+            "Agent",
+            "A path, or docker:IMAGE",
+            self.browse("File…", lambda: self.spec, pattern),
+            self.browse("Folder…", lambda: self.spec),
+        )
+        self.spec.setText(spec)
+        self.images = drop_down("Your images")
+        self.images.addItem("Looking for Docker…")
+        self.images.setEnabled(False)
+        self.images.setSizeAdjustPolicy(
+            self.images.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.images.activated.connect(lambda: self.spec.setText(self.images.currentData() or ""))
+        self.add_row("Or an image", row(self.images))
+        self.name = self.add_field("Name", "Its own, if left empty")
+        self.config: QLineEdit = self.add_field(
+            "Training YAML",
+            "For a Stable-Baselines3 .zip",
+            self.browse("File…", lambda: self.config, "YAML (*.yaml *.yml)"),
+        )
+        self.python: QLineEdit = self.add_field(
+            "Python",
+            "A virtual environment of its own",
+            self.browse("Folder…", lambda: self.python),
+        )
+        self.stand_in = QCheckBox("Let any game stand in for the DIAMBRA game that it asks for")
+        self.add_row("", row(self.stand_in))
+        listing = Task(_local_images)
+        listing.succeeded.connect(self._show_images)
+        listing.failed.connect(self._show_no_images)
+        self.finished.connect(listing.cancel)
+        listing.start()
+
+    def work(self) -> _Work:
+        spec = self.spec.text().strip()
+        fields = {"name": self.name, "config": self.config, "python": self.python}
+        choices: dict[str, Any] = {key: f.text().strip() for key, f in fields.items()}
+        choices["stand_in"] = self.stand_in.isChecked()
+        given = {key: value for key, value in choices.items() if value}
+        return lambda task: adding.add(spec, given, task.report)
+
+    def _show_images(self, names: list[str]) -> None:
+        self.images.setItemText(0, "Choose one of Docker's" if names else "Docker has no images")
+        self.images.setEnabled(bool(names))
+        for name in names:
+            self.images.addItem(name, IMAGE_PREFIX + name)
+
+    def _show_no_images(self, problem: str) -> None:
+        self.images.setItemText(0, problem.partition(". ")[0])
+
+
+def _local_images(task: Task) -> list[str]:
+    from kumite.agents.sandbox.building import local_images
+
+    return local_images()
+
+
+class NewForm(Form):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "New agent", "Create", "No file is ever overwritten.")
+        self.folder: QLineEdit = self.add_field(
+            "Folder", "A new or empty one", self.browse("Folder…", lambda: self.folder)
+        )
+        self.folder.setText(str(Path.home() / shelf.free_name("my-agent")))
+        self.template = drop_down("Template")
+        for name, description in templates.TEMPLATES.items():
+            self.template.addItem(f"{name}: {description}", name)
+        self.add_row("Template", row(self.template))
+
+    def work(self) -> _Work:
+        typed, template = self.folder.text().strip(), self.template.currentData()
+
+        def create(task: Task) -> shelf.Entry:
+            folder = Path(typed).expanduser()
+            if not folder.is_absolute():
+                raise UsageError("Give the folder's whole path.")
+            templates.create(folder, template)
+            return adding.add_unfinished(folder)
+
+        return create
+
+
+class RenameForm(Form):
+    def __init__(self, parent: QWidget, entry: shelf.Entry) -> None:
+        super().__init__(parent, "Rename", "Rename", "It keeps its record.")
+        self._entry = entry
+        self.name = self.add_field("Name")
+        self.name.setText(entry.name)
+        self.name.selectAll()
+
+    def work(self) -> _Work:
+        name = self.name.text()
+        return lambda _: shelf.rename(self._entry, name)
+
+
+class RemoveForm(Form):
+    def __init__(self, parent: QWidget, entry: shelf.Entry) -> None:
+        advice = f"{entry.name} leaves the library. Its files, its image and its matches stay."
+        super().__init__(parent, "Remove this agent?", "Remove", advice)
+        self._entry = entry
+
+    def work(self) -> _Work:
+        return lambda _: adding.remove(self._entry)
+
+
+class SetUpForm(Form):
+    """Asks for an agent's secrets, and for consent to its downloads."""
+
+    def __init__(self, parent: QWidget, source: AgentSource) -> None:
+        wanted = missing_text(source)
+        title, verb = ("Download its files?", "Download") if wanted else ("Secrets", "Keep")
+        super().__init__(parent, title, verb, wanted or "They are kept in the system's keyring.")
+        self._source = source
+        self.secrets = {
+            name: self.add_field(name, "A secret; leave it empty to keep the one you gave")
+            for name in secret_names(source)
+        }
+        for field in self.secrets.values():
+            field.setEchoMode(QLineEdit.EchoMode.Password)
+
+    def work(self) -> _Work:
+        source = self._source
+        values = {name: field.text().strip() for name, field in self.secrets.items()}
+
+        def set_up(task: Task) -> None:
+            for name in filter(values.get, values):
+                set_secret(source, name, values[name])
+            fetch_sources(source, task.report)
+
+        return set_up

@@ -1,0 +1,234 @@
+"""The list of agents, and all that can be done with the chosen one."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
+
+from kumite.agents.library import adding, package, shelf
+from kumite.agents.library.downloads import missing_sources
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.variables import secret_names
+from kumite.gui import theme
+from kumite.gui.agents.details import KINDS, Details
+from kumite.gui.agents.forms import AddForm, Form, NewForm, RemoveForm, RenameForm, SetUpForm
+from kumite.gui.context import Context
+from kumite.gui.widgets.basics import action, button, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task
+from kumite.matches.request import MatchRequest
+from kumite.matches.roster import Listing, roster
+from kumite.matches.trial import Trial
+
+_COLUMNS = (
+    Column("Name", lambda agent: agent.name),
+    Column("Kind", lambda agent: KINDS.get(agent.kind, "Not ready"), 96, theme.MUTED),
+    Column("Games", lambda agent: ", ".join(agent.games) or "any", 90, theme.MUTED),
+    Column("Owner", lambda agent: agent.owner, 96, theme.MUTED),
+    Column("Version", lambda agent: agent.version[:8], 96, theme.MUTED),
+    Column("Record", lambda agent: agent.record_text, 110),
+)
+_News = list[tuple[str, str]]
+
+
+def _words(agent: Listing) -> str:
+    kind = KINDS.get(agent.kind, "")
+    return " ".join((agent.name, kind, agent.owner, agent.description, *agent.games))
+
+
+class Library(QWidget):
+    _logged = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._wanted = ""  # the name to choose once the list has loaded
+        self._job: Task | None = None
+        self._news: tuple[str, _News] = ("", [])  # of the agent of this name
+        self.form: Form | None = None
+        nothing = EmptyState("robot", "No agents", "Add a file or an image, or drop one here.")
+        fetch = from_list(lambda: roster(context.store()), _words)
+        self.table = SearchTable(_COLUMNS, fetch, nothing, "Search agents")
+        self.table.loaded.connect(self._choose_wanted)
+        self.table.opened.connect(lambda _: self.fight())
+        self.table.view.selectionModel().currentChanged.connect(self._show_choice)
+        self.buttons: dict[str, QPushButton] = {}
+        self.table.bar.addWidget(self._button("New…", "Ctrl+N", self.new))
+        self.table.bar.addWidget(self._button("Add…", "Ctrl+O", self.add, "primary"))
+        grid = QGridLayout()
+        grid.setSpacing(8)
+        commands = (
+            ("Fight it", "Ctrl+Return", self.fight),
+            ("Test", "Ctrl+T", self.test),
+            ("Build", "Ctrl+B", self.build),
+            ("Export…", "Ctrl+E", self._choose_export),
+            ("Files", "Ctrl+Shift+O", self._show_files),
+            ("Set up…", "Ctrl+U", self.set_up),
+            ("Rename…", "F2", self.rename),
+            ("Remove…", "Delete", self.remove),
+        )
+        for place, command in enumerate(commands):
+            grid.addWidget(self._button(*command), *divmod(place, 3))
+        self.details = Details(grid)
+        self._logged.connect(self.details.add_line)
+        self.setLayout(row(self.table, self.details))
+        self.setFocusProxy(self.table.view)
+        self._show_choice()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def reload(self, *_: object) -> None:
+        self.table.reload()
+
+    def add(self, spec: str = "") -> Form:
+        return self._open(AddForm(self, spec), self._welcome)
+
+    def new(self) -> None:
+        self._open(NewForm(self), self._welcome)
+
+    def rename(self) -> None:
+        self._open(RenameForm(self, self._entry()), self._choose)
+
+    def remove(self) -> None:
+        self._open(RemoveForm(self, self._entry()), self._tell_where_kept)
+
+    def set_up(self) -> None:
+        self._open(SetUpForm(self, self._entry().usable()), self.reload)
+
+    def fight(self) -> None:
+        if self.buttons["Fight it"].isEnabled():
+            agent, game = self.table.current(), self._context.settings.game
+            game = game if game in agent.games or not agent.games else agent.games[0]
+            self._context.match_wanted.emit(MatchRequest(("human", agent.name), game))
+
+    def test(self) -> None:
+        name = self.table.current().name
+
+        def work(task: Task) -> _News:
+            found = Trial(name, on_progress=task.report).run()
+            for line in found.printed:
+                self._logged.emit(line)
+            return found.facts()
+
+        self._run(work, "Testing")
+
+    def build(self) -> None:
+        entry = self._entry()
+
+        def work(task: Task) -> _News:
+            from kumite.agents.sandbox.building import build_entry
+
+            def report(line: str, step: int, steps: int) -> None:
+                task.report("Building its image", (step - 1) / steps if steps else -1)
+                self._logged.emit(line)
+
+            built = build_entry(entry, report)
+            return [("Result", f"Built. In the sandbox it plays as {built.name}")]
+
+        self._run(work, "Building its image")
+
+    def export(self, path: Path) -> None:
+        source = self._entry().usable()
+        self._run(
+            lambda task: [("Result", f"Wrote {package.export(source, path, task.report)}")],
+            "Exporting",
+        )
+
+    def _choose_export(self) -> None:
+        start = Path.home() / f"{self._entry().folder.name.rpartition('-')[0]}{package.SUFFIX}"
+        pattern = f"Kumite agents (*{package.SUFFIX})"
+        if path := QFileDialog.getSaveFileName(self, "Export the agent", str(start), pattern)[0]:
+            self.export(Path(path))
+
+    def _show_files(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(adding.folder_of(self._entry())))
+
+    def _button(
+        self, text: str, keys: str, on_use: Callable[[], object], role: str = ""
+    ) -> QPushButton:
+        self.buttons[text] = made = button(text, on_use, role)
+        made.setToolTip(action(self, text, keys, made.click).toolTip())
+        return made
+
+    def _entry(self) -> shelf.Entry:
+        entry: shelf.Entry = self.table.current().entry
+        return entry
+
+    def _open(self, form: Form, on_success: Callable[..., object]) -> Form:
+        self.form = form
+        form.succeeded.connect(on_success)
+        form.open()
+        return form
+
+    def _welcome(self, entry: shelf.Entry) -> None:
+        self._choose(entry)
+        if entry.source and _needs_setting_up(entry.source):
+            self._open(SetUpForm(self, entry.source), self.reload)
+
+    def _choose(self, entry: shelf.Entry) -> None:
+        self._wanted = entry.name
+        self.table.search.clear()
+        self.reload()
+
+    def _tell_where_kept(self, folder: Path | None) -> None:
+        if folder is not None:
+            self.details.show_log([f"The removed agent's files are in {folder}"])
+        self.reload()
+
+    def _run(self, work: Callable[[Task], _News], stage: str) -> None:
+        name = self.table.current().name
+        self._news = (name, [])
+        self.details.banner.clear()
+        self.details.show_log([])
+        self._job = job = Task(work)
+        job.succeeded.connect(lambda news: self._news[1].extend(news))
+        job.failed.connect(self.details.banner.report)
+        job.ended.connect(self._end_job)
+        self.details.progress.follow(job.start(), stage)
+        self._show_choice()
+
+    def _end_job(self) -> None:
+        self._job = None
+        self._show_choice()
+        if self.isVisible():
+            self.reload()
+
+    def _choose_wanted(self) -> None:
+        names = [agent.name for agent in self.table.items]
+        if self._wanted in names:
+            self.table.view.selectRow(names.index(self._wanted))
+        self._wanted = ""
+        self._show_choice()
+
+    def _show_choice(self, *_: object) -> None:
+        agent: Listing | None = self.table.current()
+        self.details.setEnabled(agent is not None)
+        entry = agent.entry if agent else None
+        source = entry.source if entry else None
+        ready = agent is not None and not agent.problem and not self.busy
+        allowed = {
+            "Fight it": ready,
+            "Test": ready,
+            "Build": ready and source is not None and source.kind != "image",
+            "Export…": ready and source is not None,
+            "Files": entry is not None,
+            "Set up…": source is not None and _needs_setting_up(source),
+            "Rename…": entry is not None and not self.busy,
+            "Remove…": entry is not None and not self.busy,
+        }
+        for text, enabled in allowed.items():
+            self.buttons[text].setEnabled(enabled)
+        if agent is not None:
+            self.details.show_agent(agent, self._news[1] if self._news[0] == agent.name else [])
+            if self._news[0] not in ("", agent.name) and not self.busy:
+                self._news = ("", [])
+                self.details.banner.clear()
+                self.details.show_log([])
+
+
+def _needs_setting_up(source: AgentSource) -> bool:
+    return bool(missing_sources(source) or secret_names(source))

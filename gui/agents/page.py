@@ -1,0 +1,55 @@
+"""The Agents page."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget
+
+from kumite.gui import theme
+from kumite.gui.agents.library import Library
+from kumite.gui.context import Context, Page
+from kumite.gui.engines.panel import EnginesPanel
+from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+
+
+class AgentsPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.library, self.engines = Library(context), EnginesPanel(context)
+        self._stack = QStackedWidget()
+        self._tabs = QButtonGroup(self)
+        for title, part in (("Library", self.library), ("Engines", self.engines)):
+            tab = button(title, lambda: self._open(self._tabs.checkedId()))
+            tab.setCheckable(True)
+            tab.setMinimumWidth(96)
+            self._tabs.addButton(tab, self._stack.addWidget(part))
+        action(self, "Library or engines", "Ctrl+Tab", self._open_the_other)
+        heading = row(label("Agents", "title"), STRETCH, *self._tabs.buttons(), gap=6)
+        self.setLayout(column(heading, self._stack, margin=theme.MARGIN))
+        self._open(0)
+        context.matches_changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.library.reload()
+
+    def take_file(self, path: Path) -> None:
+        self._open(0)
+        self.library.add(str(path)).submit()
+
+    def work_in_progress(self) -> str:
+        return "An agent is being tested, built or exported." if self.library.busy else ""
+
+    def shut_down(self) -> None:
+        self.engines.shut_down()
+
+    def _open(self, index: int) -> None:
+        self._tabs.button(index).setChecked(True)
+        self._stack.setCurrentIndex(index)
+        self.setFocusProxy(self._stack.currentWidget())
+
+    def _open_the_other(self) -> None:
+        self._open(1 - self._stack.currentIndex())
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.library.reload()
