@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kumite.agents.controller import Answer
+from kumite.agents.reports import take_report
 from kumite.agents.seat.native import SeatClient
 from kumite.engine.batch import Episode
 from kumite.engine.game import Picture
@@ -78,7 +79,8 @@ class SeatedSession(Session):
     def step(self, actions: Sequence[object]) -> None:
         if self._role is None:
             raise UsageError("Call reset before step.")
-        self._view.turn = self._client.step(Answer(self._view.actions.read(actions[0]), 0))
+        action = self._view.actions.read(actions[0])
+        self._view.turn = self._client.step(Answer(action, 0, thought=take_report()))
 
     def reward(self, agent: int) -> float:
         return float(self._view.turn["reward"])

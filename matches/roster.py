@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
-from kumite.agents.library import shelf
+from kumite.agents.library import adding, shelf
 from kumite.agents.library.downloads import missing_sources
 from kumite.replays.record import Outcome
 from kumite.replays.store import Store
@@ -57,13 +57,13 @@ def roster(store: Store) -> list[Listing]:
 def _of_entry(store: Store, entry: shelf.Entry) -> Listing:
     version, records = _career(store, str(entry.folder.resolve()))
     if (source := entry.source) is None:
-        place = str(entry.folder)
+        place = str(adding.folder_of(entry))
         return Listing(entry.name, "", "", "", (), place, entry.problem, version, records, entry)
     manifest, missing = source.manifest, ", ".join(missing_sources(source))
-    own_files = source.folder != source.own_folder
+    linked = source.folder != entry.folder.resolve()
     return Listing(
         *(entry.name, source.kind, manifest.description, manifest.owner, tuple(manifest.games)),
-        manifest.image or str(source.folder if own_files else source.file),
+        manifest.image or str(source.folder if linked else source.file),
         f"Not downloaded yet: {missing}" if missing else "",
         *(version, records, entry),
     )

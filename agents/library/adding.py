@@ -1,14 +1,17 @@
 """Puts an agent in the library, from whatever the user has."""
 
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from kumite.agents.library import package, shelf, submission
 from kumite.agents.library.downloads import Progress, share_sources
+from kumite.agents.library.manifest import MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_of
 from kumite.agents.library.variables import forget_secrets
-from kumite.errors import UsageError
+from kumite.errors import KumiteError, UsageError
 
 SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
 
@@ -17,9 +20,11 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
     """`choices` are keys of an `agent.toml`, and win over the agent's own."""
     if "name" in choices:
         shelf.checked_name(choices["name"])
+    if not spec.strip():
+        raise UsageError("Name the agent's file or folder, or an image as docker:IMAGE.")
     choices = choices | _absolute_paths(choices)
-    path = Path(spec).expanduser()
-    suffix = path.suffix.casefold() if path.is_file() else ""
+    path = Path(os.path.expanduser(spec))  # noqa: PTH111 (these two never raise)
+    suffix = path.suffix.casefold() if os.path.isfile(path) else ""  # noqa: PTH113
     with shelf.staging() as folder:
         if suffix == package.SUFFIX:
             table = package.unpack(path, folder, progress)
@@ -37,6 +42,24 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
         table |= {"name": shelf.free_name(wish)} | choices
         progress("Adding it to the library", -1)
         return shelf.shelve(folder, table, _check)
+
+
+def add_unfinished(folder: Path) -> shelf.Entry:
+    """For a template, whose model may be yet to be trained."""
+    with shelf.staging() as staged:
+        table = {"name": shelf.free_name(folder.name), "link": str(folder.resolve())}
+        return shelf.shelve(staged, table)
+
+
+def folder_of(entry: shelf.Entry) -> Path:
+    """Where the user would go to edit it, or to mend it."""
+    with suppress(KumiteError):
+        manifest = read_manifest(entry.folder / MANIFEST)
+        file = manifest.script or manifest.model
+        folder = entry.folder / (manifest.link or Path(file).parent)
+        if folder.is_dir():
+            return folder
+    return entry.folder
 
 
 def remove(entry: shelf.Entry) -> Path | None:

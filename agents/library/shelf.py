@@ -102,11 +102,12 @@ def staging() -> Iterator[Path]:
         raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
 
 
-def shelve(staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None]) -> Entry:
+def shelve(staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None] | None = None) -> Entry:
     """Puts a folder from `staging` in the library, whole or not at all."""
     name = checked_name(table["name"])
     write_manifest(staged / MANIFEST, table | {"name": name})
-    check(source_at(staged))
+    if check is not None:
+        check(source_at(staged))
     # Records go by the folder, so that they outlast a change of name, and pass to no other agent.
     stem = "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"
     folder = staged.rename(library_folder() / f"{stem}-{staged.parent.name[1:7]}")

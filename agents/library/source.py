@@ -37,7 +37,6 @@ class AgentSource:
     spec: str  # gives this agent again, from any working folder
     manifest: Manifest  # with its link followed, and its paths absolute
     folder: Path | None = None  # that holds its files, if it is a folder
-    own_folder: Path | None = None  # the one that `spec` names, which may only link to `folder`
 
     @property
     def file(self) -> Path:
@@ -137,8 +136,10 @@ def _from_folder(own_folder: Path) -> AgentSource:
         table["script"] = str(folder / "agent.py")
     manifest = checked_manifest(table, folder / MANIFEST)
     name = printable(manifest.name or own_folder.name)
-    source = AgentSource(name, str(own_folder), manifest, folder, own_folder)
+    source = AgentSource(name, str(own_folder), manifest, folder)
     if not manifest.image and not source.file.is_file():
+        if manifest.model and (folder / "train.py").exists():
+            raise AgentError(f"{folder} has no {source.file.name} yet. Run its train.py.")
         raise AgentError(
             f"{source.file.parent} has no {source.file.name}. Add it, or name the agent's file in "
             f'{folder / MANIFEST}: script = "my_bot.py", or model = "policy.onnx".'

@@ -21,7 +21,7 @@ _OUTPUTS = ("action", "logits", "probabilities", "value")
 _TYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
 
 
-class Thought(NamedTuple):
+class Outputs(NamedTuple):
     action: list[int] | None  # None leaves the choice to the caller
     probabilities: list[NDArray[np.float64]]  # for each part of the action, or none
     value: float | None
@@ -85,7 +85,7 @@ class Network:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def think(self, observation: Observation) -> Thought:
+    def think(self, observation: Observation) -> Outputs:
         results = self._run(
             {each.name: _values(each.entries, observation) for each in self._inputs}
         )
@@ -98,7 +98,7 @@ class Network:
                 probabilities.append(weights / weights.sum())
         action = results["action"].tolist() if "action" in results else None
         value = float(results["value"][0]) if "value" in results else None
-        return Thought(action, probabilities, value)
+        return Outputs(action, probabilities, value)
 
     def _run(self, values: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         feed = {

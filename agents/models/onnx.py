@@ -7,6 +7,7 @@ from concurrent.futures import Future, wait
 from kumite.agents.controller import Answer, Forfeit, SlowPolicy
 from kumite.agents.models.fit import for_a_model, refuse
 from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view, weight_files
+from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
@@ -43,15 +44,16 @@ class OnnxPolicy(Sourced, SlowPolicy):
 
     def decide(self, observation: Observation) -> object:
         try:
-            thought = self._network.think(observation)
+            outputs = self._network.think(observation)
         except UsageError as error:
             raise Forfeit("crash", " ".join(str(error).split())) from error
-        if thought.action is not None:
-            return thought.action
+        self.thought = Thought(outputs.probabilities, outputs.value)
+        if outputs.action is not None:
+            return outputs.action
         if self._manifest.deterministic:
-            return [int(part.argmax()) for part in thought.probabilities]
+            return [int(part.argmax()) for part in outputs.probabilities]
         draw = self._random.choices
-        return [draw(range(len(part)), part.tolist())[0] for part in thought.probabilities]
+        return [draw(range(len(part)), part.tolist())[0] for part in outputs.probabilities]
 
     def answer(self, seconds: float) -> Answer | None:
         answer = self._timed_decision() if self._quick else super().answer(seconds)

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from docker.utils.build import exclude_paths
 
+from kumite.agents.library import adding, shelf
 from kumite.agents.library.content import files_in
 from kumite.agents.library.files import beside, read_text
 from kumite.agents.library.manifest import MANIFEST, manifest_text
 from kumite.agents.library.package import portable
-from kumite.agents.library.source import AgentSource, source_at
+from kumite.agents.library.source import IMAGE_PREFIX, AgentSource, source_at
 from kumite.engine.containers import images
 from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, UsageError
 from kumite.resources import RESOURCES
 
 _DOCKERFILE = "Dockerfile"
+_KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "stand_in", "mirror"}
 
 
 def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -> str:
@@ -43,6 +45,18 @@ def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -
         given = {name: value for name, value in arguments.items() if name in declared}
         images.build_image(client, files, tag, given, on_line)
     return tag
+
+
+def build_entry(entry: shelf.Entry, on_line: images.OnLine) -> shelf.Entry:
+    """Builds a library agent, and returns the one that is its image."""
+    source = entry.usable()
+    own = source.folder and beside(source.folder, _DOCKERFILE.casefold())
+    tag = build(own.parent if own else entry.folder, _tag_for(entry.folder), on_line)
+    for other in shelf.entries():
+        if other.source and other.source.manifest.image == tag:
+            return other
+    kept = source.manifest.model_dump(include=_KEPT_BESIDE_AN_IMAGE, exclude_defaults=True)
+    return adding.add(IMAGE_PREFIX + tag, kept | {"name": shelf.free_name(f"{entry.name} image")})
 
 
 def local_images() -> list[str]:

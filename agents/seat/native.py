@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from kumite.agents.controller import Answer
+from kumite.agents.reports import Thought
 from kumite.agents.seat.exchange import Exchange, Turn
 from kumite.engine.serving import rpc
 from kumite.engine.spec import GameSpec
@@ -66,7 +67,9 @@ def seat_service(exchange: Exchange) -> Any:
         return _told(exchange.reset(settings, characters))
 
     def step(request: dict[str, Any]) -> dict[str, Any]:
-        return _told(exchange.step(Answer(request.get("action"), 0)))
+        told = request.get("report")
+        thought = Thought(*told[:3]) if isinstance(told, list) else None
+        return _told(exchange.step(Answer(request.get("action"), 0, thought=thought)))
 
     def handler(method: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
         def handle(data: bytes, context: grpc.ServicerContext) -> bytes:
@@ -90,6 +93,10 @@ def _told(turn: Turn) -> dict[str, Any]:
     return {key: getattr(turn, key) for key in ("observation", "reward", "flags", "last")}
 
 
+def _as_json(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
 def seat_address() -> str:
     """Of the seat that this process was started for, if any."""
     return os.environ.get(SEAT_VARIABLE, "")
@@ -110,7 +117,7 @@ class SeatClient:
         return self._call("Reset", {"view": settings.to_json(), "characters": characters})
 
     def step(self, answer: Answer) -> dict[str, Any]:
-        return self._call("Step", {"action": answer.action})
+        return self._call("Step", {"action": answer.action, "report": answer.thought})
 
     def close(self) -> None:
         self._channel.close()
@@ -118,6 +125,6 @@ class SeatClient:
     def _call(self, name: str, request: object, seconds: float | None = None) -> dict[str, Any]:
         call: Any = self._channel.unary_unary(f"/{_SERVICE}/{name}")
         try:
-            return _unpacked(call(json.dumps(request, default=repr).encode(), seconds))
+            return _unpacked(call(json.dumps(request, default=_as_json).encode(), seconds))
         except grpc.RpcError as failure:
             raise rpc.error_of(failure, "The seat", self._address) from None

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from kumite.agents.reports import report
 from kumite.agents.script.loading import NotAnAgent
 
 try:
@@ -64,8 +65,18 @@ VIEW = {
 }
 
 
+def _report_on(observation: dict[str, Any]) -> None:
+    """An actor keeps the distribution of its last action. Other policies report nothing."""
+    if parts := getattr(getattr(_policy, "action_dist", None), "distribution", None):
+        report(probabilities=[part.probs for part in (parts if isinstance(parts, list) else [parts])])
+        if _memory is None:  # a recurrent critic would need a memory of its own
+            with torch.no_grad():
+                report(value=_policy.predict_values(_policy.obs_to_tensor(observation)[0]))
+
+
 def act(observation: dict[str, Any]) -> Any:
     global _memory
     first = np.array([_memory is None])
     action, _memory = _policy.predict(observation, _memory, first, _deterministic)
+    _report_on(observation)
     return action

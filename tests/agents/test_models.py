@@ -58,6 +58,15 @@ def test_an_onnx_policy_draws_by_the_seed_unless_it_is_deterministic(tmp_path):
     assert final_points(agent_folder(tmp_path, model="p.onnx", deterministic=True), "idle")[0] == 120
 
 
+def test_an_onnx_policy_reports_its_chances_and_value(tmp_path):
+    logits = [*STILL, np.log(1), np.log(3)]
+    linear_policy(tmp_path / "p.onnx", np.zeros((2, 11)), logits)
+    with Store() as store:
+        agent = agent_folder(tmp_path, model="p.onnx", deterministic=True)
+        last = store.replay(play(agent, "idle", store, Tally(18)).id).reports[-1]
+    assert (last.probabilities, last.value) == (((1,) + (0,) * 8, (0.25, 0.75)), 12)
+
+
 def test_new_weights_are_a_new_version(tmp_path):
     versions = []
     for limit in (2950, 2950, 4750):
@@ -202,7 +211,9 @@ def test_a_model_without_its_own_yaml_is_not_guessed_at(tmp_path):
 def check_the_saved_model(agent):
     with Store() as store:
         record = play("idle", agent, store, max_frames=240, timeout=60, start_timeout=200)
-        rows = store.replay(record.id).rows
+        replay = store.replay(record.id)
+        rows, report = replay.rows, replay.reports[-1]
+    assert report.probabilities[0][7] == 1 and report.value is not None
     assert record.result.ending is Ending.ABORTED, record.result.detail
     player = record.players[1]
     assert (player.kind, player.character, player.view["step_ratio"]) == ("sb3", "Gorm", 3)

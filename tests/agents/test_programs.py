@@ -58,13 +58,17 @@ def test_a_program_that_makes_its_environment_sees_itself_from_either_seat(tmp_p
         env.reset()
         observation, info = env.reset()
         while not info["env_done"]:
+            kumite.report("pressing", value=observation["P1"]["points"])
             observation, reward, terminated, truncated, info = env.step([0, int(sys.argv[1])])
             assert observation in env.observation_space
         points = [int(observation[role]["points"][0]) for role in ("P1", "P2")]
         print(json.dumps([points, terminated, info["stage_done"], info["role"].name]))
     """
     idler, presser = (agent_folder(tmp_path / f"p{n}", code, args=[str(n)]) for n in (0, 1))
-    record = play(idler, presser, game=Tally(60), witness=(witness := Witness()))
+    with Store() as store:
+        record = play(idler, presser, store, Tally(60), witness := Witness())
+        reports = [each for each in store.replay(record.id).reports if each.seat == 1]
+    assert (reports[-1].text, reports[-1].value) == ("pressing", 54)
     assert (record.result.ending, record.result.winner) == (Ending.TIME, 1), witness.lines
     assert {line.seat: json.loads(line.text) for line in witness.lines} == {
         0: [[0, 60], True, False, "P1"],

@@ -77,18 +77,27 @@ def reaches(address):
 """
 
 
-def test_an_image_reaches_its_own_seat_and_nothing_else(tmp_path, docker, monkeypatch):
-    bridge = docker.api.inspect_network("bridge")["IPAM"]["Config"][0]["Gateway"]
+@pytest.fixture
+def network(docker):
+    """It gives the host an address that containers can have a route to."""
+    network = docker.networks.create(f"kumite-test-{uuid.uuid4().hex}")
+    yield network
+    network.remove()
+
+
+def test_an_image_reaches_its_own_seat_and_nothing_else(tmp_path, docker, network, monkeypatch):
+    bridge = network.attrs["IPAM"]["Config"][0]["Gateway"]
     with socket.create_server(("127.0.0.1", 0)) as near, socket.create_server((bridge, 0)) as far:
         listeners = [near.getsockname(), far.getsockname()]
         # An ordinary container does reach the host, so the probe can tell.
         code = f"{PROBE}\nprint(reaches({listeners[1]}))"
-        assert docker.containers.run(images.base_image(), ["python3", "-c", code], remove=True) == b"True\n"
+        ordinary = {"remove": True, "network": network.name, "command": ["python3", "-c", code]}
+        assert docker.containers.run(images.base_image(), **ordinary) == b"True\n"
         far.accept()[0].close()
 
         code = f"""{PROBE}{JOINED}
 host, port = open("/sources/opponent").read().split(":")
-status = dict(line.split(":\\t") for line in open("/proc/self/status").read().splitlines() if ":\\t" in line)
+status = dict(line.strip().partition(":\\t")[::2] for line in open("/proc/self/status"))
 print(json.dumps(dict(
     reached=[reaches(address) for address in [*{listeners}, (host, int(port))]],
     own_seat=reaches(("127.0.0.1", int(os.environ["DIAMBRA_ENVS"].split(":")[1]))),
