@@ -29,11 +29,13 @@ class PageEntry(NamedTuple):
 
 
 _ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
+_AGENT_SUFFIXES = (".py", ".onnx", ".zip", ".toml", ".kumite-agent", ".yaml", ".yml")
 
 # The last one stands at the foot of the side bar.
 PAGES = (
     PageEntry("Play", "gamepad", "kumite.gui.play.page:PlayPage", (".py",)),
     PageEntry("Games", "cartridge", "kumite.gui.games.page:GamesPage", _ROM_SUFFIXES),
+    PageEntry("Agents", "robot", "kumite.gui.agents.page:AgentsPage", _AGENT_SUFFIXES),
     PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage", (".kumite", ".diambra")),
     PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
@@ -145,14 +147,16 @@ class MainWindow(QWidget):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
+        """The open page has the first claim to a file that several take."""
         if path.is_dir():
-            self.open_page("Games").take_file(path)
+            is_agent = self._openers["Agents"].isChecked() or (path / "agent.toml").exists()
+            self.open_page("Agents" if is_agent else "Games").take_file(path)
             return
-        for entry in PAGES:
+        for entry in sorted(PAGES, key=lambda entry: not self._openers[entry.title].isChecked()):
             if path.suffix.casefold() in entry.suffixes:
                 self.open_page(entry.title).take_file(path)
                 return
-        known = ", ".join(suffix for entry in PAGES for suffix in entry.suffixes)
+        known = ", ".join(dict.fromkeys(suffix for entry in PAGES for suffix in entry.suffixes))
         self.banner.report(f"Kumite cannot open {path.name}. It takes files that end in {known}.")
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -102,7 +102,9 @@ def staging() -> Iterator[Path]:
         raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
 
 
-def shelve(staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None] | None = None) -> Entry:
+def shelve(
+    staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None] | None = None
+) -> Entry:
     """Puts a folder from `staging` in the library, whole or not at all."""
     name = checked_name(table["name"])
     write_manifest(staged / MANIFEST, table | {"name": name})

@@ -2,10 +2,11 @@
 
 import re
 import threading
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 from kumite.agents.controller import Printed
+from kumite.agents.reports import Thought
 
 DECISION_BYTES = 100_000
 LOADING_BYTES = 1_000_000
@@ -74,6 +75,13 @@ class Console:
 
     def masked(self, text: str) -> str:
         return masked(text, self.secrets)
+
+    def discreet(self, told: Sequence[Any] | None) -> Thought | None:
+        """A report is stored with the replay, just as a printed line is."""
+        if not told:
+            return None
+        thought = Thought(*told)
+        return thought._replace(text=self.masked(str(thought.text)))
 
     def _shown(self, line: bytes) -> str:
         # A progress bar goes back to the start of its line; only its last state is worth keeping.

@@ -12,7 +12,6 @@ from typing import IO, Any
 from kumite.agents.controller import Answer, Forfeit, Printed, located
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
-from kumite.agents.reports import Thought
 from kumite.agents.script.console import Console, printable
 from kumite.agents.script.process import HostProcess, exit_text, host_command
 from kumite.agents.script.wire import Kind, message, receive
@@ -93,7 +92,7 @@ class Script(Sourced):
         if action is None:
             action = _Nonsense(shown)
         action = tuple(action) if isinstance(action, list) else action
-        return Answer(action, taken, printable(origin), Thought(*told) if told else None)
+        return Answer(action, taken, printable(origin), self._console.discreet(told))
 
     def printed(self) -> list[Printed]:
         return self._console.take()

@@ -78,9 +78,7 @@ class Seated(Sourced, ABC):
         answer = self._exchange.take_answer(seconds)
         if answer is None and (failure := self._exchange.failure):
             raise failure if isinstance(failure, Forfeit) else Forfeit("crash", str(failure))
-        if answer is not None and (thought := answer.thought):
-            return answer._replace(thought=thought._replace(text=self._console.masked(str(thought.text))))
-        return answer
+        return answer and answer._replace(thought=self._console.discreet(answer.thought))
 
     def printed(self) -> list[Printed]:
         return self._console.take()

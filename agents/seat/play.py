@@ -27,6 +27,8 @@ def play(agent: str) -> int:
             command, cwd=source.file.parent, env=source.manifest.env | os.environ
         )
     with closing(SeatClient(seat_address())) as seat:
+        for name in (SEAT_VARIABLE, "DIAMBRA_ENVS"):  # an environment that `act` makes is its own
+            os.environ.pop(name, None)
         controller = controller_for(agent, seat.spec)
         try:
             _serve(controller, seat)

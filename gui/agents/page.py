@@ -37,7 +37,9 @@ class AgentsPage(Page):
         self.library.add(str(path)).submit()
 
     def work_in_progress(self) -> str:
-        return "An agent is being tested, built or exported." if self.library.busy else ""
+        if self.library.busy:
+            return "An agent is being tested, built or exported."
+        return self.engines.work_in_progress()
 
     def shut_down(self) -> None:
         self.engines.shut_down()

@@ -68,7 +68,9 @@ VIEW = {
 def _report_on(observation: dict[str, Any]) -> None:
     """An actor keeps the distribution of its last action. Other policies report nothing."""
     if parts := getattr(getattr(_policy, "action_dist", None), "distribution", None):
-        report(probabilities=[part.probs for part in (parts if isinstance(parts, list) else [parts])])
+        report(
+            probabilities=[part.probs for part in (parts if isinstance(parts, list) else [parts])]
+        )
         if _memory is None:  # a recurrent critic would need a memory of its own
             with torch.no_grad():
                 report(value=_policy.predict_values(_policy.obs_to_tensor(observation)[0]))

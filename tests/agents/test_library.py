@@ -78,7 +78,9 @@ def test_a_linked_folder_keeps_its_own_keys_and_is_never_written_to(agent, tmp_p
         controller_for("new", Tally().spec)
 
     folder.rename(tmp_path / "moved")
-    assert "is gone" in listed(agent)["New"]["problem"] and "is gone" in agent("test", "New", code=1)
+    assert "is gone" in listed(agent)["New"]["problem"] and "is gone" in agent(
+        "test", "New", code=1
+    )
     agent("remove", "New")
     assert shelf.entries() == []
 
@@ -112,7 +114,7 @@ def test_mistakes_are_explained(agent, tmp_path):
 
 
 def test_a_template_plays_at_once_and_overwrites_nothing(agent, tmp_path):
-    folder = tmp_path / 'Zoë\'s $name [1]'
+    folder = tmp_path / "Zoë's $name [1]"
     agent("init", folder)
     found = json.loads(agent("test", folder, "--json"))
     assert found["ok"] and found["agent"] == folder.name and found["decisions"] > 100
@@ -144,7 +146,10 @@ def test_an_export_is_the_same_agent_in_another_home(agent, tmp_path, monkeypatc
     for number, spec in enumerate((script, folder, policy)):
         agent("export", spec, tmp_path / str(number))
     packed = [sorted(zipfile.ZipFile(tmp_path / f"{n}.kumite-agent").namelist()) for n in (0, 1)]
-    assert packed == [["agent.toml", "bot.py", "brain/choice.py"], ["agent.py", "agent.toml", "data/n"]]
+    assert packed == [
+        ["agent.toml", "bot.py", "brain/choice.py"],
+        ["agent.py", "agent.toml", "data/n"],
+    ]
     monkeypatch.setenv("KUMITE_HOME", str(home := tmp_path / "elsewhere"))
     for number in range(3):
         agent("add", tmp_path / f"{number}.kumite-agent")
@@ -220,7 +225,10 @@ def test_a_submission_is_an_agent_and_fetches_only_with_consent(agent, tmp_path,
         said = agent("add", tmp_path / "submission.YAML")
         assert f"models/net.zip from http://{address}/net" in said and "secrets token" in said
         manifest = find_source("fighter").manifest
-        assert (manifest.command, manifest.args) == (["python", "/sources/agent.py"], ["--level", "010"])
+        assert (manifest.command, manifest.args) == (
+            ["python", "/sources/agent.py"],
+            ["--level", "010"],
+        )
         assert manifest.env["Quiet"] == "no"
         assert "KUMITE_SECRET_TOKEN" in agent("fetch", "fighter", "--yes", code=1)
         monkeypatch.setattr(sys, "stdin", io.StringIO("sesame\n"))
@@ -230,7 +238,10 @@ def test_a_submission_is_an_agent_and_fetches_only_with_consent(agent, tmp_path,
             play("fighter", "idle", game=Tally())
         assert requests == []
         assert "sesame" not in agent("fetch", "fighter", "--yes")
-    assert requests == [("/agent.py", f"Basic {base64.b64encode(b'me:sesame').decode()}"), ("/net", None)]
+    assert requests == [
+        ("/agent.py", f"Basic {base64.b64encode(b'me:sesame').decode()}"),
+        ("/net", None),
+    ]
     assert (find_source("fighter").folder / "sources/models/net.zip").read_bytes() == b"weights"
     assert not any(b"sesame" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     agent("remove", "fighter")
@@ -238,7 +249,9 @@ def test_a_submission_is_an_agent_and_fetches_only_with_consent(agent, tmp_path,
 
 
 @pytest.mark.parametrize(("path", "words"), [("/absent", "404"), ("/short", "cut off")])
-def test_a_failed_download_leaves_no_file_and_shows_no_secret(agent, tmp_path, monkeypatch, path, words):
+def test_a_failed_download_leaves_no_file_and_shows_no_secret(
+    agent, tmp_path, monkeypatch, path, words
+):
     monkeypatch.setenv("KUMITE_SECRET_KEY", "sesame")
     with file_server({"/short?sesame": b"half"}) as (address, _):
         sources = {"net": f"http://{address}{path}?{{{{ .Secrets.key }}}}"}
@@ -265,7 +278,9 @@ def test_a_faulty_submission_is_explained(agent, tmp_path, text, words):
 
 def test_a_scripts_secret_reaches_it_and_no_console(tmp_path, monkeypatch):
     monkeypatch.setenv("KUMITE_SECRET_KEY", "sesame")
-    code = "import os\ndef act(o):\n    print(os.environ['K'])\n    raise ValueError(os.environ['K'])"
+    code = (
+        "import os\ndef act(o):\n    print(os.environ['K'])\n    raise ValueError(os.environ['K'])"
+    )
     with Store() as store:
         folder = agent_folder(tmp_path, code, env={"K": "key {{ .Secrets.key }}"})
         record = play(folder, "idle", store, Tally())

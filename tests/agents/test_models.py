@@ -55,7 +55,9 @@ def test_an_onnx_policy_draws_by_the_seed_unless_it_is_deterministic(tmp_path):
     policy = linear_policy(tmp_path / "p.onnx", np.zeros((2, 11)), chances, output="probabilities")
     drawn = [final_points(policy, "idle", seed=seed)[0] for seed in (1, 1, 2, 3, 4, 5)]
     assert drawn[0] == drawn[1] and len(set(drawn)) > 1 and 55 < np.mean(drawn) < 90
-    assert final_points(agent_folder(tmp_path, model="p.onnx", deterministic=True), "idle")[0] == 120
+    assert (
+        final_points(agent_folder(tmp_path, model="p.onnx", deterministic=True), "idle")[0] == 120
+    )
 
 
 def test_an_onnx_policy_reports_its_chances_and_value(tmp_path):
@@ -84,7 +86,9 @@ def test_new_weights_are_a_new_version(tmp_path):
         ((4, 11), "own_points", r"own_points: the model has .*\(4\), the game .*\(1\)"),
     ],
 )
-def test_an_onnx_policy_that_does_not_fit_is_refused_with_the_difference(tmp_path, shape, name, words):
+def test_an_onnx_policy_that_does_not_fit_is_refused_with_the_difference(
+    tmp_path, shape, name, words
+):
     policy = linear_policy(tmp_path / "p.onnx", np.zeros(shape), np.zeros(shape[1]), name=name)
     with Store() as store:
         with pytest.raises(AgentError, match=f"(?s)does not fit Tally.*{words}"):
@@ -175,7 +179,9 @@ print(stable_baselines3.__version__)
 
 def test_diambras_yaml_gives_the_view(tmp_path):
     path = tmp_path / "c.yaml"
-    path.write_bytes(CONFIG.replace("\n", "\r\n").replace("\nsettings", "\nSettings").encode("utf-16"))
+    path.write_bytes(
+        CONFIG.replace("\n", "\r\n").replace("\nsettings", "\nSettings").encode("utf-16")
+    )
     game, view, characters = read_training_config(path)
     assert (game, characters, view.frame_shape) == ("sfiii3n", ("Gorm",), (40, 48, 1))
     assert (view.step_ratio, view.action_space, view.stack_frames) == (3, "discrete", 4)
@@ -220,7 +226,9 @@ def check_the_saved_model(agent):
     assert set(rows["pad"][-60:, 1].tolist()) == {2}  # action 7 is down
 
 
-def test_an_sb3_model_plays_after_an_export_and_is_refused_under_other_settings(tmp_path, monkeypatch):
+def test_an_sb3_model_plays_after_an_export_and_is_refused_under_other_settings(
+    tmp_path, monkeypatch
+):
     require(importlib.util.find_spec("stable_baselines3"), "Stable-Baselines3")
     monkeypatch.setattr(sys, "argv", ["", str(model := tmp_path / "Zoë's model.zip")])
     exec(SAVE_MODEL, {})
@@ -255,7 +263,9 @@ def test_a_model_saved_by_sb3_2_1_plays_in_its_own_python_and_in_this_one(tmp_pa
     with alone("sb3-2.1") as venv:
         python = venv / "bin" / "python"
         subprocess.run(["uv", "venv", "-q", "--allow-existing", "-p", "3.11", venv], check=True)
-        subprocess.run(["uv", "pip", "install", "-q", "--no-config", "-p", python, *pins], check=True)
+        subprocess.run(
+            ["uv", "pip", "install", "-q", "--no-config", "-p", python, *pins], check=True
+        )
     saved = subprocess.check_output([python, "-c", SAVE_MODEL, tmp_path / "model.zip"], text=True)
     assert saved.strip() == "2.1.0"
     (tmp_path / "model.yaml").write_text(CONFIG)

@@ -163,7 +163,9 @@ print(json.dumps(dict(
 )
 def test_an_image_that_passes_a_limit_forfeits(tmp_path, home, code, ending, words):
     set_limits(home, "memory_mb = 64\nprocesses = 16\ndisk_mb = 2")
-    agent = image_agent(tmp_path / "a", images.base_image(), f"import os, time\n{code}\ntime.sleep(60)")
+    agent = image_agent(
+        tmp_path / "a", images.base_image(), f"import os, time\n{code}\ntime.sleep(60)"
+    )
     result = play("idle", agent, game=Tally(), start_timeout=40).result
     assert (result.ending, result.winner) == (ending, 0) and words in result.detail
 
@@ -258,7 +260,9 @@ def test_an_image_travels_in_one_file_and_takes_no_other_images_name(tmp_path, d
 
     agent, other = tiny("agent"), tiny("other")
     agent_id, other_id = (docker.images.get(tag).id for tag in (agent, other))
-    exported = package.export(adding.add(f"docker:{agent}", {"name": "Tiny"}).source, tmp_path / "t")
+    exported = package.export(
+        adding.add(f"docker:{agent}", {"name": "Tiny"}).source, tmp_path / "t"
+    )
     adding.remove(shelf.named("tiny"))
     assert images.has_image(docker, agent)
     docker.api.remove_image(agent)

@@ -30,7 +30,9 @@ def agent_folder(folder, code=None, **keys):
 
 def image_agent(folder, image, code, **keys):
     """Runs `code` in an image that has Python."""
-    return agent_folder(folder, image=image, command=["python3", "-c", textwrap.dedent(code)], **keys)
+    return agent_folder(
+        folder, image=image, command=["python3", "-c", textwrap.dedent(code)], **keys
+    )
 
 
 def linear_policy(path, weights, bias, view=TALLY_VIEW, name="observation", output="logits"):
