@@ -1,5 +1,6 @@
 """An agent as one file: a zip of its folder and, for an image agent, its image."""
 
+import errno
 import os
 import zipfile
 import zlib
@@ -23,7 +24,7 @@ SUFFIX = ".kumite-agent"
 _IMAGE = "image.tar"
 _MOST_FILES = 20_000
 _MOST_UNPACKED = 4 * MOST_BYTES
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None) -> Path:
@@ -106,6 +107,8 @@ def unpack(path: Path, folder: Path, progress: Progress) -> dict[str, Any]:
                 with archive.open(_IMAGE) as image:
                     table["image"] = load_image(image, folder.parent, progress)
     except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault, not the file's
         raise AgentError(f"{path} is damaged, or is not an exported agent: {error}.") from error
     return table
 

@@ -185,11 +185,14 @@ class Library(QWidget):
         self.details.banner.clear()
         self.details.show_log([])
         self._job = job = Task(work)
-        job.succeeded.connect(lambda news: self._news[1].extend(news))
+        job.succeeded.connect(self._take_news)
         job.failed.connect(self.details.banner.report)
         job.ended.connect(self._end_job)
         self.details.progress.follow(job.start(), stage)
         self._show_choice()
+
+    def _take_news(self, news: _News) -> None:
+        self._news = (self._news[0], news)
 
     def _end_job(self) -> None:
         self._job = None

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import os
 import sys
 import zipfile
 
@@ -41,7 +40,7 @@ def listed(agent):
 
 
 def library_files(home):
-    return [path for path in (home / "agents").rglob("*")]
+    return list((home / "agents").rglob("*"))
 
 
 def test_an_agent_keeps_its_record_through_edits_and_a_new_name(agent, tmp_path):
@@ -256,7 +255,7 @@ def test_a_failed_download_leaves_no_file_and_shows_no_secret(
     with file_server({"/short?sesame": b"half"}) as (address, _):
         sources = {"net": f"http://{address}{path}?{{{{ .Secrets.key }}}}"}
         said = agent("fetch", agent_folder(tmp_path, image="a", sources=sources), "--yes", code=1)
-    assert words in said and "sesame" not in said and os.listdir(tmp_path / "sources") == []
+    assert words in said and "sesame" not in said and not any((tmp_path / "sources").iterdir())
 
 
 @pytest.mark.parametrize(

@@ -135,13 +135,14 @@ STOCK_AGENT = """
 
     role, character, ratio, attack = sys.argv[1:]
     settings = EnvironmentSettings(
-        role=Roles.Value(role), characters=character, step_ratio=int(ratio), frame_shape=(24, 32, 1),
-        difficulty=4, splash_screen=False,
+        role=Roles.Value(role), characters=character, step_ratio=int(ratio),
+        frame_shape=(24, 32, 1), difficulty=4, splash_screen=False,
     )
     wrappers = WrappersSettings(role_relative=True, add_last_action=True, stack_actions=2)
     env = diambra.arena.make("sfiii3n", settings, wrappers)
     observation, info = env.reset()
-    told = {"side": int(observation["own"]["side"]), "frame": observation["frame"][12].ravel().tolist()}
+    told = {"side": int(observation["own"]["side"])}
+    told |= {"frame": observation["frame"][12].ravel().tolist()}
     told |= {"reward": 0, "steps": 0, "own": 160, "opp": 160}
     while True:
         forward = 1 if observation["own"]["side"] else 5

@@ -1,0 +1,184 @@
+"""The Agents page, and a match of three containers from the window."""
+
+import shutil
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from support.agents import PRESSER, containers, file_server, use_memory_keyring
+from support.boxing import install_boxing
+from support.images import use_images
+from support.player import WAIT_MS, click, hurry, press, release, skip_intro, tap
+from support.playing import write_script
+
+from kumite.agents.library import adding, shelf, templates
+from kumite.agents.sandbox.building import build
+from kumite.engine.containers.daemon import docker_client
+from kumite.engine.pad import UP
+from kumite.replays.record import Clock
+from kumite.replays.verify import verify
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+LONG_MS = 600_000
+BOXER = Path(__file__).parents[2] / "examples" / "bots" / "boxer.py"
+
+
+@pytest.fixture
+def library(qtbot, window):
+    library = window.open_page("Agents").library
+    qtbot.waitUntil(lambda: bool(library.table.items), timeout=WAIT_MS)
+    return library
+
+
+def wait_for_choice(qtbot, library, name):
+    qtbot.waitUntil(lambda: library.table.current().name == name, timeout=WAIT_MS)
+    with qtbot.waitActive(library.window()):
+        library.window().activateWindow()
+    return library.table.current()
+
+
+def finish(qtbot, library):
+    assert library.busy
+    qtbot.waitUntil(lambda: not library.busy, timeout=LONG_MS)
+    assert library.details.banner.text() == ""
+    return library.details.facts()
+
+
+def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, library, tmp_path):
+    assert not library.buttons["Remove…"].isEnabled()  # a built-in one is chosen
+    script = write_script(tmp_path, "print('<b>hello</b>')\n" + PRESSER)
+    window.open_file(script)
+    assert wait_for_choice(qtbot, library, "bot").kind == "script"
+    assert "your own rights" in library.details.facts()["Safety"]
+
+    tap(window, "T", CONTROL)
+    assert finish(qtbot, library)["Result"] == "It works on dojo"
+    assert library.details.log.toPlainText() == "<b>hello</b>"
+
+    tap(window, "F2")
+    form = library.form
+    QTest.keyClicks(form.name, "idle")
+    form.submit()
+    qtbot.waitUntil(lambda: "built-in" in form.banner.text(), timeout=WAIT_MS)
+    form.name.setText("<i>Rush</i>")
+    QTest.keyClick(form.name, Qt.Key.Key_Return)
+    wait_for_choice(qtbot, library, "<i>Rush</i>")
+
+    library.export(tmp_path / "rush")
+    finish(qtbot, library)
+    tap(window, "Delete")
+    library.form.submit()
+    wait_for_choice(qtbot, library, "brawler")
+    assert script.exists() and shelf.entries() == []
+    window.open_page("Play")
+    window.open_file(tmp_path / "rush.kumite-agent")
+    wait_for_choice(qtbot, library, "<i>Rush</i>")
+    assert window.open_page("Play").lobby.cards[1].agents.findData("<i>Rush</i>") >= 0
+
+
+def test_a_template_is_listed_with_what_it_still_needs(qtbot, library, tmp_path):
+    click(library.buttons["New…"])
+    library.form.folder.setText(str(tmp_path / "learner"))
+    library.form.template.setCurrentIndex(library.form.template.findData("sb3"))
+    library.form.submit()
+    assert "Run its train.py" in wait_for_choice(qtbot, library, "learner").problem
+    assert not library.buttons["Test"].isEnabled() and library.buttons["Files"].isEnabled()
+
+
+def test_a_submission_asks_before_it_downloads(qtbot, window, library, tmp_path, monkeypatch):
+    use_memory_keyring(monkeypatch)
+    with file_server({"/net?sesame": b"weights"}) as (address, requests):
+        text = f"image: me/entry\nsources:\n  net: http://{address}/net?{{{{ .Secrets.key }}}}"
+        window.open_file(write_script(tmp_path, text, "submission.yaml"))
+        qtbot.waitUntil(lambda: library.table.current().name == "entry", timeout=WAIT_MS)
+        assert address in library.form.advice.text() and requests == []
+        assert "Not downloaded" in library.table.current().problem
+        library.form.secrets["key"].setText("sesame")
+        library.form.submit()
+        qtbot.waitUntil(lambda: not library.table.current().problem, timeout=WAIT_MS)
+    assert len(requests) == 1
+
+
+@pytest.fixture
+def remove_images(monkeypatch):
+    """Removes the library's images afterwards."""
+    use_images(monkeypatch)
+    yield
+    with closing(docker_client()) as client:
+        for image in {entry.source.manifest.image for entry in shelf.entries()} - {""}:
+            client.api.remove_image(image)
+    assert containers() == []
+
+
+def fight_in_containers(qtbot, window, game, players):
+    """Starts the match from the lobby, plays a stretch of it by hand, and verifies its replay."""
+    play = window.open_page("Play")
+    choices = [(play.lobby.games, game), (play.lobby.engines, "docker")]
+    choices += [(card.agents, name) for card, name in zip(play.lobby.cards, players, strict=True)]
+    for choice, value in choices:
+        assert choice.findData(value) >= 0, value
+        choice.setCurrentIndex(choice.findData(value))
+        choice.activated.emit(choice.currentIndex())
+    click(play.lobby.start_button)
+    fight = play.fight
+    qtbot.waitUntil(lambda: fight.viewer.scene is not None, timeout=LONG_MS)
+    skip_intro(qtbot, fight)
+    roles = sorted(each["Labels"]["kumite.role"] for each in containers())
+    assert roles == ["agent", "agent", "engine", "relay", "relay"]
+
+    def wait_frames(count):
+        until = fight.viewer.scene.frame + count
+        qtbot.waitUntil(lambda: fight.viewer.scene.frame >= until, timeout=WAIT_MS)
+
+    wait_frames(30)
+    tap(window, "1")
+    press(window, "W")
+    wait_frames(60)
+    release(window, "W")
+    tap(window, "1")
+    hurry(qtbot, fight)
+    qtbot.waitUntil(fight.menu.isVisible, timeout=LONG_MS)
+    store = window.context.store()
+    (record,) = store.matches()
+    assert record.result.ending.fought, record.result.detail
+    assert (record.result.taken_over, record.result.clock) == ((True, False), Clock.REAL_TIME)
+    assert [(each.name, each.kind) for each in record.players] == [(n, "image") for n in players]
+    replay = store.replay(record.id)
+    (span,) = replay.person_spans(0)
+    assert UP in replay.rows["pad"][span[0] : span[-1], 0]
+    assert min(seat.decisions for seat in replay.seats(len(replay.rows) - 1)) > 50
+    assert verify(store, record.id).ok
+    qtbot.waitUntil(lambda: containers() == [], timeout=WAIT_MS)
+    return replay
+
+
+def add_built(folder, name):
+    adding.add(f"docker:{build(folder, f'kumite-test-agent:{uuid.uuid4().hex}')}", {"name": name})
+
+
+@pytest.mark.timeout(1200)
+def test_three_containers_play_dojo_and_a_person_steps_in(
+    qtbot, remove_images, window, library, tmp_path
+):
+    for template in ("scripted", "program"):
+        templates.create(tmp_path / template, template)
+    add_built(tmp_path / "program", "looper")
+    window.open_file(tmp_path / "scripted")
+    wait_for_choice(qtbot, library, "scripted")
+    click(library.buttons["Build"])
+    assert "scripted image" in finish(qtbot, library)["Result"]
+    assert "COPY . /agent" in library.details.log.toPlainText()
+    fight_in_containers(qtbot, window, "dojo", ("scripted image", "looper"))
+
+
+@pytest.mark.timeout(1200)
+def test_three_containers_play_boxing_on_mame(qtbot, remove_images, window, tmp_path, monkeypatch):
+    install_boxing(monkeypatch, "mame")
+    add_built(Path(shutil.copy(BOXER, tmp_path)), "boxer")
+    add_built(write_script(tmp_path, PRESSER.replace("0, 1", "0, 0")), "bag")
+    window.open_page("Agents")
+    replay = fight_in_containers(qtbot, window, "boxing", ("boxer", "bag"))
+    assert replay.header.spec.emulation.emulator == "mame"
