@@ -1,5 +1,6 @@
 """Where the runner's thread and a program's calls meet, one turn at a time."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,10 @@ from kumite.engine.rows import Row
 from kumite.engine.serving.rpc import OutOfOrder
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
+from kumite.engine.view.layout import Source
 from kumite.errors import KumiteError, UsageError
+
+_MOST_KEPT, _MOST_SENT = 2**27, 2**25  # bytes
 
 
 class Turn(NamedTuple):
@@ -28,6 +32,18 @@ class Turn(NamedTuple):
 class Wish(NamedTuple):
     settings: ViewSettings
     characters: tuple[str, ...]
+
+
+def _check_size(layout: Layout, settings: ViewSettings) -> None:
+    """The pictures that a view remembers are in the app's memory, outside any sandbox."""
+    if frame := layout.find(Source.FRAME):
+        numbers = math.prod(frame.shape)
+        remembered = (settings.stack_frames - 1) * settings.dilation + 1 + settings.delay
+        kept = numbers // settings.stack_frames * remembered
+        if kept > _MOST_KEPT or numbers * frame.dtype.itemsize > _MOST_SENT:
+            raise UsageError(
+                "Its pictures need too much memory. Make them smaller, or stack fewer."
+            )
 
 
 class Exchange:
@@ -58,7 +74,7 @@ class Exchange:
         """A match cannot begin again, so a later reset only shows how it stands."""
         if self._mirror and settings.role:
             settings = replace(settings, mirror=True)
-        Layout(self.spec, settings, self.seat)
+        _check_size(Layout(self.spec, settings, self.seat), settings)
         with self._changed:
             if self.wish is None:
                 self.wish = Wish(settings, characters)

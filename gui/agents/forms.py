@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -49,6 +50,10 @@ class Form(QDialog):
         parts = (label(title, "heading"), self.advice, self.fields, self.banner, self._progress)
         self.setLayout(column(*parts, STRETCH, buttons, margin=24))
         self.rejected.connect(self._progress.cancel)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        (self.findChild(QLineEdit) or self.go).setFocus()
 
     def work(self) -> _Work:
         """Reads the fields, and returns what is to be done off the window's thread."""

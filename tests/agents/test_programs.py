@@ -110,9 +110,13 @@ def test_a_program_that_ignores_the_end_is_stopped_and_keeps_its_result(tmp_path
     assert len(seen.lines) == 1 and not is_running(int(seen.texts()[0]))
 
 
-def test_a_program_for_another_game_or_python_is_refused(tmp_path):
+def test_a_program_for_another_game_or_python_or_too_much_is_refused(tmp_path):
     code = JOINED.replace("seat_address())", "seat_address(), 'doapp')")
     with pytest.raises(AgentError, match=r"'doapp', and this match is of tally.*--stand-in"):
+        play(agent_folder(tmp_path, code), "idle", game=Tally())
+    greedy = {"frame_shape": (512, 512, 0), "stack_frames": 8, "dilation": 48}
+    with pytest.raises(AgentError, match="too much memory"):
+        code = JOINED.replace("reset(SCRIPT_VIEW", f"reset(SCRIPT_VIEW.changed({greedy})")
         play(agent_folder(tmp_path, code), "idle", game=Tally())
     with pytest.raises(AgentError, match="names the Python no-such-venv"):
         play(agent_folder(tmp_path, code, python="no-such-venv"), "idle", game=Tally())
