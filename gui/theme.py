@@ -27,6 +27,16 @@ BEHIND = "#c58bff"  # the opposite of GOOD on a scale, and apart from it for eve
 SEATS = ("#4cb8ff", "#ff9f43")
 STRENGTHS = ("#b5f0e0", "#ffd84d", "#ff5d73")  # light, medium and heavy buttons
 BOXES = {"hurt": "#46e08c", "hit": "#ff4057", "throw": "#c58bff"}
+METER = {
+    "startup": "#46e08c",
+    "active": "#ff5d73",
+    "recovery": "#5b9bff",
+    "stun": "#ffd84d",
+    "down": "#c58bff",
+    "moving": "#98a2b3",
+}
+MARKED = "#ffd84d"  # bookmarks, and values that have just changed
+SHADES = (*METER.values(), "#4fd1d9", "#ff9f43", "#ff8fd8", "#b5e05a")  # to tell things apart
 
 GAP = 12
 MARGIN = 28

@@ -15,6 +15,7 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.menu import Choice, MatchMenu, centre_over, verdict
+from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.viewer.theatre import Theatre
 from kumite.gui.widgets.basics import ShortLabel, action, column, frame, rename, tool_button
@@ -42,7 +43,11 @@ class FightView(Theatre):
         self.progress.cancelled.connect(self.leave)
         self._loading = frame(column(self.progress, margin=22))
         self._loading.setFixedWidth(480)
-        centre_over(self.viewer, self.menu, self._loading)
+        self.countdown = Countdown()
+        self.countdown.finished.connect(self.resume)
+        self._counts_in = False
+        centre_over(self.viewer, self.menu, self._loading, self.countdown)
+        self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
         action(self, "Menu", "Esc", self.toggle_menu)
         rematch = action(self, "Rematch", "Ctrl+R", self.rematch, "again")
@@ -72,6 +77,9 @@ class FightView(Theatre):
         self.match = match = LiveMatch(request, self.context, lambda s: self._offer(match, s))
         match.remote.set_speed(self.speed.currentData())
         self.pin_overlays({Overlay.BOXES} if request.mode == Mode.PRACTICE else set())
+        self._counts_in = request.branch is not None and bool(match.people)
+        if self._counts_in:
+            match.remote.pause()
         self.task = task = Task(match.run)
         task.failed.connect(self.banner.report)
         task.ended.connect(partial(self._finish, match))
@@ -178,7 +186,11 @@ class FightView(Theatre):
             self._loading.hide()
             self.progress.stop_following()
             self.banner.report(match.not_recorded)
+            self.offer_panel(self.eye, self.eye.begin(match.header))
+            if self._counts_in and self.isVisible() and not self.menu.isVisible():
+                self.countdown.start()
             self._report()
+        self.eye.add_live([match.decisions.popleft() for _ in range(len(match.decisions))])
         first, second = (self._with_keys(match, seat, scene.seats[seat]) for seat in (0, 1))
         super().show_scene(replace(scene, seats=(first, second)))
 
@@ -255,7 +267,7 @@ class FightView(Theatre):
         self.ended.emit(match)
 
     def _show_result(self, match: LiveMatch) -> None:
-        leave: Choice = ("Change fighters", self.leave)
+        leave, point = self._way_out(match), match.request.branch
         record, scene = match.record, self.viewer.scene
         if record is None or record.result is None:
             choices = [("Try again", self.rematch), leave]
@@ -265,7 +277,9 @@ class FightView(Theatre):
             self.banner.report(record.result.detail)
         choices = [("Rematch", self.rematch), leave]
         if record.id is not None and record.result.frames:
-            watch = partial(self.context.replay_wanted.emit, record.id, 0)
+            watch = partial(
+                self.context.replay_wanted.emit, record.id, point.frame - 1 if point else 0
+            )
             choices.insert(1, ("Watch the replay", watch))
         title, note = verdict(record, scene)
         self._open_menu(title, note, choices, record.result.winner)
@@ -282,8 +296,19 @@ class FightView(Theatre):
         moves = (
             [("Move list", partial(self.toggle_panel, self.move_list))] if self.has_moves else []
         )
-        ends = [("Rematch", self.rematch), ("Change fighters", self.leave)]
+        ends = [("Rematch", self.rematch), self._way_out(match)]
         self._open_menu("Paused", note, [("Resume", self.resume), *seats, *moves, *ends])
+
+    def _way_out(self, match: LiveMatch) -> Choice:
+        point = match.request.branch
+        if point is None or (original := point.replay.record.id) is None:
+            return "Change fighters", self.leave
+
+        def go_back() -> None:
+            self.leave()
+            self.context.replay_wanted.emit(original, point.frame - 1)
+
+        return "Back to the original", go_back
 
     def _ask_to_continue(self, match: LiveMatch) -> None:
         allowed = round(-match.request.continues)
@@ -293,10 +318,12 @@ class FightView(Theatre):
     def _open_menu(
         self, title: str, note: str, choices: list[Choice], seat: int | None = None
     ) -> None:
+        self.countdown.stop()
         self.menu.offer(title, note, choices, seat)
         self._focus(self.menu)
 
     def _close_menu(self) -> None:
+        self.countdown.stop()
         self._focus(self.viewer)
         self.menu.hide()
 

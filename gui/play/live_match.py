@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from kumite.engine.launchers.choices import IN_PROCESS
-from kumite.engine.registry import find_game
+from kumite.engine.registry import find_game, reopen_game
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
@@ -25,10 +25,12 @@ from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.startup import open_for
+from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord
 
 _FAST_PICTURE_SECONDS = 1 / 64  # between pictures, when frames come faster than a screen shows
+_MOST_DECISIONS = 64
 
 
 class LiveMatch(Listener):
@@ -42,6 +44,7 @@ class LiveMatch(Listener):
         self.request = request
         self.controls = Controls(context.settings)
         self.lines: deque[ConsoleLine] = deque(maxlen=MOST_LINES)  # not yet shown
+        self.decisions: deque[Decision] = deque(maxlen=_MOST_DECISIONS)  # likewise
         self.header: MatchHeader | None = None
         self.record: MatchRecord | None = None
         self.not_recorded = ""
@@ -87,7 +90,11 @@ class LiveMatch(Listener):
         except StoreError as error:
             self.not_recorded = f"This match is not being recorded. {error}"
         self._speaker.prepare(spec)
-        with open_for(self.request, task.report, task.check) as game:
+        if point := self.request.branch:  # on the emulator that it was played on
+            game = reopen_game(point.replay.header.spec)
+        else:
+            game = open_for(self.request, task.report, task.check)
+        with game:
             self._game = game
             self._runner = Runner(replace(self.request, watched=True), [self], store, game)
             early, self.remote = self.remote, self._runner
@@ -114,6 +121,8 @@ class LiveMatch(Listener):
     def on_start(self, header: MatchHeader) -> None:
         self._staging = Staging(header, self._game)
         self._recent = RecentRows(header.spec)
+        if point := self.request.branch:
+            self._recent.add(point.replay.rows[: point.frame])
         self.header = header
 
     def on_frame(self, frame: Frame) -> None:
@@ -130,6 +139,9 @@ class LiveMatch(Listener):
             self._show(self._staging.scene(frame, rows))
         if asks:
             self.awaits_continue = True
+
+    def on_decision(self, decision: Decision) -> None:
+        self.decisions.append(decision)
 
     def on_line(self, line: ConsoleLine) -> None:
         self.lines.append(line)

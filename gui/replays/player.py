@@ -1,54 +1,33 @@
-"""The replay player."""
+"""The replay player, with the studio's tools around it."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSlider
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QHideEvent, QKeySequence
+from PySide6.QtWidgets import QInputDialog, QMenu
 
-from kumite.gui import theme
+from kumite.engine.rows import Phase
 from kumite.gui.context import Context
+from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.projector import Projector
-from kumite.gui.viewer.scene import Scene
+from kumite.gui.studio.bookmarks import Bookmarks
+from kumite.gui.studio.lookout import Lookout, Sight
+from kumite.gui.studio.marks import mark_of_bookmark
+from kumite.gui.studio.panels import EventsPanel, Place, ReportPanel
+from kumite.gui.studio.review import Review, clock_time, review_of
+from kumite.gui.studio.takeover import TakeoverDialog
+from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
+from kumite.gui.viewer.scene import Overlay, Scene, offered_overlays
 from kumite.gui.viewer.theatre import Theatre
-from kumite.gui.widgets.basics import action, label, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, tool_button
 from kumite.gui.widgets.task import Task
+from kumite.matches.branch import BranchPoint
+from kumite.matches.controls import SPEEDS
 from kumite.replays.playback import Playback
 
-_HANDLE = 14
-
-
-def clock_time(seconds: float) -> str:
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
-
-
-class Scrubber(QSlider):
-    """Jumps to where it is clicked, and marks when a person held each seat."""
-
-    def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
-        self.setAccessibleName("Frame")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.person_spans: list[list[range]] = []
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.mouseMoveEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        along = (event.position().x() - _HANDLE / 2) / (self.width() - _HANDLE)
-        self.setValue(round(along * self.maximum()))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        per_frame = (self.width() - _HANDLE) / max(1, self.maximum())
-        with QPainter(self) as painter:
-            for seat, spans in enumerate(self.person_spans):
-                top = self.height() / 2 + (4 if seat else -7)
-                for span in spans:
-                    left, width = _HANDLE / 2 + span.start * per_frame, len(span) * per_frame
-                    area = QRectF(left, top, max(2, width), 3)
-                    painter.fillRect(area, theme.colour(theme.SEATS[seat]))
-        super().paintEvent(event)
+_LOOP_REACH = 60  # frames each way, of a loop that was given no ends
 
 
 class ReplayPlayer(Theatre):
@@ -57,41 +36,125 @@ class ReplayPlayer(Theatre):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "All replays")
         self.projector: Projector | None = None
+        self.review: Review | None = None
+        self._lookout: Lookout | None = None
         self._lines_shown = 0
-        back = action(self, "Previous frame", ",", partial(self.step_by, -1), "step-back")
-        self.transport.insertWidget(1, tool_button(back))
+        self._can_rerun = False
+        self.timeline = Timeline()
+        self.timeline.sought.connect(self.seek)
+        self.timeline.loop_chosen.connect(self.set_loop)
+        self.add_strip(self.timeline)
+        self.bookmarks = Bookmarks(context, self)
+        self.bookmarks.changed.connect(self._show_review)
+        self.bookmarks.failed.connect(self.banner.report)
+        self.events, self.report = EventsPanel(), ReportPanel()
+        self.add_panel(self.events, "Events", "F7", "events")
+        self.add_panel(self.report, "Match report", "F8", "report")
+        for sheet in (self.events.sheet, self.report):
+            sheet.chosen.connect(self._go_to)
+        self.eye.seat_changed.connect(self._follow_panel)
+        self.panel_changed.connect(self._follow_panel)
+        self._time = ShortLabel()
+        self._time.setMinimumWidth(80)
+        self.middle.addWidget(self._time, 1)
+        self._add_transport()
+        self._add_tools()
+
+    def _add_transport(self) -> None:
+        for place, text, keys, use, icon in (
+            (1, "Previous event", "Up", partial(self.jump, -1), "previous-event"),
+            (2, "Previous frame", ",", partial(self.step_by, -1), "step-back"),
+            (5, "Next event", "Down", partial(self.jump, 1), "next-event"),
+        ):
+            self.transport.insertWidget(place, tool_button(action(self, text, keys, use, icon)))
         action(self, "All replays", "Esc", self.leave)
         for text, keys, frames in (("Back", "Left", -60), ("Forward", "Right", 60)):
             action(self, text, keys, partial(self.skip, frames))
-        action(self, "Start", "Home", lambda: self.scrubber.setValue(0))
-        action(self, "End", "End", lambda: self.scrubber.setValue(self.scrubber.maximum()))
-        self.scrubber = Scrubber()
-        self.scrubber.valueChanged.connect(self.seek)
-        self._time = label(role="muted")
-        self._time.setFixedWidth(186)
-        self.middle.addWidget(self.scrubber, 1)
-        self.middle.addWidget(self._time)
+        action(self, "Start", "Home", partial(self.seek, 0))
+        action(self, "End", "End", lambda: self.seek(self.projector.last if self.projector else 0))
+
+    def _add_tools(self) -> None:
+        self.loop_action = action(self, "Loop", "X", self.toggle_loop, "loop")
+        self.loop_action.setCheckable(True)
+        self.takeover_action = action(self, "Take over", "T", self.take_over, "branch")
+        self._takeover = tool_button(self.takeover_action)
+        self._takeover.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.menu = QMenu(self)
+        self._commands: dict[str, QAction] = {}
+        groups: tuple[tuple[tuple[str, str, Callable[[], object]], ...], ...] = (
+            (
+                ("Play backwards", "J", partial(self.shuttle, -1)),
+                ("Pause", "K", self.pause),
+                ("Play forwards", "L", partial(self.shuttle, 1)),
+                ("Go to frame…", "G", self.ask_for_frame),
+            ),
+            (
+                ("Loop from here", "I", partial(self._move_loop_end, True)),
+                ("Loop to here", "O", partial(self._move_loop_end, False)),
+                ("Remove bookmark", "Shift+B", lambda: self.bookmarks.remove(self.position)),
+            ),
+            (
+                ("Zoom in", "+", partial(self.timeline.zoom, ZOOM_STEP)),
+                ("Zoom out", "-", partial(self.timeline.zoom, 1 / ZOOM_STEP)),
+                ("Show the whole match", "0", self.timeline.fit),
+            ),
+            (
+                ("Hit boxes", "H", partial(self.switch_overlay, Overlay.BOXES)),
+                ("Frame meter", "F", partial(self.switch_overlay, Overlay.METER)),
+            ),
+            (("Export…", "Ctrl+E", self.export),),
+        )
+        for group in groups:
+            self.menu.addSeparator()
+            for text, keys, use in group:
+                self._commands[text] = command = action(self, text, keys, use)
+                command.setShortcutVisibleInContextMenu(True)
+                self.menu.addAction(command)
+        self._commands["Zoom in"].setShortcuts([QKeySequence("+"), QKeySequence("=")])
+        self._more = tool_button(action(self, "More", "", self._open_menu, "more"))
+        bookmark = action(self, "Bookmark", "B", self.ask_for_note, "bookmark")
+        for each in (self._takeover, *map(tool_button, (self.loop_action, bookmark)), self._more):
+            self.middle.addWidget(each)
+        self.middle.setSpacing(2)
+        self.middle.addSpacing(12)
+
+    @property
+    def position(self) -> int:
+        return self.projector.position if self.projector else 0
 
     def load(self, playback: Playback, frame: int) -> None:
         """Takes the playback over, and plays it if `frame` is its start."""
         self.unload()
-        replay = playback.replay
-        self.scrubber.setRange(0, len(replay) - 1)
-        self.scrubber.person_spans = [replay.person_spans(seat) for seat in (0, 1)]
+        replay, context = playback.replay, self.context
+        self.timeline.begin(len(replay))
         detail = replay.record.result.detail if replay.record.result else ""
         self.banner.report(playback.problem or detail)
-        self.projector = projector = Projector(playback, self.context.speaker, self.feed.put, frame)
+        game, spec = playback.game, replay.header.spec
+        self._can_rerun = game is not None and game.spec.version == spec.version
+        self._takeover.setVisible(self._can_rerun)
+        for text, overlay in (("Hit boxes", Overlay.BOXES), ("Frame meter", Overlay.METER)):
+            self._commands[text].setVisible(overlay in offered_overlays(spec))
+        self.projector = projector = Projector(playback, context.speaker, self.feed.put, frame)
         projector.speed = self.speed.currentData()
         if frame == 0:
             projector.play()
-        task = Task(lambda _: projector.run())
-        task.failed.connect(self.banner.report)
-        task.start()
+        self._lookout = lookout = Lookout(replay, has_game=game is not None)
+        lookout.saw.connect(self._show_sight, Qt.ConnectionType.QueuedConnection)
+        self.offer_panel(self.eye, self.eye.begin(replay.header))
+        reviewing = Task(lambda _: review_of(replay, context.store()))
+        reviewing.succeeded.connect(self._take_review)
+        for task in (Task(lambda _: projector.run()), Task(lookout.run), reviewing):
+            task.failed.connect(self.banner.report)
+            task.start()
 
     def unload(self) -> None:
-        if self.projector is not None:
-            self.projector.stop()
-        self.projector = None
+        for worker in (self.projector, self._lookout):
+            if worker is not None:
+                worker.stop()
+        self.projector = self._lookout = self.review = None
+        self.set_loop(None)
+        self.events.show_marks(None, ())
+        self.report.show_review(None)
         self.viewer.show_scene(None)
         self.console.clear()
         self._lines_shown = 0
@@ -109,6 +172,14 @@ class ReplayPlayer(Theatre):
         if self.projector and self.projector.playing:
             self.toggle_pause()
 
+    def shuttle(self, direction: int) -> None:
+        """Plays that way at normal speed, and twice as fast with each further press."""
+        if projector := self.projector:
+            again = projector.playing and projector.direction == direction
+            faster = min(self.speed.currentIndex() + 1, len(SPEEDS) - 1)
+            self.speed.setCurrentIndex(faster if again else SPEEDS.index(1))
+            projector.play(direction)
+
     def step(self) -> None:
         self.step_by(1)
 
@@ -117,32 +188,89 @@ class ReplayPlayer(Theatre):
         self.skip(frames)
 
     def skip(self, frames: int) -> None:
-        if self.projector:
-            self.seek(self.projector.position + frames)
+        self.seek(self.position + frames)
 
     def seek(self, frame: int) -> None:
         if self.projector:
             self.projector.seek(frame)
 
+    def jump(self, direction: int) -> None:
+        """To the next or previous of the events that the list shows."""
+        self.pause()
+        here, frames = self.position, [mark.frame for mark in self.events.shown][::direction]
+        self.seek(next((frame for frame in frames if (frame - here) * direction > 0), here))
+
     def set_speed(self, speed: float) -> None:
         if self.projector:
             self.projector.speed = speed
+
+    def set_loop(self, loop: range | None) -> None:
+        if self.projector:
+            self.projector.loop = loop
+        self.timeline.show_loop(loop)
+        self.loop_action.setChecked(loop is not None)
+
+    def toggle_loop(self) -> None:
+        here, stop = self.position, self.projector.last + 1 if self.projector else 1
+        around = range(max(here - _LOOP_REACH, 0), min(here + _LOOP_REACH + 1, stop))
+        self.set_loop(None if self.timeline.loop else around)
+
+    def ask_for_frame(self) -> None:
+        if self.projector:
+            dialog = self._question("Go to frame", f"Frame, from 0 to {self.projector.last}")
+            dialog.setIntRange(0, self.projector.last)
+            dialog.setIntValue(self.position)
+            dialog.intValueSelected.connect(self.seek)
+            dialog.open()
+
+    def ask_for_note(self) -> None:
+        if self.review:
+            self.pause()
+            frame = self.position
+            dialog = self._question("Bookmark", f"A note for frame {frame}, if you like")
+            dialog.setTextValue(self.bookmarks.notes.get(frame, ""))
+            dialog.textValueSelected.connect(partial(self.bookmarks.put, frame))
+            dialog.open()
+
+    def take_over(self) -> None:
+        if self.projector and self._can_rerun:
+            self.pause()
+            replay = self.projector.replay
+            if replay.rows["phase"][self.position] != Phase.OVER:
+                TakeoverDialog(self.context, BranchPoint(replay, self.position + 1), self).open()
+
+    def export(self) -> None:
+        """The dialog starts with the loop, and with this frame for a picture."""
+        if self.projector:
+            self.pause()
+            replay, loop = self.projector.replay, self.timeline.loop
+            dialog = ExportDialog(self.context, replay, loop, self.position, self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
 
     def show_scene(self, scene: Scene) -> None:
         if self.projector is None or scene.spec is not self.projector.replay.header.spec:
             return
         super().show_scene(scene)
         self.show_paused(not self.projector.playing)
-        self.scrubber.blockSignals(True)
-        self.scrubber.setValue(scene.frame)
-        self.scrubber.blockSignals(False)
+        self.timeline.show_frame(scene.frame)
+        self.events.show_frame(scene.frame)
+        self.takeover_action.setEnabled(bool(scene.row["phase"] != Phase.OVER))
+        self._look()
         now, end = (
             clock_time(n / scene.spec.frame_rate) for n in (scene.frame, self.projector.last)
         )
-        self._time.setText(f"{now} / {end}   frame {scene.frame}")
-        lines = self.projector.replay.lines
-        due = bisect_right(lines, scene.frame, key=lambda line: line.frame)
-        if scene.frame == self.projector.last:
+        noted = " ".join(self.bookmarks.notes.get(scene.frame, "").split()) if self.review else ""
+        self._time.setText(f"{now} / {end}   frame {scene.frame}   {noted}".strip())
+        self._show_console(self.projector, scene.frame)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.pause()
+
+    def _show_console(self, projector: Projector, frame: int) -> None:
+        lines = projector.replay.lines
+        due = bisect_right(lines, frame, key=lambda line: line.frame)
+        if frame == projector.last:
             due = len(lines)  # a script's last words come after the last frame
         if due < self._lines_shown:
             self.console.clear()
@@ -151,5 +279,59 @@ class ReplayPlayer(Theatre):
             self.console.add(lines[self._lines_shown : due])
             self._lines_shown = due
 
-    def hideEvent(self, event: QHideEvent) -> None:
+    def _take_review(self, review: Review) -> None:
+        if self.projector and review.replay is self.projector.replay:
+            self.review = review
+            self.report.show_review(review)
+            self.bookmarks.begin(review.replay.record.id or 0, review.bookmarks)
+
+    def _show_review(self) -> None:
+        if review := self.review:
+            marks = [*review.marks, *map(mark_of_bookmark, self.bookmarks)]
+            marks.sort(key=lambda mark: mark.frame)
+            self.events.show_marks(review, marks)
+            self.timeline.show_review(
+                review, marks, self.eye.seat if self.panel is self.eye else None
+            )
+            if self.viewer.scene:
+                self.show_scene(self.viewer.scene)
+
+    def _follow_panel(self) -> None:
+        self._show_review()
+        self._look()
+
+    def _look(self) -> None:
+        if self._lookout and self.viewer.scene and self.panel is self.eye:
+            self._lookout.look(self.eye.seat, self.viewer.scene.frame)
+
+    def _show_sight(self, sight: Sight) -> None:
+        if self.projector and sight.replay is self.projector.replay and sight.seat == self.eye.seat:
+            self.eye.show_decision(sight.decision, sight.earlier, sight.remark)
+
+    def _go_to(self, place: Place) -> None:
+        if place.match is not None:
+            self.context.replay_wanted.emit(place.match, place.frame)
+        else:
+            self.pause()
+            self.seek(place.frame)
+
+    def _move_loop_end(self, start: bool) -> None:
+        if self.projector:
+            here, whole = self.position, range(self.projector.last + 1)
+            loop = self.timeline.loop or whole
+            if start:
+                self.set_loop(range(here, loop.stop if here < loop.stop else whole.stop))
+            else:
+                self.set_loop(range(loop.start if here >= loop.start else 0, here + 1))
+
+    def _question(self, title: str, text: str) -> QInputDialog:
         self.pause()
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(title)
+        dialog.setLabelText(text)
+        dialog.resize(380, 0)
+        return dialog
+
+    def _open_menu(self) -> None:
+        self.menu.popup(self._more.mapToGlobal(QPoint(0, -self.menu.sizeHint().height() - 8)))

@@ -20,7 +20,9 @@ class Projector:
         self.last = len(playback) - 1
         self.position = min(max(start, 0), self.last)
         self.playing = False
+        self.direction = 1
         self.speed = 1.0
+        self.loop: range | None = None
         self._playback, self._speaker, self._show = playback, speaker, show
         self._staging = Staging(self.replay.header, playback.game)
         self._changed = threading.Condition()
@@ -32,11 +34,14 @@ class Projector:
             self.position = min(max(frame, 0), self.last)
             self._changed.notify()
 
-    def play(self) -> None:
+    def play(self, direction: int = 1) -> None:
+        """From the last frame it starts again, and from outside the loop it goes into it."""
         with self._changed:
-            if self.position == self.last:
-                self.position = 0
-            self.playing = True
+            if self.loop and self.position not in self.loop:
+                self.position = self.loop[0 if direction > 0 else -1]
+            elif self.position == self.last and direction > 0:
+                self.position = self.loop.start if self.loop else 0
+            self.playing, self.direction = True, direction
             self._changed.notify()
 
     def pause(self) -> None:
@@ -53,7 +58,8 @@ class Projector:
         with self._playback:
             self._speaker.prepare(spec)
             while (index := self._next_frame()) is not None:
-                frame = self._playback.frame(index, sound=self.playing and self.speed == 1)
+                audible = self.playing and self.speed * self.direction == 1
+                frame = self._playback.frame(index, audible)
                 if frame.sound is not None:
                     self._speaker.play(spec, frame.sound)
                 rows = self.replay.rows[max(0, index + 1 - HISTORY_FRAMES) : index + 1]
@@ -67,7 +73,14 @@ class Projector:
                 lambda: self._stopped or self.playing or self.position != self._shown
             )
             if self.playing and self.position == self._shown:
-                self.position = min(self.position + max(1, round(self.speed)), self.last)
-            self.playing &= self.position < self.last
+                self._move_on()
             self._shown = self.position
             return None if self._stopped else self.position
+
+    def _move_on(self) -> None:
+        loop, wanted = self.loop, self.position + self.direction * max(1, round(self.speed))
+        if loop and self.position in loop:
+            self.position = wanted if wanted in loop else loop[0 if self.direction > 0 else -1]
+        else:
+            self.position = min(max(wanted, 0), self.last)
+            self.playing = 0 < self.position < self.last or self.position in (loop or ())

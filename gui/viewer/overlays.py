@@ -13,8 +13,9 @@ from PySide6.QtGui import QImage, QPainter
 from kumite.engine import pad
 from kumite.engine.spec import GameSpec, Mode
 from kumite.gui import theme
-from kumite.gui.viewer import glyphs
+from kumite.gui.viewer import glyphs, meter
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
+from kumite.replays.analysis.report import move_title
 
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
@@ -35,7 +36,7 @@ def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
     """Above, below, and at each side."""
     return (
         _TOP * unit if shown & _ABOVE else 0,
-        _BOTTOM * unit if shown & _BELOW else 0,
+        (_BOTTOM * bool(shown & _BELOW) + meter.HEIGHT * (Overlay.METER in shown)) * unit,
         _SIDE * unit if Overlay.HISTORY in shown else 0,
     )
 
@@ -78,6 +79,11 @@ def paint_scene(
         side.paint()
     if Overlay.ROUNDS in shown and scene.mode is not Mode.PRACTICE:
         side.paint_clock()
+    if Overlay.METER in shown:
+        scale = _unit(size) * ratio
+        below = area.bottom() + (_BOTTOM if shown & _BELOW else 2) * scale
+        band = QRectF(area.left(), below, area.width(), meter.HEIGHT * scale)
+        meter.paint_meter(painter, band, scale, scene)
     painter.restore()
 
 
@@ -116,13 +122,6 @@ def _paint_boxes(painter: QPainter, area: QRect, scene: Scene) -> None:
             painter.setPen(theme.colour(theme.BOXES[box.kind]))
             painter.setBrush(theme.colour(theme.BOXES[box.kind], 0.22))
             painter.drawRect(visible)
-
-
-def move_title(label: str, character: str) -> str:
-    """`stand_lp` reads "Stand LP", and Ren's `ren_fire_wave` reads "Fire wave"."""
-    words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()
-    title = " ".join(w.upper() if len(w) == 2 and w[1] in "pk" and w != "up" else w for w in words)
-    return title[:1].upper() + title[1:]
 
 
 class _Side:

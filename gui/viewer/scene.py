@@ -10,6 +10,7 @@ import numpy as np
 from kumite.engine.game import Box, Picture
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import Capability, GameSpec, Mode
+from kumite.replays.analysis.meter import has_meter
 
 HISTORY_FRAMES = 900  # as far back as any overlay looks
 _TRAIL_HOLD = 40  # frames after the last blow for which the damage trail stays
@@ -28,6 +29,7 @@ class Overlay(StrEnum):
     DECISION_TIME = "decision_time"
     KEYS = "keys"
     BOXES = "boxes"
+    METER = "meter"
 
 
 OVERLAY_TITLES = {
@@ -41,8 +43,9 @@ OVERLAY_TITLES = {
     Overlay.DECISION_TIME: "Decision time",
     Overlay.KEYS: "Keys",
     Overlay.BOXES: "Hit boxes",
+    Overlay.METER: "Frame meter",
 }
-DEFAULT_OVERLAYS = frozenset(Overlay) - {Overlay.BOXES}
+DEFAULT_OVERLAYS = frozenset(Overlay) - {Overlay.BOXES, Overlay.METER}
 
 
 def chosen_overlays(switches: Mapping[str, bool]) -> frozenset[Overlay]:
@@ -57,6 +60,7 @@ def offered_overlays(spec: GameSpec) -> frozenset[Overlay]:
         Overlay.MOVE: not spec.has("move"),
         Overlay.COMBO: not spec.has("combo"),
         Overlay.BOXES: not spec.can(Capability.HITBOXES),
+        Overlay.METER: not has_meter(spec),
     }
     return frozenset(each for each in Overlay if not lacking.get(each))
 

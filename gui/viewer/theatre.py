@@ -3,11 +3,13 @@
 from collections.abc import Set
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from kumite.gui.context import Context
+from kumite.gui.studio.eye_panel import EyePanel
+from kumite.gui.studio.inspector import Inspector
 from kumite.gui.viewer.console import Console
 from kumite.gui.viewer.move_list import MoveList
 from kumite.gui.viewer.scene import (
@@ -31,11 +33,13 @@ from kumite.gui.widgets.basics import (
 )
 from kumite.matches.controls import SPEEDS
 
-_PANEL_WIDTH = 270
+_PANEL_WIDTH = 310
 
 
 class Theatre(QWidget):
     """A subclass feeds `feed`, fills `middle`, and gives meaning to the transport's commands."""
+
+    panel_changed = Signal()
 
     def __init__(self, context: Context, leave_text: str) -> None:
         super().__init__()
@@ -44,6 +48,9 @@ class Theatre(QWidget):
         self.banner = Banner(edge_to_edge=True)
         self.console = Console()
         self.move_list = MoveList()
+        self.eye = EyePanel()
+        self.inspector = Inspector()
+        self.panel: QWidget | None = None  # the one that is open
         self.feed = SceneFeed(self)
         self.feed.arrived.connect(self.show_scene)
         self.setFocusProxy(self.viewer)
@@ -74,9 +81,12 @@ class Theatre(QWidget):
         self._panel.setFixedWidth(_PANEL_WIDTH)
         self._panel.hide()
         self._panel_actions: dict[QWidget, QAction] = {}
+        self._panel_openers: dict[QWidget, QToolButton] = {}
         self._panel_buttons = row(gap=2)
         self.add_panel(self.move_list, "Moves", "F2", "moves")
         self.add_panel(self.console, "Console", "F3", "console")
+        self.add_panel(self.eye, "Agent's eye", "F5", "eye")
+        self.add_panel(self.inspector, "State", "F6", "state")
 
         self.transport = row(
             *map(tool_button, (self.leave_action, self.pause_action, self.step_action)), gap=2
@@ -90,6 +100,7 @@ class Theatre(QWidget):
         layout = column(self.banner, row(self.viewer, self._panel, gap=0), frame(bar, "bar"), gap=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self._layout = layout
         context.settings_changed.connect(self._apply_settings)
         self._apply_settings()
 
@@ -107,10 +118,9 @@ class Theatre(QWidget):
 
     def show_scene(self, scene: Scene) -> None:
         if self.viewer.scene is None:
-            self._offer_moves(any(character.moves for character in scene.spec.characters))
+            self.offer_panel(self.move_list, any(each.moves for each in scene.spec.characters))
         self.viewer.show_scene(scene)
-        if self.move_list.isVisible():
-            self._list_moves()
+        self._fill_panel()
 
     def show_paused(self, paused: bool) -> None:
         rename(self.pause_action, *(("Play", "play") if paused else ("Pause", "pause")))
@@ -131,7 +141,12 @@ class Theatre(QWidget):
         opener.setCheckable(True)
         self._panels.addWidget(panel)
         self._panel_actions[panel] = opener
-        self._panel_buttons.addWidget(tool_button(opener))
+        self._panel_openers[panel] = tool_button(opener)
+        self._panel_buttons.addWidget(self._panel_openers[panel])
+
+    def add_strip(self, strip: QWidget) -> None:
+        """Something as wide as the window, between the fight and the controls."""
+        self._layout.insertWidget(self._layout.count() - 1, strip)
 
     def show_panel(self, panel: QWidget | None) -> None:
         for each, opener in self._panel_actions.items():
@@ -140,15 +155,24 @@ class Theatre(QWidget):
         if panel is not None:
             self._panel_title.setText(self._panel_actions[panel].text())
             self._panels.setCurrentWidget(panel)
-            self._list_moves()
+        self.panel = panel
+        self._fill_panel()
+        self.panel_changed.emit()
 
     def toggle_panel(self, panel: QWidget) -> None:
         self.show_panel(None if panel.isVisible() else panel)
 
-    def _offer_moves(self, offered: bool) -> None:
-        self._panel_actions[self.move_list].setEnabled(offered)
-        if not offered and self.move_list.isVisibleTo(self):
+    def offer_panel(self, panel: QWidget, offered: bool) -> None:
+        self._panel_actions[panel].setEnabled(offered)
+        self._panel_openers[panel].setVisible(offered)
+        if not offered and self.panel is panel:
             self.show_panel(None)
+
+    def _fill_panel(self) -> None:
+        if self.panel is self.move_list:
+            self._list_moves()
+        elif self.panel is self.inspector and self.viewer.scene is not None:
+            self.inspector.show_scene(self.viewer.scene)
 
     @property
     def has_moves(self) -> bool:

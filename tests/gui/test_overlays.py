@@ -10,7 +10,7 @@ from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.game import Box
 from kumite.engine.rows import CORE_FIELDS, Field
 from kumite.engine.spec import GameSpec
-from kumite.gui.viewer.overlays import move_title, picture_area, render_scene
+from kumite.gui.viewer.overlays import picture_area, render_scene
 from kumite.gui.viewer.scene import (
     HISTORY_FRAMES,
     Overlay,
@@ -19,6 +19,7 @@ from kumite.gui.viewer.scene import (
     SeatLabel,
     offered_overlays,
 )
+from kumite.replays.analysis.report import move_title
 
 pytestmark = pytest.mark.usefixtures("app")
 

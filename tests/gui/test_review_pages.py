@@ -53,8 +53,8 @@ def test_the_player_seeks_steps_both_ways_and_stops_at_the_end(qtbot, window, st
         return player.viewer.scene.row == player.projector.replay.rows[frame]
 
     tap(window, "Space")
-    bar = player.scrubber
-    QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=QPoint(bar.width() // 2, 5))
+    bar = player.timeline
+    QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=QPoint(round(bar.scale.x(last / 2)), 50))
     middle = player.projector.position
     assert middle == pytest.approx(last / 2, rel=0.01) and shows(middle)
     for key, frame in (

@@ -1,0 +1,47 @@
+"""Every field of the row on screen, with what has changed since the frame before."""
+
+from typing import Any
+
+from kumite.engine.pad import FIRST_BUTTON_BIT, MOVE_NAMES, move_of
+from kumite.engine.rows import Field, Flag
+from kumite.engine.spec import GameSpec
+from kumite.gui.studio.sheet import Line, Sheet, heading
+from kumite.gui.viewer.scene import Scene
+
+# Those that explain an exchange come first; the rest follow in the game's order.
+_FIRST = ("pad", "move", "stance", "busy", "health", "points", "combo", "struck", "struck_by")
+
+
+class Inspector(Sheet):
+    def __init__(self) -> None:
+        super().__init__("State", cell_width=92)
+
+    def show_scene(self, scene: Scene) -> None:
+        spec, now, before = scene.spec, scene.rows[-1], scene.rows[-2:][0]
+        fields = [spec.field(name) for name in _FIRST if spec.has(name)]
+        fields += [field for field in spec.fields if field.name not in _FIRST]
+        lines: dict[bool, list[Line]] = {True: [], False: []}
+        for field in fields:
+            values, earlier = now[field.name].tolist(), before[field.name].tolist()
+            if not field.per_seat:
+                values, earlier = [values], [earlier]
+            cells = tuple(_text(spec, field, value) for value in values)
+            changed = tuple(new != old for new, old in zip(values, earlier, strict=True))
+            lines[field.per_seat].append(Line(field.name, cells, changed))
+        self.show_lines(
+            [heading("Fighters", "P1", "P2"), *lines[True], heading("Match"), *lines[False]]
+        )
+
+
+def _text(spec: GameSpec, field: Field, value: Any) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    if field.name == "pad":
+        held = [
+            name for bit, name in enumerate(spec.buttons) if value >> FIRST_BUTTON_BIT + bit & 1
+        ]
+        stick = [MOVE_NAMES[move_of(value)]] if move_of(value) or not held else []
+        return " ".join(stick + held)
+    if field.name == "flags":
+        return " ".join(str(flag.name).lower() for flag in Flag if value & flag) or "none"
+    return field.labels[value] if 0 <= value < len(field.labels) else str(value)

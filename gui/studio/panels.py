@@ -1,0 +1,129 @@
+"""The list of events and the match report, which stand beside the replay."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from kumite.gui import theme
+from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, sign
+from kumite.gui.studio.review import Review
+from kumite.gui.studio.sheet import Line, Sheet, heading, note
+from kumite.gui.widgets.basics import column, drop_down, select
+from kumite.replays.analysis.events import Kind
+from kumite.replays.analysis.report import move_title, side_by_side
+
+_MAIN, _BOOKMARKS = "Main events", "Bookmarks"
+_FILTERS: dict[str, frozenset[str]] = {
+    _MAIN: frozenset({*Kind, BOOKMARK} - MINOR),
+    "With blocks and whiffs": frozenset({*Kind, BOOKMARK}),
+    "Combos": frozenset({Kind.COMBO}),
+    "Punishes": frozenset({Kind.PUNISH}),
+    "Counter hits": frozenset({Kind.COUNTER_HIT}),
+    "Throws": frozenset({Kind.THROW, Kind.THROW_BREAK}),
+    "Knockdowns": frozenset({Kind.KNOCKDOWN}),
+    "Blocks": frozenset({Kind.BLOCK}),
+    "Whiffs": frozenset({Kind.WHIFF}),
+    "Rounds": ROUNDS,
+    "Takeovers": frozenset({Kind.TAKEOVER}),
+    _BOOKMARKS: frozenset({BOOKMARK}),
+}
+
+
+class Place(NamedTuple):
+    """What a line leads to."""
+
+    frame: int
+    match: int | None = None  # another one
+
+
+class EventsPanel(QWidget):
+    """`shown` are the marks that pass its filter, which next and previous also keep to."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: list[Mark] = []
+        self._marks: Sequence[Mark] = ()
+        self._kin: list[Line] = []
+        self._frame = 0
+        self.filter = drop_down("Events to show")
+        self.filter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.filter.activated.connect(self._list)
+        self.sheet = Sheet("Events", cell_width=48)
+        self.setLayout(column(self.filter, self.sheet, gap=6))
+
+    def show_marks(self, review: Review | None, marks: Sequence[Mark]) -> None:
+        self._marks, self._kin = marks, list(_kin(review)) if review else []
+        kinds, chosen = {mark.kind for mark in marks}, self.filter.currentData()
+        self.filter.clear()
+        for title, wanted in _FILTERS.items():
+            offered = kinds & (MINOR if wanted > MINOR else wanted)
+            if offered or title in (_MAIN, _BOOKMARKS):
+                self.filter.addItem(title, title)
+        select(self.filter, chosen)
+        self._list()
+
+    def show_frame(self, frame: int) -> None:
+        self._frame = frame
+        passed = bisect_right(self.shown, frame, key=lambda mark: mark.frame)
+        self.sheet.set_current(len(self._kin) + passed - 1 if passed else None)
+
+    def _list(self) -> None:
+        wanted, scale = _FILTERS[self.filter.currentData()], self.devicePixelRatioF()
+        self.shown = [mark for mark in self._marks if mark.kind in wanted]
+        lines = [
+            Line(
+                mark.text,
+                (str(mark.frame),),
+                colour=theme.TEXT if mark.kind == Kind.ROUND_START else mark.colour,
+                heading=mark.kind == Kind.ROUND_START,
+                icon=None if mark.kind == Kind.ROUND_START else sign(mark.kind, mark.colour, scale),
+                target=Place(mark.frame),
+            )
+            for mark in self.shown
+        ]
+        self.sheet.show_lines([*self._kin, *(lines or [note("Press B to bookmark a frame.")])])
+        self.show_frame(self._frame)
+
+
+def _kin(review: Review) -> Iterator[Line]:
+    branch = review.replay.header.branch
+    if branch and review.original is not None:
+        place = Place(max(branch.frame - 1, 0), review.original)
+        yield note(f"A branch of match {review.original}. Open it.", theme.GOOD, place)
+    for record in review.branches:
+        if record.branch:
+            frame = max(record.branch.frame - 1, 0)
+            text = f"Branch {record.id}, from frame {frame}: {record.summary}"
+            yield note(text, theme.GOOD, Place(frame, record.id))
+
+
+class ReportPanel(Sheet):
+    def __init__(self) -> None:
+        super().__init__("Match report", cell_width=54)
+
+    def show_review(self, review: Review | None) -> None:
+        self.show_lines(list(_report_lines(review)) if review else [])
+
+
+def _report_lines(review: Review) -> Iterator[Line]:
+    record = review.replay.record
+    yield note(record.summary, theme.TEXT)
+    for seat, report in enumerate(review.reports):
+        for flag in report.flags:
+            text = f"P{seat + 1} {flag.text[0].lower()}{flag.text[1:]}"
+            yield note(text, theme.DANGER, Place(flag.frame))
+    yield heading("", "P1", "P2")
+    for name, *figures in side_by_side(review.reports):
+        yield Line(name, tuple(figures))
+    for seat, report in enumerate(review.reports):
+        if not report.moves:
+            continue
+        colour, most = theme.SEATS[seat], max(report.moves[0].damage, 1)
+        yield heading(f"P{seat + 1} {record.names[seat]}", "Hit", "Damage", colour=colour)
+        first_uses = {a.move: a.frame for a in reversed(review.fight.attacks) if a.seat == seat}
+        for move, uses, hits, damage in report.moves:
+            cells, place = (f"{hits} of {uses}", str(damage)), Place(first_uses[move])
+            yield Line(move_title(move), cells, colour=colour, bar=damage / most, target=place)

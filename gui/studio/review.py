@@ -1,0 +1,40 @@
+"""All that the studio shows of a replay as a whole. It is worked out off the window's thread."""
+
+from dataclasses import dataclass
+
+from kumite.gui.studio.marks import Mark, mark_of
+from kumite.replays.analysis.events import events_of, exchanges_of
+from kumite.replays.analysis.exchanges import Exchanges
+from kumite.replays.analysis.report import SeatReport, report_of
+from kumite.replays.record import Bookmark, MatchRecord
+from kumite.replays.replay import Replay
+from kumite.replays.store import Store
+
+
+@dataclass(frozen=True)
+class Review:
+    replay: Replay
+    fight: Exchanges
+    marks: list[Mark]
+    reports: tuple[SeatReport, SeatReport]
+    bookmarks: list[Bookmark]
+    branches: list[MatchRecord]
+    original: int | None  # of a branch, while it is in the store
+
+
+def review_of(replay: Replay, store: Store) -> Review:
+    fight, match_id, branch = exchanges_of(replay), replay.record.id, replay.header.branch
+    assert match_id is not None
+    return Review(
+        replay,
+        fight,
+        [mark_of(event, fight.score == "points") for event in events_of(replay)],
+        report_of(replay),
+        store.bookmarks(match_id),
+        store.branches(match_id),
+        store.id_of(branch.parent) if branch else None,
+    )
+
+
+def clock_time(seconds: float) -> str:
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"

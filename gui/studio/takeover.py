@@ -1,0 +1,125 @@
+"""Asks who is to play on from a frame, and counts a person in."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog, QLabel, QWidget
+
+from kumite.agents.catalog import offers
+from kumite.engine.spec import Capability
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.matches.branch import RECORDED, BranchPoint
+from kumite.matches.request import MatchRequest
+
+_HUMAN, _BROWSE = "human", ""
+_COUNT, _BEAT_MS = 3, 600
+
+
+class TakeoverDialog(QDialog):
+    def __init__(self, context: Context, point: BranchPoint, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._context, self._point = context, point
+        self.setWindowTitle("Take over from here")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.seats = [drop_down(f"P{seat + 1}") for seat in (0, 1)]
+        lines = []
+        for seat, choices in enumerate(self.seats):
+            for agent, title in dict(self._options(seat)).items():
+                choices.addItem(title, agent)
+            choices.setEnabled(choices.count() > 1)
+            choices.setSizeAdjustPolicy(
+                choices.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            choices.activated.connect(partial(self._browse_if_asked, seat))
+            name = label(f"P{seat + 1}", "heading")
+            name.setStyleSheet(f"color: {theme.SEATS[seat]}")
+            name.setFixedWidth(28)
+            lines.append(row(name, choices))
+        result = point.replay.record.result
+        loser = int(result is not None and result.winner == 0)
+        select(self.seats[1 - loser if point.fixed_cpu(loser) else loser], _HUMAN)
+        self.start_button = button("Start", self.accept, "primary")
+        self.start_button.setDefault(True)
+        about = "A new, unrated match goes on from this frame. The original stays as it is."
+        self.setLayout(
+            column(
+                label(f"Take over from frame {point.frame - 1}", "heading"),
+                label(about, "muted", wrap=True),
+                *lines,
+                row(STRETCH, button("Cancel", self.reject), self.start_button),
+                margin=20,
+            )
+        )
+        self.setMinimumWidth(440)
+        self.accepted.connect(self._start)
+
+    def _options(self, seat: int) -> Iterator[tuple[str, str]]:
+        replay = self._point.replay
+        spec, player = replay.header.spec, replay.header.players[seat]
+        if self._point.fixed_cpu(seat):
+            yield RECORDED, f"{player.name}: this game's CPU keeps its seat"
+            return
+        yield RECORDED, f"The recorded pads of {player.name}"
+        yield _HUMAN, "You"
+        # A stranger's file must not get to name a program to run.
+        if player.source not in ("", _HUMAN) and not replay.record.imported:
+            yield player.source, f"{player.name}, playing live"
+        for agent, _ in offers(spec, seat):
+            can_sit = spec.can(Capability.CPU_HANDOVER) or not agent.startswith("cpu:")
+            if can_sit and agent != _HUMAN and (agent != player.source or replay.record.imported):
+                yield agent, agent
+        for path in self._context.settings.scripts:
+            if path != player.source:
+                yield path, Path(path).name
+        yield _BROWSE, "An agent's file…"
+
+    def _browse_if_asked(self, seat: int, place: int) -> None:
+        choices = self.seats[seat]
+        if choices.itemData(place) != _BROWSE:
+            return
+        path, _ = QFileDialog.getOpenFileName(self, "An agent", "", "Agents (*.py *.onnx *.zip)")
+        if path:
+            choices.insertItem(place, Path(path).name, path)
+        select(choices, path or RECORDED)
+
+    def _start(self) -> None:
+        first, second = (choices.currentData() for choices in self.seats)
+        self._context.match_wanted.emit(MatchRequest.branching(self._point, (first, second)))
+
+
+class Countdown(QLabel):
+    """Gives a person's hands time to get to the keys."""
+
+    finished = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setFixedSize(84, 84)
+        self.setStyleSheet(
+            f"background: {theme.SURFACE}; border-radius: 42px; font-size: 40px; font-weight: 600"
+        )
+        self._left = 0
+        self._timer = QTimer(self, interval=_BEAT_MS)
+        self._timer.timeout.connect(self._beat)
+        self.hide()
+
+    def start(self) -> None:
+        self._left = _COUNT + 1
+        self._timer.start()
+        self._beat()
+        self.show()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self.hide()
+
+    def _beat(self) -> None:
+        self._left -= 1
+        self.setNum(self._left)
+        if not self._left:
+            self.stop()
+            self.finished.emit()

@@ -1,0 +1,314 @@
+import shutil
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, QSize, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog
+from support.boxing import install_boxing
+from support.player import WAIT_MS, begin, click, hold_still, hurry, press, tap, wait_for_menu
+from support.playing import play as play_match
+from support.playing import write_script
+
+from kumite.engine import pad
+from kumite.engine.registry import open_game
+from kumite.gui import theme
+from kumite.gui.studio.takeover import TakeoverDialog
+from kumite.gui.viewer.overlays import picture_area, render_scene
+from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay
+from kumite.gui.widgets.basics import select
+from kumite.home import home
+from kumite.matches.branch import BranchPoint
+from kumite.replays.analysis.events import Kind, events_of
+from kumite.replays.analysis.report import report_of, side_by_side
+from kumite.replays.record import Bookmark, Branch
+
+LEFT_BUTTON, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+TALKER = """
+    from kumite import report
+
+    VIEW = {"frame_shape": (32, 32, 1), "stack_frames": 2}
+    calls = 0
+
+    def act(observation):
+        global calls
+        calls += 1
+        moves = [0.25, 0, 0, 0, 0, 0.75, 0, 0, 0]
+        report(f"<i>call {calls}</i>", value=calls, probabilities=[moves, [1] + [0] * 9])
+        return "right", "none"
+"""
+
+
+@pytest.fixture
+def store(window):
+    return window.context.store()
+
+
+@pytest.fixture
+def review(qtbot, window):
+    def review(record, frame=1):
+        page = window.open_page("Replays")
+        page.open_replay(record.id, frame)
+        player = page.player
+        qtbot.waitUntil(lambda: bool(player.review and player.viewer.scene), timeout=WAIT_MS)
+        return player
+
+    return review
+
+
+@pytest.fixture
+def player(review, store):
+    return review(play_match("brawler", "cpu:7", store, seed=7))
+
+
+def shows(qtbot, player, frame):
+    qtbot.waitUntil(lambda: player.viewer.scene.frame == frame, timeout=WAIT_MS)
+
+
+def dialog_of(player):
+    (dialog,) = (each for each in player.findChildren(QDialog) if each.isVisible())
+    return dialog
+
+
+def close_dialog(qtbot, player, key=Qt.Key.Key_Return):
+    QTest.keyClick(dialog_of(player), key)
+    player.window().activateWindow()
+    qtbot.waitUntil(player.window().isActiveWindow)
+
+
+def cells(sheet):
+    return {line.label: line.cells for line in sheet.lines}
+
+
+def click_line(sheet, place):
+    sheet.verticalScrollBar().setValue(
+        sheet.verticalScrollBar().value() + sheet.area_of(place).top()
+    )
+    QTest.mouseClick(sheet.viewport(), LEFT_BUTTON, pos=sheet.area_of(place).center())
+
+
+def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, player):
+    events = events_of(player.projector.replay)
+    main = sorted({e.frame for e in events if e.kind not in (Kind.BLOCK, Kind.WHIFF)})
+    for key, frame in (("Down", main[0]), ("Down", main[1]), ("Up", main[0]), ("Up", main[0])):
+        tap(window, key)
+        shows(qtbot, player, frame)
+
+    tap(window, "F7")
+    combos = [event for event in events if event.kind is Kind.COMBO]
+    select(player.events.filter, "Combos")
+    player.events.filter.activated.emit(0)
+    assert len(player.events.sheet.lines) == len(combos) > 2
+    click_line(player.events.sheet, 1)
+    shows(qtbot, player, combos[1].frame)
+    assert player.events.sheet.current == 1
+    tap(window, "Down")
+    shows(qtbot, player, combos[2].frame)
+
+    timeline = player.timeline
+    mark = next(mark for mark in player.review.marks if mark.kind == Kind.KNOCKDOWN)
+    beside = QPoint(round(timeline.scale.x(mark.frame)) + 1, round(timeline.tracks.middle_of(mark)))
+    assert int(timeline.scale.frame(beside.x())) != mark.frame
+    QTest.mouseClick(timeline, LEFT_BUTTON, pos=beside)
+    shows(qtbot, player, mark.frame)
+
+
+def test_the_timeline_zooms_about_the_pointer_and_follows_the_frame(qtbot, window, player):
+    timeline, length = player.timeline, len(player.projector.replay)
+    at, under = QPointF(700, 40), timeline.scale.frame(700)
+    nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+    timeline.wheelEvent(QWheelEvent(at, at, QPoint(), QPoint(0, 480), *nothing, False))
+    assert timeline.scale.frames < length / 5 and timeline.scale.frame(700) == pytest.approx(under)
+    tap(window, "End")
+    shows(qtbot, player, length - 1)
+    assert timeline.scale.first + timeline.scale.frames == pytest.approx(length)
+    for _ in range(20):
+        tap(window, "Plus")
+    assert timeline.scale.frames == 40 and not timeline.grab().isNull()
+    tap(window, "0")
+    assert (timeline.scale.first, timeline.scale.frames) == (0, length)
+
+
+def test_j_k_and_l_shuttle_and_a_loop_holds_both_ways(qtbot, window, player):
+    tap(window, "G")
+    dialog_of(player).setIntValue(500)
+    close_dialog(qtbot, player)
+    shows(qtbot, player, 500)
+    tap(window, "J")
+    qtbot.waitUntil(lambda: player.viewer.scene.frame < 495)
+    for _ in range(5):
+        tap(window, "J")
+    assert player.projector.speed == 8
+    shows(qtbot, player, 0)
+    assert not player.projector.playing
+
+    for frame, key in ((300, "I"), (305, "O")):
+        player.seek(frame)
+        tap(window, key)
+    player.seek(900)
+    shows(qtbot, player, 900)
+    for key, wrap in (("L", (305, 300)), ("J", (300, 305))):
+        seen = []
+        player.projector._show = lambda scene, seen=seen: seen.append(scene.frame)
+        tap(window, key)
+        qtbot.waitUntil(lambda seen=seen: len(seen) > 14)
+        tap(window, "K")
+        assert set(seen) == set(range(300, 306)) and wrap in pairwise(seen)
+    tap(window, "X")
+    assert player.projector.loop is None
+
+    timeline = player.timeline
+    QTest.mousePress(timeline, LEFT_BUTTON, SHIFT, QPoint(600, 50))
+    QTest.mouseMove(timeline, QPoint(400, 50))
+    QTest.mouseRelease(timeline, LEFT_BUTTON, SHIFT, QPoint(400, 50))
+    first, last = (int(timeline.scale.frame(x)) for x in (400, 600))
+    assert player.projector.loop == range(first, last + 1)
+    tap(window, "E", Qt.KeyboardModifier.ControlModifier)
+    export = dialog_of(player)
+    assert (export.first.value(), export.last.value()) == (first, last)
+    assert export.frame.value() == player.position
+    export.reject()
+
+
+def test_bookmarks_keep_their_notes(qtbot, window, store, review, player):
+    for frame, note in ((200, "Why <b>jump</b>?"), (50, ""), (200, "Too early")):
+        player.seek(frame)
+        tap(window, "B")
+        assert dialog_of(player).textValue() == ("Why <b>jump</b>?" if note == "Too early" else "")
+        dialog_of(player).setTextValue(note)
+        close_dialog(qtbot, player)
+    qtbot.waitUntil(lambda: store.bookmarks(1) == [Bookmark(50), Bookmark(200, "Too early")])
+    player = review(store.record(1))
+    assert cells(player.events.sheet)["Too early"] == ("200",)
+    tap(window, "Down")
+    shows(qtbot, player, 50)
+    tap(window, "B", SHIFT)
+    qtbot.waitUntil(lambda: store.bookmarks(1) == [Bookmark(200, "Too early")])
+
+
+def test_the_frame_tools_explain_a_hit(qtbot, window, player):
+    replay = player.projector.replay
+    hit = next(event for event in events_of(replay) if event.kind is Kind.HIT)
+    for key in ("F6", "F", "H"):
+        tap(window, key)
+    player.seek(hit.frame)
+    shows(qtbot, player, hit.frame)
+    lines = {line.label: line for line in player.inspector.lines}
+    assert lines["struck_by"].cells[1 - hit.seat] == hit.move
+    assert lines["health"].marked == (hit.seat == 1, hit.seat == 0)
+    assert lines["character"].marked == (False, False)
+    assert lines.keys() >= {field.name for field in replay.header.spec.fields}
+    assert player.viewer.overlays == DEFAULT_OVERLAYS | {Overlay.METER, Overlay.BOXES}
+
+    size, overlays = QSize(900, 600), {Overlay.METER}
+    image = render_scene(player.viewer.scene, size, overlays)
+    below = picture_area(size, replay.header.spec, overlays).bottom()
+    strips = {image.pixelColor(x, y).name() for x in range(900) for y in range(below, 600, 3)}
+    assert {theme.METER["startup"], theme.METER["stun"]} <= strips
+
+
+def test_the_report_lists_figures_and_a_flag_leads_to_its_frame(qtbot, window, store, review):
+    player = review(play_match("brawler", "idle", store))
+    tap(window, "F8")
+    shown, replay = cells(player.report), player.projector.replay
+    assert shown["Damage"] == ("320", "0")
+    assert all(shown[name] == tuple(texts) for name, *texts in side_by_side(report_of(replay)))
+    click_line(player.report, list(shown).index("P2 presses nothing for 100% of the fight"))
+    shows(qtbot, player, 100)
+
+
+def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play, review, store):
+    fight = begin(qtbot, play, "cpu:1", str(write_script(tmp_path, TALKER)))
+    tap(window, "F5")
+    qtbot.waitUntil(lambda: int(cells(fight.eye.sheet).get("Value", [0])[0]) > 3, timeout=WAIT_MS)
+    hold_still(qtbot, fight)
+    live, picture = cells(fight.eye.sheet), [e.picture for e in fight.eye.sheet.lines if e.picture]
+    call = int(live["Value"][0])
+    frame = 99 + 6 * (call - 1)
+    assert live.keys() >= {f"Decision at frame {frame}", f"<i>call {call}</i>", "health", "frame"}
+    assert (live["Action"], live["right"]) == (("right, none",), ("75.0%",))
+    assert [each.isVisible() for each in fight.eye.seat_buttons] == [False, True]
+    fight.leave()
+    qtbot.waitUntil(lambda: store.record(1).result is not None)
+
+    player = review(store.record(1), frame)
+    plain = player.timeline.height()
+    tap(window, "F5")
+    qtbot.waitUntil(lambda: cells(player.eye.sheet) == live, timeout=WAIT_MS)
+    assert [each.picture for each in player.eye.sheet.lines if each.picture] == picture[-1:]
+    assert player.timeline.height() > plain and not player.timeline.grab().isNull()
+    told = player.timeline.tracks.told_at(frame, player.timeline.height() - 9)
+    assert told == [f"<i>call {call}</i>", f"Value {call}"]
+
+
+def test_a_person_takes_over_and_the_branch_links_to_its_original(
+    qtbot, window, play, store, player
+):
+    player.seek(400)
+    tap(window, "T")
+    dialog = dialog_of(player)
+    select(dialog.seats[0], "human")
+    select(dialog.seats[1], "recorded")
+    close_dialog(qtbot, player)
+    fight = play.fight
+    qtbot.waitUntil(fight.countdown.isVisible, timeout=WAIT_MS)
+    assert fight.viewer.scene.frame == 401 and len(fight.viewer.scene.rows) == 402
+    press(window, "S")
+    qtbot.waitUntil(lambda: fight.viewer.scene.frame > 405, timeout=WAIT_MS)
+    assert fight.viewer.scene.row["pad"][0] == pad.DOWN and not fight.countdown.isVisible()
+    hurry(qtbot, fight)
+    menu = wait_for_menu(qtbot, fight)
+    qtbot.wait(1)
+    assert "Back to the original" in menu.buttons
+    click(menu.buttons["Watch the replay"])
+    qtbot.waitUntil(lambda: bool(player.review) and player.review.original == 1, timeout=WAIT_MS)
+    assert player.review.replay.record.branch == Branch(store.record(1).uid, 401)
+    tap(window, "F7")
+    click_line(player.events.sheet, 0)
+    qtbot.waitUntil(lambda: bool(player.review and player.review.branches), timeout=WAIT_MS)
+    assert player.position == 400
+    assert player.events.sheet.lines[0].label.startswith("Branch 2, from frame 400")
+
+
+def test_an_imported_match_cannot_name_a_program_to_run(tmp_path, window, store):
+    script = write_script(tmp_path, TALKER)
+    replay = store.replay(play_match(script, "idle", store, max_frames=9).id)
+    for imported in (False, True):
+        point = BranchPoint(replace(replay, record=replace(replay.record, imported=imported)), 5)
+        choices = TakeoverDialog(window.context, point, window).seats[0]
+        assert (choices.findData(str(script)) < 0) == imported
+
+
+def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, store, review):
+    install_boxing()
+    with open_game("boxing") as game:
+        record = play_match("random", "cpu:1", store, game, max_frames=600)
+    player = review(record, 300)
+    offered = {command.text() for command in player.menu.actions() if command.isVisible()}
+    assert "Go to frame…" in offered and not offered & {"Hit boxes", "Frame meter"}
+    forwards = {}
+    for key in ["Period"] * 30 + ["Comma"] * 30:
+        wanted = player.position + (1 if key == "Period" else -1)
+        tap(window, key)
+        shows(qtbot, player, wanted)
+        picture = player.viewer.scene.picture
+        assert np.array_equal(forwards.setdefault(wanted, picture), picture)
+    tap(window, "T")
+    assert [choices.count() > 1 for choices in dialog_of(player).seats] == [True, False]
+    close_dialog(qtbot, player, Qt.Key.Key_Escape)
+
+    player.leave()
+    shutil.rmtree(home() / "roms")
+    player = review(record, 300)
+    assert "ROM" in player.banner.text() and "Boxing" in player.banner.text()
+    points = player.projector.replay.rows[-1]["points"].tolist()
+    assert cells(player.report)["Points"] == tuple(map(str, points)) and any(points)
+    hit = next(mark for mark in player.review.marks if mark.kind == Kind.HIT)
+    player.seek(1)
+    tap(window, "Down")
+    shows(qtbot, player, hit.frame)
+    tap(window, "T")
+    assert not player.findChildren(TakeoverDialog)
