@@ -55,16 +55,16 @@ def paint_meter(painter: QPainter, area: QRectF, scale: float, scene: Scene) -> 
         for count, x, ink in counts:
             painter.fillRect(x - 1, top, count.width() + 1, height, ink)
             put(count, x, top + height / 2)
-        x, y = left, top + (height + _CAPTION * scale / 2 if seat else -_CAPTION * scale / 2)
+        end, y = left, top + (height + _CAPTION * scale / 2 if seat else -_CAPTION * scale / 2)
         for name, value, colour in _caption(meter, seat):
-            x = put(text(name, colour), x, y) + 4 * scale
-            x = put(text(value, theme.TEXT, bold=True), x, y) + 14 * scale
-    x = area.right()
+            end = put(text(name, colour), end, y) + 4 * scale
+            end = put(text(value, theme.TEXT, bold=True), end, y) + 14 * scale
+    right = area.right()
     for name in ("moving", "down", "stun"):  # the other colours are named by the captions
         key = text(name.capitalize(), theme.METER[name], 11)
-        x -= key.width()
-        put(key, x, y)
-        x -= 10 * scale
+        if (right := right - key.width()) > end:
+            put(key, right, y)
+        right -= 10 * scale
 
 
 def _caption(meter: Meter, seat: int) -> list[tuple[str, str, str]]:

@@ -96,8 +96,8 @@ class Eye:
             next_act = self._act_frames[bisect_right(self._act_frames, played)]
             self._reel.feed(self._view, min(next_act, self._asked[number]))
         self._at, frame = number, self.frames[number]
-        action, report = self._answers.get(number), self._reports.get(frame)
-        return Decision(frame, self._seat, self._view.observe(), action, report)
+        chosen, report = self._answers.get(number), self._reports.get(frame)
+        return Decision(frame, self._seat, self._view.observe(), chosen, report)
 
     def _find_decisions(self, as_played: bool) -> None:
         """Goes through the match as its seat did, with late answers and takeovers."""

@@ -67,7 +67,12 @@ def test_each_switch_changes_what_is_drawn(overlay):
 
 
 def test_a_game_is_offered_only_what_it_has_the_state_for():
-    assert EVERY - offered_overlays(POINTS) == {Overlay.MOVE, Overlay.COMBO, Overlay.BOXES}
+    assert EVERY - offered_overlays(POINTS) == {
+        Overlay.MOVE,
+        Overlay.COMBO,
+        Overlay.BOXES,
+        Overlay.METER,
+    }
     assert offered_overlays(POINTS) - offered_overlays(UNMAPPED) == {Overlay.HEALTH, Overlay.ROUNDS}
     assert (pixels(scene_of(POINTS, points=4), EVERY) != pixels(scene_of(POINTS), EVERY)).any()
 

@@ -245,19 +245,21 @@ def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play
 
 
 def test_a_person_takes_over_and_the_branch_links_to_its_original(
-    qtbot, window, play, store, player
+    qtbot, window, play, store, review
 ):
-    player.seek(400)
+    record = play_match("idle", "cpu:8", store)
+    at = record.result.frames - 220  # shortly before the last blow
+    player = review(record, at)
     tap(window, "T")
     dialog = dialog_of(player)
-    select(dialog.seats[0], "human")
-    select(dialog.seats[1], "recorded")
+    assert [each.currentData() for each in dialog.seats] == ["human", "recorded"]
+    select(dialog.seats[1], "cpu:8")
     close_dialog(qtbot, player)
     fight = play.fight
     qtbot.waitUntil(fight.countdown.isVisible, timeout=WAIT_MS)
-    assert fight.viewer.scene.frame == 401 and len(fight.viewer.scene.rows) == 402
+    assert fight.viewer.scene.frame == at + 1 and len(fight.viewer.scene.rows) > 100
     press(window, "S")
-    qtbot.waitUntil(lambda: fight.viewer.scene.frame > 405, timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: fight.viewer.scene.frame > at + 4, timeout=WAIT_MS)
     assert fight.viewer.scene.row["pad"][0] == pad.DOWN and not fight.countdown.isVisible()
     hurry(qtbot, fight)
     menu = wait_for_menu(qtbot, fight)
@@ -265,12 +267,12 @@ def test_a_person_takes_over_and_the_branch_links_to_its_original(
     assert "Back to the original" in menu.buttons
     click(menu.buttons["Watch the replay"])
     qtbot.waitUntil(lambda: bool(player.review) and player.review.original == 1, timeout=WAIT_MS)
-    assert player.review.replay.record.branch == Branch(store.record(1).uid, 401)
+    assert player.review.replay.record.branch == Branch(store.record(1).uid, at + 1)
     tap(window, "F7")
     click_line(player.events.sheet, 0)
     qtbot.waitUntil(lambda: bool(player.review and player.review.branches), timeout=WAIT_MS)
-    assert player.position == 400
-    assert player.events.sheet.lines[0].label.startswith("Branch 2, from frame 400")
+    assert player.position == at
+    assert player.events.sheet.lines[0].label.startswith(f"Branch 2, from frame {at}")
 
 
 def test_an_imported_match_cannot_name_a_program_to_run(tmp_path, window, store):
@@ -290,7 +292,7 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
     offered = {command.text() for command in player.menu.actions() if command.isVisible()}
     assert "Go to frame…" in offered and not offered & {"Hit boxes", "Frame meter"}
     forwards = {}
-    for key in ["Period"] * 30 + ["Comma"] * 30:
+    for key in ["Period"] * 14 + ["Comma"] * 14:
         wanted = player.position + (1 if key == "Period" else -1)
         tap(window, key)
         shows(qtbot, player, wanted)

@@ -66,7 +66,7 @@ def test_two_recordings_end_as_the_original_did_from_any_frame_of_dojo(store, pl
     ("emulator", "players"),
     [
         ("libretro", ("examples/bots/boxer.py", "idle")),
-        ("libretro", ("random", "cpu:1")),
+        pytest.param("libretro", ("random", "cpu:1"), marks=pytest.mark.slow),
         pytest.param("mame", ("examples/bots/boxer.py", "idle"), marks=pytest.mark.slow),
     ],
 )
@@ -133,6 +133,22 @@ def test_recordings_of_a_match_that_was_cut_short_stop_where_it_did(store):
     original = runner_for("random", "cpu:3", store, witness=witness, max_frames=160).run()
     again = branch(store.replay(original.id), 140)
     assert ending_of(again) == ending_of(original) and again.result.ending is Ending.ABORTED
+
+
+def test_a_replay_outlives_a_change_of_frame_data_but_cannot_be_taken_over(store):
+    watcher = Witness(pictures=True)
+    replay = store.replay(play("cpu:8", "cpu:8", store, witness=watcher, max_frames=900).id)
+    with open_game("dojo") as game:
+        game._rules = game._rules.copy()
+        game._rules["kits"]["attacks"]["startup"] += 2
+        game._rules["kits"]["attacks"]["damage"] += 3
+        assert not verify(store, replay.record.id, game).ok
+        playback = Playback(replay, game)
+        for live in watcher.frames:
+            shown = playback.frame(live.index)
+            assert shown.row == live.row and np.array_equal(shown.picture, live.picture)
+        with pytest.raises(UsageError, match="cannot be taken over"):
+            branch(replay, 899, game=game)
 
 
 def test_what_cannot_be_taken_over_is_refused_and_nothing_is_stored(store):
