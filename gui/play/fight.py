@@ -43,10 +43,10 @@ class FightView(Theatre):
         self.progress.cancelled.connect(self.leave)
         self._loading = frame(column(self.progress, margin=22))
         self._loading.setFixedWidth(480)
-        self.countdown = Countdown()
+        self.countdown = Countdown(self.viewer)
         self.countdown.finished.connect(self.resume)
         self._counts_in = False
-        centre_over(self.viewer, self.menu, self._loading, self.countdown)
+        centre_over(self.viewer, self.menu, self._loading)
         self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
         action(self, "Menu", "Esc", self.toggle_menu)

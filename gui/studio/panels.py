@@ -102,7 +102,7 @@ def _kin(review: Review) -> Iterator[Line]:
 
 class ReportPanel(Sheet):
     def __init__(self) -> None:
-        super().__init__("Match report", cell_width=54)
+        super().__init__("Match report", cell_width=66)
 
     def show_review(self, review: Review | None) -> None:
         self.show_lines(list(_report_lines(review)) if review else [])

@@ -96,13 +96,13 @@ class Countdown(QLabel):
 
     finished = Signal()
 
-    def __init__(self) -> None:
-        super().__init__(alignment=Qt.AlignmentFlag.AlignCenter)
+    def __init__(self, over: QWidget) -> None:
+        super().__init__(over, alignment=Qt.AlignmentFlag.AlignCenter)
         self.setFixedSize(84, 84)
         self.setStyleSheet(
             f"background: {theme.SURFACE}; border-radius: 42px; font-size: 40px; font-weight: 600"
         )
-        self._left = 0
+        self._over, self._left = over, 0
         self._timer = QTimer(self, interval=_BEAT_MS)
         self._timer.timeout.connect(self._beat)
         self.hide()
@@ -120,6 +120,7 @@ class Countdown(QLabel):
     def _beat(self) -> None:
         self._left -= 1
         self.setNum(self._left)
+        self.move((self._over.width() - self.width()) // 2, self._over.height() // 5)  # above heads
         if not self._left:
             self.stop()
             self.finished.emit()

@@ -22,6 +22,7 @@ RULER, LANE, CURVES, THOUGHTS = 20, 14, 38, 46
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
 _TICK_FRAMES = (5, 10, 20, 50)
 _TICK_ROOM = 90
+_TELLING: tuple[str, ...] = (Kind.HIT, Kind.COUNTER_HIT, Kind.KNOCKDOWN, Kind.THROW, Kind.PUNISH)
 _DETAIL = 0.5  # pixels per frame from which blocks and whiffs are marked too
 
 
@@ -87,7 +88,7 @@ class Tracks:
             self._paint_scores(painter, scale)
         if self._reports:
             self._paint_thoughts(painter, scale)
-        for mark in self.visible(scale):
+        for mark in _uncrowded(self.visible(scale)):
             self._paint_mark(painter, scale, mark)
         if branch := self._review.replay.header.branch:
             shared = scale.area(range(branch.frame), RULER, self.height - RULER)
@@ -210,6 +211,13 @@ class Tracks:
             image = marks.sign(mark.kind, mark.colour, painter.device().devicePixelRatioF())
             half = marks.SIZE / 2
             painter.drawImage(QPointF(round(scale.x(mark.frame) - half), y - half), image)
+
+
+def _uncrowded(shown: list[Mark]) -> list[Mark]:
+    """One blow can be several events. Of their signs, only the most telling is drawn."""
+    rivals = (mark for mark in shown if mark.kind in _TELLING)
+    best = {(m.frame, m.seat): m for m in sorted(rivals, key=lambda m: _TELLING.index(m.kind))}
+    return [mark for mark in shown if mark.kind not in _TELLING] + list(best.values())
 
 
 def _curve(
