@@ -41,6 +41,7 @@ class Welcome(Page):
                 "Bring a Python script, a trained model or a container, or the ROMs that you own.",
                 ("vesna",),
                 {
+                    "Add an agent": partial(context.page_wanted.emit, "Agents"),
                     "Add games": partial(context.page_wanted.emit, "Games"),
                 },
             ),

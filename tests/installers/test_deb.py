@@ -123,7 +123,9 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
     assert match["ending"] in ("knockout", "time")
     assert user.sh("find .cache/kumite/compiled -name '*.nbc'", input=b"")
 
-    user.sh("kumite replay export 1 match.mp4 --scale 1; kumite replay export 1 match.kumite", input=b"")
+    user.sh(
+        "kumite replay export 1 match.mp4 --scale 1; kumite replay export 1 match.kumite", input=b""
+    )
     run("docker", "cp", f"{debian.container}:{folder}/match.mp4", tmp_path)
     with av.open(tmp_path / "match.mp4") as video:
         assert [stream.codec_context.name for stream in video.streams] == ["h264", "aac"]

@@ -46,7 +46,7 @@ class Wine:
             self.python = folder / "python" / "python.exe"
             self.drive = folder / "prefix" / "drive_c"
             self.environment = {
-                **{k: v for k, v in os.environ.items() if not k.startswith(("KUMITE", "PYTEST"))},
+                **{k: v for k, v in os.environ.items() if not k.startswith(("KUMITE", "PYT"))},
                 "WINEPREFIX": str(folder / "prefix"),
                 "WINEDEBUG": "-all",
                 "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
