@@ -136,7 +136,7 @@ def _print_rows(rows: "list[Row]", owners: bool, expand: bool, as_json: bool) ->
 
 def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
     def data(row: "ArcadeRow") -> dict[str, Any]:
-        return {"version": row.version, "difficulty": row.difficulty} | arcade_json(row.summary)
+        return {"version": row.version, "difficulty": row.difficulty} | arcade_json(row.arcade)
 
     if as_json:
         print_json(
@@ -150,9 +150,9 @@ def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
         return
     lines: list[tuple[object, ...]] = []
     for rank, row in enumerate(rows, 1):
-        lines.append((rank, row.name, row.difficulty, *arcade_cells(row.summary)))
+        lines.append((rank, row.name, row.difficulty, *arcade_cells(row.arcade)))
         for part in row.parts if expand else ():
-            lines.append(("", f"  {part.name}", part.difficulty, *arcade_cells(part.summary)))
+            lines.append(("", f"  {part.name}", part.difficulty, *arcade_cells(part.arcade)))
     nothing = "No arcade runs yet. Try: kumite arcade brawler"
     print_table(("#", "Agent", "Difficulty", *ARCADE_HEADS), lines, nothing)
 

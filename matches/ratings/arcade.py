@@ -45,7 +45,7 @@ class ArcadeRow:
     agent: Agent
     version: str
     difficulty: str
-    summary: Summary
+    arcade: Summary
     parts: tuple["ArcadeRow", ...] = ()  # one per version and difficulty, the newest first
 
 
@@ -109,4 +109,4 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
 
 
 def _score(row: ArcadeRow) -> float:
-    return row.summary.score
+    return row.arcade.score

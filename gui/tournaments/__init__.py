@@ -1,0 +1,1 @@
+"""The Tournaments page: making one, following it, and the leaderboards."""

@@ -1,0 +1,218 @@
+"""The leaderboards, with a chart of how the chosen agent's rating has moved."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import pyqtgraph
+from PySide6.QtCore import QModelIndex
+from PySide6.QtGui import QIcon, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.icons import icon
+from kumite.gui.stats.charts import Chart
+from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable
+from kumite.gui.widgets.task import Task
+from kumite.matches.ratings import leaderboard as ranks
+from kumite.matches.ratings.arcade import arcade_boards, arcade_leaderboard
+from kumite.matches.ratings.fit import Rating
+from kumite.matches.ratings.leaderboard import Board, Moment
+from kumite.replays.store import Store
+
+_UNLINKED = "* Not linked to the CPU by any matches: compare it only with those that it has met."
+
+
+class _Choice(NamedTuple):
+    title: str
+    board: Board | None  # None is across games
+    arcade: bool = False
+
+
+def _choices(store: Store) -> list[_Choice]:
+    def titled(boards: list[Board], arcade: bool) -> list[_Choice]:
+        choices = []
+        for board in boards:
+            versions = {other.rules_version for other in boards if other.game == board.game}
+            parts = (
+                f"{board.game.capitalize()}{' arcade' * arcade}",
+                f"rules {board.rules_version}" if len(versions) > 1 else "",
+                f"{board.delay} frames of delay" if board.delay else "",
+            )
+            choices.append(_Choice(", ".join(filter(None, parts)), board, arcade))
+        return choices
+
+    rated = sorted(ranks.boards(store), key=lambda board: bool(board.delay))
+    return [*titled(rated, False), _Choice("All games", None), *titled(arcade_boards(store), True)]
+
+
+class History(Chart):
+    def __init__(self) -> None:
+        super().__init__("Rating over time")
+        self.showGrid(y=True, alpha=0.6)
+        self.getAxis("left").setPen(theme.LINE)
+        self.getAxis("left").setWidth(46)
+
+    def behind(self, x: float, y: float) -> None:
+        return None
+
+    def fit(self) -> None:
+        self.enableAutoRange()
+
+    def draw(self, points: Sequence[tuple[int, Rating]]) -> None:
+        self.clear()
+        if not points:
+            return
+        across = [matches for matches, _ in points]
+        low, middle, high = (
+            [rating.elo + side * rating.margin for _, rating in points] for side in (-1, 0, 1)
+        )
+        edges = (pyqtgraph.PlotCurveItem(across, edge) for edge in (low, high))
+        self.addItem(pyqtgraph.FillBetweenItem(*edges, brush=theme.colour(theme.GOOD, 0.16)))
+        pen = pyqtgraph.mkPen(theme.GOOD, width=2)
+        dots = {"symbol": "o", "symbolSize": 5, "symbolBrush": theme.GOOD, "symbolPen": None}
+        self.plot(across, middle, pen=pen, antialias=True, **dots)
+
+
+class Leaderboards(QWidget):
+    def __init__(self, context: Context, new_tournament: Callable[[], object]) -> None:
+        super().__init__()
+        self._context, self._new_tournament = context, new_tournament
+        self._rows: list[Any] = []
+        self._moments: list[Moment] = []
+        self._opened: set[str] = set()
+        self._task: Task | None = None
+        self.banner = Banner()
+        self.board, self.grouping = drop_down("Leaderboard"), drop_down("Rank agents or owners")
+        self.board.setMinimumWidth(240)
+        self.grouping.addItems(["By agent", "By owner"])
+        for chooser in (self.board, self.grouping):
+            chooser.activated.connect(self.reload)
+        difficulty = Column("Difficulty", lambda line: line.row.difficulty, 96, theme.MUTED)
+        self._tables = QStackedWidget()
+        for figures in (RATING_COLUMNS, (difficulty, *ARCADE_COLUMNS)):
+            self._tables.addWidget(self._table(figures))
+        self.chart, self._heading = History(), label(role="heading")
+        self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._span = label(role="muted", wrap=True)
+        self._card = frame(column(self._heading, self._span, self.chart, gap=4, margin=16))
+        self._card.hide()
+        self._note = label(role="muted")
+        body = row(self._tables, self._card)
+        body.setStretch(0, 5)
+        body.setStretch(1, 3)
+        layout = column(row(self.board, self.grouping, STRETCH, self._note), self.banner, body)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        context.matches_changed.connect(self.reload)
+
+    @property
+    def table(self) -> SearchTable:
+        table = self._tables.currentWidget()
+        assert isinstance(table, SearchTable)
+        return table
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        if not self.isVisible():
+            return
+        wanted, by_owner = self.board.currentText(), bool(self.grouping.currentIndex())
+
+        def load(_: Task) -> tuple[list[_Choice], _Choice, list[Any], list[Moment]]:
+            choices = _choices(store := self._context.store())
+            _, board, arcade = choice = next((c for c in choices if c.title == wanted), choices[0])
+            if board and arcade:
+                return choices, choice, arcade_leaderboard(store, board), []
+            rows = ranks.leaderboard(store, board) if board else ranks.across_games(store)
+            moments = ranks.history(store, board) if board else []
+            return choices, choice, ranks.by_owner(rows) if by_owner else rows, moments
+
+        if self._task is not None:
+            self._task.cancel()
+        self._task = Task(load)
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def _show(self, loaded: tuple[list[_Choice], _Choice, list[Any], list[Moment]]) -> None:
+        choices, choice, self._rows, self._moments = loaded
+        self.banner.clear()
+        self.board.clear()
+        self.board.addItems([each.title for each in choices] if len(choices) > 1 else [])
+        self.board.setCurrentText(choice.title)
+        self.grouping.setEnabled(not choice.arcade)
+        unlinked = not choice.arcade and not all(each.rating.anchored for each in self._rows)
+        self._note.setText(_UNLINKED if unlinked else "")
+        self._tables.setCurrentIndex(choice.arcade)
+        self.table.reload()
+
+    def _table(self, figures: Sequence[Column]) -> SearchTable:
+        nothing = EmptyState(
+            "trophy",
+            "Nobody is ranked here yet",
+            "Any match between two agents counts. To rank owners, give each agent its owner.",
+            ("New tournament", self._new_tournament),
+        )
+        names = (
+            Column("", lambda _: "", 36, icon=self._opener),
+            RANK,
+            Column("Name", lambda line: line.name if line.rank else f"     {line.row.name}"),
+            Column("Owner", lambda line: line.row.agent.owner, 110, theme.MUTED),
+        )
+        table = SearchTable((*names, *figures), self._lines, nothing, "Search", attrgetter("name"))
+        table.view.setAccessibleName("Leaderboard")
+        table.view.verticalHeader().setDefaultSectionSize(34)
+        table.opened.connect(self._open_or_close)
+        table.view.clicked.connect(self._take_click)
+        table.view.selectionModel().currentRowChanged.connect(self._draw)
+        table.loaded.connect(self._draw)
+        return table
+
+    def _lines(self, search: str, offset: int, limit: int) -> list[Ranked]:
+        lines, words = [], search.casefold().split()
+        for rank, each in enumerate(self._rows, 1):
+            if all(word in f"{each.name} {each.agent.owner}".casefold() for word in words):
+                lines.append(Ranked(rank, each.name, each))
+                parts = each.parts if each.name in self._opened else ()
+                lines += (Ranked(0, f"{rank} {n}", part) for n, part in enumerate(parts))
+        return lines[offset : offset + limit]
+
+    def _opener(self, line: Ranked) -> QIcon:
+        if not _opens(line):
+            return QIcon()
+        return icon("chevron" if line.name in self._opened else "closed", theme.MUTED)
+
+    def _take_click(self, index: QModelIndex) -> None:
+        if index.column() == 0:
+            self._open_or_close(self.table.items[index.row()])
+
+    def _open_or_close(self, line: Ranked) -> None:
+        if _opens(line):
+            self._opened ^= {line.name}
+            self.table.refresh()
+
+    def _draw(self) -> None:
+        line = self.table.current()
+        agent = line and line.row.agent
+        moments = [moment for moment in self._moments if agent in moment.ratings]
+        self._card.setVisible(bool(moments))
+        if moments:
+            first, last = (
+                f"{each.time.astimezone():%Y-%m-%d}" for each in (moments[0], moments[-1])
+            )
+            days = first if first == last else f"{first} to {last}"
+            self._heading.setText(agent.name)
+            self._span.setText(f"Its rating and 95% interval, by matches on this board ({days}).")
+            self.chart.draw([(moment.matches, moment.ratings[agent]) for moment in moments])
+
+
+def _opens(line: Ranked) -> bool:
+    """A lone version says nothing that its agent's row does not."""
+    parts = line.row.parts if line.rank else ()
+    return len(parts) > 1 or any(part.name != part.version for part in parts)

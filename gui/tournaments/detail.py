@@ -1,0 +1,278 @@
+"""One tournament: its progress, standings, cross table or bracket, and matches."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QStackedWidget, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.icons import icon
+from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked
+from kumite.gui.tournaments.grids import ROW_HEIGHT, Bracket, CrossTable
+from kumite.gui.tournaments.runs import Runs
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import (
+    ShortLabel,
+    action,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    tool_button,
+)
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable
+from kumite.gui.widgets.task import Task
+from kumite.matches.tournaments.entering import state_of
+from kumite.matches.tournaments.rules import Format
+from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.matches.tournaments.state import Fixture, Tournament
+
+_REFRESH_MS = 600
+_PLAYING = "Playing…"
+
+
+class MatchLine(NamedTuple):
+    fixture: Fixture
+    title: str
+    summary: str
+    note: str
+
+
+_MATCH_COLUMNS = (
+    Column("", lambda _: "", 40, icon=lambda m: icon("play", _play_colour(m))),
+    Column("Match", lambda match: match.title, 280),
+    Column("No.", lambda match: match.fixture.pair + 1, 60, theme.MUTED, numeric=True),
+    Column("Result", lambda match: match.summary),
+    Column("Note", lambda match: match.note, colour=theme.MUTED),
+)
+
+
+def _play_colour(match: MatchLine) -> str:
+    return theme.ACCENT if match.summary == _PLAYING else theme.MUTED
+
+
+class Detail(QWidget):
+    watch_wanted = Signal(object, object)  # a `Tournament` and a `Fixture`
+    entrants_wanted = Signal(object)  # for a `Tournament`
+
+    def __init__(self, context: Context, runs: Runs, back: Callable[[], object]) -> None:
+        super().__init__()
+        self.tournament_id = 0
+        self.standings: Standings | None = None
+        self._context, self._runs = context, runs
+        self._meeting: set[int] = set()
+        self._task: Task | None = None
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.refresh)
+        runs.changed.connect(self.refresh)
+
+        self.banner = Banner()
+        self._title, self._about, self.status = label(role="title"), ShortLabel(), label()
+        for text in (self._title, self.status):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._bar = QProgressBar(textVisible=False)
+        self.add_button = button("Add entrants…", self._ask_for_entrants)
+        self.run_button = button("Resume", self._pause_or_resume, "primary")
+        action(self, "Pause or resume", "Ctrl+P", self.run_button.click)
+        action(self, "Add entrants", "Ctrl+N", self.add_button.click)
+        self.buttons = row(self.add_button, self.run_button)
+        leave = tool_button(action(self, "All tournaments", "Esc", back, "back"))
+        head = row(leave, column(self._title, self._about, gap=0), self.buttons)
+        head.setStretch(1, 1)
+
+        self._ranks = {
+            False: self._rank_table(RATING_COLUMNS),
+            True: self._rank_table(ARCADE_COLUMNS),
+        }
+        self.cross_table, self.bracket, self._grids = CrossTable(), Bracket(), QStackedWidget()
+        scroller = QScrollArea(widgetResizable=True, accessibleName="Bracket")
+        scroller.setWidget(self.bracket)
+        self._grids.addWidget(self.cross_table)
+        self._grids.addWidget(frame(column(scroller, margin=6)))
+        self.cross_table.picked.connect(self.show_meeting)
+        self.bracket.picked.connect(self.show_meeting)
+        upper = row(*self._ranks.values(), self._grids)
+        for place in range(upper.count()):
+            upper.setStretch(place, 1)
+
+        nothing = EmptyState("trophy", "No matches yet", "They show here as they are played.")
+        self.matches = SearchTable(
+            _MATCH_COLUMNS,
+            self._match_lines,
+            nothing,
+            "Search matches",
+            lambda match: match.fixture,
+        )
+        self.matches.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.matches.opened.connect(self._watch)
+        self.matches.view.clicked.connect(lambda at: self._watch(self.matches.items[at.row()]))
+        self._everyone = button("Show all matches", lambda: self.show_meeting(0, 0))
+        self.matches.bar.addWidget(self._everyone)
+        layout = column(
+            head, self.banner, column(self.status, self._bar, gap=6), upper, self.matches
+        )
+        layout.setStretch(3, 1)
+        layout.setStretch(4, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.matches.view)
+
+    @property
+    def ranks(self) -> SearchTable:
+        rules = self.standings and self.standings.tournament.rules
+        return self._ranks[bool(rules and rules.format is Format.ARCADE)]
+
+    def open(self, tournament_id: int) -> None:
+        self.tournament_id, self.standings = tournament_id, None
+        self.banner.clear()
+        for widget in (self.add_button, self.run_button, self._grids, *self._ranks.values()):
+            widget.hide()
+        for text in (self._title, self._about, self.status):
+            text.clear()
+        self.matches.search.clear()
+        self.show_meeting(0, 0)
+        self.refresh()
+
+    def show_meeting(self, one: int, other: int) -> None:
+        """Narrows the matches to those of two entrants. The same one twice shows all again."""
+        self._meeting = set() if one == other else {one, other}
+        self.matches.filtered = bool(self._meeting)
+        self._everyone.setVisible(bool(self._meeting))
+        self.matches.reload()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def refresh(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+        if not (self.isVisible() and self.tournament_id):
+            return
+        tournament_id = self.tournament_id
+
+        def load(_: Task) -> tuple[Standings, str, float]:
+            began, store = time.monotonic(), self._context.store()
+            standings = standings_of(store, tournament_id)
+            standings.rows  # noqa: B018 - the fit belongs on this thread
+            return standings, state_of(store, standings.tournament), time.monotonic() - began
+
+        self._task = Task(load)
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def _show(self, loaded: tuple[Standings, str, float]) -> None:
+        standings, state, seconds = loaded
+        self.standings, tournament = standings, standings.tournament
+        here, progress = tournament.id in self._runs, self._runs.progress.get(tournament.id)
+        self._title.setText(tournament.name)
+        self._about.setText(_about(tournament))
+        if standings.finished:
+            status = f"{standings.conclusion}  {standings.count_text}."
+        elif here:
+            status = progress.text if progress else "Starting"
+        else:
+            doing = "Running in another program" if state == "running" else "Paused"
+            status = f"{doing}: {standings.count_text}."
+        self.status.setText(status)
+        self._bar.setRange(0, standings.plan.total)
+        self._bar.setValue(len(standings.results))
+        self._bar.setVisible(not standings.finished)
+        self.run_button.setText("Pause" if here else "Resume")
+        self.run_button.setVisible(not standings.finished and (here or state != "running"))
+        self.add_button.setVisible(not standings.plan.adaptive and not here and state != "running")
+        self._show_tables(standings)
+        if here or not standings.finished:  # a large one must leave the cores to its matches
+            self._timer.start(max(_REFRESH_MS, round(5000 * seconds)))
+
+    def _show_tables(self, standings: Standings) -> None:
+        for table in self._ranks.values():
+            table.setVisible(table is self.ranks)
+        self.ranks.refresh()
+        self.matches.refresh()
+        self._grids.setVisible(standings.tournament.rules.format is not Format.ARCADE)
+        self._grids.setCurrentIndex(bool(standings.plan.bracket))
+        (self.bracket if standings.plan.bracket else self.cross_table).show_standings(standings)
+
+    def _rank_table(self, figures: Sequence[Column]) -> SearchTable:
+        def fetch(_search: str, offset: int, limit: int) -> list[Ranked]:
+            rows = self.standings.rows if self.standings else []
+            ranked = (Ranked(rank, row.name, row) for rank, row in enumerate(rows, 1))
+            return list(ranked)[offset : offset + limit]
+
+        columns = (RANK, Column("Agent", lambda line: line.name), *figures)
+        nothing = EmptyState("trophy", "", "")
+        table = SearchTable(columns, fetch, nothing, "", lambda line: line.name)
+        table.search.hide()
+        for search in table.actions():  # the shortcut is the matches'
+            table.removeAction(search)
+        table.view.setAccessibleName("Standings")
+        table.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        return table
+
+    def _match_lines(self, search: str, offset: int, limit: int) -> list[MatchLine]:
+        """Those in progress first, then the played ones from the last."""
+        if (standings := self.standings) is None:
+            return []
+        progress = self._runs.progress.get(standings.tournament.id)
+        running = [f for f in (progress.running if progress else ()) if f not in standings.results]
+        lines = (
+            _line(standings, fixture)
+            for fixture in (*running, *reversed(standings.results))
+            if self._meeting <= {fixture.first, fixture.second}
+        )
+        words = search.casefold().split()
+        found = (line for line in lines if all(w in " ".join(line[1:]).casefold() for w in words))
+        return list(islice(found, offset, offset + limit))
+
+    def _watch(self, match: MatchLine) -> None:
+        if self.standings is None or not self.isVisible():  # a double click comes as a click too
+            return
+        result = self.standings.results.get(match.fixture)
+        if result is None:
+            self.watch_wanted.emit(self.standings.tournament, match.fixture)
+        elif result.match_id is not None:
+            self._context.replay_wanted.emit(result.match_id, 0)
+        else:
+            cause = "It was deleted." if result.checksum else result.detail
+            self.banner.report(f"This match has no replay. {cause}")
+
+    def _pause_or_resume(self) -> None:
+        if self.run_button.isVisible():
+            self.banner.clear()
+            running = self.tournament_id in self._runs
+            (self._runs.pause if running else self._runs.start)(self.tournament_id)
+
+    def _ask_for_entrants(self) -> None:
+        if self.standings and self.add_button.isVisible():
+            self.entrants_wanted.emit(self.standings.tournament)
+
+
+def _line(standings: Standings, fixture: Fixture) -> MatchLine:
+    if (result := standings.results.get(fixture)) is None:
+        return MatchLine(fixture, standings.title(fixture), _PLAYING, "Click to watch it live")
+    note = (
+        result.detail if fixture in standings.counted else "Repeats another, so it is not counted"
+    )
+    return MatchLine(fixture, standings.title(fixture), standings.summary(fixture, result), note)
+
+
+def _about(tournament: Tournament) -> str:
+    rules = tournament.rules
+    facts = (
+        rules.format.label,
+        rules.difficulty if rules.format is Format.ARCADE else "",
+        rules.game,
+        f"{rules.timeout:g} s for a decision",
+        f"{rules.delay} frames of delay" if rules.delay else "",
+        f"seed {rules.seed}",
+    )
+    return "  ·  ".join(filter(None, facts))

@@ -1,0 +1,229 @@
+"""Asks for a new tournament's rules and entrants."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
+
+from kumite.agents.catalog import Offer, offers
+from kumite.engine.registry import find_game, games
+from kumite.errors import KumiteError
+from kumite.gui import theme
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    action,
+    button,
+    column,
+    drop_down,
+    frame,
+    label,
+    row,
+    select,
+)
+from kumite.gui.widgets.task import Task
+from kumite.matches.request import DECISION_TIMEOUT
+from kumite.matches.tournaments.rules import LONGEST_DELAY, MOST_PAIRS, Entry, Format, Rules
+from kumite.resources import RESOURCES
+
+_SPEC = Qt.ItemDataRole.UserRole
+_ABOUT = {
+    Format.ROUND_ROBIN: "Everyone plays everyone.",
+    Format.GAUNTLET: "The first that you tick plays each of the others.",
+    Format.KNOCKOUT: "The loser of each tie is out. Seeds go by the order in which you tick.",
+    Format.COMPARISON: "Two agents play until it is clear whether the first is the stronger.",
+    Format.ARCADE: "Each agent climbs the ladder of CPU opponents, for a score.",
+}
+_PAIRS = {Format.COMPARISON: ("Most pairs", 1000), Format.ARCADE: ("Runs", 5)}
+_USUAL_PAIRS = "Pairs of matches", 10
+_SHEET = f"""
+QListWidget {{ background: transparent; border: none; outline: none; }}
+QListWidget::item {{ padding: 6px 8px; border-radius: 6px; }}
+QListWidget:focus::item:selected, QListWidget::item:hover {{ background: {theme.HOVER}; }}
+QListWidget::indicator {{ width: 16px; height: 16px; margin-right: 6px; border-radius: 4px;
+    background: {theme.RAISED}; border: 1px solid {theme.FAINT}; }}
+QListWidget::indicator:checked {{ image: url("{(RESOURCES / "icons" / "tick.svg").as_posix()}"); }}
+"""
+
+
+class AgentPicker(QWidget):
+    """`chosen` is in the order of ticking."""
+
+    changed = Signal()
+    failed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chosen: list[str] = []
+        self._typed: list[Offer] = []
+        self._offered: list[Offer] = []
+        self._task: Task | None = None
+        self.list = QListWidget(accessibleName="Agents", styleSheet=_SHEET)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.itemClicked.connect(lambda item: self._toggle(item.data(_SPEC)))
+        self.other = QLineEdit(placeholderText="Search, or type a path or docker:IMAGE and Enter")
+        self.other.setAccessibleName("Search, or another agent")
+        self.other.textChanged.connect(self._fill)
+        self.other.returnPressed.connect(lambda: self.add(self.other.text().strip()))
+        action(self.list, "Tick", "Space", self._toggle_current).setShortcutContext(
+            Qt.ShortcutContext.WidgetShortcut
+        )
+        self.setLayout(column(row(self.other, button("Browse…", self._browse)), self.list, gap=8))
+
+    def offer_for(self, game: str) -> None:
+        def work(_: Task) -> list[Offer]:
+            spec = find_game(game).spec
+            return [o for o in offers(spec, max(spec.cpu_seats, default=1)) if o.spec != "human"]
+
+        if self._task is not None:
+            self._task.cancel()
+        self._task = Task(work)
+        self._task.succeeded.connect(self._take_offers)
+        self._task.failed.connect(self.failed)
+        self._task.start()
+
+    def add(self, spec: str) -> None:
+        if spec and spec not in self.chosen:
+            if all(offer.spec != spec for offer in (*self._typed, *self._offered)):
+                self._typed.append(Offer(spec, ""))
+            self.chosen.append(spec)
+        self.other.clear()
+        self._fill()
+
+    def _take_offers(self, offered: list[Offer]) -> None:
+        self._offered = offered
+        known = {offer.spec for offer in (*self._typed, *offered)}
+        self.chosen = [spec for spec in self.chosen if spec in known]
+        self._fill()
+
+    def _fill(self) -> None:
+        place, wanted = self.list.currentRow(), self.other.text().strip().casefold()
+        scrolled = self.list.verticalScrollBar().value()
+        self.list.clear()
+        for spec, description in (*self._typed, *self._offered):
+            if wanted in f"{spec} {description}".casefold():
+                ticked = spec in self.chosen
+                order = f"{self.chosen.index(spec) + 1}.  " if ticked else ""
+                name = Path(spec).name if Path(spec).is_absolute() else spec
+                item = QListWidgetItem("  ·  ".join(filter(None, (order + name, description))))
+                item.setData(_SPEC, spec)
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+                item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+                item.setForeground(theme.colour(theme.TEXT if ticked else theme.MUTED))
+                self.list.addItem(item)
+        self.list.setCurrentRow(max(place, 0))
+        self.list.verticalScrollBar().setValue(scrolled)
+        self.changed.emit()
+
+    def _toggle_current(self) -> None:
+        if item := self.list.currentItem():
+            self._toggle(item.data(_SPEC))
+
+    def _toggle(self, spec: str) -> None:
+        (self.chosen.remove if spec in self.chosen else self.chosen.append)(spec)
+        self._fill()
+
+    def _browse(self) -> None:
+        ask_for_file(self, "Agents (*.py *.onnx *.zip agent.toml)", lambda p: self.add(str(p)))
+
+
+def ask_for_file(parent: QWidget, kinds: str, then: Callable[[Path], object]) -> None:
+    dialog = QFileDialog(parent, "Open", "", kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
+class Form(QWidget):
+    wanted = Signal(object, object)  # `Rules`, and a list of `Entry`
+
+    def __init__(self, cancel: Callable[[], object]) -> None:
+        super().__init__()
+        self.banner, self.picker = Banner(), AgentPicker()
+        self.name = QLineEdit(maxLength=80, placeholderText="Optional", accessibleName="Name")
+        self.format, self.game = drop_down("Format"), drop_down("Game")
+        self.difficulty = drop_down("Difficulty")
+        self.difficulty.addItems(["Easy", "Medium", "Hard"])
+        for each in Format:
+            self.format.addItem(each.label, each.value)
+        self.pairs = QSpinBox(minimum=1, maximum=MOST_PAIRS, accessibleName="Pairs or runs")
+        self.delay = QSpinBox(maximum=LONGEST_DELAY, suffix=" frames", accessibleName="Delay")
+        self.timeout = QSpinBox(minimum=1, maximum=3_600_000, suffix=" ms", singleStep=100)
+        self.timeout.setAccessibleName("Time for a decision")
+        self.timeout.setValue(round(1000 * DECISION_TIMEOUT))
+        self._about, self._pairs_label = label(role="muted", wrap=True), label()
+        self._count = label(role="muted")
+        self._fields = fields = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=20)
+        fields.addRow("Name", self.name)
+        fields.addRow("Game", self.game)
+        fields.addRow("Format", self.format)
+        fields.addRow(self._about)
+        fields.addRow("Difficulty", self.difficulty)
+        fields.addRow(self._pairs_label, self.pairs)
+        fields.addRow("Time for a decision", self.timeout)
+        fields.addRow("Reaction delay", self.delay)
+        for box in (self.pairs, self.delay, self.timeout):
+            box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        rules = frame(column(label("Rules", "heading"), fields, STRETCH, margin=18))
+        rules.setFixedWidth(420)
+        agents = frame(column(label("Entrants", "heading"), self.picker, margin=18))
+        self.start_button = button("Start", self._start, "primary")
+        action(self, "Start", "Ctrl+Return", self.start_button.click)
+        action(self, "Cancel", "Esc", cancel)
+        foot = row(self._count, STRETCH, button("Cancel", cancel), self.start_button)
+        self.setLayout(
+            column(label("New tournament", "title"), self.banner, row(rules, agents), foot)
+        )
+        self.setFocusProxy(self.picker.list)
+        self.format.currentIndexChanged.connect(self._show_format)
+        self.game.activated.connect(lambda: self.picker.offer_for(self.game.currentData()))
+        self.picker.changed.connect(
+            lambda: self._count.setText(f"{len(self.picker.chosen)} chosen")
+        )
+        self.picker.failed.connect(self.banner.report)
+        self._show_format()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        chosen = self.game.currentData()
+        self.game.clear()
+        for entry in games():
+            if not entry.problem:
+                self.game.addItem(entry.spec.title, entry.spec.id)
+        select(self.game, chosen)
+        self.picker.offer_for(self.game.currentData())
+
+    def _show_format(self) -> None:
+        chosen = Format(self.format.currentData())
+        self._about.setText(_ABOUT[chosen])
+        self._fields.setRowVisible(self.difficulty, chosen is Format.ARCADE)
+        title, usual = _PAIRS.get(chosen, _USUAL_PAIRS)
+        if title != self._pairs_label.text():
+            self._pairs_label.setText(title)
+            self.pairs.setValue(usual)
+
+    def _start(self) -> None:
+        self.banner.clear()
+        try:
+            rules = Rules.checked(
+                name=self.name.text(),
+                format=self.format.currentData(),
+                game=self.game.currentData(),
+                pairs=self.pairs.value(),
+                timeout=self.timeout.value() / 1000,
+                delay=self.delay.value(),
+                difficulty=self.difficulty.currentText(),
+            )
+            self.wanted.emit(rules, [Entry.checked(agent=spec) for spec in self.picker.chosen])
+        except KumiteError as error:
+            self.banner.report(str(error))

@@ -1,0 +1,187 @@
+"""The list of tournaments, the leaderboards beside it, and the ways into the other views."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QDialog, QStackedWidget, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.tournaments.boards import Leaderboards
+from kumite.gui.tournaments.detail import Detail
+from kumite.gui.tournaments.form import AgentPicker, Form, ask_for_file
+from kumite.gui.tournaments.live import LiveMatch
+from kumite.gui.tournaments.runs import Runs
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.entering import add_entrants, create, state_of
+from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.state import Fixture, Tournament
+from kumite.replays.store import Store
+
+
+class _Listed(NamedTuple):
+    tournament: Tournament
+    state: str
+
+
+_COLUMNS = (
+    Column("ID", lambda each: each.tournament.id, 56, theme.MUTED, numeric=True),
+    Column("Name", lambda each: each.tournament.name),
+    Column("Format", lambda each: each.tournament.rules.format.label, 120),
+    Column("Game", lambda each: each.tournament.rules.game, 96),
+    Column("Entrants", lambda each: ", ".join(each.tournament.names), colour=theme.MUTED),
+    Column(
+        "Began", lambda e: f"{e.tournament.created.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED
+    ),
+    Column("State", lambda each: each.state.capitalize(), 96),
+)
+
+
+class TournamentsPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.runs = Runs(context, self)
+        self.banner, self._entering = Banner(), TaskProgress()
+        self.form = Form(self.show_list)
+        self.detail = Detail(context, self.runs, self.show_list)
+        self.live = LiveMatch(context, lambda: self._show(self.detail))
+        self.boards = Leaderboards(context, self.show_form)
+        self._home = self._make_home()
+        self._views = QStackedWidget()
+        for view in (self._home, self.form, self.detail, self.live):
+            self._views.addWidget(view)
+        layout = column(self.banner, self._entering, self._views, margin=theme.MARGIN)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.table.view)
+        self.form.wanted.connect(self._create)
+        self.detail.watch_wanted.connect(self._watch)
+        self.detail.entrants_wanted.connect(self._ask_for_entrants)
+        self.runs.failed.connect(self.banner.report)
+        self.runs.changed.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._views.currentWidget() is self.live and not event.spontaneous():
+            self._show(self.detail)
+
+    def work_in_progress(self) -> str:
+        running = "A tournament is running. It will pause, and you can resume it later."
+        return running if self.runs else super().work_in_progress()
+
+    def take_file(self, path: Path) -> None:
+        self._enter(lambda store: create(store, *read_tournament(path)), self.banner)
+
+    def show_list(self) -> None:
+        self._show(self._home)
+        self._refresh()
+
+    def show_form(self) -> None:
+        self._show(self.form)
+
+    def open_tab(self, title: str) -> None:
+        self._tabs[title].setChecked(True)
+        self._tab_views.setCurrentIndex(list(self._tabs).index(title))
+
+    def open_tournament(self, tournament_id: int) -> None:
+        self.detail.open(tournament_id)
+        self._show(self.detail)
+
+    def _make_home(self) -> QWidget:
+        home = QWidget()
+        nothing = EmptyState(
+            "trophy",
+            "No tournaments yet",
+            "Pick some agents and let them fight it out, or drop a tournament's TOML file here.",
+            ("New tournament", self.show_form),
+        )
+        fetch = from_list(self._listed, lambda each: " ".join(str(c.text(each)) for c in _COLUMNS))
+        self.table = SearchTable(
+            _COLUMNS, fetch, nothing, "Search tournaments", lambda each: each.tournament.id
+        )
+        self.table.opened.connect(lambda each: self.open_tournament(each.tournament.id))
+        self._tab_views, group = QStackedWidget(), QButtonGroup(home)
+        self._tabs = {}
+        for title, view in (("Tournaments", self.table), ("Leaderboards", self.boards)):
+            self._tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
+            tab.setCheckable(True)
+            group.addButton(tab)
+            self._tab_views.addWidget(view)
+        self.open_tab("Tournaments")
+        browse = partial(ask_for_file, self, "Tournaments (*.toml)", self.take_file)
+        action(home, "Tournaments", "Ctrl+PgUp", partial(self.open_tab, "Tournaments"))
+        action(home, "Leaderboards", "Ctrl+PgDown", partial(self.open_tab, "Leaderboards"))
+        action(home, "Run a file", "Ctrl+O", browse)
+        action(home, "New tournament", "Ctrl+N", self.show_form)
+        self.buttons = row(
+            button("Run a file…", browse), button("New tournament", self.show_form, "primary")
+        )
+        head = row(label("Tournaments", "title"), STRETCH, self.buttons)
+        home.setLayout(column(head, row(*self._tabs.values(), STRETCH, gap=4), self._tab_views))
+        home.setFocusProxy(self.table.view)
+        return home
+
+    def _listed(self) -> list[_Listed]:
+        store = self.context.store()
+        return [_Listed(each, state_of(store, each)) for each in ledger.tournaments(store)]
+
+    def _refresh(self) -> None:
+        if self._home.isVisible():
+            self.table.refresh()
+
+    def _show(self, view: QWidget) -> None:
+        self.live.stop()
+        self._views.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        if self.isVisible():
+            view.setFocus()
+
+    def _watch(self, tournament: Tournament, fixture: Fixture) -> None:
+        self._show(self.live)
+        self.live.watch(tournament, fixture)
+
+    def _create(self, rules: Rules, entries: list[Entry]) -> None:
+        self._enter(lambda store: create(store, rules, entries), self.form.banner)
+
+    def _enter(self, work: Callable[[Store], int], banner: Banner) -> None:
+        """Freezes entrants off the window's thread, then runs the tournament that they are in."""
+        if self._entering.isVisible():
+            return
+        self.banner.clear()
+        task = Task(lambda _: work(self.context.store()))
+        task.succeeded.connect(self.open_tournament)
+        task.succeeded.connect(self.runs.start)
+        task.failed.connect(banner.report)
+        self._entering.follow(task, "Freezing the entrants")
+        task.start()
+
+    def _ask_for_entrants(self, tournament: Tournament) -> None:
+        dialog, picker = QDialog(self, windowTitle="Add entrants"), AgentPicker()
+        picker.offer_for(tournament.rules.game)
+        picker.failed.connect(self.banner.report)
+        note = label("The results so far stay. Only the new pairings are played.", "muted")
+        cancel, accept = button("Cancel", dialog.reject), button("Add", dialog.accept, "primary")
+        for each in (*picker.findChildren(type(cancel)), cancel, accept):
+            each.setAutoDefault(False)  # Enter in the search box adds what was typed, and no more
+        dialog.setLayout(column(note, picker, row(STRETCH, cancel, accept), margin=18))
+        dialog.resize(620, 480)
+
+        def add(store: Store, chosen: list[str]) -> int:
+            add_entrants(store, tournament.id, [Entry.checked(agent=spec) for spec in chosen])
+            return tournament.id
+
+        dialog.accepted.connect(
+            lambda: self._enter(partial(add, chosen=picker.chosen), self.banner)
+        )
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
