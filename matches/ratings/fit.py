@@ -13,8 +13,9 @@ Indices: TypeAlias = NDArray[np.intp]
 CENTRE = 1000.0  # the mean of a group that has met no anchor
 Z_95 = 1.959964
 _ELO = 400 / math.log(10)
-_TRUST = 2.0  # the information at which a pairing's own scatter counts for half
-_LONGEST_STEP, _TOLERANCE, _MOST_STEPS = 2.0, 1e-6, 200
+# The information at which observed scatter counts for half: a pairing's, and that of all together.
+_TRUST, _OVERALL_TRUST = 2.0, 8.0
+_LONGEST_STEP, _TOLERANCE, _MOST_STEPS = 2.0, 1e-5, 200
 
 
 class Scores(NamedTuple):
@@ -143,7 +144,7 @@ def _scatter(pairings: _Pairings, chance: Numbers, inverse: Numbers) -> Numbers:
     observed = pairings.ss - 2 * chance * pairings.ns + chance**2 * pairings.nn
     leverage = information * _of_differences(pairings, inverse)
     expected = information * (1 - leverage * pairings.nn / pairings.n**2)
-    overall = (observed.sum() + _TRUST) / (expected.sum() + _TRUST)
+    overall = (observed.sum() + _OVERALL_TRUST) / (expected.sum() + _OVERALL_TRUST)
     scatter: Numbers = information * (observed + _TRUST * overall) / (expected + _TRUST)
     return scatter
 

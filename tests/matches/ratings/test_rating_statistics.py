@@ -1,0 +1,101 @@
+"""The statistics, on simulated players of known strength."""
+
+import math
+
+import choix
+import numpy as np
+import pytest
+
+from kumite.matches.ratings.fit import Scores, expected_score, fit
+from kumite.matches.ratings.sequential import SequentialTest, Verdict
+
+# How often the draw of a pair decides it for the seat, and how often for one of the two agents.
+HABITS = {"independent": (0, 0), "the draw decides": (0.7, 0), "both go one way": (0, 0.7)}
+
+
+def pair_wins(random, chance, habit):
+    """Each match is won with its chance, whatever ties the two together."""
+    split, tied = HABITS[habit]
+    luck, other, kind = random.random((3, len(chance)))
+    again = np.where(kind < split, 1 - luck, np.where(kind < split + tied, luck, other))
+    return luck < chance, again < chance
+
+
+def round_robin(random, elos, pairs, habit="independent"):
+    first, second = (side.repeat(pairs) for side in np.triu_indices(len(elos), 1))
+    wins = pair_wins(random, 1 / (1 + 10 ** ((elos[second] - elos[first]) / 400)), habit)
+    twice = (np.tile(each, 2) for each in (first, second, np.arange(len(first))))
+    return Scores(next(twice), next(twice), np.concatenate(wins).astype(float), next(twice))
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize(("players", "spread", "pairs"), [(6, 600, 10), (2, 100, 100)])
+def test_the_intervals_cover_the_truth_95_times_in_100(habit, players, spread, pairs):
+    random, covered = np.random.default_rng(1), []
+    elos = 1000 + np.linspace(0, spread, players)
+    for _ in range(500):
+        ratings = fit(round_robin(random, elos, pairs, habit), {0: 1000})
+        covered += [abs(ratings[n].elo - elos[n]) <= ratings[n].margin for n in range(1, players)]
+    print(f"coverage {np.mean(covered):.3f}")
+    assert 0.925 <= np.mean(covered) <= 0.98
+
+
+def test_the_fit_agrees_with_choix():
+    elos = np.array([1000.0, 1080, 1130, 1290, 1400, 1610])
+    first, second, score, _ = scores = round_robin(np.random.default_rng(2), elos, 300)
+    wins = np.where(score[:, None], np.c_[first, second], np.c_[second, first]).tolist()
+    theirs = choix.ilsr_pairwise(len(elos), wins) * 400 / math.log(10)
+    ours = [rating.elo for rating in fit(scores, {0: 1000}).values()]
+    print(f"largest gap {np.abs(ours - (1000 + theirs - theirs[0])).max():.2f}")
+    assert ours == pytest.approx(1000 + theirs - theirs[0], abs=1)
+
+
+def test_the_order_of_the_matches_changes_nothing():
+    random = np.random.default_rng(3)
+    scores = round_robin(random, np.linspace(1000, 1500, 5), 3)
+    order = random.permutation(len(scores.first))
+    assert fit(Scores._make(column[order] for column in scores), {}) == fit(scores, {})
+
+
+def chain(*meetings):
+    first, second = np.array(meetings).T
+    return Scores(first, second, np.ones(len(first)), np.arange(len(first)))
+
+
+@pytest.mark.parametrize("wins", [1, 10, 10_000])
+def test_an_unbeaten_agent_counts_as_half_a_match_short_of_it(wins):
+    rating = fit(chain(*[(1, 0)] * wins), {0: 1000})[1]
+    assert expected_score(rating.elo - 1000) == pytest.approx((wins + 0.5) / (wins + 1))
+    assert 200 < rating.margin < 800
+
+
+def test_anchors_place_the_scale_and_a_group_without_one_says_so():
+    ratings = fit(chain((1, 0), (0, 1), (2, 1), (4, 5), (5, 4)), {0: 1200, 3: 900})
+    assert [round(ratings[n].elo) for n in (0, 1, 2, 4, 5)] == [1200, 1200, 1391, 1000, 1000]
+    assert [n for n, rating in ratings.items() if not rating.anchored] == [4, 5]
+
+
+def verdict(random, elo, habit, margin=60):
+    test = SequentialTest(margin, 0.05)
+    for points in np.sum(pair_wins(random, np.full(2000, expected_score(elo)), habit), 0).tolist():
+        test = test.after(points)
+        if test.verdict is not Verdict.CANNOT_TELL:
+            break
+    return test.verdict
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize(("elo", "right"), [(0, Verdict.NOT_STRONGER), (60, Verdict.STRONGER)])
+def test_the_sequential_test_keeps_its_error_rates(elo, right, habit):
+    random, trials = np.random.default_rng(4), 600
+    wrong = sum(verdict(random, elo, habit) is not right for _ in range(trials)) / trials
+    print(f"error rate {wrong:.3f}")
+    assert 0.01 < wrong < 0.05 + 2 * math.sqrt(0.05 * 0.95 / trials)
+
+
+def test_pairs_that_all_end_alike_still_give_a_verdict():
+    gain = math.log(2 * expected_score(30))
+    assert SequentialTest(30, 0.05, (0, 0, 0, 0, 10)).evidence == pytest.approx(10 * gain)
+    assert SequentialTest(30, 0.05, (0, 0, 0, 0, 36)).verdict is Verdict.STRONGER
+    assert SequentialTest(30, 0.05, (0, 0, 36, 0, 0)).verdict is Verdict.NOT_STRONGER
+    assert SequentialTest(30, 0.05).verdict is Verdict.CANNOT_TELL
