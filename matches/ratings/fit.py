@@ -98,10 +98,10 @@ def _rate(pairings: _Pairings, anchors: Numbers) -> list[Rating]:
     strength, chance, inverse = _strengths(pairings, size)
     covariance = inverse @ _laplacian(pairings, _scatter(pairings, chance, inverse), size) @ inverse
 
-    # Each anchor holds the scale in proportion to the matches that it has played.
-    played = np.bincount(np.r_[pairings.low, pairings.high], np.r_[pairings.n, pairings.n])
+    # Each anchor holds the scale by as much as its matches tell of it: clean sweeps tell little.
+    told = _laplacian(pairings, pairings.n * chance * (1 - chance), size).diagonal()
     anchored = not np.isnan(anchors).all()
-    weights = np.where(np.isnan(anchors), 0, played) if anchored else np.ones(size)
+    weights = np.where(np.isnan(anchors), 0, told) if anchored else np.ones(size)
     weights = weights / weights.sum()
     base = weights @ np.nan_to_num(anchors) if anchored else CENTRE
     elo = base + _ELO * (strength - weights @ strength)
