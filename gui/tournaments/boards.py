@@ -201,6 +201,8 @@ class Leaderboards(QWidget):
         line = self.table.current()
         agent = line and line.row.agent
         moments = [moment for moment in self._moments if agent in moment.ratings]
+        # Before it was linked to the CPU, it stood on another scale.
+        moments = [moment for moment in moments if moment.ratings[agent].anchored] or moments
         self._card.setVisible(bool(moments))
         if moments:
             first, last = (

@@ -47,7 +47,7 @@ class MatchLine(NamedTuple):
 _MATCH_COLUMNS = (
     Column("", lambda _: "", 40, icon=lambda m: icon("play", _play_colour(m))),
     Column("Match", lambda match: match.title, 280),
-    Column("No.", lambda match: match.fixture.pair + 1, 60, theme.MUTED, numeric=True),
+    Column("Pair", lambda match: match.fixture.pair + 1, 60, theme.MUTED, numeric=True),
     Column("Result", lambda match: match.summary),
     Column("Note", lambda match: match.note, colour=theme.MUTED),
 )

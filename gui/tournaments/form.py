@@ -49,7 +49,7 @@ _USUAL_PAIRS = "Pairs of matches", 10
 _SHEET = f"""
 QListWidget {{ background: transparent; border: none; outline: none; }}
 QListWidget::item {{ padding: 6px 8px; border-radius: 6px; }}
-QListWidget:focus::item:selected, QListWidget::item:hover {{ background: {theme.HOVER}; }}
+QListWidget::item:selected, QListWidget::item:hover {{ background: {theme.HOVER}; }}
 QListWidget::indicator {{ width: 16px; height: 16px; margin-right: 6px; border-radius: 4px;
     background: {theme.RAISED}; border: 1px solid {theme.FAINT}; }}
 QListWidget::indicator:checked {{ image: url("{(RESOURCES / "icons" / "tick.svg").as_posix()}"); }}
@@ -165,14 +165,18 @@ class Form(QWidget):
         self._about, self._pairs_label = label(role="muted", wrap=True), label()
         self._count = label(role="muted")
         self._fields = fields = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=20)
-        fields.addRow("Name", self.name)
-        fields.addRow("Game", self.game)
-        fields.addRow("Format", self.format)
-        fields.addRow(self._about)
-        fields.addRow("Difficulty", self.difficulty)
-        fields.addRow(self._pairs_label, self.pairs)
-        fields.addRow("Time for a decision", self.timeout)
-        fields.addRow("Reaction delay", self.delay)
+        for title, field in (
+            (label("Name"), self.name),
+            (label("Game"), self.game),
+            (label("Format"), self.format),
+            (label("Difficulty"), self.difficulty),
+            (self._pairs_label, self.pairs),
+            (label("Time for a decision"), self.timeout),
+            (label("Reaction delay"), self.delay),
+        ):
+            title.setMinimumHeight(32)  # as high as its field, to stand level with it
+            fields.addRow(title, field)
+        fields.insertRow(3, self._about)
         for box in (self.pairs, self.delay, self.timeout):
             box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         rules = frame(column(label("Rules", "heading"), fields, STRETCH, margin=18))

@@ -33,7 +33,9 @@ class CrossTable(QTableWidget):
             "QHeaderView::section { padding: 0 8px; border: none; }"
         )
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(62)
+        self.horizontalHeader().setMinimumSectionSize(72)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setStyleSheet(f"QTableCornerButton::section {{ background: {theme.SURFACE}; }}")
         self.clicked.connect(self._pick)
         self.activated.connect(self._pick)
 
@@ -42,6 +44,7 @@ class CrossTable(QTableWidget):
         self._order = [row.number for row in rows]
         self.setRowCount(len(rows))
         self.setColumnCount(len(rows))
+        self.setHorizontalHeaderLabels([row.name for row in rows])
         for down, own in enumerate(rows):
             for across, other in enumerate(rows):
                 tally = standings.cross_table.get((own.number, other.number), Tally())

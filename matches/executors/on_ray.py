@@ -58,31 +58,29 @@ def without_api_server() -> Iterator[None]:
 
 def connect(address: str, cores: int | None = None) -> Any:
     """Returns Ray, joined to a cluster, or for "local" to a new one that is on loopback alone."""
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if address == LOCAL:
-        ray = load_ray()
-        with without_api_server():
-            ray.init(
-                LOCAL,
-                num_cpus=cores or usable_cores(),
-                include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                _node_ip_address=_LOOPBACK,
-                **NO_ACCELERATORS | quiet,
-            )
-        return ray
     host, _, port = address.rpartition(":")
-    if not (host and port.isdecimal() and int(port) < 2**16) or "/" in host:
+    if address != LOCAL and ("/" in host or not (host and port.isdecimal() and int(port) < 2**16)):
         raise UsageError(f"Ray's address must be {LOCAL} or HOST:PORT, not {address!r}.")
-    ray = load_ray(loopback=host in (_LOOPBACK, "localhost"))
-    try:  # Ray itself would keep trying for minutes
-        socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
-        ray.init(address, **quiet)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise EngineError(
-            f"Cannot join the Ray cluster at {address}: {error}. Check the address, and that "
-            "this machine is one of its nodes."
-        ) from error
+    ray = load_ray(loopback=address == LOCAL or host in (_LOOPBACK, "localhost"))
+    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if address == LOCAL:
+            with without_api_server():
+                ray.init(
+                    LOCAL,
+                    num_cpus=cores or usable_cores(),
+                    include_dashboard=False,
+                    object_store_memory=_OBJECT_STORE_BYTES,
+                    _node_ip_address=_LOOPBACK,
+                    **NO_ACCELERATORS | quiet,
+                )
+        else:  # Ray itself would keep trying for minutes
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+            ray.init(address, **quiet)
+    except Exception as error:  # Ray raises the bare class
+        fix = "Try again" if address == LOCAL else "Check it, and that this is one of its nodes"
+        cause = str(error).rstrip(".")
+        raise EngineError(f"Cannot use Ray at the address {address}: {cause}. {fix}.") from error
     return ray
 
 

@@ -153,12 +153,13 @@ class _Bench:
 
     def __init__(self) -> None:
         self._held = ExitStack()
+        self._tools: tuple[Game, Store]
         self._purpose: tuple[Path, str] | None = None
 
     @contextmanager
     def set_for(self, folder: Path, game: str) -> Iterator[tuple[Game, Store]]:
         purpose, self._purpose = self._purpose, None
-        if purpose != (folder, game):
+        if purpose != (folder, game) or not self._tools[1].path.exists():
             self._held.close()
             (folder / WORK).mkdir(parents=True, exist_ok=True)
             store = self._held.enter_context(Store(folder / WORK / f"{os.getpid()}.db"))

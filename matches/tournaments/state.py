@@ -75,7 +75,9 @@ def distinct(fixtures: Iterable[Fixture], results: Results) -> Iterator[tuple[Fi
     seen = set()
     for fixture in fixtures:
         if result := results.get(fixture):
-            key = fixture.first, fixture.second, result.winner, result.checksum
+            # A forfeit at the first decision has the same frames from either seat.
+            leg = None if result.ending.fought else fixture.leg
+            key = fixture.first, fixture.second, leg, result.winner, result.checksum
             if not result.checksum or key not in seen:
                 seen.add(key)
                 yield fixture, result

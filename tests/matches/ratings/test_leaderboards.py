@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support.playing import write_script
 from support.tournaments import PUNCHER, enter, run, store_result
@@ -108,7 +110,7 @@ def test_matches_under_a_reaction_delay_have_a_board_of_their_own(store):
 
 def test_the_arcade_score_is_diambras():
     doapp = find_game("doapp").spec
-    assert arcade_levels(doapp)["hard"] == 2 * arcade_levels(doapp)["easy"]
+    assert list(arcade_levels(replace(doapp, cpu_levels=(1, 2, 3, 4))).values()) == [2, 3, 4]
     assert reward_bounds(doapp) == (-1872, 3328)
     assert arcade_score(728, (-1872, 3328), level=4, easy_level=2) == 1092
     assert arcade_score(728, (-1872, 3328), level=2, easy_level=2) == 728

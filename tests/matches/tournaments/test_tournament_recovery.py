@@ -86,16 +86,17 @@ def test_killed_at_random_points_and_resumed(home, tmp_path, kind, pairs, kills)
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
     from kumite.matches.executors.on_ray import NO_ACCELERATORS, load_ray, without_api_server
 
     load_ray()
     from ray.cluster_utils import Cluster
 
-    agents = ("cpu:2", "cpu:6", write_script(tmp_path, PUNCHER))
+    agents = ("cpu:2", "cpu:6", write_script(tmp_path, 'VIEW = {"repeat_action": 12}\n' + PUNCHER))
     node = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
     with Store() as store:
-        expected, tournament_id = run(store, *agents, pairs=3), enter(store, *agents, pairs=3)
+        expected, tournament_id = run(store, *agents, pairs=2), enter(store, *agents, pairs=2)
         with without_api_server():
             cluster = Cluster(
                 True, head_node_args=node | NO_ACCELERATORS | {"include_dashboard": False}

@@ -1,0 +1,91 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from kumite.matches.tournaments.rules import Entry
+from kumite.replays.store import Store
+from support.playing import write_script
+from support.tournaments import run, store_result
+
+PATIENCE = 120_000
+
+
+@pytest.fixture
+def page(window):
+    return window.open_page("Tournaments")
+
+
+def cells(table, column):
+    model = table.view.model()
+    return [model.index(row, column).data() for row in range(model.rowCount())]
+
+
+def click(qtbot, view, row, column):
+    place = view.visualRect(view.model().index(row, column)).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def test_a_tournament_is_made_played_and_watched(page, qtbot):
+    page.show_form()
+    form, detail = page.form, page.detail
+    qtbot.waitUntil(lambda: form.picker.list.count() > 0, timeout=PATIENCE)
+    form.picker.add("cpu:1")
+    form.start_button.click()
+    qtbot.waitUntil(lambda: "needs 2 or more, not 1" in form.banner.text(), timeout=PATIENCE)
+    form.picker.add("cpu:8")
+    form.pairs.setValue(2)
+    form.start_button.click()
+    qtbot.waitUntil(lambda: len(detail.matches.items) == 4 and not page.runs, timeout=PATIENCE)
+    qtbot.waitUntil(lambda: cells(detail.ranks, 4) == ["4-0-0", "0-0-4"], timeout=PATIENCE)
+    assert detail.status.text() == "cpu:8 wins.  4 matches."
+    assert detail.cross_table.item(0, 1).text() == "4/4"
+    with qtbot.waitSignal(page.context.replay_wanted):
+        click(qtbot, detail.matches.view, 0, 1)
+
+
+def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbot, tmp_path):
+    write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.2)\n    return 0, 0")
+    window.open_file(write_script(tmp_path, 'pairs = 1\nentrants = ["bot.py", "idle"]', "a.toml"))
+    qtbot.waitUntil(lambda: "Playing…" in cells(page.detail.matches, 3), timeout=PATIENCE)
+    assert "running" in page.work_in_progress()
+    click(qtbot, page.detail.matches.view, 0, 1)
+    qtbot.waitUntil(lambda: page.live.viewer.scene is not None, timeout=PATIENCE)
+    assert page.live.viewer.scene.picture.any()
+    qtbot.keyClick(page.live.viewer, Qt.Key.Key_Escape)
+    page.detail.run_button.click()
+    qtbot.waitUntil(lambda: page.detail.status.text() == "Paused: 0 of 2 matches.", timeout=PATIENCE)
+    assert page.work_in_progress() == ""
+
+
+def test_a_bracket_shows_forfeits_and_names_stay_text(page, qtbot, tmp_path):
+    name, crasher = "<h1>=1+1</h1>", write_script(tmp_path, "def act(o): 1 / 0")
+    with Store() as store:
+        entry = Entry(agent=str(crasher), name=name)
+        run(store, "cpu:8", "cpu:1", entry, format="knockout", name=name)
+    page.open_tournament(1)
+    detail = page.detail
+    qtbot.waitUntil(lambda: len(detail.matches.items) == 4 and bool(detail.ranks.items))
+    assert (cells(detail.ranks, 1)[2], cells(detail.ranks, 5)[2]) == (name, "2 lost")
+    (title,) = (each for each in detail.findChildren(QLabel) if each.text() == name)
+    assert title.textFormat() == Qt.TextFormat.PlainText
+    tie = detail.bracket.box(0, 1).center().toPoint()
+    qtbot.mouseClick(detail.bracket, Qt.MouseButton.LeftButton, pos=tie)
+    forfeits = [f"cpu:1 wins by forfeit: {name} crashed"] * 2
+    qtbot.waitUntil(lambda: cells(detail.matches, 3) == forfeits)
+
+
+def test_a_leaderboard_row_opens_to_its_versions(page, qtbot):
+    with Store() as store:
+        for version, winner in (("first", 1), ("second", 0)):
+            store_result(store, ("bot", "/bot.py", version), "cpu:1", winner)
+    page.open_tab("Leaderboards")
+    table = page.boards.table
+    qtbot.waitUntil(lambda: cells(table, 2) == ["bot", "cpu:1"])
+    assert [round(y) for y in page.boards.chart.listDataItems()[0].yData] == [809, 1191]
+    click(qtbot, table.view, 0, 0)
+    qtbot.waitUntil(lambda: [name.strip() for name in cells(table, 2)][1:3] == ["second", "first"])
+
+
+def test_a_faulty_file_is_explained_in_place(window, page, qtbot, tmp_path):
+    window.open_file(write_script(tmp_path, "pairs = 0", "cup.toml"))
+    qtbot.waitUntil(lambda: "cup.toml, line 1: pairs" in page.banner.text(), timeout=PATIENCE)
