@@ -38,6 +38,7 @@ PAGES = (
     PageEntry("Agents", "robot", "kumite.gui.agents.page:AgentsPage", _AGENT_SUFFIXES),
     PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage", (".kumite", ".diambra")),
     PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
+    PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage", (".toml",)),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
 )
 
@@ -201,7 +202,7 @@ class MainWindow(QWidget):
             button.setProperty("role", "page")
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             button.setIconSize(QSize(24, 24))
-            button.setFixedWidth(72)
+            button.setFixedWidth(86)
             buttons.append(button)
         layout = column(*buttons[:-1], STRETCH, buttons[-1], gap=4)
         layout.setContentsMargins(5, theme.GAP, 5, theme.GAP)

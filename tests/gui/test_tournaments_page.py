@@ -1,11 +1,11 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
+from support.playing import write_script
+from support.tournaments import run, store_result
 
 from kumite.matches.tournaments.rules import Entry
 from kumite.replays.store import Store
-from support.playing import write_script
-from support.tournaments import run, store_result
 
 PATIENCE = 120_000
 
@@ -53,7 +53,9 @@ def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbo
     assert page.live.viewer.scene.picture.any()
     qtbot.keyClick(page.live.viewer, Qt.Key.Key_Escape)
     page.detail.run_button.click()
-    qtbot.waitUntil(lambda: page.detail.status.text() == "Paused: 0 of 2 matches.", timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: page.detail.status.text() == "Paused: 0 of 2 matches.", timeout=PATIENCE
+    )
     assert page.work_in_progress() == ""
 
 

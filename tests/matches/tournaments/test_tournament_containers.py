@@ -1,13 +1,13 @@
 import pytest
 import tomli_w
+from support.images import use_images
+from support.playing import write_script
+from support.tournaments import enter, finish
 
 from kumite.engine.containers import images
 from kumite.matches.executors import open_executor
 from kumite.matches.tournaments import ledger
 from kumite.replays.store import Store
-from support.images import use_images
-from support.playing import write_script
-from support.tournaments import enter, finish
 
 PUNCHES = """
 from kumite.agents.controller import Answer
