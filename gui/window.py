@@ -38,7 +38,7 @@ PAGES = (
     PageEntry("Agents", "robot", "kumite.gui.agents.page:AgentsPage", _AGENT_SUFFIXES),
     PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage", (".kumite", ".diambra")),
     PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
-    PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage", (".toml",)),
+    PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage"),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
 )
 
@@ -152,6 +152,9 @@ class MainWindow(QWidget):
         if path.is_dir():
             is_agent = self._openers["Agents"].isChecked() or (path / "agent.toml").exists()
             self.open_page("Agents" if is_agent else "Games").take_file(path)
+            return
+        if path.suffix.casefold() == ".toml" and path.name.casefold() != "agent.toml":
+            self.open_page("Tournaments").take_file(path)
             return
         for entry in sorted(PAGES, key=lambda entry: not self._openers[entry.title].isChecked()):
             if path.suffix.casefold() in entry.suffixes:

@@ -66,14 +66,16 @@ class TournamentsPage(Page):
         self.detail.watch_wanted.connect(self._watch)
         self.detail.entrants_wanted.connect(self._ask_for_entrants)
         self.runs.failed.connect(self.banner.report)
+        self.runs.failed.connect(self._leave_live_match)
+        self.runs.started.connect(self.banner.clear)
         self.runs.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._views.currentWidget() is self.live and not event.spontaneous():
-            self._show(self.detail)
+        if not event.spontaneous():
+            self._leave_live_match()
 
     def work_in_progress(self) -> str:
         running = "A tournament is running. It will pause, and you can resume it later."
@@ -149,6 +151,10 @@ class TournamentsPage(Page):
     def _watch(self, tournament: Tournament, fixture: Fixture) -> None:
         self._show(self.live)
         self.live.watch(tournament, fixture)
+
+    def _leave_live_match(self) -> None:
+        if self._views.currentWidget() is self.live:
+            self._show(self.detail)
 
     def _create(self, rules: Rules, entries: list[Entry]) -> None:
         self._enter(lambda store: create(store, rules, entries), self.form.banner)

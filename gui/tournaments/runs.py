@@ -8,6 +8,7 @@ from kumite.matches.tournaments.director import Director, Progress
 
 
 class Runs(QObject):
+    started = Signal()
     changed = Signal()
     failed = Signal(str)
 
@@ -44,6 +45,7 @@ class Runs(QObject):
         task.failed.connect(self.failed)
         task.ended.connect(ended)
         task.start()
+        self.started.emit()
         self.changed.emit()
 
     def pause(self, tournament_id: int) -> None:

@@ -80,8 +80,15 @@ def store_result(store, first, second, winner, seed=None, **columns):
     match = {
         "uid": uuid.uuid4().hex,
         "started": datetime.now(UTC).isoformat(),
-        **{"day": "", "game": "dojo", "rules_version": "1", "spec": "", "frames": 1},
-        **{"checksum": uuid.uuid4().hex, "clock": "lockstep", "ending": "knockout", "rated": 1},
+        "day": "",
+        "game": "dojo",
+        "rules_version": "1",
+        "spec": "",
+        "frames": 1,
+        "checksum": uuid.uuid4().hex,
+        "clock": "lockstep",
+        "ending": "knockout",
+        "rated": 1,
         "seed": uuid.uuid4().int % 2**40 if seed is None else seed,
         "winner": winner,
     } | columns
