@@ -3,6 +3,7 @@
 import gc
 import threading
 from contextlib import suppress
+from importlib import import_module
 
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.registry import open_game
@@ -29,6 +30,11 @@ def warm_up(spec: GameSpec, task: Task) -> None:
             gc.freeze()  # or full collections walk the compiler's objects, and drop frames
     finally:
         _loading.release()
+
+
+def load_charts() -> None:
+    """For a task to call. The chart library takes longer to import than a page may take to open."""
+    import_module("kumite.gui.stats.charts")
 
 
 def _play_a_frame(game_id: str) -> None:

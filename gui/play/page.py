@@ -13,7 +13,7 @@ from kumite.gui.context import Context, Page
 from kumite.gui.play.fight import FightView
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.lobby import Lobby
-from kumite.gui.warm_up import warm_up
+from kumite.gui.warm_up import load_charts, warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
@@ -118,7 +118,13 @@ class PlayPage(Page):
 
     def _warm_up(self) -> None:
         spec = self.lobby.lineup.spec
-        Task(lambda task: warm_up(spec, task)).start()
+
+        def load(task: Task) -> None:
+            warm_up(spec, task)
+            task.check()
+            load_charts()
+
+        Task(load).start()
 
     def _show(self, widget: QWidget) -> None:
         self._stack.setCurrentWidget(widget)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QButtonGroup, QStackedWidget
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.stats.views import RatesView, View
+from kumite.gui.warm_up import load_charts
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
 from kumite.gui.widgets.files import ask_where_to_save
@@ -41,7 +41,7 @@ class _Overview(NamedTuple):
 
 
 def _overview(store: Store, wanted: Scope | None) -> _Overview:
-    import_module("kumite.gui.stats.charts")  # slow, so it is done off the window's thread
+    load_charts()
     games = Library(store).games()
     with store.file.reading() as database:
         found = scopes(database)
