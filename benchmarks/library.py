@@ -43,7 +43,8 @@ _COPY = (
     """INSERT INTO matches (id, uid, started, day, game, rules_version, seed, spec, frames,
         checksum, clock, ending, winner, rated, size)
     SELECT id + :copy * :size, lower(hex(randomblob(16))), started, day, game, rules_version, seed,
-        spec, frames, checksum, clock, ending, winner, rated, size FROM matches WHERE id <= :size""",
+        spec, frames, checksum, clock, ending, winner, rated, size
+    FROM matches WHERE id <= :size""",
     """INSERT INTO seats SELECT match_id + :copy * :size, seat,
         (player + :copy * (1 + seat)) % :agents + 1, version, character, taken_over, outcome, view
     FROM seats WHERE match_id <= :size""",

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from kumite.errors import KumiteError
 from kumite.gui.context import Context, Page
 from kumite.gui.replays.library.view import LibraryView
-from kumite.gui.replays.player import ReplayPlayer
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
 from kumite.replays.playback import Playback
@@ -17,6 +16,7 @@ from kumite.replays.store import Query
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent
+    from kumite.gui.replays.player import ReplayPlayer
 
 
 class ReplaysPage(Page):
@@ -26,19 +26,28 @@ class ReplaysPage(Page):
         self.library.watch_wanted.connect(self.open_replay)
         self.table, self.banner = self.library.table, self.library.banner
         self._progress = self.library.progress
-        self.player = ReplayPlayer(context)
-        self.player.left.connect(self._show_library)
+        self._player: ReplayPlayer | None = None
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self.library)
-        self._stack.addWidget(self.player)
         self.setFocusProxy(self.table.view)
 
+    @property
+    def player(self) -> "ReplayPlayer":
+        """Made when it is first needed, so that the list opens at once."""
+        if self._player is None:
+            from kumite.gui.replays.player import ReplayPlayer
+
+            self._player = ReplayPlayer(self.context)
+            self._player.left.connect(self._show_library)
+            self._stack.addWidget(self._player)
+        return self._player
+
     def show_matches(self, query: Query, caption: str) -> None:
-        self.player.leave()
+        self._leave_player()
         self.library.show_matches(query, caption)
 
     def take_file(self, path: Path) -> None:
-        self.player.leave()
+        self._leave_player()
         self.library.importer.add(path)
 
     def open_replay(self, match_id: int, frame: int = 0) -> None:
@@ -53,13 +62,15 @@ class ReplaysPage(Page):
 
         self.banner.clear()
         self._progress.cancel()
-        self.player.leave()
+        self._leave_player()
         task = Task(load, discard=Playback.close)
         task.succeeded.connect(lambda playback: self._show_player(playback, frame))
         task.failed.connect(self.banner.report)
         self._progress.follow(task.start(), f"Opening match {match_id}…")
 
     def take_gamepad(self, event: "GamepadEvent") -> bool:
+        if self._player is None:
+            return False
         commands: dict[str, Callable[[], None]] = {
             "a": self.player.toggle_pause,
             "start": self.player.toggle_pause,
@@ -77,7 +88,12 @@ class ReplaysPage(Page):
         return "An import is running." if not self.library.importer.isHidden() else ""
 
     def shut_down(self) -> None:
-        self.player.unload()
+        if self._player is not None:
+            self._player.unload()
+
+    def _leave_player(self) -> None:
+        if self._player is not None:
+            self._player.leave()
 
     def _show_player(self, playback: Playback, frame: int) -> None:
         self.player.load(playback, frame)

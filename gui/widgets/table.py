@@ -28,6 +28,18 @@ PAGE_ROWS = 200
 Fetch: TypeAlias = Callable[[str, int, int], Sequence[Any]]
 _Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+# Looked up once: one paint asks for a thousand of these, and Qt's enums are slow to reach.
+_ANSWERED = _TEXT, _ICON, _TIP, _INK, _ALIGN = (
+    int(Qt.ItemDataRole.DisplayRole),
+    int(Qt.ItemDataRole.DecorationRole),
+    int(Qt.ItemDataRole.ToolTipRole),
+    int(Qt.ItemDataRole.ForegroundRole),
+    int(Qt.ItemDataRole.TextAlignmentRole),
+)
+_ALIGNMENTS = [
+    across | Qt.AlignmentFlag.AlignVCenter
+    for across in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+]
 
 
 @dataclass(frozen=True)
@@ -103,31 +115,23 @@ class _Model(QAbstractTableModel):
     def fetchMore(self, parent: _Index) -> None:
         self.wants_more.emit()
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        shown = self._columns[index.column()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return str(shown.text(self.items[index.row()]))
-        if role == Qt.ItemDataRole.DecorationRole and shown.icon:
-            return shown.icon(self.items[index.row()])
-        if role == Qt.ItemDataRole.ToolTipRole and not (shown.numeric or shown.icon):
-            return tooltip(str(shown.text(self.items[index.row()])))
-        if role == Qt.ItemDataRole.ForegroundRole:
-            return theme.colour(shown.colour)
-        return _alignment(shown) if role == Qt.ItemDataRole.TextAlignmentRole else None
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> object:
-        if orientation == Qt.Orientation.Vertical:
+    def data(self, index: _Index, role: int = _TEXT) -> object:
+        if role not in _ANSWERED:
             return None
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(self._columns[section])
-        return self._columns[section].title if role == Qt.ItemDataRole.DisplayRole else None
+        shown, item = self._columns[index.column()], self.items[index.row()]
+        if role == _TEXT:
+            return str(shown.text(item))
+        if role == _ICON:
+            return shown.icon(item) if shown.icon else None
+        if role == _TIP:
+            return None if shown.numeric or shown.icon else tooltip(str(shown.text(item)))
+        return theme.colour(shown.colour) if role == _INK else _ALIGNMENTS[shown.numeric]
 
-
-def _alignment(shown: Column) -> Qt.AlignmentFlag:
-    across = Qt.AlignmentFlag.AlignRight if shown.numeric else Qt.AlignmentFlag.AlignLeft
-    return across | Qt.AlignmentFlag.AlignVCenter
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> object:
+        if role not in (_TEXT, _ALIGN) or orientation == Qt.Orientation.Vertical:
+            return None
+        shown = self._columns[section]
+        return shown.title if role == _TEXT else _ALIGNMENTS[shown.numeric]
 
 
 class _Rows(QTableView):
