@@ -38,7 +38,7 @@ _OWN_OPTIONS = ("-r", "--path.roms", "--roms", "-s", "--env.scale", "--scale", "
 
 
 def run(
-    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", show_default=False)],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", show_default=False)],
     *,
     roms: Annotated[
         str | None,

@@ -108,7 +108,7 @@ class Recipe:
         return replace(self, settings=both)
 
     def session(self, views: list[ViewSettings] | None = None) -> Session:
-        kind = Session
+        kind: type[Session] = Session
         if self.address:
             from kumite.envs.remote import RemoteSession
 
@@ -150,9 +150,7 @@ class Recipe:
 
 
 def engine_addresses() -> list[str]:
-    from os import environ
-
-    return environ.get("DIAMBRA_ENVS", "").split()
+    return os.environ.get("DIAMBRA_ENVS", "").split()
 
 
 def _copy_of(name: str, given: Any, *kinds: type) -> Any:

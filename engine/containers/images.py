@@ -46,7 +46,7 @@ def base_image() -> str:
 def has_image(client: docker.DockerClient, name: str) -> bool:
     with explained(f"look for the image {name}"):
         try:
-            client.api.inspect_image(name)
+            client.images.get(name)
         except ImageNotFound:
             return False
     return True

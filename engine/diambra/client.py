@@ -6,9 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
+from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.diambra.dialect import FLAGS, ROLES, SEAT_OPTIONS, SPACES
-from kumite.engine.diambra.faces import STATES, stock_face, stock_ids
+from kumite.engine.diambra.faces import STATES, stock_face
 from kumite.engine.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture
 from kumite.engine.pad import STICK, Pads, move_of
@@ -179,7 +180,7 @@ class DiambraGame(Game):
 
 
 def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
-    stock = stock_face(game_id) if game_id in stock_ids() else None
+    stock = stock_face(game_id) if game_id in STOCK_IDS else None
     attacks = _attacks(greeting.available_actions, stock)
     roster, size, levels = (
         greeting.characters_info,

@@ -3,12 +3,13 @@
 from collections.abc import MutableMapping, Sequence
 from dataclasses import replace
 from math import ceil
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.faces import STATES, own_face, stock_face, stock_ids
+from kumite.engine.diambra.faces import STATES, own_face, stock_face
 from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.engine.game import FrameShape, Picture
 from kumite.engine.pad import MOVE_NAMES
@@ -26,7 +27,11 @@ FLAGS = {
     wire.game_done: int(Flag.GAME_DONE),
     wire.episode_done: int(Flag.EPISODE_DONE),
 }
-SPACES = {"switch": wire.BINARY, "choice": wire.DISCRETE, "amount": wire.BOX}
+SPACES: dict[Literal["amount", "choice", "switch"], int] = {
+    "switch": wire.BINARY,
+    "choice": wire.DISCRETE,
+    "amount": wire.BOX,
+}
 SEAT_OPTIONS = ("super_art", "fighting_style", "speed_mode")
 _HEALTH = ("health", "health_1", "health_2")
 _CHARACTER_PLACES = {"character": 0, "character_1": 0, "character_2": 1, "character_3": 2}
@@ -52,10 +57,10 @@ class Dialect:
     def __init__(self, spec: GameSpec, game_id: str) -> None:
         self.spec = spec
         self.stands_in = game_id != spec.id
-        if game_id in stock_ids():
+        if game_id in STOCK_IDS:
             self.face = stock_face(game_id)
         elif self.stands_in:
-            raise unknown("game", game_id, dict.fromkeys((spec.id, *stock_ids())))
+            raise unknown("game", game_id, dict.fromkeys((spec.id, *STOCK_IDS)))
         else:
             self.face = own_face(spec)
         if not self.stands_in:
@@ -116,7 +121,7 @@ class Dialect:
             raise UsageError("A player's role must be P1 or P2.")
         if len({player.role for player in players}) < count:
             raise UsageError("Both agents have the same role. Give one P1 and one P2.")
-        places = {player.role: self._places(player.characters) for player in players}
+        places = {int(player.role): self._places(player.characters) for player in players}
         self._chosen = places if self.stands_in else {}
         return [(ROLES.index(one.role), self._seat_setup(one, places[one.role])) for one in players]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kumite.engine.diambra.faces import stock_ids
+from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game
 from kumite.engine.serving.rpc import log
@@ -15,12 +15,12 @@ class Offer:
     stand_in: bool = False
 
     def stands_in_for(self, game_id: str) -> bool:
-        return self.stand_in and game_id.casefold() in stock_ids()
+        return self.stand_in and game_id.casefold() in STOCK_IDS
 
     def open(self, game_id: str, emulator: str = "") -> Game:
         only = self.only.casefold()
         if self.stands_in_for(game_id):
-            entry = find_game(only if only and only not in stock_ids() else "dojo")
+            entry = find_game(only if only and only not in STOCK_IDS else "dojo")
             log.warning("%s stands in for %s: that game is not played.", entry.spec.title, game_id)
         elif only and game_id.casefold() != only:
             raise UsageError(f"This engine serves only {only}, not {game_id}.")
@@ -28,5 +28,5 @@ class Offer:
             entry = find_game(game_id, emulator)
         if entry.problem:
             instead = " Or have Dojo play under this id: start the engine with --stand-in."
-            raise EngineError(entry.problem + instead * (entry.spec.id in stock_ids()))
+            raise EngineError(entry.problem + instead * (entry.spec.id in STOCK_IDS))
         return entry.open()

@@ -76,7 +76,9 @@ def connect(address: str) -> grpc.Channel:
 def admit(context: grpc.ServicerContext, token: str | None) -> None:
     if not token:
         return
-    shown = dict(tuple(pair) for pair in context.invocation_metadata()).get("authorization", "")
+    shown = next(
+        (value for key, value in context.invocation_metadata() if key == "authorization"), ""
+    )
     if not hmac.compare_digest(str(shown).encode(), f"Bearer {token}".encode()):
         context.abort(grpc.StatusCode.UNAUTHENTICATED, "The token is missing or wrong.")
 

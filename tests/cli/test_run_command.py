@@ -89,7 +89,7 @@ def test_flags_are_read_as_diambra_reads_them(given, read):
     ("arguments", "words"),
     [
         ("run", "COMMAND"),
-        ("run -s 0 python", "range"),
+        ("run -s 0 python", "--env.scale"),
         ("run -a my/agent python", "cannot be honoured"),
         ("run --fly python", "--fly"),
         ("run -r no/such python", "not a folder"),
@@ -172,7 +172,7 @@ def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
         assert login(server.address)[0] == 0
         code, output = kumite(capsys, "match", "idle", "cpu:8", "--engine", server.address)
         assert (code, "s3cret" in output) == (0, False)
-        assert not any(b"s3cret" in path.read_bytes() for path in home.rglob("*.*"))
+        assert not any(b"s3cret" in path.read_bytes() for path in home.rglob("*") if path.is_file())
         assert "Removed" in kumite(capsys, "engine", "login", server.address, "--forget")[1]
         with pytest.raises(EngineError, match="wants its token"):
             open_on(server.address, "dojo")

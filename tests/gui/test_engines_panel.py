@@ -81,6 +81,7 @@ def test_an_attached_engine_is_offered_for_matches_until_it_is_forgotten(
     assert play.lobby.lineup.request().engine == "inprocess"
 
 
+@pytest.mark.slow
 def test_the_image_is_built_with_its_log(qtbot, monkeypatch, request, tmp_path):
     use_images(monkeypatch)
     name = f"kumite-test-panel:{tmp_path.parent.name}"
