@@ -9,7 +9,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QDialog, QStackedWidget, QWidget
 
 from kumite.gui import theme
+from kumite.gui.achievements.panel import AchievementsPanel
 from kumite.gui.context import Context, Page
+from kumite.gui.publishing.outlets import Outlets
 from kumite.gui.tournaments.boards import Leaderboards
 from kumite.gui.tournaments.detail import Detail
 from kumite.gui.tournaments.form import AgentPicker, Form, ask_for_file
@@ -54,6 +56,8 @@ class TournamentsPage(Page):
         self.detail = Detail(context, self.runs, self.show_list)
         self.live = LiveMatch(context, lambda: self._show(self.detail))
         self.boards = Leaderboards(context, self.show_form)
+        self.achievements = AchievementsPanel(context)
+        self.outlets = Outlets(context, self, self.detail)
         self._home = self._make_home()
         self._views = QStackedWidget()
         for view in (self._home, self.form, self.detail, self.live):
@@ -79,7 +83,11 @@ class TournamentsPage(Page):
 
     def work_in_progress(self) -> str:
         running = "A tournament is running. It will pause, and you can resume it later."
-        return running if self.runs else super().work_in_progress()
+        work = running if self.runs else super().work_in_progress()
+        return "\n".join(filter(None, (work, self.outlets.work_in_progress())))
+
+    def shut_down(self) -> None:
+        self.outlets.shut_down()
 
     def take_file(self, path: Path) -> None:
         self._enter(lambda store: create(store, *read_tournament(path)), self.banner)
@@ -114,24 +122,35 @@ class TournamentsPage(Page):
         self.table.opened.connect(lambda each: self.open_tournament(each.tournament.id))
         self._tab_views, group = QStackedWidget(), QButtonGroup(home)
         self._tabs = {}
-        for title, view in (("Tournaments", self.table), ("Leaderboards", self.boards)):
+        for title, view in (
+            ("Tournaments", self.table),
+            ("Leaderboards", self.boards),
+            ("Achievements", self.achievements),
+        ):
             self._tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
             tab.setCheckable(True)
             group.addButton(tab)
             self._tab_views.addWidget(view)
         self.open_tab("Tournaments")
         browse = partial(ask_for_file, self, "Tournaments (*.toml)", self.take_file)
-        action(home, "Tournaments", "Ctrl+PgUp", partial(self.open_tab, "Tournaments"))
-        action(home, "Leaderboards", "Ctrl+PgDown", partial(self.open_tab, "Leaderboards"))
+        action(home, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
+        action(home, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        action(home, "Export", "Ctrl+E", self.outlets.export)
         action(home, "Run a file", "Ctrl+O", browse)
         action(home, "New tournament", "Ctrl+N", self.show_form)
         self.buttons = row(
-            button("Run a file…", browse), button("New tournament", self.show_form, "primary")
+            button("Export…", self.outlets.export),
+            button("Run a file…", browse),
+            button("New tournament", self.show_form, "primary"),
         )
         head = row(label("Tournaments", "title"), STRETCH, self.buttons)
         home.setLayout(column(head, row(*self._tabs.values(), STRETCH, gap=4), self._tab_views))
         home.setFocusProxy(self.table.view)
         return home
+
+    def _turn(self, steps: int) -> None:
+        titles = list(self._tabs)
+        self.open_tab(titles[(self._tab_views.currentIndex() + steps) % len(titles)])
 
     def _listed(self) -> list[_Listed]:
         store = self.context.store()

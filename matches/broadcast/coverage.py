@@ -37,11 +37,17 @@ class Coverage(Programme):
 
     def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
         latest, seen = self._latest, {record.id for record in shown}
-        results = list(latest.results.items())
-        # A result that has no replay to show counts once a later one has been on air.
-        last = max((n for n, (_, r) in enumerate(results) if r.match_id in seen), default=-1)
-        to_come = any(r.match_id and each in latest.counted for each, r in results[last + 1 :])
-        so_far = Standings(latest.tournament, dict(results[: last + 1])) if to_come else latest
+        order = list(latest.results.items())
+        aired = [number for number, (_, result) in enumerate(order) if result.match_id in seen]
+        so_far = latest
+        if len(aired) < sum(result.match_id is not None for result in latest.counted.values()):
+            # A result that has no replay to show counts once a later one has been on air.
+            known = {
+                fixture: result
+                for fixture, result in order[: max(aired, default=-1) + 1]
+                if result.match_id in seen or not result.match_id or fixture not in latest.counted
+            }
+            so_far = Standings(latest.tournament, known)
         return [_line(row) for row in so_far.rows]
 
 

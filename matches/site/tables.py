@@ -61,7 +61,7 @@ def leaderboard_tables(store: Store, game_titles: Mapping[str, str]) -> Iterator
     for board in boards:
         runs = [
             _who(rank, row.name, row.agent.owner, row.agent.kind, row.agent.source)
-            | _arcade(row.summary)
+            | _arcade(row.arcade)
             | {"difficulty": row.difficulty}
             for rank, row in enumerate(arcade.arcade_leaderboard(store, board), 1)
         ]
