@@ -1,6 +1,6 @@
 """The time of a step back on Boxing, and of analysing a match. Exits with 1 if a step is slow.
 
-A step back is set against the same step by a playback that has kept no snapshots of its own.
+A step back is set against the same step from the nearest snapshot in the store.
 Boxing's ROM comes from ale-py. Run it with `uv run python benchmarks/studio.py`.
 """
 
@@ -23,10 +23,11 @@ from kumite.replays.analysis.eye import Eye
 from kumite.replays.analysis.meter import meter_of
 from kumite.replays.analysis.report import report_of
 from kumite.replays.playback import Playback
+from kumite.replays.simulation import Simulation
 from kumite.replays.store import Store
 
 MOST_MS = 50
-STEPS = range(1150, 790, -1)  # across three of the stored snapshots
+STEPS = range(1100, 930, -1)  # across two of the stored snapshots
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -43,21 +44,27 @@ def steps_back_are_quick(store: Store, emulator: str) -> bool:
     with open_game("boxing") as game:
         request = MatchRequest(("random", "cpu:1"), "boxing", seed=1, max_frames=1200)
         replay = store.replay(Runner(request, store=store, game=game).run().id)
-        plain = []
-        for frame in STEPS[::13]:
-            playback = Playback(replay, game)
-            playback.frame(frame // 120 * 120 + 120)  # a stored snapshot, so it keeps none
-            plain.append(milliseconds(partial(playback.frame, frame)))
+        simulation = Simulation(replay, game)
+
+        def from_the_store(frame: int) -> None:
+            simulation.seek(max(at for at in replay.snapshots if at <= frame))
+            list(simulation.play_to(frame + 1))
+            game.picture()
+
+        plain = [milliseconds(partial(from_the_store, frame)) for frame in STEPS[::13]]
         playback = Playback(replay, game)
         playback.frame(STEPS.start + 1)
-        steps = [milliseconds(partial(playback.frame, frame)) for frame in STEPS]
+        steps = []
+        for frame in STEPS:
+            steps.append(milliseconds(partial(playback.frame, frame)))
+            playback.look_behind(frame)  # as the window does between two presses
     median, slow = statistics.median(steps), statistics.quantiles(steps, n=20)[-1]
     print(
         f"A step back on {emulator}: median {median:.1f} ms, 95th percentile {slow:.1f} ms, "
         f"slowest {max(steps):.1f} ms; {statistics.median(plain) / median:.1f}x as fast as from "
         "the stored snapshots alone"
     )
-    return slow < MOST_MS
+    return max(steps) < MOST_MS
 
 
 def time_analysis(store: Store) -> None:

@@ -163,7 +163,7 @@ def seeking(window, match_id, seeks=200):
     for target in random.sample(range(2, player.projector.last), seeks):
         wait(0.02)
         start = time.perf_counter()
-        player.scrubber.setValue(target)
+        player.seek(target)
         wait(5, player.viewer.painted, lambda scene, target=target: scene.frame == target)
         delays.append(time.perf_counter() - start)
     print(f"seek to screen: {spread(delays)} (one frame is {1000 * FRAME:.1f} ms)")

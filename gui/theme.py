@@ -102,6 +102,7 @@ QScrollBar {{ background: {SURFACE}; width: 10px; height: 10px; }}
 QScrollBar::handle {{ background: #394257; border-radius: 3px; margin: 2px; min-height: 28px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QSlider {{ min-height: 22px; }}
 QSlider::groove:horizontal {{ background: {HOVER}; height: 4px; border-radius: 2px; }}
 QSlider::sub-page:horizontal {{ background: {ACCENT}; border-radius: 2px; }}

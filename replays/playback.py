@@ -13,7 +13,7 @@ from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import KumiteError
 from kumite.replays.frames import Frame
 from kumite.replays.replay import Replay
-from kumite.replays.simulation import Simulation
+from kumite.replays.simulation import KEEP_EVERY, Simulation
 from kumite.replays.storage.reading import damage_named
 
 
@@ -56,6 +56,11 @@ class Playback:
             return Frame(index, row, seats)
         audible = sound and (self.game or self.replay.header).spec.can(Capability.SOUND)
         return Frame(index, row, seats, *self._source.show(index, audible))
+
+    def look_behind(self, index: int) -> None:
+        """Spends idle time on making the next few steps back from `index` quick."""
+        if not self.seeks_at_once:
+            self.frame(max(index - KEEP_EVERY, 0))
 
     def close(self) -> None:
         if self._owns_game and self.game is not None:

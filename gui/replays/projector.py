@@ -55,6 +55,7 @@ class Projector:
 
     def run(self) -> None:
         spec, pacer = self.replay.header.spec, Pacer()
+        before = 0
         with self._playback:
             self._speaker.prepare(spec)
             while (index := self._next_frame()) is not None:
@@ -66,6 +67,9 @@ class Projector:
                 self._show(self._staging.scene(frame, rows))
                 if self.playing:
                     pacer.wait(1 / spec.frame_rate / min(self.speed, 1))
+                elif index == before - 1 and self.position == index:
+                    self._playback.look_behind(index)
+                before = index
 
     def _next_frame(self) -> int | None:
         with self._changed:

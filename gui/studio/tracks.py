@@ -178,7 +178,10 @@ class Tracks:
             shares = (
                 (values - values.min()) / np.ptp(values) if np.ptp(values) else values * 0 + 0.5
             )
-            _curve(painter, scale, np.array(at), shares, top + 3, THOUGHTS - 6, theme.TEXT, 1)
+            for each in self._review.fight.rounds:  # its first decision looks at the frame before
+                part = slice(*np.searchsorted(at, (each.frames.start - 1, each.frames.stop)))
+                points = np.array(at[part])
+                _curve(painter, scale, points, shares[part], top + 3, THOUGHTS - 6, theme.TEXT, 1)
 
     def _paint_texts(
         self, painter: QPainter, showing: list[Report | None], whole: QRectF, alone: bool
