@@ -16,6 +16,8 @@ from kumite.replays.replay import Replay
 from kumite.replays.simulation import KEEP_EVERY, Simulation
 from kumite.replays.storage.reading import damage_named
 
+_SOUND_BLOCK = 16  # frames mixed at once, for little more than the cost of one
+
 
 class Playback:
     """For one thread at a time. Opening may start an emulator or a compile, and take a while.
@@ -79,10 +81,16 @@ class _Drawn:
     def __init__(self, replay: Replay, game: Game) -> None:
         self._game = game
         self._rows = in_form_of(game.spec, replay.rows)
+        self._sounds = lru_cache(1)(self._mix)
 
     def show(self, index: int, audible: bool) -> tuple[Picture, Sound | None]:
-        sound = self._game.sound_of(self._rows[index : index + 1]) if audible else None
+        block, place = divmod(index, _SOUND_BLOCK)
+        sound = self._sounds(block)[place] if audible else None
         return self._game.draw(self._rows[index]), sound
+
+    def _mix(self, block: int) -> list[Sound]:
+        rows = self._rows[block * _SOUND_BLOCK :][:_SOUND_BLOCK]
+        return np.array_split(self._game.sound_of(rows), len(rows), axis=1)
 
 
 class _Simulated:

@@ -29,9 +29,13 @@ SAVE_SECONDS = 2.0  # the most that a crash costs
 CHUNK_FRAMES = (
     writing.CHUNK_FRAMES
 )  # the open chunk is written again at each save until it is this long
-SNAPSHOT_FRAMES = 120  # between snapshots, at least; large ones are taken less often
-_SNAPSHOT_BYTES_PER_FRAME = 4000
+SNAPSHOT_FRAMES = 30  # between snapshots, at least; large ones are taken less often
 _LEAP = 600  # frames; short enough that even a slow game can be stopped
+
+
+def _snapshot_gap(size: int) -> int:
+    """Snapshots may take 1 KB a frame, or up to 4 KB to stay within two seconds of one another."""
+    return max(SNAPSHOT_FRAMES, min(size // 1000, 120), size // 4000)
 
 
 @dataclass
@@ -109,8 +113,7 @@ class Recorder:
         if self._takes_snapshots and game is not None and self.frames >= self._next_snapshot:
             snapshot = codec.pack(game.save())
             self._unsaved_snapshots.append((self.frames, snapshot))
-            gap = max(SNAPSHOT_FRAMES, len(snapshot) // _SNAPSHOT_BYTES_PER_FRAME)
-            self._next_snapshot = self.frames + gap
+            self._next_snapshot = self.frames + _snapshot_gap(len(snapshot))
         if self._film and game is not None and len(stretch.rows):
             sound = game.sound() if game.spec.can(Capability.SOUND) else None
             start = self.frames - len(stretch.rows)

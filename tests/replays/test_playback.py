@@ -37,7 +37,7 @@ def test_a_game_that_cannot_draw_rows_is_played_again(store):
     for index in (0, 0, 399, 120, 119, 121, 240, 239, *random.Random(0).sample(range(400), 20)):
         before = game.frames_run
         assert np.array_equal(playback.frame(index).picture, live.frames[index].picture)
-        assert game.frames_run - before <= 120
+        assert game.frames_run - before <= 30
     playback.frame(200)
     before = game.frames_run
     playback.frame(201)
@@ -74,9 +74,7 @@ def test_every_frame_keeps_the_pads_that_were_played(store):
 
 def test_snapshots_are_taken_on_time_and_only_where_they_are_needed(store):
     assert list(store.replay(play("idle", "cpu:1", store, Tally(400)).id).snapshots) == [
-        120,
-        240,
-        360,
+        *range(30, 400, 30)
     ]
     assert not store.replay(play("idle", "cpu:1", store).id).snapshots
 
