@@ -6,6 +6,7 @@ once the window has warmed up; "again" is on coming back from another page. The 
 page reads. Exits with 1 if a figure misses its target.
 
 Run it with `uv run python benchmarks/library.py`; without a display, under `xvfb-run -a`.
+On a busy machine, set BY_PROCESSOR_TIME=1 to time the pages by that instead of the clock.
 """
 
 import argparse
@@ -36,7 +37,6 @@ SIZES = (1_000, 100_000)
 AGENTS, VERSIONS, DAYS, WITH_FRAMES = 30, 5, 200, 1_000
 PAGES = ("Replays", "Stats")
 MOST_MS, MOST_RATIO, STEP_BACK_MS, LEAST_EXPORT_SPEED = 300, 2, 50, 3
-# On a busy machine, processor time says more than the clock.
 CLOCK = time.process_time if os.environ.get("BY_PROCESSOR_TIME") else time.perf_counter
 
 _COPY = (

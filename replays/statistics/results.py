@@ -6,10 +6,10 @@ Results of two games, or of two versions of a game's rules, are never pooled.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
@@ -60,7 +60,7 @@ class AgentStats:
     forfeit_wins: int
     forfeit_losses: int
     taken_over: int
-    until: str | None = None  # the last day, where several are pooled
+    until: str | None = field(default=None, kw_only=True)  # the last of several pooled days
 
     @property
     def name(self) -> str:
@@ -139,15 +139,13 @@ def by_period(days: Iterable[AgentStats], most: int) -> dict[float, AgentStats]:
     periods = defaultdict(list)
     for day in sorted(dated):
         periods[day - (day - first) % length + (length - 1) / 2].append(dated[day])
-    return {
-        middle: replace(
-            parts[0],
-            label=" to ".join(dict.fromkeys((parts[0].label, parts[-1].label))),
-            until=parts[-1].label,
-            **{name: sum(getattr(each, name) for each in parts) for name in _COUNTS},
-        )
-        for middle, parts in periods.items()
-    }
+    return {middle: _pooled(parts) for middle, parts in periods.items()}
+
+
+def _pooled(days: list[AgentStats]) -> AgentStats:
+    sums: dict[str, Any] = {name: sum(getattr(day, name) for day in days) for name in _COUNTS}
+    label = " to ".join(dict.fromkeys((days[0].label, days[-1].label)))
+    return replace(days[0], label=label, until=days[-1].label, **sums)
 
 
 def scopes(database: Database) -> list[Scope]:
