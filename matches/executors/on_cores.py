@@ -60,7 +60,8 @@ class _Worker:
         try:
             with suppress(EOFError, pickle.UnpicklingError, OSError):
                 while True:
-                    self._answers.put((self, *pickle.load(self._process.stdout)))
+                    value, failure = pickle.load(self._process.stdout)
+                    self._answers.put((self, value, failure))
         finally:
             self.alive = False
             self._process.kill()

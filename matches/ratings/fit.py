@@ -122,7 +122,7 @@ def _strengths(pairings: _Pairings, size: int) -> tuple[Numbers, Numbers, Number
         chance = 1 / (1 + np.exp(strength[high] - strength[low]))
         spread = chance * (1 - chance)
         # Only differences are known. The constant pins the mean, and leaves them as they are.
-        inverse = np.linalg.inv(_laplacian(pairings, n * spread, size) + 1 / size)
+        inverse = np.linalg.inv(_laplacian(pairings, n * spread, size) + 1 / size).astype(float)
         leverage = n * spread * _of_differences(pairings, inverse)
         surprise = s + leverage / 2 - (n + leverage) * chance
         slope = np.bincount(low, surprise, size) - np.bincount(high, surprise, size)

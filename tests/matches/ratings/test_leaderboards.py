@@ -4,7 +4,9 @@ import pytest
 from support.playing import write_script
 from support.tournaments import PUNCHER, enter, run, store_result
 
+from kumite.agents.library import shelf
 from kumite.engine.registry import find_game
+from kumite.engine.rows import Field
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.leaderboard import (
     Board,
@@ -97,6 +99,14 @@ def test_an_owner_stands_on_their_best_agent(store, tmp_path):
     ]
 
 
+def test_a_library_agent_has_its_owner_outside_tournaments_too(store):
+    with shelf.staging() as folder:
+        write_script(folder, PUNCHER, "agent.py")
+        entry = shelf.shelve(folder, {"name": "owl", "owner": "Ann"})
+    store_result(store, ("owl", entry.source.spec, "1"), "cpu:1", 0)
+    assert [row.name for row in by_owner(leaderboard(store, DOJO))] == ["Ann"]
+
+
 def test_matches_under_a_reaction_delay_have_a_board_of_their_own(store):
     version = find_game("dojo").spec.version
     run(store, "cpu:1", "cpu:8", delay=15)
@@ -111,7 +121,7 @@ def test_matches_under_a_reaction_delay_have_a_board_of_their_own(store):
 def test_the_arcade_score_is_diambras():
     doapp = find_game("doapp").spec
     assert list(arcade_levels(replace(doapp, cpu_levels=(1, 2, 3, 4))).values()) == [2, 3, 4]
-    assert reward_bounds(doapp) == (-1872, 3328)
+    assert reward_bounds(replace(doapp, fields=(Field("health", 0, 208),))) == (-1872, 3328)
     assert arcade_score(728, (-1872, 3328), level=4, easy_level=2) == 1092
     assert arcade_score(728, (-1872, 3328), level=2, easy_level=2) == 728
 

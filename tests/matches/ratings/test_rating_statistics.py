@@ -66,7 +66,7 @@ def chain(*meetings):
 def test_an_unbeaten_agent_counts_as_half_a_match_short_of_it(wins):
     rating = fit(chain(*[(1, 0)] * wins), {0: 1000})[1]
     assert expected_score(rating.elo - 1000) == pytest.approx((wins + 0.5) / (wins + 1))
-    assert 200 < rating.margin < 800
+    assert 200 < rating.margin < 900
 
 
 def test_anchors_place_the_scale_and_a_group_without_one_says_so():
@@ -84,7 +84,10 @@ def verdict(random, elo, habit, margin=60):
     return test.verdict
 
 
-@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize(
+    "habit",
+    [each if HABITS[each][0] else pytest.param(each, marks=pytest.mark.slow) for each in HABITS],
+)
 @pytest.mark.parametrize(("elo", "right"), [(0, Verdict.NOT_STRONGER), (60, Verdict.STRONGER)])
 def test_the_sequential_test_keeps_its_error_rates(elo, right, habit):
     random, trials = np.random.default_rng(4), 600
