@@ -126,7 +126,8 @@ class Leaderboards(QWidget):
 
         def load(_: Task) -> tuple[list[_Choice], _Choice, list[Any], list[Moment]]:
             choices = _choices(store := self._context.store())
-            _, board, arcade = choice = next((c for c in choices if c.title == wanted), choices[0])
+            choice = next((each for each in choices if each.title == wanted), choices[0])
+            board, arcade = choice.board, choice.arcade
             if board and arcade:
                 return choices, choice, arcade_leaderboard(store, board), []
             rows = ranks.leaderboard(store, board) if board else ranks.across_games(store)

@@ -91,7 +91,8 @@ class Detail(QWidget):
             True: self._rank_table(ARCADE_COLUMNS),
         }
         self.cross_table, self.bracket, self._grids = CrossTable(), Bracket(), QStackedWidget()
-        scroller = QScrollArea(widgetResizable=True, accessibleName="Bracket")
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setAccessibleName("Bracket")
         scroller.setWidget(self.bracket)
         self._grids.addWidget(self.cross_table)
         self._grids.addWidget(frame(column(scroller, margin=6)))

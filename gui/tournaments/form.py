@@ -68,7 +68,9 @@ class AgentPicker(QWidget):
         self._typed: list[Offer] = []
         self._offered: list[Offer] = []
         self._task: Task | None = None
-        self.list = QListWidget(accessibleName="Agents", styleSheet=_SHEET)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Agents")
+        self.list.setStyleSheet(_SHEET)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(lambda item: self._toggle(item.data(_SPEC)))
         self.other = QLineEdit(placeholderText="Search, or type a path or docker:IMAGE and Enter")
@@ -151,16 +153,15 @@ class Form(QWidget):
     def __init__(self, cancel: Callable[[], object]) -> None:
         super().__init__()
         self.banner, self.picker = Banner(), AgentPicker()
-        self.name = QLineEdit(maxLength=80, placeholderText="Optional", accessibleName="Name")
+        self.name = QLineEdit(maxLength=80, placeholderText="Optional")
         self.format, self.game = drop_down("Format"), drop_down("Game")
         self.difficulty = drop_down("Difficulty")
         self.difficulty.addItems(["Easy", "Medium", "Hard"])
         for each in Format:
             self.format.addItem(each.label, each.value)
-        self.pairs = QSpinBox(minimum=1, maximum=MOST_PAIRS, accessibleName="Pairs or runs")
-        self.delay = QSpinBox(maximum=LONGEST_DELAY, suffix=" frames", accessibleName="Delay")
+        self.pairs = QSpinBox(minimum=1, maximum=MOST_PAIRS)
+        self.delay = QSpinBox(maximum=LONGEST_DELAY, suffix=" frames")
         self.timeout = QSpinBox(minimum=1, maximum=3_600_000, suffix=" ms", singleStep=100)
-        self.timeout.setAccessibleName("Time for a decision")
         self.timeout.setValue(round(1000 * DECISION_TIMEOUT))
         self._about, self._pairs_label = label(role="muted", wrap=True), label()
         self._count = label(role="muted")
@@ -175,6 +176,7 @@ class Form(QWidget):
             (label("Reaction delay"), self.delay),
         ):
             title.setMinimumHeight(32)  # as high as its field, to stand level with it
+            field.setAccessibleName(title.text() or "Pairs or runs")
             fields.addRow(title, field)
         fields.insertRow(3, self._about)
         for box in (self.pairs, self.delay, self.timeout):

@@ -23,7 +23,10 @@ class CrossTable(QTableWidget):
     picked = Signal(int, int)  # two entrants
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, accessibleName="Cross table")
+        super().__init__()
+        self.setAccessibleName("Cross table")
+        self.setShowGrid(False)
+        self.setWordWrap(False)
         self._order: list[int] = []
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)

@@ -191,7 +191,8 @@ class TournamentsPage(Page):
         task.start()
 
     def _ask_for_entrants(self, tournament: Tournament) -> None:
-        dialog, picker = QDialog(self, windowTitle="Add entrants"), AgentPicker()
+        dialog, picker = QDialog(self), AgentPicker()
+        dialog.setWindowTitle("Add entrants")
         picker.offer_for(tournament.rules.game)
         picker.failed.connect(self.banner.report)
         note = label("The results so far stay. Only the new pairings are played.", "muted")

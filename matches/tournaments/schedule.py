@@ -67,7 +67,8 @@ def _arcade(tournament: Tournament, results: Results) -> Plan:
 def _comparison(tournament: Tournament, results: Results) -> Plan:
     """Pairs enter the test in their own order: by arrival, quick wins would come first."""
     rules = tournament.rules
-    test, seen = SequentialTest(rules.margin, rules.error), set()
+    test = SequentialTest(rules.margin, rules.error)
+    seen: set[tuple[int | None, str]] = set()
     for pair in range(rules.pairs):
         legs = [result for leg in (0, 1) if (result := results.get(Fixture(0, 1, pair, leg)))]
         if len(legs) < 2:
