@@ -13,15 +13,14 @@ from PySide6.QtGui import QImage, QPainter
 from kumite.engine import pad
 from kumite.engine.spec import GameSpec, Mode
 from kumite.gui import theme
-from kumite.gui.viewer import glyphs, meter
+from kumite.gui.viewer import glyphs, history, meter
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
 from kumite.replays.analysis.report import move_title
 
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
-_TOP, _BOTTOM, _SIDE = 52, 62, 98
+_TOP, _BOTTOM, _SIDE = 52, 62, history.WIDTH
 _MIDDLE = 42  # each side of the timer
-_LINE = 24  # of the input history
 _ABOVE = {Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.DECISION_TIME}
 _BELOW = {Overlay.PADS, Overlay.MOVE, Overlay.COMBO, Overlay.KEYS}
 _SMOOTH_BELOW = 4  # from this zoom on, pixels of uneven width no longer show
@@ -201,19 +200,13 @@ class _Side:
         self._put(self._text(words, 14, self._colour, True), 0, -13)
 
     def _paint_history(self) -> None:
-        buttons = self._scene.spec.buttons
-        lines = max(1, int(self._height // _LINE))
-        for line, (held, frames) in enumerate(self._scene.input_history(self._seat, lines)):
-            y = (line + 0.5) * _LINE
-            self._painter.setOpacity(1 - 0.75 * line / lines)
-            self._put(self._text(str(min(frames, 99)), 11, theme.MUTED), -16, y, 0.5)
-            self._put(glyphs.direction(pad.move_of(held), 18, self._colour, self._scale), -46, y)
-            pressed = [index for index in range(len(buttons)) if held & pad.button(index)]
-            spacing = min(20, 26 / max(1, len(pressed) - 1))
-            for place, index in enumerate(pressed):
-                glyph = glyphs.button(buttons[index], index, 19, True, self._scale)
-                self._put(glyph, -68 - place * spacing, y)
-        self._painter.setOpacity(1)
+        lines = max(1, int(self._height // history.LINE))
+        held = self._scene.input_history(self._seat, lines)
+        newest, *older = ((mask, min(frames, 99)) for mask, frames in held)
+        style = self._scene.spec.buttons, self._seat, self._scale
+        for image in history.line(newest, *style), history.older_lines(tuple(older), lines, *style):
+            left = self._left(-history.WIDTH, image.width())
+            self._painter.drawImage(round(left), self._top, image)
 
     def _paint_footing(self) -> None:
         y, x = self._height + _BOTTOM / 2, 0.0
