@@ -11,6 +11,11 @@ from installers.common import SUMMARY, VERSION, icon_png, run
 from kumite.gui.launch import debian_packages
 
 _HERE = Path(__file__).parent
+# Not every library: strip can break one that a wheel's repair tool has renamed.
+_WITH_SYMBOLS = (
+    *("libpython*", "python3*/lib-dynload/*.so", "zstandard/*.so", "av/**/*.so"),
+    *("llvmlite/binding/*.so", "cryptography/**/*.so", "grpc/**/*.so"),
+)
 _LIBRARIES = (
     *("libstdc++6", "zlib1g", "libfreetype6", "libxcb-glx0", "libxcb-shm0", "libxcb-xkb1"),
     *("libwayland-client0", "libwayland-cursor0", "libwayland-egl1", "fonts-dejavu-core"),
@@ -23,13 +28,23 @@ def pack(frozen: Path, dist: Path) -> Iterator[Path]:
     (app / "kumite.png").write_bytes(icon_png(256))
     for name in ("kumite.desktop", "kumite.xml", "add-to-menu"):
         shutil.copy(_HERE / name, app)
-    with_symbols = ("libpython*", "python3*/lib-dynload/*.so", "zstandard/*.so")
-    run("strip", "--strip-debug", *(f for name in with_symbols for f in app.glob(f"*/{name}")))
+    run("strip", *(path for name in _WITH_SYMBOLS for path in app.glob(f"_internal/{name}")))
     run("chmod", "-R", "u=rwX,go=rX", app)
     if shutil.which("dpkg-deb"):
         yield pack_deb(app, dist)
-    archive = dist / f"kumite-{VERSION}-linux-{platform.machine()}.tar.xz"
-    run("tar", "--owner=0", "--group=0", "-I", "xz -1 -T0", "-C", frozen, "-cf", archive, app.name)
+    archive = dist / f"kumite-{VERSION}-linux-{platform.machine()}.tar.zst"
+    run(
+        "tar",
+        "--owner=0",
+        "--group=0",
+        "-I",
+        "zstd -9 --long",
+        "-C",
+        frozen,
+        "-cf",
+        archive,
+        app.name,
+    )
     yield archive
 
 
@@ -54,7 +69,7 @@ def pack_deb(app: Path, dist: Path) -> Path:
     (root / "usr/bin/kumite").symlink_to("/opt/kumite/kumite")
     run("chmod", "-R", "u=rwX,go=rX", root)
     package = dist / f"kumite_{VERSION}_{architecture}.deb"
-    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z1", "--build", root, package)
+    run("dpkg-deb", "--root-owner-group", "-Zzstd", "-z9", "--build", root, package)
     return package
 
 

@@ -15,6 +15,6 @@ def downloads():
         run(sys.executable, ROOT / "installers" / "build.py")
     newest = (
         max((ROOT / "dist").glob(pattern), key=os.path.getmtime)
-        for pattern in ("*.deb", "*.tar.xz")
+        for pattern in ("*.deb", "*.tar.zst")
     )
     return dict(zip(("deb", "archive"), newest, strict=True))

@@ -79,6 +79,7 @@ def debian(downloads):
         number = server.stdout.readline().strip()
         socket = f"/tmp/.X11-unix/X{number}"
         shared = ("-v", f"{socket}:{socket}", "-v", f"{downloads['deb']}:/kumite.deb:ro")
+        shared += ("-v", "/opt", "-v", "/home")  # empty volumes, which are quicker than layers
         start = ("docker", "run", "--detach", "--rm", "--init", *shared, bare_image())
         machine = Machine(run(*start, "sleep", "3600").strip(), f":{number}")
         try:
@@ -86,7 +87,7 @@ def debian(downloads):
             with running("openbox", env=os.environ | {"DISPLAY": machine.display}):
                 yield machine
         finally:
-            run("docker", "rm", "--force", machine.container)
+            run("docker", "rm", "--force", "--volumes", machine.container)
 
 
 def test_the_package_brings_every_library_and_no_python(debian):
