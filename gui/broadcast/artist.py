@@ -82,7 +82,7 @@ def _paint_standings(painter: QPainter, card: Card) -> None:
     lines = card.standings[:_MOST_LINES]
     table = (len(lines) + 1) * _LINE if lines else 0
     y = 110 + (_HEIGHT - 130 - 70 - 32 * len(card.notes) - table) / 2 + 20
-    _write(painter, card.heading, _WIDTH / 2, y, 40, theme.TEXT)
+    _write(painter, card.heading, _WIDTH / 2, y, 40 if len(card.heading) < 40 else 26, theme.TEXT)
     y += 46
     for note in card.notes:
         _write(painter, f"★ {note}", _WIDTH / 2, y, 20, theme.STAR, bold=False)

@@ -11,10 +11,12 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from kumite.engine.game import Picture
+from kumite.engine.registry import games
 from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.broadcast.artist import QtArtist
 from kumite.gui.context import Context
+from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
 from kumite.gui.widgets.files import ask_where_to_save
@@ -46,7 +48,7 @@ class BroadcastDialog(QDialog):
         self._settings = self._make_settings()
         self.preview = label("Off air", "rung")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.preview.setFixedSize(_PREVIEW)
+        self.preview.setFixedSize(_PREVIEW + QSize(10, 10))  # with its padding
         self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=500, tabChangesFocus=True)
         self.log.setAccessibleName("What has happened")
         self.log.setFixedWidth(_PREVIEW.width())
@@ -147,7 +149,10 @@ class BroadcastDialog(QDialog):
 
     def _work(self) -> Callable[[Task], None]:
         kind, key = self.kind.currentText(), self.key.text()
-        where = {FILE: self.file.text(), SERVER: self.address.text()}.get(kind, kind)
+        file = str(
+            Path(self.file.text().strip()).expanduser().absolute()
+        )  # never taken for a server
+        where = {FILE: file, SERVER: self.address.text()}.get(kind, kind)
         if kind != FILE:
             destination.required_server(where)
         remember, title = key and self.remember.isChecked(), self.title.text().strip()
@@ -167,6 +172,8 @@ class BroadcastDialog(QDialog):
                     destination.keep_key(where, key)
                 except KumiteError as error:
                     tell(f"The key was not kept. {error}")
+            for game in games():
+                warm_up(game.spec, task)
             programme = Coverage(store, tournament_id)
             programme.title = title or programme.title
             broadcast = Broadcast(store, programme, target, quality, QtArtist(), tell, self._see)
@@ -189,6 +196,8 @@ class BroadcastDialog(QDialog):
         self.preview.setText("Off air")
         if self.banner.text():
             self.show()
+        else:
+            self._suggest_file()
         self._show_state()
 
     def _show_state(self) -> None:

@@ -6,10 +6,12 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from kumite.engine.registry import games
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.viewer.offscreen import overlays_for_export
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
+from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row
 from kumite.gui.widgets.files import ask_where_to_save
@@ -73,6 +75,11 @@ class PublishDialog(QDialog):
             overlays_for_export(DEFAULT_OVERLAYS),
         )
 
+        def work(task: Task) -> list[str]:
+            for game in games() if wanted.is_site else ():
+                warm_up(game.spec, task)
+            return publish(context.store(), wanted, task.stage)
+
         def done(left_out: list[str]) -> None:
             target = QUrl.fromLocalFile(path / "index.html" if wanted.is_site else path.parent)
             step = "Open the site" if wanted.is_site else "Open the folder"
@@ -82,7 +89,7 @@ class PublishDialog(QDialog):
         self.banner.clear()
         self.notice.clear()
         self.export_button.setEnabled(False)
-        task = Task(lambda task: publish(context.store(), wanted, task.stage))
+        task = Task(work)
         task.succeeded.connect(done)
         task.failed.connect(self.banner.report)
         task.ended.connect(self._allow_another)

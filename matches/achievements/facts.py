@@ -85,7 +85,8 @@ class Story:
         return self._percent((scores[:, 1 - deed.seat] - scores[:, deed.seat]).max())
 
     def round_seconds(self, deed: Deed) -> float | None:
-        return (deed.frame + 1 - self._so_far(deed).start) / self._header.spec.frame_rate
+        frames = deed.frame + 1 - self._fight.rounds[deed.round].frames.start
+        return frames / self._header.spec.frame_rate
 
     def timer(self, deed: Deed) -> float | None:
         return int(self._rows["timer"][deed.frame]) if self._header.spec.has("timer") else None

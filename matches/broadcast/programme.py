@@ -41,9 +41,8 @@ class Programme(ABC):
         outcomes: dict[tuple[str, str], Counter[Outcome | None]] = defaultdict(Counter)
         for record in shown:
             for seat, player in enumerate(record.players):
-                outcomes[player.name, player.source][
-                    record.result and record.result.outcome(seat)
-                ] += 1
+                outcome = record.result.outcome(seat) if record.result else None
+                outcomes[player.name, player.source][outcome] += 1
         lines = [
             Line(name, Tally(*(counted[outcome] for outcome in _IN_A_TALLY)))
             for (name, _), counted in outcomes.items()
