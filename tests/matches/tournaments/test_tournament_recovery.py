@@ -2,7 +2,6 @@
 
 import os
 import random
-import socket
 import subprocess
 import time
 from contextlib import closing, suppress
@@ -95,20 +94,14 @@ def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
     from ray.cluster_utils import Cluster
 
     agents = ("cpu:2", "cpu:6", write_script(tmp_path, 'VIEW = {"repeat_action": 12}\n' + PUNCHER))
-
-    def node(**more):
-        """Given its agents' ports, a node need not hear from them within Ray's few seconds."""
-        names = ("metrics_agent", "metrics_export", "dashboard_agent_listen", "runtime_env_agent")
-        ports = {f"{name}_port": free_port() for name in names}
-        size = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
-        return size | ports | NO_ACCELERATORS | more
-
+    node = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
+    node |= NO_ACCELERATORS
     with Store() as store:
         expected, tournament_id = run(store, *agents, pairs=2), enter(store, *agents, pairs=2)
         with without_api_server():
-            cluster = Cluster(True, head_node_args=node(include_dashboard=False))
+            cluster = Cluster(True, head_node_args=node | {"include_dashboard": False})
         try:
-            doomed = [cluster.add_node(**node())]
+            doomed = [cluster.add_node(**node)]
             raylet = psutil.Process(doomed[0].all_processes["raylet"][0].process.pid)
             listening = set()
 
@@ -134,11 +127,6 @@ def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
         assert outcome(standings_of(store, tournament_id)) == outcome(expected)
         assert store.count() == 2 * len(expected.results)
     assert listening and listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def is_script(process):
