@@ -95,9 +95,9 @@ def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
 
     agents = ("cpu:2", "cpu:6", write_script(tmp_path, 'VIEW = {"repeat_action": 12}\n' + PUNCHER))
     node = {"num_cpus": 1, "object_store_memory": 2**27, "node_ip_address": "127.0.0.1"}
-    node |= NO_ACCELERATORS
+    node |= NO_ACCELERATORS | {"no_monitor": True, "include_log_monitor": False}
     with Store() as store:
-        expected, tournament_id = run(store, *agents, pairs=2), enter(store, *agents, pairs=2)
+        tournament_id = enter(store, *agents, pairs=2)
         with without_api_server():
             cluster = Cluster(True, head_node_args=node | {"include_dashboard": False})
         try:
@@ -123,6 +123,7 @@ def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
             assert director.run()
         finally:
             cluster.shutdown()
+        expected = run(store, *agents, pairs=2)
         assert not doomed and director.progress.retries >= 1
         assert outcome(standings_of(store, tournament_id)) == outcome(expected)
         assert store.count() == 2 * len(expected.results)
