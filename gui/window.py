@@ -44,6 +44,7 @@ PAGES = (
 
 _POLL_MS, _IDLE_POLL_MS = 4, 200  # with a gamepad, and while waiting for one
 _CLOSING_SECONDS = 5
+_TITLE_BAR = 40  # pixels, at most
 
 
 class MainWindow(QWidget):
@@ -92,6 +93,9 @@ class MainWindow(QWidget):
     def show_as_before(self, with_page: bool) -> None:
         """Shows the window where it was left. A first start has the welcome for its page."""
         title = placement.restore(self)
+        room = self.screen().availableSize().height()
+        if title is None and self.height() + _TITLE_BAR > room:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.show()
         if with_page and title is None:
             self.show_welcome()

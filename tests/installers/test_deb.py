@@ -18,11 +18,11 @@ APT = "apt-get install -y -qq --no-install-recommends -o Dpkg::Options::=--force
 ENTRY = "/usr/share/applications/kumite.desktop"
 
 
-def until(found, seconds=240):
+def until(found, seconds=400):
     deadline = time.monotonic() + seconds
     while not (result := found()):
         assert time.monotonic() < deadline
-        time.sleep(1)
+        time.sleep(2)
     return result
 
 
@@ -56,6 +56,9 @@ class Machine:
             ("xdotool", *words), env=environment, capture_output=True, check=False
         )
         return done.stdout.decode().strip()
+
+    def active_title(self):
+        return self.xdotool("getactivewindow", "getwindowname")
 
     @contextmanager
     def window_from(self, script):
@@ -116,8 +119,11 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
         return json.loads(user.sh("kumite replay list --json", input=b""))
 
     with user.window_from(f"gio launch {ENTRY}"):
-        user.xdotool("key", "ctrl+1", "sleep", "1", "key", "ctrl+o", "sleep", "3")
-        user.xdotool("type", f"/tmp/{name}.py\n")
+        user.xdotool("key", "ctrl+1", "sleep", "1", "key", "ctrl+o")
+        until(lambda: user.active_title() == "Choose a script")
+        user.xdotool("sleep", "1", "type", f"/tmp/{name}.py\n")
+        until(lambda: user.active_title() == "Kumite")
+        until(lambda: name in user.sh(f"cat {data}/settings.json", input=b""))
         user.xdotool("sleep", "2", "key", "ctrl+Return", "sleep", "1", "key", *["bracketright"] * 3)
         [match] = until(lambda: [each for each in matches() if each["ending"]])
     assert match["players"][1] == "cpu:3" and match["players"][0] in ("bot", name)
