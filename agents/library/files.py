@@ -52,7 +52,8 @@ def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     class Loader(yaml.SafeLoader):
         """Also reads the `!!python/tuple` of DIAMBRA's files, and no other Python tag."""
 
-    Loader.add_constructor("tag:yaml.org,2002:python/tuple", Loader.construct_sequence)
+    as_list: Any = Loader.construct_sequence
+    Loader.add_constructor("tag:yaml.org,2002:python/tuple", as_list)
     try:
         table = yaml.load(read_text(path), yaml.BaseLoader if as_text else Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:

@@ -25,6 +25,7 @@ SEAT_VARIABLE = "KUMITE_SEAT"
 _SERVICE = "kumite.Seat1"  # a change that old images cannot follow needs a new service beside it
 _LENGTH = struct.Struct("<I")
 _CONNECT_SECONDS = 30
+_REFUSALS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION)
 
 
 def _packed(message: dict[str, Any]) -> bytes:
@@ -127,4 +128,8 @@ class SeatClient:
         try:
             return _unpacked(call(json.dumps(request, default=_as_json).encode(), seconds))
         except grpc.RpcError as failure:
-            raise rpc.error_of(failure, "The seat", self._address) from None
+            if failure.code() in _REFUSALS:
+                raise UsageError(failure.details()) from None
+            raise KumiteError(
+                f"The seat at {self._address} is closed: its match is over."
+            ) from None

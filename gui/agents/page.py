@@ -47,7 +47,7 @@ class AgentsPage(Page):
     def _open(self, index: int) -> None:
         self._tabs.button(index).setChecked(True)
         self._stack.setCurrentIndex(index)
-        self.setFocusProxy(self._stack.currentWidget())
+        self.setFocusProxy(self.engines if index else self.library)
 
     def _open_the_other(self) -> None:
         self._open(1 - self._stack.currentIndex())

@@ -13,11 +13,15 @@ from support.stock import stock_python
 from support.tally_game import Tally
 
 from kumite.agents.catalog import find_source
+from kumite.agents.controller import Answer
 from kumite.agents.library import templates
+from kumite.agents.seat.exchange import Exchange
+from kumite.agents.seat.native import SeatClient, seat_service
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import open_game
 from kumite.engine.rows import Phase
-from kumite.errors import AgentError
+from kumite.engine.serving import rpc
+from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 
@@ -101,6 +105,19 @@ def test_the_template_program_repeats_with_the_seed_and_gets_its_own_reward(tmp_
 def test_a_program_that_fails_in_mid_match_forfeits(tmp_path, code, ending, words):
     result = play(agent_folder(tmp_path, JOINED + code), "idle", game=Tally(), timeout=3).result
     assert (result.ending, result.winner) == (ending, 1) and words in result.detail
+
+
+def test_a_seat_refuses_a_wrong_request_in_words():
+    exchange = Exchange(Tally().spec, seat=0, seed=1, stand_in=False, mirror=False)
+    server, port = rpc.listen([seat_service(exchange)])
+    server.start()
+    try:
+        with pytest.raises(UsageError, match="asks for the game 'dojo'"):
+            SeatClient(f"127.0.0.1:{port}", "dojo")
+        with pytest.raises(KumiteError, match="needs a reset first"):
+            SeatClient(f"127.0.0.1:{port}").step(Answer((0, 0), 0))
+    finally:
+        server.stop(None).wait()
 
 
 def test_a_program_that_ignores_the_end_is_stopped_and_keeps_its_result(tmp_path):

@@ -1,6 +1,5 @@
 """The Agents page, and a match of three containers from the window."""
 
-import shutil
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -8,21 +7,24 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from support.agents import PRESSER, containers, file_server, use_memory_keyring
+from support import require
+from support.agents import PRESSER, agent_folder, containers, file_server, use_memory_keyring
 from support.boxing import install_boxing
-from support.images import use_images
+from support.images import has_docker, use_images
 from support.player import WAIT_MS, click, hurry, press, release, skip_intro, tap
 from support.playing import write_script
 
-from kumite.agents.library import adding, shelf, templates
-from kumite.agents.sandbox.building import build
+from kumite.agents.library import adding, shelf
 from kumite.engine.containers.daemon import docker_client
+from kumite.engine.containers.images import engine_image
 from kumite.engine.pad import UP
 from kumite.replays.record import Clock
 from kumite.replays.verify import verify
+from kumite.resources import RESOURCES
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 LONG_MS = 600_000
+TEMPLATES = RESOURCES / "templates"
 BOXER = Path(__file__).parents[2] / "examples" / "bots" / "boxer.py"
 
 
@@ -102,19 +104,24 @@ def test_a_submission_asks_before_it_downloads(qtbot, window, library, tmp_path,
     assert len(requests) == 1
 
 
-@pytest.fixture
-def remove_images(monkeypatch):
-    """Removes the library's images afterwards."""
-    use_images(monkeypatch)
-    yield
+def test_an_agent_is_built_with_its_log_and_listed_as_an_image(qtbot, window, library, tmp_path):
+    require(has_docker(), "Docker")
+    folder = agent_folder(tmp_path / "rush", f"{PRESSER}# {uuid.uuid4()}", owner="Zoë")
+    (folder / "Dockerfile").write_text("FROM scratch\nCOPY agent.py /\n")
+    window.open_file(folder)
+    wait_for_choice(qtbot, library, "rush")
+    click(library.buttons["Build"])
+    assert "rush image" in finish(qtbot, library)["Result"]
+    built = shelf.named("rush image").source
     with closing(docker_client()) as client:
-        for image in {entry.source.manifest.image for entry in shelf.entries()} - {""}:
-            client.api.remove_image(image)
-    assert containers() == []
+        client.api.remove_image(built.manifest.image)
+    assert (built.kind, built.manifest.owner) == ("image", "Zoë")
+    assert "COPY agent.py" in library.details.log.toPlainText()
 
 
 def fight_in_containers(qtbot, window, game, players):
     """Starts the match from the lobby, plays a stretch of it by hand, and verifies its replay."""
+    window.open_page("Agents")
     play = window.open_page("Play")
     choices = [(play.lobby.games, game), (play.lobby.engines, "docker")]
     choices += [(card.agents, name) for card, name in zip(play.lobby.cards, players, strict=True)]
@@ -155,30 +162,30 @@ def fight_in_containers(qtbot, window, game, players):
     return replay
 
 
-def add_built(folder, name):
-    adding.add(f"docker:{build(folder, f'kumite-test-agent:{uuid.uuid4().hex}')}", {"name": name})
+def add_as_image(folder, code):
+    """The engine's image plays the script that is mounted in it, which saves a build."""
+    command = ["python3", "-m", "kumite.agents.seat.play", "/sources"]
+    sources = {"agent.py": "http://unused.invalid/"}
+    agent_folder(folder, image=engine_image(), command=command, sources=sources)
+    write_script(folder, code, "sources/agent.py")
+    return adding.add(str(folder), {}).name
 
 
 @pytest.mark.timeout(1200)
-def test_three_containers_play_dojo_and_a_person_steps_in(
-    qtbot, remove_images, window, library, tmp_path
-):
-    for template in ("scripted", "program"):
-        templates.create(tmp_path / template, template)
-    add_built(tmp_path / "program", "looper")
-    window.open_file(tmp_path / "scripted")
-    wait_for_choice(qtbot, library, "scripted")
-    click(library.buttons["Build"])
-    assert "scripted image" in finish(qtbot, library)["Result"]
-    assert "COPY . /agent" in library.details.log.toPlainText()
-    fight_in_containers(qtbot, window, "dojo", ("scripted image", "looper"))
+def test_three_containers_play_dojo_and_a_person_steps_in(qtbot, monkeypatch, window, tmp_path):
+    use_images(monkeypatch)
+    players = [
+        add_as_image(tmp_path / name, (TEMPLATES / name / "agent.py.template").read_text())
+        for name in ("scripted", "program")
+    ]
+    fight_in_containers(qtbot, window, "dojo", players)
 
 
 @pytest.mark.timeout(1200)
-def test_three_containers_play_boxing_on_mame(qtbot, remove_images, window, tmp_path, monkeypatch):
+def test_three_containers_play_boxing_on_mame(qtbot, monkeypatch, window, tmp_path):
+    use_images(monkeypatch)
     install_boxing(monkeypatch, "mame")
-    add_built(Path(shutil.copy(BOXER, tmp_path)), "boxer")
-    add_built(write_script(tmp_path, PRESSER.replace("0, 1", "0, 0")), "bag")
-    window.open_page("Agents")
-    replay = fight_in_containers(qtbot, window, "boxing", ("boxer", "bag"))
+    scripts = {"boxer": BOXER.read_text(), "bag": PRESSER.replace("0, 1", "0, 0")}
+    players = [add_as_image(tmp_path / name, code) for name, code in scripts.items()]
+    replay = fight_in_containers(qtbot, window, "boxing", players)
     assert replay.header.spec.emulation.emulator == "mame"
