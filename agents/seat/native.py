@@ -19,7 +19,7 @@ from kumite.agents.seat.exchange import Exchange, Turn
 from kumite.engine.serving import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings, checks
-from kumite.errors import UsageError
+from kumite.errors import KumiteError, UsageError
 
 SEAT_VARIABLE = "KUMITE_SEAT"
 _SERVICE = "kumite.Seat1"  # a change that old images cannot follow needs a new service beside it
