@@ -99,7 +99,10 @@ def _refuse_twice(source: AgentSource, choices: dict[str, Any]) -> None:
 
 
 def _body(source: AgentSource) -> tuple[object, ...]:
-    return source.file, source.manifest.image, source.manifest.args
+    """Many agents can share one image, and differ in what they mount in it."""
+    manifest = source.manifest
+    mounted = source.folder if manifest.sources else None
+    return source.file, manifest.image, manifest.command, manifest.args, mounted
 
 
 def _pointing_to(source: AgentSource) -> dict[str, Any]:
