@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from kumite.agents.library import adding, shelf
 from kumite.engine.containers.daemon import docker_client
 from kumite.engine.containers.images import engine_image
 from kumite.engine.pad import UP
+from kumite.gui.play.lineup import Lineup
 from kumite.replays.record import Clock
 from kumite.replays.verify import verify
 from kumite.resources import RESOURCES
@@ -119,6 +121,14 @@ def test_an_agent_is_built_with_its_log_and_listed_as_an_image(qtbot, window, li
     assert "COPY agent.py" in library.details.log.toPlainText()
 
 
+@pytest.fixture
+def patience(monkeypatch):
+    """Five containers and a window share the cores with other tests, and must not forfeit."""
+    request = Lineup.request
+    patient = {"start_timeout": 600, "timeout": 60}
+    monkeypatch.setattr(Lineup, "request", lambda *given: replace(request(*given), **patient))
+
+
 def fight_in_containers(qtbot, window, game, players):
     """Starts the match from the lobby, plays a stretch of it by hand, and verifies its replay."""
     window.open_page("Agents")
@@ -172,6 +182,7 @@ def add_as_image(folder, code):
 
 
 @pytest.mark.timeout(1200)
+@pytest.mark.usefixtures("patience")
 def test_three_containers_play_dojo_and_a_person_steps_in(qtbot, monkeypatch, window, tmp_path):
     use_images(monkeypatch)
     players = [
@@ -182,6 +193,7 @@ def test_three_containers_play_dojo_and_a_person_steps_in(qtbot, monkeypatch, wi
 
 
 @pytest.mark.timeout(1200)
+@pytest.mark.usefixtures("patience")
 def test_three_containers_play_boxing_on_mame(qtbot, monkeypatch, window, tmp_path):
     use_images(monkeypatch)
     install_boxing(monkeypatch, "mame")
