@@ -52,7 +52,9 @@ def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     class Loader(yaml.SafeLoader):
         """Also reads the `!!python/tuple` of DIAMBRA's files, and no other Python tag."""
 
-    as_list: Any = Loader.construct_sequence
+    def as_list(loader: Loader, node: Any) -> list[Any]:
+        return loader.construct_sequence(node)
+
     Loader.add_constructor("tag:yaml.org,2002:python/tuple", as_list)
     try:
         table = yaml.load(read_text(path), yaml.BaseLoader if as_text else Loader)

@@ -22,7 +22,7 @@ from kumite.errors import EngineError, KumiteError, UsageError
 
 _ANSWER_SECONDS = 600  # a step may hold a cut-scene, or wait for another agent
 _KINDS = {space: kind for kind, space in SPACES.items()}
-_NAMES = {number: name for name, number in STATES.items()}
+_NAMES: dict[int, str] = {number: name for name, number in STATES.items()}
 _ENDED = Flag.ROUND_DONE | Flag.GAME_DONE | Flag.EPISODE_DONE
 _OUTFITS = 7  # the most of any game; the engine does not tell
 _OPTIONS = (

@@ -47,7 +47,7 @@ class AgentsPage(Page):
     def _open(self, index: int) -> None:
         self._tabs.button(index).setChecked(True)
         self._stack.setCurrentIndex(index)
-        self.setFocusProxy(self.engines if index else self.library)
+        self.setFocusProxy((index and self.engines) or self.library)
 
     def _open_the_other(self) -> None:
         self._open(1 - self._stack.currentIndex())
