@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from select import select
 
 import keyring
@@ -16,6 +17,7 @@ import numpy as np
 import psutil
 import pytest
 from keyring.backend import KeyringBackend
+from support.boxing import install_boxing
 from support.playing import play, start_kumite, wait_until
 from support.rtmp import Decoded, RtmpServer, free_port, seconds_received
 from support.tournaments import enter, finish
@@ -27,6 +29,8 @@ from kumite.matches.broadcast.coverage import Coverage
 from kumite.matches.broadcast.destination import Quality, destination_of
 from kumite.matches.broadcast.exhibition import Exhibition
 from kumite.matches.broadcast.programme import Replays
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
 from kumite.matches.tournaments.standings import standings_of
 from kumite.replays.store import Store
 
@@ -198,6 +202,23 @@ def test_a_file_gets_cards_and_the_match_at_real_speed(store, tmp_path, monkeypa
     assert video.loudness(start + 0.1, start + 0.9) == 0 < video.loudness(start + 1.1, start + 2.9)
     assert artist.cards[-3].versus.players == match.players
     assert [card.heading for card in artist.cards[-2:]] == ["Aborted", "Thanks for watching"]
+
+
+@pytest.mark.slow
+def test_an_emulated_game_keeps_its_speed_and_earns_what_it_can(store, tmp_path, monkeypatch):
+    install_boxing()
+    monkeypatch.setattr(director, "TITLE_SECONDS", 0.1)
+    monkeypatch.setattr(director, "RESULT_SECONDS", 0.1)
+    boxer = Path(__file__).parents[3] / "examples" / "bots" / "boxer.py"
+    request = MatchRequest((str(boxer), "idle"), "boxing", seed=1, timeout=60)
+    match, artist = Runner(request, store=store).run(), PlainArtist()
+    target = destination_of(str(tmp_path / "boxing.flv"))
+    director.Broadcast(store, Replays(store, [match.id]), target, TINY, artist).run()
+    video, replay = Decoded(tmp_path / "boxing.flv"), store.replay(match.id)
+    fight = sum(picture.mean() < 200 for picture in video.pictures) / 30
+    assert fight == pytest.approx(len(replay) / replay.header.spec.frame_rate, abs=0.04)
+    assert video.loudness(0, 600) > 0.001
+    assert artist.cards[-2].notes == ("boxer: Flawless",)
 
 
 def opened(address, news=None):
