@@ -38,7 +38,9 @@ class CrossTable(QTableWidget):
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.horizontalHeader().setMinimumSectionSize(72)
         self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.setStyleSheet(f"QTableCornerButton::section {{ background: {theme.SURFACE}; }}")
+        self.setStyleSheet(
+            f"QTableCornerButton::section {{ background: {theme.SURFACE}; border: 0; }}"
+        )
         self.clicked.connect(self._pick)
         self.activated.connect(self._pick)
 

@@ -81,7 +81,7 @@ class LiveMatch(QWidget):
                 self._match_id = result.match_id if result else None
                 replay = match_so_far(store, tournament, fixture)
                 if replay is not None and len(replay) > shown:
-                    task.report("Its worker has finished it" if result else "Live")
+                    task.report("It has ended, and plays on here" if result else "Live")
                     self._play(task, replay, shown, game, speaker)
                     shown = len(replay)
                 elif result:
