@@ -46,7 +46,7 @@ def test_a_script_has_the_standard_library_and_the_same_hashes(app, tmp_path):
         "import fractions, statistics, xml.dom.minidom, concurrent.futures, unittest.mock\n"
         "import numpy.fft, cv2\n"
         "def act(observation):\n"
-        "    return hash(str(int(observation['timer'][0]))) % 9, 1\n"
+        "    return hash(str(observation['timer'])) % 9, 1\n"
     )
     assert_plays_as_the_package(app, script, "cpu:3")
 
