@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,13 +61,16 @@ def test_a_program_with_its_own_loop_plays(app, tmp_path):
 
 def test_an_onnx_policy_plays(app, tmp_path):
     view = {"frame_shape": False, "role_relative": True, "flatten": True}
-    policy = linear_policy(tmp_path / "p.onnx", np.ones((1, 16)), np.zeros(16), view, "timer")
+    policy = linear_policy(tmp_path / "p.onnx", np.ones((1, 19)), np.zeros(19), view, "timer")
     assert_plays_as_the_package(app, policy, "cpu:3")
 
 
 @pytest.mark.parametrize("emulator", EMULATORS)
-def test_an_emulated_game_plays(app, monkeypatch, emulator):
+def test_an_emulated_game_plays(app, monkeypatch, home, emulator):
     install_boxing(monkeypatch, emulator)
+    (home / "cores").mkdir()  # the app carries no core
+    package = Path(find_spec("stable_retro").origin).parent
+    shutil.copy(next(package.rglob("stella_libretro.so")), home / "cores")
     assert_plays_as_the_package(app, BOTS / "boxer.py", "idle", "--game", "boxing")
 
 

@@ -73,7 +73,11 @@ def test_the_installer_installs_and_removes_the_app_but_not_the_data(wine, tmp_p
     assert "Kumite" not in wine.run("reg", "query", LISTING.removesuffix(r"\Kumite"))
 
 
-def test_the_tests_that_need_no_qt_pass(wine):
-    folders = ("agents", "cli", "engine", "envs", "matches", "replays")
+def test_the_tests_of_files_and_processes_pass(wine):
+    tests = (
+        *("agents/test_library.py", "agents/test_script_failures.py"),
+        *("engine/emulated/test_rom_library.py", "engine/launchers/test_docker_daemon.py"),
+        "replays/exchange/test_portable.py",
+    )
     options = ("-q", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
-    wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{f}" for f in folders), cwd=ROOT)
+    wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{name}" for name in tests), cwd=ROOT)

@@ -6,6 +6,7 @@ import json
 import os
 import random
 import struct
+import sys
 import zipfile
 
 import py7zr
@@ -279,6 +280,7 @@ def test_a_damaged_index_is_made_again(roms, home):
     assert find_listing("duel").rom.ready
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there do the tests have an emulator")
 def test_the_commands(roms, capsys):
     (roms / "[bold]b.bin").write_bytes(boxing_rom().read_bytes())
     (roms / "notes.txt").write_text("hello")

@@ -43,12 +43,13 @@ def problem():
 
 def test_missing_and_stopped_docker_each_have_their_message(nowhere, monkeypatch):
     assert "not installed" in problem()
-    (nowhere / "podman").touch(0o755)
+    (nowhere / ("podman.exe" if sys.platform == "win32" else "podman")).touch(0o755)
     assert "installed, but not running" in problem()
     monkeypatch.setenv("DOCKER_HOST", f"unix://{nowhere}/other.sock")
     assert "correct DOCKER_HOST" in problem()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Docker listens on a named pipe there")
 def test_forbidden_docker_has_its_message(nowhere):
     with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
         listener.bind(str(nowhere / "docker.sock"))
