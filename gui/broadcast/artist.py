@@ -96,7 +96,7 @@ def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int
     columns = [  # from the right; one that is empty all the way down is left out
         (head, width, colour, cells)
         for head, width, colour, cells in (
-            ("RATING", 190, theme.GOOD, [line.note for line in lines]),
+            ("STANDING", 190, theme.GOOD, [line.note for line in lines]),
             ("FORFEITS", 200, theme.MUTED, [line.tally.forfeits_text for line in lines]),
             ("WON-DRAWN-LOST", 190, theme.TEXT, [_fought(line) for line in lines]),
         )

@@ -41,12 +41,18 @@ def write_notices(target: Path) -> None:
     sections = [preface.format(**versions, qt=qt, ffmpeg=av.ffmpeg_version_info)]
     sections.append(_section(f"Python {platform.python_version()}", _python_licence()))
     for each in (metadata.distribution("kumite"), *bundled_distributions()):
-        source = f"Source: https://pypi.org/project/{each.name}/{each.version}/"
+        source = f"Source: {_source_of(each)}"
         title = f"{each.name} {each.version}"
         sections.append(_section(title, f"Licence: {_terms(each)}\n{source}", *_texts(each)))
     for path in sorted(_HERE.glob("*-*.txt")):
         sections.append(_section(path.stem, path.read_text(encoding="utf-8")))
     target.write_text("\n\n".join(sections), encoding="utf-8")
+
+
+def _source_of(package: metadata.Distribution) -> str:
+    """The addresses that its makers give, beside the archive that they publish for pip."""
+    given = package.metadata.get_all("Project-URL") or package.metadata.get_all("Home-page") or ()
+    return "\n  ".join([f"the source release of {package.name} {package.version}", *given])
 
 
 def _section(title: str, *texts: str) -> str:

@@ -96,10 +96,10 @@ def test_each_match_starts_afresh_and_seeded(tmp_path):
     assert first == again and all(a != b for a, b in zip(first[:3], other[:3], strict=True))
 
 
-@pytest.mark.parametrize("folder", ["bot", "shared"])
+@pytest.mark.parametrize("folder", ["bot", "common"])
 def test_a_rematch_picks_up_an_edit_that_bytecode_would_miss(tmp_path, folder):
     helper = write_script(tmp_path, "WORD = 'old'", f"{folder}/helper.py")
-    code = "import sys\nsys.path.append('../shared')\nimport helper\nprint(helper.WORD)\n"
+    code = "import sys\nsys.path.append('../common')\nimport helper\nprint(helper.WORD)\n"
     script = write_script(tmp_path, code + PRESSER, "bot/bot.py")
     py_compile.compile(helper)
     assert printed_by(script) == ["old"]
