@@ -60,8 +60,8 @@ def accept(listener: socket.socket) -> None:
 
 
 def main() -> None:
-    assert sys.platform != "win32"  # it runs in a container
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the agent's orphans come to this process
+    if sys.platform != "win32":  # always, in a container
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the agent's orphans come to this process
     listener = socket.create_server(("127.0.0.1", PORT))
     send(0, b"")
     threading.Thread(target=accept, args=(listener,)).start()
