@@ -121,7 +121,8 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
     with user.window_from(f"gio launch {ENTRY}"):
         user.xdotool("key", "ctrl+1", "sleep", "1", "key", "ctrl+o")
         until(lambda: user.active_title() == "Choose a script")
-        user.xdotool("sleep", "1", "type", f"/tmp/{name}.py\n")
+        user.xdotool("sleep", "1", "type", f"/tmp/{name}.py")
+        user.xdotool("sleep", "1", "key", "Return")
         until(lambda: user.active_title() == "Kumite")
         until(lambda: name in user.sh(f"cat {data}/settings.json", input=b""))
         user.xdotool("sleep", "2", "key", "ctrl+Return", "sleep", "1", "key", *["bracketright"] * 3)
