@@ -140,7 +140,7 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
         assert video.duration / av.time_base == pytest.approx(match["frames"] / 60, abs=1)
         assert next(video.decode(video=0)).to_ndarray().std() > 5
 
-    user.sh(f"rm {data}/kumite.db*", input=b"")
+    user.sh(f"rm -r {data}/kumite.db*", input=b"")
     with user.window_from("gio open match.kumite"):
         assert until(matches)[0]["checksum"] == match["checksum"]
     assert " ERROR " not in user.sh(f"cat {data}/logs/kumite.log", input=b"")
