@@ -93,7 +93,8 @@ class BroadcastDialog(QDialog):
         self.address = _field("Address", "rtmp://host/live")
         self.key = _field("Stream key", "Leave empty to use the stored key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
-        self.remember = QCheckBox("Keep the key in the system's keyring", checked=True)
+        self.remember = QCheckBox("Keep the key in the system's keyring")
+        self.remember.setChecked(True)
         self.quality = drop_down("Quality")
         for name, quality in destination.QUALITIES.items():
             self.quality.addItem(f"{name}, up to {quality.kilobits / 1000:g} Mbit/s", name)

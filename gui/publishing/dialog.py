@@ -35,7 +35,7 @@ class PublishDialog(QDialog):
         self, context: Context, tournament: Tournament | None, parent: QWidget | None = None
     ) -> None:
         super().__init__(parent)
-        self._context, self._tournament = context, tournament and tournament.id
+        self._context, self._tournament = context, tournament.id if tournament else None
         self.setWindowTitle("Export results")
         self.format = drop_down("Format")
         self.format.addItems([title for title, _, _ in _FORMATS])
