@@ -33,10 +33,11 @@ FRAME = 1 / 60
 _PROBE = """
 import sys, time
 from PySide6.QtCore import QTimer
-from kumite.gui.play.page import PlayPage
+from kumite.gui.window import MainWindow
 
-def probe(page, *_):
-    ticks, stages = [], set()
+def probe(window, **_):
+    window.show()
+    page, ticks, stages = window.open_page("Play"), [], set()
     def tick():
         if not ticks:
             print(time.time())
@@ -47,13 +48,13 @@ def probe(page, *_):
         if page.fight.viewer.scene:
             stall = max(later - earlier for earlier, later in zip(ticks, ticks[1:]))
             print(ticks[-1], stall, int(any("compiles" in stage for stage in stages)))
-            page.window().close()
+            window.quit_now()
         else:
             QTimer.singleShot(10, tick)
-    page.window().repaint()
+    window.repaint()
     QTimer.singleShot(0, tick)
 
-PlayPage.play_in_turn = probe
+MainWindow.show_as_before = probe
 from kumite.cli.main import main
 main([])
 """
@@ -171,7 +172,9 @@ def seeking(window, match_id, seeks=200):
 
 def start_up(name, **environment):
     start = time.time()
-    answer = subprocess.check_output([sys.executable, "-c", _PROBE], env=os.environ | environment)
+    answer = subprocess.check_output(
+        [sys.executable, "-c", _PROBE], env=os.environ | environment, timeout=300
+    )
     usable, fighting, stall, progress = map(float, answer.split())
     print(
         f"{name} start: usable after {usable - start:.2f} s, "

@@ -91,7 +91,7 @@ def test_the_guides_example_plays_the_mirror_image_from_the_other_seat(dojo):
 
 
 def test_the_guides_special_comes_out_with_the_guides_view(dojo, tmp_path):
-    script = write_script(tmp_path, GUIDE_CODE[1] + GUIDE_CODE[2])
+    script = write_script(tmp_path, GUIDE_CODE[1] + GUIDE_CODE[-1])
     witness = Witness()
     with Store() as store:
         characters = ((), ("Ren",))

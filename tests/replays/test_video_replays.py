@@ -67,7 +67,9 @@ def test_an_arcade_board_without_snapshots_is_filmed(store, monkeypatch):
     playback = Playback(store.replay(1))
     assert playback.game is None and list(playback.replay.clips) == [0, 60]
     for shown in reversed(live.frames):
-        assert error(playback.frame(shown.index).picture, shown.picture) < 10  # it is noise
+        # The board shows noise, which video keeps badly: so compare with a wrong picture too.
+        filmed = playback.frame(shown.index).picture
+        assert error(filmed, shown.picture) < min(16, error(filmed, shown.picture[::-1]) / 2)
 
 
 def test_a_branch_has_the_video_of_the_frames_before_it(store):
