@@ -133,7 +133,7 @@ def pages_are_quick(folder: Path, runs: int) -> bool:
 
     for size in SIZES:
         if not (folder / str(size)).exists():
-            (folder / str(size)).mkdir()
+            (folder / str(size)).mkdir(parents=True)
             fill(folder / str(size) / "kumite.db", size)
     run(SIZES[0])
     rounds = [[run(size) for size in SIZES] for _ in range(runs)]
