@@ -1,9 +1,5 @@
-import os
-
 import pytest
 from hypothesis import HealthCheck, settings
-
-os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 
 settings.register_profile(
     "seeded",
@@ -14,6 +10,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def silence(monkeypatch):
+    """Set anew for each test, since ale-py changes it behind Python's back."""
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """Runs every file in examples/, as a user would."""
 
+import json
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -32,6 +33,10 @@ def test_the_example_runs(path, tmp_path):
         nbclient.execute(notebook, cwd=str(tmp_path))
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
         assert any("image/png" in output.get("data", ()) for output in outputs)
+    elif path.suffix == ".toml":
+        command = [sys.executable, "-m", "kumite", "tournament", "run", path, "--json"]
+        result = json.loads(subprocess.check_output(command, cwd=tmp_path))
+        assert len(result["standings"]) > 2 and result["matches"]
     elif path.name == "boxer.py":
         install_boxing()
         assert_plays(path, "boxing")
