@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
-from kumite.agents.library.content import SOURCES
+from kumite.agents.library.content import SOURCES, files_in
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import filled
 from kumite.agents.script.console import masked, printable
@@ -42,12 +42,15 @@ def missing_text(source: AgentSource) -> str:
 
 
 def downloaded_files(source: AgentSource) -> list[Path]:
+    """With whatever else was put in its `sources` folder."""
     if missing := missing_sources(source):
         raise AgentError(
             f"{source.name} needs {printable(', '.join(missing))}, which is not downloaded yet. "
             "Allow that with `kumite agent fetch`, or on the Agents page."
         )
-    return [sources_folder(source) / name for name in source.manifest.sources]
+    if source.folder is None or not (folder := sources_folder(source)).is_dir():
+        return []
+    return sorted({*files_in(folder), *(folder / name for name in source.manifest.sources)})
 
 
 def fetch_sources(source: AgentSource, progress: Progress) -> None:
@@ -69,7 +72,7 @@ def fetch_sources(source: AgentSource, progress: Progress) -> None:
 
 def share_sources(source: AgentSource) -> None:
     """The agent is user 1000, who need not be the files' owner."""
-    if source.manifest.sources and (folder := sources_folder(source)).is_dir():
+    if source.manifest.image and source.folder and (folder := sources_folder(source)).is_dir():
         for path in (folder, *folder.rglob("*")):
             if not path.is_symlink():
                 path.chmod(0o755 if path.is_dir() else 0o644)

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.content import SOURCES, files_in, with_imports
+from kumite.agents.library.content import files_in, with_imports
 from kumite.agents.library.downloads import MOST_BYTES, Progress, downloaded_files
 from kumite.agents.library.manifest import (
     LONGEST_NAME,
@@ -72,8 +72,7 @@ def portable(source: AgentSource) -> tuple[dict[str, Any], dict[str, Path]]:
 def _files_of(source: AgentSource) -> dict[str, Path]:
     if source.manifest.image:
         paths = downloaded_files(source)
-        names = (f"{SOURCES}/{name}" for name in source.manifest.sources)
-        return dict(zip(names, paths, strict=True))
+        return {path.relative_to(source.folder or "").as_posix(): path for path in paths}
     file, root = source.file, source.folder
     if root is not None and file.is_relative_to(root):
         found = set(files_in(root))
