@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         WrappersSettings,
         load_settings_flat_dict,
     )
+    from kumite.training.rllib.cluster import connect_ray
 
 _MODULES = {
     "forward": "kumite.agents.directions",
@@ -38,6 +39,7 @@ _MODULES = {
     "SpaceTypes": "kumite.envs.settings",
     "WrappersSettings": "kumite.envs.settings",
     "load_settings_flat_dict": "kumite.envs.settings",
+    "connect_ray": "kumite.training.rllib.cluster",
 }
 
 __all__ = [
@@ -48,6 +50,7 @@ __all__ = [
     "SpaceTypes",
     "WrappersSettings",
     "back",
+    "connect_ray",
     "forward",
     "load_settings_flat_dict",
     "make",

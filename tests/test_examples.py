@@ -1,6 +1,7 @@
 """Runs every file in examples/, as a user would."""
 
 import json
+import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ import nbformat
 import pytest
 from support import require
 from support.boxing import install_boxing
+from support.network import loopback_only
 
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -19,6 +21,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 FILES = sorted(
     path for path in EXAMPLES.rglob("*") if path.is_file() and "__pycache__" not in path.parts
 )
+ON_RAY = EXAMPLES / "rllib_two_policies.py"
+FILES.remove(ON_RAY)
 
 
 def assert_plays(script, game="dojo"):
@@ -48,3 +52,11 @@ def test_the_example_runs(path, tmp_path):
         assert subprocess.check_output([sys.executable, path], cwd=tmp_path).strip()
         if trains:
             assert_plays(tmp_path / "trained" / "agent.py")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_rllib_example_trains_both_policies(tmp_path):
+    require(find_spec("ray") and find_spec("torch"), "RLlib")
+    printed = subprocess.check_output(loopback_only(sys.executable, ON_RAY), cwd=tmp_path, text=True)
+    assert re.search(r"^1 agent_0: \S+ agent_1: \S+$", printed, re.MULTILINE), printed

@@ -1,0 +1,1 @@
+"""Training with Ray RLlib. `docs/rllib.md` is its manual."""
