@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli import exchange
+from kumite.cli import dataset, exchange
 from kumite.cli.output import JsonFlag, match_json, print_json, print_table
 
 if TYPE_CHECKING:
@@ -103,6 +103,7 @@ def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
 
 app.command()(exchange.export)
 app.command("import")(exchange.import_files)
+app.command()(dataset.dataset)
 
 
 def console_text(line: "ConsoleLine") -> str:

@@ -57,7 +57,7 @@ class Eye:
             raise UsageError(f"{header.players[seat].name} is given no observations.")
         self.is_exact = game is not None or not needs_game(settings)
         self._seat, self._replay = seat, replay
-        self._reel = _Reel(replay, game if needs_game(settings) else None)
+        self._reel = Reel(replay, game if needs_game(settings) else None)
         self._view = View(header.spec, settings if self.is_exact else _senseless(settings), seat)
         self.actions = self._view.actions
         self._asked: list[int] = []  # frames played before each decision
@@ -103,7 +103,7 @@ class Eye:
         """Goes through the match as its seat did, with late answers and takeovers."""
         replay, header = self._replay, self._replay.header
         view = View(header.spec, _senseless(self._view.settings), self._seat)
-        reel = _Reel(replay, None)
+        reel = Reel(replay, None)
         begins = header.branch.frame if header.branch and as_played else 0
         reel.begin(view, min(begins, len(replay)), header.setup.seed)
         changes = np.diff(replay.seat_track[:, self._seat, :2], axis=0, prepend=0) != 0
@@ -140,7 +140,7 @@ def _senseless(settings: ViewSettings) -> ViewSettings:
     return replace(settings, frame_shape=None, sound=False, add_last_action=True, filter_keys=kept)
 
 
-class _Reel:
+class Reel:
     """Feeds a view a replay's rows as its game gave them, and runs the game where that is how
     pictures are made."""
 

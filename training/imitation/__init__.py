@@ -1,0 +1,1 @@
+"""Learning from replays: datasets, clones, and the corrections that a person makes."""

@@ -1,0 +1,184 @@
+"""Writes chosen replays as a Minari dataset, where `minari.load_dataset` looks for it."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kumite.engine.view import Layout, ViewSettings
+from kumite.engine.view.settings import EXTRAS
+from kumite.errors import KumiteError, UsageError
+from kumite.extras import require_extra
+from kumite.replays.exchange.files import Progress, unwatched
+from kumite.replays.store import Store
+from kumite.training.imitation.choosing import Choice, Part
+from kumite.training.imitation.episodes import Episode, Rebuilder
+
+FORMAT = 1  # of the table `kumite` in a dataset's metadata
+NAMESPACE = "kumite"
+STATE_VIEW = ViewSettings(
+    frame_shape=None, extras=EXTRAS, role="P1", role_relative=True, scale=True, flatten=True
+)
+PIXELS = {"frame_shape": (84, 84, 1), "exclude_image_scaling": True}
+
+_NAME = re.compile(r"\w[-\w]{0,63}")
+
+
+@dataclass
+class Written:
+    id: str = ""
+    folder: Path = Path()
+    episodes: int = 0
+    steps: int = 0
+    replays: list[int] = field(default_factory=list)
+    left_out: dict[int, str] = field(default_factory=dict)  # why, by replay
+
+    @property
+    def message(self) -> str:
+        source = f"{len(self.replays):,} replay{'s' * (len(self.replays) != 1)}"
+        return f"Wrote {self.id}: {self.steps:,} steps from {source}."
+
+
+def write_dataset(
+    store: Store, name: str, choice: Choice, settings: ViewSettings, progress: Progress = unwatched
+) -> Written:
+    """Never replaces a dataset: a name that is in use gets its next version."""
+    require_extra("train", "A dataset")
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"A dataset's name has up to 64 letters, digits, - and _, not {name!r}.")
+    from minari.storage import get_dataset_path
+
+    try:
+        shelf = get_dataset_path(NAMESPACE)
+        shelf.mkdir(exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=".part-", dir=shelf))  # Minari lists no such folder
+        try:
+            storage, written = _fill(draft / "dataset", store, choice, settings, progress)
+            versions = (shelf / f"{name}-v{version}" for version in count())
+            written.folder = next(folder for folder in versions if not folder.exists())
+            written.id = f"{NAMESPACE}/{written.folder.name}"
+            storage.update_metadata({"dataset_id": written.id})
+            (draft / "dataset").rename(written.folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise KumiteError(
+            f"Cannot write the dataset: {error}. Set MINARI_DATASETS_PATH to a folder that has "
+            "room, and that you may write to."
+        ) from error
+    return written
+
+
+def usable_episodes(
+    parts: Iterator[Part], rebuilder: Rebuilder, like: Layout, left_out: dict[int, str]
+) -> Iterator[tuple[Part, list[Episode]]]:
+    """One replay that cannot be shown, or is of other rules, does not spoil the rest."""
+    from kumite.engine.view.spaces import observation_space
+
+    space = observation_space(like.entries)
+    for part in parts:
+        spec = part.replay.header.spec
+        try:
+            layout = Layout(spec, rebuilder.settings, part.seat)
+            if (
+                observation_space(layout.entries) != space
+                or layout.actions.pads != like.actions.pads
+            ):
+                raise UsageError(f"Version {spec.version} of {spec.title} has other observations.")
+            if episodes := list(rebuilder.episodes(part)):
+                yield part, episodes
+        except KumiteError as error:
+            left_out[part.replay.record.id or 0] = str(error)
+
+
+def nothing_usable(choice: Choice, left_out: dict[int, str]) -> UsageError:
+    if not left_out:
+        return choice.nothing_found()
+    match_id, why = next(iter(left_out.items()))
+    return UsageError(f"No replay could be used. Replay {match_id}: {why}")
+
+
+def _fill(
+    folder: Path, store: Store, choice: Choice, settings: ViewSettings, progress: Progress
+) -> tuple[Any, Written]:
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    from kumite.engine.view.spaces import action_space, observation_space
+
+    parts = choice.parts(store, progress)
+    if (newest := next(parts, None)) is None:
+        raise choice.nothing_found()
+    spec, written = newest.replay.header.spec, Written()
+    layout = Layout(spec, settings, newest.seat)
+    folder.mkdir()
+    storage = MinariStorage.new(
+        folder / "data",
+        observation_space(layout.entries),
+        action_space(layout.actions),
+        _env_spec(spec.id, settings),
+        jpeg_encoding=False,  # a learner must get the pixels that an agent gets
+    )
+    with Rebuilder(settings) as rebuilder:
+        for part, episodes in usable_episodes(
+            chain([newest], parts), rebuilder, layout, written.left_out
+        ):
+            storage.update_episodes(_buffer(part, each, layout) for each in episodes)
+            written.episodes += len(episodes)
+            written.steps += sum(map(len, episodes))
+            written.replays.append(part.replay.record.id or 0)
+    if not written.steps:
+        raise nothing_usable(choice, written.left_out)
+    written.replays = sorted(set(written.replays))
+    ours = {"format": FORMAT, "game": spec.id, "rules_version": spec.version}
+    storage.update_metadata(
+        {
+            "minari_version": minari.__version__,
+            "algorithm_name": choice.whose,
+            "description": f"{spec.title}, as played by {choice.whose}.",
+            "kumite": ours | {"view": settings.to_json()},
+        }
+    )
+    return storage, written
+
+
+def _buffer(part: Part, episode: Episode, layout: Layout) -> Any:
+    from minari.data_collector import EpisodeBuffer
+
+    record, actions = part.replay.record, np.array(episode.actions, np.int64)
+    last = np.arange(len(episode)) == len(episode) - 1
+    return EpisodeBuffer(
+        seed=record.seed,
+        options={"replay": record.id, "uid": record.uid, "seat": part.seat},
+        observations=episode.stacked(),
+        actions=actions[:, 0] if layout.actions.discrete else actions,
+        rewards=np.array(episode.rewards),
+        terminations=last & episode.terminated,
+        truncations=last & (not episode.terminated),
+        infos={"frame": np.array(episode.frames)},
+    )
+
+
+def _env_spec(game: str, settings: ViewSettings) -> Any:
+    """For `recover_environment`; None for the settings that `gymnasium.make` has no word for."""
+    from gymnasium.envs.registration import EnvSpec
+
+    if settings.mirror or any(settings.resize):
+        return None
+    words = settings.to_json()
+    for name in ("format", "plain", "mirror", "resize"):
+        del words[name]
+    words |= {
+        "game_id": game,
+        "pixels": settings.frame_shape is not None,
+        "frame_shape": list(settings.frame_shape or (0, 0, 0)),
+        "role": None if settings.role_relative else settings.role or None,
+    }
+    entry_point = "kumite.envs.making:make_registered"
+    return EnvSpec(f"kumite/{game.capitalize()}-v0", entry_point, kwargs=words)
