@@ -21,6 +21,7 @@ from kumite.cli import (
     run,
     stats,
     tournament,
+    train,
 )
 from kumite.errors import KumiteError, UsageError
 
@@ -32,6 +33,7 @@ app = typer.Typer(
 )
 app.command()(games.games)
 app.command()(match.match)
+app.command()(train.train)
 app.command()(stats.stats)
 app.command()(doctor.doctor)
 app.add_typer(agent.app, name="agent")

@@ -16,11 +16,11 @@ class Claim:
         self._path = path
         self._connection: sqlite3.Connection | None = None
 
-    def take(self) -> bool:
-        """False if another holds it."""
+    def take(self, patience: float = 0) -> bool:
+        """False if another still holds it after `patience` seconds."""
         self._path.parent.mkdir(exist_ok=True)
         connection = sqlite3.connect(
-            self._path, timeout=0, isolation_level=None, check_same_thread=False
+            self._path, timeout=patience, isolation_level=None, check_same_thread=False
         )
         try:
             connection.execute("PRAGMA journal_mode = OFF")
@@ -32,6 +32,15 @@ class Claim:
             raise
         self._connection = connection
         return True
+
+    def is_held(self) -> bool:
+        """By another. It is taken for a moment, so whoever wants it should have patience."""
+        if not self.take():
+            return True
+        assert self._connection is not None
+        self._connection.close()
+        self._connection = None
+        return False
 
     def release(self) -> None:
         if self._connection is not None:

@@ -1,0 +1,147 @@
+"""`kumite train`."""
+
+import shlex
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kumite.cli.output import print_table
+from kumite.errors import KumiteError, UsageError
+
+if TYPE_CHECKING:
+    from kumite.training.runs import Point, Run, Trainer
+
+_LINE_SECONDS = 10
+
+
+def train(
+    config: Annotated[
+        str | None, typer.Argument(help="A preset's name or a TOML file; by default `quick`.")
+    ] = None,
+    *,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Of the run, and of its agent.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="M", help="How long; with --resume, how much longer.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="By default the config's.")] = None,
+    game: Annotated[str | None, typer.Option(metavar="ID", help="From `kumite games`.")] = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Go on from a run's last checkpoint.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the presets and the runs.")] = False,
+) -> None:
+    """Train an agent, and put it in the library. Ctrl-C stops it, and keeps what it learnt."""
+    from kumite.training.runs import run_named
+
+    if listing:
+        _list()
+        return
+    if resume is None:
+        options = {"name": name, "minutes": minutes, "seed": seed, "game": game}
+        trainer = _run_for(config, {k: v for k, v in options.items() if v is not None}).start()
+    elif (config, name, seed, game) == (None,) * 4:
+        trainer = run_named(resume).start(minutes)
+    else:
+        raise UsageError("A resumed run keeps its config. With --resume, give only --minutes.")
+    raise typer.Exit(_follow(trainer))
+
+
+def _run_for(given: str | None, options: dict[str, object]) -> "Run":
+    from kumite.training import presets, runs
+
+    config = presets.config_for(given or presets.DEFAULT).changed(**options)
+    if "minutes" in options:
+        config = config.changed(steps=None)
+    if "name" not in options:
+        return runs.create_run(config.changed(name=runs.free_name(config.name)))
+    run = runs.find_run(config.name)
+    if run is None:
+        return runs.create_run(config)
+    if run.state() is not runs.State.FINISHED and run.is_of(config):
+        return run
+    raise UsageError(
+        f"There is already a run named {run.name!r}. Choose another name, or train it further: "
+        f"kumite train --resume {shlex.quote(run.name)} --minutes 5"
+    )
+
+
+def _follow(trainer: "Trainer") -> int:
+    from kumite.training.runs import State
+
+    run, interrupted = trainer.run, False
+    earlier = run.checkpoints()[-1:]
+    start = (
+        f"Resuming {run.name} at {int(earlier[0].name):,} steps"
+        if earlier
+        else f"Training {run.name}"
+    )
+    print(f"{start}, in {run.folder}", flush=True)
+    try:
+        _show_progress(trainer)
+    except KeyboardInterrupt:
+        interrupted = True
+        print("\nStopping at a checkpoint. Press Ctrl-C again to stop at once.", file=sys.stderr)
+        run.stop()
+        try:
+            while not trainer.wait(0.2):
+                pass
+        except KeyboardInterrupt:
+            trainer.kill()
+    state = run.state()
+    if state is State.FAILED:
+        raise KumiteError(f"Training failed. {run.problem()}")
+    if points := run.points():
+        print(_line(points[-1]))
+    game = "" if run.config().game == "dojo" else f" --game {run.config().game}"
+    for entry in run.agents():
+        fight = f"kumite match human {shlex.quote(entry.name)}{game}"
+        print(f"{entry.name} is in the library. Fight it: {fight}")
+    if state is not State.FINISHED:
+        print(f"To go on: kumite train --resume {shlex.quote(run.name)}")
+    return 130 if interrupted else 0
+
+
+def _show_progress(trainer: "Trainer") -> None:
+    stage, shown_at = "", time.monotonic()
+    while not trainer.wait(0.5):
+        if (now := trainer.run.stage()) not in (stage, "", "Starting"):
+            stage = now
+            print(stage, flush=True)
+        if time.monotonic() - shown_at >= _LINE_SECONDS and (points := trainer.run.points()):
+            shown_at = time.monotonic()
+            print(_line(points[-1]), flush=True)
+
+
+def _line(point: "Point") -> str:
+    minutes, seconds = divmod(round(point["seconds"]), 60)
+    parts = [f"{minutes:3}:{seconds:02}", f"{point['steps']:>11,.0f} steps"]
+    parts.append(f"{point['steps_per_second']:>7,.0f} a second")
+    for name, value in point.items():
+        if name.endswith(("win_rate", "accuracy", "baseline")):
+            parts.append(f"{name.replace('_', ' ')} {value:4.0%}")
+    if "reward" in point:
+        parts.append(f"reward {point['reward']:+.2f}")
+    return "   ".join(parts)
+
+
+def _list() -> None:
+    from kumite.training.presets import presets
+    from kumite.training.runs import all_runs
+
+    print_table(
+        ("Preset", "Minutes", "Does"),
+        (
+            (name, f"{each.minutes:g}" if each.minutes else "", each.description)
+            for name, each in presets().items()
+        ),
+    )
+    print()
+    rows = (
+        (run.name, run.state(), *(f"{int(last.name):,}" for last in run.checkpoints()[-1:]))
+        for run in all_runs()
+    )
+    print_table(("Run", "State", "Steps"), rows, "No runs yet. Start one with: kumite train")

@@ -1,0 +1,50 @@
+"""Finds what is wrong with a config before a run is made of it."""
+
+from pathlib import Path
+
+from kumite.agents.catalog import controller_for, find_source
+from kumite.engine.registry import find_game
+from kumite.engine.view import Layout
+from kumite.envs.plan import Plan
+from kumite.errors import EngineError, UsageError
+from kumite.training.config import TrainingConfig, read_config
+from kumite.training.environment import settings_for
+from kumite.training.plugins import split_reference
+
+WEIGHTS = "weights.npz"
+
+
+def prepared(config: TrainingConfig) -> TrainingConfig:
+    """The config as a run stores it: checked, and with what it inherits written out."""
+    if config.start_from:
+        config = _inheriting(config)
+    entry = find_game(config.game)
+    if entry.problem:
+        raise EngineError(entry.problem)
+    Layout(entry.spec, config.view_settings, 0)
+    for opponent in config.opponents:
+        if Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None:
+            controller_for(opponent, entry.spec)
+    for key, reference in (("shaping", config.shaping), ("network.custom", config.network.custom)):
+        if reference:
+            split_reference(key, reference)
+    return config
+
+
+def trained_folder(agent: str) -> Path:
+    """Where an agent that was trained here keeps its weights and its config."""
+    source = find_source(agent)
+    if source.kind != "onnx" or not (source.file.parent / WEIGHTS).is_file():
+        raise UsageError(
+            f"start_from: {source.name} has no {WEIGHTS}. "
+            "Name an agent that `kumite train` made with PPO, a league or cloning."
+        )
+    return source.file.parent
+
+
+def _inheriting(config: TrainingConfig) -> TrainingConfig:
+    parent = read_config(trained_folder(config.start_from) / "training.toml").given()
+    parent.get("network", {}).pop("custom", None)  # code runs only if this config names it
+    own = config.given()
+    merged = {key: parent.get(key, {}) | own.get(key, {}) for key in ("view", "network")}
+    return config.changed(game=own.get("game", parent.get("game")), **merged)

@@ -1,0 +1,186 @@
+"""A training run's config file. `docs/training.md` describes each key."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from kumite.agents.library.manifest import LONGEST_NAME, read_toml
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError, UsageError, unknown
+
+FORMAT = 1
+# Stored configs rely on every default here: add keys, but never change one.
+_VIEW = ViewSettings(
+    frame_shape=None,
+    extras=("position", "move"),
+    normalize_reward=True,
+    add_last_action=True,
+    stack_actions=3,
+    scale=True,
+    exclude_image_scaling=True,
+    role_relative=True,
+    flatten=True,
+)
+_FIXED_VIEW = (
+    *("plain", "role", "mirror", "sound", "scale", "exclude_image_scaling"),
+    *("process_discrete_binary", "role_relative", "flatten"),
+)
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+
+class NetworkConfig(Table):
+    hidden: list[int] = Field(default=[256, 256], min_length=1, max_length=16)
+    mirror: bool = True  # the network always sees itself on the left
+    custom: str = ""  # FILE.py:CLASS
+
+    @field_validator("hidden")
+    @classmethod
+    def _are_widths(cls, widths: list[int]) -> list[int]:
+        if not all(0 < width <= 8192 for width in widths):
+            raise ValueError("each layer has 1 to 8192 units")
+        return widths
+
+
+class PpoConfig(Table):
+    envs: int | None = Field(default=None, ge=2, le=2**16)  # by default, what suits the game
+    rollout: int | None = Field(default=None, ge=2, le=2**16)  # steps of each, for one update
+    minibatches: int = Field(default=8, ge=1, le=4096)
+    epochs: int = Field(default=2, ge=1, le=100)
+    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    half_life: int = Field(default=5_000_000, ge=1)  # steps until the learning rate is halved
+    gamma: float = Field(default=0.98, ge=0, le=1)
+    gae_lambda: float = Field(default=0.9, ge=0, le=1)
+    clip: float = Field(default=0.2, gt=0, le=1)
+    entropy: float = Field(default=0.01, ge=0, le=10)
+    win_bonus: float = Field(default=0.5, ge=0)
+
+
+class LeagueConfig(Table):
+    mains: int = Field(default=1, ge=1, le=16)
+    exploiters: int = Field(default=1, ge=0, le=16)
+    turn: int = Field(default=2_000_000, ge=1)  # a main agent's steps between two frozen copies
+    share: float = Field(default=0.5, gt=0, le=1)  # of its matches, against the pool
+    pool: int = Field(default=16, ge=2, le=256)
+    matches: int = Field(default=32, ge=2, le=4096)  # for each cell of the pay-off table
+
+
+class TrainingConfig(Table):
+    format: int = FORMAT
+    name: str = Field(default="", max_length=LONGEST_NAME - 20)
+    description: str = Field(default="", max_length=500)
+    method: Literal["ppo", "league"] = "ppo"
+    game: str = "dojo"
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    minutes: float | None = Field(default=None, gt=0)
+    steps: int | None = Field(default=None, ge=1)
+    checkpoint_seconds: float = Field(default=20, gt=0)
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    threads: int | None = Field(default=None, ge=1, le=1024)
+
+    opponents: list[str] = Field(default=["cpu"], min_length=1)
+    characters: list[str] = []  # none draws them
+    start_from: str = ""  # an agent that was trained here
+    shaping: str = ""  # FILE.py:FUNCTION
+    view: dict[str, Any] = {}
+
+    network: NetworkConfig = NetworkConfig()
+    ppo: PpoConfig = PpoConfig()
+    league: LeagueConfig = LeagueConfig()
+
+    @field_validator("method", "game", "device", mode="before")
+    @classmethod
+    def _folded(cls, value: object) -> object:
+        return value.strip().casefold() if isinstance(value, str) else value
+
+    @field_validator("view")
+    @classmethod
+    def _is_a_view(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        view = _VIEW.changed(changes)
+        for name in _FIXED_VIEW:
+            if getattr(view, name) != getattr(_VIEW, name):
+                raise ValueError(f"training sets {name} itself. Leave it out")
+        return changes
+
+    @property
+    def view_settings(self) -> ViewSettings:
+        return _VIEW.changed(self.view)
+
+    @classmethod
+    def checked(cls, table: dict[str, Any], origin: object = "") -> Self:
+        prefix = f"{origin}: " if origin else ""
+        if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+            raise UsageError(f"{prefix}This config is for a newer Kumite. Upgrade Kumite.")
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            raise UsageError(prefix + _fault(cls, error)) from error
+
+    def changed(self, **changes: Any) -> Self:
+        """A change to None takes the key out."""
+        table = self.given() | changes
+        return self.checked({key: value for key, value in table.items() if value is not None})
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True, exclude_none=True)
+
+    def text(self) -> str:
+        return tomli_w.dumps({"format": FORMAT} | self.given())
+
+
+def read_config(path: Path) -> TrainingConfig:
+    """The files that it names start from its own folder."""
+    try:
+        table = _folded_deeply(read_toml(path))
+    except AgentError as error:
+        raise UsageError(str(error)) from error
+    config = TrainingConfig.checked(table, path)
+    folder = path.absolute().parent
+    changes: dict[str, Any] = {}
+    if config.shaping:
+        changes["shaping"] = _from(folder, config.shaping, always=True)
+    if config.network.custom:
+        custom = _from(folder, config.network.custom, always=True)
+        changes["network"] = table["network"] | {"custom": custom}
+    if config.start_from:
+        changes["start_from"] = _from(folder, config.start_from)
+    if "opponents" in table:
+        changes["opponents"] = [_from(folder, opponent) for opponent in config.opponents]
+    return config.changed(**changes)
+
+
+def _from(folder: Path, named: str, always: bool = False) -> str:
+    """An agent's name stays as it is, unless a file beside the config has it."""
+    path = named.replace("\\", "/")
+    try:
+        if always or (("/" in path or "." in path) and (folder / path).exists()):
+            return str(folder / Path(path).expanduser())
+    except (OSError, RuntimeError, ValueError):  # no such path can exist
+        pass
+    return named
+
+
+def _folded_deeply(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key.casefold(): _folded_deeply(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+    }
+
+
+def _fault(model: Any, error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = [str(part) for part in first["loc"] if isinstance(part, str)]
+    if first["type"] == "extra_forbidden":
+        for name in place[:-1]:
+            model = model.model_fields[name].annotation
+        where = f"key of [{place[-2]}]" if place[:-1] else "key"
+        return str(unknown(where, place[-1], model.model_fields))
+    fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    given = "" if first["type"] in ("missing", "value_error") else f", not {first['input']!r}"
+    return f"{'.'.join(place)}: {fault.rstrip('.')}{given}."

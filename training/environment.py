@@ -1,0 +1,33 @@
+"""The environment that a config describes."""
+
+from dataclasses import fields
+
+from kumite.engine.registry import find_game
+from kumite.envs.settings import EnvironmentSettings, WrappersSettings
+from kumite.training.config import TrainingConfig
+from kumite.training.plugins import load_reference
+
+
+def settings_for(
+    config: TrainingConfig, opponent: str | None, shaped: bool = False
+) -> tuple[EnvironmentSettings, WrappersSettings]:
+    """With no opponent, they are for both seats. `shaped` runs the user's shaping file."""
+    view = config.view_settings
+    if opponent == "cpu" and not find_game(config.game).spec.cpu_levels:
+        opponent = None  # the game's own one-player mode
+    settings = EnvironmentSettings(
+        pixels=view.frame_shape is not None,
+        frame_shape=view.frame_shape or (0, 0, 0),
+        step_ratio=view.step_ratio,
+        action_space=view.action_space,
+        extras=view.extras,
+        delay=view.delay,
+        characters=tuple(config.characters) or None,
+        opponent=opponent,
+    )
+    names = {field.name for field in fields(WrappersSettings)} & vars(view).keys()
+    wrappers = WrappersSettings(**{name: getattr(view, name) for name in names})
+    wrappers.frame_shape = view.resize
+    if shaped and config.shaping:
+        wrappers.reward_shaping = load_reference("shaping", config.shaping)
+    return settings, wrappers

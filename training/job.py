@@ -1,0 +1,107 @@
+"""What a training method is handed: its limits, and where its curves and checkpoints go."""
+
+import json
+import math
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
+
+from kumite.training.runs import CONFIG, Run, replace_patiently, write_whole
+
+_KEPT_WHOLE = 3  # the newest checkpoints
+_KEPT_OLDER = 8  # spread over the run
+
+
+class Job:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.config = run.config()
+        self.resumed: Path | None = next(reversed(run.checkpoints()), None)
+        self.steps = int(self.resumed.name) if self.resumed else 0  # of the last report
+        self.seed = self.config.seed * 1_000_003 + self.steps  # a resumed run meets new matches
+        self._earlier = run.trained_seconds()
+        self._began: float | None = None
+        self._saved_at = self._earlier
+        self._reported = (self.steps, self._earlier)
+        kept = (point for point in run.points() if self.resumed and point["steps"] <= self.steps)
+        write_whole(run.progress_file, "".join(json.dumps(point) + "\n" for point in kept))
+        self._board = SummaryWriter(str(run.folder / "tensorboard"), purge_step=self.steps + 1)
+
+    @property
+    def seconds(self) -> float:
+        """Of training, over all its starts. The clock starts at the first `goes_on`."""
+        return self._earlier + (time.monotonic() - self._began if self._began else 0)
+
+    @property
+    def asked_to_stop(self) -> bool:
+        return self.run.stop_file.exists()
+
+    def say(self, stage: str) -> None:
+        """A few words on what is happening, for the window and the log."""
+        print(stage, flush=True)
+        self.run.note(stage=stage)
+
+    def goes_on(self) -> bool:
+        """Ask before each update. With neither limit, a run goes on until it is stopped."""
+        if self._began is None:
+            self._began = time.monotonic()
+            self.say("Training")
+        within_time = self.seconds < 60 * (self.config.minutes or math.inf)
+        within_steps = self.steps < (self.config.steps or math.inf)
+        return within_time and within_steps and not self.asked_to_stop
+
+    def report(self, steps: int, measures: Mapping[str, float]) -> None:
+        """`steps` counts over all starts. The usual measures are `win_rate` and `reward`."""
+        seconds, (steps_before, seconds_before) = self.seconds, self._reported
+        self.steps, self._reported = steps, (steps, seconds)
+        rate = (steps - steps_before) / max(seconds - seconds_before, 1e-9)
+        known = {name: float(value) for name, value in measures.items() if math.isfinite(value)}
+        known["steps_per_second"] = round(rate, 1)
+        for name, value in known.items():
+            self._board.add_scalar(name, value, steps)
+        with self.run.progress_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"steps": steps, "seconds": round(seconds, 2)} | known) + "\n")
+
+    def checkpoint_due(self) -> bool:
+        first = not self.run.checkpoints()  # so that there is something to watch at once
+        return first or self.seconds - self._saved_at >= self.config.checkpoint_seconds
+
+    @contextmanager
+    def checkpoint(self) -> Iterator[Path]:
+        """A folder to fill with `policy.onnx` and all that resuming needs. It is kept only whole.
+
+        It is named after the steps last reported. Each further ONNX file becomes an agent too.
+        """
+        parent = self.run.folder / "checkpoints"
+        unfinished, final = parent / "unfinished", parent / f"{self.steps:012}"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        yield unfinished
+        self._saved_at = self.seconds
+        (unfinished / "checkpoint.json").write_text(json.dumps({"seconds": self._saved_at}))
+        again = self.config.changed(steps=self.steps or None, minutes=None)
+        (unfinished / CONFIG).write_text(again.text(), encoding="utf-8")
+        if final.exists():
+            for file in unfinished.iterdir():
+                if file.is_file():
+                    replace_patiently(file, final / file.name)
+            shutil.rmtree(unfinished)
+        else:
+            replace_patiently(unfinished, final)
+        self._board.flush()
+        self._thin_out()
+
+    def close(self) -> None:
+        self._board.close()
+
+    def _thin_out(self) -> None:
+        """Keeps the first, and drops whichever has the nearest neighbours."""
+        older = self.run.checkpoints()[:-_KEPT_WHOLE]
+        while len(older) > _KEPT_OLDER:
+            steps = [int(folder.name) for folder in older]
+            place = min(range(1, len(older) - 1), key=lambda at: steps[at + 1] - steps[at - 1])
+            shutil.rmtree(older.pop(place), ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The network and its learners, on PyTorch and Stable-Baselines3."""

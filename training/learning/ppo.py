@@ -1,0 +1,33 @@
+"""The method `ppo`: one agent against opponents that do not change."""
+
+from contextlib import ExitStack, closing
+
+from kumite.training.job import Job
+from kumite.training.learning.lanes import Arena, Lane, env_count, shared_out
+from kumite.training.learning.learner import Learner
+from kumite.training.learning.network import Network, new_network, prepare_torch
+
+
+def train(job: Job) -> None:
+    config, seed = job.config, job.seed
+    device = prepare_torch(config, seed)
+    network = Network(config).to(device) if job.resumed else new_network(config, device)
+    job.say("Starting the game; the first time, it is compiled")
+    with ExitStack() as stack:
+        counts = shared_out(env_count(config, config.opponents), len(config.opponents))
+        lanes = [
+            stack.enter_context(closing(Lane(config, opponent, count)))
+            for opponent, count in zip(config.opponents, counts, strict=True)
+        ]
+        learner = Learner(config, network, Arena(config, lanes, seed))
+        if job.resumed:
+            learner.load(job.resumed)
+        learner.start_afresh()
+        while job.goes_on():
+            steps, measures = learner.update()
+            job.report(job.steps + steps, measures)
+            if job.checkpoint_due():
+                with job.checkpoint() as folder:
+                    learner.save(folder)
+        with job.checkpoint() as folder:
+            learner.save(folder)

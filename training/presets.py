@@ -1,0 +1,28 @@
+"""The configs that come with Kumite."""
+
+from pathlib import Path
+
+from kumite.errors import unknown
+from kumite.resources import RESOURCES
+from kumite.training.config import TrainingConfig, read_config
+
+DEFAULT = "quick"
+_FOLDER = RESOURCES / "training"
+
+
+def presets() -> dict[str, TrainingConfig]:
+    """By name, with the default first."""
+    paths = sorted(_FOLDER.glob("*.toml"), key=lambda path: (path.stem != DEFAULT, path.stem))
+    return {path.stem: read_config(path) for path in paths}
+
+
+def config_for(given: str) -> TrainingConfig:
+    """From a preset's name or a file. Its name is filled in, but may be taken."""
+    known = presets()
+    if preset := known.get(given.strip().casefold()):
+        return preset.changed(name=preset.name or given.strip().casefold())
+    path = Path(given)
+    if not (path.suffix or len(path.parts) > 1):
+        raise unknown("preset", given, [*known, "FILE.toml"])
+    config = read_config(path)
+    return config.changed(name=config.name or path.stem[:40])

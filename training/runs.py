@@ -1,0 +1,282 @@
+"""Training runs: one folder each in the home folder. Nothing here loads torch."""
+
+import json
+import re
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kumite.agents.library import shelf
+from kumite.errors import KumiteError, UsageError, unknown
+from kumite.extras import require_extra
+from kumite.home import home
+from kumite.processes import Leash, launch_of
+from kumite.replays.storage.claims import Claim
+from kumite.training.checking import prepared
+from kumite.training.config import TrainingConfig, read_config
+
+POLICY = "policy.onnx"
+CONFIG = "training.toml"
+
+Point = dict[str, float]  # `steps`, `seconds`, and whatever the method measures
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    STOPPED = "stopped"  # when asked to, or by being killed
+    FAILED = "failed"
+
+
+class Payoff(NamedTuple):
+    names: list[str]  # oldest first
+    wins: list[list[float]]  # the row's share of its matches with the column; a draw is half
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def progress_file(self) -> Path:
+        return self.folder / "progress.jsonl"
+
+    @property
+    def stop_file(self) -> Path:
+        return self.folder / "stop"
+
+    @property
+    def name(self) -> str:
+        return str(self.notes().get("name", self.folder.name))
+
+    def config(self) -> TrainingConfig:
+        return read_config(self.folder / CONFIG)
+
+    def is_of(self, config: TrainingConfig) -> bool:
+        return self.config().model_dump() == prepared(config.changed(name=self.name)).model_dump()
+
+    def claim(self) -> Claim:
+        """Held by the process that trains."""
+        return Claim(self.folder / "lock")
+
+    def notes(self) -> dict[str, Any]:
+        """`name`, `created`, `state`, `stage`, `problem` and `agents`."""
+        return _json_in(self.folder / "run.json")
+
+    def note(self, **changes: Any) -> None:
+        write_whole(self.folder / "run.json", json.dumps(self.notes() | changes))
+
+    def state(self) -> State:
+        if self in _children and _children[self].poll() is None:
+            return State.RUNNING
+        notes = self.notes()
+        if notes.get("state") != State.RUNNING:
+            return State(notes.get("state", State.STOPPED))
+        with suppress(OSError, sqlite3.Error):
+            if self.claim().is_held():
+                return State.RUNNING
+        ended = self.notes().get("state")  # it may have ended between the two looks
+        return State.STOPPED if ended in (None, State.RUNNING) else State(ended)
+
+    def stage(self) -> str:
+        """What a running one is doing, in a few words."""
+        return str(self.notes().get("stage", ""))
+
+    def problem(self) -> str:
+        """Why it failed."""
+        return str(self.notes().get("problem", ""))
+
+    def points(self) -> list[Point]:
+        points = []
+        with suppress(OSError):
+            for line in self.progress_file.read_bytes().splitlines():
+                with suppress(ValueError):  # a line that is still being written
+                    points.append(json.loads(line))
+        return points
+
+    def checkpoints(self) -> list[Path]:
+        """Folders named after their steps, oldest first. Each holds a `POLICY`."""
+        found = (self.folder / "checkpoints").glob("*")
+        return sorted((path for path in found if path.name.isdecimal()), key=lambda p: int(p.name))
+
+    def newest_policy(self) -> Path | None:
+        """An agent spec, once there is a checkpoint."""
+        return next((folder / POLICY for folder in reversed(self.checkpoints())), None)
+
+    def payoff(self) -> Payoff | None:
+        """Of a league."""
+        table = _json_in(self.folder / "payoff.json")
+        return Payoff(table["names"], table["wins"]) if table else None
+
+    def agents(self) -> list[shelf.Entry]:
+        """What it put in the library, if that is still there. The main agent is first."""
+        entries = {entry.folder.name: entry for entry in shelf.entries()}
+        return [
+            entries[name] for name in self.notes().get("agents", {}).values() if name in entries
+        ]
+
+    def start(self, more_minutes: float | None = None) -> "Trainer":
+        """Trains in a process of its own, from the last checkpoint if there is one."""
+        state, config = self.state(), self.config()
+        if state is State.RUNNING:
+            raise UsageError(f"{self.name} is already training.")
+        _require_extras(config)
+        if more_minutes is not None:
+            config.changed(minutes=more_minutes)  # checks it
+            total = round(self.trained_seconds() / 60 + more_minutes, 3)
+            write_whole(self.folder / CONFIG, config.changed(minutes=total, steps=None).text())
+        elif state is State.FINISHED:
+            raise UsageError(f"{self.name} is finished. Say how many more minutes to train it for.")
+        self.stop_file.unlink(missing_ok=True)
+        self.note(state=State.STOPPED, stage="Starting", problem="")
+        return Trainer(self)
+
+    def trained_seconds(self) -> float:
+        """Up to the last checkpoint."""
+        newest = self.checkpoints()[-1:]
+        return float(_json_in(newest[0] / "checkpoint.json").get("seconds", 0)) if newest else 0
+
+    def stop(self) -> None:
+        """Asks it to save a checkpoint, put its agent in the library and end. Does not wait."""
+        self.stop_file.touch()
+
+    def remove(self) -> None:
+        """Its agent stays in the library."""
+        if self.state() is State.RUNNING:
+            raise UsageError(f"{self.name} is training. Stop it first.")
+        try:
+            shutil.rmtree(self.folder)
+        except OSError as error:
+            raise KumiteError(f"Cannot remove {self.folder}: {error.strerror}.") from error
+
+
+_children: dict[Run, "subprocess.Popen[bytes]"] = {}  # they run before they hold their claim
+
+
+class Trainer:
+    """A run's process. It ends with this one, and the run can then be resumed."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        command, options = launch_of("kumite.training.worker", str(run.folder))
+        with run.log.open("ab") as log:
+            self._process = _children[run] = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **options,
+            )
+        self._leash: Leash | None = Leash(self._process.pid)
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it has ended. Call it until it has."""
+        try:
+            code = self._process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return False
+        if self._let_go() and code and self.run.state() is State.STOPPED:
+            problem = f"Its process ended with code {code}, perhaps out of memory. See its log."
+            with suppress(KumiteError):
+                self.run.note(state=State.FAILED, problem=problem)
+        return True
+
+    def kill(self) -> None:
+        """Loses what it learnt since the last checkpoint."""
+        self._let_go()
+        self._process.wait()
+
+    def _let_go(self) -> bool:
+        leash, self._leash = self._leash, None
+        if leash:
+            leash.pull()
+        return leash is not None
+
+
+def runs_folder() -> Path:
+    return home() / "training"
+
+
+def all_runs() -> list[Run]:
+    """Newest first."""
+    found = (Run(path.parent) for path in runs_folder().glob(f"*/{CONFIG}"))
+    shown = (run for run in found if not run.folder.name.startswith("."))
+    return sorted(shown, key=lambda run: -run.notes().get("created", 0))
+
+
+def find_run(name: str) -> Run | None:
+    return next((run for run in all_runs() if run.name.casefold() == name.strip().casefold()), None)
+
+
+def run_named(name: str) -> Run:
+    if run := find_run(name):
+        return run
+    raise unknown("training run", name, (run.name for run in all_runs()))
+
+
+def free_name(wish: str) -> str:
+    """The wish, or the nearest to it that no run or agent has."""
+    name, number = shelf.free_name(wish), 1
+    while find_run(name):
+        number += 1
+        name = shelf.free_name(f"{wish} {number}")
+    return name
+
+
+def create_run(config: TrainingConfig) -> Run:
+    """Checks the config against the game and the library, which may take a moment."""
+    _require_extras(config)
+    if find_run(config.name):
+        raise UsageError(f"There is already a run named {config.name!r}. Choose another name.")
+    config = prepared(config.changed(name=shelf.checked_name(config.name)))
+    stem = "-".join(re.findall("[a-z0-9]+", config.name.casefold()))[:40] or "run"
+    try:
+        runs_folder().mkdir(exist_ok=True)
+        run = Run(Path(tempfile.mkdtemp(prefix=f"{stem}-", dir=runs_folder())))
+    except OSError as error:
+        raise KumiteError(f"Cannot write in {runs_folder()}: {error.strerror}.") from error
+    run.note(name=config.name, created=time.time())
+    write_whole(run.folder / CONFIG, config.text())
+    return run
+
+
+def write_whole(path: Path, text: str) -> None:
+    unfinished = path.with_name(f".{path.name}.part")
+    try:
+        unfinished.write_text(text, encoding="utf-8")
+        replace_patiently(unfinished, path)
+    except OSError as error:
+        raise KumiteError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def replace_patiently(new: Path, old: Path) -> None:
+    """Windows refuses while the window is reading the old file."""
+    for _ in range(40):
+        with suppress(PermissionError):
+            new.replace(old)
+            return
+        time.sleep(0.05)
+    new.replace(old)
+
+
+def _require_extras(config: TrainingConfig) -> None:
+    require_extra("train", "Training")
+
+
+def _json_in(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

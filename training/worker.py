@@ -1,0 +1,64 @@
+"""The process that trains: `python -m kumite.training.worker FOLDER`."""
+
+import io
+import sys
+import traceback
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from kumite.errors import KumiteError
+from kumite.training.plugins import blame
+from kumite.training.runs import Run, State
+from kumite.training.shelving import put_in_library
+
+# Each has `train(job)`, which reports as it goes and ends on a checkpoint.
+_METHODS = {
+    "ppo": "kumite.training.learning.ppo",
+    "league": "kumite.training.learning.league",
+}
+
+
+def main(folder: Path) -> int:
+    run = Run(folder)
+    claim = run.claim()
+    if not claim.take(patience=2):
+        print("Another process is training this run.")
+        return 0
+    try:
+        run.note(state=State.RUNNING, stage="Loading PyTorch")
+        run.note(state=_train(run), stage="")
+    except Exception as error:
+        traceback.print_exc()
+        run.note(state=State.FAILED, stage="", problem=_explained(run, error))
+        return 1
+    finally:
+        claim.release()
+    return 0
+
+
+def _train(run: Run) -> State:
+    from kumite.training.job import Job
+
+    with closing(Job(run)) as job:
+        import_module(_METHODS[job.config.method]).train(job)
+        if job.steps:
+            put_in_library(run)
+        return State.STOPPED if job.asked_to_stop else State.FINISHED
+
+
+def _explained(run: Run, error: Exception) -> str:
+    if isinstance(error, KumiteError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename or run.folder}. Mend that, and resume the run."
+    config = run.config()
+    files = [Path(each.rpartition(":")[0]) for each in (config.shaping, config.network.custom)]
+    return blame(error, files) or f"{type(error).__name__}: {error}. The log is {run.log}."
+
+
+if __name__ == "__main__":
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    sys.exit(main(Path(sys.argv[1])))
