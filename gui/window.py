@@ -16,6 +16,7 @@ from kumite.gui.desktop.faults import Faults
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
+from kumite.gui.train.files import is_training_config
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
 from kumite.gui.widgets.task import end_tasks
@@ -39,6 +40,7 @@ PAGES = (
     PageEntry("Replays", "replays", "kumite.gui.replays.page:ReplaysPage", (".kumite", ".diambra")),
     PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
     PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage"),
+    PageEntry("Train", "train", "kumite.gui.train.page:TrainPage"),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
 )
 
@@ -158,7 +160,8 @@ class MainWindow(QWidget):
             self.open_page("Agents" if is_agent else "Games").take_file(path)
             return
         if path.suffix.casefold() == ".toml" and path.name.casefold() != "agent.toml":
-            self.open_page("Tournaments").take_file(path)
+            trains = is_training_config(path, if_unsure=self._openers["Train"].isChecked())
+            self.open_page("Train" if trains else "Tournaments").take_file(path)
             return
         for entry in sorted(PAGES, key=lambda entry: not self._openers[entry.title].isChecked()):
             if path.suffix.casefold() in entry.suffixes:

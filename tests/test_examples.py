@@ -58,5 +58,7 @@ def test_the_example_runs(path, tmp_path):
 @pytest.mark.timeout(900)
 def test_the_rllib_example_trains_both_policies(tmp_path):
     require(find_spec("ray") and find_spec("torch"), "RLlib")
-    printed = subprocess.check_output(loopback_only(sys.executable, ON_RAY), cwd=tmp_path, text=True)
+    printed = subprocess.check_output(
+        loopback_only(sys.executable, ON_RAY), cwd=tmp_path, text=True
+    )
     assert re.search(r"^1 agent_0: \S+ agent_1: \S+$", printed, re.MULTILINE), printed

@@ -1,0 +1,225 @@
+"""One run, live: its figures and curves, a checkpoint fighting, and what to do with it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QProgressBar, QToolButton, QWidget
+
+from kumite.agents.catalog import offers
+from kumite.engine.registry import find_game
+from kumite.errors import KumiteError
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.icons import icon
+from kumite.gui.train.dialogs import Minutes, Question
+from kumite.gui.train.panels import Figure, Ring, Tabs
+from kumite.gui.train.reading import NOTHING, STATES, Reading, clock_text, count_text, log_tail
+from kumite.gui.train.trainers import Trainers
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row, tool_button
+from kumite.gui.widgets.task import Task
+from kumite.matches.request import MatchRequest
+from kumite.training.config import TrainingConfig
+from kumite.training.runs import Run, State
+
+_LOOK_MS = 1000
+_USUAL_OPPONENTS = ("cpu:3", "cpu:1", "random")
+_TITLE_PIXELS = 380
+
+
+class Detail(QWidget):
+    def __init__(self, context: Context, trainers: Trainers, back: Callable[[], object]) -> None:
+        super().__init__()
+        self.run: Run | None = None
+        self.reading: Reading | None = None
+        self._context, self._trainers, self._back = context, trainers, back
+        self._opponents: list[str] = []
+        self._agent = ""  # its name in the library
+        self._stopping = False
+        self._task: Task | None = None
+        self._clock = QTimer(self, interval=_LOOK_MS)
+        self._clock.timeout.connect(self.refresh)
+        self.title, self.state, self.status = label(role="title"), label(), ShortLabel()
+        self.banner, self.ring, self.tabs = Banner(), Ring(), Tabs()
+        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar.setAccessibleName("Training progress")
+        self.win_rate, self._time = Figure("Win rate", theme.GOOD), Figure("Trained")
+        self._steps, self._speed = Figure("Steps"), Figure("Steps a second")
+        self.go_button = button("Stop", self._stop_or_resume)
+        self.fight_button = button("Fight it", self._fight, "primary")
+        self.fight_button.setIcon(icon("gamepad"))
+        action(self, "Stop or resume", "Ctrl+R", self.go_button.click)
+        action(self, "Fight it", "Ctrl+Return", self.fight_button.click)
+        self.buttons = row(self.go_button, self.fight_button, self._make_menu())
+        leave = tool_button(action(self, "Back", "Esc", back, "back"))
+        head = row(leave, self.title, self.state, self.status, self.buttons)
+        head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
+        head.setStretch(3, 1)
+        body = row(self.ring, self.tabs)
+        body.setStretch(0, 11)
+        body.setStretch(1, 9)
+        figures = row(self.win_rate, self._time, self._steps, self._speed)
+        layout = column(head, self._bar, self.banner, figures, body)
+        layout.setStretch(4, 1)
+        self.setLayout(layout)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def open(self, run: Run) -> None:
+        if self._task is not None:
+            self._task.cancel()
+        self._task, self._stopping = None, False
+        if run != self.run:
+            self.run, self.reading, self._opponents = run, None, []
+            for text in (self.title, self.status):
+                text.clear()
+            for figure in (self.win_rate, self._time, self._steps, self._speed):
+                figure.tell(NOTHING, "")
+            for widget in (self.go_button, self.fight_button):
+                widget.setEnabled(False)
+            self.state.hide()
+            self.ring.clear()
+            self.tabs.clear()
+        self.banner.clear()
+        self.refresh()
+
+    def refresh(self) -> None:
+        run, known = self.run, self._opponents
+        if run is None or (self._task is not None and self._task.running):
+            return
+
+        def read(_: Task) -> tuple[Reading, str, list[str], str] | None:
+            if not run.folder.is_dir():
+                return None
+            reading = Reading.of(run)
+            agents = [] if reading.state is State.RUNNING else run.agents()
+            opponents = known or _opponents_for(reading.config)
+            return reading, log_tail(run), opponents, agents[0].name if agents else ""
+
+        self._task = Task(read)
+        self._task.succeeded.connect(lambda found: self._draw(*found) if found else self._back())
+        self._task.failed.connect(self.banner.report)
+        self._task.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._clock.start()
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._clock.stop()
+
+    def _make_menu(self) -> QToolButton:
+        menu = QMenu(self)
+        menu.addAction(action(self, "Open its folder", "Ctrl+Shift+O", self._open_folder))
+        self._remover = action(self, "Remove…", "Del", self._ask_to_remove)
+        menu.addAction(self._remover)
+        more = tool_button(QAction(icon("more"), "More", self))
+        more.setMenu(menu)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setStyleSheet("QToolButton::menu-indicator { width: 0; image: none; }")
+        return more
+
+    def _draw(self, reading: Reading, log: str, opponents: list[str], agent: str) -> None:
+        if reading.problem != (self.reading.problem if self.reading else ""):
+            self.banner.report(reading.problem)
+        self.reading, self._opponents, self._agent = reading, opponents, agent
+        running = reading.state is State.RUNNING
+        self._stopping &= running
+        self.title.ensurePolished()
+        elide = self.title.fontMetrics().elidedText
+        self.title.setText(elide(reading.name, Qt.TextElideMode.ElideRight, _TITLE_PIXELS))
+        self._draw_state(reading)
+        self._draw_figures(reading)
+        steps = {State.RUNNING: "Stop", State.FINISHED: "Train more…"}
+        self.go_button.setText(steps.get(reading.state, "Resume"))
+        self.go_button.setEnabled(not self._stopping and (running or reading.config is not None))
+        self.fight_button.setEnabled(bool(reading.policies and reading.config))
+        self._remover.setEnabled(not running)
+        self.ring.draw(reading, opponents)
+        self.tabs.draw(reading, log)
+
+    def _draw_state(self, reading: Reading) -> None:
+        word, ink = STATES[reading.state]
+        if self.state.text() != word:
+            self.state.setText(word)
+            self.state.setStyleSheet(
+                f"color: {ink}; background: #26{ink[1:]}; border-radius: 11px;"
+                " padding: 3px 11px; font-weight: 600;"
+            )
+            self._bar.setStyleSheet(f"QProgressBar::chunk {{ background: {ink}; }}")
+        self.state.show()
+        if self._stopping:
+            self.status.setText("Saving a last checkpoint")
+        elif reading.state is State.RUNNING:
+            self.status.setText("" if reading.stage == word else reading.stage)
+        else:
+            self.status.setText(self._agent and f"In your library as {self._agent}")
+        starting = reading.state is State.RUNNING and not reading.points
+        self._bar.setMaximum(0 if starting else 1000)
+        self._bar.setValue(round(1000 * reading.done))
+
+    def _draw_figures(self, reading: Reading) -> None:
+        config, speed = reading.config, reading.recent("steps_per_second")
+        minutes = config.minutes if config else None
+        self.win_rate.tell(reading.win_rate_text, "in recent matches")
+        limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
+        self._time.tell(clock_text(reading.last("seconds")), limit)
+        limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"
+        self._steps.tell(count_text(reading.last("steps")), limit)
+        self._speed.tell(NOTHING if speed is None else count_text(speed), "of late")
+
+    def _stop_or_resume(self) -> None:
+        if (reading := self.reading) is None:
+            return
+        self.banner.clear()
+        if reading.state is State.RUNNING:
+            self._stopping = True
+            self.go_button.setEnabled(False)
+            self._do(reading.run.stop, self.refresh)
+        elif reading.state is State.FINISHED:
+            minutes = Minutes("More minutes")
+            note = "It goes on from its last checkpoint, and its agent gets a new version."
+            question = Question(self, "Train it for longer", note, "Train", minutes)
+            question.accepted.connect(
+                lambda: self._trainers.start(partial(reading.run.start, minutes.value()))
+            )
+            question.open()
+        else:
+            self._trainers.start(reading.run.start)
+
+    def _fight(self) -> None:
+        if (reading := self.reading) and reading.config and reading.policies:
+            agent = self._agent or str(reading.policies[max(reading.policies)])
+            self._context.match_wanted.emit(MatchRequest(("human", agent), reading.config.game))
+
+    def _open_folder(self) -> None:
+        if self.run and not QDesktopServices.openUrl(QUrl.fromLocalFile(self.run.folder)):
+            self.banner.report(f"No file manager would open it. The folder is {self.run.folder}.")
+
+    def _ask_to_remove(self) -> None:
+        if (reading := self.reading) is None:
+            return
+        note = "Its checkpoints, curves and log are deleted for good."
+        note += " Its agent stays in your library." * bool(self._agent)
+        question = Question(self, f"Remove {reading.name}?", note, "Remove")
+        question.accepted.connect(lambda: self._do(reading.run.remove, self._back))
+        question.open()
+
+    def _do(self, work: Callable[[], object], then: Callable[[], object]) -> None:
+        task = Task(lambda _: work())
+        task.succeeded.connect(lambda _: then())
+        task.failed.connect(self.banner.report)
+        task.start()
+
+
+def _opponents_for(config: TrainingConfig | None) -> list[str]:
+    """The one that it trains against is first, if that is a single one with a name."""
+    with suppress(KumiteError):
+        if config is not None:
+            named = [o.spec for o in offers(find_game(config.game).spec, 1) if o.spec != "human"]
+            own = config.opponents if len(config.opponents) == 1 else []
+            usual = [each for each in (*own, *_USUAL_OPPONENTS) if each in named][:1]
+            return [*usual, *(each for each in named if each not in usual)]
+    return []

@@ -1,0 +1,228 @@
+"""Asks what to train: a preset or a config file, under a name and for so many minutes."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QPainter, QShowEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QGridLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from kumite.engine.registry import games
+from kumite.errors import KumiteError
+from kumite.extras import missing_extra
+from kumite.gui import theme
+from kumite.gui.icons import paint_icon
+from kumite.gui.train.dialogs import Minutes
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import action, button, column, drop_down, label, select, tooltip
+from kumite.gui.widgets.task import Task
+from kumite.training.config import TrainingConfig
+from kumite.training.presets import config_for, presets
+from kumite.training.runs import free_name
+
+_LOOKS = {
+    "ppo": ("punch", theme.GOOD),
+    "league": ("trophy", theme.STAR),
+    "clone": ("gamepad", theme.BEHIND),
+    "rllib": ("layers", theme.SEATS[0]),
+}
+_TILE_PIXELS = 68
+
+
+class Choice(NamedTuple):
+    title: str
+    config: TrainingConfig
+    file: Path | None = None
+
+    @property
+    def about(self) -> str:
+        return self.config.description or str(self.file or "")
+
+    @property
+    def look(self) -> tuple[str, str]:
+        if self.file:
+            return "folder", theme.TEXT
+        if self.config.view_settings.frame_shape:
+            return "eye", theme.SEATS[1]
+        return _LOOKS.get(self.config.method, _LOOKS["ppo"])
+
+    @property
+    def missing(self) -> str:
+        needs_ray = self.config.method == "rllib" and missing_extra("ray", "RLlib")
+        return missing_extra("train", "Training") or needs_ray or ""
+
+
+class _Tiles(QStyledItemDelegate):
+    def __init__(self, form: "Form") -> None:
+        super().__init__(form)
+        self._form = form
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return QSize(200, _TILE_PIXELS)
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        choice, flag = self._form.choices[index.row()], QStyle.StateFlag
+        icon_name, ink = choice.look
+        area = QRectF(option.rect).adjusted(1, 1, -3, -1)
+        chosen = option.state & flag.State_Selected
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if chosen or option.state & flag.State_MouseOver:
+            edge = (1 if option.state & flag.State_HasFocus else 0.45) if chosen else 0
+            painter.setPen(theme.colour(ink, edge))
+            painter.setBrush(theme.colour(theme.RAISED))
+            painter.drawRoundedRect(area, 10, 10)
+        badge = QRectF(area.left() + 12, area.center().y() - 20, 40, 40)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour(ink, 0.14))
+        painter.drawRoundedRect(badge, 10, 10)
+        paint_icon(painter, icon_name, ink, badge.adjusted(9, 9, -9, -9))
+        self._write(painter, area.adjusted(64, 0, -12, 0), choice)
+        painter.restore()
+
+    def _write(self, painter: QPainter, area: QRectF, choice: Choice) -> None:
+        small, bold, cut = theme.font(12), theme.font(14, True), Qt.TextElideMode.ElideRight
+        metrics, width = QFontMetrics(small), int(area.width())
+        about = metrics.elidedText(" ".join(choice.about.split()), cut, 2 * width - 70)
+        lines = 1 + (metrics.horizontalAdvance(about) > width)
+        top = area.center().y() - (20 + lines * metrics.lineSpacing()) / 2
+        head = QRectF(area.left(), top, width, 20)
+        painter.setFont(small)
+        painter.setPen(theme.colour(theme.MUTED))
+        below = QRectF(area.left(), top + 20, width, lines * metrics.lineSpacing())
+        painter.drawText(below, Qt.TextFlag.TextWordWrap, about)
+        if minutes := choice.config.minutes:
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(head, right, f"{minutes:g} min")
+        painter.setFont(bold)
+        painter.setPen(theme.colour(theme.TEXT))
+        title = QFontMetrics(bold).elidedText(choice.title, cut, width - 64)
+        painter.drawText(head, Qt.AlignmentFlag.AlignVCenter, title)
+
+
+class Form(QFrame):
+    wanted = Signal(object)  # a `TrainingConfig`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.choices: list[Choice] = []
+        self._naming: Task | None = None
+        self.banner, self.missing = Banner(), label(wrap=True)
+        self.missing.setStyleSheet(f"color: {theme.STAR};")
+        self.missing.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Presets")
+        self.list.setStyleSheet("QListWidget { background: transparent; border: none; }")
+        self.list.setItemDelegate(_Tiles(self))
+        self.list.setMouseTracking(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.name, self.game, self.minutes = QLineEdit(), drop_down("Game"), Minutes("Minutes")
+        self.name.setAccessibleName("Name")
+        self.minutes.setMinimum(0)
+        self.minutes.setSpecialValueText("No limit")
+        self.minutes.setFixedWidth(96)
+        self.game.setFixedWidth(120)
+        fields = QGridLayout()
+        fields.setSpacing(6)
+        titled = {"Name": self.name, "Game": self.game, "Time": self.minutes}
+        for place, (title, field) in enumerate(titled.items()):
+            fields.addWidget(label(title, "muted"), 0, place)
+            fields.addWidget(field, 1, place)
+        self.start_button = button("Start training", self._start, "primary")
+        self.start_button.setMinimumHeight(40)
+        action(self, "Start training", "Ctrl+Return", self.start_button.click)
+        self.name.returnPressed.connect(self.start_button.click)
+        heading = label("What do you want to train?", "heading")
+        foot = (self.banner, self.missing, fields, self.start_button)
+        self.setLayout(column(heading, self.list, *foot, margin=16))
+        self.setFocusProxy(self.list)
+        self._list_games()
+        self.list.currentRowChanged.connect(self._show_choice)
+        self._offer([Choice(_title_of(name), config_for(name)) for name in presets()])
+
+    @property
+    def choice(self) -> Choice:
+        return self.choices[max(self.list.currentRow(), 0)]
+
+    def take_file(self, path: Path) -> None:
+        """It is only shown, since a config can name code to run."""
+        task = Task(lambda _: Choice(path.name, config_for(str(path.absolute())), path.absolute()))
+        task.succeeded.connect(
+            lambda new: self._offer([new, *(old for old in self.choices if old.file != new.file)])
+        )
+        task.failed.connect(self.banner.report)
+        task.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._list_games()
+        self._suggest_name()
+
+    def _list_games(self) -> None:
+        chosen = self.game.currentData()
+        self.game.clear()
+        for entry in games():
+            self.game.addItem(entry.spec.title, entry.spec.id)
+        select(self.game, chosen)
+
+    def _offer(self, choices: list[Choice]) -> None:
+        self.list.clear()
+        self.choices = choices
+        for choice in choices:
+            item = QListWidgetItem(choice.title, self.list)
+            item.setToolTip(tooltip(choice.about))
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, choice.about)
+        self.list.setCurrentRow(0)
+
+    def _show_choice(self) -> None:
+        config, missing = self.choice.config, self.choice.missing
+        self.banner.clear()
+        if self.game.findData(config.game) < 0:  # starting it then says which games there are
+            self.game.addItem(config.game, config.game)
+        select(self.game, config.game)
+        self.minutes.setValue(config.minutes or 0)
+        self._given_minutes = self.minutes.value()
+        self.missing.setText(missing)
+        self.missing.setVisible(bool(missing))
+        self.start_button.setEnabled(not missing)
+        self._suggest_name()
+
+    def _suggest_name(self) -> None:
+        if self._naming is not None:
+            self._naming.cancel()
+        wish = self.choice.config.name
+        self._naming = Task(lambda _: free_name(wish))
+        self._naming.succeeded.connect(self.name.setPlaceholderText)
+        self._naming.start()
+
+    def _start(self) -> None:
+        self.banner.clear()
+        config, minutes = self.choice.config, self.minutes.value()
+        changes = {"name": self.name.text().strip() or config.name, "game": self.game.currentData()}
+        if minutes != self._given_minutes:  # the box rounds what it is given
+            changes["minutes"] = minutes or None
+        try:
+            self.wanted.emit(config.changed(**changes))
+        except KumiteError as error:
+            self.banner.report(str(error))
+
+
+def _title_of(preset: str) -> str:
+    return preset.replace("-", " ").capitalize().replace("Rllib", "RLlib")

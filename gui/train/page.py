@@ -1,0 +1,186 @@
+"""The Train page: what to train beside the list of runs, or one run."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QIcon, QPainter, QPen, QPixmap, QShowEvent
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.icons import blank_image
+from kumite.gui.tournaments.form import ask_for_file
+from kumite.gui.train.charts import smoothed
+from kumite.gui.train.detail import Detail
+from kumite.gui.train.form import Form
+from kumite.gui.train.preview import Bout, Preview
+from kumite.gui.train.reading import STATES, Reading, clock_text
+from kumite.gui.train.trainers import Trainers
+from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import TaskProgress
+from kumite.training.config import TrainingConfig
+from kumite.training.runs import Run, State, all_runs, create_run, free_name
+
+_LOOK_MS = 2000
+_SPARK = QSize(96, 24)
+
+
+class _NoRuns(EmptyState):
+    """Shows what there is to improve on."""
+
+    def __init__(self) -> None:
+        QWidget.__init__(self)
+        self.preview = Preview()
+        self.preview.play(Bout("dojo", "random", "cpu:3", "Untrained"))
+        advice = (
+            "It presses buttons at random, and loses. Pick a preset and start training: "
+            "watch it learn within minutes, then fight it yourself."
+        )
+        texts = label("No runs yet. Every bot begins like this.", "heading"), label(advice, "muted")
+        texts[1].setWordWrap(True)
+        layout = column(column(*texts, gap=4), self.preview, margin=16)
+        layout.setStretch(1, 1)
+        self.setLayout(column(frame(layout)))
+
+
+class TrainPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.trainers = Trainers(self)
+        self.form, self._starting = Form(), TaskProgress()
+        self.detail = Detail(context, self.trainers, self.show_list)
+        self._read: dict[Run, tuple[object, Reading]] = {}
+        self._home = self._make_home()
+        self._views = QStackedLayout()
+        self._views.addWidget(self._home)
+        self._views.addWidget(self.detail)
+        self.setLayout(column(self._views, margin=theme.MARGIN))
+        self.setFocusProxy(self.form)
+        self._clock = QTimer(self, interval=_LOOK_MS)
+        self._clock.timeout.connect(self._refresh)
+        self.form.wanted.connect(lambda config: self.start(config, bool(self.form.name.text())))
+        self.trainers.started.connect(self.show_run)
+        self.trainers.started.connect(self.form.name.clear)
+        self.trainers.ended.connect(self.detail.refresh)
+        self.trainers.failed.connect(self._report)
+
+    def start(self, config: TrainingConfig, exact_name: bool = False) -> None:
+        """Otherwise a name that is taken gets a number."""
+
+        def create() -> Run:
+            return create_run(config if exact_name else config.changed(name=free_name(config.name)))
+
+        if task := self.trainers.start(lambda: create().start()):
+            self._starting.follow(task, "Checking the config")
+
+    def show_run(self, run: Run) -> None:
+        self.detail.open(run)
+        self._show(self.detail)
+
+    def show_list(self) -> None:
+        self._show(self._home)
+        self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._clock.start()
+        self.table.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._clock.stop()
+
+    def take_file(self, path: Path) -> None:
+        self.show_list()
+        self.form.take_file(path)
+
+    def work_in_progress(self) -> str:
+        return "\n".join(
+            f"{trainer.run.name} is training. It will be saved, and you can resume it later."
+            for trainer in self.trainers.running
+        )
+
+    def shut_down(self) -> None:
+        self.trainers.shut_down()
+
+    def _make_home(self) -> QWidget:
+        home, self.nothing = QWidget(), _NoRuns()
+        columns = (
+            Column("Run", lambda each: each.name),
+            Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_spark),
+            Column("Win rate", lambda each: each.win_rate_text, 84, numeric=True),
+            Column("Time", lambda each: clock_text(each.last("seconds")), 76, theme.MUTED, True),
+            Column("State", _state_text, 116),
+        )
+        fetch = from_list(self._readings, _words)
+        self.table = SearchTable(columns, fetch, self.nothing, "Search runs", lambda e: e.run)
+        self.table.view.setIconSize(_SPARK)
+        self.table.opened.connect(lambda each: self.show_run(each.run))
+        self.form.setFixedWidth(450)
+        browse = partial(ask_for_file, self, "Training configs (*.toml)", self.take_file)
+        action(home, "Open a config", "Ctrl+O", browse)
+        action(home, "New run", "Ctrl+N", self.form.setFocus)
+        self.buttons = row(button("Open a config…", browse))
+        head = row(label("Train", "title"), STRETCH, self.buttons)
+        layout = column(head, self._starting, row(self.form, self.table))
+        layout.setStretch(2, 1)
+        home.setLayout(layout)
+        home.setFocusProxy(self.form)
+        return home
+
+    def _readings(self) -> list[Reading]:
+        """A run that is at rest is read again only once its folder has changed."""
+        read = {}
+        for run in all_runs():
+            stamp, reading = self._read.get(run, (None, None))
+            now = run.state(), run.notes(), run.checkpoints()
+            if reading is None or stamp != now or reading.state is State.RUNNING:
+                reading = Reading.of(run)
+            read[run] = now, reading
+        self._read = dict(read)
+        return [reading for _, reading in read.values()]
+
+    def _refresh(self) -> None:
+        if self._home.isVisible():
+            self.table.refresh()
+
+    def _report(self, problem: str) -> None:
+        (self.detail if self._views.currentWidget() is self.detail else self.form).banner.report(
+            problem
+        )
+
+    def _show(self, view: QWidget) -> None:
+        self._views.setCurrentWidget(view)
+        self.setFocusProxy(view)
+        if self.isVisible():
+            view.setFocus()
+
+
+def _state_text(reading: Reading) -> str:
+    word = STATES[reading.state][0]
+    return f"{word} {reading.done:.0%}" if reading.state is State.RUNNING and reading.done else word
+
+
+def _words(reading: Reading) -> str:
+    kind = f"{reading.config.game} {reading.config.method}" if reading.config else ""
+    return f"{reading.name} {STATES[reading.state][0]} {kind}"
+
+
+def _spark(reading: Reading) -> QIcon:
+    """Its win rate, or a clone's accuracy, from the start."""
+    shares = [point.get("win_rate", point.get("accuracy")) for point in reading.points]
+    values = np.array([share for share in shares if share is not None])
+    width, height = 2 * _SPARK.width(), 2 * _SPARK.height()  # sharp at twice the scale
+    image = blank_image(width, height)
+    if len(values) > 1:
+        across = np.linspace(0, 1, 48)
+        line = np.interp(across, np.linspace(0, 1, len(values)), smoothed(values))
+        places = zip(3 + across * (width - 6), 3 + (1 - line) * (height - 6), strict=True)
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(theme.colour(theme.GOOD), 3.5, j=Qt.PenJoinStyle.RoundJoin))
+            painter.drawPolyline([QPointF(*place) for place in places])
+    spark = QIcon(QPixmap.fromImage(image))
+    spark.addPixmap(QPixmap.fromImage(image), QIcon.Mode.Selected)
+    return spark

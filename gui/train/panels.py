@@ -1,0 +1,210 @@
+"""The parts of a run's view: its figures, its fight, and the tabs beside that."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QPlainTextEdit,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
+
+from kumite.gui import theme
+from kumite.gui.train.charts import Curve, PayoffMap
+from kumite.gui.train.preview import Bout, Preview
+from kumite.gui.train.reading import NOTHING, Reading, count_text, measure_title
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    ShortLabel,
+    action,
+    button,
+    column,
+    drop_down,
+    label,
+    row,
+    select,
+)
+from kumite.training.runs import State
+
+_FIRST_MEASURES = ("win_rate", "accuracy", "reward", "loss")
+
+
+def offer(choices: QComboBox, items: Sequence[tuple[str, object]]) -> None:
+    """Keeps the choice, and leaves a list that is open as it is."""
+    shown = [(choices.itemText(n), choices.itemData(n)) for n in range(choices.count())]
+    if shown == list(items) or choices.view().isVisible():
+        return
+    chosen = choices.currentData()
+    choices.clear()
+    for text, value in items:
+        choices.addItem(text, value)
+    select(choices, chosen)
+
+
+def _roomy_drop_down(name: str, letters: int) -> QComboBox:
+    choices = drop_down(name)
+    choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choices.setMinimumContentsLength(letters)
+    return choices
+
+
+class Figure(QFrame):
+    def __init__(self, title: str, ink: str = theme.TEXT) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setAccessibleName(title)
+        self.value, self.note = label(NOTHING), ShortLabel()
+        self.value.setStyleSheet(f"font-size: 26px; font-weight: 600; color: {ink};")
+        layout = row(self.value, column(STRETCH, label(title), self.note, STRETCH, gap=0), gap=14)
+        layout.setContentsMargins(16, 10, 10, 10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def tell(self, value: str, note: str) -> None:
+        self.value.setText(value)
+        self.note.setText(note)
+
+
+class Ring(QFrame):
+    """A checkpoint of the run against an opponent of the user's choice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._reading: Reading | None = None
+        self.preview = Preview()
+        self.checkpoint = _roomy_drop_down("Checkpoint to watch", 15)
+        self.opponent = _roomy_drop_down("Its opponent", 8)
+        for choices in (self.checkpoint, self.opponent):
+            choices.activated.connect(lambda: self._play(at_once=True))
+        against = label("against", "muted")
+        head = row(label("Watch", "heading"), STRETCH, self.checkpoint, against, self.opponent)
+        layout = column(head, self.preview, margin=14)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def clear(self) -> None:
+        self._reading = None
+        self.preview.say("")
+        self.checkpoint.clear()
+        self.opponent.clear()
+
+    def draw(self, reading: Reading, opponents: Sequence[str]) -> None:
+        """The first of `opponents` is the usual one."""
+        self._reading = reading
+        older = [(f"After {count_text(n)} steps", str(n)) for n in reversed(reading.policies)]
+        offer(self.checkpoint, [("Newest checkpoint", ""), *older])
+        offer(self.opponent, [(opponent, opponent) for opponent in opponents])
+        self._play(at_once=False)
+
+    def _play(self, at_once: bool) -> None:
+        reading, opponent = self._reading, self.opponent.currentData()
+        if reading is None:
+            return
+        if reading.policies and reading.config and opponent:
+            chosen = int(self.checkpoint.currentData() or -1)
+            steps = chosen if chosen in reading.policies else max(reading.policies)
+            title = f"After {count_text(steps)} steps"
+            bout = Bout(reading.config.game, str(reading.policies[steps]), opponent, title)
+            self.preview.play(bout, at_once)
+        elif reading.state is State.RUNNING:
+            self.preview.say("Its first checkpoint will fight here in a moment.")
+        else:
+            self.preview.say("" if reading.policies else "It ended before its first checkpoint.")
+
+
+class Tabs(QFrame):
+    """The curves, a league's pay-off table and the log."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._reading: Reading | None = None
+        self.curves = Curve("Learning curve", theme.GOOD), Curve("Second curve", theme.SEATS[0])
+        self.measure = _roomy_drop_down("Measure of the second curve", 14)
+        self.measure.activated.connect(self._draw_curves)
+        self.payoff, self.log = PayoffMap(), QPlainTextEdit(readOnly=True)
+        self.log.setAccessibleName("Log")
+        self.log.setPlaceholderText("Nothing has been logged yet.")
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setPixelSize(12)
+        self.log.setFont(font)
+        self._logged = ""
+        self._headline = label(role="muted")
+        curves, payoff = QWidget(), QWidget()
+        layout = column(self.curves[0], row(self.measure, STRETCH), self.curves[1], gap=6)
+        layout.setStretch(0, 3)
+        layout.setStretch(2, 2)
+        curves.setLayout(layout)
+        key = label("Of 100 matches, how many each row wins against each column.", "muted", True)
+        layout = column(self.payoff, key)
+        layout.setStretch(0, 1)
+        payoff.setLayout(layout)
+        self._views, group, self.tabs = QStackedWidget(), QButtonGroup(self), {}
+        for title, view in (("Curves", curves), ("Pay-off", payoff), ("Log", self.log)):
+            self.tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
+            tab.setCheckable(True)
+            group.addButton(tab)
+            self._views.addWidget(view)
+        action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
+        action(self, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        head = row(*self.tabs.values(), STRETCH, self._headline, gap=4)
+        self.setLayout(column(head, self._views, margin=14))
+
+    def open_tab(self, title: str) -> None:
+        self.tabs[title].setChecked(True)
+        self._views.setCurrentIndex(list(self.tabs).index(title))
+        self._headline.setVisible(title == "Curves")
+
+    def clear(self) -> None:
+        self._reading = None
+        self.measure.clear()
+        self.tabs["Pay-off"].hide()
+        self.open_tab("Curves")
+        self._draw_curves()
+        self._write_log("")
+
+    def draw(self, reading: Reading, log: str) -> None:
+        earlier, self._reading = self._reading, reading
+        if earlier is None or (earlier.points, earlier.config) != (reading.points, reading.config):
+            self._draw_curves()
+        if reading.payoff:
+            self.payoff.draw(reading.payoff)
+            self.tabs["Pay-off"].show()
+        self._write_log(log)
+
+    def _draw_curves(self) -> None:
+        points, config = (
+            (self._reading.points, self._reading.config) if self._reading else ([], None)
+        )
+        found = dict.fromkeys(name for point in points for name in point)
+        measures = [name for name in _FIRST_MEASURES if name in found]
+        measures += [name for name in found if name not in (*measures, "steps", "seconds")]
+        if points and "win_rate" not in found and not (config and config.method == "clone"):
+            measures.insert(0, "win_rate")  # no match has ended yet
+        first, *others = measures or ["win_rate", "reward"]
+        offer(self.measure, [(measure_title(name), name) for name in others])
+        self._headline.setText(measure_title(first))
+        span = 60 * (config.minutes or 0) if config and not config.steps else 0
+        for curve, name in zip(self.curves, (first, self.measure.currentData()), strict=True):
+            curve.draw(points, name or "", span)
+
+    def _write_log(self, text: str) -> None:
+        if text == self._logged or (text and self.log.textCursor().hasSelection()):
+            return
+        bar = self.log.verticalScrollBar()
+        place = None if bar.value() == bar.maximum() else bar.value()
+        self._logged = text
+        self.log.setPlainText(text)
+        bar.setValue(bar.maximum() if place is None else place)
+
+    def _turn(self, steps: int) -> None:
+        titles = [title for title, tab in self.tabs.items() if not tab.isHidden()]
+        now = next(title for title in titles if self.tabs[title].isChecked())
+        self.open_tab(titles[(titles.index(now) + steps) % len(titles)])

@@ -1,0 +1,166 @@
+"""An agent fighting, match after match, for as long as it is on screen. Nothing is stored."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
+
+from kumite.engine.game import Game
+from kumite.engine.registry import find_game, open_game
+from kumite.engine.rows import Phase
+from kumite.gui import theme
+from kumite.gui.viewer.scene import Overlay, RecentRows, Scene
+from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.widget import SceneFeed, Viewer
+from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.task import Task
+from kumite.matches.listener import Listener
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.replays.frames import Frame
+from kumite.replays.record import MatchHeader
+
+_OVERLAYS = frozenset({Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.PADS, Overlay.MOVE})
+_BREAK_MS = 800
+_FRAMES_A_PICTURE = 2  # the cores are better spent on training
+_LONGEST_WAIT = 30  # seconds for which a newer bout waits for the round's end
+
+
+class Bout(NamedTuple):
+    game: str
+    agent: str
+    opponent: str
+    title: str  # shown as the agent's name
+
+
+class Preview(Viewer):
+    began = Signal(object)  # a `Bout`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.message = ""  # shown while there is no fight
+        self._wanted: Bout | None = None
+        self._match: _Match | None = None
+        self._task: Task | None = None
+        self._feed = SceneFeed(self)
+        self._feed.arrived.connect(self._take)
+        self._break = QTimer(self, singleShot=True, interval=_BREAK_MS)
+        self._break.timeout.connect(self._begin)
+        self.set_overlays(_OVERLAYS)
+        self.setMinimumSize(QSize(320, 200))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    @property
+    def playing(self) -> Bout | None:
+        return self._match.bout if self._match else None
+
+    def play(self, bout: Bout, at_once: bool = False) -> None:
+        """Otherwise the round that is on is played out."""
+        if bout == self._wanted:
+            return
+        self._wanted = bout
+        if self._match is None or at_once:
+            self._begin()
+        else:
+            self._match.outdated = True
+
+    def say(self, message: str) -> None:
+        """Ends the fight, and shows these words in its place."""
+        self._wanted = None
+        self._explain(message)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._begin()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._stop()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.scene is None:
+            with QPainter(self) as painter:
+                painter.setPen(theme.colour(theme.MUTED))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(32, 0, -32, 0), flags, self.message)
+
+    def _begin(self) -> None:
+        self._stop()
+        if self._wanted is None or not self.isVisible():
+            return
+        self._match = _Match(self._wanted, self._feed.put)
+        self._task = task = Task(self._match.run)
+        task.progressed.connect(self._tell)
+        task.succeeded.connect(self._rest)
+        task.failed.connect(self._explain)
+        task.start()
+        self.began.emit(self._wanted)
+
+    def _stop(self) -> None:
+        self._break.stop()
+        if self._task is not None:
+            self._task.cancel()
+        self._task = self._match = None
+
+    def _rest(self) -> None:
+        self._break.start()
+
+    def _tell(self, message: str) -> None:
+        self.message = message
+        self.update()
+
+    def _explain(self, message: str) -> None:
+        self._stop()
+        self.message = message
+        self.show_scene(None)
+
+    def _take(self, scene: Scene) -> None:
+        if self._match is not None:
+            self.show_scene(scene)
+
+
+class _Match(Listener):
+    wants_frames = True
+
+    def __init__(self, bout: Bout, show: Callable[[Scene], None]) -> None:
+        self.bout, self.outdated = bout, False
+        self._show = show
+        self._round_ended = False
+        self._waited = 0
+
+    def run(self, task: Task) -> None:
+        self._task, bout = task, self.bout
+        warm_up(find_game(bout.game).spec, task)
+        task.report("Starting the fight")
+        with open_game(bout.game) as game:
+            self._game: Game = game
+            request = MatchRequest((bout.agent, bout.opponent), bout.game, watched=True)
+            self._runner = Runner(request, [self], game=game)
+            self._runner.run()
+
+    def on_stage(self, text: str) -> None:
+        self._task.check()
+
+    def on_start(self, header: MatchHeader) -> None:
+        self._staging, self._recent = Staging(header, None), RecentRows(header.spec)
+        self.wants_picture = True
+
+    def on_frame(self, frame: Frame) -> None:
+        if self._task.cancelled or self._makes_way(frame):
+            self._runner.abort()
+            return
+        rows = self._recent.add(np.array([frame.row]))
+        self.wants_picture = (frame.index + 1) % _FRAMES_A_PICTURE == 0
+        if frame.picture is not None:
+            scene = self._staging.scene(frame, rows)
+            own = replace(scene.seats[0], name=self.bout.title)
+            self._show(replace(scene, seats=(own, scene.seats[1])))
+
+    def _makes_way(self, frame: Frame) -> bool:
+        ended, self._round_ended = self._round_ended, frame.row["phase"] == Phase.ROUND_END
+        self._waited += self.outdated
+        between_rounds = ended and not self._round_ended
+        too_long = self._waited > _LONGEST_WAIT * self._game.spec.frame_rate
+        return self.outdated and (between_rounds or too_long)
