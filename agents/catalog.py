@@ -27,6 +27,7 @@ _CLASSES: dict[Kind, str] = {
     "onnx": "models.onnx:OnnxPolicy",
     "sb3": "models.sb3:Sb3Model",
     "image": "sandbox.controller:Image",
+    "llm": "language.player:LanguagePlayer",
 }
 
 

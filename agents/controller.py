@@ -1,6 +1,7 @@
 """The contract for whatever sits in a seat."""
 
 import hashlib
+import math
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -47,6 +48,7 @@ class Controller:
     kind = "builtin"
     cpu_level = 0  # above 0, the game's own CPU plays the seat
     is_person = False
+    timeout = math.inf  # seconds for one decision, which a match sets before `launch`
     games: tuple[str, ...] = ()  # the only ones that it is for, if it says
 
     def __init__(self, name: str) -> None:

@@ -34,5 +34,5 @@ class Sourced(Controller):
         defaults = SCRIPT_VIEW.to_json()
         facts = {key: value for key, value in settings.to_json().items() if value != defaults[key]}
         facts |= self._manifest.model_dump(include=_BEHAVIOUR, exclude_defaults=True) | more
-        main = None if self._manifest.image else self._source.file
+        main = self._source.file if self._source.has_file else None
         return content_hash(main, files, json.dumps(facts, sort_keys=True))

@@ -95,7 +95,10 @@ def add(
     print(f"Added {source.name} ({source.kind}).")
     if source.kind in RUN_WITH_OWN_RIGHTS:
         print(OWN_RIGHTS)
-    if secrets := secret_names(source):
+    secrets = secret_names(source)
+    if llm := source.manifest.llm:
+        print(f"It calls {llm.address}, which may cost money. {llm.how_to_give_a_key}")
+    elif secrets:
         print(f"It uses the secrets {', '.join(secrets)}. Give each with `kumite agent secret`.")
     if not _fetch(source, yes, may_ask=not secrets):
         print("Download them with `kumite agent fetch` before it plays.")

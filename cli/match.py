@@ -10,7 +10,7 @@ from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 
 _AGENT = (
     "A name from `kumite agent list`, human, cpu:LEVEL, a .py, .onnx or .zip file, an agent's "
-    "folder or docker:IMAGE."
+    "folder, docker:IMAGE or llm:MODEL@ADDRESS."
 )
 _Characters = Annotated[
     list[str] | None,

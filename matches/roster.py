@@ -61,9 +61,12 @@ def _of_entry(store: Store, entry: shelf.Entry) -> Listing:
         return Listing(entry.name, "", "", "", (), place, entry.problem, version, records, entry)
     manifest, missing = source.manifest, ", ".join(missing_sources(source))
     linked = source.folder != entry.folder.resolve()
+    place = manifest.image or str(source.folder if linked else source.file)
+    if manifest.llm:
+        place = f"{manifest.llm.model} at {manifest.llm.address}"
     return Listing(
         *(entry.name, source.kind, manifest.description, manifest.owner, tuple(manifest.games)),
-        manifest.image or str(source.folder if linked else source.file),
+        place,
         f"Not downloaded yet: {missing}" if missing else "",
         *(version, records, entry),
     )

@@ -103,6 +103,7 @@ class Runner(Controls):
             raise UsageError("A human needs the window to play in. Choose another agent.")
         for seat, controller in enumerate(controllers):  # they load while the game does
             cleanup.callback(controller.close)
+            controller.timeout = request.timeout
             controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
         self._begin_stage(f"Starting {spec.title}")
         self._game = game = game or cleanup.enter_context(

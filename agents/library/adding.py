@@ -102,7 +102,7 @@ def _body(source: AgentSource) -> tuple[object, ...]:
     """Many agents can share one image, and differ in what they mount in it."""
     manifest = source.manifest
     mounted = source.folder if manifest.sources else None
-    return source.file, manifest.image, manifest.command, manifest.args, mounted
+    return source.file, manifest.image, manifest.llm, manifest.command, manifest.args, mounted
 
 
 def _pointing_to(source: AgentSource) -> dict[str, Any]:

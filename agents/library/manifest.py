@@ -9,12 +9,13 @@ from typing import Any, Self
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from kumite.agents.language.endpoint import Endpoint
 from kumite.agents.library.files import folded, read_text
 from kumite.errors import AgentError, unknown
 
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80
-BODIES = ("script", "model", "image", "link")
+BODIES = ("script", "model", "image", "llm", "link")
 PATH_KEYS = ("script", "model", "link", "config")
 _FORMAT = 1
 _IMAGE = re.compile(r"[A-Za-z0-9][\w.\-/:@]*", re.ASCII)
@@ -36,10 +37,11 @@ class Manifest(BaseModel):
     games: list[str] = []  # none means any that it fits
     characters: list[str] = []  # unless the match names others
 
-    # At most one of these four; with none, the script is `agent.py`.
+    # At most one of these five; with none, the script is `agent.py`.
     script: str = ""
     model: str = ""
     image: str = ""
+    llm: Endpoint | None = None
     link: str = ""  # another agent's folder, whose keys hold unless they are set here
 
     view: dict[str, Any] = {}
@@ -57,6 +59,11 @@ class Manifest(BaseModel):
     @classmethod
     def _stripped(cls, value: object) -> object:
         return value.strip() if isinstance(value, str) else value
+
+    @field_validator("llm", mode="before")
+    @classmethod
+    def _in_any_case(cls, table: object) -> object:
+        return folded(table)
 
     @field_validator("image")
     @classmethod
@@ -106,7 +113,8 @@ def checked_manifest(table: dict[str, Any], origin: object) -> Manifest:
     except ValidationError as error:
         first = error.errors()[0]
         if first["type"] == "extra_forbidden":
-            fault = str(unknown("key", first["loc"][0], Manifest.model_fields))
+            keys = (Endpoint if first["loc"][1:] else Manifest).model_fields
+            fault = str(unknown("key", first["loc"][-1], keys))
         else:
             place = ".".join(map(str, first["loc"]))
             fault = f"{place}: {first['msg'].removeprefix('Value error, ')}.".removeprefix(": ")

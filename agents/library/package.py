@@ -70,7 +70,7 @@ def portable(source: AgentSource) -> tuple[dict[str, Any], dict[str, Path]]:
 
 
 def _files_of(source: AgentSource) -> dict[str, Path]:
-    if source.manifest.image:
+    if not source.has_file:
         paths = downloaded_files(source)
         return {path.relative_to(source.folder or "").as_posix(): path for path in paths}
     file, root = source.file, source.folder

@@ -22,7 +22,7 @@ from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.home import home
 
 _LIKE_ANOTHER_SPEC = re.compile(
-    r"(cpu|human)$|(cpu|docker|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE
+    r"(cpu|human)$|(cpu|docker|llm|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE
 )
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from kumite.agents.language import endpoint
 from kumite.agents.library.content import defines_act
 from kumite.agents.library.files import beside
 from kumite.agents.library.manifest import (
@@ -19,7 +20,7 @@ from kumite.agents.library.manifest import (
 from kumite.agents.script.console import printable
 from kumite.errors import AgentError, UsageError
 
-Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image"]
+Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]
 
 IMAGE_PREFIX = "docker:"
 MODEL_KINDS: dict[str, Kind] = {".onnx": "onnx", ".zip": "sb3"}
@@ -43,8 +44,14 @@ class AgentSource:
         """The script or the model."""
         return Path(self.manifest.script or self.manifest.model)
 
+    @property
+    def has_file(self) -> bool:
+        return not (self.manifest.image or self.manifest.llm)
+
     @cached_property
     def kind(self) -> Kind:
+        if self.manifest.llm:
+            return "llm"
         if self.manifest.image:
             return "image"
         if self.manifest.model:
@@ -81,9 +88,11 @@ class AgentSource:
 
 
 def source_of(spec: str) -> AgentSource | None:
-    """For an image or a path. None if `spec` could only be a name."""
+    """For an image, a language model or a path. None if `spec` could only be a name."""
     if spec.strip().casefold().startswith(IMAGE_PREFIX):
         return _from_image(spec.strip()[len(IMAGE_PREFIX) :].strip())
+    if spec.strip().casefold().startswith(endpoint.PREFIX):
+        return _from_endpoint(spec)
     try:
         path = Path(spec).expanduser()
         exists = bool(spec.strip()) and path.exists()
@@ -123,6 +132,15 @@ def _from_image(image: str) -> AgentSource:
     return AgentSource(image, IMAGE_PREFIX + image, manifest)
 
 
+def _from_endpoint(spec: str) -> AgentSource:
+    try:
+        manifest = checked_manifest({"llm": endpoint.keys_of(spec)}, "The agent")
+    except AgentError as error:
+        raise UsageError(str(error)) from error
+    assert manifest.llm is not None
+    return AgentSource(manifest.llm.model, manifest.llm.spec, manifest)
+
+
 def _from_folder(own_folder: Path) -> AgentSource:
     folder, table = own_folder, _table_in(own_folder)
     if link := table.pop("link", ""):
@@ -137,7 +155,7 @@ def _from_folder(own_folder: Path) -> AgentSource:
     manifest = checked_manifest(table, folder / MANIFEST)
     name = printable(manifest.name or own_folder.name)
     source = AgentSource(name, str(own_folder), manifest, folder)
-    if not manifest.image and not source.file.is_file():
+    if source.has_file and not source.file.is_file():
         if manifest.model and (folder / "train.py").exists():
             raise AgentError(f"{folder} has no {source.file.name} yet. Run its train.py.")
         raise AgentError(

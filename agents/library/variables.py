@@ -6,6 +6,7 @@ A secret is kept for one agent, so that another cannot get it by asking for the 
 import re
 from urllib.parse import quote
 
+from kumite.agents.language.endpoint import KEY
 from kumite.agents.library.source import AgentSource
 from kumite.engine.keys import find_secret, forget_secret, keep_secret
 from kumite.errors import AgentError, UsageError, unknown
@@ -14,6 +15,8 @@ _PLACE = re.compile(r"\{\{\s*\.Secrets\.(\w+)\s*\}\}", re.ASCII)
 
 
 def secret_names(source: AgentSource) -> list[str]:
+    if source.manifest.llm:
+        return [KEY]
     texts = (*source.manifest.env.values(), *source.manifest.sources.values())
     return sorted({name for text in texts for name in _PLACE.findall(text)})
 
@@ -23,7 +26,10 @@ def set_secret(source: AgentSource, name: str, value: str) -> None:
         raise unknown(f"secret of {source.name}", name, secret_names(source))
     if not value or "\0" in value:
         raise UsageError("A secret cannot be empty, or hold a null character.")
-    keep_secret(_key(source, name), value, _variable(name))
+    if source.manifest.llm:  # for its address, and so for every model there
+        source.manifest.llm.keep_key(value)
+    else:
+        keep_secret(_key(source, name), value, _variable(name))
 
 
 def forget_secrets(source: AgentSource) -> None:

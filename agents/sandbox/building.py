@@ -80,6 +80,8 @@ def _context_of(folder: Path, dockerfile: Path) -> dict[str, Path | bytes]:
 def _usual_context(source: AgentSource) -> dict[str, Path | bytes]:
     if source.manifest.image:
         raise UsageError(f"{source.name} is an image already, and its folder has no Dockerfile.")
+    if source.manifest.llm:
+        raise UsageError(f"{source.name} is a language model, and an image has no network.")
     table, files = portable(source)
     table.pop("env", None)  # the container is given these, with their secrets
     dockerfile = (RESOURCES / "templates" / _DOCKERFILE).read_bytes()

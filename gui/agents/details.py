@@ -20,11 +20,13 @@ KINDS = {
     "onnx": "ONNX",
     "sb3": "SB3",
     "image": "Image",
+    "llm": "Language model",
 }
 _SAFETY = {
     **dict.fromkeys(RUN_WITH_OWN_RIGHTS, OWN_RIGHTS),
     "onnx": "It holds weights, and no code of its own.",
     "image": "It runs in the sandbox, and reaches its seat and nothing else.",
+    "llm": "It sends the game's state to its address, with your key for it. Calls may cost money.",
 }
 _WIDTH = 400
 _LOG_LINES = 1000

@@ -111,7 +111,7 @@ class AddForm(Form):
         pattern = f"Agents ({' '.join(f'*{suffix}' for suffix in adding.SUFFIXES)})"
         self.spec: QLineEdit = self.add_field(
             "Agent",
-            "A path, or docker:IMAGE",
+            "A path, docker:IMAGE or llm:MODEL@ADDRESS",
             self.browse("File…", lambda: self.spec, pattern),
             self.browse("Folder…", lambda: self.spec),
         )
@@ -221,7 +221,14 @@ class SetUpForm(Form):
     def __init__(self, parent: QWidget, source: AgentSource) -> None:
         wanted = missing_text(source)
         title, verb = ("Download its files?", "Download") if wanted else ("Secrets", "Keep")
-        super().__init__(parent, title, verb, wanted or "They are kept in the system's keyring.")
+        advice = "They are kept in the system's keyring."
+        if llm := source.manifest.llm:
+            title = "Its key"
+            advice = (
+                f"It is kept in the system's keyring, and sent only to {llm.address}. "
+                "A local server seldom needs one."
+            )
+        super().__init__(parent, title, verb, wanted or advice)
         self._source = source
         self.secrets = {
             name: self.add_field(name, "A secret; leave it empty to keep the one you gave")

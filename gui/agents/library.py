@@ -216,7 +216,7 @@ class Library(QWidget):
         allowed = {
             "Fight it": ready,
             "Test": ready,
-            "Build": ready and source is not None and source.kind != "image",
+            "Build": ready and source is not None and source.has_file,
             "Export…": ready and source is not None,
             "Files": entry is not None,
             "Set up…": source is not None and _needs_setting_up(source),

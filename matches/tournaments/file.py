@@ -28,12 +28,12 @@ def read_tournament(path: Path) -> tuple[Rules, list[Entry]]:
     except AgentError as error:
         raise UsageError(str(error)) from error
     try:
-        table = _folded(tomllib.loads(text))
+        table = folded_keys(tomllib.loads(text))
         listed = table.pop("entrants", None)
         rules = _rules({"name": path.stem[:80]} | table)
         return rules, _entries(listed, rules, path.absolute().parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from error
+        raise UsageError(f"{path} is not valid TOML: {error}.{toml_hint(text, error)}") from error
     except BadValue as error:
         key = re.escape(error.key).replace("_", "[_-]")
         found = re.search(rf"""^[ \t]*["']?{key}["']?[ \t]*=""", text, re.MULTILINE | re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_tournament(path: Path) -> tuple[Rules, list[Entry]]:
         raise UsageError(f"{path}{line}: {error}") from error
 
 
-def _hint(text: str, error: Exception) -> str:
+def toml_hint(text: str, error: Exception) -> str:
     place = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     if "\\" in line:
@@ -49,7 +49,7 @@ def _hint(text: str, error: Exception) -> str:
     return " Use straight quotes." if re.search("[\u2018\u2019\u201c-\u201e]", line) else ""
 
 
-def _folded(table: dict[str, Any]) -> dict[str, Any]:
+def folded_keys(table: dict[str, Any]) -> dict[str, Any]:
     folded = {}
     for given, value in table.items():
         if (key := given.strip().casefold().replace("-", "_")) in folded:
@@ -82,20 +82,20 @@ def _entries(listed: object, rules: Rules, folder: Path) -> list[Entry]:
     spec, entries = game_for(rules), []
     for number, item in enumerate(listed, 1):
         try:
-            keys = _folded(item) if isinstance(item, dict) else {"agent": item}
+            keys = folded_keys(item) if isinstance(item, dict) else {"agent": item}
             if stray := keys.keys() & _KEYS - Entry.model_fields.keys():
                 raise BadValue(min(stray), "move it above the first [[entrants]].")
             entry = Entry.checked(**keys)
-            entries.append(entry.model_copy(update={"agent": _located(entry.agent, folder)}))
+            entries.append(entry.model_copy(update={"agent": located_agent(entry.agent, folder)}))
             check_entry(entries[-1], spec)
         except KumiteError as error:
             raise BadValue("entrants", f"number {number}: {error}") from error
     return entries
 
 
-def _located(agent: str, folder: Path) -> str:
+def located_agent(agent: str, folder: Path) -> str:
     """A path counts from the file's own folder."""
-    if re.match(r"(?i)(cpu|docker):", agent):
+    if re.match(r"(?i)(cpu|docker|llm):", agent):
         return agent
     try:
         given = Path(agent.replace("\\", "/")).expanduser()

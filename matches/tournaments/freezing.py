@@ -77,7 +77,7 @@ def _copy(source: AgentSource, name: str, folder: Path) -> None:
         table["python"] = python
     if source.manifest.image:
         table["image"] = _image_id(source.manifest.image)
-    elif source.folder is None or not source.file.is_relative_to(source.folder):
+    elif source.has_file and not (source.folder and source.file.is_relative_to(source.folder)):
         files = dict(_named_files(source, list(files.values()))) | files
     shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
     folder.mkdir(parents=True)
