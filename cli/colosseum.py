@@ -1,0 +1,27 @@
+"""`kumite colosseum`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kumite.cli.output import JsonFlag
+
+
+def colosseum(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A TOML file that names models.")],
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Matches at once; by default one per core."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Have language models write agents, which then meet in a tournament."""
+    from kumite.cli.standings import start
+    from kumite.training.colosseum.contest import entrants, hold
+    from kumite.training.colosseum.file import read_contest
+
+    contest = read_contest(file.expanduser())
+    outcomes = hold(contest, lambda text: print(text, file=sys.stderr, flush=True))
+    raise typer.Exit(start(contest.rules, entrants(contest, outcomes), jobs, None, as_json))

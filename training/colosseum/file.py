@@ -1,0 +1,122 @@
+"""Reads the TOML file that says who meets in the Colosseum."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from kumite.agents.language.description import why_not_in_words
+from kumite.agents.language.endpoint import Endpoint
+from kumite.agents.library.files import read_text
+from kumite.engine.spec import GameSpec
+from kumite.errors import AgentError, KumiteError, UsageError, unknown
+from kumite.matches.tournaments.file import folded_keys, located_agent, toml_hint
+from kumite.matches.tournaments.freezing import check_entry, game_for
+from kumite.matches.tournaments.rules import BadValue, Entry, Rules
+
+_VERSION = 1
+_OF_THE_TOURNAMENT = ("name", "game", "pairs", "seed")
+_USUAL_CPU = 3
+
+
+class Contestant(Endpoint):
+    name: str = Field(default="", max_length=60)
+
+    @field_validator("name")
+    @classmethod
+    def _is_printable(cls, name: str) -> str:
+        if not name.isprintable():
+            raise ValueError("it must be one line of text")
+        return name.strip()
+
+    @property
+    def title(self) -> str:
+        return self.name or self.model.rstrip("/").rpartition("/")[2][:60] or "model"
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    rounds: int = Field(default=3, ge=1, le=50)
+    opponent: str = ""
+
+
+class Contest(NamedTuple):
+    rules: Rules  # of the tournament at its end
+    spec: GameSpec
+    rounds: int
+    opponent: str  # in practice, and an entrant too
+    contestants: list[Contestant]
+
+
+def read_contest(path: Path) -> Contest:
+    try:
+        text = read_text(path)
+    except AgentError as error:
+        raise UsageError(str(error)) from error
+    try:
+        return _contest(folded_keys(tomllib.loads(text)), path)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.{toml_hint(text, error)}") from error
+    except BadValue as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _contest(table: dict[str, Any], path: Path) -> Contest:
+    if table.pop("version", _VERSION) != _VERSION:
+        raise BadValue("version", f"this Kumite reads version {_VERSION}. Upgrade Kumite.")
+    listed = table.pop("models", None)
+    given = {key: table.pop(key) for key in _OF_THE_TOURNAMENT if key in table}
+    own = _checked(_Table, table, (*_OF_THE_TOURNAMENT, "models", "version"))
+    rules = Rules.checked(**{"name": path.stem[:80], "pairs": 5} | given)
+    spec = game_for(rules)
+    if problem := why_not_in_words(spec):
+        raise BadValue("game", f"{spec.title} will not do: {problem}")
+    opponent = located_agent(own.opponent.strip() or _usual_opponent(spec), path.absolute().parent)
+    try:
+        check_entry(Entry.checked(agent=opponent), spec)
+    except KumiteError as error:
+        raise BadValue("opponent", error) from error
+    return Contest(rules, spec, own.rounds, opponent, _contestants(listed))
+
+
+def _contestants(listed: object) -> list[Contestant]:
+    if not (listed and isinstance(listed, list) and all(isinstance(t, dict) for t in listed)):
+        raise BadValue("models", "give one [[models]] table or more, with `address` and `model`.")
+    contestants: list[Contestant] = []
+    for number, table in enumerate(listed, 1):
+        try:
+            keys = folded_keys(table)
+            if stray := keys.keys() & {*_Table.model_fields, *_OF_THE_TOURNAMENT[1:], "version"}:
+                raise BadValue(min(stray), "move it above the first [[models]].")
+            new = _checked(Contestant, keys)
+            if any(new.title.casefold() == old.title.casefold() for old in contestants):
+                raise BadValue("name", f"two are called {new.title!r}. Give each a `name`.")
+        except BadValue as error:
+            raise BadValue("models", f"number {number}: {error}") from error
+        contestants.append(new)
+    return contestants
+
+
+def _checked(kind: type[BaseModel], table: dict[str, Any], others: tuple[str, ...] = ()) -> Any:
+    """No fault quotes a value, which may be a key that does not belong in a file."""
+    try:
+        return kind.model_validate(table)
+    except ValidationError as error:
+        faults = sorted(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key, fault = str(faults[0]["loc"][0]), faults[0]["msg"]
+        if re.search("(^|_)(key|token|secret)$", key):
+            fault = "a key never goes in a file. Remove it, and use `kumite agent secret`"
+        elif faults[0]["type"] == "extra_forbidden":
+            fault = str(unknown("key", key, (*kind.model_fields, *others)))
+        fault = fault.removeprefix("Value error, ").replace("Input should", "it must")
+        raise BadValue(
+            key, f"{fault.replace('Field required', 'it is missing').rstrip('.')}."
+        ) from None
+
+
+def _usual_opponent(spec: GameSpec) -> str:
+    levels = sorted(spec.cpu_levels, key=lambda level: abs(level - _USUAL_CPU))
+    return f"cpu:{levels[0]}" if levels and spec.cpu_seats else "random"

@@ -1,0 +1,124 @@
+"""Puts a model's code in the sandbox, plays it, and says how that went."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from kumite.agents.catalog import controller_for
+from kumite.agents.library.content import SOURCES
+from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
+from kumite.errors import AgentError, EngineError
+from kumite.matches.listener import Listener
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.replays.analysis.report import report_of, side_by_side
+from kumite.replays.frames import ConsoleLine
+from kumite.replays.record import Ending
+from kumite.replays.replay import Replay
+from kumite.replays.store import Store
+from kumite.resources import RESOURCES
+from kumite.training.colosseum.file import Contest
+
+WRITTEN = "written.txt"
+_STANDS_STILL = 'def act(observation):\n    return "none", "none"\n'
+_MOST_LINES, _LONGEST_LINE, _MOST_MOVES = 20, 600, 6
+
+
+class Verdict(NamedTuple):
+    merit: tuple[float, int] | None  # points, then the lead in health or score; None if it failed
+    summary: str
+    report: str  # for the model
+
+
+def enclosed(code: str, folder: Path, name: str, contest: Contest) -> Path:
+    """Makes `folder` an agent that only the sandbox can play."""
+    (folder / SOURCES).mkdir(parents=True)
+    shutil.copyfile(RESOURCES / "colosseum" / "agent.py", folder / SOURCES / "agent.py")
+    (folder / SOURCES / WRITTEN).write_text(code, encoding="utf-8", newline="\n")
+    about = f"Written by a language model for {contest.rules.name}"
+    enclose_sources(folder, {"name": name, "description": about, "games": [contest.spec.id]})
+    return folder
+
+
+def check_ring(contest: Contest) -> None:
+    """Plays a moment with code that is known to work, so that no call is spent in vain."""
+    check_sandbox()
+    with tempfile.TemporaryDirectory() as scratch:
+        agent = enclosed(_STANDS_STILL, Path(scratch) / "agent", "A test agent", contest)
+        request = MatchRequest((str(agent), contest.opponent), contest.spec.id, max_frames=300)
+        if _seats(contest) == [1]:
+            request = MatchRequest(request.players[::-1], request.game, max_frames=300)
+        result = Runner(request).run().result
+    assert result is not None
+    if not result.ending.fought and result.ending is not Ending.ABORTED:
+        raise EngineError(f"A test match in the sandbox failed: {result.detail}")
+
+
+def practise(agent: Path, contest: Contest) -> Verdict:
+    """Two matches, from both seats if it can. Every draft of every model gets the same seeds."""
+    points, lead, words, reports = 0.0, 0, [], []
+    with tempfile.TemporaryDirectory() as scratch, Store(Path(scratch) / "practice.db") as store:
+        for number, seat in enumerate((_seats(contest) * 2)[:2]):
+            players = (contest.opponent, str(agent)) if seat else (str(agent), contest.opponent)
+            printed = _Printed(seat)
+            request = MatchRequest(players, contest.spec.id, contest.rules.seed ^ number)
+            runner = Runner(request, [printed], store)
+            try:
+                record = runner.run()
+            except AgentError as error:
+                if runner.load_failure is None or runner.load_failure[0] != seat:
+                    raise
+                return _failed(str(error), printed)
+            result = record.result
+            assert result is not None and record.id is not None
+            if not result.ending.counts:
+                raise EngineError(result.detail or record.summary)
+            if not result.ending.fought and result.winner != seat:
+                return _failed(result.detail.removeprefix(f"P{seat + 1} "), printed)
+            replay = store.replay(record.id)
+            words.append({seat: "won", None: "drew"}.get(result.winner, "lost"))
+            points += {"won": 1, "drew": 0.5, "lost": 0}[words[-1]]
+            lead += int(replay.rows["reward"].sum()) * (-1 if seat else 1)
+            lines = (f"Match {number + 1}: you {words[-1]}.", *_report(replay, seat), printed.text)
+            reports.append("\n".join(lines).strip())
+    summary = f"{' and '.join(words)} against {record.names[1 - seat]}, by {lead:+d} in all"
+    return Verdict((points, lead), summary, "\n\n".join(reports))
+
+
+def _seats(contest: Contest) -> list[int]:
+    """Those that the opponent can leave free."""
+    is_cpu = controller_for(contest.opponent).cpu_level
+    return [seat for seat in (0, 1) if not is_cpu or 1 - seat in contest.spec.cpu_seats]
+
+
+def _failed(cause: str, printed: "_Printed") -> Verdict:
+    cause = cause.rpartition("Its last words: ")[2].rpartition("Cannot load ")[2]
+    return Verdict(None, f"failed: {cause}", f"Your agent failed: {cause}\n{printed.text}".strip())
+
+
+def _report(replay: Replay, seat: int) -> Iterator[str]:
+    reports, players = report_of(replay), replay.header.players
+    if players[seat].character:
+        yield f"You were {players[seat].character}, against {players[1 - seat].character}."
+    for name, *texts in side_by_side(reports):
+        yield f"{name}: you {texts[seat]}, opponent {texts[1 - seat]}"
+    for whose, report in (("Your", reports[seat]), ("The opponent's", reports[1 - seat])):
+        for move in report.moves[:_MOST_MOVES]:
+            yield f"{whose} {move.move}: {move.uses} used, {move.hits} hit, {move.damage} damage"
+    yield from (f"Warning: {flag.text}" for flag in reports[seat].flags)
+
+
+class _Printed(Listener):
+    def __init__(self, seat: int) -> None:
+        self._seat = seat
+        self._lines: list[str] = []
+
+    def on_line(self, line: ConsoleLine) -> None:
+        if line.seat == self._seat and line.kind != "error":
+            self._lines = [*self._lines[1 - _MOST_LINES :], line.text[:_LONGEST_LINE]]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(["The end of its output:", *self._lines]) if self._lines else ""
