@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         WrappersSettings,
         load_settings_flat_dict,
     )
+    from kumite.envs.styling import styled
     from kumite.training.rllib.cluster import connect_ray
 
 _MODULES = {
@@ -31,6 +32,7 @@ _MODULES = {
     "make": "kumite.envs.making",
     "make_vec": "kumite.envs.making",
     "parallel_env": "kumite.envs.making",
+    "styled": "kumite.envs.styling",
     "make_sb3_env": "kumite.envs.sb3",
     "EnvironmentSettings": "kumite.envs.settings",
     "EnvironmentSettingsMultiAgent": "kumite.envs.settings",
@@ -58,6 +60,7 @@ __all__ = [
     "make_vec",
     "parallel_env",
     "report",
+    "styled",
 ]
 
 

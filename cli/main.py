@@ -10,6 +10,7 @@ from kumite.cli import (
     achievements,
     agent,
     broadcast,
+    colosseum,
     doctor,
     engine,
     games,
@@ -20,6 +21,7 @@ from kumite.cli import (
     roms,
     run,
     stats,
+    style,
     tournament,
     train,
 )
@@ -44,6 +46,8 @@ app.add_typer(roms.app, name="roms")
 app.add_typer(tournament.app, name="tournament")
 app.command()(tournament.compare)
 app.command()(tournament.arcade)
+app.command()(colosseum.colosseum)
+app.command()(style.style)
 app.command()(leaderboard.leaderboard)
 app.command()(achievements.achievements)
 app.add_typer(broadcast.app, name="broadcast")

@@ -139,6 +139,7 @@ class TwoPlayerEnv(GameEnv):
 
     def __init__(self, session: Session, settings: ViewSettings) -> None:
         super().__init__(session)
+        self.view_settings = settings  # the first agent's
         origins: dict[str, tuple[int, Path]] = {}
         entries: list[Entry] = []
         for agent, view in enumerate(session.views):

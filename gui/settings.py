@@ -45,6 +45,8 @@ class Settings(BaseModel):
     first_gamepad_seat: Annotated[int, Field(ge=0, le=1)] = 0
     dead_zone: Annotated[int, Field(ge=5, le=90)] = 35
     overlays: dict[str, bool] = Field(default_factory=dict)  # only those that were switched
+    style_model: str = ""  # the path of an ONNX file
+    styled: bool = False
     game: str = ""
     seats: tuple[SeatChoice, SeatChoice] = (SeatChoice(), SeatChoice())
     scripts: list[str] = Field(default_factory=list)  # the latest first

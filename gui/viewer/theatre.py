@@ -19,6 +19,7 @@ from kumite.gui.viewer.scene import (
     chosen_overlays,
     offered_overlays,
 )
+from kumite.gui.viewer.styling import StyleFilter
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
@@ -46,6 +47,8 @@ class Theatre(QWidget):
         self.context = context
         self.viewer = Viewer()
         self.banner = Banner(edge_to_edge=True)
+        self.styling = StyleFilter(self, self.viewer, context)
+        self.styling.failed.connect(self.banner.report)
         self.console = Console()
         self.move_list = MoveList()
         self.eye = EyePanel()
@@ -195,6 +198,8 @@ class Theatre(QWidget):
             switch = action(menu, title, "", partial(self.switch_overlay, overlay))
             switch.setCheckable(True)
             self.overlay_actions[overlay] = switch
+        menu.addSeparator()
+        menu.addActions([self.styling.switch, self.styling.chooser])
 
         def open_menu() -> None:
             self._offer_overlays()

@@ -1,7 +1,7 @@
 """The widget that shows scenes, wherever they come from."""
 
 from collections import deque
-from collections.abc import Set
+from collections.abc import Callable, Set
 
 from PySide6.QtCore import QObject, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -14,11 +14,13 @@ from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene
 
 class Viewer(QWidget):
     painted = Signal(object)  # the `Scene` that has just been drawn
+    emptied = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
         self.overlays: Set[Overlay] = DEFAULT_OVERLAYS
+        self.filter: Callable[[Scene], Scene] = lambda scene: scene  # of what is drawn
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("The fight")
@@ -26,6 +28,8 @@ class Viewer(QWidget):
 
     def show_scene(self, scene: Scene | None) -> None:
         self.scene = scene
+        if scene is None:
+            self.emptied.emit()
         self.update()
 
     def set_overlays(self, overlays: Set[Overlay]) -> None:
@@ -37,7 +41,7 @@ class Viewer(QWidget):
             if self.scene is None:
                 painter.fillRect(QRect(QPoint(), self.size()), theme.colour(theme.STAGE))
                 return
-            paint_scene(painter, self.size(), self.scene, self.overlays)
+            paint_scene(painter, self.size(), self.filter(self.scene), self.overlays)
         self.painted.emit(self.scene)
 
 

@@ -1,0 +1,107 @@
+"""Teaches a painter. Its style is the spread of small patches in a picture, at several scales.
+
+Two spreads are compared by their sliced Wasserstein distance: project the patches on random
+directions, sort, and subtract (after Elnekave and Weiss, "Generating natural images with direct
+patch distributions matching", 2022). That needs no pretrained network.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from kumite.engine.game import Picture
+from kumite.training.style.network import Painter
+
+_BATCH, _CROP = 4, 96
+_SCALES, _PATCH, _PATCHES, _DIRECTIONS = 3, 7, 768, 96
+_RATE = 4e-3
+_CONTENT = 0.5
+_WINDOW = 7
+
+
+def learn(
+    style: Picture,
+    frames: Sequence[Picture],
+    steps: int,
+    strength: float,
+    seed: int,
+    progress: Callable[[float], None],
+) -> Painter:
+    torch.manual_seed(seed)
+    chance, painter = np.random.default_rng(seed), Painter()
+    optimiser = torch.optim.Adam(painter.parameters(), _RATE, betas=(0.9, 0.99))
+    wanted = [_patches(each) for each in _pyramid(_tensor([style]))]
+    for step in range(steps):
+        warmth = min((step + 1) / 20, 1) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
+        optimiser.param_groups[0]["lr"] = _RATE * warmth
+        content = _tensor(_crops(frames, chance))
+        painted = _pyramid(painter(content))
+        style_loss = sum(map(_distance, painted, wanted))
+        content_loss = sum(map(_lost_structure, painted, _pyramid(content)))
+        optimiser.zero_grad()
+        (style_loss + _CONTENT / strength * content_loss).backward()
+        torch.nn.utils.clip_grad_norm_(painter.parameters(), 1)
+        optimiser.step()
+        progress((step + 1) / steps)
+    painter.eval()
+    return painter
+
+
+def _crops(frames: Sequence[Picture], chance: np.random.Generator) -> list[Picture]:
+    height, width = (min(side // 4 * 4, _CROP) for side in frames[0].shape[:2])
+    crops = []
+    for frame in (frames[index] for index in chance.integers(len(frames), size=_BATCH)):
+        top, left = chance.integers((frame.shape[0] - height + 1, frame.shape[1] - width + 1))
+        crops.append(frame[top : top + height, left : left + width])
+    return crops
+
+
+def _tensor(pictures: Sequence[Picture]) -> Any:
+    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1
+
+
+def _pyramid(pictures: Any) -> list[Any]:
+    levels = [pictures]
+    for _ in range(_SCALES - 1):
+        levels.append(functional.avg_pool2d(levels[-1], 2))
+    return levels
+
+
+def _patches(pictures: Any, count: int = 0) -> Any:
+    """One in each row: all that there are, or this many drawn at random."""
+    batch, _, height, width = pictures.shape
+    places = torch.arange(batch * height * width).view(batch, height, width)
+    corners = places[:, : height - _PATCH + 1, : width - _PATCH + 1].flatten()
+    if count:
+        corners = corners[torch.randint(len(corners), (count,))]
+    pixels = pictures.permute(0, 2, 3, 1).reshape(-1, 3)
+    chosen = corners[:, None] + places[0, :_PATCH, :_PATCH].flatten()
+    return pixels.index_select(0, chosen.flatten()).view(len(corners), -1)
+
+
+def _distance(pictures: Any, wanted: Any) -> Any:
+    directions = functional.normalize(torch.randn(_DIRECTIONS, wanted.shape[1]))
+    own = directions @ _patches(pictures, _PATCHES).T
+    other = directions @ wanted[torch.randint(len(wanted), (_PATCHES,))].T
+    # NumPy sorts several times faster than torch does on a CPU.
+    order = torch.from_numpy(own.detach().numpy().argsort())
+    return (own.gather(1, order) - torch.from_numpy(np.sort(other.numpy()))).abs().mean()
+
+
+def _lost_structure(painted: Any, content: Any) -> Any:
+    """One less the local correlation of brightness, where the game has any detail.
+
+    It asks for edges in the right places, and leaves colour and flat areas to the style.
+    """
+    ours, theirs = painted.mean(1, keepdim=True), content.mean(1, keepdim=True)
+    moments = torch.cat([ours, theirs, ours * ours, theirs * theirs, ours * theirs], 1)
+    our_mean, their_mean, *products = functional.avg_pool2d(moments, _WINDOW, 3).unbind(1)
+    our_spread, their_spread = products[0] - our_mean**2, products[1] - their_mean**2
+    shared = products[2] - our_mean * their_mean
+    correlation = shared / ((our_spread + 1e-3) * (their_spread + 1e-3)).sqrt()
+    detail = their_spread.detach().clamp(min=0).sqrt() + 1e-6
+    return ((1 - correlation) * detail).sum() / detail.sum()
