@@ -209,6 +209,34 @@ def test(
     raise typer.Exit(1 if found.problem else 0)
 
 
+@app.command()
+def submit(
+    spec: Annotated[
+        str,
+        typer.Argument(
+            metavar="SPEC",
+            help="A library name, a .py or .onnx file, a folder, docker:IMAGE, an exported agent "
+            "or the .tar of `docker save`.",
+        ),
+    ],
+    name: Annotated[
+        str, typer.Option("--name", metavar="NAME", help="On the leaderboard; or its own.")
+    ] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Enter an agent in the competition of the hub that you are logged in to."""
+    from kumite.hub.client import submitting
+    from kumite.hub.client.login import required_hub
+
+    with _progress() as progress:
+        entry, is_new = submitting.submit(required_hub(), spec, name, progress)
+    if as_json:
+        print_json(entry.model_dump(mode="json"))
+        return
+    news = f"Submitted {entry.name}" if is_new else f"The hub has {entry.name} already,"
+    print(f"{news} as entry {entry.id}. Follow it with: kumite hub entries {entry.id}")
+
+
 def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
     """Returns whether it now has all of its sources."""
     from kumite.agents.library.downloads import fetch_sources, missing_text

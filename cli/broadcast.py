@@ -4,9 +4,13 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from kumite.errors import KumiteError
 
 if TYPE_CHECKING:
     from kumite.matches.broadcast.programme import Programme
@@ -74,6 +78,27 @@ def replays(
 
 
 @app.command()
+def hub(
+    to: _To,
+    *,
+    count: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Matches; without it, until Ctrl+C.")
+    ] = None,
+    quality: _Quality = "720p",
+    title: _Title = None,
+) -> None:
+    """Show the newest matches and the leaderboard of the hub that this machine serves."""
+    from kumite.hub.coverage import HubCoverage
+    from kumite.hub.registry import Registry
+
+    registry = Registry()
+    if not registry.store_path.exists():
+        raise KumiteError("No hub has been served from here. Start it with `kumite hub serve`.")
+    programme_for = partial(HubCoverage, title=registry.name, count=count)
+    _broadcast(programme_for, to, quality, title, registry.store_path)
+
+
+@app.command()
 def key(
     server: Annotated[str, typer.Argument(metavar="SERVER", help="twitch, youtube or an address.")],
     forget: Annotated[bool, typer.Option("--forget", help="Take the key out again.")] = False,
@@ -93,7 +118,11 @@ def key(
 
 
 def _broadcast(
-    programme_for: "Callable[[Store], Programme]", to: str, quality: str, title: str | None
+    programme_for: "Callable[[Store], Programme]",
+    to: str,
+    quality: str,
+    title: str | None,
+    store_path: Path | None = None,
 ) -> None:
     from kumite.gui.launch import start_without_window
     from kumite.matches.broadcast.destination import destination_of, quality_named
@@ -108,7 +137,7 @@ def _broadcast(
         broadcast.stop()
 
     destination, chosen = destination_of(to), quality_named(quality)
-    with Store() as store:
+    with Store(store_path) as store:
         programme = programme_for(store)
         programme.title = title or programme.title
         start_without_window()

@@ -14,6 +14,7 @@ from kumite.cli import (
     doctor,
     engine,
     games,
+    hub,
     leaderboard,
     match,
     publishing,
@@ -51,6 +52,7 @@ app.command()(style.style)
 app.command()(leaderboard.leaderboard)
 app.command()(achievements.achievements)
 app.add_typer(broadcast.app, name="broadcast")
+app.add_typer(hub.app, name="hub")
 tournament.app.command()(publishing.export)
 
 

@@ -41,7 +41,7 @@ def export(
     tournament = int(which) if which.isdecimal() else None
     wanted = Publication(path, tournament, title, table.casefold(), videos)
     if wanted.is_site and videos:
-        wanted = replace(wanted, overlays=_overlays())
+        wanted = replace(wanted, overlays=video_overlays())
     with Store() as store, ExitStack() as bar:
 
         def stage(text: str) -> "Progress":
@@ -54,7 +54,7 @@ def export(
     print(f"Wrote {path / 'index.html' if wanted.is_site else path}")
 
 
-def _overlays() -> "Overlays | None":
+def video_overlays() -> "Overlays | None":
     from kumite.gui.launch import start_without_window
 
     try:

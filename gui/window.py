@@ -31,6 +31,7 @@ class PageEntry(NamedTuple):
 
 _ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
 _AGENT_SUFFIXES = (".py", ".onnx", ".zip", ".toml", ".kumite-agent", ".yaml", ".yml")
+_ENTRY_SUFFIXES = (".py", ".onnx", ".kumite-agent", ".tar")
 
 # The last one stands at the foot of the side bar.
 PAGES = (
@@ -41,6 +42,7 @@ PAGES = (
     PageEntry("Stats", "stats", "kumite.gui.stats.page:StatsPage"),
     PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage"),
     PageEntry("Train", "train", "kumite.gui.train.page:TrainPage"),
+    PageEntry("Hub", "globe", "kumite.gui.hub.page:HubPage", _ENTRY_SUFFIXES),
     PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
 )
 
@@ -155,6 +157,9 @@ class MainWindow(QWidget):
 
     def open_file(self, path: Path) -> None:
         """The open page has the first claim to a file that several take."""
+        if path.is_dir() and self._openers["Hub"].isChecked():
+            self.open_page("Hub").take_file(path)
+            return
         if path.is_dir():
             is_agent = self._openers["Agents"].isChecked() or (path / "agent.toml").exists()
             self.open_page("Agents" if is_agent else "Games").take_file(path)

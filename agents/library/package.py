@@ -1,11 +1,15 @@
 """An agent as one file: a zip of its folder and, for an image agent, its image."""
 
 import errno
+import io
 import os
+import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kumite.agents.library.content import files_in, with_imports
 from kumite.agents.library.downloads import MOST_BYTES, Progress, downloaded_files
@@ -21,10 +25,13 @@ from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError
 
 SUFFIX = ".kumite-agent"
-_IMAGE = "image.tar"
+IMAGE = "image.tar"
 _MOST_FILES = 20_000
+_DEEPEST = 50
+_LONGEST_LIST = 8 * 2**20
 _MOST_UNPACKED = 4 * MOST_BYTES
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+_OF_THE_FILE = (None, errno.EINVAL, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG)
 
 
 def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None) -> Path:
@@ -44,7 +51,7 @@ def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None
             if source.manifest.image:
                 from kumite.agents.sandbox.transfer import save_image
 
-                with archive.open(_IMAGE, "w", force_zip64=True) as member:
+                with archive.open(IMAGE, "w", force_zip64=True) as member:
                     save_image(source.manifest.image, member, progress)
         unfinished.replace(path)
     except OSError as error:
@@ -87,52 +94,102 @@ def _files_of(source: AgentSource) -> dict[str, Path]:
     }
 
 
-def unpack(path: Path, folder: Path, progress: Progress) -> dict[str, Any]:
-    """Fills an empty folder, gives an image to Docker, and returns the manifest's keys."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = _checked_members(archive, path)
-            archive.extract(MANIFEST, folder)
-            table = _checked_table(folder, path)
-            for done, member in enumerate(members):
-                progress(f"Unpacking {path.name}", done / len(members))
-                if member.filename != _IMAGE or "image" not in table:
-                    archive.extract(member, folder)
-            if "image" in table:
-                from kumite.agents.sandbox.transfer import load_image
+class Contents(NamedTuple):
+    table: dict[str, Any]  # its manifest's keys
+    members: list[zipfile.ZipInfo]
 
-                if _IMAGE not in archive.namelist():
-                    raise zipfile.BadZipFile("its image is missing")
-                with archive.open(_IMAGE) as image:
-                    table["image"] = load_image(image, folder.parent, progress)
-    except _DAMAGE as error:
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise  # the disk's fault, not the file's
-        raise AgentError(f"{path} is damaged, or is not an exported agent: {error}.") from error
+
+class TooLarge(AgentError):
+    """It would unpack to more than is allowed."""
+
+
+def look_into(path: Path, most_bytes: int = _MOST_UNPACKED, called: str = "") -> Contents:
+    """Checks all that can be checked without unpacking it. Errors name it as it is `called`."""
+    called = called or str(path)
+    with _damage_named(called), _WaryFile(path) as file, zipfile.ZipFile(file) as archive:
+        members = _checked_members(archive, called, most_bytes)
+        with tempfile.TemporaryDirectory() as folder:
+            table = _checked_table(Path(archive.extract(MANIFEST, folder)), called)
+        if "image" in table and IMAGE not in archive.namelist():
+            raise zipfile.BadZipFile("its image is missing")
+    return Contents(table, members)
+
+
+def unpack(
+    path: Path,
+    folder: Path,
+    progress: Progress,
+    most_bytes: int = _MOST_UNPACKED,
+    image_name: str = "",
+) -> dict[str, Any]:
+    """Fills an empty folder, gives an image to Docker, and returns the manifest's keys."""
+    table, members = look_into(path, most_bytes)
+    with _damage_named(str(path)), zipfile.ZipFile(path) as archive:
+        for done, member in enumerate(members):
+            progress(f"Unpacking {path.name}", done / len(members))
+            if member.filename != IMAGE or "image" not in table:
+                archive.extract(member, folder)
+                most_bytes -= member.file_size
+        if "image" in table:
+            from kumite.agents.sandbox.transfer import load_image
+
+            with archive.open(IMAGE) as image:
+                table["image"] = load_image(image, folder.parent, progress, most_bytes, image_name)
     return table
 
 
-def _checked_members(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:
+class _WaryFile(io.FileIO):
+    """`zipfile` reads an archive's list of files in one piece, however long that claims to be."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if (size or 0) > _LONGEST_LIST:
+            raise zipfile.BadZipFile("its list of files is too long")
+        return super().read(size)
+
+
+@contextmanager
+def _damage_named(called: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno not in _OF_THE_FILE:
+            raise  # the disk's fault
+        raise AgentError(f"{called} is damaged, or is not an exported agent: {error}.") from error
+
+
+def _checked_members(
+    archive: zipfile.ZipFile, called: str, most_bytes: int
+) -> list[zipfile.ZipInfo]:
     members = [member for member in archive.infolist() if not member.is_dir()]
     names = [member.filename for member in members]
     if [name for name in names if name.casefold() == MANIFEST] != [MANIFEST]:
         raise zipfile.BadZipFile(f"it needs one {MANIFEST}")
-    if len(members) > _MOST_FILES or sum(each.file_size for each in members) > _MOST_UNPACKED:
-        raise AgentError(
-            f"{path} holds more than {_MOST_FILES:,} files or {_MOST_UNPACKED // 2**30} GB."
+    if len(members) > _MOST_FILES or sum(each.file_size for each in members) > most_bytes:
+        raise TooLarge(
+            f"{called} holds more than {_MOST_FILES:,} files or {most_bytes // 2**20:,} MB, "
+            "which is the limit once it is unpacked."
         )
+    if archive.getinfo(MANIFEST).file_size > _LONGEST_LIST:
+        raise zipfile.BadZipFile(f"its {MANIFEST} is too long")
+    # The other methods unpack a piece whole, whatever size the list gives.
+    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise zipfile.BadZipFile("it is compressed by another method than deflate")
     for name in names:
         if not is_inner_path(name):
-            raise AgentError(f"{path} is refused: its file {name!r} would lie outside its folder.")
+            raise AgentError(
+                f"{called} is refused: its file {name[:200]!r} would lie outside its folder."
+            )
+        if name.count("/") > _DEEPEST:
+            raise zipfile.BadZipFile(f"its folders are more than {_DEEPEST} deep")
     return members
 
 
-def _checked_table(folder: Path, path: Path) -> dict[str, Any]:
+def _checked_table(manifest: Path, called: str) -> dict[str, Any]:
     try:
-        table = read_manifest(folder / MANIFEST).given()
+        table = read_manifest(manifest).given()
     except AgentError as error:
-        raise AgentError(str(error).replace(str(folder), str(path))) from error
+        raise AgentError(str(error).replace(str(manifest), f"{called}: {MANIFEST}")) from error
     outside = [key for key in PATH_KEYS if table.get(key) and not is_inner_path(table[key])]
     for key in (*outside, *filter(table.get, ("link", "python"))):
-        raise AgentError(f"{path} is refused: its `{key}` points outside the agent's own files.")
+        raise AgentError(f"{called} is refused: its `{key}` points outside the agent's own files.")
     return {key: value for key, value in table.items() if value != ""}

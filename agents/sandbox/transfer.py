@@ -6,17 +6,20 @@ import posixpath
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from kumite.agents.library.downloads import Progress
 from kumite.agents.sandbox.container import inspect_image
+from kumite.agents.sandbox.layers import check_unpacked_size, too_large
 from kumite.engine.containers.daemon import docker_client, explained
-from kumite.errors import AgentError
+from kumite.errors import AgentError, KumiteError
 
 _LIST = "manifest.json"
 _LONGEST_LIST = 2**20
+_MOST_MEMBERS = 10_000
 _PIECE = 2**20
 _LOADED = "Loaded image ID: "
 
@@ -33,12 +36,15 @@ def save_image(name: str, file: IO[bytes], progress: Progress) -> None:
                 progress(f"Packing {name}", min(done / max(image["Size"], 1), 1))
 
 
-def load_image(archive: IO[bytes], scratch: Path, progress: Progress) -> str:
-    """Returns the name that it now has, which comes from its content."""
+def load_image(
+    archive: IO[bytes], scratch: Path, progress: Progress, most_bytes: int, name: str = ""
+) -> str:
+    """Returns the name that it now has. Unless one is given, that comes from its content."""
     with closing(docker_client()) as client, tempfile.TemporaryDirectory(dir=scratch) as folder:
         nameless = Path(folder) / "image.tar"
         try:
-            _without_names(archive, nameless, progress)
+            _without_names(archive, nameless, progress, most_bytes)
+            check_unpacked_size(nameless, most_bytes)
         except (tarfile.TarError, ValueError, LookupError, TypeError, RecursionError) as error:
             raise AgentError(f"The agent's image is damaged: {error}.") from error
         client.api.timeout = 3600
@@ -50,16 +56,22 @@ def load_image(archive: IO[bytes], scratch: Path, progress: Progress) -> str:
             if not ids:
                 cause = next((event["error"] for event in events if "error" in event), "no image")
                 raise AgentError(f"Docker could not load the agent's image: {cause}")
-            tag = ids[0].rpartition(":")[2]
-            client.api.tag(ids[0], "kumite-imported", tag)  # so that a prune spares it
-    return f"kumite-imported:{tag}"
+            name = name or f"kumite-imported:{ids[0].rpartition(':')[2]}"
+            client.api.tag(ids[0], *name.split(":"))  # so that a prune spares it
+    return name
 
 
-def _without_names(archive: IO[bytes], path: Path, progress: Progress) -> None:
+def forget_image(name: str) -> None:
+    """Takes the name away. The image stays if it has another."""
+    with suppress(KumiteError), closing(docker_client()) as client, explained(f"remove {name}"):
+        client.api.remove_image(name, noprune=True)
+
+
+def _without_names(archive: IO[bytes], path: Path, progress: Progress, most_bytes: int) -> None:
     """Writes the configuration and the layers under names of its own, and nothing else."""
     progress("Checking the image", -1)
     with tarfile.open(fileobj=archive, mode="r:") as given, tarfile.open(path, "w") as clean:
-        members = {posixpath.normpath(member.name): member for member in given}
+        members = {posixpath.normpath(each.name): each for each in islice(given, _MOST_MEMBERS)}
 
         def opened(name: str) -> tuple[IO[bytes], int]:
             member = members[posixpath.normpath(name)]
@@ -71,6 +83,8 @@ def _without_names(archive: IO[bytes], path: Path, progress: Progress) -> None:
             return file, member.size
 
         def copy(name: str, file: IO[bytes], size: int) -> None:
+            if clean.offset + size > most_bytes + _LONGEST_LIST:  # links can repeat a layer
+                raise too_large(most_bytes)
             member = tarfile.TarInfo(name)
             member.size = size
             clean.addfile(member, file)

@@ -1,6 +1,6 @@
 """Results as HTML. Each method gives one page, so a server can make them on demand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -19,7 +19,8 @@ from kumite.resources import RESOURCES
 FOLDER = RESOURCES / "site"
 ASSETS = ("style.css", "site.js")
 LISTED_MATCHES = 500  # the newest, on a page and with a page; the CSV has all
-_AGENTS_MATCHES = 50
+AGENTS_MATCHES = 50
+_HUBS_VIDEOS = 3  # on its first page
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Footage:
 
 class Meeting(NamedTuple):
     opponent: Profile
-    outcomes: list[Outcome | None]
+    outcomes: Counter[Outcome | None]
 
 
 @cache
@@ -64,6 +65,8 @@ def _span_of(table: Table, key: str) -> tuple[float, float]:
 
 
 class Pages:
+    competition: object = None  # a hub's, whose pages say how to enter and make videos on demand
+
     def __init__(self, results: Results, footage: Mapping[int, Footage]) -> None:
         self.results, self.footage = results, footage
 
@@ -78,7 +81,7 @@ class Pages:
         for agent in results.agents.values():
             yield f"agents/{agent.id}.html", self.agent(agent)
         for match_id in self.paged:
-            yield f"matches/{match_id}.html", self.match(match_id)
+            yield f"matches/{match_id}.html", self.match(results.matches[match_id])
 
     def index(self) -> str:
         filmed = [
@@ -86,7 +89,9 @@ class Pages:
             for n, m in self.results.matches.items()
             if n in self.footage and self.footage[n].video
         ]
-        return self._render("index", "", filmed=filmed)
+        return self._render(
+            "index", "", filmed=filmed[:_HUBS_VIDEOS] if self.competition else filmed
+        )
 
     def matches(self) -> str:
         newest = list(islice(self.results.matches.values(), LISTED_MATCHES))
@@ -103,11 +108,7 @@ class Pages:
         return self._render("tournament", "../", contest=contest, played=played)
 
     def agent(self, agent: Profile) -> str:
-        results, played = self.results, self._played[agent.id]
-        meetings: dict[Profile, list[Outcome | None]] = defaultdict(list)
-        for record, seat in played:
-            assert record.result is not None
-            meetings[results.seated(record)[1 - seat]].append(record.result.outcome(seat))
+        results, (meetings, matches) = self.results, self.career(agent)
         return self._render(
             "agent",
             "../",
@@ -119,17 +120,27 @@ class Pages:
                 if row["agent_id"] == agent.id and table.kind != "owners"
             ],
             earned=results.awards.get(agent.id, []),
-            meetings=sorted(map(Meeting._make, meetings.items()), key=lambda m: m.opponent.name),
-            matches=[record for record, _ in played[:_AGENTS_MATCHES]],
+            meetings=sorted(meetings, key=lambda m: m.opponent.name),
+            matches=matches,
         )
 
-    def match(self, match_id: int) -> str:
-        moments = [held for held in self._awards if held[1].match == match_id]
+    def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
+        """Whom it has met, and its latest matches."""
+        played = self._played[agent.id]
+        meetings: dict[Profile, Counter[Outcome | None]] = defaultdict(Counter)
+        for record, seat in played:
+            assert record.result is not None
+            meetings[self.results.seated(record)[1 - seat]][record.result.outcome(seat)] += 1
+        latest = [record for record, _ in played[:AGENTS_MATCHES]]
+        return list(map(Meeting._make, meetings.items())), latest
+
+    def match(self, record: MatchRecord) -> str:
+        moments = [held for held in self._awards if held[1].match == record.id]
         return self._render(
             "match",
             "../",
-            match=self.results.matches[match_id],
-            film=self.footage.get(match_id),
+            match=record,
+            film=self.footage.get(record.id or 0),
             moments=sorted(moments, key=lambda held: held[1].frame),
         )
 
@@ -163,6 +174,7 @@ class Pages:
                 results=self.results,
                 footage=self.footage,
                 paged=self.paged,
+                competition=self.competition,
                 achievements=achievements(),
                 **values,
             )

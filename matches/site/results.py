@@ -66,6 +66,11 @@ class Results:
     matches: dict[int, MatchRecord]  # newest first
     awards: dict[str, list[Award]]  # by agent
     game_titles: dict[str, str]
+    left_out: int = 0  # how many older matches there are
+
+    @property
+    def match_count(self) -> int:
+        return len(self.matches) + self.left_out
 
     @property
     def tables(self) -> list[Table]:
@@ -82,7 +87,7 @@ class Results:
         return [{"table": t.title, **t.scope, **row} for t in self.tables for row in t.rows]
 
     def match_rows(self) -> list[Cells]:
-        return [self._match_row(*each) for each in reversed(self.matches.items())]
+        return [self.match_row(*each) for each in reversed(self.matches.items())]
 
     def award_rows(self) -> list[Cells]:
         return [
@@ -104,7 +109,7 @@ class Results:
             "achievements": self.award_rows(),
         }
 
-    def _match_row(self, match_id: int, record: MatchRecord) -> Cells:
+    def match_row(self, match_id: int, record: MatchRecord) -> Cells:
         result, contest = record.result, self.contest_of.get(match_id)
         assert result is not None
         row: Cells = {
@@ -165,6 +170,27 @@ def gather(
         title or ("Kumite results" if everything else contests[0].table.title),
         *(datetime.now(UTC), boards, contests, _profiles(boards, contests, matches)),
         *(matches, earned, game_titles),
+    )
+
+
+def gather_newest(store: Store, title: str, most_matches: int) -> Results:
+    """Every leaderboard, agent and award, but only the newest matches, so its size is bounded."""
+    check_matches(store)
+    found = awards(store)
+    with store.file.reading() as database:
+        newest = database.execute(f"{_RATED} ORDER BY id DESC LIMIT ?", [most_matches])
+        records = reading.records(database, [match_id for (match_id,) in newest])
+        (count,) = database.execute(f"SELECT count(*) FROM ({_RATED})").fetchone()
+    game_titles = Library(store).games()
+    boards = list(leaderboard_tables(store, game_titles))
+    with store.file.reading() as database:
+        agents = agents_by_player(database)
+    agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
+    everyone = {agent_of[n]: Profile(agent_of[n], a.name, a.owner) for n, a in agents.items()}
+    matches = {record.id: record for record in records if record.id is not None}
+    return Results(
+        *(title, datetime.now(UTC), boards, [], everyone | _profiles(boards, [], {}), matches),
+        *(_by_agent(found, agent_of), game_titles, count - len(matches)),
     )
 
 

@@ -2,14 +2,16 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kumite.agents.library.files import read_text
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.matches.tournaments.freezing import check_entry, game_for, is_named
 from kumite.matches.tournaments.rules import BadValue, Entry, Format, Rules
 
+_Built = TypeVar("_Built")
 _VERSION = 1
 _ONLY_FOR = {
     "runs": (Format.ARCADE,),
@@ -22,16 +24,22 @@ _KEYS = (*Rules.model_fields, "runs", "entrants", "version")
 
 
 def read_tournament(path: Path) -> tuple[Rules, list[Entry]]:
+    def build(table: dict[str, Any]) -> tuple[Rules, list[Entry]]:
+        listed = table.pop("entrants", None)
+        rules = _rules({"name": path.stem[:80]} | table)
+        return rules, _entries(listed, rules, path.absolute().parent)
+
+    return read_keys(path, build)
+
+
+def read_keys(path: Path, build: Callable[[dict[str, Any]], _Built]) -> _Built:
     """A fault is a `UsageError` that names the line or the key."""
     try:
         text = read_text(path)
     except AgentError as error:
         raise UsageError(str(error)) from error
     try:
-        table = folded_keys(tomllib.loads(text))
-        listed = table.pop("entrants", None)
-        rules = _rules({"name": path.stem[:80]} | table)
-        return rules, _entries(listed, rules, path.absolute().parent)
+        return build(folded_keys(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.{toml_hint(text, error)}") from error
     except BadValue as error:

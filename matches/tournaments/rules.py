@@ -35,7 +35,9 @@ class BadValue(UsageError):
         self.key, self.fault = key, fault
 
 
-class _Table(BaseModel):
+class Keys(BaseModel):
+    """A table of a file that users write."""
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, str_strip_whitespace=True, allow_inf_nan=False
     )
@@ -66,7 +68,7 @@ class _Table(BaseModel):
             raise BadValue(key, f"{fault.rstrip('.')}{given}.") from error
 
 
-class Entry(_Table):
+class Entry(Keys):
     """An agent as it is entered. Its own name and owner hold unless they are given here."""
 
     agent: str = Field(min_length=1)
@@ -74,7 +76,7 @@ class Entry(_Table):
     challenger: bool = False  # in a gauntlet; with none marked, the first is
 
 
-class Rules(_Table):
+class Rules(Keys):
     """Stored tournaments rely on these keys: add to them, but never change one."""
 
     format: Format = Field(default=Format.ROUND_ROBIN, strict=False)

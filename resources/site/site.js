@@ -15,6 +15,11 @@ for (const link of document.querySelectorAll("a[href^='#frame-']")) {
   link.addEventListener("click", () => setTimeout(showFrame)); // the same one may be chosen again
 }
 
+// A hub's address, as this browser reaches it.
+for (const place of document.querySelectorAll(".address")) {
+  place.textContent = new URL(".", location).href.replace(/\/$/, "");
+}
+
 // A search box filters the table after it.
 for (const box of document.querySelectorAll("input[type=search]")) {
   box.hidden = false;

@@ -21,7 +21,7 @@ _FLAGS = (
     "--disable-extensions",
     "--disable-gpu",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-first-run",
     "--no-pings",
     "--no-proxy-server",
@@ -75,6 +75,10 @@ class Browser:
         self.wait_for(
             f"document.readyState == 'complete' && location.href.endsWith('/{path.name}')"
         )
+
+    def visit(self, address):
+        self.call("Page.navigate", url=address)
+        self.wait_for(f"document.readyState == 'complete' && location.href == '{address}'")
 
     def value(self, expression):
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)[

@@ -1,0 +1,252 @@
+"""Logs in to a hub, shows its leaderboard, matches and your entries, and submits to it."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+
+from kumite.gui import theme
+from kumite.gui.context import Context, Page
+from kumite.gui.hub.forms import LoginForm, SubmitForm
+from kumite.gui.hub.tabs import Entries, Leaderboard, Matches, Tab
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, ShortLabel, action, button, column, label, row
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.hub.client import login
+from kumite.hub.client.connection import Hub
+from kumite.hub.messages import About, Entry, Match, Refusal
+from kumite.replays.exchange.importing import import_file
+
+_REFRESH_MS = 10_000
+
+
+class _Greeting(NamedTuple):
+    about: About
+    entrant: str  # nothing for a spectator
+    problem: str  # with the token
+
+
+class HubPage(Page):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.hub: Hub | None = None
+        self.greeting: _Greeting | None = None
+        self._asking: Task | None = None
+        self._unreachable = False
+        self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
+        self.leaderboard, self.matches = Leaderboard(), Matches()
+        self.entries = Entries(self.submit)
+        self._outside = EmptyState(
+            "globe",
+            "Compete on a hub",
+            "A hub is a competition that a class, a lab or a community runs. Submit your agent, "
+            "and it fights the others' there. To run one yourself: kumite hub serve",
+            ("Log in…", self.log_in),
+        )
+        self._inside, self._views = self._make_inside(), QStackedWidget()
+        self._views.addWidget(self._outside)
+        self._views.addWidget(self._inside)
+        layout = column(self.banner, self.notice, self.progress, self._views, margin=theme.MARGIN)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        action(self, "Log in", "Ctrl+L", self.log_in)
+        self.leaderboard.table.opened.connect(lambda row: self._matches_of(row.agent, row.agent_id))
+        self.entries.table.opened.connect(self._matches_of_entry)
+        self.matches.table.opened.connect(self.open_match)
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._refresh_if_idle)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._timer.start()
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
+
+    def take_file(self, path: Path) -> None:
+        self.submit(str(path))
+
+    def refresh(self) -> None:
+        if (hub := self.hub) is None:
+            self._ask(login.saved_hub, self._take_saved)
+        elif self.greeting is None:
+            self._ask(partial(_greet, hub), self._take_greeting)
+        else:
+            tab = self._tab_views.currentWidget()
+            assert isinstance(tab, Tab)
+            self._ask(tab.request(hub), tab.show_rows)
+
+    def log_in(self) -> LoginForm:
+        form = LoginForm(self, self.hub)
+        form.succeeded.connect(self._take_login)
+        form.open()
+        return form
+
+    def log_out(self) -> None:
+        self._ask(login.log_out, lambda _: self._visit(None))
+
+    def submit(self, spec: str = "") -> SubmitForm | None:
+        if self.hub is None or not self.hub.token:
+            self.log_in()
+            return None
+        form = SubmitForm(self, self.hub, spec)
+        form.succeeded.connect(self._take_entry)
+        form.open()
+        return form
+
+    def open_tab(self, title: str) -> None:
+        self._tabs[title].setChecked(True)
+        self._tab_views.setCurrentIndex(list(self._tabs).index(title))
+        self._inside.setFocusProxy(self._tab_views.currentWidget())
+        if self.hub is not None:
+            self._inside.setFocus()
+            self.refresh()
+
+    def open_match(self, match: Match) -> None:
+        if (hub := self.hub) is None or not self.progress.isHidden():
+            return
+        stage, context = f"Fetching match {match.id}", self.context
+
+        def fetch(task: Task) -> int | None:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder) / f"match {match.id}.kumite"
+                hub.download_replay(match.id, path, task.stage(stage))
+                return import_file(context.store(), path, task.stage(stage)).record.id
+
+        task = Task(fetch)
+        task.succeeded.connect(self._show_replay)
+        task.failed.connect(self.banner.report)
+        self.progress.follow(task.start(), stage)
+
+    def _make_inside(self) -> QWidget:
+        inside, self._tab_views, self._tabs = QWidget(), QStackedWidget(), {}
+        group = QButtonGroup(inside)
+        for title, view in (
+            ("Leaderboard", self.leaderboard),
+            ("Matches", self.matches),
+            ("Your entries", self.entries),
+        ):
+            self._tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
+            tab.setCheckable(True)
+            group.addButton(tab)
+            self._tab_views.addWidget(view)
+            view.changed.connect(self.refresh)
+        self._tabs["Leaderboard"].setChecked(True)
+        inside.setFocusProxy(self.leaderboard)
+        action(inside, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
+        action(inside, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        action(inside, "Refresh", "F5", self.refresh)
+        action(inside, "Web pages", "Ctrl+B", self._browse)
+        action(inside, "Log out", "Ctrl+Shift+L", self.log_out)
+        action(inside, "Submit", "Ctrl+N", self.submit)
+        self.where = ShortLabel()
+        head = row(
+            label("Hub", "title"),
+            self.where,
+            button("Web pages", self._browse),
+            button("Log out", self.log_out),
+            button("Submit…", self.submit, "primary"),
+        )
+        head.setStretch(1, 1)
+        inside.setLayout(column(head, row(*self._tabs.values(), STRETCH, gap=4), self._tab_views))
+        return inside
+
+    def _ask(self, request: Callable[[], object], then: Callable[[Any], object]) -> None:
+        if self._asking is not None:
+            self._asking.cancel()
+        self._asking = task = Task(lambda _: request())
+        task.succeeded.connect(self._reached)
+        task.succeeded.connect(then)
+        task.failed.connect(self._failed)
+        task.start()
+
+    def _refresh_if_idle(self) -> None:
+        if self._asking is None or not self._asking.running:
+            self.refresh()
+
+    def _reached(self) -> None:
+        if self._unreachable:
+            self.banner.clear()
+        self._unreachable = False
+
+    def _failed(self, problem: str) -> None:
+        self._unreachable = True
+        self.banner.report(problem)
+
+    def _take_saved(self, hub: Hub | None) -> None:
+        if hub is not None:
+            self._visit(hub)
+
+    def _take_login(self, result: tuple[Hub, str]) -> None:
+        hub, problem = result
+        self._visit(hub)
+        lasts = problem and f"You are logged in until Kumite closes. {problem}"
+        self.notice.tell(" ".join(filter(None, (lasts, hub.token and hub.warning))))
+
+    def _visit(self, hub: Hub | None) -> None:
+        self.hub, self.greeting = hub, None
+        self.banner.clear()
+        self.notice.clear()
+        self.matches.show_only("", "")
+        for tab in (self.leaderboard, self.entries):
+            tab.show_rows([])
+        self._views.setCurrentWidget(self._inside if hub else self._outside)
+        self.setFocusProxy(self._views.currentWidget())
+        if hub is not None:
+            self.where.setText(hub.address)
+            self.refresh()
+
+    def _take_greeting(self, greeting: _Greeting) -> None:
+        self.greeting, about = greeting, greeting.about
+        closes = about.deadline and f"deadline {about.deadline.astimezone():%Y-%m-%d %H:%M}"
+        who = f"as {greeting.entrant}" if greeting.entrant else "watching"
+        parts = (about.name, who, closes, self.hub and self.hub.address)
+        self.where.setText("  ·  ".join(part for part in parts if part))
+        if greeting.problem:
+            self.notice.tell(greeting.problem, ("Log in…", self.log_in))
+        self.leaderboard.offer(about.games)
+        self.refresh()
+
+    def _take_entry(self, result: tuple[Entry, bool]) -> None:
+        entry, is_new = result
+        news = "is in the hub's queue" if is_new else "is on the hub already"
+        self.notice.tell(f"{entry.name} {news}, as entry {entry.id}.")
+        self.entries.choose_newest()
+        self.open_tab("Your entries")
+
+    def _matches_of(self, name: str, agent_id: str) -> None:
+        self.matches.show_only(name, agent_id)
+        self.open_tab("Matches")
+
+    def _matches_of_entry(self, entry: Entry) -> None:
+        if entry.matches:
+            self._matches_of(entry.name, entry.agent_id)
+
+    def _show_replay(self, match_id: int) -> None:
+        self.context.matches_changed.emit()
+        self.context.replay_wanted.emit(match_id, 0)
+
+    def _turn(self, steps: int) -> None:
+        titles = list(self._tabs)
+        self.open_tab(titles[(self._tab_views.currentIndex() + steps) % len(titles)])
+
+    def _browse(self) -> None:
+        if self.hub is not None:
+            QDesktopServices.openUrl(QUrl(f"{self.hub.address}/"))
+
+
+def _greet(hub: Hub) -> _Greeting:
+    about = hub.about()
+    try:
+        return _Greeting(about, hub.account().name if hub.token else "", "")
+    except Refusal as refusal:
+        if refusal.status != 401:
+            raise
+        return _Greeting(about, "", str(refusal))

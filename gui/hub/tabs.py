@@ -1,0 +1,180 @@
+"""A hub's three lists. The page fetches for the one in sight, and a search needs no request."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from kumite.gui import theme
+from kumite.gui.widgets.basics import action, button, column, drop_down, select
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.task import Task
+from kumite.hub.client.connection import Hub
+from kumite.hub.messages import Entry, State
+
+_MATCHES = 200
+
+_STANDINGS = (
+    Column("#", lambda row: row.rank, 44, theme.MUTED, numeric=True),
+    Column("Agent", lambda row: row.agent),
+    Column("Entrant", lambda row: row.owner, colour=theme.MUTED),
+    Column("Rating", lambda row: f"{row.rating:.0f}", 80, theme.GOOD, True),
+    Column("95%", lambda row: f"±{row.margin:.0f}", 80, theme.MUTED, True),
+    Column("W-D-L", lambda row: f"{row.wins}-{row.draws}-{row.losses}", 124, numeric=True),
+    Column("Forfeits", lambda row: row.forfeit_losses or "", 90, theme.DANGER, True),
+)
+_BOUTS = (
+    Column("ID", lambda match: match.id, 72, theme.MUTED, numeric=True),
+    Column("Played", lambda m: f"{m.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED),
+    Column("Game", lambda match: match.game, 90, theme.MUTED),
+    Column("P1", lambda match: match.p1, 190, theme.SEATS[0]),
+    Column("P2", lambda match: match.p2, 190, theme.SEATS[1]),
+    Column("Result", lambda match: match.summary),
+)
+_ENTRIES = (
+    Column("ID", lambda entry: entry.id, 56, theme.MUTED, numeric=True),
+    Column("Name", lambda entry: entry.name, 200),
+    Column("Kind", lambda entry: entry.kind, 76, theme.MUTED),
+    Column("Sent", lambda e: f"{e.submitted.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED),
+    Column("Matches", lambda entry: entry.matches, 84, numeric=True),
+    Column("State", lambda entry: entry.state.capitalize(), 96),
+    Column("Reason", lambda entry: entry.reason, colour=theme.DANGER),
+)
+
+
+class Tab(QWidget):
+    changed = Signal()  # it wants other rows
+
+    def __init__(
+        self, columns: Sequence[Column], nothing: EmptyState, hint: str, key: str = "id"
+    ) -> None:
+        super().__init__()
+        self._rows: Sequence[Any] | None = None
+        fetch = from_list(
+            lambda: self._rows or (), lambda item: " ".join(str(c.text(item)) for c in columns)
+        )
+        self.table = SearchTable(columns, fetch, nothing, hint, lambda item: getattr(item, key))
+        self.box = column(self.table)
+        self.setLayout(self.box)
+        self.setFocusProxy(self.table.view)
+
+    def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
+        """Reads the controls, and returns what is to be done off the window's thread."""
+        raise NotImplementedError
+
+    def show_rows(self, rows: Sequence[Any]) -> None:
+        if rows != self._rows:
+            self._rows = rows
+            self.table.refresh()
+
+
+class Leaderboard(Tab):
+    def __init__(self) -> None:
+        nothing = EmptyState("trophy", "Nobody is ranked yet", "The first entry will start it.")
+        super().__init__(_STANDINGS, nothing, "Search the leaderboard", "agent_id")
+        self.game, self.by = drop_down("Game"), drop_down("Ranking")
+        self.game.setSizeAdjustPolicy(self.game.SizeAdjustPolicy.AdjustToContents)
+        self.by.addItem("By agent", "agent")
+        self.by.addItem("By entrant", "entrant")
+        for choices in (self.game, self.by):
+            choices.activated.connect(self.changed)
+            self.table.bar.addWidget(choices)
+
+    def offer(self, games: Sequence[str]) -> None:
+        chosen = self.game.currentData()
+        self.game.clear()
+        for game in games:
+            self.game.addItem(game, game)
+        if len(games) > 1:
+            self.game.addItem("All games", "all")
+        select(self.game, chosen)
+
+    def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
+        game, by = self.game.currentData(), self.by.currentData()
+        return lambda: hub.leaderboard(game, by)
+
+
+class Matches(Tab):
+    def __init__(self) -> None:
+        nothing = EmptyState("replays", "No matches yet", "They appear here as they are played.")
+        super().__init__(_BOUTS, nothing, f"Search the newest {_MATCHES} matches")
+        self.whose = drop_down("Whose matches")
+        self.whose.setFixedWidth(220)
+        self.whose.activated.connect(self.changed)
+        self.table.bar.addWidget(self.whose)
+        self.table.bar.addWidget(button("Open in the studio", self._open))
+        self.show_only("", "")
+
+    def show_only(self, name: str, agent_id: str) -> None:
+        self.whose.clear()
+        self.whose.addItem("Of all agents", "")
+        if agent_id:
+            self.whose.addItem(f"Of {name}", agent_id)
+        select(self.whose, agent_id)
+        self.show_rows([])
+
+    def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
+        agent_id = self.whose.currentData() or None
+        return lambda: hub.matches(agent_id, _MATCHES)
+
+    def _open(self) -> None:
+        if match := self.table.current():
+            self.table.opened.emit(match)
+
+
+class Entries(Tab):
+    def __init__(self, submit: Callable[[], object]) -> None:
+        advice = "Submit a script, an ONNX policy or an image, or drop one here."
+        nothing = EmptyState("robot", "No entries yet", advice, ("Submit an agent…", submit))
+        super().__init__(_ENTRIES, nothing, "Search your entries")
+        self._hub: Hub | None = None
+        self._logged: Entry | None = None
+        self._task: Task | None = None
+        self.log = QPlainTextEdit(readOnly=True)
+        self.log.setAccessibleName("The entry's log")
+        self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.log.setStyleSheet(
+            f"QPlainTextEdit {{ background: {theme.SURFACE}; border-radius: 12px; padding: 10px }}"
+        )
+        self.log.setTabChangesFocus(True)
+        self.log.hide()
+        self.box.addWidget(self.log)
+        self.box.setStretch(0, 1)
+        self.box.setStretch(1, 1)
+        action(self, "Go to the log", "Ctrl+G", self.log.setFocus)
+        self.table.loaded.connect(self._load_log)
+        self.table.view.selectionModel().currentChanged.connect(self._load_log)
+
+    def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
+        self._hub = hub
+        return hub.entries if hub.token else list
+
+    def choose_newest(self) -> None:
+        """Once the rows have come again."""
+        self._rows = None
+        self.table.view.selectionModel().clear()
+
+    def _load_log(self) -> None:
+        entry, hub, before = self.table.current(), self._hub, self._logged
+        self.log.setVisible(entry is not None)
+        if entry == before or hub is None:
+            return
+        self._logged = entry
+        if self._task is not None:
+            self._task.cancel()
+        if not (entry and before and entry.id == before.id):
+            self.log.clear()
+        waiting = entry and entry.state == State.QUEUED
+        self.log.setPlaceholderText("Its log comes once the hub has checked it." if waiting else "")
+        if entry:
+            self._task = Task(lambda _: "\n".join(hub.log(entry.id)))
+            self._task.succeeded.connect(self._show_log)
+            self._task.failed.connect(self.table.banner.report)
+            self._task.start()
+
+    def _show_log(self, text: str) -> None:
+        place = self.log.verticalScrollBar().value()
+        self.log.setPlainText(text)
+        self.log.verticalScrollBar().setValue(place)

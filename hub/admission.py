@@ -1,0 +1,65 @@
+"""What an upload must be to join the queue. Only its list of files and its manifest are read."""
+
+import hashlib
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from kumite.agents.library import package
+from kumite.agents.library.manifest import MANIFEST, Manifest
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.variables import secret_names
+from kumite.errors import AgentError
+from kumite.hub.competition import Competition
+from kumite.hub.messages import Refusal
+from kumite.hub.registry import Candidate
+
+# A key that agents gain later stays out until it is known to be safe on a stranger's machine.
+_KEYS = {
+    *("format", "name", "owner", "description", "games", "characters", "script", "model", "image"),
+    *("view", "config", "deterministic", "command", "args", "env", "sources", "stand_in", "mirror"),
+}
+
+
+def admit(upload: Path, competition: Competition) -> Candidate:
+    try:
+        table, members = package.look_into(upload, competition.unpacked_mb * 2**20, "The entry")
+        kind = kind_of(table)
+    except AgentError as error:
+        raise Refusal(413 if isinstance(error, package.TooLarge) else 422, str(error)) from error
+    main = table.get("script") or table.get("model") or "agent.py"
+    if kind != "image" and main not in {member.filename for member in members}:
+        raise Refusal(422, f"The entry has no {main[:200]}, which its {MANIFEST} calls for.")
+    wished = [game.casefold() for game in table.get("games", ())]
+    if not (games := [game for game in competition.games if not wished or game in wished]):
+        raise Refusal(
+            422,
+            f"This hub plays {', '.join(competition.games)}, and `games` in the entry's "
+            f"{MANIFEST} names none of them.",
+        )
+    # Not of the file's bytes, which hold the time at which it was packed.
+    listing = sorted((member.filename, member.CRC, member.file_size) for member in members)
+    version = hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]
+    return Candidate(table.get("name", ""), kind, version, games)
+
+
+def kind_of(table: dict[str, Any]) -> str:
+    """Raises for an agent that needs what no hub gives."""
+    if table.get("sources"):
+        raise AgentError(
+            "A hub downloads nothing for an entry. Take `sources` out of its agent.toml, and put "
+            "the files in its sources folder."
+        )
+    for key in sorted(table.keys() - _KEYS):
+        raise AgentError(f"A hub takes no agent with `{key}` in its {MANIFEST}.")
+    if secret_names(AgentSource("", "", Manifest.model_validate(table))):
+        raise AgentError("An entry cannot use secrets. Take them out of `env` in its agent.toml.")
+    if "image" in table:
+        return "image"
+    if "model" not in table:
+        return "script"
+    if PurePosixPath(table["model"]).suffix.casefold() != ".onnx":
+        raise AgentError(
+            "A hub plays a model only as ONNX. Export it as that, or make an image of it with "
+            "`kumite agent build` and submit the image."
+        )
+    return "onnx"

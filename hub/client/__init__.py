@@ -1,0 +1,1 @@
+"""An entrant's side of a hub. It needs no extra."""

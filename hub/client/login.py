@@ -1,0 +1,80 @@
+"""Which hub is this user's. The address is in the home folder, and the token in the keyring."""
+
+import os
+import re
+from pathlib import Path
+
+import tomli_w
+
+from kumite.agents.library.manifest import read_toml
+from kumite.engine.keys import find_secret, forget_secret, keep_secret
+from kumite.errors import KumiteError, UsageError
+from kumite.home import home
+from kumite.hub.client.connection import Hub, address_of
+from kumite.replays.exchange.files import replacing
+
+TOKEN_VARIABLE = "KUMITE_HUB_TOKEN"
+
+_FILE = "hub-login.toml"
+_FORMAT = 1
+
+
+def hub_at(address: str, token: str = "", certificate: Path | None = None) -> Hub:
+    """From what a user typed."""
+    if certificate is not None and not certificate.expanduser().is_file():
+        raise UsageError(f"There is no certificate at {certificate}.")
+    trusted = str(certificate.expanduser().resolve()) if certificate else ""
+    return Hub(address_of(address), trusted, _checked(token))
+
+
+def remember(hub: Hub) -> str:
+    """Returns why its token could not be kept, if so. The address is kept even then."""
+    saved_hub(with_token=False)  # a newer Kumite's file stays as it is
+    table = {"format": _FORMAT, "address": hub.address, "certificate": hub.certificate}
+    with replacing(home() / _FILE) as draft:
+        draft.write_bytes(tomli_w.dumps(table).encode())
+    if hub.token and hub.token != os.environ.get(TOKEN_VARIABLE, "").strip():
+        try:
+            keep_secret(_key(hub.address), hub.token, TOKEN_VARIABLE)
+        except KumiteError as error:
+            return str(error)
+    return ""
+
+
+def saved_hub(with_token: bool = True) -> Hub | None:
+    if not (path := home() / _FILE).exists():
+        return None
+    table = read_toml(path)
+    if table.get("format") != _FORMAT:
+        raise KumiteError(f"{path} is for a newer Kumite. Upgrade Kumite, or delete the file.")
+    address = address_of(str(table.get("address", "")))
+    token = find_secret(_key(address), TOKEN_VARIABLE) if with_token else ""
+    return Hub(address, str(table.get("certificate", "")), _checked(token or ""))
+
+
+def required_hub() -> Hub:
+    if (hub := saved_hub()) is None:
+        raise KumiteError("You are not logged in to a hub. Run: kumite hub login ADDRESS")
+    if not hub.token:
+        raise KumiteError(
+            f"There is no token for {hub.address}. Run `kumite hub login`, or set {TOKEN_VARIABLE}."
+        )
+    return hub
+
+
+def log_out() -> Hub | None:
+    if hub := saved_hub(with_token=False):
+        forget_secret(_key(hub.address))
+        (home() / _FILE).unlink()
+    return hub
+
+
+def _checked(token: str) -> str:
+    token = token.strip().strip("\ufeff\"'")
+    if not re.fullmatch(r"[\w-]{0,200}", token, re.ASCII):
+        raise UsageError("That is not a token. Paste the one word that the organiser gave you.")
+    return token
+
+
+def _key(address: str) -> str:
+    return f"hub {address}"

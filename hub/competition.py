@@ -1,0 +1,112 @@
+"""The organiser's file: games, rules, quotas and the deadline."""
+
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from kumite.engine.registry import find_game
+from kumite.engine.spec import GameSpec, Mode
+from kumite.errors import UsageError
+from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT
+from kumite.matches.tournaments.file import read_keys
+from kumite.matches.tournaments.rules import LONGEST_DELAY, BadValue, Keys
+
+_FORMAT = 1
+
+
+class Competition(Keys):
+    format: int = Field(default=_FORMAT, ge=1)
+    name: str = Field(default="Kumite hub", min_length=1, max_length=80)
+    games: list[str] = Field(default=["dojo"], min_length=1)
+    deadline: datetime | None = None
+
+    cpu_levels: list[int] | None = None  # None is all that a game has
+    timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
+    start_timeout: float = Field(default=START_TIMEOUT, gt=0)
+    delay: int = Field(default=0, ge=0, le=LONGEST_DELAY)
+    ranked_after: int = Field(default=10, ge=1)
+    most_matches: int = Field(default=1000, ge=1)
+
+    entries: int = Field(default=20, ge=1)
+    entries_per_day: int = Field(default=10, ge=1)
+    upload_mb: int = Field(default=2048, ge=1)
+    unpacked_mb: int = Field(default=8192, ge=1)
+    requests_per_minute: int = Field(default=600, ge=1)
+    videos_mb: int = Field(default=2048, ge=1)
+
+    @field_validator("games", mode="before")
+    @classmethod
+    def _as_ids(cls, games: object) -> object:
+        listed = [games] if isinstance(games, str) else games
+        if isinstance(listed, list) and all(isinstance(game, str) for game in listed):
+            return list(dict.fromkeys(game.strip().casefold() for game in listed))
+        return games
+
+    @field_validator("deadline", mode="before")
+    @classmethod
+    def _as_a_moment(cls, given: object) -> object:
+        """A day lasts to its end, and a time with no zone is this machine's."""
+        try:
+            if isinstance(given, str):
+                text = given.strip()
+                given = (date if len(text) <= len("2000-01-01") else datetime).fromisoformat(text)
+            if isinstance(given, date) and not isinstance(given, datetime):
+                given = datetime.combine(given, time(23, 59, 59))
+            if given is None or isinstance(given, datetime):
+                return given and given.astimezone(UTC)
+        except (ValueError, OverflowError, OSError):
+            pass
+        raise ValueError("it must be a day or a time, as in 2030-05-31 or 2030-05-31T18:00:00Z")
+
+    @property
+    def closed(self) -> bool:
+        return self.deadline is not None and datetime.now(UTC) > self.deadline
+
+    @property
+    def deadline_text(self) -> str:
+        return f"{self.deadline:%Y-%m-%d %H:%M} UTC" if self.deadline else "None"
+
+    def levels_in(self, spec: GameSpec) -> list[int]:
+        chosen = self.cpu_levels
+        return [level for level in spec.cpu_levels if chosen is None or level in chosen]
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Headings and texts, for entrants."""
+        return [
+            ("Games", ", ".join(self.games)),
+            ("Deadline", self.deadline_text),
+            ("Time", f"{self.timeout:g} s for a decision, {self.start_timeout:g} s to start"),
+            ("Reaction delay", f"{self.delay} frames" if self.delay else "None"),
+            ("Ranked", f"After {self.ranked_after:,} matches in each game"),
+            ("Entries", f"{self.entries:,} each, and {self.entries_per_day:,} uploads in 24 hours"),
+            ("Size", f"{self.upload_mb:,} MB as sent, {self.unpacked_mb:,} MB unpacked"),
+            ("Requests", f"{self.requests_per_minute:,} a minute from one address"),
+        ]
+
+
+def read_competition(path: Path) -> Competition:
+    return read_keys(path, _checked)
+
+
+def _checked(table: dict[str, Any]) -> Competition:
+    if isinstance(table.get("format"), int) and table["format"] > _FORMAT:
+        raise BadValue("format", f"this Kumite reads format {_FORMAT}. Upgrade Kumite.")
+    competition = Competition.checked(**table)
+    if competition.most_matches < competition.ranked_after:
+        key = "most_matches" if "most_matches" in table else "ranked_after"
+        raise BadValue(key, "most_matches must be at least ranked_after.")
+    levels: set[int] = set()
+    for game in competition.games:
+        try:
+            spec = find_game(game).spec
+        except UsageError as error:
+            raise BadValue("games", error) from error
+        if Mode.VERSUS not in spec.modes:
+            raise BadValue("games", f"{spec.title} has no mode for two players.")
+        levels.update(spec.cpu_levels)
+    for level in set(competition.cpu_levels or ()) - levels:
+        valid = ", ".join(map(str, sorted(levels))) or "none"
+        raise BadValue("cpu_levels", f"these games have no level {level}. Valid: {valid}.")
+    return competition

@@ -1,0 +1,45 @@
+"""A broadcast's programme that follows a hub."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from kumite.matches.broadcast.programme import Bout, Line, Programme
+from kumite.matches.ratings import leaderboard
+from kumite.replays.record import MatchRecord
+from kumite.replays.store import Store
+
+_POLL_SECONDS = 1.0
+_LOOKED_AT = 50  # of the newest matches
+
+
+class HubCoverage(Programme):
+    """A hub plays faster than anyone watches, so each match on air is the newest not yet shown."""
+
+    def __init__(self, store: Store, title: str, count: int | None = None) -> None:
+        self.title = title
+        self._store, self._count = store, count
+        self._tables: dict[str, list[Line]] = {}
+
+    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+        shown: set[int] = set()
+        while len(shown) != self._count:
+            newest = (m for m in self._store.matches(_LOOKED_AT) if m.id not in shown)
+            match = next((m for m in newest if m.result and m.result.ending.fought), None)
+            if match and match.id:
+                shown.add(match.id)
+                self._tables[match.game] = self._table(match.game)  # while another is on air
+                yield Bout(match.id, f"Match {match.id}")
+            elif stopped.wait(_POLL_SECONDS):
+                return
+
+    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+        return self._tables[shown[-1].game] if shown else []
+
+    def _table(self, game: str) -> list[Line]:
+        boards = [board for board in leaderboard.boards(self._store) if board.game == game]
+        rows = leaderboard.leaderboard(self._store, boards[0]) if boards else []
+        return [
+            Line(row.name, row.tally, f"{row.rating.elo:.0f} ± {row.rating.margin:.0f}")
+            for row in rows
+            if row.agent.kind != "cpu"
+        ]

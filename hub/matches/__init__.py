@@ -1,0 +1,1 @@
+"""Checks a hub's entries, and plays them against each other."""

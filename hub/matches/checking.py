@@ -1,0 +1,96 @@
+"""Within a worker: unpacks an entry, and has it play a short match of each game in the sandbox."""
+
+import os
+import shutil
+from dataclasses import replace
+from typing import NamedTuple
+
+from kumite.agents.library import package
+from kumite.agents.library.content import SOURCES
+from kumite.agents.library.downloads import share_sources
+from kumite.agents.library.manifest import MANIFEST, write_manifest
+from kumite.agents.library.source import source_at
+from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
+from kumite.agents.sandbox.transfer import forget_image
+from kumite.errors import KumiteError
+from kumite.hub.competition import Competition
+from kumite.hub.messages import Entry
+from kumite.hub.registry import Registry
+from kumite.matches.trial import Trial
+
+_NOT_INSTALLED = (
+    "Its requirements.txt was not installed. For other packages than Kumite's own, make an "
+    "image with `kumite agent build` and submit that."
+)
+
+
+class Verdict(NamedTuple):
+    games: list[str]  # that it can play
+    reason: str  # why there are none
+    log: str
+
+
+def check(registry: Registry, competition: Competition, entry: Entry) -> Verdict | None:
+    """None if Docker has failed, which says nothing of the entry."""
+    try:
+        _unpack(registry, competition, entry)
+        verdict = _try_out(registry, competition, entry)
+    except KumiteError as error:
+        verdict = Verdict([], str(error), str(error))
+    if verdict.games != entry.games:
+        try:
+            check_sandbox()
+        except KumiteError:
+            return None
+    reason, log = (_without_paths(text, registry, entry) for text in verdict[1:])
+    return Verdict(verdict.games, reason[:1000], log)
+
+
+def clear_away(registry: Registry, entry: Entry) -> None:
+    shutil.rmtree(registry.folder_of(entry.id), ignore_errors=True)
+    registry.package_of(entry.id).unlink(missing_ok=True)
+    if entry.kind == "image":
+        forget_image(registry.image_of(entry.id))
+
+
+def _unpack(registry: Registry, competition: Competition, entry: Entry) -> None:
+    folder = registry.folder_of(entry.id)
+    shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
+    (target := folder if entry.kind == "image" else folder / SOURCES).mkdir(parents=True)
+    table = package.unpack(
+        *(registry.package_of(entry.id), target, lambda *_: None),
+        *(competition.unpacked_mb * 2**20, registry.image_of(entry.id)),
+    )
+    table |= {"name": entry.name, "owner": entry.owner}
+    if entry.kind == "image":
+        write_manifest(folder / MANIFEST, table)
+        share_sources(source_at(folder))
+    else:
+        enclose_sources(folder, table)
+
+
+def _try_out(registry: Registry, competition: Competition, entry: Entry) -> Verdict:
+    folder = registry.folder_of(entry.id)
+    games, problems, log = [], [], []
+    for game in entry.games:
+        trial = Trial(str(folder), game)
+        trial.runner.request = replace(
+            trial.runner.request,
+            timeout=competition.timeout,
+            start_timeout=competition.start_timeout,
+        )
+        found = trial.run()
+        facts = (f"{heading}: {text}" for heading, text in found.facts() if heading != "Version")
+        log += [f"Check on {game}", *found.printed, *facts]
+        if found.problem:
+            problems.append(found.problem)
+        else:
+            games.append(game)
+    if entry.kind != "image" and (folder / SOURCES / "requirements.txt").exists():
+        log.append(_NOT_INSTALLED)
+    return Verdict(games, "" if games else problems[0], "\n".join(log))
+
+
+def _without_paths(text: str, registry: Registry, entry: Entry) -> str:
+    text = text.replace(str(registry.package_of(entry.id)), "The entry")
+    return text.replace(f"{registry.folder}{os.sep}", "")

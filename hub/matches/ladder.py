@@ -1,0 +1,156 @@
+"""One game of a hub: a tournament that never ends, and who is to meet whom in it next."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import NamedTuple, TypeAlias
+
+from kumite.engine.registry import find_game
+from kumite.hub.competition import Competition
+from kumite.hub.messages import Entry
+from kumite.hub.registry import KIND, source_of
+from kumite.matches.executors import Folder
+from kumite.matches.ratings.fit import CENTRE, expected_score
+from kumite.matches.ratings.scale import anchor
+from kumite.matches.site.tables import Cells, agent_id
+from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments.playing import Job, job_for
+from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.state import Entrant, Fixture
+from kumite.replays.store import Store
+
+Meeting: TypeAlias = tuple[int, int]  # entrants' numbers, the lower first
+
+_UNKNOWN_MARGIN = 1000.0
+_LEAST_INTEREST = 0.01  # of a foregone conclusion, so that it too is played now and then
+
+
+class Urgency(NamedTuple):
+    """The greater goes first."""
+
+    half_played: bool  # a pair's second match
+    unranked: bool
+    need: float
+
+
+class Ladder:
+    """A meeting has one match out at a time, so its count of results names its next fixture.
+
+    The store takes a fixture's result once, with its replay, or not at all.
+    """
+
+    def __init__(self, store: Store, competition: Competition, game: str) -> None:
+        self.game, self._store, self._competition = game, store, competition
+        self._spec = spec = find_game(game).spec
+        uid = f"hub {game} {spec.version} {competition.delay}"  # these are never rated together
+        known = [each.id for each in ledger.tournaments(store) if each.uid == uid]
+        rules = Rules(game=game, delay=competition.delay)
+        self._id = known[0] if known else ledger.begin(store, uid, rules, spec.version, [])
+        self._read()
+        self._played: Counter[Meeting] = Counter()
+        self._matches: Counter[int] = Counter()
+        with store.file.reading() as database:
+            for first, second, count in database.execute(
+                "SELECT first, second, count(*) FROM results WHERE tournament = ? GROUP BY 1, 2",
+                [self._id],
+            ):
+                self._count((first, second), count)
+        levels = (f"cpu:{level}" for level in competition.levels_in(spec))
+        self._cpus = [self._number(Entrant(cpu, "", "cpu", cpu, "", False)) for cpu in levels]
+        self._entries: list[int] = []
+
+    def enter(self, entry: Entry, place: str) -> None:
+        """`place` is its folder, within the hub's."""
+        entrant = Entrant(entry.name, entry.owner, KIND, source_of(entry.id), place, False)
+        self._entries.append(self._number(entrant))
+
+    def matches_of(self, entry: Entry) -> int:
+        return self._matches[self._numbers[source_of(entry.id)]]
+
+    def next_meeting(
+        self, standings: Sequence[Cells], barred: Collection[Meeting]
+    ) -> tuple[Urgency, Meeting] | None:
+        """New entries go first, the least played before the others; then the least certain."""
+        rows = {row["agent_id"]: row for row in standings}
+        for meeting, count in self._played.items():
+            if count % 2 and meeting not in barred and all(map(self._takes_part, meeting)):
+                return Urgency(True, True, 0), meeting
+        wanting = (n for n in self._entries if self._matches[n] < self._competition.most_matches)
+        for urgency, number in sorted(((self._urgency(n, rows), n) for n in wanting), reverse=True):
+            if (opponent := self._opponent(number, rows, barred)) is not None:
+                return urgency, _meeting(number, opponent)
+        return None
+
+    def job(self, meeting: Meeting, folder: Folder) -> Job:
+        return job_for(self._tournament, self._spec, self._fixture(meeting), folder)
+
+    def commit(self, meeting: Meeting, played: ledger.Played) -> int | None:
+        """Returns the match's id."""
+        fixture = self._fixture(meeting)
+        stored = ledger.commit(self._store, self._id, [(fixture, played)])
+        self._count(meeting, 1)
+        return stored[fixture].match_id
+
+    def _read(self) -> None:
+        stored = ledger.tournament(self._store, self._id)
+        times = self._competition.model_dump(include={"timeout", "start_timeout"})
+        self._tournament = replace(stored, rules=stored.rules.model_copy(update=times))
+        self._numbers = {each.source: number for number, each in enumerate(stored.entrants)}
+
+    def _number(self, entrant: Entrant) -> int:
+        if entrant.source not in self._numbers:
+            ledger.enter(self._store, self._tournament, [entrant])
+            self._read()
+        return self._numbers[entrant.source]
+
+    def _count(self, meeting: Meeting, matches: int) -> None:
+        self._played[meeting] += matches
+        self._matches.update(dict.fromkeys(meeting, matches))
+
+    def _fixture(self, meeting: Meeting) -> Fixture:
+        return Fixture(*meeting, *divmod(self._played[meeting], 2))
+
+    def _takes_part(self, number: int) -> bool:
+        return number in self._cpus or number in self._entries
+
+    def _row(self, number: int, rows: Mapping[str, Cells]) -> Cells:
+        entrant = self._tournament.entrants[number]
+        return rows.get(agent_id(entrant.kind, entrant.source), {})
+
+    def _urgency(self, number: int, rows: Mapping[str, Cells]) -> Urgency:
+        matches = self._matches[number]
+        if matches < self._competition.ranked_after:
+            return Urgency(False, True, -matches)
+        # About what one more match takes off its variance. One that always wins keeps a wide
+        # interval, and must not keep the hub to itself.
+        margin = self._row(number, rows).get("margin", _UNKNOWN_MARGIN)
+        return Urgency(False, False, margin**2 / matches)
+
+    def _opponent(
+        self, number: int, rows: Mapping[str, Cells], barred: Collection[Meeting]
+    ) -> int | None:
+        """The CPU and others' entries by turns: of those, the closest that it has met least."""
+        entrants, played = self._tournament.entrants, self._played
+        anchors = {n: anchor(self.game, "cpu", entrants[n].source) or CENTRE for n in self._cpus}
+        unrated = fmean(anchors.values()) if anchors else CENTRE
+
+        def rating(each: int) -> float:
+            return anchors.get(each) or float(self._row(each, rows).get("rating", unrated))
+
+        def interest(other: int) -> float:
+            chance = expected_score(rating(number) - rating(other))
+            return (chance * (1 - chance) + _LEAST_INTEREST) / (1 + played[_meeting(number, other)])
+
+        # An entrant's own entries could throw their matches.
+        rivals = [n for n in self._entries if entrants[n].owner != entrants[number].owner]
+        for group in sorted(
+            (self._cpus, rivals), key=lambda group: sum(played[_meeting(number, n)] for n in group)
+        ):
+            if free := [other for other in group if _meeting(number, other) not in barred]:
+                return max(free, key=interest)
+        return None
+
+
+def _meeting(one: int, other: int) -> Meeting:
+    return min(one, other), max(one, other)

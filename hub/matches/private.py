@@ -1,0 +1,36 @@
+"""Within a worker: plays a match, and takes out of it all that the agents wrote.
+
+What reaches the hub's store can therefore be shown to anyone.
+"""
+
+from collections import deque
+from dataclasses import replace
+
+from kumite.matches.tournaments.ledger import Played
+from kumite.matches.tournaments.playing import Job, play
+from kumite.replays.frames import ConsoleLine
+from kumite.replays.storage import codec
+
+_KEPT_LINES = 100  # an agent's last
+
+
+def play_privately(job: Job, versions: dict[str, str]) -> tuple[Played, list[list[str]]]:
+    """Also gives each seat's lines. `versions`, by source, outlast a new engine image."""
+    result, match = play(job)
+    assert match is not None and match.record.result is not None  # an image forfeits in a match
+    printed = [deque[str](maxlen=_KEPT_LINES) for _ in job.seats]
+    for chunk in match.chunks:
+        for line in codec.unpack_lines(ConsoleLine, chunk.console):
+            if line.seat is not None:
+                printed[line.seat].append(line.text)
+    nothing = codec.pack_lines(())
+    chunks = [chunk._replace(console=nothing, reports=nothing) for chunk in match.chunks]
+    first, second = (
+        replace(player, version=versions.get(player.source, player.version))
+        for player in match.record.players
+    )
+    record = replace(
+        match.record, players=(first, second), result=replace(match.record.result, detail="")
+    )
+    public = Played(result._replace(detail=""), match._replace(record=record, chunks=chunks))
+    return public, list(map(list, printed))

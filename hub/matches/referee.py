@@ -1,0 +1,206 @@
+"""Takes entries from the queue to the leaderboard. All that it knows can be read from the disk."""
+
+import logging
+import math
+import shutil
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from kumite.agents.library.manifest import MANIFEST, read_manifest, write_manifest
+from kumite.engine.containers.images import engine_image
+from kumite.errors import KumiteError
+from kumite.hub.competition import Competition
+from kumite.hub.matches.checking import Verdict, check, clear_away
+from kumite.hub.matches.ladder import Ladder, Meeting
+from kumite.hub.matches.private import play_privately
+from kumite.hub.messages import Entry, State
+from kumite.hub.registry import Registry, source_of
+from kumite.matches.executors import Done, Executor, open_executor
+from kumite.matches.site.tables import Cells
+from kumite.matches.tournaments.director import ATTEMPTS
+from kumite.matches.tournaments.playing import WORK
+from kumite.replays.store import Store
+
+log = logging.getLogger("kumite.hub")
+
+_POLL_SECONDS = 0.2
+_FIRST_REST, _LONGEST_REST = 5.0, 900.0  # seconds, before what has failed is tried again
+_UNCHECKABLE = "The hub failed to check it. Ask the organiser, whose log has the cause."
+
+
+class _Bout(NamedTuple):
+    game: str
+    meeting: Meeting
+
+
+class Referee:
+    """`run` blocks. `wake` and `stop` are for any other thread."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        store: Store,
+        competition: Competition,
+        jobs: int,
+        standings: Callable[[str], Sequence[Cells]],
+        on_result: Callable[[], None],
+    ) -> None:
+        self._registry, self._competition, self._jobs = registry, competition, jobs
+        self._standings, self._on_result = standings, on_result
+        self._ladders = {game: Ladder(store, competition, game) for game in competition.games}
+        self._stopped, self._news = threading.Event(), threading.Event()
+        self._entered: dict[str, Entry] = {}  # by source
+        self._checking: Entry | None = None
+        self._out: set[_Bout] = set()
+        self._failures: Counter[object] = Counter()  # of a bout, or of an entry's id
+        self._resting: dict[object, float] = {}  # and until when
+        self._recover()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def run(self) -> None:
+        with open_executor(self._jobs + 1) as executor:  # no check waits for a long match
+            self.wake()
+            while not self._stopped.is_set():
+                try:
+                    self._turn(executor)
+                except Exception as error:  # such as a full disk, which may pass
+                    log.error("%s", error, exc_info=not isinstance(error, KumiteError))
+                    self._stopped.wait(_FIRST_REST)
+                    self.wake()
+
+    def _recover(self) -> None:
+        """Clears what a killed hub has left, and takes up its entries."""
+        registry, entries = self._registry, self._registry.entries()
+        shutil.rmtree(registry.folder / WORK, ignore_errors=True)
+        registry.uploads.mkdir(exist_ok=True)
+        kept = {registry.package_of(entry.id) for entry in entries}
+        for path in set(registry.uploads.iterdir()) - kept:
+            path.unlink()
+        for path in (registry.folder / "entries").glob("tmp*"):  # an image on its way to Docker
+            shutil.rmtree(path, ignore_errors=True)
+        for entry in entries:
+            if entry.state == State.REJECTED:
+                if registry.package_of(entry.id).exists():
+                    clear_away(registry, entry)
+            elif entry.state != State.QUEUED:
+                self._renew_engine(entry)
+                self._enter(entry)
+
+    def _renew_engine(self, entry: Entry) -> None:
+        path = self._registry.folder_of(entry.id) / MANIFEST
+        try:
+            if entry.kind != "image" and (old := read_manifest(path)).image != engine_image():
+                write_manifest(path, old.given() | {"image": engine_image()})
+        except KumiteError as error:
+            log.error("Entry %d cannot play. %s", entry.id, error)
+
+    def _turn(self, executor: Executor) -> None:
+        for key in [key for key, until in self._resting.items() if until < time.monotonic()]:
+            del self._resting[key]
+            self.wake()
+        if self._news.is_set():
+            self._news.clear()
+            self._hand_out_check(executor)
+            self._hand_out_matches(executor)
+        ended = executor.collect(_POLL_SECONDS)
+        checked = self._checking
+        for done in ended:  # first, so that a fault below leaves nothing out for ever
+            self._out.discard(done.key)
+            self._checking = self._checking if isinstance(done.key, _Bout) else None
+            self.wake()
+        for done in ended:
+            if isinstance(done.key, _Bout):
+                self._take_match(done)
+            elif checked:
+                self._take_verdict(checked, done)
+
+    def _hand_out_check(self, executor: Executor) -> None:
+        queued = (entry for entry in self._registry.entries() if entry.state == State.QUEUED)
+        if not self._checking and (due := [e for e in queued if e.id not in self._resting]):
+            executor.submit(due[0].id, check, self._registry, self._competition, due[0])
+            self._checking = due[0]
+
+    def _take_verdict(self, entry: Entry, done: Done) -> None:
+        verdict: Verdict | None = done.value
+        if done.failure:
+            self._rest(entry.id, f"The check of entry {entry.id} failed. {done.failure}")
+            if self._failures[entry.id] < ATTEMPTS:
+                return
+            verdict = Verdict([], _UNCHECKABLE, _UNCHECKABLE)
+        if verdict is None:
+            log.error("The sandbox does not work, so entry %d waits. Start Docker.", entry.id)
+            self._resting[entry.id] = time.monotonic() + _FIRST_REST
+            return
+        self._registry.judge(entry.id, *verdict)
+        if verdict.games:
+            log.info("Entry %d is checked.", entry.id)
+            self._enter(self._registry.entry(entry.id, entry.owner))
+        else:
+            log.info("Entry %d is rejected.", entry.id)
+            clear_away(self._registry, entry)
+
+    def _enter(self, entry: Entry) -> None:
+        place = self._registry.folder_of(entry.id).relative_to(self._registry.folder)
+        for ladder in self._ladders_of(entry):
+            ladder.enter(entry, place.as_posix())
+        self._entered[source_of(entry.id)] = entry
+        if entry.state != State.CHECKED:
+            self._note_progress(entry)
+
+    def _ladders_of(self, entry: Entry) -> list[Ladder]:
+        return [ladder for game, ladder in self._ladders.items() if game in entry.games]
+
+    def _hand_out_matches(self, executor: Executor) -> None:
+        while len(self._out) < self._jobs and (bout := self._most_urgent()):
+            job = self._ladders[bout.game].job(bout.meeting, executor.share(self._registry.folder))
+            entries = [e for _, each in job.seats if (e := self._entered.get(each.source))]
+            for entry in entries:
+                self._note_progress(entry)
+            versions = {source_of(entry.id): entry.version for entry in entries}
+            executor.submit(bout, play_privately, job, versions)
+            self._out.add(bout)
+
+    def _most_urgent(self) -> _Bout | None:
+        taken = [bout for bout in (*self._out, *self._resting) if isinstance(bout, _Bout)]
+        offers = []
+        for game, ladder in self._ladders.items():
+            barred = {bout.meeting for bout in taken if bout.game == game}
+            if offer := ladder.next_meeting(self._standings(game), barred):
+                offers.append((offer[0], _Bout(game, offer[1])))
+        return max(offers)[1] if offers else None
+
+    def _take_match(self, done: Done) -> None:
+        bout: _Bout = done.key
+        if done.failure:
+            self._rest(bout, f"A match failed, and is charged to nobody. {done.failure}")
+            return
+        played, printed = done.value
+        match_id = self._ladders[bout.game].commit(bout.meeting, played)
+        del self._failures[bout]
+        self._on_result()
+        record = played.match.record
+        heading = f"Match {match_id}, {' against '.join(record.names)}: {record.summary}"
+        log.info("%s", heading)
+        for player, lines in zip(record.players, printed, strict=True):
+            if entry := self._entered.get(player.source):
+                self._registry.add_to_log(entry.id, "\n".join([heading, *lines]))
+                self._note_progress(entry)
+
+    def _note_progress(self, entry: Entry) -> None:
+        counts = [ladder.matches_of(entry) for ladder in self._ladders_of(entry)]
+        ranked = min(counts, default=math.inf) >= self._competition.ranked_after
+        self._registry.advance(entry.id, State.RANKED if ranked else State.PLAYING, sum(counts))
+
+    def _rest(self, key: object, why: str) -> None:
+        seconds = min(_FIRST_REST * 2 ** min(self._failures[key], 10), _LONGEST_REST)
+        self._failures[key] += 1
+        self._resting[key] = time.monotonic() + seconds
+        log.error("%s", why)

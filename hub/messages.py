@@ -1,0 +1,85 @@
+"""What the API says. Other programs read these keys: add to them, but never change one."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, TypeAlias
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel
+
+from kumite.agents.script.console import printable
+from kumite.errors import KumiteError
+
+API = "/api/v1"
+
+# A hub is a stranger to the app, as an entrant is to the hub.
+Text: TypeAlias = Annotated[str, AfterValidator(printable)]
+
+
+class Refusal(KumiteError):
+    """The hub's answer to a request that it will not carry out."""
+
+    def __init__(self, status: int, text: str, retry_seconds: int = 0) -> None:
+        super().__init__(text)
+        self.status, self.retry_seconds = status, retry_seconds
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    CHECKED = "checked"
+    PLAYING = "playing"
+    RANKED = "ranked"
+    REJECTED = "rejected"
+
+
+class About(BaseModel):
+    name: Text
+    games: list[Text]
+    deadline: AwareDatetime | None
+    upload_mb: int
+    unpacked_mb: int
+    requests_per_minute: int
+
+
+class Account(BaseModel):
+    name: Text
+    refusal: Text  # why an upload would be refused now; nothing if it would not
+
+
+class Entry(BaseModel):
+    id: int
+    name: Text
+    owner: Text
+    kind: Text  # script, onnx or image
+    version: Text
+    submitted: datetime
+    state: Text
+    reason: Text  # of a rejection
+    games: list[Text]
+    matches: int
+    agent_id: Text
+
+
+class Standing(BaseModel):
+    """The keys of a leaderboard's row that the app reads."""
+
+    rank: int
+    agent: Text
+    agent_id: Text
+    owner: Text
+    rating: float
+    margin: float
+    wins: int
+    draws: int
+    losses: int
+    forfeit_losses: int
+
+
+class Match(BaseModel):
+    """The keys of a match that the app reads."""
+
+    id: int
+    started: AwareDatetime
+    game: Text
+    p1: Text
+    p2: Text
+    summary: Text

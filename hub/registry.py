@@ -1,0 +1,270 @@
+"""A hub's private side: entrants, their tokens' hashes, entries and logs, and where files lie."""
+
+import hashlib
+import json
+import secrets
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kumite.agents.builtin import BUILT_IN
+from kumite.agents.library.manifest import LONGEST_NAME
+from kumite.agents.library.package import SUFFIX
+from kumite.agents.script.console import printable
+from kumite.errors import StoreError, UsageError, unknown
+from kumite.home import home
+from kumite.hub.competition import Competition
+from kumite.hub.messages import Entry, Refusal, State
+from kumite.matches.site.tables import agent_id
+from kumite.replays.storage.database import explain
+from kumite.replays.storage.query import LARGEST_ID
+
+KIND = "image"  # as which every entry plays
+
+_VERSION = 1
+_SCHEMA = (
+    "CREATE TABLE hub (uid TEXT NOT NULL, name TEXT NOT NULL)",
+    "INSERT INTO hub VALUES (lower(hex(randomblob(6))), 'Kumite hub')",
+    "CREATE TABLE entrants (name TEXT PRIMARY KEY, token_hash TEXT UNIQUE)",
+    """CREATE TABLE entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        owner TEXT NOT NULL REFERENCES entrants,
+        kind TEXT NOT NULL,
+        version TEXT NOT NULL,
+        submitted TEXT NOT NULL,
+        state TEXT NOT NULL,
+        reason TEXT NOT NULL DEFAULT '',
+        games TEXT NOT NULL,
+        matches INTEGER NOT NULL DEFAULT 0
+    )""",
+    "CREATE INDEX entries_by_owner ON entries (owner)",
+    """CREATE TABLE logs (
+        id INTEGER PRIMARY KEY,
+        entry INTEGER NOT NULL REFERENCES entries,
+        text TEXT NOT NULL
+    )""",
+    "CREATE INDEX logs_by_entry ON logs (entry)",
+    f"PRAGMA user_version = {_VERSION}",
+)
+_LOGGED_MATCHES = 10  # the newest, beside the log of the check
+
+
+class Entrant(NamedTuple):
+    name: str
+    has_token: bool
+    entries: int
+
+
+class Candidate(NamedTuple):
+    """An upload that has been looked into."""
+
+    name: str
+    kind: str
+    version: str
+    games: list[str]
+
+
+def source_of(entry_id: int) -> str:
+    """What its matches are stored under. It is no agent's spec, so nothing can run it."""
+    return f"hub:{entry_id}"
+
+
+class Registry:
+    """For any thread, and for several processes at once."""
+
+    def __init__(self) -> None:
+        self.folder = home() / "hub"
+        self.store_path = self.folder / "matches.db"
+        self.uploads = self.folder / "uploads"
+        self._path = self.folder / "hub.db"
+        try:
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise explain(self._path, error) from error
+        with self._open(writing=True) as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > _VERSION:
+                raise StoreError(
+                    f"{self._path} was written by a newer Kumite, and was left untouched. "
+                    "Upgrade Kumite."
+                )
+            for statement in () if version else _SCHEMA:
+                database.execute(statement)
+            self.uid, self.name = database.execute("SELECT uid, name FROM hub").fetchone()
+
+    def package_of(self, entry_id: int) -> Path:
+        return self.uploads / f"{entry_id}{SUFFIX}"
+
+    def folder_of(self, entry_id: int) -> Path:
+        return self.folder / "entries" / str(entry_id)
+
+    def image_of(self, entry_id: int) -> str:
+        return f"kumite-hub-{self.uid}:{entry_id}"
+
+    def rename(self, name: str) -> None:
+        with self._open(writing=True) as database:
+            database.execute("UPDATE hub SET name = ?", [name])
+        self.name = name
+
+    def entrants(self) -> list[Entrant]:
+        with self._open() as database:
+            found = database.execute(
+                "SELECT name, token_hash IS NOT NULL, "
+                "(SELECT count(*) FROM entries WHERE owner = entrants.name) FROM entrants"
+            )
+            entrants = [Entrant(name, bool(held), count) for name, held, count in found]
+        return sorted(entrants, key=lambda entrant: entrant.name.casefold())
+
+    def new_token(self, name: str) -> str:
+        """The entrant's earlier token, if any, stops working."""
+        name = self._known(name) or name.strip()
+        if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
+            raise UsageError(f"An entrant's name is one line of 1 to {LONGEST_NAME} characters.")
+        token = f"kumite_{secrets.token_hex(24)}"
+        with self._open(writing=True) as database:
+            database.execute("REPLACE INTO entrants VALUES (?, ?)", [name, _hashed(token)])
+        return token
+
+    def revoke(self, name: str) -> None:
+        if not (known := self._known(name)):
+            raise unknown("entrant", name, (entrant.name for entrant in self.entrants()))
+        with self._open(writing=True) as database:
+            database.execute("UPDATE entrants SET token_hash = NULL WHERE name = ?", [known])
+
+    def holder_of(self, token: str) -> str | None:
+        with self._open() as database:
+            query = "SELECT name FROM entrants WHERE token_hash = ?"
+            found = database.execute(query, [_hashed(token)]).fetchone()
+        return found[0] if found else None
+
+    def entries(self, owner: str | None = None) -> list[Entry]:
+        """Oldest first."""
+        with self._open() as database:
+            return _entries(database, "owner = coalesce(?, owner)", owner)
+
+    def entry(self, entry_id: int, owner: str) -> Entry:
+        with self._open() as database:
+            found = _entries(database, "id = ? AND owner = ?", _bounded(entry_id), owner)
+        if not found:  # the same whether it is another's or nobody's
+            raise Refusal(404, f"You have no entry {entry_id}.")
+        return found[0]
+
+    def check_quota(self, owner: str, competition: Competition) -> None:
+        _check_quota(self.entries(owner), competition)
+
+    def accept(
+        self, owner: str, candidate: Candidate, upload: Path, competition: Competition
+    ) -> tuple[Entry, bool]:
+        """Takes the file, and tells whether the entry is new. Once this returns, it is on disk."""
+        with self._open(writing=True) as database:
+            own = _entries(database, "owner = ?", owner)
+            for entry in own:
+                if entry.version == candidate.version and entry.state != State.REJECTED:
+                    return entry, False
+            _check_quota(own, competition)
+            added = database.execute(
+                "INSERT INTO entries (name, owner, kind, version, submitted, state, games) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [
+                    *(_free_name(database, candidate.name), owner, candidate.kind),
+                    *(candidate.version, datetime.now(UTC).isoformat(timespec="seconds")),
+                    *(State.QUEUED, json.dumps(candidate.games)),
+                ],
+            )
+            (entry,) = _entries(database, "id = ?", added.lastrowid)
+            upload.replace(self.package_of(entry.id))
+        return entry, True
+
+    def judge(self, entry_id: int, games: list[str], reason: str, log: str) -> None:
+        """With no game that it can play, it is rejected."""
+        with self._open(writing=True) as database:
+            database.execute(
+                "UPDATE entries SET state = ?, games = ?, reason = ? WHERE id = ?",
+                [State.CHECKED if games else State.REJECTED, json.dumps(games), reason, entry_id],
+            )
+            database.execute("INSERT INTO logs (entry, text) VALUES (?, ?)", [entry_id, log])
+
+    def advance(self, entry_id: int, state: State, matches: int) -> None:
+        with self._open(writing=True) as database:
+            query = "UPDATE entries SET state = ?, matches = ? WHERE id = ?"
+            database.execute(query, [state, matches, entry_id])
+
+    def add_to_log(self, entry_id: int, text: str) -> None:
+        with self._open(writing=True) as database:
+            database.execute("INSERT INTO logs (entry, text) VALUES (?, ?)", [entry_id, text])
+            found = database.execute("SELECT id FROM logs WHERE entry = ? ORDER BY id", [entry_id])
+            stale = [tuple(row) for row in found][1:-_LOGGED_MATCHES]
+            database.executemany("DELETE FROM logs WHERE id = ?", stale)
+
+    def log(self, entry_id: int) -> str:
+        with self._open() as database:
+            query = "SELECT text FROM logs WHERE entry = ? ORDER BY id"
+            return "\n\n".join(text for (text,) in database.execute(query, [entry_id]))
+
+    def _known(self, name: str) -> str:
+        names = (entrant.name for entrant in self.entrants())
+        return next((each for each in names if each.casefold() == name.strip().casefold()), "")
+
+    @contextmanager
+    def _open(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path, 20, isolation_level=None)) as database:
+                database.row_factory = sqlite3.Row
+                database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                yield database
+                database.commit()
+        except (sqlite3.Error, OSError) as error:
+            raise explain(self._path, error) from error
+
+
+def _hashed(token: str) -> str:
+    """A token is random and long, so a slow hash would add nothing."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _bounded(number: int) -> int:
+    return max(0, min(number, LARGEST_ID))
+
+
+def _entries(database: sqlite3.Connection, where: str, *values: Any) -> list[Entry]:
+    found = database.execute(f"SELECT * FROM entries WHERE {where} ORDER BY id", values)
+    return [
+        Entry.model_validate(
+            dict(row)
+            | {"games": json.loads(row["games"]), "agent_id": agent_id(KIND, source_of(row["id"]))}
+        )
+        for row in found
+    ]
+
+
+def _check_quota(own: list[Entry], competition: Competition) -> None:
+    if competition.closed:
+        raise Refusal(403, f"The deadline has passed: it was {competition.deadline_text}.")
+    if sum(entry.state != State.REJECTED for entry in own) >= competition.entries:
+        raise Refusal(403, f"You have {competition.entries} entries, the most that this hub takes.")
+    if len(own) >= competition.entries_per_day:
+        free = own[-competition.entries_per_day].submitted + timedelta(days=1)
+        if (wait := (free - datetime.now(UTC)).total_seconds()) > 0:
+            raise Refusal(
+                429,
+                f"This hub takes {competition.entries_per_day} uploads from you in 24 hours. "
+                f"Try again after {free:%Y-%m-%d %H:%M} UTC.",
+                int(wait) + 1,
+            )
+
+
+def _free_name(database: sqlite3.Connection, wish: str) -> str:
+    """No entry passes for another, for a built-in agent or for the CPU."""
+    stem = " ".join(printable(wish).split())[: LONGEST_NAME - 16] or "agent"
+    if stem.casefold().startswith("cpu"):
+        stem = f"agent {stem}"
+    names: Iterable[Any] = database.execute(
+        "SELECT name FROM entries WHERE state != ?", [State.REJECTED]
+    )
+    taken = {*BUILT_IN, "human", *(name.casefold() for (name,) in names)}
+    choices = (stem, *(f"{stem} {number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in choices if name.casefold() not in taken)

@@ -1,0 +1,1 @@
+"""A hub's pages and API. Only this needs the `hub` extra."""

@@ -1,0 +1,142 @@
+"""A hub's pages and answers as of one moment. None takes longer as the matches pile up."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from kumite.engine.registry import find_game
+from kumite.errors import UsageError
+from kumite.hub.competition import Competition
+from kumite.hub.messages import Refusal
+from kumite.matches.site.pages import AGENTS_MATCHES, Footage, Meeting, Pages
+from kumite.matches.site.results import Profile, Results
+from kumite.matches.site.tables import Cells, agent_id
+from kumite.replays.record import MatchRecord, Outcome
+from kumite.replays.storage import reading
+from kumite.replays.store import Store
+
+ALL_GAMES = "all"
+
+_MET = """SELECT value, outcome, count FROM tallies
+    WHERE facet = 'opponent' AND player IN (SELECT value FROM json_each(?))"""
+_OF_A_PLAYER = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
+    ORDER BY match_id DESC LIMIT ?"""
+_OF_ANYONE = "SELECT id FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
+
+
+class Edition(Pages):
+    competition: Competition
+
+    def __init__(self, results: Results, store: Store, competition: Competition) -> None:
+        super().__init__(results, _Films(self))
+        self.competition, self._store = competition, store
+        self._newest = next(iter(results.matches), 0)
+        with store.file.reading() as database:
+            players = database.execute("SELECT id, kind, source FROM players").fetchall()
+        self._agent_of = {player: agent_id(kind, source) for player, kind, source in players}
+        self.front_page = self.index().encode(errors="replace")
+        games = (*competition.games, ALL_GAMES)
+        self.leaderboards = {
+            (game, by): json.dumps(self.standings(game, by), allow_nan=False).encode()
+            for game in games
+            for by in ("agent", "entrant")
+        }
+
+    def standings(self, game: str, by: str = "agent") -> list[Cells]:
+        """Under the rules that were played last."""
+        kind = "rating" if by == "agent" else "owners"
+        tables = [table for table in self.results.leaderboards if table.kind == kind]
+        if game == ALL_GAMES:  # which has no table of its own while only one has been played
+            chosen = [table for table in tables if table.board is None] or tables
+        else:
+            chosen = [table for table in tables if table.board and table.board.game == game]
+        return chosen[0].rows if chosen else []
+
+    def enter(self) -> str:
+        return self._render("enter", "")
+
+    @cached_property
+    def match_list(self) -> str:
+        return self.matches()
+
+    def profile(self, identity: str) -> Profile:
+        if identity not in self.results.agents:
+            raise Refusal(404, "There is no such agent, or it has not played yet.")
+        return self.results.agents[identity]
+
+    def record(self, match_id: int) -> MatchRecord:
+        if not 0 < match_id <= self._newest:
+            raise Refusal(404, f"There is no match {match_id}.")
+        return self.results.matches.get(match_id) or self._store.record(match_id)
+
+    def latest(self, agent: Profile | None, limit: int, before: int | None) -> list[MatchRecord]:
+        below = self._newest + 1 if before is None else min(before, self._newest + 1)
+        with self._store.file.reading() as database:
+            if agent is None:
+                found = database.execute(_OF_ANYONE, [below, limit]).fetchall()
+            else:
+                each = ([player, below, limit] for player in self._players_of(agent))
+                found = [row for values in each for row in database.execute(_OF_A_PLAYER, values)]
+            return reading.records(database, sorted((n for (n,) in found), reverse=True)[:limit])
+
+    def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
+        meetings: dict[Profile, Counter[Outcome | None]] = defaultdict(Counter)
+        with self._store.file.reading() as database:
+            met = database.execute(_MET, [json.dumps(self._players_of(agent))]).fetchall()
+        for player, outcome, count in met:
+            if opponent := self.results.agents.get(self._agent_of.get(player, "")):
+                meetings[opponent][Outcome(outcome)] += count
+        return list(map(Meeting._make, meetings.items())), self.latest(agent, AGENTS_MATCHES, None)
+
+    def match_json(self, record: MatchRecord) -> Cells:
+        assert record.id is not None
+        row = self.results.match_row(record.id, record) | {"summary": record.summary}
+        del row["tournament"]
+        return row
+
+    def agent_json(self, agent: Profile) -> Cells:
+        places = {
+            game: row
+            for game in self.competition.games
+            for row in self.standings(game)
+            if row["agent_id"] == agent.id
+        }
+        earned = [award.to_json() for award in self.results.awards.get(agent.id, ())]
+        return agent._asdict() | {"standings": places, "achievements": earned}
+
+    def _players_of(self, agent: Profile) -> list[int]:
+        return [player for player, identity in self._agent_of.items() if identity == agent.id]
+
+
+class _Films(Mapping[int, Footage]):
+    """Where any match's video and stills would be. They are made when someone asks."""
+
+    def __init__(self, edition: Edition) -> None:
+        self._edition = edition
+
+    @cached_property
+    def _moments(self) -> dict[int, set[int]]:
+        moments = defaultdict(set)
+        for earned in self._edition.results.awards.values():
+            for award in earned:
+                moments[award.match].add(award.frame)
+        return dict(moments)
+
+    def __getitem__(self, match_id: int) -> Footage:
+        try:
+            record = self._edition.record(match_id)
+            spec = find_game(record.game).spec
+        except (Refusal, UsageError) as error:
+            raise KeyError(match_id) from error
+        if not record.result or not record.result.frames:
+            raise KeyError(match_id)
+        stem, middle = f"media/{match_id}", record.result.frames // 4
+        stills = {frame: f"{stem}-{frame}.png" for frame in self._moments.get(match_id, ())}
+        return Footage(spec.frame_rate, spec.aspect, f"{stem}.mp4", f"{stem}-{middle}.png", stills)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(())  # they are too many to list
+
+    def __len__(self) -> int:
+        return 0

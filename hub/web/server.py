@@ -1,0 +1,171 @@
+"""Starts a hub: its lock, its socket, its referee and its pages."""
+
+import ipaddress
+import logging
+import socket
+import ssl
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from kumite.agents.sandbox.enclosing import check_sandbox
+from kumite.agents.sandbox.limits import chosen_limits
+from kumite.engine.registry import find_game
+from kumite.errors import EngineError, KumiteError, UsageError
+from kumite.hub.competition import Competition
+from kumite.hub.matches.referee import Referee
+from kumite.hub.messages import Refusal
+from kumite.hub.registry import Registry
+from kumite.hub.web.entries import entrants_routes
+from kumite.hub.web.gate import Gate, refusing
+from kumite.hub.web.media import MakeOverlays, Media
+from kumite.hub.web.press import Press
+from kumite.hub.web.public import api_routes, page_routes
+from kumite.matches.executors.on_cores import usable_cores
+from kumite.replays.storage.claims import Claim
+from kumite.replays.store import Store
+
+log = logging.getLogger("kumite.hub")
+
+_FAREWELL_SECONDS = 2  # for the requests that are under way
+
+
+@dataclass(frozen=True)
+class Door:
+    """Where a hub listens."""
+
+    host: str
+    port: int
+    certificate: Path | None = None
+    key: Path | None = None  # None if it is in the certificate's file
+
+
+def serve(
+    competition: Competition, door: Door, jobs: int | None, make_overlays: MakeOverlays | None
+) -> None:
+    """Until Ctrl+C or SIGTERM."""
+    _check_certificate(door)
+    _check_machine(competition)
+    registry = Registry()
+    with ExitStack() as cleanup:
+        if not (lock := Claim(registry.folder / "lock")).take():
+            raise KumiteError(
+                f"A hub is running from {registry.folder} already. For a second one, set "
+                "KUMITE_HOME to another folder."
+            )
+        cleanup.callback(lock.release)
+        listener = cleanup.enter_context(_listen(door))
+        registry.rename(competition.name)
+        store = cleanup.enter_context(Store(registry.store_path))
+        press = Press(store, competition)
+        referee = Referee(
+            *(registry, store, competition, jobs or max(usable_cores() // 2, 1)),
+            *(press.standings, press.wake),
+        )
+        media = Media(store.path, competition.videos_mb * 2**20, make_overlays)
+        cleanup.callback(media.close)
+        for worker in (press, referee):
+            (thread := threading.Thread(target=worker.run, daemon=True)).start()
+            cleanup.callback(thread.join)
+            cleanup.callback(worker.stop)
+        app = _application(
+            api_routes(competition, press, media),
+            page_routes(press, media),
+            entrants_routes(registry, competition, referee.wake),
+        )
+        config = uvicorn.Config(
+            Gate(app, competition.requests_per_minute),
+            ssl_certfile=door.certificate,
+            ssl_keyfile=door.key,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        )
+        _announce(competition, door, listener, registry)
+        uvicorn.Server(config).run([listener])
+
+
+def _check_machine(competition: Competition) -> None:
+    try:
+        check_sandbox()
+    except EngineError as error:
+        raise EngineError(f"A hub runs entries only in the sandbox. {error}") from error
+    chosen_limits()
+    for game in competition.games:
+        if problem := find_game(game).problem:
+            raise EngineError(problem)
+
+
+def _check_certificate(door: Door) -> None:
+    if door.certificate is None:
+        if door.key is not None:
+            raise UsageError("--key needs --certificate too.")
+        return
+    try:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(door.certificate, door.key, password="")
+    except OSError as error:
+        raise UsageError(
+            f"Cannot use the certificate {door.certificate}: {error.strerror}. Give it and its "
+            "--key as PEM files, with no password."
+        ) from error
+
+
+def _listen(door: Door) -> socket.socket:
+    family = socket.AF_INET6 if ":" in door.host else socket.AF_INET
+    try:
+        listener = socket.create_server((door.host, door.port), family=family, backlog=1024)
+    except (OSError, TypeError) as error:
+        raise KumiteError(
+            f"Cannot listen on {door.host}, port {door.port}: {error}. "
+            "Choose another --port or --host."
+        ) from error
+    # Connections inherit it. Without it, each answer's body waits 40 ms behind its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _application(*routers: APIRouter) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    for router in routers:
+        app.include_router(router)
+    for kind in (KumiteError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+async def _explain(request: Request, error: Any) -> Response:
+    if isinstance(error, HTTPException):
+        error = Refusal(error.status_code, f"{error.detail}.")
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        error = Refusal(422, f"{first['loc'][-1]}: {first['msg']}.")
+    elif not isinstance(error, Refusal):  # its text may name this machine's paths
+        log.error("%s", error)
+        error = Refusal(500, "The hub has failed. Its organiser's log has the cause.")
+    return refusing(error)
+
+
+def _announce(
+    competition: Competition, door: Door, listener: socket.socket, registry: Registry
+) -> None:
+    host, port = listener.getsockname()[:2]
+    address = ipaddress.ip_address(host)
+    name = socket.gethostname() if address.is_unspecified else door.host
+    scheme = "https" if door.certificate else "http"
+    place = f"[{name}]" if ":" in name else name
+    log.info("%s is at %s://%s:%d", competition.name, scheme, place, port)
+    if not door.certificate and not address.is_loopback:
+        log.warning("Tokens cross the network unencrypted. Give --certificate, or use a proxy.")
+    if not registry.entrants():
+        log.info("Give each entrant a token with: kumite hub token NAME")
