@@ -9,6 +9,7 @@ from kumite.envs.plan import Plan
 from kumite.errors import EngineError, UsageError
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.environment import settings_for
+from kumite.training.imitation.planning import pinned
 from kumite.training.plugins import split_reference
 
 WEIGHTS = "weights.npz"
@@ -18,6 +19,8 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
     """The config as a run stores it: checked, and with what it inherits written out."""
     if config.start_from:
         config = _inheriting(config)
+    if config.method == "clone":
+        config = pinned(config)
     entry = find_game(config.game)
     if entry.problem:
         raise EngineError(entry.problem)

@@ -71,11 +71,21 @@ class LeagueConfig(Table):
     matches: int = Field(default=32, ge=2, le=4096)  # for each cell of the pay-off table
 
 
+class CloneConfig(Table):
+    player: str = Field(default="human", min_length=1)  # or an agent's name
+    replays: list[int] = []  # none: the newest that the player is in
+    takeovers: bool = False  # only where a person held an agent's seat
+    dataset: str = ""  # a Minari id, in place of those three
+    held_out: float = Field(default=0.15, gt=0, lt=1)  # the share of matches
+    patience: int = Field(default=4, ge=1)  # looks at them with no gain, before it stops
+    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+
+
 class TrainingConfig(Table):
     format: int = FORMAT
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
-    method: Literal["ppo", "league"] = "ppo"
+    method: Literal["ppo", "league", "clone"] = "ppo"
     game: str = "dojo"
     seed: int = Field(default=0, ge=0, lt=2**31)
     minutes: float | None = Field(default=None, gt=0)
@@ -88,11 +98,13 @@ class TrainingConfig(Table):
     characters: list[str] = []  # none draws them
     start_from: str = ""  # an agent that was trained here
     shaping: str = ""  # FILE.py:FUNCTION
+    correction_weight: float = Field(default=0.1, ge=0, le=100)  # of a person's takeovers
     view: dict[str, Any] = {}
 
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
     league: LeagueConfig = LeagueConfig()
+    clone: CloneConfig = CloneConfig()
 
     @field_validator("method", "game", "device", mode="before")
     @classmethod

@@ -16,6 +16,7 @@ from kumite.training.shelving import put_in_library
 _METHODS = {
     "ppo": "kumite.training.learning.ppo",
     "league": "kumite.training.learning.league",
+    "clone": "kumite.training.imitation.clone",
 }
 
 

@@ -25,6 +25,11 @@ class Part(NamedTuple):
     seat: int
     frames: NDArray[np.bool_]  # those that the chosen player played
 
+    @property
+    def won(self) -> bool:
+        result = self.replay.record.result
+        return result is not None and result.winner == self.seat
+
 
 @dataclass(frozen=True)
 class Choice:

@@ -12,20 +12,18 @@ from typing import Any
 import numpy as np
 
 from kumite.engine.view import Layout, ViewSettings
-from kumite.engine.view.settings import EXTRAS
 from kumite.errors import KumiteError, UsageError
 from kumite.extras import require_extra
 from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.store import Store
+from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Choice, Part
 from kumite.training.imitation.episodes import Episode, Rebuilder
 
 FORMAT = 1  # of the table `kumite` in a dataset's metadata
 NAMESPACE = "kumite"
-STATE_VIEW = ViewSettings(
-    frame_shape=None, extras=EXTRAS, role="P1", role_relative=True, scale=True, flatten=True
-)
-PIXELS = {"frame_shape": (84, 84, 1), "exclude_image_scaling": True}
+STATE_VIEW = TrainingConfig().view_settings
+PIXELS = {"frame_shape": (84, 84, 1)}
 
 _NAME = re.compile(r"\w[-\w]{0,63}")
 
@@ -155,7 +153,7 @@ def _buffer(part: Part, episode: Episode, layout: Layout) -> Any:
     last = np.arange(len(episode)) == len(episode) - 1
     return EpisodeBuffer(
         seed=record.seed,
-        options={"replay": record.id, "uid": record.uid, "seat": part.seat},
+        options={"replay": record.id, "uid": record.uid, "seat": part.seat, "won": part.won},
         observations=episode.stacked(),
         actions=actions[:, 0] if layout.actions.discrete else actions,
         rewards=np.array(episode.rewards),

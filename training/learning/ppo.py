@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 
+from kumite.training.imitation.corrections import Corrections
 from kumite.training.job import Job
 from kumite.training.learning.lanes import Arena, Lane, env_count, shared_out
 from kumite.training.learning.learner import Learner
@@ -23,9 +24,11 @@ def train(job: Job) -> None:
         if job.resumed:
             learner.load(job.resumed)
         learner.start_afresh()
+        corrections = Corrections(job, network, learner.model.policy.optimizer)
         while job.goes_on():
+            corrections.look_for_more()
             steps, measures = learner.update()
-            job.report(job.steps + steps, measures)
+            job.report(job.steps + steps, measures | corrections.measures(network))
             if job.checkpoint_due():
                 with job.checkpoint() as folder:
                     learner.save(folder)

@@ -21,9 +21,9 @@ WRAPPED = STATE_VIEW.changed(
     PIXELS
     | {"frame_shape": (40, 48, 1), "step_ratio": 4, "repeat_action": 2, "no_op_max": 5}
     | {"delay": 13, "stack_frames": 3, "add_last_action": True, "stack_actions": 4}
-    | {"extras": (), "role_relative": False, "mirror": True}
+    | {"extras": (), "role_relative": False, "role": "P1", "mirror": True}
 )
-NESTED = STATE_VIEW.changed({"flatten": False, "scale": False, "action_space": "discrete"})
+NESTED = STATE_VIEW.changed({"stack_actions": 1, "flatten": False, "scale": False, "action_space": "discrete"})
 
 
 class Watcher(Witness):

@@ -1,0 +1,1 @@
+"""Learning from replays, in the window."""

@@ -1,0 +1,128 @@
+"""What to make of chosen matches: a ghost of one player, or a dataset."""
+
+from collections.abc import Sequence
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from kumite.errors import KumiteError
+from kumite.extras import missing_extra
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.replays.library.dialogs import matches_text
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, form_label, label, row
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.replays.record import MatchRecord
+from kumite.training.imitation.choosing import PERSON, Choice
+from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
+from kumite.training.presets import config_for
+
+_ABOUT = (
+    "A ghost is an agent that learns to play as this player did. "
+    "A dataset holds the same play in Minari's format, for your own code."
+)
+
+
+def players_in(records: Sequence[MatchRecord]) -> dict[str, Choice]:
+    """By their words in the list, with the person first."""
+    ids = tuple(record.id for record in records if record.id is not None)
+    took_over = any(any(record.result.taken_over) for record in records if record.result)
+    players = [player for record in records for player in record.players]
+    choices = {}
+    if took_over or any(player.kind == PERSON for player in players):
+        choices["You"] = Choice(PERSON, ids)
+    if took_over:
+        choices["You, in an agent's seat"] = Choice(PERSON, ids, takeovers=True)
+    for name in sorted({player.name for player in players if player.kind != PERSON}):
+        choices[f"Agent: {name}"] = Choice(name, ids)
+    return choices | {"Both seats": Choice("", ids)}
+
+
+class LearnDialog(QDialog):
+    def __init__(self, context: Context, records: Sequence[MatchRecord], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Learn from matches")
+        self._context, self._choices = context, players_in(records)
+        self._missing, self._writing = missing_extra("train", "Learning from matches"), False
+        self.player, self.sees, self.name = drop_down("Player"), drop_down("Sees"), QLineEdit()
+        self.player.addItems(list(self._choices))
+        self.sees.addItems(["The state", "The state and the picture"])
+        self.name.setAccessibleName("Name")
+        self.name.setPlaceholderText("ghost")
+        form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
+        for title, field in (("Player", self.player), ("Sees", self.sees), ("Name", self.name)):
+            form.addRow(form_label(title), field)
+        self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
+        self.write_button = button("Write a dataset", self._write)
+        self.train_button = button("Train a ghost", self._train, "primary")
+        self.train_button.setDefault(True)
+        which = f"match {records[0].id}" if len(records) == 1 else matches_text(len(records))
+        heading = label(f"Learn from {which}", "title"), label(_ABOUT, "muted", wrap=True)
+        buttons = row(button("Close", self.reject), STRETCH, self.write_button, self.train_button)
+        parts = (form, STRETCH, self.banner, self.notice, self._progress, buttons)
+        self.setLayout(column(column(*heading, gap=2), *parts, gap=16, margin=24))
+        self.setMinimumSize(560, 410)
+        self.banner.report(self._missing)
+        self.player.currentIndexChanged.connect(self._show_buttons)
+        self.finished.connect(lambda _: self._progress.cancel())
+        self._show_buttons()
+
+    @property
+    def _choice(self) -> Choice:
+        return self._choices[self.player.currentText()]
+
+    @property
+    def _view(self) -> dict[str, object]:
+        return dict(PIXELS) if self.sees.currentIndex() else {}
+
+    def _show_buttons(self) -> None:
+        free = not (self._missing or self._writing)
+        self.write_button.setEnabled(free)
+        self.train_button.setEnabled(free and bool(self._choice.player))
+
+    def _train(self) -> None:
+        choice = self._choice
+        clone = {
+            "player": choice.player,
+            "replays": [*choice.replays],
+            "takeovers": choice.takeovers,
+        }
+        name = self.name.text().strip() or None
+        try:
+            config = config_for("ghost")
+            config = config.changed(name=name or config.name, view=self._view, clone=clone)
+        except KumiteError as error:
+            self.banner.report(str(error))
+            return
+        self.accept()
+        self._context.training_wanted.emit(config)
+
+    def _write(self) -> None:
+        context, choice, settings = self._context, self._choice, STATE_VIEW.changed(self._view)
+        name = "-".join(self.name.text().split()) or self.name.placeholderText()
+        stage = f"Writing {name}"
+        task = Task(
+            lambda t: write_dataset(context.store(), name, choice, settings, t.stage(stage))
+        )
+        task.succeeded.connect(self._show_written)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(self._allow_another)
+        self.banner.clear()
+        self.notice.clear()
+        self._writing = True
+        self._show_buttons()
+        self._progress.follow(task.start(), stage)
+
+    def _allow_another(self) -> None:
+        self._writing = False
+        self._show_buttons()
+
+    def _show_written(self, written: Written) -> None:
+        code = f'minari.load_dataset("{written.id}")'
+        copy = ("Copy the code", lambda: QGuiApplication.clipboard().setText(code))
+        self.notice.tell(written.message, copy)
+        for match_id, why in list(written.left_out.items())[:1]:
+            count = matches_text(len(written.left_out))
+            self.banner.report(f"Left out {count}. Match {match_id}: {why}")

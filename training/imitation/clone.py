@@ -1,0 +1,96 @@
+"""The method `clone`: the network that PPO trains, taught to act as a player did."""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from kumite.training.checking import WEIGHTS
+from kumite.training.imitation.corrections import Corrections
+from kumite.training.imitation.lessons import Lessons
+from kumite.training.imitation.scoring import judged, surprise
+from kumite.training.imitation.sources import split_for
+from kumite.training.job import Job
+from kumite.training.learning.export import save_agent
+from kumite.training.learning.network import Network, new_network, prepare_torch
+
+_BATCH = 256
+_PASS = 50 * _BATCH  # the most steps between two looks at the held-out matches, at first
+_LEAST_PASS = 8 * _BATCH
+_WEIGHT_DECAY = 0.1
+_VALUE_WEIGHT = 0.5  # it also learns what a state is worth, so that PPO starts with a critic
+_LEAST_GAIN = 0.01
+
+
+class _Marks(NamedTuple):
+    """On the held-out matches."""
+
+    total: float  # with the loss on the corrections
+    loss: float
+    accuracy: float
+
+
+def train(job: Job) -> None:
+    config = job.config
+    network = new_network(config, prepare_torch(config, job.seed))
+    if job.resumed:
+        network.load(job.resumed / WEIGHTS)
+    job.say("Reading the matches")
+    training, held_out, matches = split_for(config)
+    job.say(f"{matches} matches: {len(training):,} steps to learn, {len(held_out):,} held out")
+    baselines = baselines_of(training, held_out)
+    optimizer = torch.optim.AdamW(
+        network.parameters(), config.clone.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
+    )
+    corrections = Corrections(job, network, optimizer)
+    draw = np.random.default_rng(job.seed)
+
+    def marks_of(pupil: Network) -> _Marks:
+        loss, accuracy = judged(pupil, held_out)
+        return _Marks(loss + corrections.loss(pupil), loss, accuracy)
+
+    best, best_marks, setbacks = copy.deepcopy(network), marks_of(network), 0
+    while setbacks < config.clone.patience and job.goes_on():
+        if corrections.look_for_more():
+            best_marks, setbacks = marks_of(best), 0
+        # Few matches are soon learnt by heart, and many take long to show a gain.
+        steps = min(max(len(training) // 2, _LEAST_PASS), max(_PASS, job.steps // 4))
+        loss = _learn(network, optimizer, training, draw.integers(len(training), size=steps))
+        marks = marks_of(network)
+        setbacks = 0 if marks.total < best_marks.total * (1 - _LEAST_GAIN) else setbacks + 1
+        if marks.total < best_marks.total:
+            best, best_marks = copy.deepcopy(network), marks
+        if setbacks:
+            optimizer.param_groups[0]["lr"] *= 0.6
+        measures = {"accuracy": best_marks.accuracy, **baselines, "held_out_loss": marks.loss}
+        job.report(job.steps + steps, measures | {"loss": loss} | corrections.measures(best))
+        if job.checkpoint_due():
+            with job.checkpoint() as folder:
+                save_agent(best, folder)
+    with job.checkpoint() as folder:
+        save_agent(best, folder)
+
+
+def baselines_of(training: Lessons, held_out: Lessons) -> dict[str, float]:
+    """The accuracy of always choosing the most common action, and of repeating the last."""
+    actions, counts = np.unique(training.actions, axis=0, return_counts=True)
+    most_common = (held_out.actions == actions[counts.argmax()]).all(axis=1)
+    return {"baseline": float(most_common.mean()), "repeating": float(held_out.repeats.mean())}
+
+
+def _learn(
+    network: Network, optimizer: torch.optim.Optimizer, lessons: Lessons, lines: NDArray[np.int64]
+) -> float:
+    losses = []
+    for start in range(0, len(lines), _BATCH):
+        some = lessons[lines[start : start + _BATCH]]
+        logits, values = network(network.tensors(some.batch))
+        loss = surprise(network, logits, some).mean()
+        errors = values[:, 0] - torch.as_tensor(some.returns, device=values.device)
+        optimizer.zero_grad()
+        (loss + _VALUE_WEIGHT * errors.square().mean()).backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return float(np.mean(losses))

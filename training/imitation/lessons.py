@@ -1,0 +1,83 @@
+"""Steps to imitate, as a network takes them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.training.config import TrainingConfig
+from kumite.training.imitation.choosing import Part
+from kumite.training.imitation.episodes import Episode, Rebuilder
+from kumite.training.learning.inputs import Batch, Inputs
+
+_SHIFTS = 6  # the most ways in which one piece of play is cut into steps
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Each array has a line for each step."""
+
+    batch: Batch
+    actions: NDArray[np.int64]
+    returns: NDArray[np.float32]  # as PPO would count them
+    repeats: NDArray[np.bool_]  # the action is that of the step before
+    frames: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __getitem__(self, lines: Any) -> Self:
+        batch = {key: part[lines] for key, part in self.batch.items()}
+        return type(self)(batch, *(part[lines] for part in self._columns))
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(part.nbytes for part in self.batch.values())
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        batch = {key: np.concatenate([p.batch[key] for p in pieces]) for key in pieces[0].batch}
+        columns = zip(*(piece._columns for piece in pieces), strict=True)
+        return cls(batch, *map(np.concatenate, columns))
+
+    @property
+    def _columns(self) -> tuple[NDArray[Any], ...]:
+        return self.actions, self.returns, self.repeats, self.frames
+
+
+class Teacher:
+    """Makes lessons for the network of one config."""
+
+    def __init__(self, config: TrainingConfig) -> None:
+        self.inputs, self._ppo = Inputs(config), config.ppo
+
+    def lessons(self, part: Part, episode: Episode) -> Lessons:
+        result = (1 if part.won else -1) * episode.terminated
+        return self.of(episode.stacked(), episode.actions, episode.rewards, episode.frames, result)
+
+    def of(
+        self, observations: Mapping[str, Any], actions: Any, rewards: Any, frames: Any, result: int
+    ) -> Lessons:
+        """From one episode. Its `result` is 1 for a win, -1 for any other end, and 0 for none."""
+        steps = len(rewards)
+        actions = np.array(actions, np.int64).reshape(steps, -1)
+        returns, ahead = np.zeros(steps, np.float32), result * self._ppo.win_bonus
+        for step in reversed(range(steps)):
+            returns[step] = ahead + rewards[step]
+            ahead = self._ppo.gamma * returns[step]
+        repeats = np.append(False, (actions[1:] == actions[:-1]).all(axis=1))
+        batch = {key: part[:steps] for key, part in self.inputs.of(observations).items()}
+        return Lessons(batch, actions, returns, repeats, np.array(frames[:steps]))
+
+
+def recut(rebuilder: Rebuilder, part: Part) -> list[Episode]:
+    """A person or a CPU keeps to no rhythm, so each way to cut their play is as true as another."""
+    has_rhythm = part.replay.header.players[part.seat].view
+    if has_rhythm and not part.replay.held_by_person[part.frames, part.seat].any():
+        return []
+    period = rebuilder.settings.period
+    shifts = range(period)[:: -(-period // _SHIFTS)][1:]
+    return [episode for shift in shifts for episode in rebuilder.shifted(part, shift)]

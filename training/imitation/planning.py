@@ -1,0 +1,36 @@
+"""Settles what a clone learns from before its run is made. Nothing here loads torch."""
+
+from collections import Counter
+from itertools import islice
+
+from kumite.replays.store import Store
+from kumite.training.config import TrainingConfig
+from kumite.training.imitation.choosing import Choice
+
+_MOST_REPLAYS = 500  # the newest, unless they are named
+
+
+def choice_of(config: TrainingConfig) -> Choice:
+    game = config.game if "game" in config.given() else ""
+    return Choice(config.clone.player, tuple(config.clone.replays), game, config.clone.takeovers)
+
+
+def pinned(config: TrainingConfig) -> TrainingConfig:
+    """With the replays, their game and the player's usual character written out."""
+    if config.clone.dataset:
+        return config
+    choice, replays, frames, game = choice_of(config), set(), Counter[str](), ""
+    with Store() as store:
+        for part in islice(choice.parts(store), None if choice.replays else _MOST_REPLAYS):
+            record = part.replay.record
+            replays.add(record.id or 0)
+            frames[record.players[part.seat].character] += int(part.frames.sum())
+            game = record.game
+    if not replays:
+        raise choice.nothing_found()
+    usual = [name for name, count in frames.items() if name and count > frames.total() / 2]
+    return config.changed(
+        game=game,
+        characters=config.given().get("characters", usual),
+        clone=config.given().get("clone", {}) | {"replays": sorted(replays)},
+    )
