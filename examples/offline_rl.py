@@ -5,7 +5,7 @@
 """Offline RL: d3rlpy's conservative Q-learning, from a dataset alone and with no game.
 
     kumite match brawler sentinel --count 50
-    kumite replay dataset sparring --player sentinel
+    kumite replay dataset sparring --player brawler
     uv run examples/offline_rl.py kumite/sparring-v0
     kumite match offline.onnx random --count 20
 

@@ -27,6 +27,7 @@ class Context(QObject):
     match_wanted = Signal(object)  # a `MatchRequest` to start on the Play page
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
+    training_wanted = Signal(object)  # a `TrainingConfig` to start on the Train page
     full_screen_wanted = Signal()  # or left again
 
     def __init__(self, parent: QObject) -> None:

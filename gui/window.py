@@ -75,6 +75,7 @@ class MainWindow(QWidget):
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
+        self.context.training_wanted.connect(lambda config: self.open_page("Train").start(config))
         self.context.full_screen_wanted.connect(self.toggle_full_screen)
         self.banner.report(self.context.settings_file.problem)
         self._gamepad_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)

@@ -14,6 +14,7 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
+from kumite.gui.imitation.correcting import Correcting, corrections_text
 from kumite.gui.train.dialogs import Minutes, Question
 from kumite.gui.train.panels import Figure, Ring, Tabs
 from kumite.gui.train.reading import NOTHING, STATES, Reading, clock_text, count_text, log_tail
@@ -53,7 +54,9 @@ class Detail(QWidget):
         self.fight_button.setIcon(icon("gamepad"))
         action(self, "Stop or resume", "Ctrl+R", self.go_button.click)
         action(self, "Fight it", "Ctrl+Return", self.fight_button.click)
-        self.buttons = row(self.go_button, self.fight_button, self._make_menu())
+        self.correcting = Correcting(context, self.banner)
+        commands = self.go_button, self.correcting.button, self.fight_button
+        self.buttons = row(*commands, self._make_menu())
         leave = tool_button(action(self, "Back", "Esc", back, "back"))
         head = row(leave, self.title, self.state, self.status, self.buttons)
         head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
@@ -80,6 +83,7 @@ class Detail(QWidget):
             for widget in (self.go_button, self.fight_button):
                 widget.setEnabled(False)
             self.state.hide()
+            self.correcting.draw(None)
             self.ring.clear()
             self.tabs.clear()
         self.banner.clear()
@@ -137,6 +141,7 @@ class Detail(QWidget):
         self.go_button.setEnabled(not self._stopping and (running or reading.config is not None))
         self.fight_button.setEnabled(bool(reading.policies and reading.config))
         self._remover.setEnabled(not running)
+        self.correcting.draw(reading)
         self.ring.draw(reading, opponents)
         self.tabs.draw(reading, log)
 
@@ -153,7 +158,9 @@ class Detail(QWidget):
         if self._stopping:
             self.status.setText("Saving a last checkpoint")
         elif reading.state is State.RUNNING:
-            self.status.setText("" if reading.stage == word else reading.stage)
+            self.status.setText(
+                corrections_text(reading) if reading.stage == word else reading.stage
+            )
         else:
             self.status.setText(self._agent and f"In your library as {self._agent}")
         starting = reading.state is State.RUNNING and not reading.points
@@ -163,7 +170,13 @@ class Detail(QWidget):
     def _draw_figures(self, reading: Reading) -> None:
         config, speed = reading.config, reading.recent("steps_per_second")
         minutes = config.minutes if config else None
-        self.win_rate.tell(reading.win_rate_text, "in recent matches")
+        if config and config.method == "clone" and reading.points:
+            self.win_rate.title.setText("Accuracy")
+            note = f"held out; baseline {reading.last('baseline'):.0%}"
+            self.win_rate.tell(f"{reading.last('accuracy'):.0%}", note)
+        else:
+            self.win_rate.title.setText("Win rate")
+            self.win_rate.tell(reading.win_rate_text, "in recent matches")
         limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
         self._time.tell(clock_text(reading.last("seconds")), limit)
         limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"

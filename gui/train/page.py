@@ -22,6 +22,7 @@ from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, la
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import TaskProgress
 from kumite.training.config import TrainingConfig
+from kumite.training.presets import config_for
 from kumite.training.runs import Run, State, all_runs, create_run, free_name
 
 _LOOK_MS = 2000
@@ -121,7 +122,9 @@ class TrainPage(Page):
         browse = partial(ask_for_file, self, "Training configs (*.toml)", self.take_file)
         action(home, "Open a config", "Ctrl+O", browse)
         action(home, "New run", "Ctrl+N", self.form.setFocus)
-        self.buttons = row(button("Open a config…", browse))
+        self.ghost_button = button("Train a ghost of me", lambda: self.start(config_for("ghost")))
+        action(home, "Train a ghost of me", "Ctrl+G", self.ghost_button.click)
+        self.buttons = row(self.ghost_button, button("Open a config…", browse))
         head = row(label("Train", "title"), STRETCH, self.buttons)
         layout = column(head, self._starting, row(self.form, self.table))
         layout.setStretch(2, 1)

@@ -63,12 +63,13 @@ class LibraryView(QWidget):
         self.star = action(self, "Star", "S", self._toggle_stars)
         self.tag = action(self, "Tags…", "T", self._edit_tags)
         self.export = action(self, "Export…", "Ctrl+E", self._export)
+        self.learn = action(self, "Learn…", "Ctrl+L", self._learn)
         self.delete = action(self, "Delete", "Del", self._delete_or_restore)
         self.delete.setShortcuts([QKeySequence("Del"), QKeySequence("Ctrl+Backspace")])
         self.undo = action(self, "Undo", "Ctrl+Z", self._undo)
         self.clean_up = action(self, "Clean up…", "Ctrl+Shift+Del", self._plan_clean_up)
         opening = action(self, "Import…", "Ctrl+O", self._choose_files)
-        self._for_chosen = (self.star, self.tag, self.export, self.delete)
+        self._for_chosen = (self.star, self.tag, self.export, self.learn, self.delete)
         heading = row(label("Replays", "title"), STRETCH, self._totals)
         for command in (self.clean_up, opening):
             heading.addWidget(_button_for(command))
@@ -114,7 +115,7 @@ class LibraryView(QWidget):
 
     def _show_choice(self) -> None:
         chosen, deleted = self.table.selected(), self.table.query.deleted
-        for command in (self.star, self.tag, self.delete):
+        for command in (self.star, self.tag, self.learn, self.delete):
             command.setEnabled(bool(chosen))
         for command in (self.watch, self.export):
             command.setEnabled(len(chosen) == 1)
@@ -216,6 +217,11 @@ class LibraryView(QWidget):
         task.succeeded.connect(show)
         task.failed.connect(self.banner.report)
         task.start()
+
+    def _learn(self) -> None:
+        from kumite.gui.imitation.dialog import LearnDialog
+
+        _open(LearnDialog(self._context, self.table.selected(), self))
 
     def _choose_files(self) -> None:
         dialog = QFileDialog(self, "Import replays", "", "Replays (*.kumite *.diambra)")

@@ -23,7 +23,9 @@ WRAPPED = STATE_VIEW.changed(
     | {"delay": 13, "stack_frames": 3, "add_last_action": True, "stack_actions": 4}
     | {"extras": (), "role_relative": False, "role": "P1", "mirror": True}
 )
-NESTED = STATE_VIEW.changed({"stack_actions": 1, "flatten": False, "scale": False, "action_space": "discrete"})
+NESTED = STATE_VIEW.changed(
+    {"stack_actions": 1, "flatten": False, "scale": False, "action_space": "discrete"}
+)
 
 
 class Watcher(Witness):

@@ -1,0 +1,45 @@
+"""Opens a run's newest checkpoint on the Play page, where a person can take its seat."""
+
+from PySide6.QtWidgets import QPushButton
+
+from kumite.gui.context import Context
+from kumite.gui.train.reading import Reading, count_text
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import action, button, tooltip
+from kumite.gui.widgets.task import Task
+from kumite.training.imitation.pupil import METHODS, lesson_for
+from kumite.training.runs import Run
+
+_HOW = (
+    "Watch it fight, press 1 to take its seat and show it what to do, and 1 again to give the "
+    "seat back. It learns from that once the match has ended. (Ctrl+T)"
+)
+
+
+class Correcting:
+    def __init__(self, context: Context, banner: Banner) -> None:
+        self._context, self._banner = context, banner
+        self._run: Run | None = None
+        self.button: QPushButton = button("Correct it", self._begin)
+        self.button.setToolTip(tooltip(_HOW))
+        action(self.button, "Correct it", "Ctrl+T", self.button.click)
+
+    def draw(self, reading: Reading | None) -> None:
+        self._run = reading.run if reading and reading.policies else None
+        self.button.setEnabled(self._run is not None)
+        self.button.setVisible(
+            bool(reading and reading.config and reading.config.method in METHODS)
+        )
+
+    def _begin(self) -> None:
+        if run := self._run:
+            task = Task(lambda _: lesson_for(run))
+            task.succeeded.connect(self._context.match_wanted)
+            task.failed.connect(self._banner.report)
+            task.start()
+
+
+def corrections_text(reading: Reading) -> str:
+    if not (steps := reading.last("corrected_steps")):
+        return ""
+    return f"Follows {reading.last('correction_accuracy'):.0%} of {count_text(steps)} corrections"
