@@ -106,14 +106,15 @@ def _follow(trainer: "Trainer") -> int:
 
 
 def _show_progress(trainer: "Trainer") -> None:
-    stage, shown_at = "", time.monotonic()
+    stage, shown, shown_at = "", "", time.monotonic()
     while not trainer.wait(0.5):
         if (now := trainer.run.stage()) not in (stage, "", "Starting"):
             stage = now
             print(stage, flush=True)
         if time.monotonic() - shown_at >= _LINE_SECONDS and (points := trainer.run.points()):
-            shown_at = time.monotonic()
-            print(_line(points[-1]), flush=True)
+            if (line := _line(points[-1])) != shown:
+                print(line, flush=True)
+            shown, shown_at = line, time.monotonic()
 
 
 def _line(point: "Point") -> str:

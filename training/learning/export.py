@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -14,23 +15,25 @@ from torch import Tensor, nn
 from kumite.agents.models.network import VIEW_KEY
 from kumite.engine.view import ViewSettings
 from kumite.training.checking import WEIGHTS
+from kumite.training.learning.inputs import Batch, Inputs
 from kumite.training.learning.network import Network
 from kumite.training.runs import POLICY
 
 
-class _ByKey(nn.Module):  # type: ignore[misc, unused-ignore]
+def feed_of(inputs: Inputs, batch: Batch) -> Batch:
     """One input is all the state. With a frame, the contract wants an input for each key."""
+    if not inputs.frame:
+        return {"observation": batch["state"]}
+    state = {key: batch["state"][:, at.start : at.stop] for key, at in inputs.places.items()}
+    return state | {"frame": batch["frame"]}
+
+
+class _Fed(nn.Module):  # type: ignore[misc, unused-ignore]
+    """A network that takes the parts of a feed."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-
-    def examples(self) -> dict[str, Tensor]:
-        inputs = self.network.inputs
-        if not inputs.frame:
-            return {"observation": torch.zeros(2, inputs.width)}
-        state = {key: torch.zeros(2, len(places)) for key, places in inputs.places.items()}
-        return state | {"frame": torch.zeros(2, *inputs.frame.shape, dtype=torch.uint8)}
 
     def forward(self, *parts: Tensor) -> tuple[Tensor, Tensor]:
         state, batch = list(parts), {}
@@ -45,8 +48,13 @@ class _ByKey(nn.Module):  # type: ignore[misc, unused-ignore]
 def save_agent(network: Network, folder: Path) -> None:
     """The ONNX file that plays, and the weights that training can go on from."""
     network.save(folder / WEIGHTS)
-    module = _ByKey(copy.deepcopy(network).cpu())
-    write_onnx(module, module.examples(), network.inputs.view, folder / POLICY)
+    module = _Fed(copy.deepcopy(network).cpu().hasten(False))
+    inputs = network.inputs
+    blank = {
+        key: np.zeros((2, *(part.shape or ())), part.dtype) for key, part in inputs.space.items()
+    }
+    examples = {key: torch.from_numpy(part) for key, part in feed_of(inputs, blank).items()}
+    write_onnx(module, examples, inputs.view, folder / POLICY)
 
 
 def write_onnx(

@@ -1,6 +1,7 @@
 """Batches of matches that a learner plays in, one for each kind of opponent."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,6 @@ from kumite.training.learning.inputs import Batch, Inputs
 
 _STATE_ENVS, _PIXEL_ENVS = 512, 64
 _PROCESSES_PER_CORE = 4  # each such match has an emulator or an agent in a process of its own
-# Far above the seeds that matches draw, so that those are never ones that it trained on.
 _FIRST_SEED = 2**40
 
 
@@ -46,10 +46,14 @@ def env_count(config: TrainingConfig, opponents: Sequence[str | None]) -> int:
 
 def opened(config: TrainingConfig, opponent: str | None, matches: int) -> GameVectorEnv:
     """With no opponent, it has both seats."""
+    settings, wrappers = settings_for(config, opponent, shaped=True)
+    if not opponent:
+        settings.opponent_characters = settings.characters
     return make_vec(
         config.game,
         matches * (1 if opponent else 2),
-        *settings_for(config, opponent, shaped=True),
+        settings,
+        wrappers,
         both_seats=not opponent,
         workers=1 if is_batched(config, opponent) else None,  # torch has the other cores
         autoreset_mode=AutoresetMode.SAME_STEP,
@@ -94,9 +98,10 @@ class Arena(VecEnv):  # type: ignore[misc, unused-ignore]
     def reset(self) -> Batch:
         self._seed += 1
         self._returns[:] = 0
-        first = (_FIRST_SEED + (self._seed << 20)) % 2**62
-        starts = (0, *self._splits.tolist())
-        return _joined([lane.reset(first + at) for lane, at in zip(self._lanes, starts)])  # noqa: B905
+        first = first_seed(self._seed)
+        starts = (0, *self._splits[:-1].tolist())
+        lanes = zip(self._lanes, starts, strict=True)
+        return _joined([lane.reset(first + start) for lane, start in lanes])
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = np.split(actions, self._splits[:-1])
@@ -135,9 +140,18 @@ class Arena(VecEnv):  # type: ignore[misc, unused-ignore]
         return [False] * self.num_envs
 
 
-def shared_out(total: int, parts: int) -> list[int]:
-    """As evenly as can be, and at least one each."""
-    return [max(1, (total + place) // parts) for place in range(parts)]
+def lanes_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[Lane]:
+    """One for each of the config's opponents, with an even share of the matches."""
+    count = len(config.opponents)
+    return [
+        stack.enter_context(closing(Lane(config, opponent, max(1, (matches + place) // count))))
+        for place, opponent in enumerate(config.opponents)
+    ]
+
+
+def first_seed(number: int) -> int:
+    """Of a block of seeds, far above those that `kumite match` draws."""
+    return _FIRST_SEED + (number << 20) % 2**61
 
 
 def _joined(batches: list[Batch]) -> Batch:

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from kumite.training.checking import WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.export import save_agent
 from kumite.training.learning.lanes import Arena
 from kumite.training.learning.network import Network
 
@@ -66,7 +65,7 @@ class _Silent(BaseCallback):  # type: ignore[misc, unused-ignore]
 
 class Learner:
     def __init__(self, config: TrainingConfig, network: Network, arena: Arena) -> None:
-        self.network, self.arena, self._settings = network, arena, config.ppo
+        self.network, self.arena, self._settings = network.hasten(), arena, config.ppo
         self.steps = 0
         ppo = config.ppo
         rollout = ppo.rollout or max(_LEAST_ROLLOUT, _LEAST_BATCH // arena.num_envs)
@@ -110,25 +109,28 @@ class Learner:
         measures["entropy"] = -logged["train/entropy_loss"]
         return steps, measures | {name: logged[f"train/{key}"] for key, name in _MEASURES.items()}
 
-    def save(self, folder: Path, playable: bool = True) -> None:
-        folder.mkdir(exist_ok=True)
-        if playable:
-            save_agent(self.network, folder)
-        else:
-            self.network.save(folder / WEIGHTS)
+    def become(self, weights: Path, steps: int) -> None:
+        """Takes another's weights, and forgets its own past."""
+        self.network.load(weights)
+        self.model.policy.optimizer.state.clear()
+        self._recent.clear()
+        self.steps = steps
+
+    def save(self, folder: Path, prefix: str = "") -> None:
+        self.network.save(folder / (prefix + WEIGHTS))
         moments = self.model.policy.optimizer.state_dict()["state"]
         arrays = {
             f"{place}.{name}": tensor.cpu().numpy()
             for place, tensors in moments.items()
             for name, tensor in tensors.items()
         }
-        np.savez(folder / _OPTIMIZER, steps=np.array(self.steps), **arrays)
+        np.savez(folder / (prefix + _OPTIMIZER), steps=np.array(self.steps), **arrays)
 
-    def load(self, folder: Path) -> None:
-        self.network.load(folder / WEIGHTS)
+    def load(self, folder: Path, prefix: str = "") -> None:
+        self.network.load(folder / (prefix + WEIGHTS))
         optimizer = self.model.policy.optimizer
         moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        with np.load(folder / _OPTIMIZER) as stored:
+        with np.load(folder / (prefix + _OPTIMIZER)) as stored:
             self.steps = int(stored["steps"])
             for key in stored.keys() - {"steps"}:
                 place, _, name = key.partition(".")

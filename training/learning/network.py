@@ -2,9 +2,10 @@
 
 import math
 import os
+from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -71,10 +72,18 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         self.critic = nn.Linear(self.body.features_dim, 1)
         _initialise(self.actor, 0.01)
         _initialise(self.critic, 0.1)
+        self._hasty = False
+
+    def hasten(self, hasty: bool = True) -> Self:
+        """Multiplies in 16 bits where the CPU has instructions for that: four times as fast."""
+        is_ours = isinstance(self.body, Body) and self.actor.weight.device.type == "cpu"
+        self._hasty = hasty and is_ours and torch.cpu._is_avx512_bf16_supported()
+        return self
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         seen, turned = self.senses(batch)
-        features = self.body(seen)
+        with torch.autocast("cpu", torch.bfloat16) if self._hasty else nullcontext():
+            features = self.body(seen).float()
         return self.senses.turned_back(self.actor(features), turned), self.critic(features)
 
     def tensors(self, batch: Batch) -> dict[str, Tensor]:

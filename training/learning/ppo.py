@@ -1,10 +1,11 @@
 """The method `ppo`: one agent against opponents that do not change."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 from kumite.training.imitation.corrections import Corrections
 from kumite.training.job import Job
-from kumite.training.learning.lanes import Arena, Lane, env_count, shared_out
+from kumite.training.learning.export import save_agent
+from kumite.training.learning.lanes import Arena, env_count, lanes_for
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network, prepare_torch
 
@@ -15,11 +16,7 @@ def train(job: Job) -> None:
     network = Network(config).to(device) if job.resumed else new_network(config, device)
     job.say("Starting the game; the first time, it is compiled")
     with ExitStack() as stack:
-        counts = shared_out(env_count(config, config.opponents), len(config.opponents))
-        lanes = [
-            stack.enter_context(closing(Lane(config, opponent, count)))
-            for opponent, count in zip(config.opponents, counts, strict=True)
-        ]
+        lanes = lanes_for(config, env_count(config, config.opponents), stack)
         learner = Learner(config, network, Arena(config, lanes, seed))
         if job.resumed:
             learner.load(job.resumed)
@@ -30,7 +27,11 @@ def train(job: Job) -> None:
             steps, measures = learner.update()
             job.report(job.steps + steps, measures | corrections.measures(network))
             if job.checkpoint_due():
-                with job.checkpoint() as folder:
-                    learner.save(folder)
-        with job.checkpoint() as folder:
-            learner.save(folder)
+                _save(job, learner)
+        _save(job, learner)
+
+
+def _save(job: Job, learner: Learner) -> None:
+    with job.checkpoint() as folder:
+        save_agent(learner.network, folder)
+        learner.save(folder)

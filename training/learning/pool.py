@@ -1,0 +1,168 @@
+"""A league's frozen agents, how they fare against each other, and the lane in which they play."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.agents.models.network import open_session
+from kumite.training.checking import WEIGHTS
+from kumite.training.config import TrainingConfig
+from kumite.training.learning.export import feed_of, save_agent
+from kumite.training.learning.inputs import Batch, Inputs
+from kumite.training.learning.lanes import Lane, Step
+from kumite.training.learning.network import Network
+from kumite.training.runs import POLICY
+
+_MEMORY = 0.02  # the weight of one result in a running score
+_LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether
+
+
+def hardness(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The chance of meeting each opponent, given the learner's score against it."""
+    weights = (1 - scores) ** 2 + _LEAST_WEIGHT
+    return np.asarray(weights / weights.sum())
+
+
+class Frozen:
+    """Plays from its ONNX file, which for small batches is several times as quick as torch."""
+
+    def __init__(self, folder: Path, inputs: Inputs) -> None:
+        self.weights = folder / WEIGHTS
+        self._session, self._inputs = open_session(folder / POLICY), inputs
+
+    def logits(self, batch: Batch) -> NDArray[np.float32]:
+        return np.asarray(self._session.run(["logits"], feed_of(self._inputs, batch))[0])
+
+
+class Pool:
+    """Each member has a folder under `folder`, with an ONNX file that can play matches."""
+
+    def __init__(self, config: TrainingConfig, folder: Path) -> None:
+        self._size, self._inputs, self._folder = config.league.pool, Inputs(config), folder
+        self.members: dict[str, Frozen] = {}  # oldest first
+        self.wins: dict[str, dict[str, float]] = {}
+
+    def frozen(self, name: str, network: Network) -> Frozen:
+        (self._folder / name).mkdir(parents=True, exist_ok=True)
+        save_agent(network, self._folder / name)
+        return Frozen(self._folder / name, self._inputs)
+
+    def add(self, name: str, newcomer: Frozen, scores: dict[str, float]) -> None:
+        """`scores` are the newcomer's against each member."""
+        for other, score in scores.items():
+            self.wins[other][name] = 1 - score
+        self.wins[name] = scores | {name: 0.5}
+        self.members[name] = newcomer
+
+    def thin_out(self, keep: set[str]) -> None:
+        """Drops the weakest. The first stays, to measure progress by."""
+        while len(self.members) > self._size:
+            spare = [name for name in list(self.members)[1:] if name not in keep]
+            if not spare:
+                return
+            weakest = min(spare, key=self.strength)
+            del self.members[weakest], self.wins[weakest]
+            for row in self.wins.values():
+                del row[weakest]
+
+    def strength(self, name: str) -> float:
+        return float(np.mean(list(self.wins[name].values())))
+
+    def table(self) -> dict[str, Any]:
+        names = list(self.members)
+        wins = [[round(self.wins[row][column], 4) for column in names] for row in names]
+        return {"names": names, "wins": wins}
+
+    def restore(self, table: dict[str, Any]) -> None:
+        for name, row in zip(table["names"], table["wins"], strict=True):
+            self.members[name] = Frozen(self._folder / name, self._inputs)
+            self.wins[name] = dict(zip(table["names"], row, strict=True))
+
+    def tidy(self) -> None:
+        """Once a checkpoint no longer names those that were dropped."""
+        for folder in self._folder.glob("*"):
+            if folder.name not in self.members:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+class PoolLane(Lane):
+    """The other seat is a frozen network's. All of one network's matches are one batch for it."""
+
+    def __init__(self, config: TrainingConfig, matches: int, measure: str, seed: int) -> None:
+        super().__init__(config, None, matches)
+        self.measure = measure
+        self._random = np.random.default_rng(seed)
+        self._opponent_of = np.zeros(matches, np.int64)
+        self._waiting: list[int] | None = None  # while `measured` runs
+
+    def face(self, opponents: list[Frozen], scores: list[float]) -> None:
+        """Call it before a reset, with a guess at the learner's score against each."""
+        self._opponents, self.scores = opponents, np.array(scores, np.float64)
+
+    def reset(self, seed: int) -> Batch:
+        self._choose(np.arange(self.matches))
+        return self._split(super().reset(seed))
+
+    def step(self, actions: NDArray[Any]) -> Step:
+        logits = np.zeros((self.matches, sum(self._inputs.actions.sizes)), np.float32)
+        for place in np.unique(self._opponent_of[self._opponent_of >= 0]).tolist():
+            matches = np.flatnonzero(self._opponent_of == place)
+            batch = {key: part[matches] for key, part in self._theirs.items()}
+            logits[matches] = self._opponents[place].logits(batch)
+        both = actions.repeat(2, axis=0)
+        both[1::2] = self._drawn(logits)
+        step = super().step(both)
+        ended = np.flatnonzero(step.ended[::2])
+        for match in ended.tolist():
+            score = (1 + int(step.won[2 * match]) - int(step.won[2 * match + 1])) / 2
+            self._count(self._opponent_of[match], score)
+        self._choose(ended)
+        return Step(self._split(step.batch), step.rewards[::2], step.ended[::2], step.won[::2])
+
+    def measured(
+        self, newcomer: Frozen, pool: Pool, each: int, seed: int, give_up: Callable[[], bool]
+    ) -> dict[str, float] | None:
+        """The newcomer's score in `each` whole matches against every member."""
+        self.face(list(pool.members.values()), [0] * len(pool.members))
+        self._waiting = list(range(len(pool.members))) * each
+        try:
+            batch = self.reset(seed)
+            while (self._opponent_of >= 0).any():
+                if give_up():
+                    return None
+                playing = np.flatnonzero(self._opponent_of >= 0)
+                actions = np.zeros((self.matches, len(self._inputs.actions.sizes)), np.int64)
+                seen = {key: part[playing] for key, part in batch.items()}
+                actions[playing] = self._drawn(newcomer.logits(seen))
+                batch = self.step(actions).batch
+        finally:
+            self._waiting = None
+        return dict(zip(pool.members, (self.scores / each).tolist(), strict=True))
+
+    def _drawn(self, logits: NDArray[np.float32]) -> NDArray[np.int64]:
+        noisy = logits + self._random.gumbel(size=logits.shape)
+        parts = np.split(noisy, np.cumsum(self._inputs.actions.sizes)[:-1], axis=1)
+        return np.stack([part.argmax(axis=1) for part in parts], axis=1)
+
+    def _count(self, place: int, score: float) -> None:
+        if self._waiting is None:
+            self.scores[place] += _MEMORY * (score - self.scores[place])
+        elif place >= 0:
+            self.scores[place] += score
+
+    def _choose(self, matches: NDArray[np.int64]) -> None:
+        if self._waiting is not None:
+            self._opponent_of[matches] = [
+                self._waiting.pop() if self._waiting else -1 for _ in matches
+            ]
+        elif len(matches):
+            chances = hardness(self.scores)
+            self._opponent_of[matches] = self._random.choice(len(chances), len(matches), p=chances)
+
+    def _split(self, batch: Batch) -> Batch:
+        self._theirs = {key: part[1::2] for key, part in batch.items()}
+        return {key: np.ascontiguousarray(part[::2]) for key, part in batch.items()}
