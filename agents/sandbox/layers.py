@@ -1,13 +1,14 @@
-"""Measures what an image would unpack to, before Docker is given it."""
+"""Checks an image's layers, and what they would unpack to, before Docker is given them."""
 
 import bz2
 import gzip
+import hashlib
 import json
 import lzma
 import tarfile
 import zlib
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import zstandard
 
@@ -21,23 +22,32 @@ _OPENERS: dict[bytes, Any] = {
 }
 _EACH_FILE = 4096  # bytes that even an empty one takes on a disk
 _LONGEST_HEADER = 2**22
+_PIECE = 2**16
 
 
 def too_large(most_bytes: int) -> AgentError:
     return AgentError(f"The agent's image unpacks to more than {most_bytes / 2**20:,.0f} MB.")
 
 
-def check_unpacked_size(image: Path, most_bytes: int) -> None:
-    """A layer may be compressed, and may hold sparse files, so its own size says little."""
+def check_layers(image: Path, most_bytes: int) -> None:
+    """A layer may be compressed, and may hold sparse files, so its own size says little.
+
+    Docker does not read a layer whose digest it knows, so a false one would borrow the host's.
+    """
     total = 0
     with tarfile.open(image, "r:") as archive:
-        for name in json.load(_opened(archive, "manifest.json"))[0]["Layers"]:
+        (listed,) = json.load(_opened(archive, "manifest.json"))
+        config = json.loads(_opened(archive, listed["Config"]).read(_LONGEST_HEADER))
+        for name, digest in zip(listed["Layers"], config["rootfs"]["diff_ids"], strict=True):
             try:
-                total += _size_of(_opened(archive, name), most_bytes - total)
+                layer = _Layer(_opened(archive, name))
+                total += layer.unpacked_size(most_bytes - total)
+                if total > most_bytes:
+                    raise too_large(most_bytes)
+                if layer.digest() != digest:
+                    raise ValueError("a layer is not the one that it lists")
             except (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
                 raise ValueError(f"a layer cannot be read ({error})") from error
-            if total > most_bytes:
-                raise too_large(most_bytes)
 
 
 def _opened(archive: tarfile.TarFile, name: str) -> IO[bytes]:
@@ -46,31 +56,37 @@ def _opened(archive: tarfile.TarFile, name: str) -> IO[bytes]:
     return file
 
 
-def _size_of(layer: IO[bytes], enough: int) -> int:
-    start = layer.read(8)
-    layer.seek(0)
-    if not start:
-        return 0
-    opener = next((each for magic, each in _OPENERS.items() if start.startswith(magic)), None)
-    stream, size = _Rationed(opener(layer, "rb") if opener else layer), 0
-    with tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as files:  # type: ignore[call-overload]
-        while size <= enough and (member := files.next()):
-            if member.size < 0:
-                raise ValueError("a file has a size below zero")
-            size += member.size + _EACH_FILE
-            stream.allowed = member.size + _LONGEST_HEADER
-            files.members.clear()
-    return size
-
-
-class _Rationed:
-    """`tarfile` holds a header in memory, however long that claims to be."""
+class _Layer:
+    """Its reads are rationed, since `tarfile` holds a header in memory, however long it is."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.allowed = file, _LONGEST_HEADER
+        start = file.read(8)
+        file.seek(0)
+        opener = next((each for magic, each in _OPENERS.items() if start.startswith(magic)), None)
+        self._file: IO[bytes] = opener(file, "rb") if opener else file
+        self._is_empty, self._allowed, self._hash = not start, _LONGEST_HEADER, hashlib.sha256()
 
     def read(self, size: int) -> bytes:
-        self.allowed -= size
-        if self.allowed < 0:
-            raise ValueError("a file's header is too long")
-        return self._file.read(size)
+        self._allowed -= size
+        if self._allowed < 0:
+            raise ValueError("a layer holds more than its files")
+        self._hash.update(data := self._file.read(size))
+        return data
+
+    def unpacked_size(self, enough: int) -> int:
+        if self._is_empty:
+            return 0
+        size, stream = 0, cast(IO[bytes], self)
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=_PIECE) as files:
+            while size <= enough and (member := files.next()):
+                if member.size < 0:
+                    raise ValueError("a file has a size below zero")
+                size += member.size + _EACH_FILE
+                self._allowed = member.size + _LONGEST_HEADER
+                files.members.clear()  # type: ignore[attr-defined]
+        return size
+
+    def digest(self) -> str:
+        while self.read(_PIECE):
+            pass
+        return f"sha256:{self._hash.hexdigest()}"

@@ -13,13 +13,13 @@ from typing import IO
 
 from kumite.agents.library.downloads import Progress
 from kumite.agents.sandbox.container import inspect_image
-from kumite.agents.sandbox.layers import check_unpacked_size, too_large
+from kumite.agents.sandbox.layers import check_layers, too_large
 from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, KumiteError
 
 _LIST = "manifest.json"
 _LONGEST_LIST = 2**20
-_MOST_MEMBERS = 10_000
+_MOST_MEMBERS, _MOST_LAYERS = 10_000, 128
 _PIECE = 2**20
 _LOADED = "Loaded image ID: "
 
@@ -44,7 +44,7 @@ def load_image(
         nameless = Path(folder) / "image.tar"
         try:
             _without_names(archive, nameless, progress, most_bytes)
-            check_unpacked_size(nameless, most_bytes)
+            check_layers(nameless, most_bytes)
         except (tarfile.TarError, ValueError, LookupError, TypeError, RecursionError) as error:
             raise AgentError(f"The agent's image is damaged: {error}.") from error
         client.api.timeout = 3600
@@ -90,7 +90,11 @@ def _without_names(archive: IO[bytes], path: Path, progress: Progress, most_byte
             clean.addfile(member, file)
 
         (image,) = json.loads(opened(_LIST)[0].read(_LONGEST_LIST))
-        names = {old: f"layer{n}.tar" for n, old in enumerate(dict.fromkeys(image["Layers"]))}
+        if len(image["Layers"]) > _MOST_LAYERS:
+            raise ValueError(f"it has more than {_MOST_LAYERS} layers")
+        # In the archive's own order, since going back in a zip means unpacking it anew.
+        layers = sorted({*image["Layers"]}, key=lambda old: members[posixpath.normpath(old)].offset)
+        names = {old: f"layer{n}.tar" for n, old in enumerate(layers)}
         copy("config.json", *opened(image["Config"]))
         for done, (old, new) in enumerate(names.items()):
             progress("Checking the image", done / len(names))

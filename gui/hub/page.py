@@ -46,8 +46,8 @@ class HubPage(Page):
         self._outside = EmptyState(
             "globe",
             "Compete on a hub",
-            "A hub is a competition that a class, a lab or a community runs. Submit your agent, "
-            "and it fights the others' there. To run one yourself: kumite hub serve",
+            "A hub is the competition of a class, a lab or a community, where your agent fights "
+            "theirs.\nTo run one yourself, use the command: kumite hub serve",
             ("Log in…", self.log_in),
         )
         self._inside, self._views = self._make_inside(), QStackedWidget()
@@ -196,11 +196,12 @@ class HubPage(Page):
         self.notice.clear()
         self.matches.show_only("", "")
         for tab in (self.leaderboard, self.entries):
-            tab.show_rows([])
+            tab.clear()
         self._views.setCurrentWidget(self._inside if hub else self._outside)
         self.setFocusProxy(self._views.currentWidget())
         if hub is not None:
             self.where.setText(hub.address)
+            self.setFocus()
             self.refresh()
 
     def _take_greeting(self, greeting: _Greeting) -> None:
@@ -218,7 +219,7 @@ class HubPage(Page):
         entry, is_new = result
         news = "is in the hub's queue" if is_new else "is on the hub already"
         self.notice.tell(f"{entry.name} {news}, as entry {entry.id}.")
-        self.entries.choose_newest()
+        self.entries.clear()  # so that the newest is chosen
         self.open_tab("Your entries")
 
     def _matches_of(self, name: str, agent_id: str) -> None:

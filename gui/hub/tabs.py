@@ -64,6 +64,10 @@ class Tab(QWidget):
         """Reads the controls, and returns what is to be done off the window's thread."""
         raise NotImplementedError
 
+    def clear(self) -> None:
+        self._rows = None
+        self.table.clear()
+
     def show_rows(self, rows: Sequence[Any]) -> None:
         if rows != self._rows:
             self._rows = rows
@@ -113,7 +117,7 @@ class Matches(Tab):
         if agent_id:
             self.whose.addItem(f"Of {name}", agent_id)
         select(self.whose, agent_id)
-        self.show_rows([])
+        self.clear()
 
     def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
         agent_id = self.whose.currentData() or None
@@ -151,10 +155,9 @@ class Entries(Tab):
         self._hub = hub
         return hub.entries if hub.token else list
 
-    def choose_newest(self) -> None:
-        """Once the rows have come again."""
-        self._rows = None
-        self.table.view.selectionModel().clear()
+    def clear(self) -> None:
+        super().clear()
+        self._load_log()
 
     def _load_log(self) -> None:
         entry, hub, before = self.table.current(), self._hub, self._logged

@@ -198,6 +198,13 @@ class SearchTable(QWidget):
     def reload(self) -> None:
         self._load(0, PAGE_ROWS)
 
+    def clear(self) -> None:
+        """Shows no rows, and no empty state, until the next load."""
+        if self._task is not None:
+            self._task.cancel()
+        self._model.take(0, PAGE_ROWS, ())
+        self._stack.setCurrentWidget(self.view)
+
     def refresh(self) -> None:
         """Like `reload`, but keeps the rows loaded so far, and the place among them."""
         self._load(0, max(len(self.items), PAGE_ROWS), keep_place=True)

@@ -61,7 +61,12 @@ class Hub:
         return "This hub has no TLS, so others on the network can read your token and entries."
 
     def about(self) -> About:
-        return self._get(About, "hub")
+        try:
+            return self._get(About, "hub")
+        except Refusal as refusal:
+            if refusal.status == 404:
+                raise self._no_hub("its status is 404") from refusal
+            raise
 
     def leaderboard(self, game: str, by: str = "agent") -> list[Standing]:
         return self._get(list[Standing], "leaderboard", game=game, by=by)

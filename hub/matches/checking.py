@@ -80,12 +80,15 @@ def _try_out(registry: Registry, competition: Competition, entry: Entry) -> Verd
             start_timeout=competition.start_timeout,
         )
         found = trial.run()
-        facts = (f"{heading}: {text}" for heading, text in found.facts() if heading != "Version")
-        log += [f"Check on {game}", *found.printed, *facts]
+        log += [f"Check on {game}", *found.printed]
         if found.problem:
-            problems.append(found.problem)
+            # An entrant who sent no image does not care how the container ended.
+            cause = found.problem.split("Its last words: ", 1)[-1]
+            problems.append(found.problem if entry.kind == "image" else cause)
+            log += [] if found.problem in found.printed else [found.problem]
         else:
             games.append(game)
+            log += [f"{heading}: {text}" for heading, text in found.facts() if heading != "Version"]
     if entry.kind != "image" and (folder / SOURCES / "requirements.txt").exists():
         log.append(_NOT_INSTALLED)
     return Verdict(games, "" if games else problems[0], "\n".join(log))

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 
 import pytest
 from support.browser import Browser
@@ -11,10 +12,13 @@ from support.playing import KUMITE, wait_until, write_script
 from support.results import FORMULA, HTML, TITLE
 from support.rtmp import Decoded
 
+from kumite.hub.client.connection import Hub
+from kumite.hub.client.login import remember
 from kumite.replays.exchange.importing import import_file
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
 
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 SECRETS = {"ann": "ann's secret", FORMULA: "the other secret"}
@@ -110,9 +114,7 @@ def test_the_pages_in_chromium(server, tmp_path):
             browser.wait_for("[...document.images].every(i => i.complete && i.naturalWidth)")
             for link in set(browser.value("[...document.links].map(a => a.pathname)")):
                 assert server.call(link).ok, link
-            if shots := os.environ.get("KUMITE_SCREENSHOTS"):
-                name = page.replace("/", "-") or "index"
-                (tmp_path / shots / f"{name}.png").write_bytes(browser.screenshot())
+            (tmp_path / f"page-{page.replace('/', '-')}.png").write_bytes(browser.screenshot())
         assert not list(server.registry.folder.glob("media/*.mp4"))  # nobody has asked yet
         browser.value("video = document.querySelector('video'); video.muted = true; video.play()")
         wait_until(lambda: browser.value("video.currentTime > 0.2"), 600)
@@ -122,6 +124,26 @@ def test_the_pages_in_chromium(server, tmp_path):
     kept = list(server.registry.folder.glob("media/*"))
     assert len(kept) == 1 or sum(path.stat().st_size for path in kept) <= 2**20
     assert server.call(f"/media/{match['id']}-1.png").status_code == 404
+
+
+def test_the_app_opens_a_match_in_the_studio(server, qtbot):
+    from kumite.gui.app import application
+    from kumite.gui.window import MainWindow
+
+    application()
+    remember(Hub(server.address))
+    match = between_entrants(server)
+    with closing(MainWindow()) as window:
+        window.show()
+        page = window.open_page("Hub")
+        qtbot.waitUntil(lambda: len(page.leaderboard.table.items) == 3, timeout=60_000)
+        page.open_tab("Matches")
+        qtbot.waitUntil(lambda: bool(page.matches.table.items), timeout=60_000)
+        page.open_match(next(m for m in page.matches.table.items if m.id == match["id"]))
+        qtbot.waitUntil(lambda: not page.isVisible(), timeout=60_000)
+        qtbot.waitUntil(window.open_page("Replays").player.isVisible, timeout=120_000)
+        (record,) = window.context.store().matches()
+    assert (record.names, record.result.checksum) == ((match["p1"], match["p2"]), match["checksum"])
 
 
 def test_a_broadcast_to_a_file(server, tmp_path):

@@ -8,11 +8,16 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from support.agents import use_memory_keyring
 from support.hubs import Server, image_archive, packed
 from support.playing import KUMITE, wait_until
+from typer.testing import CliRunner
 
+from kumite.cli.main import app
 from kumite.engine.containers.daemon import docker_client
 from kumite.errors import KumiteError
+from kumite.hub.client import login
+from kumite.hub.client.connection import Hub
 from kumite.hub.client.submitting import submit
 
 BROKEN = {"image.tar": b"not an image" * 100}
@@ -66,16 +71,21 @@ def test_a_broken_image_is_rejected_and_only_its_owner_sees_why(server, token):
     assert not server.registry.folder_of(entry.id).exists()
 
 
-def test_an_image_takes_no_name_of_the_hosts(server, token):
+def test_an_image_takes_no_name_and_no_layer_of_the_hosts(server, token, tmp_path):
     victim = server.variables["KUMITE_BASE_IMAGE"]
     with closing(docker_client()) as client:
         before = client.images.get(victim).id
         archive = image_archive({"hello": server.registry.uid.encode()}, [victim, "squatter:1"])
-        entry = rejected(server, token, {"image.tar": archive})
+        (path := tmp_path / "My Fighter.TAR.gz").write_bytes(gzip.compress(archive))
+        entry, _ = submit(Hub(server.address, token=token), str(path), "", lambda *_: None)
+        assert (entry.name, entry.kind) == ("My Fighter", "image")
+        entry = server.wait_for(entry.id, "rejected")
         assert "/run-me" in entry.reason + server.registry.log(entry.id)  # so it was loaded
         assert client.images.get(victim).id == before
         assert not client.api.images("squatter")
         wait_until(lambda: not client.api.images(server.registry.image_of(entry.id)))
+        borrowed = image_archive({}, digest=client.images.get(victim).attrs["RootFS"]["Layers"][0])
+    assert "not the one that it lists" in rejected(server, token, {"image.tar": borrowed}).reason
 
 
 def test_a_layer_counts_as_it_would_unpack(server, token):
@@ -189,12 +199,6 @@ def test_a_hub_needs_the_sandbox_and_its_folder_to_itself(server):
 
 
 def test_tls_the_deadline_and_the_rate(tmp_path, monkeypatch):
-    from support.agents import use_memory_keyring
-    from typer.testing import CliRunner
-
-    from kumite.cli.main import app
-    from kumite.hub.client import login
-
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     making = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=hub"
     names = ("-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key)

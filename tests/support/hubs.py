@@ -135,14 +135,14 @@ def tar_of(files):
     return data.getvalue()
 
 
-def image_archive(files, tags=(), compress=bytes):
+def image_archive(files, tags=(), compress=bytes, digest=""):
     """As `docker save` writes an image of one layer."""
     layer = tar_of(files)
     config = {
         "architecture": {"aarch64": "arm64"}.get(os.uname().machine, "amd64"),
         "os": "linux",
         "config": {"Entrypoint": ["/run-me"]},
-        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{sha256(layer).hexdigest()}"]},
+        "rootfs": {"type": "layers", "diff_ids": [digest or f"sha256:{sha256(layer).hexdigest()}"]},
     }
     listed = [{"Config": "c.json", "RepoTags": list(tags), "Layers": ["l.tar"]}]
     texts = {"manifest.json": json.dumps(listed).encode(), "c.json": json.dumps(config).encode()}
