@@ -6,7 +6,9 @@ from kumite.agents.catalog import controller_for, find_source
 from kumite.engine.registry import find_game
 from kumite.engine.view import Layout
 from kumite.envs.plan import Plan
+from kumite.envs.recipe import Recipe
 from kumite.errors import EngineError, UsageError
+from kumite.matches.executors.on_ray import host_and_port
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.environment import settings_for
 from kumite.training.imitation.planning import pinned
@@ -25,6 +27,10 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
     if entry.problem:
         raise EngineError(entry.problem)
     Layout(entry.spec, config.view_settings, 0)
+    if config.method == "rllib":
+        host_and_port(config.rllib.address)
+        if config.rllib.policies == 2:
+            Recipe.of(config.game, *settings_for(config, None), None, None).for_two().plan()
     for opponent in config.opponents:
         if Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None:
             controller_for(opponent, entry.spec)

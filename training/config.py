@@ -81,11 +81,17 @@ class CloneConfig(Table):
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
 
 
+class RllibConfig(Table):
+    workers: int = Field(default=2, ge=1, le=4096)
+    policies: int = Field(default=1, ge=1, le=2)  # two fight each other
+    address: str = "local"  # or a cluster's HOST:PORT
+
+
 class TrainingConfig(Table):
     format: int = FORMAT
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
-    method: Literal["ppo", "league", "clone"] = "ppo"
+    method: Literal["ppo", "league", "clone", "rllib"] = "ppo"
     game: str = "dojo"
     seed: int = Field(default=0, ge=0, lt=2**31)
     minutes: float | None = Field(default=None, gt=0)
@@ -105,6 +111,7 @@ class TrainingConfig(Table):
     ppo: PpoConfig = PpoConfig()
     league: LeagueConfig = LeagueConfig()
     clone: CloneConfig = CloneConfig()
+    rllib: RllibConfig = RllibConfig()
 
     @field_validator("method", "game", "device", mode="before")
     @classmethod

@@ -273,6 +273,8 @@ def replace_patiently(new: Path, old: Path) -> None:
 
 def _require_extras(config: TrainingConfig) -> None:
     require_extra("train", "Training")
+    if config.method == "rllib":
+        require_extra("ray", "RLlib")
 
 
 def _json_in(path: Path) -> dict[str, Any]:

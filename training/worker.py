@@ -17,6 +17,7 @@ _METHODS = {
     "ppo": "kumite.training.learning.ppo",
     "league": "kumite.training.learning.league",
     "clone": "kumite.training.imitation.clone",
+    "rllib": "kumite.training.rllib.method",
 }
 
 

@@ -48,9 +48,9 @@ class Curve(Chart):
         self.getAxis("left").setWidth(50)
         self.getAxis("left").setTextPen(theme.MUTED)
         self._rules = self.plot(connect="pairs", pen=theme.RAISED)
-        self._raw = self.plot(pen=theme.colour(ink, 0.3))
+        self._raw = self.plot(pen=theme.colour(ink, 0.3), antialias=True)
         self._glow = self.plot(pen=None)
-        self.line = self.plot(pen=pyqtgraph.mkPen(ink, width=2.2))
+        self.line = self.plot(pen=pyqtgraph.mkPen(ink, width=2), antialias=True)
         self._tip = self.plot(pen=None, symbolBrush=ink, symbolPen=theme.SURFACE, symbolSize=10)
         self._ink = ink
 

@@ -48,10 +48,10 @@ class Detail(QWidget):
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Training progress")
         self.win_rate, self._time = Figure("Win rate", theme.GOOD), Figure("Trained")
-        self._steps, self._speed = Figure("Steps"), Figure("Steps a second")
+        self._steps, self._speed = Figure("Steps"), Figure("Speed")
         self.go_button = button("Stop", self._stop_or_resume)
         self.fight_button = button("Fight it", self._fight, "primary")
-        self.fight_button.setIcon(icon("gamepad"))
+        self.fight_button.setMinimumWidth(110)
         action(self, "Stop or resume", "Ctrl+R", self.go_button.click)
         action(self, "Fight it", "Ctrl+Return", self.fight_button.click)
         self.correcting = Correcting(context, self.banner)
@@ -176,12 +176,12 @@ class Detail(QWidget):
             self.win_rate.tell(f"{reading.last('accuracy'):.0%}", note)
         else:
             self.win_rate.title.setText("Win rate")
-            self.win_rate.tell(reading.win_rate_text, "in recent matches")
+            self.win_rate.tell(reading.share_text("win_rate"), "in recent matches")
         limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
         self._time.tell(clock_text(reading.last("seconds")), limit)
         limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"
         self._steps.tell(count_text(reading.last("steps")), limit)
-        self._speed.tell(NOTHING if speed is None else count_text(speed), "of late")
+        self._speed.tell(NOTHING if speed is None else count_text(speed), "steps a second")
 
     def _stop_or_resume(self) -> None:
         if (reading := self.reading) is None:

@@ -15,7 +15,7 @@ from kumite.gui.tournaments.form import ask_for_file
 from kumite.gui.train.charts import smoothed
 from kumite.gui.train.detail import Detail
 from kumite.gui.train.form import Form
-from kumite.gui.train.preview import Bout, Preview
+from kumite.gui.train.preview import Bout, Preview, on_a_stage
 from kumite.gui.train.reading import STATES, Reading, clock_text
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
@@ -42,7 +42,7 @@ class _NoRuns(EmptyState):
         )
         texts = label("No runs yet. Every bot begins like this.", "heading"), label(advice, "muted")
         texts[1].setWordWrap(True)
-        layout = column(column(*texts, gap=4), self.preview, margin=16)
+        layout = column(column(*texts, gap=4), on_a_stage(self.preview), margin=16)
         layout.setStretch(1, 1)
         self.setLayout(column(frame(layout)))
 
@@ -110,7 +110,7 @@ class TrainPage(Page):
         columns = (
             Column("Run", lambda each: each.name),
             Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_spark),
-            Column("Win rate", lambda each: each.win_rate_text, 84, numeric=True),
+            Column("Win rate", lambda each: each.share_text("win_rate"), 84, numeric=True),
             Column("Time", lambda each: clock_text(each.last("seconds")), 76, theme.MUTED, True),
             Column("State", _state_text, 116),
         )

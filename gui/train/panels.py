@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from kumite.gui import theme
 from kumite.gui.train.charts import Curve, PayoffMap
-from kumite.gui.train.preview import Bout, Preview
+from kumite.gui.train.preview import Bout, Preview, on_a_stage
 from kumite.gui.train.reading import NOTHING, Reading, count_text, measure_title
 from kumite.gui.widgets.basics import (
     STRETCH,
@@ -58,9 +58,8 @@ class Figure(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.setAccessibleName(title)
-        self.value, self.note = label(NOTHING), ShortLabel()
+        self.value, self.title, self.note = label(NOTHING), label(title), ShortLabel()
         self.value.setStyleSheet(f"font-size: 26px; font-weight: 600; color: {ink};")
-        self.title = label(title)
         layout = row(self.value, column(STRETCH, self.title, self.note, STRETCH, gap=0), gap=14)
         layout.setContentsMargins(16, 10, 10, 10)
         layout.setStretch(1, 1)
@@ -86,7 +85,7 @@ class Ring(QFrame):
             choices.activated.connect(lambda: self._play(at_once=True))
         against = label("against", "muted")
         head = row(label("Watch", "heading"), STRETCH, self.checkpoint, against, self.opponent)
-        layout = column(head, self.preview, margin=14)
+        layout = column(head, on_a_stage(self.preview), margin=14)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -129,7 +128,8 @@ class Tabs(QFrame):
         self._reading: Reading | None = None
         self.curves = Curve("Learning curve", theme.GOOD), Curve("Second curve", theme.SEATS[0])
         self.measure = _roomy_drop_down("Measure of the second curve", 14)
-        self.measure.activated.connect(self._draw_curves)
+        self.measure.activated.connect(self._choose_measure)
+        self._chosen_measure = ""
         self.payoff, self.log = PayoffMap(), QPlainTextEdit(readOnly=True)
         self.log.setAccessibleName("Log")
         self.log.setPlaceholderText("Nothing has been logged yet.")
@@ -180,6 +180,10 @@ class Tabs(QFrame):
             self.tabs["Pay-off"].show()
         self._write_log(log)
 
+    def _choose_measure(self) -> None:
+        self._chosen_measure = self.measure.currentData()
+        self._draw_curves()
+
     def _draw_curves(self) -> None:
         points, config = (
             (self._reading.points, self._reading.config) if self._reading else ([], None)
@@ -191,6 +195,7 @@ class Tabs(QFrame):
             measures.insert(0, "win_rate")  # no match has ended yet
         first, *others = measures or ["win_rate", "reward"]
         offer(self.measure, [(measure_title(name), name) for name in others])
+        select(self.measure, self._chosen_measure)
         self._headline.setText(measure_title(first))
         span = 60 * (config.minutes or 0) if config and not config.steps else 0
         for curve, name in zip(self.curves, (first, self.measure.currentData()), strict=True):

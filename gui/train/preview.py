@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QFrame
 
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game, open_game
@@ -16,6 +17,7 @@ from kumite.gui.viewer.scene import Overlay, RecentRows, Scene
 from kumite.gui.viewer.staging import Staging
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.basics import column
 from kumite.gui.widgets.task import Task
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -23,7 +25,7 @@ from kumite.matches.runner import Runner
 from kumite.replays.frames import Frame
 from kumite.replays.record import MatchHeader
 
-_OVERLAYS = frozenset({Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.PADS, Overlay.MOVE})
+_OVERLAYS = frozenset({Overlay.NAMES, Overlay.PADS, Overlay.MOVE})
 _BREAK_MS = 800
 _FRAMES_A_PICTURE = 2  # the cores are better spent on training
 _LONGEST_WAIT = 30  # seconds for which a newer bout waits for the round's end
@@ -119,6 +121,14 @@ class Preview(Viewer):
     def _take(self, scene: Scene) -> None:
         if self._match is not None:
             self.show_scene(scene)
+
+
+def on_a_stage(preview: Preview) -> QFrame:
+    """So that the overlays do not touch the edge."""
+    stage = QFrame()
+    stage.setLayout(column(preview, margin=10))
+    stage.setStyleSheet(f"QFrame {{ background: {theme.STAGE}; border-radius: 8px; }}")
+    return stage
 
 
 class _Match(Listener):

@@ -55,10 +55,10 @@ class Reading:
         values = [point[measure] for point in self.points if measure in point][-_RECENT_POINTS:]
         return sum(values) / len(values) if values else None
 
-    @property
-    def win_rate_text(self) -> str:
-        rate = self.recent("win_rate")
-        return NOTHING if rate is None else f"{rate:.0%}"
+    def share_text(self, measure: str) -> str:
+        """The last that was reported, which is itself taken over many matches."""
+        last = next((point[measure] for point in reversed(self.points) if measure in point), None)
+        return NOTHING if last is None else f"{last:.0%}"
 
     @property
     def done(self) -> float:

@@ -56,11 +56,16 @@ def without_api_server() -> Iterator[None]:
         node.start_api_server = usual
 
 
-def connect(address: str, cores: int | None = None) -> Any:
-    """Returns Ray, joined to a cluster, or for "local" to a new one that is on loopback alone."""
+def host_and_port(address: str) -> tuple[str, str]:
     host, _, port = address.rpartition(":")
     if address != LOCAL and ("/" in host or not (host and port.isdecimal() and int(port) < 2**16)):
         raise UsageError(f"Ray's address must be {LOCAL} or HOST:PORT, not {address!r}.")
+    return host, port
+
+
+def connect(address: str, cores: int | None = None) -> Any:
+    """Returns Ray, joined to a cluster, or for "local" to a new one that is on loopback alone."""
+    host, port = host_and_port(address)
     ray = load_ray(loopback=address == LOCAL or host in (_LOOPBACK, "localhost"))
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     try:

@@ -9,6 +9,7 @@ from functools import partial
 
 import psutil
 import pytest
+from support.network import on_loopback_only
 from support.playing import KUMITE, write_script
 from support.tournaments import PUNCHER, committed, enter, outcome, run
 
@@ -87,6 +88,7 @@ def test_killed_at_random_points_and_resumed(home, tmp_path, kind, pairs, kills)
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
+@on_loopback_only
 def test_a_two_node_ray_cluster_that_loses_a_node(tmp_path):
     from kumite.matches.executors.on_ray import NO_ACCELERATORS, load_ray, without_api_server
 

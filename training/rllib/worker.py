@@ -1,0 +1,144 @@
+"""What each of Ray's workers runs: a batch of matches, played into arrays that are ready to learn.
+
+RLlib's own runners keep an object for each episode and visit it at every step, which costs far
+more than the game and the network together.
+"""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from numpy.typing import NDArray
+from ray.rllib.core.columns import Columns
+from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+
+from kumite.errors import KumiteError
+from kumite.training.config import TrainingConfig
+from kumite.training.learning.inputs import Batch, Inputs
+from kumite.training.learning.lanes import Arena, Lane, lanes_for
+from kumite.training.plugins import blame
+
+POLICIES = ("main", "rival")
+_MOST_WORKERS = 4096
+
+
+class Played(NamedTuple):
+    batches: dict[str, dict[str, Any]]  # for each policy, RLlib's columns
+    results: dict[str, list[float]]  # the first policy's, of each match that ended
+    problem: str = ""  # one that the user can mend
+
+
+class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
+    """With two policies, they hold every other slot of the arena."""
+
+    def __init__(self, config: Any, **others: Any) -> None:
+        self._training = TrainingConfig.checked(config.env_config["config"])
+        self._names = POLICIES[: self._training.rllib.policies]
+        self._arena: Arena | None = None
+        self._opened = ExitStack()
+        inputs = Inputs(self._training)
+        own = inputs.space, spaces.MultiDiscrete(inputs.actions.sizes)
+        both = tuple(spaces.Dict(dict.fromkeys(self._names, each)) for each in own)
+        known = dict.fromkeys((INPUT_ENV_SPACES, INPUT_ENV_SINGLE_SPACES), both)
+        super().__init__(config, **others | {"spaces": known | dict.fromkeys(self._names, own)})
+
+    def make_env(self) -> None:
+        """The first sample opens the arena, so the learner's idle copy of a worker has none."""
+
+    def assert_healthy(self) -> None:
+        assert self.module is not None
+
+    def sample(self, **_: Any) -> Played:
+        try:
+            with torch.no_grad():
+                return self._play(self._arena or self._open())
+        except KumiteError as error:
+            return Played({}, {}, str(error))
+        except Exception as error:
+            named = self._training.shaping, self._training.network.custom
+            if line := blame(error, [Path(each.rpartition(":")[0]) for each in named]):
+                return Played({}, {}, line)
+            raise
+
+    def stop(self) -> None:
+        self._opened.close()
+
+    def _open(self) -> Arena:
+        config, matches = self._training, self.config.num_envs_per_env_runner
+        if len(self._names) == 2:
+            lanes = [self._opened.enter_context(closing(Lane(config, None, matches)))]
+            lanes[0].matches *= 2  # the arena counts slots
+        else:
+            lanes = lanes_for(config, matches, self._opened)
+        seed = self.config.env_config["seed"] * _MOST_WORKERS + self.worker_index
+        self._arena = Arena(config, lanes, seed)
+        self._seen = self._arena.reset()
+        return self._arena
+
+    def _play(self, arena: Arena) -> Played:
+        seats = [slice(place, None, len(self._names)) for place in range(len(self._names))]
+        steps: list[list[dict[str, Any]]] = [[] for _ in seats]
+        for _ in range(self.config.rollout_fragment_length):
+            decided = [self._decide(*each) for each in zip(self._names, seats, strict=True)]
+            actions = np.stack([each[Columns.ACTIONS] for each in decided], axis=1)
+            arena.step_async(actions.reshape(arena.num_envs, -1))
+            self._seen, rewards, ended, _infos = arena.step_wait()
+            for seat, own, step in zip(seats, steps, decided, strict=True):
+                own.append(step | {"reward": rewards[seat], "ended": ended[seat]})
+        batches = {
+            name: self._columns(own, self._decide(name, seat)["value"])
+            for name, seat, own in zip(self._names, seats, steps, strict=True)
+        }
+        return Played(batches, {name: each[seats[0]] for name, each in arena.results().items()})
+
+    def _decide(self, policy: str, seat: slice) -> dict[str, Any]:
+        network = self.module[policy].network
+        seen: Batch = {key: part[seat] for key, part in self._seen.items()}
+        logits, values = network(network.tensors(seen))
+        actions = network.sampled(logits)
+        return {
+            Columns.OBS: seen,
+            Columns.ACTIONS: actions.numpy(),
+            Columns.ACTION_DIST_INPUTS: logits.numpy(),
+            Columns.ACTION_LOGP: network.scored(logits, actions)[0].numpy(),
+            "value": values[:, 0].numpy(),
+        }
+
+    def _columns(self, steps: list[dict[str, Any]], last_values: NDArray[Any]) -> dict[str, Any]:
+        ppo = self._training.ppo
+        values, rewards, ended = (
+            np.stack([step[key] for step in steps]) for key in ("value", "reward", "ended")
+        )
+        gains = advantages(rewards, values, last_values, ended, ppo.gamma, ppo.gae_lambda)
+        kept = (Columns.ACTIONS, Columns.ACTION_DIST_INPUTS, Columns.ACTION_LOGP)
+        return {
+            Columns.OBS: {
+                key: np.concatenate([step[Columns.OBS][key] for step in steps])
+                for key in self._seen
+            },
+            **{key: np.concatenate([step[key] for step in steps]) for key in kept},
+            Columns.ADVANTAGES: gains.ravel(),
+            Columns.VALUE_TARGETS: (gains + values).ravel(),
+        }
+
+
+def advantages(
+    rewards: NDArray[Any],
+    values: NDArray[Any],
+    last_values: NDArray[Any],
+    ended: NDArray[np.bool_],
+    gamma: float,
+    smoothing: float,
+) -> NDArray[np.float32]:
+    """Generalised advantage estimates, by step and then by match."""
+    gains = np.zeros(values.shape, np.float32)
+    later, next_values = np.zeros_like(last_values), last_values
+    for step in reversed(range(len(values))):
+        onward = gamma * ~ended[step] * (next_values + smoothing * later)
+        gains[step] = later = rewards[step] + onward - values[step]
+        next_values = values[step]
+    return gains
