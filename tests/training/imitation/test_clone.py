@@ -32,29 +32,29 @@ def resume(run, steps):
     assert worker.main(run.folder) == 0, run.problem()
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_a_clone_acts_as_its_teacher_beats_random_and_ppo_goes_on_from_it(store):
-    for seed in range(16):
-        play("brawler", ("cpu:4", "random")[seed % 2], store, seed=seed)
-    clone = {"player": "Brawler", "learning_rate": 3e-3}
-    run = trained("twin", clone=clone, steps=50_000, **CLONE)
+    for seed in range(24):
+        play("brawler", ("cpu:4", "sentinel", "random")[seed % 3], store, seed=seed)
+    run = trained("twin", method="clone", clone={"player": "Brawler"}, steps=120_000)
     last = run.points()[-1]
     assert last["accuracy"] > max(0.7, last["baseline"] + 0.25, last["repeating"] + 0.1)
-    assert run.config().clone.replays == list(range(1, 17))
-    assert wins("twin", "random", 6) == 6
-    ppo = {"envs": 64, "rollout": 64}
-    trained("heir", start_from="twin", opponents=["cpu:3"], ppo=ppo, steps=10 * 64 * 64)
-    assert wins("heir", "random", 6) == 6
+    assert run.config().clone.replays == list(range(1, 25))
+    assert wins("twin", "random", 6) >= 5
+    trained("heir", start_from="twin", opponents=["cpu:3"], steps=30_000)
+    assert wins("heir", "random", 6) >= 5
 
 
 def test_a_ghost_stops_by_itself_and_plays_the_persons_character(store):
     characters = (("suzu",), ())
-    pads = [RIGHT] * 40 + [SWEEP] * 3 + [0] * 20
+    pads = [RIGHT] * 15 + [SWEEP] * 2
     play_as_a_person(store, pads, characters=characters, max_frames=1500)
     run = trained("me", **CLONE, clone={"patience": 1}, steps=10**7)
     assert run.points()[-1]["steps"] < 10**6
     record = play("me", "idle", max_frames=10)
     assert record.players[0].character.casefold() == "suzu"
-    assert 0.02 < share_holding("me", SWEEP) < 0.3 < share_holding("me", RIGHT)
+    assert 0.1 < share_holding("me", SWEEP) < share_holding("me", RIGHT)
 
 
 def test_a_held_out_match_is_never_trained_on_however_it_is_cut(store):

@@ -1,0 +1,95 @@
+"""Clones `brawler`, judges the clone on new matches, and goes on from it with PPO.
+
+Exits with 1 if the clone is no better than its baselines, loses to `random`, or PPO wrecks it.
+Run it with `uv run python benchmarks/imitation.py [MATCHES]`; it takes a few minutes.
+"""
+
+import os
+import sys
+import tempfile
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import torch
+
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Runner
+from kumite.replays.store import Store
+from kumite.training import runs, worker
+from kumite.training.config import TrainingConfig
+from kumite.training.imitation.clone import baselines_of
+from kumite.training.imitation.lessons import Lessons
+from kumite.training.imitation.scoring import judged
+from kumite.training.imitation.sources import split_for
+from kumite.training.learning.lanes import Arena, Lane, env_count
+from kumite.training.learning.learner import Learner
+from kumite.training.learning.network import Network, new_network
+
+OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
+YARDSTICK, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20
+UPDATES = (1, 4, 16)
+
+
+def play(agent: str, opponent: str, seed: int, store: Store | None = None) -> bool:
+    seat = seed // len(OPPONENTS) % 2
+    players = (opponent, agent) if seat else (agent, opponent)
+    result = Runner(MatchRequest(players, seed=seed), [], store).run().result
+    return result is not None and result.winner == seat
+
+
+def win_rate(config: TrainingConfig, network: Network) -> float:
+    """Of the first match in each of `TRIALS` environments, so that short ones count no more."""
+    with closing(Lane(config, YARDSTICK, TRIALS)) as lane, torch.no_grad():
+        batch, (ended, won) = lane.reset(7), np.zeros((2, TRIALS), bool)
+        while not ended.all():
+            step = lane.step(network.sampled(network(network.tensors(batch))[0]).numpy())
+            batch, won, ended = step.batch, won | step.won & ~ended, ended | step.ended
+    return float(won.mean())
+
+
+def going_on(**table: Any) -> list[float]:
+    """The win rate at the start, and after each count of `UPDATES`."""
+    config = TrainingConfig.checked({"opponents": [YARDSTICK]} | table)
+    network = new_network(config, torch.device("cpu"))
+    rates, envs = [win_rate(config, network)], env_count(config, [YARDSTICK])
+    with closing(Lane(config, YARDSTICK, envs)) as lane:
+        learner = Learner(config, network, Arena(config, [lane], 0))
+        learner.start_afresh()
+        print(f"  at the start: {rates[0]:.0%}", flush=True)
+        for update in range(1, UPDATES[-1] + 1):
+            learner.update()
+            if update in UPDATES:
+                rates.append(win_rate(config, network))
+                print(f"  after {learner.steps:,} steps: {rates[-1]:.0%}", flush=True)
+    return rates
+
+
+def main(matches: int) -> int:
+    def config_of(first: int, last: int) -> TrainingConfig:
+        clone = {"player": "brawler", "replays": list(range(first, last + 1))}
+        return TrainingConfig.checked({"name": "twin", "method": "clone", "clone": clone})
+
+    with Store() as store:
+        for seed in range(matches + 12):
+            play("brawler", OPPONENTS[seed % len(OPPONENTS)], seed, store)
+    run = runs.create_run(config_of(1, matches))
+    worker.main(run.folder)
+    network = new_network(TrainingConfig(start_from="twin"), torch.device("cpu"))
+    unseen = Lessons.joined(split_for(config_of(matches + 1, matches + 12))[:2])
+    accuracy, baselines = judged(network, unseen)[1], baselines_of(unseen, unseen)
+    print(f"Trained for {run.trained_seconds():.0f} s. On {len(unseen):,} steps of new matches:")
+    for name, share in ({"accuracy": accuracy} | baselines).items():
+        print(f"  {name} {share:.1%}")
+    won = sum(play("twin", "random", 10_000 + number) for number in range(AGAINST_RANDOM))
+    print(f"It wins {won} of {AGAINST_RANDOM} against random.")
+    print(f"PPO from the clone, in {TRIALS} matches against {YARDSTICK}:")
+    rates = going_on(start_from="twin")
+    kept = min(rates) > rates[0] - 0.15
+    return int(not (accuracy > max(baselines.values()) and won > 0.8 * AGAINST_RANDOM and kept))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["KUMITE_HOME"] = home
+        sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 100))
