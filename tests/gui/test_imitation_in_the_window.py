@@ -3,6 +3,7 @@ from importlib.util import find_spec
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
 from support import require
 from support.imitation import play_as_a_person, share_holding
 from support.player import WAIT_MS, click, press, release, skip_intro, tap
@@ -50,10 +51,12 @@ def test_chosen_matches_become_a_dataset(qtbot, window):
     dialog.notice.button.click()
     (episode,) = eval(QGuiApplication.clipboard().text(), {"minari": minari})
     assert episode.actions.tolist() == [[5, 0]] * 50
+    dialog.reject()
 
 
 def test_a_ghost_with_no_play_says_what_to_do(qtbot, window):
     page = window.open_page("Train")
+    assert window.isActiveWindow(), [w for w in QApplication.topLevelWidgets() if w.isVisible()]
     tap(window, "G", CONTROL)
     qtbot.waitUntil(lambda: "Play a few matches" in page.form.banner.text(), timeout=WAIT_MS)
 
@@ -96,6 +99,7 @@ def test_keys_pressed_in_its_seat_move_a_running_policy_toward_them(qtbot, windo
     for _ in range(2):
         let_play(60)
         tap(window, "1")
+        assert fight.match.people == {0}
         press(window, "S")
         press(window, "H")
         let_play(150)

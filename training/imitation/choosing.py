@@ -13,7 +13,7 @@ from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.record import MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.storage.query import Kind
-from kumite.replays.store import Query, Store
+from kumite.replays.store import DamagedReplay, Query, Store
 
 PERSON = "human"
 
@@ -65,13 +65,20 @@ class Choice:
             raise self.nothing_found()
         return found
 
-    def parts(self, store: Store, progress: Progress = unwatched) -> Iterator[Part]:
-        """Newest first, reading one replay at a time."""
+    def parts(
+        self, store: Store, progress: Progress = unwatched, left_out: dict[int, str] | None = None
+    ) -> Iterator[Part]:
+        """Newest first, reading one replay at a time. A damaged one goes in `left_out`."""
         records = self.records(store)
         for done, record in enumerate(reversed(records)):
             progress(done / len(records))
             assert record.id is not None
-            replay = store.replay(record.id)
+            try:
+                replay = store.replay(record.id)
+            except DamagedReplay as error:
+                if left_out is not None:
+                    left_out[record.id] = str(error)
+                continue
             if self.replays or replay.header.setup.mode != Mode.PRACTICE:
                 yield from self.parts_of(replay)
 

@@ -110,10 +110,11 @@ def _fill(
 
     from kumite.engine.view.spaces import action_space, observation_space
 
-    parts = choice.parts(store, progress)
+    written = Written()
+    parts = choice.parts(store, progress, written.left_out)
     if (newest := next(parts, None)) is None:
-        raise choice.nothing_found()
-    spec, written = newest.replay.header.spec, Written()
+        raise nothing_usable(choice, written.left_out)
+    spec = newest.replay.header.spec
     layout = Layout(spec, settings, newest.seat)
     folder.mkdir()
     storage = MinariStorage.new(

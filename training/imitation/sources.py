@@ -66,7 +66,8 @@ def _of_replays(config: TrainingConfig) -> Iterator[_Piece]:
     teacher, choice, found = Teacher(config), choice_of(config), False
     layout, left_out = Layout(teacher.inputs.spec, teacher.inputs.view, 0), dict[int, str]()
     with Store() as store, Rebuilder(teacher.inputs.view) as rebuilder:
-        for part, episodes in usable_episodes(choice.parts(store), rebuilder, layout, left_out):
+        parts = choice.parts(store, left_out=left_out)
+        for part, episodes in usable_episodes(parts, rebuilder, layout, left_out):
             found, match = True, part.replay.record.id
             yield from (_Piece(match, teacher.lessons(part, each)) for each in episodes)
             for episode in recut(rebuilder, part):

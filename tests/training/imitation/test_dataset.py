@@ -178,6 +178,15 @@ def test_a_wrong_choice_is_explained(store, name, choice, changes, words):
         write_dataset(store, name, choice, STATE_VIEW.changed(changes))
 
 
+def test_a_damaged_replay_does_not_spoil_the_rest(store):
+    for _ in range(2):
+        play("random", "idle", store, max_frames=200)
+    with store.file.writing() as database:
+        database.execute("UPDATE chunks SET rows = x'00' WHERE match_id = 2")
+    written = write_dataset(store, "rest", Choice("random"), STATE_VIEW)
+    assert (written.replays, list(written.left_out)) == ([1], [2])
+
+
 def test_the_command(store):
     import minari
 
