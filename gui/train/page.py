@@ -56,9 +56,10 @@ class TrainPage(Page):
         self._read: dict[Run, tuple[object, Reading]] = {}
         self._home = self._make_home()
         self._views = QStackedLayout()
+        # First, or the view that is added is shown as a window of its own, and takes the keys.
+        self.setLayout(column(self._views, margin=theme.MARGIN))
         self._views.addWidget(self._home)
         self._views.addWidget(self.detail)
-        self.setLayout(column(self._views, margin=theme.MARGIN))
         self.setFocusProxy(self.form)
         self._clock = QTimer(self, interval=_LOOK_MS)
         self._clock.timeout.connect(self._refresh)
