@@ -1,7 +1,7 @@
 """A hub's leaderboard under 50 readers while matches run, at 100,000 matches against 1,000.
 
-Each hub is a real `kumite hub serve` with the usual limits, and two entries that play in
-containers. The stores are those of library.py. Every reader has a connection of its own, and asks
+Each hub is a real `kumite hub serve` with the usual limits, and an entry that plays in its
+container. The stores are those of library.py. Every reader has a connection of its own, and asks
 for the first page and the API's leaderboard by turns, five times a second. A round lasts 20 s, and
 until a new match has reached the leaderboard. Exits with 1 if a request fails, or if the page is
 over twice as slow in the larger store.
@@ -133,9 +133,8 @@ def measure(folder: Path, count: int) -> Round:
     os.environ["KUMITE_HOME"] = str(folder)
     prepare(registry := Registry(), count)
     with serving(folder) as address:
-        for name in ("ann", "bob"):
-            hub = Hub(address, token=registry.new_token(name))
-            submit(hub, str(BOT), name, lambda *_: None)
+        hub = Hub(address, token=registry.new_token("ann"))
+        submit(hub, str(BOT), "", lambda *_: None)
         while {entry.state for entry in registry.entries()} & {"queued", "rejected"}:
             if rejected := [entry.reason for entry in registry.entries() if entry.reason]:
                 sys.exit(rejected[0])

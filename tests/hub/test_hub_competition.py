@@ -10,7 +10,6 @@ from support.browser import Browser
 from support.hubs import WALKER, Server, packed
 from support.playing import KUMITE, wait_until, write_script
 from support.results import FORMULA, HTML, TITLE
-from support.rtmp import Decoded
 
 from kumite.hub.client.connection import Hub
 from kumite.hub.client.login import remember
@@ -36,8 +35,8 @@ def as_entrant(server, token, home, *arguments):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hub")
-    keys = {"name": TITLE, "cpu_levels": [8], "ranked_after": 3, "most_matches": 4, "videos_mb": 1}
-    with Server(folder, "--jobs", "2", **keys) as server:
+    keys = {"name": TITLE, "cpu_levels": [8], "ranked_after": 3, "most_matches": 4}
+    with Server(folder, "--jobs", "1", **keys) as server:
         server.tokens = {}
         for (owner, secret), name in zip(SECRETS.items(), (HTML, "walker"), strict=True):
             made = as_entrant(server, "", server.home, "hub", "token", owner)
@@ -115,15 +114,8 @@ def test_the_pages_in_chromium(server, tmp_path):
             for link in set(browser.value("[...document.links].map(a => a.pathname)")):
                 assert server.call(link).ok, link
             (tmp_path / f"page-{page.replace('/', '-')}.png").write_bytes(browser.screenshot())
-        assert not list(server.registry.folder.glob("media/*.mp4"))  # nobody has asked yet
-        browser.value("video = document.querySelector('video'); video.muted = true; video.play()")
-        wait_until(lambda: browser.value("video.currentTime > 0.2"), 600)
-        assert browser.value("video.duration") == pytest.approx(match["frames"] / 60, abs=0.5)
         assert browser.reported("Runtime.exceptionThrown") == []
         assert browser.reported("Log.entryAdded") == []
-    kept = list(server.registry.folder.glob("media/*"))
-    assert len(kept) == 1 or sum(path.stat().st_size for path in kept) <= 2**20
-    assert server.call(f"/media/{match['id']}-1.png").status_code == 404
 
 
 def test_the_app_opens_a_match_in_the_studio(server, qtbot):
@@ -144,15 +136,6 @@ def test_the_app_opens_a_match_in_the_studio(server, qtbot):
         qtbot.waitUntil(window.open_page("Replays").player.isVisible, timeout=120_000)
         (record,) = window.context.store().matches()
     assert (record.names, record.result.checksum) == ((match["p1"], match["p2"]), match["checksum"])
-
-
-def test_a_broadcast_to_a_file(server, tmp_path):
-    options = ("--to", tmp_path / "cup.mp4", "--count", "1", "--quality", "360p")
-    said = as_entrant(server, "", server.home, "broadcast", "hub", *options)
-    match = server.call(f"matches/{said.partition('Showing match ')[2].partition(':')[0]}").json()
-    video = Decoded(tmp_path / "cup.mp4")
-    assert video.codecs == ["aac", "h264"]
-    assert video.times[-1] > match["frames"] / 60
 
 
 def test_an_entry_that_fails_is_rejected_with_its_own_log(server, tmp_path):
