@@ -205,7 +205,9 @@ class Detail(QWidget):
     def _fight(self) -> None:
         if (reading := self.reading) and reading.config and reading.policies:
             agent = self._agent or str(reading.policies[max(reading.policies)])
-            self._context.match_wanted.emit(MatchRequest(("human", agent), reading.config.game))
+            characters = (), tuple(reading.config.characters)
+            request = MatchRequest(("human", agent), reading.config.game, characters=characters)
+            self._context.match_wanted.emit(request)
 
     def _open_folder(self) -> None:
         if self.run and not QDesktopServices.openUrl(QUrl.fromLocalFile(self.run.folder)):

@@ -156,7 +156,8 @@ class Form(QFrame):
         self.setFocusProxy(self.list)
         self._list_games()
         self.list.currentRowChanged.connect(self._show_choice)
-        self._offer([Choice(_title_of(name), config_for(name)) for name in presets()])
+        named = {name: each.changed(name=each.name or name) for name, each in presets().items()}
+        self._offer([Choice(_title_of(name), config) for name, config in named.items()])
 
     @property
     def choice(self) -> Choice:
@@ -217,7 +218,7 @@ class Form(QFrame):
         config, minutes = self.choice.config, self.minutes.value()
         changes = {"name": self.name.text().strip() or config.name, "game": self.game.currentData()}
         if minutes != self._given_minutes:  # the box rounds what it is given
-            changes["minutes"] = minutes or None
+            changes |= {"minutes": minutes or None, "steps": None}
         try:
             self.wanted.emit(config.changed(**changes))
         except KumiteError as error:

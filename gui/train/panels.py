@@ -111,7 +111,8 @@ class Ring(QFrame):
             chosen = int(self.checkpoint.currentData() or -1)
             steps = chosen if chosen in reading.policies else max(reading.policies)
             title = f"After {count_text(steps)} steps"
-            bout = Bout(reading.config.game, str(reading.policies[steps]), opponent, title)
+            agent, config = str(reading.policies[steps]), reading.config
+            bout = Bout(config.game, agent, opponent, title, tuple(config.characters))
             self.preview.play(bout, at_once)
         elif reading.state is State.RUNNING:
             self.preview.say("Its first checkpoint will fight here in a moment.")

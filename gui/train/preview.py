@@ -36,6 +36,7 @@ class Bout(NamedTuple):
     agent: str
     opponent: str
     title: str  # shown as the agent's name
+    characters: tuple[str, ...] = ()  # those that the agent has learnt to play
 
 
 class Preview(Viewer):
@@ -146,7 +147,8 @@ class _Match(Listener):
         task.report("Starting the fight")
         with open_game(bout.game) as game:
             self._game: Game = game
-            request = MatchRequest((bout.agent, bout.opponent), bout.game, watched=True)
+            players, characters = (bout.agent, bout.opponent), (bout.characters, ())
+            request = MatchRequest(players, bout.game, characters=characters, watched=True)
             self._runner = Runner(request, [self], game=game)
             self._runner.run()
 

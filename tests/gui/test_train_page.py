@@ -18,6 +18,7 @@ from kumite.training.runs import CONFIG, Run, State, all_runs, runs_folder
 PATIENCE = 240_000
 TINY = """checkpoint_seconds = 0.5
 opponents = ["cpu:1"]
+characters = ["Gorm"]
 network.hidden = [16]
 ppo = { envs = 8, rollout = 64, epochs = 1, minibatches = 1 }
 """
@@ -83,11 +84,12 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     form.name.setText("<b>Rocky</b>")
     form.start_button.click()
     form.start_button.click()
-    until(lambda: preview.scene and len(detail.tabs.curves[0].line.getData()[0]) > 1)
+    until(lambda: preview.scene and detail.win_rate.value.text().endswith("%"))
+    assert len(detail.tabs.curves[0].line.getData()[0])
     (run,) = all_runs()
     assert detail.title.text() == "<b>Rocky</b>" and detail.state.text() == "Training"
     assert preview.scene.seats[0].name.startswith("After ")
-    assert preview.scene.seats[1].name == "cpu:1"
+    assert preview.scene.seats[1].name == "cpu:1" and preview.scene.label("character", 0) == "Gorm"
     assert not command(detail, "Remove…").isEnabled()
 
     window.open_page("Settings")

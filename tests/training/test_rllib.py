@@ -227,7 +227,7 @@ def test_two_policies_train_on_a_cluster_of_two_nodes():
         greedy = create_run(small(name="Greedy", rllib=table | {"workers": 3}))
         greedy.start().wait()
         assert "rllib.workers is 3" in greedy.problem() and "room for 2" in greedy.problem()
-        trained(run := create_run(small(steps=5 * BATCH, rllib=table)))
+        trained(run := create_run(small(steps=12 * BATCH, rllib=table)))
     finally:
         cluster.shutdown()
     assert {"win_rate", "duel_win_rate"} <= run.points()[-1].keys()
