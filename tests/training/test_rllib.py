@@ -149,11 +149,13 @@ def test_in_a_duel_each_policy_has_its_own_fighter():
     worker = worker_of(small(rllib={"policies": 2}, ppo={"envs": 4, "rollout": 1500}))
     with torch.no_grad():
         worker.module["rival"].network.actor.bias[[0, 9]] = 100  # it presses nothing
+        for policy in ("main", "rival"):  # so that the targets hold rewards alone
+            worker.module[policy].network.critic.weight[:] = 0
     played = worker.sample()
     worker.stop()
     main, rival = played.batches["main"], played.batches["rival"]
     assert main["actions"].any() and not rival["actions"].any()
-    assert main["value_targets"].mean() > rival["value_targets"].mean()
+    assert main["value_targets"].mean() > 0 > rival["value_targets"].mean()
     assert set(played.results["win_rate"]) == {True}
 
 
@@ -182,7 +184,7 @@ def test_a_wrong_table_is_refused_before_a_run_is_made(table, words):
 @pytest.mark.timeout(1200)
 @on_loopback_only
 def test_two_workers_train_and_a_killed_run_resumes():
-    run = create_run(config := small(steps=10**9))
+    run = create_run(config := small(steps=10**9, opponents=["cpu:8"]))
     trainer = run.start()
     while len(run.checkpoints()) < 3:
         assert not trainer.wait(0.1), run.log.read_text()
