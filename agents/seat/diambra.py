@@ -30,14 +30,14 @@ class DiambraSeat:
             self._dialect = dialect
             return dialect.greeting(shape)
 
-    def reset(self, episode: EpisodeSettings) -> wire.StepResetResponse:
+    def reset(self, episode: EpisodeSettings) -> bytes:
         with self._exchange.judging():
             ((self._role, choices),) = self._ready().read_players(episode, 1)
             settings = self._settings.changed({"role": f"P{self._role + 1}"})
             turn = self._exchange.reset(settings, choices.characters)
         return self._reply(turn._replace(game_reward=0, flags=0))
 
-    def step(self, actions: wire.Actions) -> wire.StepResetResponse:
+    def step(self, actions: wire.Actions) -> bytes:
         with self._exchange.judging():
             (action,) = self._ready().read_actions(actions, 1)
             return self._reply(self._exchange.step(Answer(action, 0)))
@@ -50,7 +50,7 @@ class DiambraSeat:
             raise OutOfOrder("EnvInit must come first.")
         return self._dialect
 
-    def _reply(self, turn: Turn) -> wire.StepResetResponse:
+    def _reply(self, turn: Turn) -> bytes:
         return self._ready().reply(
             turn.row,
             turn.observation["frame"],

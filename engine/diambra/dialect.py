@@ -2,6 +2,7 @@
 
 from collections.abc import MutableMapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import ceil
 from typing import Literal, NamedTuple
 
@@ -159,14 +160,15 @@ class Dialect:
         swapped: bool = False,
         mirrored: bool = False,
         env_done: bool = False,
-    ) -> wire.StepResetResponse:
-        """`reward` and `flags` are the first agent's. `swapped` reports seat 0 as P2 and seat 1
+    ) -> bytes:
+        """A serialized `StepResetResponse`.
+
+        `reward` and `flags` are the first agent's. `swapped` reports seat 0 as P2 and seat 1
         as P1. `mirrored` exchanges the sides, for a picture that is flipped already.
         """
         numbers = np.frombuffer(row.data, np.int32).tolist()
         reply = wire.StepResetResponse()
         reply.reward = round(reward * self._health.scale) if self._health else reward
-        reply.observation.frame = picture.tobytes()
         categories = reply.observation.ram_states_categories
         _fill(categories[wire.common], self._shared, numbers, 0)
         for seat in (0, 1):
@@ -182,7 +184,8 @@ class Dialect:
         for number, bit in FLAGS.items():
             game_states[number] = bool(flags & bit)
         game_states[wire.env_done] = env_done
-        return reply
+        frame = np.ascontiguousarray(picture).data
+        return b"".join((reply.SerializeToString(), _frame_header(picture.nbytes), frame))
 
     def _reading(self, field: Field) -> _Reading:
         name, spec = field.name, self.spec
@@ -225,6 +228,18 @@ class Dialect:
 def options_of(spec: GameSpec, asked: dict[str, int]) -> dict[str, int]:
     """Those that the game has. DIAMBRA counts their choices from 1."""
     return {each.name: asked[each.name] - 1 for each in spec.options if asked.get(each.name)}
+
+
+@lru_cache
+def _frame_header(size: int) -> bytes:
+    """What stands before the pixels in a reply that holds nothing else.
+
+    Parsers merge messages that follow each other. So the frame is copied once, to the end of the
+    reply, where a message would copy it three times.
+    """
+    reply = wire.StepResetResponse()
+    reply.observation.frame = bytes(size)
+    return reply.SerializeToString()[:-size]
 
 
 def _fill(

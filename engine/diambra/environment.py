@@ -33,7 +33,7 @@ class _Episodes:
         self._running = self._swapped = False
         self._seat = self._phase = self._flags = self._reward = 0
 
-    def reset(self, episode: EpisodeSettings) -> wire.StepResetResponse:
+    def reset(self, episode: EpisodeSettings) -> bytes:
         spec, players = self.game.spec, self._dialect.read_players(episode, self._agents)
         role, own = players[0]
         seat, mode = role, Mode.VERSUS
@@ -57,7 +57,7 @@ class _Episodes:
         self._phase, self._flags, self._reward = int(self.game.state()["phase"]), 0, 0
         return self._reply()
 
-    def step(self, actions: wire.Actions) -> wire.StepResetResponse:
+    def step(self, actions: wire.Actions) -> bytes:
         if not self._running:
             raise OutOfOrder("No episode is running. Call Reset first.")
         pads = [0, 0]
@@ -75,7 +75,7 @@ class _Episodes:
             self._flags |= flags
             self._reward += reward
 
-    def _reply(self) -> wire.StepResetResponse:
+    def _reply(self) -> bytes:
         """Of the next moment at which there is something to decide."""
         game = self.game
         while self._phase != _FIGHT and not self._flags & _EPISODE_DONE:
@@ -109,11 +109,11 @@ class GameEnvironment:
             log.info("Opened %s for %d DIAMBRA agent(s).", game.spec.title, settings.n_players)
             return episodes.greeting
 
-    def reset(self, episode: EpisodeSettings) -> wire.StepResetResponse:
+    def reset(self, episode: EpisodeSettings) -> bytes:
         with self._lock:
             return self._opened().reset(episode)
 
-    def step(self, actions: wire.Actions) -> wire.StepResetResponse:
+    def step(self, actions: wire.Actions) -> bytes:
         with self._lock:
             return self._opened().step(actions)
 

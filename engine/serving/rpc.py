@@ -107,13 +107,16 @@ def reported(context: grpc.ServicerContext) -> Iterator[None]:
 
 
 def unary(
-    method: Callable[[_Request], Message], kind: type[_Request], token: str | None = None
+    method: Callable[[_Request], Message | bytes], kind: type[_Request], token: str | None = None
 ) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    """`method` returns its reply, or the bytes of it."""
+
     def handle(data: bytes, context: grpc.ServicerContext) -> bytes:
         admit(context, token)
         if len(data) > SMALL_MESSAGE:
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "The request is too large.")
         with reported(context):
-            return method(parsed(kind, data)).SerializeToString()
+            reply = method(parsed(kind, data))
+        return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
     return grpc.unary_unary_rpc_method_handler(handle)
