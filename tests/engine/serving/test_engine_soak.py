@@ -1,59 +1,67 @@
+import os
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import psutil
 import pytest
-from support.engines import RawClient
+from support.engines import started
 
-import kumite
-from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.launchers import roster
 from kumite.engine.launchers.choices import start_engine
 from kumite.engine.launchers.engine import Order
+from kumite.engine.serving.client import describe
+from kumite.engine.serving.link import Link
 
-ENGINES, STEPS = 8, 1_000_000
-MOST_GROWTH = 3 * 2**20  # bytes; a leak of 30 a step would pass it
-
-
-def in_diambras_protocol(address, rank, steps):
-    with closing(RawClient(address)) as raw:
-        raw.init(shape=(32, 32, 1))
-        over = True
-        for step in range(steps):
-            if over:
-                raw.reset((wire.P1,), seed=step)
-            over = raw.step((step % 9, step % 10)).info.game_states[wire.episode_done]
+ENGINES, STEPS, LAPS = 8, 1_000_000, 10
+MOST_GROWTH = 3 * 2**20  # bytes after the first lap; a leak of 30 a step would pass it
+TESTS = Path(__file__).parents[2]
 
 
-def in_kumites_protocol(address, rank, steps):
-    with kumite.make("dojo", kumite.EnvironmentSettings(frame_shape=(32, 32, 1)), rank=rank) as env:
-        over = True
-        for step in range(steps):
-            if over:
-                env.reset(seed=step)
-            over = env.step((step % 9, step % 10))[2]
+def client(rank):
+    """Each in a process of its own: as threads, they would mostly wait for the GIL."""
+    command = (sys.executable, "-m", "support.soak_client", str(rank))
+    return started(*command, stdin=subprocess.PIPE, stderr=None, cwd=TESTS)
+
+
+def play_a_lap(client):
+    print(STEPS // LAPS // ENGINES, file=client.stdin, flush=True)
+    return int(client.stdout.readline())
+
+
+def own_memory(process):
+    """Less the pages of libraries, which a busy system takes back, and which would hide a leak."""
+    memory = process.memory_info()
+    return memory.rss - getattr(memory, "shared", 0)
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(2400)
-def test_eight_engines_serve_a_million_steps_and_do_not_grow(monkeypatch):
-    with ExitStack() as stack, ThreadPoolExecutor(ENGINES) as pool:
+def test_eight_engines_serve_a_million_steps_and_do_not_grow(monkeypatch, capsys):
+    with ExitStack() as stack:
         engines = [stack.enter_context(start_engine("process", Order(""))) for _ in range(ENGINES)]
         for engine in engines:
             engine.wait_ready()
         monkeypatch.setenv("DIAMBRA_ENVS", " ".join(engine.address for engine in engines))
         processes = [psutil.Process(listed.pid) for listed in roster.running()]
-
-        def sizes_after(steps):
-            def play(rank):
-                protocol = in_diambras_protocol if rank % 2 else in_kumites_protocol
-                protocol(engines[rank].address, rank, steps // ENGINES)
-
-            list(pool.map(play, range(ENGINES)))
-            return [process.memory_info().rss for process in processes]
-
-        warm, last = sizes_after(STEPS // 10), sizes_after(STEPS * 9 // 10)
-    growth = [after - before for before, after in zip(warm, last, strict=True)]
-    print("bytes grown:", growth)
-    assert len(growth) == ENGINES
-    assert max(growth) < MOST_GROWTH
+        clients = [stack.enter_context(client(rank)) for rank in range(ENGINES)]
+        began, steps, sizes = time.monotonic(), 0, []
+        for lap in range(LAPS):
+            # All at once in the first lap. Then one to a core, where a step costs a third as much.
+            pool = ThreadPoolExecutor(os.cpu_count() if lap else ENGINES)
+            stack.callback(pool.shutdown, wait=False, cancel_futures=True)  # a client may hang
+            steps += sum(pool.map(play_a_lap, clients))
+            sizes.append([own_memory(process) for process in processes])
+            with capsys.disabled():
+                megabytes = " ".join(f"{size / 1e6:.1f}" for size in sizes[-1])
+                print(
+                    f"\n{steps:,} steps, {time.monotonic() - began:.0f} s, MB: {megabytes}", end=""
+                )
+        for engine in engines:
+            with closing(Link(engine.address)) as link:
+                assert describe(link, 60).frames > STEPS // ENGINES
+    assert steps == STEPS and len(processes) == ENGINES
+    assert max(last - warm for warm, last in zip(sizes[0], sizes[-1], strict=True)) < MOST_GROWTH
