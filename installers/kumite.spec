@@ -9,7 +9,7 @@ from importlib.util import cache_from_source, find_spec
 from pathlib import Path
 
 import sdl2dll
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 import kumite
 from installers.common import HERE, VERSION, WORK
@@ -71,6 +71,15 @@ def standard_modules():
                 yield ".".join(parts)
 
 
+def foreign_modules():
+    """All that is installed here and that the base install does not require: the extras, say."""
+    bundled = {"kumite", *(each.name for each in bundled_distributions())}
+    for module, owners in metadata.packages_distributions().items():
+        if module.isidentifier() and module not in sys.stdlib_module_names:
+            if bundled.isdisjoint(owners):
+                yield module
+
+
 def is_no_test(module):
     return not {"tests", "f2py", "distutils", "_pyinstaller", "conftest"} & set(module.split("."))
 
@@ -79,6 +88,8 @@ hidden = [*own_modules(), *standard_modules()]
 for package in WHOLE:
     hidden += collect_submodules(package, is_no_test, on_error="ignore")
 data = [*own_data(), (str(WORK / "LICENCES.txt"), ".")]
+# PettingZoo reads the sources of its own games as it is imported.
+data += collect_data_files("pettingzoo", include_py_files=True, includes=["**/*.py"])
 for distribution in (metadata.distribution("kumite"), *bundled_distributions()):
     data += copy_metadata(distribution.name)
 
@@ -94,7 +105,7 @@ analysis = Analysis(
     hiddenimports=hidden,
     binaries=sdl,
     datas=data,
-    excludes=[*UNUSED_STANDARD, "PyInstaller", "setuptools", "pkg_resources", "pip"],
+    excludes=[*UNUSED_STANDARD, *foreign_modules()],
     module_collection_mode={"kumite": "py"},
     noarchive=True,  # or each of the three programs would carry every module
 )

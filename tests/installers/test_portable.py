@@ -9,6 +9,7 @@ import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from support.agents import agent_folder, linear_policy
@@ -16,9 +17,15 @@ from support.boxing import EMULATORS, install_boxing
 from support.images import use_images
 from support.installing import ROOT, run
 
+import kumite
+
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
 BOTS = ROOT / "examples" / "bots"
+EXTRAS = {
+    *("torch", "stable_baselines3", "onnx", "tensorboard", "minari", "h5py", "ray"),
+    *("fastapi", "starlette", "uvicorn", "anyio"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +39,8 @@ def app(downloads, tmp_path_factory):
 
 def assert_plays_as_the_package(app, *arguments):
     frozen, package = (
-        json.loads(run(*kumite, "match", *arguments, "--seed", "5", "--json"))
-        for kumite in ([app / "kumite"], [sys.executable, "-m", "kumite"])
+        json.loads(run(*program, "match", *arguments, "--seed", "5", "--json"))
+        for program in ([app / "kumite"], [sys.executable, "-m", "kumite"])
     )
     assert frozen["ending"] in ("knockout", "time", "draw")
     assert frozen["checksum"] == package["checksum"]
@@ -85,6 +92,44 @@ def test_it_has_all_that_the_engine_image_is_built_from(app):
         "print(sorted(files()), files()['requirements/requirements.txt'])"
     )
     assert run(app / "kumite-python", "-c", code) == run(sys.executable, "-c", code)
+
+
+def test_it_has_every_module_and_resource_and_no_extra(app):
+    """What does not load must be what an extra would bring."""
+    code = """if True:
+        import importlib, json, pathlib, kumite
+        root, missing = pathlib.Path(kumite.__file__).parent, set()
+        paths = sorted(p.relative_to(root) for p in root.rglob("*") if p.is_file())
+        for path in paths:
+            if path.suffix == ".py" and path.parts[0] != "resources" and path.stem[0] != "_":
+                try:
+                    importlib.import_module(".".join(("kumite", *path.with_suffix("").parts)))
+                except ModuleNotFoundError as error:
+                    missing.add(error.name)
+        print(json.dumps([[str(p) for p in paths if p.suffix != ".pyc"], sorted(missing)]))
+    """
+    files, missing = json.loads(run(app / "kumite-python", "-c", code))
+    package = Path(kumite.__file__).parent
+    own = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    assert set(files) == {str(path.relative_to(package)) for path in own}
+    assert set(missing) <= EXTRAS
+    assert not EXTRAS & {path.name for path in (app / "_internal").iterdir()}
+
+
+def test_a_tournament_runs_in_workers_and_is_broadcast(app, tmp_path):
+    entrants = ["cpu:3", "brawler", str(BOTS / "footsies.py")]
+    cup = tmp_path / "cup.toml"
+    cup.write_text(f"pairs = 1\nseed = 5\nentrants = {json.dumps(entrants)}\n")
+    frozen, package = (
+        json.loads(run(*program, "tournament", "run", cup, "--jobs=2", "--json"))
+        for program in ([app / "kumite"], [sys.executable, "-m", "kumite"])
+    )
+    assert len(frozen["matches"]) == 6 and frozen["standings"] == package["standings"]
+    show = tmp_path / "show.mp4"
+    run(app / "kumite", "broadcast", "replays", "1", "--to", show, "--quality=360p")
+    with av.open(show) as video:
+        assert [stream.codec_context.name for stream in video.streams] == ["h264", "aac"]
+        assert video.duration / av.time_base > 5
 
 
 def test_other_programs_do_not_inherit_its_libraries(app):
