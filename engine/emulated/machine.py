@@ -6,6 +6,7 @@
     peek                        their values now
     run MASK FRAMES             their values after each frame, until a watched one changes
     picture                     size, width and height of the bulk data (MAME only)
+    show MASK FRAMES            `run`, then `picture`; the answers are PICTURE|RUN (MAME only)
     sound FRAMES                size of the bulk data: the samples of the last frames
     memory START SIZE STEP      size of the bulk data
     ram                         start, size, step and byte order of the largest RAM (MAME only)
@@ -69,6 +70,8 @@ class Machine:
     def __init__(self, child: Child, cpu: str, inputs: Mapping[str, str]) -> None:
         """`inputs` maps Kumite's names to the emulator's; `bits` gets those that exist."""
         self.child = child
+        self._was_seen = False
+        self._in_bulk = b""  # the answer to `picture`, while the bulk data is the newest picture
         self.version = child.ask(f"hello {cpu}", START_SECONDS).decode(errors="replace")
         self.bits = {
             name: 1 << index
@@ -85,19 +88,27 @@ class Machine:
         return self.child.ask("peek")
 
     def run(self, mask: int, frames: int) -> list[bytes]:
-        """Runs from 1 to `frames` frames, and returns the probes' values after each, as text."""
-        return self.child.ask(f"run {mask} {min(frames, _FRAMES_PER_REQUEST)}").split(b";")
+        """Runs from 1 to `frames` frames, and returns the probes' values after each, as text.
+
+        If the last run's picture was wanted, this one's comes along, which saves a round trip.
+        """
+        verb, self._was_seen = "show" if self._was_seen else "run", False
+        answer = self.child.ask(f"{verb} {mask} {min(frames, _FRAMES_PER_REQUEST)}")
+        self._in_bulk, _, values = answer.rpartition(b"|")
+        return values.split(b";")
 
     def picture(self) -> Picture:
-        data, (width, height) = self._bulk("picture")
-        return rgb_picture(data, int(width), int(height), "xrgb8888")
+        answer, self._in_bulk = self._in_bulk or self.child.ask("picture"), b""
+        size, width, height = map(int, answer.split())
+        self._was_seen = True
+        return rgb_picture(self._read_bulk(size), width, height, "xrgb8888")
 
     def sound(self, frames: int) -> NDArray[np.int16]:
         """Left and right samples of the last frames, at the emulator's own rate."""
-        return self._bulk(f"sound {frames}")[0].view(np.int16).reshape(-1, 2)
+        return self._bulk(f"sound {frames}").view(np.int16).reshape(-1, 2)
 
     def memory(self, start: int, size: int, step: int) -> bytes:
-        return self._bulk(f"memory {start} {size} {step}")[0].tobytes()
+        return self._bulk(f"memory {start} {size} {step}").tobytes()
 
     def largest_ram(self) -> dict[str, object]:
         """As the `ram` table of a game file, if the board declares any."""
@@ -115,6 +126,7 @@ class Machine:
         return path.read_bytes()
 
     def load(self, snapshot: bytes) -> None:
+        self._in_bulk = b""
         try:
             (self.child.folder / SNAPSHOT_PATH).write_bytes(snapshot)
         except OSError as error:
@@ -122,11 +134,18 @@ class Machine:
         self.child.ask("load")
 
     def close(self) -> None:
+        self._in_bulk = b""
         self.child.close()
 
-    def _bulk(self, request: str) -> tuple[NDArray[np.uint8], list[bytes]]:
-        size, *details = self.child.ask(request).split()
-        data = np.empty(int(size), np.uint8)
-        with open(f"{self.child.folder}/bulk", "rb", buffering=0) as bulk:  # noqa: PTH123
-            bulk.readinto(data.data)
-        return data, details
+    def _bulk(self, request: str) -> NDArray[np.uint8]:
+        self._in_bulk = b""
+        return self._read_bulk(int(self.child.ask(request)))
+
+    def _read_bulk(self, size: int) -> NDArray[np.uint8]:
+        data = np.empty(size, np.uint8)
+        try:
+            with open(f"{self.child.folder}/bulk", "rb", buffering=0) as bulk:  # noqa: PTH123
+                bulk.readinto(data.data)
+        except OSError as error:
+            raise self.child.fail(f"left no data to read: {error.strerror}") from error
+        return data

@@ -85,7 +85,7 @@ function commands.peek()
   reply(table.concat(read_probes(), " "))
 end
 
-function commands.run(text)
+local function run(text)
   local mask, frames = text:match("(%d+) (%d+)")
   mask = tonumber(mask)
   if mask ~= held then
@@ -105,13 +105,21 @@ function commands.run(text)
     for _, index in ipairs(watched) do changed = changed or values[index] ~= before[index] end
     if changed then break end
   end
-  reply(table.concat(lines, ";"))
+  return table.concat(lines, ";")
+end
+
+function commands.run(text)
+  reply(run(text))
 end
 
 -- screen:pixels() is a frame late, so it would be wrong just after a load.
-function commands.picture()
+function commands.picture(more)
   local width, height = machine.video:snapshot_size()
-  send(machine.video:snapshot_pixels(), width .. " " .. height)
+  send(machine.video:snapshot_pixels(), width .. " " .. height .. more)
+end
+
+function commands.show(text)
+  commands.picture("|" .. run(text))
 end
 
 function commands.memory(text)
