@@ -43,7 +43,7 @@ def list_agents(as_json: JsonFlag = False) -> None:
         )
         return
     print_table(
-        ("Name", "Kind", "Games", "Owner", "Version", "Won-lost-drawn"),
+        ("Name", "Kind", "Games", "Owner", "Version", "W-D-L"),
         (
             (a.name, a.kind, ", ".join(a.games) or "any", a.owner, a.version[:8], a.record_text)
             for a in listings

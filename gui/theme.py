@@ -75,6 +75,9 @@ QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0;
 QToolButton[role=page]:checked {{ color: {TEXT}; }}
 QPushButton:focus, QPushButton[role=tab]:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
 QLineEdit:focus, QSpinBox:focus {{ border-color: {TEXT}; }}
+QLineEdit, QSpinBox, QPlainTextEdit {{ selection-background-color: #35608f; }}
+QSpinBox::up-button, QSpinBox::down-button {{ width: 0; border: none; }}
+QDialogButtonBox {{ button-layout: 1; }}
 QComboBox {{ combobox-popup: 0; padding-right: 14px; }}
 QComboBox::drop-down {{ border: none; width: 28px; }}
 QComboBox::down-arrow {{ image: url("{_ICONS}/chevron.svg"); width: 18px; height: 18px; }}

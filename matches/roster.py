@@ -38,7 +38,7 @@ class Listing:
     def record_text(self) -> str:
         several = len(self.records) > 1
         return ", ".join(
-            f"{each.game} " * several + f"{each.wins}-{each.losses}-{each.draws}"
+            f"{each.game} " * several + f"{each.wins}-{each.draws}-{each.losses}"
             for each in self.records
         )
 

@@ -23,7 +23,7 @@ from kumite.agents.library.variables import secret_names, set_secret
 from kumite.errors import UsageError
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, form_label, label, row
 from kumite.gui.widgets.task import Task, TaskProgress
 
 _Work = Callable[[Task], object]
@@ -74,7 +74,7 @@ class Form(QDialog):
         return field
 
     def add_row(self, title: str, layout: QLayout) -> None:
-        self.fields.addRow(label(title), layout)
+        self.fields.addRow(form_label(title), layout)
 
     def browse(self, text: str, into: Callable[[], QLineEdit], pattern: str = "") -> QWidget:
         """A button that fills a field with a file that fits `pattern`, or else with a folder."""

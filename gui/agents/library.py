@@ -28,7 +28,7 @@ _COLUMNS = (
     Column("Games", lambda agent: ", ".join(agent.games) or "any", 90, theme.MUTED),
     Column("Owner", lambda agent: agent.owner, 96, theme.MUTED),
     Column("Version", lambda agent: agent.version[:8], 96, theme.MUTED),
-    Column("Record", lambda agent: agent.record_text, 110),
+    Column("W-D-L", lambda agent: agent.record_text, 110),
 )
 _News = list[tuple[str, str]]
 

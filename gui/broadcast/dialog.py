@@ -18,7 +18,16 @@ from kumite.gui.broadcast.artist import QtArtist
 from kumite.gui.context import Context
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    drop_down,
+    form_label,
+    label,
+    row,
+    select,
+)
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.task import Cancelled, Task
 from kumite.matches.broadcast import destination
@@ -103,10 +112,10 @@ class BroadcastDialog(QDialog):
         settings = QWidget()
         self._form = QFormLayout(settings, horizontalSpacing=20, verticalSpacing=theme.GAP)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow("Send to", self.kind)
-        self._form.addRow("File", self._file_row)
+        self._form.addRow(form_label("Send to"), self.kind)
+        self._form.addRow(form_label("File"), self._file_row)
         for field in (self.address, self.key, self.remember, self.quality, self.title):
-            self._form.addRow(field.accessibleName(), field)
+            self._form.addRow(form_label(field.accessibleName()), field)
         return settings
 
     def _show_kind(self) -> None:

@@ -13,7 +13,7 @@ from kumite.gui.viewer.offscreen import overlays_for_export
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row
+from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, form_label, label, row
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.task import Task, TaskProgress
@@ -49,10 +49,10 @@ class PublishDialog(QDialog):
         hint = label("of the matches that earned the most achievements", "muted")
         self._videos_row = row(self.videos, hint, STRETCH)
         self._form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
-        self._form.addRow("Format", self.format)
+        self._form.addRow(form_label("Format"), self.format)
         self._form.addRow("", self._about)
-        self._form.addRow("Title", self.title)
-        self._form.addRow("Videos", self._videos_row)
+        self._form.addRow(form_label("Title"), self.title)
+        self._form.addRow(form_label("Videos"), self._videos_row)
         self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
         self.export_button = button("Export…", self._ask_where, "primary")
         self.export_button.setDefault(True)

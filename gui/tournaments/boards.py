@@ -145,7 +145,7 @@ class Leaderboards(QWidget):
         choices, choice, self._rows, self._moments = loaded
         self.banner.clear()
         self.board.clear()
-        self.board.addItems([each.title for each in choices] if len(choices) > 1 else [])
+        self.board.addItems([each.title for each in choices])
         self.board.setCurrentText(choice.title)
         self.grouping.setEnabled(not choice.arcade)
         unlinked = not choice.arcade and not all(each.rating.anchored for each in self._rows)

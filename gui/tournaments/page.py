@@ -195,11 +195,12 @@ class TournamentsPage(Page):
         dialog.setWindowTitle("Add entrants")
         picker.offer_for(tournament.rules.game)
         picker.failed.connect(self.banner.report)
+        heading = label(dialog.windowTitle(), "heading")
         note = label("The results so far stay. Only the new pairings are played.", "muted")
         cancel, accept = button("Cancel", dialog.reject), button("Add", dialog.accept, "primary")
         for each in (*picker.findChildren(type(cancel)), cancel, accept):
             each.setAutoDefault(False)  # Enter in the search box adds what was typed, and no more
-        dialog.setLayout(column(note, picker, row(STRETCH, cancel, accept), margin=18))
+        dialog.setLayout(column(heading, note, picker, row(STRETCH, cancel, accept), margin=18))
         dialog.resize(620, 480)
 
         def add(store: Store, chosen: list[str]) -> int:
