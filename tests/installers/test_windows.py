@@ -77,7 +77,8 @@ def test_the_tests_of_files_and_processes_pass(wine):
     tests = (
         *("agents/test_library.py", "agents/test_script_failures.py"),
         *("engine/emulated/test_rom_library.py", "engine/launchers/test_docker_daemon.py"),
-        "replays/exchange/test_portable.py",
+        *("engine/launchers/test_launchers.py", "engine/serving/test_engine_server.py"),
+        *("replays/exchange/test_portable.py", "test_processes.py"),
     )
     options = ("-q", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
     wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{name}" for name in tests), cwd=ROOT)

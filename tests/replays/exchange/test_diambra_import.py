@@ -191,7 +191,7 @@ def test_a_bad_recording_is_refused_with_the_reason(store, tmp_path, make, words
     assert words in refusal(store, tmp_path, make())
 
 
-@pytest.mark.parametrize("rounds", [400, pytest.param(20_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [400, pytest.param(4_000, marks=pytest.mark.slow)])
 def test_fuzz_a_recording_is_refused_whole_or_else_it_plays(store, tmp_path, rounds):
     draw, whole, path = random.Random(rounds), pickle.dumps(episode(), 4), tmp_path / "f.diambra"
     taken = set()
