@@ -127,6 +127,20 @@ def test_a_killed_app_leaves_not_even_a_hung_emulator(game):
     assert not Path(folder).exists()
 
 
+def test_a_picture_that_came_with_its_frames_is_the_one_that_mame_shows(monkeypatch):
+    install_boxing(monkeypatch, "mame")
+    with open_game("boxing") as game:
+        game.reset(Setup())
+        machine, right = game.machine, game.machine.bits["p1.right"]
+        first = machine.picture()
+        machine.run(right, 20)
+        came_along, asked_for = machine.picture(), machine.picture()
+        assert np.array_equal(came_along, asked_for) and not np.array_equal(came_along, first)
+        machine.run(right, 20)
+        game.memory()  # takes the picture's place in the bulk file
+        assert np.array_equal(machine.picture(), machine.picture())
+
+
 def test_mame_is_blind_to_the_users_settings(tmp_path, monkeypatch):
     (tmp_path / ".mame").mkdir()
     (tmp_path / ".mame" / "mame.ini").write_text("seconds_to_run 1\nsnapsize 10x10\n")
