@@ -109,9 +109,9 @@ class Curve(Chart):
 
 
 class PayoffMap(QWidget):
-    """How often each row beats each column. Columns carry the rows' numbers."""
+    """How often each row beats each column. Columns carry the rows' initials."""
 
-    _NAMES, _HEAD, _LARGEST, _LEAST_WRITTEN = 132, 22, 64, 27  # pixels
+    _NAMES, _HEAD, _LARGEST, _LEAST_WRITTEN = 104, 22, 64, 27  # pixels
 
     def __init__(self) -> None:
         super().__init__()
@@ -146,12 +146,12 @@ class PayoffMap(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(11))
             painter.setPen(theme.colour(theme.MUTED))
-            for place in range(0, len(names), int(16 // side) + 1):
+            for place in range(0, len(names), int(26 // side) + 1):
                 own = self.cell(place, place).center()
                 top = QRectF(own.x() - 20, 0, 40, self._HEAD)
-                painter.drawText(top, align.AlignCenter, str(place + 1))
+                painter.drawText(top, align.AlignCenter, _initials(names[place]))
                 left = QRectF(0, own.y() - 10, self._NAMES - 8, 20)
-                text = f"{shortened(names[place], self._NAMES - 34)}  {place + 1}"
+                text = shortened(names[place], self._NAMES - 8)
                 painter.drawText(left, align.AlignRight | align.AlignVCenter, text)
             for row, column in np.ndindex(len(names), len(names)):
                 box = self.cell(row, column).adjusted(side / 30, side / 30, -side / 30, -side / 30)
@@ -166,6 +166,10 @@ class PayoffMap(QWidget):
     def _side(self) -> float:
         room = min(self.width() - self._NAMES, self.height() - self._HEAD)
         return max(min(room / max(len(self.payoff.names), 1), self._LARGEST), 1)
+
+
+def _initials(name: str) -> str:
+    return "".join(word if word.isdecimal() else word[0].upper() for word in name.split())
 
 
 def _heat(share: float) -> QColor:

@@ -144,7 +144,7 @@ class Tabs(QFrame):
         layout.setStretch(0, 3)
         layout.setStretch(2, 2)
         curves.setLayout(layout)
-        key = label("Of 100 matches, how many each row wins against each column.", "muted", True)
+        key = label("How often each row beats each column, in percent.", "muted", True)
         layout = column(self.payoff, key)
         layout.setStretch(0, 1)
         payoff.setLayout(layout)

@@ -30,7 +30,7 @@ from kumite.training.runs import POLICY
 _OPTIMIZER = "optimizer.npz"
 _STATE_ENVS, _PIXEL_ENVS, _SLOW_ENVS = 128, 32, 2  # matches for each worker
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
-_RECENT_MATCHES = 200
+_LEAST_MATCHES, _RECENT_MATCHES = 20, 200
 _PATIENCE = 900  # seconds for a worker to answer; its first answer waits for the compiler
 _MEASURES = {
     "entropy": "entropy",
@@ -93,6 +93,8 @@ class Algorithm:
         self._ppo = _Ppo(config=_ppo_config(config, seed, device))
         self._learner = self._ppo.learner_group.foreach_learner(_itself).result_or_errors[0].get()
         self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_RECENT_MATCHES))
+        playing = config.rllib.workers * _matches_for_each_worker(config)
+        self._few = min(_LEAST_MATCHES, playing // 8)  # the first to end are no fair sample
         self.networks: list[Network] = [self._learner.module[name].network for name in self._names]
         self._optimizers = [self._learner.get_optimizer(name) for name in self._names]
 
@@ -106,7 +108,8 @@ class Algorithm:
         for played in self._ppo.played:
             for name, results in played.results.items():
                 self._recent[name].extend(results)
-        measures = {name: float(np.mean(each)) for name, each in self._recent.items() if each}
+        recent = self._recent.items()
+        measures = {name: float(np.mean(each)) for name, each in recent if len(each) > self._few}
         if self.duel and "win_rate" in measures:
             measures["duel_win_rate"] = measures.pop("win_rate")
         measures |= {name: float(learnt[key]) for key, name in _MEASURES.items() if key in learnt}
