@@ -9,6 +9,7 @@ from kumite.agents.builtin.simple import Cpu, Person
 from kumite.agents.controller import Controller
 from kumite.agents.library import shelf
 from kumite.agents.library.source import AgentSource, Kind, source_of
+from kumite.agents.sourced import Sourced
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
 
@@ -66,12 +67,16 @@ def controller_for(agent: str, game: GameSpec | None = None) -> Controller:
 
 
 def find_source(agent: str) -> AgentSource:
-    """What an agent that is not built in is made of. A library name goes before a path."""
+    """What an agent is made of. A library name goes before a path."""
     if entry := shelf.find(agent):
         return entry.usable()
+    name = agent.strip().casefold()
+    built_in = _built_in(name) if name in BUILT_IN else None
+    if isinstance(built_in, Sourced):  # a trained one
+        return built_in.made_of
     if source := source_of(agent):
         return source
-    if _built_in(agent.strip().casefold()):
+    if _built_in(name):
         raise UsageError(f"{agent} is built in: it has no files, and every Kumite has it.")
     names = (entry.name for entry in shelf.entries())
     raise unknown("agent", agent, [*BUILT_IN, *names, "human", "cpu:LEVEL", "FILE", "docker:IMAGE"])

@@ -24,6 +24,10 @@ class Sourced(Controller):
         self._source = source
         self._manifest = source.manifest
 
+    @property
+    def made_of(self) -> AgentSource:
+        return self._source
+
     def misfit(self, spec: GameSpec) -> str:
         if self._source.plays(spec.id):
             return ""

@@ -32,8 +32,9 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
         if config.rllib.policies == 2:
             Recipe.of(config.game, *settings_for(config, None), None, None).for_two().plan()
     for opponent in config.opponents:
-        if Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None:
-            controller_for(opponent, entry.spec)
+        is_agent = Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None
+        if is_agent and controller_for(opponent, entry.spec).is_person:
+            raise UsageError("opponents: a person is too slow to train against. Name an agent.")
     for key, reference in (("shaping", config.shaping), ("network.custom", config.network.custom)):
         if reference:
             split_reference(key, reference)

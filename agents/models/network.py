@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from kumite.agents.models.fit import Space, differences, key_of
@@ -46,6 +45,8 @@ def open_session(path: Path) -> Any:
 
 @lru_cache(maxsize=4)  # an environment loads its opponent anew for each episode
 def _session(path: Path, stamps: object) -> Any:
+    import onnxruntime  # type: ignore[import-untyped]  # slow, and a list of agents needs none
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # the same sums everywhere
     options.log_severity_level = 4

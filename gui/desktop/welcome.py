@@ -25,9 +25,9 @@ class Welcome(Page):
         cards = (
             self._card(
                 "Watch",
-                "Two built-in agents fight. Press 1 or 2 at any moment to take a seat yourself.",
+                "A trained agent fights a scripted one. Press 1 or 2 at any moment to take a seat yourself.",
                 ("ren", "gorm"),
-                {"Watch a fight": partial(self._start, "brawler", "sentinel")},
+                {"Watch a fight": partial(self._start, "student", "brawler")},
             ),
             self._card(
                 "Play",

@@ -105,7 +105,10 @@ class Learner:
         for name, results in self.arena.results().items():
             self._recent[name].extend(results)
         logged = model.logger.name_to_value
-        measures = {name: float(np.mean(each)) for name, each in self._recent.items() if each}
+        # The first matches to end are the one-sided ones, so a mean waits for more.
+        enough = min(self.arena.num_envs, _RECENT_MATCHES) / 2
+        recent = {name: each for name, each in self._recent.items() if len(each) >= enough}
+        measures = {name: float(np.mean(each)) for name, each in recent.items()}
         measures["entropy"] = -logged["train/entropy_loss"]
         return steps, measures | {name: logged[f"train/{key}"] for key, name in _MEASURES.items()}
 
