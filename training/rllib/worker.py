@@ -41,7 +41,7 @@ class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
         self._arena: Arena | None = None
         self._opened = ExitStack()
         inputs = Inputs(self._training)
-        own = inputs.space, spaces.MultiDiscrete(inputs.actions.sizes)
+        own = inputs.space, spaces.MultiDiscrete(list(inputs.actions.sizes))
         both = tuple(spaces.Dict(dict.fromkeys(self._names, each)) for each in own)
         known = dict.fromkeys((INPUT_ENV_SPACES, INPUT_ENV_SINGLE_SPACES), both)
         super().__init__(config, **others | {"spaces": known | dict.fromkeys(self._names, own)})
