@@ -10,11 +10,13 @@ Matches are real ones, through the runner, on seeds that training never draws.
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack
+from importlib.util import find_spec
 from itertools import cycle, islice, product
 from pathlib import Path
 from typing import NamedTuple
@@ -119,8 +121,7 @@ def draw(runs: list[Run], path: Path) -> None:
     ImageExporter(plot.plotItem).export(str(path))
 
 
-def improves(preset: str, opponent: str, matches: int) -> bool:
-    run = trained(preset)
+def improves(run: Run, opponent: str, matches: int) -> bool:
     first, last = (
         record_of(str(run.checkpoints()[at] / POLICY), opponent, matches, run.config().game)
         for at in (0, -1)
@@ -207,23 +208,27 @@ def main() -> bool:
     parser.add_argument("what")
     parser.add_argument("--against", default="cpu:8")
     parser.add_argument("--chart", type=Path)
+    parser.add_argument("--steps", type=int, help="in place of the preset's minutes")
     asked = parser.parse_args()
+    longer = {"steps": asked.steps, "minutes": None} if asked.steps else {}
     match asked.what:
         case "quick":
             return quick(asked.chart)
         case "speed":
             return speed()
         case "pixels":
-            return improves("pixels", "cpu:2", 96)
+            return improves(trained("pixels", **longer), "cpu:2", 96)
         case "boxing":
-            return improves("boxing", "cpu:1", 10)
+            return improves(trained("boxing", **longer), "cpu:1", 10)
         case "league":
-            return league(trained("league"))
+            return league(trained("league", **longer))
     return fights(asked.what, asked.against)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ["KUMITE_HOME"] = home
+        (roms := Path(home, "roms")).mkdir()
+        shutil.copy(Path(find_spec("ale_py").origin).with_name("roms") / "boxing.bin", roms)
         met = main()
     sys.exit(not met)

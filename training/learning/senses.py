@@ -91,8 +91,10 @@ class Senses(nn.Module):  # type: ignore[misc, unused-ignore]
         if "frame" in batch:
             frame = batch["frame"]
             if turned is not None:
-                frame = torch.where(turned[:, :, None, None], frame.flip(2), frame)
-            seen["frame"] = frame.permute(0, 3, 1, 2).float() / 255
+                lines = torch.arange(frame.shape[0], device=frame.device)
+                lines = lines + turned[:, 0].long() * frame.shape[0]  # quicker than `where`
+                frame = torch.cat([frame, frame.flip(2)]).index_select(0, lines)
+            seen["frame"] = frame.permute(0, 3, 1, 2) * (1 / 255)
         return seen, turned
 
     def turned_back(self, logits: Tensor, turned: Tensor | None) -> Tensor:
