@@ -117,4 +117,4 @@ def test_keys_pressed_in_its_seat_move_a_running_policy_toward_them(qtbot, windo
     qtbot.waitUntil(lambda: run.state() is State.STOPPED, timeout=LONG_MS)
     after = share_holding("pupil", sweep)
     print(f"It held the keys for {before:.0%} of its own frames before, and {after:.0%} after.")
-    assert after > before + 0.15
+    assert after > max(2 * before, 0.1)

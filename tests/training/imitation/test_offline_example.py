@@ -20,4 +20,6 @@ def test_offline_rl_makes_an_agent_from_a_dataset_alone(store, tmp_path):
     name = write_dataset(store, "sparring", Choice("brawler"), STATE_VIEW).id
     command = ["uv", "run", EXAMPLE, name, "2000"]
     subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    assert wins(tmp_path / "offline.onnx", "random", 20) >= 16
+    won = wins(tmp_path / "offline.onnx", "random", 20)
+    print(f"It wins {won} of 20 against random.")
+    assert won >= 16
