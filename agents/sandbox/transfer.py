@@ -57,7 +57,8 @@ def load_image(
                 cause = next((event["error"] for event in events if "error" in event), "no image")
                 raise AgentError(f"Docker could not load the agent's image: {cause}")
             name = name or f"kumite-imported:{ids[0].rpartition(':')[2]}"
-            client.api.tag(ids[0], *name.split(":"))  # so that a prune spares it
+            repository, _, tag = name.partition(":")
+            client.api.tag(ids[0], repository, tag)  # so that a prune spares it
     return name
 
 

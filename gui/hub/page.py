@@ -79,9 +79,7 @@ class HubPage(Page):
         elif self.greeting is None:
             self._ask(partial(_greet, hub), self._take_greeting)
         else:
-            tab = self._tab_views.currentWidget()
-            assert isinstance(tab, Tab)
-            self._ask(tab.request(hub), tab.show_rows)
+            self._ask(self._tab.request(hub), self._tab.show_rows)
 
     def log_in(self) -> LoginForm:
         form = LoginForm(self, self.hub)
@@ -104,7 +102,7 @@ class HubPage(Page):
     def open_tab(self, title: str) -> None:
         self._tabs[title].setChecked(True)
         self._tab_views.setCurrentIndex(list(self._tabs).index(title))
-        self._inside.setFocusProxy(self._tab_views.currentWidget())
+        self._inside.setFocusProxy(self._tab)
         if self.hub is not None:
             self._inside.setFocus()
             self.refresh()
@@ -124,6 +122,12 @@ class HubPage(Page):
         task.succeeded.connect(self._show_replay)
         task.failed.connect(self.banner.report)
         self.progress.follow(task.start(), stage)
+
+    @property
+    def _tab(self) -> Tab:
+        tab = self._tab_views.currentWidget()
+        assert isinstance(tab, Tab)
+        return tab
 
     def _make_inside(self) -> QWidget:
         inside, self._tab_views, self._tabs = QWidget(), QStackedWidget(), {}
@@ -197,8 +201,8 @@ class HubPage(Page):
         self.matches.show_only("", "")
         for tab in (self.leaderboard, self.entries):
             tab.clear()
-        self._views.setCurrentWidget(self._inside if hub else self._outside)
-        self.setFocusProxy(self._views.currentWidget())
+        self._views.setCurrentWidget(view := self._inside if hub else self._outside)
+        self.setFocusProxy(view)
         if hub is not None:
             self.where.setText(hub.address)
             self.setFocus()
