@@ -34,7 +34,7 @@ class Episode:
 
     def stacked(self) -> Observation:
         """The observations as one, whose arrays have a row for each."""
-        return _stacked(self.observations)
+        return dict(_stacked(self.observations))
 
 
 def _stacked(observations: list[Any]) -> Any:
