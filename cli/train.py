@@ -79,7 +79,9 @@ def _follow(trainer: "Trainer") -> int:
         if earlier
         else f"Training {run.name}"
     )
-    print(f"{start}, in {run.folder}", flush=True)
+    config = run.config()
+    is_endless = not (config.minutes or config.steps or config.method == "clone")
+    print(f"{start}{' until you press Ctrl-C' * is_endless}, in {run.folder}", flush=True)
     try:
         _show_progress(trainer)
     except KeyboardInterrupt:
@@ -96,7 +98,7 @@ def _follow(trainer: "Trainer") -> int:
         raise KumiteError(f"Training failed. {run.problem()}")
     if points := run.points():
         print(_line(points[-1]))
-    game = "" if run.config().game == "dojo" else f" --game {run.config().game}"
+    game = "" if config.game == "dojo" else f" --game {config.game}"
     for entry in run.agents():
         fight = f"kumite match human {shlex.quote(entry.name)}{game}"
         print(f"{entry.name} is in the library. Fight it: {fight}")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kumite.errors import unknown
+from kumite.errors import UsageError, unknown
 from kumite.resources import RESOURCES
 from kumite.training.config import TrainingConfig, read_config
 
@@ -25,4 +25,6 @@ def config_for(given: str) -> TrainingConfig:
     if not (path.suffix or len(path.parts) > 1):
         raise unknown("preset", given, [*known, "FILE.toml"])
     config = read_config(path)
+    if not config.given():
+        raise UsageError(f"{path} is empty. A config needs at least one key, such as: minutes = 3")
     return config.changed(name=config.name or path.stem[:40])

@@ -50,12 +50,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         ("[view]\ndelai = 3", "Did you mean 'delay'"),
         ("format = 2\nnew = 1", "newer Kumite"),
         ("minutes = = 3", "not valid TOML"),
+        ("", "is empty"),
     ],
 )
 def test_a_faulty_file_is_named_with_its_fault(tmp_path, text, said):
     (path := tmp_path / "run.toml").write_text(text)
     with pytest.raises(UsageError) as raised:
-        read_config(path)
+        config_for(str(path))
     assert said in str(raised.value) and "run.toml" in str(raised.value)
 
 

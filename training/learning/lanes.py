@@ -90,7 +90,8 @@ class Arena(VecEnv):  # type: ignore[misc, unused-ignore]
         self._lanes, self._seed, self._win_bonus = lanes, seed, config.ppo.win_bonus
         self._splits = np.cumsum([lane.matches for lane in lanes])
         inputs = Inputs(config)
-        super().__init__(self._splits[-1], inputs.space, spaces.MultiDiscrete(inputs.actions.sizes))
+        actions: spaces.Space[Any] = spaces.MultiDiscrete(list(inputs.actions.sizes))
+        super().__init__(int(self._splits[-1]), inputs.space, actions)
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         self._returns = np.zeros(self.num_envs)
         self._results: dict[str, list[float]] = {}

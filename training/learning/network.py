@@ -124,7 +124,8 @@ def new_network(config: TrainingConfig, device: torch.device) -> Network:
     network = Network(config)
     if config.start_from:
         network.load(trained_folder(config.start_from) / WEIGHTS)
-    return network.to(device)
+    network.to(device)
+    return network
 
 
 def prepare_torch(config: TrainingConfig, seed: int) -> torch.device:
