@@ -18,9 +18,7 @@ app = typer.Typer(
 )
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="From `kumite agent list`.")]
-_Spec = Annotated[
-    str, typer.Argument(metavar="SPEC", help="A library name, a file, a folder or docker:IMAGE.")
-]
+_Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A library name, or any other agent.")]
 _Yes = Annotated[bool, typer.Option("--yes", help="Download its sources without asking.")]
 
 

@@ -68,7 +68,7 @@ class _Painter:
 
     def __init__(self, model: _Model, game_env: Any, space: Any, count: int) -> None:
         if not isinstance(space, gymnasium.spaces.Dict) or "frame" not in space.spaces:
-            raise UsageError("styled needs observations with a `frame`. Set a frame_shape.")
+            raise UsageError("styled needs observations with a `frame`. Set pixels=True.")
         view, shape = getattr(game_env, "view_settings", None), space["frame"].shape or ()
         self._stack = view.stack_frames if view else 1
         if len(shape) != 3 or shape[2] not in (self._stack, 3 * self._stack):

@@ -26,6 +26,7 @@ FILES.remove(ON_RAY)
 FILES = [path for path in FILES if path.parent.name != "training"]  # tests/training runs those
 FILES.remove(EXAMPLES / "hub.toml")  # tests/hub reads it
 FILES.remove(EXAMPLES / "offline_rl.py")  # tests/training/imitation runs it, with its dataset
+FILES.remove(EXAMPLES / "colosseum" / "local.toml")  # its models are the user's to name
 
 
 def assert_plays(script, game="dojo"):

@@ -41,7 +41,7 @@ def read_keys(path: Path, build: Callable[[dict[str, Any]], _Built]) -> _Built:
     try:
         return build(folded_keys(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.{toml_hint(text, error)}") from error
+        raise UsageError(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from error
     except BadValue as error:
         key = re.escape(error.key).replace("_", "[_-]")
         found = re.search(rf"""^[ \t]*["']?{key}["']?[ \t]*=""", text, re.MULTILINE | re.IGNORECASE)
@@ -49,7 +49,7 @@ def read_keys(path: Path, build: Callable[[dict[str, Any]], _Built]) -> _Built:
         raise UsageError(f"{path}{line}: {error}") from error
 
 
-def toml_hint(text: str, error: Exception) -> str:
+def _hint(text: str, error: Exception) -> str:
     place = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     if "\\" in line:

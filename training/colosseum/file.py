@@ -1,7 +1,6 @@
 """Reads the TOML file that says who meets in the Colosseum."""
 
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from kumite.agents.language.description import why_not_in_words
 from kumite.agents.language.endpoint import Endpoint
-from kumite.agents.library.files import read_text
 from kumite.engine.spec import GameSpec
-from kumite.errors import AgentError, KumiteError, UsageError, unknown
-from kumite.matches.tournaments.file import folded_keys, located_agent, toml_hint
+from kumite.errors import KumiteError, unknown
+from kumite.matches.tournaments.file import folded_keys, located_agent, read_keys
 from kumite.matches.tournaments.freezing import check_entry, game_for
 from kumite.matches.tournaments.rules import BadValue, Entry, Rules
 
@@ -52,16 +50,7 @@ class Contest(NamedTuple):
 
 
 def read_contest(path: Path) -> Contest:
-    try:
-        text = read_text(path)
-    except AgentError as error:
-        raise UsageError(str(error)) from error
-    try:
-        return _contest(folded_keys(tomllib.loads(text)), path)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.{toml_hint(text, error)}") from error
-    except BadValue as error:
-        raise UsageError(f"{path}: {error}") from error
+    return read_keys(path, lambda table: _contest(table, path))
 
 
 def _contest(table: dict[str, Any], path: Path) -> Contest:

@@ -1,5 +1,6 @@
 """Puts a model's code in the sandbox, plays it, and says how that went."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -94,7 +95,8 @@ def _seats(contest: Contest) -> list[int]:
 
 
 def _failed(cause: str, printed: "_Printed") -> Verdict:
-    cause = cause.rpartition("Its last words: ")[2].rpartition("Cannot load ")[2]
+    cause = cause.rpartition("Its last words: ")[2]
+    cause = re.sub(r"^Cannot load .*?: (?=\w+\.(txt|py))", "", cause)
     return Verdict(None, f"failed: {cause}", f"Your agent failed: {cause}\n{printed.text}".strip())
 
 

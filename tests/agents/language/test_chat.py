@@ -120,8 +120,11 @@ def test_a_server_that_wants_the_newer_name_for_the_limit_gets_it():
 
 @pytest.mark.parametrize(
     "address",
-    ["", "localhost:80", "ftp://a", "http://", "http://a:x", "http://a b", "http://a..b"]
-    + [f"https://me:{KEY}@a/v1", f"https://a/v1?key={KEY}"],  # noqa: RUF005
+    [
+        *("", "localhost:80", "ftp://a", "http://", "http://a:x", "http://a b", "http://a..b"),
+        f"https://me:{KEY}@a/v1",
+        f"https://a/v1?key={KEY}",
+    ],
 )
 def test_a_bad_address_is_refused(address):
     with pytest.raises(ValidationError) as raised:

@@ -116,11 +116,11 @@ def test_at_its_cap_it_stands_still(tmp_path):
 
 def test_a_server_that_fails_before_a_match_stores_none_and_within_one_forfeits():
     with chat_server(m=[Raw(401), "OK", Raw(500)]) as server, Store() as store:
-        with pytest.raises(AgentError, match="401.*KUMITE_KEY_HTTP_127_0_0_1_"):
+        with pytest.raises(AgentError, match=r"401.*KUMITE_KEY_HTTP_127_0_0_1_"):
             play(spec_of(server), "idle", store, Tally())
         assert not store.matches(5)
         assert play(spec_of(server), "idle", store, Tally()).result.ending == "forfeit_crash"
-    with pytest.raises(AgentError, match="Cannot reach .* that its server runs"):
+    with pytest.raises(AgentError, match=r"Cannot reach .* that its server runs"):
         play(spec_of(server), "idle", game=Tally())
 
 
