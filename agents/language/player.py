@@ -23,7 +23,6 @@ from kumite.errors import AgentError, KumiteError, UsageError
 STEPS = 10
 MOST_USELESS_IN_A_ROW = 5
 _CALLS, _TOKENS = 400, 300
-_MEMORY = 2  # earlier states and answers that go with each call
 _SHARE_OF_THE_TIMEOUT = 0.7
 _LONGEST_LINE = 1000
 _STILL = Step("none", 0)
@@ -41,9 +40,8 @@ class LanguagePlayer(Sourced):
         self._chat: Chat | None = None
         self._call: Future[Reply] | None = None
         self._lines: deque[Printed] = deque()
-        self._past: deque[Message] = deque(maxlen=2 * _MEMORY)
         self._steps: deque[Step] = deque()
-        self._words = self._question = ""
+        self._words = self._reminder = ""
         self._useless = 0
         self._spent = False
 
@@ -82,11 +80,10 @@ class LanguagePlayer(Sourced):
         self._observation, self._asked_at = observation, time.monotonic()
         if self._steps or self._call or self._spent:
             return
-        fault = "Your last answer had no plan that could be read.\n" * bool(self._useless)
-        self._question = f"{fault}{description.state_text(observation)}\n{self._format()}"
+        # Only the short last message changes, so a server can keep the rest in its cache.
+        state = f"{self._reminder}{description.state_text(observation)}\n{self._format()}"
         briefing = {"role": "system", "content": self._briefing()}
-        question = {"role": "user", "content": self._question}
-        self._begin_call([briefing, *self._past, question], _TOKENS)
+        self._begin_call([briefing, {"role": "user", "content": state}], _TOKENS)
 
     def answer(self, seconds: float) -> Answer | None:
         if self._call is not None:
@@ -143,9 +140,9 @@ class LanguagePlayer(Sourced):
         self._steps.extend(islice(cycle(plan or [_STILL]), STEPS))
         if plan:
             self._useless, self._words = 0, remark_of(reply.text) or said
-            self._past.append({"role": "user", "content": self._question})
-            self._past.append({"role": "assistant", "content": reply.text[-_LONGEST_LINE:]})
+            self._reminder = f"You last said: {said}\n"
             return
+        self._reminder = "Your last answer had no plan that could be read.\n"
         self._useless, self._words = self._useless + 1, "No plan in its answer"
         hint = " It was cut off: raise `max_tokens`." * reply.cut_off
         if self._useless >= MOST_USELESS_IN_A_ROW:

@@ -44,6 +44,7 @@ def llama_server(log, key):
         port = probe.getsockname()[1]
     command = [program, "-m", weights, "--host", "127.0.0.1", "--port", str(port), "--seed", "1"]
     command += ["--threads", "1", "--parallel", "1", "--ctx-size", "8192", "--api-key", key]
+    command.append("--no-mmap")
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
 
         def is_up():

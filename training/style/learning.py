@@ -16,10 +16,11 @@ from torch.nn import functional
 from kumite.engine.game import Picture
 from kumite.training.style.network import Painter
 
-_BATCH, _CROP = 4, 96
-_SCALES, _PATCH, _PATCHES, _DIRECTIONS = 3, 7, 768, 96
+_BATCH, _CROP = 4, 80
+_SCALES, _PATCH, _PATCHES, _DIRECTIONS = 3, 7, 512, 64
+_KEPT_PATCHES = 16_384
 _RATE = 4e-3
-_CONTENT = 0.5
+_CONTENT, _STROKES = 0.12, 2
 _WINDOW = 7
 
 
@@ -32,9 +33,9 @@ def learn(
     progress: Callable[[float], None],
 ) -> Painter:
     torch.manual_seed(seed)
-    chance, painter = np.random.default_rng(seed), Painter()
+    chance, painter = np.random.default_rng(seed), Painter(style)
     optimiser = torch.optim.Adam(painter.parameters(), _RATE, betas=(0.9, 0.99))
-    wanted = [_patches(each) for each in _pyramid(_tensor([style]))]
+    wanted = [_patches(each, _KEPT_PATCHES) for each in _pyramid(_tensor([style]))]
     for step in range(steps):
         warmth = min((step + 1) / 20, 1) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
         optimiser.param_groups[0]["lr"] = _RATE * warmth
@@ -71,20 +72,22 @@ def _pyramid(pictures: Any) -> list[Any]:
     return levels
 
 
-def _patches(pictures: Any, count: int = 0) -> Any:
-    """One in each row: all that there are, or this many drawn at random."""
+def _patches(pictures: Any, count: int) -> Any:
+    """One in each row, drawn at random."""
     batch, _, height, width = pictures.shape
     places = torch.arange(batch * height * width).view(batch, height, width)
     corners = places[:, : height - _PATCH + 1, : width - _PATCH + 1].flatten()
-    if count:
-        corners = corners[torch.randint(len(corners), (count,))]
+    corners = corners[torch.randint(len(corners), (count,))]
     pixels = pictures.permute(0, 2, 3, 1).reshape(-1, 3)
     chosen = corners[:, None] + places[0, :_PATCH, :_PATCH].flatten()
     return pixels.index_select(0, chosen.flatten()).view(len(corners), -1)
 
 
 def _distance(pictures: Any, wanted: Any) -> Any:
-    directions = functional.normalize(torch.randn(_DIRECTIONS, wanted.shape[1]))
+    # Half of the directions are blind to a patch's mean colour, which would outweigh every stroke.
+    directions = torch.randn(_DIRECTIONS, _PATCH**2, 3)
+    directions[::2] = _STROKES * (directions[::2] - directions[::2].mean(1, keepdim=True))
+    directions = directions.flatten(1) / wanted.shape[1] ** 0.5
     own = directions @ _patches(pictures, _PATCHES).T
     other = directions @ wanted[torch.randint(len(wanted), (_PATCHES,))].T
     # NumPy sorts several times faster than torch does on a CPU.

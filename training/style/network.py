@@ -1,21 +1,25 @@
 """The painter: a small convolutional network that works at a quarter of the picture's size.
 
 It has no normalisation over the whole picture, so what stands still on screen does not flicker
-when something else moves. A fixed tile of noise gives it something to make texture from where the
-game is flat.
+when something else moves. Beside the game it is given a canvas, the fine detail of the style's
+picture, since learning to make brush strokes out of nothing would take hours.
 """
 
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 from torch.nn import functional
 
+from kumite.engine.game import Picture
 from kumite.engine.style import FORMAT, FORMAT_KEY
 
-_WIDTH, _BLOCKS, _NOISES, _TILE = 32, 3, 4, 61
+_WIDTH, _BLOCKS = 32, 3
+_STROKE_WIDTH = 3
 _SLOPE = 0.1
 _ENDS = ("picture", "painted")
 
@@ -23,28 +27,51 @@ _ENDS = ("picture", "painted")
 class Painter(nn.Module):  # type: ignore[misc]
     """Takes and gives values from -1 to 1, in pictures whose sides are multiples of 4."""
 
-    def __init__(self) -> None:
+    def __init__(self, style: Picture) -> None:
         super().__init__()
-        self.register_buffer("noise", torch.randn(1, _NOISES, _TILE, _TILE))
-        self.first = _layer(3, _WIDTH // 2, stride=2)
+        fine = style / np.float32(127.5)
+        strokes = fine - cv2.GaussianBlur(fine, (0, 0), _STROKE_WIDTH)
+        self.register_buffer("strokes", torch.from_numpy(strokes).permute(2, 0, 1)[None])
+        self.first = _layer(6, _WIDTH // 2, stride=2)
         self.second = _layer(_WIDTH // 2, _WIDTH, stride=2)
-        self.grain = _layer(_NOISES, _WIDTH)
         self.blocks = nn.ModuleList(_layer(_WIDTH, _WIDTH) for _ in range(_BLOCKS))
         self.wider = _layer(_WIDTH, 2 * _WIDTH)
-        self.last = _layer(_WIDTH // 2, 12)
+        self.colour = _layer(_WIDTH // 2, 3 * 4)
+        self.pressure = _layer(_WIDTH // 2, 4)  # how strongly the strokes show
+        with torch.no_grad():  # four neighbours start alike, or a chequered pattern would linger
+            for layer in (self.wider, self.colour, self.pressure):
+                for values in (layer.weight, layer.bias):
+                    values.copy_(values[::4].repeat_interleave(4, 0))
 
     def forward(self, picture: Any) -> Any:
-        half = _active(self.first(picture))
-        quarter = self.second(half)
-        rows, columns = (torch.arange(side) for side in quarter.shape[2:])
-        if self.training:
-            rows, columns = (each + torch.randint(_TILE, ()) for each in (rows, columns))
-        noise = self.noise[:, :, rows % _TILE][:, :, :, columns % _TILE]
-        quarter = _active(quarter + self.grain(noise))
+        canvas = torch.cat([self._canvas(picture.shape) for _ in picture])
+        half = _active(self.first(torch.cat([picture, canvas], 1)))
+        quarter = _active(self.second(half))
         for block in self.blocks:
             quarter = quarter + _active(block(quarter))
-        half = half + _active(functional.pixel_shuffle(self.wider(quarter), 2))
-        return functional.pixel_shuffle(self.last(half), 2) + picture / 2
+        half = half + _active(_doubled(self.wider(quarter)))
+        strokes = canvas * (_doubled(self.pressure(half)) + 1)
+        return _doubled(self.colour(half)) + picture / 2 + strokes
+
+    def _canvas(self, shape: Any) -> Any:
+        """In training, from a new place each time."""
+        canvas = self.strokes
+        for axis in (2, 3):
+            order = torch.from_numpy(_there_and_back(canvas.shape[axis]))
+            start = torch.randint(len(order), ()) if self.training else 0
+            canvas = canvas.index_select(
+                axis, order[(start + torch.arange(shape[axis])) % len(order)]
+            )
+        return canvas
+
+
+def _there_and_back(side: int) -> NDArray[np.int64]:
+    """Mirrored copies of a picture meet without a seam."""
+    return np.concatenate([np.arange(side), np.arange(side)[::-1]], dtype=np.int64)
+
+
+def _doubled(values: Any) -> Any:
+    return functional.pixel_shuffle(values, 2)
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1) -> Any:
@@ -56,7 +83,7 @@ def _active(values: Any) -> Any:
 
 
 def as_onnx(painter: Painter) -> bytes:
-    """`forward`, node for node, for pictures of any size with values from 0 to 255."""
+    """`forward`, node for node, for one picture with values from 0 to 255."""
     graph = _Graph()
     add, layer = graph.add, graph.layer
 
@@ -67,22 +94,25 @@ def as_onnx(painter: Painter) -> bytes:
         return add("DepthToSpace", name, blocksize=2, mode="CRD")
 
     picture = add("Sub", add("Div", "picture", np.float32(127.5)), np.float32(1))
-    half = active(layer(painter.first, picture))
-    quarter = layer(painter.second, half)
-    noise: Any = painter.noise.numpy()
+    canvas: Any = painter.strokes.numpy()
     for axis in (2, 3):
-        side = add("Gather", add("Shape", quarter), np.int64(axis))
-        places = add("Mod", add("Range", np.int64(0), side, np.int64(1)), np.int64(_TILE))
-        noise = add("Gather", noise, places, axis=axis)
-    quarter = active(add("Add", quarter, layer(painter.grain, noise)))
+        order = _there_and_back(painter.strokes.shape[axis])
+        side = add("Gather", add("Shape", picture), np.int64(axis))
+        places = add("Mod", add("Range", np.int64(0), side, np.int64(1)), np.int64(len(order)))
+        canvas = add("Gather", canvas, add("Gather", order, places), axis=axis)
+    half = active(layer(painter.first, add("Concat", picture, canvas, axis=1)))
+    quarter = active(layer(painter.second, half))
     for block in painter.blocks:
         quarter = add("Add", quarter, active(layer(block, quarter)))
     half = add("Add", half, active(doubled(layer(painter.wider, quarter))))
-    whole = add("Add", doubled(layer(painter.last, half)), add("Div", picture, np.float32(2)))
+    strokes = add("Mul", canvas, add("Add", doubled(layer(painter.pressure, half)), np.float32(1)))
+    whole = add(
+        "Sum", doubled(layer(painter.colour, half)), add("Div", picture, np.float32(2)), strokes
+    )
     whole = add("Mul", add("Add", whole, np.float32(1)), np.float32(127.5))
     graph.nodes.append(helper.make_node("Identity", [whole], ["painted"]))
 
-    shape = ["batch", 3, "height", "width"]
+    shape = [1, 3, "height", "width"]
     ends = ([helper.make_tensor_value_info(n, TensorProto.FLOAT, shape)] for n in _ENDS)
     made = helper.make_graph(graph.nodes, "style", *ends, graph.constants)
     model = helper.make_model(made, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

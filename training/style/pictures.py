@@ -14,7 +14,7 @@ from kumite.engine.setup import Setup
 from kumite.errors import UsageError
 
 _AREA = (
-    320**2
+    400**2
 )  # pixels; about a game's, so that a brush stroke keeps its size relative to the whole
 _SHORTEST_SIDE = 96
 _MATCHES, _FRAMES_OF_EACH, _PADS_BETWEEN = 12, 8, 10

@@ -68,7 +68,7 @@ def test_it_plays_its_plan_from_either_seat_and_its_words_are_stored_without_the
     assert len(server.requests) == 1 + -(-len(replay.reports) // 10)
     briefing, *_, state = (message["content"] for message in server.requests[-1]["messages"])
     character = replay.header.players[seat].character
-    assert f"side={seat}" in state.splitlines()[1] and f"character={character}" in state
+    assert f"side={seat}" in state.splitlines()[2] and f"character={character}" in state
     assert dojo_spec().characters[dojo_spec().character_index(character)].moves[0].name in briefing
     assert server.requests[-1]["key"] == f"Bearer {KEY}"
     assert not [p for p in home.rglob("*") if p.is_file() and KEY.encode() in p.read_bytes()]

@@ -36,7 +36,7 @@ def test_the_server_s_refusal_of_a_wrong_key_is_explained(model, monkeypatch):
 
 
 def test_it_plays(model, tmp_path):
-    agent = agent_folder(tmp_path / "smol", llm=model | {"max_tokens": 48, "calls": 9})
+    agent = agent_folder(tmp_path / "smol", llm=model | {"max_tokens": 40, "calls": 6})
     witness = Witness()
     record = play(agent, "cpu:1", witness=witness, timeout=600, start_timeout=600)
     print(*(line.text for line in witness.lines), record.summary, sep="\n")
@@ -48,7 +48,7 @@ def test_it_plays(model, tmp_path):
 
 def test_it_writes_for_the_colosseum(model, tmp_path, monkeypatch):
     use_images(monkeypatch)
-    table = {"rounds": 2, "seed": 1, "models": [model | {"max_tokens": 250}]}
+    table = {"rounds": 2, "seed": 1, "models": [model | {"max_tokens": 160}]}
     (file := tmp_path / "small.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
     (outcome,) = hold(read_contest(file), print)
     transcript = outcome.transcript.read_text(encoding="utf-8")
