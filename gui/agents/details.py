@@ -20,7 +20,7 @@ KINDS = {
     "onnx": "ONNX",
     "sb3": "SB3",
     "image": "Image",
-    "llm": "Language model",
+    "llm": "LLM",
 }
 _SAFETY = {
     **dict.fromkeys(RUN_WITH_OWN_RIGHTS, OWN_RIGHTS),
