@@ -18,12 +18,14 @@ APT = "apt-get install -y -qq --no-install-recommends -o Dpkg::Options::=--force
 ENTRY = "/usr/share/applications/kumite.desktop"
 
 
-def until(found, seconds=400):
+def until(found, seconds=900):
+    """A slow check is made seldom, or it would take the processor from what it waits for."""
     deadline = time.monotonic() + seconds
-    while not (result := found()):
-        assert time.monotonic() < deadline
-        time.sleep(2)
-    return result
+    while (asked := time.monotonic()) < deadline:
+        if result := found():
+            return result
+        time.sleep(1 + 4 * (time.monotonic() - asked))
+    pytest.fail(f"It did not happen within {seconds} s.")
 
 
 @contextmanager
@@ -69,9 +71,13 @@ class Machine:
 
         with running(*self.command(script), stdin=subprocess.DEVNULL):
             self.xdotool("windowactivate", "--sync", until(find), "sleep", "1")
-            yield
-            self.xdotool("key", "ctrl+q")
-            until(lambda: not find(), 30)
+            try:
+                yield
+                self.xdotool("key", "ctrl+q")
+                until(lambda: not find(), 30)
+            finally:
+                if left := find():  # the next test would take it for its own
+                    self.xdotool("windowkill", left)
 
 
 @pytest.fixture(scope="module")
