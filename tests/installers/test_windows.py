@@ -80,5 +80,7 @@ def test_the_tests_of_files_and_processes_pass(wine):
         *("engine/launchers/test_launchers.py", "engine/serving/test_engine_server.py"),
         *("replays/exchange/test_portable.py", "test_processes.py"),
     )
+    # Compiles Dojo first, which on a busy machine would use up one test's time.
+    wine.run(wine.python, "-c", "import kumite; kumite.make('dojo').reset()")
     options = ("-q", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
     wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{name}" for name in tests), cwd=ROOT)
