@@ -92,6 +92,7 @@ class _Painter:
 
     def _frame(self, frame: NDArray[Any]) -> NDArray[Any]:
         if frame.dtype != np.uint8:  # scaled to run from 0 to 1
-            return self._frame((frame * 255).round().astype(np.uint8)).astype(frame.dtype) / 255
+            painted = self._frame((frame * 255).round().astype(np.uint8))
+            return np.asarray(painted.astype(frame.dtype) / 255)
         pictures = np.split(frame, self._stack, axis=2)
         return np.concatenate([self._paint(picture.tobytes()) for picture in pictures], axis=2)

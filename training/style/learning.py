@@ -41,8 +41,8 @@ def learn(
         optimiser.param_groups[0]["lr"] = _RATE * warmth
         content = _tensor(_crops(frames, chance))
         painted = _pyramid(painter(content))
-        style_loss = sum(map(_distance, painted, wanted))
-        content_loss = sum(map(_lost_structure, painted, _pyramid(content)))
+        style_loss: Any = sum(map(_distance, painted, wanted))
+        content_loss: Any = sum(map(_lost_structure, painted, _pyramid(content)))
         optimiser.zero_grad()
         (style_loss + _CONTENT / strength * content_loss).backward()
         torch.nn.utils.clip_grad_norm_(painter.parameters(), 1)

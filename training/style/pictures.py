@@ -42,7 +42,7 @@ def read_style_picture(path: Path) -> Picture:
 def _decoded(content: NDArray[np.uint8]) -> NDArray[Any] | None:
     """What is transparent becomes white paper."""
     picture = cv2.imdecode(content, cv2.IMREAD_COLOR)
-    whole = cv2.imdecode(content, cv2.IMREAD_UNCHANGED)
+    whole: Any = cv2.imdecode(content, cv2.IMREAD_UNCHANGED)
     if picture is None or whole is None or whole.shape != (*picture.shape[:2], 4):
         return picture
     cover = whole[..., 3:] / np.float32(np.iinfo(whole.dtype).max if whole.dtype.kind == "u" else 1)
