@@ -14,8 +14,10 @@ _MODULES = {
 
 def missing_extra(extra: str, feature: str) -> str:
     """Why `feature` cannot be used and how to get it, or "" if it can. Imports nothing."""
-    if all(find_spec(module) for module in _MODULES[extra]):
-        return ""
+    return "" if all(map(find_spec, _MODULES[extra])) else needs_extra(extra, feature)
+
+
+def needs_extra(extra: str, feature: str) -> str:
     if is_frozen():
         fix = f"The installed app has none: use Kumite from a clone, with `uv sync --extra {extra}`"
     else:

@@ -32,6 +32,11 @@ def python() -> str:
     return str(Path(sys.executable).resolve().with_name(BUNDLED_PYTHON + suffix))
 
 
+def usable_cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1
+
+
 def private_input() -> BinaryIO:
     """Takes standard input for a thread to wait on, and leaves an empty one in its place.
 

@@ -148,7 +148,8 @@ def _start(
     as_json: bool,
 ) -> int:
     from kumite.cli.standings import start
-    from kumite.matches.tournaments.rules import BadValue, Entry, Rules
+    from kumite.matches.tournaments.rules import Entry, Rules
+    from kumite.tables import BadValue
 
     try:
         rules = Rules.checked(**{key: value for key, value in keys.items() if value is not None})

@@ -6,10 +6,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 from kumite.engine.game import Picture
+from kumite.engine.inference import onnx_session
 from kumite.errors import UsageError
 
 FORMAT_KEY, FORMAT = "kumite.style", "1"  # in the metadata of a model that Kumite made
@@ -25,12 +25,8 @@ class Style:
         self.path = path = Path(model).expanduser()
         if not path.is_file():
             raise UsageError(f"There is no style model at {path}. `kumite style` makes one.")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 4
         try:
-            session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+            session = onnx_session(path, threads)
         except Exception as error:  # the runtime's errors have no base class of their own
             raise self._refusal(f"it cannot be read as ONNX ({_brief(error)})") from error
         if session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY, FORMAT) != FORMAT:

@@ -15,10 +15,11 @@ from kumite.envs.settings import (
     RecordingSettings,
     WrappersSettings,
 )
-from kumite.envs.vector.base import GameVectorEnv, usable_cores
+from kumite.envs.vector.base import GameVectorEnv
 from kumite.envs.vector.compiled import CompiledVectorEnv
 from kumite.envs.vector.processes import ProcessVectorEnv
 from kumite.errors import UsageError, unknown
+from kumite.processes import usable_cores
 
 if TYPE_CHECKING:
     from kumite.envs.parallel import TwoPlayerParallelEnv

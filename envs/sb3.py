@@ -19,6 +19,7 @@ from kumite.envs.settings import (
     WrappersSettings,
 )
 from kumite.errors import KumiteError
+from kumite.extras import needs_extra
 
 
 def make_sb3_env(
@@ -49,9 +50,7 @@ def make_sb3_env(
 
         from kumite.envs.vector.for_sb3 import VecEnvOf
     except ImportError as error:
-        raise KumiteError(
-            "make_sb3_env needs Stable-Baselines3. Install Kumite with its `train` extra."
-        ) from error
+        raise KumiteError(needs_extra("train", "make_sb3_env")) from error
 
     start_index = checks.whole("start_index", start_index, 0, 2**31 - 1)
     log = None

@@ -1,12 +1,13 @@
 """The user's settings: one versioned JSON file in the home folder, which survives damage."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from kumite.errors import KumiteError
+from kumite.files import write_whole
 from kumite.home import home
 
 VERSION = 1
@@ -67,13 +68,10 @@ class SettingsFile:
         """Writes the values, and returns what went wrong, if anything."""
         if not self._writable:
             return ""
-        draft = self.path.with_name(f"settings.{os.getpid()}.tmp")
         try:
-            draft.write_text(self.values.model_dump_json(indent=2), encoding="utf-8")
-            draft.replace(self.path)
-        except OSError as error:
-            draft.unlink(missing_ok=True)
-            return f"Cannot save the settings to {self.path}: {error.strerror}."
+            write_whole(self.path, self.values.model_dump_json(indent=2))
+        except KumiteError as error:
+            return f"Cannot save the settings. {error}"
         return ""
 
     def _read(self) -> Settings:

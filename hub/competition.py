@@ -10,8 +10,8 @@ from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT
-from kumite.matches.tournaments.file import read_keys
-from kumite.matches.tournaments.rules import LONGEST_DELAY, BadValue, Keys
+from kumite.matches.tournaments.rules import LONGEST_DELAY, Keys
+from kumite.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
 
@@ -91,8 +91,7 @@ def read_competition(path: Path) -> Competition:
 
 
 def _checked(table: dict[str, Any]) -> Competition:
-    if isinstance(table.get("format"), int) and table["format"] > _FORMAT:
-        raise BadValue("format", f"this Kumite reads format {_FORMAT}. Upgrade Kumite.")
+    refuse_newer(table, _FORMAT)
     competition = Competition.checked(**table)
     if competition.most_matches < competition.ranked_after:
         key = "most_matches" if "most_matches" in table else "ranked_after"

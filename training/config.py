@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
-from kumite.agents.library.manifest import LONGEST_NAME, read_toml
+from kumite.agents.library.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
-from kumite.errors import AgentError, UsageError, unknown
+from kumite.tables import Table, checked, folded_keys, read_keys, refuse_newer
 
 FORMAT = 1
 # Stored configs rely on every default here: add keys, but never change one.
@@ -27,12 +27,6 @@ _FIXED_VIEW = (
     *("plain", "role", "mirror", "sound", "scale", "exclude_image_scaling"),
     *("process_discrete_binary", "role_relative", "flatten"),
 )
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", strict=True, frozen=True, str_strip_whitespace=True, allow_inf_nan=False
-    )
 
 
 class NetworkConfig(Table):
@@ -73,7 +67,7 @@ class LeagueConfig(Table):
 
 class CloneConfig(Table):
     player: str = Field(default="human", min_length=1)  # or an agent's name
-    replays: list[int] = []  # none: the newest that the player is in
+    replays: list[int] = Field(default=[])  # none: the newest that the player is in
     takeovers: bool = False  # only where a person held an agent's seat
     dataset: str = ""  # a Minari id, in place of those three
     held_out: float = Field(default=0.15, gt=0, lt=1)  # the share of matches
@@ -101,11 +95,11 @@ class TrainingConfig(Table):
     threads: int | None = Field(default=None, ge=1, le=1024)
 
     opponents: list[str] = Field(default=["cpu"], min_length=1)
-    characters: list[str] = []  # none draws them
+    characters: list[str] = Field(default=[])  # none draws them
     start_from: str = ""  # an agent that was trained here
     shaping: str = ""  # FILE.py:FUNCTION
     correction_weight: float = Field(default=0.1, ge=0, le=100)  # of a person's takeovers
-    view: dict[str, Any] = {}
+    view: dict[str, Any] = Field(default={})
 
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
@@ -132,14 +126,9 @@ class TrainingConfig(Table):
         return _VIEW.changed(self.view)
 
     @classmethod
-    def checked(cls, table: dict[str, Any], origin: object = "") -> Self:
-        prefix = f"{origin}: " if origin else ""
-        if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-            raise UsageError(f"{prefix}This config is for a newer Kumite. Upgrade Kumite.")
-        try:
-            return cls.model_validate(table)
-        except ValidationError as error:
-            raise UsageError(prefix + _fault(cls, error)) from error
+    def checked(cls, table: dict[str, Any]) -> Self:
+        refuse_newer(table, FORMAT)
+        return checked(cls, table)
 
     def changed(self, **changes: Any) -> Self:
         """A change to None takes the key out."""
@@ -155,21 +144,17 @@ class TrainingConfig(Table):
 
 def read_config(path: Path) -> TrainingConfig:
     """The files that it names start from its own folder."""
-    try:
-        table = _folded_deeply(read_toml(path))
-    except AgentError as error:
-        raise UsageError(str(error)) from error
-    config = TrainingConfig.checked(table, path)
+    config = read_keys(path, lambda table: TrainingConfig.checked(folded_keys(table, deeply=True)))
     folder = path.absolute().parent
     changes: dict[str, Any] = {}
     if config.shaping:
         changes["shaping"] = _from(folder, config.shaping, always=True)
     if config.network.custom:
         custom = _from(folder, config.network.custom, always=True)
-        changes["network"] = table["network"] | {"custom": custom}
+        changes["network"] = config.given()["network"] | {"custom": custom}
     if config.start_from:
         changes["start_from"] = _from(folder, config.start_from)
-    if "opponents" in table:
+    if "opponents" in config.model_fields_set:
         changes["opponents"] = [_from(folder, opponent) for opponent in config.opponents]
     return config.changed(**changes)
 
@@ -183,23 +168,3 @@ def _from(folder: Path, named: str, always: bool = False) -> str:
     except (OSError, RuntimeError, ValueError):  # no such path can exist
         pass
     return named
-
-
-def _folded_deeply(table: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key.casefold(): _folded_deeply(value) if isinstance(value, dict) else value
-        for key, value in table.items()
-    }
-
-
-def _fault(model: Any, error: ValidationError) -> str:
-    first = error.errors()[0]
-    place = [str(part) for part in first["loc"] if isinstance(part, str)]
-    if first["type"] == "extra_forbidden":
-        for name in place[:-1]:
-            model = model.model_fields[name].annotation
-        where = f"key of [{place[-2]}]" if place[:-1] else "key"
-        return str(unknown(where, place[-1], model.model_fields))
-    fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-    given = "" if first["type"] in ("missing", "value_error") else f", not {first['input']!r}"
-    return f"{'.'.join(place)}: {fault.rstrip('.')}{given}."

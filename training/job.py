@@ -10,7 +10,8 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from kumite.training.runs import CONFIG, Run, replace_patiently, write_whole
+from kumite.files import replace_patiently, write_whole
+from kumite.training.runs import CONFIG, Run
 
 _KEPT_WHOLE = 3  # the newest checkpoints
 _KEPT_OLDER = 8  # spread over the run

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from kumite.agents.library import shelf
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.extras import require_extra
+from kumite.files import write_whole
 from kumite.home import home
 from kumite.processes import Leash, launch_of
 from kumite.replays.storage.claims import Claim
@@ -250,25 +251,6 @@ def create_run(config: TrainingConfig) -> Run:
     run.note(name=config.name, created=time.time())
     write_whole(run.folder / CONFIG, config.text())
     return run
-
-
-def write_whole(path: Path, text: str) -> None:
-    unfinished = path.with_name(f".{path.name}.part")
-    try:
-        unfinished.write_text(text, encoding="utf-8")
-        replace_patiently(unfinished, path)
-    except OSError as error:
-        raise KumiteError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def replace_patiently(new: Path, old: Path) -> None:
-    """Windows refuses while the window is reading the old file."""
-    for _ in range(40):
-        with suppress(PermissionError):
-            new.replace(old)
-            return
-        time.sleep(0.05)
-    new.replace(old)
 
 
 def _require_extras(config: TrainingConfig) -> None:

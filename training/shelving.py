@@ -3,8 +3,9 @@
 import shutil
 
 from kumite.agents.library import shelf
+from kumite.files import replace_patiently
 from kumite.training.checking import WEIGHTS
-from kumite.training.runs import CONFIG, POLICY, Run, replace_patiently
+from kumite.training.runs import CONFIG, POLICY, Run
 
 
 def put_in_library(run: Run) -> None:

@@ -16,7 +16,9 @@ _HEADER_SAFE = re.compile(r"[!-~]+")
 
 
 class Endpoint(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", strict=True, frozen=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     address: str
     model: str = Field(min_length=1, max_length=200)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kumite.agents.library.files import decoded
+from kumite.files import decoded
 
 SOURCES = "sources"  # the folder of an image agent's downloads
 

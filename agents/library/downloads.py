@@ -13,6 +13,7 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import filled
 from kumite.agents.script.console import masked, printable
 from kumite.errors import AgentError
+from kumite.files import replacing
 
 # A stage, and how much of it is done (below 0 if that is unknown). It may raise to cancel.
 Progress: TypeAlias = Callable[[str, float], None]
@@ -56,17 +57,14 @@ def downloaded_files(source: AgentSource) -> list[Path]:
 def fetch_sources(source: AgentSource, progress: Progress) -> None:
     for name, written in missing_sources(source).items():
         address, secrets = filled(source, written)
-        path = sources_folder(source) / name
-        unfinished = path.with_name(f".{path.name}.part")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _download(address, unfinished, f"Downloading {name}", progress)
-            unfinished.replace(path)
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            cause = printable(masked(str(error), secrets))
-            raise AgentError(f"Cannot download {name} from {printable(written)}: {cause}") from None
-        finally:
-            unfinished.unlink(missing_ok=True)
+        with replacing(sources_folder(source) / name, AgentError, make_folder=True) as draft:
+            try:
+                _download(address, draft, f"Downloading {name}", progress)
+            except (OSError, ValueError, http.client.HTTPException) as error:
+                cause = printable(masked(str(error), secrets))
+                raise AgentError(
+                    f"Cannot download {name} from {printable(written)}: {cause}"
+                ) from None
     share_sources(source)
 
 

@@ -1,31 +1,10 @@
-"""Reads text files however an editor saved them."""
+"""Finds an agent's files in any letter case, and reads DIAMBRA's YAML."""
 
-import codecs
 from pathlib import Path
 from typing import Any
 
 from kumite.errors import AgentError
-
-_LONGEST = 1_000_000
-
-
-def decoded(data: bytes) -> str:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LONGEST + 1)
-        if len(data) > _LONGEST:
-            raise AgentError(f"{path} is over 1 MB, which is too long for a file of settings.")
-        return decoded(data)
-    except OSError as error:
-        raise AgentError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise AgentError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+from kumite.files import read_text
 
 
 def folded(table: Any) -> Any:
@@ -57,7 +36,7 @@ def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
 
     Loader.add_constructor("tag:yaml.org,2002:python/tuple", as_list)
     try:
-        table = yaml.load(read_text(path), yaml.BaseLoader if as_text else Loader)
+        table = yaml.load(read_text(path, AgentError), yaml.BaseLoader if as_text else Loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise AgentError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     if not isinstance(table, dict):

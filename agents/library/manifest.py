@@ -1,17 +1,16 @@
 """`agent.toml`, which says what an agent's folder holds and how it is run."""
 
-import os
 import re
-import tomllib
 from pathlib import Path
 from typing import Any, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from kumite.agents.language.endpoint import Endpoint
-from kumite.agents.library.files import folded, read_text
-from kumite.errors import AgentError, unknown
+from kumite.errors import AgentError
+from kumite.files import write_whole
+from kumite.tables import BadValue, checked, folded_keys, read_keys, refuse_newer
 
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80
@@ -28,7 +27,7 @@ def is_inner_path(name: str) -> bool:
 
 
 class Manifest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, hide_input_in_errors=True)
 
     format: int = _FORMAT
     name: str = Field(default="", max_length=LONGEST_NAME)
@@ -60,10 +59,10 @@ class Manifest(BaseModel):
     def _stripped(cls, value: object) -> object:
         return value.strip() if isinstance(value, str) else value
 
-    @field_validator("llm", mode="before")
+    @field_validator("llm", "view", mode="before")
     @classmethod
     def _in_any_case(cls, table: object) -> object:
-        return folded(table)
+        return folded_keys(table)
 
     @field_validator("image")
     @classmethod
@@ -106,33 +105,19 @@ class Manifest(BaseModel):
 
 
 def checked_manifest(table: dict[str, Any], origin: object) -> Manifest:
-    if isinstance(table.get("format"), int) and table["format"] > _FORMAT:
-        raise AgentError(f"{origin} is for a newer Kumite. Upgrade Kumite.")
     try:
-        return Manifest.model_validate(table)
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["type"] == "extra_forbidden":
-            keys = (Endpoint if first["loc"][1:] else Manifest).model_fields
-            fault = str(unknown("key", first["loc"][-1], keys))
-        else:
-            place = ".".join(map(str, first["loc"]))
-            fault = f"{place}: {first['msg'].removeprefix('Value error, ')}.".removeprefix(": ")
-        raise AgentError(f"{origin}: {fault}") from error
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return dict(folded(tomllib.loads(read_text(path))))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AgentError(f"{path} is not valid TOML: {error}.") from error
+        return _checked(table)
+    except BadValue as error:
+        raise AgentError(f"{origin}: {error}") from error
 
 
 def read_manifest(path: Path) -> Manifest:
-    table = read_toml(path)
-    if "view" in table:
-        table["view"] = folded(table["view"])
-    return checked_manifest(table, path)
+    return read_keys(path, _checked, AgentError)
+
+
+def _checked(table: dict[str, Any]) -> Manifest:
+    refuse_newer(table, _FORMAT)
+    return checked(Manifest, table)
 
 
 def manifest_text(table: dict[str, Any]) -> bytes:
@@ -143,11 +128,4 @@ def manifest_text(table: dict[str, Any]) -> bytes:
 
 
 def write_manifest(path: Path, table: dict[str, Any]) -> None:
-    """Whole or not at all."""
-    text = manifest_text(checked_manifest(table, "The agent").given())
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        unfinished.write_bytes(text)
-        unfinished.replace(path)
-    except OSError as error:
-        raise AgentError(f"Cannot write {path}: {error.strerror}.") from error
+    write_whole(path, manifest_text(checked_manifest(table, "The agent").given()), AgentError)

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import os
 import tempfile
 import zipfile
 import zlib
@@ -23,6 +22,7 @@ from kumite.agents.library.manifest import (
 )
 from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError
+from kumite.files import replacing
 
 SUFFIX = ".kumite-agent"
 IMAGE = "image.tar"
@@ -38,27 +38,25 @@ def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None
     """Returns the file's path. Secrets stay behind, as does the Python that the agent names."""
     if path.suffix.casefold() != SUFFIX:
         path = path.with_name(path.name + SUFFIX)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         table, files = portable(source)
-        with zipfile.ZipFile(
-            unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-        ) as archive:
-            archive.writestr(MANIFEST, manifest_text(table))
-            for done, (name, file) in enumerate(files.items()):
-                progress(f"Packing {name}", done / len(files))
-                archive.write(file, name)
-            if source.manifest.image:
-                from kumite.agents.sandbox.transfer import save_image
-
-                with archive.open(IMAGE, "w", force_zip64=True) as member:
-                    save_image(source.manifest.image, member, progress)
-        unfinished.replace(path)
     except OSError as error:
-        raise AgentError(f"Cannot export {source.name} to {path}: {error.strerror}.") from error
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()
+        raise AgentError(f"Cannot export {source.name}: {error.strerror}.") from error
+    with (
+        replacing(path, AgentError) as draft,
+        zipfile.ZipFile(
+            draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive,
+    ):
+        archive.writestr(MANIFEST, manifest_text(table))
+        for done, (name, file) in enumerate(files.items()):
+            progress(f"Packing {name}", done / len(files))
+            archive.write(file, name)
+        if source.manifest.image:
+            from kumite.agents.sandbox.transfer import save_image
+
+            with archive.open(IMAGE, "w", force_zip64=True) as member:
+                save_image(source.manifest.image, member, progress)
     return path
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.agents.models.fit import Space, differences, key_of
+from kumite.engine.inference import onnx_session
 from kumite.engine.view import Layout, Observation
 from kumite.engine.view.layout import Entry
 from kumite.errors import UsageError
@@ -45,13 +46,8 @@ def open_session(path: Path) -> Any:
 
 @lru_cache(maxsize=4)  # an environment loads its opponent anew for each episode
 def _session(path: Path, stamps: object) -> Any:
-    import onnxruntime  # type: ignore[import-untyped]  # slow, and a list of agents needs none
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the same sums everywhere
-    options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+        return onnx_session(path)  # one thread gives the same sums everywhere
     except Exception as error:  # its errors share no base class
         raise UsageError(f"{path.name} is not an ONNX model that can be run: {error}") from error
 

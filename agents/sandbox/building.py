@@ -9,13 +9,14 @@ from docker.utils.build import exclude_paths
 
 from kumite.agents.library import adding, shelf
 from kumite.agents.library.content import files_in
-from kumite.agents.library.files import beside, read_text
+from kumite.agents.library.files import beside
 from kumite.agents.library.manifest import MANIFEST, manifest_text
 from kumite.agents.library.package import portable
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource, source_at
 from kumite.engine.containers import images
 from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, UsageError
+from kumite.files import read_text
 from kumite.resources import RESOURCES
 
 _DOCKERFILE = "Dockerfile"
@@ -70,11 +71,11 @@ def local_images() -> list[str]:
 def _context_of(folder: Path, dockerfile: Path) -> dict[str, Path | bytes]:
     paths = set(files_in(folder))
     if ignore := beside(folder, ".dockerignore"):
-        lines = (line.strip() for line in read_text(ignore).splitlines())
+        lines = (line.strip() for line in read_text(ignore, AgentError).splitlines())
         patterns = [line for line in lines if line and not line.startswith("#")]
         paths &= {folder / name for name in exclude_paths(str(folder), patterns)}
     files: dict[str, Path | bytes] = {p.relative_to(folder).as_posix(): p for p in sorted(paths)}
-    return files | {_DOCKERFILE: read_text(dockerfile).encode()}
+    return files | {_DOCKERFILE: read_text(dockerfile, AgentError).encode()}
 
 
 def _usual_context(source: AgentSource) -> dict[str, Path | bytes]:

@@ -3,7 +3,6 @@
 The result is an image agent: the engine's image, which plays the files that it finds in /sources.
 """
 
-import shutil
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,11 @@ from typing import Any
 from kumite.agents.library.content import SOURCES
 from kumite.agents.library.downloads import share_sources
 from kumite.agents.library.manifest import MANIFEST, write_manifest
-from kumite.agents.library.package import portable
 from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.sandbox.container import check_limits_hold
 from kumite.engine.containers.daemon import docker_client
 from kumite.engine.containers.images import engine_image, has_image
-from kumite.errors import AgentError, EngineError
+from kumite.errors import EngineError
 
 # What must be known outside the container, to seat the agent.
 _SEATING = ("name", "owner", "description", "games", "characters", "stand_in", "mirror")
@@ -30,18 +28,6 @@ def check_sandbox() -> None:
             raise EngineError(
                 f"The sandbox needs the image {engine_image()}. Make it with `kumite engine build`."
             )
-
-
-def enclose(source: AgentSource, folder: Path) -> AgentSource:
-    """Copies the agent into a new or empty folder, which is then an agent like any other."""
-    table, files = portable(source)
-    try:
-        for name, file in files.items():
-            (folder / SOURCES / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / SOURCES / name)
-    except OSError as error:
-        raise AgentError(f"Cannot copy {source.name} into {folder}: {error}.") from error
-    return enclose_sources(folder, table)
 
 
 def enclose_sources(folder: Path, table: dict[str, Any]) -> AgentSource:

@@ -3,18 +3,17 @@
 from typing import Any
 
 from docker.types import LogConfig, Ulimit
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from kumite.agents.library.manifest import read_toml
-from kumite.errors import UsageError, unknown
 from kumite.home import home
+from kumite.tables import Table, checked, read_keys, refuse_newer
 
 LIMITS_FILE = "sandbox.toml"
+_FORMAT = 1
 
 
-class Limits(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
-
+class Limits(Table):
+    format: int = _FORMAT
     memory_mb: int = Field(default=2048, ge=16, le=2**24)
     cpus: float = Field(default=1, ge=0.01, le=1024)
     processes: int = Field(default=256, ge=1, le=2**20)  # threads count too
@@ -23,15 +22,12 @@ class Limits(BaseModel):
 
 def chosen_limits() -> Limits:
     path = home() / LIMITS_FILE
-    try:
-        return Limits.model_validate(read_toml(path) if path.exists() else {})
-    except ValidationError as error:
-        first = error.errors()[0]
-        if first["type"] == "extra_forbidden":
-            fault = str(unknown("key", first["loc"][0], Limits.model_fields))
-        else:
-            fault = f"{first['loc'][0]}: {first['msg']}."
-        raise UsageError(f"{path}: {fault}") from error
+    return read_keys(path, _checked) if path.exists() else Limits()
+
+
+def _checked(table: dict[str, Any]) -> Limits:
+    refuse_newer(table, _FORMAT)
+    return checked(Limits, table)
 
 
 def confined(limits: Limits) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.rows import Field
 from kumite.engine.spec import Character, GameSpec
@@ -11,10 +10,6 @@ from kumite.errors import UsageError
 STATES = {name: number for name, number in wire.RamStates.items() if number >= wire.stage}
 # Where DIAMBRA declares less than the game can reach.
 _HIGHEST = {("tektagt", "health_1"): 227, ("tektagt", "health_2"): 227}
-
-
-def stock_ids() -> tuple[str, ...]:
-    return STOCK_IDS
 
 
 def own_face(spec: GameSpec) -> GameSpec:

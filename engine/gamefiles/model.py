@@ -41,8 +41,8 @@ _NOT_RULES = {"id", "path", "title", "notes", "verified", "rom", "diambra", "scr
 
 class GameFile(Table):
     format: Literal[1] = 1
-    id: str
-    path: Path
+    id: str = Field(repr=False)  # these two come from the file's name
+    path: Path = Field(repr=False)
     title: Line
     notes: str = ""
     verified: str = ""  # the `version` that was proven on a ROM: any edit outdates it

@@ -17,7 +17,6 @@ class Driver(NamedTuple):
     screen: dict[str, Any]
     buttons: int
     snapshots: bool
-    needs_disk: bool
 
 
 @cache
@@ -87,5 +86,4 @@ def describe(program: Path, name: str) -> Driver | None:
         screen=screen | {"frame_rate": float(display.attrib["refresh"])},
         buttons=max((int(pad.get("buttons", 0)) for pad in machine.iter("control")), default=0),
         snapshots=driver is not None and driver.get("savestate") == "supported",
-        needs_disk=machine.find("disk") is not None,
     )

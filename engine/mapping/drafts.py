@@ -18,8 +18,9 @@ from kumite.engine.roms.check import check_files
 from kumite.engine.roms.inspection import base_name, set_name
 from kumite.engine.roms.library import listing_of, scan_library
 from kumite.engine.roms.scan import Progress
-from kumite.engine.roms.settings import load_settings, write_whole
+from kumite.engine.roms.settings import load_settings
 from kumite.errors import UsageError, unknown
+from kumite.files import write_whole
 
 _CONSOLES_PATH = SHIPPED.parent / "consoles.toml"
 _LARGEST_CARTRIDGE = 2**26
@@ -116,7 +117,7 @@ def write_game(path: Path, table: dict[str, Any]) -> GameFile:
     file = from_table(path, table)
     if path.exists():
         write_whole(path.with_suffix(".toml.bak"), path.read_bytes())
-    write_whole(path, tomli_w.dumps(table).encode())
+    write_whole(path, tomli_w.dumps(table), make_folder=True)
     return file
 
 

@@ -18,9 +18,9 @@ from kumite.engine.mapping.drafts import change_game
 from kumite.engine.mapping.search import Change, Search
 from kumite.engine.pad import Pads
 from kumite.engine.roms.library import Listing
-from kumite.engine.roms.settings import write_whole
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
+from kumite.files import write_whole
 
 SHARED_FIELDS = ("timer", "in_fight")
 _USUAL_FIELDS = ("health", "points", "timer", "in_fight", "x", "y", "win_counter")
@@ -135,7 +135,8 @@ class Finder:
         )
         if self._start and self._start[1]:
             state = Snapshot({"emulation": asdict(self._emulation)}, b"", self._start[1])
-            write_whole(user_folder() / f"{self.file.id}-{self._start[0]}.state", state.packed())
+            path = user_folder() / f"{self.file.id}-{self._start[0]}.state"
+            write_whole(path, state.packed(), make_folder=True)
         return self.file
 
     def close(self) -> None:

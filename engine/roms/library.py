@@ -20,9 +20,10 @@ from kumite.engine.registry import GameEntry
 from kumite.engine.roms import scan
 from kumite.engine.roms.diagnosis import RomStatus, concerns, diagnose
 from kumite.engine.roms.inspection import Finding, Wanted
-from kumite.engine.roms.settings import Settings, change_settings, load_settings, write_whole
+from kumite.engine.roms.settings import Settings, change_settings, load_settings
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, UsageError, unknown
+from kumite.files import write_whole
 
 
 class MapStatus(StrEnum):

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from kumite import home
 from kumite.engine.roms.inspection import Finding, Piece, Wanted, inspect
-from kumite.engine.roms.settings import write_whole
 from kumite.errors import KumiteError
+from kumite.files import write_whole
 
 # Gets the files done and their total. It may raise to end the scan, which keeps its progress.
 Progress: TypeAlias = Callable[[int, int], None]

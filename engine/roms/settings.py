@@ -1,16 +1,16 @@
 """Where this machine keeps its ROMs and emulators: `emulators.toml` in the home folder."""
 
 import os
-import tempfile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
 from kumite import home
-from kumite.engine.gamefiles.catalog import explained, read_table
 from kumite.engine.gamefiles.parts import OneOrMore, Table
 from kumite.errors import KumiteError, unknown
+from kumite.files import write_whole
+from kumite.tables import checked, read_keys, refuse_newer
 
 EMULATORS = ("libretro", "mame")
 _Emulator = Annotated[Literal["libretro", "mame"], BeforeValidator(lambda name: str(name).lower())]
@@ -48,26 +48,16 @@ def settings_path() -> Path:
 
 def load_settings() -> Settings:
     path = settings_path()
-    try:
-        return Settings.model_validate(read_table(path) if path.exists() else {})
-    except ValidationError as error:
-        raise KumiteError(f"{path}: {explained(error, Settings)}") from None
+    return read_keys(path, _checked, KumiteError) if path.exists() else Settings()
+
+
+def _checked(table: dict[str, Any]) -> Settings:
+    refuse_newer(table, 1)
+    return checked(Settings, table)
 
 
 def change_settings(**changes: object) -> None:
     import tomli_w
 
     settings = Settings.model_validate(load_settings().model_dump() | changes)
-    write_whole(settings_path(), tomli_w.dumps(settings.model_dump()).encode())
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Another process never sees half of the file."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            written = Path(scratch) / path.name
-            written.write_bytes(data)
-            written.replace(path)
-    except OSError as error:
-        raise KumiteError(f"Cannot write {path}: {error.strerror}.") from error
+    write_whole(settings_path(), tomli_w.dumps(settings.model_dump()))

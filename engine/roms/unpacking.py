@@ -12,8 +12,8 @@ from kumite import home
 from kumite.engine.gamefiles.parts import Member
 from kumite.engine.roms.archives import ArchiveError, open_archive
 from kumite.engine.roms.diagnosis import RomStatus
-from kumite.engine.roms.settings import write_whole
 from kumite.errors import EngineError
+from kumite.files import write_whole
 
 
 def _read(stream: IO[bytes], places: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], bytes]:
@@ -57,5 +57,5 @@ def set_folder(status: RomStatus, set_name: str) -> Path:
         with zipfile.ZipFile(packed, "w") as archive:
             for name, data in {m.name: data for m, data in read_members(status).items()}.items():
                 archive.writestr(name, data)
-        write_whole(path, packed.getvalue())
+        write_whole(path, packed.getvalue(), make_folder=True)
     return path.parent

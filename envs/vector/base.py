@@ -1,6 +1,5 @@
 """Gymnasium's vector interface and its three ways to reset, whatever steps the matches."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -23,11 +22,6 @@ class Results(NamedTuple):
     terminations: NDArray[np.bool_]
     truncations: NDArray[np.bool_]
     infos: dict[str, Any]
-
-
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def slot_of(batched: Any, slot: int) -> Any:

@@ -8,10 +8,10 @@ _TRAINING_KEYS = {"method", "minutes", "steps", "opponents", "network", "ppo", "
 
 
 def is_training_config(path: Path, if_unsure: bool) -> bool:
-    from kumite.agents.library.manifest import read_toml  # the window starts without it
+    from kumite.tables import read_keys  # the window starts without it
 
     try:
-        keys = read_toml(path).keys()
+        keys = read_keys(path, dict).keys()
     except KumiteError:  # the page that gets it says what is wrong
         return if_unsure
     return "entrants" not in keys and (if_unsure or bool(keys & _TRAINING_KEYS))

@@ -1,6 +1,5 @@
 """Shows a viewer's fight through a style model, which paints on another thread."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +12,12 @@ from kumite.gui.viewer.scene import Scene
 from kumite.gui.viewer.widget import Viewer
 from kumite.gui.widgets.basics import action
 from kumite.gui.widgets.task import Task
+from kumite.processes import usable_cores
 
 if TYPE_CHECKING:
     from kumite.engine.style import Style
 
-_THREADS = min(max((os.cpu_count() or 1) - 2, 1), 4)  # the window and the match keep a core each
+_THREADS = min(max(usable_cores() - 2, 1), 4)  # the window and the match keep a core each
 
 
 class StyleFilter(QObject):

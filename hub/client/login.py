@@ -6,12 +6,12 @@ from pathlib import Path
 
 import tomli_w
 
-from kumite.agents.library.manifest import read_toml
 from kumite.engine.keys import find_secret, forget_secret, keep_secret
 from kumite.errors import KumiteError, UsageError
+from kumite.files import write_whole
 from kumite.home import home
 from kumite.hub.client.connection import Hub, address_of
-from kumite.replays.exchange.files import replacing
+from kumite.tables import read_keys
 
 TOKEN_VARIABLE = "KUMITE_HUB_TOKEN"
 
@@ -31,8 +31,7 @@ def remember(hub: Hub) -> str:
     """Returns why its token could not be kept, if so. The address is kept even then."""
     saved_hub(with_token=False)  # a newer Kumite's file stays as it is
     table = {"format": _FORMAT, "address": hub.address, "certificate": hub.certificate}
-    with replacing(home() / _FILE) as draft:
-        draft.write_bytes(tomli_w.dumps(table).encode())
+    write_whole(home() / _FILE, tomli_w.dumps(table))
     if hub.token and hub.token != os.environ.get(TOKEN_VARIABLE, "").strip():
         try:
             keep_secret(_key(hub.address), hub.token, TOKEN_VARIABLE)
@@ -44,7 +43,7 @@ def remember(hub: Hub) -> str:
 def saved_hub(with_token: bool = True) -> Hub | None:
     if not (path := home() / _FILE).exists():
         return None
-    table = read_toml(path)
+    table = read_keys(path, dict, KumiteError)
     if table.get("format") != _FORMAT:
         raise KumiteError(f"{path} is for a newer Kumite. Upgrade Kumite, or delete the file.")
     address = address_of(str(table.get("address", "")))

@@ -28,7 +28,7 @@ from kumite.hub.web.gate import Gate, refusing
 from kumite.hub.web.media import MakeOverlays, Media
 from kumite.hub.web.press import Press
 from kumite.hub.web.public import api_routes, page_routes
-from kumite.matches.executors.on_cores import usable_cores
+from kumite.processes import usable_cores
 from kumite.replays.storage.claims import Claim
 from kumite.replays.store import Store
 

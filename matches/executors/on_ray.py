@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import EngineError, UsageError
+from kumite.extras import require_extra
 from kumite.matches.executors.contract import Done, Executor, Folder, attempt
-from kumite.matches.executors.on_cores import usable_cores
-from kumite.processes import is_frozen
+from kumite.processes import usable_cores
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"
@@ -35,11 +35,8 @@ def load_ray(loopback: bool = True) -> Any:
     os.environ["RAY_USAGE_STATS_ENABLED"] = os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     if loopback:  # despite its name, it holds on every system
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    try:
-        return import_module("ray")
-    except ImportError as error:
-        fix = "Install Kumite with Python" if is_frozen() else "Run: pip install 'kumite[ray]'"
-        raise UsageError(f"This needs Ray, which is an extra. {fix}.") from error
+    require_extra("ray", "Playing on a Ray cluster")
+    return import_module("ray")
 
 
 @contextmanager

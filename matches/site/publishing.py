@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kumite.errors import KumiteError, UsageError, unknown
+from kumite.files import write_whole
 from kumite.matches.site.pages import ASSETS, FOLDER, Footage, Pages
 from kumite.matches.site.results import Results, gather
 from kumite.replays.exchange.exporting import Export, Overlays, export
-from kumite.replays.exchange.files import Progress, part_of, replacing, unwatched
+from kumite.replays.exchange.files import Progress, part_of, unwatched
 from kumite.replays.playback import Playback
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.store import Store
@@ -81,8 +82,7 @@ def _json_of(results: Results) -> str:
 
 
 def _write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode(errors="replace"))
+    write_whole(path, text.encode(errors="replace"))
 
 
 class _Site:

@@ -1,17 +1,14 @@
 """Reads a tournament's TOML file, however an editor saved it."""
 
 import re
-import tomllib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from kumite.agents.library.files import read_text
-from kumite.errors import AgentError, KumiteError, UsageError, unknown
+from kumite.errors import KumiteError, unknown
 from kumite.matches.tournaments.freezing import check_entry, game_for, is_named
-from kumite.matches.tournaments.rules import BadValue, Entry, Format, Rules
+from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.tables import BadValue, folded_keys, read_keys, refuse_newer
 
-_Built = TypeVar("_Built")
 _VERSION = 1
 _ONLY_FOR = {
     "runs": (Format.ARCADE,),
@@ -32,43 +29,15 @@ def read_tournament(path: Path) -> tuple[Rules, list[Entry]]:
     return read_keys(path, build)
 
 
-def read_keys(path: Path, build: Callable[[dict[str, Any]], _Built]) -> _Built:
-    """A fault is a `UsageError` that names the line or the key."""
-    try:
-        text = read_text(path)
-    except AgentError as error:
-        raise UsageError(str(error)) from error
-    try:
-        return build(folded_keys(tomllib.loads(text)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from error
-    except BadValue as error:
-        key = re.escape(error.key).replace("_", "[_-]")
-        found = re.search(rf"""^[ \t]*["']?{key}["']?[ \t]*=""", text, re.MULTILINE | re.IGNORECASE)
-        line = f", line {len(text[: found.end()].splitlines())}" if found else ""
-        raise UsageError(f"{path}{line}: {error}") from error
-
-
-def _hint(text: str, error: Exception) -> str:
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else ""
-    if "\\" in line:
-        return " In a path, write / in place of \\, or put the path in 'single quotes'."
-    return " Use straight quotes." if re.search("[\u2018\u2019\u201c-\u201e]", line) else ""
-
-
-def folded_keys(table: dict[str, Any]) -> dict[str, Any]:
-    folded = {}
-    for given, value in table.items():
-        if (key := given.strip().casefold().replace("-", "_")) in folded:
-            raise BadValue(key, "it is set twice.")
-        folded[key] = value
-    return folded
+def take_version(table: dict[str, Any]) -> None:
+    """`format` is the kind of tournament here, so the file's own goes by another name."""
+    refuse_newer(table, _VERSION, "version")
+    if table.pop("version", _VERSION) != _VERSION:
+        raise BadValue("version", f"it must be {_VERSION}.")
 
 
 def _rules(table: dict[str, Any]) -> Rules:
-    if table.pop("version", _VERSION) != _VERSION:
-        raise BadValue("version", f"this Kumite reads version {_VERSION}. Upgrade Kumite.")
+    take_version(table)
     for key in table:
         if key not in _KEYS:
             raise BadValue(key, unknown("key", key, _KEYS))

@@ -12,7 +12,6 @@ from kumite.agents.builtin import BUILT_IN
 from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.library import shelf
 from kumite.agents.library.content import files_in
-from kumite.agents.library.files import decoded
 from kumite.agents.library.manifest import MANIFEST, write_manifest
 from kumite.agents.library.package import portable
 from kumite.agents.library.source import AgentSource, source_at
@@ -22,8 +21,10 @@ from kumite.engine.registry import find_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import AgentError, UsageError
-from kumite.matches.tournaments.rules import BadValue, Entry, Format, Rules
+from kumite.files import decoded
+from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant
+from kumite.tables import BadValue
 
 _MOST_FILES_IN_A_NAMED_FOLDER = 1000
 

@@ -4,13 +4,14 @@ import re
 from enum import StrEnum
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from kumite.agents.script.console import printable
 from kumite.engine.setup import MAX_SEED
-from kumite.errors import UsageError, unknown
+from kumite.errors import unknown
 from kumite.matches.ratings.scale import Difficulty
 from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed
+from kumite.tables import Table, checked
 
 MOST_PAIRS = 100_000
 LONGEST_DELAY = 60
@@ -29,18 +30,8 @@ class Format(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
-class BadValue(UsageError):
-    def __init__(self, key: str, fault: object) -> None:
-        super().__init__(f"{key}: {fault}")
-        self.key, self.fault = key, fault
-
-
-class Keys(BaseModel):
-    """A table of a file that users write."""
-
-    model_config = ConfigDict(
-        extra="forbid", strict=True, frozen=True, str_strip_whitespace=True, allow_inf_nan=False
-    )
+class Keys(Table):
+    """A table of a file that users write, with a name."""
 
     name: str = Field(default="", max_length=_LONGEST_NAME)
 
@@ -54,18 +45,7 @@ class Keys(BaseModel):
     @classmethod
     def checked(cls, **keys: Any) -> Self:
         """Raises `BadValue`, which names the key."""
-        try:
-            return cls.model_validate(keys)
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = str(first["loc"][0])
-            if first["type"] == "extra_forbidden":
-                raise BadValue(key, unknown("key", key, cls.model_fields)) from error
-            fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-            given = (
-                "" if first["type"] in ("missing", "value_error") else f", not {first['input']!r}"
-            )
-            raise BadValue(key, f"{fault.rstrip('.')}{given}.") from error
+        return checked(cls, keys)
 
 
 class Entry(Keys):

@@ -13,7 +13,8 @@ import numpy as np
 from kumite.engine.game import Game, Picture, Sound
 from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.replays.exchange.files import Progress, replacing, unwatched
+from kumite.files import replacing
+from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
 from kumite.replays.replay import Replay

@@ -1,13 +1,8 @@
 """What every import and export shares."""
 
-import os
-import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
-
-from kumite.errors import KumiteError
 
 # Hears the fraction that is done. It cancels the work by raising.
 Progress: TypeAlias = Callable[[float], object]
@@ -36,24 +31,3 @@ def read_whole(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise Refused(f"it cannot be read ({error.strerror})") from error
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """An empty file to write, which becomes `target` only if all goes well."""
-    draft = target.absolute().with_name(f".kumite-{secrets.token_hex(4)}.part")
-    try:
-        if target.is_dir():
-            raise IsADirectoryError(0, "It is a folder")
-        draft.touch()
-        yield draft
-        draft.replace(target)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error.strerror
-        raise KumiteError(
-            f"Cannot write {target}: {cause}. Choose a folder that exists, has room, and that you "
-            "may write to."
-        ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()

@@ -108,7 +108,7 @@ def test_mistakes_are_explained(agent, tmp_path):
     assert "built in" in agent("export", "brawler", tmp_path / "b", code=2)
     assert "Did you mean 'bot'" in agent("rename", "bott", "x", code=2)
     assert "not there" in agent("add", script, "--name", "b", "--python", "no/such", code=1)
-    assert "Cannot export" in agent("export", "bot", tmp_path / "no" / "folder", code=1)
+    assert "Cannot write" in agent("export", "bot", tmp_path / "no" / "folder", code=1)
     assert "no decisions" in agent("test", "human", code=2)
 
 
@@ -263,7 +263,7 @@ def test_a_failed_download_leaves_no_file_and_shows_no_secret(
     [
         ("mode: AIvsCOM", "names no image"),
         ("image: a\nsorces: {}", "Did you mean 'sources'"),
-        ("image: a\nargs: one", "args: Input should be a valid list"),
+        ("image: a\nargs: one", "args: it must be a valid list"),
         ("image: a\nsources: {../x: 'http://a.invalid'}", "not a file name within /sources"),
         ("image: a\nsources: {x: 'file:///x'}", "must start with https://"),
         ("settings: {}", "training configuration"),

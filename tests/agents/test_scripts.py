@@ -159,7 +159,7 @@ def test_a_folder_takes_its_name_and_view_from_its_manifest(tmp_path):
     [
         ("name = ", "not valid TOML"),
         ("nmae = 'x'", "Did you mean 'name'"),
-        ("name = 3", "name: Input should be a valid string"),
+        ("name = 3", "name: it must be a valid string"),
         ("format = 2\nmodel = 'x'", "newer Kumite"),
         ("", r"has no agent\.py"),
     ],

@@ -41,7 +41,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     ("text", "said"),
     [
         ("minuts = 3", "Did you mean 'minutes'"),
-        ("[ppo]\nlearningrate = 1.0", "key of [ppo] 'learningrate'. Did you mean 'learning_rate'"),
+        ("[ppo]\nlearningrate = 1.0", "Unknown key 'learningrate'. Did you mean 'learning_rate'"),
         ("minutes = 0", "minutes: it must be greater than 0, not 0"),
         ("minutes = nan", "minutes: it must be a finite number"),
         ('minutes = "3"', "minutes: it must be a valid number"),

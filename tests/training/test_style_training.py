@@ -68,7 +68,7 @@ def test_faults_are_found_before_training_and_nothing_is_overwritten(stripes, tm
         ((stripes, tmp_path / "old.onnx"), "is there already"),
         ((tmp_path / "gone.png", tmp_path / "a"), "Cannot read"),
         ((tmp_path / "empty.jpg", tmp_path / "a"), "Save it as PNG or JPEG"),
-        ((stripes, tmp_path / "no" / "a"), "Cannot write to"),
+        ((stripes, tmp_path / "no" / "a"), "Cannot write"),
         ((stripes, tmp_path / "a", "--strength", "nan"), "from 0.01 to 100"),
         ((stripes, tmp_path / "a", "--game", "chess"), "Unknown game"),
     ):

@@ -1,20 +1,19 @@
 """Reads the TOML file that says who meets in the Colosseum."""
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from kumite.agents.language.description import why_not_in_words
 from kumite.agents.language.endpoint import Endpoint
 from kumite.engine.spec import GameSpec
-from kumite.errors import KumiteError, unknown
-from kumite.matches.tournaments.file import folded_keys, located_agent, read_keys
+from kumite.errors import KumiteError
+from kumite.matches.tournaments.file import located_agent, take_version
 from kumite.matches.tournaments.freezing import check_entry, game_for
-from kumite.matches.tournaments.rules import BadValue, Entry, Rules
+from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.tables import BadValue, Table, checked, folded_keys, read_keys
 
-_VERSION = 1
 _OF_THE_TOURNAMENT = ("name", "game", "pairs", "seed")
 _USUAL_CPU = 3
 
@@ -34,8 +33,8 @@ class Contestant(Endpoint):
         return self.name or self.model.rstrip("/").rpartition("/")[2][:60] or "model"
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+class _Table(Table):
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     rounds: int = Field(default=3, ge=1, le=50)
     opponent: str = ""
@@ -54,11 +53,10 @@ def read_contest(path: Path) -> Contest:
 
 
 def _contest(table: dict[str, Any], path: Path) -> Contest:
-    if table.pop("version", _VERSION) != _VERSION:
-        raise BadValue("version", f"this Kumite reads version {_VERSION}. Upgrade Kumite.")
+    take_version(table)
     listed = table.pop("models", None)
     given = {key: table.pop(key) for key in _OF_THE_TOURNAMENT if key in table}
-    own = _checked(_Table, table, (*_OF_THE_TOURNAMENT, "models", "version"))
+    own = checked(_Table, table, (*_OF_THE_TOURNAMENT, "models", "version"))
     rules = Rules.checked(**{"name": path.stem[:80], "pairs": 5} | given)
     spec = game_for(rules)
     if problem := why_not_in_words(spec):
@@ -80,30 +78,13 @@ def _contestants(listed: object) -> list[Contestant]:
             keys = folded_keys(table)
             if stray := keys.keys() & {*_Table.model_fields, *_OF_THE_TOURNAMENT[1:], "version"}:
                 raise BadValue(min(stray), "move it above the first [[models]].")
-            new = _checked(Contestant, keys)
+            new = checked(Contestant, keys)
             if any(new.title.casefold() == old.title.casefold() for old in contestants):
                 raise BadValue("name", f"two are called {new.title!r}. Give each a `name`.")
         except BadValue as error:
             raise BadValue("models", f"number {number}: {error}") from error
         contestants.append(new)
     return contestants
-
-
-def _checked(kind: type[BaseModel], table: dict[str, Any], others: tuple[str, ...] = ()) -> Any:
-    """No fault quotes a value, which may be a key that does not belong in a file."""
-    try:
-        return kind.model_validate(table)
-    except ValidationError as error:
-        faults = sorted(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key, fault = str(faults[0]["loc"][0]), faults[0]["msg"]
-        if re.search("(^|_)(key|token|secret)$", key):
-            fault = "a key never goes in a file. Remove it, and use `kumite agent secret`"
-        elif faults[0]["type"] == "extra_forbidden":
-            fault = str(unknown("key", key, (*kind.model_fields, *others)))
-        fault = fault.removeprefix("Value error, ").replace("Input should", "it must")
-        raise BadValue(
-            key, f"{fault.replace('Field required', 'it is missing').rstrip('.')}."
-        ) from None
 
 
 def _usual_opponent(spec: GameSpec) -> str:

@@ -13,8 +13,8 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from kumite.envs.vector.base import usable_cores
 from kumite.errors import UsageError
+from kumite.processes import usable_cores
 from kumite.training.checking import WEIGHTS, trained_folder
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.inputs import Batch, Inputs

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from kumite.engine.style import Style
-from kumite.errors import KumiteError, UsageError
+from kumite.errors import UsageError
+from kumite.files import replacing
 from kumite.training.style.learning import learn
 from kumite.training.style.network import as_onnx
 from kumite.training.style.pictures import game_frames, read_style_picture, write_picture
@@ -33,17 +34,10 @@ def make_style(
     if taken := [path for path in (model, preview) if os.path.lexists(path)]:
         raise UsageError(f"{taken[0]} is there already. Choose another name, or remove it.")
     style = read_style_picture(picture)
-    unfinished = model.with_name(f".{model.name}.{os.getpid()}")
-    try:
-        unfinished.touch()  # a folder that cannot be written is found before the work
-        try:
-            frames = game_frames(game, seed)
-            unfinished.write_bytes(as_onnx(learn(style, frames, steps, strength, seed, progress)))
-            unfinished.replace(model)
-        finally:
-            unfinished.unlink(missing_ok=True)
+    with replacing(model) as draft:  # a folder that cannot be written is found before the work
+        frames = game_frames(game, seed)
+        draft.write_bytes(as_onnx(learn(style, frames, steps, strength, seed, progress)))
+    with replacing(preview) as draft:
         paint, shown = Style(model), frames[5 :: len(frames) // 3]
-        write_picture(preview, np.vstack([np.hstack([each, paint(each)]) for each in shown]))
-    except OSError as error:
-        raise KumiteError(f"Cannot write to {model.parent}: {error.strerror}.") from error
+        write_picture(draft, np.vstack([np.hstack([each, paint(each)]) for each in shown]))
     return model, preview

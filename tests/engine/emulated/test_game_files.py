@@ -129,8 +129,8 @@ def test_a_file_extends_a_shipped_one(home):
     [
         ("time_up", "timeup", "rules.timeup: Unknown key 'timeup'. Did you mean 'time_up'?"),
         ("mask =", "maks =", "fields.timer.plus[0].maks: Unknown key 'maks'. Did you mean 'mask'?"),
-        ('title = "Boxing"\n', "", "title: this is missing. Add it."),
-        ('"bcd8"', '"bcd"', "fields.timer.type: must be 'u8', "),
+        ('title = "Boxing"\n', "", "title: it is missing. Add it."),
+        ('"bcd8"', '"bcd"', "fields.timer.type: it must be 'u8', "),
         ("0x92, 0x93", "0x92", "fields.points.address: give one for each seat"),
         ("0x92, 0x93", "0x92, 0x193", "0x193 is outside [ram], which runs from 0x80 to 0xff"),
         (", range = [0, 92]", "", "fields.y.range: add `range = [lowest, highest]`."),
@@ -151,7 +151,7 @@ def test_an_error_names_the_file_the_key_and_the_fix(home, old, new, words):
     write(home, "mine.toml", BOXING.replace(old, new))
     with pytest.raises(GameFileError) as raised:
         find_game("mine")
-    assert str(raised.value).startswith(f"{home / 'games' / 'mine.toml'}: ")
+    assert str(raised.value).startswith(f"{home / 'games' / 'mine.toml'}")
     assert words in str(raised.value)
     assert "boxing" in [entry.spec.id for entry in games()]
 

@@ -58,7 +58,7 @@ def test_a_file_reads_the_same_however_it_was_saved(path, saved):
         (TWO + 'format = "swiss"', "line 2: format: Unknown format 'swiss'"),
         (TWO + 'game = "dojoo"', "line 2: game: Unknown game 'dojoo'. Did you mean 'dojo'?"),
         (TWO + "margin = 5", "line 2: margin: it is only for the format comparison"),
-        (TWO + "version = 2", "line 2: version: this Kumite reads version 1"),
+        (TWO + "version = 2", "line 2: version: this file is from a newer Kumite"),
         (TWO + "seed = 1\nSeed = 2", "seed: it is set twice"),
         (TWO + "name = \u201cCup\u201d", "line 2, column 8). Use straight quotes"),
         ('format = "arcade"\nruns = 0', "line 2: runs: it must be greater than or equal to 1"),
