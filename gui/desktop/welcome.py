@@ -25,7 +25,7 @@ class Welcome(Page):
         cards = (
             self._card(
                 "Watch",
-                "A trained agent fights a scripted one. Press 1 or 2 at any moment to take a seat yourself.",
+                "A trained agent fights a scripted one. Press 1 or 2 to take a seat yourself.",
                 ("ren", "gorm"),
                 {"Watch a fight": partial(self._start, "student", "brawler")},
             ),
