@@ -7,7 +7,7 @@ from pettingzoo import ParallelEnv
 
 from kumite.engine.view import Observation, spaces
 from kumite.envs.gym_envs import AGENTS, both_actions, metadata_of
-from kumite.envs.session import Session, Snapshot
+from kumite.envs.sessions.session import Session, Snapshot
 
 _T = TypeVar("_T")
 _Each: TypeAlias = dict[str, _T]

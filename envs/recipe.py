@@ -16,7 +16,8 @@ from kumite.engine.registry import GameEntry, find_game
 from kumite.engine.view import ViewSettings, checks
 from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
 from kumite.envs.plan import Plan, view_settings
-from kumite.envs.session import Session
+from kumite.envs.sessions.session import Session
+from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.settings import (
     AnySettings,
     EnvironmentSettings,
@@ -24,7 +25,6 @@ from kumite.envs.settings import (
     RecordingSettings,
     WrappersSettings,
 )
-from kumite.envs.shaping import Shaping
 from kumite.errors import EngineError, UsageError, unknown
 
 
@@ -71,7 +71,7 @@ class Recipe:
     @cached_property
     def entry(self) -> GameEntry:
         if self.address:
-            from kumite.envs.remote import remote_entry
+            from kumite.envs.sessions.remote import remote_entry
 
             return remote_entry(self.address, self.settings, self.views[0])
         entry = find_game(self.settings.game_id)
@@ -110,7 +110,7 @@ class Recipe:
     def session(self, views: list[ViewSettings] | None = None) -> Session:
         kind: type[Session] = Session
         if self.address:
-            from kumite.envs.remote import RemoteSession
+            from kumite.envs.sessions.remote import RemoteSession
 
             kind = RemoteSession
         return kind(self.entry, self.plan(), views or self.views, self.shaping(), self.recording)
@@ -119,7 +119,7 @@ class Recipe:
         views = self.views
         game_env: GameEnv
         if address := os.environ.get("KUMITE_SEAT"):  # a match runs this program as an agent
-            from kumite.envs.seated import seated_env
+            from kumite.envs.sessions.seated import seated_env
 
             game_env = seated_env(address, self.settings, views[0])
         elif len(views) == 1:

@@ -16,7 +16,7 @@ from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, View, ViewSettings
 from kumite.envs.gym_envs import OnePlayerEnv
 from kumite.envs.plan import ROLES, Plan, chosen_characters, chosen_seat
-from kumite.envs.session import FLAG_INFO, Session
+from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
 from kumite.errors import UsageError
 

@@ -9,7 +9,7 @@ from kumite.engine.registry import GameEntry
 from kumite.engine.serving.link import Link
 from kumite.engine.view import ViewSettings, checks
 from kumite.engine.view.layout import drawn_shape
-from kumite.envs.session import Session
+from kumite.envs.sessions.session import Session
 from kumite.envs.settings import AnySettings
 
 _NO_PIXELS = FrameShape(8, 8, grey=True)  # DIAMBRA's protocol always sends a frame

@@ -14,12 +14,12 @@ from kumite.engine.rows import Flag, Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import View, ViewSettings
 from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
-from kumite.envs.opponent import Opponent
 from kumite.envs.plan import ROLES, Plan, checked_seed
-from kumite.envs.recording import Recording, players_of
+from kumite.envs.sessions.opponent import Opponent
+from kumite.envs.sessions.recording import Recording, players_of
+from kumite.envs.sessions.shaping import Shaping
+from kumite.envs.sessions.window import Window
 from kumite.envs.settings import AnySettings, RecordingSettings
-from kumite.envs.shaping import Shaping
-from kumite.envs.window import Window
 from kumite.errors import EngineError, UsageError
 
 _STAGE_DONE = int(Flag.STAGE_DONE)

@@ -1,0 +1,1 @@
+"""What stands behind an environment: its game, here or elsewhere, and what goes with it."""
