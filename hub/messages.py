@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel
 
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import KumiteError
 
 API = "/api/v1"

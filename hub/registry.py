@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.library.manifest import LONGEST_NAME
 from kumite.agents.library.package import SUFFIX
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import StoreError, UsageError, unknown
 from kumite.home import home
 from kumite.hub.competition import Competition

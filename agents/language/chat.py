@@ -17,7 +17,7 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 
 from kumite.agents.language.endpoint import Endpoint
-from kumite.agents.script.console import masked, printable
+from kumite.agents.text import masked, printable
 from kumite.errors import KumiteError
 
 Message: TypeAlias = dict[str, str]

@@ -13,8 +13,8 @@ from kumite.agents.language.chat import Chat, Message, OutOfCalls, Reply
 from kumite.agents.language.plans import Step, read_plan, remark_of
 from kumite.agents.library.source import AgentSource
 from kumite.agents.reports import Thought
-from kumite.agents.script.console import printable
 from kumite.agents.sourced import Sourced
+from kumite.agents.text import printable
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation

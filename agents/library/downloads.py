@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from kumite.agents.library.content import SOURCES, files_in
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import filled
-from kumite.agents.script.console import masked, printable
+from kumite.agents.text import masked, printable
 from kumite.errors import AgentError
 from kumite.files import replacing
 

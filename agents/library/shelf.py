@@ -17,7 +17,7 @@ from kumite.agents.builtin import BUILT_IN
 from kumite.agents.library.files import beside
 from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, read_manifest, write_manifest
 from kumite.agents.library.source import AgentSource, source_at
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.home import home
 

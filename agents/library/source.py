@@ -17,7 +17,7 @@ from kumite.agents.library.manifest import (
     checked_manifest,
     read_manifest,
 )
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError
 
 Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kumite.agents.library.files import beside
 from kumite.agents.library.manifest import LONGEST_NAME
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, unknown
 from kumite.resources import RESOURCES
 

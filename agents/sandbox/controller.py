@@ -13,8 +13,8 @@ from kumite.agents.sandbox.container import (
 )
 from kumite.agents.sandbox.limits import Limits, chosen_limits
 from kumite.agents.sandbox.relay import PORT, Relay
-from kumite.agents.script.console import printable
 from kumite.agents.seat.controller import Seated
+from kumite.agents.text import printable
 from kumite.engine.containers.daemon import docker_client, sweep
 from kumite.engine.containers.tethered import STDOUT
 from kumite.engine.view import ViewSettings

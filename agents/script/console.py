@@ -1,32 +1,18 @@
 """Collects what a script prints, within limits, as lines that are safe to show anywhere."""
 
-import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from kumite.agents.controller import Printed
 from kumite.agents.reports import Thought
+from kumite.agents.text import masked, printable
 
 DECISION_BYTES = 100_000
 LOADING_BYTES = 1_000_000
 MATCH_BYTES = 10_000_000
 _LINE_BYTES = 50  # what a line costs beside its text, so that empty ones can flood too
 _LONGEST_LINE = 2000
-
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey or UTF-8 would refuse."""
-    return _UNPRINTABLE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\n", " "))
-
-
-def masked(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return text
 
 
 class Console:

@@ -12,10 +12,11 @@ from typing import IO, Any
 from kumite.agents.controller import Answer, Forfeit, Printed, located
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
-from kumite.agents.script.console import Console, printable
+from kumite.agents.script.console import Console
 from kumite.agents.script.process import HostProcess, exit_text, host_command
 from kumite.agents.script.wire import Kind, message, receive
 from kumite.agents.sourced import Sourced
+from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError

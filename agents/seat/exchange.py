@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kumite.agents.controller import Answer, Forfeit
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.engine.rows import Row
 from kumite.engine.serving.rpc import OutOfOrder
 from kumite.engine.spec import GameSpec

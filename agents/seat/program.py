@@ -7,9 +7,9 @@ from typing import IO, Literal
 
 from kumite.agents.controller import Forfeit
 from kumite.agents.library.content import files_in
-from kumite.agents.script.console import printable
 from kumite.agents.script.process import HostProcess, exit_text
 from kumite.agents.seat.controller import Seated
+from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
 from kumite.processes import python

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import requests
 from pydantic import TypeAdapter, ValidationError
 
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.errors import KumiteError, UsageError
 from kumite.hub.messages import API, About, Account, Entry, Match, Refusal, Standing
 from kumite.replays.exchange.files import LARGEST_FILE

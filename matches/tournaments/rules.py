@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
-from kumite.agents.script.console import printable
+from kumite.agents.text import printable
 from kumite.engine.setup import MAX_SEED
 from kumite.errors import unknown
 from kumite.matches.ratings.scale import Difficulty

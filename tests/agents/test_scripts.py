@@ -9,7 +9,8 @@ from support.playing import Witness, play, write_script
 from support.tally_game import Tally
 
 from kumite.agents.catalog import controller_for
-from kumite.agents.script.console import Console, printable
+from kumite.agents.script.console import Console
+from kumite.agents.text import printable
 from kumite.engine.registry import open_game
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.view import SCRIPT_VIEW, View
