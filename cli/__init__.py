@@ -1,1 +1,1 @@
-"""Commands: one file per command group, with no logic of their own."""
+"""Commands, with no logic of their own: a folder for each part of `kumite --help`."""

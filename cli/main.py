@@ -6,26 +6,11 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli import (
-    achievements,
-    agent,
-    broadcast,
-    colosseum,
-    doctor,
-    engine,
-    games,
-    hub,
-    leaderboard,
-    match,
-    publishing,
-    replay,
-    roms,
-    run,
-    stats,
-    style,
-    tournament,
-    train,
-)
+from kumite.cli.compete import broadcast, hub, leaderboard, publishing, tournament
+from kumite.cli.machine import doctor, engine, run
+from kumite.cli.make import agent, colosseum, style, train
+from kumite.cli.play import games, match, roms
+from kumite.cli.review import achievements, replay, stats
 from kumite.errors import KumiteError, UsageError
 
 app = typer.Typer(

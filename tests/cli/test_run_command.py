@@ -15,8 +15,8 @@ from support.boxing import boxing_rom
 from support.engines import KUMITE, RawClient, gone, started
 from support.images import use_images, wheels
 
+from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
-from kumite.cli.run import in_our_form
 from kumite.engine.containers import daemon
 from kumite.engine.launchers import roster
 from kumite.engine.launchers.choices import open_on

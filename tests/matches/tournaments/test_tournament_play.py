@@ -181,7 +181,7 @@ def test_arcade_runs_are_scored_and_ranked(store, tmp_path):
     [(["cpu:8", "cpu:1"], "stronger"), (["cpu:1", "cpu:8"], "not_stronger")],
 )
 def test_compare_gives_its_verdict(arguments, verdict, capsys, monkeypatch):
-    monkeypatch.setattr("kumite.cli.standings.open_executor", lambda *_: InProcess())
+    monkeypatch.setattr("kumite.cli.compete.standings.open_executor", lambda *_: InProcess())
     for cap, expected in (("99", verdict), ("2", "cannot_tell")):
         with pytest.raises(SystemExit, match="0"):
             main(["compare", *arguments, "--margin=200", "--seed=1", "--max-pairs", cap, "--json"])

@@ -33,7 +33,7 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Start a tournament. Ctrl-C pauses it."""
-    from kumite.cli.standings import start
+    from kumite.cli.compete.standings import start
     from kumite.matches.tournaments.file import read_tournament
 
     raise typer.Exit(start(*read_tournament(file), jobs, ray, as_json))
@@ -50,7 +50,7 @@ def resume(
     as_json: JsonFlag = False,
 ) -> None:
     """Play what is missing from a tournament that was paused or cut off, or has a new entrant."""
-    from kumite.cli.standings import play_on
+    from kumite.cli.compete.standings import play_on
     from kumite.matches.tournaments.entering import add_entrants
     from kumite.matches.tournaments.rules import Entry
     from kumite.replays.store import Store
@@ -64,7 +64,7 @@ def resume(
 @app.command("list")
 def list_tournaments(as_json: JsonFlag = False) -> None:
     """List the tournaments, newest first."""
-    from kumite.cli.standings import tournament_json
+    from kumite.cli.compete.standings import tournament_json
     from kumite.matches.tournaments import ledger
     from kumite.matches.tournaments.entering import state_of
     from kumite.replays.store import Store
@@ -85,7 +85,7 @@ def list_tournaments(as_json: JsonFlag = False) -> None:
 @app.command()
 def show(tournament_id: TournamentId, as_json: JsonFlag = False) -> None:
     """Show a tournament's standings."""
-    from kumite.cli.standings import print_standings
+    from kumite.cli.compete.standings import print_standings
     from kumite.matches.tournaments.standings import standings_of
     from kumite.replays.store import Store
 
@@ -147,7 +147,7 @@ def _start(
     ray: str | None,
     as_json: bool,
 ) -> int:
-    from kumite.cli.standings import start
+    from kumite.cli.compete.standings import start
     from kumite.matches.tournaments.rules import Entry, Rules
     from kumite.tables import BadValue
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.engine import StandInFlag
+from kumite.cli.machine.engine import StandInFlag
 from kumite.errors import UsageError
 from kumite.processes import launch_of
 

@@ -18,7 +18,7 @@ def colosseum(
     as_json: JsonFlag = False,
 ) -> None:
     """Have language models write agents, which then meet in a tournament."""
-    from kumite.cli.standings import start
+    from kumite.cli.compete.standings import start
     from kumite.training.colosseum.contest import entrants, hold
     from kumite.training.colosseum.file import read_contest
 

@@ -45,7 +45,7 @@ def serve(
     import signal
     from contextlib import suppress
 
-    from kumite.cli.publishing import video_overlays
+    from kumite.cli.compete.publishing import video_overlays
     from kumite.extras import require_extra
 
     require_extra("hub", "Serving a hub")

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 
 from kumite.agents.catalog import controller_for
 from kumite.cli.output import console, match_json, print_json
-from kumite.cli.replay import console_text
+from kumite.cli.review.replay import console_text
 from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
 from kumite.matches.listener import Listener

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli import dataset, exchange
 from kumite.cli.output import JsonFlag, match_json, print_json, print_table
+from kumite.cli.review import dataset, exchange
 
 if TYPE_CHECKING:
     from kumite.replays.analysis.report import SeatReport

@@ -43,7 +43,7 @@ def match(
     as_json: JsonFlag = False,
 ) -> None:
     """Play matches between two agents, and store them."""
-    from kumite.cli import playing
+    from kumite.cli.play import terminal
     from kumite.engine.launchers.choices import checked_engine
     from kumite.engine.setup import MAX_SEED
 
@@ -60,4 +60,4 @@ def match(
         timeout=timeout,
         max_frames=max_frames,
     )
-    raise typer.Exit(playing.play(first, count, as_json))
+    raise typer.Exit(terminal.play(first, count, as_json))

@@ -10,7 +10,7 @@ from typing import Any
 
 from rich import progress as rich_progress
 
-from kumite.cli.leaderboard import (
+from kumite.cli.compete.leaderboard import (
     ARCADE_HEADS,
     RATING_HEADS,
     arcade_cells,

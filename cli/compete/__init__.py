@@ -1,0 +1,1 @@
+"""Commands that rank agents, and show the results to others."""

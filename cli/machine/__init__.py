@@ -1,0 +1,1 @@
+"""Commands that run engines, and check this machine."""
