@@ -2,43 +2,65 @@
 
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from kumite.cli.compete import broadcast, hub, leaderboard, publishing, tournament
+from kumite.cli.compete import broadcast, hub, leaderboard, tournament
 from kumite.cli.machine import doctor, engine, run
 from kumite.cli.make import agent, colosseum, style, train
 from kumite.cli.play import games, match, roms
 from kumite.cli.review import achievements, replay, stats
 from kumite.errors import KumiteError, UsageError
 
+_PANELS: dict[str, dict[str, Any]] = {
+    "Play": {"match": match.match, "games": games.games, "roms": roms.app},
+    "Make agents": {
+        "agent": agent.app,
+        "train": train.train,
+        "colosseum": colosseum.colosseum,
+        "style": style.style,
+    },
+    "Review": {
+        "replay": replay.app,
+        "stats": stats.stats,
+        "achievements": achievements.achievements,
+    },
+    "Compete": {
+        "compare": tournament.compare,
+        "arcade": tournament.arcade,
+        "tournament": tournament.app,
+        "leaderboard": leaderboard.leaderboard,
+        "broadcast": broadcast.app,
+        "hub": hub.app,
+    },
+    "Engines and this machine": {"run": run.run, "engine": engine.app, "doctor": doctor.doctor},
+}
+
+
+class _Group(TyperGroup):
+    """Its help is plain text, in panels, and cuts no command's first sentence short."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in ({"Commands": self.commands} if ctx.parent else _PANELS).items():
+            rows = [(f"{name:12}", self.commands[name].get_short_help_str(200)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_Group,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(games.games)
-app.command()(match.match)
-app.command()(train.train)
-app.command()(stats.stats)
-app.command()(doctor.doctor)
-app.add_typer(agent.app, name="agent")
-app.command(context_settings=run.CONTEXT)(run.run)
-app.add_typer(engine.app, name="engine")
-app.add_typer(replay.app, name="replay")
-app.add_typer(roms.app, name="roms")
-app.add_typer(tournament.app, name="tournament")
-app.command()(tournament.compare)
-app.command()(tournament.arcade)
-app.command()(colosseum.colosseum)
-app.command()(style.style)
-app.command()(leaderboard.leaderboard)
-app.command()(achievements.achievements)
-app.add_typer(broadcast.app, name="broadcast")
-app.add_typer(hub.app, name="hub")
-tournament.app.command()(publishing.export)
+for _name, _command in (each for panel in _PANELS.values() for each in panel.items()):
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name, cls=_Group, no_args_is_help=True)
+    else:
+        app.command(_name, context_settings=run.CONTEXT if _name == "run" else None)(_command)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,26 +1,29 @@
 """How commands print. Users' text is never read as markup."""
 
 import json
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from kumite.replays.record import MatchRecord
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+Stages: TypeAlias = Callable[[str, float], None]  # words, and the share done; below 0 is unknown
+
+INTERRUPTED = 130  # the exit code after Ctrl-C
 
 
 def print_json(data: object) -> None:
     print(json.dumps(data), flush=True)
 
 
-def console(stderr: bool = False) -> "Console":
+def _console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
     stream = sys.stderr if stderr else sys.stdout
@@ -36,23 +39,39 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: s
         table.add_column(head, overflow="fold")
     for row in rows:
         table.add_row(*map(str, row))
-    console().print(table if table.row_count else empty)
+    _console().print(table if table.row_count else empty)
+
+
+def quoted(word: str) -> str:
+    """For a command that the user is to type. Windows' prompt knows no single quotes."""
+    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
+
+
+@contextmanager
+def stage_bar() -> Iterator[Stages]:
+    """On a terminal only. What is printed meanwhile goes above it, or to its pipe."""
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    with Progress(
+        *(SpinnerColumn(), BarColumn(), TimeElapsedColumn()),
+        TextColumn("{task.description}", markup=False),
+        console=_console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=1)
+        # Rich stops a task's clock and spinner once it is full, and another stage may follow.
+        yield lambda stage, done: bar.update(
+            task, description=stage, completed=min(max(done, 0), 0.999)
+        )
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeRemainingColumn(),
-        console=console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task(title, total=1)
-        yield lambda fraction: bar.update(task, completed=fraction)
+    with stage_bar() as show:
+        show(title, 0)
+        yield partial(show, title)
 
 
 def match_json(record: "MatchRecord") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The configs that come with Kumite."""
 
+import os
 from pathlib import Path
 
 from kumite.errors import UsageError, unknown
@@ -21,7 +22,7 @@ def config_for(given: str) -> TrainingConfig:
     known = presets()
     if preset := known.get(given.strip().casefold()):
         return preset.changed(name=preset.name or given.strip().casefold())
-    path = Path(given)
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises for ~draft.toml)
     if not (path.suffix or len(path.parts) > 1):
         raise unknown("preset", given, [*known, "FILE.toml"])
     config = read_config(path)

@@ -20,6 +20,7 @@ from kumite.files import write_whole
 from kumite.home import home
 from kumite.processes import Leash, launch_of
 from kumite.replays.storage.claims import Claim
+from kumite.training import presets
 from kumite.training.checking import prepared
 from kumite.training.config import TrainingConfig, read_config
 
@@ -234,6 +235,24 @@ def free_name(wish: str) -> str:
         number += 1
         name = shelf.free_name(f"{wish} {number}")
     return name
+
+
+def run_for(given: str | None, **options: object) -> Run:
+    """Of a preset or a file. The same command with the same name takes up its unfinished run."""
+    options = {key: value for key, value in options.items() if value is not None}
+    config = presets.config_for(given or presets.DEFAULT).changed(**options)
+    if "minutes" in options:
+        config = config.changed(steps=None)
+    if "name" not in options:
+        return create_run(config.changed(name=free_name(config.name)))
+    if (run := find_run(config.name)) is None:
+        return create_run(config)
+    if run.state() is not State.FINISHED and run.is_of(config):
+        return run
+    raise UsageError(
+        f"There is already a run named {run.name!r}. Choose another name, or train it further "
+        "with --resume and --minutes."
+    )
 
 
 def create_run(config: TrainingConfig) -> Run:

@@ -1,7 +1,6 @@
 """`kumite broadcast`."""
 
 import signal
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kumite.cli.options import (
+    ForgetFlag,
+    Game,
+    read_secret,
+)
 from kumite.errors import KumiteError
 
 if TYPE_CHECKING:
@@ -17,8 +21,7 @@ if TYPE_CHECKING:
     from kumite.replays.store import Store
 
 app = typer.Typer(
-    help="Stream matches to Twitch, YouTube, an RTMP server or a file. Needs no display.",
-    no_args_is_help=True,
+    help="Stream matches to Twitch, YouTube, an RTMP server or a file. Needs no display."
 )
 
 _To = Annotated[
@@ -28,6 +31,9 @@ _To = Annotated[
         metavar="WHERE",
         help="twitch, youtube, an rtmp:// or rtmps:// address, or a .mp4, .mkv or .flv file.",
     ),
+]
+_Count = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Matches; without it, until Ctrl-C.")
 ]
 _Quality = Annotated[str, typer.Option(metavar="NAME", help="360p, 720p, 720p60 or 1080p60.")]
 _Title = Annotated[str | None, typer.Option(metavar="TEXT", help="Shown on every title card.")]
@@ -48,13 +54,11 @@ def tournament(
 
 @app.command()
 def agents(
-    specs: Annotated[list[str], typer.Argument(metavar="AGENT...", help="Two or more.")],
+    specs: Annotated[list[str], typer.Argument(metavar="AGENT", help="Two or more.")],
     to: _To,
     *,
-    game: Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")] = "dojo",
-    count: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Matches; without it, until Ctrl+C.")
-    ] = None,
+    game: Game = "dojo",
+    count: _Count = None,
     quality: _Quality = "720p",
     title: _Title = None,
 ) -> None:
@@ -66,7 +70,7 @@ def agents(
 
 @app.command()
 def replays(
-    ids: Annotated[list[int], typer.Argument(metavar="ID...", help="From `kumite replay list`.")],
+    ids: Annotated[list[int], typer.Argument(metavar="ID", help="From `kumite replay list`.")],
     to: _To,
     quality: _Quality = "720p",
     title: _Title = None,
@@ -81,9 +85,7 @@ def replays(
 def hub(
     to: _To,
     *,
-    count: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Matches; without it, until Ctrl+C.")
-    ] = None,
+    count: _Count = None,
     quality: _Quality = "720p",
     title: _Title = None,
 ) -> None:
@@ -101,19 +103,16 @@ def hub(
 @app.command()
 def key(
     server: Annotated[str, typer.Argument(metavar="SERVER", help="twitch, youtube or an address.")],
-    forget: Annotated[bool, typer.Option("--forget", help="Take the key out again.")] = False,
+    forget: ForgetFlag = False,
 ) -> None:
     """Keep a server's stream key in the system's keyring. It is asked for, or read from a pipe."""
-    from getpass import getpass
-
     from kumite.matches.broadcast import destination
 
     destination.required_server(server)
     if forget:
         print("Forgot the key." if destination.forget_key(server) else "There was no key.")
         return
-    typed = getpass("Stream key (not shown): ") if sys.stdin.isatty() else sys.stdin.readline()
-    destination.keep_key(server, typed)
+    destination.keep_key(server, read_secret("Stream key"))
     print("The key is in the keyring.")
 
 

@@ -7,40 +7,38 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.cli.options import (
+    Host,
+    JsonFlag,
+    Port,
+    path_argument,
+    path_option,
+    read_secret,
+)
+from kumite.cli.output import print_json, print_table
 from kumite.errors import KumiteError, UsageError
 
-app = typer.Typer(
-    help="Run a shared competition, or take part in one.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = typer.Typer(help="Run a shared competition, or take part in one.")
 
 
 @app.command()
 def serve(
     file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="Games, rules, quotas and deadline, as TOML."),
+        Path | None, path_argument("FILE", "Games, rules, quotas and deadline, as TOML.")
     ] = None,
     *,
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
-    ] = 8000,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
-    ] = "127.0.0.1",
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
     certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Serve HTTPS with this PEM certificate.")
+        Path | None, path_option("FILE", "Serve HTTPS with this PEM certificate.")
     ] = None,
-    key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The certificate's private key.")
-    ] = None,
+    key: Annotated[Path | None, path_option("FILE", "The certificate's private key.")] = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Matches at once; half of the cores.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Matches at once; by default one per two cores."),
     ] = None,
 ) -> None:
-    """Run a competition, until Ctrl+C. With no file, it is of Dojo and has no deadline."""
+    """Run a competition, until Ctrl-C. With no file, it is of Dojo and has no deadline."""
     import logging
     import signal
     from contextlib import suppress
@@ -52,7 +50,7 @@ def serve(
     from kumite.hub.competition import Competition, read_competition
     from kumite.hub.web import server
 
-    competition = read_competition(file.expanduser()) if file else Competition()
+    competition = read_competition(file) if file else Competition()
     logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     server.log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -62,7 +60,7 @@ def serve(
 
 @app.command()
 def token(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The entrant's.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The entrant's.")] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="Take the token away.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -98,21 +96,17 @@ def token(
 def login(
     address: Annotated[str, typer.Argument(metavar="ADDRESS", help="From the organiser.")],
     certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Trust the organiser's own certificate.")
+        Path | None, path_option("FILE", "Trust the organiser's own certificate.")
     ] = None,
 ) -> None:
     """Keep a hub's token in the system's keyring. It is asked for, or read from a pipe."""
-    from getpass import getpass
-
     from kumite.hub.client.login import TOKEN_VARIABLE, hub_at, remember
 
     hub = hub_at(address, "", certificate)
     about = hub.about()
     if hub.warning:
         print(hub.warning, file=sys.stderr)
-    typed = os.environ.get(TOKEN_VARIABLE) or (
-        getpass("Token (not shown): ") if sys.stdin.isatty() else sys.stdin.readline()
-    )
+    typed = os.environ.get(TOKEN_VARIABLE) or read_secret("Token")
     hub = hub_at(address, typed, certificate)
     account = hub.account()
     if problem := remember(hub):
@@ -132,7 +126,7 @@ def logout() -> None:
 @app.command()
 def entries(
     entry_id: Annotated[
-        int | None, typer.Argument(metavar="[ID]", help="Show this one, with its log.")
+        int | None, typer.Argument(metavar="ID", help="Show this one, with its log.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:

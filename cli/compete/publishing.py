@@ -1,28 +1,28 @@
 """`kumite tournament export`."""
 
 import sys
-from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import progress_bar
+from kumite.cli.options import (
+    path_argument,
+)
+from kumite.cli.output import stage_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
     from kumite.replays.exchange.exporting import Overlays
-    from kumite.replays.exchange.files import Progress
 
 
 def export(
     which: Annotated[
         str, typer.Argument(metavar="ID", help="A tournament, or `all` with the leaderboards too.")
     ],
-    path: Annotated[
-        Path, typer.Argument(metavar="PATH", help="A .csv or .json file, or a folder for a site.")
-    ],
+    path: Annotated[Path, path_argument("PATH", "A .csv or .json file, or a folder for a site.")],
     *,
     table: Annotated[
         str, typer.Option(metavar="NAME", help="For a CSV: standings, matches or achievements.")
@@ -42,13 +42,8 @@ def export(
     wanted = Publication(path, tournament, title, table.casefold(), videos)
     if wanted.is_site and videos:
         wanted = replace(wanted, overlays=video_overlays())
-    with Store() as store, ExitStack() as bar:
-
-        def stage(text: str) -> "Progress":
-            bar.close()
-            return bar.enter_context(progress_bar(text))
-
-        left_out = publish(store, wanted, stage)
+    with Store() as store, stage_bar() as show:
+        left_out = publish(store, wanted, lambda stage: partial(show, stage))
     for line in left_out:
         print(line, file=sys.stderr)
     print(f"Wrote {path / 'index.html' if wanted.is_site else path}")

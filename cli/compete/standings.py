@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from rich import progress as rich_progress
-
 from kumite.cli.compete.leaderboard import (
     ARCADE_HEADS,
     RATING_HEADS,
@@ -18,7 +16,7 @@ from kumite.cli.compete.leaderboard import (
     rating_cells,
     rating_json,
 )
-from kumite.cli.output import console, print_json, print_table
+from kumite.cli.output import INTERRUPTED, print_json, print_table, stage_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
@@ -29,7 +27,6 @@ from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
 from kumite.replays.store import Store
 
-_INTERRUPTED = 130
 _MOST_CAUSES = 10
 
 
@@ -50,30 +47,22 @@ def play_on(
 def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: bool) -> int:
     name = ledger.tournament(store, tournament_id).name
     print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
-    bar = rich_progress.Progress(
-        rich_progress.SpinnerColumn(),
-        rich_progress.BarColumn(),
-        rich_progress.TextColumn("{task.description}", markup=False),
-        console=console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
-    )
-    task = bar.add_task("Starting", total=None)
+    with stage_bar() as show:
 
-    def show(progress: Progress) -> None:
-        bar.update(task, completed=progress.played, total=progress.total, description=progress.text)
+        def tell(progress: Progress) -> None:
+            show(progress.text, progress.played / progress.total if progress.total else -1)
 
-    director = Director(store, tournament_id, executor, show)
-    usual = signal.signal(signal.SIGINT, lambda *_: director.pause())
-    try:
-        with bar:
+        show("Starting", -1)
+        director = Director(store, tournament_id, executor, tell)
+        usual = signal.signal(signal.SIGINT, lambda *_: director.pause())
+        try:
             finished = director.run()
-    finally:
-        signal.signal(signal.SIGINT, usual)
+        finally:
+            signal.signal(signal.SIGINT, usual)
     print_standings(standings_of(store, tournament_id), as_json)
     if not finished:
         print(f"Paused. Go on with: kumite tournament resume {tournament_id}", file=sys.stderr)
-    return 0 if finished else _INTERRUPTED
+    return 0 if finished else INTERRUPTED
 
 
 def tournament_json(tournament: Tournament) -> dict[str, Any]:

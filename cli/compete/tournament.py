@@ -5,30 +5,33 @@ from typing import Annotated, Any
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.cli.compete import publishing
+from kumite.cli.options import (
+    Game,
+    Jobs,
+    JsonFlag,
+    Timeout,
+    path_argument,
+)
+from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT
 
-app = typer.Typer(help="Run tournaments, and see how they stand.", no_args_is_help=True)
+app = typer.Typer(help="Run tournaments, and see how they stand.")
 
 TournamentId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite tournament list`.")]
-_Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Matches at once; by default one per core.")
-]
 _Ray = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Play on Ray: a cluster's HOST:PORT, or `local`."),
 ]
-_Game = Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")]
 _Seed = Annotated[int | None, typer.Option(metavar="N", help="Random if not given.")]
-_Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds that one decision may take.")]
 _Delay = Annotated[int, typer.Option(metavar="N", help="Agents see the game N frames late.")]
 
 
 @app.command()
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The tournament's TOML file.")],
-    jobs: _Jobs = None,
+    file: Annotated[Path, path_argument("FILE", "The tournament's TOML file.")],
+    jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -45,7 +48,7 @@ def resume(
     add: Annotated[
         list[str] | None, typer.Option(metavar="AGENT", help="Enter one more first. Repeatable.")
     ] = None,
-    jobs: _Jobs = None,
+    jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -93,11 +96,14 @@ def show(tournament_id: TournamentId, as_json: JsonFlag = False) -> None:
         print_standings(standings_of(store, tournament_id), as_json)
 
 
+app.command()(publishing.export)
+
+
 def compare(
     new: Annotated[str, typer.Argument(metavar="A", help="The new agent.")],
     old: Annotated[str, typer.Argument(metavar="B", help="The one to beat.")],
     *,
-    game: _Game = "dojo",
+    game: Game = "dojo",
     margin: Annotated[
         float, typer.Option(metavar="ELO", help="The smallest gain that must not be missed.")
     ] = 30,
@@ -108,9 +114,9 @@ def compare(
         int, typer.Option(metavar="N", help="Give up after this many pairs of matches.")
     ] = 1000,
     seed: _Seed = None,
-    timeout: _Timeout = DECISION_TIMEOUT,
+    timeout: Timeout = DECISION_TIMEOUT,
     delay: _Delay = 0,
-    jobs: _Jobs = None,
+    jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -121,22 +127,22 @@ def compare(
 
 
 def arcade(
-    agents: Annotated[list[str], typer.Argument(metavar="AGENT...", help="One or more.")],
+    agents: Annotated[list[str], typer.Argument(metavar="AGENT", help="One or more.")],
     *,
-    game: _Game = "dojo",
+    game: Game = "dojo",
     difficulty: Annotated[str, typer.Option(metavar="NAME", help="easy, medium or hard.")] = "easy",
-    runs: Annotated[int, typer.Option(metavar="N", help="For each agent.")] = 5,
+    count: Annotated[int, typer.Option(metavar="N", help="Runs for each agent.")] = 5,
     seed: _Seed = None,
-    timeout: _Timeout = DECISION_TIMEOUT,
+    timeout: Timeout = DECISION_TIMEOUT,
     delay: _Delay = 0,
-    jobs: _Jobs = None,
+    jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Send agents up the arcade ladder, and score their runs."""
     keys = {"format": "arcade", "game": game, "seed": seed, "timeout": timeout, "delay": delay}
-    keys |= {"difficulty": difficulty, "pairs": runs}
-    raise typer.Exit(_start(keys, "runs", agents, jobs, ray, as_json))
+    keys |= {"difficulty": difficulty, "pairs": count}
+    raise typer.Exit(_start(keys, "count", agents, jobs, ray, as_json))
 
 
 def _start(

@@ -5,7 +5,10 @@ from typing import Literal, NamedTuple
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+)
+from kumite.cli.output import print_json, print_table
 from kumite.errors import KumiteError
 
 

@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.machine.engine import StandInFlag
+from kumite.cli.options import (
+    StandInFlag,
+    path,
+)
 from kumite.errors import UsageError
 from kumite.processes import launch_of
 
@@ -34,7 +37,7 @@ _DIAMBRA_OPTIONS = {
     "--init.image": "no such image is used",
     "--log.format": "the log has one format",
 }
-_OWN_OPTIONS = ("-r", "--path.roms", "--roms", "-s", "--env.scale", "--scale", "--engine")
+_OWN_OPTIONS = ("-r", "--path.roms", "-s", "--env.scale", "--engine")
 
 
 def run(
@@ -42,13 +45,11 @@ def run(
     *,
     roms: Annotated[
         str | None,
-        typer.Option("-r", "--path.roms", "--roms", metavar="DIR", help="A further ROM folder."),
+        typer.Option("-r", "--path.roms", metavar="DIR", help="A further ROM folder."),
     ] = None,
     scale: Annotated[
         int,
-        typer.Option(
-            "-s", "--env.scale", "--scale", min=1, max=_MOST_ENGINES, metavar="N", help="Engines."
-        ),
+        typer.Option("-s", "--env.scale", min=1, max=_MOST_ENGINES, metavar="N", help="Engines."),
     ] = 1,
     render: Annotated[
         bool, typer.Option("-g", "--engine.render", help="Show the first engine in a window.")
@@ -74,13 +75,13 @@ def run(
         from kumite.gui.launch import check_system
 
         check_system()
-    viewer = launch_of("kumite", "engine", "watch").command if render else []
+    viewer = launch_of("kumite.gui.engines.watcher").command if render else []
     raise typer.Exit(run_with_engines(command, engine.casefold(), order, scale, viewer))
 
 
 def _rom_folders(given: str | None) -> tuple[Path, ...]:
     chosen = given or os.environ.get("DIAMBRAROMSPATH")
-    folder = Path(chosen or "~/.diambra/roms").expanduser().absolute()
+    folder = path(chosen or "~/.diambra/roms").absolute()
     if given and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give -r the folder that holds your ROMs.")
     return (folder,) if folder.is_dir() else ()

@@ -1,21 +1,22 @@
 """`kumite agent`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, console, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+    path_argument,
+    read_secret,
+)
+from kumite.cli.output import print_json, print_table, stage_bar
 
 if TYPE_CHECKING:
     from kumite.agents.library.source import AgentSource
 
-app = typer.Typer(
-    help="Add, make, build, test and share agents.", no_args_is_help=True, rich_markup_mode=None
-)
+app = typer.Typer(help="Add, make, build, test and share agents.")
 
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="From `kumite agent list`.")]
 _Spec = Annotated[str, typer.Argument(metavar="SPEC", help="A library name, or any other agent.")]
@@ -63,8 +64,10 @@ def add(
         ),
     ],
     *,
-    name: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    owner: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="By default its own.")
+    ] = None,
+    owner: Annotated[str | None, typer.Option(metavar="NAME", help="For the leaderboards.")] = None,
     config: Annotated[
         str | None, typer.Option(metavar="FILE", help="The YAML that trained a .zip model.")
     ] = None,
@@ -88,7 +91,7 @@ def add(
     choices = {key: value for key, value in given.items() if value is not None} | {
         key: True for key, value in {"stand_in": stand_in, "mirror": mirror}.items() if value
     }
-    with _progress() as progress:
+    with stage_bar() as progress:
         source = adding.add(spec, choices, progress).usable()
     print(f"Added {source.name} ({source.kind}).")
     if source.kind in RUN_WITH_OWN_RIGHTS:
@@ -115,14 +118,15 @@ def fetch(name: _Spec, yes: _Yes = False) -> None:
 
 
 @app.command()
-def secret(name: _Spec, key: Annotated[str, typer.Argument(metavar="KEY")]) -> None:
-    """Keep one of an agent's secrets in the keyring. It is asked for, or read from the input."""
+def secret(
+    name: _Spec, key: Annotated[str, typer.Argument(metavar="KEY", help="The secret's name.")]
+) -> None:
+    """Keep one of an agent's secrets in the keyring. It is asked for, or read from a pipe."""
     from kumite.agents.catalog import find_source
     from kumite.agents.library.variables import set_secret
 
     source = find_source(name)
-    value = typer.prompt(key, hide_input=True) if sys.stdin.isatty() else sys.stdin.read()
-    set_secret(source, key, value.strip())
+    set_secret(source, key, read_secret(key, many_lines=True))
     print(f"Kept {key} for {source.name}.")
 
 
@@ -146,20 +150,20 @@ def remove(name: _Name) -> None:
 
 
 @app.command()
-def export(spec: _Spec, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+def export(spec: _Spec, file: Annotated[Path, path_argument("FILE", "To write.")]) -> None:
     """Pack an agent into one .kumite-agent file, which `kumite agent add` takes."""
     from kumite.agents.catalog import find_source
     from kumite.agents.library import package
 
     source = find_source(spec)
-    with _progress() as progress:
-        written = package.export(source, file.expanduser(), progress)
+    with stage_bar() as progress:
+        written = package.export(source, file, progress)
     print(f"Wrote {written}.")
 
 
 @app.command()
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, path_argument("DIR", "A new or empty folder.")],
     template: Annotated[
         str, typer.Option(metavar="NAME", help="scripted, program, onnx or sb3.")
     ] = "scripted",
@@ -167,33 +171,33 @@ def init(
     """Start a new agent in a folder. No file is ever overwritten."""
     from kumite.agents.library.templates import TEMPLATES, create
 
-    files = create(folder.expanduser(), template)
+    files = create(folder, template)
     print(f"Made {', '.join(path.name for path in files)} in {folder}.")
     print(f"{TEMPLATES[template.casefold()]}. Then check it with `kumite agent test`.")
 
 
 @app.command()
 def build(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    folder: Annotated[Path, path_argument("DIR", "The agent's folder.")],
     tag: Annotated[str, typer.Option(metavar="IMAGE", help="The image's name.")] = "",
 ) -> None:
     """Make an image of an agent, which then runs in the sandbox."""
     from kumite.agents.sandbox import building
 
-    image = building.build(folder.expanduser(), tag, lambda line, *_: print(line, file=sys.stderr))
+    image = building.build(folder, tag, lambda line, *_: print(line, file=sys.stderr))
     print(f"docker:{image}")
 
 
 @app.command()
 def test(
     spec: _Spec,
-    game: Annotated[str, typer.Option(metavar="ID", help="Its own first game, or dojo.")] = "",
+    game: Annotated[str, typer.Option(metavar="ID", help="By default its first, or dojo.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
     """Play a short match, and report the agent's fit, decision time and errors."""
     from kumite.matches.trial import Trial
 
-    with _progress() as progress:
+    with stage_bar() as progress:
         found = Trial(spec, game, progress).run()
     for line in found.printed:
         print(line, file=sys.stderr)
@@ -217,16 +221,14 @@ def submit(
             "or the .tar of `docker save`.",
         ),
     ],
-    name: Annotated[
-        str, typer.Option("--name", metavar="NAME", help="On the leaderboard; or its own.")
-    ] = "",
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="By default its own.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
     """Enter an agent in the competition of the hub that you are logged in to."""
     from kumite.hub.client import submitting
     from kumite.hub.client.login import required_hub
 
-    with _progress() as progress:
+    with stage_bar() as progress:
         entry, is_new = submitting.submit(required_hub(), spec, name, progress)
     if as_json:
         print_json(entry.model_dump(mode="json"))
@@ -244,17 +246,6 @@ def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
     print(missing)
     if not agreed and not (may_ask and sys.stdin.isatty() and typer.confirm("Download them?")):
         return False
-    with _progress() as progress:
+    with stage_bar() as progress:
         fetch_sources(source, progress)
     return True
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, float], None]]:
-    from rich.progress import BarColumn, Progress, TextColumn
-
-    errors = console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn()
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda stage, done: bar.update(task, description=stage, completed=max(done, 0))

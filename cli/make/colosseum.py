@@ -6,15 +6,16 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag
+from kumite.cli.options import (
+    Jobs,
+    JsonFlag,
+    path_argument,
+)
 
 
 def colosseum(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A TOML file that names models.")],
-    jobs: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Matches at once; by default one per core."),
-    ] = None,
+    file: Annotated[Path, path_argument("FILE", "A TOML file that names models.")],
+    jobs: Jobs = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Have language models write agents, which then meet in a tournament."""
@@ -22,6 +23,6 @@ def colosseum(
     from kumite.training.colosseum.contest import entrants, hold
     from kumite.training.colosseum.file import read_contest
 
-    contest = read_contest(file.expanduser())
+    contest = read_contest(file)
     outcomes = hold(contest, lambda text: print(text, file=sys.stderr, flush=True))
     raise typer.Exit(start(contest.rules, entrants(contest, outcomes), jobs, None, as_json))

@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
+from kumite.cli.options import (
+    path_argument,
+)
 from kumite.cli.output import progress_bar
 
 
 def style(
-    picture: Annotated[Path, typer.Argument(metavar="PICTURE", help="A painting or a texture.")],
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="The .onnx file to write.")],
+    picture: Annotated[Path, path_argument("PICTURE", "A painting or a texture.")],
+    model: Annotated[Path, path_argument("MODEL", "The .onnx file to write.")],
     *,
     game: Annotated[str, typer.Option(metavar="ID", help="Whose frames it learns on.")] = "dojo",
     steps: Annotated[int, typer.Option(min=1, metavar="N", help="More is finer.")] = 1000,
@@ -26,7 +29,6 @@ def style(
     from kumite.training.style.making import make_style
 
     with progress_bar("Learning the style") as progress:
-        paths = picture.expanduser(), model.expanduser()
-        written, preview = make_style(*paths, game, steps, strength, seed, progress)
+        written, preview = make_style(picture, model, game, steps, strength, seed, progress)
     print(f"Wrote {written}, and a preview: {preview}")
     print("To see a fight through it, press F9 while one is on screen.")

@@ -1,24 +1,26 @@
 """`kumite train`."""
 
-import shlex
 import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import print_table
+from kumite.cli.output import INTERRUPTED, print_table, quoted
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
-    from kumite.training.runs import Point, Run, Trainer
+    from kumite.training.runs import Point, Trainer
 
 _LINE_SECONDS = 10
 
 
 def train(
     config: Annotated[
-        str | None, typer.Argument(help="A preset's name or a TOML file; by default `quick`.")
+        str | None,
+        typer.Argument(
+            metavar="CONFIG", help="A preset's name or a TOML file; by default `quick`."
+        ),
     ] = None,
     *,
     name: Annotated[
@@ -35,38 +37,18 @@ def train(
     listing: Annotated[bool, typer.Option("--list", help="List the presets and the runs.")] = False,
 ) -> None:
     """Train an agent, and put it in the library. Ctrl-C stops it, and keeps what it learnt."""
-    from kumite.training.runs import run_named
+    from kumite.training.runs import run_for, run_named
 
     if listing:
         _list()
         return
     if resume is None:
-        options = {"name": name, "minutes": minutes, "seed": seed, "game": game}
-        trainer = _run_for(config, {k: v for k, v in options.items() if v is not None}).start()
+        trainer = run_for(config, name=name, minutes=minutes, seed=seed, game=game).start()
     elif (config, name, seed, game) == (None,) * 4:
         trainer = run_named(resume).start(minutes)
     else:
         raise UsageError("A resumed run keeps its config. With --resume, give only --minutes.")
     raise typer.Exit(_follow(trainer))
-
-
-def _run_for(given: str | None, options: dict[str, object]) -> "Run":
-    from kumite.training import presets, runs
-
-    config = presets.config_for(given or presets.DEFAULT).changed(**options)
-    if "minutes" in options:
-        config = config.changed(steps=None)
-    if "name" not in options:
-        return runs.create_run(config.changed(name=runs.free_name(config.name)))
-    run = runs.find_run(config.name)
-    if run is None:
-        return runs.create_run(config)
-    if run.state() is not runs.State.FINISHED and run.is_of(config):
-        return run
-    raise UsageError(
-        f"There is already a run named {run.name!r}. Choose another name, or train it further: "
-        f"kumite train --resume {shlex.quote(run.name)} --minutes 5"
-    )
 
 
 def _follow(trainer: "Trainer") -> int:
@@ -100,11 +82,11 @@ def _follow(trainer: "Trainer") -> int:
         print(_line(points[-1]))
     game = "" if config.game == "dojo" else f" --game {config.game}"
     for entry in run.agents():
-        fight = f"kumite match human {shlex.quote(entry.name)}{game}"
+        fight = f"kumite match human {quoted(entry.name)}{game}"
         print(f"{entry.name} is in the library. Fight it: {fight}")
     if state is not State.FINISHED:
-        print(f"To go on: kumite train --resume {shlex.quote(run.name)}")
-    return 130 if interrupted else 0
+        print(f"To go on: kumite train --resume {quoted(run.name)}")
+    return INTERRUPTED if interrupted else 0
 
 
 def _show_progress(trainer: "Trainer") -> None:

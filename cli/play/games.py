@@ -1,6 +1,9 @@
 """`kumite games`."""
 
-from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+)
+from kumite.cli.output import print_json, print_table
 
 
 def games(as_json: JsonFlag = False) -> None:

@@ -4,7 +4,11 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag
+from kumite.cli.options import (
+    Game,
+    JsonFlag,
+    Timeout,
+)
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 
@@ -22,7 +26,7 @@ def match(
     p1: Annotated[str, typer.Argument(metavar="P1", help=_AGENT)],
     p2: Annotated[str, typer.Argument(metavar="P2", help="The same choices.")],
     *,
-    game: Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")] = "dojo",
+    game: Game = "dojo",
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="Random if not given; +1 for each next match.")
     ] = None,
@@ -33,9 +37,7 @@ def match(
         str,
         typer.Option(metavar="KIND", help="inprocess, process, docker, diambra or HOST:PORT."),
     ] = "inprocess",
-    timeout: Annotated[
-        float, typer.Option(metavar="S", help="Seconds that one decision may take.")
-    ] = DECISION_TIMEOUT,
+    timeout: Timeout = DECISION_TIMEOUT,
     max_frames: Annotated[
         int | None, typer.Option(metavar="N", help="Abort a match once it is this long.")
     ] = None,

@@ -6,26 +6,32 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, console, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+    path_argument,
+)
+from kumite.cli.output import print_json, print_table, progress_bar, stage_bar
 
 if TYPE_CHECKING:
     from kumite.engine.roms.library import Library
 
-app = typer.Typer(help="Find, check and verify ROMs.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Find, check and verify ROMs.")
+
+_Folder = Annotated[Path, path_argument("DIR", "A folder that holds ROMs.")]
 
 
 @app.command()
-def add(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: JsonFlag = False) -> None:
+def add(folder: _Folder, as_json: JsonFlag = False) -> None:
     """Look for ROMs in this folder, now and from now on. Its files are never changed."""
     _print_library(_scan([folder]), as_json)
 
 
 @app.command()
-def remove(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def remove(folder: _Folder) -> None:
     """Stop looking in this folder. Its files stay where they are."""
     from kumite.engine.roms.library import forget_folder
 
-    forget_folder(folder.expanduser())
+    forget_folder(folder)
     print(f"Kumite no longer looks in {folder}.")
 
 
@@ -36,7 +42,9 @@ def list_games(as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def check(path: Annotated[Path, typer.Argument(metavar="FILE")], as_json: JsonFlag = False) -> None:
+def check(
+    path: Annotated[Path, path_argument("FILE", "A ROM, zipped or not.")], as_json: JsonFlag = False
+) -> None:
     """Say which game a file or an unzipped folder is, and whether it can run."""
     from kumite.engine.roms.check import check_files
 
@@ -51,14 +59,17 @@ def check(path: Annotated[Path, typer.Argument(metavar="FILE")], as_json: JsonFl
 
 
 @app.command()
-def verify(game: str, as_json: JsonFlag = False) -> None:
+def verify(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="From `kumite roms list`.")],
+    as_json: JsonFlag = False,
+) -> None:
     """Play a scripted fight, and check the game's RAM map field by field."""
     from kumite.engine.mapping.verify import verify_map
     from kumite.engine.roms.library import find_listing
 
     listing = find_listing(game)
-    with console(stderr=True).status("Starting") as status:
-        verdict = verify_map(listing, status.update)
+    with stage_bar() as show:
+        verdict = verify_map(listing, lambda stage: show(stage, -1))
     if as_json:
         checks = [check._asdict() for check in verdict.checks]
         print_json({"game": listing.file.id, "ok": verdict.passed, "checks": checks})
@@ -70,16 +81,10 @@ def verify(game: str, as_json: JsonFlag = False) -> None:
 
 
 def _scan(adding: Sequence[Path]) -> "Library":
-    from rich.progress import Progress
-
     from kumite.engine.roms.library import scan_library
 
-    errors = console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task("Scanning", total=None)
-        return scan_library(
-            lambda done, total: progress.update(task, completed=done, total=total), adding
-        )
+    with progress_bar("Scanning") as progress:
+        return scan_library(lambda done, total: progress(done / total), adding)
 
 
 def _print_library(library: "Library", as_json: bool) -> None:

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
-
 from kumite.agents.catalog import controller_for
-from kumite.cli.output import console, match_json, print_json
+from kumite.cli.output import INTERRUPTED, Stages, match_json, print_json, stage_bar
 from kumite.cli.review.replay import console_text
 from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
@@ -22,27 +20,17 @@ from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store
 
-_INTERRUPTED = 130
-
 
 class _Terminal(Listener):
     def __init__(self, count: int, as_json: bool) -> None:
         self.records: list[MatchRecord] = []
-        self._as_json = as_json
-        bar = (BarColumn(), MofNCompleteColumn()) if count > 1 else ()
-        self.progress = Progress(
-            SpinnerColumn(),
-            TextColumn("{task.description}", markup=False),
-            *bar,
-            console=console(stderr=True),
-            transient=True,
-            redirect_stdout=sys.stdout.isatty(),  # results go above the bar, or to their pipe
-            disable=not sys.stderr.isatty(),
-        )
-        self._task = self.progress.add_task("", total=count)
+        self.show: Stages = lambda *_: None
+        self._count, self._as_json = count, as_json
 
     def on_stage(self, text: str) -> None:
-        self.progress.update(self._task, description=text)
+        done = len(self.records)
+        place = f", match {done + 1} of {self._count}" if self._count > 1 else ""
+        self.show(text + place, done / self._count)
 
     def on_start(self, header: object) -> None:
         self.on_stage("Playing")
@@ -52,7 +40,6 @@ class _Terminal(Listener):
 
     def on_finish(self, record: MatchRecord) -> None:
         self.records.append(record)
-        self.progress.advance(self._task)
         if self._as_json:
             print_json(match_json(record))
         elif record.result is not None:
@@ -87,7 +74,7 @@ def play(first: MatchRequest, count: int, as_json: bool) -> int:
         requests = [replace(first, seed=first.seed + n, watched=True) for n in range(count)]
         code = run(watch=requests, on_result=terminal.on_finish)
     else:
-        with Store() as store, terminal.progress:
+        with Store() as store, stage_bar() as terminal.show:
             code = _play_unwatched(first, count, store, terminal)
     terminal.print_total()
     return code
@@ -101,7 +88,7 @@ def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Te
             with _aborted_by_ctrl_c(runner):
                 result = runner.run().result
             if runner.aborted:
-                return _INTERRUPTED
+                return INTERRUPTED
             if result is not None and result.ending is Ending.ENGINE_ERROR:
                 return 1
     return 0

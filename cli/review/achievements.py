@@ -4,7 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, print_table, progress_bar
+from kumite.cli.options import (
+    JsonFlag,
+)
+from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.errors import unknown
 
 if TYPE_CHECKING:
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 
 def achievements(
     agent: Annotated[
-        str | None, typer.Argument(metavar="[AGENT]", help="Show only this one's, by name.")
+        str | None, typer.Argument(metavar="AGENT", help="Show only this one's, by name.")
     ] = None,
     game: Annotated[str | None, typer.Option(metavar="ID", help="Only in this game.")] = None,
     rules: Annotated[bool, typer.Option("--list", help="List all that can be earned.")] = False,

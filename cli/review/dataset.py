@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, progress_bar
+from kumite.cli.options import (
+    JsonFlag,
+)
+from kumite.cli.output import print_json, progress_bar
 from kumite.errors import UsageError
 
 
@@ -14,7 +17,7 @@ def dataset(
     name: Annotated[str, typer.Argument(metavar="NAME", help="It becomes kumite/NAME-v0.")],
     replays: Annotated[
         list[int] | None,
-        typer.Argument(metavar="[ID]...", help="With none, every replay that the player is in."),
+        typer.Argument(metavar="ID", help="With none, every replay that the player is in."),
     ] = None,
     player: Annotated[
         str | None,

@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, match_json, print_json, progress_bar
+from kumite.cli.options import (
+    JsonFlag,
+    ReplayId,
+    path_argument,
+)
+from kumite.cli.output import match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
@@ -14,8 +19,8 @@ if TYPE_CHECKING:
 
 
 def export(
-    match_id: Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .mp4, .gif, .png or .kumite.")],
+    match_id: ReplayId,
+    file: Annotated[Path, path_argument("FILE", "A .mp4, .gif, .png or .kumite.")],
     frames: Annotated[
         str | None,
         typer.Option(
@@ -25,10 +30,12 @@ def export(
             help="A range such as 600-900, or one frame. A PNG shows the last frame unless told.",
         ),
     ] = None,
-    overlays: Annotated[bool, typer.Option(help="Show names, health and pads.")] = True,
+    bare: Annotated[
+        bool, typer.Option("--no-overlays", help="Leave out names, health and pads.")
+    ] = False,
     boxes: Annotated[bool, typer.Option("--boxes", help="Show hit boxes.")] = False,
     scale: Annotated[
-        int | None, typer.Option(min=1, max=8, help="Times the game's own size.")
+        int | None, typer.Option(min=1, max=8, metavar="N", help="Times the game's own size.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -42,9 +49,9 @@ def export(
         chosen = None if frames is None else _range(frames, len(replay))
         if form is exporting.Format.PNG and chosen is None:
             chosen = range(len(replay) - 1, len(replay))
-        drawn = form is not exporting.Format.KUMITE and (overlays or boxes)
+        drawn = form is not exporting.Format.KUMITE and (boxes or not bare)
         wanted = exporting.Export(
-            file, chosen, _overlays(overlays, boxes) if drawn else None, scale
+            file, chosen, _overlays(not bare, boxes) if drawn else None, scale
         )
         with progress_bar(f"Writing {file.name}") as progress:
             exporting.export(store, replay, wanted, progress)
@@ -55,7 +62,7 @@ def export(
 
 
 def import_files(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help=".kumite or .diambra.")],
+    files: Annotated[list[Path], path_argument("FILE", ".kumite or .diambra.")],
     as_json: JsonFlag = False,
 ) -> None:
     """Add matches from .kumite files and DIAMBRA's recordings. None is ever added twice."""

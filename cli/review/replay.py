@@ -4,7 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, match_json, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+    ReplayId,
+)
+from kumite.cli.output import match_json, print_json, print_table
 from kumite.cli.review import dataset, exchange
 
 if TYPE_CHECKING:
@@ -12,9 +16,7 @@ if TYPE_CHECKING:
     from kumite.replays.frames import ConsoleLine
     from kumite.replays.record import MatchRecord
 
-app = typer.Typer(help="List, inspect, verify, export and import matches.", no_args_is_help=True)
-
-ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")]
+app = typer.Typer(help="List, inspect, verify, export and import matches.")
 
 _TABLE_ROWS = 50
 
@@ -22,9 +24,12 @@ _TABLE_ROWS = 50
 @app.command("list")
 def list_replays(
     limit: Annotated[
-        int | None, typer.Option(min=1, help=f"At most this many (a table: {_TABLE_ROWS}).")
+        int | None,
+        typer.Option(min=1, metavar="N", help=f"At most this many (a table: {_TABLE_ROWS})."),
     ] = None,
-    search: Annotated[str, typer.Option(help="Words in a name, game, ending, tag or note.")] = "",
+    search: Annotated[
+        str, typer.Option(metavar="WORDS", help="In a name, game, ending, tag or note.")
+    ] = "",
     as_json: JsonFlag = False,
 ) -> None:
     """List the stored matches, newest first."""

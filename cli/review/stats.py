@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import JsonFlag, print_json, print_table
+from kumite.cli.options import (
+    JsonFlag,
+    path_option,
+)
+from kumite.cli.output import print_json, print_table
 from kumite.errors import unknown
 
 if TYPE_CHECKING:
@@ -15,13 +19,11 @@ _SPLITS = "version, opponent, character, side or date"
 
 
 def stats(
-    game: Annotated[str | None, typer.Option(help="Count only this game.", metavar="ID")] = None,
+    game: Annotated[str | None, typer.Option(help="Only in this game.", metavar="ID")] = None,
     by: Annotated[
         str | None, typer.Option(help=f"Split each agent's results by {_SPLITS}.", metavar="WHAT")
     ] = None,
-    csv: Annotated[
-        Path | None, typer.Option(help="Write the figures for a spreadsheet.", metavar="FILE")
-    ] = None,
+    csv: Annotated[Path | None, path_option("FILE", "Write the figures for a spreadsheet.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show each agent's win rate. Forfeits and takeovers are counted apart."""

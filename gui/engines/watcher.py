@@ -1,6 +1,7 @@
 """A window attached to a running engine. It only looks: whoever plays there is not disturbed."""
 
 import signal
+import sys
 from contextlib import suppress
 
 import numpy as np
@@ -67,8 +68,8 @@ class Watcher(QWidget):
                 self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
 
 
-def run(address: str) -> int:
-    """The window alone, as a program."""
+def main(address: str) -> int:
+    """The window alone, for `kumite run -g`."""
     from kumite.gui.app import application
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -78,3 +79,7 @@ def run(address: str) -> int:
     code = app.exec()
     end_tasks(2)
     return code
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -50,7 +50,7 @@ class Door:
 def serve(
     competition: Competition, door: Door, jobs: int | None, make_overlays: MakeOverlays | None
 ) -> None:
-    """Until Ctrl+C or SIGTERM."""
+    """Until Ctrl-C or SIGTERM."""
     _check_certificate(door)
     _check_machine(competition)
     registry = Registry()

@@ -1,3 +1,6 @@
+import io
+import re
+from kumite.cli.options import read_secret
 import json
 import os
 import signal
@@ -29,6 +32,26 @@ def test_games(kumite):
     dojo = next(game for game in json.loads(kumite("games", "--json").out) if game["id"] == "dojo")
     assert dojo["ready"] and "Ren" in dojo["characters"]
     assert "Dojo" in kumite("games").out
+
+
+def test_the_help_is_in_panels_and_cuts_nothing_short(kumite):
+    assert "\nPlay:\n  match " in kumite("--help").out
+    assert not re.search(r"[a-z]\.\.\.", kumite("-h").out + kumite("agent", "-h").out)
+
+
+def test_a_tilde_is_the_users_folder_or_else_part_of_a_name(kumite, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "me"))
+    kumite("agent", "init", "~/bot")
+    assert (tmp_path / "me" / "bot" / "agent.toml").exists()
+    for command in (["tournament", "run"], ["colosseum"], ["train"]):
+        assert "Cannot read" in kumite(*command, "~draft.toml", code=2).err
+
+
+def test_a_piped_secret_loses_its_bom_and_line_end(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ufeffs3cret\r\nlogin: ann\r\n"))
+    assert read_secret("Token") == "s3cret"
 
 
 def test_empty_lists_say_what_to_do(kumite):

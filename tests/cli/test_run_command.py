@@ -96,7 +96,6 @@ def test_flags_are_read_as_diambra_reads_them(given, read):
         ("run train.py", "python train.py"),
         ("run --engine inprocess python", "Valid: process, docker"),
         ("engine serve --game dojoo", "Did you mean 'dojo'"),
-        ("engine watch 50051", "HOST:PORT"),
         ("engine login example", "HOST:PORT"),
         ("engine build --wheels no/such", "no wheels"),
     ],

@@ -1,0 +1,44 @@
+"""What commands take. A flag that several have is declared here, so it means the same in each."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+ForgetFlag = Annotated[bool, typer.Option("--forget", help="Take it out of the keyring instead.")]
+StandInFlag = Annotated[
+    bool, typer.Option("--stand-in", help="Have Dojo play under the ids of DIAMBRA's games.")
+]
+Game = Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")]
+Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds that one decision may take.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Matches at once; by default one per core.")
+]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")]
+ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay list`.")]
+
+
+def path_argument(metavar: str, about: str) -> Any:
+    return typer.Argument(metavar=metavar, help=about, parser=path)
+
+
+def path_option(metavar: str, about: str) -> Any:
+    return typer.Option(metavar=metavar, help=about, parser=path)
+
+
+def path(typed: str) -> Path:
+    """Windows' shells leave `~` as it is, and `Path.expanduser` raises for `~draft.toml`."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
+def read_secret(title: str, many_lines: bool = False) -> str:
+    """From a prompt that shows nothing, or from a pipe, to which PowerShell adds a BOM."""
+    if sys.stdin.isatty():
+        typed = str(typer.prompt(f"{title} (not shown)", hide_input=True))
+    else:
+        typed = sys.stdin.read() if many_lines else sys.stdin.readline()
+    return typed.removeprefix("\ufeff").strip()
