@@ -1,8 +1,7 @@
 import io
-import re
-from kumite.cli.options import read_secret
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ import pytest
 from support.playing import play, start_kumite, write_script
 
 from kumite.cli.main import main
+from kumite.cli.options import read_secret
 from kumite.replays.store import Store
 
 
