@@ -13,6 +13,9 @@ from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings
 from kumite.errors import AgentError
 
+# For a seat that looks at nothing: a view must show something, and a game may have no known state.
+LEAST_VIEW = ViewSettings(frame_shape=None, add_last_action=True)
+
 
 class Forfeit(AgentError):
     """An agent failed in mid-match. The message is one line; `report` may hold a traceback."""

@@ -9,6 +9,7 @@ from os import PathLike, fspath
 from typing import Any, Self
 
 from kumite.engine.batch import CHOICE, Episode, drawn
+from kumite.engine.diambra import options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
@@ -63,7 +64,7 @@ class Plan:
         shared = Setup(
             mode=mode,
             continues=settings.continue_game if mode is Mode.ARCADE else 0.0,
-            options=_options(spec, {"tower": settings.tower}),
+            options=options_of(spec, {"tower": settings.tower}),
         )
         menu = []
         for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
@@ -196,11 +197,6 @@ def chosen_characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
     return tuple(character.name for character in chosen[: spec.characters_per_seat])
 
 
-def _options(spec: GameSpec, given: dict[str, Any]) -> dict[str, int]:
-    """Those that the game has. DIAMBRA counts their choices from 1."""
-    return {one.name: given[one.name] - 1 for one in spec.options if given.get(one.name)}
-
-
 def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
     options = {
         name: checks.whole(name, agent[name], 1, highest)
@@ -216,7 +212,7 @@ def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
     return SeatSetup(
         characters=chosen_characters(spec, agent["characters"]),
         outfits=checks.whole("outfits", agent["outfits"], 1, most),
-        options=_options(spec, options),
+        options=options_of(spec, options),
     )
 
 

@@ -4,6 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kumite.engine.game import Picture, Sound
 from kumite.engine.rows import Row, Rows, as_table
 
@@ -71,3 +74,9 @@ def checksum_of(rows: Rows) -> str:
     checksum = Checksum()
     checksum.add(rows)
     return str(checksum)
+
+
+def runs(marks: NDArray[np.bool_]) -> list[range]:
+    """The stretches of frames that are marked."""
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
+    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]

@@ -32,9 +32,16 @@ class Ending(StrEnum):
     def counts(self) -> bool:
         return self not in (Ending.ENGINE_ERROR, Ending.ABORTED)
 
+    @property
+    def phrase(self) -> str:
+        """How the winner won, or what the loser of a forfeit did."""
+        return _PHRASES.get(self, "")
+
 
 _ENDINGS = {Finish.KNOCKOUT: Ending.KNOCKOUT, Finish.TIME: Ending.TIME, Finish.DRAW: Ending.DRAW}
-_FORFEITS = {
+_PHRASES = {
+    Ending.KNOCKOUT: "by knockout",
+    Ending.TIME: "on time",
     Ending.FORFEIT_TIMEOUT: "timed out",
     Ending.FORFEIT_CRASH: "crashed",
     Ending.FORFEIT_ILLEGAL: "broke the rules",
@@ -67,7 +74,7 @@ class Outcome(StrEnum):
 @dataclass(frozen=True)
 class Player:
     name: str
-    kind: str  # human, cpu, builtin or script
+    kind: str  # of its controller, or "environment" for a learner
     source: str = ""  # the agent spec that gives this player again
     version: str = ""  # a hash of the agent's content
     view: dict[str, Any] = field(default_factory=dict)  # its View settings
@@ -158,5 +165,5 @@ class MatchRecord:
             return "Draw" if ending.fought else "No winner: both seats forfeit"
         victor = f"{self.names[winner]} (P{winner + 1})"
         if not ending.fought:
-            return f"{victor} wins by forfeit: {self.names[1 - winner]} {_FORFEITS[ending]}"
-        return f"{victor} wins {'by knockout' if ending is Ending.KNOCKOUT else 'on time'}"
+            return f"{victor} wins by forfeit: {self.names[1 - winner]} {ending.phrase}"
+        return f"{victor} wins {ending.phrase}"

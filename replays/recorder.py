@@ -19,16 +19,13 @@ from kumite.replays.frames import Checksum, ConsoleLine, Report, Stretch
 from kumite.replays.record import Clock, Ending, MatchHeader, MatchRecord, MatchResult
 from kumite.replays.storage import codec, writing
 from kumite.replays.storage.database import explain
-from kumite.replays.storage.writing import PackedChunk
+from kumite.replays.storage.writing import CHUNK_FRAMES, PackedChunk
 from kumite.replays.store import Store
 
 if TYPE_CHECKING:
     from kumite.replays.storage.clips import Film
 
 SAVE_SECONDS = 2.0  # the most that a crash costs
-CHUNK_FRAMES = (
-    writing.CHUNK_FRAMES
-)  # the open chunk is written again at each save until it is this long
 SNAPSHOT_FRAMES = 30  # between snapshots, at least; large ones are taken less often
 _LEAP = 600  # frames; short enough that even a slow game can be stopped
 
@@ -73,7 +70,7 @@ class Recorder:
         self._header = header
         self._checksum = Checksum()
         self._held = [False, False]
-        self._open = _Chunk(0)
+        self._open = _Chunk(0)  # written again at each save, until it is full
         self._next_snapshot = SNAPSHOT_FRAMES
         self._next_save = time.monotonic() + SAVE_SECONDS
         self._saving: Future[None] | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.rows import Rows
-from kumite.replays.frames import ConsoleLine, Report, Seats, SeatStatus
+from kumite.replays.frames import ConsoleLine, Report, Seats, SeatStatus, runs
 from kumite.replays.record import MatchHeader, MatchRecord
 
 
@@ -47,8 +47,7 @@ class Replay:
 
     def person_spans(self, seat: int) -> list[range]:
         """The frames for which a person held the seat."""
-        edges = np.flatnonzero(np.diff(self.held_by_person[:, seat], prepend=False, append=False))
-        return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+        return runs(self.held_by_person[:, seat])
 
     def seat_summary(self, seat: int) -> SeatSummary:
         _, decisions, microseconds, misses = self.seat_track[:, seat].T

@@ -1,10 +1,10 @@
 """A language model in a seat. Each call gives a plan for the next second of the fight."""
 
 import json
-import threading
 import time
 from collections import deque
 from concurrent.futures import Future, wait
+from functools import partial
 from itertools import cycle, islice
 
 from kumite.agents.controller import Answer, Forfeit, Printed
@@ -15,6 +15,7 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
 from kumite.agents.text import printable
+from kumite.engine.background import in_background
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation
@@ -112,18 +113,8 @@ class LanguagePlayer(Sourced):
                 self._lines.append(Printed("stdout", used))
 
     def _begin_call(self, messages: list[Message], tokens: int) -> None:
-        """On a daemon thread, since a call cannot be interrupted and must not hold up quitting."""
-        chat, call = self._chat, Future[Reply]()
-        assert chat is not None
-
-        def run() -> None:
-            try:
-                call.set_result(chat.ask(messages, tokens))
-            except Exception as error:
-                call.set_exception(error)
-
-        self._call = call
-        threading.Thread(target=run, name=self.name, daemon=True).start()
+        assert self._chat is not None
+        self._call = in_background(self.name, partial(self._chat.ask, messages, tokens))
 
     def _take(self, call: Future[Reply]) -> None:
         try:

@@ -1,7 +1,6 @@
 """An ONNX policy, which runs in this process."""
 
 import random
-import threading
 from concurrent.futures import Future, wait
 
 from kumite.agents.controller import Answer, Forfeit, SlowPolicy
@@ -9,6 +8,7 @@ from kumite.agents.models.fit import for_a_model, refuse
 from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view, weight_files
 from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
+from kumite.engine.background import in_background
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
@@ -23,15 +23,7 @@ class OnnxPolicy(Sourced, SlowPolicy):
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._random = random.Random(seed)
-        self._loading = loading = Future[_Loaded]()
-
-        def load() -> None:
-            try:
-                loading.set_result(self._load(spec, seat))
-            except Exception as error:
-                loading.set_exception(error)
-
-        threading.Thread(target=load, name=self.name, daemon=True).start()
+        self._loading = in_background(self.name, lambda: self._load(spec, seat))
 
     def wait_ready(self, seconds: float) -> bool:
         if self._loading is not None and wait([self._loading], seconds).done:

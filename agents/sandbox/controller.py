@@ -3,7 +3,7 @@
 import threading
 from contextlib import ExitStack, closing
 
-from kumite.agents.controller import Forfeit
+from kumite.agents.controller import LEAST_VIEW, Forfeit
 from kumite.agents.library.downloads import downloaded_files, sources_folder
 from kumite.agents.sandbox.container import (
     check_limits_hold,
@@ -20,7 +20,6 @@ from kumite.engine.containers.tethered import STDOUT
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
 
-_NEVER_JOINED = ViewSettings(frame_shape=None, add_last_action=True)
 _POLL_SECONDS = 0.05
 
 
@@ -40,7 +39,7 @@ class Image(Seated):
     def _fail_to_join(self, failure: Exception) -> None:
         if not isinstance(failure, Forfeit):
             super()._fail_to_join(failure)
-        self._take_seat(_NEVER_JOINED, ())
+        self._take_seat(LEAST_VIEW, ())
 
     def _start(self, port: int) -> None:
         self._files = downloaded_files(self._source)
@@ -55,7 +54,7 @@ class Image(Seated):
 
     def _version_under(self, settings: ViewSettings) -> str:
         """Its view is left out, so that a match in which it never joined is of the same version."""
-        return self._version_of(_NEVER_JOINED, self._files, image=self._image["Id"])
+        return self._version_of(LEAST_VIEW, self._files, image=self._image["Id"])
 
     def _keep(self, port: int, limits: Limits) -> None:
         """Holds the containers until the seat is closed."""

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kumite.engine.diambra import STOCK_IDS
+from kumite.engine.diambra import STOCK_IDS, options_of
 from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.diambra.faces import STATES, own_face, stock_face
 from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
@@ -223,11 +223,6 @@ class Dialect:
             outfits=min(max(player.outfits, 1), outfits),
             options=options_of(spec, asked),
         )
-
-
-def options_of(spec: GameSpec, asked: dict[str, int]) -> dict[str, int]:
-    """Those that the game has. DIAMBRA counts their choices from 1."""
-    return {each.name: asked[each.name] - 1 for each in spec.options if asked.get(each.name)}
 
 
 @lru_cache

@@ -2,8 +2,9 @@
 
 import threading
 
+from kumite.engine.diambra import options_of
 from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.dialect import Dialect, options_of
+from kumite.engine.diambra.dialect import Dialect
 from kumite.engine.diambra.service import EpisodeSettings
 from kumite.engine.game import Game
 from kumite.engine.pad import NEUTRAL

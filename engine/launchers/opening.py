@@ -1,10 +1,10 @@
 """Opens a game on an engine outside this process."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from contextlib import ExitStack
 
+from kumite.engine.background import in_background
 from kumite.engine.diambra.client import DiambraGame
 from kumite.engine.game import NATIVE, FrameShape, Game
 from kumite.engine.launchers.choices import DOCKER, TITLES, start_engine
@@ -68,15 +68,7 @@ def open_over(
 
 def _patiently(work: Callable[[], Game], check: Callable[[], None]) -> Game:
     """If `check` raises, closing the link ends the work."""
-    outcome: Future[Game] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="opening a game", daemon=True).start()
+    outcome = in_background("opening a game", work)
     while not wait([outcome], 0.05).done:
         check()
     return outcome.result()

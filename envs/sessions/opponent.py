@@ -4,18 +4,17 @@ import sys
 from copy import deepcopy
 
 from kumite.agents.catalog import controller_for
-from kumite.agents.controller import Controller, Forfeit, Policy, located, seat_seed
+from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, located, seat_seed
 from kumite.engine.game import Game
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import View, ViewSettings
+from kumite.engine.view import View
 from kumite.errors import AgentError, UsageError
 from kumite.matches.request import START_TIMEOUT
 from kumite.replays.record import Player
 
 # Longer than in a match, since training loads the machine and there is no forfeit to fall back on.
 _DECISION_SECONDS = 60.0
-_NEVER_ASKED = ViewSettings(frame_shape=None, add_last_action=True)
 
 
 class Opponent:
@@ -38,7 +37,7 @@ class Opponent:
         controller.launch(game.spec, seat, seat_seed(setup.seed, seat))
         if not controller.wait_ready(START_TIMEOUT):
             controller.stop_waiting(START_TIMEOUT)
-        self.view = View(game.spec, controller.settings or _NEVER_ASKED, seat)
+        self.view = View(game.spec, controller.settings or LEAST_VIEW, seat)
         self.view.start(game.state(), game, setup.seed)
         controller.follow(self.view)
         controller.join(game)

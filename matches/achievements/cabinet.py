@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kumite.matches.achievements.rules import Achievement, Feat, achievements, feats_in, rules_hash
+from kumite.replays.storage.query import CHOSEN
 from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
 from kumite.replays.store import Store
 
 _BATCH = 50  # matches in one transaction
 _UNCHECKED = """SELECT id FROM matches LEFT JOIN achievement_checks ON match_id = id
     WHERE ending IS NOT NULL AND deleted IS NULL AND size > 0 AND definitions IS NOT ?"""
-_AMONG = "IN (SELECT value FROM json_each(?))"
 # Beside min(), SQLite takes the other columns from the row that has the least value.
 _FIRSTS = """SELECT achievement, player, name, kind, game, min(matches.id), seat, frame, count(*)
     FROM achievements JOIN seats USING (match_id, seat)
@@ -56,7 +56,7 @@ def check_matches(
         if among is None:
             found = database.execute(_UNCHECKED, [rules])
         else:
-            found = database.execute(f"{_UNCHECKED} AND id {_AMONG}", [rules, json.dumps(among)])
+            found = database.execute(f"{_UNCHECKED} AND id {CHOSEN}", [rules, json.dumps(among)])
         waiting = sorted(match_id for (match_id,) in found)
     for start in range(0, len(waiting), _BATCH):
         progress(start / len(waiting))
@@ -88,7 +88,7 @@ def awards(store: Store, among: Sequence[int] | None = None) -> list[Award]:
         if among is None:
             rows = database.execute(_FIRSTS.format("")).fetchall()
         else:
-            chosen = _FIRSTS.format(f"AND match_id {_AMONG}")
+            chosen = _FIRSTS.format(f"AND match_id {CHOSEN}")
             rows = database.execute(chosen, [json.dumps(among)]).fetchall()
     known = achievements()
     found = [Award(known[name], *rest) for name, *rest in rows if name in known]

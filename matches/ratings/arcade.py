@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.agents import Agent, agents_by_player, distinct_names
-from kumite.matches.ratings.fit import Z_95
 from kumite.matches.ratings.pool import Board
+from kumite.replays.statistics.results import Z_95
 from kumite.replays.store import Store
 
 # Student's t for a 95% interval, from 1 degree of freedom up.

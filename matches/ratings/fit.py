@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.replays.statistics.results import Z_95
+
 Numbers: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 
 CENTRE = 1000.0  # the mean of a group that has met no anchor
-Z_95 = 1.959964
 _ELO = 400 / math.log(10)
 # The information at which observed scatter counts for half: a pairing's, and that of all together.
 _TRUST, _OVERALL_TRUST = 2.0, 8.0

@@ -12,6 +12,7 @@ from kumite.matches.ratings.agents import Agent, agents_by_player
 from kumite.matches.ratings.fit import Rating, Scores, fit
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.tally import Tally
+from kumite.replays.storage.query import CHOSEN
 
 # An imported match is another machine's word, and two forfeits at once say nothing of strength.
 _RATED = """rated AND deleted IS NULL AND NOT imported
@@ -115,5 +116,5 @@ def read_pool(database: Database, board: Board) -> Pool:
 
 
 def start_times(database: Database, match_ids: list[int]) -> dict[int, str]:
-    query = "SELECT id, started FROM matches WHERE id IN (SELECT value FROM json_each(?))"
+    query = f"SELECT id, started FROM matches WHERE id {CHOSEN}"
     return dict(database.execute(query, [json.dumps(match_ids)]))

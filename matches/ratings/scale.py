@@ -2,11 +2,11 @@
 
 import tomllib
 from functools import cache
-from importlib import resources
 from typing import Literal, TypeAlias
 
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.fit import CENTRE
+from kumite.resources import RESOURCES
 
 Difficulty: TypeAlias = Literal["easy", "medium", "hard"]
 
@@ -15,9 +15,7 @@ _UNMEASURED_STEP = 100
 
 @cache
 def _measured() -> dict[str, dict[str, list[int]]]:
-    return tomllib.loads(
-        resources.files("kumite.resources").joinpath("ratings.toml").read_text("utf-8")
-    )
+    return tomllib.loads((RESOURCES / "ratings.toml").read_text(encoding="utf-8"))
 
 
 def anchor(game: str, kind: str, source: str) -> float | None:

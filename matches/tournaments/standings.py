@@ -24,14 +24,7 @@ from kumite.matches.tournaments.state import (
     Tournament,
     distinct,
 )
-from kumite.replays.record import Ending
 from kumite.replays.store import Store
-
-_FORFEITS = {
-    Ending.FORFEIT_TIMEOUT: "timed out",
-    Ending.FORFEIT_CRASH: "crashed",
-    Ending.FORFEIT_ILLEGAL: "broke the rules",
-}
 
 
 @dataclass(frozen=True)
@@ -130,7 +123,7 @@ class Standings:
 
     def summary(self, fixture: Fixture, result: Result) -> str:
         """The result in a few words."""
-        names, failure = self.tournament.names, _FORFEITS.get(result.ending)
+        names, failure = self.tournament.names, "" if result.ending.fought else result.ending.phrase
         if result.score is not None:
             ending = f"forfeit: it {failure}" if failure else f"{result.stages} stages cleared"
             return f"Score {result.score:.0f}, {ending}"
@@ -139,7 +132,7 @@ class Standings:
         winner = names[result.winner]
         if failure:
             return f"{winner} wins by forfeit: {self.forfeiter(fixture, result)} {failure}"
-        return f"{winner} wins {'by knockout' if result.ending is Ending.KNOCKOUT else 'on time'}"
+        return f"{winner} wins {result.ending.phrase}"
 
     def _merit(self, row: Standing) -> tuple[float, ...]:
         ties = [tie for ties in self.plan.bracket for tie in ties]

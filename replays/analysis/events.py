@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.engine.rows import Stance, Struck
-from kumite.replays.analysis.exchanges import Exchanges, Result, runs
+from kumite.replays.analysis.exchanges import Exchanges, Result
+from kumite.replays.frames import runs
 from kumite.replays.replay import Replay
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.rows import Phase, Row, Rows, Stance, Struck
 from kumite.engine.spec import GameSpec
+from kumite.replays.frames import runs
 
 # In a game that counts no combos, hits this close together make one opening.
 _FLURRY_SECONDS = 0.75
@@ -75,11 +76,6 @@ class Opening:
     @property
     def damage(self) -> int:
         return sum(blow.damage for blow in self.blows)
-
-
-def runs(marks: NDArray[np.bool_]) -> list[range]:
-    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
-    return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
 
 class Exchanges:

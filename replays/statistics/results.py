@@ -20,7 +20,7 @@ from kumite.replays.storage.tallies import Facet
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
 
 _COUNTS = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
-_Z_95 = 1.959964
+Z_95 = 1.959964
 _SUBJECTS = {
     Facet.ALL: "{}",
     Facet.VERSION: "{}, version {}",
@@ -125,9 +125,9 @@ class AgentStats:
 
 def wilson_interval(wins: int, matches: int) -> tuple[float, float]:
     """Wilson's 95% interval, which keeps a width after a clean sweep."""
-    square = _Z_95**2
+    square = Z_95**2
     middle = (wins + square / 2) / (matches + square)
-    half = _Z_95 * math.sqrt(wins * (matches - wins) / matches + square / 4) / (matches + square)
+    half = Z_95 * math.sqrt(wins * (matches - wins) / matches + square / 4) / (matches + square)
     return 0.0 if wins == 0 else middle - half, 1.0 if wins == matches else middle + half
 
 
