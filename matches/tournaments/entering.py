@@ -68,10 +68,7 @@ def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
 def state_of(store: Store, tournament: Tournament) -> Literal["finished", "running", "paused"]:
     if tournament.finished:
         return "finished"
-    claim = ledger.claim_of(store, tournament)
-    free = claim.take()
-    claim.release()
-    return "paused" if free else "running"
+    return "running" if ledger.claim_of(store, tournament).is_held() else "paused"
 
 
 def unchanged_game(tournament: Tournament) -> GameSpec:

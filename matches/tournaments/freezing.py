@@ -12,6 +12,7 @@ from kumite.agents.builtin import BUILT_IN
 from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.library import shelf
 from kumite.agents.library.content import files_in
+from kumite.agents.library.downloads import share_sources
 from kumite.agents.library.manifest import MANIFEST, write_manifest
 from kumite.agents.library.package import portable
 from kumite.agents.library.source import AgentSource, source_at
@@ -86,8 +87,9 @@ def _copy(source: AgentSource, name: str, folder: Path) -> None:
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / place)
     write_manifest(folder / MANIFEST, table)
+    share_sources(copy := source_at(folder))
     try:
-        variables_of(source_at(folder))
+        variables_of(copy)
     except AgentError as error:
         raise AgentError(f"{error} In a tournament, only the variable counts.") from error
 

@@ -136,7 +136,7 @@ def _taken_out(store: Store, record: MatchRecord, header: MatchHeader, job: Job)
         snapshots = database.execute("SELECT frame, data FROM snapshots").fetchall()
         database.execute("DELETE FROM matches")
     first, second = (
-        replace(player, source=entrant.source)
+        replace(player, kind=entrant.kind, source=entrant.source)
         for player, (_, entrant) in zip(record.players, job.seats, strict=True)
     )
     record = replace(record, players=(first, second))

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 import threading
 from dataclasses import replace
 
@@ -17,13 +19,15 @@ from kumite.matches.ratings.arcade import (
     arcade_score,
     reward_bounds,
 )
+from kumite.matches.ratings.leaderboard import boards, leaderboard
 from kumite.matches.ratings.tally import Tally
-from kumite.matches.tournaments import entering, ledger
+from kumite.matches.tournaments import entering, freezing, ledger
 from kumite.matches.tournaments.director import ATTEMPTS, Director, match_so_far
 from kumite.matches.tournaments.entering import add_entrants, state_of
 from kumite.matches.tournaments.rules import Entry
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Fixture
+from kumite.replays.storage.claims import Claim
 from kumite.replays.store import Store
 
 CRASHER = "def act(observation):\n    raise ValueError('oops')\n"
@@ -205,3 +209,32 @@ def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
     assert not director.run()
     assert (seen[0].record.names, seen[0].record.result, seen[1]) == (("bot", "idle"), None, None)
     assert (store.count(), threading.active_count()) == (0, threads)
+
+
+def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
+    play("student", "cpu:8", store=store)
+    run(store, "student", "cpu:8")
+    rows = leaderboard(store, boards(store)[0])
+    assert {row.name: row.tally.matches for row in rows} == {"student": 3, "cpu:8": 3}
+
+
+def test_a_look_at_a_tournament_leaves_its_lock_to_whoever_takes_it_next(store, monkeypatch):
+    tournament = ledger.tournament(store, enter(store, "cpu:1", "cpu:2"))
+    monkeypatch.setattr(Claim, "release", lambda _: pytest.fail("It removes the lock's file."))
+    assert state_of(store, tournament) == "paused"
+    assert ledger.claim_of(store, tournament).take()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no modes.")
+def test_a_container_can_read_its_frozen_sources_under_any_umask(store, tmp_path, monkeypatch):
+    write_script(tmp_path / "boxed", 'image = "me/fighter"', "agent.toml")
+    write_script(tmp_path / "boxed" / "sources", "weights", "model.bin")
+    monkeypatch.setattr(freezing, "_image_id", str)
+    usual = os.umask(0o077)
+    try:
+        tournament = ledger.tournament(store, enter(store, tmp_path / "boxed", "idle"))
+    finally:
+        os.umask(usual)
+    sources = ledger.folder_of(store, tournament.uid) / "entrants/0/sources"
+    modes = [path.stat().st_mode & 0o777 for path in (sources, sources / "model.bin")]
+    assert modes == [0o755, 0o644]
