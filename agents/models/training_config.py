@@ -66,6 +66,7 @@ def _of_wrappers(wrappers: dict[str, Any]) -> dict[str, Any]:
             "This model was trained with wrapper classes of your own. Play it from a script "
             "that makes its environment with them."
         )
+    wrappers.pop("reward_shaping", None)  # it changes nothing that a model sees
     names = [field.name for field in fields(ViewSettings)]
     valid = [*names[names.index("no_op_max") :], "frame_shape"]
     for key in wrappers.keys() - valid:

@@ -35,7 +35,7 @@ class Opponent:
         self.close()
         self._controller = controller = controller_for(self._controller.source, game.spec)
         controller.launch(game.spec, seat, seat_seed(setup.seed, seat))
-        if not controller.wait_ready(START_TIMEOUT):
+        while not controller.wait_ready(START_TIMEOUT):
             controller.stop_waiting(START_TIMEOUT)
         self.view = View(game.spec, controller.settings or LEAST_VIEW, seat)
         self.view.start(game.state(), game, setup.seed)

@@ -5,10 +5,12 @@ import os
 import runpy
 import subprocess
 import sys
+from dataclasses import asdict
 from importlib import metadata
 
 import numpy as np
 import pytest
+import yaml
 from support import require
 from support.agents import TALLY_VIEW, agent_folder, linear_policy
 from support.images import alone
@@ -271,3 +273,11 @@ def test_a_model_saved_by_sb3_2_1_plays_in_its_own_python_and_in_this_one(tmp_pa
     (tmp_path / "model.yaml").write_text(CONFIG)
     check_the_saved_model(agent_folder(tmp_path, model="model.zip", python=str(venv)))
     check_the_saved_model(tmp_path / "model.zip")
+
+
+def test_the_default_settings_of_an_environment_are_the_default_view(tmp_path):
+    """Holds the three lists of settings together: the environments', the View's and the YAML's."""
+    settings, wrappers = asdict(kumite.EnvironmentSettings()), asdict(kumite.WrappersSettings())
+    table = {"settings": settings | {"action_space": 2}, "wrappers_settings": wrappers}
+    (path := tmp_path / "all.yaml").write_text(yaml.safe_dump(table))
+    assert read_training_config(path).view == ViewSettings()
