@@ -27,7 +27,6 @@ from kumite.matches.tournaments.entering import add_entrants, state_of
 from kumite.matches.tournaments.rules import Entry
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Fixture
-from kumite.replays.storage.claims import Claim
 from kumite.replays.store import Store
 
 CRASHER = "def act(observation):\n    raise ValueError('oops')\n"
@@ -218,11 +217,9 @@ def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
     assert {row.name: row.tally.matches for row in rows} == {"student": 3, "cpu:8": 3}
 
 
-def test_a_look_at_a_tournament_leaves_its_lock_to_whoever_takes_it_next(store, monkeypatch):
-    tournament = ledger.tournament(store, enter(store, "cpu:1", "cpu:2"))
-    monkeypatch.setattr(Claim, "release", lambda _: pytest.fail("It removes the lock's file."))
-    assert state_of(store, tournament) == "paused"
-    assert ledger.claim_of(store, tournament).take()
+def test_a_look_at_a_tournament_never_removes_the_lock_that_another_may_be_taking(store):
+    assert state_of(store, ledger.tournament(store, enter(store, "cpu:1", "cpu:2"))) == "paused"
+    assert len(list(store.path.parent.glob("*-writers/*"))) == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no modes.")
