@@ -11,9 +11,9 @@ def find_secret(name: str, variable: str) -> str | None:
     """The value of the environment variable if that is set, or else the keyring's."""
     if value := os.environ.get(variable):
         return value
-    import keyring
-
     try:
+        import keyring  # the engine's image has none
+
         return keyring.get_password(_SERVICE, name)
     except Exception:  # a backend may raise anything when its service is missing or locked
         return None

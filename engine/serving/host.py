@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,15 +30,17 @@ def serve(
 ) -> None:
     """Until Ctrl-C, a termination signal or a request to stop."""
     from kumite.engine.serving.offer import Offer
+    from kumite.engine.serving.rpc import log
     from kumite.engine.serving.server import EngineServer
 
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    log = logging.getLogger("kumite.engine")
-    log.addHandler(console)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     offer, token = Offer(game, stand_in), os.environ.get(TOKEN_VARIABLE)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), ExitStack() as afterwards:
+        log.addHandler(console)
+        afterwards.callback(log.removeHandler, console)
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        afterwards.callback(signal.signal, signal.SIGTERM, usual)
         if game:
             offer.open(game).close()  # so that a missing ROM shows now
         with (
