@@ -12,6 +12,11 @@ from kumite.errors import KumiteError, UsageError
 _LONGEST = 1_000_000
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. `Path.expanduser` raises for a name such as `~old.py`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def decoded(data: bytes) -> str:
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_utf16 else "utf-8-sig")

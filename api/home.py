@@ -6,12 +6,13 @@ from pathlib import Path
 import platformdirs
 
 from kumite.errors import KumiteError
+from kumite.files import expanded
 
 
 def home() -> Path:
     """The folder of all user data, created on demand. `KUMITE_HOME` moves it."""
     chosen = os.environ.get("KUMITE_HOME")
-    folder = Path(chosen).expanduser() if chosen else platformdirs.user_data_path("kumite", False)
+    folder = expanded(chosen) if chosen else platformdirs.user_data_path("kumite", False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -25,4 +26,4 @@ def home() -> Path:
 def cache() -> Path:
     """The folder of what can be made again, such as compiled code. It may not exist yet."""
     chosen = os.environ.get("KUMITE_CACHE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("kumite", False)
+    return expanded(chosen) if chosen else platformdirs.user_cache_path("kumite", False)

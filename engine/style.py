@@ -1,7 +1,6 @@
 """Repaints pictures with a style transfer model, from an ONNX file that the user names."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from kumite.engine.game import Picture
 from kumite.engine.inference import onnx_session
 from kumite.errors import UsageError
+from kumite.files import expanded
 
 FORMAT_KEY, FORMAT = "kumite.style", "1"  # in the metadata of a model that Kumite made
 _TYPES = {f"tensor({name})": name for name in ("float16", "uint8")} | {"tensor(float)": "float32"}
@@ -22,7 +22,7 @@ class Style:
     """Call it with a picture, RGB or grey, for a new one of the same shape. For any thread."""
 
     def __init__(self, model: str | PathLike[str], threads: int = 1) -> None:
-        self.path = path = Path(model).expanduser()
+        self.path = path = expanded(model)
         if not path.is_file():
             raise UsageError(f"There is no style model at {path}. `kumite style` makes one.")
         try:

@@ -1,6 +1,11 @@
+import sys
+from pathlib import Path
+
 import pytest
 from pydantic import ConfigDict
 
+from kumite.agents.catalog import find_source
+from kumite.engine.roms.settings import load_settings
 from kumite.errors import AgentError, KumiteError
 from kumite.files import replacing, write_whole
 from kumite.tables import BadValue, Table, checked, read_keys
@@ -62,3 +67,12 @@ def test_a_fault_is_of_the_kind_asked_for(tmp_path, data, words):
     with pytest.raises(KumiteError, match=words) as raised:
         read_keys(path, lambda table: checked(Server, table), AgentError)
     assert raised.type is AgentError
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There, any name is a user's.")
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch, home):
+    monkeypatch.chdir(tmp_path)
+    Path("~old.py").write_text("def act(observation):\n    return 0, 0\n")
+    write_whole(home / "emulators.toml", 'rom_folders = "~nobody-here/roms"', make_folder=True)
+    assert find_source("~old.py").file == tmp_path.resolve() / "~old.py"
+    assert tmp_path.resolve() / "~nobody-here/roms" in load_settings().all_rom_folders()

@@ -12,6 +12,7 @@ from kumite.agents.library.manifest import MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_of
 from kumite.agents.library.variables import forget_secrets
 from kumite.errors import KumiteError, UsageError
+from kumite.files import expanded
 
 SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
 
@@ -23,8 +24,8 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
     if not spec.strip():
         raise UsageError("Name the agent's file or folder, or an image as docker:IMAGE.")
     choices = choices | _absolute_paths(choices)
-    path = Path(os.path.expanduser(spec))  # noqa: PTH111 (these two never raise)
-    suffix = path.suffix.casefold() if os.path.isfile(path) else ""  # noqa: PTH113
+    path = expanded(spec)
+    suffix = path.suffix.casefold() if os.path.isfile(path) else ""  # noqa: PTH113 (never raises)
     with shelf.staging() as folder:
         if suffix == package.SUFFIX:
             table = package.unpack(path, folder, progress)
@@ -81,7 +82,7 @@ def _check(source: AgentSource) -> None:
 
 
 def _absolute_paths(choices: dict[str, Any]) -> dict[str, str]:
-    paths = {key: Path(choices[key]).expanduser() for key in ("config", "python") if key in choices}
+    paths = {key: expanded(choices[key]) for key in ("config", "python") if key in choices}
     if "python" in paths and not paths["python"].exists():
         paths["python"] = Path(shutil.which(choices["python"]) or paths["python"])
     return {key: str(path.absolute()) for key, path in paths.items()}

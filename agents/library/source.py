@@ -19,6 +19,7 @@ from kumite.agents.library.manifest import (
 )
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError
+from kumite.files import expanded
 
 Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]
 
@@ -75,7 +76,7 @@ class AgentSource:
         if not named:
             return None
         # Not resolved: a virtual environment's Python is a link to the system's.
-        path = (self.folder or self.file.parent) / Path(named.replace("\\", "/")).expanduser()
+        path = (self.folder or self.file.parent) / expanded(named.replace("\\", "/"))
         for candidate in (path, *(path / name for name in _PYTHONS_IN_A_FOLDER)):
             if candidate.is_file():
                 return str(candidate)
@@ -94,9 +95,9 @@ def source_of(spec: str) -> AgentSource | None:
     if spec.strip().casefold().startswith(endpoint.PREFIX):
         return _from_endpoint(spec)
     try:
-        path = Path(spec).expanduser()
+        path = expanded(spec)
         exists = bool(spec.strip()) and path.exists()
-    except (OSError, RuntimeError) as error:
+    except OSError as error:
         raise UsageError(f"Cannot read the agent {spec!r}: {error}") from error
     if exists:
         return source_at(path)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from kumite.errors import EngineError
+from kumite.files import expanded
 from kumite.processes import NO_CONSOLE
 
 _USUAL_PLACES = (
@@ -35,7 +36,7 @@ _CHOOSE = "on the Games page, as `mame` in emulators.toml, or with KUMITE_MAME"
 def find_mame(setting: str) -> Path:
     """Raises `EngineError` with the steps to install it."""
     if chosen := os.environ.get("KUMITE_MAME") or setting:
-        path = Path(chosen).expanduser()
+        path = expanded(chosen)
         if found := shutil.which("mame", path=path) if path.is_dir() else shutil.which(str(path)):
             return Path(found).absolute()
         raise EngineError(f"MAME is set to {chosen}, which is no program. Correct it {_CHOOSE}.")

@@ -12,6 +12,7 @@ from kumite.engine.roms.library import wanted
 from kumite.engine.roms.settings import load_settings
 from kumite.engine.roms.unpacking import read_members
 from kumite.errors import EngineError, UsageError
+from kumite.files import expanded
 
 
 def _findings(paths: Sequence[Path], sought: Wanted) -> list[Finding]:
@@ -23,7 +24,7 @@ def check_files(
     path: Path, games: Sequence[GameFile] | None = None
 ) -> tuple[GameFile | None, RomStatus]:
     """A BIOS or a parent set may lie beside `path`, or in the library."""
-    path = path.expanduser().absolute()
+    path = expanded(path).absolute()
     if not path.exists():
         raise UsageError(f"{path} does not exist. Check the path.")
     games = list(catalog().games.values()) if games is None else games

@@ -22,8 +22,10 @@ from kumite.engine.roms.diagnosis import RomStatus, concerns, diagnose
 from kumite.engine.roms.inspection import Finding, Wanted
 from kumite.engine.roms.settings import Settings, change_settings, load_settings
 from kumite.engine.spec import GameSpec
-from kumite.errors import EngineError, UsageError, unknown
-from kumite.files import write_whole
+from kumite.errors import EngineError, KumiteError, UsageError, unknown
+from kumite.files import expanded, write_whole
+
+_PROOFS_FORMAT = 1
 
 
 class MapStatus(StrEnum):
@@ -47,7 +49,7 @@ class Listing:
         as_shipped = self.file.verified == self.file.version
         if as_shipped and (not self.rom.ready or self.rom.revision == self.file.rom.name):
             return MapStatus.VERIFIED
-        return MapStatus.VERIFIED if self.proof in _proofs() else MapStatus.UNTRIED
+        return MapStatus.VERIFIED if self.proof in (_proofs() or ()) else MapStatus.UNTRIED
 
     @property
     def proof(self) -> str:
@@ -74,7 +76,7 @@ class Library:
     @property
     def removable(self) -> list[Path]:
         """The folders that the user added."""
-        return [Path(text).expanduser().absolute() for text in load_settings().rom_folders]
+        return [expanded(text).absolute() for text in load_settings().rom_folders]
 
     @property
     def folder_problems(self) -> list[str]:
@@ -128,7 +130,7 @@ def scan_library(
     progress: scan.Progress = lambda done, total: None, adding: Sequence[Path] = ()
 ) -> Library:
     """The folders in `adding` are remembered once their scan has ended."""
-    added = [folder.expanduser().absolute() for folder in adding]
+    added = [expanded(folder).absolute() for folder in adding]
     for folder in added:
         if not folder.is_dir():
             fix = "Give the folder that holds it." if folder.exists() else "Check the path."
@@ -145,7 +147,7 @@ def scan_library(
 def forget_folder(folder: Path) -> None:
     """Kumite stops looking in it. Its files stay as they are."""
     own = load_settings().rom_folders
-    kept = [text for text in own if Path(text).expanduser().resolve() != folder.resolve()]
+    kept = [text for text in own if expanded(text).resolve() != folder.resolve()]
     if len(kept) == len(own):
         raise unknown("ROM folder", str(folder), own)
     change_settings(rom_folders=kept)
@@ -164,15 +166,19 @@ def _proofs_path() -> Path:
     return home.home() / "verified-maps.json"
 
 
-def _proofs() -> list[str]:
+def _proofs() -> list[str] | None:
+    """None if a newer Kumite keeps them. A damaged file holds none."""
     with suppress(OSError, ValueError, TypeError, KeyError):
-        return list(json.loads(_proofs_path().read_bytes())["verified"])
+        stored = json.loads(_proofs_path().read_bytes())
+        return None if stored["format"] > _PROOFS_FORMAT else list(stored["verified"])
     return []
 
 
 def mark_verified(listing: Listing, passed: bool) -> None:
-    proofs = {*_proofs(), listing.proof} - (set() if passed else {listing.proof})
-    write_whole(_proofs_path(), json.dumps({"format": 1, "verified": sorted(proofs)}).encode())
+    if (earlier := _proofs()) is None:
+        raise KumiteError(f"{_proofs_path()} is from a newer Kumite. Upgrade Kumite.")
+    proofs = sorted({*earlier, listing.proof} - (set() if passed else {listing.proof}))
+    write_whole(_proofs_path(), json.dumps({"format": _PROOFS_FORMAT, "verified": proofs}))
 
 
 def _open(listing: Listing) -> Game:

@@ -9,10 +9,11 @@ from pydantic import BeforeValidator, Field
 from kumite import home
 from kumite.engine.gamefiles.parts import OneOrMore, Table
 from kumite.errors import KumiteError, unknown
-from kumite.files import write_whole
+from kumite.files import expanded, write_whole
 from kumite.tables import checked, read_keys, refuse_newer
 
 EMULATORS = ("libretro", "mame")
+_GameId = Annotated[str, BeforeValidator(str.lower)]
 _Emulator = Annotated[Literal["libretro", "mame"], BeforeValidator(lambda name: str(name).lower())]
 
 
@@ -21,7 +22,7 @@ class Settings(Table):
     rom_folders: OneOrMore[str] = ()
     core_folders: OneOrMore[str] = ()
     mame: str = ""
-    emulator: dict[str, _Emulator] = Field(default_factory=dict)  # by game id
+    emulator: dict[_GameId, _Emulator] = Field(default_factory=dict)
 
     def all_rom_folders(self) -> list[Path]:
         from_environment = os.environ.get("KUMITE_ROMS", "").split(os.pathsep)
@@ -39,7 +40,7 @@ class Settings(Table):
 
 
 def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+    return expanded(text).absolute()
 
 
 def settings_path() -> Path:

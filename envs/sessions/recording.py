@@ -14,6 +14,7 @@ from kumite.engine.view import View, checks
 from kumite.envs.plan import character_at
 from kumite.envs.settings import RecordingSettings
 from kumite.errors import StoreError, UsageError
+from kumite.files import expanded
 from kumite.replays.frames import Stretch
 from kumite.replays.record import Ending, MatchHeader, Player, verdict_of
 from kumite.replays.recorder import Recorder
@@ -67,7 +68,7 @@ class Recording:
         if checks.switch("store", settings.store) and path is not None:
             raise UsageError("Set either store=True or a dataset_path, not both.")
         if path is not None:
-            return cls(Path(path).expanduser().absolute(), username)
+            return cls(expanded(path).absolute(), username)
         return cls(None, username) if settings.store else None
 
     def begin(self, game: Game, setup: Setup, players: tuple[Player, Player]) -> None:

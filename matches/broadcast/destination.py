@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from kumite.engine import keys
 from kumite.errors import UsageError, unknown
+from kumite.files import expanded
 
 KEY_VARIABLE = "KUMITE_STREAM_KEY"
 PRESETS = {
@@ -72,7 +73,7 @@ def destination_of(text: str, key: str = "") -> Destination:
     """For a preset, an address or a file. With no `key`, a server's stored one is used."""
     server = server_of(text)
     if server is None:
-        return _file(Path(text.strip()).expanduser())
+        return _file(expanded(text.strip()))
     label = _label(server)
     key = _checked(key or keys.find_secret(_secret_name(server), KEY_VARIABLE) or "")
     if not key and "/" not in urlsplit(server).path.strip("/"):

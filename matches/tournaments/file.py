@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import KumiteError, unknown
+from kumite.files import expanded
 from kumite.matches.tournaments.freezing import check_entry, game_for, is_named
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.tables import BadValue, folded_keys, read_keys, refuse_newer
@@ -75,8 +76,8 @@ def located_agent(agent: str, folder: Path) -> str:
     if re.match(r"(?i)(cpu|docker|llm):", agent):
         return agent
     try:
-        given = Path(agent.replace("\\", "/")).expanduser()
+        given = expanded(agent.replace("\\", "/"))
         is_path = len(given.parts) > 1 or bool(given.suffix) or (folder / given).exists()
-    except (OSError, RuntimeError):
+    except OSError:
         return agent
     return str(folder / given) if is_path and not is_named(agent) else agent
