@@ -65,6 +65,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "errors":
+        return import_module("kumite.errors")
     if name not in _MODULES:
         raise AttributeError(f"module 'kumite' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)
