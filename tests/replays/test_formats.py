@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.formats import facts_of
 
+from kumite.matches.tournaments.standings import standings_of
 from kumite.replays.exchange import portable
 from kumite.replays.exchange.importing import import_file
 from kumite.replays.playback import Playback
@@ -40,6 +41,12 @@ def test_this_version_has_its_files():
 def test_an_earlier_store_opens_and_gets_the_tables_of_a_new_one(folder, tmp_path):
     with Store(Path(shutil.copy(folder / FILE_NAME, tmp_path))) as store, Store() as new:
         check(store, folder)
+        cup = standings_of(store, 1)
+    assert (cup.tournament.name, cup.count_text) == ("Coupe d'été", "1 of 4 matches")
+    assert cup.tournament.rules.delay == 6
+    assert [cup.summary(*each) for each in cup.results.items()] == [
+        "cpu:8 wins by forfeit: idle crashed"
+    ]
     assert tables(store.path) == tables(new.path), "A released migration must not change."
 
 

@@ -1,0 +1,5 @@
+from kumite import forward
+
+
+def act(observation):
+    return forward(observation), "LP"
