@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from kumite.gui.settings import SettingsFile
+from kumite.gui.settings.file import SettingsFile
 from kumite.gui.widgets.task import TaskProgress
 from kumite.replays.store import Store
 

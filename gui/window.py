@@ -43,7 +43,7 @@ PAGES = (
     PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage"),
     PageEntry("Train", "train", "kumite.gui.train.page:TrainPage"),
     PageEntry("Hub", "globe", "kumite.gui.hub.page:HubPage", _ENTRY_SUFFIXES),
-    PageEntry("Settings", "settings", "kumite.gui.pages.settings:SettingsPage"),
+    PageEntry("Settings", "settings", "kumite.gui.settings.page:SettingsPage"),
 )
 
 _POLL_MS, _IDLE_POLL_MS = 4, 200  # with a gamepad, and while waiting for one

@@ -1,17 +1,10 @@
-"""The small dialogs of the Agents page. Each stays open, with its error, until its work is done."""
+"""The small dialogs of the Agents page."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QDialog,
-    QFileDialog,
-    QFormLayout,
-    QLayout,
     QLineEdit,
     QWidget,
 )
@@ -21,84 +14,9 @@ from kumite.agents.library.downloads import fetch_sources, missing_text
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource
 from kumite.agents.library.variables import secret_names, set_secret
 from kumite.errors import UsageError
-from kumite.gui import theme
-from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, form_label, label, row
-from kumite.gui.widgets.task import Task, TaskProgress
-
-_Work = Callable[[Task], object]
-
-
-class Form(QDialog):
-    succeeded = Signal(object)
-
-    def __init__(self, parent: QWidget, title: str, verb: str, advice: str = "") -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
-        self.setMinimumWidth(620)
-        self.fields = QFormLayout()
-        self.fields.setSpacing(theme.GAP)
-        self.fields.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self.banner, self._progress = Banner(), TaskProgress()
-        self._progress.cancel_button.hide()
-        self.advice = label(advice, "muted", wrap=True)
-        self.advice.setVisible(bool(advice))
-        self.go = button(verb, self.submit, "primary")
-        self.go.setDefault(True)
-        buttons = row(STRETCH, button("Cancel", self.reject), self.go)
-        parts = (label(title, "heading"), self.advice, self.fields, self.banner, self._progress)
-        self.setLayout(column(*parts, STRETCH, buttons, margin=24))
-        self.rejected.connect(self._progress.cancel)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        (self.findChild(QLineEdit) or self.go).setFocus()
-
-    def work(self) -> _Work:
-        """Reads the fields, and returns what is to be done off the window's thread."""
-        raise NotImplementedError
-
-    def submit(self) -> None:
-        self.banner.clear()
-        self.go.setEnabled(False)
-        task = Task(self.work())
-        task.failed.connect(self._fail)
-        task.succeeded.connect(self._succeed)
-        self._progress.follow(task.start(), "Working")
-
-    def add_field(self, title: str, hint: str = "", *beside: QWidget) -> QLineEdit:
-        field = QLineEdit(placeholderText=hint)
-        field.setAccessibleName(title)
-        self.add_row(title, row(field, *beside, gap=8))
-        return field
-
-    def add_row(self, title: str, layout: QLayout) -> None:
-        self.fields.addRow(form_label(title), layout)
-
-    def browse(self, text: str, into: Callable[[], QLineEdit], pattern: str = "") -> QWidget:
-        """A button that fills a field with a file that fits `pattern`, or else with a folder."""
-
-        def choose() -> None:
-            if pattern:
-                path = QFileDialog.getOpenFileName(self, self.windowTitle(), "", pattern)[0]
-            else:
-                path = QFileDialog.getExistingDirectory(self, self.windowTitle())
-            if path:
-                into().setText(path)
-
-        chooser = button(text, choose)
-        chooser.setAutoDefault(False)
-        return chooser
-
-    def _fail(self, problem: str) -> None:
-        self.go.setEnabled(True)
-        self.banner.report(problem)
-        self.adjustSize()
-
-    def _succeed(self, result: object) -> None:
-        self.succeeded.emit(result)
-        self.accept()
+from kumite.gui.widgets.basics import drop_down, row
+from kumite.gui.widgets.form import Form, Work
+from kumite.gui.widgets.task import Task
 
 
 class AddForm(Form):
@@ -143,7 +61,7 @@ class AddForm(Form):
         self.finished.connect(listing.cancel)
         listing.start()
 
-    def work(self) -> _Work:
+    def work(self) -> Work:
         spec = self.spec.text().strip()
         fields = {"name": self.name, "config": self.config, "python": self.python}
         choices: dict[str, Any] = {key: f.text().strip() for key, f in fields.items()}
@@ -179,7 +97,7 @@ class NewForm(Form):
             self.template.addItem(f"{name}: {description}", name)
         self.add_row("Template", row(self.template))
 
-    def work(self) -> _Work:
+    def work(self) -> Work:
         typed, template = self.folder.text().strip(), self.template.currentData()
 
         def create(task: Task) -> shelf.Entry:
@@ -200,7 +118,7 @@ class RenameForm(Form):
         self.name.setText(entry.name)
         self.name.selectAll()
 
-    def work(self) -> _Work:
+    def work(self) -> Work:
         name = self.name.text()
         return lambda _: shelf.rename(self._entry, name)
 
@@ -211,7 +129,7 @@ class RemoveForm(Form):
         super().__init__(parent, "Remove this agent?", "Remove", advice)
         self._entry = entry
 
-    def work(self) -> _Work:
+    def work(self) -> Work:
         return lambda _: adding.remove(self._entry)
 
 
@@ -237,7 +155,7 @@ class SetUpForm(Form):
         for field in self.secrets.values():
             field.setEchoMode(QLineEdit.EchoMode.Password)
 
-    def work(self) -> _Work:
+    def work(self) -> Work:
         source = self._source
         values = {name: field.text().strip() for name, field in self.secrets.items()}
 

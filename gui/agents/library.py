@@ -13,9 +13,10 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import secret_names
 from kumite.gui import theme
 from kumite.gui.agents.details import KINDS, Details
-from kumite.gui.agents.forms import AddForm, Form, NewForm, RemoveForm, RenameForm, SetUpForm
+from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import action, button, row
+from kumite.gui.widgets.form import Form
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest

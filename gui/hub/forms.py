@@ -1,14 +1,13 @@
 """The dialogs that log in to a hub, and that submit an agent to it."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.agents.library import package, shelf
 from kumite.errors import UsageError
-from kumite.gui.agents.forms import Form
 from kumite.gui.widgets.basics import drop_down, row
+from kumite.gui.widgets.form import Form, Work
 from kumite.gui.widgets.task import Task
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
@@ -35,7 +34,7 @@ class LoginForm(Form):
             self.address.setText(hub.address)
             self.certificate.setText(hub.certificate)
 
-    def work(self) -> Callable[[Task], object]:
+    def work(self) -> Work:
         address, token, file = self.address.text(), self.token.text(), self.certificate.text()
 
         def log_in(task: Task) -> tuple[Hub, str]:
@@ -80,7 +79,7 @@ class SubmitForm(Form):
         listing.succeeded.connect(self._offer)
         listing.start()
 
-    def work(self) -> Callable[[Task], object]:
+    def work(self) -> Work:
         spec, name = self.spec.text().strip(), self.name.text().strip()
 
         def send(task: Task) -> object:

@@ -8,7 +8,7 @@ from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
 from kumite.engine.registry import GameEntry, games
 from kumite.engine.spec import Character, GameSpec, Mode, Option
-from kumite.gui.settings import SeatChoice, Settings
+from kumite.gui.settings.file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 
 CONTINUES = (0, 1, 3, 9)

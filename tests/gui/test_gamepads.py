@@ -12,7 +12,7 @@ from support.player import (
 
 from kumite.engine import pad
 from kumite.gui.devices.sdl import sdl2
-from kumite.gui.pages.settings import Slot
+from kumite.gui.settings.page import Slot
 
 
 @pytest.fixture

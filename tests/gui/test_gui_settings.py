@@ -4,8 +4,8 @@ import pytest
 from support.player import begin, click, hold_still, next_frame, tap
 
 from kumite.engine import pad
-from kumite.gui.pages.settings import Slot
-from kumite.gui.settings import Settings, SettingsFile
+from kumite.gui.settings.file import Settings, SettingsFile
+from kumite.gui.settings.page import Slot
 
 
 @pytest.fixture

@@ -1,1 +1,0 @@
-"""Pages that fit in one file."""
