@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from kumite.engine.registry import GameEntry, find_game, games
 from kumite.gui.settings.file import SettingsFile
-from kumite.gui.widgets.task import TaskProgress
+from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.replays.store import Store
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent, Gamepads
     from kumite.gui.devices.speaker import Speaker
+
+
+def first_games() -> list[GameEntry]:
+    """What to offer until the games are listed."""
+    return [find_game("dojo")]
 
 
 class Context(QObject):
@@ -29,6 +35,7 @@ class Context(QObject):
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
     training_wanted = Signal(object)  # a `TrainingConfig` to start on the Train page
     full_screen_wanted = Signal()  # or left again
+    games_listed = Signal(object)  # each `GameEntry`, some time after `list_games`
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -36,12 +43,29 @@ class Context(QObject):
         self.settings = self.settings_file.values
         self._store: Store | None = None
         self._store_lock = threading.Lock()
+        self._listing: Task | None = None
+        self._list_again = False
 
     def save_settings(self) -> None:
         """Call it after changing `settings`."""
         if problem := self.settings_file.save():
             self.problem.emit(problem)
         self.settings_changed.emit()
+
+    def list_games(self) -> None:
+        """It may have to scan the ROM folders, so one listing runs at a time."""
+        self._list_again = self._listing is not None and self._listing.running
+        if not self._list_again:
+            self._listing = task = Task(lambda _: games())
+            task.succeeded.connect(self.games_listed)
+            task.failed.connect(self.problem)
+            task.failed.connect(lambda _: self.games_listed.emit(first_games()))
+            task.ended.connect(self._list_if_wanted)
+            task.start()
+
+    def _list_if_wanted(self) -> None:
+        if self._list_again and self._listing and not self._listing.cancelled:
+            self.list_games()
 
     def store(self) -> Store:
         """Opens the store on first use. It may wait or raise, so call it from a task."""

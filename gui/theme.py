@@ -142,6 +142,13 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
     return result
 
 
+def heat(lead: float) -> QColor:
+    """A cell of a heat map, from -1 for always behind to 1 for always ahead."""
+    plain, full = colour(HOVER), colour(GOOD if lead > 0 else BEHIND)
+    parts = (QColor.redF, QColor.greenF, QColor.blueF)
+    return QColor.fromRgbF(*(of(plain) + (of(full) - of(plain)) * 0.65 * abs(lead) for of in parts))
+
+
 def apply(app: QApplication) -> None:
     role = QPalette.ColorRole
     palette = QPalette(colour(RAISED), colour(BACKGROUND))

@@ -31,7 +31,7 @@ class PageEntry(NamedTuple):
 
 _ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
 _AGENT_SUFFIXES = (".py", ".onnx", ".zip", ".toml", ".kumite-agent", ".yaml", ".yml")
-_ENTRY_SUFFIXES = (".py", ".onnx", ".kumite-agent", ".tar")
+_ENTRY_SUFFIXES = (".py", ".onnx", ".kumite-agent", ".tar", ".tgz", ".gz")
 
 # The last one stands at the foot of the side bar.
 PAGES = (

@@ -11,7 +11,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import button, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.matches.achievements.cabinet import Award, awards, check_matches
 from kumite.matches.achievements.rules import achievements
 
@@ -43,7 +43,7 @@ class AchievementsPanel(QWidget):
         self._context = context
         self._awards: list[Award] = []
         self._goal: str | None = None
-        self._task: Task | None = None
+        self._loading = Latest()
         self._progress = TaskProgress()
         self.goals = SearchTable(
             _GOALS,
@@ -83,7 +83,7 @@ class AchievementsPanel(QWidget):
         self._progress.cancel()
 
     def _refresh(self) -> None:
-        if not self.isVisible() or (self._task and self._task.running and not self._task.cancelled):
+        if not self.isVisible() or self._loading.running:
             return
         context = self._context
 
@@ -92,10 +92,7 @@ class AchievementsPanel(QWidget):
             return awards(context.store())
 
         stage = "Looking through new matches"
-        self._task = Task(load)
-        self._task.succeeded.connect(self._show)
-        self._task.failed.connect(self.awards.banner.report)
-        self._progress.follow(self._task.start(), stage)
+        self._progress.follow(self._loading.run(load, self._show, self.awards.banner.report), stage)
 
     def _show(self, found: list[Award]) -> None:
         self._awards = found

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QWidget
 
 from kumite.agents.library.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, column, empty, label
+from kumite.gui.widgets.basics import STRETCH, column, empty, label, log_view
 from kumite.gui.widgets.task import TaskProgress
 from kumite.matches.roster import Listing
 
@@ -53,11 +52,8 @@ class Details(QFrame):
         self._facts.setColumnMinimumWidth(0, 70)
         self._facts.setColumnStretch(1, 1)
         self._values: dict[str, QLabel] = {}
-        self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=_LOG_LINES)
-        self.log.setAccessibleName("Log")
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setPixelSize(11)
-        self.log.setFont(font)
+        self.log = log_view("Log", 11)
+        self.log.setMaximumBlockCount(_LOG_LINES)
         self.log.setFixedHeight(130)
         self.log.setStyleSheet(f"background: {theme.BACKGROUND}; border-radius: 8px; padding: 6px")
         self.log.hide()

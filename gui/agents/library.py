@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from kumite.agents.library import adding, package, shelf
 from kumite.agents.library.downloads import missing_sources
@@ -16,6 +15,7 @@ from kumite.gui.agents.details import KINDS, Details
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import action, button, row
+from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.form import Form
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
@@ -140,13 +140,11 @@ class Library(QWidget):
         )
 
     def _choose_export(self) -> None:
-        start = Path.home() / f"{self._entry().folder.name.rpartition('-')[0]}{package.SUFFIX}"
-        pattern = f"Kumite agents (*{package.SUFFIX})"
-        if path := QFileDialog.getSaveFileName(self, "Export the agent", str(start), pattern)[0]:
-            self.export(Path(path))
+        name = self._entry().folder.name.rpartition("-")[0] + package.SUFFIX
+        ask_where_to_save(self, "Export the agent", name, self.export)
 
     def _show_files(self) -> None:
-        QDesktopServices.openUrl(QUrl.fromLocalFile(adding.folder_of(self._entry())))
+        open_on_desktop(adding.folder_of(self._entry()))
 
     def _button(
         self, text: str, keys: str, on_use: Callable[[], object], role: str = ""

@@ -6,16 +6,15 @@ import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.desktop.log import log, log_path, report_of
-from kumite.gui.widgets.basics import STRETCH, button, column, frame, label, row
+from kumite.gui.widgets.basics import STRETCH, button, column, frame, label, log_view, row
+from kumite.gui.widgets.files import open_on_desktop
 
 _ADVICE = (
     "This is a fault in Kumite. Your matches are saved, and so is any that was running. You can "
@@ -24,17 +23,11 @@ _ADVICE = (
 )
 
 
-def open_on_desktop(path: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
-
-
 class FaultDialog(QDialog):
     def __init__(self, parent: QWidget | None, report: str, advice: str = _ADVICE) -> None:
         super().__init__(parent)
         self.setWindowTitle("Something went wrong")
-        self.report = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.report.setAccessibleName("Report")
-        self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.report = log_view("Report")
         self.report.setPlainText(report)
         self.copy_button = button("Copy the report", self._copy, "primary")
         logs = button("Show the log", lambda: open_on_desktop(log_path().parent))

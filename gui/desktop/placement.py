@@ -6,24 +6,25 @@ from pydantic import BaseModel, ValidationError
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QWidget
 
+from kumite.errors import KumiteError
+from kumite.files import write_whole
 from kumite.home import home
 
 _FILE = "window.json"
+_VERSION = 1
 
 
 class _Placement(BaseModel):
-    version: int = 1
+    version: int = _VERSION
     geometry: str = ""  # Qt's own record, which copes with a screen that has gone
     page: str = ""
 
 
 def restore(window: QWidget) -> str | None:
     """Returns the page's title, which may be none that exists, or None on a first start."""
-    try:
-        stored = _Placement.model_validate_json((home() / _FILE).read_bytes())
-    except FileNotFoundError:
+    if (stored := _stored()) is None:
         return None
-    except (OSError, ValidationError):
+    if stored.version > _VERSION:
         return ""
     window.restoreGeometry(QByteArray.fromBase64(stored.geometry.encode()))
     # Full screen hides the side bar, which nobody expects of an app that has just started.
@@ -33,7 +34,15 @@ def restore(window: QWidget) -> str | None:
 
 def remember(window: QWidget, page: str) -> None:
     geometry = bytes(window.saveGeometry().toBase64().data()).decode()
-    with suppress(OSError):
-        (home() / _FILE).write_bytes(
-            _Placement(geometry=geometry, page=page).model_dump_json().encode()
-        )
+    if (_stored() or _Placement()).version <= _VERSION:
+        with suppress(KumiteError):
+            write_whole(home() / _FILE, _Placement(geometry=geometry, page=page).model_dump_json())
+
+
+def _stored() -> _Placement | None:
+    try:
+        return _Placement.model_validate_json((home() / _FILE).read_bytes())
+    except FileNotFoundError:
+        return None
+    except (OSError, ValidationError):
+        return _Placement()

@@ -4,8 +4,8 @@ from collections import deque
 from contextlib import closing
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QFontDatabase, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.engine.containers import images
 from kumite.engine.containers.daemon import docker_client
@@ -17,7 +17,7 @@ from kumite.gui.context import Context
 from kumite.gui.engines.survey import Status, Survey
 from kumite.gui.engines.watcher import Watcher
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, column, frame, label, row
+from kumite.gui.widgets.basics import action, button, column, frame, label, log_view, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
 
@@ -66,9 +66,8 @@ class EnginesPanel(QWidget):
         attach_button = button("Attach", self.attach)
         buttons = (self.watch_button, self.stop_button, self.forget_button)
         self.table.bar.addLayout(row(*buttons, self.address, attach_button, gap=8))
-        self.log = QPlainTextEdit(readOnly=True, placeholderText="The chosen engine's log")
-        self.log.setAccessibleName("Log")
-        self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.log = log_view("Log")
+        self.log.setPlaceholderText("The chosen engine's log")
         self.log.setFixedHeight(120)
         self.log.setStyleSheet("background: transparent")
         self.image_note = label("Looking for Docker…", "muted", wrap=True)

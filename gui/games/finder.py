@@ -83,7 +83,7 @@ class FinderView(QWidget):
         super().__init__()
         self._controls = Controls(context.settings)
         self._controls.seat_people((0, 1))
-        self._unwritten = False
+        self.unwritten = False
         self.session = FinderSession(listing, self._controls)
         self.view = Screen(listing.file.screen.aspect, self._controls)
         self.panel = SearchPanel(self.session)
@@ -97,7 +97,7 @@ class FinderView(QWidget):
         self.setLayout(self._arrange(listing.file.title))
         self.setFocusProxy(self.view)
         self.panel.used.connect(self.view.setFocus)
-        self.panel.assigned.connect(partial(setattr, self, "_unwritten", True))
+        self.panel.assigned.connect(partial(setattr, self, "unwritten", True))
         self.session.glanced.connect(self._show)
         self.session.done.connect(self._show_done)
         self.session.refused.connect(self._show_refusal)
@@ -140,16 +140,16 @@ class FinderView(QWidget):
             finder.save_start(path)
             return f"{_STARTS[path]} will start here, once the game file is written."
 
-        self._unwritten = True
+        self.unwritten = True
         self.session.order(save)
         self.view.setFocus()
 
     def write(self) -> None:
-        self._unwritten = False
+        self.unwritten = False
         self.session.order(lambda finder: f"Wrote {finder.write().path}. Next, verify its map.")
 
     def leave(self) -> None:
-        if self._unwritten and self.session.task.running and self.banner.text() != _UNWRITTEN:
+        if self.unwritten and self.session.task.running and self.banner.text() != _UNWRITTEN:
             self.banner.report(_UNWRITTEN)
             return
         self.session.task.cancel()
@@ -170,13 +170,13 @@ class FinderView(QWidget):
         self.session.order(Finder.back_to_start)
 
     def _show_done(self, text: str) -> None:
-        if not (self._unwritten and self.banner.text() == _UNWRITTEN):
+        if not (self.unwritten and self.banner.text() == _UNWRITTEN):
             self.banner.clear()
         if text:
             self.note.setText(text)
 
     def _show_refusal(self, problem: str) -> None:
-        self._unwritten = bool(self.panel.found.text())
+        self.unwritten = bool(self.panel.found.text())
         self.banner.report(problem)
 
     def _show(self, glance: Glance) -> None:

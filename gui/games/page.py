@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from kumite.engine.roms.check import check_files
 from kumite.engine.roms.library import Library, Listing, forget_folder, scan_library
@@ -18,6 +18,7 @@ from kumite.gui.context import Context, Page
 from kumite.gui.games.cards import FoldersCard, GameCard, state_of
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.files import ask_for_file, ask_for_folder
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
 
@@ -124,6 +125,11 @@ class GamesPage(Page):
     def take_gamepad(self, event: Any) -> bool:
         return bool(self.finder and self.finder.take_gamepad(event))
 
+    def work_in_progress(self) -> str:
+        if self.finder and self.finder.unwritten:
+            return "What the RAM finder has found is not written yet."
+        return super().work_in_progress()
+
     def rescan(self) -> None:
         self._run(_scan, "Looking for ROMs", self._show_library)
 
@@ -220,27 +226,27 @@ class GamesPage(Page):
         )
 
     def _ask_for_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "The folder that holds your ROMs"):
-            self.take_file(Path(folder))
+        ask_for_folder(self, "The folder that holds your ROMs", self.take_file)
 
     def _ask_for_mame(self) -> None:
         from kumite.engine.mame.program import mame_version
 
-        def choose(program: str) -> None:
-            mame_version(Path(program))
-            change_settings(mame=program)
+        def choose(program: Path) -> None:
+            mame_version(program)
+            change_settings(mame=str(program))
 
-        if program := QFileDialog.getOpenFileName(self, "The MAME program")[0]:
-            self._change(partial(choose, program))
+        ask_for_file(self, "The MAME program", "", lambda path: self._change(partial(choose, path)))
 
     def _ask_for_new_game(self) -> None:
+        ask_for_file(self, "The ROM of a game that is not listed", "", self._ask_for_console)
+
+    def _ask_for_console(self, rom: Path) -> None:
         from kumite.engine.mapping.drafts import console_of, consoles
 
-        if rom := QFileDialog.getOpenFileName(self, "The ROM of a game that is not listed")[0]:
-            systems = [_ARCADE, *consoles()]
-            guess = systems.index(console_of(rom) or _ARCADE)
-            system, agreed = QInputDialog.getItem(
-                self, "New game", "What is this ROM for?", systems, guess, False
-            )
-            if agreed:
-                self.new_game(Path(rom), "" if system == _ARCADE else system)
+        systems = [_ARCADE, *consoles()]
+        guess = systems.index(console_of(str(rom)) or _ARCADE)
+        system, agreed = QInputDialog.getItem(
+            self, "New game", "What is this ROM for?", systems, guess, False
+        )
+        if agreed:
+            self.new_game(rom, "" if system == _ARCADE else system)

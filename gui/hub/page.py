@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.hub.forms import LoginForm, SubmitForm
 from kumite.gui.hub.tabs import Entries, Leaderboard, Matches, Tab
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, ShortLabel, action, button, column, label, row
+from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.tabs import TabBar
+from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import About, Entry, Match, Refusal
@@ -38,7 +39,7 @@ class HubPage(Page):
         super().__init__(context)
         self.hub: Hub | None = None
         self.greeting: _Greeting | None = None
-        self._asking: Task | None = None
+        self._asking = Latest()
         self._unreachable = False
         self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
         self.leaderboard, self.matches = Leaderboard(), Matches()
@@ -99,14 +100,6 @@ class HubPage(Page):
         form.open()
         return form
 
-    def open_tab(self, title: str) -> None:
-        self._tabs[title].setChecked(True)
-        self._tab_views.setCurrentIndex(list(self._tabs).index(title))
-        self._inside.setFocusProxy(self._tab)
-        if self.hub is not None:
-            self._inside.setFocus()
-            self.refresh()
-
     def open_match(self, match: Match) -> None:
         if (hub := self.hub) is None or not self.progress.isHidden():
             return
@@ -130,22 +123,13 @@ class HubPage(Page):
         return tab
 
     def _make_inside(self) -> QWidget:
-        inside, self._tab_views, self._tabs = QWidget(), QStackedWidget(), {}
-        group = QButtonGroup(inside)
-        for title, view in (
-            ("Leaderboard", self.leaderboard),
-            ("Matches", self.matches),
-            ("Your entries", self.entries),
-        ):
-            self._tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
-            tab.setCheckable(True)
-            group.addButton(tab)
+        inside, self._tab_views = QWidget(), QStackedWidget()
+        self.tabs = TabBar(("Leaderboard", "Matches", "Your entries"))
+        self.tabs.opened.connect(self._show_tab)
+        for view in (self.leaderboard, self.matches, self.entries):
             self._tab_views.addWidget(view)
             view.changed.connect(self.refresh)
-        self._tabs["Leaderboard"].setChecked(True)
         inside.setFocusProxy(self.leaderboard)
-        action(inside, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
-        action(inside, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
         action(inside, "Refresh", "F5", self.refresh)
         action(inside, "Web pages", "Ctrl+B", self._browse)
         action(inside, "Log out", "Ctrl+Shift+L", self.log_out)
@@ -159,20 +143,21 @@ class HubPage(Page):
             button("Submit…", self.submit, "primary"),
         )
         head.setStretch(1, 1)
-        inside.setLayout(column(head, row(*self._tabs.values(), STRETCH, gap=4), self._tab_views))
+        inside.setLayout(column(head, self.tabs, self._tab_views))
         return inside
 
+    def _show_tab(self, place: int) -> None:
+        self._tab_views.setCurrentIndex(place)
+        self._inside.setFocusProxy(self._tab)
+        if self.hub is not None:
+            self._inside.setFocus()
+            self.refresh()
+
     def _ask(self, request: Callable[[], object], then: Callable[[Any], object]) -> None:
-        if self._asking is not None:
-            self._asking.cancel()
-        self._asking = task = Task(lambda _: request())
-        task.succeeded.connect(self._reached)
-        task.succeeded.connect(then)
-        task.failed.connect(self._failed)
-        task.start()
+        self._asking.run(lambda _: request(), self._reached, self._failed).succeeded.connect(then)
 
     def _refresh_if_idle(self) -> None:
-        if self._asking is None or not self._asking.running:
+        if not self._asking.running:
             self.refresh()
 
     def _reached(self) -> None:
@@ -224,11 +209,11 @@ class HubPage(Page):
         news = "is in the hub's queue" if is_new else "is on the hub already"
         self.notice.tell(f"{entry.name} {news}, as entry {entry.id}.")
         self.entries.clear()  # so that the newest is chosen
-        self.open_tab("Your entries")
+        self.tabs.open("Your entries")
 
     def _matches_of(self, name: str, agent_id: str) -> None:
         self.matches.show_only(name, agent_id)
-        self.open_tab("Matches")
+        self.tabs.open("Matches")
 
     def _matches_of_entry(self, entry: Entry) -> None:
         if entry.matches:
@@ -237,10 +222,6 @@ class HubPage(Page):
     def _show_replay(self, match_id: int) -> None:
         self.context.matches_changed.emit()
         self.context.replay_wanted.emit(match_id, 0)
-
-    def _turn(self, steps: int) -> None:
-        titles = list(self._tabs)
-        self.open_tab(titles[(self._tab_views.currentIndex() + steps) % len(titles)])
 
     def _browse(self) -> None:
         if self.hub is not None:

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
-from kumite.gui.widgets.basics import action, button, column, drop_down, select
+from kumite.gui.widgets.basics import action, button, column, drop_down, log_view, offer, select
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import Entry, State
 
@@ -87,13 +86,8 @@ class Leaderboard(Tab):
             self.table.bar.addWidget(choices)
 
     def offer(self, games: Sequence[str]) -> None:
-        chosen = self.game.currentData()
-        self.game.clear()
-        for game in games:
-            self.game.addItem(game, game)
-        if len(games) > 1:
-            self.game.addItem("All games", "all")
-        select(self.game, chosen)
+        across = {"all": "All games"} if len(games) > 1 else {}
+        offer(self.game, {game: game for game in games} | across)
 
     def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
         game, by = self.game.currentData(), self.by.currentData()
@@ -135,14 +129,11 @@ class Entries(Tab):
         super().__init__(_ENTRIES, nothing, "Search your entries")
         self._hub: Hub | None = None
         self._logged: Entry | None = None
-        self._task: Task | None = None
-        self.log = QPlainTextEdit(readOnly=True)
-        self.log.setAccessibleName("The entry's log")
-        self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self._loading = Latest()
+        self.log = log_view("The entry's log")
         self.log.setStyleSheet(
             f"QPlainTextEdit {{ background: {theme.SURFACE}; border-radius: 12px; padding: 10px }}"
         )
-        self.log.setTabChangesFocus(True)
         self.log.hide()
         self.box.addWidget(self.log)
         self.box.setStretch(0, 1)
@@ -165,17 +156,15 @@ class Entries(Tab):
         if entry == before or hub is None:
             return
         self._logged = entry
-        if self._task is not None:
-            self._task.cancel()
+        self._loading.cancel()
         if not (entry and before and entry.id == before.id):
             self.log.clear()
         waiting = entry and entry.state == State.QUEUED
         self.log.setPlaceholderText("Its log comes once the hub has checked it." if waiting else "")
         if entry:
-            self._task = Task(lambda _: "\n".join(hub.log(entry.id)))
-            self._task.succeeded.connect(self._show_log)
-            self._task.failed.connect(self.table.banner.report)
-            self._task.start()
+            self._loading.run(
+                lambda _: "\n".join(hub.log(entry.id)), self._show_log, self.table.banner.report
+            )
 
     def _show_log(self, text: str) -> None:
         place = self.log.verticalScrollBar().value()

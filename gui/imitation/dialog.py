@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.errors import KumiteError
 from kumite.extras import missing_extra
-from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.replays.library.dialogs import matches_text
-from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, form_label, label, row
-from kumite.gui.widgets.notice import Notice
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
+from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.record import MatchRecord
 from kumite.training.imitation.choosing import PERSON, Choice
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
@@ -40,34 +38,28 @@ def players_in(records: Sequence[MatchRecord]) -> dict[str, Choice]:
     return choices | {"Both seats": Choice("", ids)}
 
 
-class LearnDialog(QDialog):
+class LearnDialog(WritingDialog):
     def __init__(self, context: Context, records: Sequence[MatchRecord], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Learn from matches")
+        super().__init__(parent, "Learn from matches")
         self._context, self._choices = context, players_in(records)
-        self._missing, self._writing = missing_extra("train", "Learning from matches"), False
+        self._missing = missing_extra("train", "Learning from matches")
         self.player, self.sees, self.name = drop_down("Player"), drop_down("Sees"), QLineEdit()
         self.player.addItems(list(self._choices))
         self.sees.addItems(["The state", "The state and the picture"])
         self.name.setAccessibleName("Name")
         self.name.setPlaceholderText("ghost")
-        form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
         for title, field in (("Player", self.player), ("Sees", self.sees), ("Name", self.name)):
-            form.addRow(form_label(title), field)
-        self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
+            self.fields.addRow(form_label(title), field)
         self.write_button = button("Write a dataset", self._write)
         self.train_button = button("Train a ghost", self._train, "primary")
         self.train_button.setDefault(True)
         which = f"match {records[0].id}" if len(records) == 1 else matches_text(len(records))
-        heading = label(f"Learn from {which}", "title"), label(_ABOUT, "muted", wrap=True)
         buttons = row(button("Close", self.reject), STRETCH, self.write_button, self.train_button)
-        parts = (form, STRETCH, self.banner, self.notice, self._progress, buttons)
-        self.setLayout(column(column(*heading, gap=2), *parts, gap=16, margin=24))
+        self.arrange(f"Learn from {which}", _ABOUT, buttons)
         self.setMinimumSize(560, 410)
         self.banner.report(self._missing)
-        self.player.currentIndexChanged.connect(self._show_buttons)
-        self.finished.connect(lambda _: self._progress.cancel())
-        self._show_buttons()
+        self.player.currentIndexChanged.connect(self.show_buttons)
+        self.show_buttons()
 
     @property
     def _choice(self) -> Choice:
@@ -77,8 +69,8 @@ class LearnDialog(QDialog):
     def _view(self) -> dict[str, object]:
         return dict(PIXELS) if self.sees.currentIndex() else {}
 
-    def _show_buttons(self) -> None:
-        free = not (self._missing or self._writing)
+    def show_buttons(self) -> None:
+        free = not (self._missing or self.writing)
         self.write_button.setEnabled(free)
         self.train_button.setEnabled(free and bool(self._choice.player))
 
@@ -103,21 +95,11 @@ class LearnDialog(QDialog):
         context, choice, settings = self._context, self._choice, STATE_VIEW.changed(self._view)
         name = "-".join(self.name.text().split()) or self.name.placeholderText()
         stage = f"Writing {name}"
-        task = Task(
-            lambda t: write_dataset(context.store(), name, choice, settings, t.stage(stage))
-        )
-        task.succeeded.connect(self._show_written)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(self._allow_another)
-        self.banner.clear()
-        self.notice.clear()
-        self._writing = True
-        self._show_buttons()
-        self._progress.follow(task.start(), stage)
 
-    def _allow_another(self) -> None:
-        self._writing = False
-        self._show_buttons()
+        def write(task: Task) -> Written:
+            return write_dataset(context.store(), name, choice, settings, task.stage(stage))
+
+        self.begin(write, stage, self._show_written)
 
     def _show_written(self, written: Written) -> None:
         code = f'minari.load_dataset("{written.id}")'

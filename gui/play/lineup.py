@@ -6,8 +6,9 @@ from typing import NamedTuple
 from kumite.agents.catalog import offers
 from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
-from kumite.engine.registry import GameEntry, games
+from kumite.engine.registry import GameEntry
 from kumite.engine.spec import Character, GameSpec, Mode, Option
+from kumite.gui.context import first_games
 from kumite.gui.settings.file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 
@@ -33,14 +34,20 @@ class Lineup:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.mode = Mode.VERSUS
+        self.entries, self.listed = first_games(), False
+        self._mode = Mode.VERSUS
         self.options: dict[str, int] = {}
         self.continues = 3
         self._solo_agents = [HUMAN, ""]  # of the modes that are played against the CPU
-        self.list_games()
 
-    def list_games(self) -> None:
-        self.entries = games()
+    @property
+    def mode(self) -> Mode:
+        return self._mode if self._mode in self.spec.modes else Mode.VERSUS
+
+    @property
+    def is_settled(self) -> bool:
+        """Until the games are listed, Dojo may stand in the chosen one's place."""
+        return self.listed or self._settings.game in ("", self.spec.id)
 
     @property
     def entry(self) -> GameEntry:
@@ -117,11 +124,9 @@ class Lineup:
 
     def choose_game(self, game_id: str) -> None:
         self._settings.game, self.options = game_id, {}
-        if self.mode not in self.spec.modes:
-            self.mode = Mode.VERSUS
 
     def choose_mode(self, mode: Mode) -> None:
-        self.mode = mode
+        self._mode = mode
 
     def choose_agent(self, seat: int, agent: str) -> None:
         if self.mode is Mode.VERSUS:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
+from kumite.engine.registry import GameEntry
 from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -27,10 +28,12 @@ from kumite.gui.widgets.basics import (
     select,
     tool_button,
 )
+from kumite.gui.widgets.files import ask_for_file
 
 _BROWSE = AgentOption("", "A script of your own…", "")
 _LEAST_SIZE = QSize(1000, 640)
 _BESIDE_CARDS, _AROUND_CARDS = 126, 226  # the room that the rest of the page needs
+_STILL_LOOKING = "Kumite is still looking through the ROM folders. Try again in a moment."
 _MODE_NOTES = {
     Mode.VERSUS: "Press 1 or 2 during the fight to take that seat yourself.",
     Mode.ARCADE: "Climb a ladder of CPU opponents, one stage at a time.",
@@ -84,12 +87,14 @@ class Lobby(QWidget):
         action(self, "Start", "Ctrl+Return", self.start)
         action(self, "Open a script", "Ctrl+O", partial(self._choose_agent, 0, _BROWSE.spec))
         self.setFocusProxy(self.start_button)
+        context.games_listed.connect(self._take_games)
         self._arrange()
         self.refresh()
 
     def start(self) -> None:
-        self.banner.report(self.lineup.problem)
-        if not self.lineup.problem:
+        problem = self.lineup.problem if self.lineup.is_settled else _STILL_LOOKING
+        self.banner.report(problem)
+        if not problem:
             seed = int(self.seed.text()) if self.seed.text() else None
             self.started.emit(self.lineup.request(seed))
 
@@ -119,13 +124,20 @@ class Lobby(QWidget):
             self._show_options()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.lineup.list_games()
+        self._context.list_games()
         self.banner.report(self.lineup.problem)
         self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for card in self.cards:
             card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
+
+    def _take_games(self, entries: list[GameEntry]) -> None:
+        lineup = self.lineup
+        before, lineup.entries, lineup.listed = lineup.entries, entries, True
+        if [(e.spec, e.problem) for e in before] != [(e.spec, e.problem) for e in entries]:
+            self.banner.report(lineup.problem)
+            self.refresh()
 
     def _list_games(self) -> None:
         self.games.clear()
@@ -165,11 +177,8 @@ class Lobby(QWidget):
             self._do(self.lineup.choose_agent, seat, spec)
             return
         self.refresh()
-        dialog = QFileDialog(self, "Choose a script", "", "Python scripts (*.py)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda path: self.seat_script(seat, Path(path)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        kinds = "Python scripts (*.py)"
+        ask_for_file(self, "Choose a script", kinds, partial(self.seat_script, seat))
 
     def _show_options(self) -> None:
         empty(self._options)

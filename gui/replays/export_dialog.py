@@ -1,30 +1,26 @@
 """Exports a match, a range of it or a frame."""
 
 import re
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
-from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.viewer.scene import chosen_overlays
 from kumite.gui.warm_up import warm_up
-from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     STRETCH,
     button,
-    column,
     drop_down,
     form_label,
     label,
     row,
     select,
 )
-from kumite.gui.widgets.files import ask_where_to_save
-from kumite.gui.widgets.notice import Notice
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
+from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.exchange.exporting import Export, Format, export, picture_size, usual_scale
 from kumite.replays.library import size_text
 from kumite.replays.replay import Replay
@@ -41,7 +37,7 @@ _FORMATS = {
 _SCALES = range(1, 5)
 
 
-class ExportDialog(QDialog):
+class ExportDialog(WritingDialog):
     """`frames` is the range that it starts with, and `frame` the one for a picture."""
 
     def __init__(
@@ -52,9 +48,8 @@ class ExportDialog(QDialog):
         frame: int = 0,
         parent: QWidget | None = None,
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Export")
         self._context, self._replay = context, replay
-        self.setWindowTitle("Export")
         self.format = drop_down("Format")
         for form, (title, _) in _FORMATS.items():
             self.format.addItem(title, form.value)
@@ -72,27 +67,21 @@ class ExportDialog(QDialog):
             self.scale.addItem(f"{width} \N{MULTIPLICATION SIGN} {height}", scale)
         self.overlays = QCheckBox("With the overlays that are switched on in the player")
         self.overlays.setChecked(True)
-        self._form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
-        self._form.addRow(form_label("Format"), self.format)
-        self._form.addRow("", self._about)
-        self._form.addRow(form_label("Frames"), self._range)
-        self._form.addRow(form_label("Frame"), self._single)
-        self._form.addRow(form_label("Picture"), self.scale)
-        self._form.addRow("", self.overlays)
-        self.banner, self.notice, self._progress = Banner(), Notice(), TaskProgress()
+        self.fields.addRow(form_label("Format"), self.format)
+        self.fields.addRow("", self._about)
+        self.fields.addRow(form_label("Frames"), self._range)
+        self.fields.addRow(form_label("Frame"), self._single)
+        self.fields.addRow(form_label("Picture"), self.scale)
+        self.fields.addRow("", self.overlays)
         self.export_button = button("Export…", self._ask_where, "primary")
         self.export_button.setDefault(True)
-        record = replay.record
-        heading = label(f"Export match {record.id}", "title")
-        names = label(" vs ".join(name[:60] for name in record.names), "muted", wrap=True)
+        names = " vs ".join(name[:60] for name in replay.record.names)
         buttons = row(STRETCH, button("Close", self.reject), self.export_button)
-        parts = (self._form, STRETCH, self.banner, self.notice, self._progress, buttons)
-        self.setLayout(column(column(heading, names, gap=2), *parts, gap=16, margin=24))
+        self.arrange(f"Export match {replay.record.id}", names, buttons)
         self.setMinimumSize(540, 430)
         self.format.currentIndexChanged.connect(self._show_format)
         self.first.valueChanged.connect(self._show_length)
         self.last.valueChanged.connect(self._show_length)
-        self.finished.connect(lambda _: self._progress.cancel())
         self._show_format()
         self._show_length()
 
@@ -117,21 +106,13 @@ class ExportDialog(QDialog):
             return path.stat().st_size
 
         def done(size: int) -> None:
-            folder = QUrl.fromLocalFile(path.parent)
-            show = ("Open the folder", lambda: QDesktopServices.openUrl(folder))
+            show = ("Open the folder", partial(open_on_desktop, path.parent))
             self.notice.tell(f"Saved {path.name} ({size_text(size)})", show)
 
-        self.banner.clear()
-        self.notice.clear()
-        self.export_button.setEnabled(False)
-        task = Task(work)
-        task.succeeded.connect(done)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(self._allow_another)
-        self._progress.follow(task.start(), stage)
+        self.begin(work, stage, done)
 
-    def _allow_another(self) -> None:
-        self.export_button.setEnabled(True)
+    def show_buttons(self) -> None:
+        self.export_button.setEnabled(not self.writing)
 
     def _frame_box(self, name: str, value: int) -> QSpinBox:
         box = QSpinBox(maximum=max(len(self._replay) - 1, 0), value=value)
@@ -150,10 +131,10 @@ class ExportDialog(QDialog):
     def _show_format(self) -> None:
         form = self._chosen_format()
         self._about.setText(_FORMATS[form][1])
-        self._form.setRowVisible(self._range, form in (Format.MP4, Format.GIF))
-        self._form.setRowVisible(self._single, form is Format.PNG)
+        self.fields.setRowVisible(self._range, form in (Format.MP4, Format.GIF))
+        self.fields.setRowVisible(self._single, form is Format.PNG)
         for widget in (self.scale, self.overlays):
-            self._form.setRowVisible(widget, form is not Format.KUMITE)
+            self.fields.setRowVisible(widget, form is not Format.KUMITE)
         select(self.scale, min(usual_scale(self._replay.header.spec, form, True), _SCALES[-1]))
 
     def _show_length(self) -> None:

@@ -84,9 +84,6 @@ class ReplaysPage(Page):
             commands[event.name]()
         return self.player.isVisible()
 
-    def work_in_progress(self) -> str:
-        return "An import is running." if not self.library.importer.isHidden() else ""
-
     def shut_down(self) -> None:
         if self._player is not None:
             self._player.unload()

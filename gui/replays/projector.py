@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from kumite.gui.devices.speaker import Speaker
-from kumite.gui.viewer.scene import HISTORY_FRAMES, Scene
+from kumite.gui.viewer.scene import Scene
 from kumite.gui.viewer.staging import Staging
 from kumite.matches.controls import Pacer
 from kumite.replays.playback import Playback
@@ -63,8 +63,7 @@ class Projector:
                 frame = self._playback.frame(index, audible)
                 if frame.sound is not None:
                     self._speaker.play(spec, frame.sound)
-                rows = self.replay.rows[max(0, index + 1 - HISTORY_FRAMES) : index + 1]
-                self._show(self._staging.scene(frame, rows))
+                self._show(self._staging.scene_in(self.replay, frame))
                 if self.playing:
                     pacer.wait(1 / spec.frame_rate / min(self.speed, 1))
                 elif index == before - 1 and self.position == index:

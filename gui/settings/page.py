@@ -18,16 +18,16 @@ from PySide6.QtWidgets import (
 )
 
 from kumite.engine import pad
-from kumite.engine.registry import games
+from kumite.engine.registry import GameEntry
 from kumite.gui import theme
-from kumite.gui.context import Context, Page
-from kumite.gui.desktop.faults import open_on_desktop
+from kumite.gui.context import Context, Page, first_games
 from kumite.gui.desktop.log import log_path
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings.file import CONTROLS, DIRECTIONS, Settings, rebind
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row, tooltip
+from kumite.gui.widgets.files import open_on_desktop
 from kumite.home import home
 from kumite.processes import is_frozen
 from kumite.resources import RESOURCES
@@ -86,7 +86,8 @@ class SettingsPage(Page):
         scroller.setWidget(content)
         self.setLayout(column(scroller))
         self._show_bindings()
-        self._add_tracks()
+        self._add_tracks(first_games())
+        context.games_listed.connect(self._add_tracks)
 
     def take_gamepad(self, event: "GamepadEvent") -> bool:
         if event.kind in ("plugged", "unplugged"):
@@ -119,6 +120,7 @@ class SettingsPage(Page):
         return True
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.context.list_games()
         self._show_devices()
 
     def _bindings_card(self) -> QFrame:
@@ -204,14 +206,12 @@ class SettingsPage(Page):
         grid.addWidget(slider, 1, 0, 1, 2)
         return grid
 
-    def _add_tracks(self) -> None:
-        specs = [entry.spec for entry in games() if not entry.problem]
+    def _add_tracks(self, entries: list[GameEntry]) -> None:
         volumes = self.context.settings.track_volumes
-        for track in dict.fromkeys(track for spec in specs for track in spec.sound_tracks):
-            change = partial(volumes.__setitem__, track)
-            self._volumes.addLayout(
-                self._slider(track.capitalize(), volumes.get(track, 100), change)
-            )
+        for track in (track for e in entries if not e.problem for track in e.spec.sound_tracks):
+            if (title := track.capitalize()) not in self.sliders:
+                change = partial(volumes.__setitem__, track)
+                self._volumes.addLayout(self._slider(title, volumes.get(track, 100), change))
 
     def _seat_first_gamepad(self, seat: int) -> None:
         self.context.settings.first_gamepad_seat = seat

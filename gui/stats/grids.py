@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyqtgraph
 from PySide6.QtGui import QColor
 
@@ -83,12 +82,7 @@ def _heat(stats: AgentStats | None) -> QColor:
     """Draws lean neither way, and a few matches colour a cell less than many."""
     if stats is None:
         return theme.colour(theme.BACKGROUND)
-    lead = (stats.wins - stats.losses) / (stats.fought + _SURE_AFTER)
-    plain, full = (
-        np.array([ink.redF(), ink.greenF(), ink.blueF()])
-        for ink in map(theme.colour, (theme.HOVER, theme.GOOD if lead > 0 else theme.BEHIND))
-    )
-    return QColor.fromRgbF(*(plain + (full - plain) * 0.65 * abs(lead)))
+    return theme.heat((stats.wins - stats.losses) / (stats.fought + _SURE_AFTER))
 
 
 class ProfileChart(_Grid):

@@ -1,12 +1,11 @@
 """The Stats page: a row of tabs over the results of one game."""
 
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
@@ -17,7 +16,8 @@ from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.tabs import TabBar
+from kumite.gui.widgets.task import Latest, Task
 from kumite.replays.library import Library
 from kumite.replays.statistics.results import AgentStats, Scope, results, scopes
 from kumite.replays.statistics.spreadsheet import write_csv
@@ -61,21 +61,15 @@ class StatsPage(Page):
         self._overview = _Overview({}, [])
         self._wanted: Scope | None = None
         self._agent_id = -1
-        self._task: Task | None = None
+        self._loading = Latest()
         self._views: dict[str, View] = {}
-        self._tab = TABS[0]
         self.games = drop_down("Game")
         self.games.setFixedWidth(240)
         self.games.activated.connect(self._choose_game)
         self._export = button("Export CSV…", self._ask_where)
         action(self, "Export CSV", "Ctrl+E", self._export.click)
-        action(self, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
-        action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
-        self._tabs = {title: button(title, partial(self.open_tab, title), "tab") for title in TABS}
-        group = QButtonGroup(self)
-        for tab in self._tabs.values():
-            tab.setCheckable(True)
-            group.addButton(tab)
+        self.tabs = TabBar(TABS)
+        self.tabs.opened.connect(self._show_tab)
         self.banner, self.notice = Banner(), Notice()
         self._nothing = EmptyState(
             "stats",
@@ -86,26 +80,14 @@ class StatsPage(Page):
         self._stack = QStackedWidget()
         self._stack.addWidget(self._nothing)
         heading = row(label("Stats", "title"), STRETCH, self.games, self._export)
-        tabs = row(*self._tabs.values(), STRETCH, gap=4)
-        parts = (heading, tabs, self.banner, self.notice, self._stack)
+        parts = (heading, self.tabs, self.banner, self.notice, self._stack)
         self.setLayout(column(*parts, margin=theme.MARGIN))
-        self.open_tab(self._tab)
+        self._show_tab()
         context.matches_changed.connect(self._refresh)
 
     @property
     def view(self) -> View:
-        return self._views[self._tab]
-
-    def open_tab(self, title: str) -> None:
-        if title not in self._views:
-            self._views[title] = view = self._make_view(title)
-            view.picked.connect(self.context.matches_wanted)
-            self._stack.addWidget(view)
-        self._tab = title
-        self._tabs[title].setChecked(True)
-        self._stack.setCurrentWidget(self.view)
-        self.setFocusProxy(self.view)
-        self._load_view()
+        return self._views[self.tabs.current]
 
     def write_csv(self, path: Path) -> None:
         rows = self.view.csv_rows()
@@ -116,6 +98,15 @@ class StatsPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def _show_tab(self) -> None:
+        if (title := self.tabs.current) not in self._views:
+            self._views[title] = view = self._make_view(title)
+            view.picked.connect(self.context.matches_wanted)
+            self._stack.addWidget(view)
+        self._stack.setCurrentWidget(self.view)
+        self.setFocusProxy(self.view)
+        self._load_view()
 
     def _make_view(self, title: str) -> View:
         if title in _RATES:
@@ -135,10 +126,6 @@ class StatsPage(Page):
         if self._overview.agents:
             self.view.load(self._overview.agents)
 
-    def _turn(self, steps: int) -> None:
-        if self._overview.agents:
-            self.open_tab(TABS[(TABS.index(self._tab) + steps) % len(TABS)])
-
     def _choose_game(self, place: int) -> None:
         self._wanted = list(self._overview.titles)[place]
         self._refresh()
@@ -146,13 +133,10 @@ class StatsPage(Page):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        if self._task is not None:
-            self._task.cancel()
         context, wanted = self.context, self._wanted
-        self._task = Task(lambda _: _overview(context.store(), wanted))
-        self._task.succeeded.connect(self._show)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._loading.run(
+            lambda _: _overview(context.store(), wanted), self._show, self.banner.report
+        )
 
     def _show(self, overview: _Overview) -> None:
         self._overview = overview
@@ -160,7 +144,7 @@ class StatsPage(Page):
         self.banner.clear()
         self.games.clear()
         self.games.addItems(list(titles.values()))
-        for widget in (self.games, self._export, *self._tabs.values()):
+        for widget in (self.games, self._export, self.tabs):
             widget.setVisible(bool(agents))
         self._export.setEnabled(bool(agents))
         self._stack.setCurrentWidget(self.view if agents else self._nothing)
@@ -169,5 +153,5 @@ class StatsPage(Page):
             self._load_view()
 
     def _ask_where(self) -> None:
-        name = f"kumite-{self._tab.lower().replace(' ', '-')}.csv"
+        name = f"kumite-{self.tabs.current.lower().replace(' ', '-')}.csv"
         ask_where_to_save(self, "Export these figures", name, self.write_csv)

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QLabel, QWidget
+from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from kumite.agents.catalog import offers
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.files import ask_for_file
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 
@@ -81,10 +82,13 @@ class TakeoverDialog(QDialog):
         choices = self.seats[seat]
         if choices.itemData(place) != _BROWSE:
             return
-        path, _ = QFileDialog.getOpenFileName(self, "An agent", "", "Agents (*.py *.onnx *.zip)")
-        if path:
-            choices.insertItem(place, Path(path).name, path)
-        select(choices, path or RECORDED)
+
+        def take(path: Path) -> None:
+            choices.insertItem(place, path.name, str(path))
+            select(choices, str(path))
+
+        select(choices, RECORDED)
+        ask_for_file(self, "An agent", "Agents (*.py *.onnx *.zip)", take)
 
     def _start(self) -> None:
         first, second = (choices.currentData() for choices in self.seats)

@@ -17,7 +17,7 @@ from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS,
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.ratings import leaderboard as ranks
 from kumite.matches.ratings.arcade import arcade_boards, arcade_leaderboard
 from kumite.matches.ratings.fit import Rating
@@ -85,7 +85,7 @@ class Leaderboards(QWidget):
         self._rows: list[Any] = []
         self._moments: list[Moment] = []
         self._opened: set[str] = set()
-        self._task: Task | None = None
+        self._loading = Latest()
         self.banner = Banner()
         self.board, self.grouping = drop_down("Leaderboard"), drop_down("Rank agents or owners")
         self.board.setMinimumWidth(240)
@@ -134,12 +134,7 @@ class Leaderboards(QWidget):
             moments = ranks.history(store, board) if board else []
             return choices, choice, ranks.by_owner(rows) if by_owner else rows, moments
 
-        if self._task is not None:
-            self._task.cancel()
-        self._task = Task(load)
-        self._task.succeeded.connect(self._show)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._loading.run(load, self._show, self.banner.report)
 
     def _show(self, loaded: tuple[list[_Choice], _Choice, list[Any], list[Moment]]) -> None:
         choices, choice, self._rows, self._moments = loaded

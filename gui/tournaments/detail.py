@@ -27,7 +27,7 @@ from kumite.gui.widgets.basics import (
     tool_button,
 )
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.tournaments.entering import state_of
 from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.standings import Standings, standings_of
@@ -67,7 +67,7 @@ class Detail(QWidget):
         self.standings: Standings | None = None
         self._context, self._runs = context, runs
         self._meeting: set[int] = set()
-        self._task: Task | None = None
+        self._loading = Latest()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.refresh)
         runs.changed.connect(self.refresh)
@@ -153,8 +153,7 @@ class Detail(QWidget):
         self._timer.stop()
 
     def refresh(self) -> None:
-        if self._task is not None:
-            self._task.cancel()
+        self._loading.cancel()
         if not (self.isVisible() and self.tournament_id):
             return
         tournament_id = self.tournament_id
@@ -165,10 +164,7 @@ class Detail(QWidget):
             standings.rows  # noqa: B018 - the fit belongs on this thread
             return standings, state_of(store, standings.tournament), time.monotonic() - began
 
-        self._task = Task(load)
-        self._task.succeeded.connect(self._show)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._loading.run(load, self._show, self.banner.report)
 
     def _show(self, loaded: tuple[Standings, str, float]) -> None:
         standings, state, seconds = loaded

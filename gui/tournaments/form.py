@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QListWidget,
@@ -16,9 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from kumite.agents.catalog import Offer, offers
-from kumite.engine.registry import find_game, games
+from kumite.engine.registry import GameEntry, find_game
 from kumite.errors import KumiteError
 from kumite.gui import theme
+from kumite.gui.context import Context, first_games
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     STRETCH,
@@ -28,10 +28,11 @@ from kumite.gui.widgets.basics import (
     drop_down,
     frame,
     label,
+    offer,
     row,
-    select,
 )
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.request import DECISION_TIMEOUT
 from kumite.matches.tournaments.rules import LONGEST_DELAY, MOST_PAIRS, Entry, Format, Rules
 from kumite.resources import RESOURCES
@@ -67,7 +68,7 @@ class AgentPicker(QWidget):
         self.chosen: list[str] = []
         self._typed: list[Offer] = []
         self._offered: list[Offer] = []
-        self._task: Task | None = None
+        self._loading = Latest()
         self.list = QListWidget()
         self.list.setAccessibleName("Agents")
         self.list.setStyleSheet(_SHEET)
@@ -87,12 +88,7 @@ class AgentPicker(QWidget):
             spec = find_game(game).spec
             return [o for o in offers(spec, max(spec.cpu_seats, default=1)) if o.spec != "human"]
 
-        if self._task is not None:
-            self._task.cancel()
-        self._task = Task(work)
-        self._task.succeeded.connect(self._take_offers)
-        self._task.failed.connect(self.failed)
-        self._task.start()
+        self._loading.run(work, self._take_offers, self.failed.emit)
 
     def add(self, spec: str) -> None:
         if spec and spec not in self.chosen:
@@ -136,22 +132,16 @@ class AgentPicker(QWidget):
         self._fill()
 
     def _browse(self) -> None:
-        ask_for_file(self, "Agents (*.py *.onnx *.zip agent.toml)", lambda p: self.add(str(p)))
-
-
-def ask_for_file(parent: QWidget, kinds: str, then: Callable[[Path], object]) -> None:
-    dialog = QFileDialog(parent, "Open", "", kinds)
-    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    dialog.fileSelected.connect(lambda name: then(Path(name)))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+        kinds = "Agents (*.py *.onnx *.zip agent.toml)"
+        ask_for_file(self, "An agent", kinds, lambda path: self.add(str(path)))
 
 
 class Form(QWidget):
     wanted = Signal(object, object)  # `Rules`, and a list of `Entry`
 
-    def __init__(self, cancel: Callable[[], object]) -> None:
+    def __init__(self, context: Context, cancel: Callable[[], object]) -> None:
         super().__init__()
+        self._context = context
         self.banner, self.picker = Banner(), AgentPicker()
         self.name = QLineEdit(maxLength=80, placeholderText="Optional")
         self.format, self.game = drop_down("Format"), drop_down("Game")
@@ -198,16 +188,19 @@ class Form(QWidget):
             lambda: self._count.setText(f"{len(self.picker.chosen)} chosen")
         )
         self.picker.failed.connect(self.banner.report)
+        context.games_listed.connect(self._offer_games)
+        self._offer_games(first_games())
         self._show_format()
 
     def showEvent(self, event: QShowEvent) -> None:
-        chosen = self.game.currentData()
-        self.game.clear()
-        for entry in games():
-            if not entry.problem:
-                self.game.addItem(entry.spec.title, entry.spec.id)
-        select(self.game, chosen)
+        self._context.list_games()
         self.picker.offer_for(self.game.currentData())
+
+    def _offer_games(self, entries: list[GameEntry]) -> None:
+        chosen = self.game.currentData()
+        offer(self.game, {each.spec.id: each.spec.title for each in entries if not each.problem})
+        if chosen not in (None, self.game.currentData()):
+            self.picker.offer_for(self.game.currentData())
 
     def _show_format(self) -> None:
         chosen = Format(self.format.currentData())

@@ -9,7 +9,7 @@ from kumite.engine.game import Game
 from kumite.engine.registry import open_game
 from kumite.gui.context import Context
 from kumite.gui.devices.speaker import Speaker
-from kumite.gui.viewer.scene import HISTORY_FRAMES, Overlay, chosen_overlays
+from kumite.gui.viewer.scene import Overlay, chosen_overlays
 from kumite.gui.viewer.staging import Staging
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
@@ -97,8 +97,7 @@ class LiveMatch(QWidget):
             frame = playback.frame(index, sound=True)
             if frame.sound is not None:
                 speaker.play(game.spec, frame.sound)
-            rows = replay.rows[max(0, index + 1 - HISTORY_FRAMES) : index + 1]
-            self._feed.put(staging.scene(frame, rows))
+            self._feed.put(staging.scene_in(replay, frame))
             pacer.wait(1 / game.spec.frame_rate)
 
     def _open_replay(self) -> None:

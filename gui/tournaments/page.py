@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from kumite.gui import theme
 from kumite.gui.achievements.panel import AchievementsPanel
@@ -14,12 +14,14 @@ from kumite.gui.context import Context, Page
 from kumite.gui.publishing.outlets import Outlets
 from kumite.gui.tournaments.boards import Leaderboards
 from kumite.gui.tournaments.detail import Detail
-from kumite.gui.tournaments.form import AgentPicker, Form, ask_for_file
+from kumite.gui.tournaments.form import AgentPicker, Form
 from kumite.gui.tournaments.live import LiveMatch
 from kumite.gui.tournaments.runs import Runs
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.entering import add_entrants, create, state_of
@@ -52,7 +54,7 @@ class TournamentsPage(Page):
         super().__init__(context)
         self.runs = Runs(context, self)
         self.banner, self._entering = Banner(), TaskProgress()
-        self.form = Form(self.show_list)
+        self.form = Form(context, self.show_list)
         self.detail = Detail(context, self.runs, self.show_list)
         self.live = LiveMatch(context, lambda: self._show(self.detail))
         self.boards = Leaderboards(context, self.show_form)
@@ -99,10 +101,6 @@ class TournamentsPage(Page):
     def show_form(self) -> None:
         self._show(self.form)
 
-    def open_tab(self, title: str) -> None:
-        self._tabs[title].setChecked(True)
-        self._tab_views.setCurrentIndex(list(self._tabs).index(title))
-
     def open_tournament(self, tournament_id: int) -> None:
         self.detail.open(tournament_id)
         self._show(self.detail)
@@ -120,21 +118,11 @@ class TournamentsPage(Page):
             _COLUMNS, fetch, nothing, "Search tournaments", lambda each: each.tournament.id
         )
         self.table.opened.connect(lambda each: self.open_tournament(each.tournament.id))
-        self._tab_views, group = QStackedWidget(), QButtonGroup(home)
-        self._tabs = {}
-        for title, view in (
-            ("Tournaments", self.table),
-            ("Leaderboards", self.boards),
-            ("Achievements", self.achievements),
-        ):
-            self._tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
-            tab.setCheckable(True)
-            group.addButton(tab)
-            self._tab_views.addWidget(view)
-        self.open_tab("Tournaments")
-        browse = partial(ask_for_file, self, "Tournaments (*.toml)", self.take_file)
-        action(home, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
-        action(home, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        self.tabs, views = TabBar(("Tournaments", "Leaderboards", "Achievements")), QStackedWidget()
+        self.tabs.opened.connect(views.setCurrentIndex)
+        for view in (self.table, self.boards, self.achievements):
+            views.addWidget(view)
+        browse = partial(ask_for_file, self, "Run a file", "Tournaments (*.toml)", self.take_file)
         action(home, "Export", "Ctrl+E", self.outlets.export)
         action(home, "Run a file", "Ctrl+O", browse)
         action(home, "New tournament", "Ctrl+N", self.show_form)
@@ -144,13 +132,9 @@ class TournamentsPage(Page):
             button("New tournament", self.show_form, "primary"),
         )
         head = row(label("Tournaments", "title"), STRETCH, self.buttons)
-        home.setLayout(column(head, row(*self._tabs.values(), STRETCH, gap=4), self._tab_views))
+        home.setLayout(column(head, self.tabs, views))
         home.setFocusProxy(self.table.view)
         return home
-
-    def _turn(self, steps: int) -> None:
-        titles = list(self._tabs)
-        self.open_tab(titles[(self._tab_views.currentIndex() + steps) % len(titles)])
 
     def _listed(self) -> list[_Listed]:
         store = self.context.store()

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QBrush, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
@@ -155,7 +155,8 @@ class PayoffMap(QWidget):
                 painter.drawText(left, align.AlignRight | align.AlignVCenter, text)
             for row, column in np.ndindex(len(names), len(names)):
                 box = self.cell(row, column).adjusted(side / 30, side / 30, -side / 30, -side / 30)
-                ink = theme.colour(theme.BACKGROUND) if row == column else _heat(wins[row][column])
+                lead = 2 * wins[row][column] - 1
+                ink = theme.colour(theme.BACKGROUND) if row == column else theme.heat(lead)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(ink)
                 painter.drawRoundedRect(box, side / 9, side / 9)
@@ -170,11 +171,3 @@ class PayoffMap(QWidget):
 
 def _initials(name: str) -> str:
     return "".join(word if word.isdecimal() else word[0].upper() for word in name.split())
-
-
-def _heat(share: float) -> QColor:
-    plain, full = (
-        np.array([ink.redF(), ink.greenF(), ink.blueF()])
-        for ink in map(theme.colour, (theme.HOVER, theme.GOOD if share > 0.5 else theme.BEHIND))
-    )
-    return QColor.fromRgbF(*(plain + (full - plain) * 0.65 * abs(2 * share - 1)))

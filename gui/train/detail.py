@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QToolButton, QWidget
 
 from kumite.agents.catalog import offers
@@ -21,7 +21,8 @@ from kumite.gui.train.reading import NOTHING, STATES, Reading, clock_text, count
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row, tool_button
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.files import open_on_desktop
+from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import Run, State
@@ -40,7 +41,7 @@ class Detail(QWidget):
         self._opponents: list[str] = []
         self._agent = ""  # its name in the library
         self._stopping = False
-        self._task: Task | None = None
+        self._looking = Latest()
         self._clock = QTimer(self, interval=_LOOK_MS)
         self._clock.timeout.connect(self.refresh)
         self.title, self.state, self.status = label(role="title"), label(), ShortLabel()
@@ -71,9 +72,8 @@ class Detail(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def open(self, run: Run) -> None:
-        if self._task is not None:
-            self._task.cancel()
-        self._task, self._stopping = None, False
+        self._looking.cancel()
+        self._stopping = False
         if run != self.run:
             self.run, self.reading, self._opponents = run, None, []
             for text in (self.title, self.status):
@@ -91,7 +91,7 @@ class Detail(QWidget):
 
     def refresh(self) -> None:
         run, known = self.run, self._opponents
-        if run is None or (self._task is not None and self._task.running):
+        if run is None or self._looking.running:
             return
 
         def read(_: Task) -> tuple[Reading, str, list[str], str] | None:
@@ -102,10 +102,9 @@ class Detail(QWidget):
             opponents = known or _opponents_for(reading.config)
             return reading, log_tail(run), opponents, agents[0].name if agents else ""
 
-        self._task = Task(read)
-        self._task.succeeded.connect(lambda found: self._draw(*found) if found else self._back())
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._looking.run(
+            read, lambda found: self._draw(*found) if found else self._back(), self.banner.report
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._clock.start()
@@ -210,7 +209,7 @@ class Detail(QWidget):
             self._context.match_wanted.emit(request)
 
     def _open_folder(self) -> None:
-        if self.run and not QDesktopServices.openUrl(QUrl.fromLocalFile(self.run.folder)):
+        if self.run and not open_on_desktop(self.run.folder):
             self.banner.report(f"No file manager would open it. The folder is {self.run.folder}.")
 
     def _ask_to_remove(self) -> None:

@@ -16,15 +16,25 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from kumite.engine.registry import games
+from kumite.engine.registry import GameEntry
 from kumite.errors import KumiteError
 from kumite.extras import missing_extra
 from kumite.gui import theme
+from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
 from kumite.gui.train.dialogs import Minutes
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, column, drop_down, label, select, tooltip
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.basics import (
+    action,
+    button,
+    column,
+    drop_down,
+    label,
+    offer,
+    select,
+    tooltip,
+)
+from kumite.gui.widgets.task import Latest, Task
 from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for, presets
 from kumite.training.runs import free_name
@@ -119,11 +129,12 @@ class _Tiles(QStyledItemDelegate):
 class Form(QFrame):
     wanted = Signal(object)  # a `TrainingConfig`
 
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
+        self._context, self._games = context, first_games()
         self.setProperty("role", "card")
         self.choices: list[Choice] = []
-        self._naming: Task | None = None
+        self._naming = Latest()
         self.banner, self.missing = Banner(), label(wrap=True)
         self.missing.setStyleSheet(f"color: {theme.STAR};")
         self.missing.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -154,7 +165,7 @@ class Form(QFrame):
         foot = (self.banner, self.missing, fields, self.start_button)
         self.setLayout(column(heading, self.list, *foot, margin=16))
         self.setFocusProxy(self.list)
-        self._list_games()
+        context.games_listed.connect(self._offer_games)
         self.list.currentRowChanged.connect(self._show_choice)
         named = {name: each.changed(name=each.name or name) for name, each in presets().items()}
         self._offer([Choice(_title_of(name), config) for name, config in named.items()])
@@ -173,15 +184,14 @@ class Form(QFrame):
         task.start()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._list_games()
+        self._context.list_games()
         self._suggest_name()
 
-    def _list_games(self) -> None:
-        chosen = self.game.currentData()
-        self.game.clear()
-        for entry in games():
-            self.game.addItem(entry.spec.title, entry.spec.id)
-        select(self.game, chosen)
+    def _offer_games(self, entries: list[GameEntry]) -> None:
+        """An unknown game is offered too: starting it then says which games there are."""
+        self._games, game = entries, self.choice.config.game
+        titles = {entry.spec.id: entry.spec.title for entry in entries}
+        offer(self.game, titles | {game: titles.get(game, game)})
 
     def _offer(self, choices: list[Choice]) -> None:
         self.list.clear()
@@ -195,8 +205,7 @@ class Form(QFrame):
     def _show_choice(self) -> None:
         config, missing = self.choice.config, self.choice.missing
         self.banner.clear()
-        if self.game.findData(config.game) < 0:  # starting it then says which games there are
-            self.game.addItem(config.game, config.game)
+        self._offer_games(self._games)
         select(self.game, config.game)
         self.minutes.setValue(config.minutes or 0)
         self._given_minutes = self.minutes.value()
@@ -206,17 +215,17 @@ class Form(QFrame):
         self._suggest_name()
 
     def _suggest_name(self) -> None:
-        if self._naming is not None:
-            self._naming.cancel()
         wish = self.choice.config.name
-        self._naming = Task(lambda _: free_name(wish))
-        self._naming.succeeded.connect(self.name.setPlaceholderText)
-        self._naming.start()
+        self._naming.run(
+            lambda _: free_name(wish), self.name.setPlaceholderText, self.banner.report
+        )
 
     def _start(self) -> None:
         self.banner.clear()
         config, minutes = self.choice.config, self.minutes.value()
-        changes = {"name": self.name.text().strip() or config.name, "game": self.game.currentData()}
+        changes: dict[str, object] = {"name": self.name.text().strip() or config.name}
+        if (game := self.game.currentData()) != config.game or not config.start_from:
+            changes["game"] = game  # or else it is that of the agent that it starts from
         if minutes != self._given_minutes:  # the box rounds what it is given
             changes |= {"minutes": minutes or None, "steps": None}
         try:

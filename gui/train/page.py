@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.icons import blank_image
-from kumite.gui.tournaments.form import ask_for_file
 from kumite.gui.train.charts import smoothed
 from kumite.gui.train.detail import Detail
 from kumite.gui.train.form import Form
@@ -19,6 +18,7 @@ from kumite.gui.train.preview import Bout, Preview, on_a_stage
 from kumite.gui.train.reading import STATES, Reading, clock_text
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
+from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import TaskProgress
 from kumite.training.config import TrainingConfig
@@ -51,7 +51,7 @@ class TrainPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.trainers = Trainers(self)
-        self.form, self._starting = Form(), TaskProgress()
+        self.form, self._starting = Form(context), TaskProgress()
         self.detail = Detail(context, self.trainers, self.show_list)
         self._read: dict[Run, tuple[object, Reading]] = {}
         self._home = self._make_home()
@@ -120,7 +120,9 @@ class TrainPage(Page):
         self.table.view.setIconSize(_SPARK)
         self.table.opened.connect(lambda each: self.show_run(each.run))
         self.form.setFixedWidth(450)
-        browse = partial(ask_for_file, self, "Training configs (*.toml)", self.take_file)
+        browse = partial(
+            ask_for_file, self, "Open a config", "Training configs (*.toml)", self.take_file
+        )
         action(home, "Open a config", "Ctrl+O", browse)
         action(home, "New run", "Ctrl+N", self.form.setFocus)
         self.ghost_button = button("Train a ghost of me", lambda: self.start(config_for("ghost")))

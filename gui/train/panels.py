@@ -1,14 +1,10 @@
 """The parts of a run's view: its figures, its fight, and the tabs beside that."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
-from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
-    QButtonGroup,
     QComboBox,
     QFrame,
-    QPlainTextEdit,
     QSizePolicy,
     QStackedWidget,
     QWidget,
@@ -21,29 +17,23 @@ from kumite.gui.train.reading import NOTHING, Reading, count_text, measure_title
 from kumite.gui.widgets.basics import (
     STRETCH,
     ShortLabel,
-    action,
-    button,
     column,
     drop_down,
     label,
+    log_view,
+    offer,
     row,
     select,
 )
+from kumite.gui.widgets.tabs import TabBar
 from kumite.training.runs import State
 
 _FIRST_MEASURES = ("win_rate", "accuracy", "reward", "loss")
 
 
-def offer(choices: QComboBox, items: Sequence[tuple[str, object]]) -> None:
-    """Keeps the choice, and leaves a list that is open as it is."""
-    shown = [(choices.itemText(n), choices.itemData(n)) for n in range(choices.count())]
-    if shown == list(items) or choices.view().isVisible():
-        return
-    chosen = choices.currentData()
-    choices.clear()
-    for text, value in items:
-        choices.addItem(text, value)
-    select(choices, chosen)
+def _renew(choices: QComboBox, titles: Mapping[str, str]) -> None:
+    if not choices.view().isVisible():  # the user is choosing
+        offer(choices, titles)
 
 
 def _roomy_drop_down(name: str, letters: int) -> QComboBox:
@@ -98,9 +88,9 @@ class Ring(QFrame):
     def draw(self, reading: Reading, opponents: Sequence[str]) -> None:
         """The first of `opponents` is the usual one."""
         self._reading = reading
-        older = [(f"After {count_text(n)} steps", str(n)) for n in reversed(reading.policies)]
-        offer(self.checkpoint, [("Newest checkpoint", ""), *older])
-        offer(self.opponent, [(opponent, opponent) for opponent in opponents])
+        older = {str(n): f"After {count_text(n)} steps" for n in reversed(reading.policies)}
+        _renew(self.checkpoint, {"": "Newest checkpoint"} | older)
+        _renew(self.opponent, {opponent: opponent for opponent in opponents})
         self._play(at_once=False)
 
     def _play(self, at_once: bool) -> None:
@@ -131,12 +121,8 @@ class Tabs(QFrame):
         self.measure = _roomy_drop_down("Measure of the second curve", 14)
         self.measure.activated.connect(self._choose_measure)
         self._chosen_measure = ""
-        self.payoff, self.log = PayoffMap(), QPlainTextEdit(readOnly=True)
-        self.log.setAccessibleName("Log")
+        self.payoff, self.log = PayoffMap(), log_view("Log")
         self.log.setPlaceholderText("Nothing has been logged yet.")
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setPixelSize(12)
-        self.log.setFont(font)
         self._logged = ""
         self._headline = label(role="muted")
         curves, payoff = QWidget(), QWidget()
@@ -148,27 +134,18 @@ class Tabs(QFrame):
         layout = column(self.payoff, key)
         layout.setStretch(0, 1)
         payoff.setLayout(layout)
-        self._views, group, self.tabs = QStackedWidget(), QButtonGroup(self), {}
-        for title, view in (("Curves", curves), ("Pay-off", payoff), ("Log", self.log)):
-            self.tabs[title] = tab = button(title, partial(self.open_tab, title), "tab")
-            tab.setCheckable(True)
-            group.addButton(tab)
-            self._views.addWidget(view)
-        action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
-        action(self, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
-        head = row(*self.tabs.values(), STRETCH, self._headline, gap=4)
-        self.setLayout(column(head, self._views, margin=14))
-
-    def open_tab(self, title: str) -> None:
-        self.tabs[title].setChecked(True)
-        self._views.setCurrentIndex(list(self.tabs).index(title))
-        self._headline.setVisible(title == "Curves")
+        self.bar, views = TabBar(("Curves", "Pay-off", "Log")), QStackedWidget()
+        for view in (curves, payoff, self.log):
+            views.addWidget(view)
+        self.bar.opened.connect(views.setCurrentIndex)
+        self.bar.opened.connect(lambda place: self._headline.setVisible(place == 0))
+        self.setLayout(column(row(self.bar, STRETCH, self._headline), views, margin=14))
 
     def clear(self) -> None:
         self._reading = None
         self.measure.clear()
-        self.tabs["Pay-off"].hide()
-        self.open_tab("Curves")
+        self.bar.buttons["Pay-off"].hide()
+        self.bar.open("Curves")
         self._draw_curves()
         self._write_log("")
 
@@ -178,7 +155,7 @@ class Tabs(QFrame):
             self._draw_curves()
         if reading.payoff:
             self.payoff.draw(reading.payoff)
-            self.tabs["Pay-off"].show()
+            self.bar.buttons["Pay-off"].show()
         self._write_log(log)
 
     def _choose_measure(self) -> None:
@@ -195,7 +172,7 @@ class Tabs(QFrame):
         if points and "win_rate" not in found and not (config and config.method == "clone"):
             measures.insert(0, "win_rate")  # no match has ended yet
         first, *others = measures or ["win_rate", "reward"]
-        offer(self.measure, [(measure_title(name), name) for name in others])
+        _renew(self.measure, {name: measure_title(name) for name in others})
         select(self.measure, self._chosen_measure)
         self._headline.setText(measure_title(first))
         span = 60 * (config.minutes or 0) if config and not config.steps else 0
@@ -210,8 +187,3 @@ class Tabs(QFrame):
         self._logged = text
         self.log.setPlainText(text)
         bar.setValue(bar.maximum() if place is None else place)
-
-    def _turn(self, steps: int) -> None:
-        titles = [title for title, tab in self.tabs.items() if not tab.isHidden()]
-        now = next(title for title in titles if self.tabs[title].isChecked())
-        self.open_tab(titles[(titles.index(now) + steps) % len(titles)])

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 
 from kumite.engine.game import Picture
 from kumite.gui.viewer.overlays import render_scene, size_around
-from kumite.gui.viewer.scene import HISTORY_FRAMES, Overlay
+from kumite.gui.viewer.scene import Overlay
 from kumite.gui.viewer.staging import Staging
 from kumite.replays.exchange.exporting import Overlays, Painter
 from kumite.replays.frames import Frame
@@ -30,8 +30,7 @@ def painter_at(playback: Playback, size: QSize, chosen: Set[Overlay]) -> Painter
     staging = Staging(replay.header, playback.game)
 
     def paint(frame: Frame) -> Picture:
-        rows = replay.rows[max(0, frame.index + 1 - HISTORY_FRAMES) : frame.index + 1]
-        return as_picture(render_scene(staging.scene(frame, rows), size, shown))
+        return as_picture(render_scene(staging.scene_in(replay, frame), size, shown))
 
     return paint
 

@@ -5,9 +5,10 @@ import numpy as np
 from kumite.engine.game import Game
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
-from kumite.gui.viewer.scene import Scene, SeatLabel
+from kumite.gui.viewer.scene import HISTORY_FRAMES, Scene, SeatLabel
 from kumite.replays.frames import Frame
 from kumite.replays.record import MatchHeader
+from kumite.replays.replay import Replay
 
 
 class Staging:
@@ -31,6 +32,10 @@ class Staging:
             tuple(self._boxed_game.boxes(frame.row)) if self._boxed_game else (),
             self._header.setup.mode,
         )
+
+    def scene_in(self, replay: Replay, frame: Frame) -> Scene:
+        stop = frame.index + 1
+        return self.scene(frame, replay.rows[max(0, stop - HISTORY_FRAMES) : stop])
 
     def _label(self, frame: Frame, seat: int) -> SeatLabel:
         player, status = self._header.players[seat], frame.seats[seat]

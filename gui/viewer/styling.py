@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.gui.context import Context
 from kumite.gui.viewer.scene import Scene
 from kumite.gui.viewer.widget import Viewer
 from kumite.gui.widgets.basics import action
+from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.task import Task
 from kumite.processes import usable_cores
 
@@ -61,11 +62,8 @@ class StyleFilter(QObject):
     def _ask(self) -> None:
         title = "Choose a style model (kumite style makes one from a picture)"
         start = self._context.settings.style_model or str(Path.home())
-        dialog = QFileDialog(self._owner, title, start, "ONNX models (*.onnx *.ONNX)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(self.choose)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        kinds = "ONNX models (*.onnx *.ONNX)"
+        ask_for_file(self._owner, title, kinds, lambda path: self.choose(str(path)), start)
 
     def _apply_settings(self) -> None:
         settings = self._context.settings

@@ -1,11 +1,11 @@
 """Short ways to make the usual widgets. Every text in them stays plain text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QFontDatabase, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QStyledItemDelegate,
@@ -116,6 +117,26 @@ def drop_down(name: str) -> QComboBox:
 def select(choices: QComboBox, value: object) -> None:
     """Shows the item whose data is `value`, or else the first."""
     choices.setCurrentIndex(max(0, choices.findData(value)))
+
+
+def offer(choices: QComboBox, titles: Mapping[str, str]) -> None:
+    """Lists the titles of these values, and keeps the choice."""
+    shown = [(choices.itemData(place), choices.itemText(place)) for place in range(choices.count())]
+    if shown != list(titles.items()):
+        chosen = choices.currentData()
+        choices.clear()
+        for value, title in titles.items():
+            choices.addItem(title, value)
+        select(choices, chosen)
+
+
+def log_view(name: str, pixels: int = 12) -> QPlainTextEdit:
+    result = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    result.setAccessibleName(name)
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPixelSize(pixels)
+    result.setFont(font)
+    return result
 
 
 def frame(layout: QLayout, role: str = "card") -> QFrame:

@@ -1,12 +1,12 @@
 """A small dialog that stays open, with its error, until its work is done."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QDialog,
-    QFileDialog,
     QFormLayout,
     QLayout,
     QLineEdit,
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, button, column, form_label, label, row
+from kumite.gui.widgets.files import ask_for_file, ask_for_folder
 from kumite.gui.widgets.task import Task, TaskProgress
 
 Work = Callable[[Task], object]
@@ -71,13 +72,14 @@ class Form(QDialog):
     def browse(self, text: str, into: Callable[[], QLineEdit], pattern: str = "") -> QWidget:
         """A button that fills a field with a file that fits `pattern`, or else with a folder."""
 
+        def fill(path: Path) -> None:
+            into().setText(str(path))
+
         def choose() -> None:
             if pattern:
-                path = QFileDialog.getOpenFileName(self, self.windowTitle(), "", pattern)[0]
+                ask_for_file(self, self.windowTitle(), pattern, fill)
             else:
-                path = QFileDialog.getExistingDirectory(self, self.windowTitle())
-            if path:
-                into().setText(path)
+                ask_for_folder(self, self.windowTitle(), fill)
 
         chooser = button(text, choose)
         chooser.setAutoDefault(False)

@@ -20,7 +20,7 @@ from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row, tooltip
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest
 
 PAGE_ROWS = 200
 
@@ -161,7 +161,7 @@ class SearchTable(QWidget):
         super().__init__()
         self.filtered = False  # set it while controls other than the search leave items out
         self._fetch, self._nothing, self._key = fetch, nothing, key
-        self._task: Task | None = None
+        self._loading = Latest()
         self._model = _Model(columns, self)
         self._model.wants_more.connect(lambda: self._load(len(self.items), PAGE_ROWS))
         self.search = QLineEdit(placeholderText=search_hint, clearButtonEnabled=True)
@@ -200,8 +200,7 @@ class SearchTable(QWidget):
 
     def clear(self) -> None:
         """Shows no rows, and no empty state, until the next load."""
-        if self._task is not None:
-            self._task.cancel()
+        self._loading.cancel()
         self._model.take(0, PAGE_ROWS, ())
         self._stack.setCurrentWidget(self.view)
 
@@ -232,14 +231,13 @@ class SearchTable(QWidget):
         return view
 
     def _load(self, offset: int, limit: int, keep_place: bool = False) -> None:
-        if self._task is not None:
-            self._task.cancel()
         self._model.has_more = False
         search, fetch = self.search.text(), self._fetch
-        self._task = Task(lambda _: (offset, limit, fetch(search, offset, limit), keep_place))
-        self._task.succeeded.connect(self._show)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._loading.run(
+            lambda _: (offset, limit, fetch(search, offset, limit), keep_place),
+            self._show,
+            self.banner.report,
+        )
 
     def _show(self, page: tuple[int, int, Sequence[Any], bool]) -> None:
         offset, limit, items, keep_place = page

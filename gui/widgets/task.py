@@ -116,6 +116,33 @@ class Task(QObject):
         self.deleteLater()  # with its connections, which would otherwise keep it for ever
 
 
+class Latest:
+    """For work of which only the newest answer matters: each task cancels the one before."""
+
+    def __init__(self) -> None:
+        self._task: Task | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and self._task.running and not self._task.cancelled
+
+    def run(
+        self,
+        work: Callable[[Task], object],
+        then: Callable[..., object],
+        failed: Callable[[str], object],
+    ) -> Task:
+        self.cancel()
+        self._task = task = Task(work)
+        task.succeeded.connect(then)
+        task.failed.connect(failed)
+        return task.start()
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+
+
 def end_tasks(seconds: float) -> bool:
     """Cancels every task and waits for them. Returns whether all have ended."""
     deadline = time.monotonic() + seconds

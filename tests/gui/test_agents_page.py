@@ -133,6 +133,7 @@ def fight_in_containers(qtbot, window, game, players):
     """Starts the match from the lobby, plays a stretch of it by hand, and verifies its replay."""
     window.open_page("Agents")
     play = window.open_page("Play")
+    qtbot.waitUntil(lambda: play.lobby.lineup.listed, timeout=WAIT_MS)
     choices = [(play.lobby.games, game), (play.lobby.engines, "docker")]
     choices += [(card.agents, name) for card, name in zip(play.lobby.cards, players, strict=True)]
     for choice, value in choices:

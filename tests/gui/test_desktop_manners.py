@@ -69,6 +69,14 @@ def test_a_damaged_placement_opens_the_play_page(window, home, content):
     assert window._pages["Play"].isVisible()
 
 
+def test_a_newer_placement_is_neither_used_nor_written(window, home):
+    (path := home / "window.json").write_text(content := '{"version": 2, "page": "Stats"}')
+    window.show_as_before(with_page=True)
+    assert window._pages["Play"].isVisible()
+    window.close()
+    assert path.read_text() == content
+
+
 def test_a_fault_is_shown_once_and_logged_with_the_match_saved(qtbot, app, window, play):
     fight = begin(qtbot, play, "random", "random")
     with logging_to_file(), window.faults.listening():
@@ -126,11 +134,12 @@ def test_quitting_a_fight_asks_first_and_keeps_the_match(qtbot, window, play):
         assert len(store.replay(1).rows) > 0
 
 
-def test_any_work_that_shows_progress_is_asked_about(window):
+@pytest.mark.parametrize("title", ["Settings", "Replays"])
+def test_any_work_that_shows_progress_is_asked_about(window, title):
     window.asks_before_quitting = True
-    page, done = window.open_page("Settings"), threading.Event()
+    page, done = window.open_page(title), threading.Event()
     progress = TaskProgress()
-    page.layout().addWidget(progress)
+    progress.setParent(page)
     progress.follow(Task(lambda _: done.wait(10)).start(), "Exporting a video")
     assert not window.close()
     assert window.findChild(QuitDialog).work.text() == "Exporting a video"

@@ -120,6 +120,7 @@ def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window
         click(panel.use)
     tap(window, "Escape")
     assert "not written yet" in finder.banner.text()
+    assert "not written yet" in page.work_in_progress()
     tap(window, "S", CTRL)
     qtbot.waitUntil(lambda: finder.note.text().startswith("Wrote"), timeout=WAIT_MS)
     assert game_file("boxing").fields["x"].address == (0xA0, 0xA1)

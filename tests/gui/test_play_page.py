@@ -19,8 +19,10 @@ from support.player import (
 )
 
 from kumite.engine import pad
+from kumite.engine.roms import scan as roms
 from kumite.engine.rows import Phase
 from kumite.engine.spec import Mode
+from kumite.gui.devices.keyboard import RESERVED_KEYS
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending
@@ -233,10 +235,48 @@ def test_closing_the_window_stores_the_match_so_far(qtbot, open_window):
     assert record.result.ending is Ending.ABORTED and record.result.frames > 0
 
 
+def test_no_page_waits_for_a_scan_of_the_roms(qtbot, open_window, home, monkeypatch):
+    go_on, threads, scan = threading.Event(), set(), roms.scan
+
+    def slow_scan(*arguments):
+        threads.add(threading.current_thread())
+        go_on.wait(60)
+        return scan(*arguments)
+
+    monkeypatch.setattr(roms, "scan", slow_scan)
+    home.mkdir(exist_ok=True)
+    (home / "settings.json").write_text('{"game": "boxing"}')
+    window = open_window()
+    window.open_page("Tournaments").show_form()
+    form = window.open_page("Train").form
+    window.open_page("Settings")
+    play = window.open_page("Play")
+    play.lobby.start()  # which must not start Dojo in Boxing's place
+    assert play.fight.match is None and form.game.count() == 1
+    assert "still looking" in play.lobby.banner.text()
+    go_on.set()
+    qtbot.waitUntil(lambda: play.lobby.games.currentData() == "boxing", timeout=WAIT_MS)
+    assert form.game.findData("boxing") > 0
+    assert len(threads) == 1 and threading.main_thread() not in threads
+
+
+def test_a_game_chosen_on_another_page_leaves_a_mode_that_it_lacks(qtbot, window, play):
+    qtbot.waitUntil(lambda: play.lobby.lineup.listed, timeout=WAIT_MS)
+    click(play.lobby.modes[Mode.PRACTICE])
+    window.context.settings.game = "boxing"
+    assert play.lobby.lineup.request().mode is Mode.VERSUS
+
+
+def test_no_shortcut_of_a_fight_can_be_bound(window, play):
+    keys = {each.shortcut().toString() for each in (*window.actions(), *play.fight.actions())}
+    assert {key for key in keys if key and "+" not in key} <= RESERVED_KEYS
+
+
 def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
     click(play.lobby.modes[Mode.PRACTICE])
     play.lobby.cards[0].character_chosen.emit("Gorm")
     lobby = play.lobby
+    qtbot.waitUntil(lambda: lobby.lineup.listed, timeout=WAIT_MS)
     lobby.games.setCurrentIndex(lobby.games.findData("boxing"))
     lobby.games.activated.emit(lobby.games.currentIndex())
     assert "ROM" in lobby.banner.text() and not lobby.start_button.isEnabled()
@@ -244,7 +284,7 @@ def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
     install_boxing()
     window.open_page("Settings")
     window.open_page("Play")
-    assert not lobby.banner.isVisible()
+    qtbot.waitUntil(lobby.banner.isHidden, timeout=WAIT_MS)
     assert [card.agents.findData("cpu:1") >= 0 for card in lobby.cards] == [False, True]
     lobby.start()
     scene = wait_for_a_frame(qtbot, play)

@@ -36,7 +36,7 @@ def test_an_achievement_opens_at_its_frame(window, page, qtbot):
     match = play("cpu:8", "idle", store)
     with store.file.writing() as database:
         database.execute("UPDATE players SET name = ? WHERE kind = 'cpu'", [HTML])
-    page.open_tab("Achievements")
+    page.tabs.open("Achievements")
     panel = page.achievements
     qtbot.waitUntil(lambda: len(panel.awards.items) > 1, timeout=PATIENCE)
     panel.goals.view.selectRow([goal.id for goal in panel.goals.items].index("flawless"))

@@ -69,15 +69,15 @@ def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
     click_chart(page, 50, 0)
     opens(qtbot, window, [4], "c: won 1 of 1")
 
-    page.open_tab("By opponent")
+    page.tabs.open("By opponent")
     qtbot.waitUntil(lambda: [row[:2] for row in cells(page)] == [[ODD, "100%"], ["c", "0%"]])
-    page.open_tab("By date")
+    page.tabs.open("By date")
     qtbot.waitUntil(lambda: [row[1] for row in cells(page)] == ["50%", "100%"])
     qtbot.wait(30)
     click_chart(page, page.view.chart.line.getData()[0][0], 80)
     opens(qtbot, window, [2], "a, 20")
 
-    page.open_tab("Head to head")
+    page.tabs.open("Head to head")
     qtbot.waitUntil(lambda: set(page.view.chart.cells) == {(0, 1), (1, 0), (1, 2), (2, 1)})
     qtbot.wait(30)
     click_chart(page, 2, 1)
@@ -88,10 +88,10 @@ def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
 
 
 def test_the_csv_holds_what_the_tab_shows(qtbot, page, tmp_path):
-    page.open_tab("By side")
+    page.tabs.open("By side")
     page.write_csv(tmp_path / "side.csv")
     qtbot.waitUntil(lambda: "side.csv" in page.notice.text())
-    page.open_tab("Head to head")
+    page.tabs.open("Head to head")
     page.write_csv(tmp_path / "pairs.csv")
     qtbot.waitUntil(lambda: "pairs.csv" in page.notice.text())
 
@@ -107,7 +107,7 @@ def test_behaviour_stands_side_by_side(qtbot, window):
     for players in (("cpu:8", "idle"), ("cpu:7", "idle")):
         play(*players, window.context.store())
     page = window.open_page("Stats")
-    page.open_tab("Behaviour")
+    page.tabs.open("Behaviour")
     chart = page.view.chart
     qtbot.waitUntil(lambda: (0, 2) in chart.cells, timeout=WAIT_MS)
     assert chart.cells[0, 2][1].startswith("idle: damage 0 ")

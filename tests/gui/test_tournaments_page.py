@@ -80,7 +80,7 @@ def test_a_leaderboard_row_opens_to_its_versions(page, qtbot):
     with Store() as store:
         for version, winner in (("first", 1), ("second", 0)):
             store_result(store, ("bot", "/bot.py", version), "cpu:1", winner)
-    page.open_tab("Leaderboards")
+    page.tabs.open("Leaderboards")
     table = page.boards.table
     qtbot.waitUntil(lambda: cells(table, 2) == ["bot", "cpu:1"])
     assert [round(y) for y in page.boards.chart.listDataItems()[0].yData] == [809, 1191]

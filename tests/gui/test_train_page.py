@@ -152,7 +152,7 @@ def test_the_curves_and_the_payoff_table_show_the_run(page, until):
     tabs = page.detail.tabs
     drawn = [[list(axis) for axis in curve.line.getData()] for curve in tabs.curves]
     assert drawn == [[[10, 20, 30], [0.1, 0.25, 0.5]], [[10, 20, 30], [-1, -2, -3]]]
-    command(tabs, "Next tab").trigger()
+    command(tabs.bar, "Next tab").trigger()
     heat = tabs.payoff
     assert heat.isVisible()
     assert heat.words_at(heat.cell(1, 0).center()) == "late wins 80% against early"
@@ -166,7 +166,7 @@ def test_the_curves_and_the_payoff_table_show_the_run(page, until):
     assert asked(page).findChild(Minutes).text() == "5 min"
     asked(page).reject()
     page.show_run(stored_run("Plain"))
-    assert tabs.tabs["Pay-off"].isHidden() and tabs.curves[0].isVisible()
+    assert tabs.bar.buttons["Pay-off"].isHidden() and tabs.curves[0].isVisible()
 
 
 def test_a_run_of_a_newer_kumite_is_listed_and_left_alone(page, until):
@@ -185,6 +185,17 @@ def test_what_cannot_start_says_why_in_place(window, page, until, tmp_path):
     page.form.start_button.click()
     until(lambda: "already a run named" in page.form.banner.text())
     assert len(all_runs()) == 1 and page.form.name.text() == "taken"
+
+
+def test_a_config_that_starts_from_an_agent_keeps_its_game(window, page, until, tmp_path):
+    (path := tmp_path / "more.toml").write_text('start_from = "a boxer"')
+    page.form.take_file(path)
+    until(lambda: page.form.choice.file)
+    wanted = []
+    page.form.wanted.disconnect()
+    page.form.wanted.connect(wanted.append)
+    page.form.start_button.clicked.emit(False)
+    assert wanted[0].given() == {"name": "more", "start_from": "a boxer"}
 
 
 def test_a_tournament_dropped_here_goes_to_its_own_page(window, page, until, tmp_path):

@@ -129,7 +129,7 @@ def test_the_app_opens_a_match_in_the_studio(server, qtbot):
         window.show()
         page = window.open_page("Hub")
         qtbot.waitUntil(lambda: len(page.leaderboard.table.items) == 3, timeout=60_000)
-        page.open_tab("Matches")
+        page.tabs.open("Matches")
         qtbot.waitUntil(lambda: bool(page.matches.table.items), timeout=60_000)
         page.open_match(next(m for m in page.matches.table.items if m.id == match["id"]))
         qtbot.waitUntil(lambda: not page.isVisible(), timeout=60_000)

@@ -18,7 +18,7 @@ from kumite.gui.widgets.basics import (
     row,
     select,
 )
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest
 from kumite.replays.library import Amount, CleanUp, Library, clean_tags, size_text
 from kumite.replays.record import MatchRecord
 
@@ -68,7 +68,7 @@ class CleanUpDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Clean up")
         self._context = context
-        self._task: Task | None = None
+        self._loading = Latest()
         self.age, self.game = drop_down("Older than"), drop_down("Game")
         for title, days in _AGES.items():
             self.age.addItem(title, days)
@@ -107,12 +107,11 @@ class CleanUpDialog(QDialog):
             self.keep_marked.isChecked(),
         )
         self.go.setEnabled(False)
-        if self._task is not None:
-            self._task.cancel()
-        self._task = Task(lambda _: Library(context.store()).preview(plan))
-        self._task.succeeded.connect(self._show_outlook)
-        self._task.failed.connect(self._banner.report)
-        self._task.start()
+        self._loading.run(
+            lambda _: Library(context.store()).preview(plan),
+            self._show_outlook,
+            self._banner.report,
+        )
 
     def _show_outlook(self, amounts: tuple[Amount, Amount]) -> None:
         old, deleted = amounts

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QTableView
+from PySide6.QtWidgets import QTableView
 
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
-from kumite.gui.widgets.basics import drop_down, select
+from kumite.gui.widgets.basics import drop_down, offer
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest, Task
 from kumite.replays.library import Library, size_text
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.storage.query import Kind, Order, Query
@@ -91,7 +91,7 @@ class MatchList(SearchTable):
         super().__init__(list(_COLUMNS.values()), self._page, nothing, hint, lambda r: r.id)
         self._context = context
         self._query = self._base = Query()
-        self._counting: Task | None = None
+        self._counting = Latest()
         self.totals = Totals(0, 0, 0, {}, [])
         self.game, self.kind = drop_down("Game"), drop_down("Which matches")
         for choices in (self.game, self.kind):
@@ -159,31 +159,16 @@ class MatchList(SearchTable):
             counts = store.count(query), store.count()
             return Totals(*counts, library.disk_use(), library.games(), library.tags())
 
-        if self._counting is not None:
-            self._counting.cancel()
-        self._counting = Task(count)
-        self._counting.succeeded.connect(self._take_totals)
-        self._counting.failed.connect(self.banner.report)
-        self._counting.start()
+        self._counting.run(count, self._take_totals, self.banner.report)
 
     def _take_totals(self, totals: Totals) -> None:
-        changed = (totals.games, totals.tags) != (self.totals.games, self.totals.tags)
         self.totals = totals
-        if changed:
-            self._offer_choices()
+        self._offer_choices()
         self.counted.emit(totals)
 
     def _offer_choices(self) -> None:
         kinds = {kind.name: title for kind, title in _KINDS.items()}
         tags = dict.fromkeys(filter(None, (*self.totals.tags, self._query.tag)))
         tagged = {_TAG + tag: f"Tag: {tag}" for tag in tags}
-        _offer(self.game, {"": "All games"} | self.totals.games)
-        _offer(self.kind, kinds | {_DELETED: "Deleted"} | tagged)
-
-
-def _offer(choices: QComboBox, titles: dict[str, str]) -> None:
-    chosen = choices.currentData()
-    choices.clear()
-    for value, title in titles.items():
-        choices.addItem(title, value)
-    select(choices, chosen)
+        offer(self.game, {"": "All games"} | self.totals.games)
+        offer(self.kind, kinds | {_DELETED: "Deleted"} | tagged)

@@ -1,0 +1,37 @@
+"""A row of tabs."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup, QWidget
+
+from kumite.gui.widgets.basics import STRETCH, action, button, row
+
+
+class TabBar(QWidget):
+    """It starts on the first. Its keys pass over a tab whose button is hidden."""
+
+    opened = Signal(int)  # the tab's place
+
+    def __init__(self, titles: Iterable[str]) -> None:
+        super().__init__()
+        self.buttons = {title: button(title, partial(self.open, title), "tab") for title in titles}
+        group = QButtonGroup(self)
+        for tab in self.buttons.values():
+            tab.setCheckable(True)
+            group.addButton(tab)
+        self.current = next(iter(self.buttons))
+        self.buttons[self.current].setChecked(True)
+        action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
+        action(self, "Next tab", "Ctrl+PgDown", partial(self._turn, 1))
+        self.setLayout(row(*self.buttons.values(), STRETCH, gap=4))
+
+    def open(self, title: str) -> None:
+        self.current = title
+        self.buttons[title].setChecked(True)
+        self.opened.emit(list(self.buttons).index(title))
+
+    def _turn(self, steps: int) -> None:
+        titles = [title for title, tab in self.buttons.items() if not tab.isHidden()]
+        self.open(titles[(titles.index(self.current) + steps) % len(titles)])
