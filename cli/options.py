@@ -1,11 +1,11 @@
 """What commands take. A flag that several have is declared here, so it means the same in each."""
 
-import os
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from kumite.files import expanded
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 ForgetFlag = Annotated[bool, typer.Option("--forget", help="Take it out of the keyring instead.")]
@@ -23,16 +23,12 @@ ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay
 
 
 def path_argument(metavar: str, about: str) -> Any:
-    return typer.Argument(metavar=metavar, help=about, parser=path)
+    """Windows' shells leave `~` as it is."""
+    return typer.Argument(metavar=metavar, help=about, parser=expanded)
 
 
 def path_option(metavar: str, about: str) -> Any:
-    return typer.Option(metavar=metavar, help=about, parser=path)
-
-
-def path(typed: str) -> Path:
-    """Windows' shells leave `~` as it is, and `Path.expanduser` raises for `~draft.toml`."""
-    return Path(os.path.expanduser(typed))  # noqa: PTH111
+    return typer.Option(metavar=metavar, help=about, parser=expanded)
 
 
 def read_secret(title: str, many_lines: bool = False) -> str:

@@ -31,6 +31,7 @@ class MatchRequest:
     swapped: bool = False  # as in `Setup`
     engine: str = "inprocess"  # or "process", "docker", "diambra", or an address
     watched: bool = False  # paced to the game's real speed
+    rated: bool = True  # false keeps it off the leaderboards, however it is played
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
     delay: int = 0  # agents see the game at least this many frames late

@@ -121,7 +121,7 @@ class Runner(Controls):
         seated = point.seat if point else Seat
         self._seats = [seated(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
         self._stop_if_aborted()
-        self._recorder = recorder = Recorder(self._store, self._header)
+        self._recorder = recorder = Recorder(self._store, self._header, self.request.rated)
         if point:
             point.hand_down(recorder, self._header)
         for line in self._early_lines:

@@ -63,11 +63,12 @@ class Recorder:
     saved stays in memory, and is tried again with the next save.
     """
 
-    def __init__(self, store: Store | None, header: MatchHeader) -> None:
+    def __init__(self, store: Store | None, header: MatchHeader, rated: bool = True) -> None:
         self.frames = 0
         self.trouble = ""  # why the newest save failed
         self._store = store
         self._header = header
+        self._rated = rated and header.spec.rated
         self._checksum = Checksum()
         self._held = [False, False]
         self._open = _Chunk(0)  # written again at each save, until it is full
@@ -183,7 +184,7 @@ class Recorder:
             self.frames,
             str(self._checksum),
             Clock.REAL_TIME if real_time else Clock.LOCKSTEP,
-            rated=self._header.spec.rated and versus and ending.counts and not real_time,
+            rated=self._rated and versus and ending.counts and not real_time,
             detail=detail,
             taken_over=(first, second),
         )

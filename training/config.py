@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from kumite.agents.library.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
+from kumite.files import expanded
 from kumite.tables import Table, checked, folded_keys, read_keys, refuse_newer
 
 FORMAT = 1
@@ -82,7 +83,7 @@ class RllibConfig(Table):
 
 
 class TrainingConfig(Table):
-    format: int = FORMAT
+    format: int = Field(default=FORMAT, ge=1)
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
     method: Literal["ppo", "league", "clone", "rllib"] = "ppo"
@@ -164,7 +165,7 @@ def _from(folder: Path, named: str, always: bool = False) -> str:
     path = named.replace("\\", "/")
     try:
         if always or (("/" in path or "." in path) and (folder / path).exists()):
-            return str(folder / Path(path).expanduser())
-    except (OSError, RuntimeError, ValueError):  # no such path can exist
+            return str(folder / expanded(path))
+    except (OSError, ValueError):  # no such path can exist
         pass
     return named

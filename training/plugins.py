@@ -24,14 +24,15 @@ def load_reference(key: str, reference: str) -> Any:
     try:
         names = _names_in(path)
     except Exception as error:
-        raise UsageError(f"{key}: {blame(error, [path]) or error}") from error
+        raise UsageError(f"{key}: {blame(error, reference) or error}") from error
     if not callable(names.get(name)):
         raise UsageError(f"{key}: {path} has no function or class named {name}.")
     return names[name]
 
 
-def blame(error: BaseException, files: list[Path]) -> str:
+def blame(error: BaseException, *references: str) -> str:
     """The line of a user's file that an error came through, and the error; or ""."""
+    files = [Path(each.rpartition(":")[0]) for each in references]
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(frame.filename) in files]
     if not own:

@@ -1,9 +1,7 @@
 """The configs that come with Kumite."""
 
-import os
-from pathlib import Path
-
 from kumite.errors import UsageError, unknown
+from kumite.files import expanded
 from kumite.resources import RESOURCES
 from kumite.training.config import TrainingConfig, read_config
 
@@ -22,7 +20,7 @@ def config_for(given: str) -> TrainingConfig:
     known = presets()
     if preset := known.get(given.strip().casefold()):
         return preset.changed(name=preset.name or given.strip().casefold())
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises for ~draft.toml)
+    path = expanded(given)
     if not (path.suffix or len(path.parts) > 1):
         raise unknown("preset", given, [*known, "FILE.toml"])
     config = read_config(path)

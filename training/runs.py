@@ -82,14 +82,18 @@ class Run:
     def state(self) -> State:
         if self in _children and _children[self].poll() is None:
             return State.RUNNING
-        notes = self.notes()
-        if notes.get("state") != State.RUNNING:
-            return State(notes.get("state", State.STOPPED))
+        if (state := self._noted_state()) is not State.RUNNING:
+            return state
         with suppress(OSError, sqlite3.Error):
             if self.claim().is_held():
                 return State.RUNNING
-        ended = self.notes().get("state")  # it may have ended between the two looks
-        return State.STOPPED if ended in (None, State.RUNNING) else State(ended)
+        ended = self._noted_state()  # it may have ended between the two looks
+        return State.STOPPED if ended is State.RUNNING else ended
+
+    def _noted_state(self) -> State:
+        """A newer Kumite may have states of its own."""
+        noted = self.notes().get("state")
+        return State(noted) if noted in list(State) else State.STOPPED
 
     def stage(self) -> str:
         """What a running one is doing, in a few words."""
@@ -215,7 +219,12 @@ def all_runs() -> list[Run]:
     """Newest first."""
     found = (Run(path.parent) for path in runs_folder().glob(f"*/{CONFIG}"))
     shown = (run for run in found if not run.folder.name.startswith("."))
-    return sorted(shown, key=lambda run: -run.notes().get("created", 0))
+    return sorted(shown, key=_created, reverse=True)
+
+
+def _created(run: Run) -> float:
+    created = run.notes().get("created")
+    return created if isinstance(created, int | float) else 0
 
 
 def find_run(name: str) -> Run | None:

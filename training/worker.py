@@ -55,8 +55,8 @@ def _explained(run: Run, error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename or run.folder}. Mend that, and resume the run."
     config = run.config()
-    files = [Path(each.rpartition(":")[0]) for each in (config.shaping, config.network.custom)]
-    return blame(error, files) or f"{type(error).__name__}: {error}. The log is {run.log}."
+    line = blame(error, config.shaping, config.network.custom)
+    return line or f"{type(error).__name__}: {error}. The log is {run.log}."
 
 
 if __name__ == "__main__":

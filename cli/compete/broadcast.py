@@ -9,11 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    ForgetFlag,
-    Game,
-    read_secret,
-)
+from kumite.cli.options import ForgetFlag, Game, read_secret
 from kumite.errors import KumiteError
 
 if TYPE_CHECKING:

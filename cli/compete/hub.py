@@ -7,14 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    Host,
-    JsonFlag,
-    Port,
-    path_argument,
-    path_option,
-    read_secret,
-)
+from kumite.cli.options import Host, JsonFlag, Port, path_argument, path_option, read_secret
 from kumite.cli.output import print_json, print_table
 from kumite.errors import KumiteError, UsageError
 

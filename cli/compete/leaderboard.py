@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-)
+from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError, unknown
 

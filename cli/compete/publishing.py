@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    path_argument,
-)
+from kumite.cli.options import path_argument
 from kumite.cli.output import stage_bar
 from kumite.errors import KumiteError, UsageError
 

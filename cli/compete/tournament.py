@@ -6,13 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kumite.cli.compete import publishing
-from kumite.cli.options import (
-    Game,
-    Jobs,
-    JsonFlag,
-    Timeout,
-    path_argument,
-)
+from kumite.cli.options import Game, Jobs, JsonFlag, Timeout, path_argument
 from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT

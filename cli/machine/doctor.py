@@ -5,9 +5,7 @@ from typing import Literal, NamedTuple
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-)
+from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table
 from kumite.errors import KumiteError
 

@@ -7,14 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    ForgetFlag,
-    Host,
-    Port,
-    StandInFlag,
-    path_option,
-    read_secret,
-)
+from kumite.cli.options import ForgetFlag, Host, Port, StandInFlag, path_option, read_secret
 from kumite.cli.output import stage_bar
 from kumite.errors import UsageError
 

@@ -7,11 +7,9 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    StandInFlag,
-    path,
-)
+from kumite.cli.options import StandInFlag
 from kumite.errors import UsageError
+from kumite.files import expanded
 from kumite.processes import launch_of
 
 # The command's own flags follow it, and DIAMBRA's other flags are sorted out below.
@@ -81,7 +79,7 @@ def run(
 
 def _rom_folders(given: str | None) -> tuple[Path, ...]:
     chosen = given or os.environ.get("DIAMBRAROMSPATH")
-    folder = path(chosen or "~/.diambra/roms").absolute()
+    folder = expanded(chosen or "~/.diambra/roms").absolute()
     if given and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give -r the folder that holds your ROMs.")
     return (folder,) if folder.is_dir() else ()

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-    path_argument,
-    read_secret,
-)
+from kumite.cli.options import JsonFlag, path_argument, read_secret
 from kumite.cli.output import print_json, print_table, stage_bar
 
 if TYPE_CHECKING:

@@ -6,11 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    Jobs,
-    JsonFlag,
-    path_argument,
-)
+from kumite.cli.options import Jobs, JsonFlag, path_argument
 
 
 def colosseum(

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    path_argument,
-)
+from kumite.cli.options import path_argument
 from kumite.cli.output import progress_bar
 
 

@@ -1,8 +1,6 @@
 """`kumite games`."""
 
-from kumite.cli.options import (
-    JsonFlag,
-)
+from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table
 
 

@@ -4,11 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    Game,
-    JsonFlag,
-    Timeout,
-)
+from kumite.cli.options import Game, JsonFlag, Timeout
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 

@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-    path_argument,
-)
+from kumite.cli.options import JsonFlag, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar, stage_bar
 
 if TYPE_CHECKING:

@@ -4,9 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-)
+from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.errors import unknown
 

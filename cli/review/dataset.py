@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-)
+from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, progress_bar
 from kumite.errors import UsageError
 

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-    ReplayId,
-    path_argument,
-)
+from kumite.cli.options import JsonFlag, ReplayId, path_argument
 from kumite.cli.output import match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 

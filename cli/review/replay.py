@@ -4,10 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-    ReplayId,
-)
+from kumite.cli.options import JsonFlag, ReplayId
 from kumite.cli.output import match_json, print_json, print_table
 from kumite.cli.review import dataset, exchange
 

@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import (
-    JsonFlag,
-    path_option,
-)
+from kumite.cli.options import JsonFlag, path_option
 from kumite.cli.output import print_json, print_table
 from kumite.errors import unknown
 

@@ -3,17 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from kumite.agents.library import adding, shelf, templates
 from kumite.agents.library.downloads import fetch_sources, missing_text
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource
 from kumite.agents.library.variables import secret_names, set_secret
 from kumite.errors import UsageError
+from kumite.files import expanded
 from kumite.gui.widgets.basics import drop_down, row
 from kumite.gui.widgets.form import Form, Work
 from kumite.gui.widgets.task import Task
@@ -101,7 +98,7 @@ class NewForm(Form):
         typed, template = self.folder.text().strip(), self.template.currentData()
 
         def create(task: Task) -> shelf.Entry:
-            folder = Path(typed).expanduser()
+            folder = expanded(typed)
             if not folder.is_absolute():
                 raise UsageError("Give the folder's whole path.")
             templates.create(folder, template)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlain
 from kumite.engine.game import Picture
 from kumite.engine.registry import games
 from kumite.errors import KumiteError
+from kumite.files import expanded
 from kumite.gui import theme
 from kumite.gui.broadcast.artist import QtArtist
 from kumite.gui.context import Context
@@ -159,9 +160,7 @@ class BroadcastDialog(QDialog):
 
     def _work(self) -> Callable[[Task], None]:
         kind, key = self.kind.currentText(), self.key.text()
-        file = str(
-            Path(self.file.text().strip()).expanduser().absolute()
-        )  # never taken for a server
+        file = str(expanded(self.file.text().strip()).absolute())  # never taken for a server
         where = {FILE: file, SERVER: self.address.text()}.get(kind, kind)
         if kind != FILE:
             destination.required_server(where)

@@ -9,15 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from kumite.gui.context import Context
 from kumite.gui.viewer.scene import chosen_overlays
 from kumite.gui.warm_up import warm_up
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    button,
-    drop_down,
-    form_label,
-    label,
-    row,
-    select,
-)
+from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, label, row, select
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.writing import WritingDialog

@@ -8,7 +8,7 @@ import tomli_w
 
 from kumite.engine.keys import find_secret, forget_secret, keep_secret
 from kumite.errors import KumiteError, UsageError
-from kumite.files import write_whole
+from kumite.files import expanded, write_whole
 from kumite.home import home
 from kumite.hub.client.connection import Hub, address_of
 from kumite.tables import read_keys
@@ -21,9 +21,9 @@ _FORMAT = 1
 
 def hub_at(address: str, token: str = "", certificate: Path | None = None) -> Hub:
     """From what a user typed."""
-    if certificate is not None and not certificate.expanduser().is_file():
+    if certificate is not None and not expanded(certificate).is_file():
         raise UsageError(f"There is no certificate at {certificate}.")
-    trusted = str(certificate.expanduser().resolve()) if certificate else ""
+    trusted = str(expanded(certificate).resolve()) if certificate else ""
     return Hub(address_of(address), trusted, _checked(token))
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from support.player import begin, click, hold_still, next_frame, tap
@@ -45,6 +46,13 @@ def test_a_newer_file_is_used_and_never_written(path):
     file.save()
     assert file.values.volume == 5 and "newer" in file.problem
     assert path.read_text() == content
+
+
+def test_the_first_versions_file_still_reads(path):
+    path.write_bytes(sample := (Path(__file__).parent / "formats" / "settings-1.json").read_bytes())
+    file = SettingsFile()
+    assert (file.problem, file.values.model_extra) == ("", {})
+    assert file.values.model_dump(mode="json").items() >= json.loads(sample).items()
 
 
 def test_a_failed_save_is_reported(path):

@@ -194,7 +194,7 @@ def test_a_config_that_starts_from_an_agent_keeps_its_game(window, page, until, 
     wanted = []
     page.form.wanted.disconnect()
     page.form.wanted.connect(wanted.append)
-    page.form.start_button.clicked.emit(False)
+    page.form.start_button.clicked.emit()
     assert wanted[0].given() == {"name": "more", "start_from": "a boxer"}
 
 

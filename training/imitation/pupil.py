@@ -48,7 +48,9 @@ def lesson_for(run: Run) -> MatchRequest:
         (str(pupil_of(run)), tuple(config.characters)),
         (opponent, ()),
     ][::way]
-    return MatchRequest((first, second), config.game, characters=(own, other), watched=True)
+    return MatchRequest(
+        (first, second), config.game, characters=(own, other), watched=True, rated=False
+    )
 
 
 def corrected_seats(store: Store, run: Run) -> list[tuple[MatchRecord, int]]:

@@ -5,7 +5,6 @@ more than the game and the network together.
 """
 
 from contextlib import ExitStack, closing
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,8 +58,7 @@ class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
         except KumiteError as error:
             return Played({}, {}, str(error))
         except Exception as error:
-            named = self._training.shaping, self._training.network.custom
-            if line := blame(error, [Path(each.rpartition(":")[0]) for each in named]):
+            if line := blame(error, self._training.shaping, self._training.network.custom):
                 return Played({}, {}, line)
             raise
 
