@@ -53,7 +53,7 @@ def stage_bar() -> Iterator[Stages]:
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     with Progress(
-        *(SpinnerColumn(), BarColumn(), TimeElapsedColumn()),
+        *(SpinnerColumn(), BarColumn(20), TimeElapsedColumn()),
         TextColumn("{task.description}", markup=False),
         console=_console(stderr=True),
         transient=True,

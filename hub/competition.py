@@ -92,6 +92,8 @@ def read_competition(path: Path) -> Competition:
 
 def _checked(table: dict[str, Any]) -> Competition:
     refuse_newer(table, _FORMAT)
+    if not table:  # a file that was cut off must not lift the deadline and the quotas
+        raise BadValue("", "it is empty. For the usual rules, give no file.")
     competition = Competition.checked(**table)
     if competition.most_matches < competition.ranked_after:
         key = "most_matches" if "most_matches" in table else "ranked_after"

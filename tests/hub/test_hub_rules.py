@@ -66,6 +66,7 @@ def test_deadlines(tmp_path, written, meant):
     ("text", "words"),
     [
         ("format = 2\nnew_key = 1", "Upgrade Kumite"),
+        ("", "toml: it is empty"),
         ("\nentrys = 3", "line 2: entrys.*Did you mean 'entries'"),
         ('games = ["dojoo"]', "Did you mean 'dojo'"),
         ('deadline = "05/06/2030"', "a day or a time"),
