@@ -1,6 +1,7 @@
-"""Takes the README's screenshot from the real window: `uv run python tools/screenshot.py`.
+"""Films the README's fight in the real window: `uv run python tools/screenshot.py`.
 
-It plays a seeded match and stops just after the blow that makes its longest early combo.
+It plays a seeded match, and keeps the seconds around its longest early combo as a GIF, and the
+moment of that combo's last blow as a screenshot.
 """
 
 import argparse
@@ -9,16 +10,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
+from PIL import Image, ImageQt
+from PySide6.QtCore import QEventLoop
 
 from kumite.gui.app import application
 from kumite.gui.window import MainWindow
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 
-TARGET = Path(__file__).parents[1] / "docs" / "images" / "screenshot.png"
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _EARLIEST, _LATEST = 500, 2000  # frames; by the first, the input history has filled
 _SPARK_FRAMES = 3
+_BEFORE, _AFTER, _EVERY = 270, 60, 3  # frames of the film
+_FILM_SIZE = (854, 480)
 
 
 def best_frame(window, request):
@@ -30,29 +34,45 @@ def best_frame(window, request):
     return _EARLIEST + 1 + int(score.argmax()) + _SPARK_FRAMES
 
 
-def play_to(window, request, frame):
-    play, loop = window.open_page("Play"), QEventLoop()
+def pictures_of(window, request, frames):
+    play, loop, pictures = window.open_page("Play"), QEventLoop(), {}
     fight = play.fight
-    fight.feed.arrived.connect(lambda scene: fight.step() if scene.frame < frame else loop.quit())
+
+    def arrive(scene):
+        if scene.frame in frames:
+            pictures[scene.frame] = ImageQt.fromqpixmap(window.grab()).convert("RGB")
+        if scene.frame < frames[-1]:
+            fight.step()
+        else:
+            loop.quit()
+
+    fight.feed.arrived.connect(arrive)
     fight.ended.connect(loop.quit)
     play.start(request)
     fight.pause()
     loop.exec()
-    if fight.playing is None:
+    if len(pictures) < len(frames):
         raise SystemExit(f"The match ended early. {fight.banner.text()}")
-    QTimer.singleShot(200, loop.quit)  # for the status line
-    loop.exec()
+    return pictures
+
+
+def save_film(pictures, path):
+    """One palette and no dithering, so that what stands still costs no bytes."""
+    small = [picture.resize(_FILM_SIZE, Image.Resampling.BOX) for picture in pictures]
+    palette = Image.fromarray(np.concatenate(small[::10])).quantize(128, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in small)
+    first.save(path, save_all=True, append_images=rest, duration=1000 * _EVERY // 60, loop=0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("target", nargs="?", type=Path, default=TARGET)
+    parser.add_argument("folder", nargs="?", type=Path, default=IMAGES)
     parser.add_argument("--seed", type=int, default=7)
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["SDL_AUDIODRIVER"] = "dummy"
     request = MatchRequest(
-        ("brawler", "cpu:7"), seed=arguments.seed, characters=(("Ren",), ("Suzu",))
+        ("sensei", "cpu:8"), seed=arguments.seed, characters=(("Ren",), ("Suzu",))
     )
     with tempfile.TemporaryDirectory() as folder:
         os.environ["KUMITE_HOME"] = folder
@@ -60,11 +80,11 @@ def main():
         window = MainWindow()
         window.resize(1280, 720)
         window.show()
-        play_to(window, request, best_frame(window, request))
-        saved = window.grab().save(str(arguments.target))
+        best = best_frame(window, request)
+        pictures = pictures_of(window, request, range(best - _BEFORE, best + _AFTER, _EVERY))
         window.close()
-    if not saved:
-        raise SystemExit(f"Cannot write {arguments.target}.")
+    pictures[best].save(arguments.folder / "screenshot.png")
+    save_film(pictures.values(), arguments.folder / "fight.gif")
 
 
 if __name__ == "__main__":
