@@ -31,9 +31,9 @@ class Evaluation(GameEnvironment):
     over = False
 
     def reset(self, episode):
-        reply = super().reset(episode)
+        reply = wire.StepResetResponse.FromString(super().reset(episode))
         reply.info.game_states[wire.env_done] = self.over
-        return reply
+        return reply.SerializeToString()
 
 
 @pytest.fixture

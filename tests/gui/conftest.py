@@ -34,10 +34,11 @@ def nothing_left_running():
 @pytest.fixture(scope="session")
 def compiled_dojo(app):
     from kumite.engine.dojo.spec import dojo_spec
-    from kumite.gui.warm_up import warm_up
+    from kumite.gui.warm_up import load_charts, warm_up
     from kumite.gui.widgets.task import Task
 
     warm_up(dojo_spec(), Task(lambda task: None))
+    load_charts()  # with no bytecode yet, this would outlast a short test
 
 
 @pytest.fixture

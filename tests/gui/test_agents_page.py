@@ -75,7 +75,7 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     finish(qtbot, library)
     tap(window, "Delete")
     library.form.submit()
-    wait_for_choice(qtbot, library, "brawler")
+    wait_for_choice(qtbot, library, "sensei")
     assert script.exists() and shelf.entries() == []
     window.open_page("Play")
     window.open_file(tmp_path / "rush.kumite-agent")

@@ -36,7 +36,8 @@ def test_a_killed_run_resumes_and_a_stopped_one_keeps_its_agent(config):
         children = psutil.Process(first.pid).children(recursive=True)
         first.kill()
     wait_until(lambda: not any(is_running(child.pid) for child in children))
-    assert (run.state(), run.agents()) == (State.STOPPED, [])
+    wait_until(lambda: run.state() is State.STOPPED)  # its lock outlasts its main thread
+    assert run.agents() == []
     saved = int(run.checkpoints()[-1].name)
     kept = [point for point in run.points() if point["steps"] <= saved]
 
