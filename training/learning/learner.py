@@ -15,9 +15,9 @@ from torch import Tensor
 from kumite.training.checking import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.lanes import Arena
+from kumite.training.learning.moments import MOMENTS, load_moments, save_moments
 from kumite.training.learning.network import Network
 
-_OPTIMIZER = "optimizer.npz"
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 _RECENT_MATCHES = 200
 _MEASURES = {
@@ -121,21 +121,8 @@ class Learner:
 
     def save(self, folder: Path, prefix: str = "") -> None:
         self.network.save(folder / (prefix + WEIGHTS))
-        moments = self.model.policy.optimizer.state_dict()["state"]
-        arrays = {
-            f"{place}.{name}": tensor.cpu().numpy()
-            for place, tensors in moments.items()
-            for name, tensor in tensors.items()
-        }
-        np.savez(folder / (prefix + _OPTIMIZER), steps=np.array(self.steps), **arrays)
+        save_moments(self.model.policy.optimizer, folder / (prefix + MOMENTS), self.steps)
 
     def load(self, folder: Path, prefix: str = "") -> None:
         self.network.load(folder / (prefix + WEIGHTS))
-        optimizer = self.model.policy.optimizer
-        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        with np.load(folder / (prefix + _OPTIMIZER)) as stored:
-            self.steps = int(stored["steps"])
-            for key in stored.keys() - {"steps"}:
-                place, _, name = key.partition(".")
-                moments[int(place)][name] = torch.from_numpy(stored[key])
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(moments)})
+        self.steps = load_moments(self.model.policy.optimizer, folder / (prefix + MOMENTS))

@@ -22,12 +22,12 @@ from kumite.training.checking import WEIGHTS, trained_folder
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.lanes import is_batched
+from kumite.training.learning.moments import MOMENTS, load_moments, save_moments
 from kumite.training.learning.network import Network
 from kumite.training.rllib.module import Module
 from kumite.training.rllib.worker import POLICIES, Played, Worker
 from kumite.training.runs import POLICY
 
-_OPTIMIZER = "optimizer.npz"
 _STATE_ENVS, _PIXEL_ENVS, _SLOW_ENVS = 128, 32, 2  # matches for each worker
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 _LEAST_MATCHES, _RECENT_MATCHES = 20, 200
@@ -120,24 +120,14 @@ class Algorithm:
         for network, optimizer, part in self._parts(folder):
             part.mkdir(exist_ok=True)
             save_agent(network, part)
-            moments = {
-                f"{place}.{name}": tensor.cpu().numpy()
-                for place, tensors in optimizer.state_dict()["state"].items()
-                for name, tensor in tensors.items()
-            }
-            np.savez(part / _OPTIMIZER, **moments)
+            save_moments(optimizer, part / MOMENTS)
             if part != folder:
                 shutil.move(part / POLICY, folder / f"{part.name}.onnx")
 
     def load(self, folder: Path) -> None:
         for network, optimizer, part in self._parts(folder):
             network.load(part / WEIGHTS)
-            moments: dict[int, dict[str, torch.Tensor]] = {}
-            with np.load(part / _OPTIMIZER) as stored:
-                for key in stored:
-                    place, _, name = key.partition(".")
-                    moments.setdefault(int(place), {})[name] = torch.from_numpy(stored[key])
-            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+            load_moments(optimizer, part / MOMENTS)
         self._ppo.send_weights()
 
     def start_from(self, agent: str) -> None:

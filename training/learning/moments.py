@@ -1,0 +1,30 @@
+"""An optimiser's state as NumPy arrays, where torch would write a pickle."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+MOMENTS = "optimizer.npz"
+
+
+def save_moments(optimizer: Any, path: Path, steps: int = 0) -> None:
+    arrays = {
+        f"{place}.{name}": tensor.cpu().numpy()
+        for place, tensors in optimizer.state_dict()["state"].items()
+        for name, tensor in tensors.items()
+    }
+    np.savez(path, steps=np.array(steps), **arrays)
+
+
+def load_moments(optimizer: Any, path: Path) -> int:
+    """Returns the steps that were saved with them."""
+    moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+    with np.load(path) as stored:
+        for key in stored.keys() - {"steps"}:
+            place, _, name = key.partition(".")
+            moments[int(place)][name] = torch.from_numpy(stored[key])
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": dict(moments)})
+        return int(stored["steps"])
