@@ -11,6 +11,7 @@ import typer
 
 from kumite.cli.options import ForgetFlag, Game, read_secret
 from kumite.errors import KumiteError
+from kumite.words import counted
 
 if TYPE_CHECKING:
     from kumite.matches.broadcast.programme import Programme
@@ -143,4 +144,4 @@ def _broadcast(
             signal.signal(each, stop)
         broadcast.run()
     count = len(broadcast.shown)
-    tell(f"Ended after {count} match{'' if count == 1 else 'es'}")
+    tell(f"Ended after {counted(count, 'match')}")

@@ -11,6 +11,7 @@ from kumite.engine.mapping.search import Change
 from kumite.gui import theme
 from kumite.gui.games.session import MOST_SHOWN, FinderSession, Glance
 from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
+from kumite.words import counted
 
 _TYPES = {
     "u8": "A byte",
@@ -125,7 +126,7 @@ class SearchPanel(QFrame):
         left = glance.addresses_left
         advice = f" The first {MOST_SHOWN} are shown." if left > MOST_SHOWN else ""
         advice = advice if left else " Undo, or try another type of number."
-        self.count.setText(f"{left:,} address{'' if left == 1 else 'es'} left.{advice}")
+        self.count.setText(f"{counted(left, 'address')} left.{advice}")
         self.table.setRowCount(len(glance.candidates))
         for line, (candidate, now) in enumerate(glance.candidates):
             for place, text in enumerate((f"0x{candidate.address:X}", now, candidate.value)):

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from kumite.errors import KumiteError
 from kumite.extras import missing_extra
 from kumite.gui.context import Context
-from kumite.gui.replays.library.dialogs import matches_text
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
 from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.writing import WritingDialog
@@ -16,6 +15,7 @@ from kumite.replays.record import MatchRecord
 from kumite.training.imitation.choosing import PERSON, Choice
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
 from kumite.training.presets import config_for
+from kumite.words import counted
 
 _ABOUT = (
     "A ghost is an agent that learns to play as this player did. "
@@ -53,7 +53,7 @@ class LearnDialog(WritingDialog):
         self.write_button = button("Write a dataset", self._write)
         self.train_button = button("Train a ghost", self._train, "primary")
         self.train_button.setDefault(True)
-        which = f"match {records[0].id}" if len(records) == 1 else matches_text(len(records))
+        which = f"match {records[0].id}" if len(records) == 1 else counted(len(records), "match")
         buttons = row(button("Close", self.reject), STRETCH, self.write_button, self.train_button)
         self.arrange(f"Learn from {which}", _ABOUT, buttons)
         self.setMinimumSize(560, 410)
@@ -106,5 +106,5 @@ class LearnDialog(WritingDialog):
         copy = ("Copy the code", lambda: QGuiApplication.clipboard().setText(code))
         self.notice.tell(written.message, copy)
         for match_id, why in list(written.left_out.items())[:1]:
-            count = matches_text(len(written.left_out))
+            count = counted(len(written.left_out), "match")
             self.banner.report(f"Left out {count}. Match {match_id}: {why}")

@@ -11,6 +11,7 @@ from kumite.gui.icons import blank_image
 from kumite.replays.analysis.events import Event, Kind
 from kumite.replays.analysis.report import move_title
 from kumite.replays.record import Bookmark
+from kumite.words import counted
 
 SIZE = 12
 BOOKMARK = "bookmark"
@@ -42,7 +43,7 @@ class Mark(NamedTuple):
 def mark_of(event: Event, points: bool) -> Mark:
     who = "" if event.seat is None else f"P{event.seat + 1}"
     move = move_title(event.move)
-    amount = f"{event.damage} point{'s' * (event.damage != 1)}" if points else f"{event.damage}"
+    amount = counted(event.damage, "point") if points else f"{event.damage}"
     outcome = f"{who} wins" if who else "a draw"
     text = {
         Kind.ROUND_START: f"Round {event.number}",

@@ -16,6 +16,7 @@ from kumite.gui import theme
 from kumite.gui.viewer import glyphs, history, meter
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
 from kumite.replays.analysis.report import move_title
+from kumite.words import counted
 
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
@@ -196,7 +197,7 @@ class _Side:
 
     def _paint_points(self) -> None:
         points = int(self._scene.row["points"][self._seat])
-        words = f"{points} point{'' if points == 1 else 's'}"
+        words = counted(points, "point")
         self._put(self._text(words, 14, self._colour, True), 0, -13)
 
     def _paint_history(self) -> None:

@@ -25,6 +25,7 @@ from kumite.matches.tournaments.state import (
     distinct,
 )
 from kumite.replays.store import Store
+from kumite.words import counted
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,13 @@ class Standings:
 
     @property
     def count_text(self) -> str:
-        whole = (
-            "" if self.finished else f" of {'at most ' * bool(self.plan.test)}{self.plan.total:,}"
-        )
-        noun = "runs" if self.tournament.rules.format is Format.ARCADE else "matches"
+        noun = "run" if self.tournament.rules.format is Format.ARCADE else "match"
+        played = counted(len(self.results), noun)
+        if not self.finished:
+            most = "at most " * bool(self.plan.test)
+            played = f"{len(self.results):,} of {most}{counted(self.plan.total, noun)}"
         repeats = f", of which {self.repeats:,} repeat another and do not count"
-        return f"{len(self.results):,}{whole} {noun}{repeats * bool(self.repeats)}"
+        return played + repeats * bool(self.repeats)
 
     @cached_property
     def cross_table(self) -> dict[tuple[int, int], Tally]:
@@ -103,7 +105,7 @@ class Standings:
                 return f"{', '.join(level)} and {best.name} share first place."
             return f"{best.name} wins." if others else f"{best.name} has finished its runs."
         new, old = self.tournament.names
-        pairs = f"{sum(test.counts)} distinct pair{'s' * (sum(test.counts) != 1)}"
+        pairs = counted(sum(test.counts), "distinct pair")
         return {
             Verdict.STRONGER: f"{new} is stronger than {old}, after {pairs}.",
             Verdict.NOT_STRONGER: f"{new} is not stronger than {old} by {test.margin:g} Elo or "

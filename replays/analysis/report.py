@@ -13,6 +13,7 @@ from kumite.engine.spec import Capability
 from kumite.replays.analysis.events import exchanges_of
 from kumite.replays.analysis.exchanges import Exchanges, Result
 from kumite.replays.replay import Replay
+from kumite.words import counted
 
 CORNER = 0.1  # of the stage's width, at each end
 SPAM_SHARE, SPAM_LEAST = 0.7, 15  # of the attacks, and how many there must be
@@ -222,7 +223,7 @@ def _stalling(fight: Exchanges, seat: int) -> list[Habit]:
         if each.on_time and each.winner == seat and ahead and passive:
             text = (
                 f"Runs out the clock in round {each.number}: "
-                f"{made} attack{'' if made == 1 else 's'} in its last {STALL_SECONDS} s"
+                f"{counted(made, 'attack')} in its last {STALL_SECONDS} s"
             )
             found.append(Habit("stalling", text, end.start))
     return found

@@ -15,6 +15,7 @@ from kumite.training.imitation.sources import split_for
 from kumite.training.job import Job
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.network import Network, new_network, prepare_torch
+from kumite.words import counted
 
 _BATCH = 256
 _PASS = 50 * _BATCH  # the most steps between two looks at the held-out matches, at first
@@ -39,7 +40,9 @@ def train(job: Job) -> None:
         network.load(job.resumed / WEIGHTS)
     job.say("Reading the matches")
     training, held_out, matches = split_for(config)
-    job.say(f"{matches} matches: {len(training):,} steps to learn, {len(held_out):,} held out")
+    job.say(
+        f"{counted(matches, 'match')}: {len(training):,} steps to learn, {len(held_out):,} held out"
+    )
     baselines = baselines_of(training, held_out)
     optimizer = torch.optim.AdamW(
         network.parameters(), config.clone.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True

@@ -19,6 +19,7 @@ from kumite.replays.store import Store
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Choice, Part
 from kumite.training.imitation.episodes import Episode, Rebuilder
+from kumite.words import counted
 
 FORMAT = 1  # of the table `kumite` in a dataset's metadata
 NAMESPACE = "kumite"
@@ -39,7 +40,7 @@ class Written:
 
     @property
     def message(self) -> str:
-        source = f"{len(self.replays):,} replay{'s' * (len(self.replays) != 1)}"
+        source = counted(len(self.replays), "replay")
         return f"Wrote {self.id}: {self.steps:,} steps from {source}."
 
 

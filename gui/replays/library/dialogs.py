@@ -21,13 +21,10 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.task import Latest
 from kumite.replays.library import Amount, CleanUp, Library, clean_tags, size_text
 from kumite.replays.record import MatchRecord
+from kumite.words import counted
 
 _AGES = {"A day": 1, "A week": 7, "A month": 30, "Three months": 91, "A year": 365, "Any age": 0}
 _TAGS_HINTED = 12
-
-
-def matches_text(count: int) -> str:
-    return f"{count:,} match{'' if count == 1 else 'es'}"
 
 
 class TagDialog(QDialog):
@@ -40,7 +37,7 @@ class TagDialog(QDialog):
         self.text = QLineEdit("".join(f"{tag}, " for tag in self._shared))
         self.text.setAccessibleName("Tags")
         self.text.setPlaceholderText("comeback, for the paper")
-        which = f"match {records[0].id}" if len(records) == 1 else matches_text(len(records))
+        which = f"match {records[0].id}" if len(records) == 1 else counted(len(records), "match")
         in_use = f" In use: {', '.join(known[:_TAGS_HINTED])}." if known else ""
         save = button("Save", self.accept, "primary")
         save.setDefault(True)
@@ -116,8 +113,8 @@ class CleanUpDialog(QDialog):
     def _show_outlook(self, amounts: tuple[Amount, Amount]) -> None:
         old, deleted = amounts
         frames = "the frames of " if self.plan.keep_results else ""
-        taken = [f"{matches_text(deleted.matches)} that you deleted"] if deleted.matches else []
-        taken += [frames + matches_text(old.matches)] if old.matches else []
+        taken = [f"{counted(deleted.matches, 'match')} that you deleted"] if deleted.matches else []
+        taken += [frames + counted(old.matches, "match")] if old.matches else []
         size = size_text(old.size + deleted.size)
         self.outlook.setText(
             f"This removes {' and '.join(taken)}, and frees about {size}. It cannot be undone."

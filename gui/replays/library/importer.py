@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 
 from kumite.gui.context import Context
-from kumite.gui.replays.library.dialogs import matches_text
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.words import counted
 
 if TYPE_CHECKING:
     from kumite.replays.exchange.importing import Imported
@@ -61,7 +61,7 @@ class Importer(TaskProgress):
             return
         last, new = self._imported[-1], sum(each.new for each in self._imported)
         known = len(self._imported) - new
-        several = f"Imported {matches_text(new)}" + (f"; {known} already here" if known else "")
+        several = f"Imported {counted(new, 'match')}" + (f"; {known} already here" if known else "")
         alone = new + known == 1 and not self._problems
         self.finished.emit(*((last.message, last.record.id) if alone else (several, 0)))
         self._context.matches_changed.emit()

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QPushButton, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.replays.library.dialogs import CleanUpDialog, TagDialog, matches_text
+from kumite.gui.replays.library.dialogs import CleanUpDialog, TagDialog
 from kumite.gui.replays.library.importer import Importer
 from kumite.gui.replays.library.listing import MatchList, Totals
 from kumite.gui.widgets.banner import Banner
@@ -22,6 +22,7 @@ from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.replays.library import KEPT_DELETED, CleanUp, Library, size_text
 from kumite.replays.replay import Replay
 from kumite.replays.store import Query
+from kumite.words import counted
 
 _Change = Callable[[Library], Any]
 
@@ -109,7 +110,7 @@ class LibraryView(QWidget):
 
     def _show_totals(self, totals: Totals) -> None:
         self._totals.setText(
-            f"{matches_text(totals.stored)} · {size_text(totals.disk_use)} on disk"
+            f"{counted(totals.stored, 'match')} · {size_text(totals.disk_use)} on disk"
         )
         self._show_choice()
 
@@ -252,7 +253,7 @@ class LibraryView(QWidget):
 
 
 def _which(ids: list[int]) -> str:
-    return f"match {ids[0]}" if len(ids) == 1 else matches_text(len(ids))
+    return f"match {ids[0]}" if len(ids) == 1 else counted(len(ids), "match")
 
 
 def _open(dialog: QDialog) -> None:
