@@ -37,6 +37,12 @@ def load_charts() -> None:
     import_module("kumite.gui.stats.charts")
 
 
+def load_launchers() -> None:
+    """The same for Docker's client and gRPC, which the Agents page needs."""
+    for name in ("containers.images", "launchers.roster"):
+        import_module(f"kumite.engine.{name}")
+
+
 def _play_a_frame(game_id: str) -> None:
     with suppress(KumiteError), open_game(game_id) as game:
         game.reset(Setup())

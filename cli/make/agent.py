@@ -123,7 +123,7 @@ def secret(
 
     source = find_source(name)
     set_secret(source, key, read_secret(key, many_lines=True))
-    print(f"Kept {key} for {source.name}.")
+    print(f"The secret {key} of {source.name} is in the keyring.")
 
 
 @app.command()

@@ -23,6 +23,13 @@ def games(as_json: JsonFlag = False) -> None:
     ]
     if as_json:
         print_json(listed)
-    else:
-        rows = ((game["id"], game["title"], game["problem"] or "Ready") for game in listed)
-        print_table(("Id", "Title", "Status"), rows)
+        return
+    rows, fixes = [], {}
+    for game in listed:  # most games lack the same thing, and its fix is said once
+        problem = str(game["problem"] or "").removeprefix(f"{game['title']} cannot be played yet. ")
+        cause, _, fix = problem.partition(". ")
+        rows.append((game["id"], game["title"], cause.removesuffix(".") or "Ready"))
+        fixes[fix] = None
+    print_table(("Id", "Title", "Status"), rows)
+    for fix in filter(None, fixes):
+        print(f"\n{fix}")

@@ -50,8 +50,8 @@ def diagnose(game: GameFile, findings: Sequence[Finding], only: str = "") -> Rom
         name = f"{game.rom.name}.zip" if len(game.rom.members) > 1 else game.rom.members[0].name
         return RomStatus(
             "missing",
-            f"No ROM folder holds {kind} {name}. Add the folder that does on the Games page, or "
-            "with `kumite roms add DIR`.",
+            f"No ROM folder holds {kind} {name}. Add your ROMs' folder on the Games page, or with "
+            "`kumite roms add DIR`.",
         )
     pool = {
         (piece.size, piece.crc): (finding, piece)

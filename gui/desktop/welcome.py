@@ -22,6 +22,10 @@ class Welcome(Page):
         self.buttons: dict[str, QPushButton] = {}
         keys = context.settings.keys[0]
         up, down, left, right = keys[:4]
+        move, punch, kick = (
+            "\N{NO-BREAK SPACE}".join(group)
+            for group in ((up, left, down, right), keys[4:7], keys[7:10])
+        )
         cards = (
             self._card(
                 "Watch",
@@ -31,8 +35,8 @@ class Welcome(Page):
             ),
             self._card(
                 "Play",
-                f"Fight the CPU with a gamepad or the keys: {up} {left} {down} {right} to move, "
-                f"{' '.join(keys[4:7])} to punch, {' '.join(keys[7:10])} to kick.",
+                f"Fight the CPU with a gamepad or the keys: {move} to move, {punch} to punch, "
+                f"{kick} to kick.",
                 ("suzu",),
                 {"Fight the CPU": partial(self._start, "human", "cpu:2")},
             ),

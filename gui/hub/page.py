@@ -44,13 +44,17 @@ class HubPage(Page):
         self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
         self.leaderboard, self.matches = Leaderboard(), Matches()
         self.entries = Entries(self.submit)
-        self._outside = EmptyState(
+        invitation = EmptyState(
             "globe",
             "Compete on a hub",
             "A hub is the competition of a class, a lab or a community, where your agent fights "
             "theirs.\nTo run one yourself, use the command: kumite hub serve",
             ("Log in…", self.log_in),
         )
+        self._outside = QWidget()
+        self._outside.setLayout(layout := column(label("Hub", "title"), invitation))
+        self._outside.setFocusProxy(invitation)
+        layout.setStretch(1, 1)
         self._inside, self._views = self._make_inside(), QStackedWidget()
         self._views.addWidget(self._outside)
         self._views.addWidget(self._inside)

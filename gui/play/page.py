@@ -13,7 +13,7 @@ from kumite.gui.context import Context, Page
 from kumite.gui.play.fight import FightView
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.lobby import Lobby
-from kumite.gui.warm_up import load_charts, warm_up
+from kumite.gui.warm_up import load_charts, load_launchers, warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
@@ -121,8 +121,9 @@ class PlayPage(Page):
 
         def load(task: Task) -> None:
             warm_up(spec, task)
-            task.check()
-            load_charts()
+            for load_more in (load_charts, load_launchers):
+                task.check()
+                load_more()
 
         Task(load).start()
 

@@ -103,7 +103,7 @@ class Standings:
             level = [row.name for row in others if self._merit(row) == self._merit(best)]
             if level:
                 return f"{', '.join(level)} and {best.name} share first place."
-            return f"{best.name} wins." if others else f"{best.name} has finished its runs."
+            return f"{best.name} wins." if others else f"{best.name} has played every run."
         new, old = self.tournament.names
         pairs = counted(sum(test.counts), "distinct pair")
         return {

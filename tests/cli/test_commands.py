@@ -31,7 +31,9 @@ def kumite(capsys):
 def test_games(kumite):
     dojo = next(game for game in json.loads(kumite("games", "--json").out) if game["id"] == "dojo")
     assert dojo["ready"] and "Ren" in dojo["characters"]
-    assert "Dojo" in kumite("games").out
+    table = kumite("games").out
+    assert "Dojo" in table and "umk3.zip" in table
+    assert table.count("kumite roms add DIR") == 1
 
 
 def test_the_help_is_in_panels_and_cuts_nothing_short(kumite):
