@@ -21,8 +21,9 @@ from kumite.matches.runner import Runner
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _EARLIEST, _LATEST = 500, 2000  # frames; by the first, the input history has filled
 _SPARK_FRAMES = 3
-_BEFORE, _AFTER, _EVERY = 270, 60, 3  # frames of the film
-_FILM_SIZE = (854, 480)
+_BEFORE, _AFTER, _EVERY = 210, 60, 3  # frames of the film
+_FILM_BOX = (97, 0, 1280, 675)  # the fight and its overlays
+_FILM_SIZE = (788, 450)
 
 
 def best_frame(window, request):
@@ -58,8 +59,10 @@ def pictures_of(window, request, frames):
 
 def save_film(pictures, path):
     """One palette and no dithering, so that what stands still costs no bytes."""
-    small = [picture.resize(_FILM_SIZE, Image.Resampling.BOX) for picture in pictures]
-    palette = Image.fromarray(np.concatenate(small[::10])).quantize(128, Image.Quantize.MAXCOVERAGE)
+    small = [picture.resize(_FILM_SIZE, Image.Resampling.BOX, _FILM_BOX) for picture in pictures]
+    palette = Image.fromarray(np.concatenate(small[::10])).quantize(
+        255, Image.Quantize.MAXCOVERAGE, 3
+    )
     first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in small)
     first.save(path, save_all=True, append_images=rest, duration=1000 * _EVERY // 60, loop=0)
 

@@ -53,7 +53,6 @@ class HubPage(Page):
         )
         self._outside = QWidget()
         self._outside.setLayout(layout := column(label("Hub", "title"), invitation))
-        self._outside.setFocusProxy(invitation)
         layout.setStretch(1, 1)
         self._inside, self._views = self._make_inside(), QStackedWidget()
         self._views.addWidget(self._outside)

@@ -61,10 +61,18 @@ def longest_combo(game, fighter):
     return length
 
 
-@pytest.mark.parametrize("fighter", roster(), ids=lambda fighter: fighter.name)
 @pytest.mark.parametrize(
-    "middle",
-    [pytest.param(0, id="mid-stage", marks=pytest.mark.slow), pytest.param(285, id="corner")],
+    ("fighter", "middle"),
+    [
+        pytest.param(
+            fighter,
+            middle,
+            id=f"{fighter.name}, {place}",
+            marks=() if (fighter.name, place) == ("Suzu", "corner") else pytest.mark.slow,
+        )
+        for fighter in roster()
+        for place, middle in (("mid-stage", 0), ("corner", 285))
+    ],
 )
 def test_no_combo_is_endless(fighter, middle):
     game = fight(fighter.name, "Gorm", 48, middle, meter=2 * names.SUPER_BAR)
