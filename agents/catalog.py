@@ -1,6 +1,6 @@
 """From an agent spec, such as `cpu:3` or `bots/rush.py`, to a controller."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -32,24 +32,30 @@ _CLASSES: dict[Kind, str] = {
 }
 
 
-def offers(game: GameSpec, seat: int) -> list[Offer]:
+def usable_library() -> list[shelf.Entry]:
+    """The Agents page says what is wrong with the rest."""
+    try:
+        return [entry for entry in shelf.entries() if entry.source]
+    except KumiteError:
+        return []
+
+
+def offers(game: GameSpec, seat: int, library: Sequence[shelf.Entry] | None = None) -> list[Offer]:
     """The agents that have a name and can play this seat."""
     built_in = (
         Offer(name, description)
         for name, (_, description) in BUILT_IN.items()
         if not controller_for(name).misfit(game)
     )
-    library = []
-    with suppress(KumiteError):  # the Agents page says why the library cannot be read
-        library = [
-            Offer(entry.name, entry.source.manifest.description or "From your library")
-            for entry in shelf.entries()
-            if entry.source and entry.source.plays(game.id)
-        ]
+    added = (
+        Offer(entry.name, entry.usable().manifest.description or "From your library")
+        for entry in (usable_library() if library is None else library)
+        if entry.usable().plays(game.id)
+    )
     levels = game.cpu_levels if seat in game.cpu_seats else ()
     return [
         *built_in,
-        *library,
+        *added,
         *(Offer(f"cpu:{level}", f"The game's own CPU, level {level}") for level in levels),
         Offer("human", "You, on the keyboard or a gamepad"),
     ]

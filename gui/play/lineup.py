@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.catalog import offers
+from kumite.agents.library.shelf import Entry
 from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
 from kumite.engine.registry import GameEntry
@@ -35,6 +36,7 @@ class Lineup:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.entries, self.listed = first_games(), False
+        self.library: list[Entry] | None = None  # until it has been read
         self._mode = Mode.VERSUS
         self.options: dict[str, int] = {}
         self.continues = 3
@@ -85,8 +87,12 @@ class Lineup:
         return self.mode is Mode.VERSUS or seat == 0
 
     def agents(self, seat: int) -> list[AgentOption]:
-        found = [AgentOption(o.spec, o.spec, o.description) for o in offers(self.spec, seat)]
+        offered = offers(self.spec, seat, self.library or ())
+        found = [AgentOption(o.spec, o.spec, o.description) for o in offered]
         found += [AgentOption(path, Path(path).name, path) for path in self._settings.scripts]
+        kept = self.seats[seat].agent
+        if self.library is None and kept and kept not in (option.spec for option in found):
+            found.append(AgentOption(kept, kept, ""))  # or a quick start would seat another
         if self.mode is Mode.VERSUS:
             return found
         return [option for option in found if _is_cpu(option.spec) != self.takes_any_agent(seat)]

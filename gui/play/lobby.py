@@ -8,6 +8,8 @@ from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
+from kumite.agents.catalog import usable_library
+from kumite.agents.library.shelf import Entry
 from kumite.engine.registry import GameEntry
 from kumite.engine.spec import Mode
 from kumite.gui import theme
@@ -29,6 +31,7 @@ from kumite.gui.widgets.basics import (
     tool_button,
 )
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.task import Latest
 
 _BROWSE = AgentOption("", "A script of your own…", "")
 _LEAST_SIZE = QSize(1000, 640)
@@ -49,7 +52,7 @@ class Lobby(QWidget):
         super().__init__()
         self._context = context
         self.lineup = lineup = Lineup(context.settings)
-        self.banner = Banner()
+        self.banner, self._reading = Banner(), Latest()
         self.games = drop_down("Game")
         self.games.setFixedWidth(220)
         self.games.activated.connect(self._choose_game)
@@ -125,12 +128,18 @@ class Lobby(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._context.list_games()
+        self._reading.run(lambda _: usable_library(), self._take_library, self.banner.report)
         self.banner.report(self.lineup.problem)
         self.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for card in self.cards:
             card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
+
+    def _take_library(self, library: list[Entry]) -> None:
+        if library != self.lineup.library:
+            self.lineup.library = library
+            self.refresh()
 
     def _take_games(self, entries: list[GameEntry]) -> None:
         lineup = self.lineup

@@ -80,7 +80,8 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     window.open_page("Play")
     window.open_file(tmp_path / "rush.kumite-agent")
     wait_for_choice(qtbot, library, "<i>Rush</i>")
-    assert window.open_page("Play").lobby.cards[1].agents.findData("<i>Rush</i>") >= 0
+    offered = window.open_page("Play").lobby.cards[1].agents
+    qtbot.waitUntil(lambda: offered.findData("<i>Rush</i>") >= 0, timeout=WAIT_MS)
 
 
 def test_a_template_is_listed_with_what_it_still_needs(qtbot, library, tmp_path):
@@ -137,7 +138,7 @@ def fight_in_containers(qtbot, window, game, players):
     choices = [(play.lobby.games, game), (play.lobby.engines, "docker")]
     choices += [(card.agents, name) for card, name in zip(play.lobby.cards, players, strict=True)]
     for choice, value in choices:
-        assert choice.findData(value) >= 0, value
+        qtbot.waitUntil(lambda c=choice, v=value: c.findData(v) >= 0, timeout=WAIT_MS)
         choice.setCurrentIndex(choice.findData(value))
         choice.activated.emit(choice.currentIndex())
     click(play.lobby.start_button)

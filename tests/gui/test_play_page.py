@@ -18,6 +18,7 @@ from support.player import (
     wait_for_menu,
 )
 
+from kumite.agents.library import shelf
 from kumite.engine import pad
 from kumite.engine.roms import scan as roms
 from kumite.engine.rows import Phase
@@ -33,6 +34,20 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 def wait_for_a_frame(qtbot, play):
     qtbot.waitUntil(lambda: play.fight.viewer.scene is not None, timeout=WAIT_MS)
     return play.fight.viewer.scene
+
+
+def test_a_slow_library_neither_stalls_the_lobby_nor_unseats_its_agent(
+    qtbot, window, play, monkeypatch
+):
+    read = threading.Event()
+    monkeypatch.setattr(shelf, "entries", lambda: [] if read.wait(60) else None)
+    window.open_page("Settings")
+    lineup = play.lobby.lineup
+    lineup.library, lineup.seats[0].agent = None, "from my library"
+    window.open_page("Play")
+    assert lineup.request().players[0] == "from my library"
+    read.set()
+    qtbot.waitUntil(lambda: lineup.request().players[0] == "brawler", timeout=WAIT_MS)
 
 
 def test_five_quick_clicks_on_start_leave_one_match_running(qtbot, window, play):
