@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
+from kumite.agents.catalog import controller_for
 from kumite.agents.library import adding, shelf
 from kumite.agents.library.downloads import missing_sources
+from kumite.engine import registry
 from kumite.replays.record import Outcome
 from kumite.replays.store import Store
 
@@ -46,10 +48,14 @@ class Listing:
 def roster(store: Store) -> list[Listing]:
     """The library first, then the built-in agents."""
     listings = [_of_entry(store, entry) for entry in shelf.entries()]
+    specs = [entry.spec for entry in registry.games()]
     for name, (_, description) in BUILT_IN.items():
+        controller = controller_for(name)
+        fitting = tuple(spec.id for spec in specs if not controller.misfit(spec))
+        games = fitting if len(fitting) == 1 else ()
         version, records = _career(store, name)
         listings.append(
-            Listing(name, "builtin", description, "Kumite", version=version, records=records)
+            Listing(name, "builtin", description, "Kumite", games, version=version, records=records)
         )
     return listings
 

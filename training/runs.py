@@ -1,6 +1,7 @@
 """Training runs: one folder each in the home folder. Nothing here loads torch."""
 
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -170,6 +171,10 @@ class Run:
 _children: dict[Run, "subprocess.Popen[bytes]"] = {}  # they run before they hold their claim
 
 
+# PyTorch's threads would spin while they wait for one that has lost its core, as to the window.
+_SLEEP_WHEN_IDLE = {"OMP_WAIT_POLICY": "PASSIVE"}
+
+
 class Trainer:
     """A run's process. It ends with this one, and the run can then be resumed."""
 
@@ -182,6 +187,7 @@ class Trainer:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                env=_SLEEP_WHEN_IDLE | os.environ,
                 start_new_session=True,
                 **options,
             )

@@ -57,6 +57,7 @@ def test_an_agent_keeps_its_record_through_edits_and_a_new_name(agent, tmp_path)
     assert one["records"] == [{"game": "tally", "wins": 1, "losses": 0, "draws": 1, "forfeits": 0}]
     assert one["version"] == drawn.players[0].version
     assert "[bold]Zoë" in agent("list") and "0-1-1" in agent("list")
+    assert [listed(agent)[name]["games"] for name in ("sensei", "idle")] == [["dojo"], []]
     assert "<b>=1+1</b>" in [offer.spec for offer in offers(Tally().spec, 0)]
 
     agent("remove", "<b>=1+1</b>")
