@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -47,6 +48,29 @@ def parse_toml(text: str, path: Path, fault: type[KumiteError] = UsageError) -> 
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:  # too long a number is a plain ValueError
         raise fault(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from error
+
+
+def toml_over(path: Path, text: str) -> str:
+    """The TOML of `text`, with the comments and order of the file that it is to replace."""
+    import tomlkit
+
+    wanted = tomllib.loads(text)
+    with suppress(KumiteError, ValueError, tomlkit.exceptions.TOMLKitError):
+        document = tomlkit.parse(read_text(path))
+        _bring_to(document, wanted)
+        if tomllib.loads(kept := tomlkit.dumps(document)) == wanted:
+            return kept
+    return text
+
+
+def _bring_to(old: dict[str, Any], new: dict[str, Any]) -> None:
+    for key in old.keys() - new.keys():
+        del old[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            _bring_to(old[key], value)
+        elif old.get(key) != value:
+            old[key] = value
 
 
 def _hint(text: str, error: Exception) -> str:

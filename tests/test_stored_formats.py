@@ -87,6 +87,25 @@ def test_a_games_emulator_is_chosen_in_any_letter_case(home):
     assert load_settings().emulator == {"boxing": "mame"}
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("name", "change", "sign"),
+    [
+        ("agents/boxed/agent.toml", lambda: shelf.rename(shelf.named("boxed"), "Zoë"), "Zoë"),
+        ("games/brawl.toml", lambda: change_game(brawl().file, {"rules": {"stages": 77}}), "77"),
+        ("emulators.toml", lambda: change_settings(mame="/my/mame"), "/my/mame"),
+    ],
+)
+def test_a_change_keeps_the_users_comments(name, change, sign, line_end, home):
+    path = home / name
+    text = f"# First\n{path.read_text(encoding='utf-8')}\n# Last\n"
+    path.write_text(text, encoding="utf-8-sig", newline=line_end)
+    change()
+    after = path.read_text(encoding="utf-8")
+    assert sign in after and sign not in text
+    assert re.findall("(?m)^#.*", after) == re.findall("(?m)^#.*", text)
+
+
 def newer(text):
     return re.sub(r'(?m)(^format = |^version = |"format": )1', r"\g<1>2", text)
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from kumite.agents.language.endpoint import Endpoint
 from kumite.errors import AgentError
 from kumite.files import write_whole
-from kumite.tables import BadValue, checked, folded_keys, read_keys, refuse_newer
+from kumite.tables import BadValue, checked, folded_keys, read_keys, refuse_newer, toml_over
 
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80
@@ -127,5 +127,6 @@ def manifest_text(table: dict[str, Any]) -> bytes:
         raise AgentError("A path or name of this agent is not valid Unicode. Rename it.") from error
 
 
-def write_manifest(path: Path, table: dict[str, Any]) -> None:
-    write_whole(path, manifest_text(checked_manifest(table, "The agent").given()), AgentError)
+def write_manifest(path: Path, table: dict[str, Any], keep_comments: bool = False) -> None:
+    text = manifest_text(checked_manifest(table, "The agent").given()).decode()
+    write_whole(path, toml_over(path, text) if keep_comments else text, AgentError)

@@ -119,7 +119,7 @@ def shelve(
 def update(entry: Entry, **changes: Any) -> Entry:
     path = beside(entry.folder, MANIFEST)
     table = read_manifest(path).given() if path else {}
-    write_manifest(path or entry.folder / MANIFEST, table | changes)
+    write_manifest(path or entry.folder / MANIFEST, table | changes, keep_comments=True)
     return _entry(entry.folder)
 
 

@@ -21,6 +21,7 @@ from kumite.engine.roms.scan import Progress
 from kumite.engine.roms.settings import load_settings
 from kumite.errors import UsageError, unknown
 from kumite.files import write_whole
+from kumite.tables import toml_over
 
 _CONSOLES_PATH = SHIPPED.parent / "consoles.toml"
 _LARGEST_CARTRIDGE = 2**26
@@ -113,11 +114,11 @@ def _arcade_set(rom: Path) -> dict[str, Any]:
 
 
 def write_game(path: Path, table: dict[str, Any]) -> GameFile:
-    """Writes nothing unless the file would be valid. Comments are lost, so a copy is kept."""
+    """Writes nothing unless the file would be valid, and keeps a copy of the old one."""
     file = from_table(path, table)
     if path.exists():
         write_whole(path.with_suffix(".toml.bak"), path.read_bytes())
-    write_whole(path, tomli_w.dumps(table), make_folder=True)
+    write_whole(path, toml_over(path, tomli_w.dumps(table)), make_folder=True)
     return file
 
 

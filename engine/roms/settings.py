@@ -10,7 +10,7 @@ from kumite import home
 from kumite.engine.gamefiles.parts import OneOrMore, Table
 from kumite.errors import KumiteError, unknown
 from kumite.files import expanded, write_whole
-from kumite.tables import checked, read_keys, refuse_newer
+from kumite.tables import checked, read_keys, refuse_newer, toml_over
 
 EMULATORS = ("libretro", "mame")
 _GameId = Annotated[str, BeforeValidator(str.lower)]
@@ -61,4 +61,5 @@ def change_settings(**changes: object) -> None:
     import tomli_w
 
     settings = Settings.model_validate(load_settings().model_dump() | changes)
-    write_whole(settings_path(), tomli_w.dumps(settings.model_dump()))
+    path = settings_path()
+    write_whole(path, toml_over(path, tomli_w.dumps(settings.model_dump())))
