@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QHideEvent, QKeySequence
 from PySide6.QtWidgets import QInputDialog, QMenu
 
+from kumite.agents.catalog import usable_library
 from kumite.engine.rows import Phase
 from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
@@ -22,7 +23,7 @@ from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
 from kumite.gui.viewer.scene import Overlay, Scene, offered_overlays
 from kumite.gui.viewer.theatre import Theatre
 from kumite.gui.widgets.basics import ShortLabel, action, tool_button
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.branch import BranchPoint
 from kumite.matches.controls import SPEEDS
 from kumite.replays.playback import Playback
@@ -40,6 +41,7 @@ class ReplayPlayer(Theatre):
         self._lookout: Lookout | None = None
         self._lines_shown = 0
         self._can_rerun = False
+        self._reading = Latest()
         self.timeline = Timeline()
         self.timeline.sought.connect(self.seek)
         self.timeline.loop_chosen.connect(self.set_loop)
@@ -237,7 +239,12 @@ class ReplayPlayer(Theatre):
             self.pause()
             replay = self.projector.replay
             if replay.rows["phase"][self.position] != Phase.OVER:
-                TakeoverDialog(self.context, BranchPoint(replay, self.position + 1), self).open()
+                point = BranchPoint(replay, self.position + 1)
+                self._reading.run(
+                    lambda _: usable_library(),
+                    lambda library: TakeoverDialog(self.context, point, library, self).open(),
+                    self.banner.report,
+                )
 
     def export(self) -> None:
         """The dialog starts with the loop, and with this frame for a picture."""
@@ -265,6 +272,7 @@ class ReplayPlayer(Theatre):
         self._show_console(self.projector, scene.frame)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._reading.cancel()
         self.pause()
 
     def _show_console(self, projector: Projector, frame: int) -> None:

@@ -1,6 +1,6 @@
 """Asks who is to play on from a frame, and counts a person in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from kumite.agents.catalog import offers
+from kumite.agents.library.shelf import Entry
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -21,9 +22,11 @@ _COUNT, _BEAT_MS = 3, 600
 
 
 class TakeoverDialog(QDialog):
-    def __init__(self, context: Context, point: BranchPoint, parent: QWidget) -> None:
+    def __init__(
+        self, context: Context, point: BranchPoint, library: Sequence[Entry], parent: QWidget
+    ) -> None:
         super().__init__(parent)
-        self._context, self._point = context, point
+        self._context, self._point, self._library = context, point, library
         self.setWindowTitle("Take over from here")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.seats = [drop_down(f"P{seat + 1}") for seat in (0, 1)]
@@ -69,7 +72,7 @@ class TakeoverDialog(QDialog):
         # A stranger's file must not get to name a program to run.
         if player.source not in ("", _HUMAN) and not replay.record.imported:
             yield player.source, f"{player.name}, playing live"
-        for agent, _ in offers(spec, seat):
+        for agent, _ in offers(spec, seat, self._library):
             can_sit = spec.can(Capability.CPU_HANDOVER) or not agent.startswith("cpu:")
             if can_sit and agent != _HUMAN and (agent != player.source or replay.record.imported):
                 yield agent, agent

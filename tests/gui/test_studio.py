@@ -73,6 +73,12 @@ def dialog_of(player):
     return dialog
 
 
+def ask_to_take_over(qtbot, player):
+    tap(player.window(), "T")
+    qtbot.waitUntil(lambda: bool(player.findChildren(TakeoverDialog)), timeout=WAIT_MS)
+    return dialog_of(player)
+
+
 def close_dialog(qtbot, player, key=Qt.Key.Key_Return):
     QTest.keyClick(dialog_of(player), key)
     player.window().activateWindow()
@@ -250,8 +256,7 @@ def test_a_person_takes_over_and_the_branch_links_to_its_original(
     record = play_match("idle", "cpu:8", store)
     at = record.result.frames - 220  # shortly before the last blow
     player = review(record, at)
-    tap(window, "T")
-    dialog = dialog_of(player)
+    dialog = ask_to_take_over(qtbot, player)
     assert [each.currentData() for each in dialog.seats] == ["human", "recorded"]
     select(dialog.seats[1], "cpu:8")
     close_dialog(qtbot, player)
@@ -280,7 +285,7 @@ def test_an_imported_match_cannot_name_a_program_to_run(tmp_path, window, store)
     replay = store.replay(play_match(script, "idle", store, max_frames=9).id)
     for imported in (False, True):
         point = BranchPoint(replace(replay, record=replace(replay.record, imported=imported)), 5)
-        choices = TakeoverDialog(window.context, point, window).seats[0]
+        choices = TakeoverDialog(window.context, point, (), window).seats[0]
         assert (choices.findData(str(script)) < 0) == imported
 
 
@@ -298,8 +303,8 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
         shows(qtbot, player, wanted)
         picture = player.viewer.scene.picture
         assert np.array_equal(forwards.setdefault(wanted, picture), picture)
-    tap(window, "T")
-    assert [choices.count() > 1 for choices in dialog_of(player).seats] == [True, False]
+    seats = ask_to_take_over(qtbot, player).seats
+    assert [choices.count() > 1 for choices in seats] == [True, False]
     close_dialog(qtbot, player, Qt.Key.Key_Escape)
 
     player.leave()
@@ -313,4 +318,5 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
     tap(window, "Down")
     shows(qtbot, player, hit.frame)
     tap(window, "T")
+    qtbot.wait(200)
     assert not player.findChildren(TakeoverDialog)
