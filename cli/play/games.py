@@ -24,12 +24,12 @@ def games(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json(listed)
         return
-    rows, fixes = [], {}
+    rows, fixes = [], []
     for game in listed:  # most games lack the same thing, and its fix is said once
         problem = str(game["problem"] or "").removeprefix(f"{game['title']} cannot be played yet. ")
         cause, _, fix = problem.partition(". ")
         rows.append((game["id"], game["title"], cause.removesuffix(".") or "Ready"))
-        fixes[fix] = None
+        fixes.append(fix)
     print_table(("Id", "Title", "Status"), rows)
-    for fix in filter(None, fixes):
+    for fix in filter(None, dict.fromkeys(fixes)):
         print(f"\n{fix}")
