@@ -108,8 +108,9 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _SourceKeyedResults
 
     def load_overload(self, signature: object, context: object) -> object:
+        """Skips numba's set-up of its compiler and runtime, which is a third of a warm start."""
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged cache file is only a reason to compile again
             self.flush()
             return None

@@ -89,7 +89,7 @@ def test_a_hubs_match_opens_in_the_studio_and_its_source_is_never_run(server, wi
 
     replay = window.context.store().replay(1)
     assert replay.record.imported and replay.record.players[0].source == str(server.script)
-    dialog = TakeoverDialog(window.context, BranchPoint(replay, 10), window)
+    dialog = TakeoverDialog(window.context, BranchPoint(replay, 10), (), window)
     offered = {seat.itemData(n) for seat in dialog.seats for n in range(seat.count())}
     assert "brawler" in offered and str(server.script) not in offered
     assert not server.ran.exists()
