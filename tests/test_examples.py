@@ -27,6 +27,7 @@ FILES = [path for path in FILES if path.parent.name != "training"]  # tests/trai
 FILES.remove(EXAMPLES / "hub.toml")  # tests/hub reads it
 FILES.remove(EXAMPLES / "offline_rl.py")  # tests/training/imitation runs it, with its dataset
 FILES.remove(EXAMPLES / "colosseum" / "local.toml")  # its models are the user's to name
+SLOW = ("round-robin.toml", "gauntlet.toml", "train_and_fight.py")
 
 
 def assert_plays(script, game="dojo"):
@@ -34,7 +35,13 @@ def assert_plays(script, game="dojo"):
     assert (result.ending, result.frames) == ("aborted", 400), result.detail
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.name, marks=pytest.mark.slow if path.name in SLOW else ())
+        for path in FILES
+    ],
+)
 def test_the_example_runs(path, tmp_path):
     if path.suffix == ".ipynb":
         notebook = nbformat.read(path, as_version=4)

@@ -45,7 +45,7 @@ def repository(tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("way", ["wheel", "git URL"])
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git URL", marks=pytest.mark.slow)])
 def test_an_install_plays_a_match(way, repository, tmp_path):
     locked = tmp_path / "locked.txt"
     locked.write_text(run("uv", "export", "--no-hashes", "--no-emit-project", folder=repository))

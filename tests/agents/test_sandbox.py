@@ -218,6 +218,7 @@ def test_a_killed_app_leaves_no_container(tmp_path, docker):
     wait_until(lambda: not containers(owner=owner), seconds=30)
 
 
+@pytest.mark.slow
 def test_a_built_template_plays_just_as_its_script_does(tmp_path, new_tag):
     templates.create(tmp_path / "bot", "scripted")
     log = []

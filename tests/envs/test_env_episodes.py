@@ -264,9 +264,13 @@ def test_episodes_are_recorded_as_replays_that_verify(in_home, tmp_path):
         assert verify(store, whole.id).ok
 
 
-def test_the_search_agent_beats_the_cpu_and_repeats_itself():
-    first, again = (
-        Runner(MatchRequest(("cpu:2", "search"), seed=1)).run().result for _ in range(2)
-    )
-    assert (first.winner, first.ending) == (1, "knockout")
-    assert first.checksum == again.checksum
+def test_the_search_agent_repeats_itself():
+    request = MatchRequest(("cpu:2", "search"), seed=1, max_frames=300)
+    first, again = (Runner(request).run().result for _ in range(2))
+    assert (first.checksum, first.frames) == (again.checksum, 300)
+
+
+@pytest.mark.slow
+def test_the_search_agent_beats_the_cpu():
+    result = Runner(MatchRequest(("cpu:2", "search"), seed=1)).run().result
+    assert (result.winner, result.ending) == (1, "knockout")

@@ -110,7 +110,10 @@ def test_too_few_engines_or_a_dead_one_is_explained(monkeypatch):
             kumite.make("dojo", EnvironmentSettings(grpc_timeout=0))
 
 
-@pytest.mark.parametrize(("players", "winner"), [(("idle", "cpu:8"), 1), (("cpu:7", "idle"), 0)])
+@pytest.mark.parametrize(
+    ("players", "winner"),
+    [(("idle", "cpu:8"), 1), pytest.param(("cpu:7", "idle"), 0, marks=pytest.mark.slow)],
+)
 def test_a_match_on_such_an_engine_is_fought_and_stored_unrated(foreign, players, winner):
     with Store() as store:
         record = Runner(

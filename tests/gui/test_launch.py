@@ -74,6 +74,12 @@ def xdotool(*words):
     return subprocess.run(["xdotool", *words], capture_output=True, text=True, check=False).stdout
 
 
+def held_pads(store):
+    """Of P2 in the first match, as far as it has been saved."""
+    replay = store.replay(1)
+    return replay.rows["pad"][replay.held_by_person[:, 1], 1].tolist()
+
+
 def test_the_real_window_plays_a_match_from_real_keys(monkeypatch, compiled_dojo):
     require(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb or xdotool")
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-noreset"]
@@ -84,17 +90,20 @@ def test_the_real_window_plays_a_match_from_real_keys(monkeypatch, compiled_dojo
             xdotool("windowfocus", "--sync", window)
             xdotool("key", "Return")
             until(lambda: store.count() and Phase.FIGHT in store.replay(1).rows["phase"])
-            xdotool("key", "2", "sleep", "0.3")
-            xdotool("keydown", "Left", "key", "o", "sleep", "0.5", "keyup", "Left", "sleep", "0.3")
+            xdotool("key", "2")
+            until(lambda: held_pads(store))
+            xdotool("keydown", "Left", "key", "o")
+            until(lambda: pad.LEFT | pad.button(2) in held_pads(store))
+            xdotool("keyup", "Left")
+            until(lambda: held_pads(store)[-1] == 0)
             xdotool("key", "ctrl+q")
             question = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Quit Kumite"))
             xdotool("windowfocus", "--sync", question.strip())
             xdotool("key", "shift+Tab", "Return")
             assert app.wait(30) == 0
             assert "Traceback" not in app.stderr.read()
-            replay = store.replay(1)
-    pads = replay.rows["pad"][replay.held_by_person[:, 1], 1]
-    assert pad.LEFT | pad.button(2) in pads and pads[-1] == 0 and len(pads) > 20
+            assert store.record(1).result.ending == "aborted"
+            assert set(held_pads(store)) == {0, pad.LEFT, pad.LEFT | pad.button(2)}
 
 
 def test_the_training_viewer_reads_its_feed_and_ends_with_it():

@@ -143,6 +143,7 @@ def test_the_advantages_are_rllibs_own():
         assert gains[:, match] + values[:-1, match] == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_in_a_duel_each_policy_has_its_own_fighter():
     import torch
 

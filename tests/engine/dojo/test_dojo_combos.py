@@ -61,19 +61,9 @@ def longest_combo(game, fighter):
     return length
 
 
-@pytest.mark.parametrize(
-    ("fighter", "middle"),
-    [
-        pytest.param(
-            fighter,
-            middle,
-            id=f"{fighter.name}, {place}",
-            marks=() if (fighter.name, place) == ("Suzu", "corner") else pytest.mark.slow,
-        )
-        for fighter in roster()
-        for place, middle in (("mid-stage", 0), ("corner", 285))
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("middle", [0, 285], ids=["mid-stage", "corner"])
+@pytest.mark.parametrize("fighter", roster(), ids=lambda fighter: fighter.name)
 def test_no_combo_is_endless(fighter, middle):
     game = fight(fighter.name, "Gorm", 48, middle, meter=2 * names.SUPER_BAR)
     assert 3 <= longest_combo(game, fighter) <= 12
