@@ -1,6 +1,7 @@
 """Makes the committed stubs of every .proto file: `uv run python tools/stubs.py`."""
 
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -19,7 +20,7 @@ def protos() -> list[Path]:
 
 def generate(scratch: Path) -> dict[Path, str]:
     """The text of each stub, by where it belongs."""
-    plugin = Path(sysconfig.get_path("scripts")) / "protoc-gen-mypy"
+    plugin = shutil.which("protoc-gen-mypy", path=sysconfig.get_path("scripts"))  # or its .exe
     options = [f"--proto_path=kumite={ROOT}", f"--plugin=protoc-gen-mypy={plugin}"]
     outputs = [f"--python_out={scratch}", f"--mypy_out=quiet:{scratch}"]
     compiler = [sys.executable, "-m", "grpc_tools.protoc"]

@@ -9,6 +9,12 @@ from support.installing import ROOT, Wine, run, windows_path
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3000)]
 
 LISTING = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\Kumite"
+BEYOND_WINE = (
+    "committed_stubs",  # packages unpacked from Linux get no .exe launchers
+    "listens_on_loopback_alone",  # Wine 8 does not say which process owns a socket
+    # These send 64 MB. Wine 8 reports a partial send, as Windows never does, and gRPC aborts.
+    "calls_out_of_order_or_malformed",
+)
 
 
 @pytest.fixture(scope="module")
@@ -83,4 +89,5 @@ def test_the_tests_of_files_and_processes_pass(wine):
     # Compiles Dojo first, which on a busy machine would use up one test's time.
     wine.run(wine.python, "-c", "import kumite; kumite.make('dojo').reset()")
     options = ("-q", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
+    options += ("-k", f"not ({' or '.join(BEYOND_WINE)})")
     wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{name}" for name in tests), cwd=ROOT)
