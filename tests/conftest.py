@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 # Idle threads of PyTorch would spin, on cores that other tests need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# A background job ignores Ctrl-C, and so would the commands that tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -1,7 +1,6 @@
 """Engines for tests, and ways to see what is left of them."""
 
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -62,10 +61,7 @@ def containers(**filters):
 @contextmanager
 def started(*command, **options):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    process = subprocess.Popen(command, text=True, **pipes | options)
-    signal.signal(signal.SIGINT, usual)
-    with process:
+    with subprocess.Popen(command, text=True, **pipes | options) as process:
         try:
             yield process
         finally:
