@@ -25,7 +25,7 @@ OnLine: TypeAlias = Callable[[str, int, int], None]
 # All of Kumite but the window runs in the image, so that agents' images can start from it.
 _PACKAGES = ("", "agents", "engine", "envs", "matches", "replays", "resources")
 _REQUIREMENTS = (
-    *("cloudpickle", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
+    *("cloudpickle", "filelock", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
     *("onnxruntime", "opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic"),
     *("pyyaml", "sqlite-utils", "tomli-w", "zstandard"),
 )
