@@ -1,7 +1,18 @@
 """Errors that are shown to users as they are: each names its cause and the fix."""
 
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_ESCAPES = {
+    "\a": ("a bell character", "a"),
+    "\b": ("a backspace", "b"),
+    "\f": ("a form feed", "f"),
+    "\n": ("a line break", "n"),
+    "\r": ("a carriage return", "r"),
+    "\t": ("a tab", "t"),
+    "\v": ("a vertical tab", "v"),
+}
 
 
 class KumiteError(Exception):
@@ -30,4 +41,26 @@ def unknown(kind: str, given: object, valid: Iterable[object]) -> UsageError:
     by_folded_name = {name.casefold(): name for name in names}
     nearest = get_close_matches(str(given).casefold(), by_folded_name, n=1)
     hint = f" Did you mean {by_folded_name[nearest[0]]!r}?" if nearest else ""
-    return UsageError(f"Unknown {kind} {given!r}.{hint} Valid: {', '.join(names) or 'none'}.")
+    cause = invisible_cause(given) if isinstance(given, str) else ""
+    return UsageError(
+        f"Unknown {kind} {given!r}.{cause}{hint} Valid: {', '.join(names) or 'none'}."
+    )
+
+
+def invisible_cause(text: str, subject: str = "It") -> str:
+    """A sentence, after a space, that names what cannot be seen in `text`. Empty if all can be."""
+    if not text.isprintable():
+        character = next(each for each in text if not each.isprintable())
+        if character in _ESCAPES:
+            name, letter = _ESCAPES[character]
+            return (
+                f" {subject} holds {name}, which is what \\{letter} means between double quotes. "
+                "In a path, write / in place of \\."
+            )
+        name = unicodedata.name(character, "character that cannot be shown").lower()
+        return f" {subject} holds a {name} (U+{ord(character):04X}). Type it again without that."
+    if text.endswith(" "):
+        return f" {subject} ends with a space."
+    if text.startswith(" "):
+        return f" {subject} starts with a space."
+    return ""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kumite.errors import KumiteError, UsageError
+from kumite.errors import KumiteError, UsageError, invisible_cause
 
 _LONGEST = 1_000_000
 
@@ -32,7 +32,7 @@ def read_text(path: Path, fault: type[KumiteError] = UsageError) -> str:
             raise fault(f"{path} is over 1 MB, which is too long for a file of settings.")
         return decoded(data)
     except OSError as error:
-        raise fault(f"Cannot read {path}: {error.strerror}.") from error
+        raise fault(f"Cannot read {path}: {error.strerror}.{invisible_cause(str(path))}") from error
     except UnicodeError as error:
         raise fault(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 

@@ -9,8 +9,9 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from kumite.errors import KumiteError, UsageError, unknown
+from kumite.errors import KumiteError, UsageError, invisible_cause, unknown
 from kumite.files import read_text
+from kumite.parsing import parse_toml
 
 _Built = TypeVar("_Built")
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -43,20 +44,15 @@ def read_keys(
         raise fault(f"{path}{line}: {error}") from None
 
 
-def parse_toml(text: str, path: Path, fault: type[KumiteError] = UsageError) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:  # too long a number is a plain ValueError
-        raise fault(f"{path} is not valid TOML: {error}.{_hint(text, error)}") from error
-
-
 def toml_over(path: Path, text: str) -> str:
     """The TOML of `text`, with the comments and order of the file that it is to replace."""
     import tomlkit
 
     wanted = tomllib.loads(text)
     with suppress(KumiteError, ValueError, tomlkit.exceptions.TOMLKitError):
-        document = tomlkit.parse(read_text(path))
+        old = read_text(path)
+        parse_toml(old, path)  # tomlkit has no limits of its own
+        document = tomlkit.parse(old)
         _bring_to(document, wanted)
         if tomllib.loads(kept := tomlkit.dumps(document)) == wanted:
             return kept
@@ -71,14 +67,6 @@ def _bring_to(old: dict[str, Any], new: dict[str, Any]) -> None:
             _bring_to(old[key], value)
         elif old.get(key) != value:
             old[key] = value
-
-
-def _hint(text: str, error: Exception) -> str:
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else ""
-    if "\\" in line:
-        return " In a path, write / in place of \\, or put the path in 'single quotes'."
-    return " Use straight quotes." if re.search("[\u2018\u2019\u201c-\u201e]", line) else ""
 
 
 def folded_keys(table: Any, deeply: bool = False) -> Any:
@@ -121,7 +109,9 @@ def checked(model: type[_Model], table: dict[str, Any], other_keys: Iterable[str
         fault = str(problem["ctx"]["error"])
     else:
         fault = problem["msg"].replace("Input should", "it must")
-        fault += "" if discreet else f", not {problem['input']!r}"
+        fault += "." if discreet else f", not {problem['input']!r}."
+        if isinstance(problem["input"], str) and problem["type"] != "string_too_long":
+            fault += invisible_cause(problem["input"])
     raise BadValue(key, f"{fault.rstrip('.')}.")
 
 

@@ -56,8 +56,8 @@ def test_a_table_that_may_hold_a_secret_quotes_no_value(table, words):
     [
         (b"\r\n\r\nPORT = '1'", "line 3: port: it must be a valid integer, not '1'"),
         (b"port = 1 # caf\xe9", "Save it as UTF-8"),
-        (b"a = " + b"[" * 5000, "not valid TOML"),
-        (b"port = " + b"9" * 5000, "not valid TOML"),
+        (b"a = " + b"[" * 5000, "levels deep"),
+        (b"port = " + b"9" * 5000, "100 digits"),
         (b" " * 1_000_001, "over 1 MB"),
     ],
     ids=["line", "Latin-1", "deep", "long number", "long file"],

@@ -19,6 +19,7 @@ from kumite.errors import KumiteError, UsageError, unknown
 from kumite.extras import require_extra
 from kumite.files import write_whole
 from kumite.home import home
+from kumite.parsing import parse_json
 from kumite.processes import Leash, launch_of
 from kumite.replays.storage.claims import Claim
 from kumite.training import presets
@@ -109,7 +110,7 @@ class Run:
         with suppress(OSError):
             for line in self.progress_file.read_bytes().splitlines():
                 with suppress(ValueError):  # a line that is still being written
-                    points.append(json.loads(line))
+                    points.append(parse_json(line))
         return points
 
     def checkpoints(self) -> list[Path]:
@@ -295,6 +296,6 @@ def _require_extras(config: TrainingConfig) -> None:
 
 def _json_in(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(path.read_bytes()))
+        return dict(parse_json(path.read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 from kumite.agents.language.endpoint import Endpoint
 from kumite.agents.text import masked, printable
 from kumite.errors import KumiteError
+from kumite.parsing import parse_json
 
 Message: TypeAlias = dict[str, str]
 
@@ -165,13 +166,13 @@ class Chat:
 
     def _reply(self, content: bytes) -> Reply:
         try:
-            data = json.loads(content)
+            data = parse_json(content)
             choice = data["choices"][0]
             text = choice["message"].get("content") or ""
             if isinstance(text, list):
                 text = "".join(part.get("text", "") for part in text)
             text = _THINKING.sub("", text).encode(errors="replace").decode()
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise _Setback(
                 f"sent no chat completion ({self._quoted(_complaint(content))})"
             ) from None
@@ -210,7 +211,7 @@ def _read(response: Any, deadline: float) -> bytes:
 
 
 def _complaint(content: bytes) -> str:
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        error = json.loads(content)["error"]
+    with suppress(ValueError, LookupError, TypeError):
+        error = parse_json(content)["error"]
         return str(error["message"] if isinstance(error, dict) else error)
     return content.decode(errors="replace")

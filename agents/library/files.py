@@ -5,13 +5,16 @@ from typing import Any
 
 from kumite.errors import AgentError
 from kumite.files import read_text
+from kumite.parsing import parse_yaml
+from kumite.tables import BadValue, folded_keys
 
 
-def folded(table: Any) -> Any:
-    """A table with its own keys in lower case."""
-    if not isinstance(table, dict):
-        return table
-    return {str(key).casefold(): value for key, value in table.items()}
+def folded(table: Any, path: Path) -> Any:
+    """A table of the file at `path`, with its own keys in lower case."""
+    try:
+        return folded_keys(table)
+    except BadValue as error:
+        raise AgentError(f"{path}: {error}") from None
 
 
 def beside(folder: Path, name: str) -> Path | None:
@@ -26,19 +29,4 @@ def beside(folder: Path, name: str) -> Path | None:
 
 def read_yaml(path: Path, as_text: bool = False) -> dict[str, Any]:
     """With `as_text`, every value stays as it was typed: `010` and `no` are not converted."""
-    import yaml
-
-    class Loader(yaml.SafeLoader):
-        """Also reads the `!!python/tuple` of DIAMBRA's files, and no other Python tag."""
-
-    def as_list(loader: Loader, node: Any) -> list[Any]:
-        return loader.construct_sequence(node)
-
-    Loader.add_constructor("tag:yaml.org,2002:python/tuple", as_list)
-    try:
-        table = yaml.load(read_text(path, AgentError), yaml.BaseLoader if as_text else Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise AgentError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(table, dict):
-        raise AgentError(f"{path} must hold lines of the form `key: value`.")
-    return dict(folded(table))
+    return dict(folded(parse_yaml(read_text(path, AgentError), path, AgentError, as_text), path))

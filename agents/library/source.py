@@ -18,7 +18,7 @@ from kumite.agents.library.manifest import (
     read_manifest,
 )
 from kumite.agents.text import printable
-from kumite.errors import AgentError, UsageError
+from kumite.errors import AgentError, UsageError, invisible_cause
 from kumite.files import expanded
 
 Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]
@@ -102,7 +102,8 @@ def source_of(spec: str) -> AgentSource | None:
     if exists:
         return source_at(path)
     if path.suffix or len(path.parts) > 1:
-        raise UsageError(f"There is no agent at {path.absolute()}. Check the path.")
+        cause = invisible_cause(str(path))
+        raise UsageError(f"There is no agent at {path.absolute()}.{cause} Check the path.")
     return None
 
 

@@ -1,6 +1,5 @@
 """An ONNX policy: what goes in, and what comes out. `docs/agents.md` states the contract."""
 
-import json
 import math
 from functools import lru_cache, reduce
 from operator import getitem
@@ -15,6 +14,7 @@ from kumite.engine.inference import onnx_session
 from kumite.engine.view import Layout, Observation
 from kumite.engine.view.layout import Entry
 from kumite.errors import UsageError
+from kumite.parsing import parse_json
 
 VIEW_KEY = "kumite.view"  # in the model's metadata: its View settings, as JSON
 _OUTPUTS = ("action", "logits", "probabilities", "value")
@@ -54,10 +54,8 @@ def _session(path: Path, stamps: object) -> Any:
 
 def stored_view(session: Any) -> Any:
     """The View settings that the model carries, or None."""
-    try:
-        return json.loads(session.get_modelmeta().custom_metadata_map.get(VIEW_KEY, "null"))
-    except ValueError as error:
-        raise UsageError(f"The model's {VIEW_KEY} is not valid JSON: {error}.") from error
+    stored = session.get_modelmeta().custom_metadata_map.get(VIEW_KEY, "null")
+    return parse_json(stored, f"The model's {VIEW_KEY}")
 
 
 class Network:

@@ -29,7 +29,8 @@ class TrainingConfig(NamedTuple):
 
 def read_training_config(path: Path) -> TrainingConfig:
     table = read_yaml(path)
-    settings, wrappers = folded(table.get("settings")), folded(table.get("wrappers_settings") or {})
+    settings = folded(table.get("settings"), path)
+    wrappers = folded(table.get("wrappers_settings") or {}, path)
     if not isinstance(settings, dict) or not isinstance(wrappers, dict):
         raise AgentError(
             f"{path} is not a training configuration: it needs the tables `settings` and "

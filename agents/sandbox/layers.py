@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import hashlib
-import json
 import lzma
 import tarfile
 import zlib
@@ -13,6 +12,7 @@ from typing import IO, Any, cast
 import zstandard
 
 from kumite.errors import AgentError
+from kumite.parsing import parse_json
 
 _OPENERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
@@ -36,8 +36,8 @@ def check_layers(image: Path, most_bytes: int) -> None:
     """
     total = 0
     with tarfile.open(image, "r:") as archive:
-        (listed,) = json.load(_opened(archive, "manifest.json"))
-        config = json.loads(_opened(archive, listed["Config"]).read(_LONGEST_HEADER))
+        (listed,) = parse_json(_opened(archive, "manifest.json").read(_LONGEST_HEADER), "its list")
+        config = parse_json(_opened(archive, listed["Config"]).read(_LONGEST_HEADER), "its config")
         for name, digest in zip(listed["Layers"], config["rootfs"]["diff_ids"], strict=True):
             try:
                 layer = _Layer(_opened(archive, name))

@@ -16,6 +16,7 @@ from kumite.agents.sandbox.container import inspect_image
 from kumite.agents.sandbox.layers import check_layers, too_large
 from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, KumiteError
+from kumite.parsing import parse_json
 
 _LIST = "manifest.json"
 _LONGEST_LIST = 2**20
@@ -45,7 +46,7 @@ def load_image(
         try:
             _without_names(archive, nameless, progress, most_bytes)
             check_layers(nameless, most_bytes)
-        except (tarfile.TarError, ValueError, LookupError, TypeError, RecursionError) as error:
+        except (tarfile.TarError, ValueError, LookupError, TypeError) as error:
             raise AgentError(f"The agent's image is damaged: {error}.") from error
         client.api.timeout = 3600
         with explained("load the agent's image"):
@@ -90,7 +91,7 @@ def _without_names(archive: IO[bytes], path: Path, progress: Progress, most_byte
             member.size = size
             clean.addfile(member, file)
 
-        (image,) = json.loads(opened(_LIST)[0].read(_LONGEST_LIST))
+        (image,) = parse_json(opened(_LIST)[0].read(_LONGEST_LIST), "its list")
         if len(image["Layers"]) > _MOST_LAYERS:
             raise ValueError(f"it has more than {_MOST_LAYERS} layers")
         # In the archive's own order, since going back in a zip means unpacking it anew.

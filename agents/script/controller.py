@@ -1,6 +1,5 @@
 """The app's side of a script."""
 
-import json
 import pickle
 import queue
 import re
@@ -20,6 +19,7 @@ from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
+from kumite.parsing import parse_json
 
 _LONGEST_MESSAGE = 2**22
 _LAST_WORDS_SECONDS = 0.5
@@ -175,7 +175,7 @@ class Script(Sourced):
             self._busy_at = printable(payload.decode(errors="replace"))
         else:
             self._console.end_lines()
-            self._replies.put((kind, json.loads(payload)))
+            self._replies.put((kind, parse_json(payload)))
 
     def _read_stray_output(self, pipe: IO[bytes]) -> None:
         """What compiled code and child processes write, past Python's own streams."""

@@ -20,6 +20,7 @@ from kumite.engine.serving import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings, checks
 from kumite.errors import KumiteError, UsageError
+from kumite.parsing import parse_json
 
 SEAT_VARIABLE = "KUMITE_SEAT"
 _SERVICE = "kumite.Seat1"  # a change that old images cannot follow needs a new service beside it
@@ -85,8 +86,8 @@ def seat_service(exchange: Exchange) -> Any:
 
 def _request_in(data: bytes) -> dict[str, Any]:
     try:
-        return dict(json.loads(data))
-    except (ValueError, TypeError, RecursionError):
+        return dict(parse_json(data))
+    except (ValueError, TypeError):
         raise UsageError("The request is not a JSON object.") from None
 
 

@@ -1,7 +1,6 @@
 """`kumite replay dataset`."""
 
 import sys
-import tomllib
 from typing import Annotated
 
 import typer
@@ -9,6 +8,7 @@ import typer
 from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, progress_bar
 from kumite.errors import UsageError
+from kumite.parsing import parse_toml
 
 
 def dataset(
@@ -64,6 +64,6 @@ def _setting(text: str) -> tuple[str, object]:
     if value.casefold() in ("true", "false"):
         value = value.casefold()
     try:
-        return name.casefold(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:  # a shell takes the quotes off a word
+        return name.casefold(), parse_toml(f"value = {value}", "--view")["value"]
+    except UsageError:  # a shell takes the quotes off a word
         return name.casefold(), value

@@ -6,6 +6,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from kumite.errors import UsageError
+from kumite.parsing import parse_json
 
 _MAGIC = b"KMS1"
 _HEAD = struct.Struct("<4sIIII")
@@ -30,7 +31,7 @@ def unpack(data: bytes) -> Snapshot:
         body = data[_HEAD.size :]
         if (magic, checksum, header + picture + machine) == (_MAGIC, zlib.crc32(body), len(body)):
             return Snapshot(
-                dict(json.loads(body[:header])),
+                dict(parse_json(body[:header])),
                 zlib.decompressobj().decompress(body[header : header + picture], _LARGEST_PICTURE),
                 body[header + picture :],
             )

@@ -9,7 +9,8 @@ from kumite import home, resources
 from kumite.engine.gamefiles.model import GameFile
 from kumite.errors import KumiteError, unknown
 from kumite.files import read_text
-from kumite.tables import BadValue, checked, parse_toml, refuse_newer
+from kumite.parsing import parse_toml
+from kumite.tables import BadValue, checked, refuse_newer
 
 SHIPPED = Path(resources.__file__).parent / "games"
 GAME_ID = re.compile(r"[a-z0-9][a-z0-9_]*")

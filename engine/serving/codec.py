@@ -4,13 +4,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from kumite.engine.game import Box
 from kumite.engine.rows import Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import UsageError
+from kumite.parsing import parse_json_as
 
 SERVICE = "kumite.engine.v1.Engine"
 
@@ -21,12 +22,7 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def _read(kind: Any, name: str, text: str | bytes) -> Any:
-    try:
-        return _adapter(kind).validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise UsageError(f"This is not a valid {name}: {place} {first['msg']}.") from None
+    return parse_json_as(_adapter(kind), text, f"The {name}")
 
 
 def spec_to_json(spec: GameSpec) -> str:

@@ -1,6 +1,5 @@
 """The user's settings: one versioned JSON file in the home folder, which survives damage."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kumite.errors import KumiteError
 from kumite.files import write_whole
 from kumite.home import home
+from kumite.parsing import parse_json
 
 VERSION = 1
 DIRECTIONS = ("up", "down", "left", "right")
@@ -114,8 +114,8 @@ class SettingsFile:
 
 def _json_object(content: bytes) -> dict[str, Any] | None:
     try:
-        stored = json.loads(content)  # given bytes, it knows UTF-16 and byte order marks
-    except (ValueError, RecursionError):
+        stored = parse_json(content)
+    except ValueError:
         return None
     return stored if isinstance(stored, dict) else None
 

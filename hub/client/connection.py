@@ -1,7 +1,6 @@
 """Calls a hub's API. Nothing that it answers is trusted."""
 
 import ipaddress
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,11 +9,12 @@ from typing import IO, Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from kumite.agents.text import printable
 from kumite.errors import KumiteError, UsageError
 from kumite.hub.messages import API, About, Account, Entry, Match, Refusal, Standing
+from kumite.parsing import parse_json, parse_json_as
 from kumite.replays.exchange.files import LARGEST_FILE
 
 _Shape = TypeVar("_Shape")
@@ -112,8 +112,8 @@ class Hub:
 
     def _read(self, shape: type[_Shape], reply: requests.Response) -> _Shape:
         try:
-            return TypeAdapter(shape).validate_json(b"".join(_pieces(reply, _LONGEST_ANSWER)))
-        except ValidationError as error:
+            return parse_json_as(TypeAdapter(shape), b"".join(_pieces(reply, _LONGEST_ANSWER)))
+        except UsageError as error:
             raise self._no_hub("its answer cannot be read") from error
 
     @contextmanager
@@ -152,8 +152,8 @@ class Hub:
             ) from error
 
     def _refusal(self, reply: requests.Response) -> KumiteError:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            text = json.loads(b"".join(_pieces(reply, _PIECE)))["error"]
+        with suppress(ValueError, LookupError, TypeError):
+            text = parse_json(b"".join(_pieces(reply, _PIECE)))["error"]
             return Refusal(reply.status_code, printable(str(text))[:1000])
         if reply.is_redirect:
             return self._no_hub(f"it leads to {printable(reply.headers['Location'])[:200]}")

@@ -7,12 +7,13 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from kumite.engine.rows import as_table
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
-from kumite.errors import KumiteError
+from kumite.errors import KumiteError, UsageError
+from kumite.parsing import parse_json_as
 from kumite.replays.exchange import limits
 from kumite.replays.exchange.files import LARGEST_FILE, Refused
 from kumite.replays.record import Bookmark, Branch, MatchHeader, MatchRecord, MatchResult, Player
@@ -150,10 +151,9 @@ def _manifest(blob: bytes) -> _Manifest:
     if codec.unpacked_size(blob) > _LARGEST_MANIFEST:
         raise Refused("its description is larger than any real match's")
     try:
-        return _Manifest.model_validate_json(codec.unpack(blob))
-    except ValidationError as error:
-        place = ".".join(map(str, error.errors()[0]["loc"]))[:80]
-        raise Refused(f"its description is faulty{place and f' at {place}'}") from error
+        return parse_json_as(TypeAdapter(_Manifest), codec.unpack(blob), "its description")
+    except UsageError as error:
+        raise Refused(str(error).rstrip(".")) from error
 
 
 class _Unpacking(Mapping[int, bytes]):

@@ -10,10 +10,12 @@ import numpy as np
 import pydantic.fields  # noqa: F401 - Qt's import hook breaks a pydantic that is half loaded
 import zstandard
 from numpy.typing import NDArray
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
+from kumite.errors import UsageError
+from kumite.parsing import parse_json_as
 from kumite.replays.frames import ConsoleLine, Report
 
 _FORMAT = b"\x01"
@@ -79,8 +81,8 @@ def pack_lines(lines: Sequence[ConsoleLine] | Sequence[Report]) -> bytes:
 
 def unpack_lines(kind: type[_Line], blob: bytes) -> list[_Line]:
     try:
-        return list(_adapter(GenericAlias(list, kind)).validate_json(unpack(blob)))
-    except ValidationError as error:
+        return list(parse_json_as(_adapter(GenericAlias(list, kind)), unpack(blob)))
+    except UsageError as error:
         raise Damaged("its console or its reports cannot be read") from error
 
 
@@ -90,7 +92,7 @@ def to_json(described: GameSpec | Setup) -> str:
 
 def from_json(kind: type[_Described], text: str) -> _Described:
     try:
-        described: _Described = _adapter(kind).validate_json(text)
-    except ValidationError as error:
+        described: _Described = parse_json_as(_adapter(kind), text)
+    except UsageError as error:
         raise Damaged(f"its {kind.__name__} cannot be read") from error
     return described

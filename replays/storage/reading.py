@@ -15,6 +15,7 @@ from kumite.engine.rows import Row
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, StoreError
+from kumite.parsing import parse_json
 from kumite.replays.frames import ConsoleLine, Report, SeatStatus
 from kumite.replays.record import (
     Branch,
@@ -182,7 +183,7 @@ def _record(match: dict[str, Any], seats: list[dict[str, Any]], tags: list[str])
                 seat["kind"],
                 seat["source"],
                 seat["version"],
-                json.loads(seat["view"]),
+                parse_json(seat["view"]),
                 seat["character"],
             )
             for seat in seats

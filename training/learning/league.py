@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 import torch
 
 from kumite.files import write_whole
+from kumite.parsing import parse_json
 from kumite.training.job import Job
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.lanes import Arena, Lane, env_count, first_seed, lanes_for
@@ -156,6 +157,6 @@ class League:
         assert self._job.resumed
         for name, learner in self._learners().items():
             learner.load(self._job.resumed, f"{name}.")
-        state = json.loads((self._job.resumed / "league.json").read_text())
+        state = parse_json((self._job.resumed / "league.json").read_bytes(), "league.json")
         self._turn, self._steps_in_turn = state["turn"], state["steps"]
         self._pool.restore(state["pool"])
