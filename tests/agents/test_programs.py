@@ -145,7 +145,7 @@ def test_a_killed_app_leaves_no_program(tmp_path):
     with start_kumite("match", agent, "idle", "--timeout", 100) as app:
         pid = int(app.stderr.readline().split()[-1])
         os.kill(app.pid, signal.SIGKILL)
-    wait_until(lambda: not is_running(pid), seconds=10)
+    wait_until(lambda: not is_running(pid), seconds=60)
 
 
 # As DIAMBRA's agents are written: one player, a fixed role, and a loop that ends on `env_done`.

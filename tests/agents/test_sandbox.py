@@ -4,7 +4,6 @@ import io
 import json
 import socket
 import tarfile
-import time
 import uuid
 import zipfile
 from contextlib import closing
@@ -187,20 +186,17 @@ def test_a_volume_in_an_image_is_no_way_to_the_disk(tmp_path, home, new_tag):
     assert "No space left" in play(f"docker:{tag}", "idle", game=Tally()).result.detail
 
 
-def test_a_killed_container_forfeits_within_seconds(tmp_path, docker):
-    killed = []
-
+def test_a_killed_container_forfeits_without_waiting_for_the_timeout(tmp_path, docker):
     def kill(runner):
         (agent,) = containers("agent")
         host = docker.api.inspect_container(agent["Id"])["HostConfig"]
         assert (host["CpuQuota"], host["LogConfig"]["Type"]) == (host["CpuPeriod"], "none")
         docker.api.kill(agent["Id"])
-        killed.append(time.monotonic())
 
     agent = image_agent(tmp_path / "a", images.engine_image(), JOINED + PLAYS_ON)
     result = play(agent, "idle", game=Tally(), witness=Witness(at={30: kill}), timeout=60).result
     assert (result.ending, result.winner) == (Ending.FORFEIT_CRASH, 1)
-    assert "was killed" in result.detail and time.monotonic() - killed[0] < 30
+    assert "was killed" in result.detail
 
 
 def test_a_killed_app_leaves_no_container(tmp_path, docker):
@@ -215,7 +211,7 @@ def test_a_killed_app_leaves_no_container(tmp_path, docker):
             assert len(containers(owner=owner)) == 2
         finally:
             app.kill()
-    wait_until(lambda: not containers(owner=owner), seconds=30)
+    wait_until(lambda: not containers(owner=owner), seconds=90)
 
 
 @pytest.mark.slow

@@ -142,7 +142,7 @@ WITH_A_CHILD = """
 
 def assert_gone(folder):
     pids = [int(pid) for pid in (folder / "pids").read_text().split()]
-    wait_until(lambda: not any(map(is_running, pids)), seconds=10)
+    wait_until(lambda: not any(map(is_running, pids)), seconds=60)
 
 
 @pytest.mark.parametrize("statement", ["return 0, 0", "os._exit(1)"])

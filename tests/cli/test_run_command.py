@@ -67,7 +67,7 @@ def test_an_interruption_ends_the_command_and_the_engines(sent, code):
         family = psutil.Process(run.pid).children()
         assert (len(family), len(roster.running())) == (3, 2)
         run.send_signal(sent)
-        assert run.wait(20) == code
+        assert run.wait(90) == code
         assert "Traceback" not in run.stderr.read()
     assert all(map(gone, family))
 
@@ -116,7 +116,7 @@ def test_serve_is_listed_while_it_serves_and_ends_on_ctrl_c():
         with closing(RawClient(address)) as raw:
             assert "Ryu" in raw.init("sfiii3n").characters_info.char_list
         server.send_signal(signal.SIGINT)
-        assert server.wait(20) == 0
+        assert server.wait(90) == 0
         assert "Dojo stands in for sfiii3n" in server.stderr.read()
     assert roster.running() == []
 

@@ -1,9 +1,11 @@
 import os
 import threading
 import time
+from functools import partial
 
 import psutil
 import pytest
+from PySide6.QtCore import QEvent
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -15,11 +17,19 @@ def app(qapp):
     return application()
 
 
+@pytest.fixture
+def qtbot(qtbot):
+    """Its waits would give up after 5 seconds, which a busy machine can need."""
+    for name in ("waitUntil", "waitSignal", "waitActive"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=120_000))
+    return qtbot
+
+
 @pytest.fixture(autouse=True)
 def nothing_left_running():
     threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
     yield
-    deadline = time.monotonic() + 2
+    deadline = time.monotonic() + 60
     while True:
         left = [*(set(threading.enumerate()) - threads)]
         left += set(psutil.Process().children(recursive=True)) - children
@@ -60,7 +70,7 @@ def open_window(app, qtbot, compiled_dojo, nothing_left_running):
     for window in windows:
         window.close()
         window.deleteLater()
-    qtbot.wait(1)
+    app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture

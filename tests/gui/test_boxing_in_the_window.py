@@ -12,6 +12,7 @@ from support.player import (
     next_frame,
     press,
     release,
+    settle,
     tap,
     wait_for_menu,
 )
@@ -44,7 +45,7 @@ def test_agents_box_a_person_takes_a_seat_and_the_replay_steps_and_verifies(
     hurry(qtbot, fight)
     tap(window, "Space")
     menu = wait_for_menu(qtbot, fight)
-    qtbot.wait(1)
+    settle(window)
     click(menu.buttons["Watch the replay"])
 
     player = window.open_page("Replays").player

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QScrollBar,
     QWidget,
 )
-from support.player import WAIT_MS, begin, click, hurry, tap, wait_for_menu
+from support.player import WAIT_MS, begin, click, finish_tasks, hurry, settle, tap, wait_for_menu
 
 from kumite.gui.app import _DesktopFiles
 from kumite.gui.desktop.log import log_path, logging_to_file, report_of
@@ -38,7 +38,7 @@ def fail():
 @pytest.mark.parametrize(("choice", "people"), [("Watch a fight", set()), ("Fight the CPU", {0})])
 def test_a_first_start_is_one_click_from_a_fight(qtbot, window, choice, people):
     window.show_as_before(with_page=True)
-    qtbot.wait(10)
+    settle(window)
     click(window.findChild(Welcome).buttons[choice])
     fight = window.open_page("Play").fight
     qtbot.waitUntil(lambda: fight.viewer.scene is not None, timeout=WAIT_MS)
@@ -140,7 +140,7 @@ def test_any_work_that_shows_progress_is_asked_about(window, title):
     page, done = window.open_page(title), threading.Event()
     progress = TaskProgress()
     progress.setParent(page)
-    progress.follow(Task(lambda _: done.wait(10)).start(), "Exporting a video")
+    progress.follow(Task(lambda _: done.wait(120)).start(), "Exporting a video")
     assert not window.close()
     assert window.findChild(QuitDialog).work.text() == "Exporting a video"
     done.set()
@@ -193,10 +193,11 @@ def test_every_control_has_a_name_and_can_be_reached_by_keyboard(qtbot, window, 
     fight.leave()
     for entry in PAGES:
         window.open_page(entry.title)
-        qtbot.wait(300)
+        finish_tasks(qtbot)
         flaws += (f"{entry.title}: {flaw}" for flaw in flaws_of(window))
     window.context.replay_wanted.emit(1, 0)
-    qtbot.wait(1000)
+    player = window.open_page("Replays").player
+    qtbot.waitUntil(lambda: bool(player.review and player.viewer.scene))
     flaws += (f"Review: {flaw}" for flaw in flaws_of(window))
     flaws += flaws_of(window.show_welcome())
     assert not flaws, "\n".join(flaws)

@@ -6,6 +6,7 @@ from support.player import (
     hold_still,
     hurry,
     next_frame,
+    settle,
     skip_intro,
     wait_for_menu,
 )
@@ -36,7 +37,7 @@ def test_from_start_to_rematch_with_a_gamepad_alone(qtbot, window, play, gamepad
     gamepad.tap("dpup")
     reach(gamepad, card.tiles["Gorm"], "dpleft")
     gamepad.tap("a")
-    qtbot.wait(1)
+    settle(window)
     gamepad.tap("dpup")
     assert window.focusWidget() in card.outfit_tiles
     gamepad.tap("dpup")

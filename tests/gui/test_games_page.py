@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 from support.arcade import install_brawl
 from support.boxing import boxing_rom, install_boxing
-from support.player import WAIT_MS, click, press, release, tap
+from support.player import WAIT_MS, click, press, release, settle, tap
 
 from kumite.engine.gamefiles.catalog import game_file
 from kumite.engine.mapping.search import Change
@@ -22,7 +22,7 @@ def settled(qtbot, page, game_id):
         return bool(not page.busy and is_fresh and chosen.file.id == game_id)
 
     qtbot.waitUntil(shows_it, timeout=WAIT_MS)
-    qtbot.wait(10)
+    settle(page.window())
     return "\n".join(each.text() for each in page.card.findChildren(QLabel) if each.isVisible())
 
 

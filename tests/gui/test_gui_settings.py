@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support.player import begin, click, hold_still, next_frame, tap
+from support.player import begin, click, hold_still, next_frame, settle, tap
 
 from kumite.engine import pad
 from kumite.gui.settings.file import Settings, SettingsFile
@@ -70,7 +70,7 @@ def test_the_window_opens_on_damaged_settings_and_says_so(path, open_window):
 def test_rebinding_swaps_refuses_shortcuts_and_lasts(qtbot, open_window):
     window = open_window()
     page = window.open_page("Settings")
-    qtbot.wait(1)
+    settle(window)
     click(page.slots[Slot("keys", 0, 4)])
     tap(window, "F11")
     assert "shortcuts" in page.advice.text() and not window.isFullScreen()

@@ -100,7 +100,7 @@ def test_the_real_window_plays_a_match_from_real_keys(monkeypatch, compiled_dojo
             question = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Quit Kumite"))
             xdotool("windowfocus", "--sync", question.strip())
             xdotool("key", "shift+Tab", "Return")
-            assert app.wait(30) == 0
+            assert app.wait() == 0
             assert "Traceback" not in app.stderr.read()
             assert store.record(1).result.ending == "aborted"
             assert set(held_pads(store)) == {0, pad.LEFT, pad.LEFT | pad.button(2)}

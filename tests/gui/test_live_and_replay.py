@@ -2,7 +2,7 @@ import zlib
 from dataclasses import replace
 
 from PySide6.QtCore import QEventLoop, QSize, QTimer
-from support.player import WAIT_MS, click, next_frame, press, release, tap, wait_for_menu
+from support.player import WAIT_MS, click, next_frame, press, release, settle, tap, wait_for_menu
 
 from kumite.engine import pad
 from kumite.engine.rows import Phase
@@ -50,7 +50,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
     play.lobby.cards[0].agent_chosen.emit("cpu:8")
     play.lobby.cards[1].agent_chosen.emit("idle")
     play.lobby.seed.setText("5")
-    qtbot.wait(1)
+    settle(window)
     click(play.lobby.start_button)
     fight.pause()
     qtbot.waitUntil(lambda: 0 in live, timeout=WAIT_MS)
@@ -72,7 +72,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
 
     menu = wait_for_menu(qtbot, fight)
     assert menu.title.text() == "cpu:8 wins"
-    qtbot.wait(1)
+    settle(window)
     click(menu.buttons["Watch the replay"])
     player, reviewed = window.open_page("Replays").player, {}
     qtbot.waitUntil(lambda: player.viewer.scene is not None, timeout=WAIT_MS)

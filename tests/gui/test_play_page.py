@@ -14,6 +14,7 @@ from support.player import (
     next_frame,
     press,
     release,
+    settle,
     tap,
     wait_for_menu,
 )
@@ -74,7 +75,7 @@ def test_quick_rematches_leave_one_match_running_with_a_new_seed(qtbot, window, 
 def test_the_chosen_fighters_are_played_and_remembered(qtbot, open_window):
     play = open_window().open_page("Play")
     click(play.lobby.cards[1].tiles["Gorm"])
-    qtbot.wait(1)
+    settle(play.window())
     click(play.lobby.cards[1].outfit_tiles[2])
     play.window().close()
     play = open_window().open_page("Play")

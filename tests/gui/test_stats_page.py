@@ -3,7 +3,7 @@ import csv
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from support.player import WAIT_MS
+from support.player import WAIT_MS, finish_tasks, settle
 from support.playing import play
 from support.stored import add_match
 
@@ -31,6 +31,7 @@ def cells(page):
 
 
 def click_chart(page, x, y):
+    settle(page.window())
     chart = page.view.chart
     place = chart.mapFromScene(chart.getViewBox().mapViewToScene(QPointF(x, y)))
     assert chart.rect().contains(place)
@@ -42,7 +43,8 @@ def opens(qtbot, window, ids, words):
     qtbot.waitUntil(lambda: [each.id for each in library.table.items] == ids)
     assert words in library.narrowing.text()
     window.open_page("Stats")
-    qtbot.wait(30)
+    finish_tasks(qtbot)
+    settle(window)
     return library
 
 
@@ -73,13 +75,11 @@ def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
     qtbot.waitUntil(lambda: [row[:2] for row in cells(page)] == [[ODD, "100%"], ["c", "0%"]])
     page.tabs.open("By date")
     qtbot.waitUntil(lambda: [row[1] for row in cells(page)] == ["50%", "100%"])
-    qtbot.wait(30)
     click_chart(page, page.view.chart.line.getData()[0][0], 80)
     opens(qtbot, window, [2], "a, 20")
 
     page.tabs.open("Head to head")
     qtbot.waitUntil(lambda: set(page.view.chart.cells) == {(0, 1), (1, 0), (1, 2), (2, 1)})
-    qtbot.wait(30)
     click_chart(page, 2, 1)
     library = opens(qtbot, window, [3, 2], f"a against {ODD}: won 2 of 2")
     window.open_page("Replays")
@@ -114,6 +114,5 @@ def test_behaviour_stands_side_by_side(qtbot, window):
     page.view.picker.menu().aboutToShow.emit()
     page.view.picker.menu().actions()[0].trigger()
     qtbot.waitUntil(lambda: (0, 2) not in chart.cells, timeout=WAIT_MS)
-    qtbot.wait(30)
     click_chart(page, 0, 0)
     opens(qtbot, window, [1], "cpu:8: damage")

@@ -9,7 +9,17 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 from support.boxing import install_boxing
-from support.player import WAIT_MS, begin, click, hold_still, hurry, press, tap, wait_for_menu
+from support.player import (
+    WAIT_MS,
+    begin,
+    click,
+    hold_still,
+    hurry,
+    press,
+    settle,
+    tap,
+    wait_for_menu,
+)
 from support.playing import play as play_match
 from support.playing import write_script
 
@@ -268,7 +278,7 @@ def test_a_person_takes_over_and_the_branch_links_to_its_original(
     assert fight.viewer.scene.row["pad"][0] == pad.DOWN and not fight.countdown.isVisible()
     hurry(qtbot, fight)
     menu = wait_for_menu(qtbot, fight)
-    qtbot.wait(1)
+    settle(window)
     assert "Back to the original" in menu.buttons
     click(menu.buttons["Watch the replay"])
     qtbot.waitUntil(lambda: bool(player.review) and player.review.original == 1, timeout=WAIT_MS)
@@ -318,5 +328,5 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
     tap(window, "Down")
     shows(qtbot, player, hit.frame)
     tap(window, "T")
-    qtbot.wait(200)
+    qtbot.waitUntil(lambda: not player._reading.running)
     assert not player.findChildren(TakeoverDialog)

@@ -78,7 +78,8 @@ def test_a_model_that_hangs_stalls_neither_the_fight_nor_the_window(
         lambda: np.array_equal(viewer.filter(viewer.scene).picture, 255 - viewer.scene.picture),
         timeout=WAIT_MS,
     )
-    qtbot.wait(100)
+    viewer.repaint()
+    qtbot.waitUntil(lambda: fight.styling._task is None)
     assert len(calls) == 2  # it skipped to the newest, and then rested
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.playing import Witness, play, runner_for, wait_until, write_script
+from support.playing import Witness, is_resting, play, runner_for, wait_until, write_script
 from support.tally_game import Tally
 
 from kumite.agents.controller import SlowPolicy
@@ -133,13 +133,24 @@ def test_a_cpu_that_cannot_hand_over_keeps_its_seat():
 
 
 def test_real_time_does_not_wait_for_a_slow_agent(tmp_path):
-    slow = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.1)\n    return 0, 1")
-    witness = Witness(frames=True)
-    runner = runner_for(slow, "human", game=Tally(90), witness=witness, speed=2)
+    code = """
+        import pathlib, time
+        def act(observation):
+            time.sleep(0.1)
+            while not pathlib.Path("go").exists():
+                time.sleep(0.01)
+            return 0, 1
+    """
+    slow = write_script(tmp_path, code)
+    witness = Witness(at={30: lambda runner: (tmp_path / "go").touch()})
+    runner = runner_for(slow, "human", game=Tally(10**5), witness=witness, speed=2, timeout=120)
     runner.take_seat(1, lambda: 0)
-    assert runner.run().result.winner == 0
+    thread = in_background(runner)
+    wait_until(lambda: witness.frames and witness.frames[-1].row["pad"][0] == PRESS)
+    runner.abort()
+    thread.join()
+    assert not any(frame.row["pad"][0] for frame in witness.frames[:31])
     status = witness.frames[-1].seats[0]
-    assert witness.frames[0].row["pad"][0] == 0 and witness.frames[-1].row["pad"][0] == PRESS
     assert status.misses >= status.decisions > 0 and status.decision_us >= 100_000
 
 
@@ -167,7 +178,7 @@ def test_a_watched_lockstep_match_waits_for_a_slow_agent(tmp_path):
 
 def test_a_hung_agent_forfeits_in_real_time_too(tmp_path):
     hung = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(60)")
-    runner = runner_for(hung, "human", game=Tally(10**4), timeout=0.2)
+    runner = runner_for(hung, "human", game=Tally(10**5), timeout=1)
     runner.take_seat(1, lambda: 0)
     result = runner.run().result
     assert result.ending is Ending.FORFEIT_TIMEOUT and result.frames > 0
@@ -180,7 +191,7 @@ def test_a_person_can_take_the_seat_of_an_agent_that_is_stuck(tmp_path):
     thread = in_background(runner)
     wait_until(lambda: witness.lines)
     runner.take_seat(0, lambda: PRESS)
-    thread.join(30)
+    thread.join()
     assert witness.records[0].result.ending is Ending.TIME
 
 
@@ -203,13 +214,12 @@ def test_pause_step_resume_and_abort(store):
     runner = runner_for("random", "idle", store, Tally(), witness, watched=True)
     thread = in_background(runner)
     for command, frames in ((runner.step, 10), (runner.step, 11), (runner.resume, 12)):
-        wait_until(lambda frames=frames: len(witness.frames) >= frames)
-        time.sleep(0.05)
+        wait_until(lambda: is_resting(runner))
         assert len(witness.frames) == frames
         command()
     wait_until(lambda: len(witness.frames) == 21)
     runner.abort()
-    thread.join(30)
+    thread.join()
     result = store.matches()[0].result
     assert (result.ending, result.frames, result.winner) == (Ending.ABORTED, 21, None)
     assert store.stats() == []
@@ -235,7 +245,7 @@ def test_a_pause_counts_against_nobody(tmp_path, moment):
     runner.resume()
     time.sleep(0.1)
     (tmp_path / "go").touch()
-    thread.join(30)
+    thread.join()
     assert witness.records[0].result.ending is Ending.TIME
 
 

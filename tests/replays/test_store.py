@@ -1,4 +1,5 @@
 import json
+import math
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -148,10 +149,13 @@ def test_a_full_disk_is_explained_and_earlier_matches_stay_whole(path):
 
 
 def test_a_disk_that_is_full_for_a_while_loses_nothing(path, monkeypatch):
-    monkeypatch.setattr(recorder, "SAVE_SECONDS", 0.01)
+    def fail_a_save(runner):
+        limit_pages(store, 1)
+        wait_until(lambda: runner._recorder.save_soon() or runner._recorder.trouble)
+
+    monkeypatch.setattr(recorder, "SAVE_SECONDS", math.inf)
     monkeypatch.setattr(recorder, "CHUNK_FRAMES", 300)
-    witness = Witness(at={0: lambda runner: limit_pages(store, 1)})
-    witness.on_line = lambda line: (witness.lines.append(line), limit_pages(store, 10**6))
+    witness = Witness(at={1000: fail_a_save, 1001: lambda runner: limit_pages(store, 10**6)})
     with Store() as store:
         record = play("random", "random", store, witness=witness)
         assert "the disk is full" in witness.texts("error")[0]

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 from support import require
 from support.playing import wait_until
@@ -53,32 +54,48 @@ class Browser:
         message = {"id": self._calls, "method": method, "params": parameters, **self._session}
         self._process.stdin.write(json.dumps(message).encode() + b"\0")
         self._process.stdin.flush()
-        while True:
-            while b"\0" not in self._unread:
-                data = os.read(self._process.stdout.fileno(), 1 << 20)
-                assert data, "Chromium has stopped"
-                self._unread += data
-            text, _, self._unread = self._unread.partition(b"\0")
-            answer = json.loads(text)
-            if answer.get("id") == self._calls:
-                assert "result" in answer, answer
-                return answer["result"]
-            assert answer.get("method") != "Page.javascriptDialogOpening", answer
-            self.events.append(answer)
+        while (answer := self._receive()).get("id") != self._calls:
+            pass
+        assert "result" in answer, answer
+        return answer["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            data = os.read(self._process.stdout.fileno(), 1 << 20)
+            assert data, "Chromium has stopped"
+            self._unread += data
+        text, _, self._unread = self._unread.partition(b"\0")
+        message = json.loads(text)
+        assert message.get("method") != "Page.javascriptDialogOpening", message
+        if "method" in message:
+            self.events.append(message)
+        return message
 
     def resize(self, width, height):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
 
     def open(self, path):
-        self.call("Page.navigate", url=path.as_uri())
-        self.wait_for(
-            f"document.readyState == 'complete' && location.href.endsWith('/{path.name}')"
-        )
+        self.visit(path.as_uri())
 
     def visit(self, address):
-        self.call("Page.navigate", url=address)
-        self.wait_for(f"document.readyState == 'complete' && location.href == '{address}'")
+        with self._new_page():
+            self.call("Page.navigate", url=address)
+
+    def follow(self, selector):
+        """Clicks a link to another page."""
+        with self._new_page():
+            self.value(f"setTimeout(() => document.querySelector({json.dumps(selector)}).click())")
+
+    @contextmanager
+    def _new_page(self):
+        """Waits until it has loaded. Chromium fails a call that comes between two pages."""
+        start = len(self.events)
+        yield
+        for method in ("Page.frameNavigated", "Page.loadEventFired"):
+            while method not in (methods := [event["method"] for event in self.events[start:]]):
+                self._receive()
+            start += methods.index(method)
 
     def value(self, expression):
         return self.call("Runtime.evaluate", expression=expression, returnByValue=True)[
@@ -86,7 +103,7 @@ class Browser:
         ].get("value")
 
     def wait_for(self, expression):
-        return wait_until(lambda: self.value(expression), 60)
+        return wait_until(lambda: self.value(expression))
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

@@ -37,7 +37,7 @@ def engine_with_boxing(kind, folder):
         yield engine
 
 
-def until(condition, seconds=15):
+def until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"

@@ -2,10 +2,13 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QWidget
 
 from kumite.engine.rows import Phase
 from kumite.gui.devices.sdl import sdl2
+from kumite.gui.widgets import task
 from kumite.matches.request import MatchRequest
+from support.playing import is_resting
 
 WAIT_MS = 60_000
 
@@ -24,6 +27,20 @@ def release(window, name):
 
 def tap(window, name, modifier=Qt.KeyboardModifier.NoModifier):
     QTest.keyClick(window.windowHandle(), _key(name), modifier)
+
+
+def settle(window):
+    """Lets Qt finish laying the window out, which takes a turn of its loop for each level."""
+    before = None
+    while before != (places := [each.geometry() for each in window.findChildren(QWidget)]):
+        before = places
+        QApplication.processEvents()
+        window.grab()  # charts find their ranges as they are painted
+
+
+def finish_tasks(qtbot):
+    """Waits for all the work that the window has begun off its thread."""
+    qtbot.waitUntil(lambda: QApplication.processEvents() or not task._running)
 
 
 def click(widget):
@@ -56,10 +73,8 @@ def hurry(qtbot, fight):
 def hold_still(qtbot, fight):
     """Pauses, and waits until the last frame played is the one on screen."""
     fight.pause()
-    shown = None
-    while shown != fight.viewer.scene.frame:
-        shown = fight.viewer.scene.frame
-        qtbot.wait(80)
+    qtbot.waitUntil(lambda: is_resting(fight.match.remote))
+    fight.feed.deliver()
 
 
 def next_frame(qtbot, fight):

@@ -74,6 +74,11 @@ def wait_until(condition, seconds=120):
     return found
 
 
+def is_resting(runner):
+    """Whether it has played every frame that a pause lets through, and waits for a command."""
+    return bool(runner._changed._waiters)
+
+
 def is_running(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE

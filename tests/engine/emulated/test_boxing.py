@@ -3,7 +3,6 @@
 import runpy
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from support.boxing import EMULATORS, boxing_rom, install_boxing
+from support.playing import is_running, wait_until
 
 from kumite.engine.emulated import child
 from kumite.engine.mame import program
@@ -120,11 +120,7 @@ def test_a_killed_app_leaves_not_even_a_hung_emulator(game):
         emulator = psutil.Process(int(pid))
         emulator.suspend()
         app.kill()
-    _, alive = psutil.wait_procs([emulator], timeout=5)
-    assert not alive or emulator.status() == psutil.STATUS_ZOMBIE
-    for _ in range(50):
-        time.sleep(0.1 * Path(folder).exists())
-    assert not Path(folder).exists()
+    wait_until(lambda: not is_running(emulator.pid) and not Path(folder).exists())
 
 
 def test_a_picture_that_came_with_its_frames_is_the_one_that_mame_shows(monkeypatch):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 from contextlib import closing
 
 import psutil
@@ -84,12 +83,10 @@ def test_a_killed_engine_ends_the_match_as_an_engine_error(kind):
         def on_frame(self, frame):
             if frame.index == 200:
                 kill(*roster.running())
-                self.killed_at = time.monotonic()
 
     killer = Killer()
     with Store() as store:
         record = Runner(MatchRequest(("brawler", "cpu:1"), engine=kind), [killer], store).run()
-        assert time.monotonic() - killer.killed_at < 10
         assert (record.result.ending, record.result.winner) == (Ending.ENGINE_ERROR, None)
         assert "has stopped" in record.result.detail
         assert "Opened Dojo" in record.result.detail

@@ -237,7 +237,7 @@ def test_key_frames_keep_their_times_while_pictures_are_skipped(server):
     feed(link, 7)
     feed(link, 200, hurried=True)
     link.close()
-    wait_until(lambda: seconds_received(server.recording(KEY)) >= 6, 20)
+    wait_until(lambda: seconds_received(server.recording(KEY)) >= 6)
     video = Decoded(server.recording(KEY))
     assert len(video.times) == 10
     assert_key_frames_every_two_seconds(video)
@@ -302,7 +302,7 @@ def test_rtmps_checks_the_certificate(server, tmp_path, monkeypatch):
         link = opened(f"rtmps://localhost:{port}/live")
         feed(link, 150)
         link.close()
-    wait_until(lambda: seconds_received(server.recording(KEY)) >= 4, 20)
+    wait_until(lambda: seconds_received(server.recording(KEY)) >= 4)
 
 
 def test_coverage_waits_for_results_and_gives_none_away(store):

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 from support.browser import Browser
-from support.playing import play
+from support.playing import play, wait_until
 from support.results import FORMULA, HTML, TITLE, awkward_tournament
 from support.tournaments import enter, run
 
@@ -179,9 +179,7 @@ def test_in_chromium_an_achievement_leads_to_its_frame_of_the_video(browser, sit
     award = next(each for each in results_of(site)["achievements"] if each["match"] == match)
     browser.resize(1280, 720)
     browser.open(site / "agents" / f"{award['agent_id']}.html")
-    browser.value(
-        f"document.querySelector(\"a[href$='{match}.html#frame-{award['frame']}']\").click()"
-    )
+    browser.follow(f"a[href$='{match}.html#frame-{award['frame']}']")
     shown_time = "v => v && v.readyState > 1 && !v.seeking && v.currentTime"
     seconds = browser.wait_for(f"({shown_time})(document.querySelector('video'))")
     assert int(seconds * 60) == award["frame"]
@@ -199,4 +197,4 @@ def test_in_chromium_an_achievement_leads_to_its_frame_of_the_video(browser, sit
         )
         return np.abs(first[:20].astype(int) - second[:20]).mean()  # above the player's controls
 
-    assert any(difference() < 8 for _ in range(10))
+    wait_until(lambda: difference() < 8)  # the frame is painted some time after the seek

@@ -3,6 +3,7 @@
 import os
 import random
 import subprocess
+import sys
 import time
 from contextlib import closing, suppress
 from functools import partial
@@ -46,6 +47,16 @@ def assert_gone(processes):
     assert not list(living())
 
 
+# The command, except that it stalls after so many matches, and so cannot outrun a late kill.
+STALLING = """
+import threading
+from kumite.cli.main import main
+from kumite.matches.tournaments.director import Director
+Director._report = lambda self: self._played < {} or threading.Event().wait()
+main()
+"""
+
+
 @pytest.mark.parametrize(
     ("kind", "pairs", "kills"),
     [
@@ -58,16 +69,12 @@ def test_killed_at_random_points_and_resumed(home, tmp_path, kind, pairs, kills)
     with Store(tmp_path / "undisturbed.db") as store:
         expected = run(store, *LEVELS, format=kind, pairs=pairs)
     with Store() as store:
-        command = [
-            *KUMITE,
-            "tournament",
-            "resume",
-            str(enter(store, *LEVELS, format=kind, pairs=pairs)),
-        ]
+        resume = ["tournament", "resume", str(enter(store, *LEVELS, format=kind, pairs=pairs))]
     dice, cut_short = random.Random(1), 0
-    for point in sorted(dice.sample(range(1, len(expected.results) * 2 // 3), kills)):
-        with subprocess.Popen([*command, "--jobs=2"], stdout=subprocess.DEVNULL) as process:
-            point = max(point, committed(home) + 1)  # noqa: PLW2901
+    for point in sorted(dice.sample(range(1, len(expected.results) // 3), kills)):
+        point = max(point, committed(home) + 1)  # noqa: PLW2901
+        command = [sys.executable, "-c", STALLING.format(point + 2), *resume, "--jobs=2"]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             while committed(home) < point and process.poll() is None:
                 time.sleep(0.01)
             workers = psutil.Process(process.pid).children()
@@ -75,7 +82,7 @@ def test_killed_at_random_points_and_resumed(home, tmp_path, kind, pairs, kills)
             process.kill()
         assert_gone(workers)
         cut_short += committed(home) < len(expected.results)
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*KUMITE, *resume], check=True, stdout=subprocess.DEVNULL)
     with Store() as store:
         resumed = standings_of(store, 1)
         assert cut_short == kills
