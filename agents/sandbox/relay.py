@@ -13,11 +13,9 @@ from contextlib import suppress
 import docker
 
 from kumite.agents.sandbox.limits import Limits, confined
-from kumite.engine.containers.daemon import explained
-from kumite.engine.containers.images import base_image, engine_image, has_image
+from kumite.engine.containers.images import python_image
 from kumite.engine.containers.tethered import STDOUT, Tethered
 from kumite.engine.serving.rpc import LOOPBACK
-from kumite.errors import EngineError
 from kumite.resources import RESOURCES
 
 PORT = 50051
@@ -38,7 +36,7 @@ class Relay:
         program = (RESOURCES / "relay" / "relay.py").read_text(encoding="utf-8")
         self.container = Tethered(
             client,
-            _image(client),
+            python_image(client),
             "relay",
             confined(_LIMITS) | {"network_mode": "none"},
             entrypoint=["python3", "-I", "-S", "-c", program],
@@ -97,16 +95,3 @@ def _hang_up(connection: socket.socket | None) -> None:
     if connection is not None:
         with connection, suppress(OSError):
             connection.shutdown(socket.SHUT_RDWR)
-
-
-def _image(client: docker.DockerClient) -> str:
-    """Any of Kumite's own that has Python."""
-    for image in (base_image(), engine_image()):
-        if has_image(client, image):
-            return image
-    try:
-        with explained(f"fetch {base_image()}, which the sandbox needs"):
-            client.images.pull(base_image())
-    except EngineError as error:
-        raise EngineError(f"{error} Or name an image with Python in KUMITE_BASE_IMAGE.") from error
-    return base_image()

@@ -28,9 +28,9 @@ def serve(
     """Serve Kumite's and DIAMBRA's protocols on one port, until Ctrl-C."""
     from kumite.engine.launchers.roster import Listed, listed
     from kumite.engine.serving import host as program
+    from kumite.engine.serving.admission import loopback_addresses
 
-    local = host in ("localhost", "::1") or host.startswith("127.")
-    if not local and not os.environ.get(program.TOKEN_VARIABLE):
+    if not loopback_addresses(host) and not os.environ.get(program.TOKEN_VARIABLE):
         print(
             f"Whoever can reach {host} can use this engine. "
             f"Set {program.TOKEN_VARIABLE} to have it ask for a token.",

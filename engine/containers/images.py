@@ -52,6 +52,19 @@ def has_image(client: docker.DockerClient, name: str) -> bool:
     return True
 
 
+def python_image(client: docker.DockerClient) -> str:
+    """Any of Kumite's own that has Python."""
+    for image in (base_image(), engine_image()):
+        if has_image(client, image):
+            return image
+    try:
+        with explained(f"fetch {base_image()}, which carries a container's connections"):
+            client.images.pull(base_image())
+    except EngineError as error:
+        raise EngineError(f"{error} Or name an image with Python in KUMITE_BASE_IMAGE.") from error
+    return base_image()
+
+
 def build_image(
     client: docker.DockerClient,
     files: Mapping[str, Path | bytes],

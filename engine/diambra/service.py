@@ -25,7 +25,7 @@ class Environment(Protocol):
     def close(self) -> None: ...
 
 
-def env_server(environment: Environment, token: str | None = None) -> Any:
+def env_server(environment: Environment) -> Any:
     """A handler for `rpc.listen`."""
 
     def close(nothing: wire.Empty) -> wire.Empty:
@@ -35,10 +35,10 @@ def env_server(environment: Environment, token: str | None = None) -> Any:
     return grpc.method_handlers_generic_handler(
         SERVICE,
         {
-            "EnvInit": unary(environment.init, wire.EnvSettings, token),
-            "Reset": unary(environment.reset, EpisodeSettings, token),
-            "Step": unary(environment.step, wire.Actions, token),
-            "Close": unary(close, wire.Empty, token),
-            "Shutdown": unary(close, wire.Empty, token),
+            "EnvInit": unary(environment.init, wire.EnvSettings),
+            "Reset": unary(environment.reset, EpisodeSettings),
+            "Step": unary(environment.step, wire.Actions),
+            "Close": unary(close, wire.Empty),
+            "Shutdown": unary(close, wire.Empty),
         },
     )

@@ -1,6 +1,7 @@
 """An engine in a container: Kumite's own, or DIAMBRA's official one."""
 
 import os
+import secrets
 import sys
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -16,11 +17,12 @@ from kumite.engine.gamefiles.catalog import catalog, user_folder
 from kumite.engine.keys import find_secret
 from kumite.engine.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
 from kumite.engine.launchers.engine import Engine
+from kumite.engine.launchers.forwarding import Forwarder, TokenUpstream, TunnelUpstream, Upstream
 from kumite.engine.launchers.roster import Listed
 from kumite.engine.roms.library import find_listing
 from kumite.engine.roms.settings import load_settings
-from kumite.engine.serving.host import MODULE
-from kumite.engine.serving.link import token_name
+from kumite.engine.serving.host import MODULE, TOKEN_VARIABLE
+from kumite.engine.serving.link import Link, token_name
 from kumite.engine.serving.rpc import LOOPBACK
 from kumite.errors import EngineError
 
@@ -41,22 +43,22 @@ class _ContainerEngine(Engine):
     @abstractmethod
     def _create(self) -> Tethered: ...
 
+    @abstractmethod
+    def _connect(self) -> Upstream:
+        """For a client of the address that the engine is listed under."""
+
     def _tether(
         self, image: str, mounts: Mapping[str, Path], host: dict[str, Any], **options: Any
     ) -> Tethered:
         shared = {
-            "port_bindings": {_PORT: (LOOPBACK,)},
             "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
             "log_config": LogConfig(type="none"),  # its output is read as it comes
         }
-        return Tethered(self._client, image, "engine", shared | host, ports=[_PORT], **options)
+        return Tethered(self._client, image, "engine", shared | host, **options)
 
     def _listing(self) -> Listed:
-        with daemon.explained("find the engine's port"):
-            published = self._client.api.port(self._container.id, _PORT)
-        if not published:
-            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
-        address = f"{LOOPBACK}:{published[0]['HostPort']}"
+        """A container cannot tell which user calls, so this process does."""
+        address = self._cleanup.enter_context(closing(Forwarder(self._connect))).address
         return Listed(address, self._kind, self._order.purpose, container=self._container.id)
 
     def _user(self) -> tuple[int, int]:
@@ -73,6 +75,8 @@ class _ContainerEngine(Engine):
 
 
 class DockerEngine(_ContainerEngine):
+    """Any user can reach its published port, so it wants a token that only this process has."""
+
     name, _kind = "The engine's container", DOCKER
 
     def _create(self) -> Tethered:
@@ -83,15 +87,37 @@ class DockerEngine(_ContainerEngine):
                 "press Build image under Engines on the Agents page."
             )
         own_games = {"/tmp/kumite/games": user_folder()} if user_folder().is_dir() else {}
+        self._token = secrets.token_hex(32)
         listen = ["--host", "0.0.0.0", "--port", str(_PORT)]
         return self._tether(
             image,
             {**roms, **own_games},
-            {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges"], "tmpfs": _SCRATCH},
+            {
+                "cap_drop": ["ALL"],
+                "security_opt": ["no-new-privileges"],
+                "tmpfs": _SCRATCH,
+                "port_bindings": {_PORT: (LOOPBACK,)},
+            },
+            ports=[_PORT],
             command=["python3", "-m", MODULE, *listen, *self._order.arguments],
-            environment={"KUMITE_ROMS": "/roms" if roms else ""},
+            environment={"KUMITE_ROMS": "/roms" if roms else "", TOKEN_VARIABLE: self._token},
             user="{}:{}".format(*self._user()),
         )
+
+    def _listing(self) -> Listed:
+        with daemon.explained("find the engine's port"):
+            published = self._client.api.port(self._container.id, _PORT)
+        if not published:
+            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
+        self._published = int(published[0]["HostPort"])
+        return super()._listing()
+
+    def _connect(self) -> Upstream:
+        return TokenUpstream(self._published, self._token)
+
+    def link(self) -> Link:
+        address = f"{LOOPBACK}:{self._published}"
+        return Link(address, self.name, self.last_words, self.close, self._token)
 
     def _roms(self) -> dict[str, Path]:
         """Of a known game, only its own files: a new container would scan a whole library."""
@@ -110,7 +136,7 @@ class DockerEngine(_ContainerEngine):
 
 class OfficialEngine(_ContainerEngine):
     """It neither says when it listens nor ends with its input, so a killed app leaves it until
-    the next sweep.
+    the next sweep. It takes no token from clients, so it listens on its container's loopback.
     """
 
     name, _kind = "DIAMBRA's engine", DIAMBRA
@@ -131,13 +157,18 @@ class OfficialEngine(_ContainerEngine):
         folder = next((each for each in self._rom_folders() if any(each.glob(wanted))), None)
         if folder is None:
             raise EngineError(f"No ROM folder holds {wanted}. Add one with `kumite roms add`.")
+        images.python_image(self._client)  # so that a failure to fetch it shows now
+        listen = ["--envAddress", f"{LOOPBACK}:{_PORT}"]
         container = self._tether(
             image,
             {"/opt/diambraArena/roms": folder},
             {"security_opt": ["seccomp=unconfined"]},
             files={"tmp/.diambra/credentials": token.encode()},
-            command=["--lockFps"] if self._order.real_time else None,
+            command=[*listen, "--lockFps"] if self._order.real_time else listen,
             user="{}:{}".format(*self._user()),
         )
         self._news.set()
         return container
+
+    def _connect(self) -> Upstream:
+        return TunnelUpstream(self._client, self._container.id, _PORT)

@@ -26,6 +26,10 @@ def token_name(address: str) -> str:
     return f"engine {address}"
 
 
+def _headers(token: str | None) -> tuple[tuple[str, str], ...]:
+    return (("authorization", f"Bearer {token}"),) if token else ()
+
+
 class Link:
     """`last_words` gives what to add when the engine is gone. `on_close` runs after each close."""
 
@@ -35,11 +39,12 @@ class Link:
         name: str = "",
         last_words: Callable[[], str] = str,
         on_close: Callable[[], None] = lambda: None,
+        token: str = "",
     ) -> None:
         self.address = address
         self.name = name or f"The engine at {address}"
         self.channel = rpc.connect(address)
-        self.metadata: tuple[tuple[str, str], ...] = ()
+        self.metadata = _headers(token)
         self._last_words, self._on_close = last_words, on_close
         self._methods: dict[str, Any] = {}
 
@@ -50,13 +55,12 @@ class Link:
         while True:
             check()
             try:
-                probe(b"", timeout=patience, wait_for_ready=True)
+                probe(b"", timeout=patience, metadata=self.metadata, wait_for_ready=True)
                 return
             except grpc.RpcError as failure:
                 code = failure.code()
             if code is grpc.StatusCode.UNAUTHENTICATED:
-                token = find_secret(token_name(self.address), TOKEN_VARIABLE)
-                self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
+                self.metadata = _headers(find_secret(token_name(self.address), TOKEN_VARIABLE))
             if code not in _NO_ANSWER:
                 return
             if time.monotonic() > deadline:
@@ -88,6 +92,11 @@ class Link:
             case grpc.StatusCode.UNAUTHENTICATED:
                 fix = f"Run `kumite engine login {self.address}`, or set {TOKEN_VARIABLE}."
                 return EngineError(f"{self.name} wants its token. {fix}")
+            case grpc.StatusCode.PERMISSION_DENIED:
+                return EngineError(
+                    f"{self.name} answers only the user who started it. Start one of your own on "
+                    f"another port, or have it started with {TOKEN_VARIABLE} and use that token."
+                )
             case grpc.StatusCode.DEADLINE_EXCEEDED:
                 return EngineError(f"{self.name} did not answer in time.{self._last_words()}")
             case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:

@@ -1,6 +1,5 @@
 """What all of Kumite's gRPC servers and clients share."""
 
-import hmac
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from kumite.engine.launchers.choices import is_address
+from kumite.engine.serving.admission import Admission
 from kumite.errors import EngineError, KumiteError, UsageError
 
 LOOPBACK = "127.0.0.1"
@@ -20,6 +20,8 @@ LARGE_MESSAGE = 2**26
 log = logging.getLogger("kumite.engine")
 _Request = TypeVar("_Request", bound=Message)
 _LONGEST_DETAIL = 2000  # characters; a status travels in a header of limited size
+_REFUSING_THREADS = 4  # so that a busy server still refuses at once
+_MOST_WAITING = 10_000  # calls that are yet to be admitted or refused
 
 
 class OutOfOrder(UsageError):
@@ -35,27 +37,34 @@ def listen(
     host: str = LOOPBACK,
     port: int = 0,
     *,
+    token: str | None = None,
     calls: int = 4,
     most_bytes: int = SMALL_MESSAGE,
 ) -> tuple[grpc.Server, int]:
-    """A server that is yet to be started, and its port. It takes up to `calls` at once."""
+    """A server that is yet to be started, and its port. It takes up to `calls` at once.
+
+    Every call must carry the `token`. Without one, a server on loopback answers only this user.
+    """
+    admission = Admission(host, token, calls)
     server = grpc.server(
-        ThreadPoolExecutor(calls, "rpc"),
+        ThreadPoolExecutor(calls + _REFUSING_THREADS, "rpc"),
         list(handlers),
+        [admission],
         options=[
             ("grpc.so_reuseport", 0),  # or two servers would share a port without a word
             ("grpc.max_receive_message_length", most_bytes),
             ("grpc.keepalive_time_ms", 120_000),  # frees the game of a client that vanished
             ("grpc.keepalive_timeout_ms", 600_000),  # but not of one that sits in a debugger
         ],
-        maximum_concurrent_rpcs=calls,
+        maximum_concurrent_rpcs=_MOST_WAITING,
     )
     try:
-        return server, server.add_insecure_port(address_of(host, port))
+        admission.port = server.add_insecure_port(address_of(host, port))
     except RuntimeError:
         raise EngineError(
             f"Cannot listen on {address_of(host, port)}. Check the host, or choose another port."
         ) from None
+    return server, admission.port
 
 
 def connect(address: str) -> grpc.Channel:
@@ -71,16 +80,6 @@ def connect(address: str) -> grpc.Channel:
             ("grpc.max_reconnect_backoff_ms", 500),
         ],
     )
-
-
-def admit(context: grpc.ServicerContext, token: str | None) -> None:
-    if not token:
-        return
-    shown = next(
-        (value for key, value in context.invocation_metadata() if key == "authorization"), ""
-    )
-    if not hmac.compare_digest(str(shown).encode(), f"Bearer {token}".encode()):
-        context.abort(grpc.StatusCode.UNAUTHENTICATED, "The token is missing or wrong.")
 
 
 def parsed(kind: type[_Request], data: bytes) -> _Request:
@@ -107,12 +106,11 @@ def reported(context: grpc.ServicerContext) -> Iterator[None]:
 
 
 def unary(
-    method: Callable[[_Request], Message | bytes], kind: type[_Request], token: str | None = None
+    method: Callable[[_Request], Message | bytes], kind: type[_Request]
 ) -> "grpc.RpcMethodHandler[bytes, bytes]":
     """`method` returns its reply, or the bytes of it."""
 
     def handle(data: bytes, context: grpc.ServicerContext) -> bytes:
-        admit(context, token)
         if len(data) > SMALL_MESSAGE:
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "The request is too large.")
         with reported(context):

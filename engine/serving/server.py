@@ -25,7 +25,7 @@ _CLOSING_SECONDS = 3
 
 
 class EngineServer:
-    """Serves until it is closed. With a `token`, every call but the health check must carry it."""
+    """Serves until it is closed. `rpc.listen` says whom it answers."""
 
     def __init__(
         self,
@@ -36,22 +36,22 @@ class EngineServer:
         token: str | None = None,
     ) -> None:
         self.stop_wanted = threading.Event()
-        self._offer, self._token = offer, token
+        self._offer = offer
         self._activity = Activity(real_time)
         self._environment = GameEnvironment(offer, self._activity)
         self._free_games = threading.Semaphore(MOST_GAMES)
         own = {
             "Play": grpc.stream_stream_rpc_method_handler(self._play),
             "Watch": grpc.unary_stream_rpc_method_handler(self._watch),
-            "Describe": rpc.unary(self._describe, wire.Nothing, token),
-            "Stop": rpc.unary(self._stop, wire.Nothing, token),
+            "Describe": rpc.unary(self._describe, wire.Nothing),
+            "Stop": rpc.unary(self._stop, wire.Nothing),
         }
         handlers = (
             grpc.method_handlers_generic_handler(codec.SERVICE, own),
-            diambra.env_server(self._environment, token),
+            diambra.env_server(self._environment),
         )
         self._server, port = rpc.listen(
-            handlers, host, port, calls=_MOST_CALLS, most_bytes=rpc.LARGE_MESSAGE
+            handlers, host, port, token=token, calls=_MOST_CALLS, most_bytes=rpc.LARGE_MESSAGE
         )
         self.address = rpc.address_of(host, port)
         check = health.HealthServicer()
@@ -77,7 +77,6 @@ class EngineServer:
         self.close()
 
     def _play(self, calls: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-        rpc.admit(context, self._token)
         if not self._free_games.acquire(blocking=False):
             full = f"This engine has {MOST_GAMES} games open. Close one, or start another engine."
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, full)
@@ -107,7 +106,6 @@ class EngineServer:
             log.info("Closed %s.", game.spec.title)
 
     def _watch(self, _: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
-        rpc.admit(context, self._token)
         for sight in self._activity.sights(context.is_active):
             yield sight.SerializeToString()
 

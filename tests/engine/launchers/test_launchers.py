@@ -189,15 +189,18 @@ def test_an_image_that_is_not_built_says_how_to_build_it(monkeypatch):
 
 # Takes DIAMBRA's arguments and token, and serves nothing of Kumite's own protocol.
 _LIKE_THE_OFFICIAL = b"""
-import os, pathlib
+import os, pathlib, sys
+from concurrent.futures import ThreadPoolExecutor
+import grpc
 from kumite.engine.diambra.environment import GameEnvironment
 from kumite.engine.diambra.service import env_server
-from kumite.engine.serving import activity, offer, rpc
+from kumite.engine.serving import activity, offer
 
 assert pathlib.Path("/tmp/.diambra/credentials").read_text() == "s3cret", "wrong token"
 assert os.listdir("/opt/diambraArena/roms") == ["doapp.zip"]
 environment = GameEnvironment(offer.Offer(stand_in=True), activity.Activity())
-server, _ = rpc.listen([env_server(environment)], "0.0.0.0", 50051)
+server = grpc.server(ThreadPoolExecutor(), [env_server(environment)])
+server.add_insecure_port(sys.argv[sys.argv.index("--envAddress") + 1])
 server.start()
 server.wait_for_termination()
 """
@@ -222,7 +225,9 @@ def test_an_image_made_like_diambras_gets_its_token_and_plays(monkeypatch, home)
         monkeypatch.setenv("DIAMBRA_TOKEN", "s3cret")
         with open_on("diambra", "doapp") as game:
             [engine] = roster.running()
-            assert "s3cret" not in json.dumps(docker.api.inspect_container(engine.container))
+            about = docker.api.inspect_container(engine.container)
+            assert "s3cret" not in json.dumps(about)
+            assert not about["HostConfig"]["PortBindings"] and "127.0.0.1:50051" in about["Args"]
             game.reset(Setup())
             assert game.advance(NEUTRAL, 3)["health"].tolist() == [[208, 208]] * 3
     assert containers(id=engine.container) == []
