@@ -1,15 +1,19 @@
 """Reads text however an editor saved it, and writes files whole or not at all."""
 
 import codecs
+import errno
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kumite.errors import KumiteError, UsageError, invisible_cause
+from kumite.scratch import scratch_file
 
 _LONGEST = 1_000_000
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # from some network file systems
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
@@ -39,27 +43,31 @@ def read_text(path: Path, fault: type[KumiteError] = UsageError) -> str:
 
 @contextmanager
 def replacing(
-    target: Path, fault: type[KumiteError] = KumiteError, make_folder: bool = False
+    target: Path,
+    fault: type[KumiteError] = KumiteError,
+    make_folder: bool = False,
+    durable: bool = True,
 ) -> Iterator[Path]:
-    """An empty file to write, which becomes `target` only if all goes well."""
-    draft = target.absolute().parent / f".kumite-{os.urandom(4).hex()}.part"
+    """An empty file to write, which becomes `target` only if all goes well.
+
+    It then survives a power cut too. What can be made again need not be `durable`.
+    """
+    folder = target.absolute().parent
     try:
         if target.is_dir():
             raise IsADirectoryError(0, "It is a folder")
-        if make_folder:
-            draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch()
-        yield draft
-        replace_patiently(draft, target)
+        if make_folder and not folder.is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
+            sync(folder.parent)
+        with scratch_file(folder) as draft:
+            yield draft
+            (replace_durably if durable else replace_patiently)(draft, target)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error.strerror or error
         raise fault(
             f"Cannot write {target}: {cause}. Its folder must exist, have room, and be one that "
             "you may write to."
         ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def write_whole(
@@ -67,10 +75,44 @@ def write_whole(
     content: bytes | str,
     fault: type[KumiteError] = KumiteError,
     make_folder: bool = False,
+    durable: bool = True,
 ) -> None:
     """Another process never sees half of the file."""
-    with replacing(path, fault, make_folder) as draft:
+    with replacing(path, fault, make_folder, durable) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def replace_durably(new: Path, old: Path) -> None:
+    """Renames a file or a folder so that, after a power cut, it is whole or not there."""
+    sync_tree(new)
+    replace_patiently(new, old)
+    sync(old.absolute().parent)
+
+
+def sync_tree(path: Path) -> None:
+    """Puts a file, or a folder and all that is in it, on the disk."""
+    for each in (*path.rglob("*"), path):
+        if not each.is_symlink():
+            sync(each)
+
+
+def sync(path: Path) -> None:
+    """Puts a file's content, or a folder's list of names, on the disk."""
+    try:
+        descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    except PermissionError:  # Windows opens no folder; its file system keeps a journal of names
+        return
+    try:
+        os.fsync(descriptor)
+        if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
+            import fcntl
+
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    except OSError as error:
+        if error.errno not in _CANNOT_SYNC:
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def replace_patiently(new: Path, old: Path) -> None:

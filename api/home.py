@@ -9,10 +9,15 @@ from kumite.errors import KumiteError
 from kumite.files import expanded
 
 
-def home() -> Path:
-    """The folder of all user data, created on demand. `KUMITE_HOME` moves it."""
+def home_path() -> Path:
+    """The folder of all user data, which may not exist yet. `KUMITE_HOME` moves it."""
     chosen = os.environ.get("KUMITE_HOME")
-    folder = expanded(chosen) if chosen else platformdirs.user_data_path("kumite", False)
+    return expanded(chosen) if chosen else platformdirs.user_data_path("kumite", False)
+
+
+def home() -> Path:
+    """The folder of all user data, created on demand."""
+    folder = home_path()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

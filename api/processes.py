@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from kumite import descendants
+
 # The installed app's own program is not Python, so it carries one by this name that acts as it.
 BUNDLED_PYTHON = "kumite-python"
 # For `creationflags`. Without it, Windows opens a console for each child of a windowed app.
@@ -58,6 +60,7 @@ def launch_of(module: str, *arguments: str) -> Launch:
 
 # A child that is stuck in compiled code cannot notice that the app has died, so a `Leash` watches
 # from outside. The child must be started with `start_new_session`, and `pull` ends it at once.
+# With a `mark` from `kumite.descendants`, the processes that the child has detached end too.
 if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes
@@ -67,7 +70,7 @@ if sys.platform == "win32":
 
         _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
 
-        def __init__(self, pid: int, scratch: Path | None = None) -> None:
+        def __init__(self, pid: int, scratch: Path | None = None, mark: int = 0) -> None:
             self._kernel = kernel = ctypes.WinDLL("kernel32", use_last_error=True)
             kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = wintypes.HANDLE
             self._job = wintypes.HANDLE(kernel.CreateJobObjectW(None, None))
@@ -93,11 +96,17 @@ else:
     class Leash:
         """A shell that ends the process group, and removes `scratch`, once its pipe closes."""
 
-        def __init__(self, pid: int, scratch: Path | None = None) -> None:
-            self._group = pid
-            script = f'read line; kill -s KILL -- -{pid}; rm -rf -- "$@"'
+        def __init__(self, pid: int, scratch: Path | None = None, mark: int = 0) -> None:
+            self._group, self._mark = pid, mark
+            script, words = f"read line; kill -s KILL -- -{pid}", [str(scratch or "")]
+            if scratch:
+                script += '; rm -rf -- "$1"'
+            if mark:
+                descendants.put_mark(pid, mark)
+                script += '; shift; exec "$@"'
+                words += launch_of(descendants.__name__, str(mark)).command
             self._guard = subprocess.Popen(
-                ["/bin/sh", "-c", script, "leash", *([scratch] if scratch else [])],
+                ["/bin/sh", "-c", script, "leash", *words],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -107,5 +116,7 @@ else:
         def pull(self) -> None:
             with suppress(ProcessLookupError, PermissionError):  # none of it is left
                 os.killpg(self._group, signal.SIGKILL)
+            if self._mark:
+                descendants.end_marked(self._mark)
             with self._guard:
                 self._guard.kill()

@@ -1,13 +1,17 @@
-"""Temporary folders that are cleared even if their process is killed."""
+"""Temporary files and folders that are cleared even if their process is killed."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PREFIX = ".kumite-"
+PREFIX = ".kumite-"
+_DAY = 24 * 3600
+
+_cleared: set[Path] = set()
 
 
 @contextmanager
@@ -15,30 +19,62 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """An empty, private folder in `parent`, or else among the system's temporary files."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     clear_leftovers(parent)
-    folder = parent / f"{_PREFIX}{os.urandom(6).hex()}"
-    with _removed_afterwards(folder):
+    with _removed_afterwards(_new_path(parent)) as folder:
         folder.mkdir(0o700)
         yield folder
 
 
+@contextmanager
+def scratch_file(parent: Path) -> Iterator[Path]:
+    """An empty file in `parent`, which must exist. It is removed unless it was renamed."""
+    parent = parent.resolve(strict=True)
+    if parent not in _cleared:  # or writing many files to one folder would list it for each
+        _cleared.add(parent)
+        clear_leftovers(parent)
+    with _removed_afterwards(_new_path(parent)) as file:
+        file.touch()
+        yield file
+
+
 def clear_leftovers(parent: Path) -> None:
-    """Removes the scratch folders in `parent` whose processes have died."""
-    for lock in parent.glob(f"{_PREFIX}*.lock"):
-        # A lock that is held, or is another user's, raises.
-        with suppress(OSError), _removed_afterwards(lock.with_suffix(""), timeout=0):
-            pass
+    """Removes the scratch files and folders in `parent` whose processes have died."""
+    with suppress(OSError):
+        found = list(parent.glob(f"{PREFIX}*"))
+        for lock in (path for path in found if path.suffix == ".lock"):
+            # A lock that is held, or is another user's, raises.
+            with suppress(OSError), _removed_afterwards(lock.with_suffix(""), timeout=0):
+                pass
+        clear_stale(path for path in found if path.suffix == ".part")
+
+
+def clear_stale(paths: Iterable[Path]) -> None:
+    """For the leftovers of Kumite 0.1.0, which took no lock: only their age shows them unused."""
+    for path in paths:
+        with suppress(OSError):
+            if time.time() - path.lstat().st_mtime > _DAY:
+                _remove(path)
+
+
+def _new_path(parent: Path) -> Path:
+    return parent / f"{PREFIX}{os.urandom(6).hex()}"
 
 
 @contextmanager
-def _removed_afterwards(folder: Path, timeout: float = -1) -> Iterator[None]:
+def _removed_afterwards(path: Path, timeout: float = -1) -> Iterator[Path]:
     """The system drops the lock when its process ends in any way."""
     from filelock import FileLock  # slow to import, and most commands need none
 
-    lock = folder.with_name(f"{folder.name}.lock")
+    lock = path.with_name(f"{path.name}.lock")
     with FileLock(lock, timeout, thread_local=False):
         try:
-            yield
+            yield path
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove(path)
             with suppress(OSError):  # Windows removes it on release
                 lock.unlink()
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()

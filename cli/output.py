@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from kumite import interrupts
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 Stages: TypeAlias = Callable[[str, float], None]  # words, and the share done; below 0 is unknown
 
-INTERRUPTED = 130  # the exit code after Ctrl-C
+INTERRUPTED = interrupts.INTERRUPTED  # the exit code after Ctrl-C
 
 
 def print_json(data: object) -> None:

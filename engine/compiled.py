@@ -1,7 +1,11 @@
 """Decorators that compile with numba, and the cache that keeps the result between runs."""
 
 import hashlib
+import os
+import pickle
 import re
+import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -10,9 +14,11 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
-from numba.core import caching
+from numba.core import caching, serialize
 
 from kumite import home
+from kumite.errors import KumiteError
+from kumite.files import write_whole
 
 # A NumPy record inside compiled code, where its fields are attributes.
 Record: TypeAlias = Any
@@ -24,6 +30,7 @@ _KUMITE_IMPORT = re.compile(r"^from (kumite[\w.]*) import (\([^)]*\)|.*)", re.MU
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Inlining short functions doubles the speed; inlining long ones only slows the compiler.
 _INLINE_BYTECODE = 500
+_UNUSED_SECONDS = 30 * 24 * 3600
 
 
 def compiled(function: _Function) -> _Function:
@@ -78,14 +85,53 @@ def _sources_key(module: str) -> str:
     return digest.hexdigest()[:20]
 
 
+@cache
+def _clear_old_versions() -> None:
+    """Another version of Kumite may be installed too, so code goes only after a month unused."""
+    for folder in (home.cache() / "compiled").glob("*"):
+        module, _, key = folder.name.rpartition("-")
+        with suppress(OSError):
+            is_unused = time.time() - folder.stat().st_mtime > _UNUSED_SECONDS
+            if is_unused and not (module.startswith("kumite.") and _sources_key(module) == key):
+                shutil.rmtree(folder)
+
+
+class _CheckedFiles:
+    """A file for each signature, with a digest: damaged machine code would crash the process."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+
+    def load(self, key: object) -> object:
+        _clear_old_versions()
+        path = self._path_of(key)
+        content = path.read_bytes()
+        digest, packed = content[:32], content[32:]
+        if hashlib.sha256(path.name.encode() + packed).digest() != digest:
+            return None
+        with suppress(OSError):
+            os.utime(self._folder)
+        return pickle.loads(packed)
+
+    def save(self, key: object, result: object) -> None:
+        path, packed = self._path_of(key), serialize.dumps(result)
+        digest = hashlib.sha256(path.name.encode() + packed).digest()
+        write_whole(path, digest + packed, durable=False)
+
+    def _path_of(self, key: object) -> Path:
+        """The key holds the signature, the kind of CPU and a hash of the bytecode."""
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return self._folder / f"{self._name}.{digest}.nbc"
+
+
 class _SourceKeyedLocator(caching._CacheLocator):  # type: ignore[misc]
     """Numba alone would notice a change only in the cached function's own file."""
 
-    def __init__(self, key: str) -> None:
-        self._key = key
+    def __init__(self, module: str) -> None:
+        self._module, self._key = module, _sources_key(module)
 
     def get_cache_path(self) -> str:
-        return str(home.cache() / "compiled" / self._key)
+        return str(home.cache() / "compiled" / f"{self._module}-{self._key}")
 
     def get_source_stamp(self) -> str:
         return self._key
@@ -95,7 +141,7 @@ class _SourceKeyedLocator(caching._CacheLocator):  # type: ignore[misc]
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _file: str) -> "_SourceKeyedLocator":
-        locator = cls(_sources_key(function.__module__))
+        locator = cls(function.__module__)
         locator.ensure_cache_path()
         return locator
 
@@ -107,14 +153,17 @@ class _SourceKeyedResults(caching.CompileResultCacheImpl):  # type: ignore[misc]
 class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _SourceKeyedResults
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _CheckedFiles(Path(self.cache_path), self._impl.filename_base)
+
     def load_overload(self, signature: object, context: object) -> object:
         """Skips numba's set-up of its compiler and runtime, which is a third of a warm start."""
         try:
             return self._load_overload(signature, context)
-        except Exception:  # a damaged cache file is only a reason to compile again
-            self.flush()
+        except Exception:  # a file that is missing or unusable is only a reason to compile
             return None
 
     def save_overload(self, signature: object, result: object) -> None:
-        with suppress(OSError):  # a full disk must not stop the game
+        with suppress(OSError, KumiteError):  # a full disk must not stop the game
             super().save_overload(signature, result)

@@ -18,7 +18,8 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.desktop.faults import FaultDialog
 from kumite.gui.desktop.log import log, logging_to_file, report_of
-from kumite.gui.widgets.task import end_tasks
+from kumite.gui.widgets.task import Task, end_tasks
+from kumite.leftovers import clear_all_leftovers
 from kumite.resources import RESOURCES
 
 if TYPE_CHECKING:
@@ -76,8 +77,15 @@ def run(
         window.asks_before_quitting = True
         if sys.platform == "darwin":
             app.installEventFilter(_DesktopFiles(window))
-        for stop in (signal.SIGINT, signal.SIGTERM):  # heard at the next of the window's timers
-            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.quit_now))
+        heard: list[int] = []
+
+        def quit_on(number: int, _: object) -> None:  # runs at the next of the window's timers
+            heard.append(number)
+            QTimer.singleShot(0, window.quit_now)
+
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, quit_on)
+        Task(lambda _: clear_all_leftovers()).start()
         with window.faults.listening():
             window.show_as_before(with_page=not (watch or files))
             if watch:
@@ -86,6 +94,7 @@ def run(
                 QTimer.singleShot(0, partial(window.open_file, path))
             QTimer.singleShot(0, lambda: log.info("The window is ready."))
             code = app.exec() or int(bool(watch) and window.open_page("Play").queue_failed)
+    code = 128 + heard[0] if heard else code
     if not end_tasks(0):  # a compile cannot be interrupted, and would crash Python's shutdown
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()

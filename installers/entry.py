@@ -72,7 +72,7 @@ def main() -> None:
 
         sys.exit(run_from_desktop(sys.argv[1:]))
     else:
-        from kumite.cli.main import main as command
+        from kumite.__main__ import main as command
 
         command()
 

@@ -1,5 +1,6 @@
 """What a runner tells of its match."""
 
+from kumite.errors import StoreError
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord
@@ -27,6 +28,10 @@ class Listener:
 
     def on_line(self, line: ConsoleLine) -> None:
         """An agent printed or failed. What it prints while loading comes before `on_start`."""
+
+    def on_unsaved(self, record: MatchRecord, error: StoreError) -> bool:
+        """The match is over, and could not be saved. Wait, and return True, to have another try."""
+        return False
 
     def on_finish(self, record: MatchRecord) -> None:
         """The last call for a match that started, whatever its ending."""

@@ -70,19 +70,21 @@ class Runner(Controls):
 
     def run(self) -> MatchRecord:
         """Whatever keeps the match from starting is raised as a `KumiteError`; after that, a
-        failure is an ending. Only a match that cannot be saved raises, after `on_finish`.
+        failure is an ending. A match that cannot be saved, an interrupt and an unforeseen error
+        raise, after `on_finish`.
         """
         with ExitStack() as cleanup:
             recorder = self._start(cleanup)
-            verdict: _Verdict = (Ending.ABORTED, None, "")
             try:
                 verdict = self._play(recorder)
             except EngineError as error:
                 verdict = (Ending.ENGINE_ERROR, None, str(error))
                 self._say(ConsoleLine(self._frame, None, "error", str(error)))
-            except BaseException:
-                with suppress(StoreError):
-                    recorder.finish(*verdict)
+            except BaseException as error:
+                cause = f"Stopped by an unexpected {type(error).__name__}: {error}"
+                detail = cause if isinstance(error, Exception) else ""
+                with suppress(Exception):  # the first error is the one to tell
+                    self._finish(recorder, (Ending.ABORTED, None, detail))
                 raise
             return self._finish(recorder, verdict)
 
@@ -121,12 +123,8 @@ class Runner(Controls):
         seated = point.seat if point else Seat
         self._seats = [seated(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
         self._stop_if_aborted()
-        self._recorder = recorder = Recorder(self._store, self._header, self.request.rated)
-        if point:
-            point.hand_down(recorder, self._header)
-        for line in self._early_lines:
-            recorder.add_line(line)
-        return recorder
+        self._recorder = Recorder(self._store, self._header, self.request.rated)
+        return self._recorder
 
     def _wait_for(self, controllers: Sequence[Controller]) -> None:
         self._watch.skip()
@@ -162,6 +160,10 @@ class Runner(Controls):
             raise Cancelled("The match was stopped before it began.")
 
     def _play(self, recorder: Recorder) -> _Verdict:
+        if point := self.request.branch:
+            point.hand_down(recorder, self._header)
+        for line in self._early_lines:
+            recorder.add_line(line)
         for listener in self._listeners:
             listener.on_start(self._header)
         game, seats, limit = self._game, self._seats, self.request.max_frames
@@ -283,19 +285,32 @@ class Runner(Controls):
             self._say(ConsoleLine(self._frame, None, "error", trouble))
 
     def _finish(self, recorder: Recorder, verdict: _Verdict) -> MatchRecord:
-        try:
+        """Each step is taken even if one before it fails. The stack takes the last one first."""
+
+        def tell(listener: Listener) -> None:
+            listener.on_finish(recorder.record)
+
+        def try_again(error: StoreError) -> bool:
+            wishes = [listener.on_unsaved(recorder.record, error) for listener in self._listeners]
+            return any(wishes)
+
+        with ExitStack() as steps:
+            for listener in reversed(self._listeners):
+                steps.callback(tell, listener)
+            steps.callback(recorder.finish, *verdict, try_again)
             for seat in self._seats:
                 seat.controller.close()
                 self._relay(seat.index, seat.controller, seat.asked_frame)
-            return recorder.finish(*verdict)
-        finally:
-            for listener in self._listeners:
-                listener.on_finish(recorder.record)
+        return recorder.record
+
+    @property
+    def frames_played(self) -> int:
+        return self._recorder.frames if self._recorder else 0
 
     @property
     def _frame(self) -> int:
         """The newest frame that was played."""
-        return max(self._recorder.frames - 1, 0) if self._recorder else 0
+        return max(self.frames_played - 1, 0)
 
     def _relay(self, seat: int, controller: Controller, frame: int) -> None:
         for stream, text in controller.printed():

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -152,21 +152,36 @@ class Recorder:
         self._saving = self._saver.submit(self._save, self._store, *self._unsaved(), None)
         self._saving.add_done_callback(self._note_trouble)
 
-    def finish(self, ending: Ending, winner: int | None = None, detail: str = "") -> MatchRecord:
-        """Raises `StoreError` if the match cannot be saved; `record` has the result even then."""
+    def finish(
+        self,
+        ending: Ending,
+        winner: int | None = None,
+        detail: str = "",
+        try_again: Callable[[StoreError], bool] = lambda _: False,
+    ) -> MatchRecord:
+        """Once it returns, the match survives a power cut.
+
+        A save that fails is repeated for as long as `try_again` says so, and then raises
+        `StoreError`. `record` has the result even then.
+        """
         result = self._result(ending, winner, detail)
         self.record = replace(self.record, result=result)
-        if self._store is not None:
-            try:
-                self._saver.shutdown()
-                if self._film:
-                    self._film.cut()
-                self._save(self._store, *self._unsaved(), result)
-            except StoreError as error:
-                raise StoreError(f"Match {self.record.id} could not be saved. {error}") from error
-            finally:
-                self._claim.release()
-        return self.record
+        if self._store is None:
+            return self.record
+        try:
+            self._saver.shutdown()
+            if self._film:
+                self._film.cut()
+            while True:
+                try:
+                    self._save(self._store, *self._unsaved(), result)
+                    return self.record
+                except StoreError as error:
+                    if not try_again(error):
+                        message = f"Match {self.record.id} could not be saved. {error}"
+                        raise StoreError(message) from error
+        finally:
+            self._claim.release()
 
     def _note_trouble(self, save: Future[None]) -> None:
         self.trouble = str(save.exception() or "")
@@ -201,7 +216,7 @@ class Recorder:
         except (sqlite3.Error, OSError) as error:
             raise explain(store.path, error) from error
         try:
-            with store.file.writing() as database:
+            with store.file.writing(sync=False) as database:
                 match_id = writing.begin_match(database, self.record, self._header)
         except StoreError:
             self._claim.release()
@@ -222,7 +237,7 @@ class Recorder:
         packed = [chunk.packed() for chunk in chunks]
         filmed = self._film.clips if self._film else []
         clips = [(frame, codec.pack(data)) for frame, data in filmed[:] if frame < so_far.frames]
-        with store.file.writing() as database:
+        with store.file.writing(sync=final is not None) as database:
             writing.put_blobs(database, "clips", match_id, clips)
             writing.put_chunks(database, match_id, packed)
             writing.put_blobs(database, "snapshots", match_id, snapshots)

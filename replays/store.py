@@ -27,9 +27,9 @@ _CUT_OFF = "Kumite stopped before this match ended."
 class Store:
     """For any thread, and for several processes at once. Failures raise `StoreError`."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, durable: bool = True) -> None:
         self.path = path or home() / FILE_NAME
-        self.file = DatabaseFile(self.path)
+        self.file = DatabaseFile(self.path, durable)
         try:
             with self.file.reading() as database:
                 database.conn.create_function("casefold", 1, str.casefold, deterministic=True)

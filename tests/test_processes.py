@@ -1,10 +1,11 @@
 import ast
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import kumite
-from kumite import processes
+from kumite import descendants, processes
 
 PACKAGE = Path(kumite.__file__).parent
 
@@ -38,3 +39,13 @@ def test_nothing_takes_the_running_program_for_python():
         if isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.executable"
     ]
     assert not uses, "use kumite.processes.launch_of, or kumite.processes.python"
+
+
+def test_the_variable_that_macos_goes_by_finds_only_the_marked_process():
+    mark, command = descendants.new_mark(), [sys.executable, "-c", "print(flush=True); input()"]
+    environment = os.environ | {descendants.VARIABLE: str(mark)}
+    with subprocess.Popen(command, env=environment, stdin=-1, stdout=-1) as child:
+        child.stdout.readline()
+        assert child.pid in (found := [*descendants.with_variable(mark)])
+        assert os.getpid() not in found and not [*descendants.with_variable(mark + 1)]
+        child.communicate(b"\n")

@@ -1,6 +1,10 @@
+import os
 import subprocess
 import sys
 
+import pytest
+
+from kumite.cli.main import main
 from kumite.scratch import scratch_folder
 
 HOLDER = """
@@ -24,3 +28,42 @@ def test_a_killed_process_s_folder_is_cleared_and_a_living_one_s_is_kept(tmp_pat
     with scratch_folder(tmp_path):
         assert not held.exists()
     assert not list(tmp_path.iterdir())
+
+
+KILLED = """
+import os, sys
+from pathlib import Path
+from kumite.files import replacing
+from kumite.scratch import scratch_folder
+with scratch_folder(Path(sys.argv[1])), scratch_folder(), replacing(Path(sys.argv[2]) / "new"):
+    os._exit(1)
+"""
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit):
+        main(list(arguments))
+
+
+def test_the_next_command_clears_what_a_killed_one_left(home, tmp_path, monkeypatch):
+    folders = home / "agents", home / "training", tmp_path / "temporary"
+    for folder in folders:
+        folder.mkdir(parents=True)
+    monkeypatch.setenv("TMPDIR", str(folders[2]))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    subprocess.run([sys.executable, "-c", KILLED, *folders[:2]], check=False)
+    assert all(any(folder.iterdir()) for folder in folders)
+    run("replay", "list")
+    assert not any(any(folder.iterdir()) for folder in folders)
+
+
+def test_the_first_version_s_leftovers_go_once_they_are_old_and_users_files_stay(home):
+    old = ["agents/.a1b2c3d4", ".kumite-0a1b2c3d.part"]
+    kept = ["agents/.obsidian", "agents/bot.part", "agents/.n3w_0n3s"]
+    for name in ("agents/.a1b2c3d4/agent", "agents/.n3w_0n3s/agent", "agents/.obsidian"):
+        (home / name).mkdir(parents=True)
+    for name in (*old, *kept[:2]):
+        (home / name).touch()
+        os.utime(home / name, (0, 0))
+    run("replay", "list")
+    assert [name for name in (*old, *kept) if (home / name).exists()] == kept

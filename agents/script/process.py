@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from kumite import descendants
 from kumite.processes import NO_CONSOLE, Leash, launch_of
 
 # Lends another Python this package alone: the libraries beside it are built for this one.
@@ -45,6 +46,7 @@ class HostProcess:
         variables: Mapping[str, str],
         folder: Path | None = None,
     ) -> None:
+        mark = descendants.new_mark()
         self._process = process = subprocess.Popen(
             command,
             cwd=folder,
@@ -52,7 +54,7 @@ class HostProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # The installed app's Python has this seed built in, and both must play alike.
-            env=os.environ | {"PYTHONHASHSEED": "0", **variables},
+            env=os.environ | {"PYTHONHASHSEED": "0", **variables, descendants.VARIABLE: str(mark)},
             start_new_session=True,
             creationflags=NO_CONSOLE,
         )
@@ -60,7 +62,7 @@ class HostProcess:
         self.requests, self.replies = process.stdin, process.stdout
         self.stray_output = process.stderr
         try:
-            self._leash: Leash | None = Leash(process.pid)
+            self._leash: Leash | None = Leash(process.pid, mark=mark)
         except OSError:
             with process:
                 process.kill()

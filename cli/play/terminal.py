@@ -12,6 +12,7 @@ from kumite.cli.output import INTERRUPTED, Stages, match_json, print_json, stage
 from kumite.cli.review.replay import console_text
 from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
+from kumite.errors import StoreError
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -26,6 +27,7 @@ class _Terminal(Listener):
         self.records: list[MatchRecord] = []
         self.show: Stages = lambda *_: None
         self._count, self._as_json = count, as_json
+        self._unsaved: MatchRecord | None = None
 
     def on_stage(self, text: str) -> None:
         done = len(self.records)
@@ -38,7 +40,14 @@ class _Terminal(Listener):
     def on_line(self, line: ConsoleLine) -> None:
         print(console_text(line), file=sys.stderr)
 
+    def on_unsaved(self, record: MatchRecord, error: StoreError) -> bool:
+        self._unsaved = record
+        return False
+
     def on_finish(self, record: MatchRecord) -> None:
+        if record is self._unsaved:  # what is printed as a result is in the store
+            print(f"Not saved: {record.summary}", file=sys.stderr)
+            return
         self.records.append(record)
         if self._as_json:
             print_json(match_json(record))
@@ -100,6 +109,8 @@ def _aborted_by_ctrl_c(runner: Runner) -> Iterator[None]:
 
     def abort(*_: object) -> None:
         signal.signal(signal.SIGINT, usual)
+        if not runner.frames_played:  # nothing is lost, and compiling could take a minute
+            raise KeyboardInterrupt
         runner.abort()
 
     usual = signal.signal(signal.SIGINT, abort)

@@ -1,13 +1,12 @@
 """An emulator's process. Whether it dies or hangs, the caller gets an `EngineError`."""
 
 import os
-import shutil
 import subprocess
 import threading
 import weakref
 from collections import deque
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from kumite.errors import EngineError
@@ -42,7 +41,9 @@ class _Deadline:
                 self.seconds_left = left - _TICK_SECONDS
 
 
-def _end(process: subprocess.Popen[bytes], deadline: _Deadline, leash: Leash, folder: Path) -> None:
+def _end(
+    process: subprocess.Popen[bytes], deadline: _Deadline, leash: Leash, cleanup: ExitStack
+) -> None:
     deadline.stopped.set()
     leash.pull()
     process.kill()  # it holds nothing worth keeping, and a polite exit could hang
@@ -51,17 +52,22 @@ def _end(process: subprocess.Popen[bytes], deadline: _Deadline, leash: Leash, fo
         if stream:
             with suppress(OSError):
                 stream.close()
-    shutil.rmtree(folder, ignore_errors=True)
+    cleanup.close()
 
 
 class Child:
     """Answers each line with one that starts with `@ok` or `@error`; other lines are its log.
 
-    It runs in `folder`, which is removed with it. It never outlives the app.
+    It runs in `folder`, which `cleanup` removes when it ends. It never outlives the app.
     """
 
     def __init__(
-        self, name: str, command: Sequence[str], folder: Path, environment: Mapping[str, str]
+        self,
+        name: str,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        cleanup: ExitStack,
     ) -> None:
         self.name = name
         self.folder = folder
@@ -82,12 +88,12 @@ class Child:
                 )
             leash = Leash(self.process.pid, folder)
         except OSError as error:
-            shutil.rmtree(folder, ignore_errors=True)
+            cleanup.close()
             raise EngineError(f"Cannot start {name} ({command[0]}): {error.strerror}.") from error
         assert self.process.stdin and self.process.stdout
         self._requests, self._answers = self.process.stdin, self.process.stdout
         self._deadline = _Deadline(self.process)
-        self._end = weakref.finalize(self, _end, self.process, self._deadline, leash, folder)
+        self._end = weakref.finalize(self, _end, self.process, self._deadline, leash, cleanup)
 
     def ask(self, request: str, seconds: float | None = None) -> bytes:
         if self._owes_answer and not self._failure:

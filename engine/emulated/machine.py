@@ -15,9 +15,8 @@
 Bulk data travels through a file named `bulk` in the process's folder.
 """
 
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import cv2
@@ -27,6 +26,7 @@ from numpy.typing import NDArray
 from kumite.engine.emulated.child import START_SECONDS, Child
 from kumite.engine.game import Picture
 from kumite.errors import EngineError
+from kumite.scratch import scratch_folder
 
 SNAPSHOT_PATH = "states/snapshot.sta"
 NO_POINTER = -1
@@ -47,16 +47,19 @@ class Probe(NamedTuple):
     pointer: int = NO_POINTER
 
 
-def work_folder(files: Mapping[str, bytes]) -> Path:
-    """A new folder for one process, with its own settings and NVRAM."""
-    try:
-        folder = Path(tempfile.mkdtemp(prefix="kumite-emulator-"))
-        (folder / SNAPSHOT_PATH).parent.mkdir()
-        for name, data in {"bulk": b"", **files}.items():
-            (folder / name).write_bytes(data)
-    except OSError as error:
-        raise EngineError(f"Cannot make a temporary folder for the emulator: {error}") from error
-    return folder
+def start_child(
+    name: str, command: Sequence[str], files: Mapping[str, bytes], environment: Mapping[str, str]
+) -> Child:
+    """In a new folder that holds `files`, so that it has its own settings and NVRAM."""
+    with ExitStack() as cleanup:
+        try:
+            folder = cleanup.enter_context(scratch_folder())
+            (folder / SNAPSHOT_PATH).parent.mkdir()
+            for file, data in {"bulk": b"", **files}.items():
+                (folder / file).write_bytes(data)
+        except OSError as error:
+            raise EngineError(f"Cannot make a temporary folder for {name}: {error}") from error
+        return Child(name, command, folder, environment, cleanup.pop_all())
 
 
 def rgb_picture(data: NDArray[np.uint8], width: int, height: int, form: str) -> Picture:

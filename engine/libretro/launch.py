@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kumite.engine.emulated.child import Child
-from kumite.engine.emulated.machine import Machine, rgb_picture, work_folder
+from kumite.engine.emulated.machine import Machine, rgb_picture, start_child
 from kumite.engine.game import Picture
 from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
 from kumite.engine.libretro import host
@@ -51,7 +51,7 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
         "ram_start": file.ram.start if file.ram else 0,
         "byte_order": file.ram.byte_order if file.ram else "little",
     }
-    folder = work_folder({cartridge: data, "settings.json": json.dumps(settings).encode()})
+    files = {cartridge: data, "settings.json": json.dumps(settings).encode()}
     buttons = (*(way.upper() for way in DIRECTIONS), *file.libretro.buttons)
     inputs = {
         f"{seat}.{name}": f"{seat}.{button}"
@@ -59,5 +59,5 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
         for name, button in zip(file.pad_inputs, buttons, strict=True)
     }
     command = launch_of("kumite.engine.libretro.host").command
-    child = Child(f"The core {core.name}", command, folder, {})
+    child = start_child(f"The core {core.name}", command, files, {})
     return Core(child, inputs | file.libretro.inputs)

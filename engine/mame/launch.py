@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from kumite import resources
-from kumite.engine.emulated.child import Child
-from kumite.engine.emulated.machine import Machine, work_folder
+from kumite.engine.emulated.machine import Machine, start_child
 from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
 from kumite.engine.gamefiles.parts import Mame
 from kumite.engine.mame.listxml import name_in_mame
@@ -51,7 +50,7 @@ def launch_mame(program: Path, file: GameFile, rom: RomStatus) -> Machine:
         name = name_in_mame(program, file, rom.revision)
         content = [name, "-rompath", ";".join([str(set_folder(rom, name)), *beside])]
     command = [str(program), *content, *HEADLESS, *_LOCKSTEP]
-    child = Child("MAME", command, work_folder(files), ENVIRONMENT)
+    child = start_child("MAME", command, files, ENVIRONMENT)
     inputs = _inputs(file.mame, file.buttons)
     machine = Machine(child, file.mame.cpu, inputs)
     pads = (name for name in inputs if name.startswith(("p1.", "p2.")))

@@ -112,5 +112,5 @@ def scan(
             index = {"format": _FORMAT, "wanted": wanted.fingerprint, "folders": finished}
             content = index | {"stamps": stamps, "findings": sorted(findings.values())}
             with suppress(KumiteError):  # with a read-only home, every scan starts afresh
-                write_whole(_index_path(), json.dumps(content).encode())
+                write_whole(_index_path(), json.dumps(content).encode(), durable=False)
     return sorted(findings.values())

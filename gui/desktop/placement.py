@@ -36,7 +36,8 @@ def remember(window: QWidget, page: str) -> None:
     geometry = bytes(window.saveGeometry().toBase64().data()).decode()
     if (_stored() or _Placement()).version <= _VERSION:
         with suppress(KumiteError):
-            write_whole(home() / _FILE, _Placement(geometry=geometry, page=page).model_dump_json())
+            text = _Placement(geometry=geometry, page=page).model_dump_json()
+            write_whole(home() / _FILE, text, durable=False)
 
 
 def _stored() -> _Placement | None:

@@ -17,7 +17,7 @@ class QuitDialog(QDialog):
         self.work = label("\n".join(work), wrap=True)
         self.quit_button = button("Stop and quit", self.accept)
         stay = button("Keep going", self.reject, "primary")
-        note = label("Quitting stops this. Every match played so far is kept.", "muted", wrap=True)
+        note = label("Quitting stops this. Every saved match is kept.", "muted", wrap=True)
         parts = (label("Quit Kumite?", "title"), self.work, note)
         self.setLayout(column(*parts, row(STRETCH, self.quit_button, stay), margin=theme.MARGIN))
         self.setMinimumWidth(460)

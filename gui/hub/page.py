@@ -1,6 +1,5 @@
 """Logs in to a hub, shows its leaderboard, matches and your entries, and submits to it."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import About, Entry, Match, Refusal
 from kumite.replays.exchange.importing import import_file
+from kumite.scratch import scratch_folder
 
 _REFRESH_MS = 10_000
 
@@ -109,8 +109,8 @@ class HubPage(Page):
         stage, context = f"Fetching match {match.id}", self.context
 
         def fetch(task: Task) -> int | None:
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder) / f"match {match.id}.kumite"
+            with scratch_folder() as folder:
+                path = folder / f"match {match.id}.kumite"
                 hub.download_replay(match.id, path, task.stage(stage))
                 return import_file(context.store(), path, task.stage(stage)).record.id
 

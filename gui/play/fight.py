@@ -36,6 +36,8 @@ class FightView(Theatre):
         super().__init__(context, "Change fighters")
         self.match: LiveMatch | None = None
         self.task: Task | None = None
+        self._unfinished: set[LiveMatch] = set()  # one that was left may still have to be saved
+        self._shown_unsaved: LiveMatch | None = None
         self._keeps_seed = False
         self._console_offered = False
         self.menu = MatchMenu()
@@ -68,7 +70,17 @@ class FightView(Theatre):
     def playing(self) -> LiveMatch | None:
         """The match, from its first frame to its last."""
         match = self.match
-        return match if match and match.header and self.task else None
+        return match if match and match.header and self.task and not match.unsaved else None
+
+    @property
+    def unsaved(self) -> list[LiveMatch]:
+        """The matches that are over, and are held until the disk can take them."""
+        return [match for match in self._unfinished if match.unsaved]
+
+    def shut_down(self) -> None:
+        self.stop()
+        for match in self._unfinished:
+            match.give_up_saving()
 
     def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
         """Ends any match in progress. A rematch draws a new seed unless it `keeps_seed`."""
@@ -80,6 +92,7 @@ class FightView(Theatre):
         self._counts_in = request.branch is not None and bool(match.people)
         if self._counts_in:
             match.remote.pause()
+        self._unfinished.add(match)
         self.task = task = Task(match.run)
         task.failed.connect(self.banner.report)
         task.ended.connect(partial(self._finish, match))
@@ -239,6 +252,8 @@ class FightView(Theatre):
             if not self._console_offered or any(line.kind == "error" for line in lines):
                 self._console_offered = True
                 self.show_panel(self.console)
+        if match.unsaved and match is not self._shown_unsaved:
+            self._show_unsaved(match)
         if match.awaits_continue:
             match.awaits_continue = False
             self.feed.deliver()
@@ -255,7 +270,10 @@ class FightView(Theatre):
         self.status.setText(f"{where}Seed {match.request.seed}")
 
     def _finish(self, match: LiveMatch) -> None:
+        self._unfinished.discard(match)
         if match is self.match:
+            if match is self._shown_unsaved and not match.is_lost:
+                self.banner.clear()
             self.task = None
             self.feed.deliver()
             self._reporter.stop()
@@ -276,13 +294,24 @@ class FightView(Theatre):
         if record.result.detail and not self.banner.text():
             self.banner.report(record.result.detail)
         choices = [("Rematch", self.rematch), leave]
-        if record.id is not None and record.result.frames:
+        if record.id is not None and record.result.frames and not match.is_lost:
             watch = partial(
                 self.context.replay_wanted.emit, record.id, point.frame - 1 if point else 0
             )
             choices.insert(1, ("Watch the replay", watch))
         title, note = verdict(record, scene)
         self._open_menu(title, note, choices, record.result.winner)
+
+    def _show_unsaved(self, match: LiveMatch) -> None:
+        assert match.record is not None
+        self._shown_unsaved = match
+        self.feed.deliver()
+        self.banner.report(match.unsaved)
+        title, _ = verdict(match.record, self.viewer.scene)
+        note = "This match is not saved yet. Keep Kumite open, and it will be as soon as it can."
+        self._open_menu(
+            title, note, [self._way_out(match), ("Do not save it", match.give_up_saving)]
+        )
 
     def _show_pause_menu(self, note: str = "") -> None:
         if (match := self.playing) is None:

@@ -1,5 +1,6 @@
 """One match in the window: the runner on a thread of its own, and what it tells the window."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -31,6 +32,7 @@ from kumite.replays.record import MatchHeader, MatchRecord
 
 _FAST_PICTURE_SECONDS = 1 / 64  # between pictures, when frames come faster than a screen shows
 _MOST_DECISIONS = 64
+_SAVE_AGAIN_SECONDS = 1
 
 
 class LiveMatch(Listener):
@@ -48,6 +50,9 @@ class LiveMatch(Listener):
         self.header: MatchHeader | None = None
         self.record: MatchRecord | None = None
         self.not_recorded = ""
+        self.unsaved = ""  # why the finished match is not in the store yet
+        self.is_lost = False  # saving it was given up
+        self._given_up = threading.Event()
         self.awaits_continue = False
         self.continues_used = 0
         self.people = {seat for seat in (0, 1) if self._is_human(seat)}
@@ -77,6 +82,10 @@ class LiveMatch(Listener):
             self.remote.step()  # so that the frame it rests on has a picture
         else:
             self.remote.pause()
+
+    def give_up_saving(self) -> None:
+        """If the match is held because it cannot be saved, it has one last try."""
+        self._given_up.set()
 
     def run(self, task: Task) -> MatchRecord:
         self._task = task
@@ -146,8 +155,15 @@ class LiveMatch(Listener):
     def on_line(self, line: ConsoleLine) -> None:
         self.lines.append(line)
 
+    def on_unsaved(self, record: MatchRecord, error: StoreError) -> bool:
+        """Holds the match, also after the user has left it."""
+        self.record, self.unsaved = record, str(error)
+        self.is_lost = self._given_up.is_set()
+        self._given_up.wait(_SAVE_AGAIN_SECONDS)
+        return not self.is_lost
+
     def on_finish(self, record: MatchRecord) -> None:
-        self.record = record
+        self.record, self.unsaved = record, ""
 
     def _is_human(self, seat: int) -> bool:
         return self.request.players[seat].strip().casefold() == HUMAN

@@ -17,6 +17,7 @@ from kumite.gui.warm_up import load_charts, load_launchers, warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
+from kumite.words import counted
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent
@@ -76,6 +77,9 @@ class PlayPage(Page):
 
     def work_in_progress(self) -> str:
         """One match that is only watched is no loss: it is stored as far as it went."""
+        if held := self.fight.unsaved:
+            count = counted(len(held), "finished match")
+            return f"{count} could not be saved yet, and would be lost. {held[0].unsaved}"
         if len(self._queue) > 1:
             return f"{len(self._queue)} matches are still to be played."
         match = self.fight.playing
@@ -89,7 +93,7 @@ class PlayPage(Page):
     def shut_down(self) -> None:
         self._warmer.stop()
         self._break.stop()
-        self.fight.stop()
+        self.fight.shut_down()
 
     def _start_from_lobby(self, request: MatchRequest) -> None:
         if self._stack.currentWidget() is self.lobby:  # the clicks after the first do nothing
@@ -107,7 +111,7 @@ class PlayPage(Page):
         if not self._queue or match.request is not self._queue[0]:
             return
         del self._queue[0]
-        record = match.record
+        record = None if match.is_lost else match.record
         if record and self._on_result:
             self._on_result(record)
         if record is None or record.result is None or record.result.ending is Ending.ABORTED:

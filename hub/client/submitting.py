@@ -1,7 +1,6 @@
 """Packs an agent, and sends it to a hub."""
 
 import gzip
-import tempfile
 import zipfile
 import zlib
 from dataclasses import replace
@@ -17,6 +16,7 @@ from kumite.files import expanded
 from kumite.hub.admission import kind_of
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import Entry
+from kumite.scratch import scratch_folder
 
 IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
@@ -28,8 +28,8 @@ def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[Entry, b
         raise KumiteError(refusal)
     most_mb = hub.about().upload_mb
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            path = _packed(spec, name, Path(folder) / f"entry{package.SUFFIX}", progress)
+        with scratch_folder() as folder:
+            path = _packed(spec, name, folder / f"entry{package.SUFFIX}", progress)
             if (size := path.stat().st_size / 2**20) > most_mb:
                 raise KumiteError(
                     f"The entry is {size:,.1f} MB, and this hub takes {most_mb:,} MB. Leave out "

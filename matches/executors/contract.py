@@ -25,6 +25,8 @@ class Executor(ABC):
     runs one call at a time, and lives on for the next.
     """
 
+    batch_seconds = 0.0  # how long results may wait, so that several are saved together
+
     @property
     @abstractmethod
     def slots(self) -> int:

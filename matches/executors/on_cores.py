@@ -64,6 +64,8 @@ class _Worker:
 
 
 class CoreExecutor(Executor):
+    batch_seconds = 0.25
+
     def __init__(self, jobs: int | None = None) -> None:
         self._slots = jobs or usable_cores()
         self._answers: queue.SimpleQueue[tuple[_Worker, object, str]] = queue.SimpleQueue()

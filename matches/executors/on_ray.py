@@ -4,13 +4,11 @@ import atexit
 import io
 import logging
 import os
-import shutil
 import socket
-import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -20,9 +18,11 @@ from kumite.errors import EngineError, UsageError
 from kumite.extras import require_extra
 from kumite.matches.executors.contract import Done, Executor, Folder, attempt
 from kumite.processes import usable_cores
+from kumite.scratch import scratch_folder
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"
+_UNPACKED = ExitStack()  # a worker keeps the folders that it was sent until it ends
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 5
 _OBJECT_STORE_BYTES = 2**28  # what does not fit goes to disk
@@ -87,6 +87,8 @@ def connect(address: str, cores: int | None = None) -> Any:
 
 
 class RayExecutor(Executor):
+    batch_seconds = 0.25
+
     def __init__(self, address: str, jobs: int | None = None) -> None:
         self._ray = connect(address, jobs)
         self._task = self._ray.remote(num_cpus=1, max_retries=0)(attempt)
@@ -128,8 +130,8 @@ class RayExecutor(Executor):
 
 @cache
 def _unpacked(packed: Any) -> Path:
-    folder = tempfile.mkdtemp(prefix="kumite-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = _UNPACKED.enter_context(scratch_folder())
+    atexit.register(_UNPACKED.close)
     with zipfile.ZipFile(io.BytesIO(import_module("ray").get(packed))) as archive:
         archive.extractall(folder)
-    return Path(folder)
+    return folder

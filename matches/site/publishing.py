@@ -82,7 +82,7 @@ def _json_of(results: Results) -> str:
 
 
 def _write_text(path: Path, text: str) -> None:
-    write_whole(path, text.encode(errors="replace"))
+    write_whole(path, text.encode(errors="replace"), durable=False)
 
 
 class _Site:

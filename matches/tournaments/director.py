@@ -1,4 +1,4 @@
-"""Runs a tournament: hands out what is left to play, and commits each result as it arrives."""
+"""Runs a tournament: hands out what is left to play, and commits the results as they arrive."""
 
 import math
 import shutil
@@ -16,6 +16,7 @@ from kumite.matches.executors import Executor, open_executor
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.entering import held, unchanged_game
 from kumite.matches.tournaments.freezing import game_for
+from kumite.matches.tournaments.ledger import Played
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import Fixture, Tournament
@@ -113,25 +114,34 @@ class Director:
         self._due = deque(f for f in left if f not in self._out and f not in self._given_up)
 
     def _play(self, executor: Executor) -> None:
+        """Results are committed in batches, since each commit waits for the disk."""
+        batch: list[tuple[Fixture, Played]] = []
+        commit_at = 0.0
         self._hand_out(executor)
         while self._out and self._played < self._total and not self._paused.is_set():
             self._report()
-            arrived = []
             for fixture, played, failure in executor.collect(_POLL_SECONDS):
                 del self._out[fixture]
                 if failure:
                     self._retry(fixture, failure)
                 else:
-                    arrived.append((fixture, played))
+                    batch.append((fixture, played))
+                    self._given_up_in_a_row = 0
             self._hand_out(executor)  # first, so that no worker waits for the disk
-            if arrived:
-                self._results |= ledger.commit(self._store, self.tournament_id, arrived)
-                self._played += len(arrived)
-                self._given_up_in_a_row = 0
-                self._pace_from = self._pace_from or (time.monotonic(), self._played)
-                if self._adaptive:
-                    self._plan()
+            is_needed = self._open_ended or not self._due  # to know what to play next
+            if batch and (is_needed or time.monotonic() >= commit_at):
+                self._commit(batch)
+                batch, commit_at = [], time.monotonic() + executor.batch_seconds
                 self._hand_out(executor)
+        if batch:
+            self._commit(batch)
+
+    def _commit(self, batch: list[tuple[Fixture, Played]]) -> None:
+        self._results |= ledger.commit(self._store, self.tournament_id, batch)
+        self._played += len(batch)
+        self._pace_from = self._pace_from or (time.monotonic(), self._played)
+        if self._adaptive:
+            self._plan()
 
     def _hand_out(self, executor: Executor) -> None:
         if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
@@ -169,7 +179,8 @@ def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Repl
     request = request_for(job_for(tournament, game_for(tournament.rules), fixture, lambda: folder))
     wanted = request.seed, request.swapped, [Path(agent).name for agent in request.players]
     for path in (folder / WORK).glob("*.db"):
-        with suppress(KumiteError), Store(path) as own:  # the worker may move on at any moment
+        # The worker may move on at any moment.
+        with suppress(KumiteError), Store(path, durable=False) as own:
             for replay in (own.replay(record.id) for record in own.matches(1) if record.id):
                 setup, players = replay.header.setup, replay.header.players
                 if (setup.seed, setup.swapped, [Path(p.source).name for p in players]) == wanted:

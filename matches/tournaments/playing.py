@@ -162,7 +162,8 @@ class _Bench:
         if purpose != (folder, game) or not self._tools[1].path.exists():
             self._held.close()
             (folder / WORK).mkdir(parents=True, exist_ok=True)
-            store = self._held.enter_context(Store(folder / WORK / f"{os.getpid()}.db"))
+            path = folder / WORK / f"{os.getpid()}.db"
+            store = self._held.enter_context(Store(path, durable=False))
             with store.file.writing() as database:
                 database.execute("DELETE FROM matches")
             self._tools = self._held.enter_context(open_game(game)), store

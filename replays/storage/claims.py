@@ -16,15 +16,16 @@ class Claim:
         self._path = path
         self._connection: sqlite3.Connection | None = None
 
-    def take(self, patience: float = 0) -> bool:
-        """False if another still holds it after `patience` seconds."""
+    def take(self, patience: float = 0, shared: bool = False) -> bool:
+        """False if another still holds it after `patience` seconds. Many can hold it `shared`."""
         self._path.parent.mkdir(exist_ok=True)
         connection = sqlite3.connect(
             self._path, timeout=patience, isolation_level=None, check_same_thread=False
         )
         try:
             connection.execute("PRAGMA journal_mode = OFF")
-            connection.execute("BEGIN EXCLUSIVE")
+            connection.execute("BEGIN" if shared else "BEGIN EXCLUSIVE")
+            connection.execute("PRAGMA schema_version")  # a shared lock comes with the first read
         except sqlite3.Error as error:
             connection.close()
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
@@ -37,14 +38,14 @@ class Claim:
         """By another. It is taken for a moment, so whoever wants it should have patience."""
         if not self.take():
             return True
-        assert self._connection is not None
-        self._connection.close()
-        self._connection = None
+        self.release(keep_file=True)
         return False
 
-    def release(self) -> None:
+    def release(self, keep_file: bool = False) -> None:
+        """Keep the file where others may hold it too, or be waiting for it."""
         if self._connection is not None:
             self._connection.close()
             self._connection = None
-            with suppress(OSError):
-                self._path.unlink()
+            if not keep_file:
+                with suppress(OSError):
+                    self._path.unlink()

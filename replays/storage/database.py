@@ -11,18 +11,42 @@ from sqlite_utils import Database
 
 from kumite.errors import StoreError
 from kumite.replays.storage import schema
+from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.stale_log import set_aside_stale_log
 
 _BUSY_SECONDS = 20.0
+_CHECK_SECONDS = 120.0  # after a crash, the first to open the file reads all of it
+_OF_THE_QUERY = (
+    sqlite3.SQLITE_ERROR,
+    sqlite3.SQLITE_CONSTRAINT,
+    sqlite3.SQLITE_MISMATCH,
+    sqlite3.SQLITE_MISUSE,
+    sqlite3.SQLITE_RANGE,
+    sqlite3.SQLITE_TOOBIG,
+)
+
+
+def users_lock(path: Path) -> Claim:
+    """Shared by all who have the database open, and held alone by whoever replaces its files."""
+    return Claim(Path(f"{path}-lock"))
 
 
 class DatabaseFile:
-    """For any thread. Reading has a connection of its own, so it never waits for a writer."""
+    """For any thread. Reading has a connection of its own, so it never waits for a writer.
 
-    def __init__(self, path: Path) -> None:
+    A file that is not `durable` is a private one, which nobody would miss after a power cut.
+    """
+
+    def __init__(self, path: Path, durable: bool = True) -> None:
         self.path = path
+        self._durable = durable
         self._read_lock = threading.RLock()
         self._write_lock = threading.RLock()
+        self._users = users_lock(path)
         with self._explained(), ExitStack() as on_failure:
+            on_failure.callback(self._users.release, keep_file=True)
+            if durable:
+                self._join_users()
             self._writer = on_failure.enter_context(closing(self._connect()))
             version = self._checked_version()  # before anything is written
             if not version:  # lets a clean-up shrink the file, and can be set only on a new one
@@ -40,9 +64,13 @@ class DatabaseFile:
             yield self._reader
 
     @contextmanager
-    def writing(self) -> Iterator[Database]:
-        with self._write_lock, self._explained(), _transaction(self._writer, "BEGIN IMMEDIATE"):
-            yield self._writer
+    def writing(self, sync: bool = True) -> Iterator[Database]:
+        """With `sync`, this and all earlier writes then survive a power cut."""
+        level = ("FULL" if sync else "NORMAL") if self._durable else "OFF"
+        with self._write_lock, self._explained():
+            self._writer.execute(f"PRAGMA synchronous = {level}")
+            with _transaction(self._writer, "BEGIN IMMEDIATE"):
+                yield self._writer
 
     def shrink(self, pages_at_once: int, progress: Callable[[float], object]) -> None:
         """Gives the file's free pages back to the system, a few at a time."""
@@ -59,12 +87,23 @@ class DatabaseFile:
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._writer.close()
+            self._users.release(keep_file=True)
+
+    def _join_users(self) -> None:
+        if self._users.take():
+            set_aside_stale_log(self.path)
+            self._users.release(keep_file=True)
+        if not self._users.take(_CHECK_SECONDS, shared=True):
+            raise StoreError(f"Another Kumite is restoring or checking {self.path}. Try again.")
 
     def _connect(self) -> Database:
         connection = sqlite3.connect(
             self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync stops at the drive
+        if not self._durable:
+            connection.execute("PRAGMA synchronous = OFF")
         return Database(connection, execute_plugins=False)
 
     def _checked_version(self) -> int:
@@ -96,7 +135,6 @@ class DatabaseFile:
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
-        self._writer.execute("PRAGMA synchronous = NORMAL")
 
     def _migrate(self) -> None:
         while True:
@@ -144,14 +182,19 @@ def explain(path: Path, error: Exception) -> StoreError:
                 f"Cannot write to {path}: the disk is full, or failing ({error}). Earlier matches "
                 "are safe. Free some space, or set KUMITE_HOME to a folder on another disk."
             )
-        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB | sqlite3.SQLITE_ERROR:
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
             return StoreError(
-                f"{path} is damaged ({error}). Nothing in it was deleted. Put back a copy, or "
-                "move the file away to start afresh; the sqlite3 tool's .recover command can "
-                "often rescue its matches."
+                f"{path} is damaged ({error}). Nothing in it was deleted. Restore a backup, in "
+                "Settings or with `kumite restore`, or move the file away to start afresh; the "
+                "sqlite3 tool's .recover command can often rescue its matches."
             )
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return StoreError(f"Another program keeps {path} locked. Close it, and try again.")
+        case code if code in _OF_THE_QUERY or (not code and isinstance(error, sqlite3.Error)):
+            return StoreError(
+                f"A query on {path} failed ({error}), and changed nothing. This is a fault in "
+                "Kumite, unless another program has altered the file's tables. Please report it."
+            )
     return StoreError(
         f"Cannot use {path}: {error}. Check that you may write there and that the disk is not "
         "full, or set KUMITE_HOME to another folder."

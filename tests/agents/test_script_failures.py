@@ -163,3 +163,31 @@ def test_no_process_outlives_a_killed_app_even_when_stuck_in_compiled_code(tmp_p
 def test_a_forked_child_that_holds_the_pipe_does_not_hide_a_crash(tmp_path):
     script = write_script(tmp_path, FAILING.format("os._exit(5) if os.fork() else time.sleep(60)"))
     assert "exited with code 5" in play(script, "idle", game=Tally(), timeout=60).result.detail
+
+
+DETACHING = """
+    import os, pathlib, subprocess, sys
+    SLEEP = [sys.executable, "-c", "import time; time.sleep(300)"]
+    APART = dict(start_new_session=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(SLEEP, env={{}} if sys.platform == "linux" else None, **APART)
+    starter = f"import subprocess; print(subprocess.Popen({{SLEEP}}, **{{APART}}).pid)"
+    orphan = int(subprocess.check_output([sys.executable, "-c", starter]))
+    def act(observation):
+        pathlib.Path("pids.tmp").write_text(f"{{child.pid}} {{orphan}}")
+        os.replace("pids.tmp", "pids")
+        {}
+"""
+
+
+@pytest.mark.parametrize("statement", ["return 0, 0", "os._exit(1)"])
+def test_detached_and_orphaned_processes_end_with_the_match(tmp_path, statement):
+    play(write_script(tmp_path, DETACHING.format(statement)), "idle", game=Tally(6))
+    assert_gone(tmp_path)
+
+
+def test_detached_and_orphaned_processes_end_with_a_killed_app(tmp_path):
+    script = write_script(tmp_path, DETACHING.format("9**9**9**9"))
+    with start_kumite("match", script, "idle", "--timeout", 100) as app:
+        wait_until((tmp_path / "pids").exists)
+        app.kill()
+    assert_gone(tmp_path)

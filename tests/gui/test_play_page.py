@@ -28,6 +28,7 @@ from kumite.gui.devices.keyboard import RESERVED_KEYS
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending
+from kumite.replays.verify import verify
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
@@ -308,3 +309,33 @@ def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
     for key in ("2", "1"):
         tap(window, key)
     assert play.fight.match.people == {0}
+
+
+def limit_pages(store, pages):
+    """SQLite then fails exactly as it does on a full disk."""
+    with store.file.writing() as database:
+        database.execute(f"PRAGMA max_page_count = {pages}")
+
+
+@pytest.mark.parametrize("then", ["stay", "leave", "give up"])
+def test_a_match_that_ends_on_a_full_disk_is_held_until_it_can_be_saved(qtbot, window, play, then):
+    fight, store = begin(qtbot, play, "random", "random"), window.context.store()
+    limit_pages(store, 1)
+    hurry(qtbot, fight)
+    menu, result = wait_for_menu(qtbot, fight), fight.match.record.result
+    assert "not saved yet" in menu.note.text() and "disk is full" in fight.banner.text()
+    if then == "give up":
+        with qtbot.waitSignal(fight.ended):
+            menu.buttons["Do not save it"].click()
+        assert "could not be saved" in fight.banner.text()
+        assert "Watch the replay" not in menu.buttons and not play.work_in_progress()
+        return
+    if then == "leave":
+        menu.buttons["Change fighters"].click()
+    assert "1 finished match could not be saved yet" in play.work_in_progress()
+    assert store.matches()[0].result is None
+    with qtbot.waitSignal(fight.ended):
+        limit_pages(store, 10**6)
+    assert store.record(1).result == result and result.ending.fought and verify(store, 1).ok
+    assert not play.work_in_progress() and not fight.banner.text()
+    assert ("Watch the replay" in menu.buttons) == (then == "stay")

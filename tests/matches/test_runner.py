@@ -15,7 +15,8 @@ from kumite.engine.registry import open_game
 from kumite.engine.rows import Phase
 from kumite.errors import UsageError
 from kumite.matches import controls
-from kumite.matches.runner import Cancelled
+from kumite.matches.request import MatchRequest
+from kumite.matches.runner import Cancelled, Runner
 from kumite.replays.playback import Playback
 from kumite.replays.record import Clock, Ending, Outcome
 from kumite.replays.store import Store
@@ -302,10 +303,29 @@ def test_an_engine_error_counts_for_nobody_and_keeps_its_frames(store):
     assert len(store.replay(1)) == 60 and store.stats() == []
 
 
-def test_a_failing_listener_leaves_an_aborted_match(store):
-    with pytest.raises(ZeroDivisionError):
-        play("random", "idle", store, Tally(), Witness(at={9: lambda runner: 1 / 0}))
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_unforeseen_error_leaves_an_aborted_match_and_every_listener_hears(store, error):
+    def fail(*_):
+        raise error
+
+    failing, other = Witness(at={9: fail}), Witness()
+    failing.on_finish = lambda record: int("not a number")
+    failing.runner = Runner(MatchRequest(("random", "idle")), [failing, other], store, Tally())
+    with pytest.raises(error):
+        failing.runner.run()
     assert (store.record(1).result.ending, len(store.replay(1))) == (Ending.ABORTED, 10)
+    assert other.records == [store.record(1)]
+    assert ("ZeroDivisionError" in other.records[0].result.detail) == (error is ZeroDivisionError)
+
+
+def test_a_controller_that_fails_to_close_does_not_cost_the_result(store):
+    def spoil(runner):
+        runner._seats[0].controller.close = lambda: 1 / 0
+
+    witness = Witness(at={9: spoil})
+    with pytest.raises(ZeroDivisionError):
+        play("random", "idle", store, Tally(20), witness)
+    assert witness.records == [store.record(1)] and store.record(1).result.ending.fought
 
 
 def test_an_abort_during_start_up_stores_nothing(store, tmp_path):

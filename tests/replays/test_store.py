@@ -1,5 +1,7 @@
 import json
 import math
+import shutil
+import signal
 import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -174,7 +176,8 @@ def test_when_the_system_refuses_to_write_the_command_says_so(path):
     assert app.returncode == 1 and "the disk is full" in err and "Traceback" not in err
     with Store() as store:
         assert all(verify(store, record.id).ok for record in store.matches())
-        assert store.count() >= len(out.splitlines()) > 0
+        fought = [record for record in store.matches() if record.result.ending.fought]
+        assert len(fought) == 1 + len(out.splitlines()) > 1
 
 
 def newer(path):
@@ -231,3 +234,46 @@ def test_a_migration_is_backed_up_and_all_or_nothing(path, monkeypatch):
     assert sql(backup, "SELECT count(*), user_version FROM matches, pragma_user_version") == [
         (1, len(released))
     ]
+
+
+@pytest.mark.parametrize(
+    "statement", ["SELEC 1", "SELECT x FROM y", "INSERT INTO tags VALUES (9, '')"]
+)
+def test_a_wrong_query_is_not_blamed_on_the_file(path, statement):
+    with (
+        Store() as store,
+        pytest.raises(StoreError, match="fault in Kumite") as failure,
+        store.file.writing() as database,
+    ):
+        database.execute(statement)
+    assert "damaged" not in str(failure.value) and "disk" not in str(failure.value)
+
+
+def stopped_in_mid_play(stop):
+    """Returns the exit code, and the ids that the command reported."""
+    with start_kumite("match", "cpu:3", "cpu:4", "--count", 10**6, "--json") as app:
+        lines = [app.stdout.readline() for _ in range(25)]
+        stop(app)
+    return app.returncode, [json.loads(line)["id"] for line in lines]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_closed_terminal_leaves_every_match_in_the_one_file(path, tmp_path, name):
+    number = getattr(signal, name)
+    code, ids = stopped_in_mid_play(lambda app: (app.send_signal(number), app.communicate()))
+    with Store(shutil.copyfile(path, tmp_path / "copy.db")) as copy:
+        assert code == 128 + number and all(copy.record(n).result.ending.fought for n in ids)
+
+
+def test_the_log_of_a_killed_process_does_not_damage_a_file_that_is_put_back(path):
+    old = path.read_bytes()
+    with Store() as store:
+        for seed in range(30):
+            play("cpu:2", "cpu:7", store, seed=seed)
+    stopped_in_mid_play(lambda app: app.kill())
+    path.write_bytes(old)
+    with Store() as store:
+        assert store.count() == 1 and verify(store, 1).ok
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert len(list(path.parent.glob("kumite.db-wal.stale-*"))) == 1

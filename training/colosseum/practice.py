@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from kumite.replays.record import Ending
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
 from kumite.resources import RESOURCES
+from kumite.scratch import scratch_folder
 from kumite.training.colosseum.file import Contest
 
 WRITTEN = "written.txt"
@@ -46,8 +46,8 @@ def enclosed(code: str, folder: Path, name: str, contest: Contest) -> Path:
 def check_ring(contest: Contest) -> None:
     """Plays a moment with code that is known to work, so that no call is spent in vain."""
     check_sandbox()
-    with tempfile.TemporaryDirectory() as scratch:
-        agent = enclosed(_STANDS_STILL, Path(scratch) / "agent", "A test agent", contest)
+    with scratch_folder() as scratch:
+        agent = enclosed(_STANDS_STILL, scratch / "agent", "A test agent", contest)
         request = MatchRequest((str(agent), contest.opponent), contest.spec.id, max_frames=300)
         if _seats(contest) == [1]:
             request = MatchRequest(request.players[::-1], request.game, max_frames=300)
@@ -60,7 +60,7 @@ def check_ring(contest: Contest) -> None:
 def practise(agent: Path, contest: Contest) -> Verdict:
     """Two matches, from both seats if it can. Every draft of every model gets the same seeds."""
     points, lead, words, reports = 0.0, 0, [], []
-    with tempfile.TemporaryDirectory() as scratch, Store(Path(scratch) / "practice.db") as store:
+    with scratch_folder() as scratch, Store(scratch / "practice.db", durable=False) as store:
         for number, seat in enumerate((_seats(contest) * 2)[:2]):
             players = (contest.opponent, str(agent)) if seat else (str(agent), contest.opponent)
             printed = _Printed(seat)

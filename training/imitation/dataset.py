@@ -1,8 +1,6 @@
 """Writes chosen replays as a Minari dataset, where `minari.load_dataset` looks for it."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -14,8 +12,10 @@ import numpy as np
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import KumiteError, UsageError
 from kumite.extras import require_extra
+from kumite.files import replace_durably
 from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.store import Store
+from kumite.scratch import clear_stale, scratch_folder
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Choice, Part
 from kumite.training.imitation.episodes import Episode, Rebuilder
@@ -56,16 +56,14 @@ def write_dataset(
     try:
         shelf = get_dataset_path(NAMESPACE)
         shelf.mkdir(exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=".part-", dir=shelf))  # Minari lists no such folder
-        try:
+        clear_stale(shelf.glob(".part-*"))
+        with scratch_folder(shelf) as draft:  # Minari lists no hidden folder
             storage, written = _fill(draft / "dataset", store, choice, settings, progress)
             versions = (shelf / f"{name}-v{version}" for version in count())
             written.folder = next(folder for folder in versions if not folder.exists())
             written.id = f"{NAMESPACE}/{written.folder.name}"
             storage.update_metadata({"dataset_id": written.id})
-            (draft / "dataset").rename(written.folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            replace_durably(draft / "dataset", written.folder)
     except OSError as error:
         raise KumiteError(
             f"Cannot write the dataset: {error}. Set MINARI_DATASETS_PATH to a folder that has "

@@ -52,6 +52,8 @@ STALLING = """
 import threading
 from kumite.cli.main import main
 from kumite.matches.tournaments.director import Director
+from kumite.matches.executors.on_cores import CoreExecutor
+CoreExecutor.batch_seconds = 0.02
 Director._report = lambda self: self._played < {} or threading.Event().wait()
 main()
 """

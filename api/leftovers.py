@@ -1,0 +1,20 @@
+"""Clears what killed commands have left in the home folder and among the temporary files."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from kumite.home import home_path
+from kumite.scratch import clear_leftovers, clear_stale
+
+
+def clear_all_leftovers(thoroughly: bool = False) -> None:
+    """By default it looks only where large ones are made, which is quick enough for every start."""
+    home = home_path()
+    clear_leftovers(Path(tempfile.gettempdir()))
+    clear_leftovers(home)
+    with suppress(OSError):
+        for pattern in ("*/", "hub/*/", "*/*/**/") if thoroughly else ("*/", "hub/*/"):
+            for folder in list(home.glob(pattern)):
+                clear_leftovers(folder)
+        clear_stale(staged.parent for staged in list(home.glob("agents/.????????/agent")))
