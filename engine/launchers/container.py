@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import socket
 import sys
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -23,12 +24,16 @@ from kumite.engine.roms.library import find_listing
 from kumite.engine.roms.settings import load_settings
 from kumite.engine.serving.host import MODULE, TOKEN_VARIABLE
 from kumite.engine.serving.link import Link, token_name
-from kumite.engine.serving.rpc import LOOPBACK
+from kumite.engine.serving.rpc import LOOPBACK, address_of
 from kumite.errors import EngineError
 
 _PORT = 50051
 _SCRATCH = {"/tmp/kumite": "mode=1777"}  # its home folder
 _OFFICIAL_IMAGE = "diambra/engine:v2.2"
+
+
+def _is_rootless(host: Mapping[str, Any]) -> bool:
+    return "rootless" in str(host.get("SecurityOptions"))
 
 
 class _ContainerEngine(Engine):
@@ -66,7 +71,7 @@ class _ContainerEngine(Engine):
         if sys.platform != "linux":
             return 1000, 1000
         with daemon.explained("describe itself"):
-            rootless = "rootless" in str(self._client.api.info().get("SecurityOptions"))
+            rootless = _is_rootless(self._client.api.info())
         return (0, 0) if rootless else (os.getuid(), os.getgid())
 
     def _rom_folders(self) -> list[Path]:
@@ -106,18 +111,25 @@ class DockerEngine(_ContainerEngine):
 
     def _listing(self) -> Listed:
         with daemon.explained("find the engine's port"):
-            published = self._client.api.port(self._container.id, _PORT)
+            network = self._client.api.inspect_container(self._container.id)["NetworkSettings"]
+            host = self._client.api.info()
+        published = (network["Ports"] or {}).get(f"{_PORT}/tcp")
         if not published:
             raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
-        self._published = int(published[0]["HostPort"])
+        self._endpoint = LOOPBACK, int(published[0]["HostPort"])
+        # Docker's own proxy is a detour, where the container's address is on this machine.
+        own_address = network["Networks"].get("bridge", {}).get("IPAddress")
+        if own_address and host["Name"] == socket.gethostname() and not _is_rootless(host):
+            self._endpoint = own_address, _PORT
         return super()._listing()
 
     def _connect(self) -> Upstream:
-        return TokenUpstream(self._published, self._token)
+        return TokenUpstream(self._endpoint, self._token)
 
     def link(self) -> Link:
-        address = f"{LOOPBACK}:{self._published}"
-        return Link(address, self.name, self.last_words, self.close, self._token)
+        return Link(
+            address_of(*self._endpoint), self.name, self.last_words, self.close, self._token
+        )
 
     def _roms(self) -> dict[str, Path]:
         """Of a known game, only its own files: a new container would scan a whole library."""

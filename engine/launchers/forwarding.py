@@ -11,7 +11,7 @@ from docker.types import LogConfig
 
 from kumite.engine.containers.images import python_image
 from kumite.engine.containers.tethered import STDOUT, Tethered
-from kumite.engine.serving.peers import is_own_user
+from kumite.engine.serving.peers import Endpoint, is_own_user
 from kumite.engine.serving.rpc import LOOPBACK
 from kumite.errors import EngineError
 from kumite.resources import RESOURCES
@@ -26,7 +26,7 @@ class Upstream(Protocol):
     """One connection to the engine."""
 
     def send(self, data: bytes, /) -> None: ...
-    def received(self) -> Iterable[bytes]: ...
+    def received(self) -> Iterable[bytes | memoryview]: ...
     def close(self) -> None: ...
 
 
@@ -97,8 +97,8 @@ class TokenUpstream:
     indexed, so the two ends' tables of headers stay alike, and nothing has to be decoded.
     """
 
-    def __init__(self, port: int, token: str) -> None:
-        self._socket = socket.create_connection((LOOPBACK, port))
+    def __init__(self, engine: Endpoint, token: str) -> None:
+        self._socket = socket.create_connection(engine)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name, value = b"authorization", f"Bearer {token}".encode()
         self._header = b"\x10" + bytes([len(name)]) + name + bytes([len(value)]) + value
@@ -127,10 +127,10 @@ class TokenUpstream:
         head = len(self._header).to_bytes(3) + bytes([_CONTINUATION, _END_HEADERS]) + stream
         return head + self._header
 
-    def received(self) -> Iterator[bytes]:
+    def received(self) -> Iterator[memoryview]:
         buffer = memoryview(bytearray(_PIECE))
         while size := self._socket.recv_into(buffer):
-            yield bytes(buffer[:size])
+            yield buffer[:size]
 
     def close(self) -> None:
         _hang_up(self._socket)

@@ -127,7 +127,7 @@ def test_the_token_follows_a_calls_headers_however_they_arrive(piece):
     sent = start + frame(9, 4, b"more") + data
     token = frame(9, 4, b"\x10\x0dauthorization\x0bBearer open")
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        with closing(TokenUpstream(listener.getsockname()[1], "open")) as upstream:
+        with closing(TokenUpstream(listener.getsockname(), "open")) as upstream:
             for at in range(0, len(sent), piece):
                 upstream.send(sent[at : at + piece])
         with listener.accept()[0] as accepted, accepted.makefile("rb") as received:
