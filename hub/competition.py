@@ -14,6 +14,7 @@ from kumite.matches.tournaments.rules import LONGEST_DELAY, Keys
 from kumite.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
+_THINKING_TIME = 120.0  # seconds
 
 
 class Competition(Keys):
@@ -25,6 +26,7 @@ class Competition(Keys):
     cpu_levels: list[int] | None = None  # None is all that a game has
     timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
     start_timeout: float = Field(default=START_TIMEOUT, gt=0)
+    thinking_time: float | None = Field(default=None, gt=0)
     delay: int = Field(default=0, ge=0, le=LONGEST_DELAY)
     ranked_after: int = Field(default=10, ge=1)
     most_matches: int = Field(default=1000, ge=1)
@@ -68,6 +70,11 @@ class Competition(Keys):
     def deadline_text(self) -> str:
         return f"{self.deadline:%Y-%m-%d %H:%M} UTC" if self.deadline else "None"
 
+    @property
+    def seconds_to_think(self) -> float:
+        """For all of an entry's decisions in one match."""
+        return self.thinking_time or max(_THINKING_TIME, self.timeout)
+
     def levels_in(self, spec: GameSpec) -> list[int]:
         chosen = self.cpu_levels
         return [level for level in spec.cpu_levels if chosen is None or level in chosen]
@@ -78,6 +85,7 @@ class Competition(Keys):
             ("Games", ", ".join(self.games)),
             ("Deadline", self.deadline_text),
             ("Time", f"{self.timeout:g} s for a decision, {self.start_timeout:g} s to start"),
+            ("Thinking time", f"{self.seconds_to_think:g} s for all decisions of a match"),
             ("Reaction delay", f"{self.delay} frames" if self.delay else "None"),
             ("Ranked", f"After {self.ranked_after:,} matches in each game"),
             ("Entries", f"{self.entries:,} each, and {self.entries_per_day:,} uploads in 24 hours"),
@@ -98,6 +106,8 @@ def _checked(table: dict[str, Any]) -> Competition:
     if competition.most_matches < competition.ranked_after:
         key = "most_matches" if "most_matches" in table else "ranked_after"
         raise BadValue(key, "most_matches must be at least ranked_after.")
+    if "timeout" in table and competition.timeout > competition.seconds_to_think:
+        raise BadValue("timeout", "it cannot be longer than thinking_time.")
     levels: set[int] = set()
     for game in competition.games:
         try:

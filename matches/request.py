@@ -34,6 +34,7 @@ class MatchRequest:
     rated: bool = True  # false keeps it off the leaderboards, however it is played
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
+    thinking_time: float | None = None  # seconds for all of one agent's decisions together
     delay: int = 0  # agents see the game at least this many frames late
     max_frames: int | None = None  # the match is aborted once it is this long
     branch: "BranchPoint | None" = None  # it begins there, and takes its setup from that replay

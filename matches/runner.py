@@ -235,7 +235,7 @@ class Runner(Controls):
 
     def _collect(self, seat: Seat, wait: float, now: float) -> None:
         known_fault = seat.report_fault
-        decision = seat.collect(wait, now, self.request.timeout)
+        decision = seat.collect(wait, now, self.request)
         self._relay(seat.index, seat.controller, seat.asked_frame)
         if seat.report_fault != known_fault:
             self._say_all(seat.asked_frame, seat.index, seat.report_fault)

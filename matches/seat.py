@@ -1,5 +1,6 @@
 """One seat during a match: its controller, its view, and whoever holds it."""
 
+import math
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -11,6 +12,7 @@ from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import Observation, View
 from kumite.errors import UsageError
+from kumite.matches.request import MatchRequest
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import Report, SeatStatus
 
@@ -36,6 +38,7 @@ class Seat:
         self._asked_at: float | None = None  # None with no answer outstanding
         self._stale = False  # the outstanding answer is from before a person took the seat
         self._missed = False
+        self._seconds_thought = 0.0
         self._view: View | None = None
         if controller.settings is not None:
             self._view = View(game.spec, controller.settings, index)
@@ -65,21 +68,28 @@ class Seat:
         self.asked_frame, self._asked_at = frame, now
         self._stale = self._missed = False
 
-    def collect(self, wait: float, now: float, timeout: float) -> Decision | None:
+    def collect(self, wait: float, now: float, request: MatchRequest) -> Decision | None:
         """Takes the answer if it comes within `wait`. A failure is kept in `failure`."""
         assert self._view is not None and self._asked_at is not None
         if self._person is not None:  # being given back: the time away does not count
             self._asked_at = now
-        left = self._asked_at + timeout - now
+        remaining = (request.thinking_time or math.inf) - self._seconds_thought
+        left = self._asked_at + min(request.timeout, remaining) - now
         try:
             answer = self.controller.answer(max(min(wait, left), 0))
         except Forfeit as failure:
             self.failure = failure
             return None
-        if answer is None:
-            if left <= 0:
-                self.failure = self.controller.overdue(timeout)
+        if answer is None and left > 0:
             return None
+        if answer is None and request.timeout <= remaining:
+            self.failure = self.controller.overdue(request.timeout)
+            return None
+        if answer is None or answer.seconds > remaining:
+            text = f"It used up the {request.thinking_time:g} s that it has for a whole match."
+            self.failure = Forfeit("timeout", text)
+            return None
+        self._seconds_thought += answer.seconds
         self._asked_at = None
         microseconds = min(int(float(f"{answer.seconds * 1e6:.2g}")), _LONGEST_DECISION_US)
         person, decisions, _, misses = self.status

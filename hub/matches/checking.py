@@ -78,6 +78,7 @@ def _try_out(registry: Registry, competition: Competition, entry: Entry) -> Verd
             trial.runner.request,
             timeout=competition.timeout,
             start_timeout=competition.start_timeout,
+            thinking_time=competition.seconds_to_think,
         )
         found = trial.run()
         log += [f"Check on {game}", *found.printed]

@@ -69,21 +69,35 @@ class Ladder:
         return self._matches[self._numbers[source_of(entry.id)]]
 
     def next_meeting(
-        self, standings: Sequence[Cells], barred: Collection[Meeting]
+        self,
+        owner: str,
+        standings: Sequence[Cells],
+        barred: Collection[Meeting] = (),
+        passed_over: Collection[str] = (),
     ) -> tuple[Urgency, Meeting] | None:
-        """New entries go first, the least played before the others; then the least certain."""
-        rows = {row["agent_id"]: row for row in standings}
-        for meeting, count in self._played.items():
-            if count % 2 and meeting not in barred and all(map(self._takes_part, meeting)):
+        """For one of this owner's entries, against none of the owners in `passed_over`.
+
+        New entries go first, the least played before the others; then the least certain.
+        """
+        entrants = self._tournament.entrants
+        own = [n for n in self._entries if entrants[n].owner == owner]
+        # An entrant's own entries could throw their matches.
+        excluded = {owner, *passed_over}
+        rivals = [n for n in self._entries if entrants[n].owner not in excluded]
+        for meeting in (_meeting(n, other) for n in own for other in (*self._cpus, *rivals)):
+            if self._played[meeting] % 2 and meeting not in barred:
                 return Urgency(True, True, 0), meeting
-        wanting = (n for n in self._entries if self._matches[n] < self._competition.most_matches)
+        if not (wanting := [n for n in own if self._matches[n] < self._competition.most_matches]):
+            return None
+        rows = {row["agent_id"]: row for row in standings}
         for urgency, number in sorted(((self._urgency(n, rows), n) for n in wanting), reverse=True):
-            if (opponent := self._opponent(number, rows, barred)) is not None:
+            if (opponent := self._opponent(number, rivals, rows, barred)) is not None:
                 return urgency, _meeting(number, opponent)
         return None
 
     def job(self, meeting: Meeting, folder: Folder) -> Job:
-        return job_for(self._tournament, self._spec, self._fixture(meeting), folder)
+        job = job_for(self._tournament, self._spec, self._fixture(meeting), folder)
+        return job._replace(thinking_time=self._competition.seconds_to_think)
 
     def commit(self, meeting: Meeting, played: ledger.Played) -> int | None:
         """Returns the match's id."""
@@ -111,9 +125,6 @@ class Ladder:
     def _fixture(self, meeting: Meeting) -> Fixture:
         return Fixture(*meeting, *divmod(self._played[meeting], 2))
 
-    def _takes_part(self, number: int) -> bool:
-        return number in self._cpus or number in self._entries
-
     def _row(self, number: int, rows: Mapping[str, Cells]) -> Cells:
         entrant = self._tournament.entrants[number]
         return rows.get(agent_id(entrant.kind, entrant.source), {})
@@ -128,7 +139,7 @@ class Ladder:
         return Urgency(False, False, margin**2 / matches)
 
     def _opponent(
-        self, number: int, rows: Mapping[str, Cells], barred: Collection[Meeting]
+        self, number: int, rivals: list[int], rows: Mapping[str, Cells], barred: Collection[Meeting]
     ) -> int | None:
         """The CPU and others' entries by turns: of those, the closest that it has met least."""
         entrants, played = self._tournament.entrants, self._played
@@ -142,8 +153,6 @@ class Ladder:
             chance = expected_score(rating(number) - rating(other))
             return (chance * (1 - chance) + _LEAST_INTEREST) / (1 + played[_meeting(number, other)])
 
-        # An entrant's own entries could throw their matches.
-        rivals = [n for n in self._entries if entrants[n].owner != entrants[number].owner]
         for group in sorted(
             (self._cpus, rivals), key=lambda group: sum(played[_meeting(number, n)] for n in group)
         ):

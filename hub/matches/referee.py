@@ -16,6 +16,7 @@ from kumite.hub.competition import Competition
 from kumite.hub.matches.checking import Verdict, check, clear_away
 from kumite.hub.matches.ladder import Ladder, Meeting
 from kumite.hub.matches.private import play_privately
+from kumite.hub.matches.shares import TimeShares
 from kumite.hub.messages import Entry, State
 from kumite.hub.registry import Registry, source_of
 from kumite.matches.executors import Done, Executor, open_executor
@@ -36,6 +37,13 @@ class _Bout(NamedTuple):
     meeting: Meeting
 
 
+class _Task(NamedTuple):
+    """A check or a match that is under way."""
+
+    entries: list[Entry]
+    started: float
+
+
 class Referee:
     """`run` blocks. `wake` and `stop` are for any other thread."""
 
@@ -53,8 +61,8 @@ class Referee:
         self._ladders = {game: Ladder(store, competition, game) for game in competition.games}
         self._stopped, self._news = threading.Event(), threading.Event()
         self._entered: dict[str, Entry] = {}  # by source
-        self._checking: Entry | None = None
-        self._out: set[_Bout] = set()
+        self._out: dict[_Bout | int, _Task] = {}  # a check goes by its entry's id
+        self._shares = TimeShares()
         self._failures: Counter[object] = Counter()  # of a bout, or of an entry's id
         self._resting: dict[object, float] = {}  # and until when
         self._recover()
@@ -111,22 +119,25 @@ class Referee:
             self._hand_out_check(executor)
             self._hand_out_matches(executor)
         ended = executor.collect(_POLL_SECONDS)
-        checked = self._checking
-        for done in ended:  # first, so that a fault below leaves nothing out for ever
-            self._out.discard(done.key)
-            self._checking = self._checking if isinstance(done.key, _Bout) else None
+        # First, so that a fault below leaves nothing out for ever.
+        tasks = [self._out.pop(done.key) for done in ended]
+        for done, task in zip(ended, tasks, strict=True):
             self.wake()
-        for done in ended:
+            self._shares.charge(task.entries, time.monotonic() - task.started)
             if isinstance(done.key, _Bout):
                 self._take_match(done)
-            elif checked:
-                self._take_verdict(checked, done)
+            else:
+                self._take_verdict(task.entries[0], done)
 
     def _hand_out_check(self, executor: Executor) -> None:
+        if len(self._out) > len(self._bouts_out()):
+            return
         queued = (entry for entry in self._registry.entries() if entry.state == State.QUEUED)
-        if not self._checking and (due := [e for e in queued if e.id not in self._resting]):
-            executor.submit(due[0].id, check, self._registry, self._competition, due[0])
-            self._checking = due[0]
+        if due := [entry for entry in queued if entry.id not in self._resting]:
+            owner = self._shares.in_turn(entry.owner for entry in due)[0]
+            entry = next(entry for entry in due if entry.owner == owner)
+            executor.submit(entry.id, check, self._registry, self._competition, entry)
+            self._out[entry.id] = _Task([entry], time.monotonic())
 
     def _take_verdict(self, entry: Entry, done: Done) -> None:
         verdict: Verdict | None = done.value
@@ -159,21 +170,36 @@ class Referee:
         return [ladder for game, ladder in self._ladders.items() if game in entry.games]
 
     def _hand_out_matches(self, executor: Executor) -> None:
-        while len(self._out) < self._jobs and (bout := self._most_urgent()):
+        while len(self._bouts_out()) < self._jobs and (bout := self._next_bout()):
             job = self._ladders[bout.game].job(bout.meeting, executor.share(self._registry.folder))
             entries = [e for _, each in job.seats if (e := self._entered.get(each.source))]
             for entry in entries:
                 self._note_progress(entry)
             versions = {source_of(entry.id): entry.version for entry in entries}
             executor.submit(bout, play_privately, job, versions)
-            self._out.add(bout)
+            self._out[bout] = _Task(entries, time.monotonic())
 
-    def _most_urgent(self) -> _Bout | None:
+    def _bouts_out(self) -> list[_Bout]:
+        return [key for key in self._out if isinstance(key, _Bout)]
+
+    def _next_bout(self) -> _Bout | None:
+        """For the owner whose turn it is. One who has had far more time is the last opponent."""
+        playing = [entry for bout in self._bouts_out() for entry in self._out[bout].entries]
+        owners = self._shares.in_turn((entry.owner for entry in self._entered.values()), playing)
+        turns = [(owner, self._shares.ahead_of(owner)) for owner in owners]
+        turns += [(owner, set()) for owner, passed_over in turns if passed_over]
+        for owner, passed_over in turns:
+            if bout := self._most_urgent(owner, passed_over):
+                self._shares.begin([owner, *(entry.owner for entry in playing)])
+                return bout
+        return None
+
+    def _most_urgent(self, owner: str, passed_over: set[str]) -> _Bout | None:
         taken = [bout for bout in (*self._out, *self._resting) if isinstance(bout, _Bout)]
         offers = []
         for game, ladder in self._ladders.items():
             barred = {bout.meeting for bout in taken if bout.game == game}
-            if offer := ladder.next_meeting(self._standings(game), barred):
+            if offer := ladder.next_meeting(owner, self._standings(game), barred, passed_over):
                 offers.append((offer[0], _Bout(game, offer[1])))
         return max(offers)[1] if offers else None
 

@@ -1,6 +1,5 @@
 """The routes that need a token: an entrant's own account, uploads, files and logs."""
 
-import asyncio
 import logging
 import os
 import secrets
@@ -21,7 +20,6 @@ from kumite.hub.registry import Registry
 
 log = logging.getLogger("kumite.hub")
 
-_SILENT_SECONDS = 60
 _UPLOADS_AT_ONCE = 2  # of one entrant: one may have been cut off, and not yet be missed
 
 
@@ -100,15 +98,14 @@ def _check_size(size: int, competition: Competition) -> None:
 
 
 async def _receive(request: Request, path: Path, competition: Competition) -> None:
-    pieces = request.stream()
     try:
         with path.open("wb") as file:
-            while piece := await asyncio.wait_for(anext(pieces, b""), _SILENT_SECONDS):
+            async for piece in request.stream():
                 _check_size(file.tell() + len(piece), competition)
                 await run_in_threadpool(file.write, piece)
             file.flush()
             await run_in_threadpool(os.fsync, file.fileno())
-    except (ClientDisconnect, TimeoutError) as error:
+    except ClientDisconnect as error:
         raise Refusal(408, "The upload was cut off. Send it again.") from error
     except OSError as error:
         log.error("Cannot keep an upload in %s: %s.", path.parent, error.strerror)

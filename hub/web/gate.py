@@ -40,7 +40,7 @@ class Gate:
 
         app, client = self._app, scope.get("client") or ("",)
         cost = _CHEAP_COST if scope.get("path") in _CHEAP else 1
-        if wait := self._charge(_network_of(client[0]), cost):
+        if wait := self._charge(network_of(client[0]), cost):
             text = f"This hub takes {self._per_minute:,} requests a minute. Try again in {wait} s."
             app = refusing(Refusal(429, text, wait))
         await app(scope, receive, send_with_headers)
@@ -57,7 +57,7 @@ class Gate:
 
 
 @lru_cache(maxsize=4096)
-def _network_of(host: str) -> str:
+def network_of(host: str) -> str:
     """One machine can have any address within its IPv6 network."""
     try:
         address = ipaddress.IPv6Address(host)

@@ -23,6 +23,7 @@ from kumite.hub.competition import Competition
 from kumite.hub.matches.referee import Referee
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Registry
+from kumite.hub.web.connections import HubServer, most_connections
 from kumite.hub.web.entries import entrants_routes
 from kumite.hub.web.gate import Gate, refusing
 from kumite.hub.web.media import MakeOverlays, Media
@@ -92,7 +93,9 @@ def serve(
             timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
         _announce(competition, door, listener, registry)
-        uvicorn.Server(config).run([listener])
+        # It would write a line for each malformed request, however many a stranger sends.
+        logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+        HubServer(config, listener, most_connections()).run()
 
 
 def _check_machine(competition: Competition) -> None:

@@ -39,6 +39,7 @@ class Job(NamedTuple):
     seed: int
     seats: tuple[tuple[int, Entrant], ...]  # with their numbers
     swapped: bool
+    thinking_time: float | None = None
 
 
 def _seed_of(rules: Rules, fixture: Fixture) -> int:
@@ -83,6 +84,7 @@ def request_for(job: Job) -> MatchRequest:
         swapped=job.swapped,
         timeout=rules.timeout,
         start_timeout=rules.start_timeout,
+        thinking_time=job.thinking_time,
         delay=rules.delay,
     )
 

@@ -191,3 +191,11 @@ def test_detached_and_orphaned_processes_end_with_a_killed_app(tmp_path):
         wait_until((tmp_path / "pids").exists)
         app.kill()
     assert_gone(tmp_path)
+
+
+@pytest.mark.parametrize("seconds", [0.05, 100])
+def test_an_agent_forfeits_once_its_thinking_time_is_used_up(tmp_path, seconds):
+    bot = write_script(tmp_path, f"import time\nact = lambda o: time.sleep({seconds}) or (0, 0)")
+    result = play(bot, "idle", game=Tally(6000), timeout=200, thinking_time=0.3).result
+    assert (result.ending, result.winner) == (Ending.FORFEIT_TIMEOUT, 1)
+    assert "used up the 0.3 s" in result.detail and result.frames <= 6 * 6

@@ -73,6 +73,7 @@ def test_deadlines(tmp_path, written, meant):
         ("deadline = 18:00:00", "a day or a time"),
         ("cpu_levels = [9]", "no level 9"),
         ("upload_mb = 0", "greater than or equal to 1"),
+        ("timeout = 9\nthinking_time = 8", "longer than thinking_time"),
         ("most_matches = 2", "at least ranked_after"),
     ],
 )
@@ -155,9 +156,9 @@ def ladder_of(store, entries, **keys):
     return ladder
 
 
-def play_on(ladder, count, standings=()):
+def play_on(ladder, count, standings=(), owner="x"):
     jobs = []
-    while len(jobs) < count and (offer := ladder.next_meeting(standings, ())):
+    while len(jobs) < count and (offer := ladder.next_meeting(owner, standings)):
         jobs.append(ladder.job(offer[1], Path))
         ladder.commit(offer[1], DRAW)
     return [(job.seed, *(entrant.name for _, entrant in job.seats)) for job in jobs]
