@@ -18,7 +18,9 @@ import psutil
 
 from kumite.engine.registry import open_game
 from kumite.matches.executors import open_executor
+from kumite.matches.ratings.fit import Anchor, Fit
 from kumite.matches.ratings.leaderboard import Board, history, leaderboard
+from kumite.matches.ratings.pairings import Scores
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.director import Director
@@ -112,7 +114,7 @@ def ratings(store, count=100_000, agents=100):
     lost = random.random(count) > 1 / (1 + np.exp(strength[second] - strength[first]))
     fill(store, first.tolist(), second.tolist(), lost.astype(int).tolist())
     board = Board("dojo", "1")
-    rows, ours, used = timed(lambda: leaderboard(store, board))
+    rows, ours, used = timed(lambda: leaderboard(store, board).agents)
     print(f"{len(rows)} ratings from {count:,} stored matches: {ours:.2f} s ({used:.2f} s of CPU)")
     wins = list(zip(np.where(lost, second, first), np.where(lost, first, second), strict=True))
     _, peer, _ = timed(lambda: choix.ilsr_pairwise(agents, wins))
@@ -123,9 +125,14 @@ def ratings(store, count=100_000, agents=100):
 def anchors(store, pairs):
     tournament = create(store, Rules(pairs=pairs, seed=1), LEVELS)
     Director(store, tournament).run()
-    rows = sorted(standings_of(store, tournament).rows, key=lambda row: row.number)
-    print("anchors =", [int(round(1000 + row.rating.elo - rows[0].rating.elo, -1)) for row in rows])
-    print("95%:", [round(row.rating.margin) for row in rows])
+    counted = standings_of(store, tournament).counted
+    columns = zip(
+        *((f.first, f.second, r.points(f.first), f.pair) for f, r in counted.items()), strict=True
+    )
+    # Only level 1 is held here, since the others are what is measured.
+    ratings = Fit(Scores._make(map(np.array, columns)), {0: Anchor(1000)}).ratings.values()
+    print("anchors =", [int(round(rating.elo, -1)) for rating in ratings])
+    print("95%:", [rating.interval_text for rating in ratings])
 
 
 def main():

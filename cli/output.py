@@ -88,5 +88,6 @@ def match_json(record: "MatchRecord") -> dict[str, Any]:
         "characters": [player.character for player in record.players],
         "versions": [player.version for player in record.players],
         "rules_version": record.rules_version,
+        "conditions": record.conditions,
         "started": record.started.isoformat(timespec="seconds"),
     }

@@ -37,9 +37,9 @@ class HubCoverage(Programme):
 
     def _table(self, game: str) -> list[Line]:
         boards = [board for board in leaderboard.boards(self._store) if board.game == game]
-        rows = leaderboard.leaderboard(self._store, boards[0]) if boards else []
+        rows = leaderboard.leaderboard(self._store, boards[0]).agents if boards else []
         return [
-            Line(row.name, row.tally, f"{row.rating.elo:.0f} ± {row.rating.margin:.0f}")
+            Line(row.name, row.tally, row.rank, row.rating.summary)
             for row in rows
             if row.agent.kind != "cpu"
         ]

@@ -68,6 +68,10 @@ class Standing(BaseModel):
     owner: Text
     rating: float
     margin: float
+    provisional: bool = False  # an earlier hub sends none of these four
+    low: float | None = None
+    high: float | None = None
+    group: int = 0
     wins: int
     draws: int
     losses: int

@@ -18,6 +18,16 @@ def fresh_seed() -> int:
     return secrets.randbelow(1_000_000_000)
 
 
+def unusual_limits(delay: int, timeout: float, start_timeout: float) -> dict[str, float]:
+    """Those that set a match apart from ordinary ones. More time to load changes no play."""
+    limits = (
+        ("delay", delay, delay > 0),
+        ("timeout", timeout, timeout != DECISION_TIMEOUT),
+        ("start_timeout", start_timeout, start_timeout < START_TIMEOUT),
+    )
+    return {name: value for name, value, unusual in limits if unusual}
+
+
 @dataclass(frozen=True)
 class MatchRequest:
     players: tuple[str, str]  # agent specs: "human", "idle", "cpu:3", "bot.py"...
@@ -35,6 +45,7 @@ class MatchRequest:
     timeout: float = DECISION_TIMEOUT  # seconds for one decision
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
     thinking_time: float | None = None  # seconds for all of one agent's decisions together
+    must_load: bool = True  # false makes an agent that cannot load forfeit, in place of an error
     delay: int = 0  # agents see the game at least this many frames late
     max_frames: int | None = None  # the match is aborted once it is this long
     branch: "BranchPoint | None" = None  # it begins there, and takes its setup from that replay
@@ -52,6 +63,10 @@ class MatchRequest:
             max_frames=point.last_frame_for(players),
             branch=point,
         )
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return unusual_limits(self.delay, self.timeout, self.start_timeout)
 
     def __post_init__(self) -> None:
         for seconds in (self.timeout, self.start_timeout):

@@ -10,17 +10,26 @@ from kumite.agents.library import adding, shelf
 from kumite.agents.library.downloads import missing_sources
 from kumite.engine import registry
 from kumite.replays.record import Outcome
+from kumite.replays.scope import Scope
+from kumite.replays.storage.tallies import COUNTED
 from kumite.replays.store import Store
+
+_IN_A_RECORD = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW, Outcome.FORFEIT_LOSS, Outcome.FORFEIT_WIN)
 
 
 class Record(NamedTuple):
-    """In one game, under the rules that it played last."""
+    """In one game, by the version that played last, under one set of rules and conditions."""
 
     game: str
     wins: int
     losses: int
     draws: int
     forfeits: int  # its own
+    forfeit_wins: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.wins + self.forfeit_wins}-{self.draws}-{self.losses + self.forfeits}"
 
 
 @dataclass(frozen=True)
@@ -38,11 +47,9 @@ class Listing:
 
     @property
     def record_text(self) -> str:
-        several = len(self.records) > 1
-        return ", ".join(
-            f"{each.game} " * several + f"{each.wins}-{each.draws}-{each.losses}"
-            for each in self.records
-        )
+        if len(self.records) == 1:
+            return self.records[0].text
+        return ", ".join(f"{each.game} {each.text}" for each in self.records)
 
 
 def roster(store: Store) -> list[Listing]:
@@ -80,25 +87,33 @@ def _of_entry(store: Store, entry: shelf.Entry) -> Listing:
 
 def _career(store: Store, source: str) -> tuple[str, tuple[Record, ...]]:
     """By its source, so that it covers every name that the agent has had."""
-    players = "(SELECT id FROM players WHERE source = ?)"
-    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    players = "player IN (SELECT id FROM players WHERE source = :source)"
+    played = (
+        "FROM seats own JOIN matches ON matches.id = match_id "
+        f"WHERE {players} AND {COUNTED} AND deleted IS NULL"
+    )
+    counts: dict[Scope, Counter[str]] = defaultdict(Counter)
     with store.file.reading() as database:
-        for game, rules, outcome, count in database.execute(
-            "SELECT game, rules_version, outcome, count FROM tallies "
-            f"WHERE facet = 'all' AND player IN {players}",
-            [source],
+        given = {"source": source}
+        newest = f"SELECT version {played} ORDER BY match_id DESC LIMIT 1"
+        (given["version"],) = database.execute(newest, given).fetchone() or ("",)
+        for *scope, outcome, count in database.execute(
+            "SELECT game, rules_version, conditions, outcome, count FROM tallies "
+            f"WHERE facet = 'all' AND {players} AND version = :version",
+            given,
         ):
-            counts[game, rules][outcome] += count
-        newest = (
-            "SELECT {} FROM seats JOIN matches ON matches.id = match_id "
-            f"WHERE player IN {players} AND outcome IS NOT NULL AND game = coalesce(?, game) "
-            "ORDER BY match_id DESC LIMIT 1"
-        )
-        version = database.execute(newest.format("version"), [source, None]).fetchone()
-        records = []
-        for game in sorted({game for game, _ in counts}):
-            rules = database.execute(newest.format("rules_version"), [source, game]).fetchone()
-            outcomes = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW, Outcome.FORFEIT_LOSS)
-            counted = counts[game, rules[0] if rules else ""]
-            records.append(Record(game, *(counted[outcome] for outcome in outcomes)))
-    return version[0] if version else "", tuple(records)
+            counts[Scope(*scope)][outcome] += count
+        scopes = list(counts)
+        if len(scopes) > len({scope.game for scope in scopes}):
+            last_first = database.execute(
+                f"SELECT game, rules_version, conditions {played} AND version = :version "
+                "GROUP BY 1, 2, 3 ORDER BY max(match_id) DESC",
+                given,
+            )
+            scopes = list(map(Scope._make, last_first))
+    records = []
+    for game in sorted({scope.game for scope in scopes}):
+        own = [scope for scope in scopes if scope.game == game]
+        counted = counts[min(own, key=lambda scope: bool(scope.departures))]
+        records.append(Record(game, *(counted[outcome] for outcome in _IN_A_RECORD)))
+    return given["version"], tuple(records)

@@ -112,7 +112,7 @@ class Runner(Controls):
             reopen_game(point.replay.header.spec) if point else open_game(request.game)
         )
         game.reset(setup)
-        self._wait_for(controllers)
+        unloaded = self._wait_for(controllers)
         if not point and (wished := setup_for(request, spec, controllers)) != setup:
             game.reset(setup := wished)  # agents chose characters
         self._header = header_for(game, setup, controllers)
@@ -122,11 +122,15 @@ class Runner(Controls):
             point.wind(game, self._header)
         seated = point.seat if point else Seat
         self._seats = [seated(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
+        for seat, failure in unloaded.items():
+            self._seats[seat].failure = failure
         self._stop_if_aborted()
-        self._recorder = Recorder(self._store, self._header, self.request.rated)
+        self._recorder = Recorder(self._store, self._header, request.rated, request.limits)
         return self._recorder
 
-    def _wait_for(self, controllers: Sequence[Controller]) -> None:
+    def _wait_for(self, controllers: Sequence[Controller]) -> dict[int, Forfeit]:
+        """Returns the seats that forfeit because their agents did not load."""
+        unloaded = {}
         self._watch.skip()
         deadline = self._watch.read() + self.request.start_timeout
         for seat, controller in enumerate(controllers):
@@ -145,10 +149,15 @@ class Runner(Controls):
                 self._relay(seat, controller, 0)
                 if isinstance(error.__cause__, Forfeit):
                     self._say_all(0, seat, error.__cause__.report)
-                raise
+                # An image that fails forfeits within the match. Before that, the fault is Docker's.
+                if self.request.must_load or controller.kind == "image":
+                    raise
+                late = failure is Ending.FORFEIT_TIMEOUT
+                unloaded[seat] = Forfeit("timeout" if late else "crash", str(error))
             self._relay(seat, controller, 0)
             if controller.settings and controller.settings.delay < self.request.delay:
                 controller.settings = controller.settings.changed({"delay": self.request.delay})
+        return unloaded
 
     def _begin_stage(self, text: str) -> None:
         self._stop_if_aborted()
@@ -168,6 +177,8 @@ class Runner(Controls):
             listener.on_start(self._header)
         game, seats, limit = self._game, self._seats, self.request.max_frames
         row = game.state() if recorder.frames else self._header.first_row
+        if verdict := self._forfeit():
+            return verdict
         while row["phase"] != _OVER:
             if limit is not None and recorder.frames >= limit:
                 return Ending.ABORTED, None, f"Stopped at its limit of {limit} frames."

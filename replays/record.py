@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from kumite.engine.rows import NOBODY, Finish, Row
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
+from kumite.replays.names import distinct_names
+from kumite.replays.scope import Scope
 
 # The rules version of a match that another program recorded. No game here can play it again.
 RECORDED_ELSEWHERE = "diambra"
@@ -61,7 +64,7 @@ class Clock(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What a match counts as for one seat."""
+    """What a match counts as for one side. Every table and rating goes by this one rule."""
 
     WIN = "win"
     LOSS = "loss"
@@ -69,6 +72,22 @@ class Outcome(StrEnum):
     FORFEIT_WIN = "forfeit_win"
     FORFEIT_LOSS = "forfeit_loss"
     TAKEN_OVER = "taken_over"  # a person stood in for an agent, so it is neither seat's result
+
+    @classmethod
+    def of(cls, ending: Ending, winner: int | None, side: int) -> "Outcome":
+        """A forfeit is a loss for each side that failed, and a win for one that did not."""
+        if not ending.fought:
+            return cls.FORFEIT_WIN if winner == side else cls.FORFEIT_LOSS
+        if winner is None:
+            return cls.DRAW
+        return cls.WIN if winner == side else cls.LOSS
+
+    @property
+    def points(self) -> float:
+        return _POINTS.get(self, 0.0)
+
+
+_POINTS = {Outcome.WIN: 1.0, Outcome.FORFEIT_WIN: 1.0, Outcome.DRAW: 0.5}
 
 
 @dataclass(frozen=True)
@@ -85,6 +104,14 @@ class Player:
         """Of the game's own CPU; 0 for any other player."""
         level = self.source.removeprefix("cpu:")
         return int(level) if self.kind == "cpu" and level.isdecimal() else 0
+
+
+def _names_of(players: tuple[Player, Player]) -> tuple[str, str]:
+    """An agent that plays itself keeps its plain name."""
+    if players[0].source == players[1].source:
+        return players[0].name, players[1].name
+    first, second = distinct_names(players)
+    return first, second
 
 
 class Branch(NamedTuple):
@@ -109,6 +136,10 @@ class MatchHeader:
     first_row: Row  # the state before frame 0
     branch: Branch | None = None
 
+    @cached_property
+    def names(self) -> tuple[str, str]:
+        return _names_of(self.players)
+
 
 @dataclass(frozen=True)
 class MatchResult:
@@ -126,11 +157,7 @@ class MatchResult:
             return None
         if any(self.taken_over):
             return Outcome.TAKEN_OVER
-        if not self.ending.fought:
-            return Outcome.FORFEIT_WIN if self.winner == seat else Outcome.FORFEIT_LOSS
-        if self.winner is None:
-            return Outcome.DRAW
-        return Outcome.WIN if self.winner == seat else Outcome.LOSS
+        return Outcome.of(self.ending, self.winner, seat)
 
 
 @dataclass(frozen=True)
@@ -148,10 +175,17 @@ class MatchRecord:
     starred: bool = False
     tags: tuple[str, ...] = ()
     size: int = field(default=0, compare=False)  # bytes; 0 once a clean-up has taken its frames
+    conditions: str = ""  # as in `Scope`
+    # The players' names, told apart from those of namesakes in other matches too.
+    labels: tuple[str, str] | None = field(default=None, compare=False)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.game, self.rules_version, self.conditions)
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.players[0].name, self.players[1].name
+        return self.labels or _names_of(self.players)
 
     @property
     def summary(self) -> str:

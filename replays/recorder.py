@@ -17,6 +17,7 @@ from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
 from kumite.replays.frames import Checksum, ConsoleLine, Report, Stretch
 from kumite.replays.record import Clock, Ending, MatchHeader, MatchRecord, MatchResult
+from kumite.replays.scope import conditions_of
 from kumite.replays.storage import codec, writing
 from kumite.replays.storage.database import explain
 from kumite.replays.storage.writing import CHUNK_FRAMES, PackedChunk
@@ -63,7 +64,13 @@ class Recorder:
     saved stays in memory, and is tried again with the next save.
     """
 
-    def __init__(self, store: Store | None, header: MatchHeader, rated: bool = True) -> None:
+    def __init__(
+        self,
+        store: Store | None,
+        header: MatchHeader,
+        rated: bool = True,
+        limits: Mapping[str, float] | None = None,
+    ) -> None:
         self.frames = 0
         self.trouble = ""  # why the newest save failed
         self._store = store
@@ -91,6 +98,7 @@ class Recorder:
             result=None,
             uid=uuid.uuid4().hex,
             branch=header.branch,
+            conditions=conditions_of(spec, header.setup, limits),
         )
         if store is not None:
             self._begin(store)

@@ -1,6 +1,5 @@
 """Runs a tournament on the terminal, and prints how it stands."""
 
-import re
 import signal
 import sys
 from collections import Counter
@@ -13,11 +12,13 @@ from kumite.cli.compete.leaderboard import (
     RATING_HEADS,
     arcade_cells,
     arcade_json,
+    print_ranked,
     rating_cells,
     rating_json,
 )
-from kumite.cli.output import INTERRUPTED, print_json, print_table, stage_bar
+from kumite.cli.output import INTERRUPTED, print_json, stage_bar
 from kumite.matches.executors import open_executor
+from kumite.matches.ratings.ranking import UNLINKED_NOTE, ranks_json
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
 from kumite.matches.tournaments.entering import create
@@ -82,13 +83,15 @@ def print_standings(standings: Standings, as_json: bool) -> None:
     if as_json:
         print_json(_standings_json(standings))
         return
-    ranked = list(enumerate(standings.rows, 1))
+    rows = standings.rows
     if standings.tournament.rules.format is Format.ARCADE:
-        runs = ((rank, row.name, *arcade_cells(row.arcade)) for rank, row in ranked)
-        print_table(("#", "Agent", *ARCADE_HEADS), runs)
+        runs = [(row.rank, (row.name, *arcade_cells(row.arcade))) for row in rows]
+        print_ranked(("Agent", *ARCADE_HEADS), runs)
     else:
-        rows = ((rank, row.name, *rating_cells(row.rating, row.tally)) for rank, row in ranked)
-        print_table(("#", "Agent", *RATING_HEADS), rows)
+        lines = [(row.rank, (row.name, *rating_cells(row.rating, row.tally))) for row in rows]
+        print_ranked(("Agent", *RATING_HEADS), lines)
+    if any(row.rating and not row.rating.anchored for row in rows):
+        print(UNLINKED_NOTE)
     for line in (*_bracket(standings), *_forfeits(standings)):
         print(line)
     print(f"{standings.count_text}. {standings.conclusion}".strip())
@@ -105,9 +108,9 @@ def _bracket(standings: Standings) -> list[str]:
 
 
 def _forfeits(standings: Standings) -> list[str]:
-    """Each cause once. The seat that begins a detail would make two of it."""
+    """Each cause is told once."""
     causes = Counter(
-        f"{standings.forfeiter(fixture, result)}: {re.sub('^P[12] ', '', result.detail)}"
+        f"{standings.forfeiter(fixture, result)}: {result.cause}"
         for fixture, result in standings.results.items()
         if not result.ending.fought
     )
@@ -116,15 +119,18 @@ def _forfeits(standings: Standings) -> list[str]:
 
 def _standings_json(standings: Standings) -> dict[str, Any]:
     names, test = standings.tournament.names, standings.plan.test
+    places = ranks_json([row.rank for row in standings.rows])
     rows = [
         {"agent": row.name, "owner": row.entrant.owner}
+        | place
         | (arcade_json(row.arcade) if row.arcade else rating_json(row.rating, row.tally))
-        for row in standings.rows
+        for row, place in zip(standings.rows, places, strict=True)
     ]
     matches = [
         {
             "id": result.match_id,
             "entrants": [names[number] for number in fixture[:2] if number != LADDER],
+            "players": standings.seated(fixture, result),
             "pair": fixture.pair,
             "leg": fixture.leg,
             "winner": None if result.winner in (None, LADDER) else names[result.winner or 0],

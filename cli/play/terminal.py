@@ -61,13 +61,18 @@ class _Terminal(Listener):
         if self._as_json or len(self.records) < 2:
             return
         results = [record.result for record in self.records if record.result]
-        wins = Counter(result.winner for result in results if result.ending.fought)
         first, second = self.records[0].names
-        others = len(results) - wins.total()
-        unfought = f", {others} forfeited or cut off" if others else ""
-        print(
-            f"In all: {first} won {wins[0]}, {second} won {wins[1]}, {wins[None]} drawn{unfought}"
-        )
+        if first == second:
+            first, second = f"{first} (P1)", f"{second} (P2)"
+        decided = [result for result in results if result.ending.counts]
+        wins = Counter(result.winner for result in decided if result.winner is not None)
+        draws = sum(result.ending.fought and result.winner is None for result in decided)
+        parts = [f"{first} won {wins[0]}", f"{second} won {wins[1]}", f"{draws} drawn"]
+        if forfeits := sum(not result.ending.fought for result in decided):
+            parts.append(f"{forfeits} of all ended by forfeit")
+        if cut_off := len(results) - len(decided):
+            parts.append(f"{cut_off} cut off")
+        print(f"In all: {', '.join(parts)}")
 
 
 def play(first: MatchRequest, count: int, as_json: bool) -> int:

@@ -50,6 +50,7 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
     """Show one match: its players, result, takeovers, report and console."""
     from kumite.replays.analysis.events import events_of
     from kumite.replays.analysis.report import report_of
+    from kumite.replays.scope import in_words, parsed
     from kumite.replays.store import Store
 
     with Store() as store:
@@ -70,13 +71,15 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
         return
     print(f"Replay {record.id}: {record.summary}")
     print(f"{spec.title} version {spec.version}, seed {record.seed}, started {_when(record)}")
+    if record.conditions:
+        print(f"Conditions: {', '.join(in_words(parsed(record.conditions)))}")
     if result is not None:
         clock = f"{result.clock.replace('_', ' ')}, {'rated' if result.rated else 'unrated'}"
         print(f"{result.frames} frames ({result.frames / spec.frame_rate:.0f} s), {clock}")
         print(f"Checksum {result.checksum}\n{result.detail}".strip())
     for seat, player in enumerate(record.players):
         facts = [player.kind, player.character, player.version and f"version {player.version}"]
-        print(f"\nP{seat + 1} {player.name} ({', '.join(filter(None, facts))})")
+        print(f"\nP{seat + 1} {record.names[seat]} ({', '.join(filter(None, facts))})")
         decisions, mean_ms, slowest_ms, misses = replay.seat_summary(seat)
         if decisions:
             times = f"mean {mean_ms:.2f} ms, slowest {slowest_ms:.2f} ms"

@@ -23,7 +23,7 @@ def stats(
     csv: Annotated[Path | None, path_option("FILE", "Write the figures for a spreadsheet.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show each agent's win rate. Forfeits and takeovers are counted apart."""
+    """Show each agent's win rate. A forfeit counts as a loss, and a takeover for nobody."""
     from kumite.engine.registry import find_game
     from kumite.replays.statistics.spreadsheet import write_csv
     from kumite.replays.storage.tallies import Facet
@@ -50,9 +50,14 @@ def stats(
 
 
 def _print_tables(found: "list[AgentStats]", split: str) -> None:
+    from kumite.replays.scope import in_words, parsed
+
     heads = ("Agent", split or "Kind", "Wins", "Losses", "Draws", "Win rate", "95% interval")
     for number, scope in enumerate(dict.fromkeys(each.scope for each in found)):
-        print("\n" * bool(number) + f"{scope.game}, rules version {scope.rules_version}")
+        if number:
+            print()
+        conditions = in_words(parsed(scope.conditions))
+        print(", ".join((scope.game, f"rules version {scope.rules_version}", *conditions)))
         rows = (
             (
                 *(each.name, each.title if split else each.kind),

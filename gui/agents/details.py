@@ -77,6 +77,7 @@ class Details(QFrame):
         records = (
             f"{each.game}: {each.wins} won, {each.losses} lost, {each.draws} drawn"
             + (f", {each.forfeits} forfeited" if each.forfeits else "")
+            + (f", {each.forfeit_wins} won by forfeit" if each.forfeit_wins else "")
             for each in agent.records
         )
         own = [

@@ -59,7 +59,7 @@ def _paint_versus(painter: QPainter, header: MatchHeader, caption: str) -> None:
             painter.scale(1 - 2 * seat, 1)
             painter.drawImage(area.translated(-area.center()), portrait)
             painter.restore()
-        _write(painter, player.name, x, 505, 42, colour, limit=520)
+        _write(painter, header.names[seat], x, 505, 42, colour, limit=520)
         _write(painter, player.character, x, 555, 24, theme.MUTED, limit=520, bold=False)
     _write(painter, "VS", _WIDTH / 2, 304, 76, theme.TEXT)
     words = " · ".join(filter(None, (header.spec.title, caption)))
@@ -96,7 +96,7 @@ def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int
     columns = [  # from the right; one that is empty all the way down is left out
         (head, width, colour, cells)
         for head, width, colour, cells in (
-            ("STANDING", 190, theme.GOOD, [line.note for line in lines]),
+            ("STANDING", 250, theme.GOOD, [line.note for line in lines]),
             ("FORFEITS", 200, theme.MUTED, [line.tally.forfeits_text for line in lines]),
             ("WON-DRAWN-LOST", 190, theme.TEXT, [_fought(line) for line in lines]),
         )
@@ -106,9 +106,9 @@ def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int
     _write(painter, heading, left + 24, y, 15, theme.MUTED, _LEFT)
     middles = [y + rank * _LINE - 8 for rank in range(1, len(lines) + 1)]
     room = right - left - 110 - sum(width for _, width, _, _ in columns)
-    for rank, (line, middle) in enumerate(zip(lines, middles, strict=True), 1):
+    for line, middle in zip(lines, middles, strict=True):
         _box(painter, QRectF(left, middle - 22, right - left, 44), theme.SURFACE, 8)
-        _write(painter, str(rank), left + 24, middle, 22, theme.MUTED, _LEFT)
+        _write(painter, str(line.rank or "-"), left + 24, middle, 22, theme.MUTED, _LEFT)
         _write(painter, line.name, left + 68, middle, 24, theme.TEXT, _LEFT, room)
     x = right - 24
     for head, width, colour, cells in columns:

@@ -11,16 +11,24 @@ from kumite.gui.widgets.basics import action, button, column, drop_down, log_vie
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Latest
 from kumite.hub.client.connection import Hub
-from kumite.hub.messages import Entry, State
+from kumite.hub.messages import Entry, Standing, State
+from kumite.matches.ratings.rating import Rating
 
 _MATCHES = 200
 
+
+def _rating(row: Standing) -> Rating:
+    if row.low is None or row.high is None:
+        return Rating(row.rating, row.rating - row.margin, row.rating + row.margin)
+    return Rating(row.rating, row.low, row.high, row.group)
+
+
 _STANDINGS = (
-    Column("#", lambda row: row.rank, 44, theme.MUTED, numeric=True),
-    Column("Agent", lambda row: row.agent),
+    Column("#", lambda row: "-" if row.provisional else row.rank, 44, theme.MUTED, numeric=True),
+    Column("Agent", lambda row: f"{row.agent} (provisional)" if row.provisional else row.agent),
     Column("Entrant", lambda row: row.owner, colour=theme.MUTED),
-    Column("Rating", lambda row: f"{row.rating:.0f}", 80, theme.GOOD, True),
-    Column("95%", lambda row: f"±{row.margin:.0f}", 80, theme.MUTED, True),
+    Column("Rating", lambda row: _rating(row).text, 80, theme.GOOD, True),
+    Column("95% interval", lambda row: _rating(row).interval_text, 120, theme.MUTED, True),
     Column("W-D-L", lambda row: f"{row.wins}-{row.draws}-{row.losses}", 124, numeric=True),
     Column("Forfeits", lambda row: row.forfeit_losses or "", 90, theme.DANGER, True),
 )

@@ -33,7 +33,8 @@ def players_in(records: Sequence[MatchRecord]) -> dict[str, Choice]:
         choices["You"] = Choice(PERSON, ids)
     if took_over:
         choices["You, in an agent's seat"] = Choice(PERSON, ids, takeovers=True)
-    for name in sorted({player.name for player in players if player.kind != PERSON}):
+    names = [name for record in records for name in record.names]
+    for name in sorted({n for n, p in zip(names, players, strict=True) if p.kind != PERSON}):
         choices[f"Agent: {name}"] = Choice(name, ids)
     return choices | {"Both seats": Choice("", ids)}
 

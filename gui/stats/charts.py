@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QResizeEvent
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
-from kumite.replays.statistics.results import FOUGHT, AgentStats, by_period
+from kumite.replays.statistics.results import DECIDED, AgentStats, by_period
 from kumite.replays.store import Query
 
 NAME_WIDTH = 130
@@ -29,9 +29,9 @@ def shortened(text: str, width: float) -> str:
     return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
 
 
-def fought_behind(stats: AgentStats) -> Behind:
-    record = f"won {stats.wins:,} of {stats.fought:,}, {stats.rate_text}"
-    return stats.matches(FOUGHT), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
+def rate_behind(stats: AgentStats) -> Behind:
+    record = f"won {stats.wins + stats.forfeit_wins:,} of {stats.decided:,}, {stats.rate_text}"
+    return stats.matches(DECIDED), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
 
 
 class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
@@ -114,7 +114,7 @@ class RateChart(Chart):
         self.addItem(self.dots)
 
     def draw(self, rows: Sequence[AgentStats]) -> None:
-        self._rows = [each for each in rows if each.fought]
+        self._rows = [each for each in rows if each.decided]
         self.fit()
 
     def follow(self, scrolled: float) -> None:
@@ -136,7 +136,7 @@ class RateChart(Chart):
         self.setYRange(-0.5, max(len(shown), room / _ROW_PIXELS[1]) - 0.5, padding=0)
 
     def behind(self, x: float, y: float) -> Behind | None:
-        return fought_behind(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
+        return rate_behind(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
 
 
 class DateChart(Chart):
@@ -155,7 +155,7 @@ class DateChart(Chart):
         self.line = self.plot(pen=theme.GOOD, symbolBrush=theme.GOOD, symbolPen=None, symbolSize=7)
 
     def draw(self, rows: Sequence[AgentStats]) -> None:
-        self._days = days = by_period((each for each in rows if each.fought), _MOST_PERIODS)
+        self._days = days = by_period((each for each in rows if each.decided), _MOST_PERIODS)
         self.line.setData(list(days), [100 * (each.win_rate or 0) for each in days.values()])
         ends = [100 * end for each in days.values() for end in each.interval or ()]
         self._spans.setData([day for day in days for _ in range(2)], ends)
@@ -175,4 +175,4 @@ class DateChart(Chart):
     def behind(self, x: float, y: float) -> Behind | None:
         if not self._days:
             return None
-        return fought_behind(self._days[min(self._days, key=lambda day: abs(day - x))])
+        return rate_behind(self._days[min(self._days, key=lambda day: abs(day - x))])

@@ -6,7 +6,7 @@ import pyqtgraph
 from PySide6.QtGui import QColor
 
 from kumite.gui import theme
-from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, fought_behind, shortened
+from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, rate_behind, shortened
 from kumite.replays.statistics.profiles import Profile
 from kumite.replays.statistics.results import Agent, AgentStats
 
@@ -63,10 +63,13 @@ class HeatMap(_Grid):
         names = [agent.name for agent in agents]
         self._begin(names, names)
         places = {agent.id: place for place, agent in enumerate(agents)}
+        latest = {(agent.id, agent.version) for agent in agents}
         met = {
             (places[each.agent.id], places[int(each.value)]): each
             for each in pairings
-            if each.fought and each.agent.id in places and each.value in places
+            if each.decided
+            and each.agent.id in places
+            and (each.value, each.opponent_version) in latest
         }
         cells = [(row, column) for row in places.values() for column in places.values()]
         if cells:
@@ -74,7 +77,7 @@ class HeatMap(_Grid):
             inks = [_heat(met.get(cell)) for cell in cells]
             self._boxes(x=columns, y=rows, width=0.97, height=0.94, brushes=inks)
         for (row, column), stats in met.items():
-            self.cells[row, column] = fought_behind(stats)
+            self.cells[row, column] = rate_behind(stats)
             self._write(stats.rate_text, column, row)
 
 
@@ -82,7 +85,8 @@ def _heat(stats: AgentStats | None) -> QColor:
     """Draws lean neither way, and a few matches colour a cell less than many."""
     if stats is None:
         return theme.colour(theme.BACKGROUND)
-    return theme.heat((stats.wins - stats.losses) / (stats.fought + _SURE_AFTER))
+    lead = stats.wins + stats.forfeit_wins - stats.losses - stats.forfeit_losses
+    return theme.heat(lead / (stats.decided + _SURE_AFTER))
 
 
 class ProfileChart(_Grid):

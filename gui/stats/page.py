@@ -1,6 +1,5 @@
 """The Stats page: a row of tabs over the results of one game."""
 
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +18,8 @@ from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Latest, Task
 from kumite.replays.library import Library
-from kumite.replays.statistics.results import AgentStats, Scope, results, scopes
+from kumite.replays.scope import Scope
+from kumite.replays.statistics.results import AgentStats, results, scopes
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.storage.tallies import Facet
 from kumite.replays.store import Store
@@ -46,12 +46,7 @@ def _overview(store: Store, wanted: Scope | None) -> _Overview:
     with store.file.reading() as database:
         found = scopes(database)
         agents = results(database, wanted if wanted in found else found[0]) if found else []
-    versions = Counter(scope.game for scope in found)
-    titles = {
-        scope: games.get(scope.game, scope.game)
-        + (f", rules {scope.rules_version}" if versions[scope.game] > 1 else "")
-        for scope in found
-    }
+    titles = {scope: scope.title(found, games.get(scope.game, "")) for scope in found}
     return _Overview(titles, agents)
 
 

@@ -12,7 +12,7 @@ from kumite.gui.context import Context
 from kumite.gui.widgets.basics import column, drop_down, frame, label, row, select
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.replays.record import Outcome
-from kumite.replays.statistics.results import FOUGHT, AgentStats, results
+from kumite.replays.statistics.results import DECIDED, AgentStats, results
 from kumite.replays.storage.tallies import Facet
 
 if TYPE_CHECKING:
@@ -27,11 +27,11 @@ def _count(title: str, name: str, width: int, colour: str = theme.TEXT) -> Colum
 
 # Each figure's column, the outcomes that it counts, and a word for them.
 _FIGURES: tuple[tuple[Column, Sequence[Outcome], str], ...] = (
-    (Column("Win rate", lambda s: s.rate_text, 80, theme.GOOD, True), FOUGHT, "fought matches"),
+    (Column("Win rate", lambda s: s.rate_text, 80, theme.GOOD, True), DECIDED, "decided matches"),
     (
         Column("95% interval", lambda s: s.interval_text, 106, theme.MUTED, True),
-        FOUGHT,
-        "fought matches",
+        DECIDED,
+        "decided matches",
     ),
     (_count("Wins", "wins", 68), (Outcome.WIN,), "wins"),
     (_count("Losses", "losses", 70), (Outcome.LOSS,), "losses"),
@@ -53,7 +53,7 @@ class View(QWidget):
         self.context = context
 
     def load(self, agents: Sequence[AgentStats]) -> None:
-        """`agents` are all those of one game and rules version, best first, and never none."""
+        """`agents` are all those of one scope, best first, and never none."""
         raise NotImplementedError
 
     def csv_rows(self) -> Callable[[], list[dict[str, Any]]]:
@@ -78,7 +78,7 @@ class RatesView(View):
             from_list(self._rows, lambda each: each.title),
             EmptyState("stats", "No results", "Choose another agent."),
             f"Search {first.title.lower()}s",
-            lambda each: (each.agent.id, each.value),
+            lambda each: (each.agent.id, each.label),
         )
         self.agent = drop_down("Agent")
         self.agent.setFixedWidth(240)
@@ -91,7 +91,8 @@ class RatesView(View):
         view.clicked.connect(self._open_figure)
         self.table.opened.connect(lambda s: self.picked.emit(s.matches(), f"{s.subject}: all"))
         self.table.loaded.connect(self._draw)
-        note = "With its 95% interval. Click any figure to see its matches."
+        versions = "each" if facet is Facet.VERSION else "the latest"
+        note = f"Of {versions} version, with its 95% interval. Click a figure to see its matches."
         heading = label("Win rate", "heading"), label(note, "muted", wrap=True)
         self._card = column(*heading, gap=4, margin=14)
         body = row(self.table, frame(self._card))

@@ -20,11 +20,12 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.ratings import leaderboard as ranks
 from kumite.matches.ratings.arcade import arcade_boards, arcade_leaderboard
-from kumite.matches.ratings.fit import Rating
 from kumite.matches.ratings.leaderboard import Board, Moment
+from kumite.matches.ratings.ranking import notes
+from kumite.matches.ratings.rating import Rating
 from kumite.replays.store import Store
 
-_UNLINKED = "* Not linked to the CPU by any matches: compare it only with those that it has met."
+_CHART_ROOM = 600  # Elo; an interval that reaches further from its rating is cut off
 
 
 class _Choice(NamedTuple):
@@ -35,18 +36,11 @@ class _Choice(NamedTuple):
 
 def _choices(store: Store) -> list[_Choice]:
     def titled(boards: list[Board], arcade: bool) -> list[_Choice]:
-        choices = []
-        for board in boards:
-            versions = {other.rules_version for other in boards if other.game == board.game}
-            parts = (
-                f"{board.game.capitalize()}{' arcade' * arcade}",
-                f"rules {board.rules_version}" if len(versions) > 1 else "",
-                f"{board.delay} frames of delay" if board.delay else "",
-            )
-            choices.append(_Choice(", ".join(filter(None, parts)), board, arcade))
-        return choices
+        return [
+            _Choice(each.title(boards, each.game.capitalize()), each, arcade) for each in boards
+        ]
 
-    rated = sorted(ranks.boards(store), key=lambda board: bool(board.delay))
+    rated = sorted(ranks.boards(store), key=lambda board: bool(board.departures))
     return [*titled(rated, False), _Choice("All games", None), *titled(arcade_boards(store), True)]
 
 
@@ -68,9 +62,9 @@ class History(Chart):
         if not points:
             return
         across = [matches for matches, _ in points]
-        low, middle, high = (
-            [rating.elo + side * rating.margin for _, rating in points] for side in (-1, 0, 1)
-        )
+        middle = [rating.elo for _, rating in points]
+        low = [max(rating.low, rating.elo - _CHART_ROOM) for _, rating in points]
+        high = [min(rating.high, rating.elo + _CHART_ROOM) for _, rating in points]
         edges = (pyqtgraph.PlotCurveItem(across, edge) for edge in (low, high))
         self.addItem(pyqtgraph.FillBetweenItem(*edges, brush=theme.colour(theme.GOOD, 0.16)))
         pen = pyqtgraph.mkPen(theme.GOOD, width=2)
@@ -101,11 +95,11 @@ class Leaderboards(QWidget):
         self._span = label(role="muted", wrap=True)
         self._card = frame(column(self._heading, self._span, self.chart, gap=4, margin=16))
         self._card.hide()
-        self._note = label(role="muted")
+        self._note = label(role="muted", wrap=True)
         body = row(self._tables, self._card)
-        body.setStretch(0, 5)
-        body.setStretch(1, 3)
-        layout = column(row(self.board, self.grouping, STRETCH, self._note), self.banner, body)
+        body.setStretch(0, 2)
+        body.setStretch(1, 1)
+        layout = column(row(self.board, self.grouping, STRETCH), self.banner, body, self._note)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         context.matches_changed.connect(self.reload)
@@ -130,9 +124,9 @@ class Leaderboards(QWidget):
             board, arcade = choice.board, choice.arcade
             if board and arcade:
                 return choices, choice, arcade_leaderboard(store, board), []
-            rows = ranks.leaderboard(store, board) if board else ranks.across_games(store)
+            found = ranks.leaderboard(store, board) if board else ranks.across_games(store)
             moments = ranks.history(store, board) if board else []
-            return choices, choice, ranks.by_owner(rows) if by_owner else rows, moments
+            return choices, choice, found.owners if by_owner else found.agents, moments
 
         self._loading.run(load, self._show, self.banner.report)
 
@@ -143,8 +137,9 @@ class Leaderboards(QWidget):
         self.board.addItems([each.title for each in choices])
         self.board.setCurrentText(choice.title)
         self.grouping.setEnabled(not choice.arcade)
-        unlinked = not choice.arcade and not all(each.rating.anchored for each in self._rows)
-        self._note.setText(_UNLINKED if unlinked else "")
+        rated = [] if choice.arcade else self._rows
+        self._note.setText(" ".join(notes([r.rank for r in rated], [r.rating for r in rated])))
+        self._note.setVisible(bool(self._note.text()))
         self._tables.setCurrentIndex(choice.arcade)
         self.table.reload()
 
@@ -158,7 +153,7 @@ class Leaderboards(QWidget):
         names = (
             Column("", lambda _: "", 36, icon=self._opener),
             RANK,
-            Column("Name", lambda line: line.name if line.rank else f"     {line.row.name}"),
+            Column("Name", lambda line: line.title),
             Column("Owner", lambda line: line.row.agent.owner, 110, theme.MUTED),
         )
         table = SearchTable((*names, *figures), self._lines, nothing, "Search", attrgetter("name"))
@@ -172,11 +167,11 @@ class Leaderboards(QWidget):
 
     def _lines(self, search: str, offset: int, limit: int) -> list[Ranked]:
         lines, words = [], search.casefold().split()
-        for rank, each in enumerate(self._rows, 1):
+        for place, each in enumerate(self._rows):
             if all(word in f"{each.name} {each.agent.owner}".casefold() for word in words):
-                lines.append(Ranked(rank, each.name, each))
+                lines.append(Ranked(each.name, each))
                 parts = each.parts if each.name in self._opened else ()
-                lines += (Ranked(0, f"{rank} {n}", part) for n, part in enumerate(parts))
+                lines += (Ranked(f"{place} {n}", part, True) for n, part in enumerate(parts))
         return lines[offset : offset + limit]
 
     def _opener(self, line: Ranked) -> QIcon:
@@ -205,12 +200,14 @@ class Leaderboards(QWidget):
                 f"{each.time.astimezone():%Y-%m-%d}" for each in (moments[0], moments[-1])
             )
             days = first if first == last else f"{first} to {last}"
-            self._heading.setText(agent.name)
+            self._heading.setText(
+                next((r.name for r in self._rows if r.agent == agent), agent.name)
+            )
             self._span.setText(f"Its rating and 95% interval, by matches on this board ({days}).")
             self.chart.draw([(moment.matches, moment.ratings[agent]) for moment in moments])
 
 
 def _opens(line: Ranked) -> bool:
     """A lone version says nothing that its agent's row does not."""
-    parts = line.row.parts if line.rank else ()
+    parts = () if line.is_part else line.row.parts
     return len(parts) > 1 or any(part.name != part.version for part in parts)

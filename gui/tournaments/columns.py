@@ -6,13 +6,23 @@ from typing import Any, NamedTuple
 from kumite.gui import theme
 from kumite.gui.widgets.table import Column
 from kumite.matches.ratings.arcade import Summary
-from kumite.matches.ratings.fit import Rating
+from kumite.matches.ratings.rating import Rating
 
 
 class Ranked(NamedTuple):
-    rank: int  # 0 for a part of the row above
     name: str
-    row: Any  # has `rating` and `tally`, or `arcade`
+    row: Any  # has `rank`, and `rating` and `tally` or else `arcade`
+    is_part: bool = False  # of the row above
+
+    @property
+    def rank_text(self) -> str:
+        return "" if self.is_part else str(self.row.rank or "-")
+
+    @property
+    def title(self) -> str:
+        if self.is_part:
+            return f"     {self.row.name}"
+        return self.name if self.row.rank else f"{self.name} (provisional)"
 
 
 def _of_rating(text: Callable[[Rating], object]) -> Callable[[Ranked], object]:
@@ -23,11 +33,11 @@ def _of_runs(text: Callable[[Summary], object]) -> Callable[[Ranked], object]:
     return lambda line: text(line.row.arcade) if line.row.arcade else ""
 
 
-RANK = Column("#", lambda line: line.rank or "", 44, theme.MUTED, numeric=True)
+RANK = Column("#", lambda line: line.rank_text, 44, theme.MUTED, numeric=True)
 RATING_COLUMNS = (
-    Column("Rating", _of_rating(lambda rating: f"{rating.elo:.0f}"), 70, theme.GOOD, True),
-    Column("95%", _of_rating(lambda rating: rating.margin_text), 70, theme.MUTED, True),
-    Column("W-D-L", lambda line: line.row.tally.fought_text, 112, numeric=True),
+    Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.GOOD, True),
+    Column("95% interval", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),
+    Column("W-D-L", lambda line: line.row.tally.fought_text, 100, numeric=True),
     Column("Forfeits", lambda line: line.row.tally.forfeits_text, 100, theme.DANGER),
 )
 ARCADE_COLUMNS = (

@@ -202,10 +202,9 @@ class Detail(QWidget):
     def _rank_table(self, figures: Sequence[Column]) -> SearchTable:
         def fetch(_search: str, offset: int, limit: int) -> list[Ranked]:
             rows = self.standings.rows if self.standings else []
-            ranked = (Ranked(rank, row.name, row) for rank, row in enumerate(rows, 1))
-            return list(ranked)[offset : offset + limit]
+            return [Ranked(row.name, row) for row in rows[offset : offset + limit]]
 
-        columns = (RANK, Column("Agent", lambda line: line.name), *figures)
+        columns = (RANK, Column("Agent", lambda line: line.title), *figures)
         nothing = EmptyState("trophy", "", "")
         table = SearchTable(columns, fetch, nothing, "", lambda line: line.name)
         table.search.hide()

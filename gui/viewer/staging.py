@@ -39,7 +39,8 @@ class Staging:
 
     def _label(self, frame: Frame, seat: int) -> SeatLabel:
         player, status = self._header.players[seat], frame.seats[seat]
+        name = self._header.names[seat]
         if status.person and player.kind != "human":
-            return SeatLabel(f"Human, for {player.name}")
+            return SeatLabel(f"Human, for {name}")
         seconds = status.decision_us / 1e6 if status.decisions else None
-        return SeatLabel(player.name, seconds, misses=status.misses)
+        return SeatLabel(name, seconds, misses=status.misses)

@@ -7,22 +7,24 @@ from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from kumite.engine.registry import find_game
+from kumite.engine.spec import GameSpec
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Entry
 from kumite.hub.registry import KIND, source_of
 from kumite.matches.executors import Folder
-from kumite.matches.ratings.fit import CENTRE, expected_score
+from kumite.matches.ratings.rating import CENTRE, expected_score
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.playing import Job, job_for
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import Entrant, Fixture
+from kumite.replays.scope import written
 from kumite.replays.store import Store
 
 Meeting: TypeAlias = tuple[int, int]  # entrants' numbers, the lower first
 
-_UNKNOWN_MARGIN = 1000.0
+_WIDEST_MARGIN = 500.0
 _LEAST_INTEREST = 0.01  # of a foregone conclusion, so that it too is played now and then
 
 
@@ -43,10 +45,7 @@ class Ladder:
     def __init__(self, store: Store, competition: Competition, game: str) -> None:
         self.game, self._store, self._competition = game, store, competition
         self._spec = spec = find_game(game).spec
-        uid = f"hub {game} {spec.version} {competition.delay}"  # these are never rated together
-        known = [each.id for each in ledger.tournaments(store) if each.uid == uid]
-        rules = Rules(game=game, delay=competition.delay)
-        self._id = known[0] if known else ledger.begin(store, uid, rules, spec.version, [])
+        self._id = _tournament_for(store, competition, spec)
         self._read()
         self._played: Counter[Meeting] = Counter()
         self._matches: Counter[int] = Counter()
@@ -135,7 +134,7 @@ class Ladder:
             return Urgency(False, True, -matches)
         # About what one more match takes off its variance. One that always wins keeps a wide
         # interval, and must not keep the hub to itself.
-        margin = self._row(number, rows).get("margin", _UNKNOWN_MARGIN)
+        margin = min(self._row(number, rows).get("margin", _WIDEST_MARGIN), _WIDEST_MARGIN)
         return Urgency(False, False, margin**2 / matches)
 
     def _opponent(
@@ -143,7 +142,10 @@ class Ladder:
     ) -> int | None:
         """The CPU and others' entries by turns: of those, the closest that it has met least."""
         entrants, played = self._tournament.entrants, self._played
-        anchors = {n: anchor(self.game, "cpu", entrants[n].source) or CENTRE for n in self._cpus}
+        levels = {
+            n: anchor(self.game, self._spec.version, "cpu", entrants[n].source) for n in self._cpus
+        }
+        anchors = {number: level.elo for number, level in levels.items() if level}
         unrated = fmean(anchors.values()) if anchors else CENTRE
 
         def rating(each: int) -> float:
@@ -159,6 +161,22 @@ class Ladder:
             if free := [other for other in group if _meeting(number, other) not in barred]:
                 return max(free, key=interest)
         return None
+
+
+def _tournament_for(store: Store, competition: Competition, spec: GameSpec) -> int:
+    """Matches under other rules or limits are never rated together, so each set has its own."""
+    rules = Rules(
+        game=spec.id, **competition.model_dump(include={"delay", "timeout", "start_timeout"})
+    )
+    uid = f"hub {spec.id} {spec.version} ({written(rules.limits)})"
+    known = {each.uid: each.id for each in ledger.tournaments(store)}
+    if uid in known:
+        return known[uid]
+    # A store of version 1 has no record of the hub's time limits.
+    if earlier := known.get(f"hub {spec.id} {spec.version} {rules.delay}"):
+        ledger.restate(store, earlier, uid, rules)
+        return earlier
+    return ledger.begin(store, uid, rules, spec.version, [])
 
 
 def _meeting(one: int, other: int) -> Meeting:

@@ -16,8 +16,8 @@ _KEPT_LINES = 100  # an agent's last
 
 def play_privately(job: Job, versions: dict[str, str]) -> tuple[Played, list[list[str]]]:
     """Also gives each seat's lines. `versions`, by source, outlast a new engine image."""
-    result, match = play(job)
-    assert match is not None and match.record.result is not None  # an image forfeits in a match
+    result, match, _ = play(job)
+    assert match is not None and match.record.result is not None
     printed = [deque[str](maxlen=_KEPT_LINES) for _ in job.seats]
     for chunk in match.chunks:
         for line in codec.unpack_lines(ConsoleLine, chunk.console):

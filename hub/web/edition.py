@@ -13,12 +13,13 @@ from kumite.matches.site.pages import AGENTS_MATCHES, Footage, Meeting, Pages
 from kumite.matches.site.results import Profile, Results
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.replays.record import MatchRecord, Outcome
+from kumite.replays.scope import Scope
 from kumite.replays.storage import reading
 from kumite.replays.store import Store
 
 ALL_GAMES = "all"
 
-_MET = """SELECT value, outcome, count FROM tallies
+_MET = """SELECT value, outcome, count, game, rules_version, conditions FROM tallies
     WHERE facet = 'opponent' AND player IN (SELECT value FROM json_each(?))"""
 _OF_A_PLAYER = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
     ORDER BY match_id DESC LIMIT ?"""
@@ -81,17 +82,18 @@ class Edition(Pages):
             return reading.records(database, sorted((n for (n,) in found), reverse=True)[:limit])
 
     def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
-        meetings: dict[Profile, Counter[Outcome | None]] = defaultdict(Counter)
+        meetings: dict[tuple[Profile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
         with self._store.file.reading() as database:
             met = database.execute(_MET, [json.dumps(self._players_of(agent))]).fetchall()
-        for player, outcome, count in met:
+        for player, outcome, count, *scope in met:
             if opponent := self.results.agents.get(self._agent_of.get(player, "")):
-                meetings[opponent][Outcome(outcome)] += count
-        return list(map(Meeting._make, meetings.items())), self.latest(agent, AGENTS_MATCHES, None)
+                meetings[opponent, Scope(*scope)][Outcome(outcome)] += count
+        found = [Meeting(*key, outcomes) for key, outcomes in meetings.items()]
+        return found, self.latest(agent, AGENTS_MATCHES, None)
 
     def match_json(self, record: MatchRecord) -> Cells:
         assert record.id is not None
-        row = self.results.match_row(record.id, record) | {"summary": record.summary}
+        row = self.results.match_row(record.id, record) | {"summary": self.results.summary(record)}
         del row["tournament"]
         return row
 

@@ -25,7 +25,7 @@ class Press:
         self._store, self._competition = store, competition
         self._errands = Errands()
         self._stopped, self._news = threading.Event(), threading.Event()
-        self.edition = Edition(_gather(store.path, competition.name), store, competition)
+        self.edition = Edition(_gather(store.path, competition), store, competition)
 
     def standings(self, game: str) -> list[Cells]:
         return self.edition.standings(game)
@@ -43,7 +43,7 @@ class Press:
             self._news.clear()
             began, rest = time.monotonic(), _LONGEST_REST
             try:
-                results = self._errands.run(_gather, self._store.path, self._competition.name)
+                results = self._errands.run(_gather, self._store.path, self._competition)
                 self.edition = Edition(results, self._store, self._competition)
                 rest = min(_REST * (time.monotonic() - began), rest)
             except Exception as error:
@@ -56,6 +56,6 @@ class Press:
                 return
 
 
-def _gather(path: Path, title: str) -> Results:
+def _gather(path: Path, competition: Competition) -> Results:
     with Store(path) as store:
-        return gather_newest(store, title, LISTED_MATCHES)
+        return gather_newest(store, competition.name, LISTED_MATCHES, competition.ranked_after)

@@ -56,5 +56,5 @@ def _line(row: Standing) -> Line:
     if row.arcade:
         note = f"{row.arcade.score:.0f} points"
     elif row.rating:
-        note = f"{row.rating.elo:.0f} ± {row.rating.margin:.0f}"
-    return Line(row.name, row.tally, note)
+        note = row.rating.summary
+    return Line(row.name, row.tally, row.rank, note)

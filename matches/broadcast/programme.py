@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kumite.matches.ratings.tally import Tally
+from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Outcome
 from kumite.replays.store import Store
-
-_IN_A_TALLY = (Outcome.WIN, Outcome.DRAW, Outcome.LOSS, Outcome.FORFEIT_WIN, Outcome.FORFEIT_LOSS)
 
 
 class Bout(NamedTuple):
@@ -23,7 +22,15 @@ class Line(NamedTuple):
 
     name: str
     tally: Tally
+    rank: int | None  # None if it is provisional
     note: str = ""  # such as its rating
+
+
+class _Agent(NamedTuple):
+    name: str
+    kind: str
+    source: str
+    version: str
 
 
 class Programme(ABC):
@@ -38,16 +45,18 @@ class Programme(ABC):
 
     def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
         """Best first, given the matches that have been on air."""
-        outcomes: dict[tuple[str, str], Counter[Outcome | None]] = defaultdict(Counter)
+        outcomes: dict[_Agent, Counter[Outcome]] = defaultdict(Counter)
         for record in shown:
             for seat, player in enumerate(record.players):
-                outcome = record.result.outcome(seat) if record.result else None
-                outcomes[player.name, player.source][outcome] += 1
-        lines = [
-            Line(name, Tally(*(counted[outcome] for outcome in _IN_A_TALLY)))
-            for (name, _), counted in outcomes.items()
-        ]
-        return sorted(lines, key=lambda line: (-line.tally.points, line.tally.matches, line.name))
+                counts = outcomes[_Agent(player.name, player.kind, player.source, player.version)]
+                if outcome := record.result and record.result.outcome(seat):
+                    counts[outcome] += 1
+        tallies = dict(
+            zip(distinct_names(list(outcomes)), map(Tally.of, outcomes.values()), strict=True)
+        )
+        points = sorted((tally.points for tally in tallies.values()), reverse=True)
+        lines = [Line(name, each, 1 + points.index(each.points)) for name, each in tallies.items()]
+        return sorted(lines, key=lambda line: (line.rank, line.tally.matches, line.name))
 
 
 class Replays(Programme):

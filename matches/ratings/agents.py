@@ -1,8 +1,6 @@
 """Who is who on a leaderboard."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from pathlib import PurePath
+from collections import defaultdict
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -34,13 +32,3 @@ def agents_by_player(database: Database) -> dict[int, Agent]:
         for (kind, source), named in names.items()
     )
     return {player: agent for agent in agents for player in agent.players}
-
-
-def distinct_names(names: Sequence[str], sources: Sequence[str]) -> list[str]:
-    """A name that two share gets its agent's folder after it, or else a number."""
-    forms = [
-        (name, f"{name} ({PurePath(source).parent.name or 'built in'})", f"{name} ({number})")
-        for number, (name, source) in enumerate(zip(names, sources, strict=True), 1)
-    ]
-    uses = Counter(form.casefold() for its_forms in forms for form in its_forms)
-    return [next((f for f in each if uses[f.casefold()] == 1), each[-1]) for each in forms]

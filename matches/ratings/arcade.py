@@ -8,8 +8,10 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from kumite.engine.spec import GameSpec
-from kumite.matches.ratings.agents import Agent, agents_by_player, distinct_names
+from kumite.matches.ratings.agents import Agent, agents_by_player
 from kumite.matches.ratings.pool import Board
+from kumite.matches.ratings.ranking import Evidence
+from kumite.replays.names import distinct_names
 from kumite.replays.statistics.results import Z_95
 from kumite.replays.store import Store
 
@@ -17,7 +19,8 @@ from kumite.replays.store import Store
 _T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
 _RUNS = """FROM results JOIN tournaments ON tournaments.id = tournament
     JOIN matches ON matches.id = match_id WHERE score IS NOT NULL AND deleted IS NULL"""
-_BOARD = "game, matches.rules_version, json_extract(rules, '$.delay')"
+_BOARD = "game, matches.rules_version, conditions"
+LEAST_RUNS = 3  # for a rank
 
 
 class Run(NamedTuple):
@@ -38,6 +41,11 @@ class Summary(NamedTuple):
     def margin_text(self) -> str:
         return "" if self.margin is None else f"\u00b1{self.margin:.0f}"
 
+    @property
+    def interval(self) -> tuple[float, float]:
+        margin = math.inf if self.margin is None else self.margin
+        return self.score - margin, self.score + margin
+
 
 @dataclass(frozen=True)
 class ArcadeRow:
@@ -47,6 +55,7 @@ class ArcadeRow:
     difficulty: str
     arcade: Summary
     parts: tuple["ArcadeRow", ...] = ()  # one per version and difficulty, the newest first
+    rank: int | None = None  # None if it is provisional, and for a part
 
 
 def reward_bounds(spec: GameSpec) -> tuple[int, int]:
@@ -83,7 +92,7 @@ def arcade_boards(store: Store) -> list[Board]:
 
 
 def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
-    """Best first. An agent stands on its newest version, at the difficulty that pays it best."""
+    """An agent stands on its newest version, at the difficulty that pays it best."""
     runs: dict[Agent, dict[tuple[str, str], dict[str, Run]]] = defaultdict(dict)
     with store.file.reading() as database:
         agents = agents_by_player(database)
@@ -95,8 +104,10 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
             "JOIN players ON players.id = player WHERE kind != 'cpu' ORDER BY match_id DESC",
             board,
         ):
-            runs[agents[player]].setdefault((version, difficulty), {})[checksum] = Run(*run)
-    names = distinct_names([agent.name for agent in runs], [agent.source for agent in runs])
+            made = Run(*run)
+            key = str(made.match_id) if made.forfeit else checksum  # a forfeit is never a repeat
+            runs[agents[player]].setdefault((version, difficulty), {})[key] = made
+    names = distinct_names(list(runs))
     rows = []
     for name, (agent, groups) in zip(names, runs.items(), strict=True):
         parts = tuple(
@@ -104,9 +115,13 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
             for (version, difficulty), distinct in groups.items()
         )
         newest = (part for part in parts if part.version == parts[0].version)
-        rows.append(replace(max(newest, key=_score), name=name, parts=parts))
-    return sorted(rows, key=_score, reverse=True)
+        rows.append(replace(max(newest, key=_merit), name=name, parts=parts))
+    rows.sort(key=_merit, reverse=True)
+    ready = [row.arcade.runs >= LEAST_RUNS for row in rows]
+    evidence = Evidence.of_intervals([row.arcade.interval for row in rows], ready)
+    ranks = evidence.ranks([row.arcade.score for row in rows])
+    return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
 
 
-def _score(row: ArcadeRow) -> float:
-    return row.arcade.score
+def _merit(row: ArcadeRow) -> tuple[bool, float]:
+    return row.arcade.runs >= LEAST_RUNS, row.arcade.score

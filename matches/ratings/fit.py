@@ -1,162 +1,167 @@
-"""A Bradley-Terry fit on the Elo scale, with intervals that take the pair as their unit."""
+"""A Bradley-Terry fit on the Elo scale, with 95% intervals and the evidence for an order."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kumite.matches.ratings import profile
+from kumite.matches.ratings.pairings import Flags, Indices, Numbers, Pairings, Scores, chains
+from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence
+from kumite.matches.ratings.rating import CENTRE, ELO, Rating
 from kumite.replays.statistics.results import Z_95
 
-Numbers: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
-
-CENTRE = 1000.0  # the mean of a group that has met no anchor
-_ELO = 400 / math.log(10)
-# The information at which observed scatter counts for half: a pairing's, and that of all together.
-_TRUST, _OVERALL_TRUST = 2.0, 8.0
-_LONGEST_STEP, _TOLERANCE, _MOST_STEPS = 2.0, 1e-5, 200
-
-
-class Scores(NamedTuple):
-    """One entry per match, between two different players, numbered from 0."""
-
-    first: Indices
-    second: Indices
-    score: Numbers  # of `first`: 1, 0.5 or 0
-    pair: NDArray[np.int64]  # two players' matches that share it are one observation
+_TRACE = 2e-4  # of a drawn match in each pairing, which keeps the likeliest strengths finite
+_BELL_SHAPED = 0.4  # the standard error in log-odds up to which a normal interval is used
+# The fall in log-likelihood at an interval's end. A lone end is where a clean sweep has a chance
+# of 2.5%.
+_TWO_ENDS, _LONE_END = Z_95**2 / 2, -math.log(0.025)
+_CLEAR_GAP = Z_95 * math.sqrt(2)  # in standard errors; as strict as two intervals that do not meet
+_CLOSE = 350  # Elo; a gap that is known to within this places one player beside the other
+_CLEAR_SWEEP = 5  # pairs
 
 
-class Rating(NamedTuple):
+class Anchor(NamedTuple):
     elo: float
-    margin: float  # half of the 95% interval
-    anchored: bool  # false if no chain of matches leads to an anchor
-
-    @property
-    def margin_text(self) -> str:
-        return f"\u00b1{self.margin:.0f}{'' if self.anchored else '*'}"
+    measured: bool = True  # false if that rating is only assumed
 
 
-class _Pairings(NamedTuple):
-    """Sums for each two players who have met. A pair has n matches, and scores s for `low`."""
+class Fit:
+    """The ratings of all who have played, and what the matches show of their order."""
 
-    low: Indices
-    high: Indices
-    n: Numbers
-    s: Numbers
-    nn: Numbers
-    ns: Numbers
-    ss: Numbers
+    def __init__(self, scores: Scores, anchors: Mapping[int, Anchor]) -> None:
+        self.ratings: dict[int, Rating] = {}
+        if not len(scores.first):
+            return
+        scores, held = _anchored(scores, anchors)
+        players, seats = np.unique((scores.first, scores.second), return_inverse=True)
+        first, second = seats.reshape(2, -1)
+        self._index = {player: index for index, player in enumerate(players.tolist())}
+        self._pairings = pairings = Pairings.of(scores._replace(first=first, second=second))
+        self._matches = pairings.by_player(pairings.n, pairings.n)
+        given = np.array([held.get(player, np.nan) for player in self._index])
+        self._held = ~np.isnan(given)
+        self._trace_links()
+        self._estimate(np.nan_to_num((given - CENTRE) / ELO))
+        columns = (CENTRE + ELO * each for each in (self._strength, self._low, self._high))
+        rows = zip(*(each.tolist() for each in (players, *columns, self._group)), strict=True)
+        self.ratings = {player: Rating(*rating) for player, *rating in rows if player >= 0}
+
+    def evidence(self, players: Sequence[int], least_matches: int = LEAST_MATCHES) -> Evidence:
+        """What the matches show of these players. One that has no rating is no candidate."""
+        better, close = np.zeros((2, len(players), len(players)), bool)
+        rated = np.flatnonzero([player in self.ratings for player in players])
+        if not len(rated):
+            return Evidence(better, close, [])
+        chosen = np.array([self._index[player] for player in players if player in self.ratings])
+        among, cells = np.ix_(chosen, chosen), np.ix_(rated, rated)
+        better[cells] = self._better[among]
+        close[cells] = Z_95 * ELO * self._gap_errors[among] <= _CLOSE
+        held, matches = self._held[chosen], self._matches[chosen]
+        ready = held | (matches >= least_matches)
+        comparable = (better | better.T | close)[cells][:, ready].sum(axis=1)
+        priority = np.lexsort((-matches, -comparable, self._group[chosen] > 0, ~held))
+        return Evidence(better, close, rated[priority[ready[priority]]].tolist())
+
+    def _trace_links(self) -> None:
+        """Finds the groups, and on which sides the results bound each rating.
+
+        A rating has a lower bound only if a chain of wins or draws leads from it to the scale's
+        base, and an upper bound only if one leads back. The base is the held players; in a group
+        that has none, it is the largest set that is bound together in this way.
+        """
+        pairings, held = self._pairings, self._held
+        scored = pairings.matrix(pairings.s > 0, pairings.s < pairings.n) | np.outer(held, held)
+        above, linked = chains(scored), chains(scored | scored.T)
+        bound = above & above.T
+        self._group = np.where(linked[:, held].any(axis=1), 0, -1)
+        self._fixed, self._bases = held.copy(), []
+        for player in np.lexsort((-self._matches, -bound.sum(axis=1))).tolist():
+            if self._group[player] < 0:
+                self._bases.append(bound[player])
+                self._group[linked[player]] = len(self._bases)
+                self._fixed[player] = True
+        self._has_low = above[:, self._fixed].any(axis=1)
+        self._has_high = above[self._fixed].any(axis=0)
+
+    def _estimate(self, start: Numbers) -> None:
+        """Firth's correction (Biometrika 80, 1993) adds to each pairing a drawn match in proportion
+        to its leverage. That keeps an unbeaten player's rating moderate. The intervals come from
+        the uncorrected likelihood, so that no bound rests on those added matches.
+        """
+        pairings, free = self._pairings.with_draws(_TRACE), ~self._fixed
+        likeliest = pairings.likeliest(start, free)
+        independent = pairings.covariance(likeliest, free)
+        corrected = self._pairings.with_draws(pairings.leverage(likeliest, independent) + 1e-9)
+        strength = corrected.likeliest(start, free)
+        self._covariance = pairings.sandwich(likeliest, independent)
+
+        offset, variance = np.zeros(len(start)), self._covariance.diagonal().copy()
+        for group, base in enumerate(self._bases, 1):  # its origin is the mean of its base
+            information = pairings.information(likeliest)
+            weights = base * pairings.by_player(information, information)
+            weights, members = weights / weights.sum(), self._group == group
+            shared = self._covariance @ weights
+            offset[members] = weights @ strength
+            variance[members] += weights @ shared - 2 * shared[members]
+        variance = variance.clip(0)
+
+        ends = strength + np.outer((-1, 1), Z_95 * np.sqrt(variance))
+        bounded = np.array((self._has_low, self._has_high))
+        thin = independent.diagonal() > _BELL_SHAPED**2
+        side, players = np.nonzero(bounded & thin)
+        if len(players):
+            way = 2.0 * side - 1
+            scatter = self._covariance.diagonal()[players] / independent.diagonal()[players]
+            fall = np.where(bounded[1 - side, players], _TWO_ENDS, _LONE_END) * scatter.clip(1)
+            members = profile.neighbourhoods(independent, players, thin)
+            distance, own = profile.reach(pairings, likeliest, members, way, fall)
+            # The players who were kept still add their share as a normal error.
+            own, whole = own * scatter, variance[players]
+            squared = distance**2 * np.minimum(whole / own, 1) + Z_95**2 * (whole - own).clip(0)
+            ends[side, players] = likeliest[players] + way * np.sqrt(squared)
+        self._low = np.where(self._has_low, np.minimum(ends[0], strength), -np.inf) - offset
+        self._high = np.where(self._has_high, np.maximum(ends[1], strength), np.inf) - offset
+        self._strength = strength - offset
+
+    @cached_property
+    def _gap_errors(self) -> Numbers:
+        """The standard error of the gap between each two players."""
+        variance = self._covariance.diagonal()
+        errors = np.sqrt((variance[:, None] + variance - 2 * self._covariance).clip(0))
+        return np.where(self._group[:, None] == self._group, errors, np.inf)
+
+    @cached_property
+    def _better(self) -> Flags:
+        """Two players can be far from the CPU levels, and yet have a clear order of their own."""
+        pairings, gaps = self._pairings, self._strength[:, None] - self._strength
+        apart = (self._low[:, None] > self._high) & (self._group[:, None] == self._group)
+        enough = pairings.n**2 >= _CLEAR_SWEEP * pairings.nn
+        swept = pairings.matrix(enough & (pairings.s == pairings.n), enough & (pairings.s == 0))
+        clear = (gaps > 0) & (apart | swept | (gaps > _CLEAR_GAP * self._gap_errors))
+        return chains(clear) & (gaps > 0)
 
 
-def expected_score(elo_gap: float) -> float:
-    return 1 / (1 + math.exp(-elo_gap / _ELO))
+def _anchored(scores: Scores, anchors: Mapping[int, Anchor]) -> tuple[Scores, dict[int, float]]:
+    """The scores to fit, and the players whose ratings are held.
 
-
-def fit(scores: Scores, anchors: Mapping[int, float]) -> dict[int, Rating]:
-    """The rating of each player who has played. Anchors place the scale, and never stretch it."""
-    if not len(scores.first):
-        return {}
-    pairings = _pairings(scores)
-    group_of = _groups(pairings)
-    ratings: dict[int, Rating] = {}
-    for group in np.unique(group_of[pairings.low]):
-        members = np.flatnonzero(group_of == group)
-        chosen = group_of[pairings.low] == group
-        own = _Pairings._make(column[chosen] for column in pairings)
-        own = own._replace(low=members.searchsorted(own.low), high=members.searchsorted(own.high))
-        fixed = np.array([anchors.get(member, np.nan) for member in members.tolist()])
-        ratings.update(zip(members.tolist(), _rate(own, fixed), strict=True))
-    return ratings
-
-
-def _pairings(scores: Scores) -> _Pairings:
-    """Sums of halves are exact, so the order of the matches changes not even the last digit."""
-    low, high = np.minimum(scores.first, scores.second), np.maximum(scores.first, scores.second)
-    score = np.where(scores.first == low, scores.score, 1 - scores.score)
-    size = int(high.max()) + 1
-    codes, pairing = np.unique(low * size + high, return_inverse=True)
-    seed = np.unique(scores.pair, return_inverse=True)[1]
-    pairs, pair = np.unique(seed * len(codes) + pairing, return_inverse=True)
-    n, s = np.bincount(pair), np.bincount(pair, score)
-    sums = (np.bincount(pairs % len(codes), each) for each in (n, s, n * n, n * s, s * s))
-    return _Pairings._make((codes // size, codes % size, *sums))
-
-
-def _groups(pairings: _Pairings) -> Indices:
-    """For each player, the lowest one that a chain of matches leads to."""
-    group = np.arange(pairings.high.max() + 1)
-    while (group[pairings.low] != group[pairings.high]).any():
-        np.minimum.at(group, pairings.low, group[pairings.high])
-        np.minimum.at(group, pairings.high, group[pairings.low])
-        group = group[group]
-    return group
-
-
-def _rate(pairings: _Pairings, anchors: Numbers) -> list[Rating]:
-    size = len(anchors)
-    strength, chance, inverse = _strengths(pairings, size)
-    covariance = inverse @ _laplacian(pairings, _scatter(pairings, chance, inverse), size) @ inverse
-
-    # Each anchor holds the scale by as much as its matches tell of it: clean sweeps tell little.
-    told = _laplacian(pairings, pairings.n * chance * (1 - chance), size).diagonal()
-    anchored = not np.isnan(anchors).all()
-    weights = np.where(np.isnan(anchors), 0, told) if anchored else np.ones(size)
-    weights = weights / weights.sum()
-    base = weights @ np.nan_to_num(anchors) if anchored else CENTRE
-    elo = base + _ELO * (strength - weights @ strength)
-    variance = covariance.diagonal() - 2 * covariance @ weights + weights @ covariance @ weights
-    margin = Z_95 * _ELO * np.sqrt(variance.clip(0))
-    return [Rating(*each, anchored) for each in zip(elo.tolist(), margin.tolist(), strict=True)]
-
-
-def _strengths(pairings: _Pairings, size: int) -> tuple[Numbers, Numbers, Numbers]:
-    """Also each pairing's chance for `low`, and the inverse of the information.
-
-    Firth's correction (Biometrika 80, 1993) adds to each pairing a drawn match in proportion to
-    its leverage. That keeps an unbeaten player finite, and removes most of the small-sample bias.
+    An assumed rating counts as one win and one loss against a player who is held there, and has a
+    negative number. With no measured rating, the level with the most even results sets the scale.
     """
-    low, high, n, s = pairings[:4]
-    strength = np.zeros(size)
-    for _ in range(_MOST_STEPS):
-        chance = 1 / (1 + np.exp(strength[high] - strength[low]))
-        spread = chance * (1 - chance)
-        # Only differences are known. The constant pins the mean, and leaves them as they are.
-        inverse = np.linalg.inv(_laplacian(pairings, n * spread, size) + 1 / size).astype(float)
-        leverage = n * spread * _of_differences(pairings, inverse)
-        surprise = s + leverage / 2 - (n + leverage) * chance
-        slope = np.bincount(low, surprise, size) - np.bincount(high, surprise, size)
-        curvature = _laplacian(pairings, (n + leverage) * spread, size) + 1 / size
-        step = np.linalg.solve(curvature, slope)
-        if (longest := np.abs(step).max()) < _TOLERANCE:
-            break
-        strength += step * min(1, _LONGEST_STEP / longest)
-    return strength, chance, inverse
-
-
-def _scatter(pairings: _Pairings, chance: Numbers, inverse: Numbers) -> Numbers:
-    """The variance of each pairing's total score, from how its pairs really scatter.
-
-    A few pairs say little of that, so each estimate leans on that of all pairings together, and
-    that one on what independent matches would give.
-    """
-    information = pairings.n * chance * (1 - chance)
-    observed = pairings.ss - 2 * chance * pairings.ns + chance**2 * pairings.nn
-    leverage = information * _of_differences(pairings, inverse)
-    expected = information * (1 - leverage * pairings.nn / pairings.n**2)
-    overall = (observed.sum() + _OVERALL_TRUST) / (expected.sum() + _OVERALL_TRUST)
-    scatter: Numbers = information * (observed + _TRUST * overall) / (expected + _TRUST)
-    return scatter
-
-
-def _of_differences(pairings: _Pairings, matrix: Numbers) -> Numbers:
-    low, high = pairings.low, pairings.high
-    return matrix[low, low] + matrix[high, high] - 2 * matrix[low, high]
-
-
-def _laplacian(pairings: _Pairings, weights: Numbers, size: int) -> Numbers:
-    matrix = np.zeros((size, size))
-    matrix[pairings.low, pairings.high] = matrix[pairings.high, pairings.low] = -weights
-    np.fill_diagonal(matrix, -matrix.sum(axis=1))
-    return matrix
+    first, second, score, _ = scores
+    sides: Indices = np.concatenate((first, second))
+    points = np.bincount(sides, np.concatenate((score, 1 - score)))
+    matches = np.bincount(sides)
+    present = {n: each for n, each in anchors.items() if n < len(matches) and matches[n]}
+    held = {n: each.elo for n, each in present.items() if each.measured}
+    if present and not held:
+        surest = max(present, key=lambda n: (min(points[n], matches[n] - points[n]), matches[n]))
+        held[surest] = present[surest].elo
+    assumed = [n for n in present if n not in held]
+    held |= {-1 - n: present[n].elo for n in assumed}
+    players = np.array(assumed * 2, np.intp)
+    wins = np.repeat((0, 1), len(assumed))
+    added = Scores(players, -1 - players, wins.astype(float), wins)
+    return Scores._make(map(np.concatenate, zip(scores, added, strict=True))), held

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
@@ -10,13 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kumite.matches.ratings.agents import Agent, distinct_names
-from kumite.matches.ratings.fit import Rating
-from kumite.matches.ratings.pool import Board, boards_in, read_pool, start_times
+from kumite.matches.ratings.agents import Agent
+from kumite.matches.ratings.pool import Board, boards_in, read_pool, start_times, usual_board
+from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, listing_order
+from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.tally import Tally, total
+from kumite.replays.names import distinct_names
 from kumite.replays.store import Store
 
-__all__ = ["Board", "Moment", "Row", "across_games", "boards", "by_owner", "history", "leaderboard"]
+__all__ = [
+    "Board",
+    "Leaderboard",
+    "Moment",
+    "Row",
+    "across_games",
+    "boards",
+    "history",
+    "leaderboard",
+]
 
 _MOMENTS = 24
 
@@ -29,6 +40,14 @@ class Row:
     tally: Tally
     version: str = ""
     parts: tuple["Row", ...] = ()  # what it opens to: versions, games, or an owner's agents
+    rank: int | None = None  # None if it is provisional, and for a version
+
+
+class Leaderboard(NamedTuple):
+    """Each list has the ranked rows first, from the best, and then the provisional ones."""
+
+    agents: list[Row]
+    owners: list[Row]  # each stands on their best agent, so trying out a weak one costs nothing
 
 
 class Moment(NamedTuple):
@@ -43,43 +62,42 @@ def boards(store: Store) -> list[Board]:
         return boards_in(database)
 
 
-def leaderboard(store: Store, board: Board) -> list[Row]:
-    """Best first. An agent stands on the version that played last, and opens to all of them."""
+def leaderboard(store: Store, board: Board, least_matches: int = LEAST_MATCHES) -> Leaderboard:
+    """An agent stands on the version that played last, and opens to all of them."""
     with store.file.reading() as database:
         pool = read_pool(database, board)
-    ratings, tallies = pool.ratings(), pool.tallies()
-    rows = []
-    for agent, numbers in pool.versions().items():
+    fit, tallies, rows, newest = pool.fit(), pool.tallies(), [], []
+    for agent, numbers in sorted(pool.versions().items(), key=lambda each: each[0].players):
         versions = ((number, pool.contestants[number].version) for number in numbers)
-        parts = tuple(Row(name, agent, ratings[n], tallies[n], name) for n, name in versions)
+        parts = tuple(
+            Row(name, agent, fit.ratings.get(number, UNKNOWN), tallies[number], name)
+            for number, name in versions
+        )
         rows.append(replace(parts[0], parts=parts))
-    return _ranked(rows)
+        newest.append(numbers[0])
+    return _ranked(rows, fit.evidence(newest, least_matches))
 
 
-def across_games(store: Store) -> list[Row]:
-    """The mean of an agent's ratings in the games that it has played, each under its newest rules.
+def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboard:
+    """The mean of an agent's ratings, one from each game's usual board.
 
-    The CPU is another program in each game, so it is left out.
+    Each game has a scale of its own, so only an agent that is ranked in all of them is ranked
+    here. The CPU is another program in each game, so it is left out.
     """
-    newest = {board.game: board for board in reversed(boards(store)) if not board.delay}
+    found = boards(store)
     games: dict[Agent, list[Row]] = defaultdict(list)
-    for game, board in sorted(newest.items()):
-        for row in leaderboard(store, board):
+    for game in sorted({board.game for board in found}):
+        own = [board for board in found if board.game == game]
+        for row in leaderboard(store, usual_board(own) or own[0], least_matches).agents:
             if row.agent.kind != "cpu":
                 games[row.agent].append(replace(row, name=game, parts=()))
-    return _ranked(
+    rows = [
         Row("", agent, _mean(parts), total(part.tally for part in parts), parts=tuple(parts))
-        for agent, parts in games.items()
-    )
-
-
-def by_owner(rows: Iterable[Row]) -> list[Row]:
-    """Each owner stands on their best agent, so a weak one that they try out costs nothing."""
-    owned: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        if row.agent.owner:
-            owned[row.agent.owner].append(row)
-    return [replace(parts[0], name=owner, parts=tuple(parts)) for owner, parts in owned.items()]
+        for agent, parts in sorted(games.items(), key=lambda each: each[0].players)
+    ]
+    count = len({part.name for row in rows for part in row.parts})
+    ready = [sum(part.rank is not None for part in row.parts) == count for row in rows]
+    return _ranked(rows, Evidence.of_intervals([row.rating.interval for row in rows], ready))
 
 
 def history(store: Store, board: Board) -> list[Moment]:
@@ -91,20 +109,38 @@ def history(store: Store, board: Board) -> list[Moment]:
         times = start_times(database, list(newest.values()))
     moments = []
     for count, match_id in newest.items():
-        ratings = pool.ratings(count)
-        then = {agent: ratings[numbers[0]] for agent, numbers in pool.versions(count).items()}
+        ratings, versions = pool.fit(count).ratings, pool.versions(count)
+        then = {agent: ratings.get(numbers[0], UNKNOWN) for agent, numbers in versions.items()}
         moments.append(Moment(datetime.fromisoformat(times[match_id]), count, then))
     return moments
 
 
 def _mean(parts: list[Row]) -> Rating:
-    elos, margins, anchored = zip(*(part.rating for part in parts), strict=True)
-    return Rating(fmean(elos), math.hypot(*margins) / len(parts), all(anchored))
+    ratings = [part.rating for part in parts]
+    elo = fmean(each.elo for each in ratings)
+    below = math.hypot(*(each.elo - each.low for each in ratings)) / len(parts)
+    above = math.hypot(*(each.high - each.elo for each in ratings)) / len(parts)
+    return Rating(elo, elo - below, elo + above, max(each.group for each in ratings))
 
 
-def _ranked(rows: Iterable[Row]) -> list[Row]:
-    ordered = sorted(rows, key=lambda row: row.agent.players)
-    agents = [row.agent for row in ordered]
-    names = distinct_names([agent.name for agent in agents], [agent.source for agent in agents])
-    named = (replace(row, name=name) for row, name in zip(ordered, names, strict=True))
-    return sorted(named, key=lambda row: (-row.rating.elo, row.name))
+def _ranked(rows: Sequence[Row], evidence: Evidence) -> Leaderboard:
+    names = distinct_names([row.agent for row in rows])
+    ranks = evidence.ranks([row.rating.elo for row in rows])
+    agents = [
+        replace(row, name=name, rank=rank)
+        for row, name, rank in zip(rows, names, ranks, strict=True)
+    ]
+    order = sorted(range(len(rows)), key=lambda n: listing_order(ranks[n], rows[n].rating))
+    owned: dict[str, list[int]] = defaultdict(list)
+    for number in order:
+        if owner := rows[number].agent.owner:
+            owned[owner].append(number)
+    best = [numbers[0] for numbers in owned.values()]
+    ranked = [number for number in best if ranks[number] is not None]
+    among_owners = evidence.among(ranked).ranks([rows[number].rating.elo for number in ranked])
+    rank_of = dict(zip(ranked, among_owners, strict=True))
+    owners = [
+        replace(agents[n], name=owner, parts=tuple(agents[m] for m in numbers), rank=rank_of.get(n))
+        for n, (owner, numbers) in zip(best, owned.items(), strict=True)
+    ]
+    return Leaderboard([agents[number] for number in order], owners)

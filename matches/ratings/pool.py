@@ -1,39 +1,36 @@
 """The stored matches that may be rated together, as arrays."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from kumite.matches.ratings.agents import Agent, agents_by_player
-from kumite.matches.ratings.fit import Rating, Scores, fit
+from kumite.matches.ratings.fit import Fit
+from kumite.matches.ratings.pairings import Indices, Scores
 from kumite.matches.ratings.scale import anchor
-from kumite.matches.ratings.tally import Tally
+from kumite.matches.ratings.tally import OUTCOMES, Tally
+from kumite.replays.record import Ending, Outcome
+from kumite.replays.scope import Scope
 from kumite.replays.storage.query import CHOSEN
 
-# An imported match is another machine's word, and two forfeits at once say nothing of strength.
-_RATED = """rated AND deleted IS NULL AND NOT imported
-    AND (winner IS NOT NULL OR ending NOT LIKE 'forfeit%')"""
-_DELAYED = """SELECT match_id, delay FROM
-    (SELECT id, json_extract(rules, '$.delay') AS delay FROM tournaments) AS delays
-    CROSS JOIN results ON tournament = delays.id WHERE delay > 0 AND match_id IS NOT NULL"""
-_MATCHES = f"""SELECT matches.id, seed, coalesce(2 - 2 * winner, 1), ending LIKE 'forfeit%',
+Board: TypeAlias = Scope
+
+# An imported match is another machine's word.
+_RATED = "rated AND deleted IS NULL AND NOT imported"
+_MATCHES = f"""SELECT matches.id, seed, ending, winner,
     a.player || ' ' || a.version, b.player || ' ' || b.version, checksum
     FROM matches
     CROSS JOIN seats a ON a.match_id = matches.id AND a.seat = 0
     CROSS JOIN seats b ON b.match_id = matches.id AND b.seat = 1
-    WHERE game = ? AND rules_version = ? AND {_RATED} AND {{}} ORDER BY matches.id"""
-
-
-class Board(NamedTuple):
-    """Matches are rated together only if all three are the same."""
-
-    game: str
-    rules_version: str
-    delay: int = 0  # the reaction delay that a tournament imposed, in frames
+    WHERE game = ? AND rules_version = ? AND conditions = ? AND {_RATED} ORDER BY matches.id"""
+_AMPLE_SECONDS = 1
+_POINTS = np.array([outcome.points for outcome in OUTCOMES])
 
 
 class Contestant(NamedTuple):
@@ -43,35 +40,34 @@ class Contestant(NamedTuple):
 
 @dataclass(frozen=True)
 class Pool:
-    """Oldest first, without repeats."""
+    """Oldest first, without repeats. The arrays have a row for each match."""
 
-    game: str
-    contestants: list[Contestant]  # that `scores` numbers
-    scores: Scores
-    forfeits: NDArray[np.bool_]
+    board: Board
+    contestants: list[Contestant]
+    seats: Indices  # the number of each seat's contestant
+    outcomes: Indices  # each seat's, as a place in `OUTCOMES`
+    seeds: NDArray[np.int64]
     match_ids: NDArray[np.int64]
 
-    def ratings(self, matches: int | None = None) -> dict[int, Rating]:
-        """From the first so many matches, or from all."""
+    def fit(self, matches: int | None = None) -> Fit:
+        """To the first so many matches, or to all."""
         anchors = {
-            number: rating
+            number: found
             for number, (agent, _) in enumerate(self.contestants)
-            if (rating := anchor(self.game, agent.kind, agent.source)) is not None
+            if (found := anchor(*self.board[:2], agent.kind, agent.source))
         }
-        return fit(Scores._make(column[:matches] for column in self.scores), anchors)
+        points = _POINTS[self.outcomes[:matches]]
+        return Fit(Scores.of(self.seats[:matches], points, self.seeds[:matches]), anchors)
 
     def tallies(self) -> list[Tally]:
-        first, second, score, _ = self.scores
-        counts = np.zeros((len(self.contestants), len(Tally._fields)), int)
-        for contestant, points in ((first, score), (second, 1 - score)):
-            column = np.where(self.forfeits, 4 - points, 2 - 2 * points).astype(int)
-            np.add.at(counts, (contestant, column), 1)
+        counts = np.zeros((len(self.contestants), len(OUTCOMES)), int)
+        np.add.at(counts, (self.seats, self.outcomes), 1)
         return list(map(Tally._make, counts.tolist()))
 
     def versions(self, matches: int | None = None) -> dict[Agent, list[int]]:
         """Each agent's contestants, the one that played last first."""
         last = np.full(len(self.contestants), -1)
-        for side in (self.scores.first[:matches], self.scores.second[:matches]):
+        for side in self.seats[:matches].T:
             np.maximum.at(last, side, np.arange(len(side)))
         found: dict[Agent, list[int]] = {}
         for number in np.argsort(-last, kind="stable").tolist():
@@ -83,18 +79,21 @@ class Pool:
 def boards_in(database: Database) -> list[Board]:
     """The one played on last comes first."""
     found = database.execute(
-        f"SELECT game, rules_version, coalesce(delay, 0) FROM matches LEFT JOIN ({_DELAYED}) "
-        f"ON match_id = id WHERE {_RATED} GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
+        f"SELECT game, rules_version, conditions FROM matches WHERE {_RATED} "
+        "GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
     )
-    return list(map(Board._make, found))
+    return list(map(Scope._make, found))
+
+
+def usual_board(boards: Sequence[Board]) -> Board | None:
+    """Of one game's boards, the first of ordinary matches, or else of other, ample time limits."""
+    plain = [b for b in boards if b.departures.keys() <= {"timeout", "start_timeout", "mode"}]
+    ample = [b for b in plain if float(b.departures.get("timeout", "inf")) >= _AMPLE_SECONDS]
+    return min(ample, key=lambda board: len(board.departures), default=None)
 
 
 def read_pool(database: Database, board: Board) -> Pool:
-    delayed = f"SELECT match_id FROM ({_DELAYED})"
-    chosen = (
-        f"IN ({delayed} WHERE delay = {board.delay:d})" if board.delay else f"NOT IN ({delayed})"
-    )
-    rows = database.execute(_MATCHES.format(f"matches.id {chosen}"), board[:2]).fetchall()
+    rows = database.execute(_MATCHES, board).fetchall()
 
     agents = agents_by_player(database)
     named = {}
@@ -106,13 +105,21 @@ def read_pool(database: Database, board: Board) -> Pool:
     number_of = {seat: numbers[contestant] for seat, contestant in named.items()}
 
     distinct = {}
-    for match_id, seed, halves, forfeit, a, b, checksum in reversed(rows):
+    for match_id, seed, ending, winner, a, b, checksum in reversed(rows):
         if (first := number_of[a]) != (second := number_of[b]):
-            distinct[checksum, first, second] = match_id, seed, halves, forfeit, first, second
+            fought, *outcomes = _verdict(ending, winner)
+            key = (checksum, first, second) if fought else match_id  # a forfeit is never a repeat
+            distinct[key] = match_id, seed, first, second, *outcomes
     table = np.array(list(distinct.values()), np.int64).reshape(-1, 6)
-    ids, seeds, points, forfeits, firsts, seconds = table[table[:, 0].argsort()].T
-    scores = Scores(firsts.astype(np.intp), seconds.astype(np.intp), points / 2, seeds)
-    return Pool(board.game, contestants, scores, forfeits.astype(bool), ids)
+    table = table[table[:, 0].argsort()]
+    seats, places = table[:, 2:4].astype(np.intp), table[:, 4:].astype(np.intp)
+    return Pool(board, contestants, seats, places, seeds=table[:, 1], match_ids=table[:, 0])
+
+
+@cache
+def _verdict(ending: str, winner: int | None) -> tuple[bool, int, int]:
+    first, second = (OUTCOMES.index(Outcome.of(Ending(ending), winner, seat)) for seat in (0, 1))
+    return Ending(ending).fought, first, second
 
 
 def start_times(database: Database, match_ids: list[int]) -> dict[int, str]:

@@ -2,10 +2,11 @@
 
 import tomllib
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from kumite.engine.spec import GameSpec
-from kumite.matches.ratings.fit import CENTRE
+from kumite.matches.ratings.fit import Anchor
+from kumite.matches.ratings.rating import CENTRE
 from kumite.resources import RESOURCES
 
 Difficulty: TypeAlias = Literal["easy", "medium", "hard"]
@@ -14,17 +15,18 @@ _UNMEASURED_STEP = 100
 
 
 @cache
-def _measured() -> dict[str, dict[str, list[int]]]:
+def _measured() -> dict[str, dict[str, Any]]:
     return tomllib.loads((RESOURCES / "ratings.toml").read_text(encoding="utf-8"))
 
 
-def anchor(game: str, kind: str, source: str) -> float | None:
+def anchor(game: str, rules_version: str, kind: str, source: str) -> Anchor | None:
     """The rating that a player stands for, if it is one of the game's CPU levels."""
     if kind != "cpu":
         return None
-    below = int(source.partition(":")[2]) - 1
-    known = _measured().get(game, {}).get("anchors", [])
-    return known[below] if below < len(known) else CENTRE + _UNMEASURED_STEP * below
+    below, known = int(source.partition(":")[2]) - 1, _measured().get(game, {})
+    if below < len(known.get("anchors", ())):
+        return Anchor(known["anchors"][below], measured=rules_version == known["rules_version"])
+    return Anchor(CENTRE + _UNMEASURED_STEP * below, measured=False)
 
 
 def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Self
 
-from kumite.matches.ratings.fit import expected_score
+from kumite.matches.ratings.rating import expected_score
 
 
 class Verdict(StrEnum):

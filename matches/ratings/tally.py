@@ -1,7 +1,11 @@
 """Wins and losses, with forfeits kept apart from fights."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
+
+from kumite.replays.record import Outcome
+
+OUTCOMES = (Outcome.WIN, Outcome.DRAW, Outcome.LOSS, Outcome.FORFEIT_WIN, Outcome.FORFEIT_LOSS)
 
 
 class Tally(NamedTuple):
@@ -11,13 +15,17 @@ class Tally(NamedTuple):
     forfeit_wins: int = 0
     forfeit_losses: int = 0
 
+    @classmethod
+    def of(cls, counts: Mapping[Outcome, int]) -> Self:
+        return cls._make(counts.get(outcome, 0) for outcome in OUTCOMES)
+
     @property
     def matches(self) -> int:
         return sum(self)
 
     @property
     def points(self) -> float:
-        return self.wins + self.forfeit_wins + self.draws / 2
+        return sum(count * each.points for count, each in zip(self, OUTCOMES, strict=True))
 
     @property
     def fought_text(self) -> str:

@@ -11,9 +11,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kumite.matches.achievements.cabinet import Award
 from kumite.matches.achievements.rules import achievements
+from kumite.matches.ratings.rating import Rating
 from kumite.matches.site.results import Contest, Profile, Results
-from kumite.matches.site.tables import Table
+from kumite.matches.site.tables import Cells, Table
 from kumite.replays.record import MatchRecord, Outcome
+from kumite.replays.scope import Scope
 from kumite.resources import RESOURCES
 
 FOLDER = RESOURCES / "site"
@@ -21,6 +23,7 @@ ASSETS = ("style.css", "site.js")
 LISTED_MATCHES = 500  # the newest, on a page and with a page; the CSV has all
 AGENTS_MATCHES = 50
 _HUBS_VIDEOS = 3  # on its first page
+_LEAST_CHART = 600  # points
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Footage:
 
 class Meeting(NamedTuple):
     opponent: Profile
+    scope: Scope
     outcomes: Counter[Outcome | None]
 
 
@@ -49,19 +53,36 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters["clock"] = lambda seconds: f"{int(seconds // 60)}:{int(seconds % 60):02}"
-    templates.globals["span_of"] = _span_of
+    templates.globals |= {"bars_of": _bars_of, "rating_of": Rating.of_json}
     return templates
 
 
-def _span_of(table: Table, key: str) -> tuple[float, float]:
-    """The lowest point of a table's intervals, and how far they reach from there."""
-    ends = [
-        row[key] + sign * (row["margin"] or 0)
-        for row in table.rows
-        for sign in (-1, 1)
-        if row[key] is not None
+def _bars_of(table: Table) -> list[tuple[float, ...] | None]:
+    """Each row's low end, figure and high end, in percent of the width of the table's chart.
+
+    The chart spans the figures with some room beside them, and cuts off what reaches further.
+    Ratings of another group are on another scale, and get no bar.
+    """
+    group = table.rows[0].get("group") if table.rows else None
+    marks = [_marks_of(row) if row.get("group") == group else () for row in table.rows]
+    figures = [each[1] for each in marks if each] or [0]
+    room = max(max(figures) - min(figures), _LEAST_CHART) / 2
+    left = max(min((each[0] for each in marks if each), default=0), min(figures) - room)
+    right = min(max((each[2] for each in marks if each), default=0), max(figures) + room)
+    scale = 94 / max(right - left, 1)
+    return [
+        tuple(round(3 + scale * (min(max(mark, left), right) - left), 1) for mark in each) or None
+        for each in marks
     ]
-    return min(ends, default=0), max(max(ends, default=0) - min(ends, default=0), 1)
+
+
+def _marks_of(row: Cells) -> tuple[float, ...]:
+    if row.get("rating") is not None:
+        return row["low"], row["rating"], row["high"]
+    if row.get("score") is None:
+        return ()
+    margin = row["margin"] or 0
+    return row["score"] - margin, row["score"], row["score"] + margin
 
 
 class Pages:
@@ -120,19 +141,27 @@ class Pages:
                 if row["agent_id"] == agent.id and table.kind != "owners"
             ],
             earned=results.awards.get(agent.id, []),
-            meetings=sorted(meetings, key=lambda m: m.opponent.name),
+            meetings=sorted(meetings, key=lambda m: (m.scope, m.opponent.name)),
+            scopes=sorted({meeting.scope for meeting in meetings}),
             matches=matches,
         )
 
     def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
-        """Whom it has met, and its latest matches."""
+        """Whom it has met, with both at their latest version on the site, and its last matches."""
         played = self._played[agent.id]
-        meetings: dict[Profile, Counter[Outcome | None]] = defaultdict(Counter)
+        meetings: dict[tuple[Profile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
         for record, seat in played:
             assert record.result is not None
-            meetings[self.results.seated(record)[1 - seat]][record.result.outcome(seat)] += 1
-        latest = [record for record, _ in played[:AGENTS_MATCHES]]
-        return list(map(Meeting._make, meetings.items())), latest
+            seated = self.results.seated(record)
+            latest = [self._latest_version(each) for each in seated]
+            if latest == [player.version for player in record.players]:
+                meetings[seated[1 - seat], record.scope][record.result.outcome(seat)] += 1
+        last = [record for record, _ in played[:AGENTS_MATCHES]]
+        return [Meeting(*key, outcomes) for key, outcomes in meetings.items()], last
+
+    def _latest_version(self, agent: Profile) -> str:
+        record, seat = self._played[agent.id][0]
+        return record.players[seat].version
 
     def match(self, record: MatchRecord) -> str:
         moments = [held for held in self._awards if held[1].match == record.id]

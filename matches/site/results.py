@@ -1,20 +1,22 @@
 """All that an export shows. It holds no path, and nothing that an agent printed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from kumite.errors import KumiteError
 from kumite.matches.achievements.cabinet import Award, awards, check_matches
-from kumite.matches.ratings.agents import agents_by_player
+from kumite.matches.ratings.agents import Agent, agents_by_player
 from kumite.matches.site.tables import Cells, Table, agent_id, leaderboard_tables, standings_table
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.matches.tournaments.state import Entrant
 from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.library import Library
-from kumite.replays.record import MatchRecord
+from kumite.replays.names import distinct_names
+from kumite.replays.record import MatchRecord, Player
 from kumite.replays.storage import reading
 from kumite.replays.store import Store
 
@@ -83,6 +85,11 @@ class Results:
     def seated(self, record: MatchRecord) -> list[Profile]:
         return [self.agents[agent_id(player.kind, player.source)] for player in record.players]
 
+    def summary(self, record: MatchRecord) -> str:
+        """In the names that this export uses."""
+        first, second = (agent.name for agent in self.seated(record))
+        return replace(record, labels=(first, second)).summary
+
     def standings_rows(self) -> list[Cells]:
         return [{"table": t.title, **t.scope, **row} for t in self.tables for row in t.rows]
 
@@ -118,6 +125,7 @@ class Results:
             "started": record.started.isoformat(timespec="seconds"),
             "game": record.game,
             "rules_version": record.rules_version,
+            "conditions": record.conditions,
             "seed": record.seed,
         }
         for seat, agent, player in zip("12", self.seated(record), record.players, strict=True):
@@ -159,21 +167,26 @@ def gather(
             match_ids.update(match_id for (match_id,) in database.execute(_RATED))
         newest_first = sorted(match_ids, reverse=True)
         matches = {r.id: r for r in reading.records(database, newest_first) if r.id is not None}
-        agent_of = {
-            player: agent_id(agent.kind, agent.source)
-            for player, agent in agents_by_player(database).items()
-        }
+        agents = agents_by_player(database)
+    agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
     if checking is not None:
         check_matches(store, checking, newest_first)
     earned = _by_agent(awards(store, newest_first), agent_of)
+    shown: list[Agent | Entrant | Player] = [
+        p for m in reversed(matches.values()) for p in m.players
+    ]
+    shown += (each for contest in contests[::-1] for each in contest.standings.tournament.entrants)
+    if everything:
+        known = {agent_id(each.kind, each.source) for each in shown}
+        shown += (agent for player, agent in agents.items() if agent_of[player] in known)
     return Results(
         title or ("Kumite results" if everything else contests[0].table.title),
-        *(datetime.now(UTC), boards, contests, _profiles(boards, contests, matches)),
+        *(datetime.now(UTC), boards, contests, _profiles(shown)),
         *(matches, earned, game_titles),
     )
 
 
-def gather_newest(store: Store, title: str, most_matches: int) -> Results:
+def gather_newest(store: Store, title: str, most_matches: int, least_matches: int) -> Results:
     """Every leaderboard, agent and award, but only the newest matches, so its size is bounded."""
     check_matches(store)
     found = awards(store)
@@ -182,29 +195,25 @@ def gather_newest(store: Store, title: str, most_matches: int) -> Results:
         records = reading.records(database, [match_id for (match_id,) in newest])
         (count,) = database.execute(f"SELECT count(*) FROM ({_RATED})").fetchone()
     game_titles = Library(store).games()
-    boards = list(leaderboard_tables(store, game_titles))
+    boards = list(leaderboard_tables(store, game_titles, least_matches))
     with store.file.reading() as database:
         agents = agents_by_player(database)
     agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
-    everyone = {agent_of[n]: Profile(agent_of[n], a.name, a.owner) for n, a in agents.items()}
     matches = {record.id: record for record in records if record.id is not None}
     return Results(
-        *(title, datetime.now(UTC), boards, [], everyone | _profiles(boards, [], {}), matches),
+        *(title, datetime.now(UTC), boards, [], _profiles(agents.values()), matches),
         *(_by_agent(found, agent_of), game_titles, count - len(matches)),
     )
 
 
-def _profiles(
-    boards: Sequence[Table], contests: Sequence[Contest], matches: dict[int, MatchRecord]
-) -> dict[str, Profile]:
-    """Each goes by the name that it has in its first table, where namesakes are told apart."""
-    named: dict[str, tuple[str, str]] = {}
-    for record in matches.values():
-        for player in record.players:
-            named.setdefault(agent_id(player.kind, player.source), (player.name, ""))
-    for table in reversed([*boards, *(contest.table for contest in contests)]):
-        named |= {row["agent_id"]: (row["agent"], row["owner"]) for row in table.rows}
-    profiles = (Profile(identity, *rest) for identity, rest in named.items())
+def _profiles(agents: Iterable[Agent | Entrant | Player]) -> dict[str, Profile]:
+    """An agent that is given twice goes by its later name. Namesakes are told apart."""
+    latest = {(each.kind, each.source): each for each in agents}
+    names = distinct_names(list(latest.values()))
+    profiles = (
+        Profile(agent_id(*identity), name, "" if isinstance(agent, Player) else agent.owner)
+        for (identity, agent), name in zip(latest.items(), names, strict=True)
+    )
     return {each.id: each for each in sorted(profiles, key=lambda each: each.name.casefold())}
 
 

@@ -9,10 +9,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from kumite.matches.ratings import arcade, leaderboard
-from kumite.matches.ratings.fit import Rating
+from kumite.matches.ratings.agents import Agent
 from kumite.matches.ratings.pool import Board
+from kumite.matches.ratings.ranking import LEAST_MATCHES, notes, ranks_json
+from kumite.matches.ratings.rating import Rating
 from kumite.matches.ratings.tally import Tally
+from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.standings import Standings
+from kumite.matches.tournaments.state import Entrant
+from kumite.replays.scope import written
 from kumite.replays.store import Store
 
 Cells: TypeAlias = dict[str, Any]
@@ -24,13 +29,22 @@ class Table:
     kind: Literal["rating", "owners", "arcade"]
     rows: list[Cells]  # best first
     board: Board | None = None  # None for one across games
+    by_evidence: bool = True  # false where points set the order
 
     def to_json(self) -> Cells:
         return {"title": self.title, "kind": self.kind, **self.scope, "rows": self.rows}
 
     @property
     def scope(self) -> Cells:
-        return self.board._asdict() if self.board else dict.fromkeys(Board._fields)
+        if self.board is None:
+            return dict.fromkeys((*Board._fields, "delay"))
+        return self.board._asdict() | {"delay": self.board.delay}
+
+    @property
+    def notes(self) -> list[str]:
+        rated = [row for row in self.rows if row.get("rating") is not None]
+        ranks = [None if row["provisional"] else row["rank"] for row in rated]
+        return notes(ranks if self.by_evidence else [], list(map(Rating.of_json, rated)))
 
 
 def agent_id(kind: str, source: str) -> str:
@@ -41,65 +55,65 @@ def agent_id(kind: str, source: str) -> str:
 def standings_table(standings: Standings) -> Table:
     tournament, rules = standings.tournament, standings.tournament.rules
     climbed = any(row.arcade for row in standings.rows)
+    places = ranks_json([row.rank for row in standings.rows])
     rows = [
-        _who(rank, row.name, row.entrant.owner, row.entrant.kind, row.entrant.source)
+        place
+        | _who(row.name, row.entrant)
         | (_arcade(row.arcade) if climbed else _rated(row.rating, row.tally))
-        for rank, row in enumerate(standings.rows, 1)
+        for row, place in zip(standings.rows, places, strict=True)
     ]
-    board = Board(rules.game, tournament.rules_version, rules.delay)
-    return Table(tournament.name, "arcade" if climbed else "rating", rows, board)
+    board = Board(rules.game, tournament.rules_version, written(rules.limits))
+    by_evidence = rules.format is Format.GAUNTLET
+    return Table(tournament.name, "arcade" if climbed else "rating", rows, board, by_evidence)
 
 
-def leaderboard_tables(store: Store, game_titles: Mapping[str, str]) -> Iterator[Table]:
+def leaderboard_tables(
+    store: Store, game_titles: Mapping[str, str], least_matches: int = LEAST_MATCHES
+) -> Iterator[Table]:
     boards = leaderboard.boards(store)
     for board in boards:
-        rows = leaderboard.leaderboard(store, board)
-        yield from _with_owners(_title(board, boards, game_titles), rows, board)
+        title = board.title(boards, game_titles.get(board.game, ""))
+        yield from _tables(title, leaderboard.leaderboard(store, board, least_matches), board)
     if len({board.game for board in boards}) > 1:
-        yield from _with_owners("All games", leaderboard.across_games(store), None)
+        yield from _tables("All games", leaderboard.across_games(store, least_matches), None)
     boards = arcade.arcade_boards(store)
     for board in boards:
+        rows = arcade.arcade_leaderboard(store, board)
         runs = [
-            _who(rank, row.name, row.agent.owner, row.agent.kind, row.agent.source)
-            | _arcade(row.arcade)
-            | {"difficulty": row.difficulty}
-            for rank, row in enumerate(arcade.arcade_leaderboard(store, board), 1)
+            place | _who(row.name, row.agent) | _arcade(row.arcade) | {"difficulty": row.difficulty}
+            for row, place in zip(rows, ranks_json([row.rank for row in rows]), strict=True)
         ]
-        yield Table(f"{_title(board, boards, game_titles)}: arcade", "arcade", runs, board)
+        yield Table(board.title(boards, game_titles.get(board.game, "")), "arcade", runs, board)
 
 
-def _with_owners(
-    title: str, rows: Sequence[leaderboard.Row], board: Board | None
-) -> Iterator[Table]:
-    def cells(rank: int, row: leaderboard.Row, name: str) -> Cells:
-        who = _who(rank, name, row.agent.owner, row.agent.kind, row.agent.source)
-        return who | _rated(row.rating, row.tally) | {"version": row.version}
+def _tables(title: str, found: leaderboard.Leaderboard, board: Board | None) -> Iterator[Table]:
+    def cells(rows: Sequence[leaderboard.Row], names: Sequence[str]) -> list[Cells]:
+        places = ranks_json([row.rank for row in rows])
+        return [
+            place | _who(name, row.agent) | _rated(row.rating, row.tally) | {"version": row.version}
+            for row, name, place in zip(rows, names, places, strict=True)
+        ]
 
-    if rows:
-        yield Table(title, "rating", [cells(n, r, r.name) for n, r in enumerate(rows, 1)], board)
-    if owners := leaderboard.by_owner(rows):
-        best = [cells(rank, row, row.parts[0].name) for rank, row in enumerate(owners, 1)]
+    agents, owners = found
+    if agents:
+        yield Table(title, "rating", cells(agents, [row.name for row in agents]), board)
+    if owners:
+        best = cells(owners, [row.parts[0].name for row in owners])
         yield Table(f"{title}: by owner", "owners", best, board)
 
 
-def _title(board: Board, others: Sequence[Board], game_titles: Mapping[str, str]) -> str:
-    parts = [game_titles.get(board.game, board.game)]
-    if any(o.game == board.game and o.rules_version != board.rules_version for o in others):
-        parts.append(f"rules {board.rules_version}")
-    if board.delay:
-        parts.append(f"{board.delay}-frame delay")
-    return ", ".join(parts)
-
-
-def _who(rank: int, name: str, owner: str, kind: str, source: str) -> Cells:
-    return {"rank": rank, "agent": name, "agent_id": agent_id(kind, source), "owner": owner}
+def _who(name: str, agent: Agent | Entrant) -> Cells:
+    return {"agent": name, "agent_id": agent_id(agent.kind, agent.source), "owner": agent.owner}
 
 
 def _rated(rating: Rating | None, tally: Tally) -> Cells:
     return {
         "rating": rating and round(rating.elo, 1),
         "margin": rating and round(rating.margin, 1),
+        "low": rating and round(rating.interval[0], 1),
+        "high": rating and round(rating.interval[1], 1),
         "anchored": rating and rating.anchored,
+        "group": rating and rating.group,
         **tally._asdict(),
     }
 

@@ -11,15 +11,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from kumite.errors import EngineError, KumiteError
+from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.matches.executors import Executor, open_executor
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.entering import held, unchanged_game
 from kumite.matches.tournaments.freezing import game_for
 from kumite.matches.tournaments.ledger import Played
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
+from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.schedule import plan_for
-from kumite.matches.tournaments.state import Fixture, Tournament
+from kumite.matches.tournaments.state import Fixture, Result, Tournament
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
 
@@ -124,6 +125,8 @@ class Director:
                 del self._out[fixture]
                 if failure:
                     self._retry(fixture, failure)
+                elif played.absent and self._tournament.rules.format is Format.COMPARISON:
+                    raise self._no_verdict(played.result)
                 else:
                     batch.append((fixture, played))
                     self._given_up_in_a_row = 0
@@ -142,6 +145,16 @@ class Director:
         self._pace_from = self._pace_from or (time.monotonic(), self._played)
         if self._adaptive:
             self._plan()
+
+    def _no_verdict(self, result: Result) -> AgentError:
+        """Beating an agent that never played says nothing of which is stronger."""
+        names = self._tournament.names
+        failed = " and ".join(name for number, name in enumerate(names) if number != result.winner)
+        return AgentError(
+            f"{failed} could not play, so the comparison has no verdict. {result.cause}\n"
+            "Mend the agent and compare again. If the cause lies outside its files, mend that and "
+            f"run: kumite tournament resume {self.tournament_id}"
+        )
 
     def _hand_out(self, executor: Executor) -> None:
         if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,15 @@ from kumite.errors import StoreError, UsageError
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import Entrant, Fixture, Result, Results, Tournament
 from kumite.replays.record import Ending, MatchHeader, MatchRecord
-from kumite.replays.storage import writing
+from kumite.replays.scope import parsed, written
+from kumite.replays.storage import tallies, writing
 from kumite.replays.storage.claims import Claim
 from kumite.replays.storage.query import LARGEST_ID
 from kumite.replays.store import Store
+
+_ENTRANT = "WHERE tournament = ? AND number = ?"
+_SEATS_WITHOUT_VERSION = """SELECT match_id, seat FROM results JOIN seats USING (match_id)
+    WHERE tournament = ?1 AND ?2 IN (first, second) AND seat = (p1 != ?2) AND version = ''"""
 
 
 class PackedMatch(NamedTuple):
@@ -30,7 +36,8 @@ class PackedMatch(NamedTuple):
 
 class Played(NamedTuple):
     result: Result
-    match: PackedMatch | None  # None if an entrant failed to load
+    match: PackedMatch | None  # None stores the result alone
+    absent: bool = False  # an entrant forfeited before its first action
 
 
 def folder_of(store: Store, uid: str) -> Path:
@@ -60,7 +67,7 @@ def results(store: Store, tournament_id: int) -> Results:
     with store.file.reading() as database:
         found = database.execute(
             "SELECT first, second, pair, leg, results.ending, results.winner, results.checksum, "
-            "results.detail, score, stages, matches.id FROM results LEFT JOIN matches "
+            "results.detail, score, stages, matches.id, p1 FROM results LEFT JOIN matches "
             "ON matches.id = match_id AND deleted IS NULL WHERE tournament = ?",
             [max(0, min(tournament_id, LARGEST_ID))],
         ).fetchall()
@@ -88,8 +95,13 @@ def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Pla
     """A second result for one fixture breaks the table's key, and nothing is written."""
     stored = {}
     with store.file.writing() as database:
-        for fixture, (result, match) in played:
-            stored[fixture] = result._replace(match_id=_put(database, match) if match else None)
+        for fixture, (result, match, _) in played:
+            stored[fixture] = result
+            if match:
+                seats = result.seats(fixture)
+                record = _with_versions(database, tournament_id, seats, match.record)
+                match_id = _put(database, match._replace(record=record))
+                stored[fixture] = result._replace(match_id=match_id)
             row = [tournament_id, *fixture, *stored[fixture]]
             columns = ", ".join(("tournament", *Fixture._fields, *Result._fields))
             database.execute(
@@ -98,12 +110,55 @@ def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Pla
     return stored
 
 
+def restate(store: Store, tournament_id: int, uid: str, rules: Rules) -> None:
+    """Puts on record the limits under which its matches were really played."""
+    with store.file.writing() as database:
+        database.execute(
+            "UPDATE tournaments SET uid = ?, rules = ? WHERE id = ?",
+            [uid, rules.model_dump_json(), tournament_id],
+        )
+        played = database.execute(
+            "SELECT id, conditions FROM results JOIN matches ON id = match_id WHERE tournament = ?",
+            [tournament_id],
+        ).fetchall()
+        with tallies.recounting(database, [match_id for match_id, _ in played]):
+            database.conn.executemany(
+                "UPDATE matches SET conditions = ? WHERE id = ?",
+                [(written(parsed(old) | rules.limits), match_id) for match_id, old in played],
+            )
+
+
 def finish(store: Store, tournament_id: int) -> None:
     with store.file.writing() as database:
         database.execute(
             "UPDATE tournaments SET finished = ? WHERE id = ? AND finished IS NULL",
             [datetime.now(UTC).isoformat(), tournament_id],
         )
+
+
+def _with_versions(
+    database: Database, tournament_id: int, entrants: Sequence[int], record: MatchRecord
+) -> MatchRecord:
+    """An agent that fails to load cannot tell its version, but its frozen copy does not change.
+
+    So such a forfeit goes to the version that the entrant has in its other matches.
+    """
+    players = list(record.players)
+    for seat, entrant in enumerate(entrants):
+        key = [tournament_id, entrant]
+        found = database.execute(f"SELECT version FROM entrants {_ENTRANT}", key).fetchone()
+        known, own = found[0] if found else "", players[seat].version
+        if known and not own:
+            players[seat] = replace(players[seat], version=known)
+        elif own and found and not known:
+            database.execute(f"UPDATE entrants SET version = ? {_ENTRANT}", [own, *key])
+            if earlier := database.execute(_SEATS_WITHOUT_VERSION, key).fetchall():
+                with tallies.recounting(database, [match_id for match_id, _ in earlier]):
+                    database.conn.executemany(
+                        "UPDATE seats SET version = ? WHERE match_id = ? AND seat = ?",
+                        [(own, *each) for each in earlier],
+                    )
+    return replace(record, players=(players[0], players[1]))
 
 
 def _put(database: Database, match: PackedMatch) -> int:
@@ -117,7 +172,7 @@ def _put(database: Database, match: PackedMatch) -> int:
 
 def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], first: int) -> None:
     database.conn.executemany(
-        "INSERT INTO entrants VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO entrants VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')",
         ((tournament_id, number, *entrant) for number, entrant in enumerate(entrants, first)),
     )
 
@@ -125,7 +180,7 @@ def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], 
 def _read(store: Store, low: int, high: int) -> list[Tournament]:
     entrants = defaultdict(list)
     with store.file.reading() as database:
-        for owner_id, _, name, owner, kind, source, frozen, challenger in database.execute(
+        for owner_id, _, name, owner, kind, source, frozen, challenger, _ in database.execute(
             "SELECT * FROM entrants WHERE tournament BETWEEN ? AND ? ORDER BY 1, 2", [low, high]
         ):
             entrants[owner_id].append(Entrant(name, owner, kind, source, frozen, bool(challenger)))

@@ -14,7 +14,7 @@ from kumite.engine.game import Game
 from kumite.engine.registry import open_game
 from kumite.engine.rows import Flag
 from kumite.engine.spec import GameSpec, Mode
-from kumite.errors import AgentError, EngineError
+from kumite.errors import EngineError
 from kumite.matches.executors import Folder
 from kumite.matches.listener import Listener
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
@@ -24,7 +24,7 @@ from kumite.matches.runner import Runner
 from kumite.matches.tournaments.ledger import PackedMatch, Played
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
-from kumite.replays.record import MatchHeader, MatchRecord
+from kumite.replays.record import MatchHeader, MatchRecord, Outcome
 from kumite.replays.replay import Replay
 from kumite.replays.storage.writing import PackedChunk
 from kumite.replays.store import Store
@@ -85,6 +85,7 @@ def request_for(job: Job) -> MatchRequest:
         timeout=rules.timeout,
         start_timeout=rules.start_timeout,
         thinking_time=job.thinking_time,
+        must_load=False,
         delay=rules.delay,
     )
 
@@ -92,29 +93,29 @@ def request_for(job: Job) -> MatchRequest:
 def play(job: Job) -> Played:
     """Whatever is no agent's fault is raised, so that the match is played again."""
     request, witness = request_for(job), _Witness()
-    numbers, entrants = zip(*job.seats, strict=True)
+    numbers = [number for number, _ in job.seats]
     with _BENCH.set_for(job.folder(), request.game) as (game, store):
         if game.spec.version != job.rules_version:
             raise EngineError(f"A worker has another version of {game.spec.title}'s rules.")
-        runner = Runner(request, [witness], store, game)
-        try:
-            record = runner.run()
-        except AgentError as error:
-            # An image that fails forfeits within the match. Before that, the fault is Docker's.
-            if not runner.load_failure or entrants[runner.load_failure[0]].kind == "image":
-                raise
-            seat, ending = runner.load_failure
-            result = Result(ending, numbers[1 - seat], "", str(error))
-            return Played(_scored(result, job, game.spec, None), None)
+        record = Runner(request, [witness], store, game).run()
         assert record.result is not None and record.id is not None
         ending, winner = record.result.ending, record.result.winner
         if not ending.counts:
             raise EngineError(record.result.detail or record.summary)
         victor = None if winner is None else numbers[winner]
-        result = Result(ending, victor, record.result.checksum, record.result.detail)
-        run = store.replay(record.id) if LADDER in numbers else None
-        result = _scored(result, job, game.spec, run)
-        return Played(result, _taken_out(store, record, witness.header, job))
+        result = Result(ending, victor, record.result.checksum, record.result.detail, p1=numbers[0])
+        replay = store.replay(record.id) if LADDER in numbers or not ending.fought else None
+        result = _scored(result, job, game.spec, replay)
+        absent = replay is not None and _failed_before_acting(replay)
+        return Played(result, _taken_out(store, record, witness.header, job), absent)
+
+
+def _failed_before_acting(replay: Replay) -> bool:
+    """An image, or a script that loads its model on first use, fails only when it is asked."""
+    result = replay.record.result
+    assert result is not None
+    failed = (seat for seat in (0, 1) if result.outcome(seat) is Outcome.FORFEIT_LOSS)
+    return any(not replay.seat_summary(seat).decisions for seat in failed)
 
 
 def _scored(result: Result, job: Job, spec: GameSpec, replay: Replay | None) -> Result:

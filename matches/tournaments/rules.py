@@ -10,7 +10,7 @@ from kumite.agents.text import printable
 from kumite.engine.setup import MAX_SEED
 from kumite.errors import unknown
 from kumite.matches.ratings.scale import Difficulty
-from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed
+from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed, unusual_limits
 from kumite.tables import Table, checked
 
 MOST_PAIRS = 100_000
@@ -70,6 +70,10 @@ class Rules(Keys):
     difficulty: Difficulty = "easy"
     margin: float = Field(default=30, ge=1, le=400)
     error: float = Field(default=0.05, gt=0, lt=0.5)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return unusual_limits(self.delay, self.timeout, self.start_timeout)
 
     @field_validator("game", "difficulty", mode="before")
     @classmethod

@@ -74,8 +74,9 @@ def _comparison(tournament: Tournament, results: Results) -> Plan:
         if len(legs) < 2:
             known = _pairs([(0, 1)], range(min(pair + _PAIRS_AHEAD, rules.pairs)))
             return Plan(known, 2 * rules.pairs, adaptive=True, test=test)
-        fights = {(leg.winner, leg.checksum) for leg in legs if leg.checksum}
-        if not fights & seen and all(leg.points(0) + leg.points(1) for leg in legs):
+        fights = {(leg.winner, leg.checksum) for leg in legs if leg.ending.fought}
+        told = all(leg.checksum and leg.points(0) + leg.points(1) for leg in legs)
+        if told and not fights & seen:
             test = test.after(sum(leg.points(0) for leg in legs))
         seen |= fights
         if test.verdict is not Verdict.CANNOT_TELL:

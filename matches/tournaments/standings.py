@@ -1,14 +1,17 @@
 """How a tournament stands, for the command line, the window and exports alike."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kumite.matches.ratings.arcade import Run, Summary, summary_of
-from kumite.matches.ratings.fit import Rating, Scores, fit
+from kumite.matches.ratings.fit import Fit
+from kumite.matches.ratings.pairings import Scores
+from kumite.matches.ratings.ranking import listing_order
+from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.sequential import Verdict
 from kumite.matches.ratings.tally import Tally, total
@@ -24,6 +27,7 @@ from kumite.matches.tournaments.state import (
     Tournament,
     distinct,
 )
+from kumite.replays.record import Outcome
 from kumite.replays.store import Store
 from kumite.words import counted
 
@@ -36,6 +40,7 @@ class Standing:
     tally: Tally
     rating: Rating | None  # from this tournament alone; None before its first match
     arcade: Summary | None
+    rank: int | None = None  # level entrants share one; None if it cannot be placed yet
 
 
 class Standings:
@@ -66,32 +71,39 @@ class Standings:
     @cached_property
     def cross_table(self) -> dict[tuple[int, int], Tally]:
         """By an entrant and its opponent."""
-        counts: dict[tuple[int, int], list[int]] = defaultdict(lambda: list(Tally()))
+        counts: dict[tuple[int, int], Counter[Outcome]] = defaultdict(Counter)
         for (first, second, *_), result in self.counted.items():
             for own, other in ((first, second), (second, first)):
-                points = result.points(own)
-                counts[own, other][int(2 - 2 * points if result.ending.fought else 4 - points)] += 1
-        return {meeting: Tally(*count) for meeting, count in counts.items()}
+                counts[own, other][result.outcome(own)] += 1
+        return {meeting: Tally.of(count) for meeting, count in counts.items()}
 
     @cached_property
     def rows(self) -> list[Standing]:
-        """Best first: by arcade score or how far they got in a bracket, then by rating."""
-        entrants, ratings = self.tournament.entrants, self._ratings()
+        """Best first. Results set the order, and ratings do so only in a gauntlet."""
+        tournament, fit = self.tournament, self._fit()
         tallies, runs = defaultdict(list), defaultdict(list)
         for (own, _), tally in self.cross_table.items():
             tallies[own].append(tally)
-        for fixture, (ending, _, _, _, score, stages, match_id) in self.counted.items():
-            if score is not None:
-                runs[fixture.first].append(Run(score, stages or 0, not ending.fought, match_id))
-        rows = (
+        for fixture, result in self.counted.items():
+            if result.score is not None:
+                run = Run(
+                    result.score, result.stages or 0, not result.ending.fought, result.match_id
+                )
+                runs[fixture.first].append(run)
+        rows = [
             Standing(
-                *(number, self.tournament.names[number], entrant, total(tallies[number])),
-                ratings.get(number),
-                summary_of(runs[number]) if runs[number] else None,
+                number=number,
+                name=tournament.names[number],
+                entrant=entrant,
+                tally=total(tallies[number]),
+                rating=fit.ratings.get(number),
+                arcade=summary_of(runs[number]) if runs[number] else None,
             )
-            for number, entrant in enumerate(entrants)
-        )
-        return sorted(rows, key=self._merit, reverse=True)
+            for number, entrant in enumerate(tournament.entrants)
+        ]
+        if tournament.rules.format is Format.GAUNTLET:
+            return _by_rating(rows, fit)
+        return self._by_results(rows)
 
     @property
     def conclusion(self) -> str:
@@ -99,11 +111,7 @@ class Standings:
         if not self.finished:
             return ""
         if (test := self.plan.test) is None:
-            best, *others = self.rows
-            level = [row.name for row in others if self._merit(row) == self._merit(best)]
-            if level:
-                return f"{', '.join(level)} and {best.name} share first place."
-            return f"{best.name} wins." if others else f"{best.name} has played every run."
+            return self._winners()
         new, old = self.tournament.names
         pairs = counted(sum(test.counts), "distinct pair")
         return {
@@ -118,6 +126,11 @@ class Standings:
         names = self.tournament.names
         other = "the ladder" if fixture.second == LADDER else names[fixture.second]
         return f"{names[fixture.first]} vs {other}"
+
+    def seated(self, fixture: Fixture, result: Result) -> list[str] | None:
+        """The names of P1 and P2, if they are known."""
+        names = dict(enumerate(self.tournament.names)) | {LADDER: "the ladder"}
+        return [names[number] for number in result.seats(fixture)] or None
 
     def forfeiter(self, fixture: Fixture, result: Result) -> str:
         losers = (number for number in fixture[:2] if number not in (result.winner, LADDER))
@@ -136,27 +149,64 @@ class Standings:
             return f"{winner} wins by forfeit: {self.forfeiter(fixture, result)} {failure}"
         return f"{winner} wins {result.ending.phrase}"
 
-    def _merit(self, row: Standing) -> tuple[float, ...]:
-        ties = [tie for ties in self.plan.bracket for tie in ties]
-        return (
-            row.arcade.score if row.arcade else -math.inf,
-            sum(tie.winner == row.number for tie in ties),
-            round(row.rating.elo, 2) if row.rating else -math.inf,
-        )
+    def _winners(self) -> str:
+        """In a gauntlet, only the challengers have met the same opponents."""
+        rows = self.rows
+        if self.tournament.rules.format is Format.GAUNTLET:
+            rows = self._by_results([row for row in rows if row.entrant.challenger])
+            if len(rows) == 1:
+                tally = rows[0].tally
+                return (
+                    f"{rows[0].name} takes {tally.points:g} of {counted(tally.matches, 'point')}."
+                )
+        best, *level = (row.name for row in rows if row.rank == 1)
+        if level:
+            return f"{', '.join(level)} and {best} share first place."
+        return f"{best} wins." if len(rows) > 1 else f"{best} has played every run."
 
-    def _ratings(self) -> dict[int, Rating]:
-        decided = [
-            (first, second, 2 * result.points(first), pair)
-            for (first, second, pair, _), result in self.counted.items()
-            if second != LADDER and (result.winner is not None or result.ending.fought)
+    def _by_results(self, rows: list[Standing]) -> list[Standing]:
+        """By arcade score, by the round reached in a bracket, or else by points.
+
+        Each opponent is worth the same, however many of the matches against it were repeats.
+        """
+        shares: dict[int, float] = defaultdict(float)
+        for (own, _), tally in self.cross_table.items():
+            shares[own] += tally.points / tally.matches
+        rounds = Counter(tie.winner for ties in self.plan.bracket for tie in ties)
+
+        def merit(row: Standing) -> float:
+            if self.tournament.rules.format is Format.ARCADE:
+                return row.arcade.score if row.arcade else -math.inf
+            return rounds[row.number] if self.plan.bracket else round(shares[row.number], 9)
+
+        merits = sorted(map(merit, rows), reverse=True)
+        return [
+            replace(row, rank=1 + merits.index(merit(row)) if row.tally.matches else None)
+            for row in sorted(rows, key=lambda row: (-merit(row), not row.tally.matches))
         ]
-        firsts, seconds, halves, pairs = np.array(decided, np.intp).reshape(-1, 4).T
+
+    def _fit(self) -> Fit:
+        played = [
+            (first, second, pair, result.points(first), result.points(second))
+            for (first, second, pair, _), result in self.counted.items()
+            if second != LADDER
+        ]
+        table = np.array(played, float).reshape(-1, 5)
+        scores = Scores.of(table[:, :2].astype(np.intp), table[:, 3:], table[:, 2].astype(np.int64))
+        game, version = self.tournament.rules.game, self.tournament.rules_version
         anchors = {
-            number: rating
+            number: found
             for number, each in enumerate(self.tournament.entrants)
-            if (rating := anchor(self.tournament.rules.game, each.kind, each.source)) is not None
+            if (found := anchor(game, version, each.kind, each.source))
         }
-        return fit(Scores(firsts, seconds, halves / 2, pairs.astype(np.int64)), anchors)
+        return Fit(scores, anchors)
+
+
+def _by_rating(rows: list[Standing], fit: Fit) -> list[Standing]:
+    evidence = fit.evidence([row.number for row in rows])
+    ranks = evidence.ranks([(row.rating or UNKNOWN).elo for row in rows])
+    ranked = (replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True))
+    return sorted(ranked, key=lambda row: listing_order(row.rank, row.rating or UNKNOWN))
 
 
 def standings_of(store: Store, tournament_id: int) -> Standings:

@@ -1,14 +1,15 @@
 """A tournament as plain data: who is in it, and what has been played."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from kumite.matches.ratings.agents import distinct_names
 from kumite.matches.tournaments.rules import Rules
-from kumite.replays.record import Ending
+from kumite.replays.names import distinct_names
+from kumite.replays.record import Ending, Outcome
 
 LADDER = -1  # the opponent in an arcade run
 
@@ -34,16 +35,29 @@ class Fixture(NamedTuple):
 class Result(NamedTuple):
     ending: Ending
     winner: int | None  # an entrant's number
-    checksum: str  # nothing if an entrant failed to load
+    checksum: str  # nothing for a match that never began
     detail: str = ""
     score: float | None = None  # these two are of an arcade run
     stages: int | None = None
     match_id: int | None = None  # None with no replay: it never began, or has been deleted
+    p1: int | None = None  # the entrant in the first seat; None if the store never knew
+
+    @property
+    def cause(self) -> str:
+        """The detail of a forfeit, without the seat that begins it."""
+        return re.sub("^P[12] ", "", self.detail)
+
+    def seats(self, fixture: Fixture) -> tuple[int, ...]:
+        """The entrants who sat as P1 and P2, or nothing if that is not known."""
+        if self.p1 is None:
+            return ()
+        return self.p1, fixture.second if self.p1 == fixture.first else fixture.first
+
+    def outcome(self, entrant: int) -> Outcome:
+        return Outcome.of(self.ending, self.winner, entrant)
 
     def points(self, entrant: int) -> float:
-        if self.winner is None:
-            return 0.5 if self.ending.fought else 0.0
-        return float(self.winner == entrant)
+        return self.outcome(entrant).points
 
 
 @dataclass(frozen=True)
@@ -63,21 +77,18 @@ class Tournament:
     @cached_property
     def names(self) -> list[str]:
         """The entrants', made distinct."""
-        entrants = self.entrants
-        return distinct_names([each.name for each in entrants], [each.source for each in entrants])
+        return distinct_names(self.entrants)
 
 
 Results = dict[Fixture, Result]
 
 
 def distinct(fixtures: Iterable[Fixture], results: Results) -> Iterator[tuple[Fixture, Result]]:
-    """The played ones, less each that repeats an earlier one frame for frame."""
+    """The played ones, less each fight that repeats an earlier one frame for frame."""
     seen = set()
     for fixture in fixtures:
         if result := results.get(fixture):
-            # A forfeit at the first decision has the same frames from either seat.
-            leg = None if result.ending.fought else fixture.leg
-            key = fixture.first, fixture.second, leg, result.winner, result.checksum
-            if not result.checksum or key not in seen:
+            key = fixture.first, fixture.second, result.winner, result.checksum
+            if not result.ending.fought or key not in seen:
                 seen.add(key)
                 yield fixture, result

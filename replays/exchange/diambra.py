@@ -38,6 +38,7 @@ from kumite.replays.record import (
     verdict_of,
 )
 from kumite.replays.replay import Replay
+from kumite.replays.scope import conditions_of
 from kumite.replays.storage.clips import Film, picture_decoder
 
 _MOST_STEPS = 200_000
@@ -85,6 +86,7 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
         *(None, _when(path), spec.id, spec.version, header.setup.seed, header.players, result),
         uid=hashlib.sha256(unpacked).hexdigest()[:32],
         imported=True,
+        conditions=conditions_of(spec, header.setup),
     )
     seat_track = np.zeros((len(rows), 2, len(SeatStatus._fields)), np.int32)
     return Replay(record, header, rows, seat_track, [], clips=dict(film.clips))

@@ -79,6 +79,11 @@ def check_replay(replay: Replay, bookmarks: Sequence[Bookmark]) -> None:
     _require(record.result and record.result.winner in (0, 1, None), "its winner is not a seat")
     texts = [t for p in record.players for t in (p.name, p.kind, p.source, p.version, p.character)]
     _require(max(map(len, texts)) <= _LONGEST_NAME, "a player's name is too long")
+    conditions = record.conditions
+    _require(
+        len(conditions) <= _LONGEST_NAME and conditions.isprintable(),
+        "its conditions are not valid",
+    )
     _require(
         len(record.tags) <= MOST_TAGS
         and all(len(tag) <= LONGEST_TAG for tag in record.tags)

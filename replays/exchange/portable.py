@@ -18,6 +18,7 @@ from kumite.replays.exchange import limits
 from kumite.replays.exchange.files import LARGEST_FILE, Refused
 from kumite.replays.record import Bookmark, Branch, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
+from kumite.replays.scope import conditions_of
 from kumite.replays.storage import codec, reading, writing
 from kumite.replays.storage.writing import PackedChunk
 
@@ -48,6 +49,7 @@ class _Manifest(BaseModel):
     chunks: list[int]  # the frames in each
     snapshots: list[int]  # the frames played before each
     clips: list[int]  # the first frame of each
+    conditions: str = ""
 
 
 def write(path: Path, replay: Replay, bookmarks: Sequence[Bookmark]) -> None:
@@ -69,6 +71,7 @@ def write(path: Path, replay: Replay, bookmarks: Sequence[Bookmark]) -> None:
         chunks=[chunk.frames for chunk in chunks],
         snapshots=list(replay.snapshots),
         clips=list(replay.clips),
+        conditions=record.conditions,
     )
     data = sealed(
         [
@@ -141,6 +144,7 @@ def read(data: bytes) -> tuple[Replay, list[Bookmark]]:
         imported=True,
         starred=manifest.starred,
         tags=manifest.tags,
+        conditions=manifest.conditions or conditions_of(spec, manifest.setup),
     )
     first_row = reading.single_row(spec, parts[1])
     header = MatchHeader(spec, manifest.setup, manifest.players, first_row, manifest.branch)

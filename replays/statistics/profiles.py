@@ -44,8 +44,9 @@ class Profiler:
                 seat
                 for match_id in recent.ids(database, RECENT_MATCHES)
                 for seat in database.execute(
-                    "SELECT match_id, seat FROM seats WHERE match_id = ? AND player = ?",
-                    [match_id, agent.agent.id],
+                    "SELECT match_id, seat FROM seats WHERE match_id = ? AND player = ? "
+                    "AND version = ?",
+                    [match_id, agent.agent.id, agent.version],
                 )
             ]
         sums: dict[str, Figure] = {}

@@ -1,6 +1,6 @@
 """Results per agent. An edited script stays one agent; two files of one name are two.
 
-Results of two games, or of two versions of a game's rules, are never pooled.
+Results of two scopes, or of two versions of an agent, are never pooled.
 """
 
 import math
@@ -8,19 +8,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-from kumite.replays.record import Outcome
+from kumite.replays.names import distinct_names
+from kumite.replays.record import Outcome, Player
+from kumite.replays.scope import Scope
 from kumite.replays.storage.query import Behind, Query
-from kumite.replays.storage.tallies import Facet
+from kumite.replays.storage.tallies import COUNTED, Facet
 
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
+DECIDED = (*FOUGHT, Outcome.FORFEIT_WIN, Outcome.FORFEIT_LOSS)
 
-_COUNTS = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over")
+_COUNTS = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over", "repeats")
 Z_95 = 1.959964
+_IN_SCOPE = "game = ? AND rules_version = ? AND conditions = ?"
 _SUBJECTS = {
     Facet.ALL: "{}",
     Facet.VERSION: "{}, version {}",
@@ -31,20 +34,16 @@ _SUBJECTS = {
 }
 
 
-class Scope(NamedTuple):
-    game: str
-    rules_version: str
-
-
 class Agent(NamedTuple):
     id: int  # in this store
     name: str  # with its folder or kind, where another agent has the same name
     kind: str
+    version: str  # the one that played last
 
 
 @dataclass(frozen=True)
 class AgentStats:
-    """One agent's results, or the part of them in which `facet` has one value.
+    """The results of one version of an agent, or the part of them in which `facet` has one value.
 
     Wins, losses and draws are of fought matches in which no person stood in for an agent.
     """
@@ -60,6 +59,9 @@ class AgentStats:
     forfeit_wins: int
     forfeit_losses: int
     taken_over: int
+    repeats: int  # those of the matches above that repeat an earlier fight frame for frame
+    version: str = field(default="", kw_only=True)
+    opponent_version: str | None = field(default=None, kw_only=True)
     until: str | None = field(default=None, kw_only=True)  # the last of several pooled days
 
     @property
@@ -75,12 +77,20 @@ class AgentStats:
         return self.wins + self.losses + self.draws
 
     @property
+    def decided(self) -> int:
+        return self.fought + self.forfeit_wins + self.forfeit_losses
+
+    @property
     def win_rate(self) -> float | None:
-        return self.wins / self.fought if self.fought else None
+        return (self.wins + self.forfeit_wins) / self.decided if self.decided else None
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return wilson_interval(self.wins, self.fought) if self.fought else None
+        """A repeat is no further evidence, so it does not narrow the interval."""
+        if self.win_rate is None:
+            return None
+        distinct = max(self.decided - self.repeats, 1)
+        return wilson_interval(self.win_rate * distinct, distinct)
 
     @property
     def title(self) -> str:
@@ -111,6 +121,7 @@ class AgentStats:
             **self.scope._asdict(),
             "agent": self.name,
             "kind": self.kind,
+            "version": self.version,
             **({} if self.facet is Facet.ALL else {self.facet.value: self.label}),
             **{name: getattr(self, name) for name in (*_COUNTS, "win_rate")},
             "win_rate_low": low,
@@ -119,11 +130,20 @@ class AgentStats:
 
     def matches(self, outcomes: Iterable[Outcome] = Outcome) -> Query:
         """The matches behind these figures, or behind some of them."""
-        behind = Behind(self.agent.id, self.facet, self.value, tuple(outcomes), self.until)
-        return Query(game=self.scope.game, rules_version=self.scope.rules_version, behind=behind)
+        behind = Behind(
+            player=self.agent.id,
+            facet=self.facet,
+            value=self.value,
+            outcomes=tuple(outcomes),
+            until=self.until,
+            version=self.version,
+            opponent_version=self.opponent_version,
+        )
+        game, rules_version, conditions = self.scope
+        return Query(game=game, rules_version=rules_version, conditions=conditions, behind=behind)
 
 
-def wilson_interval(wins: int, matches: int) -> tuple[float, float]:
+def wilson_interval(wins: float, matches: int) -> tuple[float, float]:
     """Wilson's 95% interval, which keeps a width after a clean sweep."""
     square = Z_95**2
     middle = (wins + square / 2) / (matches + square)
@@ -149,14 +169,16 @@ def _pooled(days: list[AgentStats]) -> AgentStats:
 
 
 def scopes(database: Database) -> list[Scope]:
-    """Those that have results, the one played last first."""
+    """Those that have results, starting with the ordinary matches of the rules played last."""
     found = database.execute(
-        "SELECT DISTINCT game, rules_version FROM tallies WHERE facet = ?", [Facet.ALL]
+        "SELECT DISTINCT game, rules_version, conditions FROM tallies WHERE facet = ?", [Facet.ALL]
     )
     newest = database.execute(
         "SELECT game, rules_version FROM matches WHERE deleted IS NULL ORDER BY id DESC LIMIT 1"
     ).fetchone()
-    return sorted(map(Scope._make, found), key=lambda scope: (scope != newest, scope))
+    return sorted(
+        map(Scope._make, found), key=lambda each: (each[:2] != newest, bool(each.departures), each)
+    )
 
 
 def agent_stats(
@@ -173,24 +195,37 @@ def agent_stats(
 def results(
     database: Database, scope: Scope, facet: Facet = Facet.ALL, agent: Agent | None = None
 ) -> list[AgentStats]:
-    """Best first; but dates, sides and versions are in their own order, by agent."""
+    """Best first; but dates, sides and versions are in their own order, by agent.
+
+    Unless they are split by version, an agent's results are those of the one that played last.
+    """
     agents = _agents(database, scope)
-    counts: dict[tuple[int, str | int], Counter[str]] = defaultdict(Counter)
-    for player, value, outcome, count in database.execute(
-        "SELECT player, value, outcome, count FROM tallies "
-        f"WHERE facet = ? AND game = ? AND rules_version = ? {'AND player = ?' if agent else ''}",
-        [facet, *scope, *([agent.id] if agent else [])],
+    by_version = facet is Facet.VERSION
+    counts: dict[tuple[int, str, str | int, str], Counter[str]] = defaultdict(Counter)
+    for player, version, value, opponent_version, outcome, count, repeats in database.execute(
+        "SELECT player, version, value, opponent_version, outcome, count, repeats FROM tallies "
+        f"WHERE facet = ? AND {_IN_SCOPE} {'AND player = ?' if agent else ''}",
+        [Facet.ALL if by_version else facet, *scope, *([agent.id] if agent else [])],
     ):
-        counts[player, value][outcome] = count
+        if by_version or version == agents[player].version:
+            counted = counts[player, version, version if by_version else value, opponent_version]
+            counted[outcome] = count
+            counted["repeats"] += repeats if outcome in FOUGHT else 0
     found = [
         AgentStats(
-            *(scope, agents[player], facet, value, _label(facet, value, agents)),
-            *(counted[outcome] for outcome in Outcome),
+            scope,
+            agents[player],
+            facet,
+            value,
+            _label(facet, value, opponent_version, agents),
+            *(counted[key] for key in (*Outcome, "repeats")),
+            version=version,
+            opponent_version=opponent_version if facet is Facet.OPPONENT else None,
         )
-        for (player, value), counted in counts.items()
+        for (player, version, value, opponent_version), counted in counts.items()
     ]
     if facet is Facet.VERSION:
-        firsts = {player: _first_matches(database, player) for player, _ in counts}
+        firsts = {player: _first_matches(database, player) for player in {key[0] for key in counts}}
         return sorted(found, key=lambda each: (each.name, firsts[each.agent.id][each.value]))
     if facet in (Facet.DATE, Facet.SIDE):
         return sorted(found, key=lambda each: (each.name, each.value))
@@ -206,29 +241,34 @@ def _first_matches(database: Database, player: int) -> dict[str | int, int]:
     )
 
 
-def _label(facet: Facet, value: str | int, agents: dict[int, Agent]) -> str:
+def _label(facet: Facet, value: str | int, opponent_version: str, agents: dict[int, Agent]) -> str:
     if facet is Facet.OPPONENT:
-        return agents[int(value)].name
+        opponent = agents[int(value)]
+        if opponent_version == opponent.version:
+            return opponent.name
+        return f"{opponent.name}, version {opponent_version[:8] or 'unknown'}"
     return f"P{int(value) + 1}" if facet is Facet.SIDE else str(value)
 
 
 def _agents(database: Database, scope: Scope) -> dict[int, Agent]:
-    """Each goes by the shortest name that is its alone."""
-    players = database.execute(
-        "SELECT id, name, kind, source FROM players WHERE id IN "
-        "(SELECT player FROM tallies WHERE facet = ? AND game = ? AND rules_version = ?)",
+    rows = database.execute(
+        "SELECT id, name, kind, source, min(version), max(version) FROM tallies "
+        f"JOIN players ON id = player WHERE facet = ? AND {_IN_SCOPE} GROUP BY id",
         [Facet.ALL, *scope],
     ).fetchall()
-    forms = {
-        player: (
-            name,
-            *(f"{name} ({hint})" for hint in (kind, PurePath(source).parent.name, source) if hint),
-            f"{name} ({player})",
-        )
-        for player, name, kind, source in players
-    }
-    uses = Counter(form for its_forms in forms.values() for form in set(its_forms))
-    return {
-        player: Agent(player, min(forms[player], key=lambda form: uses[form] > 1), kind)
-        for player, _, kind, _ in players
-    }
+    names = distinct_names([Player(*row[1:4]) for row in rows])
+    agents = {}
+    for name, (player, _, kind, _, one, another) in zip(names, rows, strict=True):
+        version = one if one == another else _last_version(database, scope, player)
+        agents[player] = Agent(player, name, kind, version)
+    return agents
+
+
+def _last_version(database: Database, scope: Scope, player: int) -> str:
+    found = database.execute(
+        "SELECT version FROM seats own CROSS JOIN matches ON id = match_id "
+        f"WHERE player = ? AND {_IN_SCOPE} AND {COUNTED} AND deleted IS NULL "
+        "ORDER BY match_id DESC LIMIT 1",
+        [player, *scope],
+    )
+    return str(found.fetchone()[0])

@@ -60,6 +60,8 @@ class Behind(NamedTuple):
     value: str | int = ""
     outcomes: tuple[Outcome, ...] = tuple(Outcome)
     until: str | int | None = None  # the last value of a run that begins at `value`
+    version: str | None = None  # None is any, for both of these
+    opponent_version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Query:
     words: str = ""  # each must be an id, or in a name, character, game, ending, tag or note
     game: str | None = None
     rules_version: str | None = None
+    conditions: str | None = None
     kind: Kind = Kind.ANY
     tag: str | None = None
     parent: str | None = None
@@ -104,6 +107,7 @@ class Query:
         for condition, value in (
             ("game = ?", self.game),
             ("rules_version = ?", self.rules_version),
+            ("conditions = ?", self.conditions),
             ("parent = ?", self.parent),
             ("started < ?", self.before and self.before.astimezone(UTC).isoformat()),
             ("id IN (SELECT match_id FROM tags WHERE tag = ?)", self.tag),
@@ -117,12 +121,14 @@ class Query:
                 conditions.append(condition)
                 parameters += [value] * condition.count("?")
         if self.behind is not None:
-            player, facet, first, outcomes, last = self.behind
+            player, facet, first, outcomes, last, *versions = self.behind
             conditions.append(
                 f"EXISTS (SELECT 1 FROM {tallies.BOTH_SEATS} WHERE own.match_id = matches.id "
                 f"AND own.player = ? AND {tallies.COUNTED} "
+                "AND own.version = coalesce(?, own.version) "
+                "AND other.version = coalesce(?, other.version) "
                 f"AND {tallies.VALUE_OF[facet]} BETWEEN ? AND ? "
                 f"AND own.outcome IN ({', '.join('?' * len(outcomes))}))"
             )
-            parameters += [player, first, first if last is None else last, *outcomes]
+            parameters += [player, *versions, first, first if last is None else last, *outcomes]
         return " AND ".join(conditions), parameters

@@ -17,6 +17,7 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, StoreError
 from kumite.parsing import parse_json
 from kumite.replays.frames import ConsoleLine, Report, SeatStatus
+from kumite.replays.names import distinct_names
 from kumite.replays.record import (
     Branch,
     Clock,
@@ -68,18 +69,28 @@ def record(database: Database, match_id: int) -> MatchRecord:
 
 def records(database: Database, match_ids: Sequence[int]) -> list[MatchRecord]:
     chosen = [json.dumps(list(match_ids))]
-    seats, tags = defaultdict(list), defaultdict(list)
+    seats, tags, labels = defaultdict(list), defaultdict(list), player_labels(database)
     for seat in database.query(
         "SELECT * FROM seats JOIN players ON players.id = player "
         f"WHERE match_id {CHOSEN} ORDER BY match_id, seat",
         chosen,
     ):
-        seats[seat["match_id"]].append(seat)
+        seats[seat["match_id"]].append(seat | {"label": labels.get(seat["player"], seat["name"])})
     for match_id, tag in database.execute(f"SELECT * FROM tags WHERE match_id {CHOSEN}", chosen):
         tags[match_id].append(tag)
     matches = database.query(f"SELECT * FROM matches WHERE id {CHOSEN}", chosen)
     by_id = {match["id"]: match for match in matches}
     return [_record(by_id[each], seats[each], tags[each]) for each in match_ids if each in by_id]
+
+
+def player_labels(database: Database) -> dict[int, str]:
+    """The names of the players who have a namesake in the store, told apart."""
+    rows = database.execute(
+        "SELECT id, name, kind, source FROM players WHERE name COLLATE NOCASE IN "
+        "(SELECT name FROM players GROUP BY name COLLATE NOCASE HAVING count(*) > 1) ORDER BY id"
+    ).fetchall()
+    names = distinct_names([Player(*row[1:]) for row in rows])
+    return {row[0]: name for row, name in zip(rows, names, strict=True)}
 
 
 def replay(file: DatabaseFile, match_id: int) -> Replay:
@@ -216,4 +227,6 @@ def _record(match: dict[str, Any], seats: list[dict[str, Any]], tags: list[str])
             bool(match["starred"]),
             tuple(tags),
             match["size"],
+            match["conditions"],
+            (seats[0]["label"], seats[1]["label"]),
         )

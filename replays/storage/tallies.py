@@ -1,7 +1,8 @@
 """Running counts of outcomes, so that statistics cost the same however many matches there are."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 
 from sqlite_utils import Database
@@ -32,15 +33,23 @@ VALUE_OF = {
 }
 
 _COUNT = """INSERT INTO tallies
-    SELECT '{facet}', game, rules_version, own.player, {value}, own.outcome, :sign * count(*)
+    SELECT '{facet}', game, rules_version, conditions, own.player, own.version, {value},
+        {opponent_version}, own.outcome, :sign * count(*), :sign * sum(is_repeat)
     FROM {seats} JOIN matches ON matches.id = own.match_id
     WHERE own.match_id IN (SELECT value FROM json_each(:ids)) AND {counted}
-    GROUP BY 2, 3, 4, 5, 6
-    ON CONFLICT (facet, game, rules_version, player, value, outcome)
-    DO UPDATE SET count = count + excluded.count"""
+    GROUP BY 2, 3, 4, 5, 6, 7, 8, 9
+    ON CONFLICT DO UPDATE
+    SET count = count + excluded.count, repeats = repeats + excluded.repeats"""
 _STATEMENTS = [
-    _COUNT.format(facet=facet, value=value, seats=BOTH_SEATS, counted=COUNTED)
+    _COUNT.format(
+        facet=facet,
+        value=value,
+        opponent_version="other.version" if facet is Facet.OPPONENT else "''",
+        seats=BOTH_SEATS,
+        counted=COUNTED,
+    )
     for facet, value in VALUE_OF.items()
+    if facet is not Facet.VERSION  # every tally is of one version, so those of `ALL` serve
 ]
 
 
@@ -51,3 +60,16 @@ def count(database: Database, match_ids: Sequence[int], sign: int) -> None:
         database.execute(statement, parameters)
     if sign < 0:
         database.execute("DELETE FROM tallies WHERE count <= 0")
+
+
+@contextmanager
+def recounting(database: Database, match_ids: Sequence[int]) -> Iterator[None]:
+    """For a change to finished matches that moves them to other tallies."""
+    found = database.execute(
+        "SELECT id FROM matches WHERE deleted IS NULL AND id IN (SELECT value FROM json_each(?))",
+        [json.dumps(list(match_ids))],
+    )
+    counted = [match_id for (match_id,) in found]
+    count(database, counted, -1)
+    yield
+    count(database, counted, +1)

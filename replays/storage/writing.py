@@ -26,6 +26,16 @@ _SIZE = """UPDATE matches SET size =
     + (SELECT total(length(data)) FROM snapshots WHERE match_id = :id)
     + (SELECT total(length(data)) FROM clips WHERE match_id = :id)
     WHERE id = :id"""
+_MARK_IF_REPEAT = """UPDATE matches SET is_repeat = 1 WHERE id = :id AND EXISTS (
+    SELECT 1 FROM matches twin
+    WHERE twin.checksum = matches.checksum AND twin.id != :id AND twin.ending = matches.ending
+    AND (twin.game, twin.rules_version) = (matches.game, matches.rules_version)
+    AND twin.conditions = matches.conditions AND twin.deleted IS NULL AND twin.parent IS NULL
+    AND 2 = (
+        SELECT count(*) FROM seats own JOIN seats same USING (seat, player, version)
+        WHERE own.match_id = :id AND same.match_id = twin.id
+    )
+)"""
 
 
 class PackedChunk(NamedTuple):
@@ -81,6 +91,7 @@ def begin_match(database: Database, record: MatchRecord, header: MatchHeader) ->
         "day": record.started.astimezone().date().isoformat(),
         "game": record.game,
         "rules_version": record.rules_version,
+        "conditions": record.conditions,
         "seed": record.seed,
         "spec": spec_hash,
         "frames": 0,
@@ -143,6 +154,8 @@ def put_result(database: Database, match_id: int, result: MatchResult, final: bo
     )
     put_size(database, match_id)
     if final:
+        if result.ending.fought:
+            database.execute(_MARK_IF_REPEAT, {"id": match_id})
         tallies.count(database, [match_id], +1)
 
 

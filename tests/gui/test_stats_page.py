@@ -50,12 +50,12 @@ def opens(qtbot, window, ids, words):
 
 def test_the_table_and_the_chart_show_one_version_of_the_rules(qtbot, page):
     assert cells(page) == [
-        ["c", "100%", "21 to 100%", "1", "0", "0", "0 / 1", "0"],
-        ["a", "67%", "21 to 94%", "2", "1", "0", "1 / 0", "0"],
+        ["a", "75%", "30 to 95%", "2", "1", "0", "1 / 0", "0"],
+        ["c", "50%", "9 to 91%", "1", "0", "0", "0 / 1", "0"],
         [ODD, "0%", "0 to 66%", "0", "2", "0", "0 / 0", "0"],
     ]
-    assert page.view.chart.dots.getData()[0].round().tolist() == [100, 67, 0]
-    assert [round(end) for end in page.view.chart.bars.opts["x1"]] == [100, 94, 66]
+    assert page.view.chart.dots.getData()[0].round().tolist() == [75, 50, 0]
+    assert [round(end) for end in page.view.chart.bars.opts["x1"]] == [95, 91, 66]
     assert [page.games.itemText(n) for n in (0, 1)] == ["Tally, rules 1", "Tally, rules 0"]
     page.games.activated.emit(1)
     qtbot.waitUntil(lambda: [row[0] for row in cells(page)] == ["old", "older"])
@@ -64,23 +64,23 @@ def test_the_table_and_the_chart_show_one_version_of_the_rules(qtbot, page):
 def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
     view = page.view.table.view
     for column, ids, words in ((3, [3, 2], "a: wins"), (6, [5], "a: forfeits")):
-        place = view.visualRect(view.model().index(1, column)).center()
+        place = view.visualRect(view.model().index(0, column)).center()
         QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
         assert not page.isVisible()
         opens(qtbot, window, ids, words)
-    click_chart(page, 50, 0)
-    opens(qtbot, window, [4], "c: won 1 of 1")
+    click_chart(page, 50, 1)
+    opens(qtbot, window, [5, 4], "c: won 1 of 2")
 
     page.tabs.open("By opponent")
-    qtbot.waitUntil(lambda: [row[:2] for row in cells(page)] == [[ODD, "100%"], ["c", "0%"]])
+    qtbot.waitUntil(lambda: [row[:2] for row in cells(page)] == [[ODD, "100%"], ["c", "50%"]])
     page.tabs.open("By date")
-    qtbot.waitUntil(lambda: [row[1] for row in cells(page)] == ["50%", "100%"])
+    qtbot.waitUntil(lambda: [row[1] for row in cells(page)] == ["67%", "100%"])
     click_chart(page, page.view.chart.line.getData()[0][0], 80)
     opens(qtbot, window, [2], "a, 20")
 
     page.tabs.open("Head to head")
-    qtbot.waitUntil(lambda: set(page.view.chart.cells) == {(0, 1), (1, 0), (1, 2), (2, 1)})
-    click_chart(page, 2, 1)
+    qtbot.waitUntil(lambda: set(page.view.chart.cells) == {(0, 1), (1, 0), (0, 2), (2, 0)})
+    click_chart(page, 2, 0)
     library = opens(qtbot, window, [3, 2], f"a against {ODD}: won 2 of 2")
     window.open_page("Replays")
     library.narrowing.button.click()
@@ -99,7 +99,7 @@ def test_the_csv_holds_what_the_tab_shows(qtbot, page, tmp_path):
         with (tmp_path / name).open(encoding="utf-8-sig") as file:
             return [[row[key] for key in keys] for row in csv.DictReader(file)]
 
-    assert read("side.csv", "agent", "side", "wins") == [["c", "P2", "1"]]
+    assert read("side.csv", "agent", "side", "wins") == [["a", "P1", "1"], ["a", "P2", "1"]]
     assert [f"'{ODD}", "a", "2"] in read("pairs.csv", "agent", "opponent", "losses")
 
 

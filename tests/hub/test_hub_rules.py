@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.hubs import packed
+from support.tournaments import run
 
 from kumite.errors import StoreError, UsageError
 from kumite.hub.admission import admit
@@ -18,6 +19,7 @@ from kumite.hub.competition import Competition, read_competition
 from kumite.hub.matches.ladder import Ladder
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Candidate, Registry
+from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.ledger import Played
 from kumite.matches.tournaments.state import Result
 from kumite.replays.record import Ending
@@ -185,6 +187,20 @@ def test_new_entries_go_first_then_uncertain_ones_and_never_against_their_own():
         assert all("a" in match and "twin" not in match for match in later)
         opponents = Counter(name for match in later for name in match[1:])
         assert opponents["cpu:8"] > opponents["cpu:1"]
+
+
+def test_a_ladder_of_the_first_store_takes_on_the_hubs_time_limit():
+    with Store() as store:
+        run(store, "cpu:1", "cpu:8")
+        with store.file.writing() as database:
+            database.execute("UPDATE tournaments SET uid = 'hub dojo 1 0'")
+        ladder_of(store, [], timeout=2.0)
+        assert [(each.scope.conditions, each.fought) for each in store.stats()] == [
+            ("timeout=2", 2)
+        ] * 2
+        assert len(ledger.tournaments(store)) == 1
+        ladder_of(store, [], timeout=3.0)
+        assert len(ledger.tournaments(store)) == 2
 
 
 def test_a_ladder_goes_on_where_it_was_stops_at_its_limit_and_takes_no_result_twice():

@@ -61,7 +61,7 @@ def test_what_counts_and_what_is_kept_apart(store):
     assert [(each.scope.rules_version, each.name, counts(each)) for each in store.stats()] == [
         ("1", "a", (1, 0, 1, 1, 1, 1)),
         ("1", "b", (0, 1, 1, 0, 2, 1)),
-        ("2", "a (builtin)", (1, 0, 0, 0, 0, 0)),
+        ("2", "a (built in)", (1, 0, 0, 0, 0, 0)),
         ("2", "a (human)", (0, 1, 0, 0, 0, 0)),
     ]
 
@@ -77,11 +77,25 @@ def test_splits_have_their_labels_and_their_order(store):
         for facet in list(Facet)[1:]
     } == {
         Facet.VERSION: [("zz", 2), ("aa", 1)],
-        Facet.OPPONENT: [("b", 3)],
-        Facet.CHARACTER: [("Ren", 3)],
-        Facet.SIDE: [("P2", 3)],
-        Facet.DATE: [(str(today - timedelta(3)), 1), (str(today), 2)],
+        Facet.OPPONENT: [("b", 2)],
+        Facet.CHARACTER: [("Ren", 2)],
+        Facet.SIDE: [("P2", 2)],
+        Facet.DATE: [(str(today - timedelta(3)), 1), (str(today), 1)],
     }
+
+
+def test_an_opponents_versions_are_kept_apart(store):
+    for version, winner in (("old", 0), ("old", 0), ("new", 1)):
+        add_match(store, "a", Player("b", "script", "b.py", version), winner)
+    found = [(s.name, s.label, s.wins, s.losses) for s in store.stats(facet=Facet.OPPONENT)]
+    assert found == [("a", "b, version old", 2, 0), ("a", "b", 0, 1), ("b", "a", 1, 0)]
+
+
+def test_a_repeated_fight_does_not_narrow_the_interval(store):
+    for seed in (1, 1, 1, 2):
+        play("cpu:8", "idle", store, seed=seed)
+    best = store.stats()[0]
+    assert (best.wins, best.repeats, best.interval) == (4, 2, wilson_interval(2, 2))
 
 
 def test_many_days_are_pooled_into_periods(store):
@@ -108,19 +122,24 @@ def test_every_figure_is_the_count_of_the_matches_behind_it(store):
         draw.choice([library.delete, library.restore, library.star])([draw.randint(1, number)])
         if number == 30:
             library.clean_up(CleanUp(keep_results=False))
-    expected = Counter(
-        (record.names[seat], record.result.outcome(seat))
-        for record in store.matches()
-        for seat in (0, 1)
+    seats = [
+        (player, record.result.outcome(seat))
+        for record in reversed(store.matches())
+        for seat, player in enumerate(record.players)
         if record.result.ending.counts
-    )
+    ]
+    latest = {player.name: player.version for player, _ in seats}
     for facet in Facet:
         found = Counter()
         for stats in store.stats(facet=facet):
             for outcome, count in zip(Outcome, counts(stats), strict=True):
                 assert store.count(stats.matches([outcome])) == count
                 found[stats.name, outcome] += count
-        assert found == expected and found.total() > 60
+        assert found.total() > 30 and found == Counter(
+            (player.name, outcome)
+            for player, outcome in seats
+            if facet is Facet.VERSION or player.version == latest[player.name]
+        )
 
 
 def test_a_profile_sums_the_reports_of_the_recent_matches(store, monkeypatch):

@@ -27,7 +27,7 @@ def add_match(store, p1, p2, winner=0, ending=Ending.TIME, days_ago=0, rules="1"
         match_id = writing.begin_match(database, record, header)
         chunk = writing.pack_chunk(0, rows, np.zeros((frames, 8), np.int32))
         writing.put_chunks(database, match_id, [chunk])
-        outcome = MatchResult(ending, winner, frames, "", **result)
+        outcome = MatchResult(ending, winner, frames, uid, **result)
         writing.put_result(database, match_id, outcome, final=True)
     return match_id
 

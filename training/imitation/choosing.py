@@ -113,7 +113,8 @@ class Choice:
             if self._is_a_person:
                 fits = taken_over[seat] or (player.kind == PERSON and not self.takeovers)
             else:
-                fits = self.player.casefold() in ("", player.name.casefold())
+                names = ("", player.name.casefold(), record.names[seat].casefold())
+                fits = self.player.casefold() in names
             if fits:
                 seats.append(seat)
         return seats

@@ -36,7 +36,7 @@ _HOW = {Ending.KNOCKOUT: "by knockout", Ending.TIME: "on time"}
 def _player(record: MatchRecord, seat: int) -> str:
     player = record.players[seat]
     helped = " + human" if record.result and record.result.taken_over[seat] else ""
-    return " · ".join(filter(None, (player.name + helped, player.character)))
+    return " · ".join(filter(None, (record.names[seat] + helped, player.character)))
 
 
 def _result(record: MatchRecord) -> str:

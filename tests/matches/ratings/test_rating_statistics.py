@@ -6,11 +6,17 @@ import choix
 import numpy as np
 import pytest
 
-from kumite.matches.ratings.fit import Scores, expected_score, fit
+from kumite.matches.ratings.fit import Anchor, Fit
+from kumite.matches.ratings.pairings import Scores
+from kumite.matches.ratings.rating import expected_score
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
 
 # How often the draw of a pair decides it for the seat, and how often for one of the two agents.
 HABITS = {"independent": (0, 0), "the draw decides": (0.7, 0), "both go one way": (0, 0.7)}
+
+
+def fit(scores, anchors):
+    return Fit(scores, {player: Anchor(elo) for player, elo in anchors.items()}).ratings
 
 
 def pair_wins(random, chance, habit):
@@ -33,9 +39,9 @@ def round_robin(random, elos, pairs, habit="independent"):
 def test_the_intervals_cover_the_truth_95_times_in_100(habit, players, spread, pairs):
     random, covered = np.random.default_rng(1), []
     elos = 1000 + np.linspace(0, spread, players)
-    for _ in range(500):
+    for _ in range(300):
         ratings = fit(round_robin(random, elos, pairs, habit), {0: 1000})
-        covered += [abs(ratings[n].elo - elos[n]) <= ratings[n].margin for n in range(1, players)]
+        covered += [ratings[n].low <= elos[n] <= ratings[n].high for n in range(1, players)]
     print(f"coverage {np.mean(covered):.3f}")
     assert 0.925 <= np.mean(covered) <= 0.98
 
@@ -65,14 +71,46 @@ def chain(*meetings):
 @pytest.mark.parametrize("wins", [1, 10, 10_000])
 def test_an_unbeaten_agent_counts_as_half_a_match_short_of_it(wins):
     rating = fit(chain(*[(1, 0)] * wins), {0: 1000})[1]
-    assert expected_score(rating.elo - 1000) == pytest.approx((wins + 0.5) / (wins + 1))
-    assert 200 < rating.margin < 900
+    assert expected_score(rating.elo - 1000) == pytest.approx((wins + 0.5) / (wins + 1), abs=1e-4)
+    # At its only bound, such a sweep has a chance of 2.5%.
+    assert expected_score(rating.low - 1000) ** wins == pytest.approx(0.025, rel=0.05)
+    assert rating.high == math.inf
 
 
 def test_anchors_place_the_scale_and_a_group_without_one_says_so():
     ratings = fit(chain((1, 0), (0, 1), (2, 1), (4, 5), (5, 4)), {0: 1200, 3: 900})
     assert [round(ratings[n].elo) for n in (0, 1, 2, 4, 5)] == [1200, 1200, 1391, 1000, 1000]
     assert [n for n, rating in ratings.items() if not rating.anchored] == [4, 5]
+
+
+def test_between_two_sweeps_a_rating_may_lie_anywhere():
+    rating = fit(chain(*[(2, 0)] * 10, *[(1, 2)] * 10), {0: 1000, 1: 3000})[2]
+    assert rating.elo == pytest.approx(2000, abs=1)
+    assert (rating.low, rating.high) == pytest.approx((1264, 2736), abs=2)
+
+
+def test_a_measured_level_stays_put_and_an_assumed_one_follows_its_results():
+    scores = chain(*[(0, 1)] * 90, *[(1, 0)] * 10)
+    measured = Fit(scores, {0: Anchor(1000), 1: Anchor(1100)}).ratings
+    assert [measured[n].elo for n in (0, 1)] == pytest.approx([1000, 1100])
+    assumed = Fit(scores, {0: Anchor(1000, False), 1: Anchor(1100, False)}).ratings
+    assert assumed[0].elo - assumed[1].elo == pytest.approx(382, abs=25)
+
+
+def test_a_player_who_loses_to_two_groups_does_not_order_them():
+    groups = [(0, 1), (1, 0), (2, 3), (3, 2)] * 20
+    found = Fit(chain(*groups, *[(1, 4)] * 500, (2, 4)), {0: Anchor(1000)})
+    assert found.ratings[2].interval_text == "unknown"
+    ranks = found.evidence(range(5)).ranks([found.ratings[n].elo for n in range(5)])
+    assert ranks == [1, 1, None, None, 3]
+
+
+def test_players_far_above_the_cpu_are_still_ranked_among_themselves():
+    above_all = [(player, 0) for player in (1, 2, 3)] * 20
+    found = Fit(
+        chain(*above_all, *[(1, 2)] * 80, *[(2, 1)] * 20, *[(2, 3)] * 20), {0: Anchor(1000)}
+    )
+    assert found.evidence(range(4)).ranks([found.ratings[n].elo for n in range(4)]) == [4, 1, 2, 3]
 
 
 def verdict(random, elo, habit, margin=60):

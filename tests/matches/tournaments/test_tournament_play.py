@@ -213,7 +213,7 @@ def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
 def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
     play("student", "cpu:8", store=store)
     run(store, "student", "cpu:8")
-    rows = leaderboard(store, boards(store)[0])
+    rows = leaderboard(store, boards(store)[0]).agents
     assert {row.name: row.tally.matches for row in rows} == {"student": 3, "cpu:8": 3}
 
 

@@ -1,0 +1,132 @@
+"""A match counts alike in tournaments, leaderboards, statistics and agents' records."""
+
+import json
+from collections import Counter
+
+import pytest
+from support.playing import write_script
+from support.tournaments import PUNCHER, InProcess, enter, finish, imagined, run
+
+from kumite.cli.compete.standings import print_standings
+from kumite.errors import AgentError
+from kumite.matches.ratings.leaderboard import Board, boards, leaderboard
+from kumite.matches.ratings.tally import Tally
+from kumite.matches.request import MatchRequest
+from kumite.matches.roster import roster
+from kumite.matches.runner import Runner
+from kumite.matches.tournaments.schedule import plan_for
+from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.matches.tournaments.state import Result
+from kumite.replays.exchange.exporting import Export, export
+from kumite.replays.exchange.importing import import_file
+from kumite.replays.record import Ending
+from kumite.replays.store import Store
+from kumite.replays.verify import verify
+
+BROKEN = "import not_installed\n" + PUNCHER
+
+
+@pytest.fixture
+def store():
+    with Store() as store:
+        yield store
+
+
+def tallies_everywhere(store, standings):
+    (board,) = boards(store)
+    return [
+        {row.name: row.tally for row in standings.rows},
+        {row.name: row.tally for row in leaderboard(store, board).agents},
+        {s.name: Tally(*(getattr(s, key) for key in Tally._fields)) for s in store.stats()},
+    ]
+
+
+def test_every_kind_of_forfeit_counts_alike_everywhere(store, tmp_path):
+    crash = "def act(observation):\n    raise ValueError\n"
+    scripts = [
+        write_script(tmp_path, BROKEN, "unloadable.py"),
+        write_script(tmp_path, crash, "crash.py"),
+    ]
+    standings = run(store, *scripts, "cpu:1", pairs=2)
+    expected = {
+        "unloadable": Tally(forfeit_losses=8),
+        "crash": Tally(forfeit_wins=4, forfeit_losses=4),
+        "cpu:1": Tally(forfeit_wins=8),
+    }
+    assert tallies_everywhere(store, standings) == [expected] * 3
+    assert [each.win_rate for each in store.stats()] == [1, 0.5, 0]
+    assert "not_installed" in store.record(1).result.detail and verify(store, 1).ok
+
+
+def test_two_that_cannot_load_both_lose_and_nobody_is_ranked(store, tmp_path):
+    standings = run(store, *(write_script(tmp_path, BROKEN, f"{name}.py") for name in "ab"))
+    expected = dict.fromkeys("ab", Tally(forfeit_losses=2))
+    assert tallies_everywhere(store, standings) == [expected] * 3
+    assert [row.rank for row in leaderboard(store, boards(store)[0]).agents] == [None, None]
+
+
+@pytest.mark.parametrize("failing", [(0,), (2,), (0, 1, 3)])
+def test_a_failure_to_load_goes_to_the_version_that_otherwise_plays(
+    store, tmp_path, monkeypatch, failing
+):
+    flaky = write_script(
+        tmp_path, "import os\nassert not os.environ['FAIL']\n" + PUNCHER, "flaky.py"
+    )
+
+    def before_each_match(fixture):
+        monkeypatch.setenv("FAIL", "yes" if 2 * fixture.pair + fixture.leg in failing else "")
+
+    standings = finish(store, enter(store, flaky, "cpu:8", pairs=2), InProcess(before_each_match))
+    expected = Tally(losses=4 - len(failing), forfeit_losses=len(failing))
+    assert [each["flaky"] for each in tallies_everywhere(store, standings)] == [expected] * 3
+
+
+@pytest.mark.parametrize("code", [BROKEN, "def act(observation):\n    import not_installed\n"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_comparison_stops_at_an_agent_that_cannot_play(store, tmp_path, code, place):
+    agents = ["idle"]
+    agents.insert(place, write_script(tmp_path, code, "old.py"))
+    with pytest.raises(AgentError, match=r"old could not play.*not_installed"):
+        run(store, *agents, format="comparison", pairs=50)
+    assert (standings_of(store, 1).conclusion, store.count()) == ("", 0)
+
+
+def test_matches_under_other_limits_are_kept_apart(store, tmp_path):
+    for seed, limits in enumerate(({}, {"start_timeout": 90}, {"timeout": 2.5}, {"delay": 4})):
+        Runner(MatchRequest(("cpu:8", "idle"), seed=seed, **limits), store=store).run()
+    run(store, "cpu:8", "idle", start_timeout=30)
+    expected = {"": 2, "timeout=2.5": 1, "delay=4": 1, "start_timeout=30": 2}
+    on_boards = {b.conditions: leaderboard(store, b).agents[0].tally.wins for b in boards(store)}
+    assert on_boards == expected
+    assert {s.scope.conditions: s.wins for s in store.stats() if s.wins} == expected
+    assert [store.count(s.matches()) for s in store.stats() if s.wins] == [2, 1, 2, 1]
+    assert next(each for each in roster(store) if each.name == "idle").record_text == "0-0-2"
+
+    export(store, store.replay(3), Export(tmp_path / "3.kumite"))
+    with Store(tmp_path / "other.db") as other:
+        record = import_file(other, tmp_path / "3.kumite").record
+    assert record.scope == Board("dojo", "1", "timeout=2.5")
+
+
+def test_the_json_says_who_sat_where(store, capsys):
+    print_standings(run(store, "cpu:8", "idle"), as_json=True)
+    matches = json.loads(capsys.readouterr().out)["matches"]
+    assert [each["players"] for each in matches] == [["cpu:8", "idle"], ["idle", "cpu:8"]]
+    assert all(store.record(each["id"]).names == tuple(each["players"]) for each in matches)
+
+
+def imagined_standings(tournament, winner_of):
+    fixtures = plan_for(tournament, {}).fixtures
+    return Standings(tournament, {f: Result(Ending.TIME, winner_of(f), str(f)) for f in fixtures})
+
+
+def test_points_decide_a_round_robin_and_level_entrants_share_a_place():
+    winners = {(0, 1): 0, (1, 2): 1, (0, 2): 2, (0, 3): 0, (1, 3): 1, (2, 3): 3}
+    standings = imagined_standings(imagined(4, pairs=1), lambda fixture: winners[fixture[:2]])
+    assert Counter(row.rank for row in standings.rows) == {1: 2, 3: 2}
+    assert standings.conclusion == "e1 and e0 share first place."
+
+
+def test_a_cpu_level_wins_no_tournament_by_its_rating(store):
+    tournament = standings_of(store, enter(store, "cpu:8", "cpu:1")).tournament
+    assert imagined_standings(tournament, lambda _: 1).conclusion == "cpu:1 wins."
