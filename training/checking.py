@@ -9,24 +9,28 @@ from kumite.envs.plan import Plan
 from kumite.envs.recipe import Recipe
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import host_and_port
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.environment import settings_for
 from kumite.training.imitation.planning import pinned
 from kumite.training.plugins import split_reference
-
-WEIGHTS = "weights.npz"
+from kumite.training.unused_keys import keys_given, refuse_unused
 
 
 def prepared(config: TrainingConfig) -> TrainingConfig:
     """The config as a run stores it: checked, and with what it inherits written out."""
+    keys = keys_given(config)
     if config.start_from:
         config = _inheriting(config)
+    refuse_unused(keys, config)
     if config.method == "clone":
         config = pinned(config)
     entry = find_game(config.game)
     if entry.problem:
         raise EngineError(entry.problem)
-    Layout(entry.spec, config.view_settings, 0)
+    seen = [each.path[0] for each in Layout(entry.spec, config.view_settings, 0).entries]
+    if "network.mirror" in keys and config.network.mirror and "own_side" not in seen:
+        raise UsageError("network.mirror needs own_side among what the agent sees. Remove it.")
     if config.method == "rllib":
         host_and_port(config.rllib.address)
         if config.rllib.policies == 2:
@@ -56,5 +60,7 @@ def _inheriting(config: TrainingConfig) -> TrainingConfig:
     parent = read_config(trained_folder(config.start_from) / "training.toml").given()
     parent.get("network", {}).pop("custom", None)  # code runs only if this config names it
     own = config.given()
+    if config.network.custom:
+        parent.get("network", {}).pop("hidden", None)
     merged = {key: parent.get(key, {}) | own.get(key, {}) for key in ("view", "network")}
     return config.changed(game=own.get("game", parent.get("game")), **merged)

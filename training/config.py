@@ -139,6 +139,20 @@ class TrainingConfig(Table):
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True, exclude_none=True)
 
+    def without_paths(self) -> Self:
+        """For others to read: each file that it names has only its own name."""
+        table = self.given()
+        for within, key in (
+            (table, "shaping"),
+            (table, "start_from"),
+            (table.get("network"), "custom"),
+        ):
+            if within and key in within:
+                within[key] = _last_part(within[key])
+        if "opponents" in table:
+            table["opponents"] = list(map(_last_part, self.opponents))
+        return self.checked(table)
+
     def text(self) -> str:
         return tomli_w.dumps({"format": FORMAT} | self.given())
 
@@ -158,6 +172,10 @@ def read_config(path: Path) -> TrainingConfig:
     if "opponents" in config.model_fields_set:
         changes["opponents"] = [_from(folder, opponent) for opponent in config.opponents]
     return config.changed(**changes)
+
+
+def _last_part(named: str) -> str:
+    return Path(named).name if Path(named).is_absolute() else named
 
 
 def _from(folder: Path, named: str, always: bool = False) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from kumite.files import replace_patiently, write_whole
+from kumite.files import replace_durably, sync, write_whole
 from kumite.training.runs import CONFIG, Run
 
 _KEPT_WHOLE = 3  # the newest checkpoints
@@ -84,15 +84,17 @@ class Job:
         yield unfinished
         self._saved_at = self.seconds
         (unfinished / "checkpoint.json").write_text(json.dumps({"seconds": self._saved_at}))
-        again = self.config.changed(steps=self.steps or None, minutes=None)
+        again = self.config.changed(steps=self.steps or None, minutes=None).without_paths()
         (unfinished / CONFIG).write_text(again.text(), encoding="utf-8")
-        if final.exists():
-            for file in unfinished.iterdir():
-                if file.is_file():
-                    replace_patiently(file, final / file.name)
+        sync(self.run.progress_file)
+        if final.exists():  # Windows cannot rename a folder while its policy is being watched
+            for file in [path for path in unfinished.rglob("*") if path.is_file()]:
+                (place := final / file.relative_to(unfinished)).parent.mkdir(exist_ok=True)
+                replace_durably(file, place)
             shutil.rmtree(unfinished)
         else:
-            replace_patiently(unfinished, final)
+            replace_durably(unfinished, final)
+        sync(self.run.folder)
         self._board.flush()
         self._thin_out()
 

@@ -11,19 +11,21 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite.agents.library import shelf
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.extras import require_extra
-from kumite.files import write_whole
+from kumite.files import sync, write_whole
 from kumite.home import home
 from kumite.parsing import parse_json
 from kumite.processes import Leash, launch_of
 from kumite.replays.storage.claims import Claim
 from kumite.training import presets
 from kumite.training.checking import prepared
+from kumite.training.checkpoints import can_resume_from
 from kumite.training.config import TrainingConfig, read_config
 
 POLICY = "policy.onnx"
@@ -135,20 +137,44 @@ class Run:
         ]
 
     def start(self, more_minutes: float | None = None) -> "Trainer":
-        """Trains in a process of its own, from the last checkpoint if there is one."""
+        """Trains in a process of its own, from the newest checkpoint that opens."""
         state, config = self.state(), self.config()
         if state is State.RUNNING:
             raise UsageError(f"{self.name} is already training.")
         _require_extras(config)
         if more_minutes is not None:
             config.changed(minutes=more_minutes)  # checks it
-            total = round(self.trained_seconds() / 60 + more_minutes, 3)
-            write_whole(self.folder / CONFIG, config.changed(minutes=total, steps=None).text())
         elif state is State.FINISHED:
             raise UsageError(f"{self.name} is finished. Say how many more minutes to train it for.")
+        reached = max((int(folder.name) for folder in self.checkpoints()), default=0)
+        damaged = self._set_aside_damaged(config)
+        if more_minutes is not None:
+            config = config.changed(minutes=round(self.trained_seconds() / 60 + more_minutes, 3))
+            if config.steps and config.steps <= reached:  # or there would be nothing to do
+                config = config.changed(steps=None)
+            write_whole(self.folder / CONFIG, config.text())
         self.stop_file.unlink(missing_ok=True)
         self.note(state=State.STOPPED, stage="Starting", problem="")
-        return Trainer(self)
+        return Trainer(
+            self, [f"The checkpoint at {steps:,} steps is damaged." for steps in damaged]
+        )
+
+    def _set_aside_damaged(self, config: TrainingConfig) -> list[int]:
+        """Those after the newest checkpoint that opens. Returns their steps."""
+        newest_first = self.checkpoints()[::-1]
+        damaged = list(takewhile(lambda each: not can_resume_from(each, config), newest_first))
+        if damaged and damaged == newest_first:
+            raise KumiteError(
+                f"No checkpoint of {self.name} opens. Restore a backup, or remove "
+                f"{damaged[0].parent} to train it from the start."
+            )
+        try:
+            for folder in damaged:
+                shutil.rmtree(aside := folder.with_suffix(".damaged"), ignore_errors=True)
+                folder.rename(aside)
+        except OSError as error:
+            raise KumiteError(f"Cannot move {error.filename} aside: {error.strerror}.") from error
+        return [int(folder.name) for folder in damaged]
 
     def trained_seconds(self) -> float:
         """Up to the last checkpoint."""
@@ -179,10 +205,11 @@ _SLEEP_WHEN_IDLE = {"OMP_WAIT_POLICY": "PASSIVE"}
 class Trainer:
     """A run's process. It ends with this one, and the run can then be resumed."""
 
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, run: Run, warnings: list[str]) -> None:
+        self.run, self.warnings = run, warnings
         command, options = launch_of("kumite.training.worker", str(run.folder))
         with run.log.open("ab") as log:
+            log.writelines(f"{warning}\n".encode() for warning in warnings)
             self._process = _children[run] = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
@@ -257,8 +284,6 @@ def run_for(given: str | None, **options: object) -> Run:
     """Of a preset or a file. The same command with the same name takes up its unfinished run."""
     options = {key: value for key, value in options.items() if value is not None}
     config = presets.config_for(given or presets.DEFAULT).changed(**options)
-    if "minutes" in options:
-        config = config.changed(steps=None)
     if "name" not in options:
         return create_run(config.changed(name=free_name(config.name)))
     if (run := find_run(config.name)) is None:
@@ -285,6 +310,7 @@ def create_run(config: TrainingConfig) -> Run:
         raise KumiteError(f"Cannot write in {runs_folder()}: {error.strerror}.") from error
     run.note(name=config.name, created=time.time())
     write_whole(run.folder / CONFIG, config.text())
+    sync(runs_folder())
     return run
 
 

@@ -3,8 +3,8 @@
 import shutil
 
 from kumite.agents.library import shelf
-from kumite.files import replace_patiently
-from kumite.training.checking import WEIGHTS
+from kumite.files import replace_durably
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.runs import CONFIG, POLICY, Run
 
 
@@ -23,11 +23,11 @@ def put_in_library(run: Run) -> None:
                 shutil.copyfile(file, staged / name)
             if folder := shelved.get(agents.get(model.stem)):
                 for name in files:
-                    replace_patiently(staged / name, folder / name)
+                    replace_durably(staged / name, folder / name)
                 continue
             table = {
                 "name": shelf.free_name(config.name if is_main else f"{config.name} {model.stem}"),
-                "description": f"Trained here ({config.method})",
+                "description": config.description or f"Trained here ({config.method})",
                 "model": POLICY,
                 "games": [config.game],
                 "characters": config.characters,

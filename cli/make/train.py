@@ -27,7 +27,8 @@ def train(
         str | None, typer.Option("--name", metavar="NAME", help="Of the run, and of its agent.")
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(metavar="M", help="How long; with --resume, how much longer.")
+        float | None,
+        typer.Option(metavar="M", help="At most how long; with --resume, how much longer."),
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default the config's.")] = None,
     game: Annotated[str | None, typer.Option(metavar="ID", help="From `kumite games`.")] = None,
@@ -40,6 +41,8 @@ def train(
     from kumite.training.runs import run_for, run_named
 
     if listing:
+        if (config, name, minutes, seed, game, resume) != (None,) * 6:
+            raise UsageError("--list trains nothing, and takes no config or other option.")
         _list()
         return
     if resume is None:
@@ -55,6 +58,8 @@ def _follow(trainer: "Trainer") -> int:
     from kumite.training.runs import State
 
     run, interrupted = trainer.run, False
+    for warning in trainer.warnings:
+        print(warning, file=sys.stderr)
     earlier = run.checkpoints()[-1:]
     start = (
         f"Resuming {run.name} at {int(earlier[0].name):,} steps"

@@ -43,6 +43,7 @@ class LearnDialog(WritingDialog):
     def __init__(self, context: Context, records: Sequence[MatchRecord], parent: QWidget) -> None:
         super().__init__(parent, "Learn from matches")
         self._context, self._choices = context, players_in(records)
+        self._records = records
         self._missing = missing_extra("train", "Learning from matches")
         self.player, self.sees, self.name = drop_down("Player"), drop_down("Sees"), QLineEdit()
         self.player.addItems(list(self._choices))
@@ -77,9 +78,10 @@ class LearnDialog(WritingDialog):
 
     def _train(self) -> None:
         choice = self._choice
+        played = [record.id for record in self._records if choice.is_in(record)]
         clone = {
             "player": choice.player,
-            "replays": [*choice.replays],
+            "replays": played or [*choice.replays],
             "takeovers": choice.takeovers,
         }
         name = self.name.text().strip() or None

@@ -227,7 +227,7 @@ class Form(QFrame):
         if (game := self.game.currentData()) != config.game or not config.start_from:
             changes["game"] = game  # or else it is that of the agent that it starts from
         if minutes != self._given_minutes:  # the box rounds what it is given
-            changes |= {"minutes": minutes or None, "steps": None}
+            changes["minutes"] = minutes or None
         try:
             self.wanted.emit(config.changed(**changes))
         except KumiteError as error:

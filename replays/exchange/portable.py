@@ -15,6 +15,7 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError
 from kumite.parsing import parse_json_as
 from kumite.replays.exchange import limits
+from kumite.replays.exchange.anonymity import anonymous
 from kumite.replays.exchange.files import LARGEST_FILE, Refused
 from kumite.replays.record import Bookmark, Branch, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
@@ -53,6 +54,7 @@ class _Manifest(BaseModel):
 
 
 def write(path: Path, replay: Replay, bookmarks: Sequence[Bookmark]) -> None:
+    replay = anonymous(replay)
     record, header = replay.record, replay.header
     if record.result is None:
         raise KumiteError(f"Match {record.id} is still being played. Export it once it has ended.")

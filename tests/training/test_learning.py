@@ -1,12 +1,14 @@
 """Real runs of PPO and the league, and what they leave behind."""
 
 import json
+import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support.boxing import install_boxing
-from support.playing import play
+from support.playing import play, write_script
 from support.training import require_training, small_config, trained
 
 import kumite
@@ -17,7 +19,7 @@ from kumite.matches.runner import Runner
 from kumite.replays.analysis.report import report_of
 from kumite.replays.store import Store
 from kumite.training import worker
-from kumite.training.checking import WEIGHTS
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import read_config
 from kumite.training.environment import settings_for
 from kumite.training.runs import CONFIG, POLICY, State, create_run
@@ -143,6 +145,21 @@ def test_a_users_network_and_shaping_plug_in():
     plain = trained(**keys | {"name": "plain", "shaping": ""})
     assert not np.array_equal(weights_of(shaped), weights_of(plain))
     assert play("pupil", "idle", max_frames=300).players[0].character == "Gorm"
+
+
+def test_an_agent_and_its_checkpoints_hold_no_path_of_this_machine(tmp_path):
+    for file in EXAMPLE.parent.glob("own_*"):
+        shutil.copy(file, tmp_path)
+    bot = write_script(tmp_path, "def act(o): return 0, 0")
+    keys = read_config(tmp_path / EXAMPLE.name).given() | {"ppo": {"envs": 2, "rollout": 16}}
+    parent = trained(**keys | {"steps": 32}).agents()[0].folder
+    run = trained(
+        **keys | {"name": "b", "steps": 32, "opponents": [str(bot)]}, start_from=str(parent)
+    )
+    files = [*run.agents()[0].folder.iterdir(), *run.checkpoints()[-1].iterdir()]
+    assert not [file for file in files if tmp_path.name.encode() in file.read_bytes()]
+    assert not [file for file in files if sys.prefix.encode() in file.read_bytes()]
+    assert 'shaping = "own_parts.py:close_in"' in (run.agents()[0].folder / CONFIG).read_text()
 
 
 def test_a_fault_in_a_users_file_is_told_with_its_line(tmp_path):

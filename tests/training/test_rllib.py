@@ -14,7 +14,7 @@ from kumite.errors import UsageError
 from kumite.matches.executors.on_ray import NO_ACCELERATORS, load_ray, without_api_server
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.training.checking import WEIGHTS
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
 from kumite.training.runs import POLICY, State, all_runs, create_run

@@ -59,11 +59,15 @@ class Choice:
             found = store.matches(search=Query(kind=Kind.WITH_A_PERSON, falling=False))
         else:
             found = store.matches(search=Query(words=self.player, falling=False))
-        found = [each for each in found if each.result and each.size and self._seats(each)]
+        found = [each for each in found if self.is_in(each)]
         game = self.game.casefold() or (found[-1].game if found else "")
         if not (found := [each for each in found if each.game == game]):
             raise self.nothing_found()
         return found
+
+    def is_in(self, record: MatchRecord) -> bool:
+        """Whether the match has ended, still has its frames, and had this player in a seat."""
+        return bool(record.result and record.size and self._seats(record))
 
     def parts(
         self, store: Store, progress: Progress = unwatched, left_out: dict[int, str] | None = None

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from kumite.training.checking import WEIGHTS
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.imitation.corrections import Corrections
 from kumite.training.imitation.lessons import Lessons
 from kumite.training.imitation.scoring import judged, surprise
@@ -35,7 +35,8 @@ class _Marks(NamedTuple):
 
 def train(job: Job) -> None:
     config = job.config
-    network = new_network(config, prepare_torch(config, job.seed))
+    begun = config.changed(start_from=None) if job.resumed else config
+    network = new_network(begun, prepare_torch(config, job.seed))
     if job.resumed:
         network.load(job.resumed / WEIGHTS)
     job.say("Reading the matches")

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import islice
 
+from kumite.errors import UsageError
 from kumite.replays.store import Store
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Choice
@@ -21,6 +22,11 @@ def pinned(config: TrainingConfig) -> TrainingConfig:
         return config
     choice, replays, frames, game = choice_of(config), set(), Counter[str](), ""
     with Store() as store:
+        if unused := set(choice.replays) - {record.id for record in choice.records(store)}:
+            raise UsageError(
+                f"clone.replays: match {min(unused)} is of another game, or holds no play by "
+                f"{choice.whose}. Take it out."
+            )
         for part in islice(choice.parts(store), None if choice.replays else _MOST_REPLAYS):
             record = part.replay.record
             replays.add(record.id or 0)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from kumite.agents.models.network import VIEW_KEY
 from kumite.engine.view import ViewSettings
-from kumite.training.checking import WEIGHTS
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.learning.inputs import Batch, Inputs
 from kumite.training.learning.network import Network
 from kumite.training.runs import POLICY

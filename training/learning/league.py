@@ -36,6 +36,8 @@ class League:
         self._turn = self._steps_in_turn = 0
         total = env_count(config, [None, *config.opponents])
         against_pool = max(1, round(total * self._rules.share))
+        if self._rules.share < 1:  # rounding must not leave the opponents out
+            against_pool = max(1, min(against_pool, total - len(config.opponents)))
         self._main_lane = PoolLane(config, against_pool, "league_win_rate", job.seed)
         lanes: list[Lane] = [stack.enter_context(closing(self._main_lane))]
         if total > against_pool:

@@ -12,10 +12,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor
 
-from kumite.training.checking import WEIGHTS
+from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.lanes import Arena
-from kumite.training.learning.moments import MOMENTS, load_moments, save_moments
+from kumite.training.learning.moments import load_moments, save_moments
 from kumite.training.learning.network import Network
 
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048

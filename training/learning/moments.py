@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 
-MOMENTS = "optimizer.npz"
-
 
 def save_moments(optimizer: Any, path: Path, steps: int = 0) -> None:
     arrays = {

@@ -15,7 +15,8 @@ from torch import Tensor, nn
 
 from kumite.errors import UsageError
 from kumite.processes import usable_cores
-from kumite.training.checking import WEIGHTS, trained_folder
+from kumite.training.checking import trained_folder
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.inputs import Batch, Inputs
 from kumite.training.learning.senses import Senses

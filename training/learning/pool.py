@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.agents.models.network import open_session
-from kumite.training.checking import WEIGHTS
+from kumite.files import sync, sync_tree
+from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import feed_of, save_agent
 from kumite.training.learning.inputs import Batch, Inputs
@@ -49,6 +50,8 @@ class Pool:
     def frozen(self, name: str, network: Network) -> Frozen:
         (self._folder / name).mkdir(parents=True, exist_ok=True)
         save_agent(network, self._folder / name)
+        sync_tree(self._folder / name)
+        sync(self._folder)
         return Frozen(self._folder / name, self._inputs)
 
     def add(self, name: str, newcomer: Frozen, scores: dict[str, float]) -> None:
@@ -78,9 +81,13 @@ class Pool:
         return {"names": names, "wins": wins}
 
     def restore(self, table: dict[str, Any]) -> None:
+        """An older checkpoint may name members that have been dropped since."""
+        kept = [name for name in table["names"] if (self._folder / name).is_dir()]
         for name, row in zip(table["names"], table["wins"], strict=True):
-            self.members[name] = Frozen(self._folder / name, self._inputs)
-            self.wins[name] = dict(zip(table["names"], row, strict=True))
+            if name in kept:
+                scores = dict(zip(table["names"], row, strict=True))
+                self.members[name] = Frozen(self._folder / name, self._inputs)
+                self.wins[name] = {other: scores[other] for other in kept}
 
     def tidy(self) -> None:
         """Once a checkpoint no longer names those that were dropped."""

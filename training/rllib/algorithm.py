@@ -18,11 +18,12 @@ from ray.rllib.utils.metrics import LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFET
 
 from kumite.errors import EngineError, KumiteError
 from kumite.matches.executors.on_ray import LOCAL
-from kumite.training.checking import WEIGHTS, trained_folder
+from kumite.training.checking import trained_folder
+from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.lanes import is_batched
-from kumite.training.learning.moments import MOMENTS, load_moments, save_moments
+from kumite.training.learning.moments import load_moments, save_moments
 from kumite.training.learning.network import Network
 from kumite.training.rllib.module import Module
 from kumite.training.rllib.worker import POLICIES, Played, Worker

@@ -1,0 +1,73 @@
+"""Refuses the keys of a config that would have no effect on its run."""
+
+from collections.abc import Iterator
+
+from kumite.errors import UsageError
+from kumite.training.config import TrainingConfig
+
+_BY_REWARD = ("ppo", "league", "rllib")
+# The methods that read a key or a table. All of them read the rest.
+_METHODS = {
+    "shaping": _BY_REWARD,
+    "correction_weight": ("ppo", "clone"),
+    "ppo": _BY_REWARD,
+    "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too
+    "ppo.win_bonus": (*_BY_REWARD, "clone"),
+    "league": ("league",),
+    "clone": ("clone",),
+    "rllib": ("rllib",),
+}
+
+
+def keys_given(config: TrainingConfig) -> list[str]:
+    """As in `ppo.envs`. An empty text or list is how a file leaves a key out."""
+    flat: dict[str, object] = {}
+    for key, value in config.given().items():
+        inner = value if isinstance(value, dict) else {"": value}
+        flat |= {f"{key}.{name}".rstrip("."): each for name, each in inner.items()}
+    return [key for key, value in flat.items() if value not in ("", [])]
+
+
+def refuse_unused(keys: list[str], config: TrainingConfig) -> None:
+    """`keys` are those that the user gave, and `config` also has what it inherits."""
+    for key in keys:
+        methods = _METHODS.get(key) or _METHODS.get(key.partition(".")[0])
+        if methods and config.method not in methods:
+            raise UsageError(
+                f'{key} has no effect with method = "{config.method}". Remove it, or use a '
+                f"method that reads it: {', '.join(methods)}."
+            )
+    for key, why in _overruled(config):
+        if key in keys:
+            raise UsageError(f"{key} {why}.")
+
+
+def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
+    """The keys that the values of others leave nothing to do, each with the cause and the fix."""
+    view = config.view_settings
+    if config.network.custom:
+        yield "network.hidden", "has no effect beside network.custom. Remove one of them"
+    if view.frame_shape is None:
+        for name in ("stack_frames", "dilation", "resize"):
+            if getattr(view, name) not in (1, (0, 0, 0)):
+                yield f"view.{name}", "works on the picture. Remove it, or set view.frame_shape"
+    if not view.normalize_reward:
+        yield "view.normalization_factor", "needs view.normalize_reward. Remove one of them"
+    if config.clone.dataset:
+        for name in ("player", "replays", "takeovers"):
+            yield f"clone.{name}", "has no effect beside clone.dataset. Remove one of them"
+    if config.method == "clone" and len(config.opponents) > 1:
+        yield "opponents", "names the one agent that a clone meets while you correct it. Give one"
+    if config.method == "league" and config.league.share == 1:
+        yield "opponents", "are never met with league.share = 1. Remove them, or lower the share"
+    if config.method == "rllib" and config.device == "mps":
+        yield "device", 'cannot be "mps" with RLlib. Valid: auto, cpu, cuda, cuda:N'
+    if config.ppo.envs and config.ppo.envs < (least := _fewest_envs(config)):
+        yield "ppo.envs", f"must be {least} or more, so that each opponent and worker has a match"
+
+
+def _fewest_envs(config: TrainingConfig) -> int:
+    opponents = len(config.opponents)
+    if config.method == "rllib":
+        return config.rllib.workers * (opponents if config.rllib.policies == 1 else 1)
+    return opponents + (config.method == "league")
