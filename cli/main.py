@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from kumite.cli.compete import broadcast, hub, leaderboard, tournament
-from kumite.cli.machine import doctor, engine, run
+from kumite.cli.machine import backup, doctor, engine, run
 from kumite.cli.make import agent, colosseum, style, train
 from kumite.cli.play import games, match, roms
 from kumite.cli.review import achievements, replay, stats
@@ -35,7 +35,13 @@ _PANELS: dict[str, dict[str, Any]] = {
         "broadcast": broadcast.app,
         "hub": hub.app,
     },
-    "Engines and this machine": {"run": run.run, "engine": engine.app, "doctor": doctor.doctor},
+    "Engines and this machine": {
+        "run": run.run,
+        "engine": engine.app,
+        "doctor": doctor.doctor,
+        "backup": backup.backup,
+        "restore": backup.restore,
+    },
 }
 
 

@@ -74,9 +74,7 @@ def run(
     app = application()
     with logging_to_file():
         window = MainWindow()
-        window.asks_before_quitting = True
-        if sys.platform == "darwin":
-            app.installEventFilter(_DesktopFiles(window))
+        _adopt(window)
         heard: list[int] = []
 
         def quit_on(number: int, _: object) -> None:  # runs at the next of the window's timers
@@ -94,12 +92,49 @@ def run(
                 QTimer.singleShot(0, partial(window.open_file, path))
             QTimer.singleShot(0, lambda: log.info("The window is ready."))
             code = app.exec() or int(bool(watch) and window.open_page("Play").queue_failed)
+        while window.to_restore is not None:
+            window = restored_window(window)
+            with window.faults.listening():
+                code = app.exec()
     code = 128 + heard[0] if heard else code
     if not end_tasks(0):  # a compile cannot be interrupted, and would crash Python's shutdown
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
         os._exit(code)
     return code
+
+
+def restored_window(closed: "MainWindow") -> "MainWindow":
+    """Puts the backup that a window has unpacked in place, and opens a new window on it."""
+    from kumite.agents.library.outside import restore_note
+    from kumite.gui.window import MainWindow
+
+    assert closed.to_restore is not None
+    news = problem = ""
+    with closed.to_restore as backup:
+        closed.context.close()  # it leaves the store open if a task, such as a compile, goes on
+        try:
+            news = backup.put_in_place().message
+        except KumiteError as error:
+            problem = f"The backup was not restored. {error}"
+    closed.deleteLater()
+    window = MainWindow()
+    _adopt(window)
+    window.show_as_before(with_page=False)
+    card = window.open_page("Settings").backups
+    card.notice.tell(news)
+    card.banner.report(problem)
+    if news:
+        task = Task(lambda _: restore_note())
+        task.succeeded.connect(card.banner.report)
+        task.start()
+    return window
+
+
+def _adopt(window: "MainWindow") -> None:
+    window.asks_before_quitting = True
+    if sys.platform == "darwin":
+        application().installEventFilter(_DesktopFiles(window))
 
 
 def show_failed_start(error: Exception) -> None:

@@ -34,6 +34,7 @@ class Context(QObject):
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
     training_wanted = Signal(object)  # a `TrainingConfig` to start on the Train page
+    restore_wanted = Signal(object)  # the path of a backup
     full_screen_wanted = Signal()  # or left again
     games_listed = Signal(object)  # each `GameEntry`, some time after `list_games`
 

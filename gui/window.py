@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
@@ -20,6 +20,9 @@ from kumite.gui.train.files import is_training_config
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
 from kumite.gui.widgets.task import end_tasks
+
+if TYPE_CHECKING:
+    from kumite.replays.backup.restoring import UnpackedBackup
 
 
 class PageEntry(NamedTuple):
@@ -43,7 +46,7 @@ PAGES = (
     PageEntry("Tournaments", "trophy", "kumite.gui.tournaments.page:TournamentsPage"),
     PageEntry("Train", "train", "kumite.gui.train.page:TrainPage"),
     PageEntry("Hub", "globe", "kumite.gui.hub.page:HubPage", _ENTRY_SUFFIXES),
-    PageEntry("Settings", "settings", "kumite.gui.settings.page:SettingsPage"),
+    PageEntry("Settings", "settings", "kumite.gui.settings.page:SettingsPage", (".kumite-backup",)),
 )
 
 _POLL_MS, _IDLE_POLL_MS = 4, 200  # with a gamepad, and while waiting for one
@@ -60,6 +63,7 @@ class MainWindow(QWidget):
         self.banner = Banner(edge_to_edge=True)
         self.faults = Faults(self)
         self.asks_before_quitting = False  # the app switches it on
+        self.to_restore: UnpackedBackup | None = None  # once the window has closed
         self._pages: dict[str, Page] = {}
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()
@@ -76,6 +80,7 @@ class MainWindow(QWidget):
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
         self.context.training_wanted.connect(lambda config: self.open_page("Train").start(config))
+        self.context.restore_wanted.connect(self._ask_to_restore)
         self.context.full_screen_wanted.connect(self.toggle_full_screen)
         self.banner.report(self.context.settings_file.problem)
         self._gamepad_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -177,7 +182,7 @@ class MainWindow(QWidget):
         self.banner.report(f"Kumite cannot open {path.name}. It takes files that end in {known}.")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        work = [text for page in self._pages.values() if (text := page.work_in_progress())]
+        work = self._work_in_progress()
         if work and self.asks_before_quitting:
             event.ignore()
             self._hold_work()
@@ -194,6 +199,21 @@ class MainWindow(QWidget):
             page.shut_down()
         if end_tasks(_CLOSING_SECONDS):
             self.context.close()
+
+    def _work_in_progress(self) -> list[str]:
+        return [text for page in self._pages.values() if (text := page.work_in_progress())]
+
+    def _ask_to_restore(self, path: Path) -> None:
+        from kumite.gui.settings.backups import RestoreDialog
+
+        self._hold_work()
+        question = RestoreDialog(self, path, self._work_in_progress())
+        question.unpacked.connect(self._close_to_restore, Qt.ConnectionType.QueuedConnection)
+        question.open()
+
+    def _close_to_restore(self, backup: "UnpackedBackup") -> None:
+        self.to_restore = backup
+        self.quit_now()
 
     def _hold_work(self) -> None:
         for page in self._pages.values():

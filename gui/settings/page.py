@@ -1,8 +1,9 @@
-"""Keys, gamepad buttons, volumes, and where Kumite keeps its files."""
+"""Keys, gamepad buttons, volumes, backups, and where Kumite keeps its files."""
 
 from collections.abc import Callable
 from functools import partial
 from importlib import metadata
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -23,6 +24,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page, first_games
 from kumite.gui.desktop.log import log_path
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
+from kumite.gui.settings.backups import BackupCard
 from kumite.gui.settings.file import CONTROLS, DIRECTIONS, Settings, rebind
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
@@ -76,7 +78,8 @@ class SettingsPage(Page):
             self._slider("Master", settings.volume, partial(setattr, settings, "volume"))
         )
         others = column(frame(self._volumes), self._gamepad_card(), self._about_card(), STRETCH)
-        body = row(column(self._bindings_card(), STRETCH), others)
+        self.backups = BackupCard(context)
+        body = row(column(self.backups, self._bindings_card(), STRETCH), others)
         body.setStretch(0, 7)
         body.setStretch(1, 3)
         content = QWidget()
@@ -118,6 +121,9 @@ class SettingsPage(Page):
             elif slot.device == "keys" and name:
                 self._bind(slot, name)
         return True
+
+    def take_file(self, path: Path) -> None:
+        self.context.restore_wanted.emit(path)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.context.list_games()

@@ -33,13 +33,17 @@ class WritingDialog(QDialog):
         raise NotImplementedError
 
     def begin(
-        self, work: Callable[[Task], object], stage: str, then: Callable[[Any], None]
+        self,
+        work: Callable[[Task], object],
+        stage: str,
+        then: Callable[[Any], None],
+        discard: Callable[..., object] | None = None,
     ) -> None:
         self.banner.clear()
         self.notice.clear()
         self.writing = True
         self.show_buttons()
-        task = Task(work)
+        task = Task(work, discard)
         task.succeeded.connect(then)
         task.failed.connect(self.banner.report)
         task.ended.connect(self._end)

@@ -1,0 +1,109 @@
+"""The card that makes a backup, and the question before one is restored."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from kumite.agents.library.outside import backup_note
+from kumite.gui.context import Context
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import STRETCH, button, column, label, row
+from kumite.gui.widgets.files import ask_for_file, ask_where_to_save
+from kumite.gui.widgets.notice import Notice
+from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.writing import WritingDialog
+from kumite.replays.backup.contents import SUFFIX
+from kumite.replays.backup.restoring import UnpackedBackup
+from kumite.replays.backup.saving import Stages, back_up
+
+_ABOUT = "Your matches, agents, tournaments, runs, games and settings, in one file."
+_RESTORING = (
+    "Your matches, agents and settings become those of the backup, and the window opens anew. "
+    "What is here now is not deleted: it is kept in a folder of its own, in the data folder."
+)
+
+
+def _stages_of(task: Task) -> Stages:
+    """Passes on only the changes that a bar can show."""
+    shown = ("", 0.0)
+
+    def report(stage: str, fraction: float) -> None:
+        nonlocal shown
+        task.check()
+        if shown != (stage, round(fraction, 2)):
+            shown = stage, round(fraction, 2)
+            task.report(*shown)
+
+    return report
+
+
+class BackupCard(QFrame):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._context = context
+        self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
+        self.backup_button = button("Back up…", self._ask_where)
+        self.restore_button = button("Restore…", self._ask_which)
+        words = column(label("Backup", "heading"), label(_ABOUT, "muted", wrap=True), gap=2)
+        top = row(words, self.backup_button, self.restore_button, gap=8)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.progress, self.banner, self.notice, margin=18, gap=8))
+
+    def back_up(self, path: Path) -> None:
+        def work(task: Task) -> str:
+            back_up(path, _stages_of(task))
+            return f"Saved {path.name}. {backup_note()}".strip()
+
+        self.banner.clear()
+        self.notice.clear()
+        self._offer(False)
+        task = Task(work)
+        task.succeeded.connect(self.notice.tell)
+        task.failed.connect(self.banner.report)
+        task.ended.connect(partial(self._offer, True))
+        self.progress.follow(task.start(), "Making a backup")
+
+    def _offer(self, free: bool) -> None:
+        self.backup_button.setEnabled(free)
+        self.restore_button.setEnabled(free)
+
+    def _ask_where(self) -> None:
+        ask_where_to_save(self, "Back up Kumite", f"Kumite {date.today()}{SUFFIX}", self.back_up)
+
+    def _ask_which(self) -> None:
+        kinds = f"Kumite's backups (*{SUFFIX});;All files (*)"
+        ask_for_file(self, "Restore a backup", kinds, self._context.restore_wanted.emit)
+
+
+class RestoreDialog(WritingDialog):
+    """Unpacks and checks the backup. Whoever takes `unpacked` puts it in place, and closes it."""
+
+    unpacked = Signal(object)
+
+    def __init__(self, parent: QWidget, path: Path, work: Sequence[str]) -> None:
+        super().__init__(parent, "Restore a backup")
+        self._path = path
+        self.restore_button = button("Restore", self._restore, "primary")
+        self._close = button("Cancel", self.reject)
+        self._close.setDefault(True)
+        if work:
+            self.fields.addRow(label("\n".join(["This also stops:", *work]), wrap=True))
+        buttons = row(STRETCH, self._close, self.restore_button)
+        self.arrange("Restore this backup?", f"{path.name}\n\n{_RESTORING}", buttons)
+        self.setMinimumSize(520, 320)
+        self.finished.connect(self.deleteLater)
+
+    def show_buttons(self) -> None:
+        for each in (self._close, self.restore_button):
+            each.setVisible(not self.writing)
+
+    def _restore(self) -> None:
+        def work(task: Task) -> UnpackedBackup:
+            return UnpackedBackup(self._path, _stages_of(task))
+
+        self.begin(work, "Unpacking", self.unpacked.emit, discard=UnpackedBackup.close)

@@ -1,0 +1,1 @@
+"""The whole home folder as one file. See docs/storage.md."""
