@@ -1,11 +1,10 @@
 """Nothing that is made for other people holds a path of this machine."""
 
-import subprocess
-
 import pytest
-from support.playing import KUMITE, play, write_script
+from support.playing import play, write_script
 from support.tournaments import run
 
+from kumite.cli.main import main
 from kumite.privacy import path_remover
 from kumite.replays.exchange import portable
 from kumite.replays.exchange.exporting import Export, export
@@ -65,20 +64,22 @@ def test_an_exported_replay_has_no_path_and_its_agents_stay_apart(tmp_path, name
         assert verify(other, import_file(other, path).record.id).ok and len(other.stats()) == 2
 
 
-def test_results_for_others_have_no_path(tmp_path, namesakes):
+def test_results_for_others_have_no_path(tmp_path, namesakes, capsys, monkeypatch):
     unloadable = write_script(tmp_path / "private 3", "open(__file__ + 'x')\nact = id", "c.py")
     with Store() as store:
         run(store, *namesakes, unloadable, "idle")
     (out := tmp_path / "out").mkdir()
+    monkeypatch.chdir(out)
     for command in (
-        ["tournament", "export", "1", out / "site", "--videos", "0"],
+        ["tournament", "export", "1", "site", "--videos", "0"],
         ["tournament", "show", "1", "--json"],
         ["leaderboard", "--json"],
         ["stats", "--json"],
-        ["stats", "--csv", out / "stats.csv"],
+        ["stats", "--csv", "stats.csv"],
     ):
-        with (out / "printed").open("a") as printed:
-            subprocess.run([*KUMITE, *command], stdout=printed, check=True)
-    (out / "printed").write_text((out / "printed").read_text().replace(str(out), ""))
+        with pytest.raises(SystemExit, match="0"):
+            main(command)
+    (out / "printed").write_text(printed := capsys.readouterr().out, encoding="utf-8")
+    assert "missing one.json" in printed
     for file in (path for path in out.rglob("*") if path.is_file()):
         assert tmp_path.name.encode() not in file.read_bytes(), file

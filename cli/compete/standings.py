@@ -26,6 +26,7 @@ from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.schedule import round_name
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
+from kumite.privacy import path_remover
 from kumite.replays.store import Store
 
 _MOST_CAUSES = 10
@@ -126,6 +127,7 @@ def _standings_json(standings: Standings) -> dict[str, Any]:
         | (arcade_json(row.arcade) if row.arcade else rating_json(row.rating, row.tally))
         for row, place in zip(standings.rows, places, strict=True)
     ]
+    without_paths = path_remover(each.source for each in standings.tournament.entrants)
     matches = [
         {
             "id": result.match_id,
@@ -134,7 +136,8 @@ def _standings_json(standings: Standings) -> dict[str, Any]:
             "pair": fixture.pair,
             "leg": fixture.leg,
             "winner": None if result.winner in (None, LADDER) else names[result.winner or 0],
-            **{key: getattr(result, key) for key in ("ending", "checksum", "detail", "score")},
+            **{key: getattr(result, key) for key in ("ending", "checksum", "score")},
+            "detail": without_paths(result.detail),
             "counted": fixture in standings.counted,
         }
         for fixture, result in standings.results.items()
