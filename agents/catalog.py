@@ -63,12 +63,14 @@ def offers(game: GameSpec, seat: int, library: Sequence[shelf.Entry] | None = No
 
 def controller_for(agent: str, game: GameSpec | None = None) -> Controller:
     """A new controller, good for one match. Given a game, one that cannot play it is refused."""
-    controller = _built_in(agent.strip().casefold())
-    if controller is None:
-        source = find_source(agent)
-        controller = resolve_name(f"kumite.agents.{_CLASSES[source.kind]}")(source)
+    controller = _built_in(agent.strip().casefold()) or controller_of(find_source(agent))
     if game is not None and (misfit := controller.misfit(game)):
         raise UsageError(f"{controller.name} cannot play {game.title}: {misfit}")
+    return controller
+
+
+def controller_of(source: AgentSource) -> Sourced:
+    controller: Sourced = resolve_name(f"kumite.agents.{_CLASSES[source.kind]}")(source)
     return controller
 
 

@@ -57,7 +57,7 @@ class Controller:
     def __init__(self, name: str) -> None:
         self.name = name
         self.source = name  # the agent spec that gives this controller again
-        # These three are final once it is ready.
+        # These are final once it is ready, but the version only once it is closed.
         self.characters: tuple[str, ...] = ()  # that it wants, where the match names none
         self.version = ""
         self.settings: ViewSettings | None = None
@@ -65,6 +65,11 @@ class Controller:
     def misfit(self, spec: GameSpec) -> str:
         """Why it cannot play this game, or nothing."""
         return ""
+
+    def characters_in(self, spec: GameSpec) -> tuple[str, ...]:
+        """Those of the characters that it wants which this game has."""
+        roster = {name.casefold() for name in spec.character_names}
+        return tuple(name for name in self.characters if name.casefold() in roster)
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         """Begins to load. `seed` is this seat's own, from `seat_seed`."""

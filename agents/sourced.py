@@ -1,28 +1,40 @@
 """What every agent that is made from a user's files or image has in common."""
 
-import json
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from kumite.agents.controller import Controller
-from kumite.agents.library.content import content_hash
+from kumite.agents.library.contents import contents_of
 from kumite.agents.library.source import AgentSource
+from kumite.agents.library.usage import FileUsage, UsageRecord
+from kumite.agents.library.version import file_digests, version_of
+from kumite.agents.script.file_log import FileLog
+from kumite.engine import registry
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import SCRIPT_VIEW, ViewSettings
-
-# The keys of a manifest that can change how an agent plays, beside its files and its view.
-_BEHAVIOUR = {"characters", "deterministic", "command", "args", "env", "mirror"}
+from kumite.engine.view import ViewSettings
+from kumite.errors import AgentError, UsageError, unknown
+from kumite.home import home
 
 
 class Sourced(Controller):
+    # In a rehearsal, what it writes is undone, and what it opens is not put on record.
+    is_rehearsal = False
+
     def __init__(self, source: AgentSource) -> None:
+        # What Kumite keeps was checked when it was added, or is from a release that let it pass.
+        if (idle := source.idle_keys()) and not Path(source.spec).is_relative_to(home().resolve()):
+            raise UsageError(idle)
         super().__init__(source.name)
         self.kind = source.kind
         self.source = source.spec
         self.characters = tuple(source.manifest.characters)
         self.games = tuple(source.manifest.games)
+        self.usage = FileUsage()  # what it has opened in this match; final once it is closed
         self._source = source
         self._manifest = source.manifest
+        self._digests: dict[Path, bytes] = {}
+        self._file_log: FileLog | None = None
+        self._version_facts: tuple[ViewSettings, dict[str, Any]] | None = None
 
     @property
     def made_of(self) -> AgentSource:
@@ -33,10 +45,65 @@ class Sourced(Controller):
             return ""
         return f"it is for {', '.join(self.games)}. See `games` in its agent.toml."
 
-    def _version_of(self, settings: ViewSettings, files: Iterable[Path] = (), **more: str) -> str:
-        """Of only what is not a default, so that a new setting changes no agent's version."""
-        defaults = SCRIPT_VIEW.to_json()
-        facts = {key: value for key, value in settings.to_json().items() if value != defaults[key]}
-        facts |= self._manifest.model_dump(include=_BEHAVIOUR, exclude_defaults=True) | more
-        main = self._source.file if self._source.has_file else None
-        return content_hash(main, files, json.dumps(facts, sort_keys=True))
+    def characters_in(self, spec: GameSpec) -> tuple[str, ...]:
+        """An agent may play several games, so a name of another of its games is passed over."""
+        own = super().characters_in(spec)
+        if others := [name for name in self.characters if name not in own]:
+            specs = [each.spec for each in registry.games() if self._source.plays(each.spec.id)]
+            rosters = (each.characters for each in specs if each.id != spec.id)
+            known = {character.name.casefold() for roster in rosters for character in roster}
+            if wrong := [name for name in others if name.casefold() not in known]:
+                error = unknown(f"{spec.title} character", wrong[0], spec.character_names)
+                raise UsageError(f"{self.name}'s characters: {error}")
+        return own
+
+    def _hash_files(self) -> None:
+        """Comes before the agent starts, since it may change its own files."""
+        contents = contents_of(self._source)
+        try:
+            self._digests = file_digests(self._source, contents, contents.files)
+        except OSError as error:
+            raise AgentError(f"Cannot load {self.name}: {error}.") from error
+
+    def _begin_file_log(self) -> dict[str, str]:
+        """Returns the environment variables that make its process log the files that it opens."""
+        self._hash_files()
+        root = self._source.file.parent
+        undo_within = (self._source.own_folder or root) if self.is_rehearsal else None
+        self._file_log = FileLog(root, undo_within)
+        return self._file_log.variables
+
+    def _settle_version(self, settings: ViewSettings, **more: str) -> None:
+        self._version_facts = settings, more
+        self._update_version()
+
+    def _end_file_log(self) -> None:
+        """A file that it first opened in mid-match is part of its version too."""
+        if (file_log := self._file_log) is not None:
+            try:
+                self._update_version()
+            finally:
+                self._file_log = None
+                file_log.close()
+
+    def _update_version(self) -> None:
+        if self._file_log is not None and (usage := self._file_log.usage()) != self.usage:
+            self.usage = usage
+            self._follow_usage()
+        if self._version_facts is not None:
+            self.version = version_of(self._source, self._digests.values(), *self._version_facts)
+
+    def _follow_usage(self) -> None:
+        try:
+            record = UsageRecord(self._source)
+            before = contents_of(self._source, record.read())
+            after = contents_of(self._source, record.read() | self.usage)
+            opened = {path for path in after.files if after.name_of(path) in self.usage.read}
+            new = (opened | (after.files - before.files)) - self._digests.keys()
+            self._digests |= file_digests(self._source, after, new)
+        except (OSError, AgentError):  # its files were moved away in mid-match
+            return
+        for path in before.files - after.files:
+            self._digests.pop(path, None)
+        if not self.is_rehearsal:
+            record.add(self.usage)

@@ -13,3 +13,10 @@ def onnx_session(path: Path, threads: int = 1) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+
+
+def onnx_run_options() -> Any:
+    """Setting their `terminate` ends a run from another thread."""
+    import onnxruntime
+
+    return onnxruntime.RunOptions()

@@ -107,6 +107,11 @@ class GameSpec:
     def _fields_by_name(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}
 
+    @property
+    def character_names(self) -> list[str]:
+        """Of those that can be chosen."""
+        return [character.name for character in self.characters if character.selectable]
+
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities
 
@@ -124,5 +129,4 @@ class GameSpec:
         for index, character in enumerate(self.characters):
             if character.selectable and character.name.casefold() == str(name).casefold():
                 return index
-        valid = (character.name for character in self.characters if character.selectable)
-        raise unknown(f"{self.title} character", name, valid)
+        raise unknown(f"{self.title} character", name, self.character_names)

@@ -17,6 +17,7 @@ from kumite.hub.registry import Candidate
 _KEYS = {
     *("format", "name", "owner", "description", "games", "characters", "script", "model", "image"),
     *("view", "config", "deterministic", "command", "args", "env", "sources", "stand_in", "mirror"),
+    "output",
 }
 
 

@@ -15,7 +15,7 @@ from kumite.matches.controls import Controls, Pacer, Stopwatch
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.seat import PadSource, Seat
-from kumite.matches.startup import header_for, open_for, setup_for
+from kumite.matches.startup import check_files, header_for, open_for, setup_for
 from kumite.replays.frames import ConsoleLine, Frame, Stretch
 from kumite.replays.record import Ending, MatchRecord, verdict_of
 from kumite.replays.recorder import Recorder
@@ -103,6 +103,9 @@ class Runner(Controls):
         self._human_seats = [seat for seat, agent in enumerate(controllers) if agent.is_person]
         if not all(self._people[seat] for seat in self._human_seats):
             raise UsageError("A human needs the window to play in. Choose another agent.")
+        for seat, controller in enumerate(controllers):
+            notice = check_files(request, controller, self._begin_stage, self._stop_if_aborted)
+            self._say_all(0, seat, notice)
         for seat, controller in enumerate(controllers):  # they load while the game does
             cleanup.callback(controller.close)
             controller.timeout = request.timeout
@@ -312,6 +315,7 @@ class Runner(Controls):
             for seat in self._seats:
                 seat.controller.close()
                 self._relay(seat.index, seat.controller, seat.asked_frame)
+            recorder.set_versions([seat.controller.version for seat in self._seats])
         return recorder.record
 
     @property

@@ -3,8 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from kumite.agents.controller import Controller
+from kumite.agents.copies.proof import doubt_about_files, find_files
+from kumite.agents.copies.rehearsal import Stage
+from kumite.agents.sourced import Sourced
 from kumite.engine.game import Game
 from kumite.engine.launchers.choices import open_on
+from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import unknown
@@ -24,7 +28,7 @@ def setup_for(request: MatchRequest, spec: GameSpec, controllers: Sequence[Contr
     if request.mode not in spec.modes:
         raise unknown(f"{spec.title} mode", request.mode, spec.modes)
     first, second = (
-        SeatSetup(controller.cpu_level, tuple(characters) or _wished(spec, controller), outfit)
+        SeatSetup(controller.cpu_level, tuple(characters) or controller.characters_in(spec), outfit)
         for controller, characters, outfit in zip(
             controllers, request.characters, request.outfits, strict=True
         )
@@ -58,11 +62,26 @@ def header_for(game: Game, setup: Setup, controllers: Sequence[Controller]) -> M
     return MatchHeader(spec, setup, (first, second), row)
 
 
-def _wished(spec: GameSpec, controller: Controller) -> tuple[str, ...]:
-    """An agent may play several games, so the names that this one lacks are passed over."""
-    roster = {character.name.casefold() for character in spec.characters if character.selectable}
-    known = tuple(name for name in controller.characters if name.casefold() in roster)
-    return known[: spec.characters_per_seat]
+def check_files(
+    request: MatchRequest,
+    controller: Controller,
+    on_stage: Callable[[str], None],
+    check: Callable[[], None],
+) -> str:
+    """Returns what the user is to be told before the match. `check` may raise to give up."""
+    if not isinstance(controller, Sourced):
+        return ""
+    source = controller.made_of
+    if doubt_about_files(source) is None and not find_game(request.game).problem:
+        on_stage(f"Finding the files that {source.name} opens")
+        with open_game(request.game) as game:
+            find_files(source, Stage(game, request.timeout, request.start_timeout, check))
+    if doubt := doubt_about_files(source):
+        return (
+            f"Kumite cannot be sure which files {source.file.name} opens, so its version may stay "
+            f"the same when one of them changes. {doubt}"
+        )
+    return source.idle_keys()
 
 
 def _character(game: Game, setup: Setup, seat: int) -> str:

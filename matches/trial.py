@@ -73,12 +73,13 @@ class Trial(Listener):
     def run(self) -> Findings:
         findings, self._began = self._findings, time.monotonic()
         try:
-            result = self.runner.run().result
+            record = self.runner.run()
         except (AgentError, UsageError) as error:
             findings.problem = str(error)
             return findings
+        result = record.result
         assert result is not None
-        findings.frames = result.frames
+        findings.version, findings.frames = record.players[0].version, result.frames
         if not result.ending.fought and result.ending is not Ending.ABORTED:
             findings.problem = result.detail.removeprefix("P1 ")
         return findings
@@ -88,7 +89,7 @@ class Trial(Listener):
 
     def on_start(self, header: MatchHeader) -> None:
         findings, player = self._findings, header.players[0]
-        findings.fits, findings.version = True, player.version
+        findings.fits = True
         findings.start_seconds = time.monotonic() - self._began
         if player.view:
             view = ViewSettings.from_json(player.view)

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -146,6 +146,14 @@ class Recorder:
         if self._store is not None:
             self._open.reports.append(report)
 
+    def set_versions(self, versions: Sequence[str]) -> None:
+        """An agent's version is known only at the end, since it may open a file at any time."""
+        first, second = (
+            replace(player, version=version or player.version)
+            for player, version in zip(self.record.players, versions, strict=True)
+        )
+        self.record = replace(self.record, players=(first, second))
+
     @property
     def frames_ahead(self) -> int:
         """The most frames that one `advance` should play, so that snapshots come on time."""
@@ -249,6 +257,8 @@ class Recorder:
             writing.put_blobs(database, "clips", match_id, clips)
             writing.put_chunks(database, match_id, packed)
             writing.put_blobs(database, "snapshots", match_id, snapshots)
+            if self.record.players != self._header.players:
+                writing.put_versions(database, match_id, self.record.players)
             writing.put_result(database, match_id, final or so_far, final is not None)
         del self._unsaved_chunks[: len(chunks) - 1]
         del filmed[: len(clips)]

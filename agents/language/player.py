@@ -67,7 +67,7 @@ class LanguagePlayer(Sourced):
             except KumiteError as error:
                 raise AgentError(f"Cannot load {self.name}: {error}") from error
             manner = self._endpoint.model_dump(exclude={"timeout"}, exclude_defaults=True)
-            self.version = self._version_of(self._settings, llm=json.dumps(manner, sort_keys=True))
+            self._settle_version(self._settings, llm=json.dumps(manner, sort_keys=True))
             self.settings = self._settings
         return self.settings is not None
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
             wish = _short_name(source.name) if source.folder is None else source.name
         table |= {"name": shelf.free_name(wish)} | choices
         progress("Adding it to the library", -1)
-        return shelf.shelve(folder, table, _check)
+        is_import = suffix == package.SUFFIX and choices.keys() <= {"name", "owner"}
+        return shelf.shelve(folder, table, partial(_check, is_import=is_import))
 
 
 def add_unfinished(folder: Path) -> shelf.Entry:
@@ -71,8 +73,10 @@ def remove(entry: shelf.Entry) -> Path | None:
     return kept
 
 
-def _check(source: AgentSource) -> None:
+def _check(source: AgentSource, is_import: bool) -> None:
     """Whatever can be found wrong without running the agent."""
+    if not is_import and (idle := source.idle_keys()):
+        raise UsageError(idle)
     source.python()
     share_sources(source)
     if source.kind == "sb3":

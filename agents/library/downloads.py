@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
-from kumite.agents.library.content import SOURCES, files_in
+from kumite.agents.library.folders import SOURCES, walk
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import filled
 from kumite.agents.text import masked, printable
@@ -51,7 +51,7 @@ def downloaded_files(source: AgentSource) -> list[Path]:
         )
     if source.folder is None or not (folder := sources_folder(source)).is_dir():
         return []
-    return sorted({*files_in(folder), *(folder / name for name in source.manifest.sources)})
+    return [path for path in walk(folder, hidden=True) if path.is_file()]
 
 
 def fetch_sources(source: AgentSource, progress: Progress) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -15,7 +15,9 @@ from kumite.tables import BadValue, checked, folded_keys, read_keys, refuse_newe
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80
 BODIES = ("script", "model", "image", "llm", "link")
-PATH_KEYS = ("script", "model", "link", "config")
+PATH_KEYS = ("script", "model", "link", "config", "vecnormalize")
+Output: TypeAlias = Literal["action", "logits", "probabilities", "q_values"]
+
 _FORMAT = 1
 _IMAGE = re.compile(r"[A-Za-z0-9][\w.\-/:@]*", re.ASCII)
 _NOT_IN_FILE_NAMES = re.compile(r'[\\:*?"<>|\x00-\x1f]')
@@ -45,6 +47,8 @@ class Manifest(BaseModel):
 
     view: dict[str, Any] = {}
     config: str = ""  # the YAML that trained a Stable-Baselines3 model
+    vecnormalize: str = ""  # the statistics that such a model's observations were scaled by
+    output: Output | None = None  # what an ONNX model's output is, if its name does not say
     deterministic: bool = False  # a model takes its likeliest action
     python: str = ""
     command: list[str] = []  # in place of an image's entry point

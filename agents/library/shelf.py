@@ -5,7 +5,6 @@ An agent that is added from the user's files only points to them, so an edit cou
 
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,10 +19,13 @@ from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.home import home
+from kumite.scratch import scratch_folder
 
 _LIKE_ANOTHER_SPEC = re.compile(
     r"(cpu|human)$|(cpu|docker|llm|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE
 )
+# Where each name was last seen, so that finding many agents reads the library once.
+_last_index: dict[str, Path] = {}
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,41 @@ def library_folder() -> Path:
 
 def entries() -> list[Entry]:
     """By name. One whose files are faulty or gone is listed with its problem."""
+    return sorted(map(_entry, _folders()), key=lambda entry: entry.name.casefold())
+
+
+def find(name: str) -> Entry | None:
+    wanted = name.strip().casefold()
+    if wanted in BUILT_IN or _LIKE_ANOTHER_SPEC.match(wanted):
+        return None
+    folder = _last_index.get(wanted)
+    if not folder or folder.parent != library_folder() or _name_of(folder).casefold() != wanted:
+        folder = folders_by_name().get(wanted)
+    return _entry(folder) if folder else None
+
+
+def folders_by_name() -> dict[str, Path]:
+    """The names are in lower case. It reads only manifests, so it is quicker than `entries`."""
+    index = {_name_of(folder).casefold(): folder for folder in reversed(_folders())}
+    _last_index.update(index)
+    return index
+
+
+def _folders() -> list[Path]:
     try:
         folders = sorted(library_folder().iterdir())
     except FileNotFoundError:
         return []
     except OSError as error:
         raise AgentError(f"Cannot read {library_folder()}: {error.strerror}.") from error
-    found = (_entry(path) for path in folders if path.is_dir() and not path.name.startswith("."))
-    return sorted(found, key=lambda entry: entry.name.casefold())
+    return [path for path in folders if not path.name.startswith(".") and path.is_dir()]
 
 
-def find(name: str) -> Entry | None:
-    wanted = name.strip().casefold()
-    return next((entry for entry in entries() if entry.name.casefold() == wanted), None)
+def _name_of(folder: Path) -> str:
+    with suppress(KumiteError):
+        if name := read_manifest(folder / MANIFEST).name:
+            return printable(name)
+    return _entry(folder).name if folder.is_dir() else ""
 
 
 def named(name: str) -> Entry:
@@ -85,7 +109,7 @@ def free_name(wish: str) -> str:
     stem = printable(wish).strip()[: LONGEST_NAME - 10] or "agent"
     if _LIKE_ANOTHER_SPEC.match(f"{stem} 2"):
         stem = f"agent {stem}"
-    taken = {*BUILT_IN, *(entry.name.casefold() for entry in entries())}
+    taken = {*BUILT_IN, *folders_by_name()}
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
     return next(n for n in names if n.casefold() not in taken and not _LIKE_ANOTHER_SPEC.match(n))
 
@@ -95,8 +119,8 @@ def staging() -> Iterator[Path]:
     """A hidden folder to fill for `shelve`. Whatever is left of it is removed."""
     try:
         library_folder().mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=library_folder()) as parent:
-            (folder := Path(parent).resolve() / "agent").mkdir()
+        with scratch_folder(library_folder()) as parent:
+            (folder := parent / "agent").mkdir()
             yield folder
     except OSError as error:
         raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
@@ -112,7 +136,7 @@ def shelve(
         check(source_at(staged))
     # Records go by the folder, so that they outlast a change of name, and pass to no other agent.
     stem = "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"
-    folder = staged.rename(library_folder() / f"{stem}-{staged.parent.name[1:7]}")
+    folder = staged.rename(library_folder() / f"{stem}-{staged.parent.name[-6:]}")
     return _entry(folder)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from kumite.agents.language import endpoint
-from kumite.agents.library.content import defines_act
+from kumite.agents.library.code import defines_act
 from kumite.agents.library.files import beside
+from kumite.agents.library.folders import name_from
 from kumite.agents.library.manifest import (
     BODIES,
     MANIFEST,
@@ -17,6 +18,7 @@ from kumite.agents.library.manifest import (
     checked_manifest,
     read_manifest,
 )
+from kumite.agents.library.model_files import vecnormalize_files
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, invisible_cause
 from kumite.files import expanded
@@ -30,6 +32,21 @@ OWN_RIGHTS = (
     "It runs with your own rights, and can read and change your files. "
     "Play it only if you trust whoever made it."
 )
+# The keys of a manifest that have an effect only on some kinds of agent.
+_KINDS_FOR_KEY: dict[str, tuple[Kind, ...]] = {
+    "view": ("script", "onnx", "sb3", "llm"),
+    "config": ("sb3",),
+    "vecnormalize": ("sb3",),
+    "output": ("onnx",),
+    "deterministic": ("onnx", "sb3"),
+    "python": ("script", "program", "sb3"),
+    "command": ("image",),
+    "args": ("script", "program", "image"),
+    "env": ("script", "program", "sb3", "image"),
+    "sources": ("image",),
+    "stand_in": ("program", "image"),
+    "mirror": ("program", "onnx", "sb3", "image"),
+}
 _PYTHONS_IN_A_FOLDER = ("bin/python", "Scripts/python.exe", "python.exe")
 
 
@@ -66,6 +83,48 @@ class AgentSource:
             return Path(self.manifest.config)
         names = (self.file.stem.casefold() + end for end in (".yaml", ".yml"))
         return next(filter(None, (beside(self.file.parent, name) for name in names)), None)
+
+    @property
+    def own_folder(self) -> Path | None:
+        """The folder that is the agent. A lone script or model has none."""
+        return self.folder if self.folder and self.file.is_relative_to(self.folder) else None
+
+    @cached_property
+    def settings_files(self) -> dict[str, Path]:
+        """What a Stable-Baselines3 model needs beside its own file, by the manifest's keys."""
+        if self.kind != "sb3":
+            return {}
+        files = {"config": self.config} if self.config else {}
+        named = self.manifest.vecnormalize
+        statistics = [Path(named)] if named else vecnormalize_files(self.file)
+        return files | {"vecnormalize": statistics[0]} if len(statistics) == 1 else files
+
+    @property
+    def portable_manifest(self) -> Manifest:
+        """With relative paths for the agent's own files in its arguments and variables."""
+        manifest = self.manifest
+        changes: dict[str, Any] = {}
+        if self.has_file and manifest.args:
+            changes["args"] = list(map(self._relative, manifest.args))
+        if self.has_file and manifest.env:
+            changes["env"] = {name: self._relative(text) for name, text in manifest.env.items()}
+        return manifest.model_copy(update=changes)
+
+    def _relative(self, word: str) -> str:
+        flag, equals, value = word.rpartition("=")
+        if not Path(value).is_relative_to(self.own_folder or self.file.parent):
+            return word
+        return flag + equals + name_from(self.file.parent, Path(value))
+
+    def idle_keys(self) -> str:
+        """A sentence about a key of its manifest that has no effect on it, or nothing."""
+        for key, kinds in _KINDS_FOR_KEY.items():
+            if getattr(self.manifest, key) and self.kind not in kinds:
+                return (
+                    f"`{key}` has no effect on {self.name}, whose kind is {self.kind}. It is for "
+                    f"the kinds {', '.join(kinds)}. Leave it out."
+                )
+        return ""
 
     def plays(self, game_id: str) -> bool:
         return not self.manifest.games or game_id in map(str.casefold, self.manifest.games)

@@ -21,6 +21,10 @@ def secret_names(source: AgentSource) -> list[str]:
     return sorted({name for text in texts for name in _PLACE.findall(text)})
 
 
+def has_secret(text: str) -> bool:
+    return bool(_PLACE.search(text))
+
+
 def set_secret(source: AgentSource, name: str, value: str) -> None:
     if name not in secret_names(source):
         raise unknown(f"secret of {source.name}", name, secret_names(source))

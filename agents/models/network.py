@@ -4,11 +4,13 @@ import math
 from functools import lru_cache, reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.agents.library.manifest import Output
+from kumite.agents.library.model_files import onnx_weights
 from kumite.agents.models.fit import Space, differences, key_of
 from kumite.engine.inference import onnx_session
 from kumite.engine.view import Layout, Observation
@@ -17,7 +19,7 @@ from kumite.errors import UsageError
 from kumite.parsing import parse_json
 
 VIEW_KEY = "kumite.view"  # in the model's metadata: its View settings, as JSON
-_OUTPUTS = ("action", "logits", "probabilities", "value")
+_CHOICES = get_args(Output)  # the outputs that an action can be taken from
 _TYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
 
 
@@ -34,14 +36,11 @@ class _Input(NamedTuple):
     dtype: np.dtype[Any]
 
 
-def weight_files(path: Path) -> list[Path]:
-    """The model, and the file beside it in which exporters keep large weights."""
-    return [file for file in (path, path.with_name(f"{path.name}.data")) if file.is_file()]
-
-
 def open_session(path: Path) -> Any:
-    stamps = tuple((file.stat().st_mtime_ns, file.stat().st_size) for file in weight_files(path))
-    return _session(path, stamps)
+    files = (file.stat() for file in (path, *onnx_weights(path)))
+    return _session(
+        path, tuple((each.st_ctime_ns, each.st_mtime_ns, each.st_size) for each in files)
+    )
 
 
 @lru_cache(maxsize=4)  # an environment loads its opponent anew for each episode
@@ -61,7 +60,7 @@ def stored_view(session: Any) -> Any:
 class Network:
     """A session, tied to one seat's observations. It never changes."""
 
-    def __init__(self, session: Any, layout: Layout) -> None:
+    def __init__(self, session: Any, layout: Layout, output: Output | None = None) -> None:
         self._session = session
         self._sizes = layout.actions.sizes
         self.differences: list[str] = []
@@ -69,39 +68,40 @@ class Network:
         inputs = session.get_inputs()
         joined = len(inputs) == 1 and inputs[0].name not in by_key
         self._inputs = [self._tie(each, by_key, joined) for each in inputs]
-        names = [each.name for each in session.get_outputs()]
-        self._outputs = {name: name for name in names if name in _OUTPUTS}
-        if not self._outputs.keys() - {"value"}:
-            whole = "int" in session.get_outputs()[0].type
-            self._outputs["action" if whole else "logits"] = names[0]
-        if not self.differences:
-            self._check_outputs()
+        self._outputs = _outputs_by_role(session.get_outputs(), output)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def think(self, observation: Observation) -> Outputs:
-        results = self._run(
-            {each.name: _values(each.entries, observation) for each in self._inputs}
-        )
+    def think(self, observation: Observation, options: Any = None) -> Outputs:
+        """`options` are ONNX Runtime's `RunOptions`, by which another thread can end the run."""
+        values = {each.name: _values(each.entries, observation) for each in self._inputs}
+        results = self._run(values, options)
         probabilities = []
         if (scores := results.get("logits", results.get("probabilities"))) is not None:
-            for part in np.split(scores.astype(np.float64), np.cumsum(self._sizes)[:-1]):
+            for part in self._parts(scores):
                 weights = np.exp(part - part.max()) if "logits" in results else part
                 if not (0 < weights.sum() < math.inf and weights.min() >= 0):
                     raise UsageError(f"The model gave no probabilities, but {part.tolist()}.")
                 probabilities.append(weights / weights.sum())
         action = results["action"].tolist() if "action" in results else None
+        if action is None and "q_values" in results:
+            if np.isnan(results["q_values"]).any():
+                raise UsageError(f"The model gave no Q-values, but {results['q_values'].tolist()}.")
+            action = [int(part.argmax()) for part in self._parts(results["q_values"])]
         value = float(results["value"][0]) if "value" in results else None
         return Outputs(action, probabilities, value)
 
-    def _run(self, values: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    def _parts(self, scores: NDArray[Any]) -> list[NDArray[np.float64]]:
+        return np.split(scores.astype(np.float64), np.cumsum(self._sizes)[:-1])
+
+    def _run(self, values: dict[str, NDArray[Any]], options: Any) -> dict[str, NDArray[Any]]:
         feed = {
             name: values[name].astype(dtype, copy=False).reshape(shape)
             for name, _, shape, dtype in self._inputs
         }
         try:
-            results = self._session.run(list(self._outputs.values()), feed)
+            results = self._session.run(list(self._outputs.values()), feed, options)
         except Exception as error:
             raise UsageError(f"The model failed: {error}") from error
         return {role: np.ravel(each) for role, each in zip(self._outputs, results, strict=True)}
@@ -125,13 +125,34 @@ class Network:
         self.differences += differences(model, game)
         return _Input(given.name, entries, shape, dtype)
 
-    def _check_outputs(self) -> None:
-        results = self._run({each.name: np.zeros(each.shape) for each in self._inputs})
-        sizes = dict(zip(_OUTPUTS, (len(self._sizes), *[sum(self._sizes)] * 2, 1), strict=True))
+    def check_outputs(self, options: Any = None) -> None:
+        """Adds to `differences`, by running it once."""
+        if self.differences:
+            return
+        results = self._run({each.name: np.zeros(each.shape) for each in self._inputs}, options)
+        sizes = dict.fromkeys(_CHOICES, sum(self._sizes)) | {"action": len(self._sizes), "value": 1}
         self.differences += differences(
             {role: Space("numbers", result.shape) for role, result in results.items()},
             {role: Space("numbers", (sizes[role],)) for role in results},
         )
+
+
+def _outputs_by_role(outputs: list[Any], declared: Output | None) -> dict[str, str]:
+    """Logits and Q-values look alike, and a model that is played by the wrong one is ruined."""
+    roles = {each.name: each.name for each in outputs if each.name in (*_CHOICES, "value")}
+    others = [each for each in outputs if each.name != "value"] or outputs
+    if declared and declared not in roles:
+        return {role: role for role in roles.keys() & {"value"}} | {declared: others[0].name}
+    if declared:
+        return {role: role for role in roles.keys() & {declared, "value"}}
+    if roles.keys() & set(_CHOICES):
+        return roles
+    if "int" in others[0].type:
+        return roles | {"action": others[0].name}
+    raise UsageError(
+        f"Its output {others[0].name!r} does not say what it is. Export it under one of the names "
+        f'{", ".join(_CHOICES)}, or say which it is in an agent.toml, as in output = "logits".'
+    )
 
 
 def _values(entries: list[Entry], observation: Any) -> NDArray[Any]:

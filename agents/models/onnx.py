@@ -2,33 +2,37 @@
 
 import random
 from concurrent.futures import Future, wait
+from typing import Any
 
 from kumite.agents.controller import Answer, Forfeit, SlowPolicy
+from kumite.agents.library.model_files import onnx_may_loop
 from kumite.agents.models.fit import for_a_model, refuse
-from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view, weight_files
+from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view
 from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
 from kumite.engine.background import in_background
+from kumite.engine.inference import onnx_run_options
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
 
 _QUICK_SECONDS = 0.002  # a model that is quicker than this is not worth a thread
-_Loaded = tuple[Network, ViewSettings, str]
+_Loaded = tuple[Network, ViewSettings]
 
 
 class OnnxPolicy(Sourced, SlowPolicy):
     _loading: Future[_Loaded] | None = None
-    _quick = False
+    _quick = _may_loop = False
+    _run_options: Any = None
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
-        self._random = random.Random(seed)
+        self._random, self._run_options = random.Random(seed), onnx_run_options()
         self._loading = in_background(self.name, lambda: self._load(spec, seat))
 
     def wait_ready(self, seconds: float) -> bool:
         if self._loading is not None and wait([self._loading], seconds).done:
             try:
-                self._network, self.settings, self.version = self._loading.result()
+                self._network, self.settings = self._loading.result()
             except (UsageError, OSError) as error:
                 raise AgentError(f"Cannot load {self.name}: {error}") from error
             self._loading = None
@@ -36,7 +40,7 @@ class OnnxPolicy(Sourced, SlowPolicy):
 
     def decide(self, observation: Observation) -> object:
         try:
-            outputs = self._network.think(observation)
+            outputs = self._network.think(observation, self._run_options)
         except UsageError as error:
             raise Forfeit("crash", " ".join(str(error).split())) from error
         self.thought = Thought(outputs.probabilities, outputs.value)
@@ -49,20 +53,25 @@ class OnnxPolicy(Sourced, SlowPolicy):
 
     def answer(self, seconds: float) -> Answer | None:
         answer = self._timed_decision() if self._quick else super().answer(seconds)
-        self._quick = answer is not None and answer.seconds < _QUICK_SECONDS
+        if answer is not None and answer.seconds > self.timeout:
+            raise self.overdue(self.timeout)
+        self._quick = not self._may_loop and answer is not None and answer.seconds < _QUICK_SECONDS
         return answer
 
     def close(self) -> None:
-        """A model cannot be interrupted, and nothing that it uses needs freeing."""
+        """A run in progress ends at its next node, and nothing that it uses needs freeing."""
+        if self._run_options is not None:
+            self._run_options.terminate = True
         if self._thinker is not None:
             self._thinker.shutdown(wait=False)
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_thinker": None, "_thought": None}
+        return vars(self) | {"_thinker": None, "_thought": None, "_run_options": None}
 
     def _load(self, spec: GameSpec, seat: int) -> _Loaded:
         path = self._source.file
-        session = open_session(path)
+        self._hash_files()
+        session, self._may_loop = open_session(path), onnx_may_loop(path)
         view = stored_view(session)
         if view is None and not self._manifest.view:
             raise UsageError(
@@ -71,6 +80,8 @@ class OnnxPolicy(Sourced, SlowPolicy):
             )
         settings = ViewSettings.from_json(view or {}).changed(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
-        network = Network(session, Layout(spec, settings, seat))
+        network = Network(session, Layout(spec, settings, seat), self._manifest.output)
+        network.check_outputs(self._run_options)
         refuse(network.differences, spec)
-        return network, settings, self._version_of(settings, weight_files(path))
+        self._settle_version(settings)
+        return network, settings

@@ -41,12 +41,13 @@ class Sb3Model(Script):
         self.characters = self.characters or config.characters
         self._trained_view = config.view
         self._script = RESOURCES / "sb3" / "player.py"
-        self._arguments = [str(source.file), str(int(self._manifest.deterministic))]
+        statistics = str(source.settings_files.get("vecnormalize", ""))
+        self._arguments = [str(source.file), str(int(self._manifest.deterministic)), statistics]
 
     def whereabouts(self) -> str:
         return self._source.file.name
 
-    def _settle(self, declared: Any, files: list[str]) -> tuple[ViewSettings, str]:
+    def _settings_for(self, declared: Any) -> ViewSettings:
         """In the place of a view, the player declares the model's spaces."""
         settings = self._trained_view.changed(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
@@ -58,4 +59,4 @@ class Sb3Model(Script):
             if (*rest, first) == game["frame"].sizes:
                 model["frame"] = Space(kind, (*rest, first))
         refuse(differences(model, game) + action_differences(declared["does"], layout), self._spec)
-        return settings, self._version_of(settings)
+        return settings

@@ -2,22 +2,32 @@
 
 import hashlib
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
-from docker.utils.build import exclude_paths
+from docker.utils.build import PatternMatcher
 
 from kumite.agents.library import adding, shelf
-from kumite.agents.library.content import files_in
+from kumite.agents.library.contents import contents_of
+from kumite.agents.library.copying import (
+    holds_secrets,
+    refuse_outside_files,
+    refuse_private_parts,
+    write_copy,
+)
 from kumite.agents.library.files import beside
-from kumite.agents.library.manifest import MANIFEST, manifest_text
-from kumite.agents.library.package import portable
+from kumite.agents.library.folders import walk
+from kumite.agents.library.manifest import MANIFEST, manifest_text, read_manifest
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource, source_at
+from kumite.agents.library.usage import FileUsage
+from kumite.agents.library.variables import has_secret
 from kumite.engine.containers import images
 from kumite.engine.containers.daemon import docker_client, explained
-from kumite.errors import AgentError, UsageError
+from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.files import read_text
 from kumite.resources import RESOURCES
+from kumite.scratch import scratch_folder
 
 _DOCKERFILE = "Dockerfile"
 _KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "stand_in", "mirror"}
@@ -28,12 +38,20 @@ def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -
     if not path.exists():
         raise UsageError(f"There is nothing at {path.absolute()}. Give an agent's folder.")
     path = path.resolve()
-    try:
-        own = beside(path, _DOCKERFILE.casefold()) if path.is_dir() else None
-        files = _context_of(path, own) if own else _usual_context(source_at(path))
-    except OSError as error:
-        raise AgentError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
     tag = tag or _tag_for(path)
+    with scratch_folder() as scratch:
+        try:
+            own = beside(path, _DOCKERFILE.casefold()) if path.is_dir() else None
+            files = (
+                _context_of(path, own) if own else _usual_context(source_at(path), scratch / "copy")
+            )
+        except OSError as error:
+            raise AgentError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+        _build(files, tag, on_line)
+    return tag
+
+
+def _build(files: dict[str, Path | bytes], tag: str, on_line: images.OnLine) -> None:
     arguments = {"BASE": images.base_image(), "KUMITE": images.engine_image()}
     dockerfile = files[_DOCKERFILE]
     assert isinstance(dockerfile, bytes)
@@ -45,7 +63,6 @@ def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -
             del arguments["BASE"]
         given = {name: value for name, value in arguments.items() if name in declared}
         images.build_image(client, files, tag, given, on_line)
-    return tag
 
 
 def build_entry(entry: shelf.Entry, on_line: images.OnLine) -> shelf.Entry:
@@ -69,22 +86,36 @@ def local_images() -> list[str]:
 
 
 def _context_of(folder: Path, dockerfile: Path) -> dict[str, Path | bytes]:
-    paths = set(files_in(folder))
+    paths = set(filter(Path.is_file, walk(folder)))
+    with suppress(KumiteError):  # a folder with a Dockerfile need not be an agent by itself
+        named = contents_of(source_at(folder)).files
+        paths |= {path for path in named if path.is_relative_to(folder) and not holds_secrets(path)}
     if ignore := beside(folder, ".dockerignore"):
         lines = (line.strip() for line in read_text(ignore, AgentError).splitlines())
         patterns = [line for line in lines if line and not line.startswith("#")]
-        paths &= {folder / name for name in exclude_paths(str(folder), patterns)}
+        ignored: Any = PatternMatcher(patterns).matches  # its stub wrongly asks for a Path
+        paths = {path for path in paths if not ignored(str(path.relative_to(folder)))}
     files: dict[str, Path | bytes] = {p.relative_to(folder).as_posix(): p for p in sorted(paths)}
     return files | {_DOCKERFILE: read_text(dockerfile, AgentError).encode()}
 
 
-def _usual_context(source: AgentSource) -> dict[str, Path | bytes]:
+def _usual_context(source: AgentSource, folder: Path) -> dict[str, Path | bytes]:
+    """The agent is not played first: an image is how to run one that is not trusted."""
     if source.manifest.image:
         raise UsageError(f"{source.name} is an image already, and its folder has no Dockerfile.")
     if source.manifest.llm:
         raise UsageError(f"{source.name} is a language model, and an image has no network.")
-    table, files = portable(source)
-    table.pop("env", None)  # the container is given these, with their secrets
+    copy = write_copy(source, contents_of(source), folder)
+    refuse_outside_files(copy, FileUsage())
+    refuse_private_parts(source, copy)
+    table = read_manifest(folder / MANIFEST).given()
+    table.pop("python", None)
+    # The container is given the secrets, so that the image holds none.
+    table["env"] = {name: text for name, text in copy.manifest.env.items() if not has_secret(text)}
+    paths = (
+        path for path in walk(folder, hidden=True) if path.is_file() or not any(path.iterdir())
+    )
+    files = {path.relative_to(folder).as_posix(): path for path in paths}
     dockerfile = (RESOURCES / "templates" / _DOCKERFILE).read_bytes()
     return {**files, MANIFEST: manifest_text(table), _DOCKERFILE: dockerfile}
 

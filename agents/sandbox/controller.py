@@ -4,7 +4,7 @@ import threading
 from contextlib import ExitStack, closing
 
 from kumite.agents.controller import LEAST_VIEW, Forfeit
-from kumite.agents.library.downloads import downloaded_files, sources_folder
+from kumite.agents.library.downloads import sources_folder
 from kumite.agents.sandbox.container import (
     check_limits_hold,
     ending_of,
@@ -13,6 +13,7 @@ from kumite.agents.sandbox.container import (
 )
 from kumite.agents.sandbox.limits import Limits, chosen_limits
 from kumite.agents.sandbox.relay import PORT, Relay
+from kumite.agents.script.process import REPEATABLE
 from kumite.agents.seat.controller import Seated
 from kumite.agents.text import printable
 from kumite.engine.containers.daemon import docker_client, sweep
@@ -42,7 +43,7 @@ class Image(Seated):
         self._take_seat(LEAST_VIEW, ())
 
     def _start(self, port: int) -> None:
-        self._files = downloaded_files(self._source)
+        self._hash_files()
         self._stopping = threading.Event()
         limits = chosen_limits()
         self._keeper = self._in_background(lambda: self._keep(port, limits))
@@ -52,9 +53,9 @@ class Image(Seated):
             self._stopping.set()
             self._keeper.join()
 
-    def _version_under(self, settings: ViewSettings) -> str:
+    def _settle_version_under(self, settings: ViewSettings) -> None:
         """Its view is left out, so that a match in which it never joined is of the same version."""
-        return self._version_of(LEAST_VIEW, self._files, image=self._image["Id"])
+        self._settle_version(LEAST_VIEW, image=self._image["Id"])
 
     def _keep(self, port: int, limits: Limits) -> None:
         """Holds the containers until the seat is closed."""
@@ -79,8 +80,8 @@ class Image(Seated):
                 return
             if not tunnel.is_alive():
                 raise EngineError(f"The sandbox's relay did not start. {relay.complaint}".strip())
-        sources = sources_folder(self._source) if self._files else None
-        variables = {"PYTHONHASHSEED": str(self._exchange.seed)} | self._environment(PORT)
+        sources = sources_folder(self._source) if self._digests else None
+        variables = REPEATABLE | self._environment(PORT)
         agent = start_agent(
             client, self._image, self._manifest, relay.container.id, variables, sources, limits
         )

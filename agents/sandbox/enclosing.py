@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.content import SOURCES
 from kumite.agents.library.downloads import share_sources
+from kumite.agents.library.folders import SOURCES
 from kumite.agents.library.manifest import MANIFEST, write_manifest
 from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.sandbox.container import check_limits_hold

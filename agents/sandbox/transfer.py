@@ -4,7 +4,6 @@ import io
 import json
 import posixpath
 import tarfile
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
@@ -17,6 +16,7 @@ from kumite.agents.sandbox.layers import check_layers, too_large
 from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, KumiteError
 from kumite.parsing import parse_json
+from kumite.scratch import scratch_folder
 
 _LIST = "manifest.json"
 _LONGEST_LIST = 2**20
@@ -41,8 +41,8 @@ def load_image(
     archive: IO[bytes], scratch: Path, progress: Progress, most_bytes: int, name: str = ""
 ) -> str:
     """Returns the name that it now has. Unless one is given, that comes from its content."""
-    with closing(docker_client()) as client, tempfile.TemporaryDirectory(dir=scratch) as folder:
-        nameless = Path(folder) / "image.tar"
+    with closing(docker_client()) as client, scratch_folder(scratch) as folder:
+        nameless = folder / "image.tar"
         try:
             _without_names(archive, nameless, progress, most_bytes)
             check_layers(nameless, most_bytes)

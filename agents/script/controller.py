@@ -53,7 +53,7 @@ class Script(Sourced):
         variables, self._console.secrets = variables_of(self._source)
         command = host_command(self._source.python())
         try:
-            self._process = process = HostProcess(command, variables)
+            self._process = process = HostProcess(command, variables | self._begin_file_log())
         except OSError as error:
             raise AgentError(f"Cannot start a process for {self.name}: {error}.") from error
         # A pipe can block at any time, so each has a thread.
@@ -64,7 +64,7 @@ class Script(Sourced):
         ):
             self._threads.append(threading.Thread(target=pump, args=(pipe,), daemon=True))
             self._threads[-1].start()
-        order = (str(self._script), self._arguments, seed)
+        order = (str(self._script), self._arguments, seed, str(self._source.file))
         self._requests.put(message(Kind.LOAD, pickle.dumps(order)))
 
     def wait_ready(self, seconds: float) -> bool:
@@ -74,7 +74,8 @@ class Script(Sourced):
             reply = self._reply(Kind.READY, seconds)
             if reply is None:
                 return False
-            settings, self.version = self._settle(*reply)
+            settings = self._settings_for(*reply)
+            self._settle_version(settings)
         except (Forfeit, UsageError, OSError) as error:
             raise AgentError(f"Cannot load {self.name}: {error}") from error
         self.settings = settings
@@ -109,12 +110,13 @@ class Script(Sourced):
             for thread in self._threads:
                 thread.join(_LAST_WORDS_SECONDS)
             self._console.end_lines()
+        self._end_file_log()
 
-    def _settle(self, declared: Any, files: list[str]) -> tuple[ViewSettings, str]:
-        """Its settings and version, from the `VIEW` that it declared and the files that it read."""
+    def _settings_for(self, declared: Any) -> ViewSettings:
+        """`declared` is the script's `VIEW`."""
         settings = _default_view(self._spec).changed(declared).changed(self._manifest.view)
         Layout(self._spec, settings, 0)
-        return settings, self._version_of(settings, map(Path, files))
+        return settings
 
     def _reply(self, expected: Kind, seconds: float) -> Any:
         assert self._process is not None

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import pickle
-import random
 import reprlib
 import sys
 import threading
@@ -21,6 +20,8 @@ import numpy as np
 
 from kumite.agents.reports import take_report
 from kumite.agents.script.loading import NotAnAgent, UserCode
+from kumite.agents.script.seeding import seed_everything
+from kumite.agents.script.tracing import trace_files
 from kumite.agents.script.wire import Kind, message, receive
 
 _PIECE = 500  # bytes; every system writes this much to a pipe in one go
@@ -92,7 +93,8 @@ class _Output(io.RawIOBase):
 class _Host:
     def __init__(self) -> None:
         self._channel = _Channel()
-        path, arguments, self._seed = self._channel.receive()
+        path, arguments, self._seed, main_file = self._channel.receive()
+        trace_files(main_file)
         sys.argv = [path, *arguments]
         self._code = UserCode(Path(path))
         self._busy = True
@@ -101,10 +103,10 @@ class _Host:
     def run(self) -> None:
         faulthandler.enable(2, all_threads=False)
         threading.Thread(target=self._tell_whereabouts, daemon=True).start()
-        _seed_everything(self._seed)
+        seed_everything(self._seed)
         try:
             act, view = self._code.load()
-            self._channel.reply(Kind.READY, view, self._code.files_read())
+            self._channel.reply(Kind.READY, view)
             while True:
                 self._busy = False
                 self._decide(act, self._channel.receive())
@@ -139,13 +141,6 @@ class _Host:
             if self._busy and (frame := sys._current_frames().get(main)):
                 place = self._code.place(traceback.walk_stack(frame))
                 self._channel.send(Kind.BUSY_AT, place.encode(errors="replace"))
-
-
-def _seed_everything(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed)
-    # Where `default_rng()` gets its seed when it is given none.
-    np.random.bit_generator.randbits = random.Random(seed).getrandbits  # type: ignore[attr-defined]
 
 
 def _as_json(value: Any) -> object:

@@ -36,8 +36,6 @@ class UserCode:
         self._script = script
         self._roots = [script.parent]  # and each folder that the script adds to `sys.path`
         self._usual_path = set(sys.path)
-        self._read: set[str] = set()
-        self._loading = True
         self._is_users_code = cache(self._is_users)  # asked at every decision
 
     def load(self) -> tuple[Callable[[Any], object], object]:
@@ -46,7 +44,6 @@ class UserCode:
         sys.path.insert(0, str(self._script.parent))
         sys.path_hooks.insert(0, self._finder)
         sys.path_importer_cache.clear()
-        sys.addaudithook(self._note_reading)
 
         stem = self._script.stem
         taken = stem in sys.modules or stem in sys.stdlib_module_names or "." in stem
@@ -56,11 +53,7 @@ class UserCode:
         assert spec is not None
         module = sys.modules[name] = util.module_from_spec(spec)
         loader.exec_module(module)
-        self._loading = False
         return self._checked(getattr(module, "act", None)), getattr(module, "VIEW", {})
-
-    def files_read(self) -> list[str]:
-        return sorted(self._read)
 
     def place(self, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
         """The innermost line of the user's own."""
@@ -133,9 +126,3 @@ class UserCode:
             (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
             (_FreshLoader, machinery.SOURCE_SUFFIXES),
         )
-
-    def _note_reading(self, event: str, details: tuple[Any, ...]) -> None:
-        if self._loading and event == "open" and isinstance(details[0], str | os.PathLike):
-            path = os.path.abspath(os.fsdecode(details[0]))  # noqa: PTH100
-            if not details[2] & (os.O_WRONLY | os.O_RDWR) and self._is_users(path):
-                self._read.add(path)

@@ -24,6 +24,24 @@ spec.loader.exec_module(sys.modules["kumite"])
 from kumite.agents.script.host import main
 main()
 """
+# A program may have a Kumite of its own, so this one is gone again before the program starts.
+_GUEST_PROGRAM = """
+import sys, types
+sys.path[:] = filter(None, sys.path)
+sys.dont_write_bytecode = True
+sys.modules["kumite"] = types.ModuleType("kumite")
+sys.modules["kumite"].__path__ = [sys.argv.pop(1)]
+from kumite.agents.script.program import main
+for name in [name for name in sys.modules if name.partition(".")[0] == "kumite"]:
+    del sys.modules[name]
+main()
+"""
+# With these, an agent plays alike in a match, a tournament and a container. The installed app's
+# Python has this hash seed built in, and the order of a sum depends on the number of threads.
+REPEATABLE = {
+    "PYTHONHASHSEED": "0",
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+}
 
 
 def host_command(python: str | None = None) -> list[str]:
@@ -31,6 +49,14 @@ def host_command(python: str | None = None) -> list[str]:
     if python is None:
         return launch_of("kumite.agents.script.host").command
     return [python, "-c", _GUEST_START, str(Path(__file__).parents[2] / "__init__.py")]
+
+
+def program_command(python: str | None, seed: int, script: Path, arguments: list[str]) -> list[str]:
+    """The command that runs a program through `kumite.agents.script.program`."""
+    words = [str(seed), str(script), *arguments]
+    if python is None:
+        return launch_of("kumite.agents.script.program", *words).command
+    return [python, "-c", _GUEST_PROGRAM, str(Path(__file__).parents[2]), *words]
 
 
 def exit_text(code: int) -> str:
@@ -53,8 +79,7 @@ class HostProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            # The installed app's Python has this seed built in, and both must play alike.
-            env=os.environ | {"PYTHONHASHSEED": "0", **variables, descendants.VARIABLE: str(mark)},
+            env=os.environ | REPEATABLE | {**variables, descendants.VARIABLE: str(mark)},
             start_new_session=True,
             creationflags=NO_CONSOLE,
         )

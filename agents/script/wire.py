@@ -11,12 +11,12 @@ _HEAD = struct.Struct("<BI")
 
 
 class Kind(IntEnum):
-    LOAD = 1  # the script's path, its arguments and its seed
+    LOAD = 1  # the script's path, its arguments, its seed, and the path of the agent's main file
     OBSERVATION = 2
     STDOUT = 3
     STDERR = 4
     BUSY_AT = 5  # a file and line
-    READY = 6  # its View settings, and the files that it read
+    READY = 6  # its View settings
     ACTION = 7  # the action, its text if it is none, seconds, the line that returned it, a report
     FAILED = 8  # a summary and a traceback
 

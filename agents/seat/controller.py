@@ -47,7 +47,7 @@ class Seated(Sourced, ABC):
         """Ends all that `_start` began, however far that got."""
 
     @abstractmethod
-    def _version_under(self, settings: ViewSettings) -> str: ...
+    def _settle_version_under(self, settings: ViewSettings) -> None: ...
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         manifest = self._manifest
@@ -98,13 +98,12 @@ class Seated(Sourced, ABC):
             for thread in self._threads:
                 thread.join(_JOIN_SECONDS)
             self._console.end_lines()
+            self._end_file_log()
 
     def _take_seat(self, settings: ViewSettings, characters: tuple[str, ...]) -> None:
         self.characters = self.characters or characters
-        try:  # DIAMBRA's client draws its role anew each time, which makes no new version
-            self.version = self._version_under(settings.changed({"role": "", "mirror": False}))
-        except OSError as error:
-            raise AgentError(f"Cannot load {self.name}: {error}") from error
+        # DIAMBRA's client draws its role anew each time, which makes no new version.
+        self._settle_version_under(settings.changed({"role": "", "mirror": False}))
         self.settings = settings
 
     def _fail_to_join(self, failure: Exception) -> None:

@@ -10,9 +10,9 @@ from contextlib import closing
 
 from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.controller import Controller, Forfeit
+from kumite.agents.script.process import program_command
 from kumite.agents.seat.native import SEAT_VARIABLE, SeatClient, seat_address
 from kumite.errors import KumiteError, UsageError
-from kumite.processes import python
 
 _POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline
 
@@ -21,12 +21,11 @@ def play(agent: str) -> int:
     if not seat_address():
         raise UsageError(f"{SEAT_VARIABLE} is not set. Run this as an agent, with `kumite match`.")
     source = find_source(agent)
-    if source.kind == "program":
-        command = [source.python() or python(), str(source.file), *source.manifest.args]
-        return subprocess.call(
-            command, cwd=source.file.parent, env=source.manifest.env | os.environ
-        )
     with closing(SeatClient(seat_address())) as seat:
+        if source.kind == "program":
+            command = program_command(source.python(), seat.seed, source.file, source.manifest.args)
+            variables = source.manifest.env | os.environ
+            return subprocess.call(command, cwd=source.file.parent, env=variables)
         for name in (SEAT_VARIABLE, "DIAMBRA_ENVS"):  # an environment that `act` makes is its own
             os.environ.pop(name, None)
         controller = controller_for(agent, seat.spec)

@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import IO, Literal
 
 from kumite.agents.controller import Forfeit
-from kumite.agents.library.content import files_in
-from kumite.agents.script.process import HostProcess, exit_text
+from kumite.agents.script.process import HostProcess, exit_text, program_command
 from kumite.agents.seat.controller import Seated
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
-from kumite.processes import python
 
-# A program may write logs beside itself, so only these count towards its version.
-_WEIGHTS = (".zip", ".onnx", ".pt", ".pth", ".ckpt", ".safetensors", ".npz", ".yaml", ".yml")
 _PLACE = re.compile(r'^  File "(.+)", line (\d+)', re.MULTILINE)
 _ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 _LAST_WORDS_SECONDS = 0.5
@@ -37,8 +33,10 @@ class Program(Seated):
 
     def _start(self, port: int) -> None:
         script = self._source.file
-        command = [self._source.python() or python(), str(script), *self._manifest.args]
-        variables = self._environment(port)
+        command = program_command(
+            self._source.python(), self._exchange.seed, script, self._manifest.args
+        )
+        variables = self._environment(port) | self._begin_file_log()
         try:
             self._process = process = HostProcess(command, variables, script.parent)
         except OSError as error:
@@ -58,11 +56,8 @@ class Program(Seated):
         if self._process is not None:
             self._process.kill()
 
-    def _version_under(self, settings: ViewSettings) -> str:
-        script, folder = self._source.file, self._source.folder
-        files = [path for path in files_in(folder) if path.suffix in _WEIGHTS] if folder else []
-        named = (script.parent / word.rpartition("=")[2] for word in self._manifest.args)
-        return self._version_of(settings, [*files, *(p for p in named if p.suffix in _WEIGHTS)])
+    def _settle_version_under(self, settings: ViewSettings) -> None:
+        self._settle_version(settings)
 
     def _listen(self, stream: Literal["stdout", "stderr"], pipe: IO[bytes]) -> None:
         with pipe:

@@ -37,7 +37,9 @@ def start(
 ) -> int:
     """Returns the exit code. An executor that cannot open leaves no empty tournament behind."""
     with Store() as store, open_executor(jobs, ray) as executor:
-        return _play(store, create(store, rules, entries), lambda: nullcontext(executor), as_json)
+        with stage_bar() as progress:
+            tournament_id = create(store, rules, entries, progress)
+        return _play(store, tournament_id, lambda: nullcontext(executor), as_json)
 
 
 def play_on(

@@ -149,11 +149,11 @@ def remove(name: _Name) -> None:
 def export(spec: _Spec, file: Annotated[Path, path_argument("FILE", "To write.")]) -> None:
     """Pack an agent into one .kumite-agent file, which `kumite agent add` takes."""
     from kumite.agents.catalog import find_source
-    from kumite.agents.library import package
+    from kumite.agents.copies import export
 
     source = find_source(spec)
     with stage_bar() as progress:
-        written = package.export(source, file, progress)
+        written = export.export(source, file, progress)
     print(f"Wrote {written}.")
 
 

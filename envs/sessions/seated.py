@@ -1,14 +1,12 @@
 """The environment of a program that a match has started as an agent: its seat."""
 
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from kumite.agents.controller import Answer
 from kumite.agents.reports import take_report
+from kumite.agents.script.seeding import seed_everything
 from kumite.agents.seat.native import SeatClient
 from kumite.engine.batch import Episode
 from kumite.engine.game import Picture
@@ -27,8 +25,8 @@ def seated_env(address: str, settings: AnySettings, view: ViewSettings) -> OnePl
     session = SeatedSession(address, settings, view)
     env = OnePlayerEnv(session)
     # As for a script with `act`, the match's seed decides what the agent draws.
-    for seed in (random.seed, np.random.seed, env.action_space.seed):
-        seed(session.seed)
+    seed_everything(session.seed)
+    env.action_space.seed(session.seed)
     return env
 
 

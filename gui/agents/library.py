@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
+from kumite.agents.copies.export import export
 from kumite.agents.library import adding, package, shelf
 from kumite.agents.library.downloads import missing_sources
 from kumite.agents.library.source import AgentSource
@@ -135,7 +136,7 @@ class Library(QWidget):
     def export(self, path: Path) -> None:
         source = self._entry().usable()
         self._run(
-            lambda task: [("Result", f"Wrote {package.export(source, path, task.report)}")],
+            lambda task: [("Result", f"Wrote {export(source, path, task.report)}")],
             "Exporting",
         )
 

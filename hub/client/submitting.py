@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kumite.agents.catalog import find_source
+from kumite.agents.copies.export import export
 from kumite.agents.library import package, shelf
 from kumite.agents.library.downloads import Progress, downloaded_files
 from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, checked_manifest, manifest_text
@@ -52,7 +53,7 @@ def _packed(spec: str, name: str, target: Path, progress: Progress) -> Path:
     if ending.endswith(IMAGE_ARCHIVES) and file.is_file():
         _wrap_image(file, name or file.name.partition(".")[0][:LONGEST_NAME], target, progress)
         return target
-    return package.export(_as_an_entry(find_source(spec), name), target, progress)
+    return export(_as_an_entry(find_source(spec), name), target, progress)
 
 
 def _as_an_entry(source: AgentSource, name: str) -> AgentSource:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kumite.agents.library import package
-from kumite.agents.library.content import SOURCES
 from kumite.agents.library.downloads import share_sources
+from kumite.agents.library.folders import SOURCES
 from kumite.agents.library.manifest import MANIFEST, write_manifest
 from kumite.agents.library.source import source_at
 from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources

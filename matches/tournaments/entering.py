@@ -5,14 +5,14 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Literal
 
+from kumite.agents.library.downloads import Progress
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.matches.tournaments import ledger
-from kumite.matches.tournaments.freezing import freeze, game_for
+from kumite.matches.tournaments.freezing import freeze_all, game_for
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
@@ -21,14 +21,16 @@ _MOST_MATCHES = 2_000_000
 _PATIENCE_SECONDS = 0.5
 
 
-def create(store: Store, rules: Rules, entries: Sequence[Entry]) -> int:
+def create(
+    store: Store, rules: Rules, entries: Sequence[Entry], progress: Progress = lambda *_: None
+) -> int:
     """Freezes the entrants, and returns the new tournament's id. Nothing is played yet."""
     spec, uid = game_for(rules), uuid.uuid4().hex
     if problem := find_game(rules.game).problem:
         raise EngineError(problem)
     folder = ledger.folder_of(store, uid)
     try:
-        entrants = _frozen(entries, spec, folder, 0)
+        entrants = freeze_all(entries, rules, folder, 0, progress)
         if entrants and not any(entrant.challenger for entrant in entrants):
             entrants[0] = entrants[0]._replace(challenger=True)
         _check(rules, spec, entrants, len(entrants))
@@ -38,14 +40,17 @@ def create(store: Store, rules: Rules, entries: Sequence[Entry]) -> int:
         raise
 
 
-def add_entrants(store: Store, tournament_id: int, entries: Sequence[Entry]) -> None:
+def add_entrants(
+    store: Store, tournament_id: int, entries: Sequence[Entry], progress: Progress = lambda *_: None
+) -> None:
     """The results so far stay, and the next run plays only the pairings that are missing."""
     with held(store, tournament_id) as tournament:
         rules, old = tournament.rules, tournament.entrants
         if rules.format in (Format.KNOCKOUT, Format.COMPARISON):
             raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
         spec = unchanged_game(tournament)
-        new = _frozen(entries, spec, ledger.folder_of(store, tournament.uid), len(old))
+        folder = ledger.folder_of(store, tournament.uid)
+        new = freeze_all(entries, rules, folder, len(old), progress)
         _check(rules, spec, [*old, *new], len(new))
         ledger.enter(store, tournament, new)
 
@@ -80,11 +85,6 @@ def unchanged_game(tournament: Tournament) -> GameSpec:
             "never pooled. Its results so far are kept. Start another."
         )
     return spec
-
-
-def _frozen(entries: Sequence[Entry], spec: GameSpec, folder: Path, first: int) -> list[Entrant]:
-    numbered = enumerate(entries, first)
-    return [freeze(entry, spec, folder, f"entrants/{number}") for number, entry in numbered]
 
 
 def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from kumite.agents.builtin import BUILT_IN
+from kumite.agents.library.shelf import folders_by_name
 from kumite.errors import KumiteError, unknown
 from kumite.files import expanded
-from kumite.matches.tournaments.freezing import check_entry, game_for, is_named
+from kumite.matches.tournaments.freezing import check_entry, game_for
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.tables import BadValue, folded_keys, read_keys, refuse_newer
 
@@ -57,22 +59,27 @@ def _rules(table: dict[str, Any]) -> Rules:
 def _entries(listed: object, rules: Rules, folder: Path) -> list[Entry]:
     if not isinstance(listed, list):
         raise BadValue("entrants", 'it must be a list, as in entrants = ["cpu:3", "my_bot.py"].')
-    spec, entries = game_for(rules), []
+    spec, names, entries = game_for(rules), agent_names(), []
     for number, item in enumerate(listed, 1):
         try:
             keys = folded_keys(item) if isinstance(item, dict) else {"agent": item}
             if stray := keys.keys() & _KEYS - Entry.model_fields.keys():
                 raise BadValue(min(stray), "move it above the first [[entrants]].")
             entry = Entry.checked(**keys)
-            entries.append(entry.model_copy(update={"agent": located_agent(entry.agent, folder)}))
+            agent = located_agent(entry.agent, folder, names)
+            entries.append(entry.model_copy(update={"agent": agent}))
             check_entry(entries[-1], spec)
         except KumiteError as error:
             raise BadValue("entrants", f"number {number}: {error}") from error
     return entries
 
 
-def located_agent(agent: str, folder: Path) -> str:
-    """A path counts from the file's own folder."""
+def agent_names() -> set[str]:
+    return {*BUILT_IN, *folders_by_name()}
+
+
+def located_agent(agent: str, folder: Path, names: set[str] | None = None) -> str:
+    """A path counts from the file's own folder. One of `agent_names` goes before a path."""
     if re.match(r"(?i)(cpu|docker|llm):", agent):
         return agent
     try:
@@ -80,4 +87,6 @@ def located_agent(agent: str, folder: Path) -> str:
         is_path = len(given.parts) > 1 or bool(given.suffix) or (folder / given).exists()
     except OSError:
         return agent
-    return str(folder / given) if is_path and not is_named(agent) else agent
+    if is_path and agent.casefold() not in (names or agent_names()):
+        return str(folder / given)
+    return agent

@@ -1,33 +1,36 @@
-"""Copies an entrant as it is now, so that no later edit changes a tournament."""
+"""Copies entrants as they are now, so that no later edit changes a tournament."""
 
-import ast
+import os
 import shutil
-import warnings
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import islice
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from threading import Event
 
-from kumite.agents.builtin import BUILT_IN
-from kumite.agents.catalog import controller_for, find_source
-from kumite.agents.library import shelf
-from kumite.agents.library.content import files_in
-from kumite.agents.library.downloads import share_sources
-from kumite.agents.library.manifest import MANIFEST, write_manifest
-from kumite.agents.library.package import portable
-from kumite.agents.library.source import AgentSource, source_at
+from kumite.agents.catalog import controller_for
+from kumite.agents.controller import Controller
+from kumite.agents.copies.proof import proven_copy
+from kumite.agents.copies.rehearsal import Stage
+from kumite.agents.library.contents import contents_of
+from kumite.agents.library.copying import write_copy
+from kumite.agents.library.downloads import Progress
+from kumite.agents.library.folders import walk
+from kumite.agents.library.source import RUN_WITH_OWN_RIGHTS, AgentSource
 from kumite.agents.library.variables import variables_of
 from kumite.agents.sourced import Sourced
-from kumite.engine.registry import find_game
+from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode
-from kumite.errors import AgentError, UsageError
-from kumite.files import decoded
+from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant
+from kumite.processes import usable_cores
 from kumite.tables import BadValue
 
-_MOST_FILES_IN_A_NAMED_FOLDER = 1000
+# By the path of each of this worker's copies: the sizes and times that its files began with.
+_untouched: dict[Path, set[tuple[Path, int, int]]] = {}
 
 
 def game_for(rules: Rules) -> GameSpec:
@@ -40,12 +43,7 @@ def game_for(rules: Rules) -> GameSpec:
     return spec
 
 
-def is_named(agent: str) -> bool:
-    """Whether it is built in or in the library, which goes before a path."""
-    return agent.casefold() in BUILT_IN or shelf.find(agent) is not None
-
-
-def check_entry(entry: Entry, spec: GameSpec) -> None:
+def check_entry(entry: Entry, spec: GameSpec) -> Controller:
     controller = controller_for(entry.agent, spec)
     if controller.is_person:
         raise UsageError("A tournament is for agents. Play them yourself with `kumite match`.")
@@ -53,41 +51,75 @@ def check_entry(entry: Entry, spec: GameSpec) -> None:
         check_cpu(spec, max(spec.cpu_seats, default=1), controller.cpu_level)
     if (entry.name or entry.owner) and not isinstance(controller, Sourced):
         raise UsageError(f"{controller.name} is built in, so it takes no name or owner.")
+    controller.characters_in(spec)
+    return controller
 
 
-def freeze(entry: Entry, spec: GameSpec, folder: Path, place: str) -> Entrant:
-    """What it is made of goes to `place` within the folder."""
-    check_entry(entry, spec)
-    controller = controller_for(entry.agent)
-    name, owner = entry.name or controller.name, entry.owner
-    if isinstance(controller, Sourced):
-        source = find_source(entry.agent)
-        owner = owner or source.manifest.owner
+def freeze_all(
+    entries: Sequence[Entry],
+    rules: Rules,
+    folder: Path,
+    first_number: int,
+    progress: Progress,
+) -> list[Entrant]:
+    """Their copies go into the tournament's folder. `progress` may raise to cancel."""
+    spec, stopped = game_for(rules), Event()
+    controllers = [check_entry(entry, spec) for entry in entries]
+
+    def check() -> None:
+        if stopped.is_set():
+            raise KumiteError("Entering was stopped.")
+
+    def freeze(index: int) -> Entrant:
+        entry, controller = entries[index], controllers[index]
+        name, owner, place = entry.name or controller.name, entry.owner, ""
+        if isinstance(controller, Sourced):
+            place = f"entrants/{first_number + index}"
+            owner = owner or controller.made_of.manifest.owner
+            _copy(replace(controller.made_of, name=name), rules, folder / place, check)
+        return Entrant(name, owner, controller.kind, controller.source, place, entry.challenger)
+
+    with ThreadPoolExecutor(usable_cores(), "freezing") as threads:
+        futures = [threads.submit(freeze, index) for index in range(len(entries))]
         try:
-            _copy(source, name, folder / place)
-        except OSError as error:
-            raise AgentError(f"Cannot copy {name} into {folder}: {error}.") from error
+            for done, future in enumerate(futures):
+                while not wait([future], 0.1).done:
+                    progress(f"Trying a copy of {controllers[done].name}", done / len(futures))
+                future.result()
+        finally:
+            stopped.set()
+            threads.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def working_copy(entrant: Entrant, frozen: Path, work: Path) -> Path:
+    """Where a worker plays an entrant from, so that what it writes reaches no later match."""
+    if entrant.kind not in RUN_WITH_OWN_RIGHTS:
+        return frozen
+    copy = work / str(os.getpid()) / frozen.name
+    if not copy.exists() or _stamps(copy) != _untouched.get(copy):
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(frozen, copy)
+        _untouched[copy] = _stamps(copy)
+    return copy
+
+
+def _stamps(folder: Path) -> set[tuple[Path, int, int]]:
+    files = ((path, path.stat()) for path in walk(folder, hidden=True) if path.is_file())
+    return {(path, about.st_size, about.st_mtime_ns) for path, about in files}
+
+
+def _copy(source: AgentSource, rules: Rules, folder: Path, check: Callable[[], None]) -> None:
+    if image := source.manifest.image:
+        source = replace(
+            source, manifest=source.manifest.model_copy(update={"image": _image_id(image)})
+        )
+    if source.has_file:
+        with open_game(rules.game) as game:
+            stage = Stage(game, rules.timeout, rules.start_timeout, check)
+            copy = proven_copy(source, folder, stage).source
     else:
-        place = ""
-    return Entrant(name, owner, controller.kind, controller.source, place, entry.challenger)
-
-
-def _copy(source: AgentSource, name: str, folder: Path) -> None:
-    table, files = portable(source)
-    table["name"] = name[:80]
-    if python := source.python():
-        table["python"] = python
-    if source.manifest.image:
-        table["image"] = _image_id(source.manifest.image)
-    elif source.has_file and not (source.folder and source.file.is_relative_to(source.folder)):
-        files = dict(_named_files(source, list(files.values()))) | files
-    shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
-    folder.mkdir(parents=True)
-    for place, file in files.items():
-        (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, folder / place)
-    write_manifest(folder / MANIFEST, table)
-    share_sources(copy := source_at(folder))
+        copy = write_copy(source, contents_of(source), folder, check)
     try:
         variables_of(copy)
     except AgentError as error:
@@ -101,22 +133,3 @@ def _image_id(image: str) -> str:
 
     with closing(docker_client()) as client:
         return str(inspect_image(client, image)["Id"])
-
-
-def _named_files(source: AgentSource, code: list[Path]) -> Iterator[tuple[str, Path]]:
-    """A lone script has no folder of its own, so it takes the files beside it that it names."""
-    root = source.file.parent
-    texts = {word.rpartition("=")[2] for word in source.manifest.args}
-    for script in (path for path in code if path.suffix.casefold() == ".py"):
-        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            nodes = ast.walk(ast.parse(decoded(script.read_bytes())))
-            constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-            texts |= {value for value in constants if isinstance(value, str)}
-    for text in texts:
-        with suppress(OSError, ValueError):  # most texts are no path at all
-            path = (root / text).resolve()
-            if root in path.parents and path.exists():
-                inner = files_in(path) if path.is_dir() else [path]
-                files = islice(inner, _MOST_FILES_IN_A_NAMED_FOLDER)
-                yield from ((file.relative_to(root).as_posix(), file) for file in files)

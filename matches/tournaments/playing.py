@@ -21,6 +21,7 @@ from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
+from kumite.matches.tournaments.freezing import working_copy
 from kumite.matches.tournaments.ledger import PackedMatch, Played
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
@@ -90,9 +91,18 @@ def request_for(job: Job) -> MatchRequest:
     )
 
 
+def _from_working_copies(job: Job) -> MatchRequest:
+    request, work = request_for(job), job.folder() / WORK
+    first, second = (
+        str(working_copy(entrant, Path(agent), work)) if entrant.frozen else agent
+        for agent, (_, entrant) in zip(request.players, job.seats, strict=True)
+    )
+    return replace(request, players=(first, second))
+
+
 def play(job: Job) -> Played:
     """Whatever is no agent's fault is raised, so that the match is played again."""
-    request, witness = request_for(job), _Witness()
+    request, witness = _from_working_copies(job), _Witness()
     numbers = [number for number, _ in job.seats]
     with _BENCH.set_for(job.folder(), request.game) as (game, store):
         if game.spec.version != job.rules_version:

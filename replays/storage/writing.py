@@ -159,6 +159,13 @@ def put_result(database: Database, match_id: int, result: MatchResult, final: bo
         tallies.count(database, [match_id], +1)
 
 
+def put_versions(database: Database, match_id: int, players: Sequence[Player]) -> None:
+    database.conn.executemany(
+        "UPDATE seats SET version = ? WHERE match_id = ? AND seat = ?",
+        [(player.version, match_id, seat) for seat, player in enumerate(players)],
+    )
+
+
 def put_size(database: Database, match_id: int) -> None:
     database.execute(_SIZE, {"id": match_id})
 

@@ -3,6 +3,9 @@
 It builds the policy alone, so one player serves PPO, A2C, DQN and recurrent models alike.
 """
 
+import base64
+import json
+import pickle
 import random
 import sys
 import zipfile
@@ -44,12 +47,64 @@ def _load(path: Path) -> Any:
     return policy
 
 
+def _last_observations(path: Path) -> list[Any]:
+    """The last one of its training, as it got it and as the environment gave it. A model that
+    has never been trained has neither, and one that had no VecNormalize may lack the second.
+    """
+    with zipfile.ZipFile(path) as archive:
+        data = json.loads(archive.read("data"))
+    try:
+        stored = (data.get(key) for key in ("_last_obs", "_last_original_obs"))
+        return [each and pickle.loads(base64.b64decode(each[":serialized:"])) for each in stored]
+    except Exception:  # another version of NumPy wrote them
+        return [None, None]
+
+
+def _is_raw(observation: dict[str, Any]) -> bool:
+    """Whether the environment itself could have given it."""
+    boxes = ((observation[key], space) for key, space in _seen.items() if hasattr(space, "low"))
+    return all(
+        (space.dtype.kind == "f" or values.dtype.kind != "f")
+        and np.all((space.low <= values) & (values <= space.high))
+        for values, space in boxes
+    )
+
+
+def _load_statistics(model: Path, statistics: str) -> Any:
+    """The model's VecNormalize, or None if it was trained on raw observations."""
+    last, original = _last_observations(model)
+    is_raw = not isinstance(last, dict) or _is_raw(last)
+    if not statistics:
+        if original is not None and not is_raw:
+            raise NotAnAgent(
+                f"{model.name} was trained behind VecNormalize, and its statistics were not found. "
+                f"Save them beside it with env.save('{model.stem}_vecnormalize.pkl'), or name "
+                "their file in an agent.toml, as `vecnormalize`."
+            )
+        return None
+    with Path(statistics).open("rb") as file:
+        loaded = pickle.load(file)
+    if set(getattr(getattr(loaded, "observation_space", None), "spaces", ())) != set(_seen):
+        raise NotAnAgent(f"{Path(statistics).name} is not the VecNormalize of {model.name}.")
+    # An off-policy algorithm keeps an original observation even with no VecNormalize.
+    if original is not None and not hasattr(_policy, "action_dist"):
+        scaled = loaded.normalize_obs(original)
+        if not all(np.allclose(scaled[key], last[key], atol=0.1) for key in last):
+            original = None
+    if last is not None and original is None and is_raw:
+        print(f"{Path(statistics).name} is not applied: {model.name} was trained without it.")
+        return None
+    return loaded
+
+
 def _described(space: Any) -> tuple[str, list[int]]:
     if hasattr(space, "nvec"):
         return "choices", space.nvec.tolist()
     if space.shape == () and hasattr(space, "n"):
         return "choices", [int(space.n)]
-    return "fractions" if space.dtype.kind == "f" else "whole numbers", list(space.shape)
+    # VecNormalize describes a picture by the range that it clips to.
+    is_fractions = space.dtype.kind == "f" and not (len(space.shape) == 3 and space.low.min() < 0)
+    return "fractions" if is_fractions else "whole numbers", list(space.shape)
 
 
 torch.set_num_threads(1)
@@ -59,6 +114,7 @@ _memory = None
 torch.manual_seed(random.getrandbits(32))
 
 _seen = getattr(_policy.observation_space, "spaces", {"observation": _policy.observation_space})
+_statistics = _load_statistics(Path(sys.argv[1]), sys.argv[3])
 VIEW = {
     "sees": {key: _described(space) for key, space in _seen.items()},
     "does": _described(_policy.action_space)[1],
@@ -78,6 +134,8 @@ def _report_on(observation: dict[str, Any]) -> None:
 
 def act(observation: dict[str, Any]) -> Any:
     global _memory
+    if _statistics is not None:
+        observation = _statistics.normalize_obs(observation)
     first = np.array([_memory is None])
     action, _memory = _policy.predict(observation, _memory, first, _deterministic)
     _report_on(observation)

@@ -14,7 +14,8 @@ from support.playing import play, write_script
 from support.tally_game import Tally
 
 from kumite.agents.catalog import controller_for, find_source, offers
-from kumite.agents.library import adding, package, shelf
+from kumite.agents.copies.export import export
+from kumite.agents.library import adding, shelf
 from kumite.agents.library.manifest import is_inner_path
 from kumite.cli.main import main
 from kumite.errors import AgentError, KumiteError, UsageError
@@ -147,8 +148,8 @@ def test_an_export_is_the_same_agent_in_another_home(agent, tmp_path, monkeypatc
         agent("export", spec, tmp_path / str(number))
     packed = [sorted(zipfile.ZipFile(tmp_path / f"{n}.kumite-agent").namelist()) for n in (0, 1)]
     assert packed == [
-        ["agent.toml", "bot.py", "brain/choice.py"],
-        ["agent.py", "agent.toml", "data/n"],
+        ["agent.toml", "bot.py", "brain/", "brain/choice.py"],
+        ["agent.py", "agent.toml", "data/", "data/n"],
     ]
     monkeypatch.setenv("KUMITE_HOME", str(home := tmp_path / "elsewhere"))
     for number in range(3):
@@ -182,7 +183,7 @@ def test_a_faulty_export_is_refused_and_leaves_nothing(tmp_path, home, files, wo
 
 @given(data=st.data())
 def test_a_damaged_export_is_refused_or_whole(tmp_path, data):
-    path = package.export(find_source(str(write_script(tmp_path, PRESSER))), tmp_path / "a")
+    path = export(find_source(str(write_script(tmp_path, PRESSER))), tmp_path / "a")
     content = bytearray(path.read_bytes())
     content[data.draw(st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
     path.write_bytes(content)

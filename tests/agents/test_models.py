@@ -1,14 +1,17 @@
 """ONNX and Stable-Baselines3 agents."""
 
 import importlib.util
+import json
 import os
 import runpy
 import subprocess
 import sys
+import threading
 from dataclasses import asdict
 from importlib import metadata
 
 import numpy as np
+import onnx
 import pytest
 import yaml
 from support import require
@@ -18,7 +21,8 @@ from support.playing import Witness, play
 from support.tally_game import Tally
 
 import kumite
-from kumite.agents.library import adding, package, templates
+from kumite.agents.copies.export import export
+from kumite.agents.library import adding, templates
 from kumite.agents.models.training_config import read_training_config
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
@@ -105,6 +109,53 @@ def test_a_broken_onnx_policy_is_refused_or_forfeits(tmp_path):
     policy.write_bytes(policy.read_bytes()[:50])
     with pytest.raises(AgentError, match="not an ONNX model"):
         play(policy, "idle", game=Tally())
+
+
+@pytest.mark.parametrize(("name", "keys"), [("q_values", {}), ("out", {"output": "q_values"})])
+def test_the_best_q_value_is_played_however_small_its_lead(tmp_path, name, keys):
+    folder = agent_folder(tmp_path, model="p.onnx", **keys)
+    linear_policy(folder / "p.onnx", np.zeros((2, 11)), [0.1] + [0] * 9 + [0.1], output=name)
+    assert final_points(folder, "idle") == [120, 0]
+
+
+def test_an_output_whose_name_does_not_say_what_it_is_is_refused(tmp_path):
+    policy = linear_policy(tmp_path / "p.onnx", *UNTIL_30, output="linear_2")
+    with pytest.raises(AgentError, match=r"'linear_2' does not say what it is.*output = "):
+        play(policy, "idle", game=Tally())
+
+
+def looping_policy(path, turns):
+    """Loops `turns` times for each point that it has, so its first decisions are quick."""
+    text = f"""
+        <ir_version: 8, opset_import: ["" : 17]>
+        policy (float[1] own_points) => (int64[2] action) {{
+            turns = Constant <value = float[1] {{{turns}.0}}> ()
+            start = Constant <value = int64[2] {{0, 1}}> ()
+            wanted = Mul (own_points, turns)
+            count = Cast <to = 7> (wanted)
+            action = Loop (count, , start) <body = turn (int64 i, bool go, int64[2] before)
+                => (bool again, int64[2] after) {{ again = Identity (go) after = Abs (before) }}>
+        }}"""
+    model = onnx.parser.parse_model(text)
+    onnx.helper.set_model_props(model, {"kumite.view": json.dumps(TALLY_VIEW)})
+    onnx.save(model, path)
+    return path
+
+
+def test_a_model_that_never_answers_forfeits_and_is_stopped(tmp_path):
+    policy = looping_policy(tmp_path / "endless.onnx", 10**15)
+    result = play(policy, "idle", game=Tally(120), timeout=0.3).result
+    assert (result.ending, result.winner) == (Ending.FORFEIT_TIMEOUT, 1) and result.frames > 0
+    for thread in threading.enumerate():
+        if thread.name.startswith("endless"):
+            thread.join()
+
+
+def test_a_quick_model_obeys_the_time_limit_too(tmp_path):
+    policy = linear_policy(tmp_path / "p.onnx", *UNTIL_30)
+    assert (
+        play(policy, "idle", game=Tally(120), timeout=1e-7).result.ending is Ending.FORFEIT_TIMEOUT
+    )
 
 
 def train_template(folder, template, amount, monkeypatch):
@@ -236,7 +287,7 @@ def test_an_sb3_model_plays_after_an_export_and_is_refused_under_other_settings(
     exec(SAVE_MODEL, {})
     (tmp_path / "other.yaml").write_text(CONFIG)
     added = adding.add(str(model), {"config": str(tmp_path / "other.yaml")})
-    check_the_saved_model(adding.add(str(package.export(added.source, tmp_path / "m")), {}).name)
+    check_the_saved_model(adding.add(str(export(added.source, tmp_path / "m")), {}).name)
 
     changed = CONFIG.replace("stack_frames: 4", "stack_frames: 2").replace('"timer"', '"stage"')
     model.with_suffix(".YML").write_text(changed.replace('"discrete"', '"multi_discrete"'))

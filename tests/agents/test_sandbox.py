@@ -15,7 +15,8 @@ from support.playing import Witness, play, start_kumite, wait_until
 from support.tally_game import Tally
 
 from kumite.agents.catalog import find_source
-from kumite.agents.library import adding, package, shelf, templates
+from kumite.agents.copies.export import export
+from kumite.agents.library import adding, shelf, templates
 from kumite.agents.library.variables import set_secret
 from kumite.agents.sandbox.building import build, local_images
 from kumite.engine.containers import images
@@ -257,9 +258,7 @@ def test_an_image_travels_in_one_file_and_takes_no_other_images_name(tmp_path, d
 
     agent, other = tiny("agent"), tiny("other")
     agent_id, other_id = (docker.images.get(tag).id for tag in (agent, other))
-    exported = package.export(
-        adding.add(f"docker:{agent}", {"name": "Tiny"}).source, tmp_path / "t"
-    )
+    exported = export(adding.add(f"docker:{agent}", {"name": "Tiny"}).source, tmp_path / "t")
     adding.remove(shelf.named("tiny"))
     assert images.has_image(docker, agent)
     docker.api.remove_image(agent)

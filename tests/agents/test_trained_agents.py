@@ -4,7 +4,8 @@ import pytest
 from support.playing import play
 
 from kumite.agents.catalog import controller_for, find_source, offers
-from kumite.agents.library import adding, package
+from kumite.agents.copies.export import export
+from kumite.agents.library import adding
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
 from kumite.training.config import read_config
@@ -35,7 +36,7 @@ def test_it_is_offered_for_dojo_alone():
 
 
 def test_an_exported_one_plays_the_same(tmp_path):
-    file = package.export(find_source("student"), tmp_path / "student.kumite-agent")
+    file = export(find_source("student"), tmp_path / "student.kumite-agent")
     copy = adding.add(str(file), {})
     played = (play(name, "cpu:2", max_frames=600) for name in ("student", copy.name))
     assert len({each.result.checksum for each in played}) == 1

@@ -8,9 +8,10 @@ from support.tally_game import Tally
 from support.tournaments import enter, finish
 
 from kumite.agents.catalog import controller_for, find_source, offers
+from kumite.agents.copies.export import export
 from kumite.agents.language import chat
 from kumite.agents.language.plans import read_plan
-from kumite.agents.library import adding, package
+from kumite.agents.library import adding
 from kumite.agents.library.variables import set_secret
 from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS
@@ -128,7 +129,7 @@ def test_it_goes_into_the_library_an_export_and_a_tournament(tmp_path):
     with chat_server(m=["PLAN: forward LP, forward"]) as server, Store() as store:
         entry = adding.add(spec_of(server), {})
         assert "m" in [offer.spec for offer in offers(dojo_spec(), 0)]
-        exported = package.export(entry.usable(), tmp_path / "talker")
+        exported = export(entry.usable(), tmp_path / "talker")
         assert adding.add(str(exported), {}).usable().manifest.llm == entry.usable().manifest.llm
         assert not server.requests
         standings = finish(store, enter(store, spec_of(server), "idle"), open_executor(1))

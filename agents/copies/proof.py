@@ -1,0 +1,135 @@
+"""Makes a copy of an agent, and accepts it only if it plays as the original does."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from kumite.agents.copies.rehearsal import Rehearsal, Stage, rehearse
+from kumite.agents.library.code import code_of
+from kumite.agents.library.contents import contents_of
+from kumite.agents.library.copying import refuse_outside_files, write_copy
+from kumite.agents.library.folders import walk
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.usage import FileUsage, UsageRecord
+from kumite.errors import AgentError
+from kumite.scratch import scratch_folder
+
+# How much of a script's folder is searched for the files that its compiled code opens.
+_MOST_SEARCHED_FILES, _MOST_SEARCHED_BYTES = 1000, 500 * 2**20
+_NOT_REPEATABLE = (
+    "It plays differently each time, so no copy can be compared with it. Put it in a folder of "
+    "its own, with all its files, and give that folder as the agent."
+)
+
+
+class ProvenCopy(NamedTuple):
+    source: AgentSource
+    original: Rehearsal
+
+
+def proven_copy(source: AgentSource, folder: Path, stage: Stage) -> ProvenCopy:
+    """An agent that fails has a true copy too: one that fails in the same way."""
+    prover = _Prover(source, folder, stage)
+    return ProvenCopy(prover.copy(), prover.original)
+
+
+def doubt_about_files(source: AgentSource) -> str | None:
+    """Why its version may not cover all that it opens. None until `find_files` has been run."""
+    if not source.manifest.script or source.own_folder or code_of(source.file).is_traceable:
+        return ""
+    return UsageRecord(source).read().doubt
+
+
+def find_files(source: AgentSource, stage: Stage) -> None:
+    """Puts on record what a lone script opens through compiled code or a child process."""
+    with scratch_folder() as scratch:
+        prover = _Prover(source, scratch / "copy", stage)
+        try:
+            if prover.original.loaded:
+                prover.copy()
+        except AgentError as error:
+            UsageRecord(source).add(FileUsage(doubt=str(error)))
+
+
+class _Prover:
+    def __init__(self, source: AgentSource, folder: Path, stage: Stage) -> None:
+        self._source, self._folder, self._stage = source, folder, stage
+        self._record = UsageRecord(source)
+        self.original = rehearse(source, stage)
+        self._record.add(self.original.usage)
+        self._is_repeatable = True
+
+    def copy(self) -> AgentSource:
+        copy, played = self._try([])
+        refuse_outside_files(copy, played.usage)
+        if not self._passes(played):
+            self._is_repeatable = rehearse(self._source, self._stage).is_like(self.original)
+        if not self._passes(played):
+            missing = self._missing_files(played)
+            self._record.add(FileUsage.of_paths(self._source.file.parent, missing))
+            copy = self._write([])
+        if self.original.loaded and doubt_about_files(self._source) != "":
+            self._record.add(FileUsage(doubt="" if self._is_repeatable else _NOT_REPEATABLE))
+        return copy
+
+    def _passes(self, played: Rehearsal) -> bool:
+        """If the original draws on the clock or the like, its copy need only play."""
+        if self._is_repeatable:
+            return played.is_like(self.original)
+        return bool(self.original.failure) or not played.failure
+
+    def _write(self, more_files: list[Path]) -> AgentSource:
+        usage = self._record.read() | FileUsage.of_paths(self._source.file.parent, more_files)
+        contents = contents_of(self._source, usage)
+        return write_copy(self._source, contents, self._folder, self._stage.check)
+
+    def _try(self, more_files: list[Path]) -> tuple[AgentSource, Rehearsal]:
+        copy = self._write(more_files)
+        # Under the original's spec, it finds the original's secrets.
+        return copy, rehearse(replace(copy, spec=self._source.spec), self._stage)
+
+    def _suffices(self, more_files: list[Path]) -> bool:
+        return self._passes(self._try(more_files)[1])
+
+    def _missing_files(self, played: Rehearsal) -> list[Path]:
+        """The fewest of the files beside it with which a copy plays as the original does."""
+        others = list(self._files_left_out())
+        mentioned = [path for path in others if path.name in played.failure]
+        if len(mentioned) == 1 and self._suffices(mentioned):
+            return mentioned
+        if not others or not self._suffices(others):
+            raise self._refusal(played)
+        needed: list[Path] = []
+        while not (needed and self._suffices(needed)):
+            last = self._last_needed(needed, others)
+            if last == len(others):
+                raise self._refusal(played)
+            needed, others = [*needed, others[last]], others[:last]
+        return needed
+
+    def _last_needed(self, needed: list[Path], others: list[Path]) -> int:
+        def suffices_up_to(index: int) -> bool:
+            return self._suffices([*needed, *others[: index + 1]])
+
+        return bisect_left(range(len(others)), True, key=suffices_up_to)
+
+    def _files_left_out(self) -> Iterator[Path]:
+        known, size = contents_of(self._source).files, 0
+        paths = walk(self._source.own_folder or self._source.file.parent, hidden=True)
+        for count, path in enumerate(paths):
+            if path.is_file() and path not in known:
+                size += path.stat().st_size
+                if count > _MOST_SEARCHED_FILES or size > _MOST_SEARCHED_BYTES:
+                    return
+                yield path
+
+    def _refusal(self, played: Rehearsal) -> AgentError:
+        name = self._source.name
+        what = played.failure.replace(f"{self._folder}{os.sep}", "") or "It chooses other actions."
+        return AgentError(
+            f"A copy of {name} does not play as {name} does. {what.rstrip('.')}. Put all its files "
+            "in one folder, open them by relative paths, and give that folder as the agent."
+        )

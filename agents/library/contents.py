@@ -1,0 +1,97 @@
+"""The one list of an agent's files, for its version and for every copy of it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
+
+from kumite.agents.library.code import code_of
+from kumite.agents.library.downloads import MOST_BYTES, downloaded_files
+from kumite.agents.library.folders import SOURCES, is_users_file, name_from, path_from, walk
+from kumite.agents.library.manifest import MANIFEST
+from kumite.agents.library.model_files import onnx_weights
+from kumite.agents.library.source import AgentSource
+from kumite.agents.library.usage import FileUsage, UsageRecord
+from kumite.errors import AgentError
+
+MOST_FILES = 20_000
+MOST_TOTAL_BYTES = 4 * MOST_BYTES
+
+
+@dataclass(frozen=True)
+class Contents:
+    root: Path  # the folder of the script or the model, from which names count
+    files: set[Path] = field(default_factory=set)  # all that can change how it plays
+    # Only copies hold these: what else is in a model's folder, and folders that may be empty.
+    extras: set[Path] = field(default_factory=set)
+
+    def name_of(self, path: Path) -> str:
+        return name_from(self.root, path)
+
+
+def contents_of(source: AgentSource, usage: FileUsage | None = None) -> Contents:
+    """`usage` is what the agent has been seen to open; by default, all that is on record."""
+    try:
+        if not source.has_file:
+            return Contents((source.folder or Path()) / SOURCES, set(downloaded_files(source)))
+        if usage is None:
+            usage = UsageRecord(source).read()
+        return _contents_of_files(source, usage)
+    except OSError as error:
+        raise AgentError(
+            f"Cannot read {error.filename}, which is among {source.name}'s files: {error.strerror}."
+        ) from error
+
+
+def _contents_of_files(source: AgentSource, usage: FileUsage) -> Contents:
+    root = source.file.parent
+    opened = {path_from(root, name) for name in usage.read}
+    files = {path for path in opened if is_users_file(path, root)}
+    extras = set(_limited(walk(source.own_folder), source) if source.own_folder else ())
+    if source.manifest.script:
+        files |= _named_by_code(source, files) | {path for path in extras if path.is_file()}
+    files |= {source.file, *source.settings_files.values()}
+    for model in [path for path in files if path.suffix.casefold() == ".onnx"]:
+        files.update(onnx_weights(model))
+
+    outputs = {path_from(root, name) for name in usage.outputs} - {source.file}
+    extras |= {path.parent for path in outputs if path.is_relative_to(root)}
+    manifests = {
+        path
+        for path in files | extras
+        if path.name.casefold() == MANIFEST and path.parent in (root, source.own_folder)
+    }
+    left_out = outputs | manifests
+    return Contents(root, files - left_out, extras - files - left_out)
+
+
+def _named_by_code(source: AgentSource, opened: set[Path]) -> set[Path]:
+    """A script may open a file only in some matches, so every file that it names counts."""
+    root, code = source.file.parent, code_of(source.file)
+    words = (*source.manifest.args, *source.manifest.env.values())
+    # A full path in the code is often only for training. If it is opened, that is seen.
+    texts = {text for text in code.strings if not (code.is_traceable and Path(text).is_absolute())}
+    texts |= {word.rpartition("=")[2] for word in words}
+    names = {text for text in texts if text.strip("./") and text.isprintable()}
+    folders = {root, *filter(os.path.isdir, (path_from(root, name) for name in names))}
+    paths = {path_from(folder, name) for folder, name in product(folders, names)}
+    # Having opened `Ren.json` by the pattern `{name}.json`, it may open any other that fits.
+    for path, pattern in product(opened, code.patterns):
+        if path.name not in names and fnmatchcase(path.name, pattern):
+            paths.update(each for each in path.parent.iterdir() if fnmatchcase(each.name, pattern))
+    return code.files | {path for path in paths if is_users_file(path, root)}
+
+
+def _limited(paths: Iterable[Path], source: AgentSource) -> Iterator[Path]:
+    size = 0
+    for count, path in enumerate(paths, 1):
+        size += path.stat().st_size
+        if count > MOST_FILES or size > MOST_TOTAL_BYTES:
+            raise AgentError(
+                f"All of {source.own_folder} is the agent {source.name}, and that is more than "
+                f"{MOST_FILES:,} files or {MOST_TOTAL_BYTES // 2**30} GB. Move out what it does "
+                f"not need, or give {source.file.name} in place of the folder."
+            )
+        yield path
