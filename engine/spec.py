@@ -92,6 +92,7 @@ class GameSpec:
     sound_tracks: tuple[str, ...] = ()  # each has a volume of its own
     rated: bool = True  # false while the game's reading of its own state is unproven
     emulation: Emulation | None = None  # set on the spec of an opened, emulated game
+    former_version: str = ""  # what an earlier Kumite called these same rules
 
     @cached_property
     def row_type(self) -> np.dtype[np.void]:
@@ -111,6 +112,9 @@ class GameSpec:
     def character_names(self) -> list[str]:
         """Of those that can be chosen."""
         return [character.name for character in self.characters if character.selectable]
+    def has_rules(self, version: str) -> bool:
+        """Whether a match or tournament of that rules version can be played on this game."""
+        return version in (self.version, self.former_version or self.version)
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities

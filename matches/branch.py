@@ -72,7 +72,7 @@ class BranchPoint:
 
     def wind(self, game: Game, header: MatchHeader) -> None:
         """Brings the game to this point, just as a playback of the branch will."""
-        if game.spec.version != self.replay.header.spec.version:
+        if not game.spec.has_rules(self.replay.header.spec.version):
             raise UsageError(other_version(self.replay, game.spec))
         simulation = Simulation(self._inherited(header), game)
         simulation.seek(self.frame)

@@ -95,7 +95,7 @@ class _Drawn:
 
 class _Simulated:
     def __init__(self, replay: Replay, game: Game) -> None:
-        if replay.header.spec.version != game.spec.version:
+        if not game.spec.has_rules(replay.header.spec.version):
             raise KumiteError(other_version(replay, game.spec))
         self._game = game
         self._simulation = Simulation(replay, game)

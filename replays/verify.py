@@ -35,7 +35,7 @@ def verify(store: Store, match_id: int, game: Game | None = None) -> Verificatio
         )
     try:
         with nullcontext(game) if game else reopen_game(replay.header.spec) as running:
-            if running.spec.version != replay.header.spec.version:
+            if not running.spec.has_rules(replay.header.spec.version):
                 raise KumiteError(other_version(replay, running.spec))
             fault = _fault_in_play(replay, running)
     except KumiteError as error:

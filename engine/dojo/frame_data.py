@@ -1,6 +1,9 @@
 """Reads the characters' data files. `docs/dojo.md` explains the format and the rules."""
 
+import hashlib
+import json
 import tomllib
+from copy import deepcopy
 from functools import cache
 from typing import Any, Literal, Self
 
@@ -10,6 +13,10 @@ from kumite.engine.dojo.names import FIRST_ATTACK, Move
 from kumite.resources import RESOURCES
 
 DATA = RESOURCES / "dojo"
+
+# The digest of the data files of each released version. Add a line with each new one.
+_RELEASED = {"1": "5b055cf5f40b"}
+_PROSE = {"style", "title", "note"}
 
 # Near, far, bottom and top, in pixels from the feet of a fighter who faces right.
 BoxData = tuple[int, int, int, int]
@@ -97,23 +104,34 @@ class CharacterData(_Data):
         return normals | {special.id: special for special in self.specials.values()}
 
 
+@cache
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((DATA / name).read_text(encoding="utf-8"))
 
 
-@cache
 def _rules() -> dict[str, Any]:
     return _read("rules.toml")
 
 
-@cache
 def cpu_skills() -> dict[str, list[int]]:
     """Each of the CPU's skills, by level from 1."""
     return _read("cpu.toml")
 
 
 def rules_version() -> str:
-    return str(_rules()["version"])
+    """The number in `rules.toml`, followed by a digest unless the data files are as released."""
+    names = ("rules", "cpu", *(f"characters/{name}" for name in _rules()["roster"]))
+    content = json.dumps([_without_prose(_read(f"{name}.toml")) for name in names], sort_keys=True)
+    number, digest = str(_rules()["version"]), hashlib.sha256(content.encode()).hexdigest()[:12]
+    return number if _RELEASED.get(number) == digest else f"{number}+{digest}"
+
+
+def _without_prose(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_prose(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if key not in _PROSE
+    }
 
 
 @cache
@@ -130,7 +148,7 @@ def move_names() -> tuple[str, ...]:
 
 
 def _character(name: str) -> CharacterData:
-    data = _read(f"characters/{name}.toml")
+    data = deepcopy(_read(f"characters/{name}.toml"))
     for group in ("normals", "specials"):
         for move, attack in data[group].items():
             given = _rules()["normals"].get(move, {}) | attack

@@ -235,7 +235,7 @@ class EmulatedGame(Game):
             return super().save()
         header = {
             "emulation": asdict(self._emulation),
-            "version": self.spec.version,
+            "version": self._file.version,
             "standing": vars(self._standing()),
             "setup": _SETUP.dump_python(self._setup, mode="json"),
             "row": self._row,
@@ -248,7 +248,7 @@ class EmulatedGame(Game):
             return super().load(snapshot)
         header, picture, machine = unpack(snapshot)
         made_by = (header.get("emulation"), header.get("version"))
-        if made_by != (asdict(self._emulation), self.spec.version):
+        if made_by != (asdict(self._emulation), self._file.version):
             raise UsageError(
                 f"This snapshot is from another ROM, game file or emulator than this "
                 f"{self.spec.title} on {self._emulation.version}."

@@ -1,5 +1,8 @@
 """The `GameSpec` that a game file describes."""
 
+import hashlib
+from contextlib import suppress
+
 from kumite.engine.gamefiles.model import GameFile
 from kumite.engine.rows import CORE_FIELDS, Field
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, Option
@@ -64,6 +67,17 @@ def _fields(file: GameFile) -> tuple[Field, ...]:
     )
 
 
+def rules_version(file: GameFile) -> str:
+    """The file's version, followed by a digest of the start states that it names."""
+    if not file.start.states:
+        return file.version
+    digest = hashlib.sha256()
+    for _, name in sorted(file.start.states.items()):
+        with suppress(OSError, ValueError):  # a match says what is wrong with the file
+            digest.update((file.path.parent / name).read_bytes())
+    return f"{file.version}+{digest.hexdigest()[:8]}"
+
+
 def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
     has_sound = emulator == "libretro"
     capabilities = {
@@ -79,7 +93,8 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
     return GameSpec(
         id=file.id,
         title=file.title,
-        version=file.version,
+        version=rules_version(file),
+        former_version=file.version if file.start.states else "",
         buttons=file.buttons,
         attacks=(
             (),

@@ -132,7 +132,7 @@ class ReplayPlayer(Theatre):
         detail = replay.record.result.detail if replay.record.result else ""
         self.banner.report(playback.problem or detail)
         game, spec = playback.game, replay.header.spec
-        self._can_rerun = game is not None and game.spec.version == spec.version
+        self._can_rerun = game is not None and game.spec.has_rules(spec.version)
         self._takeover.setVisible(self._can_rerun)
         for text, overlay in (("Hit boxes", Overlay.BOXES), ("Frame meter", Overlay.METER)):
             self._commands[text].setVisible(overlay in offered_overlays(spec))

@@ -78,7 +78,7 @@ def state_of(store: Store, tournament: Tournament) -> Literal["finished", "runni
 
 def unchanged_game(tournament: Tournament) -> GameSpec:
     spec = game_for(tournament.rules)
-    if spec.version != tournament.rules_version:
+    if not spec.has_rules(tournament.rules_version):
         raise KumiteError(
             f"{spec.title}'s rules have changed since this tournament began (from version "
             f"{tournament.rules_version} to {spec.version}), and results under two versions are "

@@ -105,7 +105,7 @@ def play(job: Job) -> Played:
     request, witness = _from_working_copies(job), _Witness()
     numbers = [number for number, _ in job.seats]
     with _BENCH.set_for(job.folder(), request.game) as (game, store):
-        if game.spec.version != job.rules_version:
+        if not game.spec.has_rules(job.rules_version):
             raise EngineError(f"A worker has another version of {game.spec.title}'s rules.")
         record = Runner(request, [witness], store, game).run()
         assert record.result is not None and record.id is not None

@@ -149,7 +149,7 @@ class Reel:
         self._replay, self._game = replay, game
         self._simulation = None
         if game is not None and not game.spec.can(Capability.DRAWS_ROWS):
-            if game.spec.version != replay.header.spec.version:
+            if not game.spec.has_rules(replay.header.spec.version):
                 raise UsageError(other_version(replay, game.spec))
             self._simulation = Simulation(replay, game)
         phases = np.diff(replay.rows["phase"], prepend=replay.header.first_row["phase"])

@@ -1,10 +1,13 @@
 """Notices a change to the rules, the frame data or the CPU that left the version as it was."""
 
 import hashlib
+import shutil
 
 import numpy as np
+import pytest
 from support.dojo import play_out
 
+from kumite.engine.dojo import frame_data
 from kumite.engine.dojo.frame_data import cpu_skills, roster, rules_version
 from kumite.engine.dojo.game import Dojo
 from kumite.engine.setup import SeatSetup, Setup
@@ -33,5 +36,30 @@ def checksum():
 def test_the_rules_version_names_these_rules():
     assert checksum() == CHECKSUMS.get(rules_version()), (
         "Dojo plays differently: raise the version in resources/dojo/rules.toml, "
-        "and add its checksum to CHECKSUMS."
+        "and add its checksum to CHECKSUMS and its digest to frame_data.py."
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "same"),
+    [
+        ("characters/ren.toml", "damage = ", "damage = 1", False),
+        ("rules.toml", "hit_stun = 13", "hit_stun = 14", False),
+        ("cpu.toml", "[30,", "[29,", False),
+        ("characters/ren.toml", 'title = "', 'title = "Great ', True),
+        ("rules.toml", "\n", "  # a remark\r\n", True),
+    ],
+)
+def test_an_edit_that_changes_play_makes_another_version(
+    tmp_path, monkeypatch, name, old, new, same
+):
+    released = rules_version()
+    data = shutil.copytree(
+        frame_data.DATA, tmp_path / "dojo", ignore=shutil.ignore_patterns("*.png")
+    )
+    text = (data / name).read_text(encoding="utf-8")
+    assert old in text
+    (data / name).write_bytes(text.replace(old, new, 1).encode())
+    monkeypatch.setattr(frame_data, "DATA", data)
+    monkeypatch.setattr(frame_data, "_read", frame_data._read.__wrapped__)
+    assert (rules_version() == released) is same

@@ -76,6 +76,16 @@ def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
         game.reset(Setup())
         assert game.state()["points"].tolist() == [0, 0]
         assert game.memory()[0x11] == 0x59, "the fight's clock is at its start"
+    before = find_listing(file.id)
+    assert before.spec.has_rules(before.file.version), "as its replays were once stored"
+    version = before.spec.version
+    finder = Finder(before)
+    finder.run([], 30)
+    finder.save_start("versus")
+    finder.write()
+    finder.close()
+    after = find_listing(file.id)
+    assert after.file.version == before.file.version and not after.spec.has_rules(version)
 
 
 def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeypatch):
