@@ -34,7 +34,7 @@ class AgentsPage(Page):
 
     def take_file(self, path: Path) -> None:
         self._open(0)
-        self.library.add(str(path)).submit()
+        self.library.add(str(path))  # it is only shown, since it can name code to run
 
     def work_in_progress(self) -> str:
         if self.library.busy:

@@ -18,8 +18,9 @@ from kumite.gui.tournaments.form import AgentPicker, Form
 from kumite.gui.tournaments.live import LiveMatch
 from kumite.gui.tournaments.runs import Runs
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.basics import STRETCH, action, button, column, label, log_view, row
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress
@@ -29,6 +30,7 @@ from kumite.matches.tournaments.file import read_tournament
 from kumite.matches.tournaments.rules import Entry, Rules
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.store import Store
+from kumite.words import counted
 
 
 class _Listed(NamedTuple):
@@ -92,7 +94,12 @@ class TournamentsPage(Page):
         self.outlets.shut_down()
 
     def take_file(self, path: Path) -> None:
-        self._enter(lambda store: create(store, *read_tournament(path)), self.banner)
+        """It is shown before anything runs, since its entrants can be anyone's code."""
+        self.banner.clear()
+        task = Task(lambda _: read_tournament(path))
+        task.succeeded.connect(lambda read: self._ask_to_run(path, *read))
+        task.failed.connect(self.banner.report)
+        task.start()
 
     def show_list(self) -> None:
         self._show(self._home)
@@ -158,6 +165,22 @@ class TournamentsPage(Page):
     def _leave_live_match(self) -> None:
         if self._views.currentWidget() is self.live:
             self._show(self.detail)
+
+    def _ask_to_run(self, path: Path, rules: Rules, entries: list[Entry]) -> None:
+        listed = log_view("Entrants")
+        listed.setPlainText("\n".join(entry.agent for entry in entries))
+        listed.setFixedHeight(170)
+        note = (
+            f"{rules.format.label} on {rules.game}, with {counted(len(entries), 'entrant')}. "
+            "A script or a model runs with your own rights, and can read and change your files. "
+            "Run this only if you trust whoever made them."
+        )
+        question = Question(self, f"Run {path.name}?", note, "Run", listed, safe_default=True)
+        question.setMinimumWidth(620)
+        question.accepted.connect(
+            lambda: self._enter(lambda store: create(store, rules, entries), self.banner)
+        )
+        question.open()
 
     def _create(self, rules: Rules, entries: list[Entry]) -> None:
         self._enter(lambda store: create(store, rules, entries), self.form.banner)

@@ -20,6 +20,7 @@ from kumite.engine.containers.daemon import docker_client
 from kumite.engine.containers.images import engine_image
 from kumite.engine.pad import UP
 from kumite.gui.play.lineup import Lineup
+from kumite.gui.widgets.task import TaskProgress
 from kumite.replays.record import Clock
 from kumite.replays.verify import verify
 from kumite.resources import RESOURCES
@@ -55,6 +56,11 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     assert not library.buttons["Remove…"].isEnabled()  # a built-in one is chosen
     script = write_script(tmp_path, "print('<b>hello</b>')\n" + PRESSER)
     window.open_file(script)
+    assert (
+        library.form.spec.text() == str(script)
+        and not library.form.findChild(TaskProgress).isVisible()
+    )
+    library.form.submit()
     assert wait_for_choice(qtbot, library, "bot").kind == "script"
     assert "your own rights" in library.details.facts()["Safety"]
 
@@ -79,6 +85,7 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     assert script.exists() and shelf.entries() == []
     window.open_page("Play")
     window.open_file(tmp_path / "rush.kumite-agent")
+    library.form.submit()
     wait_for_choice(qtbot, library, "<i>Rush</i>")
     offered = window.open_page("Play").lobby.cards[1].agents
     qtbot.waitUntil(lambda: offered.findData("<i>Rush</i>") >= 0, timeout=WAIT_MS)
@@ -98,6 +105,7 @@ def test_a_submission_asks_before_it_downloads(qtbot, window, library, tmp_path,
     with file_server({"/net?sesame": b"weights"}) as (address, requests):
         text = f"image: me/entry\nsources:\n  net: http://{address}/net?{{{{ .Secrets.key }}}}"
         window.open_file(write_script(tmp_path, text, "submission.yaml"))
+        library.form.submit()
         qtbot.waitUntil(lambda: library.table.current().name == "entry", timeout=WAIT_MS)
         assert address in library.form.advice.text() and requests == []
         assert "Not downloaded" in library.table.current().problem
@@ -112,6 +120,7 @@ def test_an_agent_is_built_with_its_log_and_listed_as_an_image(qtbot, window, li
     folder = agent_folder(tmp_path / "rush", f"{PRESSER}# {uuid.uuid4()}", owner="Zoë")
     (folder / "Dockerfile").write_text("FROM scratch\nCOPY agent.py /\n")
     window.open_file(folder)
+    library.form.submit()
     wait_for_choice(qtbot, library, "rush")
     click(library.buttons["Build"])
     assert "rush image" in finish(qtbot, library)["Result"]

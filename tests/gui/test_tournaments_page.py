@@ -1,9 +1,12 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QPlainTextEdit
+from support.player import finish_tasks
 from support.playing import write_script
 from support.tournaments import run, store_result
 
+from kumite.gui.widgets.question import Question
+from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.rules import Entry
 from kumite.replays.store import Store
 
@@ -23,6 +26,22 @@ def cells(table, column):
 def click(qtbot, view, row, column):
     place = view.visualRect(view.model().index(row, column)).center()
     qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+
+def asked(qtbot, page):
+    qtbot.waitUntil(lambda: page.findChild(Question) is not None, timeout=PATIENCE)
+    return page.findChild(Question)
+
+
+def test_a_file_is_shown_and_nothing_of_it_runs_unasked(window, page, qtbot, tmp_path):
+    script = write_script(tmp_path, f"open({str(tmp_path / 'ran')!r}, 'w')\ndef act(o): ...")
+    window.open_file(write_script(tmp_path, 'entrants = ["bot.py", "idle"]', "cup.toml"))
+    question = asked(qtbot, page)
+    assert question.findChild(QPlainTextEdit).toPlainText() == f"{script}\nidle"
+    with qtbot.waitSignal(question.rejected):
+        qtbot.keyClick(question, Qt.Key.Key_Return)
+    finish_tasks(qtbot)
+    assert ledger.tournaments(page.context.store()) == [] and not (tmp_path / "ran").exists()
 
 
 def test_a_tournament_is_made_played_and_watched(page, qtbot):
@@ -46,6 +65,8 @@ def test_a_tournament_is_made_played_and_watched(page, qtbot):
 def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbot, tmp_path):
     write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.2)\n    return 0, 0")
     window.open_file(write_script(tmp_path, 'pairs = 1\nentrants = ["bot.py", "idle"]', "a.toml"))
+    asked(qtbot, page).yes.click()
+    window.activateWindow()  # no window manager is there to do it
     qtbot.waitUntil(lambda: "Playing…" in cells(page.detail.matches, 3), timeout=PATIENCE)
     assert "running" in page.work_in_progress()
     click(qtbot, page.detail.matches.view, 0, 1)

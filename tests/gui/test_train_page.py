@@ -11,8 +11,9 @@ from support import require
 
 from kumite.agents.library import shelf
 from kumite.gui.desktop.quitting import QuitDialog
-from kumite.gui.train.dialogs import Minutes, Question
+from kumite.gui.train.dialogs import Minutes
 from kumite.gui.train.reading import clock_text, count_text
+from kumite.gui.widgets.question import Question
 from kumite.training.runs import CONFIG, Run, State, all_runs, runs_folder
 
 PATIENCE = 240_000
