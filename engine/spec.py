@@ -112,6 +112,7 @@ class GameSpec:
     def character_names(self) -> list[str]:
         """Of those that can be chosen."""
         return [character.name for character in self.characters if character.selectable]
+
     def has_rules(self, version: str) -> bool:
         """Whether a match or tournament of that rules version can be played on this game."""
         return version in (self.version, self.former_version or self.version)

@@ -13,6 +13,7 @@ from kumite.cli.review.replay import console_text
 from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
 from kumite.errors import StoreError
+from kumite.matches.achievements.cabinet import BATCH, check_matches
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -105,6 +106,10 @@ def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Te
                 return INTERRUPTED
             if result is not None and result.ending is Ending.ENGINE_ERROR:
                 return 1
+            if (number + 1) % BATCH == 0:  # so that a long series leaves no backlog
+                check_matches(
+                    store, among=[each.id for each in terminal.records[-BATCH:] if each.id]
+                )
     return 0
 
 

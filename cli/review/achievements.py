@@ -6,7 +6,6 @@ import typer
 
 from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table, progress_bar
-from kumite.errors import unknown
 
 if TYPE_CHECKING:
     from kumite.matches.achievements.cabinet import Award
@@ -51,18 +50,15 @@ def _list_rules(as_json: bool) -> None:
 
 def _awards(agent: str | None, game: str | None) -> "list[Award]":
     from kumite.engine.registry import find_game
-    from kumite.matches.achievements.cabinet import awards, check_matches
+    from kumite.matches.achievements.cabinet import awards, check_matches, matches_of, players_named
     from kumite.replays.store import Store
 
     with Store() as store:
+        players = None if agent is None else players_named(store, agent)
+        among = matches_of(store, players, game and game.casefold())
         with progress_bar("Looking through new matches") as progress:
-            check_matches(store, progress)
-        found = awards(store)
-        names = {award.agent for award in found} | {each.name for each in store.stats()}
-    if game and not (found := [award for award in found if award.game == game.casefold()]):
+            check_matches(store, progress, among)
+        found = awards(store, among)
+    if game and not among:
         find_game(game)  # a misspelt game is an error, not an empty list
-    if agent is None:
-        return found
-    if agent.casefold() not in map(str.casefold, names):
-        raise unknown("agent", agent, sorted(names))
-    return [award for award in found if award.agent.casefold() == agent.casefold()]
+    return [award for award in found if players is None or award.player in players]

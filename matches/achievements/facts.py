@@ -2,21 +2,23 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.rows import Flag
+from kumite.engine.rows import Flag, Rows
 from kumite.engine.spec import Mode
-from kumite.replays.analysis.events import Kind, exchanges_of, fight_events
-from kumite.replays.analysis.exchanges import Round
-from kumite.replays.replay import Replay
+from kumite.replays.analysis import exchanges
+from kumite.replays.analysis.events import Kind, fight_events
+from kumite.replays.analysis.exchanges import Exchanges, Round
+from kumite.replays.record import MatchHeader
 
 ROUND_WIN, MATCH_WIN, LADDER_CLEAR = "round_win", "match_win", "ladder_clear"
 _NOT_DEEDS = (Kind.ROUND_START, Kind.TAKEOVER)
 EVENTS = (*(k.value for k in Kind if k not in _NOT_DEEDS), ROUND_WIN, MATCH_WIN, LADDER_CLEAR)
+FIELDS = exchanges.FIELDS | {"flags", "winner"}
 
 _MATCH_OVER = Flag.STAGE_DONE | Flag.GAME_DONE
 
@@ -34,13 +36,14 @@ class Deed(NamedTuple):
 class Story:
     """One replay's deeds by event, in order. A fact is None where the game cannot tell it."""
 
-    def __init__(self, replay: Replay) -> None:
-        self._header, self._rows = replay.header, replay.rows
-        self._fight = fight = exchanges_of(replay)
+    def __init__(self, header: MatchHeader, rows: Rows, wanted: Collection[str] = EVENTS) -> None:
+        """The rows need only the `FIELDS`. Events that are not wanted may be left out."""
+        self._header, self._rows = header, rows
+        self._fight = fight = Exchanges(header.spec, header.first_row, rows)
         self.deeds: dict[str, list[Deed]] = defaultdict(list)
         starts = [each.frames.start for each in fight.rounds]
-        for event in fight_events(fight):
-            if event.seat is not None:
+        for event in fight_events(fight, with_whiffs=Kind.WHIFF in wanted):
+            if event.seat is not None and event.kind in wanted:
                 lasts = event.kind in (Kind.COMBO, Kind.PUNISH)
                 frame = event.frame + (event.length - 1 if lasts else 0)
                 hits, index = event.number if lasts else 0, bisect_right(starts, frame) - 1

@@ -3,16 +3,20 @@
 import hashlib
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
+from kumite.engine.rows import Rows
 from kumite.engine.spec import Mode
 from kumite.errors import unknown
-from kumite.matches.achievements.facts import EVENTS, FACTS, Deed, Story
+from kumite.matches.achievements.facts import EVENTS, FACTS, FIELDS, Deed, Story
+from kumite.replays.record import MatchHeader, MatchRecord
 from kumite.replays.replay import Replay
+from kumite.replays.storage.reading import some_fields
+from kumite.replays.storage.writing import PackedChunk
 from kumite.resources import RESOURCES
 
 
@@ -76,13 +80,22 @@ def rules_hash() -> str:
 
 
 def feats_in(replay: Replay) -> list[Feat]:
+    return _feats(replay.record, replay.header, replay.rows)
+
+
+def feats_in_packed(
+    record: MatchRecord, header: MatchHeader, chunks: Sequence[PackedChunk]
+) -> list[Feat]:
+    return _feats(record, header, some_fields(header.spec, chunks, FIELDS))
+
+
+def _feats(record: MatchRecord, header: MatchHeader, rows: Rows) -> list[Feat]:
     """In order. Practice, branches, imports and matches in which a seat changed hands have none."""
-    result, header = replay.record.result, replay.header
-    if header.setup.mode is Mode.PRACTICE or header.branch is not None or replay.record.imported:
+    if header.setup.mode is Mode.PRACTICE or header.branch is not None or record.imported:
         return []
-    if result is None or any(result.taken_over) or not len(replay):
+    if record.result is None or any(record.result.taken_over) or not len(rows):
         return []
-    story = Story(replay)
+    story = Story(header, rows, {each.event for each in achievements().values()})
     feats = [
         Feat(frame, seat, achievement)
         for achievement in achievements().values()

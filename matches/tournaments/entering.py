@@ -102,6 +102,11 @@ def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) 
         raise UsageError("entrants: a gauntlet needs one or more who are not a challenger.")
     if rules.format is Format.ARCADE and cpus:
         raise UsageError("entrants: the CPU cannot climb its own ladder.")
+    if rules.delay and any(entrant.source == "search" for entrant in entrants):
+        raise UsageError(
+            "delay: search looks ahead from the present frame, so no delay would bind it. "
+            "Leave out one of the two."
+        )
     if cpus > 1 and len(spec.cpu_seats) < 2:
         raise UsageError(f"entrants: {spec.title}'s CPU cannot play itself. Enter one level.")
     meetings = count * (count - 1) // 2 if rules.format is Format.ROUND_ROBIN else count

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import StoreError, UsageError
+from kumite.matches.achievements.cabinet import put_feats
+from kumite.matches.achievements.rules import Feat, rules_hash
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import Entrant, Fixture, Result, Results, Tournament
 from kumite.replays.record import Ending, MatchHeader, MatchRecord
@@ -32,6 +34,7 @@ class PackedMatch(NamedTuple):
     header: MatchHeader
     chunks: list[writing.PackedChunk]
     snapshots: list[tuple[int, bytes]]
+    feats: list[Feat]
 
 
 class Played(NamedTuple):
@@ -93,14 +96,14 @@ def enter(store: Store, tournament: Tournament, entrants: Sequence[Entrant]) -> 
 
 def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Played]]) -> Results:
     """A second result for one fixture breaks the table's key, and nothing is written."""
-    stored = {}
+    stored, definitions = {}, rules_hash()
     with store.file.writing() as database:
         for fixture, (result, match, _) in played:
             stored[fixture] = result
             if match:
                 seats = result.seats(fixture)
                 record = _with_versions(database, tournament_id, seats, match.record)
-                match_id = _put(database, match._replace(record=record))
+                match_id = _put(database, match._replace(record=record), definitions)
                 stored[fixture] = result._replace(match_id=match_id)
             row = [tournament_id, *fixture, *stored[fixture]]
             columns = ", ".join(("tournament", *Fixture._fields, *Result._fields))
@@ -161,12 +164,13 @@ def _with_versions(
     return replace(record, players=(players[0], players[1]))
 
 
-def _put(database: Database, match: PackedMatch) -> int:
+def _put(database: Database, match: PackedMatch, definitions: str) -> int:
     assert match.record.result is not None
     match_id = writing.begin_match(database, match.record, match.header)
     writing.put_chunks(database, match_id, match.chunks)
     writing.put_blobs(database, "snapshots", match_id, match.snapshots)
     writing.put_result(database, match_id, match.record.result, final=True)
+    put_feats(database, match_id, match.feats, definitions)
     return match_id
 
 

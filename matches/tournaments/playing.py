@@ -15,6 +15,7 @@ from kumite.engine.registry import open_game
 from kumite.engine.rows import Flag
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import EngineError
+from kumite.matches.achievements.rules import feats_in_packed
 from kumite.matches.executors import Folder
 from kumite.matches.listener import Listener
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
@@ -153,7 +154,8 @@ def _taken_out(store: Store, record: MatchRecord, header: MatchHeader, job: Job)
         for player, (_, entrant) in zip(record.players, job.seats, strict=True)
     )
     record = replace(record, players=(first, second))
-    return PackedMatch(record, header, list(map(PackedChunk._make, chunks)), snapshots)
+    packed = list(map(PackedChunk._make, chunks))
+    return PackedMatch(record, header, packed, snapshots, feats_in_packed(record, header, packed))
 
 
 class _Witness(Listener):

@@ -63,7 +63,8 @@ def events_of(replay: Replay) -> list[Event]:
     return sorted(events, key=_order)
 
 
-def fight_events(fight: Exchanges) -> list[Event]:
+def fight_events(fight: Exchanges, with_whiffs: bool = True) -> list[Event]:
+    """Whiffs take longest to find."""
     events = []
     for each in fight.rounds:
         start, length = each.frames.start, len(each.frames)
@@ -76,7 +77,7 @@ def fight_events(fight: Exchanges) -> list[Event]:
             events.append(Event(frame, _BY_ATTACKER[struck], seat, 1, move, damage))
         else:
             events.append(Event(frame, _BY_DEFENDER[struck], 1 - seat, 1, move, damage))
-    for attack in fight.attacks:
+    for attack in fight.attacks if with_whiffs else ():
         if attack.result is Result.WHIFFED:
             events.append(Event(attack.frame, Kind.WHIFF, attack.seat, move=attack.move))
     for opening in fight.openings:

@@ -19,6 +19,9 @@ from kumite.replays.frames import runs
 
 # In a game that counts no combos, hits this close together make one opening.
 _FLURRY_SECONDS = 0.75
+_OF_ROUNDS = ("phase", "round", "timer", "wins", "health", "points")
+# All that is read from a row here.
+FIELDS = frozenset((*_OF_ROUNDS, "stance", "move", "busy", "struck", "struck_by", "combo"))
 _CLEAN = (Struck.HIT, Struck.COUNTER_HIT, Struck.THROWN)
 
 
@@ -132,13 +135,25 @@ class Exchanges:
         """In order of their frames."""
         if not self.has_blows:
             return self._blows_from_score()
-        rows, found = self.rows, []
-        struck = np.where(self.fought[:, None], rows["struck"], 0)
-        for frame, victim in np.argwhere(struck).tolist():
-            seat, kind = 1 - victim, Struck(int(struck[frame, victim]))
-            in_combo = self.spec.has("combo") and bool(rows["combo"][frame, seat] > 1)
-            move, damage = self._label("struck_by", frame, victim), int(self.dealt[frame, seat])
-            found.append(Blow(frame, seat, kind, move, damage, in_combo and kind in _CLEAN))
+        rows, spec = self.rows, self.spec
+        frames, victims = np.nonzero(rows["struck"])
+        fought = self.fought[frames]
+        frames, victims = frames[fought], victims[fought]
+        seats, nothing = 1 - victims, np.zeros_like(frames)
+        columns = (
+            frames,
+            seats,
+            rows["struck"][frames, victims],
+            rows["struck_by"][frames, victims] if spec.has("struck_by") else nothing,
+            self.dealt[frames, seats],
+            rows["combo"][frames, seats] > 1 if spec.has("combo") else nothing,
+        )
+        found = []
+        for frame, seat, struck, move, damage, combo in zip(
+            *(c.tolist() for c in columns), strict=True
+        ):
+            label, follows_up = self._label("struck_by", move), bool(combo) and struck in _CLEAN
+            found.append(Blow(frame, seat, Struck(struck), label, damage, follows_up))
         return found
 
     @cached_property
@@ -176,7 +191,7 @@ class Exchanges:
         attacks = []
         for wind_up in runs(stance == Stance.STARTUP):
             # A press may still turn into another move as it winds up, so the last name counts.
-            move = self._label("move", wind_up[-1], seat)
+            move = self._label("move", int(self.rows["move"][wind_up[-1], seat]))
             came_out = wind_up.stop < len(stance) and stance[wind_up.stop] == Stance.ACTIVE
             attacks.append(Attack(wind_up.start, seat, move, bool(came_out)))
         for blow in (blow for blow in self.blows if blow.seat == seat):
@@ -187,11 +202,17 @@ class Exchanges:
                     break
         return attacks
 
+    @cached_property
+    def _stances(self) -> list[list[int]]:
+        """By seat and frame. Comparing a NumPy integer with an enum is very slow."""
+        stances: list[list[int]] = self.rows["stance"].T.tolist()
+        return stances
+
     def _punishes(self, blow: Blow) -> bool:
         if not self.has_punishes or blow.struck is Struck.COUNTER_HIT:
             return False
         victim, frame = 1 - blow.seat, blow.frame - 1
-        stance = self.rows["stance"][:, victim]
+        stance = self._stances[victim]
         caught: tuple[Stance, ...] = (Stance.ACTIVE, Stance.RECOVERY)
         if blow.struck is Struck.THROWN:  # it was caught when it was seized
             caught = (Stance.RECOVERY,)
@@ -199,10 +220,10 @@ class Exchanges:
                 frame -= 1
         return frame >= 0 and stance[frame] in caught and bool(self.rows["busy"][frame, victim])
 
-    def _label(self, name: str, frame: int, seat: int) -> str:
+    def _label(self, name: str, value: int) -> str:
         if not self.spec.has(name):
             return ""
-        labels, value = self.spec.field(name).labels, int(self.rows[name][frame, seat])
+        labels = self.spec.field(name).labels
         return labels[value] if 0 <= value < len(labels) else str(value)
 
 

@@ -31,7 +31,7 @@ class Damaged(Exception):
 
 
 def pack(data: bytes) -> bytes:
-    return _FORMAT + zstandard.ZstdCompressor(level=9, write_checksum=True).compress(data)
+    return _FORMAT + zstandard.ZstdCompressor(level=6, write_checksum=True).compress(data)
 
 
 def unpacked_size(blob: bytes) -> int:
@@ -66,10 +66,13 @@ def pack_table(table: NDArray[np.int32]) -> bytes:
     return pack(folded.reshape(-1, 1).view(np.uint8).T.tobytes())
 
 
-def unpack_table(blob: bytes, frames: int, columns: int) -> NDArray[np.int32]:
+def unpack_table(
+    blob: bytes, frames: int, columns: int, only: Sequence[int] | slice = slice(None)
+) -> NDArray[np.int32]:
+    """`only` chooses some of the columns, which spares the work on the others."""
     if not isinstance(frames, int) or unpacked_size(blob) != frames * columns * 4:
         raise Damaged("a part of it has the wrong number of frames")
-    planes = np.frombuffer(unpack(blob), np.uint8).reshape(4, columns, frames)
+    planes = np.frombuffer(unpack(blob), np.uint8).reshape(4, columns, frames)[:, only]
     folded = np.stack(tuple(planes), axis=-1).view("<u4")[:, :, 0]
     changes = (folded >> 1).astype(np.int32) ^ -(folded & 1).astype(np.int32)
     return np.ascontiguousarray(changes.cumsum(axis=1, dtype=np.int32).T)

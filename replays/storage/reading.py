@@ -2,16 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
-from kumite.engine.rows import Row
+from kumite.engine.rows import Row, Rows, row_type
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, StoreError
@@ -95,27 +96,47 @@ def player_labels(database: Database) -> dict[int, str]:
 
 def replay(file: DatabaseFile, match_id: int) -> Replay:
     with file.reading() as database:
-        match = record(database, match_id)
-        opening = database.execute(
-            "SELECT json, setup, first_row FROM openings JOIN matches ON id = match_id "
-            "LEFT JOIN specs ON spec = hash WHERE id = ?",
-            [match_id],
-        ).fetchone()
-        if opening is None:
-            raise EmptiedReplay(match_id)
-        found = database.execute(
-            f"SELECT {', '.join(PackedChunk._fields)} FROM chunks "
-            "WHERE match_id = ? ORDER BY number",
-            [match_id],
-        )
-        chunks = list(map(PackedChunk._make, found))
+        match, header, chunks = packed(database, match_id)
         snapshots = _Blobs(file, database, "snapshots", match_id)
         clips = _Blobs(file, database, "clips", match_id)
     with damage_named(match_id):
-        spec, setup = codec.from_json(GameSpec, opening[0]), codec.from_json(Setup, opening[1])
-        first = single_row(spec, opening[2])
-        header = MatchHeader(spec, setup, match.players, first, match.branch)
         return unpacked(match, header, chunks, snapshots, clips)
+
+
+def packed(database: Database, match_id: int) -> tuple[MatchRecord, MatchHeader, list[PackedChunk]]:
+    match = record(database, match_id)
+    opening = database.execute(
+        "SELECT json, setup, first_row FROM openings JOIN matches ON id = match_id "
+        "LEFT JOIN specs ON spec = hash WHERE id = ?",
+        [match_id],
+    ).fetchone()
+    if opening is None:
+        raise EmptiedReplay(match_id)
+    found = database.execute(
+        f"SELECT {', '.join(PackedChunk._fields)} FROM chunks WHERE match_id = ? ORDER BY number",
+        [match_id],
+    )
+    chunks = list(map(PackedChunk._make, found))
+    with damage_named(match_id):
+        spec, setup = _spec_of(opening[0]), codec.from_json(Setup, opening[1])
+        first = single_row(spec, opening[2])
+    return match, MatchHeader(spec, setup, match.players, first, match.branch), chunks
+
+
+@lru_cache(maxsize=16)
+def _spec_of(text: str) -> GameSpec:
+    return codec.from_json(GameSpec, text)
+
+
+def some_fields(spec: GameSpec, chunks: Sequence[PackedChunk], names: Collection[str]) -> Rows:
+    """A match's rows with only these fields, which is several times quicker than all of them."""
+    fields = [field for field in spec.fields if field.name in names]
+    columns = spec.row_type.itemsize // 4
+    numbers = np.arange(columns, dtype=np.int32).view(spec.row_type)
+    chosen = [number for field in fields for number in numbers[field.name].ravel().tolist()]
+    parts = [codec.unpack_table(chunk.rows, chunk.frames, columns, chosen) for chunk in chunks]
+    table = np.concatenate([np.empty((0, len(chosen)), np.int32), *parts])
+    return table.view(row_type(fields))[:, 0]
 
 
 def single_row(spec: GameSpec, blob: bytes) -> Row:
@@ -130,13 +151,13 @@ def unpacked(
     snapshots: Mapping[int, bytes],
     clips: Mapping[int, bytes],
 ) -> Replay:
-    row_type, status_columns = header.spec.row_type, len(SeatStatus._fields)
-    rows = _joined([(chunk.rows, chunk.frames) for chunk in chunks], row_type.itemsize // 4)
+    kind, status_columns = header.spec.row_type, len(SeatStatus._fields)
+    rows = _joined([(chunk.rows, chunk.frames) for chunk in chunks], kind.itemsize // 4)
     seats = _joined([(chunk.seats, chunk.frames) for chunk in chunks], 2 * status_columns)
     return Replay(
         match,
         header,
-        rows.view(row_type)[:, 0],
+        rows.view(kind)[:, 0],
         seats.reshape(-1, 2, status_columns),
         [line for chunk in chunks for line in codec.unpack_lines(ConsoleLine, chunk.console)],
         [report for chunk in chunks for report in codec.unpack_lines(Report, chunk.reports)],

@@ -245,7 +245,15 @@ class LibraryView(QWidget):
         context, stage = self._context, "Cleaning up"
         self._undoable.clear()
         self.notice.clear()
-        task = Task(lambda task: Library(context.store()).clean_up(plan, task.stage(stage)))
+
+        def clean_up(task: Task) -> int:
+            from kumite.matches.achievements.cabinet import check_matches
+
+            if plan.keep_results:  # achievements can be found only while the frames are there
+                check_matches(context.store(), task.stage("Looking for achievements"))
+            return Library(context.store()).clean_up(plan, task.stage(stage))
+
+        task = Task(clean_up)
         task.succeeded.connect(lambda freed: self.notice.tell(f"Freed {size_text(freed)}."))
         task.failed.connect(self.banner.report)
         task.ended.connect(context.matches_changed)

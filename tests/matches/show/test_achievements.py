@@ -1,9 +1,11 @@
 import json
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from support.playing import play
+from support.tournaments import run as run_tournament
 
 from kumite.cli.main import main
 from kumite.engine.dojo.spec import dojo_spec
@@ -180,12 +182,39 @@ def test_awards_follow_the_store(monkeypatch):
         assert row["flags"] & Flag.ROUND_DONE and row["health"].tolist() == [0, 160]
 
         with monkeypatch.context() as patch:
-            patch.setattr(store, "replay", lambda _: pytest.fail("a match was read again"))
+            patch.setattr(
+                cabinet, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
+            )
             assert flawless(store) == [award]
         Library(store).delete([first])
         assert [(a.match, a.times) for a in flawless(store)] == [(second, 1)]
         Library(store).clean_up(CleanUp())
         assert [a.match for a in flawless(store)] == [second]
+
+
+def test_a_tournament_leaves_nothing_to_look_through(monkeypatch):
+    with Store() as store:
+        run_tournament(store, "cpu:8", "cpu:5", pairs=2)
+        expected = Counter(
+            (replay.record.names[feat.seat], feat.achievement.id)
+            for replay in map(store.replay, range(1, 5))
+            for feat in feats_in(replay)
+        )
+        monkeypatch.setattr(cabinet, "feats_in_packed", lambda *_: pytest.fail("a match was read"))
+        cabinet.check_matches(store)
+        found = {
+            (award.agent, award.achievement.id): award.times for award in cabinet.awards(store)
+        }
+    assert found == expected and len(found) > 2
+
+
+def test_only_the_matches_of_the_agent_asked_about_are_looked_through():
+    with Store() as store:
+        for cpu in ("cpu:8", "cpu:7", "cpu:8"):
+            play("idle", cpu, store)
+        with pytest.raises(SystemExit, match="0"):
+            main(["achievements", "cpu:7"])
+        assert {award.match for award in cabinet.awards(store)} == {2}
 
 
 def test_the_command_names_the_match_and_frame(capsys):

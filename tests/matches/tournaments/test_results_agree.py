@@ -8,7 +8,7 @@ from support.playing import write_script
 from support.tournaments import PUNCHER, InProcess, enter, finish, imagined, run
 
 from kumite.cli.compete.standings import print_standings
-from kumite.errors import AgentError
+from kumite.errors import AgentError, UsageError
 from kumite.matches.ratings.leaderboard import Board, boards, leaderboard
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.request import MatchRequest
@@ -106,6 +106,11 @@ def test_matches_under_other_limits_are_kept_apart(store, tmp_path):
     with Store(tmp_path / "other.db") as other:
         record = import_file(other, tmp_path / "3.kumite").record
     assert record.scope == Board("dojo", "1", "timeout=2.5")
+
+
+def test_an_agent_that_a_delay_cannot_bind_is_refused(store):
+    with pytest.raises(UsageError, match="no delay would bind it"):
+        enter(store, "search", "idle", delay=5)
 
 
 def test_the_json_says_who_sat_where(store, capsys):
