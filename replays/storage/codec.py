@@ -30,7 +30,7 @@ class Damaged(Exception):
     """Stored bytes are not what this codec writes."""
 
 
-def pack(data: bytes) -> bytes:
+def pack(data: bytes | memoryview) -> bytes:
     return _FORMAT + zstandard.ZstdCompressor(level=6, write_checksum=True).compress(data)
 
 
@@ -60,10 +60,14 @@ def pack_table(table: NDArray[np.int32]) -> bytes:
     With the sign moved to the lowest bit, and all first bytes put before all second ones, three
     quarters of what is compressed is next to empty.
     """
-    changes = table.copy()
-    changes[1:] -= table[:-1]
-    folded = ((changes << 1) ^ (changes >> 31)).T.astype("<i4", order="C")
-    return pack(folded.reshape(-1, 1).view(np.uint8).T.tobytes())
+    # Only the few cells that change are worked on, since each large array costs page faults.
+    changed = np.concatenate((table[:1] != 0, table[1:] != table[:-1]))
+    frames, columns = np.divmod(np.flatnonzero(changed), max(table.shape[1], 1))
+    changes = table[frames, columns] - np.where(frames > 0, table[frames - 1, columns], 0)
+    folded = ((changes << 1) ^ (changes >> 31)).astype("<i4")
+    planes = np.zeros((4, *table.shape[::-1]), np.uint8)
+    planes[:, columns, frames] = folded.view(np.uint8).reshape(-1, 4).T
+    return pack(planes.reshape(-1).data)
 
 
 def unpack_table(
