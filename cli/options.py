@@ -1,10 +1,12 @@
 """What commands take. A flag that several have is declared here, so it means the same in each."""
 
 import sys
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
 
+from kumite.errors import UsageError
 from kumite.files import expanded
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
@@ -29,6 +31,13 @@ def path_argument(metavar: str, about: str) -> Any:
 
 def path_option(metavar: str, about: str) -> Any:
     return typer.Option(metavar=metavar, help=about, parser=expanded)
+
+
+def refuse_idle(flags: Mapping[str, object], when: str) -> None:
+    """`flags` has the value of each flag that has no effect `when`, as in "with --list"."""
+    given = [flag for flag, value in flags.items() if value is not None and value is not False]
+    if given:
+        raise UsageError(f"{given[0]} has no effect {when}. Leave it out.")
 
 
 def read_secret(title: str, many_lines: bool = False) -> str:

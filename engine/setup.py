@@ -41,6 +41,8 @@ def check_setup(spec: GameSpec, setup: Setup) -> None:
         raise UsageError(
             f"Continues must be a chance from 0 to 1, or -n for n of them, not {setup.continues}."
         )
+    if setup.continues and setup.mode is not Mode.ARCADE:
+        raise UsageError(f"Continues are for the arcade ladder, not for {setup.mode} mode.")
     _check_options(spec, setup.options, per_seat=False)
     for index, seat in enumerate(setup.seats):
         check_cpu(spec, index, seat.cpu)

@@ -83,6 +83,11 @@ def make_vec(
         raise unknown("autoreset_mode", autoreset_mode, modes)
     if recipe.settings.render_mode == "human":
         raise UsageError("A vector environment has no window. Use render_mode='rgb_array'.")
+    if recipe.settings.rank or recipe.settings.env_address is not None:
+        raise UsageError(
+            "A vector environment runs its own games, with the seeds seed + i. "
+            "Leave out rank and env_address."
+        )
     if checks.switch("both_seats", both_seats):
         recipe = _for_both_seats(recipe)
         if num_envs % 2:

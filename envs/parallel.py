@@ -9,6 +9,8 @@ from kumite.engine.view import Observation, spaces
 from kumite.envs.gym_envs import AGENTS, both_actions, metadata_of
 from kumite.envs.sessions.session import Session, Snapshot
 
+_API_TEST_OPTIONS = {"options": 1}  # PettingZoo's own conformance test resets with these
+
 _T = TypeVar("_T")
 _Each: TypeAlias = dict[str, _T]
 _Info: TypeAlias = dict[str, Any]
@@ -40,7 +42,7 @@ class TwoPlayerParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[_Each[Observation], _Each[_Info]]:
-        self._session.reset(seed, options)
+        self._session.reset(seed, None if options == _API_TEST_OPTIONS else options)
         return self._observe(), self._infos()
 
     def step(

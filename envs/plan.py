@@ -3,25 +3,29 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, fields, replace
-from difflib import get_close_matches
 from itertools import product
 from os import PathLike, fspath
 from typing import Any, Self
 
+import numpy as np
+
 from kumite.engine.batch import CHOICE, Episode, drawn
-from kumite.engine.diambra import options_of
+from kumite.engine.diambra import ULTIMATE_OPTIONS, options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.engine.view import ViewSettings, checks
+from kumite.engine.view.layout import extras_of
 from kumite.envs.settings import (
     AnySettings,
     EnvironmentSettings,
     Roles,
+    SharedSettings,
     SpaceTypes,
     WrappersSettings,
 )
 from kumite.errors import UsageError, unknown
+from kumite.words import counted
 
 ROLES = (Roles.P1, Roles.P2)
 _GAME_OPTIONS = {"super_art": 3, "fighting_style": 3, "speed_mode": 2}  # with their highest values
@@ -48,6 +52,9 @@ class Plan:
     def of(cls, spec: GameSpec, settings: AnySettings) -> Self:
         settings = copy(settings)
         _check_shared(settings)
+        for extra in checks.texts("extras", settings.extras):
+            if extra.casefold() not in extras_of(spec):
+                raise unknown(f"{spec.title} extra", extra, extras_of(spec))
         agents = _per_agent(settings)
         seats = [_seat_setup(spec, agent) for agent in agents]
         levels: tuple[int, ...] = ()
@@ -58,13 +65,20 @@ class Plan:
                 mode = Mode.ARCADE
             characters = chosen_characters(spec, settings.opponent_characters)
             seats.append(SeatSetup(characters=characters))
+        if settings.difficulty is not None and not levels:
+            raise UsageError("difficulty is the CPU's level, and no CPU plays here. Leave it out.")
+        if settings.continue_game and mode is not Mode.ARCADE:
+            raise UsageError(
+                "continue_game is for the arcade ladder, and an episode here is one match. "
+                "Leave it out."
+            )
         free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
         if len(agents) == 1 and not levels and not opponent:
             free = [0]  # a game with no known CPU runs its own one-player mode
         shared = Setup(
             mode=mode,
-            continues=settings.continue_game if mode is Mode.ARCADE else 0.0,
-            options=options_of(spec, {"tower": settings.tower}),
+            continues=settings.continue_game,
+            options=_shared_options(spec, settings),
         )
         menu = []
         for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
@@ -73,19 +87,10 @@ class Plan:
             check_setup(spec, menu[-1].setup)
         return cls(spec, settings, tuple(menu), opponent)
 
-    def with_options(self, options: Mapping[str, Any] | None) -> Self:
-        """The plan after `reset(options=...)`. Keys that are no settings may be a wrapper's."""
-        known = [field.name for field in fields(self.settings)]
-        valid = [name for name in _PER_EPISODE if name in known]
-        changes = {}
-        for name, value in (options or {}).items():
-            if name in valid:
-                changes[name] = value
-            elif name in known and value != getattr(self.settings, name):
-                raise UsageError(f"{name} cannot change at reset. These can: {', '.join(valid)}.")
-            elif name not in known and get_close_matches(str(name).lower(), valid, cutoff=0.8):
-                raise unknown("reset option", name, valid)
-        return self.of(self.spec, replace(self.settings, **changes)) if changes else self
+    def with_options(self, options: Mapping[str, Any] | None, wrapped: bool = False) -> Self:
+        """The plan after `reset(options=...)`."""
+        settings = settings_after(self.settings, options, wrapped)
+        return self if settings is self.settings else self.of(self.spec, settings)
 
     def draw(self, seed: int) -> Episode:
         setup, seat = self.menu[drawn(seed, CHOICE) % len(self.menu)]
@@ -107,6 +112,35 @@ class Plan:
         return settings
 
 
+def settings_after(
+    settings: AnySettings, options: Mapping[str, Any] | None, wrapped: bool = False
+) -> AnySettings:
+    """With `wrapped`, the options are yet to pass the user's wrappers, which may take some."""
+    if not isinstance(options, Mapping | None):
+        raise UsageError(f"Reset options must be a dictionary, not {options!r}.")
+    known = [field.name for field in fields(settings)]
+    valid = [name for name in _PER_EPISODE if name in known]
+    changes = {}
+    for name, value in (options or {}).items():
+        if name in valid:
+            changes[name] = value
+        elif name in known and value != getattr(settings, name):
+            raise UsageError(f"{name} cannot change at reset. These can: {', '.join(valid)}.")
+        elif name not in known and not wrapped:
+            raise UsageError(
+                f"{unknown('reset option', name, valid)} A wrapper must take its own options out "
+                "before it passes the rest on."
+            )
+    return replace(settings, **changes) if changes else settings
+
+
+def seed_at_reset(seed: Any, options: Mapping[str, Any] | None) -> Any:
+    option = (options or {}).get("seed")
+    if seed is not None and option is not None and not np.array_equal(seed, option):
+        raise UsageError(f"seed={seed!r} and the option seed={option!r} differ. Give only one.")
+    return option if seed is None else seed
+
+
 def character_at(spec: GameSpec, row: Row, seat: int) -> str:
     index = row["character"][seat] if spec.has("character") else -1
     return spec.characters[index].name if 0 <= index < len(spec.characters) else ""
@@ -120,19 +154,24 @@ def view_settings(settings: AnySettings, wrappers: WrappersSettings) -> list[Vie
     """Of each agent."""
     shared = {field.name for field in fields(ViewSettings)} - {"frame_shape"}
     frame_shape = checks.frame_shape("frame_shape", settings.frame_shape)
-    return [
+    resize = checks.frame_shape("frame_shape", wrappers.frame_shape)
+    if not checks.switch("pixels", settings.pixels) and (any(frame_shape) or any(resize)):
+        raise UsageError("frame_shape has no effect unless there are pixels. Leave it out.")
+    views = [
         ViewSettings(
             step_ratio=settings.step_ratio,
             action_space=_action_space(agent["action_space"]),
-            frame_shape=frame_shape if checks.switch("pixels", settings.pixels) else None,
+            frame_shape=frame_shape if settings.pixels else None,
             extras=checks.texts("extras", settings.extras),
             sound=settings.sound,
             delay=settings.delay,
-            resize=wrappers.frame_shape,
+            resize=resize,
             **{name: value for name, value in vars(wrappers).items() if name in shared},
         )
         for agent in _per_agent(settings)
     ]
+    views[0].refuse_idle(vars(wrappers))
+    return views
 
 
 def _check_shared(settings: AnySettings) -> None:
@@ -144,8 +183,11 @@ def _check_shared(settings: AnySettings) -> None:
         )
     checks.number("continue_game", settings.continue_game, -1e6, 1)
     checks.whole("grpc_timeout", settings.grpc_timeout, 0, 3600)
-    for name in ("show_final", "disable_keyboard", "disable_joystick", "splash_screen"):
+    for name in ("show_final", "splash_screen"):
         checks.switch(name, getattr(settings, name))
+    for name in ("disable_keyboard", "disable_joystick"):
+        if not checks.switch(name, getattr(settings, name)):
+            raise UsageError(f"{name} must be True: a person plays in the app, not here.")
     for name, low, high in (("tower", 1, 4), ("max_episode_steps", 1, 2**31 - 1)):
         if getattr(settings, name) is not None:
             checks.whole(name, getattr(settings, name), low, high)
@@ -194,7 +236,32 @@ def _chosen_seats(agents: list[dict[str, Any]]) -> list[int]:
 def chosen_characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
     names = given if isinstance(given, list | tuple) else [given]
     chosen = [spec.characters[spec.character_index(name)] for name in names if name is not None]
-    return tuple(character.name for character in chosen[: spec.characters_per_seat])
+    if any(name is not None for name in names[spec.characters_per_seat :]):
+        raise UsageError(
+            f"{spec.title} takes {counted(spec.characters_per_seat, 'character')} for each seat, "
+            f"not {given!r}. To vary them, give others at each reset, or None to have them drawn."
+        )
+    if None in names[: len(chosen)]:
+        raise UsageError(f"In a team, the names come before any None, unlike in {given!r}.")
+    return tuple(character.name for character in chosen)
+
+
+def _game_options(spec: GameSpec, asked: dict[str, int]) -> dict[str, int]:
+    """`asked` counts each option's choices from 1, as DIAMBRA does."""
+    offered = [option.name for option in spec.options]
+    for name in asked:
+        if name not in offered:
+            setting = "ultimate_style" if name in ULTIMATE_OPTIONS else name
+            raise UsageError(f"{setting} cannot be chosen in {spec.title}. Leave it out.")
+    return options_of(spec, asked)
+
+
+def _shared_options(spec: GameSpec, settings: AnySettings) -> dict[str, int]:
+    asked = {"show_final": 2} if settings.show_final else {}
+    has_towers = any(option.name == "tower" for option in spec.options)
+    if settings.tower is not None and (has_towers or settings.tower != SharedSettings.tower):
+        asked["tower"] = settings.tower
+    return _game_options(spec, asked)
 
 
 def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
@@ -208,11 +275,12 @@ def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
         isinstance(style, list | tuple) and len(style) == 3 and all(one in (1, 2) for one in style)
     ):
         raise UsageError(f"ultimate_style must be three values, each 1 or 2, not {style!r}.")
+    options |= dict(zip(ULTIMATE_OPTIONS, style or (), strict=False))
     most = max((character.outfits for character in spec.characters), default=1)
     return SeatSetup(
         characters=chosen_characters(spec, agent["characters"]),
         outfits=checks.whole("outfits", agent["outfits"], 1, most),
-        options=options_of(spec, options),
+        options=_game_options(spec, options),
     )
 
 

@@ -50,7 +50,7 @@ class Recipe:
         settings = _copy_of("env_settings", env_settings, *kinds)
         settings.game_id = game_id
         settings.render_mode = render_mode or settings.render_mode
-        settings.rank = checks.whole("rank", rank, 0, 2**31 - 1)
+        settings.rank = checks.whole("rank", rank or settings.rank, 0, 2**31 - 1)
         if settings.render_mode not in (None, *RENDER_MODES):
             raise unknown("render_mode", settings.render_mode, (None, *RENDER_MODES))
         wrappers = _copy_of("wrappers_settings", wrappers_settings, WrappersSettings)
@@ -59,14 +59,16 @@ class Recipe:
         return cls(settings, wrappers, recording)
 
     def on_its_engine(self) -> Self:
-        """With the address in `DIAMBRA_ENVS` that its rank picks, if that is set."""
+        """With the address in `DIAMBRA_ENVS` that its rank picks, or else its `env_address`."""
         addresses, rank = engine_addresses(), self.settings.rank
         if addresses and rank >= len(addresses):
             raise UsageError(
                 f"rank={rank} needs {rank + 1} engines, and DIAMBRA_ENVS has {len(addresses)}. "
                 f"Start more with `kumite run -s {rank + 1}`."
             )
-        return replace(self, address=addresses[rank]) if addresses else self
+        if not isinstance(own := self.settings.env_address, str | None):
+            raise UsageError(f"env_address must be HOST:PORT, not {own!r}.")
+        return replace(self, address=addresses[rank] if addresses else own or "")
 
     @cached_property
     def entry(self) -> GameEntry:
@@ -102,7 +104,7 @@ class Recipe:
             value = getattr(one, name)
             paired = isinstance(default, tuple) and len(default) == 2
             setattr(both, name, (value, value) if paired else value)
-        both.n_players = 2
+        both.n_players = 2 if one.n_players == 1 else one.n_players
         both.role = (one.role, None)
         both.characters = (one.characters, one.opponent_characters)
         return replace(self, settings=both)

@@ -18,7 +18,7 @@ from kumite.envs.settings import (
     RecordingSettings,
     WrappersSettings,
 )
-from kumite.errors import KumiteError
+from kumite.errors import KumiteError, UsageError, unknown
 from kumite.extras import needs_extra
 
 
@@ -41,8 +41,8 @@ def make_sb3_env(
 ) -> tuple[Any, int]:
     """A monitored `VecEnv`, or with `no_vec` one monitored environment, and how many there are.
 
-    The positional arguments are DIAMBRA's. `start_method` has no effect. With `DIAMBRA_ENVS`
-    set and `num_envs` left out, there is one environment for each engine.
+    The positional arguments are DIAMBRA's. With `DIAMBRA_ENVS` set and `num_envs` left out,
+    there is one environment for each engine.
     """
     try:
         from stable_baselines3.common.monitor import Monitor
@@ -53,6 +53,10 @@ def make_sb3_env(
         raise KumiteError(needs_extra("train", "make_sb3_env")) from error
 
     start_index = checks.whole("start_index", start_index, 0, 2**31 - 1)
+    _check_combination(no_vec, num_envs, both_seats, allow_early_resets)
+    on_engines = not no_vec and num_envs == 1 and not both_seats and bool(engine_addresses())
+    if start_method not in (None, "spawn") and not (on_engines and use_subprocess):
+        raise unknown("start_method", start_method, (None, "spawn"))
     log = None
     if log_dir_base is not None:
         Path(log_dir_base).mkdir(parents=True, exist_ok=True)
@@ -60,6 +64,8 @@ def make_sb3_env(
     settings = copy(env_settings) or EnvironmentSettings()
     if seed is not None:
         settings.seed = seed
+    if render_mode == "rgb_array":  # the default gives way to the settings
+        render_mode = settings.render_mode or render_mode
 
     def one(rank: int) -> Any:
         return make(
@@ -68,9 +74,12 @@ def make_sb3_env(
 
     if no_vec:
         return Monitor(one(start_index), log, allow_early_resets), 1
-    if num_envs == 1 and (ranks := range(start_index, len(engine_addresses()))):
-        kind = SubprocVecEnv if use_subprocess and len(ranks) > 1 else DummyVecEnv
-        return VecMonitor(kind([partial(one, rank) for rank in ranks]), log), len(ranks)
+    if on_engines:
+        ranks = range(start_index, max(len(engine_addresses()), start_index + 1))
+        makers = [partial(one, rank) for rank in ranks]
+        in_processes = use_subprocess and len(ranks) > 1
+        joined = SubprocVecEnv(makers, start_method) if in_processes else DummyVecEnv(makers)
+        return VecMonitor(joined, log), len(ranks)
     envs = make_vec(
         game_id,
         num_envs,
@@ -83,6 +92,15 @@ def make_sb3_env(
         autoreset_mode=AutoresetMode.SAME_STEP,
     )
     vec_env = VecEnvOf(envs)
-    if seed is not None:
-        vec_env.seed(checked_seed(seed, start_index))
+    if settings.seed is not None:
+        vec_env.seed(checked_seed(settings.seed, start_index))
     return VecMonitor(vec_env, log), num_envs
+
+
+def _check_combination(
+    no_vec: bool, num_envs: int, both_seats: bool, allow_early_resets: bool
+) -> None:
+    if no_vec and (num_envs != 1 or both_seats):
+        raise UsageError("no_vec gives one environment. Leave out num_envs and both_seats.")
+    if not allow_early_resets and not no_vec:
+        raise UsageError("allow_early_resets=False has no effect unless no_vec=True.")

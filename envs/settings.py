@@ -70,18 +70,18 @@ class SharedSettings(_Settings):
     continue_game: float = 0.0
     tower: int | None = 3
 
-    # `make` sets these from its own arguments.
+    # An argument of `make` goes before each of these.
     game_id: str = "dojo"
     render_mode: str | None = None
     rank: int = 0
 
-    # Accepted so that DIAMBRA's settings load. All but the last have no effect.
+    # DIAMBRA's. What cannot be honoured is refused, but no splash screen is ever shown.
     show_final: bool = False
     disable_keyboard: bool = True
     disable_joystick: bool = True
     splash_screen: bool = True
-    env_address: str | None = None
-    grpc_timeout: int = 600  # seconds to wait for an engine in `DIAMBRA_ENVS`
+    env_address: str | None = None  # of an engine, unless `DIAMBRA_ENVS` names some
+    grpc_timeout: int = 600  # seconds to wait for that engine
 
 
 @dataclass(kw_only=True)

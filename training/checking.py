@@ -28,6 +28,7 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
     entry = find_game(config.game)
     if entry.problem:
         raise EngineError(entry.problem)
+    config.view_settings.refuse_idle(key.removeprefix("view.") for key in keys)
     seen = [each.path[0] for each in Layout(entry.spec, config.view_settings, 0).entries]
     if "network.mirror" in keys and config.network.mirror and "own_side" not in seen:
         raise UsageError("network.mirror needs own_side among what the agent sees. Remove it.")

@@ -78,7 +78,7 @@ class OnnxPolicy(Sourced, SlowPolicy):
                 f"{path.name} does not say what it sees. Give its View settings as JSON under "
                 f"{VIEW_KEY} in its metadata, or as [view] in an agent.toml."
             )
-        settings = ViewSettings.from_json(view or {}).changed(self._manifest.view)
+        settings = ViewSettings.from_json(view or {}).changed_by_user(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
         network = Network(session, Layout(spec, settings, seat), self._manifest.output)
         network.check_outputs(self._run_options)

@@ -49,7 +49,7 @@ class Sb3Model(Script):
 
     def _settings_for(self, declared: Any) -> ViewSettings:
         """In the place of a view, the player declares the model's spaces."""
-        settings = self._trained_view.changed(self._manifest.view)
+        settings = self._trained_view.changed_by_user(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
         layout = Layout(self._spec, settings, 0)
         game = {key_of(entry): space_of(entry) for entry in layout.entries}

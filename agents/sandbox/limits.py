@@ -13,7 +13,7 @@ _FORMAT = 1
 
 
 class Limits(Table):
-    format: int = _FORMAT
+    format: int = Field(default=_FORMAT, ge=1)
     memory_mb: int = Field(default=2048, ge=16, le=2**24)
     cpus: float = Field(default=1, ge=0.01, le=1024)
     processes: int = Field(default=256, ge=1, le=2**20)  # threads count too

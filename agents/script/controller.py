@@ -114,7 +114,7 @@ class Script(Sourced):
 
     def _settings_for(self, declared: Any) -> ViewSettings:
         """`declared` is the script's `VIEW`."""
-        settings = _default_view(self._spec).changed(declared).changed(self._manifest.view)
+        settings = _default_view(self._spec).changed_by_user(declared, self._manifest.view)
         Layout(self._spec, settings, 0)
         return settings
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import path_argument
+from kumite.cli.options import path_argument, refuse_idle
 from kumite.cli.output import stage_bar
 from kumite.errors import KumiteError, UsageError
 
@@ -23,11 +23,17 @@ def export(
     path: Annotated[Path, path_argument("PATH", "A .csv or .json file, or a folder for a site.")],
     *,
     table: Annotated[
-        str, typer.Option(metavar="NAME", help="For a CSV: standings, matches or achievements.")
-    ] = "standings",
+        str | None,
+        typer.Option(
+            metavar="NAME", help="For a CSV: standings (default), matches or achievements."
+        ),
+    ] = None,
     videos: Annotated[
-        int, typer.Option(min=0, metavar="N", help="For a site: how many matches to film.")
-    ] = 6,
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="For a site: how many matches to film; 6 by default."
+        ),
+    ] = None,
     title: Annotated[str, typer.Option(metavar="TEXT", help="Heads every page.")] = "",
 ) -> None:
     """Write results as CSV, as JSON, or as a static web site with videos."""
@@ -37,8 +43,18 @@ def export(
     if which.casefold() != "all" and not (which.isdecimal() and len(which) < 20):
         raise UsageError(f"ID must be `all`, or from `kumite tournament list`, not {which!r}.")
     tournament = int(which) if which.isdecimal() else None
-    wanted = Publication(path, tournament, title, table.casefold(), videos)
-    if wanted.is_site and videos:
+    wanted = Publication(path, tournament, title)
+    if path.suffix.casefold() == ".csv":
+        refuse_idle({"--title": title or None}, "on a CSV file")
+    else:
+        refuse_idle({"--table": table}, "except on a CSV file")
+    if not wanted.is_site:
+        refuse_idle({"--videos": videos}, "except on a site")
+    if table is not None:
+        wanted = replace(wanted, table=table.casefold())
+    if videos is not None:
+        wanted = replace(wanted, videos=videos)
+    if wanted.is_site and wanted.videos:
         wanted = replace(wanted, overlays=video_overlays())
     with Store() as store, stage_bar() as show:
         left_out = publish(store, wanted, lambda stage: partial(show, stage))

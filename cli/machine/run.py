@@ -1,13 +1,12 @@
 """`kumite run`, in the place of `diambra run`."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kumite.cli.options import StandInFlag
+from kumite.cli.options import StandInFlag, refuse_idle
 from kumite.errors import UsageError
 from kumite.files import expanded
 from kumite.processes import launch_of
@@ -15,25 +14,28 @@ from kumite.processes import launch_of
 # The command's own flags follow it, and DIAMBRA's other flags are sorted out below.
 CONTEXT = {"allow_interspersed_args": False}
 _MOST_ENGINES = 256
+# Flags of `diambra run`: the one value of each that is true here, if any is, and why.
 _DIAMBRA_SWITCHES = {
-    "--engine.sound": "an engine plays no sound; watch a match in the app for that",
-    "--env.autoremove": "engines are always removed",
-    "-x": "engines are always removed",
-    "--interactive": "the command always gets standard input",
-    "-i": "the command always gets standard input",
-    "--env.containerip": "engines are reached on 127.0.0.1",
-    "--env.preallocateport": "each engine takes a free port",
-    "--log.debug": "there is no debug log",
-    "-d": "there is no debug log",
+    "--engine.sound": ("false", "an engine plays no sound; watch a match in the app for that"),
+    "--env.autoremove": ("true", "engines are always removed"),
+    "-x": ("true", "engines are always removed"),
+    "--interactive": ("true", "the command always gets standard input"),
+    "-i": ("true", "the command always gets standard input"),
+    "--env.containerip": ("false", "engines are reached on 127.0.0.1"),
+    "--env.preallocateport": ("true", "each engine takes a free port"),
+    "--log.debug": ("false", "there is no debug log"),
+    "-d": ("false", "there is no debug log"),
 }
 _DIAMBRA_OPTIONS = {
-    "--env.image": "choose with --engine, or name an image in KUMITE_ENGINE_IMAGE",
-    "--env.host": "engines are reached on 127.0.0.1",
-    "--env.mount": "only ROM folders are mounted",
-    "--env.seccomp": "Kumite's engine runs under Docker's own profile",
-    "--path.credentials": "no account is needed; for DIAMBRA's image, see `kumite engine login`",
-    "--init.image": "no such image is used",
-    "--log.format": "the log has one format",
+    "--agent.image": (None, "to play an image, run `kumite match docker:IMAGE cpu:3`"),
+    "-a": (None, "to play an image, run `kumite match docker:IMAGE cpu:3`"),
+    "--env.image": (None, "choose with --engine, or name an image in KUMITE_ENGINE_IMAGE"),
+    "--env.host": ("127.0.0.1", "engines are reached on 127.0.0.1"),
+    "--env.mount": (None, "only ROM folders are mounted"),
+    "--env.seccomp": (None, "Kumite's engine runs under Docker's own profile"),
+    "--path.credentials": (None, "no account is needed, except by `--engine diambra`"),
+    "--init.image": (None, "no such image is used"),
+    "--log.format": (None, "the log has one format"),
 }
 _OWN_OPTIONS = ("-r", "--path.roms", "-s", "--env.scale", "--engine")
 
@@ -67,6 +69,8 @@ def run(
     from kumite.engine.launchers.engine import Order
     from kumite.engine.launchers.running import run_with_engines
 
+    if engine.casefold() == "diambra":
+        refuse_idle({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")
     purpose = f"kumite run {Path(command[-1]).name}"
     order = Order(purpose, "", _rom_folders(roms), stand_in, real_time)
     if render:
@@ -87,20 +91,17 @@ def _rom_folders(given: str | None) -> tuple[Path, ...]:
 
 def in_our_form(arguments: list[str]) -> list[str]:
     """Reads flags as DIAMBRA's command does (`-s=4`, `-g=false`), and drops those of its flags
-    that mean nothing here, with a note for each.
+    that ask for what is always so here.
     """
     kept, rest = [], list(arguments)
     while rest and rest[0].startswith("-") and rest[0] != "--":
         flag, equals, value = rest.pop(0).partition("=")
-        if flag in ("-a", "--agent.image"):
-            raise UsageError(
-                f"{flag} cannot be honoured: the command runs on this machine. "
-                "To play an image, run `kumite match docker:IMAGE cpu:3`."
-            )
         if flag in (*_OWN_OPTIONS, *_DIAMBRA_OPTIONS) and not equals and rest:
             equals, value = "=", rest.pop(0)
-        if reason := _DIAMBRA_SWITCHES.get(flag) or _DIAMBRA_OPTIONS.get(flag):
-            print(f"Note: {flag} has no effect here: {reason}.", file=sys.stderr)
+        if known := _DIAMBRA_SWITCHES.get(flag) or _DIAMBRA_OPTIONS.get(flag):
+            true_here, reason = known
+            if (value.lower() if equals else "true") != true_here:
+                raise UsageError(f"{flag}{equals}{value} cannot be honoured: {reason}.")
         elif equals and (flag in _OWN_OPTIONS or value.lower() not in ("true", "false")):
             kept += [flag, value] if flag in _OWN_OPTIONS else [f"{flag}={value}"]
         elif value.lower() != "false":

@@ -44,7 +44,7 @@ def dataset(
     from kumite.training.imitation.choosing import PERSON, Choice
     from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, write_dataset
 
-    settings = STATE_VIEW.changed((PIXELS if pixels else {}) | dict(map(_setting, view or ())))
+    settings = STATE_VIEW.changed_by_user(PIXELS if pixels else {}, dict(map(_setting, view or ())))
     player = player or ("" if replays and not takeovers else PERSON)
     choice = Choice(player, tuple(replays or ()), game, takeovers)
     with Store() as store, progress_bar(f"Writing {name}") as progress:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import JsonFlag, ReplayId, path_argument
+from kumite.cli.options import JsonFlag, ReplayId, path_argument, refuse_idle
 from kumite.cli.output import match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 
@@ -36,15 +36,24 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a match as a video, a GIF, a picture, or a file that another Kumite can import."""
+    from kumite.engine.spec import Capability
     from kumite.replays.exchange import exporting
     from kumite.replays.store import Store
 
     form = exporting.Format.of(file)
+    if form is exporting.Format.KUMITE:
+        refuse_idle(
+            {"--no-overlays": bare, "--boxes": boxes, "--scale": scale}, "on a .kumite file"
+        )
     with Store() as store:
         replay = store.replay(match_id)
+        if not (spec := replay.header.spec).can(Capability.HITBOXES):
+            refuse_idle({"--boxes": boxes}, f"in {spec.title}, whose hit boxes are not known")
         chosen = None if frames is None else _range(frames, len(replay))
         if form is exporting.Format.PNG and chosen is None:
             chosen = range(len(replay) - 1, len(replay))
+        if form is exporting.Format.PNG and chosen and len(chosen) > 1:
+            raise UsageError(f"A PNG shows one frame. Give one, as in --frame {chosen[0]}.")
         drawn = form is not exporting.Format.KUMITE and (boxes or not bare)
         wanted = exporting.Export(
             file, chosen, _overlays(not bare, boxes) if drawn else None, scale

@@ -10,6 +10,8 @@ STOCK_IDS = (
     *("doapp", "kof98umh", "mvsc", "samsh5sp", "sfiii3n"),
     *("soulclbr", "tektagt", "umk3", "xmvsf"),
 )
+# The three parts of `ultimate_style`, as options of a game.
+ULTIMATE_OPTIONS = ("ultimate_dash", "ultimate_evade", "ultimate_bar")
 
 
 def options_of(spec: GameSpec, asked: Mapping[str, Any]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from kumite.engine.diambra import STOCK_IDS
+from kumite.engine.diambra import STOCK_IDS, ULTIMATE_OPTIONS
 from kumite.engine.diambra import wire_pb2 as wire
 from kumite.engine.diambra.dialect import FLAGS, ROLES, SEAT_OPTIONS, SPACES
 from kumite.engine.diambra.faces import STATES, stock_face
@@ -28,6 +28,8 @@ _OUTFITS = 7  # the most of any game; the engine does not tell
 _OPTIONS = (
     Option("tower", ("1", "2", "3", "4")),
     *(Option(name, ("1", "2", "3"), per_seat=True) for name in SEAT_OPTIONS),
+    *(Option(name, ("1", "2"), per_seat=True) for name in ULTIMATE_OPTIONS),
+    Option("show_final", ("no", "yes")),
 )
 
 
@@ -65,12 +67,19 @@ class DiambraGame(Game):
             raise UsageError(
                 f"{self._link.name} was opened for {self._agents} agent(s), not {len(seats)}."
             )
+        for seat in setup.seats:
+            if seat.outfit or (seat.cpu and seat.characters):
+                raise UsageError(
+                    "DIAMBRA's protocol cannot name an outfit, or the CPU's characters. "
+                    "Leave them out."
+                )
         self._seats, self._mode = seats[: self._agents], setup.mode
         draw = random.Random(setup.seed)
         episode = EpisodeSettings(
             random_seed=setup.seed % 2**31,
             difficulty=max(seat.cpu for seat in setup.seats) or min(self.spec.cpu_levels or [0]),
             continue_game=setup.continues,
+            show_final=bool(setup.options.get("show_final")),
             tower=setup.options.get("tower", 2) + 1,
             player_settings=[self._player(seat, setup.seats[seat], draw) for seat in self._seats],
         )
@@ -168,6 +177,7 @@ class DiambraGame(Game):
         others = [name for name in draw.sample(others, len(others)) if name not in names]
         most = {"super_art": 3, "fighting_style": 2, "speed_mode": 2}
         options = {name: chosen.options.get(name, draw.randrange(most[name])) + 1 for name in most}
+        dash, evade, bar = (chosen.options.get(name, 0) + 1 for name in ULTIMATE_OPTIONS)
         return PlayerSettings(
             role=ROLES[seat],
             characters=(names + others)[: spec.characters_per_seat],
@@ -175,7 +185,7 @@ class DiambraGame(Game):
             super_art=options["super_art"],
             fighting_style=options["fighting_style"],
             speed_mode=options["speed_mode"],
-            ultimate_style=PlayerSettings.UltimateStyle(dash=1, evade=1, bar=1),
+            ultimate_style=PlayerSettings.UltimateStyle(dash=dash, evade=evade, bar=bar),
         )
 
 

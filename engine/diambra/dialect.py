@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kumite.engine.diambra import STOCK_IDS, options_of
+from kumite.engine.diambra import STOCK_IDS, ULTIMATE_OPTIONS, options_of
 from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.faces import STATES, own_face, stock_face
+from kumite.engine.diambra.faces import STATES, own_face, stock_face, stock_promises
 from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.engine.game import FrameShape, Picture
 from kumite.engine.pad import MOVE_NAMES
@@ -20,6 +20,7 @@ from kumite.engine.spec import GameSpec
 from kumite.engine.view import checks
 from kumite.engine.view.layout import column_of
 from kumite.errors import UsageError, unknown
+from kumite.words import counted
 
 ROLES = (wire.P1, wire.P2)
 FLAGS = {
@@ -58,8 +59,11 @@ class Dialect:
     def __init__(self, spec: GameSpec, game_id: str) -> None:
         self.spec = spec
         self.stands_in = game_id != spec.id
+        self._twins: tuple[tuple[str, str], ...] = ()
+        self._most_outfits = min((each.outfits for each in spec.characters), default=1)
         if game_id in STOCK_IDS:
-            self.face = stock_face(game_id)
+            self.face, promises = stock_face(game_id), stock_promises(game_id)
+            self._twins, self._most_outfits = promises.twins, promises.outfits
         elif self.stands_in:
             raise unknown("game", game_id, dict.fromkeys((spec.id, *STOCK_IDS)))
         else:
@@ -97,6 +101,8 @@ class Dialect:
         roster = reply.characters_info
         roster.char_list.extend(each.name for each in face.characters)
         roster.char_forbidden_list.extend(c.name for c in face.characters if not c.selectable)
+        for one, other in self._twins:  # the client draws no team with both
+            roster.char_homonymy_map.update({one: other, other: one})
         roster.chars_to_select = face.characters_per_seat
         roster.chars_per_round = 2 if face.has("health_2") else 1
         reply.difficulty_bounds.min = min(face.cpu_levels, default=0)
@@ -207,7 +213,9 @@ class Dialect:
         return known.index(set(pressed) if set(pressed) in known else set(pressed[:1]))
 
     def _places(self, names: Sequence[str]) -> list[int]:
-        return [self.face.character_index(name) for name in names[: self.face.characters_per_seat]]
+        if len(names) > (most := self.face.characters_per_seat):
+            raise UsageError(f"A player has {counted(most, 'character')}, not {len(names)}.")
+        return [self.face.character_index(name) for name in names]
 
     def _seat_setup(self, player: PlayerSettings, places: list[int]) -> SeatSetup:
         spec = self.spec
@@ -217,7 +225,10 @@ class Dialect:
         else:
             names = [spec.characters[at].name for at in places if spec.characters[at].selectable]
         outfits = min((each.outfits for each in spec.characters), default=1)
+        checks.whole("outfits", player.outfits or 1, 1, self._most_outfits)
         asked = {name: getattr(player, name) for name in SEAT_OPTIONS}
+        style = player.ultimate_style
+        asked |= zip(ULTIMATE_OPTIONS, (style.dash, style.evade, style.bar), strict=True)
         return SeatSetup(
             characters=tuple(names[: spec.characters_per_seat]),
             outfits=min(max(player.outfits, 1), outfits),

@@ -51,7 +51,9 @@ class _Episodes:
             (other, own) if seat else (own, other),
             mode,
             episode.continue_game if mode is Mode.ARCADE else 0.0,
-            options=options_of(spec, {"tower": episode.tower}),
+            options=options_of(
+                spec, {"tower": episode.tower, "show_final": 1 + episode.show_final}
+            ),
         )
         self._activity.reset(self.game, setup)
         self._seat, self._swapped = seat, seat != role

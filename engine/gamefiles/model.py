@@ -138,9 +138,15 @@ class GameFile(Table):
             raise ValueError("start: give a way into a fight, such as `versus = []`")
         for key, step in self.steps():
             self._check_conditions(f"{key}.until", step.until)
-            _check_names(f"{key}.choose", "menu", step.choose.split(), ("character", *self.choices))
+            if step.choose:
+                _check_names(f"{key}.choose", "menu", [step.choose], ("character", *self.choices))
             if step.slot > self.characters_per_seat:
                 raise ValueError(f"{key}.slot: raise characters_per_seat to {step.slot}")
+        if "outfit" in self.choices and self.choices["outfit"].default:
+            raise ValueError("choices.outfit.default: the match chooses the outfit. Remove it")
+        if self.diambra:
+            twins = (name for pair in self.diambra.twins for name in pair)
+            _check_names("diambra.twins", "character", twins, [c.name for c in self.characters])
         for name, revision in self.rom.revisions.items():
             members = [member.name for member in self.rom.members]
             _check_names(f"rom.revisions.{name}.without", "member", revision.without, members)
@@ -163,6 +169,8 @@ class GameFile(Table):
             _check_names("libretro.inputs", "input", self.libretro.inputs.values(), joypads)
             if self.mapped and not self.ram:
                 raise ValueError("ram: a libretro game with fields needs `start` and `size` here")
+        if self.ram and self.ram.step != 1 and not self.mame:
+            raise ValueError("ram.step: it is only for MAME. Remove it")
         if (self.libretro or (self.mame and self.mame.system)) and len(self.rom.members) > 1:
             raise ValueError("rom.members: a console game has one member, its cartridge")
 

@@ -63,6 +63,12 @@ NumberType = Literal["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
+    def _refuse_idle(self, keys: str, when: str) -> None:
+        """Those of the space-separated `keys` that are not at their default."""
+        for key in keys.split():
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} has no effect {when}. Remove it")
+
 
 class Screen(Table):
     width: int = Field(gt=0, le=2048)
@@ -158,6 +164,16 @@ class RamField(Number):
             raise ValueError("each part under plus needs as many addresses as the field has")
         if self.pointer and not self.address:
             raise ValueError("a pointer needs an address: the distance from where it points")
+        if self.sum:
+            self._refuse_idle("address type mask times plus divide add", "beside sum")
+            self._refuse_idle("true_between codes", "beside sum")
+        if self.true_between:
+            self._refuse_idle("codes range", "beside true_between")
+        if self.codes:
+            self._refuse_idle("range", "beside codes")
+        implied = "choice" if self.codes else "switch" if self.true_between else self.kind
+        if self.kind != implied:
+            self._refuse_idle("kind", f"on a field that is a {implied} already")
         return self
 
 
@@ -173,6 +189,16 @@ class Step(Table):
     choose: str = ""
     seat: Literal["p1", "p2"] = "p1"
     slot: int = Field(default=1, ge=1, le=3)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.until:
+            self._refuse_idle("times", "beside until")
+        if not (self.press or self.choose):
+            self._refuse_idle("hold seat", "without press or choose")
+        if self.choose != "character":
+            self._refuse_idle("slot", 'without choose = "character"')
+        return self
 
 
 Steps = tuple[Step, ...]

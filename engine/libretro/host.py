@@ -62,6 +62,7 @@ class Host:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._options = {key.encode(): text.encode() for key, text in settings["options"].items()}
+        self._offered: dict[str, list[str]] = {}  # the core's options, with their choices
         self._directory = os.fsencode(Path.cwd())
         self._bulk = Path("bulk").open("r+b", buffering=0)  # noqa: SIM115
         self._format = 0
@@ -91,8 +92,9 @@ class Host:
             c_void_p.from_address(data).value = ctypes.cast(self._logger, c_void_p).value
         elif command == _SET_VARIABLES:  # each is "Title; default|other|other"
             while (variable := _Variable.from_address(data)).key:
-                default = variable.value.partition(b"; ")[2].split(b"|")[0]
-                self._options.setdefault(variable.key, default)
+                choices = variable.value.partition(b"; ")[2].split(b"|")
+                self._options.setdefault(variable.key, choices[0])
+                self._offered[variable.key.decode()] = [each.decode() for each in choices]
                 data += ctypes.sizeof(_Variable)
         elif command == _GET_VARIABLE:
             variable = _Variable.from_address(data)
@@ -140,6 +142,7 @@ class Host:
         game = _GameInfo(self._settings["rom"].encode(), self._rom, len(self._rom), None)
         if not core.retro_load_game(game):
             raise RuntimeError("the core refused the ROM")
+        self._check_options()
         for port in (0, 1):
             core.retro_set_controller_port_device(port, DEVICE_JOYPAD)
         for _ in range(_SETTLING_FRAMES):
@@ -151,6 +154,15 @@ class Host:
         info = _SystemInfo()
         core.retro_get_system_info(ctypes.byref(info))
         return f"{info.name.decode()} {info.version.decode().strip()}"
+
+    def _check_options(self) -> None:
+        for key, value in self._settings["options"].items():
+            if key not in self._offered:
+                valid = ", ".join(self._offered) or "none"
+                raise RuntimeError(f"libretro.options: the core has no {key!r}. Valid: {valid}")
+            if value not in self._offered[key]:
+                valid = ", ".join(self._offered[key])
+                raise RuntimeError(f"libretro.options.{key} cannot be {value!r}. Valid: {valid}")
 
     def bind(self, name: str) -> str:
         seat, _, button = name.partition(".")

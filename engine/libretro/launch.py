@@ -43,10 +43,13 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
     assert file.libretro
     [(member, data)] = read_members(rom).items()
     cartridge = f"rom{Path(member.name).suffix}"
+    # An option's name starts with its core's, and a file may hold those of several cores.
+    options, own = file.libretro.options, core.stem.removesuffix("_libretro")
+    others = tuple(f"{name}_" for name in file.libretro.cores if not own.startswith(name))
     settings = {
         "core": str(core),
         "rom": cartridge,
-        "options": file.libretro.options,
+        "options": {key: value for key, value in options.items() if not key.startswith(others)},
         "swapped_bytes": int(file.libretro.swapped_bytes),
         "ram_start": file.ram.start if file.ram else 0,
         "byte_order": file.ram.byte_order if file.ram else "little",

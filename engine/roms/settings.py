@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from kumite import home
+from kumite.engine.gamefiles.catalog import catalog
 from kumite.engine.gamefiles.parts import OneOrMore, Table
 from kumite.errors import KumiteError, unknown
 from kumite.files import expanded, write_whole
-from kumite.tables import checked, read_keys, refuse_newer, toml_over
+from kumite.tables import BadValue, checked, read_keys, refuse_newer, toml_over
 
 EMULATORS = ("libretro", "mame")
 _GameId = Annotated[str, BeforeValidator(str.lower)]
@@ -54,7 +55,14 @@ def load_settings() -> Settings:
 
 def _checked(table: dict[str, Any]) -> Settings:
     refuse_newer(table, 1)
-    return checked(Settings, table)
+    settings = checked(Settings, table)
+    for game_id, emulator in settings.emulator.items():
+        games, broken = catalog()
+        if game_id not in games | broken:
+            raise BadValue(game_id, unknown("emulated game", game_id, games))
+        if game_id in games and emulator not in games[game_id].backends:
+            raise BadValue(game_id, unknown("emulator", emulator, games[game_id].backends))
+    return settings
 
 
 def change_settings(**changes: object) -> None:

@@ -11,7 +11,7 @@ from kumite.engine.game import FrameShape
 from kumite.engine.rows import Field
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view.actions import Actions
-from kumite.engine.view.settings import ViewSettings
+from kumite.engine.view.settings import EXTRAS, ViewSettings
 from kumite.errors import UsageError, unknown
 
 Observation: TypeAlias = dict[str, Any]
@@ -107,6 +107,11 @@ def nested(paths: Sequence[Path], values: Iterable[Any]) -> Observation:
             branch = branch.setdefault(key, {})
         branch[path[-1]] = value
     return tree
+
+
+def extras_of(spec: GameSpec) -> list[str]:
+    """Those for which the game has a field."""
+    return [extra for extra in EXTRAS if any(field.group == extra for field in spec.fields)]
 
 
 def drawn_shape(settings: ViewSettings) -> FrameShape:

@@ -1,6 +1,6 @@
 """What a seat sees and how it acts, as plain data that agents and replays carry."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
@@ -102,6 +102,54 @@ class ViewSettings:
             if name not in valid:
                 raise unknown("view setting", name, valid)
         return replace(self, **given)
+
+    def changed_by_user(self, *tables: Mapping[str, Any]) -> Self:
+        """Like `changed` with each in turn, but refuses a setting that would have no effect.
+
+        What `to_json` wrote has a `format`. That describes a view in use, and is taken whole.
+        """
+        changed = self
+        for table in tables:
+            changed = changed.changed(table)
+        written = (name for table in tables if "format" not in table for name in table)
+        changed.refuse_idle(
+            name for name in written if getattr(changed, name) != getattr(self, name)
+        )
+        return changed
+
+    def refuse_idle(self, names: Iterable[str]) -> None:
+        idle = self._idle()
+        for name in names:
+            if name in idle:
+                raise UsageError(f"{name} has no effect unless {idle[name]}. Leave it out.")
+
+    def without_idle(self) -> Self:
+        """The same view, with each setting that has no effect at its default."""
+        defaults: dict[str, Any] = {name: getattr(ViewSettings, name) for name in self._idle()}
+        return replace(self, **defaults)
+
+    def _idle(self) -> dict[str, str]:
+        """The settings that differ from their default in vain, with what each needs."""
+        pixels = "there are pixels", self.frame_shape is not None
+        scale = "scale is on", self.scale
+        needs = {
+            "role": ("mirror is on or role_relative is off", self.mirror or not self.role_relative),
+            "normalization_factor": (
+                "normalize_reward is on and clip_reward is off",
+                self.normalize_reward and not self.clip_reward,
+            ),
+            "resize": pixels,
+            "stack_frames": pixels,
+            "dilation": ("frames are stacked", pixels[1] and self.stack_frames > 1),
+            "exclude_image_scaling": scale,
+            "process_discrete_binary": scale,
+            "filter_keys": ("flatten is on", self.flatten),
+        }
+        return {
+            name: condition
+            for name, (condition, holds) in needs.items()
+            if not holds and getattr(self, name) != getattr(ViewSettings, name)
+        }
 
 
 def _checked(name: str, value: Any) -> object:

@@ -2,6 +2,7 @@
 
 import sys
 from copy import deepcopy
+from dataclasses import replace
 
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, located, seat_seed
@@ -31,16 +32,24 @@ class Opponent:
         view = one.settings.to_json() if one.settings else {}
         return Player(one.name, one.kind, one.source, one.version, view)
 
-    def start(self, game: Game, setup: Setup, seat: int) -> None:
+    def load(self, spec: GameSpec, setup: Setup, seat: int) -> Setup:
+        """Returns the setup with the agent's own characters, unless it names others."""
         self.close()
-        self._controller = controller = controller_for(self._controller.source, game.spec)
-        controller.launch(game.spec, seat, seat_seed(setup.seed, seat))
+        self._controller = controller = controller_for(self._controller.source, spec)
+        controller.timeout = _DECISION_SECONDS
+        controller.launch(spec, seat, seat_seed(setup.seed, seat))
         while not controller.wait_ready(START_TIMEOUT):
             controller.stop_waiting(START_TIMEOUT)
-        self.view = View(game.spec, controller.settings or LEAST_VIEW, seat)
-        self.view.start(game.state(), game, setup.seed)
-        controller.follow(self.view)
-        controller.join(game)
+        self.view = View(spec, controller.settings or LEAST_VIEW, seat)
+        seats = list(setup.seats)
+        characters = seats[seat].characters or controller.characters_in(spec)
+        seats[seat] = replace(seats[seat], characters=characters)
+        return replace(setup, seats=(seats[0], seats[1]))
+
+    def join(self, game: Game, seed: int) -> None:
+        self.view.start(game.state(), game, seed)
+        self._controller.follow(self.view)
+        self._controller.join(game)
 
     def decide(self) -> None:
         controller = self._controller
@@ -50,7 +59,7 @@ class Opponent:
         origin = ""
         try:
             answer = controller.answer(_DECISION_SECONDS)
-            if answer is None:
+            if answer is None or answer.seconds > _DECISION_SECONDS:
                 raise controller.overdue(_DECISION_SECONDS)
             origin = answer.origin
             self.view.act(answer.action)
@@ -67,7 +76,8 @@ class Opponent:
 
     def go_back(self, mind: Controller | None, game: Game, setup: Setup, seat: int) -> None:
         if seat != self.view.seat:
-            self.start(game, setup, seat)
+            self.load(game.spec, setup, seat)
+            self.join(game, setup.seed)
         if mind and mind.source == self._controller.source:
             self.close()
             self._controller = deepcopy(mind)

@@ -69,6 +69,8 @@ class Recording:
             raise UsageError("Set either store=True or a dataset_path, not both.")
         if path is not None:
             return cls(expanded(path).absolute(), username)
+        if username is not None and not settings.store:
+            raise UsageError("username has no effect unless store=True or a dataset_path is given.")
         return cls(None, username) if settings.store else None
 
     def begin(self, game: Game, setup: Setup, players: tuple[Player, Player]) -> None:

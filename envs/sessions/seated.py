@@ -13,12 +13,10 @@ from kumite.engine.game import Picture
 from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, View, ViewSettings
 from kumite.envs.gym_envs import OnePlayerEnv
-from kumite.envs.plan import ROLES, Plan, chosen_characters, chosen_seat
+from kumite.envs.plan import ROLES, Plan, chosen_characters, chosen_seat, settings_after
 from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
 from kumite.errors import UsageError
-
-_WISHES = ("role", "characters")
 
 
 def seated_env(address: str, settings: AnySettings, view: ViewSettings) -> OnePlayerEnv:
@@ -53,6 +51,7 @@ class SeatedSession(Session):
         self.plan = Plan(client.spec, settings, (Episode(Setup(), client.seat),), None)
         self._role: int | None = None
         self.seed = client.seed
+        self._check(settings)
 
     @property
     def terminated(self) -> bool:
@@ -63,9 +62,13 @@ class SeatedSession(Session):
         return False
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        settings = settings_after(self._settings, options)
+        assert isinstance(settings, EnvironmentSettings)
+        self._check(settings)
+        if self._role is not None and self._wishes(settings) != self._wishes(self._settings):
+            raise UsageError("In a match, only the first reset can choose role and characters.")
+        self._settings = settings
         if self._role is None:
-            wished = {key: value for key, value in (options or {}).items() if key in _WISHES}
-            self._settings = replace(self._settings, **wished)
             role = chosen_seat(self._settings.role)
             self._role = self._client.seat if role is None else role
         view = self._view.settings
@@ -95,6 +98,14 @@ class SeatedSession(Session):
 
     def close(self) -> None:
         self._client.close()
+
+    def _check(self, settings: EnvironmentSettings) -> None:
+        """Refuses what `make` would refuse outside a match. A stand-in cannot judge that."""
+        if settings.game_id.casefold() == self.spec.id:
+            Plan.of(self.spec, settings)
+
+    def _wishes(self, settings: EnvironmentSettings) -> tuple[object, ...]:
+        return chosen_seat(settings.role), chosen_characters(self.spec, settings.characters)
 
     def _check_snapshots(self) -> None:
         raise UsageError("A seat in a match has no snapshots.")

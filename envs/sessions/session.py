@@ -14,7 +14,7 @@ from kumite.engine.rows import Flag, Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import View, ViewSettings
 from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
-from kumite.envs.plan import ROLES, Plan, checked_seed
+from kumite.envs.plan import ROLES, Plan, checked_seed, seed_at_reset
 from kumite.envs.sessions.opponent import Opponent
 from kumite.envs.sessions.recording import Recording, players_of
 from kumite.envs.sessions.shaping import Shaping
@@ -85,8 +85,7 @@ class Session:
         if self._closed:
             raise UsageError("This environment is closed. Make a new one.")
         plan = self.plan.with_options(options)
-        if seed is None and options:
-            seed = options.get("seed")
+        seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
         self.plan, self._next_seed = plan, drawn(seed, NEXT_SEED)
         self._started, self._steps = False, 0
@@ -94,15 +93,17 @@ class Session:
             self._recording.abandon()
         if not self._opened:
             self._game, self._opened = self._entry.open(), True
-        self._take_seats(plan.draw(seed))
-        setup, seat = self._episode
+        setup, seat = plan.draw(seed)
+        if self._opponent:
+            setup = self._opponent.load(self._game.spec, setup, 1 - seat)
+        self._take_seats(Episode(setup, seat))
         self._game.reset(setup)
         row = self._game.state()
         self._drawn_settings = plan.as_drawn(self._episode, row)
         for view in self.views:
             view.start(row, self._game, seed)
         if self._opponent:
-            self._opponent.start(self._game, setup, 1 - seat)
+            self._opponent.join(self._game, seed)
         if self._recording or plan.settings.render_mode == "human":
             self._announce(row)
         self._started = True

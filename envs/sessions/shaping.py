@@ -1,5 +1,6 @@
 """Reward shaping: the user's function of the states before and after a step."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import GameSpec
+from kumite.envs.sessions.columns import Column, is_pure
 from kumite.envs.settings import RewardShaping
 from kumite.errors import UsageError
 
@@ -21,26 +23,23 @@ class Shaping:
         seen = [field for field in spec.fields if field.group != "hidden" and field.width == 1]
         self._shared = [field.name for field in seen if not field.per_seat]
         self._per_seat = [field.name for field in seen if field.per_seat]
-        self._takes_arrays = True
+        self._takes_columns: bool | None = None  # not known before the first step
 
     def bonus(self, before: Row, after: Row, seat: int) -> float:
-        bonus = self._function(self._state(before, seat), self._state(after, seat))
-        try:
-            return float(bonus)
-        except (TypeError, ValueError):
-            raise UsageError(f"reward_shaping must return a number, not {bonus!r}.") from None
+        return _number(self._function(self._state(before, seat), self._state(after, seat)))
 
-    def bonuses(self, before: Rows, after: Rows, seats: NDArray[Any]) -> NDArray[np.float64]:
-        """For many matches: in one call if the function is plain arithmetic, else one by one."""
-        if self._takes_arrays and len(seats) > 1:
-            try:
-                bonuses = self._function(self._states(before, seats), self._states(after, seats))
-                if np.shape(bonuses) == seats.shape:
-                    return np.asarray(bonuses, np.float64)
-            except (TypeError, ValueError):  # what `if`, `max` or `int` make of an array
-                pass
-            self._takes_arrays = False
-        return np.array([self.bonus(*step) for step in zip(before, after, seats, strict=True)])
+    def bonuses(self, before: Rows, after: Rows, seats: NDArray[Any]) -> list[float]:
+        """What `bonus` gives for each match: in one call if the function is plain arithmetic."""
+        if self._takes_columns is None:
+            self._takes_columns = is_pure(self._function)
+        if self._takes_columns:
+            with suppress(TypeError):
+                result = self._function(self._columns(before, seats), self._columns(after, seats))
+                if isinstance(result, Column):
+                    return list(map(float, result.values))
+            self._takes_columns = False
+        steps = zip(self._states(before, seats), self._states(after, seats), strict=True)
+        return [_number(self._function(*step)) for step in steps]
 
     def _state(self, row: Row, seat: int) -> dict[str, Any]:
         pairs = {name: row[name].tolist() for name in self._per_seat}
@@ -50,10 +49,33 @@ class Shaping:
             "opp": {name: pair[1 - seat] for name, pair in pairs.items()},
         }
 
-    def _states(self, rows: Rows, seats: NDArray[Any]) -> dict[str, Any]:
+    def _columns(self, rows: Rows, seats: NDArray[Any]) -> dict[str, Any]:
         each = np.arange(len(rows))
+
+        def of_seats(name: str, seats: NDArray[Any]) -> Column:
+            return Column(lambda: rows[name][each, seats].tolist())  # noqa: PLW0108 - it is lazy
+
         return {
-            **{name: rows[name].astype(np.int64) for name in self._shared},
-            "own": {name: rows[name][each, seats].astype(np.int64) for name in self._per_seat},
-            "opp": {name: rows[name][each, 1 - seats].astype(np.int64) for name in self._per_seat},
+            **{name: Column(rows[name].tolist) for name in self._shared},
+            "own": {name: of_seats(name, seats) for name in self._per_seat},
+            "opp": {name: of_seats(name, 1 - seats) for name in self._per_seat},
         }
+
+    def _states(self, rows: Rows, seats: NDArray[Any]) -> list[dict[str, Any]]:
+        def by_match(columns: dict[str, Any]) -> list[dict[str, Any]]:
+            lists = [
+                by_match(part) if isinstance(part, dict) else part.values
+                for part in columns.values()
+            ]
+            if not lists:
+                return [{} for _ in seats]
+            return [dict(zip(columns, line, strict=True)) for line in zip(*lists, strict=True)]
+
+        return by_match(self._columns(rows, seats))
+
+
+def _number(bonus: Any) -> float:
+    try:
+        return float(bonus)
+    except (TypeError, ValueError):
+        raise UsageError(f"reward_shaping must return a number, not {bonus!r}.") from None

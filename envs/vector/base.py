@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from kumite.engine.batch import Order
-from kumite.envs.plan import checked_seed
+from kumite.envs.plan import checked_seed, seed_at_reset
 from kumite.envs.recipe import Recipe
 from kumite.errors import UsageError
 
@@ -51,6 +51,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
             "render_fps": self.game_spec.frame_rate / self.view_settings.period,
         }
         self._matches, self._agents, self._mode = matches, agents, mode
+        self._wrapped = bool(recipe.wrappers.wrappers)
         self._plans = [recipe.plan()] * matches
         self._ended: NDArray[np.bool_] | None = None  # for each match, once all have started
         self.single_observation_space, self.single_action_space = self._open(recipe, workers)
@@ -66,11 +67,14 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         """Match i gets `seed + i`, or the i-th of a list with one seed for each match."""
         if self.closed:
             raise self._not_running()
+        if not isinstance(options, Mapping | None):
+            raise UsageError(f"Reset options must be a dictionary, not {options!r}.")
         options = dict(options or {})
         chosen = self._chosen(options.pop("reset_mask", None))
-        seeds = self._seeds(options.pop("seed", None) if seed is None else seed)
+        seeds = self._seeds(seed_at_reset(seed, options))
+        options.pop("seed", None)
         plans = {id(plan): plan for plan in self._plans}
-        changed = {key: plan.with_options(options) for key, plan in plans.items()}
+        changed = {key: plan.with_options(options, self._wrapped) for key, plan in plans.items()}
         self._plans = [
             changed[id(plan)] if reset else plan
             for plan, reset in zip(self._plans, chosen, strict=True)

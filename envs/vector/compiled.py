@@ -32,7 +32,7 @@ class CompiledVectorEnv(GameVectorEnv):
             and len(recipe.views) == agents
             and not (view.sound or any(view.resize) or recipe.wrappers.wrappers)
             and recipe.plan().opponent is None
-            and recipe.recording == RecordingSettings(username=recipe.recording.username)
+            and recipe.recording == RecordingSettings()
         )
 
     def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:

@@ -23,6 +23,8 @@ def hub_at(address: str, token: str = "", certificate: Path | None = None) -> Hu
     """From what a user typed."""
     if certificate is not None and not expanded(certificate).is_file():
         raise UsageError(f"There is no certificate at {certificate}.")
+    if certificate is not None and address_of(address).startswith("http:"):
+        raise UsageError("A certificate has no effect on an http:// address. Write https://.")
     trusted = str(expanded(certificate).resolve()) if certificate else ""
     return Hub(address_of(address), trusted, _checked(token))
 

@@ -66,6 +66,8 @@ def _entries(listed: object, rules: Rules, folder: Path) -> list[Entry]:
             if stray := keys.keys() & _KEYS - Entry.model_fields.keys():
                 raise BadValue(min(stray), "move it above the first [[entrants]].")
             entry = Entry.checked(**keys)
+            if entry.challenger and rules.format is not Format.GAUNTLET:
+                raise BadValue("challenger", f"it is only for the format {Format.GAUNTLET}.")
             agent = located_agent(entry.agent, folder, names)
             entries.append(entry.model_copy(update={"agent": agent}))
             check_entry(entries[-1], spec)

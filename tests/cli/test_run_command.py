@@ -50,12 +50,11 @@ def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
     roms = tmp_path / "my ROMs, é"
     roms.mkdir()
     (roms / "boxing.bin").write_bytes(boxing_rom().read_bytes())
-    flags = (f"-s={count}", "-r", roms, "-n", "--engine.sound", "--engine", kind)
+    flags = (f"-s={count}", "-r", roms, "-n", "-x", "--engine", kind)
     command = [*KUMITE, "run", *flags, sys.executable, "-c", _PLAY, "-s", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 7, done.stderr
     assert done.stdout.splitlines() == [*["(210, 160, 3)"] * count, "['-s', '--help']"]
-    assert "--engine.sound has no effect" in done.stderr
     assert roster.running() == []
 
 
@@ -78,7 +77,7 @@ def test_an_interruption_ends_the_command_and_the_engines(sent, code):
         ("-s=16 -g python a.py -x", "-s 16 -g python a.py -x"),
         ("--env.scale 2 --path.roms=a=b -l -- -x", "--env.scale 2 --path.roms a=b -l -- -x"),
         ("-g=false --engine.lockfps=true python", "--engine.lockfps python"),
-        ("--env.image x -x=false --env.mount=a:b -gln python", "-gln python"),
+        ("--env.host 127.0.0.1 -x --engine.sound=false -gln python", "-gln python"),
     ],
 )
 def test_flags_are_read_as_diambra_reads_them(given, read):

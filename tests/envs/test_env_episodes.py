@@ -101,7 +101,7 @@ def test_options_change_episodes_for_good_and_a_wrong_one_changes_nothing():
     assert {one.difficulty for one in drawn} == set(range(1, 9))
     assert {one.role for one in drawn} == set(Roles)
     assert len({one.characters for one in drawn}) == 4
-    env.reset(options={"role": Roles.P2, "characters": "Suzu", "difficulty": 2, "a_wrappers": 1})
+    env.reset(options={"role": Roles.P2, "characters": "Suzu", "difficulty": 2})
     for wrong in ({"role": "P1", "characters": "Ken"}, {"step_ratio": 1}, {"dificulty": 1}):
         with pytest.raises(UsageError):
             env.reset(options=wrong)

@@ -63,6 +63,14 @@ def any_settings(draw, compiled=False):
         wrappers.stack_actions = draw(st.sampled_from([1, 2, 48]))
     if not compiled:
         wrappers.frame_shape = draw(st.sampled_from([(0, 0, 0), (0, 0, 1), (9, 8, 0), (9, 8, 1)]))
-    if draw(st.booleans()):
+    if wrappers.flatten and draw(st.booleans()):
         wrappers.filter_keys = ["timer", "own_side" if wrappers.role_relative else "P2_health"]
+    if settings.opponent:
+        settings.continue_game = 0.0
+    if not settings.pixels:
+        settings.frame_shape, wrappers.frame_shape, wrappers.stack_frames = (0, 0, 0), (0, 0, 0), 1
+    if wrappers.stack_frames == 1:
+        wrappers.dilation = 1
+    if not wrappers.scale:
+        wrappers.exclude_image_scaling = wrappers.process_discrete_binary = False
     return settings, wrappers

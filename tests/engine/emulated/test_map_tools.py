@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -15,14 +16,14 @@ from kumite.cli.main import main
 from kumite.engine.emulated.reading import decode_number, type_size
 from kumite.engine.gamefiles import catalog
 from kumite.engine.gamefiles.parts import Ram
-from kumite.engine.mapping.drafts import console_of, draft_game
+from kumite.engine.mapping.drafts import change_game, console_of, draft_game
 from kumite.engine.mapping.finder import Finder
 from kumite.engine.mapping.search import Change, Search
 from kumite.engine.mapping.verify import verify_map
 from kumite.engine.registry import find_game, games, open_game
 from kumite.engine.roms.library import MapStatus, find_listing
 from kumite.engine.setup import Setup
-from kumite.errors import UsageError
+from kumite.errors import EngineError, UsageError
 
 
 def failures(game_id):
@@ -180,11 +181,14 @@ def cartridge(size, parts):
     return data
 
 
+NES = cartridge(24592, {0: "4e45531a0101", 16: "a95a85114c00c0", 16396: "00c0"})
+
+
 @pytest.mark.parametrize(
     ("name", "data", "address"),
     [
         # Each program stores 0x5A at the address, and loops.
-        ("a.nes", cartridge(24592, {0: "4e45531a0101", 16: "a95a85114c00c0", 16396: "00c0"}), 0x11),
+        ("a.nes", NES, 0x11),
         ("a.sfc", cartridge(32768, {0: "a95a851180fa", 0x7FD5: "20", 0x7FFC: "0080"}), 0x7E0011),
         ("a.md", cartridge(32768, {4: "00000200", 512: "13fc005a00ff001160f6"}), 0xFF0011),
     ],
@@ -203,3 +207,20 @@ def test_a_drafted_console_game_reads_ram_at_the_consoles_own_addresses(
     assert finder.watch([(address, "u8")]) == [0x5A]
     assert finder.picture().shape[0] == 224
     finder.close()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"fceumm_region": "PAL", "nestopia_palette": "raw"}, ""),
+        ({"fceumm_regoin": "PAL"}, "the core has no 'fceumm_regoin'. Valid: .*fceumm_region"),
+        ({"fceumm_region": "Mars"}, "fceumm_region cannot be 'Mars'. Valid: .*PAL"),
+    ],
+)
+def test_an_option_or_a_value_that_the_core_lacks_is_refused(tmp_path, options, words):
+    (rom := tmp_path / "a.nes").write_bytes(NES)
+    file = draft_game(rom, console_of(rom.name))
+    listing = find_listing(change_game(file, {"libretro": {"options": options}}).id)
+    require(not listing.emulator_problem, "its core")
+    with pytest.raises(EngineError, match=words) if words else nullcontext():
+        Finder(listing).close()

@@ -63,7 +63,7 @@ def test_a_file_reads_the_same_however_it_was_saved(path, saved):
         (TWO + "name = \u201cCup\u201d", "line 2, column 8). Use straight quotes"),
         ('format = "arcade"\nruns = 0', "line 2: runs: it must be greater than or equal to 1"),
         ('entrants = ["C:\\Users\\bot.py"]', "write / in place of \\"),
-        ('entrants = ["cpu:1", "bots\\bot.py"]', "number 2: agent: it must be one line"),
+        ('entrants = ["cpu:1", "bots\\bot.py"]', "in line 1, a backslash"),
         ('entrants = ["cpu:1", "gone.py"]', "line 1: entrants: number 2: There is no agent at"),
         ('entrants = ["cpu:1", "cpu:99"]', "number 2: Unknown Dojo CPU level 99"),
         ('entrants = ["cpu:1", "human"]', "number 2: A tournament is for agents"),

@@ -1,0 +1,256 @@
+"""Flags, keys of files and DIAMBRA's options are never ignored. A new one needs a row here."""
+
+import ast
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+import tomli_w
+import typer
+from support.playing import play
+from support.tally_game import Tally
+
+from kumite.agents.sandbox.limits import Limits, chosen_limits
+from kumite.cli.main import app, main
+from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.diambra.dialect import Dialect
+from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
+from kumite.engine.gamefiles import parts
+from kumite.engine.gamefiles.catalog import SHIPPED, from_table, read_table
+from kumite.engine.gamefiles.model import GameFile
+from kumite.engine.registry import find_game
+from kumite.engine.roms.settings import Settings, load_settings
+from kumite.errors import KumiteError, UsageError
+from kumite.files import write_whole
+from kumite.hub.competition import Competition
+from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.replays.store import Store
+
+ROOT = Path(__file__).parents[1]
+
+# Of each command: the flags that always have their effect. The others are in `IDLE_FLAGS`.
+# `--json`, and a command with no other flag, need no row.
+FLAGS = {
+    "": "--version",
+    "agent add": "--name --owner --config --python --stand-in --mirror --yes",
+    "agent build": "--tag",
+    "agent fetch": "--yes",
+    "agent init": "--template",
+    "agent submit": "--name",
+    "agent test": "--game",
+    "achievements": "--list",
+    "arcade": "--game --difficulty --count --seed --timeout --delay --jobs --ray",
+    "broadcast agents": "--to --game --count --quality --title",
+    "broadcast hub": "--to --count --quality --title",
+    "broadcast key": "--forget",
+    "broadcast replays": "--to --quality --title",
+    "broadcast tournament": "--to --quality --title",
+    "colosseum": "--jobs",
+    "compare": "--game --margin --error --max-pairs --seed --timeout --delay --jobs --ray",
+    "engine build": "--base --wheels",
+    "engine login": "--forget",
+    "engine serve": "--game --port --host --stand-in --real-time",
+    "hub serve": "--port --host --certificate --key --jobs",
+    "leaderboard": "--game",
+    "match": "--game --seed --count --engine --timeout --max-frames --watch",
+    "replay dataset": "--player --game --pixels",
+    "replay list": "--limit --search",
+    "run": "-r -s -l -n --engine",
+    "stats": "--game --by --csv",
+    "style": "--game --steps --strength --seed",
+    "tournament resume": "--add --jobs --ray",
+    "tournament run": "--jobs --ray",
+    "train": "--list",
+}
+# A command, one of its flags, and arguments among which that could have no effect.
+IDLE_FLAGS = [
+    ("achievements", "--game dojo", "--list"),
+    ("hub login", "--certificate README.md", "http://127.0.0.1:1"),
+    ("hub token", "--revoke", ""),
+    ("leaderboard", "--expand", "--history"),
+    ("leaderboard", "--owners", "--arcade"),
+    ("leaderboard", "--arcade", "--game all"),
+    ("leaderboard", "--history", "--game all"),
+    ("leaderboard", "--rules 1", "--game all"),
+    ("leaderboard", "--conditions timeout=1", "--game all"),
+    ("leaderboard", "--delay 3", "--game all"),
+    ("match", "--p1-character Ren", "idle idle --p1-character Gorm"),
+    ("match", "--p2-character Ryu", "idle idle"),
+    ("replay dataset", "--takeovers", "mine --player brawler"),
+    ("replay dataset", "--view stack_frames=4", "mine"),
+    ("replay export", "--frames 1-2", "1 a.png"),
+    ("replay export", "--no-overlays", "1 a.kumite"),
+    ("replay export", "--boxes", "1 a.png"),
+    ("replay export", "--scale 2", "1 a.kumite"),
+    ("run", "--stand-in", "--engine diambra python"),
+    ("run", "-g", "--engine diambra python"),
+    *(("run", flag, "python") for flag in ("--engine.sound", "-x=false", "--env.mount a:b", "-d")),
+    ("tournament export", "--table matches", "all a.json"),
+    ("tournament export", "--videos 0", "all a.csv"),
+    ("tournament export", "--title Cup", "all a.csv"),
+    *(("train", flag, "--list") for flag in ("--name a", "--minutes 1", "--resume a")),
+    *(("train", flag, "--resume a") for flag in ("--seed 0", "--game dojo")),
+]
+_REFUSALS = (
+    "no effect|Choose one|need one game|give only|honoured|Drop one|takes 1|takes no|Valid|"
+    "one frame|Name the"
+)
+
+
+def commands(command=None, *words):
+    command = command or typer.main.get_command(app)
+    yield " ".join(words), command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, *words, name)
+
+
+def test_every_flag_has_a_row_and_is_read():
+    for name, command in commands():
+        listed = {"--json", *FLAGS.get(name, "").split()}
+        listed |= {flag.split()[0] for owner, flag, _ in IDLE_FLAGS if owner == name}
+        options = [each for each in command.params if each.param_type_name == "option"]
+        assert [each.opts for each in options if not listed & {*each.opts}] == [], name
+        if options:
+            source = ast.parse(textwrap.dedent(inspect.getsource(command.callback)))
+            read = {node.id for node in ast.walk(source) if isinstance(node, ast.Name)}
+            assert {each.name for each in command.params} - read <= {"_no_pull"}, name
+
+
+@pytest.mark.parametrize(("command", "flag", "others"), IDLE_FLAGS)
+def test_a_flag_that_could_have_no_effect_is_refused(command, flag, others, monkeypatch, capsys):
+    if command == "replay export":
+        with Store() as store:
+            play("idle", "idle", store, Tally(10))
+    monkeypatch.chdir(ROOT)
+    with pytest.raises(SystemExit) as raised:
+        main(f"{command} {flag} {others}".split())
+    assert raised.value.code == 2 and re.search(_REFUSALS, capsys.readouterr().err)
+
+
+# Of each table: the keys that always have their effect, and those with a row in `IDLE_KEYS`.
+KEYS = {
+    Rules: ("name format game seed timeout start_timeout delay", "pairs difficulty margin error"),
+    Entry: ("agent", "name owner challenger"),
+    Competition: (  # tests/hub/test_hub_rules.py has the refusals
+        "format name games deadline cpu_levels timeout start_timeout thinking_time delay "
+        "ranked_after most_matches entries entries_per_day upload_mb unpacked_mb "
+        "requests_per_minute videos_mb",
+        "",
+    ),
+    Limits: ("memory_mb cpus processes disk_mb", "format"),
+    Settings: ("format rom_folders core_folders mame", "emulator"),
+    GameFile: (
+        "format id path title notes verified buttons combinations characters_per_seat characters "
+        "screen ram mame libretro fields rules start choices diambra rom",
+        "",
+    ),
+    parts.Screen: ("width height frame_rate aspect", ""),
+    parts.Member: ("name size crc sha1 bios parent", ""),
+    parts.Revision: ("title unusable without members", ""),
+    parts.Rom: ("name title members revisions diambra_sha256", ""),
+    parts.Ram: ("start size byte_order", "step"),
+    parts.Backend: ("inputs crop", ""),
+    parts.Mame: ("inputs crop buttons system cpu snapshots", ""),
+    parts.Libretro: (  # tests/engine/emulated/test_map_tools.py has the refusals of options
+        "inputs crop cores buttons swapped_bytes options",
+        "",
+    ),
+    parts.Number: ("address pointer type mask times", ""),
+    parts.RamField: (
+        "sum hidden",
+        "address pointer type mask times plus divide add true_between codes range kind",
+    ),
+    parts.Step: ("wait press until random_wait", "hold times choose seat slot"),
+    parts.Start: ("boot versus p1 p2 next_round next_stage continue_ states", ""),
+    parts.Rules: (
+        "fighting knockout time_up rounds_to_win stages drawn_round longest_round longest_wait",
+        "",
+    ),
+    parts.Choice: ("moves labels per_seat stages", "default"),
+    parts.Fighter: ("name code moves selectable", ""),
+    parts.Diambra: ("frame difficulties easy_medium_hard outfits most_wins", "twins"),
+}
+_FIELD = {"address": [0x92, 0x93]}
+_SUMMED = {"type": "s8", "mask": 1, "times": 2, "divide": 2, "add": 1, "true_between": [0, 1]}
+_SUMMED |= {"codes": [1], "pointer": 0x90, "plus": {"address": 0x90}, "address": 0x90}
+_DIAMBRA = {"frame": [1, 1], "difficulties": 1, "easy_medium_hard": [1, 1, 1], "outfits": 1}
+IDLE_KEYS = [
+    (Rules, "pairs", {"format": "arcade", "pairs": 1}),
+    (Rules, "difficulty", {"difficulty": "hard"}),
+    (Rules, "margin", {"margin": 9}),
+    (Rules, "error", {"error": 0.1}),
+    (Entry, "name", {"entrants": [{"agent": "idle", "name": "Ann's"}]}),
+    (Entry, "owner", {"entrants": [{"agent": "idle", "owner": "Ann"}]}),
+    (Entry, "challenger", {"entrants": [{"agent": "idle", "challenger": True}]}),
+    (Limits, "format", {"format": 0}),
+    (Settings, "emulator", {"emulator": {"boxng": "mame"}}),
+    (Settings, "emulator", {"emulator": {"umk3": "libretro"}}),
+    (parts.Ram, "step", {"mame": None, "ram": {"start": 0, "size": 256, "step": 8}}),
+    *((parts.RamField, key, {"sum": ["points"], key: value}) for key, value in _SUMMED.items()),
+    (parts.RamField, "range", _FIELD | {"codes": [1, 2], "range": [0, 9]}),
+    (parts.RamField, "kind", _FIELD | {"codes": [1, 2], "kind": "switch"}),
+    (parts.Step, "hold", {"wait": 3, "hold": 9}),
+    (parts.Step, "times", {"until": "timer > 0", "times": 2}),
+    (parts.Step, "choose", {"choose": "character character"}),
+    (parts.Step, "seat", {"wait": 3, "seat": "p2"}),
+    (parts.Step, "slot", {"press": "left", "slot": 2}),
+    (parts.Choice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
+    (parts.Diambra, "twins", {"diambra": _DIAMBRA | {"most_wins": 1, "twins": [["A", "B"]]}}),
+]
+
+
+def test_every_key_has_a_row():
+    tables = {each for each in vars(parts).values() if inspect.isclass(each)}
+    assert {each for each in tables if issubclass(each, parts.Table)} - {*KEYS} == {parts.Table}
+    for model, (always, at_times) in KEYS.items():
+        assert {*always.split(), *at_times.split()} == set(model.model_fields), model
+        assert set(at_times.split()) == {key for owner, key, _ in IDLE_KEYS if owner is model}
+
+
+@pytest.mark.parametrize(("model", "key", "table"), IDLE_KEYS)
+def test_a_key_that_could_have_no_effect_is_refused(model, key, table, home):
+    def written(name, table):
+        write_whole(home / name, tomli_w.dumps(table), make_folder=True)
+        return home / name
+
+    game = read_table(SHIPPED / "boxing.toml")
+    with pytest.raises(KumiteError, match=key):
+        if model in (Rules, Entry):
+            read_tournament(written("cup.toml", {"entrants": ["idle", "random"]} | table))
+        elif model is Limits:
+            written("sandbox.toml", table), chosen_limits()
+        elif model is Settings:
+            written("emulators.toml", table), load_settings()
+        elif model is parts.RamField:
+            from_table(Path("mine.toml"), game | {"fields": game["fields"] | {"extra": table}})
+        elif model is parts.Step:
+            from_table(Path("mine.toml"), game | {"start": game["start"] | {"boot": [table]}})
+        else:
+            from_table(Path("mine.toml"), game | table)
+
+
+def test_each_option_of_diambras_client_is_read_or_listed_as_describing_nothing():
+    always_read = {"game_id", "frame_shape", "step_ratio", "n_players", "episode_settings"}
+    always_read |= {"random_seed", "player_settings", "role"}
+    messages = (wire.EnvSettings, EpisodeSettings, PlayerSettings)
+    names = {field.name for message in messages for field in message.DESCRIPTOR.fields}
+    page = (ROOT / "docs" / "moving-from-diambra.md").read_text(encoding="utf-8")
+    table = page.partition("| Option | Describes nothing |")[2].partition("\n\n")[0]
+    listed = {name for row in table.splitlines()[2:] for name in row.split("|")[1].split("`")[1::2]}
+    assert names - always_read == listed
+
+
+def test_diambras_dialect_refuses_what_its_own_client_never_sends_and_names_twins():
+    dialect = Dialect(find_game("dojo").spec, "tektagt")
+    for keys, words in (
+        ({"characters": ["Kuma", "Jin", "Lei"]}, "2 characters, not 3"),
+        ({"outfits": 6}, "from 1 to 5"),
+    ):
+        episode = EpisodeSettings(player_settings=[PlayerSettings(role=wire.P1, **keys)])
+        with pytest.raises(UsageError, match=words):
+            dialect.read_players(episode, 1)
+    shape = dialect.read_settings(wire.EnvSettings(step_ratio=6, n_players=1))
+    assert dialect.greeting(shape).characters_info.char_homonymy_map["Panda"] == "Kuma"
