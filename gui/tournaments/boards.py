@@ -25,6 +25,7 @@ from kumite.matches.ratings.ranking import notes
 from kumite.matches.ratings.rating import Rating
 from kumite.replays.store import Store
 
+_OWNER_COLUMN = 3
 _CHART_ROOM = 600  # Elo; an interval that reaches further from its rating is cut off
 
 
@@ -141,6 +142,8 @@ class Leaderboards(QWidget):
         self._note.setText(" ".join(notes([r.rank for r in rated], [r.rating for r in rated])))
         self._note.setVisible(bool(self._note.text()))
         self._tables.setCurrentIndex(choice.arcade)
+        owned = any(each.agent.owner for each in self._rows)
+        self.table.view.setColumnHidden(_OWNER_COLUMN, not owned)
         self.table.reload()
 
     def _table(self, figures: Sequence[Column]) -> SearchTable:

@@ -16,13 +16,11 @@ class Ranked(NamedTuple):
 
     @property
     def rank_text(self) -> str:
-        return "" if self.is_part else str(self.row.rank or "-")
+        return "" if self.is_part else str(self.row.rank or "Prov.")
 
     @property
     def title(self) -> str:
-        if self.is_part:
-            return f"     {self.row.name}"
-        return self.name if self.row.rank else f"{self.name} (provisional)"
+        return f"     {self.row.name}" if self.is_part else self.name
 
 
 def _of_rating(text: Callable[[Rating], object]) -> Callable[[Ranked], object]:
@@ -33,7 +31,7 @@ def _of_runs(text: Callable[[Summary], object]) -> Callable[[Ranked], object]:
     return lambda line: text(line.row.arcade) if line.row.arcade else ""
 
 
-RANK = Column("#", lambda line: line.rank_text, 44, theme.MUTED, numeric=True)
+RANK = Column("#", lambda line: line.rank_text, 54, theme.MUTED, numeric=True)
 RATING_COLUMNS = (
     Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.GOOD, True),
     Column("95% interval", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),

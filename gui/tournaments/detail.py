@@ -100,7 +100,8 @@ class Detail(QWidget):
         self.bracket.picked.connect(self.show_meeting)
         upper = row(*self._ranks.values(), self._grids)
         for place in range(upper.count()):
-            upper.setStretch(place, 1)
+            upper.setStretch(place, 6)
+        upper.setStretchFactor(self._grids, 5)
 
         nothing = EmptyState("trophy", "No matches yet", "They show here as they are played.")
         self.matches = SearchTable(

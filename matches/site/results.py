@@ -157,6 +157,7 @@ def gather(
     )
     contests = [Contest(s, standings_table(s)) for s in (standings_of(store, n) for n in ids)]
     boards = list(leaderboard_tables(store, game_titles)) if everything else []
+    boards.sort(key=lambda table: bool(table.board and table.board.departures))  # ordinary first
     if not contests and not boards:
         raise KumiteError(
             "There are no results yet. Run a tournament, or try: kumite match cpu:3 brawler"

@@ -103,8 +103,8 @@ def test_a_leaderboard_row_opens_to_its_versions(page, qtbot):
             store_result(store, ("bot", "/bot.py", version), "cpu:1", winner)
     page.tabs.open("Leaderboards")
     table = page.boards.table
-    qtbot.waitUntil(lambda: cells(table, 2) == ["cpu:1", "bot (provisional)"])
-    assert (cells(table, 1), cells(table, 5)) == (["1", "-"], ["fixed", "363 or more"])
+    qtbot.waitUntil(lambda: cells(table, 2) == ["cpu:1", "bot"])
+    assert (cells(table, 1), cells(table, 5)) == (["1", "Prov."], ["fixed", "363 or more"])
     table.view.selectRow(1)
     assert [round(y) for y in page.boards.chart.listDataItems()[0].yData] == [809, 1191]
     click(qtbot, table.view, 1, 0)
