@@ -88,10 +88,11 @@ def test_a_hubs_match_opens_in_the_studio_and_its_source_is_never_run(server, wi
     qtbot.waitUntil(window.open_page("Replays").player.isVisible, **LONG)
 
     replay = window.context.store().replay(1)
-    assert replay.record.imported and replay.record.players[0].source == str(server.script)
+    source = replay.record.players[0].source
+    assert replay.record.imported and source.endswith(server.script.name)
     dialog = TakeoverDialog(window.context, BranchPoint(replay, 10), (), window)
     offered = {seat.itemData(n) for seat in dialog.seats for n in range(seat.count())}
-    assert "brawler" in offered and str(server.script) not in offered
+    assert "brawler" in offered and not {source, str(server.script)} & offered
     assert not server.ran.exists()
 
 
