@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
+from kumite.agents.library.downloads import Progress
 from kumite.gui import theme
 from kumite.gui.achievements.panel import AchievementsPanel
 from kumite.gui.context import Context, Page
@@ -178,19 +179,19 @@ class TournamentsPage(Page):
         question = Question(self, f"Run {path.name}?", note, "Run", listed, safe_default=True)
         question.setMinimumWidth(620)
         question.accepted.connect(
-            lambda: self._enter(lambda store: create(store, rules, entries), self.banner)
+            lambda: self._enter(partial(create, rules=rules, entries=entries), self.banner)
         )
         question.open()
 
     def _create(self, rules: Rules, entries: list[Entry]) -> None:
-        self._enter(lambda store: create(store, rules, entries), self.form.banner)
+        self._enter(partial(create, rules=rules, entries=entries), self.form.banner)
 
-    def _enter(self, work: Callable[[Store], int], banner: Banner) -> None:
+    def _enter(self, work: Callable[..., int], banner: Banner) -> None:
         """Freezes entrants off the window's thread, then runs the tournament that they are in."""
         if self._entering.isVisible():
             return
         self.banner.clear()
-        task = Task(lambda _: work(self.context.store()))
+        task = Task(lambda task: work(self.context.store(), progress=task.report))
         task.succeeded.connect(self.open_tournament)
         task.succeeded.connect(self.runs.start)
         task.failed.connect(banner.report)
@@ -210,8 +211,9 @@ class TournamentsPage(Page):
         dialog.setLayout(column(heading, note, picker, row(STRETCH, cancel, accept), margin=18))
         dialog.resize(620, 480)
 
-        def add(store: Store, chosen: list[str]) -> int:
-            add_entrants(store, tournament.id, [Entry.checked(agent=spec) for spec in chosen])
+        def add(store: Store, chosen: list[str], progress: Progress) -> int:
+            entries = [Entry.checked(agent=spec) for spec in chosen]
+            add_entrants(store, tournament.id, entries, progress)
             return tournament.id
 
         dialog.accepted.connect(
