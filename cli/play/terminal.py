@@ -13,6 +13,7 @@ from kumite.cli.review.replay import console_text
 from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
 from kumite.errors import StoreError
+from kumite.interrupts import interrupt
 from kumite.matches.achievements.cabinet import BATCH, check_matches
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -120,7 +121,7 @@ def _aborted_by_ctrl_c(runner: Runner) -> Iterator[None]:
     def abort(*_: object) -> None:
         signal.signal(signal.SIGINT, usual)
         if not runner.frames_played:  # nothing is lost, and compiling could take a minute
-            raise KeyboardInterrupt
+            interrupt()
         runner.abort()
 
     usual = signal.signal(signal.SIGINT, abort)

@@ -308,7 +308,7 @@ class FightView(Theatre):
         self.feed.deliver()
         self.banner.report(match.unsaved)
         title, _ = verdict(match.record, self.viewer.scene)
-        note = "This match is not saved yet. Keep Kumite open, and it will be as soon as it can."
+        note = "This match is not saved yet. Kumite keeps trying for as long as it is open."
         self._open_menu(
             title, note, [self._way_out(match), ("Do not save it", match.give_up_saving)]
         )

@@ -52,7 +52,9 @@ class BackupCard(QFrame):
         words = column(label("Backup", "heading"), label(_ABOUT, "muted", wrap=True), gap=2)
         top = row(words, self.backup_button, self.restore_button, gap=8)
         top.setStretch(0, 1)
-        self.setLayout(column(top, self.progress, self.banner, self.notice, margin=18, gap=8))
+        layout = column(top, self.progress, self.banner, self.notice, gap=8)
+        layout.setContentsMargins(18, 11, 18, 11)
+        self.setLayout(layout)
 
     def back_up(self, path: Path) -> None:
         def work(task: Task) -> str:

@@ -32,6 +32,11 @@ COMMAND = """
             ctrl_c()
         except KeyboardInterrupt:
             raise ImportError("A library's own words") from None
+    def swallowed():
+        try:
+            ctrl_c()
+        except BaseException:
+            pass
     def dropped(action):
         action()
         while True:
@@ -56,6 +61,7 @@ def test_while_a_module_is_imported(module):
     [
         "disguised()",
         "dropped(Dying)",
+        "dropped(swallowed)",
         "dropped(ctypes.CFUNCTYPE(None)(ctrl_c))",
         "atexit.register(ctrl_c)",
     ],
