@@ -18,6 +18,7 @@ from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
+from kumite.files import replace_durably
 from kumite.home import home
 from kumite.scratch import scratch_folder
 
@@ -136,7 +137,8 @@ def shelve(
         check(source_at(staged))
     # Records go by the folder, so that they outlast a change of name, and pass to no other agent.
     stem = "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"
-    folder = staged.rename(library_folder() / f"{stem}-{staged.parent.name[-6:]}")
+    folder = library_folder() / f"{stem}-{staged.parent.name[-6:]}"
+    replace_durably(staged, folder)
     return _entry(folder)
 
 

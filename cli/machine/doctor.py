@@ -41,9 +41,11 @@ def _install() -> Iterator[Finding]:
 
 def _data() -> Iterator[Finding]:
     from kumite.home import home
+    from kumite.matches.tournaments.director import clear_abandoned_matches
     from kumite.replays.store import Store
 
-    Store().close()
+    with Store() as store:
+        clear_abandoned_matches(store)
     yield Finding("Data", "ok", str(home()))
 
 

@@ -184,6 +184,14 @@ class Director:
         self._on_progress(self.progress)
 
 
+def clear_abandoned_matches(store: Store) -> None:
+    """Those that were in progress when a tournament was killed, if it has not been resumed."""
+    for tournament in ledger.tournaments(store):
+        if (work := ledger.folder_of(store, tournament.uid) / WORK).exists():
+            with suppress(KumiteError), held(store, tournament.id):
+                shutil.rmtree(work, ignore_errors=True)
+
+
 def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Replay | None:
     """A match's replay; of one that a worker on this machine is playing, what it has saved."""
     if result := ledger.results(store, tournament.id).get(fixture):

@@ -5,17 +5,20 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
 from kumite.agents.library.downloads import Progress
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
-from kumite.errors import EngineError, KumiteError, UsageError
+from kumite.errors import EngineError, KumiteError, StoreError, UsageError
+from kumite.files import replace_durably, sync_tree
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.freezing import freeze_all, game_for
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
+from kumite.scratch import scratch_folder
 
 _MOST_MATCHES = 2_000_000
 _PATIENCE_SECONDS = 0.5
@@ -29,13 +32,16 @@ def create(
     if problem := find_game(rules.game).problem:
         raise EngineError(problem)
     folder = ledger.folder_of(store, uid)
-    try:
-        entrants = freeze_all(entries, rules, folder, 0, progress)
+    with _writing_in(folder.parent), scratch_folder(folder.parent) as scratch:
+        (draft := scratch / uid).mkdir()
+        entrants = freeze_all(entries, rules, draft, 0, progress)
         if entrants and not any(entrant.challenger for entrant in entrants):
             entrants[0] = entrants[0]._replace(challenger=True)
         _check(rules, spec, entrants, len(entrants))
+        replace_durably(draft, folder)
+    try:
         return ledger.begin(store, uid, rules, spec.version, entrants)
-    except BaseException:
+    except StoreError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
@@ -52,6 +58,8 @@ def add_entrants(
         folder = ledger.folder_of(store, tournament.uid)
         new = freeze_all(entries, rules, folder, len(old), progress)
         _check(rules, spec, [*old, *new], len(new))
+        with _writing_in(folder):
+            sync_tree(folder)
         ledger.enter(store, tournament, new)
 
 
@@ -85,6 +93,15 @@ def unchanged_game(tournament: Tournament) -> GameSpec:
             "never pooled. Its results so far are kept. Start another."
         )
     return spec
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise KumiteError(f"Cannot write in {folder}: {error.strerror}.") from error
 
 
 def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:

@@ -137,17 +137,15 @@ class DatabaseFile:
                 time.sleep(0.01)
 
     def _migrate(self) -> None:
-        while True:
-            with self.writing() as database:
-                version = self._checked_version()  # another process may have been quicker
-                if version == len(schema.MIGRATIONS):
-                    return
-                if version:
-                    self._back_up(self.path.with_name(f"{self.path.name}.v{version}.backup"))
-                for statement in schema.MIGRATIONS[version]:
+        with self.writing() as database:
+            version = self._checked_version()  # another process may have been quicker
+            if 0 < version < len(schema.MIGRATIONS):
+                self._back_up(self.path.with_name(f"{self.path.name}.v{version}.backup"))
+            for migration in schema.MIGRATIONS[version:]:
+                for statement in migration:
                     database.execute(statement)
-                database.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-                database.execute(f"PRAGMA user_version = {version + 1}")
+            database.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+            database.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
 
     def _back_up(self, target: Path) -> None:
         with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:

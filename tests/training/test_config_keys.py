@@ -14,7 +14,7 @@ from kumite.training import worker
 from kumite.training.checking import prepared
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import create_run, run_for
+from kumite.training.runs import run_for
 
 METHODS = ("ppo", "league", "clone", "rllib")
 BY_REWARD = ("ppo", "league", "rllib")
@@ -45,7 +45,7 @@ KEYS = {
     "ppo.win_bonus": (9.0, METHODS),
     "league.mains": (2, ("league",)),
     "league.exploiters": (0, ("league",)),
-    "league.turn": (1000, ("league",)),
+    "league.turn": (2048, ("league",)),
     "league.share": (0.25, ("league",)),
     "league.pool": (2, ("league",)),
     "league.matches": (3, ("league",)),
@@ -142,12 +142,14 @@ def test_a_key_that_another_leaves_nothing_to_do_is_refused(method, keys):
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("method", ["ppo", "league", "clone"])
-def test_each_key_that_is_kept_changes_what_is_learnt(method, home):
+def test_each_key_that_is_kept_changes_what_is_learnt(method, home, tmp_path):
     require_training()
     small = {"threads": 1, "network.hidden": [16], "ppo.envs": 4, "ppo.rollout": 256, "steps": 4096}
     small |= {"league.turn": 1024, "league.matches": 2} if method == "league" else {}
     # These are for a person's corrections, or hold their defaults here.
     others = {"correction_weight", "clone.takeovers", "clone.dataset"}
+    if method == "league":  # no match ends within turns that are this short
+        others.add("ppo.win_bonus")
     if method == "clone":
         small, others = {"threads": 1, "steps": 50_000}, others | {"opponents", "characters"}
 
@@ -155,7 +157,8 @@ def test_each_key_that_is_kept_changes_what_is_learnt(method, home):
         keys = small | keys
         if keys.keys() & {"network.custom", "start_from"}:
             keys.pop("network.hidden", None)
-        run = create_run(config_of(method, keys))
+        file = write_script(tmp_path, config_of(method, keys).text(), "run.toml")
+        run = run_for(str(file))
         assert worker.main(run.folder) == 0, run.problem()
         with np.load(run.checkpoints()[-1] / WEIGHTS) as weights:
             outcome = weights["critic.weight"].tobytes(), run.payoff(), len(run.points())

@@ -15,7 +15,7 @@ from support.playing import KUMITE, write_script
 from support.tournaments import PUNCHER, committed, enter, outcome, run
 
 from kumite.matches.executors import open_executor
-from kumite.matches.tournaments.director import Director
+from kumite.matches.tournaments.director import Director, clear_abandoned_matches
 from kumite.matches.tournaments.standings import standings_of
 from kumite.replays.store import Store
 
@@ -84,6 +84,10 @@ def test_killed_at_random_points_and_resumed(home, tmp_path, kind, pairs, kills)
             process.kill()
         assert_gone(workers)
         cut_short += committed(home) < len(expected.results)
+    assert list(home.glob("tournaments/*/playing"))
+    with Store() as store:
+        clear_abandoned_matches(store)
+    assert not list(home.glob("tournaments/*/playing"))
     subprocess.run([*KUMITE, *resume], check=True, stdout=subprocess.DEVNULL)
     with Store() as store:
         resumed = standings_of(store, 1)

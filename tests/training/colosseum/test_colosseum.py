@@ -19,7 +19,9 @@ from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.registry import games
 from kumite.engine.view import SCRIPT_VIEW, Layout
 from kumite.errors import AgentError, UsageError
+from kumite.matches.tournaments.rules import Rules
 from kumite.training.colosseum.briefing import briefing, code_in
+from kumite.training.colosseum.contest import _Writer
 from kumite.training.colosseum.file import read_contest
 from kumite.training.colosseum.practice import enclosed
 
@@ -153,6 +155,31 @@ def test_a_faulty_file_is_explained(tmp_path, keys, words):
     with pytest.raises(UsageError, match=words) as raised:
         read_contest(contest_file(tmp_path, **keys))
     assert KEY not in str(raised.value)
+
+
+def test_a_tournament_s_other_keys_are_refused_with_the_valid_ones(tmp_path):
+    for key in Rules.model_fields.keys() - {"name", "game", "pairs", "seed"}:
+        with pytest.raises(UsageError, match=f"Unknown key '{key}'.*Valid: rounds, opponent, name"):
+            read_contest(contest_file(tmp_path, **{key: 1}))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "shows"),
+    [
+        ("name", "Ann", lambda sent, outcome: outcome.name == "Ann"),
+        ("instructions", "Be bold.", lambda sent, _: "Be bold." in str(sent[0]["messages"])),
+        ("temperature", 0.25, lambda sent, _: sent[0].get("temperature") == 0.25),
+        ("max_tokens", 77, lambda sent, _: sent[0]["max_tokens"] == 77),
+        ("calls", 1, lambda sent, _: len(sent) == 1),
+    ],
+)
+def test_each_key_of_a_model_has_its_effect(tmp_path, key, value, shows):
+    for number, keys in enumerate(({}, {key: value})):
+        with chat_server(m=["No code"]) as server:
+            models = [{"address": server.address, "model": "m"} | keys]
+            contest = read_contest(contest_file(tmp_path, models=models, rounds=2))
+            outcome = _Writer(contest, contest.contestants[0], print).write(tmp_path, number)
+        assert shows(server.requests, outcome) == bool(keys) and len(outcome.rounds) == 2
 
 
 def test_every_game_s_briefing_names_its_own_keys_and_attacks():
