@@ -1,5 +1,6 @@
 """What every agent that is made from a user's files or image has in common."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,7 @@ class Sourced(Controller):
     def _begin_file_log(self) -> dict[str, str]:
         """Returns the environment variables that make its process log the files that it opens."""
         self._hash_files()
+        self._launched = time.time()
         root = self._source.file.parent
         undo_within = (self._source.own_folder or root) if self.is_rehearsal else None
         self._file_log = FileLog(root, undo_within)
@@ -100,7 +102,10 @@ class Sourced(Controller):
             after = contents_of(self._source, record.read() | self.usage)
             opened = {path for path in after.files if after.name_of(path) in self.usage.read}
             new = (opened | (after.files - before.files)) - self._digests.keys()
-            self._digests |= file_digests(self._source, after, new)
+            for path, digest in file_digests(self._source, after, new).items():
+                # What it read from a file that it has since rewritten is no longer known.
+                rewritten = path.stat().st_mtime > self._launched
+                self._digests[path] = digest + b" rewritten" if rewritten else digest
         except (OSError, AgentError):  # its files were moved away in mid-match
             return
         for path in before.files - after.files:

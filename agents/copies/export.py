@@ -52,7 +52,7 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
         if original.loaded:
             return copy
         failures.append(original.failure)
-    if source.kind == "onnx":  # its game is not here, and opening it shows that no file is missing
+    if source.kind == "onnx" and not failures:  # opening it shows that no file is missing
         copy = write_copy(source, contents_of(source), folder, check)
         open_session(copy.file)
         return copy

@@ -18,7 +18,8 @@ from kumite.engine.setup import Setup
 from kumite.engine.view import View
 from kumite.errors import AgentError, UsageError
 
-_STARTS = 8  # each with other characters and places
+_STARTS = 8  # each with other characters, and later in its match than the one before
+_FRAMES_BETWEEN_STARTS, _FRAMES_FOR_A_PAD = 700, 10
 _DECISIONS_FOR_A_START = 8
 _LONGEST_SECONDS = 2.0  # a slow agent makes fewer decisions
 _POLL_SECONDS = 0.05
@@ -79,16 +80,25 @@ def rehearse(source: AgentSource, stage: Stage) -> Rehearsal:
 
 def _actions(controller: Controller, stage: Stage) -> Iterator[tuple[int, ...]]:
     assert controller.settings is not None
-    view = View(stage.game.spec, controller.settings, 0)
+    game, draw = stage.game, random.Random(0).choice
+
+    def any_pad() -> int:
+        return draw(MOVE_PADS) | draw(game.spec.attack_pads)
+
+    view = View(game.spec, controller.settings, 0)
     controller.follow(view)
     for seed in range(_STARTS):
-        stage.game.reset(Setup(seed))
-        view.start(stage.game.state(), stage.game, seed)
-        yield from islice(_play(controller, view, stage, seed), _DECISIONS_FOR_A_START)
+        game.reset(Setup(seed))
+        for _ in range(seed * _FRAMES_BETWEEN_STARTS // _FRAMES_FOR_A_PAD):
+            game.advance((any_pad(), any_pad()), _FRAMES_FOR_A_PAD)
+        view.start(game.state(), game, seed)
+        yield from islice(_play(controller, view, stage, any_pad), _DECISIONS_FOR_A_START)
 
 
-def _play(controller: Controller, view: View, stage: Stage, seed: int) -> Iterator[tuple[int, ...]]:
-    game, opponent = stage.game, random.Random(seed)
+def _play(
+    controller: Controller, view: View, stage: Stage, opponent: Callable[[], int]
+) -> Iterator[tuple[int, ...]]:
+    game = stage.game
     while not view.done:
         if view.due:
             controller.ask(view.observe())
@@ -97,8 +107,7 @@ def _play(controller: Controller, view: View, stage: Stage, seed: int) -> Iterat
                 raise controller.overdue(stage.timeout)
             view.act(answer.action)
             yield view.actions.read(answer.action)
-        pad = opponent.choice(MOVE_PADS) | opponent.choice(game.spec.attack_pads)
-        view.take(game.advance((view.pad, pad), view.frames_ahead), game)
+        view.take(game.advance((view.pad, opponent()), view.frames_ahead), game)
 
 
 def _wait(attempt: Callable[[], _Found], stage: Stage, seconds: float) -> _Found:

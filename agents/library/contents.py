@@ -1,7 +1,10 @@
 """The one list of an agent's files, for its version and for every copy of it."""
 
 import os
+import re
+import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import product
@@ -18,6 +21,10 @@ from kumite.errors import AgentError
 
 MOST_FILES = 20_000
 MOST_TOTAL_BYTES = 4 * MOST_BYTES
+
+_SETTINGS_SUFFIXES = (".cfg", ".ini", ".json", ".toml", ".yaml", ".yml")
+_LONGEST_SETTINGS = 20_000  # bytes; a longer file holds data
+_FILE_NAME = re.compile(r"(?<![\w./-])(?:[\w.-]++/)*+[\w.-]*\.[A-Za-z]\w*")
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,16 @@ def _contents_of_files(source: AgentSource, usage: FileUsage) -> Contents:
     opened = {path_from(root, name) for name in usage.read}
     files = {path for path in opened if is_users_file(path, root)}
     extras = set(_limited(walk(source.own_folder), source) if source.own_folder else ())
+    unopened: set[Path] = set()
     if source.manifest.script:
-        files |= _named_by_code(source, files) | {path for path in extras if path.is_file()}
+        files |= _named(source, files)
+        unopened = {path for path in extras if path.is_file()} - files
+        files |= unopened
     files |= {source.file, *source.settings_files.values()}
     for model in [path for path in files if path.suffix.casefold() == ".onnx"]:
         files.update(onnx_weights(model))
 
-    outputs = {path_from(root, name) for name in usage.outputs} - {source.file}
+    outputs = _outputs(source, usage, unopened) - {source.file}
     extras |= {path.parent for path in outputs if path.is_relative_to(root)}
     manifests = {
         path
@@ -67,13 +77,30 @@ def _contents_of_files(source: AgentSource, usage: FileUsage) -> Contents:
     return Contents(root, files - left_out, extras - files - left_out)
 
 
-def _named_by_code(source: AgentSource, opened: set[Path]) -> set[Path]:
-    """A script may open a file only in some matches, so every file that it names counts."""
+def _outputs(source: AgentSource, usage: FileUsage, unopened: set[Path]) -> set[Path]:
+    """What it only writes, its earlier logs, and the file that this command prints to."""
+    root = source.file.parent
+    outputs = {path_from(root, name) for name in usage.outputs}
+    if unopened and code_of(source.file).is_traceable:
+        logs = {(path.parent, path.suffix) for path in outputs if path.parent != root}
+        outputs |= {path for path in unopened if (path.parent, path.suffix) in logs}
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if stat.S_ISREG((stream := os.fstat(descriptor)).st_mode):
+                outputs |= {path for path in unopened if os.path.samestat(stream, path.stat())}
+    return outputs
+
+
+def _named(source: AgentSource, opened: set[Path]) -> set[Path]:
+    """It may open a file only in some matches, so each that its code or settings name counts."""
     root, code = source.file.parent, code_of(source.file)
     words = (*source.manifest.args, *source.manifest.env.values())
     # A full path in the code is often only for training. If it is opened, that is seen.
     texts = {text for text in code.strings if not (code.is_traceable and Path(text).is_absolute())}
     texts |= {word.rpartition("=")[2] for word in words}
+    for path in opened:
+        if path.suffix in _SETTINGS_SUFFIXES and path.stat().st_size < _LONGEST_SETTINGS:
+            texts.update(_FILE_NAME.findall(path.read_text("utf-8", "replace")))
     names = {text for text in texts if text.strip("./") and text.isprintable()}
     folders = {root, *filter(os.path.isdir, (path_from(root, name) for name in names))}
     paths = {path_from(folder, name) for folder, name in product(folders, names)}

@@ -102,6 +102,8 @@ def _copy(path: Path, target: Path) -> None:
         target.mkdir(parents=True, exist_ok=True)
         return
     target.parent.mkdir(parents=True, exist_ok=True)
+    about = path.stat()
     shutil.copyfile(path, target)
-    if path.stat().st_mode & 0o100:
+    os.utime(target, (about.st_atime, about.st_mtime))  # it may choose its newest checkpoint
+    if about.st_mode & 0o100:
         target.chmod(0o755)

@@ -2,6 +2,8 @@
 
 import errno
 import io
+import os
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -75,7 +77,9 @@ def unpack(
 
 def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> None:
     path = Path(archive.extract(member, folder))
-    if member.external_attr >> 16 & 0o100:  # `zipfile` drops the right to run a file
+    # `zipfile` drops a file's time, and the right to run it.
+    os.utime(path, (time.time(), time.mktime((*member.date_time, 0, 0, -1))))
+    if member.external_attr >> 16 & 0o100:
         path.chmod(0o755)
 
 

@@ -1,6 +1,7 @@
 """Copies entrants as they are now, so that no later edit changes a tournament."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -23,7 +24,7 @@ from kumite.agents.sourced import Sourced
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode
-from kumite.errors import AgentError, KumiteError, UsageError
+from kumite.errors import AgentError, EngineError, KumiteError, UsageError
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant
 from kumite.processes import usable_cores
@@ -102,6 +103,17 @@ def working_copy(entrant: Entrant, frozen: Path, work: Path) -> Path:
         shutil.copytree(frozen, copy)
         _untouched[copy] = _stamps(copy)
     return copy
+
+
+def refuse_missing_file(entrant: Entrant, failure: str) -> None:
+    """A copy that lacks a file which the original has is not the entrant's fault."""
+    original = Path(entrant.source)
+    found = re.search(r"FileNotFoundError: .*: '(.+)'", failure)
+    if found and original.is_file() and (original.parent / found[1]).is_file():
+        raise EngineError(
+            f"The frozen copy of {entrant.name} lacks {found[1]}, which it opens only late in a "
+            "match. Put the script in a folder with its files, and enter that folder."
+        )
 
 
 def _stamps(folder: Path) -> set[tuple[Path, int, int]]:

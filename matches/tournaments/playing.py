@@ -22,7 +22,7 @@ from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.tournaments.freezing import working_copy
+from kumite.matches.tournaments.freezing import refuse_missing_file, working_copy
 from kumite.matches.tournaments.ledger import PackedMatch, Played
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
@@ -113,6 +113,9 @@ def play(job: Job) -> Played:
         ending, winner = record.result.ending, record.result.winner
         if not ending.counts:
             raise EngineError(record.result.detail or record.summary)
+        for seat, (_, entrant) in enumerate(job.seats):
+            if record.result.outcome(seat) is Outcome.FORFEIT_LOSS:
+                refuse_missing_file(entrant, record.result.detail)
         victor = None if winner is None else numbers[winner]
         result = Result(ending, victor, record.result.checksum, record.result.detail, p1=numbers[0])
         replay = store.replay(record.id) if LADDER in numbers or not ending.fought else None

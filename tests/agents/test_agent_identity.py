@@ -23,7 +23,7 @@ from kumite.agents.copies.export import export
 from kumite.agents.library import adding, contents, shelf
 from kumite.agents.library.manifest import Manifest
 from kumite.agents.sandbox import building, transfer
-from kumite.errors import AgentError, UsageError
+from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.store import Store
 
 FRAMES = 400
@@ -210,13 +210,46 @@ def test_files_that_a_pattern_names_are_all_exported(tmp_path):
     assert names_in(package) == ["agent.toml", "bot.py", "round0.txt", "round1.txt"]
 
 
+@pytest.mark.parametrize(
+    ("name", "when"),
+    [
+        ("json.load(open('conf.json'))['late']", "o['own']['wins'] == 7"),
+        ("'w/' + 'lx'", "o['timer'] < 30"),
+    ],
+)
+def test_a_file_that_is_opened_late_is_exported(tmp_path, name, when):
+    code = script(f"import json\nLATE = {name}", f"int(open(LATE).read()) if {when} else 0")
+    write_script(tmp_path, '{"late": "w/later.txt"}', "conf.json")
+    for each in ("w/later.txt", "w/lx"):
+        write_script(tmp_path, "1", each)
+    package = export(find_source(str(write_script(tmp_path, code))), tmp_path / "out")
+    assert len({"w/later.txt", "w/lx"} & set(names_in(package))) == 1
+
+
+def test_an_entrant_is_not_charged_for_a_file_that_its_copy_lacks(tmp_path):
+    write_text(tmp_path / "lx", 1)
+    code = script("seen = iter(range(9999))", "next(seen) > 70 and int(open('l' + 'x').read())")
+    with Store() as store:
+        with pytest.raises(EngineError, match="frozen copy of bot lacks lx"):
+            run(store, write_script(tmp_path, code), "idle")
+        assert store.count() == 0
+
+
+def test_each_state_of_an_agent_that_learns_is_a_version(tmp_path):
+    loading = "import os\nATTACK = int(open('q').read()) if os.path.exists('q') else 0\n"
+    agent = agent_folder(tmp_path / "a", script(f"{loading}print(ATTACK + 1, file=open('q', 'w'))"))
+    assert len({facts(agent)[0] for _ in range(4)}) == 4
+
+
 def test_a_log_is_no_part_of_a_folder_and_its_own_folder_is_kept(tmp_path):
     code = f"import os\nopen(f'logs/{{os.getpid()}}.txt', 'a').write('hi')\n{PRESSER}"
     (agent := agent_folder(tmp_path / "bot", code)).joinpath("logs").mkdir()
-    assert facts(agent) == facts(agent) == facts(agent)
+    first = facts(agent)
+    (agent / "logs" / "from last year.txt").write_text("hi")
+    assert first == facts(agent) == facts(agent)
     package = export(find_source(str(agent)), tmp_path / "out")
     assert names_in(package) == ["agent.py", "agent.toml", "logs/"]
-    assert len(list((agent / "logs").iterdir())) == 3
+    assert len(list((agent / "logs").iterdir())) == 4
     assert facts(adding.add(str(package), {}).name) == facts(agent)
 
 

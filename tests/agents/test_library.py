@@ -137,7 +137,8 @@ def test_an_export_is_the_same_agent_in_another_home(agent, tmp_path, monkeypatc
     folder = agent_folder(tmp_path / "whole", code, view={"step_ratio": 2}, python=sys.executable)
     for name in ("data/n", ".env", "venv/pyvenv.cfg"):
         write_script(folder, "1", name)
-    policy = linear_policy(tmp_path / "net.onnx", [[0] * 11] * 2, [0] * 11)
+    policy = agent_folder(tmp_path / "net", model="net.onnx", games=["tally"])
+    linear_policy(policy / "net.onnx", [[0] * 11] * 2, [0] * 11)
 
     def fingerprint(spec):
         record = play(spec, "idle", game=Tally(30))
