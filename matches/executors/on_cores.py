@@ -16,6 +16,8 @@ from kumite.processes import launch_of, usable_cores
 
 # Every core has a worker already, so a pool of threads in each would only get in the way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would give each match's arrays back to the system, and then fault them in again.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 class _Worker:
@@ -27,7 +29,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=_ONE_THREAD | dict(os.environ),
+                env=_ONE_THREAD | _KEEP_MEMORY | dict(os.environ),
                 start_new_session=True,
                 **options,
             )
