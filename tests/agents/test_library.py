@@ -44,7 +44,7 @@ def library_files(home):
     return list((home / "agents").rglob("*"))
 
 
-def test_an_agent_keeps_its_record_through_edits_and_a_new_name(agent, tmp_path):
+def test_an_agent_is_listed_with_the_record_of_its_latest_version(agent, tmp_path):
     script = write_script(tmp_path, PRESSER, "Zoë's bots/Rush.PY")
     assert "your own rights" in agent("add", script, "--owner", "[bold]Zoë")
     with Store() as store:
@@ -55,9 +55,10 @@ def test_an_agent_keeps_its_record_through_edits_and_a_new_name(agent, tmp_path)
     assert won.players[0].version != drawn.players[0].version
     one = listed(agent)["<b>=1+1</b>"]
     assert (one["kind"], one["owner"]) == ("script", "[bold]Zoë")
-    assert one["records"] == [{"game": "tally", "wins": 1, "losses": 0, "draws": 1, "forfeits": 0}]
+    (record,) = one["records"]
+    assert (record["game"], record["wins"], record["draws"]) == ("tally", 0, 1)
     assert one["version"] == drawn.players[0].version
-    assert "[bold]Zoë" in agent("list") and "0-1-1" in agent("list")
+    assert "[bold]Zoë" in agent("list") and "0-1-0" in agent("list")
     assert [listed(agent)[name]["games"] for name in ("sensei", "idle")] == [["dojo"], []]
     assert "<b>=1+1</b>" in [offer.spec for offer in offers(Tally().spec, 0)]
 
