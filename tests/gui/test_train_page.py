@@ -203,7 +203,8 @@ def test_a_tournament_dropped_here_goes_to_its_own_page(window, page, until, tmp
     (path := tmp_path / "cup.toml").write_text('entrants = ["idle"]')
     window.open_file(path)
     assert not page.isVisible()
-    until(lambda: "needs 2 or more" in window.open_page("Tournaments").banner.text())
+    until(lambda: window.open_page("Tournaments").findChild(Question))
+    window.open_page("Tournaments").findChild(Question).reject()
 
 
 def test_without_the_extra_it_says_how_to_get_it(window, monkeypatch):
