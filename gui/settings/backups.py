@@ -11,14 +11,16 @@ from PySide6.QtWidgets import QFrame, QWidget
 from kumite.agents.library.outside import backup_note
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, button, column, label, row
+from kumite.gui.widgets.basics import STRETCH, ShortLabel, button, column, label, row
 from kumite.gui.widgets.files import ask_for_file, ask_where_to_save
 from kumite.gui.widgets.notice import Notice
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.gui.widgets.writing import WritingDialog
-from kumite.replays.backup.contents import SUFFIX
+from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
 from kumite.replays.backup.saving import Stages, back_up
+from kumite.replays.backup.unpacking import describe
+from kumite.words import counted
 
 _ABOUT = "Your matches, agents, tournaments, runs, games and settings, in one file."
 _RESTORING = (
@@ -93,16 +95,30 @@ class RestoreDialog(WritingDialog):
         self.restore_button = button("Restore", self._restore, "primary")
         self._close = button("Cancel", self.reject)
         self._close.setDefault(True)
+        name = ShortLabel()
+        name.setText(path.name)
+        self.made, self.holds = label(), label(wrap=True)
+        for title, text in (("File", name), ("Made", self.made), ("Holds", self.holds)):
+            self.fields.addRow(label(title, "muted"), text)
         if work:
-            self.fields.addRow(label("\n".join(["This also stops:", *work]), wrap=True))
-        buttons = row(STRETCH, self._close, self.restore_button)
-        self.arrange("Restore this backup?", f"{path.name}\n\n{_RESTORING}", buttons)
-        self.setMinimumSize(520, 320)
+            self.fields.addRow(label("Stops", "muted"), label("\n".join(work), wrap=True))
+        self.arrange(
+            "Restore this backup?", _RESTORING, row(STRETCH, self._close, self.restore_button)
+        )
+        self.setMinimumWidth(560)
+        self._reading = Latest()
+        self._reading.run(lambda _: describe(path), self._show, self.banner.report)
+        self.finished.connect(lambda _: self._reading.cancel())
         self.finished.connect(self.deleteLater)
 
     def show_buttons(self) -> None:
         for each in (self._close, self.restore_button):
             each.setVisible(not self.writing)
+
+    def _show(self, description: Description) -> None:
+        self.made.setText(f"{description.made.astimezone():%Y-%m-%d %H:%M}")
+        counts = [counted(count, noun) for noun, count in description.holds.items() if count]
+        self.holds.setText(", ".join([*counts, "settings"]))
 
     def _restore(self) -> None:
         def work(task: Task) -> UnpackedBackup:

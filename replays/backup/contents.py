@@ -38,6 +38,7 @@ class Description(BaseModel):
     made: AwareDatetime
     members: int  # of the archive, besides this one
     places: dict[str, str]  # by its old absolute path, a folder's name within the home folder
+    holds: dict[str, int] = {}  # how many there are of each thing, by its noun
 
 
 def users_files(home: Path, but: Path) -> Iterator[tuple[str, Path]]:

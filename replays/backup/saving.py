@@ -14,7 +14,7 @@ from kumite.home import home
 from kumite.replays.backup import contents
 from kumite.replays.storage.database import explain
 from kumite.replays.storage.stale_log import is_sound
-from kumite.replays.store import Store
+from kumite.replays.store import FILE_NAME, Store
 from kumite.scratch import scratch_file
 
 # Hears a stage and the share of it that is done, or -1. It cancels the work by raising.
@@ -34,10 +34,13 @@ def back_up(target: Path, report: Stages = lambda *_: None) -> None:
     ):
         draft.chmod(0o600)  # it holds what may be private in the home folder
         Store().close()  # so that every backup has one
+        holds = {}
         for name in (name for name in contents.DATABASES if (folder / name).exists()):
             with scratch_file(draft.parent) as copy:
                 copy.chmod(0o600)
                 _copy_database(folder / name, copy, name in contents.STORES, report)
+                if name == FILE_NAME:
+                    holds = _count(copy, folder)
                 _add(archive, name, copy, _Meter("Packing the matches", _size(copy), report))
         report("Listing the files", -1)
         total = sum(_size(path) for _, path in contents.users_files(folder, target))
@@ -52,6 +55,7 @@ def back_up(target: Path, report: Stages = lambda *_: None) -> None:
             made=datetime.now(UTC),
             members=len(archive.infolist()),
             places=places,
+            holds=holds,
         )
         archive.writestr(contents.DESCRIPTION, description.model_dump_json(indent=1))
 
@@ -65,6 +69,15 @@ def _check_target(target: Path, folder: Path) -> None:
             if contents.DESCRIPTION in archive.namelist():
                 return
     raise UsageError(f"{target} is there already, and is not a backup. Choose another name.")
+
+
+def _count(store: Path, folder: Path) -> dict[str, int]:
+    with closing(sqlite3.connect(f"{store.resolve().as_uri()}?immutable=1", uri=True)) as database:
+        matches, tournaments = database.execute(
+            "SELECT count(*), (SELECT count(*) FROM tournaments) FROM matches WHERE deleted IS NULL"
+        ).fetchone()
+    agents, runs = (len(list(folder.glob(f"{name}/[!.]*/"))) for name in ("agents", "training"))
+    return {"match": matches, "tournament": tournaments, "agent": agents, "training run": runs}
 
 
 class _Meter:

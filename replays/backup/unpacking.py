@@ -4,7 +4,8 @@ import shutil
 import sqlite3
 import zipfile
 import zlib
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 
 from kumite.errors import KumiteError, StoreError
@@ -25,16 +26,30 @@ class _Refused(Exception):
     """Why, as the end of a sentence."""
 
 
+def describe(backup: Path) -> contents.Description:
+    """What a backup says of itself. Nothing is unpacked."""
+    with _opened(backup) as archive:
+        return _description_in(archive)
+
+
 def unpack(backup: Path, folder: Path, report: Stages) -> contents.Description:
     """`folder` is empty, and becomes a whole home folder."""
+    with _opened(backup) as archive:
+        description = _description_in(archive)
+        _extract(archive, folder, report)
+        report("Checking the matches", -1)
+        _check_databases(folder)
+    return description
+
+
+@contextmanager
+def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
+    """Explains whatever goes wrong while it is read."""
     try:
         if not backup.is_file():
             raise _Refused("it is not a file" if backup.exists() else "there is no such file")
         with zipfile.ZipFile(backup) as archive:
-            description = _description_in(archive)
-            _extract(archive, folder, report)
-        report("Checking the matches", -1)
-        _check_databases(folder)
+            yield archive
     except _Refused as error:
         raise KumiteError(f"Cannot restore {backup}: {error}. Nothing was changed.") from error
     except _DAMAGE as error:
@@ -44,7 +59,6 @@ def unpack(backup: Path, folder: Path, report: Stages) -> contents.Description:
         ) from error
     except (OSError, sqlite3.Error) as error:
         raise KumiteError(f"Cannot restore {backup}: {error}. Nothing was changed.") from error
-    return description
 
 
 def _description_in(archive: zipfile.ZipFile) -> contents.Description:

@@ -1,4 +1,5 @@
 import threading
+from datetime import datetime
 
 import pytest
 from support.playing import play
@@ -38,6 +39,14 @@ def test_a_backup_is_made_and_restored(qtbot, window, backup):
     assert (new.context.store().count(), new.context.settings.volume) == (1, 35)
 
 
+def test_the_question_says_when_the_backup_was_made_and_what_it_holds(qtbot, window, backup):
+    window.open_file(backup)
+    question = window.findChild(backups.RestoreDialog)
+    qtbot.waitUntil(lambda: question.holds.text() == "1 match, settings")
+    made = datetime.fromisoformat(question.made.text())
+    assert made.timestamp() == pytest.approx(backup.stat().st_mtime, abs=120)
+
+
 def test_with_another_kumite_open_the_window_comes_back_as_it_was(qtbot, window, backup, home):
     with Store():
         new, card = reopened(qtbot, window, backup)
@@ -49,6 +58,7 @@ def test_a_damaged_one_is_explained_and_the_window_stays(qtbot, window, backup):
     backup.write_bytes(backup.read_bytes()[:-9])
     window.open_file(backup)
     question = window.findChild(backups.RestoreDialog)
+    qtbot.waitUntil(lambda: "Nothing was changed" in question.banner.text())
     question.restore_button.click()
     qtbot.waitUntil(lambda: "Nothing was changed" in question.banner.text())
     assert window.isVisible() and window.to_restore is None
