@@ -9,12 +9,16 @@ from pydantic import Field, field_validator
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import UsageError
-from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT
+from kumite.matches.request import (
+    DECISION_TIMEOUT,
+    START_TIMEOUT,
+    unusual_limits,
+    usual_thinking_time,
+)
 from kumite.matches.tournaments.rules import LONGEST_DELAY, Keys
 from kumite.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
-_THINKING_TIME = 120.0  # seconds
 
 
 class Competition(Keys):
@@ -73,7 +77,11 @@ class Competition(Keys):
     @property
     def seconds_to_think(self) -> float:
         """For all of an entry's decisions in one match."""
-        return self.thinking_time or max(_THINKING_TIME, self.timeout)
+        return self.thinking_time or usual_thinking_time(self.timeout)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
 
     def levels_in(self, spec: GameSpec) -> list[int]:
         chosen = self.cpu_levels

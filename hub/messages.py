@@ -68,7 +68,8 @@ class Standing(BaseModel):
     owner: Text
     rating: float
     margin: float
-    provisional: bool = False  # an earlier hub sends none of these four
+    provisional: bool = False  # an earlier hub sends none of these five
+    worst_rank: int | None = None
     low: float | None = None
     high: float | None = None
     group: int = 0

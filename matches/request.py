@@ -12,18 +12,28 @@ if TYPE_CHECKING:
 
 DECISION_TIMEOUT = 5.0
 START_TIMEOUT = 60.0
+_THINKING_TIME = 120.0
 
 
 def fresh_seed() -> int:
     return secrets.randbelow(1_000_000_000)
 
 
-def unusual_limits(delay: int, timeout: float, start_timeout: float) -> dict[str, float]:
+def usual_thinking_time(timeout: float) -> float:
+    """What a hub allows for all of an agent's decisions in a match, unless it sets its own."""
+    return max(_THINKING_TIME, timeout)
+
+
+def unusual_limits(
+    delay: int, timeout: float, start_timeout: float, thinking_time: float | None = None
+) -> dict[str, float]:
     """Those that set a match apart from ordinary ones. More time to load changes no play."""
+    usual = usual_thinking_time(timeout)
     limits = (
         ("delay", delay, delay > 0),
         ("timeout", timeout, timeout != DECISION_TIMEOUT),
         ("start_timeout", start_timeout, start_timeout < START_TIMEOUT),
+        ("thinking_time", thinking_time or usual, thinking_time not in (None, usual)),
     )
     return {name: value for name, value, unusual in limits if unusual}
 
@@ -66,7 +76,7 @@ class MatchRequest:
 
     @property
     def limits(self) -> dict[str, float]:
-        return unusual_limits(self.delay, self.timeout, self.start_timeout)
+        return unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
 
     def __post_init__(self) -> None:
         for seconds in (self.timeout, self.start_timeout):

@@ -12,6 +12,7 @@ _WORDS = {
     "mode": "{} mode",
     "rom": "ROM {}",
     "start_timeout": "{} s to load",
+    "thinking_time": "{} s of thinking in a match",
     "timeout": "{} s for a decision",
 }
 

@@ -132,7 +132,10 @@ def test_a_flag_that_could_have_no_effect_is_refused(command, flag, others, monk
 
 # Of each table: the keys that always have their effect, and those with a row in `IDLE_KEYS`.
 KEYS = {
-    Rules: ("name format game seed timeout start_timeout delay", "pairs difficulty margin error"),
+    Rules: (
+        "name format game seed timeout start_timeout delay",
+        "pairs difficulty margin error early_stop",
+    ),
     Entry: ("agent", "name owner challenger"),
     Competition: (  # tests/hub/test_hub_rules.py has the refusals
         "format name games deadline cpu_levels timeout start_timeout thinking_time delay "
@@ -182,6 +185,7 @@ IDLE_KEYS = [
     (Rules, "difficulty", {"difficulty": "hard"}),
     (Rules, "margin", {"margin": 9}),
     (Rules, "error", {"error": 0.1}),
+    (Rules, "early_stop", {"early_stop": False}),
     (Entry, "name", {"entrants": [{"agent": "idle", "name": "Ann's"}]}),
     (Entry, "owner", {"entrants": [{"agent": "idle", "owner": "Ann"}]}),
     (Entry, "challenger", {"entrants": [{"agent": "idle", "challenger": True}]}),

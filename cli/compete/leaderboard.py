@@ -12,6 +12,7 @@ from kumite.errors import UsageError, unknown
 if TYPE_CHECKING:
     from kumite.matches.ratings.arcade import ArcadeRow, Summary
     from kumite.matches.ratings.leaderboard import Board, Moment, Row
+    from kumite.matches.ratings.ranking import Rank
     from kumite.matches.ratings.rating import Rating
     from kumite.matches.ratings.tally import Tally
 
@@ -77,7 +78,7 @@ def leaderboard(
 
 def print_ranked(
     heads: Sequence[str],
-    lines: Sequence[tuple[int | str | None, Sequence[object]]],
+    lines: Sequence[tuple["Rank | str | None", Sequence[object]]],
     empty: str = "",
 ) -> None:
     """Each line is a rank and its cells. Those whose rank is None go under a heading."""
@@ -166,7 +167,7 @@ def _print_rows(rows: "list[Row]", owners: bool, expand: bool, as_json: bool) ->
             ]
         )
         return
-    lines: list[tuple[int | str | None, Sequence[object]]] = []
+    lines: list[tuple[Rank | str | None, Sequence[object]]] = []
     for row in rows:
         beside = row.parts[0].name if owners else row.agent.owner
         lines.append((row.rank, (row.name, beside, *rating_cells(row.rating, row.tally))))
@@ -181,7 +182,7 @@ def _print_rows(rows: "list[Row]", owners: bool, expand: bool, as_json: bool) ->
 
 
 def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
-    from kumite.matches.ratings.ranking import ranks_json
+    from kumite.matches.ratings.ranking import notes, ranks_json
 
     def data(row: "ArcadeRow") -> dict[str, Any]:
         return {"version": row.version, "difficulty": row.difficulty} | arcade_json(row.arcade)
@@ -197,13 +198,15 @@ def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
             ]
         )
         return
-    lines: list[tuple[int | str | None, Sequence[object]]] = []
+    lines: list[tuple[Rank | str | None, Sequence[object]]] = []
     for row in rows:
         lines.append((row.rank, (row.name, row.difficulty, *arcade_cells(row.arcade))))
         for part in row.parts if expand else ():
             lines.append(("", (f"  {part.name}", part.difficulty, *arcade_cells(part.arcade))))
     nothing = "No arcade runs yet. Try: kumite arcade brawler"
     print_ranked(("Agent", "Difficulty", *ARCADE_HEADS), lines, nothing)
+    for note in notes([row.rank for row in rows]):
+        print(note)
 
 
 def _print_history(rows: "list[Row]", moments: "list[Moment]", as_json: bool) -> None:

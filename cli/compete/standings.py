@@ -18,13 +18,13 @@ from kumite.cli.compete.leaderboard import (
 )
 from kumite.cli.output import INTERRUPTED, print_json, stage_bar
 from kumite.matches.executors import open_executor
-from kumite.matches.ratings.ranking import UNLINKED_NOTE, ranks_json
+from kumite.matches.ratings.ranking import ranks_json
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
 from kumite.matches.tournaments.entering import create
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.schedule import round_name
-from kumite.matches.tournaments.standings import Standings, standings_of
+from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
 from kumite.privacy import path_remover
 from kumite.replays.store import Store
@@ -91,11 +91,12 @@ def print_standings(standings: Standings, as_json: bool) -> None:
         runs = [(row.rank, (row.name, *arcade_cells(row.arcade))) for row in rows]
         print_ranked(("Agent", *ARCADE_HEADS), runs)
     else:
-        lines = [(row.rank, (row.name, *rating_cells(row.rating, row.tally))) for row in rows]
-        print_ranked(("Agent", *RATING_HEADS), lines)
-    if any(row.rating and not row.rating.anchored for row in rows):
-        print(UNLINKED_NOTE)
-    for line in (*_bracket(standings), *_forfeits(standings)):
+        lines = [
+            (row.rank, (row.name, row.points_text, *rating_cells(row.rating, row.tally)))
+            for row in rows
+        ]
+        print_ranked(("Agent", "Points", *RATING_HEADS), lines)
+    for line in (*standings.notes, *_bracket(standings), *_forfeits(standings)):
         print(line)
     print(f"{standings.count_text}. {standings.conclusion}".strip())
 
@@ -120,13 +121,17 @@ def _forfeits(standings: Standings) -> list[str]:
     return [f"Forfeit ({count}x) by {cause}" for cause, count in causes.most_common(_MOST_CAUSES)]
 
 
+def _fights_json(row: Standing) -> dict[str, Any]:
+    return rating_json(row.rating, row.tally) | {"points": row.points}
+
+
 def _standings_json(standings: Standings) -> dict[str, Any]:
     names, test = standings.tournament.names, standings.plan.test
     places = ranks_json([row.rank for row in standings.rows])
     rows = [
         {"agent": row.name, "owner": row.entrant.owner}
         | place
-        | (arcade_json(row.arcade) if row.arcade else rating_json(row.rating, row.tally))
+        | (arcade_json(row.arcade) if row.arcade else _fights_json(row))
         for row, place in zip(standings.rows, places, strict=True)
     ]
     without_paths = path_remover(each.source for each in standings.tournament.entrants)

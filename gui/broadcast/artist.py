@@ -105,11 +105,13 @@ def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int
     heading = f"STANDINGS, TOP {len(lines)} OF {len(lines) + more}" if more else "STANDINGS"
     _write(painter, heading, left + 24, y, 15, theme.MUTED, _LEFT)
     middles = [y + rank * _LINE - 8 for rank in range(1, len(lines) + 1)]
-    room = right - left - 110 - sum(width for _, width, _, _ in columns)
-    for line, middle in zip(lines, middles, strict=True):
+    ranks = [str(line.rank or "-") for line in lines]
+    names = left + 54 + 14 * max(map(len, ranks), default=1)
+    room = right - names - 42 - sum(width for _, width, _, _ in columns)
+    for line, place, middle in zip(lines, ranks, middles, strict=True):
         _box(painter, QRectF(left, middle - 22, right - left, 44), theme.SURFACE, 8)
-        _write(painter, str(line.rank or "-"), left + 24, middle, 22, theme.MUTED, _LEFT)
-        _write(painter, line.name, left + 68, middle, 24, theme.TEXT, _LEFT, room)
+        _write(painter, place, left + 24, middle, 22, theme.MUTED, _LEFT)
+        _write(painter, line.name, names, middle, 24, theme.TEXT, _LEFT, room)
     x = right - 24
     for head, width, colour, cells in columns:
         _write(painter, head, x, y, 15, theme.MUTED, _RIGHT)

@@ -12,6 +12,7 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Latest
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import Entry, Standing, State
+from kumite.matches.ratings.ranking import Rank
 from kumite.matches.ratings.rating import Rating
 
 _MATCHES = 200
@@ -23,8 +24,12 @@ def _rating(row: Standing) -> Rating:
     return Rating(row.rating, row.low, row.high, row.group)
 
 
+def _rank(row: Standing) -> str:
+    return "-" if row.provisional else str(Rank(row.rank, row.worst_rank or row.rank))
+
+
 _STANDINGS = (
-    Column("#", lambda row: "-" if row.provisional else row.rank, 44, theme.MUTED, numeric=True),
+    Column("#", _rank, 64, theme.MUTED, numeric=True),
     Column("Agent", lambda row: f"{row.agent} (provisional)" if row.provisional else row.agent),
     Column("Entrant", lambda row: row.owner, colour=theme.MUTED),
     Column("Rating", lambda row: _rating(row).text, 80, theme.GOOD, True),

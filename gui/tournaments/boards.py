@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyqtgraph
-from PySide6.QtCore import QModelIndex
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
@@ -13,7 +14,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
 from kumite.gui.stats.charts import Chart
-from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked
+from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked, fit_figures
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
@@ -26,7 +27,7 @@ from kumite.matches.ratings.rating import Rating
 from kumite.replays.store import Store
 
 _OWNER_COLUMN = 3
-_CHART_ROOM = 600  # Elo; an interval that reaches further from its rating is cut off
+_CHART_MARGIN = 100  # Elo
 
 
 class _Choice(NamedTuple):
@@ -56,21 +57,32 @@ class History(Chart):
         return None
 
     def fit(self) -> None:
-        self.enableAutoRange()
+        """`draw` sets the ranges, which do not depend on the size."""
 
     def draw(self, points: Sequence[tuple[int, Rating]]) -> None:
+        """Each rating has a bar for its interval, and an open end runs off the chart.
+
+        Ratings on another scale than the latest are grey.
+        """
         self.clear()
-        if not points:
-            return
-        across = [matches for matches, _ in points]
-        middle = [rating.elo for _, rating in points]
-        low = [max(rating.low, rating.elo - _CHART_ROOM) for _, rating in points]
-        high = [min(rating.high, rating.elo + _CHART_ROOM) for _, rating in points]
-        edges = (pyqtgraph.PlotCurveItem(across, edge) for edge in (low, high))
-        self.addItem(pyqtgraph.FillBetweenItem(*edges, brush=theme.colour(theme.GOOD, 0.16)))
-        pen = pyqtgraph.mkPen(theme.GOOD, width=2)
-        dots = {"symbol": "o", "symbolSize": 5, "symbolBrush": theme.GOOD, "symbolPen": None}
-        self.plot(across, middle, pen=pen, antialias=True, **dots)
+        figures = np.array([(matches, *rating[:3]) for matches, rating in points])
+        across, middle, low, high = figures.T
+        known = figures[:, 1:][np.isfinite(figures[:, 1:])]
+        bottom, top = known.min() - _CHART_MARGIN, known.max() + _CHART_MARGIN
+        below, above = middle - low.clip(bottom), high.clip(max=top) - middle
+        earlier = np.array([each.anchored != points[-1][1].anchored for _, each in points])
+        for part, ink in ((~earlier, theme.GOOD), (earlier, theme.MUTED)):
+            if part.any():
+                x, y = across[part], middle[part]
+                bars = pyqtgraph.mkPen(theme.colour(ink, 0.35), width=5)
+                bars.setCapStyle(Qt.PenCapStyle.FlatCap)
+                self.addItem(
+                    pyqtgraph.ErrorBarItem(x=x, y=y, bottom=below[part], top=above[part], pen=bars)
+                )
+                dots = {"symbol": "o", "symbolSize": 6, "symbolBrush": ink, "symbolPen": None}
+                self.plot(x, y, pen=pyqtgraph.mkPen(ink, width=2), antialias=True, **dots)
+        self.setXRange(0, across[-1], padding=0.04)
+        self.setYRange(bottom, top, padding=0)
 
 
 class Leaderboards(QWidget):
@@ -94,7 +106,7 @@ class Leaderboards(QWidget):
         self.chart, self._heading = History(), label(role="heading")
         self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._span = label(role="muted", wrap=True)
-        self._card = frame(column(self._heading, self._span, self.chart, gap=4, margin=16))
+        self._card = frame(column(column(self._heading, self._span, gap=4), self.chart, margin=16))
         self._card.hide()
         self._note = label(role="muted", wrap=True)
         body = row(self._tables, self._card)
@@ -138,8 +150,8 @@ class Leaderboards(QWidget):
         self.board.addItems([each.title for each in choices])
         self.board.setCurrentText(choice.title)
         self.grouping.setEnabled(not choice.arcade)
-        rated = [] if choice.arcade else self._rows
-        self._note.setText(" ".join(notes([r.rank for r in rated], [r.rating for r in rated])))
+        ratings = [] if choice.arcade else [each.rating for each in self._rows]
+        self._note.setText(" ".join(notes([each.rank for each in self._rows], ratings)))
         self._note.setVisible(bool(self._note.text()))
         self._tables.setCurrentIndex(choice.arcade)
         owned = any(each.agent.owner for each in self._rows)
@@ -159,7 +171,9 @@ class Leaderboards(QWidget):
             Column("Name", lambda line: line.title),
             Column("Owner", lambda line: line.row.agent.owner, 110, theme.MUTED),
         )
-        table = SearchTable((*names, *figures), self._lines, nothing, "Search", attrgetter("name"))
+        columns = (*names, *figures)
+        table = SearchTable(columns, self._lines, nothing, "Search", attrgetter("name"))
+        fit_figures(table, columns)
         table.view.setAccessibleName("Leaderboard")
         table.view.verticalHeader().setDefaultSectionSize(34)
         table.opened.connect(self._open_or_close)
@@ -195,8 +209,6 @@ class Leaderboards(QWidget):
         line = self.table.current()
         agent = line and line.row.agent
         moments = [moment for moment in self._moments if agent in moment.ratings]
-        # Before it was linked to the CPU, it stood on another scale.
-        moments = [moment for moment in moments if moment.ratings[agent].anchored] or moments
         self._card.setVisible(bool(moments))
         if moments:
             first, last = (
@@ -206,8 +218,12 @@ class Leaderboards(QWidget):
             self._heading.setText(
                 next((r.name for r in self._rows if r.agent == agent), agent.name)
             )
-            self._span.setText(f"Its rating and 95% interval, by matches on this board ({days}).")
-            self.chart.draw([(moment.matches, moment.ratings[agent]) for moment in moments])
+            points = [(moment.matches, moment.ratings[agent]) for moment in moments]
+            caption = f"Its rating and 95% interval, by matches on this board ({days})."
+            if len({rating.anchored for _, rating in points}) > 1:
+                caption += " Grey is on another scale, with no link to the CPU."
+            self._span.setText(caption)
+            self.chart.draw(points)
 
 
 def _opens(line: Ranked) -> bool:

@@ -1,10 +1,10 @@
 """The columns that standings and leaderboards share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from kumite.gui import theme
-from kumite.gui.widgets.table import Column
+from kumite.gui.widgets.table import Column, SearchTable
 from kumite.matches.ratings.arcade import Summary
 from kumite.matches.ratings.rating import Rating
 
@@ -31,12 +31,28 @@ def _of_runs(text: Callable[[Summary], object]) -> Callable[[Ranked], object]:
     return lambda line: text(line.row.arcade) if line.row.arcade else ""
 
 
+def _forfeits_colour(line: Ranked) -> str:
+    return theme.DANGER if line.row.tally.forfeit_losses else theme.MUTED
+
+
+def fit_figures(table: SearchTable, columns: Sequence[Column]) -> None:
+    """Keeps each column of figures as wide as its text, so that none is ever cut off."""
+
+    def fit() -> None:
+        for place, shown in enumerate(columns):
+            if shown.numeric:
+                table.view.resizeColumnToContents(place)
+
+    table.loaded.connect(fit)
+
+
 RANK = Column("#", lambda line: line.rank_text, 54, theme.MUTED, numeric=True)
+POINTS = Column("Points", lambda line: line.row.points_text, 64, numeric=True)
 RATING_COLUMNS = (
     Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.GOOD, True),
     Column("95% interval", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),
     Column("W-D-L", lambda line: line.row.tally.fought_text, 100, numeric=True),
-    Column("Forfeits", lambda line: line.row.tally.forfeits_text, 100, theme.DANGER),
+    Column("Forfeits", lambda line: line.row.tally.forfeits_text, 100, _forfeits_colour, True),
 )
 ARCADE_COLUMNS = (
     Column("Score", _of_runs(lambda runs: f"{runs.score:.0f}"), 70, theme.GOOD, True),

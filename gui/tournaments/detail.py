@@ -12,7 +12,14 @@ from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QStackedWi
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
-from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked
+from kumite.gui.tournaments.columns import (
+    ARCADE_COLUMNS,
+    POINTS,
+    RANK,
+    RATING_COLUMNS,
+    Ranked,
+    fit_figures,
+)
 from kumite.gui.tournaments.grids import ROW_HEIGHT, Bracket, CrossTable
 from kumite.gui.tournaments.runs import Runs
 from kumite.gui.widgets.banner import Banner
@@ -87,7 +94,7 @@ class Detail(QWidget):
         head.setStretch(1, 1)
 
         self._ranks = {
-            False: self._rank_table(RATING_COLUMNS),
+            False: self._rank_table((POINTS, *RATING_COLUMNS)),
             True: self._rank_table(ARCADE_COLUMNS),
         }
         self.cross_table, self.bracket, self._grids = CrossTable(), Bracket(), QStackedWidget()
@@ -100,8 +107,9 @@ class Detail(QWidget):
         self.bracket.picked.connect(self.show_meeting)
         upper = row(*self._ranks.values(), self._grids)
         for place in range(upper.count()):
-            upper.setStretch(place, 6)
+            upper.setStretch(place, 7)
         upper.setStretchFactor(self._grids, 5)
+        self.note = label(role="muted", wrap=True)
 
         nothing = EmptyState("trophy", "No matches yet", "They show here as they are played.")
         self.matches = SearchTable(
@@ -117,7 +125,11 @@ class Detail(QWidget):
         self._everyone = button("Show all matches", lambda: self.show_meeting(0, 0))
         self.matches.bar.addWidget(self._everyone)
         layout = column(
-            head, self.banner, column(self.status, self._bar, gap=6), upper, self.matches
+            head,
+            self.banner,
+            column(self.status, self._bar, gap=6),
+            column(upper, self.note, gap=6),
+            self.matches,
         )
         layout.setStretch(3, 1)
         layout.setStretch(4, 1)
@@ -134,7 +146,7 @@ class Detail(QWidget):
         self.banner.clear()
         for widget in (self.add_button, self.run_button, self._grids, *self._ranks.values()):
             widget.hide()
-        for text in (self._title, self._about, self.status):
+        for text in (self._title, self._about, self.status, self.note):
             text.clear()
         self.matches.search.clear()
         self.show_meeting(0, 0)
@@ -195,6 +207,8 @@ class Detail(QWidget):
         for table in self._ranks.values():
             table.setVisible(table is self.ranks)
         self.ranks.refresh()
+        self.note.setText(" ".join(standings.notes))
+        self.note.setVisible(bool(self.note.text()))
         self.matches.refresh()
         self._grids.setVisible(standings.tournament.rules.format is not Format.ARCADE)
         self._grids.setCurrentIndex(bool(standings.plan.bracket))
@@ -208,6 +222,7 @@ class Detail(QWidget):
         columns = (RANK, Column("Agent", lambda line: line.title), *figures)
         nothing = EmptyState("trophy", "", "")
         table = SearchTable(columns, fetch, nothing, "", lambda line: line.name)
+        fit_figures(table, columns)
         table.search.hide()
         for search in table.actions():  # the shortcut is the matches'
             table.removeAction(search)

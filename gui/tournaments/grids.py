@@ -8,10 +8,11 @@ from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.schedule import Tie, round_name
-from kumite.matches.tournaments.standings import Standings
+from kumite.matches.tournaments.standings import Standing, Standings
 
 ROW_HEIGHT = 30
 _MOST_ACROSS = 64
+_WIDEST_HEAD = 150
 _HEAD, _TIE_HEIGHT, _TIE_GAP, _ROUND_GAP, _NARROWEST_TIE = 30, 46, 8, 26, 130
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -36,8 +37,8 @@ class CrossTable(QTableWidget):
             "QHeaderView::section { padding: 0 8px; border: none; }"
         )
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(72)
-        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setStyleSheet("QHeaderView::section { padding: 8px 2px; }")
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setStyleSheet(
             f"QTableCornerButton::section {{ background: {theme.SURFACE}; border: 0; }}"
         )
@@ -49,8 +50,12 @@ class CrossTable(QTableWidget):
         self._order = [row.number for row in rows]
         self.setRowCount(len(rows))
         self.setColumnCount(len(rows))
-        self.setHorizontalHeaderLabels([row.name for row in rows])
+        texts = _short_names(rows)
+        self.setHorizontalHeaderLabels(texts)
+        self.setVerticalHeaderLabels([str(row.rank or "-") for row in rows])
         for down, own in enumerate(rows):
+            if head := self.horizontalHeaderItem(down):
+                head.setToolTip(tooltip(own.name))
             for across, other in enumerate(rows):
                 tally = standings.cross_table.get((own.number, other.number), Tally())
                 item = QTableWidgetItem("·" if own is other else "")
@@ -58,9 +63,18 @@ class CrossTable(QTableWidget):
                 if tally.matches:
                     _describe(item, tally, f"{own.name} against {other.name}")
                 self.setItem(down, across, item)
+                texts.append(item.text())
+        widest = max(map(self.fontMetrics().horizontalAdvance, set(texts)), default=0)
+        self.horizontalHeader().setMinimumSectionSize(min(widest + 24, _WIDEST_HEAD))
 
     def _pick(self) -> None:
         self.picked.emit(self._order[self.currentRow()], self._order[self.currentColumn()])
+
+
+def _short_names(rows: list[Standing]) -> list[str]:
+    """Of "bot (ann)" it keeps "ann", as long as all stay distinct."""
+    short = [row.name.removeprefix(row.entrant.name)[2:-1] or row.name for row in rows]
+    return short if len(set(short)) == len(rows) else [row.name for row in rows]
 
 
 def _describe(item: QTableWidgetItem, tally: Tally, meeting: str) -> None:

@@ -47,7 +47,7 @@ class Column:
     title: str
     text: Callable[[Any], object]
     width: int = 0  # 0 shares the spare room
-    colour: str = theme.TEXT
+    colour: str | Callable[[Any], str] = theme.TEXT
     numeric: bool = False
     icon: Callable[[Any], QIcon] | None = None
 
@@ -125,7 +125,9 @@ class _Model(QAbstractTableModel):
             return shown.icon(item) if shown.icon else None
         if role == _TIP:
             return None if shown.numeric or shown.icon else tooltip(str(shown.text(item)))
-        return theme.colour(shown.colour) if role == _INK else _ALIGNMENTS[shown.numeric]
+        if role == _INK:
+            return theme.colour(shown.colour(item) if callable(shown.colour) else shown.colour)
+        return _ALIGNMENTS[shown.numeric]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> object:
         if role not in (_TEXT, _ALIGN) or orientation == Qt.Orientation.Vertical:

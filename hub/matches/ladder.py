@@ -168,13 +168,13 @@ def _tournament_for(store: Store, competition: Competition, spec: GameSpec) -> i
     rules = Rules(
         game=spec.id, **competition.model_dump(include={"delay", "timeout", "start_timeout"})
     )
-    uid = f"hub {spec.id} {spec.version} ({written(rules.limits)})"
+    uid = f"hub {spec.id} {spec.version} ({written(competition.limits)})"
     known = {each.uid: each.id for each in ledger.tournaments(store)}
     if uid in known:
         return known[uid]
     # A store of version 1 has no record of the hub's time limits.
     if earlier := known.get(f"hub {spec.id} {spec.version} {rules.delay}"):
-        ledger.restate(store, earlier, uid, rules)
+        ledger.restate(store, earlier, uid, rules, competition.limits)
         return earlier
     return ledger.begin(store, uid, rules, spec.version, [])
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kumite.matches.ratings.ranking import Rank
 from kumite.matches.ratings.tally import Tally
 from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Outcome
@@ -22,7 +23,7 @@ class Line(NamedTuple):
 
     name: str
     tally: Tally
-    rank: int | None  # None if it is provisional
+    rank: Rank | None  # None if it is provisional
     note: str = ""  # such as its rating
 
 
@@ -55,7 +56,10 @@ class Programme(ABC):
             zip(distinct_names(list(outcomes)), map(Tally.of, outcomes.values()), strict=True)
         )
         points = sorted((tally.points for tally in tallies.values()), reverse=True)
-        lines = [Line(name, each, 1 + points.index(each.points)) for name, each in tallies.items()]
+        lines = [
+            Line(name, each, Rank.exactly(1 + points.index(each.points)))
+            for name, each in tallies.items()
+        ]
         return sorted(lines, key=lambda line: (line.rank, line.tally.matches, line.name))
 
 

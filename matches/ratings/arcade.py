@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.agents import Agent, agents_by_player
 from kumite.matches.ratings.pool import Board
-from kumite.matches.ratings.ranking import Evidence
+from kumite.matches.ratings.ranking import Evidence, Rank
 from kumite.replays.names import distinct_names
 from kumite.replays.statistics.results import Z_95
 from kumite.replays.store import Store
@@ -55,7 +55,7 @@ class ArcadeRow:
     difficulty: str
     arcade: Summary
     parts: tuple["ArcadeRow", ...] = ()  # one per version and difficulty, the newest first
-    rank: int | None = None  # None if it is provisional, and for a part
+    rank: Rank | None = None  # None if it is provisional, and for a part
 
 
 def reward_bounds(spec: GameSpec) -> tuple[int, int]:
@@ -119,8 +119,7 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
     rows.sort(key=_merit, reverse=True)
     ready = [row.arcade.runs >= LEAST_RUNS for row in rows]
     evidence = Evidence.of_intervals([row.arcade.interval for row in rows], ready)
-    ranks = evidence.ranks([row.arcade.score for row in rows])
-    return [replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True)]
+    return [replace(row, rank=rank) for row, rank in zip(rows, evidence.ranks(), strict=True)]
 
 
 def _merit(row: ArcadeRow) -> tuple[bool, float]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ _BELL_SHAPED = 0.4  # the standard error in log-odds up to which a normal interv
 # of 2.5%.
 _TWO_ENDS, _LONE_END = Z_95**2 / 2, -math.log(0.025)
 _CLEAR_GAP = Z_95 * math.sqrt(2)  # in standard errors; as strict as two intervals that do not meet
-_CLOSE = 350  # Elo; a gap that is known to within this places one player beside the other
 _CLEAR_SWEEP = 5  # pairs
 
 
@@ -35,12 +33,14 @@ class Fit:
         self.ratings: dict[int, Rating] = {}
         if not len(scores.first):
             return
+        self._scores = scores
         scores, held = _anchored(scores, anchors)
         players, seats = np.unique((scores.first, scores.second), return_inverse=True)
         first, second = seats.reshape(2, -1)
         self._index = {player: index for index, player in enumerate(players.tolist())}
-        self._pairings = pairings = Pairings.of(scores._replace(first=first, second=second))
-        self._matches = pairings.by_player(pairings.n, pairings.n)
+        self._pairings = Pairings.of(scores._replace(first=first, second=second))
+        played = np.concatenate((self._scores.first, self._scores.second))
+        self._matches = np.bincount(players.searchsorted(played), minlength=len(players))
         given = np.array([held.get(player, np.nan) for player in self._index])
         self._held = ~np.isnan(given)
         self._trace_links()
@@ -50,20 +50,20 @@ class Fit:
         self.ratings = {player: Rating(*rating) for player, *rating in rows if player >= 0}
 
     def evidence(self, players: Sequence[int], least_matches: int = LEAST_MATCHES) -> Evidence:
-        """What the matches show of these players. One that has no rating is no candidate."""
-        better, close = np.zeros((2, len(players), len(players)), bool)
+        """What the matches show of these players.
+
+        Ratings compare only within a group, so one group is ranked: that with the most players who
+        have enough matches. Of two such groups, the CPU's goes first.
+        """
+        count = len(players)
+        better, ranked = np.zeros((count, count), bool), np.zeros(count, bool)
         rated = np.flatnonzero([player in self.ratings for player in players])
-        if not len(rated):
-            return Evidence(better, close, [])
-        chosen = np.array([self._index[player] for player in players if player in self.ratings])
-        among, cells = np.ix_(chosen, chosen), np.ix_(rated, rated)
-        better[cells] = self._better[among]
-        close[cells] = Z_95 * ELO * self._gap_errors[among] <= _CLOSE
-        held, matches = self._held[chosen], self._matches[chosen]
-        ready = held | (matches >= least_matches)
-        comparable = (better | better.T | close)[cells][:, ready].sum(axis=1)
-        priority = np.lexsort((-matches, -comparable, self._group[chosen] > 0, ~held))
-        return Evidence(better, close, rated[priority[ready[priority]]].tolist())
+        if len(rated):
+            chosen = np.array([self._index[each] for each in players if each in self.ratings])
+            better[np.ix_(rated, rated)] = self._better()[np.ix_(chosen, chosen)]
+            group, ready = self._group[chosen], self._matches[chosen] >= least_matches
+            ranked[rated] = ready & (group == np.bincount(group, ready).argmax())
+        return Evidence(better, ranked)
 
     def _trace_links(self) -> None:
         """Finds the groups, and on which sides the results bound each rating.
@@ -78,13 +78,17 @@ class Fit:
         bound = above & above.T
         self._group = np.where(linked[:, held].any(axis=1), 0, -1)
         self._fixed, self._bases = held.copy(), []
-        for player in np.lexsort((-self._matches, -bound.sum(axis=1))).tolist():
+        # The player with the most even results is the surest to measure the others from.
+        even = pairings.s * (pairings.n - pairings.s) / pairings.n
+        surest = np.lexsort((-self._matches, -pairings.by_player(even, even), -bound.sum(axis=1)))
+        for player in surest.tolist():
             if self._group[player] < 0:
                 self._bases.append(bound[player])
                 self._group[linked[player]] = len(self._bases)
                 self._fixed[player] = True
-        self._has_low = above[:, self._fixed].any(axis=1)
-        self._has_high = above[self._fixed].any(axis=0)
+        # A base of one player who has never scored, or never lost, is open on that side too.
+        self._has_low = above[:, self._fixed].any(axis=1) & scored.any(axis=1)
+        self._has_high = above[self._fixed].any(axis=0) & scored.any(axis=0)
 
     def _estimate(self, start: Numbers) -> None:
         """Firth's correction (Biometrika 80, 1993) adds to each pairing a drawn match in proportion
@@ -126,22 +130,29 @@ class Fit:
         self._high = np.where(self._has_high, np.maximum(ends[1], strength), np.inf) - offset
         self._strength = strength - offset
 
-    @cached_property
-    def _gap_errors(self) -> Numbers:
-        """The standard error of the gap between each two players."""
-        variance = self._covariance.diagonal()
-        errors = np.sqrt((variance[:, None] + variance - 2 * self._covariance).clip(0))
-        return np.where(self._group[:, None] == self._group, errors, np.inf)
-
-    @cached_property
     def _better(self) -> Flags:
-        """Two players can be far from the CPU levels, and yet have a clear order of their own."""
-        pairings, gaps = self._pairings, self._strength[:, None] - self._strength
-        apart = (self._low[:, None] > self._high) & (self._group[:, None] == self._group)
+        """Whether the matches show one player to be better than another.
+
+        A thin link to the CPU widens every interval, but takes nothing from what the players have
+        shown among themselves. So a fit in which nobody is held has its say too.
+        """
+        clear = self._clear_leads()
+        if self._held.any():
+            among_themselves = Fit(self._scores, {})
+            real = [self._index[player] for player in among_themselves.ratings]
+            clear[np.ix_(real, real)] |= among_themselves._clear_leads()
+        ahead = self._strength[:, None] > self._strength
+        return chains(clear & ahead) & ahead
+
+    def _clear_leads(self) -> Flags:
+        pairings, variance = self._pairings, self._covariance.diagonal()
+        errors = np.sqrt((variance[:, None] + variance - 2 * self._covariance).clip(0))
+        far = self._strength[:, None] - self._strength > _CLEAR_GAP * errors
+        apart = self._low[:, None] > self._high
         enough = pairings.n**2 >= _CLEAR_SWEEP * pairings.nn
         swept = pairings.matrix(enough & (pairings.s == pairings.n), enough & (pairings.s == 0))
-        clear = (gaps > 0) & (apart | swept | (gaps > _CLEAR_GAP * self._gap_errors))
-        return chains(clear) & (gaps > 0)
+        clear: Flags = (far | apart | swept) & (self._group[:, None] == self._group)
+        return clear
 
 
 def _anchored(scores: Scores, anchors: Mapping[int, Anchor]) -> tuple[Scores, dict[int, float]]:

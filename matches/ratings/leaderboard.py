@@ -12,7 +12,7 @@ import numpy as np
 
 from kumite.matches.ratings.agents import Agent
 from kumite.matches.ratings.pool import Board, boards_in, read_pool, start_times, usual_board
-from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, listing_order
+from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, Rank, listing_order
 from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.tally import Tally, total
 from kumite.replays.names import distinct_names
@@ -40,7 +40,7 @@ class Row:
     tally: Tally
     version: str = ""
     parts: tuple["Row", ...] = ()  # what it opens to: versions, games, or an owner's agents
-    rank: int | None = None  # None if it is provisional, and for a version
+    rank: Rank | None = None  # None if it is provisional, and for a version
 
 
 class Leaderboard(NamedTuple):
@@ -125,7 +125,7 @@ def _mean(parts: list[Row]) -> Rating:
 
 def _ranked(rows: Sequence[Row], evidence: Evidence) -> Leaderboard:
     names = distinct_names([row.agent for row in rows])
-    ranks = evidence.ranks([row.rating.elo for row in rows])
+    ranks = evidence.ranks()
     agents = [
         replace(row, name=name, rank=rank)
         for row, name, rank in zip(rows, names, ranks, strict=True)
@@ -136,11 +136,8 @@ def _ranked(rows: Sequence[Row], evidence: Evidence) -> Leaderboard:
         if owner := rows[number].agent.owner:
             owned[owner].append(number)
     best = [numbers[0] for numbers in owned.values()]
-    ranked = [number for number in best if ranks[number] is not None]
-    among_owners = evidence.among(ranked).ranks([rows[number].rating.elo for number in ranked])
-    rank_of = dict(zip(ranked, among_owners, strict=True))
     owners = [
-        replace(agents[n], name=owner, parts=tuple(agents[m] for m in numbers), rank=rank_of.get(n))
-        for n, (owner, numbers) in zip(best, owned.items(), strict=True)
+        replace(agents[numbers[0]], name=owner, parts=tuple(agents[n] for n in numbers), rank=rank)
+        for (owner, numbers), rank in zip(owned.items(), evidence.among(best).ranks(), strict=True)
     ]
     return Leaderboard([agents[number] for number in order], owners)

@@ -30,6 +30,7 @@ _MATCHES = f"""SELECT matches.id, seed, ending, winner,
     CROSS JOIN seats b ON b.match_id = matches.id AND b.seat = 1
     WHERE game = ? AND rules_version = ? AND conditions = ? AND {_RATED} ORDER BY matches.id"""
 _AMPLE_SECONDS = 1
+_TIME_LIMITS = {"timeout", "start_timeout", "thinking_time"}
 _POINTS = np.array([outcome.points for outcome in OUTCOMES])
 
 
@@ -87,7 +88,7 @@ def boards_in(database: Database) -> list[Board]:
 
 def usual_board(boards: Sequence[Board]) -> Board | None:
     """Of one game's boards, the first of ordinary matches, or else of other, ample time limits."""
-    plain = [b for b in boards if b.departures.keys() <= {"timeout", "start_timeout", "mode"}]
+    plain = [b for b in boards if b.departures.keys() <= _TIME_LIMITS | {"mode"}]
     ample = [b for b in plain if float(b.departures.get("timeout", "inf")) >= _AMPLE_SECONDS]
     return min(ample, key=lambda board: len(board.departures), default=None)
 

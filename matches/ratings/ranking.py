@@ -9,73 +9,70 @@ from kumite.matches.ratings.pairings import Flags
 from kumite.matches.ratings.rating import Rating
 
 LEAST_MATCHES = 10
-PROVISIONAL_NOTE = (
-    "A provisional agent needs more matches against ranked agents of about its own strength."
-)
-SHARED_RANK_NOTE = "Agents share a rank until the matches show that one is better."
+PROVISIONAL_NOTE = "A provisional agent has too few matches, or none that link it to those ranked."
+RANGE_NOTE = "A rank such as 1-3 gives the places that the matches leave open."
 UNLINKED_NOTE = "* Not linked to the CPU: it compares only with ratings that have the same mark."
 
 
-class Evidence(NamedTuple):
-    """The matrices go by one player and another."""
+class Rank(NamedTuple):
+    """The places that a player may hold."""
 
-    better: Flags
-    close: Flags  # their gap is well known, though it may be too small to give an order
-    candidates: list[int]  # those with enough results for a rank, the best known first
+    best: int
+    worst: int
 
     @classmethod
-    def of_intervals(cls, intervals: Sequence[tuple[float, float]], ready: Sequence[bool]) -> Self:
+    def exactly(cls, place: int) -> Self:
+        return cls(place, place)
+
+    def __str__(self) -> str:
+        return str(self.best) if self.best == self.worst else f"{self.best}-{self.worst}"
+
+
+class Evidence(NamedTuple):
+    better: Flags  # by one player and another
+    ranked: Flags  # false for a player who is provisional
+
+    @classmethod
+    def of_intervals(cls, intervals: Sequence[tuple[float, float]], ranked: Sequence[bool]) -> Self:
         """For figures that are all on one scale."""
         low, high = np.array(intervals, float).reshape(-1, 2).T
-        better = low[:, None] > high
-        return cls(better, np.ones_like(better), np.flatnonzero(ready).tolist())
+        return cls(low[:, None] > high, np.array(ranked, bool))
 
     def among(self, players: Sequence[int]) -> "Evidence":
         """For some of the players, who are numbered anew in this order."""
-        number = {player: place for place, player in enumerate(players)}
-        cells = np.ix_(np.array(players, np.intp), np.array(players, np.intp))
-        candidates = [number[player] for player in self.candidates if player in number]
-        return Evidence(self.better[cells], self.close[cells], candidates)
+        chosen = np.array(players, np.intp)
+        return Evidence(self.better[np.ix_(chosen, chosen)], self.ranked[chosen])
 
-    def ranks(self, figures: Sequence[float]) -> list[int | None]:
-        """Each player's rank, or None if it is provisional.
+    def ranks(self) -> list[Rank | None]:
+        """A rank runs from behind all who are clearly better to ahead of all who are clearly worse.
 
-        A candidate is ranked if it can be compared with each that was ranked before it. A rank is
-        one more than the number of players who are clearly better, so close players share one.
+        It is None for a provisional player.
         """
-        comparable = self.better | self.better.T | self.close
-        ranked: list[int] = []
-        for player in self.candidates:
-            if comparable[player, ranked].all():
-                ranked.append(player)
-        ranks: list[int | None] = [None] * len(figures)
-        rank = len(ranked)
-        for player in sorted(ranked, key=lambda each: figures[each]):
-            # Nobody ranks behind a player with a lower figure.
-            rank = min(rank, 1 + int(self.better[ranked, player].sum()))
-            ranks[player] = rank
-        return ranks
+        best = 1 + self.better[self.ranked].sum(axis=0)
+        worst = self.ranked.sum() - self.better[:, self.ranked].sum(axis=1)
+        ranks = map(Rank, best.tolist(), worst.tolist())
+        return [rank if ranked else None for rank, ranked in zip(ranks, self.ranked, strict=True)]
 
 
-def notes(ranks: Sequence[int | None], ratings: Sequence[Rating]) -> list[str]:
+def notes(ranks: Sequence[Rank | None], ratings: Sequence[Rating] = ()) -> list[str]:
     """The sentences that explain what a board shows."""
-    given = [rank for rank in ranks if rank is not None]
     needed = {
-        SHARED_RANK_NOTE: len(set(given)) < len(given),
+        RANGE_NOTE: any(rank and rank.best != rank.worst for rank in ranks),
         PROVISIONAL_NOTE: None in ranks,
         UNLINKED_NOTE: not all(rating.anchored for rating in ratings),
     }
     return [note for note, applies in needed.items() if applies]
 
 
-def ranks_json(ranks: Sequence[int | None]) -> list[dict[str, int | bool]]:
-    """Programs expect a number, so provisional rows share the one after all ranked rows."""
-    last = 1 + sum(rank is not None for rank in ranks)
-    return [{"rank": rank or last, "provisional": rank is None} for rank in ranks]
+def ranks_json(ranks: Sequence[Rank | None]) -> list[dict[str, int | bool]]:
+    """Programs expect numbers, so provisional rows share the place after all ranked rows."""
+    last = Rank.exactly(1 + sum(rank is not None for rank in ranks))
+    return [
+        {"rank": (rank or last).best, "worst_rank": (rank or last).worst, "provisional": not rank}
+        for rank in ranks
+    ]
 
 
-def listing_order(rank: int | None, rating: Rating) -> tuple[float, ...]:
-    """Sorts ranked rows by rating, and provisional ones after them by the least they have shown."""
-    if rank is not None:
-        return 0, -rating.elo
-    return 1, rating.group, -rating.low, -rating.elo
+def listing_order(rank: Rank | None, rating: Rating) -> tuple[float, ...]:
+    """Ranked rows come first. Each group's rows go by rating."""
+    return rank is None, rating.group, -rating.elo

@@ -49,8 +49,10 @@ class Rating(NamedTuple):
     def interval_text(self) -> str:
         low, high = f"{self.low:.0f}", f"{self.high:.0f}"
         has_low, has_high = (abs(end - self.elo) < _OPEN_END - 1 for end in (self.low, self.high))
+        if low == high:
+            return "fixed" if self.anchored else "reference"
         if has_low and has_high:
-            return "fixed" if low == high else f"{low} to {high}"
+            return f"{low} to {high}"
         if has_low:
             return f"{low} or more"
         return f"{high} or less" if has_high else "unknown"

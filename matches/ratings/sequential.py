@@ -8,6 +8,9 @@ from typing import Self
 
 from kumite.matches.ratings.rating import expected_score
 
+_EARLY_SHARE = 0.2  # of the error, which the early stop may use up
+_STAKE = 0.95  # the share of its wealth that its bet risks on each pair
+
 
 class Verdict(StrEnum):
     STRONGER = "stronger"
@@ -22,6 +25,7 @@ class SequentialTest:
     margin: float
     error: float
     counts: tuple[int, ...] = (0, 0, 0, 0, 0)  # of pairs that gave 0, 0.5, 1, 1.5 and 2 points
+    early_stop: bool = True
 
     def after(self, points: float) -> Self:
         """With one more pair, in which the new agent took these points."""
@@ -31,7 +35,8 @@ class SequentialTest:
 
     @property
     def bound(self) -> float:
-        return math.log((1 - self.error) / self.error)
+        error = self.error * (1 - _EARLY_SHARE) if self.early_stop else self.error
+        return math.log((1 - error) / error)
 
     @property
     def evidence(self) -> float:
@@ -40,10 +45,25 @@ class SequentialTest:
 
     @property
     def verdict(self) -> Verdict:
-        evidence = self.evidence
-        if abs(evidence) < self.bound:
-            return Verdict.CANNOT_TELL
-        return Verdict.STRONGER if evidence > 0 else Verdict.NOT_STRONGER
+        if abs(evidence := self.evidence) >= self.bound:
+            return Verdict.STRONGER if evidence > 0 else Verdict.NOT_STRONGER
+        if self.early_stop and self._rules_out(0.5, worst=0):
+            return Verdict.STRONGER
+        if self.early_stop and self._rules_out(expected_score(self.margin), worst=1):
+            return Verdict.NOT_STRONGER
+        return Verdict.CANNOT_TELL
+
+    def _rules_out(self, mean: float, worst: float) -> bool:
+        """Whether a bet on scores that lie away from `worst` has won too much for this mean score.
+
+        The ratio weighs two close strengths, and so needs over 30 pairs even of a clean sweep. If
+        the mean is true the bet is fair, and Ville's inequality limits what it can ever win.
+        """
+        won = sum(
+            count * math.log1p(_STAKE * (index / 4 - mean) / (mean - worst))
+            for index, count in enumerate(self.counts)
+        )
+        return won >= -math.log(_EARLY_SHARE * self.error)
 
 
 @lru_cache(maxsize=2**16)

@@ -14,22 +14,22 @@ from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, notes, ranks_json
 from kumite.matches.ratings.rating import Rating
 from kumite.matches.ratings.tally import Tally
-from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.standings import Standings
 from kumite.matches.tournaments.state import Entrant
 from kumite.replays.scope import written
 from kumite.replays.store import Store
 
 Cells: TypeAlias = dict[str, Any]
+Kind: TypeAlias = Literal["rating", "owners", "arcade"]
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
-    kind: Literal["rating", "owners", "arcade"]
+    kind: Kind
     rows: list[Cells]  # best first
-    board: Board | None = None  # None for one across games
-    by_evidence: bool = True  # false where points set the order
+    board: Board | None  # None for one across games
+    notes: list[str]
 
     def to_json(self) -> Cells:
         return {"title": self.title, "kind": self.kind, **self.scope, "rows": self.rows}
@@ -39,12 +39,6 @@ class Table:
         if self.board is None:
             return dict.fromkeys((*Board._fields, "delay"))
         return self.board._asdict() | {"delay": self.board.delay}
-
-    @property
-    def notes(self) -> list[str]:
-        rated = [row for row in self.rows if row.get("rating") is not None]
-        ranks = [None if row["provisional"] else row["rank"] for row in rated]
-        return notes(ranks if self.by_evidence else [], list(map(Rating.of_json, rated)))
 
 
 def agent_id(kind: str, source: str) -> str:
@@ -59,12 +53,15 @@ def standings_table(standings: Standings) -> Table:
     rows = [
         place
         | _who(row.name, row.entrant)
-        | (_arcade(row.arcade) if climbed else _rated(row.rating, row.tally))
+        | (
+            _arcade(row.arcade)
+            if climbed
+            else _rated(row.rating, row.tally) | {"points": row.points}
+        )
         for row, place in zip(standings.rows, places, strict=True)
     ]
     board = Board(rules.game, tournament.rules_version, written(rules.limits))
-    by_evidence = rules.format is Format.GAUNTLET
-    return Table(tournament.name, "arcade" if climbed else "rating", rows, board, by_evidence)
+    return Table(tournament.name, "arcade" if climbed else "rating", rows, board, standings.notes)
 
 
 def leaderboard_tables(
@@ -79,27 +76,31 @@ def leaderboard_tables(
     boards = arcade.arcade_boards(store)
     for board in boards:
         rows = arcade.arcade_leaderboard(store, board)
+        ranks = [row.rank for row in rows]
         runs = [
             place | _who(row.name, row.agent) | _arcade(row.arcade) | {"difficulty": row.difficulty}
-            for row, place in zip(rows, ranks_json([row.rank for row in rows]), strict=True)
+            for row, place in zip(rows, ranks_json(ranks), strict=True)
         ]
-        yield Table(board.title(boards, game_titles.get(board.game, "")), "arcade", runs, board)
+        title = board.title(boards, game_titles.get(board.game, ""))
+        yield Table(title, "arcade", runs, board, notes(ranks))
 
 
 def _tables(title: str, found: leaderboard.Leaderboard, board: Board | None) -> Iterator[Table]:
-    def cells(rows: Sequence[leaderboard.Row], names: Sequence[str]) -> list[Cells]:
-        places = ranks_json([row.rank for row in rows])
-        return [
-            place | _who(name, row.agent) | _rated(row.rating, row.tally) | {"version": row.version}
-            for row, name, place in zip(rows, names, places, strict=True)
+    def table(title: str, kind: Kind, rows: Sequence[leaderboard.Row]) -> Table:
+        ranks = [row.rank for row in rows]
+        cells = [
+            place
+            | _who(row.parts[0].name if kind == "owners" else row.name, row.agent)
+            | _rated(row.rating, row.tally)
+            | {"version": row.version}
+            for row, place in zip(rows, ranks_json(ranks), strict=True)
         ]
+        return Table(title, kind, cells, board, notes(ranks, [row.rating for row in rows]))
 
-    agents, owners = found
-    if agents:
-        yield Table(title, "rating", cells(agents, [row.name for row in agents]), board)
-    if owners:
-        best = cells(owners, [row.parts[0].name for row in owners])
-        yield Table(f"{title}: by owner", "owners", best, board)
+    if found.agents:
+        yield table(title, "rating", found.agents)
+    if found.owners:
+        yield table(f"{title}: by owner", "owners", found.owners)
 
 
 def _who(name: str, agent: Agent | Entrant) -> Cells:

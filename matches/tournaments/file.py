@@ -18,6 +18,7 @@ _ONLY_FOR = {
     "difficulty": (Format.ARCADE,),
     "margin": (Format.COMPARISON,),
     "error": (Format.COMPARISON,),
+    "early_stop": (Format.COMPARISON,),
     "pairs": tuple(each for each in Format if each is not Format.ARCADE),
 }
 _KEYS = (*Rules.model_fields, "runs", "entrants", "version")

@@ -113,7 +113,9 @@ def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Pla
     return stored
 
 
-def restate(store: Store, tournament_id: int, uid: str, rules: Rules) -> None:
+def restate(
+    store: Store, tournament_id: int, uid: str, rules: Rules, limits: dict[str, float]
+) -> None:
     """Puts on record the limits under which its matches were really played."""
     with store.file.writing() as database:
         database.execute(
@@ -127,7 +129,7 @@ def restate(store: Store, tournament_id: int, uid: str, rules: Rules) -> None:
         with tallies.recounting(database, [match_id for match_id, _ in played]):
             database.conn.executemany(
                 "UPDATE matches SET conditions = ? WHERE id = ?",
-                [(written(parsed(old) | rules.limits), match_id) for match_id, old in played],
+                [(written(parsed(old) | limits), match_id) for match_id, old in played],
             )
 
 
@@ -181,6 +183,11 @@ def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], 
     )
 
 
+def _rules_of(stored: str) -> Rules:
+    """A comparison that was begun without the early stop keeps all of its pairs."""
+    return Rules(**{"early_stop": False} | json.loads(stored))
+
+
 def _read(store: Store, low: int, high: int) -> list[Tournament]:
     entrants = defaultdict(list)
     with store.file.reading() as database:
@@ -194,7 +201,7 @@ def _read(store: Store, low: int, high: int) -> list[Tournament]:
     try:
         return [
             Tournament(
-                *(number, uid, datetime.fromisoformat(created), Rules(**json.loads(rules))),
+                *(number, uid, datetime.fromisoformat(created), _rules_of(rules)),
                 *(version, finished and datetime.fromisoformat(finished), tuple(entrants[number])),
             )
             for number, uid, created, rules, version, finished in found

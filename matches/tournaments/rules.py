@@ -70,6 +70,7 @@ class Rules(Keys):
     difficulty: Difficulty = "easy"
     margin: float = Field(default=30, ge=1, le=400)
     error: float = Field(default=0.05, gt=0, lt=0.5)
+    early_stop: bool = True
 
     @property
     def limits(self) -> dict[str, float]:

@@ -67,7 +67,7 @@ def _arcade(tournament: Tournament, results: Results) -> Plan:
 def _comparison(tournament: Tournament, results: Results) -> Plan:
     """Pairs enter the test in their own order: by arrival, quick wins would come first."""
     rules = tournament.rules
-    test = SequentialTest(rules.margin, rules.error)
+    test = SequentialTest(rules.margin, rules.error, early_stop=rules.early_stop)
     seen: set[tuple[int | None, str]] = set()
     for pair in range(rules.pairs):
         legs = [result for leg in (0, 1) if (result := results.get(Fixture(0, 1, pair, leg)))]

@@ -10,10 +10,10 @@ import numpy as np
 from kumite.matches.ratings.arcade import Run, Summary, summary_of
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Scores
-from kumite.matches.ratings.ranking import listing_order
+from kumite.matches.ratings.ranking import Rank, listing_order, notes
 from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.scale import anchor
-from kumite.matches.ratings.sequential import Verdict
+from kumite.matches.ratings.sequential import SequentialTest, Verdict
 from kumite.matches.ratings.tally import Tally, total
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.rules import Format
@@ -31,6 +31,8 @@ from kumite.replays.record import Outcome
 from kumite.replays.store import Store
 from kumite.words import counted
 
+_SCALED_NOTE = "Points are scaled for repeats, so that each opponent is worth the same."
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -38,9 +40,14 @@ class Standing:
     name: str
     entrant: Entrant
     tally: Tally
+    points: float
     rating: Rating | None  # from this tournament alone; None before its first match
     arcade: Summary | None
-    rank: int | None = None  # level entrants share one; None if it cannot be placed yet
+    rank: Rank | None = None  # level entrants share one; None if it cannot be placed yet
+
+    @property
+    def points_text(self) -> str:
+        return f"{round(self.points, 2):g}"
 
 
 class Standings:
@@ -80,7 +87,7 @@ class Standings:
     @cached_property
     def rows(self) -> list[Standing]:
         """Best first. Results set the order, and ratings do so only in a gauntlet."""
-        tournament, fit = self.tournament, self._fit()
+        tournament, fit, points = self.tournament, self._fit(), self._points()
         tallies, runs = defaultdict(list), defaultdict(list)
         for (own, _), tally in self.cross_table.items():
             tallies[own].append(tally)
@@ -96,6 +103,7 @@ class Standings:
                 name=tournament.names[number],
                 entrant=entrant,
                 tally=total(tallies[number]),
+                points=round(points[number], 9),
                 rating=fit.ratings.get(number),
                 arcade=summary_of(runs[number]) if runs[number] else None,
             )
@@ -106,30 +114,29 @@ class Standings:
         return self._by_results(rows)
 
     @property
+    def notes(self) -> list[str]:
+        """The sentences that explain the rows."""
+        ranks = [row.rank for row in self.rows if row.tally.matches]
+        found = notes(ranks, [row.rating for row in self.rows if row.rating])
+        scaled = any(row.points != row.tally.points for row in self.rows if not row.arcade)
+        return [*found, _SCALED_NOTE] if scaled else found
+
+    @property
     def conclusion(self) -> str:
         """One sentence, once it has finished."""
         if not self.finished:
             return ""
-        if (test := self.plan.test) is None:
-            return self._winners()
-        new, old = self.tournament.names
-        pairs = counted(sum(test.counts), "distinct pair")
-        return {
-            Verdict.STRONGER: f"{new} is stronger than {old}, after {pairs}.",
-            Verdict.NOT_STRONGER: f"{new} is not stronger than {old} by {test.margin:g} Elo or "
-            f"more, after {pairs}.",
-            Verdict.CANNOT_TELL: f"Cannot tell whether {new} is stronger than {old}: the limit "
-            f"came after {pairs}.",
-        }[test.verdict]
+        return self._verdict(self.plan.test) if self.plan.test else self._winners()
 
     def title(self, fixture: Fixture) -> str:
-        names = self.tournament.names
-        other = "the ladder" if fixture.second == LADDER else names[fixture.second]
-        return f"{names[fixture.first]} vs {other}"
+        """P1 comes first. Until the seats are on record, the leg tells them."""
+        names, result = self._names(), self.results.get(fixture)
+        by_leg = (fixture.second, fixture.first) if fixture.leg else fixture[:2]
+        return " vs ".join(names[number] for number in (result and result.seats(fixture)) or by_leg)
 
     def seated(self, fixture: Fixture, result: Result) -> list[str] | None:
         """The names of P1 and P2, if they are known."""
-        names = dict(enumerate(self.tournament.names)) | {LADDER: "the ladder"}
+        names = self._names()
         return [names[number] for number in result.seats(fixture)] or None
 
     def forfeiter(self, fixture: Fixture, result: Result) -> str:
@@ -149,39 +156,64 @@ class Standings:
             return f"{winner} wins by forfeit: {self.forfeiter(fixture, result)} {failure}"
         return f"{winner} wins {result.ending.phrase}"
 
+    def _names(self) -> dict[int, str]:
+        return dict(enumerate(self.tournament.names)) | {LADDER: "the ladder"}
+
+    def _verdict(self, test: SequentialTest) -> str:
+        """It names the leader wherever the two intervals in the standings do not meet."""
+        new, old = self.tournament.names
+        pairs = counted(sum(test.counts), "distinct pair")
+        ahead, behind = self.rows
+        apart = ahead.rating and behind.rating and ahead.rating.low > behind.rating.high
+        if test.verdict is Verdict.STRONGER:
+            return f"{new} is stronger than {old}, after {pairs}."
+        if test.verdict is Verdict.NOT_STRONGER:
+            if apart and ahead.name == old:
+                return f"{new} is weaker than {old}, after {pairs}."
+            return (
+                f"{new} is not stronger than {old} by {test.margin:g} Elo or more, after {pairs}."
+            )
+        if apart:
+            lead = f"{ahead.name} looks stronger than {behind.name}"
+            return f"{lead}, but a verdict needs more than {pairs}."
+        return f"Cannot tell whether {new} is stronger than {old}: the limit came after {pairs}."
+
     def _winners(self) -> str:
         """In a gauntlet, only the challengers have met the same opponents."""
         rows = self.rows
         if self.tournament.rules.format is Format.GAUNTLET:
             rows = self._by_results([row for row in rows if row.entrant.challenger])
             if len(rows) == 1:
-                tally = rows[0].tally
-                return (
-                    f"{rows[0].name} takes {tally.points:g} of {counted(tally.matches, 'point')}."
-                )
-        best, *level = (row.name for row in rows if row.rank == 1)
+                most = counted(len(self.results), "point")
+                return f"{rows[0].name} takes {rows[0].points_text} of {most}."
+        best, *level = (row.name for row in rows if row.rank == Rank.exactly(1))
         if level:
             return f"{', '.join(level)} and {best} share first place."
         return f"{best} wins." if len(rows) > 1 else f"{best} has played every run."
 
-    def _by_results(self, rows: list[Standing]) -> list[Standing]:
-        """By arcade score, by the round reached in a bracket, or else by points.
+    def _points(self) -> dict[int, float]:
+        """With a fixed schedule, each opponent is worth the same, however many matches repeat."""
+        played = Counter(frozenset(fixture[:2]) for fixture in self.results)
+        points: dict[int, float] = defaultdict(float)
+        for meeting, tally in self.cross_table.items():
+            worth = tally.matches if self.plan.adaptive else played[frozenset(meeting)]
+            points[meeting[0]] += tally.points * worth / tally.matches
+        return points
 
-        Each opponent is worth the same, however many of the matches against it were repeats.
-        """
-        shares: dict[int, float] = defaultdict(float)
-        for (own, _), tally in self.cross_table.items():
-            shares[own] += tally.points / tally.matches
+    def _by_results(self, rows: list[Standing]) -> list[Standing]:
+        """By arcade score, by the round reached in a bracket, or else by points."""
         rounds = Counter(tie.winner for ties in self.plan.bracket for tie in ties)
 
         def merit(row: Standing) -> float:
             if self.tournament.rules.format is Format.ARCADE:
                 return row.arcade.score if row.arcade else -math.inf
-            return rounds[row.number] if self.plan.bracket else round(shares[row.number], 9)
+            return rounds[row.number] if self.plan.bracket else row.points
 
         merits = sorted(map(merit, rows), reverse=True)
         return [
-            replace(row, rank=1 + merits.index(merit(row)) if row.tally.matches else None)
+            replace(row, rank=Rank.exactly(1 + merits.index(merit(row))))
+            if row.tally.matches
+            else row
             for row in sorted(rows, key=lambda row: (-merit(row), not row.tally.matches))
         ]
 
@@ -203,8 +235,7 @@ class Standings:
 
 
 def _by_rating(rows: list[Standing], fit: Fit) -> list[Standing]:
-    evidence = fit.evidence([row.number for row in rows])
-    ranks = evidence.ranks([(row.rating or UNKNOWN).elo for row in rows])
+    ranks = fit.evidence([row.number for row in rows]).ranks()
     ranked = (replace(row, rank=rank) for row, rank in zip(rows, ranks, strict=True))
     return sorted(ranked, key=lambda row: listing_order(row.rank, row.rating or UNKNOWN))
 

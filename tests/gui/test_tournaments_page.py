@@ -1,3 +1,4 @@
+import pyqtgraph
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPlainTextEdit
@@ -5,6 +6,7 @@ from support.player import finish_tasks
 from support.playing import write_script
 from support.tournaments import run, store_result
 
+from kumite.gui import theme
 from kumite.gui.widgets.question import Question
 from kumite.matches.tournaments import ledger
 from kumite.matches.tournaments.rules import Entry
@@ -55,9 +57,10 @@ def test_a_tournament_is_made_played_and_watched(page, qtbot):
     form.pairs.setValue(2)
     form.start_button.click()
     qtbot.waitUntil(lambda: len(detail.matches.items) == 4 and not page.runs, timeout=PATIENCE)
-    qtbot.waitUntil(lambda: cells(detail.ranks, 4) == ["4-0-0", "0-0-4"], timeout=PATIENCE)
+    qtbot.waitUntil(lambda: cells(detail.ranks, 5) == ["4-0-0", "0-0-4"], timeout=PATIENCE)
     assert detail.status.text() == "cpu:8 wins.  4 matches."
-    assert detail.cross_table.item(0, 1).text() == "4/4"
+    assert (cells(detail.ranks, 2), detail.cross_table.item(0, 1).text()) == (["4", "0"], "4/4")
+    assert cells(detail.matches, 1)[:2] == ["cpu:8 vs cpu:1", "cpu:1 vs cpu:8"]
     with qtbot.waitSignal(page.context.replay_wanted):
         click(qtbot, detail.matches.view, 0, 1)
 
@@ -88,7 +91,7 @@ def test_a_bracket_shows_forfeits_and_names_stay_text(page, qtbot, tmp_path):
     page.open_tournament(1)
     detail = page.detail
     qtbot.waitUntil(lambda: len(detail.matches.items) == 4 and bool(detail.ranks.items))
-    assert (cells(detail.ranks, 1)[2], cells(detail.ranks, 5)[2]) == (name, "2 lost")
+    assert (cells(detail.ranks, 1)[2], cells(detail.ranks, 6)[2]) == (name, "2 lost")
     (title,) = (each for each in detail.findChildren(QLabel) if each.text() == name)
     assert title.textFormat() == Qt.TextFormat.PlainText
     tie = detail.bracket.box(0, 1).center().toPoint()
@@ -103,12 +106,46 @@ def test_a_leaderboard_row_opens_to_its_versions(page, qtbot):
             store_result(store, ("bot", "/bot.py", version), "cpu:1", winner)
     page.tabs.open("Leaderboards")
     table = page.boards.table
-    qtbot.waitUntil(lambda: cells(table, 2) == ["cpu:1", "bot"])
-    assert (cells(table, 1), cells(table, 5)) == (["1", "Prov."], ["fixed", "363 or more"])
-    table.view.selectRow(1)
+    qtbot.waitUntil(lambda: cells(table, 2) == ["bot", "cpu:1"])
+    assert (cells(table, 1), cells(table, 5)) == (["Prov."] * 2, ["363 or more", "fixed"])
+    table.view.selectRow(0)
     assert [round(y) for y in page.boards.chart.listDataItems()[0].yData] == [809, 1191]
-    click(qtbot, table.view, 1, 0)
-    qtbot.waitUntil(lambda: [name.strip() for name in cells(table, 2)][2:] == ["second", "first"])
+    click(qtbot, table.view, 0, 0)
+    qtbot.waitUntil(lambda: [name.strip() for name in cells(table, 2)][1:3] == ["second", "first"])
+
+
+def test_namesakes_ties_and_forfeits_can_be_read(page, qtbot, tmp_path):
+    scripts = {"ann": "def act(o): return 0, 0", "bob": "def act(o): 1 / 0", "cy": "1 / 0"}
+    scripts["dee"] = scripts["bob"]
+    for name in scripts:
+        (tmp_path / name).mkdir()
+    with Store() as store:
+        run(store, *(write_script(tmp_path / name, code) for name, code in scripts.items()))
+    page.open_tournament(1)
+    detail = page.detail
+    qtbot.waitUntil(lambda: cells(detail.ranks, 0) == ["1", "2", "2", "4"])
+    grid, view = detail.cross_table, detail.ranks.view
+    assert [grid.verticalHeaderItem(n).text() for n in range(4)] == cells(detail.ranks, 0)
+    assert [grid.horizontalHeaderItem(n).text() for n in range(4)] == ["ann", "bob", "dee", "cy"]
+    assert detail.note.text().startswith("* Not linked")
+    assert view.columnWidth(6) >= view.sizeHintForColumn(6)
+    inks = [view.model().index(n, 6).data(Qt.ItemDataRole.ForegroundRole) for n in (0, 3)]
+    assert inks == [theme.colour(theme.MUTED), theme.colour(theme.DANGER)]
+
+
+def test_the_history_has_every_interval_also_from_before_the_link_to_the_cpu(page, qtbot):
+    with Store() as store:
+        for opponent, winner in (("b", 0), ("b", 1), ("b", 0), ("cpu:1", 0)):
+            store_result(store, "a", opponent, winner)
+    page.tabs.open("Leaderboards")
+    chart = page.boards.chart
+    qtbot.waitUntil(lambda: len(chart.listDataItems()) == 2)
+    now, before = (i.opts for i in chart.plotItem.items if isinstance(i, pyqtgraph.ErrorBarItem))
+    assert (list(before["x"]), list(now["x"])) == ([1, 2, 3], [4])
+    ends = now["y"][0] - now["bottom"][0], now["y"][0] + now["top"][0]
+    assert ends == pytest.approx(
+        (page.boards.table.current().row.rating.low, chart.viewRange()[1][1])
+    )
 
 
 def test_a_faulty_file_is_explained_in_place(window, page, qtbot, tmp_path):

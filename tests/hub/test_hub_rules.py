@@ -201,6 +201,9 @@ def test_a_ladder_of_the_first_store_takes_on_the_hubs_time_limit():
         assert len(ledger.tournaments(store)) == 1
         ladder_of(store, [], timeout=3.0)
         assert len(ledger.tournaments(store)) == 2
+        for seconds, ladders in ((120.0, 2), (30.0, 3)):
+            ladder_of(store, [], timeout=3.0, thinking_time=seconds)
+            assert len(ledger.tournaments(store)) == ladders
 
 
 def test_a_ladder_goes_on_where_it_was_stops_at_its_limit_and_takes_no_result_twice():

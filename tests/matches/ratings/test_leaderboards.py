@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 from support.playing import write_script
@@ -52,8 +53,8 @@ def test_rules_versions_and_namesakes_are_never_pooled(store):
     store_result(store, ("bot", "/ann/bot.py", "1"), "cpu:1", 1, rules_version="2")
     assert boards(store) == [Board("dojo", "2"), DOJO]
     assert list(tallies(store).items()) == [
-        ("cpu:1", Tally(wins=1, losses=1)),
         ("bot (ann)", Tally(wins=1)),
+        ("cpu:1", Tally(wins=1, losses=1)),
         ("bot (bob)", Tally(losses=1)),
     ]
 
@@ -61,7 +62,7 @@ def test_rules_versions_and_namesakes_are_never_pooled(store):
 def test_versions_fold_into_one_row_whose_history_follows_the_newest(store):
     for name, version, winner in [("draft", "old", 1)] * 4 + [("final", "new", 0)] * 4:
         store_result(store, (name, "/bot.py", version), "cpu:3", winner)
-    cpu, best = leaderboard(store, DOJO).agents
+    best, cpu = leaderboard(store, DOJO).agents
     assert (best.name, best.version, best.tally) == ("final", "new", Tally(wins=4))
     assert [(part.name, round(part.rating.elo - cpu.rating.elo)) for part in best.parts] == [
         ("new", 382),
@@ -125,7 +126,7 @@ def play(store, first, second, wins, losses, **columns):
 
 
 def ranks(rows):
-    return [(row.name, row.rank) for row in rows]
+    return [(row.name, row.rank and str(row.rank)) for row in rows]
 
 
 def test_a_weak_link_between_two_groups_moves_neither(store):
@@ -139,7 +140,7 @@ def test_a_weak_link_between_two_groups_moves_neither(store):
     assert {row.name: row.rating.elo for row in rows[:4]} == pytest.approx(before)
 
 
-def test_agents_that_cannot_be_placed_are_provisional_and_last(store):
+def test_only_those_with_few_matches_or_no_link_are_provisional(store):
     play(store, "steady", "cpu:1", 60, 20)
     play(store, "champion", "cpu:8", 30, 0)
     play(store, "one loss", "cpu:8", 0, 1)
@@ -147,32 +148,52 @@ def test_agents_that_cannot_be_placed_are_provisional_and_last(store):
     play(store, "x", "y", 90, 10)
     play(store, "v", "w", 5, 5)
     rows = leaderboard(store, DOJO).agents
-    assert ranks(rows[:4]) == [("champion", 1), ("cpu:8", 2), ("steady", 3), ("cpu:1", 4)]
-    assert [(row.name, row.rank, row.rating.group) for row in rows[4:]] == [
-        *(("bully", None, 0), ("one loss", None, 0), ("x", None, 1), ("y", None, 1)),
-        *(("v", None, 2), ("w", None, 2)),
+    assert ranks(rows[:5]) == [
+        *(("champion", "1-2"), ("cpu:8", "2-3"), ("bully", "1-3")),
+        *(("steady", "4"), ("cpu:1", "5")),
+    ]
+    assert [(row.name, row.rank, row.rating.group) for row in rows[5:]] == [
+        *(("one loss", None, 0), ("x", None, 1), ("y", None, 1), ("v", None, 2), ("w", None, 2)),
     ]
 
 
-def test_agents_share_a_rank_until_their_order_is_clear(store):
+def test_a_rank_is_a_range_until_the_order_is_clear(store):
     play(store, "a", "b", 11, 9)
     play(store, "b", "c", 95, 5)
-    assert ranks(leaderboard(store, DOJO).agents) == [("a", 1), ("b", 1), ("c", 3)]
+    assert ranks(leaderboard(store, DOJO).agents) == [("a", "1-2"), ("b", "1-2"), ("c", "3")]
     assert ranks(leaderboard(store, DOJO, least_matches=50).agents)[-1] == ("a", None)
+
+
+@pytest.mark.parametrize("each", [4, 10])
+@pytest.mark.parametrize(
+    ("player", "wins", "losses"),
+    [("c", 2, 0), ("c", 1, 1), ("a", 0, 2), ("f", 0, 1), ("new", 2, 0)],
+)
+def test_a_few_matches_with_the_cpu_take_no_rank_from_a_class(store, each, player, wins, losses):
+    for first, second in combinations("abcdef", 2):
+        upsets = int(first + second in ("ab", "bd", "cd"))
+        play(store, first, second, each - upsets, upsets)
+    before = ranks(leaderboard(store, DOJO).agents)
+    assert [name for name, rank in before if rank] == list("abcdef")
+    play(store, player, "cpu:1", wins, losses)
+    after = ranks(leaderboard(store, DOJO).agents)
+    assert after[:6] == before and ("cpu:1", None) in after[6:]
 
 
 def test_across_games_only_those_who_are_ranked_in_every_game_are_ranked(store):
     play(store, "both", "cpu:1", 10, 10)
     play(store, "both", "cpu:1", 10, 10, game="boxing")
     play(store, "dojo only", "cpu:8", 10, 10)
-    assert ranks(across_games(store).agents) == [("both", 1), ("dojo only", None)]
+    assert ranks(across_games(store).agents) == [("both", "1"), ("dojo only", None)]
 
 
 def test_under_edited_rules_the_cpu_levels_are_only_assumed(store):
     play(store, "cpu:7", "cpu:8", 90, 10, rules_version="1+edited")
+    play(store, "cpu:7", "cpu:6", 4, 4, rules_version="1+edited")
     assert ranks(leaderboard(store, Board("dojo", "1+edited")).agents) == [
-        ("cpu:7", 1),
-        ("cpu:8", 2),
+        ("cpu:7", "1"),
+        ("cpu:8", "2"),
+        ("cpu:6", None),
     ]
 
 

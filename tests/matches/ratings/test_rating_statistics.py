@@ -101,8 +101,7 @@ def test_a_player_who_loses_to_two_groups_does_not_order_them():
     groups = [(0, 1), (1, 0), (2, 3), (3, 2)] * 20
     found = Fit(chain(*groups, *[(1, 4)] * 500, (2, 4)), {0: Anchor(1000)})
     assert found.ratings[2].interval_text == "unknown"
-    ranks = found.evidence(range(5)).ranks([found.ratings[n].elo for n in range(5)])
-    assert ranks == [1, 1, None, None, 3]
+    assert found.evidence(range(5)).ranks() == [(1, 4), (1, 4), (1, 5), (1, 5), (3, 5)]
 
 
 def test_players_far_above_the_cpu_are_still_ranked_among_themselves():
@@ -110,7 +109,13 @@ def test_players_far_above_the_cpu_are_still_ranked_among_themselves():
     found = Fit(
         chain(*above_all, *[(1, 2)] * 80, *[(2, 1)] * 20, *[(2, 3)] * 20), {0: Anchor(1000)}
     )
-    assert found.evidence(range(4)).ranks([found.ratings[n].elo for n in range(4)]) == [4, 1, 2, 3]
+    assert found.evidence(range(4)).ranks() == [(4, 4), (1, 1), (2, 2), (3, 3)]
+
+
+def test_only_a_cpu_level_has_a_fixed_rating():
+    texts = [rating.interval_text for rating in fit(chain(*[(1, 0)] * 16), {}).values()]
+    assert texts == ["1000 or less", "1234 or more"]
+    assert fit(chain(*[(0, 1), (1, 2)] * 16), {})[1].interval_text == "reference"
 
 
 def verdict(random, elo, habit, margin=60):
@@ -137,6 +142,9 @@ def test_the_sequential_test_keeps_its_error_rates(elo, right, habit):
 def test_pairs_that_all_end_alike_still_give_a_verdict():
     gain = math.log(2 * expected_score(30))
     assert SequentialTest(30, 0.05, (0, 0, 0, 0, 10)).evidence == pytest.approx(10 * gain)
-    assert SequentialTest(30, 0.05, (0, 0, 0, 0, 36)).verdict is Verdict.STRONGER
+    assert SequentialTest(30, 0.05, (0, 0, 0, 0, 7)).verdict is Verdict.STRONGER
+    assert SequentialTest(30, 0.05, (7, 0, 0, 0, 0)).verdict is Verdict.NOT_STRONGER
+    assert SequentialTest(30, 0.05, (0, 0, 0, 0, 6)).verdict is Verdict.CANNOT_TELL
+    assert SequentialTest(30, 0.001, (0, 0, 0, 0, 12)).verdict is Verdict.CANNOT_TELL
     assert SequentialTest(30, 0.05, (0, 0, 36, 0, 0)).verdict is Verdict.NOT_STRONGER
     assert SequentialTest(30, 0.05).verdict is Verdict.CANNOT_TELL

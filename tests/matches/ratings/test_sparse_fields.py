@@ -5,6 +5,7 @@ import pytest
 
 from kumite.matches.ratings.fit import Anchor, Fit
 from kumite.matches.ratings.pairings import Scores
+from kumite.matches.ratings.ranking import listing_order
 
 LEVELS = np.array([1000.0, 2000, 2330, 2440, 2520, 2660, 2790, 2880])
 CPUS = len(LEVELS)
@@ -84,3 +85,21 @@ def test_intervals_cover_the_truth_and_those_apart_give_the_true_order(field, cp
     assert len(apart) > 30 and np.mean(apart) >= 0.95 and np.mean(better) >= 0.95
     if cpu != "unknown":  # 0.93 allows for the luck of so few fields
         assert np.mean(covered) >= 0.93
+
+
+@pytest.mark.parametrize("field", FIELDS)
+def test_ranks_hold_the_true_place_and_no_row_is_above_a_clearly_better_one(field):
+    random, held = np.random.default_rng(2), []
+    for _ in range(20):
+        elos, scores = simulate(random, field)
+        fit = Fit(scores, dict(enumerate(map(Anchor, LEVELS))))
+        players, ratings = list(fit.ratings), list(fit.ratings.values())
+        evidence = fit.evidence(players)
+        ranks = evidence.ranks()
+        order = sorted(range(len(players)), key=lambda n: listing_order(ranks[n], ratings[n]))
+        enough = np.bincount(np.concatenate(scores[:2]))[players] >= 10
+        assert not np.tril(evidence.among(order).better)[enough[order]].any()
+        truth = elos[players]
+        places = 1 + (truth[evidence.ranked] > truth[:, None]).sum(axis=1)
+        held += [r.best <= place <= r.worst for r, place in zip(ranks, places, strict=True) if r]
+    assert len(held) > 50 and np.mean(held) >= 0.95

@@ -1,7 +1,6 @@
 """A match counts alike in tournaments, leaderboards, statistics and agents' records."""
 
 import json
-from collections import Counter
 
 import pytest
 from support.playing import write_script
@@ -108,13 +107,22 @@ def test_matches_under_other_limits_are_kept_apart(store, tmp_path):
     assert record.scope == Board("dojo", "1", "timeout=2.5")
 
 
+def test_matches_under_another_thinking_time_are_kept_apart(store):
+    for seed, seconds in enumerate((None, 120, 30)):
+        Runner(MatchRequest(("cpu:8", "idle"), seed=seed, thinking_time=seconds), store=store).run()
+    expected = {"": 2, "thinking_time=30": 1}
+    on_boards = {b.conditions: leaderboard(store, b).agents[0].tally.wins for b in boards(store)}
+    assert on_boards == {s.scope.conditions: s.wins for s in store.stats() if s.wins} == expected
+
+
 def test_an_agent_that_a_delay_cannot_bind_is_refused(store):
     with pytest.raises(UsageError, match="no delay would bind it"):
         enter(store, "search", "idle", delay=5)
 
 
 def test_the_json_says_who_sat_where(store, capsys):
-    print_standings(run(store, "cpu:8", "idle"), as_json=True)
+    print_standings(standings := run(store, "cpu:8", "idle"), as_json=True)
+    assert list(map(standings.title, standings.results)) == ["cpu:8 vs idle", "idle vs cpu:8"]
     matches = json.loads(capsys.readouterr().out)["matches"]
     assert [each["players"] for each in matches] == [["cpu:8", "idle"], ["idle", "cpu:8"]]
     assert all(store.record(each["id"]).names == tuple(each["players"]) for each in matches)
@@ -128,8 +136,50 @@ def imagined_standings(tournament, winner_of):
 def test_points_decide_a_round_robin_and_level_entrants_share_a_place():
     winners = {(0, 1): 0, (1, 2): 1, (0, 2): 2, (0, 3): 0, (1, 3): 1, (2, 3): 3}
     standings = imagined_standings(imagined(4, pairs=1), lambda fixture: winners[fixture[:2]])
-    assert Counter(row.rank for row in standings.rows) == {1: 2, 3: 2}
+    assert [(str(row.rank), row.points) for row in standings.rows] == [("1", 4)] * 2 + [
+        ("3", 2)
+    ] * 2
     assert standings.conclusion == "e1 and e0 share first place."
+
+
+def test_the_points_that_are_shown_decide_also_where_matches_repeat(capsys):
+    tournament = imagined(3, pairs=2)
+    results = {
+        fixture: Result(Ending.TIME, 0, "same")
+        if fixture.first == 0
+        else Result(Ending.TIME, 1, str(fixture))
+        for fixture in plan_for(tournament, {}).fixtures
+    }
+    print_standings(Standings(tournament, results), as_json=False)
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[1:3] for line in lines[:4]] == [
+        *(["Agent", "Points"], ["e0", "8"], ["e1", "4"], ["e2", "0"])
+    ]
+    assert any("scaled for repeats" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("winner", "pairs", "conclusion"),
+    [
+        (0, 8, "e0 is stronger than e1, after 7 distinct pairs."),
+        (1, 8, "e0 is weaker than e1, after 7 distinct pairs."),
+        (1, 4, "e1 looks stronger than e0, but a verdict needs more than 4 distinct pairs."),
+        (1, 2, "Cannot tell whether e0 is stronger than e1: the limit came after 2 distinct"),
+    ],
+)
+def test_the_conclusion_of_a_sweep_agrees_with_its_table(winner, pairs, conclusion):
+    standings = imagined_standings(imagined(2, pairs=pairs, format="comparison"), lambda _: winner)
+    ahead, behind = (row.rating for row in standings.rows)
+    assert standings.conclusion.startswith(conclusion)
+    assert (ahead.low > behind.high) != conclusion.startswith("Cannot")
+
+
+def test_a_comparison_stored_before_the_early_stop_keeps_all_its_pairs(store):
+    tournament_id = enter(store, "cpu:8", "idle", format="comparison", pairs=50)
+    with store.file.writing() as database:
+        database.execute("UPDATE tournaments SET rules = json_remove(rules, '$.early_stop')")
+    standings = imagined_standings(standings_of(store, tournament_id).tournament, lambda _: 0)
+    assert standings.conclusion == "cpu:8 is stronger than idle, after 36 distinct pairs."
 
 
 def test_a_cpu_level_wins_no_tournament_by_its_rating(store):

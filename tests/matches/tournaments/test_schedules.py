@@ -54,7 +54,7 @@ def test_a_comparison_stops_at_the_same_pair_in_any_order_or_at_its_cap():
     tournament = imagined(2, pairs=50, format="comparison")
     for pick in (min, max):
         standings = played_out(tournament, lambda _: 0, pick=pick)
-        assert (len(standings.results), standings.plan.test.verdict) == (72, Verdict.STRONGER)
+        assert (len(standings.results), standings.plan.test.verdict) == (14, Verdict.STRONGER)
     one_fight = played_out(tournament, lambda _: 0, lambda fixture: str(fixture.leg))
     assert one_fight.conclusion.startswith("Cannot tell whether e0 is stronger than e1")
     assert one_fight.conclusion.endswith("after 1 distinct pair.")
