@@ -70,6 +70,9 @@ class Sourced(Controller):
         """Returns the environment variables that make its process log the files that it opens."""
         self._hash_files()
         self._launched = time.time()
+        self._record = UsageRecord(self._source)
+        if view := self._record.read().view:  # so that a failure to load has a version too
+            self._settle_version(ViewSettings.from_json(view))
         root = self._source.file.parent
         undo_within = (self._source.own_folder or root) if self.is_rehearsal else None
         self._file_log = FileLog(root, undo_within)
@@ -78,6 +81,8 @@ class Sourced(Controller):
     def _settle_version(self, settings: ViewSettings, **more: str) -> None:
         self._version_facts = settings, more
         self._update_version()
+        if self._file_log is not None:
+            self._record.add(FileUsage(view=settings.to_json()))
 
     def _end_file_log(self) -> None:
         """A file that it first opened in mid-match is part of its version too."""
@@ -96,8 +101,8 @@ class Sourced(Controller):
             self.version = version_of(self._source, self._digests.values(), *self._version_facts)
 
     def _follow_usage(self) -> None:
+        record = self._record
         try:
-            record = UsageRecord(self._source)
             before = contents_of(self._source, record.read())
             after = contents_of(self._source, record.read() | self.usage)
             opened = {path for path in after.files if after.name_of(path) in self.usage.read}

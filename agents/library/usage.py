@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
@@ -23,6 +23,7 @@ class FileUsage(BaseModel, frozen=True):
     written: frozenset[str] = frozenset()
     # None until a copy with only the known files has been tried; then why that proved nothing.
     doubt: str | None = None
+    view: dict[str, Any] | None = None  # that it last loaded with, which completes its version
 
     @classmethod
     def of_paths(cls, root: Path, read: Iterable[Path], written: Iterable[Path] = ()) -> Self:
@@ -41,6 +42,7 @@ class FileUsage(BaseModel, frozen=True):
             read=self.read | other.read,
             written=self.written | other.written,
             doubt=self.doubt if other.doubt is None else other.doubt,
+            view=other.view or self.view,
         )
 
 

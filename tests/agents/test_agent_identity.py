@@ -235,6 +235,16 @@ def test_an_entrant_is_not_charged_for_a_file_that_its_copy_lacks(tmp_path):
         assert store.count() == 0
 
 
+def test_an_entrant_that_no_longer_loads_keeps_its_version(tmp_path, monkeypatch):
+    bot = write_script(tmp_path, script("import os\nVIEW = {'delay': 2}\nos.environ['OK']", "0"))
+    monkeypatch.setenv("OK", "1")
+    version = facts(bot)[0]
+    monkeypatch.delenv("OK")
+    with Store() as store:
+        run(store, bot, "idle")
+        assert store.matches()[-1].players[0].version == version
+
+
 def test_each_state_of_an_agent_that_learns_is_a_version(tmp_path):
     loading = "import os\nATTACK = int(open('q').read()) if os.path.exists('q') else 0\n"
     agent = agent_folder(tmp_path / "a", script(f"{loading}print(ATTACK + 1, file=open('q', 'w'))"))
