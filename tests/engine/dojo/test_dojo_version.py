@@ -27,7 +27,7 @@ def checksum():
     game = Dojo()
     for seed in range(64):
         seats = (SeatSetup(cpu=seed % 9 * (seed % 2)), SeatSetup(cpu=seed // 8 + 1))
-        game.reset(Setup(seed, seats, Mode.ARCADE if seed % 8 == 0 else Mode.VERSUS, -1.0))
+        game.reset(Setup(seed, seats, Mode.ARCADE, -1.0) if seed % 8 == 0 else Setup(seed, seats))
         rows = play_out(game, lambda step: (step * step * 2654435761 >> 7 & 0x29F, 0))
         digest.update(np.ascontiguousarray(rows).tobytes())
     return digest.hexdigest()[:16]
