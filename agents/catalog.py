@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.builtin.simple import Cpu, Person
 from kumite.agents.controller import Controller
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.agents.library.source import AgentSource, Kind, source_of
 from kumite.agents.sourced import Sourced
 from kumite.engine.spec import GameSpec
@@ -32,15 +32,17 @@ _CLASSES: dict[Kind, str] = {
 }
 
 
-def usable_library() -> list[shelf.Entry]:
+def usable_library() -> list[library.Entry]:
     """The Agents page says what is wrong with the rest."""
     try:
-        return [entry for entry in shelf.entries() if entry.source]
+        return [entry for entry in library.entries() if entry.source]
     except KumiteError:
         return []
 
 
-def offers(game: GameSpec, seat: int, library: Sequence[shelf.Entry] | None = None) -> list[Offer]:
+def offers(
+    game: GameSpec, seat: int, added_agents: Sequence[library.Entry] | None = None
+) -> list[Offer]:
     """The agents that have a name and can play this seat."""
     built_in = (
         Offer(name, description)
@@ -49,7 +51,7 @@ def offers(game: GameSpec, seat: int, library: Sequence[shelf.Entry] | None = No
     )
     added = (
         Offer(entry.name, entry.usable().manifest.description or "From your library")
-        for entry in (usable_library() if library is None else library)
+        for entry in (usable_library() if added_agents is None else added_agents)
         if entry.usable().plays(game.id)
     )
     levels = game.cpu_levels if seat in game.cpu_seats else ()
@@ -76,7 +78,7 @@ def controller_of(source: AgentSource) -> Sourced:
 
 def find_source(agent: str) -> AgentSource:
     """What an agent is made of. A library name goes before a path."""
-    if entry := shelf.find(agent):
+    if entry := library.find(agent):
         return entry.usable()
     name = agent.strip().casefold()
     built_in = _built_in(name) if name in BUILT_IN else None
@@ -86,7 +88,7 @@ def find_source(agent: str) -> AgentSource:
         return source
     if _built_in(name):
         raise UsageError(f"{agent} is built in: it has no files, and every Kumite has it.")
-    names = (entry.name for entry in shelf.entries())
+    names = (entry.name for entry in library.entries())
     raise unknown("agent", agent, [*BUILT_IN, *names, "human", "cpu:LEVEL", "FILE", "docker:IMAGE"])
 
 

@@ -14,7 +14,7 @@ from kumite.engine import registry
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, UsageError, unknown
-from kumite.home import home
+from kumite.system.home import home
 
 
 class Sourced(Controller):

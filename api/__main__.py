@@ -1,6 +1,6 @@
 """Where the `kumite` command starts. It imports the rest only once it can take a Ctrl-C."""
 
-from kumite.interrupts import run_interruptibly
+from kumite.system.interrupts import run_interruptibly
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Registers `kumite/Dojo-v0` without making programs that have no use for Gymnasium load it."""
 
-from kumite.imports import after_import
+from kumite.system.imports import after_import
 
 ENTRY_POINT = "kumite.envs.making:make_registered"
 VECTOR_ENTRY_POINT = "kumite.envs.making:make_registered_vec"

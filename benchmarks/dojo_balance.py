@@ -2,8 +2,8 @@
 
 from dojo_trials import character_against, cpu_against_trick, random_trick, tricks, win_rate
 
-from kumite.engine.dojo.frame_data import roster
 from kumite.engine.setup import SeatSetup
+from kumite.games.dojo.frame_data import roster
 
 
 def main() -> None:

@@ -6,14 +6,14 @@ from itertools import product
 import numpy as np
 
 from kumite.engine import pad
-from kumite.engine.compiled import Record, compiled, compiled_entry
-from kumite.engine.dojo import step
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.orders import blank_match
-from kumite.engine.dojo.sim.tables import PIXEL, rules
-from kumite.engine.dojo.spec import MOTIONS, dojo_spec
 from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo import step
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.orders import blank_match
+from kumite.games.dojo.sim.tables import PIXEL, rules
+from kumite.games.dojo.spec import MOTIONS, dojo_spec
+from kumite.system.compiled import Record, compiled, compiled_entry
 
 MATCHES = 200
 DECISION_FRAMES = 6

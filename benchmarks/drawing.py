@@ -11,14 +11,14 @@ import cv2
 import numba
 import numpy as np
 
-from kumite.engine.compiled import Record
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.picture import Art, art_for, draw, paint
-from kumite.engine.dojo.sound import sound_of
 from kumite.engine.game import NATIVE, FrameShape, Picture
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.rows import Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.picture import Art, art_for, draw, paint
+from kumite.games.dojo.sound import sound_of
+from kumite.system.compiled import Record
 
 SHAPES = (FrameShape(84, 84, True), FrameShape(128, 128, True), FrameShape(128, 128), NATIVE)
 

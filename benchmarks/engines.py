@@ -20,10 +20,10 @@ from pathlib import Path
 import grpc
 
 import kumite
-from kumite.engine.diambra.service import SERVICE
-from kumite.engine.launchers.choices import start_engine
-from kumite.engine.launchers.engine import Order
-from kumite.engine.serving import rpc
+from kumite.engine.remote.diambra.service import SERVICE
+from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.serving import rpc
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner

@@ -22,9 +22,9 @@ from kumite.training.imitation.clone import baselines_of
 from kumite.training.imitation.lessons import Lessons
 from kumite.training.imitation.scoring import judged
 from kumite.training.imitation.sources import split_for
-from kumite.training.learning.lanes import Arena, Lane, env_count
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network
+from kumite.training.learning.opponents import Arena, Lane, env_count
 
 OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
 YARDSTICK, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20

@@ -13,12 +13,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from kumite.engine.dojo.names import FIRST_ATTACK, FIRST_SPECIAL, Move
 from kumite.engine.game import Game
 from kumite.engine.pad import DOWN, LEFT, RIGHT, STICK, UP, button, mirrored
 from kumite.engine.registry import open_game
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.names import FIRST_ATTACK, FIRST_SPECIAL, Move
 from kumite.training.imitation.labels import step_pads
 
 PERIOD, RUN_UP, LEEWAY, ROUNDS = 6, 30, 12, 40

@@ -175,7 +175,7 @@ def export_is_quick(store: Store, folder: Path) -> bool:
     start_without_window()
     from kumite.gui.viewer.offscreen import overlays_for_export
     from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
-    from kumite.replays.exchange.exporting import Export, export
+    from kumite.replays.sharing.exporting import Export, export
 
     met, path = True, folder / "match.mp4"
     for game_id in ("dojo", "boxing"):

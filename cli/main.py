@@ -81,7 +81,7 @@ def kumite(
         print(f"kumite {metadata.version('kumite')}")
         raise typer.Exit
     if context.invoked_subcommand is not None:  # the window does this off its own thread
-        from kumite.leftovers import clear_all_leftovers
+        from kumite.system.leftovers import clear_all_leftovers
 
         clear_all_leftovers(thoroughly=context.invoked_subcommand == "doctor")
     else:

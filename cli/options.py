@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kumite.errors import UsageError
-from kumite.files import expanded
+from kumite.system.files import expanded
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 ForgetFlag = Annotated[bool, typer.Option("--forget", help="Take it out of the keyring instead.")]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from kumite import interrupts
+from kumite.system import interrupts
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from kumite.engine.batch import Batch, BatchShape
 
 # Each module has `entries()`. Listing games must stay quick, so none loads its engine on import.
-_BUILT_IN = ("kumite.engine.dojo.spec",)
+_BUILT_IN = ("kumite.games.dojo.spec",)
 # Imported only when it is needed: finding a built-in game reads no game file.
-_EMULATED = "kumite.engine.roms.library"
+_EMULATED = "kumite.games.emulated.roms.library"
 
 
 @dataclass(frozen=True)

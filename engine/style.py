@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.game import Picture
-from kumite.engine.inference import onnx_session
 from kumite.errors import UsageError
-from kumite.files import expanded
+from kumite.system.files import expanded
+from kumite.system.inference import onnx_session
 
 FORMAT_KEY, FORMAT = "kumite.style", "1"  # in the metadata of a model that Kumite made
 _TYPES = {f"tensor({name})": name for name in ("float16", "uint8")} | {"tensor(float)": "float32"}

@@ -14,8 +14,8 @@ from gymnasium.envs.registration import EnvSpec
 from kumite._gymnasium import ENTRY_POINT
 from kumite.engine.registry import GameEntry, find_game
 from kumite.engine.view import ViewSettings, checks
+from kumite.envs.episodes import Plan, view_settings
 from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
-from kumite.envs.plan import Plan, view_settings
 from kumite.envs.sessions.session import Session
 from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.settings import (

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from kumite.engine.batch import CHOICE, Episode, drawn
-from kumite.engine.diambra import ULTIMATE_OPTIONS, options_of
+from kumite.engine.remote.diambra import ULTIMATE_OPTIONS, options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
@@ -25,7 +25,7 @@ from kumite.envs.settings import (
     WrappersSettings,
 )
 from kumite.errors import UsageError, unknown
-from kumite.words import counted
+from kumite.system.words import counted
 
 ROLES = (Roles.P1, Roles.P2)
 _GAME_OPTIONS = {"super_art": 3, "fighting_style": 3, "speed_mode": 2}  # with their highest values

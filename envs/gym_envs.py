@@ -15,7 +15,7 @@ from kumite.engine.spec import Mode
 from kumite.engine.view import Observation, ViewSettings, spaces
 from kumite.engine.view.layout import Entry, Path, arranged, nested
 from kumite.engine.view.view import reward_unit, score_range
-from kumite.envs.plan import checked_seed
+from kumite.envs.episodes import checked_seed
 from kumite.envs.sessions.session import Session, Snapshot
 from kumite.envs.settings import AnySettings
 from kumite.errors import UsageError

@@ -7,8 +7,8 @@ import gymnasium
 from gymnasium.vector import AutoresetMode
 
 from kumite.engine.view import checks
+from kumite.envs.config import Recipe
 from kumite.envs.gym_envs import RENDER_MODES
-from kumite.envs.recipe import Recipe
 from kumite.envs.settings import (
     AnySettings,
     EnvironmentSettings,
@@ -19,7 +19,7 @@ from kumite.envs.vector.base import GameVectorEnv
 from kumite.envs.vector.compiled import CompiledVectorEnv
 from kumite.envs.vector.processes import ProcessVectorEnv
 from kumite.errors import UsageError, unknown
-from kumite.processes import usable_cores
+from kumite.system.processes import usable_cores
 
 if TYPE_CHECKING:
     from kumite.envs.parallel import TwoPlayerParallelEnv

@@ -9,9 +9,9 @@ from typing import Any
 from gymnasium.vector import AutoresetMode
 
 from kumite.engine.view import checks
+from kumite.envs.config import engine_addresses
+from kumite.envs.episodes import checked_seed
 from kumite.envs.making import make, make_vec
-from kumite.envs.plan import checked_seed
-from kumite.envs.recipe import engine_addresses
 from kumite.envs.settings import (
     AnySettings,
     EnvironmentSettings,
@@ -19,7 +19,7 @@ from kumite.envs.settings import (
     WrappersSettings,
 )
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.extras import needs_extra
+from kumite.system.extras import needs_extra
 
 
 def make_sb3_env(

@@ -19,8 +19,8 @@ from kumite.gui import theme
 from kumite.gui.desktop.faults import FaultDialog
 from kumite.gui.desktop.log import log, logging_to_file, report_of
 from kumite.gui.widgets.task import Task, end_tasks
-from kumite.leftovers import clear_all_leftovers
 from kumite.resources import RESOURCES
+from kumite.system.leftovers import clear_all_leftovers
 
 if TYPE_CHECKING:
     from kumite.gui.window import MainWindow

@@ -19,7 +19,7 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.gui.launch import check_system
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
-from kumite.processes import private_input
+from kumite.system.processes import private_input
 
 _REFRESH_MS = 8
 

@@ -16,7 +16,7 @@ from kumite.matches.request import (
     usual_thinking_time,
 )
 from kumite.matches.tournaments.rules import LONGEST_DELAY, Keys
-from kumite.tables import BadValue, read_keys, refuse_newer
+from kumite.system.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
 

@@ -15,12 +15,12 @@ from kumite.agents.library.manifest import LONGEST_NAME
 from kumite.agents.library.package import SUFFIX
 from kumite.agents.text import printable
 from kumite.errors import StoreError, UsageError, unknown
-from kumite.home import home
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Entry, Refusal, State
 from kumite.matches.site.tables import agent_id
 from kumite.replays.storage.database import explain
 from kumite.replays.storage.query import LARGEST_ID
+from kumite.system.home import home
 
 KIND = "image"  # as which every entry plays
 

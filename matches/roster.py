@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.catalog import controller_for
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.agents.library.downloads import missing_sources
 from kumite.engine import registry
 from kumite.replays.record import Outcome
@@ -43,7 +43,7 @@ class Listing:
     problem: str = field(default="", compare=False)
     version: str = field(default="", compare=False)  # in its newest match
     records: tuple[Record, ...] = field(default=(), compare=False)
-    entry: shelf.Entry | None = field(default=None, compare=False)  # None if it is built in
+    entry: library.Entry | None = field(default=None, compare=False)  # None if it is built in
 
     @property
     def record_text(self) -> str:
@@ -54,7 +54,7 @@ class Listing:
 
 def roster(store: Store) -> list[Listing]:
     """The library first, then the built-in agents."""
-    listings = [_of_entry(store, entry) for entry in shelf.entries()]
+    listings = [_of_entry(store, entry) for entry in library.entries()]
     specs = [entry.spec for entry in registry.games()]
     for name, (_, description) in BUILT_IN.items():
         controller = controller_for(name)
@@ -67,7 +67,7 @@ def roster(store: Store) -> list[Listing]:
     return listings
 
 
-def _of_entry(store: Store, entry: shelf.Entry) -> Listing:
+def _of_entry(store: Store, entry: library.Entry) -> Listing:
     version, records = _career(store, str(entry.folder.resolve()))
     if (source := entry.source) is None:
         place = str(adding.folder_of(entry))

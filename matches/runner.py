@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.engine.game import Game
-from kumite.engine.launchers.choices import IN_PROCESS
 from kumite.engine.registry import find_game, open_game, reopen_game
+from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError

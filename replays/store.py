@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 from kumite.errors import StoreError, UsageError
-from kumite.home import home
 from kumite.replays.record import Bookmark, Ending, MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.statistics.results import AgentStats, agent_stats
@@ -16,6 +15,7 @@ from kumite.replays.storage.database import DatabaseFile
 from kumite.replays.storage.query import Query
 from kumite.replays.storage.reading import DamagedReplay, NoSuchReplay
 from kumite.replays.storage.tallies import Facet
+from kumite.system.home import home
 
 __all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Query", "Store"]
 

@@ -16,9 +16,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 from numba.core import caching, serialize
 
-from kumite import home
 from kumite.errors import KumiteError
-from kumite.files import write_whole
+from kumite.system import home
+from kumite.system.files import write_whole
 
 # A NumPy record inside compiled code, where its fields are attributes.
 Record: TypeAlias = Any

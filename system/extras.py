@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from kumite.errors import KumiteError
-from kumite.processes import is_frozen
+from kumite.system.processes import is_frozen
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "onnx", "tensorboard", "minari"),

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kumite.errors import KumiteError, UsageError, invisible_cause
-from kumite.scratch import scratch_file
+from kumite.system.scratch import scratch_file
 
 _LONGEST = 1_000_000
 _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # from some network file systems

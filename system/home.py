@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from kumite.errors import KumiteError
-from kumite.files import expanded
+from kumite.system.files import expanded
 
 
 def home_path() -> Path:

@@ -4,8 +4,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from kumite.home import home_path
-from kumite.scratch import clear_leftovers, clear_stale
+from kumite.system.home import home_path
+from kumite.system.scratch import clear_leftovers, clear_stale
 
 
 def clear_all_leftovers(thoroughly: bool = False) -> None:

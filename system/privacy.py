@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
-from kumite.home import home_path
+from kumite.system.home import home_path
 
 _HIDDEN = "…"
 _ROOT = r"(?:/|[A-Za-z]:[\\/]+|\\{2,})"

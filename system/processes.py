@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from kumite import descendants
+from kumite.system import descendants
 
 # The installed app's own program is not Python, so it carries one by this name that acts as it.
 BUNDLED_PYTHON = "kumite-python"
@@ -60,7 +60,7 @@ def launch_of(module: str, *arguments: str) -> Launch:
 
 # A child that is stuck in compiled code cannot notice that the app has died, so a `Leash` watches
 # from outside. The child must be started with `start_new_session`, and `pull` ends it at once.
-# With a `mark` from `kumite.descendants`, the processes that the child has detached end too.
+# With a `mark` from `kumite.system.descendants`, the processes that the child has detached end too.
 if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kumite.errors import KumiteError, UsageError, invisible_cause, unknown
-from kumite.files import read_text
-from kumite.parsing import parse_toml
+from kumite.system.files import read_text
+from kumite.system.parsing import parse_toml
 
 _Built = TypeVar("_Built")
 _Model = TypeVar("_Model", bound=BaseModel)

@@ -14,20 +14,20 @@ from support.tally_game import Tally
 
 from kumite.agents.sandbox.limits import Limits, chosen_limits
 from kumite.cli.main import app, main
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.dialect import Dialect
-from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
-from kumite.engine.gamefiles import parts
-from kumite.engine.gamefiles.catalog import SHIPPED, from_table, read_table
-from kumite.engine.gamefiles.model import GameFile
 from kumite.engine.registry import find_game
-from kumite.engine.roms.settings import Settings, load_settings
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.dialect import Dialect
+from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.errors import KumiteError, UsageError
-from kumite.files import write_whole
+from kumite.games.emulated.gamefiles import parts
+from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.roms.settings import Settings, load_settings
 from kumite.hub.competition import Competition
 from kumite.matches.tournaments.file import read_tournament
 from kumite.matches.tournaments.rules import Entry, Rules
 from kumite.replays.store import Store
+from kumite.system.files import write_whole
 
 ROOT = Path(__file__).parents[1]
 
@@ -157,7 +157,7 @@ KEYS = {
     parts.Ram: ("start size byte_order", "step"),
     parts.Backend: ("inputs crop", ""),
     parts.Mame: ("inputs crop buttons system cpu snapshots", ""),
-    parts.Libretro: (  # tests/engine/emulated/test_map_tools.py has the refusals of options
+    parts.Libretro: (  # tests/games/emulated/test_map_tools.py has the refusals of options
         "inputs crop cores buttons swapped_bytes options",
         "",
     ),

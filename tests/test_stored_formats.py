@@ -12,18 +12,18 @@ import pytest
 from support.playing import play
 
 from kumite.agents.catalog import find_source
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.agents.sandbox.limits import chosen_limits
-from kumite.engine.emulated.game import read_start_state
-from kumite.engine.gamefiles.catalog import game_file
-from kumite.engine.mapping.drafts import change_game
-from kumite.engine.roms.diagnosis import RomStatus
-from kumite.engine.roms.library import Listing, MapStatus, mark_verified
-from kumite.engine.roms.settings import change_settings, load_settings
 from kumite.engine.spec import Emulation
 from kumite.errors import KumiteError
-from kumite.home import home as home_folder
+from kumite.games.emulated.game import read_start_state
+from kumite.games.emulated.gamefiles.catalog import game_file
+from kumite.games.emulated.mapping.drafts import change_game
+from kumite.games.emulated.roms.diagnosis import RomStatus
+from kumite.games.emulated.roms.library import Listing, MapStatus, mark_verified
+from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.matches.tournaments.file import read_tournament
+from kumite.system.home import home as home_folder
 
 SAMPLES = Path(__file__).with_name("samples") / "1"
 
@@ -91,7 +91,7 @@ def test_a_games_emulator_is_chosen_in_any_letter_case(home):
 @pytest.mark.parametrize(
     ("name", "change", "sign"),
     [
-        ("agents/boxed/agent.toml", lambda: shelf.rename(shelf.named("boxed"), "Zoë"), "Zoë"),
+        ("agents/boxed/agent.toml", lambda: library.rename(library.named("boxed"), "Zoë"), "Zoë"),
         ("games/brawl.toml", lambda: change_game(brawl().file, {"rules": {"stages": 77}}), "77"),
         ("emulators.toml", lambda: change_settings(mame="/my/mame"), "/my/mame"),
     ],
@@ -113,7 +113,7 @@ def newer(text):
 @pytest.mark.parametrize(
     ("name", "use"),
     [
-        ("agents/boxed/agent.toml", lambda _: shelf.rename(shelf.named("boxed"), "other")),
+        ("agents/boxed/agent.toml", lambda _: library.rename(library.named("boxed"), "other")),
         ("games/brawl.toml", lambda listing: change_game(listing.file, {"rules": {"stages": 2}})),
         ("tournament.toml", lambda _: read_tournament(home_folder() / "tournament.toml")),
         ("emulators.toml", lambda _: change_settings(mame="")),

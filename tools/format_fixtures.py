@@ -15,14 +15,14 @@ from pathlib import Path
 from kumite.matches.branch import BranchPoint
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import create
 from kumite.matches.tournaments.rules import Entry, Rules
 from kumite.matches.tournaments.state import Fixture, Result
-from kumite.replays.exchange import portable
-from kumite.replays.exchange.exporting import Export, export
 from kumite.replays.library import Library
 from kumite.replays.record import Ending
+from kumite.replays.sharing import portable
+from kumite.replays.sharing.exporting import Export, export
 from kumite.replays.storage import schema
 from kumite.replays.store import FILE_NAME, Store
 
@@ -60,7 +60,7 @@ def write(folder: Path, scratch: Path) -> None:
         rules = Rules.checked(name="Coupe d'été", format="knockout", pairs=2, seed=5, delay=6)
         cup = create(store, rules, [Entry(agent="cpu:8"), Entry(agent="idle")])
         forfeit = Result(Ending.FORFEIT_CRASH, 0, "", "It did not load.")
-        ledger.commit(store, cup, [(Fixture(0, 1, 0, 0), ledger.Played(forfeit, None))])
+        repository.commit(store, cup, [(Fixture(0, 1, 0, 0), repository.Played(forfeit, None))])
         with store.file.writing() as database:  # this machine's folders are nobody's business
             database.execute("UPDATE players SET source = 'talker.py' WHERE name = 'talker'")
         facts = {record.id: facts_of(store, record.id) for record in store.matches()}

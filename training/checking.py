@@ -5,8 +5,8 @@ from pathlib import Path
 from kumite.agents.catalog import controller_for, find_source
 from kumite.engine.registry import find_game
 from kumite.engine.view import Layout
-from kumite.envs.plan import Plan
-from kumite.envs.recipe import Recipe
+from kumite.envs.config import Recipe
+from kumite.envs.episodes import Plan
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import host_and_port
 from kumite.training.checkpoints import WEIGHTS

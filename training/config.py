@@ -8,8 +8,8 @@ from pydantic import Field, field_validator
 
 from kumite.agents.library.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
-from kumite.files import expanded
-from kumite.tables import Table, checked, folded_keys, read_keys, refuse_newer
+from kumite.system.files import expanded
+from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer
 
 FORMAT = 1
 # Stored configs rely on every default here: add keys, but never change one.

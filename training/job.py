@@ -10,7 +10,7 @@ from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from kumite.files import replace_durably, sync, write_whole
+from kumite.system.files import replace_durably, sync, write_whole
 from kumite.training.runs import CONFIG, Run
 
 _KEPT_WHOLE = 3  # the newest checkpoints

@@ -2,8 +2,8 @@
 
 import shutil
 
-from kumite.agents.library import shelf
-from kumite.files import replace_durably
+from kumite.agents.library import library
+from kumite.system.files import replace_durably
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.runs import CONFIG, POLICY, Run
 
@@ -18,7 +18,7 @@ def put_in_library(run: Run) -> None:
         files = {POLICY: model, CONFIG: checkpoint / CONFIG}
         if is_main and (checkpoint / WEIGHTS).exists():
             files[WEIGHTS] = checkpoint / WEIGHTS
-        with shelf.staging() as staged:
+        with library.staging() as staged:
             for name, file in files.items():
                 shutil.copyfile(file, staged / name)
             if folder := shelved.get(agents.get(model.stem)):
@@ -26,11 +26,13 @@ def put_in_library(run: Run) -> None:
                     replace_durably(staged / name, folder / name)
                 continue
             table = {
-                "name": shelf.free_name(config.name if is_main else f"{config.name} {model.stem}"),
+                "name": library.free_name(
+                    config.name if is_main else f"{config.name} {model.stem}"
+                ),
                 "description": config.description or f"Trained here ({config.method})",
                 "model": POLICY,
                 "games": [config.game],
                 "characters": config.characters,
             }
-            agents[model.stem] = shelf.shelve(staged, table).folder.name
+            agents[model.stem] = library.shelve(staged, table).folder.name
             run.note(agents=agents)

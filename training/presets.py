@@ -1,8 +1,8 @@
 """The configs that come with Kumite."""
 
 from kumite.errors import UsageError, unknown
-from kumite.files import expanded
 from kumite.resources import RESOURCES
+from kumite.system.files import expanded
 from kumite.training.config import TrainingConfig, read_config
 
 DEFAULT = "quick"

@@ -15,14 +15,14 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.extras import require_extra
-from kumite.files import sync, write_whole
-from kumite.home import home
-from kumite.parsing import parse_json
-from kumite.processes import Leash, launch_of
 from kumite.replays.storage.claims import Claim
+from kumite.system.extras import require_extra
+from kumite.system.files import sync, write_whole
+from kumite.system.home import home
+from kumite.system.parsing import parse_json
+from kumite.system.processes import Leash, launch_of
 from kumite.training import presets
 from kumite.training.checking import prepared
 from kumite.training.checkpoints import can_resume_from
@@ -129,9 +129,9 @@ class Run:
         table = _json_in(self.folder / "payoff.json")
         return Payoff(table["names"], table["wins"]) if table else None
 
-    def agents(self) -> list[shelf.Entry]:
+    def agents(self) -> list[library.Entry]:
         """What it put in the library, if that is still there. The main agent is first."""
-        entries = {entry.folder.name: entry for entry in shelf.entries()}
+        entries = {entry.folder.name: entry for entry in library.entries()}
         return [
             entries[name] for name in self.notes().get("agents", {}).values() if name in entries
         ]
@@ -273,10 +273,10 @@ def run_named(name: str) -> Run:
 
 def free_name(wish: str) -> str:
     """The wish, or the nearest to it that no run or agent has."""
-    name, number = shelf.free_name(wish), 1
+    name, number = library.free_name(wish), 1
     while find_run(name):
         number += 1
-        name = shelf.free_name(f"{wish} {number}")
+        name = library.free_name(f"{wish} {number}")
     return name
 
 
@@ -301,7 +301,7 @@ def create_run(config: TrainingConfig) -> Run:
     _require_extras(config)
     if find_run(config.name):
         raise UsageError(f"There is already a run named {config.name!r}. Choose another name.")
-    config = prepared(config.changed(name=shelf.checked_name(config.name)))
+    config = prepared(config.changed(name=library.checked_name(config.name)))
     stem = "-".join(re.findall("[a-z0-9]+", config.name.casefold()))[:40] or "run"
     try:
         runs_folder().mkdir(exist_ok=True)

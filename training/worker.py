@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from kumite.errors import KumiteError
+from kumite.training.library_agents import put_in_library
 from kumite.training.plugins import blame
 from kumite.training.runs import Run, State
-from kumite.training.shelving import put_in_library
 
 # Each has `train(job)`, which reports as it goes and ends on a checkpoint.
 _METHODS = {

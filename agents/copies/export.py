@@ -17,8 +17,8 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.models.network import open_session
 from kumite.engine.registry import GameEntry, games, open_game
 from kumite.errors import AgentError
-from kumite.files import replacing
-from kumite.scratch import scratch_folder
+from kumite.system.files import replacing
+from kumite.system.scratch import scratch_folder
 
 _PATIENCE_SECONDS = 60.0
 _TRAINING_CONFIG = "training.toml"

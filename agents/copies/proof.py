@@ -15,7 +15,7 @@ from kumite.agents.library.folders import walk
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.usage import FileUsage, UsageRecord
 from kumite.errors import AgentError
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 
 # How much of a script's folder is searched for the files that its compiled code opens.
 _MOST_SEARCHED_FILES, _MOST_SEARCHED_BYTES = 1000, 500 * 2**20

@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from kumite.agents.language.endpoint import Endpoint
 from kumite.agents.text import masked, printable
 from kumite.errors import KumiteError
-from kumite.parsing import parse_json
+from kumite.system.parsing import parse_json
 
 Message: TypeAlias = dict[str, str]
 

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from kumite.engine.keys import find_secret, keep_secret
 from kumite.errors import UsageError
+from kumite.system.keyring import find_secret, keep_secret
 
 PREFIX = "llm:"
 KEY = "key"  # its name among an agent's secrets

@@ -15,11 +15,11 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
 from kumite.agents.text import printable
-from kumite.engine.background import in_background
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation
 from kumite.errors import AgentError, KumiteError, UsageError
+from kumite.system.background import in_background
 
 STEPS = 10
 MOST_USELESS_IN_A_ROW = 5

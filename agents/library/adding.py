@@ -7,27 +7,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library import package, shelf, submission
+from kumite.agents.library import library, package, submission
 from kumite.agents.library.downloads import Progress, share_sources
 from kumite.agents.library.manifest import MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_of
 from kumite.agents.library.variables import forget_secrets
 from kumite.errors import KumiteError, UsageError
-from kumite.files import expanded
+from kumite.system.files import expanded
 
 SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
 
 
-def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None) -> shelf.Entry:
+def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None) -> library.Entry:
     """`choices` are keys of an `agent.toml`, and win over the agent's own."""
     if "name" in choices:
-        shelf.checked_name(choices["name"])
+        library.checked_name(choices["name"])
     if not spec.strip():
         raise UsageError("Name the agent's file or folder, or an image as docker:IMAGE.")
     choices = choices | _absolute_paths(choices)
     path = expanded(spec)
     suffix = path.suffix.casefold() if os.path.isfile(path) else ""  # noqa: PTH113 (never raises)
-    with shelf.staging() as folder:
+    with library.staging() as folder:
         if suffix == package.SUFFIX:
             table = package.unpack(path, folder, progress)
             wish = table.get("name") or path.stem
@@ -41,20 +41,20 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
             _refuse_twice(source, choices)
             table = _pointing_to(source)
             wish = _short_name(source.name) if source.folder is None else source.name
-        table |= {"name": shelf.free_name(wish)} | choices
+        table |= {"name": library.free_name(wish)} | choices
         progress("Adding it to the library", -1)
         is_import = suffix == package.SUFFIX and choices.keys() <= {"name", "owner"}
-        return shelf.shelve(folder, table, partial(_check, is_import=is_import))
+        return library.shelve(folder, table, partial(_check, is_import=is_import))
 
 
-def add_unfinished(folder: Path) -> shelf.Entry:
+def add_unfinished(folder: Path) -> library.Entry:
     """For a template, whose model may be yet to be trained."""
-    with shelf.staging() as staged:
-        table = {"name": shelf.free_name(folder.name), "link": str(folder.resolve())}
-        return shelf.shelve(staged, table)
+    with library.staging() as staged:
+        table = {"name": library.free_name(folder.name), "link": str(folder.resolve())}
+        return library.shelve(staged, table)
 
 
-def folder_of(entry: shelf.Entry) -> Path:
+def folder_of(entry: library.Entry) -> Path:
     """Where the user would go to edit it, or to mend it."""
     with suppress(KumiteError):
         manifest = read_manifest(entry.folder / MANIFEST)
@@ -65,9 +65,9 @@ def folder_of(entry: shelf.Entry) -> Path:
     return entry.folder
 
 
-def remove(entry: shelf.Entry) -> Path | None:
+def remove(entry: library.Entry) -> Path | None:
     """Returns where the files now are that the library held for it, if any. Images stay."""
-    kept = shelf.remove(entry)
+    kept = library.remove(entry)
     if entry.source is not None:
         forget_secrets(entry.source)
     return kept
@@ -96,7 +96,7 @@ def _refuse_twice(source: AgentSource, choices: dict[str, Any]) -> None:
     """Under a name of the user's choosing it may well come again, with other settings."""
     if "name" in choices:
         return
-    for entry in shelf.entries():
+    for entry in library.entries():
         if (other := entry.source) and _body(other) == _body(source):
             raise UsageError(
                 f"It is in the library already, as {entry.name!r}. To add it again, give it a name."

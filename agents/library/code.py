@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kumite.files import decoded
+from kumite.system.files import decoded
 
 # These open files only in ways that `script/tracing.py` sees.
 _TRACED_MODULES = {

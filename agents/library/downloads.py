@@ -13,7 +13,7 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import filled
 from kumite.agents.text import masked, printable
 from kumite.errors import AgentError
-from kumite.files import replacing
+from kumite.system.files import replacing
 
 # A stage, and how much of it is done (below 0 if that is unknown). It may raise to cancel.
 Progress: TypeAlias = Callable[[str, float], None]

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import AgentError
-from kumite.files import read_text
-from kumite.parsing import parse_yaml
-from kumite.tables import BadValue, folded_keys
+from kumite.system.files import read_text
+from kumite.system.parsing import parse_yaml
+from kumite.system.tables import BadValue, folded_keys
 
 
 def folded(table: Any, path: Path) -> Any:

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from kumite.home import cache, home
 from kumite.resources import RESOURCES
+from kumite.system.home import cache, home
 
 SOURCES = "sources"  # the folder of an image agent's downloads
 EXPORT_SUFFIX = ".kumite-agent"

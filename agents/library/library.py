@@ -18,9 +18,9 @@ from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
-from kumite.files import replace_durably
-from kumite.home import home
-from kumite.scratch import scratch_folder
+from kumite.system.files import replace_durably
+from kumite.system.home import home
+from kumite.system.scratch import scratch_folder
 
 _LIKE_ANOTHER_SPEC = re.compile(
     r"(cpu|human)$|(cpu|docker|llm|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from kumite.agents.language.endpoint import Endpoint
 from kumite.errors import AgentError
-from kumite.files import write_whole
-from kumite.tables import BadValue, checked, folded_keys, read_keys, refuse_newer, toml_over
+from kumite.system.files import write_whole
+from kumite.system.tables import BadValue, checked, folded_keys, read_keys, refuse_newer, toml_over
 
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80

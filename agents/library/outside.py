@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from kumite.agents.library import shelf
-from kumite.home import home
+from kumite.agents.library import library
+from kumite.system.home import home
 
 
 def backup_note() -> str:
@@ -11,7 +11,7 @@ def backup_note() -> str:
     folder = home().resolve()
     names = [
         entry.name
-        for entry in shelf.entries()
+        for entry in library.entries()
         if (source := entry.source)
         and (source.manifest.image or (source.has_file and not _is_within(entry, folder)))
     ]
@@ -25,12 +25,12 @@ def backup_note() -> str:
 
 def restore_note() -> str:
     """Names the agents whose files are not on this machine, or is empty."""
-    names = [entry.name for entry in shelf.entries() if entry.problem]
+    names = [entry.name for entry in library.entries() if entry.problem]
     if not names:
         return ""
     return f"These agents need files that the backup did not hold: {', '.join(names)}."
 
 
-def _is_within(entry: shelf.Entry, folder: Path) -> bool:
+def _is_within(entry: library.Entry, folder: Path) -> bool:
     file = entry.usable().file
     return file.is_relative_to(folder) or file.is_relative_to(entry.folder.resolve())

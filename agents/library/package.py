@@ -21,7 +21,7 @@ from kumite.agents.library.manifest import (
     read_manifest,
 )
 from kumite.errors import AgentError
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 
 SUFFIX = EXPORT_SUFFIX
 IMAGE = "image.tar"

@@ -21,7 +21,7 @@ from kumite.agents.library.manifest import (
 from kumite.agents.library.model_files import vecnormalize_files
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, invisible_cause
-from kumite.files import expanded
+from kumite.system.files import expanded
 
 Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]
 

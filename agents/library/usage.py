@@ -12,8 +12,8 @@ from kumite.agents.library.code import code_of, normalised_source
 from kumite.agents.library.folders import is_users_file, name_from
 from kumite.agents.library.source import AgentSource
 from kumite.errors import KumiteError
-from kumite.files import write_whole
-from kumite.home import home
+from kumite.system.files import write_whole
+from kumite.system.home import home
 
 
 class FileUsage(BaseModel, frozen=True):

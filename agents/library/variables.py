@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from kumite.agents.language.endpoint import KEY
 from kumite.agents.library.source import AgentSource
-from kumite.engine.keys import find_secret, forget_secret, keep_secret
 from kumite.errors import AgentError, UsageError, unknown
+from kumite.system.keyring import find_secret, forget_secret, keep_secret
 
 _PLACE = re.compile(r"\{\{\s*\.Secrets\.(\w+)\s*\}\}", re.ASCII)
 

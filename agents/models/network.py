@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from kumite.agents.library.manifest import Output
 from kumite.agents.library.model_files import onnx_weights
 from kumite.agents.models.fit import Space, differences, key_of
-from kumite.engine.inference import onnx_session
 from kumite.engine.view import Layout, Observation
 from kumite.engine.view.layout import Entry
 from kumite.errors import UsageError
-from kumite.parsing import parse_json
+from kumite.system.inference import onnx_session
+from kumite.system.parsing import parse_json
 
 VIEW_KEY = "kumite.view"  # in the model's metadata: its View settings, as JSON
 _CHOICES = get_args(Output)  # the outputs that an action can be taken from

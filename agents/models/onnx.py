@@ -10,11 +10,11 @@ from kumite.agents.models.fit import for_a_model, refuse
 from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view
 from kumite.agents.reports import Thought
 from kumite.agents.sourced import Sourced
-from kumite.engine.background import in_background
-from kumite.engine.inference import onnx_run_options
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
+from kumite.system.background import in_background
+from kumite.system.inference import onnx_run_options
 
 _QUICK_SECONDS = 0.002  # a model that is quicker than this is not worth a thread
 _Loaded = tuple[Network, ViewSettings]

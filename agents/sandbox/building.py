@@ -8,7 +8,7 @@ from typing import Any
 
 from docker.utils.build import PatternMatcher
 
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import (
     holds_secrets,
@@ -22,12 +22,12 @@ from kumite.agents.library.manifest import MANIFEST, manifest_text, read_manifes
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource, source_at
 from kumite.agents.library.usage import FileUsage
 from kumite.agents.library.variables import has_secret
-from kumite.engine.containers import images
-from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, KumiteError, UsageError
-from kumite.files import read_text
 from kumite.resources import RESOURCES
-from kumite.scratch import scratch_folder
+from kumite.system.containers import images
+from kumite.system.containers.daemon import docker_client, explained
+from kumite.system.files import read_text
+from kumite.system.scratch import scratch_folder
 
 _DOCKERFILE = "Dockerfile"
 _KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "stand_in", "mirror"}
@@ -65,16 +65,16 @@ def _build(files: dict[str, Path | bytes], tag: str, on_line: images.OnLine) -> 
         images.build_image(client, files, tag, given, on_line)
 
 
-def build_entry(entry: shelf.Entry, on_line: images.OnLine) -> shelf.Entry:
+def build_entry(entry: library.Entry, on_line: images.OnLine) -> library.Entry:
     """Builds a library agent, and returns the one that is its image."""
     source = entry.usable()
     own = source.folder and beside(source.folder, _DOCKERFILE.casefold())
     tag = build(own.parent if own else entry.folder, _tag_for(entry.folder), on_line)
-    for other in shelf.entries():
+    for other in library.entries():
         if other.source and other.source.manifest.image == tag:
             return other
     kept = source.manifest.model_dump(include=_KEPT_BESIDE_AN_IMAGE, exclude_defaults=True)
-    return adding.add(IMAGE_PREFIX + tag, kept | {"name": shelf.free_name(f"{entry.name} image")})
+    return adding.add(IMAGE_PREFIX + tag, kept | {"name": library.free_name(f"{entry.name} image")})
 
 
 def local_images() -> list[str]:

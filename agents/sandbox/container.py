@@ -12,9 +12,9 @@ from docker.types import Mount
 
 from kumite.agents.library.manifest import Manifest
 from kumite.agents.sandbox.limits import Limits, confined
-from kumite.engine.containers.daemon import explained
-from kumite.engine.containers.tethered import Tethered
 from kumite.errors import AgentError, EngineError
+from kumite.system.containers.attached import Tethered
+from kumite.system.containers.daemon import explained
 
 _USER = "1000:1000"
 _HOME = "/home/kumite"

@@ -16,10 +16,10 @@ from kumite.agents.sandbox.relay import PORT, Relay
 from kumite.agents.script.process import REPEATABLE
 from kumite.agents.seat.controller import Seated
 from kumite.agents.text import printable
-from kumite.engine.containers.daemon import docker_client, sweep
-from kumite.engine.containers.tethered import STDOUT
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
+from kumite.system.containers.attached import STDOUT
+from kumite.system.containers.daemon import docker_client, sweep
 
 _POLL_SECONDS = 0.05
 

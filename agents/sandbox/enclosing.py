@@ -12,9 +12,9 @@ from kumite.agents.library.folders import SOURCES
 from kumite.agents.library.manifest import MANIFEST, write_manifest
 from kumite.agents.library.source import AgentSource, source_at
 from kumite.agents.sandbox.container import check_limits_hold
-from kumite.engine.containers.daemon import docker_client
-from kumite.engine.containers.images import engine_image, has_image
 from kumite.errors import EngineError
+from kumite.system.containers.daemon import docker_client
+from kumite.system.containers.images import engine_image, has_image
 
 # What must be known outside the container, to seat the agent.
 _SEATING = ("name", "owner", "description", "games", "characters", "stand_in", "mirror")

@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 import zstandard
 
 from kumite.errors import AgentError
-from kumite.parsing import parse_json
+from kumite.system.parsing import parse_json
 
 _OPENERS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,

@@ -5,8 +5,8 @@ from typing import Any
 from docker.types import LogConfig, Ulimit
 from pydantic import Field
 
-from kumite.home import home
-from kumite.tables import Table, checked, read_keys, refuse_newer
+from kumite.system.home import home
+from kumite.system.tables import Table, checked, read_keys, refuse_newer
 
 LIMITS_FILE = "sandbox.toml"
 _FORMAT = 1

@@ -13,10 +13,10 @@ from contextlib import suppress
 import docker
 
 from kumite.agents.sandbox.limits import Limits, confined
-from kumite.engine.containers.images import python_image
-from kumite.engine.containers.tethered import STDOUT, Tethered
-from kumite.engine.serving.rpc import LOOPBACK
+from kumite.engine.remote.serving.rpc import LOOPBACK
 from kumite.resources import RESOURCES
+from kumite.system.containers.attached import STDOUT, Tethered
+from kumite.system.containers.images import python_image
 
 PORT = 50051
 _HEAD = struct.Struct(">II")

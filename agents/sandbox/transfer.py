@@ -13,10 +13,10 @@ from typing import IO
 from kumite.agents.library.downloads import Progress
 from kumite.agents.sandbox.container import inspect_image
 from kumite.agents.sandbox.layers import check_layers, too_large
-from kumite.engine.containers.daemon import docker_client, explained
 from kumite.errors import AgentError, KumiteError
-from kumite.parsing import parse_json
-from kumite.scratch import scratch_folder
+from kumite.system.containers.daemon import docker_client, explained
+from kumite.system.parsing import parse_json
+from kumite.system.scratch import scratch_folder
 
 _LIST = "manifest.json"
 _LONGEST_LIST = 2**20

@@ -19,7 +19,7 @@ from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
-from kumite.parsing import parse_json
+from kumite.system.parsing import parse_json
 
 _LONGEST_MESSAGE = 2**22
 _LAST_WORDS_SECONDS = 0.5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kumite.agents.library.usage import FileUsage, usage_folder
 from kumite.agents.script.tracing import LOG, LOG_VARIABLE, UNDO_VARIABLE
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 
 
 class FileLog:

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from kumite import descendants
-from kumite.processes import NO_CONSOLE, Leash, launch_of
+from kumite.system import descendants
+from kumite.system.processes import NO_CONSOLE, Leash, launch_of
 
 # Lends another Python this package alone: the libraries beside it are built for this one.
 _GUEST_START = """

@@ -3,7 +3,7 @@
 import random
 import sys
 
-from kumite.imports import after_import
+from kumite.system.imports import after_import
 
 
 def seed_everything(seed: int) -> None:

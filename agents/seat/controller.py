@@ -13,12 +13,12 @@ from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
 from kumite.agents.script.console import Console
 from kumite.agents.seat.diambra import DiambraSeat
-from kumite.agents.seat.exchange import Exchange, Turn
 from kumite.agents.seat.native import SEAT_VARIABLE, seat_service
+from kumite.agents.seat.turns import Exchange, Turn
 from kumite.agents.sourced import Sourced
-from kumite.engine.diambra.service import env_server
+from kumite.engine.remote.diambra.service import env_server
+from kumite.engine.remote.serving import rpc
 from kumite.engine.rows import Flag
-from kumite.engine.serving import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings
 from kumite.errors import AgentError

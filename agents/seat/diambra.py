@@ -1,11 +1,11 @@
 """A seat as DIAMBRA's engine would show a one-player game."""
 
 from kumite.agents.controller import Answer
-from kumite.agents.seat.exchange import Exchange, Turn
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.dialect import Dialect
-from kumite.engine.diambra.service import EpisodeSettings
-from kumite.engine.serving.rpc import OutOfOrder
+from kumite.agents.seat.turns import Exchange, Turn
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.dialect import Dialect
+from kumite.engine.remote.diambra.service import EpisodeSettings
+from kumite.engine.remote.serving.rpc import OutOfOrder
 from kumite.engine.view import ViewSettings
 from kumite.errors import UsageError
 

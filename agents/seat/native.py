@@ -15,12 +15,12 @@ from pydantic import TypeAdapter
 
 from kumite.agents.controller import Answer
 from kumite.agents.reports import Thought
-from kumite.agents.seat.exchange import Exchange, Turn
-from kumite.engine.serving import rpc
+from kumite.agents.seat.turns import Exchange, Turn
+from kumite.engine.remote.serving import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings, checks
 from kumite.errors import KumiteError, UsageError
-from kumite.parsing import parse_json
+from kumite.system.parsing import parse_json
 
 SEAT_VARIABLE = "KUMITE_SEAT"
 _SERVICE = "kumite.Seat1"  # a change that old images cannot follow needs a new service beside it

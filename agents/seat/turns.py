@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from kumite.agents.controller import Answer, Forfeit
 from kumite.agents.text import printable
+from kumite.engine.remote.serving.rpc import OutOfOrder
 from kumite.engine.rows import Row
-from kumite.engine.serving.rpc import OutOfOrder
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.engine.view.layout import Source

@@ -11,7 +11,7 @@ import typer
 
 from kumite.cli.options import ForgetFlag, Game, read_secret
 from kumite.errors import KumiteError
-from kumite.words import counted
+from kumite.system.words import counted
 
 if TYPE_CHECKING:
     from kumite.matches.broadcast.programme import Programme

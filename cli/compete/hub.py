@@ -37,7 +37,7 @@ def serve(
     from contextlib import suppress
 
     from kumite.cli.compete.publishing import video_overlays
-    from kumite.extras import require_extra
+    from kumite.system.extras import require_extra
 
     require_extra("hub", "Serving a hub")
     from kumite.hub.competition import Competition, read_competition

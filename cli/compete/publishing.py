@@ -13,7 +13,7 @@ from kumite.cli.output import stage_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
-    from kumite.replays.exchange.exporting import Overlays
+    from kumite.replays.sharing.exporting import Overlays
 
 
 def export(

@@ -19,15 +19,15 @@ from kumite.cli.compete.leaderboard import (
 from kumite.cli.output import INTERRUPTED, print_json, stage_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
 from kumite.matches.tournaments.entering import create
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.schedule import round_name
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
-from kumite.privacy import path_remover
 from kumite.replays.store import Store
+from kumite.system.privacy import path_remover
 
 _MOST_CAUSES = 10
 
@@ -49,7 +49,7 @@ def play_on(
 
 
 def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: bool) -> int:
-    name = ledger.tournament(store, tournament_id).name
+    name = repository.tournament(store, tournament_id).name
     print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
     with stage_bar() as show:
 

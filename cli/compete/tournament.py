@@ -64,12 +64,12 @@ def resume(
 def list_tournaments(as_json: JsonFlag = False) -> None:
     """List the tournaments, newest first."""
     from kumite.cli.compete.standings import tournament_json
-    from kumite.matches.tournaments import ledger
+    from kumite.matches.tournaments import repository
     from kumite.matches.tournaments.entering import state_of
     from kumite.replays.store import Store
 
     with Store() as store:
-        found = [(each, state_of(store, each)) for each in ledger.tournaments(store)]
+        found = [(each, state_of(store, each)) for each in repository.tournaments(store)]
     if as_json:
         print_json([tournament_json(each) | {"state": state} for each, state in found])
         return
@@ -151,7 +151,7 @@ def _start(
 ) -> int:
     from kumite.cli.compete.standings import start
     from kumite.matches.tournaments.rules import Entry, Rules
-    from kumite.tables import BadValue
+    from kumite.system.tables import BadValue
 
     try:
         rules = Rules.checked(**{key: value for key, value in keys.items() if value is not None})

@@ -40,9 +40,9 @@ def _install() -> Iterator[Finding]:
 
 
 def _data() -> Iterator[Finding]:
-    from kumite.home import home
     from kumite.matches.tournaments.director import clear_abandoned_matches
     from kumite.replays.store import Store
+    from kumite.system.home import home
 
     with Store() as store:
         clear_abandoned_matches(store)
@@ -61,8 +61,8 @@ def _window() -> Iterator[Finding]:
 
 
 def _mame() -> Iterator[Finding]:
-    from kumite.engine.mame.program import find_mame, mame_version
-    from kumite.engine.roms.settings import load_settings
+    from kumite.games.emulated.mame.program import find_mame, mame_version
+    from kumite.games.emulated.roms.settings import load_settings
 
     setting = load_settings().mame
     try:
@@ -74,7 +74,7 @@ def _mame() -> Iterator[Finding]:
 
 
 def _docker() -> Iterator[Finding]:
-    from kumite.engine.containers.state import image_state
+    from kumite.system.containers.state import image_state
 
     try:
         state = image_state()
@@ -87,8 +87,8 @@ def _docker() -> Iterator[Finding]:
 
 
 def _games() -> Iterator[Finding]:
-    from kumite.engine.emulated.opening import launch
-    from kumite.engine.roms.library import scan_library
+    from kumite.games.emulated.opening import launch
+    from kumite.games.emulated.roms.library import scan_library
 
     library = scan_library()
     yield Finding("ROM folders", "ok", ", ".join(map(str, library.folders)))

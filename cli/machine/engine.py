@@ -26,9 +26,9 @@ def serve(
     ] = False,
 ) -> None:
     """Serve Kumite's and DIAMBRA's protocols on one port, until Ctrl-C."""
-    from kumite.engine.launchers.roster import Listed, listed
-    from kumite.engine.serving import host as program
-    from kumite.engine.serving.admission import loopback_addresses
+    from kumite.engine.remote.launchers.roster import Listed, listed
+    from kumite.engine.remote.serving import host as program
+    from kumite.engine.remote.serving.admission import loopback_addresses
 
     if not loopback_addresses(host) and not os.environ.get(program.TOKEN_VARIABLE):
         print(
@@ -55,8 +55,8 @@ def build(
     """Build the engine's Docker image, with MAME in it."""
     from contextlib import closing
 
-    from kumite.engine.containers.daemon import docker_client
-    from kumite.engine.containers.images import build_engine_image
+    from kumite.system.containers.daemon import docker_client
+    from kumite.system.containers.images import build_engine_image
 
     with closing(docker_client()) as client, stage_bar() as show:
 
@@ -74,20 +74,20 @@ def login(
     forget: ForgetFlag = False,
 ) -> None:
     """Keep an engine's token in the keyring. It is asked for, or read from a pipe."""
-    from kumite.engine import keys
-    from kumite.engine.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, is_address
-    from kumite.engine.serving.host import TOKEN_VARIABLE
-    from kumite.engine.serving.link import token_name
+    from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, is_address
+    from kumite.engine.remote.serving.host import TOKEN_VARIABLE
+    from kumite.engine.remote.serving.link import token_name
+    from kumite.system import keyring
 
     engine = engine.strip().casefold()
     if engine != DIAMBRA and not is_address(engine):
         raise UsageError(f"Name the engine as HOST:PORT or {DIAMBRA}, not {engine!r}.")
     if forget:
-        had = keys.forget_secret(token_name(engine))
+        had = keyring.forget_secret(token_name(engine))
         print(f"Removed the token of {engine}." if had else f"No token is kept for {engine}.")
         return
     if not (token := read_secret("Token")):
         raise UsageError("The token is empty. Type it, or pipe it in.")
     variable = DIAMBRA_TOKEN_VARIABLE if engine == DIAMBRA else TOKEN_VARIABLE
-    keys.keep_secret(token_name(engine), token, variable)
+    keyring.keep_secret(token_name(engine), token, variable)
     print(f"The token of {engine} is in the keyring.")

@@ -8,8 +8,8 @@ import typer
 
 from kumite.cli.options import StandInFlag, refuse_idle
 from kumite.errors import UsageError
-from kumite.files import expanded
-from kumite.processes import launch_of
+from kumite.system.files import expanded
+from kumite.system.processes import launch_of
 
 # The command's own flags follow it, and DIAMBRA's other flags are sorted out below.
 CONTEXT = {"allow_interspersed_args": False}
@@ -66,8 +66,8 @@ def run(
     ] = "process",
 ) -> None:
     """Start engines, and run a command with their addresses in DIAMBRA_ENVS."""
-    from kumite.engine.launchers.engine import Order
-    from kumite.engine.launchers.running import run_with_engines
+    from kumite.engine.remote.launchers.engine import Order
+    from kumite.engine.remote.launchers.running import run_with_engines
 
     if engine.casefold() == "diambra":
         refuse_idle({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")

@@ -129,18 +129,18 @@ def secret(
 @app.command()
 def rename(name: _Name, new_name: Annotated[str, typer.Argument(metavar="NEW_NAME")]) -> None:
     """Give an agent another name. It keeps its record."""
-    from kumite.agents.library import shelf
+    from kumite.agents.library import library
 
-    entry = shelf.named(name)
-    print(f"{entry.name} is now {shelf.rename(entry, new_name).name}.")
+    entry = library.named(name)
+    print(f"{entry.name} is now {library.rename(entry, new_name).name}.")
 
 
 @app.command()
 def remove(name: _Name) -> None:
     """Take an agent out of the library. Its files, its image and its matches stay."""
-    from kumite.agents.library import adding, shelf
+    from kumite.agents.library import adding, library
 
-    entry = shelf.named(name)
+    entry = library.named(name)
     kept = adding.remove(entry)
     print(f"Removed {entry.name}. " + (f"Its files are in {kept}." if kept else "No file is gone."))
 

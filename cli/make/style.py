@@ -21,7 +21,7 @@ def style(
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N")] = 0,
 ) -> None:
     """Train a model that repaints a game in the style of a picture."""
-    from kumite.extras import require_extra
+    from kumite.system.extras import require_extra
 
     require_extra("train", "Training a style")
     from kumite.training.style.making import make_style

@@ -42,7 +42,7 @@ def match(
 ) -> None:
     """Play matches between two agents, and store them."""
     from kumite.cli.play import terminal
-    from kumite.engine.launchers.choices import checked_engine
+    from kumite.engine.remote.launchers.choices import checked_engine
     from kumite.engine.setup import MAX_SEED
 
     first_seed = fresh_seed() if seed is None else seed

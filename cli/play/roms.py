@@ -10,7 +10,7 @@ from kumite.cli.options import JsonFlag, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar, stage_bar
 
 if TYPE_CHECKING:
-    from kumite.engine.roms.library import Library
+    from kumite.games.emulated.roms.library import Library
 
 app = typer.Typer(help="Find, check and verify ROMs.")
 
@@ -26,7 +26,7 @@ def add(folder: _Folder, as_json: JsonFlag = False) -> None:
 @app.command()
 def remove(folder: _Folder) -> None:
     """Stop looking in this folder. Its files stay where they are."""
-    from kumite.engine.roms.library import forget_folder
+    from kumite.games.emulated.roms.library import forget_folder
 
     forget_folder(folder)
     print(f"Kumite no longer looks in {folder}.")
@@ -43,7 +43,7 @@ def check(
     path: Annotated[Path, path_argument("FILE", "A ROM, zipped or not.")], as_json: JsonFlag = False
 ) -> None:
     """Say which game a file or an unzipped folder is, and whether it can run."""
-    from kumite.engine.roms.check import check_files
+    from kumite.games.emulated.roms.check import check_files
 
     game, status = check_files(path)
     if as_json:
@@ -61,8 +61,8 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Play a scripted fight, and check the game's RAM map field by field."""
-    from kumite.engine.mapping.verify import verify_map
-    from kumite.engine.roms.library import find_listing
+    from kumite.games.emulated.mapping.verify import verify_map
+    from kumite.games.emulated.roms.library import find_listing
 
     listing = find_listing(game)
     with stage_bar() as show:
@@ -78,7 +78,7 @@ def verify(
 
 
 def _scan(adding: Sequence[Path]) -> "Library":
-    from kumite.engine.roms.library import scan_library
+    from kumite.games.emulated.roms.library import scan_library
 
     with progress_bar("Scanning") as progress:
         return scan_library(lambda done, total: progress(done / total), adding)

@@ -10,11 +10,10 @@ from dataclasses import replace
 from kumite.agents.catalog import controller_for
 from kumite.cli.output import INTERRUPTED, Stages, match_json, print_json, stage_bar
 from kumite.cli.review.replay import console_text
-from kumite.engine.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.registry import find_game
+from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.errors import StoreError
-from kumite.interrupts import interrupt
-from kumite.matches.achievements.cabinet import BATCH, check_matches
+from kumite.matches.achievements.achievements import BATCH, check_matches
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -22,6 +21,7 @@ from kumite.matches.startup import open_for, setup_for
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store
+from kumite.system.interrupts import interrupt
 
 
 class _Terminal(Listener):

@@ -8,7 +8,7 @@ from kumite.cli.options import JsonFlag, refuse_idle
 from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from kumite.matches.achievements.cabinet import Award
+    from kumite.matches.achievements.achievements import Award
 
 
 def achievements(
@@ -42,7 +42,7 @@ def achievements(
 def _list_rules(as_json: bool) -> None:
     from kumite.matches.achievements import rules
 
-    defined = rules.achievements().values()
+    defined = rules.all_achievements().values()
     if as_json:
         print_json([each.model_dump(include={"id", "title", "description"}) for each in defined])
     else:
@@ -51,7 +51,12 @@ def _list_rules(as_json: bool) -> None:
 
 def _awards(agent: str | None, game: str | None) -> "list[Award]":
     from kumite.engine.registry import find_game
-    from kumite.matches.achievements.cabinet import awards, check_matches, matches_of, players_named
+    from kumite.matches.achievements.achievements import (
+        awards,
+        check_matches,
+        matches_of,
+        players_named,
+    )
     from kumite.replays.store import Store
 
     with Store() as store:

@@ -8,7 +8,7 @@ import typer
 from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, progress_bar
 from kumite.errors import UsageError
-from kumite.parsing import parse_toml
+from kumite.system.parsing import parse_toml
 
 
 def dataset(

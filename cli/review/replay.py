@@ -6,7 +6,7 @@ import typer
 
 from kumite.cli.options import JsonFlag, ReplayId
 from kumite.cli.output import match_json, print_json, print_table
-from kumite.cli.review import dataset, exchange
+from kumite.cli.review import dataset, sharing
 
 if TYPE_CHECKING:
     from kumite.replays.analysis.report import SeatReport
@@ -106,8 +106,8 @@ def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
     raise typer.Exit(0 if ok else 1)
 
 
-app.command()(exchange.export)
-app.command("import")(exchange.import_files)
+app.command()(sharing.export)
+app.command("import")(sharing.import_files)
 app.command()(dataset.dataset)
 
 

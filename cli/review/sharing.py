@@ -11,7 +11,7 @@ from kumite.cli.output import match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
-    from kumite.replays.exchange.exporting import Overlays
+    from kumite.replays.sharing.exporting import Overlays
 
 
 def export(
@@ -37,7 +37,7 @@ def export(
 ) -> None:
     """Write a match as a video, a GIF, a picture, or a file that another Kumite can import."""
     from kumite.engine.spec import Capability
-    from kumite.replays.exchange import exporting
+    from kumite.replays.sharing import exporting
     from kumite.replays.store import Store
 
     form = exporting.Format.of(file)
@@ -71,7 +71,7 @@ def import_files(
     as_json: JsonFlag = False,
 ) -> None:
     """Add matches from .kumite files and DIAMBRA's recordings. None is ever added twice."""
-    from kumite.replays.exchange.importing import import_file
+    from kumite.replays.sharing.importing import import_file
     from kumite.replays.store import Store
 
     refused = False

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.compiled import Record, compiled
 from kumite.engine.view.layout import Entry, Form, Layout, Observation, Source, nested
+from kumite.system.compiled import Record, compiled
 
 _CACHE_LINE = 64
 

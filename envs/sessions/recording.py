@@ -11,14 +11,14 @@ from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import View, checks
-from kumite.envs.plan import character_at
+from kumite.envs.episodes import character_at
 from kumite.envs.settings import RecordingSettings
 from kumite.errors import StoreError, UsageError
-from kumite.files import expanded
 from kumite.replays.frames import Stretch
 from kumite.replays.record import Ending, MatchHeader, Player, verdict_of
 from kumite.replays.recorder import Recorder
 from kumite.replays.store import FILE_NAME, Store
+from kumite.system.files import expanded
 
 
 def players_of(

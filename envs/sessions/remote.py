@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from kumite.engine.diambra.client import DiambraGame
 from kumite.engine.game import FrameShape
-from kumite.engine.launchers.opening import open_over
 from kumite.engine.registry import GameEntry
-from kumite.engine.serving.link import Link
+from kumite.engine.remote.diambra.client import DiambraGame
+from kumite.engine.remote.launchers.opening import open_over
+from kumite.engine.remote.serving.link import Link
 from kumite.engine.view import ViewSettings, checks
 from kumite.engine.view.layout import drawn_shape
 from kumite.envs.sessions.session import Session

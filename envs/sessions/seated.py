@@ -12,8 +12,8 @@ from kumite.engine.batch import Episode
 from kumite.engine.game import Picture
 from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, View, ViewSettings
+from kumite.envs.episodes import ROLES, Plan, chosen_characters, chosen_seat, settings_after
 from kumite.envs.gym_envs import OnePlayerEnv
-from kumite.envs.plan import ROLES, Plan, chosen_characters, chosen_seat, settings_after
 from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
 from kumite.errors import UsageError

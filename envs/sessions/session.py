@@ -14,7 +14,7 @@ from kumite.engine.rows import Flag, Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import View, ViewSettings
 from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
-from kumite.envs.plan import ROLES, Plan, checked_seed, seed_at_reset
+from kumite.envs.episodes import ROLES, Plan, checked_seed, seed_at_reset
 from kumite.envs.sessions.opponent import Opponent
 from kumite.envs.sessions.recording import Recording, players_of
 from kumite.envs.sessions.shaping import Shaping

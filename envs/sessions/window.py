@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from kumite.engine.game import Picture
 from kumite.engine.rows import Rows
 from kumite.engine.spec import GameSpec
-from kumite.processes import launch_of
+from kumite.system.processes import launch_of
 
 _CLOSING_SECONDS = 5
 

@@ -11,8 +11,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from kumite.engine.batch import Order
-from kumite.envs.plan import checked_seed, seed_at_reset
-from kumite.envs.recipe import Recipe
+from kumite.envs.config import Recipe
+from kumite.envs.episodes import checked_seed, seed_at_reset
 from kumite.errors import UsageError
 
 

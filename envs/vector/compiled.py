@@ -12,7 +12,7 @@ from kumite.engine.batch import SIGNALS, BatchShape, Order, Stepped
 from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
-from kumite.envs.recipe import Recipe
+from kumite.envs.config import Recipe
 from kumite.envs.settings import RecordingSettings, Roles
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, Results

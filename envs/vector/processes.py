@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 
 from kumite.engine.batch import Order
 from kumite.engine.view import Actions
-from kumite.envs.recipe import Recipe
+from kumite.envs.config import Recipe
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, Results
 from kumite.errors import EngineError, UsageError
-from kumite.processes import launch_of
+from kumite.system.processes import launch_of
 
 _CLOSING_SECONDS = 15
 

@@ -16,8 +16,8 @@ import cloudpickle
 
 from kumite.engine.batch import Order
 from kumite.engine.view import spaces
-from kumite.envs.plan import checked_seed
-from kumite.envs.recipe import Recipe
+from kumite.envs.config import Recipe
+from kumite.envs.episodes import checked_seed
 from kumite.errors import KumiteError
 
 # Observation, reward, terminated, truncated and info, for each slot of a match.

@@ -7,8 +7,8 @@ Distances are pixels: x from the middle of the stage, y up from the floor. A fie
 
 from typing import Any
 
-from kumite.engine.dojo import names
 from kumite.engine.rows import CORE_FIELDS, Field, Finish, Stance, Struck, choice_labels
+from kumite.games.dojo import names
 
 _FOREVER = 2**31 - 1
 _WIDE = names.STAGE_HALF_WIDTH + 128  # projectiles and sparks reach past the walls

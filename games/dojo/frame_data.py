@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
-from kumite.engine.dojo.names import FIRST_ATTACK, Move
+from kumite.games.dojo.names import FIRST_ATTACK, Move
 from kumite.resources import RESOURCES
 
 DATA = RESOURCES / "dojo"

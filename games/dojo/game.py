@@ -7,16 +7,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kumite.engine.dojo import names, step
-from kumite.engine.dojo.orders import blank_match, seat_cpu
-from kumite.engine.dojo.sim.state import MATCH
-from kumite.engine.dojo.sim.tables import rules
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import NEUTRAL, Pads
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu
 from kumite.errors import UsageError
+from kumite.games.dojo import names, step
+from kumite.games.dojo.orders import blank_match, seat_cpu
+from kumite.games.dojo.sim.state import MATCH
+from kumite.games.dojo.sim.tables import rules
+from kumite.games.dojo.spec import dojo_spec
 
 _SNAPSHOT_MARK = b"dojo rules "
 _LONGEST_ADVANCE = 4096  # frames; longer than any phase but a practice session
@@ -70,7 +70,7 @@ class Dojo(Game):
     @cached_property
     def _draw(self) -> Callable[[Row, FrameShape], Picture]:
         """Loaded on first use, since many matches are never seen."""
-        from kumite.engine.dojo.picture import draw
+        from kumite.games.dojo.picture import draw
 
         return draw
 
@@ -78,7 +78,7 @@ class Dojo(Game):
         return self.sound_of(self._advanced)
 
     def sound_of(self, rows: Rows) -> Sound:
-        from kumite.engine.dojo.sound import sound_of
+        from kumite.games.dojo.sound import sound_of
 
         return sound_of(rows)
 

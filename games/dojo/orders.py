@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.frame_data import cpu_skills
-from kumite.engine.dojo.names import Dummy
-from kumite.engine.dojo.sim.rounds import CERTAIN
-from kumite.engine.dojo.sim.state import DRAWN, MATCH
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.setup import Setup, check_setup
 from kumite.engine.spec import Mode
+from kumite.games.dojo.frame_data import cpu_skills
+from kumite.games.dojo.names import Dummy
+from kumite.games.dojo.sim.rounds import CERTAIN
+from kumite.games.dojo.sim.state import DRAWN, MATCH
+from kumite.games.dojo.spec import dojo_spec
 
 _MOST_CONTINUES = 2**31 - 1
 

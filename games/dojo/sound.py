@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo import names
 from kumite.engine.game import Sound
 from kumite.engine.rows import Phase, Rows
 from kumite.errors import EngineError
+from kumite.games.dojo import names
 from kumite.resources import RESOURCES
 
 SOUNDS = RESOURCES / "dojo" / "sounds.npz"

@@ -4,13 +4,13 @@ from functools import cache
 
 from kumite.engine import pad
 from kumite.engine.batch import Batch, BatchShape
-from kumite.engine.dojo import names
-from kumite.engine.dojo.fields import dojo_fields
-from kumite.engine.dojo.frame_data import CharacterData, move_names, roster, rules_version
 from kumite.engine.game import Game
 from kumite.engine.registry import GameEntry
 from kumite.engine.rows import choice_labels
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, MoveHint, Option
+from kumite.games.dojo import names
+from kumite.games.dojo.fields import dojo_fields
+from kumite.games.dojo.frame_data import CharacterData, move_names, roster, rules_version
 
 
 def _motion(*directions: str) -> tuple[int, ...]:
@@ -84,13 +84,13 @@ def dojo_spec() -> GameSpec:
 
 
 def _open() -> Game:
-    from kumite.engine.dojo.game import Dojo
+    from kumite.games.dojo.game import Dojo
 
     return Dojo()
 
 
 def _open_batch(shape: BatchShape) -> Batch:
-    from kumite.engine.dojo.batch import DojoBatch
+    from kumite.games.dojo.batch import DojoBatch
 
     return DojoBatch(shape)
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from kumite.engine.compiled import Record, compiled, compiled_entry
-from kumite.engine.dojo import names
-from kumite.engine.dojo.cpu.brain import cpu_pad
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim import rounds, strikes, throws
-from kumite.engine.dojo.sim.controls import clear_controls, read_pad
-from kumite.engine.dojo.sim.fighter import update_fighter
-from kumite.engine.dojo.sim.row import write_row
-from kumite.engine.dojo.sim.space import settle
-from kumite.engine.dojo.sim.state import Match
-from kumite.engine.dojo.sim.tables import Rules
 from kumite.engine.rows import Finish, Phase, Struck
+from kumite.games.dojo import names
+from kumite.games.dojo.cpu.brain import cpu_pad
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim import rounds, strikes, throws
+from kumite.games.dojo.sim.controls import clear_controls, read_pad
+from kumite.games.dojo.sim.fighter import update_fighter
+from kumite.games.dojo.sim.row import write_row
+from kumite.games.dojo.sim.space import settle
+from kumite.games.dojo.sim.state import Match
+from kumite.games.dojo.sim.tables import Rules
+from kumite.system.compiled import Record, compiled, compiled_entry
 
 _SLOW_MOTION_FRAMES = 44
 

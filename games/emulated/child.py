@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from kumite.errors import EngineError
-from kumite.processes import NO_CONSOLE, Leash
+from kumite.system.processes import NO_CONSOLE, Leash
 
 START_SECONDS = 120.0
 ANSWER_SECONDS = 20.0

@@ -6,20 +6,20 @@ from dataclasses import asdict, replace
 import numpy as np
 from pydantic import TypeAdapter
 
-from kumite.engine.emulated.machine import Machine
-from kumite.engine.emulated.reading import Reader, Values
-from kumite.engine.emulated.referee import Referee, Standing
-from kumite.engine.emulated.screen import fitted, shaped
-from kumite.engine.emulated.script import Move, Script
-from kumite.engine.emulated.snapshot import Snapshot, unpack
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture, Sound
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import parse_condition
 from kumite.engine.pad import NEUTRAL, Pads, without_opposites
 from kumite.engine.rows import Phase, Row, Rows
 from kumite.engine.setup import Setup, check_setup
 from kumite.engine.spec import Capability, Emulation, GameSpec
 from kumite.errors import EngineError, UsageError
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import parse_condition
+from kumite.games.emulated.machine import Machine
+from kumite.games.emulated.reading import Reader, Values
+from kumite.games.emulated.referee import Referee, Standing
+from kumite.games.emulated.screen import fitted, shaped
+from kumite.games.emulated.script import Move, Script
+from kumite.games.emulated.snapshot import Snapshot, unpack
 
 _KEPT_BOOTS = 8
 _SETUP = TypeAdapter(Setup)

@@ -23,10 +23,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.emulated.child import START_SECONDS, Child
 from kumite.engine.game import Picture
 from kumite.errors import EngineError
-from kumite.scratch import scratch_folder
+from kumite.games.emulated.child import START_SECONDS, Child
+from kumite.system.scratch import scratch_folder
 
 SNAPSHOT_PATH = "states/snapshot.sta"
 NO_POINTER = -1

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from kumite.engine.emulated.game import EmulatedGame
-from kumite.engine.emulated.machine import Machine
-from kumite.engine.libretro.launch import launch_core
-from kumite.engine.mame.launch import launch_mame
-from kumite.engine.roms.library import Listing
 from kumite.engine.spec import Emulation
 from kumite.errors import EngineError
+from kumite.games.emulated.game import EmulatedGame
+from kumite.games.emulated.libretro.launch import launch_core
+from kumite.games.emulated.machine import Machine
+from kumite.games.emulated.mame.launch import launch_mame
+from kumite.games.emulated.roms.library import Listing
 
 _LAUNCHERS = {"mame": launch_mame, "libretro": launch_core}
 

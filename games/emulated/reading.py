@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from kumite.engine.emulated.machine import NO_POINTER, Probe
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import Number, parse_condition
-from kumite.engine.gamefiles.spec import value_range
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import Number, parse_condition
+from kumite.games.emulated.gamefiles.spec import value_range
+from kumite.games.emulated.machine import NO_POINTER, Probe
 
 # The mapped fields in the file's order, with two places for a per-seat one.
 Values: TypeAlias = list[int]

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from kumite.engine.emulated.reading import Reader, Values
-from kumite.engine.emulated.script import draw
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import parse_condition
 from kumite.engine.rows import NOBODY, Finish, Flag, Phase
 from kumite.engine.setup import Setup
 from kumite.engine.spec import Mode
 from kumite.errors import EngineError
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import parse_condition
+from kumite.games.emulated.reading import Reader, Values
+from kumite.games.emulated.script import draw
 
 _LARGEST_REWARD = 0x7FFF
 _CHANCE_STEPS = 1_000_000

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from kumite.engine.game import FrameShape, Picture
-from kumite.engine.gamefiles.parts import Screen
+from kumite.games.emulated.gamefiles.parts import Screen
 
 
 def fitted(picture: Picture, screen: Screen, crop: tuple[int, int] | None) -> Picture:

@@ -3,11 +3,11 @@
 import hashlib
 from typing import NamedTuple
 
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import Step, Steps
-from kumite.engine.gamefiles.spec import paths
 from kumite.engine.setup import Setup
 from kumite.errors import UsageError
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import Step, Steps
+from kumite.games.emulated.gamefiles.spec import paths
 
 _SEATS = ("p1", "p2")
 

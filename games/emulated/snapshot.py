@@ -6,7 +6,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from kumite.errors import UsageError
-from kumite.parsing import parse_json
+from kumite.system.parsing import parse_json
 
 _MAGIC = b"KMS1"
 _HEAD = struct.Struct("<4sIIII")

@@ -12,8 +12,8 @@ from kumite.gui.context import Context
 from kumite.gui.widgets.basics import button, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Latest, Task, TaskProgress
-from kumite.matches.achievements.cabinet import Award, awards, check_matches
-from kumite.matches.achievements.rules import achievements
+from kumite.matches.achievements.achievements import Award, awards, check_matches
+from kumite.matches.achievements.rules import all_achievements
 
 
 class _Goal(NamedTuple):
@@ -105,7 +105,10 @@ class AchievementsPanel(QWidget):
         everyone = len({player for _, player in held})
         return [
             _Goal(None, "All", "The newest first.", everyone),
-            *(_Goal(e.id, e.title, e.description, holders[e.id]) for e in achievements().values()),
+            *(
+                _Goal(e.id, e.title, e.description, holders[e.id])
+                for e in all_achievements().values()
+            ),
         ]
 
     def _chosen_awards(self) -> Sequence[Award]:

@@ -5,15 +5,15 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from kumite.agents.library import adding, shelf, templates
+from kumite.agents.library import adding, library, templates
 from kumite.agents.library.downloads import fetch_sources, missing_text
 from kumite.agents.library.source import IMAGE_PREFIX, AgentSource
 from kumite.agents.library.variables import secret_names, set_secret
 from kumite.errors import UsageError
-from kumite.files import expanded
 from kumite.gui.widgets.basics import drop_down, row
 from kumite.gui.widgets.form import Form, Work
 from kumite.gui.widgets.task import Task
+from kumite.system.files import expanded
 
 
 class AddForm(Form):
@@ -88,7 +88,7 @@ class NewForm(Form):
         self.folder: QLineEdit = self.add_field(
             "Folder", "A new or empty one", self.browse("Folder…", lambda: self.folder)
         )
-        self.folder.setText(str(Path.home() / shelf.free_name("my-agent")))
+        self.folder.setText(str(Path.home() / library.free_name("my-agent")))
         self.template = drop_down("Template")
         for name, description in templates.TEMPLATES.items():
             self.template.addItem(f"{name}: {description}", name)
@@ -97,7 +97,7 @@ class NewForm(Form):
     def work(self) -> Work:
         typed, template = self.folder.text().strip(), self.template.currentData()
 
-        def create(task: Task) -> shelf.Entry:
+        def create(task: Task) -> library.Entry:
             folder = expanded(typed)
             if not folder.is_absolute():
                 raise UsageError("Give the folder's whole path.")
@@ -108,7 +108,7 @@ class NewForm(Form):
 
 
 class RenameForm(Form):
-    def __init__(self, parent: QWidget, entry: shelf.Entry) -> None:
+    def __init__(self, parent: QWidget, entry: library.Entry) -> None:
         super().__init__(parent, "Rename", "Rename", "It keeps its record.")
         self._entry = entry
         self.name = self.add_field("Name")
@@ -117,11 +117,11 @@ class RenameForm(Form):
 
     def work(self) -> Work:
         name = self.name.text()
-        return lambda _: shelf.rename(self._entry, name)
+        return lambda _: library.rename(self._entry, name)
 
 
 class RemoveForm(Form):
-    def __init__(self, parent: QWidget, entry: shelf.Entry) -> None:
+    def __init__(self, parent: QWidget, entry: library.Entry) -> None:
         advice = f"{entry.name} leaves the library. Its files, its image and its matches stay."
         super().__init__(parent, "Remove this agent?", "Remove", advice)
         self._entry = entry

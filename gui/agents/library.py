@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from kumite.agents.copies.export import export
-from kumite.agents.library import adding, package, shelf
+from kumite.agents.library import adding, library, package
 from kumite.agents.library.downloads import missing_sources
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import secret_names
@@ -154,8 +154,8 @@ class Library(QWidget):
         made.setToolTip(action(self, text, keys, made.click).toolTip())
         return made
 
-    def _entry(self) -> shelf.Entry:
-        entry: shelf.Entry = self.table.current().entry
+    def _entry(self) -> library.Entry:
+        entry: library.Entry = self.table.current().entry
         return entry
 
     def _open(self, form: Form, on_success: Callable[..., object]) -> Form:
@@ -164,12 +164,12 @@ class Library(QWidget):
         form.open()
         return form
 
-    def _welcome(self, entry: shelf.Entry) -> None:
+    def _welcome(self, entry: library.Entry) -> None:
         self._choose(entry)
         if entry.source and _needs_setting_up(entry.source):
             self._open(SetUpForm(self, entry.source), self.reload)
 
-    def _choose(self, entry: shelf.Entry) -> None:
+    def _choose(self, entry: library.Entry) -> None:
         self._wanted = entry.name
         self.table.search.clear()
         self.reload()

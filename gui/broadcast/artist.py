@@ -9,9 +9,9 @@ from kumite.gui.viewer.offscreen import as_picture, painter_at
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
 from kumite.matches.broadcast.cards import Card
 from kumite.matches.broadcast.programme import Line
-from kumite.replays.exchange.exporting import Painter
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
+from kumite.replays.sharing.exporting import Painter
 from kumite.resources import RESOURCES
 
 _WIDTH, _HEIGHT = 1280, 720  # cards are laid out at this size, and scaled

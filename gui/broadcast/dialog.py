@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlain
 from kumite.engine.game import Picture
 from kumite.engine.registry import games
 from kumite.errors import KumiteError
-from kumite.files import expanded
 from kumite.gui import theme
 from kumite.gui.broadcast.artist import QtArtist
 from kumite.gui.context import Context
@@ -35,6 +34,7 @@ from kumite.matches.broadcast import destination
 from kumite.matches.broadcast.coverage import Coverage
 from kumite.matches.broadcast.director import Broadcast
 from kumite.matches.tournaments.state import Tournament
+from kumite.system.files import expanded
 
 FILE, SERVER = "A file", "Another RTMP server"
 

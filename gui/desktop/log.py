@@ -11,8 +11,8 @@ from pathlib import Path
 
 from PySide6.QtCore import qInstallMessageHandler, qVersion
 
-from kumite.home import home
-from kumite.processes import is_frozen
+from kumite.system.home import home
+from kumite.system.processes import is_frozen
 
 log = logging.getLogger("kumite")
 _MOST_BYTES = 1_000_000

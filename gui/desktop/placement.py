@@ -7,8 +7,8 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtWidgets import QWidget
 
 from kumite.errors import KumiteError
-from kumite.files import write_whole
-from kumite.home import home
+from kumite.system.files import write_whole
+from kumite.system.home import home
 
 _FILE = "window.json"
 _VERSION = 1

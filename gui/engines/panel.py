@@ -7,11 +7,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from kumite.engine.containers import images
-from kumite.engine.containers.daemon import docker_client
-from kumite.engine.containers.state import image_state
-from kumite.engine.launchers import roster
-from kumite.engine.launchers.choices import DIAMBRA, is_address
+from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers.choices import DIAMBRA, is_address
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.engines.survey import Status, Survey
@@ -20,6 +17,9 @@ from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, column, frame, label, log_view, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.system.containers import images
+from kumite.system.containers.daemon import docker_client
+from kumite.system.containers.state import image_state
 
 _REFRESH_MS = 1000
 _BUILD_LINES = 500

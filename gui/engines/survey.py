@@ -4,10 +4,10 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from kumite.engine.launchers.choices import TITLES
-from kumite.engine.launchers.roster import Listed, running
-from kumite.engine.serving.client import describe
-from kumite.engine.serving.link import Link, NotOffered
+from kumite.engine.remote.launchers.choices import TITLES
+from kumite.engine.remote.launchers.roster import Listed, running
+from kumite.engine.remote.serving.client import describe
+from kumite.engine.remote.serving.link import Link, NotOffered
 from kumite.errors import KumiteError
 
 _ANSWER_SECONDS = 1.0

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
-from kumite.engine.roms.library import Listing, MapStatus
+from kumite.games.emulated.roms.library import Listing, MapStatus
 from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
@@ -28,7 +28,7 @@ from kumite.gui.widgets.basics import (
 )
 
 if TYPE_CHECKING:
-    from kumite.engine.mapping.verify import Verdict
+    from kumite.games.emulated.mapping.verify import Verdict
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {

@@ -9,10 +9,10 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
-from kumite.engine.roms.check import check_files
-from kumite.engine.roms.library import Library, Listing, forget_folder, scan_library
-from kumite.engine.roms.settings import change_settings, load_settings
 from kumite.errors import UsageError
+from kumite.games.emulated.roms.check import check_files
+from kumite.games.emulated.roms.library import Library, Listing, forget_folder, scan_library
+from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.games.cards import FoldersCard, GameCard, state_of
@@ -135,7 +135,7 @@ class GamesPage(Page):
 
     def new_game(self, rom: Path, console: str) -> None:
         def draft(task: Task) -> Library:
-            from kumite.engine.mapping.drafts import draft_game
+            from kumite.games.emulated.mapping.drafts import draft_game
 
             self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
             return _scan(task)
@@ -144,7 +144,7 @@ class GamesPage(Page):
 
     def verify(self, game: Listing) -> None:
         def check(task: Task) -> tuple[object, Library]:
-            from kumite.engine.mapping.verify import verify_map
+            from kumite.games.emulated.mapping.verify import verify_map
 
             return verify_map(game, _now_and_then(task)), _scan(task)
 
@@ -229,7 +229,7 @@ class GamesPage(Page):
         ask_for_folder(self, "The folder that holds your ROMs", self.take_file)
 
     def _ask_for_mame(self) -> None:
-        from kumite.engine.mame.program import mame_version
+        from kumite.games.emulated.mame.program import mame_version
 
         def choose(program: Path) -> None:
             mame_version(program)
@@ -241,7 +241,7 @@ class GamesPage(Page):
         ask_for_file(self, "The ROM of a game that is not listed", "", self._ask_for_console)
 
     def _ask_for_console(self, rom: Path) -> None:
-        from kumite.engine.mapping.drafts import console_of, consoles
+        from kumite.games.emulated.mapping.drafts import console_of, consoles
 
         systems = [_ARCADE, *consoles()]
         guess = systems.index(console_of(str(rom)) or _ARCADE)

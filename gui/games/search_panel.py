@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
-from kumite.engine.mapping.finder import SHARED_FIELDS, Finder
-from kumite.engine.mapping.search import Change
+from kumite.games.emulated.mapping.finder import SHARED_FIELDS, Finder
+from kumite.games.emulated.mapping.search import Change
 from kumite.gui import theme
 from kumite.gui.games.session import MOST_SHOWN, FinderSession, Glance
 from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
-from kumite.words import counted
+from kumite.system.words import counted
 
 _TYPES = {
     "u8": "A byte",

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Qt, Signal
 
 from kumite.engine.game import Picture
-from kumite.engine.mapping.finder import Finder, Found
-from kumite.engine.mapping.search import Candidate
-from kumite.engine.roms.library import Listing
 from kumite.errors import EngineError, KumiteError
+from kumite.games.emulated.mapping.finder import Finder, Found
+from kumite.games.emulated.mapping.search import Candidate
+from kumite.games.emulated.roms.library import Listing
 from kumite.gui.devices.controls import Controls
 from kumite.gui.widgets.task import Task
 

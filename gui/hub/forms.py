@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from kumite.agents.library import package, shelf
+from kumite.agents.library import library, package
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
 from kumite.gui.widgets.form import Form, Work
@@ -75,7 +75,7 @@ class SubmitForm(Form):
         self.spec.setText(spec)
         self.add_row("Or from your library", row(self.library))
         self.name = self.add_field("Name", "Its own, if left empty")
-        listing = Task(lambda _: [entry.name for entry in shelf.entries() if entry.source])
+        listing = Task(lambda _: [entry.name for entry in library.entries() if entry.source])
         listing.succeeded.connect(self._offer)
         listing.start()
 

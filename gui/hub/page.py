@@ -22,8 +22,8 @@ from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import About, Entry, Match, Refusal
-from kumite.replays.exchange.importing import import_file
-from kumite.scratch import scratch_folder
+from kumite.replays.sharing.importing import import_file
+from kumite.system.scratch import scratch_folder
 
 _REFRESH_MS = 10_000
 

@@ -6,16 +6,16 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.errors import KumiteError
-from kumite.extras import missing_extra
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
 from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.record import MatchRecord
+from kumite.system.extras import missing_extra
+from kumite.system.words import counted
 from kumite.training.imitation.choosing import PERSON, Choice
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
 from kumite.training.presets import config_for
-from kumite.words import counted
 
 _ABOUT = (
     "A ghost is an agent that learns to play as this player did. "

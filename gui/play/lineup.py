@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.catalog import offers
-from kumite.agents.library.shelf import Entry
-from kumite.engine.diambra import STOCK_IDS
-from kumite.engine.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
+from kumite.agents.library.library import Entry
 from kumite.engine.registry import GameEntry
+from kumite.engine.remote.diambra import STOCK_IDS
+from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.gui.context import first_games
 from kumite.gui.settings.file import SeatChoice, Settings

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kumite.engine.launchers.choices import IN_PROCESS
 from kumite.engine.registry import find_game, reopen_game
+from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError

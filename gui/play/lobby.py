@@ -9,7 +9,7 @@ from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from kumite.agents.catalog import usable_library
-from kumite.agents.library.shelf import Entry
+from kumite.agents.library.library import Entry
 from kumite.engine.registry import GameEntry
 from kumite.engine.spec import Mode
 from kumite.gui import theme

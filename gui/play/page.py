@@ -17,7 +17,7 @@ from kumite.gui.warm_up import load_charts, load_launchers, warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
-from kumite.words import counted
+from kumite.system.words import counted
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent

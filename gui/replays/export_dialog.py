@@ -13,9 +13,9 @@ from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, la
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.writing import WritingDialog
-from kumite.replays.exchange.exporting import Export, Format, export, picture_size, usual_scale
 from kumite.replays.library import size_text
 from kumite.replays.replay import Replay
+from kumite.replays.sharing.exporting import Export, Format, export, picture_size, usual_scale
 
 _FORMATS = {
     Format.MP4: ("Video (MP4)", "With sound, where the game has it. Plays anywhere."),

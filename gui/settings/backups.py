@@ -20,7 +20,7 @@ from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
 from kumite.replays.backup.saving import Stages, back_up
 from kumite.replays.backup.unpacking import describe
-from kumite.words import counted
+from kumite.system.words import counted
 
 _ABOUT = "Your matches, agents, tournaments, runs, games and settings, in one file."
 _RESTORING = (

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kumite.errors import KumiteError
-from kumite.files import write_whole
-from kumite.home import home
-from kumite.parsing import parse_json
+from kumite.system.files import write_whole
+from kumite.system.home import home
+from kumite.system.parsing import parse_json
 
 VERSION = 1
 DIRECTIONS = ("up", "down", "left", "right")

@@ -30,9 +30,9 @@ from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row, tooltip
 from kumite.gui.widgets.files import open_on_desktop
-from kumite.home import home
-from kumite.processes import is_frozen
 from kumite.resources import RESOURCES
+from kumite.system.home import home
+from kumite.system.processes import is_frozen
 
 if TYPE_CHECKING:
     from kumite.gui.devices.gamepads import GamepadEvent

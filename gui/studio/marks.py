@@ -11,7 +11,7 @@ from kumite.gui.icons import blank_image
 from kumite.replays.analysis.events import Event, Kind
 from kumite.replays.analysis.report import move_title
 from kumite.replays.record import Bookmark
-from kumite.words import counted
+from kumite.system.words import counted
 
 SIZE = 12
 BOOKMARK = "bookmark"

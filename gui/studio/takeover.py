@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from kumite.agents.catalog import offers
-from kumite.agents.library.shelf import Entry
+from kumite.agents.library.library import Entry
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context

@@ -8,7 +8,7 @@ _TRAINING_KEYS = {"method", "minutes", "steps", "opponents", "network", "ppo", "
 
 
 def is_training_config(path: Path, if_unsure: bool) -> bool:
-    from kumite.tables import read_keys  # the window starts without it
+    from kumite.system.tables import read_keys  # the window starts without it
 
     try:
         keys = read_keys(path, dict).keys()

@@ -18,7 +18,6 @@ from PySide6.QtWidgets import (
 
 from kumite.engine.registry import GameEntry
 from kumite.errors import KumiteError
-from kumite.extras import missing_extra
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
@@ -35,6 +34,7 @@ from kumite.gui.widgets.basics import (
     tooltip,
 )
 from kumite.gui.widgets.task import Latest, Task
+from kumite.system.extras import missing_extra
 from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for, presets
 from kumite.training.runs import free_name

@@ -11,9 +11,9 @@ from kumite.engine.game import Picture
 from kumite.gui.viewer.overlays import render_scene, size_around
 from kumite.gui.viewer.scene import Overlay
 from kumite.gui.viewer.staging import Staging
-from kumite.replays.exchange.exporting import Overlays, Painter
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
+from kumite.replays.sharing.exporting import Overlays, Painter
 
 
 def overlays_for_export(chosen: Set[Overlay]) -> Overlays:

@@ -16,7 +16,7 @@ from kumite.gui import theme
 from kumite.gui.viewer import glyphs, history, meter
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
 from kumite.replays.analysis.report import move_title
-from kumite.words import counted
+from kumite.system.words import counted
 
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680

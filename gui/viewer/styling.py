@@ -13,7 +13,7 @@ from kumite.gui.viewer.widget import Viewer
 from kumite.gui.widgets.basics import action
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.task import Task
-from kumite.processes import usable_cores
+from kumite.system.processes import usable_cores
 
 if TYPE_CHECKING:
     from kumite.engine.style import Style

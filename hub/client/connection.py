@@ -14,8 +14,8 @@ from pydantic import TypeAdapter
 from kumite.agents.text import printable
 from kumite.errors import KumiteError, UsageError
 from kumite.hub.messages import API, About, Account, Entry, Match, Refusal, Standing
-from kumite.parsing import parse_json, parse_json_as
-from kumite.replays.exchange.files import LARGEST_FILE
+from kumite.replays.sharing.files import LARGEST_FILE
+from kumite.system.parsing import parse_json, parse_json_as
 
 _Shape = TypeVar("_Shape")
 _Progress = Callable[[float], object]  # it may raise to cancel

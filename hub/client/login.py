@@ -6,12 +6,12 @@ from pathlib import Path
 
 import tomli_w
 
-from kumite.engine.keys import find_secret, forget_secret, keep_secret
 from kumite.errors import KumiteError, UsageError
-from kumite.files import expanded, write_whole
-from kumite.home import home
 from kumite.hub.client.connection import Hub, address_of
-from kumite.tables import read_keys
+from kumite.system.files import expanded, write_whole
+from kumite.system.home import home
+from kumite.system.keyring import find_secret, forget_secret, keep_secret
+from kumite.system.tables import read_keys
 
 TOKEN_VARIABLE = "KUMITE_HUB_TOKEN"
 

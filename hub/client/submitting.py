@@ -8,16 +8,16 @@ from pathlib import Path
 
 from kumite.agents.catalog import find_source
 from kumite.agents.copies.export import export
-from kumite.agents.library import package, shelf
+from kumite.agents.library import library, package
 from kumite.agents.library.downloads import Progress, downloaded_files
 from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, checked_manifest, manifest_text
 from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError, KumiteError, UsageError
-from kumite.files import expanded
 from kumite.hub.admission import kind_of
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import Entry
-from kumite.scratch import scratch_folder
+from kumite.system.files import expanded
+from kumite.system.scratch import scratch_folder
 
 IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
@@ -44,7 +44,7 @@ def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[Entry, b
 
 def _packed(spec: str, name: str, target: Path, progress: Progress) -> Path:
     checked_manifest({"name": name}, "The entry")
-    file = expanded(spec) if not shelf.find(spec) else Path()
+    file = expanded(spec) if not library.find(spec) else Path()
     ending = file.name.casefold()
     if ending.endswith(package.SUFFIX) and file.is_file():
         if name:

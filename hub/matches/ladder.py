@@ -15,7 +15,7 @@ from kumite.matches.executors import Folder
 from kumite.matches.ratings.rating import CENTRE, expected_score
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.site.tables import Cells, agent_id
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.playing import Job, job_for
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import Entrant, Fixture
@@ -98,22 +98,22 @@ class Ladder:
         job = job_for(self._tournament, self._spec, self._fixture(meeting), folder)
         return job._replace(thinking_time=self._competition.seconds_to_think)
 
-    def commit(self, meeting: Meeting, played: ledger.Played) -> int | None:
+    def commit(self, meeting: Meeting, played: repository.Played) -> int | None:
         """Returns the match's id."""
         fixture = self._fixture(meeting)
-        stored = ledger.commit(self._store, self._id, [(fixture, played)])
+        stored = repository.commit(self._store, self._id, [(fixture, played)])
         self._count(meeting, 1)
         return stored[fixture].match_id
 
     def _read(self) -> None:
-        stored = ledger.tournament(self._store, self._id)
+        stored = repository.tournament(self._store, self._id)
         times = self._competition.model_dump(include={"timeout", "start_timeout"})
         self._tournament = replace(stored, rules=stored.rules.model_copy(update=times))
         self._numbers = {each.source: number for number, each in enumerate(stored.entrants)}
 
     def _number(self, entrant: Entrant) -> int:
         if entrant.source not in self._numbers:
-            ledger.enter(self._store, self._tournament, [entrant])
+            repository.enter(self._store, self._tournament, [entrant])
             self._read()
         return self._numbers[entrant.source]
 
@@ -169,14 +169,14 @@ def _tournament_for(store: Store, competition: Competition, spec: GameSpec) -> i
         game=spec.id, **competition.model_dump(include={"delay", "timeout", "start_timeout"})
     )
     uid = f"hub {spec.id} {spec.version} ({written(competition.limits)})"
-    known = {each.uid: each.id for each in ledger.tournaments(store)}
+    known = {each.uid: each.id for each in repository.tournaments(store)}
     if uid in known:
         return known[uid]
     # A store of version 1 has no record of the hub's time limits.
     if earlier := known.get(f"hub {spec.id} {spec.version} {rules.delay}"):
-        ledger.restate(store, earlier, uid, rules, competition.limits)
+        repository.restate(store, earlier, uid, rules, competition.limits)
         return earlier
-    return ledger.begin(store, uid, rules, spec.version, [])
+    return repository.begin(store, uid, rules, spec.version, [])
 
 
 def _meeting(one: int, other: int) -> Meeting:

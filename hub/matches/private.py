@@ -6,8 +6,8 @@ What reaches the hub's store can therefore be shown to anyone.
 from collections import deque
 from dataclasses import replace
 
-from kumite.matches.tournaments.ledger import Played
 from kumite.matches.tournaments.playing import Job, play
+from kumite.matches.tournaments.repository import Played
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.storage import codec
 

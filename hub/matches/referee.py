@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from kumite.agents.library.manifest import MANIFEST, read_manifest, write_manifest
-from kumite.engine.containers.images import engine_image
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
 from kumite.hub.matches.checking import Verdict, check, clear_away
@@ -24,6 +23,7 @@ from kumite.matches.site.tables import Cells
 from kumite.matches.tournaments.director import ATTEMPTS
 from kumite.matches.tournaments.playing import WORK
 from kumite.replays.store import Store
+from kumite.system.containers.images import engine_image
 
 log = logging.getLogger("kumite.hub")
 

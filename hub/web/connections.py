@@ -18,7 +18,7 @@ import uvicorn
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from kumite.hub.web.gate import network_of
+from kumite.hub.web.rate_limit import network_of
 
 log = logging.getLogger("kumite.hub")
 

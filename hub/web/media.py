@@ -12,8 +12,8 @@ from starlette.concurrency import run_in_threadpool
 
 from kumite.errors import KumiteError
 from kumite.hub.messages import Refusal
-from kumite.hub.web.errands import Errands
-from kumite.replays.exchange.exporting import Export, Overlays, export
+from kumite.hub.web.background_worker import Errands
+from kumite.replays.sharing.exporting import Export, Overlays, export
 from kumite.replays.store import Store
 
 # Called within a worker, so it is a module's own function.

@@ -9,9 +9,9 @@ from starlette.concurrency import run_in_threadpool
 from kumite.errors import unknown
 from kumite.hub.competition import Competition
 from kumite.hub.messages import API, About, Refusal
-from kumite.hub.web.edition import ALL_GAMES
 from kumite.hub.web.media import Media
-from kumite.hub.web.press import Press
+from kumite.hub.web.refresher import Press
+from kumite.hub.web.snapshot import ALL_GAMES
 from kumite.matches.site.pages import FOLDER
 
 _MOST_MATCHES = 200  # in one answer

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
-from kumite.hub.web.edition import Edition
-from kumite.hub.web.errands import Errands
+from kumite.hub.web.background_worker import Errands
+from kumite.hub.web.snapshot import Edition
 from kumite.matches.site.pages import LISTED_MATCHES
 from kumite.matches.site.results import Results, gather_newest
 from kumite.matches.site.tables import Cells

@@ -25,13 +25,13 @@ from kumite.hub.messages import Refusal
 from kumite.hub.registry import Registry
 from kumite.hub.web.connections import HubServer, most_connections
 from kumite.hub.web.entries import entrants_routes
-from kumite.hub.web.gate import Gate, refusing
 from kumite.hub.web.media import MakeOverlays, Media
-from kumite.hub.web.press import Press
 from kumite.hub.web.public import api_routes, page_routes
-from kumite.processes import usable_cores
+from kumite.hub.web.rate_limit import Gate, refusing
+from kumite.hub.web.refresher import Press
 from kumite.replays.storage.claims import Claim
 from kumite.replays.store import Store
+from kumite.system.processes import usable_cores
 
 log = logging.getLogger("kumite.hub")
 

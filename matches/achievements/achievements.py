@@ -11,7 +11,7 @@ from kumite.errors import unknown
 from kumite.matches.achievements.rules import (
     Achievement,
     Feat,
-    achievements,
+    all_achievements,
     feats_in_packed,
     rules_hash,
 )
@@ -133,7 +133,7 @@ def awards(store: Store, among: Sequence[int] | None = None) -> list[Award]:
             chosen = _FIRSTS.format(f"AND match_id {CHOSEN}")
             rows = database.execute(chosen, [json.dumps(among)]).fetchall()
         labels = reading.player_labels(database)
-    known = achievements()
+    known = all_achievements()
     found = [
         Award(known[name], player, labels.get(player, agent), *rest)
         for name, player, agent, *rest in rows

@@ -68,14 +68,16 @@ class Feat(NamedTuple):
 
 
 @cache
-def achievements() -> Mapping[str, Achievement]:
+def all_achievements() -> Mapping[str, Achievement]:
     defined = tomllib.loads((RESOURCES / "achievements.toml").read_text(encoding="utf-8"))
     return {name: Achievement(id=name, **keys) for name, keys in defined.items()}
 
 
 def rules_hash() -> str:
     """Changes with what earns an achievement, but not with its wording."""
-    rules = (e.model_dump_json(exclude={"title", "description"}) for e in achievements().values())
+    rules = (
+        e.model_dump_json(exclude={"title", "description"}) for e in all_achievements().values()
+    )
     return hashlib.sha256("".join(rules).encode()).hexdigest()[:12]
 
 
@@ -95,10 +97,10 @@ def _feats(record: MatchRecord, header: MatchHeader, rows: Rows) -> list[Feat]:
         return []
     if record.result is None or any(record.result.taken_over) or not len(rows):
         return []
-    story = Story(header, rows, {each.event for each in achievements().values()})
+    story = Story(header, rows, {each.event for each in all_achievements().values()})
     feats = [
         Feat(frame, seat, achievement)
-        for achievement in achievements().values()
+        for achievement in all_achievements().values()
         for seat, frame in achievement.frames_in(story).items()
     ]
     return sorted(feats, key=lambda feat: (feat.frame, feat.seat))

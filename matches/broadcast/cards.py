@@ -5,9 +5,9 @@ from typing import Protocol
 
 from kumite.engine.game import Picture
 from kumite.matches.broadcast.programme import Line
-from kumite.replays.exchange.exporting import Painter
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
+from kumite.replays.sharing.exporting import Painter
 
 
 @dataclass(frozen=True)

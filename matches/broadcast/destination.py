@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from kumite.engine import keys
 from kumite.errors import UsageError, unknown
-from kumite.files import expanded
+from kumite.system import keyring
+from kumite.system.files import expanded
 
 KEY_VARIABLE = "KUMITE_STREAM_KEY"
 PRESETS = {
@@ -75,7 +75,7 @@ def destination_of(text: str, key: str = "") -> Destination:
     if server is None:
         return _file(expanded(text.strip()))
     label = _label(server)
-    key = _checked(key or keys.find_secret(_secret_name(server), KEY_VARIABLE) or "")
+    key = _checked(key or keyring.find_secret(_secret_name(server), KEY_VARIABLE) or "")
     if not key and "/" not in urlsplit(server).path.strip("/"):
         where = label.casefold() if label in PRESETS else "ADDRESS"
         raise UsageError(
@@ -90,11 +90,11 @@ def keep_key(text: str, key: str) -> None:
     name, key = _secret_name(required_server(text)), _checked(key)
     if not key:
         raise UsageError("The stream key is empty. Copy it from the service's dashboard.")
-    keys.keep_secret(name, key, KEY_VARIABLE)
+    keyring.keep_secret(name, key, KEY_VARIABLE)
 
 
 def forget_key(text: str) -> bool:
-    return keys.forget_secret(_secret_name(required_server(text)))
+    return keyring.forget_secret(_secret_name(required_server(text)))
 
 
 def required_server(text: str) -> str:

@@ -57,7 +57,7 @@ def _video_options(quality: Quality, live: bool) -> dict[str, str]:
 def _send(source: BinaryIO, target: str, form: str, live: bool, quality: Quality) -> None:
     import av
 
-    from kumite.replays.exchange.media import Encoder
+    from kumite.replays.sharing.media import Encoder
 
     shape = (quality.height, quality.width, 3)
     picture_bytes, sound_bytes = int(np.prod(shape)), 4 * SOUND_RATE // quality.frame_rate

@@ -16,7 +16,7 @@ from kumite.engine.game import Picture
 from kumite.errors import KumiteError
 from kumite.matches.broadcast import sender
 from kumite.matches.broadcast.destination import Destination, Quality
-from kumite.processes import launch_of
+from kumite.system.processes import launch_of
 
 CONNECT_SECONDS = 30.0
 STALL_SECONDS = 10.0  # a connection that falls this far behind is given up

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from kumite.errors import EngineError
 from kumite.matches.executors.contract import Done, Executor, Folder
-from kumite.processes import launch_of, usable_cores
+from kumite.system.processes import launch_of, usable_cores
 
 # Every core has a worker already, so a pool of threads in each would only get in the way.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import EngineError, UsageError
-from kumite.extras import require_extra
 from kumite.matches.executors.contract import Done, Executor, Folder, attempt
-from kumite.processes import usable_cores
-from kumite.scratch import scratch_folder
+from kumite.system.extras import require_extra
+from kumite.system.processes import usable_cores
+from kumite.system.scratch import scratch_folder
 
 LOCAL = "local"
 _LOOPBACK = "127.0.0.1"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 
 
 class Agent(NamedTuple):
@@ -22,8 +22,8 @@ def agents_by_player(database: Database) -> dict[int, Agent]:
     owners = dict(
         database.execute("SELECT source, owner FROM entrants WHERE owner != '' ORDER BY tournament")
     )
-    library = (entry.source for entry in shelf.entries() if entry.source)
-    owners |= {each.spec: each.manifest.owner for each in library if each.manifest.owner}
+    sources = (entry.source for entry in library.entries() if entry.source)
+    owners |= {each.spec: each.manifest.owner for each in sources if each.manifest.owner}
     names: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for player, name, kind, source in database.execute("SELECT * FROM players ORDER BY id"):
         names[kind, source][player] = name

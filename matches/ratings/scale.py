@@ -31,7 +31,7 @@ def anchor(game: str, rules_version: str, kind: str, source: str) -> Anchor | No
 
 def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:
     """Kumite's own levels, or DIAMBRA's, or else the middle one, the top one and one between."""
-    from kumite.engine.gamefiles.catalog import catalog
+    from kumite.games.emulated.gamefiles.catalog import catalog
 
     top = max(spec.cpu_levels)
     if spec.id in _measured():

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kumite.matches.achievements.cabinet import Award
-from kumite.matches.achievements.rules import achievements
+from kumite.matches.achievements.achievements import Award
+from kumite.matches.achievements.rules import all_achievements
 from kumite.matches.ratings.rating import Rating
 from kumite.matches.site.results import Contest, Profile, Results
 from kumite.matches.site.tables import Cells, Table
@@ -204,7 +204,7 @@ class Pages:
                 footage=self.footage,
                 paged=self.paged,
                 competition=self.competition,
-                achievements=achievements(),
+                achievements=all_achievements(),
                 **values,
             )
         )

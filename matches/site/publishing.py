@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.files import write_whole
 from kumite.matches.site.pages import ASSETS, FOLDER, Footage, Pages
 from kumite.matches.site.results import Results, gather
-from kumite.replays.exchange.exporting import Export, Overlays, export
-from kumite.replays.exchange.files import Progress, part_of, unwatched
 from kumite.replays.playback import Playback
+from kumite.replays.sharing.exporting import Export, Overlays, export
+from kumite.replays.sharing.files import Progress, part_of, unwatched
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.store import Store
+from kumite.system.files import write_whole
 
 USUAL_VIDEOS = 6
 CSV_TABLES = {

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kumite.errors import KumiteError
-from kumite.matches.achievements.cabinet import Award, awards, check_matches
+from kumite.matches.achievements.achievements import Award, awards, check_matches
 from kumite.matches.ratings.agents import Agent, agents_by_player
 from kumite.matches.site.tables import Cells, Table, agent_id, leaderboard_tables, standings_table
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Entrant
-from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.library import Library
 from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Player
+from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.storage import reading
 from kumite.replays.store import Store
 
@@ -151,7 +151,7 @@ def gather(
     """
     everything, game_titles = tournament_id is None, Library(store).games()
     ids = (
-        [each.id for each in ledger.tournaments(store)]
+        [each.id for each in repository.tournaments(store)]
         if tournament_id is None
         else [tournament_id]
     )

@@ -12,13 +12,13 @@ from kumite.agents.library.downloads import Progress
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
-from kumite.files import replace_durably, sync_tree
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.freezing import freeze_all, game_for
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
-from kumite.scratch import scratch_folder
+from kumite.system.files import replace_durably, sync_tree
+from kumite.system.scratch import scratch_folder
 
 _MOST_MATCHES = 2_000_000
 _PATIENCE_SECONDS = 0.5
@@ -31,7 +31,7 @@ def create(
     spec, uid = game_for(rules), uuid.uuid4().hex
     if problem := find_game(rules.game).problem:
         raise EngineError(problem)
-    folder = ledger.folder_of(store, uid)
+    folder = repository.folder_of(store, uid)
     with _writing_in(folder.parent), scratch_folder(folder.parent) as scratch:
         (draft := scratch / uid).mkdir()
         entrants = freeze_all(entries, rules, draft, 0, progress)
@@ -40,7 +40,7 @@ def create(
         _check(rules, spec, entrants, len(entrants))
         replace_durably(draft, folder)
     try:
-        return ledger.begin(store, uid, rules, spec.version, entrants)
+        return repository.begin(store, uid, rules, spec.version, entrants)
     except StoreError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -55,25 +55,25 @@ def add_entrants(
         if rules.format in (Format.KNOCKOUT, Format.COMPARISON):
             raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
         spec = unchanged_game(tournament)
-        folder = ledger.folder_of(store, tournament.uid)
+        folder = repository.folder_of(store, tournament.uid)
         new = freeze_all(entries, rules, folder, len(old), progress)
         _check(rules, spec, [*old, *new], len(new))
         with _writing_in(folder):
             sync_tree(folder)
-        ledger.enter(store, tournament, new)
+        repository.enter(store, tournament, new)
 
 
 @contextmanager
 def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
     """The tournament as it stands, which nobody else can run or change meanwhile."""
-    claim = ledger.claim_of(store, ledger.tournament(store, tournament_id))
+    claim = repository.claim_of(store, repository.tournament(store, tournament_id))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not claim.take():  # another may only be looking whether it runs
         if time.monotonic() > deadline:
             raise KumiteError(f"Tournament {tournament_id} is running elsewhere. Pause it there.")
         time.sleep(0.02)
     try:
-        yield ledger.tournament(store, tournament_id)
+        yield repository.tournament(store, tournament_id)
     finally:
         claim.release()
 
@@ -81,7 +81,7 @@ def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
 def state_of(store: Store, tournament: Tournament) -> Literal["finished", "running", "paused"]:
     if tournament.finished:
         return "finished"
-    return "running" if ledger.claim_of(store, tournament).is_held() else "paused"
+    return "running" if repository.claim_of(store, tournament).is_held() else "paused"
 
 
 def unchanged_game(tournament: Tournament) -> GameSpec:

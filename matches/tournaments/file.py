@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from kumite.agents.builtin import BUILT_IN
-from kumite.agents.library.shelf import folders_by_name
+from kumite.agents.library.library import folders_by_name
 from kumite.errors import KumiteError, unknown
-from kumite.files import expanded
 from kumite.matches.tournaments.freezing import check_entry, game_for
 from kumite.matches.tournaments.rules import Entry, Format, Rules
-from kumite.tables import BadValue, folded_keys, read_keys, refuse_newer
+from kumite.system.files import expanded
+from kumite.system.tables import BadValue, folded_keys, read_keys, refuse_newer
 
 _VERSION = 1
 _ONLY_FOR = {

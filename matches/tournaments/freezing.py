@@ -27,8 +27,8 @@ from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import AgentError, EngineError, KumiteError, UsageError
 from kumite.matches.tournaments.rules import Entry, Format, Rules
 from kumite.matches.tournaments.state import Entrant
-from kumite.processes import usable_cores
-from kumite.tables import BadValue
+from kumite.system.processes import usable_cores
+from kumite.system.tables import BadValue
 
 # By the path of each of this worker's copies: the sizes and times that its files began with.
 _untouched: dict[Path, set[tuple[Path, int, int]]] = {}
@@ -141,7 +141,7 @@ def _copy(source: AgentSource, rules: Rules, folder: Path, check: Callable[[], N
 def _image_id(image: str) -> str:
     """A tag can move to another image."""
     from kumite.agents.sandbox.container import inspect_image
-    from kumite.engine.containers.daemon import docker_client
+    from kumite.system.containers.daemon import docker_client
 
     with closing(docker_client()) as client:
         return str(inspect_image(client, image)["Id"])

@@ -23,7 +23,7 @@ from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.freezing import refuse_missing_file, working_copy
-from kumite.matches.tournaments.ledger import PackedMatch, Played
+from kumite.matches.tournaments.repository import PackedMatch, Played
 from kumite.matches.tournaments.rules import Rules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
 from kumite.replays.record import MatchHeader, MatchRecord, Outcome

@@ -11,7 +11,7 @@ from kumite.engine.setup import MAX_SEED
 from kumite.errors import unknown
 from kumite.matches.ratings.scale import Difficulty
 from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed, unusual_limits
-from kumite.tables import Table, checked
+from kumite.system.tables import Table, checked
 
 MOST_PAIRS = 100_000
 LONGEST_DELAY = 60

@@ -15,7 +15,7 @@ from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
 from kumite.matches.ratings.tally import Tally, total
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.rules import Format
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import (
@@ -29,7 +29,7 @@ from kumite.matches.tournaments.state import (
 )
 from kumite.replays.record import Outcome
 from kumite.replays.store import Store
-from kumite.words import counted
+from kumite.system.words import counted
 
 _SCALED_NOTE = "Points are scaled for repeats, so that each opponent is worth the same."
 
@@ -241,5 +241,5 @@ def _by_rating(rows: list[Standing], fit: Fit) -> list[Standing]:
 
 
 def standings_of(store: Store, tournament_id: int) -> Standings:
-    results = ledger.results(store, tournament_id)
-    return Standings(ledger.tournament(store, tournament_id), results)
+    results = repository.results(store, tournament_id)
+    return Standings(repository.tournament(store, tournament_id), results)

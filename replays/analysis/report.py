@@ -13,7 +13,7 @@ from kumite.engine.spec import Capability
 from kumite.replays.analysis.events import exchanges_of
 from kumite.replays.analysis.exchanges import Exchanges, Result
 from kumite.replays.replay import Replay
-from kumite.words import counted
+from kumite.system.words import counted
 
 CORNER = 0.1  # of the stage's width, at each end
 SPAM_SHARE, SPAM_LEAST = 0.7, 15  # of the attacks, and how many there must be

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel
 
-from kumite.home import cache
 from kumite.replays.store import FILE_NAME
-from kumite.scratch import PREFIX
+from kumite.system.home import cache
+from kumite.system.scratch import PREFIX
 
 FORMAT = 1
 SUFFIX = ".kumite-backup"

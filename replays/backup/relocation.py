@@ -10,11 +10,11 @@ from typing import Any
 import tomli_w
 
 from kumite.errors import KumiteError
-from kumite.files import read_text
-from kumite.parsing import parse_json, parse_toml
-from kumite.privacy import absolute_path
 from kumite.replays.backup.contents import STORES
-from kumite.tables import toml_over
+from kumite.system.files import read_text
+from kumite.system.parsing import parse_json, parse_toml
+from kumite.system.privacy import absolute_path
+from kumite.system.tables import toml_over
 
 # Kumite's own files that can name others.
 _FILES = (

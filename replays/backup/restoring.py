@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from kumite.errors import KumiteError
-from kumite.files import replace_patiently, sync, sync_tree
-from kumite.home import home
 from kumite.replays.backup import contents
 from kumite.replays.backup.relocation import relocate
 from kumite.replays.backup.saving import Stages
@@ -21,7 +19,9 @@ from kumite.replays.storage.claims import Claim
 from kumite.replays.storage.database import users_lock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.replays.store import FILE_NAME
-from kumite.scratch import scratch_folder
+from kumite.system.files import replace_patiently, sync, sync_tree
+from kumite.system.home import home
+from kumite.system.scratch import scratch_folder
 
 
 class Restored(NamedTuple):

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from kumite.errors import KumiteError, UsageError
-from kumite.files import replacing
-from kumite.home import home
 from kumite.replays.backup import contents
 from kumite.replays.storage.database import explain
 from kumite.replays.storage.stale_log import is_sound
 from kumite.replays.store import FILE_NAME, Store
-from kumite.scratch import scratch_file
+from kumite.system.files import replacing
+from kumite.system.home import home
+from kumite.system.scratch import scratch_file
 
 # Hears a stage and the share of it that is done, or -1. It cancels the work by raising.
 Stages: TypeAlias = Callable[[str, float], object]

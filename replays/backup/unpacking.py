@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path, PurePosixPath
 
 from kumite.errors import KumiteError, StoreError
-from kumite.parsing import parse_json
 from kumite.replays.backup import contents
 from kumite.replays.backup.saving import PIECE_BYTES, Stages
 from kumite.replays.storage import schema
 from kumite.replays.storage.stale_log import is_sound
 from kumite.replays.store import FILE_NAME, Store
+from kumite.system.parsing import parse_json
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 _LONGEST_DESCRIPTION = 2**20

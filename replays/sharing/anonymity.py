@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import replace
 
-from kumite.privacy import absolute_path, path_remover
 from kumite.replays.record import Player
 from kumite.replays.replay import Replay
+from kumite.system.privacy import absolute_path, path_remover
 
 
 def anonymous(replay: Replay) -> Replay:

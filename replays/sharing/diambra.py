@@ -16,18 +16,15 @@ import numpy as np
 from google.protobuf.message import DecodeError
 
 from kumite.engine import pad
-from kumite.engine.diambra import STOCK_IDS
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.faces import own_face, stock_face
 from kumite.engine.game import Picture
 from kumite.engine.registry import find_game
+from kumite.engine.remote.diambra import STOCK_IDS
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.faces import own_face, stock_face
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import KumiteError
-from kumite.replays.exchange import limits
-from kumite.replays.exchange.files import LARGEST_FILE, Progress, Refused, part_of
-from kumite.replays.exchange.pickles import Array, Settings, unpickle
 from kumite.replays.frames import SeatStatus, checksum_of
 from kumite.replays.record import (
     RECORDED_ELSEWHERE,
@@ -39,6 +36,9 @@ from kumite.replays.record import (
 )
 from kumite.replays.replay import Replay
 from kumite.replays.scope import conditions_of
+from kumite.replays.sharing import limits
+from kumite.replays.sharing.files import LARGEST_FILE, Progress, Refused, part_of
+from kumite.replays.sharing.pickles import Array, Settings, unpickle
 from kumite.replays.storage.clips import Film, picture_decoder
 
 _MOST_STEPS = 200_000

@@ -13,12 +13,12 @@ import numpy as np
 from kumite.engine.game import Game, Picture, Sound
 from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.files import replacing
-from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
 from kumite.replays.replay import Replay
+from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.store import Store
+from kumite.system.files import replacing
 
 # Gives a frame's picture, in red, green and blue, always of one size, which is even.
 Painter: TypeAlias = Callable[[Frame], Picture]
@@ -76,7 +76,7 @@ def export(
     """A file that is there already is replaced, but only by a finished one."""
     form = Format.of(wanted.path)
     if form is Format.KUMITE:
-        from kumite.replays.exchange import portable
+        from kumite.replays.sharing import portable
 
         if wanted.frames not in (None, range(len(replay))):
             raise UsageError("A .kumite file holds a whole match. Export a range as MP4 or GIF.")
@@ -122,7 +122,7 @@ def _plain(playback: Playback, size: tuple[int, int]) -> Painter:
 def _write(
     form: Format, path: Path, playback: Playback, frames: range, paint: Painter, progress: Progress
 ) -> None:
-    from kumite.replays.exchange import media
+    from kumite.replays.sharing import media
 
     spec = playback.replay.header.spec
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.errors import KumiteError
-from kumite.replays.exchange import limits, portable
-from kumite.replays.exchange.files import Progress, Refused, part_of, read_whole, unwatched
 from kumite.replays.library import put_tags, undelete
 from kumite.replays.record import Bookmark, MatchRecord
 from kumite.replays.replay import Replay
+from kumite.replays.sharing import limits, portable
+from kumite.replays.sharing.files import Progress, Refused, part_of, read_whole, unwatched
 from kumite.replays.storage import codec, reading, writing
 from kumite.replays.store import Store
 
@@ -39,7 +39,7 @@ def import_file(store: Store, path: Path, progress: Progress = unwatched) -> Imp
 def _read(path: Path, progress: Progress) -> tuple[Replay, list[Bookmark]]:
     data = read_whole(path)
     if data.startswith(_BZIP2):
-        from kumite.replays.exchange import diambra
+        from kumite.replays.sharing import diambra
 
         return diambra.read(data, path, part_of(progress, 0, 0.95)), []
     if not data:

@@ -8,10 +8,10 @@ import numpy as np
 from kumite.engine.rows import CORE_FIELDS
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.spec import GameSpec
-from kumite.replays.exchange.files import Progress, Refused
 from kumite.replays.library import LONGEST_TAG, MOST_TAGS, clean_tags
 from kumite.replays.record import Bookmark
 from kumite.replays.replay import Replay
+from kumite.replays.sharing.files import Progress, Refused
 from kumite.replays.verify import fault_in_record
 
 MOST_FRAMES = 2_000_000

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.replays.exchange.files import Progress, Refused
+from kumite.replays.sharing.files import Progress, Refused
 
 _DEEPEST_STACK = 20_000
 _NUMBER_TYPES = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}

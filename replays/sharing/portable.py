@@ -13,15 +13,15 @@ from kumite.engine.rows import as_table
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError
-from kumite.parsing import parse_json_as
-from kumite.replays.exchange import limits
-from kumite.replays.exchange.anonymity import anonymous
-from kumite.replays.exchange.files import LARGEST_FILE, Refused
 from kumite.replays.record import Bookmark, Branch, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
 from kumite.replays.scope import conditions_of
+from kumite.replays.sharing import limits
+from kumite.replays.sharing.anonymity import anonymous
+from kumite.replays.sharing.files import LARGEST_FILE, Refused
 from kumite.replays.storage import codec, reading, writing
 from kumite.replays.storage.writing import PackedChunk
+from kumite.system.parsing import parse_json_as
 
 MAGIC = b"KUMITE\x1a\n"
 VERSION = 1

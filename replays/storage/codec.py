@@ -15,8 +15,8 @@ from pydantic import TypeAdapter
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import UsageError
-from kumite.parsing import parse_json_as
 from kumite.replays.frames import ConsoleLine, Report
+from kumite.system.parsing import parse_json_as
 
 _FORMAT = b"\x01"
 _LARGEST_BLOB = 256 * 2**20

@@ -16,7 +16,6 @@ from kumite.engine.rows import Row, Rows, row_type
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, StoreError
-from kumite.parsing import parse_json
 from kumite.replays.frames import ConsoleLine, Report, SeatStatus
 from kumite.replays.names import distinct_names
 from kumite.replays.record import (
@@ -33,6 +32,7 @@ from kumite.replays.storage import codec
 from kumite.replays.storage.database import DatabaseFile
 from kumite.replays.storage.query import CHOSEN, LARGEST_ID
 from kumite.replays.storage.writing import PackedChunk
+from kumite.system.parsing import parse_json
 
 
 class NoSuchReplay(KumiteError):

@@ -26,4 +26,4 @@ RUN python3 -m compileall -q /opt/kumite \
     && chmod -R a+rwX /opt/kumite-cache
 
 EXPOSE 50051
-CMD ["python3", "-m", "kumite.engine.serving.host", "--host", "0.0.0.0", "--port", "50051"]
+CMD ["python3", "-m", "kumite.engine.remote.serving.host", "--host", "0.0.0.0", "--port", "50051"]

@@ -1,4 +1,4 @@
--- Holds MAME still between frames and serves the commands that engine/emulated/machine.py lists.
+-- Holds MAME still between frames and serves the commands that games/emulated/machine.py lists.
 -- Only text crosses the standard streams, which are in text mode on Windows.
 
 -- MAME runs this script again whenever a board resets itself.

@@ -11,8 +11,8 @@ import docker
 from docker.errors import DockerException
 from docker.utils.socket import SocketError, read_exactly
 
-from kumite.engine.containers.daemon import explained, labels, remove
-from kumite.engine.containers.images import pack
+from kumite.system.containers.daemon import explained, labels, remove
+from kumite.system.containers.images import pack
 
 STDOUT, STDERR = 1, 2
 _HEADER = struct.Struct(">BxxxL")

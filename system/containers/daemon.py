@@ -11,8 +11,8 @@ import docker
 from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
 
-from kumite.engine.containers.owners import is_dead, this_owner
 from kumite.errors import EngineError
+from kumite.system.containers.owners import is_dead, this_owner
 
 OWNER_LABEL = "kumite.owner"
 ROLE_LABEL = "kumite.role"

@@ -14,16 +14,16 @@ from typing import IO, TypeAlias
 import docker
 from docker.errors import ImageNotFound
 
-from kumite.engine.containers.daemon import explained
 from kumite.errors import EngineError, UsageError
 from kumite.resources import RESOURCES
+from kumite.system.containers.daemon import explained
 
 DEFAULT_BASE = "python:3.11-slim"
 # A line of the log, the step that it belongs to, and the number of steps. It may raise to cancel.
 OnLine: TypeAlias = Callable[[str, int, int], None]
 
 # All of Kumite but the window runs in the image, so that agents' images can start from it.
-_PACKAGES = ("", "agents", "engine", "envs", "matches", "replays", "resources")
+_PACKAGES = ("", "agents", "engine", "envs", "games", "matches", "replays", "resources", "system")
 _REQUIREMENTS = (
     *("cloudpickle", "filelock", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
     *("onnxruntime", "opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic"),

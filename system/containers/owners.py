@@ -14,8 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from kumite import home
 from kumite.errors import KumiteError
+from kumite.system import home
 
 _held: dict[Path, tuple[str, BinaryIO]] = {}
 _taking = threading.Lock()

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import NamedTuple
 
-from kumite.engine.containers import daemon, images
+from kumite.system.containers import daemon, images
 
 
 class ImageState(NamedTuple):

@@ -20,7 +20,7 @@ from support.tournaments import enter, run
 
 from kumite.agents.catalog import find_source
 from kumite.agents.copies.export import export
-from kumite.agents.library import adding, contents, shelf
+from kumite.agents.library import adding, contents, library
 from kumite.agents.library.manifest import Manifest
 from kumite.agents.sandbox import building, transfer
 from kumite.errors import AgentError, EngineError, UsageError
@@ -400,13 +400,13 @@ def test_a_key_with_no_effect_is_refused(tmp_path, key):
 def test_entering_reads_the_library_once_however_many_entrants(tmp_path, monkeypatch):
     for number in range(30):
         write_model(
-            agent_folder(shelf.library_folder() / f"{number}", model="m.onnx", name=f"m{number}")
+            agent_folder(library.library_folder() / f"{number}", model="m.onnx", name=f"m{number}")
             / "m.onnx",
             1,
         )
-    read, original = [], shelf.read_manifest
+    read, original = [], library.read_manifest
     monkeypatch.setattr(
-        shelf, "read_manifest", lambda path: read.append(os.fspath(path)) or original(path)
+        library, "read_manifest", lambda path: read.append(os.fspath(path)) or original(path)
     )
     with Store() as store:
         enter(store, *(f"m{number}" for number in range(10)))

@@ -15,7 +15,7 @@ from support.tally_game import Tally
 
 from kumite.agents.catalog import controller_for, find_source, offers
 from kumite.agents.copies.export import export
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.agents.library.manifest import is_inner_path
 from kumite.cli.main import main
 from kumite.errors import AgentError, KumiteError, UsageError
@@ -84,7 +84,7 @@ def test_a_linked_folder_keeps_its_own_keys_and_is_never_written_to(agent, tmp_p
         "test", "New", code=1
     )
     agent("remove", "New")
-    assert shelf.entries() == []
+    assert library.entries() == []
 
 
 @pytest.mark.parametrize("name", ["", "IDLE", "cpu:2", "docker:x", "a.py", "./a", "a\nb", "taken"])
@@ -97,8 +97,8 @@ def test_a_name_that_could_mean_another_agent_is_refused(agent, tmp_path, home, 
 
 @given(st.text(max_size=100) | st.sampled_from(["random", "cpu", "cpu:1", "a.py", ".x", "c:"]))
 def test_any_wish_gives_a_name_that_is_taken(wish):
-    name = shelf.free_name(wish)
-    assert shelf.checked_name(name) == name.strip()
+    name = library.free_name(wish)
+    assert library.checked_name(name) == name.strip()
 
 
 def test_mistakes_are_explained(agent, tmp_path):

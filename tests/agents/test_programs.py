@@ -15,12 +15,12 @@ from support.tally_game import Tally
 from kumite.agents.catalog import find_source
 from kumite.agents.controller import Answer
 from kumite.agents.library import templates
-from kumite.agents.seat.exchange import Exchange
 from kumite.agents.seat.native import SeatClient, seat_service
+from kumite.agents.seat.turns import Exchange
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import open_game
+from kumite.engine.remote.serving import rpc
 from kumite.engine.rows import Phase
-from kumite.engine.serving import rpc
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store

@@ -16,14 +16,14 @@ from support.tally_game import Tally
 
 from kumite.agents.catalog import find_source
 from kumite.agents.copies.export import export
-from kumite.agents.library import adding, shelf, templates
+from kumite.agents.library import adding, library, templates
 from kumite.agents.library.variables import set_secret
 from kumite.agents.sandbox.building import build, local_images
-from kumite.engine.containers import images
-from kumite.engine.containers.daemon import OWNER_LABEL, docker_client
 from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
+from kumite.system.containers import images
+from kumite.system.containers.daemon import OWNER_LABEL, docker_client
 
 pytestmark = pytest.mark.timeout(900)  # the first test may have to make the images
 
@@ -259,7 +259,7 @@ def test_an_image_travels_in_one_file_and_takes_no_other_images_name(tmp_path, d
     agent, other = tiny("agent"), tiny("other")
     agent_id, other_id = (docker.images.get(tag).id for tag in (agent, other))
     exported = export(adding.add(f"docker:{agent}", {"name": "Tiny"}).source, tmp_path / "t")
-    adding.remove(shelf.named("tiny"))
+    adding.remove(library.named("tiny"))
     assert images.has_image(docker, agent)
     docker.api.remove_image(agent)
 

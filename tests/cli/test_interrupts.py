@@ -22,7 +22,7 @@ AT_AN_IMPORT = """
 """
 COMMAND = """
     import atexit, ctypes, signal, threading
-    from kumite.interrupts import run_interruptibly
+    from kumite.system.interrupts import run_interruptibly
     def ctrl_c():
         signal.raise_signal(signal.SIGINT)
     class Dying:

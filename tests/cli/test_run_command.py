@@ -17,12 +17,12 @@ from support.images import use_images, wheels
 
 from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
-from kumite.engine.containers import daemon
-from kumite.engine.launchers import roster
-from kumite.engine.launchers.choices import open_on
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.server import EngineServer
+from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError
+from kumite.system.containers import daemon
 
 _PLAY = """
 import os, sys, kumite

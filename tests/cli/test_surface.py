@@ -6,9 +6,9 @@ import typer
 from support import require
 
 from kumite.cli.main import app
-from kumite.extras import missing_extra
 from kumite.hub import messages
 from kumite.hub.competition import Competition
+from kumite.system.extras import missing_extra
 
 ROUTES = """
     GET /api/v1/hub, GET /api/v1/leaderboard, GET /api/v1/agents/{identity}, GET /api/v1/matches,

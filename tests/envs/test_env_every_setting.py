@@ -17,13 +17,13 @@ from support.playing import play
 
 import kumite
 from kumite import EnvironmentSettings, RecordingSettings, WrappersSettings
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.server import EngineServer
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.server import EngineServer
 from kumite.engine.view import SCRIPT_VIEW, ViewSettings
 from kumite.envs.sessions import opponent
 from kumite.errors import AgentError, EngineError, UsageError
-from kumite.extras import missing_extra
 from kumite.replays.store import Store
+from kumite.system.extras import missing_extra
 
 
 class Changes(NamedTuple):

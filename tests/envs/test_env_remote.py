@@ -8,15 +8,15 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import kumite
 from kumite import EnvironmentSettings, EnvironmentSettingsMultiAgent, Roles, WrappersSettings
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.environment import GameEnvironment
-from kumite.engine.diambra.service import env_server
-from kumite.engine.serving import rpc
-from kumite.engine.serving.activity import Activity
-from kumite.engine.serving.client import describe
-from kumite.engine.serving.link import Link
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.server import EngineServer
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.environment import GameEnvironment
+from kumite.engine.remote.diambra.service import env_server
+from kumite.engine.remote.serving import rpc
+from kumite.engine.remote.serving.activity import Activity
+from kumite.engine.remote.serving.client import describe
+from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError, UsageError
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner

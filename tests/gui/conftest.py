@@ -43,7 +43,7 @@ def nothing_left_running():
 
 @pytest.fixture(scope="session")
 def compiled_dojo(app):
-    from kumite.engine.dojo.spec import dojo_spec
+    from kumite.games.dojo.spec import dojo_spec
     from kumite.gui.warm_up import load_charts, warm_up
     from kumite.gui.widgets.task import Task
 

@@ -15,15 +15,16 @@ from support.images import has_docker, use_images
 from support.player import WAIT_MS, click, hurry, press, release, skip_intro, tap
 from support.playing import write_script
 
-from kumite.agents.library import adding, shelf
-from kumite.engine.containers.daemon import docker_client
-from kumite.engine.containers.images import engine_image
+from kumite.agents.library import adding
+from kumite.agents.library import library as agent_library
 from kumite.engine.pad import UP
 from kumite.gui.play.lineup import Lineup
 from kumite.gui.widgets.task import TaskProgress
 from kumite.replays.record import Clock
 from kumite.replays.verify import verify
 from kumite.resources import RESOURCES
+from kumite.system.containers.daemon import docker_client
+from kumite.system.containers.images import engine_image
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 LONG_MS = 600_000
@@ -82,7 +83,7 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     tap(window, "Delete")
     library.form.submit()
     wait_for_choice(qtbot, library, "sensei")
-    assert script.exists() and shelf.entries() == []
+    assert script.exists() and agent_library.entries() == []
     window.open_page("Play")
     window.open_file(tmp_path / "rush.kumite-agent")
     library.form.submit()
@@ -124,7 +125,7 @@ def test_an_agent_is_built_with_its_log_and_listed_as_an_image(qtbot, window, li
     wait_for_choice(qtbot, library, "rush")
     click(library.buttons["Build"])
     assert "rush image" in finish(qtbot, library)["Result"]
-    built = shelf.named("rush image").source
+    built = agent_library.named("rush image").source
     with closing(docker_client()) as client:
         client.api.remove_image(built.manifest.image)
     assert (built.kind, built.manifest.owner) == ("image", "Zoë")

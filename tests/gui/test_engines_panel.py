@@ -8,15 +8,15 @@ from support.engines import RawClient, gone
 from support.images import use_images, wheels
 from support.player import WAIT_MS, click
 
-from kumite.engine.containers.daemon import docker_client
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.launchers import roster
-from kumite.engine.launchers.choices import start_engine
-from kumite.engine.launchers.engine import Order
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.engine import Order
 from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.engines.watcher import Watcher
 from kumite.gui.widgets.task import end_tasks
 from kumite.replays.record import Ending
+from kumite.system.containers.daemon import docker_client
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from support.arcade import install_brawl
 from support.boxing import boxing_rom, install_boxing
 from support.player import WAIT_MS, click, press, release, settle, tap
 
-from kumite.engine.gamefiles.catalog import game_file
-from kumite.engine.mapping.search import Change
 from kumite.engine.registry import find_game
-from kumite.engine.roms import scan
+from kumite.games.emulated.gamefiles.catalog import game_file
+from kumite.games.emulated.mapping.search import Change
+from kumite.games.emulated.roms import scan
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 

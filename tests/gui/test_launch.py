@@ -14,9 +14,9 @@ from pydantic import TypeAdapter
 from support import require
 
 from kumite.engine import pad
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import Phase
 from kumite.errors import KumiteError
+from kumite.games.dojo.spec import dojo_spec
 from kumite.gui import launch
 from kumite.gui.watch import read_scenes
 from kumite.replays.store import Store

@@ -14,7 +14,7 @@ from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.library.dialogs import CleanUpDialog, TagDialog
 from kumite.gui.widgets import table
 from kumite.gui.widgets.basics import select
-from kumite.replays.exchange.exporting import Export, export
+from kumite.replays.sharing.exporting import Export, export
 from kumite.replays.store import Store
 
 CONTROL = Qt.KeyboardModifier.ControlModifier

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QSize
 
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.game import Box
 from kumite.engine.rows import CORE_FIELDS, Field
 from kumite.engine.spec import GameSpec
+from kumite.games.dojo.spec import dojo_spec
 from kumite.gui.viewer.overlays import picture_area, render_scene
 from kumite.gui.viewer.scene import (
     HISTORY_FRAMES,

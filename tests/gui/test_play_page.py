@@ -19,11 +19,11 @@ from support.player import (
     wait_for_menu,
 )
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.engine import pad
-from kumite.engine.roms import scan as roms
 from kumite.engine.rows import Phase
 from kumite.engine.spec import Mode
+from kumite.games.emulated.roms import scan as roms
 from kumite.gui.devices.keyboard import RESERVED_KEYS
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest
@@ -42,7 +42,7 @@ def test_a_slow_library_neither_stalls_the_lobby_nor_unseats_its_agent(
     qtbot, window, play, monkeypatch
 ):
     read = threading.Event()
-    monkeypatch.setattr(shelf, "entries", lambda: [] if read.wait(60) else None)
+    monkeypatch.setattr(library, "entries", lambda: [] if read.wait(60) else None)
     window.open_page("Settings")
     lineup = play.lobby.lineup
     lineup.library, lineup.seats[0].agent = None, "from my library"

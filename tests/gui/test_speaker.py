@@ -1,7 +1,7 @@
 import numpy as np
 from support.player import hold_still, tap
 
-from kumite.engine.dojo.spec import dojo_spec
+from kumite.games.dojo.spec import dojo_spec
 from kumite.gui.devices.speaker import MAX_LAG_SECONDS, Speaker, mix
 from kumite.gui.settings.file import Settings
 from kumite.matches.request import MatchRequest

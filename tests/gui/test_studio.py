@@ -30,11 +30,11 @@ from kumite.gui.studio.takeover import TakeoverDialog
 from kumite.gui.viewer.overlays import picture_area, render_scene
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay
 from kumite.gui.widgets.basics import select
-from kumite.home import home
 from kumite.matches.branch import BranchPoint
 from kumite.replays.analysis.events import Kind, events_of
 from kumite.replays.analysis.report import report_of, side_by_side
 from kumite.replays.record import Bookmark, Branch
+from kumite.system.home import home
 
 LEFT_BUTTON, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
 TALKER = """

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QLabel
 from support import require
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.train.dialogs import Minutes
 from kumite.gui.train.reading import clock_text, count_text
@@ -119,7 +119,7 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert "<b>Rocky</b> is training" in question.work.text() and run.state() is State.RUNNING
     question.quit_button.click()
     until(lambda: not window.isVisible())
-    assert run.state() is State.STOPPED and len(shelf.entries()) == 1
+    assert run.state() is State.STOPPED and len(library.entries()) == 1
     assert int(run.checkpoints()[-1].name) == run.points()[-1]["steps"] > steps
 
 
@@ -208,7 +208,7 @@ def test_a_tournament_dropped_here_goes_to_its_own_page(window, page, until, tmp
 
 
 def test_without_the_extra_it_says_how_to_get_it(window, monkeypatch):
-    monkeypatch.setattr("kumite.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("kumite.system.extras.find_spec", lambda name: None)
     form = window.open_page("Train").form
     assert form.missing.isVisible() and "--extra train" in form.missing.text()
     assert not form.start_button.isEnabled()

@@ -13,7 +13,7 @@ from support.results import FORMULA, HTML, TITLE
 
 from kumite.hub.client.connection import Hub
 from kumite.hub.client.login import remember
-from kumite.replays.exchange.importing import import_file
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
 

@@ -14,7 +14,7 @@ from support import require
 from support.hubs import Server
 from support.playing import wait_until
 
-from kumite.extras import missing_extra
+from kumite.system.extras import missing_extra
 
 RELEASE = threading.Event()
 GET = b"GET /%s HTTP/1.1\r\nHost: hub\r\n\r\n"

@@ -11,9 +11,9 @@ from support.hubs import Server, packed
 from support.playing import is_running, wait_until
 
 import kumite
-from kumite.engine.containers.daemon import docker_client
 from kumite.hub.client.submitting import submit
 from kumite.resources import RESOURCES
+from kumite.system.containers.daemon import docker_client
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 

@@ -14,11 +14,11 @@ from support.playing import KUMITE, wait_until
 from typer.testing import CliRunner
 
 from kumite.cli.main import app
-from kumite.engine.containers.daemon import docker_client
 from kumite.errors import KumiteError
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.client.submitting import submit
+from kumite.system.containers.daemon import docker_client
 
 BROKEN = {"image.tar": b"not an image" * 100}
 

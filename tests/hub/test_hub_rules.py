@@ -19,8 +19,8 @@ from kumite.hub.competition import Competition, read_competition
 from kumite.hub.matches.ladder import Ladder
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Candidate, Registry
-from kumite.matches.tournaments import ledger
-from kumite.matches.tournaments.ledger import Played
+from kumite.matches.tournaments import repository
+from kumite.matches.tournaments.repository import Played
 from kumite.matches.tournaments.state import Result
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
@@ -198,12 +198,12 @@ def test_a_ladder_of_the_first_store_takes_on_the_hubs_time_limit():
         assert [(each.scope.conditions, each.fought) for each in store.stats()] == [
             ("timeout=2", 2)
         ] * 2
-        assert len(ledger.tournaments(store)) == 1
+        assert len(repository.tournaments(store)) == 1
         ladder_of(store, [], timeout=3.0)
-        assert len(ledger.tournaments(store)) == 2
+        assert len(repository.tournaments(store)) == 2
         for seconds, ladders in ((120.0, 2), (30.0, 3)):
             ladder_of(store, [], timeout=3.0, thinking_time=seconds)
-            assert len(ledger.tournaments(store)) == ladders
+            assert len(repository.tournaments(store)) == ladders
 
 
 def test_a_ladder_goes_on_where_it_was_stops_at_its_limit_and_takes_no_result_twice():

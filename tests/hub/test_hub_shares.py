@@ -10,7 +10,7 @@ from kumite.hub.matches import referee
 from kumite.hub.matches.checking import Verdict
 from kumite.hub.registry import Candidate, Registry
 from kumite.matches.executors import Done
-from kumite.matches.tournaments.ledger import Played
+from kumite.matches.tournaments.repository import Played
 from kumite.matches.tournaments.state import Result
 from kumite.replays.record import Ending
 from kumite.replays.store import Store

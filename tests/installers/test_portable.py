@@ -88,7 +88,7 @@ def test_an_engine_in_a_container_plays(app, monkeypatch):
 
 def test_it_has_all_that_the_engine_image_is_built_from(app):
     code = (
-        "from kumite.engine.containers.images import engine_files as files;"
+        "from kumite.system.containers.images import engine_files as files;"
         "print(sorted(files()), files()['requirements/requirements.txt'])"
     )
     assert run(app / "kumite-python", "-c", code) == run(sys.executable, "-c", code)

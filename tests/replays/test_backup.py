@@ -16,7 +16,7 @@ from support.playing import KUMITE, play, wait_until, write_script
 from support.tally_game import Tally
 from support.tournaments import PUNCHER, committed, enter, finish, outcome, run
 
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.agents.library.outside import backup_note, restore_note
 from kumite.cli.main import main
 from kumite.errors import KumiteError
@@ -39,9 +39,9 @@ def files_in(folder):
 
 
 def shelved(name):
-    with shelf.staging() as staged:
+    with library.staging() as staged:
         write_script(staged, PUNCHER, "agent.py")
-        return shelf.shelve(staged, {"name": name})
+        return library.shelve(staged, {"name": name})
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def test_what_was_there_is_kept_and_is_a_whole_home(backup, home, monkeypatch, c
     (kept,) = home.glob("before-restore-*")
     assert str(kept) in capsys.readouterr().out and files_in(kept) == before
     with Store() as store:
-        assert (store.count(), [each.name for each in shelf.entries()]) == (1, ["first"])
+        assert (store.count(), [each.name for each in library.entries()]) == (1, ["first"])
     assert restore(backup).kept != kept and files_in(kept) == before
 
 

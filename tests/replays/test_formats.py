@@ -10,11 +10,11 @@ import pytest
 from support.formats import facts_of
 
 from kumite.matches.tournaments.standings import standings_of
-from kumite.replays.exchange import portable
-from kumite.replays.exchange.importing import import_file
 from kumite.replays.library import Library
 from kumite.replays.playback import Playback
 from kumite.replays.scope import conditions_of
+from kumite.replays.sharing import portable
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.storage import schema
 from kumite.replays.storage.tallies import Facet
 from kumite.replays.store import FILE_NAME, Store

@@ -13,8 +13,8 @@ import tomli_w
 from keyring.backend import KeyringBackend
 from onnx import TensorProto, helper, numpy_helper
 
-from kumite.engine.containers.daemon import OWNER_LABEL, ROLE_LABEL, docker_client
-from kumite.engine.containers.owners import this_owner
+from kumite.system.containers.daemon import OWNER_LABEL, ROLE_LABEL, docker_client
+from kumite.system.containers.owners import this_owner
 
 PRESSER = "def act(observation):\n    return 0, 1\n"
 TALLY_VIEW = {"frame_shape": False, "role_relative": True, "flatten": True}

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import tomli_w
 
-from kumite.engine.mame.listxml import describe
-from kumite.engine.mame.program import find_mame
 from kumite.errors import EngineError
-from kumite.home import home
+from kumite.games.emulated.mame.listxml import describe
+from kumite.games.emulated.mame.program import find_mame
+from kumite.system.home import home
 from support import require
 from support.z80 import Cell, Program
 

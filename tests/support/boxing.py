@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from kumite.engine.registry import find_game
-from kumite.home import home
+from kumite.system.home import home
 from support import require
 
 EMULATORS = ("libretro", "mame")

@@ -3,11 +3,11 @@
 import numpy as np
 
 from kumite.engine import pad
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.sim.tables import PIXEL
-from kumite.engine.dojo.spec import MOTIONS, dojo_spec
 from kumite.engine.rows import as_table
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.sim.tables import PIXEL
+from kumite.games.dojo.spec import MOTIONS, dojo_spec
 
 LP, MP, HP, LK, MK, HK = map(pad.button, range(6))
 MOVES = dojo_spec().field("move").labels

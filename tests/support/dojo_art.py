@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.game import FrameShape
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.spec import dojo_spec
 
 SMALL_GREY = FrameShape(128, 128, grey=True)
 

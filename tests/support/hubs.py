@@ -14,11 +14,11 @@ import pytest
 import requests
 import tomli_w
 
-from kumite.engine.containers.daemon import docker_client
-from kumite.extras import missing_extra
 from kumite.hub.client.connection import Hub
 from kumite.hub.registry import Registry
 from kumite.replays.store import Store
+from kumite.system.containers.daemon import docker_client
+from kumite.system.extras import missing_extra
 from support import require
 from support.images import use_images
 from support.playing import KUMITE, wait_until

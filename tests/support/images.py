@@ -14,9 +14,9 @@ from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 
-from kumite import home
-from kumite.engine.containers import images
-from kumite.engine.containers.daemon import NoDocker, docker_client
+from kumite.system import home
+from kumite.system.containers import images
+from kumite.system.containers.daemon import NoDocker, docker_client
 
 BASE = "kumite-test-base:1"
 _PACKAGES = ("python3", "python3-pip", "python-is-python3", "mame")

@@ -9,7 +9,7 @@ from contextlib import closing
 from itertools import count, islice
 
 import kumite
-from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra import wire_pb2 as wire
 from support.engines import RawClient
 
 SHAPE = (32, 32, 1)

@@ -1,6 +1,6 @@
 """Short real training runs, in the test's own process."""
 
-from kumite.extras import missing_extra
+from kumite.system.extras import missing_extra
 from kumite.training import worker
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import State, create_run

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from kumite.engine import compiled
+from kumite.system import compiled
 
 
 def double(number):
@@ -51,7 +51,7 @@ def test_the_code_for_one_signature_is_never_run_for_another(folder):
 
 
 def test_only_other_versions_that_have_long_been_unused_are_cleared(folder):
-    module = "kumite.engine.dojo.step"
+    module = "kumite.games.dojo.step"
     own, in_use = f"{module}-{compiled._sources_key(module)}", f"{module}-0123"
     for name in (own, in_use, f"{module}-4567", "89abcdef"):
         (folder / name).mkdir(parents=True)

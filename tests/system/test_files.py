@@ -5,10 +5,10 @@ import pytest
 from pydantic import ConfigDict
 
 from kumite.agents.catalog import find_source
-from kumite.engine.roms.settings import load_settings
 from kumite.errors import AgentError, KumiteError
-from kumite.files import replacing, write_whole
-from kumite.tables import BadValue, Table, checked, read_keys
+from kumite.games.emulated.roms.settings import load_settings
+from kumite.system.files import replacing, write_whole
+from kumite.system.tables import BadValue, Table, checked, read_keys
 
 
 class Server(Table):

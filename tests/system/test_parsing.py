@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from kumite.errors import AgentError, UsageError, unknown
-from kumite.parsing import parse_json, parse_json_as, parse_toml, parse_yaml
+from kumite.system.parsing import parse_json, parse_json_as, parse_toml, parse_yaml
 
 
 def typed_json(text, *more):

@@ -5,13 +5,13 @@ from support.playing import play, write_script
 from support.tournaments import run
 
 from kumite.cli.main import main
-from kumite.privacy import path_remover
-from kumite.replays.exchange import portable
-from kumite.replays.exchange.exporting import Export, export
-from kumite.replays.exchange.importing import import_file
+from kumite.replays.sharing import portable
+from kumite.replays.sharing.exporting import Export, export
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.storage import codec
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
+from kumite.system.privacy import path_remover
 
 TELLTALE = """
     import json, os, kumite

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import kumite
-from kumite import descendants, processes
+from kumite.system import descendants, processes
 
 PACKAGE = Path(kumite.__file__).parent
 
@@ -38,7 +38,7 @@ def test_nothing_takes_the_running_program_for_python():
         for name, node in nodes()
         if isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.executable"
     ]
-    assert not uses, "use kumite.processes.launch_of, or kumite.processes.python"
+    assert not uses, "use kumite.system.processes.launch_of, or kumite.system.processes.python"
 
 
 def test_the_variable_that_macos_goes_by_finds_only_the_marked_process():

@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from kumite.cli.main import main
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 
 HOLDER = """
 import sys
 from pathlib import Path
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 with scratch_folder(Path(sys.argv[1])) as folder:
     (folder / "big").write_text("data")
     print(folder.name, flush=True)
@@ -33,8 +33,8 @@ def test_a_killed_process_s_folder_is_cleared_and_a_living_one_s_is_kept(tmp_pat
 KILLED = """
 import os, sys
 from pathlib import Path
-from kumite.files import replacing
-from kumite.scratch import scratch_folder
+from kumite.system.files import replacing
+from kumite.system.scratch import scratch_folder
 with scratch_folder(Path(sys.argv[1])), scratch_folder(), replacing(Path(sys.argv[2]) / "new"):
     os._exit(1)
 """

@@ -51,7 +51,7 @@ def test_a_tournament_syncs_its_results_and_not_its_workers_stores(tmp_path):
 
 
 def test_a_file_is_synced_before_it_is_renamed_and_its_folder_after(tmp_path):
-    code = "import kumite.files as f, sys; f.write_whole(f.Path(sys.argv[1], 'new'), 'text')"
+    code = "import kumite.system.files as f, sys; f.write_whole(f.Path(sys.argv[1], 'new'), 'text')"
     calls = traced(tmp_path, sys.executable, "-B", "-c", code, tmp_path)
     draft = calls[-2][1]
     assert calls[-4:] == [

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.training import require_training, small_config
 
-from kumite import extras
 from kumite.errors import KumiteError, UsageError
+from kumite.system import extras
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.presets import DEFAULT, config_for, presets
 from kumite.training.runs import all_runs, create_run

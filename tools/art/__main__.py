@@ -4,9 +4,9 @@ from functools import partial
 
 import cv2
 
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.names import OUTFITS
-from kumite.engine.dojo.picture.sheets import Group
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.names import OUTFITS
+from kumite.games.dojo.picture.sheets import Group
 from tools.art.baking import bake
 from tools.art.effects import effect_sprites
 from tools.art.figures.cast import CAST

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from PIL import Image
 
 from kumite.engine import pad
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import AttackData, CharacterData, SpecialData, roster
-from kumite.engine.dojo.names import CONTACT_CEL, Move
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.spec import Character
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import AttackData, CharacterData, SpecialData, roster
+from kumite.games.dojo.names import CONTACT_CEL, Move
+from kumite.games.dojo.spec import dojo_spec
 from tools.art.baking import ROOT
 from tools.art.contact_sheet import cel_image
 

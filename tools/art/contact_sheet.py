@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import move_names, roster
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.picture.sheets import Group, sheets
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import move_names, roster
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.picture.sheets import Group, sheets
 
 _CELL_WIDTH, _CELL_HEIGHT, _COLUMNS = 164, 146, 12
 _CROUCHED = (Move.CROUCH, Move.BLOCK_LOW, Move.HIT_CROUCHING)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kumite.engine.dojo.frame_data import ShotData, move_names, roster
-from kumite.engine.dojo.names import FIRST_SPECIAL, SCREEN_HEIGHT, SCREEN_WIDTH, Spark
-from kumite.engine.dojo.picture.sheets import (
+from kumite.games.dojo.frame_data import ShotData, move_names, roster
+from kumite.games.dojo.names import FIRST_SPECIAL, SCREEN_HEIGHT, SCREEN_WIDTH, Spark
+from kumite.games.dojo.picture.sheets import (
     DUST_CELS,
     FLASH_CELS,
     SHOT_CELS,

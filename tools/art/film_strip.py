@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.picture import draw
 from kumite.engine.game import Picture
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.rows import Rows
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.picture import draw
 
 _COLUMNS, _LINES = 4, 4
 _LEAD_IN, _LEAD_OUT = 10, 45

@@ -1,9 +1,9 @@
 """The HUD's sprites. Panels and bars are for the right seat, and the game mirrors them."""
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.picture.hud import HEALTH_FROM, STUN_FROM, SUPER_FROM
-from kumite.engine.dojo.picture.sheets import Badge, Banner, Bar, Group
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.picture.hud import HEALTH_FROM, STUN_FROM, SUPER_FROM
+from kumite.games.dojo.picture.sheets import Badge, Banner, Bar, Group
 from tools.art.baking import Groups, Sprite
 from tools.art.easel import INK, Easel
 from tools.art.font import FIRE, GOLD, STEEL, lettering

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.names import OUTFITS
-from kumite.engine.dojo.picture.sheets import Group
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.names import OUTFITS
+from kumite.games.dojo.picture.sheets import Group
 from tools.art.baking import ROOT, Sprite, bake
 from tools.art.easel import INK, Easel, blend, ramp
 from tools.art.figures.cast import CAST

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.sound import FRAME_SAMPLES, SOUNDS
+from kumite.games.dojo.sound import FRAME_SAMPLES, SOUNDS
 from tools.sound import effects, music
 from tools.sound.synth import Wave
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kumite.engine.dojo.names import Cue, Spark
-from kumite.engine.dojo.sound import Call
+from kumite.games.dojo.names import Cue, Spark
+from kumite.games.dojo.sound import Call
 from tools.sound.synth import Wave, bell, brass, drum, glide, hertz, hiss, mix, noise, shaped, times
 
 Effect = tuple[Wave, float]

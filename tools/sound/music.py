@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kumite.engine.dojo.names import FRAME_RATE
-from kumite.engine.dojo.sound import RATE
+from kumite.games.dojo.names import FRAME_RATE
+from kumite.games.dojo.sound import RATE
 from tools.sound.synth import Wave, brass, drum, fm, hertz, hiss, mix, shaped
 
 _BAR = 16  # steps

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.sound import RATE
+from kumite.games.dojo.sound import RATE
 
 Wave = NDArray[np.float64]
 

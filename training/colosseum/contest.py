@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.language.chat import ATTEMPTS, Chat, ChatError, Message
-from kumite.agents.library import adding, shelf
+from kumite.agents.library import adding, library
 from kumite.errors import KumiteError
-from kumite.home import home
 from kumite.matches.tournaments.rules import Entry
+from kumite.system.home import home
 from kumite.training.colosseum.briefing import ANSWER, briefing, code_in
 from kumite.training.colosseum.file import Contest, Contestant
 from kumite.training.colosseum.practice import Verdict, check_ring, enclosed, practise
@@ -90,7 +90,7 @@ class _Writer:
         finally:  # a working draft is paid for, and is kept even on Ctrl-C
             agent, best = "", max(self._drafts, default=None)
             if best:
-                agent = adding.add(str(best.folder), {"name": shelf.free_name(model.title)}).name
+                agent = adding.add(str(best.folder), {"name": library.free_name(model.title)}).name
         kept = f"Round {best.round} is in the library as {agent}" if best else "No draft worked"
         self._note(f"{kept}. It took {chat.calls} calls and {chat.tokens:,} tokens.")
         return Outcome(

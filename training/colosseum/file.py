@@ -12,7 +12,7 @@ from kumite.errors import KumiteError
 from kumite.matches.tournaments.file import located_agent, take_version
 from kumite.matches.tournaments.freezing import check_entry, game_for
 from kumite.matches.tournaments.rules import Entry, Rules
-from kumite.tables import BadValue, Table, checked, folded_keys, read_keys
+from kumite.system.tables import BadValue, Table, checked, folded_keys, read_keys
 
 _OF_THE_TOURNAMENT = ("name", "game", "pairs", "seed")
 _USUAL_CPU = 3

@@ -19,7 +19,7 @@ from kumite.replays.record import Ending
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
 from kumite.resources import RESOURCES
-from kumite.scratch import scratch_folder
+from kumite.system.scratch import scratch_folder
 from kumite.training.colosseum.file import Contest
 
 WRITTEN = "written.txt"

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from kumite.engine.spec import Mode
 from kumite.errors import UsageError
-from kumite.replays.exchange.files import Progress, unwatched
 from kumite.replays.record import MatchRecord
 from kumite.replays.replay import Replay
+from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.storage.query import Kind
 from kumite.replays.store import DamagedReplay, Query, Store
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from kumite.system.words import counted
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.imitation.corrections import Corrections
 from kumite.training.imitation.lessons import Lessons
@@ -15,7 +16,6 @@ from kumite.training.imitation.sources import split_for
 from kumite.training.job import Job
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.network import Network, new_network, prepare_torch
-from kumite.words import counted
 
 _BATCH = 256
 _PASS = 50 * _BATCH  # the most steps between two looks at the held-out matches, at first

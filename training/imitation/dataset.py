@@ -11,15 +11,15 @@ import numpy as np
 
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import KumiteError, UsageError
-from kumite.extras import require_extra
-from kumite.files import replace_durably
-from kumite.replays.exchange.files import Progress, unwatched
+from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.store import Store
-from kumite.scratch import clear_stale, scratch_folder
+from kumite.system.extras import require_extra
+from kumite.system.files import replace_durably
+from kumite.system.scratch import clear_stale, scratch_folder
+from kumite.system.words import counted
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Choice, Part
 from kumite.training.imitation.episodes import Episode, Rebuilder
-from kumite.words import counted
 
 FORMAT = 1  # of the table `kumite` in a dataset's metadata
 NAMESPACE = "kumite"
@@ -54,12 +54,12 @@ def write_dataset(
     from minari.storage import get_dataset_path
 
     try:
-        shelf = get_dataset_path(NAMESPACE)
-        shelf.mkdir(exist_ok=True)
-        clear_stale(shelf.glob(".part-*"))
-        with scratch_folder(shelf) as draft:  # Minari lists no hidden folder
+        datasets = get_dataset_path(NAMESPACE)
+        datasets.mkdir(exist_ok=True)
+        clear_stale(datasets.glob(".part-*"))
+        with scratch_folder(datasets) as draft:  # Minari lists no hidden folder
             storage, written = _fill(draft / "dataset", store, choice, settings, progress)
-            versions = (shelf / f"{name}-v{version}" for version in count())
+            versions = (datasets / f"{name}-v{version}" for version in count())
             written.folder = next(folder for folder in versions if not folder.exists())
             written.id = f"{NAMESPACE}/{written.folder.name}"
             storage.update_metadata({"dataset_id": written.id})

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
-from kumite.files import replacing
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import MatchRecord
 from kumite.replays.storage.query import Kind
 from kumite.replays.store import Query, Store
+from kumite.system.files import replacing
 from kumite.training.runs import Run
 
 METHODS = ("ppo", "clone")  # those that learn from corrections

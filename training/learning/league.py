@@ -9,13 +9,13 @@ from contextlib import ExitStack, closing
 
 import torch
 
-from kumite.files import write_whole
-from kumite.parsing import parse_json
+from kumite.system.files import write_whole
+from kumite.system.parsing import parse_json
 from kumite.training.job import Job
 from kumite.training.learning.export import save_agent
-from kumite.training.learning.lanes import Arena, Lane, env_count, first_seed, lanes_for
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network, prepare_torch
+from kumite.training.learning.opponents import Arena, Lane, env_count, first_seed, lanes_for
 from kumite.training.learning.pool import Pool, PoolLane
 
 _EXPLOITER_SHARE = 0.5  # of a main agent's turn

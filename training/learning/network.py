@@ -14,12 +14,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from kumite.errors import UsageError
-from kumite.processes import usable_cores
+from kumite.system.processes import usable_cores
 from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
+from kumite.training.learning.features import Senses
 from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.senses import Senses
 from kumite.training.plugins import load_reference
 
 _MOST_THREADS = 8  # a network this small gains nothing from more

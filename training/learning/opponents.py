@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from kumite.engine.registry import find_game
+from kumite.envs.episodes import Plan
 from kumite.envs.making import make_vec
-from kumite.envs.plan import Plan
 from kumite.envs.vector.base import GameVectorEnv
-from kumite.processes import usable_cores
+from kumite.system.processes import usable_cores
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
 from kumite.training.learning.inputs import Batch, Inputs

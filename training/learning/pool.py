@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.agents.models.network import open_session
-from kumite.files import sync, sync_tree
+from kumite.system.files import sync, sync_tree
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import feed_of, save_agent
 from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.lanes import Lane, Step
 from kumite.training.learning.network import Network
+from kumite.training.learning.opponents import Lane, Step
 from kumite.training.runs import POLICY
 
 _MEMORY = 0.02  # the weight of one result in a running score

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from kumite.training.imitation.corrections import Corrections
 from kumite.training.job import Job
 from kumite.training.learning.export import save_agent
-from kumite.training.learning.lanes import Arena, env_count, lanes_for
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network, prepare_torch
+from kumite.training.learning.opponents import Arena, env_count, lanes_for
 
 
 def train(job: Job) -> None:

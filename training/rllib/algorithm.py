@@ -22,9 +22,9 @@ from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import save_agent
-from kumite.training.learning.lanes import is_batched
 from kumite.training.learning.moments import load_moments, save_moments
 from kumite.training.learning.network import Network
+from kumite.training.learning.opponents import is_batched
 from kumite.training.rllib.module import Module
 from kumite.training.rllib.worker import POLICIES, Played, Worker
 from kumite.training.runs import POLICY

@@ -18,7 +18,7 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from kumite.errors import KumiteError
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.lanes import Arena, Lane, lanes_for
+from kumite.training.learning.opponents import Arena, Lane, lanes_for
 from kumite.training.plugins import blame
 
 POLICIES = ("main", "rival")

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.lanes import Arena, Lane, is_batched
 from kumite.training.learning.network import Network
+from kumite.training.learning.opponents import Arena, Lane, is_batched
 
 _BATCHED_MATCHES, _STEPS = 48, 96
 _RECENT_MATCHES = 100

@@ -8,7 +8,7 @@ import numpy as np
 
 from kumite.engine.style import Style
 from kumite.errors import UsageError
-from kumite.files import replacing
+from kumite.system.files import replacing
 from kumite.training.style.learning import learn
 from kumite.training.style.network import as_onnx
 from kumite.training.style.pictures import game_frames, read_style_picture, write_picture

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from kumite.engine.diambra import STOCK_IDS, ULTIMATE_OPTIONS
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.dialect import FLAGS, ROLES, SEAT_OPTIONS, SPACES
-from kumite.engine.diambra.faces import STATES, stock_face
-from kumite.engine.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture
 from kumite.engine.pad import STICK, Pads, move_of
+from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.dialect import FLAGS, ROLES, SEAT_OPTIONS, SPACES
+from kumite.engine.remote.diambra.faces import STATES, stock_face
+from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
+from kumite.engine.remote.serving.link import Link
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
-from kumite.engine.serving.link import Link
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.engine.view.senses import resized

@@ -8,19 +8,19 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from kumite.engine.diambra import STOCK_IDS, ULTIMATE_OPTIONS, options_of
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.faces import STATES, own_face, stock_face, stock_promises
-from kumite.engine.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.engine.game import FrameShape, Picture
 from kumite.engine.pad import MOVE_NAMES
+from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS, options_of
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.faces import STATES, own_face, stock_face, stock_promises
+from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.engine.rows import Field, Flag, Row
 from kumite.engine.setup import SeatSetup
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import checks
 from kumite.engine.view.layout import column_of
 from kumite.errors import UsageError, unknown
-from kumite.words import counted
+from kumite.system.words import counted
 
 ROLES = (wire.P1, wire.P2)
 FLAGS = {

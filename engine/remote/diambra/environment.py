@@ -2,16 +2,16 @@
 
 import threading
 
-from kumite.engine.diambra import options_of
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.dialect import Dialect
-from kumite.engine.diambra.service import EpisodeSettings
 from kumite.engine.game import Game
 from kumite.engine.pad import NEUTRAL
+from kumite.engine.remote.diambra import options_of
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.dialect import Dialect
+from kumite.engine.remote.diambra.service import EpisodeSettings
+from kumite.engine.remote.serving.activity import Activity
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.rpc import OutOfOrder, log
 from kumite.engine.rows import Flag, Phase, Rows, as_table
-from kumite.engine.serving.activity import Activity
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.rpc import OutOfOrder, log
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
 from kumite.engine.view.layout import column_of

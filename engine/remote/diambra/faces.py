@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.rows import Field
 from kumite.engine.spec import Character, GameSpec
 from kumite.errors import UsageError
 
 if TYPE_CHECKING:
-    from kumite.engine.gamefiles.parts import Diambra
+    from kumite.games.emulated.gamefiles.parts import Diambra
 
 STATES = {name: number for name, number in wire.RamStates.items() if number >= wire.stage}
 # Where DIAMBRA declares less than the game can reach.
@@ -22,7 +22,7 @@ def own_face(spec: GameSpec) -> GameSpec:
 
 
 def stock_promises(game_id: str) -> "Diambra":
-    from kumite.engine.gamefiles.catalog import game_file
+    from kumite.games.emulated.gamefiles.catalog import game_file
 
     if (promises := game_file(game_id).diambra) is None:
         raise UsageError(f"Your own game file for {game_id} has no [diambra] table. Add one.")
@@ -31,8 +31,8 @@ def stock_promises(game_id: str) -> "Diambra":
 
 def stock_face(game_id: str) -> GameSpec:
     """One of the nine games, with the sizes and ranges that models were trained on."""
-    from kumite.engine.gamefiles.catalog import game_file
-    from kumite.engine.gamefiles.spec import field_of, game_spec
+    from kumite.games.emulated.gamefiles.catalog import game_file
+    from kumite.games.emulated.gamefiles.spec import field_of, game_spec
 
     file, promises = game_file(game_id), stock_promises(game_id)
     spec = game_spec(file, "mame", rated=False)

@@ -4,8 +4,8 @@ from typing import Any, Protocol, TypeAlias
 
 import grpc
 
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.serving.rpc import unary
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.serving.rpc import unary
 
 SERVICE = "interface.EnvServer"
 

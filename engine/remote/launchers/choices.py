@@ -9,7 +9,7 @@ from kumite.engine.registry import open_game
 from kumite.errors import unknown
 
 if TYPE_CHECKING:
-    from kumite.engine.launchers.engine import Engine, Order
+    from kumite.engine.remote.launchers.engine import Engine, Order
 
 IN_PROCESS, PROCESS, DOCKER, DIAMBRA = "inprocess", "process", "docker", "diambra"
 DIAMBRA_TOKEN_VARIABLE = "DIAMBRA_TOKEN"
@@ -37,12 +37,12 @@ def checked_engine(engine: str) -> str:
 
 def start_engine(kind: str, order: "Order") -> "Engine":
     if kind == PROCESS:
-        from kumite.engine.launchers.process import ProcessEngine
+        from kumite.engine.remote.launchers.process import ProcessEngine
 
         return ProcessEngine(order)
     if kind not in (DOCKER, DIAMBRA):
         raise unknown("engine", kind, (PROCESS, DOCKER, DIAMBRA))
-    from kumite.engine.launchers.container import DockerEngine, OfficialEngine
+    from kumite.engine.remote.launchers.container import DockerEngine, OfficialEngine
 
     return DockerEngine(order) if kind == DOCKER else OfficialEngine(order)
 
@@ -62,6 +62,6 @@ def open_on(
     engine = checked_engine(engine)
     if engine == IN_PROCESS:
         return open_game(game_id)
-    from kumite.engine.launchers.opening import open_elsewhere
+    from kumite.engine.remote.launchers.opening import open_elsewhere
 
     return open_elsewhere(engine, game_id, agents, on_stage, check)

@@ -12,20 +12,25 @@ from typing import Any
 
 from docker.types import LogConfig, Mount
 
-from kumite.engine.containers import daemon, images
-from kumite.engine.containers.tethered import Tethered
-from kumite.engine.gamefiles.catalog import catalog, user_folder
-from kumite.engine.keys import find_secret
-from kumite.engine.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
-from kumite.engine.launchers.engine import Engine
-from kumite.engine.launchers.forwarding import Forwarder, TokenUpstream, TunnelUpstream, Upstream
-from kumite.engine.launchers.roster import Listed
-from kumite.engine.roms.library import find_listing
-from kumite.engine.roms.settings import load_settings
-from kumite.engine.serving.host import MODULE, TOKEN_VARIABLE
-from kumite.engine.serving.link import Link, token_name
-from kumite.engine.serving.rpc import LOOPBACK, address_of
+from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
+from kumite.engine.remote.launchers.engine import Engine
+from kumite.engine.remote.launchers.forwarding import (
+    Forwarder,
+    TokenUpstream,
+    TunnelUpstream,
+    Upstream,
+)
+from kumite.engine.remote.launchers.roster import Listed
+from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
+from kumite.engine.remote.serving.link import Link, token_name
+from kumite.engine.remote.serving.rpc import LOOPBACK, address_of
 from kumite.errors import EngineError
+from kumite.games.emulated.gamefiles.catalog import catalog, user_folder
+from kumite.games.emulated.roms.library import find_listing
+from kumite.games.emulated.roms.settings import load_settings
+from kumite.system.containers import daemon, images
+from kumite.system.containers.attached import Tethered
+from kumite.system.keyring import find_secret
 
 _PORT = 50051
 _SCRATCH = {"/tmp/kumite": "mode=1777"}  # its home folder

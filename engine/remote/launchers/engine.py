@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kumite.engine.launchers.roster import Listed, listed
-from kumite.engine.serving.host import READY
-from kumite.engine.serving.link import Link
+from kumite.engine.remote.launchers.roster import Listed, listed
+from kumite.engine.remote.serving.host import READY
+from kumite.engine.remote.serving.link import Link
 from kumite.errors import EngineError
 
 START_SECONDS = 120.0

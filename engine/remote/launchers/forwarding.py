@@ -9,12 +9,12 @@ from typing import Protocol
 import docker
 from docker.types import LogConfig
 
-from kumite.engine.containers.images import python_image
-from kumite.engine.containers.tethered import STDOUT, Tethered
-from kumite.engine.serving.peers import Endpoint, is_own_user
-from kumite.engine.serving.rpc import LOOPBACK
+from kumite.engine.remote.serving.peers import Endpoint, is_own_user
+from kumite.engine.remote.serving.rpc import LOOPBACK
 from kumite.errors import EngineError
 from kumite.resources import RESOURCES
+from kumite.system.containers.attached import STDOUT, Tethered
+from kumite.system.containers.images import python_image
 
 _PIECE = 2**20
 # From RFC 9113, which defines HTTP/2.

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import ExitStack
 
-from kumite.engine.background import in_background
-from kumite.engine.diambra.client import DiambraGame
 from kumite.engine.game import NATIVE, FrameShape, Game
-from kumite.engine.launchers.choices import DOCKER, TITLES, start_engine
-from kumite.engine.launchers.engine import START_SECONDS, Order
 from kumite.engine.registry import find_game
-from kumite.engine.serving.client import RemoteGame
-from kumite.engine.serving.link import Link, NotOffered
+from kumite.engine.remote.diambra.client import DiambraGame
+from kumite.engine.remote.launchers.choices import DOCKER, TITLES, start_engine
+from kumite.engine.remote.launchers.engine import START_SECONDS, Order
+from kumite.engine.remote.serving.client import RemoteGame
+from kumite.engine.remote.serving.link import Link, NotOffered
 from kumite.errors import EngineError
+from kumite.system.background import in_background
 
 REACH_SECONDS = 5.0
 

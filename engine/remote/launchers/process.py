@@ -4,11 +4,11 @@ import os
 import subprocess
 from contextlib import suppress
 
-from kumite.engine.launchers.engine import Engine
-from kumite.engine.launchers.roster import Listed
-from kumite.engine.serving.host import MODULE, TOKEN_VARIABLE
+from kumite.engine.remote.launchers.engine import Engine
+from kumite.engine.remote.launchers.roster import Listed
+from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
 from kumite.errors import EngineError
-from kumite.processes import launch_of
+from kumite.system.processes import launch_of
 
 _CLOSING_SECONDS = 2
 

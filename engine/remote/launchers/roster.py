@@ -10,11 +10,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from kumite import home
-from kumite.engine.containers.owners import is_dead, this_owner
-from kumite.engine.serving.client import ask_to_stop
-from kumite.engine.serving.link import Link
+from kumite.engine.remote.serving.client import ask_to_stop
+from kumite.engine.remote.serving.link import Link
 from kumite.errors import KumiteError
+from kumite.system import home
+from kumite.system.containers.owners import is_dead, this_owner
 
 _FORMAT = 1
 _STOP_SECONDS = 2
@@ -70,7 +70,7 @@ def stop(engine: Listed) -> None:
         if engine not in running():  # its process id may be another's by now
             raise
         if engine.container:
-            from kumite.engine.containers.daemon import docker_client, remove
+            from kumite.system.containers.daemon import docker_client, remove
 
             with closing(docker_client()) as client:
                 remove(client, engine.container)

@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from kumite.engine.launchers.choices import start_engine
-from kumite.engine.launchers.engine import START_SECONDS, Engine, Order
-from kumite.engine.serving.link import Link
+from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, Order
+from kumite.engine.remote.serving.link import Link
 from kumite.errors import UsageError
 
 _INTERRUPTED = 130

@@ -10,9 +10,9 @@ import numpy as np
 
 from kumite.engine.game import Game
 from kumite.engine.pad import Pads
+from kumite.engine.remote.serving import engine_pb2 as wire
+from kumite.engine.remote.serving.codec import spec_to_json
 from kumite.engine.rows import Phase, Rows
-from kumite.engine.serving import engine_pb2 as wire
-from kumite.engine.serving.codec import spec_to_json
 from kumite.engine.setup import Setup
 
 _LOG_LINES = 200

@@ -11,7 +11,7 @@ from kumite.engine.rows import Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.errors import UsageError
-from kumite.parsing import parse_json_as
+from kumite.system.parsing import parse_json_as
 
 SERVICE = "kumite.engine.v1.Engine"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kumite.errors import KumiteError
-from kumite.processes import private_input
+from kumite.system.processes import private_input
 
-MODULE = "kumite.engine.serving.host"
+MODULE = "kumite.engine.remote.serving.host"
 READY = "Listening on "  # and the address, as a line of standard output
 TOKEN_VARIABLE = "KUMITE_ENGINE_TOKEN"
 _LAST_SECONDS = 4
@@ -29,9 +29,9 @@ def serve(
     while_serving: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Until Ctrl-C, a termination signal or a request to stop."""
-    from kumite.engine.serving.offer import Offer
-    from kumite.engine.serving.rpc import log
-    from kumite.engine.serving.server import EngineServer
+    from kumite.engine.remote.serving.offer import Offer
+    from kumite.engine.remote.serving.rpc import log
+    from kumite.engine.remote.serving.server import EngineServer
 
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))

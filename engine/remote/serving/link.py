@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from kumite.engine.keys import find_secret
-from kumite.engine.serving import codec, rpc
-from kumite.engine.serving.host import TOKEN_VARIABLE
+from kumite.engine.remote.serving import codec, rpc
+from kumite.engine.remote.serving.host import TOKEN_VARIABLE
 from kumite.errors import EngineError, KumiteError, UsageError
+from kumite.system.keyring import find_secret
 
 _Reply = TypeVar("_Reply", bound=Message)
 _TRY_SECONDS = 0.25

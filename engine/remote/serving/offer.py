@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from kumite.engine.diambra import STOCK_IDS
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game
-from kumite.engine.serving.rpc import log
+from kumite.engine.remote.diambra import STOCK_IDS
+from kumite.engine.remote.serving.rpc import log
 from kumite.errors import EngineError, UsageError
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.game import FrameShape, Game
+from kumite.engine.remote.serving import codec
+from kumite.engine.remote.serving import engine_pb2 as wire
+from kumite.engine.remote.serving.activity import Activity
+from kumite.engine.remote.serving.rpc import OutOfOrder
 from kumite.engine.rows import Rows, as_table
-from kumite.engine.serving import codec
-from kumite.engine.serving import engine_pb2 as wire
-from kumite.engine.serving.activity import Activity
-from kumite.engine.serving.rpc import OutOfOrder
 from kumite.errors import UsageError
 
 MOST_FRAMES = 4096

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from kumite.engine.launchers.choices import is_address
-from kumite.engine.serving.admission import Admission
+from kumite.engine.remote.launchers.choices import is_address
+from kumite.engine.remote.serving.admission import Admission
 from kumite.errors import EngineError, KumiteError, UsageError
 
 LOOPBACK = "127.0.0.1"

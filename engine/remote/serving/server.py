@@ -10,14 +10,14 @@ from typing import Self
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from kumite.engine.diambra import service as diambra
-from kumite.engine.diambra.environment import GameEnvironment
-from kumite.engine.serving import codec, rpc
-from kumite.engine.serving import engine_pb2 as wire
-from kumite.engine.serving.activity import Activity
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.play import Play
-from kumite.engine.serving.rpc import log
+from kumite.engine.remote.diambra import service as diambra
+from kumite.engine.remote.diambra.environment import GameEnvironment
+from kumite.engine.remote.serving import codec, rpc
+from kumite.engine.remote.serving import engine_pb2 as wire
+from kumite.engine.remote.serving.activity import Activity
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.play import Play
+from kumite.engine.remote.serving.rpc import log
 
 MOST_GAMES = 16
 _MOST_CALLS = 48  # leaves room beside the games for watchers and the rest

@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.batch import SIGNALS, BatchShape, Episode, Stepped
-from kumite.engine.dojo.batch import stepping
-from kumite.engine.dojo.batch.crew import Crew
-from kumite.engine.dojo.orders import blank_match
-from kumite.engine.dojo.sim.state import MATCH
-from kumite.engine.dojo.sim.tables import rules
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, Source
 from kumite.engine.view.view import reward_unit
+from kumite.games.dojo.batch import stepping
+from kumite.games.dojo.batch.thread_pool import Crew
+from kumite.games.dojo.orders import blank_match
+from kumite.games.dojo.sim.state import MATCH
+from kumite.games.dojo.sim.tables import rules
+from kumite.games.dojo.spec import dojo_spec
 
 # The fewest matches that are worth waking a thread for, without pictures and with them.
 _SHARE, _DRAWN_SHARE = 96, 8
@@ -51,7 +51,7 @@ class DojoBatch:
         )
         self._frames = None
         if entry := layouts[0].find(Source.FRAME):
-            from kumite.engine.dojo.batch.frames import Frames
+            from kumite.games.dojo.batch.frames import Frames
 
             self._frames = Frames(shape, entry, self._tracks, glimpses)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)

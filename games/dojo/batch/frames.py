@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.batch import BatchShape, Order
-from kumite.engine.compiled import Record, compiled_entry
-from kumite.engine.dojo.batch.stepping import Track
-from kumite.engine.dojo.picture import Art, art_for, paint
 from kumite.engine.view.batched import Recycler, stack
 from kumite.engine.view.layout import Entry, Form, drawn_shape
+from kumite.games.dojo.batch.stepping import Track
+from kumite.games.dojo.picture import Art, art_for, paint
+from kumite.system.compiled import Record, compiled_entry
 
 
 class Frames:

@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from kumite.engine.compiled import compiled
+from kumite.system.compiled import compiled
 
 _CACHE_LINE = 64
 

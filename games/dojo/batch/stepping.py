@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 
 from kumite.engine import batch
 from kumite.engine.batch import CHOICE, NEXT_SEED, Order
-from kumite.engine.compiled import Record, compiled, compiled_entry
-from kumite.engine.dojo.batch.prefetching import prefetch
-from kumite.engine.dojo.records import record_type
-from kumite.engine.dojo.sim.row import write_row
-from kumite.engine.dojo.sim.state import Match
-from kumite.engine.dojo.sim.tables import Rules
-from kumite.engine.dojo.step import start, step
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.view.batched import Targets, encode
+from kumite.games.dojo.batch.prefetching import prefetch
+from kumite.games.dojo.records import record_type
+from kumite.games.dojo.sim.row import write_row
+from kumite.games.dojo.sim.state import Match
+from kumite.games.dojo.sim.tables import Rules
+from kumite.games.dojo.step import start, step
+from kumite.system.compiled import Record, compiled, compiled_entry
 
 _drawn = compiled(batch.drawn)
 _STAGE_DONE, _EPISODE_DONE = int(Flag.STAGE_DONE), int(Flag.EPISODE_DONE)

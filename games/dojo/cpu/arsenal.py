@@ -1,13 +1,13 @@
 """Picks the character's own tool for a job, from its frame data."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu.hands import input_frames, perform
-from kumite.engine.dojo.cpu.senses import dares, faith
-from kumite.engine.dojo.names import SUPER_BAR, Move
-from kumite.engine.dojo.sim.fighter import busy_frames
-from kumite.engine.dojo.sim.numbers import chance, roll
-from kumite.engine.dojo.sim.state import Brain, Fighter
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role
+from kumite.games.dojo.cpu.hands import input_frames, perform
+from kumite.games.dojo.cpu.senses import dares, faith
+from kumite.games.dojo.names import SUPER_BAR, Move
+from kumite.games.dojo.sim.fighter import busy_frames
+from kumite.games.dojo.sim.numbers import chance, roll
+from kumite.games.dojo.sim.state import Brain, Fighter
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role
+from kumite.system.compiled import compiled
 
 _GROUND_NORMALS = 12
 _SHOT_REACH = 400

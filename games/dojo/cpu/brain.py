@@ -1,14 +1,14 @@
 """One frame of the CPU: look, answer or plan, and move the hands."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import hands, reflexes, senses, tactics
-from kumite.engine.dojo.names import Dummy, Move
-from kumite.engine.dojo.sim import fighter
-from kumite.engine.dojo.sim.controls import completes_dash
-from kumite.engine.dojo.sim.numbers import chance, pixels
-from kumite.engine.dojo.sim.state import Brain, Fighter, Match, Sighting
-from kumite.engine.dojo.sim.tables import PIXEL, Kit, Rules
 from kumite.engine.pad import DOWN, LEFT, RIGHT, UP
+from kumite.games.dojo.cpu import hands, reflexes, senses, tactics
+from kumite.games.dojo.names import Dummy, Move
+from kumite.games.dojo.sim import fighter
+from kumite.games.dojo.sim.controls import completes_dash
+from kumite.games.dojo.sim.numbers import chance, pixels
+from kumite.games.dojo.sim.state import Brain, Fighter, Match, Sighting
+from kumite.games.dojo.sim.tables import PIXEL, Kit, Rules
+from kumite.system.compiled import compiled
 
 _READY_FRAMES = 3  # it may start its next move this long before it is free
 

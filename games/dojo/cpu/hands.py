@@ -1,11 +1,11 @@
 """Turns the CPU's intentions into pads. Plans are written for a fighter who faces right."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import FIRST_SPECIAL, Move
-from kumite.engine.dojo.sim.controls import LIGHT_PAIR
-from kumite.engine.dojo.sim.state import Brain
-from kumite.engine.dojo.sim.tables import Attack, Guard, Kit, Motion
 from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
+from kumite.games.dojo.names import FIRST_SPECIAL, Move
+from kumite.games.dojo.sim.controls import LIGHT_PAIR
+from kumite.games.dojo.sim.state import Brain
+from kumite.games.dojo.sim.tables import Attack, Guard, Kit, Motion
+from kumite.system.compiled import compiled
 
 FORWARD = RIGHT
 BACK = LEFT

@@ -1,13 +1,13 @@
 """The CPU's answers to what it sees coming. Each returns whether it took over the pad."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import arsenal, hands
-from kumite.engine.dojo.cpu.senses import busy_for, dares, expected_x, is_aloft, learn, with_habit
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import frames_to_land, is_attack, is_crouched, is_jump_attack
-from kumite.engine.dojo.sim.numbers import chance, pixels
-from kumite.engine.dojo.sim.state import Brain, Fighter, Sighting
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Role
+from kumite.games.dojo.cpu import arsenal, hands
+from kumite.games.dojo.cpu.senses import busy_for, dares, expected_x, is_aloft, learn, with_habit
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim.fighter import frames_to_land, is_attack, is_crouched, is_jump_attack
+from kumite.games.dojo.sim.numbers import chance, pixels
+from kumite.games.dojo.sim.state import Brain, Fighter, Sighting
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Role
+from kumite.system.compiled import compiled
 
 _IGNORE, _BLOCK, _JUMP, _PASS_THROUGH, _SHOOT_DOWN = range(5)
 HARMLESS_JUMPS = 4

@@ -1,12 +1,12 @@
 """All that the CPU knows of its opponent: the screen as it was, and the habits seen on it."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import busy_frames, is_attack, is_jump, is_jump_attack
-from kumite.engine.dojo.sim.numbers import chance, pixels
-from kumite.engine.dojo.sim.state import MEMORY_FRAMES, Brain, Fighter, Sighting
-from kumite.engine.dojo.sim.tables import MAX_MOVES, Kit
 from kumite.engine.rows import Struck
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim.fighter import busy_frames, is_attack, is_jump, is_jump_attack
+from kumite.games.dojo.sim.numbers import chance, pixels
+from kumite.games.dojo.sim.state import MEMORY_FRAMES, Brain, Fighter, Sighting
+from kumite.games.dojo.sim.tables import MAX_MOVES, Kit
+from kumite.system.compiled import compiled
 
 _FAMILIAR = 34  # below this, a move is no habit
 _WELL_KNOWN = 70

@@ -1,15 +1,15 @@
 """What the CPU does when nothing calls for an answer."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.cpu import arsenal, hands
-from kumite.engine.dojo.cpu.reflexes import HARMLESS_JUMPS
-from kumite.engine.dojo.cpu.senses import busy_for, dares, expects_habit, with_habit
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import is_attack, is_blocking, is_crouched
-from kumite.engine.dojo.sim.numbers import chance, roll
-from kumite.engine.dojo.sim.state import Brain, Fighter, Sighting
-from kumite.engine.dojo.sim.tables import PIXEL, Guard, Immunity, Kit, Role
 from kumite.engine.pad import UP
+from kumite.games.dojo.cpu import arsenal, hands
+from kumite.games.dojo.cpu.reflexes import HARMLESS_JUMPS
+from kumite.games.dojo.cpu.senses import busy_for, dares, expects_habit, with_habit
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim.fighter import is_attack, is_blocking, is_crouched
+from kumite.games.dojo.sim.numbers import chance, roll
+from kumite.games.dojo.sim.state import Brain, Fighter, Sighting
+from kumite.games.dojo.sim.tables import PIXEL, Guard, Immunity, Kit, Role
+from kumite.system.compiled import compiled
 
 _PATIENCE = 4  # ideas for which it puts up with an opponent who only guards
 _JUMP_FRAMES = 34  # until a jump-in strikes

@@ -7,11 +7,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from kumite.engine.compiled import Record, compiled_entry
-from kumite.engine.dojo.picture.art import SHAPES_KEPT, Art, art_for
-from kumite.engine.dojo.picture.blit import paint
 from kumite.engine.game import NATIVE, FrameShape, Picture
 from kumite.engine.rows import Row
+from kumite.games.dojo.picture.art import SHAPES_KEPT, Art, art_for
+from kumite.games.dojo.picture.blit import paint
+from kumite.system.compiled import Record, compiled_entry
 
 __all__ = ["Art", "art_for", "draw", "paint"]
 

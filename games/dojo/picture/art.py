@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
-from kumite.engine.dojo.picture.lanes import LANES
-from kumite.engine.dojo.picture.sheets import record_of, sheets
 from kumite.engine.game import FrameShape
 from kumite.errors import UsageError
+from kumite.games.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
+from kumite.games.dojo.picture.lanes import LANES
+from kumite.games.dojo.picture.sheets import record_of, sheets
+from kumite.system.compiled import compiled
 
 LARGEST = 512
 SHAPES_KEPT = 6

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kumite.engine.compiled import Record, compiled
-from kumite.engine.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
-from kumite.engine.dojo.picture import lanes
-from kumite.engine.dojo.picture.art import Art, scale
-from kumite.engine.dojo.picture.lanes import LANES
-from kumite.engine.dojo.picture.plan import WHOLE, blank_plan
-from kumite.engine.dojo.picture.scene import plan_scene
 from kumite.engine.game import Picture
+from kumite.games.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
+from kumite.games.dojo.picture import lanes
+from kumite.games.dojo.picture.art import Art, scale
+from kumite.games.dojo.picture.lanes import LANES
+from kumite.games.dojo.picture.plan import WHOLE, blank_plan
+from kumite.games.dojo.picture.scene import plan_scene
+from kumite.system.compiled import Record, compiled
 
 
 @compiled

@@ -1,11 +1,11 @@
 """Plans the bars, the timer, the combo count and the banners."""
 
-from kumite.engine.compiled import Record, compiled
-from kumite.engine.dojo import names
-from kumite.engine.dojo.names import SCREEN_WIDTH, Spark
-from kumite.engine.dojo.picture.plan import put, shorten_last
-from kumite.engine.dojo.picture.sheets import Badge, Banner, Bar, Group
 from kumite.engine.rows import Finish, Phase
+from kumite.games.dojo import names
+from kumite.games.dojo.names import SCREEN_WIDTH, Spark
+from kumite.games.dojo.picture.plan import put, shorten_last
+from kumite.games.dojo.picture.sheets import Badge, Banner, Bar, Group
+from kumite.system.compiled import Record, compiled
 
 _MIDDLE = SCREEN_WIDTH // 2
 # How far from the middle each bar starts. The sprites themselves know their height on screen.

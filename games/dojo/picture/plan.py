@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kumite.engine.compiled import Record, compiled
-from kumite.engine.dojo.picture.lanes import on_stack
+from kumite.games.dojo.picture.lanes import on_stack
+from kumite.system.compiled import Record, compiled
 
 WHOLE = 256
 _MOST = 128

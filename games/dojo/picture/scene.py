@@ -1,7 +1,6 @@
 """Plans a row: the stage, the fighters and their effects, and then the HUD."""
 
-from kumite.engine.compiled import Record, compiled
-from kumite.engine.dojo.names import (
+from kumite.games.dojo.names import (
     ATTACK_CELS,
     FIRST_ATTACK,
     FIRST_SPECIAL,
@@ -14,9 +13,9 @@ from kumite.engine.dojo.names import (
     Move,
     Spark,
 )
-from kumite.engine.dojo.picture.hud import plan_banner, plan_hud
-from kumite.engine.dojo.picture.plan import lean_last, put
-from kumite.engine.dojo.picture.sheets import (
+from kumite.games.dojo.picture.hud import plan_banner, plan_hud
+from kumite.games.dojo.picture.plan import lean_last, put
+from kumite.games.dojo.picture.sheets import (
     DUST_CELS,
     FLASH_CELS,
     SHOT_CELS,
@@ -24,6 +23,7 @@ from kumite.engine.dojo.picture.sheets import (
     STAR_CELS,
     Group,
 )
+from kumite.system.compiled import Record, compiled
 
 _MIDDLE = SCREEN_WIDTH // 2
 _SHAKE_FRAMES = 12

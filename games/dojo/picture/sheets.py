@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.names import SCENES
 from kumite.errors import EngineError
+from kumite.games.dojo.names import SCENES
 from kumite.resources import RESOURCES
 
 SHEETS = RESOURCES / "dojo" / "sheets"

@@ -2,12 +2,12 @@
 
 from typing import TypeAlias
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import is_attack, is_crouched
-from kumite.engine.dojo.sim.numbers import within
-from kumite.engine.dojo.sim.state import Fighter
-from kumite.engine.dojo.sim.tables import PIXEL, Extent, Guard, Immunity, Kit
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim.fighter import is_attack, is_crouched
+from kumite.games.dojo.sim.numbers import within
+from kumite.games.dojo.sim.state import Fighter
+from kumite.games.dojo.sim.tables import PIXEL, Extent, Guard, Immunity, Kit
+from kumite.system.compiled import compiled
 
 Box: TypeAlias = tuple[int, int, int, int]
 Area: TypeAlias = tuple[int, int, int, int]  # left, right, bottom and top, on the stage

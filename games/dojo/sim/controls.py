@@ -4,11 +4,11 @@ The windows suit an agent that acts every 6 frames, even one that cannot press a
 a button in the same action.
 """
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import SUPER_BAR
-from kumite.engine.dojo.sim.state import Controls, Fighter
-from kumite.engine.dojo.sim.tables import Kit, Motion, Role
 from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
+from kumite.games.dojo.names import SUPER_BAR
+from kumite.games.dojo.sim.state import Controls, Fighter
+from kumite.games.dojo.sim.tables import Kit, Motion, Role
+from kumite.system.compiled import compiled
 
 LIGHT_PAIR = 0b001001
 MEDIUM_PAIR = 0b010010

@@ -1,12 +1,12 @@
 """What a blow does to the one who takes it."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import STUN_BAR, Move, Spark
-from kumite.engine.dojo.sim.fighter import begin, gain_meter, is_attack, is_crouched
-from kumite.engine.dojo.sim.numbers import pixels
-from kumite.engine.dojo.sim.state import Fighter, Match
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Kit, Role
 from kumite.engine.rows import Phase, Struck
+from kumite.games.dojo.names import STUN_BAR, Move, Spark
+from kumite.games.dojo.sim.fighter import begin, gain_meter, is_attack, is_crouched
+from kumite.games.dojo.sim.numbers import pixels
+from kumite.games.dojo.sim.state import Fighter, Match
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Kit, Role
+from kumite.system.compiled import compiled
 
 _SCALING_STEP = 10  # percent less for each hit already in the combo
 _LEAST_SCALING = 30

@@ -1,8 +1,8 @@
 """What one fighter does in one frame, knowing nothing of the other but the way to face."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import FIRST_ATTACK, FLASH_FRAMES, SUPER_BAR, SUPER_STOCKS, Cue, Move
-from kumite.engine.dojo.sim.controls import (
+from kumite.engine.pad import DOWN, UP
+from kumite.games.dojo.names import FIRST_ATTACK, FLASH_FRAMES, SUPER_BAR, SUPER_STOCKS, Cue, Move
+from kumite.games.dojo.sim.controls import (
     HEAVY_PAIR,
     LIGHT_PAIR,
     MEDIUM_PAIR,
@@ -14,10 +14,10 @@ from kumite.engine.dojo.sim.controls import (
     strongest,
     use_press,
 )
-from kumite.engine.dojo.sim.numbers import toward_zero, within
-from kumite.engine.dojo.sim.state import Fighter
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Kit, Role
-from kumite.engine.pad import DOWN, UP
+from kumite.games.dojo.sim.numbers import toward_zero, within
+from kumite.games.dojo.sim.state import Fighter
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Kit, Role
+from kumite.system.compiled import compiled
 
 GRAVITY = 112
 TAKE_OFF_FRAMES = 4

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.sim.state import Dice
-from kumite.engine.dojo.sim.tables import PIXEL, Span
+from kumite.games.dojo.sim.state import Dice
+from kumite.games.dojo.sim.tables import PIXEL, Span
+from kumite.system.compiled import compiled
 
 
 @compiled

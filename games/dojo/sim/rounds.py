@@ -1,13 +1,13 @@
 """Rounds, matches and the arcade ladder."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo import names
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim.fighter import begin, is_free
-from kumite.engine.dojo.sim.numbers import roll
-from kumite.engine.dojo.sim.state import DRAWN, Fighter, Match
-from kumite.engine.dojo.sim.tables import PIXEL, Rules
 from kumite.engine.rows import NOBODY, Finish, Flag, Phase
+from kumite.games.dojo import names
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim.fighter import begin, is_free
+from kumite.games.dojo.sim.numbers import roll
+from kumite.games.dojo.sim.state import DRAWN, Fighter, Match
+from kumite.games.dojo.sim.tables import PIXEL, Rules
+from kumite.system.compiled import compiled
 
 CERTAIN = 1_000_000
 _ROUND_DONE = int(Flag.ROUND_DONE)

@@ -1,14 +1,14 @@
 """Writes a match's state row, which `dojo/fields.py` describes."""
 
-from kumite.engine.compiled import Record, compiled
-from kumite.engine.dojo import names
-from kumite.engine.dojo.names import Move
-from kumite.engine.dojo.sim import fighter as fighters
-from kumite.engine.dojo.sim.boxes import Box, body_box, box_of, limb_box
-from kumite.engine.dojo.sim.numbers import clamp, pixels
-from kumite.engine.dojo.sim.state import Fighter, Match
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Rules
 from kumite.engine.rows import Stance
+from kumite.games.dojo import names
+from kumite.games.dojo.names import Move
+from kumite.games.dojo.sim import fighter as fighters
+from kumite.games.dojo.sim.boxes import Box, body_box, box_of, limb_box
+from kumite.games.dojo.sim.numbers import clamp, pixels
+from kumite.games.dojo.sim.state import Fighter, Match
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Rules
+from kumite.system.compiled import Record, compiled
 
 _CELS = tuple(names.CELS[move] for move in Move if move < names.FIRST_ATTACK)
 _TOP_SPEED = 16

@@ -1,10 +1,10 @@
 """Keeps the fighters apart, on the stage and on the screen."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import CAMERA_REACH, SCREEN_WIDTH, STAGE_HALF_WIDTH, Move
-from kumite.engine.dojo.sim.numbers import clamp, toward_zero
-from kumite.engine.dojo.sim.state import Fighter, Match
-from kumite.engine.dojo.sim.tables import PIXEL, Rules
+from kumite.games.dojo.names import CAMERA_REACH, SCREEN_WIDTH, STAGE_HALF_WIDTH, Move
+from kumite.games.dojo.sim.numbers import clamp, toward_zero
+from kumite.games.dojo.sim.state import Fighter, Match
+from kumite.games.dojo.sim.tables import PIXEL, Rules
+from kumite.system.compiled import compiled
 
 _EDGE_MARGIN = 26
 WALL = (STAGE_HALF_WIDTH - _EDGE_MARGIN) * PIXEL

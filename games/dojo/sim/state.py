@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from kumite.engine.dojo.records import Long, Short, record_type
-from kumite.engine.dojo.sim.tables import MAX_MOVES
+from kumite.games.dojo.records import Long, Short, record_type
+from kumite.games.dojo.sim.tables import MAX_MOVES
 
 DRAWN = -1  # in a seat's order: leave the choice to the dice
 MEMORY_FRAMES = 32  # longer than any CPU's reaction

@@ -1,9 +1,10 @@
 """Finds the limbs, grabs and projectiles that connect in a frame, and applies them together."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import SCREEN_WIDTH, Move, Spark
-from kumite.engine.dojo.sim import damage, throws
-from kumite.engine.dojo.sim.boxes import (
+from kumite.engine.pad import DOWN
+from kumite.engine.rows import Struck
+from kumite.games.dojo.names import SCREEN_WIDTH, Move, Spark
+from kumite.games.dojo.sim import damage, throws
+from kumite.games.dojo.sim.boxes import (
     Area,
     body_box,
     box_of,
@@ -13,14 +14,13 @@ from kumite.engine.dojo.sim.boxes import (
     overlap,
     placed,
 )
-from kumite.engine.dojo.sim.controls import holds, sideways
-from kumite.engine.dojo.sim.fighter import is_active, is_attack, is_blocking, is_free
-from kumite.engine.dojo.sim.numbers import toward_zero, within
-from kumite.engine.dojo.sim.space import WALL
-from kumite.engine.dojo.sim.state import Fighter, Match
-from kumite.engine.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role, Rules
-from kumite.engine.pad import DOWN
-from kumite.engine.rows import Struck
+from kumite.games.dojo.sim.controls import holds, sideways
+from kumite.games.dojo.sim.fighter import is_active, is_attack, is_blocking, is_free
+from kumite.games.dojo.sim.numbers import toward_zero, within
+from kumite.games.dojo.sim.space import WALL
+from kumite.games.dojo.sim.state import Fighter, Match
+from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role, Rules
+from kumite.system.compiled import compiled
 
 _CHIP_DIVISOR = 6
 _SHOT_RANGE = (SCREEN_WIDTH // 2 + 24) * PIXEL  # from mid-screen

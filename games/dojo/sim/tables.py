@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.frame_data import AttackData, CharacterData, SpecialData, roster
-from kumite.engine.dojo.names import FIRST_ATTACK, Move
-from kumite.engine.dojo.records import record_type
+from kumite.games.dojo.frame_data import AttackData, CharacterData, SpecialData, roster
+from kumite.games.dojo.names import FIRST_ATTACK, Move
+from kumite.games.dojo.records import record_type
 
 PIXEL = 256  # positions and speeds are in 256ths of a pixel
 MAX_MOVES = 80

@@ -1,15 +1,15 @@
 """Grabs, the throws that follow them, and breaking free."""
 
-from kumite.engine.compiled import compiled
-from kumite.engine.dojo.names import Cue, Move, Spark
-from kumite.engine.dojo.sim import damage
-from kumite.engine.dojo.sim.boxes import body_box, box_of, on_fighter, overlap
-from kumite.engine.dojo.sim.controls import LIGHT_PAIR, sideways, use_press
-from kumite.engine.dojo.sim.fighter import begin, is_active, is_blocking, is_reeling, sound
-from kumite.engine.dojo.sim.numbers import clamp, toward_zero
-from kumite.engine.dojo.sim.state import Match
-from kumite.engine.dojo.sim.tables import PIXEL, Guard, Rules
 from kumite.engine.rows import Struck
+from kumite.games.dojo.names import Cue, Move, Spark
+from kumite.games.dojo.sim import damage
+from kumite.games.dojo.sim.boxes import body_box, box_of, on_fighter, overlap
+from kumite.games.dojo.sim.controls import LIGHT_PAIR, sideways, use_press
+from kumite.games.dojo.sim.fighter import begin, is_active, is_blocking, is_reeling, sound
+from kumite.games.dojo.sim.numbers import clamp, toward_zero
+from kumite.games.dojo.sim.state import Match
+from kumite.games.dojo.sim.tables import PIXEL, Guard, Rules
+from kumite.system.compiled import compiled
 
 BREAK_FRAMES = 14
 RELEASE_FRAME = 28

@@ -5,12 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kumite import home, resources
-from kumite.engine.gamefiles.model import GameFile
+from kumite import resources
 from kumite.errors import KumiteError, unknown
-from kumite.files import read_text
-from kumite.parsing import parse_toml
-from kumite.tables import BadValue, checked, refuse_newer
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.system import home
+from kumite.system.files import read_text
+from kumite.system.parsing import parse_toml
+from kumite.system.tables import BadValue, checked, refuse_newer
 
 SHIPPED = Path(resources.__file__).parent / "games"
 GAME_ID = re.compile(r"[a-z0-9][a-z0-9_]*")

@@ -9,7 +9,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kumite.engine.gamefiles.parts import (
+from kumite.engine.rows import CORE_FIELDS
+from kumite.errors import unknown
+from kumite.games.emulated.gamefiles.parts import (
     Choice,
     Diambra,
     Fighter,
@@ -28,9 +30,7 @@ from kumite.engine.gamefiles.parts import (
     Table,
     parse_condition,
 )
-from kumite.engine.libretro.joypads import JOYPAD
-from kumite.engine.rows import CORE_FIELDS
-from kumite.errors import unknown
+from kumite.games.emulated.libretro.joypads import JOYPAD
 
 DIRECTIONS = ("up", "down", "left", "right")
 CABINET_INPUTS = ("coin1", "coin2", "start1", "start2", "service")

@@ -3,9 +3,9 @@
 import hashlib
 from contextlib import suppress
 
-from kumite.engine.gamefiles.model import GameFile
 from kumite.engine.rows import CORE_FIELDS, Field
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, Option
+from kumite.games.emulated.gamefiles.model import GameFile
 
 SOUND_RATE = 48_000
 _LARGEST = 2**31 - 1

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kumite.engine.emulated.child import Child
-from kumite.engine.emulated.machine import Machine, rgb_picture, start_child
 from kumite.engine.game import Picture
-from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
-from kumite.engine.libretro import host
-from kumite.engine.roms.diagnosis import RomStatus
-from kumite.engine.roms.unpacking import read_members
-from kumite.processes import launch_of
+from kumite.games.emulated.child import Child
+from kumite.games.emulated.gamefiles.model import DIRECTIONS, GameFile
+from kumite.games.emulated.libretro import host
+from kumite.games.emulated.machine import Machine, rgb_picture, start_child
+from kumite.games.emulated.roms.diagnosis import RomStatus
+from kumite.games.emulated.roms.unpacking import read_members
+from kumite.system.processes import launch_of
 
 
 class Core(Machine):
@@ -61,6 +61,6 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
         for seat in ("p1", "p2")
         for name, button in zip(file.pad_inputs, buttons, strict=True)
     }
-    command = launch_of("kumite.engine.libretro.host").command
+    command = launch_of("kumite.games.emulated.libretro.host").command
     child = start_child(f"The core {core.name}", command, files, {})
     return Core(child, inputs | file.libretro.inputs)

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from kumite import resources
-from kumite.engine.emulated.machine import Machine, start_child
-from kumite.engine.gamefiles.model import DIRECTIONS, GameFile
-from kumite.engine.gamefiles.parts import Mame
-from kumite.engine.mame.listxml import name_in_mame
-from kumite.engine.roms.diagnosis import RomStatus
-from kumite.engine.roms.unpacking import read_members, set_folder
+from kumite.games.emulated.gamefiles.model import DIRECTIONS, GameFile
+from kumite.games.emulated.gamefiles.parts import Mame
+from kumite.games.emulated.machine import Machine, start_child
+from kumite.games.emulated.mame.listxml import name_in_mame
+from kumite.games.emulated.roms.diagnosis import RomStatus
+from kumite.games.emulated.roms.unpacking import read_members, set_folder
 
 _SCRIPT = Path(resources.__file__).parent / "mame" / "lockstep.lua"
 _CABINET = {"coin1": "COIN1", "coin2": "COIN2", "start1": "START1", "start2": "START2"}

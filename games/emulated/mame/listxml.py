@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.mame.program import ask_mame
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.mame.program import ask_mame
 
 
 class Driver(NamedTuple):

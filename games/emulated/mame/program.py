@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from kumite.errors import EngineError
-from kumite.files import expanded
-from kumite.processes import NO_CONSOLE
+from kumite.system.files import expanded
+from kumite.system.processes import NO_CONSOLE
 
 _USUAL_PLACES = (
     "/usr/games/mame",

@@ -8,20 +8,26 @@ from typing import Any
 
 import tomli_w
 
-from kumite.engine.emulated.opening import launch
-from kumite.engine.gamefiles.catalog import SHIPPED, catalog, from_table, read_table, user_folder
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.mame.listxml import describe
-from kumite.engine.mame.program import find_mame
-from kumite.engine.roms.archives import ArchiveError, is_archive, open_archive
-from kumite.engine.roms.check import check_files
-from kumite.engine.roms.inspection import base_name, set_name
-from kumite.engine.roms.library import listing_of, scan_library
-from kumite.engine.roms.scan import Progress
-from kumite.engine.roms.settings import load_settings
 from kumite.errors import UsageError, unknown
-from kumite.files import write_whole
-from kumite.tables import toml_over
+from kumite.games.emulated.gamefiles.catalog import (
+    SHIPPED,
+    catalog,
+    from_table,
+    read_table,
+    user_folder,
+)
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.mame.listxml import describe
+from kumite.games.emulated.mame.program import find_mame
+from kumite.games.emulated.opening import launch
+from kumite.games.emulated.roms.archives import ArchiveError, is_archive, open_archive
+from kumite.games.emulated.roms.check import check_files
+from kumite.games.emulated.roms.inspection import base_name, set_name
+from kumite.games.emulated.roms.library import listing_of, scan_library
+from kumite.games.emulated.roms.scan import Progress
+from kumite.games.emulated.roms.settings import load_settings
+from kumite.system.files import write_whole
+from kumite.system.tables import toml_over
 
 _CONSOLES_PATH = SHIPPED.parent / "consoles.toml"
 _LARGEST_CARTRIDGE = 2**26

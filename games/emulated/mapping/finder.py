@@ -4,23 +4,23 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from kumite.engine.emulated.game import read_start_state
-from kumite.engine.emulated.machine import Probe
-from kumite.engine.emulated.opening import launch
-from kumite.engine.emulated.reading import decode_number, type_size
-from kumite.engine.emulated.screen import fitted
-from kumite.engine.emulated.snapshot import Snapshot
 from kumite.engine.game import Picture
-from kumite.engine.gamefiles.catalog import user_folder
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import Ram
-from kumite.engine.mapping.drafts import change_game
-from kumite.engine.mapping.search import Change, Search
 from kumite.engine.pad import Pads
-from kumite.engine.roms.library import Listing
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
-from kumite.files import write_whole
+from kumite.games.emulated.game import read_start_state
+from kumite.games.emulated.gamefiles.catalog import user_folder
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import Ram
+from kumite.games.emulated.machine import Probe
+from kumite.games.emulated.mapping.drafts import change_game
+from kumite.games.emulated.mapping.search import Change, Search
+from kumite.games.emulated.opening import launch
+from kumite.games.emulated.reading import decode_number, type_size
+from kumite.games.emulated.roms.library import Listing
+from kumite.games.emulated.screen import fitted
+from kumite.games.emulated.snapshot import Snapshot
+from kumite.system.files import write_whole
 
 SHARED_FIELDS = ("timer", "in_fight")
 _USUAL_FIELDS = ("health", "points", "timer", "in_fight", "x", "y", "win_counter")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.emulated.reading import type_size
-from kumite.engine.gamefiles.parts import Ram
+from kumite.games.emulated.gamefiles.parts import Ram
+from kumite.games.emulated.reading import type_size
 
 
 class Change(StrEnum):

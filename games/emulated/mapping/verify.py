@@ -7,14 +7,14 @@ from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from kumite.engine import pad
-from kumite.engine.emulated.game import EmulatedGame
-from kumite.engine.emulated.opening import open_listing
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.spec import paths, value_range
-from kumite.engine.roms.library import Listing, mark_verified
 from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError
+from kumite.games.emulated.game import EmulatedGame
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.spec import paths, value_range
+from kumite.games.emulated.opening import open_listing
+from kumite.games.emulated.roms.library import Listing, mark_verified
 
 Reading: TypeAlias = dict[str, list[int]]
 # Gets what is being done. It may raise to end the check.

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from kumite.engine.gamefiles.catalog import catalog
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.roms import scan
-from kumite.engine.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.engine.roms.inspection import Finding, Wanted, base_name, inspect, set_name
-from kumite.engine.roms.library import wanted
-from kumite.engine.roms.settings import load_settings
-from kumite.engine.roms.unpacking import read_members
 from kumite.errors import EngineError, UsageError
-from kumite.files import expanded
+from kumite.games.emulated.gamefiles.catalog import catalog
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.roms import scan
+from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
+from kumite.games.emulated.roms.inspection import Finding, Wanted, base_name, inspect, set_name
+from kumite.games.emulated.roms.library import wanted
+from kumite.games.emulated.roms.settings import load_settings
+from kumite.games.emulated.roms.unpacking import read_members
+from kumite.system.files import expanded
 
 
 def _findings(paths: Sequence[Path], sought: Wanted) -> list[Finding]:

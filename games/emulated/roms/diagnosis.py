@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.parts import Member
-from kumite.engine.roms.inspection import Finding, Piece, base_name, set_name
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.parts import Member
+from kumite.games.emulated.roms.inspection import Finding, Piece, base_name, set_name
 
 Source: TypeAlias = tuple[Finding, Piece]
 _MOST_NAMED = 8

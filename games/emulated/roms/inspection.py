@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.roms import archives
-from kumite.engine.roms.archives import Archive, ArchiveError
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.roms import archives
+from kumite.games.emulated.roms.archives import Archive, ArchiveError
 
 # What copiers and other emulators put before a cartridge's bytes.
 COPIER_HEADERS = (512, 128, 64, 16)

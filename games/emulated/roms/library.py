@@ -9,21 +9,21 @@ from enum import StrEnum
 from functools import cached_property, partial
 from pathlib import Path
 
-from kumite import home
 from kumite.engine.game import Game
-from kumite.engine.gamefiles.catalog import GameFileError, catalog, game_file
-from kumite.engine.gamefiles.model import GameFile
-from kumite.engine.gamefiles.spec import game_spec
-from kumite.engine.libretro.cores import find_core
-from kumite.engine.mame.program import find_mame
 from kumite.engine.registry import GameEntry
-from kumite.engine.roms import scan
-from kumite.engine.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.engine.roms.inspection import Finding, Wanted
-from kumite.engine.roms.settings import Settings, change_settings, load_settings
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, UsageError, unknown
-from kumite.files import expanded, write_whole
+from kumite.games.emulated.gamefiles.catalog import GameFileError, catalog, game_file
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.spec import game_spec
+from kumite.games.emulated.libretro.cores import find_core
+from kumite.games.emulated.mame.program import find_mame
+from kumite.games.emulated.roms import scan
+from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
+from kumite.games.emulated.roms.inspection import Finding, Wanted
+from kumite.games.emulated.roms.settings import Settings, change_settings, load_settings
+from kumite.system import home
+from kumite.system.files import expanded, write_whole
 
 _PROOFS_FORMAT = 1
 
@@ -182,7 +182,7 @@ def mark_verified(listing: Listing, passed: bool) -> None:
 
 
 def _open(listing: Listing) -> Game:
-    from kumite.engine.emulated.opening import open_listing
+    from kumite.games.emulated.opening import open_listing
 
     return open_listing(listing)
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from kumite import home
-from kumite.engine.roms.inspection import Finding, Piece, Wanted, inspect
 from kumite.errors import KumiteError
-from kumite.files import write_whole
+from kumite.games.emulated.roms.inspection import Finding, Piece, Wanted, inspect
+from kumite.system import home
+from kumite.system.files import write_whole
 
 # Gets the files done and their total. It may raise to end the scan, which keeps its progress.
 Progress: TypeAlias = Callable[[int, int], None]

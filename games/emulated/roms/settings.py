@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from kumite import home
-from kumite.engine.gamefiles.catalog import catalog
-from kumite.engine.gamefiles.parts import OneOrMore, Table
 from kumite.errors import KumiteError, unknown
-from kumite.files import expanded, write_whole
-from kumite.tables import BadValue, checked, read_keys, refuse_newer, toml_over
+from kumite.games.emulated.gamefiles.catalog import catalog
+from kumite.games.emulated.gamefiles.parts import OneOrMore, Table
+from kumite.system import home
+from kumite.system.files import expanded, write_whole
+from kumite.system.tables import BadValue, checked, read_keys, refuse_newer, toml_over
 
 EMULATORS = ("libretro", "mame")
 _GameId = Annotated[str, BeforeValidator(str.lower)]

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from kumite import home
-from kumite.engine.gamefiles.parts import Member
-from kumite.engine.roms.archives import ArchiveError, open_archive
-from kumite.engine.roms.diagnosis import RomStatus
 from kumite.errors import EngineError
-from kumite.files import write_whole
+from kumite.games.emulated.gamefiles.parts import Member
+from kumite.games.emulated.roms.archives import ArchiveError, open_archive
+from kumite.games.emulated.roms.diagnosis import RomStatus
+from kumite.system import home
+from kumite.system.files import write_whole
 
 
 def _read(stream: IO[bytes], places: Sequence[tuple[str, ...]]) -> dict[tuple[str, ...], bytes]:

@@ -21,7 +21,7 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.task import Latest
 from kumite.replays.library import Amount, CleanUp, Library, clean_tags, size_text
 from kumite.replays.record import MatchRecord
-from kumite.words import counted
+from kumite.system.words import counted
 
 _AGES = {"A day": 1, "A week": 7, "A month": 30, "Three months": 91, "A year": 365, "Any age": 0}
 _TAGS_HINTED = 12

@@ -8,10 +8,10 @@ from PySide6.QtCore import Signal
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.words import counted
+from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.replays.exchange.importing import Imported
+    from kumite.replays.sharing.importing import Imported
 
 
 class Importer(TaskProgress):
@@ -44,7 +44,7 @@ class Importer(TaskProgress):
         stage = f"Importing {path.name}"
 
         def work(task: Task) -> "Imported":
-            from kumite.replays.exchange.importing import import_file
+            from kumite.replays.sharing.importing import import_file
 
             return import_file(context.store(), path, task.stage(stage))
 

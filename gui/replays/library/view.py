@@ -22,7 +22,7 @@ from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.replays.library import KEPT_DELETED, CleanUp, Library, size_text
 from kumite.replays.replay import Replay
 from kumite.replays.store import Query
-from kumite.words import counted
+from kumite.system.words import counted
 
 _Change = Callable[[Library], Any]
 
@@ -247,7 +247,7 @@ class LibraryView(QWidget):
         self.notice.clear()
 
         def clean_up(task: Task) -> int:
-            from kumite.matches.achievements.cabinet import check_matches
+            from kumite.matches.achievements.achievements import check_matches
 
             if plan.keep_results:  # achievements can be found only while the frames are there
                 check_matches(context.store(), task.stage("Looking for achievements"))

@@ -13,9 +13,9 @@ from kumite.agents.language import chat
 from kumite.agents.language.plans import read_plan
 from kumite.agents.library import adding
 from kumite.agents.library.variables import set_secret
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS
 from kumite.errors import AgentError, UsageError
+from kumite.games.dojo.spec import dojo_spec
 from kumite.matches.executors import open_executor
 from kumite.replays.store import Store
 

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kumite.engine import pad
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import CORE_FIELDS, Field, Flag, Phase
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Actions, View, ViewSettings
 from kumite.errors import UsageError
+from kumite.games.dojo.spec import dojo_spec
 
 COUNTING = GameSpec(
     id="counting",

@@ -3,10 +3,10 @@
 import pytest
 from support.dojo import HK, fight, normal_pads, set_fighter, special_pads, wait
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import roster
 from kumite.engine.pad import RIGHT, UP
 from kumite.engine.rows import Stance
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import roster
 
 WIDTH = 12  # situations kept at each length of combo
 ENDLESS = 25  # actions

@@ -12,11 +12,11 @@ from dojo_trials import (
 )
 from support.dojo import HK, HP, MK, MOVES, MP, fight, play, play_out, special_pads, wait
 
-from kumite.engine.dojo.frame_data import cpu_skills, roster
-from kumite.engine.dojo.game import Dojo
 from kumite.engine.pad import DOWN, RIGHT, UP
 from kumite.engine.rows import Struck
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.dojo.frame_data import cpu_skills, roster
+from kumite.games.dojo.game import Dojo
 
 NAMES = [fighter.name for fighter in roster()]
 JUMP_IN = [UP | RIGHT] * 5 + wait(24) + [HK]

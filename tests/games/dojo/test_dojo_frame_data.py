@@ -5,9 +5,9 @@ import pytest
 from support.dojo import MOVES, damage_to, fight, moves_of, normal_pads, play, special_pads, wait
 
 from kumite.engine import pad
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import SpecialData, roster
 from kumite.engine.rows import Stance, Struck
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import SpecialData, roster
 
 ATTACKS = [
     pytest.param(fighter, name, attack, id=f"{fighter.name}-{name}")

@@ -20,15 +20,15 @@ from support.dojo import (
     wait,
 )
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.names import Dummy
 from kumite.engine.pad import DOWN, LEFT, RIGHT, UP
 from kumite.engine.rows import NOBODY, Finish, Flag, Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
 from kumite.errors import UsageError
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.names import Dummy
 
 REN, SUZU, GORM, VESNA = roster()
 FIREBALL = special_pads(REN.specials["tide_palm"])

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from support.dojo import play_out, special_pads
 
 from kumite.engine import pad
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import roster
-from kumite.engine.dojo.game import Dojo
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import UsageError
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.game import Dojo
+from kumite.games.dojo.spec import dojo_spec
 
 SPEC = dojo_spec()
 SPECIALS = [special for fighter in roster() for special in fighter.specials.values()]

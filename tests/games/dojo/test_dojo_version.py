@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from support.dojo import play_out
 
-from kumite.engine.dojo import frame_data
-from kumite.engine.dojo.frame_data import cpu_skills, roster, rules_version
-from kumite.engine.dojo.game import Dojo
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
+from kumite.games.dojo import frame_data
+from kumite.games.dojo.frame_data import cpu_skills, roster, rules_version
+from kumite.games.dojo.game import Dojo
 
 # Add a line for each new version. Never change the line of a released one.
 CHECKSUMS = {

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.dojo_art import SMALL_GREY, cpu_rows, posed
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.names import Move, Spark
-from kumite.engine.dojo.picture import _painter, art_for, draw
-from kumite.engine.dojo.picture import sheets as sheet_files
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.game import FrameShape
 from kumite.engine.rows import Finish, Phase
 from kumite.errors import EngineError, UsageError
+from kumite.games.dojo import names
+from kumite.games.dojo.names import Move, Spark
+from kumite.games.dojo.picture import _painter, art_for, draw
+from kumite.games.dojo.picture import sheets as sheet_files
+from kumite.games.dojo.spec import dojo_spec
 
 SHAPES = st.builds(FrameShape, st.integers(1, 160), st.integers(1, 160), st.booleans())
 

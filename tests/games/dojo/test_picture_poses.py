@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 from support.dojo_art import cpu_rows
 
-from kumite.engine.dojo import names
-from kumite.engine.dojo.frame_data import move_names, roster
-from kumite.engine.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL, Move
-from kumite.engine.dojo.picture.sheets import SHOT_CELS, STRIKING, Group, sheets
-from kumite.engine.dojo.spec import dojo_spec
+from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import move_names, roster
+from kumite.games.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL, Move
+from kumite.games.dojo.picture.sheets import SHOT_CELS, STRIKING, Group, sheets
+from kumite.games.dojo.spec import dojo_spec
 from kumite.resources import RESOURCES
 
 ROOT = Path(__file__).parents[3]

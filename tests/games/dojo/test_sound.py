@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from support.dojo_art import cpu_rows, posed
 
-from kumite.engine.dojo import names, sound
-from kumite.engine.dojo.names import Cue, Spark
-from kumite.engine.dojo.sound import FRAME_SAMPLES, sound_of
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import Phase
 from kumite.errors import EngineError
+from kumite.games.dojo import names, sound
+from kumite.games.dojo.names import Cue, Spark
+from kumite.games.dojo.sound import FRAME_SAMPLES, sound_of
+from kumite.games.dojo.spec import dojo_spec
 
 EFFECTS, MUSIC = 0, 1
 

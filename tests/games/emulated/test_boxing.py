@@ -13,13 +13,13 @@ import pytest
 from support.boxing import EMULATORS, boxing_rom, install_boxing
 from support.playing import is_running, wait_until
 
-from kumite.engine.emulated import child
-from kumite.engine.mame import program
 from kumite.engine.registry import find_game, open_game, reopen_game
 from kumite.engine.rows import Finish, Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.view import SCRIPT_VIEW, View
 from kumite.errors import EngineError
+from kumite.games.emulated import child
+from kumite.games.emulated.mame import program
 
 BOXER = Path(__file__).parents[3] / "examples" / "bots" / "boxer.py"
 

@@ -4,17 +4,17 @@ import pytest
 import tomli_w
 from support.arcade import mame, member_table, write_zip
 
-from kumite.engine.emulated.opening import launch
-from kumite.engine.emulated.reading import Reader, decode_number
-from kumite.engine.emulated.screen import fitted
-from kumite.engine.emulated.script import Script
-from kumite.engine.gamefiles.catalog import SHIPPED, GameFileError, catalog, game_file
-from kumite.engine.gamefiles.spec import paths
-from kumite.engine.mame.listxml import describe, name_in_mame
-from kumite.engine.mame.program import mame_version
 from kumite.engine.registry import find_game, games
-from kumite.engine.roms.library import MapStatus, find_listing
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.emulated.gamefiles.catalog import SHIPPED, GameFileError, catalog, game_file
+from kumite.games.emulated.gamefiles.spec import paths
+from kumite.games.emulated.mame.listxml import describe, name_in_mame
+from kumite.games.emulated.mame.program import mame_version
+from kumite.games.emulated.opening import launch
+from kumite.games.emulated.reading import Reader, decode_number
+from kumite.games.emulated.roms.library import MapStatus, find_listing
+from kumite.games.emulated.screen import fitted
+from kumite.games.emulated.script import Script
 
 BOXING = (SHIPPED / "boxing.toml").read_text()
 # Attacks, those without combinations, characters, and the map's status.

@@ -8,12 +8,12 @@ from support.playing import play
 from support.tournaments import run as run_tournament
 
 from kumite.cli.main import main
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.rows import Flag, Phase, Stance, Struck
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
-from kumite.matches.achievements import cabinet
-from kumite.matches.achievements.rules import Achievement, achievements, feats_in
+from kumite.games.dojo.spec import dojo_spec
+from kumite.matches.achievements import achievements
+from kumite.matches.achievements.rules import Achievement, all_achievements, feats_in
 from kumite.replays.library import CleanUp, Library
 from kumite.replays.record import Branch, Ending, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
@@ -129,7 +129,7 @@ def frames_of(name, replay):
     return {f.seat: f.frame for f in feats_in(replay) if f.achievement.id == name}
 
 
-@pytest.mark.parametrize("name", achievements())
+@pytest.mark.parametrize("name", all_achievements())
 def test_each_is_earned_at_its_frame_and_not_just_short_of_it(name):
     mode = Mode.ARCADE if name in ("ladder", "one_credit") else Mode.VERSUS
     for seat in (0, 1):
@@ -169,8 +169,8 @@ def test_a_definition_with_an_unknown_name_is_refused(keys):
 
 
 def flawless(store):
-    cabinet.check_matches(store)
-    return [a for a in cabinet.awards(store) if a.achievement.id == "flawless"]
+    achievements.check_matches(store)
+    return [a for a in achievements.awards(store) if a.achievement.id == "flawless"]
 
 
 def test_awards_follow_the_store(monkeypatch):
@@ -183,7 +183,7 @@ def test_awards_follow_the_store(monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                cabinet, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
+                achievements, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
             )
             assert flawless(store) == [award]
         Library(store).delete([first])
@@ -200,10 +200,12 @@ def test_a_tournament_leaves_nothing_to_look_through(monkeypatch):
             for replay in map(store.replay, range(1, 5))
             for feat in feats_in(replay)
         )
-        monkeypatch.setattr(cabinet, "feats_in_packed", lambda *_: pytest.fail("a match was read"))
-        cabinet.check_matches(store)
+        monkeypatch.setattr(
+            achievements, "feats_in_packed", lambda *_: pytest.fail("a match was read")
+        )
+        achievements.check_matches(store)
         found = {
-            (award.agent, award.achievement.id): award.times for award in cabinet.awards(store)
+            (award.agent, award.achievement.id): award.times for award in achievements.awards(store)
         }
     assert found == expected and len(found) > 2
 
@@ -214,7 +216,7 @@ def test_only_the_matches_of_the_agent_asked_about_are_looked_through():
             play("idle", cpu, store)
         with pytest.raises(SystemExit, match="0"):
             main(["achievements", "cpu:7"])
-        assert {award.match for award in cabinet.awards(store)} == {2}
+        assert {award.match for award in achievements.awards(store)} == {2}
 
 
 def test_the_command_names_the_match_and_frame(capsys):
@@ -231,4 +233,6 @@ def test_the_command_names_the_match_and_frame(capsys):
     assert f" {award.frame}" in run()[1]
     assert json.loads(run("idle", "--json")[1]) == []
     assert run("cpu:9")[0] == run("--game", "dodo")[0] == 2
-    assert [each["id"] for each in json.loads(run("--list", "--json")[1])] == list(achievements())
+    assert [each["id"] for each in json.loads(run("--list", "--json")[1])] == list(
+        all_achievements()
+    )

@@ -5,7 +5,7 @@ import pytest
 from support.playing import write_script
 from support.tournaments import PUNCHER, enter, run, store_result
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.engine.registry import find_game
 from kumite.engine.rows import Field
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
@@ -102,9 +102,9 @@ def test_an_owner_stands_on_their_best_agent(store, tmp_path):
 
 
 def test_a_library_agent_has_its_owner_outside_tournaments_too(store):
-    with shelf.staging() as folder:
+    with library.staging() as folder:
         write_script(folder, PUNCHER, "agent.py")
-        entry = shelf.shelve(folder, {"name": "owl", "owner": "Ann"})
+        entry = library.shelve(folder, {"name": "owl", "owner": "Ann"})
     store_result(store, ("owl", entry.source.spec, "1"), "cpu:1", 0)
     assert [row.name for row in leaderboard(store, DOJO).owners] == ["Ann"]
 

@@ -16,9 +16,9 @@ from kumite.matches.runner import Runner
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Result
-from kumite.replays.exchange.exporting import Export, export
-from kumite.replays.exchange.importing import import_file
 from kumite.replays.record import Ending
+from kumite.replays.sharing.exporting import Export, export
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
 

@@ -8,7 +8,7 @@ from support.playing import write_script
 from support.tournaments import PUNCHER
 
 from kumite.errors import KumiteError, UsageError
-from kumite.matches.tournaments import ledger
+from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import create
 from kumite.matches.tournaments.file import read_tournament
 from kumite.replays.store import Store
@@ -79,7 +79,7 @@ def test_a_fault_is_named_by_its_line_or_key_and_leaves_nothing(path, text, word
         with pytest.raises(UsageError) as caught:
             create(store, *read_tournament(path))
         assert words in str(caught.value)
-        assert ledger.tournaments(store) == []
+        assert repository.tournaments(store) == []
 
 
 @given(st.integers(0, len(CLEAN)), st.integers(0, 12), st.text(max_size=4))
@@ -94,5 +94,5 @@ def test_the_examples_can_be_entered():
     with Store() as store:
         for example in examples:
             create(store, *read_tournament(example))
-        formats = {each.rules.format for each in ledger.tournaments(store)}
+        formats = {each.rules.format for each in repository.tournaments(store)}
     assert formats == {"round_robin", "gauntlet", "knockout"}

@@ -17,13 +17,13 @@ from support.stock import stock_environment, stock_python
 from support.stored import dump
 
 from kumite.engine import pad
-from kumite.engine.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.rows import Flag
 from kumite.errors import KumiteError
 from kumite.replays.analysis.report import report_of
-from kumite.replays.exchange.exporting import Export, export
-from kumite.replays.exchange.importing import import_file
 from kumite.replays.playback import Playback
+from kumite.replays.sharing.exporting import Export, export
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.verify import verify
 
 RECORDER = Path(support.__file__).with_name("stock_recorder.py")

@@ -9,8 +9,8 @@ from support.tally_game import Tally
 
 from kumite.engine.registry import open_game
 from kumite.errors import KumiteError, UsageError
-from kumite.replays.exchange.exporting import Export, export
 from kumite.replays.playback import Playback
+from kumite.replays.sharing.exporting import Export, export
 
 
 def pictures_of(path):

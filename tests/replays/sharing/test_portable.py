@@ -16,14 +16,14 @@ from kumite.engine.registry import open_game
 from kumite.engine.setup import Setup
 from kumite.errors import KumiteError, StoreError, UsageError
 from kumite.replays.analysis.report import report_of
-from kumite.replays.exchange import files, portable
-from kumite.replays.exchange.exporting import Export, export
-from kumite.replays.exchange.importing import import_file
 from kumite.replays.frames import ConsoleLine, Report, Stretch
 from kumite.replays.library import CleanUp, Library
 from kumite.replays.playback import Playback
 from kumite.replays.record import Branch, MatchHeader, Player, verdict_of
 from kumite.replays.recorder import Recorder
+from kumite.replays.sharing import files, portable
+from kumite.replays.sharing.exporting import Export, export
+from kumite.replays.sharing.importing import import_file
 from kumite.replays.storage import codec, writing
 from kumite.replays.verify import verify
 

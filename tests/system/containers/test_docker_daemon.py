@@ -12,9 +12,9 @@ from support.engines import containers, started
 from support.images import BASE, use_images
 
 from kumite.cli.main import main
-from kumite.engine.containers import daemon, images
-from kumite.engine.containers.owners import is_dead, this_owner
 from kumite.errors import EngineError
+from kumite.system.containers import daemon, images
+from kumite.system.containers.owners import is_dead, this_owner
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_later_socket_is_tried_when_the_first_is_dead(docker, monkeypatch, tmp
 
 _OWNER = """
 import time
-from kumite.engine.containers.owners import this_owner
+from kumite.system.containers.owners import this_owner
 print(this_owner(), flush=True)
 time.sleep(99)
 """

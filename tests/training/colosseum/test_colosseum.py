@@ -13,12 +13,12 @@ from support.images import use_images
 from support.playing import play
 from support.tally_game import Tally
 
-from kumite.agents.library import shelf
+from kumite.agents.library import library
 from kumite.cli.main import main
-from kumite.engine.dojo.spec import dojo_spec
 from kumite.engine.registry import games
 from kumite.engine.view import SCRIPT_VIEW, Layout
 from kumite.errors import AgentError, UsageError
+from kumite.games.dojo.spec import dojo_spec
 from kumite.matches.tournaments.rules import Rules
 from kumite.training.colosseum.briefing import briefing, code_in
 from kumite.training.colosseum.contest import _Writer
@@ -87,7 +87,7 @@ def test_models_write_mend_and_meet(tmp_path, home, capsys, monkeypatch):
     assert "talker: wrote no `act` (cut off by max_tokens)" in err
     assert "answered 402" in err and "talker: No draft worked" in err
 
-    (entry,) = shelf.entries()
+    (entry,) = library.entries()
     assert entry.source.kind == "image" and not containers()
     transcript = next(home.glob("colosseum/*/1-mender/transcript.md")).read_text("utf-8")
     assert all(words in transcript for words in ("Write a Python agent", "Here it is.", "you won"))

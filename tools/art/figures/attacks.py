@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from kumite.engine.dojo.frame_data import AttackData, SpecialData
+from kumite.games.dojo.frame_data import AttackData, SpecialData
 from tools.art.figures.motions import airborne, crouching
 from tools.art.figures.skeleton import BACK, FRONT, STAFF, Build, Pose, Skeleton, heading
 

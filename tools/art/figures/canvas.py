@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.picture.sheets import STRIKING
+from kumite.games.dojo.picture.sheets import STRIKING
 from tools.art.baking import Sprite
 from tools.art.easel import grown
 

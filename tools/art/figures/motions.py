@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from kumite.engine.dojo.names import Move
+from kumite.games.dojo.names import Move
 from tools.art.figures.skeleton import Pose
 
 _CHEERS = {

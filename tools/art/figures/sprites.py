@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from kumite.engine.dojo.frame_data import AttackData, CharacterData, SpecialData, move_names
-from kumite.engine.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL
-from kumite.engine.dojo.picture.sheets import STRIKING
+from kumite.games.dojo.frame_data import AttackData, CharacterData, SpecialData, move_names
+from kumite.games.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL
+from kumite.games.dojo.picture.sheets import STRIKING
 from tools.art.baking import Pixels, Sprite
 from tools.art.easel import blend, rgba
 from tools.art.figures.attacks import attack_poses, striking_parts, tip

@@ -1,7 +1,7 @@
 """The three stages. They keep to middle tones behind the fighters, who must stand out in grey."""
 
-from kumite.engine.dojo.names import SCREEN_WIDTH
-from kumite.engine.dojo.picture.sheets import Group
+from kumite.games.dojo.names import SCREEN_WIDTH
+from kumite.games.dojo.picture.sheets import Group
 from tools.art.baking import Sprite, bake, update_index
 from tools.art.stages import forge, lake, temple
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.dojo.names import CAMERA_REACH, FLOOR_LINE, SCREEN_HEIGHT, SCREEN_WIDTH
+from kumite.games.dojo.names import CAMERA_REACH, FLOOR_LINE, SCREEN_HEIGHT, SCREEN_WIDTH
 from tools.art.baking import Sprite
 from tools.art.easel import Easel, blend, rgba
 from tools.art.figures.canvas import Canvas, Stuff, band, disc, smooth

@@ -10,14 +10,11 @@ from support.boxing import install_boxing
 from support.engines import KUMITE, containers, gone, started, until
 from support.images import use_images
 
-from kumite.engine.containers import images
-from kumite.engine.containers.daemon import OWNER_LABEL, docker_client
-from kumite.engine.containers.owners import this_owner
-from kumite.engine.launchers import engine as launching
-from kumite.engine.launchers import roster
-from kumite.engine.launchers.choices import open_on
 from kumite.engine.pad import NEUTRAL
-from kumite.engine.serving import client
+from kumite.engine.remote.launchers import engine as launching
+from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.serving import client
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError
 from kumite.matches.listener import Listener
@@ -25,6 +22,9 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Cancelled, Runner
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
+from kumite.system.containers import images
+from kumite.system.containers.daemon import OWNER_LABEL, docker_client
+from kumite.system.containers.owners import this_owner
 
 
 @pytest.fixture(params=["process", "docker"])
@@ -192,9 +192,9 @@ _LIKE_THE_OFFICIAL = b"""
 import os, pathlib, sys
 from concurrent.futures import ThreadPoolExecutor
 import grpc
-from kumite.engine.diambra.environment import GameEnvironment
-from kumite.engine.diambra.service import env_server
-from kumite.engine.serving import activity, offer
+from kumite.engine.remote.diambra.environment import GameEnvironment
+from kumite.engine.remote.diambra.service import env_server
+from kumite.engine.remote.serving import activity, offer
 
 assert pathlib.Path("/tmp/.diambra/credentials").read_text() == "s3cret", "wrong token"
 assert os.listdir("/opt/diambraArena/roms") == ["doapp.zip"]

@@ -19,16 +19,16 @@ from support.boxing import install_boxing
 from support.engines import RawClient, until
 
 import kumite
-from kumite.engine.diambra import STOCK_IDS
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.diambra.service import SERVICE as DIAMBRA
-from kumite.engine.launchers.choices import open_on
 from kumite.engine.pad import NEUTRAL
-from kumite.engine.serving import client, codec, rpc
-from kumite.engine.serving import engine_pb2 as own
-from kumite.engine.serving.link import Link
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.server import MOST_GAMES, EngineServer
+from kumite.engine.remote.diambra import STOCK_IDS
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.diambra.service import SERVICE as DIAMBRA
+from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.serving import client, codec, rpc
+from kumite.engine.remote.serving import engine_pb2 as own
+from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.server import MOST_GAMES, EngineServer
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError, UsageError
 

@@ -16,15 +16,15 @@ from support.images import use_images
 from support.playing import Witness, play
 from support.tally_game import Tally
 
-from kumite.engine.containers.daemon import docker_client
-from kumite.engine.diambra import wire_pb2 as wire
-from kumite.engine.launchers import roster
-from kumite.engine.launchers.choices import start_engine
-from kumite.engine.launchers.engine import Order
-from kumite.engine.launchers.forwarding import TokenUpstream
-from kumite.engine.serving import peers
-from kumite.engine.serving.offer import Offer
-from kumite.engine.serving.server import EngineServer
+from kumite.engine.remote.diambra import wire_pb2 as wire
+from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.forwarding import TokenUpstream
+from kumite.engine.remote.serving import peers
+from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.server import EngineServer
+from kumite.system.containers.daemon import docker_client
 
 STRANGER = str(Path(support.__file__).with_name("stranger.py"))
 ENGINE_METHODS = (

@@ -14,7 +14,7 @@ AGENT = Path(support.__file__).with_name("stock_agent.py")
 
 _COMPARE = """
 import sys
-from kumite.engine.diambra import wire_pb2 as ours
+from kumite.engine.remote.diambra import wire_pb2 as ours
 sys.path.append(sys.argv[1])
 from diambra.engine import interface_pb2 as theirs
 

@@ -1,0 +1,1 @@
+"""A game in another process, in a container or at an address."""

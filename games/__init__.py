@@ -1,0 +1,1 @@
+"""The games that come with Kumite. They are found as any plug-in is."""

@@ -1,0 +1,1 @@
+"""Processes, containers, files and the keyring. It knows no game."""
