@@ -9,12 +9,12 @@ from kumite.agents.builtin.simple import Cpu, Person
 from kumite.agents.controller import Controller
 from kumite.agents.library import library
 from kumite.agents.library.source import AgentSource, Kind, source_of
-from kumite.agents.sourced import Sourced
+from kumite.agents.sourced import UserAgent
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
 
 
-class Offer(NamedTuple):
+class AgentOffer(NamedTuple):
     """An agent that a user can choose from a list."""
 
     spec: str
@@ -23,16 +23,16 @@ class Offer(NamedTuple):
 
 # Each class takes an `AgentSource`, and is imported when it is needed.
 _CLASSES: dict[Kind, str] = {
-    "script": "script.controller:Script",
-    "program": "seat.program:Program",
+    "script": "script.controller:ScriptAgent",
+    "program": "seat.program:ProgramAgent",
     "onnx": "models.onnx:OnnxPolicy",
     "sb3": "models.sb3:Sb3Model",
-    "image": "sandbox.controller:Image",
+    "image": "sandbox.controller:ImageAgent",
     "llm": "language.player:LanguagePlayer",
 }
 
 
-def usable_library() -> list[library.Entry]:
+def usable_library() -> list[library.LibraryEntry]:
     """The Agents page says what is wrong with the rest."""
     try:
         return [entry for entry in library.entries() if entry.source]
@@ -41,16 +41,16 @@ def usable_library() -> list[library.Entry]:
 
 
 def offers(
-    game: GameSpec, seat: int, added_agents: Sequence[library.Entry] | None = None
-) -> list[Offer]:
+    game: GameSpec, seat: int, added_agents: Sequence[library.LibraryEntry] | None = None
+) -> list[AgentOffer]:
     """The agents that have a name and can play this seat."""
     built_in = (
-        Offer(name, description)
+        AgentOffer(name, description)
         for name, (_, description) in BUILT_IN.items()
-        if not controller_for(name).misfit(game)
+        if not controller_for(name).incompatibility(game)
     )
     added = (
-        Offer(entry.name, entry.usable().manifest.description or "From your library")
+        AgentOffer(entry.name, entry.usable().manifest.description or "From your library")
         for entry in (usable_library() if added_agents is None else added_agents)
         if entry.usable().plays(game.id)
     )
@@ -58,21 +58,21 @@ def offers(
     return [
         *built_in,
         *added,
-        *(Offer(f"cpu:{level}", f"The game's own CPU, level {level}") for level in levels),
-        Offer("human", "You, on the keyboard or a gamepad"),
+        *(AgentOffer(f"cpu:{level}", f"The game's own CPU, level {level}") for level in levels),
+        AgentOffer("human", "You, on the keyboard or a gamepad"),
     ]
 
 
 def controller_for(agent: str, game: GameSpec | None = None) -> Controller:
     """A new controller, good for one match. Given a game, one that cannot play it is refused."""
     controller = _built_in(agent.strip().casefold()) or controller_of(find_source(agent))
-    if game is not None and (misfit := controller.misfit(game)):
-        raise UsageError(f"{controller.name} cannot play {game.title}: {misfit}")
+    if game is not None and (incompatibility := controller.incompatibility(game)):
+        raise UsageError(f"{controller.name} cannot play {game.title}: {incompatibility}")
     return controller
 
 
-def controller_of(source: AgentSource) -> Sourced:
-    controller: Sourced = resolve_name(f"kumite.agents.{_CLASSES[source.kind]}")(source)
+def controller_of(source: AgentSource) -> UserAgent:
+    controller: UserAgent = resolve_name(f"kumite.agents.{_CLASSES[source.kind]}")(source)
     return controller
 
 
@@ -82,7 +82,7 @@ def find_source(agent: str) -> AgentSource:
         return entry.usable()
     name = agent.strip().casefold()
     built_in = _built_in(name) if name in BUILT_IN else None
-    if isinstance(built_in, Sourced):  # a trained one
+    if isinstance(built_in, UserAgent):  # a trained one
         return built_in.made_of
     if source := source_of(agent):
         return source

@@ -62,7 +62,7 @@ class Controller:
         self.version = ""
         self.settings: ViewSettings | None = None
 
-    def misfit(self, spec: GameSpec) -> str:
+    def incompatibility(self, spec: GameSpec) -> str:
         """Why it cannot play this game, or nothing."""
         return ""
 

@@ -36,7 +36,7 @@ class _Line(NamedTuple):
     position: bytes
 
 
-class Search(SlowPolicy):
+class SearchAgent(SlowPolicy):
     """A beam search. It expects the opponent to go on holding the same direction.
 
     A CPU that can be switched off is, while it searches, so it never reads that CPU's next move.
@@ -45,7 +45,7 @@ class Search(SlowPolicy):
     _game: Game
     _scratch: Game | None = None
 
-    def misfit(self, spec: GameSpec) -> str:
+    def incompatibility(self, spec: GameSpec) -> str:
         if not spec.can(Capability.SNAPSHOTS):
             return "it needs snapshots."
         return "" if spec.has("health") or spec.has("points") else "it needs a score to raise."

@@ -17,7 +17,7 @@ from kumite.errors import AgentError, UsageError, unknown
 from kumite.system.home import home
 
 
-class Sourced(Controller):
+class UserAgent(Controller):
     # In a rehearsal, what it writes is undone, and what it opens is not put on record.
     is_rehearsal = False
 
@@ -41,7 +41,7 @@ class Sourced(Controller):
     def made_of(self) -> AgentSource:
         return self._source
 
-    def misfit(self, spec: GameSpec) -> str:
+    def incompatibility(self, spec: GameSpec) -> str:
         if self._source.plays(spec.id):
             return ""
         return f"it is for {', '.join(self.games)}. See `games` in its agent.toml."

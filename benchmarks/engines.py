@@ -22,7 +22,7 @@ import grpc
 import kumite
 from kumite.engine.remote.diambra.service import SERVICE
 from kumite.engine.remote.launchers.choices import start_engine
-from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving import rpc
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -80,7 +80,7 @@ def idle_server(real: grpc.Channel) -> tuple[grpc.Server, int]:
 
 
 def started(stack: ExitStack, kind: str) -> str:
-    engine = stack.enter_context(start_engine(kind, Order("A benchmark", stand_in=True)))
+    engine = stack.enter_context(start_engine(kind, EngineConfig("A benchmark", stand_in=True)))
     engine.wait_ready()
     return engine.address
 

@@ -24,7 +24,7 @@ from kumite.training.imitation.scoring import judged
 from kumite.training.imitation.sources import split_for
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network
-from kumite.training.learning.opponents import Arena, Lane, env_count
+from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, env_count
 
 OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
 YARDSTICK, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20
@@ -40,7 +40,7 @@ def play(agent: str, opponent: str, seed: int, store: Store | None = None) -> bo
 
 def win_rate(config: TrainingConfig, network: Network) -> float:
     """Of the first match in each of `TRIALS` environments, so that short ones count no more."""
-    with closing(Lane(config, YARDSTICK, TRIALS)) as lane, torch.no_grad():
+    with closing(OpponentGroup(config, YARDSTICK, TRIALS)) as lane, torch.no_grad():
         batch, (ended, won) = lane.reset(7), np.zeros((2, TRIALS), bool)
         while not ended.all():
             step = lane.step(network.sampled(network(network.tensors(batch))[0]).numpy())
@@ -53,8 +53,8 @@ def going_on(**table: Any) -> list[float]:
     config = TrainingConfig.checked({"opponents": [YARDSTICK]} | table)
     network = new_network(config, torch.device("cpu"))
     rates, envs = [win_rate(config, network)], env_count(config, [YARDSTICK])
-    with closing(Lane(config, YARDSTICK, envs)) as lane:
-        learner = Learner(config, network, Arena(config, [lane], 0))
+    with closing(OpponentGroup(config, YARDSTICK, envs)) as lane:
+        learner = Learner(config, network, TrainingVecEnv(config, [lane], 0))
         learner.start_afresh()
         print(f"  at the start: {rates[0]:.0%}", flush=True)
         for update in range(1, UPDATES[-1] + 1):

@@ -27,7 +27,7 @@ from kumite.matches.runner import Runner
 from kumite.replays.analysis.report import Figure, report_of
 from kumite.replays.store import Store
 from kumite.training.presets import config_for
-from kumite.training.runs import POLICY, Run, State, create_run, free_name
+from kumite.training.runs import POLICY, Run, RunState, create_run, free_name
 
 MATCHES = 200
 SEEDS = (1, 2, 3)
@@ -78,7 +78,7 @@ def trained(preset: str, **changes: object) -> Run:
     config = config_for(preset).changed(**changes)
     run, began = create_run(config.changed(name=free_name(preset))), time.monotonic()
     run.start().wait()
-    if run.state() is not State.FINISHED:
+    if run.state() is not RunState.FINISHED:
         sys.exit(run.problem())
     last = run.points()[-1]
     print(
@@ -160,9 +160,9 @@ def speed(seconds: float = 8) -> bool:
 
     from kumite.training.learning.learner import Learner
     from kumite.training.learning.network import Network, prepare_torch
-    from kumite.training.learning.opponents import Arena, env_count, lanes_for
+    from kumite.training.learning.opponents import TrainingVecEnv, env_count, lanes_for
 
-    class TimedArena(Arena):
+    class TimedArena(TrainingVecEnv):
         seconds = 0.0
 
         def step_wait(self):

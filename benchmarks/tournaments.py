@@ -25,11 +25,11 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.director import Director
 from kumite.matches.tournaments.entering import create
-from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.standings import standings_of
 from kumite.replays.store import Store
 
-LEVELS = [Entry(agent=f"cpu:{level}") for level in range(1, 9)]
+LEVELS = [TournamentEntry(agent=f"cpu:{level}") for level in range(1, 9)]
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def cpu_seconds():
 
 def tournament_pace(store, pairs, cores):
     """Matches a minute, from the workers' start to the last commit."""
-    tournament = create(store, Rules(pairs=pairs, seed=1), LEVELS)
+    tournament = create(store, TournamentRules(pairs=pairs, seed=1), LEVELS)
     with held_to(cores):
         began, used = time.perf_counter(), cpu_seconds()
         Director(store, tournament, partial(open_executor, cores)).run()
@@ -123,7 +123,7 @@ def ratings(store, count=100_000, agents=100):
 
 
 def anchors(store, pairs):
-    tournament = create(store, Rules(pairs=pairs, seed=1), LEVELS)
+    tournament = create(store, TournamentRules(pairs=pairs, seed=1), LEVELS)
     Director(store, tournament).run()
     counted = standings_of(store, tournament).counted
     columns = zip(

@@ -30,12 +30,12 @@ def drawn(seed: int, purpose: int) -> int:
     return high << 31 | low
 
 
-class Episode(NamedTuple):
+class EpisodeSetup(NamedTuple):
     setup: Setup
     seat: int  # of the first agent
 
 
-class Order(IntEnum):
+class SlotCommand(IntEnum):
     """What one match does in a call."""
 
     STEP = 0
@@ -68,7 +68,7 @@ class Batch(Protocol):
     # A match's next episode has its seed here, and leaves `drawn(seed, NEXT_SEED)` in its place.
     seeds: NDArray[np.int64]
 
-    def offer(self, menus: Sequence[Sequence[Episode]], menu_of: Sequence[int]) -> None:
+    def offer(self, menus: Sequence[Sequence[EpisodeSetup]], menu_of: Sequence[int]) -> None:
         """Each match takes its episodes from a menu, at `drawn(seed, CHOICE) % len(menu)`."""
 
     def run(self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False) -> Stepped:

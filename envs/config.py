@@ -14,7 +14,7 @@ from gymnasium.envs.registration import EnvSpec
 from kumite._gymnasium import ENTRY_POINT
 from kumite.engine.registry import GameEntry, find_game
 from kumite.engine.view import ViewSettings, checks
-from kumite.envs.episodes import Plan, view_settings
+from kumite.envs.episodes import EpisodeSampler, view_settings
 from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
 from kumite.envs.sessions.session import Session
 from kumite.envs.sessions.shaping import Shaping
@@ -29,7 +29,7 @@ from kumite.errors import EngineError, UsageError, unknown
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EnvConfig:
     settings: AnySettings
     wrappers: WrappersSettings
     recording: RecordingSettings
@@ -85,8 +85,8 @@ class Recipe:
     def views(self) -> list[ViewSettings]:
         return view_settings(self.settings, self.wrappers)
 
-    def plan(self) -> Plan:
-        return Plan.of(self.entry.spec, self.settings)
+    def plan(self) -> EpisodeSampler:
+        return EpisodeSampler.of(self.entry.spec, self.settings)
 
     def shaping(self) -> Shaping | None:
         function = self.wrappers.reward_shaping

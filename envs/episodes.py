@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kumite.engine.batch import CHOICE, Episode, drawn
+from kumite.engine.batch import CHOICE, EpisodeSetup, drawn
 from kumite.engine.remote.diambra import ULTIMATE_OPTIONS, options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
@@ -42,10 +42,10 @@ _PER_EPISODE = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class EpisodeSampler:
     spec: GameSpec
     settings: AnySettings
-    menu: tuple[Episode, ...]  # every seat with every CPU level that the settings leave open
+    menu: tuple[EpisodeSetup, ...]  # every seat with every CPU level that the settings leave open
     opponent: str | None  # an agent spec, unless the opponent is the CPU
 
     @classmethod
@@ -83,7 +83,7 @@ class Plan:
         menu = []
         for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
             both = seats[0], replace(seats[1], cpu=level)
-            menu.append(Episode(replace(shared, seats=(both[seat], both[1 - seat])), seat))
+            menu.append(EpisodeSetup(replace(shared, seats=(both[seat], both[1 - seat])), seat))
             check_setup(spec, menu[-1].setup)
         return cls(spec, settings, tuple(menu), opponent)
 
@@ -92,11 +92,11 @@ class Plan:
         settings = settings_after(self.settings, options, wrapped)
         return self if settings is self.settings else self.of(self.spec, settings)
 
-    def draw(self, seed: int) -> Episode:
+    def draw(self, seed: int) -> EpisodeSetup:
         setup, seat = self.menu[drawn(seed, CHOICE) % len(self.menu)]
-        return Episode(replace(setup, seed=seed), seat)
+        return EpisodeSetup(replace(setup, seed=seed), seat)
 
-    def as_drawn(self, episode: Episode, row: Row) -> AnySettings:
+    def as_drawn(self, episode: EpisodeSetup, row: Row) -> AnySettings:
         """The settings, with what was drawn for this episode in the place of each None."""
         settings, seats = copy(self.settings), (episode.seat, 1 - episode.seat)
         first, second = (character_at(self.spec, row, seat) or None for seat in seats)

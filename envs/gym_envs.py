@@ -13,10 +13,10 @@ import numpy as np
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import Mode
 from kumite.engine.view import Observation, ViewSettings, spaces
-from kumite.engine.view.layout import Entry, Path, arranged, nested
+from kumite.engine.view.layout import ObservationKey, Path, arranged, nested
 from kumite.engine.view.view import reward_unit, score_range
 from kumite.envs.episodes import checked_seed
-from kumite.envs.sessions.session import Session, Snapshot
+from kumite.envs.sessions.session import EnvSnapshot, Session
 from kumite.envs.settings import AnySettings
 from kumite.errors import UsageError
 
@@ -72,10 +72,10 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     def close(self) -> None:
         self._session.close()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> EnvSnapshot:
         return self._session.snapshot()
 
-    def restore(self, snapshot: Snapshot) -> Observation:
+    def restore(self, snapshot: EnvSnapshot) -> Observation:
         """Goes back to a snapshot, and returns the observation of that moment."""
         self._session.restore(snapshot)
         return self._observe()
@@ -141,7 +141,7 @@ class TwoPlayerEnv(GameEnv):
         super().__init__(session)
         self.view_settings = settings  # the first agent's
         origins: dict[str, tuple[int, Path]] = {}
-        entries: list[Entry] = []
+        entries: list[ObservationKey] = []
         for agent, view in enumerate(session.views):
             for entry in view.layout.entries:
                 own = entry.path[0] in self._PER_AGENT

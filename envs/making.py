@@ -7,7 +7,7 @@ import gymnasium
 from gymnasium.vector import AutoresetMode
 
 from kumite.engine.view import checks
-from kumite.envs.config import Recipe
+from kumite.envs.config import EnvConfig
 from kumite.envs.gym_envs import RENDER_MODES
 from kumite.envs.settings import (
     AnySettings,
@@ -34,7 +34,7 @@ def make(
     rank: int = 0,
 ) -> gymnasium.Env[Any, Any]:
     """A Gymnasium environment: for one agent, or with multi-agent settings for two."""
-    recipe = Recipe.of(
+    recipe = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
     return recipe.on_its_engine().env()
@@ -51,7 +51,7 @@ def parallel_env(
     """A PettingZoo parallel environment for `agent_0` and `agent_1`."""
     from kumite.envs.parallel import TwoPlayerParallelEnv
 
-    recipe = Recipe.of(
+    recipe = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
     return TwoPlayerParallelEnv(_for_both_seats(recipe).on_its_engine().session())
@@ -73,7 +73,7 @@ def make_vec(
 
     With `both_seats`, environments 0 and 1 are the two agents of the first match, and so on.
     """
-    recipe = Recipe.of(
+    recipe = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode
     )
     num_envs = checks.whole("num_envs", num_envs, 1, 2**20)
@@ -124,7 +124,7 @@ def _grouped(arguments: dict[str, Any]) -> dict[str, Any]:
     return grouped | {"env_settings": settings, "wrappers_settings": wrappers}
 
 
-def _for_both_seats(recipe: Recipe) -> Recipe:
+def _for_both_seats(recipe: EnvConfig) -> EnvConfig:
     if recipe.wrappers.wrappers:
         raise UsageError(
             "The classes in `wrappers` wrap a Gymnasium environment, and this is none. "

@@ -7,7 +7,7 @@ from pettingzoo import ParallelEnv
 
 from kumite.engine.view import Observation, spaces
 from kumite.envs.gym_envs import AGENTS, both_actions, metadata_of
-from kumite.envs.sessions.session import Session, Snapshot
+from kumite.envs.sessions.session import EnvSnapshot, Session
 
 _API_TEST_OPTIONS = {"options": 1}  # PettingZoo's own conformance test resets with these
 
@@ -64,10 +64,10 @@ class TwoPlayerParallelEnv(ParallelEnv):  # type: ignore[misc]
     def close(self) -> None:
         self._session.close()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> EnvSnapshot:
         return self._session.snapshot()
 
-    def restore(self, snapshot: Snapshot) -> _Each[Observation]:
+    def restore(self, snapshot: EnvSnapshot) -> _Each[Observation]:
         """Goes back to a snapshot, and returns the observations of that moment."""
         self._session.restore(snapshot)
         return self._observe()

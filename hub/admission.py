@@ -11,7 +11,7 @@ from kumite.agents.library.variables import secret_names
 from kumite.errors import AgentError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Refusal
-from kumite.hub.registry import Candidate
+from kumite.hub.registry import Submission
 
 # A key that agents gain later stays out until it is known to be safe on a stranger's machine.
 _KEYS = {
@@ -21,7 +21,7 @@ _KEYS = {
 }
 
 
-def admit(upload: Path, competition: Competition) -> Candidate:
+def admit(upload: Path, competition: Competition) -> Submission:
     try:
         table, members = package.look_into(upload, competition.unpacked_mb * 2**20, "The entry")
         kind = kind_of(table)
@@ -40,7 +40,7 @@ def admit(upload: Path, competition: Competition) -> Candidate:
     # Not of the file's bytes, which hold the time at which it was packed.
     listing = sorted((member.filename, member.CRC, member.file_size) for member in members)
     version = hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]
-    return Candidate(table.get("name", ""), kind, version, games)
+    return Submission(table.get("name", ""), kind, version, games)
 
 
 def kind_of(table: dict[str, Any]) -> str:

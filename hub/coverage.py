@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.programme import Bout, Line, Programme
+from kumite.matches.broadcast.programme import Programme, ScheduledMatch, StandingsLine
 from kumite.matches.ratings import leaderboard
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store
@@ -18,9 +18,9 @@ class HubCoverage(Programme):
     def __init__(self, store: Store, title: str, count: int | None = None) -> None:
         self.title = title
         self._store, self._count = store, count
-        self._tables: dict[str, list[Line]] = {}
+        self._tables: dict[str, list[StandingsLine]] = {}
 
-    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         shown: set[int] = set()
         while len(shown) != self._count:
             newest = (m for m in self._store.matches(_LOOKED_AT) if m.id not in shown)
@@ -28,18 +28,18 @@ class HubCoverage(Programme):
             if match and match.id:
                 shown.add(match.id)
                 self._tables[match.game] = self._table(match.game)  # while another is on air
-                yield Bout(match.id, f"Match {match.id}")
+                yield ScheduledMatch(match.id, f"Match {match.id}")
             elif stopped.wait(_POLL_SECONDS):
                 return
 
-    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+    def standings(self, shown: Sequence[MatchRecord]) -> list[StandingsLine]:
         return self._tables[shown[-1].game] if shown else []
 
-    def _table(self, game: str) -> list[Line]:
+    def _table(self, game: str) -> list[StandingsLine]:
         boards = [board for board in leaderboard.boards(self._store) if board.game == game]
         rows = leaderboard.leaderboard(self._store, boards[0]).agents if boards else []
         return [
-            Line(row.name, row.tally, row.rank, row.rating.summary)
+            StandingsLine(row.name, row.tally, row.rank, row.rating.summary)
             for row in rows
             if row.agent.kind != "cpu"
         ]

@@ -23,7 +23,7 @@ class Refusal(KumiteError):
         self.status, self.retry_seconds = status, retry_seconds
 
 
-class State(StrEnum):
+class EntryState(StrEnum):
     QUEUED = "queued"
     CHECKED = "checked"
     PLAYING = "playing"
@@ -45,7 +45,7 @@ class Account(BaseModel):
     refusal: Text  # why an upload would be refused now; nothing if it would not
 
 
-class Entry(BaseModel):
+class HubEntry(BaseModel):
     id: int
     name: Text
     owner: Text
@@ -59,7 +59,7 @@ class Entry(BaseModel):
     agent_id: Text
 
 
-class Standing(BaseModel):
+class HubStanding(BaseModel):
     """The keys of a leaderboard's row that the app reads."""
 
     rank: int
@@ -79,7 +79,7 @@ class Standing(BaseModel):
     forfeit_losses: int
 
 
-class Match(BaseModel):
+class HubMatch(BaseModel):
     """The keys of a match that the app reads."""
 
     id: int

@@ -16,7 +16,7 @@ from kumite.agents.library.package import SUFFIX
 from kumite.agents.text import printable
 from kumite.errors import StoreError, UsageError, unknown
 from kumite.hub.competition import Competition
-from kumite.hub.messages import Entry, Refusal, State
+from kumite.hub.messages import EntryState, HubEntry, Refusal
 from kumite.matches.site.tables import agent_id
 from kumite.replays.storage.database import explain
 from kumite.replays.storage.query import LARGEST_ID
@@ -53,13 +53,13 @@ _SCHEMA = (
 _LOGGED_MATCHES = 10  # the newest, beside the log of the check
 
 
-class Entrant(NamedTuple):
+class Participant(NamedTuple):
     name: str
     has_token: bool
     entries: int
 
 
-class Candidate(NamedTuple):
+class Submission(NamedTuple):
     """An upload that has been looked into."""
 
     name: str
@@ -110,13 +110,13 @@ class Registry:
             database.execute("UPDATE hub SET name = ?", [name])
         self.name = name
 
-    def entrants(self) -> list[Entrant]:
+    def entrants(self) -> list[Participant]:
         with self._open() as database:
             found = database.execute(
                 "SELECT name, token_hash IS NOT NULL, "
                 "(SELECT count(*) FROM entries WHERE owner = entrants.name) FROM entrants"
             )
-            entrants = [Entrant(name, bool(held), count) for name, held, count in found]
+            entrants = [Participant(name, bool(held), count) for name, held, count in found]
         return sorted(entrants, key=lambda entrant: entrant.name.casefold())
 
     def new_token(self, name: str) -> str:
@@ -141,12 +141,12 @@ class Registry:
             found = database.execute(query, [_hashed(token)]).fetchone()
         return found[0] if found else None
 
-    def entries(self, owner: str | None = None) -> list[Entry]:
+    def entries(self, owner: str | None = None) -> list[HubEntry]:
         """Oldest first."""
         with self._open() as database:
             return _entries(database, "owner = coalesce(?, owner)", owner)
 
-    def entry(self, entry_id: int, owner: str) -> Entry:
+    def entry(self, entry_id: int, owner: str) -> HubEntry:
         with self._open() as database:
             found = _entries(database, "id = ? AND owner = ?", _bounded(entry_id), owner)
         if not found:  # the same whether it is another's or nobody's
@@ -157,13 +157,13 @@ class Registry:
         _check_quota(self.entries(owner), competition)
 
     def accept(
-        self, owner: str, candidate: Candidate, upload: Path, competition: Competition
-    ) -> tuple[Entry, bool]:
+        self, owner: str, candidate: Submission, upload: Path, competition: Competition
+    ) -> tuple[HubEntry, bool]:
         """Takes the file, and tells whether the entry is new. Once this returns, it is on disk."""
         with self._open(writing=True) as database:
             own = _entries(database, "owner = ?", owner)
             for entry in own:
-                if entry.version == candidate.version and entry.state != State.REJECTED:
+                if entry.version == candidate.version and entry.state != EntryState.REJECTED:
                     return entry, False
             _check_quota(own, competition)
             added = database.execute(
@@ -172,7 +172,7 @@ class Registry:
                 [
                     *(_free_name(database, candidate.name), owner, candidate.kind),
                     *(candidate.version, datetime.now(UTC).isoformat(timespec="seconds")),
-                    *(State.QUEUED, json.dumps(candidate.games)),
+                    *(EntryState.QUEUED, json.dumps(candidate.games)),
                 ],
             )
             (entry,) = _entries(database, "id = ?", added.lastrowid)
@@ -184,11 +184,16 @@ class Registry:
         with self._open(writing=True) as database:
             database.execute(
                 "UPDATE entries SET state = ?, games = ?, reason = ? WHERE id = ?",
-                [State.CHECKED if games else State.REJECTED, json.dumps(games), reason, entry_id],
+                [
+                    EntryState.CHECKED if games else EntryState.REJECTED,
+                    json.dumps(games),
+                    reason,
+                    entry_id,
+                ],
             )
             database.execute("INSERT INTO logs (entry, text) VALUES (?, ?)", [entry_id, log])
 
-    def advance(self, entry_id: int, state: State, matches: int) -> None:
+    def advance(self, entry_id: int, state: EntryState, matches: int) -> None:
         with self._open(writing=True) as database:
             query = "UPDATE entries SET state = ?, matches = ? WHERE id = ?"
             database.execute(query, [state, matches, entry_id])
@@ -230,10 +235,10 @@ def _bounded(number: int) -> int:
     return max(0, min(number, LARGEST_ID))
 
 
-def _entries(database: sqlite3.Connection, where: str, *values: Any) -> list[Entry]:
+def _entries(database: sqlite3.Connection, where: str, *values: Any) -> list[HubEntry]:
     found = database.execute(f"SELECT * FROM entries WHERE {where} ORDER BY id", values)
     return [
-        Entry.model_validate(
+        HubEntry.model_validate(
             dict(row)
             | {"games": json.loads(row["games"]), "agent_id": agent_id(KIND, source_of(row["id"]))}
         )
@@ -241,10 +246,10 @@ def _entries(database: sqlite3.Connection, where: str, *values: Any) -> list[Ent
     ]
 
 
-def _check_quota(own: list[Entry], competition: Competition) -> None:
+def _check_quota(own: list[HubEntry], competition: Competition) -> None:
     if competition.closed:
         raise Refusal(403, f"The deadline has passed: it was {competition.deadline_text}.")
-    if sum(entry.state != State.REJECTED for entry in own) >= competition.entries:
+    if sum(entry.state != EntryState.REJECTED for entry in own) >= competition.entries:
         raise Refusal(403, f"You have {competition.entries} entries, the most that this hub takes.")
     if len(own) >= competition.entries_per_day:
         free = own[-competition.entries_per_day].submitted + timedelta(days=1)
@@ -263,7 +268,7 @@ def _free_name(database: sqlite3.Connection, wish: str) -> str:
     if stem.casefold().startswith("cpu"):
         stem = f"agent {stem}"
     names: Iterable[Any] = database.execute(
-        "SELECT name FROM entries WHERE state != ?", [State.REJECTED]
+        "SELECT name FROM entries WHERE state != ?", [EntryState.REJECTED]
     )
     taken = {*BUILT_IN, "human", *(name.casefold() for (name,) in names)}
     choices = (stem, *(f"{stem} {number}" for number in range(2, len(taken) + 2)))

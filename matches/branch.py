@@ -23,7 +23,7 @@ from kumite.replays.simulation import Simulation
 RECORDED = "recorded"  # in place of an agent spec: the seat plays the pads that it played before
 
 
-class Recording(Controller):
+class RecordedPlayer(Controller):
     kind = RECORDED
 
 
@@ -91,7 +91,7 @@ class BranchPoint:
         recorder.inherit(inherited.rows, inherited.snapshots, self.replay.clips)
 
     def seat(self, index: int, controller: Controller, game: Game, seed: int) -> Seat:
-        if isinstance(controller, Recording):
+        if isinstance(controller, RecordedPlayer):
             return _RecordedSeat(index, controller, game, self)
         return Seat(index, controller, game, seed)
 
@@ -103,7 +103,7 @@ class BranchPoint:
             controller = controller_for(f"cpu:{level}")
         else:
             name = header.players[seat].name.removesuffix(f" ({RECORDED})")
-            controller = Recording(f"{name} ({RECORDED})")
+            controller = RecordedPlayer(f"{name} ({RECORDED})")
             controller.source = ""
         check_cpu(header.spec, seat, controller.cpu_level)
         if refusal := self.refusal(seat, controller):

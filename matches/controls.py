@@ -11,7 +11,7 @@ _LONGEST_CATCH_UP = 0.1  # seconds; a longer hold-up is forgotten, not made up f
 _LONGEST_TICK = 0.25  # seconds; a longer gap means that the machine slept
 
 
-class Controls:
+class MatchControls:
     """Every method may be called from any thread, at any time, and returns at once."""
 
     def __init__(self) -> None:

@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listing:
+class AgentListing:
     name: str
     kind: str = field(compare=False)
     description: str = field(compare=False)
@@ -43,7 +43,9 @@ class Listing:
     problem: str = field(default="", compare=False)
     version: str = field(default="", compare=False)  # in its newest match
     records: tuple[Record, ...] = field(default=(), compare=False)
-    entry: library.Entry | None = field(default=None, compare=False)  # None if it is built in
+    entry: library.LibraryEntry | None = field(
+        default=None, compare=False
+    )  # None if it is built in
 
     @property
     def record_text(self) -> str:
@@ -52,32 +54,36 @@ class Listing:
         return ", ".join(f"{each.game} {each.text}" for each in self.records)
 
 
-def roster(store: Store) -> list[Listing]:
+def roster(store: Store) -> list[AgentListing]:
     """The library first, then the built-in agents."""
     listings = [_of_entry(store, entry) for entry in library.entries()]
     specs = [entry.spec for entry in registry.games()]
     for name, (_, description) in BUILT_IN.items():
         controller = controller_for(name)
-        fitting = tuple(spec.id for spec in specs if not controller.misfit(spec))
+        fitting = tuple(spec.id for spec in specs if not controller.incompatibility(spec))
         games = fitting if len(fitting) == 1 else ()
         version, records = _career(store, name)
         listings.append(
-            Listing(name, "builtin", description, "Kumite", games, version=version, records=records)
+            AgentListing(
+                name, "builtin", description, "Kumite", games, version=version, records=records
+            )
         )
     return listings
 
 
-def _of_entry(store: Store, entry: library.Entry) -> Listing:
+def _of_entry(store: Store, entry: library.LibraryEntry) -> AgentListing:
     version, records = _career(store, str(entry.folder.resolve()))
     if (source := entry.source) is None:
         place = str(adding.folder_of(entry))
-        return Listing(entry.name, "", "", "", (), place, entry.problem, version, records, entry)
+        return AgentListing(
+            entry.name, "", "", "", (), place, entry.problem, version, records, entry
+        )
     manifest, missing = source.manifest, ", ".join(missing_sources(source))
     linked = source.folder != entry.folder.resolve()
     place = manifest.image or str(source.folder if linked else source.file)
     if manifest.llm:
         place = f"{manifest.llm.model} at {manifest.llm.address}"
-    return Listing(
+    return AgentListing(
         *(entry.name, source.kind, manifest.description, manifest.owner, tuple(manifest.games)),
         place,
         f"Not downloaded yet: {missing}" if missing else "",

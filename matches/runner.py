@@ -11,7 +11,7 @@ from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
-from kumite.matches.controls import Controls, Pacer, Stopwatch
+from kumite.matches.controls import MatchControls, Pacer, Stopwatch
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.seat import PadSource, Seat
@@ -27,11 +27,11 @@ _OVER = int(Phase.OVER)
 _Verdict = tuple[Ending, int | None, str]
 
 
-class Cancelled(KumiteError):
+class MatchCancelled(KumiteError):
     """The match was aborted before its first frame, and nothing was stored."""
 
 
-class Runner(Controls):
+class Runner(MatchControls):
     """Plays one match. `run` blocks, on any thread; every other method is for any thread too.
 
     With no store, nothing is saved. A game that is passed in stays the caller's to close.
@@ -169,7 +169,7 @@ class Runner(Controls):
 
     def _stop_if_aborted(self) -> None:
         if self.aborted:
-            raise Cancelled("The match was stopped before it began.")
+            raise MatchCancelled("The match was stopped before it began.")
 
     def _play(self, recorder: Recorder) -> _Verdict:
         if point := self.request.branch:

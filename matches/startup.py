@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from kumite.agents.controller import Controller
 from kumite.agents.copies.proof import doubt_about_files, find_files
-from kumite.agents.copies.rehearsal import Stage
-from kumite.agents.sourced import Sourced
+from kumite.agents.copies.rehearsal import RehearsalSetup
+from kumite.agents.sourced import UserAgent
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.remote.launchers.choices import open_on
@@ -69,13 +69,13 @@ def check_files(
     check: Callable[[], None],
 ) -> str:
     """Returns what the user is to be told before the match. `check` may raise to give up."""
-    if not isinstance(controller, Sourced):
+    if not isinstance(controller, UserAgent):
         return ""
     source = controller.made_of
     if doubt_about_files(source) is None and not find_game(request.game).problem:
         on_stage(f"Finding the files that {source.name} opens")
         with open_game(request.game) as game:
-            find_files(source, Stage(game, request.timeout, request.start_timeout, check))
+            find_files(source, RehearsalSetup(game, request.timeout, request.start_timeout, check))
     if doubt := doubt_about_files(source):
         return (
             f"Kumite cannot be sure which files {source.file.name} opens, so its version may stay "

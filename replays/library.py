@@ -65,7 +65,7 @@ def size_text(size: float) -> str:
     return f"{size:.{1 if size < 9.95 else 0}f} {unit}"
 
 
-class Library:
+class ReplayLibrary:
     """For any thread. Ids of matches that are gone are passed over."""
 
     def __init__(self, store: Store) -> None:

@@ -10,7 +10,7 @@ from kumite.replays.record import Bookmark, Ending, MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.statistics.results import AgentStats, agent_stats
 from kumite.replays.storage import reading
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.database import DatabaseFile
 from kumite.replays.storage.query import Query
 from kumite.replays.storage.reading import DamagedReplay, NoSuchReplay
@@ -92,9 +92,9 @@ class Store:
         with self.file.reading() as database:
             return agent_stats(database, game, facet)
 
-    def claim(self, uid: str) -> Claim:
+    def claim(self, uid: str) -> WriterLock:
         """The lock that a match's writer holds until the match has its ending."""
-        return Claim(self.path.with_name(f"{self.path.name}-writers") / uid.encode().hex())
+        return WriterLock(self.path.with_name(f"{self.path.name}-writers") / uid.encode().hex())
 
     def close(self) -> None:
         self.file.close()

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 _Shape = TypeVar("_Shape")
 
 
-class Limits(NamedTuple):
+class ParseLimits(NamedTuple):
     size: int  # characters
     values: int  # keys count too
 
 
-SETTINGS_LIMITS = Limits(size=1_000_000, values=50_000)
-JSON_LIMITS = Limits(size=64_000_000, values=2_000_000)
+SETTINGS_LIMITS = ParseLimits(size=1_000_000, values=50_000)
+JSON_LIMITS = ParseLimits(size=64_000_000, values=2_000_000)
 MOST_DEPTH = 32
 MOST_DIGITS = 100
 
@@ -59,7 +59,7 @@ def _refusing(name: object, fault: type[KumiteError]) -> Iterator[None]:
         raise fault(f"{name} cannot be read: {str(refusal).rstrip('.')}.") from None
 
 
-def _check_amount(limits: Limits, size: int = 0, values: int = 0, when: str = "") -> None:
+def _check_amount(limits: ParseLimits, size: int = 0, values: int = 0, when: str = "") -> None:
     if size > limits.size:
         raise _Refused(f"it is over {limits.size // 10**6:,} MB{when}")
     if values > limits.values:

@@ -58,14 +58,14 @@ def launch_of(module: str, *arguments: str) -> Launch:
     return Launch([python(), "-P", "-m", module, *arguments], {"creationflags": NO_CONSOLE})
 
 
-# A child that is stuck in compiled code cannot notice that the app has died, so a `Leash` watches
+# A child that is stuck in compiled code cannot notice that the app has died, so a guard watches
 # from outside. The child must be started with `start_new_session`, and `pull` ends it at once.
 # With a `mark` from `kumite.system.descendants`, the processes that the child has detached end too.
 if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes
 
-    class Leash:
+    class ProcessGuard:
         """A job object, which ends its processes when the last handle to it closes."""
 
         _EXTENDED_LIMITS, _KILL_ON_CLOSE, _SET_QUOTA_AND_TERMINATE = 9, 0x2000, 0x0101
@@ -93,7 +93,7 @@ if sys.platform == "win32":
 
 else:
 
-    class Leash:
+    class ProcessGuard:
         """A shell that ends the process group, and removes `scratch`, once its pipe closes."""
 
         def __init__(self, pid: int, scratch: Path | None = None, mark: int = 0) -> None:

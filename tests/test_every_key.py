@@ -12,7 +12,7 @@ import typer
 from support.playing import play
 from support.tally_game import Tally
 
-from kumite.agents.sandbox.limits import Limits, chosen_limits
+from kumite.agents.sandbox.limits import SandboxLimits, chosen_limits
 from kumite.cli.main import app, main
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra import wire_pb2 as wire
@@ -22,10 +22,10 @@ from kumite.errors import KumiteError, UsageError
 from kumite.games.emulated.gamefiles import parts
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.roms.settings import Settings, load_settings
+from kumite.games.emulated.roms.settings import EmulatorSettings, load_settings
 from kumite.hub.competition import Competition
 from kumite.matches.tournaments.file import read_tournament
-from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.replays.store import Store
 from kumite.system.files import write_whole
 
@@ -132,25 +132,25 @@ def test_a_flag_that_could_have_no_effect_is_refused(command, flag, others, monk
 
 # Of each table: the keys that always have their effect, and those with a row in `IDLE_KEYS`.
 KEYS = {
-    Rules: (
+    TournamentRules: (
         "name format game seed timeout start_timeout delay",
         "pairs difficulty margin error early_stop",
     ),
-    Entry: ("agent", "name owner challenger"),
+    TournamentEntry: ("agent", "name owner challenger"),
     Competition: (  # tests/hub/test_hub_rules.py has the refusals
         "format name games deadline cpu_levels timeout start_timeout thinking_time delay "
         "ranked_after most_matches entries entries_per_day upload_mb unpacked_mb "
         "requests_per_minute videos_mb",
         "",
     ),
-    Limits: ("memory_mb cpus processes disk_mb", "format"),
-    Settings: ("format rom_folders core_folders mame", "emulator"),
+    SandboxLimits: ("memory_mb cpus processes disk_mb", "format"),
+    EmulatorSettings: ("format rom_folders core_folders mame", "emulator"),
     GameFile: (
         "format id path title notes verified buttons combinations characters_per_seat characters "
         "screen ram mame libretro fields rules start choices diambra rom",
         "",
     ),
-    parts.Screen: ("width height frame_rate aspect", ""),
+    parts.ScreenTable: ("width height frame_rate aspect", ""),
     parts.Member: ("name size crc sha1 bios parent", ""),
     parts.Revision: ("title unusable without members", ""),
     parts.Rom: ("name title members revisions diambra_sha256", ""),
@@ -166,14 +166,14 @@ KEYS = {
         "sum hidden",
         "address pointer type mask times plus divide add true_between codes range kind",
     ),
-    parts.Step: ("wait press until random_wait", "hold times choose seat slot"),
+    parts.MenuStep: ("wait press until random_wait", "hold times choose seat slot"),
     parts.Start: ("boot versus p1 p2 next_round next_stage continue_ states", ""),
-    parts.Rules: (
+    parts.RulesTable: (
         "fighting knockout time_up rounds_to_win stages drawn_round longest_round longest_wait",
         "",
     ),
-    parts.Choice: ("moves labels per_seat stages", "default"),
-    parts.Fighter: ("name code moves selectable", ""),
+    parts.MenuChoice: ("moves labels per_seat stages", "default"),
+    parts.CharacterTable: ("name code moves selectable", ""),
     parts.Diambra: ("frame difficulties easy_medium_hard outfits most_wins", "twins"),
 }
 _FIELD = {"address": [0x92, 0x93]}
@@ -181,34 +181,36 @@ _SUMMED = {"type": "s8", "mask": 1, "times": 2, "divide": 2, "add": 1, "true_bet
 _SUMMED |= {"codes": [1], "pointer": 0x90, "plus": {"address": 0x90}, "address": 0x90}
 _DIAMBRA = {"frame": [1, 1], "difficulties": 1, "easy_medium_hard": [1, 1, 1], "outfits": 1}
 IDLE_KEYS = [
-    (Rules, "pairs", {"format": "arcade", "pairs": 1}),
-    (Rules, "difficulty", {"difficulty": "hard"}),
-    (Rules, "margin", {"margin": 9}),
-    (Rules, "error", {"error": 0.1}),
-    (Rules, "early_stop", {"early_stop": False}),
-    (Entry, "name", {"entrants": [{"agent": "idle", "name": "Ann's"}]}),
-    (Entry, "owner", {"entrants": [{"agent": "idle", "owner": "Ann"}]}),
-    (Entry, "challenger", {"entrants": [{"agent": "idle", "challenger": True}]}),
-    (Limits, "format", {"format": 0}),
-    (Settings, "emulator", {"emulator": {"boxng": "mame"}}),
-    (Settings, "emulator", {"emulator": {"umk3": "libretro"}}),
+    (TournamentRules, "pairs", {"format": "arcade", "pairs": 1}),
+    (TournamentRules, "difficulty", {"difficulty": "hard"}),
+    (TournamentRules, "margin", {"margin": 9}),
+    (TournamentRules, "error", {"error": 0.1}),
+    (TournamentRules, "early_stop", {"early_stop": False}),
+    (TournamentEntry, "name", {"entrants": [{"agent": "idle", "name": "Ann's"}]}),
+    (TournamentEntry, "owner", {"entrants": [{"agent": "idle", "owner": "Ann"}]}),
+    (TournamentEntry, "challenger", {"entrants": [{"agent": "idle", "challenger": True}]}),
+    (SandboxLimits, "format", {"format": 0}),
+    (EmulatorSettings, "emulator", {"emulator": {"boxng": "mame"}}),
+    (EmulatorSettings, "emulator", {"emulator": {"umk3": "libretro"}}),
     (parts.Ram, "step", {"mame": None, "ram": {"start": 0, "size": 256, "step": 8}}),
     *((parts.RamField, key, {"sum": ["points"], key: value}) for key, value in _SUMMED.items()),
     (parts.RamField, "range", _FIELD | {"codes": [1, 2], "range": [0, 9]}),
     (parts.RamField, "kind", _FIELD | {"codes": [1, 2], "kind": "switch"}),
-    (parts.Step, "hold", {"wait": 3, "hold": 9}),
-    (parts.Step, "times", {"until": "timer > 0", "times": 2}),
-    (parts.Step, "choose", {"choose": "character character"}),
-    (parts.Step, "seat", {"wait": 3, "seat": "p2"}),
-    (parts.Step, "slot", {"press": "left", "slot": 2}),
-    (parts.Choice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
+    (parts.MenuStep, "hold", {"wait": 3, "hold": 9}),
+    (parts.MenuStep, "times", {"until": "timer > 0", "times": 2}),
+    (parts.MenuStep, "choose", {"choose": "character character"}),
+    (parts.MenuStep, "seat", {"wait": 3, "seat": "p2"}),
+    (parts.MenuStep, "slot", {"press": "left", "slot": 2}),
+    (parts.MenuChoice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
     (parts.Diambra, "twins", {"diambra": _DIAMBRA | {"most_wins": 1, "twins": [["A", "B"]]}}),
 ]
 
 
 def test_every_key_has_a_row():
     tables = {each for each in vars(parts).values() if inspect.isclass(each)}
-    assert {each for each in tables if issubclass(each, parts.Table)} - {*KEYS} == {parts.Table}
+    assert {each for each in tables if issubclass(each, parts.GameFileTable)} - {*KEYS} == {
+        parts.GameFileTable
+    }
     for model, (always, at_times) in KEYS.items():
         assert {*always.split(), *at_times.split()} == set(model.model_fields), model
         assert set(at_times.split()) == {key for owner, key, _ in IDLE_KEYS if owner is model}
@@ -222,15 +224,15 @@ def test_a_key_that_could_have_no_effect_is_refused(model, key, table, home):
 
     game = read_table(SHIPPED / "boxing.toml")
     with pytest.raises(KumiteError, match=key):
-        if model in (Rules, Entry):
+        if model in (TournamentRules, TournamentEntry):
             read_tournament(written("cup.toml", {"entrants": ["idle", "random"]} | table))
-        elif model is Limits:
+        elif model is SandboxLimits:
             written("sandbox.toml", table), chosen_limits()
-        elif model is Settings:
+        elif model is EmulatorSettings:
             written("emulators.toml", table), load_settings()
         elif model is parts.RamField:
             from_table(Path("mine.toml"), game | {"fields": game["fields"] | {"extra": table}})
-        elif model is parts.Step:
+        elif model is parts.MenuStep:
             from_table(Path("mine.toml"), game | {"start": game["start"] | {"boot": [table]}})
         else:
             from_table(Path("mine.toml"), game | table)

@@ -20,7 +20,7 @@ from kumite.games.emulated.game import read_start_state
 from kumite.games.emulated.gamefiles.catalog import game_file
 from kumite.games.emulated.mapping.drafts import change_game
 from kumite.games.emulated.roms.diagnosis import RomStatus
-from kumite.games.emulated.roms.library import Listing, MapStatus, mark_verified
+from kumite.games.emulated.roms.library import GameListing, MapStatus, mark_verified
 from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.matches.tournaments.file import read_tournament
 from kumite.system.home import home as home_folder
@@ -36,7 +36,7 @@ def samples(home):
 def brawl():
     file = game_file("brawl")
     rom = RomStatus("ready", "", "brawl", dict.fromkeys(file.rom.members))
-    return Listing(file, rom, "mame", None, "")
+    return GameListing(file, rom, "mame", None, "")
 
 
 @pytest.mark.parametrize("agent", ["Zoë's rush", "Linked", "Imported"])

@@ -17,9 +17,9 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import create
-from kumite.matches.tournaments.rules import Entry, Rules
-from kumite.matches.tournaments.state import Fixture, Result
-from kumite.replays.library import Library
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
+from kumite.matches.tournaments.state import Fixture, FixtureResult
+from kumite.replays.library import ReplayLibrary
 from kumite.replays.record import Ending
 from kumite.replays.sharing import portable
 from kumite.replays.sharing.exporting import Export, export
@@ -55,12 +55,16 @@ def write(folder: Path, scratch: Path) -> None:
         point = BranchPoint(store.replay(3), 130)
         Runner(MatchRequest.branching(point, ("idle", "recorded")), (), store, Tally(250)).run()
         store.set_bookmark(1, 200, "first blow")
-        Library(store).star([1])
-        Library(store).tag([1, 4], ["für später"])
-        rules = Rules.checked(name="Coupe d'été", format="knockout", pairs=2, seed=5, delay=6)
-        cup = create(store, rules, [Entry(agent="cpu:8"), Entry(agent="idle")])
-        forfeit = Result(Ending.FORFEIT_CRASH, 0, "", "It did not load.")
-        repository.commit(store, cup, [(Fixture(0, 1, 0, 0), repository.Played(forfeit, None))])
+        ReplayLibrary(store).star([1])
+        ReplayLibrary(store).tag([1, 4], ["für später"])
+        rules = TournamentRules.checked(
+            name="Coupe d'été", format="knockout", pairs=2, seed=5, delay=6
+        )
+        cup = create(store, rules, [TournamentEntry(agent="cpu:8"), TournamentEntry(agent="idle")])
+        forfeit = FixtureResult(Ending.FORFEIT_CRASH, 0, "", "It did not load.")
+        repository.commit(
+            store, cup, [(Fixture(0, 1, 0, 0), repository.PlayedFixture(forfeit, None))]
+        )
         with store.file.writing() as database:  # this machine's folders are nobody's business
             database.execute("UPDATE players SET source = 'talker.py' WHERE name = 'talker'")
         facts = {record.id: facts_of(store, record.id) for record in store.matches()}

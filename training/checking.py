@@ -5,8 +5,8 @@ from pathlib import Path
 from kumite.agents.catalog import controller_for, find_source
 from kumite.engine.registry import find_game
 from kumite.engine.view import Layout
-from kumite.envs.config import Recipe
-from kumite.envs.episodes import Plan
+from kumite.envs.config import EnvConfig
+from kumite.envs.episodes import EpisodeSampler
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import host_and_port
 from kumite.training.checkpoints import WEIGHTS
@@ -35,9 +35,11 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
     if config.method == "rllib":
         host_and_port(config.rllib.address)
         if config.rllib.policies == 2:
-            Recipe.of(config.game, *settings_for(config, None), None, None).for_two().plan()
+            EnvConfig.of(config.game, *settings_for(config, None), None, None).for_two().plan()
     for opponent in config.opponents:
-        is_agent = Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None
+        is_agent = (
+            EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None
+        )
         if is_agent and controller_for(opponent, entry.spec).is_person:
             raise UsageError("opponents: a person is too slow to train against. Name an agent.")
     for key, reference in (("shaping", config.shaping), ("network.custom", config.network.custom)):

@@ -17,7 +17,7 @@ _KEPT_WHOLE = 3  # the newest checkpoints
 _KEPT_OLDER = 8  # spread over the run
 
 
-class Job:
+class TrainingJob:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.config = run.config()

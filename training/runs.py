@@ -17,12 +17,12 @@ from typing import Any, NamedTuple
 
 from kumite.agents.library import library
 from kumite.errors import KumiteError, UsageError, unknown
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.system.extras import require_extra
 from kumite.system.files import sync, write_whole
 from kumite.system.home import home
 from kumite.system.parsing import parse_json
-from kumite.system.processes import Leash, launch_of
+from kumite.system.processes import ProcessGuard, launch_of
 from kumite.training import presets
 from kumite.training.checking import prepared
 from kumite.training.checkpoints import can_resume_from
@@ -34,7 +34,7 @@ CONFIG = "training.toml"
 Point = dict[str, float]  # `steps`, `seconds`, and whatever the method measures
 
 
-class State(StrEnum):
+class RunState(StrEnum):
     RUNNING = "running"
     FINISHED = "finished"
     STOPPED = "stopped"  # when asked to, or by being killed
@@ -72,9 +72,9 @@ class Run:
     def is_of(self, config: TrainingConfig) -> bool:
         return self.config().model_dump() == prepared(config.changed(name=self.name)).model_dump()
 
-    def claim(self) -> Claim:
+    def claim(self) -> WriterLock:
         """Held by the process that trains."""
-        return Claim(self.folder / "lock")
+        return WriterLock(self.folder / "lock")
 
     def notes(self) -> dict[str, Any]:
         """`name`, `created`, `state`, `stage`, `problem` and `agents`."""
@@ -83,21 +83,21 @@ class Run:
     def note(self, **changes: Any) -> None:
         write_whole(self.folder / "run.json", json.dumps(self.notes() | changes))
 
-    def state(self) -> State:
+    def state(self) -> RunState:
         if self in _children and _children[self].poll() is None:
-            return State.RUNNING
-        if (state := self._noted_state()) is not State.RUNNING:
+            return RunState.RUNNING
+        if (state := self._noted_state()) is not RunState.RUNNING:
             return state
         with suppress(OSError, sqlite3.Error):
             if self.claim().is_held():
-                return State.RUNNING
+                return RunState.RUNNING
         ended = self._noted_state()  # it may have ended between the two looks
-        return State.STOPPED if ended is State.RUNNING else ended
+        return RunState.STOPPED if ended is RunState.RUNNING else ended
 
-    def _noted_state(self) -> State:
+    def _noted_state(self) -> RunState:
         """A newer Kumite may have states of its own."""
         noted = self.notes().get("state")
-        return State(noted) if noted in list(State) else State.STOPPED
+        return RunState(noted) if noted in list(RunState) else RunState.STOPPED
 
     def stage(self) -> str:
         """What a running one is doing, in a few words."""
@@ -129,7 +129,7 @@ class Run:
         table = _json_in(self.folder / "payoff.json")
         return Payoff(table["names"], table["wins"]) if table else None
 
-    def agents(self) -> list[library.Entry]:
+    def agents(self) -> list[library.LibraryEntry]:
         """What it put in the library, if that is still there. The main agent is first."""
         entries = {entry.folder.name: entry for entry in library.entries()}
         return [
@@ -139,12 +139,12 @@ class Run:
     def start(self, more_minutes: float | None = None) -> "Trainer":
         """Trains in a process of its own, from the newest checkpoint that opens."""
         state, config = self.state(), self.config()
-        if state is State.RUNNING:
+        if state is RunState.RUNNING:
             raise UsageError(f"{self.name} is already training.")
         _require_extras(config)
         if more_minutes is not None:
             config.changed(minutes=more_minutes)  # checks it
-        elif state is State.FINISHED:
+        elif state is RunState.FINISHED:
             raise UsageError(f"{self.name} is finished. Say how many more minutes to train it for.")
         reached = max((int(folder.name) for folder in self.checkpoints()), default=0)
         damaged = self._set_aside_damaged(config)
@@ -154,7 +154,7 @@ class Run:
                 config = config.changed(steps=None)
             write_whole(self.folder / CONFIG, config.text())
         self.stop_file.unlink(missing_ok=True)
-        self.note(state=State.STOPPED, stage="Starting", problem="")
+        self.note(state=RunState.STOPPED, stage="Starting", problem="")
         return Trainer(
             self, [f"The checkpoint at {steps:,} steps is damaged." for steps in damaged]
         )
@@ -187,7 +187,7 @@ class Run:
 
     def remove(self) -> None:
         """Its agent stays in the library."""
-        if self.state() is State.RUNNING:
+        if self.state() is RunState.RUNNING:
             raise UsageError(f"{self.name} is training. Stop it first.")
         try:
             shutil.rmtree(self.folder)
@@ -219,7 +219,7 @@ class Trainer:
                 start_new_session=True,
                 **options,
             )
-        self._leash: Leash | None = Leash(self._process.pid)
+        self._leash: ProcessGuard | None = ProcessGuard(self._process.pid)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether it has ended. Call it until it has."""
@@ -227,10 +227,10 @@ class Trainer:
             code = self._process.wait(seconds)
         except subprocess.TimeoutExpired:
             return False
-        if self._let_go() and code and self.run.state() is State.STOPPED:
+        if self._let_go() and code and self.run.state() is RunState.STOPPED:
             problem = f"Its process ended with code {code}, perhaps out of memory. See its log."
             with suppress(KumiteError):
-                self.run.note(state=State.FAILED, problem=problem)
+                self.run.note(state=RunState.FAILED, problem=problem)
         return True
 
     def kill(self) -> None:
@@ -288,7 +288,7 @@ def run_for(given: str | None, **options: object) -> Run:
         return create_run(config.changed(name=free_name(config.name)))
     if (run := find_run(config.name)) is None:
         return create_run(config)
-    if run.state() is not State.FINISHED and run.is_of(config):
+    if run.state() is not RunState.FINISHED and run.is_of(config):
         return run
     raise UsageError(
         f"There is already a run named {run.name!r}. Choose another name, or train it further "

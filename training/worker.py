@@ -10,7 +10,7 @@ from pathlib import Path
 from kumite.errors import KumiteError
 from kumite.training.library_agents import put_in_library
 from kumite.training.plugins import blame
-from kumite.training.runs import Run, State
+from kumite.training.runs import Run, RunState
 
 # Each has `train(job)`, which reports as it goes and ends on a checkpoint.
 _METHODS = {
@@ -28,25 +28,25 @@ def main(folder: Path) -> int:
         print("Another process is training this run.")
         return 0
     try:
-        run.note(state=State.RUNNING, stage="Loading PyTorch")
+        run.note(state=RunState.RUNNING, stage="Loading PyTorch")
         run.note(state=_train(run), stage="")
     except Exception as error:
         traceback.print_exc()
-        run.note(state=State.FAILED, stage="", problem=_explained(run, error))
+        run.note(state=RunState.FAILED, stage="", problem=_explained(run, error))
         return 1
     finally:
         claim.release()
     return 0
 
 
-def _train(run: Run) -> State:
-    from kumite.training.job import Job
+def _train(run: Run) -> RunState:
+    from kumite.training.job import TrainingJob
 
-    with closing(Job(run)) as job:
+    with closing(TrainingJob(run)) as job:
         import_module(_METHODS[job.config.method]).train(job)
         if job.steps:
             put_in_library(run)
-        return State.STOPPED if job.asked_to_stop else State.FINISHED
+        return RunState.STOPPED if job.asked_to_stop else RunState.FINISHED
 
 
 def _explained(run: Run, error: Exception) -> str:

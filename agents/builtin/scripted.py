@@ -34,7 +34,7 @@ THROW_RANGE, JAB_RANGE, KICK_RANGE = 50, 64, 82
 class _Scripted(Policy):
     """Reacts where it must, and otherwise carries out short plans."""
 
-    def misfit(self, spec: GameSpec) -> str:
+    def incompatibility(self, spec: GameSpec) -> str:
         attacks = {"+".join(attack) for attack in spec.attacks}
         lacking = [name for name in _FIELDS if not spec.has(name)]
         lacking += [name for name in _ATTACKS if name not in attacks]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kumite.agents.copies.proof import proven_copy
-from kumite.agents.copies.rehearsal import Stage
+from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import refuse_private_parts, write_copy
 from kumite.agents.library.downloads import Progress
@@ -47,7 +47,7 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
     for entry in _games_of(source):
         check()
         with open_game(entry.spec.id) as game:
-            stage = Stage(game, _PATIENCE_SECONDS, _PATIENCE_SECONDS, check)
+            stage = RehearsalSetup(game, _PATIENCE_SECONDS, _PATIENCE_SECONDS, check)
             copy, original = proven_copy(source, folder, stage)
         if original.loaded:
             return copy

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from kumite.agents.copies.rehearsal import Rehearsal, Stage, rehearse
+from kumite.agents.copies.rehearsal import Rehearsal, RehearsalSetup, rehearse
 from kumite.agents.library.code import code_of
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import refuse_outside_files, write_copy
@@ -30,7 +30,7 @@ class ProvenCopy(NamedTuple):
     original: Rehearsal
 
 
-def proven_copy(source: AgentSource, folder: Path, stage: Stage) -> ProvenCopy:
+def proven_copy(source: AgentSource, folder: Path, stage: RehearsalSetup) -> ProvenCopy:
     """An agent that fails has a true copy too: one that fails in the same way."""
     prover = _Prover(source, folder, stage)
     return ProvenCopy(prover.copy(), prover.original)
@@ -43,7 +43,7 @@ def doubt_about_files(source: AgentSource) -> str | None:
     return UsageRecord(source).read().doubt
 
 
-def find_files(source: AgentSource, stage: Stage) -> None:
+def find_files(source: AgentSource, stage: RehearsalSetup) -> None:
     """Puts on record what a lone script opens through compiled code or a child process."""
     with scratch_folder() as scratch:
         prover = _Prover(source, scratch / "copy", stage)
@@ -55,7 +55,7 @@ def find_files(source: AgentSource, stage: Stage) -> None:
 
 
 class _Prover:
-    def __init__(self, source: AgentSource, folder: Path, stage: Stage) -> None:
+    def __init__(self, source: AgentSource, folder: Path, stage: RehearsalSetup) -> None:
         self._source, self._folder, self._stage = source, folder, stage
         self._record = UsageRecord(source)
         self.original = rehearse(source, stage)

@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.05
 _Found = TypeVar("_Found")
 
 
-class Stage(NamedTuple):
+class RehearsalSetup(NamedTuple):
     """Where and how long an agent is rehearsed. `check` may raise to cancel."""
 
     game: Game
@@ -54,7 +54,7 @@ def _kind(failure: str) -> list[str]:
     return failure.split(": ")[1:3]
 
 
-def rehearse(source: AgentSource, stage: Stage) -> Rehearsal:
+def rehearse(source: AgentSource, stage: RehearsalSetup) -> Rehearsal:
     """The same seed and opponent every time. What the agent writes beside itself is undone."""
     rehearsal, controller = Rehearsal(), controller_of(source)
     controller.is_rehearsal = True
@@ -78,7 +78,7 @@ def rehearse(source: AgentSource, stage: Stage) -> Rehearsal:
     return rehearsal
 
 
-def _actions(controller: Controller, stage: Stage) -> Iterator[tuple[int, ...]]:
+def _actions(controller: Controller, stage: RehearsalSetup) -> Iterator[tuple[int, ...]]:
     assert controller.settings is not None
     game, draw = stage.game, random.Random(0).choice
 
@@ -96,7 +96,7 @@ def _actions(controller: Controller, stage: Stage) -> Iterator[tuple[int, ...]]:
 
 
 def _play(
-    controller: Controller, view: View, stage: Stage, opponent: Callable[[], int]
+    controller: Controller, view: View, stage: RehearsalSetup, opponent: Callable[[], int]
 ) -> Iterator[tuple[int, ...]]:
     game = stage.game
     while not view.done:
@@ -110,7 +110,7 @@ def _play(
         view.take(game.advance((view.pad, opponent()), view.frames_ahead), game)
 
 
-def _wait(attempt: Callable[[], _Found], stage: Stage, seconds: float) -> _Found:
+def _wait(attempt: Callable[[], _Found], stage: RehearsalSetup, seconds: float) -> _Found:
     deadline = time.monotonic() + seconds
     while not (found := attempt()) and time.monotonic() < deadline:
         stage.check()

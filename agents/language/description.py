@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS, mirrored
 from kumite.engine.spec import GameSpec, MoveHint
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
-from kumite.engine.view.layout import Entry
+from kumite.engine.view.layout import ObservationKey
 from kumite.errors import UsageError
 
 # The moves by the opponent's place: for a fighter on the left, "right" is "forward".
@@ -103,12 +103,12 @@ def screen_move(move: str, on_the_right: bool) -> int:
     return MOVE_PADS.index(mirrored(MOVE_PADS[number])) if on_the_right else number
 
 
-def _key(entry: Entry, with_labels: bool) -> str:
+def _key(entry: ObservationKey, with_labels: bool) -> str:
     name = entry.path[-1]
     return f"- {name}: {'; '.join(_facts(name, entry, with_labels))}"
 
 
-def _facts(name: str, entry: Entry, with_labels: bool) -> Iterator[str]:
+def _facts(name: str, entry: ObservationKey, with_labels: bool) -> Iterator[str]:
     if not entry.labels:
         amount = f"a list of {entry.shape[0]} numbers, " * (entry.shape[0] > 1)
         yield f"{amount}{entry.low} to {entry.high}"

@@ -13,12 +13,12 @@ _DIAGONAL = re.compile(r"\b(up|down)[ -](forward|back|left|right)\b")
 _SYNONYMS = {"jump": "up", "crouch": "down", "block": "back", "backward": "back", "wait": "none"}
 
 
-class Step(NamedTuple):
+class PlanStep(NamedTuple):
     move: str
     attack: int
 
 
-def read_plan(text: str, attacks: Sequence[str]) -> list[Step]:
+def read_plan(text: str, attacks: Sequence[str]) -> list[PlanStep]:
     """The steps after the last `PLAN:`, up to the first words that are no step."""
     *before, listed = _MARKER.split(text[-4000:])
     if not before:  # a bare list will do
@@ -41,7 +41,7 @@ def _tidied(part: str) -> str:
     return _DIAGONAL.sub(r"\1_\2", re.sub(r"\s*\+\s*", "+", part))
 
 
-def _step(words: list[str], attacks: list[str]) -> Step | None:
+def _step(words: list[str], attacks: list[str]) -> PlanStep | None:
     move, buttons = "none", set()
     for word in "+".join(words).split("+"):
         name = _SYNONYMS.get(word, word)
@@ -52,4 +52,4 @@ def _step(words: list[str], attacks: list[str]) -> Step | None:
         else:
             return None
     pressed = [set(attack.split("+")) - {"none"} for attack in attacks]
-    return Step(move, pressed.index(buttons)) if buttons in pressed else None
+    return PlanStep(move, pressed.index(buttons)) if buttons in pressed else None

@@ -10,10 +10,10 @@ from itertools import cycle, islice
 from kumite.agents.controller import Answer, Forfeit, Printed
 from kumite.agents.language import description
 from kumite.agents.language.chat import Chat, Message, OutOfCalls, Reply
-from kumite.agents.language.plans import Step, read_plan, remark_of
+from kumite.agents.language.plans import PlanStep, read_plan, remark_of
 from kumite.agents.library.source import AgentSource
 from kumite.agents.reports import Thought
-from kumite.agents.sourced import Sourced
+from kumite.agents.sourced import UserAgent
 from kumite.agents.text import printable
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import GameSpec
@@ -26,10 +26,10 @@ MOST_USELESS_IN_A_ROW = 5
 _CALLS, _TOKENS = 400, 300
 _SHARE_OF_THE_TIMEOUT = 0.7
 _LONGEST_LINE = 1000
-_STILL = Step("none", 0)
+_STILL = PlanStep("none", 0)
 
 
-class LanguagePlayer(Sourced):
+class LanguagePlayer(UserAgent):
     """It never loses for being slow: shortly before a decision is overdue, it stands still for
     one step, and goes on waiting at the next.
     """
@@ -41,13 +41,13 @@ class LanguagePlayer(Sourced):
         self._chat: Chat | None = None
         self._call: Future[Reply] | None = None
         self._lines: deque[Printed] = deque()
-        self._steps: deque[Step] = deque()
+        self._steps: deque[PlanStep] = deque()
         self._words = self._reminder = ""
         self._useless = 0
         self._spent = False
 
-    def misfit(self, spec: GameSpec) -> str:
-        return super().misfit(spec) or description.why_not_in_words(spec)
+    def incompatibility(self, spec: GameSpec) -> str:
+        return super().incompatibility(spec) or description.why_not_in_words(spec)
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         try:

@@ -18,7 +18,9 @@ from kumite.system.files import expanded
 SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
 
 
-def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None) -> library.Entry:
+def add(
+    spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
+) -> library.LibraryEntry:
     """`choices` are keys of an `agent.toml`, and win over the agent's own."""
     if "name" in choices:
         library.checked_name(choices["name"])
@@ -47,14 +49,14 @@ def add(spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
         return library.shelve(folder, table, partial(_check, is_import=is_import))
 
 
-def add_unfinished(folder: Path) -> library.Entry:
+def add_unfinished(folder: Path) -> library.LibraryEntry:
     """For a template, whose model may be yet to be trained."""
     with library.staging() as staged:
         table = {"name": library.free_name(folder.name), "link": str(folder.resolve())}
         return library.shelve(staged, table)
 
 
-def folder_of(entry: library.Entry) -> Path:
+def folder_of(entry: library.LibraryEntry) -> Path:
     """Where the user would go to edit it, or to mend it."""
     with suppress(KumiteError):
         manifest = read_manifest(entry.folder / MANIFEST)
@@ -65,7 +67,7 @@ def folder_of(entry: library.Entry) -> Path:
     return entry.folder
 
 
-def remove(entry: library.Entry) -> Path | None:
+def remove(entry: library.LibraryEntry) -> Path | None:
     """Returns where the files now are that the library held for it, if any. Images stay."""
     kept = library.remove(entry)
     if entry.source is not None:

@@ -30,7 +30,7 @@ _last_index: dict[str, Path] = {}
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
     name: str
     folder: Path
     source: AgentSource | None  # None with a problem
@@ -46,12 +46,12 @@ def library_folder() -> Path:
     return home() / "agents"
 
 
-def entries() -> list[Entry]:
+def entries() -> list[LibraryEntry]:
     """By name. One whose files are faulty or gone is listed with its problem."""
     return sorted(map(_entry, _folders()), key=lambda entry: entry.name.casefold())
 
 
-def find(name: str) -> Entry | None:
+def find(name: str) -> LibraryEntry | None:
     wanted = name.strip().casefold()
     if wanted in BUILT_IN or _LIKE_ANOTHER_SPEC.match(wanted):
         return None
@@ -85,7 +85,7 @@ def _name_of(folder: Path) -> str:
     return _entry(folder).name if folder.is_dir() else ""
 
 
-def named(name: str) -> Entry:
+def named(name: str) -> LibraryEntry:
     if entry := find(name):
         return entry
     if name.strip().casefold() in BUILT_IN:
@@ -93,7 +93,7 @@ def named(name: str) -> Entry:
     raise unknown("library agent", name, (entry.name for entry in entries()))
 
 
-def checked_name(name: str, keeper: Entry | None = None) -> str:
+def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
     """A name that no other agent has, and that reads as nothing else on a command line."""
     name = name.strip()
     if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
@@ -129,7 +129,7 @@ def staging() -> Iterator[Path]:
 
 def shelve(
     staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None] | None = None
-) -> Entry:
+) -> LibraryEntry:
     """Puts a folder from `staging` in the library, whole or not at all."""
     name = checked_name(table["name"])
     write_manifest(staged / MANIFEST, table | {"name": name})
@@ -142,18 +142,18 @@ def shelve(
     return _entry(folder)
 
 
-def update(entry: Entry, **changes: Any) -> Entry:
+def update(entry: LibraryEntry, **changes: Any) -> LibraryEntry:
     path = beside(entry.folder, MANIFEST)
     table = read_manifest(path).given() if path else {}
     write_manifest(path or entry.folder / MANIFEST, table | changes, keep_comments=True)
     return _entry(entry.folder)
 
 
-def rename(entry: Entry, name: str) -> Entry:
+def rename(entry: LibraryEntry, name: str) -> LibraryEntry:
     return update(entry, name=checked_name(name, entry))
 
 
-def remove(entry: Entry) -> Path | None:
+def remove(entry: LibraryEntry) -> Path | None:
     """Deletes no file but the entry's own manifest. Returns where its other files now are."""
     folder = entry.folder
     try:
@@ -167,12 +167,12 @@ def remove(entry: Entry) -> Path | None:
         raise AgentError(f"Cannot remove {entry.name}: {error.strerror}.") from error
 
 
-def _entry(folder: Path) -> Entry:
+def _entry(folder: Path) -> LibraryEntry:
     try:
         source = source_at(folder)
     except (KumiteError, OSError) as error:
         name = folder.name
         with suppress(KumiteError):
             name = read_manifest(folder / MANIFEST).name or name
-        return Entry(printable(name), folder, None, str(error))
-    return Entry(source.name, folder, source)
+        return LibraryEntry(printable(name), folder, None, str(error))
+    return LibraryEntry(source.name, folder, source)

@@ -31,6 +31,6 @@ def restore_note() -> str:
     return f"These agents need files that the backup did not hold: {', '.join(names)}."
 
 
-def _is_within(entry: library.Entry, folder: Path) -> bool:
+def _is_within(entry: library.LibraryEntry, folder: Path) -> bool:
     file = entry.usable().file
     return file.is_relative_to(folder) or file.is_relative_to(entry.folder.resolve())

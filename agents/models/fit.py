@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, ViewSettings
-from kumite.engine.view.layout import Entry, Form
+from kumite.engine.view.layout import Encoding, ObservationKey
 from kumite.errors import UsageError
 
 
@@ -27,14 +27,16 @@ def for_a_model(settings: ViewSettings, mirror: bool) -> ViewSettings:
     return settings.changed(changes)
 
 
-def key_of(entry: Entry) -> str:
+def key_of(entry: ObservationKey) -> str:
     return "_".join(entry.path)
 
 
-def space_of(entry: Entry) -> Space:
-    if entry.form in (Form.INDEX, Form.INDICES):
+def space_of(entry: ObservationKey) -> Space:
+    if entry.form in (Encoding.INDEX, Encoding.INDICES):
         return Space("choices", entry.sizes)
-    return Space("fractions" if entry.form is Form.FRACTION else "whole numbers", entry.array_shape)
+    return Space(
+        "fractions" if entry.form is Encoding.FRACTION else "whole numbers", entry.array_shape
+    )
 
 
 def differences(model: Mapping[str, Space], game: Mapping[str, Space]) -> list[str]:

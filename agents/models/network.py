@@ -13,7 +13,7 @@ from kumite.agents.library.manifest import Output
 from kumite.agents.library.model_files import onnx_weights
 from kumite.agents.models.fit import Space, differences, key_of
 from kumite.engine.view import Layout, Observation
-from kumite.engine.view.layout import Entry
+from kumite.engine.view.layout import ObservationKey
 from kumite.errors import UsageError
 from kumite.system.inference import onnx_session
 from kumite.system.parsing import parse_json
@@ -31,7 +31,7 @@ class Outputs(NamedTuple):
 
 class _Input(NamedTuple):
     name: str
-    entries: list[Entry]  # several are joined end to end
+    entries: list[ObservationKey]  # several are joined end to end
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
 
@@ -57,7 +57,7 @@ def stored_view(session: Any) -> Any:
     return parse_json(stored, f"The model's {VIEW_KEY}")
 
 
-class Network:
+class OnnxNetwork:
     """A session, tied to one seat's observations. It never changes."""
 
     def __init__(self, session: Any, layout: Layout, output: Output | None = None) -> None:
@@ -106,7 +106,7 @@ class Network:
             raise UsageError(f"The model failed: {error}") from error
         return {role: np.ravel(each) for role, each in zip(self._outputs, results, strict=True)}
 
-    def _tie(self, given: Any, by_key: dict[str, Entry], joined: bool) -> _Input:
+    def _tie(self, given: Any, by_key: dict[str, ObservationKey], joined: bool) -> _Input:
         """An axis of any length, or a first one of length 1, is the batch."""
         shape = tuple(size if isinstance(size, int) else 1 for size in given.shape)
         try:
@@ -155,6 +155,6 @@ def _outputs_by_role(outputs: list[Any], declared: Output | None) -> dict[str, s
     )
 
 
-def _values(entries: list[Entry], observation: Any) -> NDArray[Any]:
+def _values(entries: list[ObservationKey], observation: Any) -> NDArray[Any]:
     parts = [np.ravel(reduce(getitem, entry.path, observation)) for entry in entries]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

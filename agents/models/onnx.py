@@ -7,9 +7,9 @@ from typing import Any
 from kumite.agents.controller import Answer, Forfeit, SlowPolicy
 from kumite.agents.library.model_files import onnx_may_loop
 from kumite.agents.models.fit import for_a_model, refuse
-from kumite.agents.models.network import VIEW_KEY, Network, open_session, stored_view
+from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session, stored_view
 from kumite.agents.reports import Thought
-from kumite.agents.sourced import Sourced
+from kumite.agents.sourced import UserAgent
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
@@ -17,10 +17,10 @@ from kumite.system.background import in_background
 from kumite.system.inference import onnx_run_options
 
 _QUICK_SECONDS = 0.002  # a model that is quicker than this is not worth a thread
-_Loaded = tuple[Network, ViewSettings]
+_Loaded = tuple[OnnxNetwork, ViewSettings]
 
 
-class OnnxPolicy(Sourced, SlowPolicy):
+class OnnxPolicy(UserAgent, SlowPolicy):
     _loading: Future[_Loaded] | None = None
     _quick = _may_loop = False
     _run_options: Any = None
@@ -80,7 +80,7 @@ class OnnxPolicy(Sourced, SlowPolicy):
             )
         settings = ViewSettings.from_json(view or {}).changed_by_user(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
-        network = Network(session, Layout(spec, settings, seat), self._manifest.output)
+        network = OnnxNetwork(session, Layout(spec, settings, seat), self._manifest.output)
         network.check_outputs(self._run_options)
         refuse(network.differences, spec)
         self._settle_version(settings)

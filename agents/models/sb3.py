@@ -13,28 +13,28 @@ from kumite.agents.models.fit import (
     space_of,
 )
 from kumite.agents.models.training_config import (
-    TrainingConfig,
+    DiambraConfig,
     read_training_config,
 )
-from kumite.agents.script.controller import Script
+from kumite.agents.script.controller import ScriptAgent
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import AgentError
 from kumite.resources import RESOURCES
 
 
-def config_of(source: AgentSource) -> TrainingConfig:
+def config_of(source: AgentSource) -> DiambraConfig:
     manifest, model = source.manifest, source.file
     if path := source.config:
         return read_training_config(path)
     if manifest.view:
-        return TrainingConfig("", ViewSettings(), ())
+        return DiambraConfig("", ViewSettings(), ())
     raise AgentError(
         f"{model.name} does not hold the settings that it was trained with. Put the YAML that "
         f"trained it beside it as {model.stem}.yaml, or run `kumite agent add` with --config."
     )
 
 
-class Sb3Model(Script):
+class Sb3Model(ScriptAgent):
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
         config = config_of(source)

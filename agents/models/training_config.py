@@ -21,13 +21,13 @@ _ACTION_SPACES = {1: "discrete", 2: "multi_discrete"}
 _ROLES = {"2": "P1", "3": "P2", "None": ""}
 
 
-class TrainingConfig(NamedTuple):
+class DiambraConfig(NamedTuple):
     game: str
     view: ViewSettings
     characters: tuple[str, ...]
 
 
-def read_training_config(path: Path) -> TrainingConfig:
+def read_training_config(path: Path) -> DiambraConfig:
     table = read_yaml(path)
     settings = folded(table.get("settings"), path)
     wrappers = folded(table.get("wrappers_settings") or {}, path)
@@ -44,7 +44,7 @@ def read_training_config(path: Path) -> TrainingConfig:
     characters = tuple(
         str(name) for name in (names if isinstance(names, list) else [names]) if name
     )
-    return TrainingConfig(str(settings.get("game_id") or ""), view, characters)
+    return DiambraConfig(str(settings.get("game_id") or ""), view, characters)
 
 
 def _of_settings(settings: dict[str, Any]) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def _build(files: dict[str, Path | bytes], tag: str, on_line: images.OnLine) -> 
         images.build_image(client, files, tag, given, on_line)
 
 
-def build_entry(entry: library.Entry, on_line: images.OnLine) -> library.Entry:
+def build_entry(entry: library.LibraryEntry, on_line: images.OnLine) -> library.LibraryEntry:
     """Builds a library agent, and returns the one that is its image."""
     source = entry.usable()
     own = source.folder and beside(source.folder, _DOCKERFILE.casefold())

@@ -11,9 +11,9 @@ from docker.errors import DockerException, ImageNotFound
 from docker.types import Mount
 
 from kumite.agents.library.manifest import Manifest
-from kumite.agents.sandbox.limits import Limits, confined
+from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.errors import AgentError, EngineError
-from kumite.system.containers.attached import Tethered
+from kumite.system.containers.attached import AttachedContainer
 from kumite.system.containers.daemon import explained
 
 _USER = "1000:1000"
@@ -51,8 +51,8 @@ def start_agent(
     relay_id: str,
     variables: Mapping[str, str],
     sources: Path | None,
-    limits: Limits,
-) -> Tethered:
+    limits: SandboxLimits,
+) -> AttachedContainer:
     mounts = [Mount(_SOURCES, str(sources), "bind", read_only=True)] if sources else []
     # An image's VOLUME would be a folder of any size on the host's disk.
     volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in _volumes_of(image))
@@ -64,7 +64,7 @@ def start_agent(
         "mounts": mounts,
         "oom_score_adj": 1000,
     }
-    return Tethered(
+    return AttachedContainer(
         client,
         image["Id"],
         "agent",
@@ -82,7 +82,7 @@ def _volumes_of(image: Mapping[str, Any]) -> list[str]:
     return list((image.get("Config") or {}).get("Volumes") or ())
 
 
-def ending_of(client: docker.DockerClient, container_id: str, limits: Limits) -> str:
+def ending_of(client: docker.DockerClient, container_id: str, limits: SandboxLimits) -> str:
     """Read from Docker's events, since a container that has ended is removed at once."""
     filters = {"container": container_id, "event": ["oom", "die", "destroy"]}
     with suppress(DockerException, OSError, ValueError):

@@ -11,10 +11,10 @@ from kumite.agents.sandbox.container import (
     inspect_image,
     start_agent,
 )
-from kumite.agents.sandbox.limits import Limits, chosen_limits
+from kumite.agents.sandbox.limits import SandboxLimits, chosen_limits
 from kumite.agents.sandbox.relay import PORT, Relay
 from kumite.agents.script.process import REPEATABLE
-from kumite.agents.seat.controller import Seated
+from kumite.agents.seat.controller import ExternalAgent
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
@@ -24,7 +24,7 @@ from kumite.system.containers.daemon import docker_client, sweep
 _POLL_SECONDS = 0.05
 
 
-class Image(Seated):
+class ImageAgent(ExternalAgent):
     """Once its container runs, whatever goes wrong is the agent's doing, and forfeits."""
 
     _keeper: threading.Thread | None = None
@@ -57,7 +57,7 @@ class Image(Seated):
         """Its view is left out, so that a match in which it never joined is of the same version."""
         self._settle_version(LEAST_VIEW, image=self._image["Id"])
 
-    def _keep(self, port: int, limits: Limits) -> None:
+    def _keep(self, port: int, limits: SandboxLimits) -> None:
         """Holds the containers until the seat is closed."""
         try:
             with ExitStack() as held:
@@ -66,7 +66,7 @@ class Image(Seated):
         except KumiteError as error:
             self._exchange.fail(error)
 
-    def _build_sandbox(self, held: ExitStack, port: int, limits: Limits) -> None:
+    def _build_sandbox(self, held: ExitStack, port: int, limits: SandboxLimits) -> None:
         client = held.enter_context(closing(docker_client()))
         self._image = inspect_image(client, self._manifest.image)
         check_limits_hold(client)

@@ -12,7 +12,7 @@ LIMITS_FILE = "sandbox.toml"
 _FORMAT = 1
 
 
-class Limits(Table):
+class SandboxLimits(Table):
     format: int = Field(default=_FORMAT, ge=1)
     memory_mb: int = Field(default=2048, ge=16, le=2**24)
     cpus: float = Field(default=1, ge=0.01, le=1024)
@@ -20,17 +20,17 @@ class Limits(Table):
     disk_mb: int = Field(default=128, ge=1, le=2**24)  # of each folder that it can write to
 
 
-def chosen_limits() -> Limits:
+def chosen_limits() -> SandboxLimits:
     path = home() / LIMITS_FILE
-    return read_keys(path, _checked) if path.exists() else Limits()
+    return read_keys(path, _checked) if path.exists() else SandboxLimits()
 
 
-def _checked(table: dict[str, Any]) -> Limits:
+def _checked(table: dict[str, Any]) -> SandboxLimits:
     refuse_newer(table, _FORMAT)
-    return checked(Limits, table)
+    return checked(SandboxLimits, table)
 
 
-def confined(limits: Limits) -> dict[str, Any]:
+def confined(limits: SandboxLimits) -> dict[str, Any]:
     """Arguments of Docker's `create_host_config`."""
     memory = limits.memory_mb * 2**20
     return {

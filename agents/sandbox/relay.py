@@ -12,16 +12,16 @@ from contextlib import suppress
 
 import docker
 
-from kumite.agents.sandbox.limits import Limits, confined
+from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.engine.remote.serving.rpc import LOOPBACK
 from kumite.resources import RESOURCES
-from kumite.system.containers.attached import STDOUT, Tethered
+from kumite.system.containers.attached import STDOUT, AttachedContainer
 from kumite.system.containers.images import python_image
 
 PORT = 50051
 _HEAD = struct.Struct(">II")
 _MOST_AT_ONCE, _MOST_IN_ALL = 8, 1000  # connections
-_LIMITS = Limits(memory_mb=128, cpus=1, processes=32)
+_LIMITS = SandboxLimits(memory_mb=128, cpus=1, processes=32)
 _NOBODY = "65534:65534"  # not the agent's user, who therefore cannot signal or read it
 
 
@@ -34,7 +34,7 @@ class Relay:
         self._seat_port = seat_port
         self._writing = threading.Lock()
         program = (RESOURCES / "relay" / "relay.py").read_text(encoding="utf-8")
-        self.container = Tethered(
+        self.container = AttachedContainer(
             client,
             python_image(client),
             "relay",

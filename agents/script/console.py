@@ -15,7 +15,7 @@ _LINE_BYTES = 50  # what a line costs beside its text, so that empty ones can fl
 _LONGEST_LINE = 2000
 
 
-class Console:
+class OutputBuffer:
     """For any thread."""
 
     def __init__(self) -> None:

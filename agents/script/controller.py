@@ -11,10 +11,10 @@ from typing import IO, Any
 from kumite.agents.controller import Answer, Forfeit, Printed, located
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
-from kumite.agents.script.console import Console
+from kumite.agents.script.console import OutputBuffer
 from kumite.agents.script.process import HostProcess, exit_text, host_command
-from kumite.agents.script.wire import Kind, message, receive
-from kumite.agents.sourced import Sourced
+from kumite.agents.script.wire import MessageKind, message, receive
+from kumite.agents.sourced import UserAgent
 from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
@@ -36,13 +36,13 @@ class _Nonsense:
         return self._shown
 
 
-class Script(Sourced):
+class ScriptAgent(UserAgent):
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
         self._script, self._arguments = source.file, source.manifest.args
         self._process: HostProcess | None = None
-        self._console = Console()
-        self._replies: queue.SimpleQueue[tuple[Kind, Any] | None] = queue.SimpleQueue()
+        self._console = OutputBuffer()
+        self._replies: queue.SimpleQueue[tuple[MessageKind, Any] | None] = queue.SimpleQueue()
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._busy_at = ""
@@ -65,13 +65,13 @@ class Script(Sourced):
             self._threads.append(threading.Thread(target=pump, args=(pipe,), daemon=True))
             self._threads[-1].start()
         order = (str(self._script), self._arguments, seed, str(self._source.file))
-        self._requests.put(message(Kind.LOAD, pickle.dumps(order)))
+        self._requests.put(message(MessageKind.LOAD, pickle.dumps(order)))
 
     def wait_ready(self, seconds: float) -> bool:
         if self.settings is not None:
             return True
         try:
-            reply = self._reply(Kind.READY, seconds)
+            reply = self._reply(MessageKind.READY, seconds)
             if reply is None:
                 return False
             settings = self._settings_for(*reply)
@@ -84,10 +84,10 @@ class Script(Sourced):
     def ask(self, observation: Observation) -> None:
         self._busy_at = ""
         self._console.begin_decision()
-        self._requests.put(message(Kind.OBSERVATION, pickle.dumps(observation)))
+        self._requests.put(message(MessageKind.OBSERVATION, pickle.dumps(observation)))
 
     def answer(self, seconds: float) -> Answer | None:
-        reply = self._reply(Kind.ACTION, seconds)
+        reply = self._reply(MessageKind.ACTION, seconds)
         if reply is None:
             return None
         action, shown, taken, origin, told = reply
@@ -118,7 +118,7 @@ class Script(Sourced):
         Layout(self._spec, settings, 0)
         return settings
 
-    def _reply(self, expected: Kind, seconds: float) -> Any:
+    def _reply(self, expected: MessageKind, seconds: float) -> Any:
         assert self._process is not None
         try:
             reply = self._replies.get(timeout=seconds)
@@ -135,7 +135,7 @@ class Script(Sourced):
         if reply is None:
             raise self._death()
         kind, parts = reply
-        if kind is Kind.FAILED:
+        if kind is MessageKind.FAILED:
             summary, report = map(self._console.masked, parts)
             lines = map(printable, report.splitlines())
             raise Forfeit("crash", printable(summary), "\n".join(lines))
@@ -164,16 +164,16 @@ class Script(Sourced):
                 while not self._console.flood and (received := receive(pipe, _LONGEST_MESSAGE)):
                     self._sort(*received)
             except ValueError:
-                self._replies.put((Kind.LOAD, None))  # a kind that is never expected
+                self._replies.put((MessageKind.LOAD, None))  # a kind that is never expected
             self._replies.put(None)
             _drain(pipe)
 
-    def _sort(self, kind: Kind, payload: bytes) -> None:
-        if kind is Kind.STDOUT:
+    def _sort(self, kind: MessageKind, payload: bytes) -> None:
+        if kind is MessageKind.STDOUT:
             self._console.write("stdout", payload)
-        elif kind is Kind.STDERR:
+        elif kind is MessageKind.STDERR:
             self._console.write("stderr", payload)
-        elif kind is Kind.BUSY_AT:
+        elif kind is MessageKind.BUSY_AT:
             self._busy_at = printable(payload.decode(errors="replace"))
         else:
             self._console.end_lines()

@@ -22,7 +22,7 @@ from kumite.agents.reports import take_report
 from kumite.agents.script.loading import NotAnAgent, UserCode
 from kumite.agents.script.seeding import seed_everything
 from kumite.agents.script.tracing import trace_files
-from kumite.agents.script.wire import Kind, message, receive
+from kumite.agents.script.wire import MessageKind, message, receive
 
 _PIECE = 500  # bytes; every system writes this much to a pipe in one go
 _LOOK_SECONDS = 0.05
@@ -46,7 +46,10 @@ class _Channel:
         self._lock = threading.RLock()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self._streams = self._text_stream(Kind.STDOUT, 1), self._text_stream(Kind.STDERR, 2)
+        self._streams = (
+            self._text_stream(MessageKind.STDOUT, 1),
+            self._text_stream(MessageKind.STDERR, 2),
+        )
         sys.stdout, sys.stderr = self._streams
 
     def receive(self) -> Any:
@@ -55,18 +58,18 @@ class _Channel:
             os._exit(0)
         return _Unpickler(io.BytesIO(received[1])).load()
 
-    def send(self, kind: Kind, payload: bytes) -> None:
+    def send(self, kind: MessageKind, payload: bytes) -> None:
         with self._lock:
             self._to_app.write(message(kind, payload))
             self._to_app.flush()
 
-    def reply(self, kind: Kind, *parts: object) -> None:
+    def reply(self, kind: MessageKind, *parts: object) -> None:
         for stream in self._streams:
             with suppress(ValueError):  # the script closed it
                 stream.flush()
         self.send(kind, json.dumps(parts, default=_as_json).encode())
 
-    def _text_stream(self, kind: Kind, descriptor: int) -> io.TextIOWrapper:
+    def _text_stream(self, kind: MessageKind, descriptor: int) -> io.TextIOWrapper:
         buffered = io.BufferedWriter(_Output(self, kind, descriptor))
         return io.TextIOWrapper(buffered, "utf-8", "backslashreplace", line_buffering=True)
 
@@ -74,7 +77,7 @@ class _Channel:
 class _Output(io.RawIOBase):
     """Prints travel with the answers, so that each belongs to a known frame."""
 
-    def __init__(self, channel: _Channel, kind: Kind, descriptor: int) -> None:
+    def __init__(self, channel: _Channel, kind: MessageKind, descriptor: int) -> None:
         self._channel, self._kind, self._descriptor = channel, kind, descriptor
         self.name = f"<{kind.name.lower()}>"
 
@@ -106,14 +109,14 @@ class _Host:
         seed_everything(self._seed)
         try:
             act, view = self._code.load()
-            self._channel.reply(Kind.READY, view)
+            self._channel.reply(MessageKind.READY, view)
             while True:
                 self._busy = False
                 self._decide(act, self._channel.receive())
         except NotAnAgent as error:
-            self._channel.reply(Kind.FAILED, str(error), "")
+            self._channel.reply(MessageKind.FAILED, str(error), "")
         except BaseException as error:
-            self._channel.reply(Kind.FAILED, *self._code.describe(error))
+            self._channel.reply(MessageKind.FAILED, *self._code.describe(error))
         os._exit(1)  # without waiting for the script's threads
 
     def _decide(self, act: Callable[[Any], object], observation: object) -> None:
@@ -126,7 +129,7 @@ class _Host:
         plain = _plain_action(action)
         shown = reprlib.repr(action) if plain is None else ""
         origin = self._code.place(traceback.walk_stack(self._act_frame)) if self._act_frame else ""
-        self._channel.reply(Kind.ACTION, plain, shown, seconds, origin, take_report())
+        self._channel.reply(MessageKind.ACTION, plain, shown, seconds, origin, take_report())
 
     def _note_frame(self, frame: FrameType, event: str, argument: object) -> None:
         """Once `act` has returned, its frame still knows from which line."""
@@ -140,7 +143,7 @@ class _Host:
             time.sleep(_LOOK_SECONDS)
             if self._busy and (frame := sys._current_frames().get(main)):
                 place = self._code.place(traceback.walk_stack(frame))
-                self._channel.send(Kind.BUSY_AT, place.encode(errors="replace"))
+                self._channel.send(MessageKind.BUSY_AT, place.encode(errors="replace"))
 
 
 def _as_json(value: Any) -> object:

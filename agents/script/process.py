@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kumite.system import descendants
-from kumite.system.processes import NO_CONSOLE, Leash, launch_of
+from kumite.system.processes import NO_CONSOLE, ProcessGuard, launch_of
 
 # Lends another Python this package alone: the libraries beside it are built for this one.
 _GUEST_START = """
@@ -87,7 +87,7 @@ class HostProcess:
         self.requests, self.replies = process.stdin, process.stdout
         self.stray_output = process.stderr
         try:
-            self._leash: Leash | None = Leash(process.pid, mark=mark)
+            self._leash: ProcessGuard | None = ProcessGuard(process.pid, mark=mark)
         except OSError:
             with process:
                 process.kill()

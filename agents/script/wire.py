@@ -10,7 +10,7 @@ from typing import IO
 _HEAD = struct.Struct("<BI")
 
 
-class Kind(IntEnum):
+class MessageKind(IntEnum):
     LOAD = 1  # the script's path, its arguments, its seed, and the path of the agent's main file
     OBSERVATION = 2
     STDOUT = 3
@@ -21,17 +21,17 @@ class Kind(IntEnum):
     FAILED = 8  # a summary and a traceback
 
 
-def message(kind: Kind, payload: bytes) -> bytes:
+def message(kind: MessageKind, payload: bytes) -> bytes:
     return _HEAD.pack(kind, len(payload)) + payload
 
 
-def receive(stream: IO[bytes], longest: int) -> tuple[Kind, bytes] | None:
+def receive(stream: IO[bytes], longest: int) -> tuple[MessageKind, bytes] | None:
     """None at the end of the stream. Raises `ValueError` for what is not a message."""
     head = stream.read(_HEAD.size)
     if len(head) < _HEAD.size:
         return None
     number, length = _HEAD.unpack(head)
-    kind = Kind(number)
+    kind = MessageKind(number)
     if length > longest:
         raise ValueError(f"a message of {length} bytes")
     payload = stream.read(length)

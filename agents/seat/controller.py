@@ -11,11 +11,11 @@ import grpc
 from kumite.agents.controller import Answer, Forfeit, Printed
 from kumite.agents.library.source import AgentSource
 from kumite.agents.library.variables import variables_of
-from kumite.agents.script.console import Console
+from kumite.agents.script.console import OutputBuffer
 from kumite.agents.seat.diambra import DiambraSeat
 from kumite.agents.seat.native import SEAT_VARIABLE, seat_service
-from kumite.agents.seat.turns import Exchange, Turn
-from kumite.agents.sourced import Sourced
+from kumite.agents.seat.turns import Turn, TurnChannel
+from kumite.agents.sourced import UserAgent
 from kumite.engine.remote.diambra.service import env_server
 from kumite.engine.remote.serving import rpc
 from kumite.engine.rows import Flag
@@ -30,10 +30,10 @@ _JOIN_SECONDS = 1.0
 rpc.log.addHandler(logging.NullHandler())
 
 
-class Seated(Sourced, ABC):
+class ExternalAgent(UserAgent, ABC):
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
-        self._console = Console()
+        self._console = OutputBuffer()
         self._server: grpc.Server | None = None
         self._view: View | None = None
         self._threads: list[threading.Thread] = []
@@ -52,7 +52,9 @@ class Seated(Sourced, ABC):
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         manifest = self._manifest
         self._variables, self._console.secrets = variables_of(self._source)
-        self._exchange = exchange = Exchange(spec, seat, seed, manifest.stand_in, manifest.mirror)
+        self._exchange = exchange = TurnChannel(
+            spec, seat, seed, manifest.stand_in, manifest.mirror
+        )
         self._server, port = rpc.listen([env_server(DiambraSeat(exchange)), seat_service(exchange)])
         self._server.start()
         self._start(port)

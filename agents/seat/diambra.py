@@ -1,7 +1,7 @@
 """A seat as DIAMBRA's engine would show a one-player game."""
 
 from kumite.agents.controller import Answer
-from kumite.agents.seat.turns import Exchange, Turn
+from kumite.agents.seat.turns import Turn, TurnChannel
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.dialect import Dialect
 from kumite.engine.remote.diambra.service import EpisodeSettings
@@ -11,7 +11,7 @@ from kumite.errors import UsageError
 
 
 class DiambraSeat:
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: TurnChannel) -> None:
         self._exchange = exchange
         self._dialect: Dialect | None = None
         self._settings = ViewSettings()

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from kumite.agents.controller import Answer
 from kumite.agents.reports import Thought
-from kumite.agents.seat.turns import Exchange, Turn
+from kumite.agents.seat.turns import Turn, TurnChannel
 from kumite.engine.remote.serving import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings, checks
@@ -55,7 +55,7 @@ def _unpacked(data: bytes) -> dict[str, Any]:
     return dict(json.loads(data[_LENGTH.size : offset], object_hook=revived))
 
 
-def seat_service(exchange: Exchange) -> Any:
+def seat_service(exchange: TurnChannel) -> Any:
     """A handler for `rpc.listen`. Requests are plain JSON, because an agent wrote them."""
 
     def describe(request: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import IO, Literal
 
 from kumite.agents.controller import Forfeit
 from kumite.agents.script.process import HostProcess, exit_text, program_command
-from kumite.agents.seat.controller import Seated
+from kumite.agents.seat.controller import ExternalAgent
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
@@ -18,7 +18,7 @@ _LAST_WORDS_SECONDS = 0.5
 _NO_ENVIRONMENT = "has no function named act, so it ran as a program, which must call reset"
 
 
-class Program(Seated):
+class ProgramAgent(ExternalAgent):
     _process: HostProcess | None = None
     _last_words = b""
 

@@ -29,7 +29,7 @@ class Turn(NamedTuple):
     last: bool
 
 
-class Wish(NamedTuple):
+class SeatRequest(NamedTuple):
     settings: ViewSettings
     characters: tuple[str, ...]
 
@@ -46,13 +46,13 @@ def _check_size(layout: Layout, settings: ViewSettings) -> None:
             )
 
 
-class Exchange:
+class TurnChannel:
     """For any thread."""
 
     def __init__(self, spec: GameSpec, seat: int, seed: int, stand_in: bool, mirror: bool) -> None:
         self.spec, self.seat, self.seed = spec, seat, seed
         self._stand_in, self._mirror = stand_in, mirror
-        self.wish: Wish | None = None  # from the program's first reset
+        self.wish: SeatRequest | None = None  # from the program's first reset
         self.failure: KumiteError | None = None  # a `Forfeit`, or why it cannot be started
         self._changed = threading.Condition()
         self._turn: Turn | None = None  # that waits for its action
@@ -77,7 +77,7 @@ class Exchange:
         _check_size(Layout(self.spec, settings, self.seat), settings)
         with self._changed:
             if self.wish is None:
-                self.wish = Wish(settings, characters)
+                self.wish = SeatRequest(settings, characters)
                 self._changed.notify_all()
             elif settings != replace(self.wish.settings, role=settings.role):
                 raise UsageError("An agent cannot change its settings in mid-match.")

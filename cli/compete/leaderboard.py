@@ -11,7 +11,7 @@ from kumite.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from kumite.matches.ratings.arcade import ArcadeRow, Summary
-    from kumite.matches.ratings.leaderboard import Board, Moment, Row
+    from kumite.matches.ratings.leaderboard import Board, LeaderboardRow, Moment
     from kumite.matches.ratings.ranking import Rank
     from kumite.matches.ratings.rating import Rating
     from kumite.matches.ratings.tally import Tally
@@ -148,10 +148,10 @@ def _chosen(boards: "list[Board]", game: str, rules: str | None, wanted: dict[st
     return min(fitting, key=lambda board: len(board.departures), default=nothing)
 
 
-def _print_rows(rows: "list[Row]", owners: bool, expand: bool, as_json: bool) -> None:
+def _print_rows(rows: "list[LeaderboardRow]", owners: bool, expand: bool, as_json: bool) -> None:
     from kumite.matches.ratings.ranking import notes, ranks_json
 
-    def data(row: "Row") -> dict[str, Any]:
+    def data(row: "LeaderboardRow") -> dict[str, Any]:
         about = {"owner": row.agent.owner, "kind": row.agent.kind, "version": row.version}
         return about | rating_json(row.rating, row.tally)
 
@@ -209,7 +209,7 @@ def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
         print(note)
 
 
-def _print_history(rows: "list[Row]", moments: "list[Moment]", as_json: bool) -> None:
+def _print_history(rows: "list[LeaderboardRow]", moments: "list[Moment]", as_json: bool) -> None:
     points = [
         (row.name, moment, moment.ratings[row.agent])
         for row in rows

@@ -20,9 +20,9 @@ from kumite.cli.output import INTERRUPTED, print_json, stage_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
 from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.director import Director, OpenExecutor, Progress
+from kumite.matches.tournaments.director import Director, OpenExecutor, TournamentProgress
 from kumite.matches.tournaments.entering import create
-from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.schedule import round_name
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
@@ -33,7 +33,11 @@ _MOST_CAUSES = 10
 
 
 def start(
-    rules: Rules, entries: Sequence[Entry], jobs: int | None, ray: str | None, as_json: bool
+    rules: TournamentRules,
+    entries: Sequence[TournamentEntry],
+    jobs: int | None,
+    ray: str | None,
+    as_json: bool,
 ) -> int:
     """Returns the exit code. An executor that cannot open leaves no empty tournament behind."""
     with Store() as store, open_executor(jobs, ray) as executor:
@@ -53,7 +57,7 @@ def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: boo
     print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
     with stage_bar() as show:
 
-        def tell(progress: Progress) -> None:
+        def tell(progress: TournamentProgress) -> None:
             show(progress.text, progress.played / progress.total if progress.total else -1)
 
         show("Starting", -1)
@@ -87,7 +91,7 @@ def print_standings(standings: Standings, as_json: bool) -> None:
         print_json(_standings_json(standings))
         return
     rows = standings.rows
-    if standings.tournament.rules.format is Format.ARCADE:
+    if standings.tournament.rules.format is TournamentFormat.ARCADE:
         runs = [(row.rank, (row.name, *arcade_cells(row.arcade))) for row in rows]
         print_ranked(("Agent", *ARCADE_HEADS), runs)
     else:

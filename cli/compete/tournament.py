@@ -49,12 +49,12 @@ def resume(
     """Play what is missing from a tournament that was paused or cut off, or has a new entrant."""
     from kumite.cli.compete.standings import play_on
     from kumite.matches.tournaments.entering import add_entrants
-    from kumite.matches.tournaments.rules import Entry
+    from kumite.matches.tournaments.rules import TournamentEntry
     from kumite.replays.store import Store
 
     with Store() as store:
         if add:
-            entries = [Entry.checked(agent=agent) for agent in add]
+            entries = [TournamentEntry.checked(agent=agent) for agent in add]
             with stage_bar() as progress:
                 add_entrants(store, tournament_id, entries, progress)
         raise typer.Exit(play_on(store, tournament_id, jobs, ray, as_json))
@@ -150,12 +150,16 @@ def _start(
     as_json: bool,
 ) -> int:
     from kumite.cli.compete.standings import start
-    from kumite.matches.tournaments.rules import Entry, Rules
+    from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
     from kumite.system.tables import BadValue
 
     try:
-        rules = Rules.checked(**{key: value for key, value in keys.items() if value is not None})
+        rules = TournamentRules.checked(
+            **{key: value for key, value in keys.items() if value is not None}
+        )
     except BadValue as error:
         option = pairs_option if error.key == "pairs" else error.key
         raise UsageError(f"--{option}: {error.fault}") from error
-    return start(rules, [Entry.checked(agent=agent) for agent in agents], jobs, ray, as_json)
+    return start(
+        rules, [TournamentEntry.checked(agent=agent) for agent in agents], jobs, ray, as_json
+    )

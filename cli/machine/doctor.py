@@ -10,7 +10,7 @@ from kumite.cli.output import print_json, print_table
 from kumite.errors import KumiteError
 
 
-class Finding(NamedTuple):
+class HealthCheck(NamedTuple):
     name: str
     status: Literal["ok", "note", "problem"]  # a note is about something that is optional
     message: str
@@ -18,12 +18,12 @@ class Finding(NamedTuple):
 
 def doctor(as_json: JsonFlag = False) -> None:
     """Check this machine: the data folder, the window, emulators, Docker, ROMs and games."""
-    findings: list[Finding] = []
+    findings: list[HealthCheck] = []
     for name, check in _CHECKS.items():
         try:
             findings += check()
         except KumiteError as error:
-            findings.append(Finding(name, "problem", str(error)))
+            findings.append(HealthCheck(name, "problem", str(error)))
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
@@ -31,36 +31,36 @@ def doctor(as_json: JsonFlag = False) -> None:
     raise typer.Exit(int(any(finding.status == "problem" for finding in findings)))
 
 
-def _install() -> Iterator[Finding]:
+def _install() -> Iterator[HealthCheck]:
     import platform
     from importlib import metadata
 
     versions = f"{metadata.version('kumite')} on Python {platform.python_version()}"
-    yield Finding("Kumite", "ok", f"{versions}, {platform.platform()}")
+    yield HealthCheck("Kumite", "ok", f"{versions}, {platform.platform()}")
 
 
-def _data() -> Iterator[Finding]:
+def _data() -> Iterator[HealthCheck]:
     from kumite.matches.tournaments.director import clear_abandoned_matches
     from kumite.replays.store import Store
     from kumite.system.home import home
 
     with Store() as store:
         clear_abandoned_matches(store)
-    yield Finding("Data", "ok", str(home()))
+    yield HealthCheck("Data", "ok", str(home()))
 
 
-def _window() -> Iterator[Finding]:
+def _window() -> Iterator[HealthCheck]:
     from kumite.gui.launch import check_system
 
     try:
         check_system()
     except KumiteError as error:
-        yield Finding("Window", "note", str(error))
+        yield HealthCheck("Window", "note", str(error))
     else:
-        yield Finding("Window", "ok", "Qt and a display are there.")
+        yield HealthCheck("Window", "ok", "Qt and a display are there.")
 
 
-def _mame() -> Iterator[Finding]:
+def _mame() -> Iterator[HealthCheck]:
     from kumite.games.emulated.mame.program import find_mame, mame_version
     from kumite.games.emulated.roms.settings import load_settings
 
@@ -68,47 +68,47 @@ def _mame() -> Iterator[Finding]:
     try:
         program = find_mame(setting)
     except KumiteError as error:
-        yield Finding("MAME", "note", str(error))
+        yield HealthCheck("MAME", "note", str(error))
     else:
-        yield Finding("MAME", "ok", f"{mame_version(program)} at {program}")
+        yield HealthCheck("MAME", "ok", f"{mame_version(program)} at {program}")
 
 
-def _docker() -> Iterator[Finding]:
+def _docker() -> Iterator[HealthCheck]:
     from kumite.system.containers.state import image_state
 
     try:
         state = image_state()
     except KumiteError as error:
-        yield Finding("Docker", "note", str(error))
+        yield HealthCheck("Docker", "note", str(error))
         return
-    yield Finding("Docker", "ok", state.docker)
+    yield HealthCheck("Docker", "ok", state.docker)
     fix = "" if state.built else " Run `kumite engine build`."
-    yield Finding("Engine image", "ok" if state.built else "note", state.image + fix)
+    yield HealthCheck("Engine image", "ok" if state.built else "note", state.image + fix)
 
 
-def _games() -> Iterator[Finding]:
+def _games() -> Iterator[HealthCheck]:
     from kumite.games.emulated.opening import launch
     from kumite.games.emulated.roms.library import scan_library
 
     library = scan_library()
-    yield Finding("ROM folders", "ok", ", ".join(map(str, library.folders)))
-    yield from (Finding("ROM folders", "note", text) for text in library.folder_problems)
-    yield from (Finding(name, "problem", str(error)) for name, error in library.broken.items())
+    yield HealthCheck("ROM folders", "ok", ", ".join(map(str, library.folders)))
+    yield from (HealthCheck("ROM folders", "note", text) for text in library.folder_problems)
+    yield from (HealthCheck(name, "problem", str(error)) for name, error in library.broken.items())
     for game in (game for game in library.games if game.rom.state != "missing"):
         try:
             machine = launch(game)
             machine.close()
         except KumiteError as error:
-            yield Finding(game.file.id, "problem", str(error))
+            yield HealthCheck(game.file.id, "problem", str(error))
         else:
-            yield Finding(
+            yield HealthCheck(
                 game.file.id, "ok", f"Starts on {machine.version}. Map: {game.map_status}."
             )
     if missing := [game.file.id for game in library.games if game.rom.state == "missing"]:
-        yield Finding("No ROM", "note", f"{', '.join(missing)}. See `kumite roms add`.")
+        yield HealthCheck("No ROM", "note", f"{', '.join(missing)}. See `kumite roms add`.")
 
 
-_CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
+_CHECKS: dict[str, Callable[[], Iterator[HealthCheck]]] = {
     "Kumite": _install,
     "Data": _data,
     "Window": _window,

@@ -66,13 +66,13 @@ def run(
     ] = "process",
 ) -> None:
     """Start engines, and run a command with their addresses in DIAMBRA_ENVS."""
-    from kumite.engine.remote.launchers.engine import Order
+    from kumite.engine.remote.launchers.engine import EngineConfig
     from kumite.engine.remote.launchers.running import run_with_engines
 
     if engine.casefold() == "diambra":
         refuse_idle({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")
     purpose = f"kumite run {Path(command[-1]).name}"
-    order = Order(purpose, "", _rom_folders(roms), stand_in, real_time)
+    order = EngineConfig(purpose, "", _rom_folders(roms), stand_in, real_time)
     if render:
         from kumite.gui.launch import check_system
 

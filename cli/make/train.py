@@ -55,7 +55,7 @@ def train(
 
 
 def _follow(trainer: "Trainer") -> int:
-    from kumite.training.runs import State
+    from kumite.training.runs import RunState
 
     run, interrupted = trainer.run, False
     for warning in trainer.warnings:
@@ -81,7 +81,7 @@ def _follow(trainer: "Trainer") -> int:
         except KeyboardInterrupt:
             trainer.kill()
     state = run.state()
-    if state is State.FAILED:
+    if state is RunState.FAILED:
         raise KumiteError(f"Training failed. {run.problem()}")
     if points := run.points():
         print(_line(points[-1]))
@@ -89,7 +89,7 @@ def _follow(trainer: "Trainer") -> int:
     for entry in run.agents():
         fight = f"kumite match human {quoted(entry.name)}{game}"
         print(f"{entry.name} is in the library. Fight it: {fight}")
-    if state is not State.FINISHED:
+    if state is not RunState.FINISHED:
         print(f"To go on: kumite train --resume {quoted(run.name)}")
     return INTERRUPTED if interrupted else 0
 

@@ -10,7 +10,7 @@ from kumite.cli.options import JsonFlag, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar, stage_bar
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.roms.library import Library
+    from kumite.games.emulated.roms.library import RomLibrary
 
 app = typer.Typer(help="Find, check and verify ROMs.")
 
@@ -77,14 +77,14 @@ def verify(
     raise typer.Exit(0 if verdict.passed else 1)
 
 
-def _scan(adding: Sequence[Path]) -> "Library":
+def _scan(adding: Sequence[Path]) -> "RomLibrary":
     from kumite.games.emulated.roms.library import scan_library
 
     with progress_bar("Scanning") as progress:
         return scan_library(lambda done, total: progress(done / total), adding)
 
 
-def _print_library(library: "Library", as_json: bool) -> None:
+def _print_library(library: "RomLibrary", as_json: bool) -> None:
     listed = [
         {
             "id": game.file.id,

@@ -41,12 +41,12 @@ def dataset(
 ) -> None:
     """Write replays as a Minari dataset: by default, all of your own play."""
     from kumite.replays.store import Store
-    from kumite.training.imitation.choosing import PERSON, Choice
+    from kumite.training.imitation.choosing import PERSON, ReplaySelection
     from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, write_dataset
 
     settings = STATE_VIEW.changed_by_user(PIXELS if pixels else {}, dict(map(_setting, view or ())))
     player = player or ("" if replays and not takeovers else PERSON)
-    choice = Choice(player, tuple(replays or ()), game, takeovers)
+    choice = ReplaySelection(player, tuple(replays or ()), game, takeovers)
     with Store() as store, progress_bar(f"Writing {name}") as progress:
         written = write_dataset(store, name, choice, settings, progress)
     for match_id, why in written.left_out.items():

@@ -40,8 +40,8 @@ def export(
     from kumite.replays.sharing import exporting
     from kumite.replays.store import Store
 
-    form = exporting.Format.of(file)
-    if form is exporting.Format.KUMITE:
+    form = exporting.ExportFormat.of(file)
+    if form is exporting.ExportFormat.KUMITE:
         refuse_idle(
             {"--no-overlays": bare, "--boxes": boxes, "--scale": scale}, "on a .kumite file"
         )
@@ -50,11 +50,11 @@ def export(
         if not (spec := replay.header.spec).can(Capability.HITBOXES):
             refuse_idle({"--boxes": boxes}, f"in {spec.title}, whose hit boxes are not known")
         chosen = None if frames is None else _range(frames, len(replay))
-        if form is exporting.Format.PNG and chosen is None:
+        if form is exporting.ExportFormat.PNG and chosen is None:
             chosen = range(len(replay) - 1, len(replay))
-        if form is exporting.Format.PNG and chosen and len(chosen) > 1:
+        if form is exporting.ExportFormat.PNG and chosen and len(chosen) > 1:
             raise UsageError(f"A PNG shows one frame. Give one, as in --frame {chosen[0]}.")
-        drawn = form is not exporting.Format.KUMITE and (boxes or not bare)
+        drawn = form is not exporting.ExportFormat.KUMITE and (boxes or not bare)
         wanted = exporting.Export(
             file, chosen, _overlays(not bare, boxes) if drawn else None, scale
         )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.view.layout import Entry, Form, Layout, Observation, Source, nested
+from kumite.engine.view.layout import Encoding, Layout, Observation, ObservationKey, Source, nested
 from kumite.system.compiled import Record, compiled
 
 _CACHE_LINE = 64
@@ -20,7 +20,7 @@ _CELL = np.dtype(
 )
 
 
-class Recycler:
+class BufferPool:
     """Hands out memory again once nothing refers to it: new pages cost more than drawing does."""
 
     _KEPT = 3
@@ -69,7 +69,7 @@ class BatchLayout:
             size = slots * math.prod(entry.array_shape) * entry.dtype.itemsize
             offset += size + -size % _CACHE_LINE
         self.cells = np.array(cells, _CELL)
-        self._memory = Recycler(offset)
+        self._memory = BufferPool(offset)
 
     def targets(self) -> Targets:
         block = self._memory.take()
@@ -86,11 +86,11 @@ class BatchLayout:
         return nested(self._paths, arrays)
 
 
-def _cells(entry: Entry, other: Entry, start: int) -> list[tuple[Any, ...]]:
+def _cells(entry: ObservationKey, other: ObservationKey, start: int) -> list[tuple[Any, ...]]:
     stride = math.prod(entry.array_shape)
     cells = []
     for part in range(entry.shape[0]):
-        size = entry.sizes[part] if entry.form is Form.ONE_HOT else 1
+        size = entry.sizes[part] if entry.form is Encoding.ONE_HOT else 1
         columns = (entry.column + part, other.column + part)
         cells.append(
             (entry.form, entry.source, entry.low, entry.high, size, start, stride, columns)
@@ -119,11 +119,11 @@ def encode(
         else:
             number = abs(np.int64(row[column]) - row[column + np.uint64(1)])
         number = min(max(number, cell.low), cell.high)
-        if cell.form == Form.AMOUNT.value:
+        if cell.form == Encoding.AMOUNT.value:
             targets.amounts[at] = number
-        elif cell.form == Form.FRACTION.value:
+        elif cell.form == Encoding.FRACTION.value:
             targets.fractions[at] = (number - cell.low) / max(cell.high - cell.low, 1)
-        elif cell.form == Form.ONE_HOT.value:
+        elif cell.form == Encoding.ONE_HOT.value:
             for choice in range(cell.size):
                 targets.marks[at + np.uint64(choice)] = choice == number
         else:

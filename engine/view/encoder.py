@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.view.layout import Entry, Form, Observation, Source
+from kumite.engine.view.layout import Encoding, Observation, ObservationKey, Source
 
 
-class Encoder:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+class ObservationEncoder:
+    def __init__(self, entries: Sequence[ObservationKey]) -> None:
         self._template: Observation = {}
         self._groups = sorted({entry.path[0] for entry in entries if len(entry.path) > 1})
         self._distances: list[tuple[int, int]] = []
-        self._others: list[Entry] = []
+        self._others: list[ObservationKey] = []
         # Each plan is a group (or "" for the top), a key, and where the value lies.
         self._amounts: list[tuple[str, str, slice]] = []
         self._indices: list[tuple[str, str, int]] = []
-        self._special: list[tuple[str, str, slice, Entry]] = []
+        self._special: list[tuple[str, str, slice, ObservationKey]] = []
         columns: list[tuple[int, int, int, int]] = []
-        self._scaled = any(entry.form is Form.FRACTION for entry in entries)
+        self._scaled = any(entry.form is Encoding.FRACTION for entry in entries)
         for entry in entries:
             group, key = entry.path if len(entry.path) > 1 else ("", entry.path[0])
             (self._template.setdefault(group, {}) if group else self._template)[key] = None
@@ -35,10 +35,10 @@ class Encoder:
                 (entry.column + part, entry.low, entry.high, entry.span)
                 for part in range(entry.shape[0])
             ]
-            lone_number = entry.form is Form.PLAIN and entry.shape == (1,) and not entry.labels
-            if entry.form is Form.INDEX or lone_number:
+            lone_number = entry.form is Encoding.PLAIN and entry.shape == (1,) and not entry.labels
+            if entry.form is Encoding.INDEX or lone_number:
                 self._indices.append((group, key, place.start))
-            elif entry.form is not Form.PLAIN and entry.dtype in (np.int16, np.float32):
+            elif entry.form is not Encoding.PLAIN and entry.dtype in (np.int16, np.float32):
                 self._amounts.append((group, key, place))
             else:
                 self._special.append((group, key, place, entry))
@@ -74,25 +74,25 @@ class Encoder:
         return observation
 
 
-def encoded(entry: Entry, numbers: Any) -> Any:
+def encoded(entry: ObservationKey, numbers: Any) -> Any:
     """A new value for one entry."""
     match entry.form:
-        case Form.AMOUNT | Form.INDICES:
+        case Encoding.AMOUNT | Encoding.INDICES:
             return np.array(numbers, entry.dtype)
-        case Form.FRACTION:
+        case Encoding.FRACTION:
             return fraction(entry, numbers)
-        case Form.ONE_HOT:
+        case Encoding.ONE_HOT:
             marks = np.zeros(entry.array_shape, np.int8)
             for start, number in zip(accumulate(entry.sizes, initial=0), numbers, strict=False):
                 marks[start + number] = 1
             return marks
     if len(numbers) > 1:
         return list(numbers)
-    named = entry.form is Form.PLAIN and numbers[0] < len(entry.labels)
+    named = entry.form is Encoding.PLAIN and numbers[0] < len(entry.labels)
     return entry.labels[numbers[0]] if named else numbers[0]
 
 
-def fraction(entry: Entry, numbers: NDArray[Any]) -> NDArray[np.float32]:
+def fraction(entry: ObservationKey, numbers: NDArray[Any]) -> NDArray[np.float32]:
     values = numbers.astype(np.float32)
     if entry.low:
         values -= entry.low

@@ -26,7 +26,7 @@ class Source(IntEnum):
     SOUND = 4
 
 
-class Form(IntEnum):
+class Encoding(IntEnum):
     AMOUNT = 0  # an array of the source's own numbers
     FRACTION = 1  # the same, from 0 to 1
     INDEX = 2  # one int
@@ -36,10 +36,10 @@ class Form(IntEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ObservationKey:
     path: Path
     source: Source
-    form: Form
+    form: Encoding
     shape: tuple[int, ...]  # of the numbers that it is made from
     low: int
     high: int
@@ -53,15 +53,15 @@ class Entry:
 
     @property
     def array_shape(self) -> tuple[int, ...]:
-        if self.form is Form.ONE_HOT:
+        if self.form is Encoding.ONE_HOT:
             return (sum(self.sizes),)
-        return () if self.form is Form.INDEX else self.shape
+        return () if self.form is Encoding.INDEX else self.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        if self.form is Form.FRACTION:
+        if self.form is Encoding.FRACTION:
             return np.dtype(np.float32)
-        if self.form is Form.ONE_HOT:
+        if self.form is Encoding.ONE_HOT:
             return np.dtype(np.int8)
         if self.sizes:
             return np.dtype(np.int64)
@@ -83,11 +83,11 @@ class Layout:
         self.entries = arranged(entries, settings)
         self.paths = [entry.path for entry in self.entries]
 
-    def find(self, source: Source) -> Entry | None:
+    def find(self, source: Source) -> ObservationKey | None:
         return next((entry for entry in self.entries if entry.source is source), None)
 
 
-def arranged(entries: Iterable[Entry], settings: ViewSettings) -> list[Entry]:
+def arranged(entries: Iterable[ObservationKey], settings: ViewSettings) -> list[ObservationKey]:
     """Flattened, filtered and sorted."""
     if settings.flatten:
         by_key = {"_".join(entry.path): entry for entry in entries}
@@ -129,28 +129,34 @@ def column_of(spec: GameSpec, name: str) -> int:
     return spec.row_type.fields[name][1] // 4
 
 
-def _amount_form(settings: ViewSettings) -> Form:
-    return Form.PLAIN if settings.plain else Form.FRACTION if settings.scale else Form.AMOUNT
+def _amount_form(settings: ViewSettings) -> Encoding:
+    return (
+        Encoding.PLAIN
+        if settings.plain
+        else Encoding.FRACTION
+        if settings.scale
+        else Encoding.AMOUNT
+    )
 
 
-def _choice_form(settings: ViewSettings, sizes: tuple[int, ...]) -> Form:
+def _choice_form(settings: ViewSettings, sizes: tuple[int, ...]) -> Encoding:
     if settings.plain:
-        return Form.PLAIN
+        return Encoding.PLAIN
     if settings.scale and (sizes != (2,) or settings.process_discrete_binary):
-        return Form.ONE_HOT
-    return Form.INDEX if len(sizes) == 1 else Form.INDICES
+        return Encoding.ONE_HOT
+    return Encoding.INDEX if len(sizes) == 1 else Encoding.INDICES
 
 
-def _field_entry(field: Field, path: Path, column: int, settings: ViewSettings) -> Entry:
+def _field_entry(field: Field, path: Path, column: int, settings: ViewSettings) -> ObservationKey:
     form = _amount_form(settings)
-    entry = Entry(path, Source.ROW, form, (field.width,), field.low, field.high, column)
+    entry = ObservationKey(path, Source.ROW, form, (field.width,), field.low, field.high, column)
     if field.kind == "amount" or field.width > 1 or field.low < 0:
         return entry
     sizes = (field.high + 1,)
     return replace(entry, form=_choice_form(settings, sizes), sizes=sizes, labels=field.labels)
 
 
-def _state_entries(spec: GameSpec, settings: ViewSettings, seat: int) -> Iterator[Entry]:
+def _state_entries(spec: GameSpec, settings: ViewSettings, seat: int) -> Iterator[ObservationKey]:
     owners = ("P2", "P1") if settings.relabels(seat) else ("P1", "P2")
     if settings.role_relative:
         owners = ("opp", "own") if seat else ("own", "opp")
@@ -166,27 +172,29 @@ def _state_entries(spec: GameSpec, settings: ViewSettings, seat: int) -> Iterato
         if field.name == "x":
             reach = field.high - field.low
             form = _amount_form(settings)
-            yield Entry(("distance",), Source.DISTANCE, form, (1,), 0, reach, column)
+            yield ObservationKey(("distance",), Source.DISTANCE, form, (1,), 0, reach, column)
 
 
-def _other_entries(spec: GameSpec, settings: ViewSettings) -> Iterator[Entry]:
+def _other_entries(spec: GameSpec, settings: ViewSettings) -> Iterator[ObservationKey]:
     if settings.frame_shape is not None:
         height, width, channels = drawn_shape(settings).array_shape(spec)
         new_height, new_width, grey = settings.resize
         depth = (1 if grey else channels) * settings.stack_frames
         scaled = settings.scale and not settings.exclude_image_scaling
         shape = (new_height or height, new_width or width, depth)
-        form = Form.FRACTION if scaled else Form.AMOUNT
-        yield Entry(("frame",), Source.FRAME, form, shape, 0, 255)
+        form = Encoding.FRACTION if scaled else Encoding.AMOUNT
+        yield ObservationKey(("frame",), Source.FRAME, form, shape, 0, 255)
     if settings.sound:
         if not spec.can(Capability.SOUND):
             raise UsageError(f"{spec.title} has no sound. Set sound=False.")
         samples = (samples_in(spec, settings.period), 2)
-        form = Form.FRACTION if settings.scale else Form.AMOUNT
-        yield Entry(("sound",), Source.SOUND, form, samples, -(2**15), 2**15 - 1)
+        form = Encoding.FRACTION if settings.scale else Encoding.AMOUNT
+        yield ObservationKey(("sound",), Source.SOUND, form, samples, -(2**15), 2**15 - 1)
 
 
-def _action_entry(actions: Actions, settings: ViewSettings) -> Entry:
+def _action_entry(actions: Actions, settings: ViewSettings) -> ObservationKey:
     sizes = actions.sizes * settings.stack_actions
     form = _choice_form(settings, sizes)
-    return Entry(("action",), Source.ACTION, form, (len(sizes),), 0, max(sizes) - 1, sizes=sizes)
+    return ObservationKey(
+        ("action",), Source.ACTION, form, (len(sizes),), 0, max(sizes) - 1, sizes=sizes
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from kumite.engine.view.actions import Actions
-from kumite.engine.view.layout import Entry, Form, nested
+from kumite.engine.view.layout import Encoding, ObservationKey, nested
 from kumite.errors import UsageError
 
 
@@ -17,7 +17,7 @@ def action_space(actions: Actions) -> spaces.Space[Any]:
     return spaces.MultiDiscrete(np.array(actions.sizes))
 
 
-def observation_space(entries: Sequence[Entry]) -> spaces.Dict:
+def observation_space(entries: Sequence[ObservationKey]) -> spaces.Dict:
     return _as_space(nested([entry.path for entry in entries], map(_entry_space, entries)))
 
 
@@ -27,17 +27,17 @@ def _as_space(tree: dict[str, Any]) -> spaces.Dict:
     )
 
 
-def _entry_space(entry: Entry) -> spaces.Space[Any]:
+def _entry_space(entry: ObservationKey) -> spaces.Space[Any]:
     match entry.form:
-        case Form.AMOUNT:
+        case Encoding.AMOUNT:
             # Gymnasium warns of a box with one value, such as the stage of a one-stage game.
             return spaces.Box(entry.low, entry.low + entry.span, entry.shape, entry.dtype.type)
-        case Form.FRACTION:
+        case Encoding.FRACTION:
             return spaces.Box(0.0, 1.0, entry.shape, np.float32)
-        case Form.INDEX:
+        case Encoding.INDEX:
             return spaces.Discrete(entry.sizes[0])
-        case Form.INDICES:
+        case Encoding.INDICES:
             return spaces.MultiDiscrete(np.array(entry.sizes))
-        case Form.ONE_HOT:
+        case Encoding.ONE_HOT:
             return spaces.MultiBinary(sum(entry.sizes))
     raise UsageError("Plain observations have no Gymnasium space. Set plain=False.")

@@ -11,7 +11,7 @@ from kumite.engine.rows import Flag, Phase, Row, Rows, as_table
 from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view import senses
 from kumite.engine.view.actions import Action
-from kumite.engine.view.encoder import Encoder
+from kumite.engine.view.encoder import ObservationEncoder
 from kumite.engine.view.layout import Layout, Observation, Source, column_of, drawn_shape
 from kumite.engine.view.settings import ViewSettings
 
@@ -79,7 +79,7 @@ class View:
         self.seat = seat
         self.layout = Layout(spec, settings, seat)
         self.actions = self.layout.actions
-        self._encoder = Encoder(self.layout.entries)
+        self._encoder = ObservationEncoder(self.layout.entries)
         self._period = settings.period
         self._draws_rows = spec.can(Capability.DRAWS_ROWS)
         self._shape = None if settings.frame_shape is None else drawn_shape(settings)

@@ -24,7 +24,7 @@ _IMPURE = (
 _PURE_BUILTINS = (abs, sum, len, range, zip)
 
 
-class Column:
+class BatchedNumber:
     """One number for each match. Each operator is Python's own, applied to each of them.
 
     Whatever needs a single number, such as `if` or `max`, raises `TypeError`.
@@ -44,15 +44,15 @@ class Column:
 
 
 def _add_operator(name: str, function: Callable[..., Any], reflected: bool = False) -> None:
-    def apply(column: Column, *others: Any) -> Column:
-        if not all(isinstance(other, Column | int | float) for other in others):
+    def apply(column: BatchedNumber, *others: Any) -> BatchedNumber:
+        if not all(isinstance(other, BatchedNumber | int | float) for other in others):
             raise TypeError("This is not a number.")
         operands: list[Iterable[Any]] = [column.values]
-        operands += (o.values if isinstance(o, Column) else repeat(o) for o in others)
+        operands += (o.values if isinstance(o, BatchedNumber) else repeat(o) for o in others)
         values = list(map(function, *(operands[::-1] if reflected else operands)))
-        return Column(lambda: values)
+        return BatchedNumber(lambda: values)
 
-    setattr(Column, name, apply)
+    setattr(BatchedNumber, name, apply)
 
 
 for _name in f"{_BINARY} {_COMPARISONS} {_UNARY}".split():

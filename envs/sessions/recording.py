@@ -45,7 +45,7 @@ def players_of(
     return first, second
 
 
-class Recording:
+class EpisodeRecorder:
     def __init__(self, folder: Path | None, username: str | None) -> None:
         self.username = username
         try:

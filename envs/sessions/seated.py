@@ -8,11 +8,17 @@ from kumite.agents.controller import Answer
 from kumite.agents.reports import take_report
 from kumite.agents.script.seeding import seed_everything
 from kumite.agents.seat.native import SeatClient
-from kumite.engine.batch import Episode
+from kumite.engine.batch import EpisodeSetup
 from kumite.engine.game import Picture
 from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, View, ViewSettings
-from kumite.envs.episodes import ROLES, Plan, chosen_characters, chosen_seat, settings_after
+from kumite.envs.episodes import (
+    ROLES,
+    EpisodeSampler,
+    chosen_characters,
+    chosen_seat,
+    settings_after,
+)
 from kumite.envs.gym_envs import OnePlayerEnv
 from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
@@ -48,7 +54,9 @@ class SeatedSession(Session):
         self._view = _RemoteView(client.spec, view, client.seat)
         self.views = [self._view]
         self._settings = settings
-        self.plan = Plan(client.spec, settings, (Episode(Setup(), client.seat),), None)
+        self.plan = EpisodeSampler(
+            client.spec, settings, (EpisodeSetup(Setup(), client.seat),), None
+        )
         self._role: int | None = None
         self.seed = client.seed
         self._check(settings)
@@ -102,7 +110,7 @@ class SeatedSession(Session):
     def _check(self, settings: EnvironmentSettings) -> None:
         """Refuses what `make` would refuse outside a match. A stand-in cannot judge that."""
         if settings.game_id.casefold() == self.spec.id:
-            Plan.of(self.spec, settings)
+            EpisodeSampler.of(self.spec, settings)
 
     def _wishes(self, settings: EnvironmentSettings) -> tuple[object, ...]:
         return chosen_seat(settings.role), chosen_characters(self.spec, settings.characters)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kumite.agents.controller import Controller
-from kumite.engine.batch import NEXT_SEED, Episode, drawn
+from kumite.engine.batch import NEXT_SEED, EpisodeSetup, drawn
 from kumite.engine.game import Game, Picture
 from kumite.engine.registry import GameEntry
 from kumite.engine.rows import Flag, Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import View, ViewSettings
 from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
-from kumite.envs.episodes import ROLES, Plan, checked_seed, seed_at_reset
+from kumite.envs.episodes import ROLES, EpisodeSampler, checked_seed, seed_at_reset
 from kumite.envs.sessions.opponent import Opponent
-from kumite.envs.sessions.recording import Recording, players_of
+from kumite.envs.sessions.recording import EpisodeRecorder, players_of
 from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.sessions.window import Window
 from kumite.envs.settings import AnySettings, RecordingSettings
@@ -30,7 +30,7 @@ FLAG_INFO = [
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class EnvSnapshot:
     """A moment of an episode, for `restore`."""
 
     game: str
@@ -39,7 +39,7 @@ class Snapshot:
     _game: bytes = field(repr=False)
     _memories: tuple[dict[str, Any], ...] = field(repr=False)
     _opponent: Controller | None = field(repr=False)
-    _episode: Episode = field(repr=False)
+    _episode: EpisodeSetup = field(repr=False)
     _settings: AnySettings = field(repr=False)
     _steps: int = field(repr=False)
     _next_seed: int = field(repr=False)
@@ -47,13 +47,13 @@ class Snapshot:
 
 class Session:
     _game: Game
-    _episode: Episode
+    _episode: EpisodeSetup
     _drawn_settings: AnySettings
 
     def __init__(
         self,
         entry: GameEntry,
-        plan: Plan,
+        plan: EpisodeSampler,
         settings: Sequence[ViewSettings],
         shaping: Shaping | None,
         recording: RecordingSettings,
@@ -71,7 +71,7 @@ class Session:
         self._window: Window | None = None
         self._step_states: tuple[Row, Row] | None = None
         self._opponent = Opponent(plan.opponent, self.spec) if plan.opponent else None
-        self._recording = Recording.wanted(recording)
+        self._recording = EpisodeRecorder.wanted(recording)
 
     @property
     def terminated(self) -> bool:
@@ -96,7 +96,7 @@ class Session:
         setup, seat = plan.draw(seed)
         if self._opponent:
             setup = self._opponent.load(self._game.spec, setup, 1 - seat)
-        self._take_seats(Episode(setup, seat))
+        self._take_seats(EpisodeSetup(setup, seat))
         self._game.reset(setup)
         row = self._game.state()
         self._drawn_settings = plan.as_drawn(self._episode, row)
@@ -145,12 +145,12 @@ class Session:
             raise self._not_running()
         return self._game.picture() if self.plan.settings.render_mode == "rgb_array" else None
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self) -> EnvSnapshot:
         self._check_snapshots()
         if not self._started:
             raise self._not_running()
         views = self._all_views()
-        return Snapshot(
+        return EnvSnapshot(
             self.spec.id,
             self._game.spec.version,
             tuple(view.settings for view in views),
@@ -163,11 +163,11 @@ class Session:
             self._next_seed,
         )
 
-    def restore(self, snapshot: Snapshot) -> None:
+    def restore(self, snapshot: EnvSnapshot) -> None:
         self._check_snapshots()
         if self._recording:
             raise UsageError("A recorded episode cannot go back in time. Turn recording off.")
-        if not isinstance(snapshot, Snapshot):
+        if not isinstance(snapshot, EnvSnapshot):
             raise UsageError("This is not a snapshot. Pass what `snapshot()` returned.")
         if not self._started:
             raise self._not_running()
@@ -204,7 +204,7 @@ class Session:
     def _first_seed(self, seed: int | None) -> int:
         return secrets.randbits(63) if seed is None else checked_seed(seed, self.plan.settings.rank)
 
-    def _take_seats(self, episode: Episode) -> None:
+    def _take_seats(self, episode: EpisodeSetup) -> None:
         self._episode = episode
         self.views = [
             views[episode.seat ^ agent] for agent, views in enumerate(self._views_by_seat)
@@ -254,7 +254,7 @@ class Session:
                 self._started = True
                 return fought
 
-    def _record_the_end(self, recording: Recording) -> None:
+    def _record_the_end(self, recording: EpisodeRecorder) -> None:
         if self.truncated:
             recording.abandon()
         elif self.terminated:

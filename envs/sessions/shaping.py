@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import GameSpec
-from kumite.envs.sessions.columns import Column, is_pure
+from kumite.envs.sessions.columns import BatchedNumber, is_pure
 from kumite.envs.settings import RewardShaping
 from kumite.errors import UsageError
 
@@ -35,7 +35,7 @@ class Shaping:
         if self._takes_columns:
             with suppress(TypeError):
                 result = self._function(self._columns(before, seats), self._columns(after, seats))
-                if isinstance(result, Column):
+                if isinstance(result, BatchedNumber):
                     return list(map(float, result.values))
             self._takes_columns = False
         steps = zip(self._states(before, seats), self._states(after, seats), strict=True)
@@ -52,11 +52,11 @@ class Shaping:
     def _columns(self, rows: Rows, seats: NDArray[Any]) -> dict[str, Any]:
         each = np.arange(len(rows))
 
-        def of_seats(name: str, seats: NDArray[Any]) -> Column:
-            return Column(lambda: rows[name][each, seats].tolist())  # noqa: PLW0108 - it is lazy
+        def of_seats(name: str, seats: NDArray[Any]) -> BatchedNumber:
+            return BatchedNumber(lambda: rows[name][each, seats].tolist())  # noqa: PLW0108 - it is lazy
 
         return {
-            **{name: Column(rows[name].tolist) for name in self._shared},
+            **{name: BatchedNumber(rows[name].tolist) for name in self._shared},
             "own": {name: of_seats(name, seats) for name in self._per_seat},
             "opp": {name: of_seats(name, 1 - seats) for name in self._per_seat},
         }

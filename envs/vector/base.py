@@ -10,13 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from kumite.engine.batch import Order
-from kumite.envs.config import Recipe
+from kumite.engine.batch import SlotCommand
+from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed, seed_at_reset
 from kumite.errors import UsageError
 
 
-class Results(NamedTuple):
+class StepResults(NamedTuple):
     observations: Any
     rewards: NDArray[np.float64]
     terminations: NDArray[np.bool_]
@@ -39,7 +39,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
     compiled = False
 
     def __init__(
-        self, recipe: Recipe, matches: int, agents: int, workers: int, mode: AutoresetMode
+        self, recipe: EnvConfig, matches: int, agents: int, workers: int, mode: AutoresetMode
     ) -> None:
         self.game_spec = recipe.entry.spec
         self.view_settings = recipe.views[0]
@@ -82,7 +82,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         super().reset(seed=seeds[0])
         ended, self._ended = self._ended, None
         results = self._reset(
-            np.where(chosen, Order.RESET, Order.HOLD).astype(np.int8), seeds, options
+            np.where(chosen, SlotCommand.RESET, SlotCommand.HOLD).astype(np.int8), seeds, options
         )
         self._ended = ~chosen if ended is None else ended & ~chosen
         return results.observations, results.infos
@@ -115,13 +115,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         self._close()
 
     def _restarted(
-        self, results: Results, ended: NDArray[np.bool_], done: NDArray[np.bool_]
-    ) -> Results:
+        self, results: StepResults, ended: NDArray[np.bool_], done: NDArray[np.bool_]
+    ) -> StepResults:
         finals = np.full(self.num_envs, None, object)
         slots = np.flatnonzero(done)
         for slot in slots.tolist():
             finals[slot] = slot_of(results.observations, slot)
-        fresh = self._restart(np.where(ended, Order.RESET, Order.HOLD).astype(np.int8))
+        fresh = self._restart(np.where(ended, SlotCommand.RESET, SlotCommand.HOLD).astype(np.int8))
         final_infos = _moved(results.infos, {}, slots)
         infos = _moved(fresh.infos, results.infos, slots)
         infos |= {"final_obs": finals, "_final_obs": done}
@@ -153,7 +153,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         return UsageError("No episode is running. Call reset() first.")
 
     @abstractmethod
-    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
         """Returns the observation and action spaces of one slot."""
 
     @abstractmethod
@@ -163,13 +163,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
     @abstractmethod
     def _reset(
         self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
-    ) -> Results: ...
+    ) -> StepResults: ...
 
     @abstractmethod
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results: ...
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults: ...
 
     @abstractmethod
-    def _restart(self, orders: NDArray[np.int8]) -> Results:
+    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
         """Resets within a step. It may write over that step's observations."""
 
     @abstractmethod

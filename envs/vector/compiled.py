@@ -8,14 +8,14 @@ import numpy as np
 from gymnasium import Space
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchShape, Order, Stepped
+from kumite.engine.batch import SIGNALS, BatchShape, SlotCommand, Stepped
 from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
-from kumite.envs.config import Recipe
+from kumite.envs.config import EnvConfig
 from kumite.envs.settings import RecordingSettings, Roles
 from kumite.envs.vector.actions import checked_actions
-from kumite.envs.vector.base import GameVectorEnv, Results
+from kumite.envs.vector.base import GameVectorEnv, StepResults
 
 _INFO = (*SIGNALS[:-2], "env_done", "role")
 _MASKS = tuple(f"_{key}" for key in _INFO)
@@ -25,7 +25,7 @@ class CompiledVectorEnv(GameVectorEnv):
     compiled = True
 
     @staticmethod
-    def serves(recipe: Recipe, agents: int) -> bool:
+    def serves(recipe: EnvConfig, agents: int) -> bool:
         view = recipe.views[0]
         return (
             recipe.entry.batch is not None
@@ -35,7 +35,7 @@ class CompiledVectorEnv(GameVectorEnv):
             and recipe.recording == RecordingSettings()
         )
 
-    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
         assert recipe.entry.batch
         layout = Layout(self.game_spec, self.view_settings, 0)
         self._actions = layout.actions
@@ -61,35 +61,35 @@ class CompiledVectorEnv(GameVectorEnv):
 
     def _reset(
         self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
-    ) -> Results:
+    ) -> StepResults:
         menus = {id(plan): plan.menu for plan in self._plans}
         places = {key: place for place, key in enumerate(menus)}
         self._batch.offer(list(menus.values()), [places[id(plan)] for plan in self._plans])
-        for match in np.flatnonzero(orders == Order.RESET).tolist():
+        for match in np.flatnonzero(orders == SlotCommand.RESET).tolist():
             if (seed := seeds[match]) is not None:
                 self._batch.seeds[match] = seed
         results = self._results(self._batch.run(orders, self._no_actions))
         for mask in _MASKS:
-            results.infos[mask] &= (orders == Order.RESET).repeat(self._agents)
+            results.infos[mask] &= (orders == SlotCommand.RESET).repeat(self._agents)
         return results
 
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results:
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults:
         stepped = self._batch.run(orders, actions)
         if self._shaping:
-            slots = np.flatnonzero((orders == Order.STEP).repeat(self._agents))
+            slots = np.flatnonzero((orders == SlotCommand.STEP).repeat(self._agents))
             before, after = (rows.take(slots // self._agents) for rows in self._batch.states())
             stepped.rewards[slots] += self._shaping.bonuses(before, after, stepped.seats[slots])
         return self._results(stepped)
 
-    def _restart(self, orders: NDArray[np.int8]) -> Results:
+    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
         return self._results(self._batch.run(orders, self._no_actions, amend=True))
 
-    def _results(self, stepped: Stepped) -> Results:
+    def _results(self, stepped: Stepped) -> StepResults:
         *flags, terminations, truncations = stepped.signals
         values = (*flags, np.zeros(self.num_envs, np.bool_), stepped.seats + int(Roles.P1))
         infos = dict(zip(_INFO, values, strict=True))
         infos.update(zip(_MASKS, np.ones((len(_MASKS), self.num_envs), np.bool_), strict=True))
-        return Results(stepped.observation, stepped.rewards, terminations, truncations, infos)
+        return StepResults(stepped.observation, stepped.rewards, terminations, truncations, infos)
 
     def _pictures(self) -> tuple[Any, ...]:
         self._game = self._game or self._open_game()

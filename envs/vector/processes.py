@@ -19,11 +19,11 @@ from gymnasium import Space
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from numpy.typing import NDArray
 
-from kumite.engine.batch import Order
+from kumite.engine.batch import SlotCommand
 from kumite.engine.view import Actions
-from kumite.envs.config import Recipe
+from kumite.envs.config import EnvConfig
 from kumite.envs.vector.actions import checked_actions
-from kumite.envs.vector.base import GameVectorEnv, Results
+from kumite.envs.vector.base import GameVectorEnv, StepResults
 from kumite.errors import EngineError, UsageError
 from kumite.system.processes import launch_of
 
@@ -31,7 +31,7 @@ _CLOSING_SECONDS = 15
 
 
 class ProcessVectorEnv(GameVectorEnv):
-    def _open(self, recipe: Recipe, workers: int) -> tuple[Space[Any], Space[Any]]:
+    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
         # The user's own wrappers may change what an action is.
         standard = not recipe.wrappers.wrappers and len(recipe.views) == self._agents
         self._actions = Actions(self.game_spec, self.view_settings) if standard else None
@@ -62,21 +62,21 @@ class ProcessVectorEnv(GameVectorEnv):
 
     def _reset(
         self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
-    ) -> Results:
+    ) -> StepResults:
         return self._run(orders, [(seed, options or None) for seed in seeds])
 
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> Results:
+    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults:
         starts = range(0, self.num_envs, self._agents)
         arguments = [
-            (actions[start : start + self._agents],) if order == Order.STEP else (None, None)
+            (actions[start : start + self._agents],) if order == SlotCommand.STEP else (None, None)
             for order, start in zip(orders.tolist(), starts, strict=True)
         ]
         return self._run(orders, arguments)
 
-    def _restart(self, orders: NDArray[np.int8]) -> Results:
+    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
         return self._run(orders, [(None, None)] * self._matches)
 
-    def _run(self, orders: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> Results:
+    def _run(self, orders: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> StepResults:
         tasks = list(zip(orders.tolist(), arguments, strict=True))
         replies = self._ask("run", [(tasks[share.start : share.stop],) for share in self._shares])
         rewards = np.zeros(self.num_envs)
@@ -91,7 +91,7 @@ class ProcessVectorEnv(GameVectorEnv):
         space = self.single_observation_space
         empty: Any = create_empty_array(space, self.num_envs, np.empty)
         observations = concatenate(space, self._latest, empty)
-        return Results(observations, rewards, terminations, truncations, infos)
+        return StepResults(observations, rewards, terminations, truncations, infos)
 
     def _pictures(self) -> tuple[Any, ...]:
         replies = self._ask("render", [()] * len(self._workers))

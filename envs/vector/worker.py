@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 
 import cloudpickle
 
-from kumite.engine.batch import Order
+from kumite.engine.batch import SlotCommand
 from kumite.engine.view import spaces
-from kumite.envs.config import Recipe
+from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed
 from kumite.errors import KumiteError
 
@@ -25,7 +25,7 @@ Slots: TypeAlias = list[tuple[Any, float, bool, bool, dict[str, Any]]]
 
 
 class _OneSlot:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: EnvConfig) -> None:
         self.env = recipe.env()
         self.spaces = self.env.observation_space, self.env.action_space
         self.render, self.close = self.env.render, self.env.close
@@ -40,7 +40,7 @@ class _OneSlot:
 
 
 class _BothSeats:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: EnvConfig) -> None:
         self._session = session = recipe.session()
         view = session.views[0]
         self.spaces = (
@@ -66,12 +66,12 @@ class _BothSeats:
         ]
 
 
-class Worker:
+class VectorWorker:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._matches: list[_OneSlot | _BothSeats] = []
 
-    def open(self, recipe: Recipe, agents: int, numbers: range) -> Any:
+    def open(self, recipe: EnvConfig, agents: int, numbers: range) -> Any:
         for number in numbers:
             seed = recipe.settings.seed
             settings = replace(
@@ -86,8 +86,12 @@ class Worker:
         results = []
         for match, (order, arguments) in zip(self._matches, tasks, strict=True):
             slots = []
-            if order != Order.HOLD:
-                slots = match.reset(*arguments) if order == Order.RESET else match.step(*arguments)
+            if order != SlotCommand.HOLD:
+                slots = (
+                    match.reset(*arguments)
+                    if order == SlotCommand.RESET
+                    else match.step(*arguments)
+                )
             for *_, info in slots:
                 info.pop("settings", None)
                 if "role" in info:
@@ -115,7 +119,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that users' code can print
     with ExitStack() as stack:
-        worker = Worker(stack)
+        worker = VectorWorker(stack)
         while True:
             try:
                 request = pickle.load(sys.stdin.buffer)

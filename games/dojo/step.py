@@ -12,21 +12,21 @@ from kumite.games.dojo.sim.fighter import update_fighter
 from kumite.games.dojo.sim.row import write_row
 from kumite.games.dojo.sim.space import settle
 from kumite.games.dojo.sim.state import Match
-from kumite.games.dojo.sim.tables import Rules
+from kumite.games.dojo.sim.tables import FrameTables
 from kumite.system.compiled import Record, compiled, compiled_entry
 
 _SLOW_MOTION_FRAMES = 44
 
 
 @compiled
-def start(match: Match, rules: Rules, seed: int) -> None:
+def start(match: Match, rules: FrameTables, seed: int) -> None:
     """Starts a match in a record that is a copy of what `orders.blank_match` returned."""
     match.dice.state = seed
     rounds.start_episode(match, rules)
 
 
 @compiled
-def step(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
+def step(match: Match, rules: FrameTables, first_pad: int, second_pad: int) -> None:
     match.clock += 1
     match.flags = match.reward = 0
     elapsed = match.clock - match.phase_at
@@ -52,7 +52,7 @@ def step(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
 
 
 @compiled
-def _fight(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
+def _fight(match: Match, rules: FrameTables, first_pad: int, second_pad: int) -> None:
     first, second = match.fighters[0], match.fighters[1]
     flashing = first.flash > 0 or second.flash > 0
     read_pad(first, rules.kits[first.character], first_pad, flashing or first.hit_stop > 0)
@@ -71,7 +71,7 @@ def _fight(match: Match, rules: Rules, first_pad: int, second_pad: int) -> None:
 
 
 @compiled
-def _move_everything(match: Match, rules: Rules) -> None:
+def _move_everything(match: Match, rules: FrameTables) -> None:
     for seat in range(2):
         fighter = match.fighters[seat]
         update_fighter(fighter, rules.kits[fighter.character], match.clock)
@@ -84,7 +84,7 @@ def _move_everything(match: Match, rules: Rules) -> None:
 
 
 @compiled
-def _wind_down(match: Match, rules: Rules, elapsed: int) -> None:
+def _wind_down(match: Match, rules: FrameTables, elapsed: int) -> None:
     if elapsed == 1:  # no sooner: the row that decides the round must keep its pads
         clear_controls(match.fighters[0].controls)
         clear_controls(match.fighters[1].controls)
@@ -99,14 +99,20 @@ def _wind_down(match: Match, rules: Rules, elapsed: int) -> None:
 
 
 @compiled_entry
-def start_one(matches: Sequence[Match], rules: Sequence[Rules], seed: int, rows: Record) -> None:
+def start_one(
+    matches: Sequence[Match], rules: Sequence[FrameTables], seed: int, rows: Record
+) -> None:
     start(matches[0], rules[0], seed)
     write_row(matches[0], rules[0], rows[0])
 
 
 @compiled_entry
 def advance_one(
-    matches: Sequence[Match], rules: Sequence[Rules], first_pad: int, second_pad: int, rows: Record
+    matches: Sequence[Match],
+    rules: Sequence[FrameTables],
+    first_pad: int,
+    second_pad: int,
+    rows: Record,
 ) -> int:
     """Fills `rows` with frames until the phase changes, and returns how many it filled."""
     match = matches[0]

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from kumite.errors import EngineError
-from kumite.system.processes import NO_CONSOLE, Leash
+from kumite.system.processes import NO_CONSOLE, ProcessGuard
 
 START_SECONDS = 120.0
 ANSWER_SECONDS = 20.0
@@ -42,7 +42,7 @@ class _Deadline:
 
 
 def _end(
-    process: subprocess.Popen[bytes], deadline: _Deadline, leash: Leash, cleanup: ExitStack
+    process: subprocess.Popen[bytes], deadline: _Deadline, leash: ProcessGuard, cleanup: ExitStack
 ) -> None:
     deadline.stopped.set()
     leash.pull()
@@ -86,7 +86,7 @@ class Child:
                     start_new_session=True,  # Ctrl-C is for Kumite to handle
                     creationflags=NO_CONSOLE,
                 )
-            leash = Leash(self.process.pid, folder)
+            leash = ProcessGuard(self.process.pid, folder)
         except OSError as error:
             cleanup.close()
             raise EngineError(f"Cannot start {name} ({command[0]}): {error.strerror}.") from error

@@ -16,17 +16,17 @@ from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.parts import parse_condition
 from kumite.games.emulated.machine import Machine
 from kumite.games.emulated.reading import Reader, Values
-from kumite.games.emulated.referee import Referee, Standing
+from kumite.games.emulated.referee import MatchScore, RoundTracker
 from kumite.games.emulated.screen import fitted, shaped
-from kumite.games.emulated.script import Move, Script
-from kumite.games.emulated.snapshot import Snapshot, unpack
+from kumite.games.emulated.script import MenuInput, MenuScript
+from kumite.games.emulated.snapshot import MachineSnapshot, unpack
 
 _KEPT_BOOTS = 8
 _SETUP = TypeAdapter(Setup)
-_STANDING = TypeAdapter(Standing)
+_STANDING = TypeAdapter(MatchScore)
 
 
-def read_start_state(file: GameFile, name: str, emulation: Emulation) -> Snapshot:
+def read_start_state(file: GameFile, name: str, emulation: Emulation) -> MachineSnapshot:
     path = file.path.parent / name
     fix = "Save it again in the RAM finder."
     try:
@@ -48,15 +48,15 @@ class EmulatedGame(Game):
         self._file, self._launch = file, launch
         self._crop = file.backends[emulation.emulator].crop
         self._reader = Reader(file)
-        self._referee = Referee(file, self._reader)
+        self._referee = RoundTracker(file, self._reader)
         self._xs = [] if "side" in file.mapped else self._reader.places("x")
         self._start_machine()
         self._emulation = replace(emulation, version=self.machine.version)
         self.spec = replace(spec, emulation=self._emulation)
         self._power_on = self.machine.save() if spec.can(Capability.SNAPSHOTS) else b""
         # Snapshots by the moves that lead to them, so that a board boots only once.
-        self._booted: dict[tuple[Move, ...], bytes] = {}
-        self._now: Standing | None = None
+        self._booted: dict[tuple[MenuInput, ...], bytes] = {}
+        self._now: MatchScore | None = None
         self._picture: Picture | None = None
         self._frames = self._last_frames = 0
         self._pad_masks: dict[Pads, int] = {}
@@ -70,7 +70,7 @@ class EmulatedGame(Game):
 
     def reset(self, setup: Setup) -> None:
         check_setup(self.spec, setup)
-        script = Script(self._file, setup)
+        script = MenuScript(self._file, setup)
         self._now = self._picture = None
         if script.state_file:
             self.machine.load(
@@ -86,11 +86,11 @@ class EmulatedGame(Game):
                 raise self._referee.lost_track("from power-on")
             lines = self.machine.run(0, self._referee.longest_wait - waited)
             values, waited = self._reader.values(lines[-1]), waited + len(lines)
-        self._setup, self._script, self._now = setup, script, Standing(values)
+        self._setup, self._script, self._now = setup, script, MatchScore(values)
         self._frames = self._last_frames = 0
         self._row = self._line(self._now, NEUTRAL)
 
-    def _boot(self, moves: tuple[Move, ...]) -> None:
+    def _boot(self, moves: tuple[MenuInput, ...]) -> None:
         """Brings the machine to where `moves` lead from power-on."""
         if moves in self._booted:
             self.machine.load(self._booted[moves])
@@ -105,8 +105,8 @@ class EmulatedGame(Game):
         if self._power_on and len(self._booted) < _KEPT_BOOTS:
             self._booted[moves] = self.machine.save()
 
-    def _walk(self, moves: Sequence[Move]) -> None:
-        now = Standing(self._reader.values(self.machine.peek()))
+    def _walk(self, moves: Sequence[MenuInput]) -> None:
+        now = MatchScore(self._reader.values(self.machine.peek()))
         repeated = 0
         while now.move < len(moves):
             move = moves[now.move]
@@ -117,14 +117,16 @@ class EmulatedGame(Game):
             if repeated > self._referee.longest_wait:
                 raise self._referee.lost_track(f"waiting until {' and '.join(move.until)}")
 
-    def _has_arrived(self, move: Move, values: Values) -> bool:
+    def _has_arrived(self, move: MenuInput, values: Values) -> bool:
         return bool(move.until) and all(test(values) for test in self._reader.tests(move.until))
 
-    def _frames_left(self, now: Standing, move: Move) -> int:
+    def _frames_left(self, now: MatchScore, move: MenuInput) -> int:
         """The machine stops by itself where a condition changes, but not where it already holds."""
         return 1 if self._has_arrived(move, now.values) else move.frames - now.frames_in_move
 
-    def _follow(self, now: Standing, moves: Sequence[Move], frames: int, values: Values) -> None:
+    def _follow(
+        self, now: MatchScore, moves: Sequence[MenuInput], frames: int, values: Values
+    ) -> None:
         """Moves the place on a path on by frames that were run under its current move."""
         move = moves[now.move]
         now.frames_in_move += frames
@@ -150,7 +152,7 @@ class EmulatedGame(Game):
             )
         return self._pad_masks[pads]
 
-    def _line(self, now: Standing, pads: Pads) -> list[int]:
+    def _line(self, now: MatchScore, pads: Pads) -> list[int]:
         """A row's numbers, in the order of the spec's fields."""
         line = [*pads, now.phase, now.flags, now.reward, now.winner, now.finish]
         if self._file.score:
@@ -161,7 +163,7 @@ class EmulatedGame(Game):
             line += (1, 0) if crossed else (0, 1)
         return line
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> MatchScore:
         if self._now is None:
             raise UsageError(f"{self.spec.title} has no match yet. Call reset first.")
         return self._now
@@ -241,7 +243,7 @@ class EmulatedGame(Game):
             "row": self._row,
             "frames": self._frames,
         }
-        return Snapshot(header, self.picture().tobytes(), self.machine.save()).packed()
+        return MachineSnapshot(header, self.picture().tobytes(), self.machine.save()).packed()
 
     def load(self, snapshot: bytes) -> None:
         if not self.spec.can(Capability.SNAPSHOTS):
@@ -256,7 +258,10 @@ class EmulatedGame(Game):
         try:  # a snapshot may come from somebody else's replay
             setup = _SETUP.validate_python(header["setup"])
             check_setup(self.spec, setup)
-            script, now = Script(self._file, setup), _STANDING.validate_python(header["standing"])
+            script, now = (
+                MenuScript(self._file, setup),
+                _STANDING.validate_python(header["standing"]),
+            )
             row, frames = np.array(header["row"], np.int32).tolist(), int(header["frames"])
             shown = np.frombuffer(picture, np.uint8).reshape(NATIVE.array_shape(self.spec))
             fits = len(row) == len(self._line(now, NEUTRAL)) == self.spec.row_type.itemsize // 4

@@ -8,17 +8,17 @@ from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.libretro.launch import launch_core
 from kumite.games.emulated.machine import Machine
 from kumite.games.emulated.mame.launch import launch_mame
-from kumite.games.emulated.roms.library import Listing
+from kumite.games.emulated.roms.library import GameListing
 
 _LAUNCHERS = {"mame": launch_mame, "libretro": launch_core}
 
 
-def launch(listing: Listing) -> Machine:
+def launch(listing: GameListing) -> Machine:
     if listing.problem or not listing.program:
         raise EngineError(f"{listing.file.title} cannot be played yet. {listing.problem}")
     return _LAUNCHERS[listing.emulator](listing.program, listing.file, listing.rom)
 
 
-def open_listing(listing: Listing) -> EmulatedGame:
+def open_listing(listing: GameListing) -> EmulatedGame:
     emulation = Emulation(listing.emulator, "", listing.rom.identity)
     return EmulatedGame(listing.file, listing.spec, emulation, partial(launch, listing))

@@ -16,7 +16,7 @@ _CHANCE_STEPS = 1_000_000
 
 
 @dataclass
-class Standing:
+class MatchScore:
     """All that the referee knows. A snapshot holds it as JSON."""
 
     values: Values
@@ -36,7 +36,7 @@ class Standing:
     frames_in_move: int = 0
 
 
-class Referee:
+class RoundTracker:
     def __init__(self, file: GameFile, reader: Reader) -> None:
         self._file = file
         rules = file.rules
@@ -66,7 +66,7 @@ class Referee:
             "finder on the Games page shows what the game is doing."
         )
 
-    def note(self, now: Standing, values: Values) -> None:
+    def note(self, now: MatchScore, values: Values) -> None:
         """Takes a frame on which no watched field has changed."""
         now.flags = now.reward = 0
         if self._score and now.phase == Phase.FIGHT:
@@ -76,7 +76,9 @@ class Referee:
         now.frames_in_phase += 1
         now.values = values
 
-    def judge(self, now: Standing, values: Values, setup: Setup, stages: int, ready: bool) -> None:
+    def judge(
+        self, now: MatchScore, values: Values, setup: Setup, stages: int, ready: bool
+    ) -> None:
         """Takes any frame. `ready` says that the path to the next fight has been walked."""
         before = now.values
         self.note(now, values)
@@ -93,7 +95,7 @@ class Referee:
         if now.phase == Phase.ROUND_END and now.frames_in_phase >= self.longest_wait:
             raise self.lost_track(f"on the path `{now.then}`")
 
-    def _begin_round(self, now: Standing) -> None:
+    def _begin_round(self, now: MatchScore) -> None:
         now.phase, now.frames_in_phase = Phase.FIGHT, 0
         if now.then == "next_round":
             now.round += 1
@@ -112,7 +114,7 @@ class Referee:
         scores = [values[place] for place in self._score]
         return (NOBODY if len(set(scores)) < 2 else scores.index(max(scores))), finish
 
-    def _end_round(self, now: Standing, counted: list[bool], setup: Setup, stages: int) -> None:
+    def _end_round(self, now: MatchScore, counted: list[bool], setup: Setup, stages: int) -> None:
         rules = self._file.rules
         winner, finish = self._round_result(now.values, counted)
         for seat in (0, 1):
@@ -131,12 +133,12 @@ class Referee:
                 return
         self._end_match(now, winner, finish)
 
-    def _end_match(self, now: Standing, winner: int, finish: Finish) -> None:
+    def _end_match(self, now: MatchScore, winner: int, finish: Finish) -> None:
         now.phase = Phase.OVER
         now.flags |= Flag.ROUND_DONE | Flag.GAME_DONE | Flag.EPISODE_DONE
         now.winner, now.finish = winner, Finish.DRAW if winner == NOBODY else finish
 
-    def _continues(self, now: Standing, setup: Setup) -> bool:
+    def _continues(self, now: MatchScore, setup: Setup) -> bool:
         now.continues_used += 1
         if setup.continues < 0:
             return now.continues_used <= -setup.continues

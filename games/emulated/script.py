@@ -6,13 +6,13 @@ from typing import NamedTuple
 from kumite.engine.setup import Setup
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import Step, Steps
+from kumite.games.emulated.gamefiles.parts import MenuStep, Steps
 from kumite.games.emulated.gamefiles.spec import paths
 
 _SEATS = ("p1", "p2")
 
 
-class Move(NamedTuple):
+class MenuInput(NamedTuple):
     """Inputs held for some frames. With `until`, it and the moves `back` before it repeat."""
 
     inputs: tuple[str, ...]
@@ -40,7 +40,7 @@ def path_for(file: GameFile, setup: Setup) -> str:
     return path
 
 
-class Script:
+class MenuScript:
     """Raises `UsageError` for a setting that no step on the match's path applies."""
 
     def __init__(self, file: GameFile, setup: Setup) -> None:
@@ -80,20 +80,20 @@ class Script:
                 "`start.continue`. Set continues to 0."
             )
 
-    def _moves(self, steps: Steps) -> tuple[Move, ...]:
-        moves: list[Move] = []
+    def _moves(self, steps: Steps) -> tuple[MenuInput, ...]:
+        moves: list[MenuInput] = []
         for step in steps:
             seat = step.seat
             if path_for(self._file, self._setup) == "p2" and "seat" not in step.model_fields_set:
                 seat = "p2"
             if step.random_wait:
-                moves.append(Move((), draw(self._setup.seed, "wait", step.random_wait + 1)))
+                moves.append(MenuInput((), draw(self._setup.seed, "wait", step.random_wait + 1)))
             presses = self._chosen(step, _SEATS.index(seat)).split() if step.choose else []
             presses += step.press.split()
-            once = [] if presses else [Move((), step.wait or bool(step.until))]
+            once = [] if presses else [MenuInput((), step.wait or bool(step.until))]
             for press in presses:
                 inputs = tuple(self._file.input_name(word, seat) for word in press.split("+"))
-                once += [Move((), step.wait), Move(inputs, step.hold)]
+                once += [MenuInput((), step.wait), MenuInput(inputs, step.hold)]
             once = [move for move in once if move.frames]
             if step.until:
                 once = [move._replace(until=step.until) for move in once]
@@ -102,7 +102,7 @@ class Script:
                 moves += once * step.times
         return tuple(move for move in moves if move.frames)
 
-    def _chosen(self, step: Step, seat: int) -> str:
+    def _chosen(self, step: MenuStep, seat: int) -> str:
         setup, name = self._setup, step.choose
         if name == "character":
             return self._character_moves(seat, step.slot)

@@ -13,7 +13,7 @@ _HEAD = struct.Struct("<4sIIII")
 _LARGEST_PICTURE = 2048 * 2048 * 3
 
 
-class Snapshot(NamedTuple):
+class MachineSnapshot(NamedTuple):
     header: dict[str, Any]
     picture: bytes  # no emulator can draw a loaded state without running on from it
     machine: bytes
@@ -24,13 +24,13 @@ class Snapshot(NamedTuple):
         return _HEAD.pack(_MAGIC, zlib.crc32(body), *map(len, parts)) + body
 
 
-def unpack(data: bytes) -> Snapshot:
+def unpack(data: bytes) -> MachineSnapshot:
     """MAME takes a damaged snapshot without a word, so the checksum is checked here."""
     try:
         magic, checksum, header, picture, machine = _HEAD.unpack_from(data)
         body = data[_HEAD.size :]
         if (magic, checksum, header + picture + machine) == (_MAGIC, zlib.crc32(body), len(body)):
-            return Snapshot(
+            return MachineSnapshot(
                 dict(parse_json(body[:header])),
                 zlib.decompressobj().decompress(body[header : header + picture], _LARGEST_PICTURE),
                 body[header + picture :],

@@ -10,7 +10,7 @@ from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, empty, label, log_view
 from kumite.gui.widgets.task import TaskProgress
-from kumite.matches.roster import Listing
+from kumite.matches.roster import AgentListing
 
 KINDS = {
     "builtin": "Built in",
@@ -68,7 +68,7 @@ class Details(QFrame):
     def facts(self) -> dict[str, str]:
         return {key: value.text().replace("\u200b", "") for key, value in self._values.items()}
 
-    def show_agent(self, agent: Listing, news: Sequence[tuple[str, str]]) -> None:
+    def show_agent(self, agent: AgentListing, news: Sequence[tuple[str, str]]) -> None:
         """`news` is what the last test, build or export found."""
         self.name.setText(_breakable(agent.name))
         self.about.setText(_breakable(agent.description))

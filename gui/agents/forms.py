@@ -97,7 +97,7 @@ class NewForm(Form):
     def work(self) -> Work:
         typed, template = self.folder.text().strip(), self.template.currentData()
 
-        def create(task: Task) -> library.Entry:
+        def create(task: Task) -> library.LibraryEntry:
             folder = expanded(typed)
             if not folder.is_absolute():
                 raise UsageError("Give the folder's whole path.")
@@ -108,7 +108,7 @@ class NewForm(Form):
 
 
 class RenameForm(Form):
-    def __init__(self, parent: QWidget, entry: library.Entry) -> None:
+    def __init__(self, parent: QWidget, entry: library.LibraryEntry) -> None:
         super().__init__(parent, "Rename", "Rename", "It keeps its record.")
         self._entry = entry
         self.name = self.add_field("Name")
@@ -121,7 +121,7 @@ class RenameForm(Form):
 
 
 class RemoveForm(Form):
-    def __init__(self, parent: QWidget, entry: library.Entry) -> None:
+    def __init__(self, parent: QWidget, entry: library.LibraryEntry) -> None:
         advice = f"{entry.name} leaves the library. Its files, its image and its matches stay."
         super().__init__(parent, "Remove this agent?", "Remove", advice)
         self._entry = entry

@@ -21,7 +21,7 @@ from kumite.gui.widgets.form import Form
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
-from kumite.matches.roster import Listing, roster
+from kumite.matches.roster import AgentListing, roster
 from kumite.matches.trial import Trial
 
 _COLUMNS = (
@@ -35,12 +35,12 @@ _COLUMNS = (
 _News = list[tuple[str, str]]
 
 
-def _words(agent: Listing) -> str:
+def _words(agent: AgentListing) -> str:
     kind = KINDS.get(agent.kind, "")
     return " ".join((agent.name, kind, agent.owner, agent.description, *agent.games))
 
 
-class Library(QWidget):
+class AgentLibraryView(QWidget):
     _logged = Signal(str)
 
     def __init__(self, context: Context) -> None:
@@ -154,8 +154,8 @@ class Library(QWidget):
         made.setToolTip(action(self, text, keys, made.click).toolTip())
         return made
 
-    def _entry(self) -> library.Entry:
-        entry: library.Entry = self.table.current().entry
+    def _entry(self) -> library.LibraryEntry:
+        entry: library.LibraryEntry = self.table.current().entry
         return entry
 
     def _open(self, form: Form, on_success: Callable[..., object]) -> Form:
@@ -164,12 +164,12 @@ class Library(QWidget):
         form.open()
         return form
 
-    def _welcome(self, entry: library.Entry) -> None:
+    def _welcome(self, entry: library.LibraryEntry) -> None:
         self._choose(entry)
         if entry.source and _needs_setting_up(entry.source):
             self._open(SetUpForm(self, entry.source), self.reload)
 
-    def _choose(self, entry: library.Entry) -> None:
+    def _choose(self, entry: library.LibraryEntry) -> None:
         self._wanted = entry.name
         self.table.search.clear()
         self.reload()
@@ -208,7 +208,7 @@ class Library(QWidget):
         self._show_choice()
 
     def _show_choice(self, *_: object) -> None:
-        agent: Listing | None = self.table.current()
+        agent: AgentListing | None = self.table.current()
         self.details.setEnabled(agent is not None)
         entry = agent.entry if agent else None
         source = entry.source if entry else None

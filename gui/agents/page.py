@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget
 
 from kumite.gui import theme
-from kumite.gui.agents.library import Library
+from kumite.gui.agents.library import AgentLibraryView
 from kumite.gui.context import Context, Page
 from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
@@ -15,7 +15,7 @@ from kumite.gui.widgets.basics import STRETCH, action, button, column, label, ro
 class AgentsPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.library, self.engines = Library(context), EnginesPanel(context)
+        self.library, self.engines = AgentLibraryView(context), EnginesPanel(context)
         self._stack = QStackedWidget()
         self._tabs = QButtonGroup(self)
         for title, part in (("Library", self.library), ("Engines", self.engines)):

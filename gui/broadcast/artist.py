@@ -8,7 +8,7 @@ from kumite.gui import theme
 from kumite.gui.viewer.offscreen import as_picture, painter_at
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
 from kumite.matches.broadcast.cards import Card
-from kumite.matches.broadcast.programme import Line
+from kumite.matches.broadcast.programme import StandingsLine
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
 from kumite.replays.sharing.exporting import Painter
@@ -91,7 +91,7 @@ def _paint_standings(painter: QPainter, card: Card) -> None:
         _paint_table(painter, lines, y + 20, len(card.standings) - len(lines))
 
 
-def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int) -> None:
+def _paint_table(painter: QPainter, lines: tuple[StandingsLine, ...], y: float, more: int) -> None:
     left, right = 150, _WIDTH - 150
     columns = [  # from the right; one that is empty all the way down is left out
         (head, width, colour, cells)
@@ -120,7 +120,7 @@ def _paint_table(painter: QPainter, lines: tuple[Line, ...], y: float, more: int
         x -= width
 
 
-def _fought(line: Line) -> str:
+def _fought(line: StandingsLine) -> str:
     return line.tally.fought_text if line.tally.matches else ""
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
-from kumite.games.emulated.roms.library import Listing, MapStatus
+from kumite.games.emulated.roms.library import GameListing, MapStatus
 from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
@@ -28,7 +28,7 @@ from kumite.gui.widgets.basics import (
 )
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.mapping.verify import Verdict
+    from kumite.games.emulated.mapping.verify import FieldVerdict
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
@@ -41,7 +41,7 @@ _MAP_MEANINGS = {
 _VERDICT_COLOURS = {"pass": theme.GOOD, "fail": theme.DANGER, "unproven": theme.MUTED}
 
 
-def state_of(game: Listing) -> tuple[str, str]:
+def state_of(game: GameListing) -> tuple[str, str]:
     """In a word or two, with its colour."""
     if game.rom.state == "missing":
         return "No ROM", theme.MUTED
@@ -65,8 +65,8 @@ class GameCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.verdicts: dict[str, Verdict] = {}  # by the map and ROM that they are about
-        self._game: Listing | None = None
+        self.verdicts: dict[str, FieldVerdict] = {}  # by the map and ROM that they are about
+        self._game: GameListing | None = None
         self._texts = column(gap=10)
         content = QWidget()
         content.setLayout(column(self._texts, STRETCH))
@@ -91,7 +91,7 @@ class GameCard(QFrame):
         )
         self.show_game(None)
 
-    def show_game(self, game: Listing | None) -> None:
+    def show_game(self, game: GameListing | None) -> None:
         self._game = game
         empty(self._texts)
         for each in self.buttons.values():

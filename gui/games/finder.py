@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kumite.engine.game import Picture
 from kumite.games.emulated.mapping.finder import Finder
-from kumite.games.emulated.roms.library import Listing
+from kumite.games.emulated.roms.library import GameListing
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.devices.controls import Controls
@@ -40,7 +40,7 @@ _ADVICE = "Play both seats with your keys from Settings. Space pauses."
 _UNWRITTEN = "What you found is not written yet. Write the game file, or go back again to drop it."
 
 
-class Screen(QWidget):
+class FinderScreen(QWidget):
     """The picture. While it has the focus, keys are the two pads."""
 
     def __init__(self, aspect: float, controls: Controls) -> None:
@@ -79,13 +79,13 @@ class Screen(QWidget):
 class FinderView(QWidget):
     closed = Signal()
 
-    def __init__(self, context: Context, listing: Listing) -> None:
+    def __init__(self, context: Context, listing: GameListing) -> None:
         super().__init__()
         self._controls = Controls(context.settings)
         self._controls.seat_people((0, 1))
         self.unwritten = False
         self.session = FinderSession(listing, self._controls)
-        self.view = Screen(listing.file.screen.aspect, self._controls)
+        self.view = FinderScreen(listing.file.screen.aspect, self._controls)
         self.panel = SearchPanel(self.session)
         self.banner, self.note, self._progress = Banner(), ShortLabel(), TaskProgress()
         self.note.setText(_ADVICE)

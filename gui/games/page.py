@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from kumite.errors import UsageError
 from kumite.games.emulated.roms.check import check_files
-from kumite.games.emulated.roms.library import Library, Listing, forget_folder, scan_library
+from kumite.games.emulated.roms.library import GameListing, RomLibrary, forget_folder, scan_library
 from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
@@ -47,7 +47,7 @@ def _now_and_then(task: Task) -> Callable[..., None]:
     return report
 
 
-def _scan(task: Task, *adding: Path) -> Library:
+def _scan(task: Task, *adding: Path) -> RomLibrary:
     report = _now_and_then(task)
     return scan_library(
         lambda done, total: report(f"Looking for ROMs: {done:,} of {total:,} files", done / total),
@@ -58,7 +58,7 @@ def _scan(task: Task, *adding: Path) -> Library:
 class GamesPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.library: Library | None = None
+        self.library: RomLibrary | None = None
         self.finder: Any = None
         self._task: Task | None = None
         self._wanted_game = ""
@@ -111,7 +111,7 @@ class GamesPage(Page):
     def take_file(self, path: Path) -> None:
         """A dropped ROM brings in the folder that it lies in."""
 
-        def add(task: Task) -> Library:
+        def add(task: Task) -> RomLibrary:
             if path.is_dir():
                 return _scan(task, path)
             game, status = check_files(path)
@@ -134,7 +134,7 @@ class GamesPage(Page):
         self._run(_scan, "Looking for ROMs", self._show_library)
 
     def new_game(self, rom: Path, console: str) -> None:
-        def draft(task: Task) -> Library:
+        def draft(task: Task) -> RomLibrary:
             from kumite.games.emulated.mapping.drafts import draft_game
 
             self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
@@ -142,19 +142,19 @@ class GamesPage(Page):
 
         self._run(draft, f"Writing a game file for {rom.name}", self._show_library)
 
-    def verify(self, game: Listing) -> None:
-        def check(task: Task) -> tuple[object, Library]:
+    def verify(self, game: GameListing) -> None:
+        def check(task: Task) -> tuple[object, RomLibrary]:
             from kumite.games.emulated.mapping.verify import verify_map
 
             return verify_map(game, _now_and_then(task)), _scan(task)
 
-        def show(result: tuple[Any, Library]) -> None:
+        def show(result: tuple[Any, RomLibrary]) -> None:
             self.card.verdicts[game.proof] = result[0]
             self._show_library(result[1])
 
         self._run(check, f"Starting {game.file.title}", show)
 
-    def open_finder(self, game: Listing) -> None:
+    def open_finder(self, game: GameListing) -> None:
         from kumite.gui.games.finder import FinderView
 
         self.finder = FinderView(self.context, game)
@@ -185,18 +185,18 @@ class GamesPage(Page):
         task.start()
 
     def _change(self, change: Callable[[], None]) -> None:
-        def work(task: Task) -> Library:
+        def work(task: Task) -> RomLibrary:
             change()
             return _scan(task)
 
         self._run(work, "Looking for ROMs", self._show_library)
 
-    def _games(self) -> list[Listing]:
+    def _games(self) -> list[GameListing]:
         order = ("ready", "faulty", "missing")
         games = self.library.games if self.library else []
         return sorted(games, key=lambda game: (order.index(game.rom.state), game.file.title))
 
-    def _show_library(self, library: Library) -> None:
+    def _show_library(self, library: RomLibrary) -> None:
         self.library = library
         chosen = self.table.current()
         self._wanted_game = self._wanted_game or (chosen.file.id if chosen else "")
@@ -215,7 +215,7 @@ class GamesPage(Page):
     def _show_chosen(self) -> None:
         self.card.show_game(self.table.current())
 
-    def _play(self, game: Listing) -> None:
+    def _play(self, game: GameListing) -> None:
         if not game.problem:
             self.context.settings.game = game.file.id
             self.context.page_wanted.emit("Play")

@@ -12,8 +12,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from kumite.engine.game import Picture
 from kumite.errors import EngineError, KumiteError
 from kumite.games.emulated.mapping.finder import Finder, Found
-from kumite.games.emulated.mapping.search import Candidate
-from kumite.games.emulated.roms.library import Listing
+from kumite.games.emulated.mapping.search import RamCandidate
+from kumite.games.emulated.roms.library import GameListing
 from kumite.gui.devices.controls import Controls
 from kumite.gui.widgets.task import Task
 
@@ -26,7 +26,7 @@ class Glance(NamedTuple):
 
     picture: Picture
     addresses_left: int
-    candidates: list[tuple[Candidate, int]]  # each with its value now
+    candidates: list[tuple[RamCandidate, int]]  # each with its value now
     found: list[tuple[tuple[str, int], Found, int]]
     switches: list[str]
     field_names: list[str]
@@ -38,7 +38,7 @@ class FinderSession(QObject):
     refused = Signal(str)
     _posted = Signal()
 
-    def __init__(self, listing: Listing, controls: Controls) -> None:
+    def __init__(self, listing: GameListing, controls: Controls) -> None:
         super().__init__()
         self.paused = False
         self._listing, self._controls = listing, controls

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.hub.forms import LoginForm, SubmitForm
-from kumite.gui.hub.tabs import Entries, Leaderboard, Matches, Tab
+from kumite.gui.hub.tabs import EntriesTab, LeaderboardTab, MatchesTab, Tab
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row
 from kumite.gui.widgets.notice import Notice
@@ -21,7 +21,7 @@ from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
-from kumite.hub.messages import About, Entry, Match, Refusal
+from kumite.hub.messages import About, HubEntry, HubMatch, Refusal
 from kumite.replays.sharing.importing import import_file
 from kumite.system.scratch import scratch_folder
 
@@ -42,8 +42,8 @@ class HubPage(Page):
         self._asking = Latest()
         self._unreachable = False
         self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
-        self.leaderboard, self.matches = Leaderboard(), Matches()
-        self.entries = Entries(self.submit)
+        self.leaderboard, self.matches = LeaderboardTab(), MatchesTab()
+        self.entries = EntriesTab(self.submit)
         invitation = EmptyState(
             "globe",
             "Compete on a hub",
@@ -103,7 +103,7 @@ class HubPage(Page):
         form.open()
         return form
 
-    def open_match(self, match: Match) -> None:
+    def open_match(self, match: HubMatch) -> None:
         if (hub := self.hub) is None or not self.progress.isHidden():
             return
         stage, context = f"Fetching match {match.id}", self.context
@@ -207,7 +207,7 @@ class HubPage(Page):
         self.leaderboard.offer(about.games)
         self.refresh()
 
-    def _take_entry(self, result: tuple[Entry, bool]) -> None:
+    def _take_entry(self, result: tuple[HubEntry, bool]) -> None:
         entry, is_new = result
         news = "is in the hub's queue" if is_new else "is on the hub already"
         self.notice.tell(f"{entry.name} {news}, as entry {entry.id}.")
@@ -218,7 +218,7 @@ class HubPage(Page):
         self.matches.show_only(name, agent_id)
         self.tabs.open("Matches")
 
-    def _matches_of_entry(self, entry: Entry) -> None:
+    def _matches_of_entry(self, entry: HubEntry) -> None:
         if entry.matches:
             self._matches_of(entry.name, entry.agent_id)
 

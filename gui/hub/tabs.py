@@ -11,20 +11,20 @@ from kumite.gui.widgets.basics import action, button, column, drop_down, log_vie
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Latest
 from kumite.hub.client.connection import Hub
-from kumite.hub.messages import Entry, Standing, State
+from kumite.hub.messages import EntryState, HubEntry, HubStanding
 from kumite.matches.ratings.ranking import Rank
 from kumite.matches.ratings.rating import Rating
 
 _MATCHES = 200
 
 
-def _rating(row: Standing) -> Rating:
+def _rating(row: HubStanding) -> Rating:
     if row.low is None or row.high is None:
         return Rating(row.rating, row.rating - row.margin, row.rating + row.margin)
     return Rating(row.rating, row.low, row.high, row.group)
 
 
-def _rank(row: Standing) -> str:
+def _rank(row: HubStanding) -> str:
     return "-" if row.provisional else str(Rank(row.rank, row.worst_rank or row.rank))
 
 
@@ -86,7 +86,7 @@ class Tab(QWidget):
             self.table.refresh()
 
 
-class Leaderboard(Tab):
+class LeaderboardTab(Tab):
     def __init__(self) -> None:
         nothing = EmptyState("trophy", "Nobody is ranked yet", "The first entry will start it.")
         super().__init__(_STANDINGS, nothing, "Search the leaderboard", "agent_id")
@@ -107,7 +107,7 @@ class Leaderboard(Tab):
         return lambda: hub.leaderboard(game, by)
 
 
-class Matches(Tab):
+class MatchesTab(Tab):
     def __init__(self) -> None:
         nothing = EmptyState("replays", "No matches yet", "They appear here as they are played.")
         super().__init__(_BOUTS, nothing, f"Search the newest {_MATCHES} matches")
@@ -135,13 +135,13 @@ class Matches(Tab):
             self.table.opened.emit(match)
 
 
-class Entries(Tab):
+class EntriesTab(Tab):
     def __init__(self, submit: Callable[[], object]) -> None:
         advice = "Submit a script, an ONNX policy or an image, or drop one here."
         nothing = EmptyState("robot", "No entries yet", advice, ("Submit an agent…", submit))
         super().__init__(_ENTRIES, nothing, "Search your entries")
         self._hub: Hub | None = None
-        self._logged: Entry | None = None
+        self._logged: HubEntry | None = None
         self._loading = Latest()
         self.log = log_view("The entry's log")
         self.log.setStyleSheet(
@@ -172,7 +172,7 @@ class Entries(Tab):
         self._loading.cancel()
         if not (entry and before and entry.id == before.id):
             self.log.clear()
-        waiting = entry and entry.state == State.QUEUED
+        waiting = entry and entry.state == EntryState.QUEUED
         self.log.setPlaceholderText("Its log comes once the hub has checked it." if waiting else "")
         if entry:
             self._loading.run(

@@ -13,7 +13,7 @@ from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.record import MatchRecord
 from kumite.system.extras import missing_extra
 from kumite.system.words import counted
-from kumite.training.imitation.choosing import PERSON, Choice
+from kumite.training.imitation.choosing import PERSON, ReplaySelection
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
 from kumite.training.presets import config_for
 
@@ -23,20 +23,20 @@ _ABOUT = (
 )
 
 
-def players_in(records: Sequence[MatchRecord]) -> dict[str, Choice]:
+def players_in(records: Sequence[MatchRecord]) -> dict[str, ReplaySelection]:
     """By their words in the list, with the person first."""
     ids = tuple(record.id for record in records if record.id is not None)
     took_over = any(any(record.result.taken_over) for record in records if record.result)
     players = [player for record in records for player in record.players]
     choices = {}
     if took_over or any(player.kind == PERSON for player in players):
-        choices["You"] = Choice(PERSON, ids)
+        choices["You"] = ReplaySelection(PERSON, ids)
     if took_over:
-        choices["You, in an agent's seat"] = Choice(PERSON, ids, takeovers=True)
+        choices["You, in an agent's seat"] = ReplaySelection(PERSON, ids, takeovers=True)
     names = [name for record in records for name in record.names]
     for name in sorted({n for n, p in zip(names, players, strict=True) if p.kind != PERSON}):
-        choices[f"Agent: {name}"] = Choice(name, ids)
-    return choices | {"Both seats": Choice("", ids)}
+        choices[f"Agent: {name}"] = ReplaySelection(name, ids)
+    return choices | {"Both seats": ReplaySelection("", ids)}
 
 
 class LearnDialog(WritingDialog):
@@ -64,7 +64,7 @@ class LearnDialog(WritingDialog):
         self.show_buttons()
 
     @property
-    def _choice(self) -> Choice:
+    def _choice(self) -> ReplaySelection:
         return self._choices[self.player.currentText()]
 
     @property

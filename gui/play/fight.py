@@ -16,7 +16,7 @@ from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.menu import Choice, MatchMenu, centre_over, verdict
 from kumite.gui.studio.takeover import Countdown
-from kumite.gui.viewer.match_view import Theatre
+from kumite.gui.viewer.match_view import MatchView
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, column, frame, rename, tool_button
 from kumite.gui.widgets.task import Task, TaskProgress
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _REPORT_MS = 100  # between updates of the console and the status line
 
 
-class FightView(Theatre):
+class FightView(MatchView):
     left = Signal()
     ended = Signal(object)  # a `LiveMatch` that is over or never began, whatever the reason
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.catalog import offers
-from kumite.agents.library.library import Entry
+from kumite.agents.library.library import LibraryEntry
 from kumite.engine.registry import GameEntry
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
@@ -36,7 +36,7 @@ class Lineup:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.entries, self.listed = first_games(), False
-        self.library: list[Entry] | None = None  # until it has been read
+        self.library: list[LibraryEntry] | None = None  # until it has been read
         self._mode = Mode.VERSUS
         self.options: dict[str, int] = {}
         self.continues = 3

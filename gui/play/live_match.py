@@ -21,7 +21,7 @@ from kumite.gui.viewer.scene import RecentRows, Scene
 from kumite.gui.viewer.staging import Staging
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
-from kumite.matches.controls import Controls as Remote
+from kumite.matches.controls import MatchControls as Remote
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner

@@ -9,7 +9,7 @@ from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from kumite.agents.catalog import usable_library
-from kumite.agents.library.library import Entry
+from kumite.agents.library.library import LibraryEntry
 from kumite.engine.registry import GameEntry
 from kumite.engine.spec import Mode
 from kumite.gui import theme
@@ -136,7 +136,7 @@ class Lobby(QWidget):
         for card in self.cards:
             card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
 
-    def _take_library(self, library: list[Entry]) -> None:
+    def _take_library(self, library: list[LibraryEntry]) -> None:
         if library != self.lineup.library:
             self.lineup.library = library
             self.refresh()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui.context import Context
-from kumite.gui.tournaments.detail import Detail
+from kumite.gui.tournaments.detail import TournamentDetail
 from kumite.gui.widgets.basics import action, button
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Outlets:
     """Adds its buttons to `detail`. The dialogs are loaded when they are first wanted."""
 
-    def __init__(self, context: Context, page: QWidget, detail: Detail) -> None:
+    def __init__(self, context: Context, page: QWidget, detail: TournamentDetail) -> None:
         self._context, self._page, self._detail = context, page, detail
         self.broadcast: BroadcastDialog | None = None
         self.broadcast_button = button("Broadcast…", self._offer_broadcast)

@@ -15,13 +15,13 @@ from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.library import size_text
 from kumite.replays.replay import Replay
-from kumite.replays.sharing.exporting import Export, Format, export, picture_size, usual_scale
+from kumite.replays.sharing.exporting import Export, ExportFormat, export, picture_size, usual_scale
 
 _FORMATS = {
-    Format.MP4: ("Video (MP4)", "With sound, where the game has it. Plays anywhere."),
-    Format.GIF: ("Animation (GIF)", "Silent, and loops. Best for a few seconds."),
-    Format.PNG: ("Picture (PNG)", "One frame."),
-    Format.KUMITE: (
+    ExportFormat.MP4: ("Video (MP4)", "With sound, where the game has it. Plays anywhere."),
+    ExportFormat.GIF: ("Animation (GIF)", "Silent, and loops. Best for a few seconds."),
+    ExportFormat.PNG: ("Picture (PNG)", "One frame."),
+    ExportFormat.KUMITE: (
         "Replay file (.kumite)",
         "The whole match with its console, bookmarks and tags, for another Kumite to import.",
     ),
@@ -82,8 +82,8 @@ class ExportDialog(WritingDialog):
 
         context, replay, form = self._context, self._replay, self._chosen_format()
         frames = {
-            Format.PNG: range(self.frame.value(), self.frame.value() + 1),
-            Format.KUMITE: None,
+            ExportFormat.PNG: range(self.frame.value(), self.frame.value() + 1),
+            ExportFormat.KUMITE: None,
         }.get(form, self._chosen_range())
         overlays = overlays_for_export(chosen_overlays(context.settings.overlays))
         wanted = Export(
@@ -92,7 +92,7 @@ class ExportDialog(WritingDialog):
         stage = f"Writing {path.name}"
 
         def work(task: Task) -> int:
-            if form is not Format.KUMITE:
+            if form is not ExportFormat.KUMITE:
                 warm_up(replay.header.spec, task)
             export(context.store(), replay, wanted, task.stage(stage))
             return path.stat().st_size
@@ -113,8 +113,8 @@ class ExportDialog(WritingDialog):
         box.setFixedWidth(90)
         return box
 
-    def _chosen_format(self) -> Format:
-        return Format(self.format.currentData())
+    def _chosen_format(self) -> ExportFormat:
+        return ExportFormat(self.format.currentData())
 
     def _chosen_range(self) -> range:
         first, last = sorted((self.first.value(), self.last.value()))
@@ -123,10 +123,10 @@ class ExportDialog(WritingDialog):
     def _show_format(self) -> None:
         form = self._chosen_format()
         self._about.setText(_FORMATS[form][1])
-        self.fields.setRowVisible(self._range, form in (Format.MP4, Format.GIF))
-        self.fields.setRowVisible(self._single, form is Format.PNG)
+        self.fields.setRowVisible(self._range, form in (ExportFormat.MP4, ExportFormat.GIF))
+        self.fields.setRowVisible(self._single, form is ExportFormat.PNG)
         for widget in (self.scale, self.overlays):
-            self.fields.setRowVisible(widget, form is not Format.KUMITE)
+            self.fields.setRowVisible(widget, form is not ExportFormat.KUMITE)
         select(self.scale, min(usual_scale(self._replay.header.spec, form, True), _SCALES[-1]))
 
     def _show_length(self) -> None:

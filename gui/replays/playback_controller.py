@@ -10,7 +10,7 @@ from kumite.matches.controls import Pacer
 from kumite.replays.playback import Playback
 
 
-class Projector:
+class PlaybackController:
     """`run` does the work and owns the playback. The rest may be called from any thread."""
 
     def __init__(

@@ -12,7 +12,7 @@ from kumite.agents.catalog import usable_library
 from kumite.engine.rows import Phase
 from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
-from kumite.gui.replays.playback_controller import Projector
+from kumite.gui.replays.playback_controller import PlaybackController
 from kumite.gui.studio.bookmarks import Bookmarks
 from kumite.gui.studio.lookout import Lookout, Sight
 from kumite.gui.studio.marks import mark_of_bookmark
@@ -20,7 +20,7 @@ from kumite.gui.studio.panels import EventsPanel, Place, ReportPanel
 from kumite.gui.studio.review import Review, clock_time, review_of
 from kumite.gui.studio.takeover import TakeoverDialog
 from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
-from kumite.gui.viewer.match_view import Theatre
+from kumite.gui.viewer.match_view import MatchView
 from kumite.gui.viewer.scene import Overlay, Scene, offered_overlays
 from kumite.gui.widgets.basics import ShortLabel, action, tool_button
 from kumite.gui.widgets.task import Latest, Task
@@ -31,12 +31,12 @@ from kumite.replays.playback import Playback
 _LOOP_REACH = 60  # frames each way, of a loop that was given no ends
 
 
-class ReplayPlayer(Theatre):
+class ReplayPlayer(MatchView):
     left = Signal()
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "All replays")
-        self.projector: Projector | None = None
+        self.projector: PlaybackController | None = None
         self.review: Review | None = None
         self._lookout: Lookout | None = None
         self._lines_shown = 0
@@ -136,7 +136,9 @@ class ReplayPlayer(Theatre):
         self._takeover.setVisible(self._can_rerun)
         for text, overlay in (("Hit boxes", Overlay.BOXES), ("Frame meter", Overlay.METER)):
             self._commands[text].setVisible(overlay in offered_overlays(spec))
-        self.projector = projector = Projector(playback, context.speaker, self.feed.put, frame)
+        self.projector = projector = PlaybackController(
+            playback, context.speaker, self.feed.put, frame
+        )
         projector.speed = self.speed.currentData()
         if frame == 0:
             projector.play()
@@ -275,7 +277,7 @@ class ReplayPlayer(Theatre):
         self._reading.cancel()
         self.pause()
 
-    def _show_console(self, projector: Projector, frame: int) -> None:
+    def _show_console(self, projector: PlaybackController, frame: int) -> None:
         lines = projector.replay.lines
         due = bisect_right(lines, frame, key=lambda line: line.frame)
         if frame == projector.last:

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from kumite.gui.context import Context
 from kumite.gui.stats.charts import Chart, shortened
 from kumite.gui.stats.grids import HeatMap, ProfileChart
-from kumite.gui.stats.views import View
+from kumite.gui.stats.views import StatsView
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import column, frame, label, row
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.replays.statistics.profiles import RECENT_MATCHES, Profile, Profiler
+from kumite.replays.statistics.profiles import RECENT_MATCHES, PlayStyle, Profiler
 from kumite.replays.statistics.results import AgentStats, results
 from kumite.replays.storage.tallies import Facet
 
 
-class AgentPicker(QPushButton):
+class AgentDropDown(QPushButton):
     """It starts with those that have fought most. One too many drops the earliest choice."""
 
     changed = Signal()
@@ -63,11 +63,11 @@ class AgentPicker(QPushButton):
             entry.triggered.connect(lambda _, agent_id=stats.agent.id: self.switch(agent_id))
 
 
-class _Comparison(View):
+class _Comparison(StatsView):
     def __init__(self, context: Context, title: str, note: str, chart: Chart, most: int) -> None:
         super().__init__(context)
         self.chart = chart
-        self.picker = AgentPicker(most)
+        self.picker = AgentDropDown(most)
         self._banner, self._progress = Banner(), TaskProgress()
         heading = row(
             column(label(title, "heading"), label(note, "muted", True), gap=4), self.picker
@@ -134,7 +134,7 @@ class BehaviourView(_Comparison):
     def _compare(self) -> None:
         store, chosen = self.context.store, self.picker.chosen()
 
-        def read(task: Task) -> list[Profile]:
+        def read(task: Task) -> list[PlayStyle]:
             return [
                 self._profiler.profile(store(), each, task.stage(f"Reading {each.name}'s matches"))
                 for each in chosen

@@ -7,8 +7,8 @@ from PySide6.QtGui import QColor
 
 from kumite.gui import theme
 from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, rate_behind, shortened
-from kumite.replays.statistics.profiles import Profile
-from kumite.replays.statistics.results import Agent, AgentStats
+from kumite.replays.statistics.profiles import PlayStyle
+from kumite.replays.statistics.results import AgentIdentity, AgentStats
 
 _LARGEST_ROW = 64  # pixels, so that two agents do not make huge cells
 _SURE_AFTER = 10  # matches at which a cell has half of its full colour
@@ -59,7 +59,7 @@ class HeatMap(_Grid):
     def __init__(self) -> None:
         super().__init__("Head to head", widest_column=150)
 
-    def draw(self, agents: Sequence[Agent], pairings: Sequence[AgentStats]) -> None:
+    def draw(self, agents: Sequence[AgentIdentity], pairings: Sequence[AgentStats]) -> None:
         names = [agent.name for agent in agents]
         self._begin(names, names)
         places = {agent.id: place for place, agent in enumerate(agents)}
@@ -95,7 +95,7 @@ class ProfileChart(_Grid):
     def __init__(self) -> None:
         super().__init__("Behaviour", widest_column=320)
 
-    def draw(self, profiles: Sequence[Profile]) -> None:
+    def draw(self, profiles: Sequence[PlayStyle]) -> None:
         names = list(dict.fromkeys(name for each in profiles for name in each.figures))
         self._begin(names, [f"{each.name}, {len(each.match_ids)} played" for each in profiles])
         for row, name in enumerate(names):

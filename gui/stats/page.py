@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
-from kumite.gui.stats.views import RatesView, View
+from kumite.gui.stats.views import RatesView, StatsView
 from kumite.gui.warm_up import load_charts
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
@@ -17,7 +17,7 @@ from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Latest, Task
-from kumite.replays.library import Library
+from kumite.replays.library import ReplayLibrary
 from kumite.replays.scope import Scope
 from kumite.replays.statistics.results import AgentStats, results, scopes
 from kumite.replays.statistics.spreadsheet import write_csv
@@ -42,7 +42,7 @@ class _Overview(NamedTuple):
 
 def _overview(store: Store, wanted: Scope | None) -> _Overview:
     load_charts()
-    games = Library(store).games()
+    games = ReplayLibrary(store).games()
     with store.file.reading() as database:
         found = scopes(database)
         agents = results(database, wanted if wanted in found else found[0]) if found else []
@@ -57,7 +57,7 @@ class StatsPage(Page):
         self._wanted: Scope | None = None
         self._agent_id = -1
         self._loading = Latest()
-        self._views: dict[str, View] = {}
+        self._views: dict[str, StatsView] = {}
         self.games = drop_down("Game")
         self.games.setFixedWidth(240)
         self.games.activated.connect(self._choose_game)
@@ -81,7 +81,7 @@ class StatsPage(Page):
         context.matches_changed.connect(self._refresh)
 
     @property
-    def view(self) -> View:
+    def view(self) -> StatsView:
         return self._views[self.tabs.current]
 
     def write_csv(self, path: Path) -> None:
@@ -103,7 +103,7 @@ class StatsPage(Page):
         self.setFocusProxy(self.view)
         self._load_view()
 
-    def _make_view(self, title: str) -> View:
+    def _make_view(self, title: str) -> StatsView:
         if title in _RATES:
             view = RatesView(self.context, _RATES[title])
             view.agent_chosen.connect(self._remember_agent)

@@ -45,7 +45,7 @@ _FIGURES: tuple[tuple[Column, Sequence[Outcome], str], ...] = (
 )
 
 
-class View(QWidget):
+class StatsView(QWidget):
     picked = Signal(object, str)  # a `Query` of the matches behind a figure, and words for them
 
     def __init__(self, context: Context) -> None:
@@ -61,7 +61,7 @@ class View(QWidget):
         raise NotImplementedError
 
 
-class RatesView(View):
+class RatesView(StatsView):
     """Every agent's win rate, or one agent's split by a facet."""
 
     agent_chosen = Signal(int)

@@ -16,7 +16,7 @@ from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.studio.sheet import Line, Sheet, heading, note
+from kumite.gui.studio.sheet import Sheet, SheetLine, heading, note
 from kumite.gui.widgets.basics import button, column, row
 from kumite.replays.analysis.eye import Decision, settings_of
 from kumite.replays.record import MatchHeader
@@ -107,19 +107,21 @@ class EyePanel(QWidget):
             ]
         )
 
-    def _answer_lines(self, decision: Decision, names: list[tuple[str, ...]]) -> Iterator[Line]:
+    def _answer_lines(
+        self, decision: Decision, names: list[tuple[str, ...]]
+    ) -> Iterator[SheetLine]:
         action, report, colour = decision.action, decision.report, theme.SEATS[decision.seat]
         chosen = ", ".join(part[index] for part, index in zip(names, action or (), strict=False))
-        yield Line("Action", (chosen or "not played",))
+        yield SheetLine("Action", (chosen or "not played",))
         if report is None:
             yield note(_NO_REPORT, theme.FAINT)
             return
         if report.text:
             yield note(report.text, colour)
         if report.value is not None:
-            yield Line("Value", (f"{report.value:g}",))
+            yield SheetLine("Value", (f"{report.value:g}",))
             if len(values := self._values[decision.seat]) > 1:
-                yield Line(picture=_plot(np.array(values), colour, _TREND))
+                yield SheetLine(picture=_plot(np.array(values), colour, _TREND))
         for part, (choices, chances) in enumerate(zip(names, report.probabilities, strict=False)):
             taken = action[part] if action else None
             count = min(len(choices), len(chances))
@@ -127,26 +129,30 @@ class EyePanel(QWidget):
             yield heading(("Move", "Attack")[part] if len(names) > 1 else "Choices")
             for index in sorted(ranked, key=lambda i: -chances[i]):
                 ink = colour if index == taken else theme.MUTED
-                yield Line(choices[index], (f"{chances[index]:.1%}",), (), ink, bar=chances[index])
+                yield SheetLine(
+                    choices[index], (f"{chances[index]:.1%}",), (), ink, bar=chances[index]
+                )
 
 
-def _observation_lines(now: Observation, before: Observation, view: ViewSettings) -> Iterator[Line]:
+def _observation_lines(
+    now: Observation, before: Observation, view: ViewSettings
+) -> Iterator[SheetLine]:
     if "frame" in now:
-        yield Line(picture=_contact_sheet(now["frame"], view.stack_frames))
-        yield Line("frame", (_shape(now["frame"]),))
+        yield SheetLine(picture=_contact_sheet(now["frame"], view.stack_frames))
+        yield SheetLine("frame", (_shape(now["frame"]),))
     if "sound" in now:
-        yield Line(picture=_plot(now["sound"].mean(axis=1)[::8], theme.MUTED))
-        yield Line("sound", (_shape(now["sound"]),))
+        yield SheetLine(picture=_plot(now["sound"].mean(axis=1)[::8], theme.MUTED))
+        yield SheetLine("sound", (_shape(now["sound"]),))
     groups = [key for key in ("own", "opp", "P1", "P2") if key in now]
     for key in now:
         if key not in ("frame", "sound", *groups):
             text = _text(now[key])
-            yield Line(key, (text,), (text != _text(before[key]),))
+            yield SheetLine(key, (text,), (text != _text(before[key]),))
     if groups:
         yield heading("", *groups)
         for key in now[groups[0]]:
             cells, old = (tuple(_text(o[group][key]) for group in groups) for o in (now, before))
-            yield Line(key, cells, tuple(a != b for a, b in zip(cells, old, strict=True)))
+            yield SheetLine(key, cells, tuple(a != b for a, b in zip(cells, old, strict=True)))
 
 
 def _shape(array: NDArray[Any]) -> str:

@@ -10,24 +10,24 @@ from PySide6.QtWidgets import QWidget
 from kumite.gui import theme
 from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, sign
 from kumite.gui.studio.review import Review
-from kumite.gui.studio.sheet import Line, Sheet, heading, note
+from kumite.gui.studio.sheet import Sheet, SheetLine, heading, note
 from kumite.gui.widgets.basics import column, drop_down, select
-from kumite.replays.analysis.events import Kind
+from kumite.replays.analysis.events import EventKind
 from kumite.replays.analysis.report import move_title, side_by_side
 
 _MAIN, _BOOKMARKS = "Main events", "Bookmarks"
 _FILTERS: dict[str, frozenset[str]] = {
-    _MAIN: frozenset({*Kind, BOOKMARK} - MINOR),
-    "With blocks and whiffs": frozenset({*Kind, BOOKMARK}),
-    "Combos": frozenset({Kind.COMBO}),
-    "Punishes": frozenset({Kind.PUNISH}),
-    "Counter hits": frozenset({Kind.COUNTER_HIT}),
-    "Throws": frozenset({Kind.THROW, Kind.THROW_BREAK}),
-    "Knockdowns": frozenset({Kind.KNOCKDOWN}),
-    "Blocks": frozenset({Kind.BLOCK}),
-    "Whiffs": frozenset({Kind.WHIFF}),
+    _MAIN: frozenset({*EventKind, BOOKMARK} - MINOR),
+    "With blocks and whiffs": frozenset({*EventKind, BOOKMARK}),
+    "Combos": frozenset({EventKind.COMBO}),
+    "Punishes": frozenset({EventKind.PUNISH}),
+    "Counter hits": frozenset({EventKind.COUNTER_HIT}),
+    "Throws": frozenset({EventKind.THROW, EventKind.THROW_BREAK}),
+    "Knockdowns": frozenset({EventKind.KNOCKDOWN}),
+    "Blocks": frozenset({EventKind.BLOCK}),
+    "Whiffs": frozenset({EventKind.WHIFF}),
     "Rounds": ROUNDS,
-    "Takeovers": frozenset({Kind.TAKEOVER}),
+    "Takeovers": frozenset({EventKind.TAKEOVER}),
     _BOOKMARKS: frozenset({BOOKMARK}),
 }
 
@@ -46,7 +46,7 @@ class EventsPanel(QWidget):
         super().__init__()
         self.shown: list[Mark] = []
         self._marks: Sequence[Mark] = ()
-        self._kin: list[Line] = []
+        self._kin: list[SheetLine] = []
         self._frame = 0
         self.filter = drop_down("Events to show")
         self.filter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -74,12 +74,14 @@ class EventsPanel(QWidget):
         wanted, scale = _FILTERS[self.filter.currentData()], self.devicePixelRatioF()
         self.shown = [mark for mark in self._marks if mark.kind in wanted]
         lines = [
-            Line(
+            SheetLine(
                 mark.text,
                 (str(mark.frame),),
-                colour=theme.TEXT if mark.kind == Kind.ROUND_START else mark.colour,
-                heading=mark.kind == Kind.ROUND_START,
-                icon=None if mark.kind == Kind.ROUND_START else sign(mark.kind, mark.colour, scale),
+                colour=theme.TEXT if mark.kind == EventKind.ROUND_START else mark.colour,
+                heading=mark.kind == EventKind.ROUND_START,
+                icon=None
+                if mark.kind == EventKind.ROUND_START
+                else sign(mark.kind, mark.colour, scale),
                 target=Place(mark.frame),
             )
             for mark in self.shown
@@ -88,7 +90,7 @@ class EventsPanel(QWidget):
         self.show_frame(self._frame)
 
 
-def _kin(review: Review) -> Iterator[Line]:
+def _kin(review: Review) -> Iterator[SheetLine]:
     branch = review.replay.header.branch
     if branch and review.original is not None:
         place = Place(max(branch.frame - 1, 0), review.original)
@@ -108,7 +110,7 @@ class ReportPanel(Sheet):
         self.show_lines(list(_report_lines(review)) if review else [])
 
 
-def _report_lines(review: Review) -> Iterator[Line]:
+def _report_lines(review: Review) -> Iterator[SheetLine]:
     record = review.replay.record
     yield note(record.summary, theme.TEXT)
     for seat, report in enumerate(review.reports):
@@ -117,7 +119,7 @@ def _report_lines(review: Review) -> Iterator[Line]:
             yield note(text, theme.DANGER, Place(flag.frame))
     yield heading("", "P1", "P2")
     for name, *figures in side_by_side(review.reports):
-        yield Line(name, tuple(figures))
+        yield SheetLine(name, tuple(figures))
     for seat, report in enumerate(review.reports):
         if not report.moves:
             continue
@@ -126,4 +128,4 @@ def _report_lines(review: Review) -> Iterator[Line]:
         first_uses = {a.move: a.frame for a in reversed(review.fight.attacks) if a.seat == seat}
         for move, uses, hits, damage in report.moves:
             cells, place = (f"{hits} of {uses}", str(damage)), Place(first_uses[move])
-            yield Line(move_title(move), cells, colour=colour, bar=damage / most, target=place)
+            yield SheetLine(move_title(move), cells, colour=colour, bar=damage / most, target=place)

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from kumite.agents.catalog import offers
-from kumite.agents.library.library import Entry
+from kumite.agents.library.library import LibraryEntry
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -23,7 +23,7 @@ _COUNT, _BEAT_MS = 3, 600
 
 class TakeoverDialog(QDialog):
     def __init__(
-        self, context: Context, point: BranchPoint, library: Sequence[Entry], parent: QWidget
+        self, context: Context, point: BranchPoint, library: Sequence[LibraryEntry], parent: QWidget
     ) -> None:
         super().__init__(parent)
         self._context, self._point, self._library = context, point, library

@@ -14,7 +14,7 @@ from kumite.gui import theme
 from kumite.gui.studio import marks
 from kumite.gui.studio.marks import Mark
 from kumite.gui.studio.review import Review, clock_time
-from kumite.replays.analysis.events import Kind
+from kumite.replays.analysis.events import EventKind
 from kumite.replays.frames import Report
 
 GUTTER, EDGE = 52, 14  # the names at the left, and the margin at the right
@@ -22,7 +22,13 @@ RULER, LANE, CURVES, THOUGHTS = 20, 14, 38, 46
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
 _TICK_FRAMES = (5, 10, 20, 50)
 _TICK_ROOM = 90
-_TELLING: tuple[str, ...] = (Kind.HIT, Kind.COUNTER_HIT, Kind.KNOCKDOWN, Kind.THROW, Kind.PUNISH)
+_TELLING: tuple[str, ...] = (
+    EventKind.HIT,
+    EventKind.COUNTER_HIT,
+    EventKind.KNOCKDOWN,
+    EventKind.THROW,
+    EventKind.PUNISH,
+)
 _DETAIL = 0.5  # pixels per frame from which blocks and whiffs are marked too
 
 
@@ -202,11 +208,11 @@ class Tracks:
 
     def _paint_mark(self, painter: QPainter, scale: Scale, mark: Mark) -> None:
         y, frames = self.middle_of(mark), range(mark.frame, mark.frame + mark.length)
-        if mark.kind == Kind.TAKEOVER:
+        if mark.kind == EventKind.TAKEOVER:
             painter.fillRect(
                 scale.area(frames, y - LANE / 2, LANE), theme.colour(mark.colour, 0.25)
             )
-        elif mark.kind == Kind.COMBO:
+        elif mark.kind == EventKind.COMBO:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour(mark.colour, 0.55))
             painter.drawRoundedRect(scale.area(frames, y - 3, 6).adjusted(-3, 0, 3, 0), 3, 3)

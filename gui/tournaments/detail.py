@@ -36,7 +36,7 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.tournaments.entering import state_of
-from kumite.matches.tournaments.rules import Format
+from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Fixture, Tournament
 
@@ -64,7 +64,7 @@ def _play_colour(match: MatchLine) -> str:
     return theme.ACCENT if match.summary == _PLAYING else theme.MUTED
 
 
-class Detail(QWidget):
+class TournamentDetail(QWidget):
     watch_wanted = Signal(object, object)  # a `Tournament` and a `Fixture`
     entrants_wanted = Signal(object)  # for a `Tournament`
 
@@ -139,7 +139,7 @@ class Detail(QWidget):
     @property
     def ranks(self) -> SearchTable:
         rules = self.standings and self.standings.tournament.rules
-        return self._ranks[bool(rules and rules.format is Format.ARCADE)]
+        return self._ranks[bool(rules and rules.format is TournamentFormat.ARCADE)]
 
     def open(self, tournament_id: int) -> None:
         self.tournament_id, self.standings = tournament_id, None
@@ -210,7 +210,7 @@ class Detail(QWidget):
         self.note.setText(" ".join(standings.notes))
         self.note.setVisible(bool(self.note.text()))
         self.matches.refresh()
-        self._grids.setVisible(standings.tournament.rules.format is not Format.ARCADE)
+        self._grids.setVisible(standings.tournament.rules.format is not TournamentFormat.ARCADE)
         self._grids.setCurrentIndex(bool(standings.plan.bracket))
         (self.bracket if standings.plan.bracket else self.cross_table).show_standings(standings)
 
@@ -281,7 +281,7 @@ def _about(tournament: Tournament) -> str:
     rules = tournament.rules
     facts = (
         rules.format.label,
-        rules.difficulty if rules.format is Format.ARCADE else "",
+        rules.difficulty if rules.format is TournamentFormat.ARCADE else "",
         rules.game,
         f"{rules.timeout:g} s for a decision",
         f"{rules.delay} frames of delay" if rules.delay else "",

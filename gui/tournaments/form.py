@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kumite.agents.catalog import Offer, offers
+from kumite.agents.catalog import AgentOffer, offers
 from kumite.engine.registry import GameEntry, find_game
 from kumite.errors import KumiteError
 from kumite.gui import theme
@@ -34,18 +34,28 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.request import DECISION_TIMEOUT
-from kumite.matches.tournaments.rules import LONGEST_DELAY, MOST_PAIRS, Entry, Format, Rules
+from kumite.matches.tournaments.rules import (
+    LONGEST_DELAY,
+    MOST_PAIRS,
+    TournamentEntry,
+    TournamentFormat,
+    TournamentRules,
+)
 from kumite.resources import RESOURCES
 
 _SPEC = Qt.ItemDataRole.UserRole
 _ABOUT = {
-    Format.ROUND_ROBIN: "Everyone plays everyone.",
-    Format.GAUNTLET: "The first that you tick plays each of the others.",
-    Format.KNOCKOUT: "The loser of each tie is out. Seeds go by the order in which you tick.",
-    Format.COMPARISON: "Two agents play until it is clear whether the first is the stronger.",
-    Format.ARCADE: "Each agent climbs the ladder of CPU opponents, for a score.",
+    TournamentFormat.ROUND_ROBIN: "Everyone plays everyone.",
+    TournamentFormat.GAUNTLET: "The first that you tick plays each of the others.",
+    TournamentFormat.KNOCKOUT: (
+        "The loser of each tie is out. Seeds go by the order in which you tick."
+    ),
+    TournamentFormat.COMPARISON: (
+        "Two agents play until it is clear whether the first is the stronger."
+    ),
+    TournamentFormat.ARCADE: "Each agent climbs the ladder of CPU opponents, for a score.",
 }
-_PAIRS = {Format.COMPARISON: ("Most pairs", 1000), Format.ARCADE: ("Runs", 5)}
+_PAIRS = {TournamentFormat.COMPARISON: ("Most pairs", 1000), TournamentFormat.ARCADE: ("Runs", 5)}
 _USUAL_PAIRS = "Pairs of matches", 10
 _SHEET = f"""
 QListWidget {{ background: transparent; border: none; outline: none; }}
@@ -66,8 +76,8 @@ class AgentPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.chosen: list[str] = []
-        self._typed: list[Offer] = []
-        self._offered: list[Offer] = []
+        self._typed: list[AgentOffer] = []
+        self._offered: list[AgentOffer] = []
         self._loading = Latest()
         self.list = QListWidget()
         self.list.setAccessibleName("Agents")
@@ -84,7 +94,7 @@ class AgentPicker(QWidget):
         self.setLayout(column(row(self.other, button("Browse…", self._browse)), self.list, gap=8))
 
     def offer_for(self, game: str) -> None:
-        def work(_: Task) -> list[Offer]:
+        def work(_: Task) -> list[AgentOffer]:
             spec = find_game(game).spec
             return [o for o in offers(spec, max(spec.cpu_seats, default=1)) if o.spec != "human"]
 
@@ -93,12 +103,12 @@ class AgentPicker(QWidget):
     def add(self, spec: str) -> None:
         if spec and spec not in self.chosen:
             if all(offer.spec != spec for offer in (*self._typed, *self._offered)):
-                self._typed.append(Offer(spec, ""))
+                self._typed.append(AgentOffer(spec, ""))
             self.chosen.append(spec)
         self.other.clear()
         self._fill()
 
-    def _take_offers(self, offered: list[Offer]) -> None:
+    def _take_offers(self, offered: list[AgentOffer]) -> None:
         self._offered = offered
         known = {offer.spec for offer in (*self._typed, *offered)}
         self.chosen = [spec for spec in self.chosen if spec in known]
@@ -136,8 +146,8 @@ class AgentPicker(QWidget):
         ask_for_file(self, "An agent", kinds, lambda path: self.add(str(path)))
 
 
-class Form(QWidget):
-    wanted = Signal(object, object)  # `Rules`, and a list of `Entry`
+class TournamentForm(QWidget):
+    wanted = Signal(object, object)  # `TournamentRules`, and a list of `TournamentEntry`
 
     def __init__(self, context: Context, cancel: Callable[[], object]) -> None:
         super().__init__()
@@ -147,7 +157,7 @@ class Form(QWidget):
         self.format, self.game = drop_down("Format"), drop_down("Game")
         self.difficulty = drop_down("Difficulty")
         self.difficulty.addItems(["Easy", "Medium", "Hard"])
-        for each in Format:
+        for each in TournamentFormat:
             self.format.addItem(each.label, each.value)
         self.pairs = QSpinBox(minimum=1, maximum=MOST_PAIRS)
         self.delay = QSpinBox(maximum=LONGEST_DELAY, suffix=" frames")
@@ -203,9 +213,9 @@ class Form(QWidget):
             self.picker.offer_for(self.game.currentData())
 
     def _show_format(self) -> None:
-        chosen = Format(self.format.currentData())
+        chosen = TournamentFormat(self.format.currentData())
         self._about.setText(_ABOUT[chosen])
-        self._fields.setRowVisible(self.difficulty, chosen is Format.ARCADE)
+        self._fields.setRowVisible(self.difficulty, chosen is TournamentFormat.ARCADE)
         title, usual = _PAIRS.get(chosen, _USUAL_PAIRS)
         if title != self._pairs_label.text():
             self._pairs_label.setText(title)
@@ -214,7 +224,7 @@ class Form(QWidget):
     def _start(self) -> None:
         self.banner.clear()
         try:
-            rules = Rules.checked(
+            rules = TournamentRules.checked(
                 name=self.name.text(),
                 format=self.format.currentData(),
                 game=self.game.currentData(),
@@ -223,6 +233,8 @@ class Form(QWidget):
                 delay=self.delay.value(),
                 difficulty=self.difficulty.currentText(),
             )
-            self.wanted.emit(rules, [Entry.checked(agent=spec) for spec in self.picker.chosen])
+            self.wanted.emit(
+                rules, [TournamentEntry.checked(agent=spec) for spec in self.picker.chosen]
+            )
         except KumiteError as error:
             self.banner.report(str(error))

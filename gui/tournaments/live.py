@@ -26,7 +26,7 @@ from kumite.replays.replay import Replay
 _LOOK_SECONDS = 0.2
 
 
-class LiveMatch(QWidget):
+class LiveMatchView(QWidget):
     """It only reads what the worker saves, so watching never slows or changes a match."""
 
     def __init__(self, context: Context, back: Callable[[], object]) -> None:

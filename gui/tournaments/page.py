@@ -14,9 +14,9 @@ from kumite.gui.achievements.panel import AchievementsPanel
 from kumite.gui.context import Context, Page
 from kumite.gui.publishing.outlets import Outlets
 from kumite.gui.tournaments.boards import Leaderboards
-from kumite.gui.tournaments.detail import Detail
-from kumite.gui.tournaments.form import AgentPicker, Form
-from kumite.gui.tournaments.live import LiveMatch
+from kumite.gui.tournaments.detail import TournamentDetail
+from kumite.gui.tournaments.form import AgentPicker, TournamentForm
+from kumite.gui.tournaments.live import LiveMatchView
 from kumite.gui.tournaments.runs import Runs
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, log_view, row
@@ -28,7 +28,7 @@ from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import add_entrants, create, state_of
 from kumite.matches.tournaments.file import read_tournament
-from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.store import Store
 from kumite.system.words import counted
@@ -57,9 +57,9 @@ class TournamentsPage(Page):
         super().__init__(context)
         self.runs = Runs(context, self)
         self.banner, self._entering = Banner(), TaskProgress()
-        self.form = Form(context, self.show_list)
-        self.detail = Detail(context, self.runs, self.show_list)
-        self.live = LiveMatch(context, lambda: self._show(self.detail))
+        self.form = TournamentForm(context, self.show_list)
+        self.detail = TournamentDetail(context, self.runs, self.show_list)
+        self.live = LiveMatchView(context, lambda: self._show(self.detail))
         self.boards = Leaderboards(context, self.show_form)
         self.achievements = AchievementsPanel(context)
         self.outlets = Outlets(context, self, self.detail)
@@ -167,7 +167,9 @@ class TournamentsPage(Page):
         if self._views.currentWidget() is self.live:
             self._show(self.detail)
 
-    def _ask_to_run(self, path: Path, rules: Rules, entries: list[Entry]) -> None:
+    def _ask_to_run(
+        self, path: Path, rules: TournamentRules, entries: list[TournamentEntry]
+    ) -> None:
         listed = log_view("Entrants")
         listed.setPlainText("\n".join(entry.agent for entry in entries))
         listed.setFixedHeight(170)
@@ -183,7 +185,7 @@ class TournamentsPage(Page):
         )
         question.open()
 
-    def _create(self, rules: Rules, entries: list[Entry]) -> None:
+    def _create(self, rules: TournamentRules, entries: list[TournamentEntry]) -> None:
         self._enter(partial(create, rules=rules, entries=entries), self.form.banner)
 
     def _enter(self, work: Callable[..., int], banner: Banner) -> None:
@@ -212,7 +214,7 @@ class TournamentsPage(Page):
         dialog.resize(620, 480)
 
         def add(store: Store, chosen: list[str], progress: Progress) -> int:
-            entries = [Entry.checked(agent=spec) for spec in chosen]
+            entries = [TournamentEntry.checked(agent=spec) for spec in chosen]
             add_entrants(store, tournament.id, entries, progress)
             return tournament.id
 

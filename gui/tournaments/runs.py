@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from kumite.gui.context import Context
 from kumite.gui.widgets.task import Task
-from kumite.matches.tournaments.director import Director, Progress
+from kumite.matches.tournaments.director import Director, TournamentProgress
 
 
 class Runs(QObject):
@@ -16,7 +16,7 @@ class Runs(QObject):
         super().__init__(parent)
         self._context = context
         self._tasks: dict[int, Task] = {}
-        self.progress: dict[int, Progress] = {}
+        self.progress: dict[int, TournamentProgress] = {}
 
     def __contains__(self, tournament_id: int) -> bool:
         return tournament_id in self._tasks
@@ -29,7 +29,7 @@ class Runs(QObject):
             return
 
         def work(task: Task) -> None:
-            def note(progress: Progress) -> None:
+            def note(progress: TournamentProgress) -> None:
                 task.check()
                 self.progress[tournament_id] = progress
 

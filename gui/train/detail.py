@@ -16,7 +16,7 @@ from kumite.gui.context import Context
 from kumite.gui.icons import icon
 from kumite.gui.imitation.correcting import Correcting, corrections_text
 from kumite.gui.train.dialogs import Minutes
-from kumite.gui.train.panels import Figure, Ring, Tabs
+from kumite.gui.train.panels import FigureCard, Ring, Tabs
 from kumite.gui.train.reading import NOTHING, STATES, Reading, clock_text, count_text, log_tail
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.banner import Banner
@@ -26,14 +26,14 @@ from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import Run, State
+from kumite.training.runs import Run, RunState
 
 _LOOK_MS = 1000
 _USUAL_OPPONENTS = ("cpu:3", "cpu:1", "random")
 _TITLE_PIXELS = 380
 
 
-class Detail(QWidget):
+class RunDetail(QWidget):
     def __init__(self, context: Context, trainers: Trainers, back: Callable[[], object]) -> None:
         super().__init__()
         self.run: Run | None = None
@@ -49,8 +49,8 @@ class Detail(QWidget):
         self.banner, self.ring, self.tabs = Banner(), Ring(), Tabs()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Training progress")
-        self.win_rate, self._time = Figure("Win rate", theme.GOOD), Figure("Trained")
-        self._steps, self._speed = Figure("Steps"), Figure("Speed")
+        self.win_rate, self._time = FigureCard("Win rate", theme.GOOD), FigureCard("Trained")
+        self._steps, self._speed = FigureCard("Steps"), FigureCard("Speed")
         self.go_button = button("Stop", self._stop_or_resume)
         self.fight_button = button("Fight it", self._fight, "primary")
         self.fight_button.setMinimumWidth(110)
@@ -99,7 +99,7 @@ class Detail(QWidget):
             if not run.folder.is_dir():
                 return None
             reading = Reading.of(run)
-            agents = [] if reading.state is State.RUNNING else run.agents()
+            agents = [] if reading.state is RunState.RUNNING else run.agents()
             opponents = known or _opponents_for(reading.config)
             return reading, log_tail(run), opponents, agents[0].name if agents else ""
 
@@ -129,14 +129,14 @@ class Detail(QWidget):
         if reading.problem != (self.reading.problem if self.reading else ""):
             self.banner.report(reading.problem)
         self.reading, self._opponents, self._agent = reading, opponents, agent
-        running = reading.state is State.RUNNING
+        running = reading.state is RunState.RUNNING
         self._stopping &= running
         self.title.ensurePolished()
         elide = self.title.fontMetrics().elidedText
         self.title.setText(elide(reading.name, Qt.TextElideMode.ElideRight, _TITLE_PIXELS))
         self._draw_state(reading)
         self._draw_figures(reading)
-        steps = {State.RUNNING: "Stop", State.FINISHED: "Train more…"}
+        steps = {RunState.RUNNING: "Stop", RunState.FINISHED: "Train more…"}
         self.go_button.setText(steps.get(reading.state, "Resume"))
         self.go_button.setEnabled(not self._stopping and (running or reading.config is not None))
         self.fight_button.setEnabled(bool(reading.policies and reading.config))
@@ -157,13 +157,13 @@ class Detail(QWidget):
         self.state.show()
         if self._stopping:
             self.status.setText("Saving a last checkpoint")
-        elif reading.state is State.RUNNING:
+        elif reading.state is RunState.RUNNING:
             self.status.setText(
                 corrections_text(reading) if reading.stage == word else reading.stage
             )
         else:
             self.status.setText(self._agent and f"In your library as {self._agent}")
-        starting = reading.state is State.RUNNING and not reading.points
+        starting = reading.state is RunState.RUNNING and not reading.points
         self._bar.setMaximum(0 if starting else 1000)
         self._bar.setValue(round(1000 * reading.done))
 
@@ -187,11 +187,11 @@ class Detail(QWidget):
         if (reading := self.reading) is None:
             return
         self.banner.clear()
-        if reading.state is State.RUNNING:
+        if reading.state is RunState.RUNNING:
             self._stopping = True
             self.go_button.setEnabled(False)
             self._do(reading.run.stop, self.refresh)
-        elif reading.state is State.FINISHED:
+        elif reading.state is RunState.FINISHED:
             minutes = Minutes("More minutes")
             note = "It goes on from its last checkpoint, and its agent gets a new version."
             question = Question(self, "Train it for longer", note, "Train", minutes)

@@ -48,7 +48,7 @@ _LOOKS = {
 _TILE_PIXELS = 68
 
 
-class Choice(NamedTuple):
+class PresetChoice(NamedTuple):
     title: str
     config: TrainingConfig
     file: Path | None = None
@@ -72,7 +72,7 @@ class Choice(NamedTuple):
 
 
 class _Tiles(QStyledItemDelegate):
-    def __init__(self, form: "Form") -> None:
+    def __init__(self, form: "TrainingForm") -> None:
         super().__init__(form)
         self._form = form
 
@@ -106,7 +106,7 @@ class _Tiles(QStyledItemDelegate):
         self._write(painter, area.adjusted(64, 0, -12, 0), choice)
         painter.restore()
 
-    def _write(self, painter: QPainter, area: QRectF, choice: Choice) -> None:
+    def _write(self, painter: QPainter, area: QRectF, choice: PresetChoice) -> None:
         small, bold, cut = theme.font(12), theme.font(14, True), Qt.TextElideMode.ElideRight
         metrics, width = QFontMetrics(small), int(area.width())
         about = metrics.elidedText(" ".join(choice.about.split()), cut, 2 * width - 70)
@@ -126,14 +126,14 @@ class _Tiles(QStyledItemDelegate):
         painter.drawText(head, Qt.AlignmentFlag.AlignVCenter, title)
 
 
-class Form(QFrame):
+class TrainingForm(QFrame):
     wanted = Signal(object)  # a `TrainingConfig`
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._games = context, first_games()
         self.setProperty("role", "card")
-        self.choices: list[Choice] = []
+        self.choices: list[PresetChoice] = []
         self._naming = Latest()
         self.banner, self.missing = Banner(), label(wrap=True)
         self.missing.setStyleSheet(f"color: {theme.STAR};")
@@ -168,15 +168,17 @@ class Form(QFrame):
         context.games_listed.connect(self._offer_games)
         self.list.currentRowChanged.connect(self._show_choice)
         named = {name: each.changed(name=each.name or name) for name, each in presets().items()}
-        self._offer([Choice(_title_of(name), config) for name, config in named.items()])
+        self._offer([PresetChoice(_title_of(name), config) for name, config in named.items()])
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> PresetChoice:
         return self.choices[max(self.list.currentRow(), 0)]
 
     def take_file(self, path: Path) -> None:
         """It is only shown, since a config can name code to run."""
-        task = Task(lambda _: Choice(path.name, config_for(str(path.absolute())), path.absolute()))
+        task = Task(
+            lambda _: PresetChoice(path.name, config_for(str(path.absolute())), path.absolute())
+        )
         task.succeeded.connect(
             lambda new: self._offer([new, *(old for old in self.choices if old.file != new.file)])
         )
@@ -193,7 +195,7 @@ class Form(QFrame):
         titles = {entry.spec.id: entry.spec.title for entry in entries}
         offer(self.game, titles | {game: titles.get(game, game)})
 
-    def _offer(self, choices: list[Choice]) -> None:
+    def _offer(self, choices: list[PresetChoice]) -> None:
         self.list.clear()
         self.choices = choices
         for choice in choices:

@@ -12,9 +12,9 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.icons import blank_image
 from kumite.gui.train.charts import smoothed
-from kumite.gui.train.detail import Detail
-from kumite.gui.train.form import Form
-from kumite.gui.train.preview import Bout, Preview, on_a_stage
+from kumite.gui.train.detail import RunDetail
+from kumite.gui.train.form import TrainingForm
+from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
 from kumite.gui.train.reading import STATES, Reading, clock_text
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
@@ -23,7 +23,7 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import TaskProgress
 from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for
-from kumite.training.runs import Run, State, all_runs, create_run, free_name
+from kumite.training.runs import Run, RunState, all_runs, create_run, free_name
 
 _LOOK_MS = 2000
 _SPARK = QSize(96, 24)
@@ -35,7 +35,7 @@ class _NoRuns(EmptyState):
     def __init__(self) -> None:
         QWidget.__init__(self)
         self.preview = Preview()
-        self.preview.play(Bout("dojo", "random", "cpu:3", "Untrained"))
+        self.preview.play(PreviewMatch("dojo", "random", "cpu:3", "Untrained"))
         advice = (
             "It presses buttons at random, and loses. Pick a preset and start training: "
             "watch it learn within minutes, then fight it yourself."
@@ -51,8 +51,8 @@ class TrainPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.trainers = Trainers(self)
-        self.form, self._starting = Form(context), TaskProgress()
-        self.detail = Detail(context, self.trainers, self.show_list)
+        self.form, self._starting = TrainingForm(context), TaskProgress()
+        self.detail = RunDetail(context, self.trainers, self.show_list)
         self._read: dict[Run, tuple[object, Reading]] = {}
         self._home = self._make_home()
         self._views = QStackedLayout()
@@ -141,7 +141,7 @@ class TrainPage(Page):
         for run in all_runs():
             stamp, reading = self._read.get(run, (None, None))
             now = run.state(), run.notes(), run.checkpoints()
-            if reading is None or stamp != now or reading.state is State.RUNNING:
+            if reading is None or stamp != now or reading.state is RunState.RUNNING:
                 reading = Reading.of(run)
             read[run] = now, reading
         self._read = dict(read)
@@ -165,7 +165,9 @@ class TrainPage(Page):
 
 def _state_text(reading: Reading) -> str:
     word = STATES[reading.state][0]
-    return f"{word} {reading.done:.0%}" if reading.state is State.RUNNING and reading.done else word
+    return (
+        f"{word} {reading.done:.0%}" if reading.state is RunState.RUNNING and reading.done else word
+    )
 
 
 def _words(reading: Reading) -> str:

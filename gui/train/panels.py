@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QW
 
 from kumite.gui import theme
 from kumite.gui.train.charts import Curve, PayoffMap
-from kumite.gui.train.preview import Bout, Preview, on_a_stage
+from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
 from kumite.gui.train.reading import NOTHING, Reading, count_text, measure_title
 from kumite.gui.widgets.basics import (
     STRETCH,
@@ -20,7 +20,7 @@ from kumite.gui.widgets.basics import (
     select,
 )
 from kumite.gui.widgets.tabs import TabBar
-from kumite.training.runs import State
+from kumite.training.runs import RunState
 
 _FIRST_MEASURES = ("win_rate", "accuracy", "reward", "loss")
 
@@ -37,7 +37,7 @@ def _roomy_drop_down(name: str, letters: int) -> QComboBox:
     return choices
 
 
-class Figure(QFrame):
+class FigureCard(QFrame):
     def __init__(self, title: str, ink: str = theme.TEXT) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -96,9 +96,9 @@ class Ring(QFrame):
             steps = chosen if chosen in reading.policies else max(reading.policies)
             title = f"After {count_text(steps)} steps"
             agent, config = str(reading.policies[steps]), reading.config
-            bout = Bout(config.game, agent, opponent, title, tuple(config.characters))
+            bout = PreviewMatch(config.game, agent, opponent, title, tuple(config.characters))
             self.preview.play(bout, at_once)
-        elif reading.state is State.RUNNING:
+        elif reading.state is RunState.RUNNING:
             self.preview.say("Its first checkpoint will fight here in a moment.")
         else:
             self.preview.say("" if reading.policies else "It ended before its first checkpoint.")

@@ -31,7 +31,7 @@ _FRAMES_A_PICTURE = 2  # the cores are better spent on training
 _LONGEST_WAIT = 30  # seconds for which a newer bout waits for the round's end
 
 
-class Bout(NamedTuple):
+class PreviewMatch(NamedTuple):
     game: str
     agent: str
     opponent: str
@@ -40,12 +40,12 @@ class Bout(NamedTuple):
 
 
 class Preview(Viewer):
-    began = Signal(object)  # a `Bout`
+    began = Signal(object)  # a `PreviewMatch`
 
     def __init__(self) -> None:
         super().__init__()
         self.message = ""  # shown while there is no fight
-        self._wanted: Bout | None = None
+        self._wanted: PreviewMatch | None = None
         self._match: _Match | None = None
         self._task: Task | None = None
         self._feed = SceneFeed(self)
@@ -57,10 +57,10 @@ class Preview(Viewer):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     @property
-    def playing(self) -> Bout | None:
+    def playing(self) -> PreviewMatch | None:
         return self._match.bout if self._match else None
 
-    def play(self, bout: Bout, at_once: bool = False) -> None:
+    def play(self, bout: PreviewMatch, at_once: bool = False) -> None:
         """Otherwise the round that is on is played out."""
         if bout == self._wanted:
             return
@@ -135,7 +135,7 @@ def on_a_stage(preview: Preview) -> QFrame:
 class _Match(Listener):
     wants_frames = True
 
-    def __init__(self, bout: Bout, show: Callable[[Scene], None]) -> None:
+    def __init__(self, bout: PreviewMatch, show: Callable[[Scene], None]) -> None:
         self.bout, self.outdated = bout, False
         self._show = show
         self._round_ended = False

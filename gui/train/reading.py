@@ -9,13 +9,13 @@ from typing import Self
 from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import POLICY, Payoff, Point, Run, State
+from kumite.training.runs import POLICY, Payoff, Point, Run, RunState
 
 STATES = {
-    State.RUNNING: ("Training", theme.GOOD),
-    State.FINISHED: ("Finished", theme.SEATS[0]),
-    State.STOPPED: ("Stopped", theme.MUTED),
-    State.FAILED: ("Failed", theme.DANGER),
+    RunState.RUNNING: ("Training", theme.GOOD),
+    RunState.FINISHED: ("Finished", theme.SEATS[0]),
+    RunState.STOPPED: ("Stopped", theme.MUTED),
+    RunState.FAILED: ("Failed", theme.DANGER),
 }
 NOTHING = "\N{EN DASH}"
 
@@ -27,7 +27,7 @@ _RECENT_POINTS = 5
 class Reading:
     run: Run
     name: str
-    state: State
+    state: RunState
     stage: str
     problem: str
     config: TrainingConfig | None  # None if it cannot be read
@@ -38,7 +38,7 @@ class Reading:
     @classmethod
     def of(cls, run: Run) -> Self:
         state, config = run.state(), None
-        problem = run.problem() if state is State.FAILED else ""
+        problem = run.problem() if state is RunState.FAILED else ""
         try:
             config = run.config()
         except KumiteError as error:
@@ -63,7 +63,7 @@ class Reading:
     @property
     def done(self) -> float:
         """The share of the way to the nearer of its limits."""
-        if self.state is State.FINISHED:
+        if self.state is RunState.FINISHED:
             return 1
         minutes, steps = (self.config.minutes, self.config.steps) if self.config else (None, None)
         by_time = self.last("seconds") / 60 / minutes if minutes else 0

@@ -37,7 +37,7 @@ from kumite.matches.controls import SPEEDS
 _PANEL_WIDTH = 310
 
 
-class Theatre(QWidget):
+class MatchView(QWidget):
     """A subclass feeds `feed`, fills `middle`, and gives meaning to the transport's commands."""
 
     panel_changed = Signal()

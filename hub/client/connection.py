@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from kumite.agents.text import printable
 from kumite.errors import KumiteError, UsageError
-from kumite.hub.messages import API, About, Account, Entry, Match, Refusal, Standing
+from kumite.hub.messages import API, About, Account, HubEntry, HubMatch, HubStanding, Refusal
 from kumite.replays.sharing.files import LARGEST_FILE
 from kumite.system.parsing import parse_json, parse_json_as
 
@@ -68,32 +68,32 @@ class Hub:
                 raise self._no_hub("its status is 404") from refusal
             raise
 
-    def leaderboard(self, game: str, by: str = "agent") -> list[Standing]:
-        return self._get(list[Standing], "leaderboard", game=game, by=by)
+    def leaderboard(self, game: str, by: str = "agent") -> list[HubStanding]:
+        return self._get(list[HubStanding], "leaderboard", game=game, by=by)
 
-    def matches(self, agent_id: str | None, limit: int) -> list[Match]:
-        return self._get(list[Match], "matches", agent=agent_id, limit=limit)
+    def matches(self, agent_id: str | None, limit: int) -> list[HubMatch]:
+        return self._get(list[HubMatch], "matches", agent=agent_id, limit=limit)
 
     def account(self) -> Account:
         return self._get(Account, "account")
 
-    def entries(self) -> list[Entry]:
-        return self._get(list[Entry], "entries")
+    def entries(self) -> list[HubEntry]:
+        return self._get(list[HubEntry], "entries")
 
-    def entry(self, entry_id: int) -> Entry:
-        return self._get(Entry, f"entries/{entry_id}")
+    def entry(self, entry_id: int) -> HubEntry:
+        return self._get(HubEntry, f"entries/{entry_id}")
 
     def log(self, entry_id: int) -> list[str]:
         with self._call("GET", f"entries/{entry_id}/log") as reply:
             text = b"".join(_pieces(reply, _LONGEST_ANSWER)).decode(errors="replace")
         return [printable(line) for line in text.splitlines()]
 
-    def upload(self, path: Path, progress: _Progress) -> tuple[Entry, bool]:
+    def upload(self, path: Path, progress: _Progress) -> tuple[HubEntry, bool]:
         """Also tells whether the entry is new to the hub."""
         with path.open("rb") as file:
             body = _Body(file, path.stat().st_size, progress)
             with self._call("POST", "entries", data=body) as reply:
-                return self._read(Entry, reply), reply.status_code == 201
+                return self._read(HubEntry, reply), reply.status_code == 201
 
     def download_replay(self, match_id: int, path: Path, progress: _Progress) -> None:
         with self._call("GET", f"matches/{match_id}/replay") as reply, path.open("wb") as file:

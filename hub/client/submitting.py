@@ -15,14 +15,14 @@ from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.hub.admission import kind_of
 from kumite.hub.client.connection import Hub
-from kumite.hub.messages import Entry
+from kumite.hub.messages import HubEntry
 from kumite.system.files import expanded
 from kumite.system.scratch import scratch_folder
 
 IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
 
-def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[Entry, bool]:
+def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry, bool]:
     """Also tells whether the entry is new. What the hub would refuse is not sent."""
     progress("Asking the hub", -1)
     if refusal := hub.account().refusal:

@@ -14,7 +14,7 @@ from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
 from kumite.agents.sandbox.transfer import forget_image
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
-from kumite.hub.messages import Entry
+from kumite.hub.messages import HubEntry
 from kumite.hub.registry import Registry
 from kumite.matches.trial import Trial
 
@@ -24,36 +24,36 @@ _NOT_INSTALLED = (
 )
 
 
-class Verdict(NamedTuple):
+class EntryCheck(NamedTuple):
     games: list[str]  # that it can play
     reason: str  # why there are none
     log: str
 
 
-def check(registry: Registry, competition: Competition, entry: Entry) -> Verdict | None:
+def check(registry: Registry, competition: Competition, entry: HubEntry) -> EntryCheck | None:
     """None if Docker has failed, which says nothing of the entry."""
     try:
         _unpack(registry, competition, entry)
         verdict = _try_out(registry, competition, entry)
     except KumiteError as error:
-        verdict = Verdict([], str(error), str(error))
+        verdict = EntryCheck([], str(error), str(error))
     if verdict.games != entry.games:
         try:
             check_sandbox()
         except KumiteError:
             return None
     reason, log = (_without_paths(text, registry, entry) for text in verdict[1:])
-    return Verdict(verdict.games, reason[:1000], log)
+    return EntryCheck(verdict.games, reason[:1000], log)
 
 
-def clear_away(registry: Registry, entry: Entry) -> None:
+def clear_away(registry: Registry, entry: HubEntry) -> None:
     shutil.rmtree(registry.folder_of(entry.id), ignore_errors=True)
     registry.package_of(entry.id).unlink(missing_ok=True)
     if entry.kind == "image":
         forget_image(registry.image_of(entry.id))
 
 
-def _unpack(registry: Registry, competition: Competition, entry: Entry) -> None:
+def _unpack(registry: Registry, competition: Competition, entry: HubEntry) -> None:
     folder = registry.folder_of(entry.id)
     shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
     (target := folder if entry.kind == "image" else folder / SOURCES).mkdir(parents=True)
@@ -69,7 +69,7 @@ def _unpack(registry: Registry, competition: Competition, entry: Entry) -> None:
         enclose_sources(folder, table)
 
 
-def _try_out(registry: Registry, competition: Competition, entry: Entry) -> Verdict:
+def _try_out(registry: Registry, competition: Competition, entry: HubEntry) -> EntryCheck:
     folder = registry.folder_of(entry.id)
     games, problems, log = [], [], []
     for game in entry.games:
@@ -92,9 +92,9 @@ def _try_out(registry: Registry, competition: Competition, entry: Entry) -> Verd
             log += [f"{heading}: {text}" for heading, text in found.facts() if heading != "Version"]
     if entry.kind != "image" and (folder / SOURCES / "requirements.txt").exists():
         log.append(_NOT_INSTALLED)
-    return Verdict(games, "" if games else problems[0], "\n".join(log))
+    return EntryCheck(games, "" if games else problems[0], "\n".join(log))
 
 
-def _without_paths(text: str, registry: Registry, entry: Entry) -> str:
+def _without_paths(text: str, registry: Registry, entry: HubEntry) -> str:
     text = text.replace(str(registry.package_of(entry.id)), "The entry")
     return text.replace(f"{registry.folder}{os.sep}", "")

@@ -9,15 +9,15 @@ from typing import NamedTuple, TypeAlias
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.hub.competition import Competition
-from kumite.hub.messages import Entry
+from kumite.hub.messages import HubEntry
 from kumite.hub.registry import KIND, source_of
 from kumite.matches.executors import Folder
 from kumite.matches.ratings.rating import CENTRE, expected_score
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.playing import Job, job_for
-from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.playing import MatchJob, job_for
+from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import Entrant, Fixture
 from kumite.replays.scope import written
 from kumite.replays.store import Store
@@ -59,12 +59,12 @@ class Ladder:
         self._cpus = [self._number(Entrant(cpu, "", "cpu", cpu, "", False)) for cpu in levels]
         self._entries: list[int] = []
 
-    def enter(self, entry: Entry, place: str) -> None:
+    def enter(self, entry: HubEntry, place: str) -> None:
         """`place` is its folder, within the hub's."""
         entrant = Entrant(entry.name, entry.owner, KIND, source_of(entry.id), place, False)
         self._entries.append(self._number(entrant))
 
-    def matches_of(self, entry: Entry) -> int:
+    def matches_of(self, entry: HubEntry) -> int:
         return self._matches[self._numbers[source_of(entry.id)]]
 
     def next_meeting(
@@ -94,11 +94,11 @@ class Ladder:
                 return urgency, _meeting(number, opponent)
         return None
 
-    def job(self, meeting: Meeting, folder: Folder) -> Job:
+    def job(self, meeting: Meeting, folder: Folder) -> MatchJob:
         job = job_for(self._tournament, self._spec, self._fixture(meeting), folder)
         return job._replace(thinking_time=self._competition.seconds_to_think)
 
-    def commit(self, meeting: Meeting, played: repository.Played) -> int | None:
+    def commit(self, meeting: Meeting, played: repository.PlayedFixture) -> int | None:
         """Returns the match's id."""
         fixture = self._fixture(meeting)
         stored = repository.commit(self._store, self._id, [(fixture, played)])
@@ -165,7 +165,7 @@ class Ladder:
 
 def _tournament_for(store: Store, competition: Competition, spec: GameSpec) -> int:
     """Matches under other rules or limits are never rated together, so each set has its own."""
-    rules = Rules(
+    rules = TournamentRules(
         game=spec.id, **competition.model_dump(include={"delay", "timeout", "start_timeout"})
     )
     uid = f"hub {spec.id} {spec.version} ({written(competition.limits)})"

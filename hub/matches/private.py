@@ -6,15 +6,17 @@ What reaches the hub's store can therefore be shown to anyone.
 from collections import deque
 from dataclasses import replace
 
-from kumite.matches.tournaments.playing import Job, play
-from kumite.matches.tournaments.repository import Played
+from kumite.matches.tournaments.playing import MatchJob, play
+from kumite.matches.tournaments.repository import PlayedFixture
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.storage import codec
 
 _KEPT_LINES = 100  # an agent's last
 
 
-def play_privately(job: Job, versions: dict[str, str]) -> tuple[Played, list[list[str]]]:
+def play_privately(
+    job: MatchJob, versions: dict[str, str]
+) -> tuple[PlayedFixture, list[list[str]]]:
     """Also gives each seat's lines. `versions`, by source, outlast a new engine image."""
     result, match, _ = play(job)
     assert match is not None and match.record.result is not None
@@ -32,5 +34,5 @@ def play_privately(job: Job, versions: dict[str, str]) -> tuple[Played, list[lis
     record = replace(
         match.record, players=(first, second), result=replace(match.record.result, detail="")
     )
-    public = Played(result._replace(detail=""), match._replace(record=record, chunks=chunks))
+    public = PlayedFixture(result._replace(detail=""), match._replace(record=record, chunks=chunks))
     return public, list(map(list, printed))

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from kumite.agents.library.manifest import MANIFEST, read_manifest, write_manifest
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
-from kumite.hub.matches.checking import Verdict, check, clear_away
+from kumite.hub.matches.checking import EntryCheck, check, clear_away
 from kumite.hub.matches.ladder import Ladder, Meeting
 from kumite.hub.matches.private import play_privately
 from kumite.hub.matches.shares import TimeShares
-from kumite.hub.messages import Entry, State
+from kumite.hub.messages import EntryState, HubEntry
 from kumite.hub.registry import Registry, source_of
 from kumite.matches.executors import Done, Executor, open_executor
 from kumite.matches.site.tables import Cells
@@ -40,11 +40,11 @@ class _Bout(NamedTuple):
 class _Task(NamedTuple):
     """A check or a match that is under way."""
 
-    entries: list[Entry]
+    entries: list[HubEntry]
     started: float
 
 
-class Referee:
+class HubScheduler:
     """`run` blocks. `wake` and `stop` are for any other thread."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Referee:
         self._standings, self._on_result = standings, on_result
         self._ladders = {game: Ladder(store, competition, game) for game in competition.games}
         self._stopped, self._news = threading.Event(), threading.Event()
-        self._entered: dict[str, Entry] = {}  # by source
+        self._entered: dict[str, HubEntry] = {}  # by source
         self._out: dict[_Bout | int, _Task] = {}  # a check goes by its entry's id
         self._shares = TimeShares()
         self._failures: Counter[object] = Counter()  # of a bout, or of an entry's id
@@ -95,14 +95,14 @@ class Referee:
         for path in (registry.folder / "entries").glob("tmp*"):  # an image on its way to Docker
             shutil.rmtree(path, ignore_errors=True)
         for entry in entries:
-            if entry.state == State.REJECTED:
+            if entry.state == EntryState.REJECTED:
                 if registry.package_of(entry.id).exists():
                     clear_away(registry, entry)
-            elif entry.state != State.QUEUED:
+            elif entry.state != EntryState.QUEUED:
                 self._renew_engine(entry)
                 self._enter(entry)
 
-    def _renew_engine(self, entry: Entry) -> None:
+    def _renew_engine(self, entry: HubEntry) -> None:
         path = self._registry.folder_of(entry.id) / MANIFEST
         try:
             if entry.kind != "image" and (old := read_manifest(path)).image != engine_image():
@@ -132,20 +132,20 @@ class Referee:
     def _hand_out_check(self, executor: Executor) -> None:
         if len(self._out) > len(self._bouts_out()):
             return
-        queued = (entry for entry in self._registry.entries() if entry.state == State.QUEUED)
+        queued = (entry for entry in self._registry.entries() if entry.state == EntryState.QUEUED)
         if due := [entry for entry in queued if entry.id not in self._resting]:
             owner = self._shares.in_turn(entry.owner for entry in due)[0]
             entry = next(entry for entry in due if entry.owner == owner)
             executor.submit(entry.id, check, self._registry, self._competition, entry)
             self._out[entry.id] = _Task([entry], time.monotonic())
 
-    def _take_verdict(self, entry: Entry, done: Done) -> None:
-        verdict: Verdict | None = done.value
+    def _take_verdict(self, entry: HubEntry, done: Done) -> None:
+        verdict: EntryCheck | None = done.value
         if done.failure:
             self._rest(entry.id, f"The check of entry {entry.id} failed. {done.failure}")
             if self._failures[entry.id] < ATTEMPTS:
                 return
-            verdict = Verdict([], _UNCHECKABLE, _UNCHECKABLE)
+            verdict = EntryCheck([], _UNCHECKABLE, _UNCHECKABLE)
         if verdict is None:
             log.error("The sandbox does not work, so entry %d waits. Start Docker.", entry.id)
             self._resting[entry.id] = time.monotonic() + _FIRST_REST
@@ -158,15 +158,15 @@ class Referee:
             log.info("Entry %d is rejected.", entry.id)
             clear_away(self._registry, entry)
 
-    def _enter(self, entry: Entry) -> None:
+    def _enter(self, entry: HubEntry) -> None:
         place = self._registry.folder_of(entry.id).relative_to(self._registry.folder)
         for ladder in self._ladders_of(entry):
             ladder.enter(entry, place.as_posix())
         self._entered[source_of(entry.id)] = entry
-        if entry.state != State.CHECKED:
+        if entry.state != EntryState.CHECKED:
             self._note_progress(entry)
 
-    def _ladders_of(self, entry: Entry) -> list[Ladder]:
+    def _ladders_of(self, entry: HubEntry) -> list[Ladder]:
         return [ladder for game, ladder in self._ladders.items() if game in entry.games]
 
     def _hand_out_matches(self, executor: Executor) -> None:
@@ -220,10 +220,12 @@ class Referee:
                 self._registry.add_to_log(entry.id, "\n".join([heading, *lines]))
                 self._note_progress(entry)
 
-    def _note_progress(self, entry: Entry) -> None:
+    def _note_progress(self, entry: HubEntry) -> None:
         counts = [ladder.matches_of(entry) for ladder in self._ladders_of(entry)]
         ranked = min(counts, default=math.inf) >= self._competition.ranked_after
-        self._registry.advance(entry.id, State.RANKED if ranked else State.PLAYING, sum(counts))
+        self._registry.advance(
+            entry.id, EntryState.RANKED if ranked else EntryState.PLAYING, sum(counts)
+        )
 
     def _rest(self, key: object, why: str) -> None:
         seconds = min(_FIRST_REST * 2 ** min(self._failures[key], 10), _LONGEST_REST)

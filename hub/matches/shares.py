@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from kumite.hub.messages import Entry
+from kumite.hub.messages import HubEntry
 
 _LEEWAY_SECONDS = 60.0  # an owner who has had this much more is not drawn as an opponent
 
@@ -22,7 +22,7 @@ class TimeShares:
     def _used_by(self, owner: str) -> float:
         return max(self._used.get(owner, 0.0), self._level)
 
-    def in_turn(self, owners: Iterable[str], playing: Iterable[Entry] = ()) -> list[str]:
+    def in_turn(self, owners: Iterable[str], playing: Iterable[HubEntry] = ()) -> list[str]:
         """An entry that is `playing` is expected to take as long as it did before."""
         by_use = sorted(dict.fromkeys(owners), key=lambda owner: self._used.get(owner, 0.0))
         expected = {owner: self._used_by(owner) for owner in by_use}
@@ -38,7 +38,7 @@ class TimeShares:
         """`owners` are the one whose turn has come, and those who are playing."""
         self._level = min(map(self._used_by, owners))
 
-    def charge(self, entries: Sequence[Entry], seconds: float) -> None:
+    def charge(self, entries: Sequence[HubEntry], seconds: float) -> None:
         """Two entries split a match's time by how long each took when it last played alone."""
         if len(entries) == 1:
             self._paces[entries[0].id] = seconds

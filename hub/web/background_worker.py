@@ -10,7 +10,7 @@ from kumite.matches.executors import open_executor
 _POLL_SECONDS = 0.1
 
 
-class Errands:
+class BackgroundWorker:
     """For any thread. One call runs at a time."""
 
     def __init__(self) -> None:

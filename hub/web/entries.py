@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from kumite.hub.admission import admit
 from kumite.hub.competition import Competition
-from kumite.hub.messages import API, Account, Entry, Refusal
+from kumite.hub.messages import API, Account, HubEntry, Refusal
 from kumite.hub.registry import Registry
 
 log = logging.getLogger("kumite.hub")
@@ -47,11 +47,11 @@ def entrants_routes(
         return Account(name=owner, refusal="")
 
     @routes.get("/entries")
-    def entries(owner: Annotated[str, entrant]) -> list[Entry]:
+    def entries(owner: Annotated[str, entrant]) -> list[HubEntry]:
         return registry.entries(owner)[::-1]
 
     @routes.post("/entries", status_code=201)
-    async def submit(owner: Annotated[str, entrant], request: Request, reply: Response) -> Entry:
+    async def submit(owner: Annotated[str, entrant], request: Request, reply: Response) -> HubEntry:
         _check_size(int(request.headers.get("content-length", 0)), competition)
         await run_in_threadpool(registry.check_quota, owner, competition)
         if uploading[owner] >= _UPLOADS_AT_ONCE:
@@ -75,7 +75,7 @@ def entrants_routes(
         return entry
 
     @routes.get("/entries/{entry_id}")
-    def entry(owner: Annotated[str, entrant], entry_id: int) -> Entry:
+    def entry(owner: Annotated[str, entrant], entry_id: int) -> HubEntry:
         return registry.entry(entry_id, owner)
 
     @routes.get("/entries/{entry_id}/log")

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from kumite.errors import KumiteError
 from kumite.hub.messages import Refusal
-from kumite.hub.web.background_worker import Errands
+from kumite.hub.web.background_worker import BackgroundWorker
 from kumite.replays.sharing.exporting import Export, Overlays, export
 from kumite.replays.store import Store
 
@@ -34,7 +34,10 @@ class Media:
         self._folder.mkdir(exist_ok=True)
         for draft in self._folder.glob(".*"):
             draft.unlink()
-        self._errands = {True: Errands(), False: Errands()}  # no still waits for a video
+        self._errands = {
+            True: BackgroundWorker(),
+            False: BackgroundWorker(),
+        }  # no still waits for a video
         self._making: dict[str, asyncio.Task[None]] = {}
 
     async def file(self, match_id: int, name: str) -> Path:

@@ -10,14 +10,14 @@ from kumite.errors import unknown
 from kumite.hub.competition import Competition
 from kumite.hub.messages import API, About, Refusal
 from kumite.hub.web.media import Media
-from kumite.hub.web.refresher import Press
+from kumite.hub.web.refresher import SiteRefresher
 from kumite.hub.web.snapshot import ALL_GAMES
 from kumite.matches.site.pages import FOLDER
 
 _MOST_MATCHES = 200  # in one answer
 
 
-def api_routes(competition: Competition, press: Press, media: Media) -> APIRouter:
+def api_routes(competition: Competition, press: SiteRefresher, media: Media) -> APIRouter:
     routes = APIRouter(prefix=API)
 
     @routes.get("/leaderboard")
@@ -63,7 +63,7 @@ def api_routes(competition: Competition, press: Press, media: Media) -> APIRoute
     return routes
 
 
-def page_routes(press: Press, media: Media) -> APIRouter:
+def page_routes(press: SiteRefresher, media: Media) -> APIRouter:
     routes = APIRouter()
     style, script = ((FOLDER / name).read_bytes() for name in ("style.css", "site.js"))
 

@@ -25,7 +25,7 @@ def refusing(refusal: Refusal) -> JSONResponse:
     return JSONResponse({"error": text}, refusal.status, headers)
 
 
-class Gate:
+class RateLimitMiddleware:
     """Each address has a minute's worth of requests, which fills up again evenly."""
 
     def __init__(self, app: ASGIApp, per_minute: int) -> None:

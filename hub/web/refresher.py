@@ -7,10 +7,10 @@ from pathlib import Path
 
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
-from kumite.hub.web.background_worker import Errands
-from kumite.hub.web.snapshot import Edition
+from kumite.hub.web.background_worker import BackgroundWorker
+from kumite.hub.web.snapshot import SiteSnapshot
 from kumite.matches.site.pages import LISTED_MATCHES
-from kumite.matches.site.results import Results, gather_newest
+from kumite.matches.site.results import SiteData, gather_newest
 from kumite.matches.site.tables import Cells
 from kumite.replays.store import Store
 
@@ -18,14 +18,14 @@ _REST = 4  # times as long as an edition took, so that ratings get a fifth of on
 _LONGEST_REST = 30.0  # seconds
 
 
-class Press:
+class SiteRefresher:
     """`run` blocks. `wake` and `stop` are for any other thread."""
 
     def __init__(self, store: Store, competition: Competition) -> None:
         self._store, self._competition = store, competition
-        self._errands = Errands()
+        self._errands = BackgroundWorker()
         self._stopped, self._news = threading.Event(), threading.Event()
-        self.edition = Edition(_gather(store.path, competition), store, competition)
+        self.edition = SiteSnapshot(_gather(store.path, competition), store, competition)
 
     def standings(self, game: str) -> list[Cells]:
         return self.edition.standings(game)
@@ -44,7 +44,7 @@ class Press:
             began, rest = time.monotonic(), _LONGEST_REST
             try:
                 results = self._errands.run(_gather, self._store.path, self._competition)
-                self.edition = Edition(results, self._store, self._competition)
+                self.edition = SiteSnapshot(results, self._store, self._competition)
                 rest = min(_REST * (time.monotonic() - began), rest)
             except Exception as error:
                 if not self._stopped.is_set():
@@ -56,6 +56,6 @@ class Press:
                 return
 
 
-def _gather(path: Path, competition: Competition) -> Results:
+def _gather(path: Path, competition: Competition) -> SiteData:
     with Store(path) as store:
         return gather_newest(store, competition.name, LISTED_MATCHES, competition.ranked_after)

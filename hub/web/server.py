@@ -20,16 +20,16 @@ from kumite.agents.sandbox.limits import chosen_limits
 from kumite.engine.registry import find_game
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.hub.competition import Competition
-from kumite.hub.matches.referee import Referee
+from kumite.hub.matches.referee import HubScheduler
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Registry
 from kumite.hub.web.connections import HubServer, most_connections
 from kumite.hub.web.entries import entrants_routes
 from kumite.hub.web.media import MakeOverlays, Media
 from kumite.hub.web.public import api_routes, page_routes
-from kumite.hub.web.rate_limit import Gate, refusing
-from kumite.hub.web.refresher import Press
-from kumite.replays.storage.claims import Claim
+from kumite.hub.web.rate_limit import RateLimitMiddleware, refusing
+from kumite.hub.web.refresher import SiteRefresher
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.store import Store
 from kumite.system.processes import usable_cores
 
@@ -56,7 +56,7 @@ def serve(
     _check_machine(competition)
     registry = Registry()
     with ExitStack() as cleanup:
-        if not (lock := Claim(registry.folder / "lock")).take():
+        if not (lock := WriterLock(registry.folder / "lock")).take():
             raise KumiteError(
                 f"A hub is running from {registry.folder} already. For a second one, set "
                 "KUMITE_HOME to another folder."
@@ -65,8 +65,8 @@ def serve(
         listener = cleanup.enter_context(_listen(door))
         registry.rename(competition.name)
         store = cleanup.enter_context(Store(registry.store_path))
-        press = Press(store, competition)
-        referee = Referee(
+        press = SiteRefresher(store, competition)
+        referee = HubScheduler(
             *(registry, store, competition, jobs or max(usable_cores() // 2, 1)),
             *(press.standings, press.wake),
         )
@@ -82,7 +82,7 @@ def serve(
             entrants_routes(registry, competition, referee.wake),
         )
         config = uvicorn.Config(
-            Gate(app, competition.requests_per_minute),
+            RateLimitMiddleware(app, competition.requests_per_minute),
             ssl_certfile=door.certificate,
             ssl_keyfile=door.key,
             lifespan="off",

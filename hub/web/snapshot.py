@@ -10,7 +10,7 @@ from kumite.errors import UsageError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Refusal
 from kumite.matches.site.pages import AGENTS_MATCHES, Footage, Meeting, Pages
-from kumite.matches.site.results import Profile, Results
+from kumite.matches.site.results import AgentProfile, SiteData
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.replays.record import MatchRecord, Outcome
 from kumite.replays.scope import Scope
@@ -26,10 +26,10 @@ _OF_A_PLAYER = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
 _OF_ANYONE = "SELECT id FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
 
 
-class Edition(Pages):
+class SiteSnapshot(Pages):
     competition: Competition
 
-    def __init__(self, results: Results, store: Store, competition: Competition) -> None:
+    def __init__(self, results: SiteData, store: Store, competition: Competition) -> None:
         super().__init__(results, _Films(self))
         self.competition, self._store = competition, store
         self._newest = next(iter(results.matches), 0)
@@ -61,7 +61,7 @@ class Edition(Pages):
     def match_list(self) -> str:
         return self.matches()
 
-    def profile(self, identity: str) -> Profile:
+    def profile(self, identity: str) -> AgentProfile:
         if identity not in self.results.agents:
             raise Refusal(404, "There is no such agent, or it has not played yet.")
         return self.results.agents[identity]
@@ -71,7 +71,9 @@ class Edition(Pages):
             raise Refusal(404, f"There is no match {match_id}.")
         return self.results.matches.get(match_id) or self._store.record(match_id)
 
-    def latest(self, agent: Profile | None, limit: int, before: int | None) -> list[MatchRecord]:
+    def latest(
+        self, agent: AgentProfile | None, limit: int, before: int | None
+    ) -> list[MatchRecord]:
         below = self._newest + 1 if before is None else min(before, self._newest + 1)
         with self._store.file.reading() as database:
             if agent is None:
@@ -81,8 +83,8 @@ class Edition(Pages):
                 found = [row for values in each for row in database.execute(_OF_A_PLAYER, values)]
             return reading.records(database, sorted((n for (n,) in found), reverse=True)[:limit])
 
-    def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
-        meetings: dict[tuple[Profile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
+    def career(self, agent: AgentProfile) -> tuple[list[Meeting], list[MatchRecord]]:
+        meetings: dict[tuple[AgentProfile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
         with self._store.file.reading() as database:
             met = database.execute(_MET, [json.dumps(self._players_of(agent))]).fetchall()
         for player, outcome, count, *scope in met:
@@ -97,7 +99,7 @@ class Edition(Pages):
         del row["tournament"]
         return row
 
-    def agent_json(self, agent: Profile) -> Cells:
+    def agent_json(self, agent: AgentProfile) -> Cells:
         places = {
             game: row
             for game in self.competition.games
@@ -107,14 +109,14 @@ class Edition(Pages):
         earned = [award.to_json() for award in self.results.awards.get(agent.id, ())]
         return agent._asdict() | {"standings": places, "achievements": earned}
 
-    def _players_of(self, agent: Profile) -> list[int]:
+    def _players_of(self, agent: AgentProfile) -> list[int]:
         return [player for player, identity in self._agent_of.items() if identity == agent.id]
 
 
 class _Films(Mapping[int, Footage]):
     """Where any match's video and stills would be. They are made when someone asks."""
 
-    def __init__(self, edition: Edition) -> None:
+    def __init__(self, edition: SiteSnapshot) -> None:
         self._edition = edition
 
     @cached_property

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from kumite.engine.rows import Flag, Rows
 from kumite.engine.spec import Mode
 from kumite.replays.analysis import exchanges
-from kumite.replays.analysis.events import Kind, fight_events
+from kumite.replays.analysis.events import EventKind, fight_events
 from kumite.replays.analysis.exchanges import Exchanges, Round
 from kumite.replays.record import MatchHeader
 
 ROUND_WIN, MATCH_WIN, LADDER_CLEAR = "round_win", "match_win", "ladder_clear"
-_NOT_DEEDS = (Kind.ROUND_START, Kind.TAKEOVER)
-EVENTS = (*(k.value for k in Kind if k not in _NOT_DEEDS), ROUND_WIN, MATCH_WIN, LADDER_CLEAR)
+_NOT_DEEDS = (EventKind.ROUND_START, EventKind.TAKEOVER)
+EVENTS = (*(k.value for k in EventKind if k not in _NOT_DEEDS), ROUND_WIN, MATCH_WIN, LADDER_CLEAR)
 FIELDS = exchanges.FIELDS | {"flags", "winner"}
 
 _MATCH_OVER = Flag.STAGE_DONE | Flag.GAME_DONE
@@ -42,9 +42,9 @@ class Story:
         self._fight = fight = Exchanges(header.spec, header.first_row, rows)
         self.deeds: dict[str, list[Deed]] = defaultdict(list)
         starts = [each.frames.start for each in fight.rounds]
-        for event in fight_events(fight, with_whiffs=Kind.WHIFF in wanted):
+        for event in fight_events(fight, with_whiffs=EventKind.WHIFF in wanted):
             if event.seat is not None and event.kind in wanted:
-                lasts = event.kind in (Kind.COMBO, Kind.PUNISH)
+                lasts = event.kind in (EventKind.COMBO, EventKind.PUNISH)
                 frame = event.frame + (event.length - 1 if lasts else 0)
                 hits, index = event.number if lasts else 0, bisect_right(starts, frame) - 1
                 self.deeds[event.kind].append(Deed(frame, event.seat, index, hits, event.damage))

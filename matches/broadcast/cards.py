@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kumite.engine.game import Picture
-from kumite.matches.broadcast.programme import Line
+from kumite.matches.broadcast.programme import StandingsLine
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
 from kumite.replays.sharing.exporting import Painter
@@ -15,7 +15,7 @@ class Card:
     title: str  # of the broadcast
     heading: str
     versus: MatchHeader | None = None  # the match that comes next
-    standings: tuple[Line, ...] = ()
+    standings: tuple[StandingsLine, ...] = ()
     notes: tuple[str, ...] = ()
 
 

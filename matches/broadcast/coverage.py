@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.programme import Bout, Line, Programme
+from kumite.matches.broadcast.programme import Programme, ScheduledMatch, StandingsLine
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store
@@ -22,7 +22,7 @@ class Coverage(Programme):
         self._latest = standings_of(store, tournament_id)
         self.title = self._latest.tournament.name
 
-    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         passed = set()
         while True:
             self._latest = latest = standings_of(self._store, self._latest.tournament.id)
@@ -31,11 +31,13 @@ class Coverage(Programme):
             for fixture, result in waiting:
                 passed.add(fixture)
                 if result.match_id is not None:
-                    yield Bout(result.match_id, f"Match {numbers[fixture]} of {latest.plan.total}")
+                    yield ScheduledMatch(
+                        result.match_id, f"Match {numbers[fixture]} of {latest.plan.total}"
+                    )
             if not waiting and (latest.finished or stopped.wait(_POLL_SECONDS)):
                 return
 
-    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+    def standings(self, shown: Sequence[MatchRecord]) -> list[StandingsLine]:
         latest, seen = self._latest, {record.id for record in shown}
         order = list(latest.results.items())
         aired = [number for number, (_, result) in enumerate(order) if result.match_id in seen]
@@ -51,10 +53,10 @@ class Coverage(Programme):
         return [_line(row) for row in so_far.rows]
 
 
-def _line(row: Standing) -> Line:
+def _line(row: Standing) -> StandingsLine:
     note = ""
     if row.arcade:
         note = f"{row.arcade.score:.0f} points"
     elif row.rating:
         note = row.rating.summary
-    return Line(row.name, row.tally, row.rank, note)
+    return StandingsLine(row.name, row.tally, row.rank, note)

@@ -18,7 +18,7 @@ from kumite.errors import KumiteError
 from kumite.matches.achievements.rules import feats_in
 from kumite.matches.broadcast.cards import Artist, Card
 from kumite.matches.broadcast.destination import Destination, Quality
-from kumite.matches.broadcast.programme import Bout, Programme
+from kumite.matches.broadcast.programme import Programme, ScheduledMatch
 from kumite.matches.broadcast.sender import SOUND_RATE
 from kumite.matches.broadcast.uplink import Uplink
 from kumite.replays.playback import Playback
@@ -34,7 +34,7 @@ _SPARE_SOUND = SOUND_RATE // 10
 
 
 class _Ready(NamedTuple):
-    bout: Bout
+    bout: ScheduledMatch
     playback: Playback
 
 
@@ -86,7 +86,7 @@ class Broadcast:
             elif not self._stopped.is_set():
                 raise KumiteError("There was no match that could be shown.")
 
-    def _prepare(self, bouts: Iterator[Bout]) -> _Ready | None:
+    def _prepare(self, bouts: Iterator[ScheduledMatch]) -> _Ready | None:
         """Runs ahead on another thread, so that the stream goes on while a game starts."""
         for bout in bouts:
             if self._stopped.is_set():
@@ -112,7 +112,7 @@ class Broadcast:
             self._hold(self._standings_card(heading), math.inf, until=coming.done)
         return None if self._stopped.is_set() else coming.result()
 
-    def _present(self, bout: Bout, playback: Playback) -> None:
+    def _present(self, bout: ScheduledMatch, playback: Playback) -> None:
         replay = playback.replay
         record = replay.record
         self._tell(f"Showing match {bout.match_id}: {' against '.join(record.names)}")

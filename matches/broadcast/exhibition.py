@@ -7,9 +7,9 @@ from itertools import combinations, cycle, islice
 from kumite.agents.catalog import controller_for
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
-from kumite.matches.broadcast.programme import Bout, Programme
+from kumite.matches.broadcast.programme import Programme, ScheduledMatch
 from kumite.matches.request import MatchRequest
-from kumite.matches.runner import Cancelled, Runner
+from kumite.matches.runner import MatchCancelled, Runner
 from kumite.matches.startup import setup_for
 from kumite.replays.store import Store
 
@@ -45,17 +45,19 @@ class Exhibition(Programme):
         if not self._pairings:
             raise refusal
 
-    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         for number, players in enumerate(islice(cycle(self._pairings), self._count), 1):
             self._runner = Runner(MatchRequest(players, self._game), store=self._store)
             if stopped.is_set():
                 return
             try:
                 record = self._runner.run()
-            except Cancelled:
+            except MatchCancelled:
                 return
             assert record.id is not None
-            yield Bout(record.id, f"Match {number}{f' of {self._count}' if self._count else ''}")
+            yield ScheduledMatch(
+                record.id, f"Match {number}{f' of {self._count}' if self._count else ''}"
+            )
 
     def interrupt(self) -> None:
         if self._runner is not None:

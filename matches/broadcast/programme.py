@@ -13,12 +13,12 @@ from kumite.replays.record import MatchRecord, Outcome
 from kumite.replays.store import Store
 
 
-class Bout(NamedTuple):
+class ScheduledMatch(NamedTuple):
     match_id: int
     caption: str = ""  # such as "Match 3 of 12"
 
 
-class Line(NamedTuple):
+class StandingsLine(NamedTuple):
     """One agent in the standings."""
 
     name: str
@@ -38,13 +38,13 @@ class Programme(ABC):
     title: str
 
     @abstractmethod
-    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         """It may take any time over the next one, as long as it heeds `stopped`."""
 
     def interrupt(self) -> None:  # noqa: B027
         """Called from another thread once `stopped` is set, to end work that cannot poll it."""
 
-    def standings(self, shown: Sequence[MatchRecord]) -> list[Line]:
+    def standings(self, shown: Sequence[MatchRecord]) -> list[StandingsLine]:
         """Best first, given the matches that have been on air."""
         outcomes: dict[_Agent, Counter[Outcome]] = defaultdict(Counter)
         for record in shown:
@@ -57,7 +57,7 @@ class Programme(ABC):
         )
         points = sorted((tally.points for tally in tallies.values()), reverse=True)
         lines = [
-            Line(name, each, Rank.exactly(1 + points.index(each.points)))
+            StandingsLine(name, each, Rank.exactly(1 + points.index(each.points)))
             for name, each in tallies.items()
         ]
         return sorted(lines, key=lambda line: (line.rank, line.tally.matches, line.name))
@@ -72,6 +72,6 @@ class Replays(Programme):
         for match_id in match_ids:  # a wrong id is refused before anything is on air
             store.record(match_id)
 
-    def bouts(self, stopped: threading.Event) -> Iterator[Bout]:
+    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         for number, match_id in enumerate(self._match_ids, 1):
-            yield Bout(match_id, f"Match {number} of {len(self._match_ids)}")
+            yield ScheduledMatch(match_id, f"Match {number} of {len(self._match_ids)}")

@@ -57,13 +57,15 @@ def _video_options(quality: Quality, live: bool) -> dict[str, str]:
 def _send(source: BinaryIO, target: str, form: str, live: bool, quality: Quality) -> None:
     import av
 
-    from kumite.replays.sharing.media import Encoder
+    from kumite.replays.sharing.media import MediaEncoder
 
     shape = (quality.height, quality.width, 3)
     picture_bytes, sound_bytes = int(np.prod(shape)), 4 * SOUND_RATE // quality.frame_rate
     key_gap = KEY_FRAME_SECONDS * quality.frame_rate
     with av.open(target, "w", form, container_options=_container_options(form, live)) as output:
-        encoder = Encoder(output, quality.frame_rate, SOUND_RATE, _video_options(quality, live))
+        encoder = MediaEncoder(
+            output, quality.frame_rate, SOUND_RATE, _video_options(quality, live)
+        )
         encoder.set_size(quality.width, quality.height)
         output.start_encoding()
         print(READY, flush=True)

@@ -8,7 +8,7 @@ from sqlite_utils import Database
 from kumite.agents.library import library
 
 
-class Agent(NamedTuple):
+class RatedAgent(NamedTuple):
     """One for each kind and source, so it outlasts a change of name and is never its namesake."""
 
     name: str
@@ -18,7 +18,7 @@ class Agent(NamedTuple):
     players: tuple[int, ...]  # the rows of the store's `players` table that are this agent
 
 
-def agents_by_player(database: Database) -> dict[int, Agent]:
+def agents_by_player(database: Database) -> dict[int, RatedAgent]:
     owners = dict(
         database.execute("SELECT source, owner FROM entrants WHERE owner != '' ORDER BY tournament")
     )
@@ -28,7 +28,7 @@ def agents_by_player(database: Database) -> dict[int, Agent]:
     for player, name, kind, source in database.execute("SELECT * FROM players ORDER BY id"):
         names[kind, source][player] = name
     agents = (
-        Agent(named[max(named)], owners.get(source, ""), kind, source, tuple(named))
+        RatedAgent(named[max(named)], owners.get(source, ""), kind, source, tuple(named))
         for (kind, source), named in names.items()
     )
     return {player: agent for agent in agents for player in agent.players}

@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from kumite.engine.spec import GameSpec
-from kumite.matches.ratings.agents import Agent, agents_by_player
+from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import Evidence, Rank
 from kumite.replays.names import distinct_names
@@ -23,7 +23,7 @@ _BOARD = "game, matches.rules_version, conditions"
 LEAST_RUNS = 3  # for a rank
 
 
-class Run(NamedTuple):
+class ArcadeRun(NamedTuple):
     score: float
     stages: int  # cleared
     forfeit: bool
@@ -35,7 +35,7 @@ class Summary(NamedTuple):
     margin: float | None  # half of its 95% interval; None after one run
     runs: int
     forfeits: int
-    best: Run
+    best: ArcadeRun
 
     @property
     def margin_text(self) -> str:
@@ -50,7 +50,7 @@ class Summary(NamedTuple):
 @dataclass(frozen=True)
 class ArcadeRow:
     name: str
-    agent: Agent
+    agent: RatedAgent
     version: str
     difficulty: str
     arcade: Summary
@@ -71,7 +71,7 @@ def arcade_score(reward: float, bounds: tuple[int, int], level: int, easy_level:
     return reward * (1 + (level / easy_level - 1) * (reward - least) / (most - least))
 
 
-def summary_of(runs: Sequence[Run]) -> Summary:
+def summary_of(runs: Sequence[ArcadeRun]) -> Summary:
     scores, margin = [run.score for run in runs], None
     if freedom := len(runs) - 1:
         t = (
@@ -93,7 +93,7 @@ def arcade_boards(store: Store) -> list[Board]:
 
 def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
     """An agent stands on its newest version, at the difficulty that pays it best."""
-    runs: dict[Agent, dict[tuple[str, str], dict[str, Run]]] = defaultdict(dict)
+    runs: dict[RatedAgent, dict[tuple[str, str], dict[str, ArcadeRun]]] = defaultdict(dict)
     with store.file.reading() as database:
         agents = agents_by_player(database)
         for player, version, difficulty, checksum, *run in database.execute(
@@ -104,7 +104,7 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
             "JOIN players ON players.id = player WHERE kind != 'cpu' ORDER BY match_id DESC",
             board,
         ):
-            made = Run(*run)
+            made = ArcadeRun(*run)
             key = str(made.match_id) if made.forfeit else checksum  # a forfeit is never a repeat
             runs[agents[player]].setdefault((version, difficulty), {})[key] = made
     names = distinct_names(list(runs))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kumite.matches.ratings.agents import Agent
+from kumite.matches.ratings.agents import RatedAgent
 from kumite.matches.ratings.pool import Board, boards_in, read_pool, start_times, usual_board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, Rank, listing_order
 from kumite.matches.ratings.rating import UNKNOWN, Rating
@@ -21,8 +21,8 @@ from kumite.replays.store import Store
 __all__ = [
     "Board",
     "Leaderboard",
+    "LeaderboardRow",
     "Moment",
-    "Row",
     "across_games",
     "boards",
     "history",
@@ -33,27 +33,31 @@ _MOMENTS = 24
 
 
 @dataclass(frozen=True)
-class Row:
+class LeaderboardRow:
     name: str  # no other row of its list has it
-    agent: Agent
+    agent: RatedAgent
     rating: Rating
     tally: Tally
     version: str = ""
-    parts: tuple["Row", ...] = ()  # what it opens to: versions, games, or an owner's agents
+    parts: tuple[
+        "LeaderboardRow", ...
+    ] = ()  # what it opens to: versions, games, or an owner's agents
     rank: Rank | None = None  # None if it is provisional, and for a version
 
 
 class Leaderboard(NamedTuple):
     """Each list has the ranked rows first, from the best, and then the provisional ones."""
 
-    agents: list[Row]
-    owners: list[Row]  # each stands on their best agent, so trying out a weak one costs nothing
+    agents: list[LeaderboardRow]
+    owners: list[
+        LeaderboardRow
+    ]  # each stands on their best agent, so trying out a weak one costs nothing
 
 
 class Moment(NamedTuple):
     time: datetime
     matches: int  # rated on the board by then
-    ratings: dict[Agent, Rating]  # of each agent's version of that time
+    ratings: dict[RatedAgent, Rating]  # of each agent's version of that time
 
 
 def boards(store: Store) -> list[Board]:
@@ -70,7 +74,7 @@ def leaderboard(store: Store, board: Board, least_matches: int = LEAST_MATCHES) 
     for agent, numbers in sorted(pool.versions().items(), key=lambda each: each[0].players):
         versions = ((number, pool.contestants[number].version) for number in numbers)
         parts = tuple(
-            Row(name, agent, fit.ratings.get(number, UNKNOWN), tallies[number], name)
+            LeaderboardRow(name, agent, fit.ratings.get(number, UNKNOWN), tallies[number], name)
             for number, name in versions
         )
         rows.append(replace(parts[0], parts=parts))
@@ -85,14 +89,16 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
     here. The CPU is another program in each game, so it is left out.
     """
     found = boards(store)
-    games: dict[Agent, list[Row]] = defaultdict(list)
+    games: dict[RatedAgent, list[LeaderboardRow]] = defaultdict(list)
     for game in sorted({board.game for board in found}):
         own = [board for board in found if board.game == game]
         for row in leaderboard(store, usual_board(own) or own[0], least_matches).agents:
             if row.agent.kind != "cpu":
                 games[row.agent].append(replace(row, name=game, parts=()))
     rows = [
-        Row("", agent, _mean(parts), total(part.tally for part in parts), parts=tuple(parts))
+        LeaderboardRow(
+            "", agent, _mean(parts), total(part.tally for part in parts), parts=tuple(parts)
+        )
         for agent, parts in sorted(games.items(), key=lambda each: each[0].players)
     ]
     count = len({part.name for row in rows for part in row.parts})
@@ -115,7 +121,7 @@ def history(store: Store, board: Board) -> list[Moment]:
     return moments
 
 
-def _mean(parts: list[Row]) -> Rating:
+def _mean(parts: list[LeaderboardRow]) -> Rating:
     ratings = [part.rating for part in parts]
     elo = fmean(each.elo for each in ratings)
     below = math.hypot(*(each.elo - each.low for each in ratings)) / len(parts)
@@ -123,7 +129,7 @@ def _mean(parts: list[Row]) -> Rating:
     return Rating(elo, elo - below, elo + above, max(each.group for each in ratings))
 
 
-def _ranked(rows: Sequence[Row], evidence: Evidence) -> Leaderboard:
+def _ranked(rows: Sequence[LeaderboardRow], evidence: Evidence) -> Leaderboard:
     names = distinct_names([row.agent for row in rows])
     ranks = evidence.ranks()
     agents = [

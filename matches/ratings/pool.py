@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
-from kumite.matches.ratings.agents import Agent, agents_by_player
+from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Indices, Scores
 from kumite.matches.ratings.scale import anchor
@@ -35,12 +35,12 @@ _POINTS = np.array([outcome.points for outcome in OUTCOMES])
 
 
 class Contestant(NamedTuple):
-    agent: Agent
+    agent: RatedAgent
     version: str
 
 
 @dataclass(frozen=True)
-class Pool:
+class RatingPool:
     """Oldest first, without repeats. The arrays have a row for each match."""
 
     board: Board
@@ -65,12 +65,12 @@ class Pool:
         np.add.at(counts, (self.seats, self.outcomes), 1)
         return list(map(Tally._make, counts.tolist()))
 
-    def versions(self, matches: int | None = None) -> dict[Agent, list[int]]:
+    def versions(self, matches: int | None = None) -> dict[RatedAgent, list[int]]:
         """Each agent's contestants, the one that played last first."""
         last = np.full(len(self.contestants), -1)
         for side in self.seats[:matches].T:
             np.maximum.at(last, side, np.arange(len(side)))
-        found: dict[Agent, list[int]] = {}
+        found: dict[RatedAgent, list[int]] = {}
         for number in np.argsort(-last, kind="stable").tolist():
             if last[number] >= 0:
                 found.setdefault(self.contestants[number].agent, []).append(number)
@@ -93,7 +93,7 @@ def usual_board(boards: Sequence[Board]) -> Board | None:
     return min(ample, key=lambda board: len(board.departures), default=None)
 
 
-def read_pool(database: Database, board: Board) -> Pool:
+def read_pool(database: Database, board: Board) -> RatingPool:
     rows = database.execute(_MATCHES, board).fetchall()
 
     agents = agents_by_player(database)
@@ -114,7 +114,7 @@ def read_pool(database: Database, board: Board) -> Pool:
     table = np.array(list(distinct.values()), np.int64).reshape(-1, 6)
     table = table[table[:, 0].argsort()]
     seats, places = table[:, 2:4].astype(np.intp), table[:, 4:].astype(np.intp)
-    return Pool(board, contestants, seats, places, seeds=table[:, 1], match_ids=table[:, 0])
+    return RatingPool(board, contestants, seats, places, seeds=table[:, 1], match_ids=table[:, 0])
 
 
 @cache

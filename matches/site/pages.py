@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from kumite.matches.achievements.achievements import Award
 from kumite.matches.achievements.rules import all_achievements
 from kumite.matches.ratings.rating import Rating
-from kumite.matches.site.results import Contest, Profile, Results
-from kumite.matches.site.tables import Cells, Table
+from kumite.matches.site.results import AgentProfile, SiteData, TournamentResults
+from kumite.matches.site.tables import Cells, ResultsTable
 from kumite.replays.record import MatchRecord, Outcome
 from kumite.replays.scope import Scope
 from kumite.resources import RESOURCES
@@ -38,7 +38,7 @@ class Footage:
 
 
 class Meeting(NamedTuple):
-    opponent: Profile
+    opponent: AgentProfile
     scope: Scope
     outcomes: Counter[Outcome | None]
 
@@ -57,7 +57,7 @@ def _templates() -> Environment:
     return templates
 
 
-def _bars_of(table: Table) -> list[tuple[float, ...] | None]:
+def _bars_of(table: ResultsTable) -> list[tuple[float, ...] | None]:
     """Each row's low end, figure and high end, in percent of the width of the table's chart.
 
     The chart spans the figures with some room beside them, and cuts off what reaches further.
@@ -88,7 +88,7 @@ def _marks_of(row: Cells) -> tuple[float, ...]:
 class Pages:
     competition: object = None  # a hub's, whose pages say how to enter and make videos on demand
 
-    def __init__(self, results: Results, footage: Mapping[int, Footage]) -> None:
+    def __init__(self, results: SiteData, footage: Mapping[int, Footage]) -> None:
         self.results, self.footage = results, footage
 
     def all(self) -> Iterator[tuple[str, str]]:
@@ -124,11 +124,11 @@ class Pages:
             holders[award.achievement.id].append((agent, award))
         return self._render("achievements", "", holders=holders)
 
-    def tournament(self, contest: Contest) -> str:
+    def tournament(self, contest: TournamentResults) -> str:
         played = list(contest.standings.results.items())[::-1][:LISTED_MATCHES]
         return self._render("tournament", "../", contest=contest, played=played)
 
-    def agent(self, agent: Profile) -> str:
+    def agent(self, agent: AgentProfile) -> str:
         results, (meetings, matches) = self.results, self.career(agent)
         return self._render(
             "agent",
@@ -146,10 +146,10 @@ class Pages:
             matches=matches,
         )
 
-    def career(self, agent: Profile) -> tuple[list[Meeting], list[MatchRecord]]:
+    def career(self, agent: AgentProfile) -> tuple[list[Meeting], list[MatchRecord]]:
         """Whom it has met, with both at their latest version on the site, and its last matches."""
         played = self._played[agent.id]
-        meetings: dict[tuple[Profile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
+        meetings: dict[tuple[AgentProfile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
         for record, seat in played:
             assert record.result is not None
             seated = self.results.seated(record)
@@ -159,7 +159,7 @@ class Pages:
         last = [record for record, _ in played[:AGENTS_MATCHES]]
         return [Meeting(*key, outcomes) for key, outcomes in meetings.items()], last
 
-    def _latest_version(self, agent: Profile) -> str:
+    def _latest_version(self, agent: AgentProfile) -> str:
         record, seat = self._played[agent.id][0]
         return record.players[seat].version
 
@@ -180,7 +180,7 @@ class Pages:
         return {*newest, *self.footage, *(award.match for _, award in self._awards)}
 
     @cached_property
-    def _awards(self) -> Sequence[tuple[Profile, Award]]:
+    def _awards(self) -> Sequence[tuple[AgentProfile, Award]]:
         agents, held = self.results.agents, self.results.awards
         return [(agents[agent], award) for agent, earned in held.items() for award in earned]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.matches.site.pages import ASSETS, FOLDER, Footage, Pages
-from kumite.matches.site.results import Results, gather
+from kumite.matches.site.results import SiteData, gather
 from kumite.replays.playback import Playback
 from kumite.replays.sharing.exporting import Export, Overlays, export
 from kumite.replays.sharing.files import Progress, part_of, unwatched
@@ -19,9 +19,9 @@ from kumite.system.files import write_whole
 
 USUAL_VIDEOS = 6
 CSV_TABLES = {
-    "standings": Results.standings_rows,
-    "matches": Results.match_rows,
-    "achievements": Results.award_rows,
+    "standings": SiteData.standings_rows,
+    "matches": SiteData.match_rows,
+    "achievements": SiteData.award_rows,
 }
 
 _MANIFEST = ".kumite-site"  # lists the files that an export wrote, and may therefore remove
@@ -77,7 +77,7 @@ def _check_folder(folder: Path) -> None:
                 )
 
 
-def _json_of(results: Results) -> str:
+def _json_of(results: SiteData) -> str:
     return json.dumps(results.to_json(), indent=1, allow_nan=False)
 
 
@@ -88,7 +88,7 @@ def _write_text(path: Path, text: str) -> None:
 class _Site:
     """Videos and stills are named by their match, so the next export keeps them."""
 
-    def __init__(self, store: Store, wanted: Publication, results: Results) -> None:
+    def __init__(self, store: Store, wanted: Publication, results: SiteData) -> None:
         self._store, self._wanted, self._results = store, wanted, results
         self._folder = wanted.path
         self._written: set[str] = set()

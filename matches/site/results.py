@@ -8,12 +8,18 @@ from typing import NamedTuple
 
 from kumite.errors import KumiteError
 from kumite.matches.achievements.achievements import Award, awards, check_matches
-from kumite.matches.ratings.agents import Agent, agents_by_player
-from kumite.matches.site.tables import Cells, Table, agent_id, leaderboard_tables, standings_table
+from kumite.matches.ratings.agents import RatedAgent, agents_by_player
+from kumite.matches.site.tables import (
+    Cells,
+    ResultsTable,
+    agent_id,
+    leaderboard_tables,
+    standings_table,
+)
 from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Entrant
-from kumite.replays.library import Library
+from kumite.replays.library import ReplayLibrary
 from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Player
 from kumite.replays.sharing.files import Progress, unwatched
@@ -25,9 +31,9 @@ VERSION = 1
 _RATED = "SELECT id FROM matches WHERE rated AND deleted IS NULL AND NOT imported"
 
 
-class Contest(NamedTuple):
+class TournamentResults(NamedTuple):
     standings: Standings
-    table: Table
+    table: ResultsTable
 
     @property
     def id(self) -> int:
@@ -52,19 +58,19 @@ class Contest(NamedTuple):
         }
 
 
-class Profile(NamedTuple):
+class AgentProfile(NamedTuple):
     id: str
     name: str
     owner: str
 
 
 @dataclass(frozen=True)
-class Results:
+class SiteData:
     title: str
     exported: datetime
-    leaderboards: list[Table]
-    tournaments: list[Contest]  # newest first
-    agents: dict[str, Profile]
+    leaderboards: list[ResultsTable]
+    tournaments: list[TournamentResults]  # newest first
+    agents: dict[str, AgentProfile]
     matches: dict[int, MatchRecord]  # newest first
     awards: dict[str, list[Award]]  # by agent
     game_titles: dict[str, str]
@@ -75,14 +81,14 @@ class Results:
         return len(self.matches) + self.left_out
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultsTable]:
         return [*self.leaderboards, *(contest.table for contest in self.tournaments)]
 
     @cached_property
-    def contest_of(self) -> dict[int, Contest]:
+    def contest_of(self) -> dict[int, TournamentResults]:
         return {match_id: each for each in self.tournaments for match_id in each.match_ids}
 
-    def seated(self, record: MatchRecord) -> list[Profile]:
+    def seated(self, record: MatchRecord) -> list[AgentProfile]:
         return [self.agents[agent_id(player.kind, player.source)] for player in record.players]
 
     def summary(self, record: MatchRecord) -> str:
@@ -144,18 +150,20 @@ def gather(
     tournament_id: int | None = None,
     title: str = "",
     checking: Progress | None = unwatched,
-) -> Results:
+) -> SiteData:
     """One tournament; or all of them, with every leaderboard and rated match.
 
     `checking` follows the search of new matches for achievements, and None leaves it out.
     """
-    everything, game_titles = tournament_id is None, Library(store).games()
+    everything, game_titles = tournament_id is None, ReplayLibrary(store).games()
     ids = (
         [each.id for each in repository.tournaments(store)]
         if tournament_id is None
         else [tournament_id]
     )
-    contests = [Contest(s, standings_table(s)) for s in (standings_of(store, n) for n in ids)]
+    contests = [
+        TournamentResults(s, standings_table(s)) for s in (standings_of(store, n) for n in ids)
+    ]
     boards = list(leaderboard_tables(store, game_titles)) if everything else []
     boards.sort(key=lambda table: bool(table.board and table.board.departures))  # ordinary first
     if not contests and not boards:
@@ -173,21 +181,21 @@ def gather(
     if checking is not None:
         check_matches(store, checking, newest_first)
     earned = _by_agent(awards(store, newest_first), agent_of)
-    shown: list[Agent | Entrant | Player] = [
+    shown: list[RatedAgent | Entrant | Player] = [
         p for m in reversed(matches.values()) for p in m.players
     ]
     shown += (each for contest in contests[::-1] for each in contest.standings.tournament.entrants)
     if everything:
         known = {agent_id(each.kind, each.source) for each in shown}
         shown += (agent for player, agent in agents.items() if agent_of[player] in known)
-    return Results(
+    return SiteData(
         title or ("Kumite results" if everything else contests[0].table.title),
         *(datetime.now(UTC), boards, contests, _profiles(shown)),
         *(matches, earned, game_titles),
     )
 
 
-def gather_newest(store: Store, title: str, most_matches: int, least_matches: int) -> Results:
+def gather_newest(store: Store, title: str, most_matches: int, least_matches: int) -> SiteData:
     """Every leaderboard, agent and award, but only the newest matches, so its size is bounded."""
     check_matches(store)
     found = awards(store)
@@ -195,24 +203,24 @@ def gather_newest(store: Store, title: str, most_matches: int, least_matches: in
         newest = database.execute(f"{_RATED} ORDER BY id DESC LIMIT ?", [most_matches])
         records = reading.records(database, [match_id for (match_id,) in newest])
         (count,) = database.execute(f"SELECT count(*) FROM ({_RATED})").fetchone()
-    game_titles = Library(store).games()
+    game_titles = ReplayLibrary(store).games()
     boards = list(leaderboard_tables(store, game_titles, least_matches))
     with store.file.reading() as database:
         agents = agents_by_player(database)
     agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
     matches = {record.id: record for record in records if record.id is not None}
-    return Results(
+    return SiteData(
         *(title, datetime.now(UTC), boards, [], _profiles(agents.values()), matches),
         *(_by_agent(found, agent_of), game_titles, count - len(matches)),
     )
 
 
-def _profiles(agents: Iterable[Agent | Entrant | Player]) -> dict[str, Profile]:
+def _profiles(agents: Iterable[RatedAgent | Entrant | Player]) -> dict[str, AgentProfile]:
     """An agent that is given twice goes by its later name. Namesakes are told apart."""
     latest = {(each.kind, each.source): each for each in agents}
     names = distinct_names(list(latest.values()))
     profiles = (
-        Profile(agent_id(*identity), name, "" if isinstance(agent, Player) else agent.owner)
+        AgentProfile(agent_id(*identity), name, "" if isinstance(agent, Player) else agent.owner)
         for (identity, agent), name in zip(latest.items(), names, strict=True)
     )
     return {each.id: each for each in sorted(profiles, key=lambda each: each.name.casefold())}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from kumite.matches.ratings import arcade, leaderboard
-from kumite.matches.ratings.agents import Agent
+from kumite.matches.ratings.agents import RatedAgent
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, notes, ranks_json
 from kumite.matches.ratings.rating import Rating
@@ -24,7 +24,7 @@ Kind: TypeAlias = Literal["rating", "owners", "arcade"]
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultsTable:
     title: str
     kind: Kind
     rows: list[Cells]  # best first
@@ -46,7 +46,7 @@ def agent_id(kind: str, source: str) -> str:
     return "a" + hashlib.sha256(f"{kind}\n{source}".encode(errors="replace")).hexdigest()[:12]
 
 
-def standings_table(standings: Standings) -> Table:
+def standings_table(standings: Standings) -> ResultsTable:
     tournament, rules = standings.tournament, standings.tournament.rules
     climbed = any(row.arcade for row in standings.rows)
     places = ranks_json([row.rank for row in standings.rows])
@@ -61,12 +61,14 @@ def standings_table(standings: Standings) -> Table:
         for row, place in zip(standings.rows, places, strict=True)
     ]
     board = Board(rules.game, tournament.rules_version, written(rules.limits))
-    return Table(tournament.name, "arcade" if climbed else "rating", rows, board, standings.notes)
+    return ResultsTable(
+        tournament.name, "arcade" if climbed else "rating", rows, board, standings.notes
+    )
 
 
 def leaderboard_tables(
     store: Store, game_titles: Mapping[str, str], least_matches: int = LEAST_MATCHES
-) -> Iterator[Table]:
+) -> Iterator[ResultsTable]:
     boards = leaderboard.boards(store)
     for board in boards:
         title = board.title(boards, game_titles.get(board.game, ""))
@@ -82,11 +84,13 @@ def leaderboard_tables(
             for row, place in zip(rows, ranks_json(ranks), strict=True)
         ]
         title = board.title(boards, game_titles.get(board.game, ""))
-        yield Table(title, "arcade", runs, board, notes(ranks))
+        yield ResultsTable(title, "arcade", runs, board, notes(ranks))
 
 
-def _tables(title: str, found: leaderboard.Leaderboard, board: Board | None) -> Iterator[Table]:
-    def table(title: str, kind: Kind, rows: Sequence[leaderboard.Row]) -> Table:
+def _tables(
+    title: str, found: leaderboard.Leaderboard, board: Board | None
+) -> Iterator[ResultsTable]:
+    def table(title: str, kind: Kind, rows: Sequence[leaderboard.LeaderboardRow]) -> ResultsTable:
         ranks = [row.rank for row in rows]
         cells = [
             place
@@ -95,7 +99,7 @@ def _tables(title: str, found: leaderboard.Leaderboard, board: Board | None) -> 
             | {"version": row.version}
             for row, place in zip(rows, ranks_json(ranks), strict=True)
         ]
-        return Table(title, kind, cells, board, notes(ranks, [row.rating for row in rows]))
+        return ResultsTable(title, kind, cells, board, notes(ranks, [row.rating for row in rows]))
 
     if found.agents:
         yield table(title, "rating", found.agents)
@@ -103,7 +107,7 @@ def _tables(title: str, found: leaderboard.Leaderboard, board: Board | None) -> 
         yield table(f"{title}: by owner", "owners", found.owners)
 
 
-def _who(name: str, agent: Agent | Entrant) -> Cells:
+def _who(name: str, agent: RatedAgent | Entrant) -> Cells:
     return {"agent": name, "agent_id": agent_id(agent.kind, agent.source), "owner": agent.owner}
 
 

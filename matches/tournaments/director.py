@@ -17,10 +17,10 @@ from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import held, unchanged_game
 from kumite.matches.tournaments.freezing import game_for
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
-from kumite.matches.tournaments.repository import Played
-from kumite.matches.tournaments.rules import Format
+from kumite.matches.tournaments.repository import PlayedFixture
+from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.schedule import plan_for
-from kumite.matches.tournaments.state import Fixture, Result, Tournament
+from kumite.matches.tournaments.state import Fixture, FixtureResult, Tournament
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
 
@@ -31,7 +31,7 @@ _MOST_GIVEN_UP_IN_A_ROW = 5
 _POLL_SECONDS = 0.1
 
 
-class Progress(NamedTuple):
+class TournamentProgress(NamedTuple):
     played: int
     total: int
     running: tuple[Fixture, ...]
@@ -63,10 +63,10 @@ class Director:
         store: Store,
         tournament_id: int,
         executor: OpenExecutor = open_executor,
-        on_progress: Callable[[Progress], None] = lambda _: None,
+        on_progress: Callable[[TournamentProgress], None] = lambda _: None,
     ) -> None:
         self.tournament_id = tournament_id
-        self.progress: Progress | None = None
+        self.progress: TournamentProgress | None = None
         self._store, self._open_executor, self._on_progress = store, executor, on_progress
         self._paused = threading.Event()
         self._out: dict[Fixture, None] = {}
@@ -116,7 +116,7 @@ class Director:
 
     def _play(self, executor: Executor) -> None:
         """Results are committed in batches, since each commit waits for the disk."""
-        batch: list[tuple[Fixture, Played]] = []
+        batch: list[tuple[Fixture, PlayedFixture]] = []
         commit_at = 0.0
         self._hand_out(executor)
         while self._out and self._played < self._total and not self._paused.is_set():
@@ -125,7 +125,7 @@ class Director:
                 del self._out[fixture]
                 if failure:
                     self._retry(fixture, failure)
-                elif played.absent and self._tournament.rules.format is Format.COMPARISON:
+                elif played.absent and self._tournament.rules.format is TournamentFormat.COMPARISON:
                     raise self._no_verdict(played.result)
                 else:
                     batch.append((fixture, played))
@@ -139,14 +139,14 @@ class Director:
         if batch:
             self._commit(batch)
 
-    def _commit(self, batch: list[tuple[Fixture, Played]]) -> None:
+    def _commit(self, batch: list[tuple[Fixture, PlayedFixture]]) -> None:
         self._results |= repository.commit(self._store, self.tournament_id, batch)
         self._played += len(batch)
         self._pace_from = self._pace_from or (time.monotonic(), self._played)
         if self._adaptive:
             self._plan()
 
-    def _no_verdict(self, result: Result) -> AgentError:
+    def _no_verdict(self, result: FixtureResult) -> AgentError:
         """Beating an agent that never played says nothing of which is stronger."""
         names = self._tournament.names
         failed = " and ".join(name for number, name in enumerate(names) if number != result.winner)
@@ -178,7 +178,7 @@ class Director:
         if self._pace_from and (since := self._played - self._pace_from[1]) > 0:
             left = (time.monotonic() - self._pace_from[0]) / since * (self._total - self._played)
         running, retries = tuple(self._out), self._failures.total()
-        self.progress = Progress(
+        self.progress = TournamentProgress(
             self._played, self._total, running, left, retries, self._open_ended
         )
         self._on_progress(self.progress)

@@ -14,7 +14,7 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
 from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.freezing import freeze_all, game_for
-from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
 from kumite.system.files import replace_durably, sync_tree
@@ -25,7 +25,10 @@ _PATIENCE_SECONDS = 0.5
 
 
 def create(
-    store: Store, rules: Rules, entries: Sequence[Entry], progress: Progress = lambda *_: None
+    store: Store,
+    rules: TournamentRules,
+    entries: Sequence[TournamentEntry],
+    progress: Progress = lambda *_: None,
 ) -> int:
     """Freezes the entrants, and returns the new tournament's id. Nothing is played yet."""
     spec, uid = game_for(rules), uuid.uuid4().hex
@@ -47,12 +50,15 @@ def create(
 
 
 def add_entrants(
-    store: Store, tournament_id: int, entries: Sequence[Entry], progress: Progress = lambda *_: None
+    store: Store,
+    tournament_id: int,
+    entries: Sequence[TournamentEntry],
+    progress: Progress = lambda *_: None,
 ) -> None:
     """The results so far stay, and the next run plays only the pairings that are missing."""
     with held(store, tournament_id) as tournament:
         rules, old = tournament.rules, tournament.entrants
-        if rules.format in (Format.KNOCKOUT, Format.COMPARISON):
+        if rules.format in (TournamentFormat.KNOCKOUT, TournamentFormat.COMPARISON):
             raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
         spec = unchanged_game(tournament)
         folder = repository.folder_of(store, tournament.uid)
@@ -104,20 +110,22 @@ def _writing_in(folder: Path) -> Iterator[None]:
         raise KumiteError(f"Cannot write in {folder}: {error.strerror}.") from error
 
 
-def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:
+def _check(rules: TournamentRules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:
     count, cpus = len(entrants), sum(entrant.kind == "cpu" for entrant in entrants)
-    least = 1 if rules.format is Format.ARCADE else 2
-    if count < least or (rules.format is Format.COMPARISON and count > least):
-        amount = f"{least}{'' if rules.format is Format.COMPARISON else ' or more'}"
+    least = 1 if rules.format is TournamentFormat.ARCADE else 2
+    if count < least or (rules.format is TournamentFormat.COMPARISON and count > least):
+        amount = f"{least}{'' if rules.format is TournamentFormat.COMPARISON else ' or more'}"
         raise UsageError(f"entrants: the format {rules.format} needs {amount}, not {count}.")
     for number in range(count - new, count):
         # An agent with files may have been edited since, so it can join again as a new version.
         rivals = entrants[count - new if entrants[number].frozen else 0 : number]
         if any(rival.source == entrants[number].source for rival in rivals):
             raise UsageError(f"entrants: {entrants[number].name} is entered twice.")
-    if rules.format is Format.GAUNTLET and all(entrant.challenger for entrant in entrants):
+    if rules.format is TournamentFormat.GAUNTLET and all(
+        entrant.challenger for entrant in entrants
+    ):
         raise UsageError("entrants: a gauntlet needs one or more who are not a challenger.")
-    if rules.format is Format.ARCADE and cpus:
+    if rules.format is TournamentFormat.ARCADE and cpus:
         raise UsageError("entrants: the CPU cannot climb its own ladder.")
     if rules.delay and any(entrant.source == "search" for entrant in entrants):
         raise UsageError(
@@ -126,6 +134,6 @@ def _check(rules: Rules, spec: GameSpec, entrants: Sequence[Entrant], new: int) 
         )
     if cpus > 1 and len(spec.cpu_seats) < 2:
         raise UsageError(f"entrants: {spec.title}'s CPU cannot play itself. Enter one level.")
-    meetings = count * (count - 1) // 2 if rules.format is Format.ROUND_ROBIN else count
+    meetings = count * (count - 1) // 2 if rules.format is TournamentFormat.ROUND_ROBIN else count
     if 2 * rules.pairs * meetings > _MOST_MATCHES:
         raise UsageError(f"pairs: that makes more than {_MOST_MATCHES:,} matches. Ask for fewer.")

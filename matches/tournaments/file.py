@@ -8,24 +8,24 @@ from kumite.agents.builtin import BUILT_IN
 from kumite.agents.library.library import folders_by_name
 from kumite.errors import KumiteError, unknown
 from kumite.matches.tournaments.freezing import check_entry, game_for
-from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.system.files import expanded
 from kumite.system.tables import BadValue, folded_keys, read_keys, refuse_newer
 
 _VERSION = 1
 _ONLY_FOR = {
-    "runs": (Format.ARCADE,),
-    "difficulty": (Format.ARCADE,),
-    "margin": (Format.COMPARISON,),
-    "error": (Format.COMPARISON,),
-    "early_stop": (Format.COMPARISON,),
-    "pairs": tuple(each for each in Format if each is not Format.ARCADE),
+    "runs": (TournamentFormat.ARCADE,),
+    "difficulty": (TournamentFormat.ARCADE,),
+    "margin": (TournamentFormat.COMPARISON,),
+    "error": (TournamentFormat.COMPARISON,),
+    "early_stop": (TournamentFormat.COMPARISON,),
+    "pairs": tuple(each for each in TournamentFormat if each is not TournamentFormat.ARCADE),
 }
-_KEYS = (*Rules.model_fields, "runs", "entrants", "version")
+_KEYS = (*TournamentRules.model_fields, "runs", "entrants", "version")
 
 
-def read_tournament(path: Path) -> tuple[Rules, list[Entry]]:
-    def build(table: dict[str, Any]) -> tuple[Rules, list[Entry]]:
+def read_tournament(path: Path) -> tuple[TournamentRules, list[TournamentEntry]]:
+    def build(table: dict[str, Any]) -> tuple[TournamentRules, list[TournamentEntry]]:
         listed = table.pop("entrants", None)
         rules = _rules({"name": path.stem[:80]} | table)
         return rules, _entries(listed, rules, path.absolute().parent)
@@ -40,35 +40,41 @@ def take_version(table: dict[str, Any]) -> None:
         raise BadValue("version", f"it must be {_VERSION}.")
 
 
-def _rules(table: dict[str, Any]) -> Rules:
+def _rules(table: dict[str, Any]) -> TournamentRules:
     take_version(table)
     for key in table:
         if key not in _KEYS:
             raise BadValue(key, unknown("key", key, _KEYS))
-    chosen = Rules.checked(format=table.get("format", Format.ROUND_ROBIN)).format
+    chosen = TournamentRules.checked(
+        format=table.get("format", TournamentFormat.ROUND_ROBIN)
+    ).format
     for key, formats in _ONLY_FOR.items():
         if key in table and chosen not in formats:
             raise BadValue(key, f"it is only for the format {' or '.join(formats)}.")
     try:
-        return Rules.checked(**{"pairs" if key == "runs" else key: table[key] for key in table})
+        return TournamentRules.checked(
+            **{"pairs" if key == "runs" else key: table[key] for key in table}
+        )
     except BadValue as error:
         if error.key == "pairs" and "runs" in table:
             raise BadValue("runs", error.fault) from error
         raise
 
 
-def _entries(listed: object, rules: Rules, folder: Path) -> list[Entry]:
+def _entries(listed: object, rules: TournamentRules, folder: Path) -> list[TournamentEntry]:
     if not isinstance(listed, list):
         raise BadValue("entrants", 'it must be a list, as in entrants = ["cpu:3", "my_bot.py"].')
     spec, names, entries = game_for(rules), agent_names(), []
     for number, item in enumerate(listed, 1):
         try:
             keys = folded_keys(item) if isinstance(item, dict) else {"agent": item}
-            if stray := keys.keys() & _KEYS - Entry.model_fields.keys():
+            if stray := keys.keys() & _KEYS - TournamentEntry.model_fields.keys():
                 raise BadValue(min(stray), "move it above the first [[entrants]].")
-            entry = Entry.checked(**keys)
-            if entry.challenger and rules.format is not Format.GAUNTLET:
-                raise BadValue("challenger", f"it is only for the format {Format.GAUNTLET}.")
+            entry = TournamentEntry.checked(**keys)
+            if entry.challenger and rules.format is not TournamentFormat.GAUNTLET:
+                raise BadValue(
+                    "challenger", f"it is only for the format {TournamentFormat.GAUNTLET}."
+                )
             agent = located_agent(entry.agent, folder, names)
             entries.append(entry.model_copy(update={"agent": agent}))
             check_entry(entries[-1], spec)

@@ -13,19 +13,19 @@ from threading import Event
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller
 from kumite.agents.copies.proof import proven_copy
-from kumite.agents.copies.rehearsal import Stage
+from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import write_copy
 from kumite.agents.library.downloads import Progress
 from kumite.agents.library.folders import walk
 from kumite.agents.library.source import RUN_WITH_OWN_RIGHTS, AgentSource
 from kumite.agents.library.variables import variables_of
-from kumite.agents.sourced import Sourced
+from kumite.agents.sourced import UserAgent
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import AgentError, EngineError, KumiteError, UsageError
-from kumite.matches.tournaments.rules import Entry, Format, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.state import Entrant
 from kumite.system.processes import usable_cores
 from kumite.system.tables import BadValue
@@ -34,31 +34,31 @@ from kumite.system.tables import BadValue
 _untouched: dict[Path, set[tuple[Path, int, int]]] = {}
 
 
-def game_for(rules: Rules) -> GameSpec:
+def game_for(rules: TournamentRules) -> GameSpec:
     try:
         spec = find_game(rules.game).spec
     except UsageError as error:
         raise BadValue("game", error) from error
-    if rules.format is Format.ARCADE and Mode.ARCADE not in spec.modes:
+    if rules.format is TournamentFormat.ARCADE and Mode.ARCADE not in spec.modes:
         raise BadValue("game", f"{spec.title} has no arcade ladder.")
     return spec
 
 
-def check_entry(entry: Entry, spec: GameSpec) -> Controller:
+def check_entry(entry: TournamentEntry, spec: GameSpec) -> Controller:
     controller = controller_for(entry.agent, spec)
     if controller.is_person:
         raise UsageError("A tournament is for agents. Play them yourself with `kumite match`.")
     if controller.cpu_level:
         check_cpu(spec, max(spec.cpu_seats, default=1), controller.cpu_level)
-    if (entry.name or entry.owner) and not isinstance(controller, Sourced):
+    if (entry.name or entry.owner) and not isinstance(controller, UserAgent):
         raise UsageError(f"{controller.name} is built in, so it takes no name or owner.")
     controller.characters_in(spec)
     return controller
 
 
 def freeze_all(
-    entries: Sequence[Entry],
-    rules: Rules,
+    entries: Sequence[TournamentEntry],
+    rules: TournamentRules,
     folder: Path,
     first_number: int,
     progress: Progress,
@@ -74,7 +74,7 @@ def freeze_all(
     def freeze(index: int) -> Entrant:
         entry, controller = entries[index], controllers[index]
         name, owner, place = entry.name or controller.name, entry.owner, ""
-        if isinstance(controller, Sourced):
+        if isinstance(controller, UserAgent):
             place = f"entrants/{first_number + index}"
             owner = owner or controller.made_of.manifest.owner
             _copy(replace(controller.made_of, name=name), rules, folder / place, check)
@@ -121,14 +121,16 @@ def _stamps(folder: Path) -> set[tuple[Path, int, int]]:
     return {(path, about.st_size, about.st_mtime_ns) for path, about in files}
 
 
-def _copy(source: AgentSource, rules: Rules, folder: Path, check: Callable[[], None]) -> None:
+def _copy(
+    source: AgentSource, rules: TournamentRules, folder: Path, check: Callable[[], None]
+) -> None:
     if image := source.manifest.image:
         source = replace(
             source, manifest=source.manifest.model_copy(update={"image": _image_id(image)})
         )
     if source.has_file:
         with open_game(rules.game) as game:
-            stage = Stage(game, rules.timeout, rules.start_timeout, check)
+            stage = RehearsalSetup(game, rules.timeout, rules.start_timeout, check)
             copy = proven_copy(source, folder, stage).source
     else:
         copy = write_copy(source, contents_of(source), folder, check)

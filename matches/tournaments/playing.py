@@ -23,9 +23,9 @@ from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.freezing import refuse_missing_file, working_copy
-from kumite.matches.tournaments.repository import PackedMatch, Played
-from kumite.matches.tournaments.rules import Rules
-from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, Result, Tournament
+from kumite.matches.tournaments.repository import PackedMatch, PlayedFixture
+from kumite.matches.tournaments.rules import TournamentRules
+from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, FixtureResult, Tournament
 from kumite.replays.record import MatchHeader, MatchRecord, Outcome
 from kumite.replays.replay import Replay
 from kumite.replays.storage.writing import PackedChunk
@@ -34,9 +34,9 @@ from kumite.replays.store import Store
 WORK = "playing"  # within the tournament's folder: a store for each worker
 
 
-class Job(NamedTuple):
+class MatchJob(NamedTuple):
     folder: Folder
-    rules: Rules
+    rules: TournamentRules
     rules_version: str
     seed: int
     seats: tuple[tuple[int, Entrant], ...]  # with their numbers
@@ -44,14 +44,14 @@ class Job(NamedTuple):
     thinking_time: float | None = None
 
 
-def _seed_of(rules: Rules, fixture: Fixture) -> int:
+def _seed_of(rules: TournamentRules, fixture: Fixture) -> int:
     """One for both matches of a pair. In the arcade, all entrants get the same ladders."""
     meeting = "" if fixture.second == LADDER else f"{fixture.first} {fixture.second}"
     digest = hashlib.sha256(f"{rules.seed} {meeting} {fixture.pair}".encode()).digest()
     return int.from_bytes(digest[:8]) % 1_000_000_000
 
 
-def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Folder) -> Job:
+def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Folder) -> MatchJob:
     """The seed draws for seats, so agents who exchange those exchange all else with them.
 
     A CPU that has only one seat keeps it, and then the draws are swapped instead.
@@ -71,10 +71,12 @@ def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Fo
         if all(each.kind != "cpu" or seat in spec.cpu_seats for seat, (_, each) in enumerate(seats))
     ]
     seats, swapped = possible[-fixture.leg], bool(fixture.leg) and len(possible) == 1
-    return Job(folder, rules, tournament.rules_version, _seed_of(rules, fixture), seats, swapped)
+    return MatchJob(
+        folder, rules, tournament.rules_version, _seed_of(rules, fixture), seats, swapped
+    )
 
 
-def request_for(job: Job) -> MatchRequest:
+def request_for(job: MatchJob) -> MatchRequest:
     folder, rules = job.folder(), job.rules
     numbers, entrants = zip(*job.seats, strict=True)
     first, second = (str(folder / each.frozen) if each.frozen else each.source for each in entrants)
@@ -92,7 +94,7 @@ def request_for(job: Job) -> MatchRequest:
     )
 
 
-def _from_working_copies(job: Job) -> MatchRequest:
+def _from_working_copies(job: MatchJob) -> MatchRequest:
     request, work = request_for(job), job.folder() / WORK
     first, second = (
         str(working_copy(entrant, Path(agent), work)) if entrant.frozen else agent
@@ -101,7 +103,7 @@ def _from_working_copies(job: Job) -> MatchRequest:
     return replace(request, players=(first, second))
 
 
-def play(job: Job) -> Played:
+def play(job: MatchJob) -> PlayedFixture:
     """Whatever is no agent's fault is raised, so that the match is played again."""
     request, witness = _from_working_copies(job), _Witness()
     numbers = [number for number, _ in job.seats]
@@ -117,11 +119,13 @@ def play(job: Job) -> Played:
             if record.result.outcome(seat) is Outcome.FORFEIT_LOSS:
                 refuse_missing_file(entrant, record.result.detail)
         victor = None if winner is None else numbers[winner]
-        result = Result(ending, victor, record.result.checksum, record.result.detail, p1=numbers[0])
+        result = FixtureResult(
+            ending, victor, record.result.checksum, record.result.detail, p1=numbers[0]
+        )
         replay = store.replay(record.id) if LADDER in numbers or not ending.fought else None
         result = _scored(result, job, game.spec, replay)
         absent = replay is not None and _failed_before_acting(replay)
-        return Played(result, _taken_out(store, record, witness.header, job), absent)
+        return PlayedFixture(result, _taken_out(store, record, witness.header, job), absent)
 
 
 def _failed_before_acting(replay: Replay) -> bool:
@@ -132,7 +136,9 @@ def _failed_before_acting(replay: Replay) -> bool:
     return any(not replay.seat_summary(seat).decisions for seat in failed)
 
 
-def _scored(result: Result, job: Job, spec: GameSpec, replay: Replay | None) -> Result:
+def _scored(
+    result: FixtureResult, job: MatchJob, spec: GameSpec, replay: Replay | None
+) -> FixtureResult:
     """A forfeited run gets the lowest score, or crashing would be a way to keep one's gains."""
     numbers = [number for number, _ in job.seats]
     if LADDER not in numbers:
@@ -146,7 +152,9 @@ def _scored(result: Result, job: Job, spec: GameSpec, replay: Replay | None) -> 
     return result._replace(score=score, stages=stages)
 
 
-def _taken_out(store: Store, record: MatchRecord, header: MatchHeader, job: Job) -> PackedMatch:
+def _taken_out(
+    store: Store, record: MatchRecord, header: MatchHeader, job: MatchJob
+) -> PackedMatch:
     """Its players go by the agents that were entered, not by their frozen copies."""
     with store.file.writing() as database:
         chunks = database.execute(f"SELECT {', '.join(PackedChunk._fields)} FROM chunks").fetchall()

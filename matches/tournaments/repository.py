@@ -13,12 +13,12 @@ from sqlite_utils import Database
 from kumite.errors import StoreError, UsageError
 from kumite.matches.achievements.achievements import put_feats
 from kumite.matches.achievements.rules import Feat, rules_hash
-from kumite.matches.tournaments.rules import Rules
-from kumite.matches.tournaments.state import Entrant, Fixture, Result, Results, Tournament
+from kumite.matches.tournaments.rules import TournamentRules
+from kumite.matches.tournaments.state import Entrant, Fixture, FixtureResult, Results, Tournament
 from kumite.replays.record import Ending, MatchHeader, MatchRecord
 from kumite.replays.scope import parsed, written
 from kumite.replays.storage import tallies, writing
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.query import LARGEST_ID
 from kumite.replays.store import Store
 
@@ -37,8 +37,8 @@ class PackedMatch(NamedTuple):
     feats: list[Feat]
 
 
-class Played(NamedTuple):
-    result: Result
+class PlayedFixture(NamedTuple):
+    result: FixtureResult
     match: PackedMatch | None  # None stores the result alone
     absent: bool = False  # an entrant forfeited before its first action
 
@@ -48,7 +48,7 @@ def folder_of(store: Store, uid: str) -> Path:
     return store.path.with_name("tournaments") / uid
 
 
-def claim_of(store: Store, tournament: Tournament) -> Claim:
+def claim_of(store: Store, tournament: Tournament) -> WriterLock:
     """The lock of whoever runs or changes it."""
     return store.claim(tournament.uid)
 
@@ -74,10 +74,12 @@ def results(store: Store, tournament_id: int) -> Results:
             "ON matches.id = match_id AND deleted IS NULL WHERE tournament = ?",
             [max(0, min(tournament_id, LARGEST_ID))],
         ).fetchall()
-    return {Fixture(*row[:4]): Result(Ending(row[4]), *row[5:]) for row in found}
+    return {Fixture(*row[:4]): FixtureResult(Ending(row[4]), *row[5:]) for row in found}
 
 
-def begin(store: Store, uid: str, rules: Rules, version: str, entrants: Sequence[Entrant]) -> int:
+def begin(
+    store: Store, uid: str, rules: TournamentRules, version: str, entrants: Sequence[Entrant]
+) -> int:
     with store.file.writing() as database:
         added = database.execute(
             "INSERT INTO tournaments (uid, created, rules, rules_version) VALUES (?, ?, ?, ?)",
@@ -94,7 +96,9 @@ def enter(store: Store, tournament: Tournament, entrants: Sequence[Entrant]) -> 
         database.execute("UPDATE tournaments SET finished = NULL WHERE id = ?", [tournament.id])
 
 
-def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Played]]) -> Results:
+def commit(
+    store: Store, tournament_id: int, played: Iterable[tuple[Fixture, PlayedFixture]]
+) -> Results:
     """A second result for one fixture breaks the table's key, and nothing is written."""
     stored, definitions = {}, rules_hash()
     with store.file.writing() as database:
@@ -106,7 +110,7 @@ def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Pla
                 match_id = _put(database, match._replace(record=record), definitions)
                 stored[fixture] = result._replace(match_id=match_id)
             row = [tournament_id, *fixture, *stored[fixture]]
-            columns = ", ".join(("tournament", *Fixture._fields, *Result._fields))
+            columns = ", ".join(("tournament", *Fixture._fields, *FixtureResult._fields))
             database.execute(
                 f"INSERT INTO results ({columns}) VALUES (?{', ?' * len(row[1:])})", row
             )
@@ -114,7 +118,7 @@ def commit(store: Store, tournament_id: int, played: Iterable[tuple[Fixture, Pla
 
 
 def restate(
-    store: Store, tournament_id: int, uid: str, rules: Rules, limits: dict[str, float]
+    store: Store, tournament_id: int, uid: str, rules: TournamentRules, limits: dict[str, float]
 ) -> None:
     """Puts on record the limits under which its matches were really played."""
     with store.file.writing() as database:
@@ -183,9 +187,9 @@ def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], 
     )
 
 
-def _rules_of(stored: str) -> Rules:
+def _rules_of(stored: str) -> TournamentRules:
     """A comparison that was begun without the early stop keeps all of its pairs."""
-    return Rules(**{"early_stop": False} | json.loads(stored))
+    return TournamentRules(**{"early_stop": False} | json.loads(stored))
 
 
 def _read(store: Store, low: int, high: int) -> list[Tournament]:

@@ -18,7 +18,7 @@ LONGEST_DELAY = 60
 _LONGEST_NAME = 80
 
 
-class Format(StrEnum):
+class TournamentFormat(StrEnum):
     ROUND_ROBIN = "round_robin"
     GAUNTLET = "gauntlet"
     KNOCKOUT = "knockout"
@@ -48,7 +48,7 @@ class Keys(Table):
         return checked(cls, keys)
 
 
-class Entry(Keys):
+class TournamentEntry(Keys):
     """An agent as it is entered. Its own name and owner hold unless they are given here."""
 
     agent: str = Field(min_length=1)
@@ -56,10 +56,10 @@ class Entry(Keys):
     challenger: bool = False  # in a gauntlet; with none marked, the first is
 
 
-class Rules(Keys):
+class TournamentRules(Keys):
     """Stored tournaments rely on these keys: add to them, but never change one."""
 
-    format: Format = Field(default=Format.ROUND_ROBIN, strict=False)
+    format: TournamentFormat = Field(default=TournamentFormat.ROUND_ROBIN, strict=False)
     game: str = "dojo"
     # For each two who meet; in a comparison, the most; in the arcade, runs for each entrant.
     pairs: int = Field(default=10, ge=1, le=MOST_PAIRS)
@@ -83,8 +83,8 @@ class Rules(Keys):
 
     @field_validator("format", mode="before")
     @classmethod
-    def _is_a_format(cls, value: object) -> Format:
-        for each in Format:
+    def _is_a_format(cls, value: object) -> TournamentFormat:
+        for each in TournamentFormat:
             if re.sub(r"[\s_-]", "", str(value).casefold()) == each.replace("_", ""):
                 return each
-        raise unknown("format", value, Format)
+        raise unknown("format", value, TournamentFormat)

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
-from kumite.matches.tournaments.rules import Format
+from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.state import LADDER, Fixture, Results, Tournament, distinct
 
 TIE_BREAK_PAIRS = 10
@@ -22,7 +22,7 @@ class Tie(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class Schedule:
     fixtures: list[Fixture]  # all that are known to belong, played or not, in their order
     total: int  # with those not yet known; of a comparison, the most
     adaptive: bool = False  # whether a result can change it
@@ -35,7 +35,7 @@ def round_name(number: int, rounds: int) -> str:
     return last[rounds - number - 1] if rounds - number <= len(last) else f"Round {number + 1}"
 
 
-def plan_for(tournament: Tournament, results: Results) -> Plan:
+def plan_for(tournament: Tournament, results: Results) -> Schedule:
     return _PLANNERS[tournament.rules.format](tournament, results)
 
 
@@ -45,26 +45,26 @@ def _pairs(meetings: Iterable[tuple[int, int]], pairs: Iterable[int]) -> list[Fi
     return [Fixture(*each, pair, leg) for pair in pairs for each in meetings for leg in (0, 1)]
 
 
-def _round_robin(tournament: Tournament, results: Results) -> Plan:
+def _round_robin(tournament: Tournament, results: Results) -> Schedule:
     meetings = combinations(range(len(tournament.entrants)), 2)
     fixtures = _pairs(meetings, range(tournament.rules.pairs))
-    return Plan(fixtures, len(fixtures))
+    return Schedule(fixtures, len(fixtures))
 
 
-def _gauntlet(tournament: Tournament, results: Results) -> Plan:
+def _gauntlet(tournament: Tournament, results: Results) -> Schedule:
     side = [entrant.challenger for entrant in tournament.entrants]
     meetings = ((a, b) for a, b in combinations(range(len(side)), 2) if side[a] != side[b])
     fixtures = _pairs(meetings, range(tournament.rules.pairs))
-    return Plan(fixtures, len(fixtures))
+    return Schedule(fixtures, len(fixtures))
 
 
-def _arcade(tournament: Tournament, results: Results) -> Plan:
+def _arcade(tournament: Tournament, results: Results) -> Schedule:
     runs, entrants = range(tournament.rules.pairs), range(len(tournament.entrants))
     fixtures = [Fixture(entrant, LADDER, run, 0) for run in runs for entrant in entrants]
-    return Plan(fixtures, len(fixtures))
+    return Schedule(fixtures, len(fixtures))
 
 
-def _comparison(tournament: Tournament, results: Results) -> Plan:
+def _comparison(tournament: Tournament, results: Results) -> Schedule:
     """Pairs enter the test in their own order: by arrival, quick wins would come first."""
     rules = tournament.rules
     test = SequentialTest(rules.margin, rules.error, early_stop=rules.early_stop)
@@ -73,7 +73,7 @@ def _comparison(tournament: Tournament, results: Results) -> Plan:
         legs = [result for leg in (0, 1) if (result := results.get(Fixture(0, 1, pair, leg)))]
         if len(legs) < 2:
             known = _pairs([(0, 1)], range(min(pair + _PAIRS_AHEAD, rules.pairs)))
-            return Plan(known, 2 * rules.pairs, adaptive=True, test=test)
+            return Schedule(known, 2 * rules.pairs, adaptive=True, test=test)
         fights = {(leg.winner, leg.checksum) for leg in legs if leg.ending.fought}
         told = all(leg.checksum and leg.points(0) + leg.points(1) for leg in legs)
         if told and not fights & seen:
@@ -81,10 +81,10 @@ def _comparison(tournament: Tournament, results: Results) -> Plan:
         seen |= fights
         if test.verdict is not Verdict.CANNOT_TELL:
             break
-    return Plan(_pairs([(0, 1)], range(pair + 1)), 2 * (pair + 1), adaptive=True, test=test)
+    return Schedule(_pairs([(0, 1)], range(pair + 1)), 2 * (pair + 1), adaptive=True, test=test)
 
 
-def _knockout(tournament: Tournament, results: Results) -> Plan:
+def _knockout(tournament: Tournament, results: Results) -> Schedule:
     count, pairs = len(tournament.entrants), tournament.rules.pairs
     seeds = [0]
     while len(seeds) < count:  # the best two can meet only in the final
@@ -105,7 +105,7 @@ def _knockout(tournament: Tournament, results: Results) -> Plan:
             unknown -= 1
         bracket.append(ties)
         places = [tie.winner for tie in ties]
-    return Plan(fixtures, len(fixtures) + 2 * pairs * unknown, adaptive=True, bracket=bracket)
+    return Schedule(fixtures, len(fixtures) + 2 * pairs * unknown, adaptive=True, bracket=bracket)
 
 
 def _tie(a: int, b: int, pairs: int, results: Results) -> tuple[Tie, list[Fixture]]:
@@ -121,10 +121,10 @@ def _tie(a: int, b: int, pairs: int, results: Results) -> tuple[Tie, list[Fixtur
     return Tie((a, b), points, min(a, b)), fixtures
 
 
-_PLANNERS: dict[Format, Callable[[Tournament, Results], Plan]] = {
-    Format.ROUND_ROBIN: _round_robin,
-    Format.GAUNTLET: _gauntlet,
-    Format.KNOCKOUT: _knockout,
-    Format.COMPARISON: _comparison,
-    Format.ARCADE: _arcade,
+_PLANNERS: dict[TournamentFormat, Callable[[Tournament, Results], Schedule]] = {
+    TournamentFormat.ROUND_ROBIN: _round_robin,
+    TournamentFormat.GAUNTLET: _gauntlet,
+    TournamentFormat.KNOCKOUT: _knockout,
+    TournamentFormat.COMPARISON: _comparison,
+    TournamentFormat.ARCADE: _arcade,
 }

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kumite.matches.ratings.arcade import Run, Summary, summary_of
+from kumite.matches.ratings.arcade import ArcadeRun, Summary, summary_of
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Scores
 from kumite.matches.ratings.ranking import Rank, listing_order, notes
@@ -16,13 +16,13 @@ from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
 from kumite.matches.ratings.tally import Tally, total
 from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.rules import Format
+from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import (
     LADDER,
     Entrant,
     Fixture,
-    Result,
+    FixtureResult,
     Results,
     Tournament,
     distinct,
@@ -67,7 +67,7 @@ class Standings:
 
     @property
     def count_text(self) -> str:
-        noun = "run" if self.tournament.rules.format is Format.ARCADE else "match"
+        noun = "run" if self.tournament.rules.format is TournamentFormat.ARCADE else "match"
         played = counted(len(self.results), noun)
         if not self.finished:
             most = "at most " * bool(self.plan.test)
@@ -93,7 +93,7 @@ class Standings:
             tallies[own].append(tally)
         for fixture, result in self.counted.items():
             if result.score is not None:
-                run = Run(
+                run = ArcadeRun(
                     result.score, result.stages or 0, not result.ending.fought, result.match_id
                 )
                 runs[fixture.first].append(run)
@@ -109,7 +109,7 @@ class Standings:
             )
             for number, entrant in enumerate(tournament.entrants)
         ]
-        if tournament.rules.format is Format.GAUNTLET:
+        if tournament.rules.format is TournamentFormat.GAUNTLET:
             return _by_rating(rows, fit)
         return self._by_results(rows)
 
@@ -134,16 +134,16 @@ class Standings:
         by_leg = (fixture.second, fixture.first) if fixture.leg else fixture[:2]
         return " vs ".join(names[number] for number in (result and result.seats(fixture)) or by_leg)
 
-    def seated(self, fixture: Fixture, result: Result) -> list[str] | None:
+    def seated(self, fixture: Fixture, result: FixtureResult) -> list[str] | None:
         """The names of P1 and P2, if they are known."""
         names = self._names()
         return [names[number] for number in result.seats(fixture)] or None
 
-    def forfeiter(self, fixture: Fixture, result: Result) -> str:
+    def forfeiter(self, fixture: Fixture, result: FixtureResult) -> str:
         losers = (number for number in fixture[:2] if number not in (result.winner, LADDER))
         return " and ".join(self.tournament.names[number] for number in losers)
 
-    def summary(self, fixture: Fixture, result: Result) -> str:
+    def summary(self, fixture: Fixture, result: FixtureResult) -> str:
         """The result in a few words."""
         names, failure = self.tournament.names, "" if result.ending.fought else result.ending.phrase
         if result.score is not None:
@@ -181,7 +181,7 @@ class Standings:
     def _winners(self) -> str:
         """In a gauntlet, only the challengers have met the same opponents."""
         rows = self.rows
-        if self.tournament.rules.format is Format.GAUNTLET:
+        if self.tournament.rules.format is TournamentFormat.GAUNTLET:
             rows = self._by_results([row for row in rows if row.entrant.challenger])
             if len(rows) == 1:
                 most = counted(len(self.results), "point")
@@ -205,7 +205,7 @@ class Standings:
         rounds = Counter(tie.winner for ties in self.plan.bracket for tie in ties)
 
         def merit(row: Standing) -> float:
-            if self.tournament.rules.format is Format.ARCADE:
+            if self.tournament.rules.format is TournamentFormat.ARCADE:
                 return row.arcade.score if row.arcade else -math.inf
             return rounds[row.number] if self.plan.bracket else row.points
 

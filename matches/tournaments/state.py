@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.rules import TournamentRules
 from kumite.replays.names import distinct_names
 from kumite.replays.record import Ending, Outcome
 
@@ -32,7 +32,7 @@ class Fixture(NamedTuple):
     leg: int  # 0 or 1
 
 
-class Result(NamedTuple):
+class FixtureResult(NamedTuple):
     ending: Ending
     winner: int | None  # an entrant's number
     checksum: str  # nothing for a match that never began
@@ -65,7 +65,7 @@ class Tournament:
     id: int
     uid: str
     created: datetime
-    rules: Rules
+    rules: TournamentRules
     rules_version: str  # of its game
     finished: datetime | None
     entrants: tuple[Entrant, ...]
@@ -80,10 +80,12 @@ class Tournament:
         return distinct_names(self.entrants)
 
 
-Results = dict[Fixture, Result]
+Results = dict[Fixture, FixtureResult]
 
 
-def distinct(fixtures: Iterable[Fixture], results: Results) -> Iterator[tuple[Fixture, Result]]:
+def distinct(
+    fixtures: Iterable[Fixture], results: Results
+) -> Iterator[tuple[Fixture, FixtureResult]]:
     """The played ones, less each fight that repeats an earlier one frame for frame."""
     seen = set()
     for fixture in fixtures:

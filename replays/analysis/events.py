@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.engine.rows import Stance, Struck
-from kumite.replays.analysis.exchanges import Exchanges, Result
+from kumite.replays.analysis.exchanges import AttackResult, Exchanges
 from kumite.replays.frames import runs
 from kumite.replays.replay import Replay
 
 
-class Kind(StrEnum):
+class EventKind(StrEnum):
     """Of events at one frame, the earlier kind comes first."""
 
     ROUND_START = "round_start"
@@ -32,7 +32,7 @@ class Kind(StrEnum):
 
 class Event(NamedTuple):
     frame: int
-    kind: Kind
+    kind: EventKind
     seat: int | None  # who did it: hit, blocked, won or took over; None for neither
     length: int = 1  # in frames
     move: str = ""  # the attack; of a combo, the first
@@ -41,13 +41,13 @@ class Event(NamedTuple):
 
 
 _BY_ATTACKER = {
-    Struck.HIT: Kind.HIT,
-    Struck.ABSORBED: Kind.HIT,
-    Struck.COUNTER_HIT: Kind.COUNTER_HIT,
-    Struck.THROWN: Kind.THROW,
+    Struck.HIT: EventKind.HIT,
+    Struck.ABSORBED: EventKind.HIT,
+    Struck.COUNTER_HIT: EventKind.COUNTER_HIT,
+    Struck.THROWN: EventKind.THROW,
 }
-_BY_DEFENDER = {Struck.BLOCKED: Kind.BLOCK, Struck.BROKE_THROW: Kind.THROW_BREAK}
-_ORDER = {kind: place for place, kind in enumerate(Kind)}
+_BY_DEFENDER = {Struck.BLOCKED: EventKind.BLOCK, Struck.BROKE_THROW: EventKind.THROW_BREAK}
+_ORDER = {kind: place for place, kind in enumerate(EventKind)}
 
 
 def exchanges_of(replay: Replay) -> Exchanges:
@@ -59,7 +59,7 @@ def events_of(replay: Replay) -> list[Event]:
     events = fight_events(exchanges_of(replay))
     for seat, player in enumerate(replay.header.players):
         spans = replay.person_spans(seat) if player.kind != "human" else []
-        events += [Event(span.start, Kind.TAKEOVER, seat, len(span)) for span in spans]
+        events += [Event(span.start, EventKind.TAKEOVER, seat, len(span)) for span in spans]
     return sorted(events, key=_order)
 
 
@@ -68,9 +68,9 @@ def fight_events(fight: Exchanges, with_whiffs: bool = True) -> list[Event]:
     events = []
     for each in fight.rounds:
         start, length = each.frames.start, len(each.frames)
-        events.append(Event(start, Kind.ROUND_START, None, length, number=each.number))
+        events.append(Event(start, EventKind.ROUND_START, None, length, number=each.number))
         if each.decided:
-            kind = Kind.TIME_UP if each.on_time else Kind.KNOCKOUT
+            kind = EventKind.TIME_UP if each.on_time else EventKind.KNOCKOUT
             events.append(Event(each.frames[-1], kind, each.winner, number=each.number))
     for frame, seat, struck, move, damage, _ in fight.blows:
         if struck in _BY_ATTACKER:
@@ -78,16 +78,16 @@ def fight_events(fight: Exchanges, with_whiffs: bool = True) -> list[Event]:
         else:
             events.append(Event(frame, _BY_DEFENDER[struck], 1 - seat, 1, move, damage))
     for attack in fight.attacks if with_whiffs else ():
-        if attack.result is Result.WHIFFED:
-            events.append(Event(attack.frame, Kind.WHIFF, attack.seat, move=attack.move))
+        if attack.result is AttackResult.WHIFFED:
+            events.append(Event(attack.frame, EventKind.WHIFF, attack.seat, move=attack.move))
     for opening in fight.openings:
         first, hits = opening.blows[0], len(opening.blows)
         length = opening.blows[-1].frame - first.frame + 1
         details = (opening.seat, length, first.move, opening.damage, hits)
         if opening.punish:
-            events.append(Event(first.frame, Kind.PUNISH, *details))
+            events.append(Event(first.frame, EventKind.PUNISH, *details))
         if hits > 1 and fight.has_blows:
-            events.append(Event(first.frame, Kind.COMBO, *details))
+            events.append(Event(first.frame, EventKind.COMBO, *details))
     if fight.spec.has("stance"):
         events += _falls(fight)
     return sorted(events, key=_order)
@@ -98,7 +98,7 @@ def _falls(fight: Exchanges) -> list[Event]:
     still_on = fight.fought & np.equal(fight.rows["phase"], fight.before("phase"))
     return [
         Event(span.start, kind, 1 - victim, len(span))
-        for kind, stance in ((Kind.KNOCKDOWN, Stance.DOWN), (Kind.DIZZY, Stance.DIZZY))
+        for kind, stance in ((EventKind.KNOCKDOWN, Stance.DOWN), (EventKind.DIZZY, Stance.DIZZY))
         for victim in (0, 1)
         for span in runs(still_on & (fight.rows["stance"][:, victim] == stance))
     ]

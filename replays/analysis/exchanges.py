@@ -42,7 +42,7 @@ class Blow(NamedTuple):
     follows_up: bool  # it came within a combo
 
 
-class Result(StrEnum):
+class AttackResult(StrEnum):
     HIT = "hit"
     BLOCKED = "blocked"
     BROKEN = "broken"  # a throw
@@ -51,7 +51,7 @@ class Result(StrEnum):
 
 
 @dataclass
-class Attack:
+class AttackUse:
     frame: int
     seat: int
     move: str
@@ -59,13 +59,13 @@ class Attack:
     blows: list[Blow] = field(default_factory=list)
 
     @property
-    def result(self) -> Result:
+    def result(self) -> AttackResult:
         taken = {blow.struck for blow in self.blows}
         if taken - {Struck.BLOCKED, Struck.BROKE_THROW}:
-            return Result.HIT
+            return AttackResult.HIT
         if taken:
-            return Result.BLOCKED if Struck.BLOCKED in taken else Result.BROKEN
-        return Result.WHIFFED if self.came_out else Result.STOPPED
+            return AttackResult.BLOCKED if Struck.BLOCKED in taken else AttackResult.BROKEN
+        return AttackResult.WHIFFED if self.came_out else AttackResult.STOPPED
 
 
 @dataclass
@@ -157,7 +157,7 @@ class Exchanges:
         return found
 
     @cached_property
-    def attacks(self) -> list[Attack]:
+    def attacks(self) -> list[AttackUse]:
         """In order of their frames."""
         if not self.has_attacks:
             return []
@@ -186,14 +186,14 @@ class Exchanges:
             latest[seat] = frame
         return found
 
-    def _attacks_of(self, seat: int) -> list[Attack]:
+    def _attacks_of(self, seat: int) -> list[AttackUse]:
         stance = np.where(self.fought, self.rows["stance"][:, seat], Stance.FREE)
         attacks = []
         for wind_up in runs(stance == Stance.STARTUP):
             # A press may still turn into another move as it winds up, so the last name counts.
             move = self._label("move", int(self.rows["move"][wind_up[-1], seat]))
             came_out = wind_up.stop < len(stance) and stance[wind_up.stop] == Stance.ACTIVE
-            attacks.append(Attack(wind_up.start, seat, move, bool(came_out)))
+            attacks.append(AttackUse(wind_up.start, seat, move, bool(came_out)))
         for blow in (blow for blow in self.blows if blow.seat == seat):
             # A projectile may land when its owner is already making another move.
             for place in reversed(range(bisect_right(attacks, blow.frame, key=lambda a: a.frame))):

@@ -13,7 +13,7 @@ CELLS = 80
 _LULL = 20  # frames with both fighters free, after which a new exchange starts a new meter
 
 
-class Run(NamedTuple):
+class MeterSegment(NamedTuple):
     stance: Stance
     frames: int
 
@@ -27,7 +27,9 @@ class Timing(NamedTuple):
 
 
 class Meter(NamedTuple):
-    runs: tuple[list[Run], list[Run]]  # by seat, the oldest first; as long as one another
+    runs: tuple[
+        list[MeterSegment], list[MeterSegment]
+    ]  # by seat, the oldest first; as long as one another
     timings: tuple[Timing | None, Timing | None]
     # Frames by which seat 0 can act before seat 1, after the exchange's last blow.
     advantage: int | None
@@ -67,8 +69,10 @@ def _frozen(spec: GameSpec, rows: Rows) -> NDArray[np.bool_]:
     return frozen
 
 
-def _runs(stances: NDArray[np.int32]) -> list[Run]:
-    return [Run(Stance(stance), len(list(run))) for stance, run in groupby(stances.tolist())]
+def _runs(stances: NDArray[np.int32]) -> list[MeterSegment]:
+    return [
+        MeterSegment(Stance(stance), len(list(run))) for stance, run in groupby(stances.tolist())
+    ]
 
 
 def _timing(stances: NDArray[np.int32]) -> Timing | None:

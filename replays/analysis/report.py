@@ -11,7 +11,7 @@ from kumite.engine.pad import FIRST_BUTTON_BIT
 from kumite.engine.rows import Struck
 from kumite.engine.spec import Capability
 from kumite.replays.analysis.events import exchanges_of
-from kumite.replays.analysis.exchanges import Exchanges, Result
+from kumite.replays.analysis.exchanges import AttackResult, Exchanges
 from kumite.replays.replay import Replay
 from kumite.system.words import counted
 
@@ -129,8 +129,8 @@ def _figures(fight: Exchanges, seat: int, pads_known: bool) -> dict[str, Figure]
         own = [attack for attack in fight.attacks if attack.seat == seat]
         results = Counter(attack.result for attack in own)
         figures["Attacks"] = Figure(len(own))
-        came_out = len(own) - results[Result.STOPPED]
-        figures["Whiff rate"] = Figure(results[Result.WHIFFED], came_out, "%")
+        came_out = len(own) - results[AttackResult.STOPPED]
+        figures["Whiff rate"] = Figure(results[AttackResult.WHIFFED], came_out, "%")
         met = [each.blows[0] for each in fight.attacks if each.seat != seat and each.blows]
         throws = (Struck.THROWN, Struck.BROKE_THROW)
         blockable = [blow.struck for blow in met if not (blow.follows_up or blow.struck in throws)]
@@ -148,7 +148,7 @@ def _figures(fight: Exchanges, seat: int, pads_known: bool) -> dict[str, Figure]
 def _moves(fight: Exchanges, seat: int) -> list[MoveUse]:
     own = [attack for attack in fight.attacks if attack.seat == seat]
     uses = Counter(attack.move for attack in own)
-    hits = Counter(attack.move for attack in own if attack.result is Result.HIT)
+    hits = Counter(attack.move for attack in own if attack.result is AttackResult.HIT)
     damage: Counter[str] = Counter()
     for attack in own:
         damage[attack.move] += sum(blow.damage for blow in attack.blows)

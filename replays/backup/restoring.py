@@ -15,7 +15,7 @@ from kumite.replays.backup import contents
 from kumite.replays.backup.relocation import relocate
 from kumite.replays.backup.saving import Stages
 from kumite.replays.backup.unpacking import unpack
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.database import users_lock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.replays.store import FILE_NAME
@@ -121,7 +121,7 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 def _other_user_of(folder: Path) -> str:
     for path in folder.glob("training/*/lock"):
-        if Claim(path).is_held():
+        if WriterLock(path).is_held():
             return f"The run in {path.parent} is training"
     for path in (folder / name for name in contents.STORES if (folder / name).exists()):
         if _is_open(path):

@@ -38,7 +38,7 @@ from kumite.replays.replay import Replay
 from kumite.replays.scope import conditions_of
 from kumite.replays.sharing import limits
 from kumite.replays.sharing.files import LARGEST_FILE, Progress, Refused, part_of
-from kumite.replays.sharing.pickles import Array, Settings, unpickle
+from kumite.replays.sharing.pickles import Array, RecordedSettings, unpickle
 from kumite.replays.storage.clips import Film, picture_decoder
 
 _MOST_STEPS = 200_000
@@ -64,7 +64,7 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
     if not 0 < len(steps) <= _MOST_STEPS:
         raise Refused(f"it has {len(steps)} steps, and must have 1 to {_MOST_STEPS}")
     # The summary's settings are from before the episode's own were drawn.
-    settings = _settings(_item(_item(steps[0], "info", dict), "settings", Settings))
+    settings = _settings(_item(_item(steps[0], "info", dict), "settings", RecordedSettings))
     agents = _agents(settings)
     decoder = picture_decoder("mjpeg", limits.LARGEST_SIDE, limits.LARGEST_SIDE)
     spec = _spec(settings.game_id, _item(steps[0], "obs", dict), _picture(decoder, steps[0]))
@@ -129,7 +129,7 @@ def _numbers(value: object, count: int, what: str) -> list[int]:
     return [int(number) for number in found]
 
 
-def _settings(pickled: Settings) -> wire.EnvSettings:
+def _settings(pickled: RecordedSettings) -> wire.EnvSettings:
     try:
         settings = wire.EnvSettings.FromString(pickled.serialized)
     except DecodeError as error:

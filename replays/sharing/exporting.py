@@ -33,14 +33,14 @@ _GIF_RATE = 20
 _PALETTE_SAMPLES = 12
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     MP4 = ".mp4"
     GIF = ".gif"
     PNG = ".png"
     KUMITE = ".kumite"
 
     @classmethod
-    def of(cls, path: Path) -> "Format":
+    def of(cls, path: Path) -> "ExportFormat":
         try:
             return cls(path.suffix.casefold())
         except ValueError:
@@ -55,8 +55,8 @@ class Export:
     scale: int | None = None  # times the game's own height
 
 
-def usual_scale(spec: GameSpec, form: Format, overlaid: bool) -> int:
-    wanted = _USUAL_HEIGHT / (2 if form is Format.GIF and not overlaid else 1)
+def usual_scale(spec: GameSpec, form: ExportFormat, overlaid: bool) -> int:
+    wanted = _USUAL_HEIGHT / (2 if form is ExportFormat.GIF and not overlaid else 1)
     return min(math.ceil(wanted / spec.height), LARGEST_SCALE)
 
 
@@ -74,8 +74,8 @@ def export(
     game: Game | None = None,
 ) -> None:
     """A file that is there already is replaced, but only by a finished one."""
-    form = Format.of(wanted.path)
-    if form is Format.KUMITE:
+    form = ExportFormat.of(wanted.path)
+    if form is ExportFormat.KUMITE:
         from kumite.replays.sharing import portable
 
         if wanted.frames not in (None, range(len(replay))):
@@ -120,7 +120,12 @@ def _plain(playback: Playback, size: tuple[int, int]) -> Painter:
 
 
 def _write(
-    form: Format, path: Path, playback: Playback, frames: range, paint: Painter, progress: Progress
+    form: ExportFormat,
+    path: Path,
+    playback: Playback,
+    frames: range,
+    paint: Painter,
+    progress: Progress,
 ) -> None:
     from kumite.replays.sharing import media
 
@@ -132,9 +137,9 @@ def _write(
             frame = playback.frame(index, audible)
             yield paint(frame), frame.sound
 
-    if form is Format.PNG:
+    if form is ExportFormat.PNG:
         media.write_png(path, paint(playback.frame(frames.start)))
-    elif form is Format.MP4:
+    elif form is ExportFormat.MP4:
         sound_rate = spec.sound_rate if spec.can(Capability.SOUND) else 0
         media.write_mp4(path, played(1, audible=True), spec.frame_rate, sound_rate)
     else:

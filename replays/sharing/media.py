@@ -32,13 +32,13 @@ def write_mp4(
     """H.264 with AAC, which plays everywhere. Pictures must have an even height and width."""
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
         quality = {"preset": "ultrafast", "crf": "20", "coder": "cabac", "deblock": "0:0"}
-        encoder = Encoder(container, frame_rate, sound_rate, quality)
+        encoder = MediaEncoder(container, frame_rate, sound_rate, quality)
         for picture, sound in frames:
             encoder.add(picture, sound)
         encoder.finish()
 
 
-class Encoder:
+class MediaEncoder:
     """H.264 and AAC in any container. The first picture sets the size; `options` are x264's."""
 
     def __init__(

@@ -40,7 +40,7 @@ class Array:
 
 
 @dataclass(eq=False)
-class Settings:
+class RecordedSettings:
     """Stands for an `EnvSettings` message."""
 
     serialized: bytes = b""
@@ -135,7 +135,7 @@ def _named(name: str) -> _Named:
 def _made(maker: object, arguments: object) -> object:
     match maker, arguments:
         case _Named("settings"), ():
-            return Settings()
+            return RecordedSettings()
         case _Named("dict"), ():
             return {}
         case _Named("array"), (_Named("ndarray"), _, _):
@@ -151,7 +151,7 @@ def _made(maker: object, arguments: object) -> object:
 
 def _fill(made: object, state: object) -> None:
     match made, state:
-        case Settings() as settings, {"serialized": bytes(raw)}:
+        case RecordedSettings() as settings, {"serialized": bytes(raw)}:
             settings.serialized = raw
         case _NumberType() as number, (_, "<" | ">" | "|" as order, None, None, None, *_):
             number.code = order + number.code[-2:]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from kumite.replays.analysis.report import Figure, profile_of
 from kumite.replays.statistics.results import FOUGHT, AgentStats
-from kumite.replays.storage.query import Kind, Query
+from kumite.replays.storage.query import MatchKind, Query
 from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
 from kumite.replays.store import Store
 
@@ -13,7 +13,7 @@ RECENT_MATCHES = 30
 
 
 @dataclass(frozen=True)
-class Profile:
+class PlayStyle:
     name: str
     figures: dict[str, Figure]
     match_ids: tuple[int, ...]
@@ -37,8 +37,8 @@ class Profiler:
 
     def profile(
         self, store: Store, agent: AgentStats, progress: Callable[[float], object] = bool
-    ) -> Profile:
-        recent = replace(agent.matches(FOUGHT), kind=Kind.WITH_FRAMES)
+    ) -> PlayStyle:
+        recent = replace(agent.matches(FOUGHT), kind=MatchKind.WITH_FRAMES)
         with store.file.reading() as database:
             seats = [
                 seat
@@ -61,4 +61,4 @@ class Profiler:
             used[match_id] = None
             for name, figure in self._known[match_id, seat].items():
                 sums[name] = sums[name] + figure if name in sums else figure
-        return Profile(agent.name, sums, tuple(used))
+        return PlayStyle(agent.name, sums, tuple(used))

@@ -34,7 +34,7 @@ _SUBJECTS = {
 }
 
 
-class Agent(NamedTuple):
+class AgentIdentity(NamedTuple):
     id: int  # in this store
     name: str  # with its folder or kind, where another agent has the same name
     kind: str
@@ -49,7 +49,7 @@ class AgentStats:
     """
 
     scope: Scope
-    agent: Agent
+    agent: AgentIdentity
     facet: Facet
     value: str | int
     label: str  # the value, for people
@@ -193,7 +193,7 @@ def agent_stats(
 
 
 def results(
-    database: Database, scope: Scope, facet: Facet = Facet.ALL, agent: Agent | None = None
+    database: Database, scope: Scope, facet: Facet = Facet.ALL, agent: AgentIdentity | None = None
 ) -> list[AgentStats]:
     """Best first; but dates, sides and versions are in their own order, by agent.
 
@@ -241,7 +241,9 @@ def _first_matches(database: Database, player: int) -> dict[str | int, int]:
     )
 
 
-def _label(facet: Facet, value: str | int, opponent_version: str, agents: dict[int, Agent]) -> str:
+def _label(
+    facet: Facet, value: str | int, opponent_version: str, agents: dict[int, AgentIdentity]
+) -> str:
     if facet is Facet.OPPONENT:
         opponent = agents[int(value)]
         if opponent_version == opponent.version:
@@ -250,7 +252,7 @@ def _label(facet: Facet, value: str | int, opponent_version: str, agents: dict[i
     return f"P{int(value) + 1}" if facet is Facet.SIDE else str(value)
 
 
-def _agents(database: Database, scope: Scope) -> dict[int, Agent]:
+def _agents(database: Database, scope: Scope) -> dict[int, AgentIdentity]:
     rows = database.execute(
         "SELECT id, name, kind, source, min(version), max(version) FROM tallies "
         f"JOIN players ON id = player WHERE facet = ? AND {_IN_SCOPE} GROUP BY id",
@@ -260,7 +262,7 @@ def _agents(database: Database, scope: Scope) -> dict[int, Agent]:
     agents = {}
     for name, (player, _, kind, _, one, another) in zip(names, rows, strict=True):
         version = one if one == another else _last_version(database, scope, player)
-        agents[player] = Agent(player, name, kind, version)
+        agents[player] = AgentIdentity(player, name, kind, version)
     return agents
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class Claim:
+class WriterLock:
     """A file lock, which the system drops when its process ends in any way.
 
     It is SQLite's own, on an empty database, because that works alike on every system and

@@ -11,7 +11,7 @@ from sqlite_utils import Database
 
 from kumite.errors import StoreError
 from kumite.replays.storage import schema
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 
 _BUSY_SECONDS = 20.0
@@ -26,9 +26,9 @@ _OF_THE_QUERY = (
 )
 
 
-def users_lock(path: Path) -> Claim:
+def users_lock(path: Path) -> WriterLock:
     """Shared by all who have the database open, and held alone by whoever replaces its files."""
-    return Claim(Path(f"{path}-lock"))
+    return WriterLock(Path(f"{path}-lock"))
 
 
 class DatabaseFile:

@@ -26,7 +26,7 @@ _WORD = """(CAST(id AS TEXT) = ? OR instr(game || ' ' || coalesce(ending, ''), ?
     OR id IN (SELECT match_id FROM bookmarks WHERE instr(casefold(note), ?)))"""
 
 
-class Order(Enum):
+class SortOrder(Enum):
     ID = "id"
     STARTED = "started"
     GAME = "game"
@@ -39,7 +39,7 @@ class Order(Enum):
     TAGS = "(SELECT min(tag) FROM tags WHERE match_id = matches.id)"
 
 
-class Kind(Enum):
+class MatchKind(Enum):
     ANY = "1"
     STARRED = "starred"
     RATED = "rated"
@@ -70,20 +70,20 @@ class Query:
     game: str | None = None
     rules_version: str | None = None
     conditions: str | None = None
-    kind: Kind = Kind.ANY
+    kind: MatchKind = MatchKind.ANY
     tag: str | None = None
     parent: str | None = None
     before: datetime | None = None
     behind: Behind | None = None
     among: tuple[int, ...] | None = None
     deleted: bool = False  # deleted matches, in place of the others
-    order: Order = Order.ID
+    order: SortOrder = SortOrder.ID
     falling: bool = True
 
     def ids(self, database: Database, limit: int | None = None, offset: int = 0) -> list[int]:
         where, parameters = self.where()
         way = "DESC" if self.falling else "ASC"
-        order = f"id {way}" if self.order is Order.ID else f"{self.order.value} {way}, id DESC"
+        order = f"id {way}" if self.order is SortOrder.ID else f"{self.order.value} {way}, id DESC"
         found = database.execute(
             f"SELECT id FROM matches WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?",
             [*parameters, -1 if limit is None else min(limit, LARGEST_ID), offset],

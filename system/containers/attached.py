@@ -18,7 +18,7 @@ STDOUT, STDERR = 1, 2
 _HEADER = struct.Struct(">BxxxL")
 
 
-class Tethered:
+class AttachedContainer:
     """Its input ends when this process does, however that happens. If its program exits then,
     Docker removes it.
 

@@ -16,7 +16,7 @@ from kumite.agents.catalog import find_source
 from kumite.agents.controller import Answer
 from kumite.agents.library import templates
 from kumite.agents.seat.native import SeatClient, seat_service
-from kumite.agents.seat.turns import Exchange
+from kumite.agents.seat.turns import TurnChannel
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import open_game
 from kumite.engine.remote.serving import rpc
@@ -108,7 +108,7 @@ def test_a_program_that_fails_in_mid_match_forfeits(tmp_path, code, ending, word
 
 
 def test_a_seat_refuses_a_wrong_request_in_words():
-    exchange = Exchange(Tally().spec, seat=0, seed=1, stand_in=False, mirror=False)
+    exchange = TurnChannel(Tally().spec, seat=0, seed=1, stand_in=False, mirror=False)
     server, port = rpc.listen([seat_service(exchange)])
     server.start()
     try:

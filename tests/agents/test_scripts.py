@@ -9,7 +9,7 @@ from support.playing import Witness, play, write_script
 from support.tally_game import Tally
 
 from kumite.agents.catalog import controller_for
-from kumite.agents.script.console import Console
+from kumite.agents.script.console import OutputBuffer
 from kumite.agents.text import printable
 from kumite.engine.registry import open_game
 from kumite.engine.setup import SeatSetup, Setup
@@ -173,7 +173,7 @@ def test_a_wrong_manifest_is_explained(tmp_path, manifest, words):
 
 @given(st.binary(max_size=200), st.integers(0, 200))
 def test_console_lines_are_safe_and_do_not_depend_on_how_bytes_arrive(data, cut):
-    whole, pieces = Console(), Console()
+    whole, pieces = OutputBuffer(), OutputBuffer()
     whole.write("stdout", data)
     pieces.write("stdout", data[:cut])
     pieces.write("stdout", data[cut:])

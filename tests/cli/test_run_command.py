@@ -19,7 +19,7 @@ from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
 from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import open_on
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError
 from kumite.system.containers import daemon
@@ -162,7 +162,7 @@ def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
         monkeypatch.setattr(sys, "stdin", io.StringIO("s3cret\r\n"))
         return kumite(capsys, "engine", "login", address)
 
-    with EngineServer(Offer(), token="s3cret") as server:
+    with EngineServer(GameResolver(), token="s3cret") as server:
         monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
         code, output = login(server.address)
         assert (code, "KUMITE_ENGINE_TOKEN" in output) == (1, True)

@@ -22,7 +22,7 @@ ROUTES = """
 KEYS = {
     messages.About: "name games deadline upload_mb unpacked_mb requests_per_minute",
     messages.Account: "name refusal",
-    messages.Entry: "id name owner kind version submitted state reason games matches agent_id",
+    messages.HubEntry: "id name owner kind version submitted state reason games matches agent_id",
 }
 
 

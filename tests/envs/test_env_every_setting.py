@@ -17,7 +17,7 @@ from support.playing import play
 
 import kumite
 from kumite import EnvironmentSettings, RecordingSettings, WrappersSettings
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.engine.view import SCRIPT_VIEW, ViewSettings
 from kumite.envs.sessions import opponent
@@ -231,7 +231,7 @@ def test_an_argument_goes_before_its_setting():
 
 
 def test_the_address_of_an_engine():
-    with EngineServer(Offer("boxing")) as server:
+    with EngineServer(GameResolver("boxing")) as server:
         settings = EnvironmentSettings(env_address=server.address, grpc_timeout=60)
         with pytest.raises(UsageError, match="serves only boxing"):
             kumite.make("dojo", settings)

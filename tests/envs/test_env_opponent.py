@@ -1,7 +1,7 @@
 import pytest
 
 import kumite
-from kumite.agents.sandbox.controller import Image
+from kumite.agents.sandbox.controller import ImageAgent
 from kumite.envs.sessions import opponent
 from kumite.errors import AgentError
 
@@ -10,7 +10,7 @@ def test_an_image_that_never_connects_is_an_error_and_no_idle_opponent(monkeypat
     def run_and_stay_silent(image, port):
         image._running, image._files, image._image = True, [], {"Id": "sha256:0"}
 
-    monkeypatch.setattr(Image, "_start", run_and_stay_silent)
+    monkeypatch.setattr(ImageAgent, "_start", run_and_stay_silent)
     monkeypatch.setattr(opponent, "START_TIMEOUT", 0.05)
     settings = kumite.EnvironmentSettings(opponent="docker:silent", pixels=False)
     with kumite.make("dojo", settings) as env, pytest.raises(AgentError, match="did not connect"):

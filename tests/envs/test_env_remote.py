@@ -15,7 +15,7 @@ from kumite.engine.remote.serving import rpc
 from kumite.engine.remote.serving.activity import Activity
 from kumite.engine.remote.serving.client import describe
 from kumite.engine.remote.serving.link import Link
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError, UsageError
 from kumite.matches.request import MatchRequest
@@ -39,7 +39,7 @@ class Evaluation(GameEnvironment):
 @pytest.fixture
 def foreign():
     """An engine with DIAMBRA's service and no other."""
-    environment = Evaluation(Offer(stand_in=True), Activity())
+    environment = Evaluation(GameResolver(stand_in=True), Activity())
     server, port = rpc.listen([env_server(environment)])
     server.start()
     environment.address = f"127.0.0.1:{port}"
@@ -63,7 +63,7 @@ def test_on_kumites_engine_every_setting_works_as_it_does_in_process(monkeypatch
         frame_shape=(24, 32, 0), extras=("position",), sound=True, delay=4, opponent="sentinel"
     )
     local = episode(settings)
-    with EngineServer(Offer()) as server, closing(Link(server.address)) as link:
+    with EngineServer(GameResolver()) as server, closing(Link(server.address)) as link:
         monkeypatch.setenv("DIAMBRA_ENVS", server.address)
         remote = episode(settings)
         assert describe(link, 5).frames > len(remote[1])
@@ -125,7 +125,7 @@ def test_a_match_on_such_an_engine_is_fought_and_stored_unrated(foreign, players
 
 def test_sb3_gets_an_environment_for_each_engine(monkeypatch):
     pytest.importorskip("stable_baselines3")
-    with EngineServer(Offer()) as first, EngineServer(Offer()) as second:
+    with EngineServer(GameResolver()) as first, EngineServer(GameResolver()) as second:
         monkeypatch.setenv("DIAMBRA_ENVS", f"{first.address} {second.address}")
         envs, count = kumite.make_sb3_env("dojo", None, WrappersSettings(flatten=True))
         with closing(envs), closing(Link(second.address)) as link:

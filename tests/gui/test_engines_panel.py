@@ -11,7 +11,7 @@ from support.player import WAIT_MS, click
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import start_engine
-from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.engines.watcher import Watcher
 from kumite.gui.widgets.task import end_tasks
@@ -31,7 +31,7 @@ def panel(window):
 
 @pytest.fixture
 def engine(nothing_left_running):
-    with start_engine("process", Order("<b>a test</b>")) as engine:
+    with start_engine("process", EngineConfig("<b>a test</b>")) as engine:
         engine.wait_ready()
         yield engine
 

@@ -12,7 +12,7 @@ from support.playing import play
 from kumite.engine.pad import DOWN, RIGHT, button
 from kumite.gui.imitation.dialog import LearnDialog
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import State
+from kumite.training.runs import RunState
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 LONG_MS = 600_000
@@ -72,7 +72,7 @@ def test_one_click_trains_a_ghost(qtbot, window, page_title):
         learn_from_all(qtbot, window, 1).train_button.click()
     detail = window.open_page("Train").detail
     qtbot.waitUntil(lambda: bool(detail.reading), timeout=WAIT_MS)
-    qtbot.waitUntil(lambda: detail.reading.state is not State.RUNNING, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: detail.reading.state is not RunState.RUNNING, timeout=LONG_MS)
     assert detail.status.text() == "In your library as ghost", detail.banner.text()
     assert detail.win_rate.title.text() == "Accuracy"
     assert share_holding("ghost", RIGHT) > 0.2 < share_holding("ghost", DOWN)
@@ -114,7 +114,7 @@ def test_keys_pressed_in_its_seat_move_a_running_policy_toward_them(qtbot, windo
     window.open_page("Train")
     qtbot.waitUntil(lambda: "corrections" in page.detail.status.text(), timeout=WAIT_MS)
     click(page.detail.go_button)
-    qtbot.waitUntil(lambda: run.state() is State.STOPPED, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: run.state() is RunState.STOPPED, timeout=LONG_MS)
     after = share_holding("pupil", sweep)
     print(f"It held the keys for {before:.0%} of its own frames before, and {after:.0%} after.")
     assert after > max(2 * before, 0.1)

@@ -31,7 +31,7 @@ from kumite.gui.viewer.overlays import picture_area, render_scene
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay
 from kumite.gui.widgets.basics import select
 from kumite.matches.branch import BranchPoint
-from kumite.replays.analysis.events import Kind, events_of
+from kumite.replays.analysis.events import EventKind, events_of
 from kumite.replays.analysis.report import report_of, side_by_side
 from kumite.replays.record import Bookmark, Branch
 from kumite.system.home import home
@@ -108,13 +108,13 @@ def click_line(sheet, place):
 
 def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, player):
     events = events_of(player.projector.replay)
-    main = sorted({e.frame for e in events if e.kind not in (Kind.BLOCK, Kind.WHIFF)})
+    main = sorted({e.frame for e in events if e.kind not in (EventKind.BLOCK, EventKind.WHIFF)})
     for key, frame in (("Down", main[0]), ("Down", main[1]), ("Up", main[0]), ("Up", main[0])):
         tap(window, key)
         shows(qtbot, player, frame)
 
     tap(window, "F7")
-    combos = [event for event in events if event.kind is Kind.COMBO]
+    combos = [event for event in events if event.kind is EventKind.COMBO]
     select(player.events.filter, "Combos")
     player.events.filter.activated.emit(0)
     assert len(player.events.sheet.lines) == len(combos) > 2
@@ -125,7 +125,7 @@ def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, pl
     shows(qtbot, player, combos[2].frame)
 
     timeline = player.timeline
-    mark = next(mark for mark in player.review.marks if mark.kind == Kind.KNOCKDOWN)
+    mark = next(mark for mark in player.review.marks if mark.kind == EventKind.KNOCKDOWN)
     beside = QPoint(round(timeline.scale.x(mark.frame)) + 1, round(timeline.tracks.middle_of(mark)))
     assert int(timeline.scale.frame(beside.x())) != mark.frame
     QTest.mouseClick(timeline, LEFT_BUTTON, pos=beside)
@@ -207,7 +207,7 @@ def test_bookmarks_keep_their_notes(qtbot, window, store, review, player):
 
 def test_the_frame_tools_explain_a_hit(qtbot, window, player):
     replay = player.projector.replay
-    hit = next(event for event in events_of(replay) if event.kind is Kind.HIT)
+    hit = next(event for event in events_of(replay) if event.kind is EventKind.HIT)
     for key in ("F6", "F", "H"):
         tap(window, key)
     player.seek(hit.frame)
@@ -323,7 +323,7 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
     assert "ROM" in player.banner.text() and "Boxing" in player.banner.text()
     points = player.projector.replay.rows[-1]["points"].tolist()
     assert cells(player.report)["Points"] == tuple(map(str, points)) and any(points)
-    hit = next(mark for mark in player.review.marks if mark.kind == Kind.HIT)
+    hit = next(mark for mark in player.review.marks if mark.kind == EventKind.HIT)
     player.seek(1)
     tap(window, "Down")
     shows(qtbot, player, hit.frame)

@@ -9,7 +9,7 @@ from support.tournaments import run, store_result
 from kumite.gui import theme
 from kumite.gui.widgets.question import Question
 from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.rules import Entry
+from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store
 
 PATIENCE = 120_000
@@ -86,7 +86,7 @@ def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbo
 def test_a_bracket_shows_forfeits_and_names_stay_text(page, qtbot, tmp_path):
     name, crasher = "<h1>=1+1</h1>", write_script(tmp_path, "def act(o): 1 / 0")
     with Store() as store:
-        entry = Entry(agent=str(crasher), name=name)
+        entry = TournamentEntry(agent=str(crasher), name=name)
         run(store, "cpu:8", "cpu:1", entry, format="knockout", name=name)
     page.open_tournament(1)
     detail = page.detail

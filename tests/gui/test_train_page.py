@@ -14,7 +14,7 @@ from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.train.dialogs import Minutes
 from kumite.gui.train.reading import clock_text, count_text
 from kumite.gui.widgets.question import Question
-from kumite.training.runs import CONFIG, Run, State, all_runs, runs_folder
+from kumite.training.runs import CONFIG, Run, RunState, all_runs, runs_folder
 
 PATIENCE = 240_000
 TINY = """checkpoint_seconds = 0.5
@@ -116,10 +116,10 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     window.asks_before_quitting = True
     window.close()
     question = window.findChild(QuitDialog)
-    assert "<b>Rocky</b> is training" in question.work.text() and run.state() is State.RUNNING
+    assert "<b>Rocky</b> is training" in question.work.text() and run.state() is RunState.RUNNING
     question.quit_button.click()
     until(lambda: not window.isVisible())
-    assert run.state() is State.STOPPED and len(library.entries()) == 1
+    assert run.state() is RunState.STOPPED and len(library.entries()) == 1
     assert int(run.checkpoints()[-1].name) == run.points()[-1]["steps"] > steps
 
 

@@ -18,15 +18,15 @@ from kumite.hub.client.connection import Hub, address_of
 from kumite.hub.competition import Competition, read_competition
 from kumite.hub.matches.ladder import Ladder
 from kumite.hub.messages import Refusal
-from kumite.hub.registry import Candidate, Registry
+from kumite.hub.registry import Registry, Submission
 from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.repository import Played
-from kumite.matches.tournaments.state import Result
+from kumite.matches.tournaments.repository import PlayedFixture
+from kumite.matches.tournaments.state import FixtureResult
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "hub.toml"
-DRAW = Played(Result(Ending.DRAW, None, ""), None)
+DRAW = PlayedFixture(FixtureResult(Ending.DRAW, None, ""), None)
 
 
 def read(tmp_path, text, encoding="utf-8"):
@@ -39,7 +39,7 @@ def accept(registry, owner, name, version=None, **keys):
         registry.new_token(owner)
     registry.uploads.mkdir(exist_ok=True)
     (upload := registry.uploads / "new.part").touch()
-    candidate = Candidate(name, "script", version or str(len(registry.entries())), ["dojo"])
+    candidate = Submission(name, "script", version or str(len(registry.entries())), ["dojo"])
     return registry.accept(owner, candidate, upload, Competition(**keys))
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from kumite.hub.competition import Competition
 from kumite.hub.matches import referee
-from kumite.hub.matches.checking import Verdict
-from kumite.hub.registry import Candidate, Registry
+from kumite.hub.matches.checking import EntryCheck
+from kumite.hub.registry import Registry, Submission
 from kumite.matches.executors import Done
-from kumite.matches.tournaments.repository import Played
-from kumite.matches.tournaments.state import Result
+from kumite.matches.tournaments.repository import PlayedFixture
+from kumite.matches.tournaments.state import FixtureResult
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 
@@ -25,7 +25,7 @@ class Simulation:
         self.now, self.running, self.matches, self.checks = 0.0, {}, [], []
         monkeypatch.setattr(referee, "time", SimpleNamespace(monotonic=lambda: self.now))
         self.registry, self.competition = Registry(), Competition(**keys)
-        self.referee = referee.Referee(
+        self.referee = referee.HubScheduler(
             self.registry, store, self.competition, jobs, lambda game: [], lambda: None
         )
         self.referee._take_match = self.take_match
@@ -34,7 +34,7 @@ class Simulation:
         self.registry.new_token(owner)
         for number in range(count):
             (upload := self.registry.uploads / "new.part").touch()
-            candidate = Candidate(owner, "script", str(number), ["dojo"])
+            candidate = Submission(owner, "script", str(number), ["dojo"])
             self.registry.accept(owner, candidate, upload, self.competition)
         self.referee.wake()
 
@@ -50,7 +50,7 @@ class Simulation:
 
     def submit(self, key, function, *arguments):
         if function is referee.check:
-            owners, value = [arguments[-1].owner], Verdict(["dojo"], "", "")
+            owners, value = [arguments[-1].owner], EntryCheck(["dojo"], "", "")
             self.checks += owners
         else:
             assert arguments[0].thinking_time == 120
@@ -66,7 +66,7 @@ class Simulation:
         return [Done(key, value)]
 
     def take_match(self, done):
-        played = Played(Result(Ending.DRAW, None, ""), None)
+        played = PlayedFixture(FixtureResult(Ending.DRAW, None, ""), None)
         self.referee._ladders["dojo"].commit(done.key.meeting, played)
         self.matches.append(done.value)
 

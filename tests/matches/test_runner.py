@@ -16,7 +16,7 @@ from kumite.engine.rows import Phase
 from kumite.errors import UsageError
 from kumite.matches import controls
 from kumite.matches.request import MatchRequest
-from kumite.matches.runner import Cancelled, Runner
+from kumite.matches.runner import MatchCancelled, Runner
 from kumite.replays.playback import Playback
 from kumite.replays.record import Clock, Ending, Outcome
 from kumite.replays.store import Store
@@ -333,7 +333,7 @@ def test_an_abort_during_start_up_stores_nothing(store, tmp_path):
     script = write_script(tmp_path, "import time\nprint('loading')\ntime.sleep(60)")
     runner = runner_for(script, "idle", store, Tally(), witness)
     witness.on_line = lambda line: runner.abort()
-    with pytest.raises(Cancelled):
+    with pytest.raises(MatchCancelled):
         runner.run()
     assert store.count() == 0 and witness.stages == ["Starting Tally", "Loading bot"]
 

@@ -25,7 +25,7 @@ from kumite.replays.backup import restoring
 from kumite.replays.backup.relocation import relocate
 from kumite.replays.backup.restoring import restore
 from kumite.replays.backup.saving import back_up
-from kumite.replays.storage.claims import Claim
+from kumite.replays.storage.claims import WriterLock
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
 
@@ -220,7 +220,7 @@ def test_it_is_refused_while_the_home_is_in_use(backup, home):
         with pytest.raises(KumiteError, match="Another program"):
             restore(backup)
     (home / "training" / "a").mkdir(parents=True)
-    (claim := Claim(home / "training/a/lock")).take()
+    (claim := WriterLock(home / "training/a/lock")).take()
     with pytest.raises(KumiteError, match="is training"):
         restore(backup)
     claim.release()

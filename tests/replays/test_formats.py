@@ -10,7 +10,7 @@ import pytest
 from support.formats import facts_of
 
 from kumite.matches.tournaments.standings import standings_of
-from kumite.replays.library import Library
+from kumite.replays.library import ReplayLibrary
 from kumite.replays.playback import Playback
 from kumite.replays.scope import conditions_of
 from kumite.replays.sharing import portable
@@ -73,7 +73,7 @@ def test_the_first_stores_matches_get_their_conditions_and_seats(tmp_path):
         assert [result.p1 for result in standings_of(store, 1).results.values()] == [None, 0]
         figures = [each for facet in Facet for each in store.stats(facet=facet)]
         assert figures and all(store.count(each.matches()) == each.decided for each in figures)
-        Library(store).delete([1, 2, 3, 4, 5])
+        ReplayLibrary(store).delete([1, 2, 3, 4, 5])
         assert not any(store.stats(facet=facet) for facet in Facet)
 
 

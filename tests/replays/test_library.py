@@ -7,9 +7,9 @@ from support.tally_game import Tally
 
 from kumite.errors import KumiteError, UsageError
 from kumite.replays import library as library_module
-from kumite.replays.library import CleanUp, Library, size_text
+from kumite.replays.library import CleanUp, ReplayLibrary, size_text
 from kumite.replays.record import Branch, Ending
-from kumite.replays.storage.query import Kind, Order, Query
+from kumite.replays.storage.query import MatchKind, Query, SortOrder
 from kumite.replays.store import NoSuchReplay, Store
 
 
@@ -21,7 +21,7 @@ def store():
 
 @pytest.fixture
 def library(store):
-    return Library(store)
+    return ReplayLibrary(store)
 
 
 def ids(store, **query):
@@ -38,15 +38,21 @@ def test_filters_orders_and_words(store, library):
     library.tag([1, 3], [" Für  die ARBEIT ,=x", ""])
     store.set_bookmark(2, 4, "Überraschung")
     assert store.record(1).tags == ("=x", "für die arbeit") == tuple(library.tags())
-    kinds = (Kind.STARRED, Kind.RATED, Kind.FORFEITS, Kind.UNFINISHED, Kind.BOOKMARKED)
+    kinds = (
+        MatchKind.STARRED,
+        MatchKind.RATED,
+        MatchKind.FORFEITS,
+        MatchKind.UNFINISHED,
+        MatchKind.BOOKMARKED,
+    )
     assert [ids(store, kind=kind) for kind in kinds] == [[2], [1], [2], [3], [2]]
-    assert ids(store, kind=Kind.BRANCHES) == [each.id for each in store.branches(1)] == [3]
+    assert ids(store, kind=MatchKind.BRANCHES) == [each.id for each in store.branches(1)] == [3]
     assert (ids(store, tag="=x"), ids(store, tag="x"), ids(store, game="dojo")) == ([3, 1], [], [])
     assert (ids(store, words="FÜR zed"), ids(store, words="überrasch")) == ([1], [2])
-    assert ids(store, order=Order.P1, falling=False) == [2, 1, 3]
-    assert ids(store, order=Order.STARTED) == [3, 1, 2]
-    assert ids(store, order=Order.FRAMES) == ids(store, order=Order.SIZE) == [1, 2, 3]
-    for order in Order:
+    assert ids(store, order=SortOrder.P1, falling=False) == [2, 1, 3]
+    assert ids(store, order=SortOrder.STARTED) == [3, 1, 2]
+    assert ids(store, order=SortOrder.FRAMES) == ids(store, order=SortOrder.SIZE) == [1, 2, 3]
+    for order in SortOrder:
         assert sorted(ids(store, order=order)) == [1, 2, 3]
 
 
@@ -118,12 +124,12 @@ def test_a_clean_up_spares_the_starred_and_shrinks_the_file(store, library, keep
     freed = library.clean_up(plan)
     assert freed == pytest.approx(3 * size, rel=0.05)
     assert store.path.stat().st_size == before - freed
-    assert ids(store, kind=Kind.WITH_FRAMES) == [6, 3, 2, 1] and not ids(store, deleted=True)
+    assert ids(store, kind=MatchKind.WITH_FRAMES) == [6, 3, 2, 1] and not ids(store, deleted=True)
     assert store.stats()[0].wins == len(ids(store)) == (6 if keep_results else 4)
     with pytest.raises(KumiteError if keep_results else NoSuchReplay, match=r"clean-up|no replay"):
         store.replay(4)
     library.clean_up(CleanUp(keep_results=keep_results, keep_marked=False))
-    assert ids(store, kind=Kind.WITH_FRAMES) == [1] and len(store.replay(1)) == 10_000
+    assert ids(store, kind=MatchKind.WITH_FRAMES) == [1] and len(store.replay(1)) == 10_000
 
 
 def test_a_clean_up_that_is_stopped_leaves_the_stats_right(store, library, monkeypatch):

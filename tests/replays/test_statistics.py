@@ -9,7 +9,7 @@ from support.playing import play
 from support.stored import add_match
 
 from kumite.replays.analysis.report import profile_of
-from kumite.replays.library import CleanUp, Library
+from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, Outcome, Player
 from kumite.replays.statistics import profiles
 from kumite.replays.statistics.results import by_period, wilson_interval
@@ -109,7 +109,7 @@ def test_many_days_are_pooled_into_periods(store):
 
 
 def test_every_figure_is_the_count_of_the_matches_behind_it(store):
-    draw, library = random.Random(1), Library(store)
+    draw, library = random.Random(1), ReplayLibrary(store)
     for number in range(1, 81):
         players = (
             Player(name, "script", name, draw.choice("12"), character=draw.choice("RG"))
@@ -151,7 +151,7 @@ def test_a_profile_sums_the_reports_of_the_recent_matches(store, monkeypatch):
     first, second = profile_of(store.replay(2), 0), profile_of(store.replay(3), 1)
     assert profile.figures == {name: first[name] + second[name] for name in first}
     assert [record.id for record in store.matches(search=profile.matches())] == [3, 2]
-    Library(store).clean_up(CleanUp())
+    ReplayLibrary(store).clean_up(CleanUp())
     assert profiles.Profiler().profile(store, agent).figures == {}
 
 

@@ -12,7 +12,7 @@ import pytest
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
 from kumite.engine.remote.launchers.choices import DOCKER, start_engine
-from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving.link import Link
 from kumite.system.containers.daemon import OWNER_LABEL, docker_client
 from support.boxing import boxing_rom
@@ -31,7 +31,7 @@ def engine_with_boxing(kind, folder):
         patch.delenv("KUMITE_EMULATOR", raising=False)
         if kind == DOCKER:
             use_images(patch)
-        engine = start_engine(kind, Order("A test"))
+        engine = start_engine(kind, EngineConfig("A test"))
         engine.wait_ready()
     with engine:
         yield engine

@@ -1,6 +1,6 @@
 """A short, real tournament whose names try to be HTML and formulas."""
 
-from kumite.matches.tournaments.rules import Entry
+from kumite.matches.tournaments.rules import TournamentEntry
 from support.playing import write_script
 from support.tournaments import run
 
@@ -14,8 +14,8 @@ def awkward_tournament(store, folder):
     still = write_script(folder, "def act(observation):\n    return 0, 0\n", "still.py")
     broken = write_script(folder, "def act(observation):\n    raise OSError('private')\n", "b.py")
     entries = [
-        Entry(agent="cpu:8"),
-        Entry(agent=str(still), name=HTML, owner=FORMULA),
-        Entry(agent=str(broken), name=FORMULA, owner=HTML),
+        TournamentEntry(agent="cpu:8"),
+        TournamentEntry(agent=str(still), name=HTML, owner=FORMULA),
+        TournamentEntry(agent=str(broken), name=FORMULA, owner=HTML),
     ]
     return run(store, *entries, name=TITLE, timeout=60.0)

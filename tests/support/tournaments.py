@@ -11,7 +11,7 @@ from kumite.matches.executors import Done, Executor
 from kumite.matches.executors.contract import attempt
 from kumite.matches.tournaments.director import Director
 from kumite.matches.tournaments.entering import create
-from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Entrant, Tournament
 
@@ -44,8 +44,11 @@ class InProcess(Executor):
 
 
 def enter(store, *agents, **rules):
-    entries = [each if isinstance(each, Entry) else Entry(agent=str(each)) for each in agents]
-    return create(store, Rules.checked(**{"pairs": 1, "seed": 1} | rules), entries)
+    entries = [
+        each if isinstance(each, TournamentEntry) else TournamentEntry(agent=str(each))
+        for each in agents
+    ]
+    return create(store, TournamentRules.checked(**{"pairs": 1, "seed": 1} | rules), entries)
 
 
 def finish(store, tournament_id, executor=None):
@@ -72,7 +75,9 @@ def committed(home):
 
 def imagined(count, **rules):
     entrants = tuple(Entrant(f"e{n}", "", "script", f"e{n}", "", n == 0) for n in range(count))
-    return Tournament(1, "", datetime.now(UTC), Rules.checked(**rules), "1", None, entrants)
+    return Tournament(
+        1, "", datetime.now(UTC), TournamentRules.checked(**rules), "1", None, entrants
+    )
 
 
 def store_result(store, first, second, winner, seed=None, **columns):

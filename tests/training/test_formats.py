@@ -15,7 +15,7 @@ from kumite.training import worker
 from kumite.training.colosseum.file import read_contest
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.imitation.pupil import lesson_for
-from kumite.training.runs import CONFIG, State, run_named, runs_folder
+from kumite.training.runs import CONFIG, RunState, run_named, runs_folder
 
 SAMPLES = Path(__file__).with_name("formats")
 
@@ -33,7 +33,7 @@ def test_no_default_changes_under_a_stored_config():
 
 
 def test_a_run_is_listed_and_its_checkpoint_plays(run):
-    assert (run.name, run.state(), run.points()[-1]["steps"]) == ("First", State.FINISHED, 256)
+    assert (run.name, run.state(), run.points()[-1]["steps"]) == ("First", RunState.FINISHED, 256)
     assert run.trained_seconds() > 0
     assert play(run.newest_policy(), "idle", max_frames=200).result.ending == "aborted"
 
@@ -55,7 +55,7 @@ def test_a_newer_run_is_listed_and_left_untouched(run):
     (run.folder / CONFIG).write_text("format = 2")
     run.note(state="queued", created="2031-01-01")
     before = {path: path.read_bytes() for path in run.folder.rglob("*.*")}
-    assert run_named("first").state() is State.STOPPED
+    assert run_named("first").state() is RunState.STOPPED
     with pytest.raises(UsageError, match="newer Kumite"):
         run.start(1)
     assert {path: path.read_bytes() for path in run.folder.rglob("*.*")} == before

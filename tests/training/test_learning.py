@@ -22,7 +22,7 @@ from kumite.training import worker
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import read_config
 from kumite.training.environment import settings_for
-from kumite.training.runs import CONFIG, POLICY, State, create_run
+from kumite.training.runs import CONFIG, POLICY, RunState, create_run
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "training" / "own_network.toml"
 PIXELS = {"frame_shape": [40, 48, 1], "stack_frames": 2}
@@ -133,7 +133,7 @@ def test_start_from_takes_the_weights_and_the_view():
     child = trained(name="child", start_from="pupil", ppo=still, network={}, seed=1)
     assert child.config().view_settings.delay == 9
     assert weights_of(child) == pytest.approx(weights_of(parent), abs=1e-6)
-    wider = trained(State.FAILED, name="wide", start_from="pupil", network={"hidden": [8]})
+    wider = trained(RunState.FAILED, name="wide", start_from="pupil", network={"hidden": [8]})
     assert "another network" in wider.problem()
 
 
@@ -164,13 +164,13 @@ def test_an_agent_and_its_checkpoints_hold_no_path_of_this_machine(tmp_path):
 
 def test_a_fault_in_a_users_file_is_told_with_its_line(tmp_path):
     (tmp_path / "own.py").write_text("def bonus(before, after):\n    return after['helth']\n")
-    run = trained(State.FAILED, shaping=f"{tmp_path / 'own.py'}:bonus")
+    run = trained(RunState.FAILED, shaping=f"{tmp_path / 'own.py'}:bonus")
     assert "own.py, line 2: KeyError: 'helth'" in run.problem()
     assert run.agents() == []
 
 
 def test_a_device_that_is_not_there_is_named():
-    assert 'device = "auto"' in trained(State.FAILED, device="cuda:63").problem()
+    assert 'device = "auto"' in trained(RunState.FAILED, device="cuda:63").problem()
 
 
 def test_it_trains_against_an_agent_and_on_an_emulator(monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from support import require
 from support.network import on_loopback_only
 
-from kumite.agents.models.network import Network, open_session
+from kumite.agents.models.network import OnnxNetwork, open_session
 from kumite.engine.view import Layout
 from kumite.envs.making import make
 from kumite.errors import UsageError
@@ -17,7 +17,7 @@ from kumite.matches.runner import Runner
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
-from kumite.training.runs import POLICY, State, all_runs, create_run
+from kumite.training.runs import POLICY, RunState, all_runs, create_run
 
 SMALL = {
     "name": "Rae",
@@ -46,9 +46,9 @@ def worker_of(config):
     import torch
 
     from kumite.training.rllib.algorithm import _ppo_config
-    from kumite.training.rllib.worker import Worker
+    from kumite.training.rllib.worker import RolloutWorker
 
-    return Worker(_ppo_config(config, 0, torch.device("cpu")), worker_index=1)
+    return RolloutWorker(_ppo_config(config, 0, torch.device("cpu")), worker_index=1)
 
 
 def module_of(config):
@@ -60,7 +60,7 @@ def module_of(config):
 def assert_same_actions(config, module, policy):
     """The ONNX agent is fed as in a match, and the module as in RLlib's workers."""
     inputs = module.network.inputs
-    agent = Network(open_session(policy), Layout(inputs.spec, inputs.view, 0))
+    agent = OnnxNetwork(open_session(policy), Layout(inputs.spec, inputs.view, 0))
     chosen = set()
     with make("dojo", *settings_for(config, "cpu:1")) as env:
         env.action_space.seed(0)
@@ -81,7 +81,7 @@ def assert_same_actions(config, module, policy):
 
 def trained(run):
     run.start().wait()
-    assert run.state() is State.FINISHED, run.problem() + run.log.read_text()
+    assert run.state() is RunState.FINISHED, run.problem() + run.log.read_text()
 
 
 def updates_in(checkpoint):

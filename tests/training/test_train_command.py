@@ -9,7 +9,7 @@ import pytest
 from support.playing import KUMITE, is_running, start_kumite, wait_until
 from support.training import require_training, small_config
 
-from kumite.training.runs import State, all_runs
+from kumite.training.runs import RunState, all_runs
 
 
 @pytest.fixture
@@ -31,12 +31,12 @@ def test_a_killed_run_resumes_and_a_stopped_one_keeps_its_agent(config):
     with start_kumite(*command) as first:
         run = wait_until(all_runs)[0]
         wait_until(lambda: len(run.checkpoints()) > 2)
-        assert run.state() is State.RUNNING
+        assert run.state() is RunState.RUNNING
         assert "already training" in kumite("train", "--resume", run.name).stderr
         children = psutil.Process(first.pid).children(recursive=True)
         first.kill()
     wait_until(lambda: not any(is_running(child.pid) for child in children))
-    wait_until(lambda: run.state() is State.STOPPED)  # its lock outlasts its main thread
+    wait_until(lambda: run.state() is RunState.STOPPED)  # its lock outlasts its main thread
     assert run.agents() == []
     saved = int(run.checkpoints()[-1].name)
     kept = [point for point in run.points() if point["steps"] <= saved]
@@ -56,7 +56,7 @@ def test_a_killed_run_resumes_and_a_stopped_one_keeps_its_agent(config):
     (agent,) = run.agents()
     stopped = (agent.folder / "policy.onnx").read_bytes()
     assert kumite("train", "--resume", "zoë's BOT", "--minutes", 0.01).returncode == 0
-    assert (run.state(), run.agents()) == (State.FINISHED, [agent])
+    assert (run.state(), run.agents()) == (RunState.FINISHED, [agent])
     assert (agent.folder / "policy.onnx").read_bytes() != stopped
     assert "finished" in kumite("train", "--list").stdout
     again = kumite(*command)

@@ -3,7 +3,7 @@
 from kumite.games.dojo import names
 from kumite.games.dojo.frame_data import roster
 from kumite.games.dojo.picture.hud import HEALTH_FROM, STUN_FROM, SUPER_FROM
-from kumite.games.dojo.picture.sheets import Badge, Banner, Bar, Group
+from kumite.games.dojo.picture.sheets import Badge, BannerText, Bar, Group
 from tools.art.baking import Groups, Sprite
 from tools.art.easel import INK, Easel
 from tools.art.font import FIRE, GOLD, STEEL, lettering
@@ -86,11 +86,11 @@ def hud_sprites() -> Groups:
         Badge.COUNTER: lettering("COUNTER", 1.35, FIRE, 81),
     }
     banners = {
-        Banner.FIGHT: lettering("FIGHT!", 6.5, FIRE, 0),
-        Banner.KNOCKOUT: lettering("K.O.", 8, FIRE, -6),
-        Banner.TIME: lettering("TIME", 6, STEEL, 0),
-        Banner.DRAW: lettering("DRAW", 5, STEEL, -20),
-        Banner.PERFECT: lettering("PERFECT", 2.6, FIRE, -2),
+        BannerText.FIGHT: lettering("FIGHT!", 6.5, FIRE, 0),
+        BannerText.KNOCKOUT: lettering("K.O.", 8, FIRE, -6),
+        BannerText.TIME: lettering("TIME", 6, STEEL, 0),
+        BannerText.DRAW: lettering("DRAW", 5, STEEL, -20),
+        BannerText.PERFECT: lettering("PERFECT", 2.6, FIRE, -2),
     }
     rounds = ["FINAL ROUND", *(f"ROUND {number}" for number in range(1, names.MAX_ROUNDS))]
     return {
@@ -107,7 +107,7 @@ def hud_sprites() -> Groups:
             lettering(f"STAGE {n + 1}", 1, STEEL, 39, 0) for n in range(names.LADDER_STAGES)
         ],
         Group.BADGE: [badges[badge] for badge in Badge],
-        Group.BANNER: [banners[banner] for banner in Banner],
+        Group.BANNER: [banners[banner] for banner in BannerText],
         Group.ROUND_BANNER: [lettering(text, 4, GOLD, -10) for text in rounds],
         Group.WINNER_BANNER: [lettering(f"{name} WINS", 3.6, GOLD, -30) for name in fighters],
     }

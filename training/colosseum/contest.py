@@ -10,18 +10,18 @@ from typing import NamedTuple
 from kumite.agents.language.chat import ATTEMPTS, Chat, ChatError, Message
 from kumite.agents.library import adding, library
 from kumite.errors import KumiteError
-from kumite.matches.tournaments.rules import Entry
+from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.system.home import home
 from kumite.training.colosseum.briefing import ANSWER, briefing, code_in
-from kumite.training.colosseum.file import Contest, Contestant
-from kumite.training.colosseum.practice import Verdict, check_ring, enclosed, practise
+from kumite.training.colosseum.file import Contest, ContestModel
+from kumite.training.colosseum.practice import PracticeResult, check_ring, enclosed, practise
 
 TRANSCRIPT = "transcript.md"
 _TOKENS = 8192
 _LONGEST_USELESS_REPLY = 1000  # as it is quoted back
 
 
-class Outcome(NamedTuple):
+class ModelResult(NamedTuple):
     name: str
     agent: str  # in the library; empty if none of its drafts worked
     round: int  # in which that draft was written
@@ -37,7 +37,7 @@ class _Draft(NamedTuple):
     folder: Path
 
 
-def hold(contest: Contest, say: Callable[[str], None]) -> list[Outcome]:
+def hold(contest: Contest, say: Callable[[str], None]) -> list[ModelResult]:
     """No call is made until the sandbox has played, and no long one until all models answer."""
     say("Trying the sandbox")
     check_ring(contest)
@@ -53,17 +53,17 @@ def hold(contest: Contest, say: Callable[[str], None]) -> list[Outcome]:
         raise KumiteError(f"Cannot write {error.filename or parent}: {error.strerror}.") from error
 
 
-def entrants(contest: Contest, outcomes: list[Outcome]) -> list[Entry]:
+def entrants(contest: Contest, outcomes: list[ModelResult]) -> list[TournamentEntry]:
     if not (agents := [each.agent for each in outcomes if each.agent]):
         raise KumiteError(
             "No model wrote an agent that works, so there is no tournament. "
             "Try more rounds, or a stronger model."
         )
-    return [Entry.checked(agent=agent) for agent in (*agents, contest.opponent)]
+    return [TournamentEntry.checked(agent=agent) for agent in (*agents, contest.opponent)]
 
 
 class _Writer:
-    def __init__(self, contest: Contest, model: Contestant, say: Callable[[str], None]) -> None:
+    def __init__(self, contest: Contest, model: ContestModel, say: Callable[[str], None]) -> None:
         self._contest, self._model, self._say = contest, model, say
         self._chat = Chat(model, 2 * (contest.rounds + 1) + ATTEMPTS, self._note)
         self._transcript: Path | None = None
@@ -76,7 +76,7 @@ class _Writer:
         except KumiteError as error:
             raise ChatError(f"{self._model.title}: {error}") from error
 
-    def write(self, parent: Path, number: int) -> Outcome:
+    def write(self, parent: Path, number: int) -> ModelResult:
         model, chat = self._model, self._chat
         folder = parent / "-".join([str(number), *re.findall("[a-z0-9]+", model.title.casefold())])
         folder.mkdir()
@@ -93,7 +93,7 @@ class _Writer:
                 agent = adding.add(str(best.folder), {"name": library.free_name(model.title)}).name
         kept = f"Round {best.round} is in the library as {agent}" if best else "No draft worked"
         self._note(f"{kept}. It took {chat.calls} calls and {chat.tokens:,} tokens.")
-        return Outcome(
+        return ModelResult(
             *(model.title, agent, best.round if best else 0, self._summaries),
             *(chat.calls, chat.tokens, self._transcript),
         )
@@ -121,9 +121,11 @@ class _Writer:
             ]
         self._record("## The last report", verdict.report)
 
-    def _judge(self, code: str, number: int, folder: Path) -> Verdict:
+    def _judge(self, code: str, number: int, folder: Path) -> PracticeResult:
         if not code:
-            return Verdict(None, "wrote no `act`", "Your answer has no `def act(observation):`.")
+            return PracticeResult(
+                None, "wrote no `act`", "Your answer has no `def act(observation):`."
+            )
         draft = enclosed(code, folder / f"round-{number}", self._model.title, self._contest)
         verdict = practise(draft, self._contest)
         if verdict.merit is not None:

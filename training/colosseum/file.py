@@ -11,14 +11,14 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.matches.tournaments.file import located_agent, take_version
 from kumite.matches.tournaments.freezing import check_entry, game_for
-from kumite.matches.tournaments.rules import Entry, Rules
+from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.system.tables import BadValue, Table, checked, folded_keys, read_keys
 
 _OF_THE_TOURNAMENT = ("name", "game", "pairs", "seed")
 _USUAL_CPU = 3
 
 
-class Contestant(Endpoint):
+class ContestModel(Endpoint):
     name: str = Field(default="", max_length=60)
 
     @field_validator("name")
@@ -41,11 +41,11 @@ class _Table(Table):
 
 
 class Contest(NamedTuple):
-    rules: Rules  # of the tournament at its end
+    rules: TournamentRules  # of the tournament at its end
     spec: GameSpec
     rounds: int
     opponent: str  # in practice, and an entrant too
-    contestants: list[Contestant]
+    contestants: list[ContestModel]
 
 
 def read_contest(path: Path) -> Contest:
@@ -57,28 +57,28 @@ def _contest(table: dict[str, Any], path: Path) -> Contest:
     listed = table.pop("models", None)
     given = {key: table.pop(key) for key in _OF_THE_TOURNAMENT if key in table}
     own = checked(_Table, table, (*_OF_THE_TOURNAMENT, "models", "version"))
-    rules = Rules.checked(**{"name": path.stem[:80], "pairs": 5} | given)
+    rules = TournamentRules.checked(**{"name": path.stem[:80], "pairs": 5} | given)
     spec = game_for(rules)
     if problem := why_not_in_words(spec):
         raise BadValue("game", f"{spec.title} will not do: {problem}")
     opponent = located_agent(own.opponent.strip() or _usual_opponent(spec), path.absolute().parent)
     try:
-        check_entry(Entry.checked(agent=opponent), spec)
+        check_entry(TournamentEntry.checked(agent=opponent), spec)
     except KumiteError as error:
         raise BadValue("opponent", error) from error
     return Contest(rules, spec, own.rounds, opponent, _contestants(listed))
 
 
-def _contestants(listed: object) -> list[Contestant]:
+def _contestants(listed: object) -> list[ContestModel]:
     if not (listed and isinstance(listed, list) and all(isinstance(t, dict) for t in listed)):
         raise BadValue("models", "give one [[models]] table or more, with `address` and `model`.")
-    contestants: list[Contestant] = []
+    contestants: list[ContestModel] = []
     for number, table in enumerate(listed, 1):
         try:
             keys = folded_keys(table)
             if stray := keys.keys() & {*_Table.model_fields, *_OF_THE_TOURNAMENT[1:], "version"}:
                 raise BadValue(min(stray), "move it above the first [[models]].")
-            new = checked(Contestant, keys)
+            new = checked(ContestModel, keys)
             if any(new.title.casefold() == old.title.casefold() for old in contestants):
                 raise BadValue("name", f"two are called {new.title!r}. Give each a `name`.")
         except BadValue as error:

@@ -27,7 +27,7 @@ _STANDS_STILL = 'def act(observation):\n    return "none", "none"\n'
 _MOST_LINES, _LONGEST_LINE, _MOST_MOVES = 20, 600, 6
 
 
-class Verdict(NamedTuple):
+class PracticeResult(NamedTuple):
     merit: tuple[float, int] | None  # points, then the lead in health or score; None if it failed
     summary: str
     report: str  # for the model
@@ -57,7 +57,7 @@ def check_ring(contest: Contest) -> None:
         raise EngineError(f"A test match in the sandbox failed: {result.detail}")
 
 
-def practise(agent: Path, contest: Contest) -> Verdict:
+def practise(agent: Path, contest: Contest) -> PracticeResult:
     """Two matches, from both seats if it can. Every draft of every model gets the same seeds."""
     points, lead, words, reports = 0.0, 0, [], []
     with scratch_folder() as scratch, Store(scratch / "practice.db", durable=False) as store:
@@ -85,7 +85,7 @@ def practise(agent: Path, contest: Contest) -> Verdict:
             lines = (f"Match {number + 1}: you {words[-1]}.", *_report(replay, seat), printed.text)
             reports.append("\n".join(lines).strip())
     summary = f"{' and '.join(words)} against {record.names[1 - seat]}, by {lead:+d} in all"
-    return Verdict((points, lead), summary, "\n\n".join(reports))
+    return PracticeResult((points, lead), summary, "\n\n".join(reports))
 
 
 def _seats(contest: Contest) -> list[int]:
@@ -94,10 +94,12 @@ def _seats(contest: Contest) -> list[int]:
     return [seat for seat in (0, 1) if not is_cpu or 1 - seat in contest.spec.cpu_seats]
 
 
-def _failed(cause: str, printed: "_Printed") -> Verdict:
+def _failed(cause: str, printed: "_Printed") -> PracticeResult:
     cause = cause.rpartition("Its last words: ")[2]
     cause = re.sub(r"^Cannot load .*?: (?=\w+\.(txt|py))", "", cause)
-    return Verdict(None, f"failed: {cause}", f"Your agent failed: {cause}\n{printed.text}".strip())
+    return PracticeResult(
+        None, f"failed: {cause}", f"Your agent failed: {cause}\n{printed.text}".strip()
+    )
 
 
 def _report(replay: Replay, seat: int) -> Iterator[str]:

@@ -12,7 +12,7 @@ from kumite.errors import UsageError
 from kumite.replays.record import MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.sharing.files import Progress, unwatched
-from kumite.replays.storage.query import Kind
+from kumite.replays.storage.query import MatchKind
 from kumite.replays.store import DamagedReplay, Query, Store
 
 PERSON = "human"
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Choice:
+class ReplaySelection:
     player: str = PERSON  # or an agent's name; "" is whoever held either seat
     replays: tuple[int, ...] = ()  # none: all that the player is in
     game: str = ""  # "": that of the newest of them
@@ -56,7 +56,7 @@ class Choice:
             if len(games) > 1 and not self.game:
                 raise UsageError(f"These replays are of {' and '.join(games)}. Choose one game.")
         elif self._is_a_person:
-            found = store.matches(search=Query(kind=Kind.WITH_A_PERSON, falling=False))
+            found = store.matches(search=Query(kind=MatchKind.WITH_A_PERSON, falling=False))
         else:
             found = store.matches(search=Query(words=self.player, falling=False))
         found = [each for each in found if self.is_in(each)]

@@ -13,7 +13,7 @@ from kumite.training.imitation.corrections import Corrections
 from kumite.training.imitation.lessons import Lessons
 from kumite.training.imitation.scoring import judged, surprise
 from kumite.training.imitation.sources import split_for
-from kumite.training.job import Job
+from kumite.training.job import TrainingJob
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.network import Network, new_network, prepare_torch
 
@@ -33,7 +33,7 @@ class _Marks(NamedTuple):
     accuracy: float
 
 
-def train(job: Job) -> None:
+def train(job: TrainingJob) -> None:
     config = job.config
     begun = config.changed(start_from=None) if job.resumed else config
     network = new_network(begun, prepare_torch(config, job.seed))

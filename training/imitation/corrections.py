@@ -9,13 +9,13 @@ from kumite.engine.view import Layout
 from kumite.errors import KumiteError
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
-from kumite.training.imitation.choosing import Choice, Part
+from kumite.training.imitation.choosing import Part, ReplaySelection
 from kumite.training.imitation.dataset import usable_episodes
-from kumite.training.imitation.episodes import Episode, Rebuilder
+from kumite.training.imitation.episodes import Rebuilder, Trajectory
 from kumite.training.imitation.lessons import Lessons, Teacher, recut
 from kumite.training.imitation.pupil import corrected_seats, pupil_of, renew_pupil
 from kumite.training.imitation.scoring import judged, surprise
-from kumite.training.job import Job
+from kumite.training.job import TrainingJob
 from kumite.training.learning.network import Network
 
 _LOOK_SECONDS = 2.0
@@ -26,7 +26,9 @@ _JUDGED = 512
 class Corrections:
     """Costs nothing in a run that nobody has corrected."""
 
-    def __init__(self, job: Job, network: Network, optimizer: torch.optim.Optimizer) -> None:
+    def __init__(
+        self, job: TrainingJob, network: Network, optimizer: torch.optim.Optimizer
+    ) -> None:
         self._job, self._network = job, network
         self._teacher = Teacher(job.config)
         self._draw = np.random.default_rng(job.seed)
@@ -89,7 +91,9 @@ class Corrections:
     def _lessons_in(self, replay: Replay, seat: int) -> tuple[list[Lessons], int, list[Lessons]]:
         inputs, left_out = self._teacher.inputs, dict[int, str]()
         layout = Layout(inputs.spec, inputs.view, seat)
-        parts = (part for part in Choice(takeovers=True).parts_of(replay) if part.seat == seat)
+        parts = (
+            part for part in ReplaySelection(takeovers=True).parts_of(replay) if part.seat == seat
+        )
         taught: list[Lessons] = []
         own: list[Lessons] = []
         steps = 0
@@ -104,7 +108,7 @@ class Corrections:
         print(f"Replay {replay.record.id}: {told}", flush=True)
         return taught, steps, own
 
-    def _with_hands_on(self, part: Part, episodes: list[Episode]) -> list[Lessons]:
+    def _with_hands_on(self, part: Part, episodes: list[Trajectory]) -> list[Lessons]:
         """Before the first input and after the last, the person was changing hands."""
         kept = []
         for episode in episodes:

@@ -18,8 +18,8 @@ from kumite.system.files import replace_durably
 from kumite.system.scratch import clear_stale, scratch_folder
 from kumite.system.words import counted
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.choosing import Choice, Part
-from kumite.training.imitation.episodes import Episode, Rebuilder
+from kumite.training.imitation.choosing import Part, ReplaySelection
+from kumite.training.imitation.episodes import Rebuilder, Trajectory
 
 FORMAT = 1  # of the table `kumite` in a dataset's metadata
 NAMESPACE = "kumite"
@@ -45,7 +45,11 @@ class Written:
 
 
 def write_dataset(
-    store: Store, name: str, choice: Choice, settings: ViewSettings, progress: Progress = unwatched
+    store: Store,
+    name: str,
+    choice: ReplaySelection,
+    settings: ViewSettings,
+    progress: Progress = unwatched,
 ) -> Written:
     """Never replaces a dataset: a name that is in use gets its next version."""
     require_extra("train", "A dataset")
@@ -74,7 +78,7 @@ def write_dataset(
 
 def usable_episodes(
     parts: Iterator[Part], rebuilder: Rebuilder, like: Layout, left_out: dict[int, str]
-) -> Iterator[tuple[Part, list[Episode]]]:
+) -> Iterator[tuple[Part, list[Trajectory]]]:
     """One replay that cannot be shown, or is of other rules, does not spoil the rest."""
     from kumite.engine.view.spaces import observation_space
 
@@ -94,7 +98,7 @@ def usable_episodes(
             left_out[part.replay.record.id or 0] = str(error)
 
 
-def nothing_usable(choice: Choice, left_out: dict[int, str]) -> UsageError:
+def nothing_usable(choice: ReplaySelection, left_out: dict[int, str]) -> UsageError:
     if not left_out:
         return choice.nothing_found()
     match_id, why = next(iter(left_out.items()))
@@ -102,7 +106,7 @@ def nothing_usable(choice: Choice, left_out: dict[int, str]) -> UsageError:
 
 
 def _fill(
-    folder: Path, store: Store, choice: Choice, settings: ViewSettings, progress: Progress
+    folder: Path, store: Store, choice: ReplaySelection, settings: ViewSettings, progress: Progress
 ) -> tuple[Any, Written]:
     import minari
     from minari.dataset.minari_storage import MinariStorage
@@ -146,7 +150,7 @@ def _fill(
     return storage, written
 
 
-def _buffer(part: Part, episode: Episode, layout: Layout) -> Any:
+def _buffer(part: Part, episode: Trajectory, layout: Layout) -> Any:
     from minari.data_collector import EpisodeBuffer
 
     record, actions = part.replay.record, np.array(episode.actions, np.int64)

@@ -20,7 +20,7 @@ from kumite.training.imitation.labels import step_pads
 
 
 @dataclass
-class Episode:
+class Trajectory:
     """Unbroken play. It has one observation more than it has steps: the one that it ends on."""
 
     observations: list[Observation]
@@ -51,12 +51,12 @@ class Rebuilder:
         self._games: dict[object, Game] = {}
         self._cleanup = ExitStack()
 
-    def episodes(self, part: Part) -> Iterator[Episode]:
+    def episodes(self, part: Part) -> Iterator[Trajectory]:
         """In the rhythm in which an agent in that seat was, or would have been, asked."""
         branch = part.replay.header.branch
         return self._walk(part, branch.frame if branch else 0, len(part.replay))
 
-    def shifted(self, part: Part, shift: int) -> Iterator[Episode]:
+    def shifted(self, part: Part, shift: int) -> Iterator[Trajectory]:
         """The same play, cut into steps that each begin `shift` frames later in their round."""
         for start, stop in _spans(_fought(part.replay)):
             if start + shift < stop and part.frames[start:stop].any():
@@ -68,14 +68,14 @@ class Rebuilder:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def _walk(self, part: Part, start: int, stop: int) -> Iterator[Episode]:
+    def _walk(self, part: Part, start: int, stop: int) -> Iterator[Trajectory]:
         replay, period = part.replay, self.settings.period
         view = View(replay.header.spec, self.settings, part.seat)
         reel = Reel(replay, self._game_for(replay))
         reel.begin(view, min(start, stop), replay.header.setup.seed)
         rounds = [end for _, end in _spans(_fought(replay))]
         labels: dict[int, Action] = {}
-        episode: Episode | None = None
+        episode: Trajectory | None = None
         while True:
             at = reel.played
             if view.due or view.done:
@@ -93,7 +93,7 @@ class Rebuilder:
                         yield episode
                         episode = None
                 elif goes_on:
-                    episode = Episode([seen], [at])
+                    episode = Trajectory([seen], [at])
                 if episode is not None:
                     episode.actions.append(labels[at])
                 if at in labels:

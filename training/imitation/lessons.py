@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Part
-from kumite.training.imitation.episodes import Episode, Rebuilder
+from kumite.training.imitation.episodes import Rebuilder, Trajectory
 from kumite.training.learning.inputs import Batch, Inputs
 
 _SHIFTS = 6  # the most ways in which one piece of play is cut into steps
@@ -54,7 +54,7 @@ class Teacher:
     def __init__(self, config: TrainingConfig) -> None:
         self.inputs, self._ppo = Inputs(config), config.ppo
 
-    def lessons(self, part: Part, episode: Episode) -> Lessons:
+    def lessons(self, part: Part, episode: Trajectory) -> Lessons:
         result = (1 if part.won else -1) * episode.terminated
         return self.of(episode.stacked(), episode.actions, episode.rewards, episode.frames, result)
 
@@ -73,7 +73,7 @@ class Teacher:
         return Lessons(batch, actions, returns, repeats, np.array(frames[:steps]))
 
 
-def recut(rebuilder: Rebuilder, part: Part) -> list[Episode]:
+def recut(rebuilder: Rebuilder, part: Part) -> list[Trajectory]:
     """A person or a CPU keeps to no rhythm, so each way to cut their play is as true as another."""
     has_rhythm = part.replay.header.players[part.seat].view
     if has_rhythm and not part.replay.held_by_person[part.frames, part.seat].any():

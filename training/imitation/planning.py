@@ -6,14 +6,16 @@ from itertools import islice
 from kumite.errors import UsageError
 from kumite.replays.store import Store
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.choosing import Choice
+from kumite.training.imitation.choosing import ReplaySelection
 
 _MOST_REPLAYS = 500  # the newest, unless they are named
 
 
-def choice_of(config: TrainingConfig) -> Choice:
+def choice_of(config: TrainingConfig) -> ReplaySelection:
     game = config.game if "game" in config.given() else ""
-    return Choice(config.clone.player, tuple(config.clone.replays), game, config.clone.takeovers)
+    return ReplaySelection(
+        config.clone.player, tuple(config.clone.replays), game, config.clone.takeovers
+    )
 
 
 def pinned(config: TrainingConfig) -> TrainingConfig:

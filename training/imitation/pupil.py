@@ -12,7 +12,7 @@ from kumite.engine.registry import find_game
 from kumite.errors import UsageError
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import MatchRecord
-from kumite.replays.storage.query import Kind
+from kumite.replays.storage.query import MatchKind
 from kumite.replays.store import Query, Store
 from kumite.system.files import replacing
 from kumite.training.runs import Run
@@ -59,7 +59,7 @@ def corrected_seats(store: Store, run: Run) -> list[tuple[MatchRecord, int]]:
     tail = pupil.parts[-3:]
     return [
         (record, seat)
-        for record in store.matches(search=Query(pupil.stem, kind=Kind.WITH_A_PERSON))
+        for record in store.matches(search=Query(pupil.stem, kind=MatchKind.WITH_A_PERSON))
         for seat, player in enumerate(record.players)
         if record.result and record.result.taken_over[seat] and record.size
         if Path(player.source).parts[-3:] == tail

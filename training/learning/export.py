@@ -48,7 +48,7 @@ class _Fed(nn.Module):  # type: ignore[misc, unused-ignore]
 def save_agent(network: Network, folder: Path) -> None:
     """The ONNX file that plays, and the weights that training can go on from."""
     network.save(folder / WEIGHTS)
-    module = _Fed(copy.deepcopy(network).cpu().hasten(False))
+    module = _Fed(copy.deepcopy(network).cpu().enable_bf16(False))
     inputs = network.inputs
     blank = {
         key: np.zeros((2, *(part.shape or ())), part.dtype) for key, part in inputs.space.items()

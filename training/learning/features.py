@@ -12,7 +12,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from kumite.engine.pad import MOVE_NAMES
-from kumite.engine.view.layout import Entry, Form
+from kumite.engine.view.layout import Encoding, ObservationKey
 from kumite.training.learning.inputs import Inputs
 
 _SIDEWAYS = ("x", "vx", "facing", "shot_x", "shot_heading")
@@ -39,13 +39,13 @@ def _turned_choices(sizes: tuple[int, ...], parts: int) -> list[int]:
     return order
 
 
-class Senses(nn.Module):  # type: ignore[misc, unused-ignore]
+class FeatureEncoder(nn.Module):  # type: ignore[misc, unused-ignore]
     """Gives what `space` describes, and for each line whether it was turned."""
 
     def __init__(self, inputs: Inputs, mirror: bool) -> None:
         super().__init__()
         self.side = inputs.places["own_side"][0] if mirror and "own_side" in inputs.state else None
-        amounts = {key: e for key, e in inputs.state.items() if e.form is Form.FRACTION}
+        amounts = {key: e for key, e in inputs.state.items() if e.form is Encoding.FRACTION}
         amounts = {key: e for key, e in amounts.items() if e.array_shape == (1,)}
         places = [inputs.places[key][0] for key in amounts]
         choices = [place for place in range(inputs.width) if place not in places]
@@ -109,7 +109,7 @@ def _runs(places: list[int]) -> Iterator[slice]:
     return map(slice, starts, stops)
 
 
-def _ramps(amounts: dict[str, Entry]) -> Iterator[_Ramp]:
+def _ramps(amounts: dict[str, ObservationKey]) -> Iterator[_Ramp]:
     for key, entry in amounts.items():
         yield {key: 1}, (entry.low + entry.high) / 2, entry.span / 2
         if entry.low <= 0 and entry.span > 16:  # small values often matter most
@@ -125,7 +125,7 @@ def _ramps(amounts: dict[str, Entry]) -> Iterator[_Ramp]:
                 yield {far: 1, near: -1}, (place - _GAP_RAMPS / 2) * step, step
 
 
-def _affine(amounts: dict[str, Entry]) -> tuple[Tensor, Tensor]:
+def _affine(amounts: dict[str, ObservationKey]) -> tuple[Tensor, Tensor]:
     """From the amounts as fractions to every ramp, before it is clamped."""
     ramps = list(_ramps(amounts))
     weights, offsets = np.zeros((len(amounts), len(ramps))), np.zeros(len(ramps))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.registry import find_game
 from kumite.engine.view import Layout
-from kumite.engine.view.layout import Entry, Source
+from kumite.engine.view.layout import ObservationKey, Source
 from kumite.training.config import TrainingConfig
 
 Batch = dict[str, NDArray[Any]]
@@ -23,7 +23,7 @@ class Inputs:
         layout = Layout(self.spec, self.view, 0)
         self.actions = layout.actions
         self.frame = layout.find(Source.FRAME)
-        self.state: dict[str, Entry] = {
+        self.state: dict[str, ObservationKey] = {
             entry.path[0]: entry for entry in layout.entries if entry is not self.frame
         }
         self.places: dict[str, range] = {}  # of each key in `state`

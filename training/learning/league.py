@@ -11,17 +11,23 @@ import torch
 
 from kumite.system.files import write_whole
 from kumite.system.parsing import parse_json
-from kumite.training.job import Job
+from kumite.training.job import TrainingJob
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network, prepare_torch
-from kumite.training.learning.opponents import Arena, Lane, env_count, first_seed, lanes_for
-from kumite.training.learning.pool import Pool, PoolLane
+from kumite.training.learning.opponents import (
+    OpponentGroup,
+    TrainingVecEnv,
+    env_count,
+    first_seed,
+    lanes_for,
+)
+from kumite.training.learning.pool import OpponentPool, PoolOpponents
 
 _EXPLOITER_SHARE = 0.5  # of a main agent's turn
 
 
-def train(job: Job) -> None:
+def train(job: TrainingJob) -> None:
     device = prepare_torch(job.config, job.seed)
     job.say("Starting the game; the first time, it is compiled")
     with ExitStack() as stack:
@@ -29,25 +35,25 @@ def train(job: Job) -> None:
 
 
 class League:
-    def __init__(self, job: Job, device: torch.device, stack: ExitStack) -> None:
+    def __init__(self, job: TrainingJob, device: torch.device, stack: ExitStack) -> None:
         config = job.config
         self._job, self._rules = job, config.league
-        self._pool = Pool(config, job.run.folder / "pool")
+        self._pool = OpponentPool(config, job.run.folder / "pool")
         self._turn = self._steps_in_turn = 0
         total = env_count(config, [None, *config.opponents])
         against_pool = max(1, round(total * self._rules.share))
         if self._rules.share < 1:  # rounding must not leave the opponents out
             against_pool = max(1, min(against_pool, total - len(config.opponents)))
-        self._main_lane = PoolLane(config, against_pool, "league_win_rate", job.seed)
-        lanes: list[Lane] = [stack.enter_context(closing(self._main_lane))]
+        self._main_lane = PoolOpponents(config, against_pool, "league_win_rate", job.seed)
+        lanes: list[OpponentGroup] = [stack.enter_context(closing(self._main_lane))]
         if total > against_pool:
             lanes += lanes_for(config, total - against_pool, stack)
-        self._wide_lane = PoolLane(config, total, "exploiter_win_rate", job.seed + 1)
+        self._wide_lane = PoolOpponents(config, total, "exploiter_win_rate", job.seed + 1)
         stack.enter_context(closing(self._wide_lane))
 
         arena, wide = (
-            Arena(config, lanes, job.seed),
-            Arena(config, [self._wide_lane], job.seed + 2**30),
+            TrainingVecEnv(config, lanes, job.seed),
+            TrainingVecEnv(config, [self._wide_lane], job.seed + 2**30),
         )
         begun = config.changed(start_from=None) if job.resumed else config
         networks = (new_network(begun, device) for _ in range(self._rules.mains))

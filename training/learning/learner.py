@@ -16,7 +16,7 @@ from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.moments import load_moments, save_moments
 from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import Arena
+from kumite.training.learning.opponents import TrainingVecEnv
 
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 _RECENT_MATCHES = 200
@@ -27,7 +27,7 @@ _MEASURES = {
 }
 
 
-class Policy(BasePolicy):  # type: ignore[misc, unused-ignore]
+class Sb3Policy(BasePolicy):  # type: ignore[misc, unused-ignore]
     def __init__(self, *spaces: Any, network: Network, **_: Any) -> None:
         super().__init__(*spaces[:2])
         self.network = network
@@ -64,13 +64,13 @@ class _Silent(BaseCallback):  # type: ignore[misc, unused-ignore]
 
 
 class Learner:
-    def __init__(self, config: TrainingConfig, network: Network, arena: Arena) -> None:
-        self.network, self.arena, self._settings = network.hasten(), arena, config.ppo
+    def __init__(self, config: TrainingConfig, network: Network, arena: TrainingVecEnv) -> None:
+        self.network, self.arena, self._settings = network.enable_bf16(), arena, config.ppo
         self.steps = 0
         ppo = config.ppo
         rollout = ppo.rollout or max(_LEAST_ROLLOUT, _LEAST_BATCH // arena.num_envs)
         self.model = _Ppo(
-            Policy,
+            Sb3Policy,
             arena,
             learning_rate=lambda _: self.learning_rate,
             n_steps=rollout,

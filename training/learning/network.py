@@ -18,7 +18,7 @@ from kumite.system.processes import usable_cores
 from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.features import Senses
+from kumite.training.learning.features import FeatureEncoder
 from kumite.training.learning.inputs import Batch, Inputs
 from kumite.training.plugins import load_reference
 
@@ -59,7 +59,7 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, config: TrainingConfig) -> None:
         super().__init__()
         self.inputs = Inputs(config)
-        self.senses = Senses(self.inputs, config.network.mirror)
+        self.senses = FeatureEncoder(self.inputs, config.network.mirror)
         if config.network.custom:
             self.body = load_reference("network.custom", config.network.custom)(self.senses.space)
             if not (isinstance(self.body, nn.Module) and hasattr(self.body, "features_dim")):
@@ -75,7 +75,7 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         _initialise(self.critic, 0.1)
         self._hasty = False
 
-    def hasten(self, hasty: bool = True) -> Self:
+    def enable_bf16(self, hasty: bool = True) -> Self:
         """Multiplies in 16 bits where the CPU has instructions for that: four times as fast."""
         is_ours = isinstance(self.body, Body) and self.actor.weight.device.type == "cpu"
         self._hasty = hasty and is_ours and torch.cpu._is_avx512_bf16_supported()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from kumite.engine.registry import find_game
-from kumite.envs.episodes import Plan
+from kumite.envs.episodes import EpisodeSampler
 from kumite.envs.making import make_vec
 from kumite.envs.vector.base import GameVectorEnv
 from kumite.system.processes import usable_cores
@@ -24,7 +24,7 @@ _PROCESSES_PER_CORE = 4  # each such match has an emulator or an agent in a proc
 _FIRST_SEED = 2**40
 
 
-class Step(NamedTuple):
+class BatchStep(NamedTuple):
     batch: Batch
     rewards: NDArray[np.float64]
     ended: NDArray[np.bool_]
@@ -33,7 +33,9 @@ class Step(NamedTuple):
 
 def is_batched(config: TrainingConfig, opponent: str | None) -> bool:
     entry = find_game(config.game)
-    is_agent = opponent and Plan.of(entry.spec, settings_for(config, opponent)[0]).opponent
+    is_agent = (
+        opponent and EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0]).opponent
+    )
     return entry.batch is not None and not is_agent and not any(config.view_settings.resize)
 
 
@@ -61,7 +63,7 @@ def opened(config: TrainingConfig, opponent: str | None, matches: int) -> GameVe
     )
 
 
-class Lane:
+class OpponentGroup:
     """Against the CPU, or against an agent that is named."""
 
     def __init__(self, config: TrainingConfig, opponent: str | None, matches: int) -> None:
@@ -73,21 +75,21 @@ class Lane:
     def reset(self, seed: int) -> Batch:
         return self._inputs.of(self._envs.reset(seed=seed)[0])
 
-    def step(self, actions: NDArray[Any]) -> Step:
+    def step(self, actions: NDArray[Any]) -> BatchStep:
         flat = actions[:, 0] if self._inputs.actions.discrete else actions
         observations, rewards, terminated, truncated, infos = self._envs.step(flat)
         ended = terminated | truncated
         won = ended & infos["final_info"]["stage_done"] if ended.any() else ended
-        return Step(self._inputs.of(observations), rewards, ended, won)
+        return BatchStep(self._inputs.of(observations), rewards, ended, won)
 
     def close(self) -> None:
         self._envs.close()
 
 
-class Arena(VecEnv):  # type: ignore[misc, unused-ignore]
+class TrainingVecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
     """Lanes side by side, as one of Stable-Baselines3's environments. It keeps the score."""
 
-    def __init__(self, config: TrainingConfig, lanes: list[Lane], seed: int) -> None:
+    def __init__(self, config: TrainingConfig, lanes: list[OpponentGroup], seed: int) -> None:
         self._lanes, self._seed, self._win_bonus = lanes, seed, config.ppo.win_bonus
         self._splits = np.cumsum([lane.matches for lane in lanes])
         inputs = Inputs(config)
@@ -142,11 +144,13 @@ class Arena(VecEnv):  # type: ignore[misc, unused-ignore]
         return [False] * self.num_envs
 
 
-def lanes_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[Lane]:
+def lanes_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[OpponentGroup]:
     """One for each of the config's opponents, with an even share of the matches."""
     count = len(config.opponents)
     return [
-        stack.enter_context(closing(Lane(config, opponent, max(1, (matches + place) // count))))
+        stack.enter_context(
+            closing(OpponentGroup(config, opponent, max(1, (matches + place) // count)))
+        )
         for place, opponent in enumerate(config.opponents)
     ]
 

@@ -15,7 +15,7 @@ from kumite.training.config import TrainingConfig
 from kumite.training.learning.export import feed_of, save_agent
 from kumite.training.learning.inputs import Batch, Inputs
 from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import Lane, Step
+from kumite.training.learning.opponents import BatchStep, OpponentGroup
 from kumite.training.runs import POLICY
 
 _MEMORY = 0.02  # the weight of one result in a running score
@@ -39,7 +39,7 @@ class Frozen:
         return np.asarray(self._session.run(["logits"], feed_of(self._inputs, batch))[0])
 
 
-class Pool:
+class OpponentPool:
     """Each member has a folder under `folder`, with an ONNX file that can play matches."""
 
     def __init__(self, config: TrainingConfig, folder: Path) -> None:
@@ -96,7 +96,7 @@ class Pool:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-class PoolLane(Lane):
+class PoolOpponents(OpponentGroup):
     """The other seat is a frozen network's. All of one network's matches are one batch for it."""
 
     def __init__(self, config: TrainingConfig, matches: int, measure: str, seed: int) -> None:
@@ -114,7 +114,7 @@ class PoolLane(Lane):
         self._choose(np.arange(self.matches))
         return self._split(super().reset(seed))
 
-    def step(self, actions: NDArray[Any]) -> Step:
+    def step(self, actions: NDArray[Any]) -> BatchStep:
         logits = np.zeros((self.matches, sum(self._inputs.actions.sizes)), np.float32)
         for place in np.unique(self._opponent_of[self._opponent_of >= 0]).tolist():
             matches = np.flatnonzero(self._opponent_of == place)
@@ -128,10 +128,15 @@ class PoolLane(Lane):
             score = (1 + int(step.won[2 * match]) - int(step.won[2 * match + 1])) / 2
             self._count(self._opponent_of[match], score)
         self._choose(ended)
-        return Step(self._split(step.batch), step.rewards[::2], step.ended[::2], step.won[::2])
+        return BatchStep(self._split(step.batch), step.rewards[::2], step.ended[::2], step.won[::2])
 
     def measured(
-        self, newcomer: Frozen, pool: Pool, each: int, seed: int, give_up: Callable[[], bool]
+        self,
+        newcomer: Frozen,
+        pool: OpponentPool,
+        each: int,
+        seed: int,
+        give_up: Callable[[], bool],
     ) -> dict[str, float] | None:
         """The newcomer's score in `each` whole matches against every member."""
         self.face(list(pool.members.values()), [0] * len(pool.members))

@@ -3,21 +3,21 @@
 from contextlib import ExitStack
 
 from kumite.training.imitation.corrections import Corrections
-from kumite.training.job import Job
+from kumite.training.job import TrainingJob
 from kumite.training.learning.export import save_agent
 from kumite.training.learning.learner import Learner
 from kumite.training.learning.network import Network, new_network, prepare_torch
-from kumite.training.learning.opponents import Arena, env_count, lanes_for
+from kumite.training.learning.opponents import TrainingVecEnv, env_count, lanes_for
 
 
-def train(job: Job) -> None:
+def train(job: TrainingJob) -> None:
     config, seed = job.config, job.seed
     device = prepare_torch(config, seed)
     network = Network(config).to(device) if job.resumed else new_network(config, device)
     job.say("Starting the game; the first time, it is compiled")
     with ExitStack() as stack:
         lanes = lanes_for(config, env_count(config, config.opponents), stack)
-        learner = Learner(config, network, Arena(config, lanes, seed))
+        learner = Learner(config, network, TrainingVecEnv(config, lanes, seed))
         if job.resumed:
             learner.load(job.resumed)
         learner.start_afresh()
@@ -31,7 +31,7 @@ def train(job: Job) -> None:
         _save(job, learner)
 
 
-def _save(job: Job, learner: Learner) -> None:
+def _save(job: TrainingJob, learner: Learner) -> None:
     with job.checkpoint() as folder:
         save_agent(learner.network, folder)
         learner.save(folder)

@@ -26,7 +26,7 @@ from kumite.training.learning.moments import load_moments, save_moments
 from kumite.training.learning.network import Network
 from kumite.training.learning.opponents import is_batched
 from kumite.training.rllib.module import Module
-from kumite.training.rllib.worker import POLICIES, Played, Worker
+from kumite.training.rllib.worker import POLICIES, Rollout, RolloutWorker
 from kumite.training.runs import POLICY
 
 _STATE_ENVS, _PIXEL_ENVS, _SLOW_ENVS = 128, 32, 2  # matches for each worker
@@ -41,7 +41,7 @@ _MEASURES = {
 
 
 class _Ppo(PPO):  # type: ignore[misc]
-    played: list[Played]  # in the last step
+    played: list[Rollout]  # in the last step
     steps = 0
 
     def training_step(self) -> None:
@@ -170,7 +170,7 @@ def _ppo_config(config: TrainingConfig, seed: int, device: torch.device) -> Any:
         PPOConfig()
         .environment(env_config=given | {"seed": seed, "minibatches": ppo.minibatches})
         .env_runners(
-            env_runner_cls=Worker,
+            env_runner_cls=RolloutWorker,
             num_env_runners=workers,
             num_envs_per_env_runner=matches,
             rollout_fragment_length=rollout,

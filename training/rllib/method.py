@@ -4,14 +4,14 @@ from contextlib import ExitStack, closing
 
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import LOCAL, connect
-from kumite.training.job import Job
+from kumite.training.job import TrainingJob
 from kumite.training.learning.network import Network, prepare_torch
 from kumite.training.rllib.yardstick import Yardstick
 
 _MOST_EMPTY_UPDATES = 3
 
 
-def train(job: Job) -> None:
+def train(job: TrainingJob) -> None:
     address, workers = job.config.rllib.address, job.config.rllib.workers
     Network(job.config)  # a fault in the user's own is plainer here than from a worker
     job.say("Starting Ray" if address == LOCAL else f"Joining Ray at {address}")
@@ -29,7 +29,7 @@ def train(job: Job) -> None:
         ray.shutdown()
 
 
-def _learn(job: Job) -> None:
+def _learn(job: TrainingJob) -> None:
     from kumite.training.rllib.algorithm import Algorithm  # Ray reads its settings as it loads
 
     config = job.config

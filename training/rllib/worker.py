@@ -18,26 +18,26 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from kumite.errors import KumiteError
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.opponents import Arena, Lane, lanes_for
+from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, lanes_for
 from kumite.training.plugins import blame
 
 POLICIES = ("main", "rival")
 _MOST_WORKERS = 4096
 
 
-class Played(NamedTuple):
+class Rollout(NamedTuple):
     batches: dict[str, dict[str, Any]]  # for each policy, RLlib's columns
     results: dict[str, list[float]]  # the first policy's, of each match that ended
     problem: str = ""  # one that the user can mend
 
 
-class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
+class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
     """With two policies, they hold every other slot of the arena."""
 
     def __init__(self, config: Any, **others: Any) -> None:
         self._training = TrainingConfig.checked(config.env_config["config"])
         self._names = POLICIES[: self._training.rllib.policies]
-        self._arena: Arena | None = None
+        self._arena: TrainingVecEnv | None = None
         self._opened = ExitStack()
         inputs = Inputs(self._training)
         own = inputs.space, spaces.MultiDiscrete(list(inputs.actions.sizes))
@@ -51,33 +51,33 @@ class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
     def assert_healthy(self) -> None:
         assert self.module is not None
 
-    def sample(self, **_: Any) -> Played:
+    def sample(self, **_: Any) -> Rollout:
         try:
             with torch.no_grad():
                 return self._play(self._arena or self._open())
         except KumiteError as error:
-            return Played({}, {}, str(error))
+            return Rollout({}, {}, str(error))
         except Exception as error:
             if line := blame(error, self._training.shaping, self._training.network.custom):
-                return Played({}, {}, line)
+                return Rollout({}, {}, line)
             raise
 
     def stop(self) -> None:
         self._opened.close()
 
-    def _open(self) -> Arena:
+    def _open(self) -> TrainingVecEnv:
         config, matches = self._training, self.config.num_envs_per_env_runner
         if len(self._names) == 2:
-            lanes = [self._opened.enter_context(closing(Lane(config, None, matches)))]
+            lanes = [self._opened.enter_context(closing(OpponentGroup(config, None, matches)))]
             lanes[0].matches *= 2  # the arena counts slots
         else:
             lanes = lanes_for(config, matches, self._opened)
         seed = self.config.env_config["seed"] * _MOST_WORKERS + self.worker_index
-        self._arena = Arena(config, lanes, seed)
+        self._arena = TrainingVecEnv(config, lanes, seed)
         self._seen = self._arena.reset()
         return self._arena
 
-    def _play(self, arena: Arena) -> Played:
+    def _play(self, arena: TrainingVecEnv) -> Rollout:
         seats = [slice(place, None, len(self._names)) for place in range(len(self._names))]
         steps: list[list[dict[str, Any]]] = [[] for _ in seats]
         for _ in range(self.config.rollout_fragment_length):
@@ -91,7 +91,7 @@ class Worker(MultiAgentEnvRunner):  # type: ignore[misc]
             name: self._columns(own, self._decide(name, seat)["value"])
             for name, seat, own in zip(self._names, seats, steps, strict=True)
         }
-        return Played(batches, {name: each[seats[0]] for name, each in arena.results().items()})
+        return Rollout(batches, {name: each[seats[0]] for name, each in arena.results().items()})
 
     def _decide(self, policy: str, seat: slice) -> dict[str, Any]:
         network = self.module[policy].network

@@ -7,7 +7,7 @@ import torch
 
 from kumite.training.config import TrainingConfig
 from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import Arena, Lane, is_batched
+from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, is_batched
 
 _BATCHED_MATCHES, _STEPS = 48, 96
 _RECENT_MATCHES = 100
@@ -19,10 +19,10 @@ class Yardstick:
     def __init__(self, config: TrainingConfig, seed: int) -> None:
         batched = max(_BATCHED_MATCHES // len(config.opponents), 1)
         lanes = [
-            Lane(config, opponent, batched if is_batched(config, opponent) else 1)
+            OpponentGroup(config, opponent, batched if is_batched(config, opponent) else 1)
             for opponent in config.opponents
         ]
-        self._arena = Arena(config, lanes, seed)
+        self._arena = TrainingVecEnv(config, lanes, seed)
         self._seen = self._arena.reset()
         self._recent: deque[float] = deque(maxlen=_RECENT_MATCHES)
 

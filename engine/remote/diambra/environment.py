@@ -9,7 +9,7 @@ from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.dialect import Dialect
 from kumite.engine.remote.diambra.service import EpisodeSettings
 from kumite.engine.remote.serving.activity import Activity
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.rpc import OutOfOrder, log
 from kumite.engine.rows import Flag, Phase, Rows, as_table
 from kumite.engine.setup import SeatSetup, Setup
@@ -93,7 +93,7 @@ class _Episodes:
 
 
 class GameEnvironment:
-    def __init__(self, offer: Offer, activity: Activity) -> None:
+    def __init__(self, offer: GameResolver, activity: Activity) -> None:
         self._offer, self._activity = offer, activity
         self._episodes: _Episodes | None = None
         self._lock = threading.RLock()

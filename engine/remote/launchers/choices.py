@@ -9,7 +9,7 @@ from kumite.engine.registry import open_game
 from kumite.errors import unknown
 
 if TYPE_CHECKING:
-    from kumite.engine.remote.launchers.engine import Engine, Order
+    from kumite.engine.remote.launchers.engine import Engine, EngineConfig
 
 IN_PROCESS, PROCESS, DOCKER, DIAMBRA = "inprocess", "process", "docker", "diambra"
 DIAMBRA_TOKEN_VARIABLE = "DIAMBRA_TOKEN"
@@ -35,7 +35,7 @@ def checked_engine(engine: str) -> str:
     return folded
 
 
-def start_engine(kind: str, order: "Order") -> "Engine":
+def start_engine(kind: str, order: "EngineConfig") -> "Engine":
     if kind == PROCESS:
         from kumite.engine.remote.launchers.process import ProcessEngine
 

@@ -29,7 +29,7 @@ from kumite.games.emulated.gamefiles.catalog import catalog, user_folder
 from kumite.games.emulated.roms.library import find_listing
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.system.containers import daemon, images
-from kumite.system.containers.attached import Tethered
+from kumite.system.containers.attached import AttachedContainer
 from kumite.system.keyring import find_secret
 
 _PORT = 50051
@@ -51,7 +51,7 @@ class _ContainerEngine(Engine):
         self._follow(piece for _, piece in self._container.output())
 
     @abstractmethod
-    def _create(self) -> Tethered: ...
+    def _create(self) -> AttachedContainer: ...
 
     @abstractmethod
     def _connect(self) -> Upstream:
@@ -59,12 +59,12 @@ class _ContainerEngine(Engine):
 
     def _tether(
         self, image: str, mounts: Mapping[str, Path], host: dict[str, Any], **options: Any
-    ) -> Tethered:
+    ) -> AttachedContainer:
         shared = {
             "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
             "log_config": LogConfig(type="none"),  # its output is read as it comes
         }
-        return Tethered(self._client, image, "engine", shared | host, **options)
+        return AttachedContainer(self._client, image, "engine", shared | host, **options)
 
     def _listing(self) -> Listed:
         """A container cannot tell which user calls, so this process does."""
@@ -89,7 +89,7 @@ class DockerEngine(_ContainerEngine):
 
     name, _kind = "The engine's container", DOCKER
 
-    def _create(self) -> Tethered:
+    def _create(self) -> AttachedContainer:
         roms, image = self._roms(), images.engine_image()
         if not images.has_image(self._client, image):
             raise EngineError(
@@ -158,7 +158,7 @@ class OfficialEngine(_ContainerEngine):
 
     name, _kind = "DIAMBRA's engine", DIAMBRA
 
-    def _create(self) -> Tethered:
+    def _create(self) -> AttachedContainer:
         image = os.environ.get("KUMITE_DIAMBRA_IMAGE") or _OFFICIAL_IMAGE
         if not images.has_image(self._client, image):
             raise EngineError(

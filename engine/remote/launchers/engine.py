@@ -21,7 +21,7 @@ _LONGEST_LINE = 500
 
 
 @dataclass(frozen=True)
-class Order:
+class EngineConfig:
     """What an engine is started for."""
 
     purpose: str  # for the list of running engines
@@ -42,7 +42,7 @@ class Engine(ABC):
     name: str  # starts a sentence
     address = ""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: EngineConfig) -> None:
         self._order = order
         self._lines: deque[str] = deque(maxlen=_QUOTED_LINES)
         self._listening = ""  # the address as the engine itself knows it

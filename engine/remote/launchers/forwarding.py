@@ -13,7 +13,7 @@ from kumite.engine.remote.serving.peers import Endpoint, is_own_user
 from kumite.engine.remote.serving.rpc import LOOPBACK
 from kumite.errors import EngineError
 from kumite.resources import RESOURCES
-from kumite.system.containers.attached import STDOUT, Tethered
+from kumite.system.containers.attached import STDOUT, AttachedContainer
 from kumite.system.containers.images import python_image
 
 _PIECE = 2**20
@@ -142,7 +142,7 @@ class TunnelUpstream:
 
     def __init__(self, client: docker.DockerClient, container_id: str, port: int) -> None:
         program = (RESOURCES / "relay" / "tunnel.py").read_text(encoding="utf-8")
-        self._tunnel = Tethered(
+        self._tunnel = AttachedContainer(
             client,
             python_image(client),
             "tunnel",

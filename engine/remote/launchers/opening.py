@@ -8,7 +8,7 @@ from kumite.engine.game import NATIVE, FrameShape, Game
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra.client import DiambraGame
 from kumite.engine.remote.launchers.choices import DOCKER, TITLES, start_engine
-from kumite.engine.remote.launchers.engine import START_SECONDS, Order
+from kumite.engine.remote.launchers.engine import START_SECONDS, EngineConfig
 from kumite.engine.remote.serving.client import RemoteGame
 from kumite.engine.remote.serving.link import Link, NotOffered
 from kumite.errors import EngineError
@@ -28,7 +28,7 @@ def open_elsewhere(
     with ExitStack() as on_failure:
         if engine in TITLES:
             on_stage(f"Starting the engine: {TITLES[engine]}")
-            started = on_failure.enter_context(start_engine(engine, Order("Match", spec.id)))
+            started = on_failure.enter_context(start_engine(engine, EngineConfig("Match", spec.id)))
             started.wait_ready(check)
             link = started.link()
             on_failure.callback(link.close)

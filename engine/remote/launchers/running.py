@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from kumite.engine.remote.launchers.choices import start_engine
-from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, Order
+from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, EngineConfig
 from kumite.engine.remote.serving.link import Link
 from kumite.errors import UsageError
 
@@ -20,7 +20,7 @@ _GRACE_SECONDS = 5
 
 
 def run_with_engines(
-    command: Sequence[str], kind: str, order: Order, count: int, viewer: Sequence[str] = ()
+    command: Sequence[str], kind: str, order: EngineConfig, count: int, viewer: Sequence[str] = ()
 ) -> int:
     """Returns the command's exit code. `viewer` is a command that takes an engine's address."""
     program = shutil.which(command[0])

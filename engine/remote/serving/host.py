@@ -29,13 +29,13 @@ def serve(
     while_serving: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Until Ctrl-C, a termination signal or a request to stop."""
-    from kumite.engine.remote.serving.offer import Offer
+    from kumite.engine.remote.serving.offer import GameResolver
     from kumite.engine.remote.serving.rpc import log
     from kumite.engine.remote.serving.server import EngineServer
 
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    offer, token = Offer(game, stand_in), os.environ.get(TOKEN_VARIABLE)
+    offer, token = GameResolver(game, stand_in), os.environ.get(TOKEN_VARIABLE)
     with suppress(KeyboardInterrupt), ExitStack() as afterwards:
         log.addHandler(console)
         afterwards.callback(log.removeHandler, console)

@@ -10,7 +10,7 @@ from kumite.errors import EngineError, UsageError
 
 
 @dataclass(frozen=True)
-class Offer:
+class GameResolver:
     only: str = ""  # the one game that is served; empty serves any
     stand_in: bool = False
 

@@ -15,7 +15,7 @@ from kumite.engine.remote.diambra.environment import GameEnvironment
 from kumite.engine.remote.serving import codec, rpc
 from kumite.engine.remote.serving import engine_pb2 as wire
 from kumite.engine.remote.serving.activity import Activity
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.play import Play
 from kumite.engine.remote.serving.rpc import log
 
@@ -29,7 +29,7 @@ class EngineServer:
 
     def __init__(
         self,
-        offer: Offer,
+        offer: GameResolver,
         host: str = rpc.LOOPBACK,
         port: int = 0,
         real_time: bool = False,

@@ -7,13 +7,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchShape, Episode, Stepped
+from kumite.engine.batch import SIGNALS, BatchShape, EpisodeSetup, Stepped
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, Source
 from kumite.engine.view.view import reward_unit
 from kumite.games.dojo.batch import stepping
-from kumite.games.dojo.batch.thread_pool import Crew
+from kumite.games.dojo.batch.thread_pool import ShardedThreadPool
 from kumite.games.dojo.orders import blank_match
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
@@ -55,9 +55,9 @@ class DojoBatch:
 
             self._frames = Frames(shape, entry, self._tracks, glimpses)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
-        self._crew = Crew(count, max(1, min(shape.threads, shares)))
+        self._crew = ShardedThreadPool(count, max(1, min(shape.threads, shares)))
 
-    def offer(self, menus: Sequence[Sequence[Episode]], menu_of: Sequence[int]) -> None:
+    def offer(self, menus: Sequence[Sequence[EpisodeSetup]], menu_of: Sequence[int]) -> None:
         episodes = [episode for menu in menus for episode in menu]
         self._blanks: Any = np.zeros(len(episodes), MATCH)
         for place, episode in enumerate(episodes):

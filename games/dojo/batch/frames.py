@@ -7,23 +7,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import BatchShape, Order
-from kumite.engine.view.batched import Recycler, stack
-from kumite.engine.view.layout import Entry, Form, drawn_shape
+from kumite.engine.batch import BatchShape, SlotCommand
+from kumite.engine.view.batched import BufferPool, stack
+from kumite.engine.view.layout import Encoding, ObservationKey, drawn_shape
 from kumite.games.dojo.batch.stepping import Track
 from kumite.games.dojo.picture import Art, art_for, paint
 from kumite.system.compiled import Record, compiled_entry
 
 
 class Frames:
-    def __init__(self, shape: BatchShape, entry: Entry, tracks: Any, glimpses: Any) -> None:
+    def __init__(
+        self, shape: BatchShape, entry: ObservationKey, tracks: Any, glimpses: Any
+    ) -> None:
         view = shape.view
         self._art = art_for(drawn_shape(view))
         self._agents = shape.agents
         self._shape = (shape.matches * shape.agents, *entry.shape)
         self._dtype = entry.dtype
-        self._memory = Recycler(math.prod(self._shape) * entry.dtype.itemsize)
-        self._unscaled = np.empty(self._shape, np.uint8) if entry.form is Form.FRACTION else None
+        self._memory = BufferPool(math.prod(self._shape) * entry.dtype.itemsize)
+        self._unscaled = (
+            np.empty(self._shape, np.uint8) if entry.form is Encoding.FRACTION else None
+        )
         depth = (view.stack_frames - 1) * view.dilation + 1 if view.stack_frames > 1 else 0
         size = math.prod(entry.shape) // view.stack_frames
         history = np.empty((shape.matches, depth, size), np.uint8)
@@ -41,7 +45,7 @@ class Frames:
             return
         spans = [(first, last)]
         if amend:
-            changed = first + np.flatnonzero(orders[first:last] != Order.HOLD)
+            changed = first + np.flatnonzero(orders[first:last] != SlotCommand.HOLD)
             spans = [(index, index + 1) for index in changed.tolist()]
         for start, end in spans:
             slots = slice(start * self._agents, end * self._agents)
@@ -64,7 +68,7 @@ def _fill(
 ) -> None:
     art, depth = Art(*loose_art), history.shape[1]
     for index in range(first, last):
-        if amend and orders[index] == Order.HOLD.value:
+        if amend and orders[index] == SlotCommand.HOLD.value:
             continue
         track, frame = tracks[index], out[index * agents]
         picture = history[index, track.decision % depth] if depth else frame

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine import batch
-from kumite.engine.batch import CHOICE, NEXT_SEED, Order
+from kumite.engine.batch import CHOICE, NEXT_SEED, SlotCommand
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.view.batched import Targets, encode
 from kumite.games.dojo.batch.prefetching import prefetch
 from kumite.games.dojo.records import record_type
 from kumite.games.dojo.sim.row import write_row
 from kumite.games.dojo.sim.state import Match
-from kumite.games.dojo.sim.tables import Rules
+from kumite.games.dojo.sim.tables import FrameTables
 from kumite.games.dojo.step import start, step
 from kumite.system.compiled import Record, compiled, compiled_entry
 
@@ -50,7 +50,9 @@ RHYTHM, TRACK = record_type(Rhythm), record_type(Track)
 
 
 @compiled
-def _open_round(match: Match, rules: Rules, track: Track, glimpses: Record, idle: int) -> None:
+def _open_round(
+    match: Match, rules: FrameTables, track: Track, glimpses: Record, idle: int
+) -> None:
     while match.phase != Phase.FIGHT:
         step(match, rules, 0, 0)
     for _ in range(idle):
@@ -62,7 +64,7 @@ def _open_round(match: Match, rules: Rules, track: Track, glimpses: Record, idle
 
 @compiled
 def _fight(
-    match: Match, rules: Rules, rhythm: Rhythm, track: Track, glimpses: Record, pads: Record
+    match: Match, rules: FrameTables, rhythm: Rhythm, track: Track, glimpses: Record, pads: Record
 ) -> int:
     """Plays up to the next decision or the round's end, and returns the first seat's reward."""
     reward = 0
@@ -108,7 +110,7 @@ def run(
     indices: NDArray[np.int64],
     blanks: Sequence[Match],
     blank_seats: NDArray[np.int64],
-    rules_table: Sequence[Rules],
+    rules_table: Sequence[FrameTables],
     rhythms: Sequence[Rhythm],
     pad_table: NDArray[np.int64],
     cells: Sequence[Record],
@@ -123,7 +125,7 @@ def run(
     """Carries out the orders of the matches from `first` up to `last`."""
     rules, rhythm, targets = rules_table[0], rhythms[0], Targets(marks, amounts, fractions, indices)
     for index in range(first, last):
-        if amend and orders[index] == Order.HOLD.value:
+        if amend and orders[index] == SlotCommand.HOLD.value:
             continue
         if index + 1 < last:  # thousands of matches do not fit the nearest caches
             prefetch(matches, index + 1)
@@ -131,7 +133,7 @@ def run(
         match, track, slot = matches[index], tracks[index], index * rhythm.agents
         reward = flags = 0
         forgets = False
-        if orders[index] == Order.RESET.value:
+        if orders[index] == SlotCommand.RESET.value:
             seed = seeds[index]
             seeds[index] = _drawn(seed, NEXT_SEED)
             choice = track.menu_start + _drawn(seed, CHOICE) % track.menu_length
@@ -140,7 +142,7 @@ def run(
             start(match, rules, seed)
             idle = seed % (rhythm.no_op_max + 1) * rhythm.step_ratio
             _open_round(match, rules, track, glimpses[index], idle)
-        elif orders[index] == Order.STEP.value:
+        elif orders[index] == SlotCommand.STEP.value:
             own = _act(pad_table, actions[slot], acted[slot])
             other = _act(pad_table, actions[slot + 1], acted[slot + 1]) if rhythm.agents > 1 else 0
             if rhythm.keeps_states:
@@ -157,7 +159,9 @@ def run(
                 forgets = rhythm.stacks_actions
 
         done = flags & _EPISODE_DONE != 0
-        cut = orders[index] == Order.STEP.value and track.steps == rhythm.max_steps and not done
+        cut = (
+            orders[index] == SlotCommand.STEP.value and track.steps == rhythm.max_steps and not done
+        )
         for agent in range(rhythm.agents):
             seat, at = track.seat ^ agent, slot + agent
             if forgets:
@@ -172,6 +176,6 @@ def run(
 
 
 @compiled_entry
-def write_rows(matches: Sequence[Match], rules: Sequence[Rules], rows: Record) -> None:
+def write_rows(matches: Sequence[Match], rules: Sequence[FrameTables], rows: Record) -> None:
     for index in range(len(matches)):
         write_row(matches[index], rules[0], rows[index])

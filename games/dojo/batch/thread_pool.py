@@ -14,7 +14,7 @@ _Replies: TypeAlias = SimpleQueue[BaseException | None]
 _Inbox: TypeAlias = SimpleQueue[tuple[_Work, _Replies] | None]
 
 
-class Crew:
+class ShardedThreadPool:
     """Lighter than an executor, whose futures cost as much as stepping a hundred matches."""
 
     def __init__(self, items: int, threads: int) -> None:

@@ -7,14 +7,14 @@ from kumite.games.dojo.sim import fighter
 from kumite.games.dojo.sim.controls import completes_dash
 from kumite.games.dojo.sim.numbers import chance, pixels
 from kumite.games.dojo.sim.state import Brain, Fighter, Match, Sighting
-from kumite.games.dojo.sim.tables import PIXEL, Kit, Rules
+from kumite.games.dojo.sim.tables import PIXEL, FrameTables, Kit
 from kumite.system.compiled import compiled
 
 _READY_FRAMES = 3  # it may start its next move this long before it is free
 
 
 @compiled
-def cpu_pad(match: Match, rules: Rules, seat: int) -> int:
+def cpu_pad(match: Match, rules: FrameTables, seat: int) -> int:
     brain, me, opponent = match.brains[seat], match.fighters[seat], match.fighters[1 - seat]
     kit, their_kit = rules.kits[me.character], rules.kits[opponent.character]
     if match.practice and match.dummy != Dummy.FIGHT:

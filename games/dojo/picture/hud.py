@@ -4,7 +4,7 @@ from kumite.engine.rows import Finish, Phase
 from kumite.games.dojo import names
 from kumite.games.dojo.names import SCREEN_WIDTH, Spark
 from kumite.games.dojo.picture.plan import put, shorten_last
-from kumite.games.dojo.picture.sheets import Badge, Banner, Bar, Group
+from kumite.games.dojo.picture.sheets import Badge, BannerText, Bar, Group
 from kumite.system.compiled import Record, compiled
 
 _MIDDLE = SCREEN_WIDTH // 2
@@ -77,7 +77,7 @@ def plan_banner(plan: Record, row: Record) -> None:
     if row.phase == Phase.FIGHT.value:
         return
     age = row.clock - row.phase_at
-    group, banner = Group.BANNER.value, Banner.FIGHT.value
+    group, banner = Group.BANNER.value, BannerText.FIGHT.value
     if row.phase == Phase.INTRO.value:
         if age < names.FIGHT_CALL_FRAME:
             match_point = min(row.wins[0], row.wins[1]) == names.ROUNDS_TO_WIN - 1
@@ -86,7 +86,7 @@ def plan_banner(plan: Record, row: Record) -> None:
         else:
             age -= names.FIGHT_CALL_FRAME
     elif not _verdict_is_in(row):
-        banner = Banner.TIME.value if _out_of_time(row) else Banner.KNOCKOUT.value
+        banner = BannerText.TIME.value if _out_of_time(row) else BannerText.KNOCKOUT.value
     else:
         over = row.phase == Phase.OVER.value
         age = names.ROUND_END_FRAMES if over else age - names.WIN_POSE_FRAME
@@ -94,9 +94,9 @@ def plan_banner(plan: Record, row: Record) -> None:
         if 0 <= winner <= 1:
             group, banner = Group.WINNER_BANNER.value, row.character[winner]
             if row.health[winner] == names.FULL_HEALTH and age > 2 * _SLIDE_FRAMES:
-                put(plan, Group.BANNER.value, Banner.PERFECT.value, _MIDDLE, _BANNER_LINE, 1)
+                put(plan, Group.BANNER.value, BannerText.PERFECT.value, _MIDDLE, _BANNER_LINE, 1)
         else:
-            banner = Banner.DRAW.value
+            banner = BannerText.DRAW.value
     slide = max(0, _SLIDE_FRAMES - age)
     put(plan, group, banner, _MIDDLE + 6 * slide * slide, _BANNER_LINE, 1)
 

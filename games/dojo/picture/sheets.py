@@ -63,7 +63,7 @@ class Badge(IntEnum):
     COUNTER = 5
 
 
-class Banner(IntEnum):
+class BannerText(IntEnum):
     FIGHT = 0
     KNOCKOUT = 1
     TIME = 2

@@ -6,7 +6,7 @@ a button in the same action.
 
 from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
 from kumite.games.dojo.names import SUPER_BAR
-from kumite.games.dojo.sim.state import Controls, Fighter
+from kumite.games.dojo.sim.state import Fighter, InputBuffer
 from kumite.games.dojo.sim.tables import Kit, Motion, Role
 from kumite.system.compiled import compiled
 
@@ -30,19 +30,19 @@ _WALKING = 1 << 17  # a direction held this long ago was no tap
 
 
 @compiled
-def clear_controls(controls: Controls) -> None:
+def clear_controls(controls: InputBuffer) -> None:
     controls.pad = controls.held_frames = controls.dash = 0
     use_press(controls)
     forget_motions(controls)
 
 
 @compiled
-def use_press(controls: Controls) -> None:
+def use_press(controls: InputBuffer) -> None:
     controls.buttons = controls.special = 0
 
 
 @compiled
-def forget_motions(controls: Controls) -> None:
+def forget_motions(controls: InputBuffer) -> None:
     controls.downs = controls.lefts = controls.rights = 0
 
 
@@ -91,7 +91,7 @@ def read_pad(fighter: Fighter, kit: Kit, pad: int, frozen: bool) -> None:
 
 
 @compiled
-def _age_presses(controls: Controls) -> None:
+def _age_presses(controls: InputBuffer) -> None:
     controls.buttons_age = min(controls.buttons_age + 1, BUFFER_FRAMES + 1)
     if controls.buttons_age > BUFFER_FRAMES:
         use_press(controls)
@@ -101,7 +101,7 @@ def _age_presses(controls: Controls) -> None:
 
 
 @compiled
-def completes_dash(controls: Controls, pad: int) -> bool:
+def completes_dash(controls: InputBuffer, pad: int) -> bool:
     """Whether `pad`, coming next, would be the second tap of a dash."""
     fresh = pad & ~controls.pad & (LEFT | RIGHT)
     if not fresh or pad & DOWN or controls.downs & _DASH_GAP:

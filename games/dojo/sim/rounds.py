@@ -6,7 +6,7 @@ from kumite.games.dojo.names import Move
 from kumite.games.dojo.sim.fighter import begin, is_free
 from kumite.games.dojo.sim.numbers import roll
 from kumite.games.dojo.sim.state import DRAWN, Fighter, Match
-from kumite.games.dojo.sim.tables import PIXEL, Rules
+from kumite.games.dojo.sim.tables import PIXEL, FrameTables
 from kumite.system.compiled import compiled
 
 CERTAIN = 1_000_000
@@ -31,7 +31,7 @@ def _seat_drawn(match: Match, turn: int) -> int:
 
 
 @compiled
-def start_episode(match: Match, rules: Rules) -> None:
+def start_episode(match: Match, rules: FrameTables) -> None:
     """Draws all that the orders leave open, and starts the first round."""
     match.stage = 1
     match.winner = NOBODY
@@ -142,7 +142,7 @@ def take_a_bow(match: Match) -> None:
 
 
 @compiled
-def leave_round(match: Match, rules: Rules) -> None:
+def leave_round(match: Match, rules: FrameTables) -> None:
     if match.outcome & _EPISODE_DONE:
         enter(match, Phase.OVER)
     elif match.outcome & (_STAGE_DONE | _GAME_DONE):
@@ -154,7 +154,7 @@ def leave_round(match: Match, rules: Rules) -> None:
 
 
 @compiled
-def _climb(match: Match, rules: Rules) -> None:
+def _climb(match: Match, rules: FrameTables) -> None:
     rival = match.fighters[_cpu_seat(match)]
     rival.character = (rival.character + 1) % rules.character_count
     rival.outfit = match.stage // rules.character_count % names.OUTFITS

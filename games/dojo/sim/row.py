@@ -7,7 +7,7 @@ from kumite.games.dojo.sim import fighter as fighters
 from kumite.games.dojo.sim.boxes import Box, body_box, box_of, limb_box
 from kumite.games.dojo.sim.numbers import clamp, pixels
 from kumite.games.dojo.sim.state import Fighter, Match
-from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Kit, Rules
+from kumite.games.dojo.sim.tables import PIXEL, Attack, FrameTables, Guard, Kit
 from kumite.system.compiled import Record, compiled
 
 _CELS = tuple(names.CELS[move] for move in Move if move < names.FIRST_ATTACK)
@@ -15,7 +15,7 @@ _TOP_SPEED = 16
 
 
 @compiled
-def write_row(match: Match, rules: Rules, row: Record) -> None:
+def write_row(match: Match, rules: FrameTables, row: Record) -> None:
     row.phase = match.phase
     row.flags = match.flags
     row.reward = match.reward

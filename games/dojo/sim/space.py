@@ -3,7 +3,7 @@
 from kumite.games.dojo.names import CAMERA_REACH, SCREEN_WIDTH, STAGE_HALF_WIDTH, Move
 from kumite.games.dojo.sim.numbers import clamp, toward_zero
 from kumite.games.dojo.sim.state import Fighter, Match
-from kumite.games.dojo.sim.tables import PIXEL, Rules
+from kumite.games.dojo.sim.tables import PIXEL, FrameTables
 from kumite.system.compiled import compiled
 
 _EDGE_MARGIN = 26
@@ -14,7 +14,7 @@ _NUDGE = 4 * PIXEL  # the most that a jumper is pushed in a frame, so that landi
 
 
 @compiled
-def settle(match: Match, rules: Rules) -> None:
+def settle(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
     _confine(first, match.camera)
     _confine(second, match.camera)

@@ -14,7 +14,7 @@ class Dice:
     state: Long
 
 
-class Controls:
+class InputBuffer:
     """What a fighter's pad has done lately."""
 
     pad: int
@@ -85,7 +85,7 @@ class Fighter:
     cue: int
     cue_at: int
     shot: Shot
-    controls: Controls
+    controls: InputBuffer
 
 
 class Sighting:
@@ -150,7 +150,7 @@ class Brain:
     sightings: Annotated[list[Sighting], MEMORY_FRAMES]
 
 
-class Order:
+class MatchConfig:
     """What the setup asked of a seat."""
 
     cpu: int
@@ -182,7 +182,7 @@ class Match:
     continue_chance: int  # in millionths
     outcome: int  # the flags of the round that was decided last
     dice: Dice
-    orders: Annotated[list[Order], 2]
+    orders: Annotated[list[MatchConfig], 2]
     fighters: Annotated[list[Fighter], 2]
     brains: Annotated[list[Brain], 2]
 

@@ -19,7 +19,7 @@ from kumite.games.dojo.sim.fighter import is_active, is_attack, is_blocking, is_
 from kumite.games.dojo.sim.numbers import toward_zero, within
 from kumite.games.dojo.sim.space import WALL
 from kumite.games.dojo.sim.state import Fighter, Match
-from kumite.games.dojo.sim.tables import PIXEL, Attack, Guard, Immunity, Kit, Role, Rules
+from kumite.games.dojo.sim.tables import PIXEL, Attack, FrameTables, Guard, Immunity, Kit, Role
 from kumite.system.compiled import compiled
 
 _CHIP_DIVISOR = 6
@@ -27,7 +27,7 @@ _SHOT_RANGE = (SCREEN_WIDTH // 2 + 24) * PIXEL  # from mid-screen
 
 
 @compiled
-def move_shot(match: Match, rules: Rules, seat: int) -> None:
+def move_shot(match: Match, rules: FrameTables, seat: int) -> None:
     owner = match.fighters[seat]
     shot = owner.shot
     if shot.hit_stop > 0:
@@ -43,7 +43,7 @@ def move_shot(match: Match, rules: Rules, seat: int) -> None:
 
 
 @compiled
-def resolve_contacts(match: Match, rules: Rules) -> None:
+def resolve_contacts(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
     if first.shot.heading and second.shot.heading:
         _clash_shots(match, rules)
@@ -65,14 +65,14 @@ def resolve_contacts(match: Match, rules: Rules) -> None:
 
 
 @compiled
-def _shot_area(owner: Fighter, rules: Rules) -> Area:
+def _shot_area(owner: Fighter, rules: FrameTables) -> Area:
     shot = owner.shot
     box = box_of(rules.kits[owner.character].attacks[shot.move].shot_box)
     return placed(box, shot.x, shot.y, shot.heading)
 
 
 @compiled
-def _clash_shots(match: Match, rules: Rules) -> None:
+def _clash_shots(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
     if not overlap(_shot_area(first, rules), _shot_area(second, rules)):
         return
@@ -89,7 +89,7 @@ Blow = tuple[int, int, int, int, int]
 
 
 @compiled
-def _find_blow(match: Match, rules: Rules, seat: int) -> Blow:
+def _find_blow(match: Match, rules: FrameTables, seat: int) -> Blow:
     """The blow that `seat` lands in this frame. A limb goes before a projectile."""
     attacker, victim = match.fighters[seat], match.fighters[1 - seat]
     kit, victim_kit = rules.kits[attacker.character], rules.kits[victim.character]
@@ -140,7 +140,7 @@ def _reception(victim: Fighter, kit: Kit, attack: Attack) -> int:
 
 
 @compiled
-def _land_blow(match: Match, rules: Rules, seat: int, blow: Blow) -> None:
+def _land_blow(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
     """Changes the victim alone, but for sums that do not depend on order."""
     struck, move, hit, x, y = blow
     if not struck:
@@ -178,7 +178,7 @@ def _land_blow(match: Match, rules: Rules, seat: int, blow: Blow) -> None:
 
 
 @compiled
-def _recoil(match: Match, rules: Rules, seat: int, blow: Blow) -> None:
+def _recoil(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
     """What landing a blow does to the attacker or their projectile."""
     struck, move, hit, _, _ = blow
     if not struck:

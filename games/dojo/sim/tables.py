@@ -135,17 +135,17 @@ class Kit:
     attacks: Annotated[list[Attack], MAX_MOVES]  # by move
 
 
-class Rules:
+class FrameTables:
     character_count: int
     kits: Annotated[list[Kit], MAX_CHARACTERS]
 
 
-RULES = record_type(Rules)
+RULES = record_type(FrameTables)
 
 
 @cache
 def rules() -> NDArray[np.void]:
-    """An array of one `Rules` record: the game as shipped."""
+    """An array of one `FrameTables` record: the game as shipped."""
     return build_rules(roster())
 
 

@@ -8,7 +8,7 @@ from kumite.games.dojo.sim.controls import LIGHT_PAIR, sideways, use_press
 from kumite.games.dojo.sim.fighter import begin, is_active, is_blocking, is_reeling, sound
 from kumite.games.dojo.sim.numbers import clamp, toward_zero
 from kumite.games.dojo.sim.state import Match
-from kumite.games.dojo.sim.tables import PIXEL, Guard, Rules
+from kumite.games.dojo.sim.tables import PIXEL, FrameTables, Guard
 from kumite.system.compiled import compiled
 
 BREAK_FRAMES = 14
@@ -22,7 +22,7 @@ _METER = 10
 
 
 @compiled
-def grab_connects(match: Match, rules: Rules, seat: int) -> bool:
+def grab_connects(match: Match, rules: FrameTables, seat: int) -> bool:
     holder, victim = match.fighters[seat], match.fighters[1 - seat]
     attack = rules.kits[holder.character].attacks[holder.move]
     if attack.guard != Guard.GRAB or not is_active(holder, attack):
@@ -66,7 +66,7 @@ def break_free(match: Match, seat: int) -> None:
 
 
 @compiled
-def carry(match: Match, rules: Rules, seat: int) -> None:
+def carry(match: Match, rules: FrameTables, seat: int) -> None:
     """One frame of a throw by `seat`."""
     holder, victim = match.fighters[seat], match.fighters[1 - seat]
     if holder.frame <= BREAK_FRAMES:
@@ -86,7 +86,7 @@ def carry(match: Match, rules: Rules, seat: int) -> None:
 
 
 @compiled
-def _release(match: Match, rules: Rules, seat: int) -> None:
+def _release(match: Match, rules: FrameTables, seat: int) -> None:
     holder, victim = match.fighters[seat], match.fighters[1 - seat]
     attack = rules.kits[holder.character].attacks[holder.grab]
     damage.hurt(match, 1 - seat, damage.scaled_damage(victim, attack, holder.strength))

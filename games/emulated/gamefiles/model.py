@@ -12,22 +12,22 @@ from pydantic import Field, model_validator
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
 from kumite.games.emulated.gamefiles.parts import (
-    Choice,
+    CharacterTable,
     Diambra,
-    Fighter,
+    GameFileTable,
     Libretro,
     Line,
     Mame,
     Member,
+    MenuChoice,
+    MenuStep,
     Name,
     Ram,
     RamField,
     Rom,
-    Rules,
-    Screen,
+    RulesTable,
+    ScreenTable,
     Start,
-    Step,
-    Table,
     parse_condition,
 )
 from kumite.games.emulated.libretro.joypads import JOYPAD
@@ -39,7 +39,7 @@ _PER_SEAT = ("health", "points", "x", "y", "side", "character", "win_counter")
 _NOT_RULES = {"id", "path", "title", "notes", "verified", "rom", "diambra", "screen", "format"}
 
 
-class GameFile(Table):
+class GameFile(GameFileTable):
     format: Literal[1] = 1
     id: str = Field(repr=False)  # these two come from the file's name
     path: Path = Field(repr=False)
@@ -49,15 +49,15 @@ class GameFile(Table):
     buttons: tuple[Annotated[str, Field(pattern=r"^[^\s.+]+$")], ...] = Field(max_length=12)
     combinations: tuple[str, ...] = ()
     characters_per_seat: int = Field(1, ge=1, le=3)
-    characters: tuple[Fighter, ...] = ()
-    screen: Screen
+    characters: tuple[CharacterTable, ...] = ()
+    screen: ScreenTable
     ram: Ram | None = None
     mame: Mame | None = None
     libretro: Libretro | None = None
     fields: dict[Name, RamField] = Field({})
-    rules: Rules = Field(default_factory=Rules)
+    rules: RulesTable = Field(default_factory=RulesTable)
     start: Start = Field(default_factory=Start)
-    choices: dict[Name, Choice] = Field({})
+    choices: dict[Name, MenuChoice] = Field({})
     diambra: Diambra | None = None
     rom: Rom
 
@@ -107,7 +107,7 @@ class GameFile(Table):
         word = word.lower()
         return f"{seat}.{word}" if word in self.pad_inputs else word
 
-    def steps(self) -> Iterator[tuple[str, Step]]:
+    def steps(self) -> Iterator[tuple[str, MenuStep]]:
         for path in ("boot", "versus", "p1", "p2", "next_round", "next_stage", "continue_"):
             for index, step in enumerate(getattr(self.start, path) or ()):
                 yield f"start.{path.rstrip('_')}[{index}]", step

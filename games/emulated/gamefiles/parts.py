@@ -60,7 +60,7 @@ Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
 NumberType = Literal["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]
 
 
-class Table(BaseModel):
+class GameFileTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     def _refuse_idle(self, keys: str, when: str) -> None:
@@ -70,14 +70,14 @@ class Table(BaseModel):
                 raise ValueError(f"{key} has no effect {when}. Remove it")
 
 
-class Screen(Table):
+class ScreenTable(GameFileTable):
     width: int = Field(gt=0, le=2048)
     height: int = Field(gt=0, le=2048)
     frame_rate: float = Field(ge=20, le=240)
     aspect: float = Field(default=4 / 3, ge=0.25, le=4)
 
 
-class Member(Table):
+class Member(GameFileTable):
     """One chip of a set, or a whole cartridge."""
 
     name: str = Field(pattern=r"^[^/\\]+$")
@@ -88,7 +88,7 @@ class Member(Table):
     parent: str = ""  # the parent set that it comes in
 
 
-class Revision(Table):
+class Revision(GameFileTable):
     """Another dump of the game, as its differences from the first."""
 
     title: str
@@ -97,7 +97,7 @@ class Revision(Table):
     members: tuple[Member, ...] = ()
 
 
-class Rom(Table):
+class Rom(GameFileTable):
     name: SetName
     title: str = ""
     members: tuple[Member, ...] = Field(min_length=1)
@@ -105,14 +105,14 @@ class Rom(Table):
     diambra_sha256: str = ""
 
 
-class Ram(Table):
+class Ram(GameFileTable):
     start: Address
     size: Annotated[int, BeforeValidator(_number), Field(gt=0, le=2**25)]
     byte_order: Literal["little", "big"] = "little"
     step: Literal[1, 8] = 1  # from one byte's address to the next: some CPUs address bits
 
 
-class Backend(Table):
+class Backend(GameFileTable):
     inputs: dict[Name, Line] = {}
     crop: tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)]] | None = None
 
@@ -131,7 +131,7 @@ class Libretro(Backend):
     swapped_bytes: bool = False
 
 
-class Number(Table):
+class Number(GameFileTable):
     """A number in RAM: one address, or one for each seat."""
 
     address: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
@@ -177,7 +177,7 @@ class RamField(Number):
         return self
 
 
-class Step(Table):
+class MenuStep(GameFileTable):
     """Waits, then presses; `times` over, or until the conditions hold."""
 
     wait: int = Field(default=0, ge=0, le=100_000)
@@ -201,10 +201,10 @@ class Step(Table):
         return self
 
 
-Steps = tuple[Step, ...]
+Steps = tuple[MenuStep, ...]
 
 
-class Start(Table):
+class Start(GameFileTable):
     """The ways into a fight. `boot` comes before `versus`, `p1` and `p2`."""
 
     boot: Steps = ()
@@ -217,7 +217,7 @@ class Start(Table):
     states: dict[Literal["versus", "p1", "p2"], Line] = {}
 
 
-class Rules(Table):
+class RulesTable(GameFileTable):
     fighting: OneOrMore[str] = ()
     knockout: OneOrMore[str] = ()
     time_up: OneOrMore[str] = ()
@@ -228,7 +228,7 @@ class Rules(Table):
     longest_wait: int = Field(default=180, ge=1)
 
 
-class Choice(Table):
+class MenuChoice(GameFileTable):
     """A menu: the cursor moves that lead to each of its entries."""
 
     moves: tuple[str, ...] = Field(min_length=1)
@@ -246,14 +246,14 @@ class Choice(Table):
         return self
 
 
-class Fighter(Table):
+class CharacterTable(GameFileTable):
     name: Line
     code: Amount | None = None
     moves: Annotated[OneOrMore[str], Field(max_length=2)] = ()  # from P1's cursor, and P2's
     selectable: bool = True
 
 
-class Diambra(Table):
+class Diambra(GameFileTable):
     """What DIAMBRA Arena promises for the game, where the rest of the file cannot say it."""
 
     frame: tuple[int, int]

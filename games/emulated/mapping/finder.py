@@ -14,12 +14,12 @@ from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.parts import Ram
 from kumite.games.emulated.machine import Probe
 from kumite.games.emulated.mapping.drafts import change_game
-from kumite.games.emulated.mapping.search import Change, Search
+from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import decode_number, type_size
-from kumite.games.emulated.roms.library import Listing
+from kumite.games.emulated.roms.library import GameListing
 from kumite.games.emulated.screen import fitted
-from kumite.games.emulated.snapshot import Snapshot
+from kumite.games.emulated.snapshot import MachineSnapshot
 from kumite.system.files import write_whole
 
 SHARED_FIELDS = ("timer", "in_fight")
@@ -37,7 +37,7 @@ class Found(NamedTuple):
 class Finder:
     """For one thread at a time."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: GameListing) -> None:
         if listing.file.ram is None:
             raise UsageError(f"{listing.file.path}: ram: add `start` and `size`, to search it.")
         self.file, self._listing = listing.file, listing
@@ -49,7 +49,7 @@ class Finder:
         self._presses: list[tuple[frozenset[str], int]] = []  # since power-on
         self._start: tuple[str, bytes, list[tuple[frozenset[str], int]]] | None = None
         self.run((), 1)
-        self.search = Search(self._ram, "u8", self._memory())
+        self.search = RamSearch(self._ram, "u8", self._memory())
 
     @property
     def switches(self) -> list[str]:
@@ -83,7 +83,7 @@ class Finder:
         return fitted(self._machine.picture(), self.file.screen, crop)
 
     def new_search(self, number_type: str) -> None:
-        self.search = Search(self._ram, number_type, self._memory())
+        self.search = RamSearch(self._ram, number_type, self._memory())
 
     def narrow(self, by: Change | int) -> None:
         self.search.narrow(self._memory(), by)
@@ -134,7 +134,7 @@ class Finder:
             self.file, {"fields": fields, "rules": self._rules(), "start": self._start_keys()}
         )
         if self._start and self._start[1]:
-            state = Snapshot({"emulation": asdict(self._emulation)}, b"", self._start[1])
+            state = MachineSnapshot({"emulation": asdict(self._emulation)}, b"", self._start[1])
             path = user_folder() / f"{self.file.id}-{self._start[0]}.state"
             write_whole(path, state.packed(), make_folder=True)
         return self.file

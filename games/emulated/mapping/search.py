@@ -25,12 +25,12 @@ _TESTS = {
 }
 
 
-class Candidate(NamedTuple):
+class RamCandidate(NamedTuple):
     address: int
     value: int  # at the last narrowing
 
 
-class Search:
+class RamSearch:
     """Each narrowing compares RAM with what it held at the one before."""
 
     def __init__(self, ram: Ram, number_type: str, memory: bytes) -> None:
@@ -56,9 +56,9 @@ class Search:
         if self._history:
             self._offsets, self._values = self._history.pop()
 
-    def candidates(self, most: int) -> list[Candidate]:
+    def candidates(self, most: int) -> list[RamCandidate]:
         listed = zip(self._offsets[:most].tolist(), self._values[:most].tolist(), strict=True)
-        return [Candidate(self._ram.start + at * self._ram.step, value) for at, value in listed]
+        return [RamCandidate(self._ram.start + at * self._ram.step, value) for at, value in listed]
 
     def _read(self, memory: bytes) -> NDArray[np.int64]:
         data, size = np.frombuffer(memory, np.uint8), type_size(self.type)

@@ -14,7 +14,7 @@ from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.spec import paths, value_range
 from kumite.games.emulated.opening import open_listing
-from kumite.games.emulated.roms.library import Listing, mark_verified
+from kumite.games.emulated.roms.library import GameListing, mark_verified
 
 Reading: TypeAlias = dict[str, list[int]]
 # Gets what is being done. It may raise to end the check.
@@ -31,7 +31,7 @@ class Check(NamedTuple):
     detail: str
 
 
-class Verdict(NamedTuple):
+class FieldVerdict(NamedTuple):
     passed: bool
     checks: list[Check]
 
@@ -56,12 +56,12 @@ class _Bout:
         return {reading[name][seat] for reading in self.calm}
 
 
-def verify_map(listing: Listing, report: Report = lambda doing: None) -> Verdict:
+def verify_map(listing: GameListing, report: Report = lambda doing: None) -> FieldVerdict:
     """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
     file = listing.file
     if not file.score:
         fix = "No address is known. Find health or points with the RAM finder on the Games page."
-        return Verdict(False, [Check("health", "fail", fix)])
+        return FieldVerdict(False, [Check("health", "fail", fix)])
     ways = paths(file)
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:
@@ -72,7 +72,7 @@ def verify_map(listing: Listing, report: Report = lambda doing: None) -> Verdict
             checks = [Check("start", "fail", str(error))]
     passed = all(check.verdict != "fail" for check in checks)
     mark_verified(listing, passed)
-    return Verdict(passed, checks)
+    return FieldVerdict(passed, checks)
 
 
 def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, report: Report) -> _Bout:

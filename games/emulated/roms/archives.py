@@ -22,14 +22,14 @@ class ArchiveError(Exception):
     """Its text completes a sentence that starts with the file's name."""
 
 
-class Entry(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     size: int
     crc: int
 
 
 class Archive(Protocol):
-    entries: list[Entry]
+    entries: list[ArchiveMember]
 
     def read(self, names: Sequence[str]) -> dict[str, bytes]: ...
 
@@ -66,7 +66,7 @@ def _check_count(count: int) -> None:
         )
 
 
-def surviving_entries(stream: IO[bytes]) -> Iterator[Entry]:
+def surviving_entries(stream: IO[bytes]) -> Iterator[ArchiveMember]:
     """What the first part of a zip says of itself, which tells whose download was cut off."""
     stream.seek(0)
     for _ in range(100):
@@ -74,7 +74,7 @@ def surviving_entries(stream: IO[bytes]) -> Iterator[Entry]:
         if len(head) < _ZIP_ENTRY.size or not head.startswith(_ZIP):
             return
         _, crc, packed, size, name_length, extra_length = _ZIP_ENTRY.unpack(head)
-        yield Entry(stream.read(name_length).decode(errors="replace"), size, crc)
+        yield ArchiveMember(stream.read(name_length).decode(errors="replace"), size, crc)
         stream.seek(extra_length + packed, io.SEEK_CUR)
 
 
@@ -104,7 +104,7 @@ class _Zip:
         files = [info for info in self._zip.infolist() if not info.is_dir()]
         if any(info.flag_bits & 1 for info in files):
             raise ArchiveError("needs a password. Unpack it")
-        self.entries = [Entry(info.filename, info.file_size, info.CRC) for info in files]
+        self.entries = [ArchiveMember(info.filename, info.file_size, info.CRC) for info in files]
 
     def read(self, names: Sequence[str]) -> dict[str, bytes]:
         found = {}
@@ -123,7 +123,7 @@ class _SevenZip:
         if self._archive.needs_password():
             raise ArchiveError("needs a password. Unpack it")
         self.entries = [
-            Entry(info.filename, info.uncompressed, info.crc32 or 0)
+            ArchiveMember(info.filename, info.uncompressed, info.crc32 or 0)
             for info in self._archive.list()
             if not info.is_directory
         ]

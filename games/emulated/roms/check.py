@@ -8,14 +8,20 @@ from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.games.emulated.roms.inspection import Finding, Wanted, base_name, inspect, set_name
+from kumite.games.emulated.roms.inspection import (
+    FileInspection,
+    Wanted,
+    base_name,
+    inspect,
+    set_name,
+)
 from kumite.games.emulated.roms.library import wanted
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.games.emulated.roms.unpacking import read_members
 from kumite.system.files import expanded
 
 
-def _findings(paths: Sequence[Path], sought: Wanted) -> list[Finding]:
+def _findings(paths: Sequence[Path], sought: Wanted) -> list[FileInspection]:
     found = (inspect(path, stamp[0], sought) for path, stamp in scan.files_under(paths) if stamp)
     return sorted(filter(None, found))
 
@@ -43,7 +49,7 @@ def check_files(
     return game, status
 
 
-def _helpers(path: Path, game: GameFile, first: RomStatus, sought: Wanted) -> list[Finding]:
+def _helpers(path: Path, game: GameFile, first: RomStatus, sought: Wanted) -> list[FileInspection]:
     members = game.revisions[first.revision]
     helpers = {name for member in members for name in (member.bios, member.parent) if name}
     helpers |= {game.rom.name} - {first.revision}
@@ -56,7 +62,7 @@ def _helpers(path: Path, game: GameFile, first: RomStatus, sought: Wanted) -> li
     ]
 
 
-def _unknown(path: Path, findings: list[Finding], games: Sequence[GameFile]) -> RomStatus:
+def _unknown(path: Path, findings: list[FileInspection], games: Sequence[GameFile]) -> RomStatus:
     keys = {(piece.size, piece.crc) for finding in findings for piece in finding.pieces}
     users = {g.id: m.bios for g in games for m in g.rom.members if (m.size, m.crc) in keys}
     message = " ".join(f"{base_name(f.path)} {f.problem}." for f in findings if f.problem)

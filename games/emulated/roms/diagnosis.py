@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.parts import Member
-from kumite.games.emulated.roms.inspection import Finding, Piece, base_name, set_name
+from kumite.games.emulated.roms.inspection import FileInspection, Piece, base_name, set_name
 
-Source: TypeAlias = tuple[Finding, Piece]
+Source: TypeAlias = tuple[FileInspection, Piece]
 _MOST_NAMED = 8
 
 
@@ -32,7 +32,7 @@ class RomStatus:
         return hashes[0] if len(hashes) == 1 else hashlib.sha1("".join(hashes).encode()).hexdigest()
 
 
-def concerns(game: GameFile, finding: Finding) -> int:
+def concerns(game: GameFile, finding: FileInspection) -> int:
     """How strongly a file looks like part of the game, leaving its BIOS aside."""
     own = {(m.size, m.crc) for dump in game.revisions.values() for m in dump if not m.bios}
     names = {game.id, *game.revisions, *(m.parent for m in game.rom.members if m.parent)}
@@ -42,7 +42,7 @@ def concerns(game: GameFile, finding: Finding) -> int:
     return 2 * sum((piece.size, piece.crc) in own for piece in finding.pieces) + named
 
 
-def diagnose(game: GameFile, findings: Sequence[Finding], only: str = "") -> RomStatus:
+def diagnose(game: GameFile, findings: Sequence[FileInspection], only: str = "") -> RomStatus:
     """Takes the first revision that is whole, or judges `only` that one."""
     related = [finding for finding in findings if concerns(game, finding)]
     if not related:
@@ -118,8 +118,8 @@ def _faults(
     game: GameFile,
     name: str,
     sources: dict[Member, Source],
-    related: list[Finding],
-    findings: Sequence[Finding],
+    related: list[FileInspection],
+    findings: Sequence[FileInspection],
 ) -> list[str]:
     first_title = f"{game.revision_title(game.rom.name)} ({game.rom.name})"
     own = [source for member, source in sources.items() if not member.bios]
@@ -180,7 +180,7 @@ def _home_of(game: GameFile, revision: str, member: Member) -> tuple[str, str]:
     return ("parent", game.rom.name) if inherited else ("", revision)
 
 
-def _mismatch(member: Member, finding: Finding, piece: Piece) -> str:
+def _mismatch(member: Member, finding: FileInspection, piece: Piece) -> str:
     name = finding.name_of(piece) + (f" in {base_name(finding.path)}" if piece.inside else "")
     if piece.size < member.size:
         return (

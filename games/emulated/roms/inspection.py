@@ -26,7 +26,7 @@ class Piece(NamedTuple):
     header: int = 0  # bytes before the part that `size` and `crc` describe
 
 
-class Finding(NamedTuple):
+class FileInspection(NamedTuple):
     path: str
     pieces: tuple[Piece, ...] = ()
     problem: str = ""  # why none of the pieces can be read
@@ -70,7 +70,7 @@ class Wanted:
         return [header for header in COPIER_HEADERS if size - header in self.cartridge_sizes]
 
 
-def inspect(path: str, size: int, wanted: Wanted) -> Finding | None:
+def inspect(path: str, size: int, wanted: Wanted) -> FileInspection | None:
     """Nothing for a file that has nothing to do with any game."""
     try:
         with Path(path).open("rb") as stream:
@@ -83,13 +83,15 @@ def inspect(path: str, size: int, wanted: Wanted) -> Finding | None:
             piece = _piece((), stream.read(), wanted)
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
-        return Finding(path, problem=problem) if wanted.is_named(path) else None
+        return FileInspection(path, problem=problem) if wanted.is_named(path) else None
     if (piece.size, piece.crc) in wanted.keys:
-        return Finding(path, (piece,))
+        return FileInspection(path, (piece,))
     if named and {".zip", ".7z"} & set(PurePosixPath(base_name(path).lower()).suffixes):
         what = "is not an archive, whatever its name says" if size else "is empty"
-        return Finding(path, problem=f"{what}: the download failed. Copy or download it again")
-    return Finding(path, (piece,)) if named else None
+        return FileInspection(
+            path, problem=f"{what}: the download failed. Copy or download it again"
+        )
+    return FileInspection(path, (piece,)) if named else None
 
 
 def _piece(inside: tuple[str, ...], data: bytes, wanted: Wanted) -> Piece:
@@ -100,18 +102,20 @@ def _piece(inside: tuple[str, ...], data: bytes, wanted: Wanted) -> Piece:
     return Piece(inside, len(data), f"{zlib.crc32(data):08x}")
 
 
-def _inspect_archive(path: str, stream: IO[bytes], wanted: Wanted) -> Finding | None:
+def _inspect_archive(path: str, stream: IO[bytes], wanted: Wanted) -> FileInspection | None:
     try:
         pieces = _pieces(archives.open_archive(stream), (), wanted, [0])
     except ArchiveError as error:
         seen = [
             Piece((e.name,), e.size, f"{e.crc:08x}") for e in archives.surviving_entries(stream)
         ]
-        return Finding(path, tuple(p for p in seen if (p.size, p.crc) in wanted.keys), str(error))
+        return FileInspection(
+            path, tuple(p for p in seen if (p.size, p.crc) in wanted.keys), str(error)
+        )
     if any((piece.size, piece.crc) in wanted.keys for piece in pieces):
         stream.seek(0)
-        return Finding(path, tuple(pieces), sha256=_sha256(stream))
-    return Finding(path, tuple(pieces)) if pieces or wanted.is_named(path) else None
+        return FileInspection(path, tuple(pieces), sha256=_sha256(stream))
+    return FileInspection(path, tuple(pieces)) if pieces or wanted.is_named(path) else None
 
 
 def _sha256(stream: IO[bytes]) -> str:

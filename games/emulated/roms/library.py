@@ -20,8 +20,8 @@ from kumite.games.emulated.libretro.cores import find_core
 from kumite.games.emulated.mame.program import find_mame
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.games.emulated.roms.inspection import Finding, Wanted
-from kumite.games.emulated.roms.settings import Settings, change_settings, load_settings
+from kumite.games.emulated.roms.inspection import FileInspection, Wanted
+from kumite.games.emulated.roms.settings import EmulatorSettings, change_settings, load_settings
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
 
@@ -35,7 +35,7 @@ class MapStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class Listing:
+class GameListing:
     file: GameFile
     rom: RomStatus
     emulator: str
@@ -67,11 +67,11 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Library:
-    games: list[Listing]
+class RomLibrary:
+    games: list[GameListing]
     broken: dict[str, GameFileError]
     folders: list[Path]
-    findings: list[Finding]
+    findings: list[FileInspection]
 
     @property
     def removable(self) -> list[Path]:
@@ -92,7 +92,7 @@ class Library:
         ]
 
 
-def listing_of(file: GameFile, rom: RomStatus, emulator: str = "") -> Listing:
+def listing_of(file: GameFile, rom: RomStatus, emulator: str = "") -> GameListing:
     """Runs on `emulator`, else on the one that the user chose, else on the first at hand."""
     settings = load_settings()
     if emulator and emulator not in file.backends:
@@ -102,24 +102,24 @@ def listing_of(file: GameFile, rom: RomStatus, emulator: str = "") -> Listing:
     problems = []
     for name in candidates:
         try:
-            return Listing(file, rom, name, _program(file, name, settings), "")
+            return GameListing(file, rom, name, _program(file, name, settings), "")
         except EngineError as error:
             problems.append(str(error))
     if len(problems) > 1:
         problems.insert(0, "It needs one of two emulators.")
-    return Listing(file, rom, candidates[0], None, " ".join(problems))
+    return GameListing(file, rom, candidates[0], None, " ".join(problems))
 
 
-def _program(file: GameFile, emulator: str, settings: Settings) -> Path:
+def _program(file: GameFile, emulator: str, settings: EmulatorSettings) -> Path:
     if emulator == "libretro" and file.libretro:
         return find_core(file.libretro.cores, settings.all_core_folders())
     return find_mame(settings.mame)
 
 
-def _library(folders: list[Path], findings: list[Finding]) -> Library:
+def _library(folders: list[Path], findings: list[FileInspection]) -> RomLibrary:
     games, broken = catalog()
     listings = [listing_of(file, diagnose(file, findings)) for file in games.values()]
-    return Library(listings, broken, folders, findings)
+    return RomLibrary(listings, broken, folders, findings)
 
 
 def wanted() -> Wanted:
@@ -128,7 +128,7 @@ def wanted() -> Wanted:
 
 def scan_library(
     progress: scan.Progress = lambda done, total: None, adding: Sequence[Path] = ()
-) -> Library:
+) -> RomLibrary:
     """The folders in `adding` are remembered once their scan has ended."""
     added = [expanded(folder).absolute() for folder in adding]
     for folder in added:
@@ -153,7 +153,7 @@ def forget_folder(folder: Path) -> None:
     change_settings(rom_folders=kept)
 
 
-def find_listing(game_id: str, emulator: str = "") -> Listing:
+def find_listing(game_id: str, emulator: str = "") -> GameListing:
     file = game_file(game_id)
     folders = load_settings().all_rom_folders()
     rom = diagnose(file, scan.remembered(folders, wanted()))
@@ -174,20 +174,20 @@ def _proofs() -> list[str] | None:
     return []
 
 
-def mark_verified(listing: Listing, passed: bool) -> None:
+def mark_verified(listing: GameListing, passed: bool) -> None:
     if (earlier := _proofs()) is None:
         raise KumiteError(f"{_proofs_path()} is from a newer Kumite. Upgrade Kumite.")
     proofs = sorted({*earlier, listing.proof} - (set() if passed else {listing.proof}))
     write_whole(_proofs_path(), json.dumps({"format": _PROOFS_FORMAT, "verified": proofs}))
 
 
-def _open(listing: Listing) -> Game:
+def _open(listing: GameListing) -> Game:
     from kumite.games.emulated.opening import open_listing
 
     return open_listing(listing)
 
 
-def _entry(listing: Listing) -> GameEntry:
+def _entry(listing: GameListing) -> GameEntry:
     problem = listing.problem and f"{listing.file.title} cannot be played yet. {listing.problem}"
     return GameEntry(listing.spec, partial(_open, listing), problem)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kumite.errors import KumiteError
-from kumite.games.emulated.roms.inspection import Finding, Piece, Wanted, inspect
+from kumite.games.emulated.roms.inspection import FileInspection, Piece, Wanted, inspect
 from kumite.system import home
 from kumite.system.files import write_whole
 
@@ -54,12 +54,12 @@ def _index_path() -> Path:
     return home.home() / "rom-index.json"
 
 
-def _read_index(wanted: Wanted) -> tuple[Any, dict[str, list[int]], dict[str, Finding]]:
+def _read_index(wanted: Wanted) -> tuple[Any, dict[str, list[int]], dict[str, FileInspection]]:
     with suppress(OSError, ValueError, TypeError, KeyError):
         index = json.loads(_index_path().read_bytes())
         if (index["format"], index["wanted"]) == (_FORMAT, wanted.fingerprint):
             findings = {
-                path: Finding(path, tuple(Piece(tuple(p[0]), *p[1:]) for p in pieces), *rest)
+                path: FileInspection(path, tuple(Piece(tuple(p[0]), *p[1:]) for p in pieces), *rest)
                 for path, pieces, *rest in index["findings"]
             }
             return index["folders"], dict(index["stamps"]), findings
@@ -70,7 +70,7 @@ def _folder_stamps(folders: Sequence[Path]) -> dict[str, list[int]]:
     return {str(folder): _stamp(folder) for folder in folders}
 
 
-def remembered(folders: Sequence[Path], wanted: Wanted) -> list[Finding]:
+def remembered(folders: Sequence[Path], wanted: Wanted) -> list[FileInspection]:
     """The last scan's findings, unless a folder or a file that was found has changed since."""
     folder_stamps, stamps, findings = _read_index(wanted)
     if folder_stamps == _folder_stamps(folders) and all(
@@ -82,7 +82,7 @@ def remembered(folders: Sequence[Path], wanted: Wanted) -> list[Finding]:
 
 def scan(
     folders: Sequence[Path], wanted: Wanted, progress: Progress = lambda done, total: None
-) -> list[Finding]:
+) -> list[FileInspection]:
     old_folders, old_stamps, old_findings = _read_index(wanted)
     folder_stamps = _folder_stamps(folders)
     listed: dict[str, list[int]] = {}

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from kumite.errors import KumiteError, unknown
 from kumite.games.emulated.gamefiles.catalog import catalog
-from kumite.games.emulated.gamefiles.parts import OneOrMore, Table
+from kumite.games.emulated.gamefiles.parts import GameFileTable, OneOrMore
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
 from kumite.system.tables import BadValue, checked, read_keys, refuse_newer, toml_over
@@ -18,7 +18,7 @@ _GameId = Annotated[str, BeforeValidator(str.lower)]
 _Emulator = Annotated[Literal["libretro", "mame"], BeforeValidator(lambda name: str(name).lower())]
 
 
-class Settings(Table):
+class EmulatorSettings(GameFileTable):
     format: Literal[1] = 1
     rom_folders: OneOrMore[str] = ()
     core_folders: OneOrMore[str] = ()
@@ -48,14 +48,14 @@ def settings_path() -> Path:
     return home.home() / "emulators.toml"
 
 
-def load_settings() -> Settings:
+def load_settings() -> EmulatorSettings:
     path = settings_path()
-    return read_keys(path, _checked, KumiteError) if path.exists() else Settings()
+    return read_keys(path, _checked, KumiteError) if path.exists() else EmulatorSettings()
 
 
-def _checked(table: dict[str, Any]) -> Settings:
+def _checked(table: dict[str, Any]) -> EmulatorSettings:
     refuse_newer(table, 1)
-    settings = checked(Settings, table)
+    settings = checked(EmulatorSettings, table)
     for game_id, emulator in settings.emulator.items():
         games, broken = catalog()
         if game_id not in games | broken:
@@ -68,6 +68,6 @@ def _checked(table: dict[str, Any]) -> Settings:
 def change_settings(**changes: object) -> None:
     import tomli_w
 
-    settings = Settings.model_validate(load_settings().model_dump() | changes)
+    settings = EmulatorSettings.model_validate(load_settings().model_dump() | changes)
     path = settings_path()
     write_whole(path, toml_over(path, tomli_w.dumps(settings.model_dump())))

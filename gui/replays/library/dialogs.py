@@ -19,7 +19,7 @@ from kumite.gui.widgets.basics import (
     select,
 )
 from kumite.gui.widgets.task import Latest
-from kumite.replays.library import Amount, CleanUp, Library, clean_tags, size_text
+from kumite.replays.library import Amount, CleanUp, ReplayLibrary, clean_tags, size_text
 from kumite.replays.record import MatchRecord
 from kumite.system.words import counted
 
@@ -105,7 +105,7 @@ class CleanUpDialog(QDialog):
         )
         self.go.setEnabled(False)
         self._loading.run(
-            lambda _: Library(context.store()).preview(plan),
+            lambda _: ReplayLibrary(context.store()).preview(plan),
             self._show_outlook,
             self._banner.report,
         )

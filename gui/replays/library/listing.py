@@ -13,22 +13,22 @@ from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import drop_down, offer
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
-from kumite.replays.library import Library, size_text
+from kumite.replays.library import ReplayLibrary, size_text
 from kumite.replays.record import Ending, MatchRecord
-from kumite.replays.storage.query import Kind, Order, Query
+from kumite.replays.storage.query import MatchKind, Query, SortOrder
 
 _DELETED = "deleted"
 _TAG = "tag:"
 _KINDS = {
-    Kind.ANY: "All matches",
-    Kind.STARRED: "Starred",
-    Kind.BOOKMARKED: "With bookmarks",
-    Kind.RATED: "Rated",
-    Kind.WITH_A_PERSON: "With a person",
-    Kind.FORFEITS: "Forfeits",
-    Kind.UNFINISHED: "Unfinished",
-    Kind.BRANCHES: "Branches",
-    Kind.IMPORTED: "Imported",
+    MatchKind.ANY: "All matches",
+    MatchKind.STARRED: "Starred",
+    MatchKind.BOOKMARKED: "With bookmarks",
+    MatchKind.RATED: "Rated",
+    MatchKind.WITH_A_PERSON: "With a person",
+    MatchKind.FORFEITS: "Forfeits",
+    MatchKind.UNFINISHED: "Unfinished",
+    MatchKind.BRANCHES: "Branches",
+    MatchKind.IMPORTED: "Imported",
 }
 _HOW = {Ending.KNOCKOUT: "by knockout", Ending.TIME: "on time"}
 
@@ -51,28 +51,28 @@ def _size(record: MatchRecord) -> str:
 
 
 _COLUMNS = {
-    Order.STARRED: Column(
+    SortOrder.STARRED: Column(
         "",
         lambda record: "",
         40,
         icon=lambda r: icon("starred", theme.STAR) if r.starred else icon("star", theme.FAINT),
     ),
-    Order.ID: Column("Match", lambda record: record.id, 80, theme.MUTED),
-    Order.STARTED: Column(
+    SortOrder.ID: Column("Match", lambda record: record.id, 80, theme.MUTED),
+    SortOrder.STARTED: Column(
         "Played", lambda r: f"{r.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED
     ),
-    Order.GAME: Column("Game", lambda record: record.game, 82),
-    Order.P1: Column("P1", lambda record: _player(record, 0), 0, theme.SEATS[0]),
-    Order.P2: Column("P2", lambda record: _player(record, 1), 0, theme.SEATS[1]),
-    Order.ENDING: Column("Result", _result, 176),
-    Order.TAGS: Column("Tags", lambda record: ", ".join(record.tags), 110, theme.GOOD),
-    Order.FRAMES: Column(
+    SortOrder.GAME: Column("Game", lambda record: record.game, 82),
+    SortOrder.P1: Column("P1", lambda record: _player(record, 0), 0, theme.SEATS[0]),
+    SortOrder.P2: Column("P2", lambda record: _player(record, 1), 0, theme.SEATS[1]),
+    SortOrder.ENDING: Column("Result", _result, 176),
+    SortOrder.TAGS: Column("Tags", lambda record: ", ".join(record.tags), 110, theme.GOOD),
+    SortOrder.FRAMES: Column(
         "Frames", lambda r: f"{r.result.frames:,}" if r.result else "", 84, theme.MUTED, True
     ),
-    Order.SIZE: Column("Size", _size, 80, theme.MUTED, True),
+    SortOrder.SIZE: Column("Size", _size, 80, theme.MUTED, True),
 }
 _ORDERS = list(_COLUMNS)
-_FROM_A_TO_Z = (Order.GAME, Order.P1, Order.P2, Order.ENDING)
+_FROM_A_TO_Z = (SortOrder.GAME, SortOrder.P1, SortOrder.P2, SortOrder.ENDING)
 
 
 class Totals(NamedTuple):
@@ -112,7 +112,7 @@ class MatchList(SearchTable):
     def show_only(self, base: Query) -> None:
         """Clears the search and the filters, and keeps to `base` until the next call."""
         self._base = base
-        self._query = replace(self._query, order=Order.ID, falling=True)
+        self._query = replace(self._query, order=SortOrder.ID, falling=True)
         self._show_order()
         self.game.setCurrentIndex(0)
         self.kind.setCurrentIndex(0)
@@ -128,13 +128,13 @@ class MatchList(SearchTable):
         self._query = replace(
             self._base,
             game=self.game.currentData() or self._base.game,
-            kind=Kind.__members__.get(chosen, Kind.ANY),
+            kind=MatchKind.__members__.get(chosen, MatchKind.ANY),
             tag=chosen.removeprefix(_TAG) if chosen.startswith(_TAG) else None,
             deleted=chosen == _DELETED,
             order=self._query.order,
             falling=self._query.falling,
         )
-        self.filtered = replace(self._query, order=Order.ID, falling=True) != Query()
+        self.filtered = replace(self._query, order=SortOrder.ID, falling=True) != Query()
         self.reload()
 
     def _sort_by(self, place: int) -> None:
@@ -155,7 +155,7 @@ class MatchList(SearchTable):
 
         def count(task: Task) -> Totals:
             store = context.store()
-            library = Library(store)
+            library = ReplayLibrary(store)
             counts = store.count(query), store.count()
             return Totals(*counts, library.disk_use(), library.games(), library.tags())
 

@@ -19,12 +19,12 @@ from kumite.gui.widgets.basics import STRETCH, action, button, column, label, re
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.replays.library import KEPT_DELETED, CleanUp, Library, size_text
+from kumite.replays.library import KEPT_DELETED, CleanUp, ReplayLibrary, size_text
 from kumite.replays.replay import Replay
 from kumite.replays.store import Query
 from kumite.system.words import counted
 
-_Change = Callable[[Library], Any]
+_Change = Callable[[ReplayLibrary], Any]
 
 
 def _button_for(command: QAction, role: str = "") -> QPushButton:
@@ -144,7 +144,7 @@ class LibraryView(QWidget):
             try:
                 if earlier is not None:
                     earlier.result()
-                return work(Library(context.store()))
+                return work(ReplayLibrary(context.store()))
             finally:
                 done.set_result(None)
 
@@ -251,7 +251,7 @@ class LibraryView(QWidget):
 
             if plan.keep_results:  # achievements can be found only while the frames are there
                 check_matches(context.store(), task.stage("Looking for achievements"))
-            return Library(context.store()).clean_up(plan, task.stage(stage))
+            return ReplayLibrary(context.store()).clean_up(plan, task.stage(stage))
 
         task = Task(clean_up)
         task.succeeded.connect(lambda freed: self.notice.tell(f"Freed {size_text(freed)}."))

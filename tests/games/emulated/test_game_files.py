@@ -14,7 +14,7 @@ from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import Reader, decode_number
 from kumite.games.emulated.roms.library import MapStatus, find_listing
 from kumite.games.emulated.screen import fitted
-from kumite.games.emulated.script import Script
+from kumite.games.emulated.script import MenuScript
 
 BOXING = (SHIPPED / "boxing.toml").read_text()
 # Attacks, those without combinations, characters, and the map's status.
@@ -72,7 +72,7 @@ def test_an_arcade_file_has_diambras_tables_and_an_honest_status(game_id):
     assert (found, spec.rated) == (ARCADE[game_id], False)
     for path in paths(listing.file):
         seats = (SeatSetup(cpu=int(path == "p2")), SeatSetup(cpu=int(path == "p1")))
-        assert Script(listing.file, Setup(seats=seats)).start
+        assert MenuScript(listing.file, Setup(seats=seats)).start
 
 
 # Some boards spend seconds on decrypting their chips.

@@ -20,7 +20,7 @@ from kumite.games.emulated.gamefiles import catalog
 from kumite.games.emulated.gamefiles.parts import Ram
 from kumite.games.emulated.mapping.drafts import change_game, console_of, draft_game
 from kumite.games.emulated.mapping.finder import Finder
-from kumite.games.emulated.mapping.search import Change, Search
+from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.mapping.verify import verify_map
 from kumite.games.emulated.reading import decode_number, type_size
 from kumite.games.emulated.roms.library import MapStatus, find_listing
@@ -126,14 +126,14 @@ def test_mame_says_where_a_boards_ram_is(monkeypatch):
     st.sampled_from(["little", "big"]),
 )
 def test_a_search_reads_numbers_as_a_game_file_does(memory, kind, order):
-    search = Search(Ram(start=0x100, size=8, byte_order=order, step=8), kind, memory)
+    search = RamSearch(Ram(start=0x100, size=8, byte_order=order, step=8), kind, memory)
     for offset, (address, value) in enumerate(search.candidates(8)):
         raw = int.from_bytes(memory[offset : offset + type_size(kind)], order)
         assert (address, value) == (0x100 + 8 * offset, decode_number(raw, kind))
 
 
 def test_a_narrowing_can_be_undone():
-    search = Search(Ram(start=0, size=3), "u8", bytes([5, 5, 5]))
+    search = RamSearch(Ram(start=0, size=3), "u8", bytes([5, 5, 5]))
     search.narrow(np.array([4, 5, 6], np.uint8).tobytes(), Change.DOWN)
     assert search.candidates(9) == [(0, 4)]
     search.undo()

@@ -14,7 +14,7 @@ from kumite.engine.spec import Mode
 from kumite.games.dojo.spec import dojo_spec
 from kumite.matches.achievements import achievements
 from kumite.matches.achievements.rules import Achievement, all_achievements, feats_in
-from kumite.replays.library import CleanUp, Library
+from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
@@ -186,9 +186,9 @@ def test_awards_follow_the_store(monkeypatch):
                 achievements, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
             )
             assert flawless(store) == [award]
-        Library(store).delete([first])
+        ReplayLibrary(store).delete([first])
         assert [(a.match, a.times) for a in flawless(store)] == [(second, 1)]
-        Library(store).clean_up(CleanUp())
+        ReplayLibrary(store).clean_up(CleanUp())
         assert [a.match for a in flawless(store)] == [second]
 
 

@@ -19,7 +19,7 @@ from kumite.matches.ratings.leaderboard import (
 from kumite.matches.ratings.rating import expected_score
 from kumite.matches.ratings.scale import anchor, arcade_levels
 from kumite.matches.ratings.tally import Tally
-from kumite.matches.tournaments.rules import Entry
+from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store
 
 DOJO = Board("dojo", "1")
@@ -90,7 +90,7 @@ def test_across_games_an_agent_has_the_mean_of_its_ratings(store):
 def test_an_owner_stands_on_their_best_agent(store, tmp_path):
     paths = {name: write_script(tmp_path, PUNCHER, f"{name}.py") for name in "abc"}
     owners = {"a": "Ann", "b": "Ann", "c": "Cy"}
-    enter(store, *(Entry(agent=str(paths[name]), owner=owners[name]) for name in paths))
+    enter(store, *(TournamentEntry(agent=str(paths[name]), owner=owners[name]) for name in paths))
     for name, winner in (("a", 1), ("b", 0), ("c", None)):
         for _ in range(10):
             store_result(store, (name, str(paths[name].resolve()), "1"), "cpu:1", winner)

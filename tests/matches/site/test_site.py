@@ -16,7 +16,7 @@ from kumite.cli.main import main
 from kumite.errors import KumiteError, UsageError
 from kumite.matches.site.publishing import Publication, publish
 from kumite.matches.tournaments.standings import standings_of
-from kumite.replays.library import CleanUp, Library
+from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.store import Store
 
 
@@ -138,7 +138,7 @@ def test_brackets_arcade_runs_and_cleaned_up_matches_have_pages(tmp_path):
         enter(store, "cpu:2", "cpu:3")
         play("cpu:8", "idle", store)
         publish(store, Publication(tmp_path / "site", videos=0))
-        Library(store).clean_up(CleanUp())
+        ReplayLibrary(store).clean_up(CleanUp())
         assert publish(store, Publication(tmp_path / "site")) == []
     assert_whole(tmp_path / "site")
     assert "Bye" in (tmp_path / "site/tournaments/1.html").read_text(encoding="utf-8")

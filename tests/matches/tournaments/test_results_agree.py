@@ -15,7 +15,7 @@ from kumite.matches.roster import roster
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.standings import Standings, standings_of
-from kumite.matches.tournaments.state import Result
+from kumite.matches.tournaments.state import FixtureResult
 from kumite.replays.record import Ending
 from kumite.replays.sharing.exporting import Export, export
 from kumite.replays.sharing.importing import import_file
@@ -130,7 +130,9 @@ def test_the_json_says_who_sat_where(store, capsys):
 
 def imagined_standings(tournament, winner_of):
     fixtures = plan_for(tournament, {}).fixtures
-    return Standings(tournament, {f: Result(Ending.TIME, winner_of(f), str(f)) for f in fixtures})
+    return Standings(
+        tournament, {f: FixtureResult(Ending.TIME, winner_of(f), str(f)) for f in fixtures}
+    )
 
 
 def test_points_decide_a_round_robin_and_level_entrants_share_a_place():
@@ -145,9 +147,9 @@ def test_points_decide_a_round_robin_and_level_entrants_share_a_place():
 def test_the_points_that_are_shown_decide_also_where_matches_repeat(capsys):
     tournament = imagined(3, pairs=2)
     results = {
-        fixture: Result(Ending.TIME, 0, "same")
+        fixture: FixtureResult(Ending.TIME, 0, "same")
         if fixture.first == 0
-        else Result(Ending.TIME, 1, str(fixture))
+        else FixtureResult(Ending.TIME, 1, str(fixture))
         for fixture in plan_for(tournament, {}).fixtures
     }
     print_standings(Standings(tournament, results), as_json=False)

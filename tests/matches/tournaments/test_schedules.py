@@ -7,7 +7,7 @@ from support.tournaments import imagined
 from kumite.matches.ratings.sequential import Verdict
 from kumite.matches.tournaments.schedule import TIE_BREAK_PAIRS, plan_for
 from kumite.matches.tournaments.standings import Standings
-from kumite.matches.tournaments.state import Result
+from kumite.matches.tournaments.state import FixtureResult
 from kumite.replays.record import Ending
 
 
@@ -15,7 +15,7 @@ def played_out(tournament, winner, checksum=repr, pick=lambda due: due[0]):
     results = {}
     while not (standings := Standings(tournament, results)).finished:
         fixture = pick([f for f in standings.plan.fixtures if f not in results])
-        results[fixture] = Result(Ending.KNOCKOUT, winner(fixture), checksum(fixture))
+        results[fixture] = FixtureResult(Ending.KNOCKOUT, winner(fixture), checksum(fixture))
     return standings
 
 

@@ -24,7 +24,7 @@ from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments import entering, freezing, repository
 from kumite.matches.tournaments.director import ATTEMPTS, Director, match_so_far
 from kumite.matches.tournaments.entering import add_entrants, state_of
-from kumite.matches.tournaments.rules import Entry
+from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Fixture
 from kumite.replays.store import Store
@@ -89,16 +89,18 @@ def test_a_stored_match_is_the_entered_agents_under_the_tournaments_delay(store,
 def test_a_late_entrant_plays_only_the_missing_pairings(store):
     tournament_id, executor = enter(store, "cpu:1", "cpu:2"), InProcess()
     finish(store, tournament_id)
-    add_entrants(store, tournament_id, [Entry(agent="cpu:3")])
+    add_entrants(store, tournament_id, [TournamentEntry(agent="cpu:3")])
     assert state_of(store, repository.tournament(store, tournament_id)) == "paused"
     grown = finish(store, tournament_id, executor)
     assert sorted(fixture[:2] for fixture in executor.calls) == [(0, 2), (0, 2), (1, 2), (1, 2)]
     assert outcome(grown) == outcome(run(store, "cpu:1", "cpu:2", "cpu:3"))
     with pytest.raises(UsageError, match="cpu:3 is entered twice"):
-        add_entrants(store, tournament_id, [Entry(agent="cpu:3")])
+        add_entrants(store, tournament_id, [TournamentEntry(agent="cpu:3")])
     with pytest.raises(UsageError, match="Nobody can join a knockout"):
         add_entrants(
-            store, enter(store, "idle", "cpu:1", format="knockout"), [Entry(agent="cpu:2")]
+            store,
+            enter(store, "idle", "cpu:1", format="knockout"),
+            [TournamentEntry(agent="cpu:2")],
         )
 
 

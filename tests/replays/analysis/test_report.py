@@ -14,9 +14,9 @@ from support.playing import Witness, play, start_kumite
 from kumite.engine.pad import DOWN, LEFT, RIGHT
 from kumite.engine.registry import open_game
 from kumite.engine.rows import CORE_FIELDS, Stance
-from kumite.replays.analysis.events import Event, Kind, events_of, exchanges_of, fight_events
+from kumite.replays.analysis.events import Event, EventKind, events_of, exchanges_of, fight_events
 from kumite.replays.analysis.exchanges import Exchanges
-from kumite.replays.analysis.meter import Run, Timing, meter_of
+from kumite.replays.analysis.meter import MeterSegment, Timing, meter_of
 from kumite.replays.analysis.report import Figure, Habit, MoveUse, report_of, seat_report
 from kumite.replays.store import Store
 
@@ -27,7 +27,7 @@ def staged(game, first=(), second=(), frames=None):
 
 
 def events(exchanges):
-    return [event for event in fight_events(exchanges) if event.kind is not Kind.ROUND_START]
+    return [event for event in fight_events(exchanges) if event.kind is not EventKind.ROUND_START]
 
 
 def figures(exchanges, seat):
@@ -48,10 +48,10 @@ def test_a_chain_is_one_opening_with_every_figure():
     # Two jabs: 4, and 90% of 4. The second is pressed in the first's hit stop, frames 4 to 9.
     staged_fight = staged(fight(distance=40), [LP, *wait(8), LP], frames=100)
     assert fight_events(staged_fight) == [
-        Event(0, Kind.ROUND_START, None, 100, number=1),
-        Event(3, Kind.HIT, 0, 1, "stand_lp", 4),
-        Event(3, Kind.COMBO, 0, 11, "stand_lp", 7, 2),
-        Event(13, Kind.HIT, 0, 1, "stand_lp", 3),
+        Event(0, EventKind.ROUND_START, None, 100, number=1),
+        Event(3, EventKind.HIT, 0, 1, "stand_lp", 4),
+        Event(3, EventKind.COMBO, 0, 11, "stand_lp", 7, 2),
+        Event(13, EventKind.HIT, 0, 1, "stand_lp", 3),
     ]
     assert figures(staged_fight, 0) == {
         "Damage": 7,
@@ -75,12 +75,12 @@ def test_a_blocked_sweep_is_punished():
     staged_fight = staged(fight(distance=40), sweep, answer, frames=140)
     *blows, fall = events(staged_fight)
     assert blows == [
-        Event(9, Kind.BLOCK, 1, 1, "crouch_hk", 0),
-        Event(46, Kind.HIT, 1, 1, "crouch_hk", 13),  # after 10 of hit stop, 17 of stun and 9
-        Event(46, Kind.PUNISH, 1, 1, "crouch_hk", 13, 1),
+        Event(9, EventKind.BLOCK, 1, 1, "crouch_hk", 0),
+        Event(46, EventKind.HIT, 1, 1, "crouch_hk", 13),  # after 10 of hit stop, 17 of stun and 9
+        Event(46, EventKind.PUNISH, 1, 1, "crouch_hk", 13, 1),
     ]
     down_for = int((staged_fight.rows["stance"][:, 0] == Stance.DOWN).sum())
-    assert fall == Event(46, Kind.KNOCKDOWN, 1, down_for)
+    assert fall == Event(46, EventKind.KNOCKDOWN, 1, down_for)
     assert [figures(staged_fight, 1)[name] for name in ("Punishes", "Block rate")] == [1, 100]
     assert seat_report(staged_fight, 0).moves == [MoveUse("crouch_hk", 1, 0, 0)]
 
@@ -97,28 +97,31 @@ def test_a_hit_on_the_first_free_frame_is_no_punish(pressed_at, punishes):
 def test_whiffs_counters_and_trades():
     far = staged(fight(distance=200), [HP, *wait(40), LK])
     assert events(far) == [
-        Event(0, Kind.WHIFF, 0, move="stand_hp"),
-        Event(41, Kind.WHIFF, 0, move="stand_lk"),
+        Event(0, EventKind.WHIFF, 0, move="stand_hp"),
+        Event(41, EventKind.WHIFF, 0, move="stand_lk"),
     ]
     assert figures(far, 0)["Whiff rate"] == 100 and figures(far, 0)["Different attacks"] == 2
 
     stopped = staged(fight(distance=40), [HK], [LP])
-    assert events(stopped) == [Event(3, Kind.COUNTER_HIT, 1, 1, "stand_lp", 5)]
+    assert events(stopped) == [Event(3, EventKind.COUNTER_HIT, 1, 1, "stand_lp", 5)]
     assert figures(stopped, 0)["Attacks"] == 1 and figures(stopped, 0)["Whiff rate"] is None
 
     traded = staged(fight(distance=40), [MP], [MP])
-    assert events(traded) == [Event(5, Kind.COUNTER_HIT, s, 1, "stand_mp", 11) for s in (0, 1)]
+    assert events(traded) == [Event(5, EventKind.COUNTER_HIT, s, 1, "stand_mp", 11) for s in (0, 1)]
     assert seat_report(traded, 1).moves == [MoveUse("stand_mp", 1, 1, 11)]
 
 
 def test_throws_land_break_and_punish():
     thrown = staged(fight(distance=36), [LP, LP | LK])  # the jab turns into the throw
-    assert [event[:3] for event in events(thrown)] == [(33, Kind.THROW, 0), (33, Kind.KNOCKDOWN, 0)]
+    assert [event[:3] for event in events(thrown)] == [
+        (33, EventKind.THROW, 0),
+        (33, EventKind.KNOCKDOWN, 0),
+    ]
     assert seat_report(thrown, 0).moves == [MoveUse("throw", 1, 1, 19)]
     assert figures(thrown, 1)["Block rate"] is None
 
     broken = staged(fight(distance=36), [LP | LK], [*wait(8), LP | LK])
-    assert events(broken) == [Event(8, Kind.THROW_BREAK, 1, 1, "throw")]
+    assert events(broken) == [Event(8, EventKind.THROW_BREAK, 1, 1, "throw")]
     assert figures(broken, 0)["Whiff rate"] == 0 and figures(broken, 0)["Openings"] == 0
 
     caught = staged(fight(distance=64), [DOWN | HP], [*wait(12), *[LEFT] * 10, LP | LK])
@@ -129,8 +132,8 @@ def test_a_projectile_counts_for_the_move_that_threw_it():
     shot = [DOWN, DOWN | RIGHT, RIGHT | LP]
     staged_fight = staged(fight(distance=280), [*shot, *wait(54), LK], frames=160)
     assert [(e.kind, e.move, e.damage) for e in events(staged_fight)] == [
-        (Kind.WHIFF, "stand_lk", 0),
-        (Kind.HIT, "tide_palm", 10),
+        (EventKind.WHIFF, "stand_lk", 0),
+        (EventKind.HIT, "tide_palm", 10),
     ]
     chipped = staged(fight(distance=100), shot, DOWN | RIGHT, frames=100)
     assert seat_report(chipped, 0).moves == [MoveUse("tide_palm", 1, 0, 1)]
@@ -139,7 +142,7 @@ def test_a_projectile_counts_for_the_move_that_threw_it():
 
 def test_armour_takes_damage_but_gives_no_opening():
     staged_fight = staged(fight("Ren", "Gorm", distance=50), [*wait(5), LP], [HP | HK], frames=12)
-    assert events(staged_fight) == [Event(8, Kind.HIT, 0, 1, "stand_lp", 4)]
+    assert events(staged_fight) == [Event(8, EventKind.HIT, 0, 1, "stand_lp", 4)]
     assert figures(staged_fight, 0)["Openings"] == 0
 
 
@@ -149,15 +152,15 @@ def test_a_knockout_counts_only_the_health_that_was_left_and_a_dizzy_is_marked()
     game.advance((0, 0), 1)
     knocked_out = staged(game, [HP], frames=400)
     assert events(knocked_out) == [
-        Event(9, Kind.HIT, 0, 1, "stand_hp", 6),
-        Event(9, Kind.KNOCKOUT, 0, number=1),
+        Event(9, EventKind.HIT, 0, 1, "stand_hp", 6),
+        Event(9, EventKind.KNOCKOUT, 0, number=1),
     ]
     assert [each.frames.start for each in knocked_out.rounds] == [0, 9 + 170 + 100 + 1]
 
     game = fight(distance=40)
     set_fighter(game, 1, stun=70)
     dizzy = events(staged(game, [HP], frames=250))[-1]
-    assert (dizzy.kind, dizzy.seat, dizzy.length) == (Kind.DIZZY, 0, 100)
+    assert (dizzy.kind, dizzy.seat, dizzy.length) == (EventKind.DIZZY, 0, 100)
 
 
 def test_only_the_fighter_with_its_back_to_the_wall_is_in_the_corner():
@@ -187,7 +190,7 @@ def test_sitting_on_a_lead_is_flagged(late_attacks, flagged):
     dance = [DOWN] * 50 + [0] * 50
     pads = [HP, *wait(99), *dance * 30, *[LP, *wait(39)] * late_attacks]
     staged_fight = staged(fight(distance=50), pads, frames=3610)
-    assert events(staged_fight)[-1] == Event(3599, Kind.TIME_UP, 0, number=1)
+    assert events(staged_fight)[-1] == Event(3599, EventKind.TIME_UP, 0, number=1)
     text = "Runs out the clock in round 1: 2 attacks in its last 15 s"
     assert flags(staged_fight, 0) == [Habit("stalling", text, 2700)] * flagged
     assert "stalling" not in [flag.kind for flag in flags(staged_fight, 1)]
@@ -199,13 +202,16 @@ def test_the_meter_counts_frame_data_and_rests_after_the_exchange():
     meter = meter_of(game.spec, rows)
     startup, active, recovery = Stance.STARTUP, Stance.ACTIVE, Stance.RECOVERY
     assert meter.runs == (
-        [Run(startup, 5), Run(active, 3), Run(recovery, 12)],
-        [Run(Stance.FREE, 5), Run(Stance.BLOCK_STUN, 15)],  # the blow's frame, and 14 more
+        [MeterSegment(startup, 5), MeterSegment(active, 3), MeterSegment(recovery, 12)],
+        [
+            MeterSegment(Stance.FREE, 5),
+            MeterSegment(Stance.BLOCK_STUN, 15),
+        ],  # the blow's frame, and 14 more
     )
     assert meter.timings == (Timing(5, 3, 12), None)
     assert meter.advantage == 14 - (2 + 12) == meter_of(game.spec, rows[:11]).advantage
     assert meter_of(game.spec, rows[:8]) == (
-        ([Run(startup, 3)], [Run(Stance.FREE, 3)]),
+        ([MeterSegment(startup, 3)], [MeterSegment(Stance.FREE, 3)]),
         (Timing(3, 0, 0), None),
         None,
     )
@@ -232,16 +238,16 @@ def test_the_figures_of_a_whole_match_agree_with_the_games_own_reward(store, see
     assert damage[0] - damage[1] == replay.rows["reward"].sum()
     for seat, report in enumerate(reports):
         assert sum(move.damage for move in report.moves) == damage[seat]
-        combos = [e.number for e in found if e.kind is Kind.COMBO and e.seat == seat]
+        combos = [e.number for e in found if e.kind is EventKind.COMBO and e.seat == seat]
         assert max(combos, default=1) == report.figures["Longest combo"].value
-    winners = [e.seat for e in found if e.kind in (Kind.KNOCKOUT, Kind.TIME_UP)]
+    winners = [e.seat for e in found if e.kind in (EventKind.KNOCKOUT, EventKind.TIME_UP)]
     assert winners.count(replay.record.result.winner) == 2
 
 
 def test_takeovers_are_events(store):
     hands = {110: lambda r: r.take_seat(1, lambda: 0), 120: lambda r: r.give_back(1)}
     replay = store.replay(play("idle", "idle", store, witness=Witness(at=hands), max_frames=130).id)
-    assert events_of(replay)[1:] == [Event(111, Kind.TAKEOVER, 1, 10)]
+    assert events_of(replay)[1:] == [Event(111, EventKind.TAKEOVER, 1, 10)]
 
 
 def test_boxing_has_points_and_no_figures_that_it_cannot_tell(store):
@@ -253,7 +259,7 @@ def test_boxing_has_points_and_no_figures_that_it_cannot_tell(store):
     assert [each.figures["Points"].value for each in (agent, cpu)] == points and all(points)
     assert list(cpu.figures) == ["Points", "Openings", "Points per opening", "Time in the corner"]
     assert agent.figures.keys() - cpu.figures.keys() == {"Button presses", "Variety of inputs"}
-    assert {event.kind for event in events_of(replay)} == {Kind.ROUND_START, Kind.HIT}
+    assert {event.kind for event in events_of(replay)} == {EventKind.ROUND_START, EventKind.HIT}
 
     rows = replay.rows[:400].copy()
     rows["points"] = 0

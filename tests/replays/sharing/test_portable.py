@@ -17,7 +17,7 @@ from kumite.engine.setup import Setup
 from kumite.errors import KumiteError, StoreError, UsageError
 from kumite.replays.analysis.report import report_of
 from kumite.replays.frames import ConsoleLine, Report, Stretch
-from kumite.replays.library import CleanUp, Library
+from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.playback import Playback
 from kumite.replays.record import Branch, MatchHeader, Player, verdict_of
 from kumite.replays.recorder import Recorder
@@ -46,8 +46,8 @@ def path(store, tmp_path):
     recorder.add_line(ConsoleLine(4, 1, "stderr", "=careful"))
     recorder.finish(*verdict_of(game.state()))
     store.set_bookmark(1, 69, "the end")
-    Library(store).star([1])
-    Library(store).tag([1], ["für dich"])
+    ReplayLibrary(store).star([1])
+    ReplayLibrary(store).tag([1], ["für dich"])
     return exported(store, tmp_path / "a match é.KUMITE")
 
 
@@ -102,7 +102,7 @@ def test_everything_travels(store, empty, path):
 
 def test_importing_twice_makes_no_duplicate(store, empty, tmp_path):
     play("idle", "cpu:1", store, Tally(130))
-    path, library = exported(store, tmp_path / "m.kumite"), Library(empty)
+    path, library = exported(store, tmp_path / "m.kumite"), ReplayLibrary(empty)
     assert import_file(empty, path).new
     once = dump(empty)
     assert not import_file(empty, path).new and not import_file(store, path).new

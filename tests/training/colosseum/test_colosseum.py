@@ -19,7 +19,7 @@ from kumite.engine.registry import games
 from kumite.engine.view import SCRIPT_VIEW, Layout
 from kumite.errors import AgentError, UsageError
 from kumite.games.dojo.spec import dojo_spec
-from kumite.matches.tournaments.rules import Rules
+from kumite.matches.tournaments.rules import TournamentRules
 from kumite.training.colosseum.briefing import briefing, code_in
 from kumite.training.colosseum.contest import _Writer
 from kumite.training.colosseum.file import read_contest
@@ -158,7 +158,7 @@ def test_a_faulty_file_is_explained(tmp_path, keys, words):
 
 
 def test_a_tournament_s_other_keys_are_refused_with_the_valid_ones(tmp_path):
-    for key in Rules.model_fields.keys() - {"name", "game", "pairs", "seed"}:
+    for key in TournamentRules.model_fields.keys() - {"name", "game", "pairs", "seed"}:
         with pytest.raises(UsageError, match=f"Unknown key '{key}'.*Valid: rounds, opponent, name"):
             read_contest(contest_file(tmp_path, **{key: 1}))
 

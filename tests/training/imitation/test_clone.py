@@ -5,9 +5,9 @@ from support.playing import Witness, play, runner_for
 
 from kumite.engine.pad import DOWN, RIGHT, button
 from kumite.errors import UsageError
-from kumite.replays.library import Library
+from kumite.replays.library import ReplayLibrary
 from kumite.training import runs, worker
-from kumite.training.imitation.choosing import Choice
+from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import STATE_VIEW, write_dataset
 from kumite.training.imitation.pupil import corrected_seats, lesson_for
 from kumite.training.imitation.sources import split_for
@@ -68,7 +68,7 @@ def test_a_held_out_match_is_never_trained_on_however_it_is_cut(store):
 def test_a_dataset_teaches_what_its_replays_do(store):
     for seed in range(3):
         play("brawler", "cpu:3", store, seed=seed)
-    name = write_dataset(store, "b", Choice("brawler"), STATE_VIEW).id
+    name = write_dataset(store, "b", ReplaySelection("brawler"), STATE_VIEW).id
     ghost = config_for("ghost")
     direct = split_for(ghost.changed(clone={"player": "brawler"})).training
     stored = split_for(ghost.changed(clone={"dataset": name})).training
@@ -108,7 +108,7 @@ def test_a_resumed_run_learns_from_its_own_corrections_only(store):
     assert taught.points()[-1]["corrected_steps"] == 65
     assert "corrected_steps" not in other.points()[-1]
     assert share_holding("pupil", SWEEP) > 0.3 > 0.05 > share_holding("pupil!", SWEEP)
-    Library(store).delete([record.id])
+    ReplayLibrary(store).delete([record.id])
     assert [each.id for each, _ in corrected_seats(store, taught)] == [idle.id]
 
 

@@ -13,7 +13,7 @@ from kumite.errors import KumiteError, UsageError
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.training.imitation.choosing import Choice
+from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, write_dataset
 from kumite.training.imitation.episodes import Rebuilder
 
@@ -76,7 +76,7 @@ def test_a_dataset_holds_what_the_live_agent_saw_and_did(tmp_path, store, game, 
     players, watcher = [str(write_script(tmp_path, code)), "cpu:1"], Watcher()
     request = MatchRequest(players[:: -1 if game == "dojo" else 1], game, 3, max_frames=frames)
     Runner(request, [watcher], store).run()
-    (episode,) = episodes_of(store, Choice("BOT"), settings)
+    (episode,) = episodes_of(store, ReplaySelection("BOT"), settings)
     assert len(watcher.decisions) - 1 <= len(episode) > 40
     for step, live in enumerate(watcher.decisions[: len(episode)]):
         np.testing.assert_equal(step_of(episode.observations, step), live.observation)
@@ -89,7 +89,7 @@ def test_a_dataset_holds_an_environments_rewards_and_recovers_it(store):
     import minari
 
     play("random", "idle", store, max_frames=200)
-    written = write_dataset(store, "first", Choice("random"), STATE_VIEW.changed(PIXELS))
+    written = write_dataset(store, "first", ReplaySelection("random"), STATE_VIEW.changed(PIXELS))
     dataset = minari.load_dataset(written.id)
     env = dataset.recover_environment(
         episode_recording_settings=kumite.RecordingSettings(store=True), opponent="cpu:8"
@@ -105,7 +105,7 @@ def test_a_dataset_holds_an_environments_rewards_and_recovers_it(store):
         steps.append(env.step(env.action_space.sample()))
     env.close()
     agent = next(each.name for each in store.record(2).players if each.kind != "cpu")
-    (episode,) = episodes_of(store, Choice(agent, (2,)), STATE_VIEW.changed(PIXELS))
+    (episode,) = episodes_of(store, ReplaySelection(agent, (2,)), STATE_VIEW.changed(PIXELS))
     assert episode.rewards.tolist() == [step[1] for step in steps] and episode.rewards.any()
     np.testing.assert_equal(step_of(episode.observations, -1), steps[-1][0])
 
@@ -116,10 +116,14 @@ def test_a_takeover_is_the_persons_play_and_not_the_agents(store):
     def spans(choice):
         return [tuple(each.infos["frame"][[0, -1]]) for each in episodes_of(store, choice)]
 
-    assert spans(Choice()) == spans(Choice(takeovers=True)) == [(160, 220), (304, 400)]
-    assert spans(Choice("brawler")) == [(100, 160), (226, 298), (400, 496)]
-    assert spans(Choice("", (1,))) == [(100, 496)] * 2
-    assert {tuple(a) for e in episodes_of(store, Choice()) for a in e.actions} == {(7, 0)}
+    assert (
+        spans(ReplaySelection())
+        == spans(ReplaySelection(takeovers=True))
+        == [(160, 220), (304, 400)]
+    )
+    assert spans(ReplaySelection("brawler")) == [(100, 160), (226, 298), (400, 496)]
+    assert spans(ReplaySelection("", (1,))) == [(100, 496)] * 2
+    assert {tuple(a) for e in episodes_of(store, ReplaySelection()) for a in e.actions} == {(7, 0)}
 
 
 def test_every_one_frame_press_of_a_person_is_in_the_dataset_at_any_shift(store):
@@ -127,20 +131,20 @@ def test_every_one_frame_press_of_a_person_is_in_the_dataset_at_any_shift(store)
     runner.take_seat(0, cycle([RIGHT] * 16 + [RIGHT | button(2)]).__next__)
     runner.speed = 1000
     presses = (store.replay(runner.run().id).rows["pad"][100:496, 0] > RIGHT).sum()
-    (episode,) = episodes_of(store, Choice())
+    (episode,) = episodes_of(store, ReplaySelection())
     assert (episode.actions[:, 1] == 3).sum() == presses > 20
-    (part,) = Choice().parts(store)
+    (part,) = ReplaySelection().parts(store)
     (shifted,) = Rebuilder(STATE_VIEW).shifted(part, 2)
     assert shifted.frames[:2] == [102, 108] and shifted.actions.count((5, 3)) >= presses - 1
     with pytest.raises(UsageError, match="no play by a person who took an agent's seat"):
-        episodes_of(store, Choice(takeovers=True))
+        episodes_of(store, ReplaySelection(takeovers=True))
 
 
 def test_a_branch_gives_only_its_own_frames(store):
     original = store.replay(play("random", "cpu:3", store).id)
     request = MatchRequest.branching(BranchPoint(original, 333), (RECORDED, "sentinel"))
     Runner(request, [], store).run()
-    assert episodes_of(store, Choice("sentinel"))[0].infos["frame"][0] == 333
+    assert episodes_of(store, ReplaySelection("sentinel"))[0].infos["frame"][0] == 333
 
 
 def test_a_name_gets_its_next_version_and_a_failure_leaves_nothing(store, datasets):
@@ -149,14 +153,14 @@ def test_a_name_gets_its_next_version_and_a_failure_leaves_nothing(store, datase
     play("random", "cpu:3", store, max_frames=200)
     play("random", "cpu:3", store, max_frames=200)
     for _ in range(2):
-        write_dataset(store, "Zoë", Choice("cpu:3"), STATE_VIEW)
+        write_dataset(store, "Zoë", ReplaySelection("cpu:3"), STATE_VIEW)
 
     def cancel(fraction):
         if fraction:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        write_dataset(store, "cancelled", Choice("random"), STATE_VIEW, cancel)
+        write_dataset(store, "cancelled", ReplaySelection("random"), STATE_VIEW, cancel)
     assert sorted(path.name for path in (datasets / "kumite").iterdir()) == ["Zoë-v0", "Zoë-v1"]
     assert list(minari.list_local_datasets()) == ["kumite/Zoë-v0", "kumite/Zoë-v1"]
 
@@ -164,12 +168,12 @@ def test_a_name_gets_its_next_version_and_a_failure_leaves_nothing(store, datase
 @pytest.mark.parametrize(
     ("name", "choice", "changes", "words"),
     [
-        ("../up", Choice("random"), {}, "letters, digits"),
-        ("a", Choice(), {}, "Play a few matches"),
-        ("a", Choice("rand"), {}, "no play by rand"),
-        ("a", Choice("random", game="boxing"), {}, "no play by random in boxing"),
-        ("a", Choice("", (7,)), {}, "7"),
-        ("a", Choice("random"), {"plain": True, "scale": False}, "plain=False"),
+        ("../up", ReplaySelection("random"), {}, "letters, digits"),
+        ("a", ReplaySelection(), {}, "Play a few matches"),
+        ("a", ReplaySelection("rand"), {}, "no play by rand"),
+        ("a", ReplaySelection("random", game="boxing"), {}, "no play by random in boxing"),
+        ("a", ReplaySelection("", (7,)), {}, "7"),
+        ("a", ReplaySelection("random"), {"plain": True, "scale": False}, "plain=False"),
     ],
 )
 def test_a_wrong_choice_is_explained(store, name, choice, changes, words):
@@ -183,7 +187,7 @@ def test_a_damaged_replay_does_not_spoil_the_rest(store):
         play("random", "idle", store, max_frames=200)
     with store.file.writing() as database:
         database.execute("UPDATE chunks SET rows = x'00' WHERE match_id = 2")
-    written = write_dataset(store, "rest", Choice("random"), STATE_VIEW)
+    written = write_dataset(store, "rest", ReplaySelection("random"), STATE_VIEW)
     assert (written.replays, list(written.left_out)) == ([1], [2])
 
 

@@ -6,7 +6,7 @@ import pytest
 from support.imitation import wins
 from support.playing import play
 
-from kumite.training.imitation.choosing import Choice
+from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import STATE_VIEW, write_dataset
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "offline_rl.py"
@@ -17,7 +17,7 @@ EXAMPLE = Path(__file__).parents[3] / "examples" / "offline_rl.py"
 def test_offline_rl_makes_an_agent_from_a_dataset_alone(store, tmp_path):
     for seed in range(30):
         play("brawler", ("sentinel", "random")[seed % 2], store, seed=seed)
-    name = write_dataset(store, "sparring", Choice("brawler"), STATE_VIEW).id
+    name = write_dataset(store, "sparring", ReplaySelection("brawler"), STATE_VIEW).id
     command = ["uv", "run", EXAMPLE, name, "2000"]
     subprocess.run(command, cwd=tmp_path, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
     won = wins(tmp_path / "offline.onnx", "random", 20)

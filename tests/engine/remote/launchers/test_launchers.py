@@ -19,7 +19,7 @@ from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
-from kumite.matches.runner import Cancelled, Runner
+from kumite.matches.runner import MatchCancelled, Runner
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 from kumite.system.containers import images
@@ -114,7 +114,7 @@ def test_a_start_can_be_given_up(kind):
                 runner.abort()
 
     runner = Runner(MatchRequest(("idle", "idle"), engine=kind), [Impatient()])
-    with pytest.raises(Cancelled):
+    with pytest.raises(MatchCancelled):
         runner.run()
 
 

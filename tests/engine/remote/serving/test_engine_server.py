@@ -27,7 +27,7 @@ from kumite.engine.remote.launchers.choices import open_on
 from kumite.engine.remote.serving import client, codec, rpc
 from kumite.engine.remote.serving import engine_pb2 as own
 from kumite.engine.remote.serving.link import Link
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.server import MOST_GAMES, EngineServer
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError, UsageError
@@ -39,7 +39,7 @@ RESET = own.Call(reset="{}")
 
 @pytest.fixture
 def server():
-    with EngineServer(Offer()) as server:
+    with EngineServer(GameResolver()) as server:
         yield server
 
 
@@ -51,7 +51,10 @@ def raw(server):
 
 @pytest.fixture
 def stand_in():
-    with EngineServer(Offer(stand_in=True)) as server, closing(RawClient(server.address)) as raw:
+    with (
+        EngineServer(GameResolver(stand_in=True)) as server,
+        closing(RawClient(server.address)) as raw,
+    ):
         yield raw
 
 
@@ -103,7 +106,7 @@ def test_it_listens_on_loopback_alone_and_is_healthy(server, raw):
 
 def test_a_port_in_use_is_an_error(server):
     with pytest.raises(EngineError, match="choose another port"):
-        EngineServer(Offer(), port=int(server.address.rpartition(":")[2]))
+        EngineServer(GameResolver(), port=int(server.address.rpartition(":")[2]))
 
 
 @pytest.mark.parametrize("role", [wire.P1, wire.P2])
@@ -191,7 +194,10 @@ def test_a_stand_in_has_the_form_of_the_game_and_says_that_it_is_none(stand_in, 
 
 
 def test_an_engine_for_one_game_serves_no_other():
-    with EngineServer(Offer("boxing")) as server, pytest.raises(UsageError, match="only boxing"):
+    with (
+        EngineServer(GameResolver("boxing")) as server,
+        pytest.raises(UsageError, match="only boxing"),
+    ):
         open_on(server.address, "dojo")
 
 
@@ -295,7 +301,7 @@ def test_games_are_limited_and_a_closed_one_frees_its_place(server):
 
 
 def test_a_token_guards_both_protocols(monkeypatch):
-    with EngineServer(Offer(), token="open") as server:
+    with EngineServer(GameResolver(), token="open") as server:
         for wrong in ("", "shut"):
             monkeypatch.setenv("KUMITE_ENGINE_TOKEN", wrong)
             with pytest.raises(EngineError, match="kumite engine login"):
@@ -327,7 +333,10 @@ def test_a_watcher_sees_the_frames_that_are_played(server, raw):
 def test_in_real_time_the_same_frames_come_no_faster_than_the_game():
     tracks = []
     for real_time in (False, True):
-        with EngineServer(Offer(), real_time=real_time) as at, open_on(at.address, "dojo") as game:
+        with (
+            EngineServer(GameResolver(), real_time=real_time) as at,
+            open_on(at.address, "dojo") as game,
+        ):
             game.reset(Setup())
             began = time.monotonic()
             tracks.append(game.advance(NEUTRAL, 30).tobytes())

@@ -12,7 +12,7 @@ from support.engines import started
 
 from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import start_engine
-from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving.client import describe
 from kumite.engine.remote.serving.link import Link
 
@@ -42,7 +42,9 @@ def own_memory(process):
 @pytest.mark.timeout(2400)
 def test_eight_engines_serve_a_million_steps_and_do_not_grow(monkeypatch, capsys):
     with ExitStack() as stack:
-        engines = [stack.enter_context(start_engine("process", Order(""))) for _ in range(ENGINES)]
+        engines = [
+            stack.enter_context(start_engine("process", EngineConfig(""))) for _ in range(ENGINES)
+        ]
         for engine in engines:
             engine.wait_ready()
         monkeypatch.setenv("DIAMBRA_ENVS", " ".join(engine.address for engine in engines))

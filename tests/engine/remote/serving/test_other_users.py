@@ -19,10 +19,10 @@ from support.tally_game import Tally
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import start_engine
-from kumite.engine.remote.launchers.engine import Order
+from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.launchers.forwarding import TokenUpstream
 from kumite.engine.remote.serving import peers
-from kumite.engine.remote.serving.offer import Offer
+from kumite.engine.remote.serving.offer import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.system.containers.daemon import docker_client
 
@@ -63,7 +63,7 @@ def test_an_engine_on_loopback_refuses_another_user(host, either_way):
     def call():
         assert stranger_gets(server.address) == ["PERMISSION_DENIED"]
 
-    with EngineServer(Offer(), host) as server:
+    with EngineServer(GameResolver(), host) as server:
         assert_plays_on_after(server.address, call)
         assert not server.stop_wanted.is_set()
 
@@ -101,7 +101,7 @@ def test_a_container_refuses_another_user_at_each_of_its_addresses(monkeypatch):
         assert stranger_gets(engine.address) == ["UNAVAILABLE"]
         assert stranger_gets(f"127.0.0.1:{published['HostPort']}") == ["UNAUTHENTICATED"]
 
-    with start_engine("docker", Order("A test")) as engine:
+    with start_engine("docker", EngineConfig("A test")) as engine:
         engine.wait_ready()
         assert_plays_on_after(engine.address, call)
 

@@ -1,0 +1,13 @@
+"""The one way in which long work says how far it has got."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+UNKNOWN = -1.0
+
+# Gets the stage in a few words, and its share done from 0 to 1, or `UNKNOWN`. It raises to cancel.
+Progress: TypeAlias = Callable[[str, float], object]
+
+
+def no_progress(stage: str, done: float) -> None:
+    """For a caller that shows none."""
