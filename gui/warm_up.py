@@ -39,8 +39,8 @@ def load_charts() -> None:
 
 def load_launchers() -> None:
     """The same for Docker's client and gRPC, which the Agents page needs."""
-    for name in ("containers.images", "launchers.roster"):
-        import_module(f"kumite.engine.{name}")
+    import_module("kumite.system.containers.images")
+    import_module("kumite.engine.remote.launchers.roster")
 
 
 def _play_a_frame(game_id: str) -> None:

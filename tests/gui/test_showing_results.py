@@ -67,7 +67,7 @@ def test_results_are_exported_and_a_full_folder_is_refused(opened, qtbot, tmp_pa
 
 def test_a_broadcast_goes_on_behind_its_closed_dialog(opened, qtbot, tmp_path, monkeypatch):
     kept = []
-    monkeypatch.setattr(destination.keys, "keep_secret", lambda *secret: kept.append(secret[1]))
+    monkeypatch.setattr(destination.keyring, "keep_secret", lambda *secret: kept.append(secret[1]))
     opened.outlets.broadcast_button.click()
     dialog = opened.outlets.broadcast
     assert shows_as_text(dialog, TITLE)

@@ -82,12 +82,12 @@ def test_the_installer_installs_and_removes_the_app_but_not_the_data(wine, tmp_p
 def test_the_tests_of_files_and_processes_pass(wine):
     tests = (
         *("agents/test_library.py", "agents/test_script_failures.py"),
-        *("games/emulated/test_rom_library.py", "engine/remote/launchers/test_docker_daemon.py"),
+        *("games/emulated/test_rom_library.py", "system/containers/test_docker_daemon.py"),
         *(
             "engine/remote/launchers/test_launchers.py",
             "engine/remote/serving/test_engine_server.py",
         ),
-        *("replays/sharing/test_portable.py", "test_processes.py"),
+        *("replays/sharing/test_portable.py", "system/test_processes.py"),
     )
     # Compiles Dojo first, which on a busy machine would use up one test's time.
     wine.run(wine.python, "-c", "import kumite; kumite.make('dojo').reset()")

@@ -13,7 +13,7 @@ PACKAGE = Path(kumite.__file__).parent
 def nodes():
     for path in PACKAGE.rglob("*.py"):
         name = path.relative_to(PACKAGE).as_posix()
-        if name != "processes.py" and not name.startswith("resources/"):
+        if name != "system/processes.py" and not name.startswith("resources/"):
             for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
                 yield name, node
 

@@ -198,7 +198,7 @@ from kumite.engine.remote.serving import activity, offer
 
 assert pathlib.Path("/tmp/.diambra/credentials").read_text() == "s3cret", "wrong token"
 assert os.listdir("/opt/diambraArena/roms") == ["doapp.zip"]
-environment = GameEnvironment(offer.Offer(stand_in=True), activity.Activity())
+environment = GameEnvironment(offer.GameResolver(stand_in=True), activity.Activity())
 server = grpc.server(ThreadPoolExecutor(), [env_server(environment)])
 server.add_insecure_port(sys.argv[sys.argv.index("--envAddress") + 1])
 server.start()

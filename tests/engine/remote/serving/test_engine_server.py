@@ -87,7 +87,7 @@ def stream(link, *calls):
 
 
 def test_the_committed_stubs_are_those_of_the_proto_files(tmp_path):
-    tool = runpy.run_path(str(Path(__file__).parents[3] / "tools" / "stubs.py"))
+    tool = runpy.run_path(str(Path(__file__).parents[4] / "tools" / "stubs.py"))
     made = tool["generate"](tmp_path)
     assert len(made) >= 4
     assert [path for path, text in made.items() if path.read_text(encoding="utf-8") != text] == []

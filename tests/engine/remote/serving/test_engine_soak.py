@@ -18,7 +18,7 @@ from kumite.engine.remote.serving.link import Link
 
 ENGINES, STEPS, LAPS = 8, 1_000_000, 10
 MOST_GROWTH = 3 * 2**20  # bytes after the first lap; a leak of 30 a step would pass it
-TESTS = Path(__file__).parents[2]
+TESTS = Path(__file__).parents[3]
 
 
 def client(rank):
