@@ -18,13 +18,13 @@ from kumite.matches.runner import Runner
 from kumite.replays.store import Store
 from kumite.training import runs, worker
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.clone import baselines_of
 from kumite.training.imitation.lessons import Lessons
-from kumite.training.imitation.scoring import judged
 from kumite.training.imitation.sources import split_for
-from kumite.training.learning.learner import Learner
-from kumite.training.learning.network import Network, new_network
-from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, env_count
+from kumite.training.methods.clone import baselines_of
+from kumite.training.sb3.imitation import judged
+from kumite.training.sb3.learner import Learner
+from kumite.training.sb3.network import Network, new_network
+from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, env_count
 
 OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
 YARDSTICK, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20

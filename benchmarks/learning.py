@@ -158,9 +158,9 @@ def speed(seconds: float = 8) -> bool:
     from stable_baselines3.common.env_util import make_atari_env
     from stable_baselines3.common.vec_env import VecFrameStack
 
-    from kumite.training.learning.learner import Learner
-    from kumite.training.learning.network import Network, prepare_torch
-    from kumite.training.learning.opponents import TrainingVecEnv, env_count, lanes_for
+    from kumite.training.sb3.learner import Learner
+    from kumite.training.sb3.network import Network, prepare_torch
+    from kumite.training.vec_env import TrainingVecEnv, env_count, lanes_for
 
     class TimedArena(TrainingVecEnv):
         seconds = 0.0

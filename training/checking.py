@@ -13,8 +13,8 @@ from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.environment import settings_for
 from kumite.training.imitation.planning import pinned
-from kumite.training.plugins import split_reference
 from kumite.training.unused_keys import keys_given, refuse_unused
+from kumite.training.user_code import split_reference
 
 
 def prepared(config: TrainingConfig) -> TrainingConfig:

@@ -6,7 +6,7 @@ from kumite.engine.registry import find_game
 from kumite.engine.view.layout import extras_of
 from kumite.envs.settings import EnvironmentSettings, WrappersSettings
 from kumite.training.config import TrainingConfig
-from kumite.training.plugins import load_reference
+from kumite.training.user_code import load_reference
 
 
 def settings_for(

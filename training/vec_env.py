@@ -17,7 +17,7 @@ from kumite.envs.vector.base import GameVectorEnv
 from kumite.system.processes import usable_cores
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
-from kumite.training.learning.inputs import Batch, Inputs
+from kumite.training.inputs import Batch, Inputs
 
 _STATE_ENVS, _PIXEL_ENVS = 512, 64
 _PROCESSES_PER_CORE = 4  # each such match has an emulator or an agent in a process of its own

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from kumite.errors import KumiteError
 from kumite.training.library_agents import put_in_library
-from kumite.training.plugins import blame
 from kumite.training.runs import Run, RunState
+from kumite.training.user_code import blame
 
 # Each has `train(job)`, which reports as it goes and ends on a checkpoint.
 _METHODS = {
-    "ppo": "kumite.training.learning.ppo",
-    "league": "kumite.training.learning.league",
-    "clone": "kumite.training.imitation.clone",
-    "rllib": "kumite.training.rllib.method",
+    "ppo": "kumite.training.methods.ppo",
+    "league": "kumite.training.methods.league",
+    "clone": "kumite.training.methods.clone",
+    "rllib": "kumite.training.methods.rllib",
 }
 
 

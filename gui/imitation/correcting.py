@@ -7,7 +7,7 @@ from kumite.gui.train.reading import Reading, count_text
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, tooltip
 from kumite.gui.widgets.task import Task
-from kumite.training.imitation.pupil import METHODS, lesson_for
+from kumite.training.corrections.checkpoint_copy import METHODS, lesson_for
 from kumite.training.runs import Run
 
 _HOW = (

@@ -14,7 +14,7 @@ from kumite.matches.runner import Runner
 from kumite.training import worker
 from kumite.training.colosseum.file import read_contest
 from kumite.training.config import TrainingConfig, read_config
-from kumite.training.imitation.pupil import lesson_for
+from kumite.training.corrections.checkpoint_copy import lesson_for
 from kumite.training.runs import CONFIG, RunState, run_named, runs_folder
 
 SAMPLES = Path(__file__).with_name("formats")

@@ -71,7 +71,7 @@ def test_ppo_learns_and_its_agent_plays_from_the_library():
     ids=["state", "discrete", "both", "pixels", "basic"],
 )
 def test_the_onnx_agent_picks_the_torch_policys_actions(torch, view):
-    from kumite.training.learning.network import Network
+    from kumite.training.sb3.network import Network
 
     run = trained(view=view, ppo={"envs": 16, "rollout": 16, "learning_rate": 1e-5})
     config, spec = run.config(), find_game("dojo").spec
@@ -96,7 +96,7 @@ def test_the_onnx_agent_picks_the_torch_policys_actions(torch, view):
 
 
 def test_a_mirrored_fight_gets_mirrored_actions(torch):
-    from kumite.training.learning.network import Network
+    from kumite.training.sb3.network import Network
 
     config = small_config(characters=["Ren"])
     settings, wrappers = settings_for(config, None)
@@ -183,7 +183,7 @@ def test_it_trains_against_an_agent_and_on_an_emulator(monkeypatch):
 
 
 def test_harder_opponents_are_met_more_often():
-    from kumite.training.learning.pool import hardness
+    from kumite.training.methods.pool import hardness
 
     never, even, always = hardness(np.array([0, 0.5, 1]))
     assert never > 3 * even > 30 * always > 0

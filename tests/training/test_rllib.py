@@ -93,7 +93,7 @@ def updates_in(checkpoint):
 def test_the_export_picks_the_modules_actions(changes, tmp_path):
     import torch
 
-    from kumite.training.learning.export import save_agent
+    from kumite.training.sb3.export import save_agent
 
     torch.manual_seed(0)
     module = module_of(config := small(**changes))

@@ -9,14 +9,14 @@ from kumite.engine.view import Layout
 from kumite.errors import KumiteError
 from kumite.replays.replay import Replay
 from kumite.replays.store import Store
+from kumite.training.corrections.checkpoint_copy import corrected_seats, pupil_of, renew_pupil
 from kumite.training.imitation.choosing import Part, ReplaySelection
 from kumite.training.imitation.dataset import usable_episodes
 from kumite.training.imitation.episodes import Rebuilder, Trajectory
 from kumite.training.imitation.lessons import Lessons, Teacher, recut
-from kumite.training.imitation.pupil import corrected_seats, pupil_of, renew_pupil
-from kumite.training.imitation.scoring import judged, surprise
 from kumite.training.job import TrainingJob
-from kumite.training.learning.network import Network
+from kumite.training.sb3.imitation import judged, surprise
+from kumite.training.sb3.network import Network
 
 _LOOK_SECONDS = 2.0
 _BATCH = 128

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import Part
 from kumite.training.imitation.episodes import Rebuilder, Trajectory
-from kumite.training.learning.inputs import Batch, Inputs
+from kumite.training.inputs import Batch, Inputs
 
 _SHIFTS = 6  # the most ways in which one piece of play is cut into steps
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from kumite.system.words import counted
 from kumite.training.checkpoints import WEIGHTS
-from kumite.training.imitation.corrections import Corrections
+from kumite.training.corrections.reading import Corrections
 from kumite.training.imitation.lessons import Lessons
-from kumite.training.imitation.scoring import judged, surprise
 from kumite.training.imitation.sources import split_for
 from kumite.training.job import TrainingJob
-from kumite.training.learning.export import save_agent
-from kumite.training.learning.network import Network, new_network, prepare_torch
+from kumite.training.sb3.export import save_agent
+from kumite.training.sb3.imitation import judged, surprise
+from kumite.training.sb3.network import Network, new_network, prepare_torch
 
 _BATCH = 256
 _PASS = 50 * _BATCH  # the most steps between two looks at the held-out matches, at first

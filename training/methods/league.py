@@ -12,17 +12,17 @@ import torch
 from kumite.system.files import write_whole
 from kumite.system.parsing import parse_json
 from kumite.training.job import TrainingJob
-from kumite.training.learning.export import save_agent
-from kumite.training.learning.learner import Learner
-from kumite.training.learning.network import Network, new_network, prepare_torch
-from kumite.training.learning.opponents import (
+from kumite.training.methods.pool import OpponentPool, PoolOpponents
+from kumite.training.sb3.export import save_agent
+from kumite.training.sb3.learner import Learner
+from kumite.training.sb3.network import Network, new_network, prepare_torch
+from kumite.training.vec_env import (
     OpponentGroup,
     TrainingVecEnv,
     env_count,
     first_seed,
     lanes_for,
 )
-from kumite.training.learning.pool import OpponentPool, PoolOpponents
 
 _EXPLOITER_SHARE = 0.5  # of a main agent's turn
 

@@ -12,11 +12,11 @@ from kumite.agents.models.network import open_session
 from kumite.system.files import sync, sync_tree
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.export import feed_of, save_agent
-from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import BatchStep, OpponentGroup
+from kumite.training.inputs import Batch, Inputs
 from kumite.training.runs import POLICY
+from kumite.training.sb3.export import feed_of, save_agent
+from kumite.training.sb3.network import Network
+from kumite.training.vec_env import BatchStep, OpponentGroup
 
 _MEMORY = 0.02  # the weight of one result in a running score
 _LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether

@@ -2,12 +2,12 @@
 
 from contextlib import ExitStack
 
-from kumite.training.imitation.corrections import Corrections
+from kumite.training.corrections.reading import Corrections
 from kumite.training.job import TrainingJob
-from kumite.training.learning.export import save_agent
-from kumite.training.learning.learner import Learner
-from kumite.training.learning.network import Network, new_network, prepare_torch
-from kumite.training.learning.opponents import TrainingVecEnv, env_count, lanes_for
+from kumite.training.sb3.export import save_agent
+from kumite.training.sb3.learner import Learner
+from kumite.training.sb3.network import Network, new_network, prepare_torch
+from kumite.training.vec_env import TrainingVecEnv, env_count, lanes_for
 
 
 def train(job: TrainingJob) -> None:

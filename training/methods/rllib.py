@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import LOCAL, connect
 from kumite.training.job import TrainingJob
-from kumite.training.learning.network import Network, prepare_torch
-from kumite.training.rllib.yardstick import Yardstick
+from kumite.training.rllib.evaluation import Yardstick
+from kumite.training.sb3.network import Network, prepare_torch
 
 _MOST_EMPTY_UPDATES = 3
 

@@ -21,13 +21,13 @@ from kumite.matches.executors.on_ray import LOCAL
 from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.export import save_agent
-from kumite.training.learning.moments import load_moments, save_moments
-from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import is_batched
 from kumite.training.rllib.module import Module
 from kumite.training.rllib.worker import POLICIES, Rollout, RolloutWorker
 from kumite.training.runs import POLICY
+from kumite.training.sb3.export import save_agent
+from kumite.training.sb3.network import Network
+from kumite.training.sb3.optimizer_state import load_moments, save_moments
+from kumite.training.vec_env import is_batched
 
 _STATE_ENVS, _PIXEL_ENVS, _SLOW_ENVS = 128, 32, 2  # matches for each worker
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, is_batched
+from kumite.training.sb3.network import Network
+from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, is_batched
 
 _BATCHED_MATCHES, _STEPS = 48, 96
 _RECENT_MATCHES = 100

@@ -9,7 +9,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.network import Network
+from kumite.training.sb3.network import Network
 
 
 class Module(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]

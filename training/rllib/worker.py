@@ -17,9 +17,9 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from kumite.errors import KumiteError
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.opponents import OpponentGroup, TrainingVecEnv, lanes_for
-from kumite.training.plugins import blame
+from kumite.training.inputs import Batch, Inputs
+from kumite.training.user_code import blame
+from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, lanes_for
 
 POLICIES = ("main", "rival")
 _MOST_WORKERS = 4096

@@ -1,1 +1,1 @@
-"""The network and its learners, on PyTorch and Stable-Baselines3."""
+"""The learner on PyTorch and Stable-Baselines3. It needs the `train` extra."""

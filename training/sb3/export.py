@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from kumite.agents.models.network import VIEW_KEY
 from kumite.engine.view import ViewSettings
 from kumite.training.checkpoints import WEIGHTS
-from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.learning.network import Network
+from kumite.training.inputs import Batch, Inputs
 from kumite.training.runs import POLICY
+from kumite.training.sb3.network import Network
 
 
 def feed_of(inputs: Inputs, batch: Batch) -> Batch:

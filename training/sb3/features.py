@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view.layout import Encoding, ObservationKey
-from kumite.training.learning.inputs import Inputs
+from kumite.training.inputs import Inputs
 
 _SIDEWAYS = ("x", "vx", "facing", "shot_x", "shot_heading")
 _GAPS = (

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from kumite.training.imitation.lessons import Lessons
-from kumite.training.learning.network import Network
+from kumite.training.sb3.network import Network
 
 _AT_ONCE = 1024
 

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from kumite.training.checkpoints import MOMENTS, WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.moments import load_moments, save_moments
-from kumite.training.learning.network import Network
-from kumite.training.learning.opponents import TrainingVecEnv
+from kumite.training.sb3.network import Network
+from kumite.training.sb3.optimizer_state import load_moments, save_moments
+from kumite.training.vec_env import TrainingVecEnv
 
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 _RECENT_MATCHES = 200

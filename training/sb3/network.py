@@ -18,9 +18,9 @@ from kumite.system.processes import usable_cores
 from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.learning.features import FeatureEncoder
-from kumite.training.learning.inputs import Batch, Inputs
-from kumite.training.plugins import load_reference
+from kumite.training.inputs import Batch, Inputs
+from kumite.training.sb3.features import FeatureEncoder
+from kumite.training.user_code import load_reference
 
 _MOST_THREADS = 8  # a network this small gains nothing from more
 _CONVOLUTIONS = ((16, 8, 4), (32, 4, 2), (32, 3, 1))  # channels, kernel and stride

@@ -7,9 +7,9 @@ from kumite.engine.pad import DOWN, RIGHT, button
 from kumite.errors import UsageError
 from kumite.replays.library import ReplayLibrary
 from kumite.training import runs, worker
+from kumite.training.corrections.checkpoint_copy import corrected_seats, lesson_for
 from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import STATE_VIEW, write_dataset
-from kumite.training.imitation.pupil import corrected_seats, lesson_for
 from kumite.training.imitation.sources import split_for
 from kumite.training.presets import config_for
 
