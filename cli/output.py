@@ -4,19 +4,17 @@ import json
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from kumite.system import interrupts
+from kumite.system.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from kumite.replays.record import MatchRecord
-
-Stages: TypeAlias = Callable[[str, float], None]  # words, and the share done; below 0 is unknown
 
 INTERRUPTED = interrupts.INTERRUPTED  # the exit code after Ctrl-C
 
@@ -50,13 +48,15 @@ def quoted(word: str) -> str:
 
 
 @contextmanager
-def stage_bar() -> Iterator[Stages]:
+def progress_bar() -> Iterator[Progress]:
     """On a terminal only. What is printed meanwhile goes above it, or to its pipe."""
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich import progress
 
-    with Progress(
-        *(SpinnerColumn(), BarColumn(20), TimeElapsedColumn()),
-        TextColumn("{task.description}", markup=False),
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        progress.BarColumn(20),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
         console=_console(stderr=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
@@ -67,13 +67,6 @@ def stage_bar() -> Iterator[Stages]:
         yield lambda stage, done: bar.update(
             task, description=stage, completed=min(max(done, 0), 0.999)
         )
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
-    with stage_bar() as show:
-        show(title, 0)
-        yield partial(show, title)
 
 
 def match_json(record: "MatchRecord") -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kumite.agents.catalog import controller_for
@@ -14,6 +13,7 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import Ending, MatchHeader
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 _FRAMES = 900
 _MOST_LINES = 200
@@ -54,19 +54,17 @@ class Findings:
 
 
 class Trial(Listener):
-    """`on_progress` gets a stage and a fraction (below 0 if unknown)."""
+    """Plays the start of a match with one agent, and notes what it finds."""
 
     wants_frames = True
 
-    def __init__(
-        self, agent: str, game: str = "", on_progress: Callable[[str, float], None] | None = None
-    ) -> None:
+    def __init__(self, agent: str, game: str = "", progress: Progress = no_progress) -> None:
         controller = controller_for(agent)
         if controller.is_person or controller.cpu_level:
             raise UsageError(f"{controller.name} makes no decisions that could be tested.")
         self._spec = find_game(game or next(iter(controller.games), "dojo")).spec
         self._findings = Findings(controller.name, self._spec.id)
-        self._on_progress = on_progress or (lambda *_: None)
+        self._progress = progress
         request = MatchRequest((agent, "random"), self._spec.id, seed=1, max_frames=_FRAMES)
         self.runner = Runner(request, [self])
 
@@ -85,7 +83,7 @@ class Trial(Listener):
         return findings
 
     def on_stage(self, text: str) -> None:
-        self._on_progress(text, -1)
+        self._progress(text, UNKNOWN)
 
     def on_start(self, header: MatchHeader) -> None:
         findings, player = self._findings, header.players[0]
@@ -101,7 +99,7 @@ class Trial(Listener):
         if status.decisions > len(times):
             times.append(status.decision_us / 1000)
         if frame.index % 30 == 0:
-            self._on_progress("Playing", frame.index / _FRAMES)
+            self._progress("Playing", frame.index / _FRAMES)
 
     def on_line(self, line: ConsoleLine) -> None:
         printed = self._findings.printed

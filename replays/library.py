@@ -1,7 +1,7 @@
 """Keeping the stored matches in order: stars, tags, deleting, and giving disk space back."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from kumite.errors import UsageError
 from kumite.replays.storage import tallies
 from kumite.replays.storage.query import CHOSEN, Query
 from kumite.replays.store import Store
+from kumite.system.progress import Progress, as_stage, no_progress
 
 KEPT_DELETED = timedelta(days=30)
 LONGEST_TAG = 40
@@ -149,7 +150,7 @@ class ReplayLibrary:
             )
         return by_plan, deleted
 
-    def clean_up(self, plan: CleanUp, progress: Callable[[float], object] = bool) -> int:
+    def clean_up(self, plan: CleanUp, progress: Progress = no_progress) -> int:
         """Cannot be undone. Returns the bytes given back. `progress` may stop it by raising."""
         before = self.disk_use()
         total, done = max(sum(amount.matches for amount in self.preview(plan)), 1), 0
@@ -160,8 +161,8 @@ class ReplayLibrary:
             last = 0
             while taken := self._take_some(f"id > {last} AND {where}", given, whole):
                 last, done = taken[-1], done + len(taken)
-                progress(0.8 * min(done / total, 1))
-        self._file.shrink(_PAGES, lambda fraction: progress(0.8 + 0.2 * fraction))
+                progress("Cleaning up", 0.8 * min(done / total, 1))
+        self._file.shrink(_PAGES, as_stage(progress, "Cleaning up", 0.8, 1))
         return max(before - self.disk_use(), 0)
 
     def _take_some(self, where: str, given: list[object], whole: bool) -> list[int]:

@@ -9,7 +9,6 @@ from kumite.agents.copies.proof import proven_copy
 from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import refuse_private_parts, write_copy
-from kumite.agents.library.downloads import Progress
 from kumite.agents.library.folders import walk
 from kumite.agents.library.manifest import MANIFEST, manifest_text, read_manifest
 from kumite.agents.library.package import IMAGE, SUFFIX, look_into
@@ -18,6 +17,7 @@ from kumite.agents.models.network import open_session
 from kumite.engine.registry import GameEntry, games, open_game
 from kumite.errors import AgentError
 from kumite.system.files import replacing
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 from kumite.system.scratch import scratch_folder
 
 _PATIENCE_SECONDS = 60.0
@@ -25,7 +25,7 @@ _TRAINING_CONFIG = "training.toml"
 _FOLDERS_OF_A_QUOTED_PATH = re.compile(rb'(?<=")(?:/|[A-Za-z]:[\\/])(?:[^"\n]*[\\/])?')
 
 
-def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None) -> Path:
+def export(source: AgentSource, path: Path, progress: Progress = no_progress) -> Path:
     """Returns the file's path. Secrets stay behind, as does the Python that the agent names."""
     if path.suffix.casefold() != SUFFIX:
         path = path.with_name(path.name + SUFFIX)
@@ -39,7 +39,7 @@ def export(source: AgentSource, path: Path, progress: Progress = lambda *_: None
 
 def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSource:
     def check() -> None:
-        progress(f"Trying a copy of {source.name}", -1)
+        progress(f"Trying a copy of {source.name}", UNKNOWN)
 
     if not source.has_file:  # an image is copied bit for bit
         return write_copy(source, contents_of(source), folder, check)

@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from kumite.agents.library import library, package, submission
-from kumite.agents.library.downloads import Progress, share_sources
+from kumite.agents.library.downloads import share_sources
 from kumite.agents.library.manifest import MANIFEST, read_manifest
 from kumite.agents.library.source import AgentSource, source_of
 from kumite.agents.library.variables import forget_secrets
 from kumite.errors import KumiteError, UsageError
 from kumite.system.files import expanded
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
 
 
 def add(
-    spec: str, choices: dict[str, Any], progress: Progress = lambda *_: None
+    spec: str, choices: dict[str, Any], progress: Progress = no_progress
 ) -> library.LibraryEntry:
     """`choices` are keys of an `agent.toml`, and win over the agent's own."""
     if "name" in choices:
@@ -44,7 +45,7 @@ def add(
             table = _pointing_to(source)
             wish = _short_name(source.name) if source.folder is None else source.name
         table |= {"name": library.free_name(wish)} | choices
-        progress("Adding it to the library", -1)
+        progress("Adding it to the library", UNKNOWN)
         is_import = suffix == package.SUFFIX and choices.keys() <= {"name", "owner"}
         return library.shelve(folder, table, partial(_check, is_import=is_import))
 

@@ -3,9 +3,7 @@
 import base64
 import http.client
 import urllib.request
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
 from kumite.agents.library.folders import SOURCES, walk
@@ -14,9 +12,7 @@ from kumite.agents.library.variables import filled
 from kumite.agents.text import masked, printable
 from kumite.errors import AgentError
 from kumite.system.files import replacing
-
-# A stage, and how much of it is done (below 0 if that is unknown). It may raise to cancel.
-Progress: TypeAlias = Callable[[str, float], None]
+from kumite.system.progress import UNKNOWN, Progress
 
 MOST_BYTES = 8 * 2**30
 _SILENT_SECONDS = 30
@@ -83,13 +79,13 @@ def _download(address: str, path: Path, stage: str, progress: Progress) -> None:
     if login:  # a redirection, which may lead to another host, does not carry it on
         pair = unquote(login if ":" in login else f"{login}:").encode()
         request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair).decode()}")
-    progress(stage, -1)
+    progress(stage, UNKNOWN)
     with urllib.request.urlopen(request, timeout=_SILENT_SECONDS) as reply, path.open("wb") as file:
         length = int(reply.headers.get("Content-Length") or 0)
         while data := reply.read1(2**20):
             file.write(data)
             if max(length, file.tell()) > MOST_BYTES:
                 raise ValueError(f"it is larger than {MOST_BYTES // 2**30} GB.")
-            progress(stage, file.tell() / length if length else -1)
+            progress(stage, file.tell() / length if length else UNKNOWN)
         if file.tell() < length:
             raise ValueError("the download was cut off.")

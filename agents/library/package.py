@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite.agents.library.contents import MOST_FILES, MOST_TOTAL_BYTES
-from kumite.agents.library.downloads import Progress
 from kumite.agents.library.folders import EXPORT_SUFFIX
 from kumite.agents.library.manifest import (
     MANIFEST,
@@ -21,6 +20,7 @@ from kumite.agents.library.manifest import (
     read_manifest,
 )
 from kumite.errors import AgentError
+from kumite.system.progress import Progress
 from kumite.system.scratch import scratch_folder
 
 SUFFIX = EXPORT_SUFFIX

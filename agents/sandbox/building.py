@@ -27,13 +27,14 @@ from kumite.resources import RESOURCES
 from kumite.system.containers import images
 from kumite.system.containers.daemon import docker_client, explained
 from kumite.system.files import read_text
+from kumite.system.progress import Progress, no_progress
 from kumite.system.scratch import scratch_folder
 
 _DOCKERFILE = "Dockerfile"
 _KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "stand_in", "mirror"}
 
 
-def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -> str:
+def build(path: Path, tag: str = "", progress: Progress = no_progress) -> str:
     """By the folder's own Dockerfile or else Kumite's. Returns the image's name."""
     if not path.exists():
         raise UsageError(f"There is nothing at {path.absolute()}. Give an agent's folder.")
@@ -47,29 +48,29 @@ def build(path: Path, tag: str = "", on_line: images.OnLine = lambda *_: None) -
             )
         except OSError as error:
             raise AgentError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-        _build(files, tag, on_line)
+        _build(files, tag, progress)
     return tag
 
 
-def _build(files: dict[str, Path | bytes], tag: str, on_line: images.OnLine) -> None:
+def _build(files: dict[str, Path | bytes], tag: str, progress: Progress) -> None:
     arguments = {"BASE": images.base_image(), "KUMITE": images.engine_image()}
     dockerfile = files[_DOCKERFILE]
     assert isinstance(dockerfile, bytes)
     declared = re.findall(r"^\s*ARG\s+(\w+)", dockerfile.decode(), re.MULTILINE | re.IGNORECASE)
     with closing(docker_client()) as client:
         if "KUMITE" in declared and not images.has_image(client, images.engine_image()):
-            images.build_engine_image(client, on_line)
+            images.build_engine_image(client, progress)
         if images.base_image() == images.DEFAULT_BASE:  # the Dockerfile's own choice holds
             del arguments["BASE"]
         given = {name: value for name, value in arguments.items() if name in declared}
-        images.build_image(client, files, tag, given, on_line)
+        images.build_image(client, files, tag, given, progress)
 
 
-def build_entry(entry: library.LibraryEntry, on_line: images.OnLine) -> library.LibraryEntry:
+def build_entry(entry: library.LibraryEntry, progress: Progress) -> library.LibraryEntry:
     """Builds a library agent, and returns the one that is its image."""
     source = entry.usable()
     own = source.folder and beside(source.folder, _DOCKERFILE.casefold())
-    tag = build(own.parent if own else entry.folder, _tag_for(entry.folder), on_line)
+    tag = build(own.parent if own else entry.folder, _tag_for(entry.folder), progress)
     for other in library.entries():
         if other.source and other.source.manifest.image == tag:
             return other

@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from kumite.agents.library.downloads import Progress
 from kumite.agents.sandbox.container import inspect_image
 from kumite.agents.sandbox.layers import check_layers, too_large
 from kumite.errors import AgentError, KumiteError
 from kumite.system.containers.daemon import docker_client, explained
 from kumite.system.parsing import parse_json
+from kumite.system.progress import UNKNOWN, Progress
 from kumite.system.scratch import scratch_folder
 
 _LIST = "manifest.json"
@@ -29,7 +29,7 @@ def save_image(name: str, file: IO[bytes], progress: Progress) -> None:
     with closing(docker_client()) as client:
         image = inspect_image(client, name)
         client.api.timeout = 3600  # Docker is silent while it gathers the layers
-        progress(f"Packing {name}", -1)
+        progress(f"Packing {name}", UNKNOWN)
         done = 0
         with explained(f"save {name}"):
             for piece in client.api.get_image(image["Id"]):
@@ -71,7 +71,7 @@ def forget_image(name: str) -> None:
 
 def _without_names(archive: IO[bytes], path: Path, progress: Progress, most_bytes: int) -> None:
     """Writes the configuration and the layers under names of its own, and nothing else."""
-    progress("Checking the image", -1)
+    progress("Checking the image", UNKNOWN)
     with tarfile.open(fileobj=archive, mode="r:") as given, tarfile.open(path, "w") as clean:
         members = {posixpath.normpath(each.name): each for each in islice(given, _MOST_MEMBERS)}
 

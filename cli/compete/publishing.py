@@ -2,14 +2,13 @@
 
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kumite.cli.options import path_argument, refuse_idle
-from kumite.cli.output import stage_bar
+from kumite.cli.output import progress_bar
 from kumite.errors import KumiteError, UsageError
 
 if TYPE_CHECKING:
@@ -56,8 +55,8 @@ def export(
         wanted = replace(wanted, videos=videos)
     if wanted.is_site and wanted.videos:
         wanted = replace(wanted, overlays=video_overlays())
-    with Store() as store, stage_bar() as show:
-        left_out = publish(store, wanted, lambda stage: partial(show, stage))
+    with Store() as store, progress_bar() as show:
+        left_out = publish(store, wanted, show)
     for line in left_out:
         print(line, file=sys.stderr)
     print(f"Wrote {path / 'index.html' if wanted.is_site else path}")

@@ -16,7 +16,7 @@ from kumite.cli.compete.leaderboard import (
     rating_cells,
     rating_json,
 )
-from kumite.cli.output import INTERRUPTED, print_json, stage_bar
+from kumite.cli.output import INTERRUPTED, print_json, progress_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
 from kumite.matches.tournaments import repository
@@ -28,6 +28,7 @@ from kumite.matches.tournaments.standings import Standing, Standings, standings_
 from kumite.matches.tournaments.state import LADDER, Tournament
 from kumite.replays.store import Store
 from kumite.system.privacy import path_remover
+from kumite.system.progress import UNKNOWN
 
 _MOST_CAUSES = 10
 
@@ -41,7 +42,7 @@ def start(
 ) -> int:
     """Returns the exit code. An executor that cannot open leaves no empty tournament behind."""
     with Store() as store, open_executor(jobs, ray) as executor:
-        with stage_bar() as progress:
+        with progress_bar() as progress:
             tournament_id = create(store, rules, entries, progress)
         return _play(store, tournament_id, lambda: nullcontext(executor), as_json)
 
@@ -55,12 +56,12 @@ def play_on(
 def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: bool) -> int:
     name = repository.tournament(store, tournament_id).name
     print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
-    with stage_bar() as show:
+    with progress_bar() as show:
 
         def tell(progress: TournamentProgress) -> None:
-            show(progress.text, progress.played / progress.total if progress.total else -1)
+            show(progress.text, progress.played / progress.total if progress.total else UNKNOWN)
 
-        show("Starting", -1)
+        show("Starting", UNKNOWN)
         director = Director(store, tournament_id, executor, tell)
         usual = signal.signal(signal.SIGINT, lambda *_: director.pause())
         try:

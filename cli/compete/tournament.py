@@ -7,7 +7,7 @@ import typer
 
 from kumite.cli.compete import publishing
 from kumite.cli.options import Game, Jobs, JsonFlag, Timeout, path_argument
-from kumite.cli.output import print_json, print_table, stage_bar
+from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT
 
@@ -55,7 +55,7 @@ def resume(
     with Store() as store:
         if add:
             entries = [TournamentEntry.checked(agent=agent) for agent in add]
-            with stage_bar() as progress:
+            with progress_bar() as progress:
                 add_entrants(store, tournament_id, entries, progress)
         raise typer.Exit(play_on(store, tournament_id, jobs, ray, as_json))
 

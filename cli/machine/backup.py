@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from kumite.cli.options import path_argument
-from kumite.cli.output import stage_bar
+from kumite.cli.output import progress_bar
 
 
 def backup(file: Annotated[Path, path_argument("FILE", "Such as may.kumite-backup.")]) -> None:
@@ -12,7 +12,7 @@ def backup(file: Annotated[Path, path_argument("FILE", "Such as may.kumite-backu
     from kumite.agents.library.outside import backup_note
     from kumite.replays.backup.saving import back_up
 
-    with stage_bar() as show:
+    with progress_bar() as show:
         back_up(file, show)
     print(f"Wrote {file} ({file.stat().st_size / 2**20:,.1f} MB).\n{backup_note()}".strip())
 
@@ -22,6 +22,6 @@ def restore(file: Annotated[Path, path_argument("FILE", "From `kumite backup`.")
     from kumite.agents.library.outside import restore_note
     from kumite.replays.backup import restoring
 
-    with stage_bar() as show:
+    with progress_bar() as show:
         restored = restoring.restore(file, show)
     print(f"{restored.message}\n{restore_note()}".strip())

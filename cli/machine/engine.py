@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kumite.cli.options import ForgetFlag, Host, Port, StandInFlag, path_option, read_secret
-from kumite.cli.output import stage_bar
+from kumite.cli.output import progress_bar
 from kumite.errors import UsageError
 
 app = typer.Typer(help="Serve games to other programs, and build the engine's image.")
@@ -58,11 +58,11 @@ def build(
     from kumite.system.containers.daemon import docker_client
     from kumite.system.containers.images import build_engine_image
 
-    with closing(docker_client()) as client, stage_bar() as show:
+    with closing(docker_client()) as client, progress_bar() as show:
 
-        def tell(line: str, step: int, steps: int) -> None:
+        def tell(line: str, done: float) -> None:
             print(line, file=sys.stderr)
-            show("Building", (step - 1) / steps if steps else -1)
+            show("Building", done)
 
         name = build_engine_image(client, tell, base, wheels)
     print(f"Built {name}. Try it: kumite match brawler sentinel --engine docker")

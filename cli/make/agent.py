@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kumite.cli.options import JsonFlag, path_argument, read_secret
-from kumite.cli.output import print_json, print_table, stage_bar
+from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
     from kumite.agents.library.source import AgentSource
@@ -87,7 +87,7 @@ def add(
     choices = {key: value for key, value in given.items() if value is not None} | {
         key: True for key, value in {"stand_in": stand_in, "mirror": mirror}.items() if value
     }
-    with stage_bar() as progress:
+    with progress_bar() as progress:
         source = adding.add(spec, choices, progress).usable()
     print(f"Added {source.name} ({source.kind}).")
     if source.kind in RUN_WITH_OWN_RIGHTS:
@@ -152,7 +152,7 @@ def export(spec: _Spec, file: Annotated[Path, path_argument("FILE", "To write.")
     from kumite.agents.copies import export
 
     source = find_source(spec)
-    with stage_bar() as progress:
+    with progress_bar() as progress:
         written = export.export(source, file, progress)
     print(f"Wrote {written}.")
 
@@ -193,7 +193,7 @@ def test(
     """Play a short match, and report the agent's fit, decision time and errors."""
     from kumite.matches.trial import Trial
 
-    with stage_bar() as progress:
+    with progress_bar() as progress:
         found = Trial(spec, game, progress).run()
     for line in found.printed:
         print(line, file=sys.stderr)
@@ -224,7 +224,7 @@ def submit(
     from kumite.hub.client import submitting
     from kumite.hub.client.login import required_hub
 
-    with stage_bar() as progress:
+    with progress_bar() as progress:
         entry, is_new = submitting.submit(required_hub(), spec, name, progress)
     if as_json:
         print_json(entry.model_dump(mode="json"))
@@ -242,6 +242,6 @@ def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
     print(missing)
     if not agreed and not (may_ask and sys.stdin.isatty() and typer.confirm("Download them?")):
         return False
-    with stage_bar() as progress:
+    with progress_bar() as progress:
         fetch_sources(source, progress)
     return True

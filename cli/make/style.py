@@ -26,7 +26,7 @@ def style(
     require_extra("train", "Training a style")
     from kumite.training.style.making import make_style
 
-    with progress_bar("Learning the style") as progress:
+    with progress_bar() as progress:
         written, preview = make_style(picture, model, game, steps, strength, seed, progress)
     print(f"Wrote {written}, and a preview: {preview}")
     print("To see a fight through it, press F9 while one is on screen.")

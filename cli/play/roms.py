@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kumite.cli.options import JsonFlag, path_argument
-from kumite.cli.output import print_json, print_table, progress_bar, stage_bar
+from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
     from kumite.games.emulated.roms.library import RomLibrary
@@ -65,8 +65,8 @@ def verify(
     from kumite.games.emulated.roms.library import find_listing
 
     listing = find_listing(game)
-    with stage_bar() as show:
-        verdict = verify_map(listing, lambda stage: show(stage, -1))
+    with progress_bar() as show:
+        verdict = verify_map(listing, show)
     if as_json:
         checks = [check._asdict() for check in verdict.checks]
         print_json({"game": listing.file.id, "ok": verdict.passed, "checks": checks})
@@ -80,8 +80,8 @@ def verify(
 def _scan(adding: Sequence[Path]) -> "RomLibrary":
     from kumite.games.emulated.roms.library import scan_library
 
-    with progress_bar("Scanning") as progress:
-        return scan_library(lambda done, total: progress(done / total), adding)
+    with progress_bar() as progress:
+        return scan_library(progress, adding)
 
 
 def _print_library(library: "RomLibrary", as_json: bool) -> None:

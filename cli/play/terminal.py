@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from kumite.agents.catalog import controller_for
-from kumite.cli.output import INTERRUPTED, Stages, match_json, print_json, stage_bar
+from kumite.cli.output import INTERRUPTED, match_json, print_json, progress_bar
 from kumite.cli.review.replay import console_text
 from kumite.engine.registry import find_game
 from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
@@ -22,12 +22,13 @@ from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store
 from kumite.system.interrupts import interrupt
+from kumite.system.progress import Progress, no_progress
 
 
 class _Terminal(Listener):
     def __init__(self, count: int, as_json: bool) -> None:
         self.records: list[MatchRecord] = []
-        self.show: Stages = lambda *_: None
+        self.show: Progress = no_progress
         self._count, self._as_json = count, as_json
         self._unsaved: MatchRecord | None = None
 
@@ -90,7 +91,7 @@ def play(first: MatchRequest, count: int, as_json: bool) -> int:
         requests = [replace(first, seed=first.seed + n, watched=True) for n in range(count)]
         code = run(watch=requests, on_result=terminal.on_finish)
     else:
-        with Store() as store, stage_bar() as terminal.show:
+        with Store() as store, progress_bar() as terminal.show:
             code = _play_unwatched(first, count, store, terminal)
     terminal.print_total()
     return code

@@ -62,7 +62,7 @@ def _awards(agent: str | None, game: str | None) -> "list[Award]":
     with Store() as store:
         players = None if agent is None else players_named(store, agent)
         among = matches_of(store, players, game and game.casefold())
-        with progress_bar("Looking through new matches") as progress:
+        with progress_bar() as progress:
             check_matches(store, progress, among)
         found = awards(store, among)
     if game and not among:

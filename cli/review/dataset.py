@@ -47,7 +47,7 @@ def dataset(
     settings = STATE_VIEW.changed_by_user(PIXELS if pixels else {}, dict(map(_setting, view or ())))
     player = player or ("" if replays and not takeovers else PERSON)
     choice = ReplaySelection(player, tuple(replays or ()), game, takeovers)
-    with Store() as store, progress_bar(f"Writing {name}") as progress:
+    with Store() as store, progress_bar() as progress:
         written = write_dataset(store, name, choice, settings, progress)
     for match_id, why in written.left_out.items():
         print(f"Left out replay {match_id}: {why}", file=sys.stderr)

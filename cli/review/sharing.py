@@ -58,7 +58,7 @@ def export(
         wanted = exporting.Export(
             file, chosen, _overlays(not bare, boxes) if drawn else None, scale
         )
-        with progress_bar(f"Writing {file.name}") as progress:
+        with progress_bar() as progress:
             exporting.export(store, replay, wanted, progress)
     if as_json:
         print_json({"id": match_id, "file": str(file.absolute()), "bytes": file.stat().st_size})
@@ -78,7 +78,7 @@ def import_files(
     with Store() as store:
         for file in files:
             try:
-                with progress_bar(f"Reading {file.name}") as progress:
+                with progress_bar() as progress:
                     imported = import_file(store, file, progress)
             except KumiteError as error:
                 print(f"Error: {error}", file=sys.stderr)

@@ -88,10 +88,10 @@ class AchievementsPanel(QWidget):
         context = self._context
 
         def load(task: Task) -> list[Award]:
-            check_matches(context.store(), task.stage(stage))
+            check_matches(context.store(), task.report)
             return awards(context.store())
 
-        stage = "Looking through new matches"
+        stage = "Looking for achievements"
         self._progress.follow(self._loading.run(load, self._show, self.awards.banner.report), stage)
 
     def _show(self, found: list[Award]) -> None:

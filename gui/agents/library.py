@@ -111,7 +111,7 @@ class AgentLibraryView(QWidget):
         name = self.table.current().name
 
         def work(task: Task) -> _News:
-            found = Trial(name, on_progress=task.report).run()
+            found = Trial(name, progress=task.report).run()
             for line in found.printed:
                 self._logged.emit(line)
             return found.facts()
@@ -124,8 +124,8 @@ class AgentLibraryView(QWidget):
         def work(task: Task) -> _News:
             from kumite.agents.sandbox.building import build_entry
 
-            def report(line: str, step: int, steps: int) -> None:
-                task.report("Building its image", (step - 1) / steps if steps else -1)
+            def report(line: str, done: float) -> None:
+                task.report("Building its image", done)
                 self._logged.emit(line)
 
             built = build_entry(entry, report)

@@ -3,7 +3,7 @@
 from collections import deque
 from contextlib import closing
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -39,6 +39,8 @@ def _words(status: Status) -> str:
 class EnginesPanel(QWidget):
     """It looks only while it is on screen. The page that holds it calls `shut_down`."""
 
+    _logged = Signal()
+
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
@@ -46,6 +48,7 @@ class EnginesPanel(QWidget):
         self._survey.attached = [*map(_remote, filter(is_address, context.settings.engines))]
         self._build_log: deque[str] = deque(maxlen=_BUILD_LINES)
         self._shows_build = False
+        self._logged.connect(self._show_choice)
         self.banner = Banner()
         advice = "Engines show here while a match or “kumite run” uses them. Attach adds any other."
         nothing = EmptyState("layers", "No engine is running", advice)
@@ -138,16 +141,16 @@ class EnginesPanel(QWidget):
         self._shows_build = True
         self.build_button.setEnabled(False)
         task = Task(self._build)
-        task.progressed.connect(self._show_choice)
         task.failed.connect(self.banner.report)
         task.ended.connect(self._end_build)
         self.progress.follow(task, "Sending Kumite to Docker")
         task.start()
 
     def _build(self, task: Task) -> None:
-        def report(line: str, step: int, steps: int) -> None:
+        def report(line: str, done: float) -> None:
             self._build_log.append(line)
-            task.report(f"Building, step {step} of {steps}", (step - 1) / steps if steps else -1)
+            task.report("Building the image", done)
+            self._logged.emit()
 
         with closing(docker_client()) as client:
             images.build_engine_image(client, report)

@@ -1,6 +1,5 @@
 """Which games are ready, and what is wrong with the rest."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,6 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
 
 _ARCADE = "Arcade set for MAME"
-_REPORT_SECONDS = 0.05
 _COLUMNS = (
     Column("Game", lambda game: game.file.title),
     Column("State", lambda game: state_of(game)[0], 108),
@@ -31,28 +29,6 @@ _COLUMNS = (
         "RAM map", lambda game: game.map_status[0].upper() + game.map_status[1:], 244, theme.MUTED
     ),
 )
-
-
-def _now_and_then(task: Task) -> Callable[..., None]:
-    """`task.report`, for work that calls it more often than a window can show."""
-    last = 0.0
-
-    def report(stage: str, fraction: float = -1) -> None:
-        nonlocal last
-        task.check()
-        if time.monotonic() - last > _REPORT_SECONDS:
-            last = time.monotonic()
-            task.report(stage, fraction)
-
-    return report
-
-
-def _scan(task: Task, *adding: Path) -> RomLibrary:
-    report = _now_and_then(task)
-    return scan_library(
-        lambda done, total: report(f"Looking for ROMs: {done:,} of {total:,} files", done / total),
-        adding,
-    )
 
 
 class GamesPage(Page):
@@ -113,12 +89,12 @@ class GamesPage(Page):
 
         def add(task: Task) -> RomLibrary:
             if path.is_dir():
-                return _scan(task, path)
+                return scan_library(task.report, [path])
             game, status = check_files(path)
             if game is None:
                 raise UsageError(status.message)
             self._wanted_game = game.id
-            return _scan(task, path.parent)
+            return scan_library(task.report, [path.parent])
 
         self._run(add, f"Looking at {path.name}", self._show_library)
 
@@ -131,14 +107,14 @@ class GamesPage(Page):
         return super().work_in_progress()
 
     def rescan(self) -> None:
-        self._run(_scan, "Looking for ROMs", self._show_library)
+        self._run(lambda task: scan_library(task.report), "Looking for ROMs", self._show_library)
 
     def new_game(self, rom: Path, console: str) -> None:
         def draft(task: Task) -> RomLibrary:
             from kumite.games.emulated.mapping.drafts import draft_game
 
             self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
-            return _scan(task)
+            return scan_library(task.report)
 
         self._run(draft, f"Writing a game file for {rom.name}", self._show_library)
 
@@ -146,7 +122,7 @@ class GamesPage(Page):
         def check(task: Task) -> tuple[object, RomLibrary]:
             from kumite.games.emulated.mapping.verify import verify_map
 
-            return verify_map(game, _now_and_then(task)), _scan(task)
+            return verify_map(game, task.report), scan_library(task.report)
 
         def show(result: tuple[Any, RomLibrary]) -> None:
             self.card.verdicts[game.proof] = result[0]
@@ -187,7 +163,7 @@ class GamesPage(Page):
     def _change(self, change: Callable[[], None]) -> None:
         def work(task: Task) -> RomLibrary:
             change()
-            return _scan(task)
+            return scan_library(task.report)
 
         self._run(work, "Looking for ROMs", self._show_library)
 

@@ -23,6 +23,7 @@ from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import About, HubEntry, HubMatch, Refusal
 from kumite.replays.sharing.importing import import_file
+from kumite.system.progress import as_stage
 from kumite.system.scratch import scratch_folder
 
 _REFRESH_MS = 10_000
@@ -111,8 +112,8 @@ class HubPage(Page):
         def fetch(task: Task) -> int | None:
             with scratch_folder() as folder:
                 path = folder / f"match {match.id}.kumite"
-                hub.download_replay(match.id, path, task.stage(stage))
-                return import_file(context.store(), path, task.stage(stage)).record.id
+                hub.download_replay(match.id, path, task.report)
+                return import_file(context.store(), path, as_stage(task.report, stage)).record.id
 
         task = Task(fetch)
         task.succeeded.connect(self._show_replay)

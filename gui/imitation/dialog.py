@@ -100,7 +100,7 @@ class LearnDialog(WritingDialog):
         stage = f"Writing {name}"
 
         def write(task: Task) -> Written:
-            return write_dataset(context.store(), name, choice, settings, task.stage(stage))
+            return write_dataset(context.store(), name, choice, settings, task.report)
 
         self.begin(write, stage, self._show_written)
 

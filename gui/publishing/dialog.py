@@ -68,7 +68,7 @@ class PublishDialog(WritingDialog):
         def work(task: Task) -> list[str]:
             for game in games() if wanted.is_site else ():
                 warm_up(game.spec, task)
-            return publish(context.store(), wanted, task.stage)
+            return publish(context.store(), wanted, task.report)
 
         def done(left_out: list[str]) -> None:
             target = path / "index.html" if wanted.is_site else path.parent

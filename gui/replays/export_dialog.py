@@ -94,7 +94,7 @@ class ExportDialog(WritingDialog):
         def work(task: Task) -> int:
             if form is not ExportFormat.KUMITE:
                 warm_up(replay.header.spec, task)
-            export(context.store(), replay, wanted, task.stage(stage))
+            export(context.store(), replay, wanted, task.report)
             return path.stat().st_size
 
         def done(size: int) -> None:

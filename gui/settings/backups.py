@@ -18,7 +18,7 @@ from kumite.gui.widgets.task import Latest, Task, TaskProgress
 from kumite.gui.widgets.writing import WritingDialog
 from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
-from kumite.replays.backup.saving import Stages, back_up
+from kumite.replays.backup.saving import back_up
 from kumite.replays.backup.unpacking import describe
 from kumite.system.words import counted
 
@@ -27,20 +27,6 @@ _RESTORING = (
     "Your matches, agents and settings become those of the backup, and the window opens anew. "
     "What is here now is not deleted: it is kept in a folder of its own, in the data folder."
 )
-
-
-def _stages_of(task: Task) -> Stages:
-    """Passes on only the changes that a bar can show."""
-    shown = ("", 0.0)
-
-    def report(stage: str, fraction: float) -> None:
-        nonlocal shown
-        task.check()
-        if shown != (stage, round(fraction, 2)):
-            shown = stage, round(fraction, 2)
-            task.report(*shown)
-
-    return report
 
 
 class BackupCard(QFrame):
@@ -60,7 +46,7 @@ class BackupCard(QFrame):
 
     def back_up(self, path: Path) -> None:
         def work(task: Task) -> str:
-            back_up(path, _stages_of(task))
+            back_up(path, task.report)
             return f"Saved {path.name}. {backup_note()}".strip()
 
         self.banner.clear()
@@ -122,6 +108,6 @@ class RestoreDialog(WritingDialog):
 
     def _restore(self) -> None:
         def work(task: Task) -> UnpackedBackup:
-            return UnpackedBackup(self._path, _stages_of(task))
+            return UnpackedBackup(self._path, task.report)
 
         self.begin(work, "Unpacking", self.unpacked.emit, discard=UnpackedBackup.close)

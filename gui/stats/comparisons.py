@@ -135,9 +135,6 @@ class BehaviourView(_Comparison):
         store, chosen = self.context.store, self.picker.chosen()
 
         def read(task: Task) -> list[PlayStyle]:
-            return [
-                self._profiler.profile(store(), each, task.stage(f"Reading {each.name}'s matches"))
-                for each in chosen
-            ]
+            return [self._profiler.profile(store(), each, task.report) for each in chosen]
 
         self._run(read, self.chart.draw)

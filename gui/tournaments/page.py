@@ -8,7 +8,6 @@ from typing import NamedTuple
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
-from kumite.agents.library.downloads import Progress
 from kumite.gui import theme
 from kumite.gui.achievements.panel import AchievementsPanel
 from kumite.gui.context import Context, Page
@@ -31,6 +30,7 @@ from kumite.matches.tournaments.file import read_tournament
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.store import Store
+from kumite.system.progress import Progress
 from kumite.system.words import counted
 
 

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from kumite.errors import KumiteError
 from kumite.gui.widgets.basics import button, column, label, row
+from kumite.system.progress import UNKNOWN
 
-_STEPS = 1000
+_STEPS = 200
 _running: set["Task"] = set()
 
 
@@ -33,7 +34,7 @@ class Task(QObject):
     A cancelled task signals only `ended`, and a result that comes too late goes to `discard`.
     """
 
-    progressed = Signal(str, float)  # a fraction below 0 is unknown
+    progressed = Signal(str, float)
     succeeded = Signal(object)
     failed = Signal(str)
     ended = Signal()
@@ -48,6 +49,7 @@ class Task(QObject):
         self.cancelled = False
         self._work, self._discard = work, discard
         self._result: object = None
+        self._shown: tuple[str, int] | None = None
         self._problem: str | None = None
         self._thread = threading.Thread(target=self._run, name="task", daemon=True)
         self._reported.connect(self._pass_on, Qt.ConnectionType.QueuedConnection)
@@ -70,22 +72,13 @@ class Task(QObject):
         if self.cancelled:
             raise Cancelled
 
-    def report(self, stage: str, fraction: float = -1) -> None:
+    def report(self, stage: str, fraction: float = UNKNOWN) -> None:
+        """The task's `Progress`. It passes on only the changes that a bar can show."""
         self.check()
-        self._reported.emit(stage, fraction)
-
-    def stage(self, stage: str) -> Callable[[float], None]:
-        """A `report` for work that tells its fraction too often to show each."""
-        shown = -1.0
-
-        def report(fraction: float) -> None:
-            nonlocal shown
-            self.check()
-            if abs(fraction - shown) >= 5 / _STEPS:
-                shown = fraction
-                self.report(stage, fraction)
-
-        return report
+        shown = stage, round(fraction * _STEPS)
+        if shown != self._shown:
+            self._shown = shown
+            self._reported.emit(stage, fraction)
 
     def _run(self) -> None:
         try:
@@ -183,7 +176,7 @@ class TaskProgress(QWidget):
         self._task, self._began = task, time.monotonic()
         task.progressed.connect(self._show)
         task.ended.connect(self.stop_following)
-        self._show(stage, -1)
+        self._show(stage, UNKNOWN)
         self._show_time()
         self._clock.start()
         self.show()

@@ -1,7 +1,7 @@
 """Calls a hub's API. Nothing that it answers is trusted."""
 
 import ipaddress
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,9 +16,9 @@ from kumite.errors import KumiteError, UsageError
 from kumite.hub.messages import API, About, Account, HubEntry, HubMatch, HubStanding, Refusal
 from kumite.replays.sharing.files import LARGEST_FILE
 from kumite.system.parsing import parse_json, parse_json_as
+from kumite.system.progress import Progress
 
 _Shape = TypeVar("_Shape")
-_Progress = Callable[[float], object]  # it may raise to cancel
 
 _SECONDS = 10, 120  # to connect, and of silence
 _LONGEST_ANSWER = 32 * 2**20
@@ -88,19 +88,20 @@ class Hub:
             text = b"".join(_pieces(reply, _LONGEST_ANSWER)).decode(errors="replace")
         return [printable(line) for line in text.splitlines()]
 
-    def upload(self, path: Path, progress: _Progress) -> tuple[HubEntry, bool]:
+    def upload(self, path: Path, progress: Progress) -> tuple[HubEntry, bool]:
         """Also tells whether the entry is new to the hub."""
         with path.open("rb") as file:
             body = _Body(file, path.stat().st_size, progress)
             with self._call("POST", "entries", data=body) as reply:
                 return self._read(HubEntry, reply), reply.status_code == 201
 
-    def download_replay(self, match_id: int, path: Path, progress: _Progress) -> None:
+    def download_replay(self, match_id: int, path: Path, progress: Progress) -> None:
         with self._call("GET", f"matches/{match_id}/replay") as reply, path.open("wb") as file:
             length = reply.headers.get("Content-Length", "")
             for piece in _pieces(reply, LARGEST_FILE):
                 file.write(piece)
-                progress(min(file.tell() / max(int(length), 1), 1) if length.isdecimal() else 0)
+                done = min(file.tell() / max(int(length), 1), 1) if length.isdecimal() else 0
+                progress(f"Fetching match {match_id}", done)
 
     @property
     def _local(self) -> bool:
@@ -178,12 +179,12 @@ class _Body:
 
     file: IO[bytes]
     size: int
-    progress: _Progress
+    progress: Progress
 
     def __len__(self) -> int:
         return self.size
 
     def __iter__(self) -> Iterator[bytes]:
         while piece := self.file.read(_PIECE):
-            self.progress(self.file.tell() / self.size)
+            self.progress("Uploading", self.file.tell() / self.size)
             yield piece

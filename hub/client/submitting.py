@@ -9,7 +9,7 @@ from pathlib import Path
 from kumite.agents.catalog import find_source
 from kumite.agents.copies.export import export
 from kumite.agents.library import library, package
-from kumite.agents.library.downloads import Progress, downloaded_files
+from kumite.agents.library.downloads import downloaded_files
 from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, checked_manifest, manifest_text
 from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError, KumiteError, UsageError
@@ -17,6 +17,7 @@ from kumite.hub.admission import kind_of
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import HubEntry
 from kumite.system.files import expanded
+from kumite.system.progress import UNKNOWN, Progress, as_stage
 from kumite.system.scratch import scratch_folder
 
 IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
@@ -24,7 +25,7 @@ IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
 def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry, bool]:
     """Also tells whether the entry is new. What the hub would refuse is not sent."""
-    progress("Asking the hub", -1)
+    progress("Asking the hub", UNKNOWN)
     if refusal := hub.account().refusal:
         raise KumiteError(refusal)
     most_mb = hub.about().upload_mb
@@ -37,7 +38,7 @@ def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry
                     "what it does not need to play."
                 )
             stage = f"Uploading {size:,.1f} MB" if size >= 0.1 else "Uploading"
-            return hub.upload(path, lambda done: progress(stage, done))
+            return hub.upload(path, as_stage(progress, stage))
     except OSError as error:
         raise AgentError(f"Cannot pack {spec}: {error}.") from error
 

@@ -2,7 +2,7 @@
 any other match is looked through when someone first asks."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -19,6 +19,7 @@ from kumite.replays.storage import reading
 from kumite.replays.storage.query import CHOSEN
 from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
 from kumite.replays.store import Store
+from kumite.system.progress import Progress, no_progress
 
 BATCH = 50  # matches in one transaction
 _UNCHECKED = """SELECT id FROM matches LEFT JOIN achievement_checks ON match_id = id
@@ -57,7 +58,7 @@ class Award(NamedTuple):
 
 
 def check_matches(
-    store: Store, progress: Callable[[float], object] = bool, among: Sequence[int] | None = None
+    store: Store, progress: Progress = no_progress, among: Sequence[int] | None = None
 ) -> None:
     """Looks through the matches that are new, or all when the rules are. `progress` may stop
     it by raising, and what was done by then is kept."""
@@ -69,7 +70,7 @@ def check_matches(
             found = database.execute(f"{_UNCHECKED} AND id {CHOSEN}", [rules, json.dumps(among)])
         waiting = sorted(match_id for (match_id,) in found)
     for start in range(0, len(waiting), BATCH):
-        progress(start / len(waiting))
+        progress("Looking for achievements", start / len(waiting))
         batch = {match_id: _feats(store, match_id) for match_id in waiting[start : start + BATCH]}
         with store.file.writing(sync=False) as database:  # what is lost is found again
             for match_id, feats in batch.items():

@@ -51,8 +51,8 @@ class Broadcast:
         destination: Destination,
         quality: Quality,
         artist: Artist,
-        tell: Callable[[str], object] = bool,
-        monitor: Callable[[Picture], object] = len,
+        tell: Callable[[str], object] = lambda news: None,
+        monitor: Callable[[Picture], object] = lambda picture: None,
     ) -> None:
         self.shown: list[MatchRecord] = []
         self._store, self._programme, self._artist = store, programme, artist
@@ -150,7 +150,7 @@ class Broadcast:
         standings = tuple(self._programme.standings(self.shown))
         return Card(self._programme.title, heading, standings=standings, notes=notes)
 
-    def _hold(self, card: Card, seconds: float, until: Callable[[], bool] = bool) -> None:
+    def _hold(self, card: Card, seconds: float, until: Callable[[], bool] = lambda: False) -> None:
         picture, ticks = self._artist.card(card, self._size), 0
         while ticks < seconds * self._rate and not until() and not self._stopped.is_set():
             self._tick(lambda: picture, self._silence)

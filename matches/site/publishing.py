@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,10 @@ from kumite.matches.site.pages import ASSETS, FOLDER, Footage, Pages
 from kumite.matches.site.results import SiteData, gather
 from kumite.replays.playback import Playback
 from kumite.replays.sharing.exporting import Export, Overlays, export
-from kumite.replays.sharing.files import Progress, part_of, unwatched
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.store import Store
 from kumite.system.files import write_whole
+from kumite.system.progress import Progress, as_stage, no_progress
 
 USUAL_VIDEOS = 6
 CSV_TABLES = {
@@ -42,20 +42,17 @@ class Publication:
         return self.path.suffix.casefold() not in (".csv", ".json")
 
 
-def publish(
-    store: Store, wanted: Publication, stage: Callable[[str], Progress] = lambda _: unwatched
-) -> list[str]:
-    """`stage` hears of each step, and gives what follows it. Returns what had to be left out."""
+def publish(store: Store, wanted: Publication, progress: Progress = no_progress) -> list[str]:
+    """Returns what had to be left out."""
     if wanted.table not in CSV_TABLES:
         raise unknown("table", wanted.table, CSV_TABLES)
     if wanted.is_site:
         _check_folder(wanted.path)
     as_csv = wanted.path.suffix.casefold() == ".csv"
     needs_awards = not as_csv or wanted.table == "achievements"
-    checking = stage("Looking for achievements") if needs_awards else None
-    results = gather(store, wanted.tournament, wanted.title, checking)
+    results = gather(store, wanted.tournament, wanted.title, progress, needs_awards)
     if wanted.is_site:
-        return _Site(store, wanted, results).write(stage)
+        return _Site(store, wanted, results).write(progress)
     if as_csv:
         write_csv(wanted.path, CSV_TABLES[wanted.table](results))
     else:
@@ -97,15 +94,15 @@ class _Site:
             for award in earned:
                 self._moments[award.match].add(award.frame)
 
-    def write(self, stage: Callable[[str], Progress]) -> list[str]:
+    def write(self, progress: Progress) -> list[str]:
         try:
             for name in ("agents", "matches", "media", "tournaments"):
                 (self._folder / name).mkdir(parents=True, exist_ok=True)
             with (self._folder / _MANIFEST).open("a+", encoding="utf-8") as self._manifest:
                 self._manifest.seek(0)
                 earlier = set(self._manifest.read().splitlines())
-                footage, left_out = self._film(stage("Filming matches"))
-                self._write_pages(footage, stage("Writing pages"))
+                footage, left_out = self._film(progress)
+                self._write_pages(footage, progress)
                 self._remove(earlier - self._written)
                 self._manifest.truncate(0)
                 self._manifest.writelines(f"{name}\n" for name in sorted(self._written))
@@ -137,8 +134,8 @@ class _Site:
         }
         footage, left_out, done, total = {}, [], 0, sum(work.values())
         for match_id, frames in work.items():
-            part = part_of(progress, done / total, (done + frames) / total)
-            part(0)
+            part = as_stage(progress, "Filming matches", done / total, (done + frames) / total)
+            part("", 0)
             done += frames
             if isinstance(found := self._footage(match_id, match_id in filmed, part), Footage):
                 footage[match_id] = found
@@ -173,7 +170,7 @@ class _Site:
                         progress,
                     )
                 else:
-                    shot, follow = Export(self._folder / name, frames, scale=1), unwatched
+                    shot, follow = Export(self._folder / name, frames, scale=1), no_progress
                 export(self._store, replay, shot, follow, playback.game)
         return footage
 
@@ -187,7 +184,7 @@ class _Site:
         pages = Pages(results, footage)
         total = len(pages.paged) + len(results.agents) + len(results.tournaments) + 3
         for number, (name, html) in enumerate(pages.all()):
-            progress(number / total)
+            progress("Writing pages", number / total)
             _write_text(self._file(name), html)
 
     def _remove(self, names: Iterable[str]) -> None:

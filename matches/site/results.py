@@ -22,9 +22,9 @@ from kumite.matches.tournaments.state import Entrant
 from kumite.replays.library import ReplayLibrary
 from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Player
-from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.storage import reading
 from kumite.replays.store import Store
+from kumite.system.progress import Progress, no_progress
 
 VERSION = 1
 
@@ -149,11 +149,12 @@ def gather(
     store: Store,
     tournament_id: int | None = None,
     title: str = "",
-    checking: Progress | None = unwatched,
+    progress: Progress = no_progress,
+    find_awards: bool = True,
 ) -> SiteData:
     """One tournament; or all of them, with every leaderboard and rated match.
 
-    `checking` follows the search of new matches for achievements, and None leaves it out.
+    With `find_awards`, new matches are first searched for achievements.
     """
     everything, game_titles = tournament_id is None, ReplayLibrary(store).games()
     ids = (
@@ -178,8 +179,8 @@ def gather(
         matches = {r.id: r for r in reading.records(database, newest_first) if r.id is not None}
         agents = agents_by_player(database)
     agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
-    if checking is not None:
-        check_matches(store, checking, newest_first)
+    if find_awards:
+        check_matches(store, progress, newest_first)
     earned = _by_agent(awards(store, newest_first), agent_of)
     shown: list[RatedAgent | Entrant | Player] = [
         p for m in reversed(matches.values()) for p in m.players

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from kumite.agents.library.downloads import Progress
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
@@ -18,6 +17,7 @@ from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, 
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
 from kumite.system.files import replace_durably, sync_tree
+from kumite.system.progress import Progress, no_progress
 from kumite.system.scratch import scratch_folder
 
 _MOST_MATCHES = 2_000_000
@@ -28,7 +28,7 @@ def create(
     store: Store,
     rules: TournamentRules,
     entries: Sequence[TournamentEntry],
-    progress: Progress = lambda *_: None,
+    progress: Progress = no_progress,
 ) -> int:
     """Freezes the entrants, and returns the new tournament's id. Nothing is played yet."""
     spec, uid = game_for(rules), uuid.uuid4().hex
@@ -53,7 +53,7 @@ def add_entrants(
     store: Store,
     tournament_id: int,
     entries: Sequence[TournamentEntry],
-    progress: Progress = lambda *_: None,
+    progress: Progress = no_progress,
 ) -> None:
     """The results so far stay, and the next run plays only the pairings that are missing."""
     with held(store, tournament_id) as tournament:

@@ -16,7 +16,6 @@ from kumite.agents.copies.proof import proven_copy
 from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.agents.library.contents import contents_of
 from kumite.agents.library.copying import write_copy
-from kumite.agents.library.downloads import Progress
 from kumite.agents.library.folders import walk
 from kumite.agents.library.source import RUN_WITH_OWN_RIGHTS, AgentSource
 from kumite.agents.library.variables import variables_of
@@ -28,6 +27,7 @@ from kumite.errors import AgentError, EngineError, KumiteError, UsageError
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.state import Entrant
 from kumite.system.processes import usable_cores
+from kumite.system.progress import Progress
 from kumite.system.tables import BadValue
 
 # By the path of each of this worker's copies: the sizes and times that its files began with.

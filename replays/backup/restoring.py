@@ -13,7 +13,6 @@ from typing import NamedTuple, Self
 from kumite.errors import KumiteError
 from kumite.replays.backup import contents
 from kumite.replays.backup.relocation import relocate
-from kumite.replays.backup.saving import Stages
 from kumite.replays.backup.unpacking import unpack
 from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.database import users_lock
@@ -21,6 +20,7 @@ from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.replays.store import FILE_NAME
 from kumite.system.files import replace_patiently, sync, sync_tree
 from kumite.system.home import home
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 from kumite.system.scratch import scratch_folder
 
 
@@ -34,24 +34,24 @@ class Restored(NamedTuple):
         return f"Restored the backup of {self.made.astimezone():%Y-%m-%d %H:%M}.{kept}"
 
 
-def restore(backup: Path, report: Stages = lambda *_: None) -> Restored:
+def restore(backup: Path, progress: Progress = no_progress) -> Restored:
     with _alone_in(home()):  # so that a refusal comes before the long part
         pass
-    with UnpackedBackup(backup, report) as unpacked:
+    with UnpackedBackup(backup, progress) as unpacked:
         return unpacked.put_in_place()
 
 
 class UnpackedBackup:
     """Making one takes the time, and changes nothing. `put_in_place` only renames."""
 
-    def __init__(self, backup: Path, report: Stages) -> None:
+    def __init__(self, backup: Path, progress: Progress) -> None:
         self._home, self._backup = home(), backup.resolve()
         try:
             with ExitStack() as cleanup:
                 self._folder = cleanup.enter_context(scratch_folder(self._home))
-                self._description = unpack(backup, self._folder, report)
+                self._description = unpack(backup, self._folder, progress)
                 relocate(self._folder, self._description.places, self._home)
-                report("Writing to the disk", -1)
+                progress("Writing to the disk", UNKNOWN)
                 sync_tree(self._folder)
                 self._cleanup = cleanup.pop_all()
         except (OSError, sqlite3.Error) as error:

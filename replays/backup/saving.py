@@ -2,11 +2,9 @@
 
 import sqlite3
 import zipfile
-from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeAlias
 
 from kumite.errors import KumiteError, UsageError
 from kumite.replays.backup import contents
@@ -15,16 +13,14 @@ from kumite.replays.storage.stale_log import is_sound
 from kumite.replays.store import FILE_NAME, Store
 from kumite.system.files import replacing
 from kumite.system.home import home
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 from kumite.system.scratch import scratch_file
-
-# Hears a stage and the share of it that is done, or -1. It cancels the work by raising.
-Stages: TypeAlias = Callable[[str, float], object]
 
 PIECE_BYTES = 2**20
 _PAGES_AT_ONCE = 2048
 
 
-def back_up(target: Path, report: Stages = lambda *_: None) -> None:
+def back_up(target: Path, progress: Progress = no_progress) -> None:
     """An earlier backup at `target` is replaced, but only by a whole one."""
     folder = home()
     _check_target(target, folder)
@@ -38,13 +34,13 @@ def back_up(target: Path, report: Stages = lambda *_: None) -> None:
         for name in (name for name in contents.DATABASES if (folder / name).exists()):
             with scratch_file(draft.parent) as copy:
                 copy.chmod(0o600)
-                _copy_database(folder / name, copy, name in contents.STORES, report)
+                _copy_database(folder / name, copy, name in contents.STORES, progress)
                 if name == FILE_NAME:
                     holds = _count(copy, folder)
-                _add(archive, name, copy, _Meter("Packing the matches", _size(copy), report))
-        report("Listing the files", -1)
+                _add(archive, name, copy, _Meter("Packing the matches", _size(copy), progress))
+        progress("Listing the files", UNKNOWN)
         total = sum(_size(path) for _, path in contents.users_files(folder, target))
-        meter = _Meter("Packing the files", total, report)
+        meter = _Meter("Packing the files", total, progress)
         places = {str(folder): "", str(folder.resolve()): ""}
         for name, path in contents.users_files(folder, target):
             _add(archive, name, path, meter)
@@ -81,18 +77,18 @@ def _count(store: Path, folder: Path) -> dict[str, int]:
 
 
 class _Meter:
-    def __init__(self, stage: str, total: int, report: Stages) -> None:
-        self._stage, self._total, self._report = stage, max(total, 1), report
+    def __init__(self, stage: str, total: int, progress: Progress) -> None:
+        self._stage, self._total, self._progress = stage, max(total, 1), progress
         self._done = 0
 
     def add(self, size: int) -> None:
         self._done += size
-        self._report(self._stage, min(self._done / self._total, 1))
+        self._progress(self._stage, min(self._done / self._total, 1))
 
 
-def _copy_database(source: Path, copy: Path, is_store: bool, report: Stages) -> None:
+def _copy_database(source: Path, copy: Path, is_store: bool, progress: Progress) -> None:
     def tell(status: int, left: int, pages: int) -> None:
-        report("Copying the matches", 1 - left / max(pages, 1))
+        progress("Copying the matches", 1 - left / max(pages, 1))
 
     with (
         Store(source) if is_store else nullcontext(),
@@ -111,7 +107,7 @@ def _copy_database(source: Path, copy: Path, is_store: bool, report: Stages) -> 
             if is_full:
                 raise OSError(0, f"the disk is full, or failing ({error})") from error
             raise explain(source, error) from error
-    report("Checking the matches", -1)
+    progress("Checking the matches", UNKNOWN)
     if not is_sound(copy, "immutable=1"):
         raise KumiteError(
             f"{source} is damaged, so no backup was made, and any earlier one is as it was. "

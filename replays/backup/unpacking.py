@@ -10,11 +10,12 @@ from pathlib import Path, PurePosixPath
 
 from kumite.errors import KumiteError, StoreError
 from kumite.replays.backup import contents
-from kumite.replays.backup.saving import PIECE_BYTES, Stages
+from kumite.replays.backup.saving import PIECE_BYTES
 from kumite.replays.storage import schema
 from kumite.replays.storage.stale_log import is_sound
 from kumite.replays.store import FILE_NAME, Store
 from kumite.system.parsing import parse_json
+from kumite.system.progress import UNKNOWN, Progress
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 _LONGEST_DESCRIPTION = 2**20
@@ -32,12 +33,12 @@ def describe(backup: Path) -> contents.Description:
         return _description_in(archive)
 
 
-def unpack(backup: Path, folder: Path, report: Stages) -> contents.Description:
+def unpack(backup: Path, folder: Path, progress: Progress) -> contents.Description:
     """`folder` is empty, and becomes a whole home folder."""
     with _opened(backup) as archive:
         description = _description_in(archive)
-        _extract(archive, folder, report)
-        report("Checking the matches", -1)
+        _extract(archive, folder, progress)
+        progress("Checking the matches", UNKNOWN)
         _check_databases(folder)
     return description
 
@@ -75,7 +76,7 @@ def _description_in(archive: zipfile.ZipFile) -> contents.Description:
     return description
 
 
-def _extract(archive: zipfile.ZipFile, folder: Path, report: Stages) -> None:
+def _extract(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> None:
     members = [each for each in archive.infolist() if each.filename != contents.DESCRIPTION]
     total, done = sum(member.file_size for member in members), 0
     if total > (free := shutil.disk_usage(folder).free):
@@ -89,7 +90,7 @@ def _extract(archive: zipfile.ZipFile, folder: Path, report: Stages) -> None:
             with archive.open(member) as packed, path.open("xb") as file:
                 while piece := packed.read(PIECE_BYTES):
                     done += file.write(piece)
-                    report("Unpacking", done / total)
+                    progress("Unpacking", done / total)
         if member.create_system == _UNIX:  # a hub's folder is private, and programs must run
             path.chmod((member.external_attr >> 16) & 0o777 | (0o700 if member.is_dir() else 0o600))
 

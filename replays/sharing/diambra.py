@@ -37,9 +37,10 @@ from kumite.replays.record import (
 from kumite.replays.replay import Replay
 from kumite.replays.scope import conditions_of
 from kumite.replays.sharing import limits
-from kumite.replays.sharing.files import LARGEST_FILE, Progress, Refused, part_of
+from kumite.replays.sharing.files import LARGEST_FILE, Refused
 from kumite.replays.sharing.pickles import Array, RecordedSettings, unpickle
 from kumite.replays.storage.clips import Film, picture_decoder
+from kumite.system.progress import Progress, as_stage
 
 _MOST_STEPS = 200_000
 _MOST_GROWTH = 200  # real recordings are mostly JPEG, and unpack to a few times their size
@@ -57,9 +58,9 @@ class _Agent(NamedTuple):
 
 
 def read(data: bytes, path: Path, progress: Progress) -> Replay:
-    unpacked = _decompressed(data, part_of(progress, 0, 0.1))
+    unpacked = _decompressed(data, as_stage(progress, "Unpacking", 0, 0.1))
     most = 200_000 + _INSTRUCTIONS_PER_BYTE * len(data)
-    recording = unpickle(unpacked, most, part_of(progress, 0.1, 0.3))
+    recording = unpickle(unpacked, most, as_stage(progress, "Reading", 0.1, 0.3))
     steps = _item(recording, "data", list)
     if not 0 < len(steps) <= _MOST_STEPS:
         raise Refused(f"it has {len(steps)} steps, and must have 1 to {_MOST_STEPS}")
@@ -72,7 +73,7 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
     rows = _rows(spec, steps, agents, settings.step_ratio)
     film = Film()
     for number, step in enumerate(steps):
-        progress(0.3 + 0.7 * number / len(steps))
+        progress("Reading", 0.3 + 0.7 * number / len(steps))
         picture = _picture(decoder, step)
         if picture.shape[:2] != (spec.height, spec.width):
             raise Refused("its pictures are not all of one size")
@@ -104,7 +105,7 @@ def _decompressed(data: bytes, progress: Progress) -> bytes:
             size += len(pieces[-1])
             if size > limit:
                 raise Refused("it unpacks to more than any real recording of its size")
-            progress(min(1, size / len(data) / 2))
+            progress("Unpacking", min(1, size / len(data) / 2))
     except OSError as error:
         raise Refused("it was altered or damaged after it was written") from error
     if stream.unused_data:

@@ -16,9 +16,9 @@ from kumite.errors import KumiteError, UsageError, unknown
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
 from kumite.replays.replay import Replay
-from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.store import Store
 from kumite.system.files import replacing
+from kumite.system.progress import Progress, as_stage, no_progress
 
 # Gives a frame's picture, in red, green and blue, always of one size, which is even.
 Painter: TypeAlias = Callable[[Frame], Picture]
@@ -70,7 +70,7 @@ def export(
     store: Store,
     replay: Replay,
     wanted: Export,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
     game: Game | None = None,
 ) -> None:
     """A file that is there already is replaced, but only by a finished one."""
@@ -100,7 +100,9 @@ def export(
         if playback.problem:
             raise KumiteError(f"{playback.problem} A .kumite file can be exported even so.")
         paint = (wanted.overlays or _plain)(playback, picture_size(spec, scale))
-        _write(form, draft, playback, frames, paint, progress)
+        _write(
+            form, draft, playback, frames, paint, as_stage(progress, f"Writing {wanted.path.name}")
+        )
 
 
 def _plain(playback: Playback, size: tuple[int, int]) -> Painter:
@@ -133,7 +135,7 @@ def _write(
 
     def played(every: int, audible: bool = False) -> Iterator[tuple[Picture, Sound | None]]:
         for index in frames[::every]:
-            progress((index - frames.start) / len(frames))
+            progress("Drawing", (index - frames.start) / len(frames))
             frame = playback.frame(index, audible)
             yield paint(frame), frame.sound
 

@@ -1,25 +1,12 @@
 """What every import and export shares."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
-
-# Hears the fraction that is done. It cancels the work by raising.
-Progress: TypeAlias = Callable[[float], object]
 
 LARGEST_FILE = 2**30
 
 
 class Refused(Exception):
     """Why a file is not taken, as the end of a sentence."""
-
-
-def unwatched(fraction: float) -> None:
-    """A `Progress` for work that nobody follows."""
-
-
-def part_of(progress: Progress, start: float, stop: float) -> Progress:
-    return lambda fraction: progress(start + fraction * (stop - start))
 
 
 def read_whole(path: Path) -> bytes:

@@ -9,9 +9,10 @@ from kumite.replays.library import put_tags, undelete
 from kumite.replays.record import Bookmark, MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.sharing import limits, portable
-from kumite.replays.sharing.files import Progress, Refused, part_of, read_whole, unwatched
+from kumite.replays.sharing.files import Refused, read_whole
 from kumite.replays.storage import codec, reading, writing
 from kumite.replays.store import Store
+from kumite.system.progress import Progress, as_stage, no_progress
 
 _BZIP2 = b"BZh"
 
@@ -26,12 +27,13 @@ class Imported(NamedTuple):
         return f"{start} match {self.record.id}: {' vs '.join(self.record.names)}"
 
 
-def import_file(store: Store, path: Path, progress: Progress = unwatched) -> Imported:
+def import_file(store: Store, path: Path, progress: Progress = no_progress) -> Imported:
     """The file's first bytes tell its format, whatever its name."""
+    stage = f"Importing {path.name}"
     try:
-        replay, bookmarks = _read(path, progress)
+        replay, bookmarks = _read(path, as_stage(progress, stage, 0, 0.95))
         limits.check_replay(replay, bookmarks)
-        return _keep(store, replay, bookmarks, progress)
+        return _keep(store, replay, bookmarks, as_stage(progress, stage))
     except (Refused, codec.Damaged) as error:
         raise KumiteError(f"Cannot import {path}: {error}. Nothing was imported.") from error
 
@@ -41,13 +43,13 @@ def _read(path: Path, progress: Progress) -> tuple[Replay, list[Bookmark]]:
     if data.startswith(_BZIP2):
         from kumite.replays.sharing import diambra
 
-        return diambra.read(data, path, part_of(progress, 0, 0.95)), []
+        return diambra.read(data, path, progress), []
     if not data:
         raise Refused("it is empty")
     if not portable.MAGIC.startswith(data[: len(portable.MAGIC)]):
         raise Refused("it is neither a .kumite file nor a DIAMBRA recording")
     replay, bookmarks = portable.read(data)
-    limits.check_video(replay, part_of(progress, 0, 0.95))
+    limits.check_video(replay, progress)
     return replay, bookmarks
 
 
@@ -63,7 +65,7 @@ def _keep(
         [(frame, codec.pack(data)) for frame, data in blobs.items()]
         for blobs in (replay.snapshots, replay.clips)
     )
-    progress(1)
+    progress("Saving", 1)
     with store.file.writing() as database:
         known = database.execute(
             "SELECT id, checksum, id IN (SELECT match_id FROM openings) FROM matches WHERE uid = ?",

@@ -11,8 +11,9 @@ from kumite.engine.spec import GameSpec
 from kumite.replays.library import LONGEST_TAG, MOST_TAGS, clean_tags
 from kumite.replays.record import Bookmark
 from kumite.replays.replay import Replay
-from kumite.replays.sharing.files import Progress, Refused
+from kumite.replays.sharing.files import Refused
 from kumite.replays.verify import fault_in_record
+from kumite.system.progress import Progress
 
 MOST_FRAMES = 2_000_000
 MOST_ROW_BYTES = 512 * 2**20
@@ -119,6 +120,6 @@ def check_video(replay: Replay, progress: Progress) -> None:
     from kumite.replays.storage.clips import Clip
 
     for start, data in replay.clips.items():
-        progress(start / max(len(replay), 1))
+        progress("Checking the video", start / max(len(replay), 1))
         clip = Clip(data, replay.header.spec)
         clip.picture(len(clip) - 1)

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.replays.sharing.files import Progress, Refused
+from kumite.replays.sharing.files import Refused
+from kumite.system.progress import Progress
 
 _DEEPEST_STACK = 20_000
 _NUMBER_TYPES = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}
@@ -61,7 +62,7 @@ def unpickle(data: bytes, most_steps: int, progress: Progress) -> object:
         for count, (instruction, argument, position) in enumerate(pickletools.genops(data)):
             machine.run(instruction.name, argument)
             if not count % 4096:
-                progress((position or 0) / len(data))
+                progress("Reading", (position or 0) / len(data))
                 if count > most_steps or len(machine.stack) + len(machine.marks) > _DEEPEST_STACK:
                     raise Refused("it holds more than any real recording of its size")
         (result,) = machine.stack

@@ -1,6 +1,5 @@
 """How an agent fights: the match report's figures, summed over its recent matches."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kumite.replays.analysis.report import Figure, profile_of
@@ -8,6 +7,7 @@ from kumite.replays.statistics.results import FOUGHT, AgentStats
 from kumite.replays.storage.query import MatchKind, Query
 from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
 from kumite.replays.store import Store
+from kumite.system.progress import Progress, no_progress
 
 RECENT_MATCHES = 30
 
@@ -36,7 +36,7 @@ class Profiler:
         self._known: dict[tuple[int, int], dict[str, Figure]] = {}
 
     def profile(
-        self, store: Store, agent: AgentStats, progress: Callable[[float], object] = bool
+        self, store: Store, agent: AgentStats, progress: Progress = no_progress
     ) -> PlayStyle:
         recent = replace(agent.matches(FOUGHT), kind=MatchKind.WITH_FRAMES)
         with store.file.reading() as database:
@@ -52,7 +52,7 @@ class Profiler:
         sums: dict[str, Figure] = {}
         used: dict[int, None] = {}
         for number, (match_id, seat) in enumerate(seats):
-            progress(number / len(seats))
+            progress(f"Reading {agent.name}'s matches", number / len(seats))
             if (match_id, seat) not in self._known:
                 try:
                     self._known[match_id, seat] = profile_of(store.replay(match_id), seat)

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from kumite.errors import StoreError
 from kumite.replays.storage import schema
 from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
+from kumite.system.progress import Progress
 
 _BUSY_SECONDS = 20.0
 _CHECK_SECONDS = 120.0  # after a crash, the first to open the file reads all of it
@@ -72,12 +73,12 @@ class DatabaseFile:
             with _transaction(self._writer, "BEGIN IMMEDIATE"):
                 yield self._writer
 
-    def shrink(self, pages_at_once: int, progress: Callable[[float], object]) -> None:
+    def shrink(self, pages_at_once: int, progress: Progress) -> None:
         """Gives the file's free pages back to the system, a few at a time."""
         with self.reading() as database:
             free = database.execute("PRAGMA freelist_count").fetchone()[0]
         for done in range(0, free, pages_at_once):
-            progress(done / free)
+            progress("Shrinking the store", done / free)
             with self._write_lock, self._explained():
                 self._writer.executescript(f"PRAGMA incremental_vacuum({pages_at_once})")
         with self._write_lock, self._explained():

@@ -5,11 +5,11 @@ import os
 import re
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from importlib import metadata
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 import docker
 from docker.errors import ImageNotFound
@@ -17,10 +17,9 @@ from docker.errors import ImageNotFound
 from kumite.errors import EngineError, UsageError
 from kumite.resources import RESOURCES
 from kumite.system.containers.daemon import explained
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 DEFAULT_BASE = "python:3.11-slim"
-# A line of the log, the step that it belongs to, and the number of steps. It may raise to cancel.
-OnLine: TypeAlias = Callable[[str, int, int], None]
 
 # All of Kumite but the window runs in the image, so that agents' images can start from it.
 _PACKAGES = ("", "agents", "engine", "envs", "games", "matches", "replays", "resources", "system")
@@ -70,11 +69,14 @@ def build_image(
     files: Mapping[str, Path | bytes],
     tag: str,
     arguments: Mapping[str, str],
-    on_line: OnLine = lambda *_: None,
+    progress: Progress = no_progress,
 ) -> None:
-    """`files` is the context by path, `Dockerfile` included; a folder brings all in it."""
+    """`files` is the context by path, `Dockerfile` included; a folder brings all in it.
+
+    Each line of Docker's log goes to `progress` as a stage.
+    """
     lines: list[str] = []
-    step = steps = 0
+    done = UNKNOWN
     with explained(f"build {tag}"), tempfile.TemporaryFile() as context:
         pack(files, context)
         context.seek(0)
@@ -96,9 +98,9 @@ def build_image(
                 text = event.get("stream") or ("" if event.get("progress") else event.get("status"))
                 for line in filter(str.strip, _COLOUR.sub("", text or "").splitlines()):
                     if found := _STEP.match(line):
-                        step, steps = map(int, found.groups())
+                        done = (int(found[1]) - 1) / int(found[2])
                     lines = [*lines[-_QUOTED_LINES:], line]
-                    on_line(line, step, steps)
+                    progress(line, done)
 
 
 def pack(files: Mapping[str, Path | bytes], into: IO[bytes]) -> None:
@@ -146,7 +148,7 @@ def _own_files() -> Iterator[tuple[str, Path]]:
 
 def build_engine_image(
     client: docker.DockerClient,
-    on_line: OnLine = lambda *_: None,
+    progress: Progress = no_progress,
     base: str = "",
     wheels: Path | None = None,
     tag: str = "",
@@ -160,5 +162,5 @@ def build_engine_image(
             raise UsageError(f"There are no wheels in {wheels}. Fill it with `pip download`.")
         files |= {f"requirements/{path.name}": path for path in found}
     tag = tag or engine_image()
-    build_image(client, files, tag, {"BASE": base or base_image()}, on_line)
+    build_image(client, files, tag, {"BASE": base or base_image()}, progress)
     return tag

@@ -137,7 +137,7 @@ def test_a_clean_up_that_is_stopped_leaves_the_stats_right(store, library, monke
     for _ in range(5):
         add_match(store, "a", "b")
     with pytest.raises(ZeroDivisionError):
-        library.clean_up(CleanUp(keep_results=False), lambda fraction: 1 / 0)
+        library.clean_up(CleanUp(keep_results=False), lambda _, fraction: 1 / 0)
     assert store.stats()[0].wins == store.count() == 3
 
 

@@ -11,9 +11,9 @@ from kumite.engine.spec import Mode
 from kumite.errors import UsageError
 from kumite.replays.record import MatchRecord
 from kumite.replays.replay import Replay
-from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.storage.query import MatchKind
 from kumite.replays.store import DamagedReplay, Query, Store
+from kumite.system.progress import Progress, no_progress
 
 PERSON = "human"
 
@@ -70,12 +70,12 @@ class ReplaySelection:
         return bool(record.result and record.size and self._seats(record))
 
     def parts(
-        self, store: Store, progress: Progress = unwatched, left_out: dict[int, str] | None = None
+        self, store: Store, progress: Progress = no_progress, left_out: dict[int, str] | None = None
     ) -> Iterator[Part]:
         """Newest first, reading one replay at a time. A damaged one goes in `left_out`."""
         records = self.records(store)
         for done, record in enumerate(reversed(records)):
-            progress(done / len(records))
+            progress("Reading the replays", done / len(records))
             assert record.id is not None
             try:
                 replay = store.replay(record.id)

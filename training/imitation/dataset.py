@@ -11,10 +11,10 @@ import numpy as np
 
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import KumiteError, UsageError
-from kumite.replays.sharing.files import Progress, unwatched
 from kumite.replays.store import Store
 from kumite.system.extras import require_extra
 from kumite.system.files import replace_durably
+from kumite.system.progress import Progress, as_stage, no_progress
 from kumite.system.scratch import clear_stale, scratch_folder
 from kumite.system.words import counted
 from kumite.training.config import TrainingConfig
@@ -49,7 +49,7 @@ def write_dataset(
     name: str,
     choice: ReplaySelection,
     settings: ViewSettings,
-    progress: Progress = unwatched,
+    progress: Progress = no_progress,
 ) -> Written:
     """Never replaces a dataset: a name that is in use gets its next version."""
     require_extra("train", "A dataset")
@@ -62,7 +62,8 @@ def write_dataset(
         datasets.mkdir(exist_ok=True)
         clear_stale(datasets.glob(".part-*"))
         with scratch_folder(datasets) as draft:  # Minari lists no hidden folder
-            storage, written = _fill(draft / "dataset", store, choice, settings, progress)
+            writing = as_stage(progress, f"Writing {name}")
+            storage, written = _fill(draft / "dataset", store, choice, settings, writing)
             versions = (datasets / f"{name}-v{version}" for version in count())
             written.folder = next(folder for folder in versions if not folder.exists())
             written.id = f"{NAMESPACE}/{written.folder.name}"

@@ -6,7 +6,7 @@ patch distributions matching", 2022). That needs no pretrained network.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ import torch
 from torch.nn import functional
 
 from kumite.engine.game import Picture
+from kumite.system.progress import Progress
 from kumite.training.style.network import Painter
 
 _BATCH, _CROP = 4, 80
@@ -30,7 +31,7 @@ def learn(
     steps: int,
     strength: float,
     seed: int,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> Painter:
     torch.manual_seed(seed)
     chance, painter = np.random.default_rng(seed), Painter(style)
@@ -47,7 +48,7 @@ def learn(
         (style_loss + _CONTENT / strength * content_loss).backward()
         torch.nn.utils.clip_grad_norm_(painter.parameters(), 1)
         optimiser.step()
-        progress((step + 1) / steps)
+        progress("Learning the style", (step + 1) / steps)
     painter.eval()
     return painter
 

@@ -1,7 +1,6 @@
 """From a picture to a style model on disk, with a preview beside it."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from kumite.engine.style import Style
 from kumite.errors import UsageError
 from kumite.system.files import replacing
+from kumite.system.progress import Progress, no_progress
 from kumite.training.style.learning import learn
 from kumite.training.style.network import as_onnx
 from kumite.training.style.pictures import game_frames, read_style_picture, write_picture
@@ -21,7 +21,7 @@ def make_style(
     steps: int,
     strength: float,
     seed: int,
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Progress = no_progress,
 ) -> tuple[Path, Path]:
     """Returns the paths of the model and the preview. No file is overwritten."""
     if not 0.01 <= strength <= 100:

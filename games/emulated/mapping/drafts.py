@@ -24,9 +24,9 @@ from kumite.games.emulated.roms.archives import ArchiveError, is_archive, open_a
 from kumite.games.emulated.roms.check import check_files
 from kumite.games.emulated.roms.inspection import base_name, set_name
 from kumite.games.emulated.roms.library import listing_of, scan_library
-from kumite.games.emulated.roms.scan import Progress
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.system.files import write_whole
+from kumite.system.progress import Progress, no_progress
 from kumite.system.tables import toml_over
 
 _CONSOLES_PATH = SHIPPED.parent / "consoles.toml"
@@ -44,9 +44,7 @@ def console_of(name: str) -> str:
     return next((title for title, known in consoles().items() if suffix in known["suffixes"]), "")
 
 
-def draft_game(
-    rom: Path, console: str = "", progress: Progress = lambda done, total: None
-) -> GameFile:
+def draft_game(rom: Path, console: str = "", progress: Progress = no_progress) -> GameFile:
     """Writes a game file with no map, and adds the ROM's folder to the library.
 
     With no `console`, the ROM is an arcade set that MAME knows by its name.

@@ -1,7 +1,7 @@
 """Plays scripted fights, and says of each field whether it behaves as its name promises."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -15,10 +15,9 @@ from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.spec import paths, value_range
 from kumite.games.emulated.opening import open_listing
 from kumite.games.emulated.roms.library import GameListing, mark_verified
+from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 Reading: TypeAlias = dict[str, list[int]]
-# Gets what is being done. It may raise to end the check.
-Report: TypeAlias = Callable[[str], None]
 
 _STEP = 6
 _HITS_ENOUGH = 3
@@ -56,7 +55,7 @@ class _Bout:
         return {reading[name][seat] for reading in self.calm}
 
 
-def verify_map(listing: GameListing, report: Report = lambda doing: None) -> FieldVerdict:
+def verify_map(listing: GameListing, progress: Progress = no_progress) -> FieldVerdict:
     """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
     file = listing.file
     if not file.score:
@@ -66,7 +65,7 @@ def verify_map(listing: GameListing, report: Report = lambda doing: None) -> Fie
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:
         try:
-            bouts = [_fight(game, file, seat, seat == seats[0], report) for seat in seats]
+            bouts = [_fight(game, file, seat, seat == seats[0], progress) for seat in seats]
             checks = [Check("start", "pass", "The menus lead to a fight."), *_judge(file, bouts)]
         except EngineError as error:
             checks = [Check("start", "fail", str(error))]
@@ -75,8 +74,8 @@ def verify_map(listing: GameListing, report: Report = lambda doing: None) -> Fie
     return FieldVerdict(passed, checks)
 
 
-def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, report: Report) -> _Bout:
-    report(f"Starting a fight for P{seat + 1}")
+def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress: Progress) -> _Bout:
+    progress(f"Starting a fight for P{seat + 1}", UNKNOWN)
     selectable = [index for index, each in enumerate(game.spec.characters) if each.selectable]
     bout = _Bout(seat, "versus" not in paths(file), None)
     own = SeatSetup()
@@ -90,7 +89,7 @@ def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, report: R
     attacks = _attacks(game, bout)
     bout.fought.append(game.reading())
     for step in range(round(_LONGEST_FIGHT_SECONDS * game.spec.frame_rate / _STEP)):
-        report(f"P{seat + 1} attacks: {step * _STEP / game.spec.frame_rate:.0f} s")
+        progress(f"P{seat + 1} attacks: {step * _STEP / game.spec.frame_rate:.0f} s", UNKNOWN)
         held = calm[step] if step < len(calm) else next(attacks)
         row = game.advance((0, held) if seat else (held, 0), _STEP)[-1]
         if row["phase"] != Phase.FIGHT:
@@ -102,7 +101,7 @@ def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, report: R
         if len(scores) > _HITS_ENOUGH and step > len(calm):
             return bout
     while bout.ended and game.state()["phase"] == Phase.ROUND_END:
-        report("Waiting for the next round")
+        progress("Waiting for the next round", UNKNOWN)
         game.advance(pad.NEUTRAL, 60)
     if game.state()["phase"] == Phase.OVER:
         for _ in range(5):

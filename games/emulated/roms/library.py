@@ -24,6 +24,7 @@ from kumite.games.emulated.roms.inspection import FileInspection, Wanted
 from kumite.games.emulated.roms.settings import EmulatorSettings, change_settings, load_settings
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
+from kumite.system.progress import Progress, no_progress
 
 _PROOFS_FORMAT = 1
 
@@ -126,9 +127,7 @@ def wanted() -> Wanted:
     return Wanted(catalog().games.values())
 
 
-def scan_library(
-    progress: scan.Progress = lambda done, total: None, adding: Sequence[Path] = ()
-) -> RomLibrary:
+def scan_library(progress: Progress = no_progress, adding: Sequence[Path] = ()) -> RomLibrary:
     """The folders in `adding` are remembered once their scan has ended."""
     added = [expanded(folder).absolute() for folder in adding]
     for folder in added:

@@ -2,18 +2,16 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from kumite.errors import KumiteError
 from kumite.games.emulated.roms.inspection import FileInspection, Piece, Wanted, inspect
 from kumite.system import home
 from kumite.system.files import write_whole
-
-# Gets the files done and their total. It may raise to end the scan, which keeps its progress.
-Progress: TypeAlias = Callable[[int, int], None]
+from kumite.system.progress import Progress, no_progress
 
 _FORMAT = 1
 
@@ -80,16 +78,23 @@ def remembered(folders: Sequence[Path], wanted: Wanted) -> list[FileInspection]:
     return scan(folders, wanted)
 
 
+def _stage(done: int, total: int) -> str:
+    """A long scan counts in steps, so that its words change no faster than they can be read."""
+    step = max(total // 100, 1)
+    return f"Looking for ROMs: {done - done % step:,} of {total:,} files"
+
+
 def scan(
-    folders: Sequence[Path], wanted: Wanted, progress: Progress = lambda done, total: None
+    folders: Sequence[Path], wanted: Wanted, progress: Progress = no_progress
 ) -> list[FileInspection]:
+    """A scan that `progress` cancels keeps what it has found, for the next one."""
     old_folders, old_stamps, old_findings = _read_index(wanted)
     folder_stamps = _folder_stamps(folders)
     listed: dict[str, list[int]] = {}
     for path, stamp in files_under(folders):
         listed[path] = stamp
         if len(listed) % 500 == 0:
-            progress(0, len(listed))
+            progress(_stage(0, len(listed)), 0)
     stamps = {path: stamp for path, stamp in listed.items() if old_stamps.get(path) == stamp}
     findings = {path: found for path, found in old_findings.items() if path in stamps}
     # A file that could not be read may be readable now, with the same size and time.
@@ -101,7 +106,7 @@ def scan(
     finished = None
     try:
         for done, path in enumerate(changed):
-            progress(done, len(changed))
+            progress(_stage(done, len(changed)), done / len(changed))
             findings.pop(path, None)
             if listed[path] and (found := inspect(path, listed[path][0], wanted)):
                 findings[path] = found

@@ -46,7 +46,7 @@ class Importer(TaskProgress):
         def work(task: Task) -> "Imported":
             from kumite.replays.sharing.importing import import_file
 
-            return import_file(context.store(), path, task.stage(stage))
+            return import_file(context.store(), path, task.report)
 
         self._current = task = Task(work)
         task.succeeded.connect(self._imported.append)

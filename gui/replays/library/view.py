@@ -135,7 +135,7 @@ class LibraryView(QWidget):
         menu.addActions([self.watch, *self._for_chosen])
         menu.popup(self.table.view.viewport().mapToGlobal(place))
 
-    def _change(self, work: _Change, then: Callable[[Any], object] = bool) -> None:
+    def _change(self, work: _Change, then: Callable[[Any], object] = lambda _: None) -> None:
         """Changes are made in the order in which they were asked for."""
         context, earlier = self._context, self._last_change
         self._last_change = done = Future[None]()
@@ -250,8 +250,8 @@ class LibraryView(QWidget):
             from kumite.matches.achievements.achievements import check_matches
 
             if plan.keep_results:  # achievements can be found only while the frames are there
-                check_matches(context.store(), task.stage("Looking for achievements"))
-            return ReplayLibrary(context.store()).clean_up(plan, task.stage(stage))
+                check_matches(context.store(), task.report)
+            return ReplayLibrary(context.store()).clean_up(plan, task.report)
 
         task = Task(clean_up)
         task.succeeded.connect(lambda freed: self.notice.tell(f"Freed {size_text(freed)}."))

@@ -105,7 +105,7 @@ def test_a_failed_or_cancelled_export_leaves_the_old_file_and_no_other(store, tm
     folder.mkdir()
     (path := folder / "old.mp4").write_text("old")
     with pytest.raises(ZeroDivisionError):
-        export(store, store.replay(1), Export(path), lambda fraction: 1 / (fraction < 0.5))
+        export(store, store.replay(1), Export(path), lambda _, fraction: 1 / (fraction < 0.5))
     with pytest.raises(KumiteError, match=r"tally.*\.kumite file can"):
         export(store, store.replay(2), Export(path))
     for frames in (range(41), range(5, 5), range(-1, 3)):

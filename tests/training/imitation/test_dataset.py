@@ -155,7 +155,7 @@ def test_a_name_gets_its_next_version_and_a_failure_leaves_nothing(store, datase
     for _ in range(2):
         write_dataset(store, "Zoë", ReplaySelection("cpu:3"), STATE_VIEW)
 
-    def cancel(fraction):
+    def cancel(stage, fraction):
         if fraction:
             raise KeyboardInterrupt
 
