@@ -10,7 +10,7 @@ from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.games.dojo import step
 from kumite.games.dojo.frame_data import roster
-from kumite.games.dojo.orders import blank_match
+from kumite.games.dojo.match_setup import blank_match
 from kumite.games.dojo.sim.tables import PIXEL, rules
 from kumite.games.dojo.spec import MOTIONS, dojo_spec
 from kumite.system.compiled import Record, compiled, compiled_entry

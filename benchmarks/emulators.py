@@ -20,9 +20,9 @@ from pathlib import Path
 from kumite.engine.game import Game
 from kumite.engine.registry import open_game
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.games.emulated.library import scan_library
 from kumite.games.emulated.mame.launch import ENVIRONMENT, HEADLESS
 from kumite.games.emulated.mame.program import find_mame
-from kumite.games.emulated.roms.library import scan_library
 
 STEP, STEPS = 6, 200
 FRAMES = STEP * STEPS

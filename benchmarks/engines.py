@@ -23,7 +23,7 @@ import kumite
 from kumite.engine.remote.diambra.service import SERVICE
 from kumite.engine.remote.launchers.choices import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
-from kumite.engine.remote.serving import rpc
+from kumite.engine.remote.transport import rpc
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner

@@ -14,11 +14,11 @@ from kumite.engine.view import Observation, ViewSettings
 
 CHOICE, NEXT_SEED = 0x1E37_79B9, 0x3C6E_F372
 
-# What a step reports, in the order of `Stepped.signals`.
+# What a step reports, in the order of `BatchResult.signals`.
 SIGNALS = ("round_done", "stage_done", "game_done", "episode_done", "terminated", "truncated")
 
 
-def drawn(seed: int, purpose: int) -> int:
+def derive_seed(seed: int, purpose: int) -> int:
     """A number from 0 to 2**63 - 1, from a Feistel network: no two seeds give the same.
 
     No product passes 63 bits, so compiled code draws exactly what Python does.
@@ -44,7 +44,7 @@ class SlotCommand(IntEnum):
 
 
 @dataclass(frozen=True)
-class BatchShape:
+class BatchConfig:
     """Arrays have one slot for each agent: those of the first match, then the next match's."""
 
     matches: int
@@ -55,7 +55,7 @@ class BatchShape:
     threads: int = 1  # at most
 
 
-class Stepped(NamedTuple):
+class BatchResult(NamedTuple):
     observation: Observation
     rewards: NDArray[np.float64]
     signals: NDArray[np.bool_]  # `SIGNALS` by slots
@@ -71,7 +71,9 @@ class Batch(Protocol):
     def offer(self, menus: Sequence[Sequence[EpisodeSetup]], menu_of: Sequence[int]) -> None:
         """Each match takes its episodes from a menu, at `drawn(seed, CHOICE) % len(menu)`."""
 
-    def run(self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False) -> Stepped:
+    def run(
+        self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
+    ) -> BatchResult:
         """With `amend`, the last call's observation is changed, for the matches not on hold."""
 
     def states(self) -> tuple[Rows, Rows]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.checks import Shape
 from kumite.engine.game import Picture, Sound
-from kumite.engine.view.checks import Shape
 
 
 def resized(picture: Picture, shape: Shape) -> Picture:

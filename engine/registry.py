@@ -10,12 +10,12 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, unknown
 
 if TYPE_CHECKING:
-    from kumite.engine.batch import Batch, BatchShape
+    from kumite.engine.batch import Batch, BatchConfig
 
 # Each module has `entries()`. Listing games must stay quick, so none loads its engine on import.
 _BUILT_IN = ("kumite.games.dojo.spec",)
 # Imported only when it is needed: finding a built-in game reads no game file.
-_EMULATED = "kumite.games.emulated.roms.library"
+_EMULATED = "kumite.games.emulated.library"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class GameEntry:
     spec: GameSpec
     open: Callable[[], Game]
     problem: str = ""  # why it cannot be played on this machine, with the fix
-    batch: "Callable[[BatchShape], Batch] | None" = None  # steps many matches in one call
+    batch: "Callable[[BatchConfig], Batch] | None" = None  # steps many matches in one call
 
 
 def _built_in() -> Iterator[GameEntry]:

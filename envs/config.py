@@ -12,8 +12,9 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
 from kumite._gymnasium import ENTRY_POINT
+from kumite.engine import checks
 from kumite.engine.registry import GameEntry, find_game
-from kumite.engine.view import ViewSettings, checks
+from kumite.engine.view import ViewSettings
 from kumite.envs.episodes import EpisodeSampler, view_settings
 from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
 from kumite.envs.sessions.session import Session

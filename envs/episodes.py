@@ -9,12 +9,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from kumite.engine.batch import CHOICE, EpisodeSetup, drawn
+from kumite.engine import checks
+from kumite.engine.batch import CHOICE, EpisodeSetup, derive_seed
 from kumite.engine.remote.diambra import ULTIMATE_OPTIONS, options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
-from kumite.engine.view import ViewSettings, checks
+from kumite.engine.view import ViewSettings
 from kumite.engine.view.layout import extras_of
 from kumite.envs.settings import (
     AnySettings,
@@ -93,7 +94,7 @@ class EpisodeSampler:
         return self if settings is self.settings else self.of(self.spec, settings)
 
     def draw(self, seed: int) -> EpisodeSetup:
-        setup, seat = self.menu[drawn(seed, CHOICE) % len(self.menu)]
+        setup, seat = self.menu[derive_seed(seed, CHOICE) % len(self.menu)]
         return EpisodeSetup(replace(setup, seed=seed), seat)
 
     def as_drawn(self, episode: EpisodeSetup, row: Row) -> AnySettings:

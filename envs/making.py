@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 from gymnasium.vector import AutoresetMode
 
-from kumite.engine.view import checks
+from kumite.engine import checks
 from kumite.envs.config import EnvConfig
 from kumite.envs.gym_envs import RENDER_MODES
 from kumite.envs.settings import (

@@ -8,7 +8,7 @@ from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from kumite.engine.view import checks
+from kumite.engine import checks
 from kumite.envs.config import engine_addresses
 from kumite.envs.episodes import checked_seed
 from kumite.envs.making import make, make_vec
@@ -48,7 +48,7 @@ def make_sb3_env(
         from stable_baselines3.common.monitor import Monitor
         from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-        from kumite.envs.vector.for_sb3 import VecEnvOf
+        from kumite.envs.vector.for_sb3 import Sb3VecEnv
     except ImportError as error:
         raise KumiteError(needs_extra("train", "make_sb3_env")) from error
 
@@ -91,7 +91,7 @@ def make_sb3_env(
         workers=None if use_subprocess else 1,
         autoreset_mode=AutoresetMode.SAME_STEP,
     )
-    vec_env = VecEnvOf(envs)
+    vec_env = Sb3VecEnv(envs)
     if settings.seed is not None:
         vec_env.seed(checked_seed(settings.seed, start_index))
     return VecMonitor(vec_env, log), num_envs

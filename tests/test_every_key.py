@@ -16,10 +16,10 @@ from kumite.agents.sandbox.limits import SandboxLimits, chosen_limits
 from kumite.cli.main import app, main
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.dialect import Dialect
 from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
+from kumite.engine.remote.diambra.translator import DiambraTranslator
 from kumite.errors import KumiteError, UsageError
-from kumite.games.emulated.gamefiles import parts
+from kumite.games.emulated.gamefiles import tables
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.roms.settings import EmulatorSettings, load_settings
@@ -150,31 +150,31 @@ KEYS = {
         "screen ram mame libretro fields rules start choices diambra rom",
         "",
     ),
-    parts.ScreenTable: ("width height frame_rate aspect", ""),
-    parts.Member: ("name size crc sha1 bios parent", ""),
-    parts.Revision: ("title unusable without members", ""),
-    parts.Rom: ("name title members revisions diambra_sha256", ""),
-    parts.Ram: ("start size byte_order", "step"),
-    parts.Backend: ("inputs crop", ""),
-    parts.Mame: ("inputs crop buttons system cpu snapshots", ""),
-    parts.Libretro: (  # tests/games/emulated/test_map_tools.py has the refusals of options
+    tables.ScreenTable: ("width height frame_rate aspect", ""),
+    tables.Member: ("name size crc sha1 bios parent", ""),
+    tables.Revision: ("title unusable without members", ""),
+    tables.Rom: ("name title members revisions diambra_sha256", ""),
+    tables.Ram: ("start size byte_order", "step"),
+    tables.Backend: ("inputs crop", ""),
+    tables.Mame: ("inputs crop buttons system cpu snapshots", ""),
+    tables.Libretro: (  # tests/games/emulated/test_map_tools.py has the refusals of options
         "inputs crop cores buttons swapped_bytes options",
         "",
     ),
-    parts.Number: ("address pointer type mask times", ""),
-    parts.RamField: (
+    tables.Number: ("address pointer type mask times", ""),
+    tables.RamField: (
         "sum hidden",
         "address pointer type mask times plus divide add true_between codes range kind",
     ),
-    parts.MenuStep: ("wait press until random_wait", "hold times choose seat slot"),
-    parts.Start: ("boot versus p1 p2 next_round next_stage continue_ states", ""),
-    parts.RulesTable: (
+    tables.MenuStep: ("wait press until random_wait", "hold times choose seat slot"),
+    tables.Start: ("boot versus p1 p2 next_round next_stage continue_ states", ""),
+    tables.RulesTable: (
         "fighting knockout time_up rounds_to_win stages drawn_round longest_round longest_wait",
         "",
     ),
-    parts.MenuChoice: ("moves labels per_seat stages", "default"),
-    parts.CharacterTable: ("name code moves selectable", ""),
-    parts.Diambra: ("frame difficulties easy_medium_hard outfits most_wins", "twins"),
+    tables.MenuChoice: ("moves labels per_seat stages", "default"),
+    tables.CharacterTable: ("name code moves selectable", ""),
+    tables.Diambra: ("frame difficulties easy_medium_hard outfits most_wins", "twins"),
 }
 _FIELD = {"address": [0x92, 0x93]}
 _SUMMED = {"type": "s8", "mask": 1, "times": 2, "divide": 2, "add": 1, "true_between": [0, 1]}
@@ -192,24 +192,24 @@ IDLE_KEYS = [
     (SandboxLimits, "format", {"format": 0}),
     (EmulatorSettings, "emulator", {"emulator": {"boxng": "mame"}}),
     (EmulatorSettings, "emulator", {"emulator": {"umk3": "libretro"}}),
-    (parts.Ram, "step", {"mame": None, "ram": {"start": 0, "size": 256, "step": 8}}),
-    *((parts.RamField, key, {"sum": ["points"], key: value}) for key, value in _SUMMED.items()),
-    (parts.RamField, "range", _FIELD | {"codes": [1, 2], "range": [0, 9]}),
-    (parts.RamField, "kind", _FIELD | {"codes": [1, 2], "kind": "switch"}),
-    (parts.MenuStep, "hold", {"wait": 3, "hold": 9}),
-    (parts.MenuStep, "times", {"until": "timer > 0", "times": 2}),
-    (parts.MenuStep, "choose", {"choose": "character character"}),
-    (parts.MenuStep, "seat", {"wait": 3, "seat": "p2"}),
-    (parts.MenuStep, "slot", {"press": "left", "slot": 2}),
-    (parts.MenuChoice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
-    (parts.Diambra, "twins", {"diambra": _DIAMBRA | {"most_wins": 1, "twins": [["A", "B"]]}}),
+    (tables.Ram, "step", {"mame": None, "ram": {"start": 0, "size": 256, "step": 8}}),
+    *((tables.RamField, key, {"sum": ["points"], key: value}) for key, value in _SUMMED.items()),
+    (tables.RamField, "range", _FIELD | {"codes": [1, 2], "range": [0, 9]}),
+    (tables.RamField, "kind", _FIELD | {"codes": [1, 2], "kind": "switch"}),
+    (tables.MenuStep, "hold", {"wait": 3, "hold": 9}),
+    (tables.MenuStep, "times", {"until": "timer > 0", "times": 2}),
+    (tables.MenuStep, "choose", {"choose": "character character"}),
+    (tables.MenuStep, "seat", {"wait": 3, "seat": "p2"}),
+    (tables.MenuStep, "slot", {"press": "left", "slot": 2}),
+    (tables.MenuChoice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
+    (tables.Diambra, "twins", {"diambra": _DIAMBRA | {"most_wins": 1, "twins": [["A", "B"]]}}),
 ]
 
 
 def test_every_key_has_a_row():
-    tables = {each for each in vars(parts).values() if inspect.isclass(each)}
-    assert {each for each in tables if issubclass(each, parts.GameFileTable)} - {*KEYS} == {
-        parts.GameFileTable
+    classes = {each for each in vars(tables).values() if inspect.isclass(each)}
+    assert {each for each in classes if issubclass(each, tables.GameFileTable)} - {*KEYS} == {
+        tables.GameFileTable
     }
     for model, (always, at_times) in KEYS.items():
         assert {*always.split(), *at_times.split()} == set(model.model_fields), model
@@ -230,9 +230,9 @@ def test_a_key_that_could_have_no_effect_is_refused(model, key, table, home):
             written("sandbox.toml", table), chosen_limits()
         elif model is EmulatorSettings:
             written("emulators.toml", table), load_settings()
-        elif model is parts.RamField:
+        elif model is tables.RamField:
             from_table(Path("mine.toml"), game | {"fields": game["fields"] | {"extra": table}})
-        elif model is parts.MenuStep:
+        elif model is tables.MenuStep:
             from_table(Path("mine.toml"), game | {"start": game["start"] | {"boot": [table]}})
         else:
             from_table(Path("mine.toml"), game | table)
@@ -250,13 +250,13 @@ def test_each_option_of_diambras_client_is_read_or_listed_as_describing_nothing(
 
 
 def test_diambras_dialect_refuses_what_its_own_client_never_sends_and_names_twins():
-    dialect = Dialect(find_game("dojo").spec, "tektagt")
+    translator = DiambraTranslator(find_game("dojo").spec, "tektagt")
     for keys, words in (
         ({"characters": ["Kuma", "Jin", "Lei"]}, "2 characters, not 3"),
         ({"outfits": 6}, "from 1 to 5"),
     ):
         episode = EpisodeSettings(player_settings=[PlayerSettings(role=wire.P1, **keys)])
         with pytest.raises(UsageError, match=words):
-            dialect.read_players(episode, 1)
-    shape = dialect.read_settings(wire.EnvSettings(step_ratio=6, n_players=1))
-    assert dialect.greeting(shape).characters_info.char_homonymy_map["Panda"] == "Kuma"
+            translator.read_players(episode, 1)
+    shape = translator.read_settings(wire.EnvSettings(step_ratio=6, n_players=1))
+    assert translator.greeting(shape).characters_info.char_homonymy_map["Panda"] == "Kuma"

@@ -17,7 +17,7 @@ from kumite.agents.seat.native import SEAT_VARIABLE, seat_service
 from kumite.agents.seat.turns import Turn, TurnChannel
 from kumite.agents.sourced import UserAgent
 from kumite.engine.remote.diambra.service import env_server
-from kumite.engine.remote.serving import rpc
+from kumite.engine.remote.transport import rpc
 from kumite.engine.rows import Flag
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings

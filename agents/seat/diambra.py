@@ -3,9 +3,9 @@
 from kumite.agents.controller import Answer
 from kumite.agents.seat.turns import Turn, TurnChannel
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.dialect import Dialect
 from kumite.engine.remote.diambra.service import EpisodeSettings
-from kumite.engine.remote.serving.rpc import OutOfOrder
+from kumite.engine.remote.diambra.translator import DiambraTranslator
+from kumite.engine.remote.transport.rpc import OutOfOrder
 from kumite.engine.view import ViewSettings
 from kumite.errors import UsageError
 
@@ -13,7 +13,7 @@ from kumite.errors import UsageError
 class DiambraSeat:
     def __init__(self, exchange: TurnChannel) -> None:
         self._exchange = exchange
-        self._dialect: Dialect | None = None
+        self._translator: DiambraTranslator | None = None
         self._settings = ViewSettings()
         self._role = exchange.seat
 
@@ -21,14 +21,14 @@ class DiambraSeat:
         spec = self._exchange.spec
         with self._exchange.judging():
             self._exchange.admit(settings.game_id)
-            dialect = Dialect(spec, settings.game_id)
-            shape = dialect.read_settings(settings)
+            translator = DiambraTranslator(spec, settings.game_id)
+            shape = translator.read_settings(settings)
             if settings.n_players != 1:
                 raise UsageError("It plays both fighters, and a seat is for one. Set n_players=1.")
             size = (0, 0) if shape[:2] == (spec.height, spec.width) else shape[:2]
             self._settings = ViewSettings(settings.step_ratio, frame_shape=(*size, int(shape.grey)))
-            self._dialect = dialect
-            return dialect.greeting(shape)
+            self._translator = translator
+            return translator.greeting(shape)
 
     def reset(self, episode: EpisodeSettings) -> bytes:
         with self._exchange.judging():
@@ -45,10 +45,10 @@ class DiambraSeat:
     def close(self) -> None:
         """The program's exit is what ends its part."""
 
-    def _ready(self) -> Dialect:
-        if self._dialect is None:
+    def _ready(self) -> DiambraTranslator:
+        if self._translator is None:
             raise OutOfOrder("EnvInit must come first.")
-        return self._dialect
+        return self._translator
 
     def _reply(self, turn: Turn) -> bytes:
         return self._ready().reply(

@@ -16,9 +16,10 @@ from pydantic import TypeAdapter
 from kumite.agents.controller import Answer
 from kumite.agents.reports import Thought
 from kumite.agents.seat.turns import Turn, TurnChannel
-from kumite.engine.remote.serving import rpc
+from kumite.engine import checks
+from kumite.engine.remote.transport import rpc
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import ViewSettings, checks
+from kumite.engine.view import ViewSettings
 from kumite.errors import KumiteError, UsageError
 from kumite.system.parsing import parse_json
 

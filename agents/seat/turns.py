@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kumite.agents.controller import Answer, Forfeit
 from kumite.agents.text import printable
-from kumite.engine.remote.serving.rpc import OutOfOrder
+from kumite.engine.remote.transport.rpc import OutOfOrder
 from kumite.engine.rows import Row
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings

@@ -87,8 +87,8 @@ def _docker() -> Iterator[HealthCheck]:
 
 
 def _games() -> Iterator[HealthCheck]:
+    from kumite.games.emulated.library import scan_library
     from kumite.games.emulated.opening import launch
-    from kumite.games.emulated.roms.library import scan_library
 
     library = scan_library()
     yield HealthCheck("ROM folders", "ok", ", ".join(map(str, library.folders)))

@@ -26,9 +26,9 @@ def serve(
     ] = False,
 ) -> None:
     """Serve Kumite's and DIAMBRA's protocols on one port, until Ctrl-C."""
-    from kumite.engine.remote.launchers.roster import Listed, listed
+    from kumite.engine.remote.launchers.roster import RunningEngine, listed
     from kumite.engine.remote.serving import host as program
-    from kumite.engine.remote.serving.admission import loopback_addresses
+    from kumite.engine.remote.transport.admission import loopback_addresses
 
     if not loopback_addresses(host) and not os.environ.get(program.TOKEN_VARIABLE):
         print(
@@ -37,9 +37,9 @@ def serve(
             file=sys.stderr,
         )
 
-    def entry(address: str) -> Listed:
+    def entry(address: str) -> RunningEngine:
         reachable = address.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
-        return Listed(reachable, "process", "kumite engine serve", pid=os.getpid())
+        return RunningEngine(reachable, "process", "kumite engine serve", pid=os.getpid())
 
     program.serve(host, port, game, stand_in, real_time, lambda address: listed(entry(address)))
 
@@ -76,7 +76,7 @@ def login(
     """Keep an engine's token in the keyring. It is asked for, or read from a pipe."""
     from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, is_address
     from kumite.engine.remote.serving.host import TOKEN_VARIABLE
-    from kumite.engine.remote.serving.link import token_name
+    from kumite.engine.remote.transport.link import token_name
     from kumite.system import keyring
 
     engine = engine.strip().casefold()

@@ -10,7 +10,7 @@ from kumite.cli.options import JsonFlag, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.roms.library import RomLibrary
+    from kumite.games.emulated.library import RomLibrary
 
 app = typer.Typer(help="Find, check and verify ROMs.")
 
@@ -26,7 +26,7 @@ def add(folder: _Folder, as_json: JsonFlag = False) -> None:
 @app.command()
 def remove(folder: _Folder) -> None:
     """Stop looking in this folder. Its files stay where they are."""
-    from kumite.games.emulated.roms.library import forget_folder
+    from kumite.games.emulated.library import forget_folder
 
     forget_folder(folder)
     print(f"Kumite no longer looks in {folder}.")
@@ -61,8 +61,8 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Play a scripted fight, and check the game's RAM map field by field."""
+    from kumite.games.emulated.library import find_listing
     from kumite.games.emulated.mapping.verify import verify_map
-    from kumite.games.emulated.roms.library import find_listing
 
     listing = find_listing(game)
     with progress_bar() as show:
@@ -78,7 +78,7 @@ def verify(
 
 
 def _scan(adding: Sequence[Path]) -> "RomLibrary":
-    from kumite.games.emulated.roms.library import scan_library
+    from kumite.games.emulated.library import scan_library
 
     with progress_bar() as progress:
         return scan_library(progress, adding)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
-from kumite.engine.view import checks
-from kumite.engine.view.checks import Shape
+from kumite.engine import checks
+from kumite.engine.checks import Shape
 from kumite.errors import UsageError, unknown
 
 FORMAT = 1

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine import pictures
 from kumite.engine.game import FrameShape, Picture, Sound
 from kumite.engine.pad import mirrored
 from kumite.engine.rows import Flag, Phase, Row, Rows, as_table
 from kumite.engine.spec import Capability, GameSpec
-from kumite.engine.view import senses
 from kumite.engine.view.actions import Action
 from kumite.engine.view.encoder import ObservationEncoder
 from kumite.engine.view.layout import Layout, Observation, Source, column_of, drawn_shape
@@ -37,7 +37,7 @@ class Screen(Protocol):
     def sound_of(self, rows: Rows) -> Sound: ...
 
 
-class _Glimpse(NamedTuple):
+class _Capture(NamedTuple):
     row: NDArray[np.int32]
     picture: Picture | None
     sound: NDArray[np.int16] | None
@@ -124,7 +124,7 @@ class View:
                 self.flags |= flag
         if self._heard is not None and self._frame is not None:
             sound = screen.sound_of(rows) if self._draws_rows else screen.sound()
-            self._heard = senses.with_sound(self._heard, sound)
+            self._heard = pictures.with_sound(self._heard, sound)
         self._arrive(rows, table, phases[-1], len(rows), screen)
 
     def observe(self) -> Observation:
@@ -132,7 +132,7 @@ class View:
         assert self._shown is not None, "nothing is due yet"
         others: dict[Source, Any] = {Source.ACTION: self._acted, Source.SOUND: self._shown.sound}
         if self._pictures:
-            others[Source.FRAME] = senses.stacked(self._pictures[:: self.settings.dilation])
+            others[Source.FRAME] = pictures.stacked(self._pictures[:: self.settings.dilation])
         return self._encoder.encode(self._shown.row, others)
 
     @property
@@ -180,8 +180,8 @@ class View:
         self._idle = idle
         self.fighting = False
         self._frame: int | None = None  # since the round's first decision
-        self._waiting: tuple[_Glimpse, ...] = ()  # held back by the delay
-        self._shown: _Glimpse | None = None
+        self._waiting: tuple[_Capture, ...] = ()  # held back by the delay
+        self._shown: _Capture | None = None
         self._pictures: tuple[Picture, ...] = ()
         self._heard = self._silence
         self._acted = self.actions.no_op * self.settings.stack_actions
@@ -217,24 +217,24 @@ class View:
         self._waiting = self._waiting[1:]
         self.due = True
 
-    def _glimpse(self, rows: Rows, table: NDArray[np.int32], screen: Screen) -> _Glimpse:
+    def _glimpse(self, rows: Rows, table: NDArray[np.int32], screen: Screen) -> _Capture:
         picture = None
         if (shape := self._shape) is not None:
             picture = screen.draw(rows[-1], shape) if self._draws_rows else screen.picture(shape)
             if any(self.settings.resize):
-                picture = senses.resized(picture, self.settings.resize)
-        glimpse = _Glimpse(table[-1], picture, self._heard)
+                picture = pictures.resized(picture, self.settings.resize)
+        glimpse = _Capture(table[-1], picture, self._heard)
         return self._in_a_mirror(glimpse) if self._mirrored else glimpse
 
-    def _in_a_mirror(self, glimpse: _Glimpse) -> _Glimpse:
+    def _in_a_mirror(self, glimpse: _Capture) -> _Capture:
         row = glimpse.row.copy()
         if self.spec.has("side"):
             row[column_of(self.spec, "side") :][:2] ^= 1
         picture = None if glimpse.picture is None else glimpse.picture[:, ::-1].copy()
         sound = None if glimpse.sound is None else glimpse.sound[:, ::-1].copy()
-        return _Glimpse(row, picture, sound)
+        return _Capture(row, picture, sound)
 
-    def _show(self, glimpse: _Glimpse) -> None:
+    def _show(self, glimpse: _Capture) -> None:
         self._shown = glimpse
         if glimpse.picture is not None:
             older = self._pictures[1:] or (glimpse.picture,) * (self._history - 1)

@@ -6,11 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from kumite.engine import checks
 from kumite.engine.game import Game
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import View, checks
+from kumite.engine.view import View
 from kumite.envs.episodes import character_at
 from kumite.envs.settings import RecordingSettings
 from kumite.errors import StoreError, UsageError

@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from kumite.engine import checks
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import GameEntry
 from kumite.engine.remote.diambra.client import DiambraGame
-from kumite.engine.remote.launchers.opening import open_over
-from kumite.engine.remote.serving.link import Link
-from kumite.engine.view import ViewSettings, checks
+from kumite.engine.remote.launchers.connecting import open_over
+from kumite.engine.remote.transport.link import Link
+from kumite.engine.view import ViewSettings
 from kumite.engine.view.layout import drawn_shape
 from kumite.envs.sessions.session import Session
 from kumite.envs.settings import AnySettings

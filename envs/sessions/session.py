@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kumite.agents.controller import Controller
-from kumite.engine.batch import NEXT_SEED, EpisodeSetup, drawn
+from kumite.engine.batch import NEXT_SEED, EpisodeSetup, derive_seed
 from kumite.engine.game import Game, Picture
 from kumite.engine.registry import GameEntry
 from kumite.engine.rows import Flag, Row, Rows
@@ -87,7 +87,7 @@ class Session:
         plan = self.plan.with_options(options)
         seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
-        self.plan, self._next_seed = plan, drawn(seed, NEXT_SEED)
+        self.plan, self._next_seed = plan, derive_seed(seed, NEXT_SEED)
         self._started, self._steps = False, 0
         if self._recording:
             self._recording.abandon()

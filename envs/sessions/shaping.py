@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import GameSpec
-from kumite.envs.sessions.columns import BatchedNumber, is_pure
+from kumite.envs.sessions.batched_numbers import BatchedNumber, is_pure
 from kumite.envs.settings import RewardShaping
 from kumite.errors import UsageError
 

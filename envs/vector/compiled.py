@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchShape, SlotCommand, Stepped
+from kumite.engine.batch import SIGNALS, BatchConfig, BatchResult, SlotCommand
 from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
@@ -43,7 +43,7 @@ class CompiledVectorEnv(GameVectorEnv):
         self._shaping = recipe.shaping()
         self._open_game = recipe.entry.open
         self._game: Game | None = None  # only for `render`
-        shape = BatchShape(
+        shape = BatchConfig(
             self._matches,
             self._agents,
             self.view_settings,
@@ -84,7 +84,7 @@ class CompiledVectorEnv(GameVectorEnv):
     def _restart(self, orders: NDArray[np.int8]) -> StepResults:
         return self._results(self._batch.run(orders, self._no_actions, amend=True))
 
-    def _results(self, stepped: Stepped) -> StepResults:
+    def _results(self, stepped: BatchResult) -> StepResults:
         *flags, terminations, truncations = stepped.signals
         values = (*flags, np.zeros(self.num_envs, np.bool_), stepped.seats + int(Roles.P1))
         infos = dict(zip(_INFO, values, strict=True))

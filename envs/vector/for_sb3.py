@@ -11,7 +11,7 @@ from kumite.envs.vector.base import GameVectorEnv
 from kumite.errors import UsageError
 
 
-class VecEnvOf(VecEnv):  # type: ignore[misc, unused-ignore]
+class Sb3VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
     """`envs` must reset within the step that ends an episode."""
 
     def __init__(self, envs: GameVectorEnv) -> None:

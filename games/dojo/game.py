@@ -13,7 +13,7 @@ from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu
 from kumite.errors import UsageError
 from kumite.games.dojo import names, step
-from kumite.games.dojo.orders import blank_match, seat_cpu
+from kumite.games.dojo.match_setup import blank_match, seat_cpu
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec

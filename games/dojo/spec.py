@@ -3,7 +3,7 @@
 from functools import cache
 
 from kumite.engine import pad
-from kumite.engine.batch import Batch, BatchShape
+from kumite.engine.batch import Batch, BatchConfig
 from kumite.engine.game import Game
 from kumite.engine.registry import GameEntry
 from kumite.engine.rows import choice_labels
@@ -89,7 +89,7 @@ def _open() -> Game:
     return Dojo()
 
 
-def _open_batch(shape: BatchShape) -> Batch:
+def _open_batch(shape: BatchConfig) -> Batch:
     from kumite.games.dojo.batch import DojoBatch
 
     return DojoBatch(shape)

@@ -93,7 +93,7 @@ def _wind_down(match: Match, rules: FrameTables, elapsed: int) -> None:
         _move_everything(match, rules)
         match.fighters[0].shot.heading = match.fighters[1].shot.heading = 0
     if elapsed >= names.WIN_POSE_FRAME:
-        rounds.take_a_bow(match)
+        rounds.start_end_poses(match)
     if elapsed == names.ROUND_END_FRAMES:
         rounds.leave_round(match, rules)
 

@@ -13,17 +13,17 @@ from kumite.engine.setup import Setup, check_setup
 from kumite.engine.spec import Capability, Emulation, GameSpec
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import parse_condition
+from kumite.games.emulated.gamefiles.tables import parse_condition
 from kumite.games.emulated.machine import Machine
+from kumite.games.emulated.menus import MenuInput, MenuScript
 from kumite.games.emulated.reading import Reader, Values
-from kumite.games.emulated.referee import MatchScore, RoundTracker
-from kumite.games.emulated.screen import fitted, shaped
-from kumite.games.emulated.script import MenuInput, MenuScript
+from kumite.games.emulated.rounds import MatchState, RoundTracker
+from kumite.games.emulated.screen import fit_to_screen, shaped
 from kumite.games.emulated.snapshot import MachineSnapshot, unpack
 
 _KEPT_BOOTS = 8
 _SETUP = TypeAdapter(Setup)
-_STANDING = TypeAdapter(MatchScore)
+_STANDING = TypeAdapter(MatchState)
 
 
 def read_start_state(file: GameFile, name: str, emulation: Emulation) -> MachineSnapshot:
@@ -56,7 +56,7 @@ class EmulatedGame(Game):
         self._power_on = self.machine.save() if spec.can(Capability.SNAPSHOTS) else b""
         # Snapshots by the moves that lead to them, so that a board boots only once.
         self._booted: dict[tuple[MenuInput, ...], bytes] = {}
-        self._now: MatchScore | None = None
+        self._now: MatchState | None = None
         self._picture: Picture | None = None
         self._frames = self._last_frames = 0
         self._pad_masks: dict[Pads, int] = {}
@@ -86,7 +86,7 @@ class EmulatedGame(Game):
                 raise self._referee.lost_track("from power-on")
             lines = self.machine.run(0, self._referee.longest_wait - waited)
             values, waited = self._reader.values(lines[-1]), waited + len(lines)
-        self._setup, self._script, self._now = setup, script, MatchScore(values)
+        self._setup, self._script, self._now = setup, script, MatchState(values)
         self._frames = self._last_frames = 0
         self._row = self._line(self._now, NEUTRAL)
 
@@ -106,7 +106,7 @@ class EmulatedGame(Game):
             self._booted[moves] = self.machine.save()
 
     def _walk(self, moves: Sequence[MenuInput]) -> None:
-        now = MatchScore(self._reader.values(self.machine.peek()))
+        now = MatchState(self._reader.values(self.machine.peek()))
         repeated = 0
         while now.move < len(moves):
             move = moves[now.move]
@@ -120,12 +120,12 @@ class EmulatedGame(Game):
     def _has_arrived(self, move: MenuInput, values: Values) -> bool:
         return bool(move.until) and all(test(values) for test in self._reader.tests(move.until))
 
-    def _frames_left(self, now: MatchScore, move: MenuInput) -> int:
+    def _frames_left(self, now: MatchState, move: MenuInput) -> int:
         """The machine stops by itself where a condition changes, but not where it already holds."""
         return 1 if self._has_arrived(move, now.values) else move.frames - now.frames_in_move
 
     def _follow(
-        self, now: MatchScore, moves: Sequence[MenuInput], frames: int, values: Values
+        self, now: MatchState, moves: Sequence[MenuInput], frames: int, values: Values
     ) -> None:
         """Moves the place on a path on by frames that were run under its current move."""
         move = moves[now.move]
@@ -152,7 +152,7 @@ class EmulatedGame(Game):
             )
         return self._pad_masks[pads]
 
-    def _line(self, now: MatchScore, pads: Pads) -> list[int]:
+    def _line(self, now: MatchState, pads: Pads) -> list[int]:
         """A row's numbers, in the order of the spec's fields."""
         line = [*pads, now.phase, now.flags, now.reward, now.winner, now.finish]
         if self._file.score:
@@ -163,7 +163,7 @@ class EmulatedGame(Game):
             line += (1, 0) if crossed else (0, 1)
         return line
 
-    def _standing(self) -> MatchScore:
+    def _standing(self) -> MatchState:
         if self._now is None:
             raise UsageError(f"{self.spec.title} has no match yet. Call reset first.")
         return self._now
@@ -206,7 +206,7 @@ class EmulatedGame(Game):
 
     def picture(self, shape: FrameShape = NATIVE) -> Picture:
         if self._picture is None:
-            self._picture = fitted(self.machine.picture(), self._file.screen, self._crop)
+            self._picture = fit_to_screen(self.machine.picture(), self._file.screen, self._crop)
         return shaped(self._picture, shape)
 
     def sound(self) -> Sound:

@@ -20,7 +20,7 @@ from kumite.games.emulated.libretro.cores import find_core
 from kumite.games.emulated.mame.program import find_mame
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.games.emulated.roms.inspection import FileInspection, Wanted
+from kumite.games.emulated.roms.inspection import FileInspection, WantedFiles
 from kumite.games.emulated.roms.settings import EmulatorSettings, change_settings, load_settings
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
@@ -123,8 +123,8 @@ def _library(folders: list[Path], findings: list[FileInspection]) -> RomLibrary:
     return RomLibrary(listings, broken, folders, findings)
 
 
-def wanted() -> Wanted:
-    return Wanted(catalog().games.values())
+def wanted() -> WantedFiles:
+    return WantedFiles(catalog().games.values())
 
 
 def scan_library(progress: Progress = no_progress, adding: Sequence[Path] = ()) -> RomLibrary:

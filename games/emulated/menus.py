@@ -6,8 +6,8 @@ from typing import NamedTuple
 from kumite.engine.setup import Setup
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import MenuStep, Steps
 from kumite.games.emulated.gamefiles.spec import paths
+from kumite.games.emulated.gamefiles.tables import MenuStep, Steps
 
 _SEATS = ("p1", "p2")
 
@@ -21,7 +21,7 @@ class MenuInput(NamedTuple):
     back: int = 0
 
 
-def draw(seed: int, purpose: str, count: int) -> int:
+def seeded_choice(seed: int, purpose: str, count: int) -> int:
     """A number under `count`. A hash gives the same one on every Python, for ever."""
     digest = hashlib.sha256(f"{seed} {purpose}".encode()).digest()
     return int.from_bytes(digest[:8]) % count
@@ -87,7 +87,9 @@ class MenuScript:
             if path_for(self._file, self._setup) == "p2" and "seat" not in step.model_fields_set:
                 seat = "p2"
             if step.random_wait:
-                moves.append(MenuInput((), draw(self._setup.seed, "wait", step.random_wait + 1)))
+                moves.append(
+                    MenuInput((), seeded_choice(self._setup.seed, "wait", step.random_wait + 1))
+                )
             presses = self._chosen(step, _SEATS.index(seat)).split() if step.choose else []
             presses += step.press.split()
             once = [] if presses else [MenuInput((), step.wait or bool(step.until))]
@@ -111,7 +113,7 @@ class MenuScript:
         if name == "level":
             index = max(each.cpu for each in setup.seats) - 1
         elif name == "outfit":
-            drawn = draw(setup.seed, f"outfit {seat ^ setup.swapped}", own.outfits)
+            drawn = seeded_choice(setup.seed, f"outfit {seat ^ setup.swapped}", own.outfits)
             index = drawn if own.outfit is None else own.outfit
         else:
             index = (own if choice.per_seat else setup).options.get(name, choice.default)
@@ -134,5 +136,5 @@ class MenuScript:
             if not free:
                 return ""
             purpose = f"character {seat ^ self._setup.swapped} {len(team)}"
-            team.append(free[draw(self._setup.seed, purpose, len(free))])
+            team.append(free[seeded_choice(self._setup.seed, purpose, len(free))])
         return reachable[team[slot - 1]]

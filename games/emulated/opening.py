@@ -5,10 +5,10 @@ from functools import partial
 from kumite.engine.spec import Emulation
 from kumite.errors import EngineError
 from kumite.games.emulated.game import EmulatedGame
+from kumite.games.emulated.library import GameListing
 from kumite.games.emulated.libretro.launch import launch_core
 from kumite.games.emulated.machine import Machine
 from kumite.games.emulated.mame.launch import launch_mame
-from kumite.games.emulated.roms.library import GameListing
 
 _LAUNCHERS = {"mame": launch_mame, "libretro": launch_core}
 

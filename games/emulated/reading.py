@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import Number, parse_condition
 from kumite.games.emulated.gamefiles.spec import value_range
+from kumite.games.emulated.gamefiles.tables import Number, parse_condition
 from kumite.games.emulated.machine import NO_POINTER, Probe
 
 # The mapped fields in the file's order, with two places for a per-seat one.

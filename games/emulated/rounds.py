@@ -7,16 +7,16 @@ from kumite.engine.setup import Setup
 from kumite.engine.spec import Mode
 from kumite.errors import EngineError
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import parse_condition
+from kumite.games.emulated.gamefiles.tables import parse_condition
+from kumite.games.emulated.menus import seeded_choice
 from kumite.games.emulated.reading import Reader, Values
-from kumite.games.emulated.script import draw
 
 _LARGEST_REWARD = 0x7FFF
 _CHANCE_STEPS = 1_000_000
 
 
 @dataclass
-class MatchScore:
+class MatchState:
     """All that the referee knows. A snapshot holds it as JSON."""
 
     values: Values
@@ -66,7 +66,7 @@ class RoundTracker:
             "finder on the Games page shows what the game is doing."
         )
 
-    def note(self, now: MatchScore, values: Values) -> None:
+    def note(self, now: MatchState, values: Values) -> None:
         """Takes a frame on which no watched field has changed."""
         now.flags = now.reward = 0
         if self._score and now.phase == Phase.FIGHT:
@@ -77,7 +77,7 @@ class RoundTracker:
         now.values = values
 
     def judge(
-        self, now: MatchScore, values: Values, setup: Setup, stages: int, ready: bool
+        self, now: MatchState, values: Values, setup: Setup, stages: int, ready: bool
     ) -> None:
         """Takes any frame. `ready` says that the path to the next fight has been walked."""
         before = now.values
@@ -95,7 +95,7 @@ class RoundTracker:
         if now.phase == Phase.ROUND_END and now.frames_in_phase >= self.longest_wait:
             raise self.lost_track(f"on the path `{now.then}`")
 
-    def _begin_round(self, now: MatchScore) -> None:
+    def _begin_round(self, now: MatchState) -> None:
         now.phase, now.frames_in_phase = Phase.FIGHT, 0
         if now.then == "next_round":
             now.round += 1
@@ -114,7 +114,7 @@ class RoundTracker:
         scores = [values[place] for place in self._score]
         return (NOBODY if len(set(scores)) < 2 else scores.index(max(scores))), finish
 
-    def _end_round(self, now: MatchScore, counted: list[bool], setup: Setup, stages: int) -> None:
+    def _end_round(self, now: MatchState, counted: list[bool], setup: Setup, stages: int) -> None:
         rules = self._file.rules
         winner, finish = self._round_result(now.values, counted)
         for seat in (0, 1):
@@ -133,14 +133,14 @@ class RoundTracker:
                 return
         self._end_match(now, winner, finish)
 
-    def _end_match(self, now: MatchScore, winner: int, finish: Finish) -> None:
+    def _end_match(self, now: MatchState, winner: int, finish: Finish) -> None:
         now.phase = Phase.OVER
         now.flags |= Flag.ROUND_DONE | Flag.GAME_DONE | Flag.EPISODE_DONE
         now.winner, now.finish = winner, Finish.DRAW if winner == NOBODY else finish
 
-    def _continues(self, now: MatchScore, setup: Setup) -> bool:
+    def _continues(self, now: MatchState, setup: Setup) -> bool:
         now.continues_used += 1
         if setup.continues < 0:
             return now.continues_used <= -setup.continues
-        chance = draw(setup.seed, f"continue {now.continues_used}", _CHANCE_STEPS)
+        chance = seeded_choice(setup.seed, f"continue {now.continues_used}", _CHANCE_STEPS)
         return chance < setup.continues * _CHANCE_STEPS

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from kumite.engine.game import FrameShape, Picture
-from kumite.games.emulated.gamefiles.parts import ScreenTable
+from kumite.games.emulated.gamefiles.tables import ScreenTable
 
 
-def fitted(picture: Picture, screen: ScreenTable, crop: tuple[int, int] | None) -> Picture:
+def fit_to_screen(picture: Picture, screen: ScreenTable, crop: tuple[int, int] | None) -> Picture:
     """Some boards change their resolution as they run. A game's pictures have one size."""
     if crop:
         left, top = crop

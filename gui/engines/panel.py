@@ -186,5 +186,5 @@ class EnginesPanel(QWidget):
             self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
 
 
-def _remote(address: str) -> roster.Listed:
-    return roster.Listed(address, "", "", started=0)
+def _remote(address: str) -> roster.RunningEngine:
+    return roster.RunningEngine(address, "", "", started=0)

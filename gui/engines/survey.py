@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from kumite.engine.remote.launchers.choices import TITLES
-from kumite.engine.remote.launchers.roster import Listed, running
+from kumite.engine.remote.launchers.roster import RunningEngine, running
 from kumite.engine.remote.serving.client import describe
-from kumite.engine.remote.serving.link import Link, NotOffered
+from kumite.engine.remote.transport.link import Link, NotOffered
 from kumite.errors import KumiteError
 
 _ANSWER_SECONDS = 1.0
@@ -17,7 +17,7 @@ _ANSWER_SECONDS = 1.0
 class Status:
     """Two are equal if they are of one engine, so a table keeps its choice."""
 
-    engine: Listed
+    engine: RunningEngine
     state: str = field(compare=False)
     log: tuple[str, ...] = field(default=(), compare=False)
 
@@ -28,8 +28,8 @@ class Status:
 
 class Survey:
     def __init__(self) -> None:
-        self.attached: list[Listed] = []  # by their address, by the user
-        self._counts: dict[Listed, tuple[float, int]] = {}
+        self.attached: list[RunningEngine] = []  # by their address, by the user
+        self._counts: dict[RunningEngine, tuple[float, int]] = {}
 
     def statuses(self) -> list[Status]:
         engines = running()
@@ -38,7 +38,7 @@ class Survey:
         self._counts = {each: self._counts[each] for each in engines if each in self._counts}
         return [self._status(engine) for engine in engines]
 
-    def _status(self, engine: Listed) -> Status:
+    def _status(self, engine: RunningEngine) -> Status:
         try:
             with closing(Link(engine.address)) as link:
                 link.reach(_ANSWER_SECONDS)

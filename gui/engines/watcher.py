@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from kumite.engine.remote.launchers.opening import REACH_SECONDS
+from kumite.engine.remote.launchers.connecting import REACH_SECONDS
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving.client import watch
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner

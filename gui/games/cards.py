@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
-from kumite.games.emulated.roms.library import GameListing, MapStatus
+from kumite.games.emulated.library import GameListing, MapStatus
 from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
@@ -28,7 +28,7 @@ from kumite.gui.widgets.basics import (
 )
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.mapping.verify import FieldVerdict
+    from kumite.games.emulated.mapping.verify import MapVerdict
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
@@ -65,7 +65,7 @@ class GameCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.verdicts: dict[str, FieldVerdict] = {}  # by the map and ROM that they are about
+        self.verdicts: dict[str, MapVerdict] = {}  # by the map and ROM that they are about
         self._game: GameListing | None = None
         self._texts = column(gap=10)
         content = QWidget()

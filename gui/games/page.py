@@ -9,8 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
 from kumite.errors import UsageError
+from kumite.games.emulated.library import GameListing, RomLibrary, forget_folder, scan_library
 from kumite.games.emulated.roms.check import check_files
-from kumite.games.emulated.roms.library import GameListing, RomLibrary, forget_folder, scan_library
 from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.gui import theme
 from kumite.gui.context import Context, Page

@@ -11,9 +11,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from kumite.engine.game import Picture
 from kumite.errors import EngineError, KumiteError
+from kumite.games.emulated.library import GameListing
 from kumite.games.emulated.mapping.finder import Finder, Found
 from kumite.games.emulated.mapping.search import RamCandidate
-from kumite.games.emulated.roms.library import GameListing
 from kumite.gui.devices.controls import Controls
 from kumite.gui.widgets.task import Task
 

@@ -20,7 +20,7 @@ from kumite.engine.game import Picture
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.faces import own_face, stock_face
+from kumite.engine.remote.diambra.specs import diambra_spec, stock_spec
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import GameSpec, Mode
@@ -160,7 +160,9 @@ def _agents(settings: wire.EnvSettings) -> list[_Agent]:
 def _spec(game_id: str, observation: dict[str, Any], picture: Picture) -> GameSpec:
     """The game as the recording shows it, with no claim that it can be run here."""
     try:
-        face = stock_face(game_id) if game_id in STOCK_IDS else own_face(find_game(game_id).spec)
+        face = (
+            stock_spec(game_id) if game_id in STOCK_IDS else diambra_spec(find_game(game_id).spec)
+        )
     except KumiteError as error:
         raise Refused(f"it is of the game {game_id[:40]!r}, which Kumite does not know") from error
     own = _item(observation, _ROLES[0], dict)

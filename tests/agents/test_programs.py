@@ -19,7 +19,7 @@ from kumite.agents.seat.native import SeatClient, seat_service
 from kumite.agents.seat.turns import TurnChannel
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import open_game
-from kumite.engine.remote.serving import rpc
+from kumite.engine.remote.transport import rpc
 from kumite.engine.rows import Phase
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.replays.record import Ending

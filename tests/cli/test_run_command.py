@@ -19,7 +19,7 @@ from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
 from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import open_on
-from kumite.engine.remote.serving.offer import GameResolver
+from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError
 from kumite.system.containers import daemon

@@ -14,7 +14,7 @@ from kumite.engine.game import NATIVE, FrameShape
 from kumite.engine.pad import NEUTRAL, RIGHT, UP
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.remote.serving.client import RemoteGame
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Finish, Flag, Phase, as_table
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Capability

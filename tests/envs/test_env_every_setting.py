@@ -17,7 +17,7 @@ from support.playing import play
 
 import kumite
 from kumite import EnvironmentSettings, RecordingSettings, WrappersSettings
-from kumite.engine.remote.serving.offer import GameResolver
+from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.engine.view import SCRIPT_VIEW, ViewSettings
 from kumite.envs.sessions import opponent

@@ -9,14 +9,14 @@ from gymnasium.utils.env_checker import data_equivalence
 import kumite
 from kumite import EnvironmentSettings, EnvironmentSettingsMultiAgent, Roles, WrappersSettings
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.environment import GameEnvironment
 from kumite.engine.remote.diambra.service import env_server
-from kumite.engine.remote.serving import rpc
 from kumite.engine.remote.serving.activity import Activity
 from kumite.engine.remote.serving.client import describe
-from kumite.engine.remote.serving.link import Link
-from kumite.engine.remote.serving.offer import GameResolver
+from kumite.engine.remote.serving.diambra_env import DiambraEnvironment
+from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
+from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.link import Link
 from kumite.errors import EngineError, UsageError
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -27,7 +27,7 @@ WRAPPERS = WrappersSettings(
 )
 
 
-class Evaluation(GameEnvironment):
+class Evaluation(DiambraEnvironment):
     over = False
 
     def reset(self, episode):

@@ -7,7 +7,7 @@ import pytest
 
 import kumite
 from kumite.engine.registry import find_game
-from kumite.envs.sessions.columns import is_pure
+from kumite.envs.sessions.batched_numbers import is_pure
 from kumite.envs.sessions.shaping import Shaping
 
 WEIGHT = 0.01

@@ -17,7 +17,7 @@ from support.environments import SMALL, any_settings, assert_same
 
 import kumite
 from kumite import EnvironmentSettings, WrappersSettings
-from kumite.engine.batch import CHOICE, NEXT_SEED, drawn
+from kumite.engine.batch import CHOICE, NEXT_SEED, derive_seed
 from kumite.envs.vector.base import slot_of
 from kumite.errors import EngineError, UsageError
 
@@ -223,11 +223,11 @@ def test_a_workers_error_arrives_and_its_death_is_noticed():
 
 
 def test_draws_are_even_and_neighbouring_seeds_part_ways():
-    choices = np.bincount([drawn(seed, CHOICE) % 16 for seed in range(16_000)])
+    choices = np.bincount([derive_seed(seed, CHOICE) % 16 for seed in range(16_000)])
     assert abs(choices - 1000).max() < 130
     seeds, seen = range(100), set()
     for _ in range(100):
-        seeds = [drawn(seed, NEXT_SEED) for seed in seeds]
+        seeds = [derive_seed(seed, NEXT_SEED) for seed in seeds]
         seen.update(seeds)
     assert len(seen) == 10_000
     assert max(seen) < 2**63

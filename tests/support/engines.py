@@ -13,7 +13,7 @@ from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
 from kumite.engine.remote.launchers.choices import DOCKER, start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.system.containers.daemon import OWNER_LABEL, docker_client
 from support.boxing import boxing_rom
 from support.images import use_images

@@ -8,16 +8,16 @@ import numpy as np
 
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture
 from kumite.engine.pad import STICK, Pads, move_of
+from kumite.engine.pictures import resized
 from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.dialect import FLAGS, ROLES, SEAT_OPTIONS, SPACES
-from kumite.engine.remote.diambra.faces import STATES, stock_face
 from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.diambra.specs import STATES, stock_spec
+from kumite.engine.remote.diambra.translator import FLAGS, ROLES, SEAT_OPTIONS, SPACES
+from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import Character, GameSpec, Mode, Option
-from kumite.engine.view.senses import resized
 from kumite.errors import EngineError, KumiteError, UsageError
 
 _ANSWER_SECONDS = 600  # a step may hold a cut-scene, or wait for another agent
@@ -190,7 +190,7 @@ class DiambraGame(Game):
 
 
 def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
-    stock = stock_face(game_id) if game_id in STOCK_IDS else None
+    stock = stock_spec(game_id) if game_id in STOCK_IDS else None
     attacks = _attacks(greeting.available_actions, stock)
     roster, size, levels = (
         greeting.characters_info,

@@ -5,7 +5,7 @@ from typing import Any, Protocol, TypeAlias
 import grpc
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.serving.rpc import unary
+from kumite.engine.remote.transport.rpc import unary
 
 SERVICE = "interface.EnvServer"
 

@@ -9,14 +9,14 @@ from kumite.engine.spec import Character, GameSpec
 from kumite.errors import UsageError
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.gamefiles.parts import Diambra
+    from kumite.games.emulated.gamefiles.tables import Diambra
 
 STATES = {name: number for name, number in wire.RamStates.items() if number >= wire.stage}
 # Where DIAMBRA declares less than the game can reach.
 _HIGHEST = {("tektagt", "health_1"): 227, ("tektagt", "health_2"): 227}
 
 
-def own_face(spec: GameSpec) -> GameSpec:
+def diambra_spec(spec: GameSpec) -> GameSpec:
     known = (field for field in spec.fields if field.name in STATES and field.group == "basic")
     return replace(spec, fields=tuple(known))
 
@@ -29,7 +29,7 @@ def stock_promises(game_id: str) -> "Diambra":
     return promises
 
 
-def stock_face(game_id: str) -> GameSpec:
+def stock_spec(game_id: str) -> GameSpec:
     """One of the nine games, with the sizes and ranges that models were trained on."""
     from kumite.games.emulated.gamefiles.catalog import game_file
     from kumite.games.emulated.gamefiles.spec import field_of, game_spec

@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kumite.engine import checks
 from kumite.engine.game import FrameShape, Picture
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS, options_of
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.faces import STATES, own_face, stock_face, stock_promises
 from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
+from kumite.engine.remote.diambra.specs import STATES, diambra_spec, stock_promises, stock_spec
 from kumite.engine.rows import Field, Flag, Row
 from kumite.engine.setup import SeatSetup
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import checks
 from kumite.engine.view.layout import column_of
 from kumite.errors import UsageError, unknown
 from kumite.system.words import counted
@@ -49,7 +49,7 @@ class _Reading(NamedTuple):
     scale: float
 
 
-class Dialect:
+class DiambraTranslator:
     """Shows the game of `spec` to a client that asked for `game_id`.
 
     Under another game's id it stands in: the client gets that game's roster, attacks and ranges,
@@ -62,12 +62,12 @@ class Dialect:
         self._twins: tuple[tuple[str, str], ...] = ()
         self._most_outfits = min((each.outfits for each in spec.characters), default=1)
         if game_id in STOCK_IDS:
-            self.face, promises = stock_face(game_id), stock_promises(game_id)
+            self.face, promises = stock_spec(game_id), stock_promises(game_id)
             self._twins, self._most_outfits = promises.twins, promises.outfits
         elif self.stands_in:
             raise unknown("game", game_id, dict.fromkeys((spec.id, *STOCK_IDS)))
         else:
-            self.face = own_face(spec)
+            self.face = diambra_spec(spec)
         if not self.stands_in:
             self.face = replace(self.face, cpu_levels=spec.cpu_levels)
         self._attacks = [self._nearest_attack(attack) for attack in self.face.attacks]

@@ -42,9 +42,9 @@ def start_engine(kind: str, order: "EngineConfig") -> "Engine":
         return ProcessEngine(order)
     if kind not in (DOCKER, DIAMBRA):
         raise unknown("engine", kind, (PROCESS, DOCKER, DIAMBRA))
-    from kumite.engine.remote.launchers.container import DockerEngine, OfficialEngine
+    from kumite.engine.remote.launchers.container import DiambraEngine, DockerEngine
 
-    return DockerEngine(order) if kind == DOCKER else OfficialEngine(order)
+    return DockerEngine(order) if kind == DOCKER else DiambraEngine(order)
 
 
 def open_on(
@@ -62,6 +62,6 @@ def open_on(
     engine = checked_engine(engine)
     if engine == IN_PROCESS:
         return open_game(game_id)
-    from kumite.engine.remote.launchers.opening import open_elsewhere
+    from kumite.engine.remote.launchers.connecting import open_elsewhere
 
     return open_elsewhere(engine, game_id, agents, on_stage, check)

@@ -10,7 +10,7 @@ from kumite.engine.remote.diambra.client import DiambraGame
 from kumite.engine.remote.launchers.choices import DOCKER, TITLES, start_engine
 from kumite.engine.remote.launchers.engine import START_SECONDS, EngineConfig
 from kumite.engine.remote.serving.client import RemoteGame
-from kumite.engine.remote.serving.link import Link, NotOffered
+from kumite.engine.remote.transport.link import Link, NotOffered
 from kumite.errors import EngineError
 from kumite.system.background import in_background
 

@@ -20,13 +20,13 @@ from kumite.engine.remote.launchers.forwarding import (
     TunnelUpstream,
     Upstream,
 )
-from kumite.engine.remote.launchers.roster import Listed
+from kumite.engine.remote.launchers.roster import RunningEngine
 from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
-from kumite.engine.remote.serving.link import Link, token_name
-from kumite.engine.remote.serving.rpc import LOOPBACK, address_of
+from kumite.engine.remote.transport.link import Link, token_name
+from kumite.engine.remote.transport.rpc import LOOPBACK, address_of
 from kumite.errors import EngineError
 from kumite.games.emulated.gamefiles.catalog import catalog, user_folder
-from kumite.games.emulated.roms.library import find_listing
+from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.system.containers import daemon, images
 from kumite.system.containers.attached import AttachedContainer
@@ -66,10 +66,10 @@ class _ContainerEngine(Engine):
         }
         return AttachedContainer(self._client, image, "engine", shared | host, **options)
 
-    def _listing(self) -> Listed:
+    def _listing(self) -> RunningEngine:
         """A container cannot tell which user calls, so this process does."""
         address = self._cleanup.enter_context(closing(Forwarder(self._connect))).address
-        return Listed(address, self._kind, self._order.purpose, container=self._container.id)
+        return RunningEngine(address, self._kind, self._order.purpose, container=self._container.id)
 
     def _user(self) -> tuple[int, int]:
         """Who, in the container, may read what this user may."""
@@ -114,7 +114,7 @@ class DockerEngine(_ContainerEngine):
             user="{}:{}".format(*self._user()),
         )
 
-    def _listing(self) -> Listed:
+    def _listing(self) -> RunningEngine:
         with daemon.explained("find the engine's port"):
             network = self._client.api.inspect_container(self._container.id)["NetworkSettings"]
             host = self._client.api.info()
@@ -151,7 +151,7 @@ class DockerEngine(_ContainerEngine):
         return {f"/roms/{folders.index(path.parent)}/{path.name}": path.resolve() for path in paths}
 
 
-class OfficialEngine(_ContainerEngine):
+class DiambraEngine(_ContainerEngine):
     """It neither says when it listens nor ends with its input, so a killed app leaves it until
     the next sweep. It takes no token from clients, so it listens on its container's loopback.
     """

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kumite.engine.remote.launchers.roster import Listed, listed
+from kumite.engine.remote.launchers.roster import RunningEngine, listed
 from kumite.engine.remote.serving.host import READY
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.errors import EngineError
 
 START_SECONDS = 120.0
@@ -59,7 +59,7 @@ class Engine(ABC):
         """Puts what ends the engine on `_cleanup`, and has `_follow` read its output."""
 
     @abstractmethod
-    def _listing(self) -> Listed:
+    def _listing(self) -> RunningEngine:
         """Once it listens."""
 
     def wait_ready(self, check: Callable[[], None] = lambda: None) -> None:

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 
 from kumite.engine.remote.launchers.engine import Engine
-from kumite.engine.remote.launchers.roster import Listed
+from kumite.engine.remote.launchers.roster import RunningEngine
 from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
 from kumite.errors import EngineError
 from kumite.system.processes import launch_of
@@ -37,8 +37,8 @@ class ProcessEngine(Engine):
         self._cleanup.callback(self._end)
         self._follow(process.stdout)
 
-    def _listing(self) -> Listed:
-        return Listed(self._listening, "process", self._order.purpose, pid=self._process.pid)
+    def _listing(self) -> RunningEngine:
+        return RunningEngine(self._listening, "process", self._order.purpose, pid=self._process.pid)
 
     def _end(self) -> None:
         process = self._process

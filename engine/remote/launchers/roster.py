@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kumite.engine.remote.serving.client import ask_to_stop
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.errors import KumiteError
 from kumite.system import home
 from kumite.system.containers.owners import is_dead, this_owner
@@ -21,7 +21,7 @@ _STOP_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Listed:
+class RunningEngine:
     address: str
     kind: str  # as `--engine` names it
     purpose: str
@@ -31,7 +31,7 @@ class Listed:
 
 
 @contextmanager
-def listed(engine: Listed) -> Iterator[None]:
+def listed(engine: RunningEngine) -> Iterator[None]:
     """An engine that cannot be listed runs all the same."""
     path: Path | None = None
     with suppress(OSError, KumiteError):
@@ -47,7 +47,7 @@ def listed(engine: Listed) -> Iterator[None]:
                 path.unlink()
 
 
-def running() -> list[Listed]:
+def running() -> list[RunningEngine]:
     """The oldest first."""
     engines = []
     for path in _folder().glob("*.json"):
@@ -56,11 +56,11 @@ def running() -> list[Listed]:
             if is_dead(str(entry["owner"])):
                 path.unlink()
             elif entry["format"] == _FORMAT:
-                engines.append(Listed(**entry["engine"]))
+                engines.append(RunningEngine(**entry["engine"]))
     return sorted(engines, key=lambda engine: engine.started)
 
 
-def stop(engine: Listed) -> None:
+def stop(engine: RunningEngine) -> None:
     """Asks it to stop. One of this machine's that does not answer is ended by force."""
     try:
         with closing(Link(engine.address)) as link:

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from kumite.engine.remote.launchers.choices import start_engine
 from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, EngineConfig
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 from kumite.errors import UsageError
 
 _INTERRUPTED = 130

@@ -13,8 +13,8 @@ from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import Pads
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving import engine_pb2 as wire
-from kumite.engine.remote.serving.link import Link
-from kumite.engine.remote.serving.play import MOST_FRAMES, MOST_PICTURES
+from kumite.engine.remote.serving.stream import MOST_FRAMES, MOST_PICTURES
+from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu, check_setup
 from kumite.engine.spec import Capability

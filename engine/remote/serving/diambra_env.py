@@ -6,11 +6,11 @@ from kumite.engine.game import Game
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.remote.diambra import options_of
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.dialect import Dialect
 from kumite.engine.remote.diambra.service import EpisodeSettings
+from kumite.engine.remote.diambra.translator import DiambraTranslator
 from kumite.engine.remote.serving.activity import Activity
-from kumite.engine.remote.serving.offer import GameResolver
-from kumite.engine.remote.serving.rpc import OutOfOrder, log
+from kumite.engine.remote.serving.resolver import GameResolver
+from kumite.engine.remote.transport.rpc import OutOfOrder, log
 from kumite.engine.rows import Flag, Phase, Rows, as_table
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
@@ -26,22 +26,22 @@ class _Episodes:
 
     def __init__(self, game: Game, settings: wire.EnvSettings, activity: Activity) -> None:
         self.game, self._activity = game, activity
-        self._dialect = Dialect(game.spec, settings.game_id.casefold())
-        self._shape = self._dialect.read_settings(settings)
+        self._translator = DiambraTranslator(game.spec, settings.game_id.casefold())
+        self._shape = self._translator.read_settings(settings)
         self._agents, self._step_ratio = settings.n_players, settings.step_ratio
-        self.greeting = self._dialect.greeting(self._shape, self._agents)
+        self.greeting = self._translator.greeting(self._shape, self._agents)
         self._outcome = slice(column_of(game.spec, "phase"), column_of(game.spec, "reward") + 1)
         self._running = self._swapped = False
         self._seat = self._phase = self._flags = self._reward = 0
 
     def reset(self, episode: EpisodeSettings) -> bytes:
-        spec, players = self.game.spec, self._dialect.read_players(episode, self._agents)
+        spec, players = self.game.spec, self._translator.read_players(episode, self._agents)
         role, own = players[0]
         seat, mode = role, Mode.VERSUS
         if self._agents == 2:
             other = players[1][1]
         else:
-            other = SeatSetup(cpu=self._dialect.read_level(episode.difficulty))
+            other = SeatSetup(cpu=self._translator.read_level(episode.difficulty))
             if 1 - seat not in (spec.cpu_seats or (1,)):  # the agent keeps its role in name only
                 seat = 1 - seat
             if Mode.ARCADE in spec.modes:
@@ -64,7 +64,7 @@ class _Episodes:
         if not self._running:
             raise OutOfOrder("No episode is running. Call Reset first.")
         pads = [0, 0]
-        for agent, action in enumerate(self._dialect.read_actions(actions, self._agents)):
+        for agent, action in enumerate(self._translator.read_actions(actions, self._agents)):
             pads[self._seat ^ agent] = self.game.spec.pad_of(*action)
         self._running, self._flags, self._reward = False, 0, 0
         self._take(self._activity.advance(self.game, (pads[0], pads[1]), self._step_ratio))
@@ -89,10 +89,10 @@ class _Episodes:
             flags |= _STAGE_DONE
         reward = -self._reward if self._seat else self._reward
         picture = game.picture(self._shape)
-        return self._dialect.reply(row, picture, reward, flags, swapped=self._swapped)
+        return self._translator.reply(row, picture, reward, flags, swapped=self._swapped)
 
 
-class GameEnvironment:
+class DiambraEnvironment:
     def __init__(self, offer: GameResolver, activity: Activity) -> None:
         self._offer, self._activity = offer, activity
         self._episodes: _Episodes | None = None

@@ -29,9 +29,9 @@ def serve(
     while_serving: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> None:
     """Until Ctrl-C, a termination signal or a request to stop."""
-    from kumite.engine.remote.serving.offer import GameResolver
-    from kumite.engine.remote.serving.rpc import log
+    from kumite.engine.remote.serving.resolver import GameResolver
     from kumite.engine.remote.serving.server import EngineServer
+    from kumite.engine.remote.transport.rpc import log
 
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra import STOCK_IDS
-from kumite.engine.remote.serving.rpc import log
+from kumite.engine.remote.transport.rpc import log
 from kumite.errors import EngineError, UsageError
 
 

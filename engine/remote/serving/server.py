@@ -11,13 +11,14 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from kumite.engine.remote.diambra import service as diambra
-from kumite.engine.remote.diambra.environment import GameEnvironment
-from kumite.engine.remote.serving import codec, rpc
+from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving import engine_pb2 as wire
 from kumite.engine.remote.serving.activity import Activity
-from kumite.engine.remote.serving.offer import GameResolver
-from kumite.engine.remote.serving.play import Play
-from kumite.engine.remote.serving.rpc import log
+from kumite.engine.remote.serving.diambra_env import DiambraEnvironment
+from kumite.engine.remote.serving.resolver import GameResolver
+from kumite.engine.remote.serving.stream import PlayStream
+from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.rpc import log
 
 MOST_GAMES = 16
 _MOST_CALLS = 48  # leaves room beside the games for watchers and the rest
@@ -38,7 +39,7 @@ class EngineServer:
         self.stop_wanted = threading.Event()
         self._offer = offer
         self._activity = Activity(real_time)
-        self._environment = GameEnvironment(offer, self._activity)
+        self._environment = DiambraEnvironment(offer, self._activity)
         self._free_games = threading.Semaphore(MOST_GAMES)
         own = {
             "Play": grpc.stream_stream_rpc_method_handler(self._play),
@@ -98,7 +99,7 @@ class EngineServer:
         try:
             log.info("Opened %s.", game.spec.title)
             yield wire.Reply(data=codec.spec_to_json(game.spec).encode()).SerializeToString()
-            play = Play(game, self._activity)
+            play = PlayStream(game, self._activity)
             for call in calls:
                 yield play.answer(call).SerializeToString()
         finally:

@@ -10,7 +10,7 @@ from kumite.engine.game import FrameShape, Game
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving import engine_pb2 as wire
 from kumite.engine.remote.serving.activity import Activity
-from kumite.engine.remote.serving.rpc import OutOfOrder
+from kumite.engine.remote.transport.rpc import OutOfOrder
 from kumite.engine.rows import Rows, as_table
 from kumite.errors import UsageError
 
@@ -24,7 +24,7 @@ class Malformed(UsageError):
     """A call that no client of Kumite's would make. It ends the stream."""
 
 
-class Play:
+class PlayStream:
     def __init__(self, game: Game, activity: Activity) -> None:
         self._game, self._activity = game, activity
         self._begun = False

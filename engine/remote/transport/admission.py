@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import grpc
 
-from kumite.engine.remote.serving.peers import is_own_user
+from kumite.engine.remote.transport.peers import is_own_user
 
 
 def loopback_addresses(host: str) -> list[str]:

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from kumite.engine.remote.serving import codec, rpc
+from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving.host import TOKEN_VARIABLE
+from kumite.engine.remote.transport import rpc
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.system.keyring import find_secret
 

@@ -10,7 +10,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from kumite.engine.remote.launchers.choices import is_address
-from kumite.engine.remote.serving.admission import Admission
+from kumite.engine.remote.transport.admission import Admission
 from kumite.errors import EngineError, KumiteError, UsageError
 
 LOOPBACK = "127.0.0.1"

@@ -7,14 +7,14 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchShape, EpisodeSetup, Stepped
+from kumite.engine.batch import SIGNALS, BatchConfig, BatchResult, EpisodeSetup
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, Source
 from kumite.engine.view.view import reward_unit
 from kumite.games.dojo.batch import stepping
 from kumite.games.dojo.batch.thread_pool import ShardedThreadPool
-from kumite.games.dojo.orders import blank_match
+from kumite.games.dojo.match_setup import blank_match
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec
@@ -24,7 +24,7 @@ _SHARE, _DRAWN_SHARE = 96, 8
 
 
 class DojoBatch:
-    def __init__(self, shape: BatchShape) -> None:
+    def __init__(self, shape: BatchConfig) -> None:
         spec, view, count = dojo_spec(), shape.view, shape.matches
         layouts = Layout(spec, view, 0), Layout(spec, view, 1)
         actions = layouts[0].actions
@@ -33,7 +33,7 @@ class DojoBatch:
         self._clips, self._reward_unit = view.clip_reward, reward_unit(spec, view)
         self.seeds = np.zeros(count, np.int64)
         self._matches: Any = np.zeros(count, MATCH)
-        self._tracks: Any = np.zeros(count, stepping.TRACK)
+        self._tracks: Any = np.zeros(count, stepping.PROGRESS)
         self._states = np.zeros((2, count if shape.keeps_states else 0), spec.row_type)
         glimpses = np.zeros((count, view.delay // view.period + 1), spec.row_type)
         self._state: tuple[Any, ...] = (
@@ -51,9 +51,9 @@ class DojoBatch:
         )
         self._frames = None
         if entry := layouts[0].find(Source.FRAME):
-            from kumite.games.dojo.batch.frames import Frames
+            from kumite.games.dojo.batch.frames import BatchFrames
 
-            self._frames = Frames(shape, entry, self._tracks, glimpses)
+            self._frames = BatchFrames(shape, entry, self._tracks, glimpses)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
         self._crew = ShardedThreadPool(count, max(1, min(shape.threads, shares)))
 
@@ -67,7 +67,9 @@ class DojoBatch:
         self._tracks["menu_start"] = np.take(list(accumulate(lengths, initial=0)), menu_of)
         self._tracks["menu_length"] = np.take(lengths, menu_of)
 
-    def run(self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False) -> Stepped:
+    def run(
+        self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
+    ) -> BatchResult:
         if not amend:
             self._targets = self._layout.targets()
             self._pictures = self._frames.blank() if self._frames else None
@@ -86,7 +88,7 @@ class DojoBatch:
         elif self._reward_unit != 1:
             rewards /= self._reward_unit
         observation = self._layout.observation(self._targets, self._pictures)
-        return Stepped(observation, rewards, signals, seats)
+        return BatchResult(observation, rewards, signals, seats)
 
     def states(self) -> tuple[Rows, Rows]:
         return self._states[0], self._states[1]
@@ -100,8 +102,8 @@ class DojoBatch:
         self._crew.close()
 
 
-def _rhythm(shape: BatchShape) -> NDArray[np.void]:
-    rhythm = np.zeros(1, stepping.RHYTHM)
+def _rhythm(shape: BatchConfig) -> NDArray[np.void]:
+    rhythm = np.zeros(1, stepping.TIMING)
     for name in ("period", "delay", "step_ratio", "no_op_max"):
         rhythm[name] = getattr(shape.view, name)
     rhythm["agents"] = shape.agents

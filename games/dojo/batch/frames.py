@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import BatchShape, SlotCommand
+from kumite.engine.batch import BatchConfig, SlotCommand
 from kumite.engine.view.batched import BufferPool, stack
 from kumite.engine.view.layout import Encoding, ObservationKey, drawn_shape
-from kumite.games.dojo.batch.stepping import Track
+from kumite.games.dojo.batch.stepping import EpisodeProgress
 from kumite.games.dojo.picture import Art, art_for, paint
 from kumite.system.compiled import Record, compiled_entry
 
 
-class Frames:
+class BatchFrames:
     def __init__(
-        self, shape: BatchShape, entry: ObservationKey, tracks: Any, glimpses: Any
+        self, shape: BatchConfig, entry: ObservationKey, tracks: Any, glimpses: Any
     ) -> None:
         view = shape.view
         self._art = art_for(drawn_shape(view))
@@ -61,7 +61,7 @@ def _fill(
     out: NDArray[np.uint8],
     agents: int,
     dilation: int,
-    tracks: Sequence[Track],
+    tracks: Sequence[EpisodeProgress],
     glimpses: Record,
     history: NDArray[np.uint8],
     *loose_art: Record,

@@ -17,12 +17,12 @@ from kumite.games.dojo.sim.tables import FrameTables
 from kumite.games.dojo.step import start, step
 from kumite.system.compiled import Record, compiled, compiled_entry
 
-_drawn = compiled(batch.drawn)
+_drawn = compiled(batch.derive_seed)
 _STAGE_DONE, _EPISODE_DONE = int(Flag.STAGE_DONE), int(Flag.EPISODE_DONE)
 _FLAGS = len(Flag)
 
 
-class Rhythm:
+class BatchTiming:
     """What all matches of a batch share."""
 
     agents: int
@@ -35,7 +35,7 @@ class Rhythm:
     keeps_states: bool
 
 
-class Track:
+class EpisodeProgress:
     """Where one match stands in its episode."""
 
     menu_start: int
@@ -46,12 +46,12 @@ class Track:
     shown: int  # which of the match's glimpses the agents see
 
 
-RHYTHM, TRACK = record_type(Rhythm), record_type(Track)
+TIMING, PROGRESS = record_type(BatchTiming), record_type(EpisodeProgress)
 
 
 @compiled
 def _open_round(
-    match: Match, rules: FrameTables, track: Track, glimpses: Record, idle: int
+    match: Match, rules: FrameTables, track: EpisodeProgress, glimpses: Record, idle: int
 ) -> None:
     while match.phase != Phase.FIGHT:
         step(match, rules, 0, 0)
@@ -64,7 +64,12 @@ def _open_round(
 
 @compiled
 def _fight(
-    match: Match, rules: FrameTables, rhythm: Rhythm, track: Track, glimpses: Record, pads: Record
+    match: Match,
+    rules: FrameTables,
+    rhythm: BatchTiming,
+    track: EpisodeProgress,
+    glimpses: Record,
+    pads: Record,
 ) -> int:
     """Plays up to the next decision or the round's end, and returns the first seat's reward."""
     reward = 0
@@ -111,11 +116,11 @@ def run(
     blanks: Sequence[Match],
     blank_seats: NDArray[np.int64],
     rules_table: Sequence[FrameTables],
-    rhythms: Sequence[Rhythm],
+    rhythms: Sequence[BatchTiming],
     pad_table: NDArray[np.int64],
     cells: Sequence[Record],
     matches: list[Match],
-    tracks: Sequence[Track],
+    tracks: Sequence[EpisodeProgress],
     seeds: NDArray[np.int64],
     glimpses: Record,
     glimpse_tables: NDArray[np.int32],

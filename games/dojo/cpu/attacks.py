@@ -1,7 +1,7 @@
 """Picks the character's own tool for a job, from its frame data."""
 
-from kumite.games.dojo.cpu.hands import input_frames, perform
-from kumite.games.dojo.cpu.senses import dares, faith
+from kumite.games.dojo.cpu.inputs import input_frames, perform
+from kumite.games.dojo.cpu.perception import confidence, dares
 from kumite.games.dojo.names import SUPER_BAR, Move
 from kumite.games.dojo.sim.fighter import busy_frames
 from kumite.games.dojo.sim.numbers import chance, roll
@@ -102,10 +102,10 @@ def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, t
         worth = attack.damage * attack.hits
         if combos and attack.cancel and _ender(me, kit, attack, gap, height):
             worth += 12
-        worth *= faith(brain, move)
+        worth *= confidence(brain, move)
         if worth > best_worth and frames_to_hit(attack, move, gap) <= time:
             best_move, best_worth = move, worth
-    if not best_move or faith(brain, best_move) < _LOST_FAITH:
+    if not best_move or confidence(brain, best_move) < _LOST_FAITH:
         return False
     perform(brain, kit, best_move, 2)
     if combos and kit.attacks[best_move].cancel:
@@ -140,7 +140,7 @@ def poke(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> bool:
         if _meets(attack, gap, height):
             slowness = attack.startup + attack.recovery // 4
             weight = attack.damage * max(120 - slowness * brain.level, 4)
-            weight *= faith(brain, move) * (2 if attack.guard == Guard.LOW else 1)
+            weight *= confidence(brain, move) * (2 if attack.guard == Guard.LOW else 1)
             total += weight
             if roll(brain.dice, total) < weight:
                 chosen = move

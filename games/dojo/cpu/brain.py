@@ -1,7 +1,7 @@
 """One frame of the CPU: look, answer or plan, and move the hands."""
 
 from kumite.engine.pad import DOWN, LEFT, RIGHT, UP
-from kumite.games.dojo.cpu import hands, reflexes, senses, tactics
+from kumite.games.dojo.cpu import inputs, perception, reflexes, tactics
 from kumite.games.dojo.names import Dummy, Move
 from kumite.games.dojo.sim import fighter
 from kumite.games.dojo.sim.controls import completes_dash
@@ -21,18 +21,18 @@ def cpu_pad(match: Match, rules: FrameTables, seat: int) -> int:
         return _facing(_dummy_pad(match.dummy, opponent, their_kit), me.toward)
     if match.clock == match.phase_at + 1:
         brain.sightings_taken = 0
-        hands.drop_plan(brain)
+        inputs.drop_plan(brain)
     # Below this line, the opponent is known only as `seen`.
-    seen = senses.look(brain, opponent, their_kit)
+    seen = perception.look(brain, opponent, their_kit)
     if seen.moves_begun != brain.noticed:
         reflexes.notice(brain, me, kit, seen, their_kit)
-    senses.review(brain, me)
-    offset = senses.expected_x(brain, seen) - pixels(me.x)
-    if not (brain.committed and hands.has_plan(brain)):
+    perception.review(brain, me)
+    offset = perception.expected_x(brain, seen) - pixels(me.x)
+    if not (brain.committed and inputs.has_plan(brain)):
         _think(brain, me, kit, seen, their_kit, abs(offset))
     # Its own body turns at once when jumped over, but its guard follows only what it has seen.
     way = me.facing if brain.committed or offset == 0 else offset
-    pad = _facing(hands.next_pad(brain), way)
+    pad = _facing(inputs.next_pad(brain), way)
     if not brain.dashing and completes_dash(me.controls, pad):
         pad |= DOWN  # a dip of the stick keeps two steps from being read as a dash
     return pad
@@ -49,7 +49,7 @@ def _dummy_pad(dummy: int, opponent: Fighter, their_kit: Kit) -> int:
     """The practice dummy is no opponent, and alone reacts at once."""
     if dummy == Dummy.BLOCK and (fighter.is_attack(opponent.move) or opponent.shot.heading):
         move = opponent.shot.move if opponent.shot.heading else opponent.move
-        return hands.guard_against(their_kit.attacks[move])
+        return inputs.guard_against(their_kit.attacks[move])
     return DOWN if dummy == Dummy.CROUCH else UP if dummy == Dummy.JUMP else 0
 
 
@@ -60,15 +60,15 @@ def _think(
     if fighter.is_jump(me.move):
         _think_aloft(brain, me, kit, distance - their_kit.half_width)
     elif me.move == Move.THROWN:
-        guess = senses.with_habit(brain, brain.skill.throw_break, Move.THROW)
+        guess = perception.with_habit(brain, brain.skill.throw_break, Move.THROW)
         if me.frame == 6 and chance(brain.dice, guess):
-            hands.perform(brain, kit, Move.THROW, 0)
+            inputs.perform(brain, kit, Move.THROW, 0)
     elif fighter.is_attack(me.move) and brain.follow_up and me.hits_done:
-        hands.perform(brain, kit, brain.follow_up, 2)
+        inputs.perform(brain, kit, brain.follow_up, 2)
     elif me.in_flight or fighter.busy_frames(me) > _READY_FRAMES:
         if me.frame <= 1 and me.hit_stop <= 1:
             _brace(brain, me, their_kit)
-    elif not _answer(brain, me, kit, seen, their_kit, distance) and not hands.has_plan(brain):
+    elif not _answer(brain, me, kit, seen, their_kit, distance) and not inputs.has_plan(brain):
         tactics.make_plan(brain, me, kit, seen, their_kit, distance)
 
 
@@ -90,12 +90,12 @@ def _brace(brain: Brain, me: Fighter, their_kit: Kit) -> None:
     """Decides, as a stun begins, whether to come out of it blocking."""
     if not Move.BLOCK_HIGH <= me.move <= Move.WAKE_UP:
         return
-    hands.drop_plan(brain)
+    inputs.drop_plan(brain)
     frames = fighter.busy_frames(me)
     if fighter.is_blocking(me.move):
-        hands.hold(brain, hands.CROUCH_GUARD, frames)
+        inputs.hold(brain, inputs.CROUCH_GUARD, frames)
     elif chance(brain.dice, brain.skill.guard):
-        hands.hold(brain, hands.CROUCH_GUARD, frames + 4)
+        inputs.hold(brain, inputs.CROUCH_GUARD, frames + 4)
 
 
 @compiled
@@ -104,6 +104,6 @@ def _think_aloft(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
     descending = me.vy < -2 * PIXEL and me.y < 76 * PIXEL
     gap -= abs(me.vx) * attack.startup // PIXEL
     if descending and gap < attack.box.far and not me.attacked_in_flight:
-        hands.perform(brain, kit, Move.JUMP_HK, 0)
+        inputs.perform(brain, kit, Move.JUMP_HK, 0)
     else:
-        hands.drop_plan(brain)
+        inputs.drop_plan(brain)

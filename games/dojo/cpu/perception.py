@@ -107,11 +107,11 @@ def review(brain: Brain, me: Fighter) -> None:
 
 
 @compiled
-def faith(brain: Brain, move: int) -> int:
+def confidence(brain: Brain, move: int) -> int:
     """From 100 for a move that has served it well, down to a few percent."""
     return 100 - brain.doubt[move] * brain.skill.adaptation // 100
 
 
 @compiled
 def dares(brain: Brain, move: int, percent: int) -> bool:
-    return chance(brain.dice, percent * faith(brain, move) // 100)
+    return chance(brain.dice, percent * confidence(brain, move) // 100)

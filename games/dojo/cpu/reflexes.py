@@ -1,7 +1,14 @@
 """The CPU's answers to what it sees coming. Each returns whether it took over the pad."""
 
-from kumite.games.dojo.cpu import arsenal, hands
-from kumite.games.dojo.cpu.senses import busy_for, dares, expected_x, is_aloft, learn, with_habit
+from kumite.games.dojo.cpu import attacks, inputs
+from kumite.games.dojo.cpu.perception import (
+    busy_for,
+    dares,
+    expected_x,
+    is_aloft,
+    learn,
+    with_habit,
+)
 from kumite.games.dojo.names import Move
 from kumite.games.dojo.sim.fighter import frames_to_land, is_attack, is_crouched, is_jump_attack
 from kumite.games.dojo.sim.numbers import chance, pixels
@@ -42,10 +49,10 @@ def _choose_shot_answer(brain: Brain, me: Fighter, kit: Kit, theirs: Attack) -> 
         return _IGNORE
     if not brain.will_punish:
         return _BLOCK
-    through = arsenal.way_through_shots(kit)
+    through = attacks.way_through_shots(kit)
     if through and dares(brain, through, 35):
         return _PASS_THROUGH
-    if arsenal.way_to_stop_shot(me, kit, theirs) and chance(brain.dice, 30):
+    if attacks.way_to_stop_shot(me, kit, theirs) and chance(brain.dice, 30):
         return _SHOOT_DOWN
     return _JUMP if dares(brain, Move.JUMP_FORWARD, 100) else _BLOCK
 
@@ -70,15 +77,15 @@ def answer_shot(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
         return False
     answer = _BLOCK if attack.role == Role.SUPER else brain.shot_answer
     last_jump = _FRAMES_TO_CLEAR + 7 * kit.jump_forward // speed
-    counter_shot = arsenal.way_to_stop_shot(me, kit, attack)
+    counter_shot = attacks.way_to_stop_shot(me, kit, attack)
     if answer == _JUMP and last_jump <= arrival <= last_jump + 12:
-        hands.jump_in(brain)
+        inputs.jump_in(brain)
     elif answer == _PASS_THROUGH and 11 <= arrival <= 15:
-        hands.perform(brain, kit, arsenal.way_through_shots(kit), 2)
+        inputs.perform(brain, kit, attacks.way_through_shots(kit), 2)
     elif answer == _SHOOT_DOWN and counter_shot and arrival > 22:
-        hands.perform(brain, kit, counter_shot, 2)
+        inputs.perform(brain, kit, counter_shot, 2)
     else:
-        hands.hold(brain, hands.CROUCH_GUARD if arrival <= 6 else hands.FORWARD, 1)
+        inputs.hold(brain, inputs.CROUCH_GUARD if arrival <= 6 else inputs.FORWARD, 1)
     return True
 
 
@@ -92,23 +99,23 @@ def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
     distance = abs(expected_x(brain, seen) - pixels(me.x))
     distance_to_come = abs(seen.x + pixels(seen.vx * (flight - 8)) - pixels(me.x))
     threatened = landing >= 0 and _can_still_strike(brain, seen, their_kit)
-    reach = arsenal.reach_aloft(their_kit) + kit.half_width + 6
+    reach = attacks.reach_aloft(their_kit) + kit.half_width + 6
     if brain.will_anti_air:
-        special = arsenal.special_for(brain, me, kit, Role.ANTI_AIR)
+        special = attacks.special_for(brain, me, kit, Role.ANTI_AIR)
         move = special if special and landing >= 14 else Move.CROUCH_HP.value
         attack = kit.attacks[move]
-        lead = landing - hands.input_frames(attack, move) - attack.startup
-        sure_reach = (arsenal.reach_of(attack) + attack.box.far) // 2 + their_kit.half_width
+        lead = landing - inputs.input_frames(attack, move) - attack.startup
+        sure_reach = (attacks.reach_of(attack) + attack.box.far) // 2 + their_kit.half_width
         if 4 <= lead <= 11 and distance_to_come <= sure_reach:
-            hands.perform(brain, kit, move, 1)
+            inputs.perform(brain, kit, move, 1)
             return True
         if landing > 5 and not (threatened and distance < reach):
-            hands.hold(brain, hands.FORWARD if distance_to_come > sure_reach else 0, 1)
+            inputs.hold(brain, inputs.FORWARD if distance_to_come > sure_reach else 0, 1)
             return True
         if not threatened:
             return punish(brain, me, kit, seen, their_kit, distance_to_come)
     if brain.will_guard and threatened and min(distance, distance_to_come) < reach:
-        hands.hold(brain, hands.BACK, 1)
+        inputs.hold(brain, inputs.BACK, 1)
         return True
     return False
 
@@ -134,13 +141,13 @@ def answer_attack(
     if seen.busy - since > recovery_frames:
         threatened = distance - kit.half_width < attack.reach + 12
         if brain.will_guard and threatened and attack.guard != Guard.GRAB:
-            hands.hold(brain, hands.guard_against(attack), 1)
+            inputs.hold(brain, inputs.guard_against(attack), 1)
             return True
         return False
     if not brain.will_punish:
         return False
     if seen.frame + since + 8 < attack.leap.last:  # let them come down first
-        hands.hold(brain, hands.FORWARD if distance > 56 else 0, 1)
+        inputs.hold(brain, inputs.FORWARD if distance > 56 else 0, 1)
         return True
     return punish(brain, me, kit, seen, their_kit, distance)
 
@@ -157,6 +164,6 @@ def punish(
     height = their_kit.crouch_height if is_crouched(seen.move, their_kit) else their_kit.height
     walk = (gap - kit.attacks[Move.STAND_MP.value].box.far + 8) * PIXEL // kit.walk_forward
     if 0 < walk < time - 10:
-        hands.hold(brain, hands.FORWARD, 1)
+        inputs.hold(brain, inputs.FORWARD, 1)
         return True
-    return arsenal.strike_hardest(brain, me, kit, gap, height, time)
+    return attacks.strike_hardest(brain, me, kit, gap, height, time)

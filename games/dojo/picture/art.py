@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from kumite.engine.game import FrameShape
 from kumite.errors import UsageError
 from kumite.games.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
-from kumite.games.dojo.picture.lanes import LANES
 from kumite.games.dojo.picture.sheets import record_of, sheets
+from kumite.games.dojo.picture.simd import LANES
 from kumite.system.compiled import compiled
 
 LARGEST = 512

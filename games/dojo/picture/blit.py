@@ -4,11 +4,11 @@ import numpy as np
 
 from kumite.engine.game import Picture
 from kumite.games.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
-from kumite.games.dojo.picture import lanes
+from kumite.games.dojo.picture import simd
 from kumite.games.dojo.picture.art import Art, scale
-from kumite.games.dojo.picture.lanes import LANES
-from kumite.games.dojo.picture.plan import WHOLE, blank_plan
+from kumite.games.dojo.picture.draw_list import WHOLE, blank_plan
 from kumite.games.dojo.picture.scene import plan_scene
+from kumite.games.dojo.picture.simd import LANES
 from kumite.system.compiled import Record, compiled
 
 
@@ -27,7 +27,7 @@ def _paint_at(art: Art, row: Record, target: np.int64) -> None:
     plan = blank_plan()
     plan.count = 0
     plan_scene(plan, row, art.scenery)
-    lanes.clear(target, art.height * art.width * art.channels)
+    simd.clear(target, art.height * art.width * art.channels)
     for item in range(plan.count):
         group = plan.group[item]
         if not 0 <= group < len(art.groups) - 1:
@@ -37,9 +37,9 @@ def _paint_at(art: Art, row: Record, target: np.int64) -> None:
             continue
         scaled = art.scaled[sprite]
         ready = art.scaled.ctypes.data + sprite * art.scaled.itemsize
-        if not lanes.is_published(ready):
+        if not simd.is_published(ready):
             scale(art, sprite)
-            lanes.publish(ready)
+            simd.publish(ready)
         stride, mirrored = scaled.width, plan.facing[item] < 0
         width = (stride * plan.part[item] + WHOLE - 1) // WHOLE
         top = (plan.y[item] * art.height + SCREEN_HEIGHT // 2) // SCREEN_HEIGHT + scaled.top
@@ -59,7 +59,7 @@ def _paint_at(art: Art, row: Record, target: np.int64) -> None:
             while column < end:
                 to = (top + line) * art.width + start + column
                 at = line * stride + (width - LANES - column if mirrored else column)
-                lanes.blend(
+                simd.blend(
                     art.channels,
                     mirrored,
                     target + to * art.channels,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kumite.games.dojo.picture.lanes import on_stack
+from kumite.games.dojo.picture.simd import on_stack
 from kumite.system.compiled import Record, compiled
 
 WHOLE = 256

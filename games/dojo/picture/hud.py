@@ -3,7 +3,7 @@
 from kumite.engine.rows import Finish, Phase
 from kumite.games.dojo import names
 from kumite.games.dojo.names import SCREEN_WIDTH, Spark
-from kumite.games.dojo.picture.plan import put, shorten_last
+from kumite.games.dojo.picture.draw_list import put, shorten_last
 from kumite.games.dojo.picture.sheets import Badge, BannerText, Bar, Group
 from kumite.system.compiled import Record, compiled
 

@@ -13,8 +13,8 @@ from kumite.games.dojo.names import (
     Move,
     Spark,
 )
+from kumite.games.dojo.picture.draw_list import lean_last, put
 from kumite.games.dojo.picture.hud import plan_banner, plan_hud
-from kumite.games.dojo.picture.plan import lean_last, put
 from kumite.games.dojo.picture.sheets import (
     DUST_CELS,
     FLASH_CELS,

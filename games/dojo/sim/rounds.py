@@ -134,7 +134,7 @@ def _ladder_flags(match: Match, winner: int) -> int:
 
 
 @compiled
-def take_a_bow(match: Match) -> None:
+def start_end_poses(match: Match) -> None:
     for seat in range(2):
         fighter = match.fighters[seat]
         if is_free(fighter.move) or fighter.move == Move.DIZZY:

@@ -150,7 +150,7 @@ class Brain:
     sightings: Annotated[list[Sighting], MEMORY_FRAMES]
 
 
-class MatchConfig:
+class SeatConfig:
     """What the setup asked of a seat."""
 
     cpu: int
@@ -182,7 +182,7 @@ class Match:
     continue_chance: int  # in millionths
     outcome: int  # the flags of the round that was decided last
     dice: Dice
-    orders: Annotated[list[MatchConfig], 2]
+    orders: Annotated[list[SeatConfig], 2]
     fighters: Annotated[list[Fighter], 2]
     brains: Annotated[list[Brain], 2]
 

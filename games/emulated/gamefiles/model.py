@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
-from kumite.games.emulated.gamefiles.parts import (
+from kumite.games.emulated.gamefiles.tables import (
     CharacterTable,
     Diambra,
     GameFileTable,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from kumite import resources
 from kumite.games.emulated.gamefiles.model import DIRECTIONS, GameFile
-from kumite.games.emulated.gamefiles.parts import Mame
+from kumite.games.emulated.gamefiles.tables import Mame
 from kumite.games.emulated.machine import Machine, start_child
 from kumite.games.emulated.mame.listxml import name_in_mame
 from kumite.games.emulated.roms.diagnosis import RomStatus

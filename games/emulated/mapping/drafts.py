@@ -17,13 +17,13 @@ from kumite.games.emulated.gamefiles.catalog import (
     user_folder,
 )
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.library import listing_of, scan_library
 from kumite.games.emulated.mame.listxml import describe
 from kumite.games.emulated.mame.program import find_mame
 from kumite.games.emulated.opening import launch
 from kumite.games.emulated.roms.archives import ArchiveError, is_archive, open_archive
 from kumite.games.emulated.roms.check import check_files
 from kumite.games.emulated.roms.inspection import base_name, set_name
-from kumite.games.emulated.roms.library import listing_of, scan_library
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.system.files import write_whole
 from kumite.system.progress import Progress, no_progress

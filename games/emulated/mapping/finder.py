@@ -11,14 +11,14 @@ from kumite.errors import UsageError
 from kumite.games.emulated.game import read_start_state
 from kumite.games.emulated.gamefiles.catalog import user_folder
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import Ram
+from kumite.games.emulated.gamefiles.tables import Ram
+from kumite.games.emulated.library import GameListing
 from kumite.games.emulated.machine import Probe
 from kumite.games.emulated.mapping.drafts import change_game
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import decode_number, type_size
-from kumite.games.emulated.roms.library import GameListing
-from kumite.games.emulated.screen import fitted
+from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot
 from kumite.system.files import write_whole
 
@@ -80,7 +80,7 @@ class Finder:
 
     def picture(self) -> Picture:
         crop = self.file.backends[self._listing.emulator].crop
-        return fitted(self._machine.picture(), self.file.screen, crop)
+        return fit_to_screen(self._machine.picture(), self.file.screen, crop)
 
     def new_search(self, number_type: str) -> None:
         self.search = RamSearch(self._ram, number_type, self._memory())

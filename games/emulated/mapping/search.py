@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.games.emulated.gamefiles.parts import Ram
+from kumite.games.emulated.gamefiles.tables import Ram
 from kumite.games.emulated.reading import type_size
 
 

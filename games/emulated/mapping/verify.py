@@ -13,8 +13,8 @@ from kumite.errors import EngineError
 from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.spec import paths, value_range
+from kumite.games.emulated.library import GameListing, mark_verified
 from kumite.games.emulated.opening import open_listing
-from kumite.games.emulated.roms.library import GameListing, mark_verified
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 Reading: TypeAlias = dict[str, list[int]]
@@ -30,13 +30,13 @@ class Check(NamedTuple):
     detail: str
 
 
-class FieldVerdict(NamedTuple):
+class MapVerdict(NamedTuple):
     passed: bool
     checks: list[Check]
 
 
 @dataclass
-class _Bout:
+class _TestFight:
     """One seat waits, walks and then attacks. The other stands still, unless it is the CPU."""
 
     attacker: int
@@ -55,12 +55,12 @@ class _Bout:
         return {reading[name][seat] for reading in self.calm}
 
 
-def verify_map(listing: GameListing, progress: Progress = no_progress) -> FieldVerdict:
+def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVerdict:
     """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
     file = listing.file
     if not file.score:
         fix = "No address is known. Find health or points with the RAM finder on the Games page."
-        return FieldVerdict(False, [Check("health", "fail", fix)])
+        return MapVerdict(False, [Check("health", "fail", fix)])
     ways = paths(file)
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:
@@ -71,13 +71,15 @@ def verify_map(listing: GameListing, progress: Progress = no_progress) -> FieldV
             checks = [Check("start", "fail", str(error))]
     passed = all(check.verdict != "fail" for check in checks)
     mark_verified(listing, passed)
-    return FieldVerdict(passed, checks)
+    return MapVerdict(passed, checks)
 
 
-def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress: Progress) -> _Bout:
+def _fight(
+    game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress: Progress
+) -> _TestFight:
     progress(f"Starting a fight for P{seat + 1}", UNKNOWN)
     selectable = [index for index, each in enumerate(game.spec.characters) if each.selectable]
-    bout = _Bout(seat, "versus" not in paths(file), None)
+    bout = _TestFight(seat, "versus" not in paths(file), None)
     own = SeatSetup()
     if selectable and not file.start.states:
         bout.character = selectable[(1 + seat) % len(selectable)]
@@ -110,7 +112,7 @@ def _fight(game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress:
     return bout
 
 
-def _attacks(game: EmulatedGame, bout: _Bout) -> Iterator[int]:
+def _attacks(game: EmulatedGame, bout: _TestFight) -> Iterator[int]:
     """Closes in with some chance, since the positions may be unknown or wrong."""
     chance, seat = random.Random(0), bout.attacker
     first = bout.fought[0]
@@ -131,7 +133,7 @@ def _attacks(game: EmulatedGame, bout: _Bout) -> Iterator[int]:
         yield from (stick, stick | button, stick | button, stick & (pad.LEFT | pad.RIGHT))
 
 
-def _judge(file: GameFile, bouts: list[_Bout]) -> Iterator[Check]:
+def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
     tests = {
         file.score: _score,
         "timer": _timer,
@@ -158,7 +160,7 @@ def _judge(file: GameFile, bouts: list[_Bout]) -> Iterator[Check]:
     yield _round(file, bouts[0])
 
 
-def _score(file: GameFile, name: str, bout: _Bout) -> Check:
+def _score(file: GameFile, name: str, bout: _TestFight) -> Check:
     sign, verb = (1, "rise") if name == "points" else (-1, "fall")
     seat = bout.attacker if name == "points" else 1 - bout.attacker
     attacker = f"P{bout.attacker + 1}"
@@ -178,7 +180,7 @@ def _score(file: GameFile, name: str, bout: _Bout) -> Check:
     return Check(name, "pass", f"It {verb}s when hits land: {span}.")
 
 
-def _timer(file: GameFile, name: str, bout: _Bout) -> Check:
+def _timer(file: GameFile, name: str, bout: _TestFight) -> Check:
     track = bout.track(name, 0)
     seconds = len(track) * _STEP / file.screen.frame_rate
     summary = f"from {track[0]} to {track[-1]} in {seconds:.0f} s"
@@ -189,7 +191,7 @@ def _timer(file: GameFile, name: str, bout: _Bout) -> Check:
     return Check(name, "pass", f"It counts down {summary}.")
 
 
-def _position(_file: GameFile, name: str, bout: _Bout) -> Check:
+def _position(_file: GameFile, name: str, bout: _TestFight) -> Check:
     seat = bout.attacker
     if len(bout.calm_values(name, seat)) < 2:
         return Check(name, "fail", f"P{seat + 1}'s does not follow its stick.")
@@ -199,7 +201,7 @@ def _position(_file: GameFile, name: str, bout: _Bout) -> Check:
     return Check(name, "pass", "It follows the stick.")
 
 
-def _character(file: GameFile, name: str, bout: _Bout) -> Check:
+def _character(file: GameFile, name: str, bout: _TestFight) -> Check:
     read = file.characters[bout.fought[0][name][bout.attacker]].name
     if bout.character is None:
         return Check(name, "unproven", f"It reads {read} for P{bout.attacker + 1}.")
@@ -209,7 +211,7 @@ def _character(file: GameFile, name: str, bout: _Bout) -> Check:
     return Check(name, "pass", f"It reads {read}, as chosen.")
 
 
-def _win_counter(_file: GameFile, name: str, bout: _Bout) -> Check:
+def _win_counter(_file: GameFile, name: str, bout: _TestFight) -> Check:
     if not (bout.ended and bout.after):
         return Check(name, "unproven", "No round ended.")
     for seat, (before, wins) in enumerate(zip(bout.fought[0][name], bout.wins, strict=True)):
@@ -218,7 +220,7 @@ def _win_counter(_file: GameFile, name: str, bout: _Bout) -> Check:
     return Check(name, "pass", "It rises for the winner of a round.")
 
 
-def _round(file: GameFile, bout: _Bout) -> Check:
+def _round(file: GameFile, bout: _TestFight) -> Check:
     if not (bout.ended and bout.after and any(bout.wins)):
         return Check("round", "fail", "No round was won. Check `rules.knockout` and `time_up`.")
     if not bout.against_cpu and bout.wins[1 - bout.attacker]:

@@ -6,22 +6,22 @@ from pathlib import Path
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.library import wanted
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
 from kumite.games.emulated.roms.inspection import (
     FileInspection,
-    Wanted,
+    WantedFiles,
     base_name,
     inspect,
     set_name,
 )
-from kumite.games.emulated.roms.library import wanted
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.games.emulated.roms.unpacking import read_members
 from kumite.system.files import expanded
 
 
-def _findings(paths: Sequence[Path], sought: Wanted) -> list[FileInspection]:
+def _findings(paths: Sequence[Path], sought: WantedFiles) -> list[FileInspection]:
     found = (inspect(path, stamp[0], sought) for path, stamp in scan.files_under(paths) if stamp)
     return sorted(filter(None, found))
 
@@ -34,7 +34,7 @@ def check_files(
     if not path.exists():
         raise UsageError(f"{path} does not exist. Check the path.")
     games = list(catalog().games.values()) if games is None else games
-    sought = Wanted(games)
+    sought = WantedFiles(games)
     own = _findings([path], sought)
     game = max(games, key=lambda game: sum(concerns(game, finding) for finding in own))
     if not any(concerns(game, finding) for finding in own):
@@ -49,7 +49,9 @@ def check_files(
     return game, status
 
 
-def _helpers(path: Path, game: GameFile, first: RomStatus, sought: Wanted) -> list[FileInspection]:
+def _helpers(
+    path: Path, game: GameFile, first: RomStatus, sought: WantedFiles
+) -> list[FileInspection]:
     members = game.revisions[first.revision]
     helpers = {name for member in members for name in (member.bios, member.parent) if name}
     helpers |= {game.rom.name} - {first.revision}

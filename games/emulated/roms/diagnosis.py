@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.parts import Member
+from kumite.games.emulated.gamefiles.tables import Member
 from kumite.games.emulated.roms.inspection import FileInspection, Piece, base_name, set_name
 
 Source: TypeAlias = tuple[FileInspection, Piece]

@@ -45,7 +45,7 @@ def set_name(path: str) -> str:
     return base_name(path).lower().partition(".")[0].partition(" (")[0]
 
 
-class Wanted:
+class WantedFiles:
     def __init__(self, games: Iterable[GameFile]) -> None:
         dumps = [
             (game.id, name, members) for game in games for name, members in game.revisions.items()
@@ -70,7 +70,7 @@ class Wanted:
         return [header for header in COPIER_HEADERS if size - header in self.cartridge_sizes]
 
 
-def inspect(path: str, size: int, wanted: Wanted) -> FileInspection | None:
+def inspect(path: str, size: int, wanted: WantedFiles) -> FileInspection | None:
     """Nothing for a file that has nothing to do with any game."""
     try:
         with Path(path).open("rb") as stream:
@@ -94,7 +94,7 @@ def inspect(path: str, size: int, wanted: Wanted) -> FileInspection | None:
     return FileInspection(path, (piece,)) if named else None
 
 
-def _piece(inside: tuple[str, ...], data: bytes, wanted: Wanted) -> Piece:
+def _piece(inside: tuple[str, ...], data: bytes, wanted: WantedFiles) -> Piece:
     for header in wanted.headers(len(data)):
         piece = Piece(inside, len(data) - header, f"{zlib.crc32(data[header:]):08x}", header)
         if (piece.size, piece.crc) in wanted.keys:
@@ -102,7 +102,7 @@ def _piece(inside: tuple[str, ...], data: bytes, wanted: Wanted) -> Piece:
     return Piece(inside, len(data), f"{zlib.crc32(data):08x}")
 
 
-def _inspect_archive(path: str, stream: IO[bytes], wanted: Wanted) -> FileInspection | None:
+def _inspect_archive(path: str, stream: IO[bytes], wanted: WantedFiles) -> FileInspection | None:
     try:
         pieces = _pieces(archives.open_archive(stream), (), wanted, [0])
     except ArchiveError as error:
@@ -126,7 +126,7 @@ def _sha256(stream: IO[bytes]) -> str:
 
 
 def _pieces(
-    archive: Archive, outer: tuple[str, ...], wanted: Wanted, nested_bytes: list[int]
+    archive: Archive, outer: tuple[str, ...], wanted: WantedFiles, nested_bytes: list[int]
 ) -> list[Piece]:
     entries = [entry for entry in archive.entries if not base_name(entry.name).startswith("._")]
     nested = [entry for entry in entries if entry.name.lower().endswith((".zip", ".7z"))]

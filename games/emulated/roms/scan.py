@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import KumiteError
-from kumite.games.emulated.roms.inspection import FileInspection, Piece, Wanted, inspect
+from kumite.games.emulated.roms.inspection import FileInspection, Piece, WantedFiles, inspect
 from kumite.system import home
 from kumite.system.files import write_whole
 from kumite.system.progress import Progress, no_progress
@@ -52,7 +52,7 @@ def _index_path() -> Path:
     return home.home() / "rom-index.json"
 
 
-def _read_index(wanted: Wanted) -> tuple[Any, dict[str, list[int]], dict[str, FileInspection]]:
+def _read_index(wanted: WantedFiles) -> tuple[Any, dict[str, list[int]], dict[str, FileInspection]]:
     with suppress(OSError, ValueError, TypeError, KeyError):
         index = json.loads(_index_path().read_bytes())
         if (index["format"], index["wanted"]) == (_FORMAT, wanted.fingerprint):
@@ -68,7 +68,7 @@ def _folder_stamps(folders: Sequence[Path]) -> dict[str, list[int]]:
     return {str(folder): _stamp(folder) for folder in folders}
 
 
-def remembered(folders: Sequence[Path], wanted: Wanted) -> list[FileInspection]:
+def remembered(folders: Sequence[Path], wanted: WantedFiles) -> list[FileInspection]:
     """The last scan's findings, unless a folder or a file that was found has changed since."""
     folder_stamps, stamps, findings = _read_index(wanted)
     if folder_stamps == _folder_stamps(folders) and all(
@@ -85,7 +85,7 @@ def _stage(done: int, total: int) -> str:
 
 
 def scan(
-    folders: Sequence[Path], wanted: Wanted, progress: Progress = no_progress
+    folders: Sequence[Path], wanted: WantedFiles, progress: Progress = no_progress
 ) -> list[FileInspection]:
     """A scan that `progress` cancels keeps what it has found, for the next one."""
     old_folders, old_stamps, old_findings = _read_index(wanted)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from kumite.errors import KumiteError, unknown
 from kumite.games.emulated.gamefiles.catalog import catalog
-from kumite.games.emulated.gamefiles.parts import GameFileTable, OneOrMore
+from kumite.games.emulated.gamefiles.tables import GameFileTable, OneOrMore
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
 from kumite.system.tables import BadValue, checked, read_keys, refuse_newer, toml_over

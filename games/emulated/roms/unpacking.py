@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from kumite.errors import EngineError
-from kumite.games.emulated.gamefiles.parts import Member
+from kumite.games.emulated.gamefiles.tables import Member
 from kumite.games.emulated.roms.archives import ArchiveError, open_archive
 from kumite.games.emulated.roms.diagnosis import RomStatus
 from kumite.system import home

@@ -8,13 +8,13 @@ from kumite.engine.registry import find_game, games
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, GameFileError, catalog, game_file
 from kumite.games.emulated.gamefiles.spec import paths
+from kumite.games.emulated.library import MapStatus, find_listing
 from kumite.games.emulated.mame.listxml import describe, name_in_mame
 from kumite.games.emulated.mame.program import mame_version
+from kumite.games.emulated.menus import MenuScript
 from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import Reader, decode_number
-from kumite.games.emulated.roms.library import MapStatus, find_listing
-from kumite.games.emulated.screen import fitted
-from kumite.games.emulated.script import MenuScript
+from kumite.games.emulated.screen import fit_to_screen
 
 BOXING = (SHIPPED / "boxing.toml").read_text()
 # Attacks, those without combinations, characters, and the map's status.
@@ -93,7 +93,7 @@ def test_an_arcade_board_starts_on_blank_chips(game_id, home, monkeypatch):
     machine.set_probes(reader.probes)
     assert reader.unlimited(machine.run(machine.bits["coin1"], 2)[-1]).keys() == file.mapped.keys()
     assert len(machine.memory(file.ram.start, file.ram.size, file.ram.step)) == file.ram.size
-    picture = fitted(machine.picture(), file.screen, None)
+    picture = fit_to_screen(machine.picture(), file.screen, None)
     assert picture.shape == (file.screen.height, file.screen.width, 3)
     machine.close()
 

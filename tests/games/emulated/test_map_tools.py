@@ -17,13 +17,13 @@ from kumite.engine.registry import find_game, games, open_game
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles import catalog
-from kumite.games.emulated.gamefiles.parts import Ram
+from kumite.games.emulated.gamefiles.tables import Ram
+from kumite.games.emulated.library import MapStatus, find_listing
 from kumite.games.emulated.mapping.drafts import change_game, console_of, draft_game
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.mapping.verify import verify_map
 from kumite.games.emulated.reading import decode_number, type_size
-from kumite.games.emulated.roms.library import MapStatus, find_listing
 
 
 def failures(game_id):

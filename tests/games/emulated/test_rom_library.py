@@ -20,10 +20,10 @@ from support.boxing import boxing_rom
 from kumite.cli.main import main
 from kumite.engine.registry import games, open_game
 from kumite.errors import EngineError
+from kumite.games.emulated.library import MapStatus, find_listing, scan_library, wanted
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.check import check_files
 from kumite.games.emulated.roms.inspection import inspect
-from kumite.games.emulated.roms.library import MapStatus, find_listing, scan_library, wanted
 from kumite.games.emulated.roms.unpacking import read_members
 
 CHIPS = {

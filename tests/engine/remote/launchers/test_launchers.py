@@ -192,7 +192,7 @@ _LIKE_THE_OFFICIAL = b"""
 import os, pathlib, sys
 from concurrent.futures import ThreadPoolExecutor
 import grpc
-from kumite.engine.remote.diambra.environment import GameEnvironment
+from kumite.engine.remote.serving.diambra_env import GameEnvironment
 from kumite.engine.remote.diambra.service import env_server
 from kumite.engine.remote.serving import activity, offer
 

@@ -24,11 +24,12 @@ from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE as DIAMBRA
 from kumite.engine.remote.launchers.choices import open_on
-from kumite.engine.remote.serving import client, codec, rpc
+from kumite.engine.remote.serving import client, codec
 from kumite.engine.remote.serving import engine_pb2 as own
-from kumite.engine.remote.serving.link import Link
-from kumite.engine.remote.serving.offer import GameResolver
+from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import MOST_GAMES, EngineServer
+from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.link import Link
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError, UsageError
 

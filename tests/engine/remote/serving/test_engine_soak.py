@@ -14,7 +14,7 @@ from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving.client import describe
-from kumite.engine.remote.serving.link import Link
+from kumite.engine.remote.transport.link import Link
 
 ENGINES, STEPS, LAPS = 8, 1_000_000, 10
 MOST_GROWTH = 3 * 2**20  # bytes after the first lap; a leak of 30 a step would pass it

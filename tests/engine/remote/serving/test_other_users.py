@@ -21,9 +21,9 @@ from kumite.engine.remote.launchers import roster
 from kumite.engine.remote.launchers.choices import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.launchers.forwarding import TokenUpstream
-from kumite.engine.remote.serving import peers
-from kumite.engine.remote.serving.offer import GameResolver
+from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
+from kumite.engine.remote.transport import peers
 from kumite.system.containers.daemon import docker_client
 
 STRANGER = str(Path(support.__file__).with_name("stranger.py"))

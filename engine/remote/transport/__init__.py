@@ -1,0 +1,1 @@
+"""The gRPC plumbing that every server and client shares."""
