@@ -1,1 +1,1 @@
-"""The seat address: a seat of a match, served as if it were a one-player environment."""
+"""Drives a controller in its seat. Stored manifests and images run `play` by its path."""

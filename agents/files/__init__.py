@@ -1,0 +1,1 @@
+"""What an agent consists of: its manifest, files, secrets and version."""
