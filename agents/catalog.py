@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.builtin.simple import Cpu, Person
 from kumite.agents.controller import Controller
+from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.source import AgentSource, Kind, source_of
 from kumite.agents.library import library
-from kumite.agents.library.source import AgentSource, Kind, source_of
-from kumite.agents.sourced import UserAgent
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
 
@@ -23,12 +23,12 @@ class AgentOffer(NamedTuple):
 
 # Each class takes an `AgentSource`, and is imported when it is needed.
 _CLASSES: dict[Kind, str] = {
-    "script": "script.controller:ScriptAgent",
-    "program": "seat.program:ProgramAgent",
-    "onnx": "models.onnx:OnnxPolicy",
-    "sb3": "models.sb3:Sb3Model",
-    "image": "sandbox.controller:ImageAgent",
-    "llm": "language.player:LanguagePlayer",
+    "script": "controllers.script:ScriptAgent",
+    "program": "controllers.program:ProgramAgent",
+    "onnx": "controllers.onnx:OnnxPolicy",
+    "sb3": "controllers.sb3:Sb3Model",
+    "image": "controllers.image:ImageAgent",
+    "llm": "controllers.language_model:LanguagePlayer",
 }
 
 

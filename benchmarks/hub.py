@@ -29,7 +29,7 @@ from library import SIZES, WITH_FRAMES, fill
 from kumite.hub.client.connection import Hub
 from kumite.hub.client.submitting import submit
 from kumite.hub.registry import Registry
-from kumite.matches.achievements.achievements import check_matches
+from kumite.matches.achievements.awards import check_matches
 from kumite.replays.store import Store
 
 READERS, PAUSE, SECONDS, MOST_RATIO = 50, 0.2, 20, 2

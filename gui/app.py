@@ -106,7 +106,7 @@ def run(
 
 def restored_window(closed: "MainWindow") -> "MainWindow":
     """Puts the backup that a window has unpacked in place, and opens a new window on it."""
-    from kumite.agents.library.outside import restore_note
+    from kumite.agents.library.backup_notes import restore_note
     from kumite.gui.window import MainWindow
 
     assert closed.to_restore is not None

@@ -4,10 +4,10 @@ import hashlib
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from kumite.agents.files.manifest import MANIFEST, Manifest
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.variables import secret_names
 from kumite.agents.library import package
-from kumite.agents.library.manifest import MANIFEST, Manifest
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.variables import secret_names
 from kumite.errors import AgentError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Refusal

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
-from kumite.agents.library.manifest import LONGEST_NAME
+from kumite.agents.files.manifest import LONGEST_NAME
 from kumite.agents.library.package import SUFFIX
 from kumite.agents.text import printable
 from kumite.errors import StoreError, UsageError, unknown

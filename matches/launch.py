@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from kumite.agents.controller import Controller
+from kumite.agents.controllers.base import UserAgent
 from kumite.agents.copies.proof import doubt_about_files, find_files
 from kumite.agents.copies.rehearsal import RehearsalSetup
-from kumite.agents.sourced import UserAgent
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.remote.launchers.choices import open_on

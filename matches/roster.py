@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.catalog import controller_for
+from kumite.agents.files.downloads import missing_sources
 from kumite.agents.library import adding, library
-from kumite.agents.library.downloads import missing_sources
 from kumite.engine import registry
 from kumite.replays.record import Outcome
 from kumite.replays.scope import Scope

@@ -12,10 +12,10 @@ from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
 from kumite.matches.controls import MatchControls, Pacer, Stopwatch
+from kumite.matches.launch import check_files, header_for, open_for, setup_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.seat import PadSource, Seat
-from kumite.matches.startup import check_files, header_for, open_for, setup_for
 from kumite.replays.frames import ConsoleLine, Frame, Stretch
 from kumite.replays.record import Ending, MatchRecord, verdict_of
 from kumite.replays.recorder import Recorder

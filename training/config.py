@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 import tomli_w
 from pydantic import Field, field_validator
 
-from kumite.agents.library.manifest import LONGEST_NAME
+from kumite.agents.files.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
 from kumite.system.files import expanded
 from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer

@@ -6,7 +6,10 @@ BUILT_IN = {
     "student": ("builtin.trained:Trained", "Learnt in three minutes against the CPU"),
     "brawler": ("builtin.scripted:Brawler", "Rushes in with jumps, combos and throws"),
     "sentinel": ("builtin.scripted:Sentinel", "Keeps its distance, blocks and punishes"),
-    "search": ("search:SearchAgent", "Tries its moves ahead on snapshots, and picks the best"),
+    "search": (
+        "builtin.search:SearchAgent",
+        "Tries its moves ahead on snapshots, and picks the best",
+    ),
     "random": ("builtin.simple:Random", "Presses anything"),
     "idle": ("builtin.simple:Idle", "Stands still"),
 }

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from kumite.agents.library.manifest import MANIFEST
-from kumite.agents.library.source import source_at
-from kumite.agents.models.onnx import OnnxPolicy
+from kumite.agents.controllers.onnx import OnnxPolicy
+from kumite.agents.files.manifest import MANIFEST
+from kumite.agents.files.source import source_at
 from kumite.resources import RESOURCES
 
 

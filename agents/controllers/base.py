@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from kumite.agents.controller import Controller
-from kumite.agents.library.contents import contents_of
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.usage import FileUsage, UsageRecord
-from kumite.agents.library.version import file_digests, version_of
+from kumite.agents.files.contents import contents_of
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.usage import FileUsage, UsageRecord
+from kumite.agents.files.version import file_digests, version_of
 from kumite.agents.script.file_log import FileLog
 from kumite.engine import registry
 from kumite.engine.spec import GameSpec

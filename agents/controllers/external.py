@@ -9,13 +9,13 @@ from typing import Literal
 import grpc
 
 from kumite.agents.controller import Answer, Forfeit, Printed
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.variables import variables_of
+from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
-from kumite.agents.seat.diambra import DiambraSeat
-from kumite.agents.seat.native import SEAT_VARIABLE, seat_service
-from kumite.agents.seat.turns import Turn, TurnChannel
-from kumite.agents.sourced import UserAgent
+from kumite.agents.seat_server.diambra import DiambraSeat
+from kumite.agents.seat_server.native import SEAT_VARIABLE, seat_service
+from kumite.agents.seat_server.turns import Turn, TurnChannel
 from kumite.engine.remote.diambra.service import env_server
 from kumite.engine.remote.transport import rpc
 from kumite.engine.rows import Flag

@@ -4,7 +4,8 @@ import threading
 from contextlib import ExitStack, closing
 
 from kumite.agents.controller import LEAST_VIEW, Forfeit
-from kumite.agents.library.downloads import sources_folder
+from kumite.agents.controllers.external import ExternalAgent
+from kumite.agents.files.downloads import sources_folder
 from kumite.agents.sandbox.container import (
     check_limits_hold,
     ending_of,
@@ -14,7 +15,6 @@ from kumite.agents.sandbox.container import (
 from kumite.agents.sandbox.limits import SandboxLimits, chosen_limits
 from kumite.agents.sandbox.relay import PORT, Relay
 from kumite.agents.script.process import REPEATABLE
-from kumite.agents.seat.controller import ExternalAgent
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError

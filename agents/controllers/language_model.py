@@ -8,12 +8,12 @@ from functools import partial
 from itertools import cycle, islice
 
 from kumite.agents.controller import Answer, Forfeit, Printed
+from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.source import AgentSource
 from kumite.agents.language import description
 from kumite.agents.language.chat import Chat, Message, OutOfCalls, Reply
 from kumite.agents.language.plans import PlanStep, read_plan, remark_of
-from kumite.agents.library.source import AgentSource
 from kumite.agents.reports import Thought
-from kumite.agents.sourced import UserAgent
 from kumite.agents.text import printable
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import GameSpec

@@ -5,11 +5,11 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from kumite.agents.controller import Answer, Forfeit, SlowPolicy
-from kumite.agents.library.model_files import onnx_may_loop
+from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.model_files import onnx_may_loop
 from kumite.agents.models.fit import for_a_model, refuse
 from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session, stored_view
 from kumite.agents.reports import Thought
-from kumite.agents.sourced import UserAgent
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from kumite.agents.controller import Forfeit
+from kumite.agents.controllers.external import ExternalAgent
 from kumite.agents.script.process import HostProcess, exit_text, program_command
-from kumite.agents.seat.controller import ExternalAgent
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from kumite.agents.library.source import AgentSource
+from kumite.agents.controllers.script import ScriptAgent
+from kumite.agents.files.source import AgentSource
 from kumite.agents.models.fit import (
     Space,
     action_differences,
@@ -16,7 +17,6 @@ from kumite.agents.models.training_config import (
     DiambraConfig,
     read_training_config,
 )
-from kumite.agents.script.controller import ScriptAgent
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import AgentError
 from kumite.resources import RESOURCES

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from kumite.agents.controller import Answer, Forfeit, Printed, located
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.variables import variables_of
+from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
 from kumite.agents.script.process import HostProcess, exit_text, host_command
 from kumite.agents.script.wire import MessageKind, message, receive
-from kumite.agents.sourced import UserAgent
 from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings

@@ -8,20 +8,20 @@ from typing import Any
 
 from docker.utils.build import PatternMatcher
 
-from kumite.agents.library import adding, library
-from kumite.agents.library.contents import contents_of
-from kumite.agents.library.copying import (
+from kumite.agents.files.contents import contents_of
+from kumite.agents.files.copying import (
     holds_secrets,
     refuse_outside_files,
     refuse_private_parts,
     write_copy,
 )
-from kumite.agents.library.files import beside
-from kumite.agents.library.folders import walk
-from kumite.agents.library.manifest import MANIFEST, manifest_text, read_manifest
-from kumite.agents.library.source import IMAGE_PREFIX, AgentSource, source_at
-from kumite.agents.library.usage import FileUsage
-from kumite.agents.library.variables import has_secret
+from kumite.agents.files.folders import walk
+from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
+from kumite.agents.files.reading import beside
+from kumite.agents.files.source import IMAGE_PREFIX, AgentSource, source_at
+from kumite.agents.files.usage import FileUsage
+from kumite.agents.files.variables import has_secret
+from kumite.agents.library import adding, library
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.resources import RESOURCES
 from kumite.system.containers import images

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from kumite.agents.copies.proof import proven_copy
 from kumite.agents.copies.rehearsal import RehearsalSetup
-from kumite.agents.library.contents import contents_of
-from kumite.agents.library.copying import refuse_private_parts, write_copy
-from kumite.agents.library.folders import walk
-from kumite.agents.library.manifest import MANIFEST, manifest_text, read_manifest
+from kumite.agents.files.contents import contents_of
+from kumite.agents.files.copying import refuse_private_parts, write_copy
+from kumite.agents.files.folders import walk
+from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
+from kumite.agents.files.source import AgentSource
 from kumite.agents.library.package import IMAGE, SUFFIX, look_into
-from kumite.agents.library.source import AgentSource
 from kumite.agents.models.network import open_session
 from kumite.engine.registry import GameEntry, games, open_game
 from kumite.errors import AgentError

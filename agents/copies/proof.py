@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.copies.rehearsal import Rehearsal, RehearsalSetup, rehearse
-from kumite.agents.library.code import code_of
-from kumite.agents.library.contents import contents_of
-from kumite.agents.library.copying import refuse_outside_files, write_copy
-from kumite.agents.library.folders import walk
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.usage import FileUsage, UsageRecord
+from kumite.agents.files.code import code_of
+from kumite.agents.files.contents import contents_of
+from kumite.agents.files.copying import refuse_outside_files, write_copy
+from kumite.agents.files.folders import walk
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.usage import FileUsage, UsageRecord
 from kumite.errors import AgentError
 from kumite.system.scratch import scratch_folder
 

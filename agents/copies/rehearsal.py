@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from kumite.agents.catalog import controller_of
 from kumite.agents.controller import Controller, Forfeit
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.usage import FileUsage
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.usage import FileUsage
 from kumite.engine.game import Game
 from kumite.engine.pad import MOVE_PADS
 from kumite.engine.setup import Setup

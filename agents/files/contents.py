@@ -10,13 +10,13 @@ from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 
-from kumite.agents.library.code import code_of
-from kumite.agents.library.downloads import MOST_BYTES, downloaded_files
-from kumite.agents.library.folders import SOURCES, is_users_file, name_from, path_from, walk
-from kumite.agents.library.manifest import MANIFEST
-from kumite.agents.library.model_files import onnx_weights
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.usage import FileUsage, UsageRecord
+from kumite.agents.files.code import code_of
+from kumite.agents.files.downloads import MOST_BYTES, downloaded_files
+from kumite.agents.files.folders import SOURCES, is_users_file, name_from, path_from, walk
+from kumite.agents.files.manifest import MANIFEST
+from kumite.agents.files.model_files import onnx_weights
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.usage import FileUsage, UsageRecord
 from kumite.errors import AgentError
 
 MOST_FILES = 20_000

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.contents import Contents, contents_of
-from kumite.agents.library.downloads import share_sources
-from kumite.agents.library.folders import SOURCES
-from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, write_manifest
-from kumite.agents.library.source import AgentSource, source_at
-from kumite.agents.library.usage import FileUsage
+from kumite.agents.files.contents import Contents, contents_of
+from kumite.agents.files.downloads import share_sources
+from kumite.agents.files.folders import SOURCES
+from kumite.agents.files.manifest import LONGEST_NAME, MANIFEST, write_manifest
+from kumite.agents.files.source import AgentSource, source_at
+from kumite.agents.files.usage import FileUsage
 from kumite.errors import AgentError
 
 _FILE_OF_SECRETS = re.compile(r"\.env(\..*)?|\.netrc")

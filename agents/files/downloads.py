@@ -6,9 +6,9 @@ import urllib.request
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from kumite.agents.library.folders import SOURCES, walk
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.variables import filled
+from kumite.agents.files.folders import SOURCES, walk
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.variables import filled
 from kumite.agents.text import masked, printable
 from kumite.errors import AgentError
 from kumite.system.files import replacing

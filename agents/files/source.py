@@ -6,11 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from kumite.agents.language import endpoint
-from kumite.agents.library.code import defines_act
-from kumite.agents.library.files import beside
-from kumite.agents.library.folders import name_from
-from kumite.agents.library.manifest import (
+from kumite.agents.files.code import defines_act
+from kumite.agents.files.folders import name_from
+from kumite.agents.files.manifest import (
     BODIES,
     MANIFEST,
     PATH_KEYS,
@@ -18,7 +16,9 @@ from kumite.agents.library.manifest import (
     checked_manifest,
     read_manifest,
 )
-from kumite.agents.library.model_files import vecnormalize_files
+from kumite.agents.files.model_files import vecnormalize_files
+from kumite.agents.files.reading import beside
+from kumite.agents.language import endpoint
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, invisible_cause
 from kumite.system.files import expanded

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
-from kumite.agents.library.code import code_of, normalised_source
-from kumite.agents.library.folders import is_users_file, name_from
-from kumite.agents.library.source import AgentSource
+from kumite.agents.files.code import code_of, normalised_source
+from kumite.agents.files.folders import is_users_file, name_from
+from kumite.agents.files.source import AgentSource
 from kumite.errors import KumiteError
 from kumite.system.files import write_whole
 from kumite.system.home import home

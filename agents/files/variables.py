@@ -6,8 +6,8 @@ A secret is kept for one agent, so that another cannot get it by asking for the 
 import re
 from urllib.parse import quote
 
+from kumite.agents.files.source import AgentSource
 from kumite.agents.language.endpoint import KEY
-from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError, UsageError, unknown
 from kumite.system.keyring import find_secret, forget_secret, keep_secret
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.code import normalised_source
-from kumite.agents.library.contents import Contents
-from kumite.agents.library.source import AgentSource
+from kumite.agents.files.code import normalised_source
+from kumite.agents.files.contents import Contents
+from kumite.agents.files.source import AgentSource
 from kumite.engine.view import SCRIPT_VIEW, ViewSettings
 
 _BEHAVIOUR = {"characters", "deterministic", "output", "command", "args", "env", "mirror"}

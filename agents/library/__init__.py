@@ -1,1 +1,1 @@
-"""Agents on disk: what each is made of, and the collection in the home folder."""
+"""The library: the agents that have a name, and the ways to add one."""

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kumite.agents.files.downloads import share_sources
+from kumite.agents.files.manifest import MANIFEST, read_manifest
+from kumite.agents.files.source import AgentSource, source_of
+from kumite.agents.files.variables import forget_secrets
 from kumite.agents.library import library, package, submission
-from kumite.agents.library.downloads import share_sources
-from kumite.agents.library.manifest import MANIFEST, read_manifest
-from kumite.agents.library.source import AgentSource, source_of
-from kumite.agents.library.variables import forget_secrets
 from kumite.errors import KumiteError, UsageError
 from kumite.system.files import expanded
 from kumite.system.progress import UNKNOWN, Progress, no_progress
@@ -83,7 +83,7 @@ def _check(source: AgentSource, is_import: bool) -> None:
     source.python()
     share_sources(source)
     if source.kind == "sb3":
-        from kumite.agents.models.sb3 import config_of
+        from kumite.agents.controllers.sb3 import config_of
 
         config_of(source)
 

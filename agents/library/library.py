@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from kumite.agents.builtin import BUILT_IN
-from kumite.agents.library.files import beside
-from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, read_manifest, write_manifest
-from kumite.agents.library.source import AgentSource, source_at
+from kumite.agents.files.manifest import LONGEST_NAME, MANIFEST, read_manifest, write_manifest
+from kumite.agents.files.reading import beside
+from kumite.agents.files.source import AgentSource, source_at
 from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.system.files import replace_durably

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kumite.agents.library.contents import MOST_FILES, MOST_TOTAL_BYTES
-from kumite.agents.library.folders import EXPORT_SUFFIX
-from kumite.agents.library.manifest import (
+from kumite.agents.files.contents import MOST_FILES, MOST_TOTAL_BYTES
+from kumite.agents.files.folders import EXPORT_SUFFIX
+from kumite.agents.files.manifest import (
     MANIFEST,
     PATH_KEYS,
     is_inner_path,

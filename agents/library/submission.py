@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.files import read_yaml
-from kumite.agents.library.manifest import checked_manifest
+from kumite.agents.files.manifest import checked_manifest
+from kumite.agents.files.reading import read_yaml
 from kumite.errors import AgentError, unknown
 
 SUFFIXES = (".yaml", ".yml")

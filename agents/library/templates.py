@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from kumite.agents.library.files import beside
-from kumite.agents.library.manifest import LONGEST_NAME
+from kumite.agents.files.manifest import LONGEST_NAME
+from kumite.agents.files.reading import beside
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, unknown
 from kumite.resources import RESOURCES

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.agents.library.manifest import Output
-from kumite.agents.library.model_files import onnx_weights
+from kumite.agents.files.manifest import Output
+from kumite.agents.files.model_files import onnx_weights
 from kumite.agents.models.fit import Space, differences, key_of
 from kumite.engine.view import Layout, Observation
 from kumite.engine.view.layout import ObservationKey

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kumite.agents.library.files import folded, read_yaml
+from kumite.agents.files.reading import folded, read_yaml
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, UsageError, unknown
 

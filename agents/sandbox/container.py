@@ -10,7 +10,7 @@ import docker
 from docker.errors import DockerException, ImageNotFound
 from docker.types import Mount
 
-from kumite.agents.library.manifest import Manifest
+from kumite.agents.files.manifest import Manifest
 from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.errors import AgentError, EngineError
 from kumite.system.containers.attached import AttachedContainer

@@ -7,10 +7,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.library.downloads import share_sources
-from kumite.agents.library.folders import SOURCES
-from kumite.agents.library.manifest import MANIFEST, write_manifest
-from kumite.agents.library.source import AgentSource, source_at
+from kumite.agents.files.downloads import share_sources
+from kumite.agents.files.folders import SOURCES
+from kumite.agents.files.manifest import MANIFEST, write_manifest
+from kumite.agents.files.source import AgentSource, source_at
 from kumite.agents.sandbox.container import check_limits_hold
 from kumite.errors import EngineError
 from kumite.system.containers.daemon import docker_client

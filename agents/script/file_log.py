@@ -5,7 +5,7 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from kumite.agents.library.usage import FileUsage, usage_folder
+from kumite.agents.files.usage import FileUsage, usage_folder
 from kumite.agents.script.tracing import LOG, LOG_VARIABLE, UNDO_VARIABLE
 from kumite.system.scratch import scratch_folder
 

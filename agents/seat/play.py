@@ -11,7 +11,7 @@ from contextlib import closing
 from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.controller import Controller, Forfeit
 from kumite.agents.script.process import program_command
-from kumite.agents.seat.native import SEAT_VARIABLE, SeatClient, seat_address
+from kumite.agents.seat_server.native import SEAT_VARIABLE, SeatClient, seat_address
 from kumite.errors import KumiteError, UsageError
 
 _POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline

@@ -1,7 +1,7 @@
 """A seat as DIAMBRA's engine would show a one-player game."""
 
 from kumite.agents.controller import Answer
-from kumite.agents.seat.turns import Turn, TurnChannel
+from kumite.agents.seat_server.turns import Turn, TurnChannel
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import EpisodeSettings
 from kumite.engine.remote.diambra.translator import DiambraTranslator

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 
 from kumite.agents.controller import Answer
 from kumite.agents.reports import Thought
-from kumite.agents.seat.turns import Turn, TurnChannel
+from kumite.agents.seat_server.turns import Turn, TurnChannel
 from kumite.engine import checks
 from kumite.engine.remote.transport import rpc
 from kumite.engine.spec import GameSpec

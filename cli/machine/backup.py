@@ -9,7 +9,7 @@ from kumite.cli.output import progress_bar
 
 def backup(file: Annotated[Path, path_argument("FILE", "Such as may.kumite-backup.")]) -> None:
     """Write your matches, agents, tournaments, runs, games and settings to one file."""
-    from kumite.agents.library.outside import backup_note
+    from kumite.agents.library.backup_notes import backup_note
     from kumite.replays.backup.saving import back_up
 
     with progress_bar() as show:
@@ -19,7 +19,7 @@ def backup(file: Annotated[Path, path_argument("FILE", "Such as may.kumite-backu
 
 def restore(file: Annotated[Path, path_argument("FILE", "From `kumite backup`.")]) -> None:
     """Go back to a backup. What is here now is kept in a folder of its own."""
-    from kumite.agents.library.outside import restore_note
+    from kumite.agents.library.backup_notes import restore_note
     from kumite.replays.backup import restoring
 
     with progress_bar() as show:

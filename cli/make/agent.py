@@ -10,7 +10,7 @@ from kumite.cli.options import JsonFlag, path_argument, read_secret
 from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from kumite.agents.library.source import AgentSource
+    from kumite.agents.files.source import AgentSource
 
 app = typer.Typer(help="Add, make, build, test and share agents.")
 
@@ -79,9 +79,9 @@ def add(
     yes: _Yes = False,
 ) -> None:
     """Put an agent in the library. Your files stay where they are, and edits to them count."""
+    from kumite.agents.files.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
+    from kumite.agents.files.variables import secret_names
     from kumite.agents.library import adding
-    from kumite.agents.library.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
-    from kumite.agents.library.variables import secret_names
 
     given = {"name": name, "owner": owner, "config": config, "python": python}
     choices = {key: value for key, value in given.items() if value is not None} | {
@@ -119,7 +119,7 @@ def secret(
 ) -> None:
     """Keep one of an agent's secrets in the keyring. It is asked for, or read from a pipe."""
     from kumite.agents.catalog import find_source
-    from kumite.agents.library.variables import set_secret
+    from kumite.agents.files.variables import set_secret
 
     source = find_source(name)
     set_secret(source, key, read_secret(key, many_lines=True))
@@ -178,7 +178,7 @@ def build(
     tag: Annotated[str, typer.Option(metavar="IMAGE", help="The image's name.")] = "",
 ) -> None:
     """Make an image of an agent, which then runs in the sandbox."""
-    from kumite.agents.sandbox import building
+    from kumite.agents.copies import building
 
     image = building.build(folder, tag, lambda line, *_: print(line, file=sys.stderr))
     print(f"docker:{image}")
@@ -235,7 +235,7 @@ def submit(
 
 def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
     """Returns whether it now has all of its sources."""
-    from kumite.agents.library.downloads import fetch_sources, missing_text
+    from kumite.agents.files.downloads import fetch_sources, missing_text
 
     if not (missing := missing_text(source)):
         return True

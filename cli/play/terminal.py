@@ -13,11 +13,11 @@ from kumite.cli.review.replay import console_text
 from kumite.engine.registry import find_game
 from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.errors import StoreError
-from kumite.matches.achievements.achievements import BATCH, check_matches
+from kumite.matches.achievements.awards import BATCH, check_matches
+from kumite.matches.launch import open_for, setup_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.startup import open_for, setup_for
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store

@@ -8,7 +8,7 @@ from kumite.cli.options import JsonFlag, refuse_idle
 from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from kumite.matches.achievements.achievements import Award
+    from kumite.matches.achievements.awards import Award
 
 
 def achievements(
@@ -51,7 +51,7 @@ def _list_rules(as_json: bool) -> None:
 
 def _awards(agent: str | None, game: str | None) -> "list[Award]":
     from kumite.engine.registry import find_game
-    from kumite.matches.achievements.achievements import (
+    from kumite.matches.achievements.awards import (
         awards,
         check_matches,
         matches_of,

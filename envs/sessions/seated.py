@@ -7,7 +7,7 @@ from typing import Any
 from kumite.agents.controller import Answer
 from kumite.agents.reports import take_report
 from kumite.agents.script.seeding import seed_everything
-from kumite.agents.seat.native import SeatClient
+from kumite.agents.seat_server.native import SeatClient
 from kumite.engine.batch import EpisodeSetup
 from kumite.engine.game import Picture
 from kumite.engine.setup import Setup

@@ -12,7 +12,7 @@ from kumite.gui.context import Context
 from kumite.gui.widgets.basics import button, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Latest, Task, TaskProgress
-from kumite.matches.achievements.achievements import Award, awards, check_matches
+from kumite.matches.achievements.awards import Award, awards, check_matches
 from kumite.matches.achievements.rules import all_achievements
 
 

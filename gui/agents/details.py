@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QWidget
 
-from kumite.agents.library.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
+from kumite.agents.files.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, empty, label, log_view

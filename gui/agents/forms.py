@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from kumite.agents.files.downloads import fetch_sources, missing_text
+from kumite.agents.files.source import IMAGE_PREFIX, AgentSource
+from kumite.agents.files.variables import secret_names, set_secret
 from kumite.agents.library import adding, library, templates
-from kumite.agents.library.downloads import fetch_sources, missing_text
-from kumite.agents.library.source import IMAGE_PREFIX, AgentSource
-from kumite.agents.library.variables import secret_names, set_secret
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
 from kumite.gui.widgets.form import Form, Work
@@ -77,7 +77,7 @@ class AddForm(Form):
 
 
 def _local_images(task: Task) -> list[str]:
-    from kumite.agents.sandbox.building import local_images
+    from kumite.agents.copies.building import local_images
 
     return local_images()
 

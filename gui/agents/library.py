@@ -7,10 +7,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from kumite.agents.copies.export import export
+from kumite.agents.files.downloads import missing_sources
+from kumite.agents.files.source import AgentSource
+from kumite.agents.files.variables import secret_names
 from kumite.agents.library import adding, library, package
-from kumite.agents.library.downloads import missing_sources
-from kumite.agents.library.source import AgentSource
-from kumite.agents.library.variables import secret_names
 from kumite.gui import theme
 from kumite.gui.agents.details import KINDS, Details
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
@@ -122,7 +122,7 @@ class AgentLibraryView(QWidget):
         entry = self._entry()
 
         def work(task: Task) -> _News:
-            from kumite.agents.sandbox.building import build_entry
+            from kumite.agents.copies.building import build_entry
 
             def report(line: str, done: float) -> None:
                 task.report("Building its image", done)

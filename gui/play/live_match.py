@@ -22,10 +22,10 @@ from kumite.gui.viewer.staging import Staging
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.controls import MatchControls as Remote
+from kumite.matches.launch import open_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.startup import open_for
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord

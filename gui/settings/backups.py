@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from kumite.agents.library.outside import backup_note
+from kumite.agents.library.backup_notes import backup_note
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, ShortLabel, button, column, label, row

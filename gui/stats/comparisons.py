@@ -13,7 +13,7 @@ from kumite.gui.stats.views import StatsView
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import column, frame, label, row
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.replays.statistics.profiles import RECENT_MATCHES, PlayStyle, Profiler
+from kumite.replays.statistics.play_style import RECENT_MATCHES, PlayStyle, Profiler
 from kumite.replays.statistics.results import AgentStats, results
 from kumite.replays.storage.tallies import Facet
 

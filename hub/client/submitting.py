@@ -8,10 +8,10 @@ from pathlib import Path
 
 from kumite.agents.catalog import find_source
 from kumite.agents.copies.export import export
+from kumite.agents.files.downloads import downloaded_files
+from kumite.agents.files.manifest import LONGEST_NAME, MANIFEST, checked_manifest, manifest_text
+from kumite.agents.files.source import AgentSource
 from kumite.agents.library import library, package
-from kumite.agents.library.downloads import downloaded_files
-from kumite.agents.library.manifest import LONGEST_NAME, MANIFEST, checked_manifest, manifest_text
-from kumite.agents.library.source import AgentSource
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.hub.admission import kind_of
 from kumite.hub.client.connection import Hub

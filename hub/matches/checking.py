@@ -5,11 +5,11 @@ import shutil
 from dataclasses import replace
 from typing import NamedTuple
 
+from kumite.agents.files.downloads import share_sources
+from kumite.agents.files.folders import SOURCES
+from kumite.agents.files.manifest import MANIFEST, write_manifest
+from kumite.agents.files.source import source_at
 from kumite.agents.library import package
-from kumite.agents.library.downloads import share_sources
-from kumite.agents.library.folders import SOURCES
-from kumite.agents.library.manifest import MANIFEST, write_manifest
-from kumite.agents.library.source import source_at
 from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
 from kumite.agents.sandbox.transfer import forget_image
 from kumite.errors import KumiteError

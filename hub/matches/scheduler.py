@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from kumite.agents.library.manifest import MANIFEST, read_manifest, write_manifest
+from kumite.agents.files.manifest import MANIFEST, read_manifest, write_manifest
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
 from kumite.hub.matches.checking import EntryCheck, check, clear_away
 from kumite.hub.matches.ladder import Ladder, Meeting
-from kumite.hub.matches.private import play_privately
+from kumite.hub.matches.redaction import play_privately
 from kumite.hub.matches.shares import TimeShares
 from kumite.hub.messages import EntryState, HubEntry
 from kumite.hub.registry import Registry, source_of

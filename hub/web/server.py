@@ -20,7 +20,7 @@ from kumite.agents.sandbox.limits import chosen_limits
 from kumite.engine.registry import find_game
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.hub.competition import Competition
-from kumite.hub.matches.referee import HubScheduler
+from kumite.hub.matches.scheduler import HubScheduler
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Registry
 from kumite.hub.web.connections import HubServer, most_connections

@@ -8,9 +8,9 @@ from kumite.agents.catalog import controller_for
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
 from kumite.matches.broadcast.programme import Programme, ScheduledMatch
+from kumite.matches.launch import setup_for
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import MatchCancelled, Runner
-from kumite.matches.startup import setup_for
 from kumite.replays.store import Store
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kumite.matches.ratings import profile
+from kumite.matches.ratings import profile_likelihood
 from kumite.matches.ratings.pairings import Flags, Indices, Numbers, Pairings, Scores, chains
 from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence
 from kumite.matches.ratings.rating import CENTRE, ELO, Rating
@@ -120,8 +120,8 @@ class Fit:
             way = 2.0 * side - 1
             scatter = self._covariance.diagonal()[players] / independent.diagonal()[players]
             fall = np.where(bounded[1 - side, players], _TWO_ENDS, _LONE_END) * scatter.clip(1)
-            members = profile.neighbourhoods(independent, players, thin)
-            distance, own = profile.reach(pairings, likeliest, members, way, fall)
+            members = profile_likelihood.neighbourhoods(independent, players, thin)
+            distance, own = profile_likelihood.reach(pairings, likeliest, members, way, fall)
             # The players who were kept still add their share as a normal error.
             own, whole = own * scatter, variance[players]
             squared = distance**2 * np.minimum(whole / own, 1) + Z_95**2 * (whole - own).clip(0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kumite.matches.achievements.achievements import Award
+from kumite.matches.achievements.awards import Award
 from kumite.matches.achievements.rules import all_achievements
 from kumite.matches.ratings.rating import Rating
 from kumite.matches.site.results import AgentProfile, SiteData, TournamentResults

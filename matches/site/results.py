@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kumite.errors import KumiteError
-from kumite.matches.achievements.achievements import Award, awards, check_matches
+from kumite.matches.achievements.awards import Award, awards, check_matches
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.site.tables import (
     Cells,

@@ -12,14 +12,14 @@ from threading import Event
 
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller
+from kumite.agents.controllers.base import UserAgent
 from kumite.agents.copies.proof import proven_copy
 from kumite.agents.copies.rehearsal import RehearsalSetup
-from kumite.agents.library.contents import contents_of
-from kumite.agents.library.copying import write_copy
-from kumite.agents.library.folders import walk
-from kumite.agents.library.source import RUN_WITH_OWN_RIGHTS, AgentSource
-from kumite.agents.library.variables import variables_of
-from kumite.agents.sourced import UserAgent
+from kumite.agents.files.contents import contents_of
+from kumite.agents.files.copying import write_copy
+from kumite.agents.files.folders import walk
+from kumite.agents.files.source import RUN_WITH_OWN_RIGHTS, AgentSource
+from kumite.agents.files.variables import variables_of
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode

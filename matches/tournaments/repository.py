@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import StoreError, UsageError
-from kumite.matches.achievements.achievements import put_feats
+from kumite.matches.achievements.awards import put_feats
 from kumite.matches.achievements.rules import Feat, rules_hash
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import Entrant, Fixture, FixtureResult, Results, Tournament

@@ -19,10 +19,12 @@ from support.playing import Witness, play, write_script
 from support.tournaments import enter, run
 
 from kumite.agents.catalog import find_source
+from kumite.agents.copies import building
 from kumite.agents.copies.export import export
-from kumite.agents.library import adding, contents, library
-from kumite.agents.library.manifest import Manifest
-from kumite.agents.sandbox import building, transfer
+from kumite.agents.files import contents
+from kumite.agents.files.manifest import Manifest
+from kumite.agents.library import adding, library
+from kumite.agents.sandbox import transfer
 from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.store import Store
 

@@ -15,8 +15,8 @@ from support.tally_game import Tally
 
 from kumite.agents.catalog import controller_for, find_source, offers
 from kumite.agents.copies.export import export
+from kumite.agents.files.manifest import is_inner_path
 from kumite.agents.library import adding, library
-from kumite.agents.library.manifest import is_inner_path
 from kumite.cli.main import main
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.replays.store import Store

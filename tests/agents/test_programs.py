@@ -15,8 +15,8 @@ from support.tally_game import Tally
 from kumite.agents.catalog import find_source
 from kumite.agents.controller import Answer
 from kumite.agents.library import templates
-from kumite.agents.seat.native import SeatClient, seat_service
-from kumite.agents.seat.turns import TurnChannel
+from kumite.agents.seat_server.native import SeatClient, seat_service
+from kumite.agents.seat_server.turns import TurnChannel
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import open_game
 from kumite.engine.remote.transport import rpc
@@ -28,7 +28,7 @@ from kumite.replays.store import Store
 JOINED = """
 import os, time
 from kumite.agents.controller import Answer
-from kumite.agents.seat.native import SeatClient, seat_address
+from kumite.agents.seat_server.native import SeatClient, seat_address
 from kumite.engine.view import SCRIPT_VIEW
 seat = SeatClient(seat_address())
 turn = seat.reset(SCRIPT_VIEW, ())

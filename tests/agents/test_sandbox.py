@@ -15,10 +15,10 @@ from support.playing import Witness, play, start_kumite, wait_until
 from support.tally_game import Tally
 
 from kumite.agents.catalog import find_source
+from kumite.agents.copies.building import build, local_images
 from kumite.agents.copies.export import export
+from kumite.agents.files.variables import set_secret
 from kumite.agents.library import adding, library, templates
-from kumite.agents.library.variables import set_secret
-from kumite.agents.sandbox.building import build, local_images
 from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.timeout(900)  # the first test may have to make the ima
 
 JOINED = """
 from kumite.agents.controller import Answer
-from kumite.agents.seat.native import SeatClient, seat_address
+from kumite.agents.seat_server.native import SeatClient, seat_address
 from kumite.engine.view import SCRIPT_VIEW
 seat = SeatClient(seat_address())
 turn = seat.reset(SCRIPT_VIEW, ())

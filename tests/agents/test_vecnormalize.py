@@ -10,7 +10,7 @@ from support import require
 from support.playing import Witness, play
 
 import kumite
-from kumite.agents.library.model_files import vecnormalize_files
+from kumite.agents.files.model_files import vecnormalize_files
 from kumite.errors import AgentError
 
 SETTINGS = {"pixels": False, "action_space": "discrete"}

@@ -1,7 +1,7 @@
 import pytest
 
 import kumite
-from kumite.agents.sandbox.controller import ImageAgent
+from kumite.agents.controllers.image import ImageAgent
 from kumite.envs.sessions import opponent
 from kumite.errors import AgentError
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from kumite.hub.competition import Competition
-from kumite.hub.matches import referee
+from kumite.hub.matches import scheduler
 from kumite.hub.matches.checking import EntryCheck
 from kumite.hub.registry import Registry, Submission
 from kumite.matches.executors import Done
@@ -23,9 +23,9 @@ class Simulation:
 
     def __init__(self, monkeypatch, store, jobs=1, **keys):
         self.now, self.running, self.matches, self.checks = 0.0, {}, [], []
-        monkeypatch.setattr(referee, "time", SimpleNamespace(monotonic=lambda: self.now))
+        monkeypatch.setattr(scheduler, "time", SimpleNamespace(monotonic=lambda: self.now))
         self.registry, self.competition = Registry(), Competition(**keys)
-        self.referee = referee.HubScheduler(
+        self.referee = scheduler.HubScheduler(
             self.registry, store, self.competition, jobs, lambda game: [], lambda: None
         )
         self.referee._take_match = self.take_match
@@ -49,7 +49,7 @@ class Simulation:
         return lambda: folder
 
     def submit(self, key, function, *arguments):
-        if function is referee.check:
+        if function is scheduler.check:
             owners, value = [arguments[-1].owner], EntryCheck(["dojo"], "", "")
             self.checks += owners
         else:

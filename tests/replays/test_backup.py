@@ -17,7 +17,7 @@ from support.tally_game import Tally
 from support.tournaments import PUNCHER, committed, enter, finish, outcome, run
 
 from kumite.agents.library import adding, library
-from kumite.agents.library.outside import backup_note, restore_note
+from kumite.agents.library.backup_notes import backup_note, restore_note
 from kumite.cli.main import main
 from kumite.errors import KumiteError
 from kumite.matches.tournaments.standings import standings_of

@@ -11,7 +11,7 @@ from support.stored import add_match
 from kumite.replays.analysis.report import profile_of
 from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, Outcome, Player
-from kumite.replays.statistics import profiles
+from kumite.replays.statistics import play_style
 from kumite.replays.statistics.results import by_period, wilson_interval
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.storage.tallies import Facet
@@ -143,16 +143,16 @@ def test_every_figure_is_the_count_of_the_matches_behind_it(store):
 
 
 def test_a_profile_sums_the_reports_of_the_recent_matches(store, monkeypatch):
-    monkeypatch.setattr(profiles, "RECENT_MATCHES", 2)
+    monkeypatch.setattr(play_style, "RECENT_MATCHES", 2)
     for seed, players in enumerate([("cpu:8", "idle"), ("cpu:8", "cpu:1"), ("cpu:1", "cpu:8")]):
         play(*players, store, seed=seed)
     agent = next(each for each in store.stats() if each.name == "cpu:8")
-    profile = profiles.Profiler().profile(store, agent)
+    profile = play_style.Profiler().profile(store, agent)
     first, second = profile_of(store.replay(2), 0), profile_of(store.replay(3), 1)
     assert profile.figures == {name: first[name] + second[name] for name in first}
     assert [record.id for record in store.matches(search=profile.matches())] == [3, 2]
     ReplayLibrary(store).clean_up(CleanUp())
-    assert profiles.Profiler().profile(store, agent).figures == {}
+    assert play_style.Profiler().profile(store, agent).figures == {}
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):

@@ -247,7 +247,7 @@ class LibraryView(QWidget):
         self.notice.clear()
 
         def clean_up(task: Task) -> int:
-            from kumite.matches.achievements.achievements import check_matches
+            from kumite.matches.achievements.awards import check_matches
 
             if plan.keep_results:  # achievements can be found only while the frames are there
                 check_matches(context.store(), task.report)

@@ -12,7 +12,7 @@ from kumite.engine.rows import Flag, Phase, Stance, Struck
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
 from kumite.games.dojo.spec import dojo_spec
-from kumite.matches.achievements import achievements
+from kumite.matches.achievements import awards
 from kumite.matches.achievements.rules import Achievement, all_achievements, feats_in
 from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, MatchHeader, MatchRecord, MatchResult, Player
@@ -169,8 +169,8 @@ def test_a_definition_with_an_unknown_name_is_refused(keys):
 
 
 def flawless(store):
-    achievements.check_matches(store)
-    return [a for a in achievements.awards(store) if a.achievement.id == "flawless"]
+    awards.check_matches(store)
+    return [a for a in awards.awards(store) if a.achievement.id == "flawless"]
 
 
 def test_awards_follow_the_store(monkeypatch):
@@ -183,7 +183,7 @@ def test_awards_follow_the_store(monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                achievements, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
+                awards, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
             )
             assert flawless(store) == [award]
         ReplayLibrary(store).delete([first])
@@ -200,13 +200,9 @@ def test_a_tournament_leaves_nothing_to_look_through(monkeypatch):
             for replay in map(store.replay, range(1, 5))
             for feat in feats_in(replay)
         )
-        monkeypatch.setattr(
-            achievements, "feats_in_packed", lambda *_: pytest.fail("a match was read")
-        )
-        achievements.check_matches(store)
-        found = {
-            (award.agent, award.achievement.id): award.times for award in achievements.awards(store)
-        }
+        monkeypatch.setattr(awards, "feats_in_packed", lambda *_: pytest.fail("a match was read"))
+        awards.check_matches(store)
+        found = {(award.agent, award.achievement.id): award.times for award in awards.awards(store)}
     assert found == expected and len(found) > 2
 
 
@@ -216,7 +212,7 @@ def test_only_the_matches_of_the_agent_asked_about_are_looked_through():
             play("idle", cpu, store)
         with pytest.raises(SystemExit, match="0"):
             main(["achievements", "cpu:7"])
-        assert {award.match for award in achievements.awards(store)} == {2}
+        assert {award.match for award in awards.awards(store)} == {2}
 
 
 def test_the_command_names_the_match_and_frame(capsys):

@@ -11,7 +11,7 @@ from kumite.system.containers import images
 
 PUNCHES = """
 from kumite.agents.controller import Answer
-from kumite.agents.seat.native import SeatClient, seat_address
+from kumite.agents.seat_server.native import SeatClient, seat_address
 from kumite.engine.view import SCRIPT_VIEW
 seat = SeatClient(seat_address())
 turn = seat.reset(SCRIPT_VIEW.changed({"repeat_action": 6}), ())

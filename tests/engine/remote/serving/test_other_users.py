@@ -73,7 +73,7 @@ def test_another_users_calls_do_not_cost_a_seat_its_match(tmp_path, either_way):
     code = f"""
         import subprocess, sys
         from kumite.agents.controller import Answer
-        from kumite.agents.seat.native import SeatClient, seat_address
+        from kumite.agents.seat_server.native import SeatClient, seat_address
         from kumite.engine.view import SCRIPT_VIEW
         methods = "/kumite.Seat1/Step", "/kumite.Seat1/Reset", "/interface.EnvServer/Step"
         stranger = [sys.executable, {STRANGER!r}, seat_address(), *methods]

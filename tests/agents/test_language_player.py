@@ -9,10 +9,10 @@ from support.tournaments import enter, finish
 
 from kumite.agents.catalog import controller_for, find_source, offers
 from kumite.agents.copies.export import export
+from kumite.agents.files.variables import set_secret
 from kumite.agents.language import chat
 from kumite.agents.language.plans import read_plan
 from kumite.agents.library import adding
-from kumite.agents.library.variables import set_secret
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS
 from kumite.errors import AgentError, UsageError
 from kumite.games.dojo.spec import dojo_spec
