@@ -1,10 +1,16 @@
-"""Registers `kumite/Dojo-v0` without making programs that have no use for Gymnasium load it."""
+"""Registers the games with Gymnasium, without loading it for programs that have no use for it."""
+
+import re
 
 from kumite.system.imports import after_import
 
 ENTRY_POINT = "kumite.envs.making:make_registered"
 VECTOR_ENTRY_POINT = "kumite.envs.making:make_registered_vec"
-_DOJO = "kumite/Dojo-v0"
+
+
+def gymnasium_id(game_id: str) -> str:
+    name = re.sub(r"\W", "_", game_id).capitalize()
+    return f"kumite/{name}-v0"
 
 
 def register_with_gymnasium() -> None:
@@ -12,9 +18,13 @@ def register_with_gymnasium() -> None:
 
 
 def _register() -> None:
+    """Goes by the entry points' names, since importing a plug-in may be slow or may fail."""
     from gymnasium.envs.registration import register, registry
 
-    if _DOJO not in registry:
-        register(
-            _DOJO, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs={"game_id": "dojo"}
-        )
+    from kumite.system.plugins import OWN_PACKAGE, plugins
+
+    added = (each.name for each in plugins("kumite.games") if each.package != OWN_PACKAGE)
+    for game_id in ("dojo", *added):
+        if (name := gymnasium_id(game_id)) not in registry:
+            arguments = {"game_id": game_id}
+            register(name, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs=arguments)

@@ -27,6 +27,10 @@ class EngineError(KumiteError):
     """A game could not start, or stopped answering."""
 
 
+class ContractError(KumiteError):
+    """A game breaks a rule of the `Game` contract."""
+
+
 class AgentError(KumiteError):
     """An agent could not be loaded."""
 

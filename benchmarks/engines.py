@@ -21,7 +21,7 @@ import grpc
 
 import kumite
 from kumite.engine.remote.diambra.service import SERVICE
-from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.transport import rpc
 from kumite.matches.listener import Listener

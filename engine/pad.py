@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 Pads: TypeAlias = tuple[int, int]
 
+DIRECTIONS = ("up", "down", "left", "right")  # in the order of their bits
 UP = 1
 DOWN = 2
 LEFT = 4

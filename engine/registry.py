@@ -1,21 +1,22 @@
-"""The games that this install knows."""
+"""The games that this install knows. Each comes from an entry point in the group `kumite.games`."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from kumite.engine.game import Game
-from kumite.engine.spec import GameSpec
-from kumite.errors import EngineError, KumiteError, unknown
+from kumite.engine.spec import GameSpec, check_spec
+from kumite.errors import ContractError, EngineError, KumiteError, UsageError, unknown
+from kumite.system.home import home
+from kumite.system.plugins import OWN_PACKAGE, Plugin, PluginError, plugins
 
 if TYPE_CHECKING:
     from kumite.engine.batch import Batch, BatchConfig
 
-# Each module has `entries()`. Listing games must stay quick, so none loads its engine on import.
-_BUILT_IN = ("kumite.games.dojo.spec",)
-# Imported only when it is needed: finding a built-in game reads no game file.
-_EMULATED = "kumite.games.emulated.library"
+GROUP = "kumite.games"
+DEFAULT_GAME = "dojo"
 
 
 @dataclass(frozen=True)
@@ -24,39 +25,160 @@ class GameEntry:
     open: Callable[[], Game]
     problem: str = ""  # why it cannot be played on this machine, with the fix
     batch: "Callable[[BatchConfig], Batch] | None" = None  # steps many matches in one call
+    rom_files: Callable[[], list[Path]] = list  # raises `EngineError` if some are missing
+    package: str = OWN_PACKAGE
 
 
-def _built_in() -> Iterator[GameEntry]:
-    for name in _BUILT_IN:
-        yield from import_module(name).entries()
+class DiambraProfile(NamedTuple):
+    """What DIAMBRA Arena says of one of its games. Models were trained on these ranges."""
+
+    spec: GameSpec
+    twins: tuple[tuple[str, str], ...]  # characters that no team has both of
+    outfits: int
+    easy_medium_hard: tuple[int, int, int]
+
+
+class GameSource(ABC):
+    """The games of one entry point, where it is too slow to list them all to find one."""
+
+    @abstractmethod
+    def ids(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def entry(self, game_id: str, emulator: str) -> GameEntry: ...
+
+    @abstractmethod
+    def entries(self) -> Iterable[GameEntry]:
+        """Leaves out the games for which `entry` raises an error."""
+
+    def diambra_profile(self, game_id: str) -> DiambraProfile | None:
+        return None
+
+    def rom_folders(self) -> list[Path]:
+        return []
+
+
+class _GameList(GameSource):
+    def __init__(self, entries: Iterable[GameEntry]) -> None:
+        self._entries = list(entries)
+
+    def ids(self) -> list[str]:
+        return [entry.spec.id for entry in self._entries]
+
+    def entry(self, game_id: str, emulator: str) -> GameEntry:
+        return self._entries[self.ids().index(game_id)]
+
+    def entries(self) -> list[GameEntry]:
+        return [self.entry(game_id, "") for game_id in dict.fromkeys(self.ids())]
+
+
+def _entry_of(game: object, plugin: Plugin) -> GameEntry:
+    if isinstance(game, type) and issubclass(game, Game) and hasattr(game, "spec"):
+        game = GameEntry(game.spec, game)
+    if not isinstance(game, GameEntry):
+        raise ContractError(f"{game!r} is not a subclass of kumite.Game with a `spec`.")
+    check_spec(game.spec)
+    return replace(game, package=plugin.package)
+
+
+def _source_of(plugin: Plugin) -> GameSource:
+    """An entry point gives a `Game` class, a function that lists some, or a `GameSource`."""
+    target = plugin.load()
+    if isinstance(target, GameSource):
+        return target
+    try:
+        if callable(target) and not isinstance(target, type):
+            return _GameList(_entry_of(game, plugin) for game in target())
+        entry = _entry_of(target, plugin)
+    except Exception as error:  # the function is the plug-in's own code
+        raise plugin.error(f"gives no game ({type(error).__name__}: {error})") from error
+    if entry.spec.id != plugin.name:
+        raise plugin.error(f"must be named after its game's id, {entry.spec.id!r}")
+    return _GameList([entry])
+
+
+def _sources(problems: list[str]) -> Iterator[tuple[str, GameSource]]:
+    """Yields each game's id and source. A plug-in is loaded only when its turn comes."""
+    owners: dict[str, Plugin] = {}
+    for plugin in plugins(GROUP):
+        try:
+            source = _source_of(plugin)
+        except PluginError as error:
+            problems.append(str(error))
+            continue
+        for game_id in source.ids():
+            if owner := owners.get(game_id):
+                fault = f"claims the id {game_id!r}, which {owner.name!r} of {owner.package} has"
+                problems.append(str(plugin.error(fault)))
+            else:
+                owners[game_id] = plugin
+                yield game_id, source
+
+
+def _source_for(game_id: str) -> GameSource | None:
+    return next((source for known, source in _sources([]) if known == game_id), None)
+
+
+def user_games_folder() -> Path:
+    return home() / "games"
+
+
+def game_ids() -> list[str]:
+    return [game_id for game_id, _ in _sources([])]
+
+
+def plugin_problems() -> list[str]:
+    """Describes each plug-in that fails to load, or that claims another's id."""
+    problems: list[str] = []
+    list(_sources(problems))
+    return problems
 
 
 def games() -> list[GameEntry]:
-    """The playable ones first. A game whose file is faulty is left out; `find_game` says why."""
-    entries = [*_built_in(), *import_module(_EMULATED).entries()]
+    """Lists the playable ones first. A faulty game is left out, and `find_game` says why."""
+    sources = dict(_sources([]))
+    entries = (
+        entry
+        for source in dict.fromkeys(sources.values())
+        for entry in source.entries()
+        if sources.get(entry.spec.id) is source
+    )
     return sorted(entries, key=lambda entry: bool(entry.problem))
 
 
 def find_game(game_id: str, emulator: str = "") -> GameEntry:
     """`emulator` overrides the user's choice for a game that more than one can run."""
     folded = str(game_id).casefold()
-    found = next((entry for entry in _built_in() if entry.spec.id == folded), None)
-    found = found or import_module(_EMULATED).entry(folded, emulator)
-    if not found:
-        raise unknown("game", game_id, (entry.spec.id for entry in games()))
-    return found
+    if source := _source_for(folded):
+        return source.entry(folded, emulator)
+    error = unknown("game", game_id, (entry.spec.id for entry in games()))
+    raise UsageError(" ".join([str(error), *plugin_problems()]))
 
 
-def open_game(game_id: str, emulator: str = "") -> Game:
-    """A new instance, ready for `reset`. The first Dojo on a machine takes a while to compile."""
+def playable_game(game_id: str, emulator: str = "") -> GameEntry:
     entry = find_game(game_id, emulator)
     if entry.problem:
         raise EngineError(entry.problem)
-    return entry.open()
+    return entry
+
+
+def open_game(game_id: str, emulator: str = "") -> Game:
+    """Returns a new instance, ready for `reset`. Dojo compiles on its first run on a machine."""
+    return playable_game(game_id, emulator).open()
+
+
+def diambra_profile(game_id: str) -> DiambraProfile | None:
+    source = _source_for(game_id)
+    return source.diambra_profile(game_id) if source else None
+
+
+def rom_folders() -> list[Path]:
+    sources = dict.fromkeys(source for _, source in _sources([]))
+    return [folder for source in sources for folder in source.rom_folders()]
 
 
 def reopen_game(stored: GameSpec) -> Game:
-    """The game that made a replay, on the same ROM and emulator, or an error with what it needs.
+    """Opens the game that made a replay, on the same ROM and emulator, or says what it needs.
 
     The emulator's version may differ, so that replays outlive an update. The game's
     `spec.emulation` then differs too, and it refuses the old snapshots: play the pads from `reset`.

@@ -30,6 +30,10 @@ Row: TypeAlias = np.void
 Rows: TypeAlias = NDArray[np.void]
 
 NOBODY = -1
+SEAT_FIELDS = (
+    *("health", "points", "wins", "character", "side", "x", "y", "vx", "vy"),
+    *("move", "stance", "busy", "combo", "struck", "struck_by"),
+)
 
 
 class Phase(IntEnum):

@@ -1,5 +1,6 @@
 """What a game is and offers. A spec is plain data, so a replay can carry its game's."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -7,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from kumite.engine import pad
-from kumite.engine.rows import Field, row_type
-from kumite.errors import unknown
+from kumite.engine.rows import CORE_FIELDS, SEAT_FIELDS, Field, row_type
+from kumite.errors import ContractError, unknown
+
+GAME_ID = re.compile(r"[a-z0-9][a-z0-9_]*")
 
 
 class Capability(StrEnum):
@@ -67,24 +70,26 @@ class Emulation:
     rom: str  # the cartridge's SHA-1, or one over the members of a set
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GameSpec:
+    """What a game is called, what it shows and what it offers. `docs/plugins.md` explains it."""
+
     id: str
     title: str
     version: str  # of the rules: results of two versions are never pooled
     buttons: tuple[str, ...]
-    attacks: tuple[tuple[str, ...], ...]  # no button first, then single ones, then combinations
-    fields: tuple[Field, ...]  # starts with `CORE_FIELDS`
+    attacks: tuple[tuple[str, ...], ...] = ()  # no button, then single ones, then combinations
+    fields: tuple[Field, ...] = ()  # `CORE_FIELDS` are put first
     height: int
     width: int
-    aspect: float  # width over height on screen; arcade pixels are seldom square
-    frame_rate: float
+    aspect: float = 0  # width over height on screen; 0 means that pixels are square
+    frame_rate: float = 60
     capabilities: tuple[Capability, ...] = ()
     characters: tuple[Character, ...] = ()
     characters_per_seat: int = 1
     modes: tuple[Mode, ...] = (Mode.VERSUS,)
     options: tuple[Option, ...] = ()
-    cpu_seats: tuple[int, ...] = ()
+    cpu_seats: tuple[int, ...] = ()  # by default both, if there are levels
     cpu_levels: tuple[int, ...] = ()
     rounds_to_win: int = 1
     stages: int = 1  # of the arcade ladder
@@ -94,15 +99,28 @@ class GameSpec:
     emulation: Emulation | None = None  # set on the spec of an opened, emulated game
     former_version: str = ""  # what an earlier Kumite called these same rules
 
+    def __post_init__(self) -> None:
+        has_core = any(field.name == "phase" for field in self.fields)
+        vars(self).update(
+            attacks=self.attacks or ((), *((name,) for name in self.buttons)),
+            fields=self.fields if has_core else (*CORE_FIELDS, *self.fields),
+            aspect=self.aspect or self.width / max(self.height, 1),
+            capabilities=tuple(map(Capability, self.capabilities)),
+            modes=tuple(map(Mode, self.modes)),
+            cpu_seats=self.cpu_seats or ((0, 1) if self.cpu_levels else ()),
+        )
+
+    @property
+    def own_fields(self) -> tuple[Field, ...]:
+        return self.fields[len(CORE_FIELDS) :]
+
     @cached_property
     def row_type(self) -> np.dtype[np.void]:
         return row_type(self.fields)
 
     @cached_property
     def attack_pads(self) -> tuple[int, ...]:
-        return tuple(
-            sum(pad.button(self.buttons.index(name)) for name in attack) for attack in self.attacks
-        )
+        return tuple(sum(map(self.bit, attack)) for attack in self.attacks)
 
     @cached_property
     def _fields_by_name(self) -> dict[str, Field]:
@@ -110,7 +128,7 @@ class GameSpec:
 
     @property
     def character_names(self) -> list[str]:
-        """Of those that can be chosen."""
+        """Leaves out the characters that cannot be chosen."""
         return [character.name for character in self.characters if character.selectable]
 
     def has_rules(self, version: str) -> bool:
@@ -126,6 +144,14 @@ class GameSpec:
     def field(self, name: str) -> Field:
         return self._fields_by_name[name]
 
+    def bit(self, name: str) -> int:
+        """Returns the bit in a pad of a button, or of up, down, left or right."""
+        if name in self.buttons:
+            return pad.button(self.buttons.index(name))
+        if name not in pad.DIRECTIONS:
+            raise unknown(f"{self.title} input", name, (*pad.DIRECTIONS, *self.buttons))
+        return 1 << pad.DIRECTIONS.index(name)
+
     def pad_of(self, move: int, attack: int) -> int:
         return pad.MOVE_PADS[move] | self.attack_pads[attack]
 
@@ -135,3 +161,32 @@ class GameSpec:
             if character.selectable and character.name.casefold() == str(name).casefold():
                 return index
         raise unknown(f"{self.title} character", name, self.character_names)
+
+
+def check_spec(spec: object) -> None:
+    """Raises `ContractError` for a spec that the rest of Kumite could not use."""
+    if not isinstance(spec, GameSpec):
+        raise ContractError(f"A game's `spec` must be a kumite.GameSpec, not {spec!r}.")
+    names = [field.name for field in spec.fields]
+    shared = [name for name in SEAT_FIELDS if spec.has(name) and not spec.field(name).per_seat]
+    singles = ((), *((name,) for name in spec.buttons))
+    pressed = {name for attack in spec.attacks for name in attack}
+    rules = {
+        "its id has only small letters, digits and underscores": GAME_ID.fullmatch(spec.id),
+        'its version is text, such as "1"': isinstance(spec.version, str),
+        "it has at most 12 buttons": len(spec.buttons) <= 12,
+        "its attacks start with () and then each button alone": (
+            spec.attacks[: len(singles)] == singles
+        ),
+        "its attacks press only its buttons": pressed <= set(spec.buttons),
+        "it leaves the core fields, such as `phase`, to Kumite": (
+            spec.fields[: len(CORE_FIELDS)] == CORE_FIELDS
+        ),
+        "no two fields have the same name": len(set(names)) == len(names),
+        f"these fields are per_seat: {', '.join(shared)}": not shared,
+        "its size and frame rate are above 0": min(spec.height, spec.width, spec.frame_rate) > 0,
+        "its CPU levels count from 1": min(spec.cpu_levels, default=1) >= 1,
+    }
+    for rule, holds in rules.items():
+        if not holds:
+            raise ContractError(f"Change the spec of {spec.title} so that {rule}.")

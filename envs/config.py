@@ -1,7 +1,6 @@
 """All that an environment is made from, checked once. A worker process is sent one of these."""
 
 import os
-import re
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
@@ -11,9 +10,9 @@ from typing import Any, Self
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from kumite._gymnasium import ENTRY_POINT
+from kumite._gymnasium import ENTRY_POINT, gymnasium_id
 from kumite.engine import checks
-from kumite.engine.registry import GameEntry, find_game
+from kumite.engine.registry import GameEntry, playable_game
 from kumite.engine.view import ViewSettings
 from kumite.envs.episodes import EpisodeSampler, view_settings
 from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerEnv
@@ -26,7 +25,7 @@ from kumite.envs.settings import (
     RecordingSettings,
     WrappersSettings,
 )
-from kumite.errors import EngineError, UsageError, unknown
+from kumite.errors import UsageError, unknown
 
 
 @dataclass(frozen=True)
@@ -77,10 +76,7 @@ class EnvConfig:
             from kumite.envs.sessions.remote import remote_entry
 
             return remote_entry(self.address, self.settings, self.views[0])
-        entry = find_game(self.settings.game_id)
-        if entry.problem:
-            raise EngineError(entry.problem)
-        return entry
+        return playable_game(self.settings.game_id)
 
     @property
     def views(self) -> list[ViewSettings]:
@@ -122,9 +118,11 @@ class EnvConfig:
         views = self.views
         game_env: GameEnv
         if address := os.environ.get("KUMITE_SEAT"):  # a match runs this program as an agent
-            from kumite.envs.sessions.seated import seated_env
+            from kumite.envs.sessions.seated import SeatedSession
 
-            game_env = seated_env(address, self.settings, views[0])
+            session = SeatedSession(address, self.settings, views[0])
+            game_env = OnePlayerEnv(session)
+            game_env.action_space.seed(session.seed)
         elif len(views) == 1:
             game_env = OnePlayerEnv(self.session())
         else:
@@ -145,8 +143,7 @@ class EnvConfig:
             "render_mode": self.settings.render_mode,
             "rank": self.settings.rank,
         }
-        name = re.sub(r"\W", "_", self.settings.game_id).capitalize()
-        return EnvSpec(f"kumite/{name}-v0", ENTRY_POINT, kwargs=arguments)
+        return EnvSpec(gymnasium_id(self.settings.game_id), ENTRY_POINT, kwargs=arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "entry"}

@@ -8,7 +8,7 @@ from kumite.agents.copies.proof import doubt_about_files, find_files
 from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.engine.game import Game
 from kumite.engine.registry import find_game, open_game
-from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import unknown

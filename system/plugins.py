@@ -7,6 +7,8 @@ from typing import Any
 
 from kumite.errors import KumiteError, unknown
 
+OWN_PACKAGE = "kumite"
+
 
 class PluginError(KumiteError):
     """A plug-in cannot be used. The message names it and its package."""
@@ -46,7 +48,7 @@ def plugins(group: str) -> tuple[Plugin, ...]:
         Plugin(each, each.dist.name if each.dist else each.module)
         for each in metadata.entry_points(group=group)
     )
-    return tuple(sorted(found, key=lambda plugin: (plugin.package != "kumite", plugin.package)))
+    return tuple(sorted(found, key=lambda plugin: (plugin.package != OWN_PACKAGE, plugin.package)))
 
 
 def find_plugin(group: str, name: str, kind: str) -> Plugin:

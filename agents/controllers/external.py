@@ -18,6 +18,7 @@ from kumite.agents.seat_server.native import SEAT_VARIABLE, seat_service
 from kumite.agents.seat_server.turns import Turn, TurnChannel
 from kumite.engine.remote.diambra.service import env_server
 from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.addresses import LOOPBACK, address_of
 from kumite.engine.rows import Flag
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings
@@ -120,9 +121,9 @@ class ExternalAgent(UserAgent, ABC):
 
     def _environment(self, port: int) -> dict[str, str]:
         """`port` is the seat's, as the agent reaches it."""
-        address = rpc.address_of(rpc.LOOPBACK, port)
+        address = address_of(LOOPBACK, port)
         usual = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8:backslashreplace"}
-        seat = {"DIAMBRA_ENVS": address, SEAT_VARIABLE: address, "no_grpc_proxy": rpc.LOOPBACK}
+        seat = {"DIAMBRA_ENVS": address, SEAT_VARIABLE: address, "no_grpc_proxy": LOOPBACK}
         return usual | self._variables | seat
 
     def _hear(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:

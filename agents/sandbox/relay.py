@@ -13,7 +13,7 @@ from contextlib import suppress
 import docker
 
 from kumite.agents.sandbox.limits import SandboxLimits, confined
-from kumite.engine.remote.transport.rpc import LOOPBACK
+from kumite.engine.remote.transport.addresses import LOOPBACK
 from kumite.resources import RESOURCES
 from kumite.system.containers.attached import STDOUT, AttachedContainer
 from kumite.system.containers.images import python_image

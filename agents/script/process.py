@@ -5,6 +5,7 @@ import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 from kumite.system import descendants
@@ -20,6 +21,15 @@ sys.path[:] = filter(None, sys.path)
 sys.dont_write_bytecode = True
 spec = util.spec_from_file_location("kumite", sys.argv[1])
 sys.modules["kumite"] = util.module_from_spec(spec)
+class Metadata:  # Kumite finds its games through its own entry points
+    folder = sys.argv.pop(2)
+    def find_spec(self, *_):
+        return None
+    def find_distributions(self, context):
+        from importlib.machinery import PathFinder
+        own = type(context)(name="kumite", path=[self.folder])
+        return PathFinder.find_distributions(own) if context.name in (None, "kumite") else ()
+sys.meta_path.append(Metadata())
 spec.loader.exec_module(sys.modules["kumite"])
 from kumite.agents.script.host import main
 main()
@@ -48,7 +58,9 @@ def host_command(python: str | None = None) -> list[str]:
     """The command that runs `kumite.agents.script.host.main`, in this Python or another."""
     if python is None:
         return launch_of("kumite.agents.script.host").command
-    return [python, "-c", _GUEST_START, str(Path(__file__).parents[2] / "__init__.py")]
+    package = Path(__file__).parents[2] / "__init__.py"
+    installed_in = metadata.distribution("kumite").locate_file("")
+    return [python, "-c", _GUEST_START, str(package), str(installed_in)]
 
 
 def program_command(python: str | None, seed: int, script: Path, arguments: list[str]) -> list[str]:

@@ -108,6 +108,12 @@ def _games() -> Iterator[HealthCheck]:
         yield HealthCheck("No ROM", "note", f"{', '.join(missing)}. See `kumite roms add`.")
 
 
+def _plugins() -> Iterator[HealthCheck]:
+    from kumite.engine.registry import plugin_problems
+
+    yield from (HealthCheck("Plug-in", "problem", text) for text in plugin_problems())
+
+
 _CHECKS: dict[str, Callable[[], Iterator[HealthCheck]]] = {
     "Kumite": _install,
     "Data": _data,
@@ -115,4 +121,5 @@ _CHECKS: dict[str, Callable[[], Iterator[HealthCheck]]] = {
     "MAME": _mame,
     "Docker": _docker,
     "Games": _games,
+    "Plug-in": _plugins,
 }

@@ -28,12 +28,13 @@ def serve(
     """Serve Kumite's and DIAMBRA's protocols on one port, until Ctrl-C."""
     from kumite.engine.remote.launchers.roster import RunningEngine, listed
     from kumite.engine.remote.serving import host as program
+    from kumite.engine.remote.transport.addresses import TOKEN_VARIABLE
     from kumite.engine.remote.transport.admission import loopback_addresses
 
-    if not loopback_addresses(host) and not os.environ.get(program.TOKEN_VARIABLE):
+    if not loopback_addresses(host) and not os.environ.get(TOKEN_VARIABLE):
         print(
             f"Whoever can reach {host} can use this engine. "
-            f"Set {program.TOKEN_VARIABLE} to have it ask for a token.",
+            f"Set {TOKEN_VARIABLE} to have it ask for a token.",
             file=sys.stderr,
         )
 
@@ -74,8 +75,8 @@ def login(
     forget: ForgetFlag = False,
 ) -> None:
     """Keep an engine's token in the keyring. It is asked for, or read from a pipe."""
-    from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, is_address
-    from kumite.engine.remote.serving.host import TOKEN_VARIABLE
+    from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE
+    from kumite.engine.remote.transport.addresses import TOKEN_VARIABLE, is_address
     from kumite.engine.remote.transport.link import token_name
     from kumite.system import keyring
 

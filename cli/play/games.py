@@ -1,5 +1,7 @@
 """`kumite games`."""
 
+import sys
+
 from kumite.cli.options import JsonFlag
 from kumite.cli.output import print_json, print_table
 
@@ -15,14 +17,16 @@ def games(as_json: JsonFlag = False) -> None:
             "version": entry.spec.version,
             "ready": not entry.problem,
             "problem": entry.problem or None,
-            "characters": [each.name for each in entry.spec.characters if each.selectable],
+            "characters": entry.spec.character_names,
             "buttons": entry.spec.buttons,
             "cpu_levels": entry.spec.cpu_levels,
         }
         for entry in registry.games()
     ]
+    problems = registry.plugin_problems()
     if as_json:
         print_json(listed)
+        sys.stderr.writelines(f"{problem}\n" for problem in problems)
         return
     rows, fixes = [], []
     for game in listed:  # most games lack the same thing, and its fix is said once
@@ -31,5 +35,5 @@ def games(as_json: JsonFlag = False) -> None:
         rows.append((game["id"], game["title"], cause.removesuffix(".") or "Ready"))
         fixes.append(fix)
     print_table(("Id", "Title", "Status"), rows)
-    for fix in filter(None, dict.fromkeys(fixes)):
-        print(f"\n{fix}")
+    for note in filter(None, dict.fromkeys(fixes + problems)):
+        print(f"\n{note}")

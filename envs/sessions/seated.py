@@ -19,19 +19,9 @@ from kumite.envs.episodes import (
     chosen_seat,
     settings_after,
 )
-from kumite.envs.gym_envs import OnePlayerEnv
 from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
 from kumite.errors import UsageError
-
-
-def seated_env(address: str, settings: AnySettings, view: ViewSettings) -> OnePlayerEnv:
-    session = SeatedSession(address, settings, view)
-    env = OnePlayerEnv(session)
-    # As for a script with `act`, the match's seed decides what the agent draws.
-    seed_everything(session.seed)
-    env.action_space.seed(session.seed)
-    return env
 
 
 class _RemoteView(View):
@@ -60,6 +50,7 @@ class SeatedSession(Session):
         self._role: int | None = None
         self.seed = client.seed
         self._check(settings)
+        seed_everything(self.seed)  # as for a script, the match's seed decides what the agent draws
 
     @property
     def terminated(self) -> bool:

@@ -7,7 +7,7 @@ Distances are pixels: x from the middle of the stage, y up from the floor. A fie
 
 from typing import Any
 
-from kumite.engine.rows import CORE_FIELDS, Field, Finish, Stance, Struck, choice_labels
+from kumite.engine.rows import Field, Finish, Stance, Struck, choice_labels
 from kumite.games.dojo import names
 
 _FOREVER = 2**31 - 1
@@ -30,7 +30,6 @@ def _box(name: str) -> Field:
 
 def dojo_fields(characters: tuple[str, ...], moves: tuple[str, ...]) -> tuple[Field, ...]:
     return (
-        *CORE_FIELDS,
         Field("stage", 1, names.LADDER_STAGES, group="basic"),
         Field("round", 1, names.MAX_ROUNDS),
         Field("timer", 0, 99, group="basic"),

@@ -3,9 +3,6 @@
 from functools import cache
 
 from kumite.engine import pad
-from kumite.engine.batch import Batch, BatchConfig
-from kumite.engine.game import Game
-from kumite.engine.registry import GameEntry
 from kumite.engine.rows import choice_labels
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, MoveHint, Option
 from kumite.games.dojo import names
@@ -62,7 +59,6 @@ def dojo_spec() -> GameSpec:
         fields=dojo_fields(tuple(fighter.name for fighter in roster()), move_names()),
         height=names.SCREEN_HEIGHT,
         width=names.SCREEN_WIDTH,
-        aspect=names.SCREEN_WIDTH / names.SCREEN_HEIGHT,
         frame_rate=names.FRAME_RATE,
         capabilities=(
             Capability.SNAPSHOTS,
@@ -74,26 +70,9 @@ def dojo_spec() -> GameSpec:
         characters=tuple(_character(fighter) for fighter in roster()),
         modes=tuple(Mode),
         options=(Option("dummy", choice_labels(names.Dummy)),),
-        cpu_seats=(0, 1),
         cpu_levels=tuple(range(1, 9)),
         rounds_to_win=names.ROUNDS_TO_WIN,
         stages=names.LADDER_STAGES,
         sound_rate=24_000,
         sound_tracks=("effects", "music"),
     )
-
-
-def _open() -> Game:
-    from kumite.games.dojo.game import Dojo
-
-    return Dojo()
-
-
-def _open_batch(shape: BatchConfig) -> Batch:
-    from kumite.games.dojo.batch import DojoBatch
-
-    return DojoBatch(shape)
-
-
-def entries() -> list[GameEntry]:
-    return [GameEntry(dojo_spec(), _open, batch=_open_batch)]

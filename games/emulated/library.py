@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
-from kumite.engine.game import Game
-from kumite.engine.registry import GameEntry
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, UsageError, unknown
 from kumite.games.emulated.gamefiles.catalog import GameFileError, catalog, game_file
@@ -20,7 +18,7 @@ from kumite.games.emulated.libretro.cores import find_core
 from kumite.games.emulated.mame.program import find_mame
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.games.emulated.roms.inspection import FileInspection, WantedFiles
+from kumite.games.emulated.roms.inspection import FileInspection
 from kumite.games.emulated.roms.settings import EmulatorSettings, change_settings, load_settings
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
@@ -63,6 +61,10 @@ class GameListing:
         return " ".join(problem for problem in problems if problem)
 
     @property
+    def refusal(self) -> str:
+        return self.problem and f"{self.file.title} cannot be played yet. {self.problem}"
+
+    @cached_property
     def spec(self) -> GameSpec:
         return game_spec(self.file, self.emulator, self.map_status is MapStatus.VERIFIED)
 
@@ -123,8 +125,10 @@ def _library(folders: list[Path], findings: list[FileInspection]) -> RomLibrary:
     return RomLibrary(listings, broken, folders, findings)
 
 
-def wanted() -> WantedFiles:
-    return WantedFiles(catalog().games.values())
+def remembered_library() -> RomLibrary:
+    """Scans only if a ROM folder has changed since the last scan."""
+    folders = load_settings().all_rom_folders()
+    return _library(folders, scan.remembered(folders))
 
 
 def scan_library(progress: Progress = no_progress, adding: Sequence[Path] = ()) -> RomLibrary:
@@ -137,7 +141,7 @@ def scan_library(progress: Progress = no_progress, adding: Sequence[Path] = ()) 
     settings = load_settings()
     own = tuple(dict.fromkeys((*settings.rom_folders, *map(str, added))))
     folders = settings.model_copy(update={"rom_folders": own}).all_rom_folders()
-    findings = scan.scan(folders, wanted(), progress)
+    findings = scan.scan(folders, progress)
     if own != settings.rom_folders:
         change_settings(rom_folders=own)
     return _library(folders, findings)
@@ -155,9 +159,9 @@ def forget_folder(folder: Path) -> None:
 def find_listing(game_id: str, emulator: str = "") -> GameListing:
     file = game_file(game_id)
     folders = load_settings().all_rom_folders()
-    rom = diagnose(file, scan.remembered(folders, wanted()))
+    rom = diagnose(file, scan.remembered(folders))
     if not rom.ready:
-        rom = diagnose(file, scan.scan(folders, wanted()))
+        rom = diagnose(file, scan.scan(folders))
     return listing_of(file, rom, emulator)
 
 
@@ -178,25 +182,3 @@ def mark_verified(listing: GameListing, passed: bool) -> None:
         raise KumiteError(f"{_proofs_path()} is from a newer Kumite. Upgrade Kumite.")
     proofs = sorted({*earlier, listing.proof} - (set() if passed else {listing.proof}))
     write_whole(_proofs_path(), json.dumps({"format": _PROOFS_FORMAT, "verified": proofs}))
-
-
-def _open(listing: GameListing) -> Game:
-    from kumite.games.emulated.opening import open_listing
-
-    return open_listing(listing)
-
-
-def _entry(listing: GameListing) -> GameEntry:
-    problem = listing.problem and f"{listing.file.title} cannot be played yet. {listing.problem}"
-    return GameEntry(listing.spec, partial(_open, listing), problem)
-
-
-def entries() -> list[GameEntry]:
-    folders = load_settings().all_rom_folders()
-    return [_entry(game) for game in _library(folders, scan.remembered(folders, wanted())).games]
-
-
-def entry(game_id: str, emulator: str = "") -> GameEntry | None:
-    found = catalog()
-    known = game_id in found.games or game_id in found.broken
-    return _entry(find_listing(game_id, emulator)) if known else None

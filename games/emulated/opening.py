@@ -15,7 +15,7 @@ _LAUNCHERS = {"mame": launch_mame, "libretro": launch_core}
 
 def launch(listing: GameListing) -> Machine:
     if listing.problem or not listing.program:
-        raise EngineError(f"{listing.file.title} cannot be played yet. {listing.problem}")
+        raise EngineError(listing.refusal)
     return _LAUNCHERS[listing.emulator](listing.program, listing.file, listing.rom)
 
 

@@ -8,7 +8,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import DIAMBRA, is_address
+from kumite.engine.remote.launchers.choices import DIAMBRA
+from kumite.engine.remote.transport.addresses import is_address
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.engines.survey import Status, Survey

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from PySide6.QtCore import Qt, Signal, SignalInstance
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
+from kumite.engine.registry import GameEntry
 from kumite.games.emulated.library import GameListing, MapStatus
 from kumite.gui import theme
 from kumite.gui.icons import icon
@@ -30,6 +31,9 @@ from kumite.gui.widgets.basics import (
 if TYPE_CHECKING:
     from kumite.games.emulated.mapping.verify import MapVerdict
 
+# An emulated game, or one that a package adds.
+ListedGame: TypeAlias = GameListing | GameEntry
+
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
     MapStatus.VERIFIED: "Its RAM map is verified, so its matches are rated.",
@@ -41,8 +45,10 @@ _MAP_MEANINGS = {
 _VERDICT_COLOURS = {"pass": theme.GOOD, "fail": theme.DANGER, "unproven": theme.MUTED}
 
 
-def state_of(game: GameListing) -> tuple[str, str]:
-    """In a word or two, with its colour."""
+def state_of(game: ListedGame) -> tuple[str, str]:
+    """Returns the game's state in a word or two, and a colour for it."""
+    if isinstance(game, GameEntry):
+        return ("Not ready", theme.DANGER) if game.problem else ("Ready", theme.GOOD)
     if game.rom.state == "missing":
         return "No ROM", theme.MUTED
     if game.problem:
@@ -66,7 +72,7 @@ class GameCard(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.verdicts: dict[str, MapVerdict] = {}  # by the map and ROM that they are about
-        self._game: GameListing | None = None
+        self._game: ListedGame | None = None
         self._texts = column(gap=10)
         content = QWidget()
         content.setLayout(column(self._texts, STRETCH))
@@ -91,13 +97,24 @@ class GameCard(QFrame):
         )
         self.show_game(None)
 
-    def show_game(self, game: GameListing | None) -> None:
+    def show_game(self, game: ListedGame | None) -> None:
         self._game = game
         empty(self._texts)
-        for each in self.buttons.values():
+        for text, each in self.buttons.items():
             each.setEnabled(bool(game and not game.problem))
-        self.emulators.setVisible(bool(game and len(game.file.backends) > 1))
+            each.setVisible(text == "Play" or not isinstance(game, GameEntry))
+        self.emulators.setVisible(isinstance(game, GameListing) and len(game.file.backends) > 1)
         if game is None:
+            return
+        parts = column(
+            label(game.spec.title, "heading", wrap=True),
+            row(_coloured(*state_of(game)), label(game.spec.id, "muted"), STRETCH),
+            gap=10,
+        )
+        self._texts.addLayout(parts)
+        if isinstance(game, GameEntry):
+            origin = f"It comes from the package {game.package}, with rules {game.spec.version}."
+            parts.addWidget(label(game.problem or origin, wrap=True))
             return
         self.emulators.clear()
         for name in game.file.backends:
@@ -105,27 +122,22 @@ class GameCard(QFrame):
         select(self.emulators, game.emulator)
         message = label(game.problem or game.rom.message, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        parts = column(
-            label(game.file.title, "heading", wrap=True),
-            row(_coloured(*state_of(game)), label(game.file.id, "muted"), STRETCH),
-            message,
-            label(f"{_MAP_MEANINGS[game.map_status]} {game.file.notes}", "muted", wrap=True),
-            gap=10,
-        )
+        parts.addWidget(message)
+        meaning = _MAP_MEANINGS[game.map_status]
+        parts.addWidget(label(f"{meaning} {game.file.notes}", "muted", wrap=True))
         verdict = self.verdicts.get(game.proof)
         for check in verdict.checks if verdict else ():
             result = _coloured(check.verdict.capitalize(), _VERDICT_COLOURS[check.verdict])
             result.setFixedWidth(64)
             result.setAlignment(Qt.AlignmentFlag.AlignTop)
             parts.addLayout(row(result, label(f"{check.name}: {check.detail}", wrap=True), gap=6))
-        self._texts.addLayout(parts)
 
     def _sender(self, signal: SignalInstance) -> Callable[[], object]:
         return lambda: signal.emit(self._game)
 
     def _choose_emulator(self) -> None:
         if self._game:
-            self.emulator_chosen.emit(self._game.file.id, self.emulators.currentData())
+            self.emulator_chosen.emit(self._game.spec.id, self.emulators.currentData())
 
 
 class FoldersCard(QFrame):

@@ -8,26 +8,40 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
 
+from kumite.engine.registry import GameEntry, games, plugin_problems
 from kumite.errors import UsageError
 from kumite.games.emulated.library import GameListing, RomLibrary, forget_folder, scan_library
 from kumite.games.emulated.roms.check import check_files
 from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
-from kumite.gui.games.cards import FoldersCard, GameCard, state_of
+from kumite.gui.games.cards import FoldersCard, GameCard, ListedGame, state_of
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
 from kumite.gui.widgets.files import ask_for_file, ask_for_folder
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.system.plugins import OWN_PACKAGE
 
 _ARCADE = "Arcade set for MAME"
+_ROM_STATES = ("ready", "faulty", "missing")
+
+
+def _map_status(game: ListedGame) -> str:
+    if isinstance(game, GameEntry):
+        return "Needs none"
+    return game.map_status[0].upper() + game.map_status[1:]
+
+
+def _place(game: ListedGame) -> tuple[int, str]:
+    state = game.rom.state if isinstance(game, GameListing) else "ready"
+    return _ROM_STATES.index(state), game.spec.title
+
+
 _COLUMNS = (
-    Column("Game", lambda game: game.file.title),
+    Column("Game", lambda game: game.spec.title),
     Column("State", lambda game: state_of(game)[0], 108),
-    Column(
-        "RAM map", lambda game: game.map_status[0].upper() + game.map_status[1:], 244, theme.MUTED
-    ),
+    Column("RAM map", _map_status, 244, theme.MUTED),
 )
 
 
@@ -35,12 +49,13 @@ class GamesPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.library: RomLibrary | None = None
+        self._added: list[GameEntry] = []  # by other packages
         self.finder: Any = None
         self._task: Task | None = None
         self._wanted_game = ""
         self.banner, self.progress = Banner(), TaskProgress()
         nothing = EmptyState("cartridge", "No games yet", "They show here once the scan has ended.")
-        fetch = from_list(self._games, lambda game: f"{game.file.title} {game.file.id}")
+        fetch = from_list(self._games, lambda game: f"{game.spec.title} {game.spec.id}")
         self.table = SearchTable(_COLUMNS, fetch, nothing, "Search games")
         self.card, self.folders = GameCard(), FoldersCard()
         self.table.view.selectionModel().currentRowChanged.connect(self._show_chosen)
@@ -96,7 +111,7 @@ class GamesPage(Page):
             self._wanted_game = game.id
             return scan_library(task.report, [path.parent])
 
-        self._run(add, f"Looking at {path.name}", self._show_library)
+        self._run(add, f"Looking at {path.name}")
 
     def take_gamepad(self, event: Any) -> bool:
         return bool(self.finder and self.finder.take_gamepad(event))
@@ -107,7 +122,7 @@ class GamesPage(Page):
         return super().work_in_progress()
 
     def rescan(self) -> None:
-        self._run(lambda task: scan_library(task.report), "Looking for ROMs", self._show_library)
+        self._run(lambda task: scan_library(task.report), "Looking for ROMs")
 
     def new_game(self, rom: Path, console: str) -> None:
         def draft(task: Task) -> RomLibrary:
@@ -116,19 +131,16 @@ class GamesPage(Page):
             self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
             return scan_library(task.report)
 
-        self._run(draft, f"Writing a game file for {rom.name}", self._show_library)
+        self._run(draft, f"Writing a game file for {rom.name}")
 
     def verify(self, game: GameListing) -> None:
-        def check(task: Task) -> tuple[object, RomLibrary]:
+        def check(task: Task) -> RomLibrary:
             from kumite.games.emulated.mapping.verify import verify_map
 
-            return verify_map(game, task.report), scan_library(task.report)
+            self.card.verdicts[game.proof] = verify_map(game, task.report)
+            return scan_library(task.report)
 
-        def show(result: tuple[Any, RomLibrary]) -> None:
-            self.card.verdicts[game.proof] = result[0]
-            self._show_library(result[1])
-
-        self._run(check, f"Starting {game.file.title}", show)
+        self._run(check, f"Starting {game.file.title}")
 
     def open_finder(self, game: GameListing) -> None:
         from kumite.gui.games.finder import FinderView
@@ -147,11 +159,16 @@ class GamesPage(Page):
         self.setFocus()
         self.rescan()
 
-    def _run(self, work: Callable[[Task], object], stage: str, then: Callable[[Any], None]) -> None:
+    def _run(self, scan: Callable[[Task], RomLibrary], stage: str) -> None:
+        def work(task: Task) -> object:
+            library = scan(task)
+            added = [game for game in games() if game.package != OWN_PACKAGE]
+            return library, added, plugin_problems()
+
         if self._task is not None:
             self._task.cancel()
         self._task = task = Task(work)
-        task.succeeded.connect(then)
+        task.succeeded.connect(self._show_games)
         task.failed.connect(self.banner.report)
         task.ended.connect(
             lambda: setattr(self, "_task", None if self._task is task else self._task)
@@ -165,25 +182,24 @@ class GamesPage(Page):
             change()
             return scan_library(task.report)
 
-        self._run(work, "Looking for ROMs", self._show_library)
+        self._run(work, "Looking for ROMs")
 
-    def _games(self) -> list[GameListing]:
-        order = ("ready", "faulty", "missing")
-        games = self.library.games if self.library else []
-        return sorted(games, key=lambda game: (order.index(game.rom.state), game.file.title))
+    def _games(self) -> list[ListedGame]:
+        return sorted([*self._added, *(self.library.games if self.library else ())], key=_place)
 
-    def _show_library(self, library: RomLibrary) -> None:
+    def _show_games(self, found: tuple[RomLibrary, list[GameEntry], list[str]]) -> None:
+        library, self._added, problems = found
         self.library = library
         chosen = self.table.current()
-        self._wanted_game = self._wanted_game or (chosen.file.id if chosen else "")
-        problems = [*map(str, library.broken.values()), *library.folder_problems]
+        self._wanted_game = self._wanted_game or (chosen.spec.id if chosen else "")
+        problems += [*map(str, library.broken.values()), *library.folder_problems]
         self.banner.report("\n".join(problems))
         self.folders.show_folders(library.folders, library.removable)
         self.table.reload()
 
     def _choose_wanted(self) -> None:
         for place, game in enumerate(self.table.items):
-            if game.file.id == self._wanted_game:
+            if game.spec.id == self._wanted_game:
                 self.table.view.selectRow(place)
         self._wanted_game = ""
         self._show_chosen()
@@ -191,9 +207,9 @@ class GamesPage(Page):
     def _show_chosen(self) -> None:
         self.card.show_game(self.table.current())
 
-    def _play(self, game: GameListing) -> None:
+    def _play(self, game: ListedGame) -> None:
         if not game.problem:
-            self.context.settings.game = game.file.id
+            self.context.settings.game = game.spec.id
             self.context.page_wanted.emit("Play")
 
     def _choose_emulator(self, game_id: str, emulator: str) -> None:

@@ -4,6 +4,7 @@ import tomllib
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
+from kumite.engine.registry import diambra_profile
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.fit import Anchor
 from kumite.matches.ratings.rating import CENTRE
@@ -31,13 +32,11 @@ def anchor(game: str, rules_version: str, kind: str, source: str) -> Anchor | No
 
 def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:
     """Kumite's own levels, or DIAMBRA's, or else the middle one, the top one and one between."""
-    from kumite.games.emulated.gamefiles.catalog import catalog
-
     top = max(spec.cpu_levels)
     if spec.id in _measured():
         easy, medium, hard = _measured()[spec.id]["easy_medium_hard"]
-    elif (file := catalog().games.get(spec.id)) and file.diambra:
-        easy, medium, hard = (min(level, top) for level in file.diambra.easy_medium_hard)
+    elif profile := diambra_profile(spec.id):
+        easy, medium, hard = (min(level, top) for level in profile.easy_medium_hard)
     else:
         easy, medium, hard = (top + 1) // 2, (3 * top + 3) // 4, top
     return {"easy": easy, "medium": medium, "hard": hard}

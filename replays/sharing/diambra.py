@@ -20,8 +20,8 @@ from kumite.engine.game import Picture
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.diambra.specs import diambra_spec, stock_spec
-from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
+from kumite.engine.remote.diambra.specs import diambra_spec, stock_profile
+from kumite.engine.rows import NOBODY, Field, Finish, Flag, Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import KumiteError
@@ -160,16 +160,17 @@ def _agents(settings: wire.EnvSettings) -> list[_Agent]:
 def _spec(game_id: str, observation: dict[str, Any], picture: Picture) -> GameSpec:
     """The game as the recording shows it, with no claim that it can be run here."""
     try:
-        face = (
-            stock_spec(game_id) if game_id in STOCK_IDS else diambra_spec(find_game(game_id).spec)
-        )
+        if game_id in STOCK_IDS:
+            spec = stock_profile(game_id).spec
+        else:
+            spec = diambra_spec(find_game(game_id).spec)
     except KumiteError as error:
         raise Refused(f"it is of the game {game_id[:40]!r}, which Kumite does not know") from error
     own = _item(observation, _ROLES[0], dict)
-    roster = tuple(character.name for character in face.characters)
+    roster = tuple(character.name for character in spec.characters)
     fields = [
         replace(field, group="basic", labels=roster if field.name.startswith("character") else ())
-        for field in face.fields
+        for field in spec.own_fields
         if field.name in (own if field.per_seat else observation)
     ]
     if team := [field for field in fields if field.name.startswith("health_")]:
@@ -177,9 +178,9 @@ def _spec(game_id: str, observation: dict[str, Any], picture: Picture) -> GameSp
         fields = [field for field in fields if field.name != "health"]
         fields.append(Field("health", low, high, per_seat=True))
     return replace(
-        face,
+        spec,
         version=RECORDED_ELSEWHERE,
-        fields=(*CORE_FIELDS, Field("round", 1, _MOST_STEPS), *fields),
+        fields=(Field("round", 1, _MOST_STEPS), *fields),
         height=picture.shape[0],
         width=picture.shape[1],
         capabilities=(),

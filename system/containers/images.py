@@ -128,10 +128,12 @@ def engine_files() -> dict[str, Path | bytes]:
     """The context of the engine's image, but for wheels."""
     version = metadata.version("kumite")
     about = f"Metadata-Version: 2.1\nName: kumite\nVersion: {version}\n"
+    entry_points = metadata.distribution("kumite").read_text("entry_points.txt") or ""
     return {
         "Dockerfile": RESOURCES / "docker" / "engine.Dockerfile",
         "requirements/requirements.txt": "\n".join(engine_requirements()).encode(),
         f"source/kumite-{version}.dist-info/METADATA": about.encode(),
+        f"source/kumite-{version}.dist-info/entry_points.txt": entry_points.encode(),
         **{f"source/kumite/{name}": path for name, path in sorted(_own_files())},
     }
 

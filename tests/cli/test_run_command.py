@@ -18,7 +18,7 @@ from support.images import use_images, wheels
 from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.errors import EngineError

@@ -10,7 +10,7 @@ from support.player import WAIT_MS, click
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.engines.watcher import Watcher

@@ -25,7 +25,16 @@ pytestmark = pytest.mark.usefixtures("app")
 
 SIZE = QSize(1200, 680)
 EVERY = frozenset(Overlay)
-UNMAPPED = GameSpec("rom", "ROM", "1", tuple("ABCD"), ((),), CORE_FIELDS, 224, 320, 4 / 3, 60)
+UNMAPPED = GameSpec(
+    id="rom",
+    title="ROM",
+    version="1",
+    buttons=tuple("ABCD"),
+    attacks=((),),
+    height=224,
+    width=320,
+    aspect=4 / 3,
+)
 POINTS = replace(
     UNMAPPED,
     buttons=("Punch",),

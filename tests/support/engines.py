@@ -11,7 +11,8 @@ import pytest
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
-from kumite.engine.remote.launchers.choices import DOCKER, start_engine
+from kumite.engine.remote.launchers.choices import DOCKER
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.transport.link import Link
 from kumite.system.containers.daemon import OWNER_LABEL, docker_client

@@ -12,10 +12,10 @@ from kumite.engine.pictures import resized
 from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE, EpisodeSettings, PlayerSettings
-from kumite.engine.remote.diambra.specs import STATES, stock_spec
+from kumite.engine.remote.diambra.specs import STATES, stock_profile
 from kumite.engine.remote.diambra.translator import FLAGS, ROLES, SEAT_OPTIONS, SPACES
 from kumite.engine.remote.transport.link import Link
-from kumite.engine.rows import CORE_FIELDS, NOBODY, Field, Finish, Flag, Phase, Row, Rows
+from kumite.engine.rows import NOBODY, Field, Finish, Flag, Phase, Row, Rows
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.errors import EngineError, KumiteError, UsageError
@@ -153,7 +153,7 @@ class DiambraGame(Game):
         row = np.zeros(1, self.spec.row_type)
         row["phase"], row["winner"] = Phase.FIGHT, NOBODY
         categories = reply.observation.ram_states_categories
-        for field in self.spec.fields[len(CORE_FIELDS) :]:
+        for field in self.spec.own_fields:
             number = STATES[field.name if field.group == "basic" else "health_1"]
             if field.per_seat:
                 row[field.name] = [categories[role].ram_states.get(number, 0) for role in ROLES]
@@ -190,7 +190,7 @@ class DiambraGame(Game):
 
 
 def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
-    stock = stock_spec(game_id) if game_id in STOCK_IDS else None
+    stock = stock_profile(game_id).spec if game_id in STOCK_IDS else None
     attacks = _attacks(greeting.available_actions, stock)
     roster, size, levels = (
         greeting.characters_info,
@@ -209,7 +209,7 @@ def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
         version="diambra",
         buttons=tuple(attack[0] for attack in attacks if len(attack) == 1),
         attacks=attacks,
-        fields=(*CORE_FIELDS, *fields.values()),
+        fields=tuple(fields.values()),
         height=size.h,
         width=size.w,
         aspect=stock.aspect if stock else size.w / size.h,
@@ -221,7 +221,6 @@ def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
         characters_per_seat=roster.chars_to_select,
         modes=(Mode.VERSUS, Mode.ARCADE) if cpu_levels else (Mode.VERSUS,),
         options=_OPTIONS,
-        cpu_seats=(0, 1) if cpu_levels else (),
         cpu_levels=cpu_levels,
         rounds_to_win=stock.rounds_to_win
         if stock

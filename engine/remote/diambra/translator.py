@@ -14,7 +14,7 @@ from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.remote.diambra import STOCK_IDS, ULTIMATE_OPTIONS, options_of
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
-from kumite.engine.remote.diambra.specs import STATES, diambra_spec, stock_promises, stock_spec
+from kumite.engine.remote.diambra.specs import STATES, diambra_spec, stock_profile
 from kumite.engine.rows import Field, Flag, Row
 from kumite.engine.setup import SeatSetup
 from kumite.engine.spec import GameSpec
@@ -62,8 +62,7 @@ class DiambraTranslator:
         self._twins: tuple[tuple[str, str], ...] = ()
         self._most_outfits = min((each.outfits for each in spec.characters), default=1)
         if game_id in STOCK_IDS:
-            self.face, promises = stock_spec(game_id), stock_promises(game_id)
-            self._twins, self._most_outfits = promises.twins, promises.outfits
+            self.face, self._twins, self._most_outfits, _ = stock_profile(game_id)
         elif self.stands_in:
             raise unknown("game", game_id, dict.fromkeys((spec.id, *STOCK_IDS)))
         else:
@@ -71,7 +70,7 @@ class DiambraTranslator:
         if not self.stands_in:
             self.face = replace(self.face, cpu_levels=spec.cpu_levels)
         self._attacks = [self._nearest_attack(attack) for attack in self.face.attacks]
-        readings = [self._reading(field) for field in self.face.fields]
+        readings = [self._reading(field) for field in self.face.own_fields]
         self._shared = [each for each in readings if not each.field.per_seat]
         self._per_seat = [each for each in readings if each.field.per_seat]
         self._health = next((each for each in readings if each.field.name in _HEALTH), None)

@@ -7,14 +7,26 @@ from contextlib import ExitStack
 from kumite.engine.game import NATIVE, FrameShape, Game
 from kumite.engine.registry import find_game
 from kumite.engine.remote.diambra.client import DiambraGame
-from kumite.engine.remote.launchers.choices import DOCKER, TITLES, start_engine
-from kumite.engine.remote.launchers.engine import START_SECONDS, EngineConfig
+from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, PROCESS, TITLES
+from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, EngineConfig
+from kumite.engine.remote.launchers.process import ProcessEngine
 from kumite.engine.remote.serving.client import RemoteGame
 from kumite.engine.remote.transport.link import Link, NotOffered
-from kumite.errors import EngineError
+from kumite.errors import EngineError, UsageError, unknown
 from kumite.system.background import in_background
+from kumite.system.plugins import OWN_PACKAGE
 
 REACH_SECONDS = 5.0
+
+
+def start_engine(kind: str, order: EngineConfig) -> Engine:
+    if kind == PROCESS:
+        return ProcessEngine(order)
+    if kind not in (DOCKER, DIAMBRA):
+        raise unknown("engine", kind, (PROCESS, DOCKER, DIAMBRA))
+    from kumite.engine.remote.launchers.container import DiambraEngine, DockerEngine
+
+    return DockerEngine(order) if kind == DOCKER else DiambraEngine(order)
 
 
 def open_elsewhere(
@@ -24,7 +36,8 @@ def open_elsewhere(
     on_stage: Callable[[str], None],
     check: Callable[[], None],
 ) -> Game:
-    spec = find_game(game_id).spec
+    entry = find_game(game_id)
+    spec = entry.spec
     with ExitStack() as on_failure:
         if engine in TITLES:
             on_stage(f"Starting the engine: {TITLES[engine]}")
@@ -44,7 +57,15 @@ def open_elsewhere(
             on_failure.callback(link.close)
             link.reach(REACH_SECONDS, check)
         on_stage(f"Starting {spec.title}")
-        game = _patiently(lambda: open_over(link, spec.id, agents), check)
+        try:
+            game = _patiently(lambda: open_over(link, spec.id, agents), check)
+        except UsageError as error:
+            if engine != DOCKER or entry.package == OWN_PACKAGE:
+                raise
+            raise EngineError(
+                f"The engine's image lacks {spec.title}. Choose another engine, or build the image "
+                f"from a base that has the package {entry.package}."
+            ) from error
         if engine == DOCKER and game.spec.version != spec.version:
             game.close()
             raise EngineError(

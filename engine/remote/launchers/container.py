@@ -12,6 +12,7 @@ from typing import Any
 
 from docker.types import LogConfig, Mount
 
+from kumite.engine.registry import find_game, rom_folders, user_games_folder
 from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
 from kumite.engine.remote.launchers.engine import Engine
 from kumite.engine.remote.launchers.forwarding import (
@@ -21,13 +22,10 @@ from kumite.engine.remote.launchers.forwarding import (
     Upstream,
 )
 from kumite.engine.remote.launchers.roster import RunningEngine
-from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
+from kumite.engine.remote.serving.host import MODULE
+from kumite.engine.remote.transport.addresses import LOOPBACK, TOKEN_VARIABLE, address_of
 from kumite.engine.remote.transport.link import Link, token_name
-from kumite.engine.remote.transport.rpc import LOOPBACK, address_of
 from kumite.errors import EngineError
-from kumite.games.emulated.gamefiles.catalog import catalog, user_folder
-from kumite.games.emulated.library import find_listing
-from kumite.games.emulated.roms.settings import load_settings
 from kumite.system.containers import daemon, images
 from kumite.system.containers.attached import AttachedContainer
 from kumite.system.keyring import find_secret
@@ -80,7 +78,7 @@ class _ContainerEngine(Engine):
         return (0, 0) if rootless else (os.getuid(), os.getgid())
 
     def _rom_folders(self) -> list[Path]:
-        folders = dict.fromkeys((*self._order.roms, *load_settings().all_rom_folders()))
+        folders = dict.fromkeys((*self._order.roms, *rom_folders()))
         return [folder.resolve() for folder in folders if folder.is_dir()]
 
 
@@ -96,7 +94,8 @@ class DockerEngine(_ContainerEngine):
                 f"The engine's image, {image}, is not built yet. Run `kumite engine build`, or "
                 "press Build image under Engines on the Agents page."
             )
-        own_games = {"/tmp/kumite/games": user_folder()} if user_folder().is_dir() else {}
+        folder = user_games_folder()
+        own_games = {"/tmp/kumite/games": folder} if folder.is_dir() else {}
         self._token = secrets.token_hex(32)
         listen = ["--host", "0.0.0.0", "--port", str(_PORT)]
         return self._tether(
@@ -138,15 +137,9 @@ class DockerEngine(_ContainerEngine):
 
     def _roms(self) -> dict[str, Path]:
         """Of a known game, only its own files: a new container would scan a whole library."""
-        game = self._order.game.casefold()
-        if not game:
+        if not self._order.game:
             return {f"/roms/{place}": folder for place, folder in enumerate(self._rom_folders())}
-        if game not in catalog().games:
-            return {}
-        listing = find_listing(game)
-        if not listing.rom.ready:
-            raise EngineError(f"{listing.file.title} cannot be played yet. {listing.rom.message}")
-        paths = sorted({Path(finding.path) for finding, _ in listing.rom.sources.values()})
+        paths = find_game(self._order.game).rom_files()
         folders = list(dict.fromkeys(path.parent for path in paths))
         return {f"/roms/{folders.index(path.parent)}/{path.name}": path.resolve() for path in paths}
 

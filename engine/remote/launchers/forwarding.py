@@ -9,8 +9,8 @@ from typing import Protocol
 import docker
 from docker.types import LogConfig
 
+from kumite.engine.remote.transport.addresses import LOOPBACK
 from kumite.engine.remote.transport.peers import Endpoint, is_own_user
-from kumite.engine.remote.transport.rpc import LOOPBACK
 from kumite.errors import EngineError
 from kumite.resources import RESOURCES
 from kumite.system.containers.attached import STDOUT, AttachedContainer

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from kumite.engine.remote.launchers.engine import Engine
 from kumite.engine.remote.launchers.roster import RunningEngine
-from kumite.engine.remote.serving.host import MODULE, TOKEN_VARIABLE
+from kumite.engine.remote.serving.host import MODULE
+from kumite.engine.remote.transport.addresses import TOKEN_VARIABLE
 from kumite.errors import EngineError
 from kumite.system.processes import launch_of
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, EngineConfig
 from kumite.engine.remote.transport.link import Link
 from kumite.errors import UsageError

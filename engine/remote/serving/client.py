@@ -14,6 +14,7 @@ from kumite.engine.pad import Pads
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving import engine_pb2 as wire
 from kumite.engine.remote.serving.stream import MOST_FRAMES, MOST_PICTURES
+from kumite.engine.remote.transport.addresses import SERVICE
 from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu, check_setup
@@ -32,7 +33,7 @@ class _Stream:
         self._link = link
         self._calls: queue.SimpleQueue[wire.Call | None] = queue.SimpleQueue()
         play: Any = link.channel.stream_stream(
-            f"/{codec.SERVICE}/Play", wire.Call.SerializeToString, wire.Reply.FromString
+            f"/{SERVICE}/Play", wire.Call.SerializeToString, wire.Reply.FromString
         )
         self._replies = play(iter(self._calls.get, None), metadata=link.metadata)
         self._asked = 0
@@ -205,19 +206,19 @@ class RemoteGame(Game):
 
 def describe(link: Link, seconds: float) -> wire.Description:
     description: wire.Description = link.call(
-        f"/{codec.SERVICE}/Describe", wire.Nothing(), wire.Description, seconds
+        f"/{SERVICE}/Describe", wire.Nothing(), wire.Description, seconds
     )
     return description
 
 
 def ask_to_stop(link: Link, seconds: float) -> None:
-    link.call(f"/{codec.SERVICE}/Stop", wire.Nothing(), wire.Nothing, seconds)
+    link.call(f"/{SERVICE}/Stop", wire.Nothing(), wire.Nothing, seconds)
 
 
 def watch(link: Link) -> Iterator[wire.Sight]:
     """Until the engine stops or the link is closed, which both raise."""
     sights = link.channel.unary_stream(
-        f"/{codec.SERVICE}/Watch", wire.Nothing.SerializeToString, wire.Sight.FromString
+        f"/{SERVICE}/Watch", wire.Nothing.SerializeToString, wire.Sight.FromString
     )
     try:
         yield from sights(wire.Nothing(), metadata=link.metadata)

@@ -13,8 +13,6 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import UsageError
 from kumite.system.parsing import parse_json_as
 
-SERVICE = "kumite.engine.v1.Engine"
-
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:

@@ -11,12 +11,12 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from kumite.engine.remote.transport.addresses import LOOPBACK, TOKEN_VARIABLE
 from kumite.errors import KumiteError
 from kumite.system.processes import private_input
 
 MODULE = "kumite.engine.remote.serving.host"
 READY = "Listening on "  # and the address, as a line of standard output
-TOKEN_VARIABLE = "KUMITE_ENGINE_TOKEN"
 _LAST_SECONDS = 4
 
 
@@ -64,7 +64,7 @@ def _end_with_input(tether: BinaryIO) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog=Path(__file__).stem)
-    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--host", default=LOOPBACK)
     parser.add_argument("--port", type=int, default=0)
     parser.add_argument("--game", default="")
     for flag in ("--stand-in", "--real-time", "--tethered"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game
+from kumite.engine.registry import DEFAULT_GAME, find_game
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.transport.rpc import log
 from kumite.errors import EngineError, UsageError
@@ -20,7 +20,7 @@ class GameResolver:
     def open(self, game_id: str, emulator: str = "") -> Game:
         only = self.only.casefold()
         if self.stands_in_for(game_id):
-            entry = find_game(only if only and only not in STOCK_IDS else "dojo")
+            entry = find_game(only if only and only not in STOCK_IDS else DEFAULT_GAME)
             log.warning("%s stands in for %s: that game is not played.", entry.spec.title, game_id)
         elif only and game_id.casefold() != only:
             raise UsageError(f"This engine serves only {only}, not {game_id}.")

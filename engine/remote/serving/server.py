@@ -18,6 +18,7 @@ from kumite.engine.remote.serving.diambra_env import DiambraEnvironment
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.stream import PlayStream
 from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.addresses import LOOPBACK, SERVICE, address_of
 from kumite.engine.remote.transport.rpc import log
 
 MOST_GAMES = 16
@@ -31,7 +32,7 @@ class EngineServer:
     def __init__(
         self,
         offer: GameResolver,
-        host: str = rpc.LOOPBACK,
+        host: str = LOOPBACK,
         port: int = 0,
         real_time: bool = False,
         token: str | None = None,
@@ -48,15 +49,15 @@ class EngineServer:
             "Stop": rpc.unary(self._stop, wire.Nothing),
         }
         handlers = (
-            grpc.method_handlers_generic_handler(codec.SERVICE, own),
+            grpc.method_handlers_generic_handler(SERVICE, own),
             diambra.env_server(self._environment),
         )
         self._server, port = rpc.listen(
             handlers, host, port, token=token, calls=_MOST_CALLS, most_bytes=rpc.LARGE_MESSAGE
         )
-        self.address = rpc.address_of(host, port)
+        self.address = address_of(host, port)
         check = health.HealthServicer()
-        for name in (codec.SERVICE, diambra.SERVICE):
+        for name in (SERVICE, diambra.SERVICE):
             check.set(name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(check, self._server)
         log.setLevel(logging.INFO)

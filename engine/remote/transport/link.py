@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from kumite.engine.remote.serving import codec
-from kumite.engine.remote.serving.host import TOKEN_VARIABLE
 from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.addresses import SERVICE, TOKEN_VARIABLE
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.system.keyring import find_secret
 
@@ -51,7 +50,7 @@ class Link:
 
     def reach(self, seconds: float, check: Callable[[], None] = lambda: None) -> None:
         """Waits until something answers. The keyring is asked only if that wants a token."""
-        probe: Any = self.channel.unary_unary(f"/{codec.SERVICE}/Describe")
+        probe: Any = self.channel.unary_unary(f"/{SERVICE}/Describe")
         deadline, patience = time.monotonic() + seconds, _TRY_SECONDS
         while True:
             check()

@@ -9,11 +9,10 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from kumite.engine.remote.launchers.choices import is_address
+from kumite.engine.remote.transport.addresses import LOOPBACK, address_of, is_address
 from kumite.engine.remote.transport.admission import Admission
 from kumite.errors import EngineError, KumiteError, UsageError
 
-LOOPBACK = "127.0.0.1"
 SMALL_MESSAGE = 2**16  # bytes; ample for any request but a snapshot
 LARGE_MESSAGE = 2**26
 
@@ -26,10 +25,6 @@ _MOST_WAITING = 10_000  # calls that are yet to be admitted or refused
 
 class OutOfOrder(UsageError):
     """A request that needs another one first."""
-
-
-def address_of(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host and not host.startswith("[") else f"{host}:{port}"
 
 
 def listen(

@@ -1,21 +1,19 @@
 """Finds and reads game files: those that ship with Kumite, and the user's own."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite import resources
+from kumite.engine.registry import DEFAULT_GAME, user_games_folder
+from kumite.engine.spec import GAME_ID
 from kumite.errors import KumiteError, unknown
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.system import home
 from kumite.system.files import read_text
 from kumite.system.parsing import parse_toml
 from kumite.system.tables import BadValue, checked, refuse_newer
 
 SHIPPED = Path(resources.__file__).parent / "games"
-GAME_ID = re.compile(r"[a-z0-9][a-z0-9_]*")
-_BUILT_IN = ("dojo",)
 
 
 class GameFileError(KumiteError):
@@ -27,21 +25,20 @@ class Catalog(NamedTuple):
     broken: dict[str, GameFileError]
 
 
-def user_folder() -> Path:
-    return home.home() / "games"
-
-
-def catalog() -> Catalog:
+def game_paths() -> dict[str, Path]:
     """A user's file takes the place of a shipped one with the same name."""
-    paths = {
+    return {
         path.stem.lower(): path
-        for folder in (SHIPPED, user_folder())
+        for folder in (SHIPPED, user_games_folder())
         if folder.is_dir()
         for path in sorted(folder.iterdir())
         if path.suffix.lower() == ".toml" and not path.name.startswith(".")
     }
+
+
+def catalog() -> Catalog:
     found = Catalog({}, {})
-    for game_id, path in paths.items():
+    for game_id, path in game_paths().items():
         try:
             found.games[game_id] = _parse_cached(path, read_text(path, GameFileError))
         except GameFileError as error:
@@ -67,10 +64,10 @@ def read_table(path: Path) -> dict[str, Any]:
 def from_table(path: Path, table: dict[str, Any]) -> GameFile:
     """Checks `table` as if it were the content of the file at `path`."""
     game_id = path.stem.lower()
-    if not GAME_ID.fullmatch(game_id) or game_id in _BUILT_IN:
+    if not GAME_ID.fullmatch(game_id) or game_id == DEFAULT_GAME:
         raise GameFileError(
             f"{path}: a file's name is its game's id. Rename it, using letters, digits and "
-            f"underscores, and not {' or '.join(_BUILT_IN)}."
+            f"underscores, and not {DEFAULT_GAME}."
         )
     try:
         return _checked(dict(table), game_id, path)
@@ -86,8 +83,8 @@ def _checked(table: dict[str, Any], game_id: str, path: Path) -> GameFile:
         if base not in shipped:
             raise BadValue("extends", unknown("game", base, sorted(shipped)))
         table = _merged(read_table(shipped[base]), table)
-    for key in table.keys() & {"id", "path"}:
-        raise BadValue(key, "remove it. The file's name is the game's id.")
+    if reserved := table.keys() & {"id", "path"}:
+        raise BadValue(min(reserved), "remove it. The file's name is the game's id.")
     return checked(GameFile, {**table, "id": game_id, "path": path})
 
 

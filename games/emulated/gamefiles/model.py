@@ -9,8 +9,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from kumite.engine.pad import DIRECTIONS
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
+from kumite.games.emulated.gamefiles.inputs import CABINET_INPUTS, JOYPAD
 from kumite.games.emulated.gamefiles.tables import (
     CharacterTable,
     Diambra,
@@ -30,10 +32,7 @@ from kumite.games.emulated.gamefiles.tables import (
     Start,
     parse_condition,
 )
-from kumite.games.emulated.libretro.joypads import JOYPAD
 
-DIRECTIONS = ("up", "down", "left", "right")
-CABINET_INPUTS = ("coin1", "coin2", "start1", "start2", "service")
 _COUNTED = ("wins", "round", "stage", *(field.name for field in CORE_FIELDS))
 _PER_SEAT = ("health", "points", "x", "y", "side", "character", "win_counter")
 _NOT_RULES = {"id", "path", "title", "notes", "verified", "rom", "diambra", "screen", "format"}

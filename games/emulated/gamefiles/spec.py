@@ -2,8 +2,10 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 
-from kumite.engine.rows import CORE_FIELDS, Field
+from kumite.engine.registry import DiambraProfile
+from kumite.engine.rows import Field
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, Option
 from kumite.games.emulated.gamefiles.model import GameFile
 
@@ -52,7 +54,7 @@ def field_of(file: GameFile, name: str) -> Field:
 
 
 def _fields(file: GameFile) -> tuple[Field, ...]:
-    """The core, then what the referee counts, then what RAM holds, then the side."""
+    """Lists what Kumite counts, then what RAM holds, then the side."""
     counted = (
         Field("stage", 1, most_stages(file), group="basic"),
         Field("round", 1, _LARGEST),
@@ -60,7 +62,6 @@ def _fields(file: GameFile) -> tuple[Field, ...]:
     )
     side = Field("side", 0, 1, per_seat=True, kind="switch", group="basic")
     return (
-        *CORE_FIELDS,
         *(counted if file.score else ()),
         *(field_of(file, name) for name in file.mapped),
         *((side,) if "x" in file.mapped and "side" not in file.mapped else ()),
@@ -130,3 +131,26 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
         sound_tracks=("effects",) if has_sound else (),
         rated=rated,
     )
+
+
+def diambra_profile(file: GameFile) -> DiambraProfile | None:
+    """Has every field that the file declares, whether or not its address is known."""
+    if (table := file.diambra) is None:
+        return None
+    fields = {
+        "stage": Field("stage", 1, most_stages(file)),
+        "wins": Field("wins", 0, table.most_wins),
+        "side": Field("side", 0, 1, kind="switch"),
+        **{name: field_of(file, name) for name in file.fields},
+    }
+    if "health_1" in fields:
+        fields.pop("health", None)  # the team's sum
+    spec = replace(
+        game_spec(file, "mame", rated=False),
+        height=table.frame[0],
+        width=table.frame[1],
+        cpu_levels=tuple(range(1, table.difficulties + 1)),
+        characters=tuple(Character(c.name, selectable=c.selectable) for c in file.characters),
+        fields=tuple(fields.values()),
+    )
+    return DiambraProfile(spec, table.twins, table.outfits, table.easy_medium_hard)

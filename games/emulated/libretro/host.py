@@ -18,7 +18,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from kumite.games.emulated.libretro.joypads import DEVICE_JOYPAD, JOYPAD, Joypads
+from kumite.games.emulated.gamefiles.inputs import JOYPAD
+from kumite.games.emulated.libretro.joypads import DEVICE_JOYPAD, Joypads
 
 # The file `screen` starts with the newest frame's width, height, pitch and pixel format.
 SCREEN_HEAD = struct.Struct("<4I")

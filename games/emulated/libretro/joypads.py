@@ -5,8 +5,6 @@ A core asks for every button on every frame. Answering from Python took a tenth 
 
 import ctypes
 
-# In the order of their ids in libretro.h.
-JOYPAD = "B Y SELECT START UP DOWN LEFT RIGHT A X L R L2 R2 L3 R3".split()  # noqa: SIM905
 DEVICE_JOYPAD = 1
 
 # Button 256 asks for all of them at once.

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from kumite.engine.game import Picture
+from kumite.engine.pad import DIRECTIONS
 from kumite.games.emulated.child import Child
-from kumite.games.emulated.gamefiles.model import DIRECTIONS, GameFile
+from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.libretro import host
 from kumite.games.emulated.machine import Machine, rgb_picture, start_child
 from kumite.games.emulated.roms.diagnosis import RomStatus

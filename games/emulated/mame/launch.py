@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from kumite import resources
-from kumite.games.emulated.gamefiles.model import DIRECTIONS, GameFile
+from kumite.engine.pad import DIRECTIONS
+from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Mame
 from kumite.games.emulated.machine import Machine, start_child
 from kumite.games.emulated.mame.listxml import name_in_mame
@@ -46,7 +47,7 @@ def launch_mame(program: Path, file: GameFile, rom: RomStatus) -> Machine:
         content = [file.mame.system, "-cart", cartridge, "-rompath", "roms"]
     else:
         # A newer MAME may want a chip that the game file does not list. The user's set has it.
-        beside = sorted({str(Path(finding.path).parent) for finding, _ in rom.sources.values()})
+        beside = sorted({str(path.parent) for path in rom.paths})
         name = name_in_mame(program, file, rom.revision)
         content = [name, "-rompath", ";".join([str(set_folder(rom, name)), *beside])]
     command = [str(program), *content, *HEADLESS, *_LOCKSTEP]

@@ -8,14 +8,9 @@ from typing import Any
 
 import tomli_w
 
+from kumite.engine.registry import game_ids, user_games_folder
 from kumite.errors import UsageError, unknown
-from kumite.games.emulated.gamefiles.catalog import (
-    SHIPPED,
-    catalog,
-    from_table,
-    read_table,
-    user_folder,
-)
+from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.library import listing_of, scan_library
 from kumite.games.emulated.mame.listxml import describe
@@ -51,10 +46,9 @@ def draft_game(rom: Path, console: str = "", progress: Progress = no_progress) -
     """
     name = set_name(rom.name) if not console else rom.stem.lower()
     game_id = re.sub(r"[^a-z0-9]+", "_", name).strip("_") or "game"
-    known = catalog()
-    while game_id in (*known.games, *known.broken, "dojo"):
+    while game_id in game_ids():
         game_id += "_2"
-    path = user_folder() / f"{game_id}.toml"
+    path = user_games_folder() / f"{game_id}.toml"
     table = _cartridge(rom, console, game_id) if console else _arcade_set(rom)
     table |= {"format": 1, "start": {"versus": []}}
     file = from_table(path, table)
@@ -129,7 +123,7 @@ def write_game(path: Path, table: dict[str, Any]) -> GameFile:
 def change_game(file: GameFile, changes: dict[str, dict[str, Any]]) -> GameFile:
     """A shipped file stays as it is: the changes go in a file of the user's that extends it."""
     if file.path.parent == SHIPPED:
-        path, table = user_folder() / file.path.name, {"format": 1, "extends": file.id}
+        path, table = user_games_folder() / file.path.name, {"format": 1, "extends": file.id}
     else:
         path, table = file.path, read_table(file.path)
     merged: dict[str, Any] = dict(table)

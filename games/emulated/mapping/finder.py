@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from kumite.engine.game import Picture
 from kumite.engine.pad import Pads
+from kumite.engine.registry import user_games_folder
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
 from kumite.games.emulated.game import read_start_state
-from kumite.games.emulated.gamefiles.catalog import user_folder
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Ram
 from kumite.games.emulated.library import GameListing
@@ -135,7 +135,7 @@ class Finder:
         )
         if self._start and self._start[1]:
             state = MachineSnapshot({"emulation": asdict(self._emulation)}, b"", self._start[1])
-            path = user_folder() / f"{self.file.id}-{self._start[0]}.state"
+            path = user_games_folder() / f"{self.file.id}-{self._start[0]}.state"
             write_whole(path, state.packed(), make_folder=True)
         return self.file
 

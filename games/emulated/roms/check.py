@@ -6,7 +6,6 @@ from pathlib import Path
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.library import wanted
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
 from kumite.games.emulated.roms.inspection import (
@@ -56,7 +55,7 @@ def _helpers(
     helpers = {name for member in members for name in (member.bios, member.parent) if name}
     helpers |= {game.rom.name} - {first.revision}
     beside = [other for other in path.parent.iterdir() if set_name(other.name) in helpers]
-    library = scan.remembered(load_settings().all_rom_folders(), wanted())
+    library = scan.remembered(load_settings().all_rom_folders())
     return _findings([other for other in beside if other != path], sought) + [
         finding
         for finding in library

@@ -26,6 +26,10 @@ class RomStatus:
         return self.state == "ready"
 
     @property
+    def paths(self) -> list[Path]:
+        return sorted({Path(finding.path) for finding, _ in self.sources.values()})
+
+    @property
     def identity(self) -> str:
         """The same for the same dump, however it is packed."""
         hashes = sorted(member.sha1 or member.crc for member in self.sources)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kumite.errors import KumiteError
+from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.roms.inspection import FileInspection, Piece, WantedFiles, inspect
 from kumite.system import home
 from kumite.system.files import write_whole
@@ -68,14 +69,14 @@ def _folder_stamps(folders: Sequence[Path]) -> dict[str, list[int]]:
     return {str(folder): _stamp(folder) for folder in folders}
 
 
-def remembered(folders: Sequence[Path], wanted: WantedFiles) -> list[FileInspection]:
+def remembered(folders: Sequence[Path]) -> list[FileInspection]:
     """The last scan's findings, unless a folder or a file that was found has changed since."""
-    folder_stamps, stamps, findings = _read_index(wanted)
+    folder_stamps, stamps, findings = _read_index(WantedFiles(catalog().games.values()))
     if folder_stamps == _folder_stamps(folders) and all(
         _stamp(path) == stamps.get(path) for path in findings
     ):
         return list(findings.values())
-    return scan(folders, wanted)
+    return scan(folders)
 
 
 def _stage(done: int, total: int) -> str:
@@ -84,10 +85,9 @@ def _stage(done: int, total: int) -> str:
     return f"Looking for ROMs: {done - done % step:,} of {total:,} files"
 
 
-def scan(
-    folders: Sequence[Path], wanted: WantedFiles, progress: Progress = no_progress
-) -> list[FileInspection]:
+def scan(folders: Sequence[Path], progress: Progress = no_progress) -> list[FileInspection]:
     """A scan that `progress` cancels keeps what it has found, for the next one."""
+    wanted = WantedFiles(catalog().games.values())
     old_folders, old_stamps, old_findings = _read_index(wanted)
     folder_stamps = _folder_stamps(folders)
     listed: dict[str, list[int]] = {}

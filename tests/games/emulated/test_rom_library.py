@@ -20,10 +20,11 @@ from support.boxing import boxing_rom
 from kumite.cli.main import main
 from kumite.engine.registry import games, open_game
 from kumite.errors import EngineError
-from kumite.games.emulated.library import MapStatus, find_listing, scan_library, wanted
+from kumite.games.emulated.gamefiles.catalog import catalog
+from kumite.games.emulated.library import MapStatus, find_listing, scan_library
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.check import check_files
-from kumite.games.emulated.roms.inspection import inspect
+from kumite.games.emulated.roms.inspection import WantedFiles, inspect
 from kumite.games.emulated.roms.unpacking import read_members
 
 CHIPS = {
@@ -255,7 +256,8 @@ def test_no_damage_to_an_archive_raises(roms, damage, nested):
     for place, value in damage:
         data[-(place % 300) - 1] = value
     (roms / "duel.zip").write_bytes(data)
-    assert inspect(str(roms / "duel.zip"), len(data), wanted()).path == str(roms / "duel.zip")
+    wanted = WantedFiles(catalog().games.values())
+    assert inspect(str(roms / "duel.zip"), len(data), wanted).path == str(roms / "duel.zip")
 
 
 def test_a_rescan_reads_only_what_changed(roms, monkeypatch):

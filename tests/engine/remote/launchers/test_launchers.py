@@ -13,7 +13,7 @@ from support.images import use_images
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.remote.launchers import engine as launching
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.remote.serving import client
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError

@@ -23,12 +23,13 @@ from kumite.engine.pad import NEUTRAL
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import SERVICE as DIAMBRA
-from kumite.engine.remote.launchers.choices import open_on
+from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.remote.serving import client, codec
 from kumite.engine.remote.serving import engine_pb2 as own
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import MOST_GAMES, EngineServer
 from kumite.engine.remote.transport import rpc
+from kumite.engine.remote.transport.addresses import SERVICE
 from kumite.engine.remote.transport.link import Link
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError, UsageError
@@ -82,7 +83,7 @@ def send(link, method, message):
 
 
 def stream(link, *calls):
-    play = link.channel.stream_stream(f"/{codec.SERVICE}/Play")
+    play = link.channel.stream_stream(f"/{SERVICE}/Play")
     data = [call if isinstance(call, bytes) else call.SerializeToString() for call in calls]
     return status_of(lambda: list(play(iter(data), timeout=60)))
 
@@ -100,7 +101,7 @@ def test_it_listens_on_loopback_alone_and_is_healthy(server, raw):
     hosts = {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.laddr.port == port}
     assert hosts == {"127.0.0.1"}
     check = health_pb2_grpc.HealthStub(raw.channel).Check
-    for name in ("", DIAMBRA, codec.SERVICE):
+    for name in ("", DIAMBRA, SERVICE):
         reply = check(health_pb2.HealthCheckRequest(service=name))
         assert reply.status == health_pb2.HealthCheckResponse.SERVING
 

@@ -11,7 +11,7 @@ import pytest
 from support.engines import started
 
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving.client import describe
 from kumite.engine.remote.transport.link import Link

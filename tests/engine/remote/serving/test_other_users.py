@@ -18,7 +18,7 @@ from support.tally_game import Tally
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.launchers import roster
-from kumite.engine.remote.launchers.choices import start_engine
+from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.launchers.forwarding import TokenUpstream
 from kumite.engine.remote.serving.resolver import GameResolver
