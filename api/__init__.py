@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         load_settings_flat_dict,
     )
     from kumite.envs.styling import styled
+    from kumite.training.learner import Learner
     from kumite.training.rllib.cluster import connect_ray
 
 _MODULES = {
@@ -41,12 +42,14 @@ _MODULES = {
     "SpaceTypes": "kumite.envs.settings",
     "WrappersSettings": "kumite.envs.settings",
     "load_settings_flat_dict": "kumite.envs.settings",
+    "Learner": "kumite.training.learner",
     "connect_ray": "kumite.training.rllib.cluster",
 }
 
 __all__ = [
     "EnvironmentSettings",
     "EnvironmentSettingsMultiAgent",
+    "Learner",
     "RecordingSettings",
     "Roles",
     "SpaceTypes",

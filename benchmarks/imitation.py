@@ -17,17 +17,18 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.store import Store
 from kumite.training import runs, worker
+from kumite.training.checking import trained_folder
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.lessons import Lessons
+from kumite.training.imitation.demonstrations import Demonstrations
 from kumite.training.imitation.sources import split_for
 from kumite.training.methods.clone import baselines_of
-from kumite.training.sb3.imitation import judged
-from kumite.training.sb3.learner import Learner
+from kumite.training.methods.trainee import Trainee
+from kumite.training.sb3.imitation import evaluate
 from kumite.training.sb3.network import Network, new_network
 from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, env_count
 
 OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
-YARDSTICK, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20
+OPPONENT, TRIALS, AGAINST_RANDOM = "cpu:5", 128, 20
 UPDATES = (1, 4, 16)
 
 
@@ -40,28 +41,28 @@ def play(agent: str, opponent: str, seed: int, store: Store | None = None) -> bo
 
 def win_rate(config: TrainingConfig, network: Network) -> float:
     """Of the first match in each of `TRIALS` environments, so that short ones count no more."""
-    with closing(OpponentGroup(config, YARDSTICK, TRIALS)) as lane, torch.no_grad():
-        batch, (ended, won) = lane.reset(7), np.zeros((2, TRIALS), bool)
+    with closing(OpponentGroup(config, OPPONENT, TRIALS)) as group, torch.no_grad():
+        batch, (ended, won) = group.reset(7), np.zeros((2, TRIALS), bool)
         while not ended.all():
-            step = lane.step(network.sampled(network(network.tensors(batch))[0]).numpy())
+            step = group.step(network.sample(network(network.tensors(batch))[0]).numpy())
             batch, won, ended = step.batch, won | step.won & ~ended, ended | step.ended
     return float(won.mean())
 
 
 def going_on(**table: Any) -> list[float]:
     """The win rate at the start, and after each count of `UPDATES`."""
-    config = TrainingConfig.checked({"opponents": [YARDSTICK]} | table)
-    network = new_network(config, torch.device("cpu"))
-    rates, envs = [win_rate(config, network)], env_count(config, [YARDSTICK])
-    with closing(OpponentGroup(config, YARDSTICK, envs)) as lane:
-        learner = Learner(config, network, TrainingVecEnv(config, [lane], 0))
-        learner.start_afresh()
+    config = TrainingConfig.checked({"opponents": [OPPONENT]} | table)
+    envs = env_count(config, [OPPONENT])
+    with closing(OpponentGroup(config, OPPONENT, envs)) as group:
+        (env := TrainingVecEnv(config, [group], 0)).reset()
+        trainee = Trainee(config, env, 0, trained_folder(config.start_from))
+        rates = [win_rate(config, trainee.learner.network)]
         print(f"  at the start: {rates[0]:.0%}", flush=True)
         for update in range(1, UPDATES[-1] + 1):
-            learner.update()
+            trainee.update()
             if update in UPDATES:
-                rates.append(win_rate(config, network))
-                print(f"  after {learner.steps:,} steps: {rates[-1]:.0%}", flush=True)
+                rates.append(win_rate(config, trainee.learner.network))
+                print(f"  after {env.steps:,} steps: {rates[-1]:.0%}", flush=True)
     return rates
 
 
@@ -75,15 +76,15 @@ def main(matches: int) -> int:
             play("brawler", OPPONENTS[seed % len(OPPONENTS)], seed, store)
     run = runs.create_run(config_of(1, matches))
     worker.main(run.folder)
-    network = new_network(TrainingConfig(start_from="twin"), torch.device("cpu"))
-    unseen = Lessons.joined(split_for(config_of(matches + 1, matches + 12))[:2])
-    accuracy, baselines = judged(network, unseen)[1], baselines_of(unseen, unseen)
+    network = new_network(TrainingConfig(), torch.device("cpu"), trained_folder("twin"))
+    unseen = Demonstrations.joined(split_for(config_of(matches + 1, matches + 12))[:2])
+    accuracy, baselines = evaluate(network, unseen)[1], baselines_of(unseen, unseen)
     print(f"Trained for {run.trained_seconds():.0f} s. On {len(unseen):,} steps of new matches:")
     for name, share in ({"accuracy": accuracy} | baselines).items():
         print(f"  {name} {share:.1%}")
     won = sum(play("twin", "random", 10_000 + number) for number in range(AGAINST_RANDOM))
     print(f"It wins {won} of {AGAINST_RANDOM} against random.")
-    print(f"PPO from the clone, in {TRIALS} matches against {YARDSTICK}:")
+    print(f"PPO from the clone, in {TRIALS} matches against {OPPONENT}:")
     rates = going_on(start_from="twin")
     kept = min(rates) > rates[0] - 0.15
     return int(not (accuracy > max(baselines.values()) and won > 0.8 * AGAINST_RANDOM and kept))

@@ -26,8 +26,9 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.analysis.report import Figure, report_of
 from kumite.replays.store import Store
+from kumite.training.checkpoints import POLICY
 from kumite.training.presets import config_for
-from kumite.training.runs import POLICY, Run, RunState, create_run, free_name
+from kumite.training.runs import Run, RunState, create_run, free_name
 
 MATCHES = 200
 SEEDS = (1, 2, 3)
@@ -158,16 +159,15 @@ def speed(seconds: float = 8) -> bool:
     from stable_baselines3.common.env_util import make_atari_env
     from stable_baselines3.common.vec_env import VecFrameStack
 
-    from kumite.training.sb3.learner import Learner
-    from kumite.training.sb3.network import Network, prepare_torch
-    from kumite.training.vec_env import TrainingVecEnv, env_count, lanes_for
+    from kumite.training.methods.trainee import Trainee
+    from kumite.training.vec_env import TrainingVecEnv, env_count, groups_for
 
-    class TimedArena(TrainingVecEnv):
+    class TimedEnv(TrainingVecEnv):
         seconds = 0.0
 
-        def step_wait(self):
+        def step(self, actions):
             began = time.perf_counter()
-            stepped = super().step_wait()
+            stepped = super().step(actions)
             self.seconds += time.perf_counter() - began
             return stepped
 
@@ -175,18 +175,17 @@ def speed(seconds: float = 8) -> bool:
     atari = make_atari_env("BoxingNoFrameskip-v4", 8, wrapper_kwargs={"frame_skip": 6})
     peer = PPO("CnnPolicy", VecFrameStack(atari, 4), n_steps=128, batch_size=256, n_epochs=4)
     updates = {"SB3 PPO, ale-py Boxing, 84x84x4": lambda: peer.learn(1024) and 1024}
-    arenas = {}
+    envs = {}
     with ExitStack() as stack:
         for preset in ("quick", "pixels"):
             config = config_for(preset)
-            prepare_torch(config, 0)
-            lanes = lanes_for(config, env_count(config, config.opponents), stack)
-            arenas[preset] = TimedArena(config, lanes, 0)
-            learner = Learner(config, Network(config), arenas[preset])
-            learner.start_afresh()
-            learner.update()
-            arenas[preset].seconds = 0
-            updates[preset] = lambda learner=learner: learner.update()[0]
+            groups = groups_for(config, env_count(config, config.opponents), stack)
+            envs[preset] = TimedEnv(config, groups, 0)
+            envs[preset].reset()
+            trainee = Trainee(config, envs[preset], 0, None)
+            trainee.update()
+            envs[preset].seconds = 0
+            updates[preset] = lambda trainee=trainee: trainee.update()[0]
         steps, spent = Counter[str](), dict.fromkeys(updates, 0.0)
         for turn, (name, update) in product((1, 2), updates.items()):
             while spent[name] < seconds * turn:
@@ -194,7 +193,7 @@ def speed(seconds: float = 8) -> bool:
                 steps[name] += update()
                 spent[name] += time.perf_counter() - began
     rates = {name: steps[name] / spent[name] for name in updates}
-    shares = {name: arena.seconds / spent[name] for name, arena in arenas.items()}
+    shares = {name: env.seconds / spent[name] for name, env in envs.items()}
     for name, rate in rates.items():
         share = f", {shares[name]:.0%} of it in the environment" if name in shares else ""
         print(

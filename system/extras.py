@@ -6,7 +6,7 @@ from kumite.errors import KumiteError
 from kumite.system.processes import is_frozen
 
 _MODULES = {
-    "train": ("torch", "stable_baselines3", "onnx", "tensorboard", "minari"),
+    "train": ("torch", "stable_baselines3", "tensorboard", "minari"),
     "ray": ("ray",),
     "hub": ("fastapi", "uvicorn"),
 }

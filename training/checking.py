@@ -9,22 +9,22 @@ from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import EpisodeSampler
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import host_and_port
-from kumite.training.checkpoints import WEIGHTS
+from kumite.training.checkpoints import CONFIG, WEIGHTS
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.environment import settings_for
-from kumite.training.imitation.planning import pinned
+from kumite.training.imitation.planning import with_replays_fixed
 from kumite.training.unused_keys import keys_given, refuse_unused
 from kumite.training.user_code import split_reference
 
 
-def prepared(config: TrainingConfig) -> TrainingConfig:
+def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
     """The config as a run stores it: checked, and with what it inherits written out."""
     keys = keys_given(config)
     if config.start_from:
         config = _inheriting(config)
     refuse_unused(keys, config)
     if config.method == "clone":
-        config = pinned(config)
+        config = with_replays_fixed(config)
     entry = find_game(config.game)
     if entry.problem:
         raise EngineError(entry.problem)
@@ -51,19 +51,27 @@ def prepared(config: TrainingConfig) -> TrainingConfig:
 def trained_folder(agent: str) -> Path:
     """Where an agent that was trained here keeps its weights and its config."""
     source = find_source(agent)
-    if source.kind != "onnx" or not (source.file.parent / WEIGHTS).is_file():
+    folder = source.file.parent
+    is_trained = source.kind == "onnx" and (folder / CONFIG).is_file()
+    if not is_trained or (
+        read_config(folder / CONFIG).uses_torch and not (folder / WEIGHTS).is_file()
+    ):
         raise UsageError(
             f"start_from: {source.name} has no {WEIGHTS}. "
             "Name an agent that `kumite train` made with PPO, a league or cloning."
         )
-    return source.file.parent
+    return folder
 
 
 def _inheriting(config: TrainingConfig) -> TrainingConfig:
-    parent = read_config(trained_folder(config.start_from) / "training.toml").given()
+    parent = read_config(trained_folder(config.start_from) / CONFIG).given()
     parent.get("network", {}).pop("custom", None)  # code runs only if this config names it
     own = config.given()
     if config.network.custom:
         parent.get("network", {}).pop("hidden", None)
     merged = {key: parent.get(key, {}) | own.get(key, {}) for key in ("view", "network")}
-    return config.changed(game=own.get("game", parent.get("game")), **merged)
+    inherited = {key: own.get(key, parent.get(key)) for key in ("game", "learner")}
+    config = config.changed(**inherited, **merged)
+    if config.learner != (learner := parent.get("learner", "sb3")):
+        raise UsageError(f"start_from: only the learner {learner} can go on from that agent.")
+    return config

@@ -1,37 +1,37 @@
-"""Tells whether training can go on from a checkpoint. Nothing here loads torch."""
+"""The files of a checkpoint, and whether training can go on from one."""
 
 import json
 import zipfile
+import zlib
 from pathlib import Path
 
-from kumite.training.config import TrainingConfig
-
+POLICY = "policy.onnx"
+CONFIG = "training.toml"
 WEIGHTS = "weights.npz"
-MOMENTS = "optimizer.npz"
+OPTIMIZER = "optimizer.npz"
+DESCRIPTION = "checkpoint.json"
+LEAGUE = "league.json"
 
 
-def can_resume_from(folder: Path, config: TrainingConfig) -> bool:
-    return all(_is_whole(folder / name) for name in ("checkpoint.json", *_files_of(config)))
+def checksums_in(folder: Path) -> dict[str, int]:
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != DESCRIPTION)
+    return {path.relative_to(folder).as_posix(): zlib.crc32(path.read_bytes()) for path in files}
 
 
-def _files_of(config: TrainingConfig) -> list[str]:
-    """Those that its method reads as it resumes."""
-    if config.method == "clone":
-        return [WEIGHTS]
-    owners, others = [""], []
-    if config.method == "league":
-        mains = (f"main-{number + 1}." for number in range(config.league.mains))
-        owners, others = [*mains, "exploiter."], ["league.json"]
-    elif config.method == "rllib" and config.rllib.policies == 2:
-        owners.append("rival/")
-    return [*others, *(owner + name for owner in owners for name in (WEIGHTS, MOMENTS))]
+def can_resume_from(folder: Path) -> bool:
+    """Resuming needs neither the policy nor the config that lie in the folder."""
+    try:
+        expected = json.loads((folder / DESCRIPTION).read_bytes()).get("files")
+        if expected is None:  # version 1 lists none
+            return all(map(_is_whole, [*folder.glob("*.json"), *folder.rglob("*.npz")]))
+        found = checksums_in(folder)
+        return all(found.get(name) == expected[name] for name in expected.keys() - {POLICY, CONFIG})
+    except Exception:  # zipfile has a different error for each kind of damage
+        return False
 
 
 def _is_whole(path: Path) -> bool:
-    try:
-        if path.suffix == ".json":
-            return isinstance(json.loads(path.read_bytes()), dict)
-        with zipfile.ZipFile(path) as arrays:
-            return arrays.testzip() is None
-    except Exception:  # zipfile has a different error for each kind of damage
-        return False
+    if path.suffix == ".json":
+        return isinstance(json.loads(path.read_bytes()), dict)
+    with zipfile.ZipFile(path) as arrays:
+        return arrays.testzip() is None

@@ -12,6 +12,7 @@ from kumite.system.files import expanded
 from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer
 
 FORMAT = 1
+_LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 # Stored configs rely on every default here: add keys, but never change one.
 _VIEW = ViewSettings(
     frame_shape=None,
@@ -56,6 +57,13 @@ class PpoConfig(Table):
     entropy: float = Field(default=0.01, ge=0, le=10)
     win_bonus: float = Field(default=0.5, ge=0)
 
+    def rollout_for(self, envs: int) -> int:
+        return self.rollout or max(_LEAST_ROLLOUT, _LEAST_BATCH // envs)
+
+    def learning_rate_at(self, steps: int) -> float:
+        """It follows the steps and not the clock, so that a seed and a count repeat a run."""
+        return self.learning_rate / (1 + steps / self.half_life)
+
 
 class LeagueConfig(Table):
     mains: int = Field(default=1, ge=1, le=16)
@@ -87,6 +95,7 @@ class TrainingConfig(Table):
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
     method: Literal["ppo", "league", "clone", "rllib"] = "ppo"
+    learner: str = "sb3"  # an entry point of the group `kumite.learners`
     game: str = "dojo"
     seed: int = Field(default=0, ge=0, lt=2**31)
     minutes: float | None = Field(default=None, gt=0)
@@ -102,13 +111,14 @@ class TrainingConfig(Table):
     correction_weight: float = Field(default=0.1, ge=0, le=100)  # of a person's takeovers
     view: dict[str, Any] = Field(default={})
 
+    options: dict[str, Any] = Field(default={})  # of a plugged-in learner
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
     league: LeagueConfig = LeagueConfig()
     clone: CloneConfig = CloneConfig()
     rllib: RllibConfig = RllibConfig()
 
-    @field_validator("method", "game", "device", mode="before")
+    @field_validator("method", "learner", "game", "device", mode="before")
     @classmethod
     def _folded(cls, value: object) -> object:
         return value.strip().casefold() if isinstance(value, str) else value
@@ -125,6 +135,10 @@ class TrainingConfig(Table):
     @property
     def view_settings(self) -> ViewSettings:
         return _VIEW.changed(self.view)
+
+    @property
+    def uses_torch(self) -> bool:
+        return self.learner == "sb3"
 
     @classmethod
     def checked(cls, table: dict[str, Any]) -> Self:

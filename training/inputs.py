@@ -37,6 +37,7 @@ class Inputs:
         if self.frame:
             parts["frame"] = spaces.Box(0, 255, self.frame.shape, np.uint8)
         self.space = spaces.Dict(parts)
+        self.action_space = spaces.MultiDiscrete(list(self.actions.sizes))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes
@@ -49,3 +50,10 @@ class Inputs:
             columns = [part.reshape(len(part), -1) for part in parts]
             batch["state"] = np.concatenate(columns, axis=1, dtype=np.float32, casting="unsafe")
         return batch
+
+    def onnx_inputs(self, batch: Batch) -> Batch:
+        """One input is all the state. With a picture, an agent has an input for each key."""
+        if not self.frame:
+            return {"observation": batch["state"]}
+        state = {key: batch["state"][:, at.start : at.stop] for key, at in self.places.items()}
+        return state | {"frame": batch["frame"]}

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from torch.utils.tensorboard import SummaryWriter
-
 from kumite.system.files import replace_durably, sync, write_whole
-from kumite.training.runs import CONFIG, Run
+from kumite.training.checking import trained_folder
+from kumite.training.checkpoints import CONFIG, DESCRIPTION, checksums_in
+from kumite.training.runs import Run
+from kumite.training.tensorboard_log import TensorBoardLog
 
 _KEPT_WHOLE = 3  # the newest checkpoints
 _KEPT_OLDER = 8  # spread over the run
@@ -30,12 +31,19 @@ class TrainingJob:
         self._reported = (self.steps, self._earlier)
         kept = (point for point in run.points() if self.resumed and point["steps"] <= self.steps)
         write_whole(run.progress_file, "".join(json.dumps(point) + "\n" for point in kept))
-        self._board = SummaryWriter(str(run.folder / "tensorboard"), purge_step=self.steps + 1)
+        self._board = TensorBoardLog(run.folder / "tensorboard", self.steps)
 
     @property
     def seconds(self) -> float:
         """Of training, over all its starts. The clock starts at the first `goes_on`."""
         return self._earlier + (time.monotonic() - self._began if self._began else 0)
+
+    @property
+    def start(self) -> Path | None:
+        """The folder that training goes on from: the newest checkpoint, or else an agent's."""
+        return self.resumed or (
+            trained_folder(self.config.start_from) if self.config.start_from else None
+        )
 
     @property
     def asked_to_stop(self) -> bool:
@@ -62,8 +70,7 @@ class TrainingJob:
         rate = (steps - steps_before) / max(seconds - seconds_before, 1e-9)
         known = {name: float(value) for name, value in measures.items() if math.isfinite(value)}
         known["steps_per_second"] = round(rate, 1)
-        for name, value in known.items():
-            self._board.add_scalar(name, value, steps)
+        self._board.add(steps, known)
         with self.run.progress_file.open("a", encoding="utf-8") as file:
             file.write(json.dumps({"steps": steps, "seconds": round(seconds, 2)} | known) + "\n")
 
@@ -83,9 +90,10 @@ class TrainingJob:
         unfinished.mkdir(parents=True)
         yield unfinished
         self._saved_at = self.seconds
-        (unfinished / "checkpoint.json").write_text(json.dumps({"seconds": self._saved_at}))
         again = self.config.changed(steps=self.steps or None, minutes=None).without_paths()
         (unfinished / CONFIG).write_text(again.text(), encoding="utf-8")
+        description = {"seconds": self._saved_at, "files": checksums_in(unfinished)}
+        (unfinished / DESCRIPTION).write_text(json.dumps(description))
         sync(self.run.progress_file)
         if final.exists():  # Windows cannot rename a folder while its policy is being watched
             for file in [path for path in unfinished.rglob("*") if path.is_file()]:

@@ -18,18 +18,15 @@ from typing import Any, NamedTuple
 from kumite.agents.library import library
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.replays.storage.claims import WriterLock
-from kumite.system.extras import require_extra
 from kumite.system.files import sync, write_whole
 from kumite.system.home import home
 from kumite.system.parsing import parse_json
 from kumite.system.processes import ProcessGuard, launch_of
 from kumite.training import presets
-from kumite.training.checking import prepared
-from kumite.training.checkpoints import can_resume_from
+from kumite.training.checking import checked_for_a_run
+from kumite.training.checkpoints import CONFIG, DESCRIPTION, POLICY, can_resume_from
 from kumite.training.config import TrainingConfig, read_config
-
-POLICY = "policy.onnx"
-CONFIG = "training.toml"
+from kumite.training.learners import missing_for
 
 Point = dict[str, float]  # `steps`, `seconds`, and whatever the method measures
 
@@ -70,7 +67,10 @@ class Run:
         return read_config(self.folder / CONFIG)
 
     def is_of(self, config: TrainingConfig) -> bool:
-        return self.config().model_dump() == prepared(config.changed(name=self.name)).model_dump()
+        return (
+            self.config().model_dump()
+            == checked_for_a_run(config.changed(name=self.name)).model_dump()
+        )
 
     def claim(self) -> WriterLock:
         """Held by the process that trains."""
@@ -147,7 +147,7 @@ class Run:
         elif state is RunState.FINISHED:
             raise UsageError(f"{self.name} is finished. Say how many more minutes to train it for.")
         reached = max((int(folder.name) for folder in self.checkpoints()), default=0)
-        damaged = self._set_aside_damaged(config)
+        damaged = self._set_aside_damaged()
         if more_minutes is not None:
             config = config.changed(minutes=round(self.trained_seconds() / 60 + more_minutes, 3))
             if config.steps and config.steps <= reached:  # or there would be nothing to do
@@ -159,10 +159,10 @@ class Run:
             self, [f"The checkpoint at {steps:,} steps is damaged." for steps in damaged]
         )
 
-    def _set_aside_damaged(self, config: TrainingConfig) -> list[int]:
+    def _set_aside_damaged(self) -> list[int]:
         """Those after the newest checkpoint that opens. Returns their steps."""
         newest_first = self.checkpoints()[::-1]
-        damaged = list(takewhile(lambda each: not can_resume_from(each, config), newest_first))
+        damaged = list(takewhile(lambda each: not can_resume_from(each), newest_first))
         if damaged and damaged == newest_first:
             raise KumiteError(
                 f"No checkpoint of {self.name} opens. Restore a backup, or remove "
@@ -179,7 +179,7 @@ class Run:
     def trained_seconds(self) -> float:
         """Up to the last checkpoint."""
         newest = self.checkpoints()[-1:]
-        return float(_json_in(newest[0] / "checkpoint.json").get("seconds", 0)) if newest else 0
+        return float(_json_in(newest[0] / DESCRIPTION).get("seconds", 0)) if newest else 0
 
     def stop(self) -> None:
         """Asks it to save a checkpoint, put its agent in the library and end. Does not wait."""
@@ -301,7 +301,7 @@ def create_run(config: TrainingConfig) -> Run:
     _require_extras(config)
     if find_run(config.name):
         raise UsageError(f"There is already a run named {config.name!r}. Choose another name.")
-    config = prepared(config.changed(name=library.checked_name(config.name)))
+    config = checked_for_a_run(config.changed(name=library.checked_name(config.name)))
     stem = "-".join(re.findall("[a-z0-9]+", config.name.casefold()))[:40] or "run"
     try:
         runs_folder().mkdir(exist_ok=True)
@@ -315,9 +315,8 @@ def create_run(config: TrainingConfig) -> Run:
 
 
 def _require_extras(config: TrainingConfig) -> None:
-    require_extra("train", "Training")
-    if config.method == "rllib":
-        require_extra("ray", "RLlib")
+    if missing := missing_for(config):
+        raise KumiteError(missing)
 
 
 def _json_in(path: Path) -> dict[str, Any]:

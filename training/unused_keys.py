@@ -1,9 +1,11 @@
 """Refuses the keys of a config that would have no effect on its run."""
 
+import re
 from collections.abc import Iterator
 
 from kumite.errors import UsageError
 from kumite.training.config import TrainingConfig
+from kumite.training.learners import learner_class
 
 _BY_REWARD = ("ppo", "league", "rllib")
 # The methods that read a key or a table. All of them read the rest.
@@ -13,10 +15,15 @@ _METHODS = {
     "ppo": _BY_REWARD,
     "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too
     "ppo.win_bonus": (*_BY_REWARD, "clone"),
+    "learner": ("ppo", "league"),
     "league": ("league",),
     "clone": ("clone",),
     "rllib": ("rllib",),
 }
+_OPTIONS = re.compile(r"options\.")
+_LEARNERS_KEYS = re.compile(
+    r"options\.|network\.|ppo\.(?!envs|win_bonus)|device|threads|correction_"
+)
 
 
 def keys_given(config: TrainingConfig) -> list[str]:
@@ -36,6 +43,14 @@ def refuse_unused(keys: list[str], config: TrainingConfig) -> None:
             raise UsageError(
                 f'{key} has no effect with method = "{config.method}". Remove it, or use a '
                 f"method that reads it: {', '.join(methods)}."
+            )
+    # Kumite's own learner reads all of them but the options, and takes seconds to import.
+    read = () if config.uses_torch else learner_class(config).config_keys
+    for key in filter(_OPTIONS.match if config.uses_torch else _LEARNERS_KEYS.match, keys):
+        if key not in read:
+            raise UsageError(
+                f"The learner {config.learner} does not read {key}. Remove it."
+                + (f" It reads {', '.join(read)}." if read else "")
             )
     for key, why in _overruled(config):
         if key in keys:

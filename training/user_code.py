@@ -24,13 +24,13 @@ def load_reference(key: str, reference: str) -> Any:
     try:
         names = _names_in(path)
     except Exception as error:
-        raise UsageError(f"{key}: {blame(error, reference) or error}") from error
+        raise UsageError(f"{key}: {users_line(error, reference) or error}") from error
     if not callable(names.get(name)):
         raise UsageError(f"{key}: {path} has no function or class named {name}.")
     return names[name]
 
 
-def blame(error: BaseException, *references: str) -> str:
+def users_line(error: BaseException, *references: str) -> str:
     """The line of a user's file that an error came through, and the error; or ""."""
     files = [Path(each.rpartition(":")[0]) for each in references]
     frames = traceback.extract_tb(error.__traceback__)

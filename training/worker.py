@@ -10,15 +10,7 @@ from pathlib import Path
 from kumite.errors import KumiteError
 from kumite.training.library_agents import put_in_library
 from kumite.training.runs import Run, RunState
-from kumite.training.user_code import blame
-
-# Each has `train(job)`, which reports as it goes and ends on a checkpoint.
-_METHODS = {
-    "ppo": "kumite.training.methods.ppo",
-    "league": "kumite.training.methods.league",
-    "clone": "kumite.training.methods.clone",
-    "rllib": "kumite.training.methods.rllib",
-}
+from kumite.training.user_code import users_line
 
 
 def main(folder: Path) -> int:
@@ -28,7 +20,7 @@ def main(folder: Path) -> int:
         print("Another process is training this run.")
         return 0
     try:
-        run.note(state=RunState.RUNNING, stage="Loading PyTorch")
+        run.note(state=RunState.RUNNING, stage="Loading the learner")
         run.note(state=_train(run), stage="")
     except Exception as error:
         traceback.print_exc()
@@ -43,7 +35,7 @@ def _train(run: Run) -> RunState:
     from kumite.training.job import TrainingJob
 
     with closing(TrainingJob(run)) as job:
-        import_module(_METHODS[job.config.method]).train(job)
+        import_module(f"kumite.training.methods.{job.config.method}").train(job)
         if job.steps:
             put_in_library(run)
         return RunState.STOPPED if job.asked_to_stop else RunState.FINISHED
@@ -55,7 +47,7 @@ def _explained(run: Run, error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename or run.folder}. Mend that, and resume the run."
     config = run.config()
-    line = blame(error, config.shaping, config.network.custom)
+    line = users_line(error, config.shaping, config.network.custom)
     return line or f"{type(error).__name__}: {error}. The log is {run.log}."
 
 

@@ -7,7 +7,7 @@ from kumite.gui.train.reading import Reading, count_text
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, tooltip
 from kumite.gui.widgets.task import Task
-from kumite.training.corrections.checkpoint_copy import METHODS, lesson_for
+from kumite.training.corrections.checkpoint_copy import correction_match, takes_corrections
 from kumite.training.runs import Run
 
 _HOW = (
@@ -28,12 +28,12 @@ class Correcting:
         self._run = reading.run if reading and reading.policies else None
         self.button.setEnabled(self._run is not None)
         self.button.setVisible(
-            bool(reading and reading.config and reading.config.method in METHODS)
+            bool(reading and reading.config and takes_corrections(reading.config))
         )
 
     def _begin(self) -> None:
         if run := self._run:
-            task = Task(lambda _: lesson_for(run))
+            task = Task(lambda _: correction_match(run))
             task.succeeded.connect(self._context.match_wanted)
             task.failed.connect(self._banner.report)
             task.start()

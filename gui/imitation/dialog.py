@@ -14,7 +14,7 @@ from kumite.replays.record import MatchRecord
 from kumite.system.extras import missing_extra
 from kumite.system.words import counted
 from kumite.training.imitation.choosing import PERSON, ReplaySelection
-from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, Written, write_dataset
+from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, WrittenDataset, write_dataset
 from kumite.training.presets import config_for
 
 _ABOUT = (
@@ -99,12 +99,12 @@ class LearnDialog(WritingDialog):
         name = "-".join(self.name.text().split()) or self.name.placeholderText()
         stage = f"Writing {name}"
 
-        def write(task: Task) -> Written:
+        def write(task: Task) -> WrittenDataset:
             return write_dataset(context.store(), name, choice, settings, task.report)
 
         self.begin(write, stage, self._show_written)
 
-    def _show_written(self, written: Written) -> None:
+    def _show_written(self, written: WrittenDataset) -> None:
         code = f'minari.load_dataset("{written.id}")'
         copy = ("Copy the code", lambda: QGuiApplication.clipboard().setText(code))
         self.notice.tell(written.message, copy)

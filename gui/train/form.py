@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from kumite.engine.registry import GameEntry
-from kumite.errors import KumiteError
+from kumite.errors import KumiteError, UsageError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
@@ -34,8 +34,8 @@ from kumite.gui.widgets.basics import (
     tooltip,
 )
 from kumite.gui.widgets.task import Latest, Task
-from kumite.system.extras import missing_extra
 from kumite.training.config import TrainingConfig
+from kumite.training.learners import missing_for
 from kumite.training.presets import config_for, presets
 from kumite.training.runs import free_name
 
@@ -67,8 +67,10 @@ class PresetChoice(NamedTuple):
 
     @property
     def missing(self) -> str:
-        needs_ray = self.config.method == "rllib" and missing_extra("ray", "RLlib")
-        return missing_extra("train", "Training") or needs_ray or ""
+        try:
+            return missing_for(self.config)
+        except UsageError as error:  # its learner is not installed
+            return str(error)
 
 
 class _Tiles(QStyledItemDelegate):

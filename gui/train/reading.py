@@ -8,8 +8,9 @@ from typing import Self
 
 from kumite.errors import KumiteError
 from kumite.gui import theme
+from kumite.training.checkpoints import POLICY
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import POLICY, Payoff, Point, Run, RunState
+from kumite.training.runs import Payoff, Point, Run, RunState
 
 STATES = {
     RunState.RUNNING: ("Training", theme.GOOD),

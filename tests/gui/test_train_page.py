@@ -14,7 +14,8 @@ from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.train.dialogs import Minutes
 from kumite.gui.train.reading import clock_text, count_text
 from kumite.gui.widgets.question import Question
-from kumite.training.runs import CONFIG, Run, RunState, all_runs, runs_folder
+from kumite.training.checkpoints import CONFIG
+from kumite.training.runs import Run, RunState, all_runs, runs_folder
 
 PATIENCE = 240_000
 TINY = """checkpoint_seconds = 0.5

@@ -11,7 +11,7 @@ from kumite.cli.main import main
 from kumite.errors import UsageError
 from kumite.replays.store import Store
 from kumite.training import worker
-from kumite.training.checking import prepared
+from kumite.training.checking import checked_for_a_run
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import run_for
@@ -107,12 +107,12 @@ def test_the_table_has_every_key():
 def test_a_key_is_kept_or_refused_with_the_methods_that_read_it(method):
     for key, (value, methods) in KEYS.items():
         if method in methods:
-            kept = prepared(config_of(method, {key: value})).model_dump()
+            kept = checked_for_a_run(config_of(method, {key: value})).model_dump()
             outer, _, inner = key.rpartition(".")
             assert kept.get(outer, kept)[inner] == value
         else:
             with pytest.raises(UsageError, match=f"^{key} has no effect.*: {', '.join(methods)}"):
-                prepared(config_of(method, {key: value}))
+                checked_for_a_run(config_of(method, {key: value}))
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_a_key_is_kept_or_refused_with_the_methods_that_read_it(method):
 )
 def test_a_key_that_another_leaves_nothing_to_do_is_refused(method, keys):
     with pytest.raises(UsageError, match=next(iter(keys)).rpartition(".")[2]):
-        prepared(config_of(method, keys))
+        checked_for_a_run(config_of(method, keys))
 
 
 @pytest.mark.slow

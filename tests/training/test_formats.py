@@ -12,10 +12,11 @@ from support.training import require_training
 from kumite.errors import UsageError
 from kumite.matches.runner import Runner
 from kumite.training import worker
+from kumite.training.checkpoints import CONFIG
 from kumite.training.colosseum.file import read_contest
 from kumite.training.config import TrainingConfig, read_config
-from kumite.training.corrections.checkpoint_copy import lesson_for
-from kumite.training.runs import CONFIG, RunState, run_named, runs_folder
+from kumite.training.corrections.checkpoint_copy import correction_match
+from kumite.training.runs import RunState, run_named, runs_folder
 
 SAMPLES = Path(__file__).with_name("formats")
 
@@ -39,7 +40,7 @@ def test_a_run_is_listed_and_its_checkpoint_plays(run):
 
 
 def test_a_match_to_correct_it_is_unrated_even_if_nobody_steps_in(run):
-    result = Runner(replace(lesson_for(run), watched=False)).run().result
+    result = Runner(replace(correction_match(run), watched=False)).run().result
     assert result.ending.fought and not result.rated
 
 

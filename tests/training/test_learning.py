@@ -19,10 +19,10 @@ from kumite.matches.runner import Runner
 from kumite.replays.analysis.report import report_of
 from kumite.replays.store import Store
 from kumite.training import worker
-from kumite.training.checkpoints import WEIGHTS
+from kumite.training.checkpoints import CONFIG, POLICY, WEIGHTS
 from kumite.training.config import read_config
 from kumite.training.environment import settings_for
-from kumite.training.runs import CONFIG, POLICY, RunState, create_run
+from kumite.training.runs import RunState, create_run
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "training" / "own_network.toml"
 PIXELS = {"frame_shape": [40, 48, 1], "stack_frames": 2}
@@ -109,12 +109,12 @@ def test_a_mirrored_fight_gets_mirrored_actions(torch):
     for move, attack in dice.integers((9, 7), size=(60, 2)).tolist():
         observations = envs.step(np.array([[move, attack], [turned[move], attack]]))[0]
         batch = network.tensors(network.inputs.of(observations))
-        seen = network.senses(batch)[0]["state"]
+        seen = network.features(batch)[0]["state"]
         compared += int(not torch.equal(batch["state"][0], batch["state"][1]))
         assert (~torch.isclose(seen[0], seen[1], atol=1e-4)).sum() == 2  # the two `side`s
     assert compared == 60
     logits = torch.arange(19.0).repeat(2, 1)
-    back = network.senses.turned_back(logits, torch.tensor([[False], [True]]))
+    back = network.features.turned_back(logits, torch.tensor([[False], [True]]))
     assert back.tolist() == [list(range(19)), [*turned, *range(9, 19)]]
 
 
@@ -183,9 +183,9 @@ def test_it_trains_against_an_agent_and_on_an_emulator(monkeypatch):
 
 
 def test_harder_opponents_are_met_more_often():
-    from kumite.training.methods.pool import hardness
+    from kumite.training.methods.pool import opponent_chances
 
-    never, even, always = hardness(np.array([0, 0.5, 1]))
+    never, even, always = opponent_chances(np.array([0, 0.5, 1]))
     assert never > 3 * even > 30 * always > 0
 
 

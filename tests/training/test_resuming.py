@@ -5,7 +5,7 @@ from support.training import require_training, trained
 
 from kumite.errors import KumiteError
 from kumite.training import runs, worker
-from kumite.training.checkpoints import MOMENTS, WEIGHTS
+from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def zero_a_block(path):
     [
         lambda folder: [file.write_bytes(b"") for file in folder.iterdir()],
         lambda folder: zero_a_block(folder / WEIGHTS),
-        lambda folder: (folder / MOMENTS).unlink(),
+        lambda folder: (folder / OPTIMIZER).unlink(),
         lambda folder: (folder / "checkpoint.json").write_bytes(bytes(20)),
     ],
     ids=["empty", "zeroed", "missing", "no time"],

@@ -14,10 +14,10 @@ from kumite.errors import UsageError
 from kumite.matches.executors.on_ray import NO_ACCELERATORS, load_ray, without_api_server
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.training.checkpoints import WEIGHTS
+from kumite.training.checkpoints import POLICY, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
-from kumite.training.runs import POLICY, RunState, all_runs, create_run
+from kumite.training.runs import RunState, all_runs, create_run
 
 SMALL = {
     "name": "Rae",
@@ -52,9 +52,9 @@ def worker_of(config):
 
 
 def module_of(config):
-    from kumite.training.rllib.module import Module
+    from kumite.training.rllib.module import NetworkModule
 
-    return Module(model_config={"config": config.given()})
+    return NetworkModule(model_config={"config": config.given()})
 
 
 def assert_same_actions(config, module, policy):
@@ -93,11 +93,11 @@ def updates_in(checkpoint):
 def test_the_export_picks_the_modules_actions(changes, tmp_path):
     import torch
 
-    from kumite.training.sb3.export import save_agent
+    from kumite.training.sb3.export import save_network
 
     torch.manual_seed(0)
     module = module_of(config := small(**changes))
-    save_agent(module.network, tmp_path)
+    save_network(module.network, tmp_path)
     assert_same_actions(config, module, tmp_path / POLICY)
 
 

@@ -48,11 +48,11 @@ def test_the_model_on_disk_is_the_network(tmp_path):
     require(find_spec("torch"), "torch")
     import torch
 
-    from kumite.training.style.network import Painter, as_onnx
+    from kumite.training.style.network import StyleNetwork, as_onnx
 
     torch.manual_seed(0)
     picture = np.random.default_rng(0).integers(0, 256, (40, 296, 3), np.uint8)
-    painter = Painter(picture[10:, :100]).eval()
+    painter = StyleNetwork(picture[10:, :100]).eval()
     (model := tmp_path / "m.onnx").write_bytes(as_onnx(painter))
     with torch.no_grad():
         output = painter(torch.from_numpy(picture).permute(2, 0, 1)[None] / 127.5 - 1)

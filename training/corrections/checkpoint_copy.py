@@ -15,51 +15,56 @@ from kumite.replays.record import MatchRecord
 from kumite.replays.storage.query import MatchKind
 from kumite.replays.store import Query, Store
 from kumite.system.files import replacing
+from kumite.training.config import TrainingConfig
+from kumite.training.learners import learner_class
 from kumite.training.runs import Run
 
-METHODS = ("ppo", "clone")  # those that learn from corrections
 _CPU_LEVEL = 3
 
 
-def pupil_of(run: Run) -> Path:
+def takes_corrections(config: TrainingConfig) -> bool:
+    if config.method not in ("ppo", "clone"):
+        return False
+    return config.uses_torch or "correction_weight" in learner_class(config).config_keys
+
+
+def policy_to_correct(run: Run) -> Path:
     """Its stem is the name in the seat. No file may be named as one of Windows' devices is."""
     words = " ".join(re.findall(r"[-\w]+", run.name))
     return run.folder / "pupil" / f"{words} in training.onnx".strip()
 
 
-def renew_pupil(run: Run) -> None:
+def refresh_policy(run: Run) -> None:
     if (newest := run.newest_policy()) is None:
         raise UsageError(f"{run.name} has no checkpoint yet. Try again in a moment.")
-    pupil_of(run).parent.mkdir(exist_ok=True)
-    with replacing(pupil_of(run)) as draft:
+    policy_to_correct(run).parent.mkdir(exist_ok=True)
+    with replacing(policy_to_correct(run)) as draft:
         shutil.copyfile(newest, draft)
 
 
-def lesson_for(run: Run) -> MatchRequest:
+def correction_match(run: Run) -> MatchRequest:
     """A match of the newest checkpoint, against the first of the opponents that it trains on."""
-    renew_pupil(run)
+    refresh_policy(run)
     config = run.config()
     spec, opponent = find_game(config.game).spec, config.opponents[0]
     if opponent == "cpu":
         level = min(spec.cpu_levels, key=lambda each: abs(each - _CPU_LEVEL), default=0)
         opponent = f"cpu:{level}" if level else "random"
-    way = -1 if opponent.startswith("cpu:") and 1 not in spec.cpu_seats else 1
-    (first, own), (second, other) = [
-        (str(pupil_of(run)), tuple(config.characters)),
-        (opponent, ()),
-    ][::way]
-    return MatchRequest(
-        (first, second), config.game, characters=(own, other), watched=True, rated=False
-    )
+    players, characters = (str(policy_to_correct(run)), opponent), (tuple(config.characters), ())
+    if opponent.startswith("cpu:") and 1 not in spec.cpu_seats:
+        return MatchRequest(
+            players[::-1], spec.id, characters=characters[::-1], watched=True, rated=False
+        )
+    return MatchRequest(players, spec.id, characters=characters, watched=True, rated=False)
 
 
 def corrected_seats(store: Store, run: Run) -> list[tuple[MatchRecord, int]]:
     """In the matches that have ended, and are not deleted. The home folder may have moved."""
-    pupil = pupil_of(run)
-    tail = pupil.parts[-3:]
+    policy = policy_to_correct(run)
+    tail = policy.parts[-3:]
     return [
         (record, seat)
-        for record in store.matches(search=Query(pupil.stem, kind=MatchKind.WITH_A_PERSON))
+        for record in store.matches(search=Query(policy.stem, kind=MatchKind.WITH_A_PERSON))
         for seat, player in enumerate(record.players)
         if record.result and record.result.taken_over[seat] and record.size
         if Path(player.source).parts[-3:] == tail

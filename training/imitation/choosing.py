@@ -18,7 +18,7 @@ from kumite.system.progress import Progress, no_progress
 PERSON = "human"
 
 
-class Part(NamedTuple):
+class SeatPlay(NamedTuple):
     """One seat of one replay."""
 
     replay: Replay
@@ -71,7 +71,7 @@ class ReplaySelection:
 
     def parts(
         self, store: Store, progress: Progress = no_progress, left_out: dict[int, str] | None = None
-    ) -> Iterator[Part]:
+    ) -> Iterator[SeatPlay]:
         """Newest first, reading one replay at a time. A damaged one goes in `left_out`."""
         records = self.records(store)
         for done, record in enumerate(reversed(records)):
@@ -86,7 +86,7 @@ class ReplaySelection:
             if self.replays or replay.header.setup.mode != Mode.PRACTICE:
                 yield from self.parts_of(replay)
 
-    def parts_of(self, replay: Replay) -> Iterator[Part]:
+    def parts_of(self, replay: Replay) -> Iterator[SeatPlay]:
         for seat in self._seats(replay.record):
             held = replay.held_by_person[:, seat]
             frames = held.copy() if self._is_a_person else ~held | (not self.player)
@@ -95,7 +95,7 @@ class ReplaySelection:
             if replay.header.players[seat].cpu_level and not replay.rows["pad"][~held, seat].any():
                 frames &= held  # an emulated game's CPU shows no pads
             if frames.any():
-                yield Part(replay, seat, frames)
+                yield SeatPlay(replay, seat, frames)
 
     def nothing_found(self) -> UsageError:
         where = "These replays hold" if self.replays else "The stored replays hold"

@@ -18,8 +18,8 @@ from kumite.system.progress import Progress, as_stage, no_progress
 from kumite.system.scratch import clear_stale, scratch_folder
 from kumite.system.words import counted
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.choosing import Part, ReplaySelection
-from kumite.training.imitation.episodes import Rebuilder, Trajectory
+from kumite.training.imitation.choosing import ReplaySelection, SeatPlay
+from kumite.training.imitation.episodes import Trajectory, TrajectoryBuilder
 
 FORMAT = 1  # of the table `kumite` in a dataset's metadata
 NAMESPACE = "kumite"
@@ -30,7 +30,7 @@ _NAME = re.compile(r"\w[-\w]{0,63}")
 
 
 @dataclass
-class Written:
+class WrittenDataset:
     id: str = ""
     folder: Path = Path()
     episodes: int = 0
@@ -47,10 +47,10 @@ class Written:
 def write_dataset(
     store: Store,
     name: str,
-    choice: ReplaySelection,
+    selection: ReplaySelection,
     settings: ViewSettings,
     progress: Progress = no_progress,
-) -> Written:
+) -> WrittenDataset:
     """Never replaces a dataset: a name that is in use gets its next version."""
     require_extra("train", "A dataset")
     if not _NAME.fullmatch(name):
@@ -63,7 +63,7 @@ def write_dataset(
         clear_stale(datasets.glob(".part-*"))
         with scratch_folder(datasets) as draft:  # Minari lists no hidden folder
             writing = as_stage(progress, f"Writing {name}")
-            storage, written = _fill(draft / "dataset", store, choice, settings, writing)
+            storage, written = _fill(draft / "dataset", store, selection, settings, writing)
             versions = (datasets / f"{name}-v{version}" for version in count())
             written.folder = next(folder for folder in versions if not folder.exists())
             written.id = f"{NAMESPACE}/{written.folder.name}"
@@ -78,8 +78,8 @@ def write_dataset(
 
 
 def usable_episodes(
-    parts: Iterator[Part], rebuilder: Rebuilder, like: Layout, left_out: dict[int, str]
-) -> Iterator[tuple[Part, list[Trajectory]]]:
+    parts: Iterator[SeatPlay], builder: TrajectoryBuilder, like: Layout, left_out: dict[int, str]
+) -> Iterator[tuple[SeatPlay, list[Trajectory]]]:
     """One replay that cannot be shown, or is of other rules, does not spoil the rest."""
     from kumite.engine.view.spaces import observation_space
 
@@ -87,37 +87,41 @@ def usable_episodes(
     for part in parts:
         spec = part.replay.header.spec
         try:
-            layout = Layout(spec, rebuilder.settings, part.seat)
+            layout = Layout(spec, builder.settings, part.seat)
             if (
                 observation_space(layout.entries) != space
                 or layout.actions.pads != like.actions.pads
             ):
                 raise UsageError(f"Version {spec.version} of {spec.title} has other observations.")
-            if episodes := list(rebuilder.episodes(part)):
+            if episodes := list(builder.episodes(part)):
                 yield part, episodes
         except KumiteError as error:
             left_out[part.replay.record.id or 0] = str(error)
 
 
-def nothing_usable(choice: ReplaySelection, left_out: dict[int, str]) -> UsageError:
+def nothing_usable(selection: ReplaySelection, left_out: dict[int, str]) -> UsageError:
     if not left_out:
-        return choice.nothing_found()
+        return selection.nothing_found()
     match_id, why = next(iter(left_out.items()))
     return UsageError(f"No replay could be used. Replay {match_id}: {why}")
 
 
 def _fill(
-    folder: Path, store: Store, choice: ReplaySelection, settings: ViewSettings, progress: Progress
-) -> tuple[Any, Written]:
+    folder: Path,
+    store: Store,
+    selection: ReplaySelection,
+    settings: ViewSettings,
+    progress: Progress,
+) -> tuple[Any, WrittenDataset]:
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
     from kumite.engine.view.spaces import action_space, observation_space
 
-    written = Written()
-    parts = choice.parts(store, progress, written.left_out)
+    written = WrittenDataset()
+    parts = selection.parts(store, progress, written.left_out)
     if (newest := next(parts, None)) is None:
-        raise nothing_usable(choice, written.left_out)
+        raise nothing_usable(selection, written.left_out)
     spec = newest.replay.header.spec
     layout = Layout(spec, settings, newest.seat)
     folder.mkdir()
@@ -128,30 +132,30 @@ def _fill(
         _env_spec(spec.id, settings),
         jpeg_encoding=False,  # a learner must get the pixels that an agent gets
     )
-    with Rebuilder(settings) as rebuilder:
+    with TrajectoryBuilder(settings) as builder:
         for part, episodes in usable_episodes(
-            chain([newest], parts), rebuilder, layout, written.left_out
+            chain([newest], parts), builder, layout, written.left_out
         ):
             storage.update_episodes(_buffer(part, each, layout) for each in episodes)
             written.episodes += len(episodes)
             written.steps += sum(map(len, episodes))
             written.replays.append(part.replay.record.id or 0)
     if not written.steps:
-        raise nothing_usable(choice, written.left_out)
+        raise nothing_usable(selection, written.left_out)
     written.replays = sorted(set(written.replays))
     ours = {"format": FORMAT, "game": spec.id, "rules_version": spec.version}
     storage.update_metadata(
         {
             "minari_version": minari.__version__,
-            "algorithm_name": choice.whose,
-            "description": f"{spec.title}, as played by {choice.whose}.",
+            "algorithm_name": selection.whose,
+            "description": f"{spec.title}, as played by {selection.whose}.",
             "kumite": ours | {"view": settings.to_json()},
         }
     )
     return storage, written
 
 
-def _buffer(part: Part, episode: Trajectory, layout: Layout) -> Any:
+def _buffer(part: SeatPlay, episode: Trajectory, layout: Layout) -> Any:
     from minari.data_collector import EpisodeBuffer
 
     record, actions = part.replay.record, np.array(episode.actions, np.int64)

@@ -15,7 +15,7 @@ from kumite.engine.rows import Phase
 from kumite.engine.view import Action, Observation, View, ViewSettings
 from kumite.replays.analysis.eye import Reel, needs_game
 from kumite.replays.replay import Replay
-from kumite.training.imitation.choosing import Part
+from kumite.training.imitation.choosing import SeatPlay
 from kumite.training.imitation.labels import step_pads
 
 
@@ -43,7 +43,7 @@ def _stacked(observations: list[Any]) -> Any:
     return np.array(observations)
 
 
-class Rebuilder:
+class TrajectoryBuilder:
     """Keeps the games open that pictures and sound need."""
 
     def __init__(self, settings: ViewSettings) -> None:
@@ -51,12 +51,12 @@ class Rebuilder:
         self._games: dict[object, Game] = {}
         self._cleanup = ExitStack()
 
-    def episodes(self, part: Part) -> Iterator[Trajectory]:
+    def episodes(self, part: SeatPlay) -> Iterator[Trajectory]:
         """In the rhythm in which an agent in that seat was, or would have been, asked."""
         branch = part.replay.header.branch
         return self._walk(part, branch.frame if branch else 0, len(part.replay))
 
-    def shifted(self, part: Part, shift: int) -> Iterator[Trajectory]:
+    def shifted(self, part: SeatPlay, shift: int) -> Iterator[Trajectory]:
         """The same play, cut into steps that each begin `shift` frames later in their round."""
         for start, stop in _spans(_fought(part.replay)):
             if start + shift < stop and part.frames[start:stop].any():
@@ -68,7 +68,7 @@ class Rebuilder:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def _walk(self, part: Part, start: int, stop: int) -> Iterator[Trajectory]:
+    def _walk(self, part: SeatPlay, start: int, stop: int) -> Iterator[Trajectory]:
         replay, period = part.replay, self.settings.period
         view = View(replay.header.spec, self.settings, part.seat)
         reel = Reel(replay, self._game_for(replay))

@@ -11,31 +11,31 @@ from kumite.training.imitation.choosing import ReplaySelection
 _MOST_REPLAYS = 500  # the newest, unless they are named
 
 
-def choice_of(config: TrainingConfig) -> ReplaySelection:
+def selection_of(config: TrainingConfig) -> ReplaySelection:
     game = config.game if "game" in config.given() else ""
     return ReplaySelection(
         config.clone.player, tuple(config.clone.replays), game, config.clone.takeovers
     )
 
 
-def pinned(config: TrainingConfig) -> TrainingConfig:
+def with_replays_fixed(config: TrainingConfig) -> TrainingConfig:
     """With the replays, their game and the player's usual character written out."""
     if config.clone.dataset:
         return config
-    choice, replays, frames, game = choice_of(config), set(), Counter[str](), ""
+    selection, replays, frames, game = selection_of(config), set(), Counter[str](), ""
     with Store() as store:
-        if unused := set(choice.replays) - {record.id for record in choice.records(store)}:
+        if unused := set(selection.replays) - {record.id for record in selection.records(store)}:
             raise UsageError(
                 f"clone.replays: match {min(unused)} is of another game, or holds no play by "
-                f"{choice.whose}. Take it out."
+                f"{selection.whose}. Take it out."
             )
-        for part in islice(choice.parts(store), None if choice.replays else _MOST_REPLAYS):
+        for part in islice(selection.parts(store), None if selection.replays else _MOST_REPLAYS):
             record = part.replay.record
             replays.add(record.id or 0)
             frames[record.players[part.seat].character] += int(part.frames.sum())
             game = record.game
     if not replays:
-        raise choice.nothing_found()
+        raise selection.nothing_found()
     usual = [name for name, count in frames.items() if name and count > frames.total() / 2]
     return config.changed(
         game=game,

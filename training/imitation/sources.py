@@ -11,9 +11,9 @@ from kumite.errors import UsageError, unknown
 from kumite.replays.store import Store
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.dataset import FORMAT, nothing_usable, usable_episodes
-from kumite.training.imitation.episodes import Rebuilder
-from kumite.training.imitation.lessons import Lessons, Teacher, recut
-from kumite.training.imitation.planning import choice_of
+from kumite.training.imitation.demonstrations import DemonstrationMaker, Demonstrations, recut
+from kumite.training.imitation.episodes import TrajectoryBuilder
+from kumite.training.imitation.planning import selection_of
 
 _MOST_BYTES = 2**30  # of observations; the older matches beyond it are left out
 _STRETCH = 300  # frames; a lone match is split into these
@@ -22,13 +22,13 @@ _LEAST_STEPS = 100
 
 class _Piece(NamedTuple):
     match: object
-    lessons: Lessons
+    demonstrations: Demonstrations
     is_recut: bool = False
 
 
 class Split(NamedTuple):
-    training: Lessons
-    held_out: Lessons
+    training: Demonstrations
+    held_out: Demonstrations
     matches: int
 
 
@@ -40,9 +40,9 @@ def split_for(config: TrainingConfig) -> Split:
             print("The older matches do not fit in 1 GB, and are left out")
             break
         pieces.append(piece)
-        size += piece.lessons.size
+        size += piece.demonstrations.size
     matches = len({piece.match for piece in pieces})
-    if (steps := sum(len(p.lessons) for p in pieces if not p.is_recut)) < _LEAST_STEPS:
+    if (steps := sum(len(p.demonstrations) for p in pieces if not p.is_recut)) < _LEAST_STEPS:
         raise UsageError(f"{steps} steps of play are too few to learn from. Play a whole match.")
     if matches == 1:
         pieces = [stretch for piece in pieces for stretch in _stretches(piece)]
@@ -50,42 +50,46 @@ def split_for(config: TrainingConfig) -> Split:
     count = min(max(round(len(groups) * config.clone.held_out), 1), len(groups) - 1)
     held = random.Random(config.seed).sample(groups, count) or groups
     return Split(
-        Lessons.joined([p.lessons for p in pieces if p.match not in held or not count]),
-        Lessons.joined([p.lessons for p in pieces if p.match in held and not p.is_recut]),
+        Demonstrations.joined(
+            [p.demonstrations for p in pieces if p.match not in held or not count]
+        ),
+        Demonstrations.joined(
+            [p.demonstrations for p in pieces if p.match in held and not p.is_recut]
+        ),
         matches,
     )
 
 
 def _stretches(piece: _Piece) -> Iterator[_Piece]:
-    numbers = piece.lessons.frames // _STRETCH
+    numbers = piece.demonstrations.frames // _STRETCH
     for number in np.unique(numbers).tolist():
-        yield _Piece(number, piece.lessons[numbers == number], piece.is_recut)
+        yield _Piece(number, piece.demonstrations[numbers == number], piece.is_recut)
 
 
 def _of_replays(config: TrainingConfig) -> Iterator[_Piece]:
-    teacher, choice, found = Teacher(config), choice_of(config), False
-    layout, left_out = Layout(teacher.inputs.spec, teacher.inputs.view, 0), dict[int, str]()
-    with Store() as store, Rebuilder(teacher.inputs.view) as rebuilder:
-        parts = choice.parts(store, left_out=left_out)
-        for part, episodes in usable_episodes(parts, rebuilder, layout, left_out):
+    maker, selection, found = DemonstrationMaker(config), selection_of(config), False
+    layout, left_out = Layout(maker.inputs.spec, maker.inputs.view, 0), dict[int, str]()
+    with Store() as store, TrajectoryBuilder(maker.inputs.view) as builder:
+        parts = selection.parts(store, left_out=left_out)
+        for part, episodes in usable_episodes(parts, builder, layout, left_out):
             found, match = True, part.replay.record.id
-            yield from (_Piece(match, teacher.lessons(part, each)) for each in episodes)
-            for episode in recut(rebuilder, part):
-                yield _Piece(match, teacher.lessons(part, episode), is_recut=True)
+            yield from (_Piece(match, maker.of_trajectory(part, each)) for each in episodes)
+            for episode in recut(builder, part):
+                yield _Piece(match, maker.of_trajectory(part, episode), is_recut=True)
     for match, why in left_out.items():
         print(f"Left out replay {match}: {why}")
     if not found:
-        raise nothing_usable(choice, left_out)
+        raise nothing_usable(selection, left_out)
 
 
 def _of_dataset(config: TrainingConfig) -> Iterator[_Piece]:
-    teacher, dataset = Teacher(config), _opened(config)
+    maker, dataset = DemonstrationMaker(config), _opened(config)
     facts = list(dataset.storage.get_episode_metadata(dataset.episode_indices))
     for episode, told in zip(dataset, facts, strict=True):
         options = told["options"]
         result = (1 if options["won"] else -1) * bool(episode.terminations[-1])
         steps = episode.observations, episode.actions, episode.rewards, episode.infos["frame"]
-        yield _Piece(options["uid"], teacher.of(*steps, result))
+        yield _Piece(options["uid"], maker.of(*steps, result))
 
 
 def _opened(config: TrainingConfig) -> Any:

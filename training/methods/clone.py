@@ -8,13 +8,17 @@ import torch
 from numpy.typing import NDArray
 
 from kumite.system.words import counted
-from kumite.training.checkpoints import WEIGHTS
-from kumite.training.corrections.reading import Corrections
-from kumite.training.imitation.lessons import Lessons
+from kumite.training.corrections.reading import CorrectionReader
+from kumite.training.imitation.demonstrations import Demonstrations
 from kumite.training.imitation.sources import split_for
 from kumite.training.job import TrainingJob
-from kumite.training.sb3.export import save_agent
-from kumite.training.sb3.imitation import judged, surprise
+from kumite.training.sb3.export import save_network
+from kumite.training.sb3.imitation import (
+    add_correction_gradient,
+    correction_measures,
+    cross_entropy,
+    evaluate,
+)
 from kumite.training.sb3.network import Network, new_network, prepare_torch
 
 _BATCH = 256
@@ -25,7 +29,7 @@ _VALUE_WEIGHT = 0.5  # it also learns what a state is worth, so that PPO starts 
 _LEAST_GAIN = 0.01
 
 
-class _Marks(NamedTuple):
+class _Scores(NamedTuple):
     """On the held-out matches."""
 
     total: float  # with the loss on the corrections
@@ -35,10 +39,7 @@ class _Marks(NamedTuple):
 
 def train(job: TrainingJob) -> None:
     config = job.config
-    begun = config.changed(start_from=None) if job.resumed else config
-    network = new_network(begun, prepare_torch(config, job.seed))
-    if job.resumed:
-        network.load(job.resumed / WEIGHTS)
+    network = new_network(config, prepare_torch(config, job.seed), job.start)
     job.say("Reading the matches")
     training, held_out, matches = split_for(config)
     job.say(
@@ -48,36 +49,40 @@ def train(job: TrainingJob) -> None:
     optimizer = torch.optim.AdamW(
         network.parameters(), config.clone.learning_rate, weight_decay=_WEIGHT_DECAY, fused=True
     )
-    corrections = Corrections(job, network, optimizer)
+    corrections = CorrectionReader(job)
+    optimizer.register_step_pre_hook(lambda *_: add_correction_gradient(network, corrections))
     draw = np.random.default_rng(job.seed)
 
-    def marks_of(pupil: Network) -> _Marks:
-        loss, accuracy = judged(pupil, held_out)
-        return _Marks(loss + corrections.loss(pupil), loss, accuracy)
+    def scores_of(candidate: Network) -> _Scores:
+        loss, accuracy = evaluate(candidate, held_out)
+        uncorrected = evaluate(candidate, corrections.test).loss if corrections.test else 0
+        return _Scores(loss + corrections.weight * uncorrected, loss, accuracy)
 
-    best, best_marks, setbacks = copy.deepcopy(network), marks_of(network), 0
+    best, best_scores, setbacks = copy.deepcopy(network), scores_of(network), 0
     while setbacks < config.clone.patience and job.goes_on():
         if corrections.look_for_more():
-            best_marks, setbacks = marks_of(best), 0
+            best_scores, setbacks = scores_of(best), 0
         # Few matches are soon learnt by heart, and many take long to show a gain.
         steps = min(max(len(training) // 2, _LEAST_PASS), max(_PASS, job.steps // 4))
         loss = _learn(network, optimizer, training, draw.integers(len(training), size=steps))
-        marks = marks_of(network)
-        setbacks = 0 if marks.total < best_marks.total * (1 - _LEAST_GAIN) else setbacks + 1
-        if marks.total < best_marks.total:
-            best, best_marks = copy.deepcopy(network), marks
+        scores = scores_of(network)
+        setbacks = 0 if scores.total < best_scores.total * (1 - _LEAST_GAIN) else setbacks + 1
+        if scores.total < best_scores.total:
+            best, best_scores = copy.deepcopy(network), scores
         if setbacks:
             optimizer.param_groups[0]["lr"] *= 0.6
-        measures = {"accuracy": best_marks.accuracy, **baselines, "held_out_loss": marks.loss}
-        job.report(job.steps + steps, measures | {"loss": loss} | corrections.measures(best))
+        measures = {"accuracy": best_scores.accuracy, **baselines, "held_out_loss": scores.loss}
+        job.report(
+            job.steps + steps, measures | {"loss": loss} | correction_measures(best, corrections)
+        )
         if job.checkpoint_due():
             with job.checkpoint() as folder:
-                save_agent(best, folder)
+                save_network(best, folder)
     with job.checkpoint() as folder:
-        save_agent(best, folder)
+        save_network(best, folder)
 
 
-def baselines_of(training: Lessons, held_out: Lessons) -> dict[str, float]:
+def baselines_of(training: Demonstrations, held_out: Demonstrations) -> dict[str, float]:
     """The accuracy of always choosing the most common action, and of repeating the last."""
     actions, counts = np.unique(training.actions, axis=0, return_counts=True)
     most_common = (held_out.actions == actions[counts.argmax()]).all(axis=1)
@@ -85,13 +90,16 @@ def baselines_of(training: Lessons, held_out: Lessons) -> dict[str, float]:
 
 
 def _learn(
-    network: Network, optimizer: torch.optim.Optimizer, lessons: Lessons, lines: NDArray[np.int64]
+    network: Network,
+    optimizer: torch.optim.Optimizer,
+    demonstrations: Demonstrations,
+    lines: NDArray[np.int64],
 ) -> float:
     losses = []
     for start in range(0, len(lines), _BATCH):
-        some = lessons[lines[start : start + _BATCH]]
+        some = demonstrations[lines[start : start + _BATCH]]
         logits, values = network(network.tensors(some.batch))
-        loss = surprise(network, logits, some).mean()
+        loss = cross_entropy(network, logits, some).mean()
         errors = values[:, 0] - torch.as_tensor(some.returns, device=values.device)
         optimizer.zero_grad()
         (loss + _VALUE_WEIGHT * errors.square().mean()).backward()

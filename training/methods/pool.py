@@ -1,4 +1,4 @@
-"""A league's frozen agents, how they fare against each other, and the lane in which they play."""
+"""A league's frozen agents, how they fare against each other, and the matches against them."""
 
 import shutil
 from collections.abc import Callable
@@ -10,33 +10,32 @@ from numpy.typing import NDArray
 
 from kumite.agents.models.network import open_session
 from kumite.system.files import sync, sync_tree
-from kumite.training.checkpoints import WEIGHTS
+from kumite.training.checkpoints import POLICY
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
-from kumite.training.runs import POLICY
-from kumite.training.sb3.export import feed_of, save_agent
-from kumite.training.sb3.network import Network
+from kumite.training.learner import Learner
+from kumite.training.learners import save_agent
 from kumite.training.vec_env import BatchStep, OpponentGroup
 
 _MEMORY = 0.02  # the weight of one result in a running score
 _LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether
 
 
-def hardness(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+def opponent_chances(scores: NDArray[np.float64]) -> NDArray[np.float64]:
     """The chance of meeting each opponent, given the learner's score against it."""
     weights = (1 - scores) ** 2 + _LEAST_WEIGHT
     return np.asarray(weights / weights.sum())
 
 
-class Frozen:
-    """Plays from its ONNX file, which for small batches is several times as quick as torch."""
+class FrozenPolicy:
+    """It plays from its ONNX file, whichever learner made it."""
 
     def __init__(self, folder: Path, inputs: Inputs) -> None:
-        self.weights = folder / WEIGHTS
+        self.folder = folder
         self._session, self._inputs = open_session(folder / POLICY), inputs
 
     def logits(self, batch: Batch) -> NDArray[np.float32]:
-        return np.asarray(self._session.run(["logits"], feed_of(self._inputs, batch))[0])
+        return np.asarray(self._session.run(["logits"], self._inputs.onnx_inputs(batch))[0])
 
 
 class OpponentPool:
@@ -44,17 +43,16 @@ class OpponentPool:
 
     def __init__(self, config: TrainingConfig, folder: Path) -> None:
         self._size, self._inputs, self._folder = config.league.pool, Inputs(config), folder
-        self.members: dict[str, Frozen] = {}  # oldest first
+        self.members: dict[str, FrozenPolicy] = {}  # oldest first
         self.wins: dict[str, dict[str, float]] = {}
 
-    def frozen(self, name: str, network: Network) -> Frozen:
-        (self._folder / name).mkdir(parents=True, exist_ok=True)
-        save_agent(network, self._folder / name)
+    def freeze(self, name: str, learner: Learner) -> FrozenPolicy:
+        save_agent(learner, self._folder / name)
         sync_tree(self._folder / name)
         sync(self._folder)
-        return Frozen(self._folder / name, self._inputs)
+        return FrozenPolicy(self._folder / name, self._inputs)
 
-    def add(self, name: str, newcomer: Frozen, scores: dict[str, float]) -> None:
+    def add(self, name: str, newcomer: FrozenPolicy, scores: dict[str, float]) -> None:
         """`scores` are the newcomer's against each member."""
         for other, score in scores.items():
             self.wins[other][name] = 1 - score
@@ -86,11 +84,11 @@ class OpponentPool:
         for name, row in zip(table["names"], table["wins"], strict=True):
             if name in kept:
                 scores = dict(zip(table["names"], row, strict=True))
-                self.members[name] = Frozen(self._folder / name, self._inputs)
+                self.members[name] = FrozenPolicy(self._folder / name, self._inputs)
                 self.wins[name] = {other: scores[other] for other in kept}
 
-    def tidy(self) -> None:
-        """Once a checkpoint no longer names those that were dropped."""
+    def remove_dropped(self) -> None:
+        """Call it once a checkpoint no longer names the members that were dropped."""
         for folder in self._folder.glob("*"):
             if folder.name not in self.members:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -101,21 +99,21 @@ class PoolOpponents(OpponentGroup):
 
     def __init__(self, config: TrainingConfig, matches: int, measure: str, seed: int) -> None:
         super().__init__(config, None, matches)
-        self.measure = measure
+        self.slots, self.measure = matches, measure  # the learner has one seat of each match
         self._random = np.random.default_rng(seed)
         self._opponent_of = np.zeros(matches, np.int64)
-        self._waiting: list[int] | None = None  # while `measured` runs
+        self._waiting: list[int] | None = None  # while `measure_against_pool` runs
 
-    def face(self, opponents: list[Frozen], scores: list[float]) -> None:
+    def face(self, opponents: list[FrozenPolicy], scores: list[float]) -> None:
         """Call it before a reset, with a guess at the learner's score against each."""
         self._opponents, self.scores = opponents, np.array(scores, np.float64)
 
     def reset(self, seed: int) -> Batch:
-        self._choose(np.arange(self.matches))
+        self._choose(np.arange(self.slots))
         return self._split(super().reset(seed))
 
     def step(self, actions: NDArray[Any]) -> BatchStep:
-        logits = np.zeros((self.matches, sum(self._inputs.actions.sizes)), np.float32)
+        logits = np.zeros((self.slots, sum(self._inputs.actions.sizes)), np.float32)
         for place in np.unique(self._opponent_of[self._opponent_of >= 0]).tolist():
             matches = np.flatnonzero(self._opponent_of == place)
             batch = {key: part[matches] for key, part in self._theirs.items()}
@@ -130,9 +128,9 @@ class PoolOpponents(OpponentGroup):
         self._choose(ended)
         return BatchStep(self._split(step.batch), step.rewards[::2], step.ended[::2], step.won[::2])
 
-    def measured(
+    def measure_against_pool(
         self,
-        newcomer: Frozen,
+        newcomer: FrozenPolicy,
         pool: OpponentPool,
         each: int,
         seed: int,
@@ -147,7 +145,7 @@ class PoolOpponents(OpponentGroup):
                 if give_up():
                     return None
                 playing = np.flatnonzero(self._opponent_of >= 0)
-                actions = np.zeros((self.matches, len(self._inputs.actions.sizes)), np.int64)
+                actions = np.zeros((self.slots, len(self._inputs.actions.sizes)), np.int64)
                 seen = {key: part[playing] for key, part in batch.items()}
                 actions[playing] = self._drawn(newcomer.logits(seen))
                 batch = self.step(actions).batch
@@ -172,7 +170,7 @@ class PoolOpponents(OpponentGroup):
                 self._waiting.pop() if self._waiting else -1 for _ in matches
             ]
         elif len(matches):
-            chances = hardness(self.scores)
+            chances = opponent_chances(self.scores)
             self._opponent_of[matches] = self._random.choice(len(chances), len(matches), p=chances)
 
     def _split(self, batch: Batch) -> Batch:

@@ -2,36 +2,32 @@
 
 from contextlib import ExitStack
 
-from kumite.training.corrections.reading import Corrections
+from kumite.training.corrections.reading import CorrectionReader
 from kumite.training.job import TrainingJob
-from kumite.training.sb3.export import save_agent
-from kumite.training.sb3.learner import Learner
-from kumite.training.sb3.network import Network, new_network, prepare_torch
-from kumite.training.vec_env import TrainingVecEnv, env_count, lanes_for
+from kumite.training.learners import save_checkpoint
+from kumite.training.methods.trainee import Trainee
+from kumite.training.vec_env import TrainingVecEnv, env_count, groups_for
 
 
 def train(job: TrainingJob) -> None:
-    config, seed = job.config, job.seed
-    device = prepare_torch(config, seed)
-    network = Network(config).to(device) if job.resumed else new_network(config, device)
+    config = job.config
     job.say("Starting the game; the first time, it is compiled")
     with ExitStack() as stack:
-        lanes = lanes_for(config, env_count(config, config.opponents), stack)
-        learner = Learner(config, network, TrainingVecEnv(config, lanes, seed))
-        if job.resumed:
-            learner.load(job.resumed)
-        learner.start_afresh()
-        corrections = Corrections(job, network, learner.model.policy.optimizer)
+        groups = groups_for(config, env_count(config, config.opponents), stack)
+        env = TrainingVecEnv(config, groups, job.seed)
+        trainee = Trainee(config, env, job.seed, job.start)
+        learner = trainee.learner
+        learner.steps = job.steps
+        corrections = CorrectionReader(job) if "correction_weight" in learner.config_keys else None
+        learner.corrections = corrections
+        env.reset()
         while job.goes_on():
-            corrections.look_for_more()
-            steps, measures = learner.update()
-            job.report(job.steps + steps, measures | corrections.measures(network))
+            if corrections:
+                corrections.look_for_more()
+            steps, measures = trainee.update()
+            job.report(job.steps + steps, measures)
             if job.checkpoint_due():
-                _save(job, learner)
-        _save(job, learner)
-
-
-def _save(job: TrainingJob, learner: Learner) -> None:
-    with job.checkpoint() as folder:
-        save_agent(learner.network, folder)
-        learner.save(folder)
+                with job.checkpoint() as folder:
+                    save_checkpoint(learner, folder)
+        with job.checkpoint() as folder:
+            save_checkpoint(learner, folder)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import LOCAL, connect
 from kumite.training.job import TrainingJob
-from kumite.training.rllib.evaluation import Yardstick
+from kumite.training.rllib.evaluation import Evaluator
 from kumite.training.sb3.network import Network, prepare_torch
 
 _MOST_EMPTY_UPDATES = 3
@@ -30,14 +30,14 @@ def train(job: TrainingJob) -> None:
 
 
 def _learn(job: TrainingJob) -> None:
-    from kumite.training.rllib.algorithm import Algorithm  # Ray reads its settings as it loads
+    from kumite.training.rllib.algorithm import RllibPpo  # Ray reads its settings as it loads
 
     config = job.config
     device = prepare_torch(config, job.seed)
     job.say(f"Starting {config.rllib.workers} workers; the first time, the game is compiled")
     with ExitStack() as stack:
-        algorithm = stack.enter_context(closing(Algorithm(config, job.seed, device)))
-        yardstick = algorithm.duel and stack.enter_context(closing(Yardstick(config, job.seed)))
+        algorithm = stack.enter_context(closing(RllibPpo(config, job.seed, device)))
+        evaluator = algorithm.duel and stack.enter_context(closing(Evaluator(config, job.seed)))
         if job.resumed:
             algorithm.load(job.resumed)
         elif config.start_from:
@@ -49,7 +49,7 @@ def _learn(job: TrainingJob) -> None:
             if empty >= _MOST_EMPTY_UPDATES:
                 raise EngineError(f"The workers have stopped playing. {job.run.log} says why.")
             if steps:
-                measures |= yardstick.measure(algorithm.networks[0]) if yardstick else {}
+                measures |= evaluator.measure(algorithm.networks[0]) if evaluator else {}
                 job.report(job.steps + steps, measures)
             if job.checkpoint_due():
                 with job.checkpoint() as folder:

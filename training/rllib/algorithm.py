@@ -2,11 +2,9 @@
 
 import shutil
 import tempfile
-from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import ray
 import torch
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
@@ -19,19 +17,17 @@ from ray.rllib.utils.metrics import LEARNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFET
 from kumite.errors import EngineError, KumiteError
 from kumite.matches.executors.on_ray import LOCAL
 from kumite.training.checking import trained_folder
-from kumite.training.checkpoints import MOMENTS, WEIGHTS
+from kumite.training.checkpoints import OPTIMIZER, POLICY, WEIGHTS
 from kumite.training.config import TrainingConfig
-from kumite.training.rllib.module import Module
+from kumite.training.rllib.module import NetworkModule
 from kumite.training.rllib.worker import POLICIES, Rollout, RolloutWorker
-from kumite.training.runs import POLICY
-from kumite.training.sb3.export import save_agent
+from kumite.training.sb3.export import save_network
 from kumite.training.sb3.network import Network
-from kumite.training.sb3.optimizer_state import load_moments, save_moments
-from kumite.training.vec_env import is_batched
+from kumite.training.sb3.optimizer_state import load_optimizer, save_optimizer
+from kumite.training.vec_env import RecentResults, is_batched
 
 _STATE_ENVS, _PIXEL_ENVS, _SLOW_ENVS = 128, 32, 2  # matches for each worker
-_LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
-_LEAST_MATCHES, _RECENT_MATCHES = 20, 200
+_LEAST_MATCHES = 20
 _PATIENCE = 900  # seconds for a worker to answer; its first answer waits for the compiler
 _MEASURES = {
     "entropy": "entropy",
@@ -82,7 +78,7 @@ class _Ppo(PPO):  # type: ignore[misc]
         self._logdir = tempfile.gettempdir()
 
 
-class Algorithm:
+class RllibPpo:
     """The workers play, and this process learns."""
 
     def __init__(self, config: TrainingConfig, seed: int, device: torch.device) -> None:
@@ -93,24 +89,20 @@ class Algorithm:
         self._names = POLICIES[: config.rllib.policies]
         self._ppo = _Ppo(config=_ppo_config(config, seed, device))
         self._learner = self._ppo.learner_group.foreach_learner(_itself).result_or_errors[0].get()
-        self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_RECENT_MATCHES))
         playing = config.rllib.workers * _matches_for_each_worker(config)
-        self._few = min(_LEAST_MATCHES, playing // 8)  # the first to end are no fair sample
+        self._recent = RecentResults(min(_LEAST_MATCHES, playing // 8) + 1)
         self.networks: list[Network] = [self._learner.module[name].network for name in self._names]
         self._optimizers = [self._learner.get_optimizer(name) for name in self._names]
 
     def update(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
         """Plays and learns. Gives the steps that each policy took, and the first one's measures."""
-        ppo = self._config.ppo
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = ppo.learning_rate / (1 + steps_so_far / ppo.half_life)
+            optimizer.param_groups[0]["lr"] = self._config.ppo.learning_rate_at(steps_so_far)
         before = self._ppo.steps
         learnt = self._ppo.train().get(LEARNER_RESULTS, {}).get(POLICIES[0], {})
         for played in self._ppo.played:
-            for name, results in played.results.items():
-                self._recent[name].extend(results)
-        recent = self._recent.items()
-        measures = {name: float(np.mean(each)) for name, each in recent if len(each) > self._few}
+            self._recent.add(played.results)
+        measures = self._recent.means()
         if self.duel and "win_rate" in measures:
             measures["duel_win_rate"] = measures.pop("win_rate")
         measures |= {name: float(learnt[key]) for key, name in _MEASURES.items() if key in learnt}
@@ -120,15 +112,15 @@ class Algorithm:
         """Arrays and ONNX, where RLlib's own checkpoints are pickles."""
         for network, optimizer, part in self._parts(folder):
             part.mkdir(exist_ok=True)
-            save_agent(network, part)
-            save_moments(optimizer, part / MOMENTS)
+            save_network(network, part)
+            save_optimizer(optimizer, part / OPTIMIZER)
             if part != folder:
                 shutil.move(part / POLICY, folder / f"{part.name}.onnx")
 
     def load(self, folder: Path) -> None:
         for network, optimizer, part in self._parts(folder):
             network.load(part / WEIGHTS)
-            load_moments(optimizer, part / MOMENTS)
+            load_optimizer(optimizer, part / OPTIMIZER)
         self._ppo.send_weights()
 
     def start_from(self, agent: str) -> None:
@@ -161,10 +153,11 @@ def _matches_for_each_worker(config: TrainingConfig) -> int:
 
 def _ppo_config(config: TrainingConfig, seed: int, device: torch.device) -> Any:
     ppo, workers, matches = config.ppo, config.rllib.workers, _matches_for_each_worker(config)
-    rollout = ppo.rollout or max(_LEAST_ROLLOUT, _LEAST_BATCH // (matches * workers))
+    rollout = ppo.rollout_for(matches * workers)
     given = {"config": config.given()}
     specs = {
-        name: RLModuleSpec(Module, model_config=given) for name in POLICIES[: config.rllib.policies]
+        name: RLModuleSpec(NetworkModule, model_config=given)
+        for name in POLICIES[: config.rllib.policies]
     }
     return (
         PPOConfig()

@@ -12,7 +12,7 @@ from kumite.training.config import TrainingConfig
 from kumite.training.sb3.network import Network
 
 
-class Module(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
+class NetworkModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
     def setup(self) -> None:
         self.network = Network(TrainingConfig.checked(self.model_config["config"]))
         sizes = list(self.network.inputs.actions.sizes)

@@ -18,8 +18,8 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from kumite.errors import KumiteError
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
-from kumite.training.user_code import blame
-from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, lanes_for
+from kumite.training.user_code import users_line
+from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, groups_for
 
 POLICIES = ("main", "rival")
 _MOST_WORKERS = 4096
@@ -32,21 +32,21 @@ class Rollout(NamedTuple):
 
 
 class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
-    """With two policies, they hold every other slot of the arena."""
+    """With two policies, they hold every other slot of the environment."""
 
     def __init__(self, config: Any, **others: Any) -> None:
         self._training = TrainingConfig.checked(config.env_config["config"])
         self._names = POLICIES[: self._training.rllib.policies]
-        self._arena: TrainingVecEnv | None = None
+        self._env: TrainingVecEnv | None = None
         self._opened = ExitStack()
         inputs = Inputs(self._training)
-        own = inputs.space, spaces.MultiDiscrete(list(inputs.actions.sizes))
+        own = inputs.space, inputs.action_space
         both = tuple(spaces.Dict(dict.fromkeys(self._names, each)) for each in own)
         known = dict.fromkeys((INPUT_ENV_SPACES, INPUT_ENV_SINGLE_SPACES), both)
         super().__init__(config, **others | {"spaces": known | dict.fromkeys(self._names, own)})
 
     def make_env(self) -> None:
-        """The first sample opens the arena, so the learner's idle copy of a worker has none."""
+        """The first sample opens the matches, so the learner's idle copy of a worker has none."""
 
     def assert_healthy(self) -> None:
         assert self.module is not None
@@ -54,11 +54,11 @@ class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
     def sample(self, **_: Any) -> Rollout:
         try:
             with torch.no_grad():
-                return self._play(self._arena or self._open())
+                return self._play(self._env or self._open())
         except KumiteError as error:
             return Rollout({}, {}, str(error))
         except Exception as error:
-            if line := blame(error, self._training.shaping, self._training.network.custom):
+            if line := users_line(error, self._training.shaping, self._training.network.custom):
                 return Rollout({}, {}, line)
             raise
 
@@ -68,41 +68,40 @@ class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
     def _open(self) -> TrainingVecEnv:
         config, matches = self._training, self.config.num_envs_per_env_runner
         if len(self._names) == 2:
-            lanes = [self._opened.enter_context(closing(OpponentGroup(config, None, matches)))]
-            lanes[0].matches *= 2  # the arena counts slots
+            groups = [self._opened.enter_context(closing(OpponentGroup(config, None, matches)))]
         else:
-            lanes = lanes_for(config, matches, self._opened)
+            groups = groups_for(config, matches, self._opened)
         seed = self.config.env_config["seed"] * _MOST_WORKERS + self.worker_index
-        self._arena = TrainingVecEnv(config, lanes, seed)
-        self._seen = self._arena.reset()
-        return self._arena
+        self._env = TrainingVecEnv(config, groups, seed)
+        self._env.reset()
+        self._seen = self._env.observations
+        return self._env
 
-    def _play(self, arena: TrainingVecEnv) -> Rollout:
+    def _play(self, env: TrainingVecEnv) -> Rollout:
         seats = [slice(place, None, len(self._names)) for place in range(len(self._names))]
         steps: list[list[dict[str, Any]]] = [[] for _ in seats]
         for _ in range(self.config.rollout_fragment_length):
             decided = [self._decide(*each) for each in zip(self._names, seats, strict=True)]
             actions = np.stack([each[Columns.ACTIONS] for each in decided], axis=1)
-            arena.step_async(actions.reshape(arena.num_envs, -1))
-            self._seen, rewards, ended, _infos = arena.step_wait()
+            self._seen, rewards, ended = env.step(actions.reshape(env.num_envs, -1))
             for seat, own, step in zip(seats, steps, decided, strict=True):
                 own.append(step | {"reward": rewards[seat], "ended": ended[seat]})
         batches = {
             name: self._columns(own, self._decide(name, seat)["value"])
             for name, seat, own in zip(self._names, seats, steps, strict=True)
         }
-        return Rollout(batches, {name: each[seats[0]] for name, each in arena.results().items()})
+        return Rollout(batches, {name: each[seats[0]] for name, each in env.take_results().items()})
 
     def _decide(self, policy: str, seat: slice) -> dict[str, Any]:
         network = self.module[policy].network
         seen: Batch = {key: part[seat] for key, part in self._seen.items()}
         logits, values = network(network.tensors(seen))
-        actions = network.sampled(logits)
+        actions = network.sample(logits)
         return {
             Columns.OBS: seen,
             Columns.ACTIONS: actions.numpy(),
             Columns.ACTION_DIST_INPUTS: logits.numpy(),
-            Columns.ACTION_LOGP: network.scored(logits, actions)[0].numpy(),
+            Columns.ACTION_LOGP: network.log_probs_and_entropy(logits, actions)[0].numpy(),
             "value": values[:, 0].numpy(),
         }
 

@@ -1,25 +1,25 @@
-"""Stable-Baselines3's PPO, around our network, one update at a time."""
+"""Stable-Baselines3's PPO, around Kumite's network, one update at a time."""
 
-from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
-from kumite.training.checkpoints import MOMENTS, WEIGHTS
-from kumite.training.config import TrainingConfig
-from kumite.training.sb3.network import Network
-from kumite.training.sb3.optimizer_state import load_moments, save_moments
+from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
+from kumite.training.config import NetworkConfig, PpoConfig, TrainingConfig
+from kumite.training.learner import Learner
+from kumite.training.sb3.export import export_policy
+from kumite.training.sb3.imitation import add_correction_gradient, correction_measures
+from kumite.training.sb3.network import Network, prepare_torch
+from kumite.training.sb3.optimizer_state import load_optimizer, save_optimizer
 from kumite.training.vec_env import TrainingVecEnv
 
-_LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
-_RECENT_MATCHES = 200
 _MEASURES = {
     "explained_variance": "explained_variance",
     "approx_kl": "kl",
@@ -27,20 +27,80 @@ _MEASURES = {
 }
 
 
-class Sb3Policy(BasePolicy):  # type: ignore[misc, unused-ignore]
-    def __init__(self, *spaces: Any, network: Network, **_: Any) -> None:
+class Sb3Learner(Learner):
+    config_keys = (
+        *("device", "threads", "correction_weight"),
+        *(f"ppo.{key}" for key in PpoConfig.model_fields),
+        *(f"network.{key}" for key in NetworkConfig.model_fields),
+    )
+
+    def __init__(self, config: TrainingConfig, seed: int) -> None:
+        super().__init__(config, seed)
+        device = prepare_torch(config, seed)
+        self.network = Network(config).to(device).enable_bf16()
+        self._optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
+        self._optimizer.register_step_pre_hook(
+            lambda *_: add_correction_gradient(self.network, self.corrections)
+        )
+        self._model: Any = None
+
+    def update(self, env: TrainingVecEnv) -> dict[str, float]:
+        model = self._model = self._model or self._model_for(env)
+        model._last_obs = env.observations  # a league resets the matches between turns
+        model.collect_rollouts(model.env, self._callback, model.rollout_buffer, model.n_steps)
+        model.train()
+        logged = model.logger.name_to_value
+        measures = {name: logged[f"train/{key}"] for key, name in _MEASURES.items()}
+        measures["entropy"] = -logged["train/entropy_loss"]
+        return measures | correction_measures(self.network, self.corrections)
+
+    def save(self, folder: Path) -> None:
+        self.network.save(folder / WEIGHTS)
+        save_optimizer(self._optimizer, folder / OPTIMIZER)
+
+    def load(self, folder: Path) -> None:
+        self.network.load(folder / WEIGHTS)
+        if (folder / OPTIMIZER).exists():
+            load_optimizer(self._optimizer, folder / OPTIMIZER)
+
+    def export(self, path: Path) -> None:
+        export_policy(self.network, path)
+
+    def _model_for(self, env: TrainingVecEnv) -> Any:
+        ppo = self.config.ppo
+        rollout = ppo.rollout_for(env.num_envs)
+        model = _Ppo(
+            _Policy,
+            _VecEnv(env, self),
+            learning_rate=lambda _: ppo.learning_rate_at(self.steps),
+            n_steps=rollout,
+            batch_size=max(2, -(-rollout * env.num_envs // ppo.minibatches)),
+            n_epochs=ppo.epochs,
+            gamma=ppo.gamma,
+            gae_lambda=ppo.gae_lambda,
+            clip_range=ppo.clip,
+            ent_coef=ppo.entropy,
+            policy_kwargs={"network": self.network, "optimizer": self._optimizer},
+            device=self.network.actor.weight.device,
+        )
+        model.set_logger(Logger(None, []))
+        _, self._callback = model._setup_learn(0, _NoCallback())
+        return model
+
+
+class _Policy(BasePolicy):  # type: ignore[misc, unused-ignore]
+    def __init__(self, *spaces: Any, network: Network, optimizer: Any, **_: Any) -> None:
         super().__init__(*spaces[:2])
-        self.network = network
-        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5, fused=True)
+        self.network, self.optimizer = network, optimizer
 
     def forward(self, batch: dict[str, Tensor], deterministic: bool = False) -> tuple[Tensor, ...]:
         logits, values = self.network(batch)
-        actions = self.network.sampled(logits)
-        return actions, values, self.network.scored(logits, actions)[0]
+        actions = self.network.sample(logits)
+        return actions, values, self.network.log_probs_and_entropy(logits, actions)[0]
 
     def evaluate_actions(self, batch: dict[str, Tensor], actions: Tensor) -> tuple[Tensor, ...]:
         logits, values = self.network(batch)
-        return values, *self.network.scored(logits, actions)
+        return values, *self.network.log_probs_and_entropy(logits, actions)
 
     def predict_values(self, batch: dict[str, Tensor]) -> Tensor:
         return self.network(batch)[1]
@@ -55,74 +115,31 @@ class _Ppo(PPO):  # type: ignore[misc, unused-ignore]
         return env  # the network takes pictures as they come
 
     def _update_info_buffer(self, *_: Any, **__: Any) -> None:
-        """The arena keeps the score."""
+        """The environment keeps the score."""
 
 
-class _Silent(BaseCallback):  # type: ignore[misc, unused-ignore]
+class _NoCallback(BaseCallback):  # type: ignore[misc, unused-ignore]
     def _on_step(self) -> bool:
         return True
 
 
-class Learner:
-    def __init__(self, config: TrainingConfig, network: Network, arena: TrainingVecEnv) -> None:
-        self.network, self.arena, self._settings = network.enable_bf16(), arena, config.ppo
-        self.steps = 0
-        ppo = config.ppo
-        rollout = ppo.rollout or max(_LEAST_ROLLOUT, _LEAST_BATCH // arena.num_envs)
-        self.model = _Ppo(
-            Sb3Policy,
-            arena,
-            learning_rate=lambda _: self.learning_rate,
-            n_steps=rollout,
-            batch_size=max(2, -(-rollout * arena.num_envs // ppo.minibatches)),
-            n_epochs=ppo.epochs,
-            gamma=ppo.gamma,
-            gae_lambda=ppo.gae_lambda,
-            clip_range=ppo.clip,
-            ent_coef=ppo.entropy,
-            policy_kwargs={"network": network},
-            device=network.actor.weight.device,
-        )
-        self.model.set_logger(Logger(None, []))
-        self._recent: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_RECENT_MATCHES))
+class _VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
+    """As much of the library's interface as its PPO uses."""
 
-    @property
-    def learning_rate(self) -> float:
-        """By steps and not by the clock, so that a seed and a count of steps repeat a run."""
-        return self._settings.learning_rate / (1 + self.steps / self._settings.half_life)
+    close = set_attr = env_method = env_is_wrapped = None
 
-    def start_afresh(self) -> None:
-        """Begins new matches. Call it before the first update."""
-        _, self._callback = self.model._setup_learn(0, _Silent())
+    def __init__(self, env: TrainingVecEnv, learner: Learner) -> None:
+        self._env, self._infos = env, [dict[str, Any]() for _ in range(env.num_envs)]
+        super().__init__(env.num_envs, learner.observation_space, learner.action_space)
 
-    def update(self) -> tuple[int, dict[str, float]]:
-        """Plays and learns. Gives the steps that it took, and its measures."""
-        model = self.model
-        model.collect_rollouts(self.arena, self._callback, model.rollout_buffer, model.n_steps)
-        model.train()
-        steps = int(model.n_steps * self.arena.num_envs)
-        self.steps += steps
-        for name, results in self.arena.results().items():
-            self._recent[name].extend(results)
-        logged = model.logger.name_to_value
-        # The first matches to end are the one-sided ones, so a mean waits for more.
-        enough = min(self.arena.num_envs, _RECENT_MATCHES) / 2
-        recent = {name: each for name, each in self._recent.items() if len(each) >= enough}
-        measures = {name: float(np.mean(each)) for name, each in recent.items()}
-        measures["entropy"] = -logged["train/entropy_loss"]
-        return steps, measures | {name: logged[f"train/{key}"] for key, name in _MEASURES.items()}
+    def reset(self) -> Any:
+        return self._env.observations
 
-    def become(self, weights: Path, steps: int) -> None:
-        """Takes another's weights, and forgets its own past."""
-        self.network.load(weights)
-        self.model.policy.optimizer.state.clear()
-        self._recent.clear()
-        self.steps = steps
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions
 
-    def save(self, folder: Path, prefix: str = "") -> None:
-        self.network.save(folder / (prefix + WEIGHTS))
-        save_moments(self.model.policy.optimizer, folder / (prefix + MOMENTS), self.steps)
+    def step_wait(self) -> Any:
+        return *self._env.step(self._actions), self._infos
 
-    def load(self, folder: Path, prefix: str = "") -> None:
-        self.network.load(folder / (prefix + WEIGHTS))
-        self.steps = load_moments(self.model.policy.optimizer, folder / (prefix + MOMENTS))
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [None] * self.num_envs  # it is asked only for `render_mode`

@@ -1,4 +1,4 @@
-"""The network that PPO, leagues and cloning all train: senses, a body, and two heads."""
+"""The network that PyTorch trains: fixed features, a body, and two heads."""
 
 import math
 import os
@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from kumite.errors import UsageError
 from kumite.system.processes import usable_cores
-from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
@@ -59,45 +58,45 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, config: TrainingConfig) -> None:
         super().__init__()
         self.inputs = Inputs(config)
-        self.senses = FeatureEncoder(self.inputs, config.network.mirror)
+        self.features = FeatureEncoder(self.inputs, config.network.mirror)
         if config.network.custom:
-            self.body = load_reference("network.custom", config.network.custom)(self.senses.space)
+            self.body = load_reference("network.custom", config.network.custom)(self.features.space)
             if not (isinstance(self.body, nn.Module) and hasattr(self.body, "features_dim")):
                 raise UsageError(
                     "network.custom: it must be a subclass of Stable-Baselines3's "
                     "BaseFeaturesExtractor."
                 )
         else:
-            self.body = Body(self.senses.space, config.network.hidden)
+            self.body = Body(self.features.space, config.network.hidden)
         self.actor = nn.Linear(self.body.features_dim, sum(self.inputs.actions.sizes))
         self.critic = nn.Linear(self.body.features_dim, 1)
         _initialise(self.actor, 0.01)
         _initialise(self.critic, 0.1)
-        self._hasty = False
+        self._bf16 = False
 
-    def enable_bf16(self, hasty: bool = True) -> Self:
+    def enable_bf16(self, enabled: bool = True) -> Self:
         """Multiplies in 16 bits where the CPU has instructions for that: four times as fast."""
         is_ours = isinstance(self.body, Body) and self.actor.weight.device.type == "cpu"
-        self._hasty = hasty and is_ours and torch.cpu._is_avx512_bf16_supported()
+        self._bf16 = enabled and is_ours and torch.cpu._is_avx512_bf16_supported()
         return self
 
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        seen, turned = self.senses(batch)
-        with torch.autocast("cpu", torch.bfloat16) if self._hasty else nullcontext():
+        seen, turned = self.features(batch)
+        with torch.autocast("cpu", torch.bfloat16) if self._bf16 else nullcontext():
             features = self.body(seen).float()
-        return self.senses.turned_back(self.actor(features), turned), self.critic(features)
+        return self.features.turned_back(self.actor(features), turned), self.critic(features)
 
     def tensors(self, batch: Batch) -> dict[str, Tensor]:
         device = self.actor.weight.device
         return {key: torch.as_tensor(part, device=device) for key, part in batch.items()}
 
-    def sampled(self, logits: Tensor) -> Tensor:
+    def sample(self, logits: Tensor) -> Tensor:
         """One action for each line, by the Gumbel trick, which is the quickest way."""
         noisy = logits - torch.rand_like(logits).clamp_(min=1e-12).log_().neg_().log_()
         parts = noisy.split(self.inputs.actions.sizes, dim=1)
         return torch.stack([part.argmax(dim=1) for part in parts], dim=1)
 
-    def scored(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    def log_probs_and_entropy(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log probability of each action, and the entropy of each line."""
         sizes = self.inputs.actions.sizes
         logs = torch.cat([part.log_softmax(dim=1) for part in logits.split(sizes, dim=1)], dim=1)
@@ -120,13 +119,12 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
             ) from error
 
 
-def new_network(config: TrainingConfig, device: torch.device) -> Network:
-    """Untrained, or with the weights of `start_from`."""
+def new_network(config: TrainingConfig, device: torch.device, start: Path | None) -> Network:
+    """It is untrained, unless `start` is a checkpoint or an agent's folder."""
     network = Network(config)
-    if config.start_from:
-        network.load(trained_folder(config.start_from) / WEIGHTS)
-    network.to(device)
-    return network
+    if start:
+        network.load(start / WEIGHTS)
+    return network.to(device)  # type: ignore[no-any-return, unused-ignore]
 
 
 def prepare_torch(config: TrainingConfig, seed: int) -> torch.device:

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from kumite.engine.game import Picture
 from kumite.system.progress import Progress
-from kumite.training.style.network import Painter
+from kumite.training.style.network import StyleNetwork
 
 _BATCH, _CROP = 4, 80
 _SCALES, _PATCH, _PATCHES, _DIRECTIONS = 3, 7, 512, 64
@@ -32,9 +32,9 @@ def learn(
     strength: float,
     seed: int,
     progress: Progress,
-) -> Painter:
+) -> StyleNetwork:
     torch.manual_seed(seed)
-    chance, painter = np.random.default_rng(seed), Painter(style)
+    chance, painter = np.random.default_rng(seed), StyleNetwork(style)
     optimiser = torch.optim.Adam(painter.parameters(), _RATE, betas=(0.9, 0.99))
     wanted = [_patches(each, _KEPT_PATCHES) for each in _pyramid(_tensor([style]))]
     for step in range(steps):

@@ -24,7 +24,7 @@ _SLOPE = 0.1
 _ENDS = ("picture", "painted")
 
 
-class Painter(nn.Module):  # type: ignore[misc]
+class StyleNetwork(nn.Module):  # type: ignore[misc]
     """Takes and gives values from -1 to 1, in pictures whose sides are multiples of 4."""
 
     def __init__(self, style: Picture) -> None:
@@ -82,7 +82,7 @@ def _active(values: Any) -> Any:
     return functional.leaky_relu(values, _SLOPE)
 
 
-def as_onnx(painter: Painter) -> bytes:
+def as_onnx(painter: StyleNetwork) -> bytes:
     """`forward`, node for node, for one picture with values from 0 to 255."""
     graph = _Graph()
     add, layer = graph.add, graph.layer

@@ -7,7 +7,7 @@ from kumite.engine.pad import DOWN, RIGHT, button
 from kumite.errors import UsageError
 from kumite.replays.library import ReplayLibrary
 from kumite.training import runs, worker
-from kumite.training.corrections.checkpoint_copy import corrected_seats, lesson_for
+from kumite.training.corrections.checkpoint_copy import corrected_seats, correction_match
 from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import STATE_VIEW, write_dataset
 from kumite.training.imitation.sources import split_for
@@ -21,7 +21,9 @@ SWEEP = DOWN | button(5)
 def correct(store, run, pad, spans=((200, 400), (600, 800))):
     hands = {start: lambda runner: runner.take_seat(0, lambda: pad) for start, _ in spans}
     hands |= {stop: lambda runner: runner.give_back(0) for _, stop in spans}
-    runner = runner_for(*lesson_for(run).players, store, None, Witness(at=hands), max_frames=1000)
+    runner = runner_for(
+        *correction_match(run).players, store, None, Witness(at=hands), max_frames=1000
+    )
     runner.speed = 1000
     return runner.run()
 

@@ -15,7 +15,7 @@ from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.training.imitation.choosing import ReplaySelection
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, write_dataset
-from kumite.training.imitation.episodes import Rebuilder
+from kumite.training.imitation.episodes import TrajectoryBuilder
 
 WRAPPED = STATE_VIEW.changed(
     PIXELS
@@ -134,7 +134,7 @@ def test_every_one_frame_press_of_a_person_is_in_the_dataset_at_any_shift(store)
     (episode,) = episodes_of(store, ReplaySelection())
     assert (episode.actions[:, 1] == 3).sum() == presses > 20
     (part,) = ReplaySelection().parts(store)
-    (shifted,) = Rebuilder(STATE_VIEW).shifted(part, 2)
+    (shifted,) = TrajectoryBuilder(STATE_VIEW).shifted(part, 2)
     assert shifted.frames[:2] == [102, 108] and shifted.actions.count((5, 3)) >= presses - 1
     with pytest.raises(UsageError, match="no play by a person who took an agent's seat"):
         episodes_of(store, ReplaySelection(takeovers=True))

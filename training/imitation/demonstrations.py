@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.training.config import TrainingConfig
-from kumite.training.imitation.choosing import Part
-from kumite.training.imitation.episodes import Rebuilder, Trajectory
+from kumite.training.imitation.choosing import SeatPlay
+from kumite.training.imitation.episodes import Trajectory, TrajectoryBuilder
 from kumite.training.inputs import Batch, Inputs
 
 _SHIFTS = 6  # the most ways in which one piece of play is cut into steps
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Demonstrations:
     """Each array has a line for each step."""
 
     batch: Batch
@@ -48,19 +48,19 @@ class Lessons:
         return self.actions, self.returns, self.repeats, self.frames
 
 
-class Teacher:
-    """Makes lessons for the network of one config."""
+class DemonstrationMaker:
+    """Makes demonstrations for the network of one config."""
 
     def __init__(self, config: TrainingConfig) -> None:
         self.inputs, self._ppo = Inputs(config), config.ppo
 
-    def lessons(self, part: Part, episode: Trajectory) -> Lessons:
+    def of_trajectory(self, part: SeatPlay, episode: Trajectory) -> Demonstrations:
         result = (1 if part.won else -1) * episode.terminated
         return self.of(episode.stacked(), episode.actions, episode.rewards, episode.frames, result)
 
     def of(
         self, observations: Mapping[str, Any], actions: Any, rewards: Any, frames: Any, result: int
-    ) -> Lessons:
+    ) -> Demonstrations:
         """From one episode. Its `result` is 1 for a win, -1 for any other end, and 0 for none."""
         steps = len(rewards)
         actions = np.array(actions, np.int64).reshape(steps, -1)
@@ -70,14 +70,14 @@ class Teacher:
             ahead = self._ppo.gamma * returns[step]
         repeats = np.append(False, (actions[1:] == actions[:-1]).all(axis=1))
         batch = {key: part[:steps] for key, part in self.inputs.of(observations).items()}
-        return Lessons(batch, actions, returns, repeats, np.array(frames[:steps]))
+        return Demonstrations(batch, actions, returns, repeats, np.array(frames[:steps]))
 
 
-def recut(rebuilder: Rebuilder, part: Part) -> list[Trajectory]:
+def recut(builder: TrajectoryBuilder, part: SeatPlay) -> list[Trajectory]:
     """A person or a CPU keeps to no rhythm, so each way to cut their play is as true as another."""
     has_rhythm = part.replay.header.players[part.seat].view
     if has_rhythm and not part.replay.held_by_person[part.frames, part.seat].any():
         return []
-    period = rebuilder.settings.period
+    period = builder.settings.period
     shifts = range(period)[:: -(-period // _SHIFTS)][1:]
-    return [episode for shift in shifts for episode in rebuilder.shifted(part, shift)]
+    return [episode for shift in shifts for episode in builder.shifted(part, shift)]

@@ -1,0 +1,57 @@
+"""Finds a config's learner among the entry points, and saves a learner as an agent."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kumite.agents.models.network import VIEW_KEY
+from kumite.engine.view import ViewSettings
+from kumite.system.extras import missing_extra
+from kumite.system.plugins import find_plugin
+from kumite.training.checkpoints import OPTIMIZER, POLICY
+from kumite.training.config import TrainingConfig
+
+if TYPE_CHECKING:
+    from kumite.training.learner import Learner
+
+GROUP = "kumite.learners"
+
+
+def missing_for(config: TrainingConfig) -> str:
+    """What must be installed before this config can be trained, or nothing."""
+    extras = find_plugin(GROUP, config.learner, "learner").extras
+    needs = [(extra, "Training") for extra in extras]
+    if config.method == "rllib":
+        needs.append(("ray", "RLlib"))
+    return next(filter(None, (missing_extra(*need) for need in needs)), "")
+
+
+def learner_class(config: TrainingConfig) -> "type[Learner]":
+    from kumite.training.learner import Learner
+
+    found = (plugin := find_plugin(GROUP, config.learner, "learner")).load()
+    if not (isinstance(found, type) and issubclass(found, Learner)):
+        raise plugin.error("is not a subclass of kumite.Learner")
+    return found
+
+
+def save_checkpoint(learner: "Learner", folder: Path) -> None:
+    """The folder can be played, and trained on from."""
+    folder.mkdir(parents=True, exist_ok=True)
+    learner.save(folder)
+    learner.export(folder / POLICY)
+    add_view(folder / POLICY, learner.inputs.view)
+
+
+def save_agent(learner: "Learner", folder: Path) -> None:
+    save_checkpoint(learner, folder)
+    (folder / OPTIMIZER).unlink(missing_ok=True)
+
+
+def add_view(policy: Path, view: ViewSettings) -> None:
+    """The model then says itself what it sees."""
+    import onnx
+
+    model = onnx.load(policy)
+    onnx.helper.set_model_props(model, {VIEW_KEY: json.dumps(view.to_json())})
+    policy.write_bytes(model.SerializeToString())
