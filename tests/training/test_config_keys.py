@@ -61,7 +61,7 @@ KEYS = {
     "rllib.address": ("127.0.0.1:6379", ("rllib",)),
 }
 OF_EVERY_RUN = {"format", "name", "description", "method", "game"}
-OF_EVERY_RUN |= {"checkpoint_seconds", "device", "threads"}
+OF_EVERY_RUN |= {"checkpoint_seconds", "device", "threads", "learner"}
 OWN_PARTS = """
     import torch
     from stable_baselines3.common.torch_layers import BaseFeaturesExtractor

@@ -1,5 +1,9 @@
 """Going on from checkpoints that a power cut or a failing disk has damaged."""
 
+import json
+import shutil
+
+import numpy as np
 import pytest
 from support.training import require_training, trained
 
@@ -50,6 +54,23 @@ def test_with_none_that_opens_it_does_not_start_again_over_the_agent():
     with pytest.raises(KumiteError, match="No checkpoint of pupil opens"):
         run.start(1)
     assert steps_of(run) == [256]
+
+
+def test_a_league_of_version_1_goes_on_with_its_learners_steps():
+    run = trained(method="league", steps=768, league={"turn": 512, "matches": 2})
+    folder = run.checkpoints()[-1]
+    state = json.loads((folder / "league.json").read_text())
+    for name, steps in state.pop("learners").items():
+        (folder / name / WEIGHTS).rename(folder / f"{name}.{WEIGHTS}")
+        np.savez(folder / f"{name}.{OPTIMIZER}", steps=steps, **np.load(folder / name / OPTIMIZER))
+        shutil.rmtree(folder / name)
+    (folder / "league.json").write_text(json.dumps(state))
+    (folder / "checkpoint.json").write_text('{"seconds": 1}')
+    (run.folder / "training.toml").write_text(run.config().changed(steps=1024).text())
+    run.note(state="stopped")
+    assert run.start() == (0, [])
+    state = json.loads((run.checkpoints()[-1] / "league.json").read_text())
+    assert state["learners"] == {"main-1": 768, "exploiter": 768}
 
 
 def test_a_league_goes_back_to_before_a_member_was_dropped():
