@@ -105,7 +105,9 @@ def engine_image():
         base, folder = base_image(), wheels()
         with alone("engine"), closing(docker_client()) as client:
             if not _has(tag):
-                images.build_engine_image(client, lambda line, *_: print(line), base, folder, tag)
+                images.build_engine_image(
+                    client, lambda line, *_: print(line, file=sys.stderr), base, folder, tag
+                )
     return tag
 
 
