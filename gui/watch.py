@@ -1,16 +1,15 @@
 """The window of `render_mode="human"`: a child process that a training script feeds.
 
-Each message on standard input is a 4-byte little-endian length and that many bytes. The first is
-JSON with `spec` and `names`. Then, for each step, come its rows and its last picture.
+The first message is JSON with `spec` and `names`. Then, for each step, come its rows and its last
+picture.
 """
 
 import json
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -19,21 +18,13 @@ from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.gui.launch import check_system
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
-from kumite.system.processes import private_input
+from kumite.system.framing import read_messages, take_standard_streams
 
 _REFRESH_MS = 8
 
 
-def _messages(stream: BinaryIO) -> Iterator[bytes]:
-    while len(header := stream.read(4)) == 4:
-        length = int.from_bytes(header, "little")
-        if len(message := stream.read(length)) < length:
-            return
-        yield message
-
-
-def read_scenes(stream: BinaryIO) -> Iterator[Scene]:
-    messages = _messages(stream)
+def read_scenes(stream: IO[bytes]) -> Iterator[Scene]:
+    messages = read_messages(stream)
     if (opening := next(messages, None)) is None:
         return
     greeting = json.loads(opening)
@@ -53,9 +44,8 @@ def main() -> int:
     except KumiteError as error:
         print(error, file=sys.stderr, flush=True)
         return 1
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is meant for the script: go quietly
     newest: list[Scene | None] = [None]
-    feed = private_input()
+    feed, _replies = take_standard_streams()
 
     def drain() -> None:
         for scene in read_scenes(feed):

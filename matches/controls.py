@@ -8,7 +8,6 @@ from kumite.errors import UsageError
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
 _LONGEST_CATCH_UP = 0.1  # seconds; a longer hold-up is forgotten, not made up for in a burst
-_LONGEST_TICK = 0.25  # seconds; a longer gap means that the machine slept
 
 
 class MatchControls:
@@ -68,22 +67,3 @@ class Pacer:
 
     def restart(self) -> None:
         self._due = None
-
-
-class Stopwatch:
-    """Measures the time that counts against agents: none while paused or asleep."""
-
-    def __init__(self) -> None:
-        self._last = time.perf_counter()
-        self._total = 0.0
-
-    def read(self) -> float:
-        """Must be called several times a second for the time to count in full."""
-        now = time.perf_counter()
-        self._total += min(now - self._last, _LONGEST_TICK)
-        self._last = now
-        return self._total
-
-    def skip(self) -> None:
-        """Leaves out the time since the last reading."""
-        self._last = time.perf_counter()

@@ -11,7 +11,7 @@ from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
 from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
-from kumite.matches.controls import MatchControls, Pacer, Stopwatch
+from kumite.matches.controls import MatchControls, Pacer
 from kumite.matches.launch import check_files, header_for, open_for, setup_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -20,6 +20,7 @@ from kumite.replays.frames import ConsoleLine, Frame, Stretch
 from kumite.replays.record import Ending, MatchRecord, verdict_of
 from kumite.replays.recorder import Recorder
 from kumite.replays.store import Store
+from kumite.system.stopwatch import Stopwatch
 
 _POLL_SECONDS = 0.01  # how long a waiting runner may take to notice its controls
 _OVER = int(Phase.OVER)

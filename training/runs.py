@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import sqlite3
-import subprocess
 import tempfile
 import time
 from contextlib import suppress
@@ -18,10 +17,11 @@ from typing import Any, NamedTuple
 from kumite.agents.library import library
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.replays.storage.claims import WriterLock
+from kumite.system.child_process import ChildProcess
 from kumite.system.files import sync, write_whole
 from kumite.system.home import home
 from kumite.system.parsing import parse_json
-from kumite.system.processes import ProcessGuard, launch_of
+from kumite.system.processes import module_command
 from kumite.training import presets
 from kumite.training.checking import checked_for_a_run
 from kumite.training.checkpoints import CONFIG, DESCRIPTION, POLICY, can_resume_from
@@ -84,7 +84,7 @@ class Run:
         write_whole(self.folder / "run.json", json.dumps(self.notes() | changes))
 
     def state(self) -> RunState:
-        if self in _children and _children[self].poll() is None:
+        if self in _children and _children[self].exit_code() is None:
             return RunState.RUNNING
         if (state := self._noted_state()) is not RunState.RUNNING:
             return state
@@ -195,7 +195,7 @@ class Run:
             raise KumiteError(f"Cannot remove {self.folder}: {error.strerror}.") from error
 
 
-_children: dict[Run, "subprocess.Popen[bytes]"] = {}  # they run before they hold their claim
+_children: dict[Run, ChildProcess] = {}  # they run before they hold their claim
 
 
 # PyTorch's threads would spin while they wait for one that has lost its core, as to the window.
@@ -207,27 +207,23 @@ class Trainer:
 
     def __init__(self, run: Run, warnings: list[str]) -> None:
         self.run, self.warnings = run, warnings
-        command, options = launch_of("kumite.training.worker", str(run.folder))
+        command = module_command("kumite.training.worker", str(run.folder))
         with run.log.open("ab") as log:
             log.writelines(f"{warning}\n".encode() for warning in warnings)
-            self._process = _children[run] = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=_SLEEP_WHEN_IDLE | os.environ,
-                start_new_session=True,
-                **options,
+            self._process = _children[run] = ChildProcess(
+                command, _SLEEP_WHEN_IDLE | os.environ, stdout=log, stderr=log
             )
-        self._leash: ProcessGuard | None = ProcessGuard(self._process.pid)
+        self._process.end_input()
+        self._closed = False
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether it has ended. Call it until it has."""
-        try:
-            code = self._process.wait(seconds)
-        except subprocess.TimeoutExpired:
+        if self._closed:
+            return True
+        if (code := self._process.exit_code(seconds)) is None:
             return False
-        if self._let_go() and code and self.run.state() is RunState.STOPPED:
+        self.kill()  # what it has started
+        if code and self.run.state() is RunState.STOPPED:
             problem = f"Its process ended with code {code}, perhaps out of memory. See its log."
             with suppress(KumiteError):
                 self.run.note(state=RunState.FAILED, problem=problem)
@@ -235,14 +231,8 @@ class Trainer:
 
     def kill(self) -> None:
         """Loses what it learnt since the last checkpoint."""
-        self._let_go()
-        self._process.wait()
-
-    def _let_go(self) -> bool:
-        leash, self._leash = self._leash, None
-        if leash:
-            leash.pull()
-        return leash is not None
+        self._closed = True
+        self._process.close()
 
 
 def runs_folder() -> Path:

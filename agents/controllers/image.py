@@ -20,6 +20,7 @@ from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.system.containers.attached import STDOUT
 from kumite.system.containers.daemon import docker_client, sweep
+from kumite.system.log_tail import LogTail
 
 _POLL_SECONDS = 0.05
 
@@ -29,7 +30,6 @@ class ImageAgent(ExternalAgent):
 
     _keeper: threading.Thread | None = None
     _running = False
-    _last_words = b""
 
     def stop_waiting(self, seconds: float) -> None:
         if not self._running:
@@ -89,17 +89,18 @@ class ImageAgent(ExternalAgent):
         self._running = True
 
         def watch() -> None:
+            errors = LogTail()
             for stream, data in agent.output():
                 if stream != STDOUT:
-                    self._last_words = (self._last_words + data)[-8000:]
+                    errors.add(data)
                 self._hear("stdout" if stream == STDOUT else "stderr", data)
             if not self._stopping.is_set():
-                self._exchange.fail(self._death(ending_of(client, agent.id, limits)))
+                self._exchange.fail(self._death(ending_of(client, agent.id, limits), errors.text()))
 
         self._in_background(watch)
 
-    def _death(self, ending: str) -> Forfeit:
-        words = self._console.masked(self._last_words.decode(errors="replace")).strip()
+    def _death(self, ending: str, errors: str) -> Forfeit:
+        words = self._console.masked(errors).strip()
         last_line = printable(words.rpartition("\n")[2])[:300]
         quoted = f" Its last words: {last_line}" if last_line and "exited" in ending else ""
         return Forfeit("crash", f"Its container {ending}.{quoted}")

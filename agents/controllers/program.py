@@ -3,14 +3,14 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import IO, Literal
 
 from kumite.agents.controller import Forfeit
 from kumite.agents.controllers.external import ExternalAgent
-from kumite.agents.script.process import HostProcess, exit_text, program_command
+from kumite.agents.script.process import exit_text, program_command, start_agent
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
+from kumite.system.child_process import ChildProcess
 
 _PLACE = re.compile(r'^  File "(.+)", line (\d+)', re.MULTILINE)
 _ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
@@ -19,8 +19,7 @@ _NO_ENVIRONMENT = "has no function named act, so it ran as a program, which must
 
 
 class ProgramAgent(ExternalAgent):
-    _process: HostProcess | None = None
-    _last_words = b""
+    _process: ChildProcess | None = None
 
     def whereabouts(self) -> str:
         return printable(self._source.file.name)
@@ -38,38 +37,30 @@ class ProgramAgent(ExternalAgent):
         )
         variables = self._environment(port) | self._begin_file_log()
         try:
-            self._process = process = HostProcess(command, variables, script.parent)
+            self._process = process = start_agent(command, variables, script.parent)
         except OSError as error:
             raise AgentError(f"Cannot start {command[0]} for {self.name}: {error}.") from error
-        process.requests.close()
-        self._in_background(partial(self._listen, "stdout", process.replies))
-        errors = self._in_background(partial(self._listen, "stderr", process.stray_output))
+        process.end_input()
+        process.follow(process.stdout, partial(self._hear, "stdout"))
+        errors = process.follow(process.stderr, partial(self._hear, "stderr"))
 
         def watch() -> None:
             code = process.wait()
             errors.join(_LAST_WORDS_SECONDS)
-            self._exchange.fail(Forfeit("crash", self._cause(code)))
+            self._exchange.fail(Forfeit("crash", self._cause(code, process.log.text())))
 
         self._in_background(watch)
 
     def _stop(self) -> None:
         if self._process is not None:
-            self._process.kill()
+            self._process.close()
 
     def _settle_version_under(self, settings: ViewSettings) -> None:
         self._settle_version(settings)
 
-    def _listen(self, stream: Literal["stdout", "stderr"], pipe: IO[bytes]) -> None:
-        with pipe:
-            while data := pipe.read1():  # type: ignore[attr-defined]
-                if stream == "stderr":
-                    self._last_words = (self._last_words + data)[-8000:]
-                self._hear(stream, data)
-
-    def _cause(self, code: int) -> str:
+    def _cause(self, code: int, errors: str) -> str:
         """Python's traceback, where there is one, names the user's line and the error."""
-        text = self._console.masked(self._last_words.decode(errors="replace"))
-        text = text.rpartition("Traceback (most recent call last)")[2]
+        text = self._console.masked(errors).rpartition("Traceback (most recent call last)")[2]
         places = [
             f"{Path(file).name}, line {line}"
             for file, line in _PLACE.findall(text)

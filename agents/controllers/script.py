@@ -3,7 +3,6 @@
 import pickle
 import queue
 import re
-import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -13,12 +12,14 @@ from kumite.agents.controllers.base import UserAgent
 from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
-from kumite.agents.script.process import HostProcess, exit_text, host_command
-from kumite.agents.script.wire import MessageKind, message, receive
+from kumite.agents.script.process import exit_text, host_command, start_agent
+from kumite.agents.script.wire import MessageKind
 from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
+from kumite.system.child_process import ChildProcess
+from kumite.system.framing import read_messages
 from kumite.system.parsing import parse_json
 
 _LONGEST_MESSAGE = 2**22
@@ -40,32 +41,25 @@ class ScriptAgent(UserAgent):
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
         self._script, self._arguments = source.file, source.manifest.args
-        self._process: HostProcess | None = None
+        self._process: ChildProcess | None = None
         self._console = OutputBuffer()
         self._replies: queue.SimpleQueue[tuple[MessageKind, Any] | None] = queue.SimpleQueue()
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
         self._busy_at = ""
-        self._stray_tail = b""
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._spec = spec
         variables, self._console.secrets = variables_of(self._source)
         command = host_command(self._source.python())
         try:
-            self._process = process = HostProcess(command, variables | self._begin_file_log())
+            self._process = process = start_agent(command, variables | self._begin_file_log())
         except OSError as error:
             raise AgentError(f"Cannot start a process for {self.name}: {error}.") from error
-        # A pipe can block at any time, so each has a thread.
-        for pump, pipe in (
-            (self._read_replies, process.replies),
-            (self._read_stray_output, process.stray_output),
-            (self._write_requests, process.requests),
-        ):
-            self._threads.append(threading.Thread(target=pump, args=(pipe,), daemon=True))
-            self._threads[-1].start()
+        self._reader = process.start_thread(lambda: self._read_replies(process.stdout))
+        process.start_thread(lambda: self._send_requests(process))
+        process.follow(process.stderr, self._take_stray_output)
         order = (str(self._script), self._arguments, seed, str(self._source.file))
-        self._requests.put(message(MessageKind.LOAD, pickle.dumps(order)))
+        self._requests.put(pickle.dumps(order))
 
     def wait_ready(self, seconds: float) -> bool:
         if self.settings is not None:
@@ -84,7 +78,7 @@ class ScriptAgent(UserAgent):
     def ask(self, observation: Observation) -> None:
         self._busy_at = ""
         self._console.begin_decision()
-        self._requests.put(message(MessageKind.OBSERVATION, pickle.dumps(observation)))
+        self._requests.put(pickle.dumps(observation))
 
     def answer(self, seconds: float) -> Answer | None:
         reply = self._reply(MessageKind.ACTION, seconds)
@@ -104,11 +98,9 @@ class ScriptAgent(UserAgent):
 
     def close(self) -> None:
         if self._process is not None:
-            self._process.kill()
-            self._process = None
             self._requests.put(None)
-            for thread in self._threads:
-                thread.join(_LAST_WORDS_SECONDS)
+            self._process.close()
+            self._process = None
             self._console.end_lines()
         self._end_file_log()
 
@@ -123,11 +115,11 @@ class ScriptAgent(UserAgent):
         try:
             reply = self._replies.get(timeout=seconds)
         except queue.Empty:
-            if self._process.exit_code(0) is None:
+            if self._process.exit_code() is None:
                 return None
             # A process that the script started may be keeping the pipe open.
             self._process.kill()
-            self._threads[0].join(_LAST_WORDS_SECONDS)
+            self._reader.join(_LAST_WORDS_SECONDS)
             reply = None if self._replies.empty() else self._replies.get()
         if self._console.flood:
             text = f"Printed more than {self._console.flood}. Print less, or write to a file."
@@ -145,11 +137,11 @@ class ScriptAgent(UserAgent):
 
     def _death(self) -> Forfeit:
         assert self._process is not None
-        code = self._process.exit_code(_LAST_WORDS_SECONDS)
+        code, log = self._process.exit_code(_LAST_WORDS_SECONDS), self._process.log
         self.close()
         cause = "stopped answering" if code is None else exit_text(code)
         # After a fault in compiled code, Python's last words name the line.
-        last_words = self._stray_tail.decode(errors="replace").partition("most recent call first")
+        last_words = log.text().partition("most recent call first")
         places = (
             f"{Path(file).name}, line {line}"
             for file, line in _FATAL_PLACE.findall(last_words[2])
@@ -159,14 +151,14 @@ class ScriptAgent(UserAgent):
         return Forfeit("crash", located(place, f"The script's process {cause}."))
 
     def _read_replies(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            try:
-                while not self._console.flood and (received := receive(pipe, _LONGEST_MESSAGE)):
-                    self._sort(*received)
-            except ValueError:
-                self._replies.put((MessageKind.LOAD, None))  # a kind that is never expected
-            self._replies.put(None)
-            _drain(pipe)
+        try:
+            for message in read_messages(pipe, _LONGEST_MESSAGE):
+                self._sort(MessageKind(int.from_bytes(message[:1])), message[1:])
+                if self._console.flood:
+                    break
+        except ValueError:
+            self._replies.put((MessageKind.GARBLED, None))
+        self._replies.put(None)
 
     def _sort(self, kind: MessageKind, payload: bytes) -> None:
         if kind is MessageKind.STDOUT:
@@ -179,27 +171,17 @@ class ScriptAgent(UserAgent):
             self._console.end_lines()
             self._replies.put((kind, parse_json(payload)))
 
-    def _read_stray_output(self, pipe: IO[bytes]) -> None:
-        """What compiled code and child processes write, past Python's own streams."""
-        with pipe:
-            while not self._console.flood and (data := pipe.read1()):  # type: ignore[attr-defined]
-                self._stray_tail = (self._stray_tail + data)[-8000:]
-                self._console.write("stderr", data)
+    def _take_stray_output(self, data: bytes) -> None:
+        """Gets what compiled code and child processes write, past Python's own streams."""
+        if not self._console.flood:
+            self._console.write("stderr", data)
             if self._console.flood:
                 self._replies.put(None)
-                _drain(pipe)
 
-    def _write_requests(self, pipe: IO[bytes]) -> None:
-        with suppress(OSError), pipe:  # a dead script is noticed by its replies
+    def _send_requests(self, process: ChildProcess) -> None:
+        with suppress(OSError):  # a dead script is noticed by its replies
             while request := self._requests.get():
-                pipe.write(request)
-                pipe.flush()
-
-
-def _drain(pipe: IO[bytes]) -> None:
-    """Keeps a failed script from failing again, on a closed pipe, before it is ended."""
-    while pipe.read(2**16):
-        pass
+                process.send(request)
 
 
 def _default_view(spec: GameSpec) -> ViewSettings:

@@ -22,7 +22,8 @@ from kumite.agents.reports import take_report
 from kumite.agents.script.loading import NotAnAgent, UserCode
 from kumite.agents.script.seeding import seed_everything
 from kumite.agents.script.tracing import trace_files
-from kumite.agents.script.wire import MessageKind, message, receive
+from kumite.agents.script.wire import MessageKind
+from kumite.system.framing import read_messages, take_standard_streams, write_message
 
 _PIECE = 500  # bytes; every system writes this much to a pipe in one go
 _LOOK_SECONDS = 0.05
@@ -41,11 +42,9 @@ class _Channel:
     """Takes the standard streams for itself, so nothing that a script does can garble them."""
 
     def __init__(self) -> None:
-        self._from_app = os.fdopen(os.dup(0), "rb")
-        self._to_app = os.fdopen(os.dup(1), "wb")
+        from_app, self._to_app = take_standard_streams()
+        self._requests = read_messages(from_app)
         self._lock = threading.RLock()
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
         self._streams = (
             self._text_stream(MessageKind.STDOUT, 1),
             self._text_stream(MessageKind.STDERR, 2),
@@ -53,15 +52,14 @@ class _Channel:
         sys.stdout, sys.stderr = self._streams
 
     def receive(self) -> Any:
-        received = receive(self._from_app, longest=2**32)
+        received = next(self._requests, None)
         if received is None:
             os._exit(0)
-        return _Unpickler(io.BytesIO(received[1])).load()
+        return _Unpickler(io.BytesIO(received)).load()
 
     def send(self, kind: MessageKind, payload: bytes) -> None:
         with self._lock:
-            self._to_app.write(message(kind, payload))
-            self._to_app.flush()
+            write_message(self._to_app, bytes([kind]) + payload)
 
     def reply(self, kind: MessageKind, *parts: object) -> None:
         for stream in self._streams:

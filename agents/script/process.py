@@ -1,15 +1,13 @@
 """Starts a script's process so that neither it nor its children can outlive the app."""
 
-import os
 import signal
-import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from subprocess import PIPE
 
-from kumite.system import descendants
-from kumite.system.processes import NO_CONSOLE, ProcessGuard, launch_of
+from kumite.system.child_process import ChildProcess
+from kumite.system.processes import ONE_THREAD, module_command
 
 # Lends another Python this package alone: the libraries beside it are built for this one.
 _GUEST_START = """
@@ -48,16 +46,13 @@ main()
 """
 # With these, an agent plays alike in a match, a tournament and a container. The installed app's
 # Python has this hash seed built in, and the order of a sum depends on the number of threads.
-REPEATABLE = {
-    "PYTHONHASHSEED": "0",
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-}
+REPEATABLE = {"PYTHONHASHSEED": "0", **ONE_THREAD}
 
 
 def host_command(python: str | None = None) -> list[str]:
     """The command that runs `kumite.agents.script.host.main`, in this Python or another."""
     if python is None:
-        return launch_of("kumite.agents.script.host").command
+        return module_command("kumite.agents.script.host")
     package = Path(__file__).parents[2] / "__init__.py"
     installed_in = metadata.distribution("kumite").locate_file("")
     return [python, "-c", _GUEST_START, str(package), str(installed_in)]
@@ -67,7 +62,7 @@ def program_command(python: str | None, seed: int, script: Path, arguments: list
     """The command that runs a program through `kumite.agents.script.program`."""
     words = [str(seed), str(script), *arguments]
     if python is None:
-        return launch_of("kumite.agents.script.program", *words).command
+        return module_command("kumite.agents.script.program", *words)
     return [python, "-c", _GUEST_PROGRAM, str(Path(__file__).parents[2]), *words]
 
 
@@ -77,46 +72,7 @@ def exit_text(code: int) -> str:
     return f"exited with code {code}"
 
 
-class HostProcess:
-    def __init__(
-        self,
-        command: Sequence[str],
-        variables: Mapping[str, str],
-        folder: Path | None = None,
-    ) -> None:
-        mark = descendants.new_mark()
-        self._process = process = subprocess.Popen(
-            command,
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=os.environ | REPEATABLE | {**variables, descendants.VARIABLE: str(mark)},
-            start_new_session=True,
-            creationflags=NO_CONSOLE,
-        )
-        assert process.stdin and process.stdout and process.stderr
-        self.requests, self.replies = process.stdin, process.stdout
-        self.stray_output = process.stderr
-        try:
-            self._leash: ProcessGuard | None = ProcessGuard(process.pid, mark=mark)
-        except OSError:
-            with process:
-                process.kill()
-            raise
-
-    def exit_code(self, seconds: float) -> int | None:
-        """None if it still runs after that long."""
-        with suppress(subprocess.TimeoutExpired):
-            return self._process.wait(seconds) if seconds else self._process.poll()
-        return None
-
-    def wait(self) -> int:
-        return self._process.wait()
-
-    def kill(self) -> None:
-        if self._leash is not None:
-            self._leash.pull()
-            self._leash = None
-            self._process.kill()
-            self._process.wait()
+def start_agent(
+    command: Sequence[str], variables: Mapping[str, str], folder: Path | None = None
+) -> ChildProcess:
+    return ChildProcess(command, {**REPEATABLE, **variables}, folder, stderr=PIPE, untrusted=True)

@@ -4,7 +4,6 @@ python3 -m kumite.agents.seat.play FOLDER
 """
 
 import os
-import subprocess
 import sys
 from contextlib import closing
 
@@ -13,6 +12,7 @@ from kumite.agents.controller import Controller, Forfeit
 from kumite.agents.script.process import program_command
 from kumite.agents.seat_server.native import SEAT_VARIABLE, SeatClient, seat_address
 from kumite.errors import KumiteError, UsageError
+from kumite.system.child_process import ChildProcess
 
 _POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline
 
@@ -25,7 +25,9 @@ def play(agent: str) -> int:
         if source.kind == "program":
             command = program_command(source.python(), seat.seed, source.file, source.manifest.args)
             variables = source.manifest.env | os.environ
-            return subprocess.call(command, cwd=source.file.parent, env=variables)
+            program = ChildProcess(command, variables, source.file.parent, foreground=True)
+            with closing(program):
+                return program.wait()
         for name in (SEAT_VARIABLE, "DIAMBRA_ENVS"):  # an environment that `act` makes is its own
             os.environ.pop(name, None)
         controller = controller_for(agent, seat.spec)

@@ -9,7 +9,7 @@ import typer
 from kumite.cli.options import StandInFlag, refuse_idle
 from kumite.errors import UsageError
 from kumite.system.files import expanded
-from kumite.system.processes import launch_of
+from kumite.system.processes import module_command
 
 # The command's own flags follow it, and DIAMBRA's other flags are sorted out below.
 CONTEXT = {"allow_interspersed_args": False}
@@ -77,7 +77,7 @@ def run(
         from kumite.gui.launch import check_system
 
         check_system()
-    viewer = launch_of("kumite.gui.engines.watcher").command if render else []
+    viewer = module_command("kumite.gui.engines.watcher") if render else []
     raise typer.Exit(run_with_engines(command, engine.casefold(), order, scale, viewer))
 
 

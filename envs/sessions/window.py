@@ -1,16 +1,15 @@
 """`render_mode="human"`: the viewer, in a child process so that a script hosts no Qt loop."""
 
 import json
-import subprocess
 import time
-from contextlib import suppress
 
 from pydantic import TypeAdapter
 
 from kumite.engine.game import Picture
 from kumite.engine.rows import Rows
 from kumite.engine.spec import GameSpec
-from kumite.system.processes import launch_of
+from kumite.system.child_process import ChildProcess
+from kumite.system.processes import module_command
 
 _CLOSING_SECONDS = 5
 
@@ -23,8 +22,7 @@ class Window:
         self.is_open = True
         self._frame_seconds = 1 / spec.frame_rate
         self._next_frame_at = 0.0
-        command, options = launch_of("kumite.gui.watch")
-        self._viewer = subprocess.Popen(command, stdin=subprocess.PIPE, **options)
+        self._viewer = ChildProcess(module_command("kumite.gui.watch"), grace=_CLOSING_SECONDS)
         described = TypeAdapter(GameSpec).dump_python(spec, mode="json")
         self._send(json.dumps({"spec": described, "names": names}).encode())
 
@@ -37,20 +35,11 @@ class Window:
 
     def close(self) -> None:
         self.is_open = False
-        assert self._viewer.stdin
-        with suppress(OSError):
-            self._viewer.stdin.close()
-        try:
-            self._viewer.wait(_CLOSING_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._viewer.kill()
-            self._viewer.wait()
+        self._viewer.close()
 
     def _send(self, *messages: bytes) -> None:
-        assert self._viewer.stdin
         try:
             for message in messages:
-                self._viewer.stdin.write(len(message).to_bytes(4, "little") + message)
-            self._viewer.stdin.flush()
+                self._viewer.send(message)
         except OSError:
             self.close()

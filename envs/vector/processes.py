@@ -5,10 +5,8 @@ Gymnasium's own starts a process for each environment, and needs a guarded main 
 
 import os
 import pickle
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 from weakref import finalize
@@ -25,7 +23,8 @@ from kumite.envs.config import EnvConfig
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, StepResults
 from kumite.errors import EngineError, UsageError
-from kumite.system.processes import launch_of
+from kumite.system.child_process import ChildProcess
+from kumite.system.processes import module_command
 
 _CLOSING_SECONDS = 15
 
@@ -104,13 +103,11 @@ class ProcessVectorEnv(GameVectorEnv):
         requests = [cloudpickle.dumps((method, one)) for one in arguments]
         try:
             for worker, request in zip(self._workers, requests, strict=True):
-                assert worker.stdin
-                pickle.dump(request, worker.stdin)
-                worker.stdin.flush()
-            replies = [pickle.load(worker.stdout) for worker in self._workers if worker.stdout]
+                worker.send(request)
+            replies = [pickle.loads(worker.receive()) for worker in self._workers]
         except BaseException as error:
             self.close()  # requests and replies are out of step
-            if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
+            if isinstance(error, OSError | EOFError):
                 raise EngineError(
                     "A worker process of the vector environment has died. Make a new environment."
                 ) from error
@@ -121,24 +118,16 @@ class ProcessVectorEnv(GameVectorEnv):
         return replies
 
 
-def _start_worker() -> subprocess.Popen[bytes]:
+def _start_worker() -> ChildProcess:
     # With this program's import path, a worker finds the modules of the user's own wrappers.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    command, options = launch_of("kumite.envs.vector.worker")
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, **options
-    )
+    variables = {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    command = module_command("kumite.envs.vector.worker")
+    return ChildProcess(command, variables, grace=_CLOSING_SECONDS)
 
 
-def _stop(workers: list[subprocess.Popen[bytes]]) -> None:
+def _stop(workers: list[ChildProcess]) -> None:
+    for worker in workers:  # so that all close their matches at the same time
+        worker.end_input()
+        worker.stdout.close()
     for worker in workers:
-        for pipe in (worker.stdin, worker.stdout):
-            assert pipe
-            with suppress(OSError):
-                pipe.close()
-    for worker in workers:
-        try:
-            worker.wait(_CLOSING_SECONDS)
-        except subprocess.TimeoutExpired:
-            worker.kill()
-            worker.wait()
+        worker.close()

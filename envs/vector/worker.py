@@ -3,10 +3,7 @@
 Messages are pickles, which never leave the pipes between a program and its own children.
 """
 
-import os
 import pickle
-import signal
-import sys
 import traceback
 from contextlib import ExitStack
 from dataclasses import replace
@@ -19,6 +16,7 @@ from kumite.engine.view import spaces
 from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed
 from kumite.errors import KumiteError
+from kumite.system.framing import read_messages, take_standard_streams, write_message
 
 # Observation, reward, terminated, truncated and info, for each slot of a match.
 Slots: TypeAlias = list[tuple[Any, float, bool, bool, dict[str, Any]]]
@@ -115,24 +113,17 @@ def _portable(error: Exception) -> Exception:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that users' code can print
+    requests, replies = take_standard_streams()  # so that users' code can print
     with ExitStack() as stack:
         worker = VectorWorker(stack)
-        while True:
-            try:
-                request = pickle.load(sys.stdin.buffer)
-            except EOFError:
-                return
+        for request in read_messages(requests):
             try:
                 method, arguments = pickle.loads(request)
                 reply = cloudpickle.dumps(getattr(worker, method)(*arguments))
             except Exception as error:
                 reply = cloudpickle.dumps(_portable(error))
             try:
-                replies.write(reply)
-                replies.flush()
+                write_message(replies, reply)
             except OSError:
                 return
 

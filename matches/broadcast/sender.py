@@ -3,21 +3,22 @@
 FFmpeg connects without releasing Python's lock and cannot be interrupted, so in the app's own
 process a silent server would freeze everything.
 
-Standard input brings one line of JSON, which keeps the key off the command line. Then comes, for
-each tick, a byte that says whether there is a picture, the picture in RGB, and the sound.
-Standard output gets one line: `READY`, or why not.
+The first message is JSON, which keeps the key off the command line. Then come, for each tick, the
+picture in RGB, which may be left empty, and the sound. It answers with `READY`, and on a failure
+with the cause.
 """
 
 import json
 import os
-import signal
 import ssl
 import sys
-from typing import BinaryIO
+from collections.abc import Iterator
+from typing import IO
 
 import numpy as np
 
 from kumite.matches.broadcast.destination import Quality
+from kumite.system.framing import read_messages, take_standard_streams, write_message
 
 READY = "ready"
 SOUND_RATE = 48_000
@@ -54,13 +55,14 @@ def _video_options(quality: Quality, live: bool) -> dict[str, str]:
     }
 
 
-def _send(source: BinaryIO, target: str, form: str, live: bool, quality: Quality) -> None:
+def _send(messages: Iterator[bytes], replies: IO[bytes]) -> None:
     import av
 
     from kumite.replays.sharing.media import MediaEncoder
 
+    target, form, live, sizes = json.loads(next(messages))
+    quality = Quality(*sizes)
     shape = (quality.height, quality.width, 3)
-    picture_bytes, sound_bytes = int(np.prod(shape)), 4 * SOUND_RATE // quality.frame_rate
     key_gap = KEY_FRAME_SECONDS * quality.frame_rate
     with av.open(target, "w", form, container_options=_container_options(form, live)) as output:
         encoder = MediaEncoder(
@@ -68,35 +70,30 @@ def _send(source: BinaryIO, target: str, form: str, live: bool, quality: Quality
         )
         encoder.set_size(quality.width, quality.height)
         output.start_encoding()
-        print(READY, flush=True)
-        picture, tick = np.zeros(shape, np.uint8), 0
-        while drawn := source.read(1):
-            wanted = picture_bytes * drawn[0] + sound_bytes
-            if len(data := source.read(wanted)) < wanted:
-                break
-            if drawn[0]:
-                picture = np.frombuffer(data, np.uint8, picture_bytes).reshape(shape)
-            sound = np.frombuffer(data, np.int16, offset=wanted - sound_bytes).reshape(1, -1, 2)
+        write_message(replies, READY.encode())
+        picture = np.zeros(shape, np.uint8)
+        for tick, (pixels, samples) in enumerate(zip(messages, messages, strict=False)):
+            if pixels:
+                picture = np.frombuffer(pixels, np.uint8).reshape(shape)
+            sound = np.frombuffer(samples, np.int16).reshape(1, -1, 2)
             key = tick % key_gap == 0
-            encoder.add(picture if drawn[0] or key else None, sound, key)
-            tick += 1
+            encoder.add(picture if pixels or key else None, sound, key)
         encoder.finish()
 
 
 def main() -> int:
     import av
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to act on
-    target, form, live, quality = json.loads(sys.stdin.buffer.readline())
+    requests, replies = take_standard_streams()
     try:
-        _send(sys.stdin.buffer, target, form, live, Quality(*quality))
+        _send(read_messages(requests), replies)
     except (av.FFmpegError, OSError) as error:
         first = error
         while isinstance(first.__context__, av.FFmpegError):
             first = first.__context__
         # Only the cause: the whole message holds the address, and so the key.
         known = isinstance(first, OSError) and first.errno
-        print(os.strerror(known) if known else first.strerror, flush=True)
+        write_message(replies, str(os.strerror(known) if known else first.strerror).encode())
         return 1
     return 0
 

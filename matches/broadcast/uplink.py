@@ -1,13 +1,12 @@
 """Carries a broadcast to its destination, and connects again when a server goes away."""
 
 import json
-import subprocess
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, cast
+from subprocess import DEVNULL
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,9 @@ from kumite.engine.game import Picture
 from kumite.errors import KumiteError
 from kumite.matches.broadcast import sender
 from kumite.matches.broadcast.destination import Destination, Quality
-from kumite.system.processes import launch_of
+from kumite.system.child_process import ChildProcess
+from kumite.system.framing import read_messages
+from kumite.system.processes import module_command
 
 CONNECT_SECONDS = 30.0
 STALL_SECONDS = 10.0  # a connection that falls this far behind is given up
@@ -39,17 +40,12 @@ class _Connection:
         self.pictures = threading.Semaphore(_WAITING_PICTURES)
         self.waiting: deque[_Tick | None] = deque()
         self._more = threading.Semaphore(0)
-        command, options = launch_of(sender.__name__)
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,  # FFmpeg and a traceback would both print the key
-            **options,
+        # FFmpeg and a traceback would both print the key to standard error.
+        self._process = ChildProcess(
+            module_command(sender.__name__), stderr=DEVNULL, grace=CONNECT_SECONDS
         )
         order = [destination.target, destination.format, destination.live, quality]
-        self._thread = threading.Thread(target=self._feed, args=[order], name="uplink", daemon=True)
-        self._thread.start()
+        self._thread = self._process.start_thread(lambda: self._feed(order))
 
     @property
     def ended(self) -> bool:
@@ -73,27 +69,25 @@ class _Connection:
         self._thread.join()
 
     def _feed(self, order: list[object]) -> None:
-        process = self._process
-        feed, answers = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        answer = ""
-        with suppress(OSError), feed:
-            feed.write(json.dumps(order).encode() + b"\n")
-            feed.flush()
-            answer = answers.readline().decode(errors="replace").strip()
+        process, answer = self._process, ""
+        with suppress(OSError, EOFError):
+            process.send(json.dumps(order).encode())
+            answer = process.receive().decode()
             self.ready = answer == sender.READY
             while self.ready and self._more.acquire() and (tick := self.waiting.popleft()):
                 picture, sound = tick
-                feed.write(bytes([picture is not None]))
+                process.send(
+                    b"" if picture is None else np.ascontiguousarray(picture).data.cast("B")
+                )
                 if picture is not None:
-                    feed.write(np.ascontiguousarray(picture).data.cast("B"))
                     self.pictures.release()
-                feed.write(sound.tobytes())
-                feed.flush()
-        with answers:
-            last_words = answers.read().decode(errors="replace").strip()
+                process.send(sound.tobytes())
+        process.end_input()
+        if self.ready:
+            answer = next(read_messages(process.stdout), b"").decode()
         if process.wait():
-            said = last_words if self.ready else answer
-            self.cause = self.cause or said or "The encoder stopped"
+            self.cause = self.cause or answer or "The encoder stopped"
+        process.close()
 
 
 class Uplink:

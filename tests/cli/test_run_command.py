@@ -64,7 +64,7 @@ def test_an_interruption_ends_the_command_and_the_engines(sent, code):
     with started(*KUMITE, "run", "-s", "2", "--", sys.executable, "-c", waiting) as run:
         run.stdout.readline()
         family = psutil.Process(run.pid).children()
-        assert (len(family), len(roster.running())) == (3, 2)
+        assert (len(family), len(roster.running())) == (5, 2)  # each engine has a guard
         run.send_signal(sent)
         assert run.wait(90) == code
         assert "Traceback" not in run.stderr.read()

@@ -209,7 +209,8 @@ def test_a_workers_error_arrives_and_its_death_is_noticed():
     before = set(psutil.Process().children())
     settings = EnvironmentSettings(pixels=False, opponent="idle")
     envs = kumite.make_vec("dojo", 1, settings, WrappersSettings(reward_shaping=shaping))
-    (worker,) = set(psutil.Process().children()) - before
+    started = set(psutil.Process().children()) - before
+    [worker] = (each for each in started if "kumite.envs.vector.worker" in each.cmdline())
     envs.reset()
     with pytest.raises(ZeroDivisionError):
         for _ in range(30):

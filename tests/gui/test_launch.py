@@ -111,7 +111,7 @@ def test_the_training_viewer_reads_its_feed_and_ends_with_it():
     plain = TypeAdapter(type(spec)).dump_python(spec, mode="json")
     step = [np.zeros(6, spec.row_type).tobytes(), bytes(spec.height * spec.width * 3)]
     messages = [json.dumps({"spec": plain, "names": ["Agent", "CPU"]}).encode(), *step, *step]
-    feed = b"".join(len(message).to_bytes(4, "little") + message for message in messages)
+    feed = b"".join(len(message).to_bytes(8, "little") + message for message in messages)
     assert [scene.frame for scene in read_scenes(BytesIO(feed))] == [5, 11]
     assert [scene.seats[1].name for scene in read_scenes(BytesIO(feed[:-1]))] == ["CPU"]
     result = subprocess.run(

@@ -21,6 +21,7 @@ from kumite.replays.playback import Playback
 from kumite.replays.record import Clock, Ending, Outcome
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
+from kumite.system import stopwatch
 
 PRESS = pad.button(0)
 
@@ -286,8 +287,9 @@ def test_any_run_of_takeovers_verifies(clock, store, changes):
     assert verify(store, record.id).ok
 
 
-def test_a_long_hold_up_is_not_made_up_for_and_sleep_is_not_counted(clock):
-    pacer, watch = controls.Pacer(), controls.Stopwatch()
+def test_a_long_hold_up_is_not_made_up_for_and_sleep_is_not_counted(clock, monkeypatch):
+    monkeypatch.setattr(stopwatch, "time", clock)
+    pacer, watch = controls.Pacer(), stopwatch.Stopwatch()
     pacer.wait(0.02)
     clock.now += 3600
     assert watch.read() < 1

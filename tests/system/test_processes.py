@@ -20,15 +20,15 @@ def nodes():
 
 def test_a_module_runs_whatever_lies_in_the_working_folder(tmp_path):
     (tmp_path / "typer.py").write_text("raise SystemExit(9)")
-    command, options = processes.launch_of("kumite", "--version")
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, **options)
+    command = processes.module_command("kumite", "--version")
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
     assert done.stdout.startswith(b"kumite ")
 
 
 def test_the_installed_app_runs_modules_in_the_python_beside_it(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "executable", str(tmp_path / "kumite"))
-    program = Path(processes.launch_of("kumite").command[0])
+    program = Path(processes.module_command("kumite")[0])
     assert (program.parent, program.stem) == (tmp_path, "kumite-python")
 
 
@@ -38,7 +38,7 @@ def test_nothing_takes_the_running_program_for_python():
         for name, node in nodes()
         if isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.executable"
     ]
-    assert not uses, "use kumite.system.processes.launch_of, or kumite.system.processes.python"
+    assert not uses, "use kumite.system.processes.module_command, or kumite.system.processes.python"
 
 
 def test_the_variable_that_macos_goes_by_finds_only_the_marked_process():
@@ -49,3 +49,20 @@ def test_the_variable_that_macos_goes_by_finds_only_the_marked_process():
         assert child.pid in (found := [*descendants.with_variable(mark)])
         assert os.getpid() not in found and not [*descendants.with_variable(mark + 1)]
         child.communicate(b"\n")
+
+
+def test_only_two_files_start_processes():
+    starts = (
+        "Popen",
+        "subprocess.run",
+        "subprocess.call",
+        "check_output",
+        "check_call",
+        "os.system",
+    )
+    files = {
+        name
+        for name, node in nodes()
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(starts)
+    }
+    assert files == {"system/child_process.py", "system/process_guard.py"}

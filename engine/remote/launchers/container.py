@@ -26,6 +26,7 @@ from kumite.engine.remote.serving.host import MODULE
 from kumite.engine.remote.transport.addresses import LOOPBACK, TOKEN_VARIABLE, address_of
 from kumite.engine.remote.transport.link import Link, token_name
 from kumite.errors import EngineError
+from kumite.system.background import in_background
 from kumite.system.containers import daemon, images
 from kumite.system.containers.attached import AttachedContainer
 from kumite.system.keyring import find_secret
@@ -46,7 +47,8 @@ class _ContainerEngine(Engine):
         self._client = self._cleanup.enter_context(closing(daemon.docker_client()))
         daemon.sweep(self._client)
         self._container = self._cleanup.enter_context(closing(self._create()))
-        self._follow(piece for _, piece in self._container.output())
+        pieces = (piece for _, piece in self._container.output())
+        in_background("engine log", lambda: self._read(pieces))
 
     @abstractmethod
     def _create(self) -> AttachedContainer: ...

@@ -3,7 +3,6 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,9 +13,9 @@ from kumite.engine.remote.launchers.roster import RunningEngine, listed
 from kumite.engine.remote.serving.host import READY
 from kumite.engine.remote.transport.link import Link
 from kumite.errors import EngineError
+from kumite.system.log_tail import LogTail
 
 START_SECONDS = 120.0
-_QUOTED_LINES = 12
 _LONGEST_LINE = 500
 
 
@@ -44,7 +43,7 @@ class Engine(ABC):
 
     def __init__(self, order: EngineConfig) -> None:
         self._order = order
-        self._lines: deque[str] = deque(maxlen=_QUOTED_LINES)
+        self._log = LogTail()
         self._listening = ""  # the address as the engine itself knows it
         self._news, self._ended = threading.Event(), threading.Event()
         self._cleanup, self._listed = ExitStack(), ExitStack()
@@ -56,7 +55,7 @@ class Engine(ABC):
 
     @abstractmethod
     def _start(self) -> None:
-        """Puts what ends the engine on `_cleanup`, and has `_follow` read its output."""
+        """Puts what ends the engine on `_cleanup`, and has a thread `_read` its output."""
 
     @abstractmethod
     def _listing(self) -> RunningEngine:
@@ -85,8 +84,7 @@ class Engine(ABC):
 
     def last_words(self) -> str:
         self._ended.wait(0.5)  # a connection breaks a moment before the output ends
-        quoted = "".join(f"\n  {line}" for line in self._lines.copy())
-        return f" Its last output:{quoted}" if quoted else ""
+        return self._log.quoted()
 
     def close(self) -> None:
         self._listed.close()
@@ -97,9 +95,6 @@ class Engine(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _follow(self, pieces: Iterable[bytes]) -> None:
-        threading.Thread(target=self._read, args=(pieces,), name="engine log", daemon=True).start()
 
     def _read(self, pieces: Iterable[bytes]) -> None:
         rest = b""
@@ -118,5 +113,5 @@ class Engine(ABC):
             self._listening = line.removeprefix(READY)
             self._news.set()
         elif line:
-            self._lines.append(line)
+            self._log.add(f"{line}\n".encode())
             self._order.on_line(line)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,9 @@ from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import START_SECONDS, Engine, EngineConfig
 from kumite.engine.remote.transport.link import Link
 from kumite.errors import UsageError
+from kumite.system.child_process import ChildProcess
+from kumite.system.interrupts import INTERRUPTED
 
-_INTERRUPTED = 130
 _GRACE_SECONDS = 5
 
 
@@ -41,20 +41,23 @@ def run_with_engines(
         addresses = " ".join(engine.address for engine in engines)
         print(f"DIAMBRA_ENVS={addresses}", file=sys.stderr, flush=True)
         if viewer:
-            cleanup.callback(_end, subprocess.Popen([*viewer, engines[0].address]))
+            cleanup.callback(ChildProcess([*viewer, engines[0].address]).close)
         try:
-            child = subprocess.Popen(
-                [program, *command[1:]], env=os.environ | {"DIAMBRA_ENVS": addresses}
+            child = ChildProcess(
+                [program, *command[1:]],
+                {"DIAMBRA_ENVS": addresses},
+                grace=_GRACE_SECONDS,
+                foreground=True,
             )
         except OSError as error:
             raise UsageError(f"Cannot run {command[0]}: {error.strerror}.") from error
-        cleanup.callback(_end, child)
+        cleanup.callback(child.close)
         code = _wait(child)
         return code if code >= 0 else 128 - code
-    return _INTERRUPTED
+    return INTERRUPTED
 
 
-def _wait(child: subprocess.Popen[bytes]) -> int:
+def _wait(child: ChildProcess) -> int:
     try:
         return child.wait()
     except KeyboardInterrupt:
@@ -62,8 +65,8 @@ def _wait(child: subprocess.Popen[bytes]) -> int:
         if os.isatty(0) or os.isatty(2):
             print("\nWaiting for the command to end. Ctrl-C again ends it.", file=sys.stderr)
             return child.wait()
-        with suppress(subprocess.TimeoutExpired):
-            return child.wait(1)
+        if (code := child.exit_code(1)) is not None:
+            return code
         raise
 
 
@@ -79,15 +82,6 @@ def _printer(number: int) -> Callable[[str], None]:
             print(f"[engine {number}] {line}", file=sys.stderr, flush=True)
 
     return show
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(_GRACE_SECONDS)
-    except (subprocess.TimeoutExpired, KeyboardInterrupt):
-        process.kill()
-        process.wait()
 
 
 def _close_all(engines: Sequence[Engine]) -> None:

@@ -1,7 +1,6 @@
 """The client of Kumite's own service."""
 
 import queue
-import threading
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -20,14 +19,14 @@ from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu, check_setup
 from kumite.engine.spec import Capability
 from kumite.errors import EngineError, UsageError
+from kumite.system.stopwatch import Watchdog
 
 START_SECONDS = 300.0  # the first Dojo compiles, and an arcade board boots
 ANSWER_SECONDS = 30.0
-_TICK_SECONDS = 0.25
 
 
 class _Stream:
-    """One reply for each call. The wait is counted in ticks, so a computer's sleep costs none."""
+    """One reply for each call."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -36,19 +35,18 @@ class _Stream:
             f"/{SERVICE}/Play", wire.Call.SerializeToString, wire.Reply.FromString
         )
         self._replies = play(iter(self._calls.get, None), metadata=link.metadata)
-        self._asked = 0
-        self._allowed: float | None = None
+        self._allowed = 0.0  # seconds, for the last call
+        self._owes_reply = False
         self._failure = ""
-        self._ended = threading.Event()
-        threading.Thread(target=self._watch, name="engine deadline", daemon=True).start()
+        self._watchdog = Watchdog(self._give_up)
 
     def ask(self, call: wire.Call, seconds: float) -> wire.Reply:
-        if self._allowed is not None and not self._failure:
+        if self._owes_reply and not self._failure:
             self._fail("was interrupted in the middle of a step")
         if self._failure:
             raise EngineError(self._failure)
-        self._asked += 1
-        self._allowed = seconds
+        self._allowed, self._owes_reply = seconds, True
+        self._watchdog.start(seconds)
         self._calls.put(call)
         try:
             reply: wire.Reply = next(self._replies)
@@ -59,13 +57,15 @@ class _Stream:
         except StopIteration:
             self._fail("ended the game")
             raise EngineError(self._failure) from None
-        self._allowed = None
+        finally:
+            self._watchdog.stop()
+        self._owes_reply = False
         if reply.refusal:
             raise UsageError(reply.refusal)
         return reply
 
     def close(self) -> None:
-        self._ended.set()
+        self._watchdog.close()
         self._calls.put(None)
         self._fail("is closed")
 
@@ -73,13 +73,8 @@ class _Stream:
         self._failure = self._failure or f"{self._link.name} {what}."
         self._replies.cancel()
 
-    def _watch(self) -> None:
-        asked, waited = 0, 0.0
-        while not self._ended.wait(_TICK_SECONDS):
-            waited = waited + _TICK_SECONDS if asked == self._asked else 0.0
-            asked, allowed = self._asked, self._allowed
-            if allowed is not None and waited >= allowed and asked == self._asked:
-                self._fail(f"did not answer within {allowed:g} s")
+    def _give_up(self) -> None:
+        self._fail(f"did not answer within {self._allowed:g} s")
 
 
 def _close(stream: _Stream, link: Link) -> None:

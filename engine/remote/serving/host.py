@@ -9,11 +9,11 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from kumite.engine.remote.transport.addresses import LOOPBACK, TOKEN_VARIABLE
 from kumite.errors import KumiteError
-from kumite.system.processes import private_input
+from kumite.system.framing import take_standard_streams
 
 MODULE = "kumite.engine.remote.serving.host"
 READY = "Listening on "  # and the address, as a line of standard output
@@ -53,7 +53,7 @@ def serve(
                 pass
 
 
-def _end_with_input(tether: BinaryIO) -> None:
+def _end_with_input(tether: IO[bytes]) -> None:
     """Whoever started this engine holds its input, so that ends when they do."""
     while os.read(tether.fileno(), 4096):
         pass
@@ -72,7 +72,8 @@ def main() -> int:
     asked = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if asked.tethered:
-        threading.Thread(target=_end_with_input, args=(private_input(),), daemon=True).start()
+        tether, _output = take_standard_streams()  # its starter reads standard error too
+        threading.Thread(target=_end_with_input, args=(tether,), daemon=True).start()
     try:
         serve(asked.host, asked.port, asked.game, asked.stand_in, asked.real_time)
     except KumiteError as error:

@@ -9,7 +9,6 @@ import json
 import mmap
 import os
 import struct
-import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
@@ -20,6 +19,7 @@ from typing import Any
 
 from kumite.games.emulated.gamefiles.inputs import JOYPAD
 from kumite.games.emulated.libretro.joypads import DEVICE_JOYPAD, Joypads
+from kumite.system.framing import take_standard_streams
 
 # The file `screen` starts with the newest frame's width, height, pitch and pixel format.
 SCREEN_HEAD = struct.Struct("<4I")
@@ -249,17 +249,18 @@ class Host:
 
 
 def main() -> None:
-    answers = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)  # what a core prints belongs in the log
+    requests, answers = take_standard_streams()  # what a core prints belongs in the log
     host = Host(json.loads(Path("settings.json").read_text(encoding="utf-8")))
     try:
-        for line in sys.stdin.buffer:
+        for line in requests:
             command, _, text = line.decode().strip().partition(" ")
             answers.write(f"@ok {getattr(host, command)(text)}\n".encode())
+            answers.flush()
         for leftover in (_SNAPSHOT, Path("bulk"), Path("screen")):  # the app died first
             leftover.unlink(missing_ok=True)
     except (OSError, RuntimeError, AttributeError) as error:
         answers.write(f"@error {error}\n".encode())
+        answers.flush()
     os._exit(0)  # a core's own clean-up may crash or hang
 
 

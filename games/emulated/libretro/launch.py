@@ -16,7 +16,7 @@ from kumite.games.emulated.libretro import host
 from kumite.games.emulated.machine import Machine, rgb_picture, start_child
 from kumite.games.emulated.roms.diagnosis import RomStatus
 from kumite.games.emulated.roms.unpacking import read_members
-from kumite.system.processes import launch_of
+from kumite.system.processes import module_command
 
 
 class Core(Machine):
@@ -62,6 +62,6 @@ def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
         for seat in ("p1", "p2")
         for name, button in zip(file.pad_inputs, buttons, strict=True)
     }
-    command = launch_of("kumite.games.emulated.libretro.host").command
+    command = module_command("kumite.games.emulated.libretro.host")
     child = start_child(f"The core {core.name}", command, files, {})
     return Core(child, inputs | file.libretro.inputs)

@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+from subprocess import DEVNULL
 
 from kumite.errors import EngineError
+from kumite.system.child_process import ChildProcess
 from kumite.system.files import expanded
-from kumite.system.processes import NO_CONSOLE
+from kumite.system.stopwatch import Watchdog
 
 _USUAL_PLACES = (
     "/usr/games/mame",
@@ -30,6 +32,7 @@ _INSTALL_STEPS = {
     "darwin": "Install it with `brew install mame`",
     "linux": "Install it with `sudo apt install mame`, or your distribution's equivalent",
 }
+_ANSWER_SECONDS = 60
 _CHOOSE = "on the Games page, as `mame` in emulators.toml, or with KUMITE_MAME"
 
 
@@ -54,17 +57,16 @@ def find_mame(setting: str) -> Path:
 def ask_mame(program: Path, *arguments: str) -> str:
     """The output of a command such as `-version`; nothing if MAME refuses it."""
     try:
-        done = subprocess.run(
-            [program, "-noreadconfig", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=60,
-            check=False,
-            creationflags=NO_CONSOLE,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        mame = ChildProcess([str(program), "-noreadconfig", *arguments], stderr=DEVNULL)
+    except OSError as error:
         raise EngineError(f"MAME ({program}) does not run: {error}") from error
-    return done.stdout.decode(errors="replace") if done.returncode == 0 else ""
+    with closing(mame), closing(Watchdog(mame.kill)) as watchdog:
+        watchdog.start(_ANSWER_SECONDS)
+        mame.end_input()
+        output, code = mame.stdout.read(), mame.wait()
+    if watchdog.expired:
+        raise EngineError(f"MAME ({program}) did not answer within {_ANSWER_SECONDS} s.")
+    return output.decode(errors="replace") if code == 0 else ""
 
 
 def mame_version(program: Path) -> str:

@@ -91,9 +91,9 @@ def test_the_core_has_sound(monkeypatch):
     assert min(loudness) == 0 < max(loudness)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="writes through /proc")
 def test_a_dead_emulator_is_an_engine_error_with_its_last_output(game):
-    with (game.machine.child.folder / "log").open("a") as log:
-        log.write("its last words\n")
+    Path(f"/proc/{game.machine.child.process.pid}/fd/2").write_text("its last words\n")
     game.machine.child.process.kill()
     for _ in range(2):
         with pytest.raises(EngineError, match=r"stopped with exit code[\s\S]*its last words"):
@@ -106,7 +106,7 @@ def test_a_hung_emulator_is_stopped(game, monkeypatch):
     psutil.Process(game.machine.child.process.pid).suspend()
     with pytest.raises(EngineError, match=r"did not answer within 0.25 s"):
         game.advance((0, 0), 1)
-    assert game.machine.child.process.poll() is not None
+    assert game.machine.child.process.exit_code() is not None
 
 
 def test_a_killed_app_leaves_not_even_a_hung_emulator(game):
