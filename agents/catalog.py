@@ -1,6 +1,8 @@
-"""From an agent spec, such as `cpu:3` or `bots/rush.py`, to a controller."""
+"""Finds the agent that a spec names, and makes its controllers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import NamedTuple
 
@@ -8,10 +10,15 @@ from kumite.agents.builtin import BUILT_IN
 from kumite.agents.builtin.simple import Cpu, Person
 from kumite.agents.controller import Controller
 from kumite.agents.controllers.base import UserAgent
-from kumite.agents.files.source import AgentSource, Kind, source_of
+from kumite.agents.files.manifest import MANIFEST
+from kumite.agents.files.source import AgentSource, source_at, source_of
+from kumite.agents.kinds import KINDS
 from kumite.agents.library import library
+from kumite.agents.spec import HUMAN, AgentSpec, SpecForm
+from kumite.engine.cpu import cpu_name
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError, unknown
+from kumite.resources import RESOURCES
 
 
 class AgentOffer(NamedTuple):
@@ -21,19 +28,51 @@ class AgentOffer(NamedTuple):
     description: str
 
 
-# Each class takes an `AgentSource`, and is imported when it is needed.
-_CLASSES: dict[Kind, str] = {
-    "script": "controllers.script:ScriptAgent",
-    "program": "controllers.program:ProgramAgent",
-    "onnx": "controllers.onnx:OnnxPolicy",
-    "sb3": "controllers.sb3:Sb3Model",
-    "image": "controllers.image:ImageAgent",
-    "llm": "controllers.language_model:LanguagePlayer",
-}
+class ResolvedAgent(NamedTuple):
+    """An agent that has been found. It makes a controller for each match with no further search."""
+
+    spec: AgentSpec
+    factory: Callable[[], Controller]
+
+    def controller(self, game: GameSpec | None = None) -> Controller:
+        """Given a game, it refuses if the agent cannot play that."""
+        controller = self.factory()
+        if game is not None and (incompatibility := controller.incompatibility(game)):
+            raise UsageError(f"{controller.name} cannot play {game.title}: {incompatibility}")
+        return controller
+
+
+def resolve_agent(text: str) -> ResolvedAgent:
+    spec = AgentSpec.parse(text)
+    if spec.is_person:
+        return ResolvedAgent(spec, partial(Person, HUMAN))
+    if spec.is_cpu:
+        return ResolvedAgent(spec, partial(Cpu, spec.cpu_level()))
+    if spec.form is not SpecForm.BUILT_IN:
+        return ResolvedAgent(spec, partial(controller_of, _source_of(spec)))
+    if place := BUILT_IN[spec.value].controller:
+        controller_class = resolve_name(f"kumite.agents.builtin.{place}")
+        return ResolvedAgent(spec, partial(controller_class, spec.value))
+    return ResolvedAgent(spec, partial(_built_in_model, _source_of(spec)))
+
+
+def controller_for(text: str, game: GameSpec | None = None) -> Controller:
+    return resolve_agent(text).controller(game)
+
+
+def controller_of(source: AgentSource) -> UserAgent:
+    controller_class = resolve_name(f"kumite.agents.controllers.{KINDS[source.kind].controller}")
+    controller: UserAgent = controller_class(source)
+    return controller
+
+
+def find_source(text: str) -> AgentSource:
+    """The files, image or address of an agent. A library name goes before a path."""
+    return _source_of(AgentSpec.parse(text))
 
 
 def usable_library() -> list[library.LibraryEntry]:
-    """The Agents page says what is wrong with the rest."""
+    """Leaves out faulty entries. The Agents page says what is wrong with those."""
     try:
         return [entry for entry in library.entries() if entry.source]
     except KumiteError:
@@ -45,8 +84,8 @@ def offers(
 ) -> list[AgentOffer]:
     """The agents that have a name and can play this seat."""
     built_in = (
-        AgentOffer(name, description)
-        for name, (_, description) in BUILT_IN.items()
+        AgentOffer(name, agent.description)
+        for name, agent in BUILT_IN.items()
         if not controller_for(name).incompatibility(game)
     )
     added = (
@@ -58,49 +97,25 @@ def offers(
     return [
         *built_in,
         *added,
-        *(AgentOffer(f"cpu:{level}", f"The game's own CPU, level {level}") for level in levels),
-        AgentOffer("human", "You, on the keyboard or a gamepad"),
+        *(AgentOffer(cpu_name(level), f"The game's own CPU, level {level}") for level in levels),
+        AgentOffer(HUMAN, "You, on the keyboard or a gamepad"),
     ]
 
 
-def controller_for(agent: str, game: GameSpec | None = None) -> Controller:
-    """A new controller, good for one match. Given a game, one that cannot play it is refused."""
-    controller = _built_in(agent.strip().casefold()) or controller_of(find_source(agent))
-    if game is not None and (incompatibility := controller.incompatibility(game)):
-        raise UsageError(f"{controller.name} cannot play {game.title}: {incompatibility}")
-    return controller
-
-
-def controller_of(source: AgentSource) -> UserAgent:
-    controller: UserAgent = resolve_name(f"kumite.agents.{_CLASSES[source.kind]}")(source)
-    return controller
-
-
-def find_source(agent: str) -> AgentSource:
-    """What an agent is made of. A library name goes before a path."""
-    if entry := library.find(agent):
+def _source_of(spec: AgentSpec) -> AgentSource:
+    if entry := library.find(spec.text):
         return entry.usable()
-    name = agent.strip().casefold()
-    built_in = _built_in(name) if name in BUILT_IN else None
-    if isinstance(built_in, UserAgent):  # a trained one
-        return built_in.made_of
-    if source := source_of(agent):
+    if spec.form is SpecForm.BUILT_IN and not BUILT_IN[spec.value].controller:
+        return replace(source_at(RESOURCES / "agents" / spec.value / MANIFEST), spec=spec.value)
+    if source := source_of(spec):
         return source
-    if _built_in(name):
-        raise UsageError(f"{agent} is built in: it has no files, and every Kumite has it.")
-    names = (entry.name for entry in library.entries())
-    raise unknown("agent", agent, [*BUILT_IN, *names, "human", "cpu:LEVEL", "FILE", "docker:IMAGE"])
+    if spec.form is not SpecForm.NAME_OR_PATH:
+        raise UsageError(f"{spec.text} is built in: it has no files, and every Kumite has it.")
+    names = [*BUILT_IN, *(entry.name for entry in library.entries())]
+    raise unknown("agent", spec.text, [*names, HUMAN, "cpu:LEVEL", "FILE", "docker:IMAGE"])
 
 
-def _built_in(name: str) -> Controller | None:
-    if name == "human":
-        return Person(name)
-    if name == "cpu" or name.startswith("cpu:"):
-        level = name.partition(":")[2].strip()
-        if not (level.isdecimal() and len(level) < 5 and int(level) > 0):
-            raise UsageError(f"{name!r} needs a level from 1 up, as in cpu:3.")
-        return Cpu(int(level))
-    if name in BUILT_IN:
-        controller: Controller = resolve_name(f"kumite.agents.{BUILT_IN[name][0]}")(name)
-        return controller
-    return None
+def _built_in_model(source: AgentSource) -> Controller:
+    controller = controller_of(source)
+    controller.kind = "builtin"
+    return controller

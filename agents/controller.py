@@ -56,7 +56,7 @@ class Controller:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.source = name  # the agent spec that gives this controller again
+        self.spec_text = name  # the agent spec that gives this controller again
         # These are final once it is ready, but the version only once it is closed.
         self.characters: tuple[str, ...] = ()  # that it wants, where the match names none
         self.version = ""

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kumite.agents.spec import AgentSpec
 from kumite.engine import checks
 from kumite.engine.batch import CHOICE, EpisodeSetup, derive_seed
 from kumite.engine.remote.diambra import ULTIMATE_OPTIONS, options_of
@@ -295,12 +296,12 @@ def _opposition(
             f"not {settings.opponent!r}."
         )
     opponent = "cpu" if settings.opponent is None else fspath(settings.opponent)
-    kind, _, suffix = opponent.strip().partition(":")
-    if kind.casefold() != "cpu":
+    agent = AgentSpec.parse(opponent)
+    if not agent.is_cpu:
         return opponent, ()
     if settings.opponent is not None and not spec.cpu_levels:
         raise UsageError(f"{spec.title} has no CPU. Choose another opponent.")
-    chosen = settings.difficulty
+    chosen, suffix = settings.difficulty, agent.value
     if suffix and chosen is not None and str(chosen) != suffix:
         raise UsageError(f"opponent={opponent!r} and difficulty={chosen!r} differ. Give only one.")
     if not suffix and chosen is None:

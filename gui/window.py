@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFrame, QStackedWidget, QWidget
 
+from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.desktop import placement
@@ -33,7 +34,7 @@ class PageEntry(NamedTuple):
 
 
 _ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
-_AGENT_SUFFIXES = (".py", ".onnx", ".zip", ".toml", ".kumite-agent", ".yaml", ".yml")
+_AGENT_SUFFIXES = (*FILE_SUFFIXES, ".toml", ".kumite-agent", ".yaml", ".yml")
 _ENTRY_SUFFIXES = (".py", ".onnx", ".kumite-agent", ".tar", ".tgz", ".gz")
 
 # The last one stands at the foot of the side bar.

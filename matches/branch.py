@@ -3,11 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from kumite.agents.catalog import controller_for
+from kumite.agents.catalog import ResolvedAgent, resolve_agent
 from kumite.agents.controller import Controller
+from kumite.agents.spec import AgentSpec
+from kumite.engine.cpu import cpu_name
 from kumite.engine.game import Game
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.setup import check_cpu
@@ -21,10 +24,6 @@ from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation
 
 RECORDED = "recorded"  # in place of an agent spec: the seat plays the pads that it played before
-
-
-class RecordedPlayer(Controller):
-    kind = RECORDED
 
 
 @dataclass(frozen=True)
@@ -43,22 +42,31 @@ class BranchPoint:
         header = self.replay.header
         return 0 if header.spec.can(Capability.CPU_HANDOVER) else header.setup.seats[seat].cpu
 
-    def refusal(self, seat: int, agent: Controller) -> str:
-        """Why the agent cannot have the seat from here on, or nothing."""
-        spec, fixed = self.replay.header.spec, self.fixed_cpu(seat)
-        if spec.can(Capability.CPU_HANDOVER) or agent.cpu_level == fixed:
-            return ""
-        fix = f"Leave P{seat + 1} as it was." if fixed else f"Choose an agent for P{seat + 1}."
-        return f"{spec.title}'s CPU cannot take or leave a seat in mid-match. {fix}"
+    def resolve_agent(self, seat: int, text: str) -> ResolvedAgent:
+        if text != RECORDED:
+            return resolve_agent(text)
+        if level := self.fixed_cpu(seat):  # its pads are unknown, but it repeats itself
+            return resolve_agent(cpu_name(level))
+        return ResolvedAgent(AgentSpec.parse(text), partial(RecordedPlayer, self, seat))
+
+    def check_controllers(self, controllers: Sequence[Controller]) -> None:
+        """Raises if one cannot have its seat from here on."""
+        spec = self.replay.header.spec
+        for seat, controller in enumerate(controllers):
+            check_cpu(spec, seat, controller.cpu_level)
+            fixed = self.fixed_cpu(seat)
+            if not spec.can(Capability.CPU_HANDOVER) and controller.cpu_level != fixed:
+                name = f"P{seat + 1}"
+                fix = f"Leave {name} as it was." if fixed else f"Choose an agent for {name}."
+                raise UsageError(
+                    f"{spec.title}'s CPU cannot take or leave a seat in mid-match. {fix}"
+                )
 
     def last_frame_for(self, agents: Sequence[str]) -> int | None:
         """Two recordings stop where an original that was cut short did."""
         result = self.replay.record.result
         cut_short = result is None or not result.ending.fought
         return max(len(self.replay), 1) if cut_short and set(agents) == {RECORDED} else None
-
-    def controllers(self, agents: Sequence[str]) -> list[Controller]:
-        return [self._controller(seat, agent) for seat, agent in enumerate(agents)]
 
     def header(self, fresh: MatchHeader) -> MatchHeader:
         """The original's start, with the players of a header that was made for the new seats."""
@@ -70,7 +78,7 @@ class BranchPoint:
         branch = Branch(self.replay.record.uid, self.frame)
         return replace(original, spec=fresh.spec, players=(first, second), branch=branch)
 
-    def wind(self, game: Game, header: MatchHeader) -> None:
+    def seek(self, game: Game, header: MatchHeader) -> None:
         """Brings the game to this point, just as a playback of the branch will."""
         if not game.spec.has_rules(self.replay.header.spec.version):
             raise UsageError(other_version(self.replay, game.spec))
@@ -86,29 +94,9 @@ class BranchPoint:
             for seat, player in enumerate(header.players):
                 game.set_cpu(seat, player.cpu_level)
 
-    def hand_down(self, recorder: Recorder, header: MatchHeader) -> None:
+    def record_earlier_frames(self, recorder: Recorder, header: MatchHeader) -> None:
         inherited = self._inherited(header)
         recorder.inherit(inherited.rows, inherited.snapshots, self.replay.clips)
-
-    def seat(self, index: int, controller: Controller, game: Game, seed: int) -> Seat:
-        if isinstance(controller, RecordedPlayer):
-            return _RecordedSeat(index, controller, game, self)
-        return Seat(index, controller, game, seed)
-
-    def _controller(self, seat: int, agent: str) -> Controller:
-        header = self.replay.header
-        if agent != RECORDED:
-            controller = controller_for(agent, header.spec)
-        elif level := self.fixed_cpu(seat):  # its pads are unknown, but it repeats itself
-            controller = controller_for(f"cpu:{level}")
-        else:
-            name = header.players[seat].name.removesuffix(f" ({RECORDED})")
-            controller = RecordedPlayer(f"{name} ({RECORDED})")
-            controller.source = ""
-        check_cpu(header.spec, seat, controller.cpu_level)
-        if refusal := self.refusal(seat, controller):
-            raise UsageError(refusal)
-        return controller
 
     def _inherited(self, header: MatchHeader) -> Replay:
         replay, spec = self.replay, header.spec
@@ -127,18 +115,30 @@ class BranchPoint:
         )
 
 
-class _RecordedSeat(Seat):
+class RecordedPlayer(Controller):
+    kind = RECORDED
+
+    def __init__(self, point: BranchPoint, seat: int) -> None:
+        name = point.replay.header.players[seat].name.removesuffix(f" ({RECORDED})")
+        super().__init__(f"{name} ({RECORDED})")
+        self.spec_text, self.point = "", point
+
+
+class RecordedSeat(Seat):
     """Each round starts that round's pads, however long the one before has lasted this time.
 
     Once a round's pads run out, the pad is neutral.
     """
 
-    def __init__(self, index: int, controller: Controller, game: Game, point: BranchPoint) -> None:
-        super().__init__(index, controller, game, 0)
+    controller: RecordedPlayer
+
+    def start(self, game: Game, seed: int) -> None:
+        super().start(game, seed)
+        point = self.controller.point
         rows = point.replay.rows
         fighting = np.append(point.replay.header.first_row["phase"], rows["phase"]) == Phase.FIGHT
         starts = np.flatnonzero(fighting[1:] & ~fighting[:-1]) + 1
-        pads = rows["pad"][:, index]
+        pads = rows["pad"][:, self.index]
         self._pads: list[int] = pads.tolist()
         self._changes = [*(np.flatnonzero(np.diff(pads)) + 1).tolist(), len(pads)]
         self._rounds_ahead = [*starts[starts > point.frame].tolist(), len(pads)]

@@ -40,7 +40,7 @@ def unusual_limits(
 
 @dataclass(frozen=True)
 class MatchRequest:
-    players: tuple[str, str]  # agent specs: "human", "idle", "cpu:3", "bot.py"...
+    players: tuple[str, str]  # agent specs, such as "human", "cpu:3" or "bot.py"
     game: str = "dojo"
     seed: int = field(default_factory=fresh_seed)
     characters: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the seed draws the rest

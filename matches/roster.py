@@ -58,7 +58,7 @@ def roster(store: Store) -> list[AgentListing]:
     """The library first, then the built-in agents."""
     listings = [_of_entry(store, entry) for entry in library.entries()]
     specs = [entry.spec for entry in registry.games()]
-    for name, (_, description) in BUILT_IN.items():
+    for name, (description, _) in BUILT_IN.items():
         controller = controller_for(name)
         fitting = tuple(spec.id for spec in specs if not controller.incompatibility(spec))
         games = fitting if len(fitting) == 1 else ()

@@ -1,20 +1,18 @@
-"""The one loop that plays a match, for the window, the command line and all else."""
+"""The one loop that plays a match. A request is resolved, launched, run and stored, in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 
-from kumite.agents.catalog import controller_for
-from kumite.agents.controller import Controller, Forfeit, seat_seed
+from kumite.agents.seat.driver import POLL_SECONDS
 from kumite.engine.game import Game
-from kumite.engine.registry import find_game, open_game, reopen_game
-from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Phase, Rows
 from kumite.engine.spec import Capability
-from kumite.errors import AgentError, EngineError, KumiteError, StoreError, UsageError
+from kumite.errors import EngineError, KumiteError, StoreError, UsageError
 from kumite.matches.controls import MatchControls, Pacer
-from kumite.matches.launch import check_files, header_for, open_for, setup_for
+from kumite.matches.launch import MatchLauncher
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
+from kumite.matches.resolve import resolve
 from kumite.matches.seat import PadSource, Seat
 from kumite.replays.frames import ConsoleLine, Frame, Stretch
 from kumite.replays.record import Ending, MatchRecord, verdict_of
@@ -22,7 +20,6 @@ from kumite.replays.recorder import Recorder
 from kumite.replays.store import Store
 from kumite.system.stopwatch import Stopwatch
 
-_POLL_SECONDS = 0.01  # how long a waiting runner may take to notice its controls
 _OVER = int(Phase.OVER)
 
 _Verdict = tuple[Ending, int | None, str]
@@ -47,7 +44,7 @@ class Runner(MatchControls):
     ) -> None:
         super().__init__()
         self.request = request
-        self.load_failure: tuple[int, Ending] | None = None  # which agent made `run` raise, and how
+        self.failed_seat: int | None = None  # whose agent made `run` raise, by failing to load
         self._listeners = list(listeners)
         self._watchers = [listener for listener in self._listeners if listener.wants_frames]
         self._store = store
@@ -80,7 +77,7 @@ class Runner(MatchControls):
                 verdict = self._play(recorder)
             except EngineError as error:
                 verdict = (Ending.ENGINE_ERROR, None, str(error))
-                self._say(ConsoleLine(self._frame, None, "error", str(error)))
+                self._log(ConsoleLine(self._frame, None, "error", str(error)))
             except BaseException as error:
                 cause = f"Stopped by an unexpected {type(error).__name__}: {error}"
                 detail = cause if isinstance(error, Exception) else ""
@@ -90,78 +87,19 @@ class Runner(MatchControls):
             return self._finish(recorder, verdict)
 
     def _start(self, cleanup: ExitStack) -> Recorder:
-        request, game = self.request, self._given_game
-        if game is None and request.engine != IN_PROCESS:  # only that engine knows its game
-            game = cleanup.enter_context(
-                open_for(request, self._begin_stage, self._stop_if_aborted)
-            )
-        spec = game.spec if game else find_game(request.game).spec
-        if point := request.branch:
-            controllers, setup = point.controllers(request.players), point.replay.header.setup
-        else:
-            controllers = [controller_for(agent, spec) for agent in request.players]
-            setup = setup_for(request, spec, controllers)
-        self._human_seats = [seat for seat, agent in enumerate(controllers) if agent.is_person]
+        request = resolve(self.request, self._given_game)
+        self._human_seats = [n for n, agent in enumerate(request.agents) if agent.spec.is_person]
         if not all(self._people[seat] for seat in self._human_seats):
             raise UsageError("A human needs the window to play in. Choose another agent.")
-        for seat, controller in enumerate(controllers):
-            notice = check_files(request, controller, self._begin_stage, self._stop_if_aborted)
-            self._say_all(0, seat, notice)
-        for seat, controller in enumerate(controllers):  # they load while the game does
-            cleanup.callback(controller.close)
-            controller.timeout = request.timeout
-            controller.launch(spec, seat, seat_seed(setup.seed, seat, setup.swapped))
-        self._begin_stage(f"Starting {spec.title}")
-        self._game = game = game or cleanup.enter_context(
-            reopen_game(point.replay.header.spec) if point else open_game(request.game)
+        launcher = MatchLauncher(
+            request, cleanup, self._watch, self._begin_stage, self._log, self._stop_if_aborted
         )
-        game.reset(setup)
-        unloaded = self._wait_for(controllers)
-        if not point and (wished := setup_for(request, spec, controllers)) != setup:
-            game.reset(setup := wished)  # agents chose characters
-        self._header = header_for(game, setup, controllers)
-        if point:
-            self._begin_stage(f"Going to frame {point.frame}")
-            self._header = point.header(self._header)
-            point.wind(game, self._header)
-        seated = point.seat if point else Seat
-        self._seats = [seated(i, agent, game, setup.seed) for i, agent in enumerate(controllers)]
-        for seat, failure in unloaded.items():
-            self._seats[seat].failure = failure
-        self._stop_if_aborted()
+        try:
+            self._game, self._header, self._seats = launcher.launch(self._given_game)
+        finally:
+            self.failed_seat = launcher.failed_seat
         self._recorder = Recorder(self._store, self._header, request.rated, request.limits)
         return self._recorder
-
-    def _wait_for(self, controllers: Sequence[Controller]) -> dict[int, Forfeit]:
-        """Returns the seats that forfeit because their agents did not load."""
-        unloaded = {}
-        self._watch.skip()
-        deadline = self._watch.read() + self.request.start_timeout
-        for seat, controller in enumerate(controllers):
-            failure = Ending.FORFEIT_CRASH
-            try:
-                if not controller.wait_ready(0):
-                    self._begin_stage(f"Loading {controller.name}")
-                while not controller.wait_ready(_POLL_SECONDS):
-                    self._relay(seat, controller, 0)
-                    self._stop_if_aborted()
-                    if self._watch.read() > deadline:
-                        failure = Ending.FORFEIT_TIMEOUT
-                        controller.stop_waiting(self.request.start_timeout)
-            except AgentError as error:
-                self.load_failure = seat, failure
-                self._relay(seat, controller, 0)
-                if isinstance(error.__cause__, Forfeit):
-                    self._say_all(0, seat, error.__cause__.report)
-                # An image that fails forfeits within the match. Before that, the fault is Docker's.
-                if self.request.must_load or controller.kind == "image":
-                    raise
-                late = failure is Ending.FORFEIT_TIMEOUT
-                unloaded[seat] = Forfeit("timeout" if late else "crash", str(error))
-            self._relay(seat, controller, 0)
-            if controller.settings and controller.settings.delay < self.request.delay:
-                controller.settings = controller.settings.changed({"delay": self.request.delay})
-        return unloaded
 
     def _begin_stage(self, text: str) -> None:
         self._stop_if_aborted()
@@ -174,7 +112,7 @@ class Runner(MatchControls):
 
     def _play(self, recorder: Recorder) -> _Verdict:
         if point := self.request.branch:
-            point.hand_down(recorder, self._header)
+            point.record_earlier_frames(recorder, self._header)
         for line in self._early_lines:
             recorder.add_line(line)
         for listener in self._listeners:
@@ -186,9 +124,8 @@ class Runner(MatchControls):
         while row["phase"] != _OVER:
             if limit is not None and recorder.frames >= limit:
                 return Ending.ABORTED, None, f"Stopped at its limit of {limit} frames."
-            now = self._watch.read()
             for seat in seats:
-                seat.ask_if_due(self._frame, now)
+                seat.ask_if_due(self._frame)
             paced = self._wait_for_the_frame(recorder)
             people = self._collect_answers()
             if verdict := self._forfeit():
@@ -207,7 +144,7 @@ class Runner(MatchControls):
             rows = game.advance((seats[0].pad(), seats[1].pad()), frames)
             if not len(rows):
                 raise EngineError(f"{game.spec.title} stopped before the match was over.")
-            self._hand_out(recorder, rows)
+            self._deliver(recorder, rows)
             row = rows[-1]
         return *verdict_of(row), ""
 
@@ -217,7 +154,7 @@ class Runner(MatchControls):
         if paced and not self.paused:
             for seat in self._seats:  # those in this process think while the frame is not yet due
                 if seat.thinking and not self._people[seat.index]:
-                    self._collect(seat, 0, self._watch.read())
+                    self._collect(seat, 0)
             self._pacer.wait(self._period)
         if self.paused:
             recorder.save_soon()
@@ -241,20 +178,14 @@ class Runner(MatchControls):
             for seat in thinking:
                 if self.paused:
                     self._watch.skip()
-                now = self._watch.read()
-                self._collect(seat, 0 if real_time else _POLL_SECONDS, now)
+                self._collect(seat, 0 if real_time else POLL_SECONDS)
                 if real_time:  # a frame that was itself late leaves an agent no fair time
-                    seat.note_if_late(now, allowed=self._period / 2)
+                    seat.note_if_late(allowed=self._period / 2)
             if real_time or self.aborted or not any(seat.thinking for seat in thinking):
                 return people
 
-    def _collect(self, seat: Seat, wait: float, now: float) -> None:
-        known_fault = seat.report_fault
-        decision = seat.collect(wait, now, self.request)
-        self._relay(seat.index, seat.controller, seat.asked_frame)
-        if seat.report_fault != known_fault:
-            self._say_all(seat.asked_frame, seat.index, seat.report_fault)
-        if decision is None:
+    def _collect(self, seat: Seat, seconds: float) -> None:
+        if (decision := seat.collect(seconds)) is None:
             return
         if decision.report is not None and self._recorder is not None:
             self._recorder.add_report(decision.report)
@@ -267,7 +198,7 @@ class Runner(MatchControls):
             return person
         self._people[seat.index] = None
         text = f"{self._game.spec.title}'s CPU cannot hand over its seat in mid-match."
-        self._say(ConsoleLine(self._frame, None, "error", text))
+        self._log(ConsoleLine(self._frame, None, "error", text))
         return None
 
     def _forfeit(self) -> _Verdict | None:
@@ -275,15 +206,14 @@ class Runner(MatchControls):
         if not failed:
             return None
         for seat, failure in failed:
-            seat.controller.close()
-            self._relay(seat.index, seat.controller, seat.asked_frame)
-            self._say_all(seat.asked_frame, seat.index, f"{failure.report}\n{failure}".strip())
+            seat.close()
+            seat.log_error(f"{failure.report}\n{failure}".strip())
         seat, failure = failed[0]
         winner = 1 - seat.index if len(failed) == 1 else None
         detail = "\n".join(f"P{seat.index + 1} {failure}" for seat, failure in failed)
         return Ending(f"forfeit_{failure.reason}"), winner, detail
 
-    def _hand_out(self, recorder: Recorder, rows: Rows) -> None:
+    def _deliver(self, recorder: Recorder, rows: Rows) -> None:
         game, start = self._game, recorder.frames
         statuses = self._seats[0].status, self._seats[1].status
         recorder.add(Stretch(start, rows, statuses), game)
@@ -297,7 +227,7 @@ class Runner(MatchControls):
             seat.take(rows)
         if (trouble := recorder.trouble) and trouble != self._store_trouble:
             self._store_trouble = trouble
-            self._say(ConsoleLine(self._frame, None, "error", trouble))
+            self._log(ConsoleLine(self._frame, None, "error", trouble))
 
     def _finish(self, recorder: Recorder, verdict: _Verdict) -> MatchRecord:
         """Each step is taken even if one before it fails. The stack takes the last one first."""
@@ -306,16 +236,15 @@ class Runner(MatchControls):
             listener.on_finish(recorder.record)
 
         def try_again(error: StoreError) -> bool:
-            wishes = [listener.on_unsaved(recorder.record, error) for listener in self._listeners]
-            return any(wishes)
+            retries = [listener.on_unsaved(recorder.record, error) for listener in self._listeners]
+            return any(retries)
 
         with ExitStack() as steps:
             for listener in reversed(self._listeners):
                 steps.callback(tell, listener)
             steps.callback(recorder.finish, *verdict, try_again)
             for seat in self._seats:
-                seat.controller.close()
-                self._relay(seat.index, seat.controller, seat.asked_frame)
+                seat.close()
             recorder.set_versions([seat.controller.version for seat in self._seats])
         return recorder.record
 
@@ -328,15 +257,7 @@ class Runner(MatchControls):
         """The newest frame that was played."""
         return max(self.frames_played - 1, 0)
 
-    def _relay(self, seat: int, controller: Controller, frame: int) -> None:
-        for stream, text in controller.printed():
-            self._say(ConsoleLine(frame, seat, stream, text))
-
-    def _say_all(self, frame: int, seat: int, error: str) -> None:
-        for text in error.splitlines():
-            self._say(ConsoleLine(frame, seat, "error", text))
-
-    def _say(self, line: ConsoleLine) -> None:
+    def _log(self, line: ConsoleLine) -> None:
         if self._recorder is None:
             self._early_lines.append(line)
         else:

@@ -1,20 +1,21 @@
-"""One seat during a match: its controller, its view, and whoever holds it."""
+"""One seat during a match. It adds people, real time and the replay's figures to the driver."""
 
-import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-from kumite.agents.controller import Controller, Forfeit, located
-from kumite.agents.reports import Thought, checked
+from kumite.agents.controller import Answer, Controller, Forfeit, Printed
+from kumite.agents.reports import checked
+from kumite.agents.seat.driver import SeatDriver, SeatLimits
 from kumite.engine.game import Game
 from kumite.engine.pad import FIRST_BUTTON_BIT, without_opposites
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import Observation, View
 from kumite.errors import UsageError
-from kumite.matches.request import MatchRequest
 from kumite.replays.analysis.eye import Decision
-from kumite.replays.frames import Report, SeatStatus
+from kumite.replays.frames import ConsoleLine, Report, SeatStatus
+from kumite.replays.record import Player
+from kumite.system.stopwatch import Stopwatch
 
 # A person's pad as it is now. It is called once per frame, just before the game advances.
 PadSource: TypeAlias = Callable[[], int]
@@ -22,29 +23,37 @@ PadSource: TypeAlias = Callable[[], int]
 _LONGEST_DECISION_US = 2_000_000_000  # fits the replay's 32 bits
 
 
-class Seat:
-    """Times are readings of the runner's stopwatch."""
+def player_of(controller: Controller, character: str = "") -> Player:
+    """A controller as it is stored with a match."""
+    view = controller.settings.to_json() if controller.settings else {}
+    return Player(
+        controller.name, controller.kind, controller.spec_text, controller.version, view, character
+    )
 
-    def __init__(self, index: int, controller: Controller, game: Game, seed: int) -> None:
-        self.index = index
-        self.controller = controller
+
+class Seat(SeatDriver):
+    def __init__(
+        self,
+        controller: Controller,
+        seat: int,
+        limits: SeatLimits,
+        on_line: Callable[[ConsoleLine], None],
+        check: Callable[[], None],
+        watch: Stopwatch,
+    ) -> None:
+        super().__init__(controller, seat, limits, self._log_print, check, watch)
         self.status = SeatStatus()
         self.failure: Forfeit | None = None
-        self.asked_frame = 0
-        self.report_fault = ""  # why the first report that had to be left out was
+        self._on_line = on_line
+        self._asked_frame = 0
         self._observation: Observation = {}
-        self._game = game
         self._person: PadSource | None = None
-        self._asked_at: float | None = None  # None with no answer outstanding
         self._stale = False  # the outstanding answer is from before a person took the seat
-        self._missed = False
-        self._seconds_thought = 0.0
-        self._view: View | None = None
-        if controller.settings is not None:
-            self._view = View(game.spec, controller.settings, index)
-            self._view.start(game.state(), game, seed)
-            controller.follow(self._view)
-        controller.join(game)
+        self._missed = self._had_faulty_report = False
+
+    def start(self, game: Game, seed: int) -> None:
+        self._game, settings = game, self.controller.settings
+        self.join(game, View(game.spec, settings, self.index) if settings else None, seed)
 
     @property
     def can_change_hands(self) -> bool:
@@ -52,62 +61,44 @@ class Seat:
 
     @property
     def thinking(self) -> bool:
-        return self._asked_at is not None and self.failure is None
+        return self.asked_at is not None and self.failure is None
 
     def frames_ahead(self, most: int) -> int:
-        return min(self._view.frames_ahead, most) if self._view else most
+        return min(self.view.frames_ahead, most) if self.view else most
 
-    def ask_if_due(self, frame: int, now: float) -> None:
-        if self._view is None or not self._view.due or self._person is not None:
+    def ask_if_due(self, frame: int) -> None:
+        if self.view is None or not self.view.due or self._person is not None:
             return
-        if self._asked_at is not None:
+        if self.asked_at is not None:
             self._count_miss()  # still busy with an earlier decision, so this one is lost
             return
-        self._observation = self._view.observe()
-        self.controller.ask(self._observation)
-        self.asked_frame, self._asked_at = frame, now
+        self._observation, self._asked_frame = self.view.observe(), frame
         self._stale = self._missed = False
+        self.ask(self._observation)
 
-    def collect(self, wait: float, now: float, request: MatchRequest) -> Decision | None:
-        """Takes the answer if it comes within `wait`. A failure is kept in `failure`."""
-        assert self._view is not None and self._asked_at is not None
-        if self._person is not None:  # being given back: the time away does not count
-            self._asked_at = now
-        remaining = (request.thinking_time or math.inf) - self._seconds_thought
-        left = self._asked_at + min(request.timeout, remaining) - now
+    def collect(self, seconds: float) -> Decision | None:
+        """Plays the answer if it comes within `seconds`. A forfeit is kept in `failure`."""
+        if self._person is not None:  # it is being given back, and the time away does not count
+            self.asked_at = self._clock()
         try:
-            answer = self.controller.answer(max(min(wait, left), 0))
+            if (answer := self.poll(seconds)) is None:
+                return None
+            microseconds = min(int(float(f"{answer.seconds * 1e6:.2g}")), _LONGEST_DECISION_US)
+            person, decisions, _, misses = self.status
+            self.status = SeatStatus(person, decisions + 1, microseconds, misses)
+            if self._stale:
+                return None
+            action = self.act(answer)
         except Forfeit as failure:
             self.failure = failure
             return None
-        if answer is None and left > 0:
-            return None
-        if answer is None and request.timeout <= remaining:
-            self.failure = self.controller.overdue(request.timeout)
-            return None
-        if answer is None or answer.seconds > remaining:
-            text = f"It used up the {request.thinking_time:g} s that it has for a whole match."
-            self.failure = Forfeit("timeout", text)
-            return None
-        self._seconds_thought += answer.seconds
-        self._asked_at = None
-        microseconds = min(int(float(f"{answer.seconds * 1e6:.2g}")), _LONGEST_DECISION_US)
-        person, decisions, _, misses = self.status
-        self.status = SeatStatus(person, decisions + 1, microseconds, misses)
-        if self._stale:
-            return None
-        try:
-            action = self._view.actions.read(answer.action)
-        except UsageError as error:
-            self.failure = Forfeit("illegal", located(answer.origin, str(error)))
-            return None
-        self._view.act(action)
-        report = self._report(answer.thought, self._view.actions.sizes)
-        return Decision(self.asked_frame, self.index, self._observation, action, report)
+        report = self._report(answer)
+        return Decision(self._asked_frame, self.index, self._observation, action, report)
 
-    def note_if_late(self, now: float, allowed: float) -> None:
+    def note_if_late(self, allowed: float) -> None:
         """In real time, a frame is about to be played without the answer."""
-        if self._asked_at is not None and not self._missed and now - self._asked_at >= allowed:
+        is_late = self.asked_at is not None and self._clock() - self.asked_at >= allowed
+        if is_late and not self._missed:
             self._missed = True
             self._count_miss()
 
@@ -118,29 +109,40 @@ class Seat:
             return
         self.status = self.status._replace(person=held)
         self._stale = self._missed = True
-        if self._view is not None:
-            self._view.act(self._view.actions.no_op)
+        if self.view is not None:
+            self.view.act(self.view.actions.no_op)
         if self.controller.cpu_level:
             self._game.set_cpu(self.index, 0 if held else self.controller.cpu_level)
 
     def pad(self) -> int:
         if self._person is None:
-            return self._view.pad if self._view else 0
+            return self.view.pad if self.view else 0
         every_bit = (1 << FIRST_BUTTON_BIT + len(self._game.spec.buttons)) - 1
         return without_opposites(self._person() & every_bit)
 
     def take(self, rows: Rows) -> None:
-        if self._view is not None:
-            self._view.take(rows, self._game)
+        if self.view is not None:
+            self.view.take(rows, self._game)
 
-    def _report(self, thought: Thought | None, sizes: tuple[int, ...]) -> Report | None:
-        """A faulty report is left out, and costs no match."""
+    def log_error(self, text: str) -> None:
+        for line in text.splitlines():
+            self._on_line(ConsoleLine(self._asked_frame, self.index, "error", line))
+
+    def _log_print(self, line: Printed) -> None:
+        self._on_line(ConsoleLine(self._asked_frame, self.index, line.stream, line.text))
+
+    def _report(self, answer: Answer) -> Report | None:
+        """A faulty report is left out, and costs no match. Only the first one is complained of."""
+        if answer.thought is None or self.view is None:
+            return None
         try:
-            if thought is not None:
-                return Report(self.asked_frame, self.index, *checked(thought, sizes))
+            parts = checked(answer.thought, self.view.actions.sizes)
         except UsageError as error:
-            self.report_fault = self.report_fault or str(error)
-        return None
+            if not self._had_faulty_report:
+                self.log_error(str(error))
+            self._had_faulty_report = True
+            return None
+        return Report(self._asked_frame, self.index, *parts)
 
     def _count_miss(self) -> None:
         self.status = self.status._replace(misses=self.status.misses + 1)

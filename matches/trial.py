@@ -4,12 +4,12 @@ import statistics
 import time
 from dataclasses import dataclass, field
 
-from kumite.agents.catalog import controller_for
+from kumite.agents.catalog import resolve_agent
 from kumite.engine.registry import find_game
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, UsageError
 from kumite.matches.listener import Listener
-from kumite.matches.request import MatchRequest
+from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.runner import Runner
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import Ending, MatchHeader
@@ -59,13 +59,16 @@ class Trial(Listener):
     wants_frames = True
 
     def __init__(self, agent: str, game: str = "", progress: Progress = no_progress) -> None:
-        controller = controller_for(agent)
+        agents = [resolve_agent(agent), resolve_agent("random")]
+        controller = agents[0].controller()
         if controller.is_person or controller.cpu_level:
             raise UsageError(f"{controller.name} makes no decisions that could be tested.")
-        self._spec = find_game(game or next(iter(controller.games), "dojo")).spec
-        self._findings = Findings(controller.name, self._spec.id)
+        entry = find_game(game or next(iter(controller.games), "dojo"))
+        self._findings = Findings(controller.name, entry.spec.id)
         self._progress = progress
-        request = MatchRequest((agent, "random"), self._spec.id, seed=1, max_frames=_FRAMES)
+        request = ResolvedRequest(
+            (agent, "random"), entry.spec.id, seed=1, max_frames=_FRAMES, entry=entry, agents=agents
+        )
         self.runner = Runner(request, [self])
 
     def run(self) -> Findings:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from kumite.engine.cpu import CPU, cpu_level_in, cpu_name
 from kumite.engine.rows import NOBODY, Finish, Row
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
@@ -99,11 +100,14 @@ class Player:
     view: dict[str, Any] = field(default_factory=dict)  # its View settings
     character: str = ""
 
+    @classmethod
+    def cpu(cls, level: int) -> Self:
+        return cls(cpu_name(level), CPU, cpu_name(level))
+
     @property
     def cpu_level(self) -> int:
-        """Of the game's own CPU; 0 for any other player."""
-        level = self.source.removeprefix("cpu:")
-        return int(level) if self.kind == "cpu" and level.isdecimal() else 0
+        """The level of the game's own CPU, or 0 for any other player."""
+        return cpu_level_in(self.source) if self.kind == CPU else 0
 
 
 def _names_of(players: tuple[Player, Player]) -> tuple[str, str]:

@@ -1,15 +1,22 @@
-"""The controllers that come with Kumite."""
+"""The agents that come with Kumite."""
 
-# Each class takes its name, and is imported when it is needed.
+from typing import NamedTuple
+
+
+class BuiltIn(NamedTuple):
+    description: str
+    # `module:Class` in this folder. An agent with none is a model in `resources/agents`.
+    controller: str = ""
+
+
 BUILT_IN = {
-    "sensei": ("builtin.trained:Trained", "Learnt in a league of its own copies; the strongest"),
-    "student": ("builtin.trained:Trained", "Learnt in three minutes against the CPU"),
-    "brawler": ("builtin.scripted:Brawler", "Rushes in with jumps, combos and throws"),
-    "sentinel": ("builtin.scripted:Sentinel", "Keeps its distance, blocks and punishes"),
-    "search": (
-        "builtin.search:SearchAgent",
-        "Tries its moves ahead on snapshots, and picks the best",
+    "sensei": BuiltIn("Learnt in a league of its own copies; the strongest"),
+    "student": BuiltIn("Learnt in three minutes against the CPU"),
+    "brawler": BuiltIn("Rushes in with jumps, combos and throws", "scripted:Brawler"),
+    "sentinel": BuiltIn("Keeps its distance, blocks and punishes", "scripted:Sentinel"),
+    "search": BuiltIn(
+        "Tries its moves ahead on snapshots, and picks the best", "search:SearchAgent"
     ),
-    "random": ("builtin.simple:Random", "Presses anything"),
-    "idle": ("builtin.simple:Idle", "Stands still"),
+    "random": BuiltIn("Presses anything", "simple:Random"),
+    "idle": BuiltIn("Stands still", "simple:Idle"),
 }

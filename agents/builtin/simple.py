@@ -3,6 +3,7 @@
 import random
 
 from kumite.agents.controller import Controller, Policy
+from kumite.engine.cpu import cpu_name
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Actions, Observation, ViewSettings
 
@@ -16,7 +17,7 @@ class Cpu(Controller):
     kind = "cpu"
 
     def __init__(self, level: int) -> None:
-        super().__init__(f"cpu:{level}")
+        super().__init__(cpu_name(level))
         self.cpu_level = level
 
 

@@ -27,22 +27,18 @@ class UserAgent(Controller):
             raise UsageError(idle)
         super().__init__(source.name)
         self.kind = source.kind
-        self.source = source.spec
+        self.spec_text = source.spec
         self.characters = tuple(source.manifest.characters)
         self.games = tuple(source.manifest.games)
         self.usage = FileUsage()  # what it has opened in this match; final once it is closed
-        self._source = source
+        self.source = source
         self._manifest = source.manifest
         self._digests: dict[Path, bytes] = {}
         self._file_log: FileLog | None = None
         self._version_facts: tuple[ViewSettings, dict[str, Any]] | None = None
 
-    @property
-    def made_of(self) -> AgentSource:
-        return self._source
-
     def incompatibility(self, spec: GameSpec) -> str:
-        if self._source.plays(spec.id):
+        if self.source.plays(spec.id):
             return ""
         return f"it is for {', '.join(self.games)}. See `games` in its agent.toml."
 
@@ -50,7 +46,7 @@ class UserAgent(Controller):
         """An agent may play several games, so a name of another of its games is passed over."""
         own = super().characters_in(spec)
         if others := [name for name in self.characters if name not in own]:
-            specs = [each.spec for each in registry.games() if self._source.plays(each.spec.id)]
+            specs = [each.spec for each in registry.games() if self.source.plays(each.spec.id)]
             rosters = (each.characters for each in specs if each.id != spec.id)
             known = {character.name.casefold() for roster in rosters for character in roster}
             if wrong := [name for name in others if name.casefold() not in known]:
@@ -60,9 +56,9 @@ class UserAgent(Controller):
 
     def _hash_files(self) -> None:
         """Comes before the agent starts, since it may change its own files."""
-        contents = contents_of(self._source)
+        contents = contents_of(self.source)
         try:
-            self._digests = file_digests(self._source, contents, contents.files)
+            self._digests = file_digests(self.source, contents, contents.files)
         except OSError as error:
             raise AgentError(f"Cannot load {self.name}: {error}.") from error
 
@@ -70,11 +66,11 @@ class UserAgent(Controller):
         """Returns the environment variables that make its process log the files that it opens."""
         self._hash_files()
         self._launched = time.time()
-        self._record = UsageRecord(self._source)
+        self._record = UsageRecord(self.source)
         if view := self._record.read().view:  # so that a failure to load has a version too
             self._settle_version(ViewSettings.from_json(view))
-        root = self._source.file.parent
-        undo_within = (self._source.own_folder or root) if self.is_rehearsal else None
+        root = self.source.file.parent
+        undo_within = (self.source.own_folder or root) if self.is_rehearsal else None
         self._file_log = FileLog(root, undo_within)
         return self._file_log.variables
 
@@ -98,16 +94,16 @@ class UserAgent(Controller):
             self.usage = usage
             self._follow_usage()
         if self._version_facts is not None:
-            self.version = version_of(self._source, self._digests.values(), *self._version_facts)
+            self.version = version_of(self.source, self._digests.values(), *self._version_facts)
 
     def _follow_usage(self) -> None:
         record = self._record
         try:
-            before = contents_of(self._source, record.read())
-            after = contents_of(self._source, record.read() | self.usage)
+            before = contents_of(self.source, record.read())
+            after = contents_of(self.source, record.read() | self.usage)
             opened = {path for path in after.files if after.name_of(path) in self.usage.read}
             new = (opened | (after.files - before.files)) - self._digests.keys()
-            for path, digest in file_digests(self._source, after, new).items():
+            for path, digest in file_digests(self.source, after, new).items():
                 # What it read from a file that it has since rewritten is no longer known.
                 rewritten = path.stat().st_mtime > self._launched
                 self._digests[path] = digest + b" rewritten" if rewritten else digest

@@ -52,7 +52,7 @@ class ExternalAgent(UserAgent, ABC):
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         manifest = self._manifest
-        self._variables, self._console.secrets = variables_of(self._source)
+        self._variables, self._console.secrets = variables_of(self.source)
         self._exchange = exchange = TurnChannel(
             spec, seat, seed, manifest.stand_in, manifest.mirror
         )

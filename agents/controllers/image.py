@@ -80,7 +80,7 @@ class ImageAgent(ExternalAgent):
                 return
             if not tunnel.is_alive():
                 raise EngineError(f"The sandbox's relay did not start. {relay.complaint}".strip())
-        sources = sources_folder(self._source) if self._digests else None
+        sources = sources_folder(self.source) if self._digests else None
         variables = REPEATABLE | self._environment(PORT)
         agent = start_agent(
             client, self._image, self._manifest, relay.container.id, variables, sources, limits

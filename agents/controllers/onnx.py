@@ -69,7 +69,7 @@ class OnnxPolicy(UserAgent, SlowPolicy):
         return vars(self) | {"_thinker": None, "_thought": None, "_run_options": None}
 
     def _load(self, spec: GameSpec, seat: int) -> _Loaded:
-        path = self._source.file
+        path = self.source.file
         self._hash_files()
         session, self._may_loop = open_session(path), onnx_may_loop(path)
         view = stored_view(session)

@@ -22,7 +22,7 @@ class ProgramAgent(ExternalAgent):
     _process: ChildProcess | None = None
 
     def whereabouts(self) -> str:
-        return printable(self._source.file.name)
+        return printable(self.source.file.name)
 
     def stop_waiting(self, seconds: float) -> None:
         raise AgentError(
@@ -31,9 +31,9 @@ class ProgramAgent(ExternalAgent):
         )
 
     def _start(self, port: int) -> None:
-        script = self._source.file
+        script = self.source.file
         command = program_command(
-            self._source.python(), self._exchange.seed, script, self._manifest.args
+            self.source.python(), self._exchange.seed, script, self._manifest.args
         )
         variables = self._environment(port) | self._begin_file_log()
         try:
@@ -64,7 +64,7 @@ class ProgramAgent(ExternalAgent):
         places = [
             f"{Path(file).name}, line {line}"
             for file, line in _PLACE.findall(text)
-            if Path(file).is_relative_to(self._source.file.parent) and "-packages" not in file
+            if Path(file).is_relative_to(self.source.file.parent) and "-packages" not in file
         ]
         if code and places and (error := _ERROR.search(text)):
             return printable(f"{places[-1]}: {error[0].strip()}")[:500]

@@ -14,24 +14,10 @@ from kumite.agents.models.fit import (
     space_of,
 )
 from kumite.agents.models.training_config import (
-    DiambraConfig,
-    read_training_config,
+    config_of,
 )
 from kumite.engine.view import Layout, ViewSettings
-from kumite.errors import AgentError
 from kumite.resources import RESOURCES
-
-
-def config_of(source: AgentSource) -> DiambraConfig:
-    manifest, model = source.manifest, source.file
-    if path := source.config:
-        return read_training_config(path)
-    if manifest.view:
-        return DiambraConfig("", ViewSettings(), ())
-    raise AgentError(
-        f"{model.name} does not hold the settings that it was trained with. Put the YAML that "
-        f"trained it beside it as {model.stem}.yaml, or run `kumite agent add` with --config."
-    )
 
 
 class Sb3Model(ScriptAgent):
@@ -45,7 +31,7 @@ class Sb3Model(ScriptAgent):
         self._arguments = [str(source.file), str(int(self._manifest.deterministic)), statistics]
 
     def whereabouts(self) -> str:
-        return self._source.file.name
+        return self.source.file.name
 
     def _settings_for(self, declared: Any) -> ViewSettings:
         """In the place of a view, the player declares the model's spaces."""

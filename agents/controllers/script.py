@@ -49,8 +49,8 @@ class ScriptAgent(UserAgent):
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._spec = spec
-        variables, self._console.secrets = variables_of(self._source)
-        command = host_command(self._source.python())
+        variables, self._console.secrets = variables_of(self.source)
+        command = host_command(self.source.python())
         try:
             self._process = process = start_agent(command, variables | self._begin_file_log())
         except OSError as error:
@@ -58,7 +58,7 @@ class ScriptAgent(UserAgent):
         self._reader = process.start_thread(lambda: self._read_replies(process.stdout))
         process.start_thread(lambda: self._send_requests(process))
         process.follow(process.stderr, self._take_stray_output)
-        order = (str(self._script), self._arguments, seed, str(self._source.file))
+        order = (str(self._script), self._arguments, seed, str(self.source.file))
         self._requests.put(pickle.dumps(order))
 
     def wait_ready(self, seconds: float) -> bool:

@@ -18,10 +18,11 @@ from kumite.agents.files.copying import (
 from kumite.agents.files.folders import walk
 from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
 from kumite.agents.files.reading import beside
-from kumite.agents.files.source import IMAGE_PREFIX, AgentSource, source_at
+from kumite.agents.files.source import AgentSource, source_at
 from kumite.agents.files.usage import FileUsage
 from kumite.agents.files.variables import has_secret
 from kumite.agents.library import adding, library
+from kumite.agents.spec import SpecForm
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.resources import RESOURCES
 from kumite.system.containers import images
@@ -75,7 +76,9 @@ def build_entry(entry: library.LibraryEntry, progress: Progress) -> library.Libr
         if other.source and other.source.manifest.image == tag:
             return other
     kept = source.manifest.model_dump(include=_KEPT_BESIDE_AN_IMAGE, exclude_defaults=True)
-    return adding.add(IMAGE_PREFIX + tag, kept | {"name": library.free_name(f"{entry.name} image")})
+    return adding.add(
+        SpecForm.IMAGE.spec(tag), kept | {"name": library.free_name(f"{entry.name} image")}
+    )
 
 
 def local_images() -> list[str]:

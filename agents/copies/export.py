@@ -14,13 +14,14 @@ from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
 from kumite.agents.files.source import AgentSource
 from kumite.agents.library.package import IMAGE, SUFFIX, look_into
 from kumite.agents.models.network import open_session
+from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.registry import GameEntry, games, open_game
 from kumite.errors import AgentError
 from kumite.system.files import replacing
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 from kumite.system.scratch import scratch_folder
 
-_PATIENCE_SECONDS = 60.0
+_LIMITS = SeatLimits(timeout=60, start_timeout=60)
 _TRAINING_CONFIG = "training.toml"
 _FOLDERS_OF_A_QUOTED_PATH = re.compile(rb'(?<=")(?:/|[A-Za-z]:[\\/])(?:[^"\n]*[\\/])?')
 
@@ -47,7 +48,7 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
     for entry in _games_of(source):
         check()
         with open_game(entry.spec.id) as game:
-            stage = RehearsalSetup(game, _PATIENCE_SECONDS, _PATIENCE_SECONDS, check)
+            stage = RehearsalSetup(game, _LIMITS, check)
             copy, original = proven_copy(source, folder, stage)
         if original.loaded:
             return copy

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from kumite.agents.files.code import defines_act
 from kumite.agents.files.folders import name_from
@@ -18,35 +18,13 @@ from kumite.agents.files.manifest import (
 )
 from kumite.agents.files.model_files import vecnormalize_files
 from kumite.agents.files.reading import beside
+from kumite.agents.kinds import KINDS, KINDS_BY_SUFFIX
 from kumite.agents.language import endpoint
+from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.agents.text import printable
 from kumite.errors import AgentError, UsageError, invisible_cause
 from kumite.system.files import expanded
 
-Kind: TypeAlias = Literal["script", "program", "onnx", "sb3", "image", "llm"]
-
-IMAGE_PREFIX = "docker:"
-MODEL_KINDS: dict[str, Kind] = {".onnx": "onnx", ".zip": "sb3"}
-RUN_WITH_OWN_RIGHTS = ("script", "program", "sb3")
-OWN_RIGHTS = (
-    "It runs with your own rights, and can read and change your files. "
-    "Play it only if you trust whoever made it."
-)
-# The keys of a manifest that have an effect only on some kinds of agent.
-_KINDS_FOR_KEY: dict[str, tuple[Kind, ...]] = {
-    "view": ("script", "onnx", "sb3", "llm"),
-    "config": ("sb3",),
-    "vecnormalize": ("sb3",),
-    "output": ("onnx",),
-    "deterministic": ("onnx", "sb3"),
-    "python": ("script", "program", "sb3"),
-    "command": ("image",),
-    "args": ("script", "program", "image"),
-    "env": ("script", "program", "sb3", "image"),
-    "sources": ("image",),
-    "stand_in": ("program", "image"),
-    "mirror": ("program", "onnx", "sb3", "image"),
-}
 _PYTHONS_IN_A_FOLDER = ("bin/python", "Scripts/python.exe", "python.exe")
 
 
@@ -67,13 +45,14 @@ class AgentSource:
         return not (self.manifest.image or self.manifest.llm)
 
     @cached_property
-    def kind(self) -> Kind:
+    def kind(self) -> str:
+        """Its name in `KINDS`."""
         if self.manifest.llm:
             return "llm"
         if self.manifest.image:
             return "image"
         if self.manifest.model:
-            return MODEL_KINDS[self.file.suffix.casefold()]
+            return KINDS_BY_SUFFIX[self.file.suffix.casefold()]
         return "script" if defines_act(self.file) else "program"
 
     @property
@@ -118,8 +97,9 @@ class AgentSource:
 
     def idle_keys(self) -> str:
         """A sentence about a key of its manifest that has no effect on it, or nothing."""
-        for key, kinds in _KINDS_FOR_KEY.items():
-            if getattr(self.manifest, key) and self.kind not in kinds:
+        for key in Manifest.model_fields:
+            kinds = [name for name, kind in KINDS.items() if key in kind.keys]
+            if kinds and getattr(self.manifest, key) and self.kind not in kinds:
                 return (
                     f"`{key}` has no effect on {self.name}, whose kind is {self.kind}. It is for "
                     f"the kinds {', '.join(kinds)}. Leave it out."
@@ -147,17 +127,19 @@ class AgentSource:
         )
 
 
-def source_of(spec: str) -> AgentSource | None:
+def source_of(spec: AgentSpec) -> AgentSource | None:
     """For an image, a language model or a path. None if `spec` could only be a name."""
-    if spec.strip().casefold().startswith(IMAGE_PREFIX):
-        return _from_image(spec.strip()[len(IMAGE_PREFIX) :].strip())
-    if spec.strip().casefold().startswith(endpoint.PREFIX):
-        return _from_endpoint(spec)
+    if spec.form is SpecForm.IMAGE:
+        return _from_image(spec.value)
+    if spec.form is SpecForm.LANGUAGE_MODEL:
+        llm = (manifest := _typed_manifest(llm=endpoint.keys_of(spec.value))).llm
+        assert llm is not None
+        return AgentSource(llm.model, llm.spec, manifest)
     try:
-        path = expanded(spec)
-        exists = bool(spec.strip()) and path.exists()
+        path = expanded(spec.text)
+        exists = bool(spec.text.strip()) and path.exists()
     except OSError as error:
-        raise UsageError(f"Cannot read the agent {spec!r}: {error}") from error
+        raise UsageError(f"Cannot read the agent {spec.text!r}: {error}") from error
     if exists:
         return source_at(path)
     if path.suffix or len(path.parts) > 1:
@@ -173,7 +155,7 @@ def source_at(given: Path) -> AgentSource:
     if path.is_dir():
         return _from_folder(path)
     suffix = path.suffix.casefold()
-    if suffix != ".py" and suffix not in MODEL_KINDS:
+    if suffix != ".py" and suffix not in KINDS_BY_SUFFIX:
         raise UsageError(
             f"{path} is not an agent. Give a .py script, an .onnx policy, a Stable-Baselines3 "
             f".zip or a folder with an {MANIFEST}. For an exported agent or a submission "
@@ -186,20 +168,15 @@ def source_at(given: Path) -> AgentSource:
 def _from_image(image: str) -> AgentSource:
     if not image:
         raise UsageError("docker: needs an image's name after it, as in docker:me/fighter:latest.")
-    try:
-        manifest = checked_manifest({"image": image}, "The agent")
-    except AgentError as error:
-        raise UsageError(str(error)) from error
-    return AgentSource(image, IMAGE_PREFIX + image, manifest)
+    return AgentSource(image, SpecForm.IMAGE.spec(image), _typed_manifest(image=image))
 
 
-def _from_endpoint(spec: str) -> AgentSource:
+def _typed_manifest(**keys: object) -> Manifest:
+    """The keys come from a spec, so a fault in them is one of usage."""
     try:
-        manifest = checked_manifest({"llm": endpoint.keys_of(spec)}, "The agent")
+        return checked_manifest(keys, "The agent")
     except AgentError as error:
         raise UsageError(str(error)) from error
-    assert manifest.llm is not None
-    return AgentSource(manifest.llm.model, manifest.llm.spec, manifest)
 
 
 def _from_folder(own_folder: Path) -> AgentSource:
@@ -223,7 +200,7 @@ def _from_folder(own_folder: Path) -> AgentSource:
             f"{source.file.parent} has no {source.file.name}. Add it, or name the agent's file in "
             f'{folder / MANIFEST}: script = "my_bot.py", or model = "policy.onnx".'
         )
-    if manifest.model and source.file.suffix.casefold() not in MODEL_KINDS:
+    if manifest.model and source.file.suffix.casefold() not in KINDS_BY_SUFFIX:
         raise AgentError(f"{folder / MANIFEST}: model must be an .onnx or a .zip file.")
     return source
 

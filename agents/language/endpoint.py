@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from kumite.agents.spec import SpecForm
 from kumite.errors import UsageError
 from kumite.system.keyring import find_secret, keep_secret
 
-PREFIX = "llm:"
 KEY = "key"  # its name among an agent's secrets
 _EXAMPLE = "http://localhost:8080/v1"
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -54,7 +54,7 @@ class Endpoint(BaseModel):
 
     @property
     def spec(self) -> str:
-        return f"{PREFIX}{self.model}@{self.address}"
+        return SpecForm.LANGUAGE_MODEL.spec(f"{self.model}@{self.address}")
 
     @property
     def origin(self) -> str:
@@ -95,9 +95,9 @@ class Endpoint(BaseModel):
         return key
 
 
-def keys_of(spec: str) -> dict[str, str]:
-    """From `llm:MODEL@ADDRESS`. A model's name may hold `@` and `:` itself."""
-    found = re.fullmatch(r"(.+?)@(https?://.*)", spec.strip()[len(PREFIX) :], re.IGNORECASE)
+def keys_of(text: str) -> dict[str, str]:
+    """Reads `MODEL@ADDRESS`. A model's name may hold `@` and `:` itself."""
+    found = re.fullmatch(r"(.+?)@(https?://.*)", text, re.IGNORECASE)
     if not found:
-        raise UsageError(f"{PREFIX} needs a model and an address, as in {PREFIX}MODEL@{_EXAMPLE}.")
+        raise UsageError(f"llm: needs a model and an address, as in llm:MODEL@{_EXAMPLE}.")
     return {"model": found[1], "address": found[2]}

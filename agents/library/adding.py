@@ -11,12 +11,14 @@ from kumite.agents.files.downloads import share_sources
 from kumite.agents.files.manifest import MANIFEST, read_manifest
 from kumite.agents.files.source import AgentSource, source_of
 from kumite.agents.files.variables import forget_secrets
+from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.agents.library import library, package, submission
+from kumite.agents.spec import AgentSpec
 from kumite.errors import KumiteError, UsageError
 from kumite.system.files import expanded
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
-SUFFIXES = (".py", ".onnx", ".zip", ".toml", package.SUFFIX, *submission.SUFFIXES)
+SUFFIXES = (*FILE_SUFFIXES, ".toml", package.SUFFIX, *submission.SUFFIXES)
 
 
 def add(
@@ -38,7 +40,7 @@ def add(
             table = submission.read_submission(path)
             wish = _short_name(table["image"])
         else:
-            source = source_of(spec)
+            source = source_of(AgentSpec.parse(spec))
             if source is None:
                 raise UsageError(f"There is no file {spec!r}. For an image, write docker:{spec}.")
             _refuse_twice(source, choices)
@@ -83,7 +85,7 @@ def _check(source: AgentSource, is_import: bool) -> None:
     source.python()
     share_sources(source)
     if source.kind == "sb3":
-        from kumite.agents.controllers.sb3 import config_of
+        from kumite.agents.models.training_config import config_of  # loads NumPy
 
         config_of(source)
 

@@ -12,19 +12,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.builtin import BUILT_IN
 from kumite.agents.files.manifest import LONGEST_NAME, MANIFEST, read_manifest, write_manifest
 from kumite.agents.files.reading import beside
 from kumite.agents.files.source import AgentSource, source_at
+from kumite.agents.kinds import FILE_SUFFIXES
+from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.agents.text import printable
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.system.files import replace_durably
 from kumite.system.home import home
 from kumite.system.scratch import scratch_folder
 
-_LIKE_ANOTHER_SPEC = re.compile(
-    r"(cpu|human)$|(cpu|docker|llm|[a-z]):|[-./\\~]|.*\.(py|onnx|zip|toml|ya?ml)$", re.IGNORECASE
-)
+_LIKE_A_PATH = re.compile(r"[a-z]:|[-./\\~]")
+_SUFFIXES_OF_A_PATH = (*FILE_SUFFIXES, ".toml", ".yaml", ".yml")
 # Where each name was last seen, so that finding many agents reads the library once.
 _last_index: dict[str, Path] = {}
 
@@ -53,7 +53,7 @@ def entries() -> list[LibraryEntry]:
 
 def find(name: str) -> LibraryEntry | None:
     wanted = name.strip().casefold()
-    if wanted in BUILT_IN or _LIKE_ANOTHER_SPEC.match(wanted):
+    if _is_reserved(wanted):
         return None
     folder = _last_index.get(wanted)
     if not folder or folder.parent != library_folder() or _name_of(folder).casefold() != wanted:
@@ -66,6 +66,12 @@ def folders_by_name() -> dict[str, Path]:
     index = {_name_of(folder).casefold(): folder for folder in reversed(_folders())}
     _last_index.update(index)
     return index
+
+
+def _is_reserved(name: str) -> bool:
+    """Whether it would read as a path, or as a spec of another form."""
+    is_path = _LIKE_A_PATH.match(name.casefold()) or name.casefold().endswith(_SUFFIXES_OF_A_PATH)
+    return bool(is_path) or AgentSpec.parse(name).form is not SpecForm.NAME_OR_PATH
 
 
 def _folders() -> list[Path]:
@@ -88,7 +94,7 @@ def _name_of(folder: Path) -> str:
 def named(name: str) -> LibraryEntry:
     if entry := find(name):
         return entry
-    if name.strip().casefold() in BUILT_IN:
+    if AgentSpec.parse(name).form is SpecForm.BUILT_IN:
         raise UsageError(f"{name} is built in. Only an agent that you added can be changed.")
     raise unknown("library agent", name, (entry.name for entry in entries()))
 
@@ -98,7 +104,7 @@ def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
     name = name.strip()
     if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
         raise UsageError(f"An agent's name is one line of 1 to {LONGEST_NAME} characters.")
-    if name.casefold() in BUILT_IN or _LIKE_ANOTHER_SPEC.match(name):
+    if _is_reserved(name):
         raise UsageError(f"{name!r} would read as a built-in agent or a path. Choose another name.")
     if (other := find(name)) and other.folder != (keeper and keeper.folder):
         raise UsageError(f"The library already has an agent named {other.name!r}. Choose another.")
@@ -108,11 +114,11 @@ def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
 def free_name(wish: str) -> str:
     """The wish, or the nearest to it that `checked_name` takes."""
     stem = printable(wish).strip()[: LONGEST_NAME - 10] or "agent"
-    if _LIKE_ANOTHER_SPEC.match(f"{stem} 2"):
+    if _is_reserved(f"{stem} 2"):
         stem = f"agent {stem}"
-    taken = {*BUILT_IN, *folders_by_name()}
+    taken = folders_by_name()
     names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-    return next(n for n in names if n.casefold() not in taken and not _LIKE_ANOTHER_SPEC.match(n))
+    return next(n for n in names if n.casefold() not in taken and not _is_reserved(n))
 
 
 @contextmanager

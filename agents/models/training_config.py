@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite.agents.files.reading import folded, read_yaml
+from kumite.agents.files.source import AgentSource
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, UsageError, unknown
 
@@ -22,9 +23,21 @@ _ROLES = {"2": "P1", "3": "P2", "None": ""}
 
 
 class DiambraConfig(NamedTuple):
-    game: str
     view: ViewSettings
     characters: tuple[str, ...]
+
+
+def config_of(source: AgentSource) -> DiambraConfig:
+    """The settings that trained a Stable-Baselines3 model."""
+    if path := source.config:
+        return read_training_config(path)
+    if source.manifest.view:
+        return DiambraConfig(ViewSettings(), ())
+    model = source.file
+    raise AgentError(
+        f"{model.name} does not hold the settings that it was trained with. Put the YAML that "
+        f"trained it beside it as {model.stem}.yaml, or run `kumite agent add` with --config."
+    )
 
 
 def read_training_config(path: Path) -> DiambraConfig:
@@ -44,7 +57,7 @@ def read_training_config(path: Path) -> DiambraConfig:
     characters = tuple(
         str(name) for name in (names if isinstance(names, list) else [names]) if name
     )
-    return DiambraConfig(str(settings.get("game_id") or ""), view, characters)
+    return DiambraConfig(view, characters)
 
 
 def _of_settings(settings: dict[str, Any]) -> dict[str, Any]:

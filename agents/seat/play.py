@@ -10,11 +10,10 @@ from contextlib import closing
 from kumite.agents.catalog import controller_for, find_source
 from kumite.agents.controller import Controller, Forfeit
 from kumite.agents.script.process import program_command
+from kumite.agents.seat.driver import SeatDriver, SeatLimits
 from kumite.agents.seat_server.native import SEAT_VARIABLE, SeatClient, seat_address
 from kumite.errors import KumiteError, UsageError
 from kumite.system.child_process import ChildProcess
-
-_POLL_SECONDS = 0.2  # the match keeps the time, so nothing here has a deadline
 
 
 def play(agent: str) -> int:
@@ -30,33 +29,19 @@ def play(agent: str) -> int:
                 return program.wait()
         for name in (SEAT_VARIABLE, "DIAMBRA_ENVS"):  # an environment that `act` makes is its own
             os.environ.pop(name, None)
-        controller = controller_for(agent, seat.spec)
-        try:
-            _serve(controller, seat)
-        finally:
-            controller.close()
-            _pass_on(controller)
+        _serve(controller_for(agent, seat.spec), seat)
     return 0
 
 
 def _serve(controller: Controller, seat: SeatClient) -> None:
-    controller.launch(seat.spec, seat.seat, seat.seed)
-    while not controller.wait_ready(_POLL_SECONDS):
-        _pass_on(controller)
-    assert controller.settings is not None
-    turn = seat.reset(controller.settings, controller.characters)
-    while not turn["last"]:
-        controller.ask(turn["observation"])
-        answer = None
-        while answer is None:
-            answer = controller.answer(_POLL_SECONDS)
-            _pass_on(controller)
-        turn = seat.step(answer)
-
-
-def _pass_on(controller: Controller) -> None:
-    for stream, text in controller.printed():
-        print(text, file=getattr(sys, stream))
+    """The match keeps the time, so nothing here has a limit."""
+    with closing(SeatDriver(controller, seat.seat, SeatLimits())) as driver:
+        driver.launch(seat.spec, seat.seed)
+        driver.wait_until_loaded()
+        assert controller.settings is not None
+        turn = seat.reset(controller.settings, controller.characters)
+        while not turn["last"]:
+            turn = seat.step(driver.decide(turn["observation"]))
 
 
 if __name__ == "__main__":

@@ -79,8 +79,8 @@ def add(
     yes: _Yes = False,
 ) -> None:
     """Put an agent in the library. Your files stay where they are, and edits to them count."""
-    from kumite.agents.files.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
     from kumite.agents.files.variables import secret_names
+    from kumite.agents.kinds import KINDS, OWN_RIGHTS
     from kumite.agents.library import adding
 
     given = {"name": name, "owner": owner, "config": config, "python": python}
@@ -90,7 +90,7 @@ def add(
     with progress_bar() as progress:
         source = adding.add(spec, choices, progress).usable()
     print(f"Added {source.name} ({source.kind}).")
-    if source.kind in RUN_WITH_OWN_RIGHTS:
+    if KINDS[source.kind].runs_users_code:
         print(OWN_RIGHTS)
     secrets = secret_names(source)
     if llm := source.manifest.llm:

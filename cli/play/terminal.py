@@ -7,16 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from kumite.agents.catalog import controller_for
 from kumite.cli.output import INTERRUPTED, match_json, print_json, progress_bar
 from kumite.cli.review.replay import console_text
-from kumite.engine.registry import find_game
-from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.errors import StoreError
 from kumite.matches.achievements.awards import BATCH, check_matches
-from kumite.matches.launch import open_for, setup_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
+from kumite.matches.resolve import ResolvedRequest, resolve
 from kumite.matches.runner import Runner
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
@@ -80,26 +77,24 @@ class _Terminal(Listener):
 
 def play(first: MatchRequest, count: int, as_json: bool) -> int:
     """Plays `count` matches with rising seeds, and returns the exit code."""
-    spec = find_game(first.game).spec
-    controllers = [controller_for(agent, spec) for agent in first.players]
-    if first.engine in (IN_PROCESS, PROCESS, DOCKER):  # others may offer other levels and fighters
-        setup_for(first, spec, controllers)  # a mistake should not wait for the game to start
+    resolved = resolve(first)
+    resolved.check()  # a mistake should not wait for the game to start
     terminal = _Terminal(count, as_json)
-    if first.watched or any(controller.is_person for controller in controllers):
+    if first.watched or any(agent.spec.is_person for agent in resolved.agents):
         from kumite.gui.launch import run
 
         requests = [replace(first, seed=first.seed + n, watched=True) for n in range(count)]
         code = run(watch=requests, on_result=terminal.on_finish)
     else:
         with Store() as store, progress_bar() as terminal.show:
-            code = _play_unwatched(first, count, store, terminal)
+            code = _play_unwatched(resolved, count, store, terminal)
     terminal.print_total()
     return code
 
 
-def _play_unwatched(first: MatchRequest, count: int, store: Store, terminal: _Terminal) -> int:
+def _play_unwatched(first: ResolvedRequest, count: int, store: Store, terminal: _Terminal) -> int:
     terminal.on_stage("Starting the game (the first time takes longest)")
-    with open_for(first, terminal.on_stage) as game:
+    with first.open_game(terminal.on_stage) as game:
         for number in range(count):
             runner = Runner(replace(first, seed=first.seed + number), [terminal], store, game)
             with _aborted_by_ctrl_c(runner):

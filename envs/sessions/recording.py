@@ -30,10 +30,7 @@ def players_of(
     opponent: Player | None,
     username: str | None,
 ) -> tuple[Player, Player]:
-    players = [
-        Player(f"cpu:{seat.cpu}", "cpu", f"cpu:{seat.cpu}") if seat.cpu else opponent
-        for seat in setup.seats
-    ]
+    players = [Player.cpu(seat.cpu) if seat.cpu else opponent for seat in setup.seats]
     for agent, view in enumerate(views):
         name = (username or "agent") + (f"_{agent}" if len(views) > 1 else "")
         players[view.seat] = Player(name, "environment", view=view.settings.to_json())

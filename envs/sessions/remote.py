@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kumite.agents.spec import AgentSpec
 from kumite.engine import checks
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import GameEntry
@@ -19,7 +20,7 @@ _NO_PIXELS = FrameShape(8, 8, grey=True)  # DIAMBRA's protocol always sends a fr
 def remote_entry(address: str, settings: AnySettings, view: ViewSettings) -> GameEntry:
     """Its game is open already, since only the engine knows the spec."""
     opponent = str(getattr(settings, "opponent", None) or "cpu")
-    against_cpu = settings.n_players == 1 and opponent.strip().casefold().split(":")[0] == "cpu"
+    against_cpu = settings.n_players == 1 and AgentSpec.parse(opponent).is_cpu
     shape = _NO_PIXELS if view.frame_shape is None else drawn_shape(view)
     link = Link(address)
     try:

@@ -156,7 +156,7 @@ class Session:
             tuple(view.settings for view in views),
             self._game.save(),
             tuple(view.memory() for view in views),
-            self._opponent.mind() if self._opponent else None,
+            self._opponent.snapshot() if self._opponent else None,
             self._episode,
             self._drawn_settings,
             self._steps,
@@ -185,7 +185,7 @@ class Session:
         self._take_seats(snapshot._episode)
         if self._opponent:
             setup, seat = self._episode
-            self._opponent.go_back(snapshot._opponent, self._game, setup, 1 - seat)
+            self._opponent.restore(snapshot._opponent, self._game, setup, 1 - seat)
         for view, memory in zip(self._all_views(), snapshot._memories, strict=True):
             view.recall(memory)
         self._drawn_settings = snapshot._settings

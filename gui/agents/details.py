@@ -5,28 +5,14 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QWidget
 
-from kumite.agents.files.source import OWN_RIGHTS, RUN_WITH_OWN_RIGHTS
+from kumite.agents.kinds import KINDS
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, empty, label, log_view
 from kumite.gui.widgets.task import TaskProgress
 from kumite.matches.roster import AgentListing
 
-KINDS = {
-    "builtin": "Built in",
-    "script": "Script",
-    "program": "Program",
-    "onnx": "ONNX",
-    "sb3": "SB3",
-    "image": "Image",
-    "llm": "LLM",
-}
-_SAFETY = {
-    **dict.fromkeys(RUN_WITH_OWN_RIGHTS, OWN_RIGHTS),
-    "onnx": "It holds weights, and no code of its own.",
-    "image": "It runs in the sandbox, and reaches its seat and nothing else.",
-    "llm": "It sends the game's state to its address, with your key for it. Calls may cost money.",
-}
+KIND_TITLES = {"builtin": "Built in"} | {name: kind.title for name, kind in KINDS.items()}
 _WIDTH = 400
 _LOG_LINES = 1000
 _LONGEST_WORD = 24
@@ -83,7 +69,7 @@ class Details(QFrame):
         own = [
             ("Source", agent.place),
             ("Record", "\n".join(records) or "No match yet"),
-            ("Safety", _SAFETY.get(agent.kind, "")),
+            ("Safety", KINDS[agent.kind].safety if agent.kind in KINDS else ""),
         ]
         empty(self._facts)
         self._values = {}

@@ -6,9 +6,10 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from kumite.agents.files.downloads import fetch_sources, missing_text
-from kumite.agents.files.source import IMAGE_PREFIX, AgentSource
+from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import secret_names, set_secret
 from kumite.agents.library import adding, library, templates
+from kumite.agents.spec import SpecForm
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
 from kumite.gui.widgets.form import Form, Work
@@ -70,7 +71,7 @@ class AddForm(Form):
         self.images.setItemText(0, "Choose one of Docker's" if names else "Docker has no images")
         self.images.setEnabled(bool(names))
         for name in names:
-            self.images.addItem(name, IMAGE_PREFIX + name)
+            self.images.addItem(name, SpecForm.IMAGE.spec(name))
 
     def _show_no_images(self, problem: str) -> None:
         self.images.setItemText(0, problem.partition(". ")[0])

@@ -12,7 +12,7 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import secret_names
 from kumite.agents.library import adding, library, package
 from kumite.gui import theme
-from kumite.gui.agents.details import KINDS, Details
+from kumite.gui.agents.details import KIND_TITLES, Details
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import action, button, row
@@ -26,7 +26,7 @@ from kumite.matches.trial import Trial
 
 _COLUMNS = (
     Column("Name", lambda agent: agent.name),
-    Column("Kind", lambda agent: KINDS.get(agent.kind, "Not ready"), 96, theme.MUTED),
+    Column("Kind", lambda agent: KIND_TITLES.get(agent.kind, "Not ready"), 96, theme.MUTED),
     Column("Games", lambda agent: ", ".join(agent.games) or "any", 90, theme.MUTED),
     Column("Owner", lambda agent: agent.owner, 96, theme.MUTED),
     Column("Version", lambda agent: agent.version[:8], 96, theme.MUTED),
@@ -36,7 +36,7 @@ _News = list[tuple[str, str]]
 
 
 def _words(agent: AgentListing) -> str:
-    kind = KINDS.get(agent.kind, "")
+    kind = KIND_TITLES.get(agent.kind, "")
     return " ".join((agent.name, kind, agent.owner, agent.description, *agent.games))
 
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from kumite.engine.cpu import cpu_name
 from kumite.engine.remote.launchers.connecting import REACH_SECONDS
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving.client import watch
@@ -64,7 +65,7 @@ class Watcher(QWidget):
                     recent = RecentRows(spec)
                 frame, rows = sight.frame, recent.add(codec.rows_from_bytes(spec, sight.rows))
                 picture = np.frombuffer(sight.picture, np.uint8).reshape(spec.height, spec.width, 3)
-                first, second = (SeatLabel(f"cpu:{n}" if n else "Agent") for n in sight.cpu)
+                first, second = (SeatLabel(cpu_name(n) if n else "Agent") for n in sight.cpu)
                 self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
 
 

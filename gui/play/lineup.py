@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kumite.agents.catalog import offers
 from kumite.agents.library.library import LibraryEntry
+from kumite.agents.spec import HUMAN, AgentSpec
 from kumite.engine.registry import GameEntry
 from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
@@ -14,7 +15,6 @@ from kumite.gui.settings.file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 
 CONTINUES = (0, 1, 3, 9)
-HUMAN = "human"
 PRACTICE_OPTION = "dummy"  # the game's option that means something in practice alone
 _MOST_SCRIPTS = 8
 _USUAL_AGENTS = (("brawler", "random"), ("sentinel", "cpu:3", "cpu:1", "random"))
@@ -24,10 +24,6 @@ class AgentOption(NamedTuple):
     spec: str
     title: str
     about: str
-
-
-def _is_cpu(agent: str) -> bool:
-    return agent.startswith("cpu:")
 
 
 class Lineup:
@@ -95,7 +91,8 @@ class Lineup:
             found.append(AgentOption(kept, kept, ""))  # or a quick start would seat another
         if self.mode is Mode.VERSUS:
             return found
-        return [option for option in found if _is_cpu(option.spec) != self.takes_any_agent(seat)]
+        wants_cpu = not self.takes_any_agent(seat)
+        return [option for option in found if AgentSpec.parse(option.spec).is_cpu == wants_cpu]
 
     def agent(self, seat: int) -> str:
         """The chosen one, if it is on offer."""

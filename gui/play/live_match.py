@@ -8,23 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from kumite.engine.registry import find_game, reopen_game
+from kumite.agents.spec import AgentSpec
 from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.spec import Capability, Mode
 from kumite.errors import StoreError
 from kumite.gui.context import Context
 from kumite.gui.devices.controls import Controls
-from kumite.gui.play.lineup import HUMAN
 from kumite.gui.viewer.console import MOST_LINES
 from kumite.gui.viewer.scene import RecentRows, Scene
 from kumite.gui.viewer.staging import Staging
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.controls import MatchControls as Remote
-from kumite.matches.launch import open_for
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
+from kumite.matches.resolve import resolve
 from kumite.matches.runner import Runner
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
@@ -89,7 +88,8 @@ class LiveMatch(Listener):
 
     def run(self, task: Task) -> MatchRecord:
         self._task = task
-        spec = find_game(self.request.game).spec
+        request = resolve(replace(self.request, watched=True))
+        spec = request.entry.spec
         if self.request.engine == IN_PROCESS:
             warm_up(spec, task)
         task.report(f"Starting {spec.title}")
@@ -99,13 +99,9 @@ class LiveMatch(Listener):
         except StoreError as error:
             self.not_recorded = f"This match is not being recorded. {error}"
         self._speaker.prepare(spec)
-        if point := self.request.branch:  # on the emulator that it was played on
-            game = reopen_game(point.replay.header.spec)
-        else:
-            game = open_for(self.request, task.report, task.check)
-        with game:
+        with request.open_game(task.report, task.check) as game:
             self._game = game
-            self._runner = Runner(replace(self.request, watched=True), [self], store, game)
+            self._runner = Runner(request, [self], store, game)
             early, self.remote = self.remote, self._runner
             self.remote.set_speed(early.speed)
             if early.paused:
@@ -166,7 +162,7 @@ class LiveMatch(Listener):
         self.record, self.unsaved = record, ""
 
     def _is_human(self, seat: int) -> bool:
-        return self.request.players[seat].strip().casefold() == HUMAN
+        return AgentSpec.parse(self.request.players[seat]).is_person
 
     def _seat_person(self, seat: int) -> None:
         self.people.add(seat)

@@ -8,7 +8,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from kumite.agents.catalog import offers
+from kumite.agents.kinds import FILE_PATTERNS
 from kumite.agents.library.library import LibraryEntry
+from kumite.agents.spec import HUMAN, AgentSpec
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -17,7 +19,7 @@ from kumite.gui.widgets.files import ask_for_file
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 
-_HUMAN, _BROWSE = "human", ""
+_BROWSE = ""
 _COUNT, _BEAT_MS = 3, 600
 
 
@@ -45,7 +47,7 @@ class TakeoverDialog(QDialog):
             lines.append(row(name, choices))
         result = point.replay.record.result
         loser = int(result is not None and result.winner == 0)
-        select(self.seats[1 - loser if point.fixed_cpu(loser) else loser], _HUMAN)
+        select(self.seats[1 - loser if point.fixed_cpu(loser) else loser], HUMAN)
         self.start_button = button("Start", self.accept, "primary")
         self.start_button.setDefault(True)
         about = "A new, unrated match goes on from this frame. The original stays as it is."
@@ -68,13 +70,13 @@ class TakeoverDialog(QDialog):
             yield RECORDED, f"{player.name}: this game's CPU keeps its seat"
             return
         yield RECORDED, f"The recorded pads of {player.name}"
-        yield _HUMAN, "You"
+        yield HUMAN, "You"
         # A stranger's file must not get to name a program to run.
-        if player.source not in ("", _HUMAN) and not replay.record.imported:
+        if player.source not in ("", HUMAN) and not replay.record.imported:
             yield player.source, f"{player.name}, playing live"
         for agent, _ in offers(spec, seat, self._library):
-            can_sit = spec.can(Capability.CPU_HANDOVER) or not agent.startswith("cpu:")
-            if can_sit and agent != _HUMAN and (agent != player.source or replay.record.imported):
+            can_sit = spec.can(Capability.CPU_HANDOVER) or not AgentSpec.parse(agent).is_cpu
+            if can_sit and agent != HUMAN and (agent != player.source or replay.record.imported):
                 yield agent, agent
         for path in self._context.settings.scripts:
             if path != player.source:
@@ -91,7 +93,7 @@ class TakeoverDialog(QDialog):
             select(choices, str(path))
 
         select(choices, RECORDED)
-        ask_for_file(self, "An agent", "Agents (*.py *.onnx *.zip)", take)
+        ask_for_file(self, "An agent", f"Agents ({FILE_PATTERNS})", take)
 
     def _start(self) -> None:
         first, second = (choices.currentData() for choices in self.seats)

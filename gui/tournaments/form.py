@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from kumite.agents.catalog import AgentOffer, offers
+from kumite.agents.kinds import FILE_PATTERNS
 from kumite.engine.registry import GameEntry, find_game
 from kumite.errors import KumiteError
 from kumite.gui import theme
@@ -142,7 +143,7 @@ class AgentPicker(QWidget):
         self._fill()
 
     def _browse(self) -> None:
-        kinds = "Agents (*.py *.onnx *.zip agent.toml)"
+        kinds = f"Agents ({FILE_PATTERNS} agent.toml)"
         ask_for_file(self, "An agent", kinds, lambda path: self.add(str(path)))
 
 

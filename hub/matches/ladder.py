@@ -55,8 +55,7 @@ class Ladder:
                 [self._id],
             ):
                 self._count((first, second), count)
-        levels = (f"cpu:{level}" for level in competition.levels_in(spec))
-        self._cpus = [self._number(Entrant(cpu, "", "cpu", cpu, "", False)) for cpu in levels]
+        self._cpus = [self._number(Entrant.cpu(level)) for level in competition.levels_in(spec)]
         self._entries: list[int] = []
 
     def enter(self, entry: HubEntry, place: str) -> None:

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from itertools import combinations, cycle, islice
 
-from kumite.agents.catalog import controller_for
+from kumite.agents.catalog import resolve_agent
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
 from kumite.matches.broadcast.programme import Programme, ScheduledMatch
-from kumite.matches.launch import setup_for
 from kumite.matches.request import MatchRequest
+from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.runner import MatchCancelled, Runner
 from kumite.replays.store import Store
 
@@ -30,16 +30,16 @@ class Exhibition(Programme):
         self._runner: Runner | None = None
         if len(agents) < 2:
             raise UsageError("An exhibition needs two agents or more.")
-        spec = find_game(game).spec
-        if any(controller_for(agent, spec).is_person for agent in agents):
+        entry, resolved = find_game(game), [resolve_agent(agent) for agent in agents]
+        if any(agent.controller(entry.spec).is_person for agent in resolved):
             raise UsageError("A human cannot play in an exhibition. Broadcast the replay instead.")
-        self._game, self._pairings = spec.id, []
-        pairs = list(combinations(agents, 2))
-        for first, second in (*pairs, *(pair[::-1] for pair in pairs)):
+        self._game, self._pairings = entry.spec.id, []
+        pairs = list(combinations(resolved, 2))
+        for pair in (*pairs, *(pair[::-1] for pair in pairs)):
+            players = pair[0].spec.text, pair[1].spec.text
             try:
-                controllers = [controller_for(agent, spec) for agent in (first, second)]
-                setup_for(MatchRequest((first, second), spec.id), spec, controllers)
-                self._pairings.append((first, second))
+                ResolvedRequest(players, self._game, entry=entry, agents=pair).check()
+                self._pairings.append(players)
             except UsageError as error:  # some games have a CPU for one seat only
                 refusal = error
         if not self._pairings:

@@ -4,6 +4,7 @@ import tomllib
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
+from kumite.engine.cpu import cpu_level_in
 from kumite.engine.registry import diambra_profile
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.fit import Anchor
@@ -24,7 +25,7 @@ def anchor(game: str, rules_version: str, kind: str, source: str) -> Anchor | No
     """The rating that a player stands for, if it is one of the game's CPU levels."""
     if kind != "cpu":
         return None
-    below, known = int(source.partition(":")[2]) - 1, _measured().get(game, {})
+    below, known = cpu_level_in(source) - 1, _measured().get(game, {})
     if below < len(known.get("anchors", ())):
         return Anchor(known["anchors"][below], measured=rules_version == known["rules_version"])
     return Anchor(CENTRE + _UNMEASURED_STEP * below, measured=False)

@@ -1,11 +1,11 @@
 """Reads a tournament's TOML file, however an editor saved it."""
 
-import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
-from kumite.agents.builtin import BUILT_IN
 from kumite.agents.library.library import folders_by_name
+from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.errors import KumiteError, unknown
 from kumite.matches.tournaments.freezing import check_entry, game_for
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
@@ -64,7 +64,7 @@ def _rules(table: dict[str, Any]) -> TournamentRules:
 def _entries(listed: object, rules: TournamentRules, folder: Path) -> list[TournamentEntry]:
     if not isinstance(listed, list):
         raise BadValue("entrants", 'it must be a list, as in entrants = ["cpu:3", "my_bot.py"].')
-    spec, names, entries = game_for(rules), agent_names(), []
+    spec, names, entries = game_for(rules), folders_by_name(), []
     for number, item in enumerate(listed, 1):
         try:
             keys = folded_keys(item) if isinstance(item, dict) else {"agent": item}
@@ -83,19 +83,15 @@ def _entries(listed: object, rules: TournamentRules, folder: Path) -> list[Tourn
     return entries
 
 
-def agent_names() -> set[str]:
-    return {*BUILT_IN, *folders_by_name()}
-
-
-def located_agent(agent: str, folder: Path, names: set[str] | None = None) -> str:
-    """A path counts from the file's own folder. One of `agent_names` goes before a path."""
-    if re.match(r"(?i)(cpu|docker|llm):", agent):
+def located_agent(agent: str, folder: Path, names: Container[str] | None = None) -> str:
+    """A path counts from the file's own folder. A name in the library goes before a path."""
+    if AgentSpec.parse(agent).form is not SpecForm.NAME_OR_PATH:
         return agent
     try:
         given = expanded(agent.replace("\\", "/"))
         is_path = len(given.parts) > 1 or bool(given.suffix) or (folder / given).exists()
     except OSError:
         return agent
-    if is_path and agent.casefold() not in (names or agent_names()):
+    if is_path and agent.casefold() not in (folders_by_name() if names is None else names):
         return str(folder / given)
     return agent

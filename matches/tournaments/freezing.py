@@ -18,8 +18,10 @@ from kumite.agents.copies.rehearsal import RehearsalSetup
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import write_copy
 from kumite.agents.files.folders import walk
-from kumite.agents.files.source import RUN_WITH_OWN_RIGHTS, AgentSource
+from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import variables_of
+from kumite.agents.kinds import KINDS
+from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import check_cpu
 from kumite.engine.spec import GameSpec, Mode
@@ -76,9 +78,9 @@ def freeze_all(
         name, owner, place = entry.name or controller.name, entry.owner, ""
         if isinstance(controller, UserAgent):
             place = f"entrants/{first_number + index}"
-            owner = owner or controller.made_of.manifest.owner
-            _copy(replace(controller.made_of, name=name), rules, folder / place, check)
-        return Entrant(name, owner, controller.kind, controller.source, place, entry.challenger)
+            owner = owner or controller.source.manifest.owner
+            _copy(replace(controller.source, name=name), rules, folder / place, check)
+        return Entrant(name, owner, controller.kind, controller.spec_text, place, entry.challenger)
 
     with ThreadPoolExecutor(usable_cores(), "freezing") as threads:
         futures = [threads.submit(freeze, index) for index in range(len(entries))]
@@ -95,7 +97,7 @@ def freeze_all(
 
 def working_copy(entrant: Entrant, frozen: Path, work: Path) -> Path:
     """Where a worker plays an entrant from, so that what it writes reaches no later match."""
-    if entrant.kind not in RUN_WITH_OWN_RIGHTS:
+    if entrant.kind not in KINDS or not KINDS[entrant.kind].runs_users_code:
         return frozen
     copy = work / str(os.getpid()) / frozen.name
     if not copy.exists() or _stamps(copy) != _untouched.get(copy):
@@ -130,7 +132,7 @@ def _copy(
         )
     if source.has_file:
         with open_game(rules.game) as game:
-            stage = RehearsalSetup(game, rules.timeout, rules.start_timeout, check)
+            stage = RehearsalSetup(game, SeatLimits(rules.timeout, rules.start_timeout), check)
             copy = proven_copy(source, folder, stage).source
     else:
         copy = write_copy(source, contents_of(source), folder, check)

@@ -61,8 +61,7 @@ def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Fo
     def entrant(number: int) -> Entrant:
         if number != LADDER:
             return tournament.entrants[number]
-        cpu = f"cpu:{arcade_levels(spec)[rules.difficulty]}"
-        return Entrant(cpu, "", "cpu", cpu, "", False)
+        return Entrant.cpu(arcade_levels(spec)[rules.difficulty])
 
     first, second = ((number, entrant(number)) for number in fixture[:2])
     possible = [

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
+from kumite.engine.cpu import CPU, cpu_name
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.replays.names import distinct_names
 from kumite.replays.record import Ending, Outcome
@@ -21,6 +22,10 @@ class Entrant(NamedTuple):
     source: str  # the agent spec that it was entered by, which its matches are stored under
     frozen: str  # its copy within the tournament's folder; nothing for one that is built in
     challenger: bool
+
+    @classmethod
+    def cpu(cls, level: int) -> Self:
+        return cls(cpu_name(level), "", CPU, cpu_name(level), frozen="", challenger=False)
 
 
 class Fixture(NamedTuple):

@@ -281,7 +281,7 @@ def _header(
 ) -> MatchHeader:
     episode = settings.episode_settings
     level = max(episode.difficulty, 1)
-    seats, players = [SeatSetup(cpu=level)] * 2, [Player(f"cpu:{level}", "cpu", f"cpu:{level}")] * 2
+    seats, players = [SeatSetup(cpu=level)] * 2, [Player.cpu(level)] * 2
     for number, agent in enumerate(agents):
         name = username[:100] if isinstance(username, str) and username else "agent"
         name = name.encode(errors="replace").decode() + (f"_{number}" if agent.key else "")

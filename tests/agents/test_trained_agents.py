@@ -22,7 +22,7 @@ def test_it_wins_from_either_seat(agent, beaten):
 def test_its_config_is_the_one_of_its_view(agent):
     controller = controller_for(agent)
     controller.launch(find_game("dojo").spec, 0, 0)
-    assert controller.wait_ready(60) and controller.source == agent
+    assert controller.wait_ready(60) and controller.spec_text == agent
     config = read_config(find_source(agent).folder / "training.toml")
     assert controller.settings == config.view_settings.changed({"role": "P1"})
 

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from kumite.agents.language.description import why_not_in_words
 from kumite.agents.language.endpoint import Endpoint
+from kumite.engine.cpu import cpu_name
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.matches.tournaments.file import located_agent, take_version
@@ -89,4 +90,4 @@ def _contestants(listed: object) -> list[ContestModel]:
 
 def _usual_opponent(spec: GameSpec) -> str:
     levels = sorted(spec.cpu_levels, key=lambda level: abs(level - _USUAL_CPU))
-    return f"cpu:{levels[0]}" if levels and spec.cpu_seats else "random"
+    return cpu_name(levels[0]) if levels and spec.cpu_seats else "random"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from kumite.agents.catalog import controller_for
 from kumite.agents.files.folders import SOURCES
 from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
+from kumite.agents.spec import AgentSpec
 from kumite.errors import AgentError, EngineError
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -69,7 +69,7 @@ def practise(agent: Path, contest: Contest) -> PracticeResult:
             try:
                 record = runner.run()
             except AgentError as error:
-                if runner.load_failure is None or runner.load_failure[0] != seat:
+                if runner.failed_seat != seat:
                     raise
                 return _failed(str(error), printed)
             result = record.result
@@ -90,7 +90,7 @@ def practise(agent: Path, contest: Contest) -> PracticeResult:
 
 def _seats(contest: Contest) -> list[int]:
     """Those that the opponent can leave free."""
-    is_cpu = controller_for(contest.opponent).cpu_level
+    is_cpu = AgentSpec.parse(contest.opponent).is_cpu
     return [seat for seat in (0, 1) if not is_cpu or 1 - seat in contest.spec.cpu_seats]
 
 

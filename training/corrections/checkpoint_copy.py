@@ -8,6 +8,8 @@ import re
 import shutil
 from pathlib import Path
 
+from kumite.agents.spec import AgentSpec
+from kumite.engine.cpu import cpu_name
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
 from kumite.matches.request import MatchRequest
@@ -49,9 +51,9 @@ def correction_match(run: Run) -> MatchRequest:
     spec, opponent = find_game(config.game).spec, config.opponents[0]
     if opponent == "cpu":
         level = min(spec.cpu_levels, key=lambda each: abs(each - _CPU_LEVEL), default=0)
-        opponent = f"cpu:{level}" if level else "random"
+        opponent = cpu_name(level) if level else "random"
     players, characters = (str(policy_to_correct(run)), opponent), (tuple(config.characters), ())
-    if opponent.startswith("cpu:") and 1 not in spec.cpu_seats:
+    if AgentSpec.parse(opponent).is_cpu and 1 not in spec.cpu_seats:
         return MatchRequest(
             players[::-1], spec.id, characters=characters[::-1], watched=True, rated=False
         )
