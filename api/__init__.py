@@ -3,73 +3,77 @@
 Every command and every agent imports this module, so each name loads only when it is used.
 """
 
+# ruff: noqa: I001 - type checkers take `name as name` for an export, and it stays on one line
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kumite._gymnasium import register_with_gymnasium
 
 if TYPE_CHECKING:
-    from kumite.agents.directions import back, forward
-    from kumite.agents.reports import report
-    from kumite.envs.making import make, make_vec, parallel_env
-    from kumite.envs.sb3 import make_sb3_env
-    from kumite.envs.settings import (
-        EnvironmentSettings,
-        EnvironmentSettingsMultiAgent,
-        RecordingSettings,
-        Roles,
-        SpaceTypes,
-        WrappersSettings,
-        load_settings_flat_dict,
+    from kumite.agents.directions import back as back, forward as forward
+    from kumite.agents.reports import report as report
+    from kumite.engine.conformance import check_game as check_game
+    from kumite.engine.game import Box as Box, FrameShape as FrameShape, Game as Game
+    from kumite.engine.rows import (
+        Field as Field,
+        Finish as Finish,
+        Flag as Flag,
+        Phase as Phase,
+        Stance as Stance,
+        Struck as Struck,
     )
-    from kumite.envs.styling import styled
-    from kumite.training.learner import Learner
-    from kumite.training.rllib.cluster import connect_ray
+    from kumite.engine.simple_game import SimpleGame as SimpleGame
+    from kumite.engine.spec import Character as Character, GameSpec as GameSpec, Option as Option
+    from kumite.envs.making import make as make, make_vec as make_vec, parallel_env as parallel_env
+    from kumite.envs.sb3 import make_sb3_env as make_sb3_env
+    from kumite.envs.settings import (
+        EnvironmentSettings as EnvironmentSettings,
+        EnvironmentSettingsMultiAgent as EnvironmentSettingsMultiAgent,
+        RecordingSettings as RecordingSettings,
+        Roles as Roles,
+        SpaceTypes as SpaceTypes,
+        WrappersSettings as WrappersSettings,
+        load_settings_flat_dict as load_settings_flat_dict,
+    )
+    from kumite.envs.styling import styled as styled
+    from kumite.training.learner import Learner as Learner
+    from kumite.training.rllib.cluster import connect_ray as connect_ray
 
-_MODULES = {
-    "forward": "kumite.agents.directions",
-    "back": "kumite.agents.directions",
-    "report": "kumite.agents.reports",
-    "make": "kumite.envs.making",
-    "make_vec": "kumite.envs.making",
-    "parallel_env": "kumite.envs.making",
-    "styled": "kumite.envs.styling",
-    "make_sb3_env": "kumite.envs.sb3",
-    "EnvironmentSettings": "kumite.envs.settings",
-    "EnvironmentSettingsMultiAgent": "kumite.envs.settings",
-    "RecordingSettings": "kumite.envs.settings",
-    "Roles": "kumite.envs.settings",
-    "SpaceTypes": "kumite.envs.settings",
-    "WrappersSettings": "kumite.envs.settings",
-    "load_settings_flat_dict": "kumite.envs.settings",
-    "Learner": "kumite.training.learner",
-    "connect_ray": "kumite.training.rllib.cluster",
+    __version__: str
+
+_NAMES = {
+    "kumite.agents.directions": ["back", "forward"],
+    "kumite.agents.reports": ["report"],
+    "kumite.engine.conformance": ["check_game"],
+    "kumite.engine.game": ["Box", "FrameShape", "Game"],
+    "kumite.engine.rows": ["Field", "Finish", "Flag", "Phase", "Stance", "Struck"],
+    "kumite.engine.simple_game": ["SimpleGame"],
+    "kumite.engine.spec": ["Character", "GameSpec", "Option"],
+    "kumite.envs.making": ["make", "make_vec", "parallel_env"],
+    "kumite.envs.sb3": ["make_sb3_env"],
+    "kumite.envs.settings": [
+        "EnvironmentSettings",
+        "EnvironmentSettingsMultiAgent",
+        "RecordingSettings",
+        "Roles",
+        "SpaceTypes",
+        "WrappersSettings",
+        "load_settings_flat_dict",
+    ],
+    "kumite.envs.styling": ["styled"],
+    "kumite.training.learner": ["Learner"],
+    "kumite.training.rllib.cluster": ["connect_ray"],
 }
-
-__all__ = [
-    "EnvironmentSettings",
-    "EnvironmentSettingsMultiAgent",
-    "Learner",
-    "RecordingSettings",
-    "Roles",
-    "SpaceTypes",
-    "WrappersSettings",
-    "back",
-    "connect_ray",
-    "forward",
-    "load_settings_flat_dict",
-    "make",
-    "make_sb3_env",
-    "make_vec",
-    "parallel_env",
-    "report",
-    "styled",
-]
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name == "errors":
         return import_module("kumite.errors")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("kumite")
     if name not in _MODULES:
         raise AttributeError(f"module 'kumite' has no attribute {name!r}")
     return getattr(import_module(_MODULES[name]), name)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.pad import Pads
 from kumite.engine.rows import Row, Rows
-from kumite.engine.setup import Setup
+from kumite.engine.setup import Setup, check_setup
 from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import UsageError
 
@@ -73,9 +73,12 @@ class Game(ABC):
     def picture(self, shape: FrameShape = NATIVE) -> Picture:
         """What the screen shows now."""
 
-    @abstractmethod
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Frees all that the game holds. Closing twice is fine."""
+
+    def check_setup(self, setup: Setup) -> None:
+        """Raises `UsageError` for a setup that the spec does not allow."""
+        check_setup(self.spec, setup)
 
     def sound(self) -> Sound:
         """The sound of the frames of the last `advance`."""

@@ -1,4 +1,4 @@
-"""The picture and the sound of an observation."""
+"""Resizes and stacks pictures. OpenCV is slow to load, so it is imported only when needed."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.checks import Shape
-from kumite.engine.game import Picture, Sound
+from kumite.engine.game import FrameShape, Picture, Sound
 
 
 def resized(picture: Picture, shape: Shape) -> Picture:
     """Grey first, then bilinear, which is what models trained on DIAMBRA saw."""
-    import cv2  # slow to load, and seldom needed
+    import cv2
 
     height, width, grey = shape
     changed: NDArray[np.generic] = picture
@@ -20,6 +20,17 @@ def resized(picture: Picture, shape: Shape) -> Picture:
     if height:
         changed = cv2.resize(np.asarray(changed), (width, height), interpolation=cv2.INTER_LINEAR)
     return np.asarray(changed, np.uint8).reshape(*changed.shape[:2], -1)
+
+
+def in_shape(picture: Picture, shape: FrameShape) -> Picture:
+    """Returns a new array, averaged by area, for a game that draws only at its own size."""
+    import cv2
+
+    size = (shape.width or picture.shape[1], shape.height or picture.shape[0])
+    result = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if shape.grey else picture.copy()
+    if size != picture.shape[1::-1]:
+        result = cv2.resize(result, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(result, np.uint8).reshape(size[1], size[0], -1)
 
 
 def stacked(pictures: Sequence[Picture]) -> Picture:

@@ -18,10 +18,10 @@ this name and means this, so overlays, observations and reports work for any gam
     struck, struck_by       per seat; a `Struck` on the frame it happens, and the opponent's move
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,6 +103,12 @@ class Field:
     # Agents see "basic" fields by default, the next two on request, and "hidden" ones never.
     group: Literal["basic", "position", "move", "hidden"] = "hidden"
 
+    @classmethod
+    def choice(cls, name: str, choices: Sequence[str] | type[IntEnum], **details: Any) -> Self:
+        """Makes a field whose values, counted from 0, stand for these names or this enum's."""
+        labels = choice_labels(choices) if isinstance(choices, type) else tuple(choices)
+        return cls(name, 0, len(labels) - 1, kind="choice", labels=labels, **details)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return (*((2,) if self.per_seat else ()), *((self.width,) if self.width > 1 else ()))
@@ -114,11 +120,11 @@ def choice_labels(choices: type[IntEnum]) -> tuple[str, ...]:
 
 CORE_FIELDS = (
     Field("pad", 0, 0xFFFF, per_seat=True),
-    Field("phase", 0, len(Phase) - 1, kind="choice", labels=choice_labels(Phase)),
+    Field.choice("phase", Phase),
     Field("flags", 0, 15),
     Field("reward", -0x7FFF, 0x7FFF),  # of this frame, for seat 0; seat 1 gets the opposite
     Field("winner", NOBODY, 1),
-    Field("finish", 0, len(Finish) - 1, kind="choice", labels=choice_labels(Finish)),
+    Field.choice("finish", Finish),
 )
 
 

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support.plugins import install_package  # noqa: F401
+from support.plugins import example_plugin, install_package  # noqa: F401
 
 # Idle threads of PyTorch would spin, on cores that other tests need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

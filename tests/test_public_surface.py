@@ -1,9 +1,9 @@
 """What users' code relies on. Add lines to public_surface.txt, but never change or remove one."""
 
-import dataclasses
 import inspect
 import subprocess
 import sys
+import tomllib
 from enum import Enum
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,19 +28,29 @@ def parameters(name, function):
         yield f"{name}({how}: {each.name}{default})"
 
 
+def methods(label, kind):
+    for name, method in vars(kind).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            yield from parameters(f"{label}.{name}", method)
+
+
 def surface():
     for name in kumite.__all__:
         thing = getattr(kumite, name)
-        if dataclasses.is_dataclass(thing):
+        if name.endswith(("Settings", "SettingsMultiAgent")):
             yield from (f"{name}.{key} = {value!r}" for key, value in vars(thing()).items())
         elif isinstance(thing, type) and issubclass(thing, Enum):
             yield from (f"{name}.{member.name} = {member.value}" for member in thing)
+        elif inspect.isabstract(thing):
+            yield from methods(name, thing)
+            if "__init__" in vars(thing):
+                yield from parameters(name, thing)
         else:
             yield from parameters(name, thing)
-    for label, kind in (("env", GameEnv), ("parallel", TwoPlayerParallelEnv)):
-        for name, method in vars(kind).items():
-            if inspect.isfunction(method) and not name.startswith("_"):
-                yield from parameters(f"{label}.{name}", method)
+    yield from parameters("Field.choice", kumite.Field.choice)
+    yield from parameters("GameSpec.bit", kumite.GameSpec.bit)
+    yield from methods("env", GameEnv)
+    yield from methods("parallel", TwoPlayerParallelEnv)
     for name, kind in vars(kumite.errors).items():
         if isinstance(kind, type) and issubclass(kind, Exception):
             yield f"errors.{name} < {', '.join(base.__name__ for base in kind.__bases__)}"
@@ -50,6 +60,11 @@ def test_the_public_surface_is_the_promised_one():
     promised, found = set(PROMISED.read_text(encoding="utf-8").splitlines()), set(surface())
     assert not promised - found, "These would break users' code."
     assert not found - promised, f"Add these to {PROMISED.name}, if they are meant to be public."
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((PROMISED.parents[1] / "pyproject.toml").read_text(encoding="utf-8"))
+    assert kumite.__version__ == project["project"]["version"]
 
 
 def test_the_errors_can_be_named_before_anything_else_is_used():

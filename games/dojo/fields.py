@@ -5,22 +5,16 @@ Distances are pixels: x from the middle of the stage, y up from the floor. A fie
 `_at` is the `clock` at which something began.
 """
 
-from typing import Any
+from functools import partial
 
-from kumite.engine.rows import Field, Finish, Stance, Struck, choice_labels
+from kumite.engine.rows import Field, Finish, Stance, Struck
 from kumite.games.dojo import names
 
 _FOREVER = 2**31 - 1
 _WIDE = names.STAGE_HALF_WIDTH + 128  # projectiles and sparks reach past the walls
 _HIGH = 320
-
-
-def _seat(name: str, low: int, high: int, **details: Any) -> Field:
-    return Field(name, low, high, per_seat=True, **details)
-
-
-def _choice(name: str, labels: tuple[str, ...], **details: Any) -> Field:
-    return _seat(name, 0, len(labels) - 1, kind="choice", labels=labels, **details)
+_seat = partial(Field, per_seat=True)
+_choice = partial(Field.choice, per_seat=True)
 
 
 def _box(name: str) -> Field:
@@ -51,10 +45,10 @@ def dojo_fields(characters: tuple[str, ...], moves: tuple[str, ...]) -> tuple[Fi
         _seat("shot_x", -_WIDE, _WIDE, group="position"),
         _seat("shot_y", 0, _HIGH, group="position"),
         _choice("move", moves, group="move"),
-        _choice("stance", choice_labels(Stance), group="move"),
+        _choice("stance", Stance, group="move"),
         _seat("busy", 0, 255, group="move"),
         _seat("combo", 0, 99, group="move"),
-        _choice("struck", choice_labels(Struck)),
+        _choice("struck", Struck),
         _choice("struck_by", moves),
         # The rest is for picture and sound.
         Field("clock", 0, _FOREVER),
@@ -63,18 +57,18 @@ def dojo_fields(characters: tuple[str, ...], moves: tuple[str, ...]) -> tuple[Fi
         Field("camera", -names.CAMERA_REACH, names.CAMERA_REACH),  # the x in mid-screen
         Field("practice", 0, 1, kind="switch"),
         Field("round_winner", -1, 1),
-        Field("round_finish", 0, len(Finish) - 1, kind="choice", labels=choice_labels(Finish)),
+        Field.choice("round_finish", Finish),
         _seat("outfit", 0, names.OUTFITS - 1),
         _seat("cel", 0, names.ATTACK_CELS - 1),
         _seat("hit_stop", 0, 99),  # frames for which an impact still holds the fighter
         _seat("flash", 0, names.FLASH_FRAMES),  # frames left of this fighter's super flash
         _seat("health_before", 0, names.FULL_HEALTH),  # at the start of the combo being taken
         _choice("shot", moves),  # the special that made the projectile
-        _choice("spark", choice_labels(names.Spark)),
+        _choice("spark", names.Spark),
         _seat("spark_x", -_WIDE, _WIDE),
         _seat("spark_y", 0, _HIGH),
         _seat("spark_at", 0, _FOREVER),
-        _choice("cue", choice_labels(names.Cue)),
+        _choice("cue", names.Cue),
         _seat("cue_at", 0, _FOREVER),
         _box("body_box"),
         _box("limb_box"),

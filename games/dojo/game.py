@@ -124,6 +124,3 @@ class Dojo(Game):
         self._match = np.frombuffer(body, MATCH, 1)
         self._newest = np.frombuffer(body, self._row_type, 1, MATCH.itemsize)
         self._advanced = self._newest[:0]
-
-    def close(self) -> None:
-        """Dojo holds nothing but memory."""

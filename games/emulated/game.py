@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import NEUTRAL, Pads, without_opposites
+from kumite.engine.pictures import in_shape
 from kumite.engine.rows import Phase, Row, Rows
-from kumite.engine.setup import Setup, check_setup
+from kumite.engine.setup import Setup
 from kumite.engine.spec import Capability, Emulation, GameSpec
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
@@ -18,7 +19,7 @@ from kumite.games.emulated.machine import Machine
 from kumite.games.emulated.menus import MenuInput, MenuScript
 from kumite.games.emulated.reading import Reader, Values
 from kumite.games.emulated.rounds import MatchState, RoundTracker
-from kumite.games.emulated.screen import fit_to_screen, shaped
+from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot, unpack
 
 _KEPT_BOOTS = 8
@@ -69,7 +70,7 @@ class EmulatedGame(Game):
         self.machine.set_probes(self._reader.probes, self._reader.probes_of(watched))
 
     def reset(self, setup: Setup) -> None:
-        check_setup(self.spec, setup)
+        self.check_setup(setup)
         script = MenuScript(self._file, setup)
         self._now = self._picture = None
         if script.state_file:
@@ -207,7 +208,7 @@ class EmulatedGame(Game):
     def picture(self, shape: FrameShape = NATIVE) -> Picture:
         if self._picture is None:
             self._picture = fit_to_screen(self.machine.picture(), self._file.screen, self._crop)
-        return shaped(self._picture, shape)
+        return in_shape(self._picture, shape)
 
     def sound(self) -> Sound:
         """Stretched to the spec's rate, so that sound and picture never drift apart."""
@@ -257,7 +258,7 @@ class EmulatedGame(Game):
             )
         try:  # a snapshot may come from somebody else's replay
             setup = _SETUP.validate_python(header["setup"])
-            check_setup(self.spec, setup)
+            self.check_setup(setup)
             script, now = (
                 MenuScript(self._file, setup),
                 _STANDING.validate_python(header["standing"]),

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kumite.engine.game import FrameShape, Picture
+from kumite.engine.game import Picture
 from kumite.games.emulated.gamefiles.tables import ScreenTable
 
 
@@ -18,12 +18,3 @@ def fit_to_screen(picture: Picture, screen: ScreenTable, crop: tuple[int, int] |
     return np.asarray(
         cv2.resize(picture, (screen.width, screen.height), None, 0, 0, cv2.INTER_NEAREST)
     )
-
-
-def shaped(picture: Picture, shape: FrameShape) -> Picture:
-    """Always a new array."""
-    size = (shape.width or picture.shape[1], shape.height or picture.shape[0])
-    result = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if shape.grey else picture.copy()
-    if size != picture.shape[1::-1]:
-        result = cv2.resize(result, size, interpolation=cv2.INTER_AREA)
-    return np.asarray(result, np.uint8).reshape(size[1], size[0], -1)

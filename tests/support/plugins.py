@@ -1,11 +1,17 @@
 """Packages that a test installs, for this process and for its children."""
 
+import importlib
 import os
+import shutil
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from kumite.system.plugins import plugins
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
 
 
 @pytest.fixture
@@ -28,8 +34,18 @@ def install_package(tmp_path, monkeypatch):
             (site / f"{name}.py").write_text(source, encoding="utf-8")
         monkeypatch.syspath_prepend(site)  # which empties the import system's caches
         plugins.cache_clear()
+        return site
 
     yield install
     for module in site.glob("*.py"):
         sys.modules.pop(module.stem, None)
     plugins.cache_clear()
+
+
+@pytest.fixture
+def example_plugin(install_package):
+    """Installs examples/plugin, with the entry points of its own pyproject.toml."""
+    project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    site = install_package(project["name"], project["entry-points"])
+    shutil.copytree(EXAMPLE / "kumite_footsies", site / "kumite_footsies")
+    importlib.invalidate_caches()

@@ -16,7 +16,7 @@ from kumite.engine.remote.diambra.specs import STATES, stock_profile
 from kumite.engine.remote.diambra.translator import FLAGS, ROLES, SEAT_OPTIONS, SPACES
 from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import NOBODY, Field, Finish, Flag, Phase, Row, Rows
-from kumite.engine.setup import SeatSetup, Setup, check_setup
+from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.errors import EngineError, KumiteError, UsageError
 
@@ -61,7 +61,7 @@ class DiambraGame(Game):
         self.env_done = False  # the engine wants no more episodes
 
     def reset(self, setup: Setup) -> None:
-        check_setup(self.spec, setup)
+        self.check_setup(setup)
         seats = [seat for seat in (0, 1) if not setup.seats[seat].cpu]
         if len(seats) != self._agents and self.spec.cpu_levels:
             raise UsageError(

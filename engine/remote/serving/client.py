@@ -16,7 +16,7 @@ from kumite.engine.remote.serving.stream import MOST_FRAMES, MOST_PICTURES
 from kumite.engine.remote.transport.addresses import SERVICE
 from kumite.engine.remote.transport.link import Link
 from kumite.engine.rows import Row, Rows
-from kumite.engine.setup import Setup, check_cpu, check_setup
+from kumite.engine.setup import Setup, check_cpu
 from kumite.engine.spec import Capability
 from kumite.errors import EngineError, UsageError
 from kumite.system.stopwatch import Watchdog
@@ -105,7 +105,7 @@ class RemoteGame(Game):
         self._sound_wanted = False
 
     def reset(self, setup: Setup) -> None:
-        check_setup(self.spec, setup)
+        self.check_setup(setup)
         self._change(wire.Call(reset=codec.setup_to_json(setup)), START_SECONDS)
 
     def advance(self, pads: Pads, frames: int) -> Rows:
