@@ -45,8 +45,8 @@ def repository(tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("way", ["wheel", pytest.param("git URL", marks=pytest.mark.slow)])
-def test_an_install_plays_a_match(way, repository, tmp_path):
+def install(way, repository, tmp_path):
+    """Returns the folder of the new environment's programs."""
     locked = tmp_path / "locked.txt"
     locked.write_text(run("uv", "export", "--no-hashes", "--no-emit-project", folder=repository))
     source = f"git+{repository.as_uri()}"
@@ -55,6 +55,12 @@ def test_an_install_plays_a_match(way, repository, tmp_path):
         [source] = tmp_path.glob("*.whl")
     run("uv", "venv", "-p", sys.executable, folder=tmp_path)
     run("uv", "pip", "install", "-c", locked, source, folder=tmp_path)
+    return tmp_path / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+
+
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git URL", marks=pytest.mark.slow)])
+def test_an_install_plays_a_match(way, repository, tmp_path):
+    programs = install(way, repository, tmp_path)
     [package] = (tmp_path / ".venv").glob("**/site-packages/kumite")
 
     def resources(folder):
@@ -62,8 +68,19 @@ def test_an_install_plays_a_match(way, repository, tmp_path):
         return {path.relative_to(folder) for path in files}
 
     assert resources(package / "resources") == resources(repository / "resources")
-    programs = tmp_path / ".venv" / ("Scripts" if os.name == "nt" else "bin")
     (tmp_path / "bot.py").write_text("def act(observation):\n    return 0, 1\n")
     played = run(programs / "kumite", "match", "bot.py", "cpu:8", "--json", folder=tmp_path)
     assert (json.loads(played)["winner"], json.loads(played)["ending"]) == (1, "knockout")
     run(programs / "python", "-c", DRAW_AND_SOUND, folder=tmp_path)
+
+
+@pytest.mark.slow
+def test_the_example_plugin_installs_with_pip_beside_a_wheel(repository, tmp_path):
+    programs = install("wheel", repository, tmp_path)
+    python, kumite = programs / "python", programs / "kumite"
+    run("uv", "pip", "install", "pip", folder=tmp_path)
+    run(python, "-m", "pip", "install", repository / "examples" / "plugin", folder=tmp_path)
+    run(python, "-c", "import kumite; kumite.check_game('footsies')", folder=tmp_path)
+    match = ("match", "idle", "cpu:3", "--game", "footsies", "--engine", "process", "--json")
+    assert json.loads(run(kumite, *match, folder=tmp_path))["winner"] == 1
+    assert "is sound" in run(kumite, "replay", "verify", "1", folder=tmp_path)

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 from support.arcade import install_brawl
 from support.boxing import boxing_rom, install_boxing
-from support.player import WAIT_MS, click, press, release, settle, tap
+from support.player import WAIT_MS, click, press, release, settle, skip_intro, tap
 
 from kumite.engine.registry import find_game
 from kumite.games.emulated.gamefiles.catalog import game_file
@@ -130,3 +130,20 @@ def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window
     )
     tap(window, "Escape")
     assert "Matches are unrated" in settled(qtbot, page, "boxing")
+
+
+def test_a_plugged_in_game_is_listed_and_played_and_a_faulty_one_is_named(
+    qtbot, example_plugin, install_package, window
+):
+    install_package("faulty", {"kumite.games": {"bad": "absent:Game"}})
+    page = window.open_page("Games")
+    qtbot.waitUntil(lambda: not page.busy and page.table.current() is not None, timeout=WAIT_MS)
+    settle(window)
+    assert page.table.current().spec.id == "footsies"
+    assert "'bad' of the package faulty failed to load" in page.banner.text()
+    assert not page.card.buttons["Verify map"].isVisible()
+    click(page.card.buttons["Play"])
+    play = window.open_page("Play")
+    qtbot.waitUntil(lambda: play.lobby.games.currentText() == "Footsies", timeout=WAIT_MS)
+    click(play.lobby.start_button)
+    assert skip_intro(qtbot, play.fight).viewer.scene.label("character", 1) == "Crane"

@@ -1,0 +1,100 @@
+"""The example's game works wherever Dojo does. tests/test_install.py installs it with pip."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import parallel_api_test
+from support.images import use_images
+from support.plugins import EXAMPLE
+from support.training import require_training, trained
+from typer.testing import CliRunner
+
+import kumite
+from kumite.cli.main import app
+from kumite.engine.remote.launchers.opening import open_on
+from kumite.errors import EngineError
+
+pytestmark = pytest.mark.usefixtures("example_plugin")
+SMALL = kumite.EnvironmentSettings(frame_shape=(24, 32, 1), extras=["position", "move"])
+
+
+def command(*words):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in words else result.stdout
+
+
+def test_it_uses_public_names_alone():
+    for path in EXAMPLE.glob("kumite_footsies/*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "kumite":
+                assert node.module == "kumite.errors" or {n.name for n in node.names} <= {
+                    *kumite.__all__
+                }
+
+
+def test_the_game_on_its_page_keeps_the_contract():
+    page = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
+    game, check = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:2]
+    assert "check_game(Shove)" in check
+    exec(game + check, {})
+
+
+def test_it_is_listed_and_plays_alike_in_a_child_process():
+    [listed] = [game for game in command("games", "--json") if game["id"] == "footsies"]
+    assert listed["ready"] and listed["characters"] == ["Fox", "Crane"]
+    match = ("match", "random", "cpu:3", "--game", "footsies", "--seed", 4, "--json")
+    here, there = command(*match), command(*match, "--engine", "process")
+    assert (here["checksum"], here["ending"]) == (there["checksum"], "knockout")
+
+
+def test_its_replay_is_verified_reported_and_exported(tmp_path):
+    command("match", "cpu:2", "cpu:3", "--game", "footsies", "--seed", 1)
+    assert "is sound" in command("replay", "verify", 1)
+    assert "Kick" in command("replay", "show", 1)
+    for name, frames in (("a.png", ()), ("a.mp4", ("--frames", "100-130")), ("a.kumite", ())):
+        command("replay", "export", 1, tmp_path / name, *frames)
+        assert (tmp_path / name).stat().st_size > 1000
+    command("replay", "import", tmp_path / "a.kumite")
+
+
+def test_it_holds_a_tournament(tmp_path):
+    rules = tmp_path / "cup.toml"
+    rules.write_text('game = "footsies"\nentrants = ["idle", "random", "cpu:3"]\npairs = 1\n')
+    standings = command("tournament", "run", rules, "--jobs", 2, "--json")["standings"]
+    assert standings[-1]["name"] == "idle"
+
+
+@pytest.mark.filterwarnings("error")
+def test_it_is_an_environment_of_each_kind():
+    with kumite.make("footsies", SMALL) as env:
+        check_env(env, skip_render_check=True)
+        single = env.reset(seed=1)[0]
+    parallel_api_test(kumite.parallel_env("footsies", SMALL), num_cycles=50)
+    with closing(kumite.make_vec("footsies", 2, SMALL, workers=1)) as envs:
+        assert (envs.reset(seed=0)[0]["frame"][1] == single["frame"]).all()
+
+
+def test_gymnasium_knows_its_id():
+    code = "import gymnasium, kumite; print(gymnasium.make('kumite/Footsies-v0').action_space)"
+    assert "[9 3]" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.slow
+def test_it_trains_an_agent_that_then_plays():
+    require_training()
+    trained(game="footsies", ppo={"envs": 2, "rollout": 128})
+    assert command("match", "pupil", "cpu:1", "--game", "footsies", "--json")["frames"] > 100
+
+
+@pytest.mark.slow
+def test_an_image_without_it_says_so(monkeypatch):
+    use_images(monkeypatch)
+    with pytest.raises(EngineError, match=r"lacks Footsies.*kumite-footsies"):
+        open_on("docker", "footsies")
