@@ -51,7 +51,7 @@ def test_it_is_listed_and_plays_alike_in_a_child_process():
     assert listed["ready"] and listed["characters"] == ["Fox", "Crane"]
     match = ("match", "random", "cpu:3", "--game", "footsies", "--seed", 4, "--json")
     here, there = command(*match), command(*match, "--engine", "process")
-    assert (here["checksum"], here["ending"]) == (there["checksum"], "knockout")
+    assert (here["checksum"], here["winner"]) == (there["checksum"], 1)
 
 
 def test_its_replay_is_verified_reported_and_exported(tmp_path):
@@ -68,7 +68,7 @@ def test_it_holds_a_tournament(tmp_path):
     rules = tmp_path / "cup.toml"
     rules.write_text('game = "footsies"\nentrants = ["idle", "random", "cpu:3"]\npairs = 1\n')
     standings = command("tournament", "run", rules, "--jobs", 2, "--json")["standings"]
-    assert standings[-1]["name"] == "idle"
+    assert standings[-1]["agent"] == "idle"
 
 
 @pytest.mark.filterwarnings("error")
