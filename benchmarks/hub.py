@@ -55,8 +55,8 @@ class Round(NamedTuple):
 
 
 def prepare(registry: Registry, count: int) -> None:
-    fill(registry.store_path, count)
-    with Store(registry.store_path) as store:
+    fill(registry.files.store_path, count)
+    with Store(registry.files.store_path) as store:
         check_matches(store, among=list(range(1, WITH_FRAMES + 1)))
         with store.file.writing() as database:
             for statement in _AS_IF_PLAYED:

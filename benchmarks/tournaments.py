@@ -19,8 +19,9 @@ import psutil
 from kumite.engine.registry import open_game
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.fit import Anchor, Fit
-from kumite.matches.ratings.leaderboard import Board, history, leaderboard
+from kumite.matches.ratings.leaderboard import history, leaderboard
 from kumite.matches.ratings.pairings import Scores
+from kumite.matches.ratings.pool import Board
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.director import Director

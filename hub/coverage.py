@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kumite.matches.broadcast.programme import Programme, ScheduledMatch, StandingsLine
 from kumite.matches.ratings import leaderboard
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store
 
@@ -36,7 +37,7 @@ class HubCoverage(Programme):
         return self._tables[shown[-1].game] if shown else []
 
     def _table(self, game: str) -> list[StandingsLine]:
-        boards = [board for board in leaderboard.boards(self._store) if board.game == game]
+        boards = [board for board in RatingRepository(self._store).boards() if board.game == game]
         rows = leaderboard.leaderboard(self._store, boards[0]).agents if boards else []
         return [
             StandingsLine(row.name, row.tally, row.rank, row.rating.summary)

@@ -3,29 +3,27 @@
 import hashlib
 import json
 import secrets
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from sqlite_utils import Database
 
 from kumite.agents.builtin import BUILT_IN
 from kumite.agents.files.manifest import LONGEST_NAME
 from kumite.agents.library.package import SUFFIX
 from kumite.agents.text import printable
-from kumite.errors import StoreError, UsageError, unknown
+from kumite.errors import UsageError, unknown
 from kumite.hub.competition import Competition
 from kumite.hub.messages import EntryState, HubEntry, Refusal
 from kumite.matches.site.tables import agent_id
-from kumite.replays.storage.database import explain
+from kumite.replays.storage.database import DatabaseFile, Schema, explain
 from kumite.replays.storage.query import LARGEST_ID
 from kumite.system.home import home
 
 KIND = "image"  # as which every entry plays
 
-_VERSION = 1
-_SCHEMA = (
+_TABLES = (
     "CREATE TABLE hub (uid TEXT NOT NULL, name TEXT NOT NULL)",
     "INSERT INTO hub VALUES (lower(hex(randomblob(6))), 'Kumite hub')",
     "CREATE TABLE entrants (name TEXT PRIMARY KEY, token_hash TEXT UNIQUE)",
@@ -48,8 +46,8 @@ _SCHEMA = (
         text TEXT NOT NULL
     )""",
     "CREATE INDEX logs_by_entry ON logs (entry)",
-    f"PRAGMA user_version = {_VERSION}",
 )
+_SCHEMA = Schema(migrations=[_TABLES])  # a released migration never changes: append a new one
 _LOGGED_MATCHES = 10  # the newest, beside the log of the check
 
 
@@ -73,28 +71,19 @@ def source_of(entry_id: int) -> str:
     return f"hub:{entry_id}"
 
 
-class Registry:
-    """For any thread, and for several processes at once."""
+class HubFiles(NamedTuple):
+    """Where a hub keeps things. Its workers get this, and no database."""
 
-    def __init__(self) -> None:
-        self.folder = home() / "hub"
-        self.store_path = self.folder / "matches.db"
-        self.uploads = self.folder / "uploads"
-        self._path = self.folder / "hub.db"
-        try:
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise explain(self._path, error) from error
-        with self._open(writing=True) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > _VERSION:
-                raise StoreError(
-                    f"{self._path} was written by a newer Kumite, and was left untouched. "
-                    "Upgrade Kumite."
-                )
-            for statement in () if version else _SCHEMA:
-                database.execute(statement)
-            self.uid, self.name = database.execute("SELECT uid, name FROM hub").fetchone()
+    folder: Path
+    uid: str
+
+    @property
+    def store_path(self) -> Path:
+        return self.folder / "matches.db"
+
+    @property
+    def uploads(self) -> Path:
+        return self.folder / "uploads"
 
     def package_of(self, entry_id: int) -> Path:
         return self.uploads / f"{entry_id}{SUFFIX}"
@@ -105,18 +94,33 @@ class Registry:
     def image_of(self, entry_id: int) -> str:
         return f"kumite-hub-{self.uid}:{entry_id}"
 
+
+class Registry:
+    """Any thread may use it, and several processes at once."""
+
+    def __init__(self) -> None:
+        path = home() / "hub" / "hub.db"
+        try:
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise explain(path, error) from error
+        self._file = DatabaseFile(path, _SCHEMA)
+        ((uid, self.name),) = self._file.query("SELECT uid, name FROM hub")
+        self.files = HubFiles(path.parent, uid)
+
+    def close(self) -> None:
+        self._file.close()
+
     def rename(self, name: str) -> None:
-        with self._open(writing=True) as database:
-            database.execute("UPDATE hub SET name = ?", [name])
+        self._file.change("UPDATE hub SET name = ?", [name])
         self.name = name
 
     def entrants(self) -> list[Participant]:
-        with self._open() as database:
-            found = database.execute(
-                "SELECT name, token_hash IS NOT NULL, "
-                "(SELECT count(*) FROM entries WHERE owner = entrants.name) FROM entrants"
-            )
-            entrants = [Participant(name, bool(held), count) for name, held, count in found]
+        found = self._file.query(
+            "SELECT name, token_hash IS NOT NULL, "
+            "(SELECT count(*) FROM entries WHERE owner = entrants.name) FROM entrants"
+        )
+        entrants = [Participant(name, bool(held), count) for name, held, count in found]
         return sorted(entrants, key=lambda entrant: entrant.name.casefold())
 
     def new_token(self, name: str) -> str:
@@ -125,29 +129,25 @@ class Registry:
         if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
             raise UsageError(f"An entrant's name is one line of 1 to {LONGEST_NAME} characters.")
         token = f"kumite_{secrets.token_hex(24)}"
-        with self._open(writing=True) as database:
-            database.execute("REPLACE INTO entrants VALUES (?, ?)", [name, _hashed(token)])
+        self._file.change("REPLACE INTO entrants VALUES (?, ?)", [name, _hashed(token)])
         return token
 
     def revoke(self, name: str) -> None:
         if not (known := self._known(name)):
             raise unknown("entrant", name, (entrant.name for entrant in self.entrants()))
-        with self._open(writing=True) as database:
-            database.execute("UPDATE entrants SET token_hash = NULL WHERE name = ?", [known])
+        self._file.change("UPDATE entrants SET token_hash = NULL WHERE name = ?", [known])
 
     def holder_of(self, token: str) -> str | None:
-        with self._open() as database:
-            query = "SELECT name FROM entrants WHERE token_hash = ?"
-            found = database.execute(query, [_hashed(token)]).fetchone()
-        return found[0] if found else None
+        found = self._file.query("SELECT name FROM entrants WHERE token_hash = ?", [_hashed(token)])
+        return found[0][0] if found else None
 
     def entries(self, owner: str | None = None) -> list[HubEntry]:
         """Oldest first."""
-        with self._open() as database:
+        with self._file.reading() as database:
             return _entries(database, "owner = coalesce(?, owner)", owner)
 
     def entry(self, entry_id: int, owner: str) -> HubEntry:
-        with self._open() as database:
+        with self._file.reading() as database:
             found = _entries(database, "id = ? AND owner = ?", _bounded(entry_id), owner)
         if not found:  # the same whether it is another's or nobody's
             raise Refusal(404, f"You have no entry {entry_id}.")
@@ -160,7 +160,7 @@ class Registry:
         self, owner: str, candidate: Submission, upload: Path, competition: Competition
     ) -> tuple[HubEntry, bool]:
         """Takes the file, and tells whether the entry is new. Once this returns, it is on disk."""
-        with self._open(writing=True) as database:
+        with self._file.writing() as database:
             own = _entries(database, "owner = ?", owner)
             for entry in own:
                 if entry.version == candidate.version and entry.state != EntryState.REJECTED:
@@ -168,62 +168,48 @@ class Registry:
             _check_quota(own, competition)
             added = database.execute(
                 "INSERT INTO entries (name, owner, kind, version, submitted, state, games) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [
-                    *(_free_name(database, candidate.name), owner, candidate.kind),
-                    *(candidate.version, datetime.now(UTC).isoformat(timespec="seconds")),
-                    *(EntryState.QUEUED, json.dumps(candidate.games)),
-                ],
+                "VALUES (:name, :owner, :kind, :version, :submitted, :state, :games)",
+                candidate._asdict()
+                | {
+                    "name": _free_name(database, candidate.name),
+                    "owner": owner,
+                    "submitted": datetime.now(UTC).isoformat(timespec="seconds"),
+                    "state": EntryState.QUEUED,
+                    "games": json.dumps(candidate.games),
+                },
             )
             (entry,) = _entries(database, "id = ?", added.lastrowid)
-            upload.replace(self.package_of(entry.id))
+            upload.replace(self.files.package_of(entry.id))
         return entry, True
 
     def judge(self, entry_id: int, games: list[str], reason: str, log: str) -> None:
         """With no game that it can play, it is rejected."""
-        with self._open(writing=True) as database:
+        state = EntryState.CHECKED if games else EntryState.REJECTED
+        with self._file.writing() as database:
             database.execute(
                 "UPDATE entries SET state = ?, games = ?, reason = ? WHERE id = ?",
-                [
-                    EntryState.CHECKED if games else EntryState.REJECTED,
-                    json.dumps(games),
-                    reason,
-                    entry_id,
-                ],
+                [state, json.dumps(games), reason, entry_id],
             )
             database.execute("INSERT INTO logs (entry, text) VALUES (?, ?)", [entry_id, log])
 
     def advance(self, entry_id: int, state: EntryState, matches: int) -> None:
-        with self._open(writing=True) as database:
-            query = "UPDATE entries SET state = ?, matches = ? WHERE id = ?"
-            database.execute(query, [state, matches, entry_id])
+        statement = "UPDATE entries SET state = ?, matches = ? WHERE id = ?"
+        self._file.change(statement, [state, matches, entry_id])
 
     def add_to_log(self, entry_id: int, text: str) -> None:
-        with self._open(writing=True) as database:
+        with self._file.writing() as database:
             database.execute("INSERT INTO logs (entry, text) VALUES (?, ?)", [entry_id, text])
             found = database.execute("SELECT id FROM logs WHERE entry = ? ORDER BY id", [entry_id])
-            stale = [tuple(row) for row in found][1:-_LOGGED_MATCHES]
-            database.executemany("DELETE FROM logs WHERE id = ?", stale)
+            stale = found.fetchall()[1:-_LOGGED_MATCHES]
+            database.conn.executemany("DELETE FROM logs WHERE id = ?", stale)
 
     def log(self, entry_id: int) -> str:
-        with self._open() as database:
-            query = "SELECT text FROM logs WHERE entry = ? ORDER BY id"
-            return "\n\n".join(text for (text,) in database.execute(query, [entry_id]))
+        found = self._file.query("SELECT text FROM logs WHERE entry = ? ORDER BY id", [entry_id])
+        return "\n\n".join(text for (text,) in found)
 
     def _known(self, name: str) -> str:
         names = (entrant.name for entrant in self.entrants())
         return next((each for each in names if each.casefold() == name.strip().casefold()), "")
-
-    @contextmanager
-    def _open(self, writing: bool = False) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._path, 20, isolation_level=None)) as database:
-                database.row_factory = sqlite3.Row
-                database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                yield database
-                database.commit()
-        except (sqlite3.Error, OSError) as error:
-            raise explain(self._path, error) from error
 
 
 def _hashed(token: str) -> str:
@@ -235,14 +221,13 @@ def _bounded(number: int) -> int:
     return max(0, min(number, LARGEST_ID))
 
 
-def _entries(database: sqlite3.Connection, where: str, *values: Any) -> list[HubEntry]:
-    found = database.execute(f"SELECT * FROM entries WHERE {where} ORDER BY id", values)
+def _entries(database: Database, where: str, *values: Any) -> list[HubEntry]:
     return [
         HubEntry.model_validate(
-            dict(row)
+            row
             | {"games": json.loads(row["games"]), "agent_id": agent_id(KIND, source_of(row["id"]))}
         )
-        for row in found
+        for row in database.query(f"SELECT * FROM entries WHERE {where} ORDER BY id", values)
     ]
 
 
@@ -262,14 +247,12 @@ def _check_quota(own: list[HubEntry], competition: Competition) -> None:
             )
 
 
-def _free_name(database: sqlite3.Connection, wish: str) -> str:
+def _free_name(database: Database, wish: str) -> str:
     """No entry passes for another, for a built-in agent or for the CPU."""
     stem = " ".join(printable(wish).split())[: LONGEST_NAME - 16] or "agent"
     if stem.casefold().startswith("cpu"):
         stem = f"agent {stem}"
-    names: Iterable[Any] = database.execute(
-        "SELECT name FROM entries WHERE state != ?", [EntryState.REJECTED]
-    )
+    names = database.execute("SELECT name FROM entries WHERE state != ?", [EntryState.REJECTED])
     taken = {*BUILT_IN, "human", *(name.casefold() for (name,) in names)}
     choices = (stem, *(f"{stem} {number}" for number in range(2, len(taken) + 2)))
     return next(name for name in choices if name.casefold() not in taken)

@@ -1,6 +1,5 @@
 """Every agent that has a name, with its record."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,8 +9,6 @@ from kumite.agents.files.downloads import missing_sources
 from kumite.agents.library import adding, library
 from kumite.engine import registry
 from kumite.replays.record import Outcome
-from kumite.replays.scope import Scope
-from kumite.replays.storage.tallies import COUNTED
 from kumite.replays.store import Store
 
 _IN_A_RECORD = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW, Outcome.FORFEIT_LOSS, Outcome.FORFEIT_WIN)
@@ -92,34 +89,10 @@ def _of_entry(store: Store, entry: library.LibraryEntry) -> AgentListing:
 
 
 def _career(store: Store, source: str) -> tuple[str, tuple[Record, ...]]:
-    """By its source, so that it covers every name that the agent has had."""
-    players = "player IN (SELECT id FROM players WHERE source = :source)"
-    played = (
-        "FROM seats own JOIN matches ON matches.id = match_id "
-        f"WHERE {players} AND {COUNTED} AND deleted IS NULL"
-    )
-    counts: dict[Scope, Counter[str]] = defaultdict(Counter)
-    with store.file.reading() as database:
-        given = {"source": source}
-        newest = f"SELECT version {played} ORDER BY match_id DESC LIMIT 1"
-        (given["version"],) = database.execute(newest, given).fetchone() or ("",)
-        for *scope, outcome, count in database.execute(
-            "SELECT game, rules_version, conditions, outcome, count FROM tallies "
-            f"WHERE facet = 'all' AND {players} AND version = :version",
-            given,
-        ):
-            counts[Scope(*scope)][outcome] += count
-        scopes = list(counts)
-        if len(scopes) > len({scope.game for scope in scopes}):
-            last_first = database.execute(
-                f"SELECT game, rules_version, conditions {played} AND version = :version "
-                "GROUP BY 1, 2, 3 ORDER BY max(match_id) DESC",
-                given,
-            )
-            scopes = list(map(Scope._make, last_first))
+    version, counts = store.statistics.latest_outcomes(source)
     records = []
-    for game in sorted({scope.game for scope in scopes}):
-        own = [scope for scope in scopes if scope.game == game]
+    for game in sorted({scope.game for scope in counts}):
+        own = [scope for scope in counts if scope.game == game]
         counted = counts[min(own, key=lambda scope: bool(scope.departures))]
         records.append(Record(game, *(counted[outcome] for outcome in _IN_A_RECORD)))
-    return given["version"], tuple(records)
+    return version, tuple(records)

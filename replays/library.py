@@ -9,7 +9,9 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import UsageError
-from kumite.replays.storage import tallies
+from kumite.replays.record import Bookmark, MatchRecord
+from kumite.replays.replay import Replay
+from kumite.replays.storage import codec, reading, tallies, writing
 from kumite.replays.storage.query import CHOSEN, Query
 from kumite.replays.store import Store
 from kumite.system.progress import Progress, as_stage, no_progress
@@ -21,6 +23,7 @@ MOST_TAGS = 32
 _BATCH = 500  # matches in one transaction, so that a match being recorded never waits long
 _PAGES = 2000  # given back in one transaction
 _BULKY = ("chunks", "snapshots", "clips", "openings")
+_BY_UID = "SELECT id, checksum, id IN (SELECT match_id FROM openings) FROM matches WHERE uid = ?"
 
 
 class Amount(NamedTuple):
@@ -44,20 +47,6 @@ def clean_tags(tags: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, words)))
 
 
-def put_tags(database: Database, match_ids: Sequence[int], tags: Iterable[str]) -> None:
-    for tag in tags:
-        database.execute(
-            f"INSERT OR IGNORE INTO tags SELECT id, ? FROM matches WHERE id {CHOSEN}",
-            [tag, json.dumps(match_ids)],
-        )
-
-
-def undelete(database: Database, match_ids: Sequence[int]) -> None:
-    chosen = _among(database, match_ids, "deleted IS NOT NULL")
-    database.execute(f"UPDATE matches SET deleted = NULL WHERE id {CHOSEN}", [json.dumps(chosen)])
-    tallies.count(database, chosen, +1)
-
-
 def size_text(size: float) -> str:
     for unit in ("KB", "MB", "GB"):
         size /= 1000
@@ -74,23 +63,18 @@ class ReplayLibrary:
 
     def games(self) -> dict[str, str]:
         """The title of each game that has been played, by its id."""
-        with self._file.reading() as database:
-            found = database.execute(
-                "SELECT json_extract(json, '$.id'), json_extract(json, '$.title') FROM specs "
-                "WHERE json_valid(json) ORDER BY 2"
-            )
-            return dict(found.fetchall())
+        found = self._file.query(
+            "SELECT json_extract(json, '$.id'), json_extract(json, '$.title') FROM specs "
+            "WHERE json_valid(json) ORDER BY 2"
+        )
+        return dict(found)
 
     def tags(self) -> list[str]:
-        with self._file.reading() as database:
-            return [tag for (tag,) in database.execute("SELECT DISTINCT tag FROM tags ORDER BY 1")]
+        return [tag for (tag,) in self._file.query("SELECT DISTINCT tag FROM tags ORDER BY 1")]
 
     def star(self, match_ids: Sequence[int], starred: bool = True) -> None:
-        with self._file.writing() as database:
-            database.execute(
-                f"UPDATE matches SET starred = ? WHERE id {CHOSEN}",
-                [starred, json.dumps(match_ids)],
-            )
+        statement = f"UPDATE matches SET starred = ? WHERE id {CHOSEN}"
+        self._file.change(statement, [starred, json.dumps(match_ids)])
 
     def tag(
         self, match_ids: Sequence[int], add: Iterable[str] = (), remove: Iterable[str] = ()
@@ -103,7 +87,7 @@ class ReplayLibrary:
                 f"DELETE FROM tags WHERE match_id {CHOSEN} AND tag {CHOSEN}",
                 [ids, json.dumps(clean_tags(remove))],
             )
-            put_tags(database, match_ids, added)
+            _put_tags(database, match_ids, added)
             if database.execute(
                 f"SELECT 1 FROM tags WHERE match_id {CHOSEN} GROUP BY match_id HAVING count(*) > ?",
                 [ids, MOST_TAGS],
@@ -127,28 +111,54 @@ class ReplayLibrary:
 
     def restore(self, match_ids: Sequence[int]) -> None:
         with self._file.writing() as database:
-            undelete(database, match_ids)
+            _undelete(database, match_ids)
+
+    def add(
+        self, replay: Replay, bookmarks: Sequence[Bookmark], progress: Progress
+    ) -> tuple[MatchRecord, bool]:
+        """Stores a match from elsewhere, and tells whether it is new.
+
+        One that is here already gains only what it lacks: bookmarks, or cleaned-up frames.
+        """
+        record, result = replay.record, replay.record.result
+        assert result is not None
+        # It is packed first, so that other writers wait only for the writing.
+        chunks = writing.chunks_of(replay)
+        snapshots = [(frame, codec.pack(data)) for frame, data in replay.snapshots.items()]
+        clips = [(frame, codec.pack(data)) for frame, data in replay.clips.items()]
+        progress("Saving", 1)
+        with self._file.writing() as database:
+            known = database.execute(_BY_UID, [record.uid]).fetchone()
+            if known is None:
+                match_id, has_frames = writing.begin_match(database, record, replay.header), False
+                writing.put_result(database, match_id, result, final=True)
+                _put_tags(database, [match_id], record.tags)
+            else:
+                match_id, checksum, has_frames = known
+                if checksum != result.checksum:
+                    raise codec.Damaged(f"it claims to be match {match_id}, but has other frames")
+                _undelete(database, [match_id])
+                if not has_frames:
+                    writing.put_opening(database, match_id, replay.header)
+            if not has_frames:
+                writing.put_chunks(database, match_id, chunks)
+                writing.put_blobs(database, "snapshots", match_id, snapshots)
+                writing.put_blobs(database, "clips", match_id, clips)
+                writing.put_size(database, match_id)
+            database.conn.executemany(
+                "INSERT OR IGNORE INTO bookmarks VALUES (?, ?, ?)",
+                [(match_id, *bookmark) for bookmark in bookmarks],
+            )
+            return reading.record(database, match_id), known is None
 
     def disk_use(self) -> int:
         """The bytes of the store's file, once its log is folded in."""
-        with self._file.reading() as database:
-            found = database.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            )
-            return int(found.fetchone()[0])
+        statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(self._file.query(statement)[0][0])
 
     def preview(self, plan: CleanUp) -> tuple[Amount, Amount]:
-        """What `clean_up` would take: by the plan, and of the deleted matches."""
-        with self._file.reading() as database:
-            by_plan, deleted = (
-                Amount._make(
-                    database.execute(
-                        f"SELECT count(*), coalesce(sum(size), 0) FROM matches WHERE {where}", given
-                    ).fetchone()
-                )
-                for where, given in (_taken_by(plan), Query(deleted=True).where())
-            )
-        return by_plan, deleted
+        """What `clean_up` would take by the plan, and what it would take of deleted matches."""
+        return self._amount(*_taken_by(plan)), self._amount(*Query(deleted=True).where())
 
     def clean_up(self, plan: CleanUp, progress: Progress = no_progress) -> int:
         """Cannot be undone. Returns the bytes given back. `progress` may stop it by raising."""
@@ -164,6 +174,10 @@ class ReplayLibrary:
                 progress("Cleaning up", 0.8 * min(done / total, 1))
         self._file.shrink(_PAGES, as_stage(progress, "Cleaning up", 0.8, 1))
         return max(before - self.disk_use(), 0)
+
+    def _amount(self, where: str, given: list[object]) -> Amount:
+        statement = f"SELECT count(*), coalesce(sum(size), 0) FROM matches WHERE {where}"
+        return Amount._make(self._file.query(statement, given)[0])
 
     def _take_some(self, where: str, given: list[object], whole: bool) -> list[int]:
         """Chooses and takes in one transaction, so a match starred meanwhile is spared."""
@@ -181,6 +195,18 @@ class ReplayLibrary:
                     database.execute(f"DELETE FROM {table} WHERE match_id {CHOSEN}", ids)
                 database.execute(f"UPDATE matches SET size = 0 WHERE id {CHOSEN}", ids)
         return taken
+
+
+def _put_tags(database: Database, match_ids: Sequence[int], tags: Iterable[str]) -> None:
+    statement = f"INSERT OR IGNORE INTO tags SELECT id, ? FROM matches WHERE id {CHOSEN}"
+    for tag in tags:
+        database.execute(statement, [tag, json.dumps(match_ids)])
+
+
+def _undelete(database: Database, match_ids: Sequence[int]) -> None:
+    chosen = _among(database, match_ids, "deleted IS NOT NULL")
+    database.execute(f"UPDATE matches SET deleted = NULL WHERE id {CHOSEN}", [json.dumps(chosen)])
+    tallies.count(database, chosen, +1)
 
 
 def _taken_by(plan: CleanUp) -> tuple[str, list[object]]:

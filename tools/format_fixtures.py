@@ -15,8 +15,8 @@ from pathlib import Path
 from kumite.matches.branch import BranchPoint
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, FixtureResult
 from kumite.replays.library import ReplayLibrary
@@ -62,8 +62,8 @@ def write(folder: Path, scratch: Path) -> None:
         )
         cup = create(store, rules, [TournamentEntry(agent="cpu:8"), TournamentEntry(agent="idle")])
         forfeit = FixtureResult(Ending.FORFEIT_CRASH, 0, "", "It did not load.")
-        repository.commit(
-            store, cup, [(Fixture(0, 1, 0, 0), repository.PlayedFixture(forfeit, None))]
+        TournamentRepository(store).commit(
+            cup, [(Fixture(0, 1, 0, 0), PlayedFixture(forfeit, None))]
         )
         with store.file.writing() as database:  # this machine's folders are nobody's business
             database.execute("UPDATE players SET source = 'talker.py' WHERE name = 'talker'")

@@ -91,10 +91,11 @@ def hub(
     from kumite.hub.registry import Registry
 
     registry = Registry()
-    if not registry.store_path.exists():
+    registry.close()  # only its name and its files are needed
+    if not registry.files.store_path.exists():
         raise KumiteError("No hub has been served from here. Start it with `kumite hub serve`.")
     programme_for = partial(HubCoverage, title=registry.name, count=count)
-    _broadcast(programme_for, to, quality, title, registry.store_path)
+    _broadcast(programme_for, to, quality, title, registry.files.store_path)
 
 
 @app.command()

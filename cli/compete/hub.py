@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -60,11 +61,11 @@ def token(
     """For the organiser: make an entrant's token, in place of any earlier one, or list them all."""
     from kumite.hub.registry import Registry
 
-    registry = Registry()
     if name is None:
         if revoke:
             raise UsageError("Name the entrant whose token is to be revoked.")
-        entrants = registry.entrants()
+        with closing(Registry()) as registry:
+            entrants = registry.entrants()
         if as_json:
             print_json([entrant._asdict() for entrant in entrants])
         else:
@@ -73,12 +74,13 @@ def token(
             print_table(("Entrant", "Token", "Entries"), rows, empty)
         return
     made = None
-    if revoke:
-        registry.revoke(name)
-        print(f"{name}'s token is revoked. Their entries stay.", file=sys.stderr)
-    else:
-        made = registry.new_token(name)
-        print(f"Give this token to {name}. It is not shown again.", file=sys.stderr)
+    with closing(Registry()) as registry:
+        if revoke:
+            registry.revoke(name)
+            print(f"{name}'s token is revoked. Their entries stay.", file=sys.stderr)
+        else:
+            made = registry.new_token(name)
+            print(f"Give this token to {name}. It is not shown again.", file=sys.stderr)
     if as_json:
         print_json({"name": name, "token": made})
     elif made:

@@ -11,7 +11,8 @@ from kumite.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from kumite.matches.ratings.arcade import ArcadeRow, Summary
-    from kumite.matches.ratings.leaderboard import Board, LeaderboardRow, Moment
+    from kumite.matches.ratings.leaderboard import LeaderboardRow, Moment
+    from kumite.matches.ratings.pool import Board
     from kumite.matches.ratings.ranking import Rank
     from kumite.matches.ratings.rating import Rating
     from kumite.matches.ratings.tally import Tally
@@ -46,6 +47,7 @@ def leaderboard(
     """Rank agents by their rating, from every rated match."""
     from kumite.matches.ratings import arcade as runs
     from kumite.matches.ratings import leaderboard as ranks
+    from kumite.matches.ratings.repository import RatingRepository
     from kumite.replays.scope import parsed
     from kumite.replays.store import Store
 
@@ -60,7 +62,9 @@ def leaderboard(
             "--arcade, --history, --rules, --delay and --conditions need one game: add --game ID."
         )
     with Store() as store:
-        boards = runs.arcade_boards(store) if arcade else ranks.boards(store)
+        boards = (
+            RatingRepository(store).arcade_boards() if arcade else RatingRepository(store).boards()
+        )
         board = None if game == _ALL else _chosen(boards, game, rules, wanted)
         if board and not as_json and board in boards and (len(boards) > 1 or board.departures):
             print(board.title(boards))

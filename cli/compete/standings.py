@@ -19,9 +19,9 @@ from kumite.cli.compete.leaderboard import (
 from kumite.cli.output import INTERRUPTED, print_json, progress_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.director import Director, OpenExecutor, TournamentProgress
 from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.schedule import round_name
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
@@ -54,7 +54,7 @@ def play_on(
 
 
 def _play(store: Store, tournament_id: int, executor: OpenExecutor, as_json: bool) -> int:
-    name = repository.tournament(store, tournament_id).name
+    name = TournamentRepository(store).tournament(tournament_id).name
     print(f"Tournament {tournament_id}: {name}", file=sys.stderr, flush=True)
     with progress_bar() as show:
 

@@ -64,12 +64,14 @@ def resume(
 def list_tournaments(as_json: JsonFlag = False) -> None:
     """List the tournaments, newest first."""
     from kumite.cli.compete.standings import tournament_json
-    from kumite.matches.tournaments import repository
     from kumite.matches.tournaments.entering import state_of
+    from kumite.matches.tournaments.repository import TournamentRepository
     from kumite.replays.store import Store
 
     with Store() as store:
-        found = [(each, state_of(store, each)) for each in repository.tournaments(store)]
+        found = [
+            (each, state_of(store, each)) for each in TournamentRepository(store).tournaments()
+        ]
     if as_json:
         print_json([tournament_json(each) | {"state": state} for each, state in found])
         return

@@ -51,17 +51,13 @@ def _list_rules(as_json: bool) -> None:
 
 def _awards(agent: str | None, game: str | None) -> "list[Award]":
     from kumite.engine.registry import find_game
-    from kumite.matches.achievements.awards import (
-        awards,
-        check_matches,
-        matches_of,
-        players_named,
-    )
+    from kumite.matches.achievements.awards import awards, check_matches, players_named
+    from kumite.matches.achievements.repository import AchievementRepository
     from kumite.replays.store import Store
 
     with Store() as store:
         players = None if agent is None else players_named(store, agent)
-        among = matches_of(store, players, game and game.casefold())
+        among = AchievementRepository(store).matches_of(players, game and game.casefold())
         with progress_bar() as progress:
             check_matches(store, progress, among)
         found = awards(store, among)

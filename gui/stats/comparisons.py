@@ -13,8 +13,8 @@ from kumite.gui.stats.views import StatsView
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import column, frame, label, row
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.replays.statistics.play_style import RECENT_MATCHES, PlayStyle, Profiler
-from kumite.replays.statistics.results import AgentStats, results
+from kumite.replays.analysis.play_style import RECENT_MATCHES, PlayStyle, Profiler
+from kumite.replays.statistics.results import AgentStats
 from kumite.replays.storage.tallies import Facet
 
 
@@ -109,8 +109,7 @@ class HeadToHeadView(_Comparison):
         return lambda: [each.to_json() for each in self._pairings(chosen)]
 
     def _pairings(self, chosen: Sequence[AgentStats]) -> list[AgentStats]:
-        with self.context.store().file.reading() as database:
-            return results(database, chosen[0].scope, Facet.OPPONENT)
+        return self.context.store().statistics.results(chosen[0].scope, Facet.OPPONENT)
 
     def _compare(self) -> None:
         chosen = self.picker.chosen()

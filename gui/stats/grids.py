@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from kumite.gui import theme
 from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, rate_behind, shortened
-from kumite.replays.statistics.play_style import PlayStyle
+from kumite.replays.analysis.play_style import PlayStyle
 from kumite.replays.statistics.results import AgentIdentity, AgentStats
 
 _LARGEST_ROW = 64  # pixels, so that two agents do not make huge cells

@@ -19,7 +19,7 @@ from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Latest, Task
 from kumite.replays.library import ReplayLibrary
 from kumite.replays.scope import Scope
-from kumite.replays.statistics.results import AgentStats, results, scopes
+from kumite.replays.statistics.results import AgentStats
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.storage.tallies import Facet
 from kumite.replays.store import Store
@@ -43,9 +43,8 @@ class _Overview(NamedTuple):
 def _overview(store: Store, wanted: Scope | None) -> _Overview:
     load_charts()
     games = ReplayLibrary(store).games()
-    with store.file.reading() as database:
-        found = scopes(database)
-        agents = results(database, wanted if wanted in found else found[0]) if found else []
+    found = store.statistics.scopes()
+    agents = store.statistics.results(wanted if wanted in found else found[0]) if found else []
     titles = {scope: scope.title(found, games.get(scope.game, "")) for scope in found}
     return _Overview(titles, agents)
 

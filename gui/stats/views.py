@@ -12,7 +12,7 @@ from kumite.gui.context import Context
 from kumite.gui.widgets.basics import column, drop_down, frame, label, row, select
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.replays.record import Outcome
-from kumite.replays.statistics.results import DECIDED, AgentStats, results
+from kumite.replays.statistics.results import DECIDED, AgentStats
 from kumite.replays.storage.tallies import Facet
 
 if TYPE_CHECKING:
@@ -133,8 +133,7 @@ class RatesView(StatsView):
         if self._facet is Facet.ALL:
             return agents
         chosen = next((each for each in agents if each.agent.id == self._agent_id), agents[0])
-        with self.context.store().file.reading() as database:
-            found = results(database, chosen.scope, self._facet, chosen.agent)
+        found = self.context.store().statistics.results(chosen.scope, self._facet, chosen.agent)
         return found[::-1] if self._facet in (Facet.DATE, Facet.VERSION) else found
 
     def _choose_agent(self) -> None:

@@ -20,10 +20,12 @@ from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, 
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.ratings import leaderboard as ranks
-from kumite.matches.ratings.arcade import arcade_boards, arcade_leaderboard
-from kumite.matches.ratings.leaderboard import Board, Moment
+from kumite.matches.ratings.arcade import arcade_leaderboard
+from kumite.matches.ratings.leaderboard import Moment
+from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import notes
 from kumite.matches.ratings.rating import Rating
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.store import Store
 
 _OWNER_COLUMN = 3
@@ -42,8 +44,12 @@ def _choices(store: Store) -> list[_Choice]:
             _Choice(each.title(boards, each.game.capitalize()), each, arcade) for each in boards
         ]
 
-    rated = sorted(ranks.boards(store), key=lambda board: bool(board.departures))
-    return [*titled(rated, False), _Choice("All games", None), *titled(arcade_boards(store), True)]
+    rated = sorted(RatingRepository(store).boards(), key=lambda board: bool(board.departures))
+    return [
+        *titled(rated, False),
+        _Choice("All games", None),
+        *titled(RatingRepository(store).arcade_boards(), True),
+    ]
 
 
 class History(Chart):

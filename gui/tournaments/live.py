@@ -16,8 +16,8 @@ from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, row, tool_button
 from kumite.gui.widgets.task import Task
 from kumite.matches.controls import Pacer
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.director import match_so_far
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.playback import Playback
@@ -77,7 +77,7 @@ class LiveMatchView(QWidget):
         with open_game(tournament.rules.game) as game:
             speaker.prepare(game.spec)
             while True:
-                result = repository.results(store, tournament.id).get(fixture)
+                result = TournamentRepository(store).results(tournament.id).get(fixture)
                 self._match_id = result.match_id if result else None
                 replay = match_so_far(store, tournament, fixture)
                 if replay is not None and len(replay) > shown:

@@ -24,9 +24,9 @@ from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import add_entrants, create, state_of
 from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.store import Store
@@ -146,7 +146,10 @@ class TournamentsPage(Page):
 
     def _listed(self) -> list[_Listed]:
         store = self.context.store()
-        return [_Listed(each, state_of(store, each)) for each in repository.tournaments(store)]
+        return [
+            _Listed(each, state_of(store, each))
+            for each in TournamentRepository(store).tournaments()
+        ]
 
     def _refresh(self) -> None:
         if self._home.isVisible():

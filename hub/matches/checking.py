@@ -15,7 +15,7 @@ from kumite.agents.sandbox.transfer import forget_image
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import HubEntry
-from kumite.hub.registry import Registry
+from kumite.hub.registry import HubFiles
 from kumite.matches.trial import Trial
 
 _NOT_INSTALLED = (
@@ -30,11 +30,11 @@ class EntryCheck(NamedTuple):
     log: str
 
 
-def check(registry: Registry, competition: Competition, entry: HubEntry) -> EntryCheck | None:
+def check(files: HubFiles, competition: Competition, entry: HubEntry) -> EntryCheck | None:
     """None if Docker has failed, which says nothing of the entry."""
     try:
-        _unpack(registry, competition, entry)
-        verdict = _try_out(registry, competition, entry)
+        _unpack(files, competition, entry)
+        verdict = _try_out(files, competition, entry)
     except KumiteError as error:
         verdict = EntryCheck([], str(error), str(error))
     if verdict.games != entry.games:
@@ -42,24 +42,24 @@ def check(registry: Registry, competition: Competition, entry: HubEntry) -> Entr
             check_sandbox()
         except KumiteError:
             return None
-    reason, log = (_without_paths(text, registry, entry) for text in verdict[1:])
+    reason, log = (_without_paths(text, files, entry) for text in verdict[1:])
     return EntryCheck(verdict.games, reason[:1000], log)
 
 
-def clear_away(registry: Registry, entry: HubEntry) -> None:
-    shutil.rmtree(registry.folder_of(entry.id), ignore_errors=True)
-    registry.package_of(entry.id).unlink(missing_ok=True)
+def clear_away(files: HubFiles, entry: HubEntry) -> None:
+    shutil.rmtree(files.folder_of(entry.id), ignore_errors=True)
+    files.package_of(entry.id).unlink(missing_ok=True)
     if entry.kind == "image":
-        forget_image(registry.image_of(entry.id))
+        forget_image(files.image_of(entry.id))
 
 
-def _unpack(registry: Registry, competition: Competition, entry: HubEntry) -> None:
-    folder = registry.folder_of(entry.id)
+def _unpack(files: HubFiles, competition: Competition, entry: HubEntry) -> None:
+    folder = files.folder_of(entry.id)
     shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
     (target := folder if entry.kind == "image" else folder / SOURCES).mkdir(parents=True)
     table = package.unpack(
-        *(registry.package_of(entry.id), target, lambda *_: None),
-        *(competition.unpacked_mb * 2**20, registry.image_of(entry.id)),
+        *(files.package_of(entry.id), target, lambda *_: None),
+        *(competition.unpacked_mb * 2**20, files.image_of(entry.id)),
     )
     table |= {"name": entry.name, "owner": entry.owner}
     if entry.kind == "image":
@@ -69,8 +69,8 @@ def _unpack(registry: Registry, competition: Competition, entry: HubEntry) -> No
         enclose_sources(folder, table)
 
 
-def _try_out(registry: Registry, competition: Competition, entry: HubEntry) -> EntryCheck:
-    folder = registry.folder_of(entry.id)
+def _try_out(files: HubFiles, competition: Competition, entry: HubEntry) -> EntryCheck:
+    folder = files.folder_of(entry.id)
     games, problems, log = [], [], []
     for game in entry.games:
         trial = Trial(str(folder), game)
@@ -95,6 +95,6 @@ def _try_out(registry: Registry, competition: Competition, entry: HubEntry) -> E
     return EntryCheck(games, "" if games else problems[0], "\n".join(log))
 
 
-def _without_paths(text: str, registry: Registry, entry: HubEntry) -> str:
-    text = text.replace(str(registry.package_of(entry.id)), "The entry")
-    return text.replace(f"{registry.folder}{os.sep}", "")
+def _without_paths(text: str, files: HubFiles, entry: HubEntry) -> str:
+    text = text.replace(str(files.package_of(entry.id)), "The entry")
+    return text.replace(f"{files.folder}{os.sep}", "")

@@ -15,8 +15,8 @@ from kumite.matches.executors import Folder
 from kumite.matches.ratings.rating import CENTRE, expected_score
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.site.tables import Cells, agent_id
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.playing import MatchJob, job_for
+from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import Entrant, Fixture
 from kumite.replays.scope import written
@@ -43,18 +43,15 @@ class Ladder:
     """
 
     def __init__(self, store: Store, competition: Competition, game: str) -> None:
-        self.game, self._store, self._competition = game, store, competition
+        self.game, self._competition = game, competition
+        self._repository = TournamentRepository(store)
         self._spec = spec = find_game(game).spec
-        self._id = _tournament_for(store, competition, spec)
+        self._id = _tournament_for(self._repository, competition, spec)
         self._read()
         self._played: Counter[Meeting] = Counter()
         self._matches: Counter[int] = Counter()
-        with store.file.reading() as database:
-            for first, second, count in database.execute(
-                "SELECT first, second, count(*) FROM results WHERE tournament = ? GROUP BY 1, 2",
-                [self._id],
-            ):
-                self._count((first, second), count)
+        for meeting, count in self._repository.counts_by_meeting(self._id).items():
+            self._count(meeting, count)
         self._cpus = [self._number(Entrant.cpu(level)) for level in competition.levels_in(spec)]
         self._entries: list[int] = []
 
@@ -97,22 +94,22 @@ class Ladder:
         job = job_for(self._tournament, self._spec, self._fixture(meeting), folder)
         return job._replace(thinking_time=self._competition.seconds_to_think)
 
-    def commit(self, meeting: Meeting, played: repository.PlayedFixture) -> int | None:
+    def commit(self, meeting: Meeting, played: PlayedFixture) -> int | None:
         """Returns the match's id."""
         fixture = self._fixture(meeting)
-        stored = repository.commit(self._store, self._id, [(fixture, played)])
+        stored = self._repository.commit(self._id, [(fixture, played)])
         self._count(meeting, 1)
         return stored[fixture].match_id
 
     def _read(self) -> None:
-        stored = repository.tournament(self._store, self._id)
+        stored = self._repository.tournament(self._id)
         times = self._competition.model_dump(include={"timeout", "start_timeout"})
         self._tournament = replace(stored, rules=stored.rules.model_copy(update=times))
         self._numbers = {each.source: number for number, each in enumerate(stored.entrants)}
 
     def _number(self, entrant: Entrant) -> int:
         if entrant.source not in self._numbers:
-            repository.enter(self._store, self._tournament, [entrant])
+            self._repository.enter(self._tournament, [entrant])
             self._read()
         return self._numbers[entrant.source]
 
@@ -162,20 +159,22 @@ class Ladder:
         return None
 
 
-def _tournament_for(store: Store, competition: Competition, spec: GameSpec) -> int:
+def _tournament_for(
+    repository: TournamentRepository, competition: Competition, spec: GameSpec
+) -> int:
     """Matches under other rules or limits are never rated together, so each set has its own."""
     rules = TournamentRules(
         game=spec.id, **competition.model_dump(include={"delay", "timeout", "start_timeout"})
     )
     uid = f"hub {spec.id} {spec.version} ({written(competition.limits)})"
-    known = {each.uid: each.id for each in repository.tournaments(store)}
+    known = {each.uid: each.id for each in repository.tournaments()}
     if uid in known:
         return known[uid]
     # A store of version 1 has no record of the hub's time limits.
     if earlier := known.get(f"hub {spec.id} {spec.version} {rules.delay}"):
-        repository.restate(store, earlier, uid, rules, competition.limits)
+        repository.restate(earlier, uid, rules, competition.limits)
         return earlier
-    return repository.begin(store, uid, rules, spec.version, [])
+    return repository.begin(uid, rules, spec.version, [])
 
 
 def _meeting(one: int, other: int) -> Meeting:

@@ -56,7 +56,7 @@ def entrants_routes(
         await run_in_threadpool(registry.check_quota, owner, competition)
         if uploading[owner] >= _UPLOADS_AT_ONCE:
             raise Refusal(429, "You have other uploads under way. Let them finish first.", 10)
-        upload = registry.uploads / f"{secrets.token_hex(8)}.part"
+        upload = registry.files.uploads / f"{secrets.token_hex(8)}.part"
         uploading[owner] += 1
         try:
             await _receive(request, upload, competition)
@@ -84,7 +84,7 @@ def entrants_routes(
 
     @routes.get("/entries/{entry_id}/file")
     def entry_file(owner: Annotated[str, entrant], entry_id: int) -> Response:
-        path = registry.package_of(registry.entry(entry_id, owner).id)
+        path = registry.files.package_of(registry.entry(entry_id, owner).id)
         if not path.exists():
             raise Refusal(404, f"Entry {entry_id} was rejected, so its file was not kept.")
         return FileResponse(path, media_type="application/zip", filename=path.name)

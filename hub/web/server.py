@@ -5,7 +5,7 @@ import logging
 import socket
 import ssl
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,17 +54,17 @@ def serve(
     """Until Ctrl-C or SIGTERM."""
     _check_certificate(door)
     _check_machine(competition)
-    registry = Registry()
     with ExitStack() as cleanup:
-        if not (lock := WriterLock(registry.folder / "lock")).take():
+        registry = cleanup.enter_context(closing(Registry()))
+        if not (lock := WriterLock(registry.files.folder / "lock")).take():
             raise KumiteError(
-                f"A hub is running from {registry.folder} already. For a second one, set "
+                f"A hub is running from {registry.files.folder} already. For a second one, set "
                 "KUMITE_HOME to another folder."
             )
         cleanup.callback(lock.release)
         listener = cleanup.enter_context(_listen(door))
         registry.rename(competition.name)
-        store = cleanup.enter_context(Store(registry.store_path))
+        store = cleanup.enter_context(Store(registry.files.store_path))
         press = SiteRefresher(store, competition)
         referee = HubScheduler(
             *(registry, store, competition, jobs or max(usable_cores() // 2, 1)),

@@ -14,16 +14,9 @@ from kumite.matches.site.results import AgentProfile, SiteData
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.replays.record import MatchRecord, Outcome
 from kumite.replays.scope import Scope
-from kumite.replays.storage import reading
 from kumite.replays.store import Store
 
 ALL_GAMES = "all"
-
-_MET = """SELECT value, outcome, count, game, rules_version, conditions FROM tallies
-    WHERE facet = 'opponent' AND player IN (SELECT value FROM json_each(?))"""
-_OF_A_PLAYER = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
-    ORDER BY match_id DESC LIMIT ?"""
-_OF_ANYONE = "SELECT id FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
 
 
 class SiteSnapshot(Pages):
@@ -33,9 +26,7 @@ class SiteSnapshot(Pages):
         super().__init__(results, _Films(self))
         self.competition, self._store = competition, store
         self._newest = next(iter(results.matches), 0)
-        with store.file.reading() as database:
-            players = database.execute("SELECT id, kind, source FROM players").fetchall()
-        self._agent_of = {player: agent_id(kind, source) for player, kind, source in players}
+        self._agent_of = {n: agent_id(p.kind, p.source) for n, p in store.players().items()}
         self.front_page = self.index().encode(errors="replace")
         games = (*competition.games, ALL_GAMES)
         self.leaderboards = {
@@ -75,21 +66,15 @@ class SiteSnapshot(Pages):
         self, agent: AgentProfile | None, limit: int, before: int | None
     ) -> list[MatchRecord]:
         below = self._newest + 1 if before is None else min(before, self._newest + 1)
-        with self._store.file.reading() as database:
-            if agent is None:
-                found = database.execute(_OF_ANYONE, [below, limit]).fetchall()
-            else:
-                each = ([player, below, limit] for player in self._players_of(agent))
-                found = [row for values in each for row in database.execute(_OF_A_PLAYER, values)]
-            return reading.records(database, sorted((n for (n,) in found), reverse=True)[:limit])
+        players = None if agent is None else self._players_of(agent)
+        return self._store.records(self._store.ids_before(below, limit, players))
 
     def career(self, agent: AgentProfile) -> tuple[list[Meeting], list[MatchRecord]]:
         meetings: dict[tuple[AgentProfile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
-        with self._store.file.reading() as database:
-            met = database.execute(_MET, [json.dumps(self._players_of(agent))]).fetchall()
-        for player, outcome, count, *scope in met:
+        met = self._store.statistics.outcomes_by_opponent(self._players_of(agent))
+        for player, scope, outcome, count in met:
             if opponent := self.results.agents.get(self._agent_of.get(player, "")):
-                meetings[opponent, Scope(*scope)][Outcome(outcome)] += count
+                meetings[opponent, scope][outcome] += count
         found = [Meeting(*key, outcomes) for key, outcomes in meetings.items()]
         return found, self.latest(agent, AGENTS_MATCHES, None)
 

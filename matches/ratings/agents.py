@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from sqlite_utils import Database
-
 from kumite.agents.library import library
+from kumite.matches.ratings.repository import RatingRepository
+from kumite.replays.store import Store
 
 
 class RatedAgent(NamedTuple):
@@ -18,15 +18,14 @@ class RatedAgent(NamedTuple):
     players: tuple[int, ...]  # the rows of the store's `players` table that are this agent
 
 
-def agents_by_player(database: Database) -> dict[int, RatedAgent]:
-    owners = dict(
-        database.execute("SELECT source, owner FROM entrants WHERE owner != '' ORDER BY tournament")
-    )
+def agents_by_player(store: Store) -> dict[int, RatedAgent]:
+    """Players are only ever added, so this covers all in the matches that were read before it."""
+    owners = RatingRepository(store).owners()
     sources = (entry.source for entry in library.entries() if entry.source)
     owners |= {each.spec: each.manifest.owner for each in sources if each.manifest.owner}
     names: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
-    for player, name, kind, source in database.execute("SELECT * FROM players ORDER BY id"):
-        names[kind, source][player] = name
+    for number, player in store.players().items():
+        names[player.kind, player.source][number] = player.name
     agents = (
         RatedAgent(named[max(named)], owners.get(source, ""), kind, source, tuple(named))
         for (kind, source), named in names.items()

@@ -11,15 +11,13 @@ from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import Evidence, Rank
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.names import distinct_names
 from kumite.replays.statistics.results import Z_95
 from kumite.replays.store import Store
 
 # Student's t for a 95% interval, from 1 degree of freedom up.
 _T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
-_RUNS = """FROM results JOIN tournaments ON tournaments.id = tournament
-    JOIN matches ON matches.id = match_id WHERE score IS NOT NULL AND deleted IS NULL"""
-_BOARD = "game, matches.rules_version, conditions"
 LEAST_RUNS = 3  # for a rank
 
 
@@ -84,29 +82,14 @@ def summary_of(runs: Sequence[ArcadeRun]) -> Summary:
     return Summary(fmean(scores), margin, len(runs), sum(run.forfeit for run in runs), best)
 
 
-def arcade_boards(store: Store) -> list[Board]:
-    """Those that have runs, the one played on last first."""
-    with store.file.reading() as database:
-        query = f"SELECT {_BOARD} {_RUNS} GROUP BY 1, 2, 3 ORDER BY max(match_id) DESC"
-        return list(map(Board._make, database.execute(query)))
-
-
 def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
     """An agent stands on its newest version, at the difficulty that pays it best."""
     runs: dict[RatedAgent, dict[tuple[str, str], dict[str, ArcadeRun]]] = defaultdict(dict)
-    with store.file.reading() as database:
-        agents = agents_by_player(database)
-        for player, version, difficulty, checksum, *run in database.execute(
-            "SELECT player, version, difficulty, checksum, score, stages, forfeit, match_id FROM "
-            "(SELECT json_extract(rules, '$.difficulty') AS difficulty, results.checksum, score, "
-            f"stages, results.ending LIKE 'forfeit%' AS forfeit, match_id {_RUNS} "
-            f"AND ({_BOARD}) = (?, ?, ?)) JOIN seats USING (match_id) "
-            "JOIN players ON players.id = player WHERE kind != 'cpu' ORDER BY match_id DESC",
-            board,
-        ):
-            made = ArcadeRun(*run)
-            key = str(made.match_id) if made.forfeit else checksum  # a forfeit is never a repeat
-            runs[agents[player]].setdefault((version, difficulty), {})[key] = made
+    found, agents = RatingRepository(store).arcade_runs(board), agents_by_player(store)
+    for player, version, difficulty, checksum, *fields in found:
+        run = ArcadeRun._make(fields)
+        key = str(run.match_id) if run.forfeit else checksum  # a forfeit is never a repeat
+        runs[agents[player]].setdefault((version, difficulty), {})[key] = run
     names = distinct_names(list(runs))
     rows = []
     for name, (agent, groups) in zip(names, runs.items(), strict=True):

@@ -11,23 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.matches.ratings.agents import RatedAgent
-from kumite.matches.ratings.pool import Board, boards_in, read_pool, start_times, usual_board
+from kumite.matches.ratings.pool import Board, read_pool, usual_board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, Rank, listing_order
 from kumite.matches.ratings.rating import UNKNOWN, Rating
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally, total
 from kumite.replays.names import distinct_names
 from kumite.replays.store import Store
-
-__all__ = [
-    "Board",
-    "Leaderboard",
-    "LeaderboardRow",
-    "Moment",
-    "across_games",
-    "boards",
-    "history",
-    "leaderboard",
-]
 
 _MOMENTS = 24
 
@@ -60,16 +50,9 @@ class Moment(NamedTuple):
     ratings: dict[RatedAgent, Rating]  # of each agent's version of that time
 
 
-def boards(store: Store) -> list[Board]:
-    """Those that have rated matches, the one played on last first."""
-    with store.file.reading() as database:
-        return boards_in(database)
-
-
 def leaderboard(store: Store, board: Board, least_matches: int = LEAST_MATCHES) -> Leaderboard:
     """An agent stands on the version that played last, and opens to all of them."""
-    with store.file.reading() as database:
-        pool = read_pool(database, board)
+    pool = read_pool(store, board)
     fit, tallies, rows, newest = pool.fit(), pool.tallies(), [], []
     for agent, numbers in sorted(pool.versions().items(), key=lambda each: each[0].players):
         versions = ((number, pool.contestants[number].version) for number in numbers)
@@ -88,7 +71,7 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
     Each game has a scale of its own, so only an agent that is ranked in all of them is ranked
     here. The CPU is another program in each game, so it is left out.
     """
-    found = boards(store)
+    found = RatingRepository(store).boards()
     games: dict[RatedAgent, list[LeaderboardRow]] = defaultdict(list)
     for game in sorted({board.game for board in found}):
         own = [board for board in found if board.game == game]
@@ -108,11 +91,10 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
 
 def history(store: Store, board: Board) -> list[Moment]:
     """The board as it stood at evenly spaced counts of matches, up to now."""
-    with store.file.reading() as database:
-        pool = read_pool(database, board)
-        steps = np.linspace(0, len(pool.match_ids), _MOMENTS + 1).round().astype(int).tolist()
-        newest = {count: int(pool.match_ids[count - 1]) for count in steps if count}
-        times = start_times(database, list(newest.values()))
+    pool = read_pool(store, board)
+    steps = np.linspace(0, len(pool.match_ids), _MOMENTS + 1).round().astype(int).tolist()
+    newest = {count: int(pool.match_ids[count - 1]) for count in steps if count}
+    times = RatingRepository(store).start_times(list(newest.values()))
     moments = []
     for count, match_id in newest.items():
         ratings, versions = pool.fit(count).ratings, pool.versions(count)

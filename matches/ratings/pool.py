@@ -1,6 +1,5 @@
 """The stored matches that may be rated together, as arrays."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -8,27 +7,19 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlite_utils import Database
 
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Indices, Scores
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.tally import OUTCOMES, Tally
 from kumite.replays.record import Ending, Outcome
 from kumite.replays.scope import Scope
-from kumite.replays.storage.query import CHOSEN
+from kumite.replays.store import Store
 
 Board: TypeAlias = Scope
 
-# An imported match is another machine's word.
-_RATED = "rated AND deleted IS NULL AND NOT imported"
-_MATCHES = f"""SELECT matches.id, seed, ending, winner,
-    a.player || ' ' || a.version, b.player || ' ' || b.version, checksum
-    FROM matches
-    CROSS JOIN seats a ON a.match_id = matches.id AND a.seat = 0
-    CROSS JOIN seats b ON b.match_id = matches.id AND b.seat = 1
-    WHERE game = ? AND rules_version = ? AND conditions = ? AND {_RATED} ORDER BY matches.id"""
 _AMPLE_SECONDS = 1
 _TIME_LIMITS = {"timeout", "start_timeout", "thinking_time"}
 _POINTS = np.array([outcome.points for outcome in OUTCOMES])
@@ -77,15 +68,6 @@ class RatingPool:
         return found
 
 
-def boards_in(database: Database) -> list[Board]:
-    """The one played on last comes first."""
-    found = database.execute(
-        f"SELECT game, rules_version, conditions FROM matches WHERE {_RATED} "
-        "GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
-    )
-    return list(map(Scope._make, found))
-
-
 def usual_board(boards: Sequence[Board]) -> Board | None:
     """Of one game's boards, the first of ordinary matches, or else of other, ample time limits."""
     plain = [b for b in boards if b.departures.keys() <= _TIME_LIMITS | {"mode"}]
@@ -93,10 +75,8 @@ def usual_board(boards: Sequence[Board]) -> Board | None:
     return min(ample, key=lambda board: len(board.departures), default=None)
 
 
-def read_pool(database: Database, board: Board) -> RatingPool:
-    rows = database.execute(_MATCHES, board).fetchall()
-
-    agents = agents_by_player(database)
+def read_pool(store: Store, board: Board) -> RatingPool:
+    rows, agents = RatingRepository(store).matches(board), agents_by_player(store)
     named = {}
     for seat in {row[4] for row in rows} | {row[5] for row in rows}:
         player, _, version = seat.partition(" ")
@@ -121,8 +101,3 @@ def read_pool(database: Database, board: Board) -> RatingPool:
 def _verdict(ending: str, winner: int | None) -> tuple[bool, int, int]:
     first, second = (OUTCOMES.index(Outcome.of(Ending(ending), winner, seat)) for seat in (0, 1))
     return Ending(ending).fought, first, second
-
-
-def start_times(database: Database, match_ids: list[int]) -> dict[int, str]:
-    query = f"SELECT id, started FROM matches WHERE id {CHOSEN}"
-    return dict(database.execute(query, [json.dumps(match_ids)]))

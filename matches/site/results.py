@@ -1,7 +1,7 @@
 """All that an export shows. It holds no path, and nothing that an agent printed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kumite.errors import KumiteError
 from kumite.matches.achievements.awards import Award, awards, check_matches
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.site.tables import (
     Cells,
     ResultsTable,
@@ -16,19 +17,16 @@ from kumite.matches.site.tables import (
     leaderboard_tables,
     standings_table,
 )
-from kumite.matches.tournaments import repository
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Entrant
 from kumite.replays.library import ReplayLibrary
 from kumite.replays.names import distinct_names
 from kumite.replays.record import MatchRecord, Player
-from kumite.replays.storage import reading
 from kumite.replays.store import Store
 from kumite.system.progress import Progress, no_progress
 
 VERSION = 1
-
-_RATED = "SELECT id FROM matches WHERE rated AND deleted IS NULL AND NOT imported"
 
 
 class TournamentResults(NamedTuple):
@@ -67,7 +65,6 @@ class AgentProfile(NamedTuple):
 @dataclass(frozen=True)
 class SiteData:
     title: str
-    exported: datetime
     leaderboards: list[ResultsTable]
     tournaments: list[TournamentResults]  # newest first
     agents: dict[str, AgentProfile]
@@ -75,6 +72,7 @@ class SiteData:
     awards: dict[str, list[Award]]  # by agent
     game_titles: dict[str, str]
     left_out: int = 0  # how many older matches there are
+    exported: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property
     def match_count(self) -> int:
@@ -158,7 +156,7 @@ def gather(
     """
     everything, game_titles = tournament_id is None, ReplayLibrary(store).games()
     ids = (
-        [each.id for each in repository.tournaments(store)]
+        [each.id for each in TournamentRepository(store).tournaments()]
         if tournament_id is None
         else [tournament_id]
     )
@@ -172,48 +170,53 @@ def gather(
             "There are no results yet. Run a tournament, or try: kumite match cpu:3 brawler"
         )
     match_ids = {match_id for contest in contests for match_id in contest.match_ids}
-    with store.file.reading() as database:
-        if everything:
-            match_ids.update(match_id for (match_id,) in database.execute(_RATED))
-        newest_first = sorted(match_ids, reverse=True)
-        matches = {r.id: r for r in reading.records(database, newest_first) if r.id is not None}
-        agents = agents_by_player(database)
-    agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
+    if everything:
+        match_ids.update(RatingRepository(store).rated_ids())
+    newest_first = sorted(match_ids, reverse=True)
+    matches, agents = _records(store, newest_first), agents_by_player(store)
     if find_awards:
         check_matches(store, progress, newest_first)
-    earned = _by_agent(awards(store, newest_first), agent_of)
+    earned = _by_agent(awards(store, newest_first), agents)
     shown: list[RatedAgent | Entrant | Player] = [
         p for m in reversed(matches.values()) for p in m.players
     ]
     shown += (each for contest in contests[::-1] for each in contest.standings.tournament.entrants)
     if everything:
-        known = {agent_id(each.kind, each.source) for each in shown}
-        shown += (agent for player, agent in agents.items() if agent_of[player] in known)
+        known = {(each.kind, each.source) for each in shown}
+        shown += (agent for agent in agents.values() if (agent.kind, agent.source) in known)
     return SiteData(
-        title or ("Kumite results" if everything else contests[0].table.title),
-        *(datetime.now(UTC), boards, contests, _profiles(shown)),
-        *(matches, earned, game_titles),
+        title=title or ("Kumite results" if everything else contests[0].table.title),
+        leaderboards=boards,
+        tournaments=contests,
+        agents=_profiles(shown),
+        matches=matches,
+        awards=earned,
+        game_titles=game_titles,
     )
 
 
 def gather_newest(store: Store, title: str, most_matches: int, least_matches: int) -> SiteData:
     """Every leaderboard, agent and award, but only the newest matches, so its size is bounded."""
     check_matches(store)
-    found = awards(store)
-    with store.file.reading() as database:
-        newest = database.execute(f"{_RATED} ORDER BY id DESC LIMIT ?", [most_matches])
-        records = reading.records(database, [match_id for (match_id,) in newest])
-        (count,) = database.execute(f"SELECT count(*) FROM ({_RATED})").fetchone()
+    found, ratings = awards(store), RatingRepository(store)
+    matches = _records(store, ratings.rated_ids(most_matches))
     game_titles = ReplayLibrary(store).games()
     boards = list(leaderboard_tables(store, game_titles, least_matches))
-    with store.file.reading() as database:
-        agents = agents_by_player(database)
-    agent_of = {player: agent_id(agent.kind, agent.source) for player, agent in agents.items()}
-    matches = {record.id: record for record in records if record.id is not None}
+    agents = agents_by_player(store)
     return SiteData(
-        *(title, datetime.now(UTC), boards, [], _profiles(agents.values()), matches),
-        *(_by_agent(found, agent_of), game_titles, count - len(matches)),
+        title=title,
+        leaderboards=boards,
+        tournaments=[],
+        agents=_profiles(agents.values()),
+        matches=matches,
+        awards=_by_agent(found, agents),
+        game_titles=game_titles,
+        left_out=ratings.rated_count() - len(matches) if len(matches) == most_matches else 0,
     )
+
+
+def _records(store: Store, match_ids: Sequence[int]) -> dict[int, MatchRecord]:
+    return {record.id: record for record in store.records(match_ids) if record.id is not None}
 
 
 def _profiles(agents: Iterable[RatedAgent | Entrant | Player]) -> dict[str, AgentProfile]:
@@ -227,15 +230,12 @@ def _profiles(agents: Iterable[RatedAgent | Entrant | Player]) -> dict[str, Agen
     return {each.id: each for each in sorted(profiles, key=lambda each: each.name.casefold())}
 
 
-def _by_agent(found: Sequence[Award], agent_of: dict[int, str]) -> dict[str, list[Award]]:
+def _by_agent(found: Sequence[Award], agents: dict[int, RatedAgent]) -> dict[str, list[Award]]:
     """An agent that has changed its name is several players."""
     firsts: dict[str, dict[tuple[str, str], Award]] = {}
     for award in reversed(found):
-        held, key = (
-            firsts.setdefault(agent_of[award.player], {}),
-            (award.game, award.achievement.id),
-        )
-        held[key] = (
-            held[key]._replace(times=held[key].times + award.times) if key in held else award
-        )
+        agent = agents[award.player]
+        held = firsts.setdefault(agent_id(agent.kind, agent.source), {})
+        first = held.get(key := (award.game, award.achievement.id))
+        held[key] = first._replace(times=first.times + award.times) if first else award
     return {agent: list(held.values()) for agent, held in firsts.items()}

@@ -13,6 +13,7 @@ from kumite.matches.ratings.agents import RatedAgent
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, notes, ranks_json
 from kumite.matches.ratings.rating import Rating
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.standings import Standings
 from kumite.matches.tournaments.state import Entrant
@@ -69,13 +70,13 @@ def standings_table(standings: Standings) -> ResultsTable:
 def leaderboard_tables(
     store: Store, game_titles: Mapping[str, str], least_matches: int = LEAST_MATCHES
 ) -> Iterator[ResultsTable]:
-    boards = leaderboard.boards(store)
+    boards = RatingRepository(store).boards()
     for board in boards:
         title = board.title(boards, game_titles.get(board.game, ""))
         yield from _tables(title, leaderboard.leaderboard(store, board, least_matches), board)
     if len({board.game for board in boards}) > 1:
         yield from _tables("All games", leaderboard.across_games(store, least_matches), None)
-    boards = arcade.arcade_boards(store)
+    boards = RatingRepository(store).arcade_boards()
     for board in boards:
         rows = arcade.arcade_leaderboard(store, board)
         ranks = [row.rank for row in rows]

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeAlias
 
 from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.matches.executors import Executor, open_executor
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import held, unchanged_game
 from kumite.matches.tournaments.freezing import game_for
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
-from kumite.matches.tournaments.repository import PlayedFixture
+from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import Fixture, FixtureResult, Tournament
@@ -83,11 +82,11 @@ class Director:
         """Whether the tournament is finished. Raises if some match could not be played."""
         with held(self._store, self.tournament_id) as tournament:
             self._tournament = tournament
-            self._results = repository.results(self._store, tournament.id)
+            self._results = TournamentRepository(self._store).results(tournament.id)
             self._plan()
             if self._due:
                 self._spec = unchanged_game(tournament)
-                folder = repository.folder_of(self._store, tournament.uid)
+                folder = TournamentRepository(self._store).folder_of(tournament.uid)
                 folder.mkdir(parents=True, exist_ok=True)
                 shutil.rmtree(folder / WORK, ignore_errors=True)
                 try:
@@ -97,7 +96,7 @@ class Director:
                 finally:
                     shutil.rmtree(folder / WORK, ignore_errors=True)
             if self._played == self._total:
-                repository.finish(self._store, tournament.id)
+                TournamentRepository(self._store).finish(tournament.id)
                 return True
         if self._given_up and not self._paused.is_set():
             raise EngineError(
@@ -140,7 +139,7 @@ class Director:
             self._commit(batch)
 
     def _commit(self, batch: list[tuple[Fixture, PlayedFixture]]) -> None:
-        self._results |= repository.commit(self._store, self.tournament_id, batch)
+        self._results |= TournamentRepository(self._store).commit(self.tournament_id, batch)
         self._played += len(batch)
         self._pace_from = self._pace_from or (time.monotonic(), self._played)
         if self._adaptive:
@@ -186,17 +185,17 @@ class Director:
 
 def clear_abandoned_matches(store: Store) -> None:
     """Those that were in progress when a tournament was killed, if it has not been resumed."""
-    for tournament in repository.tournaments(store):
-        if (work := repository.folder_of(store, tournament.uid) / WORK).exists():
+    for tournament in TournamentRepository(store).tournaments():
+        if (work := TournamentRepository(store).folder_of(tournament.uid) / WORK).exists():
             with suppress(KumiteError), held(store, tournament.id):
                 shutil.rmtree(work, ignore_errors=True)
 
 
 def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Replay | None:
     """A match's replay; of one that a worker on this machine is playing, what it has saved."""
-    if result := repository.results(store, tournament.id).get(fixture):
+    if result := TournamentRepository(store).results(tournament.id).get(fixture):
         return store.replay(result.match_id) if result.match_id else None
-    folder = repository.folder_of(store, tournament.uid)
+    folder = TournamentRepository(store).folder_of(tournament.uid)
     request = request_for(job_for(tournament, game_for(tournament.rules), fixture, lambda: folder))
     wanted = request.seed, request.swapped, [Path(agent).name for agent in request.players]
     for path in (folder / WORK).glob("*.db"):

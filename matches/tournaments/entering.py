@@ -11,8 +11,8 @@ from typing import Literal
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.freezing import freeze_all, game_for
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.state import Entrant, Tournament
 from kumite.replays.store import Store
@@ -34,7 +34,7 @@ def create(
     spec, uid = game_for(rules), uuid.uuid4().hex
     if problem := find_game(rules.game).problem:
         raise EngineError(problem)
-    folder = repository.folder_of(store, uid)
+    folder = TournamentRepository(store).folder_of(uid)
     with _writing_in(folder.parent), scratch_folder(folder.parent) as scratch:
         (draft := scratch / uid).mkdir()
         entrants = freeze_all(entries, rules, draft, 0, progress)
@@ -43,7 +43,7 @@ def create(
         _check(rules, spec, entrants, len(entrants))
         replace_durably(draft, folder)
     try:
-        return repository.begin(store, uid, rules, spec.version, entrants)
+        return TournamentRepository(store).begin(uid, rules, spec.version, entrants)
     except StoreError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -61,25 +61,27 @@ def add_entrants(
         if rules.format in (TournamentFormat.KNOCKOUT, TournamentFormat.COMPARISON):
             raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
         spec = unchanged_game(tournament)
-        folder = repository.folder_of(store, tournament.uid)
+        folder = TournamentRepository(store).folder_of(tournament.uid)
         new = freeze_all(entries, rules, folder, len(old), progress)
         _check(rules, spec, [*old, *new], len(new))
         with _writing_in(folder):
             sync_tree(folder)
-        repository.enter(store, tournament, new)
+        TournamentRepository(store).enter(tournament, new)
 
 
 @contextmanager
 def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
     """The tournament as it stands, which nobody else can run or change meanwhile."""
-    claim = repository.claim_of(store, repository.tournament(store, tournament_id))
+    claim = TournamentRepository(store).claim_of(
+        TournamentRepository(store).tournament(tournament_id)
+    )
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not claim.take():  # another may only be looking whether it runs
         if time.monotonic() > deadline:
             raise KumiteError(f"Tournament {tournament_id} is running elsewhere. Pause it there.")
         time.sleep(0.02)
     try:
-        yield repository.tournament(store, tournament_id)
+        yield TournamentRepository(store).tournament(tournament_id)
     finally:
         claim.release()
 
@@ -87,7 +89,7 @@ def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
 def state_of(store: Store, tournament: Tournament) -> Literal["finished", "running", "paused"]:
     if tournament.finished:
         return "finished"
-    return "running" if repository.claim_of(store, tournament).is_held() else "paused"
+    return "running" if TournamentRepository(store).claim_of(tournament).is_held() else "paused"
 
 
 def unchanged_game(tournament: Tournament) -> GameSpec:

@@ -23,12 +23,11 @@ from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.freezing import refuse_missing_file, working_copy
-from kumite.matches.tournaments.repository import PackedMatch, PlayedFixture
+from kumite.matches.tournaments.repository import PackedMatch, PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, FixtureResult, Tournament
 from kumite.replays.record import MatchHeader, MatchRecord, Outcome
 from kumite.replays.replay import Replay
-from kumite.replays.storage.writing import PackedChunk
 from kumite.replays.store import Store
 
 WORK = "playing"  # within the tournament's folder: a store for each worker
@@ -155,16 +154,12 @@ def _taken_out(
     store: Store, record: MatchRecord, header: MatchHeader, job: MatchJob
 ) -> PackedMatch:
     """Its players go by the agents that were entered, not by their frozen copies."""
-    with store.file.writing() as database:
-        chunks = database.execute(f"SELECT {', '.join(PackedChunk._fields)} FROM chunks").fetchall()
-        snapshots = database.execute("SELECT frame, data FROM snapshots").fetchall()
-        database.execute("DELETE FROM matches")
+    packed, snapshots = TournamentRepository(store).take_out_match()
     first, second = (
         replace(player, kind=entrant.kind, source=entrant.source)
         for player, (_, entrant) in zip(record.players, job.seats, strict=True)
     )
     record = replace(record, players=(first, second))
-    packed = list(map(PackedChunk._make, chunks))
     return PackedMatch(record, header, packed, snapshots, feats_in_packed(record, header, packed))
 
 
@@ -189,8 +184,7 @@ class _Bench:
             (folder / WORK).mkdir(parents=True, exist_ok=True)
             path = folder / WORK / f"{os.getpid()}.db"
             store = self._held.enter_context(Store(path, durable=False))
-            with store.file.writing() as database:
-                database.execute("DELETE FROM matches")
+            TournamentRepository(store).take_out_match()  # an earlier worker may have left one
             self._tools = self._held.enter_context(open_game(game)), store
         yield self._tools
         self._purpose = folder, game

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import StoreError, UsageError
-from kumite.matches.achievements.awards import put_feats
+from kumite.matches.achievements.repository import put_feats
 from kumite.matches.achievements.rules import Feat, rules_hash
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import Entrant, Fixture, FixtureResult, Results, Tournament
@@ -43,106 +43,143 @@ class PlayedFixture(NamedTuple):
     absent: bool = False  # an entrant forfeited before its first action
 
 
-def folder_of(store: Store, uid: str) -> Path:
-    """Holds the frozen entrants, and while it runs, the matches in progress."""
-    return store.path.with_name("tournaments") / uid
+class TournamentRepository:
+    def __init__(self, store: Store) -> None:
+        self._store, self._file = store, store.file
 
+    def folder_of(self, uid: str) -> Path:
+        """Holds the frozen entrants, and while it runs, the matches in progress."""
+        return self._store.path.with_name("tournaments") / uid
 
-def claim_of(store: Store, tournament: Tournament) -> WriterLock:
-    """The lock of whoever runs or changes it."""
-    return store.claim(tournament.uid)
+    def claim_of(self, tournament: Tournament) -> WriterLock:
+        """The lock of whoever runs or changes it."""
+        return self._store.claim(tournament.uid)
 
+    def tournaments(self) -> list[Tournament]:
+        """Newest first."""
+        return self._read(0, LARGEST_ID)
 
-def tournaments(store: Store) -> list[Tournament]:
-    """Newest first."""
-    return _read(store, 0, LARGEST_ID)
+    def tournament(self, tournament_id: int) -> Tournament:
+        if 0 < tournament_id <= LARGEST_ID and (found := self._read(tournament_id, tournament_id)):
+            return found[0]
+        raise UsageError(
+            f"There is no tournament {tournament_id}. `kumite tournament list` shows the ids."
+        )
 
-
-def tournament(store: Store, tournament_id: int) -> Tournament:
-    if 0 < tournament_id <= LARGEST_ID and (found := _read(store, tournament_id, tournament_id)):
-        return found[0]
-    raise UsageError(
-        f"There is no tournament {tournament_id}. `kumite tournament list` shows the ids."
-    )
-
-
-def results(store: Store, tournament_id: int) -> Results:
-    with store.file.reading() as database:
-        found = database.execute(
+    def results(self, tournament_id: int) -> Results:
+        found = self._file.query(
             "SELECT first, second, pair, leg, results.ending, results.winner, results.checksum, "
             "results.detail, score, stages, matches.id, p1 FROM results LEFT JOIN matches "
             "ON matches.id = match_id AND deleted IS NULL WHERE tournament = ?",
             [max(0, min(tournament_id, LARGEST_ID))],
-        ).fetchall()
-    return {Fixture(*row[:4]): FixtureResult(Ending(row[4]), *row[5:]) for row in found}
-
-
-def begin(
-    store: Store, uid: str, rules: TournamentRules, version: str, entrants: Sequence[Entrant]
-) -> int:
-    with store.file.writing() as database:
-        added = database.execute(
-            "INSERT INTO tournaments (uid, created, rules, rules_version) VALUES (?, ?, ?, ?)",
-            [uid, datetime.now(UTC).isoformat(), rules.model_dump_json(), version],
         )
-        assert added.lastrowid is not None
-        _enter(database, added.lastrowid, entrants, 0)
-        return int(added.lastrowid)
+        return {Fixture(*row[:4]): FixtureResult(Ending(row[4]), *row[5:]) for row in found}
 
+    def begin(
+        self, uid: str, rules: TournamentRules, version: str, entrants: Sequence[Entrant]
+    ) -> int:
+        with self._file.writing() as database:
+            added = database.execute(
+                "INSERT INTO tournaments (uid, created, rules, rules_version) VALUES (?, ?, ?, ?)",
+                [uid, datetime.now(UTC).isoformat(), rules.model_dump_json(), version],
+            )
+            assert added.lastrowid is not None
+            _enter(database, added.lastrowid, entrants, 0)
+            return int(added.lastrowid)
 
-def enter(store: Store, tournament: Tournament, entrants: Sequence[Entrant]) -> None:
-    with store.file.writing() as database:
-        _enter(database, tournament.id, entrants, len(tournament.entrants))
-        database.execute("UPDATE tournaments SET finished = NULL WHERE id = ?", [tournament.id])
+    def enter(self, tournament: Tournament, entrants: Sequence[Entrant]) -> None:
+        with self._file.writing() as database:
+            _enter(database, tournament.id, entrants, len(tournament.entrants))
+            database.execute("UPDATE tournaments SET finished = NULL WHERE id = ?", [tournament.id])
 
+    def commit(
+        self, tournament_id: int, played: Iterable[tuple[Fixture, PlayedFixture]]
+    ) -> Results:
+        """A second result for one fixture breaks the table's key, and nothing is written."""
+        stored, definitions = {}, rules_hash()
+        with self._file.writing() as database:
+            for fixture, (result, match, _) in played:
+                stored[fixture] = result
+                if match:
+                    seats = result.seats(fixture)
+                    record = _with_versions(database, tournament_id, seats, match.record)
+                    match_id = _put(database, match._replace(record=record), definitions)
+                    stored[fixture] = result._replace(match_id=match_id)
+                row = [tournament_id, *fixture, *stored[fixture]]
+                columns = ", ".join(("tournament", *Fixture._fields, *FixtureResult._fields))
+                database.execute(
+                    f"INSERT INTO results ({columns}) VALUES (?{', ?' * len(row[1:])})", row
+                )
+        return stored
 
-def commit(
-    store: Store, tournament_id: int, played: Iterable[tuple[Fixture, PlayedFixture]]
-) -> Results:
-    """A second result for one fixture breaks the table's key, and nothing is written."""
-    stored, definitions = {}, rules_hash()
-    with store.file.writing() as database:
-        for fixture, (result, match, _) in played:
-            stored[fixture] = result
-            if match:
-                seats = result.seats(fixture)
-                record = _with_versions(database, tournament_id, seats, match.record)
-                match_id = _put(database, match._replace(record=record), definitions)
-                stored[fixture] = result._replace(match_id=match_id)
-            row = [tournament_id, *fixture, *stored[fixture]]
-            columns = ", ".join(("tournament", *Fixture._fields, *FixtureResult._fields))
+    def restate(
+        self, tournament_id: int, uid: str, rules: TournamentRules, limits: dict[str, float]
+    ) -> None:
+        """Puts on record the limits under which its matches were really played."""
+        with self._file.writing() as database:
             database.execute(
-                f"INSERT INTO results ({columns}) VALUES (?{', ?' * len(row[1:])})", row
+                "UPDATE tournaments SET uid = ?, rules = ? WHERE id = ?",
+                [uid, rules.model_dump_json(), tournament_id],
             )
-    return stored
+            played = database.execute(
+                "SELECT id, conditions FROM results JOIN matches ON id = match_id "
+                "WHERE tournament = ?",
+                [tournament_id],
+            ).fetchall()
+            with tallies.recounting(database, [match_id for match_id, _ in played]):
+                database.conn.executemany(
+                    "UPDATE matches SET conditions = ? WHERE id = ?",
+                    [(written(parsed(old) | limits), match_id) for match_id, old in played],
+                )
 
-
-def restate(
-    store: Store, tournament_id: int, uid: str, rules: TournamentRules, limits: dict[str, float]
-) -> None:
-    """Puts on record the limits under which its matches were really played."""
-    with store.file.writing() as database:
-        database.execute(
-            "UPDATE tournaments SET uid = ?, rules = ? WHERE id = ?",
-            [uid, rules.model_dump_json(), tournament_id],
-        )
-        played = database.execute(
-            "SELECT id, conditions FROM results JOIN matches ON id = match_id WHERE tournament = ?",
-            [tournament_id],
-        ).fetchall()
-        with tallies.recounting(database, [match_id for match_id, _ in played]):
-            database.conn.executemany(
-                "UPDATE matches SET conditions = ? WHERE id = ?",
-                [(written(parsed(old) | limits), match_id) for match_id, old in played],
-            )
-
-
-def finish(store: Store, tournament_id: int) -> None:
-    with store.file.writing() as database:
-        database.execute(
+    def finish(self, tournament_id: int) -> None:
+        self._file.change(
             "UPDATE tournaments SET finished = ? WHERE id = ? AND finished IS NULL",
             [datetime.now(UTC).isoformat(), tournament_id],
         )
+
+    def counts_by_meeting(self, tournament_id: int) -> dict[tuple[int, int], int]:
+        """How many results each two entrants have."""
+        statement = "SELECT first, second, count(*) FROM results WHERE tournament = ? GROUP BY 1, 2"
+        found = self._file.query(statement, [tournament_id])
+        return {(first, second): count for first, second, count in found}
+
+    def take_out_match(self) -> tuple[list[writing.PackedChunk], list[tuple[int, bytes]]]:
+        """Empties a worker's own store, and returns the chunks and snapshots of its one match."""
+        columns = ", ".join(writing.PackedChunk._fields)
+        with self._file.writing() as database:
+            chunks = database.execute(f"SELECT {columns} FROM chunks").fetchall()
+            snapshots = database.execute("SELECT frame, data FROM snapshots").fetchall()
+            database.execute("DELETE FROM matches")
+        return list(map(writing.PackedChunk._make, chunks)), snapshots
+
+    def _read(self, low: int, high: int) -> list[Tournament]:
+        entrants = defaultdict(list)
+        with self._file.reading() as database:
+            for owner_id, _, name, owner, kind, source, frozen, challenger, _ in database.execute(
+                "SELECT * FROM entrants WHERE tournament BETWEEN ? AND ? ORDER BY 1, 2", [low, high]
+            ):
+                entrants[owner_id].append(
+                    Entrant(name, owner, kind, source, frozen, bool(challenger))
+                )
+            found = database.execute(
+                "SELECT * FROM tournaments WHERE id BETWEEN ? AND ? ORDER BY id DESC", [low, high]
+            ).fetchall()
+        try:
+            return [
+                Tournament(
+                    id=number,
+                    uid=uid,
+                    created=datetime.fromisoformat(created),
+                    rules=_rules_of(rules),
+                    rules_version=version,
+                    finished=finished and datetime.fromisoformat(finished),
+                    entrants=tuple(entrants[number]),
+                )
+                for number, uid, created, rules, version, finished in found
+            ]
+        except (ValueError, TypeError) as error:
+            raise StoreError(f"A tournament in {self._store.path} is damaged: {error}") from error
 
 
 def _with_versions(
@@ -190,25 +227,3 @@ def _enter(database: Database, tournament_id: int, entrants: Sequence[Entrant], 
 def _rules_of(stored: str) -> TournamentRules:
     """A comparison that was begun without the early stop keeps all of its pairs."""
     return TournamentRules(**{"early_stop": False} | json.loads(stored))
-
-
-def _read(store: Store, low: int, high: int) -> list[Tournament]:
-    entrants = defaultdict(list)
-    with store.file.reading() as database:
-        for owner_id, _, name, owner, kind, source, frozen, challenger, _ in database.execute(
-            "SELECT * FROM entrants WHERE tournament BETWEEN ? AND ? ORDER BY 1, 2", [low, high]
-        ):
-            entrants[owner_id].append(Entrant(name, owner, kind, source, frozen, bool(challenger)))
-        found = database.execute(
-            "SELECT * FROM tournaments WHERE id BETWEEN ? AND ? ORDER BY id DESC", [low, high]
-        ).fetchall()
-    try:
-        return [
-            Tournament(
-                *(number, uid, datetime.fromisoformat(created), _rules_of(rules)),
-                *(version, finished and datetime.fromisoformat(finished), tuple(entrants[number])),
-            )
-            for number, uid, created, rules, version, finished in found
-        ]
-    except (ValueError, TypeError) as error:
-        raise StoreError(f"A tournament in {store.path} is damaged: {error}") from error

@@ -15,7 +15,7 @@ from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.scale import anchor
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
 from kumite.matches.ratings.tally import Tally, total
-from kumite.matches.tournaments import repository
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.schedule import plan_for
 from kumite.matches.tournaments.state import (
@@ -241,5 +241,5 @@ def _by_rating(rows: list[Standing], fit: Fit) -> list[Standing]:
 
 
 def standings_of(store: Store, tournament_id: int) -> Standings:
-    results = repository.results(store, tournament_id)
-    return Standings(repository.tournament(store, tournament_id), results)
+    results = TournamentRepository(store).results(tournament_id)
+    return Standings(TournamentRepository(store).tournament(tournament_id), results)

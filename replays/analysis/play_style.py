@@ -39,16 +39,7 @@ class Profiler:
         self, store: Store, agent: AgentStats, progress: Progress = no_progress
     ) -> PlayStyle:
         recent = replace(agent.matches(FOUGHT), kind=MatchKind.WITH_FRAMES)
-        with store.file.reading() as database:
-            seats = [
-                seat
-                for match_id in recent.ids(database, RECENT_MATCHES)
-                for seat in database.execute(
-                    "SELECT match_id, seat FROM seats WHERE match_id = ? AND player = ? "
-                    "AND version = ?",
-                    [match_id, agent.agent.id, agent.version],
-                )
-            ]
+        seats = store.statistics.seats_of(agent, recent, RECENT_MATCHES)
         sums: dict[str, Figure] = {}
         used: dict[int, None] = {}
         for number, (match_id, seat) in enumerate(seats):

@@ -1,29 +1,22 @@
-"""Results per agent. An edited script stays one agent; two files of one name are two.
-
-Results of two scopes, or of two versions of an agent, are never pooled.
-"""
+"""Results per agent. An edited script stays one agent, and two files of one name are two."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, NamedTuple
 
-from sqlite_utils import Database
-
-from kumite.replays.names import distinct_names
-from kumite.replays.record import Outcome, Player
+from kumite.replays.record import Outcome
 from kumite.replays.scope import Scope
 from kumite.replays.storage.query import Behind, Query
-from kumite.replays.storage.tallies import COUNTED, Facet
+from kumite.replays.storage.tallies import Facet
 
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
 DECIDED = (*FOUGHT, Outcome.FORFEIT_WIN, Outcome.FORFEIT_LOSS)
 
 _COUNTS = ("wins", "losses", "draws", "forfeit_wins", "forfeit_losses", "taken_over", "repeats")
 Z_95 = 1.959964
-_IN_SCOPE = "game = ? AND rules_version = ? AND conditions = ?"
 _SUBJECTS = {
     Facet.ALL: "{}",
     Facet.VERSION: "{}, version {}",
@@ -166,111 +159,3 @@ def _pooled(days: list[AgentStats]) -> AgentStats:
     sums: dict[str, Any] = {name: sum(getattr(day, name) for day in days) for name in _COUNTS}
     label = " to ".join(dict.fromkeys((days[0].label, days[-1].label)))
     return replace(days[0], label=label, until=days[-1].label, **sums)
-
-
-def scopes(database: Database) -> list[Scope]:
-    """Those that have results, starting with the ordinary matches of the rules played last."""
-    found = database.execute(
-        "SELECT DISTINCT game, rules_version, conditions FROM tallies WHERE facet = ?", [Facet.ALL]
-    )
-    newest = database.execute(
-        "SELECT game, rules_version FROM matches WHERE deleted IS NULL ORDER BY id DESC LIMIT 1"
-    ).fetchone()
-    return sorted(
-        map(Scope._make, found), key=lambda each: (each[:2] != newest, bool(each.departures), each)
-    )
-
-
-def agent_stats(
-    database: Database, game: str | None = None, facet: Facet = Facet.ALL
-) -> list[AgentStats]:
-    return [
-        stats
-        for scope in sorted(scopes(database))
-        if game in (None, scope.game)
-        for stats in results(database, scope, facet)
-    ]
-
-
-def results(
-    database: Database, scope: Scope, facet: Facet = Facet.ALL, agent: AgentIdentity | None = None
-) -> list[AgentStats]:
-    """Best first; but dates, sides and versions are in their own order, by agent.
-
-    Unless they are split by version, an agent's results are those of the one that played last.
-    """
-    agents = _agents(database, scope)
-    by_version = facet is Facet.VERSION
-    counts: dict[tuple[int, str, str | int, str], Counter[str]] = defaultdict(Counter)
-    for player, version, value, opponent_version, outcome, count, repeats in database.execute(
-        "SELECT player, version, value, opponent_version, outcome, count, repeats FROM tallies "
-        f"WHERE facet = ? AND {_IN_SCOPE} {'AND player = ?' if agent else ''}",
-        [Facet.ALL if by_version else facet, *scope, *([agent.id] if agent else [])],
-    ):
-        if by_version or version == agents[player].version:
-            counted = counts[player, version, version if by_version else value, opponent_version]
-            counted[outcome] = count
-            counted["repeats"] += repeats if outcome in FOUGHT else 0
-    found = [
-        AgentStats(
-            scope,
-            agents[player],
-            facet,
-            value,
-            _label(facet, value, opponent_version, agents),
-            *(counted[key] for key in (*Outcome, "repeats")),
-            version=version,
-            opponent_version=opponent_version if facet is Facet.OPPONENT else None,
-        )
-        for (player, version, value, opponent_version), counted in counts.items()
-    ]
-    if facet is Facet.VERSION:
-        firsts = {player: _first_matches(database, player) for player in {key[0] for key in counts}}
-        return sorted(found, key=lambda each: (each.name, firsts[each.agent.id][each.value]))
-    if facet in (Facet.DATE, Facet.SIDE):
-        return sorted(found, key=lambda each: (each.name, each.value))
-    found.sort(key=lambda each: (-(each.win_rate or 0), -each.fought, each.name, each.label))
-    return found if facet is Facet.ALL else sorted(found, key=lambda each: each.name)
-
-
-def _first_matches(database: Database, player: int) -> dict[str | int, int]:
-    return dict(
-        database.execute(
-            "SELECT version, min(match_id) FROM seats WHERE player = ? GROUP BY version", [player]
-        ).fetchall()
-    )
-
-
-def _label(
-    facet: Facet, value: str | int, opponent_version: str, agents: dict[int, AgentIdentity]
-) -> str:
-    if facet is Facet.OPPONENT:
-        opponent = agents[int(value)]
-        if opponent_version == opponent.version:
-            return opponent.name
-        return f"{opponent.name}, version {opponent_version[:8] or 'unknown'}"
-    return f"P{int(value) + 1}" if facet is Facet.SIDE else str(value)
-
-
-def _agents(database: Database, scope: Scope) -> dict[int, AgentIdentity]:
-    rows = database.execute(
-        "SELECT id, name, kind, source, min(version), max(version) FROM tallies "
-        f"JOIN players ON id = player WHERE facet = ? AND {_IN_SCOPE} GROUP BY id",
-        [Facet.ALL, *scope],
-    ).fetchall()
-    names = distinct_names([Player(*row[1:4]) for row in rows])
-    agents = {}
-    for name, (player, _, kind, _, one, another) in zip(names, rows, strict=True):
-        version = one if one == another else _last_version(database, scope, player)
-        agents[player] = AgentIdentity(player, name, kind, version)
-    return agents
-
-
-def _last_version(database: Database, scope: Scope, player: int) -> str:
-    found = database.execute(
-        "SELECT version FROM seats own CROSS JOIN matches ON id = match_id "
-        f"WHERE player = ? AND {_IN_SCOPE} AND {COUNTED} AND deleted IS NULL "
-        "ORDER BY match_id DESC LIMIT 1",
-        [player, *scope],
-    )
-    return str(found.fetchone()[0])

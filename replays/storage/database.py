@@ -1,16 +1,16 @@
-"""The SQLite file: opening, migrating, transactions, and what to say when any of it fails."""
+"""Opens and migrates an SQLite file, runs its transactions, and explains its failures."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
 from kumite.errors import StoreError
-from kumite.replays.storage import schema
 from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.system.progress import Progress
@@ -27,6 +27,12 @@ _OF_THE_QUERY = (
 )
 
 
+class Schema(NamedTuple):
+    # A file's `user_version` is the number of these that it has been through.
+    migrations: Sequence[Sequence[str]]
+    application_id: int = 0
+
+
 def users_lock(path: Path) -> WriterLock:
     """Shared by all who have the database open, and held alone by whoever replaces its files."""
     return WriterLock(Path(f"{path}-lock"))
@@ -38,8 +44,9 @@ class DatabaseFile:
     A file that is not `durable` is a private one, which nobody would miss after a power cut.
     """
 
-    def __init__(self, path: Path, durable: bool = True) -> None:
+    def __init__(self, path: Path, schema: Schema, durable: bool = True) -> None:
         self.path = path
+        self._schema = schema
         self._durable = durable
         self._read_lock = threading.RLock()
         self._write_lock = threading.RLock()
@@ -53,7 +60,7 @@ class DatabaseFile:
             if not version:  # lets a clean-up shrink the file, and can be set only on a new one
                 self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
             self._switch_to_wal()
-            if version < len(schema.MIGRATIONS):
+            if version < len(self._schema.migrations):
                 self._migrate()
             self._reader = self._connect()
             on_failure.pop_all()
@@ -73,10 +80,19 @@ class DatabaseFile:
             with _transaction(self._writer, "BEGIN IMMEDIATE"):
                 yield self._writer
 
+    def query(self, statement: str, parameters: Iterable[object] = ()) -> list[Any]:
+        """Runs one query in a transaction of its own, and returns its rows."""
+        with self.reading() as database:
+            return database.execute(statement, list(parameters)).fetchall()
+
+    def change(self, statement: str, parameters: Iterable[object] = ()) -> None:
+        """Runs one statement in a transaction of its own."""
+        with self.writing() as database:
+            database.execute(statement, list(parameters))
+
     def shrink(self, pages_at_once: int, progress: Progress) -> None:
         """Gives the file's free pages back to the system, a few at a time."""
-        with self.reading() as database:
-            free = database.execute("PRAGMA freelist_count").fetchone()[0]
+        ((free,),) = self.query("PRAGMA freelist_count")
         for done in range(0, free, pages_at_once):
             progress("Shrinking the store", done / free)
             with self._write_lock, self._explained():
@@ -112,13 +128,13 @@ class DatabaseFile:
             "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_user_version, pragma_application_id"
         ).fetchone()
-        if version > len(schema.MIGRATIONS):
+        if version > len(self._schema.migrations):
             raise StoreError(
                 f"{self.path} was written by a newer Kumite (store version {version}; this one "
-                f"reads up to {len(schema.MIGRATIONS)}), and was left untouched. "
+                f"reads up to {len(self._schema.migrations)}), and was left untouched. "
                 "Upgrade Kumite, or set KUMITE_HOME to another folder."
             )
-        if tables and (application != schema.APPLICATION_ID or version < 1):
+        if tables and (application != self._schema.application_id or version < 1):
             raise StoreError(
                 f"{self.path} is not a Kumite database, and was left untouched. "
                 "Move it away, or set KUMITE_HOME to another folder."
@@ -140,13 +156,13 @@ class DatabaseFile:
     def _migrate(self) -> None:
         with self.writing() as database:
             version = self._checked_version()  # another process may have been quicker
-            if 0 < version < len(schema.MIGRATIONS):
+            if 0 < version < len(self._schema.migrations):
                 self._back_up(self.path.with_name(f"{self.path.name}.v{version}.backup"))
-            for migration in schema.MIGRATIONS[version:]:
+            for migration in self._schema.migrations[version:]:
                 for statement in migration:
                     database.execute(statement)
-            database.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+            database.execute(f"PRAGMA application_id = {self._schema.application_id}")
+            database.execute(f"PRAGMA user_version = {len(self._schema.migrations)}")
 
     def _back_up(self, target: Path) -> None:
         with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:

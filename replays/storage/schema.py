@@ -2,7 +2,6 @@
 
 APPLICATION_ID = int.from_bytes(b"KUMI")
 
-# A file's `user_version` is the number of these that it has been through.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE specs (

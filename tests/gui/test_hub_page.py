@@ -27,7 +27,7 @@ def server(tmp_path_factory):
     server.ran = folder / "ran"
     code = f"open({str(server.ran)!r}, 'w')\ndef act(observation):\n    return 0, 0\n"
     server.script = write_script(folder, code, "trap.py")
-    with Store(server.registry.store_path) as store:
+    with Store(server.registry.files.store_path) as store:
         play(server.script, "cpu:8", store)
     server.ran.unlink()
     with server:

@@ -8,7 +8,7 @@ from support.tournaments import run, store_result
 
 from kumite.gui import theme
 from kumite.gui.widgets.question import Question
-from kumite.matches.tournaments import repository
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store
 
@@ -43,7 +43,10 @@ def test_a_file_is_shown_and_nothing_of_it_runs_unasked(window, page, qtbot, tmp
     with qtbot.waitSignal(question.rejected):
         qtbot.keyClick(question, Qt.Key.Key_Return)
     finish_tasks(qtbot)
-    assert repository.tournaments(page.context.store()) == [] and not (tmp_path / "ran").exists()
+    assert (
+        TournamentRepository(page.context.store()).tournaments() == []
+        and not (tmp_path / "ran").exists()
+    )
 
 
 def test_a_tournament_is_made_played_and_watched(page, qtbot):

@@ -33,7 +33,7 @@ def test_the_database(home):
     ]
     registry.add_to_log(1, "played")
     assert registry.log(1) == "checked\n\nplayed"
-    files = registry.package_of(1), registry.folder_of(1), registry.store_path
+    files = registry.files.package_of(1), registry.files.folder_of(1), registry.files.store_path
     assert [path.relative_to(home).as_posix() for path in files] == [
         *("hub/uploads/1.kumite-agent", "hub/entries/1", "hub/matches.db")
     ]

@@ -19,7 +19,7 @@ FRAMES = 60
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("hub"), videos_mb=1)
-    with Store(server.registry.store_path) as store:
+    with Store(server.registry.files.store_path) as store:
         play("brawler", "cpu:8", store, max_frames=FRAMES)
         with store.file.writing() as database:
             database.execute("UPDATE matches SET ending = 'time', winner = 0, rated = 1")
@@ -28,7 +28,7 @@ def server(tmp_path_factory):
 
 
 def test_a_video_is_made_when_it_is_played_and_pushes_out_the_oldest(server, tmp_path):
-    media = server.registry.folder / "media"
+    media = server.registry.files.folder / "media"
     (stale := media / "99.mp4").write_bytes(bytes(2**20))
     os.utime(stale, (0, 0))
     with Browser(tmp_path / "profile") as browser:

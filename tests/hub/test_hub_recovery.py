@@ -53,12 +53,12 @@ def test_kill_9_in_an_upload_and_in_a_match_loses_no_entry_and_counts_no_match_t
             head = f"Host: hub\r\nAuthorization: Bearer {ann.token}\r\nContent-Length: {len(data)}"
             connection.sendall(f"POST /api/v1/entries HTTP/1.1\r\n{head}\r\n\r\n".encode())
             connection.sendall(data[:100])
-            wait_until(lambda: list(server.registry.uploads.glob("*.part")))
+            wait_until(lambda: list(server.registry.files.uploads.glob("*.part")))
             submit(ann, str(policy(tmp_path / "net.onnx")), "", lambda *_: None)
             kill(server)
         server.start()
         assert [(e.name, e.kind, e.state) for e in ann.entries()] == [("net", "onnx", "queued")]
-        assert not list(server.registry.uploads.glob("*.part"))
+        assert not list(server.registry.files.uploads.glob("*.part"))
 
         wait_until(lambda: ann.entry(1).matches == 1, 280)
         wait_until(lambda: any(c["State"] == "running" for c in agent_containers(server)))

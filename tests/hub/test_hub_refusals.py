@@ -35,7 +35,7 @@ def server(tmp_path_factory):
 def token(server, request):
     yield server.registry.new_token(request.node.name[:80])
     assert server.call("leaderboard").json() == []
-    wait_until(lambda: not list(server.registry.uploads.glob("*.part")))
+    wait_until(lambda: not list(server.registry.files.uploads.glob("*.part")))
 
 
 def rejected(server, token, files):
@@ -53,7 +53,7 @@ def test_a_missing_wrong_replaced_or_revoked_token(server, token):
             assert server.call(route, bad).status_code == 401
         reply = server.post(bad, packed())
         assert (reply.status_code, "token" in reply.json()["error"]) == (401, True)
-    stored = b"".join(path.read_bytes() for path in server.registry.folder.glob("hub.db*"))
+    stored = b"".join(path.read_bytes() for path in server.registry.files.folder.glob("hub.db*"))
     assert token.encode() not in stored
     assert server.call("account", token).ok
 
@@ -67,15 +67,17 @@ def test_a_broken_image_is_rejected_and_only_its_owner_sees_why(server, token):
         theirs, nobodys = (server.call(f"entries/{n}{route}", other) for n in (entry.id, 10**30))
         assert theirs.status_code == nobodys.status_code == 404
     assert server.call("entries", other).json() == []
-    wait_until(lambda: not server.registry.package_of(entry.id).exists())
-    assert not server.registry.folder_of(entry.id).exists()
+    wait_until(lambda: not server.registry.files.package_of(entry.id).exists())
+    assert not server.registry.files.folder_of(entry.id).exists()
 
 
 def test_an_image_takes_no_name_and_no_layer_of_the_hosts(server, token, tmp_path):
     victim = server.variables["KUMITE_BASE_IMAGE"]
     with closing(docker_client()) as client:
         before = client.images.get(victim).id
-        archive = image_archive({"hello": server.registry.uid.encode()}, [victim, "squatter:1"])
+        archive = image_archive(
+            {"hello": server.registry.files.uid.encode()}, [victim, "squatter:1"]
+        )
         (path := tmp_path / "My Fighter.TAR.gz").write_bytes(gzip.compress(archive))
         entry, _ = submit(Hub(server.address, token=token), str(path), "", lambda *_: None)
         assert (entry.name, entry.kind) == ("My Fighter", "image")
@@ -83,7 +85,7 @@ def test_an_image_takes_no_name_and_no_layer_of_the_hosts(server, token, tmp_pat
         assert "/run-me" in entry.reason + server.registry.log(entry.id)  # so it was loaded
         assert client.images.get(victim).id == before
         assert not client.api.images("squatter")
-        wait_until(lambda: not client.api.images(server.registry.image_of(entry.id)))
+        wait_until(lambda: not client.api.images(server.registry.files.image_of(entry.id)))
         borrowed = image_archive({}, digest=client.images.get(victim).attrs["RootFS"]["Layers"][0])
     assert "not the one that it lists" in rejected(server, token, {"image.tar": borrowed}).reason
 
@@ -142,12 +144,12 @@ def test_a_cancelled_upload_leaves_nothing(server, tmp_path):
 
     def cancel(stage, done):
         if stage.startswith("Uploading") and done > 0.5:
-            wait_until(lambda: list(server.registry.uploads.glob("*.part")))
+            wait_until(lambda: list(server.registry.files.uploads.glob("*.part")))
             raise KumiteError("cancelled")
 
     with pytest.raises(KumiteError, match="cancelled"):
         submit(hub, str(path), "", cancel)
-    wait_until(lambda: not list(server.registry.uploads.glob("*.part")))
+    wait_until(lambda: not list(server.registry.files.uploads.glob("*.part")))
     assert hub.entries() == []
 
 

@@ -19,8 +19,7 @@ from kumite.hub.competition import Competition, read_competition
 from kumite.hub.matches.ladder import Ladder
 from kumite.hub.messages import Refusal
 from kumite.hub.registry import Registry, Submission
-from kumite.matches.tournaments import repository
-from kumite.matches.tournaments.repository import PlayedFixture
+from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.state import FixtureResult
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
@@ -37,8 +36,8 @@ def read(tmp_path, text, encoding="utf-8"):
 def accept(registry, owner, name, version=None, **keys):
     if owner not in (entrant.name for entrant in registry.entrants()):
         registry.new_token(owner)
-    registry.uploads.mkdir(exist_ok=True)
-    (upload := registry.uploads / "new.part").touch()
+    registry.files.uploads.mkdir(exist_ok=True)
+    (upload := registry.files.uploads / "new.part").touch()
     candidate = Submission(name, "script", version or str(len(registry.entries())), ["dojo"])
     return registry.accept(owner, candidate, upload, Competition(**keys))
 
@@ -142,7 +141,8 @@ def test_a_log_keeps_the_check_and_the_newest_matches():
 
 
 def test_a_newer_hubs_file_is_left_untouched():
-    path = Registry().folder / "hub.db"
+    with closing(Registry()) as registry:
+        path = registry.files.folder / "hub.db"
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 2")
     before = path.read_bytes()
@@ -198,12 +198,12 @@ def test_a_ladder_of_the_first_store_takes_on_the_hubs_time_limit():
         assert [(each.scope.conditions, each.fought) for each in store.stats()] == [
             ("timeout=2", 2)
         ] * 2
-        assert len(repository.tournaments(store)) == 1
+        assert len(TournamentRepository(store).tournaments()) == 1
         ladder_of(store, [], timeout=3.0)
-        assert len(repository.tournaments(store)) == 2
+        assert len(TournamentRepository(store).tournaments()) == 2
         for seconds, ladders in ((120.0, 2), (30.0, 3)):
             ladder_of(store, [], timeout=3.0, thinking_time=seconds)
-            assert len(repository.tournaments(store)) == ladders
+            assert len(TournamentRepository(store).tournaments()) == ladders
 
 
 def test_a_ladder_goes_on_where_it_was_stops_at_its_limit_and_takes_no_result_twice():

@@ -33,7 +33,7 @@ class Simulation:
     def enter(self, owner, count=1):
         self.registry.new_token(owner)
         for number in range(count):
-            (upload := self.registry.uploads / "new.part").touch()
+            (upload := self.registry.files.uploads / "new.part").touch()
             candidate = Submission(owner, "script", str(number), ["dojo"])
             self.registry.accept(owner, candidate, upload, self.competition)
         self.referee.wake()

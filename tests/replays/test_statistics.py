@@ -8,10 +8,10 @@ import pytest
 from support.playing import play
 from support.stored import add_match
 
+from kumite.replays.analysis import play_style
 from kumite.replays.analysis.report import profile_of
 from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, Outcome, Player
-from kumite.replays.statistics import play_style
 from kumite.replays.statistics.results import by_period, wilson_interval
 from kumite.replays.statistics.spreadsheet import write_csv
 from kumite.replays.storage.tallies import Facet

@@ -102,7 +102,7 @@ class Server:
         return wait_until(reached, seconds)
 
     def rows(self, query):
-        with Store(self.registry.store_path) as store, store.file.reading() as database:
+        with Store(self.registry.files.store_path) as store, store.file.reading() as database:
             return database.execute(query).fetchall()
 
     def __enter__(self):
@@ -111,9 +111,9 @@ class Server:
     def __exit__(self, *exception):
         self.stop()
         with closing(docker_client()) as client:
-            for image in client.api.images(f"kumite-hub-{self.registry.uid}"):
+            for image in client.api.images(f"kumite-hub-{self.registry.files.uid}"):
                 for name in image["RepoTags"]:
-                    if name.startswith(f"kumite-hub-{self.registry.uid}:"):
+                    if name.startswith(f"kumite-hub-{self.registry.files.uid}:"):
                         client.api.remove_image(name, noprune=True)
 
 

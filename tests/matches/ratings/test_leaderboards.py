@@ -10,13 +10,13 @@ from kumite.engine.registry import find_game
 from kumite.engine.rows import Field
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.leaderboard import (
-    Board,
     across_games,
-    boards,
     history,
     leaderboard,
 )
+from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.rating import expected_score
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.scale import anchor, arcade_levels
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.rules import TournamentEntry
@@ -51,7 +51,7 @@ def test_rules_versions_and_namesakes_are_never_pooled(store):
     store_result(store, ("bot", "/ann/bot.py", "1"), "cpu:1", 0)
     store_result(store, ("bot", "/bob/bot.py", "1"), "cpu:1", 1)
     store_result(store, ("bot", "/ann/bot.py", "1"), "cpu:1", 1, rules_version="2")
-    assert boards(store) == [Board("dojo", "2"), DOJO]
+    assert RatingRepository(store).boards() == [Board("dojo", "2"), DOJO]
     assert list(tallies(store).items()) == [
         ("bot (ann)", Tally(wins=1)),
         ("cpu:1", Tally(wins=1, losses=1)),
@@ -113,8 +113,11 @@ def test_matches_under_a_reaction_delay_have_a_board_of_their_own(store):
     version = find_game("dojo").spec.version
     run(store, "cpu:1", "cpu:8", delay=15)
     run(store, "cpu:2", "cpu:8")
-    assert boards(store) == [Board("dojo", version), Board("dojo", version, "delay=15")]
-    assert [set(tallies(store, board)) for board in boards(store)] == [
+    assert RatingRepository(store).boards() == [
+        Board("dojo", version),
+        Board("dojo", version, "delay=15"),
+    ]
+    assert [set(tallies(store, board)) for board in RatingRepository(store).boards()] == [
         {"cpu:2", "cpu:8"},
         {"cpu:1", "cpu:8"},
     ]

@@ -8,7 +8,9 @@ from support.tournaments import PUNCHER, InProcess, enter, finish, imagined, run
 
 from kumite.cli.compete.standings import print_standings
 from kumite.errors import AgentError, UsageError
-from kumite.matches.ratings.leaderboard import Board, boards, leaderboard
+from kumite.matches.ratings.leaderboard import leaderboard
+from kumite.matches.ratings.pool import Board
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.request import MatchRequest
 from kumite.matches.roster import roster
@@ -32,7 +34,7 @@ def store():
 
 
 def tallies_everywhere(store, standings):
-    (board,) = boards(store)
+    (board,) = RatingRepository(store).boards()
     return [
         {row.name: row.tally for row in standings.rows},
         {row.name: row.tally for row in leaderboard(store, board).agents},
@@ -61,7 +63,10 @@ def test_two_that_cannot_load_both_lose_and_nobody_is_ranked(store, tmp_path):
     standings = run(store, *(write_script(tmp_path, BROKEN, f"{name}.py") for name in "ab"))
     expected = dict.fromkeys("ab", Tally(forfeit_losses=2))
     assert tallies_everywhere(store, standings) == [expected] * 3
-    assert [row.rank for row in leaderboard(store, boards(store)[0]).agents] == [None, None]
+    assert [row.rank for row in leaderboard(store, RatingRepository(store).boards()[0]).agents] == [
+        None,
+        None,
+    ]
 
 
 @pytest.mark.parametrize("failing", [(0,), (2,), (0, 1, 3)])
@@ -95,7 +100,10 @@ def test_matches_under_other_limits_are_kept_apart(store, tmp_path):
         Runner(MatchRequest(("cpu:8", "idle"), seed=seed, **limits), store=store).run()
     run(store, "cpu:8", "idle", start_timeout=30)
     expected = {"": 2, "timeout=2.5": 1, "delay=4": 1, "start_timeout=30": 2}
-    on_boards = {b.conditions: leaderboard(store, b).agents[0].tally.wins for b in boards(store)}
+    on_boards = {
+        b.conditions: leaderboard(store, b).agents[0].tally.wins
+        for b in RatingRepository(store).boards()
+    }
     assert on_boards == expected
     assert {s.scope.conditions: s.wins for s in store.stats() if s.wins} == expected
     assert [store.count(s.matches()) for s in store.stats() if s.wins] == [2, 1, 2, 1]
@@ -111,7 +119,10 @@ def test_matches_under_another_thinking_time_are_kept_apart(store):
     for seed, seconds in enumerate((None, 120, 30)):
         Runner(MatchRequest(("cpu:8", "idle"), seed=seed, thinking_time=seconds), store=store).run()
     expected = {"": 2, "thinking_time=30": 1}
-    on_boards = {b.conditions: leaderboard(store, b).agents[0].tally.wins for b in boards(store)}
+    on_boards = {
+        b.conditions: leaderboard(store, b).agents[0].tally.wins
+        for b in RatingRepository(store).boards()
+    }
     assert on_boards == {s.scope.conditions: s.wins for s in store.stats() if s.wins} == expected
 
 

@@ -5,7 +5,7 @@ from support.playing import write_script
 from support.tournaments import enter, finish
 
 from kumite.matches.executors import open_executor
-from kumite.matches.tournaments import repository
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.replays.store import Store
 from kumite.system.containers import images
 
@@ -32,7 +32,10 @@ def test_a_container_fights_beside_agents_that_forfeit(tmp_path, monkeypatch):
     )
     with Store() as store:
         standings = finish(store, enter(store, *agents, format="gauntlet"), open_executor(2))
-        frozen = repository.folder_of(store, standings.tournament.uid) / "entrants/1/agent.toml"
+        frozen = (
+            TournamentRepository(store).folder_of(standings.tournament.uid)
+            / "entrants/1/agent.toml"
+        )
     assert 'image = "sha256:' in frozen.read_text()
     assert [standings.summary(*each) for each in standings.results.items()][::2] == [
         "cpu:8 wins by knockout",

@@ -8,9 +8,9 @@ from support.playing import write_script
 from support.tournaments import PUNCHER
 
 from kumite.errors import KumiteError, UsageError
-from kumite.matches.tournaments import repository
 from kumite.matches.tournaments.entering import create
 from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.replays.store import Store
 
 CLEAN = """name = "Coupe d'été"
@@ -79,7 +79,7 @@ def test_a_fault_is_named_by_its_line_or_key_and_leaves_nothing(path, text, word
         with pytest.raises(UsageError) as caught:
             create(store, *read_tournament(path))
         assert words in str(caught.value)
-        assert repository.tournaments(store) == []
+        assert TournamentRepository(store).tournaments() == []
 
 
 @given(st.integers(0, len(CLEAN)), st.integers(0, 12), st.text(max_size=4))
@@ -94,5 +94,5 @@ def test_the_examples_can_be_entered():
     with Store() as store:
         for example in examples:
             create(store, *read_tournament(example))
-        formats = {each.rules.format for each in repository.tournaments(store)}
+        formats = {each.rules.format for each in TournamentRepository(store).tournaments()}
     assert formats == {"round_robin", "gauntlet", "knockout"}

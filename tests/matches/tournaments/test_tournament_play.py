@@ -14,16 +14,17 @@ from kumite.cli.main import main
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.arcade import (
-    arcade_boards,
     arcade_leaderboard,
     arcade_score,
     reward_bounds,
 )
-from kumite.matches.ratings.leaderboard import boards, leaderboard
+from kumite.matches.ratings.leaderboard import leaderboard
+from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally
-from kumite.matches.tournaments import entering, freezing, repository
+from kumite.matches.tournaments import entering, freezing
 from kumite.matches.tournaments.director import ATTEMPTS, Director, match_so_far
 from kumite.matches.tournaments.entering import add_entrants, state_of
+from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Fixture
@@ -90,7 +91,7 @@ def test_a_late_entrant_plays_only_the_missing_pairings(store):
     tournament_id, executor = enter(store, "cpu:1", "cpu:2"), InProcess()
     finish(store, tournament_id)
     add_entrants(store, tournament_id, [TournamentEntry(agent="cpu:3")])
-    assert state_of(store, repository.tournament(store, tournament_id)) == "paused"
+    assert state_of(store, TournamentRepository(store).tournament(tournament_id)) == "paused"
     grown = finish(store, tournament_id, executor)
     assert sorted(fixture[:2] for fixture in executor.calls) == [(0, 2), (0, 2), (1, 2), (1, 2)]
     assert outcome(grown) == outcome(run(store, "cpu:1", "cpu:2", "cpu:3"))
@@ -121,7 +122,9 @@ def test_it_pauses_and_runs_in_one_place_and_under_one_version_of_the_rules(stor
 
     def meanwhile(progress):
         if progress.played == 2:
-            assert state_of(store, repository.tournament(store, tournament_id)) == "running"
+            assert (
+                state_of(store, TournamentRepository(store).tournament(tournament_id)) == "running"
+            )
             with pytest.raises(KumiteError, match="running elsewhere"):
                 finish(store, tournament_id)
             director.pause()
@@ -174,7 +177,7 @@ def test_arcade_runs_are_scored_and_ranked(store, tmp_path):
     forfeit, fought = replays(store, standings)
     bounds = reward_bounds(fought.header.spec)
     assert forfeit.record.names[1] == "cpu:8" and not fought.record.result.rated
-    rows = arcade_leaderboard(store, *arcade_boards(store))
+    rows = arcade_leaderboard(store, *RatingRepository(store).arcade_boards())
     assert [(row.name, row.difficulty, row.arcade.score, row.arcade.forfeits) for row in rows] == [
         ("random", "hard", arcade_score(fought.rows["reward"].sum(), bounds, 8, 4), 0),
         ("bot", "hard", bounds[0], 1),
@@ -196,7 +199,7 @@ def test_compare_gives_its_verdict(arguments, verdict, capsys, monkeypatch):
 
 def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
     bot = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.2)\n    return 0, 0")
-    tournament = repository.tournament(store, enter(store, bot, "idle"))
+    tournament = TournamentRepository(store).tournament(enter(store, bot, "idle"))
     seen = []
 
     def look(progress):
@@ -215,12 +218,15 @@ def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
 def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
     play("student", "cpu:8", store=store)
     run(store, "student", "cpu:8")
-    rows = leaderboard(store, boards(store)[0]).agents
+    rows = leaderboard(store, RatingRepository(store).boards()[0]).agents
     assert {row.name: row.tally.matches for row in rows} == {"student": 3, "cpu:8": 3}
 
 
 def test_a_look_at_a_tournament_never_removes_the_lock_that_another_may_be_taking(store):
-    assert state_of(store, repository.tournament(store, enter(store, "cpu:1", "cpu:2"))) == "paused"
+    assert (
+        state_of(store, TournamentRepository(store).tournament(enter(store, "cpu:1", "cpu:2")))
+        == "paused"
+    )
     assert len(list(store.path.parent.glob("*-writers/*"))) == 1
 
 
@@ -231,9 +237,11 @@ def test_a_container_can_read_its_frozen_sources_under_any_umask(store, tmp_path
     monkeypatch.setattr(freezing, "_image_id", str)
     usual = os.umask(0o077)
     try:
-        tournament = repository.tournament(store, enter(store, tmp_path / "boxed", "idle"))
+        tournament = TournamentRepository(store).tournament(
+            enter(store, tmp_path / "boxed", "idle")
+        )
     finally:
         os.umask(usual)
-    sources = repository.folder_of(store, tournament.uid) / "entrants/0/sources"
+    sources = TournamentRepository(store).folder_of(tournament.uid) / "entrants/0/sources"
     modes = [path.stat().st_mode & 0o777 for path in (sources, sources / "model.bin")]
     assert modes == [0o755, 0o644]
