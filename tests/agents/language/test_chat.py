@@ -133,7 +133,7 @@ def test_a_bad_address_is_refused(address):
 
 
 def test_a_spec_and_the_variable_for_its_key():
-    endpoint = Endpoint(**keys_of("LLM:me@home/big:7b@https://API.example.com/v1/chat/completions"))
+    endpoint = Endpoint(**keys_of("me@home/big:7b@https://API.example.com/v1/chat/completions"))
     assert (endpoint.model, endpoint.address) == ("me@home/big:7b", "https://API.example.com/v1")
     assert endpoint.key_variable == "KUMITE_KEY_API_EXAMPLE_COM"
     alike = ("https://a.b.test", "https://a-b.test", "https://a_b.test", "http://a.b.test")
