@@ -25,7 +25,7 @@ from kumite.matches.ratings.pool import Board
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.director import Director
-from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.standings import standings_of
 from kumite.replays.store import Store

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.agents.controllers.base import UserAgent
-from kumite.agents.copies.proof import doubt_about_files, find_files
-from kumite.agents.copies.rehearsal import RehearsalSetup
+from kumite.agents.copies.verification import doubt_about_files, find_files
+from kumite.agents.copies.dry_run import RehearsalSetup
 from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.game import Game
 from kumite.engine.remote.launchers.choices import IN_PROCESS

@@ -15,7 +15,7 @@ from pathlib import Path
 from kumite.matches.branch import BranchPoint
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, FixtureResult

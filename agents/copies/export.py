@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from kumite.agents.copies.proof import proven_copy
-from kumite.agents.copies.rehearsal import RehearsalSetup
+from kumite.agents.copies.verification import proven_copy
+from kumite.agents.copies.dry_run import RehearsalSetup
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import refuse_private_parts, write_copy
 from kumite.agents.files.folders import walk

@@ -14,7 +14,7 @@ from kumite.errors import KumiteError
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.matches.broadcast.programme import Programme
+    from kumite.matches.broadcast.playlist import Programme
     from kumite.replays.store import Store
 
 app = typer.Typer(
@@ -44,7 +44,7 @@ def tournament(
     title: _Title = None,
 ) -> None:
     """Show a tournament's matches and standings."""
-    from kumite.matches.broadcast.coverage import Coverage
+    from kumite.matches.broadcast.tournament_playlist import Coverage
 
     _broadcast(lambda store: Coverage(store, tournament_id), to, quality, title)
 
@@ -73,7 +73,7 @@ def replays(
     title: _Title = None,
 ) -> None:
     """Show stored matches."""
-    from kumite.matches.broadcast.programme import Replays
+    from kumite.matches.broadcast.playlist import Replays
 
     _broadcast(lambda store: Replays(store, ids), to, quality, title)
 
@@ -87,7 +87,7 @@ def hub(
     title: _Title = None,
 ) -> None:
     """Show the newest matches and the leaderboard of the hub that this machine serves."""
-    from kumite.hub.coverage import HubCoverage
+    from kumite.hub.playlist import HubCoverage
     from kumite.hub.registry import Registry
 
     registry = Registry()

@@ -20,7 +20,7 @@ from kumite.cli.output import INTERRUPTED, print_json, progress_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
 from kumite.matches.tournaments.director import Director, OpenExecutor, TournamentProgress
-from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.schedule import round_name

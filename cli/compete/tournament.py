@@ -48,7 +48,7 @@ def resume(
 ) -> None:
     """Play what is missing from a tournament that was paused or cut off, or has a new entrant."""
     from kumite.cli.compete.standings import play_on
-    from kumite.matches.tournaments.entering import add_entrants
+    from kumite.matches.tournaments.registration import add_entrants
     from kumite.matches.tournaments.rules import TournamentEntry
     from kumite.replays.store import Store
 
@@ -64,7 +64,7 @@ def resume(
 def list_tournaments(as_json: JsonFlag = False) -> None:
     """List the tournaments, newest first."""
     from kumite.cli.compete.standings import tournament_json
-    from kumite.matches.tournaments.entering import state_of
+    from kumite.matches.tournaments.registration import state_of
     from kumite.matches.tournaments.repository import TournamentRepository
     from kumite.replays.store import Store
 

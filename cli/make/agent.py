@@ -191,7 +191,7 @@ def test(
     as_json: JsonFlag = False,
 ) -> None:
     """Play a short match, and report the agent's fit, decision time and errors."""
-    from kumite.matches.trial import Trial
+    from kumite.matches.agent_check import Trial
 
     with progress_bar() as progress:
         found = Trial(spec, game, progress).run()

@@ -22,7 +22,7 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.matches.roster import AgentListing, roster
-from kumite.matches.trial import Trial
+from kumite.matches.agent_check import Trial
 
 _COLUMNS = (
     Column("Name", lambda agent: agent.name),

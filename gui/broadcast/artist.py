@@ -8,7 +8,7 @@ from kumite.gui import theme
 from kumite.gui.viewer.offscreen import as_picture, painter_at
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
 from kumite.matches.broadcast.cards import Card
-from kumite.matches.broadcast.programme import StandingsLine
+from kumite.matches.broadcast.playlist import StandingsLine
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
 from kumite.replays.sharing.exporting import Painter

@@ -31,7 +31,7 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.task import Cancelled, Task
 from kumite.matches.broadcast import destination
-from kumite.matches.broadcast.coverage import Coverage
+from kumite.matches.broadcast.tournament_playlist import Coverage
 from kumite.matches.broadcast.director import Broadcast
 from kumite.matches.tournaments.state import Tournament
 from kumite.system.files import expanded

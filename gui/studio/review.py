@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kumite.gui.studio.marks import Mark, mark_of
 from kumite.replays.analysis.events import events_of, exchanges_of
-from kumite.replays.analysis.exchanges import Exchanges
+from kumite.replays.analysis.fight import Exchanges
 from kumite.replays.analysis.report import SeatReport, report_of
 from kumite.replays.record import Bookmark, MatchRecord
 from kumite.replays.replay import Replay

@@ -35,7 +35,7 @@ from kumite.gui.widgets.basics import (
 )
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
-from kumite.matches.tournaments.entering import state_of
+from kumite.matches.tournaments.registration import state_of
 from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Fixture, Tournament

@@ -10,13 +10,13 @@ from kumite.agents.files.folders import SOURCES
 from kumite.agents.files.manifest import MANIFEST, write_manifest
 from kumite.agents.files.source import source_at
 from kumite.agents.library import package
-from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
+from kumite.agents.sandbox.wrapping import check_sandbox, enclose_sources
 from kumite.agents.sandbox.transfer import forget_image
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import HubEntry
 from kumite.hub.registry import HubFiles
-from kumite.matches.trial import Trial
+from kumite.matches.agent_check import Trial
 
 _NOT_INSTALLED = (
     "Its requirements.txt was not installed. For other packages than Kumite's own, make an "

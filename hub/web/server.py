@@ -15,7 +15,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from kumite.agents.sandbox.enclosing import check_sandbox
+from kumite.agents.sandbox.wrapping import check_sandbox
 from kumite.agents.sandbox.limits import chosen_limits
 from kumite.engine.registry import find_game
 from kumite.errors import EngineError, KumiteError, UsageError

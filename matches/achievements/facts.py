@@ -12,7 +12,7 @@ from kumite.engine.rows import Flag, Rows
 from kumite.engine.spec import Mode
 from kumite.replays.analysis import exchanges
 from kumite.replays.analysis.events import EventKind, fight_events
-from kumite.replays.analysis.exchanges import Exchanges, Round
+from kumite.replays.analysis.fight import Exchanges, Round
 from kumite.replays.record import MatchHeader
 
 ROUND_WIN, MATCH_WIN, LADDER_CLEAR = "round_win", "match_win", "ladder_clear"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kumite.engine.game import Picture
-from kumite.matches.broadcast.programme import StandingsLine
+from kumite.matches.broadcast.playlist import StandingsLine
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchHeader
 from kumite.replays.sharing.exporting import Painter

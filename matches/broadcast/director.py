@@ -18,9 +18,9 @@ from kumite.errors import KumiteError
 from kumite.matches.achievements.rules import feats_in
 from kumite.matches.broadcast.cards import Artist, Card
 from kumite.matches.broadcast.destination import Destination, Quality
-from kumite.matches.broadcast.programme import Programme, ScheduledMatch
+from kumite.matches.broadcast.playlist import Programme, ScheduledMatch
 from kumite.matches.broadcast.sender import SOUND_RATE
-from kumite.matches.broadcast.uplink import Uplink
+from kumite.matches.broadcast.output import Uplink
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store

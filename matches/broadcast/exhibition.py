@@ -7,7 +7,7 @@ from itertools import combinations, cycle, islice
 from kumite.agents.catalog import resolve_agent
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
-from kumite.matches.broadcast.programme import Programme, ScheduledMatch
+from kumite.matches.broadcast.playlist import Programme, ScheduledMatch
 from kumite.matches.request import MatchRequest
 from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.runner import MatchCancelled, Runner

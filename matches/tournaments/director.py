@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeAlias
 
 from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.matches.executors import Executor, open_executor
-from kumite.matches.tournaments.entering import held, unchanged_game
-from kumite.matches.tournaments.freezing import game_for
+from kumite.matches.tournaments.registration import held, unchanged_game
+from kumite.matches.tournaments.frozen_copies import game_for
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
 from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentFormat

@@ -7,7 +7,7 @@ from typing import Any
 from kumite.agents.library.library import folders_by_name
 from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.errors import KumiteError, unknown
-from kumite.matches.tournaments.freezing import check_entry, game_for
+from kumite.matches.tournaments.frozen_copies import check_entry, game_for
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.system.files import expanded
 from kumite.system.tables import BadValue, folded_keys, read_keys, refuse_newer

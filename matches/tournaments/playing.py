@@ -22,7 +22,7 @@ from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.matches.tournaments.freezing import refuse_missing_file, working_copy
+from kumite.matches.tournaments.frozen_copies import refuse_missing_file, working_copy
 from kumite.matches.tournaments.repository import PackedMatch, PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import LADDER, Entrant, Fixture, FixtureResult, Tournament

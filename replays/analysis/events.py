@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.engine.rows import Stance, Struck
-from kumite.replays.analysis.exchanges import AttackResult, Exchanges
+from kumite.replays.analysis.fight import AttackResult, Exchanges
 from kumite.replays.frames import runs
 from kumite.replays.replay import Replay
 

@@ -11,7 +11,7 @@ from kumite.engine.pad import FIRST_BUTTON_BIT
 from kumite.engine.rows import Struck
 from kumite.engine.spec import Capability
 from kumite.replays.analysis.events import exchanges_of
-from kumite.replays.analysis.exchanges import AttackResult, Exchanges
+from kumite.replays.analysis.fight import AttackResult, Exchanges
 from kumite.replays.replay import Replay
 from kumite.system.words import counted
 

@@ -26,7 +26,7 @@ from kumite.agents.library import adding, templates
 from kumite.agents.models.training_config import read_training_config
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
-from kumite.matches.trial import Trial
+from kumite.matches.agent_check import Trial
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from kumite.matches.executors import Done, Executor
 from kumite.matches.executors.contract import attempt
 from kumite.matches.tournaments.director import Director
-from kumite.matches.tournaments.entering import create
+from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.standings import standings_of
 from kumite.matches.tournaments.state import Entrant, Tournament

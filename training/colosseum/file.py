@@ -11,7 +11,7 @@ from kumite.engine.cpu import cpu_name
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
 from kumite.matches.tournaments.file import located_agent, take_version
-from kumite.matches.tournaments.freezing import check_entry, game_for
+from kumite.matches.tournaments.frozen_copies import check_entry, game_for
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.system.tables import BadValue, Table, checked, folded_keys, read_keys
 

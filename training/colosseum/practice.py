@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.files.folders import SOURCES
-from kumite.agents.sandbox.enclosing import check_sandbox, enclose_sources
+from kumite.agents.sandbox.wrapping import check_sandbox, enclose_sources
 from kumite.agents.spec import AgentSpec
 from kumite.errors import AgentError, EngineError
 from kumite.matches.listener import Listener

@@ -25,10 +25,10 @@ from support.tournaments import enter, finish
 from kumite.cli.main import main
 from kumite.errors import KumiteError, UsageError
 from kumite.matches.broadcast import destination, director, uplink
-from kumite.matches.broadcast.coverage import Coverage
+from kumite.matches.broadcast.tournament_playlist import Coverage
 from kumite.matches.broadcast.destination import Quality, destination_of
 from kumite.matches.broadcast.exhibition import Exhibition
-from kumite.matches.broadcast.programme import Replays
+from kumite.matches.broadcast.playlist import Replays
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.standings import standings_of

@@ -23,7 +23,7 @@ from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments import entering, freezing
 from kumite.matches.tournaments.director import ATTEMPTS, Director, match_so_far
-from kumite.matches.tournaments.entering import add_entrants, state_of
+from kumite.matches.tournaments.registration import add_entrants, state_of
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.matches.tournaments.standings import standings_of

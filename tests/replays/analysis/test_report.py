@@ -15,7 +15,7 @@ from kumite.engine.pad import DOWN, LEFT, RIGHT
 from kumite.engine.registry import open_game
 from kumite.engine.rows import CORE_FIELDS, Stance
 from kumite.replays.analysis.events import Event, EventKind, events_of, exchanges_of, fight_events
-from kumite.replays.analysis.exchanges import Exchanges
+from kumite.replays.analysis.fight import Exchanges
 from kumite.replays.analysis.meter import MeterSegment, Timing, meter_of
 from kumite.replays.analysis.report import Figure, Habit, MoveUse, report_of, seat_report
 from kumite.replays.store import Store

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.programme import Programme, ScheduledMatch, StandingsLine
+from kumite.matches.broadcast.playlist import Programme, ScheduledMatch, StandingsLine
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store

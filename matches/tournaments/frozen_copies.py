@@ -13,8 +13,8 @@ from threading import Event
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller
 from kumite.agents.controllers.base import UserAgent
-from kumite.agents.copies.proof import proven_copy
-from kumite.agents.copies.rehearsal import RehearsalSetup
+from kumite.agents.copies.verification import proven_copy
+from kumite.agents.copies.dry_run import RehearsalSetup
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import write_copy
 from kumite.agents.files.folders import walk

@@ -11,7 +11,7 @@ from typing import Literal
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
-from kumite.matches.tournaments.freezing import freeze_all, game_for
+from kumite.matches.tournaments.frozen_copies import freeze_all, game_for
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentFormat, TournamentRules
 from kumite.matches.tournaments.state import Entrant, Tournament

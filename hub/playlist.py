@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.programme import Programme, ScheduledMatch, StandingsLine
+from kumite.matches.broadcast.playlist import Programme, ScheduledMatch, StandingsLine
 from kumite.matches.ratings import leaderboard
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.record import MatchRecord

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from kumite.agents.copies.rehearsal import Rehearsal, RehearsalSetup, rehearse
+from kumite.agents.copies.dry_run import Rehearsal, RehearsalSetup, rehearse
 from kumite.agents.files.code import code_of
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import refuse_outside_files, write_copy
