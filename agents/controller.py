@@ -81,7 +81,7 @@ class Controller:
     def stop_waiting(self, seconds: float) -> None:
         """It is not ready in time. One that does not raise here forfeits at its first decision."""
         message = f"Still loading after {seconds:g} s. Keep loops and waiting out of its top level."
-        raise AgentError(f"Cannot load {self.name}: {located(self.whereabouts(), message)}")
+        raise AgentError(f"Cannot load {self.name}: {located(self.current_line(), message)}")
 
     def follow(self, view: View) -> None:
         """Its seat's view, for one that needs the reward and flags beside each observation."""
@@ -100,7 +100,7 @@ class Controller:
         """The lines that it has printed since the last call."""
         return []
 
-    def whereabouts(self) -> str:
+    def current_line(self) -> str:
         """The file and line at which it is busy, where that is known."""
         return ""
 
@@ -109,7 +109,7 @@ class Controller:
 
     def overdue(self, seconds: float) -> Forfeit:
         message = f"No action within {seconds:g} s."
-        return Forfeit("timeout", located(self.whereabouts(), message))
+        return Forfeit("timeout", located(self.current_line(), message))
 
 
 class Policy(Controller, ABC):
@@ -136,21 +136,21 @@ class Policy(Controller, ABC):
 class SlowPolicy(Policy):
     """Decides on a thread of its own, so that a real-time match need not wait for it."""
 
-    _thinker: ThreadPoolExecutor | None = None
-    _thought: Future[Answer] | None = None
+    _worker: ThreadPoolExecutor | None = None
+    _pending: Future[Answer] | None = None
 
     def answer(self, seconds: float) -> Answer | None:
-        self._thinker = self._thinker or ThreadPoolExecutor(1, self.name)
-        self._thought = thought = self._thought or self._thinker.submit(self._timed_decision)
+        self._worker = self._worker or ThreadPoolExecutor(1, self.name)
+        self._pending = thought = self._pending or self._worker.submit(self._timed_decision)
         if not wait([thought], seconds).done:
             return None
-        self._thought = None
+        self._pending = None
         return thought.result()
 
     def close(self) -> None:
         """Waits for a decision in progress, so call it before freeing what `decide` uses."""
-        if self._thinker is not None:
-            self._thinker.shutdown()
+        if self._worker is not None:
+            self._worker.shutdown()
 
 
 def located(place: str, message: str) -> str:

@@ -23,7 +23,7 @@ _KEYS = {
 
 def admit(upload: Path, competition: Competition) -> Submission:
     try:
-        table, members = package.look_into(upload, competition.unpacked_mb * 2**20, "The entry")
+        table, members = package.read_index(upload, competition.unpacked_mb * 2**20, "The entry")
         kind = kind_of(table)
     except AgentError as error:
         raise Refusal(413 if isinstance(error, package.TooLarge) else 422, str(error)) from error

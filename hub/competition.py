@@ -15,13 +15,13 @@ from kumite.matches.request import (
     unusual_limits,
     usual_thinking_time,
 )
-from kumite.matches.tournaments.rules import LONGEST_DELAY, Keys
+from kumite.matches.tournaments.rules import LONGEST_DELAY, NamedTable
 from kumite.system.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
 
 
-class Competition(Keys):
+class Competition(NamedTable):
     format: int = Field(default=_FORMAT, ge=1)
     name: str = Field(default="Kumite hub", min_length=1, max_length=80)
     games: list[str] = Field(default=["dojo"], min_length=1)

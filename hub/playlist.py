@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.playlist import Programme, ScheduledMatch, StandingsLine
+from kumite.matches.broadcast.playlist import Playlist, ScheduledMatch, StandingsLine
 from kumite.matches.ratings import leaderboard
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.record import MatchRecord
@@ -13,7 +13,7 @@ _POLL_SECONDS = 1.0
 _LOOKED_AT = 50  # of the newest matches
 
 
-class HubCoverage(Programme):
+class HubPlaylist(Playlist):
     """A hub plays faster than anyone watches, so each match on air is the newest not yet shown."""
 
     def __init__(self, store: Store, title: str, count: int | None = None) -> None:
@@ -21,7 +21,7 @@ class HubCoverage(Programme):
         self._store, self._count = store, count
         self._tables: dict[str, list[StandingsLine]] = {}
 
-    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
+    def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         shown: set[int] = set()
         while len(shown) != self._count:
             newest = (m for m in self._store.matches(_LOOKED_AT) if m.id not in shown)

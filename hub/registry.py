@@ -247,9 +247,9 @@ def _check_quota(own: list[HubEntry], competition: Competition) -> None:
             )
 
 
-def _free_name(database: Database, wish: str) -> str:
+def _free_name(database: Database, preferred: str) -> str:
     """No entry passes for another, for a built-in agent or for the CPU."""
-    stem = " ".join(printable(wish).split())[: LONGEST_NAME - 16] or "agent"
+    stem = " ".join(printable(preferred).split())[: LONGEST_NAME - 16] or "agent"
     if stem.casefold().startswith("cpu"):
         stem = f"agent {stem}"
     names = database.execute("SELECT name FROM entries WHERE state != ?", [EntryState.REJECTED])

@@ -20,7 +20,7 @@ _MOST_LINES = 200
 
 
 @dataclass
-class Findings:
+class AgentCheckReport:
     agent: str
     game: str
     fits: bool = False  # it loaded, and its spaces are the game's
@@ -53,7 +53,7 @@ class Findings:
         return [(heading, text) for heading, text in facts if text]
 
 
-class Trial(Listener):
+class AgentCheck(Listener):
     """Plays the start of a match with one agent, and notes what it finds."""
 
     wants_frames = True
@@ -64,14 +64,14 @@ class Trial(Listener):
         if controller.is_person or controller.cpu_level:
             raise UsageError(f"{controller.name} makes no decisions that could be tested.")
         entry = find_game(game or next(iter(controller.games), "dojo"))
-        self._findings = Findings(controller.name, entry.spec.id)
+        self._findings = AgentCheckReport(controller.name, entry.spec.id)
         self._progress = progress
         request = ResolvedRequest(
             (agent, "random"), entry.spec.id, seed=1, max_frames=_FRAMES, entry=entry, agents=agents
         )
         self.runner = Runner(request, [self])
 
-    def run(self) -> Findings:
+    def run(self) -> AgentCheckReport:
         findings, self._began = self._findings, time.monotonic()
         try:
             record = self.runner.run()

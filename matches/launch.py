@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from kumite.agents.controller import Controller, Forfeit, seat_seed
 from kumite.agents.controllers.base import UserAgent
+from kumite.agents.copies.dry_run import DryRunSetup
 from kumite.agents.copies.verification import doubt_about_files, find_files
-from kumite.agents.copies.dry_run import RehearsalSetup
 from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.game import Game
 from kumite.engine.remote.launchers.choices import IN_PROCESS
@@ -108,13 +108,13 @@ class MatchLauncher:
             self.on_stage(f"Finding the files that {source.name} opens")
             with request.entry.open() as game:
                 limits = SeatLimits(request.timeout, request.start_timeout)
-                find_files(source, RehearsalSetup(game, limits, self.check))
+                find_files(source, DryRunSetup(game, limits, self.check))
         if doubt := doubt_about_files(source):
             return (
                 f"Kumite cannot be sure which files {source.file.name} opens, so its version may "
                 f"stay the same when one of them changes. {doubt}"
             )
-        return source.idle_keys()
+        return source.unused_key_note()
 
 
 def _character(game: Game, setup: Setup, seat: int) -> str:

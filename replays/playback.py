@@ -30,10 +30,10 @@ class Playback:
         self.replay = replay
         self.problem = ""
         self._owns_game = game is None
-        self._source: _Drawn | _Simulated | _Filmed | None = None
+        self._source: _Drawn | _Simulated | _FromVideo | None = None
         self.game = game
         if replay.clips:
-            self._source = _Filmed(replay)
+            self._source = _FromVideo(replay)
             return
         try:
             self.game = game or reopen_game(replay.header.spec)
@@ -109,7 +109,7 @@ class _Simulated:
         return self._game.picture(), self._game.sound() if audible else None
 
 
-class _Filmed:
+class _FromVideo:
     def __init__(self, replay: Replay) -> None:
         from kumite.replays.storage.clips import Clip  # loads the video library
 

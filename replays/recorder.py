@@ -24,7 +24,7 @@ from kumite.replays.storage.writing import CHUNK_FRAMES, PackedChunk
 from kumite.replays.store import Store
 
 if TYPE_CHECKING:
-    from kumite.replays.storage.clips import Film
+    from kumite.replays.storage.clips import ClipEncoder
 
 SAVE_SECONDS = 2.0  # the most that a crash costs
 SNAPSHOT_FRAMES = 30  # between snapshots, at least; large ones are taken less often
@@ -88,11 +88,11 @@ class Recorder:
         spec = header.spec
         needs_more = store is not None and not spec.can(Capability.DRAWS_ROWS)
         self._takes_snapshots = needs_more and spec.can(Capability.SNAPSHOTS)
-        self._film: Film | None = None
+        self._video: ClipEncoder | None = None
         if needs_more and not self._takes_snapshots:
             from kumite.replays.storage import clips  # loads the video library
 
-            self._film = clips.Film()
+            self._video = clips.ClipEncoder()
         self.record = MatchRecord(
             *(None, datetime.now(UTC), spec.id, spec.version, header.setup.seed, header.players),
             result=None,
@@ -120,10 +120,10 @@ class Recorder:
             snapshot = codec.pack(game.save())
             self._unsaved_snapshots.append((self.frames, snapshot))
             self._next_snapshot = self.frames + _snapshot_gap(len(snapshot))
-        if self._film and game is not None and len(stretch.rows):
+        if self._video and game is not None and len(stretch.rows):
             sound = game.sound() if game.spec.can(Capability.SOUND) else None
             start = self.frames - len(stretch.rows)
-            self._film.add(start, len(stretch.rows), game.picture(), sound)
+            self._video.add(start, len(stretch.rows), game.picture(), sound)
         if time.monotonic() >= self._next_save:
             self.save_soon()
 
@@ -135,8 +135,8 @@ class Recorder:
             self.add(Stretch(start, rows[start : start + CHUNK_FRAMES]))
         if self._takes_snapshots:
             self._unsaved_snapshots += [(at, codec.pack(data)) for at, data in snapshots.items()]
-        if self._film:  # the branch's own first clip takes over from the last of these
-            self._film.clips += [(at, clips[at]) for at in clips if at < len(rows)]
+        if self._video:  # the branch's own first clip takes over from the last of these
+            self._video.clips += [(at, clips[at]) for at in clips if at < len(rows)]
 
     def add_line(self, line: ConsoleLine) -> None:
         if self._store is not None:
@@ -157,7 +157,7 @@ class Recorder:
     @property
     def frames_ahead(self) -> int:
         """The most frames that one `advance` should play, so that snapshots come on time."""
-        if self._film:
+        if self._video:
             return 1
         return max(self._next_snapshot - self.frames, 1) if self._takes_snapshots else _LEAP
 
@@ -186,8 +186,8 @@ class Recorder:
             return self.record
         try:
             self._saver.shutdown()
-            if self._film:
-                self._film.cut()
+            if self._video:
+                self._video.cut()
             while True:
                 try:
                     self._save(self._store, *self._unsaved(), result)
@@ -251,7 +251,7 @@ class Recorder:
         match_id = self.record.id
         assert match_id is not None
         packed = [chunk.packed() for chunk in chunks]
-        filmed = self._film.clips if self._film else []
+        filmed = self._video.clips if self._video else []
         clips = [(frame, codec.pack(data)) for frame, data in filmed[:] if frame < so_far.frames]
         with store.file.writing(sync=final is not None) as database:
             writing.put_blobs(database, "clips", match_id, clips)

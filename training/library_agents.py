@@ -34,7 +34,7 @@ def put_in_library(run: Run) -> None:
                 "games": [config.game],
                 "characters": config.characters,
             }
-            agents[model.stem] = library.shelve(staged, table).folder.name
+            agents[model.stem] = library.install(staged, table).folder.name
             run.note(agents=agents)
 
 

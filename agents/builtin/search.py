@@ -26,7 +26,7 @@ class _Effort(NamedTuple):
     tries: int  # actions tried in each position
 
 
-_THOROUGH, _HASTY = _Effort(width=3, depth=2, tries=45), _Effort(width=1, depth=1, tries=6)
+_THOROUGH, _QUICK = _Effort(width=3, depth=2, tries=45), _Effort(width=1, depth=1, tries=6)
 
 
 class _Line(NamedTuple):
@@ -56,7 +56,7 @@ class SearchAgent(SlowPolicy):
         self._seat = seat
         self._pads = Actions(spec, _SETTINGS).pads
         self._random = random.Random(seed)
-        self._effort = _HASTY if spec.emulation else _THOROUGH
+        self._effort = _QUICK if spec.emulation else _THOROUGH
 
     def join(self, game: Game) -> None:
         self._game = game
@@ -94,7 +94,7 @@ class SearchAgent(SlowPolicy):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy gets its games from `join`, and starts a thread of its own."""
-        left_out = ("_game", "_scratch", "_thinker")
+        left_out = ("_game", "_scratch", "_worker")
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def _candidates(self) -> list[Action]:

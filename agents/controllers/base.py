@@ -18,13 +18,15 @@ from kumite.system.home import home
 
 
 class UserAgent(Controller):
-    # In a rehearsal, what it writes is undone, and what it opens is not put on record.
-    is_rehearsal = False
+    # In a dry run, what it writes is undone, and what it opens is not put on record.
+    is_dry_run = False
 
     def __init__(self, source: AgentSource) -> None:
         # What Kumite keeps was checked when it was added, or is from a release that let it pass.
-        if (idle := source.idle_keys()) and not Path(source.spec).is_relative_to(home().resolve()):
-            raise UsageError(idle)
+        if (note := source.unused_key_note()) and not Path(source.spec).is_relative_to(
+            home().resolve()
+        ):
+            raise UsageError(note)
         super().__init__(source.name)
         self.kind = source.kind
         self.spec_text = source.spec
@@ -68,13 +70,13 @@ class UserAgent(Controller):
         self._launched = time.time()
         self._record = UsageRecord(self.source)
         if view := self._record.read().view:  # so that a failure to load has a version too
-            self._settle_version(ViewSettings.from_json(view))
+            self._set_version(ViewSettings.from_json(view))
         root = self.source.file.parent
-        undo_within = (self.source.own_folder or root) if self.is_rehearsal else None
+        undo_within = (self.source.own_folder or root) if self.is_dry_run else None
         self._file_log = FileLog(root, undo_within)
         return self._file_log.variables
 
-    def _settle_version(self, settings: ViewSettings, **more: str) -> None:
+    def _set_version(self, settings: ViewSettings, **more: str) -> None:
         self._version_facts = settings, more
         self._update_version()
         if self._file_log is not None:
@@ -111,5 +113,5 @@ class UserAgent(Controller):
             return
         for path in before.files - after.files:
             self._digests.pop(path, None)
-        if not self.is_rehearsal:
+        if not self.is_dry_run:
             record.add(self.usage)

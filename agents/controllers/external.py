@@ -24,7 +24,7 @@ from kumite.engine.spec import GameSpec
 from kumite.engine.view import Observation, View, ViewSettings
 from kumite.errors import AgentError
 
-_FAREWELL_SECONDS = 2.0  # after the last turn, for a program to print or save its results
+_GRACE_SECONDS = 2.0  # after the last turn, for a program to print or save its results
 _JOIN_SECONDS = 1.0
 
 # A seat's refusals reach the user through the match, so they are not printed a second time.
@@ -48,26 +48,24 @@ class ExternalAgent(UserAgent, ABC):
         """Ends all that `_start` began, however far that got."""
 
     @abstractmethod
-    def _settle_version_under(self, settings: ViewSettings) -> None: ...
+    def _set_version_for(self, settings: ViewSettings) -> None: ...
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         manifest = self._manifest
         self._variables, self._console.secrets = variables_of(self.source)
-        self._exchange = exchange = TurnChannel(
-            spec, seat, seed, manifest.stand_in, manifest.mirror
-        )
-        self._server, port = rpc.listen([env_server(DiambraSeat(exchange)), seat_service(exchange)])
+        self._channel = channel = TurnChannel(spec, seat, seed, manifest.stand_in, manifest.mirror)
+        self._server, port = rpc.listen([env_server(DiambraSeat(channel)), seat_service(channel)])
         self._server.start()
         self._start(port)
 
     def wait_ready(self, seconds: float) -> bool:
-        exchange = self._exchange
+        channel = self._channel
         if self.settings is None:
-            exchange.wait_for(lambda: exchange.wish, seconds)
-            if exchange.wish:
-                self._take_seat(*exchange.wish)
-            elif exchange.failure:
-                self._fail_to_join(exchange.failure)
+            channel.wait_for(lambda: channel.request, seconds)
+            if channel.request:
+                self._take_seat(*channel.request)
+            elif channel.failure:
+                self._fail_to_join(channel.failure)
         return self.settings is not None
 
     def follow(self, view: View) -> None:
@@ -75,13 +73,13 @@ class ExternalAgent(UserAgent, ABC):
 
     def ask(self, observation: Observation) -> None:
         self._console.begin_decision()
-        self._exchange.offer(self._turn(observation))
+        self._channel.offer(self._turn(observation))
 
     def answer(self, seconds: float) -> Answer | None:
-        answer = self._exchange.take_answer(seconds)
-        if answer is None and (failure := self._exchange.failure):
+        answer = self._channel.take_answer(seconds)
+        if answer is None and (failure := self._channel.failure):
             raise failure if isinstance(failure, Forfeit) else Forfeit("crash", str(failure))
-        return answer and answer._replace(thought=self._console.discreet(answer.thought))
+        return answer and answer._replace(thought=self._console.masked_thought(answer.thought))
 
     def printed(self) -> list[Printed]:
         return self._console.take()
@@ -92,11 +90,11 @@ class ExternalAgent(UserAgent, ABC):
             return
         try:
             if self._view is not None and self._view.done:
-                self._exchange.offer(self._turn(self._view.observe()))
-                self._exchange.wait_for(lambda: False, _FAREWELL_SECONDS)
+                self._channel.offer(self._turn(self._view.observe()))
+                self._channel.wait_for(lambda: False, _GRACE_SECONDS)
         finally:
             self._stop()
-            self._exchange.close()
+            self._channel.close()
             server.stop(None).wait()
             for thread in self._threads:
                 thread.join(_JOIN_SECONDS)
@@ -106,7 +104,7 @@ class ExternalAgent(UserAgent, ABC):
     def _take_seat(self, settings: ViewSettings, characters: tuple[str, ...]) -> None:
         self.characters = self.characters or characters
         # DIAMBRA's client draws its role anew each time, which makes no new version.
-        self._settle_version_under(settings.changed({"role": "", "mirror": False}))
+        self._set_version_for(settings.changed({"role": "", "mirror": False}))
         self.settings = settings
 
     def _fail_to_join(self, failure: Exception) -> None:
@@ -126,10 +124,10 @@ class ExternalAgent(UserAgent, ABC):
         seat = {"DIAMBRA_ENVS": address, SEAT_VARIABLE: address, "no_grpc_proxy": LOOPBACK}
         return usual | self._variables | seat
 
-    def _hear(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
+    def _on_output(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
         self._console.write(stream, data)
         if flood := self._console.flood:
-            self._exchange.fail(Forfeit("illegal", f"Printed more than {flood}. Print less."))
+            self._channel.fail(Forfeit("illegal", f"Printed more than {flood}. Print less."))
 
     def _in_background(self, work: Callable[[], object]) -> threading.Thread:
         thread = threading.Thread(target=work, name=self.name, daemon=True)

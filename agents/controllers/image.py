@@ -28,14 +28,14 @@ _POLL_SECONDS = 0.05
 class ImageAgent(ExternalAgent):
     """Once its container runs, whatever goes wrong is the agent's doing, and forfeits."""
 
-    _keeper: threading.Thread | None = None
+    _container_thread: threading.Thread | None = None
     _running = False
 
     def stop_waiting(self, seconds: float) -> None:
         if not self._running:
             raise AgentError(f"Docker has not started {self.name} after {seconds:g} s. Try again.")
         text = f"It did not connect to DIAMBRA_ENVS and reset within {seconds:g} s."
-        self._exchange.fail(Forfeit("timeout", text))
+        self._channel.fail(Forfeit("timeout", text))
 
     def _fail_to_join(self, failure: Exception) -> None:
         if not isinstance(failure, Forfeit):
@@ -46,25 +46,25 @@ class ImageAgent(ExternalAgent):
         self._hash_files()
         self._stopping = threading.Event()
         limits = chosen_limits()
-        self._keeper = self._in_background(lambda: self._keep(port, limits))
+        self._container_thread = self._in_background(lambda: self._run_containers(port, limits))
 
     def _stop(self) -> None:
-        if self._keeper is not None:
+        if self._container_thread is not None:
             self._stopping.set()
-            self._keeper.join()
+            self._container_thread.join()
 
-    def _settle_version_under(self, settings: ViewSettings) -> None:
+    def _set_version_for(self, settings: ViewSettings) -> None:
         """Its view is left out, so that a match in which it never joined is of the same version."""
-        self._settle_version(LEAST_VIEW, image=self._image["Id"])
+        self._set_version(LEAST_VIEW, image=self._image["Id"])
 
-    def _keep(self, port: int, limits: SandboxLimits) -> None:
+    def _run_containers(self, port: int, limits: SandboxLimits) -> None:
         """Holds the containers until the seat is closed."""
         try:
             with ExitStack() as held:
                 self._build_sandbox(held, port, limits)
                 self._stopping.wait()
         except KumiteError as error:
-            self._exchange.fail(error)
+            self._channel.fail(error)
 
     def _build_sandbox(self, held: ExitStack, port: int, limits: SandboxLimits) -> None:
         client = held.enter_context(closing(docker_client()))
@@ -93,13 +93,13 @@ class ImageAgent(ExternalAgent):
             for stream, data in agent.output():
                 if stream != STDOUT:
                     errors.add(data)
-                self._hear("stdout" if stream == STDOUT else "stderr", data)
+                self._on_output("stdout" if stream == STDOUT else "stderr", data)
             if not self._stopping.is_set():
-                self._exchange.fail(self._death(ending_of(client, agent.id, limits), errors.text()))
+                self._channel.fail(self._crash(ending_of(client, agent.id, limits), errors.text()))
 
         self._in_background(watch)
 
-    def _death(self, ending: str, errors: str) -> Forfeit:
+    def _crash(self, ending: str, errors: str) -> Forfeit:
         words = self._console.masked(errors).strip()
         last_line = printable(words.rpartition("\n")[2])[:300]
         quoted = f" Its last words: {last_line}" if last_line and "exited" in ending else ""

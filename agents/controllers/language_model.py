@@ -67,7 +67,7 @@ class LanguagePlayer(UserAgent):
             except KumiteError as error:
                 raise AgentError(f"Cannot load {self.name}: {error}") from error
             manner = self._endpoint.model_dump(exclude={"timeout"}, exclude_defaults=True)
-            self._settle_version(self._settings, llm=json.dumps(manner, sort_keys=True))
+            self._set_version(self._settings, llm=json.dumps(manner, sort_keys=True))
             self.settings = self._settings
         return self.settings is not None
 

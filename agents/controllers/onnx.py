@@ -62,11 +62,11 @@ class OnnxPolicy(UserAgent, SlowPolicy):
         """A run in progress ends at its next node, and nothing that it uses needs freeing."""
         if self._run_options is not None:
             self._run_options.terminate = True
-        if self._thinker is not None:
-            self._thinker.shutdown(wait=False)
+        if self._worker is not None:
+            self._worker.shutdown(wait=False)
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_thinker": None, "_thought": None, "_run_options": None}
+        return vars(self) | {"_worker": None, "_pending": None, "_run_options": None}
 
     def _load(self, spec: GameSpec, seat: int) -> _Loaded:
         path = self.source.file
@@ -83,5 +83,5 @@ class OnnxPolicy(UserAgent, SlowPolicy):
         network = OnnxNetwork(session, Layout(spec, settings, seat), self._manifest.output)
         network.check_outputs(self._run_options)
         refuse(network.differences, spec)
-        self._settle_version(settings)
+        self._set_version(settings)
         return network, settings

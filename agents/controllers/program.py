@@ -14,26 +14,26 @@ from kumite.system.child_process import ChildProcess
 
 _PLACE = re.compile(r'^  File "(.+)", line (\d+)', re.MULTILINE)
 _ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
-_LAST_WORDS_SECONDS = 0.5
+_FINAL_OUTPUT_SECONDS = 0.5
 _NO_ENVIRONMENT = "has no function named act, so it ran as a program, which must call reset"
 
 
 class ProgramAgent(ExternalAgent):
     _process: ChildProcess | None = None
 
-    def whereabouts(self) -> str:
+    def current_line(self) -> str:
         return printable(self.source.file.name)
 
     def stop_waiting(self, seconds: float) -> None:
         raise AgentError(
-            f"Cannot load {self.name}: {self.whereabouts()} {_NO_ENVIRONMENT} on the environment "
+            f"Cannot load {self.name}: {self.current_line()} {_NO_ENVIRONMENT} on the environment "
             f"that `make` gives it. It has not after {seconds:g} s."
         )
 
     def _start(self, port: int) -> None:
         script = self.source.file
         command = program_command(
-            self.source.python(), self._exchange.seed, script, self._manifest.args
+            self.source.python(), self._channel.seed, script, self._manifest.args
         )
         variables = self._environment(port) | self._begin_file_log()
         try:
@@ -41,13 +41,13 @@ class ProgramAgent(ExternalAgent):
         except OSError as error:
             raise AgentError(f"Cannot start {command[0]} for {self.name}: {error}.") from error
         process.end_input()
-        process.follow(process.stdout, partial(self._hear, "stdout"))
-        errors = process.follow(process.stderr, partial(self._hear, "stderr"))
+        process.follow(process.stdout, partial(self._on_output, "stdout"))
+        errors = process.follow(process.stderr, partial(self._on_output, "stderr"))
 
         def watch() -> None:
             code = process.wait()
-            errors.join(_LAST_WORDS_SECONDS)
-            self._exchange.fail(Forfeit("crash", self._cause(code, process.log.text())))
+            errors.join(_FINAL_OUTPUT_SECONDS)
+            self._channel.fail(Forfeit("crash", self._cause(code, process.log.text())))
 
         self._in_background(watch)
 
@@ -55,8 +55,8 @@ class ProgramAgent(ExternalAgent):
         if self._process is not None:
             self._process.close()
 
-    def _settle_version_under(self, settings: ViewSettings) -> None:
-        self._settle_version(settings)
+    def _set_version_for(self, settings: ViewSettings) -> None:
+        self._set_version(settings)
 
     def _cause(self, code: int, errors: str) -> str:
         """Python's traceback, where there is one, names the user's line and the error."""
@@ -68,6 +68,6 @@ class ProgramAgent(ExternalAgent):
         ]
         if code and places and (error := _ERROR.search(text)):
             return printable(f"{places[-1]}: {error[0].strip()}")[:500]
-        if self._exchange.wish is None:
-            return f"{self.whereabouts()} {_NO_ENVIRONMENT}, but {exit_text(code)} before that."
-        return f"{self.whereabouts()}: The program {exit_text(code)} in mid-match."
+        if self._channel.request is None:
+            return f"{self.current_line()} {_NO_ENVIRONMENT}, but {exit_text(code)} before that."
+        return f"{self.current_line()}: The program {exit_text(code)} in mid-match."

@@ -30,7 +30,7 @@ class Sb3Model(ScriptAgent):
         statistics = str(source.settings_files.get("vecnormalize", ""))
         self._arguments = [str(source.file), str(int(self._manifest.deterministic)), statistics]
 
-    def whereabouts(self) -> str:
+    def current_line(self) -> str:
         return self.source.file.name
 
     def _settings_for(self, declared: Any) -> ViewSettings:

@@ -23,11 +23,11 @@ from kumite.system.framing import read_messages
 from kumite.system.parsing import parse_json
 
 _LONGEST_MESSAGE = 2**22
-_LAST_WORDS_SECONDS = 0.5
+_FINAL_OUTPUT_SECONDS = 0.5
 _FATAL_PLACE = re.compile(r'File "(.+)", line (\d+) in ')
 
 
-class _Nonsense:
+class _InvalidAction:
     """Stands for a return value that cannot be an action."""
 
     def __init__(self, shown: str) -> None:
@@ -69,7 +69,7 @@ class ScriptAgent(UserAgent):
             if reply is None:
                 return False
             settings = self._settings_for(*reply)
-            self._settle_version(settings)
+            self._set_version(settings)
         except (Forfeit, UsageError, OSError) as error:
             raise AgentError(f"Cannot load {self.name}: {error}") from error
         self.settings = settings
@@ -86,14 +86,14 @@ class ScriptAgent(UserAgent):
             return None
         action, shown, taken, origin, told = reply
         if action is None:
-            action = _Nonsense(shown)
+            action = _InvalidAction(shown)
         action = tuple(action) if isinstance(action, list) else action
-        return Answer(action, taken, printable(origin), self._console.discreet(told))
+        return Answer(action, taken, printable(origin), self._console.masked_thought(told))
 
     def printed(self) -> list[Printed]:
         return self._console.take()
 
-    def whereabouts(self) -> str:
+    def current_line(self) -> str:
         return self._busy_at or printable(self._script.name)
 
     def close(self) -> None:
@@ -119,25 +119,25 @@ class ScriptAgent(UserAgent):
                 return None
             # A process that the script started may be keeping the pipe open.
             self._process.kill()
-            self._reader.join(_LAST_WORDS_SECONDS)
+            self._reader.join(_FINAL_OUTPUT_SECONDS)
             reply = None if self._replies.empty() else self._replies.get()
         if self._console.flood:
             text = f"Printed more than {self._console.flood}. Print less, or write to a file."
-            raise Forfeit("illegal", located(self.whereabouts(), text))
+            raise Forfeit("illegal", located(self.current_line(), text))
         if reply is None:
-            raise self._death()
+            raise self._crash()
         kind, parts = reply
         if kind is MessageKind.FAILED:
             summary, report = map(self._console.masked, parts)
             lines = map(printable, report.splitlines())
             raise Forfeit("crash", printable(summary), "\n".join(lines))
         if kind is not expected:
-            raise Forfeit("illegal", located(self.whereabouts(), "Wrote into Kumite's own pipe."))
+            raise Forfeit("illegal", located(self.current_line(), "Wrote into Kumite's own pipe."))
         return parts
 
-    def _death(self) -> Forfeit:
+    def _crash(self) -> Forfeit:
         assert self._process is not None
-        code, log = self._process.exit_code(_LAST_WORDS_SECONDS), self._process.log
+        code, log = self._process.exit_code(_FINAL_OUTPUT_SECONDS), self._process.log
         self.close()
         cause = "stopped answering" if code is None else exit_text(code)
         # After a fault in compiled code, Python's last words name the line.
@@ -147,7 +147,7 @@ class ScriptAgent(UserAgent):
             for file, line in _FATAL_PLACE.findall(last_words[2])
             if Path(file).is_relative_to(self._script.parent)
         )
-        place = printable(next(places, self.whereabouts()))
+        place = printable(next(places, self.current_line()))
         return Forfeit("crash", located(place, f"The script's process {cause}."))
 
     def _read_replies(self, pipe: IO[bytes]) -> None:

@@ -25,7 +25,7 @@ _DECISIONS_FOR_A_START = 8
 _LONGEST_SECONDS = 2.0  # a slow agent makes fewer decisions
 
 
-class RehearsalSetup(NamedTuple):
+class DryRunSetup(NamedTuple):
     """Where and how long an agent is rehearsed. `check` may raise to cancel."""
 
     game: Game
@@ -34,13 +34,13 @@ class RehearsalSetup(NamedTuple):
 
 
 @dataclass
-class Rehearsal:
+class DryRun:
     actions: list[tuple[int, ...]] = field(default_factory=list)
     loaded: bool = False
     failure: str = ""
     usage: FileUsage = field(default_factory=FileUsage)
 
-    def is_like(self, other: "Rehearsal") -> bool:
+    def is_like(self, other: "DryRun") -> bool:
         if self.loaded != other.loaded or _kind(self.failure) != _kind(other.failure):
             return False
         return all(own == its for own, its in zip(self.actions, other.actions, strict=False))
@@ -51,27 +51,27 @@ def _kind(failure: str) -> list[str]:
     return failure.split(": ")[1:3]
 
 
-def rehearse(source: AgentSource, stage: RehearsalSetup) -> Rehearsal:
+def dry_run(source: AgentSource, setup: DryRunSetup) -> DryRun:
     """The same seed and opponent every time. What the agent writes beside itself is undone."""
-    rehearsal, controller = Rehearsal(), controller_of(source)
-    controller.is_rehearsal = True
-    driver = SeatDriver(controller, 0, stage.limits, on_print=lambda _: None, check=stage.check)
+    run, controller = DryRun(), controller_of(source)
+    controller.is_dry_run = True
+    driver = SeatDriver(controller, 0, setup.limits, on_print=lambda _: None, check=setup.check)
     try:
         with closing(driver):
-            driver.launch(stage.game.spec, seed=1)
+            driver.launch(setup.game.spec, seed=1)
             driver.wait_until_loaded()
-            rehearsal.loaded = True
+            run.loaded = True
             deadline = time.monotonic() + _LONGEST_SECONDS
-            for action in _actions(driver, stage.game):
-                rehearsal.actions.append(action)
+            for action in _actions(driver, setup.game):
+                run.actions.append(action)
                 if time.monotonic() > deadline:
                     break
     except (Forfeit, UsageError) as error:
-        rehearsal.failure = f"{source.name} failed: {error}"
+        run.failure = f"{source.name} failed: {error}"
     except AgentError as error:
-        rehearsal.failure = str(error)
-    rehearsal.usage = controller.usage
-    return rehearsal
+        run.failure = str(error)
+    run.usage = controller.usage
+    return run
 
 
 def _actions(driver: SeatDriver, game: Game) -> Iterator[tuple[int, ...]]:

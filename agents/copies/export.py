@@ -5,14 +5,14 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from kumite.agents.copies.verification import proven_copy
-from kumite.agents.copies.dry_run import RehearsalSetup
+from kumite.agents.copies.dry_run import DryRunSetup
+from kumite.agents.copies.verification import verified_copy
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import refuse_private_parts, write_copy
 from kumite.agents.files.folders import walk
 from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
 from kumite.agents.files.source import AgentSource
-from kumite.agents.library.package import IMAGE, SUFFIX, look_into
+from kumite.agents.library.package import IMAGE, SUFFIX, read_index
 from kumite.agents.models.network import open_session
 from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.registry import GameEntry, games, open_game
@@ -34,7 +34,7 @@ def export(source: AgentSource, path: Path, progress: Progress = no_progress) ->
         copy = _copy_of(source, scratch / "agent", progress)
         refuse_private_parts(source, copy)
         _pack(scratch / "agent", draft, progress)
-        look_into(draft, called=f"The export of {source.name}")
+        read_index(draft, called=f"The export of {source.name}")
     return path
 
 
@@ -48,8 +48,8 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
     for entry in _games_of(source):
         check()
         with open_game(entry.spec.id) as game:
-            stage = RehearsalSetup(game, _LIMITS, check)
-            copy, original = proven_copy(source, folder, stage)
+            setup = DryRunSetup(game, _LIMITS, check)
+            copy, original = verified_copy(source, folder, setup)
         if original.loaded:
             return copy
         failures.append(original.failure)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from kumite.agents.copies.dry_run import Rehearsal, RehearsalSetup, rehearse
+from kumite.agents.copies.dry_run import DryRun, DryRunSetup, dry_run
 from kumite.agents.files.code import code_of
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import refuse_outside_files, write_copy
@@ -25,15 +25,15 @@ _NOT_REPEATABLE = (
 )
 
 
-class ProvenCopy(NamedTuple):
+class VerifiedCopy(NamedTuple):
     source: AgentSource
-    original: Rehearsal
+    original: DryRun
 
 
-def proven_copy(source: AgentSource, folder: Path, stage: RehearsalSetup) -> ProvenCopy:
+def verified_copy(source: AgentSource, folder: Path, setup: DryRunSetup) -> VerifiedCopy:
     """An agent that fails has a true copy too: one that fails in the same way."""
-    prover = _Prover(source, folder, stage)
-    return ProvenCopy(prover.copy(), prover.original)
+    verifier = _CopyVerifier(source, folder, setup)
+    return VerifiedCopy(verifier.copy(), verifier.original)
 
 
 def doubt_about_files(source: AgentSource) -> str | None:
@@ -43,22 +43,22 @@ def doubt_about_files(source: AgentSource) -> str | None:
     return UsageRecord(source).read().doubt
 
 
-def find_files(source: AgentSource, stage: RehearsalSetup) -> None:
+def find_files(source: AgentSource, setup: DryRunSetup) -> None:
     """Puts on record what a lone script opens through compiled code or a child process."""
     with scratch_folder() as scratch:
-        prover = _Prover(source, scratch / "copy", stage)
+        verifier = _CopyVerifier(source, scratch / "copy", setup)
         try:
-            if prover.original.loaded:
-                prover.copy()
+            if verifier.original.loaded:
+                verifier.copy()
         except AgentError as error:
             UsageRecord(source).add(FileUsage(doubt=str(error)))
 
 
-class _Prover:
-    def __init__(self, source: AgentSource, folder: Path, stage: RehearsalSetup) -> None:
-        self._source, self._folder, self._stage = source, folder, stage
+class _CopyVerifier:
+    def __init__(self, source: AgentSource, folder: Path, setup: DryRunSetup) -> None:
+        self._source, self._folder, self._setup = source, folder, setup
         self._record = UsageRecord(source)
-        self.original = rehearse(source, stage)
+        self.original = dry_run(source, setup)
         self._record.add(self.original.usage)
         self._is_repeatable = True
 
@@ -66,7 +66,7 @@ class _Prover:
         copy, played = self._try([])
         refuse_outside_files(copy, played.usage)
         if not self._passes(played):
-            self._is_repeatable = rehearse(self._source, self._stage).is_like(self.original)
+            self._is_repeatable = dry_run(self._source, self._setup).is_like(self.original)
         if not self._passes(played):
             missing = self._missing_files(played)
             self._record.add(FileUsage.of_paths(self._source.file.parent, missing))
@@ -75,7 +75,7 @@ class _Prover:
             self._record.add(FileUsage(doubt="" if self._is_repeatable else _NOT_REPEATABLE))
         return copy
 
-    def _passes(self, played: Rehearsal) -> bool:
+    def _passes(self, played: DryRun) -> bool:
         """If the original draws on the clock or the like, its copy need only play."""
         if self._is_repeatable:
             return played.is_like(self.original)
@@ -84,17 +84,17 @@ class _Prover:
     def _write(self, more_files: list[Path]) -> AgentSource:
         usage = self._record.read() | FileUsage.of_paths(self._source.file.parent, more_files)
         contents = contents_of(self._source, usage)
-        return write_copy(self._source, contents, self._folder, self._stage.check)
+        return write_copy(self._source, contents, self._folder, self._setup.check)
 
-    def _try(self, more_files: list[Path]) -> tuple[AgentSource, Rehearsal]:
+    def _try(self, more_files: list[Path]) -> tuple[AgentSource, DryRun]:
         copy = self._write(more_files)
         # Under the original's spec, it finds the original's secrets.
-        return copy, rehearse(replace(copy, spec=self._source.spec), self._stage)
+        return copy, dry_run(replace(copy, spec=self._source.spec), self._setup)
 
     def _suffices(self, more_files: list[Path]) -> bool:
         return self._passes(self._try(more_files)[1])
 
-    def _missing_files(self, played: Rehearsal) -> list[Path]:
+    def _missing_files(self, played: DryRun) -> list[Path]:
         """The fewest of the files beside it with which a copy plays as the original does."""
         others = list(self._files_left_out())
         mentioned = [path for path in others if path.name in played.failure]
@@ -126,7 +126,7 @@ class _Prover:
                     return
                 yield path
 
-    def _refusal(self, played: Rehearsal) -> AgentError:
+    def _refusal(self, played: DryRun) -> AgentError:
         name = self._source.name
         what = played.failure.replace(f"{self._folder}{os.sep}", "") or "It chooses other actions."
         return AgentError(

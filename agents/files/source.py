@@ -95,7 +95,7 @@ class AgentSource:
             return word
         return flag + equals + name_from(self.file.parent, Path(value))
 
-    def idle_keys(self) -> str:
+    def unused_key_note(self) -> str:
         """A sentence about a key of its manifest that has no effect on it, or nothing."""
         for key in Manifest.model_fields:
             kinds = [name for name, kind in KINDS.items() if key in kind.keys]

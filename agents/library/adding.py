@@ -35,28 +35,28 @@ def add(
     with library.staging() as folder:
         if suffix == package.SUFFIX:
             table = package.unpack(path, folder, progress)
-            wish = table.get("name") or path.stem
+            preferred = table.get("name") or path.stem
         elif suffix in submission.SUFFIXES:
             table = submission.read_submission(path)
-            wish = _short_name(table["image"])
+            preferred = _short_name(table["image"])
         else:
             source = source_of(AgentSpec.parse(spec))
             if source is None:
                 raise UsageError(f"There is no file {spec!r}. For an image, write docker:{spec}.")
             _refuse_twice(source, choices)
             table = _pointing_to(source)
-            wish = _short_name(source.name) if source.folder is None else source.name
-        table |= {"name": library.free_name(wish)} | choices
+            preferred = _short_name(source.name) if source.folder is None else source.name
+        table |= {"name": library.free_name(preferred)} | choices
         progress("Adding it to the library", UNKNOWN)
         is_import = suffix == package.SUFFIX and choices.keys() <= {"name", "owner"}
-        return library.shelve(folder, table, partial(_check, is_import=is_import))
+        return library.install(folder, table, partial(_check, is_import=is_import))
 
 
 def add_unfinished(folder: Path) -> library.LibraryEntry:
     """For a template, whose model may be yet to be trained."""
     with library.staging() as staged:
         table = {"name": library.free_name(folder.name), "link": str(folder.resolve())}
-        return library.shelve(staged, table)
+        return library.install(staged, table)
 
 
 def folder_of(entry: library.LibraryEntry) -> Path:
@@ -80,8 +80,8 @@ def remove(entry: library.LibraryEntry) -> Path | None:
 
 def _check(source: AgentSource, is_import: bool) -> None:
     """Whatever can be found wrong without running the agent."""
-    if not is_import and (idle := source.idle_keys()):
-        raise UsageError(idle)
+    if not is_import and (note := source.unused_key_note()):
+        raise UsageError(note)
     source.python()
     share_sources(source)
     if source.kind == "sb3":

@@ -111,9 +111,9 @@ def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
     return name
 
 
-def free_name(wish: str) -> str:
+def free_name(preferred: str) -> str:
     """The wish, or the nearest to it that `checked_name` takes."""
-    stem = printable(wish).strip()[: LONGEST_NAME - 10] or "agent"
+    stem = printable(preferred).strip()[: LONGEST_NAME - 10] or "agent"
     if _is_reserved(f"{stem} 2"):
         stem = f"agent {stem}"
     taken = folders_by_name()
@@ -123,7 +123,7 @@ def free_name(wish: str) -> str:
 
 @contextmanager
 def staging() -> Iterator[Path]:
-    """A hidden folder to fill for `shelve`. Whatever is left of it is removed."""
+    """A hidden folder to fill for `install`. Whatever is left of it is removed."""
     try:
         library_folder().mkdir(exist_ok=True)
         with scratch_folder(library_folder()) as parent:
@@ -133,7 +133,7 @@ def staging() -> Iterator[Path]:
         raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
 
 
-def shelve(
+def install(
     staged: Path, table: dict[str, Any], check: Callable[[AgentSource], None] | None = None
 ) -> LibraryEntry:
     """Puts a folder from `staging` in the library, whole or not at all."""

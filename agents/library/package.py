@@ -40,10 +40,10 @@ class TooLarge(AgentError):
     """It would unpack to more than is allowed."""
 
 
-def look_into(path: Path, most_bytes: int = MOST_TOTAL_BYTES, called: str = "") -> PackageIndex:
+def read_index(path: Path, most_bytes: int = MOST_TOTAL_BYTES, called: str = "") -> PackageIndex:
     """Checks all that can be checked without unpacking it. Errors name it as it is `called`."""
     called = called or str(path)
-    with _damage_named(called), _WaryFile(path) as file, zipfile.ZipFile(file) as archive:
+    with _damage_named(called), _LimitedReadFile(path) as file, zipfile.ZipFile(file) as archive:
         members = _checked_members(archive, called, most_bytes)
         with scratch_folder() as folder:
             table = _checked_table(Path(archive.extract(MANIFEST, folder)), called)
@@ -60,7 +60,7 @@ def unpack(
     image_name: str = "",
 ) -> dict[str, Any]:
     """Fills an empty folder, gives an image to Docker, and returns the manifest's keys."""
-    table, members = look_into(path, most_bytes)
+    table, members = read_index(path, most_bytes)
     with _damage_named(str(path)), zipfile.ZipFile(path) as archive:
         for done, member in enumerate(members):
             progress(f"Unpacking {path.name}", done / len(members))
@@ -83,7 +83,7 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) ->
         path.chmod(0o755)
 
 
-class _WaryFile(io.FileIO):
+class _LimitedReadFile(io.FileIO):
     """`zipfile` reads an archive's list of files in one piece, however long that claims to be."""
 
     def read(self, size: int | None = -1, /) -> bytes:

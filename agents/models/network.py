@@ -67,7 +67,7 @@ class OnnxNetwork:
         by_key = {key_of(entry): entry for entry in layout.entries}
         inputs = session.get_inputs()
         joined = len(inputs) == 1 and inputs[0].name not in by_key
-        self._inputs = [self._tie(each, by_key, joined) for each in inputs]
+        self._inputs = [self._bind_input(each, by_key, joined) for each in inputs]
         self._outputs = _outputs_by_role(session.get_outputs(), output)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -106,7 +106,7 @@ class OnnxNetwork:
             raise UsageError(f"The model failed: {error}") from error
         return {role: np.ravel(each) for role, each in zip(self._outputs, results, strict=True)}
 
-    def _tie(self, given: Any, by_key: dict[str, ObservationKey], joined: bool) -> _Input:
+    def _bind_input(self, given: Any, by_key: dict[str, ObservationKey], joined: bool) -> _Input:
         """An axis of any length, or a first one of length 1, is the batch."""
         shape = tuple(size if isinstance(size, int) else 1 for size in given.shape)
         try:

@@ -30,11 +30,11 @@ def check_sandbox() -> None:
             )
 
 
-def enclose_sources(folder: Path, table: dict[str, Any]) -> AgentSource:
+def wrap_sources(folder: Path, table: dict[str, Any]) -> AgentSource:
     """For files that are in the folder's `sources` already, with `table` as their manifest."""
     write_manifest(folder / SOURCES / MANIFEST, table)
     outer = {key: table[key] for key in _SEATING if key in table}
     command = ["python3", "-m", "kumite.agents.seat.play", f"/{SOURCES}"]
     write_manifest(folder / MANIFEST, outer | {"image": engine_image(), "command": command})
-    share_sources(enclosed := source_at(folder))
-    return enclosed
+    share_sources(wrapped := source_at(folder))
+    return wrapped

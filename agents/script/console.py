@@ -62,7 +62,7 @@ class OutputBuffer:
     def masked(self, text: str) -> str:
         return masked(text, self.secrets)
 
-    def discreet(self, told: Sequence[Any] | None) -> Thought | None:
+    def masked_thought(self, told: Sequence[Any] | None) -> Thought | None:
         """A report is stored with the replay, just as a printed line is."""
         if not told:
             return None

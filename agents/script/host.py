@@ -103,7 +103,7 @@ class _Host:
 
     def run(self) -> None:
         faulthandler.enable(2, all_threads=False)
-        threading.Thread(target=self._tell_whereabouts, daemon=True).start()
+        threading.Thread(target=self._report_current_line, daemon=True).start()
         seed_everything(self._seed)
         try:
             act, view = self._code.load()
@@ -135,7 +135,7 @@ class _Host:
             self._act_frame = frame
             sys.setprofile(None)
 
-    def _tell_whereabouts(self) -> None:
+    def _report_current_line(self) -> None:
         main = threading.main_thread().ident or 0
         while True:
             time.sleep(_LOOK_SECONDS)

@@ -11,16 +11,16 @@ from kumite.errors import UsageError
 
 
 class DiambraSeat:
-    def __init__(self, exchange: TurnChannel) -> None:
-        self._exchange = exchange
+    def __init__(self, channel: TurnChannel) -> None:
+        self._channel = channel
         self._translator: DiambraTranslator | None = None
         self._settings = ViewSettings()
-        self._role = exchange.seat
+        self._role = channel.seat
 
     def init(self, settings: wire.EnvSettings) -> wire.EnvInitResponse:
-        spec = self._exchange.spec
-        with self._exchange.judging():
-            self._exchange.admit(settings.game_id)
+        spec = self._channel.spec
+        with self._channel.catching_bad_requests():
+            self._channel.admit(settings.game_id)
             translator = DiambraTranslator(spec, settings.game_id)
             shape = translator.read_settings(settings)
             if settings.n_players != 1:
@@ -31,16 +31,16 @@ class DiambraSeat:
             return translator.greeting(shape)
 
     def reset(self, episode: EpisodeSettings) -> bytes:
-        with self._exchange.judging():
+        with self._channel.catching_bad_requests():
             ((self._role, choices),) = self._ready().read_players(episode, 1)
             settings = self._settings.changed({"role": f"P{self._role + 1}"})
-            turn = self._exchange.reset(settings, choices.characters)
+            turn = self._channel.reset(settings, choices.characters)
         return self._reply(turn._replace(game_reward=0, flags=0))
 
     def step(self, actions: wire.Actions) -> bytes:
-        with self._exchange.judging():
+        with self._channel.catching_bad_requests():
             (action,) = self._ready().read_actions(actions, 1)
-            return self._reply(self._exchange.step(Answer(action, 0)))
+            return self._reply(self._channel.step(Answer(action, 0)))
 
     def close(self) -> None:
         """The program's exit is what ends its part."""
@@ -56,6 +56,6 @@ class DiambraSeat:
             turn.observation["frame"],
             turn.game_reward,
             turn.flags,
-            swapped=self._role != self._exchange.seat,
+            swapped=self._role != self._channel.seat,
             env_done=turn.last,
         )

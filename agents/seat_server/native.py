@@ -56,27 +56,27 @@ def _unpacked(data: bytes) -> dict[str, Any]:
     return dict(json.loads(data[_LENGTH.size : offset], object_hook=revived))
 
 
-def seat_service(exchange: TurnChannel) -> Any:
+def seat_service(channel: TurnChannel) -> Any:
     """A handler for `rpc.listen`. Requests are plain JSON, because an agent wrote them."""
 
     def describe(request: dict[str, Any]) -> dict[str, Any]:
-        exchange.admit(str(request.get("game") or exchange.spec.id))
-        spec = TypeAdapter(GameSpec).dump_python(exchange.spec, mode="json")
-        return {"spec": spec, "seat": exchange.seat, "seed": exchange.seed}
+        channel.admit(str(request.get("game") or channel.spec.id))
+        spec = TypeAdapter(GameSpec).dump_python(channel.spec, mode="json")
+        return {"spec": spec, "seat": channel.seat, "seed": channel.seed}
 
     def reset(request: dict[str, Any]) -> dict[str, Any]:
         settings = ViewSettings.from_json(request.get("view", {}))
         characters = checks.texts("characters", request.get("characters", ()))
-        return _told(exchange.reset(settings, characters))
+        return _told(channel.reset(settings, characters))
 
     def step(request: dict[str, Any]) -> dict[str, Any]:
         told = request.get("report")
         thought = Thought(*told[:3]) if isinstance(told, list) else None
-        return _told(exchange.step(Answer(request.get("action"), 0, thought=thought)))
+        return _told(channel.step(Answer(request.get("action"), 0, thought=thought)))
 
     def handler(method: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
         def handle(data: bytes, context: grpc.ServicerContext) -> bytes:
-            with rpc.reported(context), exchange.judging():
+            with rpc.reported(context), channel.catching_bad_requests():
                 return _packed(method(_request_in(data)))
 
         return grpc.unary_unary_rpc_method_handler(handle)

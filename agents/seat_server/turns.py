@@ -52,7 +52,7 @@ class TurnChannel:
     def __init__(self, spec: GameSpec, seat: int, seed: int, stand_in: bool, mirror: bool) -> None:
         self.spec, self.seat, self.seed = spec, seat, seed
         self._stand_in, self._mirror = stand_in, mirror
-        self.wish: SeatRequest | None = None  # from the program's first reset
+        self.request: SeatRequest | None = None  # from the program's first reset
         self.failure: KumiteError | None = None  # a `Forfeit`, or why it cannot be started
         self._changed = threading.Condition()
         self._turn: Turn | None = None  # that waits for its action
@@ -76,10 +76,10 @@ class TurnChannel:
             settings = replace(settings, mirror=True)
         _check_size(Layout(self.spec, settings, self.seat), settings)
         with self._changed:
-            if self.wish is None:
-                self.wish = SeatRequest(settings, characters)
+            if self.request is None:
+                self.request = SeatRequest(settings, characters)
                 self._changed.notify_all()
-            elif settings != replace(self.wish.settings, role=settings.role):
+            elif settings != replace(self.request.settings, role=settings.role):
                 raise UsageError("An agent cannot change its settings in mid-match.")
             return self._next_turn()
 
@@ -103,13 +103,13 @@ class TurnChannel:
             self._changed.notify_all()
 
     @contextmanager
-    def judging(self) -> Iterator[None]:
+    def catching_bad_requests(self) -> Iterator[None]:
         """A wrong request refuses the agent or, once it has joined the match, forfeits."""
         try:
             yield
         except UsageError as error:
             text = printable(str(error))[:1000]
-            self.fail(Forfeit("illegal", text) if self.wish else UsageError(text))
+            self.fail(Forfeit("illegal", text) if self.request else UsageError(text))
             raise
 
     def _next_turn(self) -> Turn:

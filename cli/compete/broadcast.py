@@ -14,7 +14,7 @@ from kumite.errors import KumiteError
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.matches.broadcast.playlist import Programme
+    from kumite.matches.broadcast.playlist import Playlist
     from kumite.replays.store import Store
 
 app = typer.Typer(
@@ -44,9 +44,9 @@ def tournament(
     title: _Title = None,
 ) -> None:
     """Show a tournament's matches and standings."""
-    from kumite.matches.broadcast.tournament_playlist import Coverage
+    from kumite.matches.broadcast.tournament_playlist import TournamentPlaylist
 
-    _broadcast(lambda store: Coverage(store, tournament_id), to, quality, title)
+    _broadcast(lambda store: TournamentPlaylist(store, tournament_id), to, quality, title)
 
 
 @app.command()
@@ -73,9 +73,9 @@ def replays(
     title: _Title = None,
 ) -> None:
     """Show stored matches."""
-    from kumite.matches.broadcast.playlist import Replays
+    from kumite.matches.broadcast.playlist import ReplayPlaylist
 
-    _broadcast(lambda store: Replays(store, ids), to, quality, title)
+    _broadcast(lambda store: ReplayPlaylist(store, ids), to, quality, title)
 
 
 @app.command()
@@ -87,15 +87,15 @@ def hub(
     title: _Title = None,
 ) -> None:
     """Show the newest matches and the leaderboard of the hub that this machine serves."""
-    from kumite.hub.playlist import HubCoverage
+    from kumite.hub.playlist import HubPlaylist
     from kumite.hub.registry import Registry
 
     registry = Registry()
     registry.close()  # only its name and its files are needed
     if not registry.files.store_path.exists():
         raise KumiteError("No hub has been served from here. Start it with `kumite hub serve`.")
-    programme_for = partial(HubCoverage, title=registry.name, count=count)
-    _broadcast(programme_for, to, quality, title, registry.files.store_path)
+    playlist_for = partial(HubPlaylist, title=registry.name, count=count)
+    _broadcast(playlist_for, to, quality, title, registry.files.store_path)
 
 
 @app.command()
@@ -115,7 +115,7 @@ def key(
 
 
 def _broadcast(
-    programme_for: "Callable[[Store], Programme]",
+    playlist_for: "Callable[[Store], Playlist]",
     to: str,
     quality: str,
     title: str | None,
@@ -135,12 +135,12 @@ def _broadcast(
 
     destination, chosen = destination_of(to), quality_named(quality)
     with Store(store_path) as store:
-        programme = programme_for(store)
-        programme.title = title or programme.title
+        playlist = playlist_for(store)
+        playlist.title = title or playlist.title
         start_without_window()
         from kumite.gui.broadcast.artist import QtArtist
 
-        broadcast = Broadcast(store, programme, destination, chosen, QtArtist(), tell)
+        broadcast = Broadcast(store, playlist, destination, chosen, QtArtist(), tell)
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, stop)
         broadcast.run()

@@ -49,7 +49,9 @@ def serve(
     server.log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        server.serve(competition, server.Door(host, port, certificate, key), jobs, video_overlays)
+        server.serve(
+            competition, server.ListenAddress(host, port, certificate, key), jobs, video_overlays
+        )
 
 
 @app.command()

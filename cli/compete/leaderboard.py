@@ -10,8 +10,8 @@ from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError, unknown
 
 if TYPE_CHECKING:
-    from kumite.matches.ratings.arcade import ArcadeRow, Summary
-    from kumite.matches.ratings.leaderboard import LeaderboardRow, Moment
+    from kumite.matches.ratings.arcade import ArcadeRow, ArcadeSummary
+    from kumite.matches.ratings.leaderboard import HistoryPoint, LeaderboardRow
     from kumite.matches.ratings.pool import Board
     from kumite.matches.ratings.ranking import Rank
     from kumite.matches.ratings.rating import Rating
@@ -104,14 +104,14 @@ def rating_json(rating: "Rating | None", tally: "Tally") -> dict[str, Any]:
     return _interval_json(rating) | {"matches": tally.matches, **tally._asdict()}
 
 
-def arcade_cells(runs: "Summary | None") -> tuple[object, ...]:
+def arcade_cells(runs: "ArcadeSummary | None") -> tuple[object, ...]:
     if runs is None:
         return ("-",)
     best = f"{runs.best.score:.0f}", runs.best.stages
     return f"{runs.score:.0f}", runs.margin_text, runs.runs, *best, runs.forfeits or ""
 
 
-def arcade_json(runs: "Summary") -> dict[str, Any]:
+def arcade_json(runs: "ArcadeSummary") -> dict[str, Any]:
     return runs._asdict() | {"best": runs.best._asdict()}
 
 
@@ -213,7 +213,9 @@ def _print_runs(rows: "list[ArcadeRow]", expand: bool, as_json: bool) -> None:
         print(note)
 
 
-def _print_history(rows: "list[LeaderboardRow]", moments: "list[Moment]", as_json: bool) -> None:
+def _print_history(
+    rows: "list[LeaderboardRow]", moments: "list[HistoryPoint]", as_json: bool
+) -> None:
     points = [
         (row.name, moment, moment.ratings[row.agent])
         for row in rows

@@ -191,10 +191,10 @@ def test(
     as_json: JsonFlag = False,
 ) -> None:
     """Play a short match, and report the agent's fit, decision time and errors."""
-    from kumite.matches.agent_check import Trial
+    from kumite.matches.agent_check import AgentCheck
 
     with progress_bar() as progress:
-        found = Trial(spec, game, progress).run()
+        found = AgentCheck(spec, game, progress).run()
     for line in found.printed:
         print(line, file=sys.stderr)
     if as_json:

@@ -20,9 +20,9 @@ from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.form import Form
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
+from kumite.matches.agent_check import AgentCheck
 from kumite.matches.request import MatchRequest
 from kumite.matches.roster import AgentListing, roster
-from kumite.matches.agent_check import Trial
 
 _COLUMNS = (
     Column("Name", lambda agent: agent.name),
@@ -111,7 +111,7 @@ class AgentLibraryView(QWidget):
         name = self.table.current().name
 
         def work(task: Task) -> _News:
-            found = Trial(name, progress=task.report).run()
+            found = AgentCheck(name, progress=task.report).run()
             for line in found.printed:
                 self._logged.emit(line)
             return found.facts()

@@ -31,8 +31,8 @@ from kumite.gui.widgets.basics import (
 from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.task import Cancelled, Task
 from kumite.matches.broadcast import destination
-from kumite.matches.broadcast.tournament_playlist import Coverage
 from kumite.matches.broadcast.director import Broadcast
+from kumite.matches.broadcast.tournament_playlist import TournamentPlaylist
 from kumite.matches.tournaments.state import Tournament
 from kumite.system.files import expanded
 
@@ -183,9 +183,9 @@ class BroadcastDialog(QDialog):
                     tell(f"The key was not kept. {error}")
             for game in games():
                 warm_up(game.spec, task)
-            programme = Coverage(store, tournament_id)
-            programme.title = title or programme.title
-            broadcast = Broadcast(store, programme, target, quality, QtArtist(), tell, self._see)
+            playlist = TournamentPlaylist(store, tournament_id)
+            playlist.title = title or playlist.title
+            broadcast = Broadcast(store, playlist, target, quality, QtArtist(), tell, self._see)
             self._broadcast = broadcast
             task.check()
             broadcast.run()

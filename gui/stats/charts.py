@@ -21,7 +21,7 @@ _DATE_PIXELS = 80
 _MOST_PERIODS = 12
 
 # The matches behind a figure, and words for them.
-Behind = tuple[Query, str]
+StatsFilter = tuple[Query, str]
 
 
 def shortened(text: str, width: float) -> str:
@@ -29,7 +29,7 @@ def shortened(text: str, width: float) -> str:
     return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
 
 
-def rate_behind(stats: AgentStats) -> Behind:
+def rate_behind(stats: AgentStats) -> StatsFilter:
     record = f"won {stats.wins + stats.forfeit_wins:,} of {stats.decided:,}, {stats.rate_text}"
     return stats.matches(DECIDED), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
 
@@ -37,7 +37,7 @@ def rate_behind(stats: AgentStats) -> Behind:
 class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
     """Still, in the theme's colours. The figure under the pointer explains itself, and opens."""
 
-    picked = Signal(object, str)  # a `Behind`
+    picked = Signal(object, str)  # a `StatsFilter`
 
     def __init__(self, name: str) -> None:
         self._ready = False  # the base class resizes itself before it is whole
@@ -57,7 +57,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
             )
         self._ready = True
 
-    def behind(self, x: float, y: float) -> Behind | None:
+    def behind(self, x: float, y: float) -> StatsFilter | None:
         """What is drawn at these coordinates of the data."""
         raise NotImplementedError
 
@@ -88,7 +88,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         if event.button() == Qt.MouseButton.LeftButton and (found := self._under(event.position())):
             self.picked.emit(*found)
 
-    def _under(self, place: QPointF) -> Behind | None:
+    def _under(self, place: QPointF) -> StatsFilter | None:
         point = self.getViewBox().mapSceneToView(self.mapToScene(place.toPoint()))
         return self.behind(point.x(), point.y())
 
@@ -135,7 +135,7 @@ class RateChart(Chart):
         self.getAxis("left").setWidth(NAME_WIDTH * 0.7 + 12)
         self.setYRange(-0.5, max(len(shown), room / _ROW_PIXELS[1]) - 0.5, padding=0)
 
-    def behind(self, x: float, y: float) -> Behind | None:
+    def behind(self, x: float, y: float) -> StatsFilter | None:
         return rate_behind(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
 
 
@@ -172,7 +172,7 @@ class DateChart(Chart):
         days = range(first, last + 1, every)
         self.getAxis("bottom").setTicks([[(d, f"{date.fromordinal(d):{form}}") for d in days]])
 
-    def behind(self, x: float, y: float) -> Behind | None:
+    def behind(self, x: float, y: float) -> StatsFilter | None:
         if not self._days:
             return None
         return rate_behind(self._days[min(self._days, key=lambda day: abs(day - x))])

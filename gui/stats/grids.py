@@ -6,7 +6,7 @@ import pyqtgraph
 from PySide6.QtGui import QColor
 
 from kumite.gui import theme
-from kumite.gui.stats.charts import NAME_WIDTH, Behind, Chart, rate_behind, shortened
+from kumite.gui.stats.charts import NAME_WIDTH, Chart, StatsFilter, rate_behind, shortened
 from kumite.replays.analysis.play_style import PlayStyle
 from kumite.replays.statistics.results import AgentIdentity, AgentStats
 
@@ -20,7 +20,7 @@ class _Grid(Chart):
     def __init__(self, name: str, widest_column: int) -> None:
         self._heads: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._widest = widest_column
-        self.cells: dict[tuple[int, int], Behind] = {}
+        self.cells: dict[tuple[int, int], StatsFilter] = {}
         super().__init__(name)
         self.invertY()
         self.hideAxis("bottom")
@@ -37,7 +37,7 @@ class _Grid(Chart):
         self.setXRange(-0.5, across / width - 0.5, padding=0)
         self.setYRange(-0.5, max(len(rows), down / _LARGEST_ROW) - 0.5, padding=0)
 
-    def behind(self, x: float, y: float) -> Behind | None:
+    def behind(self, x: float, y: float) -> StatsFilter | None:
         return self.cells.get((round(y), round(x)))
 
     def _begin(self, rows: Sequence[str], columns: Sequence[str]) -> None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from kumite.gui.studio.marks import Mark, mark_of
-from kumite.replays.analysis.events import events_of, exchanges_of
-from kumite.replays.analysis.fight import Exchanges
+from kumite.replays.analysis.events import analyse_fight, events_of
+from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.report import SeatReport, report_of
 from kumite.replays.record import Bookmark, MatchRecord
 from kumite.replays.replay import Replay
@@ -14,7 +14,7 @@ from kumite.replays.store import Store
 @dataclass(frozen=True)
 class Review:
     replay: Replay
-    fight: Exchanges
+    fight: FightAnalysis
     marks: list[Mark]
     reports: tuple[SeatReport, SeatReport]
     bookmarks: list[Bookmark]
@@ -23,7 +23,7 @@ class Review:
 
 
 def review_of(replay: Replay, store: Store) -> Review:
-    fight, match_id, branch = exchanges_of(replay), replay.record.id, replay.header.branch
+    fight, match_id, branch = analyse_fight(replay), replay.record.id, replay.header.branch
     assert match_id is not None
     return Review(
         replay,

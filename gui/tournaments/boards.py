@@ -21,7 +21,7 @@ from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.ratings import leaderboard as ranks
 from kumite.matches.ratings.arcade import arcade_leaderboard
-from kumite.matches.ratings.leaderboard import Moment
+from kumite.matches.ratings.leaderboard import HistoryPoint
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.ranking import notes
 from kumite.matches.ratings.rating import Rating
@@ -96,7 +96,7 @@ class Leaderboards(QWidget):
         super().__init__()
         self._context, self._new_tournament = context, new_tournament
         self._rows: list[Any] = []
-        self._moments: list[Moment] = []
+        self._moments: list[HistoryPoint] = []
         self._opened: set[str] = set()
         self._loading = Latest()
         self.banner = Banner()
@@ -137,7 +137,7 @@ class Leaderboards(QWidget):
             return
         wanted, by_owner = self.board.currentText(), bool(self.grouping.currentIndex())
 
-        def load(_: Task) -> tuple[list[_Choice], _Choice, list[Any], list[Moment]]:
+        def load(_: Task) -> tuple[list[_Choice], _Choice, list[Any], list[HistoryPoint]]:
             choices = _choices(store := self._context.store())
             choice = next((each for each in choices if each.title == wanted), choices[0])
             board, arcade = choice.board, choice.arcade
@@ -149,7 +149,7 @@ class Leaderboards(QWidget):
 
         self._loading.run(load, self._show, self.banner.report)
 
-    def _show(self, loaded: tuple[list[_Choice], _Choice, list[Any], list[Moment]]) -> None:
+    def _show(self, loaded: tuple[list[_Choice], _Choice, list[Any], list[HistoryPoint]]) -> None:
         choices, choice, self._rows, self._moments = loaded
         self.banner.clear()
         self.board.clear()

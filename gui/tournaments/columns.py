@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from kumite.gui import theme
 from kumite.gui.widgets.table import Column, SearchTable
-from kumite.matches.ratings.arcade import Summary
+from kumite.matches.ratings.arcade import ArcadeSummary
 from kumite.matches.ratings.rating import Rating
 
 
@@ -27,7 +27,7 @@ def _of_rating(text: Callable[[Rating], object]) -> Callable[[Ranked], object]:
     return lambda line: text(line.row.rating) if line.row.rating else ""
 
 
-def _of_runs(text: Callable[[Summary], object]) -> Callable[[Ranked], object]:
+def _of_runs(text: Callable[[ArcadeSummary], object]) -> Callable[[Ranked], object]:
     return lambda line: text(line.row.arcade) if line.row.arcade else ""
 
 

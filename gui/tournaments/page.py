@@ -24,8 +24,8 @@ from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.matches.tournaments.registration import add_entrants, create, state_of
 from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.registration import add_entrants, create, state_of
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, Tournament

@@ -10,13 +10,13 @@ from kumite.agents.files.folders import SOURCES
 from kumite.agents.files.manifest import MANIFEST, write_manifest
 from kumite.agents.files.source import source_at
 from kumite.agents.library import package
-from kumite.agents.sandbox.wrapping import check_sandbox, enclose_sources
 from kumite.agents.sandbox.transfer import forget_image
+from kumite.agents.sandbox.wrapping import check_sandbox, wrap_sources
 from kumite.errors import KumiteError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import HubEntry
 from kumite.hub.registry import HubFiles
-from kumite.matches.agent_check import Trial
+from kumite.matches.agent_check import AgentCheck
 
 _NOT_INSTALLED = (
     "Its requirements.txt was not installed. For other packages than Kumite's own, make an "
@@ -66,21 +66,21 @@ def _unpack(files: HubFiles, competition: Competition, entry: HubEntry) -> None:
         write_manifest(folder / MANIFEST, table)
         share_sources(source_at(folder))
     else:
-        enclose_sources(folder, table)
+        wrap_sources(folder, table)
 
 
 def _try_out(files: HubFiles, competition: Competition, entry: HubEntry) -> EntryCheck:
     folder = files.folder_of(entry.id)
     games, problems, log = [], [], []
     for game in entry.games:
-        trial = Trial(str(folder), game)
-        trial.runner.request = replace(
-            trial.runner.request,
+        agent_check = AgentCheck(str(folder), game)
+        agent_check.runner.request = replace(
+            agent_check.runner.request,
             timeout=competition.timeout,
             start_timeout=competition.start_timeout,
             thinking_time=competition.seconds_to_think,
         )
-        found = trial.run()
+        found = agent_check.run()
         log += [f"Check on {game}", *found.printed]
         if found.problem:
             # An entrant who sent no image does not care how the container ended.

@@ -28,11 +28,11 @@ from kumite.system.containers.images import engine_image
 log = logging.getLogger("kumite.hub")
 
 _POLL_SECONDS = 0.2
-_FIRST_REST, _LONGEST_REST = 5.0, 900.0  # seconds, before what has failed is tried again
+_FIRST_RETRY, _LONGEST_RETRY = 5.0, 900.0  # seconds, before what has failed is tried again
 _UNCHECKABLE = "The hub failed to check it. Ask the organiser, whose log has the cause."
 
 
-class _Bout(NamedTuple):
+class _MatchKey(NamedTuple):
     game: str
     meeting: Meeting
 
@@ -59,16 +59,16 @@ class HubScheduler:
         self._registry, self._competition, self._jobs = registry, competition, jobs
         self._standings, self._on_result = standings, on_result
         self._ladders = {game: Ladder(store, competition, game) for game in competition.games}
-        self._stopped, self._news = threading.Event(), threading.Event()
+        self._stopped, self._woken = threading.Event(), threading.Event()
         self._entered: dict[str, HubEntry] = {}  # by source
-        self._out: dict[_Bout | int, _Task] = {}  # a check goes by its entry's id
+        self._running: dict[_MatchKey | int, _Task] = {}  # a check goes by its entry's id
         self._shares = TimeShares()
         self._failures: Counter[object] = Counter()  # of a bout, or of an entry's id
-        self._resting: dict[object, float] = {}  # and until when
+        self._retry_at: dict[object, float] = {}  # and until when
         self._recover()
 
     def wake(self) -> None:
-        self._news.set()
+        self._woken.set()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -81,7 +81,7 @@ class HubScheduler:
                     self._turn(executor)
                 except Exception as error:  # such as a full disk, which may pass
                     log.error("%s", error, exc_info=not isinstance(error, KumiteError))
-                    self._stopped.wait(_FIRST_REST)
+                    self._stopped.wait(_FIRST_RETRY)
                     self.wake()
 
     def _recover(self) -> None:
@@ -113,44 +113,44 @@ class HubScheduler:
             log.error("Entry %d cannot play. %s", entry.id, error)
 
     def _turn(self, executor: Executor) -> None:
-        for key in [key for key, until in self._resting.items() if until < time.monotonic()]:
-            del self._resting[key]
+        for key in [key for key, until in self._retry_at.items() if until < time.monotonic()]:
+            del self._retry_at[key]
             self.wake()
-        if self._news.is_set():
-            self._news.clear()
+        if self._woken.is_set():
+            self._woken.clear()
             self._hand_out_check(executor)
             self._hand_out_matches(executor)
         ended = executor.collect(_POLL_SECONDS)
         # First, so that a fault below leaves nothing out for ever.
-        tasks = [self._out.pop(done.key) for done in ended]
+        tasks = [self._running.pop(done.key) for done in ended]
         for done, task in zip(ended, tasks, strict=True):
             self.wake()
             self._shares.charge(task.entries, time.monotonic() - task.started)
-            if isinstance(done.key, _Bout):
+            if isinstance(done.key, _MatchKey):
                 self._take_match(done)
             else:
                 self._take_verdict(task.entries[0], done)
 
     def _hand_out_check(self, executor: Executor) -> None:
-        if len(self._out) > len(self._bouts_out()):
+        if len(self._running) > len(self._running_matches()):
             return
         queued = (entry for entry in self._registry.entries() if entry.state == EntryState.QUEUED)
-        if due := [entry for entry in queued if entry.id not in self._resting]:
+        if due := [entry for entry in queued if entry.id not in self._retry_at]:
             owner = self._shares.in_turn(entry.owner for entry in due)[0]
             entry = next(entry for entry in due if entry.owner == owner)
             executor.submit(entry.id, check, self._registry.files, self._competition, entry)
-            self._out[entry.id] = _Task([entry], time.monotonic())
+            self._running[entry.id] = _Task([entry], time.monotonic())
 
     def _take_verdict(self, entry: HubEntry, done: Done) -> None:
         verdict: EntryCheck | None = done.value
         if done.failure:
-            self._rest(entry.id, f"The check of entry {entry.id} failed. {done.failure}")
+            self._back_off(entry.id, f"The check of entry {entry.id} failed. {done.failure}")
             if self._failures[entry.id] < ATTEMPTS:
                 return
             verdict = EntryCheck([], _UNCHECKABLE, _UNCHECKABLE)
         if verdict is None:
             log.error("The sandbox does not work, so entry %d waits. Start Docker.", entry.id)
-            self._resting[entry.id] = time.monotonic() + _FIRST_REST
+            self._retry_at[entry.id] = time.monotonic() + _FIRST_RETRY
             return
         self._registry.judge(entry.id, *verdict)
         if verdict.games:
@@ -172,49 +172,53 @@ class HubScheduler:
         return [ladder for game, ladder in self._ladders.items() if game in entry.games]
 
     def _hand_out_matches(self, executor: Executor) -> None:
-        while len(self._bouts_out()) < self._jobs and (bout := self._next_bout()):
-            job = self._ladders[bout.game].job(
-                bout.meeting, executor.share(self._registry.files.folder)
+        while len(self._running_matches()) < self._jobs and (match := self._next_match()):
+            job = self._ladders[match.game].job(
+                match.meeting, executor.share(self._registry.files.folder)
             )
             entries = [e for _, each in job.seats if (e := self._entered.get(each.source))]
             for entry in entries:
                 self._note_progress(entry)
             versions = {source_of(entry.id): entry.version for entry in entries}
-            executor.submit(bout, play_privately, job, versions)
-            self._out[bout] = _Task(entries, time.monotonic())
+            executor.submit(match, play_privately, job, versions)
+            self._running[match] = _Task(entries, time.monotonic())
 
-    def _bouts_out(self) -> list[_Bout]:
-        return [key for key in self._out if isinstance(key, _Bout)]
+    def _running_matches(self) -> list[_MatchKey]:
+        return [key for key in self._running if isinstance(key, _MatchKey)]
 
-    def _next_bout(self) -> _Bout | None:
+    def _next_match(self) -> _MatchKey | None:
         """For the owner whose turn it is. One who has had far more time is the last opponent."""
-        playing = [entry for bout in self._bouts_out() for entry in self._out[bout].entries]
+        playing = [
+            entry for match in self._running_matches() for entry in self._running[match].entries
+        ]
         owners = self._shares.in_turn((entry.owner for entry in self._entered.values()), playing)
         turns = [(owner, self._shares.ahead_of(owner)) for owner in owners]
         turns += [(owner, set()) for owner, passed_over in turns if passed_over]
         for owner, passed_over in turns:
-            if bout := self._most_urgent(owner, passed_over):
+            if match := self._most_urgent(owner, passed_over):
                 self._shares.begin([owner, *(entry.owner for entry in playing)])
-                return bout
+                return match
         return None
 
-    def _most_urgent(self, owner: str, passed_over: set[str]) -> _Bout | None:
-        taken = [bout for bout in (*self._out, *self._resting) if isinstance(bout, _Bout)]
+    def _most_urgent(self, owner: str, passed_over: set[str]) -> _MatchKey | None:
+        taken = [
+            match for match in (*self._running, *self._retry_at) if isinstance(match, _MatchKey)
+        ]
         offers = []
         for game, ladder in self._ladders.items():
-            barred = {bout.meeting for bout in taken if bout.game == game}
+            barred = {match.meeting for match in taken if match.game == game}
             if offer := ladder.next_meeting(owner, self._standings(game), barred, passed_over):
-                offers.append((offer[0], _Bout(game, offer[1])))
+                offers.append((offer[0], _MatchKey(game, offer[1])))
         return max(offers)[1] if offers else None
 
     def _take_match(self, done: Done) -> None:
-        bout: _Bout = done.key
+        match: _MatchKey = done.key
         if done.failure:
-            self._rest(bout, f"A match failed, and is charged to nobody. {done.failure}")
+            self._back_off(match, f"A match failed, and is charged to nobody. {done.failure}")
             return
         played, printed = done.value
-        match_id = self._ladders[bout.game].commit(bout.meeting, played)
-        del self._failures[bout]
+        match_id = self._ladders[match.game].commit(match.meeting, played)
+        del self._failures[match]
         self._on_result()
         record = played.match.record
         heading = f"Match {match_id}, {' against '.join(record.names)}: {record.summary}"
@@ -231,8 +235,8 @@ class HubScheduler:
             entry.id, EntryState.RANKED if ranked else EntryState.PLAYING, sum(counts)
         )
 
-    def _rest(self, key: object, why: str) -> None:
-        seconds = min(_FIRST_REST * 2 ** min(self._failures[key], 10), _LONGEST_REST)
+    def _back_off(self, key: object, why: str) -> None:
+        seconds = min(_FIRST_RETRY * 2 ** min(self._failures[key], 10), _LONGEST_RETRY)
         self._failures[key] += 1
-        self._resting[key] = time.monotonic() + seconds
+        self._retry_at[key] = time.monotonic() + seconds
         log.error("%s", why)

@@ -121,11 +121,11 @@ class HubServer(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup([])
         self._listener.setblocking(False)
-        self._chores = [asyncio.create_task(self._accept()), asyncio.create_task(self._watch())]
+        self._tasks = [asyncio.create_task(self._accept()), asyncio.create_task(self._watch())]
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for chore in self._chores:
-            chore.cancel()
+        for task in self._tasks:
+            task.cancel()
         await super().shutdown()
 
     async def _accept(self) -> None:

@@ -34,7 +34,7 @@ class Media:
         self._folder.mkdir(exist_ok=True)
         for draft in self._folder.glob(".*"):
             draft.unlink()
-        self._errands = {
+        self._workers = {
             True: BackgroundWorker(),
             False: BackgroundWorker(),
         }  # no still waits for a video
@@ -60,13 +60,13 @@ class Media:
         return path
 
     def close(self) -> None:
-        for errands in self._errands.values():
-            errands.close()
+        for worker in self._workers.values():
+            worker.close()
 
     def _make(self, match_id: int, path: Path) -> None:
         try:
-            errands = self._errands[_is_video(path.name)]
-            errands.run(_export, self._store_path, match_id, path, self._overlays)
+            worker = self._workers[_is_video(path.name)]
+            worker.run(_export, self._store_path, match_id, path, self._overlays)
         except KumiteError as error:
             logging.getLogger("kumite.hub").error("Cannot make %s. %s", path.name, error)
         with suppress(OSError):  # the other thread was quicker, or a file is being sent

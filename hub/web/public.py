@@ -17,7 +17,7 @@ from kumite.matches.site.pages import FOLDER
 _MOST_MATCHES = 200  # in one answer
 
 
-def api_routes(competition: Competition, press: SiteRefresher, media: Media) -> APIRouter:
+def api_routes(competition: Competition, refresher: SiteRefresher, media: Media) -> APIRouter:
     routes = APIRouter(prefix=API)
 
     @routes.get("/leaderboard")
@@ -26,7 +26,7 @@ def api_routes(competition: Competition, press: SiteRefresher, media: Media) -> 
         by = request.query_params.get("by", "agent").casefold()
         if game not in (games := (*competition.games, ALL_GAMES)):
             raise Refusal(404, str(unknown("game", game[:80], games)))
-        if (body := press.edition.leaderboards.get((game, by))) is None:
+        if (body := refresher.snapshot.leaderboards.get((game, by))) is None:
             raise Refusal(422, "`by` must be agent or entrant.")
         return Response(body, media_type="application/json")
 
@@ -36,8 +36,8 @@ def api_routes(competition: Competition, press: SiteRefresher, media: Media) -> 
 
     @routes.get("/agents/{identity}")
     def agent(identity: str) -> Response:
-        edition = press.edition
-        return JSONResponse(edition.agent_json(edition.profile(identity)))
+        snapshot = refresher.snapshot
+        return JSONResponse(snapshot.agent_json(snapshot.profile(identity)))
 
     @routes.get("/matches")
     def matches(
@@ -45,32 +45,32 @@ def api_routes(competition: Competition, press: SiteRefresher, media: Media) -> 
         before: Annotated[int | None, Query(ge=0)] = None,
         limit: Annotated[int, Query(ge=1, le=_MOST_MATCHES)] = 50,
     ) -> Response:
-        edition = press.edition
-        records = edition.latest(None if agent is None else edition.profile(agent), limit, before)
-        return JSONResponse([edition.match_json(record) for record in records])
+        snapshot = refresher.snapshot
+        records = snapshot.latest(None if agent is None else snapshot.profile(agent), limit, before)
+        return JSONResponse([snapshot.match_json(record) for record in records])
 
     @routes.get("/matches/{match_id}")
     def match(match_id: int) -> Response:
-        edition = press.edition
-        return JSONResponse(edition.match_json(edition.record(match_id)))
+        snapshot = refresher.snapshot
+        return JSONResponse(snapshot.match_json(snapshot.record(match_id)))
 
     @routes.get("/matches/{match_id}/replay")
     async def replay(match_id: int) -> Response:
-        await run_in_threadpool(press.edition.record, match_id)
+        await run_in_threadpool(refresher.snapshot.record, match_id)
         path = await media.file(match_id, f"{match_id}.kumite")
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
 
     return routes
 
 
-def page_routes(press: SiteRefresher, media: Media) -> APIRouter:
+def page_routes(refresher: SiteRefresher, media: Media) -> APIRouter:
     routes = APIRouter()
     style, script = ((FOLDER / name).read_bytes() for name in ("style.css", "site.js"))
 
     @routes.get("/")
     @routes.get("/index.html")
     async def index() -> Response:
-        return HTMLResponse(press.edition.front_page)
+        return HTMLResponse(refresher.snapshot.front_page)
 
     @routes.get("/style.css")
     async def style_sheet() -> Response:
@@ -82,32 +82,32 @@ def page_routes(press: SiteRefresher, media: Media) -> APIRouter:
 
     @routes.get("/enter.html")
     def enter() -> Response:
-        return HTMLResponse(press.edition.enter())
+        return HTMLResponse(refresher.snapshot.enter())
 
     @routes.get("/matches.html")
     def matches() -> Response:
-        return HTMLResponse(press.edition.match_list)
+        return HTMLResponse(refresher.snapshot.match_list)
 
     @routes.get("/achievements.html")
     def achievements() -> Response:
-        return HTMLResponse(press.edition.achievements())
+        return HTMLResponse(refresher.snapshot.achievements())
 
     @routes.get("/agents/{identity}.html")
     def agent(identity: str) -> Response:
-        edition = press.edition
-        return HTMLResponse(edition.agent(edition.profile(identity)))
+        snapshot = refresher.snapshot
+        return HTMLResponse(snapshot.agent(snapshot.profile(identity)))
 
     @routes.get("/matches/{match_id}.html")
     def match(match_id: int) -> Response:
-        edition = press.edition
-        return HTMLResponse(edition.match(edition.record(match_id)))
+        snapshot = refresher.snapshot
+        return HTMLResponse(snapshot.match(snapshot.record(match_id)))
 
     @routes.get("/media/{name}")
     async def picture(name: str) -> Response:
         """Only what a page shows is ever drawn."""
         number = name.partition(".")[0].partition("-")[0]
         match_id = int(number) if number.isdecimal() and len(number) < 19 else 0
-        film = await run_in_threadpool(press.edition.footage.get, match_id)
+        film = await run_in_threadpool(refresher.snapshot.footage.get, match_id)
         if not film or f"media/{name}" not in (film.video, film.poster, *film.stills.values()):
             raise Refusal(404, "There is no such picture or video.")
         return FileResponse(await media.file(match_id, name))

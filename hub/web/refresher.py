@@ -23,12 +23,12 @@ class SiteRefresher:
 
     def __init__(self, store: Store, competition: Competition) -> None:
         self._store, self._competition = store, competition
-        self._errands = BackgroundWorker()
+        self._worker = BackgroundWorker()
         self._stopped, self._news = threading.Event(), threading.Event()
-        self.edition = SiteSnapshot(_gather(store.path, competition), store, competition)
+        self.snapshot = SiteSnapshot(_gather(store.path, competition), store, competition)
 
     def standings(self, game: str) -> list[Cells]:
-        return self.edition.standings(game)
+        return self.snapshot.standings(game)
 
     def wake(self) -> None:
         self._news.set()
@@ -36,15 +36,15 @@ class SiteRefresher:
     def stop(self) -> None:
         self._stopped.set()
         self._news.set()
-        self._errands.close()
+        self._worker.close()
 
     def run(self) -> None:
         while self._news.wait() and not self._stopped.is_set():
             self._news.clear()
             began, rest = time.monotonic(), _LONGEST_REST
             try:
-                results = self._errands.run(_gather, self._store.path, self._competition)
-                self.edition = SiteSnapshot(results, self._store, self._competition)
+                results = self._worker.run(_gather, self._store.path, self._competition)
+                self.snapshot = SiteSnapshot(results, self._store, self._competition)
                 rest = min(_REST * (time.monotonic() - began), rest)
             except Exception as error:
                 if not self._stopped.is_set():

@@ -15,8 +15,8 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from kumite.agents.sandbox.wrapping import check_sandbox
 from kumite.agents.sandbox.limits import chosen_limits
+from kumite.agents.sandbox.wrapping import check_sandbox
 from kumite.engine.registry import find_game
 from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.hub.competition import Competition
@@ -35,11 +35,11 @@ from kumite.system.processes import usable_cores
 
 log = logging.getLogger("kumite.hub")
 
-_FAREWELL_SECONDS = 2  # for the requests that are under way
+_GRACE_SECONDS = 2  # for the requests that are under way
 
 
 @dataclass(frozen=True)
-class Door:
+class ListenAddress:
     """Where a hub listens."""
 
     host: str
@@ -49,10 +49,13 @@ class Door:
 
 
 def serve(
-    competition: Competition, door: Door, jobs: int | None, make_overlays: MakeOverlays | None
+    competition: Competition,
+    address: ListenAddress,
+    jobs: int | None,
+    make_overlays: MakeOverlays | None,
 ) -> None:
     """Until Ctrl-C or SIGTERM."""
-    _check_certificate(door)
+    _check_certificate(address)
     _check_machine(competition)
     with ExitStack() as cleanup:
         registry = cleanup.enter_context(closing(Registry()))
@@ -62,37 +65,37 @@ def serve(
                 "KUMITE_HOME to another folder."
             )
         cleanup.callback(lock.release)
-        listener = cleanup.enter_context(_listen(door))
+        listener = cleanup.enter_context(_listen(address))
         registry.rename(competition.name)
         store = cleanup.enter_context(Store(registry.files.store_path))
-        press = SiteRefresher(store, competition)
-        referee = HubScheduler(
+        refresher = SiteRefresher(store, competition)
+        scheduler = HubScheduler(
             *(registry, store, competition, jobs or max(usable_cores() // 2, 1)),
-            *(press.standings, press.wake),
+            *(refresher.standings, refresher.wake),
         )
         media = Media(store.path, competition.videos_mb * 2**20, make_overlays)
         cleanup.callback(media.close)
-        for worker in (press, referee):
+        for worker in (refresher, scheduler):
             (thread := threading.Thread(target=worker.run, daemon=True)).start()
             cleanup.callback(thread.join)
             cleanup.callback(worker.stop)
         app = _application(
-            api_routes(competition, press, media),
-            page_routes(press, media),
-            entrants_routes(registry, competition, referee.wake),
+            api_routes(competition, refresher, media),
+            page_routes(refresher, media),
+            entrants_routes(registry, competition, scheduler.wake),
         )
         config = uvicorn.Config(
             RateLimitMiddleware(app, competition.requests_per_minute),
-            ssl_certfile=door.certificate,
-            ssl_keyfile=door.key,
+            ssl_certfile=address.certificate,
+            ssl_keyfile=address.key,
             lifespan="off",
             ws="none",
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        _announce(competition, door, listener, registry)
+        _announce(competition, address, listener, registry)
         # It would write a line for each malformed request, however many a stranger sends.
         logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
         HubServer(config, listener, most_connections()).run()
@@ -109,28 +112,28 @@ def _check_machine(competition: Competition) -> None:
             raise EngineError(problem)
 
 
-def _check_certificate(door: Door) -> None:
-    if door.certificate is None:
-        if door.key is not None:
+def _check_certificate(address: ListenAddress) -> None:
+    if address.certificate is None:
+        if address.key is not None:
             raise UsageError("--key needs --certificate too.")
         return
     try:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(door.certificate, door.key, password="")
+        context.load_cert_chain(address.certificate, address.key, password="")
     except OSError as error:
         raise UsageError(
-            f"Cannot use the certificate {door.certificate}: {error.strerror}. Give it and its "
+            f"Cannot use the certificate {address.certificate}: {error.strerror}. Give it and its "
             "--key as PEM files, with no password."
         ) from error
 
 
-def _listen(door: Door) -> socket.socket:
-    family = socket.AF_INET6 if ":" in door.host else socket.AF_INET
+def _listen(address: ListenAddress) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        listener = socket.create_server((door.host, door.port), family=family, backlog=1024)
+        listener = socket.create_server((address.host, address.port), family=family, backlog=1024)
     except (OSError, TypeError) as error:
         raise KumiteError(
-            f"Cannot listen on {door.host}, port {door.port}: {error}. "
+            f"Cannot listen on {address.host}, port {address.port}: {error}. "
             "Choose another --port or --host."
         ) from error
     # Connections inherit it. Without it, each answer's body waits 40 ms behind its head.
@@ -160,15 +163,15 @@ async def _explain(request: Request, error: Any) -> Response:
 
 
 def _announce(
-    competition: Competition, door: Door, listener: socket.socket, registry: Registry
+    competition: Competition, address: ListenAddress, listener: socket.socket, registry: Registry
 ) -> None:
     host, port = listener.getsockname()[:2]
-    address = ipaddress.ip_address(host)
-    name = socket.gethostname() if address.is_unspecified else door.host
-    scheme = "https" if door.certificate else "http"
+    ip = ipaddress.ip_address(host)
+    name = socket.gethostname() if ip.is_unspecified else address.host
+    scheme = "https" if address.certificate else "http"
     place = f"[{name}]" if ":" in name else name
     log.info("%s is at %s://%s:%d", competition.name, scheme, place, port)
-    if not door.certificate and not address.is_loopback:
+    if not address.certificate and not ip.is_loopback:
         log.warning("Tokens cross the network unencrypted. Give --certificate, or use a proxy.")
     if not registry.entrants():
         log.info("Give each entrant a token with: kumite hub token NAME")

@@ -23,7 +23,7 @@ class SiteSnapshot(Pages):
     competition: Competition
 
     def __init__(self, results: SiteData, store: Store, competition: Competition) -> None:
-        super().__init__(results, _Films(self))
+        super().__init__(results, _LazyFootage(self))
         self.competition, self._store = competition, store
         self._newest = next(iter(results.matches), 0)
         self._agent_of = {n: agent_id(p.kind, p.source) for n, p in store.players().items()}
@@ -98,23 +98,23 @@ class SiteSnapshot(Pages):
         return [player for player, identity in self._agent_of.items() if identity == agent.id]
 
 
-class _Films(Mapping[int, Footage]):
+class _LazyFootage(Mapping[int, Footage]):
     """Where any match's video and stills would be. They are made when someone asks."""
 
-    def __init__(self, edition: SiteSnapshot) -> None:
-        self._edition = edition
+    def __init__(self, snapshot: SiteSnapshot) -> None:
+        self._snapshot = snapshot
 
     @cached_property
     def _moments(self) -> dict[int, set[int]]:
         moments = defaultdict(set)
-        for earned in self._edition.results.awards.values():
+        for earned in self._snapshot.results.awards.values():
             for award in earned:
                 moments[award.match].add(award.frame)
         return dict(moments)
 
     def __getitem__(self, match_id: int) -> Footage:
         try:
-            record = self._edition.record(match_id)
+            record = self._snapshot.record(match_id)
             spec = find_game(record.game).spec
         except (Refusal, UsageError) as error:
             raise KeyError(match_id) from error

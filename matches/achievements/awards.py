@@ -8,10 +8,10 @@ from kumite.errors import unknown
 from kumite.matches.achievements.repository import AchievementRepository
 from kumite.matches.achievements.rules import (
     Achievement,
-    Feat,
+    Unlock,
     all_achievements,
-    feats_in_packed,
     rules_hash,
+    unlocks_in_packed,
 )
 from kumite.replays.storage import reading
 from kumite.replays.storage.reading import DamagedReplay, EmptiedReplay, NoSuchReplay
@@ -56,15 +56,15 @@ def check_matches(
     waiting = repository.unchecked(rules, among)
     for start in range(0, len(waiting), BATCH):
         progress("Looking for achievements", start / len(waiting))
-        batch = {match_id: _feats(store, match_id) for match_id in waiting[start : start + BATCH]}
+        batch = {match_id: _unlocks(store, match_id) for match_id in waiting[start : start + BATCH]}
         repository.save(batch, rules)
 
 
-def _feats(store: Store, match_id: int) -> list[Feat] | None:
+def _unlocks(store: Store, match_id: int) -> list[Unlock] | None:
     try:
         packed = store.packed(match_id)
         with reading.damage_named(match_id):
-            return feats_in_packed(*packed)
+            return unlocks_in_packed(*packed)
     except (DamagedReplay, EmptiedReplay, NoSuchReplay):
         return None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from kumite.matches.achievements.rules import Feat
+from kumite.matches.achievements.rules import Unlock
 from kumite.replays.storage.query import CHOSEN
 from kumite.replays.store import Store
 
@@ -38,10 +38,10 @@ class AchievementRepository:
         """A row with the fields of an `Award` for each player, game and achievement."""
         return self._query(_FIRSTS, [], f"AND match_id {CHOSEN}", among)
 
-    def save(self, feats: Mapping[int, Sequence[Feat] | None], rules_hash: str) -> None:
+    def save(self, unlocks: Mapping[int, Sequence[Unlock] | None], rules_hash: str) -> None:
         with self._file.writing(sync=False) as database:  # what is lost is found again
-            for match_id, found in feats.items():
-                put_feats(database, match_id, found, rules_hash)
+            for match_id, found in unlocks.items():
+                put_unlocks(database, match_id, found, rules_hash)
 
     def _query(
         self, statement: str, given: list[object], condition: str, ids: Sequence[int] | None
@@ -51,14 +51,16 @@ class AchievementRepository:
         return self._file.query(statement.format(condition), [*given, json.dumps(ids)])
 
 
-def put_feats(database: Database, match_id: int, feats: Sequence[Feat] | None, rules: str) -> None:
+def put_unlocks(
+    database: Database, match_id: int, unlocks: Sequence[Unlock] | None, rules: str
+) -> None:
     """Marks a match as checked. With None for its feats, it keeps those that it has."""
     kept = database.execute(
         "REPLACE INTO achievement_checks SELECT id, ? FROM matches WHERE id = ?", [rules, match_id]
     )
-    if kept.rowcount and feats is not None:
+    if kept.rowcount and unlocks is not None:
         database.execute("DELETE FROM achievements WHERE match_id = ?", [match_id])
         database.conn.executemany(
             "INSERT INTO achievements VALUES (?, ?, ?, ?)",
-            [(match_id, feat.seat, feat.achievement.id, feat.frame) for feat in feats],
+            [(match_id, unlock.seat, unlock.achievement.id, unlock.frame) for unlock in unlocks],
         )

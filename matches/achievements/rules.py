@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Mode
 from kumite.errors import unknown
-from kumite.matches.achievements.facts import EVENTS, FACTS, FIELDS, Deed, Story
+from kumite.matches.achievements.facts import EVENTS, FACTS, FIELDS, MatchFacts, SeatEvent
 from kumite.replays.record import MatchHeader, MatchRecord
 from kumite.replays.replay import Replay
 from kumite.replays.storage.reading import some_fields
@@ -40,26 +40,26 @@ class Achievement(BaseModel):
                 raise unknown("fact", fact, FACTS)
         return self
 
-    def frames_in(self, story: Story) -> dict[int, int]:
+    def frames_in(self, facts: MatchFacts) -> dict[int, int]:
         """For each seat that earns it, the first frame at which it does."""
         counts: Counter[tuple[int, int]] = Counter()
         frames: dict[int, int] = {}
-        for deed in story.deeds.get(self.event, ()):
-            if deed.seat not in frames and self._fits(story, deed):
-                counts[deed.seat, deed.round] += 1
-                if counts[deed.seat, deed.round] == self.times:
-                    frames[deed.seat] = deed.frame
+        for event in facts.events.get(self.event, ()):
+            if event.seat not in frames and self._fits(facts, event):
+                counts[event.seat, event.round] += 1
+                if counts[event.seat, event.round] == self.times:
+                    frames[event.seat] = event.frame
         return frames
 
-    def _fits(self, story: Story, deed: Deed) -> bool:
+    def _fits(self, facts: MatchFacts, event: SeatEvent) -> bool:
         return all(
-            (value := FACTS[fact](story, deed)) is not None and sign * value >= sign * limit
+            (value := FACTS[fact](facts, event)) is not None and sign * value >= sign * limit
             for sign, limits in ((1, self.at_least), (-1, self.at_most))
             for fact, limit in limits.items()
         )
 
 
-class Feat(NamedTuple):
+class Unlock(NamedTuple):
     """An achievement, earned in one match."""
 
     frame: int
@@ -81,26 +81,26 @@ def rules_hash() -> str:
     return hashlib.sha256("".join(rules).encode()).hexdigest()[:12]
 
 
-def feats_in(replay: Replay) -> list[Feat]:
-    return _feats(replay.record, replay.header, replay.rows)
+def unlocks_in(replay: Replay) -> list[Unlock]:
+    return _unlocks(replay.record, replay.header, replay.rows)
 
 
-def feats_in_packed(
+def unlocks_in_packed(
     record: MatchRecord, header: MatchHeader, chunks: Sequence[PackedChunk]
-) -> list[Feat]:
-    return _feats(record, header, some_fields(header.spec, chunks, FIELDS))
+) -> list[Unlock]:
+    return _unlocks(record, header, some_fields(header.spec, chunks, FIELDS))
 
 
-def _feats(record: MatchRecord, header: MatchHeader, rows: Rows) -> list[Feat]:
+def _unlocks(record: MatchRecord, header: MatchHeader, rows: Rows) -> list[Unlock]:
     """In order. Practice, branches, imports and matches in which a seat changed hands have none."""
     if header.setup.mode is Mode.PRACTICE or header.branch is not None or record.imported:
         return []
     if record.result is None or any(record.result.taken_over) or not len(rows):
         return []
-    story = Story(header, rows, {each.event for each in all_achievements().values()})
-    feats = [
-        Feat(frame, seat, achievement)
+    facts = MatchFacts(header, rows, {each.event for each in all_achievements().values()})
+    unlocks = [
+        Unlock(frame, seat, achievement)
         for achievement in all_achievements().values()
-        for seat, frame in achievement.frames_in(story).items()
+        for seat, frame in achievement.frames_in(facts).items()
     ]
-    return sorted(feats, key=lambda feat: (feat.frame, feat.seat))
+    return sorted(unlocks, key=lambda unlock: (unlock.frame, unlock.seat))

@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from kumite.engine.game import Picture, Sound
 from kumite.errors import KumiteError
-from kumite.matches.achievements.rules import feats_in
+from kumite.matches.achievements.rules import unlocks_in
 from kumite.matches.broadcast.cards import Artist, Card
 from kumite.matches.broadcast.destination import Destination, Quality
-from kumite.matches.broadcast.playlist import Programme, ScheduledMatch
+from kumite.matches.broadcast.output import BroadcastOutput
+from kumite.matches.broadcast.playlist import Playlist, ScheduledMatch
 from kumite.matches.broadcast.sender import SOUND_RATE
-from kumite.matches.broadcast.output import Uplink
 from kumite.replays.playback import Playback
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store
@@ -34,7 +34,7 @@ _SPARE_SOUND = SOUND_RATE // 10
 
 
 class _Ready(NamedTuple):
-    bout: ScheduledMatch
+    match: ScheduledMatch
     playback: Playback
 
 
@@ -47,7 +47,7 @@ class Broadcast:
     def __init__(
         self,
         store: Store,
-        programme: Programme,
+        playlist: Playlist,
         destination: Destination,
         quality: Quality,
         artist: Artist,
@@ -55,30 +55,30 @@ class Broadcast:
         monitor: Callable[[Picture], object] = lambda picture: None,
     ) -> None:
         self.shown: list[MatchRecord] = []
-        self._store, self._programme, self._artist = store, programme, artist
+        self._store, self._playlist, self._artist = store, playlist, artist
         self._tell, self._monitor = tell, monitor
         self._rate, self._size = quality.frame_rate, quality[:2]
-        self._uplink = Uplink(destination, quality, tell)
+        self._output = BroadcastOutput(destination, quality, tell)
         self._stopped = threading.Event()
         self._silence = np.zeros((SOUND_RATE // self._rate, 2), np.int16)
         self._due = 0.0
 
     def stop(self) -> None:
         self._stopped.set()
-        self._programme.interrupt()
+        self._playlist.interrupt()
 
     def run(self) -> None:
-        bouts = self._programme.bouts(self._stopped)
+        matches = self._playlist.matches(self._stopped)
         with ExitStack() as cleanup:
-            stagehand = cleanup.enter_context(ThreadPoolExecutor(1, "stagehand"))
-            coming = stagehand.submit(self._prepare, bouts)
+            loader = cleanup.enter_context(ThreadPoolExecutor(1, "broadcast loader"))
+            coming = loader.submit(self._prepare, matches)
             cleanup.callback(lambda: _discard(coming))
-            cleanup.callback(self._uplink.close)
+            cleanup.callback(self._output.close)
             cleanup.callback(self.stop)
-            self._uplink.open(self._stopped)
+            self._output.open(self._stopped)
             self._due = time.monotonic()
             while ready := self._wait_for(coming):
-                coming = stagehand.submit(self._prepare, bouts)
+                coming = loader.submit(self._prepare, matches)
                 with ready.playback:
                     self._present(*ready)
             if self.shown:
@@ -86,13 +86,13 @@ class Broadcast:
             elif not self._stopped.is_set():
                 raise KumiteError("There was no match that could be shown.")
 
-    def _prepare(self, bouts: Iterator[ScheduledMatch]) -> _Ready | None:
+    def _prepare(self, matches: Iterator[ScheduledMatch]) -> _Ready | None:
         """Runs ahead on another thread, so that the stream goes on while a game starts."""
-        for bout in bouts:
+        for match in matches:
             if self._stopped.is_set():
                 break
             try:
-                replay = self._store.replay(bout.match_id)
+                replay = self._store.replay(match.match_id)
                 if not len(replay):
                     raise KumiteError(f"It has no frames. {replay.record.summary}.")
                 with ExitStack() as on_failure:
@@ -101,9 +101,9 @@ class Broadcast:
                         raise KumiteError(playback.problem)
                     playback.frame(0, sound=True)  # the first one may have to compile
                     on_failure.pop_all()
-                return _Ready(bout, playback)
+                return _Ready(match, playback)
             except KumiteError as error:
-                self._tell(f"Skipped match {bout.match_id}. {error}")
+                self._tell(f"Skipped match {match.match_id}. {error}")
         return None
 
     def _wait_for(self, coming: Future[_Ready | None]) -> _Ready | None:
@@ -112,20 +112,20 @@ class Broadcast:
             self._hold(self._standings_card(heading), math.inf, until=coming.done)
         return None if self._stopped.is_set() else coming.result()
 
-    def _present(self, bout: ScheduledMatch, playback: Playback) -> None:
+    def _present(self, match: ScheduledMatch, playback: Playback) -> None:
         replay = playback.replay
         record = replay.record
-        self._tell(f"Showing match {bout.match_id}: {' against '.join(record.names)}")
-        self._hold(Card(self._programme.title, bout.caption, versus=replay.header), TITLE_SECONDS)
+        self._tell(f"Showing match {match.match_id}: {' against '.join(record.names)}")
+        self._hold(Card(self._playlist.title, match.caption, versus=replay.header), TITLE_SECONDS)
         for draw, sound in self._ticks_of(playback):
             if self._stopped.is_set():
                 return
             self._tick(draw, sound)
         self.shown.append(record)
         earned: dict[int, list[str]] = {}
-        for feat in feats_in(replay):
-            if feat.achievement.id != "first_win":  # the heading says as much
-                earned.setdefault(feat.seat, []).append(feat.achievement.title)
+        for unlock in unlocks_in(replay):
+            if unlock.achievement.id != "first_win":  # the heading says as much
+                earned.setdefault(unlock.seat, []).append(unlock.achievement.title)
         notes = (f"{record.names[seat]}: {', '.join(earned[seat])}" for seat in sorted(earned))
         self._hold(self._standings_card(record.summary, *notes), RESULT_SECONDS)
 
@@ -147,8 +147,8 @@ class Broadcast:
             yield partial(paint, frame), mixer.take(len(self._silence))
 
     def _standings_card(self, heading: str, *notes: str) -> Card:
-        standings = tuple(self._programme.standings(self.shown))
-        return Card(self._programme.title, heading, standings=standings, notes=notes)
+        standings = tuple(self._playlist.standings(self.shown))
+        return Card(self._playlist.title, heading, standings=standings, notes=notes)
 
     def _hold(self, card: Card, seconds: float, until: Callable[[], bool] = lambda: False) -> None:
         picture, ticks = self._artist.card(card, self._size), 0
@@ -162,8 +162,8 @@ class Broadcast:
             self._due += late
         self._due += 1 / self._rate
         time.sleep(max(-late, 0))
-        picture = draw() if self._uplink.wants_picture(hurried=late > _LATE_SECONDS) else None
-        self._uplink.send(picture, sound)
+        picture = draw() if self._output.wants_picture(hurried=late > _LATE_SECONDS) else None
+        self._output.send(picture, sound)
         if picture is not None:
             self._monitor(picture)
 

@@ -7,14 +7,14 @@ from itertools import combinations, cycle, islice
 from kumite.agents.catalog import resolve_agent
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
-from kumite.matches.broadcast.playlist import Programme, ScheduledMatch
+from kumite.matches.broadcast.playlist import Playlist, ScheduledMatch
 from kumite.matches.request import MatchRequest
 from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.runner import MatchCancelled, Runner
 from kumite.replays.store import Store
 
 
-class Exhibition(Programme):
+class Exhibition(Playlist):
     """Each match is played and stored in lockstep while the one before it is on air."""
 
     def __init__(
@@ -45,7 +45,7 @@ class Exhibition(Programme):
         if not self._pairings:
             raise refusal
 
-    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
+    def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         for number, players in enumerate(islice(cycle(self._pairings), self._count), 1):
             self._runner = Runner(MatchRequest(players, self._game), store=self._store)
             if stopped.is_set():

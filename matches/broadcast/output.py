@@ -90,7 +90,7 @@ class _Connection:
         process.close()
 
 
-class Uplink:
+class BroadcastOutput:
     """For one thread. `send` never waits for a server; it does wait for a file, which loses
     nothing. `tell` hears of each change in the connection."""
 

@@ -34,11 +34,11 @@ class _Agent(NamedTuple):
     version: str
 
 
-class Programme(ABC):
+class Playlist(ABC):
     title: str
 
     @abstractmethod
-    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
+    def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         """It may take any time over the next one, as long as it heeds `stopped`."""
 
     def interrupt(self) -> None:  # noqa: B027
@@ -63,7 +63,7 @@ class Programme(ABC):
         return sorted(lines, key=lambda line: (line.rank, line.tally.matches, line.name))
 
 
-class Replays(Programme):
+class ReplayPlaylist(Playlist):
     """Stored matches, in the order given."""
 
     def __init__(self, store: Store, match_ids: Sequence[int], title: str = "Kumite") -> None:
@@ -72,6 +72,6 @@ class Replays(Programme):
         for match_id in match_ids:  # a wrong id is refused before anything is on air
             store.record(match_id)
 
-    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
+    def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         for number, match_id in enumerate(self._match_ids, 1):
             yield ScheduledMatch(match_id, f"Match {number} of {len(self._match_ids)}")

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
-from kumite.matches.broadcast.playlist import Programme, ScheduledMatch, StandingsLine
+from kumite.matches.broadcast.playlist import Playlist, ScheduledMatch, StandingsLine
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.replays.record import MatchRecord
 from kumite.replays.store import Store
@@ -11,7 +11,7 @@ from kumite.replays.store import Store
 _POLL_SECONDS = 1.0
 
 
-class Coverage(Programme):
+class TournamentPlaylist(Playlist):
     """Its matches in their order, each once it has been played, whichever process plays them.
 
     The standings count only what has been on air, so they give no result away.
@@ -22,7 +22,7 @@ class Coverage(Programme):
         self._latest = standings_of(store, tournament_id)
         self.title = self._latest.tournament.name
 
-    def bouts(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
+    def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
         passed = set()
         while True:
             self._latest = latest = standings_of(self._store, self._latest.tournament.id)

@@ -28,7 +28,7 @@ class ArcadeRun(NamedTuple):
     match_id: int | None
 
 
-class Summary(NamedTuple):
+class ArcadeSummary(NamedTuple):
     score: float  # the mean, which more runs cannot push up as they would the best
     margin: float | None  # half of its 95% interval; None after one run
     runs: int
@@ -51,7 +51,7 @@ class ArcadeRow:
     agent: RatedAgent
     version: str
     difficulty: str
-    arcade: Summary
+    arcade: ArcadeSummary
     parts: tuple["ArcadeRow", ...] = ()  # one per version and difficulty, the newest first
     rank: Rank | None = None  # None if it is provisional, and for a part
 
@@ -69,7 +69,7 @@ def arcade_score(reward: float, bounds: tuple[int, int], level: int, easy_level:
     return reward * (1 + (level / easy_level - 1) * (reward - least) / (most - least))
 
 
-def summary_of(runs: Sequence[ArcadeRun]) -> Summary:
+def summary_of(runs: Sequence[ArcadeRun]) -> ArcadeSummary:
     scores, margin = [run.score for run in runs], None
     if freedom := len(runs) - 1:
         t = (
@@ -79,7 +79,7 @@ def summary_of(runs: Sequence[ArcadeRun]) -> Summary:
         )
         margin = t * stdev(scores) / math.sqrt(len(runs))
     best = max(runs, key=lambda run: run.score)
-    return Summary(fmean(scores), margin, len(runs), sum(run.forfeit for run in runs), best)
+    return ArcadeSummary(fmean(scores), margin, len(runs), sum(run.forfeit for run in runs), best)
 
 
 def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:

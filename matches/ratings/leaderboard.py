@@ -44,7 +44,7 @@ class Leaderboard(NamedTuple):
     ]  # each stands on their best agent, so trying out a weak one costs nothing
 
 
-class Moment(NamedTuple):
+class HistoryPoint(NamedTuple):
     time: datetime
     matches: int  # rated on the board by then
     ratings: dict[RatedAgent, Rating]  # of each agent's version of that time
@@ -89,7 +89,7 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
     return _ranked(rows, Evidence.of_intervals([row.rating.interval for row in rows], ready))
 
 
-def history(store: Store, board: Board) -> list[Moment]:
+def history(store: Store, board: Board) -> list[HistoryPoint]:
     """The board as it stood at evenly spaced counts of matches, up to now."""
     pool = read_pool(store, board)
     steps = np.linspace(0, len(pool.match_ids), _MOMENTS + 1).round().astype(int).tolist()
@@ -99,7 +99,7 @@ def history(store: Store, board: Board) -> list[Moment]:
     for count, match_id in newest.items():
         ratings, versions = pool.fit(count).ratings, pool.versions(count)
         then = {agent: ratings.get(numbers[0], UNKNOWN) for agent, numbers in versions.items()}
-        moments.append(Moment(datetime.fromisoformat(times[match_id]), count, then))
+        moments.append(HistoryPoint(datetime.fromisoformat(times[match_id]), count, then))
     return moments
 
 

@@ -41,7 +41,9 @@ class SequentialTest:
     @property
     def evidence(self) -> float:
         """The log-likelihood ratio. The test stops at `bound`, or at its negative."""
-        return _misfit(self.counts, 0.5) - _misfit(self.counts, expected_score(self.margin))
+        return _likelihood_loss(self.counts, 0.5) - _likelihood_loss(
+            self.counts, expected_score(self.margin)
+        )
 
     @property
     def verdict(self) -> Verdict:
@@ -67,7 +69,7 @@ class SequentialTest:
 
 
 @lru_cache(maxsize=2**16)
-def _misfit(counts: tuple[int, ...], mean: float) -> float:
+def _likelihood_loss(counts: tuple[int, ...], mean: float) -> float:
     """The log-likelihood that is lost by holding the five chances to this mean score.
 
     It is the highest that the sum of count * log(1 + tilt * gap) gets, over the tilts that leave

@@ -124,7 +124,7 @@ def _rated(rating: Rating | None, tally: Tally) -> Cells:
     }
 
 
-def _arcade(summary: arcade.Summary | None) -> Cells:
+def _arcade(summary: arcade.ArcadeSummary | None) -> Cells:
     return {
         "score": summary and round(summary.score, 1),
         "margin": summary and summary.margin and round(summary.margin, 1),

@@ -13,9 +13,9 @@ from typing import NamedTuple, TypeAlias
 
 from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.matches.executors import Executor, open_executor
-from kumite.matches.tournaments.registration import held, unchanged_game
 from kumite.matches.tournaments.frozen_copies import game_for
 from kumite.matches.tournaments.playing import WORK, job_for, play, request_for
+from kumite.matches.tournaments.registration import locked, unchanged_game
 from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
 from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.schedule import plan_for
@@ -68,7 +68,7 @@ class Director:
         self.progress: TournamentProgress | None = None
         self._store, self._open_executor, self._on_progress = store, executor, on_progress
         self._paused = threading.Event()
-        self._out: dict[Fixture, None] = {}
+        self._running: dict[Fixture, None] = {}
         self._failures: Counter[Fixture] = Counter()
         self._given_up: dict[Fixture, str] = {}
         self._given_up_in_a_row = 0
@@ -80,7 +80,7 @@ class Director:
 
     def run(self) -> bool:
         """Whether the tournament is finished. Raises if some match could not be played."""
-        with held(self._store, self.tournament_id) as tournament:
+        with locked(self._store, self.tournament_id) as tournament:
             self._tournament = tournament
             self._results = TournamentRepository(self._store).results(tournament.id)
             self._plan()
@@ -111,17 +111,17 @@ class Director:
         left = [fixture for fixture in plan.fixtures if fixture not in self._results]
         self._adaptive, self._total, self._open_ended = plan.adaptive, plan.total, bool(plan.test)
         self._played = len(plan.fixtures) - len(left)
-        self._due = deque(f for f in left if f not in self._out and f not in self._given_up)
+        self._due = deque(f for f in left if f not in self._running and f not in self._given_up)
 
     def _play(self, executor: Executor) -> None:
         """Results are committed in batches, since each commit waits for the disk."""
         batch: list[tuple[Fixture, PlayedFixture]] = []
         commit_at = 0.0
         self._hand_out(executor)
-        while self._out and self._played < self._total and not self._paused.is_set():
+        while self._running and self._played < self._total and not self._paused.is_set():
             self._report()
             for fixture, played, failure in executor.collect(_POLL_SECONDS):
-                del self._out[fixture]
+                del self._running[fixture]
                 if failure:
                     self._retry(fixture, failure)
                 elif played.absent and self._tournament.rules.format is TournamentFormat.COMPARISON:
@@ -158,9 +158,9 @@ class Director:
     def _hand_out(self, executor: Executor) -> None:
         if self._given_up_in_a_row >= _MOST_GIVEN_UP_IN_A_ROW:
             return
-        while self._due and len(self._out) < executor.slots:
+        while self._due and len(self._running) < executor.slots:
             fixture = self._due.popleft()
-            self._out[fixture] = None
+            self._running[fixture] = None
             job = job_for(self._tournament, self._spec, fixture, self._folder)
             executor.submit(fixture, play, job)
 
@@ -176,7 +176,7 @@ class Director:
         left = None
         if self._pace_from and (since := self._played - self._pace_from[1]) > 0:
             left = (time.monotonic() - self._pace_from[0]) / since * (self._total - self._played)
-        running, retries = tuple(self._out), self._failures.total()
+        running, retries = tuple(self._running), self._failures.total()
         self.progress = TournamentProgress(
             self._played, self._total, running, left, retries, self._open_ended
         )
@@ -187,7 +187,7 @@ def clear_abandoned_matches(store: Store) -> None:
     """Those that were in progress when a tournament was killed, if it has not been resumed."""
     for tournament in TournamentRepository(store).tournaments():
         if (work := TournamentRepository(store).folder_of(tournament.uid) / WORK).exists():
-            with suppress(KumiteError), held(store, tournament.id):
+            with suppress(KumiteError), locked(store, tournament.id):
                 shutil.rmtree(work, ignore_errors=True)
 
 

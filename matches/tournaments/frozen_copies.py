@@ -13,8 +13,8 @@ from threading import Event
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import Controller
 from kumite.agents.controllers.base import UserAgent
-from kumite.agents.copies.verification import proven_copy
-from kumite.agents.copies.dry_run import RehearsalSetup
+from kumite.agents.copies.dry_run import DryRunSetup
+from kumite.agents.copies.verification import verified_copy
 from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import write_copy
 from kumite.agents.files.folders import walk
@@ -132,8 +132,8 @@ def _copy(
         )
     if source.has_file:
         with open_game(rules.game) as game:
-            stage = RehearsalSetup(game, SeatLimits(rules.timeout, rules.start_timeout), check)
-            copy = proven_copy(source, folder, stage).source
+            setup = DryRunSetup(game, SeatLimits(rules.timeout, rules.start_timeout), check)
+            copy = verified_copy(source, folder, setup).source
     else:
         copy = write_copy(source, contents_of(source), folder, check)
     try:

@@ -15,7 +15,7 @@ from kumite.engine.registry import open_game
 from kumite.engine.rows import Flag
 from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import EngineError
-from kumite.matches.achievements.rules import feats_in_packed
+from kumite.matches.achievements.rules import unlocks_in_packed
 from kumite.matches.executors import Folder
 from kumite.matches.listener import Listener
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
@@ -105,7 +105,7 @@ def play(job: MatchJob) -> PlayedFixture:
     """Whatever is no agent's fault is raised, so that the match is played again."""
     request, witness = _from_working_copies(job), _Witness()
     numbers = [number for number, _ in job.seats]
-    with _BENCH.set_for(job.folder(), request.game) as (game, store):
+    with _CACHE.open_for(job.folder(), request.game) as (game, store):
         if not game.spec.has_rules(job.rules_version):
             raise EngineError(f"A worker has another version of {game.spec.title}'s rules.")
         record = Runner(request, [witness], store, game).run()
@@ -123,7 +123,7 @@ def play(job: MatchJob) -> PlayedFixture:
         replay = store.replay(record.id) if LADDER in numbers or not ending.fought else None
         result = _scored(result, job, game.spec, replay)
         absent = replay is not None and _failed_before_acting(replay)
-        return PlayedFixture(result, _taken_out(store, record, witness.header, job), absent)
+        return PlayedFixture(result, _packed_match(store, record, witness.header, job), absent)
 
 
 def _failed_before_acting(replay: Replay) -> bool:
@@ -150,7 +150,7 @@ def _scored(
     return result._replace(score=score, stages=stages)
 
 
-def _taken_out(
+def _packed_match(
     store: Store, record: MatchRecord, header: MatchHeader, job: MatchJob
 ) -> PackedMatch:
     """Its players go by the agents that were entered, not by their frozen copies."""
@@ -160,7 +160,7 @@ def _taken_out(
         for player, (_, entrant) in zip(record.players, job.seats, strict=True)
     )
     record = replace(record, players=(first, second))
-    return PackedMatch(record, header, packed, snapshots, feats_in_packed(record, header, packed))
+    return PackedMatch(record, header, packed, snapshots, unlocks_in_packed(record, header, packed))
 
 
 class _Witness(Listener):
@@ -168,26 +168,26 @@ class _Witness(Listener):
         self.header = header
 
 
-class _Bench:
+class _WorkerCache:
     """The game and the store stay open from one match to the next, until something fails."""
 
     def __init__(self) -> None:
         self._held = ExitStack()
-        self._tools: tuple[Game, Store]
-        self._purpose: tuple[Path, str] | None = None
+        self._opened: tuple[Game, Store]
+        self._key: tuple[Path, str] | None = None
 
     @contextmanager
-    def set_for(self, folder: Path, game: str) -> Iterator[tuple[Game, Store]]:
-        purpose, self._purpose = self._purpose, None
-        if purpose != (folder, game) or not self._tools[1].path.exists():
+    def open_for(self, folder: Path, game: str) -> Iterator[tuple[Game, Store]]:
+        key, self._key = self._key, None
+        if key != (folder, game) or not self._opened[1].path.exists():
             self._held.close()
             (folder / WORK).mkdir(parents=True, exist_ok=True)
             path = folder / WORK / f"{os.getpid()}.db"
             store = self._held.enter_context(Store(path, durable=False))
             TournamentRepository(store).take_out_match()  # an earlier worker may have left one
-            self._tools = self._held.enter_context(open_game(game)), store
-        yield self._tools
-        self._purpose = folder, game
+            self._opened = self._held.enter_context(open_game(game)), store
+        yield self._opened
+        self._key = folder, game
 
 
-_BENCH = _Bench()
+_CACHE = _WorkerCache()

@@ -56,7 +56,7 @@ def add_entrants(
     progress: Progress = no_progress,
 ) -> None:
     """The results so far stay, and the next run plays only the pairings that are missing."""
-    with held(store, tournament_id) as tournament:
+    with locked(store, tournament_id) as tournament:
         rules, old = tournament.rules, tournament.entrants
         if rules.format in (TournamentFormat.KNOCKOUT, TournamentFormat.COMPARISON):
             raise UsageError(f"Nobody can join a {rules.format} once it is drawn. Start another.")
@@ -70,7 +70,7 @@ def add_entrants(
 
 
 @contextmanager
-def held(store: Store, tournament_id: int) -> Iterator[Tournament]:
+def locked(store: Store, tournament_id: int) -> Iterator[Tournament]:
     """The tournament as it stands, which nobody else can run or change meanwhile."""
     claim = TournamentRepository(store).claim_of(
         TournamentRepository(store).tournament(tournament_id)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import StoreError, UsageError
-from kumite.matches.achievements.repository import put_feats
-from kumite.matches.achievements.rules import Feat, rules_hash
+from kumite.matches.achievements.repository import put_unlocks
+from kumite.matches.achievements.rules import Unlock, rules_hash
 from kumite.matches.tournaments.rules import TournamentRules
 from kumite.matches.tournaments.state import Entrant, Fixture, FixtureResult, Results, Tournament
 from kumite.replays.record import Ending, MatchHeader, MatchRecord
@@ -34,7 +34,7 @@ class PackedMatch(NamedTuple):
     header: MatchHeader
     chunks: list[writing.PackedChunk]
     snapshots: list[tuple[int, bytes]]
-    feats: list[Feat]
+    unlocks: list[Unlock]
 
 
 class PlayedFixture(NamedTuple):
@@ -213,7 +213,7 @@ def _put(database: Database, match: PackedMatch, definitions: str) -> int:
     writing.put_chunks(database, match_id, match.chunks)
     writing.put_blobs(database, "snapshots", match_id, match.snapshots)
     writing.put_result(database, match_id, match.record.result, final=True)
-    put_feats(database, match_id, match.feats, definitions)
+    put_unlocks(database, match_id, match.unlocks, definitions)
     return match_id
 
 

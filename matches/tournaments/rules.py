@@ -30,7 +30,7 @@ class TournamentFormat(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
-class Keys(Table):
+class NamedTable(Table):
     """A table of a file that users write, with a name."""
 
     name: str = Field(default="", max_length=_LONGEST_NAME)
@@ -48,7 +48,7 @@ class Keys(Table):
         return checked(cls, keys)
 
 
-class TournamentEntry(Keys):
+class TournamentEntry(NamedTable):
     """An agent as it is entered. Its own name and owner hold unless they are given here."""
 
     agent: str = Field(min_length=1)
@@ -56,7 +56,7 @@ class TournamentEntry(Keys):
     challenger: bool = False  # in a gauntlet; with none marked, the first is
 
 
-class TournamentRules(Keys):
+class TournamentRules(NamedTable):
     """Stored tournaments rely on these keys: add to them, but never change one."""
 
     format: TournamentFormat = Field(default=TournamentFormat.ROUND_ROBIN, strict=False)

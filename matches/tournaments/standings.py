@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kumite.matches.ratings.arcade import ArcadeRun, Summary, summary_of
+from kumite.matches.ratings.arcade import ArcadeRun, ArcadeSummary, summary_of
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Scores
 from kumite.matches.ratings.ranking import Rank, listing_order, notes
@@ -42,7 +42,7 @@ class Standing:
     tally: Tally
     points: float
     rating: Rating | None  # from this tournament alone; None before its first match
-    arcade: Summary | None
+    arcade: ArcadeSummary | None
     rank: Rank | None = None  # level entrants share one; None if it cannot be placed yet
 
     @property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.engine.rows import Stance, Struck
-from kumite.replays.analysis.fight import AttackResult, Exchanges
+from kumite.replays.analysis.fight import AttackResult, FightAnalysis
 from kumite.replays.frames import runs
 from kumite.replays.replay import Replay
 
@@ -50,20 +50,20 @@ _BY_DEFENDER = {Struck.BLOCKED: EventKind.BLOCK, Struck.BROKE_THROW: EventKind.T
 _ORDER = {kind: place for place, kind in enumerate(EventKind)}
 
 
-def exchanges_of(replay: Replay) -> Exchanges:
-    return Exchanges(replay.header.spec, replay.header.first_row, replay.rows)
+def analyse_fight(replay: Replay) -> FightAnalysis:
+    return FightAnalysis(replay.header.spec, replay.header.first_row, replay.rows)
 
 
 def events_of(replay: Replay) -> list[Event]:
     """In order. A game has only the kinds that its fields can tell."""
-    events = fight_events(exchanges_of(replay))
+    events = fight_events(analyse_fight(replay))
     for seat, player in enumerate(replay.header.players):
         spans = replay.person_spans(seat) if player.kind != "human" else []
         events += [Event(span.start, EventKind.TAKEOVER, seat, len(span)) for span in spans]
     return sorted(events, key=_order)
 
 
-def fight_events(fight: Exchanges, with_whiffs: bool = True) -> list[Event]:
+def fight_events(fight: FightAnalysis, with_whiffs: bool = True) -> list[Event]:
     """Whiffs take longest to find."""
     events = []
     for each in fight.rounds:
@@ -93,7 +93,7 @@ def fight_events(fight: Exchanges, with_whiffs: bool = True) -> list[Event]:
     return sorted(events, key=_order)
 
 
-def _falls(fight: Exchanges) -> list[Event]:
+def _falls(fight: FightAnalysis) -> list[Event]:
     """The fall that ends a round is the knockout, and no knockdown."""
     still_on = fight.fought & np.equal(fight.rows["phase"], fight.before("phase"))
     return [

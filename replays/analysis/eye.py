@@ -57,8 +57,8 @@ class Eye:
             raise UsageError(f"{header.players[seat].name} is given no observations.")
         self.is_exact = game is not None or not needs_game(settings)
         self._seat, self._replay = seat, replay
-        self._reel = Reel(replay, game if needs_game(settings) else None)
-        self._view = View(header.spec, settings if self.is_exact else _senseless(settings), seat)
+        self._feeder = ViewFeeder(replay, game if needs_game(settings) else None)
+        self._view = View(header.spec, settings if self.is_exact else _state_only(settings), seat)
         self.actions = self._view.actions
         self._asked: list[int] = []  # frames played before each decision
         self._answers: dict[int, Action] = {}  # by decision
@@ -89,12 +89,12 @@ class Eye:
         earliest = max(number - self._memory, 0)
         at, self._at = self._at, None
         if at is None or not earliest <= at <= number:
-            self._reel.begin(self._view, self._asked[earliest])
-        while (played := self._reel.played) < self._asked[number]:
+            self._feeder.begin(self._view, self._asked[earliest])
+        while (played := self._feeder.played) < self._asked[number]:
             for action in self._acts.get(played, ()):
                 self._view.act(action)
             next_act = self._act_frames[bisect_right(self._act_frames, played)]
-            self._reel.feed(self._view, min(next_act, self._asked[number]))
+            self._feeder.feed(self._view, min(next_act, self._asked[number]))
         self._at, frame = number, self.frames[number]
         chosen, report = self._answers.get(number), self._reports.get(frame)
         return Decision(frame, self._seat, self._view.observe(), chosen, report)
@@ -102,10 +102,10 @@ class Eye:
     def _find_decisions(self, as_played: bool) -> None:
         """Goes through the match as its seat did, with late answers and takeovers."""
         replay, header = self._replay, self._replay.header
-        view = View(header.spec, _senseless(self._view.settings), self._seat)
-        reel = Reel(replay, None)
+        view = View(header.spec, _state_only(self._view.settings), self._seat)
+        feeder = ViewFeeder(replay, None)
         begins = header.branch.frame if header.branch and as_played else 0
-        reel.begin(view, min(begins, len(replay)), header.setup.seed)
+        feeder.begin(view, min(begins, len(replay)), header.setup.seed)
         changes = np.diff(replay.seat_track[:, self._seat, :2], axis=0, prepend=0) != 0
         # An environment's recording counts no answers: each came at once.
         at_once = not (as_played and changes.any())
@@ -114,7 +114,7 @@ class Eye:
         stops = sorted({*handed, *answered, len(replay)})
         waiting = stale = held = False
         while not view.done:
-            played = reel.played
+            played = feeder.played
             if view.due and not (waiting or held):
                 self._asked.append(played)
                 waiting, stale = True, False
@@ -131,16 +131,16 @@ class Eye:
                 acts.append(view.actions.no_op)
             if acts:
                 self._acts[played] = acts
-            reel.feed(view, stops[bisect_right(stops, played)])
+            feeder.feed(view, stops[bisect_right(stops, played)])
 
 
-def _senseless(settings: ViewSettings) -> ViewSettings:
+def _state_only(settings: ViewSettings) -> ViewSettings:
     """The same timing and state, with no picture or sound. A view must show something."""
     kept = tuple(key for key in settings.filter_keys if key not in ("frame", "sound"))
     return replace(settings, frame_shape=None, sound=False, add_last_action=True, filter_keys=kept)
 
 
-class Reel:
+class ViewFeeder:
     """Feeds a view a replay's rows as its game gave them, and runs the game where that is how
     pictures are made."""
 

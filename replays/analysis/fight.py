@@ -81,7 +81,7 @@ class Opening:
         return sum(blow.damage for blow in self.blows)
 
 
-class Exchanges:
+class FightAnalysis:
     def __init__(self, spec: GameSpec, first_row: Row, rows: Rows) -> None:
         self.spec, self.rows = spec, rows
         self._first_row = first_row

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from kumite.engine.pad import FIRST_BUTTON_BIT
 from kumite.engine.rows import Struck
 from kumite.engine.spec import Capability
-from kumite.replays.analysis.events import exchanges_of
-from kumite.replays.analysis.fight import AttackResult, Exchanges
+from kumite.replays.analysis.events import analyse_fight
+from kumite.replays.analysis.fight import AttackResult, FightAnalysis
 from kumite.replays.replay import Replay
 from kumite.system.words import counted
 
@@ -74,16 +74,16 @@ class SeatReport:
 
 
 def report_of(replay: Replay) -> tuple[SeatReport, SeatReport]:
-    fight = exchanges_of(replay)
+    fight = analyse_fight(replay)
     first, second = (seat_report(fight, seat, _pads_known(replay, seat)) for seat in (0, 1))
     return first, second
 
 
 def profile_of(replay: Replay, seat: int) -> dict[str, Figure]:
-    return _figures(exchanges_of(replay), seat, _pads_known(replay, seat))
+    return _figures(analyse_fight(replay), seat, _pads_known(replay, seat))
 
 
-def seat_report(fight: Exchanges, seat: int, pads_known: bool = True) -> SeatReport:
+def seat_report(fight: FightAnalysis, seat: int, pads_known: bool = True) -> SeatReport:
     moves = _moves(fight, seat)
     flags = [*_repetition(fight, seat), *_stalling(fight, seat)] if pads_known else []
     return SeatReport(_figures(fight, seat, pads_known), moves, flags)
@@ -112,7 +112,7 @@ def _pads_known(replay: Replay, seat: int) -> bool:
     return not header.setup.seats[seat].cpu or header.spec.can(Capability.CPU_HANDOVER)
 
 
-def _figures(fight: Exchanges, seat: int, pads_known: bool) -> dict[str, Figure]:
+def _figures(fight: FightAnalysis, seat: int, pads_known: bool) -> dict[str, Figure]:
     spec, frames, figures = fight.spec, int(fight.fought.sum()), {}
     openings = [opening for opening in fight.openings if opening.seat == seat]
     if fight.score is not None:
@@ -145,7 +145,7 @@ def _figures(fight: Exchanges, seat: int, pads_known: bool) -> dict[str, Figure]
     return figures
 
 
-def _moves(fight: Exchanges, seat: int) -> list[MoveUse]:
+def _moves(fight: FightAnalysis, seat: int) -> list[MoveUse]:
     own = [attack for attack in fight.attacks if attack.seat == seat]
     uses = Counter(attack.move for attack in own)
     hits = Counter(attack.move for attack in own if attack.result is AttackResult.HIT)
@@ -156,7 +156,7 @@ def _moves(fight: Exchanges, seat: int) -> list[MoveUse]:
     return sorted(table, key=lambda each: (-each.damage, -each.uses, each.move))
 
 
-def _cornered(fight: Exchanges, seat: int) -> NDArray[np.bool_]:
+def _cornered(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
     """Near an end of the stage, with the opponent on the open side."""
     field, own, other = fight.spec.field("x"), *fight.rows["x"].T[[seat, 1 - seat]]
     margin = CORNER * (field.high - field.low)
@@ -166,20 +166,20 @@ def _cornered(fight: Exchanges, seat: int) -> NDArray[np.bool_]:
     return cornered
 
 
-def _variety(fight: Exchanges, seat: int) -> float:
+def _variety(fight: FightAnalysis, seat: int) -> float:
     """How many pads, held equally often, would be as hard to guess: e to the entropy."""
     _, counts = np.unique(fight.rows["pad"][fight.fought, seat], return_counts=True)
     shares = counts / max(counts.sum(), 1)
     return float(np.exp(-(shares * np.log(shares)).sum()))
 
 
-def _presses(fight: Exchanges, seat: int) -> NDArray[np.bool_]:
+def _presses(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
     fresh = fight.rows["pad"][:, seat] & ~fight.before("pad")[:, seat]
     pressed: NDArray[np.bool_] = fight.fought & (fresh >> FIRST_BUTTON_BIT != 0)
     return pressed
 
 
-def _repetition(fight: Exchanges, seat: int) -> list[Habit]:
+def _repetition(fight: FightAnalysis, seat: int) -> list[Habit]:
     frames, spec = np.flatnonzero(fight.fought), fight.spec
     pads = fight.rows["pad"][:, seat]
     if fight.has_attacks:
@@ -208,7 +208,7 @@ def _buttons(names: tuple[str, ...], pad: int) -> str:
     return "+".join(name for bit, name in enumerate(names) if pad >> FIRST_BUTTON_BIT + bit & 1)
 
 
-def _stalling(fight: Exchanges, seat: int) -> list[Habit]:
+def _stalling(fight: FightAnalysis, seat: int) -> list[Habit]:
     """A round won on time, by a seat that led through its last stretch and hardly attacked."""
     if fight.has_attacks:
         attacks = [attack.frame for attack in fight.attacks if attack.seat == seat]

@@ -37,10 +37,12 @@ def back_up(target: Path, progress: Progress = no_progress) -> None:
                 _copy_database(folder / name, copy, name in contents.STORES, progress)
                 if name == FILE_NAME:
                     holds = _count(copy, folder)
-                _add(archive, name, copy, _Meter("Packing the matches", _size(copy), progress))
+                _add(
+                    archive, name, copy, _ByteProgress("Packing the matches", _size(copy), progress)
+                )
         progress("Listing the files", UNKNOWN)
         total = sum(_size(path) for _, path in contents.users_files(folder, target))
-        meter = _Meter("Packing the files", total, progress)
+        meter = _ByteProgress("Packing the files", total, progress)
         places = {str(folder): "", str(folder.resolve()): ""}
         for name, path in contents.users_files(folder, target):
             _add(archive, name, path, meter)
@@ -76,7 +78,7 @@ def _count(store: Path, folder: Path) -> dict[str, int]:
     return {"match": matches, "tournament": tournaments, "agent": agents, "training run": runs}
 
 
-class _Meter:
+class _ByteProgress:
     def __init__(self, stage: str, total: int, progress: Progress) -> None:
         self._stage, self._total, self._progress = stage, max(total, 1), progress
         self._done = 0
@@ -115,7 +117,7 @@ def _copy_database(source: Path, copy: Path, is_store: bool, progress: Progress)
         )
 
 
-def _add(archive: zipfile.ZipFile, name: str, path: Path, meter: _Meter) -> None:
+def _add(archive: zipfile.ZipFile, name: str, path: Path, meter: _ByteProgress) -> None:
     try:
         member = zipfile.ZipInfo.from_file(path, f"{contents.HOME}/{name}", strict_timestamps=False)
         member.filename.encode()

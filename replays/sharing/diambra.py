@@ -39,7 +39,7 @@ from kumite.replays.scope import conditions_of
 from kumite.replays.sharing import limits
 from kumite.replays.sharing.files import LARGEST_FILE, Refused
 from kumite.replays.sharing.pickles import Array, RecordedSettings, unpickle
-from kumite.replays.storage.clips import Film, picture_decoder
+from kumite.replays.storage.clips import ClipEncoder, picture_decoder
 from kumite.system.progress import Progress, as_stage
 
 _MOST_STEPS = 200_000
@@ -71,7 +71,7 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
     spec = _spec(settings.game_id, _item(steps[0], "obs", dict), _picture(decoder, steps[0]))
     limits.check_spec(spec)
     rows = _rows(spec, steps, agents, settings.step_ratio)
-    film = Film()
+    film = ClipEncoder()
     for number, step in enumerate(steps):
         progress("Reading", 0.3 + 0.7 * number / len(steps))
         picture = _picture(decoder, step)

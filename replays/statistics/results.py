@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from kumite.replays.record import Outcome
 from kumite.replays.scope import Scope
-from kumite.replays.storage.query import Behind, Query
+from kumite.replays.storage.query import Query, StatsFilter
 from kumite.replays.storage.tallies import Facet
 
 FOUGHT = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW)
@@ -123,7 +123,7 @@ class AgentStats:
 
     def matches(self, outcomes: Iterable[Outcome] = Outcome) -> Query:
         """The matches behind these figures, or behind some of them."""
-        behind = Behind(
+        stats_filter = StatsFilter(
             player=self.agent.id,
             facet=self.facet,
             value=self.value,
@@ -133,7 +133,9 @@ class AgentStats:
             opponent_version=self.opponent_version,
         )
         game, rules_version, conditions = self.scope
-        return Query(game=game, rules_version=rules_version, conditions=conditions, behind=behind)
+        return Query(
+            game=game, rules_version=rules_version, conditions=conditions, stats_filter=stats_filter
+        )
 
 
 def wilson_interval(wins: float, matches: int) -> tuple[float, float]:

@@ -26,7 +26,7 @@ _LOSSLESS_BYTES = 2048  # pictures that compress to this little are kept exactly
 _PADDING = 128  # pixels that a decoder may add to each side
 
 
-class Film:
+class ClipEncoder:
     """Encodes shots as they come. Finished clips gather in `clips`, each with its first frame."""
 
     def __init__(self) -> None:

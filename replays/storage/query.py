@@ -52,7 +52,7 @@ class MatchKind(Enum):
     WITH_FRAMES = "size > 0"
 
 
-class Behind(NamedTuple):
+class StatsFilter(NamedTuple):
     """The matches that one figure of the statistics counts."""
 
     player: int
@@ -74,7 +74,7 @@ class Query:
     tag: str | None = None
     parent: str | None = None
     before: datetime | None = None
-    behind: Behind | None = None
+    stats_filter: StatsFilter | None = None
     among: tuple[int, ...] | None = None
     deleted: bool = False  # deleted matches, in place of the others
     order: SortOrder = SortOrder.ID
@@ -120,8 +120,8 @@ class Query:
             if value is not None:
                 conditions.append(condition)
                 parameters += [value] * condition.count("?")
-        if self.behind is not None:
-            player, facet, first, outcomes, last, *versions = self.behind
+        if self.stats_filter is not None:
+            player, facet, first, outcomes, last, *versions = self.stats_filter
             conditions.append(
                 f"EXISTS (SELECT 1 FROM {tallies.BOTH_SEATS} WHERE own.match_id = matches.id "
                 f"AND own.player = ? AND {tallies.COUNTED} "

@@ -26,7 +26,7 @@ from kumite.agents.library import adding, templates
 from kumite.agents.models.training_config import read_training_config
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
-from kumite.matches.agent_check import Trial
+from kumite.matches.agent_check import AgentCheck
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 
@@ -166,7 +166,7 @@ def train_template(folder, template, amount, monkeypatch):
 
 def test_the_onnx_template_trains_plays_and_serves_as_an_opponent(tmp_path, monkeypatch):
     train_template(tmp_path, "onnx", 1, monkeypatch)
-    found = Trial(str(tmp_path)).run()
+    found = AgentCheck(str(tmp_path)).run()
     assert found.fits and not found.problem and len(found.decisions_ms) > 100
     settings = kumite.EnvironmentSettings(opponent=tmp_path, pixels=False, extras=["position"])
     with kumite.make("dojo", settings) as env:
@@ -305,7 +305,7 @@ def test_an_sb3_model_plays_after_an_export_and_is_refused_under_other_settings(
 @pytest.mark.slow
 def test_the_sb3_template_trains_and_plays(tmp_path, monkeypatch):
     train_template(tmp_path, "sb3", 1, monkeypatch)
-    found = Trial(str(tmp_path)).run()
+    found = AgentCheck(str(tmp_path)).run()
     assert found.fits and not found.problem and len(found.decisions_ms) > 100
 
 

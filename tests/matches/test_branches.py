@@ -11,7 +11,7 @@ from kumite.errors import UsageError
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.replays.analysis.events import exchanges_of
+from kumite.replays.analysis.events import analyse_fight
 from kumite.replays.playback import Playback
 from kumite.replays.record import Branch, Ending
 from kumite.replays.store import Store
@@ -122,7 +122,7 @@ def test_a_person_takes_over_against_the_recording(store):
 def test_a_recording_starts_each_round_with_that_rounds_pads(store):
     original = store.replay(play("brawler", "sentinel", store).id)
     new = store.replay(branch(original, 150, ("cpu:8", RECORDED), store).id)
-    old_start, new_start = (exchanges_of(each).rounds[1].frames.start for each in (original, new))
+    old_start, new_start = (analyse_fight(each).rounds[1].frames.start for each in (original, new))
     assert old_start != new_start
     pads = original.rows["pad"][old_start:, 1][:300]
     assert pads.any() and (new.rows["pad"][new_start:, 1][:300] == pads).all()

@@ -41,7 +41,7 @@ def files_in(folder):
 def shelved(name):
     with library.staging() as staged:
         write_script(staged, PUNCHER, "agent.py")
-        return library.shelve(staged, {"name": name})
+        return library.install(staged, {"name": name})
 
 
 @pytest.fixture

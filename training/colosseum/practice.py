@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kumite.agents.files.folders import SOURCES
-from kumite.agents.sandbox.wrapping import check_sandbox, enclose_sources
+from kumite.agents.sandbox.wrapping import check_sandbox, wrap_sources
 from kumite.agents.spec import AgentSpec
 from kumite.errors import AgentError, EngineError
 from kumite.matches.listener import Listener
@@ -39,7 +39,7 @@ def enclosed(code: str, folder: Path, name: str, contest: Contest) -> Path:
     shutil.copyfile(RESOURCES / "colosseum" / "agent.py", folder / SOURCES / "agent.py")
     (folder / SOURCES / WRITTEN).write_text(code, encoding="utf-8", newline="\n")
     about = f"Written by a language model for {contest.rules.name}"
-    enclose_sources(folder, {"name": name, "description": about, "games": [contest.spec.id]})
+    wrap_sources(folder, {"name": name, "description": about, "games": [contest.spec.id]})
     return folder
 
 

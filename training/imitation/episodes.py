@@ -13,7 +13,7 @@ from kumite.engine.pad import STICK
 from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Phase
 from kumite.engine.view import Action, Observation, View, ViewSettings
-from kumite.replays.analysis.eye import Reel, needs_game
+from kumite.replays.analysis.eye import ViewFeeder, needs_game
 from kumite.replays.replay import Replay
 from kumite.training.imitation.choosing import SeatPlay
 from kumite.training.imitation.labels import step_pads
@@ -71,7 +71,7 @@ class TrajectoryBuilder:
     def _walk(self, part: SeatPlay, start: int, stop: int) -> Iterator[Trajectory]:
         replay, period = part.replay, self.settings.period
         view = View(replay.header.spec, self.settings, part.seat)
-        reel = Reel(replay, self._game_for(replay))
+        reel = ViewFeeder(replay, self._game_for(replay))
         reel.begin(view, min(start, stop), replay.header.setup.seed)
         rounds = [end for _, end in _spans(_fought(replay))]
         labels: dict[int, Action] = {}

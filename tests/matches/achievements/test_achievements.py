@@ -13,7 +13,7 @@ from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
 from kumite.games.dojo.spec import dojo_spec
 from kumite.matches.achievements import awards
-from kumite.matches.achievements.rules import Achievement, all_achievements, feats_in
+from kumite.matches.achievements.rules import Achievement, all_achievements, unlocks_in
 from kumite.replays.library import CleanUp, ReplayLibrary
 from kumite.replays.record import Branch, Ending, MatchHeader, MatchRecord, MatchResult, Player
 from kumite.replays.replay import Replay
@@ -126,7 +126,7 @@ STAGINGS = {
 
 
 def frames_of(name, replay):
-    return {f.seat: f.frame for f in feats_in(replay) if f.achievement.id == name}
+    return {f.seat: f.frame for f in unlocks_in(replay) if f.achievement.id == name}
 
 
 @pytest.mark.parametrize("name", all_achievements())
@@ -152,14 +152,14 @@ def test_practice_branches_imports_and_takeovers_earn_nothing():
     match.win(flags=OVER)
     fair = match.replay()
     header, record = fair.header, fair.record
-    assert feats_in(fair)
+    assert unlocks_in(fair)
     for changes in (
         {"header": replace(header, setup=replace(header.setup, mode=Mode.PRACTICE))},
         {"header": replace(header, branch=Branch("parent", 0))},
         {"record": replace(record, imported=True)},
         {"record": replace(record, result=replace(record.result, taken_over=(False, True)))},
     ):
-        assert not feats_in(replace(fair, **changes))
+        assert not unlocks_in(replace(fair, **changes))
 
 
 @pytest.mark.parametrize("keys", [{"event": "combos"}, {"event": "hit", "at_most": {"hit": 1}}])
@@ -198,7 +198,7 @@ def test_a_tournament_leaves_nothing_to_look_through(monkeypatch):
         expected = Counter(
             (replay.record.names[feat.seat], feat.achievement.id)
             for replay in map(store.replay, range(1, 5))
-            for feat in feats_in(replay)
+            for feat in unlocks_in(replay)
         )
         monkeypatch.setattr(awards, "feats_in_packed", lambda *_: pytest.fail("a match was read"))
         awards.check_matches(store)

@@ -24,11 +24,11 @@ from support.tournaments import enter, finish
 
 from kumite.cli.main import main
 from kumite.errors import KumiteError, UsageError
-from kumite.matches.broadcast import destination, director, uplink
-from kumite.matches.broadcast.tournament_playlist import Coverage
+from kumite.matches.broadcast import destination, director, output
 from kumite.matches.broadcast.destination import Quality, destination_of
 from kumite.matches.broadcast.exhibition import Exhibition
-from kumite.matches.broadcast.playlist import Replays
+from kumite.matches.broadcast.playlist import ReplayPlaylist
+from kumite.matches.broadcast.tournament_playlist import TournamentPlaylist
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.matches.tournaments.standings import standings_of
@@ -190,8 +190,8 @@ def test_a_file_gets_cards_and_the_match_at_real_speed(store, tmp_path, monkeypa
     monkeypatch.setattr(director, "RESULT_SECONDS", 0.5)
     match = play("cpu:8", "cpu:7", store, max_frames=120)
     artist, began = PlainArtist(), time.monotonic()
-    programme, target = Replays(store, [match.id]), destination_of(str(tmp_path / name))
-    director.Broadcast(store, programme, target, TINY, artist).run()
+    playlist, target = ReplayPlaylist(store, [match.id]), destination_of(str(tmp_path / name))
+    director.Broadcast(store, playlist, target, TINY, artist).run()
     video = Decoded(tmp_path / name)
     shades = [picture.mean() > 200 for picture in video.pictures]
     assert shades[-135:] == [True] * 30 + [False] * 60 + [True] * 45
@@ -213,7 +213,7 @@ def test_an_emulated_game_keeps_its_speed_and_earns_what_it_can(store, tmp_path,
     request = MatchRequest((str(boxer), "idle"), "boxing", seed=1, timeout=60)
     match, artist = Runner(request, store=store).run(), PlainArtist()
     target = destination_of(str(tmp_path / "boxing.flv"))
-    director.Broadcast(store, Replays(store, [match.id]), target, TINY, artist).run()
+    director.Broadcast(store, ReplayPlaylist(store, [match.id]), target, TINY, artist).run()
     video, replay = Decoded(tmp_path / "boxing.flv"), store.replay(match.id)
     fight = sum(picture.mean() < 200 for picture in video.pictures) / 30
     assert fight == pytest.approx(len(replay) / replay.header.spec.frame_rate, abs=0.04)
@@ -222,7 +222,9 @@ def test_an_emulated_game_keeps_its_speed_and_earns_what_it_can(store, tmp_path,
 
 
 def opened(address, news=None):
-    link = uplink.Uplink(destination_of(address, KEY), TINY, ([] if news is None else news).append)
+    link = output.BroadcastOutput(
+        destination_of(address, KEY), TINY, ([] if news is None else news).append
+    )
     link.open(threading.Event())
     return link
 
@@ -253,7 +255,7 @@ def test_a_server_that_is_not_there_is_a_clear_error():
 @pytest.mark.slow
 def test_a_server_that_hangs_is_given_up_and_holds_nothing_up(server):
     news, noise = [], np.random.default_rng(0).integers(0, 256, (360, 640, 3), np.uint8)
-    link = uplink.Uplink(
+    link = output.BroadcastOutput(
         destination_of(server.address, KEY), Quality(640, 360, 30, 50_000), news.append
     )
     link.open(threading.Event())
@@ -307,21 +309,21 @@ def test_rtmps_checks_the_certificate(server, tmp_path, monkeypatch):
 
 def test_coverage_waits_for_results_and_gives_none_away(store):
     number = enter(store, "cpu:8", "idle")
-    coverage = Coverage(store, number)
+    playlist = TournamentPlaylist(store, number)
     playing = threading.Thread(target=finish, args=(store, number))
     playing.start()
-    bouts = list(coverage.bouts(threading.Event()))
+    bouts = list(playlist.matches(threading.Event()))
     playing.join()
     results = standings_of(store, number).results.values()
     assert sorted(bout.match_id for bout in bouts) == sorted(each.match_id for each in results)
     for count in range(3):
-        lines = coverage.standings([store.record(bout.match_id) for bout in bouts[:count]])
+        lines = playlist.standings([store.record(bout.match_id) for bout in bouts[:count]])
         assert {line.name: line.tally.wins for line in lines} == {"cpu:8": count, "idle": 0}
 
 
 def test_an_exhibition_plays_everyone_from_both_seats(store):
     exhibition = Exhibition(store, ["cpu:8", "idle"], count=2)
-    records = [store.record(bout.match_id) for bout in exhibition.bouts(threading.Event())]
+    records = [store.record(bout.match_id) for bout in exhibition.matches(threading.Event())]
     assert [record.names for record in records] == [("cpu:8", "idle"), ("idle", "cpu:8")]
     assert [(n.name, n.tally.wins) for n in exhibition.standings(records)] == [
         ("cpu:8", 2),

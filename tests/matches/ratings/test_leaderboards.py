@@ -104,7 +104,7 @@ def test_an_owner_stands_on_their_best_agent(store, tmp_path):
 def test_a_library_agent_has_its_owner_outside_tournaments_too(store):
     with library.staging() as folder:
         write_script(folder, PUNCHER, "agent.py")
-        entry = library.shelve(folder, {"name": "owl", "owner": "Ann"})
+        entry = library.install(folder, {"name": "owl", "owner": "Ann"})
     store_result(store, ("owl", entry.source.spec, "1"), "cpu:1", 0)
     assert [row.name for row in leaderboard(store, DOJO).owners] == ["Ann"]
 

@@ -8,8 +8,8 @@ from support.playing import write_script
 from support.tournaments import PUNCHER
 
 from kumite.errors import KumiteError, UsageError
-from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.file import read_tournament
+from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.replays.store import Store
 

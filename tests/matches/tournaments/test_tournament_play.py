@@ -21,7 +21,7 @@ from kumite.matches.ratings.arcade import (
 from kumite.matches.ratings.leaderboard import leaderboard
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally
-from kumite.matches.tournaments import entering, freezing
+from kumite.matches.tournaments import frozen_copies, registration
 from kumite.matches.tournaments.director import ATTEMPTS, Director, match_so_far
 from kumite.matches.tournaments.registration import add_entrants, state_of
 from kumite.matches.tournaments.repository import TournamentRepository
@@ -133,8 +133,8 @@ def test_it_pauses_and_runs_in_one_place_and_under_one_version_of_the_rules(stor
     assert not director.run()
     assert standings_of(store, tournament_id).count_text == "3 of 6 matches"
     with monkeypatch.context() as patch, pytest.raises(KumiteError, match="never pooled"):
-        usual = entering.game_for
-        patch.setattr(entering, "game_for", lambda rules: replace(usual(rules), version="next"))
+        usual = registration.game_for
+        patch.setattr(registration, "game_for", lambda rules: replace(usual(rules), version="next"))
         finish(store, tournament_id)
     assert len(finish(store, tournament_id).results) == store.count() == 6
 
@@ -234,7 +234,7 @@ def test_a_look_at_a_tournament_never_removes_the_lock_that_another_may_be_takin
 def test_a_container_can_read_its_frozen_sources_under_any_umask(store, tmp_path, monkeypatch):
     write_script(tmp_path / "boxed", 'image = "me/fighter"', "agent.toml")
     write_script(tmp_path / "boxed" / "sources", "weights", "model.bin")
-    monkeypatch.setattr(freezing, "_image_id", str)
+    monkeypatch.setattr(frozen_copies, "_image_id", str)
     usual = os.umask(0o077)
     try:
         tournament = TournamentRepository(store).tournament(

@@ -14,8 +14,8 @@ from support.playing import Witness, play, start_kumite
 from kumite.engine.pad import DOWN, LEFT, RIGHT
 from kumite.engine.registry import open_game
 from kumite.engine.rows import CORE_FIELDS, Stance
-from kumite.replays.analysis.events import Event, EventKind, events_of, exchanges_of, fight_events
-from kumite.replays.analysis.fight import Exchanges
+from kumite.replays.analysis.events import Event, EventKind, analyse_fight, events_of, fight_events
+from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.meter import MeterSegment, Timing, meter_of
 from kumite.replays.analysis.report import Figure, Habit, MoveUse, report_of, seat_report
 from kumite.replays.store import Store
@@ -23,19 +23,19 @@ from kumite.replays.store import Store
 
 def staged(game, first=(), second=(), frames=None):
     first_row = game.state()
-    return Exchanges(game.spec, first_row, dojo.play(game, first, second, frames))
+    return FightAnalysis(game.spec, first_row, dojo.play(game, first, second, frames))
 
 
-def events(exchanges):
-    return [event for event in fight_events(exchanges) if event.kind is not EventKind.ROUND_START]
+def events(analysis):
+    return [event for event in fight_events(analysis) if event.kind is not EventKind.ROUND_START]
 
 
-def figures(exchanges, seat):
-    return {name: each.value for name, each in seat_report(exchanges, seat).figures.items()}
+def figures(analysis, seat):
+    return {name: each.value for name, each in seat_report(analysis, seat).figures.items()}
 
 
-def flags(exchanges, seat):
-    return seat_report(exchanges, seat).flags
+def flags(analysis, seat):
+    return seat_report(analysis, seat).flags
 
 
 @pytest.fixture
@@ -265,7 +265,7 @@ def test_boxing_has_points_and_no_figures_that_it_cannot_tell(store):
     rows["points"] = 0
     for frame, seat, scored in ((10, 0, 2), (50, 0, 1), (60, 1, 1), (70, 0, 2), (200, 0, 2)):
         rows["points"][frame:, seat] += scored
-    openings = exchanges_of(replace(replay, rows=rows)).openings
+    openings = analyse_fight(replace(replay, rows=rows)).openings
     assert [(each.seat, each.damage) for each in openings] == [(0, 3), (1, 1), (0, 2), (0, 2)]
 
 
@@ -274,10 +274,12 @@ def test_a_game_of_unknown_state_reports_its_pads_alone():
     rows = np.zeros(40, spec.row_type)
     rows["phase"] = 1
     rows["pad"][1::2, 0] = LP
-    report = seat_report(Exchanges(spec, rows[0], rows), 0)
+    report = seat_report(FightAnalysis(spec, rows[0], rows), 0)
     assert report.figures == {"Button presses": Figure(20), "Variety of inputs": Figure(80, 40)}
     assert report.flags == [Habit("spam", "Spams one move: LP is 20 of 20 attacks", 1)]
-    assert seat_report(Exchanges(spec, rows[0], rows[:0]), 0).figures["Button presses"].value == 0
+    assert (
+        seat_report(FightAnalysis(spec, rows[0], rows[:0]), 0).figures["Button presses"].value == 0
+    )
 
 
 def test_figures_add_up_over_matches():
