@@ -183,7 +183,7 @@ def test_awards_follow_the_store(monkeypatch):
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                awards, "feats_in_packed", lambda *_: pytest.fail("a match was read again")
+                awards, "unlocks_in_packed", lambda *_: pytest.fail("a match was read again")
             )
             assert flawless(store) == [award]
         ReplayLibrary(store).delete([first])
@@ -200,7 +200,7 @@ def test_a_tournament_leaves_nothing_to_look_through(monkeypatch):
             for replay in map(store.replay, range(1, 5))
             for feat in unlocks_in(replay)
         )
-        monkeypatch.setattr(awards, "feats_in_packed", lambda *_: pytest.fail("a match was read"))
+        monkeypatch.setattr(awards, "unlocks_in_packed", lambda *_: pytest.fail("a match was read"))
         awards.check_matches(store)
         found = {(award.agent, award.achievement.id): award.times for award in awards.awards(store)}
     assert found == expected and len(found) > 2
