@@ -41,9 +41,11 @@ def refuse_idle(flags: Mapping[str, object], when: str) -> None:
 
 
 def read_secret(title: str, many_lines: bool = False) -> str:
-    """From a prompt that shows nothing, or from a pipe, to which PowerShell adds a BOM."""
+    """Reads from a prompt that shows nothing, or from a pipe, to which PowerShell adds a BOM."""
     if sys.stdin.isatty():
-        typed = str(typer.prompt(f"{title} (not shown)", hide_input=True))
-    else:
-        typed = sys.stdin.read() if many_lines else sys.stdin.readline()
-    return typed.removeprefix("\ufeff").strip()
+        return str(typer.prompt(f"{title} (not shown)", hide_input=True)).strip()
+    piped = sys.stdin.buffer.read() if many_lines else sys.stdin.buffer.readline()
+    try:
+        return piped.decode("utf-8-sig").strip()
+    except UnicodeError:
+        raise UsageError(f"{title} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,6 +1,5 @@
 """Writes one match to the store while it is played."""
 
-import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -229,7 +228,7 @@ class Recorder:
         self._claim = store.claim(self.record.uid)
         try:
             self._claim.take()
-        except (sqlite3.Error, OSError) as error:
+        except OSError as error:
             raise explain(store.path, error) from error
         try:
             with store.file.writing(sync=False) as database:

@@ -1,6 +1,5 @@
 """All matches, in one SQLite file in the home folder."""
 
-import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -137,7 +136,7 @@ class Store:
         for match_id, uid in self.file.query("SELECT id, uid FROM matches WHERE ending IS NULL"):
             claim = self.claim(uid)
             # On a full disk this is left for later, so that reading still works.
-            with suppress(StoreError, sqlite3.Error, OSError):
+            with suppress(StoreError, OSError):
                 if claim.take():
                     self.file.change(
                         "UPDATE matches SET ending = ?, detail = ? WHERE id = ? AND ending IS NULL",

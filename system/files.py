@@ -1,6 +1,5 @@
-"""Reads text however an editor saved it, and writes files whole or not at all."""
+"""Reads files of settings, and writes files whole or not at all."""
 
-import codecs
 import errno
 import os
 import sys
@@ -21,24 +20,18 @@ def expanded(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def decoded(data: bytes) -> str:
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def read_text(path: Path, fault: type[KumiteError] = UsageError) -> str:
-    """For a file of settings."""
+    """Reads a file of settings. Whatever goes wrong is raised as `fault`."""
     try:
-        with path.open("rb") as file:
-            data = file.read(_LONGEST + 1)
-        if len(data) > _LONGEST:
-            raise fault(f"{path} is over 1 MB, which is too long for a file of settings.")
-        return decoded(data)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST + 1)
     except OSError as error:
         raise fault(f"Cannot read {path}: {error.strerror}.{invisible_cause(str(path))}") from error
     except UnicodeError as error:
         raise fault(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if len(text) > _LONGEST:
+        raise fault(f"{path} is over 1 MB, which is too long for a file of settings.")
+    return text
 
 
 @contextmanager

@@ -240,9 +240,11 @@ def parse_json(
 ) -> Any:
     with _refusing(name, fault):
         try:
-            text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
+            text = data if isinstance(data, str) else data.decode("utf-8-sig")
             _check_json_outline(text.encode(errors="replace"))
             return _JSON_DECODER.decode(text)
+        except UnicodeError as error:
+            raise fault(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
         except ValueError as error:
             hint = _invisible_in(error.doc) if isinstance(error, json.JSONDecodeError) else ""
             raise fault(f"{name} is not valid JSON: {error}.{hint}") from error

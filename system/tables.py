@@ -44,10 +44,17 @@ def read_keys(
         raise fault(f"{path}{line}: {error}") from None
 
 
-def toml_over(path: Path, text: str) -> str:
-    """The TOML of `text`, with the comments and order of the file that it is to replace."""
+def toml_text(table: dict[str, Any]) -> str:
+    import tomlkit  # It is slow to import, and most commands write no TOML.
+
+    return tomlkit.dumps(table)
+
+
+def toml_over(path: Path, table: dict[str, Any]) -> str:
+    """Returns `table` as TOML, with the comments and order of the file that it is to replace."""
     import tomlkit
 
+    text = toml_text(table)
     wanted = tomllib.loads(text)
     with suppress(KumiteError, ValueError, tomlkit.exceptions.TOMLKitError):
         old = read_text(path)

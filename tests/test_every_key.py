@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-import tomli_w
+import tomlkit
 import typer
 from support.playing import play
 from support.tally_game import Tally
@@ -219,7 +219,7 @@ def test_every_key_has_a_row():
 @pytest.mark.parametrize(("model", "key", "table"), IDLE_KEYS)
 def test_a_key_that_could_have_no_effect_is_refused(model, key, table, home):
     def written(name, table):
-        write_whole(home / name, tomli_w.dumps(table), make_folder=True)
+        write_whole(home / name, tomlkit.dumps(table), make_folder=True)
         return home / name
 
     game = read_table(SHIPPED / "boxing.toml")

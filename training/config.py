@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import tomli_w
 from pydantic import Field, field_validator
 
 from kumite.agents.files.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
 from kumite.system.files import expanded
-from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer
+from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer, toml_text
 
 FORMAT = 1
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
@@ -168,7 +167,7 @@ class TrainingConfig(Table):
         return self.checked(table)
 
     def text(self) -> str:
-        return tomli_w.dumps({"format": FORMAT} | self.given())
+        return toml_text({"format": FORMAT} | self.given())
 
 
 def read_config(path: Path) -> TrainingConfig:

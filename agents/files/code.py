@@ -1,6 +1,7 @@
 """What a script's code says, read without running it."""
 
 import ast
+import codecs
 import glob
 import os
 import sys
@@ -10,8 +11,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
-
-from kumite.system.files import decoded
 
 # These open files only in ways that `script/tracing.py` sees.
 _TRACED_MODULES = {
@@ -66,12 +65,9 @@ def defines_act(script: Path) -> bool:
 
 
 def normalised_source(path: Path) -> bytes:
-    """The same bytes, however an editor saved the file."""
-    data = path.read_bytes()
-    try:
-        return decoded(data).encode()
-    except UnicodeError:
-        return data
+    """Returns the same bytes whichever line ends and byte-order mark an editor saved."""
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _files_of(base: Path, dotted_name: str) -> Iterator[Path]:

@@ -1,10 +1,6 @@
 """The files that an image finds under `/sources`. They are fetched only when the user says so."""
 
-import base64
-import http.client
-import urllib.request
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from kumite.agents.files.folders import SOURCES, walk
 from kumite.agents.files.source import AgentSource
@@ -12,10 +8,9 @@ from kumite.agents.files.variables import filled
 from kumite.agents.text import masked, printable
 from kumite.errors import AgentError
 from kumite.system.files import replacing
-from kumite.system.progress import UNKNOWN, Progress
+from kumite.system.progress import Progress
 
 MOST_BYTES = 8 * 2**30
-_SILENT_SECONDS = 30
 
 
 def sources_folder(source: AgentSource) -> Path:
@@ -51,12 +46,14 @@ def downloaded_files(source: AgentSource) -> list[Path]:
 
 
 def fetch_sources(source: AgentSource, progress: Progress) -> None:
+    from kumite.system.http import download  # It is slow to import, and a match needs none.
+
     for name, written in missing_sources(source).items():
         address, secrets = filled(source, written)
         with replacing(sources_folder(source) / name, AgentError, make_folder=True) as draft:
             try:
-                _download(address, draft, f"Downloading {name}", progress)
-            except (OSError, ValueError, http.client.HTTPException) as error:
+                download(address, draft, MOST_BYTES, f"Downloading {name}", progress)
+            except (OSError, ValueError) as error:
                 cause = printable(masked(str(error), secrets))
                 raise AgentError(
                     f"Cannot download {name} from {printable(written)}: {cause}"
@@ -70,22 +67,3 @@ def share_sources(source: AgentSource) -> None:
         for path in (folder, *folder.rglob("*")):
             if not path.is_symlink():
                 path.chmod(0o755 if path.is_dir() else 0o644)
-
-
-def _download(address: str, path: Path, stage: str, progress: Progress) -> None:
-    parts = urlsplit(address)
-    login, _, host = parts.netloc.rpartition("@")
-    request = urllib.request.Request(parts._replace(netloc=host).geturl())
-    if login:  # a redirection, which may lead to another host, does not carry it on
-        pair = unquote(login if ":" in login else f"{login}:").encode()
-        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair).decode()}")
-    progress(stage, UNKNOWN)
-    with urllib.request.urlopen(request, timeout=_SILENT_SECONDS) as reply, path.open("wb") as file:
-        length = int(reply.headers.get("Content-Length") or 0)
-        while data := reply.read1(2**20):
-            file.write(data)
-            if max(length, file.tell()) > MOST_BYTES:
-                raise ValueError(f"it is larger than {MOST_BYTES // 2**30} GB.")
-            progress(stage, file.tell() / length if length else UNKNOWN)
-        if file.tell() < length:
-            raise ValueError("the download was cut off.")

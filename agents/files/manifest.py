@@ -4,13 +4,20 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
-import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from kumite.agents.language.endpoint import Endpoint
 from kumite.errors import AgentError
 from kumite.system.files import write_whole
-from kumite.system.tables import BadValue, checked, folded_keys, read_keys, refuse_newer, toml_over
+from kumite.system.tables import (
+    BadValue,
+    checked,
+    folded_keys,
+    read_keys,
+    refuse_newer,
+    toml_over,
+    toml_text,
+)
 
 MANIFEST = "agent.toml"
 LONGEST_NAME = 80
@@ -126,11 +133,14 @@ def _checked(table: dict[str, Any]) -> Manifest:
 
 def manifest_text(table: dict[str, Any]) -> bytes:
     try:
-        return tomli_w.dumps({"format": _FORMAT} | table).encode()
+        return toml_text({"format": _FORMAT} | table).encode()
     except UnicodeError as error:
         raise AgentError("A path or name of this agent is not valid Unicode. Rename it.") from error
 
 
 def write_manifest(path: Path, table: dict[str, Any], keep_comments: bool = False) -> None:
-    text = manifest_text(checked_manifest(table, "The agent").given()).decode()
-    write_whole(path, toml_over(path, text) if keep_comments else text, AgentError)
+    table = checked_manifest(table, "The agent").given()
+    content = manifest_text(table)
+    if keep_comments:
+        content = toml_over(path, {"format": _FORMAT} | table).encode()
+    write_whole(path, content, AgentError)

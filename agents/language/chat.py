@@ -1,24 +1,23 @@
 """Calls to an OpenAI-compatible chat endpoint: capped, timed, and tried again where that helps."""
 
-import json
 import random
 import re
 import ssl
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from email.message import Message as Headers
-from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any, NamedTuple, TypeAlias
-from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
+
+from urllib3 import Retry
+from urllib3.exceptions import HTTPError, InvalidHeader
 
 from kumite.agents.language.endpoint import Endpoint
 from kumite.agents.text import masked, printable
 from kumite.errors import KumiteError
+from kumite.system.http import HttpSession, root_cause
 from kumite.system.parsing import parse_json
 
 Message: TypeAlias = dict[str, str]
@@ -52,15 +51,12 @@ class _Setback(Exception):
         self.wait = wait
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would carry the key to an address that the user never named."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
 class Chat:
-    """`ask` blocks, on one thread at a time. `stop` is for any."""
+    """`ask` blocks, on one thread at a time. Any thread may call `stop`.
+
+    It tries again by itself, and not through urllib3, because each try counts towards the cap on
+    calls, is reported to the user, and has a wait that `stop` must be able to end.
+    """
 
     def __init__(
         self, endpoint: Endpoint, calls: int, on_note: Callable[[str], None] = lambda _: None
@@ -112,27 +108,23 @@ class Chat:
         body = {"model": endpoint.model, "messages": messages, self._limit_name: max_tokens}
         if endpoint.temperature is not None:
             body["temperature"] = endpoint.temperature
-        headers = {"Content-Type": "application/json", "User-Agent": "Kumite"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         address = f"{endpoint.address}/chat/completions"
-        request = urllib.request.Request(address, json.dumps(body).encode(), headers)
         is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
-        proxies = urllib.request.ProxyHandler({} if is_local else None)
         deadline = time.monotonic() + endpoint.timeout
         try:
-            try:
-                opener = urllib.request.build_opener(_NoRedirects, proxies)
-                response = opener.open(request, timeout=endpoint.timeout)
-            except HTTPError as error:
-                response = error
-            with response:
-                content = _read(response, deadline)
-        except (OSError, HTTPException) as error:
-            raise self._broken(error.reason if isinstance(error, URLError) else error) from None
+            with HttpSession(follow_redirects=False) as session:
+                session.trust_env = not is_local  # No proxy stands between two local programs.
+                with session.post(
+                    address, json=body, headers=headers, timeout=endpoint.timeout, stream=True
+                ) as response:
+                    content = _read(response, deadline)
+        except (OSError, HTTPError) as error:
+            raise self._broken(root_cause(error)) from None
         self._answered = True
-        if response.status != 200:
-            raise self._refusal(response.status, response.headers, content)
+        if response.status_code != 200:
+            wait = retry_after(response.headers.get("Retry-After", ""))
+            raise self._refusal(response.status_code, wait, content)
         return self._reply(content)
 
     def _broken(self, cause: object) -> Exception:
@@ -147,11 +139,11 @@ class Chat:
             "Check the address, and that its server runs."
         )
 
-    def _refusal(self, status: int, headers: Headers, content: bytes) -> Exception:
+    def _refusal(self, status: int, wait: float | None, content: bytes) -> Exception:
         words = self._quoted(_complaint(content))
         cause = f"answered {status}" + (f" ({words})" if words else "")
         if status in _PASSING and b"insufficient_quota" not in content:
-            return _Setback(cause, retry_after(headers.get("Retry-After", "")))
+            return _Setback(cause, wait)
         if self._limit_name == "max_tokens" and b"max_completion_tokens" in content:
             self._limit_name = "max_completion_tokens"
             return _Setback("wants max_completion_tokens", 0)
@@ -189,19 +181,17 @@ class Chat:
 
 
 def retry_after(header: str) -> float | None:
-    """Seconds, from either form of the header."""
-    if re.fullmatch(r"\s*[0-9]{1,9}(\.[0-9]+)?\s*", header):
-        return float(header)
+    """Returns the seconds that either form of the header asks for."""
     try:
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    except (ValueError, OverflowError, OSError):
+        return Retry().parse_retry_after(header)
+    except (InvalidHeader, ValueError, OverflowError):
         return None
 
 
 def _read(response: Any, deadline: float) -> bytes:
     """Piece by piece, since a socket's own time-out begins anew with every byte."""
     content = b""
-    while piece := response.read1(2**16):
+    while piece := response.raw.read1(2**16):
         content += piece
         if time.monotonic() > deadline:
             raise TimeoutError

@@ -26,8 +26,8 @@ class _FreshLoader(machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):  # as Windows PowerShell saves
-            source = source.decode("utf-16").encode()
+        if b"\0" in source:  # Python's own message would not name the file or the fix.
+            raise NotAnAgent(f"{Path(self.path).name} is not UTF-8 text. Save it as UTF-8.")
         return compile(source, self.path, "exec", dont_inherit=True)
 
 

@@ -1,7 +1,7 @@
 """The user's settings: one versioned JSON file in the home folder, which survives damage."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -81,8 +81,13 @@ class SettingsFile:
             return Settings()
         except OSError as error:
             return self._leave_alone(f"Cannot read {self.path}: {error.strerror}.", Settings())
-        stored = _json_object(content)
-        if stored is None:
+        try:
+            stored = parse_json(content, "It")
+        except ValueError as error:
+            values = self._set_aside(content, "all settings", Settings())
+            self.problem += f" {error}"
+            return values
+        if not isinstance(stored, dict):
             return self._set_aside(content, "all settings", Settings())
         try:
             values, wrong = Settings.model_validate(stored), []
@@ -110,14 +115,6 @@ class SettingsFile:
         self.values = values
         self.save()
         return values
-
-
-def _json_object(content: bytes) -> dict[str, Any] | None:
-    try:
-        stored = parse_json(content)
-    except ValueError:
-        return None
-    return stored if isinstance(stored, dict) else None
 
 
 def rebind(bindings: list[list[str]], seat: int, control: int, name: str) -> None:

@@ -4,14 +4,12 @@ import os
 import re
 from pathlib import Path
 
-import tomli_w
-
 from kumite.errors import KumiteError, UsageError
 from kumite.hub.client.connection import Hub, address_of
 from kumite.system.files import expanded, write_whole
 from kumite.system.home import home
 from kumite.system.keyring import find_secret, forget_secret, keep_secret
-from kumite.system.tables import read_keys
+from kumite.system.tables import read_keys, toml_text
 
 TOKEN_VARIABLE = "KUMITE_HUB_TOKEN"
 
@@ -33,7 +31,7 @@ def remember(hub: Hub) -> str:
     """Returns why its token could not be kept, if so. The address is kept even then."""
     saved_hub(with_token=False)  # a newer Kumite's file stays as it is
     table = {"format": _FORMAT, "address": hub.address, "certificate": hub.certificate}
-    write_whole(home() / _FILE, tomli_w.dumps(table))
+    write_whole(home() / _FILE, toml_text(table))
     if hub.token and hub.token != os.environ.get(TOKEN_VARIABLE, "").strip():
         try:
             keep_secret(_key(hub.address), hub.token, TOKEN_VARIABLE)

@@ -7,8 +7,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from kumite.errors import KumiteError
 from kumite.replays.backup.contents import STORES
 from kumite.system.files import read_text
@@ -44,11 +42,7 @@ def relocate(folder: Path, places: Mapping[str, str], home: Path) -> None:
             is_json, text = path.suffix == ".json", read_text(path)
             before = parse_json(text, path) if is_json else parse_toml(text, path)
             if (after := moved(before)) != before:
-                text = (
-                    json.dumps(after, indent=2)
-                    if is_json
-                    else toml_over(path, tomli_w.dumps(after))
-                )
+                text = json.dumps(after, indent=2) if is_json else toml_over(path, after)
                 path.write_text(text, encoding="utf-8")
 
 

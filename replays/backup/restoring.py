@@ -14,8 +14,7 @@ from kumite.errors import KumiteError
 from kumite.replays.backup import contents
 from kumite.replays.backup.relocation import relocate
 from kumite.replays.backup.unpacking import unpack
-from kumite.replays.storage.claims import WriterLock
-from kumite.replays.storage.database import users_lock
+from kumite.replays.storage.claims import UsersLock, WriterLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.replays.store import FILE_NAME
 from kumite.system.files import replace_patiently, sync, sync_tree
@@ -106,9 +105,9 @@ def _move_back(source: Path, target: Path) -> None:
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
     """Refuses while another Kumite uses the folder, and keeps others from opening its store."""
-    lock = users_lock(folder / FILE_NAME)
+    lock = UsersLock(folder / FILE_NAME)
     with ExitStack() as cleanup:
-        cleanup.callback(lock.release, keep_file=True)
+        cleanup.callback(lock.release)
         try:
             user = "" if lock.take(patience=1) else "Another Kumite has the matches open"
             user = user or _other_user_of(folder)

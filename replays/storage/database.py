@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sqlite_utils import Database
 
 from kumite.errors import StoreError
-from kumite.replays.storage.claims import WriterLock
+from kumite.replays.storage.claims import UsersLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.system.progress import Progress
 
@@ -33,11 +33,6 @@ class Schema(NamedTuple):
     application_id: int = 0
 
 
-def users_lock(path: Path) -> WriterLock:
-    """Shared by all who have the database open, and held alone by whoever replaces its files."""
-    return WriterLock(Path(f"{path}-lock"))
-
-
 class DatabaseFile:
     """For any thread. Reading has a connection of its own, so it never waits for a writer.
 
@@ -50,9 +45,9 @@ class DatabaseFile:
         self._durable = durable
         self._read_lock = threading.RLock()
         self._write_lock = threading.RLock()
-        self._users = users_lock(path)
+        self._users = UsersLock(path)
         with self._explained(), ExitStack() as on_failure:
-            on_failure.callback(self._users.release, keep_file=True)
+            on_failure.callback(self._users.release)
             if durable:
                 self._join_users()
             self._writer = on_failure.enter_context(closing(self._connect()))
@@ -104,12 +99,12 @@ class DatabaseFile:
         with self._write_lock, self._read_lock:
             self._reader.close()
             self._writer.close()
-            self._users.release(keep_file=True)
+            self._users.release()
 
     def _join_users(self) -> None:
         if self._users.take():
             set_aside_stale_log(self.path)
-            self._users.release(keep_file=True)
+            self._users.release()
         if not self._users.take(_CHECK_SECONDS, shared=True):
             raise StoreError(f"Another Kumite is restoring or checking {self.path}. Try again.")
 

@@ -26,7 +26,7 @@ _PACKAGES = ("", "agents", "engine", "envs", "games", "matches", "replays", "res
 _REQUIREMENTS = (
     *("cloudpickle", "filelock", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
     *("onnxruntime", "opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic"),
-    *("pyyaml", "sqlite-utils", "tomli-w", "zstandard"),
+    *("pyyaml", "requests", "sqlite-utils", "tomlkit", "zstandard"),
 )
 _STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -8,54 +8,50 @@ import atexit
 import hashlib
 import secrets
 import socket
-import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+
+from filelock import BaseFileLock, FileLock
 
 from kumite.errors import KumiteError
 from kumite.system import home
 
-_held: dict[Path, tuple[str, BinaryIO]] = {}
+_held: dict[Path, str] = {}
 _taking = threading.Lock()
 
 
 def this_owner() -> str:
-    """This process's name as an owner."""
+    """Returns this process's name as an owner."""
     folder = _folder()
     with _taking:
         if folder not in _held:
             name = f"{_place(folder)}-{secrets.token_hex(8)}"
+            lock = FileLock(folder / name, thread_local=False)
             try:
-                folder.mkdir(parents=True, exist_ok=True)
-                file = (folder / name).open("wb")
-                _lock(file)
+                lock.acquire()
             except OSError as error:
                 raise KumiteError(
                     f"Cannot write to {folder}: {error.strerror}. "
                     "Set KUMITE_CACHE to a folder that you can write to."
                 ) from error
-            _held[folder] = name, file
-            atexit.register(_release, file, folder / name)
-        return _held[folder][0]
+            _held[folder] = name
+            atexit.register(_release, lock)
+        return _held[folder]
 
 
 def is_dead(owner: str) -> bool:
-    """False whenever there is doubt, as of another user's or another machine's process."""
+    """Returns False whenever there is doubt, as with another user's or machine's process."""
     folder = _folder()
     place, _, number = owner.partition("-")
     if place != _place(folder) or not number.isalnum():
         return False
+    lock = FileLock(folder / owner)
     try:
-        with (folder / owner).open("r+b") as file:
-            _lock(file)
-    except FileNotFoundError:
-        return True
-    except OSError:
+        lock.acquire(blocking=False)
+    except OSError:  # The lock is held, or is another user's.
         return False
-    with suppress(OSError):
-        (folder / owner).unlink()
+    _release(lock)
     return True
 
 
@@ -67,20 +63,7 @@ def _place(folder: Path) -> str:
     return hashlib.sha256(ascii((socket.gethostname(), str(folder))).encode()).hexdigest()[:12]
 
 
-def _release(file: BinaryIO, path: Path) -> None:
-    file.close()
+def _release(lock: BaseFileLock) -> None:
+    lock.release()
     with suppress(OSError):
-        path.unlink()
-
-
-if sys.platform == "win32":
-    import msvcrt
-
-    def _lock(file: BinaryIO) -> None:
-        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-
-else:
-    import fcntl
-
-    def _lock(file: BinaryIO) -> None:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        Path(lock.lock_file).unlink()

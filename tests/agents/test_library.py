@@ -234,7 +234,7 @@ def test_a_submission_is_an_agent_and_fetches_only_with_consent(agent, tmp_path,
         )
         assert manifest.env["Quiet"] == "no"
         assert "KUMITE_SECRET_TOKEN" in agent("fetch", "fighter", "--yes", code=1)
-        monkeypatch.setattr(sys, "stdin", io.StringIO("sesame\n"))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"sesame\n")))
         agent("secret", "fighter", "token")
         agent("fetch", "fighter", code=1)
         with pytest.raises(AgentError, match="not downloaded yet"):

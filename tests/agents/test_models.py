@@ -233,7 +233,7 @@ print(stable_baselines3.__version__)
 def test_diambras_yaml_gives_the_view(tmp_path):
     path = tmp_path / "c.yaml"
     path.write_bytes(
-        CONFIG.replace("\n", "\r\n").replace("\nsettings", "\nSettings").encode("utf-16")
+        CONFIG.replace("\n", "\r\n").replace("\nsettings", "\nSettings").encode("utf-8-sig")
     )
     view, characters = read_training_config(path)
     assert (characters, view.frame_shape) == (("Gorm",), (40, 48, 1))

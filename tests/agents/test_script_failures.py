@@ -109,7 +109,7 @@ def test_when_both_fail_nobody_wins(tmp_path, second):
         ("import sys\nsys.exit('no weights')\nact = id", "bot.py, line 2: The script exited"),
         ("import os\nos._exit(3)", "exited with code 3"),
         ("while True: print(1)", "Printed more than 1000 KB while loading"),
-        ("\0\0", "null bytes"),
+        ("act = id".encode("utf-16-le").decode(), "bot.py is not UTF-8 text. Save it as UTF-8"),
         ("VIEW = {'step_ration': 1}\ndef act(o): pass", "Did you mean 'step_ratio'"),
         ("VIEW = {'sound': True}\ndef act(o): pass", "Tally has no sound"),
         ("VIEW = 3\ndef act(o): pass", "must be a table"),

@@ -130,7 +130,7 @@ def test_a_script_reads_the_same_however_it_was_saved(tmp_path):
     folder.mkdir()
     for name, encoding in (
         ("My Bot.PY", "utf-8-sig"),
-        ("random.py", "utf-16"),
+        ("random.py", "utf-8"),
         ("a.b.py", "utf-8"),
     ):
         (folder / name).write_bytes(PRESSER.replace("\n", "\r\n").encode(encoding))

@@ -52,7 +52,9 @@ def test_a_tilde_is_the_users_folder_or_else_part_of_a_name(kumite, tmp_path, mo
 
 
 def test_a_piped_secret_loses_its_bom_and_line_end(monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("\ufeffs3cret\r\nlogin: ann\r\n"))
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO("\ufeffs3cret\r\nlogin: ann\r\n".encode()))
+    )
     assert read_secret("Token") == "s3cret"
 
 

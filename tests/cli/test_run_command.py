@@ -159,7 +159,7 @@ class Memory(KeyringBackend):
 
 def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
     def login(address):
-        monkeypatch.setattr(sys, "stdin", io.StringIO("s3cret\r\n"))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"s3cret\r\n")))
         return kumite(capsys, "engine", "login", address)
 
     with EngineServer(GameResolver(), token="s3cret") as server:

@@ -15,7 +15,7 @@ def path(home):
     return home / "settings.json"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_saved_by_any_editor_reads_and_keeps_unknown_keys(path, encoding):
     path.write_bytes('{\r\n"volume": 12,\r\n"later": "Zoë"\r\n}\r\n'.encode(encoding))
     file = SettingsFile()
@@ -32,6 +32,11 @@ def test_a_damaged_file_is_set_aside_once(path, content):
     assert file.values == Settings() and "damaged" in file.problem
     assert path.with_name("settings.damaged.json").read_bytes() == content
     assert SettingsFile().problem == ""
+
+
+def test_a_file_in_utf16_is_to_be_saved_as_utf8(path):
+    path.write_text('{"volume": 12}', encoding="utf-16")
+    assert "Save it as UTF-8" in SettingsFile().problem
 
 
 def test_a_wrong_value_costs_only_itself(path):

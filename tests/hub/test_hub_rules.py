@@ -42,7 +42,7 @@ def accept(registry, owner, name, version=None, **keys):
     return registry.accept(owner, candidate, upload, Competition(**keys))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_example_reads_however_it_was_saved(tmp_path, encoding):
     text = EXAMPLE.read_text().replace("\n", "\r\n").replace("upload_mb", "Upload-MB")
     found = read(tmp_path, text.replace('["dojo"]', '" Dojo"'), encoding)

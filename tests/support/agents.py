@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import keyring
 import numpy as np
 import onnx
-import tomli_w
+import tomlkit
 from keyring.backend import KeyringBackend
 from onnx import TensorProto, helper, numpy_helper
 
@@ -22,7 +22,7 @@ TALLY_VIEW = {"frame_shape": False, "role_relative": True, "flatten": True}
 
 def agent_folder(folder, code=None, **keys):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "agent.toml").write_text(tomli_w.dumps(keys), encoding="utf-8")
+    (folder / "agent.toml").write_text(tomlkit.dumps(keys), encoding="utf-8")
     if code is not None:
         (folder / "agent.py").write_text(textwrap.dedent(code).lstrip("\n"), encoding="utf-8")
     return folder
@@ -88,13 +88,26 @@ def use_memory_keyring(monkeypatch):
 
 @contextmanager
 def file_server(files):
-    """Serves bytes by path on loopback. Yields its address, and the requests that it got."""
+    """Serves bytes by path on loopback. Yields its address, and the requests that it got.
+
+    A path with text is redirected there, and one with a list gives each answer in turn.
+    """
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append((self.path, self.headers.get("Authorization")))
             content = files.get(self.path)
+            if isinstance(content, list):
+                content = content.pop(0)
+            if isinstance(content, int):
+                self.send_error(content)
+                return
+            if isinstance(content, str):
+                self.send_response(302)
+                self.send_header("Location", content)
+                self.end_headers()
+                return
             self.send_response(200 if content else 404)
             self.send_header("Content-Length", str(len(content or "") + ("short" in self.path)))
             self.end_headers()

@@ -12,7 +12,7 @@ import zlib
 from functools import cache
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 
 from kumite.errors import EngineError
 from kumite.games.emulated.mame.listxml import describe
@@ -200,7 +200,7 @@ def install_brawl(monkeypatch, edit=lambda text: text):
     monkeypatch.setenv("KUMITE_CACHE", str(home() / "cache"))
     write_zip(home() / "roms" / f"{BOARD}.zip", chips())
     rom = {"name": BOARD, "members": [member_table(*chip) for chip in chips().items()]}
-    text = edit(Path(__file__).with_name("brawl.toml").read_text()) + tomli_w.dumps({"rom": rom})
+    text = edit(Path(__file__).with_name("brawl.toml").read_text()) + tomlkit.dumps({"rom": rom})
     path = home() / "games" / "brawl.toml"
     path.parent.mkdir(exist_ok=True)
     path.write_text(text)

@@ -12,7 +12,7 @@ from hashlib import sha256
 
 import pytest
 import requests
-import tomli_w
+import tomlkit
 
 from kumite.hub.client.connection import Hub
 from kumite.hub.registry import Registry
@@ -48,7 +48,7 @@ class Server:
             self.registry, self.variables = Registry(), dict(os.environ)
 
     def set(self, **keys):
-        self.file.write_text(tomli_w.dumps(PATIENT | keys), encoding="utf-8")
+        self.file.write_text(tomlkit.dumps(PATIENT | keys), encoding="utf-8")
 
     def start(self, **variables):
         command = [*KUMITE, "hub", "serve", self.file, "--port", str(self.port), *self._options]
@@ -121,7 +121,7 @@ def packed(files=None, **keys):
     """The bytes of an exported agent, with whatever is asked for in it."""
     files = {"agent.py": WALKER.format(secret="")} if files is None else files
     with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in ({"agent.toml": tomli_w.dumps(keys)} | files).items():
+        for name, content in ({"agent.toml": tomlkit.dumps(keys)} | files).items():
             archive.writestr(name, content)
     return data.getvalue()
 

@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 from kumite.agents.catalog import find_source
 from kumite.errors import AgentError, KumiteError
 from kumite.games.emulated.roms.settings import load_settings
-from kumite.system.files import replacing, write_whole
+from kumite.system.files import read_text, replacing, write_whole
 from kumite.system.tables import BadValue, Table, checked, read_keys
 
 
@@ -76,3 +76,10 @@ def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch, h
     write_whole(home / "emulators.toml", 'rom_folders = "~nobody-here/roms"', make_folder=True)
     assert find_source("~old.py").file == tmp_path.resolve() / "~old.py"
     assert tmp_path.resolve() / "~nobody-here/roms" in load_settings().all_rom_folders()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_in_another_encoding_is_to_be_saved_as_utf8(tmp_path, encoding):
+    (tmp_path / "a.toml").write_text('name = "Zoë"', encoding=encoding)
+    with pytest.raises(KumiteError, match=r"a\.toml is not UTF-8 text\. Save it as UTF-8"):
+        read_text(tmp_path / "a.toml")

@@ -3,7 +3,7 @@ import tomllib
 import tracemalloc
 
 import pytest
-import tomli_w
+import tomlkit
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,7 +77,7 @@ VALUES = st.recursive(
 @given(st.dictionaries(TEXT, VALUES, max_size=4))
 def test_within_the_limits_all_is_read_as_it_was_written(table):
     table["dots"] = "a." * 50 + "[" * 50 + "1" * 200
-    assert parse_toml(tomli_w.dumps(table), "It") == table
+    assert parse_toml(tomlkit.dumps(table), "It") == table
     assert parse_yaml(yaml.safe_dump(table), "It") == table
     assert parse_json(json.dumps(table)) == typed_json(json.dumps(table)) == table
 

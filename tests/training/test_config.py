@@ -1,7 +1,7 @@
 """Config files, and what is refused before a run is made."""
 
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 from support.training import require_training, small_config
@@ -26,7 +26,6 @@ delay = 15
     "saved",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
         CLEAN.replace("league", " League ").replace("ppo", "PPO").replace("ep", "Ep").encode(),
     ],
 )
@@ -75,7 +74,7 @@ _VALUES = st.recursive(
 )
 def test_any_file_is_refused_or_comes_back_as_it_was_stored(tmp_path, table):
     path = tmp_path / "any.toml"
-    path.write_text(tomli_w.dumps(table), encoding="utf-8")
+    path.write_text(tomlkit.dumps(table), encoding="utf-8")
     try:
         config = read_config(path)
     except UsageError:

@@ -6,8 +6,6 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from kumite.engine.registry import game_ids, user_games_folder
 from kumite.errors import UsageError, unknown
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
@@ -116,7 +114,7 @@ def write_game(path: Path, table: dict[str, Any]) -> GameFile:
     file = from_table(path, table)
     if path.exists():
         write_whole(path.with_suffix(".toml.bak"), path.read_bytes())
-    write_whole(path, toml_over(path, tomli_w.dumps(table)), make_folder=True)
+    write_whole(path, toml_over(path, table), make_folder=True)
     return file
 
 

@@ -66,8 +66,6 @@ def _checked(table: dict[str, Any]) -> EmulatorSettings:
 
 
 def change_settings(**changes: object) -> None:
-    import tomli_w
-
     settings = EmulatorSettings.model_validate(load_settings().model_dump() | changes)
     path = settings_path()
-    write_whole(path, toml_over(path, tomli_w.dumps(settings.model_dump())))
+    write_whole(path, toml_over(path, settings.model_dump()))

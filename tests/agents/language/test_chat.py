@@ -74,7 +74,7 @@ def test_waits_follow_retry_after_or_else_double(monkeypatch):
 def test_retry_after_in_each_form():
     assert 25 < retry_after(formatdate(time.time() + 60, usegmt=True)) <= 60
     assert retry_after("Wed, 21 Oct 2015 07:28:00 GMT") == 0
-    assert [retry_after(text) for text in ("1.5", "", "-1", "nan")] == [1.5, None, None, None]
+    assert [retry_after(text) for text in ("15", "", "-1", "nan")] == [15, None, None, None]
 
 
 @pytest.mark.parametrize(

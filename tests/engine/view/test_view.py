@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -184,7 +184,7 @@ def test_nonsense_is_refused_with_the_valid_actions(action):
 def test_settings_survive_json_and_toml(settings):
     data = settings.to_json()
     assert ViewSettings.from_json(json.loads(json.dumps(data))) == settings
-    assert SCRIPT_VIEW.changed(tomllib.loads(tomli_w.dumps(data))) == settings
+    assert SCRIPT_VIEW.changed(tomllib.loads(tomlkit.dumps(data))) == settings
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import zipfile
 
 import py7zr
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 from support.arcade import member_table, write_zip
@@ -63,7 +63,7 @@ def roms(home, tmp_path):
         },
     }
     (home / "games").mkdir(parents=True)
-    (home / "games" / "duel.toml").write_text(tomli_w.dumps(table))
+    (home / "games" / "duel.toml").write_text(tomlkit.dumps(table))
     folder = tmp_path / "My ROMs é"
     folder.mkdir()
     return folder

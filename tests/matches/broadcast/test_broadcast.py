@@ -116,7 +116,7 @@ def test_a_key_is_kept_for_its_own_server_alone(monkeypatch, capsys):
             main(["broadcast", "key", "rtmp://127.0.0.1:19/live/", *arguments])
         assert stop.value.code == 0 and KEY not in "".join(capsys.readouterr())
 
-    monkeypatch.setattr("sys.stdin", io.StringIO(f" {KEY}\r\n"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f" {KEY}\r\n".encode())))
     run()
     assert destination_of("rtmp://127.0.0.1:19/live").target == f"rtmp://127.0.0.1:19/live/{KEY}"
     with pytest.raises(UsageError, match="no stream key"):

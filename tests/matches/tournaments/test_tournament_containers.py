@@ -1,5 +1,5 @@
 import pytest
-import tomli_w
+import tomlkit
 from support.images import use_images
 from support.playing import write_script
 from support.tournaments import enter, finish
@@ -26,7 +26,7 @@ def test_a_container_fights_beside_agents_that_forfeit(tmp_path, monkeypatch):
     manifest = {"image": images.engine_image(), "command": ["python3", "-c", PUNCHES]}
     agents = (
         "cpu:8",
-        write_script(tmp_path / "boxed", tomli_w.dumps(manifest), "agent.toml"),
+        write_script(tmp_path / "boxed", tomlkit.dumps(manifest), "agent.toml"),
         write_script(tmp_path, "def act(o): 1 / 0", "crash.py"),
         write_script(tmp_path, "import time\ndef act(o): time.sleep(600)", "hang.py"),
     )

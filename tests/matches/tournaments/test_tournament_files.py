@@ -34,7 +34,6 @@ def path(tmp_path):
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode(),
-        CLEAN.encode("utf-16"),
         CLEAN.replace("format", "Format").replace("round_robin", " Round Robin").encode(),
         CLEAN.replace("start_timeout", "Start-Timeout").replace("agent =", "AGENT =").encode(),
         CLEAN.replace('"bots/my bot.py"', "'bots\\my bot.py'").encode(),

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import tomli_w
+import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 from support.agents import containers, use_memory_keyring
@@ -51,7 +51,7 @@ def ring(monkeypatch):
 def contest_file(folder, server=None, **keys):
     models = [{"address": server.address, "model": m} for m in server.script] if server else [MODEL]
     path = folder / "cup.toml"
-    path.write_text(tomli_w.dumps({"models": models} | keys), encoding="utf-8")
+    path.write_text(tomlkit.dumps({"models": models} | keys), encoding="utf-8")
     return path
 
 
@@ -127,7 +127,7 @@ def test_a_wrong_key_is_found_before_any_model_is_paid_to_write(tmp_path, capsys
     assert [each["max_tokens"] for each in server.requests] == [16, 16]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-8"])
 def test_the_example_reads_however_it_was_saved(tmp_path, encoding):
     text = EXAMPLE.read_text("utf-8").replace("\n", "\r\n").replace("address =", "Address =")
     (path := tmp_path / "Zoë's cup.TOML").write_bytes(text.encode(encoding))

@@ -1,7 +1,7 @@
 """Against llama.cpp's server. Run it with `-m slow -s` to see what the model achieves."""
 
 import pytest
-import tomli_w
+import tomlkit
 from support.agents import agent_folder
 from support.images import use_images
 from support.llama import MODEL, llama_server
@@ -49,7 +49,7 @@ def test_it_plays(model, tmp_path):
 def test_it_writes_for_the_colosseum(model, tmp_path, monkeypatch):
     use_images(monkeypatch)
     table = {"rounds": 2, "seed": 1, "models": [model | {"max_tokens": 160}]}
-    (file := tmp_path / "small.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
+    (file := tmp_path / "small.toml").write_text(tomlkit.dumps(table), encoding="utf-8")
     (outcome,) = hold(read_contest(file), print)
     transcript = outcome.transcript.read_text(encoding="utf-8")
     print(transcript)
