@@ -105,7 +105,8 @@ class Chat:
 
     def _call(self, messages: Sequence[Message], max_tokens: int) -> Reply:
         endpoint = self.endpoint
-        body = {"model": endpoint.model, "messages": messages, self._limit_name: max_tokens}
+        body: dict[str, Any] = {"model": endpoint.model, "messages": messages}
+        body[self._limit_name] = max_tokens
         if endpoint.temperature is not None:
             body["temperature"] = endpoint.temperature
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
