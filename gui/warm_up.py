@@ -40,7 +40,7 @@ def load_charts() -> None:
 def load_launchers() -> None:
     """The same for Docker's client and gRPC, which the Agents page needs."""
     import_module("kumite.system.containers.images")
-    import_module("kumite.engine.remote.launchers.roster")
+    import_module("kumite.engine.remote.launchers.instances")
 
 
 def _play_a_frame(game_id: str) -> None:

@@ -26,7 +26,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve Kumite's and DIAMBRA's protocols on one port, until Ctrl-C."""
-    from kumite.engine.remote.launchers.roster import RunningEngine, listed
+    from kumite.engine.remote.launchers.instances import RunningEngine, listed
     from kumite.engine.remote.serving import host as program
     from kumite.engine.remote.transport.addresses import TOKEN_VARIABLE
     from kumite.engine.remote.transport.admission import loopback_addresses

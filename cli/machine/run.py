@@ -67,7 +67,7 @@ def run(
 ) -> None:
     """Start engines, and run a command with their addresses in DIAMBRA_ENVS."""
     from kumite.engine.remote.launchers.engine import EngineConfig
-    from kumite.engine.remote.launchers.running import run_with_engines
+    from kumite.engine.remote.launchers.run_command import run_with_engines
 
     if engine.casefold() == "diambra":
         refuse_idle({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.choices import DIAMBRA
 from kumite.engine.remote.transport.addresses import is_address
 from kumite.gui import theme
@@ -129,7 +129,7 @@ class EnginesPanel(QWidget):
     def stop(self) -> None:
         if status := self.table.current():
             self.banner.clear()
-            task = Task(lambda _: roster.stop(status.engine))
+            task = Task(lambda _: instances.stop(status.engine))
             task.failed.connect(self.banner.report)
             task.ended.connect(self.table.reload)
             task.start()
@@ -187,5 +187,5 @@ class EnginesPanel(QWidget):
             self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())
 
 
-def _remote(address: str) -> roster.RunningEngine:
-    return roster.RunningEngine(address, "", "", started=0)
+def _remote(address: str) -> instances.RunningEngine:
+    return instances.RunningEngine(address, "", "", started=0)

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from kumite.engine.remote.launchers.choices import TITLES
-from kumite.engine.remote.launchers.roster import RunningEngine, running
+from kumite.engine.remote.launchers.instances import RunningEngine, running
 from kumite.engine.remote.serving.client import describe
 from kumite.engine.remote.transport.link import Link, NotOffered
 from kumite.errors import KumiteError

@@ -17,7 +17,7 @@ from support.images import use_images, wheels
 
 from kumite.cli.machine.run import in_our_form
 from kumite.cli.main import main
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
@@ -55,7 +55,7 @@ def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 7, done.stderr
     assert done.stdout.splitlines() == [*["(210, 160, 3)"] * count, "['-s', '--help']"]
-    assert roster.running() == []
+    assert instances.running() == []
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
@@ -64,7 +64,7 @@ def test_an_interruption_ends_the_command_and_the_engines(sent, code):
     with started(*KUMITE, "run", "-s", "2", "--", sys.executable, "-c", waiting) as run:
         run.stdout.readline()
         family = psutil.Process(run.pid).children()
-        assert (len(family), len(roster.running())) == (5, 2)  # each engine has a guard
+        assert (len(family), len(instances.running())) == (5, 2)  # each engine has a guard
         run.send_signal(sent)
         assert run.wait(90) == code
         assert "Traceback" not in run.stderr.read()
@@ -111,13 +111,13 @@ def test_serve_is_listed_while_it_serves_and_ends_on_ctrl_c():
     arguments = ("--port", "0", "--game", "sfiii3n", "--stand-in")
     with started(*KUMITE, "engine", "serve", *arguments) as server:
         address = server.stdout.readline().split()[-1]
-        assert [engine.address for engine in roster.running()] == [address]
+        assert [engine.address for engine in instances.running()] == [address]
         with closing(RawClient(address)) as raw:
             assert "Ryu" in raw.init("sfiii3n").characters_info.char_list
         server.send_signal(signal.SIGINT)
         assert server.wait(90) == 0
         assert "Dojo stands in for sfiii3n" in server.stderr.read()
-    assert roster.running() == []
+    assert instances.running() == []
 
 
 def test_serve_fails_at_once_on_a_missing_rom(capsys):

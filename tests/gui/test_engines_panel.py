@@ -9,7 +9,7 @@ from support.images import use_images, wheels
 from support.player import WAIT_MS, click
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
@@ -104,7 +104,7 @@ def test_a_match_runs_on_the_chosen_engine_and_stopping_that_ends_it(qtbot, play
     choices.activated.emit(choices.currentIndex())
     click(play.lobby.start_button)
     qtbot.waitUntil(lambda: play.fight.viewer.scene is not None, timeout=WAIT_MS)
-    roster.stop(*roster.running())
+    instances.stop(*instances.running())
     qtbot.waitUntil(lambda: play.fight.match.record is not None, timeout=WAIT_MS)
     assert play.fight.match.record.result.ending is Ending.ENGINE_ERROR
-    qtbot.waitUntil(lambda: not roster.running(), timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: not instances.running(), timeout=WAIT_MS)

@@ -21,7 +21,7 @@ from kumite.engine.remote.launchers.forwarding import (
     TunnelUpstream,
     Upstream,
 )
-from kumite.engine.remote.launchers.roster import RunningEngine
+from kumite.engine.remote.launchers.instances import RunningEngine
 from kumite.engine.remote.serving.host import MODULE
 from kumite.engine.remote.transport.addresses import LOOPBACK, TOKEN_VARIABLE, address_of
 from kumite.engine.remote.transport.link import Link, token_name

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from kumite.engine.remote.launchers.roster import RunningEngine, listed
+from kumite.engine.remote.launchers.instances import RunningEngine, listed
 from kumite.engine.remote.serving.host import READY
 from kumite.engine.remote.transport.link import Link
 from kumite.errors import EngineError

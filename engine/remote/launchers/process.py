@@ -4,7 +4,7 @@ import os
 from subprocess import STDOUT
 
 from kumite.engine.remote.launchers.engine import Engine
-from kumite.engine.remote.launchers.roster import RunningEngine
+from kumite.engine.remote.launchers.instances import RunningEngine
 from kumite.engine.remote.serving.host import MODULE
 from kumite.engine.remote.transport.addresses import TOKEN_VARIABLE
 from kumite.errors import EngineError

@@ -12,7 +12,7 @@ from support.images import use_images
 
 from kumite.engine.pad import NEUTRAL
 from kumite.engine.remote.launchers import engine as launching
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.remote.serving import client
 from kumite.engine.setup import Setup
@@ -34,7 +34,7 @@ def kind(request, monkeypatch):
     children = set(psutil.Process().children())
     yield request.param
     assert set(psutil.Process().children()) <= children
-    assert roster.running() == []
+    assert instances.running() == []
     if request.param == "docker":
         assert containers(label=f"{OWNER_LABEL}={this_owner()}") == []
 
@@ -82,7 +82,7 @@ def test_a_killed_engine_ends_the_match_as_an_engine_error(kind):
 
         def on_frame(self, frame):
             if frame.index == 200:
-                kill(*roster.running())
+                kill(*instances.running())
 
     killer = Killer()
     with Store() as store:
@@ -98,7 +98,7 @@ def test_a_killed_app_leaves_no_engine(kind, monkeypatch):
     arguments = ("idle", "idle", "--game", "boxing", "--count", "99", "--engine", kind)
     with started(*KUMITE, "match", *arguments) as app, Store() as store:
         until(store.count, 90)
-        [engine] = roster.running()
+        [engine] = instances.running()
         family = psutil.Process(app.pid).children(recursive=True)
         assert containers(id=engine.container) if engine.container else len(family) >= 2
         app.kill()
@@ -120,8 +120,8 @@ def test_a_start_can_be_given_up(kind):
 
 def test_an_engine_can_be_stopped_from_another_process(kind):
     with open_on(kind, "dojo") as game:
-        [engine] = roster.running()
-        roster.stop(engine)
+        [engine] = instances.running()
+        instances.stop(engine)
         with pytest.raises(EngineError, match="Stopped on request"):
             until(lambda: game.reset(Setup()))
 
@@ -130,12 +130,12 @@ def test_a_frozen_engine_is_given_up_on_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr(client, "ANSWER_SECONDS", 1)
     with open_on("process", "dojo") as game:
         game.reset(Setup())
-        [engine] = roster.running()
+        [engine] = instances.running()
         process = psutil.Process(engine.pid)
         process.suspend()
         with pytest.raises(EngineError, match="did not answer within 1 s"):
             game.advance(NEUTRAL, 1)
-        roster.stop(engine)
+        instances.stop(engine)
         until(lambda: gone(process))
 
 
@@ -168,7 +168,7 @@ def test_a_container_is_on_loopback_with_its_rom_read_only_and_no_rights(monkeyp
     use_images(monkeypatch)
     install_boxing(monkeypatch, "mame")
     with open_on("docker", "boxing") as game, closing(docker_client()) as docker:
-        [engine] = roster.running()
+        [engine] = instances.running()
         about = docker.api.inspect_container(engine.container)
         assert game.spec.emulation.emulator == "mame"
     assert [(each["Destination"], each["RW"]) for each in about["Mounts"]] == [
@@ -224,7 +224,7 @@ def test_an_image_made_like_diambras_gets_its_token_and_plays(monkeypatch, home)
             open_on("diambra", "doapp")
         monkeypatch.setenv("DIAMBRA_TOKEN", "s3cret")
         with open_on("diambra", "doapp") as game:
-            [engine] = roster.running()
+            [engine] = instances.running()
             about = docker.api.inspect_container(engine.container)
             assert "s3cret" not in json.dumps(about)
             assert not about["HostConfig"]["PortBindings"] and "127.0.0.1:50051" in about["Args"]

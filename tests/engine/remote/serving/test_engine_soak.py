@@ -10,7 +10,7 @@ import psutil
 import pytest
 from support.engines import started
 
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.serving.client import describe
@@ -48,7 +48,7 @@ def test_eight_engines_serve_a_million_steps_and_do_not_grow(monkeypatch, capsys
         for engine in engines:
             engine.wait_ready()
         monkeypatch.setenv("DIAMBRA_ENVS", " ".join(engine.address for engine in engines))
-        processes = [psutil.Process(listed.pid) for listed in roster.running()]
+        processes = [psutil.Process(listed.pid) for listed in instances.running()]
         clients = [stack.enter_context(client(rank)) for rank in range(ENGINES)]
         began, steps, sizes = time.monotonic(), 0, []
         for lap in range(LAPS):

@@ -17,7 +17,7 @@ from support.playing import Witness, play
 from support.tally_game import Tally
 
 from kumite.engine.remote.diambra import wire_pb2 as wire
-from kumite.engine.remote.launchers import roster
+from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.engine.remote.launchers.forwarding import TokenUpstream
@@ -96,7 +96,7 @@ def test_a_container_refuses_another_user_at_each_of_its_addresses(monkeypatch):
 
     def call():
         with closing(docker_client()) as docker:
-            [listed] = roster.running()
+            [listed] = instances.running()
             [published] = docker.api.port(listed.container, 50051)
         assert stranger_gets(engine.address) == ["UNAVAILABLE"]
         assert stranger_gets(f"127.0.0.1:{published['HostPort']}") == ["UNAUTHENTICATED"]
