@@ -65,14 +65,16 @@ class BatchResult(NamedTuple):
 class Batch(Protocol):
     """Gives exactly what a `View` of each seat would give."""
 
-    # A match's next episode has its seed here, and leaves `drawn(seed, NEXT_SEED)` in its place.
+    # A match's next episode has its seed here. `derive_seed(seed, NEXT_SEED)` replaces it.
     seeds: NDArray[np.int64]
 
-    def offer(self, menus: Sequence[Sequence[EpisodeSetup]], menu_of: Sequence[int]) -> None:
-        """Each match takes its episodes from a menu, at `drawn(seed, CHOICE) % len(menu)`."""
+    def set_episodes(
+        self, choices: Sequence[Sequence[EpisodeSetup]], choices_of: Sequence[int]
+    ) -> None:
+        """Match `m` draws from `choices[choices_of[m]]`, by `derive_seed(seed, CHOICE)`."""
 
     def run(
-        self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
+        self, commands: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
     ) -> BatchResult:
         """With `amend`, the last call's observation is changed, for the matches not on hold."""
 

@@ -10,7 +10,7 @@ from kumite.engine.game import FrameShape, Picture, Sound
 
 
 def resized(picture: Picture, shape: Shape) -> Picture:
-    """Grey first, then bilinear, which is what models trained on DIAMBRA saw."""
+    """Makes it grey first and then resizes bilinearly, as models trained on DIAMBRA saw it."""
     import cv2
 
     height, width, grey = shape
@@ -34,7 +34,7 @@ def in_shape(picture: Picture, shape: FrameShape) -> Picture:
 
 
 def stacked(pictures: Sequence[Picture]) -> Picture:
-    """Joined on the channel axis."""
+    """Joins the pictures on the channel axis."""
     if len(pictures) == 1:
         return pictures[0]
     import cv2
@@ -45,6 +45,6 @@ def stacked(pictures: Sequence[Picture]) -> Picture:
 
 
 def with_sound(heard: NDArray[np.int16], sound: Sound) -> NDArray[np.int16]:
-    """`heard`, moved on by the mix of all of `sound`'s tracks."""
+    """Appends the mix of `sound`'s tracks to `heard`, and drops as much from its start."""
     mix = sound.sum(axis=0, dtype=np.int32).clip(-(2**15), 2**15 - 1).astype(np.int16)
     return np.concatenate((heard, mix))[-len(heard) :]

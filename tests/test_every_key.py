@@ -259,4 +259,4 @@ def test_diambras_dialect_refuses_what_its_own_client_never_sends_and_names_twin
         with pytest.raises(UsageError, match=words):
             translator.read_players(episode, 1)
     shape = translator.read_settings(wire.EnvSettings(step_ratio=6, n_players=1))
-    assert translator.greeting(shape).characters_info.char_homonymy_map["Panda"] == "Kuma"
+    assert translator.init_response(shape).characters_info.char_homonymy_map["Panda"] == "Kuma"

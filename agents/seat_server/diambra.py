@@ -28,7 +28,7 @@ class DiambraSeat:
             size = (0, 0) if shape[:2] == (spec.height, spec.width) else shape[:2]
             self._settings = ViewSettings(settings.step_ratio, frame_shape=(*size, int(shape.grey)))
             self._translator = translator
-            return translator.greeting(shape)
+            return translator.init_response(shape)
 
     def reset(self, episode: EpisodeSettings) -> bytes:
         with self._channel.catching_bad_requests():

@@ -52,8 +52,8 @@ class Actions:
         """The action that holds `pad`, or failing that its buttons, or failing that its stick."""
         by_pad = {held: action for action, held in self.pads.items()}
         stick, buttons = MOVE_PADS[move_of(pad)], pad & ~STICK
-        wishes = (stick | buttons, buttons or stick, stick)
-        return next(by_pad[wish] for wish in wishes if wish in by_pad)
+        candidates = (stick | buttons, buttons or stick, stick)
+        return next(by_pad[each] for each in candidates if each in by_pad)
 
     def refusal(self, given: object) -> UsageError:
         if self.discrete:

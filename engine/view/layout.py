@@ -88,7 +88,7 @@ class Layout:
 
 
 def arranged(entries: Iterable[ObservationKey], settings: ViewSettings) -> list[ObservationKey]:
-    """Flattened, filtered and sorted."""
+    """Flattens, filters and sorts the keys as the settings ask."""
     if settings.flatten:
         by_key = {"_".join(entry.path): entry for entry in entries}
         for key in settings.filter_keys:
@@ -110,7 +110,7 @@ def nested(paths: Sequence[Path], values: Iterable[Any]) -> Observation:
 
 
 def extras_of(spec: GameSpec) -> list[str]:
-    """Those for which the game has a field."""
+    """Lists the extras for which the game has a field."""
     return [extra for extra in EXTRAS if any(field.group == extra for field in spec.fields)]
 
 
@@ -130,13 +130,9 @@ def column_of(spec: GameSpec, name: str) -> int:
 
 
 def _amount_form(settings: ViewSettings) -> Encoding:
-    return (
-        Encoding.PLAIN
-        if settings.plain
-        else Encoding.FRACTION
-        if settings.scale
-        else Encoding.AMOUNT
-    )
+    if settings.plain:
+        return Encoding.PLAIN
+    return Encoding.FRACTION if settings.scale else Encoding.AMOUNT
 
 
 def _choice_form(settings: ViewSettings, sizes: tuple[int, ...]) -> Encoding:

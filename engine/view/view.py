@@ -195,13 +195,13 @@ class View:
         if self.flags & _EPISODE_DONE or phase == _OVER:
             self.done = True
             self.pad, self._frame = 0, None
-            self._show(self._glimpse(rows, table, screen))
+            self._show(self._capture(rows, table, screen))
         elif not self.fighting:
             self.pad, self._frame = 0, None
         elif self._frame is not None:
             self._frame += frames
             if (self._frame + self.settings.delay) % self._period == 0:
-                self._waiting += (self._glimpse(rows, table, screen),)
+                self._waiting += (self._capture(rows, table, screen),)
             if self._frame % self._period == 0:
                 self._decide()
         elif not self._idle:
@@ -209,7 +209,7 @@ class View:
             if self.settings.stack_actions > 1:
                 self._acted = self.actions.no_op * self.settings.stack_actions
             repeats = self.settings.delay // self._period + 1
-            self._waiting = (self._glimpse(rows, table, screen),) * repeats
+            self._waiting = (self._capture(rows, table, screen),) * repeats
             self._decide()
 
     def _decide(self) -> None:
@@ -217,25 +217,25 @@ class View:
         self._waiting = self._waiting[1:]
         self.due = True
 
-    def _glimpse(self, rows: Rows, table: NDArray[np.int32], screen: Screen) -> _Capture:
+    def _capture(self, rows: Rows, table: NDArray[np.int32], screen: Screen) -> _Capture:
         picture = None
         if (shape := self._shape) is not None:
             picture = screen.draw(rows[-1], shape) if self._draws_rows else screen.picture(shape)
             if any(self.settings.resize):
                 picture = pictures.resized(picture, self.settings.resize)
-        glimpse = _Capture(table[-1], picture, self._heard)
-        return self._in_a_mirror(glimpse) if self._mirrored else glimpse
+        capture = _Capture(table[-1], picture, self._heard)
+        return self._mirror(capture) if self._mirrored else capture
 
-    def _in_a_mirror(self, glimpse: _Capture) -> _Capture:
-        row = glimpse.row.copy()
+    def _mirror(self, capture: _Capture) -> _Capture:
+        row = capture.row.copy()
         if self.spec.has("side"):
             row[column_of(self.spec, "side") :][:2] ^= 1
-        picture = None if glimpse.picture is None else glimpse.picture[:, ::-1].copy()
-        sound = None if glimpse.sound is None else glimpse.sound[:, ::-1].copy()
+        picture = None if capture.picture is None else capture.picture[:, ::-1].copy()
+        sound = None if capture.sound is None else capture.sound[:, ::-1].copy()
         return _Capture(row, picture, sound)
 
-    def _show(self, glimpse: _Capture) -> None:
-        self._shown = glimpse
-        if glimpse.picture is not None:
-            older = self._pictures[1:] or (glimpse.picture,) * (self._history - 1)
-            self._pictures = (*older, glimpse.picture)
+    def _show(self, capture: _Capture) -> None:
+        self._shown = capture
+        if capture.picture is not None:
+            older = self._pictures[1:] or (capture.picture,) * (self._history - 1)
+            self._pictures = (*older, capture.picture)

@@ -64,7 +64,7 @@ class CompiledVectorEnv(GameVectorEnv):
     ) -> StepResults:
         menus = {id(plan): plan.menu for plan in self._plans}
         places = {key: place for place, key in enumerate(menus)}
-        self._batch.offer(list(menus.values()), [places[id(plan)] for plan in self._plans])
+        self._batch.set_episodes(list(menus.values()), [places[id(plan)] for plan in self._plans])
         for match in np.flatnonzero(orders == SlotCommand.RESET).tolist():
             if (seed := seeds[match]) is not None:
                 self._batch.seeds[match] = seed

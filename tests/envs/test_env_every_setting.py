@@ -17,6 +17,7 @@ from support.playing import play
 
 import kumite
 from kumite import EnvironmentSettings, RecordingSettings, WrappersSettings
+from kumite.agents.seat.driver import SeatLimits
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.serving.server import EngineServer
 from kumite.engine.view import SCRIPT_VIEW, ViewSettings
@@ -354,7 +355,7 @@ def test_a_seat_refuses_what_make_would_and_a_late_change_of_characters(tmp_path
 
 
 def test_an_opponent_in_this_process_obeys_the_time_limit(monkeypatch):
-    monkeypatch.setattr(opponent, "_DECISION_SECONDS", 0)
+    monkeypatch.setattr(opponent, "_LIMITS", SeatLimits(timeout=0, start_timeout=60))
     with kumite.make("dojo", *settings_with({"opponent": "brawler"})) as env:
         env.reset()
         with pytest.raises(AgentError, match="No action within 0 s"):

@@ -15,5 +15,5 @@ ULTIMATE_OPTIONS = ("ultimate_dash", "ultimate_evade", "ultimate_bar")
 
 
 def options_of(spec: GameSpec, asked: Mapping[str, Any]) -> dict[str, int]:
-    """Those that the game has. DIAMBRA counts their choices from 1."""
+    """Keeps the options that the game has. DIAMBRA counts their choices from 1."""
     return {each.name: asked[each.name] - 1 for each in spec.options if asked.get(each.name)}

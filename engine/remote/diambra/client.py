@@ -54,9 +54,9 @@ class DiambraGame(Game):
             action_spaces=[wire.MULTI_DISCRETE] * agents,
             episode_settings=EpisodeSettings(),
         )
-        greeting = link.call(f"/{SERVICE}/EnvInit", settings, wire.EnvInitResponse, _ANSWER_SECONDS)
-        self.spec = _spec(game_id, greeting)
-        self._shape = (self.spec.height, self.spec.width, greeting.frame_shape.c)
+        response = link.call(f"/{SERVICE}/EnvInit", settings, wire.EnvInitResponse, _ANSWER_SECONDS)
+        self.spec = _spec(game_id, response)
+        self._shape = (self.spec.height, self.spec.width, response.frame_shape.c)
         self._attacks = {pad: place for place, pad in enumerate(self.spec.attack_pads)}
         self.env_done = False  # the engine wants no more episodes
 
@@ -129,11 +129,11 @@ class DiambraGame(Game):
         self._left -= 1
         if not self._left:
             row, self._frame = self._row_of(self._reply), self._reply.observation.frame
-            self._judge(row)
+            self._set_outcome(row)
         row["pad"] = [pads[seat] if seat in self._seats else 0 for seat in (0, 1)]
         return row
 
-    def _judge(self, row: Rows) -> None:
+    def _set_outcome(self, row: Rows) -> None:
         reply, first = self._reply, self._seats[0]
         flags = sum(bit for number, bit in FLAGS.items() if reply.info.game_states.get(number))
         versus = self._mode is Mode.VERSUS
@@ -189,20 +189,18 @@ class DiambraGame(Game):
         )
 
 
-def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
+def _spec(game_id: str, response: wire.EnvInitResponse) -> GameSpec:
     stock = stock_profile(game_id).spec if game_id in STOCK_IDS else None
-    attacks = _attacks(greeting.available_actions, stock)
-    roster, size, levels = (
-        greeting.characters_info,
-        greeting.frame_shape,
-        greeting.difficulty_bounds,
-    )
+    attacks = _attacks(response.available_actions, stock)
+    roster, size = response.characters_info, response.frame_shape
+    levels = response.difficulty_bounds
     if min(size.h, size.w) < 1 or size.c not in (1, 3):
         raise EngineError(f"The engine named an impossible frame: {size.h}x{size.w}x{size.c}.")
-    fields = {field.name: field for field in _fields(greeting)}
+    fields = {field.name: field for field in _fields(response)}
     if "health" not in fields and (first := fields.get("health_1")):  # rewards are scaled by it
         fields["health"] = Field("health", first.low, first.high, per_seat=True)
     cpu_levels = tuple(range(max(levels.min, 1), levels.max + 1))
+    most_wins = fields["wins"].high if "wins" in fields else 1
     return GameSpec(
         id=game_id,
         title=stock.title if stock else game_id.capitalize(),
@@ -222,11 +220,7 @@ def _spec(game_id: str, greeting: wire.EnvInitResponse) -> GameSpec:
         modes=(Mode.VERSUS, Mode.ARCADE) if cpu_levels else (Mode.VERSUS,),
         options=_OPTIONS,
         cpu_levels=cpu_levels,
-        rounds_to_win=stock.rounds_to_win
-        if stock
-        else fields["wins"].high
-        if "wins" in fields
-        else 1,
+        rounds_to_win=stock.rounds_to_win if stock else most_wins,
         stages=fields["stage"].high if "stage" in fields else 1,
         rated=False,
     )
@@ -247,13 +241,13 @@ def _attacks(
     raise EngineError("The engine does not say which buttons its attacks press.")
 
 
-def _fields(greeting: wire.EnvInitResponse) -> list[Field]:
+def _fields(response: wire.EnvInitResponse) -> list[Field]:
     fields = []
     for category in (wire.common, wire.P1):
-        for number, state in sorted(greeting.ram_states_categories[category].ram_states.items()):
+        for number, state in sorted(response.ram_states_categories[category].ram_states.items()):
             if number in _NAMES and state.type in _KINDS:
                 name, kind = _NAMES[number], _KINDS[state.type]
-                labels = greeting.characters_info.char_list if name.startswith("character") else ()
+                labels = response.characters_info.char_list if name.startswith("character") else ()
                 per_seat = category == wire.P1
                 fields.append(
                     Field(name, state.min, state.max, per_seat, 1, kind, tuple(labels), "basic")

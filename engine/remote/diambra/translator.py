@@ -62,15 +62,15 @@ class DiambraTranslator:
         self._twins: tuple[tuple[str, str], ...] = ()
         self._most_outfits = min((each.outfits for each in spec.characters), default=1)
         if game_id in STOCK_IDS:
-            self.face, self._twins, self._most_outfits, _ = stock_profile(game_id)
+            self.shown, self._twins, self._most_outfits, _ = stock_profile(game_id)
         elif self.stands_in:
             raise unknown("game", game_id, dict.fromkeys((spec.id, *STOCK_IDS)))
         else:
-            self.face = diambra_spec(spec)
+            self.shown = diambra_spec(spec)
         if not self.stands_in:
-            self.face = replace(self.face, cpu_levels=spec.cpu_levels)
-        self._attacks = [self._nearest_attack(attack) for attack in self.face.attacks]
-        readings = [self._reading(field) for field in self.face.own_fields]
+            self.shown = replace(self.shown, cpu_levels=spec.cpu_levels)
+        self._attacks = [self._nearest_attack(attack) for attack in self.shown.attacks]
+        readings = [self._reading(field) for field in self.shown.own_fields]
         self._shared = [each for each in readings if not each.field.per_seat]
         self._per_seat = [each for each in readings if each.field.per_seat]
         self._health = next((each for each in readings if each.field.name in _HEALTH), None)
@@ -82,30 +82,30 @@ class DiambraTranslator:
         checks.whole("n_players", settings.n_players, 1, 2)
         asked = settings.frame_shape
         height, width, grey = checks.frame_shape("frame_shape", (asked.h, asked.w, asked.c))
-        return FrameShape(height or self.face.height, width or self.face.width, bool(grey))
+        return FrameShape(height or self.shown.height, width or self.shown.width, bool(grey))
 
-    def greeting(self, shape: FrameShape, players: int = 1) -> wire.EnvInitResponse:
-        face, reply = self.face, wire.EnvInitResponse()
+    def init_response(self, shape: FrameShape, players: int = 1) -> wire.EnvInitResponse:
+        shown, reply = self.shown, wire.EnvInitResponse()
         size = reply.frame_shape
-        size.h, size.w, size.c = shape.array_shape(face)
+        size.h, size.w, size.c = shape.array_shape(shown)
         actions = reply.available_actions
-        actions.n_moves, actions.n_attacks = len(MOVE_NAMES), len(face.attacks)
-        actions.n_attacks_no_comb = 1 + len(face.buttons)
+        actions.n_moves, actions.n_attacks = len(MOVE_NAMES), len(shown.attacks)
+        actions.n_attacks_no_comb = 1 + len(shown.buttons)
         for name in MOVE_NAMES:
             key = "NoMove" if name == "none" else name.title().replace("_", "")
             actions.moves.append(_Button(key=key, label=name))
-        for attack in face.attacks:
-            key = "".join(f"But{face.buttons.index(name) + 1}" for name in attack) or "But0"
+        for attack in shown.attacks:
+            key = "".join(f"But{shown.buttons.index(name) + 1}" for name in attack) or "But0"
             actions.attacks.append(_Button(key=key, label="+".join(attack) or "none"))
         roster = reply.characters_info
-        roster.char_list.extend(each.name for each in face.characters)
-        roster.char_forbidden_list.extend(c.name for c in face.characters if not c.selectable)
+        roster.char_list.extend(each.name for each in shown.characters)
+        roster.char_forbidden_list.extend(c.name for c in shown.characters if not c.selectable)
         for one, other in self._twins:  # the client draws no team with both
             roster.char_homonymy_map.update({one: other, other: one})
-        roster.chars_to_select = face.characters_per_seat
-        roster.chars_per_round = 2 if face.has("health_2") else 1
-        reply.difficulty_bounds.min = min(face.cpu_levels, default=0)
-        reply.difficulty_bounds.max = max(face.cpu_levels, default=0)
+        roster.chars_to_select = shown.characters_per_seat
+        roster.chars_per_round = 2 if shown.has("health_2") else 1
+        reply.difficulty_bounds.min = min(shown.cpu_levels, default=0)
+        reply.difficulty_bounds.max = max(shown.cpu_levels, default=0)
         health = self._health.field.high - self._health.field.low if self._health else 0
         stages, rounds = self.spec.stages if players == 1 else 1, self.spec.rounds_to_win
         per_round = health * (1 if self.stands_in else roster.chars_per_round)
@@ -119,7 +119,7 @@ class DiambraTranslator:
         return reply
 
     def read_players(self, episode: EpisodeSettings, count: int) -> list[tuple[int, SeatSetup]]:
-        """Of each agent: the role that it asked for (0 is P1) and its choices in this game."""
+        """Returns each agent's role (0 is P1), with its choices in this game."""
         players = episode.player_settings
         if len(players) != count:
             raise UsageError(f"Reset needs {count} player_settings, not {len(players)}.")
@@ -132,8 +132,8 @@ class DiambraTranslator:
         return [(ROLES.index(one.role), self._seat_setup(one, places[one.role])) for one in players]
 
     def read_level(self, difficulty: int) -> int:
-        """The level of this game's CPU; 0 if it has none."""
-        offered, real = self.face.cpu_levels, self.spec.cpu_levels
+        """Returns the level of this game's CPU, or 0 if it has none."""
+        offered, real = self.shown.cpu_levels, self.spec.cpu_levels
         if not real:
             return 0
         if difficulty not in offered:
@@ -141,7 +141,7 @@ class DiambraTranslator:
         return real[round(offered.index(difficulty) * (len(real) - 1) / max(len(offered) - 1, 1))]
 
     def read_actions(self, actions: wire.Actions, count: int) -> list[tuple[int, int]]:
-        """Of each agent: a move, and an index into the spec's attacks."""
+        """Returns each agent's move, with an index into the spec's attacks."""
         if len(actions.actions) != count:
             raise UsageError(f"Step needs {count} action(s), not {len(actions.actions)}.")
         read = []
@@ -205,16 +205,16 @@ class DiambraTranslator:
     def _nearest_attack(self, attack: Sequence[str]) -> int:
         buttons = self.spec.buttons
         pressed = [
-            name if name in buttons else buttons[self.face.buttons.index(name) % len(buttons)]
+            name if name in buttons else buttons[self.shown.buttons.index(name) % len(buttons)]
             for name in attack
         ]
         known = [set(each) for each in self.spec.attacks]
         return known.index(set(pressed) if set(pressed) in known else set(pressed[:1]))
 
     def _places(self, names: Sequence[str]) -> list[int]:
-        if len(names) > (most := self.face.characters_per_seat):
+        if len(names) > (most := self.shown.characters_per_seat):
             raise UsageError(f"A player has {counted(most, 'character')}, not {len(names)}.")
-        return [self.face.character_index(name) for name in names]
+        return [self.shown.character_index(name) for name in names]
 
     def _seat_setup(self, player: PlayerSettings, places: list[int]) -> SeatSetup:
         spec = self.spec

@@ -14,7 +14,7 @@ TITLES = {
 
 
 def checked_engine(engine: str) -> str:
-    """One of `TITLES`, or an address."""
+    """Returns one of `TITLES` or an address, and refuses anything else."""
     folded = engine.strip().casefold()
     if folded not in TITLES and not is_address(folded):
         raise unknown("engine", engine, (*TITLES, "HOST:PORT"))

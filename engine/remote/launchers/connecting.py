@@ -19,14 +19,14 @@ from kumite.system.plugins import OWN_PACKAGE
 REACH_SECONDS = 5.0
 
 
-def start_engine(kind: str, order: EngineConfig) -> Engine:
+def start_engine(kind: str, config: EngineConfig) -> Engine:
     if kind == PROCESS:
-        return ProcessEngine(order)
+        return ProcessEngine(config)
     if kind not in (DOCKER, DIAMBRA):
         raise unknown("engine", kind, (PROCESS, DOCKER, DIAMBRA))
     from kumite.engine.remote.launchers.container import DiambraEngine, DockerEngine
 
-    return DockerEngine(order) if kind == DOCKER else DiambraEngine(order)
+    return DockerEngine(config) if kind == DOCKER else DiambraEngine(config)
 
 
 def open_elsewhere(
@@ -58,7 +58,7 @@ def open_elsewhere(
             link.reach(REACH_SECONDS, check)
         on_stage(f"Starting {spec.title}")
         try:
-            game = _patiently(lambda: open_over(link, spec.id, agents), check)
+            game = _cancellable(lambda: open_over(link, spec.id, agents), check)
         except UsageError as error:
             if engine != DOCKER or entry.package == OWN_PACKAGE:
                 raise
@@ -79,7 +79,7 @@ def open_elsewhere(
 def open_over(
     link: Link, game_id: str, agents: int, step_ratio: int = 1, shape: FrameShape = NATIVE
 ) -> Game:
-    """In Kumite's protocol if the engine offers that. The rest is for DIAMBRA's alone."""
+    """Uses Kumite's protocol if the engine has it. Only DIAMBRA's needs the other arguments."""
     try:
         return RemoteGame(link, game_id)
     except NotOffered:
@@ -87,7 +87,7 @@ def open_over(
     return DiambraGame(link, game_id, agents, step_ratio, shape)
 
 
-def _patiently(work: Callable[[], Game], check: Callable[[], None]) -> Game:
+def _cancellable(work: Callable[[], Game], check: Callable[[], None]) -> Game:
     """If `check` raises, closing the link ends the work."""
     outcome = in_background("opening a game", work)
     while not wait([outcome], 0.05).done:

@@ -55,9 +55,9 @@ class _ContainerEngine(Engine):
 
     @abstractmethod
     def _connect(self) -> Upstream:
-        """For a client of the address that the engine is listed under."""
+        """Connects to the engine for one client of its listed address."""
 
-    def _tether(
+    def _attach(
         self, image: str, mounts: Mapping[str, Path], host: dict[str, Any], **options: Any
     ) -> AttachedContainer:
         shared = {
@@ -66,13 +66,15 @@ class _ContainerEngine(Engine):
         }
         return AttachedContainer(self._client, image, "engine", shared | host, **options)
 
-    def _listing(self) -> RunningEngine:
+    def _instance(self) -> RunningEngine:
         """A container cannot tell which user calls, so this process does."""
         address = self._cleanup.enter_context(closing(Forwarder(self._connect))).address
-        return RunningEngine(address, self._kind, self._order.purpose, container=self._container.id)
+        return RunningEngine(
+            address, self._kind, self._config.purpose, container=self._container.id
+        )
 
     def _user(self) -> tuple[int, int]:
-        """Who, in the container, may read what this user may."""
+        """Returns the ids that can read this user's files from inside the container."""
         if sys.platform != "linux":
             return 1000, 1000
         with daemon.explained("describe itself"):
@@ -80,7 +82,7 @@ class _ContainerEngine(Engine):
         return (0, 0) if rootless else (os.getuid(), os.getgid())
 
     def _rom_folders(self) -> list[Path]:
-        folders = dict.fromkeys((*self._order.roms, *rom_folders()))
+        folders = dict.fromkeys((*self._config.roms, *rom_folders()))
         return [folder.resolve() for folder in folders if folder.is_dir()]
 
 
@@ -100,7 +102,7 @@ class DockerEngine(_ContainerEngine):
         own_games = {"/tmp/kumite/games": folder} if folder.is_dir() else {}
         self._token = secrets.token_hex(32)
         listen = ["--host", "0.0.0.0", "--port", str(_PORT)]
-        return self._tether(
+        return self._attach(
             image,
             {**roms, **own_games},
             {
@@ -110,38 +112,36 @@ class DockerEngine(_ContainerEngine):
                 "port_bindings": {_PORT: (LOOPBACK,)},
             },
             ports=[_PORT],
-            command=["python3", "-m", MODULE, *listen, *self._order.arguments],
+            command=["python3", "-m", MODULE, *listen, *self._config.arguments],
             environment={"KUMITE_ROMS": "/roms" if roms else "", TOKEN_VARIABLE: self._token},
             user="{}:{}".format(*self._user()),
         )
 
-    def _listing(self) -> RunningEngine:
+    def _instance(self) -> RunningEngine:
         with daemon.explained("find the engine's port"):
             network = self._client.api.inspect_container(self._container.id)["NetworkSettings"]
             host = self._client.api.info()
         published = (network["Ports"] or {}).get(f"{_PORT}/tcp")
         if not published:
-            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
+            raise EngineError(f"{self.name} stopped while it started.{self.log_tail()}")
         self._endpoint = LOOPBACK, int(published[0]["HostPort"])
         # Docker's own proxy is a detour, where the container's address is on this machine.
         own_address = network["Networks"].get("bridge", {}).get("IPAddress")
         if own_address and host["Name"] == socket.gethostname() and not _is_rootless(host):
             self._endpoint = own_address, _PORT
-        return super()._listing()
+        return super()._instance()
 
     def _connect(self) -> Upstream:
         return TokenUpstream(self._endpoint, self._token)
 
     def link(self) -> Link:
-        return Link(
-            address_of(*self._endpoint), self.name, self.last_words, self.close, self._token
-        )
+        return Link(address_of(*self._endpoint), self.name, self.log_tail, self.close, self._token)
 
     def _roms(self) -> dict[str, Path]:
-        """Of a known game, only its own files: a new container would scan a whole library."""
-        if not self._order.game:
+        """Mounts only a known game's own files, since a new container would scan them all."""
+        if not self._config.game:
             return {f"/roms/{place}": folder for place, folder in enumerate(self._rom_folders())}
-        paths = find_game(self._order.game).rom_files()
+        paths = find_game(self._config.game).rom_files()
         folders = list(dict.fromkeys(path.parent for path in paths))
         return {f"/roms/{folders.index(path.parent)}/{path.name}": path.resolve() for path in paths}
 
@@ -165,21 +165,21 @@ class DiambraEngine(_ContainerEngine):
                 f"DIAMBRA's engine needs your token. Run `kumite engine login {DIAMBRA}`, "
                 f"or set {DIAMBRA_TOKEN_VARIABLE}."
             )
-        wanted = f"{self._order.game or '*'}.zip"
+        wanted = f"{self._config.game or '*'}.zip"
         folder = next((each for each in self._rom_folders() if any(each.glob(wanted))), None)
         if folder is None:
             raise EngineError(f"No ROM folder holds {wanted}. Add one with `kumite roms add`.")
         images.python_image(self._client)  # so that a failure to fetch it shows now
         listen = ["--envAddress", f"{LOOPBACK}:{_PORT}"]
-        container = self._tether(
+        container = self._attach(
             image,
             {"/opt/diambraArena/roms": folder},
             {"security_opt": ["seccomp=unconfined"]},
             files={"tmp/.diambra/credentials": token.encode()},
-            command=[*listen, "--lockFps"] if self._order.real_time else listen,
+            command=[*listen, "--lockFps"] if self._config.real_time else listen,
             user="{}:{}".format(*self._user()),
         )
-        self._news.set()
+        self._started.set()
         return container
 
     def _connect(self) -> Upstream:

@@ -32,7 +32,8 @@ class EngineConfig:
 
     @property
     def arguments(self) -> list[str]:
-        return ["--tethered", *["--stand-in"] * self.stand_in, *["--real-time"] * self.real_time]
+        flags = {"--tethered": True, "--stand-in": self.stand_in, "--real-time": self.real_time}
+        return [flag for flag, wanted in flags.items() if wanted]
 
 
 class Engine(ABC):
@@ -41,11 +42,11 @@ class Engine(ABC):
     name: str  # starts a sentence
     address = ""
 
-    def __init__(self, order: EngineConfig) -> None:
-        self._order = order
+    def __init__(self, config: EngineConfig) -> None:
+        self._config = config
         self._log = LogTail()
         self._listening = ""  # the address as the engine itself knows it
-        self._news, self._ended = threading.Event(), threading.Event()
+        self._started, self._ended = threading.Event(), threading.Event()
         self._cleanup, self._listed = ExitStack(), ExitStack()
         try:
             self._start()
@@ -58,31 +59,31 @@ class Engine(ABC):
         """Puts what ends the engine on `_cleanup`, and has a thread `_read` its output."""
 
     @abstractmethod
-    def _listing(self) -> RunningEngine:
-        """Once it listens."""
+    def _instance(self) -> RunningEngine:
+        """Describes the engine, once it listens."""
 
     def wait_ready(self, check: Callable[[], None] = lambda: None) -> None:
         """`check` is called all the while, and may raise to give up."""
         deadline = time.monotonic() + START_SECONDS
-        while not self._news.wait(0.05):
+        while not self._started.wait(0.05):
             check()
             if time.monotonic() > deadline:
                 late = f"{self.name} did not start within {START_SECONDS:g} s."
-                raise EngineError(late + self.last_words())
+                raise EngineError(late + self.log_tail())
         self.check_alive()
-        listing = self._listing()
-        self.address = listing.address
-        self._listed.enter_context(listed(listing))
+        instance = self._instance()
+        self.address = instance.address
+        self._listed.enter_context(listed(instance))
 
     def check_alive(self) -> None:
         if self._ended.is_set():
-            raise EngineError(f"{self.name} stopped while it started.{self.last_words()}")
+            raise EngineError(f"{self.name} stopped while it started.{self.log_tail()}")
 
     def link(self) -> Link:
         """Closing it closes the engine."""
-        return Link(self.address, self.name, self.last_words, self.close)
+        return Link(self.address, self.name, self.log_tail, self.close)
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         self._ended.wait(0.5)  # a connection breaks a moment before the output ends
         return self._log.quoted()
 
@@ -105,13 +106,13 @@ class Engine(ABC):
         self._take(rest)
         self._listed.close()
         self._ended.set()
-        self._news.set()
+        self._started.set()
 
     def _take(self, data: bytes) -> None:
         line = data[:_LONGEST_LINE].decode(errors="replace").rstrip()
         if line.startswith(READY) and not self._listening:
             self._listening = line.removeprefix(READY)
-            self._news.set()
+            self._started.set()
         elif line:
             self._log.add(f"{line}\n".encode())
-            self._order.on_line(line)
+            self._config.on_line(line)

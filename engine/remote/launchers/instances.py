@@ -48,7 +48,7 @@ def listed(engine: RunningEngine) -> Iterator[None]:
 
 
 def running() -> list[RunningEngine]:
-    """The oldest first."""
+    """Lists the oldest first."""
     engines = []
     for path in _folder().glob("*.json"):
         with suppress(OSError, ValueError, TypeError, KeyError):

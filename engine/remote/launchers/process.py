@@ -18,13 +18,13 @@ class ProcessEngine(Engine):
     name = "The engine's process"
 
     def _start(self) -> None:
-        folders = [*map(str, self._order.roms), os.environ.get("KUMITE_ROMS", "")]
+        folders = [*map(str, self._config.roms), os.environ.get("KUMITE_ROMS", "")]
         variables = {
             "KUMITE_ROMS": os.pathsep.join(folders),
             "PYTHONIOENCODING": "utf-8",
             TOKEN_VARIABLE: "",
         }
-        command = module_command(MODULE, *self._order.arguments)
+        command = module_command(MODULE, *self._config.arguments)
         try:
             self._process = process = ChildProcess(
                 command, variables, stderr=STDOUT, grace=_CLOSING_SECONDS
@@ -34,5 +34,7 @@ class ProcessEngine(Engine):
         self._cleanup.callback(process.close)
         process.start_thread(lambda: self._read(process.stdout))
 
-    def _listing(self) -> RunningEngine:
-        return RunningEngine(self._listening, "process", self._order.purpose, pid=self._process.pid)
+    def _instance(self) -> RunningEngine:
+        return RunningEngine(
+            self._listening, "process", self._config.purpose, pid=self._process.pid
+        )

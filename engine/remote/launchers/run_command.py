@@ -20,7 +20,7 @@ _GRACE_SECONDS = 5
 
 
 def run_with_engines(
-    command: Sequence[str], kind: str, order: EngineConfig, count: int, viewer: Sequence[str] = ()
+    command: Sequence[str], kind: str, config: EngineConfig, count: int, viewer: Sequence[str] = ()
 ) -> int:
     """Returns the command's exit code. `viewer` is a command that takes an engine's address."""
     program = shutil.which(command[0])
@@ -32,10 +32,10 @@ def run_with_engines(
         cleanup.callback(signal.signal, signal.SIGTERM, usual)
         cleanup.callback(_close_all, engines)
         for number in range(count):
-            engines.append(start_engine(kind, replace(order, on_line=_printer(number))))
+            engines.append(start_engine(kind, replace(config, on_line=_printer(number))))
         for engine in engines:
             engine.wait_ready()
-            link = Link(engine.address, engine.name, engine.last_words)
+            link = Link(engine.address, engine.name, engine.log_tail)
             link.reach(START_SECONDS, engine.check_alive)
             link.close()
         addresses = " ".join(engine.address for engine in engines)

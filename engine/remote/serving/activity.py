@@ -16,7 +16,7 @@ from kumite.engine.rows import Phase, Rows
 from kumite.engine.setup import Setup
 
 _LOG_LINES = 200
-_SIGHT_SECONDS = 1 / 70  # a game that runs faster is not slowed by drawing every step
+_WATCH_INTERVAL = 1 / 70  # a game that runs faster is not slowed by drawing every step
 _KEPT_ADVANCES = 64
 
 
@@ -35,7 +35,7 @@ class Activity(logging.Handler):
         self._frame = self._watchers = 0
         self._unseen: deque[Rows] = deque(maxlen=_KEPT_ADVANCES)
         self._seen_at = 0.0
-        self._newest: tuple[Game, wire.Sight] | None = None
+        self._newest: tuple[Game, wire.WatchedFrame] | None = None
         self._changed = threading.Condition()
 
     @property
@@ -60,7 +60,7 @@ class Activity(logging.Handler):
         game.close()
 
     def advance(self, game: Game, pads: Pads, frames: int, whole: bool = False) -> Rows:
-        """As `Game.advance`. `whole` keeps it one call, whose sound is then that of all frames."""
+        """Calls `Game.advance`. `whole` keeps it one call, so that the sound covers all frames."""
         if whole or not self._real_time or frames < 2:
             return self._advance(game, pads, frames)
         phase, parts = game.state()["phase"], [self._advance(game, pads, 1)]
@@ -68,8 +68,8 @@ class Activity(logging.Handler):
             parts.append(self._advance(game, pads, 1))
         return np.concatenate(parts)
 
-    def sights(self, wanted: Callable[[], bool]) -> Iterator[wire.Sight]:
-        """A slow watcher skips some."""
+    def watched_frames(self, wanted: Callable[[], bool]) -> Iterator[wire.WatchedFrame]:
+        """Yields the newest frame each time, so a slow watcher skips some."""
         shown_game, shown = None, None
         with self._changed:
             self._watchers += 1
@@ -83,7 +83,7 @@ class Activity(logging.Handler):
                 if game is shown_game:
                     yield shown
                 else:
-                    shown_game, first = game, wire.Sight(spec=spec_to_json(game.spec))
+                    shown_game, first = game, wire.WatchedFrame(spec=spec_to_json(game.spec))
                     first.MergeFrom(shown)
                     yield first
         finally:
@@ -110,14 +110,14 @@ class Activity(logging.Handler):
                 return
             self._unseen.append(rows)
             now = time.monotonic()
-            if now - self._seen_at < _SIGHT_SECONDS and not rows[-1]["flags"]:
+            if now - self._seen_at < _WATCH_INTERVAL and not rows[-1]["flags"]:
                 return
-            sight = wire.Sight(
+            watched = wire.WatchedFrame(
                 rows=b"".join(each.tobytes() for each in self._unseen),
                 picture=game.picture().tobytes(),
                 frame=self._frame,
                 cpu=self._levels,
             )
             self._unseen.clear()
-            self._newest, self._seen_at = (game, sight), now
+            self._newest, self._seen_at = (game, watched), now
             self._changed.notify_all()

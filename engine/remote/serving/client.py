@@ -26,7 +26,7 @@ ANSWER_SECONDS = 30.0
 
 
 class _Stream:
-    """One reply for each call."""
+    """A gRPC stream that gives one reply for each call."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -210,12 +210,12 @@ def ask_to_stop(link: Link, seconds: float) -> None:
     link.call(f"/{SERVICE}/Stop", wire.Nothing(), wire.Nothing, seconds)
 
 
-def watch(link: Link) -> Iterator[wire.Sight]:
-    """Until the engine stops or the link is closed, which both raise."""
-    sights = link.channel.unary_stream(
-        f"/{SERVICE}/Watch", wire.Nothing.SerializeToString, wire.Sight.FromString
+def watch(link: Link) -> Iterator[wire.WatchedFrame]:
+    """Yields frames, and raises when the engine stops or the link is closed."""
+    watched_frames = link.channel.unary_stream(
+        f"/{SERVICE}/Watch", wire.Nothing.SerializeToString, wire.WatchedFrame.FromString
     )
     try:
-        yield from sights(wire.Nothing(), metadata=link.metadata)
+        yield from watched_frames(wire.Nothing(), metadata=link.metadata)
     except grpc.RpcError as failure:
         raise link.error(failure) from None

@@ -3,7 +3,7 @@
 import threading
 
 from kumite.engine.game import Game
-from kumite.engine.pad import NEUTRAL
+from kumite.engine.pad import NEUTRAL, Pads
 from kumite.engine.remote.diambra import options_of
 from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import EpisodeSettings
@@ -11,28 +11,30 @@ from kumite.engine.remote.diambra.translator import DiambraTranslator
 from kumite.engine.remote.serving.activity import Activity
 from kumite.engine.remote.serving.resolver import GameResolver
 from kumite.engine.remote.transport.rpc import OutOfOrder, log
-from kumite.engine.rows import Flag, Phase, Rows, as_table
+from kumite.engine.rows import Flag
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
-from kumite.engine.view.layout import column_of
-from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
+from kumite.engine.view import View, ViewSettings
 from kumite.errors import EngineError
-
-_FIGHT, _EPISODE_DONE, _STAGE_DONE = int(Phase.FIGHT), int(Flag.EPISODE_DONE), int(Flag.STAGE_DONE)
 
 
 class _Episodes:
-    """From one `EnvInit` to the next."""
+    """The episodes from one `EnvInit` to the next."""
+
+    _view: View  # of the first agent
 
     def __init__(self, game: Game, settings: wire.EnvSettings, activity: Activity) -> None:
         self.game, self._activity = game, activity
         self._translator = DiambraTranslator(game.spec, settings.game_id.casefold())
         self._shape = self._translator.read_settings(settings)
-        self._agents, self._step_ratio = settings.n_players, settings.step_ratio
-        self.greeting = self._translator.greeting(self._shape, self._agents)
-        self._outcome = slice(column_of(game.spec, "phase"), column_of(game.spec, "reward") + 1)
+        self._agents = settings.n_players
+        # The view gives only the timing, rewards and flags. The last action keeps it from being
+        # empty in a game with no known state.
+        self._view_settings = ViewSettings(
+            step_ratio=settings.step_ratio, frame_shape=None, add_last_action=True
+        )
+        self.init_response = self._translator.init_response(self._shape, self._agents)
         self._running = self._swapped = False
-        self._seat = self._phase = self._flags = self._reward = 0
 
     def reset(self, episode: EpisodeSettings) -> bytes:
         spec, players = self.game.spec, self._translator.read_players(episode, self._agents)
@@ -56,8 +58,9 @@ class _Episodes:
             ),
         )
         self._activity.reset(self.game, setup)
-        self._seat, self._swapped = seat, seat != role
-        self._phase, self._flags, self._reward = int(self.game.state()["phase"]), 0, 0
+        self._swapped = seat != role
+        self._view = View(spec, self._view_settings, seat)
+        self._view.start(self.game.state(), self.game)
         return self._reply()
 
     def step(self, actions: wire.Actions) -> bytes:
@@ -65,43 +68,40 @@ class _Episodes:
             raise OutOfOrder("No episode is running. Call Reset first.")
         pads = [0, 0]
         for agent, action in enumerate(self._translator.read_actions(actions, self._agents)):
-            pads[self._seat ^ agent] = self.game.spec.pad_of(*action)
-        self._running, self._flags, self._reward = False, 0, 0
-        self._take(self._activity.advance(self.game, (pads[0], pads[1]), self._step_ratio))
+            pads[self._view.seat ^ agent] = self.game.spec.pad_of(*action)
+        self._running = False
+        self._advance((pads[0], pads[1]))
         return self._reply()
 
-    def _take(self, rows: Rows) -> None:
+    def _advance(self, pads: Pads) -> None:
+        rows = self._activity.advance(self.game, pads, self._view.frames_ahead)
         if not len(rows):
             raise EngineError(f"{self.game.spec.title} stopped before the episode was decided.")
-        for phase, flags, reward in as_table(rows)[:, self._outcome].tolist():
-            self._phase = phase
-            self._flags |= flags
-            self._reward += reward
+        self._view.take(rows, self.game)
 
     def _reply(self) -> bytes:
-        """Of the next moment at which there is something to decide."""
-        game = self.game
-        while self._phase != _FIGHT and not self._flags & _EPISODE_DONE:
-            self._take(self._activity.advance(game, NEUTRAL, UNTIL_THE_PHASE_CHANGES))
-        row, flags = game.state(), self._flags
-        self._running = not flags & _EPISODE_DONE
-        if not self._running and row["winner"] == self._seat:
-            flags |= _STAGE_DONE
-        reward = -self._reward if self._seat else self._reward
-        picture = game.picture(self._shape)
-        return self._translator.reply(row, picture, reward, flags, swapped=self._swapped)
+        """Plays on to the next decision, and describes it."""
+        view = self._view
+        while not (view.due or view.done):
+            self._advance(NEUTRAL)
+        row, flags = self.game.state(), view.flags
+        self._running = not view.done
+        if view.done and row["winner"] == view.seat:
+            flags |= int(Flag.STAGE_DONE)
+        picture = self.game.picture(self._shape)
+        return self._translator.reply(row, picture, view.game_reward, flags, swapped=self._swapped)
 
 
 class DiambraEnvironment:
-    def __init__(self, offer: GameResolver, activity: Activity) -> None:
-        self._offer, self._activity = offer, activity
+    def __init__(self, resolver: GameResolver, activity: Activity) -> None:
+        self._resolver, self._activity = resolver, activity
         self._episodes: _Episodes | None = None
         self._lock = threading.RLock()
 
     def init(self, settings: wire.EnvSettings) -> wire.EnvInitResponse:
         """A refused one leaves the environment as it was."""
         with self._lock:
-            game = self._offer.open(settings.game_id)
+            game = self._resolver.open(settings.game_id)
             try:
                 episodes = _Episodes(game, settings, self._activity)
             except BaseException:
@@ -110,7 +110,7 @@ class DiambraEnvironment:
             self.close()
             self._episodes = episodes
             log.info("Opened %s for %d DIAMBRA agent(s).", game.spec.title, settings.n_players)
-            return episodes.greeting
+            return episodes.init_response
 
     def reset(self, episode: EpisodeSettings) -> bytes:
         with self._lock:

@@ -239,7 +239,7 @@ class Reply(_message.Message):
 Global___Reply: _TypeAlias = Reply
 
 @_typing.final
-class Sight(_message.Message):
+class WatchedFrame(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SPEC_FIELD_NUMBER: _builtins.int
@@ -274,7 +274,7 @@ class Sight(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Sight: _TypeAlias = Sight
+Global___WatchedFrame: _TypeAlias = WatchedFrame
 
 @_typing.final
 class Description(_message.Message):

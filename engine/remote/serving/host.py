@@ -28,23 +28,23 @@ def serve(
     real_time: bool,
     while_serving: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> None:
-    """Until Ctrl-C, a termination signal or a request to stop."""
+    """Serves until Ctrl-C, a termination signal or a request to stop."""
     from kumite.engine.remote.serving.resolver import GameResolver
     from kumite.engine.remote.serving.server import EngineServer
     from kumite.engine.remote.transport.rpc import log
 
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    offer, token = GameResolver(game, stand_in), os.environ.get(TOKEN_VARIABLE)
+    resolver, token = GameResolver(game, stand_in), os.environ.get(TOKEN_VARIABLE)
     with suppress(KeyboardInterrupt), ExitStack() as afterwards:
         log.addHandler(console)
         afterwards.callback(log.removeHandler, console)
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         afterwards.callback(signal.signal, signal.SIGTERM, usual)
         if game:
-            offer.open(game).close()  # so that a missing ROM shows now
+            resolver.open(game).close()  # so that a missing ROM shows now
         with (
-            EngineServer(offer, host, port, real_time, token) as server,
+            EngineServer(resolver, host, port, real_time, token) as server,
             while_serving(server.address),
         ):
             print(READY + server.address, flush=True)
@@ -53,9 +53,9 @@ def serve(
                 pass
 
 
-def _end_with_input(tether: IO[bytes]) -> None:
+def _end_with_input(parent_pipe: IO[bytes]) -> None:
     """Whoever started this engine holds its input, so that ends when they do."""
-    while os.read(tether.fileno(), 4096):
+    while os.read(parent_pipe.fileno(), 4096):
         pass
     signal.raise_signal(signal.SIGTERM)
     threading.Event().wait(_LAST_SECONDS)  # the compiler, or a hung game, takes no signal
@@ -72,8 +72,8 @@ def main() -> int:
     asked = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if asked.tethered:
-        tether, _output = take_standard_streams()  # its starter reads standard error too
-        threading.Thread(target=_end_with_input, args=(tether,), daemon=True).start()
+        parent_pipe, _output = take_standard_streams()  # its starter reads standard error too
+        threading.Thread(target=_end_with_input, args=(parent_pipe,), daemon=True).start()
     try:
         serve(asked.host, asked.port, asked.game, asked.stand_in, asked.real_time)
     except KumiteError as error:

@@ -28,5 +28,5 @@ class GameResolver:
             entry = find_game(game_id, emulator)
         if entry.problem:
             instead = " Or have Dojo play under this id: start the engine with --stand-in."
-            raise EngineError(entry.problem + instead * (entry.spec.id in STOCK_IDS))
+            raise EngineError(entry.problem + (instead if entry.spec.id in STOCK_IDS else ""))
         return entry.open()

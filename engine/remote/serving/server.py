@@ -31,16 +31,16 @@ class EngineServer:
 
     def __init__(
         self,
-        offer: GameResolver,
+        resolver: GameResolver,
         host: str = LOOPBACK,
         port: int = 0,
         real_time: bool = False,
         token: str | None = None,
     ) -> None:
         self.stop_wanted = threading.Event()
-        self._offer = offer
+        self._resolver = resolver
         self._activity = Activity(real_time)
-        self._environment = DiambraEnvironment(offer, self._activity)
+        self._environment = DiambraEnvironment(resolver, self._activity)
         self._free_games = threading.Semaphore(MOST_GAMES)
         own = {
             "Play": grpc.stream_stream_rpc_method_handler(self._play),
@@ -94,9 +94,9 @@ class EngineServer:
         first = next(calls, None)
         if first is None or not first.HasField("open"):
             raise rpc.OutOfOrder("The first call of a stream must be open.")
-        if self._offer.stands_in_for(first.open.game):
+        if self._resolver.stands_in_for(first.open.game):
             context.abort(grpc.StatusCode.UNIMPLEMENTED, "A stand-in speaks DIAMBRA's protocol.")
-        game = self._offer.open(first.open.game, first.open.emulator)
+        game = self._resolver.open(first.open.game, first.open.emulator)
         try:
             log.info("Opened %s.", game.spec.title)
             yield wire.Reply(data=codec.spec_to_json(game.spec).encode()).SerializeToString()
@@ -108,8 +108,8 @@ class EngineServer:
             log.info("Closed %s.", game.spec.title)
 
     def _watch(self, _: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
-        for sight in self._activity.sights(context.is_active):
-            yield sight.SerializeToString()
+        for watched in self._activity.watched_frames(context.is_active):
+            yield watched.SerializeToString()
 
     def _describe(self, _: wire.Nothing) -> wire.Description:
         activity = self._activity

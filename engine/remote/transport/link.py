@@ -22,7 +22,7 @@ class NotOffered(EngineError):
 
 
 def token_name(address: str) -> str:
-    """In the keyring."""
+    """Returns the name of an engine's token in the keyring."""
     return f"engine {address}"
 
 
@@ -31,13 +31,13 @@ def _headers(token: str | None) -> tuple[tuple[str, str], ...]:
 
 
 class Link:
-    """`last_words` gives what to add when the engine is gone. `on_close` runs after each close."""
+    """`log_tail` gives what to add when the engine is gone. `on_close` runs after each close."""
 
     def __init__(
         self,
         address: str,
         name: str = "",
-        last_words: Callable[[], str] = str,
+        log_tail: Callable[[], str] = str,
         on_close: Callable[[], None] = lambda: None,
         token: str = "",
     ) -> None:
@@ -45,7 +45,7 @@ class Link:
         self.name = name or f"The engine at {address}"
         self.channel = rpc.connect(address)
         self.metadata = _headers(token)
-        self._last_words, self._on_close = last_words, on_close
+        self._log_tail, self._on_close = log_tail, on_close
         self._methods: dict[str, Any] = {}
 
     def reach(self, seconds: float, check: Callable[[], None] = lambda: None) -> None:
@@ -66,7 +66,7 @@ class Link:
             if time.monotonic() > deadline:
                 raise EngineError(
                     f"No engine answers at {self.address}. Check the address, or start one there "
-                    f"with `kumite engine serve`.{self._last_words()}"
+                    f"with `kumite engine serve`.{self._log_tail()}"
                 )
             time.sleep(0.02)
             patience = min(patience * 1.2, 2)  # a distant engine takes longer than the first try
@@ -98,9 +98,9 @@ class Link:
                     f"another port, or have it started with {TOKEN_VARIABLE} and use that token."
                 )
             case grpc.StatusCode.DEADLINE_EXCEEDED:
-                return EngineError(f"{self.name} did not answer in time.{self._last_words()}")
+                return EngineError(f"{self.name} did not answer in time.{self._log_tail()}")
             case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
-                return EngineError(f"{self.name} has stopped.{self._last_words()}")
+                return EngineError(f"{self.name} has stopped.{self._log_tail()}")
             case grpc.StatusCode.UNIMPLEMENTED:
                 return NotOffered(f"{self.name} does not offer this. It is not one of Kumite's.")
         return EngineError(f"{self.name} failed: {details or code.name}")

@@ -21,7 +21,7 @@ _likeliest_pids: set[int] = set()  # the processes whose connections were found 
 
 
 def is_own_user(client: Endpoint, server: Endpoint) -> bool:
-    """False too if there is no such connection."""
+    """Returns False too if there is no such connection."""
     if _kernel_names_owners():
         return _kernel_says_own(client, server)
     now = time.monotonic()

@@ -24,28 +24,28 @@ _SHARE, _DRAWN_SHARE = 96, 8
 
 
 class DojoBatch:
-    def __init__(self, shape: BatchConfig) -> None:
-        spec, view, count = dojo_spec(), shape.view, shape.matches
+    def __init__(self, config: BatchConfig) -> None:
+        spec, view, count = dojo_spec(), config.view, config.matches
         layouts = Layout(spec, view, 0), Layout(spec, view, 1)
         actions = layouts[0].actions
-        self._slots = count * shape.agents
+        self._slots = count * config.agents
         self._layout = BatchLayout(layouts, self._slots)
         self._clips, self._reward_unit = view.clip_reward, reward_unit(spec, view)
         self.seeds = np.zeros(count, np.int64)
         self._matches: Any = np.zeros(count, MATCH)
-        self._tracks: Any = np.zeros(count, stepping.PROGRESS)
-        self._states = np.zeros((2, count if shape.keeps_states else 0), spec.row_type)
-        glimpses = np.zeros((count, view.delay // view.period + 1), spec.row_type)
+        self._progress: Any = np.zeros(count, stepping.PROGRESS)
+        self._states = np.zeros((2, count if config.keeps_states else 0), spec.row_type)
+        captures = np.zeros((count, view.delay // view.period + 1), spec.row_type)
         self._state: tuple[Any, ...] = (
             rules(),
-            _rhythm(shape),
+            _timing(config),
             np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes[0], -1),
             self._layout.cells,
             self._matches,
-            self._tracks,
+            self._progress,
             self.seeds,
-            glimpses,
-            glimpses.view(np.int32).reshape(*glimpses.shape, -1),
+            captures,
+            captures.view(np.int32).reshape(*captures.shape, -1),
             np.zeros((self._slots, len(actions.sizes) * view.stack_actions), np.int8),
             self._states,
         )
@@ -53,36 +53,38 @@ class DojoBatch:
         if entry := layouts[0].find(Source.FRAME):
             from kumite.games.dojo.batch.frames import BatchFrames
 
-            self._frames = BatchFrames(shape, entry, self._tracks, glimpses)
+            self._frames = BatchFrames(config, entry, self._progress, captures)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
-        self._crew = ShardedThreadPool(count, max(1, min(shape.threads, shares)))
+        self._threads = ShardedThreadPool(count, max(1, min(config.threads, shares)))
 
-    def offer(self, menus: Sequence[Sequence[EpisodeSetup]], menu_of: Sequence[int]) -> None:
-        episodes = [episode for menu in menus for episode in menu]
+    def set_episodes(
+        self, choices: Sequence[Sequence[EpisodeSetup]], choices_of: Sequence[int]
+    ) -> None:
+        episodes = [episode for choice in choices for episode in choice]
         self._blanks: Any = np.zeros(len(episodes), MATCH)
         for place, episode in enumerate(episodes):
             self._blanks[place] = blank_match(episode.setup)[0]
         self._blank_seats = np.array([episode.seat for episode in episodes], np.int64)
-        lengths = [len(menu) for menu in menus]
-        self._tracks["menu_start"] = np.take(list(accumulate(lengths, initial=0)), menu_of)
-        self._tracks["menu_length"] = np.take(lengths, menu_of)
+        lengths = [len(choice) for choice in choices]
+        self._progress["first_choice"] = np.take(list(accumulate(lengths, initial=0)), choices_of)
+        self._progress["choice_count"] = np.take(lengths, choices_of)
 
     def run(
-        self, orders: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
+        self, commands: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
     ) -> BatchResult:
         if not amend:
             self._targets = self._layout.targets()
             self._pictures = self._frames.blank() if self._frames else None
         rewards, seats = np.zeros(self._slots), np.zeros(self._slots, np.int64)
         signals = np.zeros((len(SIGNALS), self._slots), np.bool_)
-        arguments = (orders, actions, amend, rewards, signals, seats, *self._targets)
+        arguments = (commands, actions, amend, rewards, signals, seats, *self._targets)
 
         def work(first: int, last: int) -> None:
             stepping.run(first, last, *arguments, self._blanks, self._blank_seats, *self._state)
             if self._frames and self._pictures is not None:
-                self._frames.fill(first, last, orders, amend, self._pictures)
+                self._frames.fill(first, last, commands, amend, self._pictures)
 
-        self._crew.run(work)
+        self._threads.run(work)
         if self._clips:
             np.sign(rewards, out=rewards)
         elif self._reward_unit != 1:
@@ -99,15 +101,15 @@ class DojoBatch:
         return rows
 
     def close(self) -> None:
-        self._crew.close()
+        self._threads.close()
 
 
-def _rhythm(shape: BatchConfig) -> NDArray[np.void]:
-    rhythm = np.zeros(1, stepping.TIMING)
+def _timing(config: BatchConfig) -> NDArray[np.void]:
+    timing = np.zeros(1, stepping.TIMING)
     for name in ("period", "delay", "step_ratio", "no_op_max"):
-        rhythm[name] = getattr(shape.view, name)
-    rhythm["agents"] = shape.agents
-    rhythm["max_steps"] = shape.max_steps or 0
-    rhythm["stacks_actions"] = shape.view.stack_actions > 1
-    rhythm["keeps_states"] = shape.keeps_states
-    return rhythm
+        timing[name] = getattr(config.view, name)
+    timing["agents"] = config.agents
+    timing["max_steps"] = config.max_steps or 0
+    timing["stacks_actions"] = config.view.stack_actions > 1
+    timing["keeps_states"] = config.keeps_states
+    return timing

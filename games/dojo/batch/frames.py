@@ -17,12 +17,12 @@ from kumite.system.compiled import Record, compiled_entry
 
 class BatchFrames:
     def __init__(
-        self, shape: BatchConfig, entry: ObservationKey, tracks: Any, glimpses: Any
+        self, config: BatchConfig, entry: ObservationKey, progresses: Any, captures: Any
     ) -> None:
-        view = shape.view
+        view = config.view
         self._art = art_for(drawn_shape(view))
-        self._agents = shape.agents
-        self._shape = (shape.matches * shape.agents, *entry.shape)
+        self._agents = config.agents
+        self._shape = (config.matches * config.agents, *entry.shape)
         self._dtype = entry.dtype
         self._memory = BufferPool(math.prod(self._shape) * entry.dtype.itemsize)
         self._unscaled = (
@@ -30,22 +30,22 @@ class BatchFrames:
         )
         depth = (view.stack_frames - 1) * view.dilation + 1 if view.stack_frames > 1 else 0
         size = math.prod(entry.shape) // view.stack_frames
-        history = np.empty((shape.matches, depth, size), np.uint8)
-        self._state = (shape.agents, view.dilation, tracks, glimpses, history, *self._art)
+        history = np.empty((config.matches, depth, size), np.uint8)
+        self._state = (config.agents, view.dilation, progresses, captures, history, *self._art)
 
     def blank(self) -> NDArray[Any]:
         return self._memory.take().view(self._dtype).reshape(self._shape)
 
     def fill(
-        self, first: int, last: int, orders: NDArray[np.int8], amend: bool, frames: NDArray[Any]
+        self, first: int, last: int, commands: NDArray[np.int8], amend: bool, frames: NDArray[Any]
     ) -> None:
         pixels = frames if self._unscaled is None else self._unscaled
-        _fill(first, last, orders, amend, pixels.reshape(len(pixels), -1), *self._state)
+        _fill(first, last, commands, amend, pixels.reshape(len(pixels), -1), *self._state)
         if self._unscaled is None:
             return
         spans = [(first, last)]
         if amend:
-            changed = first + np.flatnonzero(orders[first:last] != SlotCommand.HOLD)
+            changed = first + np.flatnonzero(commands[first:last] != SlotCommand.HOLD)
             spans = [(index, index + 1) for index in changed.tolist()]
         for start, end in spans:
             slots = slice(start * self._agents, end * self._agents)
@@ -56,25 +56,25 @@ class BatchFrames:
 def _fill(
     first: int,
     last: int,
-    orders: NDArray[np.int8],
+    commands: NDArray[np.int8],
     amend: bool,
     out: NDArray[np.uint8],
     agents: int,
     dilation: int,
-    tracks: Sequence[EpisodeProgress],
-    glimpses: Record,
+    progresses: Sequence[EpisodeProgress],
+    captures: Record,
     history: NDArray[np.uint8],
     *loose_art: Record,
 ) -> None:
     art, depth = Art(*loose_art), history.shape[1]
     for index in range(first, last):
-        if amend and orders[index] == SlotCommand.HOLD.value:
+        if amend and commands[index] == SlotCommand.HOLD.value:
             continue
-        track, frame = tracks[index], out[index * agents]
-        picture = history[index, track.decision % depth] if depth else frame
-        paint(art, glimpses[index, track.shown], picture)
+        progress, frame = progresses[index], out[index * agents]
+        picture = history[index, progress.decision % depth] if depth else frame
+        paint(art, captures[index, progress.shown], picture)
         if depth:
-            stack(history[index], track.decision, dilation, art.channels, frame)
+            stack(history[index], progress.decision, dilation, art.channels, frame)
         if agents > 1:
             other = out[index * agents + 1]
             for at in range(len(frame)):

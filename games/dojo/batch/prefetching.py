@@ -1,4 +1,4 @@
-"""Asks the processor for memory before it is needed, which numba has no word for."""
+"""Asks the processor for memory before it is needed, which numba does not offer."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ _prefetch_line = intrinsic(_define)
 
 @compiled
 def prefetch(array: Any, index: int) -> None:
-    """All of `array[index]`."""
+    """Prefetches all of `array[index]`."""
     size = array.strides[0]
     start = array.ctypes.data + index * size
     for offset in range(0, size, _CACHE_LINE):

@@ -1,4 +1,4 @@
-"""The compiled step of many matches. It keeps the rhythm of `View`, and is tested against it."""
+"""The compiled step of many matches. It keeps the timing of `View`, and is tested against it."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from kumite.games.dojo.sim.tables import FrameTables
 from kumite.games.dojo.step import start, step
 from kumite.system.compiled import Record, compiled, compiled_entry
 
-_drawn = compiled(batch.derive_seed)
+_derive_seed = compiled(batch.derive_seed)
 _STAGE_DONE, _EPISODE_DONE = int(Flag.STAGE_DONE), int(Flag.EPISODE_DONE)
 _FLAGS = len(Flag)
 
@@ -38,12 +38,12 @@ class BatchTiming:
 class EpisodeProgress:
     """Where one match stands in its episode."""
 
-    menu_start: int
-    menu_length: int
+    first_choice: int
+    choice_count: int
     seat: int  # of the first agent
     steps: int
     decision: int  # counted from 0 in each round
-    shown: int  # which of the match's glimpses the agents see
+    shown: int  # which of the match's captures the agents see
 
 
 TIMING, PROGRESS = record_type(BatchTiming), record_type(EpisodeProgress)
@@ -51,40 +51,40 @@ TIMING, PROGRESS = record_type(BatchTiming), record_type(EpisodeProgress)
 
 @compiled
 def _open_round(
-    match: Match, rules: FrameTables, track: EpisodeProgress, glimpses: Record, idle: int
+    match: Match, rules: FrameTables, progress: EpisodeProgress, captures: Record, idle: int
 ) -> None:
     while match.phase != Phase.FIGHT:
         step(match, rules, 0, 0)
     for _ in range(idle):
         step(match, rules, 0, 0)
-    for place in range(len(glimpses)):
-        write_row(match, rules, glimpses[place])
-    track.decision = track.shown = 0
+    for place in range(len(captures)):
+        write_row(match, rules, captures[place])
+    progress.decision = progress.shown = 0
 
 
 @compiled
 def _fight(
     match: Match,
     rules: FrameTables,
-    rhythm: BatchTiming,
-    track: EpisodeProgress,
-    glimpses: Record,
+    timing: BatchTiming,
+    progress: EpisodeProgress,
+    captures: Record,
     pads: Record,
 ) -> int:
     """Plays up to the next decision or the round's end, and returns the first seat's reward."""
     reward = 0
-    glimpse_at = rhythm.period - 1 - rhythm.delay % rhythm.period
-    for frame in range(rhythm.period):
+    capture_at = timing.period - 1 - timing.delay % timing.period
+    for frame in range(timing.period):
         step(match, rules, pads[0], pads[1])
         reward += match.reward
         if match.phase != Phase.FIGHT:
             break
-        if frame == glimpse_at:
-            # There is one glimpse for each decision that the delay reaches ahead.
-            write_row(match, rules, glimpses[track.shown])
-    track.steps += 1
-    track.decision += 1
-    track.shown = track.shown + 1 if track.shown + 1 < len(glimpses) else 0
+        if frame == capture_at:
+            # There is one capture for each decision that the delay reaches ahead.
+            write_row(match, rules, captures[progress.shown])
+    progress.steps += 1
+    progress.decision += 1
+    progress.shown = progress.shown + 1 if progress.shown + 1 < len(captures) else 0
     return reward
 
 
@@ -103,7 +103,7 @@ def _act(pads: NDArray[np.int64], action: NDArray[np.int64], acted: NDArray[np.i
 def run(
     first: int,
     last: int,
-    orders: NDArray[np.int8],
+    commands: NDArray[np.int8],
     actions: NDArray[np.int64],
     amend: bool,
     rewards: NDArray[np.float64],
@@ -116,59 +116,61 @@ def run(
     blanks: Sequence[Match],
     blank_seats: NDArray[np.int64],
     rules_table: Sequence[FrameTables],
-    rhythms: Sequence[BatchTiming],
+    timings: Sequence[BatchTiming],
     pad_table: NDArray[np.int64],
     cells: Sequence[Record],
     matches: list[Match],
-    tracks: Sequence[EpisodeProgress],
+    progresses: Sequence[EpisodeProgress],
     seeds: NDArray[np.int64],
-    glimpses: Record,
-    glimpse_tables: NDArray[np.int32],
+    captures: Record,
+    capture_tables: NDArray[np.int32],
     acted: NDArray[np.int8],
     states: Record,
 ) -> None:
-    """Carries out the orders of the matches from `first` up to `last`."""
-    rules, rhythm, targets = rules_table[0], rhythms[0], Targets(marks, amounts, fractions, indices)
+    """Carries out the commands of the matches from `first` up to `last`."""
+    rules, timing, targets = rules_table[0], timings[0], Targets(marks, amounts, fractions, indices)
     for index in range(first, last):
-        if amend and orders[index] == SlotCommand.HOLD.value:
+        if amend and commands[index] == SlotCommand.HOLD.value:
             continue
         if index + 1 < last:  # thousands of matches do not fit the nearest caches
             prefetch(matches, index + 1)
-            prefetch(glimpses, index + 1)
-        match, track, slot = matches[index], tracks[index], index * rhythm.agents
+            prefetch(captures, index + 1)
+        match, progress, slot = matches[index], progresses[index], index * timing.agents
         reward = flags = 0
         forgets = False
-        if orders[index] == SlotCommand.RESET.value:
+        if commands[index] == SlotCommand.RESET.value:
             seed = seeds[index]
-            seeds[index] = _drawn(seed, NEXT_SEED)
-            choice = track.menu_start + _drawn(seed, CHOICE) % track.menu_length
+            seeds[index] = _derive_seed(seed, NEXT_SEED)
+            choice = progress.first_choice + _derive_seed(seed, CHOICE) % progress.choice_count
             matches[index] = blanks[choice]
-            track.seat, track.steps, forgets = blank_seats[choice], 0, True
+            progress.seat, progress.steps, forgets = blank_seats[choice], 0, True
             start(match, rules, seed)
-            idle = seed % (rhythm.no_op_max + 1) * rhythm.step_ratio
-            _open_round(match, rules, track, glimpses[index], idle)
-        elif orders[index] == SlotCommand.STEP.value:
+            idle = seed % (timing.no_op_max + 1) * timing.step_ratio
+            _open_round(match, rules, progress, captures[index], idle)
+        elif commands[index] == SlotCommand.STEP.value:
             own = _act(pad_table, actions[slot], acted[slot])
-            other = _act(pad_table, actions[slot + 1], acted[slot + 1]) if rhythm.agents > 1 else 0
-            if rhythm.keeps_states:
+            other = _act(pad_table, actions[slot + 1], acted[slot + 1]) if timing.agents > 1 else 0
+            if timing.keeps_states:
                 write_row(match, rules, states[0, index])
-            pads = (other, own) if track.seat else (own, other)
-            reward = _fight(match, rules, rhythm, track, glimpses[index], pads)
-            if rhythm.keeps_states:
+            pads = (other, own) if progress.seat else (own, other)
+            reward = _fight(match, rules, timing, progress, captures[index], pads)
+            if timing.keeps_states:
                 write_row(match, rules, states[1, index])
             flags = match.flags
             if flags & _EPISODE_DONE:
-                write_row(match, rules, glimpses[index, track.shown])
+                write_row(match, rules, captures[index, progress.shown])
             elif flags:
-                _open_round(match, rules, track, glimpses[index], 0)
-                forgets = rhythm.stacks_actions
+                _open_round(match, rules, progress, captures[index], 0)
+                forgets = timing.stacks_actions
 
         done = flags & _EPISODE_DONE != 0
         cut = (
-            orders[index] == SlotCommand.STEP.value and track.steps == rhythm.max_steps and not done
+            commands[index] == SlotCommand.STEP.value
+            and progress.steps == timing.max_steps
+            and not done
         )
-        for agent in range(rhythm.agents):
-            seat, at = track.seat ^ agent, slot + agent
+        for agent in range(timing.agents):
+            seat, at = progress.seat ^ agent, slot + agent
             if forgets:
                 for place in range(acted.shape[1]):
                     acted[at, place] = 0
@@ -177,7 +179,7 @@ def run(
                 signals[bit, at] = seen >> bit & 1
             signals[_FLAGS, at], signals[_FLAGS + 1, at] = done, cut
             rewards[at], seats[at] = -reward if seat else reward, seat
-            encode(cells, glimpse_tables[index, track.shown], seat, acted[at], at, targets)
+            encode(cells, capture_tables[index, progress.shown], seat, acted[at], at, targets)
 
 
 @compiled_entry

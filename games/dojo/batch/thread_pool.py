@@ -7,7 +7,7 @@ from threading import Thread
 from typing import TypeAlias
 from weakref import finalize
 
-_PATIENCE = 5  # seconds
+_JOIN_SECONDS = 5  # seconds
 
 _Work: TypeAlias = Callable[[int, int], None]
 _Replies: TypeAlias = SimpleQueue[BaseException | None]
@@ -23,7 +23,7 @@ class ShardedThreadPool:
         self._inboxes: list[_Inbox] = [SimpleQueue() for _ in shares]
         for inbox, share in zip(self._inboxes, shares, strict=True):
             Thread(target=_serve, args=(inbox, *share), name="kumite batch", daemon=True).start()
-        self.close = finalize(self, _dismiss, self._inboxes)
+        self.close = finalize(self, _stop, self._inboxes)
 
     def run(self, work: _Work) -> None:
         """Calls `work(first, last)` for every share, and returns once all are done."""
@@ -43,7 +43,7 @@ def _collect(replies: _Replies, count: int) -> list[BaseException]:
     errors: list[BaseException] = []
     while count:
         try:
-            if error := replies.get(timeout=_PATIENCE if errors else None):
+            if error := replies.get(timeout=_JOIN_SECONDS if errors else None):
                 errors.append(error)
             count -= 1
         except KeyboardInterrupt as interrupt:
@@ -65,6 +65,6 @@ def _serve(inbox: _Inbox, first: int, last: int) -> None:
         replies.put(failure)
 
 
-def _dismiss(inboxes: list[_Inbox]) -> None:
+def _stop(inboxes: list[_Inbox]) -> None:
     for inbox in inboxes:
         inbox.put(None)

@@ -116,4 +116,4 @@ def test_a_build_shows_its_steps_and_a_failure_quotes_them(docker):
         images.build_image(
             docker, {"Dockerfile": recipe}, "x", {"BASE": BASE}, lambda *line: lines.append(line)
         )
-    assert ("the cause", 3, 3) in lines
+    assert ("the cause", 2 / 3) in lines

@@ -192,13 +192,13 @@ _LIKE_THE_OFFICIAL = b"""
 import os, pathlib, sys
 from concurrent.futures import ThreadPoolExecutor
 import grpc
-from kumite.engine.remote.serving.diambra_env import GameEnvironment
+from kumite.engine.remote.serving.diambra_env import DiambraEnvironment
 from kumite.engine.remote.diambra.service import env_server
-from kumite.engine.remote.serving import activity, offer
+from kumite.engine.remote.serving import activity, resolver
 
 assert pathlib.Path("/tmp/.diambra/credentials").read_text() == "s3cret", "wrong token"
 assert os.listdir("/opt/diambraArena/roms") == ["doapp.zip"]
-environment = GameEnvironment(offer.GameResolver(stand_in=True), activity.Activity())
+environment = DiambraEnvironment(resolver.GameResolver(stand_in=True), activity.Activity())
 server = grpc.server(ThreadPoolExecutor(), [env_server(environment)])
 server.add_insecure_port(sys.argv[sys.argv.index("--envAddress") + 1])
 server.start()
