@@ -26,12 +26,12 @@ def blank_match(setup: Setup) -> NDArray[np.void]:
     match["continues_left"] = min(max(-setup.continues, 0), _MOST_CONTINUES)
     match["continue_chance"] = max(setup.continues, 0) * CERTAIN
     for index, seat in enumerate(setup.seats):
-        order = match["orders"][0, index]
-        order["cpu"] = seat.cpu
+        config = match["seats"][0, index]
+        config["cpu"] = seat.cpu
         seat_cpu(match, index, seat.cpu)
-        order["character"] = spec.character_index(seat.characters[0]) if seat.characters else DRAWN
-        order["outfit"] = DRAWN if seat.outfit is None else seat.outfit
-        order["outfits"] = seat.outfits
+        config["character"] = spec.character_index(seat.characters[0]) if seat.characters else DRAWN
+        config["outfit"] = DRAWN if seat.outfit is None else seat.outfit
+        config["outfits"] = seat.outfits
     return match
 
 

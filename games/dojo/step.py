@@ -20,7 +20,7 @@ _SLOW_MOTION_FRAMES = 44
 
 @compiled
 def start(match: Match, rules: FrameTables, seed: int) -> None:
-    """Starts a match in a record that is a copy of what `orders.blank_match` returned."""
+    """Starts a match in a record that is a copy of what `blank_match` returned."""
     match.dice.state = seed
     rounds.start_episode(match, rules)
 
@@ -43,7 +43,7 @@ def step(match: Match, rules: FrameTables, first_pad: int, second_pad: int) -> N
     if match.phase == Phase.FIGHT:
         _fight(match, rules, first_pad, second_pad)
     elif match.phase == Phase.ROUND_END:
-        _wind_down(match, rules, elapsed)
+        _end_round_frame(match, rules, elapsed)
     elif match.phase == Phase.INTRO:
         match.fighters[0].frame += 1
         match.fighters[1].frame += 1
@@ -84,7 +84,7 @@ def _move_everything(match: Match, rules: FrameTables) -> None:
 
 
 @compiled
-def _wind_down(match: Match, rules: FrameTables, elapsed: int) -> None:
+def _end_round_frame(match: Match, rules: FrameTables, elapsed: int) -> None:
     if elapsed == 1:  # no sooner: the row that decides the round must keep its pads
         clear_controls(match.fighters[0].controls)
         clear_controls(match.fighters[1].controls)

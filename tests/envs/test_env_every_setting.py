@@ -356,7 +356,7 @@ def test_a_seat_refuses_what_make_would_and_a_late_change_of_characters(tmp_path
 
 def test_an_opponent_in_this_process_obeys_the_time_limit(monkeypatch):
     monkeypatch.setattr(opponent, "_LIMITS", SeatLimits(timeout=0, start_timeout=60))
-    with kumite.make("dojo", *settings_with({"opponent": "brawler"})) as env:
+    with kumite.make("dojo", *settings_with({"opponent": "sensei"})) as env:
         env.reset()
         with pytest.raises(AgentError, match="No action within 0 s"):
             env.step([0, 0])

@@ -1,7 +1,7 @@
 """Picks the character's own tool for a job, from its frame data."""
 
 from kumite.games.dojo.cpu.inputs import input_frames, perform
-from kumite.games.dojo.cpu.perception import confidence, dares
+from kumite.games.dojo.cpu.perception import confidence, will_risk
 from kumite.games.dojo.names import SUPER_BAR, Move
 from kumite.games.dojo.sim.fighter import busy_frames
 from kumite.games.dojo.sim.numbers import chance, roll
@@ -65,7 +65,7 @@ def reach_of(attack: Attack) -> int:
 
 
 @compiled
-def reach_aloft(kit: Kit) -> int:
+def air_reach(kit: Kit) -> int:
     return max(kit.attacks[Move.JUMP_HP.value].reach, kit.attacks[Move.JUMP_HK.value].reach)
 
 
@@ -110,7 +110,7 @@ def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, t
     perform(brain, kit, best_move, 2)
     if combos and kit.attacks[best_move].cancel:
         ender = _ender(me, kit, kit.attacks[best_move], gap, height)
-        brain.follow_up = ender if dares(brain, ender, 100) else 0
+        brain.follow_up = ender if will_risk(brain, ender, 100) else 0
     return True
 
 
@@ -144,12 +144,12 @@ def poke(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> bool:
             total += weight
             if roll(brain.dice, total) < weight:
                 chosen = move
-    if not (chosen and dares(brain, chosen, 100)):
+    if not (chosen and will_risk(brain, chosen, 100)):
         return False
     perform(brain, kit, chosen, 0)
     if kit.attacks[chosen].cancel and chance(brain.dice, brain.skill.combo):
         ender = _ender(me, kit, kit.attacks[chosen], gap, height)
         # It cannot know in time whether the poke was blocked, and a blocked reversal is ruin.
-        if kit.attacks[ender].role != Role.ANTI_AIR and dares(brain, ender, 100):
+        if kit.attacks[ender].role != Role.ANTI_AIR and will_risk(brain, ender, 100):
             brain.follow_up = ender
     return True

@@ -58,7 +58,7 @@ def _think(
     brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
 ) -> None:
     if fighter.is_jump(me.move):
-        _think_aloft(brain, me, kit, distance - their_kit.half_width)
+        _think_in_air(brain, me, kit, distance - their_kit.half_width)
     elif me.move == Move.THROWN:
         guess = perception.with_habit(brain, brain.skill.throw_break, Move.THROW)
         if me.frame == 6 and chance(brain.dice, guess):
@@ -67,7 +67,7 @@ def _think(
         inputs.perform(brain, kit, brain.follow_up, 2)
     elif me.in_flight or fighter.busy_frames(me) > _READY_FRAMES:
         if me.frame <= 1 and me.hit_stop <= 1:
-            _brace(brain, me, their_kit)
+            _decide_to_block(brain, me, their_kit)
     elif not _answer(brain, me, kit, seen, their_kit, distance) and not inputs.has_plan(brain):
         tactics.make_plan(brain, me, kit, seen, their_kit, distance)
 
@@ -86,7 +86,7 @@ def _answer(
 
 
 @compiled
-def _brace(brain: Brain, me: Fighter, their_kit: Kit) -> None:
+def _decide_to_block(brain: Brain, me: Fighter, their_kit: Kit) -> None:
     """Decides, as a stun begins, whether to come out of it blocking."""
     if not Move.BLOCK_HIGH <= me.move <= Move.WAKE_UP:
         return
@@ -99,7 +99,7 @@ def _brace(brain: Brain, me: Fighter, their_kit: Kit) -> None:
 
 
 @compiled
-def _think_aloft(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
+def _think_in_air(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
     attack = kit.attacks[Move.JUMP_HK.value]
     descending = me.vy < -2 * PIXEL and me.y < 76 * PIXEL
     gap -= abs(me.vx) * attack.startup // PIXEL

@@ -37,7 +37,7 @@ def look(brain: Brain, opponent: Fighter, kit: Kit) -> Sighting:
 
 
 @compiled
-def is_aloft(seen: Sighting) -> bool:
+def is_airborne(seen: Sighting) -> bool:
     return is_jump(seen.move) or is_jump_attack(seen.move)
 
 
@@ -45,7 +45,7 @@ def is_aloft(seen: Sighting) -> bool:
 def expected_x(brain: Brain, seen: Sighting) -> int:
     """Where the opponent should be by now. A jump is certain; a walk may have stopped."""
     frames = brain.skill.reaction_frames
-    if not is_aloft(seen):
+    if not is_airborne(seen):
         frames = frames // 2 if seen.move <= Move.WALK_BACK else 2
     return seen.x + pixels(seen.vx * frames)
 
@@ -113,5 +113,5 @@ def confidence(brain: Brain, move: int) -> int:
 
 
 @compiled
-def dares(brain: Brain, move: int, percent: int) -> bool:
+def will_risk(brain: Brain, move: int, percent: int) -> bool:
     return chance(brain.dice, percent * confidence(brain, move) // 100)

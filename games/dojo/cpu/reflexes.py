@@ -3,10 +3,10 @@
 from kumite.games.dojo.cpu import attacks, inputs
 from kumite.games.dojo.cpu.perception import (
     busy_for,
-    dares,
     expected_x,
-    is_aloft,
+    is_airborne,
     learn,
+    will_risk,
     with_habit,
 )
 from kumite.games.dojo.names import Move
@@ -28,7 +28,7 @@ def notice(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit) 
     """Settles once for each of the opponent's moves whether the CPU is up to answering it."""
     brain.noticed = seen.moves_begun
     move = seen.move + 0
-    if is_aloft(seen):
+    if is_airborne(seen):
         brain.quiet_jumps = 0 if seen.busy else brain.quiet_jumps + 1
         if is_jump_attack(move) or seen.y > _TAKE_OFF_HEIGHT:
             return  # a jump is one move, whatever is done during it
@@ -50,11 +50,11 @@ def _choose_shot_answer(brain: Brain, me: Fighter, kit: Kit, theirs: Attack) -> 
     if not brain.will_punish:
         return _BLOCK
     through = attacks.way_through_shots(kit)
-    if through and dares(brain, through, 35):
+    if through and will_risk(brain, through, 35):
         return _PASS_THROUGH
     if attacks.way_to_stop_shot(me, kit, theirs) and chance(brain.dice, 30):
         return _SHOOT_DOWN
-    return _JUMP if dares(brain, Move.JUMP_FORWARD, 100) else _BLOCK
+    return _JUMP if will_risk(brain, Move.JUMP_FORWARD, 100) else _BLOCK
 
 
 @compiled
@@ -91,7 +91,7 @@ def answer_shot(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
 
 @compiled
 def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit) -> bool:
-    if not is_aloft(seen):
+    if not is_airborne(seen):
         return False
     flight = frames_to_land(seen.y * PIXEL, seen.vy)
     landing = flight - brain.skill.reaction_frames
@@ -99,7 +99,7 @@ def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
     distance = abs(expected_x(brain, seen) - pixels(me.x))
     distance_to_come = abs(seen.x + pixels(seen.vx * (flight - 8)) - pixels(me.x))
     threatened = landing >= 0 and _can_still_strike(brain, seen, their_kit)
-    reach = attacks.reach_aloft(their_kit) + kit.half_width + 6
+    reach = attacks.air_reach(their_kit) + kit.half_width + 6
     if brain.will_anti_air:
         special = attacks.special_for(brain, me, kit, Role.ANTI_AIR)
         move = special if special and landing >= 14 else Move.CROUCH_HP.value

@@ -2,7 +2,7 @@
 
 from kumite.engine.pad import UP
 from kumite.games.dojo.cpu import attacks, inputs
-from kumite.games.dojo.cpu.perception import busy_for, dares, expects_habit, with_habit
+from kumite.games.dojo.cpu.perception import busy_for, expects_habit, will_risk, with_habit
 from kumite.games.dojo.cpu.reflexes import HARMLESS_JUMPS
 from kumite.games.dojo.names import Move
 from kumite.games.dojo.sim.fighter import is_attack, is_blocking, is_crouched
@@ -88,7 +88,7 @@ def _counter_habit(
         return
     stops_jumps = habit.box.top > _HEAD_HEIGHT or habit.shot_rise > 0
     stops_jumps |= with_habit(brain, 0, Move.JUMP_FORWARD) > 0
-    if not stops_jumps and _in_jump_range(kit, gap) and dares(brain, Move.JUMP_FORWARD, 30):
+    if not stops_jumps and _in_jump_range(kit, gap) and will_risk(brain, Move.JUMP_FORWARD, 30):
         inputs.jump_in(brain)
     elif not threatened:
         _press_on(brain, me, kit, gap, height)
@@ -150,7 +150,7 @@ def _try_special(brain: Brain, me: Fighter, kit: Kit, gap: int) -> bool:
         percent = 22 if gap > attack.box.far else 5
     else:
         percent = 24 - 3 * brain.level  # a raw reversal or super is a beginner's gamble
-    if not dares(brain, move, percent):
+    if not will_risk(brain, move, percent):
         return False
     far = gap > attack.box.far + 30 and not attack.shoots
     inputs.perform(brain, kit, move, 2 if far else roll(brain.dice, 3))
@@ -160,7 +160,7 @@ def _try_special(brain: Brain, me: Fighter, kit: Kit, gap: int) -> bool:
 @compiled
 def _move_about(brain: Brain, kit: Kit, distance: int, gap: int) -> None:
     dice = brain.dice
-    if _in_jump_range(kit, gap) and dares(brain, Move.JUMP_FORWARD, 12 - brain.level):
+    if _in_jump_range(kit, gap) and will_risk(brain, Move.JUMP_FORWARD, 12 - brain.level):
         inputs.jump_in(brain)
     elif distance > kit.favourite_range + kit.dash_distance and chance(dice, 15):
         inputs.dash(brain)

@@ -56,7 +56,7 @@ def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> 
         address = builder.add(start, builder.mul(pixel, _LONG(depth)))
         return builder.inttoptr(address, ir.VectorType(_BYTE, LANES * depth).as_pointer())
 
-    def lay(target: Any, line: Any) -> None:
+    def blend_lanes(target: Any, line: Any) -> None:
         """Reads and writes all the lanes, and leaves those past the strip as they were."""
         at = builder.mul(line, strip.source_stride)
         colour = builder.load(pointer(strip.colours, at, channels), align=1)
@@ -76,10 +76,10 @@ def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> 
         fits = builder.icmp_signed("<=", builder.add(to, _LONG(LANES)), strip.room)
         with builder.if_else(fits, likely=True) as (in_place, at_the_end):
             with in_place:
-                lay(target, loop.index)
+                blend_lanes(target, loop.index)
             with at_the_end:  # whole lanes would reach past the picture, so work on a copy
                 cgutils.raw_memcpy(builder, spare, target, strip.width, channels)
-                lay(spare, loop.index)
+                blend_lanes(spare, loop.index)
                 cgutils.raw_memcpy(builder, target, spare, strip.width, channels)
 
 

@@ -81,7 +81,7 @@ def is_blocking(move: int) -> bool:
 
 
 @compiled
-def is_reeling(move: int) -> bool:
+def is_in_hit_stun(move: int) -> bool:
     return Move.HIT_STANDING <= move <= Move.HIT_CROUCHING
 
 
@@ -167,7 +167,7 @@ def _finish_move(fighter: Fighter, kit: Kit, clock: int) -> None:
         fighter.was_dizzy = True
         fighter.combo_taken = 0
     else:
-        if is_blocking(move) or is_reeling(move) or move == Move.WAKE_UP:
+        if is_blocking(move) or is_in_hit_stun(move) or move == Move.WAKE_UP:
             fighter.throw_immunity = THROW_IMMUNITY_FRAMES
         if move == Move.DIZZY:
             fighter.stun = 0

@@ -32,17 +32,20 @@ def _seat_drawn(match: Match, turn: int) -> int:
 
 @compiled
 def start_episode(match: Match, rules: FrameTables) -> None:
-    """Draws all that the orders leave open, and starts the first round."""
+    """Draws all that the setup leaves open, and starts the first round."""
     match.stage = 1
     match.winner = NOBODY
     match.scene = roll(match.dice, names.SCENES)
     for turn in range(2):
         seat = _seat_drawn(match, turn)
-        order, fighter = match.orders[seat], match.fighters[seat]
+        config, fighter = match.seats[seat], match.fighters[seat]
         # Every die is rolled whether or not it is needed, so one choice does not move the rest.
-        character, outfit = roll(match.dice, rules.character_count), roll(match.dice, order.outfits)
-        fighter.character = character if order.character == DRAWN else order.character
-        fighter.outfit = outfit if order.outfit == DRAWN else order.outfit
+        character, outfit = (
+            roll(match.dice, rules.character_count),
+            roll(match.dice, config.outfits),
+        )
+        fighter.character = character if config.character == DRAWN else config.character
+        fighter.outfit = outfit if config.outfit == DRAWN else config.outfit
         match.brains[seat].dice.state = roll(match.dice, 1 << 30) << 30 | roll(match.dice, 1 << 30)
     _start_match(match)
 
@@ -86,7 +89,7 @@ def _stand_ready(fighter: Fighter, facing: int, distance: int) -> None:
 
 @compiled
 def _cpu_seat(match: Match) -> int:
-    return 1 if match.orders[1].cpu else 0
+    return 1 if match.seats[1].cpu else 0
 
 
 @compiled

@@ -121,7 +121,7 @@ def _stance(fighter: Fighter, attack: Attack) -> Stance:
         return Stance.FREE
     if fighters.is_blocking(move):
         return Stance.BLOCK_STUN
-    if fighters.is_reeling(move) or move == Move.THROWN:
+    if fighters.is_in_hit_stun(move) or move == Move.THROWN:
         return Stance.HIT_STUN
     if Move.FALLING <= move <= Move.WAKE_UP:
         return Stance.DOWN

@@ -5,7 +5,7 @@ from typing import Annotated
 from kumite.games.dojo.records import Long, Short, record_type
 from kumite.games.dojo.sim.tables import MAX_MOVES
 
-DRAWN = -1  # in a seat's order: leave the choice to the dice
+DRAWN = -1  # in a `SeatConfig`: leave the choice to the dice
 MEMORY_FRAMES = 32  # longer than any CPU's reaction
 PLAN_STEPS = 16
 
@@ -182,7 +182,7 @@ class Match:
     continue_chance: int  # in millionths
     outcome: int  # the flags of the round that was decided last
     dice: Dice
-    orders: Annotated[list[SeatConfig], 2]
+    seats: Annotated[list[SeatConfig], 2]
     fighters: Annotated[list[Fighter], 2]
     brains: Annotated[list[Brain], 2]
 

@@ -5,7 +5,7 @@ from kumite.games.dojo.names import Cue, Move, Spark
 from kumite.games.dojo.sim import damage
 from kumite.games.dojo.sim.boxes import body_box, box_of, on_fighter, overlap
 from kumite.games.dojo.sim.controls import LIGHT_PAIR, sideways, use_press
-from kumite.games.dojo.sim.fighter import begin, is_active, is_blocking, is_reeling, sound
+from kumite.games.dojo.sim.fighter import begin, is_active, is_blocking, is_in_hit_stun, sound
 from kumite.games.dojo.sim.numbers import clamp, toward_zero
 from kumite.games.dojo.sim.state import Match
 from kumite.games.dojo.sim.tables import PIXEL, FrameTables, Guard
@@ -29,7 +29,7 @@ def grab_connects(match: Match, rules: FrameTables, seat: int) -> bool:
         return False
     if victim.y > 0 or victim.in_flight or victim.move == Move.TAKE_OFF:
         return False
-    if victim.throw_immunity or is_blocking(victim.move) or is_reeling(victim.move):
+    if victim.throw_immunity or is_blocking(victim.move) or is_in_hit_stun(victim.move):
         return False
     body = body_box(victim, rules.kits[victim.character])
     return overlap(on_fighter(box_of(attack.box), holder), on_fighter(body, victim))
