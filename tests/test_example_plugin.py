@@ -1,4 +1,4 @@
-"""The example's game works wherever Dojo does. tests/test_install.py installs it with pip."""
+"""The example's game and learner work wherever Kumite's own do. tests/test_install.py uses pip."""
 
 import ast
 import json
@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test
@@ -18,7 +19,10 @@ from typer.testing import CliRunner
 import kumite
 from kumite.cli.main import app
 from kumite.engine.remote.launchers.opening import open_on
-from kumite.errors import EngineError
+from kumite.errors import EngineError, UsageError
+from kumite.training import worker
+from kumite.training.config import TrainingConfig
+from kumite.training.runs import CONFIG, RunState, create_run
 
 pytestmark = pytest.mark.usefixtures("example_plugin")
 SMALL = kumite.EnvironmentSettings(frame_shape=(24, 32, 1), extras=["position", "move"])
@@ -84,6 +88,42 @@ def test_it_is_an_environment_of_each_kind():
 def test_gymnasium_knows_its_id():
     code = "import gymnasium, kumite; print(gymnasium.make('kumite/Footsies-v0').action_space)"
     assert "[9 3]" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def reinforced(**keys):
+    config = {"name": "fox", "game": "footsies", "learner": "reinforce", "ppo": {"envs": 4}}
+    run = create_run(TrainingConfig.checked(config | {"steps": 256} | keys))
+    worker.main(run.folder)
+    assert run.state() is RunState.FINISHED, run.problem()
+    return run
+
+
+def weights_of(run):
+    return np.load(run.checkpoints()[-1] / "reinforce.npy")
+
+
+def test_its_learner_trains_resumes_and_is_started_from():
+    run = reinforced(options={"learning_rate": 0.5})
+    first = weights_of(run)
+    assert first.any() and "mean_return" in run.points()[-1]
+    assert command("match", "fox", "cpu:1", "--game", "footsies", "--json")["frames"] > 100
+
+    frozen = {"learning_rate": 0}
+    (run.folder / CONFIG).write_text(run.config().changed(steps=512, options=frozen).text())
+    worker.main(run.folder)
+    assert int(run.checkpoints()[-1].name) == 512 and (weights_of(run) == first).all()
+    assert (weights_of(reinforced(name="cub", start_from="fox", options=frozen)) == first).all()
+
+
+def test_its_learner_plays_in_a_league_on_dojo():
+    league = {"turn": 256, "matches": 2}
+    run = reinforced(game="dojo", method="league", league=league, steps=768)
+    assert run.payoff().names[:2] == ["start", "main 1"]
+
+
+def test_a_key_that_its_learner_does_not_read_is_refused():
+    with pytest.raises(UsageError, match=r"not read ppo\.clip.*options\.learning_rate"):
+        reinforced(ppo={"clip": 0.1})
 
 
 @pytest.mark.slow

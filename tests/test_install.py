@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -84,3 +85,8 @@ def test_the_example_plugin_installs_with_pip_beside_a_wheel(repository, tmp_pat
     match = ("match", "idle", "cpu:3", "--game", "footsies", "--engine", "process", "--json")
     assert json.loads(run(kumite, *match, folder=tmp_path))["winner"] == 1
     assert "is sound" in run(kumite, "replay", "verify", "1", folder=tmp_path)
+    assert not list(programs.parent.glob("**/site-packages/torch"))
+    run(kumite, "train", repository / "examples" / "plugin" / "train.toml", folder=tmp_path)
+    match = ("match", "fox", "cpu:1", "--game", "footsies", "--count", "40", "--seed", "1")
+    tally = run(kumite, *match, folder=tmp_path).splitlines()[-1]
+    assert int(re.search(r"fox won (\d+)", tally)[1]) >= 20  # `random` wins none
