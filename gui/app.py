@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.desktop.faults import FaultDialog
+from kumite.gui.desktop.errors import FaultDialog
 from kumite.gui.desktop.log import log, logging_to_file, report_of
 from kumite.gui.widgets.task import Task, end_tasks
 from kumite.resources import RESOURCES

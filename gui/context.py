@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from kumite.engine.registry import GameEntry, find_game, games
-from kumite.gui.settings.file import SettingsFile
+from kumite.gui.settings_file import SettingsFile
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.replays.store import Store
 

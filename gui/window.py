@@ -13,11 +13,11 @@ from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.desktop import placement
-from kumite.gui.desktop.faults import Faults
+from kumite.gui.desktop.errors import Faults
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
-from kumite.gui.train.files import is_training_config
+from kumite.gui.train.config_files import is_training_config
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
 from kumite.gui.widgets.task import end_tasks

@@ -138,7 +138,7 @@ def _broadcast(
         playlist = playlist_for(store)
         playlist.title = title or playlist.title
         start_without_window()
-        from kumite.gui.broadcast.artist import QtArtist
+        from kumite.gui.broadcast.renderer import QtArtist
 
         broadcast = Broadcast(store, playlist, destination, chosen, QtArtist(), tell)
         for each in (signal.SIGINT, signal.SIGTERM):

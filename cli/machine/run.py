@@ -77,7 +77,7 @@ def run(
         from kumite.gui.launch import check_system
 
         check_system()
-    viewer = module_command("kumite.gui.engines.watcher") if render else []
+    viewer = module_command("kumite.gui.engines.spectator") if render else []
     raise typer.Exit(run_with_engines(command, engine.casefold(), order, scale, viewer))
 
 

@@ -22,7 +22,9 @@ class Window:
         self.is_open = True
         self._frame_seconds = 1 / spec.frame_rate
         self._next_frame_at = 0.0
-        self._viewer = ChildProcess(module_command("kumite.gui.watch"), grace=_CLOSING_SECONDS)
+        self._viewer = ChildProcess(
+            module_command("kumite.gui.render_window"), grace=_CLOSING_SECONDS
+        )
         described = TypeAdapter(GameSpec).dump_python(spec, mode="json")
         self._send(json.dumps({"spec": described, "names": names}).encode())
 

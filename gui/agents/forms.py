@@ -12,7 +12,7 @@ from kumite.agents.library import adding, library, templates
 from kumite.agents.spec import SpecForm
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form import Form, Work
+from kumite.gui.widgets.form_dialog import Form, Work
 from kumite.gui.widgets.task import Task
 from kumite.system.files import expanded
 

@@ -17,7 +17,7 @@ from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, Se
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import action, button, row
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
-from kumite.gui.widgets.form import Form
+from kumite.gui.widgets.form_dialog import Form
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.agent_check import AgentCheck

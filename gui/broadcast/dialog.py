@@ -14,7 +14,7 @@ from kumite.engine.game import Picture
 from kumite.engine.registry import games
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.broadcast.artist import QtArtist
+from kumite.gui.broadcast.renderer import QtArtist
 from kumite.gui.context import Context
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Hashable, Iterable
 
 from kumite.engine.pad import without_opposites
-from kumite.gui.settings.file import Settings
+from kumite.gui.settings_file import Settings
 
 # A gamepad's left stick always moves, whatever else is bound to the directions.
 STICK_NAMES = ("stickup", "stickdown", "stickleft", "stickright")

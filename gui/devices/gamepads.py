@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from kumite.gui.devices.sdl import sdl2
-from kumite.gui.settings.file import Settings
+from kumite.gui.settings_file import Settings
 
 _FULL_TILT = 32767
 _LET_GO = 0.8  # of the dead zone: a stick that rests on its edge must not chatter

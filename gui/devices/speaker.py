@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from kumite.engine.game import Sound
 from kumite.engine.spec import GameSpec
 from kumite.gui.devices.sdl import sdl2
-from kumite.gui.settings.file import Settings
+from kumite.gui.settings_file import Settings
 
 CUSHION_SECONDS = 0.035  # of silence ahead of the first sound, so that a late frame is no gap
 MAX_LAG_SECONDS = 0.07  # the sound card's clock is not ours: past this, sound is skipped

@@ -12,8 +12,8 @@ from kumite.engine.remote.launchers.choices import DIAMBRA
 from kumite.engine.remote.transport.addresses import is_address
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.engines.survey import Status, Survey
-from kumite.gui.engines.watcher import Watcher
+from kumite.gui.engines.spectator import Watcher
+from kumite.gui.engines.status import Status, Survey
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, column, frame, label, log_view, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from kumite.agents.library import library, package
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form import Form, Work
+from kumite.gui.widgets.form_dialog import Form, Work
 from kumite.gui.widgets.task import Task
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub

@@ -15,8 +15,8 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.menu import Choice, MatchMenu, centre_over, verdict
+from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
-from kumite.gui.viewer.match_view import MatchView
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, column, frame, rename, tool_button
 from kumite.gui.widgets.task import Task, TaskProgress

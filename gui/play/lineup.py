@@ -11,7 +11,7 @@ from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, PROCESS, TITLES
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.gui.context import first_games
-from kumite.gui.settings.file import SeatChoice, Settings
+from kumite.gui.settings_file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 
 CONTINUES = (0, 1, 3, 9)

@@ -17,7 +17,7 @@ from kumite.gui.context import Context
 from kumite.gui.devices.controls import Controls
 from kumite.gui.viewer.console import MOST_LINES
 from kumite.gui.viewer.scene import RecentRows, Scene
-from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.scene_builder import Staging
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
 from kumite.matches.controls import MatchControls as Remote

@@ -11,7 +11,7 @@ from kumite.engine.spec import Character
 from kumite.gui import theme
 from kumite.gui.icons import paint_icon
 from kumite.gui.play.lineup import AgentOption
-from kumite.gui.settings.file import SeatChoice
+from kumite.gui.settings_file import SeatChoice
 from kumite.gui.viewer.move_list import move_line
 from kumite.gui.widgets.basics import (
     STRETCH,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from kumite.gui.devices.speaker import Speaker
 from kumite.gui.viewer.scene import Scene
-from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.scene_builder import Staging
 from kumite.matches.controls import Pacer
 from kumite.replays.playback import Playback
 

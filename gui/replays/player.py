@@ -14,13 +14,13 @@ from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.playback_controller import PlaybackController
 from kumite.gui.studio.bookmarks import Bookmarks
-from kumite.gui.studio.lookout import Lookout, Sight
+from kumite.gui.studio.decision_loader import Lookout, Sight
 from kumite.gui.studio.marks import mark_of_bookmark
+from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.panels import EventsPanel, Place, ReportPanel
 from kumite.gui.studio.review import Review, clock_time, review_of
 from kumite.gui.studio.takeover import TakeoverDialog
 from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
-from kumite.gui.viewer.match_view import MatchView
 from kumite.gui.viewer.scene import Overlay, Scene, offered_overlays
 from kumite.gui.widgets.basics import ShortLabel, action, tool_button
 from kumite.gui.widgets.task import Latest, Task

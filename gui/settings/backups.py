@@ -15,7 +15,7 @@ from kumite.gui.widgets.basics import STRETCH, ShortLabel, button, column, label
 from kumite.gui.widgets.files import ask_for_file, ask_where_to_save
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.task import Latest, Task, TaskProgress
-from kumite.gui.widgets.writing import WritingDialog
+from kumite.gui.widgets.task_dialog import WritingDialog
 from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
 from kumite.replays.backup.saving import back_up

@@ -25,7 +25,7 @@ from kumite.gui.context import Context, Page, first_games
 from kumite.gui.desktop.log import log_path
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings.backups import BackupCard
-from kumite.gui.settings.file import CONTROLS, DIRECTIONS, Settings, rebind
+from kumite.gui.settings_file import CONTROLS, DIRECTIONS, Settings, rebind
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
 from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row, tooltip

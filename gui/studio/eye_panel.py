@@ -16,8 +16,8 @@ from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.studio.sheet import Sheet, SheetLine, heading, note
 from kumite.gui.widgets.basics import button, column, row
+from kumite.gui.widgets.value_list import Sheet, SheetLine, heading, note
 from kumite.replays.analysis.eye import Decision, settings_of
 from kumite.replays.record import MatchHeader
 

@@ -5,8 +5,8 @@ from typing import Any
 from kumite.engine.pad import FIRST_BUTTON_BIT, MOVE_NAMES, move_of
 from kumite.engine.rows import Field, Flag
 from kumite.engine.spec import GameSpec
-from kumite.gui.studio.sheet import Sheet, SheetLine, heading
 from kumite.gui.viewer.scene import Scene
+from kumite.gui.widgets.value_list import Sheet, SheetLine, heading
 
 # Those that explain an exchange come first; the rest follow in the game's order.
 _FIRST = ("pad", "move", "stance", "busy", "health", "points", "combo", "struck", "struck_by")

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from kumite.gui import theme
 from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, sign
 from kumite.gui.studio.review import Review
-from kumite.gui.studio.sheet import Sheet, SheetLine, heading, note
 from kumite.gui.widgets.basics import column, drop_down, select
+from kumite.gui.widgets.value_list import Sheet, SheetLine, heading, note
 from kumite.replays.analysis.events import EventKind
 from kumite.replays.analysis.report import move_title, side_by_side
 

@@ -21,7 +21,7 @@ from kumite.gui.tournaments.columns import (
     fit_figures,
 )
 from kumite.gui.tournaments.grids import ROW_HEIGHT, Bracket, CrossTable
-from kumite.gui.tournaments.runs import Runs
+from kumite.gui.tournaments.running import Runs
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     ShortLabel,

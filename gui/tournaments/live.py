@@ -10,7 +10,7 @@ from kumite.engine.registry import open_game
 from kumite.gui.context import Context
 from kumite.gui.devices.speaker import Speaker
 from kumite.gui.viewer.scene import Overlay, chosen_overlays
-from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.scene_builder import Staging
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, row, tool_button

@@ -9,18 +9,18 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from kumite.gui import theme
-from kumite.gui.achievements.panel import AchievementsPanel
 from kumite.gui.context import Context, Page
-from kumite.gui.publishing.outlets import Outlets
-from kumite.gui.tournaments.boards import Leaderboards
+from kumite.gui.tournaments.achievements import AchievementsPanel
 from kumite.gui.tournaments.detail import TournamentDetail
 from kumite.gui.tournaments.form import AgentPicker, TournamentForm
+from kumite.gui.tournaments.leaderboards import Leaderboards
 from kumite.gui.tournaments.live import LiveMatchView
-from kumite.gui.tournaments.runs import Runs
+from kumite.gui.tournaments.running import Runs
+from kumite.gui.tournaments.sharing import Outlets
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, log_view, row
+from kumite.gui.widgets.confirm_dialog import Question
 from kumite.gui.widgets.files import ask_for_file
-from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.stats.charts import Chart, shortened
-from kumite.gui.train.reading import clock_text, count_text, measure_title
+from kumite.gui.train.snapshot import clock_text, count_text, measure_title
 from kumite.gui.widgets.basics import tooltip
 from kumite.training.runs import Payoff, Point
 

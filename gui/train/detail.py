@@ -14,15 +14,15 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
-from kumite.gui.imitation.correcting import Correcting, corrections_text
-from kumite.gui.train.dialogs import Minutes
+from kumite.gui.train.correct_button import Correcting, corrections_text
+from kumite.gui.train.minutes_box import Minutes
 from kumite.gui.train.panels import FigureCard, Ring, Tabs
-from kumite.gui.train.reading import NOTHING, STATES, Reading, clock_text, count_text, log_tail
+from kumite.gui.train.snapshot import NOTHING, STATES, Reading, clock_text, count_text, log_tail
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row, tool_button
+from kumite.gui.widgets.confirm_dialog import Question
 from kumite.gui.widgets.files import open_on_desktop
-from kumite.gui.widgets.question import Question
 from kumite.gui.widgets.task import Latest, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig

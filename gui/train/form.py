@@ -21,7 +21,7 @@ from kumite.errors import KumiteError, UsageError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
-from kumite.gui.train.dialogs import Minutes
+from kumite.gui.train.minutes_box import Minutes
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     action,

@@ -15,7 +15,7 @@ from kumite.gui.train.charts import smoothed
 from kumite.gui.train.detail import RunDetail
 from kumite.gui.train.form import TrainingForm
 from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
-from kumite.gui.train.reading import STATES, Reading, clock_text
+from kumite.gui.train.snapshot import STATES, Reading, clock_text
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
 from kumite.gui.widgets.files import ask_for_file

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QW
 from kumite.gui import theme
 from kumite.gui.train.charts import Curve, PayoffMap
 from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
-from kumite.gui.train.reading import NOTHING, Reading, count_text, measure_title
+from kumite.gui.train.snapshot import NOTHING, Reading, count_text, measure_title
 from kumite.gui.widgets.basics import (
     STRETCH,
     ShortLabel,

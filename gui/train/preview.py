@@ -14,7 +14,7 @@ from kumite.engine.registry import find_game, open_game
 from kumite.engine.rows import Phase
 from kumite.gui import theme
 from kumite.gui.viewer.scene import Overlay, RecentRows, Scene
-from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.scene_builder import Staging
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.basics import column

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from kumite.engine.game import Picture
 from kumite.gui.viewer.overlays import render_scene, size_around
 from kumite.gui.viewer.scene import Overlay
-from kumite.gui.viewer.staging import Staging
+from kumite.gui.viewer.scene_builder import Staging
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
 from kumite.replays.sharing.exporting import Overlays, Painter

@@ -18,7 +18,7 @@ from kumite.engine.rows import Phase
 from kumite.errors import KumiteError
 from kumite.games.dojo.spec import dojo_spec
 from kumite.gui import launch
-from kumite.gui.watch import read_scenes
+from kumite.gui.render_window import read_scenes
 from kumite.replays.store import Store
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these need X11")
@@ -115,7 +115,7 @@ def test_the_training_viewer_reads_its_feed_and_ends_with_it():
     assert [scene.frame for scene in read_scenes(BytesIO(feed))] == [5, 11]
     assert [scene.seats[1].name for scene in read_scenes(BytesIO(feed[:-1]))] == ["CPU"]
     result = subprocess.run(
-        [sys.executable, "-m", "kumite.gui.watch"],
+        [sys.executable, "-m", "kumite.gui.render_window"],
         input=feed,
         capture_output=True,
         env=os.environ | {"QT_QPA_PLATFORM": "offscreen"},

@@ -220,7 +220,7 @@ class LibraryView(QWidget):
         task.start()
 
     def _learn(self) -> None:
-        from kumite.gui.imitation.dialog import LearnDialog
+        from kumite.gui.replays.learn_dialog import LearnDialog
 
         _open(LearnDialog(self._context, self.table.selected(), self))
 

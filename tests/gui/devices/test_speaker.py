@@ -3,7 +3,7 @@ from support.player import hold_still, tap
 
 from kumite.games.dojo.spec import dojo_spec
 from kumite.gui.devices.speaker import MAX_LAG_SECONDS, Speaker, mix
-from kumite.gui.settings.file import Settings
+from kumite.gui.settings_file import Settings
 from kumite.matches.request import MatchRequest
 
 SPEC = dojo_spec()

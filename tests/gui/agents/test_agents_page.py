@@ -29,7 +29,7 @@ from kumite.system.containers.images import engine_image
 CONTROL = Qt.KeyboardModifier.ControlModifier
 LONG_MS = 600_000
 TEMPLATES = RESOURCES / "templates"
-BOXER = Path(__file__).parents[2] / "examples" / "bots" / "boxer.py"
+BOXER = Path(__file__).parents[3] / "examples" / "bots" / "boxer.py"
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QPushButton
 
 from kumite.gui.context import Context
-from kumite.gui.train.reading import Reading, count_text
+from kumite.gui.train.snapshot import Reading, count_text
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, tooltip
 from kumite.gui.widgets.task import Task

@@ -10,7 +10,7 @@ from kumite.gui.widgets.basics import action, button
 
 if TYPE_CHECKING:
     from kumite.gui.broadcast.dialog import BroadcastDialog
-    from kumite.gui.publishing.dialog import PublishDialog
+    from kumite.gui.tournaments.export_dialog import PublishDialog
     from kumite.matches.tournaments.state import Tournament
 
 
@@ -27,7 +27,7 @@ class Outlets:
         action(detail, "Export", "Ctrl+E", self.export_open)
 
     def export(self, tournament: "Tournament | None" = None) -> "PublishDialog":
-        from kumite.gui.publishing.dialog import PublishDialog
+        from kumite.gui.tournaments.export_dialog import PublishDialog
 
         dialog = PublishDialog(self._context, tournament, self._page)
         dialog.finished.connect(dialog.deleteLater)

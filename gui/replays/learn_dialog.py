@@ -9,7 +9,7 @@ from kumite.errors import KumiteError
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
 from kumite.gui.widgets.task import Task
-from kumite.gui.widgets.writing import WritingDialog
+from kumite.gui.widgets.task_dialog import WritingDialog
 from kumite.replays.record import MatchRecord
 from kumite.system.extras import missing_extra
 from kumite.system.words import counted

@@ -11,9 +11,9 @@ from support import require
 
 from kumite.agents.library import library
 from kumite.gui.desktop.quitting import QuitDialog
-from kumite.gui.train.dialogs import Minutes
-from kumite.gui.train.reading import clock_text, count_text
-from kumite.gui.widgets.question import Question
+from kumite.gui.train.minutes_box import Minutes
+from kumite.gui.train.snapshot import clock_text, count_text
+from kumite.gui.widgets.confirm_dialog import Question
 from kumite.training.checkpoints import CONFIG
 from kumite.training.runs import Run, RunState, all_runs, runs_folder
 

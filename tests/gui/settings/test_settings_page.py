@@ -5,8 +5,8 @@ import pytest
 from support.player import begin, click, hold_still, next_frame, settle, tap
 
 from kumite.engine import pad
-from kumite.gui.settings.file import Settings, SettingsFile
 from kumite.gui.settings.page import Slot
+from kumite.gui.settings_file import Settings, SettingsFile
 
 
 @pytest.fixture
@@ -54,7 +54,9 @@ def test_a_newer_file_is_used_and_never_written(path):
 
 
 def test_the_first_versions_file_still_reads(path):
-    path.write_bytes(sample := (Path(__file__).parent / "formats" / "settings-1.json").read_bytes())
+    path.write_bytes(
+        sample := (Path(__file__).parents[1] / "formats" / "settings-1.json").read_bytes()
+    )
     file = SettingsFile()
     assert (file.problem, file.values.model_extra) == ("", {})
     assert file.values.model_dump(mode="json").items() >= json.loads(sample).items()

@@ -10,7 +10,7 @@ from support.player import WAIT_MS, click, press, release, skip_intro, tap
 from support.playing import play
 
 from kumite.engine.pad import DOWN, RIGHT, button
-from kumite.gui.imitation.dialog import LearnDialog
+from kumite.gui.replays.learn_dialog import LearnDialog
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import RunState
 

@@ -8,7 +8,7 @@ from support.playing import play as play_match
 from support.styles import negative_model
 
 from kumite.engine.style import Style
-from kumite.gui.settings.file import SettingsFile
+from kumite.gui.settings_file import SettingsFile
 
 
 def middle(viewer):

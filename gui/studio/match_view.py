@@ -19,7 +19,7 @@ from kumite.gui.viewer.scene import (
     chosen_overlays,
     offered_overlays,
 )
-from kumite.gui.viewer.styling import StyleFilter
+from kumite.gui.viewer.style_filter import StyleFilter
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (

@@ -13,7 +13,7 @@ from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
-from kumite.gui.engines.watcher import Watcher
+from kumite.gui.engines.spectator import Watcher
 from kumite.gui.widgets.task import end_tasks
 from kumite.replays.record import Ending
 from kumite.system.containers.daemon import docker_client

@@ -7,7 +7,7 @@ from support.playing import write_script
 from support.tournaments import run, store_result
 
 from kumite.gui import theme
-from kumite.gui.widgets.question import Question
+from kumite.gui.widgets.confirm_dialog import Question
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store

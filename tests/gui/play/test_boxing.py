@@ -21,7 +21,7 @@ from kumite.engine import pad
 from kumite.replays.record import Ending
 from kumite.replays.verify import verify
 
-BOXER = str(Path(__file__).parents[2] / "examples" / "bots" / "boxer.py")
+BOXER = str(Path(__file__).parents[3] / "examples" / "bots" / "boxer.py")
 
 
 def looks(scene):

@@ -1,1 +1,0 @@
-"""Achievements in the window."""
