@@ -161,7 +161,7 @@ def seeking(window, match_id, seeks=200):
     player.pin_overlays(set(Overlay))
     page.open_replay(match_id, frame=1)
     wait(60, player.viewer.painted)
-    for target in random.sample(range(2, player.projector.last), seeks):
+    for target in random.sample(range(2, player.controller.last), seeks):
         wait(0.02)
         start = time.perf_counter()
         player.seek(target)

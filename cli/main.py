@@ -97,7 +97,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
         if arguments[:1] == ["run"]:
-            arguments = ["run", *run.in_our_form(arguments[1:])]
+            arguments = ["run", *run.translate_flags(arguments[1:])]
         app(arguments, prog_name="kumite")
     except KumiteError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -33,7 +33,7 @@ def path_option(metavar: str, about: str) -> Any:
     return typer.Option(metavar=metavar, help=about, parser=expanded)
 
 
-def refuse_idle(flags: Mapping[str, object], when: str) -> None:
+def refuse_ignored(flags: Mapping[str, object], when: str) -> None:
     """`flags` has the value of each flag that has no effect `when`, as in "with --list"."""
     given = [flag for flag, value in flags.items() if value is not None and value is not False]
     if given:

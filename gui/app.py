@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.desktop.errors import FaultDialog
+from kumite.gui.desktop.errors import ErrorDialog
 from kumite.gui.desktop.log import log, logging_to_file, report_of
 from kumite.gui.widgets.task import Task, end_tasks
 from kumite.resources import RESOURCES
@@ -50,7 +50,7 @@ def application() -> QApplication:
     return app
 
 
-class _DesktopFiles(QObject):
+class _FileOpenFilter(QObject):
     """macOS sends a double-clicked file to the running app, not on its command line."""
 
     def __init__(self, window: "MainWindow") -> None:
@@ -74,7 +74,7 @@ def run(
     app = application()
     with logging_to_file():
         window = MainWindow()
-        _adopt(window)
+        _prepare(window)
         heard: list[int] = []
 
         def quit_on(number: int, _: object) -> None:  # runs at the next of the window's timers
@@ -84,7 +84,7 @@ def run(
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, quit_on)
         Task(lambda _: clear_all_leftovers()).start()
-        with window.faults.listening():
+        with window.errors.listening():
             window.show_as_before(with_page=not (watch or files))
             if watch:
                 window.open_page("Play").play_in_turn(watch, on_result)
@@ -94,7 +94,7 @@ def run(
             code = app.exec() or int(bool(watch) and window.open_page("Play").queue_failed)
         while window.to_restore is not None:
             window = restored_window(window)
-            with window.faults.listening():
+            with window.errors.listening():
                 code = app.exec()
     code = 128 + heard[0] if heard else code
     if not end_tasks(0):  # a compile cannot be interrupted, and would crash Python's shutdown
@@ -119,7 +119,7 @@ def restored_window(closed: "MainWindow") -> "MainWindow":
             problem = f"The backup was not restored. {error}"
     closed.deleteLater()
     window = MainWindow()
-    _adopt(window)
+    _prepare(window)
     window.show_as_before(with_page=False)
     card = window.open_page("Settings").backups
     card.notice.tell(news)
@@ -131,13 +131,13 @@ def restored_window(closed: "MainWindow") -> "MainWindow":
     return window
 
 
-def _adopt(window: "MainWindow") -> None:
+def _prepare(window: "MainWindow") -> None:
     window.asks_before_quitting = True
     if sys.platform == "darwin":
-        application().installEventFilter(_DesktopFiles(window))
+        application().installEventFilter(_FileOpenFilter(window))
 
 
 def show_failed_start(error: Exception) -> None:
     application()
     cause = str(error) if isinstance(error, KumiteError) else "Copy this report to have it fixed."
-    FaultDialog(None, report_of(error), f"Kumite could not start. {cause}").exec()
+    ErrorDialog(None, report_of(error), f"Kumite could not start. {cause}").exec()

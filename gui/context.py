@@ -120,7 +120,7 @@ class Page(QWidget):
         shown = self.findChildren(TaskProgress)
         return "\n".join(progress.stage() for progress in shown if not progress.isHidden())
 
-    def hold(self) -> None:
+    def pause(self) -> None:
         """A dialog has come up: pause what runs in real time, and save it."""
 
     def shut_down(self) -> None:

@@ -13,7 +13,7 @@ from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.desktop import placement
-from kumite.gui.desktop.errors import Faults
+from kumite.gui.desktop.errors import ErrorReporter
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
@@ -62,7 +62,7 @@ class MainWindow(QWidget):
         self.setAcceptDrops(True)
         self.context = Context(self)
         self.banner = Banner(edge_to_edge=True)
-        self.faults = Faults(self)
+        self.errors = ErrorReporter(self)
         self.asks_before_quitting = False  # the app switches it on
         self.to_restore: UnpackedBackup | None = None  # once the window has closed
         self._pages: dict[str, Page] = {}
@@ -73,8 +73,8 @@ class MainWindow(QWidget):
         action(self, "Full screen", "F11", self.toggle_full_screen)
         action(self, "Quit", "Ctrl+Q", self.close)
         action(self, "Welcome", "F1", self.show_welcome)
-        self.faults.explained.connect(self.banner.report)
-        self.faults.happened.connect(self._hold_work)
+        self.errors.explained.connect(self.banner.report)
+        self.errors.happened.connect(self._pause_pages)
         self.context.problem.connect(self.banner.report)
         self.context.page_wanted.connect(self.open_page)
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
@@ -186,7 +186,7 @@ class MainWindow(QWidget):
         work = self._work_in_progress()
         if work and self.asks_before_quitting:
             event.ignore()
-            self._hold_work()
+            self._pause_pages()
             question = QuitDialog(self, work)
             question.accepted.connect(self.quit_now, Qt.ConnectionType.QueuedConnection)
             question.open()
@@ -207,7 +207,7 @@ class MainWindow(QWidget):
     def _ask_to_restore(self, path: Path) -> None:
         from kumite.gui.settings.backups import RestoreDialog
 
-        self._hold_work()
+        self._pause_pages()
         question = RestoreDialog(self, path, self._work_in_progress())
         question.unpacked.connect(self._close_to_restore, Qt.ConnectionType.QueuedConnection)
         question.open()
@@ -216,9 +216,9 @@ class MainWindow(QWidget):
         self.to_restore = backup
         self.quit_now()
 
-    def _hold_work(self) -> None:
+    def _pause_pages(self) -> None:
         for page in self._pages.values():
-            page.hold()
+            page.pause()
 
     def _side_bar_has_focus(self) -> bool:
         focus = self.focusWidget()

@@ -138,9 +138,9 @@ def _broadcast(
         playlist = playlist_for(store)
         playlist.title = title or playlist.title
         start_without_window()
-        from kumite.gui.broadcast.renderer import QtArtist
+        from kumite.gui.broadcast.renderer import QtRenderer
 
-        broadcast = Broadcast(store, playlist, destination, chosen, QtArtist(), tell)
+        broadcast = Broadcast(store, playlist, destination, chosen, QtRenderer(), tell)
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, stop)
         broadcast.run()

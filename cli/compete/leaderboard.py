@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kumite.cli.options import JsonFlag, refuse_idle
+from kumite.cli.options import JsonFlag, refuse_ignored
 from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError, unknown
 
@@ -55,7 +55,7 @@ def leaderboard(
     if owners + arcade + history > 1:
         raise UsageError("Choose one of --owners, --arcade and --history.")
     if history:
-        refuse_idle({"--expand": expand}, "with --history")
+        refuse_ignored({"--expand": expand}, "with --history")
     wanted = parsed(conditions) | ({"delay": str(delay)} if delay else {})
     if game == _ALL and (arcade or history or rules or wanted):
         raise UsageError(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import path_argument, refuse_idle
+from kumite.cli.options import path_argument, refuse_ignored
 from kumite.cli.output import progress_bar
 from kumite.errors import KumiteError, UsageError
 
@@ -44,11 +44,11 @@ def export(
     tournament = int(which) if which.isdecimal() else None
     wanted = Publication(path, tournament, title)
     if path.suffix.casefold() == ".csv":
-        refuse_idle({"--title": title or None}, "on a CSV file")
+        refuse_ignored({"--title": title or None}, "on a CSV file")
     else:
-        refuse_idle({"--table": table}, "except on a CSV file")
+        refuse_ignored({"--table": table}, "except on a CSV file")
     if not wanted.is_site:
-        refuse_idle({"--videos": videos}, "except on a site")
+        refuse_ignored({"--videos": videos}, "except on a site")
     if table is not None:
         wanted = replace(wanted, table=table.casefold())
     if videos is not None:

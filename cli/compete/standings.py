@@ -47,7 +47,7 @@ def start(
         return _play(store, tournament_id, lambda: nullcontext(executor), as_json)
 
 
-def play_on(
+def resume_tournament(
     store: Store, tournament_id: int, jobs: int | None, ray: str | None, as_json: bool
 ) -> int:
     return _play(store, tournament_id, lambda: open_executor(jobs, ray), as_json)

@@ -47,7 +47,7 @@ def resume(
     as_json: JsonFlag = False,
 ) -> None:
     """Play what is missing from a tournament that was paused or cut off, or has a new entrant."""
-    from kumite.cli.compete.standings import play_on
+    from kumite.cli.compete.standings import resume_tournament
     from kumite.matches.tournaments.registration import add_entrants
     from kumite.matches.tournaments.rules import TournamentEntry
     from kumite.replays.store import Store
@@ -57,7 +57,7 @@ def resume(
             entries = [TournamentEntry.checked(agent=agent) for agent in add]
             with progress_bar() as progress:
                 add_entrants(store, tournament_id, entries, progress)
-        raise typer.Exit(play_on(store, tournament_id, jobs, ray, as_json))
+        raise typer.Exit(resume_tournament(store, tournament_id, jobs, ray, as_json))
 
 
 @app.command("list")

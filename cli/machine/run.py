@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import StandInFlag, refuse_idle
+from kumite.cli.options import StandInFlag, refuse_ignored
 from kumite.errors import UsageError
 from kumite.system.files import expanded
 from kumite.system.processes import module_command
@@ -70,7 +70,7 @@ def run(
     from kumite.engine.remote.launchers.run_command import run_with_engines
 
     if engine.casefold() == "diambra":
-        refuse_idle({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")
+        refuse_ignored({"--stand-in": stand_in, "-g": render}, "with DIAMBRA's engine")
     purpose = f"kumite run {Path(command[-1]).name}"
     order = EngineConfig(purpose, "", _rom_folders(roms), stand_in, real_time)
     if render:
@@ -89,7 +89,7 @@ def _rom_folders(given: str | None) -> tuple[Path, ...]:
     return (folder,) if folder.is_dir() else ()
 
 
-def in_our_form(arguments: list[str]) -> list[str]:
+def translate_flags(arguments: list[str]) -> list[str]:
     """Reads flags as DIAMBRA's command does (`-s=4`, `-g=false`), and drops those of its flags
     that ask for what is always so here.
     """

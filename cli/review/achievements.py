@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import JsonFlag, refuse_idle
+from kumite.cli.options import JsonFlag, refuse_ignored
 from kumite.cli.output import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def achievements(
 ) -> None:
     """Show who has earned which achievement, with the match and frame of the first time."""
     if rules:
-        refuse_idle({"AGENT": agent, "--game": game}, "with --list")
+        refuse_ignored({"AGENT": agent, "--game": game}, "with --list")
         _list_rules(as_json)
         return
     found = _awards(agent, game)

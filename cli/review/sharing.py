@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.options import JsonFlag, ReplayId, path_argument, refuse_idle
+from kumite.cli.options import JsonFlag, ReplayId, path_argument, refuse_ignored
 from kumite.cli.output import match_json, print_json, progress_bar
 from kumite.errors import KumiteError, UsageError
 
@@ -42,13 +42,13 @@ def export(
 
     form = exporting.ExportFormat.of(file)
     if form is exporting.ExportFormat.KUMITE:
-        refuse_idle(
+        refuse_ignored(
             {"--no-overlays": bare, "--boxes": boxes, "--scale": scale}, "on a .kumite file"
         )
     with Store() as store:
         replay = store.replay(match_id)
         if not (spec := replay.header.spec).can(Capability.HITBOXES):
-            refuse_idle({"--boxes": boxes}, f"in {spec.title}, whose hit boxes are not known")
+            refuse_ignored({"--boxes": boxes}, f"in {spec.title}, whose hit boxes are not known")
         chosen = None if frames is None else _range(frames, len(replay))
         if form is exporting.ExportFormat.PNG and chosen is None:
             chosen = range(len(replay) - 1, len(replay))

@@ -25,7 +25,7 @@ def _breakable(text: str) -> str:
     )
 
 
-class Details(QFrame):
+class AgentDetails(QFrame):
     def __init__(self, buttons: QGridLayout) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -54,8 +54,8 @@ class Details(QFrame):
     def facts(self) -> dict[str, str]:
         return {key: value.text().replace("\u200b", "") for key, value in self._values.items()}
 
-    def show_agent(self, agent: AgentListing, news: Sequence[tuple[str, str]]) -> None:
-        """`news` is what the last test, build or export found."""
+    def show_agent(self, agent: AgentListing, findings: Sequence[tuple[str, str]]) -> None:
+        """`findings` is what the last test, build or export found."""
         self.name.setText(_breakable(agent.name))
         self.about.setText(_breakable(agent.description))
         self.about.setVisible(bool(agent.description))
@@ -73,10 +73,10 @@ class Details(QFrame):
         ]
         empty(self._facts)
         self._values = {}
-        for place, (heading, text) in enumerate(fact for fact in (*news, *own) if fact[1]):
+        for place, (heading, text) in enumerate(fact for fact in (*findings, *own) if fact[1]):
             self._values[heading] = value = label(_breakable(text), wrap=True)
             if ink := {"Result": theme.GOOD, "Problem": theme.DANGER}.get(heading):
-                failed = any(heading == "Problem" for heading, _ in news)
+                failed = any(heading == "Problem" for heading, _ in findings)
                 value.setStyleSheet(f"color: {theme.DANGER if failed else ink}")
             self._facts.addWidget(label(heading, "muted"), place, 0, Qt.AlignmentFlag.AlignTop)
             self._facts.addWidget(value, place, 1)

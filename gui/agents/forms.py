@@ -12,12 +12,12 @@ from kumite.agents.library import adding, library, templates
 from kumite.agents.spec import SpecForm
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form_dialog import Form, Work
+from kumite.gui.widgets.form_dialog import FormDialog, Work
 from kumite.gui.widgets.task import Task
 from kumite.system.files import expanded
 
 
-class AddForm(Form):
+class AddForm(FormDialog):
     def __init__(self, parent: QWidget, spec: str = "") -> None:
         advice = (
             "A script, an ONNX policy, a Stable-Baselines3 .zip, a folder, an image, an exported "
@@ -83,7 +83,7 @@ def _local_images(task: Task) -> list[str]:
     return local_images()
 
 
-class NewForm(Form):
+class NewForm(FormDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "New agent", "Create", "No file is ever overwritten.")
         self.folder: QLineEdit = self.add_field(
@@ -108,7 +108,7 @@ class NewForm(Form):
         return create
 
 
-class RenameForm(Form):
+class RenameForm(FormDialog):
     def __init__(self, parent: QWidget, entry: library.LibraryEntry) -> None:
         super().__init__(parent, "Rename", "Rename", "It keeps its record.")
         self._entry = entry
@@ -121,7 +121,7 @@ class RenameForm(Form):
         return lambda _: library.rename(self._entry, name)
 
 
-class RemoveForm(Form):
+class RemoveForm(FormDialog):
     def __init__(self, parent: QWidget, entry: library.LibraryEntry) -> None:
         advice = f"{entry.name} leaves the library. Its files, its image and its matches stay."
         super().__init__(parent, "Remove this agent?", "Remove", advice)
@@ -131,7 +131,7 @@ class RemoveForm(Form):
         return lambda _: adding.remove(self._entry)
 
 
-class SetUpForm(Form):
+class SetUpForm(FormDialog):
     """Asks for an agent's secrets, and for consent to its downloads."""
 
     def __init__(self, parent: QWidget, source: AgentSource) -> None:

@@ -12,12 +12,12 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import secret_names
 from kumite.agents.library import adding, library, package
 from kumite.gui import theme
-from kumite.gui.agents.details import KIND_TITLES, Details
+from kumite.gui.agents.details import KIND_TITLES, AgentDetails
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import action, button, row
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
-from kumite.gui.widgets.form_dialog import Form
+from kumite.gui.widgets.form_dialog import FormDialog
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.agent_check import AgentCheck
@@ -32,7 +32,7 @@ _COLUMNS = (
     Column("Version", lambda agent: agent.version[:8], 96, theme.MUTED),
     Column("W-D-L", lambda agent: agent.record_text, 110),
 )
-_News = list[tuple[str, str]]
+_Findings = list[tuple[str, str]]
 
 
 def _words(agent: AgentListing) -> str:
@@ -48,8 +48,8 @@ class AgentLibraryView(QWidget):
         self._context = context
         self._wanted = ""  # the name to choose once the list has loaded
         self._job: Task | None = None
-        self._news: tuple[str, _News] = ("", [])  # of the agent of this name
-        self.form: Form | None = None
+        self._findings: tuple[str, _Findings] = ("", [])  # of the agent of this name
+        self.form: FormDialog | None = None
         nothing = EmptyState("robot", "No agents", "Add a file or an image, or drop one here.")
         fetch = from_list(lambda: roster(context.store()), _words)
         self.table = SearchTable(_COLUMNS, fetch, nothing, "Search agents")
@@ -73,7 +73,7 @@ class AgentLibraryView(QWidget):
         )
         for place, command in enumerate(commands):
             grid.addWidget(self._button(*command), *divmod(place, 3))
-        self.details = Details(grid)
+        self.details = AgentDetails(grid)
         self._logged.connect(self.details.add_line)
         self.setLayout(row(self.table, self.details))
         self.setFocusProxy(self.table.view)
@@ -86,11 +86,11 @@ class AgentLibraryView(QWidget):
     def reload(self, *_: object) -> None:
         self.table.reload()
 
-    def add(self, spec: str = "") -> Form:
-        return self._open(AddForm(self, spec), self._welcome)
+    def add(self, spec: str = "") -> FormDialog:
+        return self._open(AddForm(self, spec), self._show_added)
 
     def new(self) -> None:
-        self._open(NewForm(self), self._welcome)
+        self._open(NewForm(self), self._show_added)
 
     def rename(self) -> None:
         self._open(RenameForm(self, self._entry()), self._choose)
@@ -110,7 +110,7 @@ class AgentLibraryView(QWidget):
     def test(self) -> None:
         name = self.table.current().name
 
-        def work(task: Task) -> _News:
+        def work(task: Task) -> _Findings:
             found = AgentCheck(name, progress=task.report).run()
             for line in found.printed:
                 self._logged.emit(line)
@@ -121,7 +121,7 @@ class AgentLibraryView(QWidget):
     def build(self) -> None:
         entry = self._entry()
 
-        def work(task: Task) -> _News:
+        def work(task: Task) -> _Findings:
             from kumite.agents.copies.building import build_entry
 
             def report(line: str, done: float) -> None:
@@ -158,13 +158,13 @@ class AgentLibraryView(QWidget):
         entry: library.LibraryEntry = self.table.current().entry
         return entry
 
-    def _open(self, form: Form, on_success: Callable[..., object]) -> Form:
+    def _open(self, form: FormDialog, on_success: Callable[..., object]) -> FormDialog:
         self.form = form
         form.succeeded.connect(on_success)
         form.open()
         return form
 
-    def _welcome(self, entry: library.LibraryEntry) -> None:
+    def _show_added(self, entry: library.LibraryEntry) -> None:
         self._choose(entry)
         if entry.source and _needs_setting_up(entry.source):
             self._open(SetUpForm(self, entry.source), self.reload)
@@ -179,20 +179,20 @@ class AgentLibraryView(QWidget):
             self.details.show_log([f"The removed agent's files are in {folder}"])
         self.reload()
 
-    def _run(self, work: Callable[[Task], _News], stage: str) -> None:
+    def _run(self, work: Callable[[Task], _Findings], stage: str) -> None:
         name = self.table.current().name
-        self._news = (name, [])
+        self._findings = (name, [])
         self.details.banner.clear()
         self.details.show_log([])
         self._job = job = Task(work)
-        job.succeeded.connect(self._take_news)
+        job.succeeded.connect(self._take_findings)
         job.failed.connect(self.details.banner.report)
         job.ended.connect(self._end_job)
         self.details.progress.follow(job.start(), stage)
         self._show_choice()
 
-    def _take_news(self, news: _News) -> None:
-        self._news = (self._news[0], news)
+    def _take_findings(self, findings: _Findings) -> None:
+        self._findings = (self._findings[0], findings)
 
     def _end_job(self) -> None:
         self._job = None
@@ -226,9 +226,11 @@ class AgentLibraryView(QWidget):
         for text, enabled in allowed.items():
             self.buttons[text].setEnabled(enabled)
         if agent is not None:
-            self.details.show_agent(agent, self._news[1] if self._news[0] == agent.name else [])
-            if self._news[0] not in ("", agent.name) and not self.busy:
-                self._news = ("", [])
+            self.details.show_agent(
+                agent, self._findings[1] if self._findings[0] == agent.name else []
+            )
+            if self._findings[0] not in ("", agent.name) and not self.busy:
+                self._findings = ("", [])
                 self.details.banner.clear()
                 self.details.show_log([])
 

@@ -14,7 +14,7 @@ from kumite.engine.game import Picture
 from kumite.engine.registry import games
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.broadcast.renderer import QtArtist
+from kumite.gui.broadcast.renderer import QtRenderer
 from kumite.gui.context import Context
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
@@ -185,7 +185,7 @@ class BroadcastDialog(QDialog):
                 warm_up(game.spec, task)
             playlist = TournamentPlaylist(store, tournament_id)
             playlist.title = title or playlist.title
-            broadcast = Broadcast(store, playlist, target, quality, QtArtist(), tell, self._see)
+            broadcast = Broadcast(store, playlist, target, quality, QtRenderer(), tell, self._see)
             self._broadcast = broadcast
             task.check()
             broadcast.run()

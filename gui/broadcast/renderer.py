@@ -21,7 +21,7 @@ _MOST_LINES, _LINE = 8, 50
 _LEFT, _CENTRE, _RIGHT = 0.0, 0.5, 1.0
 
 
-class QtArtist:
+class QtRenderer:
     def fight(self, playback: Playback, size: tuple[int, int]) -> Painter:
         return painter_at(playback, QSize(*size), DEFAULT_OVERLAYS)
 

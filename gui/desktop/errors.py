@@ -23,7 +23,7 @@ _ADVICE = (
 )
 
 
-class FaultDialog(QDialog):
+class ErrorDialog(QDialog):
     def __init__(self, parent: QWidget | None, report: str, advice: str = _ADVICE) -> None:
         super().__init__(parent)
         self.setWindowTitle("Something went wrong")
@@ -43,7 +43,7 @@ class FaultDialog(QDialog):
         self.copy_button.setText("Copied")
 
 
-class Faults(QObject):
+class ErrorReporter(QObject):
     """Hears of unexpected errors on any thread, and shows each one once."""
 
     happened = Signal()
@@ -52,7 +52,7 @@ class Faults(QObject):
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
-        self.dialog: FaultDialog | None = None
+        self.dialog: ErrorDialog | None = None
         self._window = window
         self._seen: set[tuple[object, ...]] = set()
         self._reported.connect(self._show, Qt.ConnectionType.QueuedConnection)
@@ -62,11 +62,11 @@ class Faults(QObject):
         hooks = sys.excepthook, threading.excepthook
         sys.excepthook = lambda _kind, error, _trace: self._take(error)
         threading.excepthook = lambda failure: self._take(failure.exc_value)
-        log.addFilter(self._is_news)
+        log.addFilter(self._is_new)
         try:
             yield
         finally:
-            log.removeFilter(self._is_news)
+            log.removeFilter(self._is_new)
             sys.excepthook, threading.excepthook = hooks
 
     def _take(self, error: BaseException | None) -> None:
@@ -75,7 +75,7 @@ class Faults(QObject):
         elif not isinstance(error, SystemExit):
             log.error("Unexpected error", exc_info=error)
 
-    def _is_news(self, record: logging.LogRecord) -> bool:
+    def _is_new(self, record: logging.LogRecord) -> bool:
         """A fault in painting comes with every frame, and must not fill the screen or the disk."""
         error = record.exc_info[1] if record.exc_info else None
         if error is None or record.levelno < logging.ERROR:
@@ -92,7 +92,7 @@ class Faults(QObject):
         if self.dialog is not None:
             self.dialog.report.appendPlainText(report)
         elif self._window.isVisible():
-            self.dialog = FaultDialog(self._window, report)
+            self.dialog = ErrorDialog(self._window, report)
             self.dialog.finished.connect(self._forget_dialog)
             self.dialog.open()
         self.happened.emit()

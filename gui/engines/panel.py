@@ -12,8 +12,8 @@ from kumite.engine.remote.launchers.choices import DIAMBRA
 from kumite.engine.remote.transport.addresses import is_address
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.engines.spectator import Watcher
-from kumite.gui.engines.status import Status, Survey
+from kumite.gui.engines.spectator import SpectatorWindow
+from kumite.gui.engines.status import EngineMonitor, EngineStatus
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, column, frame, label, log_view, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
@@ -33,7 +33,7 @@ _COLUMNS = (
 )
 
 
-def _words(status: Status) -> str:
+def _words(status: EngineStatus) -> str:
     return f"{status.engine.address} {status.place} {status.engine.purpose} {status.state}"
 
 
@@ -45,8 +45,8 @@ class EnginesPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
-        self._survey = Survey()
-        self._survey.attached = [*map(_remote, filter(is_address, context.settings.engines))]
+        self._monitor = EngineMonitor()
+        self._monitor.attached = [*map(_remote, filter(is_address, context.settings.engines))]
         self._build_log: deque[str] = deque(maxlen=_BUILD_LINES)
         self._shows_build = False
         self._logged.connect(self._show_choice)
@@ -54,7 +54,7 @@ class EnginesPanel(QWidget):
         advice = "Engines show here while a match or “kumite run” uses them. Attach adds any other."
         nothing = EmptyState("layers", "No engine is running", advice)
         self.table = SearchTable(
-            _COLUMNS, from_list(self._survey.statuses, _words), nothing, "Search engines"
+            _COLUMNS, from_list(self._monitor.statuses, _words), nothing, "Search engines"
         )
         self.table.opened.connect(self.watch)
         self.table.loaded.connect(self._show_choice)
@@ -93,22 +93,22 @@ class EnginesPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.table.reload()
-        self._look_for_image()
+        self._check_image()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
 
     def shut_down(self) -> None:
         self._timer.stop()
-        for watcher in self.findChildren(Watcher):
-            watcher.close()
+        for spectator in self.findChildren(SpectatorWindow):
+            spectator.close()
 
     def work_in_progress(self) -> str:
         return "" if self.build_button.isEnabled() else "The engine's image is being built."
 
     def watch(self, *_: object) -> None:
         if self.watch_button.isEnabled():
-            Watcher(self.table.current().engine.address, self).show()
+            SpectatorWindow(self.table.current().engine.address, self).show()
 
     def attach(self) -> None:
         """Watches an engine that is not this machine's, and offers it on the Play page."""
@@ -119,7 +119,7 @@ class EnginesPanel(QWidget):
         self.banner.clear()
         self.address.clear()
         self._remember([*dict.fromkeys([address, *self._context.settings.engines])])
-        Watcher(address, self).show()
+        SpectatorWindow(address, self).show()
 
     def forget(self) -> None:
         if status := self.table.current():
@@ -158,9 +158,9 @@ class EnginesPanel(QWidget):
 
     def _end_build(self) -> None:
         self.build_button.setEnabled(True)
-        self._look_for_image()
+        self._check_image()
 
-    def _look_for_image(self) -> None:
+    def _check_image(self) -> None:
         task = Task(lambda _: image_state())
         task.succeeded.connect(lambda state: self.image_note.setText(" ".join(state[:2])))
         task.failed.connect(self.image_note.setText)
@@ -169,7 +169,7 @@ class EnginesPanel(QWidget):
     def _remember(self, addresses: list[str]) -> None:
         self._context.settings.engines = addresses[:_MOST_ATTACHED]
         self._context.save_settings()
-        self._survey.attached = [_remote(address) for address in addresses[:_MOST_ATTACHED]]
+        self._monitor.attached = [_remote(address) for address in addresses[:_MOST_ATTACHED]]
         self.table.reload()
 
     def _leave_build_log(self) -> None:
@@ -177,7 +177,7 @@ class EnginesPanel(QWidget):
         self._show_choice()
 
     def _show_choice(self, *_: object) -> None:
-        status: Status | None = self.table.current()
+        status: EngineStatus | None = self.table.current()
         self.watch_button.setEnabled(status is not None and status.engine.kind != DIAMBRA)
         self.stop_button.setEnabled(status is not None)
         self.forget_button.setVisible(status is not None and not status.engine.kind)

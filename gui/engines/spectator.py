@@ -22,7 +22,7 @@ from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.task import Task, end_tasks
 
 
-class Watcher(QWidget):
+class SpectatorWindow(QWidget):
     def __init__(self, address: str, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self._link = Link(address)
@@ -57,15 +57,17 @@ class Watcher(QWidget):
         with suppress(ValueError, RuntimeError):
             self._link.reach(REACH_SECONDS, task.check)
             frame = 0
-            for sight in watch(self._link):
+            for update in watch(self._link):
                 task.check()
-                if sight.spec:
-                    spec = codec.spec_from_json(sight.spec)
-                if sight.spec or sight.frame < frame:
+                if update.spec:
+                    spec = codec.spec_from_json(update.spec)
+                if update.spec or update.frame < frame:
                     recent = RecentRows(spec)
-                frame, rows = sight.frame, recent.add(codec.rows_from_bytes(spec, sight.rows))
-                picture = np.frombuffer(sight.picture, np.uint8).reshape(spec.height, spec.width, 3)
-                first, second = (SeatLabel(cpu_name(n) if n else "Agent") for n in sight.cpu)
+                frame, rows = update.frame, recent.add(codec.rows_from_bytes(spec, update.rows))
+                picture = np.frombuffer(update.picture, np.uint8).reshape(
+                    spec.height, spec.width, 3
+                )
+                first, second = (SeatLabel(cpu_name(n) if n else "Agent") for n in update.cpu)
                 self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
 
 
@@ -75,8 +77,8 @@ def main(address: str) -> int:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     app = application()
-    watcher = Watcher(address)
-    watcher.show()
+    spectator = SpectatorWindow(address)
+    spectator.show()
     code = app.exec()
     end_tasks(2)
     return code

@@ -14,7 +14,7 @@ _ANSWER_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Status:
+class EngineStatus:
     """Two are equal if they are of one engine, so a table keeps its choice."""
 
     engine: RunningEngine
@@ -26,31 +26,31 @@ class Status:
         return TITLES.get(self.engine.kind, "Remote")
 
 
-class Survey:
+class EngineMonitor:
     def __init__(self) -> None:
         self.attached: list[RunningEngine] = []  # by their address, by the user
         self._counts: dict[RunningEngine, tuple[float, int]] = {}
 
-    def statuses(self) -> list[Status]:
+    def statuses(self) -> list[EngineStatus]:
         engines = running()
         own = {engine.address for engine in engines}
         engines += [engine for engine in self.attached if engine.address not in own]
         self._counts = {each: self._counts[each] for each in engines if each in self._counts}
         return [self._status(engine) for engine in engines]
 
-    def _status(self, engine: RunningEngine) -> Status:
+    def _status(self, engine: RunningEngine) -> EngineStatus:
         try:
             with closing(Link(engine.address)) as link:
                 link.reach(_ANSWER_SECONDS)
                 about = describe(link, _ANSWER_SECONDS)
         except NotOffered:
-            return Status(engine, "Running", ("DIAMBRA's engine does not share its log.",))
+            return EngineStatus(engine, "Running", ("DIAMBRA's engine does not share its log.",))
         except KumiteError as error:
-            return Status(engine, "Not answering", (str(error),))
+            return EngineStatus(engine, "Not answering", (str(error),))
         now = time.monotonic()
         then, frames = self._counts.get(engine, (now, about.frames))
         self._counts[engine] = now, about.frames
         state = f"{about.game}, waiting" if about.game else "Idle"
         if about.game and about.frames > frames:
             state = f"{about.game}, {(about.frames - frames) / (now - then):,.0f} frames/s"
-        return Status(engine, state, tuple(about.log))
+        return EngineStatus(engine, state, tuple(about.log))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from kumite.agents.library import library, package
 from kumite.errors import UsageError
 from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form_dialog import Form, Work
+from kumite.gui.widgets.form_dialog import FormDialog, Work
 from kumite.gui.widgets.task import Task
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
@@ -16,7 +16,7 @@ from kumite.hub.client.submitting import IMAGE_ARCHIVES, submit
 _SUFFIXES = (".py", ".onnx", package.SUFFIX, *IMAGE_ARCHIVES)
 
 
-class LoginForm(Form):
+class LoginForm(FormDialog):
     """It gives the `Hub`, and why its token could not be kept, if so."""
 
     def __init__(self, parent: QWidget, hub: Hub | None) -> None:
@@ -50,7 +50,7 @@ class LoginForm(Form):
         return log_in
 
 
-class SubmitForm(Form):
+class SubmitForm(FormDialog):
     """It gives the entry, and whether that is new."""
 
     def __init__(self, parent: QWidget, hub: Hub, spec: str = "") -> None:

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.hub.forms import LoginForm, SubmitForm
-from kumite.gui.hub.tabs import EntriesTab, LeaderboardTab, MatchesTab, Tab
+from kumite.gui.hub.tabs import EntriesTab, HubTab, LeaderboardTab, MatchesTab
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
-from kumite.gui.widgets.task import Latest, Task, TaskProgress
+from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import About, HubEntry, HubMatch, Refusal
@@ -29,7 +29,7 @@ from kumite.system.scratch import scratch_folder
 _REFRESH_MS = 10_000
 
 
-class _Greeting(NamedTuple):
+class _Session(NamedTuple):
     about: About
     entrant: str  # nothing for a spectator
     problem: str  # with the token
@@ -39,8 +39,8 @@ class HubPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.hub: Hub | None = None
-        self.greeting: _Greeting | None = None
-        self._asking = Latest()
+        self.session: _Session | None = None
+        self._asking = LatestTask()
         self._unreachable = False
         self.banner, self.notice, self.progress = Banner(), Notice(), TaskProgress()
         self.leaderboard, self.matches = LeaderboardTab(), MatchesTab()
@@ -52,12 +52,12 @@ class HubPage(Page):
             "theirs.\nTo run one yourself, use the command: kumite hub serve",
             ("Log in…", self.log_in),
         )
-        self._outside = QWidget()
-        self._outside.setLayout(layout := column(label("Hub", "title"), invitation))
+        self._logged_out = QWidget()
+        self._logged_out.setLayout(layout := column(label("Hub", "title"), invitation))
         layout.setStretch(1, 1)
-        self._inside, self._views = self._make_inside(), QStackedWidget()
-        self._views.addWidget(self._outside)
-        self._views.addWidget(self._inside)
+        self._logged_in, self._views = self._make_logged_in(), QStackedWidget()
+        self._views.addWidget(self._logged_out)
+        self._views.addWidget(self._logged_in)
         layout = column(self.banner, self.notice, self.progress, self._views, margin=theme.MARGIN)
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -81,8 +81,8 @@ class HubPage(Page):
     def refresh(self) -> None:
         if (hub := self.hub) is None:
             self._ask(login.saved_hub, self._take_saved)
-        elif self.greeting is None:
-            self._ask(partial(_greet, hub), self._take_greeting)
+        elif self.session is None:
+            self._ask(partial(_open_session, hub), self._take_session)
         else:
             self._ask(self._tab.request(hub), self._tab.show_rows)
 
@@ -93,7 +93,7 @@ class HubPage(Page):
         return form
 
     def log_out(self) -> None:
-        self._ask(login.log_out, lambda _: self._visit(None))
+        self._ask(login.log_out, lambda _: self._use_hub(None))
 
     def submit(self, spec: str = "") -> SubmitForm | None:
         if self.hub is None or not self.hub.token:
@@ -121,23 +121,23 @@ class HubPage(Page):
         self.progress.follow(task.start(), stage)
 
     @property
-    def _tab(self) -> Tab:
+    def _tab(self) -> HubTab:
         tab = self._tab_views.currentWidget()
-        assert isinstance(tab, Tab)
+        assert isinstance(tab, HubTab)
         return tab
 
-    def _make_inside(self) -> QWidget:
-        inside, self._tab_views = QWidget(), QStackedWidget()
+    def _make_logged_in(self) -> QWidget:
+        view, self._tab_views = QWidget(), QStackedWidget()
         self.tabs = TabBar(("Leaderboard", "Matches", "Your entries"))
         self.tabs.opened.connect(self._show_tab)
         for view in (self.leaderboard, self.matches, self.entries):
             self._tab_views.addWidget(view)
             view.changed.connect(self.refresh)
-        inside.setFocusProxy(self.leaderboard)
-        action(inside, "Refresh", "F5", self.refresh)
-        action(inside, "Web pages", "Ctrl+B", self._browse)
-        action(inside, "Log out", "Ctrl+Shift+L", self.log_out)
-        action(inside, "Submit", "Ctrl+N", self.submit)
+        view.setFocusProxy(self.leaderboard)
+        action(view, "Refresh", "F5", self.refresh)
+        action(view, "Web pages", "Ctrl+B", self._browse)
+        action(view, "Log out", "Ctrl+Shift+L", self.log_out)
+        action(view, "Submit", "Ctrl+N", self.submit)
         self.where = ShortLabel()
         head = row(
             label("Hub", "title"),
@@ -147,14 +147,14 @@ class HubPage(Page):
             button("Submit…", self.submit, "primary"),
         )
         head.setStretch(1, 1)
-        inside.setLayout(column(head, self.tabs, self._tab_views))
-        return inside
+        view.setLayout(column(head, self.tabs, self._tab_views))
+        return view
 
     def _show_tab(self, place: int) -> None:
         self._tab_views.setCurrentIndex(place)
-        self._inside.setFocusProxy(self._tab)
+        self._logged_in.setFocusProxy(self._tab)
         if self.hub is not None:
-            self._inside.setFocus()
+            self._logged_in.setFocus()
             self.refresh()
 
     def _ask(self, request: Callable[[], object], then: Callable[[Any], object]) -> None:
@@ -175,36 +175,36 @@ class HubPage(Page):
 
     def _take_saved(self, hub: Hub | None) -> None:
         if hub is not None:
-            self._visit(hub)
+            self._use_hub(hub)
 
     def _take_login(self, result: tuple[Hub, str]) -> None:
         hub, problem = result
-        self._visit(hub)
+        self._use_hub(hub)
         lasts = problem and f"You are logged in until Kumite closes. {problem}"
         self.notice.tell(" ".join(filter(None, (lasts, hub.token and hub.warning))))
 
-    def _visit(self, hub: Hub | None) -> None:
-        self.hub, self.greeting = hub, None
+    def _use_hub(self, hub: Hub | None) -> None:
+        self.hub, self.session = hub, None
         self.banner.clear()
         self.notice.clear()
         self.matches.show_only("", "")
         for tab in (self.leaderboard, self.entries):
             tab.clear()
-        self._views.setCurrentWidget(view := self._inside if hub else self._outside)
+        self._views.setCurrentWidget(view := self._logged_in if hub else self._logged_out)
         self.setFocusProxy(view)
         if hub is not None:
             self.where.setText(hub.address)
             self.setFocus()
             self.refresh()
 
-    def _take_greeting(self, greeting: _Greeting) -> None:
-        self.greeting, about = greeting, greeting.about
+    def _take_session(self, session: _Session) -> None:
+        self.session, about = session, session.about
         closes = about.deadline and f"deadline {about.deadline.astimezone():%Y-%m-%d %H:%M}"
-        who = f"as {greeting.entrant}" if greeting.entrant else "watching"
+        who = f"as {session.entrant}" if session.entrant else "watching"
         parts = (about.name, who, closes, self.hub and self.hub.address)
         self.where.setText("  ·  ".join(part for part in parts if part))
-        if greeting.problem:
-            self.notice.tell(greeting.problem, ("Log in…", self.log_in))
+        if session.problem:
+            self.notice.tell(session.problem, ("Log in…", self.log_in))
         self.leaderboard.offer(about.games)
         self.refresh()
 
@@ -232,11 +232,11 @@ class HubPage(Page):
             QDesktopServices.openUrl(QUrl(f"{self.hub.address}/"))
 
 
-def _greet(hub: Hub) -> _Greeting:
+def _open_session(hub: Hub) -> _Session:
     about = hub.about()
     try:
-        return _Greeting(about, hub.account().name if hub.token else "", "")
+        return _Session(about, hub.account().name if hub.token else "", "")
     except Refusal as refusal:
         if refusal.status != 401:
             raise
-        return _Greeting(about, "", str(refusal))
+        return _Session(about, "", str(refusal))

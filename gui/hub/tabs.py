@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from kumite.gui import theme
 from kumite.gui.widgets.basics import action, button, column, drop_down, log_view, offer, select
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Latest
+from kumite.gui.widgets.task import LatestTask
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import EntryState, HubEntry, HubStanding
 from kumite.matches.ratings.ranking import Rank
@@ -28,7 +28,7 @@ def _rank(row: HubStanding) -> str:
     return "-" if row.provisional else str(Rank(row.rank, row.worst_rank or row.rank))
 
 
-_STANDINGS = (
+_STANDING_COLUMNS = (
     Column("#", _rank, 64, theme.MUTED, numeric=True),
     Column("Agent", lambda row: f"{row.agent} (provisional)" if row.provisional else row.agent),
     Column("Entrant", lambda row: row.owner, colour=theme.MUTED),
@@ -37,7 +37,7 @@ _STANDINGS = (
     Column("W-D-L", lambda row: f"{row.wins}-{row.draws}-{row.losses}", 124, numeric=True),
     Column("Forfeits", lambda row: row.forfeit_losses or "", 90, theme.DANGER, True),
 )
-_BOUTS = (
+_MATCH_COLUMNS = (
     Column("ID", lambda match: match.id, 72, theme.MUTED, numeric=True),
     Column("Played", lambda m: f"{m.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED),
     Column("Game", lambda match: match.game, 90, theme.MUTED),
@@ -45,7 +45,7 @@ _BOUTS = (
     Column("P2", lambda match: match.p2, 190, theme.SEATS[1]),
     Column("Result", lambda match: match.summary),
 )
-_ENTRIES = (
+_ENTRY_COLUMNS = (
     Column("ID", lambda entry: entry.id, 56, theme.MUTED, numeric=True),
     Column("Name", lambda entry: entry.name, 200),
     Column("Kind", lambda entry: entry.kind, 76, theme.MUTED),
@@ -56,7 +56,7 @@ _ENTRIES = (
 )
 
 
-class Tab(QWidget):
+class HubTab(QWidget):
     changed = Signal()  # it wants other rows
 
     def __init__(
@@ -86,10 +86,10 @@ class Tab(QWidget):
             self.table.refresh()
 
 
-class LeaderboardTab(Tab):
+class LeaderboardTab(HubTab):
     def __init__(self) -> None:
         nothing = EmptyState("trophy", "Nobody is ranked yet", "The first entry will start it.")
-        super().__init__(_STANDINGS, nothing, "Search the leaderboard", "agent_id")
+        super().__init__(_STANDING_COLUMNS, nothing, "Search the leaderboard", "agent_id")
         self.game, self.by = drop_down("Game"), drop_down("Ranking")
         self.game.setSizeAdjustPolicy(self.game.SizeAdjustPolicy.AdjustToContents)
         self.by.addItem("By agent", "agent")
@@ -107,10 +107,10 @@ class LeaderboardTab(Tab):
         return lambda: hub.leaderboard(game, by)
 
 
-class MatchesTab(Tab):
+class MatchesTab(HubTab):
     def __init__(self) -> None:
         nothing = EmptyState("replays", "No matches yet", "They appear here as they are played.")
-        super().__init__(_BOUTS, nothing, f"Search the newest {_MATCHES} matches")
+        super().__init__(_MATCH_COLUMNS, nothing, f"Search the newest {_MATCHES} matches")
         self.whose = drop_down("Whose matches")
         self.whose.setFixedWidth(220)
         self.whose.activated.connect(self.changed)
@@ -135,14 +135,14 @@ class MatchesTab(Tab):
             self.table.opened.emit(match)
 
 
-class EntriesTab(Tab):
+class EntriesTab(HubTab):
     def __init__(self, submit: Callable[[], object]) -> None:
         advice = "Submit a script, an ONNX policy or an image, or drop one here."
         nothing = EmptyState("robot", "No entries yet", advice, ("Submit an agent…", submit))
-        super().__init__(_ENTRIES, nothing, "Search your entries")
+        super().__init__(_ENTRY_COLUMNS, nothing, "Search your entries")
         self._hub: Hub | None = None
         self._logged: HubEntry | None = None
-        self._loading = Latest()
+        self._loading = LatestTask()
         self.log = log_view("The entry's log")
         self.log.setStyleSheet(
             f"QPlainTextEdit {{ background: {theme.SURFACE}; border-radius: 12px; padding: 10px }}"

@@ -14,7 +14,7 @@ from kumite.gui.context import Context
 from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
-from kumite.gui.play.menu import Choice, MatchMenu, centre_over, verdict
+from kumite.gui.play.menu import Choice, MatchMenu, centre_over, result_texts
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
@@ -59,12 +59,12 @@ class FightView(MatchView):
         ]
         self.status = ShortLabel()
         self.middle.addWidget(self.status, 1)
-        self._takers = [tool_button(command) for command in self._seat_actions]
-        for taker, colour in zip(self._takers, theme.SEATS, strict=True):
-            taker.setStyleSheet(f"QToolButton {{ color: {colour}; }}")
-            self.middle.addWidget(taker)
-        self._reporter = QTimer(self, interval=_REPORT_MS)
-        self._reporter.timeout.connect(self._report)
+        self._seat_buttons = [tool_button(command) for command in self._seat_actions]
+        for seat_button, colour in zip(self._seat_buttons, theme.SEATS, strict=True):
+            seat_button.setStyleSheet(f"QToolButton {{ color: {colour}; }}")
+            self.middle.addWidget(seat_button)
+        self._status_timer = QTimer(self, interval=_REPORT_MS)
+        self._status_timer.timeout.connect(self._update_status)
 
     @property
     def playing(self) -> LiveMatch | None:
@@ -87,26 +87,26 @@ class FightView(MatchView):
         self.stop()
         self._keeps_seed = keeps_seed
         self.match = match = LiveMatch(request, self.context, lambda s: self._offer(match, s))
-        match.remote.set_speed(self.speed.currentData())
+        match.transport.set_speed(self.speed.currentData())
         self.pin_overlays({Overlay.BOXES} if request.mode == Mode.PRACTICE else set())
         self._counts_in = request.branch is not None and bool(match.people)
         if self._counts_in:
-            match.remote.pause()
+            match.transport.pause()
         self._unfinished.add(match)
         self.task = task = Task(match.run)
         task.failed.connect(self.banner.report)
         task.ended.connect(partial(self._finish, match))
         self.progress.follow(task.start(), "Starting")
         self._loading.show()
-        self._reporter.start()
-        self._report()
+        self._status_timer.start()
+        self._update_status()
 
     def stop(self) -> None:
         if self.match and self.task:
             self.task.cancel()
-            self.match.remote.abort()
+            self.match.transport.abort()
         self.match = self.task = None
-        self._reporter.stop()
+        self._status_timer.stop()
         self.progress.stop_following()
         self.viewer.show_scene(None)
         self.console.clear()
@@ -128,26 +128,26 @@ class FightView(MatchView):
     def pause(self) -> None:
         if self.match and self.task:
             self.match.pause()
-            self._report()
+            self._update_status()
 
     def resume(self) -> None:
         if match := self.playing:
             self._close_menu()
-            match.remote.resume()
-            self._report()
+            match.transport.resume()
+            self._update_status()
 
     def toggle_pause(self) -> None:
         if match := self.playing:
-            (self.resume if match.remote.paused else self.pause)()
+            (self.resume if match.transport.paused else self.pause)()
 
     def step(self) -> None:
         if match := self.playing:
             self._close_menu()
-            match.remote.step()
+            match.transport.step()
 
     def set_speed(self, speed: float) -> None:
         if self.match:
-            self.match.remote.set_speed(speed)
+            self.match.transport.set_speed(speed)
 
     def change_hands(self, seat: int) -> None:
         if match := self.playing:
@@ -155,7 +155,7 @@ class FightView(MatchView):
             if self.menu.isVisible():
                 self.resume()
             self.viewer.setFocus()
-            self._report()
+            self._update_status()
             if self.viewer.scene:
                 self.show_scene(self.viewer.scene)
 
@@ -202,7 +202,7 @@ class FightView(MatchView):
             self.offer_panel(self.eye, self.eye.begin(match.header))
             if self._counts_in and self.isVisible() and not self.menu.isVisible():
                 self.countdown.start()
-            self._report()
+            self._update_status()
         self.eye.add_live([match.decisions.popleft() for _ in range(len(match.decisions))])
         first, second = (self._with_keys(match, seat, scene.seats[seat]) for seat in (0, 1))
         super().show_scene(replace(scene, seats=(first, second)))
@@ -244,7 +244,7 @@ class FightView(MatchView):
     def _seat_command(self, match: LiveMatch, seat: int) -> str:
         return f"{'Give back' if seat in match.people else 'Take'} P{seat + 1}"
 
-    def _report(self) -> None:
+    def _update_status(self) -> None:
         if (match := self.match) is None:
             return
         if lines := [match.lines.popleft() for _ in range(len(match.lines))]:
@@ -258,14 +258,14 @@ class FightView(MatchView):
             match.awaits_continue = False
             self.feed.deliver()
             self._ask_to_continue(match)
-        paused, scene = match.remote.paused, self.viewer.scene
+        paused, scene = match.transport.paused, self.viewer.scene
         self.show_paused(paused)
         for command in (self.pause_action, self.step_action):
             command.setEnabled(self.task is not None)
         for seat, command in enumerate(self._seat_actions):
             rename(command, self._seat_command(match, seat))
             command.setEnabled(match.can_change_hands(seat))
-            self._takers[seat].setVisible(command.isEnabled())
+            self._seat_buttons[seat].setVisible(command.isEnabled())
         where = f"Paused at frame {scene.frame}  ·  " if paused and scene else ""
         self.status.setText(f"{where}Seed {match.request.seed}")
 
@@ -276,8 +276,8 @@ class FightView(MatchView):
                 self.banner.clear()
             self.task = None
             self.feed.deliver()
-            self._reporter.stop()
-            self._report()
+            self._status_timer.stop()
+            self._update_status()
             self._loading.hide()
             self._show_result(match)
         if match.record:
@@ -285,7 +285,7 @@ class FightView(MatchView):
         self.ended.emit(match)
 
     def _show_result(self, match: LiveMatch) -> None:
-        leave, point = self._way_out(match), match.request.branch
+        leave, point = self._exit_choice(match), match.request.branch
         record, scene = match.record, self.viewer.scene
         if record is None or record.result is None:
             choices = [("Try again", self.rematch), leave]
@@ -299,7 +299,7 @@ class FightView(MatchView):
                 self.context.replay_wanted.emit, record.id, point.frame - 1 if point else 0
             )
             choices.insert(1, ("Watch the replay", watch))
-        title, note = verdict(record, scene)
+        title, note = result_texts(record, scene)
         self._open_menu(title, note, choices, record.result.winner)
 
     def _show_unsaved(self, match: LiveMatch) -> None:
@@ -307,10 +307,10 @@ class FightView(MatchView):
         self._shown_unsaved = match
         self.feed.deliver()
         self.banner.report(match.unsaved)
-        title, _ = verdict(match.record, self.viewer.scene)
+        title, _ = result_texts(match.record, self.viewer.scene)
         note = "This match is not saved yet. Kumite keeps trying for as long as it is open."
         self._open_menu(
-            title, note, [self._way_out(match), ("Do not save it", match.give_up_saving)]
+            title, note, [self._exit_choice(match), ("Do not save it", match.give_up_saving)]
         )
 
     def _show_pause_menu(self, note: str = "") -> None:
@@ -325,10 +325,10 @@ class FightView(MatchView):
         moves = (
             [("Move list", partial(self.toggle_panel, self.move_list))] if self.has_moves else []
         )
-        ends = [("Rematch", self.rematch), self._way_out(match)]
+        ends = [("Rematch", self.rematch), self._exit_choice(match)]
         self._open_menu("Paused", note, [("Resume", self.resume), *seats, *moves, *ends])
 
-    def _way_out(self, match: LiveMatch) -> Choice:
+    def _exit_choice(self, match: LiveMatch) -> Choice:
         point = match.request.branch
         if point is None or (original := point.replay.record.id) is None:
             return "Change fighters", self.leave

@@ -17,10 +17,10 @@ from kumite.gui.context import Context
 from kumite.gui.devices.controls import Controls
 from kumite.gui.viewer.console import MOST_LINES
 from kumite.gui.viewer.scene import RecentRows, Scene
-from kumite.gui.viewer.scene_builder import Staging
+from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.task import Task
-from kumite.matches.controls import MatchControls as Remote
+from kumite.matches.controls import MatchControls
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
 from kumite.matches.resolve import resolve
@@ -55,7 +55,7 @@ class LiveMatch(Listener):
         self.awaits_continue = False
         self.continues_used = 0
         self.people = {seat for seat in (0, 1) if self._is_human(seat)}
-        self.remote = Remote()  # keeps the speed and the pause until the runner takes over
+        self.transport = MatchControls()  # holds speed and pause until the runner takes over
         self._context, self._speaker, self._show = context, context.speaker, show
         self._pictured_at = 0.0
         self._lost_stage = False
@@ -77,10 +77,10 @@ class LiveMatch(Listener):
             self._seat_person(seat)
 
     def pause(self) -> None:
-        if (self.remote.speed > 1 or not self._pictured_at) and not self.remote.paused:
-            self.remote.step()  # so that the frame it rests on has a picture
+        if (self.transport.speed > 1 or not self._pictured_at) and not self.transport.paused:
+            self.transport.step()  # so that the frame it rests on has a picture
         else:
-            self.remote.pause()
+            self.transport.pause()
 
     def give_up_saving(self) -> None:
         """If the match is held because it cannot be saved, it has one last try."""
@@ -102,10 +102,10 @@ class LiveMatch(Listener):
         with request.open_game(task.report, task.check) as game:
             self._game = game
             self._runner = Runner(request, [self], store, game)
-            early, self.remote = self.remote, self._runner
-            self.remote.set_speed(early.speed)
+            early, self.transport = self.transport, self._runner
+            self.transport.set_speed(early.speed)
             if early.paused:
-                self.remote.step()
+                self.transport.step()
             for seat in tuple(self.people):
                 self._seat_person(seat)
             task.check()
@@ -114,17 +114,17 @@ class LiveMatch(Listener):
     @property
     def wants_picture(self) -> bool:  # type: ignore[override]
         due = time.perf_counter() - self._pictured_at >= _FAST_PICTURE_SECONDS
-        return due or self.remote.speed <= 1 or self.remote.paused
+        return due or self.transport.speed <= 1 or self.transport.paused
 
     @property
     def wants_sound(self) -> bool:  # type: ignore[override]
-        return self.remote.speed == 1 and not self.remote.paused
+        return self.transport.speed == 1 and not self.transport.paused
 
     def on_stage(self, text: str) -> None:
         self._task.report(text)
 
     def on_start(self, header: MatchHeader) -> None:
-        self._staging = Staging(header, self._game)
+        self._scenes = SceneBuilder(header, self._game)
         self._recent = RecentRows(header.spec)
         if point := self.request.branch:
             self._recent.add(point.replay.rows[: point.frame])
@@ -134,14 +134,14 @@ class LiveMatch(Listener):
         rows = self._recent.add(np.array([frame.row]))
         asks = self.request.mode == Mode.ARCADE and self._continues_at(frame) and bool(self.people)
         if asks:  # the game goes on by itself, but a person is asked first
-            self.remote.pause()
+            self.transport.pause()
         if frame.sound is not None:
             self._speaker.play(self._game.spec, frame.sound)
-        if frame.picture is None and (self.remote.paused or frame.row["phase"] == Phase.OVER):
+        if frame.picture is None and (self.transport.paused or frame.row["phase"] == Phase.OVER):
             frame = replace(frame, picture=self._game.picture())
         if frame.picture is not None:
             self._pictured_at = time.perf_counter()
-            self._show(self._staging.scene(frame, rows))
+            self._show(self._scenes.scene(frame, rows))
         if asks:
             self.awaits_continue = True
 

@@ -31,7 +31,7 @@ from kumite.gui.widgets.basics import (
     tool_button,
 )
 from kumite.gui.widgets.files import ask_for_file
-from kumite.gui.widgets.task import Latest
+from kumite.gui.widgets.task import LatestTask
 
 _BROWSE = AgentOption("", "A script of your own…", "")
 _LEAST_SIZE = QSize(1000, 640)
@@ -52,7 +52,7 @@ class Lobby(QWidget):
         super().__init__()
         self._context = context
         self.lineup = lineup = Lineup(context.settings)
-        self.banner, self._reading = Banner(), Latest()
+        self.banner, self._reading = Banner(), LatestTask()
         self.games = drop_down("Game")
         self.games.setFixedWidth(220)
         self.games.activated.connect(self._choose_game)
@@ -60,21 +60,23 @@ class Lobby(QWidget):
         self.engines.setToolTip("Where the game runs")
         self.engines.setFixedWidth(160)
         self.engines.activated.connect(
-            lambda _: self._do(lineup.choose_engine, self.engines.currentData())
+            lambda _: self._change(lineup.choose_engine, self.engines.currentData())
         )
         self.modes: dict[Mode, QPushButton] = {}
         for mode in Mode:
             self.modes[mode] = button(
-                mode.capitalize(), partial(self._do, lineup.choose_mode, mode)
+                mode.capitalize(), partial(self._change, lineup.choose_mode, mode)
             )
             self.modes[mode].setCheckable(True)
             self.modes[mode].setMinimumWidth(88)
         self.cards = (SeatCard(0), SeatCard(1))
         for seat, card in enumerate(self.cards):
             card.agent_chosen.connect(partial(self._choose_agent, seat))
-            card.character_chosen.connect(partial(self._do, lineup.choose_character, seat))
-            card.outfit_chosen.connect(partial(self._do, lineup.choose_outfit, seat))
-        self._swap = action(self, "Swap seats", "Ctrl+X", partial(self._do, lineup.swap), "swap")
+            card.character_chosen.connect(partial(self._change, lineup.choose_character, seat))
+            card.outfit_chosen.connect(partial(self._change, lineup.choose_outfit, seat))
+        self._swap = action(
+            self, "Swap seats", "Ctrl+X", partial(self._change, lineup.swap), "swap"
+        )
         self._note = label(role="muted")
         self._options = row(gap=8)
         self._options_for: tuple[str, Mode] | None = None
@@ -102,7 +104,7 @@ class Lobby(QWidget):
             self.started.emit(self.lineup.request(seed))
 
     def seat_script(self, seat: int, path: Path) -> None:
-        self._do(self.lineup.choose_script, seat, path)
+        self._change(self.lineup.choose_script, seat, path)
 
     def refresh(self) -> None:
         lineup = self.lineup
@@ -171,19 +173,19 @@ class Lobby(QWidget):
         self.setLayout(column(top, STRETCH, body, STRETCH, margin=theme.MARGIN, gap=8))
         self.setMinimumSize(_LEAST_SIZE)
 
-    def _do(self, change: Callable[..., None], *arguments: object) -> None:
+    def _change(self, change: Callable[..., None], *arguments: object) -> None:
         change(*arguments)
         self._context.save_settings()
         self.banner.report(self.lineup.problem)
         self.refresh()
 
     def _choose_game(self) -> None:
-        self._do(self.lineup.choose_game, self.games.currentData())
+        self._change(self.lineup.choose_game, self.games.currentData())
         self.game_chosen.emit(self.lineup.spec.id)
 
     def _choose_agent(self, seat: int, spec: str) -> None:
         if spec != _BROWSE.spec:
-            self._do(self.lineup.choose_agent, seat, spec)
+            self._change(self.lineup.choose_agent, seat, spec)
             return
         self.refresh()
         kinds = "Python scripts (*.py)"

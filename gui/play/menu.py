@@ -53,7 +53,7 @@ def centre_over(below: QWidget, *cards: QWidget) -> None:
     below.setLayout(column(STRETCH, *(row(STRETCH, card, STRETCH) for card in cards), STRETCH))
 
 
-def verdict(record: MatchRecord, last: Scene | None) -> tuple[str, str]:
+def result_texts(record: MatchRecord, last: Scene | None) -> tuple[str, str]:
     """A title and a note for a finished match."""
     result = record.result
     if result is None or not result.ending.fought:

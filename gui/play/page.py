@@ -41,10 +41,10 @@ class PlayPage(Page):
         self.lobby.started.connect(self._start_from_lobby)
         self.lobby.game_chosen.connect(self._warm_up)
         self.fight.left.connect(self._return_to_lobby)
-        self.fight.ended.connect(self._go_on)
-        self._warmer = QTimer(self, singleShot=True, interval=_WARM_UP_DELAY_MS)
-        self._warmer.timeout.connect(self._warm_up)
-        self._warmer.start()
+        self.fight.ended.connect(self._continue_queue)
+        self._warm_up_timer = QTimer(self, singleShot=True, interval=_WARM_UP_DELAY_MS)
+        self._warm_up_timer.timeout.connect(self._warm_up)
+        self._warm_up_timer.start()
         self._break = QTimer(self, singleShot=True, interval=_BREAK_MS)
         self._break.timeout.connect(self._start_next)
 
@@ -86,12 +86,12 @@ class PlayPage(Page):
         fights = match and match.people and match.request.mode != Mode.PRACTICE
         return "You are in the middle of a match." if fights else ""
 
-    def hold(self) -> None:
+    def pause(self) -> None:
         if self.fight.playing and not self.fight.menu.isVisibleTo(self.fight):
             self.fight.toggle_menu()  # which pauses, and a paused match is written at once
 
     def shut_down(self) -> None:
-        self._warmer.stop()
+        self._warm_up_timer.stop()
         self._break.stop()
         self.fight.shut_down()
 
@@ -107,7 +107,7 @@ class PlayPage(Page):
         self._break.stop()
         self._show(self.lobby)
 
-    def _go_on(self, match: LiveMatch) -> None:
+    def _continue_queue(self, match: LiveMatch) -> None:
         if not self._queue or match.request is not self._queue[0]:
             return
         del self._queue[0]
@@ -115,7 +115,7 @@ class PlayPage(Page):
         if record and self._on_result:
             self._on_result(record)
         if record is None or record.result is None or record.result.ending is Ending.ABORTED:
-            self.queue_failed = record is None and not match.remote.aborted
+            self.queue_failed = record is None and not match.transport.aborted
             self._queue.clear()
         else:
             self._break.start()

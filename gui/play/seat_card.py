@@ -39,7 +39,7 @@ def _portrait(character: Character | None, outfit: int) -> QImage | None:
     return None if image.isNull() else image
 
 
-class Tile(QAbstractButton):
+class PortraitTile(QAbstractButton):
     """A portrait. Without one it shows a die, for "leave it to the seed", or an initial."""
 
     def __init__(self, seat: int, side: int, on_click: Callable[[], None] | None = None) -> None:
@@ -116,14 +116,14 @@ class SeatCard(QFrame):
         self._seat = seat
         self._tile_side = _OUTFIT_TILE
         self._roster: Sequence[Character] | None = None
-        self.tiles: dict[str, Tile] = {}
-        self.outfit_tiles: list[Tile] = []
+        self.tiles: dict[str, PortraitTile] = {}
+        self.outfit_tiles: list[PortraitTile] = []
         heading = label(f"P{seat + 1}", "title")
         heading.setStyleSheet(f"color: {theme.SEATS[seat]}")
         self.agents = drop_down(f"P{seat + 1} controller")
         self.agents.activated.connect(lambda: self.agent_chosen.emit(self.agents.currentData()))
         self._about = ShortLabel()
-        self._face = Tile(seat, self._tile_side)
+        self._face = PortraitTile(seat, self._tile_side)
         self._moves = column(gap=5)
         self._name, self._style = label(role="title"), label(role="muted", wrap=True)
         self._outfit_title = label("Outfit", "muted")
@@ -216,11 +216,13 @@ class SeatCard(QFrame):
             name = character.name if character else ""
             self.names.addItem(name or "Random", name)
             if tiled:
-                tile = Tile(self._seat, self._tile_side, partial(self.character_chosen.emit, name))
+                tile = PortraitTile(
+                    self._seat, self._tile_side, partial(self.character_chosen.emit, name)
+                )
                 tile.portray(name or "Random", character, 0, chosen=False)
                 self.tiles[name] = tile
                 self._grid.addWidget(tile, *divmod(place, _TILES_ACROSS))
         for index in range(max((each.outfits for each in roster), default=0)):
-            tile = Tile(self._seat, _OUTFIT_TILE, partial(self.outfit_chosen.emit, index))
+            tile = PortraitTile(self._seat, _OUTFIT_TILE, partial(self.outfit_chosen.emit, index))
             self.outfit_tiles.append(tile)
             self._outfits.addWidget(tile)

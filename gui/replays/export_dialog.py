@@ -12,7 +12,7 @@ from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, label, row, select
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.task import Task
-from kumite.gui.widgets.task_dialog import WritingDialog
+from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.replays.library import size_text
 from kumite.replays.replay import Replay
 from kumite.replays.sharing.exporting import Export, ExportFormat, export, picture_size, usual_scale
@@ -29,7 +29,7 @@ _FORMATS = {
 _SCALES = range(1, 5)
 
 
-class ExportDialog(WritingDialog):
+class ExportDialog(TaskDialog):
     """`frames` is the range that it starts with, and `frame` the one for a picture."""
 
     def __init__(

@@ -9,7 +9,7 @@ from kumite.errors import KumiteError
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
 from kumite.gui.widgets.task import Task
-from kumite.gui.widgets.task_dialog import WritingDialog
+from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.replays.record import MatchRecord
 from kumite.system.extras import missing_extra
 from kumite.system.words import counted
@@ -39,7 +39,7 @@ def players_in(records: Sequence[MatchRecord]) -> dict[str, ReplaySelection]:
     return choices | {"Both seats": ReplaySelection("", ids)}
 
 
-class LearnDialog(WritingDialog):
+class LearnDialog(TaskDialog):
     def __init__(self, context: Context, records: Sequence[MatchRecord], parent: QWidget) -> None:
         super().__init__(parent, "Learn from matches")
         self._context, self._choices = context, players_in(records)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from kumite.gui.devices.speaker import Speaker
 from kumite.gui.viewer.scene import Scene
-from kumite.gui.viewer.scene_builder import Staging
+from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.matches.controls import Pacer
 from kumite.replays.playback import Playback
 
@@ -24,7 +24,7 @@ class PlaybackController:
         self.speed = 1.0
         self.loop: range | None = None
         self._playback, self._speaker, self._show = playback, speaker, show
-        self._staging = Staging(self.replay.header, playback.game)
+        self._scenes = SceneBuilder(self.replay.header, playback.game)
         self._changed = threading.Condition()
         self._shown: int | None = None
         self._stopped = False
@@ -63,7 +63,7 @@ class PlaybackController:
                 frame = self._playback.frame(index, audible)
                 if frame.sound is not None:
                     self._speaker.play(spec, frame.sound)
-                self._show(self._staging.scene_in(self.replay, frame))
+                self._show(self._scenes.scene_in(self.replay, frame))
                 if self.playing:
                     pacer.wait(1 / spec.frame_rate / min(self.speed, 1))
                 elif index == before - 1 and self.position == index:

@@ -14,16 +14,16 @@ from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.playback_controller import PlaybackController
 from kumite.gui.studio.bookmarks import Bookmarks
-from kumite.gui.studio.decision_loader import Lookout, Sight
+from kumite.gui.studio.decision_loader import DecisionLoader, LoadedDecision
 from kumite.gui.studio.marks import mark_of_bookmark
 from kumite.gui.studio.match_view import MatchView
-from kumite.gui.studio.panels import EventsPanel, Place, ReportPanel
+from kumite.gui.studio.panels import EventsPanel, Link, ReportPanel
 from kumite.gui.studio.review import Review, clock_time, review_of
 from kumite.gui.studio.takeover import TakeoverDialog
 from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
 from kumite.gui.viewer.scene import Overlay, Scene, offered_overlays
 from kumite.gui.widgets.basics import ShortLabel, action, tool_button
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.branch import BranchPoint
 from kumite.matches.controls import SPEEDS
 from kumite.replays.playback import Playback
@@ -36,12 +36,12 @@ class ReplayPlayer(MatchView):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "All replays")
-        self.projector: PlaybackController | None = None
+        self.controller: PlaybackController | None = None
         self.review: Review | None = None
-        self._lookout: Lookout | None = None
+        self._loader: DecisionLoader | None = None
         self._lines_shown = 0
         self._can_rerun = False
-        self._reading = Latest()
+        self._reading = LatestTask()
         self.timeline = Timeline()
         self.timeline.sought.connect(self.seek)
         self.timeline.loop_chosen.connect(self.set_loop)
@@ -52,7 +52,7 @@ class ReplayPlayer(MatchView):
         self.events, self.report = EventsPanel(), ReportPanel()
         self.add_panel(self.events, "Events", "F7", "events")
         self.add_panel(self.report, "Match report", "F8", "report")
-        for sheet in (self.events.sheet, self.report):
+        for sheet in (self.events.values, self.report):
             sheet.chosen.connect(self._go_to)
         self.eye.seat_changed.connect(self._follow_panel)
         self.panel_changed.connect(self._follow_panel)
@@ -73,7 +73,9 @@ class ReplayPlayer(MatchView):
         for text, keys, frames in (("Back", "Left", -60), ("Forward", "Right", 60)):
             action(self, text, keys, partial(self.skip, frames))
         action(self, "Start", "Home", partial(self.seek, 0))
-        action(self, "End", "End", lambda: self.seek(self.projector.last if self.projector else 0))
+        action(
+            self, "End", "End", lambda: self.seek(self.controller.last if self.controller else 0)
+        )
 
     def _add_tools(self) -> None:
         self.loop_action = action(self, "Loop", "X", self.toggle_loop, "loop")
@@ -122,7 +124,7 @@ class ReplayPlayer(MatchView):
 
     @property
     def position(self) -> int:
-        return self.projector.position if self.projector else 0
+        return self.controller.position if self.controller else 0
 
     def load(self, playback: Playback, frame: int) -> None:
         """Takes the playback over, and plays it if `frame` is its start."""
@@ -136,26 +138,26 @@ class ReplayPlayer(MatchView):
         self._takeover.setVisible(self._can_rerun)
         for text, overlay in (("Hit boxes", Overlay.BOXES), ("Frame meter", Overlay.METER)):
             self._commands[text].setVisible(overlay in offered_overlays(spec))
-        self.projector = projector = PlaybackController(
+        self.controller = controller = PlaybackController(
             playback, context.speaker, self.feed.put, frame
         )
-        projector.speed = self.speed.currentData()
+        controller.speed = self.speed.currentData()
         if frame == 0:
-            projector.play()
-        self._lookout = lookout = Lookout(replay, has_game=game is not None)
-        lookout.saw.connect(self._show_sight, Qt.ConnectionType.QueuedConnection)
+            controller.play()
+        self._loader = loader = DecisionLoader(replay, has_game=game is not None)
+        loader.loaded.connect(self._show_decision, Qt.ConnectionType.QueuedConnection)
         self.offer_panel(self.eye, self.eye.begin(replay.header))
         reviewing = Task(lambda _: review_of(replay, context.store()))
         reviewing.succeeded.connect(self._take_review)
-        for task in (Task(lambda _: projector.run()), Task(lookout.run), reviewing):
+        for task in (Task(lambda _: controller.run()), Task(loader.run), reviewing):
             task.failed.connect(self.banner.report)
             task.start()
 
     def unload(self) -> None:
-        for worker in (self.projector, self._lookout):
+        for worker in (self.controller, self._loader):
             if worker is not None:
                 worker.stop()
-        self.projector = self._lookout = self.review = None
+        self.controller = self._loader = self.review = None
         self.set_loop(None)
         self.events.show_marks(None, ())
         self.report.show_review(None)
@@ -168,21 +170,21 @@ class ReplayPlayer(MatchView):
         self.left.emit()
 
     def toggle_pause(self) -> None:
-        if projector := self.projector:
-            (projector.pause if projector.playing else projector.play)()
-            self.show_paused(not projector.playing)
+        if controller := self.controller:
+            (controller.pause if controller.playing else controller.play)()
+            self.show_paused(not controller.playing)
 
     def pause(self) -> None:
-        if self.projector and self.projector.playing:
+        if self.controller and self.controller.playing:
             self.toggle_pause()
 
     def shuttle(self, direction: int) -> None:
         """Plays that way at normal speed, and twice as fast with each further press."""
-        if projector := self.projector:
-            again = projector.playing and projector.direction == direction
+        if controller := self.controller:
+            again = controller.playing and controller.direction == direction
             faster = min(self.speed.currentIndex() + 1, len(SPEEDS) - 1)
             self.speed.setCurrentIndex(faster if again else SPEEDS.index(1))
-            projector.play(direction)
+            controller.play(direction)
 
     def step(self) -> None:
         self.step_by(1)
@@ -195,8 +197,8 @@ class ReplayPlayer(MatchView):
         self.seek(self.position + frames)
 
     def seek(self, frame: int) -> None:
-        if self.projector:
-            self.projector.seek(frame)
+        if self.controller:
+            self.controller.seek(frame)
 
     def jump(self, direction: int) -> None:
         """To the next or previous of the events that the list shows."""
@@ -205,24 +207,24 @@ class ReplayPlayer(MatchView):
         self.seek(next((frame for frame in frames if (frame - here) * direction > 0), here))
 
     def set_speed(self, speed: float) -> None:
-        if self.projector:
-            self.projector.speed = speed
+        if self.controller:
+            self.controller.speed = speed
 
     def set_loop(self, loop: range | None) -> None:
-        if self.projector:
-            self.projector.loop = loop
+        if self.controller:
+            self.controller.loop = loop
         self.timeline.show_loop(loop)
         self.loop_action.setChecked(loop is not None)
 
     def toggle_loop(self) -> None:
-        here, stop = self.position, self.projector.last + 1 if self.projector else 1
+        here, stop = self.position, self.controller.last + 1 if self.controller else 1
         around = range(max(here - _LOOP_REACH, 0), min(here + _LOOP_REACH + 1, stop))
         self.set_loop(None if self.timeline.loop else around)
 
     def ask_for_frame(self) -> None:
-        if self.projector:
-            dialog = self._question("Go to frame", f"Frame, from 0 to {self.projector.last}")
-            dialog.setIntRange(0, self.projector.last)
+        if self.controller:
+            dialog = self._input_dialog("Go to frame", f"Frame, from 0 to {self.controller.last}")
+            dialog.setIntRange(0, self.controller.last)
             dialog.setIntValue(self.position)
             dialog.intValueSelected.connect(self.seek)
             dialog.open()
@@ -231,15 +233,15 @@ class ReplayPlayer(MatchView):
         if self.review:
             self.pause()
             frame = self.position
-            dialog = self._question("Bookmark", f"A note for frame {frame}, if you like")
+            dialog = self._input_dialog("Bookmark", f"A note for frame {frame}, if you like")
             dialog.setTextValue(self.bookmarks.notes.get(frame, ""))
             dialog.textValueSelected.connect(partial(self.bookmarks.put, frame))
             dialog.open()
 
     def take_over(self) -> None:
-        if self.projector and self._can_rerun:
+        if self.controller and self._can_rerun:
             self.pause()
-            replay = self.projector.replay
+            replay = self.controller.replay
             if replay.rows["phase"][self.position] != Phase.OVER:
                 point = BranchPoint(replay, self.position + 1)
                 self._reading.run(
@@ -250,37 +252,37 @@ class ReplayPlayer(MatchView):
 
     def export(self) -> None:
         """The dialog starts with the loop, and with this frame for a picture."""
-        if self.projector:
+        if self.controller:
             self.pause()
-            replay, loop = self.projector.replay, self.timeline.loop
+            replay, loop = self.controller.replay, self.timeline.loop
             dialog = ExportDialog(self.context, replay, loop, self.position, self)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()
 
     def show_scene(self, scene: Scene) -> None:
-        if self.projector is None or scene.spec is not self.projector.replay.header.spec:
+        if self.controller is None or scene.spec is not self.controller.replay.header.spec:
             return
         super().show_scene(scene)
-        self.show_paused(not self.projector.playing)
+        self.show_paused(not self.controller.playing)
         self.timeline.show_frame(scene.frame)
         self.events.show_frame(scene.frame)
         self.takeover_action.setEnabled(bool(scene.row["phase"] != Phase.OVER))
-        self._look()
+        self._request_decision()
         now, end = (
-            clock_time(n / scene.spec.frame_rate) for n in (scene.frame, self.projector.last)
+            clock_time(n / scene.spec.frame_rate) for n in (scene.frame, self.controller.last)
         )
         noted = " ".join(self.bookmarks.notes.get(scene.frame, "").split()) if self.review else ""
         self._time.setText(f"{now} / {end}   frame {scene.frame}   {noted}".strip())
-        self._show_console(self.projector, scene.frame)
+        self._show_console(self.controller, scene.frame)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._reading.cancel()
         self.pause()
 
-    def _show_console(self, projector: PlaybackController, frame: int) -> None:
-        lines = projector.replay.lines
+    def _show_console(self, controller: PlaybackController, frame: int) -> None:
+        lines = controller.replay.lines
         due = bisect_right(lines, frame, key=lambda line: line.frame)
-        if frame == projector.last:
+        if frame == controller.last:
             due = len(lines)  # a script's last words come after the last frame
         if due < self._lines_shown:
             self.console.clear()
@@ -290,7 +292,7 @@ class ReplayPlayer(MatchView):
             self._lines_shown = due
 
     def _take_review(self, review: Review) -> None:
-        if self.projector and review.replay is self.projector.replay:
+        if self.controller and review.replay is self.controller.replay:
             self.review = review
             self.report.show_review(review)
             self.bookmarks.begin(review.replay.record.id or 0, review.bookmarks)
@@ -308,17 +310,21 @@ class ReplayPlayer(MatchView):
 
     def _follow_panel(self) -> None:
         self._show_review()
-        self._look()
+        self._request_decision()
 
-    def _look(self) -> None:
-        if self._lookout and self.viewer.scene and self.panel is self.eye:
-            self._lookout.look(self.eye.seat, self.viewer.scene.frame)
+    def _request_decision(self) -> None:
+        if self._loader and self.viewer.scene and self.panel is self.eye:
+            self._loader.request(self.eye.seat, self.viewer.scene.frame)
 
-    def _show_sight(self, sight: Sight) -> None:
-        if self.projector and sight.replay is self.projector.replay and sight.seat == self.eye.seat:
-            self.eye.show_decision(sight.decision, sight.earlier, sight.remark)
+    def _show_decision(self, loaded: LoadedDecision) -> None:
+        if (
+            self.controller
+            and loaded.replay is self.controller.replay
+            and loaded.seat == self.eye.seat
+        ):
+            self.eye.show_decision(loaded.decision, loaded.earlier, loaded.remark)
 
-    def _go_to(self, place: Place) -> None:
+    def _go_to(self, place: Link) -> None:
         if place.match is not None:
             self.context.replay_wanted.emit(place.match, place.frame)
         else:
@@ -326,15 +332,15 @@ class ReplayPlayer(MatchView):
             self.seek(place.frame)
 
     def _move_loop_end(self, start: bool) -> None:
-        if self.projector:
-            here, whole = self.position, range(self.projector.last + 1)
+        if self.controller:
+            here, whole = self.position, range(self.controller.last + 1)
             loop = self.timeline.loop or whole
             if start:
                 self.set_loop(range(here, loop.stop if here < loop.stop else whole.stop))
             else:
                 self.set_loop(range(loop.start if here >= loop.start else 0, here + 1))
 
-    def _question(self, title: str, text: str) -> QInputDialog:
+    def _input_dialog(self, title: str, text: str) -> QInputDialog:
         self.pause()
         dialog = QInputDialog(self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -14,8 +14,8 @@ from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, ShortLabel, button, column, label, row
 from kumite.gui.widgets.files import ask_for_file, ask_where_to_save
 from kumite.gui.widgets.notice import Notice
-from kumite.gui.widgets.task import Latest, Task, TaskProgress
-from kumite.gui.widgets.task_dialog import WritingDialog
+from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
+from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
 from kumite.replays.backup.saving import back_up
@@ -70,7 +70,7 @@ class BackupCard(QFrame):
         ask_for_file(self, "Restore a backup", kinds, self._context.restore_wanted.emit)
 
 
-class RestoreDialog(WritingDialog):
+class RestoreDialog(TaskDialog):
     """Unpacks and checks the backup. Whoever takes `unpacked` puts it in place, and closes it."""
 
     unpacked = Signal(object)
@@ -92,7 +92,7 @@ class RestoreDialog(WritingDialog):
             "Restore this backup?", _RESTORING, row(STRETCH, self._close, self.restore_button)
         )
         self.setMinimumWidth(560)
-        self._reading = Latest()
+        self._reading = LatestTask()
         self._reading.run(lambda _: describe(path), self._show, self.banner.report)
         self.finished.connect(lambda _: self._reading.cancel())
         self.finished.connect(self.deleteLater)

@@ -21,15 +21,15 @@ _DATE_PIXELS = 80
 _MOST_PERIODS = 12
 
 # The matches behind a figure, and words for them.
-StatsFilter = tuple[Query, str]
+MatchLink = tuple[Query, str]
 
 
-def shortened(text: str, width: float) -> str:
+def elided(text: str, width: float) -> str:
     metrics = QFontMetrics(theme.font(_TICK_FONT))
     return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, int(width))
 
 
-def rate_behind(stats: AgentStats) -> StatsFilter:
+def link_to_rate(stats: AgentStats) -> MatchLink:
     record = f"won {stats.wins + stats.forfeit_wins:,} of {stats.decided:,}, {stats.rate_text}"
     return stats.matches(DECIDED), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
 
@@ -37,7 +37,7 @@ def rate_behind(stats: AgentStats) -> StatsFilter:
 class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
     """Still, in the theme's colours. The figure under the pointer explains itself, and opens."""
 
-    picked = Signal(object, str)  # a `StatsFilter`
+    picked = Signal(object, str)  # a `MatchLink`
 
     def __init__(self, name: str) -> None:
         self._ready = False  # the base class resizes itself before it is whole
@@ -57,7 +57,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
             )
         self._ready = True
 
-    def behind(self, x: float, y: float) -> StatsFilter | None:
+    def link_at(self, x: float, y: float) -> MatchLink | None:
         """What is drawn at these coordinates of the data."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
             self.fit()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        found = self._under(event.position())
+        found = self._link_under(event.position())
         self.setCursor(Qt.CursorShape.PointingHandCursor if found else Qt.CursorShape.ArrowCursor)
         self.setToolTip(tooltip(found[1]) if found else "")
 
@@ -85,12 +85,14 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         event.accept()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (found := self._under(event.position())):
+        if event.button() == Qt.MouseButton.LeftButton and (
+            found := self._link_under(event.position())
+        ):
             self.picked.emit(*found)
 
-    def _under(self, place: QPointF) -> StatsFilter | None:
+    def _link_under(self, place: QPointF) -> MatchLink | None:
         point = self.getViewBox().mapSceneToView(self.mapToScene(place.toPoint()))
-        return self.behind(point.x(), point.y())
+        return self.link_at(point.x(), point.y())
 
 
 class RateChart(Chart):
@@ -130,13 +132,13 @@ class RateChart(Chart):
         lows, highs = ([100 * (each.interval or (0, 0))[end] for each in shown] for end in (0, 1))
         self.bars.setOpts(x0=lows, x1=highs, y=places)
         self.dots.setData([100 * (each.win_rate or 0) for each in shown], places)
-        names = [shortened(each.title, NAME_WIDTH * 0.7) for each in shown]
+        names = [elided(each.title, NAME_WIDTH * 0.7) for each in shown]
         self.getAxis("left").setTicks([list(enumerate(names))])
         self.getAxis("left").setWidth(NAME_WIDTH * 0.7 + 12)
         self.setYRange(-0.5, max(len(shown), room / _ROW_PIXELS[1]) - 0.5, padding=0)
 
-    def behind(self, x: float, y: float) -> StatsFilter | None:
-        return rate_behind(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
+    def link_at(self, x: float, y: float) -> MatchLink | None:
+        return link_to_rate(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
 
 
 class DateChart(Chart):
@@ -172,7 +174,7 @@ class DateChart(Chart):
         days = range(first, last + 1, every)
         self.getAxis("bottom").setTicks([[(d, f"{date.fromordinal(d):{form}}") for d in days]])
 
-    def behind(self, x: float, y: float) -> StatsFilter | None:
+    def link_at(self, x: float, y: float) -> MatchLink | None:
         if not self._days:
             return None
-        return rate_behind(self._days[min(self._days, key=lambda day: abs(day - x))])
+        return link_to_rate(self._days[min(self._days, key=lambda day: abs(day - x))])

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from kumite.gui.context import Context
-from kumite.gui.stats.charts import Chart, shortened
+from kumite.gui.stats.charts import Chart, elided
 from kumite.gui.stats.grids import HeatMap, ProfileChart
 from kumite.gui.stats.views import StatsView
 from kumite.gui.widgets.banner import Banner
@@ -57,7 +57,7 @@ class AgentDropDown(QPushButton):
         self.menu().clear()
         ids = self._chosen_ids()
         for stats in sorted(self._agents, key=lambda each: each.name.casefold()):
-            entry = self.menu().addAction(shortened(stats.name, 320).replace("&", "&&"))
+            entry = self.menu().addAction(elided(stats.name, 320).replace("&", "&&"))
             entry.setCheckable(True)
             entry.setChecked(stats.agent.id in ids)
             entry.triggered.connect(lambda _, agent_id=stats.agent.id: self.switch(agent_id))

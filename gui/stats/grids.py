@@ -6,7 +6,7 @@ import pyqtgraph
 from PySide6.QtGui import QColor
 
 from kumite.gui import theme
-from kumite.gui.stats.charts import NAME_WIDTH, Chart, StatsFilter, rate_behind, shortened
+from kumite.gui.stats.charts import NAME_WIDTH, Chart, MatchLink, elided, link_to_rate
 from kumite.replays.analysis.play_style import PlayStyle
 from kumite.replays.statistics.results import AgentIdentity, AgentStats
 
@@ -20,7 +20,7 @@ class _Grid(Chart):
     def __init__(self, name: str, widest_column: int) -> None:
         self._heads: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._widest = widest_column
-        self.cells: dict[tuple[int, int], StatsFilter] = {}
+        self.cells: dict[tuple[int, int], MatchLink] = {}
         super().__init__(name)
         self.invertY()
         self.hideAxis("bottom")
@@ -33,11 +33,11 @@ class _Grid(Chart):
         across, down = max(self.width() - NAME_WIDTH - 12, 1), max(self.height() - 28, 1)
         width = min(across / max(len(columns), 1), self._widest)
         for side, names, room in (("left", rows, NAME_WIDTH), ("top", columns, width - 8)):
-            self.getAxis(side).setTicks([[(n, shortened(t, room)) for n, t in enumerate(names)]])
+            self.getAxis(side).setTicks([[(n, elided(t, room)) for n, t in enumerate(names)]])
         self.setXRange(-0.5, across / width - 0.5, padding=0)
         self.setYRange(-0.5, max(len(rows), down / _LARGEST_ROW) - 0.5, padding=0)
 
-    def behind(self, x: float, y: float) -> StatsFilter | None:
+    def link_at(self, x: float, y: float) -> MatchLink | None:
         return self.cells.get((round(y), round(x)))
 
     def _begin(self, rows: Sequence[str], columns: Sequence[str]) -> None:
@@ -77,7 +77,7 @@ class HeatMap(_Grid):
             inks = [_heat(met.get(cell)) for cell in cells]
             self._boxes(x=columns, y=rows, width=0.97, height=0.94, brushes=inks)
         for (row, column), stats in met.items():
-            self.cells[row, column] = rate_behind(stats)
+            self.cells[row, column] = link_to_rate(stats)
             self._write(stats.rate_text, column, row)
 
 

@@ -16,7 +16,7 @@ from kumite.gui.widgets.files import ask_where_to_save
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.replays.library import ReplayLibrary
 from kumite.replays.scope import Scope
 from kumite.replays.statistics.results import AgentStats
@@ -55,7 +55,7 @@ class StatsPage(Page):
         self._overview = _Overview({}, [])
         self._wanted: Scope | None = None
         self._agent_id = -1
-        self._loading = Latest()
+        self._loading = LatestTask()
         self._views: dict[str, StatsView] = {}
         self.games = drop_down("Game")
         self.games.setFixedWidth(240)

@@ -16,7 +16,7 @@ _NO_GAME = "Its picture and sound are left out: this match cannot be run again h
 _UNASKED = "A person holds the seat, so the agent is not asked."
 
 
-class Sight(NamedTuple):
+class LoadedDecision(NamedTuple):
     replay: Replay
     seat: int
     decision: Decision | None
@@ -24,10 +24,10 @@ class Sight(NamedTuple):
     remark: str = ""
 
 
-class Lookout(QObject):
+class DecisionLoader(QObject):
     """Answers only the newest request."""
 
-    saw = Signal(object)
+    loaded = Signal(object)
 
     def __init__(self, replay: Replay, has_game: bool) -> None:
         super().__init__()
@@ -36,9 +36,9 @@ class Lookout(QObject):
         self._wanted: tuple[int, int] | None = None
         self._stopped = False
         self._eyes: dict[int, Eye] = {}
-        self._newest: tuple[tuple[int, int], Sight] | None = None
+        self._newest: tuple[tuple[int, int], LoadedDecision] | None = None
 
-    def look(self, seat: int, frame: int) -> None:
+    def request(self, seat: int, frame: int) -> None:
         with self._changed:
             self._wanted = seat, frame
             self._changed.notify()
@@ -52,9 +52,11 @@ class Lookout(QObject):
         with ExitStack() as self._cleanup:
             while wanted := self._next():
                 try:
-                    self.saw.emit(self._sight(*wanted))
+                    self.loaded.emit(self._load(*wanted))
                 except KumiteError as error:
-                    self.saw.emit(Sight(self._replay, wanted[0], None, remark=str(error)))
+                    self.loaded.emit(
+                        LoadedDecision(self._replay, wanted[0], None, remark=str(error))
+                    )
 
     def _next(self) -> tuple[int, int] | None:
         with self._changed:
@@ -62,22 +64,22 @@ class Lookout(QObject):
             wanted, self._wanted = self._wanted, None
             return None if self._stopped else wanted
 
-    def _sight(self, seat: int, frame: int) -> Sight:
+    def _load(self, seat: int, frame: int) -> LoadedDecision:
         if self._replay.seats(frame)[seat].person:
-            return Sight(self._replay, seat, None, remark=_UNASKED)
+            return LoadedDecision(self._replay, seat, None, remark=_UNASKED)
         if seat not in self._eyes:
             self._eyes[seat] = self._open(seat)
         eye = self._eyes[seat]
         if (number := eye.number_at(frame)) is None:
-            return Sight(self._replay, seat, None)
-        known, sight = self._newest or (None, Sight(self._replay, seat, None))
+            return LoadedDecision(self._replay, seat, None)
+        known, loaded = self._newest or (None, LoadedDecision(self._replay, seat, None))
         if known != (seat, number):
             follows = known == (seat, number - 1)
-            earlier = sight.decision if follows else eye.decision(max(number - 1, 0))
+            earlier = loaded.decision if follows else eye.decision(max(number - 1, 0))
             remark = "" if eye.is_exact else _NO_GAME
-            sight = Sight(self._replay, seat, eye.decision(number), earlier, remark)
-            self._newest = (seat, number), sight
-        return sight
+            loaded = LoadedDecision(self._replay, seat, eye.decision(number), earlier, remark)
+            self._newest = (seat, number), loaded
+        return loaded
 
     def _open(self, seat: int) -> Eye:
         header = self._replay.header

@@ -17,7 +17,7 @@ from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.widgets.basics import button, column, row
-from kumite.gui.widgets.value_list import Sheet, SheetLine, heading, note
+from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.eye import Decision, settings_of
 from kumite.replays.record import MatchHeader
 
@@ -40,13 +40,13 @@ class EyePanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.seat = 0
-        self.sheet = Sheet("Agent's eye", cell_width=84)
+        self.values = ValueList("Agent's eye", cell_width=84)
         self.seat_buttons = [button("", partial(self.choose_seat, seat)) for seat in (0, 1)]
         for each, colour in zip(self.seat_buttons, theme.SEATS, strict=True):
             each.setCheckable(True)
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             each.setStyleSheet(f"QPushButton {{ color: {colour}; padding: 5px; }}")
-        self.setLayout(column(row(*self.seat_buttons, gap=6), self.sheet, gap=4))
+        self.setLayout(column(row(*self.seat_buttons, gap=6), self.values, gap=4))
         self.views: dict[int, tuple[ViewSettings, Actions]] = {}
         self._live: dict[int, deque[Decision]] = {}
         self._values: dict[int, deque[float]] = {}
@@ -93,11 +93,11 @@ class EyePanel(QWidget):
         self, decision: Decision | None, earlier: Decision | None = None, remark: str = ""
     ) -> None:
         if decision is None:
-            self.sheet.show_lines([note(remark or "It has not been asked for an action yet.")])
+            self.values.show_lines([note(remark or "It has not been asked for an action yet.")])
             return
         settings, actions = self.views[decision.seat]
         before = (earlier or decision).observation
-        self.sheet.show_lines(
+        self.values.show_lines(
             [
                 heading(f"Decision at frame {decision.frame}"),
                 *self._answer_lines(decision, choice_names(actions)),
@@ -109,19 +109,19 @@ class EyePanel(QWidget):
 
     def _answer_lines(
         self, decision: Decision, names: list[tuple[str, ...]]
-    ) -> Iterator[SheetLine]:
+    ) -> Iterator[ValueLine]:
         action, report, colour = decision.action, decision.report, theme.SEATS[decision.seat]
         chosen = ", ".join(part[index] for part, index in zip(names, action or (), strict=False))
-        yield SheetLine("Action", (chosen or "not played",))
+        yield ValueLine("Action", (chosen or "not played",))
         if report is None:
             yield note(_NO_REPORT, theme.FAINT)
             return
         if report.text:
             yield note(report.text, colour)
         if report.value is not None:
-            yield SheetLine("Value", (f"{report.value:g}",))
+            yield ValueLine("Value", (f"{report.value:g}",))
             if len(values := self._values[decision.seat]) > 1:
-                yield SheetLine(picture=_plot(np.array(values), colour, _TREND))
+                yield ValueLine(picture=_plot(np.array(values), colour, _TREND))
         for part, (choices, chances) in enumerate(zip(names, report.probabilities, strict=False)):
             taken = action[part] if action else None
             count = min(len(choices), len(chances))
@@ -129,30 +129,30 @@ class EyePanel(QWidget):
             yield heading(("Move", "Attack")[part] if len(names) > 1 else "Choices")
             for index in sorted(ranked, key=lambda i: -chances[i]):
                 ink = colour if index == taken else theme.MUTED
-                yield SheetLine(
+                yield ValueLine(
                     choices[index], (f"{chances[index]:.1%}",), (), ink, bar=chances[index]
                 )
 
 
 def _observation_lines(
     now: Observation, before: Observation, view: ViewSettings
-) -> Iterator[SheetLine]:
+) -> Iterator[ValueLine]:
     if "frame" in now:
-        yield SheetLine(picture=_contact_sheet(now["frame"], view.stack_frames))
-        yield SheetLine("frame", (_shape(now["frame"]),))
+        yield ValueLine(picture=_contact_sheet(now["frame"], view.stack_frames))
+        yield ValueLine("frame", (_shape(now["frame"]),))
     if "sound" in now:
-        yield SheetLine(picture=_plot(now["sound"].mean(axis=1)[::8], theme.MUTED))
-        yield SheetLine("sound", (_shape(now["sound"]),))
+        yield ValueLine(picture=_plot(now["sound"].mean(axis=1)[::8], theme.MUTED))
+        yield ValueLine("sound", (_shape(now["sound"]),))
     groups = [key for key in ("own", "opp", "P1", "P2") if key in now]
     for key in now:
         if key not in ("frame", "sound", *groups):
             text = _text(now[key])
-            yield SheetLine(key, (text,), (text != _text(before[key]),))
+            yield ValueLine(key, (text,), (text != _text(before[key]),))
     if groups:
         yield heading("", *groups)
         for key in now[groups[0]]:
             cells, old = (tuple(_text(o[group][key]) for group in groups) for o in (now, before))
-            yield SheetLine(key, cells, tuple(a != b for a, b in zip(cells, old, strict=True)))
+            yield ValueLine(key, cells, tuple(a != b for a, b in zip(cells, old, strict=True)))
 
 
 def _shape(array: NDArray[Any]) -> str:

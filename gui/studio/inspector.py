@@ -6,13 +6,13 @@ from kumite.engine.pad import FIRST_BUTTON_BIT, MOVE_NAMES, move_of
 from kumite.engine.rows import Field, Flag
 from kumite.engine.spec import GameSpec
 from kumite.gui.viewer.scene import Scene
-from kumite.gui.widgets.value_list import Sheet, SheetLine, heading
+from kumite.gui.widgets.value_list import ValueLine, ValueList, heading
 
 # Those that explain an exchange come first; the rest follow in the game's order.
 _FIRST = ("pad", "move", "stance", "busy", "health", "points", "combo", "struck", "struck_by")
 
 
-class Inspector(Sheet):
+class Inspector(ValueList):
     def __init__(self) -> None:
         super().__init__("State", cell_width=92)
 
@@ -20,14 +20,14 @@ class Inspector(Sheet):
         spec, now, before = scene.spec, scene.rows[-1], scene.rows[-2:][0]
         fields = [spec.field(name) for name in _FIRST if spec.has(name)]
         fields += [field for field in spec.fields if field.name not in _FIRST]
-        lines: dict[bool, list[SheetLine]] = {True: [], False: []}
+        lines: dict[bool, list[ValueLine]] = {True: [], False: []}
         for field in fields:
             values, earlier = now[field.name].tolist(), before[field.name].tolist()
             if not field.per_seat:
                 values, earlier = [values], [earlier]
             cells = tuple(_text(spec, field, value) for value in values)
             changed = tuple(new != old for new, old in zip(values, earlier, strict=True))
-            lines[field.per_seat].append(SheetLine(field.name, cells, changed))
+            lines[field.per_seat].append(ValueLine(field.name, cells, changed))
         self.show_lines(
             [heading("Fighters", "P1", "P2"), *lines[True], heading("Match"), *lines[False]]
         )

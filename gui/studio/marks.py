@@ -69,7 +69,7 @@ def mark_of_bookmark(bookmark: Bookmark) -> Mark:
 
 
 @cache
-def sign(kind: str, colour: str, scale: float) -> QImage:
+def mark_icon(kind: str, colour: str, scale: float) -> QImage:
     image = blank_image(round(SIZE * scale), round(SIZE * scale))
     image.setDevicePixelRatio(scale)
     ink = theme.colour(colour)

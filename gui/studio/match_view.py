@@ -47,8 +47,8 @@ class MatchView(QWidget):
         self.context = context
         self.viewer = Viewer()
         self.banner = Banner(edge_to_edge=True)
-        self.styling = StyleFilter(self, self.viewer, context)
-        self.styling.failed.connect(self.banner.report)
+        self.style_filter = StyleFilter(self, self.viewer, context)
+        self.style_filter.failed.connect(self.banner.report)
         self.console = Console()
         self.move_list = MoveList()
         self.eye = EyePanel()
@@ -199,7 +199,7 @@ class MatchView(QWidget):
             switch.setCheckable(True)
             self.overlay_actions[overlay] = switch
         menu.addSeparator()
-        menu.addActions([self.styling.switch, self.styling.chooser])
+        menu.addActions([self.style_filter.switch, self.style_filter.chooser])
 
         def open_menu() -> None:
             self._offer_overlays()

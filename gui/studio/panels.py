@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
-from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, sign
+from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, mark_icon
 from kumite.gui.studio.review import Review
 from kumite.gui.widgets.basics import column, drop_down, select
-from kumite.gui.widgets.value_list import Sheet, SheetLine, heading, note
+from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.events import EventKind
 from kumite.replays.analysis.report import move_title, side_by_side
 
@@ -32,7 +32,7 @@ _FILTERS: dict[str, frozenset[str]] = {
 }
 
 
-class Place(NamedTuple):
+class Link(NamedTuple):
     """What a line leads to."""
 
     frame: int
@@ -46,16 +46,16 @@ class EventsPanel(QWidget):
         super().__init__()
         self.shown: list[Mark] = []
         self._marks: Sequence[Mark] = ()
-        self._kin: list[SheetLine] = []
+        self._branch_links: list[ValueLine] = []
         self._frame = 0
         self.filter = drop_down("Events to show")
         self.filter.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.filter.activated.connect(self._list)
-        self.sheet = Sheet("Events", cell_width=48)
-        self.setLayout(column(self.filter, self.sheet, gap=6))
+        self.values = ValueList("Events", cell_width=48)
+        self.setLayout(column(self.filter, self.values, gap=6))
 
     def show_marks(self, review: Review | None, marks: Sequence[Mark]) -> None:
-        self._marks, self._kin = marks, list(_kin(review)) if review else []
+        self._marks, self._branch_links = marks, list(_branch_links(review)) if review else []
         kinds, chosen = {mark.kind for mark in marks}, self.filter.currentData()
         self.filter.clear()
         for title, wanted in _FILTERS.items():
@@ -68,41 +68,43 @@ class EventsPanel(QWidget):
     def show_frame(self, frame: int) -> None:
         self._frame = frame
         passed = bisect_right(self.shown, frame, key=lambda mark: mark.frame)
-        self.sheet.set_current(len(self._kin) + passed - 1 if passed else None)
+        self.values.set_current(len(self._branch_links) + passed - 1 if passed else None)
 
     def _list(self) -> None:
         wanted, scale = _FILTERS[self.filter.currentData()], self.devicePixelRatioF()
         self.shown = [mark for mark in self._marks if mark.kind in wanted]
         lines = [
-            SheetLine(
+            ValueLine(
                 mark.text,
                 (str(mark.frame),),
                 colour=theme.TEXT if mark.kind == EventKind.ROUND_START else mark.colour,
                 heading=mark.kind == EventKind.ROUND_START,
                 icon=None
                 if mark.kind == EventKind.ROUND_START
-                else sign(mark.kind, mark.colour, scale),
-                target=Place(mark.frame),
+                else mark_icon(mark.kind, mark.colour, scale),
+                target=Link(mark.frame),
             )
             for mark in self.shown
         ]
-        self.sheet.show_lines([*self._kin, *(lines or [note("Press B to bookmark a frame.")])])
+        self.values.show_lines(
+            [*self._branch_links, *(lines or [note("Press B to bookmark a frame.")])]
+        )
         self.show_frame(self._frame)
 
 
-def _kin(review: Review) -> Iterator[SheetLine]:
+def _branch_links(review: Review) -> Iterator[ValueLine]:
     branch = review.replay.header.branch
     if branch and review.original is not None:
-        place = Place(max(branch.frame - 1, 0), review.original)
+        place = Link(max(branch.frame - 1, 0), review.original)
         yield note(f"A branch of match {review.original}. Open it.", theme.GOOD, place)
     for record in review.branches:
         if record.branch:
             frame = max(record.branch.frame - 1, 0)
             text = f"Branch {record.id}, from frame {frame}: {record.summary}"
-            yield note(text, theme.GOOD, Place(frame, record.id))
+            yield note(text, theme.GOOD, Link(frame, record.id))
 
 
-class ReportPanel(Sheet):
+class ReportPanel(ValueList):
     def __init__(self) -> None:
         super().__init__("Match report", cell_width=66)
 
@@ -110,16 +112,16 @@ class ReportPanel(Sheet):
         self.show_lines(list(_report_lines(review)) if review else [])
 
 
-def _report_lines(review: Review) -> Iterator[SheetLine]:
+def _report_lines(review: Review) -> Iterator[ValueLine]:
     record = review.replay.record
     yield note(record.summary, theme.TEXT)
     for seat, report in enumerate(review.reports):
         for flag in report.flags:
             text = f"P{seat + 1} {flag.text[0].lower()}{flag.text[1:]}"
-            yield note(text, theme.DANGER, Place(flag.frame))
+            yield note(text, theme.DANGER, Link(flag.frame))
     yield heading("", "P1", "P2")
     for name, *figures in side_by_side(review.reports):
-        yield SheetLine(name, tuple(figures))
+        yield ValueLine(name, tuple(figures))
     for seat, report in enumerate(review.reports):
         if not report.moves:
             continue
@@ -127,5 +129,5 @@ def _report_lines(review: Review) -> Iterator[SheetLine]:
         yield heading(f"P{seat + 1} {record.names[seat]}", "Hit", "Damage", colour=colour)
         first_uses = {a.move: a.frame for a in reversed(review.fight.attacks) if a.seat == seat}
         for move, uses, hits, damage in report.moves:
-            cells, place = (f"{hits} of {uses}", str(damage)), Place(first_uses[move])
-            yield SheetLine(move_title(move), cells, colour=colour, bar=damage / most, target=place)
+            cells, place = (f"{hits} of {uses}", str(damage)), Link(first_uses[move])
+            yield ValueLine(move_title(move), cells, colour=colour, bar=damage / most, target=place)

@@ -20,7 +20,7 @@ from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 
 _BROWSE = ""
-_COUNT, _BEAT_MS = 3, 600
+_COUNT, _TICK_MS = 3, 600
 
 
 class TakeoverDialog(QDialog):
@@ -112,21 +112,21 @@ class Countdown(QLabel):
             f"background: {theme.SURFACE}; border-radius: 42px; font-size: 40px; font-weight: 600"
         )
         self._over, self._left = over, 0
-        self._timer = QTimer(self, interval=_BEAT_MS)
-        self._timer.timeout.connect(self._beat)
+        self._timer = QTimer(self, interval=_TICK_MS)
+        self._timer.timeout.connect(self._tick)
         self.hide()
 
     def start(self) -> None:
         self._left = _COUNT + 1
         self._timer.start()
-        self._beat()
+        self._tick()
         self.show()
 
     def stop(self) -> None:
         self._timer.stop()
         self.hide()
 
-    def _beat(self) -> None:
+    def _tick(self) -> None:
         self._left -= 1
         self.setNum(self._left)
         self.move((self._over.width() - self.width()) // 2, self._over.height() // 5)  # above heads

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from kumite.gui import theme
 from kumite.gui.studio.marks import Mark
 from kumite.gui.studio.review import Review
-from kumite.gui.studio.tracks import CURVES, EDGE, GUTTER, LANE, RULER, Scale, Tracks
+from kumite.gui.studio.tracks import CURVES, EDGE, GUTTER, LANE, RULER, TimeScale, Tracks
 from kumite.gui.widgets.basics import tooltip
 
 ZOOM_STEP = 1.6
@@ -39,8 +39,8 @@ class Timeline(QWidget):
         self.setFixedHeight(RULER + 2 * LANE + CURVES + 4)
 
     @property
-    def scale(self) -> Scale:
-        return Scale(self._first, self._frames, self.width())
+    def scale(self) -> TimeScale:
+        return TimeScale(self._first, self._frames, self.width())
 
     def begin(self, length: int) -> None:
         self._length, self.tracks, self.loop, self.frame = max(length, 1), None, None, 0
@@ -124,7 +124,7 @@ class Timeline(QWidget):
         point = QPointF(event.pos())
         marks = self.marks_at(point)
         frame = marks[0].frame if marks else self._frame_at(point)
-        told = self.tracks.told_at(frame, point.y()) if self.tracks else []
+        told = self.tracks.report_at(frame, point.y()) if self.tracks else []
         lines = [mark.text for mark in marks] or told or [_HELP]
         QToolTip.showText(event.globalPos(), tooltip("\n".join((f"Frame {frame}", *lines))), self)
         return True
@@ -134,7 +134,7 @@ class Timeline(QWidget):
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._background())
             if self._frames < self._length:  # where in the whole match this span lies
-                whole = Scale(0, self._length, self.width())
+                whole = TimeScale(0, self._length, self.width())
                 span = range(int(self._first), int(self._first + self._frames))
                 painter.fillRect(whole.area(span, height - 3, 2), theme.colour(theme.MUTED))
             painter.setClipRect(GUTTER - 5, 0, self.width() - GUTTER - EDGE + 10, height)

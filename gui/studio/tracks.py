@@ -18,11 +18,11 @@ from kumite.replays.analysis.events import EventKind
 from kumite.replays.frames import Report
 
 GUTTER, EDGE = 52, 14  # the names at the left, and the margin at the right
-RULER, LANE, CURVES, THOUGHTS = 20, 14, 38, 46
+RULER, LANE, CURVES, REPORTS = 20, 14, 38, 46
 _TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
 _TICK_FRAMES = (5, 10, 20, 50)
 _TICK_ROOM = 90
-_TELLING: tuple[str, ...] = (
+_BY_IMPORTANCE: tuple[str, ...] = (
     EventKind.HIT,
     EventKind.COUNTER_HIT,
     EventKind.KNOCKDOWN,
@@ -33,7 +33,7 @@ _DETAIL = 0.5  # pixels per frame from which blocks and whiffs are marked too
 
 
 @dataclass(frozen=True)
-class Scale:
+class TimeScale:
     first: float
     frames: float
     width: int
@@ -58,15 +58,15 @@ class Tracks:
         self._review, self._marks, self._eye_seat = review, shown, eye_seat
         self._reports = [each for each in review.replay.reports if each.seat == eye_seat]
         self._curves = CURVES if review.fight.score else 0
-        self._thoughts_top = RULER + 2 * LANE + self._curves + 4
-        self.height = self._thoughts_top + (THOUGHTS + 4 if self._reports else 0)
+        self._reports_top = RULER + 2 * LANE + self._curves + 4
+        self.height = self._reports_top + (REPORTS + 4 if self._reports else 0)
 
     def middle_of(self, mark: Mark) -> float:
         if mark.seat is None or mark.kind in marks.ROUNDS:
             return RULER / 2
         return RULER + LANE / 2 + mark.seat * (LANE + self._curves)
 
-    def visible(self, scale: Scale) -> list[Mark]:
+    def visible(self, scale: TimeScale) -> list[Mark]:
         hidden = marks.MINOR if scale.pitch < _DETAIL else frozenset()
         start, stop = scale.first, scale.first + scale.frames
         return [
@@ -75,15 +75,15 @@ class Tracks:
             if mark.frame + mark.length > start and mark.frame < stop and mark.kind not in hidden
         ]
 
-    def told_at(self, frame: int, y: float) -> list[str]:
+    def report_at(self, frame: int, y: float) -> list[str]:
         """What the agent last reported, for a point on its track."""
         count = bisect_right(self._reports, frame, key=lambda report: report.frame)
-        if y < self._thoughts_top or not count:
+        if y < self._reports_top or not count:
             return []
         _, _, _, value, text = self._reports[count - 1]
         return [line for line in (text, "" if value is None else f"Value {value:g}") if line]
 
-    def paint(self, painter: QPainter, scale: Scale) -> None:
+    def paint(self, painter: QPainter, scale: TimeScale) -> None:
         painter.setFont(theme.font(10))
         self._paint_names(painter)
         painter.setClipRect(QRectF(GUTTER - 1, 0, scale.width - GUTTER - EDGE + 2, self.height))
@@ -93,8 +93,8 @@ class Tracks:
         if self._curves:
             self._paint_scores(painter, scale)
         if self._reports:
-            self._paint_thoughts(painter, scale)
-        for mark in _uncrowded(self.visible(scale)):
+            self._paint_reports(painter, scale)
+        for mark in _most_important(self.visible(scale)):
             self._paint_mark(painter, scale, mark)
         if branch := self._review.replay.header.branch:
             shared = scale.area(range(branch.frame), RULER, self.height - RULER)
@@ -110,20 +110,20 @@ class Tracks:
             names.append((score.capitalize(), theme.FAINT, RULER + LANE, CURVES))
         if self._reports and self._eye_seat is not None:
             name = f"P{self._eye_seat + 1}\nreports"
-            names.append((name, theme.SEATS[self._eye_seat], self._thoughts_top, THOUGHTS))
+            names.append((name, theme.SEATS[self._eye_seat], self._reports_top, REPORTS))
         for name, colour, top, height in names:
             painter.setPen(theme.colour(colour))
             sides = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
             painter.drawText(QRectF(0, top, GUTTER - 8, height), sides, name)
 
-    def _paint_rounds(self, painter: QPainter, scale: Scale) -> None:
+    def _paint_rounds(self, painter: QPainter, scale: TimeScale) -> None:
         for each in self._review.fight.rounds:
             area = scale.area(each.frames, RULER, 2 * LANE + self._curves)
             painter.fillRect(area, theme.colour(theme.STAGE))
             colour = theme.FAINT if each.winner is None else theme.SEATS[each.winner]
             painter.fillRect(scale.area(each.frames, RULER - 2, 2), theme.colour(colour, 0.7))
 
-    def _paint_ruler(self, painter: QPainter, scale: Scale) -> None:
+    def _paint_ruler(self, painter: QPainter, scale: TimeScale) -> None:
         """Each round's name, and between them times, or frames when it is zoomed far in."""
         taken, metrics = [], painter.fontMetrics()
         painter.setPen(theme.colour(theme.TEXT))
@@ -147,7 +147,7 @@ class Tracks:
                     QRectF(x + 4, 2, 60, RULER - 4), Qt.AlignmentFlag.AlignVCenter, text
                 )
 
-    def _paint_scores(self, painter: QPainter, scale: Scale) -> None:
+    def _paint_scores(self, painter: QPainter, scale: TimeScale) -> None:
         scores = self._review.fight.scores
         start = max(int(scale.first) - 1, 0)
         window = scores[start : int(scale.first + scale.frames) + 2]
@@ -160,11 +160,11 @@ class Tracks:
             top = RULER + LANE + 2 + 1.5 * seat
             _curve(painter, scale, start + points, shares, top, CURVES - 6, theme.SEATS[seat])
 
-    def _paint_thoughts(self, painter: QPainter, scale: Scale) -> None:
+    def _paint_reports(self, painter: QPainter, scale: TimeScale) -> None:
         """The probabilities as a heat map, the texts as a band, and the value."""
         assert self._eye_seat is not None
-        top, colour, reports = self._thoughts_top, theme.SEATS[self._eye_seat], self._reports
-        whole = QRectF(GUTTER, top, scale.width - GUTTER - EDGE, THOUGHTS)
+        top, colour, reports = self._reports_top, theme.SEATS[self._eye_seat], self._reports
+        whole = QRectF(GUTTER, top, scale.width - GUTTER - EDGE, REPORTS)
         painter.fillRect(whole, theme.colour(theme.STAGE))
         frames = np.array([each.frame for each in reports])
         under = scale.first + (np.arange(max(int(whole.width()), 1)) + 0.5) / scale.pitch
@@ -187,7 +187,7 @@ class Tracks:
             for each in self._review.fight.rounds:  # its first decision looks at the frame before
                 part = slice(*np.searchsorted(at, (each.frames.start - 1, each.frames.stop)))
                 points = np.array(at[part])
-                _curve(painter, scale, points, shares[part], top + 3, THOUGHTS - 6, theme.TEXT, 1)
+                _curve(painter, scale, points, shares[part], top + 3, REPORTS - 6, theme.TEXT, 1)
 
     def _paint_texts(
         self, painter: QPainter, showing: list[Report | None], whole: QRectF, alone: bool
@@ -199,14 +199,14 @@ class Tracks:
         painter.setPen(theme.colour(theme.TEXT))
         for start, stop in zip(starts, [*starts[1:], len(texts)], strict=True):
             if text := texts[start]:
-                area = QRectF(GUTTER + start, whole.top(), stop - start, THOUGHTS if alone else 4)
+                area = QRectF(GUTTER + start, whole.top(), stop - start, REPORTS if alone else 4)
                 colour = theme.SHADES[shades[text] % len(theme.SHADES)]
                 painter.fillRect(area, theme.colour(colour, 0.3 if alone else 0.8))
                 if alone and area.width() > 60:
                     flags = int(Qt.TextFlag.TextWordWrap) | int(Qt.AlignmentFlag.AlignTop)
                     painter.drawText(area.adjusted(3, 2, -2, 0), flags, text)
 
-    def _paint_mark(self, painter: QPainter, scale: Scale, mark: Mark) -> None:
+    def _paint_mark(self, painter: QPainter, scale: TimeScale, mark: Mark) -> None:
         y, frames = self.middle_of(mark), range(mark.frame, mark.frame + mark.length)
         if mark.kind == EventKind.TAKEOVER:
             painter.fillRect(
@@ -217,21 +217,23 @@ class Tracks:
             painter.setBrush(theme.colour(mark.colour, 0.55))
             painter.drawRoundedRect(scale.area(frames, y - 3, 6).adjusted(-3, 0, 3, 0), 3, 3)
         elif mark.kind not in marks.ROUNDS:
-            image = marks.sign(mark.kind, mark.colour, painter.device().devicePixelRatioF())
+            image = marks.mark_icon(mark.kind, mark.colour, painter.device().devicePixelRatioF())
             half = marks.SIZE / 2
             painter.drawImage(QPointF(round(scale.x(mark.frame) - half), y - half), image)
 
 
-def _uncrowded(shown: list[Mark]) -> list[Mark]:
+def _most_important(shown: list[Mark]) -> list[Mark]:
     """One blow can be several events. Of their signs, only the most telling is drawn."""
-    rivals = (mark for mark in shown if mark.kind in _TELLING)
-    best = {(m.frame, m.seat): m for m in sorted(rivals, key=lambda m: _TELLING.index(m.kind))}
-    return [mark for mark in shown if mark.kind not in _TELLING] + list(best.values())
+    rivals = (mark for mark in shown if mark.kind in _BY_IMPORTANCE)
+    best = {
+        (m.frame, m.seat): m for m in sorted(rivals, key=lambda m: _BY_IMPORTANCE.index(m.kind))
+    }
+    return [mark for mark in shown if mark.kind not in _BY_IMPORTANCE] + list(best.values())
 
 
 def _curve(
     painter: QPainter,
-    scale: Scale,
+    scale: TimeScale,
     frames: NDArray[Any],
     shares: NDArray[Any],
     top: float,

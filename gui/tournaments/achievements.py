@@ -11,7 +11,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.widgets.basics import button, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Latest, Task, TaskProgress
+from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.achievements.awards import Award, awards, check_matches
 from kumite.matches.achievements.rules import all_achievements
 
@@ -43,7 +43,7 @@ class AchievementsPanel(QWidget):
         self._context = context
         self._awards: list[Award] = []
         self._goal: str | None = None
-        self._loading = Latest()
+        self._loading = LatestTask()
         self._progress = TaskProgress()
         self.goals = SearchTable(
             _GOALS,

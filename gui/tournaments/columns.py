@@ -9,7 +9,7 @@ from kumite.matches.ratings.arcade import ArcadeSummary
 from kumite.matches.ratings.rating import Rating
 
 
-class Ranked(NamedTuple):
+class RankedRow(NamedTuple):
     name: str
     row: Any  # has `rank`, and `rating` and `tally` or else `arcade`
     is_part: bool = False  # of the row above
@@ -23,15 +23,15 @@ class Ranked(NamedTuple):
         return f"     {self.row.name}" if self.is_part else self.name
 
 
-def _of_rating(text: Callable[[Rating], object]) -> Callable[[Ranked], object]:
+def _of_rating(text: Callable[[Rating], object]) -> Callable[[RankedRow], object]:
     return lambda line: text(line.row.rating) if line.row.rating else ""
 
 
-def _of_runs(text: Callable[[ArcadeSummary], object]) -> Callable[[Ranked], object]:
+def _of_runs(text: Callable[[ArcadeSummary], object]) -> Callable[[RankedRow], object]:
     return lambda line: text(line.row.arcade) if line.row.arcade else ""
 
 
-def _forfeits_colour(line: Ranked) -> str:
+def _forfeits_colour(line: RankedRow) -> str:
     return theme.DANGER if line.row.tally.forfeit_losses else theme.MUTED
 
 

@@ -17,11 +17,11 @@ from kumite.gui.tournaments.columns import (
     POINTS,
     RANK,
     RATING_COLUMNS,
-    Ranked,
+    RankedRow,
     fit_figures,
 )
 from kumite.gui.tournaments.grids import ROW_HEIGHT, Bracket, CrossTable
-from kumite.gui.tournaments.running import Runs
+from kumite.gui.tournaments.running import RunningTournaments
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     ShortLabel,
@@ -34,7 +34,7 @@ from kumite.gui.widgets.basics import (
     tool_button,
 )
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.tournaments.registration import state_of
 from kumite.matches.tournaments.rules import TournamentFormat
 from kumite.matches.tournaments.standings import Standings, standings_of
@@ -68,13 +68,15 @@ class TournamentDetail(QWidget):
     watch_wanted = Signal(object, object)  # a `Tournament` and a `Fixture`
     entrants_wanted = Signal(object)  # for a `Tournament`
 
-    def __init__(self, context: Context, runs: Runs, back: Callable[[], object]) -> None:
+    def __init__(
+        self, context: Context, runs: RunningTournaments, back: Callable[[], object]
+    ) -> None:
         super().__init__()
         self.tournament_id = 0
         self.standings: Standings | None = None
         self._context, self._runs = context, runs
-        self._meeting: set[int] = set()
-        self._loading = Latest()
+        self._pairing: set[int] = set()
+        self._loading = LatestTask()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.refresh)
         runs.changed.connect(self.refresh)
@@ -103,8 +105,8 @@ class TournamentDetail(QWidget):
         scroller.setWidget(self.bracket)
         self._grids.addWidget(self.cross_table)
         self._grids.addWidget(frame(column(scroller, margin=6)))
-        self.cross_table.picked.connect(self.show_meeting)
-        self.bracket.picked.connect(self.show_meeting)
+        self.cross_table.picked.connect(self.show_pairing)
+        self.bracket.picked.connect(self.show_pairing)
         upper = row(*self._ranks.values(), self._grids)
         for place in range(upper.count()):
             upper.setStretch(place, 7)
@@ -122,7 +124,7 @@ class TournamentDetail(QWidget):
         self.matches.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         self.matches.opened.connect(self._watch)
         self.matches.view.clicked.connect(lambda at: self._watch(self.matches.items[at.row()]))
-        self._everyone = button("Show all matches", lambda: self.show_meeting(0, 0))
+        self._everyone = button("Show all matches", lambda: self.show_pairing(0, 0))
         self.matches.bar.addWidget(self._everyone)
         layout = column(
             head,
@@ -149,14 +151,14 @@ class TournamentDetail(QWidget):
         for text in (self._title, self._about, self.status, self.note):
             text.clear()
         self.matches.search.clear()
-        self.show_meeting(0, 0)
+        self.show_pairing(0, 0)
         self.refresh()
 
-    def show_meeting(self, one: int, other: int) -> None:
+    def show_pairing(self, one: int, other: int) -> None:
         """Narrows the matches to those of two entrants. The same one twice shows all again."""
-        self._meeting = set() if one == other else {one, other}
-        self.matches.filtered = bool(self._meeting)
-        self._everyone.setVisible(bool(self._meeting))
+        self._pairing = set() if one == other else {one, other}
+        self.matches.filtered = bool(self._pairing)
+        self._everyone.setVisible(bool(self._pairing))
         self.matches.reload()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -215,9 +217,9 @@ class TournamentDetail(QWidget):
         (self.bracket if standings.plan.bracket else self.cross_table).show_standings(standings)
 
     def _rank_table(self, figures: Sequence[Column]) -> SearchTable:
-        def fetch(_search: str, offset: int, limit: int) -> list[Ranked]:
+        def fetch(_search: str, offset: int, limit: int) -> list[RankedRow]:
             rows = self.standings.rows if self.standings else []
-            return [Ranked(row.name, row) for row in rows[offset : offset + limit]]
+            return [RankedRow(row.name, row) for row in rows[offset : offset + limit]]
 
         columns = (RANK, Column("Agent", lambda line: line.title), *figures)
         nothing = EmptyState("trophy", "", "")
@@ -239,7 +241,7 @@ class TournamentDetail(QWidget):
         lines = (
             _line(standings, fixture)
             for fixture in (*running, *reversed(standings.results))
-            if self._meeting <= {fixture.first, fixture.second}
+            if self._pairing <= {fixture.first, fixture.second}
         )
         words = search.casefold().split()
         found = (line for line in lines if all(w in " ".join(line[1:]).casefold() for w in words))

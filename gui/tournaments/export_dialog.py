@@ -12,7 +12,7 @@ from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, label, row
 from kumite.gui.widgets.files import ask_for_folder, ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.task import Task
-from kumite.gui.widgets.task_dialog import WritingDialog
+from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.matches.site.publishing import USUAL_VIDEOS, Publication, publish
 from kumite.matches.tournaments.state import Tournament
 
@@ -26,7 +26,7 @@ _FORMATS = (
 )
 
 
-class PublishDialog(WritingDialog):
+class PublishDialog(TaskDialog):
     def __init__(
         self, context: Context, tournament: Tournament | None, parent: QWidget | None = None
     ) -> None:

@@ -33,7 +33,7 @@ from kumite.gui.widgets.basics import (
     row,
 )
 from kumite.gui.widgets.files import ask_for_file
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import DECISION_TIMEOUT
 from kumite.matches.tournaments.rules import (
     LONGEST_DELAY,
@@ -79,7 +79,7 @@ class AgentPicker(QWidget):
         self.chosen: list[str] = []
         self._typed: list[AgentOffer] = []
         self._offered: list[AgentOffer] = []
-        self._loading = Latest()
+        self._loading = LatestTask()
         self.list = QListWidget()
         self.list.setAccessibleName("Agents")
         self.list.setStyleSheet(_SHEET)

@@ -14,11 +14,17 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
 from kumite.gui.stats.charts import Chart
-from kumite.gui.tournaments.columns import ARCADE_COLUMNS, RANK, RATING_COLUMNS, Ranked, fit_figures
+from kumite.gui.tournaments.columns import (
+    ARCADE_COLUMNS,
+    RANK,
+    RATING_COLUMNS,
+    RankedRow,
+    fit_figures,
+)
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.ratings import leaderboard as ranks
 from kumite.matches.ratings.arcade import arcade_leaderboard
 from kumite.matches.ratings.leaderboard import HistoryPoint
@@ -52,14 +58,14 @@ def _choices(store: Store) -> list[_Choice]:
     ]
 
 
-class History(Chart):
+class RatingChart(Chart):
     def __init__(self) -> None:
         super().__init__("Rating over time")
         self.showGrid(y=True, alpha=0.6)
         self.getAxis("left").setPen(theme.LINE)
         self.getAxis("left").setWidth(46)
 
-    def behind(self, x: float, y: float) -> None:
+    def link_at(self, x: float, y: float) -> None:
         return None
 
     def fit(self) -> None:
@@ -98,7 +104,7 @@ class Leaderboards(QWidget):
         self._rows: list[Any] = []
         self._moments: list[HistoryPoint] = []
         self._opened: set[str] = set()
-        self._loading = Latest()
+        self._loading = LatestTask()
         self.banner = Banner()
         self.board, self.grouping = drop_down("Leaderboard"), drop_down("Rank agents or owners")
         self.board.setMinimumWidth(240)
@@ -109,7 +115,7 @@ class Leaderboards(QWidget):
         self._tables = QStackedWidget()
         for figures in (RATING_COLUMNS, (difficulty, *ARCADE_COLUMNS)):
             self._tables.addWidget(self._table(figures))
-        self.chart, self._heading = History(), label(role="heading")
+        self.chart, self._heading = RatingChart(), label(role="heading")
         self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._span = label(role="muted", wrap=True)
         self._card = frame(column(column(self._heading, self._span, gap=4), self.chart, margin=16))
@@ -188,16 +194,16 @@ class Leaderboards(QWidget):
         table.loaded.connect(self._draw)
         return table
 
-    def _lines(self, search: str, offset: int, limit: int) -> list[Ranked]:
+    def _lines(self, search: str, offset: int, limit: int) -> list[RankedRow]:
         lines, words = [], search.casefold().split()
         for place, each in enumerate(self._rows):
             if all(word in f"{each.name} {each.agent.owner}".casefold() for word in words):
-                lines.append(Ranked(each.name, each))
+                lines.append(RankedRow(each.name, each))
                 parts = each.parts if each.name in self._opened else ()
-                lines += (Ranked(f"{place} {n}", part, True) for n, part in enumerate(parts))
+                lines += (RankedRow(f"{place} {n}", part, True) for n, part in enumerate(parts))
         return lines[offset : offset + limit]
 
-    def _opener(self, line: Ranked) -> QIcon:
+    def _opener(self, line: RankedRow) -> QIcon:
         if not _opens(line):
             return QIcon()
         return icon("chevron" if line.name in self._opened else "closed", theme.MUTED)
@@ -206,7 +212,7 @@ class Leaderboards(QWidget):
         if index.column() == 0:
             self._open_or_close(self.table.items[index.row()])
 
-    def _open_or_close(self, line: Ranked) -> None:
+    def _open_or_close(self, line: RankedRow) -> None:
         if _opens(line):
             self._opened ^= {line.name}
             self.table.refresh()
@@ -232,7 +238,7 @@ class Leaderboards(QWidget):
             self.chart.draw(points)
 
 
-def _opens(line: Ranked) -> bool:
+def _opens(line: RankedRow) -> bool:
     """A lone version says nothing that its agent's row does not."""
     parts = () if line.is_part else line.row.parts
     return len(parts) > 1 or any(part.name != part.version for part in parts)

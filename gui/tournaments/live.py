@@ -10,7 +10,7 @@ from kumite.engine.registry import open_game
 from kumite.gui.context import Context
 from kumite.gui.devices.speaker import Speaker
 from kumite.gui.viewer.scene import Overlay, chosen_overlays
-from kumite.gui.viewer.scene_builder import Staging
+from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, row, tool_button
@@ -23,7 +23,7 @@ from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.playback import Playback
 from kumite.replays.replay import Replay
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 class LiveMatchView(QWidget):
@@ -88,16 +88,16 @@ class LiveMatchView(QWidget):
                     return standings_of(store, tournament.id).summary(fixture, result)
                 else:
                     task.report("Waiting for the agents")
-                    time.sleep(_LOOK_SECONDS)
+                    time.sleep(_POLL_SECONDS)
 
     def _play(self, task: Task, replay: Replay, first: int, game: Game, speaker: Speaker) -> None:
-        playback, staging, pacer = Playback(replay, game), Staging(replay.header, game), Pacer()
+        playback, scenes, pacer = Playback(replay, game), SceneBuilder(replay.header, game), Pacer()
         for index in range(first, len(replay)):
             task.check()
             frame = playback.frame(index, sound=True)
             if frame.sound is not None:
                 speaker.play(game.spec, frame.sound)
-            self._feed.put(staging.scene_in(replay, frame))
+            self._feed.put(scenes.scene_in(replay, frame))
             pacer.wait(1 / game.spec.frame_rate)
 
     def _open_replay(self) -> None:

@@ -15,11 +15,11 @@ from kumite.gui.tournaments.detail import TournamentDetail
 from kumite.gui.tournaments.form import AgentPicker, TournamentForm
 from kumite.gui.tournaments.leaderboards import Leaderboards
 from kumite.gui.tournaments.live import LiveMatchView
-from kumite.gui.tournaments.running import Runs
-from kumite.gui.tournaments.sharing import Outlets
+from kumite.gui.tournaments.running import RunningTournaments
+from kumite.gui.tournaments.sharing import ResultSharing
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, label, log_view, row
-from kumite.gui.widgets.confirm_dialog import Question
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.tabs import TabBar
@@ -55,17 +55,17 @@ _COLUMNS = (
 class TournamentsPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.runs = Runs(context, self)
+        self.runs = RunningTournaments(context, self)
         self.banner, self._entering = Banner(), TaskProgress()
         self.form = TournamentForm(context, self.show_list)
         self.detail = TournamentDetail(context, self.runs, self.show_list)
         self.live = LiveMatchView(context, lambda: self._show(self.detail))
         self.boards = Leaderboards(context, self.show_form)
         self.achievements = AchievementsPanel(context)
-        self.outlets = Outlets(context, self, self.detail)
-        self._home = self._make_home()
+        self.sharing = ResultSharing(context, self, self.detail)
+        self._overview = self._make_overview()
         self._views = QStackedWidget()
-        for view in (self._home, self.form, self.detail, self.live):
+        for view in (self._overview, self.form, self.detail, self.live):
             self._views.addWidget(view)
         layout = column(self.banner, self._entering, self._views, margin=theme.MARGIN)
         layout.setStretch(2, 1)
@@ -89,10 +89,10 @@ class TournamentsPage(Page):
     def work_in_progress(self) -> str:
         running = "A tournament is running. It will pause, and you can resume it later."
         work = running if self.runs else super().work_in_progress()
-        return "\n".join(filter(None, (work, self.outlets.work_in_progress())))
+        return "\n".join(filter(None, (work, self.sharing.work_in_progress())))
 
     def shut_down(self) -> None:
-        self.outlets.shut_down()
+        self.sharing.shut_down()
 
     def take_file(self, path: Path) -> None:
         """It is shown before anything runs, since its entrants can be anyone's code."""
@@ -103,7 +103,7 @@ class TournamentsPage(Page):
         task.start()
 
     def show_list(self) -> None:
-        self._show(self._home)
+        self._show(self._overview)
         self._refresh()
 
     def show_form(self) -> None:
@@ -113,8 +113,8 @@ class TournamentsPage(Page):
         self.detail.open(tournament_id)
         self._show(self.detail)
 
-    def _make_home(self) -> QWidget:
-        home = QWidget()
+    def _make_overview(self) -> QWidget:
+        overview = QWidget()
         nothing = EmptyState(
             "trophy",
             "No tournaments yet",
@@ -131,18 +131,18 @@ class TournamentsPage(Page):
         for view in (self.table, self.boards, self.achievements):
             views.addWidget(view)
         browse = partial(ask_for_file, self, "Run a file", "Tournaments (*.toml)", self.take_file)
-        action(home, "Export", "Ctrl+E", self.outlets.export)
-        action(home, "Run a file", "Ctrl+O", browse)
-        action(home, "New tournament", "Ctrl+N", self.show_form)
+        action(overview, "Export", "Ctrl+E", self.sharing.export)
+        action(overview, "Run a file", "Ctrl+O", browse)
+        action(overview, "New tournament", "Ctrl+N", self.show_form)
         self.buttons = row(
-            button("Export…", self.outlets.export),
+            button("Export…", self.sharing.export),
             button("Run a file…", browse),
             button("New tournament", self.show_form, "primary"),
         )
         head = row(label("Tournaments", "title"), STRETCH, self.buttons)
-        home.setLayout(column(head, self.tabs, views))
-        home.setFocusProxy(self.table.view)
-        return home
+        overview.setLayout(column(head, self.tabs, views))
+        overview.setFocusProxy(self.table.view)
+        return overview
 
     def _listed(self) -> list[_Listed]:
         store = self.context.store()
@@ -152,7 +152,7 @@ class TournamentsPage(Page):
         ]
 
     def _refresh(self) -> None:
-        if self._home.isVisible():
+        if self._overview.isVisible():
             self.table.refresh()
 
     def _show(self, view: QWidget) -> None:
@@ -181,7 +181,7 @@ class TournamentsPage(Page):
             "A script or a model runs with your own rights, and can read and change your files. "
             "Run this only if you trust whoever made them."
         )
-        question = Question(self, f"Run {path.name}?", note, "Run", listed, safe_default=True)
+        question = ConfirmDialog(self, f"Run {path.name}?", note, "Run", listed, safe_default=True)
         question.setMinimumWidth(620)
         question.accepted.connect(
             lambda: self._enter(partial(create, rules=rules, entries=entries), self.banner)

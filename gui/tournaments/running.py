@@ -7,7 +7,7 @@ from kumite.gui.widgets.task import Task
 from kumite.matches.tournaments.director import Director, TournamentProgress
 
 
-class Runs(QObject):
+class RunningTournaments(QObject):
     started = Signal()
     changed = Signal()
     failed = Signal(str)

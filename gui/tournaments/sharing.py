@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kumite.matches.tournaments.state import Tournament
 
 
-class Outlets:
+class ResultSharing:
     """Adds its buttons to `detail`. The dialogs are loaded when they are first wanted."""
 
     def __init__(self, context: Context, page: QWidget, detail: TournamentDetail) -> None:

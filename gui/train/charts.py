@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QLinearGradient, QMouseEvent, QPainter, QPaint
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
-from kumite.gui.stats.charts import Chart, shortened
+from kumite.gui.stats.charts import Chart, elided
 from kumite.gui.train.snapshot import clock_text, count_text, measure_title
 from kumite.gui.widgets.basics import tooltip
 from kumite.training.runs import Payoff, Point
@@ -37,7 +37,7 @@ def smoothed(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.convolve(values, window, "same") / np.convolve(np.ones(len(values)), window, "same")
 
 
-class Curve(Chart):
+class LearningCurve(Chart):
     """One measure over the training time: faint as it was reported, and bold smoothed."""
 
     def __init__(self, name: str, ink: str) -> None:
@@ -79,7 +79,7 @@ class Curve(Chart):
         self.getAxis("bottom").setTicks([[(time, clock_text(time)) for time in times]])
         self.setXRange(-0.04 * self._span, 1.05 * self._span, padding=0)
 
-    def behind(self, x: float, y: float) -> None:
+    def link_at(self, x: float, y: float) -> None:
         """No stored match lies behind a curve."""
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -151,7 +151,7 @@ class PayoffMap(QWidget):
                 top = QRectF(own.x() - 20, 0, 40, self._HEAD)
                 painter.drawText(top, align.AlignCenter, _initials(names[place]))
                 left = QRectF(0, own.y() - 10, self._NAMES - 8, 20)
-                text = shortened(names[place], self._NAMES - 8)
+                text = elided(names[place], self._NAMES - 8)
                 painter.drawText(left, align.AlignRight | align.AlignVCenter, text)
             for row, column in np.ndindex(len(names), len(names)):
                 box = self.cell(row, column).adjusted(side / 30, side / 30, -side / 30, -side / 30)

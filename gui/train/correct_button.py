@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QPushButton
 
 from kumite.gui.context import Context
-from kumite.gui.train.snapshot import Reading, count_text
+from kumite.gui.train.snapshot import RunSnapshot, count_text
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, tooltip
 from kumite.gui.widgets.task import Task
@@ -16,7 +16,7 @@ _HOW = (
 )
 
 
-class Correcting:
+class CorrectButton:
     def __init__(self, context: Context, banner: Banner) -> None:
         self._context, self._banner = context, banner
         self._run: Run | None = None
@@ -24,11 +24,11 @@ class Correcting:
         self.button.setToolTip(tooltip(_HOW))
         action(self.button, "Correct it", "Ctrl+T", self.button.click)
 
-    def draw(self, reading: Reading | None) -> None:
-        self._run = reading.run if reading and reading.policies else None
+    def draw(self, snapshot: RunSnapshot | None) -> None:
+        self._run = snapshot.run if snapshot and snapshot.policies else None
         self.button.setEnabled(self._run is not None)
         self.button.setVisible(
-            bool(reading and reading.config and takes_corrections(reading.config))
+            bool(snapshot and snapshot.config and takes_corrections(snapshot.config))
         )
 
     def _begin(self) -> None:
@@ -39,7 +39,7 @@ class Correcting:
             task.start()
 
 
-def corrections_text(reading: Reading) -> str:
-    if not (steps := reading.last("corrected_steps")):
+def corrections_text(snapshot: RunSnapshot) -> str:
+    if not (steps := snapshot.last("corrected_steps")):
         return ""
-    return f"Follows {reading.last('correction_accuracy'):.0%} of {count_text(steps)} corrections"
+    return f"Follows {snapshot.last('correction_accuracy'):.0%} of {count_text(steps)} corrections"

@@ -14,21 +14,21 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
-from kumite.gui.train.correct_button import Correcting, corrections_text
-from kumite.gui.train.minutes_box import Minutes
-from kumite.gui.train.panels import FigureCard, Ring, Tabs
-from kumite.gui.train.snapshot import NOTHING, STATES, Reading, clock_text, count_text, log_tail
+from kumite.gui.train.correct_button import CorrectButton, corrections_text
+from kumite.gui.train.minutes_box import MinutesBox
+from kumite.gui.train.panels import ChartsCard, FigureCard, PreviewCard
+from kumite.gui.train.snapshot import NOTHING, STATES, RunSnapshot, clock_text, count_text, log_tail
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row, tool_button
-from kumite.gui.widgets.confirm_dialog import Question
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.files import open_on_desktop
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import Run, RunState
 
-_LOOK_MS = 1000
+_POLL_MS = 1000
 _USUAL_OPPONENTS = ("cpu:3", "cpu:1", "random")
 _TITLE_PIXELS = 380
 
@@ -37,16 +37,16 @@ class RunDetail(QWidget):
     def __init__(self, context: Context, trainers: Trainers, back: Callable[[], object]) -> None:
         super().__init__()
         self.run: Run | None = None
-        self.reading: Reading | None = None
+        self.snapshot: RunSnapshot | None = None
         self._context, self._trainers, self._back = context, trainers, back
         self._opponents: list[str] = []
         self._agent = ""  # its name in the library
         self._stopping = False
-        self._looking = Latest()
-        self._clock = QTimer(self, interval=_LOOK_MS)
-        self._clock.timeout.connect(self.refresh)
+        self._loading = LatestTask()
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self.refresh)
         self.title, self.state, self.status = label(role="title"), label(), ShortLabel()
-        self.banner, self.ring, self.tabs = Banner(), Ring(), Tabs()
+        self.banner, self.preview_card, self.tabs = Banner(), PreviewCard(), ChartsCard()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Training progress")
         self.win_rate, self._time = FigureCard("Win rate", theme.GOOD), FigureCard("Trained")
@@ -56,14 +56,14 @@ class RunDetail(QWidget):
         self.fight_button.setMinimumWidth(110)
         action(self, "Stop or resume", "Ctrl+R", self.go_button.click)
         action(self, "Fight it", "Ctrl+Return", self.fight_button.click)
-        self.correcting = Correcting(context, self.banner)
+        self.correcting = CorrectButton(context, self.banner)
         commands = self.go_button, self.correcting.button, self.fight_button
         self.buttons = row(*commands, self._make_menu())
         leave = tool_button(action(self, "Back", "Esc", back, "back"))
         head = row(leave, self.title, self.state, self.status, self.buttons)
         head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
         head.setStretch(3, 1)
-        body = row(self.ring, self.tabs)
+        body = row(self.preview_card, self.tabs)
         body.setStretch(0, 11)
         body.setStretch(1, 9)
         figures = row(self.win_rate, self._time, self._steps, self._speed)
@@ -73,46 +73,46 @@ class RunDetail(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def open(self, run: Run) -> None:
-        self._looking.cancel()
+        self._loading.cancel()
         self._stopping = False
         if run != self.run:
-            self.run, self.reading, self._opponents = run, None, []
+            self.run, self.snapshot, self._opponents = run, None, []
             for text in (self.title, self.status):
                 text.clear()
             for figure in (self.win_rate, self._time, self._steps, self._speed):
-                figure.tell(NOTHING, "")
+                figure.show_value(NOTHING, "")
             for widget in (self.go_button, self.fight_button):
                 widget.setEnabled(False)
             self.state.hide()
             self.correcting.draw(None)
-            self.ring.clear()
+            self.preview_card.clear()
             self.tabs.clear()
         self.banner.clear()
         self.refresh()
 
     def refresh(self) -> None:
         run, known = self.run, self._opponents
-        if run is None or self._looking.running:
+        if run is None or self._loading.running:
             return
 
-        def read(_: Task) -> tuple[Reading, str, list[str], str] | None:
+        def read(_: Task) -> tuple[RunSnapshot, str, list[str], str] | None:
             if not run.folder.is_dir():
                 return None
-            reading = Reading.of(run)
-            agents = [] if reading.state is RunState.RUNNING else run.agents()
-            opponents = known or _opponents_for(reading.config)
-            return reading, log_tail(run), opponents, agents[0].name if agents else ""
+            snapshot = RunSnapshot.of(run)
+            agents = [] if snapshot.state is RunState.RUNNING else run.agents()
+            opponents = known or _opponents_for(snapshot.config)
+            return snapshot, log_tail(run), opponents, agents[0].name if agents else ""
 
-        self._looking.run(
+        self._loading.run(
             read, lambda found: self._draw(*found) if found else self._back(), self.banner.report
         )
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._clock.start()
+        self._timer.start()
         self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._clock.stop()
+        self._timer.stop()
 
     def _make_menu(self) -> QToolButton:
         menu = QMenu(self)
@@ -125,28 +125,28 @@ class RunDetail(QWidget):
         more.setStyleSheet("QToolButton::menu-indicator { width: 0; image: none; }")
         return more
 
-    def _draw(self, reading: Reading, log: str, opponents: list[str], agent: str) -> None:
-        if reading.problem != (self.reading.problem if self.reading else ""):
-            self.banner.report(reading.problem)
-        self.reading, self._opponents, self._agent = reading, opponents, agent
-        running = reading.state is RunState.RUNNING
+    def _draw(self, snapshot: RunSnapshot, log: str, opponents: list[str], agent: str) -> None:
+        if snapshot.problem != (self.snapshot.problem if self.snapshot else ""):
+            self.banner.report(snapshot.problem)
+        self.snapshot, self._opponents, self._agent = snapshot, opponents, agent
+        running = snapshot.state is RunState.RUNNING
         self._stopping &= running
         self.title.ensurePolished()
         elide = self.title.fontMetrics().elidedText
-        self.title.setText(elide(reading.name, Qt.TextElideMode.ElideRight, _TITLE_PIXELS))
-        self._draw_state(reading)
-        self._draw_figures(reading)
+        self.title.setText(elide(snapshot.name, Qt.TextElideMode.ElideRight, _TITLE_PIXELS))
+        self._draw_state(snapshot)
+        self._draw_figures(snapshot)
         steps = {RunState.RUNNING: "Stop", RunState.FINISHED: "Train more…"}
-        self.go_button.setText(steps.get(reading.state, "Resume"))
-        self.go_button.setEnabled(not self._stopping and (running or reading.config is not None))
-        self.fight_button.setEnabled(bool(reading.policies and reading.config))
+        self.go_button.setText(steps.get(snapshot.state, "Resume"))
+        self.go_button.setEnabled(not self._stopping and (running or snapshot.config is not None))
+        self.fight_button.setEnabled(bool(snapshot.policies and snapshot.config))
         self._remover.setEnabled(not running)
-        self.correcting.draw(reading)
-        self.ring.draw(reading, opponents)
-        self.tabs.draw(reading, log)
+        self.correcting.draw(snapshot)
+        self.preview_card.draw(snapshot, opponents)
+        self.tabs.draw(snapshot, log)
 
-    def _draw_state(self, reading: Reading) -> None:
-        word, ink = STATES[reading.state]
+    def _draw_state(self, snapshot: RunSnapshot) -> None:
+        word, ink = STATES[snapshot.state]
         if self.state.text() != word:
             self.state.setText(word)
             self.state.setStyleSheet(
@@ -157,56 +157,56 @@ class RunDetail(QWidget):
         self.state.show()
         if self._stopping:
             self.status.setText("Saving a last checkpoint")
-        elif reading.state is RunState.RUNNING:
+        elif snapshot.state is RunState.RUNNING:
             self.status.setText(
-                corrections_text(reading) if reading.stage == word else reading.stage
+                corrections_text(snapshot) if snapshot.stage == word else snapshot.stage
             )
         else:
             self.status.setText(self._agent and f"In your library as {self._agent}")
-        starting = reading.state is RunState.RUNNING and not reading.points
+        starting = snapshot.state is RunState.RUNNING and not snapshot.points
         self._bar.setMaximum(0 if starting else 1000)
-        self._bar.setValue(round(1000 * reading.done))
+        self._bar.setValue(round(1000 * snapshot.done))
 
-    def _draw_figures(self, reading: Reading) -> None:
-        config, speed = reading.config, reading.recent("steps_per_second")
+    def _draw_figures(self, snapshot: RunSnapshot) -> None:
+        config, speed = snapshot.config, snapshot.recent("steps_per_second")
         minutes = config.minutes if config else None
-        if config and config.method == "clone" and reading.points:
+        if config and config.method == "clone" and snapshot.points:
             self.win_rate.title.setText("Accuracy")
-            note = f"held out; baseline {reading.last('baseline'):.0%}"
-            self.win_rate.tell(f"{reading.last('accuracy'):.0%}", note)
+            note = f"held out; baseline {snapshot.last('baseline'):.0%}"
+            self.win_rate.show_value(f"{snapshot.last('accuracy'):.0%}", note)
         else:
             self.win_rate.title.setText("Win rate")
-            self.win_rate.tell(reading.share_text("win_rate"), "in recent matches")
+            self.win_rate.show_value(snapshot.share_text("win_rate"), "in recent matches")
         limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
-        self._time.tell(clock_text(reading.last("seconds")), limit)
+        self._time.show_value(clock_text(snapshot.last("seconds")), limit)
         limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"
-        self._steps.tell(count_text(reading.last("steps")), limit)
-        self._speed.tell(NOTHING if speed is None else count_text(speed), "steps a second")
+        self._steps.show_value(count_text(snapshot.last("steps")), limit)
+        self._speed.show_value(NOTHING if speed is None else count_text(speed), "steps a second")
 
     def _stop_or_resume(self) -> None:
-        if (reading := self.reading) is None:
+        if (snapshot := self.snapshot) is None:
             return
         self.banner.clear()
-        if reading.state is RunState.RUNNING:
+        if snapshot.state is RunState.RUNNING:
             self._stopping = True
             self.go_button.setEnabled(False)
-            self._do(reading.run.stop, self.refresh)
-        elif reading.state is RunState.FINISHED:
-            minutes = Minutes("More minutes")
+            self._do(snapshot.run.stop, self.refresh)
+        elif snapshot.state is RunState.FINISHED:
+            minutes = MinutesBox("More minutes")
             note = "It goes on from its last checkpoint, and its agent gets a new version."
-            question = Question(self, "Train it for longer", note, "Train", minutes)
+            question = ConfirmDialog(self, "Train it for longer", note, "Train", minutes)
             question.accepted.connect(
-                lambda: self._trainers.start(partial(reading.run.start, minutes.value()))
+                lambda: self._trainers.start(partial(snapshot.run.start, minutes.value()))
             )
             question.open()
         else:
-            self._trainers.start(reading.run.start)
+            self._trainers.start(snapshot.run.start)
 
     def _fight(self) -> None:
-        if (reading := self.reading) and reading.config and reading.policies:
-            agent = self._agent or str(reading.policies[max(reading.policies)])
-            characters = (), tuple(reading.config.characters)
-            request = MatchRequest(("human", agent), reading.config.game, characters=characters)
+        if (snapshot := self.snapshot) and snapshot.config and snapshot.policies:
+            agent = self._agent or str(snapshot.policies[max(snapshot.policies)])
+            characters = (), tuple(snapshot.config.characters)
+            request = MatchRequest(("human", agent), snapshot.config.game, characters=characters)
             self._context.match_wanted.emit(request)
 
     def _open_folder(self) -> None:
@@ -214,12 +214,12 @@ class RunDetail(QWidget):
             self.banner.report(f"No file manager would open it. The folder is {self.run.folder}.")
 
     def _ask_to_remove(self) -> None:
-        if (reading := self.reading) is None:
+        if (snapshot := self.snapshot) is None:
             return
         note = "Its checkpoints, curves and log are deleted for good."
         note += " Its agent stays in your library." * bool(self._agent)
-        question = Question(self, f"Remove {reading.name}?", note, "Remove")
-        question.accepted.connect(lambda: self._do(reading.run.remove, self._back))
+        question = ConfirmDialog(self, f"Remove {snapshot.name}?", note, "Remove")
+        question.accepted.connect(lambda: self._do(snapshot.run.remove, self._back))
         question.open()
 
     def _do(self, work: Callable[[], object], then: Callable[[], object]) -> None:

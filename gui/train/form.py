@@ -21,7 +21,7 @@ from kumite.errors import KumiteError, UsageError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
-from kumite.gui.train.minutes_box import Minutes
+from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
     action,
@@ -33,13 +33,13 @@ from kumite.gui.widgets.basics import (
     select,
     tooltip,
 )
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.training.config import TrainingConfig
 from kumite.training.learners import missing_for
 from kumite.training.presets import config_for, presets
 from kumite.training.runs import free_name
 
-_LOOKS = {
+_ICONS = {
     "ppo": ("punch", theme.GOOD),
     "league": ("trophy", theme.STAR),
     "clone": ("gamepad", theme.BEHIND),
@@ -58,12 +58,12 @@ class PresetChoice(NamedTuple):
         return self.config.description or str(self.file or "")
 
     @property
-    def look(self) -> tuple[str, str]:
+    def icon(self) -> tuple[str, str]:
         if self.file:
             return "folder", theme.TEXT
         if self.config.view_settings.frame_shape:
             return "eye", theme.SEATS[1]
-        return _LOOKS.get(self.config.method, _LOOKS["ppo"])
+        return _ICONS.get(self.config.method, _ICONS["ppo"])
 
     @property
     def missing(self) -> str:
@@ -73,7 +73,7 @@ class PresetChoice(NamedTuple):
             return str(error)
 
 
-class _Tiles(QStyledItemDelegate):
+class _PresetDelegate(QStyledItemDelegate):
     def __init__(self, form: "TrainingForm") -> None:
         super().__init__(form)
         self._form = form
@@ -90,7 +90,7 @@ class _Tiles(QStyledItemDelegate):
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
         choice, flag = self._form.choices[index.row()], QStyle.StateFlag
-        icon_name, ink = choice.look
+        icon_name, ink = choice.icon
         area = QRectF(option.rect).adjusted(1, 1, -3, -1)
         chosen = option.state & flag.State_Selected
         painter.save()
@@ -136,18 +136,18 @@ class TrainingForm(QFrame):
         self._context, self._games = context, first_games()
         self.setProperty("role", "card")
         self.choices: list[PresetChoice] = []
-        self._naming = Latest()
+        self._naming = LatestTask()
         self.banner, self.missing = Banner(), label(wrap=True)
         self.missing.setStyleSheet(f"color: {theme.STAR};")
         self.missing.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.list = QListWidget()
         self.list.setAccessibleName("Presets")
         self.list.setStyleSheet("QListWidget { background: transparent; border: none; }")
-        self.list.setItemDelegate(_Tiles(self))
+        self.list.setItemDelegate(_PresetDelegate(self))
         self.list.setMouseTracking(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.name, self.game, self.minutes = QLineEdit(), drop_down("Game"), Minutes("Minutes")
+        self.name, self.game, self.minutes = QLineEdit(), drop_down("Game"), MinutesBox("Minutes")
         self.name.setAccessibleName("Name")
         self.minutes.setMinimum(0)
         self.minutes.setSpecialValueText("No limit")

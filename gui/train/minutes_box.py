@@ -7,7 +7,7 @@ from kumite.gui import theme
 _MOST_MINUTES = 100_000
 
 
-class Minutes(QDoubleSpinBox):
+class MinutesBox(QDoubleSpinBox):
     def __init__(self, name: str) -> None:
         super().__init__(minimum=0.1, maximum=_MOST_MINUTES, decimals=1, suffix=" min", value=5)
         self.setAccessibleName(name)

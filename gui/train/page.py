@@ -14,8 +14,8 @@ from kumite.gui.icons import blank_image
 from kumite.gui.train.charts import smoothed
 from kumite.gui.train.detail import RunDetail
 from kumite.gui.train.form import TrainingForm
-from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
-from kumite.gui.train.snapshot import STATES, Reading, clock_text
+from kumite.gui.train.preview import Preview, PreviewMatch, framed
+from kumite.gui.train.snapshot import STATES, RunSnapshot, clock_text
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
 from kumite.gui.widgets.files import ask_for_file
@@ -25,7 +25,7 @@ from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for
 from kumite.training.runs import Run, RunState, all_runs, create_run, free_name
 
-_LOOK_MS = 2000
+_POLL_MS = 2000
 _SPARK = QSize(96, 24)
 
 
@@ -42,7 +42,7 @@ class _NoRuns(EmptyState):
         )
         texts = label("No runs yet. Every bot begins like this.", "heading"), label(advice, "muted")
         texts[1].setWordWrap(True)
-        layout = column(column(*texts, gap=4), on_a_stage(self.preview), margin=16)
+        layout = column(column(*texts, gap=4), framed(self.preview), margin=16)
         layout.setStretch(1, 1)
         self.setLayout(column(frame(layout)))
 
@@ -53,7 +53,7 @@ class TrainPage(Page):
         self.trainers = Trainers(self)
         self.form, self._starting = TrainingForm(context), TaskProgress()
         self.detail = RunDetail(context, self.trainers, self.show_list)
-        self._read: dict[Run, tuple[object, Reading]] = {}
+        self._read: dict[Run, tuple[object, RunSnapshot]] = {}
         self._home = self._make_home()
         self._views = QStackedLayout()
         # First, or the view that is added is shown as a window of its own, and takes the keys.
@@ -61,8 +61,8 @@ class TrainPage(Page):
         self._views.addWidget(self._home)
         self._views.addWidget(self.detail)
         self.setFocusProxy(self.form)
-        self._clock = QTimer(self, interval=_LOOK_MS)
-        self._clock.timeout.connect(self._refresh)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._refresh)
         self.form.wanted.connect(lambda config: self.start(config, bool(self.form.name.text())))
         self.trainers.started.connect(self.show_run)
         self.trainers.started.connect(self.form.name.clear)
@@ -87,11 +87,11 @@ class TrainPage(Page):
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._clock.start()
+        self._timer.start()
         self.table.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._clock.stop()
+        self._timer.stop()
 
     def take_file(self, path: Path) -> None:
         self.show_list()
@@ -110,12 +110,12 @@ class TrainPage(Page):
         home, self.nothing = QWidget(), _NoRuns()
         columns = (
             Column("Run", lambda each: each.name),
-            Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_spark),
+            Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_sparkline),
             Column("Win rate", lambda each: each.share_text("win_rate"), 84, numeric=True),
             Column("Time", lambda each: clock_text(each.last("seconds")), 76, theme.MUTED, True),
             Column("State", _state_text, 116),
         )
-        fetch = from_list(self._readings, _words)
+        fetch = from_list(self._snapshots, _words)
         self.table = SearchTable(columns, fetch, self.nothing, "Search runs", lambda e: e.run)
         self.table.view.setIconSize(_SPARK)
         self.table.opened.connect(lambda each: self.show_run(each.run))
@@ -135,17 +135,17 @@ class TrainPage(Page):
         home.setFocusProxy(self.form)
         return home
 
-    def _readings(self) -> list[Reading]:
+    def _snapshots(self) -> list[RunSnapshot]:
         """A run that is at rest is read again only once its folder has changed."""
         read = {}
         for run in all_runs():
-            stamp, reading = self._read.get(run, (None, None))
+            stamp, snapshot = self._read.get(run, (None, None))
             now = run.state(), run.notes(), run.checkpoints()
-            if reading is None or stamp != now or reading.state is RunState.RUNNING:
-                reading = Reading.of(run)
-            read[run] = now, reading
+            if snapshot is None or stamp != now or snapshot.state is RunState.RUNNING:
+                snapshot = RunSnapshot.of(run)
+            read[run] = now, snapshot
         self._read = dict(read)
-        return [reading for _, reading in read.values()]
+        return [snapshot for _, snapshot in read.values()]
 
     def _refresh(self) -> None:
         if self._home.isVisible():
@@ -163,21 +163,23 @@ class TrainPage(Page):
             view.setFocus()
 
 
-def _state_text(reading: Reading) -> str:
-    word = STATES[reading.state][0]
+def _state_text(snapshot: RunSnapshot) -> str:
+    word = STATES[snapshot.state][0]
     return (
-        f"{word} {reading.done:.0%}" if reading.state is RunState.RUNNING and reading.done else word
+        f"{word} {snapshot.done:.0%}"
+        if snapshot.state is RunState.RUNNING and snapshot.done
+        else word
     )
 
 
-def _words(reading: Reading) -> str:
-    kind = f"{reading.config.game} {reading.config.method}" if reading.config else ""
-    return f"{reading.name} {STATES[reading.state][0]} {kind}"
+def _words(snapshot: RunSnapshot) -> str:
+    kind = f"{snapshot.config.game} {snapshot.config.method}" if snapshot.config else ""
+    return f"{snapshot.name} {STATES[snapshot.state][0]} {kind}"
 
 
-def _spark(reading: Reading) -> QIcon:
+def _sparkline(snapshot: RunSnapshot) -> QIcon:
     """Its win rate, or a clone's accuracy, from the start."""
-    shares = [point.get("win_rate", point.get("accuracy")) for point in reading.points]
+    shares = [point.get("win_rate", point.get("accuracy")) for point in snapshot.points]
     values = np.array([share for share in shares if share is not None])
     width, height = 2 * _SPARK.width(), 2 * _SPARK.height()  # sharp at twice the scale
     image = blank_image(width, height)

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QWidget
 
 from kumite.gui import theme
-from kumite.gui.train.charts import Curve, PayoffMap
-from kumite.gui.train.preview import Preview, PreviewMatch, on_a_stage
-from kumite.gui.train.snapshot import NOTHING, Reading, count_text, measure_title
+from kumite.gui.train.charts import LearningCurve, PayoffMap
+from kumite.gui.train.preview import Preview, PreviewMatch, framed
+from kumite.gui.train.snapshot import NOTHING, RunSnapshot, count_text, measure_title
 from kumite.gui.widgets.basics import (
     STRETCH,
     ShortLabel,
@@ -50,18 +50,18 @@ class FigureCard(QFrame):
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def tell(self, value: str, note: str) -> None:
+    def show_value(self, value: str, note: str) -> None:
         self.value.setText(value)
         self.note.setText(note)
 
 
-class Ring(QFrame):
+class PreviewCard(QFrame):
     """A checkpoint of the run against an opponent of the user's choice."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._reading: Reading | None = None
+        self._snapshot: RunSnapshot | None = None
         self.preview = Preview()
         self.checkpoint = _roomy_drop_down("Checkpoint to watch", 15)
         self.opponent = _roomy_drop_down("Its opponent", 8)
@@ -69,49 +69,52 @@ class Ring(QFrame):
             choices.activated.connect(lambda: self._play(at_once=True))
         against = label("against", "muted")
         head = row(label("Watch", "heading"), STRETCH, self.checkpoint, against, self.opponent)
-        layout = column(head, on_a_stage(self.preview), margin=14)
+        layout = column(head, framed(self.preview), margin=14)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
     def clear(self) -> None:
-        self._reading = None
+        self._snapshot = None
         self.preview.say("")
         self.checkpoint.clear()
         self.opponent.clear()
 
-    def draw(self, reading: Reading, opponents: Sequence[str]) -> None:
+    def draw(self, snapshot: RunSnapshot, opponents: Sequence[str]) -> None:
         """The first of `opponents` is the usual one."""
-        self._reading = reading
-        older = {str(n): f"After {count_text(n)} steps" for n in reversed(reading.policies)}
+        self._snapshot = snapshot
+        older = {str(n): f"After {count_text(n)} steps" for n in reversed(snapshot.policies)}
         _renew(self.checkpoint, {"": "Newest checkpoint"} | older)
         _renew(self.opponent, {opponent: opponent for opponent in opponents})
         self._play(at_once=False)
 
     def _play(self, at_once: bool) -> None:
-        reading, opponent = self._reading, self.opponent.currentData()
-        if reading is None:
+        snapshot, opponent = self._snapshot, self.opponent.currentData()
+        if snapshot is None:
             return
-        if reading.policies and reading.config and opponent:
+        if snapshot.policies and snapshot.config and opponent:
             chosen = int(self.checkpoint.currentData() or -1)
-            steps = chosen if chosen in reading.policies else max(reading.policies)
+            steps = chosen if chosen in snapshot.policies else max(snapshot.policies)
             title = f"After {count_text(steps)} steps"
-            agent, config = str(reading.policies[steps]), reading.config
-            bout = PreviewMatch(config.game, agent, opponent, title, tuple(config.characters))
-            self.preview.play(bout, at_once)
-        elif reading.state is RunState.RUNNING:
+            agent, config = str(snapshot.policies[steps]), snapshot.config
+            match = PreviewMatch(config.game, agent, opponent, title, tuple(config.characters))
+            self.preview.play(match, at_once)
+        elif snapshot.state is RunState.RUNNING:
             self.preview.say("Its first checkpoint will fight here in a moment.")
         else:
-            self.preview.say("" if reading.policies else "It ended before its first checkpoint.")
+            self.preview.say("" if snapshot.policies else "It ended before its first checkpoint.")
 
 
-class Tabs(QFrame):
+class ChartsCard(QFrame):
     """The curves, a league's pay-off table and the log."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._reading: Reading | None = None
-        self.curves = Curve("Learning curve", theme.GOOD), Curve("Second curve", theme.SEATS[0])
+        self._snapshot: RunSnapshot | None = None
+        self.curves = (
+            LearningCurve("Learning curve", theme.GOOD),
+            LearningCurve("Second curve", theme.SEATS[0]),
+        )
         self.measure = _roomy_drop_down("Measure of the second curve", 14)
         self.measure.activated.connect(self._choose_measure)
         self._chosen_measure = ""
@@ -136,19 +139,22 @@ class Tabs(QFrame):
         self.setLayout(column(row(self.bar, STRETCH, self._headline), views, margin=14))
 
     def clear(self) -> None:
-        self._reading = None
+        self._snapshot = None
         self.measure.clear()
         self.bar.buttons["Pay-off"].hide()
         self.bar.open("Curves")
         self._draw_curves()
         self._write_log("")
 
-    def draw(self, reading: Reading, log: str) -> None:
-        earlier, self._reading = self._reading, reading
-        if earlier is None or (earlier.points, earlier.config) != (reading.points, reading.config):
+    def draw(self, snapshot: RunSnapshot, log: str) -> None:
+        earlier, self._snapshot = self._snapshot, snapshot
+        if earlier is None or (earlier.points, earlier.config) != (
+            snapshot.points,
+            snapshot.config,
+        ):
             self._draw_curves()
-        if reading.payoff:
-            self.payoff.draw(reading.payoff)
+        if snapshot.payoff:
+            self.payoff.draw(snapshot.payoff)
             self.bar.buttons["Pay-off"].show()
         self._write_log(log)
 
@@ -158,7 +164,7 @@ class Tabs(QFrame):
 
     def _draw_curves(self) -> None:
         points, config = (
-            (self._reading.points, self._reading.config) if self._reading else ([], None)
+            (self._snapshot.points, self._snapshot.config) if self._snapshot else ([], None)
         )
         found = dict.fromkeys(name for point in points for name in point)
         measures = [name for name in _FIRST_MEASURES if name in found]

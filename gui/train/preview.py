@@ -14,7 +14,7 @@ from kumite.engine.registry import find_game, open_game
 from kumite.engine.rows import Phase
 from kumite.gui import theme
 from kumite.gui.viewer.scene import Overlay, RecentRows, Scene
-from kumite.gui.viewer.scene_builder import Staging
+from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.basics import column
@@ -28,7 +28,7 @@ from kumite.replays.record import MatchHeader
 _OVERLAYS = frozenset({Overlay.NAMES, Overlay.PADS, Overlay.MOVE})
 _BREAK_MS = 800
 _FRAMES_A_PICTURE = 2  # the cores are better spent on training
-_LONGEST_WAIT = 30  # seconds for which a newer bout waits for the round's end
+_LONGEST_WAIT = 30  # seconds for which a newer match waits for the round's end
 
 
 class PreviewMatch(NamedTuple):
@@ -46,7 +46,7 @@ class Preview(Viewer):
         super().__init__()
         self.message = ""  # shown while there is no fight
         self._wanted: PreviewMatch | None = None
-        self._match: _Match | None = None
+        self._listener: _PreviewListener | None = None
         self._task: Task | None = None
         self._feed = SceneFeed(self)
         self._feed.arrived.connect(self._take)
@@ -58,17 +58,17 @@ class Preview(Viewer):
 
     @property
     def playing(self) -> PreviewMatch | None:
-        return self._match.bout if self._match else None
+        return self._listener.match if self._listener else None
 
-    def play(self, bout: PreviewMatch, at_once: bool = False) -> None:
+    def play(self, match: PreviewMatch, at_once: bool = False) -> None:
         """Otherwise the round that is on is played out."""
-        if bout == self._wanted:
+        if match == self._wanted:
             return
-        self._wanted = bout
-        if self._match is None or at_once:
+        self._wanted = match
+        if self._listener is None or at_once:
             self._begin()
         else:
-            self._match.outdated = True
+            self._listener.outdated = True
 
     def say(self, message: str) -> None:
         """Ends the fight, and shows these words in its place."""
@@ -93,8 +93,8 @@ class Preview(Viewer):
         self._stop()
         if self._wanted is None or not self.isVisible():
             return
-        self._match = _Match(self._wanted, self._feed.put)
-        self._task = task = Task(self._match.run)
+        self._listener = _PreviewListener(self._wanted, self._feed.put)
+        self._task = task = Task(self._listener.run)
         task.progressed.connect(self._tell)
         task.succeeded.connect(self._rest)
         task.failed.connect(self._explain)
@@ -105,7 +105,7 @@ class Preview(Viewer):
         self._break.stop()
         if self._task is not None:
             self._task.cancel()
-        self._task = self._match = None
+        self._task = self._listener = None
 
     def _rest(self) -> None:
         self._break.start()
@@ -120,11 +120,11 @@ class Preview(Viewer):
         self.show_scene(None)
 
     def _take(self, scene: Scene) -> None:
-        if self._match is not None:
+        if self._listener is not None:
             self.show_scene(scene)
 
 
-def on_a_stage(preview: Preview) -> QFrame:
+def framed(preview: Preview) -> QFrame:
     """So that the overlays do not touch the edge."""
     stage = QFrame()
     stage.setLayout(column(preview, margin=10))
@@ -132,23 +132,23 @@ def on_a_stage(preview: Preview) -> QFrame:
     return stage
 
 
-class _Match(Listener):
+class _PreviewListener(Listener):
     wants_frames = True
 
-    def __init__(self, bout: PreviewMatch, show: Callable[[Scene], None]) -> None:
-        self.bout, self.outdated = bout, False
+    def __init__(self, match: PreviewMatch, show: Callable[[Scene], None]) -> None:
+        self.match, self.outdated = match, False
         self._show = show
         self._round_ended = False
         self._waited = 0
 
     def run(self, task: Task) -> None:
-        self._task, bout = task, self.bout
-        warm_up(find_game(bout.game).spec, task)
+        self._task, match = task, self.match
+        warm_up(find_game(match.game).spec, task)
         task.report("Starting the fight")
-        with open_game(bout.game) as game:
+        with open_game(match.game) as game:
             self._game: Game = game
-            players, characters = (bout.agent, bout.opponent), (bout.characters, ())
-            request = MatchRequest(players, bout.game, characters=characters, watched=True)
+            players, characters = (match.agent, match.opponent), (match.characters, ())
+            request = MatchRequest(players, match.game, characters=characters, watched=True)
             self._runner = Runner(request, [self], game=game)
             self._runner.run()
 
@@ -156,7 +156,7 @@ class _Match(Listener):
         self._task.check()
 
     def on_start(self, header: MatchHeader) -> None:
-        self._staging, self._recent = Staging(header, None), RecentRows(header.spec)
+        self._scenes, self._recent = SceneBuilder(header, None), RecentRows(header.spec)
         self.wants_picture = True
 
     def on_frame(self, frame: Frame) -> None:
@@ -166,8 +166,8 @@ class _Match(Listener):
         rows = self._recent.add(np.array([frame.row]))
         self.wants_picture = (frame.index + 1) % _FRAMES_A_PICTURE == 0
         if frame.picture is not None:
-            scene = self._staging.scene(frame, rows)
-            own = replace(scene.seats[0], name=self.bout.title)
+            scene = self._scenes.scene(frame, rows)
+            own = replace(scene.seats[0], name=self.match.title)
             self._show(replace(scene, seats=(own, scene.seats[1])))
 
     def _makes_way(self, frame: Frame) -> bool:

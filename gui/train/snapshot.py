@@ -25,7 +25,7 @@ _RECENT_POINTS = 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class RunSnapshot:
     run: Run
     name: str
     state: RunState

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from kumite.gui.widgets.task import Task
 from kumite.training.runs import Run, Trainer
 
-_LOOK_MS = 250
+_POLL_MS = 250
 _SAVING_SECONDS = 20  # for a last checkpoint, once the window has closed
 
 
@@ -21,8 +21,8 @@ class Trainers(QObject):
         super().__init__(parent)
         self.running: list[Trainer] = []
         self._starting: Task | None = None
-        self._clock = QTimer(self, interval=_LOOK_MS)
-        self._clock.timeout.connect(self._reap)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._reap)
 
     def start(self, begin: Callable[[], Trainer]) -> Task | None:
         """Calls `begin` off the window's thread. A second click meanwhile does nothing."""
@@ -34,7 +34,7 @@ class Trainers(QObject):
         return task.start()
 
     def shut_down(self) -> None:
-        self._clock.stop()
+        self._timer.stop()
         deadline = time.monotonic() + _SAVING_SECONDS
         learning = [each for each in self.running if _has_learnt(each.run)]
         for trainer in learning:
@@ -46,13 +46,13 @@ class Trainers(QObject):
 
     def _adopt(self, trainer: Trainer) -> None:
         self.running.append(trainer)
-        self._clock.start()
+        self._timer.start()
         self.started.emit(trainer.run)
 
     def _reap(self) -> None:
         before, self.running = self.running, [each for each in self.running if not each.wait(0)]
         if not self.running:
-            self._clock.stop()
+            self._timer.stop()
         if before != self.running:
             self.ended.emit()
 

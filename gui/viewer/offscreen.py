@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from kumite.engine.game import Picture
 from kumite.gui.viewer.overlays import render_scene, size_around
 from kumite.gui.viewer.scene import Overlay
-from kumite.gui.viewer.scene_builder import Staging
+from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.replays.frames import Frame
 from kumite.replays.playback import Playback
 from kumite.replays.sharing.exporting import Overlays, Painter
@@ -27,10 +27,10 @@ def overlays_for_export(chosen: Set[Overlay]) -> Overlays:
 def painter_at(playback: Playback, size: QSize, chosen: Set[Overlay]) -> Painter:
     """The picture and its overlays together are of this size."""
     replay, shown = playback.replay, chosen - {Overlay.KEYS}  # a file takes no keys
-    staging = Staging(replay.header, playback.game)
+    scenes = SceneBuilder(replay.header, playback.game)
 
     def paint(frame: Frame) -> Picture:
-        return as_picture(render_scene(staging.scene_in(replay, frame), size, shown))
+        return as_picture(render_scene(scenes.scene_in(replay, frame), size, shown))
 
     return paint
 

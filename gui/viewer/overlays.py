@@ -75,7 +75,7 @@ def paint_scene(
     if Overlay.BOXES in shown:
         _paint_boxes(painter, area, scene)
     for seat in (0, 1):
-        side = _Side(painter, area, _unit(size) * ratio, scene, seat, shown)
+        side = _SeatOverlays(painter, area, _unit(size) * ratio, scene, seat, shown)
         side.paint()
     if Overlay.ROUNDS in shown and scene.mode is not Mode.PRACTICE:
         side.paint_clock()
@@ -124,7 +124,7 @@ def _paint_boxes(painter: QPainter, area: QRect, scene: Scene) -> None:
             painter.drawRect(visible)
 
 
-class _Side:
+class _SeatOverlays:
     """One seat's overlays. `x` runs inwards from that seat's edge of the picture."""
 
     def __init__(
@@ -152,7 +152,7 @@ class _Side:
             self._paint_points()
         if Overlay.HISTORY in self._shown:
             self._paint_history()
-        self._paint_footing()
+        self._paint_footer()
 
     def paint_clock(self) -> None:
         spec, row = self._scene.spec, self._scene.row
@@ -209,7 +209,7 @@ class _Side:
             left = self._left(-history.WIDTH, image.width())
             self._painter.drawImage(round(left), self._top, image)
 
-    def _paint_footing(self) -> None:
+    def _paint_footer(self) -> None:
         y, x = self._height + _BOTTOM / 2, 0.0
         keys = self._label.keys if Overlay.KEYS in self._shown else ()
         if Overlay.PADS in self._shown:

@@ -11,7 +11,7 @@ from kumite.replays.record import MatchHeader
 from kumite.replays.replay import Replay
 
 
-class Staging:
+class SceneBuilder:
     """Use it on the thread that uses the game."""
 
     def __init__(self, header: MatchHeader, game: Game | None) -> None:

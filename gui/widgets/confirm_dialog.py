@@ -6,7 +6,7 @@ from kumite.gui import theme
 from kumite.gui.widgets.basics import STRETCH, Part, button, column, label, row
 
 
-class Question(QDialog):
+class ConfirmDialog(QDialog):
     """Enter alone means Cancel, unless there are fields to fill in and no `safe_default`."""
 
     def __init__(

@@ -16,7 +16,7 @@ from kumite.gui.widgets.task import Task, TaskProgress
 Work = Callable[[Task], object]
 
 
-class Form(QDialog):
+class FormDialog(QDialog):
     succeeded = Signal(object)
 
     def __init__(self, parent: QWidget, title: str, verb: str, advice: str = "") -> None:

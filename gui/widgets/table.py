@@ -20,7 +20,7 @@ from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row, tooltip
-from kumite.gui.widgets.task import Latest
+from kumite.gui.widgets.task import LatestTask
 
 PAGE_ROWS = 200
 
@@ -163,7 +163,7 @@ class SearchTable(QWidget):
         super().__init__()
         self.filtered = False  # set it while controls other than the search leave items out
         self._fetch, self._nothing, self._key = fetch, nothing, key
-        self._loading = Latest()
+        self._loading = LatestTask()
         self._model = _Model(columns, self)
         self._model.wants_more.connect(lambda: self._load(len(self.items), PAGE_ROWS))
         self.search = QLineEdit(placeholderText=search_hint, clearButtonEnabled=True)

@@ -109,7 +109,7 @@ class Task(QObject):
         self.deleteLater()  # with its connections, which would otherwise keep it for ever
 
 
-class Latest:
+class LatestTask:
     """For work of which only the newest answer matters: each task cancels the one before."""
 
     def __init__(self) -> None:

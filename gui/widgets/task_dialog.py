@@ -12,7 +12,7 @@ from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.task import Task, TaskProgress
 
 
-class WritingDialog(QDialog):
+class TaskDialog(QDialog):
     """Closing it cancels the work."""
 
     def __init__(self, parent: QWidget | None, title: str) -> None:

@@ -18,7 +18,7 @@ _WRAPPED = int(Qt.TextFlag.TextWordWrap) | int(Qt.AlignmentFlag.AlignTop)
 
 
 @dataclass(frozen=True)
-class SheetLine:
+class ValueLine:
     label: str = ""
     cells: tuple[str, ...] = ()  # they stand at the right
     marked: tuple[bool, ...] = ()  # by cell
@@ -31,22 +31,22 @@ class SheetLine:
     target: object = None  # what a click on it gives
 
 
-def heading(text: str, *cells: str, colour: str = theme.TEXT) -> SheetLine:
-    return SheetLine(text, cells, colour=colour, heading=True)
+def heading(text: str, *cells: str, colour: str = theme.TEXT) -> ValueLine:
+    return ValueLine(text, cells, colour=colour, heading=True)
 
 
-def note(text: str, colour: str = theme.MUTED, target: object = None) -> SheetLine:
-    return SheetLine(text, colour=colour, wraps=True, target=target)
+def note(text: str, colour: str = theme.MUTED, target: object = None) -> ValueLine:
+    return ValueLine(text, colour=colour, wraps=True, target=target)
 
 
-class Sheet(QAbstractScrollArea):
+class ValueList(QAbstractScrollArea):
     """All of its text is plain. It takes no focus, since the keys belong to the fight."""
 
     chosen = Signal(object)
 
     def __init__(self, name: str, cell_width: int) -> None:
         super().__init__()
-        self.lines: Sequence[SheetLine] = ()
+        self.lines: Sequence[ValueLine] = ()
         self.current: int | None = None
         self._cell_width = cell_width
         self._tops = [0]
@@ -58,7 +58,7 @@ class Sheet(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(_LINE)
 
-    def show_lines(self, lines: Sequence[SheetLine]) -> None:
+    def show_lines(self, lines: Sequence[ValueLine]) -> None:
         self.lines = lines
         self._tops = list(accumulate(map(self._height, lines), initial=0))
         room = self.viewport().height()
@@ -113,11 +113,11 @@ class Sheet(QAbstractScrollArea):
                     painter.fillRect(area, theme.colour(theme.HOVER))
                 self._paint_line(painter, self.lines[place], area)
 
-    def _line_at(self, y: float) -> SheetLine:
+    def _line_at(self, y: float) -> ValueLine:
         place = bisect_right(self._tops, y + self.verticalScrollBar().value()) - 1
-        return self.lines[place] if 0 <= place < len(self.lines) else SheetLine()
+        return self.lines[place] if 0 <= place < len(self.lines) else ValueLine()
 
-    def _height(self, line: SheetLine) -> int:
+    def _height(self, line: ValueLine) -> int:
         width = self.viewport().width() - 2 * _INSET
         if line.picture is not None:
             return width * line.picture.height() // line.picture.width() + 2 * _INSET
@@ -126,7 +126,7 @@ class Sheet(QAbstractScrollArea):
             return self.fontMetrics().boundingRect(room, _WRAPPED, line.label).height() + 2 * _INSET
         return _HEADING if line.heading else _LINE
 
-    def _paint_line(self, painter: QPainter, line: SheetLine, area: QRect) -> None:
+    def _paint_line(self, painter: QPainter, line: ValueLine, area: QRect) -> None:
         inner = area.adjusted(_INSET, 0, -_INSET, 0)
         painter.setFont(theme.font(_TEXT_SIZE, line.heading))
         painter.setPen(theme.colour(line.colour))

@@ -67,13 +67,13 @@ def skip_intro(qtbot, fight):
 def hurry(qtbot, fight):
     """Lets the match run as fast as it can, past the window's top speed."""
     qtbot.waitUntil(lambda: fight.playing is not None, timeout=WAIT_MS)
-    fight.match.remote.speed = 1000
+    fight.match.transport.speed = 1000
 
 
 def hold_still(qtbot, fight):
     """Pauses, and waits until the last frame played is the one on screen."""
     fight.pause()
-    qtbot.waitUntil(lambda: is_resting(fight.match.remote))
+    qtbot.waitUntil(lambda: is_resting(fight.match.transport))
     fight.feed.deliver()
 
 

@@ -18,7 +18,7 @@ from kumite.gui.widgets.basics import (
     row,
     select,
 )
-from kumite.gui.widgets.task import Latest
+from kumite.gui.widgets.task import LatestTask
 from kumite.replays.library import Amount, CleanUp, ReplayLibrary, clean_tags, size_text
 from kumite.replays.record import MatchRecord
 from kumite.system.words import counted
@@ -65,7 +65,7 @@ class CleanUpDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Clean up")
         self._context = context
-        self._loading = Latest()
+        self._loading = LatestTask()
         self.age, self.game = drop_down("Older than"), drop_down("Game")
         for title, days in _AGES.items():
             self.age.addItem(title, days)
@@ -78,24 +78,24 @@ class CleanUpDialog(QDialog):
         self.keep_marked = QCheckBox("Spare matches that have a tag or a bookmark")
         for box in (self.keep_results, self.keep_marked):
             box.setChecked(True)
-            box.toggled.connect(self._look_ahead)
+            box.toggled.connect(self._load_preview)
         form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
         for title, choices in (("Older than", self.age), ("Game", self.game)):
             form.addRow(form_label(title), choices)
-            choices.currentIndexChanged.connect(self._look_ahead)
-        self.outlook, self._banner = label(wrap=True), Banner()
-        self.outlook.setMinimumHeight(56)
+            choices.currentIndexChanged.connect(self._load_preview)
+        self.preview, self._banner = label(wrap=True), Banner()
+        self.preview.setMinimumHeight(56)
         self.go = button("Clean up", self.accept, "primary")
         cancel = button("Cancel", self.reject)
         cancel.setDefault(True)
         heading = label("Clean up", "title"), label("Starred matches are always spared.", "muted")
-        parts = (form, self.keep_results, self.keep_marked, self.outlook, self._banner)
+        parts = (form, self.keep_results, self.keep_marked, self.preview, self._banner)
         buttons = row(STRETCH, cancel, self.go)
         self.setLayout(column(column(*heading, gap=2), *parts, buttons, gap=14, margin=24))
         self.setMinimumWidth(520)
-        self._look_ahead()
+        self._load_preview()
 
-    def _look_ahead(self) -> None:
+    def _load_preview(self) -> None:
         days, context = self.age.currentData(), self._context
         self.plan = plan = CleanUp(
             datetime.now(UTC) - timedelta(days),
@@ -106,17 +106,17 @@ class CleanUpDialog(QDialog):
         self.go.setEnabled(False)
         self._loading.run(
             lambda _: ReplayLibrary(context.store()).preview(plan),
-            self._show_outlook,
+            self._show_preview,
             self._banner.report,
         )
 
-    def _show_outlook(self, amounts: tuple[Amount, Amount]) -> None:
+    def _show_preview(self, amounts: tuple[Amount, Amount]) -> None:
         old, deleted = amounts
         frames = "the frames of " if self.plan.keep_results else ""
         taken = [f"{counted(deleted.matches, 'match')} that you deleted"] if deleted.matches else []
         taken += [frames + counted(old.matches, "match")] if old.matches else []
         size = size_text(old.size + deleted.size)
-        self.outlook.setText(
+        self.preview.setText(
             f"This removes {' and '.join(taken)}, and frees about {size}. It cannot be undone."
             if taken
             else "No match fits, so there is nothing to remove."

@@ -12,7 +12,7 @@ from kumite.gui.context import Context
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import drop_down, offer
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
-from kumite.gui.widgets.task import Latest, Task
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.replays.library import ReplayLibrary, size_text
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.storage.query import MatchKind, Query, SortOrder
@@ -91,7 +91,7 @@ class MatchList(SearchTable):
         super().__init__(list(_COLUMNS.values()), self._page, nothing, hint, lambda r: r.id)
         self._context = context
         self._query = self._base = Query()
-        self._counting = Latest()
+        self._counting = LatestTask()
         self.totals = Totals(0, 0, 0, {}, [])
         self.game, self.kind = drop_down("Game"), drop_down("Which matches")
         for choices in (self.game, self.kind):

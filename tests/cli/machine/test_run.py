@@ -15,7 +15,7 @@ from support.boxing import boxing_rom
 from support.engines import KUMITE, RawClient, gone, started
 from support.images import use_images, wheels
 
-from kumite.cli.machine.run import in_our_form
+from kumite.cli.machine.run import translate_flags
 from kumite.cli.main import main
 from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.opening import open_on
@@ -81,7 +81,7 @@ def test_an_interruption_ends_the_command_and_the_engines(sent, code):
     ],
 )
 def test_flags_are_read_as_diambra_reads_them(given, read):
-    assert in_our_form(given.split()) == read.split()
+    assert translate_flags(given.split()) == read.split()
 
 
 @pytest.mark.parametrize(

@@ -79,16 +79,16 @@ def test_a_newer_placement_is_neither_used_nor_written(window, home):
 
 def test_a_fault_is_shown_once_and_logged_with_the_match_saved(qtbot, app, window, play):
     fight = begin(qtbot, play, "random", "random")
-    with logging_to_file(), window.faults.listening():
+    with logging_to_file(), window.errors.listening():
         for _ in range(3):
             QTimer.singleShot(0, fail)
-        qtbot.waitUntil(lambda: window.faults.dialog is not None)
+        qtbot.waitUntil(lambda: window.errors.dialog is not None)
         qWarning("a word from Qt")
-    window.faults.dialog.copy_button.click()
+    window.errors.dialog.copy_button.click()
     assert app.clipboard().text().count("KeyError: '<b>odd</b>'") == 1
     logged = log_path().read_text(encoding="utf-8")
     assert logged.count("KeyError: ") == 1 and "a word from Qt" in logged
-    assert fight.match.remote.paused
+    assert fight.match.transport.paused
     with Store() as store:
         qtbot.waitUntil(
             lambda: store.count() > 0 and len(store.replay(1).rows) > fight.viewer.scene.frame
@@ -99,11 +99,11 @@ def test_a_fault_is_shown_once_and_logged_with_the_match_saved(qtbot, app, windo
     "start", [lambda: Task(lambda _: fail()).start(), lambda: threading.Thread(target=fail).start()]
 )
 def test_a_fault_on_another_thread_is_shown_too(qtbot, window, start):
-    with window.faults.listening():
+    with window.errors.listening():
         start()
-        qtbot.waitUntil(lambda: window.faults.dialog is not None)
-    assert "in fail" in window.faults.dialog.report.toPlainText()
-    window.faults.dialog.reject()
+        qtbot.waitUntil(lambda: window.errors.dialog is not None)
+    assert "in fail" in window.errors.dialog.report.toPlainText()
+    window.errors.dialog.reject()
 
 
 def test_a_report_does_not_name_the_user(monkeypatch, tmp_path):
@@ -124,7 +124,7 @@ def test_quitting_a_fight_asks_first_and_keeps_the_match(qtbot, window, play):
     window.asks_before_quitting = True
     fight = begin(qtbot, play, "human", "idle")
     tap(window, "Q", Qt.KeyboardModifier.ControlModifier)
-    assert window.isVisible() and fight.match.remote.paused
+    assert window.isVisible() and fight.match.transport.paused
     tap(window.findChild(QuitDialog), "Escape")
     qtbot.waitUntil(lambda: window.findChild(QuitDialog) is None)
     assert not window.close()

@@ -58,7 +58,7 @@ def test_from_start_to_rematch_with_a_gamepad_alone(qtbot, window, play, gamepad
     qtbot.waitUntil(lambda: bool(fight.viewer.scene.row["pad"][0] == pad.RIGHT))
     gamepad.hold("dpright", False)
     gamepad.tap("start")
-    assert fight.match.remote.paused and fight.menu.isVisible()
+    assert fight.match.transport.paused and fight.menu.isVisible()
     gamepad.tap("a")
     hurry(qtbot, fight)
     first = fight.match
@@ -92,7 +92,7 @@ def test_two_gamepads_play_two_seats_and_unplugging_one_pauses(qtbot, window, pl
     second.hold("dpup")
     qtbot.waitUntil(lambda: fight.viewer.scene.row["pad"].tolist() == [pad.DOWN, pad.UP])
     gamepad.unplug()
-    assert fight.match.remote.paused and "unplugged" in fight.menu.note.text()
+    assert fight.match.transport.paused and "unplugged" in fight.menu.note.text()
     hold_still(qtbot, fight)
     assert next_frame(qtbot, fight).row["pad"].tolist() == [0, pad.UP]
 

@@ -13,7 +13,7 @@ from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
-from kumite.gui.engines.spectator import Watcher
+from kumite.gui.engines.spectator import SpectatorWindow
 from kumite.gui.widgets.task import end_tasks
 from kumite.replays.record import Ending
 from kumite.system.containers.daemon import docker_client
@@ -45,7 +45,7 @@ def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
     assert "Ready for any game" in panel.log.toPlainText()
     process = psutil.Process(panel.table.current().engine.pid)
     click(panel.watch_button)
-    watcher = panel.findChild(Watcher)
+    watcher = panel.findChild(SpectatorWindow)
     with closing(RawClient(engine.address)) as raw:
         raw.init()
         raw.reset((wire.P1,), difficulty=1)

@@ -51,13 +51,13 @@ def test_agents_box_a_person_takes_a_seat_and_the_replay_steps_and_verifies(
     player = window.open_page("Replays").player
     qtbot.waitUntil(lambda: player.viewer.scene is not None, timeout=WAIT_MS)
     tap(window, "Space")
-    replay = player.projector.replay
+    replay = player.controller.replay
 
     def shown(frame):
         qtbot.waitUntil(lambda: player.viewer.scene.frame == frame, timeout=WAIT_MS)
         return looks(player.viewer.scene)
 
-    player.projector.seek(live[-1].frame)
+    player.controller.seek(live[-1].frame)
     assert shown(live[-1].frame) == looks(live[-1])
     for key, scenes in (("Comma", live[-2::-1]), ("Period", live[1:])):
         for scene in scenes:

@@ -105,7 +105,7 @@ def test_speed_mute_full_screen_and_overlay_switches(qtbot, window, play):
     for key, speed in (("BracketRight", 8), ("BracketLeft", 0.25)):
         for _ in range(7):
             tap(window, key)
-        assert fight.match.remote.speed == speed
+        assert fight.match.transport.speed == speed
     tap(window, "M")
     assert window.context.settings.muted
     fight.overlay_actions[Overlay.HISTORY].trigger()
@@ -126,10 +126,10 @@ def test_a_pause_at_top_speed_shows_the_frame_that_the_match_rests_on(qtbot, win
 def test_opening_another_page_pauses(qtbot, window, play):
     fight = begin(qtbot, play, "idle", "idle")
     window.open_page("Settings")
-    assert fight.match.remote.paused
+    assert fight.match.transport.paused
     window.open_page("Play")
     tap(window, "Return")
-    assert not fight.match.remote.paused
+    assert not fight.match.transport.paused
 
 
 def test_a_script_prints_crashes_and_is_mended_for_the_rematch(qtbot, window, play, tmp_path):

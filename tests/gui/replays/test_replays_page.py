@@ -50,12 +50,12 @@ def test_the_player_seeks_steps_both_ways_and_stops_at_the_end(qtbot, window, st
 
     def shows(frame):
         qtbot.waitUntil(lambda: player.viewer.scene.frame == frame)
-        return player.viewer.scene.row == player.projector.replay.rows[frame]
+        return player.viewer.scene.row == player.controller.replay.rows[frame]
 
     tap(window, "Space")
     bar = player.timeline
     QTest.mouseClick(bar, Qt.MouseButton.LeftButton, pos=QPoint(round(bar.scale.x(last / 2)), 50))
-    middle = player.projector.position
+    middle = player.controller.position
     assert middle == pytest.approx(last / 2, rel=0.01) and shows(middle)
     for key, frame in (
         ("Comma", middle - 1),

@@ -107,7 +107,7 @@ def click_line(sheet, place):
 
 
 def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, player):
-    events = events_of(player.projector.replay)
+    events = events_of(player.controller.replay)
     main = sorted({e.frame for e in events if e.kind not in (EventKind.BLOCK, EventKind.WHIFF)})
     for key, frame in (("Down", main[0]), ("Down", main[1]), ("Up", main[0]), ("Up", main[0])):
         tap(window, key)
@@ -117,10 +117,10 @@ def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, pl
     combos = [event for event in events if event.kind is EventKind.COMBO]
     select(player.events.filter, "Combos")
     player.events.filter.activated.emit(0)
-    assert len(player.events.sheet.lines) == len(combos) > 2
-    click_line(player.events.sheet, 1)
+    assert len(player.events.values.lines) == len(combos) > 2
+    click_line(player.events.values, 1)
     shows(qtbot, player, combos[1].frame)
-    assert player.events.sheet.current == 1
+    assert player.events.values.current == 1
     tap(window, "Down")
     shows(qtbot, player, combos[2].frame)
 
@@ -133,7 +133,7 @@ def test_events_are_reached_by_key_by_list_and_on_the_timeline(qtbot, window, pl
 
 
 def test_the_timeline_zooms_about_the_pointer_and_follows_the_frame(qtbot, window, player):
-    timeline, length = player.timeline, len(player.projector.replay)
+    timeline, length = player.timeline, len(player.controller.replay)
     at, under = QPointF(700, 40), timeline.scale.frame(700)
     nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
     timeline.wheelEvent(QWheelEvent(at, at, QPoint(), QPoint(0, 480), *nothing, False))
@@ -157,9 +157,9 @@ def test_j_k_and_l_shuttle_and_a_loop_holds_both_ways(qtbot, window, player):
     qtbot.waitUntil(lambda: player.viewer.scene.frame < 495)
     for _ in range(5):
         tap(window, "J")
-    assert player.projector.speed == 8
+    assert player.controller.speed == 8
     shows(qtbot, player, 0)
-    assert not player.projector.playing
+    assert not player.controller.playing
 
     for frame, key in ((300, "I"), (305, "O")):
         player.seek(frame)
@@ -168,20 +168,20 @@ def test_j_k_and_l_shuttle_and_a_loop_holds_both_ways(qtbot, window, player):
     shows(qtbot, player, 900)
     for key, wrap in (("L", (305, 300)), ("J", (300, 305))):
         seen = []
-        player.projector._show = lambda scene, seen=seen: seen.append(scene.frame)
+        player.controller._show = lambda scene, seen=seen: seen.append(scene.frame)
         tap(window, key)
         qtbot.waitUntil(lambda seen=seen: len(seen) > 14)
         tap(window, "K")
         assert set(seen) == set(range(300, 306)) and wrap in pairwise(seen)
     tap(window, "X")
-    assert player.projector.loop is None
+    assert player.controller.loop is None
 
     timeline = player.timeline
     QTest.mousePress(timeline, LEFT_BUTTON, SHIFT, QPoint(600, 50))
     QTest.mouseMove(timeline, QPoint(400, 50))
     QTest.mouseRelease(timeline, LEFT_BUTTON, SHIFT, QPoint(400, 50))
     first, last = (int(timeline.scale.frame(x)) for x in (400, 600))
-    assert player.projector.loop == range(first, last + 1)
+    assert player.controller.loop == range(first, last + 1)
     tap(window, "E", Qt.KeyboardModifier.ControlModifier)
     export = dialog_of(player)
     assert (export.first.value(), export.last.value()) == (first, last)
@@ -198,7 +198,7 @@ def test_bookmarks_keep_their_notes(qtbot, window, store, review, player):
         close_dialog(qtbot, player)
     qtbot.waitUntil(lambda: store.bookmarks(1) == [Bookmark(50), Bookmark(200, "Too early")])
     player = review(store.record(1))
-    assert cells(player.events.sheet)["Too early"] == ("200",)
+    assert cells(player.events.values)["Too early"] == ("200",)
     tap(window, "Down")
     shows(qtbot, player, 50)
     tap(window, "B", SHIFT)
@@ -206,7 +206,7 @@ def test_bookmarks_keep_their_notes(qtbot, window, store, review, player):
 
 
 def test_the_frame_tools_explain_a_hit(qtbot, window, player):
-    replay = player.projector.replay
+    replay = player.controller.replay
     hit = next(event for event in events_of(replay) if event.kind is EventKind.HIT)
     for key in ("F6", "F", "H"):
         tap(window, key)
@@ -229,7 +229,7 @@ def test_the_frame_tools_explain_a_hit(qtbot, window, player):
 def test_the_report_lists_figures_and_a_flag_leads_to_its_frame(qtbot, window, store, review):
     player = review(play_match("brawler", "idle", store))
     tap(window, "F8")
-    shown, replay = cells(player.report), player.projector.replay
+    shown, replay = cells(player.report), player.controller.replay
     assert shown["Damage"] == ("320", "0")
     assert all(shown[name] == tuple(texts) for name, *texts in side_by_side(report_of(replay)))
     click_line(player.report, list(shown).index("P2 presses nothing for 100% of the fight"))
@@ -239,9 +239,12 @@ def test_the_report_lists_figures_and_a_flag_leads_to_its_frame(qtbot, window, s
 def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play, review, store):
     fight = begin(qtbot, play, "cpu:1", str(write_script(tmp_path, TALKER)))
     tap(window, "F5")
-    qtbot.waitUntil(lambda: int(cells(fight.eye.sheet).get("Value", [0])[0]) > 3, timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: int(cells(fight.eye.values).get("Value", [0])[0]) > 3, timeout=WAIT_MS)
     hold_still(qtbot, fight)
-    live, picture = cells(fight.eye.sheet), [e.picture for e in fight.eye.sheet.lines if e.picture]
+    live, picture = (
+        cells(fight.eye.values),
+        [e.picture for e in fight.eye.values.lines if e.picture],
+    )
     call = int(live["Value"][0])
     frame = 99 + 6 * (call - 1)
     assert live.keys() >= {f"Decision at frame {frame}", f"<i>call {call}</i>", "health", "frame"}
@@ -253,10 +256,10 @@ def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play
     player = review(store.record(1), frame)
     plain = player.timeline.height()
     tap(window, "F5")
-    qtbot.waitUntil(lambda: cells(player.eye.sheet) == live, timeout=WAIT_MS)
-    assert [each.picture for each in player.eye.sheet.lines if each.picture] == picture[-1:]
+    qtbot.waitUntil(lambda: cells(player.eye.values) == live, timeout=WAIT_MS)
+    assert [each.picture for each in player.eye.values.lines if each.picture] == picture[-1:]
     assert player.timeline.height() > plain and not player.timeline.grab().isNull()
-    told = player.timeline.tracks.told_at(frame, player.timeline.height() - 9)
+    told = player.timeline.tracks.report_at(frame, player.timeline.height() - 9)
     assert told == [f"<i>call {call}</i>", f"Value {call}"]
 
 
@@ -284,10 +287,10 @@ def test_a_person_takes_over_and_the_branch_links_to_its_original(
     qtbot.waitUntil(lambda: bool(player.review) and player.review.original == 1, timeout=WAIT_MS)
     assert player.review.replay.record.branch == Branch(store.record(1).uid, at + 1)
     tap(window, "F7")
-    click_line(player.events.sheet, 0)
+    click_line(player.events.values, 0)
     qtbot.waitUntil(lambda: bool(player.review and player.review.branches), timeout=WAIT_MS)
     assert player.position == at
-    assert player.events.sheet.lines[0].label.startswith(f"Branch 2, from frame {at}")
+    assert player.events.values.lines[0].label.startswith(f"Branch 2, from frame {at}")
 
 
 def test_an_imported_match_cannot_name_a_program_to_run(tmp_path, window, store):
@@ -321,7 +324,7 @@ def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, s
     shutil.rmtree(home() / "roms")
     player = review(record, 300)
     assert "ROM" in player.banner.text() and "Boxing" in player.banner.text()
-    points = player.projector.replay.rows[-1]["points"].tolist()
+    points = player.controller.replay.rows[-1]["points"].tolist()
     assert cells(player.report)["Points"] == tuple(map(str, points)) and any(points)
     hit = next(mark for mark in player.review.marks if mark.kind == EventKind.HIT)
     player.seek(1)

@@ -51,7 +51,7 @@ def test_an_achievement_opens_at_its_frame(window, page, qtbot):
 
 
 def test_results_are_exported_and_a_full_folder_is_refused(opened, qtbot, tmp_path):
-    dialog = opened.outlets.export_open()
+    dialog = opened.sharing.export_open()
     assert shows_as_text(dialog, TITLE)
     dialog.videos.setValue(0)
     dialog.write(tmp_path)
@@ -68,8 +68,8 @@ def test_results_are_exported_and_a_full_folder_is_refused(opened, qtbot, tmp_pa
 def test_a_broadcast_goes_on_behind_its_closed_dialog(opened, qtbot, tmp_path, monkeypatch):
     kept = []
     monkeypatch.setattr(destination.keyring, "keep_secret", lambda *secret: kept.append(secret[1]))
-    opened.outlets.broadcast_button.click()
-    dialog = opened.outlets.broadcast
+    opened.sharing.broadcast_button.click()
+    dialog = opened.sharing.broadcast
     assert shows_as_text(dialog, TITLE)
     dialog.kind.setCurrentText(SERVER)
     dialog.start_button.click()

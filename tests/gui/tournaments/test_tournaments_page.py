@@ -7,7 +7,7 @@ from support.playing import write_script
 from support.tournaments import run, store_result
 
 from kumite.gui import theme
-from kumite.gui.widgets.confirm_dialog import Question
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store
@@ -31,8 +31,8 @@ def click(qtbot, view, row, column):
 
 
 def asked(qtbot, page):
-    qtbot.waitUntil(lambda: page.findChild(Question) is not None, timeout=PATIENCE)
-    return page.findChild(Question)
+    qtbot.waitUntil(lambda: page.findChild(ConfirmDialog) is not None, timeout=PATIENCE)
+    return page.findChild(ConfirmDialog)
 
 
 def test_a_file_is_shown_and_nothing_of_it_runs_unasked(window, page, qtbot, tmp_path):

@@ -71,8 +71,8 @@ def test_one_click_trains_a_ghost(qtbot, window, page_title):
     else:
         learn_from_all(qtbot, window, 1).train_button.click()
     detail = window.open_page("Train").detail
-    qtbot.waitUntil(lambda: bool(detail.reading), timeout=WAIT_MS)
-    qtbot.waitUntil(lambda: detail.reading.state is not RunState.RUNNING, timeout=LONG_MS)
+    qtbot.waitUntil(lambda: bool(detail.snapshot), timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: detail.snapshot.state is not RunState.RUNNING, timeout=LONG_MS)
     assert detail.status.text() == "In your library as ghost", detail.banner.text()
     assert detail.win_rate.title.text() == "Accuracy"
     assert share_holding("ghost", RIGHT) > 0.2 < share_holding("ghost", DOWN)

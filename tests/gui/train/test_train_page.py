@@ -11,9 +11,9 @@ from support import require
 
 from kumite.agents.library import library
 from kumite.gui.desktop.quitting import QuitDialog
-from kumite.gui.train.minutes_box import Minutes
+from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.train.snapshot import clock_text, count_text
-from kumite.gui.widgets.confirm_dialog import Question
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.training.checkpoints import CONFIG
 from kumite.training.runs import Run, RunState, all_runs, runs_folder
 
@@ -70,14 +70,14 @@ def command(widget, text):
 
 def asked(page):
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    return page.findChild(Question)
+    return page.findChild(ConfirmDialog)
 
 
 def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     window, page, until, tmp_path
 ):
     require(find_spec("stable_baselines3"), "Stable-Baselines3")
-    form, detail, preview = page.form, page.detail, page.detail.ring.preview
+    form, detail, preview = page.form, page.detail, page.detail.preview_card.preview
     window.open_page("Play")
     (path := tmp_path / "Zoë's bot.TOML").write_bytes(b"\xef\xbb\xbf" + TINY.encode())
     window.open_file(path)
@@ -150,7 +150,7 @@ def test_the_curves_and_the_payoff_table_show_the_run(page, until):
     table = {"names": ["early", "late"], "wins": [[0.5, 0.2], [0.8, 0.5]]}
     (run.folder / "payoff.json").write_text(json.dumps(table))
     page.show_run(run)
-    until(lambda: page.detail.reading)
+    until(lambda: page.detail.snapshot)
     tabs = page.detail.tabs
     drawn = [[list(axis) for axis in curve.line.getData()] for curve in tabs.curves]
     assert drawn == [[[10, 20, 30], [0.1, 0.25, 0.5]], [[10, 20, 30], [-1, -2, -3]]]
@@ -165,7 +165,7 @@ def test_the_curves_and_the_payoff_table_show_the_run(page, until):
     )
     assert won.green() > won.red() and lost.red() > lost.green()
     page.detail.go_button.click()
-    assert asked(page).findChild(Minutes).text() == "5 min"
+    assert asked(page).findChild(MinutesBox).text() == "5 min"
     asked(page).reject()
     page.show_run(stored_run("Plain"))
     assert tabs.bar.buttons["Pay-off"].isHidden() and tabs.curves[0].isVisible()
@@ -204,8 +204,8 @@ def test_a_tournament_dropped_here_goes_to_its_own_page(window, page, until, tmp
     (path := tmp_path / "cup.toml").write_text('entrants = ["idle"]')
     window.open_file(path)
     assert not page.isVisible()
-    until(lambda: window.open_page("Tournaments").findChild(Question))
-    window.open_page("Tournaments").findChild(Question).reject()
+    until(lambda: window.open_page("Tournaments").findChild(ConfirmDialog))
+    window.open_page("Tournaments").findChild(ConfirmDialog).reject()
 
 
 def test_without_the_extra_it_says_how_to_get_it(window, monkeypatch):
@@ -217,7 +217,7 @@ def test_without_the_extra_it_says_how_to_get_it(window, monkeypatch):
 
 def test_it_fits_the_smallest_window_with_the_longest_name(window, page, until):
     page.show_run(stored_run("W" * 44, rates=(1, 1)))
-    until(lambda: page.detail.reading)
+    until(lambda: page.detail.snapshot)
     assert window.minimumSizeHint().width() <= 1280 and window.minimumSizeHint().height() <= 720
     assert all(
         each.textFormat() == Qt.TextFormat.PlainText

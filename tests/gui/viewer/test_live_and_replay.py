@@ -24,23 +24,23 @@ def fingerprint(scene):
     return *sums, seats, scene.boxes, pixels
 
 
-def step_until(theatre, finished):
+def step_until(view, finished):
     """Presses the key for the next frame each time that one has been painted."""
     loop = QEventLoop()
-    newest = [theatre.viewer.scene.frame]
+    newest = [view.viewer.scene.frame]
 
     def go_on(scene):
         if scene.frame > newest[0]:
             newest[0] = scene.frame
-            then = loop.quit if finished(scene) else lambda: tap(theatre.window(), "Period")
+            then = loop.quit if finished(scene) else lambda: tap(view.window(), "Period")
             QTimer.singleShot(0, loop, then)
 
-    theatre.viewer.painted.connect(go_on)
+    view.viewer.painted.connect(go_on)
     QTimer.singleShot(4 * WAIT_MS, loop, loop.quit)
-    tap(theatre.window(), "Period")
+    tap(view.window(), "Period")
     loop.exec()
-    theatre.viewer.painted.disconnect(go_on)
-    assert finished(theatre.viewer.scene)
+    view.viewer.painted.disconnect(go_on)
+    assert finished(view.viewer.scene)
 
 
 def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
@@ -80,7 +80,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
     tap(window, "Space")
     tap(window, "Home")
     qtbot.waitUntil(lambda: 0 in reviewed and player.viewer.scene.frame == 0)
-    replay = player.projector.replay
+    replay = player.controller.replay
     step_until(player, lambda scene: scene.frame == len(replay) - 1)
 
     assert replay.record.result.ending is Ending.KNOCKOUT

@@ -27,7 +27,7 @@ def test_a_style_is_chosen_switched_and_remembered_for_replays(qtbot, open_windo
     plain = middle(fight.viewer)
     tap(window, "F9")
     dialog = fight.findChild(QFileDialog)
-    assert dialog.isVisible() and not fight.styling.switch.isChecked()
+    assert dialog.isVisible() and not fight.style_filter.switch.isChecked()
     dialog.fileSelected.emit(str(model))
     dialog.reject()
     wait_for_colour(qtbot, fight.viewer, 255 - plain)
@@ -36,7 +36,7 @@ def test_a_style_is_chosen_switched_and_remembered_for_replays(qtbot, open_windo
     for colour in (plain, 255 - plain):
         tap(window, "F9")
         wait_for_colour(qtbot, fight.viewer, colour)
-    assert fight.styling.switch.text() == "Style: R&&B négatif"
+    assert fight.style_filter.switch.text() == "Style: R&&B négatif"
     window.close()
 
     window = open_window()
@@ -64,7 +64,7 @@ def test_a_model_that_hangs_stalls_neither_the_fight_nor_the_window(
 
     monkeypatch.setattr(Style, "__call__", slowly)
     fight, frames = begin(qtbot, play, "random", "random"), set()
-    fight.styling.choose(str(negative_model(tmp_path / "slow.onnx")))
+    fight.style_filter.choose(str(negative_model(tmp_path / "slow.onnx")))
     try:
         qtbot.waitUntil(lambda: bool(calls), timeout=WAIT_MS)
         fight.viewer.painted.connect(lambda scene: frames.add(scene.frame))
@@ -79,14 +79,14 @@ def test_a_model_that_hangs_stalls_neither_the_fight_nor_the_window(
         timeout=WAIT_MS,
     )
     viewer.repaint()
-    qtbot.waitUntil(lambda: fight.styling._task is None)
+    qtbot.waitUntil(lambda: fight.style_filter._task is None)
     assert len(calls) == 2  # it skipped to the newest, and then rested
 
 
 def test_a_wrong_file_is_explained_in_place_and_forgotten(qtbot, play, tmp_path):
     fight = begin(qtbot, play, "idle", "idle")
     (wrong := tmp_path / "notes.onnx").write_text("hello")
-    fight.styling.choose(str(wrong))
+    fight.style_filter.choose(str(wrong))
     qtbot.waitUntil(fight.banner.isVisible, timeout=WAIT_MS)
     assert "notes.onnx will not do as a style" in fight.banner.text()
-    assert not fight.styling.switch.isChecked() and not SettingsFile().values.style_model
+    assert not fight.style_filter.switch.isChecked() and not SettingsFile().values.style_model
