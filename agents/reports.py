@@ -67,6 +67,11 @@ def checked(thought: Thought, sizes: Sequence[int]) -> Thought:
     return Thought(tuple(rounded[start:stop] for start, stop in edges), value, text)
 
 
+def json_default(value: Any) -> object:
+    """Lets `json.dumps` write an array as a list, and any other object as its description."""
+    return value.tolist() if hasattr(value, "tolist") else brief(value)
+
+
 def _plain(given: Any, depth: int = 0) -> Any:
     """Numbers and lists of them, as JSON can carry; anything else as its description."""
     if hasattr(given, "tolist") and not isinstance(given, type):

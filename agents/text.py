@@ -16,3 +16,8 @@ def masked(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "***")
     return text
+
+
+def slug(name: str) -> str:
+    """Returns a short form of the name that is safe for a folder or an image."""
+    return "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"

@@ -50,8 +50,8 @@ def kind_of(table: dict[str, Any]) -> str:
             "A hub downloads nothing for an entry. Take `sources` out of its agent.toml, and put "
             "the files in its sources folder."
         )
-    for key in sorted(table.keys() - _KEYS):
-        raise AgentError(f"A hub takes no agent with `{key}` in its {MANIFEST}.")
+    if others := table.keys() - _KEYS:
+        raise AgentError(f"A hub takes no agent with `{min(others)}` in its {MANIFEST}.")
     if secret_names(AgentSource("", "", Manifest.model_validate(table))):
         raise AgentError("An entry cannot use secrets. Take them out of `env` in its agent.toml.")
     if "image" in table:

@@ -125,7 +125,7 @@ def _checked(table: dict[str, Any]) -> Competition:
         if Mode.VERSUS not in spec.modes:
             raise BadValue("games", f"{spec.title} has no mode for two players.")
         levels.update(spec.cpu_levels)
-    for level in set(competition.cpu_levels or ()) - levels:
+    if missing := set(competition.cpu_levels or ()) - levels:
         valid = ", ".join(map(str, sorted(levels))) or "none"
-        raise BadValue("cpu_levels", f"these games have no level {level}. Valid: {valid}.")
+        raise BadValue("cpu_levels", f"these games have no level {min(missing)}. Valid: {valid}.")
     return competition

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 
+from kumite.engine.cpu import CPU
 from kumite.matches.broadcast.playlist import Playlist, ScheduledMatch, StandingsLine
 from kumite.matches.ratings import leaderboard
 from kumite.matches.ratings.repository import RatingRepository
@@ -42,5 +43,5 @@ class HubPlaylist(Playlist):
         return [
             StandingsLine(row.name, row.tally, row.rank, row.rating.summary)
             for row in rows
-            if row.agent.kind != "cpu"
+            if row.agent.kind != CPU
         ]

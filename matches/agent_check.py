@@ -115,5 +115,6 @@ def _described(view: ViewSettings) -> str:
         height, width, grey = view.resize if view.resize[0] else view.frame_shape
         size = f"{height}x{width}" if height else "full-size"
         parts.append(f"a {size} {'grey' if grey or view.frame_shape[2] else 'colour'} picture")
-    parts += ["sound"] * view.sound
+    if view.sound:
+        parts.append("sound")
     return f"{' and '.join(parts).capitalize()}, every {view.period} frames"

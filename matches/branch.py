@@ -17,11 +17,10 @@ from kumite.engine.setup import check_cpu
 from kumite.engine.spec import Capability
 from kumite.errors import UsageError
 from kumite.matches.seat import Seat
-from kumite.replays.playback import other_version
 from kumite.replays.record import Branch, MatchHeader
 from kumite.replays.recorder import Recorder
 from kumite.replays.replay import Replay
-from kumite.replays.simulation import Simulation
+from kumite.replays.simulation import Simulation, require_same_rules
 
 RECORDED = "recorded"  # in place of an agent spec: the seat plays the pads that it played before
 
@@ -80,8 +79,7 @@ class BranchPoint:
 
     def seek(self, game: Game, header: MatchHeader) -> None:
         """Brings the game to this point, just as a playback of the branch will."""
-        if not game.spec.has_rules(self.replay.header.spec.version):
-            raise UsageError(other_version(self.replay, game.spec))
+        require_same_rules(self.replay, game)
         simulation = Simulation(self._inherited(header), game)
         simulation.seek(self.frame)
         wanted = self.replay.rows[self.frame - 1] if self.frame else header.first_row

@@ -26,11 +26,8 @@ class ResolvedRequest(MatchRequest):
     def check(self) -> None:
         """Raises for whatever can be found wrong before the game has started."""
         controllers = self.controllers(self.entry.spec)
-        if self.engine in (
-            IN_PROCESS,
-            PROCESS,
-            DOCKER,
-        ):  # others have levels and fighters of theirs
+        # Any other engine has CPU levels and characters of its own.
+        if self.engine in (IN_PROCESS, PROCESS, DOCKER):
             self.setup(self.entry.spec, controllers)
 
     def open_game(

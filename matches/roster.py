@@ -1,6 +1,6 @@
 """Every agent that has a name, with its record."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from kumite.agents.builtin import BUILT_IN
@@ -40,9 +40,7 @@ class AgentListing:
     problem: str = field(default="", compare=False)
     version: str = field(default="", compare=False)  # in its newest match
     records: tuple[Record, ...] = field(default=(), compare=False)
-    entry: library.LibraryEntry | None = field(
-        default=None, compare=False
-    )  # None if it is built in
+    entry: library.LibraryEntry | None = field(default=None, compare=False)  # None if built in
 
     @property
     def record_text(self) -> str:
@@ -52,47 +50,47 @@ class AgentListing:
 
 
 def roster(store: Store) -> list[AgentListing]:
-    """The library first, then the built-in agents."""
-    listings = [_of_entry(store, entry) for entry in library.entries()]
+    """Lists the library's agents, and then the built-in ones."""
+    listings = [
+        _with_records(store, _of_entry(entry), str(entry.folder.resolve()))
+        for entry in library.entries()
+    ]
     specs = [entry.spec for entry in registry.games()]
     for name, (description, _) in BUILT_IN.items():
         controller = controller_for(name)
         fitting = tuple(spec.id for spec in specs if not controller.incompatibility(spec))
         games = fitting if len(fitting) == 1 else ()
-        version, records = _career(store, name)
-        listings.append(
-            AgentListing(
-                name, "builtin", description, "Kumite", games, version=version, records=records
-            )
-        )
+        listing = AgentListing(name, "builtin", description, "Kumite", games)
+        listings.append(_with_records(store, listing, name))
     return listings
 
 
-def _of_entry(store: Store, entry: library.LibraryEntry) -> AgentListing:
-    version, records = _career(store, str(entry.folder.resolve()))
+def _of_entry(entry: library.LibraryEntry) -> AgentListing:
     if (source := entry.source) is None:
         place = str(adding.folder_of(entry))
-        return AgentListing(
-            entry.name, "", "", "", (), place, entry.problem, version, records, entry
-        )
+        return AgentListing(entry.name, "", "", place=place, problem=entry.problem, entry=entry)
     manifest, missing = source.manifest, ", ".join(missing_sources(source))
     linked = source.folder != entry.folder.resolve()
     place = manifest.image or str(source.folder if linked else source.file)
     if manifest.llm:
         place = f"{manifest.llm.model} at {manifest.llm.address}"
     return AgentListing(
-        *(entry.name, source.kind, manifest.description, manifest.owner, tuple(manifest.games)),
-        place,
-        f"Not downloaded yet: {missing}" if missing else "",
-        *(version, records, entry),
+        name=entry.name,
+        kind=source.kind,
+        description=manifest.description,
+        owner=manifest.owner,
+        games=tuple(manifest.games),
+        place=place,
+        problem=f"Not downloaded yet: {missing}" if missing else "",
+        entry=entry,
     )
 
 
-def _career(store: Store, source: str) -> tuple[str, tuple[Record, ...]]:
+def _with_records(store: Store, listing: AgentListing, source: str) -> AgentListing:
     version, counts = store.statistics.latest_outcomes(source)
     records = []
     for game in sorted({scope.game for scope in counts}):
         own = [scope for scope in counts if scope.game == game]
         counted = counts[min(own, key=lambda scope: bool(scope.departures))]
         records.append(Record(game, *(counted[outcome] for outcome in _IN_A_RECORD)))
-    return version, tuple(records)
+    return replace(listing, version=version, records=tuple(records))

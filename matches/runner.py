@@ -95,10 +95,10 @@ class Runner(MatchControls):
             request, cleanup, self._watch, self._begin_stage, self._log, self._stop_if_aborted
         )
         try:
-            self._game, self._header, self._seats = launcher.launch(self._given_game)
+            self._game, self.header, self._seats = launcher.launch(self._given_game)
         finally:
             self.failed_seat = launcher.failed_seat
-        self._recorder = Recorder(self._store, self._header, request.rated, request.limits)
+        self._recorder = Recorder(self._store, self.header, request.rated, request.limits)
         return self._recorder
 
     def _begin_stage(self, text: str) -> None:
@@ -112,13 +112,13 @@ class Runner(MatchControls):
 
     def _play(self, recorder: Recorder) -> _Verdict:
         if point := self.request.branch:
-            point.record_earlier_frames(recorder, self._header)
+            point.record_earlier_frames(recorder, self.header)
         for line in self._early_lines:
             recorder.add_line(line)
         for listener in self._listeners:
-            listener.on_start(self._header)
+            listener.on_start(self.header)
         game, seats, limit = self._game, self._seats, self.request.max_frames
-        row = game.state() if recorder.frames else self._header.first_row
+        row = game.state() if recorder.frames else self.header.first_row
         if verdict := self._forfeit():
             return verdict
         while row["phase"] != _OVER:

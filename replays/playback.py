@@ -95,17 +95,12 @@ class _Drawn:
 
 class _Simulated:
     def __init__(self, replay: Replay, game: Game) -> None:
-        if not game.spec.has_rules(replay.header.spec.version):
-            raise KumiteError(other_version(replay, game.spec))
         self._game = game
         self._simulation = Simulation(replay, game)
 
     def show(self, index: int, audible: bool) -> tuple[Picture, Sound | None]:
-        # The frame is always played by itself: a snapshot need not hold the screen or the sound.
         if self._simulation.played != index + 1:
-            self._simulation.seek(index)
-            for _ in self._simulation.play_to(index + 1):
-                pass
+            self._simulation.seek_and_show(index + 1)
         return self._game.picture(), self._game.sound() if audible else None
 
 
@@ -125,13 +120,6 @@ class _FromVideo:
         with damage_named(self._replay.record.id or 0):
             clip = self._clip(start)
             return clip.picture(index - start), clip.sound(index - start) if audible else None
-
-
-def other_version(replay: Replay, installed: GameSpec) -> str:
-    return (
-        f"This match was played on version {replay.header.spec.version} of {installed.title}, "
-        f"and cannot be run again on version {installed.version}, which is installed."
-    )
 
 
 def in_form_of(spec: GameSpec, rows: Rows) -> Rows:

@@ -183,6 +183,22 @@ class MatchRecord:
     # The players' names, told apart from those of namesakes in other matches too.
     labels: tuple[str, str] | None = field(default=None, compare=False)
 
+    @classmethod
+    def of(cls, header: MatchHeader, uid: str, started: datetime, conditions: str) -> Self:
+        """Makes the record of a match that has no id and no result yet."""
+        return cls(
+            id=None,
+            started=started,
+            game=header.spec.id,
+            rules_version=header.spec.version,
+            seed=header.setup.seed,
+            players=header.players,
+            result=None,
+            uid=uid,
+            branch=header.branch,
+            conditions=conditions,
+        )
+
     @property
     def scope(self) -> Scope:
         return Scope(self.game, self.rules_version, self.conditions)

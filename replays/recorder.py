@@ -92,13 +92,8 @@ class Recorder:
             from kumite.replays.storage import clips  # loads the video library
 
             self._video = clips.ClipEncoder()
-        self.record = MatchRecord(
-            *(None, datetime.now(UTC), spec.id, spec.version, header.setup.seed, header.players),
-            result=None,
-            uid=uuid.uuid4().hex,
-            branch=header.branch,
-            conditions=conditions_of(spec, header.setup, limits),
-        )
+        conditions = conditions_of(spec, header.setup, limits)
+        self.record = MatchRecord.of(header, uuid.uuid4().hex, datetime.now(UTC), conditions)
         if store is not None:
             self._begin(store)
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from kumite.engine.game import Game
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
+from kumite.errors import UsageError
 from kumite.replays.replay import Replay
 
 KEEP_EVERY = 12  # frames between the snapshots that a seek leaves behind for the next
@@ -29,8 +30,17 @@ def cpu_track(replay: Replay) -> NDArray[np.int64]:
     return np.where(replay.held_by_person, 0, levels)
 
 
+def require_same_rules(replay: Replay, game: Game) -> None:
+    if not game.spec.has_rules(version := replay.header.spec.version):
+        raise UsageError(
+            f"This match was played on version {version} of {game.spec.title}, "
+            f"and cannot be run again on version {game.spec.version}, which is installed."
+        )
+
+
 class Simulation:
     def __init__(self, replay: Replay, game: Game) -> None:
+        require_same_rules(replay, game)
         self._replay = replay
         self._game = game
         self._levels = cpu_track(replay)
@@ -82,6 +92,11 @@ class Simulation:
             if self._keeps and stop >= self.played and stop != stored and stop not in self._kept:
                 self._play_quietly(stop)
                 self._keep()
+        self._play_quietly(played)
+
+    def seek_and_show(self, played: int) -> None:
+        """Seeks, and plays the last frame by itself, since a snapshot need not hold the screen."""
+        self.seek(max(played - 1, 0))
         self._play_quietly(played)
 
     def _play_quietly(self, stop: int) -> None:

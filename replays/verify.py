@@ -10,7 +10,6 @@ from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Phase, as_table
 from kumite.errors import KumiteError
 from kumite.replays.frames import checksum_of
-from kumite.replays.playback import other_version
 from kumite.replays.record import RECORDED_ELSEWHERE, verdict_of
 from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation
@@ -35,8 +34,6 @@ def verify(store: Store, match_id: int, game: Game | None = None) -> Verificatio
         )
     try:
         with nullcontext(game) if game else reopen_game(replay.header.spec) as running:
-            if not running.spec.has_rules(replay.header.spec.version):
-                raise KumiteError(other_version(replay, running.spec))
             fault = _fault_in_play(replay, running)
     except KumiteError as error:
         return Verification(
@@ -61,24 +58,22 @@ def fault_in_record(replay: Replay) -> str:
     if listed != (header.spec.id, header.spec.version, header.setup.seed):
         return "it is listed under another game, version or seed than it was played with"
     over = len(replay) > 0 and replay.rows[-1]["phase"] == Phase.OVER
-    fought = verdict_of(replay.rows[-1]) if over else None
-    if result.ending.counts and fought != (
-        (result.ending, result.winner) if result.ending.fought else None
-    ):
+    shown = verdict_of(replay.rows[-1]) if over else None
+    claimed = (result.ending, result.winner) if result.ending.fought else None
+    if result.ending.counts and shown != claimed:
         return "its ending or winner is not what its last frame shows"
     return ""
 
 
 def _fault_in_play(replay: Replay, game: Game) -> str:
+    simulation = Simulation(replay, game)
     if game.spec.row_type != replay.rows.dtype:
         return "its rows do not have the fields of its game"
-    simulation = Simulation(replay, game)
     simulation.restart()
     stored, start = as_table(replay.rows), 0
     for rows in simulation.play_to(len(replay)):
-        differing = np.flatnonzero(
-            (as_table(rows) != stored[start : start + len(rows)]).any(axis=1)
-        )
+        expected = stored[start : start + len(rows)]
+        differing = np.flatnonzero((as_table(rows) != expected).any(axis=1))
         if len(differing):
             again, kept = rows[differing[0]], replay.rows[start + differing[0]]
             names = [f.name for f in game.spec.fields if np.any(again[f.name] != kept[f.name])]

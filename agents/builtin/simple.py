@@ -3,7 +3,7 @@
 import random
 
 from kumite.agents.controller import Controller, Policy
-from kumite.engine.cpu import cpu_name
+from kumite.engine.cpu import CPU, cpu_name
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Actions, Observation, ViewSettings
 
@@ -14,7 +14,7 @@ class Person(Controller):
 
 
 class Cpu(Controller):
-    kind = "cpu"
+    kind = CPU
 
     def __init__(self, level: int) -> None:
         super().__init__(cpu_name(level))

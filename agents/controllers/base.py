@@ -22,10 +22,9 @@ class UserAgent(Controller):
     is_dry_run = False
 
     def __init__(self, source: AgentSource) -> None:
-        # What Kumite keeps was checked when it was added, or is from a release that let it pass.
-        if (note := source.unused_key_note()) and not Path(source.spec).is_relative_to(
-            home().resolve()
-        ):
+        # An agent in the home folder was checked when it was added, and must keep loading.
+        is_stored = Path(source.spec).is_relative_to(home().resolve())
+        if not is_stored and (note := source.unused_key_note()):
             raise UsageError(note)
         super().__init__(source.name)
         self.kind = source.kind

@@ -47,9 +47,6 @@ class ExternalAgent(UserAgent, ABC):
     def _stop(self) -> None:
         """Ends all that `_start` began, however far that got."""
 
-    @abstractmethod
-    def _set_version_for(self, settings: ViewSettings) -> None: ...
-
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         manifest = self._manifest
         self._variables, self._console.secrets = variables_of(self.source)
@@ -104,7 +101,7 @@ class ExternalAgent(UserAgent, ABC):
     def _take_seat(self, settings: ViewSettings, characters: tuple[str, ...]) -> None:
         self.characters = self.characters or characters
         # DIAMBRA's client draws its role anew each time, which makes no new version.
-        self._set_version_for(settings.changed({"role": "", "mirror": False}))
+        self._set_version(settings.changed({"role": "", "mirror": False}))
         self.settings = settings
 
     def _fail_to_join(self, failure: Exception) -> None:

@@ -6,12 +6,7 @@ from contextlib import ExitStack, closing
 from kumite.agents.controller import LEAST_VIEW, Forfeit
 from kumite.agents.controllers.external import ExternalAgent
 from kumite.agents.files.downloads import sources_folder
-from kumite.agents.sandbox.container import (
-    check_limits_hold,
-    ending_of,
-    inspect_image,
-    start_agent,
-)
+from kumite.agents.sandbox import container
 from kumite.agents.sandbox.limits import SandboxLimits, chosen_limits
 from kumite.agents.sandbox.relay import PORT, Relay
 from kumite.agents.script.process import REPEATABLE
@@ -53,9 +48,9 @@ class ImageAgent(ExternalAgent):
             self._stopping.set()
             self._container_thread.join()
 
-    def _set_version_for(self, settings: ViewSettings) -> None:
-        """Its view is left out, so that a match in which it never joined is of the same version."""
-        self._set_version(LEAST_VIEW, image=self._image["Id"])
+    def _set_version(self, settings: ViewSettings, **more: str) -> None:
+        """Leaves out the view, so that a match in which it never joined has the same version."""
+        super()._set_version(LEAST_VIEW, image=self._image["Id"])
 
     def _run_containers(self, port: int, limits: SandboxLimits) -> None:
         """Holds the containers until the seat is closed."""
@@ -68,8 +63,8 @@ class ImageAgent(ExternalAgent):
 
     def _build_sandbox(self, held: ExitStack, port: int, limits: SandboxLimits) -> None:
         client = held.enter_context(closing(docker_client()))
-        self._image = inspect_image(client, self._manifest.image)
-        check_limits_hold(client)
+        self._image = container.inspect_image(client, self._manifest.image)
+        container.check_limits_hold(client)
         sweep(client)
         last = held.enter_context(ExitStack())  # the relay's end takes every process with it
         relay = Relay(client, port)
@@ -82,7 +77,7 @@ class ImageAgent(ExternalAgent):
                 raise EngineError(f"The sandbox's relay did not start. {relay.complaint}".strip())
         sources = sources_folder(self.source) if self._digests else None
         variables = REPEATABLE | self._environment(PORT)
-        agent = start_agent(
+        agent = container.start_agent(
             client, self._image, self._manifest, relay.container.id, variables, sources, limits
         )
         last.callback(agent.close)
@@ -95,7 +90,8 @@ class ImageAgent(ExternalAgent):
                     errors.add(data)
                 self._on_output("stdout" if stream == STDOUT else "stderr", data)
             if not self._stopping.is_set():
-                self._channel.fail(self._crash(ending_of(client, agent.id, limits), errors.text()))
+                ending = container.ending_of(client, agent.id, limits)
+                self._channel.fail(self._crash(ending, errors.text()))
 
         self._in_background(watch)
 

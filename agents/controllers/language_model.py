@@ -66,8 +66,8 @@ class LanguagePlayer(UserAgent):
                 call.result()
             except KumiteError as error:
                 raise AgentError(f"Cannot load {self.name}: {error}") from error
-            manner = self._endpoint.model_dump(exclude={"timeout"}, exclude_defaults=True)
-            self._set_version(self._settings, llm=json.dumps(manner, sort_keys=True))
+            options = self._endpoint.model_dump(exclude={"timeout"}, exclude_defaults=True)
+            self._set_version(self._settings, llm=json.dumps(options, sort_keys=True))
             self.settings = self._settings
         return self.settings is not None
 
@@ -135,7 +135,7 @@ class LanguagePlayer(UserAgent):
             return
         self._reminder = "Your last answer had no plan that could be read.\n"
         self._useless, self._words = self._useless + 1, "No plan in its answer"
-        hint = " It was cut off: raise `max_tokens`." * reply.cut_off
+        hint = " It was cut off: raise `max_tokens`." if reply.cut_off else ""
         if self._useless >= MOST_USELESS_IN_A_ROW:
             raise Forfeit("illegal", f"{self._useless} answers in a row held no plan.{hint}")
         self._warn(f"That holds no plan, so it stands still.{hint}")

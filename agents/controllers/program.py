@@ -8,7 +8,6 @@ from kumite.agents.controller import Forfeit
 from kumite.agents.controllers.external import ExternalAgent
 from kumite.agents.script.process import exit_text, program_command, start_agent
 from kumite.agents.text import printable
-from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError
 from kumite.system.child_process import ChildProcess
 
@@ -54,9 +53,6 @@ class ProgramAgent(ExternalAgent):
     def _stop(self) -> None:
         if self._process is not None:
             self._process.close()
-
-    def _set_version_for(self, settings: ViewSettings) -> None:
-        self._set_version(settings)
 
     def _cause(self, code: int, errors: str) -> str:
         """Python's traceback, where there is one, names the user's line and the error."""

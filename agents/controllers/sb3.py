@@ -4,18 +4,9 @@ from typing import Any
 
 from kumite.agents.controllers.script import ScriptAgent
 from kumite.agents.files.source import AgentSource
-from kumite.agents.models.fit import (
-    Space,
-    action_differences,
-    differences,
-    for_a_model,
-    key_of,
-    refuse,
-    space_of,
-)
-from kumite.agents.models.training_config import (
-    config_of,
-)
+from kumite.agents.models import fit
+from kumite.agents.models.fit import Space
+from kumite.agents.models.training_config import config_of
 from kumite.engine.view import Layout, ViewSettings
 from kumite.resources import RESOURCES
 
@@ -36,13 +27,14 @@ class Sb3Model(ScriptAgent):
     def _settings_for(self, declared: Any) -> ViewSettings:
         """In the place of a view, the player declares the model's spaces."""
         settings = self._trained_view.changed_by_user(self._manifest.view)
-        settings = for_a_model(settings, self._manifest.mirror)
+        settings = fit.for_a_model(settings, self._manifest.mirror)
         layout = Layout(self._spec, settings, 0)
-        game = {key_of(entry): space_of(entry) for entry in layout.entries}
+        game = {fit.key_of(entry): fit.space_of(entry) for entry in layout.entries}
         model = {key: Space(kind, tuple(sizes)) for key, (kind, sizes) in declared["sees"].items()}
         if "frame" in model and "frame" in game:  # the library moves a picture's channels first
             kind, (first, *rest) = model["frame"]
             if (*rest, first) == game["frame"].sizes:
                 model["frame"] = Space(kind, (*rest, first))
-        refuse(differences(model, game) + action_differences(declared["does"], layout), self._spec)
+        lines = fit.differences(model, game) + fit.action_differences(declared["does"], layout)
+        fit.refuse(lines, self._spec)
         return settings

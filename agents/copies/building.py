@@ -23,6 +23,7 @@ from kumite.agents.files.usage import FileUsage
 from kumite.agents.files.variables import has_secret
 from kumite.agents.library import adding, library
 from kumite.agents.spec import SpecForm
+from kumite.agents.text import slug
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.resources import RESOURCES
 from kumite.system.containers import images
@@ -44,9 +45,10 @@ def build(path: Path, tag: str = "", progress: Progress = no_progress) -> str:
     with scratch_folder() as scratch:
         try:
             own = beside(path, _DOCKERFILE.casefold()) if path.is_dir() else None
-            files = (
-                _context_of(path, own) if own else _usual_context(source_at(path), scratch / "copy")
-            )
+            if own:
+                files = _context_of(path, own)
+            else:
+                files = _usual_context(source_at(path), scratch / "copy")
         except OSError as error:
             raise AgentError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
         _build(files, tag, progress)
@@ -109,7 +111,7 @@ def _usual_context(source: AgentSource, folder: Path) -> dict[str, Path | bytes]
         raise UsageError(f"{source.name} is an image already, and its folder has no Dockerfile.")
     if source.manifest.llm:
         raise UsageError(f"{source.name} is a language model, and an image has no network.")
-    copy = write_copy(source, contents_of(source), folder)
+    copy = write_copy(source, folder)
     refuse_outside_files(copy, FileUsage())
     refuse_private_parts(source, copy)
     table = read_manifest(folder / MANIFEST).given()
@@ -126,5 +128,4 @@ def _usual_context(source: AgentSource, folder: Path) -> dict[str, Path | bytes]
 
 def _tag_for(path: Path) -> str:
     """Two folders of one name get two images."""
-    name = "-".join(re.findall("[a-z0-9]+", path.stem.casefold()))[:40] or "agent"
-    return f"kumite-agent/{name}:{hashlib.sha256(ascii(path).encode()).hexdigest()[:6]}"
+    return f"kumite-agent/{slug(path.stem)}:{hashlib.sha256(ascii(path).encode()).hexdigest()[:6]}"

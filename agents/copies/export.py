@@ -2,12 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from kumite.agents.copies.dry_run import DryRunSetup
 from kumite.agents.copies.verification import verified_copy
-from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import refuse_private_parts, write_copy
 from kumite.agents.files.folders import walk
 from kumite.agents.files.manifest import MANIFEST, manifest_text, read_manifest
@@ -15,7 +13,7 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.library.package import IMAGE, SUFFIX, read_index
 from kumite.agents.models.network import open_session
 from kumite.agents.seat.driver import SeatLimits
-from kumite.engine.registry import GameEntry, games, open_game
+from kumite.engine.registry import games, open_game
 from kumite.errors import AgentError
 from kumite.system.files import replacing
 from kumite.system.progress import UNKNOWN, Progress, no_progress
@@ -43,9 +41,11 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
         progress(f"Trying a copy of {source.name}", UNKNOWN)
 
     if not source.has_file:  # an image is copied bit for bit
-        return write_copy(source, contents_of(source), folder, check)
+        return write_copy(source, folder, check)
     failures = []
-    for entry in _games_of(source):
+    for entry in games():
+        if entry.problem or not source.plays(entry.spec.id):
+            continue
         check()
         with open_game(entry.spec.id) as game:
             setup = DryRunSetup(game, _LIMITS, check)
@@ -54,16 +54,11 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
             return copy
         failures.append(original.failure)
     if source.kind == "onnx" and not failures:  # opening it shows that no file is missing
-        copy = write_copy(source, contents_of(source), folder, check)
+        copy = write_copy(source, folder, check)
         open_session(copy.file)
         return copy
     cause = failures[0] if failures else f"None of {source.name}'s games can be played here."
     raise AgentError(f"{cause}\nAn export is played before it is accepted, so it must load here.")
-
-
-def _games_of(source: AgentSource) -> Iterator[GameEntry]:
-    """Dojo comes first."""
-    return (entry for entry in games() if not entry.problem and source.plays(entry.spec.id))
 
 
 def _pack(folder: Path, target: Path, progress: Progress) -> None:

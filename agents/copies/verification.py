@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from kumite.agents.copies.dry_run import DryRun, DryRunSetup, dry_run
 from kumite.agents.files.code import code_of
@@ -25,15 +24,12 @@ _NOT_REPEATABLE = (
 )
 
 
-class VerifiedCopy(NamedTuple):
-    source: AgentSource
-    original: DryRun
-
-
-def verified_copy(source: AgentSource, folder: Path, setup: DryRunSetup) -> VerifiedCopy:
+def verified_copy(
+    source: AgentSource, folder: Path, setup: DryRunSetup
+) -> tuple[AgentSource, DryRun]:
     """An agent that fails has a true copy too: one that fails in the same way."""
     verifier = _CopyVerifier(source, folder, setup)
-    return VerifiedCopy(verifier.copy(), verifier.original)
+    return verifier.copy(), verifier.original
 
 
 def doubt_about_files(source: AgentSource) -> str | None:
@@ -83,8 +79,7 @@ class _CopyVerifier:
 
     def _write(self, more_files: list[Path]) -> AgentSource:
         usage = self._record.read() | FileUsage.of_paths(self._source.file.parent, more_files)
-        contents = contents_of(self._source, usage)
-        return write_copy(self._source, contents, self._folder, self._setup.check)
+        return write_copy(self._source, self._folder, self._setup.check, usage)
 
     def _try(self, more_files: list[Path]) -> tuple[AgentSource, DryRun]:
         copy = self._write(more_files)

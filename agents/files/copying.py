@@ -19,10 +19,13 @@ _FILE_OF_SECRETS = re.compile(r"\.env(\..*)?|\.netrc")
 
 
 def write_copy(
-    source: AgentSource, contents: Contents, folder: Path, check: Callable[[], None] = lambda: None
+    source: AgentSource,
+    folder: Path,
+    check: Callable[[], None] = lambda: None,
+    usage: FileUsage | None = None,
 ) -> AgentSource:
     """Replaces `folder`. Files keep their relative paths. `check` may raise to cancel."""
-    places = _places(source, contents)
+    places = _places(source, contents_of(source, usage))
     table: dict[str, Any] = source.portable_manifest.given() | {"name": source.name[:LONGEST_NAME]}
     if source.has_file:
         table["script" if source.manifest.script else "model"] = places[source.file]

@@ -43,7 +43,7 @@ def rules_text(spec: GameSpec) -> str:
     score = "more points" if spec.has("points") else "more health left"
     lines = [f"{spec.title} is a fighting game for two, at {spec.frame_rate:.0f} frames a second."]
     if spec.has("health") or spec.has("points"):
-        knockout = "knocking the opponent out, or by " * spec.has("health")
+        knockout = "knocking the opponent out, or by " if spec.has("health") else ""
         lines.append(f"Win a round by {knockout}having {score} when it ends.")
     if spec.rounds_to_win > 1:
         lines.append(f"{spec.rounds_to_win} rounds win the match.")
@@ -62,7 +62,8 @@ def moves_text(spec: GameSpec, character: str = "") -> str:
     for fighter in fighters:
         if own := [move for move in fighter.moves if move not in shared]:
             lines += [f"{fighter.name}: {fighter.style}", *(_move(spec, move) for move in own)]
-    lines += ["Everyone:"] * (len(fighters) > 1 and bool(shared))
+    if len(fighters) > 1 and shared:
+        lines.append("Everyone:")
     return "\n".join([*lines, *(_move(spec, move) for move in shared)])
 
 
@@ -110,7 +111,7 @@ def _key(entry: ObservationKey, with_labels: bool) -> str:
 
 def _facts(name: str, entry: ObservationKey, with_labels: bool) -> Iterator[str]:
     if not entry.labels:
-        amount = f"a list of {entry.shape[0]} numbers, " * (entry.shape[0] > 1)
+        amount = f"a list of {entry.shape[0]} numbers, " if entry.shape[0] > 1 else ""
         yield f"{amount}{entry.low} to {entry.high}"
     else:
         yield f"one of {', '.join(entry.labels)}" if with_labels else "a name"

@@ -17,7 +17,7 @@ from kumite.agents.files.reading import beside
 from kumite.agents.files.source import AgentSource, source_at
 from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.agents.spec import AgentSpec, SpecForm
-from kumite.agents.text import printable
+from kumite.agents.text import printable, slug
 from kumite.errors import AgentError, KumiteError, UsageError, unknown
 from kumite.system.files import replace_durably
 from kumite.system.home import home
@@ -127,7 +127,8 @@ def staging() -> Iterator[Path]:
     try:
         library_folder().mkdir(exist_ok=True)
         with scratch_folder(library_folder()) as parent:
-            (folder := parent / "agent").mkdir()
+            folder = parent / "agent"
+            folder.mkdir()
             yield folder
     except OSError as error:
         raise AgentError(f"Cannot add the agent to {library_folder()}: {error}.") from error
@@ -142,8 +143,7 @@ def install(
     if check is not None:
         check(source_at(staged))
     # Records go by the folder, so that they outlast a change of name, and pass to no other agent.
-    stem = "-".join(re.findall("[a-z0-9]+", name.casefold()))[:40] or "agent"
-    folder = library_folder() / f"{stem}-{staged.parent.name[-6:]}"
+    folder = library_folder() / f"{slug(name)}-{staged.parent.name[-6:]}"
     replace_durably(staged, folder)
     return _entry(folder)
 
@@ -166,8 +166,9 @@ def remove(entry: LibraryEntry) -> Path | None:
         if not folder.is_symlink() and [path.name for path in folder.iterdir()] == [MANIFEST]:
             shutil.rmtree(folder)
             return None
-        (kept := home() / "removed-agents").mkdir(exist_ok=True)
-        places = (kept / f"{folder.name}{f'-{n}' if n else ''}" for n in count())
+        kept = home() / "removed-agents"
+        kept.mkdir(exist_ok=True)
+        places = (kept / (f"{folder.name}-{n}" if n else folder.name) for n in count())
         return folder.rename(next(place for place in places if not place.exists()))
     except OSError as error:
         raise AgentError(f"Cannot remove {entry.name}: {error.strerror}.") from error

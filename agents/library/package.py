@@ -13,12 +13,7 @@ from typing import Any, NamedTuple
 
 from kumite.agents.files.contents import MOST_FILES, MOST_TOTAL_BYTES
 from kumite.agents.files.folders import EXPORT_SUFFIX
-from kumite.agents.files.manifest import (
-    MANIFEST,
-    PATH_KEYS,
-    is_inner_path,
-    read_manifest,
-)
+from kumite.agents.files.manifest import MANIFEST, PATH_KEYS, is_inner_path, read_manifest
 from kumite.errors import AgentError
 from kumite.system.progress import Progress
 from kumite.system.scratch import scratch_folder
@@ -135,6 +130,8 @@ def _checked_table(manifest: Path, called: str) -> dict[str, Any]:
     except AgentError as error:
         raise AgentError(str(error).replace(str(manifest), f"{called}: {MANIFEST}")) from error
     outside = [key for key in PATH_KEYS if table.get(key) and not is_inner_path(table[key])]
-    for key in (*outside, *filter(table.get, ("link", "python"))):
+    outside += filter(table.get, ("link", "python"))
+    if outside:
+        key = outside[0]
         raise AgentError(f"{called} is refused: its `{key}` points outside the agent's own files.")
     return {key: value for key, value in table.items() if value != ""}

@@ -20,7 +20,7 @@ def read_submission(path: Path) -> dict[str, Any]:
         )
     if not table.get("image"):
         raise AgentError(f"{path} is not a submission manifest: it names no image.")
-    for key in table.keys() - {*_KEPT, *_OF_AN_EVALUATION}:
-        raise AgentError(f"{path}: {unknown('key', key, (*_KEPT, *_OF_AN_EVALUATION))}")
+    if others := table.keys() - {*_KEPT, *_OF_AN_EVALUATION}:
+        raise AgentError(f"{path}: {unknown('key', min(others), (*_KEPT, *_OF_AN_EVALUATION))}")
     kept = {key: table[key] for key in _KEPT if table.get(key) not in (None, "", "null", "~")}
     return checked_manifest(kept, path).given()

@@ -113,15 +113,16 @@ class OnnxNetwork:
             dtype = np.dtype(_TYPES.get(given.type, given.type[len("tensor(") : -1]))
         except TypeError:
             raise UsageError(f"The input {given.name} is a {given.type}, not numbers.") from None
-        game = {}
+        game, entries = {}, []
         if joined:
             entries = list(by_key.values())
             size = sum(math.prod(entry.array_shape) for entry in entries)
             game[given.name] = Space("numbers", (size,))
-        elif entries := [by_key[given.name]] if given.name in by_key else []:
+        elif given.name in by_key:
+            entries = [by_key[given.name]]
             game[given.name] = Space("numbers", entries[0].array_shape or (1,))
         batched = len(shape) > 1 and shape[0] == 1
-        model = {given.name: Space("numbers", shape[batched:] or (1,))}
+        model = {given.name: Space("numbers", shape[1:] if batched else shape or (1,))}
         self.differences += differences(model, game)
         return _Input(given.name, entries, shape, dtype)
 

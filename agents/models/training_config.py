@@ -61,8 +61,8 @@ def read_training_config(path: Path) -> DiambraConfig:
 
 
 def _of_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    for key in settings.keys() - {*_VIEW_KEYS, *_OTHER_KEYS}:
-        raise unknown("key in settings", key, (*_VIEW_KEYS, *_OTHER_KEYS))
+    if others := settings.keys() - {*_VIEW_KEYS, *_OTHER_KEYS}:
+        raise unknown("key in settings", min(others), (*_VIEW_KEYS, *_OTHER_KEYS))
     if settings.get("n_players", 1) != 1:
         raise UsageError("A model that plays both fighters at once cannot take one seat.")
     view = {key: settings[key] for key in _VIEW_KEYS if key in settings}
@@ -83,6 +83,6 @@ def _of_wrappers(wrappers: dict[str, Any]) -> dict[str, Any]:
     wrappers.pop("reward_shaping", None)  # it changes nothing that a model sees
     names = [field.name for field in fields(ViewSettings)]
     valid = [*names[names.index("no_op_max") :], "frame_shape"]
-    for key in wrappers.keys() - valid:
-        raise unknown("key in wrappers_settings", key, valid)
+    if others := wrappers.keys() - valid:
+        raise unknown("key in wrappers_settings", min(others), valid)
     return {"resize" if key == "frame_shape" else key: value for key, value in wrappers.items()}

@@ -55,7 +55,8 @@ def start_agent(
 ) -> AttachedContainer:
     mounts = [Mount(_SOURCES, str(sources), "bind", read_only=True)] if sources else []
     # An image's VOLUME would be a folder of any size on the host's disk.
-    volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in _volumes_of(image))
+    declared = (image.get("Config") or {}).get("Volumes") or ()
+    volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in declared)
     writable = {"/tmp", _HOME, *volumes} - {mount["Target"] for mount in mounts}
     host = confined(limits) | {
         "network_mode": f"container:{relay_id}",
@@ -76,10 +77,6 @@ def start_agent(
         healthcheck={"Test": ["NONE"]},
         use_config_proxy=False,  # a proxy's address may hold the user's password
     )
-
-
-def _volumes_of(image: Mapping[str, Any]) -> list[str]:
-    return list((image.get("Config") or {}).get("Volumes") or ())
 
 
 def ending_of(client: docker.DockerClient, container_id: str, limits: SandboxLimits) -> str:

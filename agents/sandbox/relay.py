@@ -83,12 +83,14 @@ class Relay:
         return connection
 
     def _send_back(self, number: int, connection: socket.socket) -> None:
-        data = b"not yet the end"
         with suppress(OSError):
-            while data:
-                data = connection.recv(2**18)
-                with self._writing:
-                    self.container.write(_HEAD.pack(number, len(data)) + data)
+            while data := connection.recv(2**18):
+                self._write(number, data)
+            self._write(number, b"")  # an empty message closes the connection
+
+    def _write(self, number: int, data: bytes) -> None:
+        with self._writing:
+            self.container.write(_HEAD.pack(number, len(data)) + data)
 
 
 def _hang_up(connection: socket.socket | None) -> None:

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from kumite.agents.reports import take_report
+from kumite.agents.reports import json_default, take_report
 from kumite.agents.script.loading import NotAnAgent, UserCode
 from kumite.agents.script.seeding import seed_everything
 from kumite.agents.script.tracing import trace_files
@@ -65,7 +65,7 @@ class _Channel:
         for stream in self._streams:
             with suppress(ValueError):  # the script closed it
                 stream.flush()
-        self.send(kind, json.dumps(parts, default=_as_json).encode())
+        self.send(kind, json.dumps(parts, default=json_default).encode())
 
     def _text_stream(self, kind: MessageKind, descriptor: int) -> io.TextIOWrapper:
         buffered = io.BufferedWriter(_Output(self, kind, descriptor))
@@ -142,10 +142,6 @@ class _Host:
             if self._busy and (frame := sys._current_frames().get(main)):
                 place = self._code.place(traceback.walk_stack(frame))
                 self._channel.send(MessageKind.BUSY_AT, place.encode(errors="replace"))
-
-
-def _as_json(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else reprlib.repr(value)
 
 
 def _plain_action(action: Any, nested: bool = False) -> object:

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from kumite.agents.controller import Answer
-from kumite.agents.reports import Thought
+from kumite.agents.reports import Thought, json_default
 from kumite.agents.seat_server.turns import Turn, TurnChannel
 from kumite.engine import checks
 from kumite.engine.remote.transport import rpc
@@ -96,10 +96,6 @@ def _told(turn: Turn) -> dict[str, Any]:
     return {key: getattr(turn, key) for key in ("observation", "reward", "flags", "last")}
 
 
-def _as_json(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-
 def seat_address() -> str:
     """Of the seat that this process was started for, if any."""
     return os.environ.get(SEAT_VARIABLE, "")
@@ -128,7 +124,7 @@ class SeatClient:
     def _call(self, name: str, request: object, seconds: float | None = None) -> dict[str, Any]:
         call: Any = self._channel.unary_unary(f"/{_SERVICE}/{name}")
         try:
-            return _unpacked(call(json.dumps(request, default=_as_json).encode(), seconds))
+            return _unpacked(call(json.dumps(request, default=json_default).encode(), seconds))
         except grpc.RpcError as failure:
             if failure.code() in _REFUSALS:
                 raise UsageError(failure.details()) from None

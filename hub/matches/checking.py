@@ -17,6 +17,7 @@ from kumite.hub.competition import Competition
 from kumite.hub.messages import HubEntry
 from kumite.hub.registry import HubFiles
 from kumite.matches.agent_check import AgentCheck
+from kumite.system.progress import no_progress
 
 _NOT_INSTALLED = (
     "Its requirements.txt was not installed. For other packages than Kumite's own, make an "
@@ -56,11 +57,10 @@ def clear_away(files: HubFiles, entry: HubEntry) -> None:
 def _unpack(files: HubFiles, competition: Competition, entry: HubEntry) -> None:
     folder = files.folder_of(entry.id)
     shutil.rmtree(folder, ignore_errors=True)  # of an attempt that was cut off
-    (target := folder if entry.kind == "image" else folder / SOURCES).mkdir(parents=True)
-    table = package.unpack(
-        *(files.package_of(entry.id), target, lambda *_: None),
-        *(competition.unpacked_mb * 2**20, files.image_of(entry.id)),
-    )
+    target = folder if entry.kind == "image" else folder / SOURCES
+    target.mkdir(parents=True)
+    upload, most_bytes = files.package_of(entry.id), competition.unpacked_mb * 2**20
+    table = package.unpack(upload, target, no_progress, most_bytes, files.image_of(entry.id))
     table |= {"name": entry.name, "owner": entry.owner}
     if entry.kind == "image":
         write_manifest(folder / MANIFEST, table)
@@ -86,7 +86,8 @@ def _try_out(files: HubFiles, competition: Competition, entry: HubEntry) -> Entr
             # An entrant who sent no image does not care how the container ended.
             cause = found.problem.split("Its last words: ", 1)[-1]
             problems.append(found.problem if entry.kind == "image" else cause)
-            log += [] if found.problem in found.printed else [found.problem]
+            if found.problem not in found.printed:
+                log.append(found.problem)
         else:
             games.append(game)
             log += [f"{heading}: {text}" for heading, text in found.facts() if heading != "Version"]

@@ -13,7 +13,7 @@ from kumite.hub.messages import HubEntry
 from kumite.hub.registry import KIND, source_of
 from kumite.matches.executors import Folder
 from kumite.matches.ratings.rating import CENTRE, expected_score
-from kumite.matches.ratings.scale import anchor
+from kumite.matches.ratings.scale import cpu_anchors
 from kumite.matches.site.tables import Cells, agent_id
 from kumite.matches.tournaments.playing import MatchJob, job_for
 from kumite.matches.tournaments.repository import PlayedFixture, TournamentRepository
@@ -138,10 +138,8 @@ class Ladder:
     ) -> int | None:
         """The CPU and others' entries by turns: of those, the closest that it has met least."""
         entrants, played = self._tournament.entrants, self._played
-        levels = {
-            n: anchor(self.game, self._spec.version, "cpu", entrants[n].source) for n in self._cpus
-        }
-        anchors = {number: level.elo for number, level in levels.items() if level}
+        levels = cpu_anchors(self.game, self._spec.version, entrants)
+        anchors = {n: levels[n].elo for n in self._cpus}
         unrated = fmean(anchors.values()) if anchors else CENTRE
 
         def rating(each: int) -> float:

@@ -57,6 +57,7 @@ class HubScheduler:
         on_result: Callable[[], None],
     ) -> None:
         self._registry, self._competition, self._jobs = registry, competition, jobs
+        self._files = registry.files
         self._standings, self._on_result = standings, on_result
         self._ladders = {game: Ladder(store, competition, game) for game in competition.games}
         self._stopped, self._woken = threading.Event(), threading.Event()
@@ -86,26 +87,24 @@ class HubScheduler:
 
     def _recover(self) -> None:
         """Clears what a killed hub has left, and takes up its entries."""
-        registry, entries = self._registry, self._registry.entries()
-        shutil.rmtree(registry.files.folder / WORK, ignore_errors=True)
-        registry.files.uploads.mkdir(exist_ok=True)
-        kept = {registry.files.package_of(entry.id) for entry in entries}
-        for path in set(registry.files.uploads.iterdir()) - kept:
+        entries = self._registry.entries()
+        shutil.rmtree(self._files.folder / WORK, ignore_errors=True)
+        self._files.uploads.mkdir(exist_ok=True)
+        kept = {self._files.package_of(entry.id) for entry in entries}
+        for path in set(self._files.uploads.iterdir()) - kept:
             path.unlink()
-        for path in (registry.files.folder / "entries").glob(
-            "tmp*"
-        ):  # an image on its way to Docker
+        for path in self._files.folder.glob("entries/tmp*"):  # an image on its way to Docker
             shutil.rmtree(path, ignore_errors=True)
         for entry in entries:
             if entry.state == EntryState.REJECTED:
-                if registry.files.package_of(entry.id).exists():
-                    clear_away(registry.files, entry)
+                if self._files.package_of(entry.id).exists():
+                    clear_away(self._files, entry)
             elif entry.state != EntryState.QUEUED:
                 self._renew_engine(entry)
                 self._enter(entry)
 
     def _renew_engine(self, entry: HubEntry) -> None:
-        path = self._registry.files.folder_of(entry.id) / MANIFEST
+        path = self._files.folder_of(entry.id) / MANIFEST
         try:
             if entry.kind != "image" and (old := read_manifest(path)).image != engine_image():
                 write_manifest(path, old.given() | {"image": engine_image()})
@@ -138,7 +137,7 @@ class HubScheduler:
         if due := [entry for entry in queued if entry.id not in self._retry_at]:
             owner = self._shares.in_turn(entry.owner for entry in due)[0]
             entry = next(entry for entry in due if entry.owner == owner)
-            executor.submit(entry.id, check, self._registry.files, self._competition, entry)
+            executor.submit(entry.id, check, self._files, self._competition, entry)
             self._running[entry.id] = _Task([entry], time.monotonic())
 
     def _take_verdict(self, entry: HubEntry, done: Done) -> None:
@@ -158,10 +157,10 @@ class HubScheduler:
             self._enter(self._registry.entry(entry.id, entry.owner))
         else:
             log.info("Entry %d is rejected.", entry.id)
-            clear_away(self._registry.files, entry)
+            clear_away(self._files, entry)
 
     def _enter(self, entry: HubEntry) -> None:
-        place = self._registry.files.folder_of(entry.id).relative_to(self._registry.files.folder)
+        place = self._files.folder_of(entry.id).relative_to(self._files.folder)
         for ladder in self._ladders_of(entry):
             ladder.enter(entry, place.as_posix())
         self._entered[source_of(entry.id)] = entry
@@ -173,9 +172,7 @@ class HubScheduler:
 
     def _hand_out_matches(self, executor: Executor) -> None:
         while len(self._running_matches()) < self._jobs and (match := self._next_match()):
-            job = self._ladders[match.game].job(
-                match.meeting, executor.share(self._registry.files.folder)
-            )
+            job = self._ladders[match.game].job(match.meeting, executor.share(self._files.folder))
             entries = [e for _, each in job.seats if (e := self._entered.get(each.source))]
             for entry in entries:
                 self._note_progress(entry)

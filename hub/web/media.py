@@ -34,10 +34,8 @@ class Media:
         self._folder.mkdir(exist_ok=True)
         for draft in self._folder.glob(".*"):
             draft.unlink()
-        self._workers = {
-            True: BackgroundWorker(),
-            False: BackgroundWorker(),
-        }  # no still waits for a video
+        # Videos have a worker of their own, so that no still waits for one.
+        self._workers = {True: BackgroundWorker(), False: BackgroundWorker()}
         self._making: dict[str, asyncio.Task[None]] = {}
 
     async def file(self, match_id: int, name: str) -> Path:

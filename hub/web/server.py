@@ -69,14 +69,15 @@ def serve(
         registry.rename(competition.name)
         store = cleanup.enter_context(Store(registry.files.store_path))
         refresher = SiteRefresher(store, competition)
+        jobs = jobs or max(usable_cores() // 2, 1)
         scheduler = HubScheduler(
-            *(registry, store, competition, jobs or max(usable_cores() // 2, 1)),
-            *(refresher.standings, refresher.wake),
+            registry, store, competition, jobs, refresher.standings, refresher.wake
         )
         media = Media(store.path, competition.videos_mb * 2**20, make_overlays)
         cleanup.callback(media.close)
         for worker in (refresher, scheduler):
-            (thread := threading.Thread(target=worker.run, daemon=True)).start()
+            thread = threading.Thread(target=worker.run, daemon=True)
+            thread.start()
             cleanup.callback(thread.join)
             cleanup.callback(worker.stop)
         app = _application(

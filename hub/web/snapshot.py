@@ -104,14 +104,6 @@ class _LazyFootage(Mapping[int, Footage]):
     def __init__(self, snapshot: SiteSnapshot) -> None:
         self._snapshot = snapshot
 
-    @cached_property
-    def _moments(self) -> dict[int, set[int]]:
-        moments = defaultdict(set)
-        for earned in self._snapshot.results.awards.values():
-            for award in earned:
-                moments[award.match].add(award.frame)
-        return dict(moments)
-
     def __getitem__(self, match_id: int) -> Footage:
         try:
             record = self._snapshot.record(match_id)
@@ -121,7 +113,8 @@ class _LazyFootage(Mapping[int, Footage]):
         if not record.result or not record.result.frames:
             raise KeyError(match_id)
         stem, middle = f"media/{match_id}", record.result.frames // 4
-        stills = {frame: f"{stem}-{frame}.png" for frame in self._moments.get(match_id, ())}
+        earned = self._snapshot.results.award_frames.get(match_id, ())
+        stills = {frame: f"{stem}-{frame}.png" for frame in earned}
         return Footage(spec.frame_rate, spec.aspect, f"{stem}.mp4", f"{stem}-{middle}.png", stills)
 
     def __iter__(self) -> Iterator[int]:

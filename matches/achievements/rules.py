@@ -1,6 +1,7 @@
 """The definitions in `resources/achievements.toml`, and what one replay earns by them."""
 
 import hashlib
+import operator
 import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -53,9 +54,9 @@ class Achievement(BaseModel):
 
     def _fits(self, facts: MatchFacts, event: SeatEvent) -> bool:
         return all(
-            (value := FACTS[fact](facts, event)) is not None and sign * value >= sign * limit
-            for sign, limits in ((1, self.at_least), (-1, self.at_most))
-            for fact, limit in limits.items()
+            (value := FACTS[name](facts, event)) is not None and compare(value, limit)
+            for compare, limits in ((operator.ge, self.at_least), (operator.le, self.at_most))
+            for name, limit in limits.items()
         )
 
 

@@ -17,15 +17,11 @@ from kumite.replays.store import Store
 class Exhibition(Playlist):
     """Each match is played and stored in lockstep while the one before it is on air."""
 
+    title = "Kumite exhibition"
+
     def __init__(
-        self,
-        store: Store,
-        agents: Sequence[str],
-        game: str = "dojo",
-        count: int | None = None,
-        title: str = "Kumite exhibition",
+        self, store: Store, agents: Sequence[str], game: str = "dojo", count: int | None = None
     ) -> None:
-        self.title = title
         self._store, self._count = store, count
         self._runner: Runner | None = None
         if len(agents) < 2:
@@ -55,9 +51,8 @@ class Exhibition(Playlist):
             except MatchCancelled:
                 return
             assert record.id is not None
-            yield ScheduledMatch(
-                record.id, f"Match {number}{f' of {self._count}' if self._count else ''}"
-            )
+            caption = f"Match {number} of {self._count}" if self._count else f"Match {number}"
+            yield ScheduledMatch(record.id, caption)
 
     def interrupt(self) -> None:
         if self._runner is not None:

@@ -132,7 +132,8 @@ class BroadcastOutput:
         connection, self._connection = self._connection, None
         if connection is not None:
             live = self._destination.live
-            connection.close(0 if not connection.ready else 3 if live else CONNECT_SECONDS)
+            patience = 3 if live else CONNECT_SECONDS
+            connection.close(patience if connection.ready else 0)
             if connection.cause and connection.ready and not live:
                 raise self._failure(connection)
 

@@ -35,7 +35,7 @@ class _Agent(NamedTuple):
 
 
 class Playlist(ABC):
-    title: str
+    title = "Kumite"
 
     @abstractmethod
     def matches(self, stopped: threading.Event) -> Iterator[ScheduledMatch]:
@@ -66,8 +66,7 @@ class Playlist(ABC):
 class ReplayPlaylist(Playlist):
     """Stored matches, in the order given."""
 
-    def __init__(self, store: Store, match_ids: Sequence[int], title: str = "Kumite") -> None:
-        self.title = title
+    def __init__(self, store: Store, match_ids: Sequence[int]) -> None:
         self._match_ids = list(match_ids)
         for match_id in match_ids:  # a wrong id is refused before anything is on air
             store.record(match_id)

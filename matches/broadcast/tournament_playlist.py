@@ -31,9 +31,8 @@ class TournamentPlaylist(Playlist):
             for fixture, result in waiting:
                 passed.add(fixture)
                 if result.match_id is not None:
-                    yield ScheduledMatch(
-                        result.match_id, f"Match {numbers[fixture]} of {latest.plan.total}"
-                    )
+                    caption = f"Match {numbers[fixture]} of {latest.plan.total}"
+                    yield ScheduledMatch(result.match_id, caption)
             if not waiting and (latest.finished or stopped.wait(_POLL_SECONDS)):
                 return
 

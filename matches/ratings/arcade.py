@@ -72,11 +72,8 @@ def arcade_score(reward: float, bounds: tuple[int, int], level: int, easy_level:
 def summary_of(runs: Sequence[ArcadeRun]) -> ArcadeSummary:
     scores, margin = [run.score for run in runs], None
     if freedom := len(runs) - 1:
-        t = (
-            _T_95[freedom - 1]
-            if freedom <= len(_T_95)
-            else Z_95 + 2.37 / freedom + 3.2 / freedom**2
-        )
+        approximation = Z_95 + 2.37 / freedom + 3.2 / freedom**2
+        t = _T_95[freedom - 1] if freedom <= len(_T_95) else approximation
         margin = t * stdev(scores) / math.sqrt(len(runs))
     best = max(runs, key=lambda run: run.score)
     return ArcadeSummary(fmean(scores), margin, len(runs), sum(run.forfeit for run in runs), best)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kumite.engine.cpu import CPU
 from kumite.matches.ratings.agents import RatedAgent
 from kumite.matches.ratings.pool import Board, read_pool, usual_board
 from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, Rank, listing_order
@@ -29,9 +30,7 @@ class LeaderboardRow:
     rating: Rating
     tally: Tally
     version: str = ""
-    parts: tuple[
-        "LeaderboardRow", ...
-    ] = ()  # what it opens to: versions, games, or an owner's agents
+    parts: tuple["LeaderboardRow", ...] = ()  # its versions, its games, or an owner's agents
     rank: Rank | None = None  # None if it is provisional, and for a version
 
 
@@ -39,9 +38,7 @@ class Leaderboard(NamedTuple):
     """Each list has the ranked rows first, from the best, and then the provisional ones."""
 
     agents: list[LeaderboardRow]
-    owners: list[
-        LeaderboardRow
-    ]  # each stands on their best agent, so trying out a weak one costs nothing
+    owners: list[LeaderboardRow]  # each is rated by their best agent, so a weak one costs nothing
 
 
 class HistoryPoint(NamedTuple):
@@ -76,7 +73,7 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
     for game in sorted({board.game for board in found}):
         own = [board for board in found if board.game == game]
         for row in leaderboard(store, usual_board(own) or own[0], least_matches).agents:
-            if row.agent.kind != "cpu":
+            if row.agent.kind != CPU:
                 games[row.agent].append(replace(row, name=game, parts=()))
     rows = [
         LeaderboardRow(

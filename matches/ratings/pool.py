@@ -12,7 +12,7 @@ from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Indices, Scores
 from kumite.matches.ratings.repository import RatingRepository
-from kumite.matches.ratings.scale import anchor
+from kumite.matches.ratings.scale import cpu_anchors
 from kumite.matches.ratings.tally import OUTCOMES, Tally
 from kumite.replays.record import Ending, Outcome
 from kumite.replays.scope import Scope
@@ -43,11 +43,8 @@ class RatingPool:
 
     def fit(self, matches: int | None = None) -> Fit:
         """To the first so many matches, or to all."""
-        anchors = {
-            number: found
-            for number, (agent, _) in enumerate(self.contestants)
-            if (found := anchor(*self.board[:2], agent.kind, agent.source))
-        }
+        agents = (contestant.agent for contestant in self.contestants)
+        anchors = cpu_anchors(self.board.game, self.board.rules_version, agents)
         points = _POINTS[self.outcomes[:matches]]
         return Fit(Scores.of(self.seats[:matches], points, self.seeds[:matches]), anchors)
 

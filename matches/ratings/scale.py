@@ -1,14 +1,16 @@
 """What a game's CPU levels stand for."""
 
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
-from kumite.engine.cpu import cpu_level_in
+from kumite.engine.cpu import CPU, cpu_level_in
 from kumite.engine.registry import diambra_profile
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.fit import Anchor
 from kumite.matches.ratings.rating import CENTRE
+from kumite.replays.names import Named
 from kumite.resources import RESOURCES
 
 Difficulty: TypeAlias = Literal["easy", "medium", "hard"]
@@ -21,14 +23,19 @@ def _measured() -> dict[str, dict[str, Any]]:
     return tomllib.loads((RESOURCES / "ratings.toml").read_text(encoding="utf-8"))
 
 
-def anchor(game: str, rules_version: str, kind: str, source: str) -> Anchor | None:
-    """The rating that a player stands for, if it is one of the game's CPU levels."""
-    if kind != "cpu":
-        return None
-    below, known = cpu_level_in(source) - 1, _measured().get(game, {})
-    if below < len(known.get("anchors", ())):
-        return Anchor(known["anchors"][below], measured=rules_version == known["rules_version"])
-    return Anchor(CENTRE + _UNMEASURED_STEP * below, measured=False)
+def cpu_anchors(game: str, rules_version: str, players: Iterable[Named]) -> dict[int, Anchor]:
+    """Returns the rating of each CPU level among the players, by its index in them."""
+    known, anchors = _measured().get(game, {}), {}
+    for number, player in enumerate(players):
+        if player.kind != CPU:
+            continue
+        below = cpu_level_in(player.source) - 1
+        if below < len(known.get("anchors", ())):
+            measured = rules_version == known["rules_version"]
+            anchors[number] = Anchor(known["anchors"][below], measured)
+        else:
+            anchors[number] = Anchor(CENTRE + _UNMEASURED_STEP * below, measured=False)
+    return anchors
 
 
 def arcade_levels(spec: GameSpec) -> dict[Difficulty, int]:

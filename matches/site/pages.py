@@ -105,14 +105,11 @@ class Pages:
             yield f"matches/{match_id}.html", self.match(results.matches[match_id])
 
     def index(self) -> str:
-        filmed = [
-            m
-            for n, m in self.results.matches.items()
-            if n in self.footage and self.footage[n].video
-        ]
-        return self._render(
-            "index", "", filmed=filmed[:_HUBS_VIDEOS] if self.competition else filmed
-        )
+        footage, matches = self.footage, self.results.matches
+        filmed = [match for n, match in matches.items() if n in footage and footage[n].video]
+        if self.competition:
+            filmed = filmed[:_HUBS_VIDEOS]
+        return self._render("index", "", filmed=filmed)
 
     def matches(self) -> str:
         newest = list(islice(self.results.matches.values(), LISTED_MATCHES))
@@ -194,17 +191,14 @@ class Pages:
                 played[second.id].append((record, 1))
         return played
 
-    def _render(self, template: str, root: str, **values: object) -> str:
-        return (
-            _templates()
-            .get_template(f"{template}.html")
-            .render(
-                root=root,
-                results=self.results,
-                footage=self.footage,
-                paged=self.paged,
-                competition=self.competition,
-                achievements=all_achievements(),
-                **values,
-            )
+    def _render(self, name: str, root: str, **values: object) -> str:
+        template = _templates().get_template(f"{name}.html")
+        return template.render(
+            root=root,
+            results=self.results,
+            footage=self.footage,
+            paged=self.paged,
+            competition=self.competition,
+            achievements=all_achievements(),
+            **values,
         )

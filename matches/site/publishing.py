@@ -1,7 +1,6 @@
 """Writes results as a CSV file, a JSON file, or a folder that is a static web site."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -89,10 +88,6 @@ class _Site:
         self._store, self._wanted, self._results = store, wanted, results
         self._folder = wanted.path
         self._written: set[str] = set()
-        self._moments: dict[int, set[int]] = defaultdict(set)
-        for earned in results.awards.values():
-            for award in earned:
-                self._moments[award.match].add(award.frame)
 
     def write(self, progress: Progress) -> list[str]:
         try:
@@ -120,18 +115,14 @@ class _Site:
         return self._folder / name
 
     def _film(self, progress: Progress) -> tuple[dict[int, Footage], list[str]]:
-        matches = self._results.matches
+        matches, earned = self._results.matches, self._results.award_frames
         lengths = {n: m.result.frames for n, m in matches.items() if m.result and m.size}
-        best_first = sorted(
+        ranked = sorted(
             (match_id for match_id, frames in lengths.items() if frames),
-            key=lambda n: (lengths[n] > _LONG_FRAMES, -len(self._moments.get(n, ())), -n),
+            key=lambda n: (lengths[n] > _LONG_FRAMES, -len(earned.get(n, ())), -n),
         )
-        filmed = set(best_first[: self._wanted.videos])
-        work = {
-            n: lengths[n] if n in filmed else 1
-            for n in best_first
-            if n in filmed or n in self._moments
-        }
+        filmed = set(ranked[: self._wanted.videos])
+        work = {n: lengths[n] if n in filmed else 1 for n in ranked if n in filmed or n in earned}
         footage, left_out, done, total = {}, [], 0, sum(work.values())
         for match_id, frames in work.items():
             part = as_stage(progress, "Filming matches", done / total, (done + frames) / total)
@@ -151,7 +142,8 @@ class _Site:
             return str(error)
         spec, stem = replay.header.spec, f"media/{match_id}-{replay.record.uid.encode().hex()[:16]}"
         footage = Footage(spec.frame_rate, spec.aspect)
-        footage.stills = {frame: f"{stem}-{frame}.png" for frame in self._moments.get(match_id, ())}
+        earned = self._results.award_frames.get(match_id, ())
+        footage.stills = {frame: f"{stem}-{frame}.png" for frame in earned}
         shots = {name: range(frame, frame + 1) for frame, name in footage.stills.items()}
         if filmed:
             middle = len(replay) // 4
@@ -165,13 +157,11 @@ class _Site:
                 return playback.problem
             for name, frames in missing.items():
                 if name == footage.video:
-                    shot, follow = (
-                        Export(self._folder / name, frames, self._wanted.overlays),
-                        progress,
-                    )
+                    video = Export(self._folder / name, frames, self._wanted.overlays)
+                    export(self._store, replay, video, progress, playback.game)
                 else:
-                    shot, follow = Export(self._folder / name, frames, scale=1), no_progress
-                export(self._store, replay, shot, follow, playback.game)
+                    still = Export(self._folder / name, frames, scale=1)
+                    export(self._store, replay, still, game=playback.game)
         return footage
 
     def _write_pages(self, footage: dict[int, Footage], progress: Progress) -> None:

@@ -4,19 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from kumite.errors import KumiteError
 from kumite.matches.achievements.awards import Award, awards, check_matches
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.repository import RatingRepository
-from kumite.matches.site.tables import (
-    Cells,
-    ResultsTable,
-    agent_id,
-    leaderboard_tables,
-    standings_table,
-)
+from kumite.matches.site import tables
+from kumite.matches.site.tables import Cells, ResultsTable, agent_id
 from kumite.matches.tournaments.repository import TournamentRepository
 from kumite.matches.tournaments.standings import Standings, standings_of
 from kumite.matches.tournaments.state import Entrant
@@ -85,6 +81,14 @@ class SiteData:
     @cached_property
     def contest_of(self) -> dict[int, TournamentResults]:
         return {match_id: each for each in self.tournaments for match_id in each.match_ids}
+
+    @cached_property
+    def award_frames(self) -> dict[int, set[int]]:
+        """The frames at which awards were earned, by match id."""
+        frames: dict[int, set[int]] = {}
+        for award in chain.from_iterable(self.awards.values()):
+            frames.setdefault(award.match, set()).add(award.frame)
+        return frames
 
     def seated(self, record: MatchRecord) -> list[AgentProfile]:
         return [self.agents[agent_id(player.kind, player.source)] for player in record.players]
@@ -155,15 +159,13 @@ def gather(
     With `find_awards`, new matches are first searched for achievements.
     """
     everything, game_titles = tournament_id is None, ReplayLibrary(store).games()
-    ids = (
-        [each.id for each in TournamentRepository(store).tournaments()]
-        if tournament_id is None
-        else [tournament_id]
-    )
-    contests = [
-        TournamentResults(s, standings_table(s)) for s in (standings_of(store, n) for n in ids)
-    ]
-    boards = list(leaderboard_tables(store, game_titles)) if everything else []
+    if tournament_id is None:
+        ids = [each.id for each in TournamentRepository(store).tournaments()]
+    else:
+        ids = [tournament_id]
+    standings = (standings_of(store, each) for each in ids)
+    contests = [TournamentResults(each, tables.standings_table(each)) for each in standings]
+    boards = list(tables.leaderboard_tables(store, game_titles)) if everything else []
     boards.sort(key=lambda table: bool(table.board and table.board.departures))  # ordinary first
     if not contests and not boards:
         raise KumiteError(
@@ -201,7 +203,7 @@ def gather_newest(store: Store, title: str, most_matches: int, least_matches: in
     found, ratings = awards(store), RatingRepository(store)
     matches = _records(store, ratings.rated_ids(most_matches))
     game_titles = ReplayLibrary(store).games()
-    boards = list(leaderboard_tables(store, game_titles, least_matches))
+    boards = list(tables.leaderboard_tables(store, game_titles, least_matches))
     agents = agents_by_player(store)
     return SiteData(
         title=title,

@@ -51,16 +51,11 @@ def standings_table(standings: Standings) -> ResultsTable:
     tournament, rules = standings.tournament, standings.tournament.rules
     climbed = any(row.arcade for row in standings.rows)
     places = ranks_json([row.rank for row in standings.rows])
-    rows = [
-        place
-        | _who(row.name, row.entrant)
-        | (
-            _arcade(row.arcade)
-            if climbed
-            else _rated(row.rating, row.tally) | {"points": row.points}
-        )
-        for row, place in zip(standings.rows, places, strict=True)
-    ]
+    rows = []
+    for row, place in zip(standings.rows, places, strict=True):
+        rated = _rated(row.rating, row.tally) | {"points": row.points}
+        figures = _arcade(row.arcade) if climbed else rated
+        rows.append(place | _who(row.name, row.entrant) | figures)
     board = Board(rules.game, tournament.rules_version, written(rules.limits))
     return ResultsTable(
         tournament.name, "arcade" if climbed else "rating", rows, board, standings.notes

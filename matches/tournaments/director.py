@@ -49,7 +49,8 @@ class TournamentProgress(NamedTuple):
 
     @property
     def text(self) -> str:
-        count = f"{self.played:,} of {'at most ' * self.open_ended}{self.total:,} matches"
+        total = f"at most {self.total:,}" if self.open_ended else f"{self.total:,}"
+        count = f"{self.played:,} of {total} matches"
         retried = f"{self.retries} retried" if self.retries else ""
         return ", ".join(filter(None, (count, self.time_left, retried)))
 
@@ -67,6 +68,7 @@ class Director:
         self.tournament_id = tournament_id
         self.progress: TournamentProgress | None = None
         self._store, self._open_executor, self._on_progress = store, executor, on_progress
+        self._repository = TournamentRepository(store)
         self._paused = threading.Event()
         self._running: dict[Fixture, None] = {}
         self._failures: Counter[Fixture] = Counter()
@@ -82,11 +84,11 @@ class Director:
         """Whether the tournament is finished. Raises if some match could not be played."""
         with locked(self._store, self.tournament_id) as tournament:
             self._tournament = tournament
-            self._results = TournamentRepository(self._store).results(tournament.id)
+            self._results = self._repository.results(tournament.id)
             self._plan()
             if self._due:
                 self._spec = unchanged_game(tournament)
-                folder = TournamentRepository(self._store).folder_of(tournament.uid)
+                folder = self._repository.folder_of(tournament.uid)
                 folder.mkdir(parents=True, exist_ok=True)
                 shutil.rmtree(folder / WORK, ignore_errors=True)
                 try:
@@ -96,7 +98,7 @@ class Director:
                 finally:
                     shutil.rmtree(folder / WORK, ignore_errors=True)
             if self._played == self._total:
-                TournamentRepository(self._store).finish(tournament.id)
+                self._repository.finish(tournament.id)
                 return True
         if self._given_up and not self._paused.is_set():
             raise EngineError(
@@ -139,7 +141,7 @@ class Director:
             self._commit(batch)
 
     def _commit(self, batch: list[tuple[Fixture, PlayedFixture]]) -> None:
-        self._results |= TournamentRepository(self._store).commit(self.tournament_id, batch)
+        self._results |= self._repository.commit(self.tournament_id, batch)
         self._played += len(batch)
         self._pace_from = self._pace_from or (time.monotonic(), self._played)
         if self._adaptive:
@@ -185,17 +187,19 @@ class Director:
 
 def clear_abandoned_matches(store: Store) -> None:
     """Those that were in progress when a tournament was killed, if it has not been resumed."""
-    for tournament in TournamentRepository(store).tournaments():
-        if (work := TournamentRepository(store).folder_of(tournament.uid) / WORK).exists():
+    repository = TournamentRepository(store)
+    for tournament in repository.tournaments():
+        if (work := repository.folder_of(tournament.uid) / WORK).exists():
             with suppress(KumiteError), locked(store, tournament.id):
                 shutil.rmtree(work, ignore_errors=True)
 
 
 def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Replay | None:
     """A match's replay; of one that a worker on this machine is playing, what it has saved."""
-    if result := TournamentRepository(store).results(tournament.id).get(fixture):
+    repository = TournamentRepository(store)
+    if result := repository.results(tournament.id).get(fixture):
         return store.replay(result.match_id) if result.match_id else None
-    folder = TournamentRepository(store).folder_of(tournament.uid)
+    folder = repository.folder_of(tournament.uid)
     request = request_for(job_for(tournament, game_for(tournament.rules), fixture, lambda: folder))
     wanted = request.seed, request.swapped, [Path(agent).name for agent in request.players]
     for path in (folder / WORK).glob("*.db"):

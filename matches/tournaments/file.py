@@ -45,16 +45,14 @@ def _rules(table: dict[str, Any]) -> TournamentRules:
     for key in table:
         if key not in _KEYS:
             raise BadValue(key, unknown("key", key, _KEYS))
-    chosen = TournamentRules.checked(
-        format=table.get("format", TournamentFormat.ROUND_ROBIN)
-    ).format
+    named = table.get("format", TournamentFormat.ROUND_ROBIN)
+    chosen = TournamentRules.checked(format=named).format
     for key, formats in _ONLY_FOR.items():
         if key in table and chosen not in formats:
             raise BadValue(key, f"it is only for the format {' or '.join(formats)}.")
+    keys = {"pairs" if key == "runs" else key: value for key, value in table.items()}
     try:
-        return TournamentRules.checked(
-            **{"pairs" if key == "runs" else key: table[key] for key in table}
-        )
+        return TournamentRules.checked(**keys)
     except BadValue as error:
         if error.key == "pairs" and "runs" in table:
             raise BadValue("runs", error.fault) from error

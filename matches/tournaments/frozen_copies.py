@@ -15,7 +15,6 @@ from kumite.agents.controller import Controller
 from kumite.agents.controllers.base import UserAgent
 from kumite.agents.copies.dry_run import DryRunSetup
 from kumite.agents.copies.verification import verified_copy
-from kumite.agents.files.contents import contents_of
 from kumite.agents.files.copying import write_copy
 from kumite.agents.files.folders import walk
 from kumite.agents.files.source import AgentSource
@@ -127,15 +126,14 @@ def _copy(
     source: AgentSource, rules: TournamentRules, folder: Path, check: Callable[[], None]
 ) -> None:
     if image := source.manifest.image:
-        source = replace(
-            source, manifest=source.manifest.model_copy(update={"image": _image_id(image)})
-        )
+        pinned = source.manifest.model_copy(update={"image": _image_id(image)})
+        source = replace(source, manifest=pinned)
     if source.has_file:
         with open_game(rules.game) as game:
             setup = DryRunSetup(game, SeatLimits(rules.timeout, rules.start_timeout), check)
-            copy = verified_copy(source, folder, setup).source
+            copy, _ = verified_copy(source, folder, setup)
     else:
-        copy = write_copy(source, contents_of(source), folder, check)
+        copy = write_copy(source, folder, check)
     try:
         variables_of(copy)
     except AgentError as error:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kumite.engine.cpu import CPU
 from kumite.engine.game import Game
 from kumite.engine.registry import open_game
 from kumite.engine.rows import Flag
@@ -17,7 +18,6 @@ from kumite.engine.spec import GameSpec, Mode
 from kumite.errors import EngineError
 from kumite.matches.achievements.rules import unlocks_in_packed
 from kumite.matches.executors import Folder
-from kumite.matches.listener import Listener
 from kumite.matches.ratings.arcade import arcade_score, reward_bounds
 from kumite.matches.ratings.scale import arcade_levels
 from kumite.matches.request import MatchRequest
@@ -66,9 +66,9 @@ def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Fo
     possible = [
         seats
         for seats in ((first, second), (second, first))
-        if all(each.kind != "cpu" or seat in spec.cpu_seats for seat, (_, each) in enumerate(seats))
+        if all(each.kind != CPU or seat in spec.cpu_seats for seat, (_, each) in enumerate(seats))
     ]
-    seats, swapped = possible[-fixture.leg], bool(fixture.leg) and len(possible) == 1
+    seats, swapped = possible[-1 if fixture.leg else 0], fixture.leg == 1 and len(possible) == 1
     return MatchJob(
         folder, rules, tournament.rules_version, _seed_of(rules, fixture), seats, swapped
     )
@@ -103,12 +103,13 @@ def _from_working_copies(job: MatchJob) -> MatchRequest:
 
 def play(job: MatchJob) -> PlayedFixture:
     """Whatever is no agent's fault is raised, so that the match is played again."""
-    request, witness = _from_working_copies(job), _Witness()
+    request = _from_working_copies(job)
     numbers = [number for number, _ in job.seats]
     with _CACHE.open_for(job.folder(), request.game) as (game, store):
         if not game.spec.has_rules(job.rules_version):
             raise EngineError(f"A worker has another version of {game.spec.title}'s rules.")
-        record = Runner(request, [witness], store, game).run()
+        runner = Runner(request, store=store, game=game)
+        record = runner.run()
         assert record.result is not None and record.id is not None
         ending, winner = record.result.ending, record.result.winner
         if not ending.counts:
@@ -123,7 +124,7 @@ def play(job: MatchJob) -> PlayedFixture:
         replay = store.replay(record.id) if LADDER in numbers or not ending.fought else None
         result = _scored(result, job, game.spec, replay)
         absent = replay is not None and _failed_before_acting(replay)
-        return PlayedFixture(result, _packed_match(store, record, witness.header, job), absent)
+        return PlayedFixture(result, _packed_match(store, record, runner.header, job), absent)
 
 
 def _failed_before_acting(replay: Replay) -> bool:
@@ -161,11 +162,6 @@ def _packed_match(
     )
     record = replace(record, players=(first, second))
     return PackedMatch(record, header, packed, snapshots, unlocks_in_packed(record, header, packed))
-
-
-class _Witness(Listener):
-    def on_start(self, header: MatchHeader) -> None:
-        self.header = header
 
 
 class _WorkerCache:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from kumite.engine.cpu import CPU
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, StoreError, UsageError
@@ -36,7 +37,8 @@ def create(
         raise EngineError(problem)
     folder = TournamentRepository(store).folder_of(uid)
     with _writing_in(folder.parent), scratch_folder(folder.parent) as scratch:
-        (draft := scratch / uid).mkdir()
+        draft = scratch / uid
+        draft.mkdir()
         entrants = freeze_all(entries, rules, draft, 0, progress)
         if entrants and not any(entrant.challenger for entrant in entrants):
             entrants[0] = entrants[0]._replace(challenger=True)
@@ -72,16 +74,15 @@ def add_entrants(
 @contextmanager
 def locked(store: Store, tournament_id: int) -> Iterator[Tournament]:
     """The tournament as it stands, which nobody else can run or change meanwhile."""
-    claim = TournamentRepository(store).claim_of(
-        TournamentRepository(store).tournament(tournament_id)
-    )
+    repository = TournamentRepository(store)
+    claim = repository.claim_of(repository.tournament(tournament_id))
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not claim.take():  # another may only be looking whether it runs
         if time.monotonic() > deadline:
             raise KumiteError(f"Tournament {tournament_id} is running elsewhere. Pause it there.")
         time.sleep(0.02)
     try:
-        yield TournamentRepository(store).tournament(tournament_id)
+        yield repository.tournament(tournament_id)
     finally:
         claim.release()
 
@@ -113,7 +114,7 @@ def _writing_in(folder: Path) -> Iterator[None]:
 
 
 def _check(rules: TournamentRules, spec: GameSpec, entrants: Sequence[Entrant], new: int) -> None:
-    count, cpus = len(entrants), sum(entrant.kind == "cpu" for entrant in entrants)
+    count, cpus = len(entrants), sum(entrant.kind == CPU for entrant in entrants)
     least = 1 if rules.format is TournamentFormat.ARCADE else 2
     if count < least or (rules.format is TournamentFormat.COMPARISON and count > least):
         amount = f"{least}{'' if rules.format is TournamentFormat.COMPARISON else ' or more'}"
@@ -123,9 +124,7 @@ def _check(rules: TournamentRules, spec: GameSpec, entrants: Sequence[Entrant], 
         rivals = entrants[count - new if entrants[number].frozen else 0 : number]
         if any(rival.source == entrants[number].source for rival in rivals):
             raise UsageError(f"entrants: {entrants[number].name} is entered twice.")
-    if rules.format is TournamentFormat.GAUNTLET and all(
-        entrant.challenger for entrant in entrants
-    ):
+    if rules.format is TournamentFormat.GAUNTLET and all(each.challenger for each in entrants):
         raise UsageError("entrants: a gauntlet needs one or more who are not a challenger.")
     if rules.format is TournamentFormat.ARCADE and cpus:
         raise UsageError("entrants: the CPU cannot climb its own ladder.")

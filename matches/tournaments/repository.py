@@ -22,6 +22,8 @@ from kumite.replays.storage.claims import WriterLock
 from kumite.replays.storage.query import LARGEST_ID
 from kumite.replays.store import Store
 
+_ENTRANTS = """SELECT tournament, name, owner, kind, source, frozen, challenger FROM entrants
+    WHERE tournament BETWEEN ? AND ? ORDER BY tournament, number"""
 _ENTRANT = "WHERE tournament = ? AND number = ?"
 _SEATS_WITHOUT_VERSION = """SELECT match_id, seat FROM results JOIN seats USING (match_id)
     WHERE tournament = ?1 AND ?2 IN (first, second) AND seat = (p1 != ?2) AND version = ''"""
@@ -156,12 +158,8 @@ class TournamentRepository:
     def _read(self, low: int, high: int) -> list[Tournament]:
         entrants = defaultdict(list)
         with self._file.reading() as database:
-            for owner_id, _, name, owner, kind, source, frozen, challenger, _ in database.execute(
-                "SELECT * FROM entrants WHERE tournament BETWEEN ? AND ? ORDER BY 1, 2", [low, high]
-            ):
-                entrants[owner_id].append(
-                    Entrant(name, owner, kind, source, frozen, bool(challenger))
-                )
+            for number, *texts, challenger in database.execute(_ENTRANTS, [low, high]):
+                entrants[number].append(Entrant._make([*texts, bool(challenger)]))
             found = database.execute(
                 "SELECT * FROM tournaments WHERE id BETWEEN ? AND ? ORDER BY id DESC", [low, high]
             ).fetchall()

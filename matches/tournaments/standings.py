@@ -12,7 +12,7 @@ from kumite.matches.ratings.fit import Fit
 from kumite.matches.ratings.pairings import Scores
 from kumite.matches.ratings.ranking import Rank, listing_order, notes
 from kumite.matches.ratings.rating import UNKNOWN, Rating
-from kumite.matches.ratings.scale import anchor
+from kumite.matches.ratings.scale import cpu_anchors
 from kumite.matches.ratings.sequential import SequentialTest, Verdict
 from kumite.matches.ratings.tally import Tally, total
 from kumite.matches.tournaments.repository import TournamentRepository
@@ -70,10 +70,10 @@ class Standings:
         noun = "run" if self.tournament.rules.format is TournamentFormat.ARCADE else "match"
         played = counted(len(self.results), noun)
         if not self.finished:
-            most = "at most " * bool(self.plan.test)
+            most = "at most " if self.plan.test else ""
             played = f"{len(self.results):,} of {most}{counted(self.plan.total, noun)}"
         repeats = f", of which {self.repeats:,} repeat another and do not count"
-        return played + repeats * bool(self.repeats)
+        return played + repeats if self.repeats else played
 
     @cached_property
     def cross_table(self) -> dict[tuple[int, int], Tally]:
@@ -226,12 +226,7 @@ class Standings:
         table = np.array(played, float).reshape(-1, 5)
         scores = Scores.of(table[:, :2].astype(np.intp), table[:, 3:], table[:, 2].astype(np.int64))
         game, version = self.tournament.rules.game, self.tournament.rules_version
-        anchors = {
-            number: found
-            for number, each in enumerate(self.tournament.entrants)
-            if (found := anchor(game, version, each.kind, each.source))
-        }
-        return Fit(scores, anchors)
+        return Fit(scores, cpu_anchors(game, version, self.tournament.entrants))
 
 
 def _by_rating(rows: list[Standing], fit: Fit) -> list[Standing]:

@@ -13,7 +13,7 @@ from kumite.engine.spec import Capability
 from kumite.engine.view import Action, Observation, View, ViewSettings
 from kumite.errors import UsageError
 from kumite.replays.frames import Report
-from kumite.replays.playback import in_form_of, other_version
+from kumite.replays.playback import in_form_of
 from kumite.replays.record import MatchHeader
 from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation
@@ -40,19 +40,12 @@ def needs_game(settings: ViewSettings) -> bool:
 class Eye:
     """One seat's decisions in a replay, in any order; going forwards is quickest.
 
-    Given `settings`, it shows what an agent with those would have seen in the seat, whoever held
-    it. Pictures and sound need `game`, which it may run; with none, they are left out.
+    Pictures and sound need `game`, which it may run; with none, they are left out.
     """
 
-    def __init__(
-        self,
-        replay: Replay,
-        seat: int,
-        game: Game | None = None,
-        settings: ViewSettings | None = None,
-    ) -> None:
-        header, as_played = replay.header, settings is None
-        settings = settings or settings_of(header, seat)
+    def __init__(self, replay: Replay, seat: int, game: Game | None = None) -> None:
+        header = replay.header
+        settings = settings_of(header, seat)
         if settings is None:
             raise UsageError(f"{header.players[seat].name} is given no observations.")
         self.is_exact = game is not None or not needs_game(settings)
@@ -63,11 +56,10 @@ class Eye:
         self._asked: list[int] = []  # frames played before each decision
         self._answers: dict[int, Action] = {}  # by decision
         self._acts: dict[int, list[Action]] = {}  # by the frame that first held them
-        self._find_decisions(as_played)
+        self._find_decisions()
         self._act_frames = [*self._acts, len(replay)]
         self.frames = [max(played - 1, 0) for played in self._asked]
-        reports = replay.reports if as_played else ()
-        self._reports = {report.frame: report for report in reports if report.seat == seat}
+        self._reports = {report.frame: report for report in replay.reports if report.seat == seat}
         self._at: int | None = None  # the decision at which the view stands
         # After this many decisions, nothing is left of how a view began.
         history = (settings.stack_frames - 1) * settings.dilation + settings.stack_actions
@@ -99,17 +91,16 @@ class Eye:
         chosen, report = self._answers.get(number), self._reports.get(frame)
         return Decision(frame, self._seat, self._view.observe(), chosen, report)
 
-    def _find_decisions(self, as_played: bool) -> None:
+    def _find_decisions(self) -> None:
         """Goes through the match as its seat did, with late answers and takeovers."""
         replay, header = self._replay, self._replay.header
         view = View(header.spec, _state_only(self._view.settings), self._seat)
         feeder = ViewFeeder(replay, None)
-        begins = header.branch.frame if header.branch and as_played else 0
+        begins = header.branch.frame if header.branch else 0
         feeder.begin(view, min(begins, len(replay)), header.setup.seed)
         changes = np.diff(replay.seat_track[:, self._seat, :2], axis=0, prepend=0) != 0
         # An environment's recording counts no answers: each came at once.
-        at_once = not (as_played and changes.any())
-        changes &= not at_once
+        at_once = not changes.any()
         handed, answered = (set(np.flatnonzero(column).tolist()) for column in changes.T)
         stops = sorted({*handed, *answered, len(replay)})
         waiting = stale = held = False
@@ -149,17 +140,14 @@ class ViewFeeder:
         self._replay, self._game = replay, game
         self._simulation = None
         if game is not None and not game.spec.can(Capability.DRAWS_ROWS):
-            if not game.spec.has_rules(replay.header.spec.version):
-                raise UsageError(other_version(replay, game.spec))
             self._simulation = Simulation(replay, game)
         phases = np.diff(replay.rows["phase"], prepend=replay.header.first_row["phase"])
         self._cuts = [*(np.flatnonzero(phases) + 1).tolist(), len(replay)]
 
     def begin(self, view: View, played: int, seed: int = 0) -> None:
         self.played = played
-        if self._simulation is not None:  # the last frame is played, since it makes the picture
-            self._simulation.seek(max(played - 1, 0))
-            list(self._simulation.play_to(played))
+        if self._simulation is not None:
+            self._simulation.seek_and_show(played)
         row = self._replay.rows[played - 1] if played else self._replay.header.first_row
         view.start(row, self, seed)
 

@@ -27,9 +27,7 @@ class Timing(NamedTuple):
 
 
 class Meter(NamedTuple):
-    runs: tuple[
-        list[MeterSegment], list[MeterSegment]
-    ]  # by seat, the oldest first; as long as one another
+    runs: tuple[list[MeterSegment], list[MeterSegment]]  # by seat, oldest first, of equal length
     timings: tuple[Timing | None, Timing | None]
     # Frames by which seat 0 can act before seat 1, after the exchange's last blow.
     advantage: int | None

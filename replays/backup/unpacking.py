@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from kumite.errors import KumiteError, StoreError
 from kumite.replays.backup import contents
 from kumite.replays.backup.saving import PIECE_BYTES
+from kumite.replays.sharing.files import Refused
 from kumite.replays.storage import schema
 from kumite.replays.storage.stale_log import is_sound
 from kumite.replays.store import FILE_NAME, Store
@@ -21,10 +22,6 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, O
 _LONGEST_DESCRIPTION = 2**20
 _UNIX = 3
 _NEWER = "it comes from a newer Kumite. Upgrade Kumite"
-
-
-class _Refused(Exception):
-    """Why, as the end of a sentence."""
 
 
 def describe(backup: Path) -> contents.Description:
@@ -48,17 +45,15 @@ def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
     """Explains whatever goes wrong while it is read."""
     try:
         if not backup.is_file():
-            raise _Refused("it is not a file" if backup.exists() else "there is no such file")
+            raise Refused("it is not a file" if backup.exists() else "there is no such file")
         with zipfile.ZipFile(backup) as archive:
             yield archive
-    except _Refused as error:
-        raise KumiteError(f"Cannot restore {backup}: {error}. Nothing was changed.") from error
     except _DAMAGE as error:
         raise KumiteError(
             f"Cannot restore {backup}: it is damaged, cut off, or not one that `kumite backup` "
             "wrote. Nothing was changed."
         ) from error
-    except (OSError, sqlite3.Error) as error:
+    except (Refused, OSError, sqlite3.Error) as error:
         raise KumiteError(f"Cannot restore {backup}: {error}. Nothing was changed.") from error
 
 
@@ -69,7 +64,7 @@ def _description_in(archive: zipfile.ZipFile) -> contents.Description:
         table = parse_json(file.read(_LONGEST_DESCRIPTION), contents.DESCRIPTION)
     is_numbered = isinstance(table, dict) and isinstance(table.get("format"), int)
     if is_numbered and table["format"] > contents.FORMAT:
-        raise _Refused(_NEWER)
+        raise Refused(_NEWER)
     description = contents.Description.model_validate(table)
     if description.members != len(archive.infolist()) - 1:
         raise zipfile.BadZipFile
@@ -80,7 +75,7 @@ def _extract(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> None
     members = [each for each in archive.infolist() if each.filename != contents.DESCRIPTION]
     total, done = sum(member.file_size for member in members), 0
     if total > (free := shutil.disk_usage(folder).free):
-        raise _Refused(
+        raise Refused(
             f"it needs {total / 2**20:,.0f} MB, and the home folder's disk has {free / 2**20:,.0f}"
         )
     for member in members:
@@ -108,12 +103,12 @@ def _check_databases(folder: Path) -> None:
         raise zipfile.BadZipFile
     for name in (name for name in contents.DATABASES if (folder / name).exists()):
         if not is_sound(folder / name, "immutable=1"):
-            raise _Refused(f"its {name} is damaged")
+            raise Refused(f"its {name} is damaged")
         if name in contents.STORES:
             with closing(sqlite3.connect(folder / name)) as database:
                 if database.execute("PRAGMA user_version").fetchone()[0] > len(schema.MIGRATIONS):
-                    raise _Refused(_NEWER)
+                    raise Refused(_NEWER)
             try:
                 Store(folder / name, durable=False).close()  # brings it up to this version
             except StoreError as error:
-                raise _Refused(f"its {name} cannot be opened ({error})") from error
+                raise Refused(f"its {name} cannot be opened ({error})") from error

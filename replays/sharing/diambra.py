@@ -83,12 +83,9 @@ def read(data: bytes, path: Path, progress: Progress) -> Replay:
     username = _item(recording, "episode_summary", dict).get("username")
     header = _header(spec, settings, agents, username, rows[0])
     result = MatchResult(*verdict_of(rows[-1]), len(rows), checksum_of(rows))
-    record = MatchRecord(
-        *(None, _when(path), spec.id, spec.version, header.setup.seed, header.players, result),
-        uid=hashlib.sha256(unpacked).hexdigest()[:32],
-        imported=True,
-        conditions=conditions_of(spec, header.setup),
-    )
+    uid = hashlib.sha256(unpacked).hexdigest()[:32]
+    record = MatchRecord.of(header, uid, _when(path), conditions_of(spec, header.setup))
+    record = replace(record, result=result, imported=True)
     seat_track = np.zeros((len(rows), 2, len(SeatStatus._fields)), np.int32)
     return Replay(record, header, rows, seat_track, [], clips=dict(film.clips))
 
@@ -233,9 +230,8 @@ def _observed(spec: GameSpec, observations: list[dict[str, Any]]) -> Rows:
     for field in (field for field in spec.fields if field.group == "basic"):
         holders = sides if field.per_seat else [observations]
         values = [[_numbers(_item(h, field.name), 1, field.name) for h in side] for side in holders]
-        rows[field.name] = np.clip(np.hstack(values), field.low, field.high).reshape(
-            -1, *field.shape
-        )
+        clipped = np.clip(np.hstack(values), field.low, field.high)
+        rows[field.name] = clipped.reshape(-1, *field.shape)
     if team := [field.name for field in spec.fields if field.name.startswith("health_")]:
         rows["health"] = sum(rows[name] for name in team)
     return rows
@@ -268,7 +264,7 @@ def _end_round(spec: GameSpec, row: Row, winner: int | None) -> None:
 
 def _end_episode(spec: GameSpec, row: Row, agents: list[_Agent]) -> None:
     # DIAMBRA knows no draw: the last stage is done if the first agent has won, and else lost.
-    winner = agents[0].seat ^ (not row["flags"] & Flag.STAGE_DONE)
+    winner = agents[0].seat if row["flags"] & Flag.STAGE_DONE else 1 - agents[0].seat
     _end_round(spec, row, winner)
     standing = not spec.has("health") or row["health"].min() > 0
     on_time = standing and spec.has("timer") and row["timer"] <= 1

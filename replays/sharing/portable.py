@@ -2,7 +2,8 @@
 
 import hashlib
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -137,19 +138,14 @@ def read(data: bytes) -> tuple[Replay, list[Bookmark]]:
     text = sum(codec.unpacked_size(blob) for c in chunks for blob in (c.console, c.reports))
     if text > _MOST_TEXT or sum(map(codec.unpacked_size, parts)) > _MOST_UNPACKED:
         raise Refused("it would unpack to more than any real match")
-    snapshots, clips = (_Unpacking({frame: next(rest) for frame in frames}) for frames in counts)
-    record = MatchRecord(
-        *(None, manifest.started, spec.id, spec.version, manifest.setup.seed, manifest.players),
-        result=manifest.result,
-        uid=manifest.uid,
-        branch=manifest.branch,
-        imported=True,
-        starred=manifest.starred,
-        tags=manifest.tags,
-        conditions=manifest.conditions or conditions_of(spec, manifest.setup),
-    )
+    snapshots, clips = _lazy(manifest.snapshots, rest), _lazy(manifest.clips, rest)
     first_row = reading.single_row(spec, parts[1])
     header = MatchHeader(spec, manifest.setup, manifest.players, first_row, manifest.branch)
+    conditions = manifest.conditions or conditions_of(spec, manifest.setup)
+    record = MatchRecord.of(header, manifest.uid, manifest.started, conditions)
+    record = replace(
+        record, result=manifest.result, imported=True, starred=manifest.starred, tags=manifest.tags
+    )
     return reading.unpacked(record, header, chunks, snapshots, clips), manifest.bookmarks
 
 
@@ -162,17 +158,7 @@ def _manifest(blob: bytes) -> _Manifest:
         raise Refused(str(error).rstrip(".")) from error
 
 
-class _Unpacking(Mapping[int, bytes]):
-    """Holds only one blob unpacked at a time."""
-
-    def __init__(self, packed: dict[int, bytes]) -> None:
-        self._packed = packed
-
-    def __getitem__(self, frame: int) -> bytes:
-        return codec.unpack(self._packed[frame])
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._packed)
-
-    def __len__(self) -> int:
-        return len(self._packed)
+def _lazy(frames: list[int], parts: Iterator[bytes]) -> codec.LazyBlobs:
+    """Takes the next part for each of the frames."""
+    packed = {frame: next(parts) for frame in frames}
+    return codec.LazyBlobs(frames, lambda frame: codec.unpack(packed[frame]))

@@ -1,7 +1,7 @@
 """Turns the parts of a replay into bytes and back. Each blob starts with its format's number."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from types import GenericAlias
 from typing import Any, TypeVar
@@ -103,3 +103,21 @@ def from_json(kind: type[_Described], text: str) -> _Described:
     except UsageError as error:
         raise Damaged(f"its {kind.__name__} cannot be read") from error
     return described
+
+
+class LazyBlobs(Mapping[int, bytes]):
+    """A match's snapshots or clips, by frame. They are large, so each is loaded when it is used."""
+
+    def __init__(self, frames: Sequence[int], load: Callable[[int], bytes]) -> None:
+        self._frames, self._load = dict.fromkeys(frames), load
+
+    def __getitem__(self, frame: int) -> bytes:
+        if frame not in self._frames:
+            raise KeyError(frame)
+        return self._load(frame)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)

@@ -102,7 +102,7 @@ class Query:
 
     def where(self) -> tuple[str, list[object]]:
         """A condition on the `matches` table, and its parameters."""
-        conditions = [f"deleted IS {'NOT ' * self.deleted}NULL", self.kind.value]
+        conditions = ["deleted IS NOT NULL" if self.deleted else "deleted IS NULL", self.kind.value]
         parameters: list[object] = []
         for condition, value in (
             ("game = ?", self.game),
@@ -111,10 +111,7 @@ class Query:
             ("parent = ?", self.parent),
             ("started < ?", self.before and self.before.astimezone(UTC).isoformat()),
             ("id IN (SELECT match_id FROM tags WHERE tag = ?)", self.tag),
-            (
-                f"id {CHOSEN}",
-                None if self.among is None else json.dumps(self.among),
-            ),
+            (f"id {CHOSEN}", None if self.among is None else json.dumps(self.among)),
             *((_WORD, word.casefold()) for word in self.words.split()[:_MOST_WORDS]),
         ):
             if value is not None:

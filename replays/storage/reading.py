@@ -97,8 +97,8 @@ def player_labels(database: Database) -> dict[int, str]:
 def replay(file: DatabaseFile, match_id: int) -> Replay:
     with file.reading() as database:
         match, header, chunks = packed(database, match_id)
-        snapshots = _Blobs(file, database, "snapshots", match_id)
-        clips = _Blobs(file, database, "clips", match_id)
+        snapshots = _blobs(file, database, "snapshots", match_id)
+        clips = _blobs(file, database, "clips", match_id)
     with damage_named(match_id):
         return unpacked(match, header, chunks, snapshots, clips)
 
@@ -166,40 +166,19 @@ def unpacked(
     )
 
 
-class _Blobs(Mapping[int, bytes]):
-    """A match's snapshots or clips, unpacked. They are large, so each is read when it is wanted."""
+def _blobs(
+    file: DatabaseFile, database: Database, table: Literal["snapshots", "clips"], match_id: int
+) -> codec.LazyBlobs:
+    of_match = f"FROM {table} WHERE match_id = ?"
 
-    def __init__(
-        self,
-        file: DatabaseFile,
-        database: Database,
-        table: Literal["snapshots", "clips"],
-        match_id: int,
-    ) -> None:
-        self._file, self._table, self._match_id = file, table, match_id
-        found = database.execute(
-            f"SELECT frame FROM {table} WHERE match_id = ? ORDER BY frame", [match_id]
-        )
-        self._frames: list[int] = [frame for (frame,) in found]
+    def load(frame: int) -> bytes:
+        if not (found := file.query(f"SELECT data {of_match} AND frame = ?", [match_id, frame])):
+            raise NoSuchReplay(match_id)
+        with damage_named(match_id):
+            return codec.unpack(found[0][0])
 
-    def __getitem__(self, frame: int) -> bytes:
-        if frame not in self._frames:
-            raise KeyError(frame)
-        with self._file.reading() as database:
-            found = database.execute(
-                f"SELECT data FROM {self._table} WHERE match_id = ? AND frame = ?",
-                [self._match_id, frame],
-            ).fetchone()
-        if found is None:
-            raise NoSuchReplay(self._match_id)
-        with damage_named(self._match_id):
-            return codec.unpack(found[0])
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._frames)
-
-    def __len__(self) -> int:
-        return len(self._frames)
+    frames = database.execute(f"SELECT frame {of_match} ORDER BY frame", [match_id])
+    return codec.LazyBlobs([frame for (frame,) in frames], load)
 
 
 def _joined(tables: list[tuple[bytes, int]], columns: int) -> NDArray[np.int32]:
@@ -234,20 +213,21 @@ def _record(match: dict[str, Any], seats: list[dict[str, Any]], tags: list[str])
                 match["detail"],
                 (bool(seats[0]["taken_over"]), bool(seats[1]["taken_over"])),
             )
+        branch = None if match["parent"] is None else Branch(match["parent"], match["parent_frame"])
         return MatchRecord(
-            match["id"],
-            datetime.fromisoformat(match["started"]),
-            match["game"],
-            match["rules_version"],
-            match["seed"],
-            (first, second),
-            result,
-            match["uid"],
-            None if match["parent"] is None else Branch(match["parent"], match["parent_frame"]),
-            bool(match["imported"]),
-            bool(match["starred"]),
-            tuple(tags),
-            match["size"],
-            match["conditions"],
-            (seats[0]["label"], seats[1]["label"]),
+            id=match["id"],
+            started=datetime.fromisoformat(match["started"]),
+            game=match["game"],
+            rules_version=match["rules_version"],
+            seed=match["seed"],
+            players=(first, second),
+            result=result,
+            uid=match["uid"],
+            branch=branch,
+            imported=bool(match["imported"]),
+            starred=bool(match["starred"]),
+            tags=tuple(tags),
+            size=match["size"],
+            conditions=match["conditions"],
+            labels=(seats[0]["label"], seats[1]["label"]),
         )

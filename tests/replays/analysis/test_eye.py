@@ -8,7 +8,6 @@ from support.playing import Witness, runner_for, write_script
 import kumite
 from kumite.engine import pad
 from kumite.engine.registry import open_game
-from kumite.engine.view import ViewSettings
 from kumite.errors import UsageError
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
@@ -137,11 +136,7 @@ def test_the_eye_rebuilds_a_recorded_episode_of_an_environment(store):
     np.testing.assert_equal(rebuilt, seen)
 
 
-def test_any_settings_show_a_seat_that_had_none(store):
+def test_a_seat_without_observations_is_refused(store):
     replay = store.replay(runner_for("cpu:8", "idle", store, max_frames=400).run().id)
     with pytest.raises(UsageError, match="cpu:8 is given no observations"):
         Eye(replay, 0)
-    eye = Eye(replay, 0, settings=ViewSettings(step_ratio=1, frame_shape=None))
-    assert eye.frames == list(range(99, 400))
-    held = [eye.actions.pads.get(each.action) for each in eye][:-1]
-    assert held == replay.rows["pad"][100:, 0].tolist() and any(held)
