@@ -67,7 +67,7 @@ def controller_of(source: AgentSource) -> UserAgent:
 
 
 def find_source(text: str) -> AgentSource:
-    """The files, image or address of an agent. A library name goes before a path."""
+    """Finds an agent's files, image or address. A library name takes precedence over a path."""
     return _source_of(AgentSpec.parse(text))
 
 
@@ -82,7 +82,7 @@ def usable_library() -> list[library.LibraryEntry]:
 def offers(
     game: GameSpec, seat: int, added_agents: Sequence[library.LibraryEntry] | None = None
 ) -> list[AgentOffer]:
-    """The agents that have a name and can play this seat."""
+    """Returns the agents that have a name and can play this seat."""
     built_in = (
         AgentOffer(name, agent.description)
         for name, agent in BUILT_IN.items()

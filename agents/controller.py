@@ -63,11 +63,11 @@ class Controller:
         self.settings: ViewSettings | None = None
 
     def incompatibility(self, spec: GameSpec) -> str:
-        """Why it cannot play this game, or nothing."""
+        """Returns why it cannot play this game, or an empty string."""
         return ""
 
     def characters_in(self, spec: GameSpec) -> tuple[str, ...]:
-        """Those of the characters that it wants which this game has."""
+        """Returns those of the characters that it wants which this game has."""
         roster = {name.casefold() for name in spec.character_names}
         return tuple(name for name in self.characters if name.casefold() in roster)
 
@@ -97,11 +97,11 @@ class Controller:
         return None
 
     def printed(self) -> list[Printed]:
-        """The lines that it has printed since the last call."""
+        """Returns the lines that it has printed since the last call."""
         return []
 
     def current_line(self) -> str:
-        """The file and line at which it is busy, where that is known."""
+        """Returns the file and line at which it is busy, where that is known."""
         return ""
 
     def close(self) -> None:
@@ -119,7 +119,7 @@ class Policy(Controller, ABC):
 
     @abstractmethod
     def decide(self, observation: Observation) -> object:
-        """The action for an observation."""
+        """Returns the action for an observation."""
 
     def ask(self, observation: Observation) -> None:
         self._observation = observation
@@ -158,6 +158,6 @@ def located(place: str, message: str) -> str:
 
 
 def seat_seed(match_seed: int, seat: int, swapped: bool = False) -> int:
-    """32 bits that differ by seat, so that two copies of an agent do not play alike."""
+    """Returns a 32-bit seed that differs by seat, so that two copies of an agent play apart."""
     digest = hashlib.sha256(f"{match_seed} {seat ^ swapped}".encode()).digest()
     return int.from_bytes(digest[:4])

@@ -9,12 +9,12 @@ Height: TypeAlias = Literal["", "up", "down"]
 
 
 def forward(observation: Mapping[str, Any], height: Height = "") -> str:
-    """The move towards the opponent; with "up" a jump, and with "down" a crouch."""
+    """Returns the move towards the opponent: with "up" a jump, and with "down" a crouch."""
     return _move(height, to_the_right=not _on_the_right(observation))
 
 
 def back(observation: Mapping[str, Any], height: Height = "") -> str:
-    """The move away from the opponent, which blocks; with "down" it blocks low."""
+    """Returns the move away from the opponent, which blocks. With "down" it blocks low."""
     return _move(height, to_the_right=_on_the_right(observation))
 
 

@@ -17,7 +17,7 @@ class AgentKind(NamedTuple):
 
     @property
     def runs_users_code(self) -> bool:
-        """Whether it runs outside the sandbox, with the user's own rights."""
+        """Tells whether it runs outside the sandbox, with the user's own rights."""
         return self.safety == OWN_RIGHTS
 
 

@@ -38,12 +38,12 @@ def report(text: object = "", *, value: Any = None, probabilities: Any = None) -
 
 
 def take_report() -> Thought | None:
-    """What `report` was told since the last call."""
+    """Returns what `report` was told since the last call."""
     return _newest.pop() if _newest else None
 
 
 def checked(thought: Thought, sizes: Sequence[int]) -> Thought:
-    """The thought in short, plain numbers, for an action of these sizes; or `UsageError`."""
+    """Checks and rounds a thought for an action of these sizes, or raises `UsageError`."""
     value = None
     if thought.value is not None:
         numbers = _numbers(thought.value)
@@ -73,7 +73,7 @@ def json_default(value: Any) -> object:
 
 
 def _plain(given: Any, depth: int = 0) -> Any:
-    """Numbers and lists of them, as JSON can carry; anything else as its description."""
+    """Keeps numbers and lists of them, and replaces anything else with its type's name."""
     if hasattr(given, "tolist") and not isinstance(given, type):
         given = given.tolist()
     if isinstance(given, list | tuple) and len(given) <= _MOST_NUMBERS and depth < 4:
@@ -84,7 +84,7 @@ def _plain(given: Any, depth: int = 0) -> Any:
 
 
 def _numbers(given: Any) -> list[float] | None:
-    """All numbers in order, however they are nested; None if anything else is among them."""
+    """Flattens nested numbers into a list. Returns None if anything else is among them."""
     found, left = [], [_plain(given)]
     while left:
         part = left.pop()

@@ -51,7 +51,7 @@ class AgentSpec(NamedTuple):
         return self.form is SpecForm.GAME_CPU
 
     def cpu_level(self) -> int:
-        """For a spec of the CPU. Raises if it gives no valid level."""
+        """Returns the level of a CPU spec, and raises if it has no valid one."""
         if level := cpu_level_in(self.text):
             return level
         raise UsageError(f"{self.text.strip().casefold()!r} needs a level from 1 up, as in cpu:3.")

@@ -8,7 +8,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey or UTF-8 would refuse."""
+    """Makes one line, with nothing that a terminal would obey or UTF-8 would refuse."""
     return _UNPRINTABLE.sub("\ufffd", _COLOUR_CODE.sub("", text).replace("\n", " "))
 
 

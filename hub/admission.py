@@ -1,4 +1,4 @@
-"""What an upload must be to join the queue. Only its list of files and its manifest are read."""
+"""Checks an upload before it is queued. Only its list of files and its manifest are read."""
 
 import hashlib
 from pathlib import Path, PurePosixPath
@@ -30,8 +30,8 @@ def admit(upload: Path, competition: Competition) -> Submission:
     main = table.get("script") or table.get("model") or "agent.py"
     if kind != "image" and main not in {member.filename for member in members}:
         raise Refusal(422, f"The entry has no {main[:200]}, which its {MANIFEST} calls for.")
-    wished = [game.casefold() for game in table.get("games", ())]
-    if not (games := [game for game in competition.games if not wished or game in wished]):
+    wanted = [game.casefold() for game in table.get("games", ())]
+    if not (games := [game for game in competition.games if not wanted or game in wanted]):
         raise Refusal(
             422,
             f"This hub plays {', '.join(competition.games)}, and `games` in the entry's "

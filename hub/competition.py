@@ -76,7 +76,7 @@ class Competition(NamedTable):
 
     @property
     def seconds_to_think(self) -> float:
-        """For all of an entry's decisions in one match."""
+        """The time for all of an entry's decisions in one match."""
         return self.thinking_time or usual_thinking_time(self.timeout)
 
     @property
@@ -88,7 +88,7 @@ class Competition(NamedTable):
         return [level for level in spec.cpu_levels if chosen is None or level in chosen]
 
     def facts(self) -> list[tuple[str, str]]:
-        """Headings and texts, for entrants."""
+        """Lists the rules as headings and texts, for entrants to read."""
         return [
             ("Games", ", ".join(self.games)),
             ("Deadline", self.deadline_text),

@@ -1,4 +1,4 @@
-"""What the API says. Other programs read these keys: add to them, but never change one."""
+"""The API's messages. Other programs read these keys: add to them, but never change one."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -11,7 +11,7 @@ from kumite.errors import KumiteError
 
 API = "/api/v1"
 
-# A hub is a stranger to the app, as an entrant is to the hub.
+# The app does not trust a hub, so its text is made safe to show.
 Text: TypeAlias = Annotated[str, AfterValidator(printable)]
 
 

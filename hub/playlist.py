@@ -1,4 +1,4 @@
-"""A broadcast's programme that follows a hub."""
+"""A broadcast's playlist that follows a hub."""
 
 import threading
 from collections.abc import Iterator, Sequence

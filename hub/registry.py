@@ -67,12 +67,12 @@ class Submission(NamedTuple):
 
 
 def source_of(entry_id: int) -> str:
-    """What its matches are stored under. It is no agent's spec, so nothing can run it."""
+    """Returns what its matches are stored under. It is no agent spec, so nothing can run it."""
     return f"hub:{entry_id}"
 
 
 class HubFiles(NamedTuple):
-    """Where a hub keeps things. Its workers get this, and no database."""
+    """The paths of a hub's files. Its workers get these, and no database."""
 
     folder: Path
     uid: str
@@ -142,7 +142,7 @@ class Registry:
         return found[0][0] if found else None
 
     def entries(self, owner: str | None = None) -> list[HubEntry]:
-        """Oldest first."""
+        """Lists the entries, oldest first."""
         with self._file.reading() as database:
             return _entries(database, "owner = coalesce(?, owner)", owner)
 
@@ -183,7 +183,7 @@ class Registry:
         return entry, True
 
     def judge(self, entry_id: int, games: list[str], reason: str, log: str) -> None:
-        """With no game that it can play, it is rejected."""
+        """Stores the result of an entry's check. One that can play no game is rejected."""
         state = EntryState.CHECKED if games else EntryState.REJECTED
         with self._file.writing() as database:
             database.execute(

@@ -38,7 +38,7 @@ class AgentCheckReport:
         return statistics.median(self.decisions_ms) if self.decisions_ms else None
 
     def facts(self) -> list[tuple[str, str]]:
-        """Headings and texts, for people."""
+        """Lists the findings as headings and texts, for people to read."""
         if not self.fits:
             return [("Result", "It cannot play"), ("Problem", self.problem)]
         facts = [("Result", "It failed" if self.problem else f"It works on {self.game}")]

@@ -37,7 +37,7 @@ class BranchPoint:
             raise UsageError("The match is over at this frame. Take over from an earlier one.")
 
     def fixed_cpu(self, seat: int) -> int:
-        """The level of a CPU that the game cannot take out of the seat, or 0."""
+        """Returns the level of a CPU that the game cannot take out of the seat, or 0."""
         header = self.replay.header
         return 0 if header.spec.can(Capability.CPU_HANDOVER) else header.setup.seats[seat].cpu
 
@@ -62,13 +62,13 @@ class BranchPoint:
                 )
 
     def last_frame_for(self, agents: Sequence[str]) -> int | None:
-        """Two recordings stop where an original that was cut short did."""
+        """Two recorded seats stop where the original did, if that was cut short."""
         result = self.replay.record.result
         cut_short = result is None or not result.ending.fought
         return max(len(self.replay), 1) if cut_short and set(agents) == {RECORDED} else None
 
     def header(self, fresh: MatchHeader) -> MatchHeader:
-        """The original's start, with the players of a header that was made for the new seats."""
+        """Combines the original's start with the players of a header made for the new seats."""
         original = self.replay.header
         first, second = (
             replace(new, character=old.character)

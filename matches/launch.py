@@ -100,7 +100,7 @@ class MatchLauncher:
             seat.failure = Forfeit("timeout" if seat.was_late_to_load else "crash", str(error))
 
     def _notice_about_files(self, controller: Controller) -> str:
-        """Rehearses a script whose files are not known yet. Returns what to tell the user."""
+        """Dry-runs a script whose files are not known yet. Returns what to tell the user."""
         if not isinstance(controller, UserAgent):
             return ""
         source, request = controller.source, self.request

@@ -1,4 +1,4 @@
-"""What a runner tells of its match."""
+"""The callbacks through which a runner reports on its match."""
 
 from kumite.errors import StoreError
 from kumite.replays.analysis.eye import Decision
@@ -34,4 +34,4 @@ class Listener:
         return False
 
     def on_finish(self, record: MatchRecord) -> None:
-        """The last call for a match that started, whatever its ending."""
+        """This is the last call for a match that started, whatever its ending."""

@@ -1,4 +1,4 @@
-"""What to play."""
+"""The request for a match: its players, game, seed and limits."""
 
 import math
 import secrets
@@ -20,14 +20,14 @@ def fresh_seed() -> int:
 
 
 def usual_thinking_time(timeout: float) -> float:
-    """What a hub allows for all of an agent's decisions in a match, unless it sets its own."""
+    """Returns the default time that a hub allows for all of an agent's decisions in a match."""
     return max(_THINKING_TIME, timeout)
 
 
 def unusual_limits(
     delay: int, timeout: float, start_timeout: float, thinking_time: float | None = None
 ) -> dict[str, float]:
-    """Those that set a match apart from ordinary ones. More time to load changes no play."""
+    """Returns the limits that set a match apart. Extra time to load is not one of them."""
     usual = usual_thinking_time(timeout)
     limits = (
         ("delay", delay, delay > 0),
@@ -62,7 +62,7 @@ class MatchRequest:
 
     @classmethod
     def branching(cls, point: "BranchPoint", players: tuple[str, str]) -> Self:
-        """Here a player may also be "recorded"."""
+        """Makes the request for a branch, in which a player may also be "recorded"."""
         spec, setup = point.replay.header.spec, point.replay.header.setup
         return cls(
             players,

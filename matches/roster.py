@@ -15,7 +15,7 @@ _IN_A_RECORD = (Outcome.WIN, Outcome.LOSS, Outcome.DRAW, Outcome.FORFEIT_LOSS, O
 
 
 class Record(NamedTuple):
-    """In one game, by the version that played last, under one set of rules and conditions."""
+    """The results of an agent's latest version in one game, under one set of conditions."""
 
     game: str
     wins: int

@@ -24,7 +24,7 @@ _LONGEST_DECISION_US = 2_000_000_000  # fits the replay's 32 bits
 
 
 def player_of(controller: Controller, character: str = "") -> Player:
-    """A controller as it is stored with a match."""
+    """Returns a controller as it is stored with a match."""
     view = controller.settings.to_json() if controller.settings else {}
     return Player(
         controller.name, controller.kind, controller.spec_text, controller.version, view, character

@@ -50,7 +50,7 @@ class Frame:
 
 
 class Stretch(NamedTuple):
-    """Frames in a row, over which the seats' status does not change."""
+    """Consecutive frames over which the seats' status does not change."""
 
     start: int
     rows: Rows
@@ -77,6 +77,6 @@ def checksum_of(rows: Rows) -> str:
 
 
 def runs(marks: NDArray[np.bool_]) -> list[range]:
-    """The stretches of frames that are marked."""
+    """Returns the stretches of frames that are marked."""
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
     return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]

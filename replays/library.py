@@ -42,7 +42,7 @@ class CleanUp:
 
 
 def clean_tags(tags: Iterable[str]) -> list[str]:
-    """In lower case and on one line, each once. A comma parts two tags."""
+    """Puts each tag in lower case on one line, and drops repeats. A comma separates tags."""
     words = (" ".join(part.split()).lower() for tag in tags for part in tag.split(","))
     return list(dict.fromkeys(filter(None, words)))
 
@@ -56,13 +56,13 @@ def size_text(size: float) -> str:
 
 
 class ReplayLibrary:
-    """For any thread. Ids of matches that are gone are passed over."""
+    """Any thread may use it. The ids of matches that are gone are skipped."""
 
     def __init__(self, store: Store) -> None:
         self._file = store.file
 
     def games(self) -> dict[str, str]:
-        """The title of each game that has been played, by its id."""
+        """Returns the title of each game that has been played, by its id."""
         found = self._file.query(
             "SELECT json_extract(json, '$.id'), json_extract(json, '$.title') FROM specs "
             "WHERE json_valid(json) ORDER BY 2"
@@ -152,16 +152,16 @@ class ReplayLibrary:
             return reading.record(database, match_id), known is None
 
     def disk_use(self) -> int:
-        """The bytes of the store's file, once its log is folded in."""
+        """Returns the bytes of the store's file, once its log is folded in."""
         statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         return int(self._file.query(statement)[0][0])
 
     def preview(self, plan: CleanUp) -> tuple[Amount, Amount]:
-        """What `clean_up` would take by the plan, and what it would take of deleted matches."""
+        """Returns what `clean_up` would remove by the plan, and of the deleted matches."""
         return self._amount(*_taken_by(plan)), self._amount(*Query(deleted=True).where())
 
     def clean_up(self, plan: CleanUp, progress: Progress = no_progress) -> int:
-        """Cannot be undone. Returns the bytes given back. `progress` may stop it by raising."""
+        """Returns the bytes that it freed, and cannot be undone. `progress` may raise to stop."""
         before = self.disk_use()
         total, done = max(sum(amount.matches for amount in self.preview(plan)), 1), 0
         for (where, given), whole in (

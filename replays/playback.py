@@ -20,7 +20,7 @@ _SOUND_BLOCK = 16  # frames mixed at once, for little more than the cost of one
 
 
 class Playback:
-    """For one thread at a time. Opening may start an emulator or a compile, and take a while.
+    """Use it from one thread at a time. Opening may start an emulator or a compile, and be slow.
 
     Where the game cannot run here, frames have no picture, and `problem` says why. A replay
     with video opens no game. A game that is passed in stays the caller's to close.
@@ -47,7 +47,7 @@ class Playback:
 
     @property
     def seeks_at_once(self) -> bool:
-        """False where `frame` has to run the game, which belongs on a worker thread."""
+        """It is false where `frame` has to run the game, which belongs on a worker thread."""
         return not isinstance(self._source, _Simulated)
 
     def frame(self, index: int, sound: bool = False) -> Frame:
@@ -123,7 +123,7 @@ class _FromVideo:
 
 
 def in_form_of(spec: GameSpec, rows: Rows) -> Rows:
-    """Rows of an earlier version, with zeros in the fields that they lack."""
+    """Converts rows of an earlier version, with zeros in the fields that they lack."""
     if rows.dtype == spec.row_type:
         return rows
     converted = np.zeros(len(rows), spec.row_type)

@@ -29,7 +29,7 @@ class Ending(StrEnum):
 
     @property
     def fought(self) -> bool:
-        """Whether the game itself decided the match."""
+        """Tells whether the game itself decided the match."""
         return self in _ENDINGS.values()
 
     @property
@@ -53,7 +53,7 @@ _PHRASES = {
 
 
 def verdict_of(last_row: Row) -> tuple[Ending, int | None]:
-    """The ending and the winner of a match that its game has finished."""
+    """Returns the ending and the winner of a match that its game has finished."""
     winner = int(last_row["winner"])
     ending = _ENDINGS.get(Finish(int(last_row["finish"])), Ending.DRAW)
     return ending, None if winner == NOBODY else winner

@@ -36,7 +36,7 @@ class Replay:
 
     @property
     def held_by_person(self) -> NDArray[np.bool_]:
-        """Frames by seats."""
+        """Whether a person held each seat at each frame."""
         return self.seat_track[:, :, 0].astype(bool)
 
     def seats(self, index: int) -> Seats:
@@ -46,7 +46,7 @@ class Replay:
         return first, second
 
     def person_spans(self, seat: int) -> list[range]:
-        """The frames for which a person held the seat."""
+        """Returns the frames for which a person held the seat."""
         return runs(self.held_by_person[:, seat])
 
     def seat_summary(self, seat: int) -> SeatSummary:

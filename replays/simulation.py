@@ -18,7 +18,7 @@ _LARGEST_KEPT = 2**21  # a larger snapshot takes longer to make than a dozen fra
 
 
 def cpu_track(replay: Replay) -> NDArray[np.int64]:
-    """Frames by seats: the level of the CPU that played the seat, or 0 where a pad did.
+    """Returns the level of the CPU that played each seat at each frame, or 0 where a pad did.
 
     Where seats can change hands, pads alone play what a branch inherits, and its players the rest.
     """

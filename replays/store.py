@@ -29,7 +29,7 @@ _OF_ONE = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
 
 
 class Store:
-    """For any thread, and for several processes at once. Failures raise `StoreError`."""
+    """Any thread may use it, and several processes at once. Failures raise `StoreError`."""
 
     def __init__(self, path: Path | None = None, durable: bool = True) -> None:
         self.path = path or home() / FILE_NAME
@@ -48,7 +48,7 @@ class Store:
     def matches(
         self, limit: int | None = None, offset: int = 0, search: str | Query = ""
     ) -> list[MatchRecord]:
-        """Newest first, unless the query says otherwise. Text alone is a query's `words`."""
+        """Lists the newest first, unless the query says otherwise. Text is a query's `words`."""
         self._close_abandoned()
         with self.file.reading() as database:
             return reading.records(database, _query(search).ids(database, limit, offset))
@@ -62,7 +62,7 @@ class Store:
             return reading.record(database, match_id)
 
     def records(self, match_ids: Sequence[int]) -> list[MatchRecord]:
-        """In the order given, without those that are gone."""
+        """Returns them in the order given, without those that are gone."""
         with self.file.reading() as database:
             return reading.records(database, match_ids)
 
@@ -78,7 +78,7 @@ class Store:
         return found[0][0] if found else None
 
     def ids_before(self, before: int, limit: int, players: Sequence[int] | None) -> list[int]:
-        """The newest matches of these players, or of anyone. It reads no older ones."""
+        """Lists the newest matches of these players, or of anyone, without reading older ones."""
         if players is None:
             statement = "SELECT id FROM matches WHERE id < ? ORDER BY id DESC LIMIT ?"
             found = self.file.query(statement, [before, limit])
@@ -87,7 +87,7 @@ class Store:
         return sorted((match_id for (match_id,) in found), reverse=True)[:limit]
 
     def players(self) -> dict[int, Player]:
-        """Everyone who has played, by id, the earliest first."""
+        """Returns everyone who has played, by id, the earliest first."""
         found = self.file.query("SELECT id, name, kind, source FROM players ORDER BY id")
         return {player: Player(name, kind, source) for player, name, kind, source in found}
 
@@ -115,12 +115,12 @@ class Store:
         )
 
     def stats(self, game: str | None = None, facet: Facet = Facet.ALL) -> list[AgentStats]:
-        """One entry for each scope, agent and value of `facet`."""
+        """Returns one entry for each scope, agent and value of `facet`."""
         scopes = (scope for scope in sorted(self.statistics.scopes()) if game in (None, scope.game))
         return [stats for scope in scopes for stats in self.statistics.results(scope, facet)]
 
     def claim(self, uid: str) -> WriterLock:
-        """The lock that a match's writer holds until the match has its ending."""
+        """Returns the lock that a match's writer holds until the match has its ending."""
         return WriterLock(self.path.with_name(f"{self.path.name}-writers") / uid.encode().hex())
 
     def close(self) -> None:

@@ -66,7 +66,7 @@ class _Scripted(Policy):
 
     @abstractmethod
     def plan(self) -> Plan:
-        """What to do next, now that the fighter can act."""
+        """Returns what to do next, now that the fighter can act."""
 
     def aim(self, text: str) -> None:
         """Says what the next plan is for."""
@@ -79,7 +79,7 @@ class _Scripted(Policy):
         return choices[int(self._random.random() * len(choices))]
 
     def special(self, role: str, strength: str = "H") -> Plan:
-        """The inputs for one of the character's moves of this role; empty if it has none."""
+        """Returns the inputs for a move of this role, or nothing if the character has none."""
         hints = [hint for hint in self._move_lists[self.own["character"]] if hint.role == role]
         if not hints or (role == "super" and not self.own["super_count"]):
             return []
@@ -94,7 +94,7 @@ class _Scripted(Policy):
         return BACK if self.opp["y"] > 0 or self.opp["move"] == "overhead" else GUARD_LOW
 
     def combo(self) -> Plan:
-        """A crouching punch, with the first step of a special's motion held already."""
+        """Returns a crouching attack that cancels into a special move."""
         finisher = self.special("advance") or self.special("shot")
         if not finisher:
             return [("down", "HK")]
@@ -106,7 +106,7 @@ class _Scripted(Policy):
 
     @property
     def opening(self) -> int:
-        """Frames for which the opponent can be hit freely."""
+        """The number of frames for which the opponent can be hit freely."""
         if self.opp["stance"] == "dizzy":
             return 60
         return int(self.opp["busy"]) if self.opp["stance"] in ("recovery", "hit_stun") else 0
@@ -118,7 +118,7 @@ class _Scripted(Policy):
 
     @property
     def shot_distance(self) -> int:
-        """How far the opponent's projectile still has to fly; very far with none coming."""
+        """The distance that the opponent's projectile has left to fly, or 1000 with none."""
         gap = (self.own["x"] - self.opp["shot_x"]) * self.opp["shot_heading"]
         return int(gap) if gap > 0 else 1000
 

@@ -19,7 +19,7 @@ _REACH = 0.07  # the distance to keep, as a share of the stage
 
 
 class _Effort(NamedTuple):
-    """Counted in positions, not in time, so that every machine plays the same match."""
+    """Effort is counted in positions, not time, so that every machine plays the same match."""
 
     width: int  # lines kept at each depth
     depth: int  # decisions in a line
@@ -98,7 +98,7 @@ class SearchAgent(SlowPolicy):
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def _candidates(self) -> list[Action]:
-        """In random order, which breaks ties. A thorough search tries every plain move."""
+        """Lists actions in random order, which breaks ties. A thorough search tries every move."""
         shuffled = sorted(self._pads, key=lambda _: self._random.random())
         moves = [action for action in shuffled if not action[1]][: self._effort.tries // 2]
         attacks = [action for action in shuffled if action[1]]
@@ -131,7 +131,7 @@ def _thought_of(value: float) -> Thought:
 
 
 def _spacing(spec: GameSpec, row: Row) -> float:
-    """Worth less than one point, so it decides only where no blow is in sight."""
+    """Scores the distance. It is worth under a point, so it counts only if no blow is in sight."""
     off = 0.0
     for name, wanted in (("x", _REACH), ("y", 0.0)):
         if spec.has(name):

@@ -22,7 +22,7 @@ class Cpu(Controller):
 
 
 class Idle(Controller):
-    """Is never asked, so its pad stays neutral."""
+    """It is never asked, so its pad stays neutral."""
 
 
 class Random(Policy):

@@ -1,4 +1,4 @@
-"""What every agent that is made from a user's files or image has in common."""
+"""The base class of every agent that is made from a user's files or image."""
 
 import time
 from pathlib import Path

@@ -185,6 +185,6 @@ class ScriptAgent(UserAgent):
 
 
 def _default_view(spec: GameSpec) -> ViewSettings:
-    """The state; or for a game whose state is unknown, the picture."""
+    """Shows the state, or the picture for a game whose state is unknown."""
     has_state = any(field.group != "hidden" for field in spec.fields)
     return SCRIPT_VIEW if has_state else SCRIPT_VIEW.changed({"frame_shape": (0, 0, 0)})

@@ -37,7 +37,7 @@ _KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "
 
 
 def build(path: Path, tag: str = "", progress: Progress = no_progress) -> str:
-    """By the folder's own Dockerfile or else Kumite's. Returns the image's name."""
+    """Builds the folder's own Dockerfile, or else Kumite's, and returns the image's name."""
     if not path.exists():
         raise UsageError(f"There is nothing at {path.absolute()}. Give an agent's folder.")
     path = path.resolve()
@@ -84,7 +84,7 @@ def build_entry(entry: library.LibraryEntry, progress: Progress) -> library.Libr
 
 
 def local_images() -> list[str]:
-    """The names of Docker's images that could be agents, the newest first."""
+    """Returns the names of Docker's images that could be agents, the newest first."""
     with closing(docker_client()) as client, explained("list its images"):
         found = sorted(client.api.images(), key=lambda image: -image["Created"])
     own = (images.base_image(), images.engine_image(), "<none>:<none>")

@@ -26,7 +26,7 @@ _LONGEST_SECONDS = 2.0  # a slow agent makes fewer decisions
 
 
 class DryRunSetup(NamedTuple):
-    """Where and how long an agent is rehearsed. `check` may raise to cancel."""
+    """The game and time limits of a dry run. `check` may raise to cancel."""
 
     game: Game
     limits: SeatLimits
@@ -47,12 +47,12 @@ class DryRun:
 
 
 def _kind(failure: str) -> list[str]:
-    """The line and the error's class. The rest may hold a path, which differs in a copy."""
+    """Keeps the line and the error's class. The rest may hold a path, which differs in a copy."""
     return failure.split(": ")[1:3]
 
 
 def dry_run(source: AgentSource, setup: DryRunSetup) -> DryRun:
-    """The same seed and opponent every time. What the agent writes beside itself is undone."""
+    """Plays with a fixed seed and opponent. What the agent writes beside itself is undone."""
     run, controller = DryRun(), controller_of(source)
     controller.is_dry_run = True
     driver = SeatDriver(controller, 0, setup.limits, on_print=lambda _: None, check=setup.check)

@@ -27,13 +27,13 @@ _NOT_REPEATABLE = (
 def verified_copy(
     source: AgentSource, folder: Path, setup: DryRunSetup
 ) -> tuple[AgentSource, DryRun]:
-    """An agent that fails has a true copy too: one that fails in the same way."""
+    """Returns the copy and the original's dry run. A failing agent's copy must fail alike."""
     verifier = _CopyVerifier(source, folder, setup)
     return verifier.copy(), verifier.original
 
 
 def doubt_about_files(source: AgentSource) -> str | None:
-    """Why its version may not cover all that it opens. None until `find_files` has been run."""
+    """Says why its version may miss files that it opens. It is None until `find_files` has run."""
     if not source.manifest.script or source.own_folder or code_of(source.file).is_traceable:
         return ""
     return UsageRecord(source).read().doubt
@@ -90,7 +90,7 @@ class _CopyVerifier:
         return self._passes(self._try(more_files)[1])
 
     def _missing_files(self, played: DryRun) -> list[Path]:
-        """The fewest of the files beside it with which a copy plays as the original does."""
+        """Finds the fewest files beside the script with which a copy plays as the original does."""
         others = list(self._files_left_out())
         mentioned = [path for path in others if path.name in played.failure]
         if len(mentioned) == 1 and self._suffices(mentioned):

@@ -1,4 +1,4 @@
-"""What a script's code says, read without running it."""
+"""Reads a script's imports and strings without running it."""
 
 import ast
 import codecs
@@ -40,7 +40,7 @@ class _Module(NamedTuple):
 
 
 def code_of(script: Path) -> Code:
-    """Reading finds an import within `act` too, which may not run in every match."""
+    """Follows every import, even one within `act` that does not run in every match."""
     files, pending = {script}, [script]
     strings: set[str] = set()
     patterns: set[str] = set()
@@ -60,7 +60,7 @@ def code_of(script: Path) -> Code:
 
 
 def defines_act(script: Path) -> bool:
-    """True too for a file that cannot be read, since loading it explains best what is wrong."""
+    """Is also true of an unreadable file, since loading that gives the clearest error."""
     return _module_at(script).defines_act
 
 

@@ -78,7 +78,7 @@ def _contents_of_files(source: AgentSource, usage: FileUsage) -> Contents:
 
 
 def _outputs(source: AgentSource, usage: FileUsage, unopened: set[Path]) -> set[Path]:
-    """What it only writes, its earlier logs, and the file that this command prints to."""
+    """Lists the files that it only writes, its earlier logs, and where this command prints."""
     root = source.file.parent
     outputs = {path_from(root, name) for name in usage.outputs}
     if unopened and code_of(source.file).is_traceable:

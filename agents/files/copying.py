@@ -58,7 +58,7 @@ def refuse_outside_files(copy: AgentSource, usage: FileUsage) -> None:
 
 
 def refuse_private_parts(source: AgentSource, copy: AgentSource) -> None:
-    """For a copy that is to leave this machine."""
+    """Raises if a copy that is to leave this machine holds secrets or private paths."""
     for path in contents_of(copy).files:
         if holds_secrets(path):
             raise AgentError(

@@ -1,4 +1,4 @@
-"""Which files of a folder, and of the whole machine, can be part of an agent."""
+"""Decides which files of a folder, and of the machine, can be part of an agent."""
 
 import os
 import sys
@@ -44,7 +44,7 @@ def _is_environment(folder: Path) -> bool:
 
 
 def is_users_file(path: Path, root: Path) -> bool:
-    """For a file that the agent in `root` opens: false if it is the system's or a library's."""
+    """Tells whether a file that the agent in `root` opens is not the system's or a library's."""
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return False
     system = (Path(os.path.expandvars(name)).expanduser() for name in _SYSTEM_FOLDERS)
@@ -62,7 +62,7 @@ def is_users_file(path: Path, root: Path) -> bool:
 
 
 def name_from(root: Path, path: Path) -> str:
-    """The relative path with forward slashes, or the whole path if it is on another drive."""
+    """Returns the relative path with forward slashes, or the full one on another drive."""
     return Path(os.path.relpath(path, root) if path.drive == root.drive else path).as_posix()
 
 

@@ -31,7 +31,7 @@ _NOT_IN_FILE_NAMES = re.compile(r'[\\:*?"<>|\x00-\x1f]')
 
 
 def is_inner_path(name: str) -> bool:
-    """Whether it stays within the folder that it is joined to, on every system."""
+    """Tells whether the name stays within the folder that it is joined to, on every system."""
     return not _NOT_IN_FILE_NAMES.search(name) and all(part.strip(". ") for part in name.split("/"))
 
 
@@ -111,7 +111,7 @@ class Manifest(BaseModel):
         return self
 
     def given(self) -> dict[str, Any]:
-        """The keys that were set, and their values."""
+        """Returns the keys that were set, and their values."""
         return self.model_dump(exclude_unset=True)
 
 

@@ -12,7 +12,7 @@ _STATISTICS_WORD = re.compile(r"(vec|env)?[\W_]?norm(ali[sz]e|ali[sz]ation)?|sta
 
 
 def onnx_weights(model: Path) -> list[Path]:
-    """Read from the bytes, since the `onnx` package comes only with the `train` extra."""
+    """Searches the bytes, since the `onnx` package comes only with the `train` extra."""
     with _mapped(model) as data:
         names = {data[start:stop] for start, stop in _locations(data)}
     paths = (model.parent / name.decode(errors="replace") for name in names if b"\0" not in name)
@@ -20,7 +20,7 @@ def onnx_weights(model: Path) -> list[Path]:
 
 
 def onnx_may_loop(model: Path) -> bool:
-    """Whether one run of it could go on for ever."""
+    """Tells whether one run of it could go on for ever."""
     with _mapped(model) as data:
         return data.find(_LOOP) >= 0
 
@@ -40,7 +40,7 @@ def _locations(data: mmap.mmap) -> Iterator[tuple[int, int]]:
 
 
 def vecnormalize_files(model: Path) -> list[Path]:
-    """The statistics that could be a Stable-Baselines3 model's. Several mean that none is sure.
+    """Lists the statistics that could be a Stable-Baselines3 model's. Several are ambiguous.
 
     They are named after the model, as `CheckpointCallback` does it, or lie in a folder of its
     name, as in RL Zoo, or lie beside it and are named after no other model.

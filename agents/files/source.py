@@ -1,4 +1,4 @@
-"""What an agent is made of, from a file, a folder or an image's name."""
+"""Resolves a file, a folder or an image's name to an agent's source."""
 
 import shutil
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class AgentSource:
 
     @property
     def config(self) -> Path | None:
-        """A model's YAML. Of those beside it, only one of its own name can be known to be its."""
+        """The model's YAML: the one that its manifest names, or the one of its own name."""
         if self.manifest.config:
             return Path(self.manifest.config)
         names = (self.file.stem.casefold() + end for end in (".yaml", ".yml"))
@@ -70,7 +70,7 @@ class AgentSource:
 
     @cached_property
     def settings_files(self) -> dict[str, Path]:
-        """What a Stable-Baselines3 model needs beside its own file, by the manifest's keys."""
+        """The other files that a Stable-Baselines3 model needs, by their manifest keys."""
         if self.kind != "sb3":
             return {}
         files = {"config": self.config} if self.config else {}
@@ -80,7 +80,7 @@ class AgentSource:
 
     @property
     def portable_manifest(self) -> Manifest:
-        """With relative paths for the agent's own files in its arguments and variables."""
+        """The manifest, with relative paths to the agent's files in its arguments and variables."""
         manifest = self.manifest
         changes: dict[str, Any] = {}
         if self.has_file and manifest.args:
@@ -96,7 +96,7 @@ class AgentSource:
         return flag + equals + name_from(self.file.parent, Path(value))
 
     def unused_key_note(self) -> str:
-        """A sentence about a key of its manifest that has no effect on it, or nothing."""
+        """Names a key of its manifest that has no effect on it, or returns an empty string."""
         for key in Manifest.model_fields:
             kinds = [name for name, kind in KINDS.items() if key in kind.keys]
             if kinds and getattr(self.manifest, key) and self.kind not in kinds:
@@ -110,7 +110,7 @@ class AgentSource:
         return not self.manifest.games or game_id in map(str.casefold, self.manifest.games)
 
     def python(self) -> str | None:
-        """The interpreter that it names."""
+        """Returns the interpreter that it names."""
         named = self.manifest.python
         if not named:
             return None
@@ -128,7 +128,7 @@ class AgentSource:
 
 
 def source_of(spec: AgentSpec) -> AgentSource | None:
-    """For an image, a language model or a path. None if `spec` could only be a name."""
+    """Resolves an image, a language model or a path. Returns None for a bare name."""
     if spec.form is SpecForm.IMAGE:
         return _from_image(spec.value)
     if spec.form is SpecForm.LANGUAGE_MODEL:

@@ -21,7 +21,7 @@ class FileUsage(BaseModel, frozen=True):
 
     read: frozenset[str] = frozenset()
     written: frozenset[str] = frozenset()
-    # None until a copy with only the known files has been tried; then why that proved nothing.
+    # None until a copy with only the known files has been tried; then why the list is unsure.
     doubt: str | None = None
     view: dict[str, Any] | None = None  # that it last loaded with, which completes its version
 
@@ -34,7 +34,7 @@ class FileUsage(BaseModel, frozen=True):
 
     @property
     def outputs(self) -> frozenset[str]:
-        """Logs and the like, which cannot change how the agent plays."""
+        """The files that it only writes, such as logs. They cannot change how it plays."""
         return self.written - self.read
 
     def __or__(self, other: "FileUsage") -> "FileUsage":

@@ -42,7 +42,7 @@ def forget_secrets(source: AgentSource) -> None:
 
 
 def filled(source: AgentSource, text: str) -> tuple[str, list[str]]:
-    """The text, and what must be kept out of logs."""
+    """Returns the text with its secrets filled in, and the strings to keep out of logs."""
     values = {name: _secret(source, name) for name in _PLACE.findall(text)}
     forms = (form for value in values.values() for form in (value, quote(value, safe="")))
     hidden = [line.strip() for form in forms for line in form.splitlines() if line.strip()]

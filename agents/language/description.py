@@ -53,7 +53,7 @@ def rules_text(spec: GameSpec) -> str:
 
 
 def moves_text(spec: GameSpec, character: str = "") -> str:
-    """One character's move list, or everyone's with what they share stated once."""
+    """Describes one character's moves, or everyone's with the shared ones stated once."""
     fighters = [each for each in spec.characters if each.moves and character in ("", each.name)]
     if not fighters:
         return ""
@@ -68,7 +68,7 @@ def moves_text(spec: GameSpec, character: str = "") -> str:
 
 
 def keys_text(layout: Layout, with_labels: bool = True) -> str:
-    """A line for each key of an observation. `own` and `opp` have the same, so those come once."""
+    """Describes each key of an observation. Those of `own` and `opp` are given once."""
     top = [entry for entry in layout.entries if len(entry.path) == 1]
     own = [entry for entry in layout.entries if entry.path[0] == "own"]
     lines = [_key(entry, with_labels) for entry in top]
@@ -89,7 +89,7 @@ def state_text(observation: Observation) -> str:
 
 
 def view_in_words(changes: Mapping[str, object]) -> ViewSettings:
-    """A script's view, with only those changes that leave it readable as text."""
+    """Returns a script's view, and allows only the changes that keep it readable as text."""
     allowed = ("step_ratio", "repeat_action", "delay", "extras")
     if others := [name for name in changes if name not in (*allowed, "format")]:
         raise UsageError(f"A language model's view has only {', '.join(allowed)}, not {others[0]}.")
@@ -97,7 +97,7 @@ def view_in_words(changes: Mapping[str, object]) -> ViewSettings:
 
 
 def screen_move(move: str, on_the_right: bool) -> int:
-    """The number of a move by either of its names."""
+    """Returns the number of a move by either of its names."""
     if move in MOVE_NAMES:
         return MOVE_NAMES.index(move)
     number = RELATIVE_MOVES.index(move)

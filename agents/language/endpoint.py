@@ -1,4 +1,4 @@
-"""Which model to ask, where, and with what key. There is no default address."""
+"""A language model's name, address and key. There is no default address."""
 
 import re
 from urllib.parse import urlsplit
@@ -80,7 +80,7 @@ class Endpoint(BaseModel):
         )
 
     def key(self) -> str:
-        """Empty if there is none, which suits most local servers."""
+        """Returns an empty string if there is no key, which suits most local servers."""
         key = (find_secret(f"llm {self.origin}", self.key_variable) or "").strip()
         return key and self._checked(key)
 

@@ -19,7 +19,7 @@ class PlanStep(NamedTuple):
 
 
 def read_plan(text: str, attacks: Sequence[str]) -> list[PlanStep]:
-    """The steps after the last `PLAN:`, up to the first words that are no step."""
+    """Returns the steps after the last `PLAN:`, up to the first words that are no step."""
     *before, listed = _MARKER.split(text[-4000:])
     if not before:  # a bare list will do
         listed = listed.strip("`\n ").rpartition("\n")[2]
@@ -33,7 +33,7 @@ def read_plan(text: str, attacks: Sequence[str]) -> list[PlanStep]:
 
 
 def remark_of(text: str) -> str:
-    """What it said before its plan."""
+    """Returns what it said before its plan."""
     return " ".join(_MARKER.split(text)[0].split()).strip("*#` ")
 
 

@@ -53,14 +53,14 @@ def add(
 
 
 def add_unfinished(folder: Path) -> library.LibraryEntry:
-    """For a template, whose model may be yet to be trained."""
+    """Adds a template's folder without checks, since its model may not be trained yet."""
     with library.staging() as staged:
         table = {"name": library.free_name(folder.name), "link": str(folder.resolve())}
         return library.install(staged, table)
 
 
 def folder_of(entry: library.LibraryEntry) -> Path:
-    """Where the user would go to edit it, or to mend it."""
+    """Returns the folder in which the user would edit or repair the agent."""
     with suppress(KumiteError):
         manifest = read_manifest(entry.folder / MANIFEST)
         file = manifest.script or manifest.model
@@ -79,7 +79,7 @@ def remove(entry: library.LibraryEntry) -> Path | None:
 
 
 def _check(source: AgentSource, is_import: bool) -> None:
-    """Whatever can be found wrong without running the agent."""
+    """Raises for whatever can be found wrong without running the agent."""
     if not is_import and (note := source.unused_key_note()):
         raise UsageError(note)
     source.python()
@@ -98,7 +98,7 @@ def _absolute_paths(choices: dict[str, Any]) -> dict[str, str]:
 
 
 def _refuse_twice(source: AgentSource, choices: dict[str, Any]) -> None:
-    """Under a name of the user's choosing it may well come again, with other settings."""
+    """Refuses a duplicate, unless the user names it in order to give it other settings."""
     if "name" in choices:
         return
     for entry in library.entries():

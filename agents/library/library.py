@@ -47,7 +47,7 @@ def library_folder() -> Path:
 
 
 def entries() -> list[LibraryEntry]:
-    """By name. One whose files are faulty or gone is listed with its problem."""
+    """Lists the agents by name. One whose files are faulty or gone comes with its problem."""
     return sorted(map(_entry, _folders()), key=lambda entry: entry.name.casefold())
 
 
@@ -69,7 +69,7 @@ def folders_by_name() -> dict[str, Path]:
 
 
 def _is_reserved(name: str) -> bool:
-    """Whether it would read as a path, or as a spec of another form."""
+    """Tells whether it would read as a path, or as a spec of another form."""
     is_path = _LIKE_A_PATH.match(name.casefold()) or name.casefold().endswith(_SUFFIXES_OF_A_PATH)
     return bool(is_path) or AgentSpec.parse(name).form is not SpecForm.NAME_OR_PATH
 
@@ -100,7 +100,7 @@ def named(name: str) -> LibraryEntry:
 
 
 def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
-    """A name that no other agent has, and that reads as nothing else on a command line."""
+    """Refuses a name that another agent has, or that a command line would misread."""
     name = name.strip()
     if not 0 < len(name) <= LONGEST_NAME or printable(name) != name:
         raise UsageError(f"An agent's name is one line of 1 to {LONGEST_NAME} characters.")
@@ -112,7 +112,7 @@ def checked_name(name: str, keeper: LibraryEntry | None = None) -> str:
 
 
 def free_name(preferred: str) -> str:
-    """The wish, or the nearest to it that `checked_name` takes."""
+    """Returns the preferred name, or the nearest one that `checked_name` accepts."""
     stem = printable(preferred).strip()[: LONGEST_NAME - 10] or "agent"
     if _is_reserved(f"{stem} 2"):
         stem = f"agent {stem}"
@@ -123,7 +123,7 @@ def free_name(preferred: str) -> str:
 
 @contextmanager
 def staging() -> Iterator[Path]:
-    """A hidden folder to fill for `install`. Whatever is left of it is removed."""
+    """Yields a hidden folder to fill for `install`. Whatever is left of it is removed."""
     try:
         library_folder().mkdir(exist_ok=True)
         with scratch_folder(library_folder()) as parent:

@@ -1,4 +1,4 @@
-"""Whether a trained model's inputs and outputs are those of a game, and if not how they differ."""
+"""Compares a trained model's inputs and outputs with those of a game."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple

@@ -52,7 +52,7 @@ def _session(path: Path, stamps: object) -> Any:
 
 
 def stored_view(session: Any) -> Any:
-    """The View settings that the model carries, or None."""
+    """Returns the View settings that the model carries, or None."""
     stored = session.get_modelmeta().custom_metadata_map.get(VIEW_KEY, "null")
     return parse_json(stored, f"The model's {VIEW_KEY}")
 

@@ -28,7 +28,7 @@ class DiambraConfig(NamedTuple):
 
 
 def config_of(source: AgentSource) -> DiambraConfig:
-    """The settings that trained a Stable-Baselines3 model."""
+    """Returns the settings that trained a Stable-Baselines3 model."""
     if path := source.config:
         return read_training_config(path)
     if source.manifest.view:

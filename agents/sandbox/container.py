@@ -80,7 +80,7 @@ def start_agent(
 
 
 def ending_of(client: docker.DockerClient, container_id: str, limits: SandboxLimits) -> str:
-    """Read from Docker's events, since a container that has ended is removed at once."""
+    """Reads how it ended from Docker's events, since an ended container is removed at once."""
     filters = {"container": container_id, "event": ["oom", "die", "destroy"]}
     with suppress(DockerException, OSError, ValueError):
         events = client.api.events(since=1, filters=filters, decode=True)

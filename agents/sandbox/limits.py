@@ -31,7 +31,7 @@ def _checked(table: dict[str, Any]) -> SandboxLimits:
 
 
 def confined(limits: SandboxLimits) -> dict[str, Any]:
-    """Arguments of Docker's `create_host_config`."""
+    """Returns the arguments for Docker's `create_host_config` that apply the limits."""
     memory = limits.memory_mb * 2**20
     return {
         "read_only": True,

@@ -21,7 +21,7 @@ _SEATING = ("name", "owner", "description", "games", "characters", "stand_in", "
 
 
 def check_sandbox() -> None:
-    """Raises, with the fix, unless this machine can run an enclosed agent."""
+    """Raises, with the fix, unless this machine can run a wrapped agent."""
     with closing(docker_client()) as client:
         check_limits_hold(client)
         if not has_image(client, engine_image()):
@@ -31,7 +31,7 @@ def check_sandbox() -> None:
 
 
 def wrap_sources(folder: Path, table: dict[str, Any]) -> AgentSource:
-    """For files that are in the folder's `sources` already, with `table` as their manifest."""
+    """Makes an image agent of the files in the folder's `sources`. `table` is their manifest."""
     write_manifest(folder / SOURCES / MANIFEST, table)
     outer = {key: table[key] for key in _SEATING if key in table}
     command = ["python3", "-m", "kumite.agents.seat.play", f"/{SOURCES}"]

@@ -16,7 +16,7 @@ _LONGEST_LINE = 2000
 
 
 class OutputBuffer:
-    """For any thread."""
+    """Any thread may use it."""
 
     def __init__(self) -> None:
         self.flood = ""  # which limit was passed

@@ -25,7 +25,7 @@ class FileLog:
         return FileUsage.of_paths(self._root, self._paths("read"), self._paths("wrote"))
 
     def close(self) -> None:
-        """For when the process has ended."""
+        """Call it once the process has ended."""
         with self._cleanup:
             if self._undo_within:
                 self._undo(self._undo_within)

@@ -145,7 +145,7 @@ class _Host:
 
 
 def _plain_action(action: Any, nested: bool = False) -> object:
-    """The action as numbers and names, or None for what cannot be one."""
+    """Returns the action as numbers and names, or None if it cannot be an action."""
     if hasattr(action, "tolist") and not isinstance(action, type):
         action = action.tolist()
     if isinstance(action, list | tuple) and len(action) <= 8 and not nested:

@@ -50,7 +50,7 @@ REPEATABLE = {"PYTHONHASHSEED": "0", **ONE_THREAD}
 
 
 def host_command(python: str | None = None) -> list[str]:
-    """The command that runs `kumite.agents.script.host.main`, in this Python or another."""
+    """Returns the command that runs `kumite.agents.script.host`, in this Python or another."""
     if python is None:
         return module_command("kumite.agents.script.host")
     package = Path(__file__).parents[2] / "__init__.py"
@@ -59,7 +59,7 @@ def host_command(python: str | None = None) -> list[str]:
 
 
 def program_command(python: str | None, seed: int, script: Path, arguments: list[str]) -> list[str]:
-    """The command that runs a program through `kumite.agents.script.program`."""
+    """Returns the command that runs a program through `kumite.agents.script.program`."""
     words = [str(seed), str(script), *arguments]
     if python is None:
         return module_command("kumite.agents.script.program", *words)

@@ -79,7 +79,7 @@ class _Tracer:
                 self._save(path)
 
     def _write(self, verb: str, path: str, *more: str) -> bool:
-        """False if the log has that line already."""
+        """Returns False if the log has that line already."""
         if (verb, path) in self._seen:
             return False
         self._seen.add((verb, path))

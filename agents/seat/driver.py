@@ -85,7 +85,7 @@ class SeatDriver:
         self.controller.ask(observation)
 
     def poll(self, seconds: float) -> Answer | None:
-        """The answer to the last `ask`, if it comes within `seconds`."""
+        """Returns the answer to the last `ask`, if it comes within `seconds`."""
         assert self.asked_at is not None
         timeout = self._limits.timeout
         left = self.asked_at + min(timeout, self._thinking_left) - self._clock()

@@ -57,7 +57,7 @@ def _unpacked(data: bytes) -> dict[str, Any]:
 
 
 def seat_service(channel: TurnChannel) -> Any:
-    """A handler for `rpc.listen`. Requests are plain JSON, because an agent wrote them."""
+    """Makes a handler for `rpc.listen`. Requests are plain JSON, because an agent wrote them."""
 
     def describe(request: dict[str, Any]) -> dict[str, Any]:
         channel.admit(str(request.get("game") or channel.spec.id))
@@ -97,7 +97,7 @@ def _told(turn: Turn) -> dict[str, Any]:
 
 
 def seat_address() -> str:
-    """Of the seat that this process was started for, if any."""
+    """Returns the address of the seat that this process was started for, if any."""
     return os.environ.get(SEAT_VARIABLE, "")
 
 

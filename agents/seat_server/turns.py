@@ -1,4 +1,4 @@
-"""Where the runner's thread and a program's calls meet, one turn at a time."""
+"""Passes turns between the runner's thread and a program's calls."""
 
 import math
 import threading
@@ -47,7 +47,7 @@ def _check_size(layout: Layout, settings: ViewSettings) -> None:
 
 
 class TurnChannel:
-    """For any thread."""
+    """Any thread may use it."""
 
     def __init__(self, spec: GameSpec, seat: int, seed: int, stand_in: bool, mirror: bool) -> None:
         self.spec, self.seat, self.seed = spec, seat, seed
@@ -122,7 +122,7 @@ class TurnChannel:
     # The runner's side.
 
     def wait_for(self, condition: Callable[[], object], seconds: float) -> None:
-        """Or for a failure."""
+        """Waits for the condition or for a failure."""
         with self._changed:
             self._changed.wait_for(lambda: self.failure or condition(), seconds)
 

@@ -48,7 +48,7 @@ def _is_local(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Hub:
-    """For any thread."""
+    """A client of one hub. Any thread may use it."""
 
     address: str
     certificate: str = ""  # a file to trust in place of the usual authorities
@@ -89,7 +89,7 @@ class Hub:
         return [printable(line) for line in text.splitlines()]
 
     def upload(self, path: Path, progress: Progress) -> tuple[HubEntry, bool]:
-        """Also tells whether the entry is new to the hub."""
+        """Returns the entry, and whether it is new to the hub."""
         with path.open("rb") as file:
             body = _Body(file, path.stat().st_size, progress)
             with self._call("POST", "entries", data=body) as reply:

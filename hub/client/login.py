@@ -1,4 +1,4 @@
-"""Which hub is this user's. The address is in the home folder, and the token in the keyring."""
+"""Remembers the user's hub: its address in the home folder, and its token in the keyring."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _FORMAT = 1
 
 
 def hub_at(address: str, token: str = "", certificate: Path | None = None) -> Hub:
-    """From what a user typed."""
+    """Makes a client from what a user typed."""
     if certificate is not None and not expanded(certificate).is_file():
         raise UsageError(f"There is no certificate at {certificate}.")
     if certificate is not None and address_of(address).startswith("http:"):

@@ -24,7 +24,7 @@ IMAGE_ARCHIVES = (".tar", ".tar.gz", ".tgz")
 
 
 def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry, bool]:
-    """Also tells whether the entry is new. What the hub would refuse is not sent."""
+    """Returns the entry, and whether it is new. What the hub would refuse is not sent."""
     progress("Asking the hub", UNKNOWN)
     if refusal := hub.account().refusal:
         raise KumiteError(refusal)

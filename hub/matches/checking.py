@@ -1,4 +1,4 @@
-"""Within a worker: unpacks an entry, and has it play a short match of each game in the sandbox."""
+"""Unpacks an entry in a worker, and has it play a short match of each game in the sandbox."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ class EntryCheck(NamedTuple):
 
 
 def check(files: HubFiles, competition: Competition, entry: HubEntry) -> EntryCheck | None:
-    """None if Docker has failed, which says nothing of the entry."""
+    """Returns None if Docker has failed, which says nothing about the entry."""
     try:
         _unpack(files, competition, entry)
         verdict = _try_out(files, competition, entry)

@@ -70,7 +70,7 @@ class Ladder:
         barred: Collection[Meeting] = (),
         passed_over: Collection[str] = (),
     ) -> tuple[Urgency, Meeting] | None:
-        """For one of this owner's entries, against none of the owners in `passed_over`.
+        """Picks a meeting for one of this owner's entries, avoiding the owners in `passed_over`.
 
         New entries go first, the least played before the others; then the least certain.
         """
@@ -136,7 +136,7 @@ class Ladder:
     def _opponent(
         self, number: int, rivals: list[int], rows: Mapping[str, Cells], barred: Collection[Meeting]
     ) -> int | None:
-        """The CPU and others' entries by turns: of those, the closest that it has met least."""
+        """Alternates between the CPU and rivals, and prefers a close opponent it seldom met."""
         entrants, played = self._tournament.entrants, self._played
         levels = cpu_anchors(self.game, self._spec.version, entrants)
         anchors = {n: levels[n].elo for n in self._cpus}

@@ -1,4 +1,4 @@
-"""Within a worker: plays a match, and takes out of it all that the agents wrote.
+"""Plays a match in a worker, and removes from it all that the agents wrote.
 
 What reaches the hub's store can therefore be shown to anyone.
 """
@@ -17,7 +17,7 @@ _KEPT_LINES = 100  # an agent's last
 def play_privately(
     job: MatchJob, versions: dict[str, str]
 ) -> tuple[PlayedFixture, list[list[str]]]:
-    """Also gives each seat's lines. `versions`, by source, outlast a new engine image."""
+    """Also returns each seat's lines. `versions`, by source, outlast a new engine image."""
     result, match, _ = play(job)
     assert match is not None and match.record.result is not None
     printed = [deque[str](maxlen=_KEPT_LINES) for _ in job.seats]

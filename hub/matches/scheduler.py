@@ -64,7 +64,7 @@ class HubScheduler:
         self._entered: dict[str, HubEntry] = {}  # by source
         self._running: dict[_MatchKey | int, _Task] = {}  # a check goes by its entry's id
         self._shares = TimeShares()
-        self._failures: Counter[object] = Counter()  # of a bout, or of an entry's id
+        self._failures: Counter[object] = Counter()  # of a match, or of an entry's id
         self._retry_at: dict[object, float] = {}  # and until when
         self._recover()
 
@@ -184,7 +184,7 @@ class HubScheduler:
         return [key for key in self._running if isinstance(key, _MatchKey)]
 
     def _next_match(self) -> _MatchKey | None:
-        """For the owner whose turn it is. One who has had far more time is the last opponent."""
+        """Picks a match for the owner whose turn it is, avoiding those who had far more time."""
         playing = [
             entry for match in self._running_matches() for entry in self._running[match].entries
         ]

@@ -11,7 +11,7 @@ _POLL_SECONDS = 0.1
 
 
 class BackgroundWorker:
-    """For any thread. One call runs at a time."""
+    """Any thread may use it. One call runs at a time."""
 
     def __init__(self) -> None:
         self._executor = open_executor(1)

@@ -78,7 +78,7 @@ class _Connection(H11Protocol):
 
     @property
     def is_being_served(self) -> bool:
-        """Whether the next move is the hub's."""
+        """Tells whether the next move is the hub's."""
         if self.cycle is None or self.cycle.response_complete or self.flow.write_paused:
             return False
         return self.flow.read_paused or self.conn.their_state is not h11.SEND_BODY
@@ -160,7 +160,7 @@ class HubServer(uvicorn.Server):
         self._open_ones.discard(connection)
 
     def _make_room(self) -> None:
-        """Of the address that has the most, drops the connection that is the least missed."""
+        """Drops the idlest connection of the address that has the most."""
         held = Counter(each.network for each in self._open_ones)
         max(
             self._open_ones,

@@ -24,7 +24,7 @@ _BUSY_SECONDS = 30
 
 
 class Media:
-    """For the server's event loop."""
+    """Use it only from the server's event loop."""
 
     def __init__(
         self, store_path: Path, most_bytes: int, make_overlays: MakeOverlays | None
@@ -71,7 +71,7 @@ class Media:
             self._trim(path)
 
     def _trim(self, spared: Path) -> None:
-        """Those asked for longest ago go first."""
+        """Deletes the least recently used files until the rest fit."""
         files = [(path.stat(), path) for path in self._folder.glob("[0-9]*")]
         total = sum(facts.st_size for facts, _ in files)
         for facts, path in sorted(files, key=lambda file: file[0].st_mtime):

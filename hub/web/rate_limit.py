@@ -1,4 +1,4 @@
-"""What every request passes: the limit on their rate, and the headers of every answer."""
+"""Limits the rate of requests, and adds security headers to every answer."""
 
 import ipaddress
 import math

@@ -1,4 +1,4 @@
-"""Keeps the hub's edition up to date. Readers get the last one while the next is made."""
+"""Rebuilds the site's snapshot in a worker after each result. Readers get the last one."""
 
 import logging
 import threading
@@ -14,7 +14,7 @@ from kumite.matches.site.results import SiteData, gather_newest
 from kumite.matches.site.tables import Cells
 from kumite.replays.store import Store
 
-_REST = 4  # times as long as an edition took, so that ratings get a fifth of one core at most
+_REST = 4  # times as long as a snapshot took, so that ratings get a fifth of one core at most
 _LONGEST_REST = 30.0  # seconds
 
 

@@ -1,4 +1,4 @@
-"""Starts a hub: its lock, its socket, its referee and its pages."""
+"""Starts a hub: its lock, its socket, its scheduler and its pages."""
 
 import ipaddress
 import logging
@@ -40,7 +40,7 @@ _GRACE_SECONDS = 2  # for the requests that are under way
 
 @dataclass(frozen=True)
 class ListenAddress:
-    """Where a hub listens."""
+    """The host and port on which a hub listens, and its TLS files."""
 
     host: str
     port: int
@@ -54,7 +54,7 @@ def serve(
     jobs: int | None,
     make_overlays: MakeOverlays | None,
 ) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Runs the hub until Ctrl-C or SIGTERM."""
     _check_certificate(address)
     _check_machine(competition)
     with ExitStack() as cleanup:

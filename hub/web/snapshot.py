@@ -36,7 +36,7 @@ class SiteSnapshot(Pages):
         }
 
     def standings(self, game: str, by: str = "agent") -> list[Cells]:
-        """Under the rules that were played last."""
+        """Returns the leaderboard's rows under the rules that were played last."""
         kind = "rating" if by == "agent" else "owners"
         tables = [table for table in self.results.leaderboards if table.kind == kind]
         if game == ALL_GAMES:  # which has no table of its own while only one has been played
@@ -99,7 +99,7 @@ class SiteSnapshot(Pages):
 
 
 class _LazyFootage(Mapping[int, Footage]):
-    """Where any match's video and stills would be. They are made when someone asks."""
+    """The paths of any match's video and stills. The files are made on request."""
 
     def __init__(self, snapshot: SiteSnapshot) -> None:
         self._snapshot = snapshot

@@ -70,7 +70,7 @@ def _unlocks(store: Store, match_id: int) -> list[Unlock] | None:
 
 
 def players_named(store: Store, name: str) -> list[int]:
-    """A name that several share means them all, and one with its folder after it means that one."""
+    """A shared name means all who have it. With a folder after it, it means only that one."""
     names = {number: player.name for number, player in store.players().items()}
     labels = store.player_labels()
     found = [
@@ -84,7 +84,7 @@ def players_named(store: Store, name: str) -> list[int]:
 
 
 def awards(store: Store, among: Sequence[int] | None = None) -> list[Award]:
-    """Of the matches that have been checked; the newest first."""
+    """Lists the awards from the matches that have been checked, newest first."""
     rows = AchievementRepository(store).firsts(among)
     known, labels = all_achievements(), store.player_labels()
     found = [

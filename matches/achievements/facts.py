@@ -39,7 +39,7 @@ class SeatEvent(NamedTuple):
 
 
 class MatchFacts:
-    """One replay's deeds by event, in order. A fact is None where the game cannot tell it."""
+    """One replay's events by kind, in order. A fact is None where the game cannot tell it."""
 
     def __init__(self, header: MatchHeader, rows: Rows, wanted: Collection[str] = EVENTS) -> None:
         """The rows need only the `FIELDS`. Events that are not wanted may be left out."""
@@ -121,7 +121,7 @@ class MatchFacts:
         return slice(self._fight.rounds[event.round].frames.start, event.frame + 1)
 
     def _percent(self, amount: float, level: bool = False) -> float | None:
-        """Of a seat's whole health, which need not count from 0."""
+        """Converts to a percentage of full health, whose bar need not start at 0."""
         if not self._header.spec.has("health"):
             return None
         bar = self._header.spec.field("health")

@@ -35,7 +35,7 @@ class AchievementRepository:
         return [match_id for (match_id,) in self._query(_OF_A_GAME, [game], seated, players)]
 
     def firsts(self, among: Sequence[int] | None) -> list[Any]:
-        """A row with the fields of an `Award` for each player, game and achievement."""
+        """Returns the fields of an `Award` for each player, game and achievement."""
         return self._query(_FIRSTS, [], f"AND match_id {CHOSEN}", among)
 
     def save(self, unlocks: Mapping[int, Sequence[Unlock] | None], rules_hash: str) -> None:
@@ -54,7 +54,7 @@ class AchievementRepository:
 def put_unlocks(
     database: Database, match_id: int, unlocks: Sequence[Unlock] | None, rules: str
 ) -> None:
-    """Marks a match as checked. With None for its feats, it keeps those that it has."""
+    """Marks a match as checked. With None for its unlocks, it keeps those that it has."""
     kept = database.execute(
         "REPLACE INTO achievement_checks SELECT id, ? FROM matches WHERE id = ?", [rules, match_id]
     )

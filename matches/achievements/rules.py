@@ -42,7 +42,7 @@ class Achievement(BaseModel):
         return self
 
     def frames_in(self, facts: MatchFacts) -> dict[int, int]:
-        """For each seat that earns it, the first frame at which it does."""
+        """Returns the first frame at which each seat earns it."""
         counts: Counter[tuple[int, int]] = Counter()
         frames: dict[int, int] = {}
         for event in facts.events.get(self.event, ()):
@@ -93,7 +93,7 @@ def unlocks_in_packed(
 
 
 def _unlocks(record: MatchRecord, header: MatchHeader, rows: Rows) -> list[Unlock]:
-    """In order. Practice, branches, imports and matches in which a seat changed hands have none."""
+    """Lists them in order. Practice, branches, imports and matches with a takeover have none."""
     if header.setup.mode is Mode.PRACTICE or header.branch is not None or record.imported:
         return []
     if record.result is None or any(record.result.taken_over) or not len(rows):

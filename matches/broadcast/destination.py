@@ -51,7 +51,7 @@ class Destination:
 
 
 def server_of(text: str) -> str | None:
-    """The address that a preset or an address stands for; None for what can only be a file."""
+    """Returns the address of a preset or a server, or None for what can only be a file."""
     text = text.strip()
     for name, address in PRESETS.items():
         if text.casefold() == name.casefold():
@@ -70,7 +70,7 @@ def server_of(text: str) -> str | None:
 
 
 def destination_of(text: str, key: str = "") -> Destination:
-    """For a preset, an address or a file. With no `key`, a server's stored one is used."""
+    """Takes a preset, an address or a file. With no `key`, a server's stored one is used."""
     server = server_of(text)
     if server is None:
         return _file(expanded(text.strip()))

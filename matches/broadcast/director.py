@@ -39,7 +39,7 @@ class _Ready(NamedTuple):
 
 
 class Broadcast:
-    """`run` blocks until the programme is over; `stop` is for any thread.
+    """`run` blocks until the playlist is over. Any thread may call `stop`.
 
     `tell` hears of the connection and of each match, and `monitor` sees each picture that is sent.
     """

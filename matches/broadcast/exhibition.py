@@ -1,4 +1,4 @@
-"""A programme that plays its own matches: every agent against every other, round after round."""
+"""A playlist that plays its own matches: every agent against every other, round after round."""
 
 import threading
 from collections.abc import Iterator, Sequence

@@ -91,7 +91,7 @@ class _Connection:
 
 
 class BroadcastOutput:
-    """For one thread. `send` never waits for a server; it does wait for a file, which loses
+    """Use it from one thread. `send` never waits for a server, but waits for a file, which loses
     nothing. `tell` hears of each change in the connection."""
 
     def __init__(
@@ -113,7 +113,7 @@ class BroadcastOutput:
                 raise self._failure(connection)
 
     def wants_picture(self, hurried: bool) -> bool:
-        """Whether the next tick's picture is worth drawing. If so, it has to be sent."""
+        """Tells whether the next picture is worth drawing. If it is, it must be sent."""
         connection = self._current()
         if connection is None:
             return False
@@ -138,7 +138,7 @@ class BroadcastOutput:
                 raise self._failure(connection)
 
     def _current(self) -> _Connection | None:
-        """The connection, if it is up. Starts the next one when that is due."""
+        """Returns the connection if it is up, and starts the next one when that is due."""
         connection, now = self._connection, time.monotonic()
         if connection is None:
             if now >= self._retry_at:

@@ -42,10 +42,10 @@ class Playlist(ABC):
         """It may take any time over the next one, as long as it heeds `stopped`."""
 
     def interrupt(self) -> None:  # noqa: B027
-        """Called from another thread once `stopped` is set, to end work that cannot poll it."""
+        """Another thread calls it once `stopped` is set, to end work that cannot poll that."""
 
     def standings(self, shown: Sequence[MatchRecord]) -> list[StandingsLine]:
-        """Best first, given the matches that have been on air."""
+        """Ranks the agents by the matches that have been shown."""
         outcomes: dict[_Agent, Counter[Outcome]] = defaultdict(Counter)
         for record in shown:
             for seat, player in enumerate(record.players):
@@ -64,7 +64,7 @@ class Playlist(ABC):
 
 
 class ReplayPlaylist(Playlist):
-    """Stored matches, in the order given."""
+    """Shows stored matches in the order given."""
 
     def __init__(self, store: Store, match_ids: Sequence[int]) -> None:
         self._match_ids = list(match_ids)

@@ -1,4 +1,4 @@
-"""A programme that follows a tournament."""
+"""A playlist that follows a tournament."""
 
 import threading
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What every executor does."""
+"""The interface that every executor implements."""
 
 import traceback
 from abc import ABC, abstractmethod
@@ -19,7 +19,7 @@ class Done(NamedTuple):
 
 
 class Executor(ABC):
-    """For one thread. A call that is submitted comes back once, and is never tried again here.
+    """Use it from one thread. A submitted call comes back once, and is never retried here.
 
     Functions are those of importable modules, and what they take and give must pickle. A worker
     runs one call at a time, and lives on for the next.
@@ -30,7 +30,7 @@ class Executor(ABC):
     @property
     @abstractmethod
     def slots(self) -> int:
-        """How many calls may be out at once. A cluster can grow and shrink."""
+        """The number of calls that may run at once. A cluster can grow and shrink."""
 
     @abstractmethod
     def share(self, folder: Path) -> Folder:
@@ -56,7 +56,7 @@ class Executor(ABC):
 
 
 def attempt(function: Callable[..., object], *arguments: object) -> tuple[object, str]:
-    """In a worker: the value and the failure of a `Done`."""
+    """Runs in a worker, and returns the value and the failure for a `Done`."""
     try:
         return function(*arguments), ""
     except KumiteError as error:

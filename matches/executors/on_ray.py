@@ -41,7 +41,7 @@ def load_ray(loopback: bool = True) -> Any:
 
 @contextmanager
 def without_api_server() -> Iterator[None]:
-    """For starting a head node. Even with the dashboard and usage statistics off, Ray's API
+    """Wraps the start of a head node. Even with the dashboard and usage statistics off, Ray's API
     server asks three clouds' metadata addresses where it runs, and no option leaves it out.
     """
     node = import_module("ray._private.node").Node

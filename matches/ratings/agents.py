@@ -1,4 +1,4 @@
-"""Who is who on a leaderboard."""
+"""Groups the store's players into the agents of a leaderboard."""
 
 from collections import defaultdict
 from typing import NamedTuple

@@ -57,7 +57,7 @@ class ArcadeRow:
 
 
 def reward_bounds(spec: GameSpec) -> tuple[int, int]:
-    """The least and the most that a run without continues can bring."""
+    """Returns the least and the most that a run without continues can bring."""
     gauge = spec.field("health" if spec.has("health") else "points")
     per_round = gauge.width * (gauge.high - gauge.low)
     stages, rounds = spec.stages, spec.rounds_to_win
@@ -80,7 +80,7 @@ def summary_of(runs: Sequence[ArcadeRun]) -> ArcadeSummary:
 
 
 def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
-    """An agent stands on its newest version, at the difficulty that pays it best."""
+    """Ranks each agent by its newest version, at the difficulty where it scores best."""
     runs: dict[RatedAgent, dict[tuple[str, str], dict[str, ArcadeRun]]] = defaultdict(dict)
     found, agents = RatingRepository(store).arcade_runs(board), agents_by_player(store)
     for player, version, difficulty, checksum, *fields in found:

@@ -50,7 +50,7 @@ class Fit:
         self.ratings = {player: Rating(*rating) for player, *rating in rows if player >= 0}
 
     def evidence(self, players: Sequence[int], least_matches: int = LEAST_MATCHES) -> Evidence:
-        """What the matches show of these players.
+        """Returns what the matches show about the order of these players.
 
         Ratings compare only within a group, so one group is ranked: that with the most players who
         have enough matches. Of two such groups, the CPU's goes first.
@@ -131,7 +131,7 @@ class Fit:
         self._strength = strength - offset
 
     def _better(self) -> Flags:
-        """Whether the matches show one player to be better than another.
+        """Tells whether the matches show one player to be better than another.
 
         A thin link to the CPU widens every interval, but takes nothing from what the players have
         shown among themselves. So a fit in which nobody is held has its say too.
@@ -156,7 +156,7 @@ class Fit:
 
 
 def _anchored(scores: Scores, anchors: Mapping[int, Anchor]) -> tuple[Scores, dict[int, float]]:
-    """The scores to fit, and the players whose ratings are held.
+    """Returns the scores to fit, and the players whose ratings are held.
 
     An assumed rating counts as one win and one loss against a player who is held there, and has a
     negative number. With no measured rating, the level with the most even results sets the scale.

@@ -48,7 +48,7 @@ class HistoryPoint(NamedTuple):
 
 
 def leaderboard(store: Store, board: Board, least_matches: int = LEAST_MATCHES) -> Leaderboard:
-    """An agent stands on the version that played last, and opens to all of them."""
+    """Ranks each agent by the version that played last. Its row's parts are all its versions."""
     pool = read_pool(store, board)
     fit, tallies, rows, newest = pool.fit(), pool.tallies(), [], []
     for agent, numbers in sorted(pool.versions().items(), key=lambda each: each[0].players):
@@ -63,7 +63,7 @@ def leaderboard(store: Store, board: Board, least_matches: int = LEAST_MATCHES) 
 
 
 def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboard:
-    """The mean of an agent's ratings, one from each game's usual board.
+    """Averages each agent's ratings, taking one from each game's usual board.
 
     Each game has a scale of its own, so only an agent that is ranked in all of them is ranked
     here. The CPU is another program in each game, so it is left out.
@@ -87,7 +87,7 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
 
 
 def history(store: Store, board: Board) -> list[HistoryPoint]:
-    """The board as it stood at evenly spaced counts of matches, up to now."""
+    """Returns the board as it stood at evenly spaced counts of matches, up to now."""
     pool = read_pool(store, board)
     steps = np.linspace(0, len(pool.match_ids), _MOMENTS + 1).round().astype(int).tolist()
     newest = {count: int(pool.match_ids[count - 1]) for count in steps if count}

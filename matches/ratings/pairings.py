@@ -28,7 +28,7 @@ class Scores(NamedTuple):
 
     @classmethod
     def of(cls, sides: Indices, points: Numbers, pair: NDArray[np.int64]) -> Self:
-        """From a row of two for each match. One that both sides lost says nothing of their gap."""
+        """Takes a row of two for each match. One that both sides lost is left out."""
         told = points.any(axis=1)
         return cls(sides[told, 0], sides[told, 1], points[told, 0], pair[told])
 
@@ -70,13 +70,13 @@ class Pairings(NamedTuple):
         return np.bincount(players, np.concatenate((of_low, of_high))).astype(float)
 
     def matrix(self, of_low: Flags, of_high: Flags) -> Flags:
-        """By a player and its opponent."""
+        """Makes a matrix that is indexed by a player and its opponent."""
         matrix = np.zeros((self.size, self.size), bool)
         matrix[self.low, self.high], matrix[self.high, self.low] = of_low, of_high
         return matrix
 
     def chances(self, strength: Numbers) -> Numbers:
-        """The share of the points that `low` expects."""
+        """Returns the share of the points that `low` expects."""
         return logistic(strength[self.low] - strength[self.high])
 
     def information(self, strength: Numbers) -> Numbers:
@@ -98,7 +98,7 @@ class Pairings(NamedTuple):
         return strength
 
     def covariance(self, strength: Numbers, free: Flags) -> Numbers:
-        """The covariance of the strengths, if all matches were independent."""
+        """Returns the covariance of the strengths, if all matches were independent."""
         among = np.ix_(free, free)
         curvature = self._laplacian(self.information(strength))[among]
         covariance = np.zeros((self.size, self.size))
@@ -111,7 +111,7 @@ class Pairings(NamedTuple):
         return (self.information(strength) * of_gaps).clip(0, 1)
 
     def sandwich(self, strength: Numbers, covariance: Numbers) -> Numbers:
-        """The covariance that follows from how the pairs really scatter.
+        """Returns the covariance that follows from how the pairs really scatter.
 
         A few pairs say little of that, so each pairing's estimate leans on that of all pairings
         together, and that one on what independent matches would give.
@@ -136,7 +136,7 @@ def logistic(gap: Numbers) -> Numbers:
 
 
 def chains(links: Flags) -> Flags:
-    """Whether some chain of links leads from one player to another. Each reaches itself."""
+    """Tells whether a chain of links leads from one player to another. Each reaches itself."""
     reach = links | np.eye(len(links), dtype=bool)
     while True:
         steps = reach.astype(np.float32)

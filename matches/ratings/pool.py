@@ -32,7 +32,7 @@ class Contestant(NamedTuple):
 
 @dataclass(frozen=True)
 class RatingPool:
-    """Oldest first, without repeats. The arrays have a row for each match."""
+    """The arrays have a row for each match, oldest first and without repeats."""
 
     board: Board
     contestants: list[Contestant]
@@ -42,7 +42,7 @@ class RatingPool:
     match_ids: NDArray[np.int64]
 
     def fit(self, matches: int | None = None) -> Fit:
-        """To the first so many matches, or to all."""
+        """Fits ratings to the first so many matches, or to all."""
         agents = (contestant.agent for contestant in self.contestants)
         anchors = cpu_anchors(self.board.game, self.board.rules_version, agents)
         points = _POINTS[self.outcomes[:matches]]
@@ -66,7 +66,7 @@ class RatingPool:
 
 
 def usual_board(boards: Sequence[Board]) -> Board | None:
-    """Of one game's boards, the first of ordinary matches, or else of other, ample time limits."""
+    """Picks a game's board of ordinary matches, or else one with other, ample time limits."""
     plain = [b for b in boards if b.departures.keys() <= _TIME_LIMITS | {"mode"}]
     ample = [b for b in plain if float(b.departures.get("timeout", "inf")) >= _AMPLE_SECONDS]
     return min(ample, key=lambda board: len(board.departures), default=None)

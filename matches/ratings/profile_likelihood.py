@@ -18,7 +18,7 @@ class Reach(NamedTuple):
 
 
 def neighbourhoods(covariance: Numbers, players: Indices, movable: Flags) -> Indices:
-    """A row for each player: itself, then the movable ones most correlated with it, or -1."""
+    """Lists for each player itself, then the most correlated movable ones, padded with -1."""
     others = np.flatnonzero(movable)
     deviation = np.sqrt(covariance.diagonal())
     correlation = covariance[np.ix_(players, others)] / np.outer(

@@ -34,12 +34,12 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of_intervals(cls, intervals: Sequence[tuple[float, float]], ranked: Sequence[bool]) -> Self:
-        """For figures that are all on one scale."""
+        """Compares intervals that are all on one scale."""
         low, high = np.array(intervals, float).reshape(-1, 2).T
         return cls(low[:, None] > high, np.array(ranked, bool))
 
     def among(self, players: Sequence[int]) -> "Evidence":
-        """For some of the players, who are numbered anew in this order."""
+        """Keeps only these players, renumbered in this order."""
         chosen = np.array(players, np.intp)
         return Evidence(self.better[np.ix_(chosen, chosen)], self.ranked[chosen])
 
@@ -55,7 +55,7 @@ class Evidence(NamedTuple):
 
 
 def notes(ranks: Sequence[Rank | None], ratings: Sequence[Rating] = ()) -> list[str]:
-    """The sentences that explain what a board shows."""
+    """Returns the sentences that explain what a board shows."""
     needed = {
         RANGE_NOTE: any(rank and rank.best != rank.worst for rank in ranks),
         PROVISIONAL_NOTE: None in ranks,

@@ -18,7 +18,7 @@ class Rating(NamedTuple):
 
     @classmethod
     def of_json(cls, row: Mapping[str, Any]) -> Self:
-        """From a row of an export or of a hub."""
+        """Reads a row from an export or from a hub."""
         return cls(row["rating"], row["low"], row["high"], row["group"])
 
     @property

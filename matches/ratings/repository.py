@@ -30,14 +30,14 @@ class RatingRepository:
         self._query = store.file.query
 
     def boards(self) -> list[Scope]:
-        """Those that have rated matches. The one played on last comes first."""
+        """Lists the boards that have rated matches, the one played on last first."""
         found = (
             f"SELECT {_BOARD} FROM matches WHERE {_RATED} GROUP BY 1, 2, 3 ORDER BY max(id) DESC"
         )
         return list(map(Scope._make, self._query(found)))
 
     def arcade_boards(self) -> list[Scope]:
-        """Those that have arcade runs. The one played on last comes first."""
+        """Lists the boards that have arcade runs, the one played on last first."""
         found = f"SELECT {_BOARD} {_SCORED} GROUP BY 1, 2, 3 ORDER BY max(match_id) DESC"
         return list(map(Scope._make, self._query(found)))
 
@@ -64,6 +64,6 @@ class RatingRepository:
         return dict(self._query(statement, [json.dumps(match_ids)]))
 
     def owners(self) -> dict[str, str]:
-        """The owner that each source was last entered in a tournament with."""
+        """Returns the owner that each source was last entered in a tournament with."""
         statement = "SELECT source, owner FROM entrants WHERE owner != '' ORDER BY tournament"
         return dict(self._query(statement))

@@ -1,4 +1,4 @@
-"""What a game's CPU levels stand for."""
+"""The ratings and arcade difficulties of a game's CPU levels."""
 
 import tomllib
 from collections.abc import Iterable

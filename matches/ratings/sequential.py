@@ -28,7 +28,7 @@ class SequentialTest:
     early_stop: bool = True
 
     def after(self, points: float) -> Self:
-        """With one more pair, in which the new agent took these points."""
+        """Adds one more pair, in which the new agent took these points."""
         counts = list(self.counts)
         counts[round(2 * points)] += 1
         return replace(self, counts=tuple(counts))
@@ -56,7 +56,7 @@ class SequentialTest:
         return Verdict.CANNOT_TELL
 
     def _rules_out(self, mean: float, worst: float) -> bool:
-        """Whether a bet on scores that lie away from `worst` has won too much for this mean score.
+        """Tells whether a bet on scores away from `worst` has won too much for this mean score.
 
         The ratio weighs two close strengths, and so needs over 30 pairs even of a clean sweep. If
         the mean is true the bet is fair, and Ville's inequality limits what it can ever win.
@@ -70,7 +70,7 @@ class SequentialTest:
 
 @lru_cache(maxsize=2**16)
 def _likelihood_loss(counts: tuple[int, ...], mean: float) -> float:
-    """The log-likelihood that is lost by holding the five chances to this mean score.
+    """Returns the log-likelihood that is lost by holding the five chances to this mean score.
 
     It is the highest that the sum of count * log(1 + tilt * gap) gets, over the tilts that leave
     no chance negative. So it needs no variance, and holds when every pair ends alike.

@@ -28,7 +28,7 @@ _LEAST_CHART = 600  # points
 
 @dataclass
 class Footage:
-    """What there is to see of one match. Paths start at the site's root."""
+    """The video and stills of one match. Paths start at the site's root."""
 
     frame_rate: float
     aspect: float
@@ -144,7 +144,7 @@ class Pages:
         )
 
     def career(self, agent: AgentProfile) -> tuple[list[Meeting], list[MatchRecord]]:
-        """Whom it has met, with both at their latest version on the site, and its last matches."""
+        """Returns its meetings between the latest versions on the site, and its last matches."""
         played = self._played[agent.id]
         meetings: dict[tuple[AgentProfile, Scope], Counter[Outcome | None]] = defaultdict(Counter)
         for record, seat in played:

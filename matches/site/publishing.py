@@ -109,7 +109,7 @@ class _Site:
         return left_out
 
     def _file(self, name: str) -> Path:
-        """Noted first, so that what a cancelled export leaves is cleared by the next."""
+        """Notes the name first, so that the next export clears what a cancelled one leaves."""
         self._written.add(name)
         print(name, file=self._manifest)
         return self._folder / name
@@ -135,7 +135,7 @@ class _Site:
         return footage, left_out
 
     def _footage(self, match_id: int, filmed: bool, progress: Progress) -> Footage | str:
-        """Or why there is none."""
+        """Writes a match's video and stills, or returns why it has none."""
         try:
             replay = self._store.replay(match_id)
         except KumiteError as error:

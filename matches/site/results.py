@@ -94,7 +94,7 @@ class SiteData:
         return [self.agents[agent_id(player.kind, player.source)] for player in record.players]
 
     def summary(self, record: MatchRecord) -> str:
-        """In the names that this export uses."""
+        """Describes the result with the names that this export uses."""
         first, second = (agent.name for agent in self.seated(record))
         return replace(record, labels=(first, second)).summary
 
@@ -154,7 +154,7 @@ def gather(
     progress: Progress = no_progress,
     find_awards: bool = True,
 ) -> SiteData:
-    """One tournament; or all of them, with every leaderboard and rated match.
+    """Collects one tournament, or all of them with every leaderboard and rated match.
 
     With `find_awards`, new matches are first searched for achievements.
     """
@@ -198,7 +198,7 @@ def gather(
 
 
 def gather_newest(store: Store, title: str, most_matches: int, least_matches: int) -> SiteData:
-    """Every leaderboard, agent and award, but only the newest matches, so its size is bounded."""
+    """Collects every leaderboard, agent and award, but only the newest matches."""
     check_matches(store)
     found, ratings = awards(store), RatingRepository(store)
     matches = _records(store, ratings.rated_ids(most_matches))

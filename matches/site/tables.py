@@ -43,7 +43,7 @@ class ResultsTable:
 
 
 def agent_id(kind: str, source: str) -> str:
-    """Safe in an address and as a file's name, and shows no path of this machine."""
+    """Makes an id that is safe in a URL and a file name, and shows no path of this machine."""
     return "a" + hashlib.sha256(f"{kind}\n{source}".encode(errors="replace")).hexdigest()[:12]
 
 

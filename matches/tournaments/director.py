@@ -81,7 +81,7 @@ class Director:
         self._paused.set()
 
     def run(self) -> bool:
-        """Whether the tournament is finished. Raises if some match could not be played."""
+        """Returns whether the tournament is finished. Raises if a match could not be played."""
         with locked(self._store, self.tournament_id) as tournament:
             self._tournament = tournament
             self._results = self._repository.results(tournament.id)
@@ -186,7 +186,7 @@ class Director:
 
 
 def clear_abandoned_matches(store: Store) -> None:
-    """Those that were in progress when a tournament was killed, if it has not been resumed."""
+    """Removes the unfinished matches of tournaments that were killed and not resumed."""
     repository = TournamentRepository(store)
     for tournament in repository.tournaments():
         if (work := repository.folder_of(tournament.uid) / WORK).exists():
@@ -195,7 +195,7 @@ def clear_abandoned_matches(store: Store) -> None:
 
 
 def match_so_far(store: Store, tournament: Tournament, fixture: Fixture) -> Replay | None:
-    """A match's replay; of one that a worker on this machine is playing, what it has saved."""
+    """Returns a match's replay, or what a local worker has saved of one still in progress."""
     repository = TournamentRepository(store)
     if result := repository.results(tournament.id).get(fixture):
         return store.replay(result.match_id) if result.match_id else None

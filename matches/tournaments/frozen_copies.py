@@ -64,7 +64,7 @@ def freeze_all(
     first_number: int,
     progress: Progress,
 ) -> list[Entrant]:
-    """Their copies go into the tournament's folder. `progress` may raise to cancel."""
+    """Copies the entrants into the tournament's folder. `progress` may raise to cancel."""
     spec, stopped = game_for(rules), Event()
     controllers = [check_entry(entry, spec) for entry in entries]
 
@@ -95,7 +95,7 @@ def freeze_all(
 
 
 def working_copy(entrant: Entrant, frozen: Path, work: Path) -> Path:
-    """Where a worker plays an entrant from, so that what it writes reaches no later match."""
+    """Returns the folder to play an entrant from, so that its writes reach no later match."""
     if entrant.kind not in KINDS or not KINDS[entrant.kind].runs_users_code:
         return frozen
     copy = work / str(os.getpid()) / frozen.name
@@ -141,7 +141,7 @@ def _copy(
 
 
 def _image_id(image: str) -> str:
-    """A tag can move to another image."""
+    """Pins the image by its id, since a tag can move to another image."""
     from kumite.agents.sandbox.container import inspect_image
     from kumite.system.containers.daemon import docker_client
 

@@ -44,14 +44,14 @@ class MatchJob(NamedTuple):
 
 
 def _seed_of(rules: TournamentRules, fixture: Fixture) -> int:
-    """One for both matches of a pair. In the arcade, all entrants get the same ladders."""
+    """Both matches of a pair share a seed. In the arcade, all entrants get the same ladders."""
     meeting = "" if fixture.second == LADDER else f"{fixture.first} {fixture.second}"
     digest = hashlib.sha256(f"{rules.seed} {meeting} {fixture.pair}".encode()).digest()
     return int.from_bytes(digest[:8]) % 1_000_000_000
 
 
 def job_for(tournament: Tournament, spec: GameSpec, fixture: Fixture, folder: Folder) -> MatchJob:
-    """The seed draws for seats, so agents who exchange those exchange all else with them.
+    """The seed draws for seats, so two agents who swap seats swap everything else too.
 
     A CPU that has only one seat keeps it, and then the draws are swapped instead.
     """

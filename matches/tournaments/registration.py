@@ -73,7 +73,7 @@ def add_entrants(
 
 @contextmanager
 def locked(store: Store, tournament_id: int) -> Iterator[Tournament]:
-    """The tournament as it stands, which nobody else can run or change meanwhile."""
+    """Yields the tournament, which nobody else can run or change meanwhile."""
     repository = TournamentRepository(store)
     claim = repository.claim_of(repository.tournament(tournament_id))
     deadline = time.monotonic() + _PATIENCE_SECONDS

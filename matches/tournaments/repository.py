@@ -54,11 +54,11 @@ class TournamentRepository:
         return self._store.path.with_name("tournaments") / uid
 
     def claim_of(self, tournament: Tournament) -> WriterLock:
-        """The lock of whoever runs or changes it."""
+        """Returns the lock that is held by whoever runs or changes it."""
         return self._store.claim(tournament.uid)
 
     def tournaments(self) -> list[Tournament]:
-        """Newest first."""
+        """Lists the tournaments, newest first."""
         return self._read(0, LARGEST_ID)
 
     def tournament(self, tournament_id: int) -> Tournament:
@@ -141,7 +141,7 @@ class TournamentRepository:
         )
 
     def counts_by_meeting(self, tournament_id: int) -> dict[tuple[int, int], int]:
-        """How many results each two entrants have."""
+        """Counts the results of each pair of entrants."""
         statement = "SELECT first, second, count(*) FROM results WHERE tournament = ? GROUP BY 1, 2"
         found = self._file.query(statement, [tournament_id])
         return {(first, second): count for first, second, count in found}

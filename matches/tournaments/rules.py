@@ -1,4 +1,4 @@
-"""What a tournament is asked to be."""
+"""A tournament's format, rules and entries, as the user gives them."""
 
 import re
 from enum import StrEnum

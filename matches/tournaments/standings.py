@@ -1,4 +1,4 @@
-"""How a tournament stands, for the command line, the window and exports alike."""
+"""A tournament's standings, for the command line, the window and exports alike."""
 
 import math
 from collections import Counter, defaultdict
@@ -77,7 +77,7 @@ class Standings:
 
     @cached_property
     def cross_table(self) -> dict[tuple[int, int], Tally]:
-        """By an entrant and its opponent."""
+        """The tallies, keyed by an entrant and its opponent."""
         counts: dict[tuple[int, int], Counter[Outcome]] = defaultdict(Counter)
         for (first, second, *_), result in self.counted.items():
             for own, other in ((first, second), (second, first)):
@@ -86,7 +86,7 @@ class Standings:
 
     @cached_property
     def rows(self) -> list[Standing]:
-        """Best first. Results set the order, and ratings do so only in a gauntlet."""
+        """The rows, best first. Results set the order, and ratings do so only in a gauntlet."""
         tournament, fit, points = self.tournament, self._fit(), self._points()
         tallies, runs = defaultdict(list), defaultdict(list)
         for (own, _), tally in self.cross_table.items():
@@ -123,19 +123,19 @@ class Standings:
 
     @property
     def conclusion(self) -> str:
-        """One sentence, once it has finished."""
+        """A sentence on the outcome, or an empty string until it has finished."""
         if not self.finished:
             return ""
         return self._verdict(self.plan.test) if self.plan.test else self._winners()
 
     def title(self, fixture: Fixture) -> str:
-        """P1 comes first. Until the seats are on record, the leg tells them."""
+        """Names the two entrants, P1 first. Until the seats are stored, the leg gives them."""
         names, result = self._names(), self.results.get(fixture)
         by_leg = (fixture.second, fixture.first) if fixture.leg else fixture[:2]
         return " vs ".join(names[number] for number in (result and result.seats(fixture)) or by_leg)
 
     def seated(self, fixture: Fixture, result: FixtureResult) -> list[str] | None:
-        """The names of P1 and P2, if they are known."""
+        """Returns the names of P1 and P2, if they are known."""
         names = self._names()
         return [names[number] for number in result.seats(fixture)] or None
 
@@ -144,7 +144,7 @@ class Standings:
         return " and ".join(self.tournament.names[number] for number in losers)
 
     def summary(self, fixture: Fixture, result: FixtureResult) -> str:
-        """The result in a few words."""
+        """Returns the result in a few words."""
         names, failure = self.tournament.names, "" if result.ending.fought else result.ending.phrase
         if result.score is not None:
             ending = f"forfeit: it {failure}" if failure else f"{result.stages} stages cleared"
@@ -201,7 +201,7 @@ class Standings:
         return points
 
     def _by_results(self, rows: list[Standing]) -> list[Standing]:
-        """By arcade score, by the round reached in a bracket, or else by points."""
+        """Ranks by arcade score, by the round reached in a bracket, or else by points."""
         rounds = Counter(tie.winner for ties in self.plan.bracket for tie in ties)
 
         def merit(row: Standing) -> float:

@@ -53,7 +53,7 @@ class FixtureResult(NamedTuple):
         return re.sub("^P[12] ", "", self.detail)
 
     def seats(self, fixture: Fixture) -> tuple[int, ...]:
-        """The entrants who sat as P1 and P2, or nothing if that is not known."""
+        """Returns the entrants who sat as P1 and P2, or nothing if that is not known."""
         if self.p1 is None:
             return ()
         return self.p1, fixture.second if self.p1 == fixture.first else fixture.first
@@ -81,7 +81,7 @@ class Tournament:
 
     @cached_property
     def names(self) -> list[str]:
-        """The entrants', made distinct."""
+        """The entrants' names, made distinct."""
         return distinct_names(self.entrants)
 
 
@@ -91,7 +91,7 @@ Results = dict[Fixture, FixtureResult]
 def distinct(
     fixtures: Iterable[Fixture], results: Results
 ) -> Iterator[tuple[Fixture, FixtureResult]]:
-    """The played ones, less each fight that repeats an earlier one frame for frame."""
+    """Yields the played fixtures, except fights that repeat an earlier one frame for frame."""
     seen = set()
     for fixture in fixtures:
         if result := results.get(fixture):

@@ -55,7 +55,7 @@ def analyse_fight(replay: Replay) -> FightAnalysis:
 
 
 def events_of(replay: Replay) -> list[Event]:
-    """In order. A game has only the kinds that its fields can tell."""
+    """Lists the events in order. A game has only the kinds that its fields can show."""
     events = fight_events(analyse_fight(replay))
     for seat, player in enumerate(replay.header.players):
         spans = replay.person_spans(seat) if player.kind != "human" else []

@@ -28,7 +28,7 @@ class Decision(NamedTuple):
 
 
 def settings_of(header: MatchHeader, seat: int) -> ViewSettings | None:
-    """None for a seat that is shown nothing: a person, or the game's own CPU."""
+    """Returns None for a seat that is shown nothing: a person, or the game's own CPU."""
     stored = header.players[seat].view
     return ViewSettings.from_json(stored) if stored else None
 
@@ -73,7 +73,7 @@ class Eye:
         return map(self.decision, range(len(self)))
 
     def number_at(self, frame: int) -> int | None:
-        """Of the newest decision that had been asked for once `frame` was played."""
+        """Returns the number of the newest decision that was asked for by `frame`."""
         count = bisect_right(self.frames, frame)
         return count - 1 if count else None
 
@@ -126,7 +126,7 @@ class Eye:
 
 
 def _state_only(settings: ViewSettings) -> ViewSettings:
-    """The same timing and state, with no picture or sound. A view must show something."""
+    """Keeps the timing and state, and drops picture and sound. A view must show something."""
     kept = tuple(key for key in settings.filter_keys if key not in ("frame", "sound"))
     return replace(settings, frame_shape=None, sound=False, add_last_action=True, filter_keys=kept)
 

@@ -92,19 +92,19 @@ class FightAnalysis:
         self.fought: NDArray[np.bool_] = self.before("phase") == Phase.FIGHT
 
     def before(self, name: str) -> NDArray[np.int32]:
-        """A field as it was just before each frame."""
+        """Returns a field as it was just before each frame."""
         return np.concatenate(([self._first_row[name]], self.rows[name]))[:-1]
 
     @cached_property
     def scores(self) -> NDArray[np.int64]:
-        """Frames by seats: health or points, with a team's summed."""
+        """Each seat's health or points at each frame. A team's are summed."""
         return (
             _per_seat(self.rows[self.score]) if self.score else np.zeros((len(self.rows), 2), int)
         )
 
     @cached_property
     def dealt(self) -> NDArray[np.int64]:
-        """Frames by seats: the damage dealt, or the points scored."""
+        """The damage that each seat dealt, or the points that it scored, at each frame."""
         if self.score is None:
             return self.scores
         change = self.scores - _per_seat(self.before(self.score))
@@ -132,7 +132,7 @@ class FightAnalysis:
 
     @cached_property
     def blows(self) -> list[Blow]:
-        """In order of their frames."""
+        """The blows, in order of their frames."""
         if not self.has_blows:
             return self._blows_from_score()
         rows, spec = self.rows, self.spec
@@ -158,7 +158,7 @@ class FightAnalysis:
 
     @cached_property
     def attacks(self) -> list[AttackUse]:
-        """In order of their frames."""
+        """The attacks, in order of their frames."""
         if not self.has_attacks:
             return []
         return sorted(self._attacks_of(0) + self._attacks_of(1), key=lambda attack: attack.frame)
@@ -204,7 +204,7 @@ class FightAnalysis:
 
     @cached_property
     def _stances(self) -> list[list[int]]:
-        """By seat and frame. Comparing a NumPy integer with an enum is very slow."""
+        """The stances as lists, since comparing a NumPy integer with an enum is very slow."""
         stances: list[list[int]] = self.rows["stance"].T.tolist()
         return stances
 

@@ -19,7 +19,7 @@ class MeterSegment(NamedTuple):
 
 
 class Timing(NamedTuple):
-    """Of a seat's newest attack, so far."""
+    """The frame data of a seat's newest attack, so far."""
 
     startup: int
     active: int
@@ -38,7 +38,7 @@ def has_meter(spec: GameSpec) -> bool:
 
 
 def meter_of(spec: GameSpec, rows: Rows) -> Meter:
-    """For the last of `rows`. It rests while both fighters are free, and skips the frames in
+    """Returns the meter at the last row. It rests while both are free, and skips the frames in
     which an impact holds both, so that its counts are the moves' frame data."""
     stance, frozen = rows["stance"], _frozen(spec, rows)
     fighting = rows["phase"] == Phase.FIGHT
@@ -56,7 +56,7 @@ def meter_of(spec: GameSpec, rows: Rows) -> Meter:
 
 
 def _frozen(spec: GameSpec, rows: Rows) -> NDArray[np.bool_]:
-    """Frames by seats, in a game that tells of its hit stop and super flash."""
+    """Marks the frames in which hit stop or a super flash holds each seat."""
     frozen = np.zeros((len(rows), 2), bool)
     if spec.has("hit_stop"):
         frozen[1:] |= rows["hit_stop"][:-1] > 0
@@ -87,7 +87,7 @@ def _timing(stances: NDArray[np.int32]) -> Timing | None:
 
 
 def _advantage(spec: GameSpec, rows: Rows) -> int | None:
-    """Worked out from the blow until both have been free again, and then as it really was."""
+    """Predicts the advantage at the blow, and measures it once both have been free again."""
     if not (spec.has("struck") and spec.has("busy")):
         return None
     blows = np.flatnonzero(rows["struck"].any(axis=1))

@@ -157,7 +157,7 @@ def _moves(fight: FightAnalysis, seat: int) -> list[MoveUse]:
 
 
 def _cornered(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
-    """Near an end of the stage, with the opponent on the open side."""
+    """Marks the frames spent near an end of the stage, with the opponent on the open side."""
     field, own, other = fight.spec.field("x"), *fight.rows["x"].T[[seat, 1 - seat]]
     margin = CORNER * (field.high - field.low)
     left = (own <= field.low + margin) & (own < other)
@@ -167,7 +167,7 @@ def _cornered(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
 
 
 def _variety(fight: FightAnalysis, seat: int) -> float:
-    """How many pads, held equally often, would be as hard to guess: e to the entropy."""
+    """Returns the perplexity of the seat's pads, which is e to the power of their entropy."""
     _, counts = np.unique(fight.rows["pad"][fight.fought, seat], return_counts=True)
     shares = counts / max(counts.sum(), 1)
     return float(np.exp(-(shares * np.log(shares)).sum()))
@@ -209,7 +209,7 @@ def _buttons(names: tuple[str, ...], pad: int) -> str:
 
 
 def _stalling(fight: FightAnalysis, seat: int) -> list[Habit]:
-    """A round won on time, by a seat that led through its last stretch and hardly attacked."""
+    """Finds rounds won on time by a seat that led at the end and hardly attacked."""
     if fight.has_attacks:
         attacks = [attack.frame for attack in fight.attacks if attack.seat == seat]
     else:

@@ -42,7 +42,7 @@ class Description(BaseModel):
 
 
 def users_files(home: Path, but: Path) -> Iterator[tuple[str, Path]]:
-    """All files and folders besides the databases, by their names within it. Links are followed.
+    """Yields all files and folders but the databases, with relative names. Links are followed.
 
     Each folder is listed only as it is reached, since matches and training may be changing it.
     """
@@ -66,7 +66,7 @@ def users_files(home: Path, but: Path) -> Iterator[tuple[str, Path]]:
 
 
 def is_replaced(path: Path) -> bool:
-    """Whether a restore moves this entry of the home folder aside."""
+    """Tells whether a restore moves this entry of the home folder aside."""
     holds_the_cache = cache().resolve().is_relative_to(path.resolve())
     return not (holds_the_cache or _matches(path.name, _OF_THE_MACHINE))
 

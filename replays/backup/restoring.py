@@ -129,7 +129,7 @@ def _other_user_of(folder: Path) -> str:
 
 
 def _is_open(path: Path) -> bool:
-    """By any program. Each connection to a file with a write-ahead log holds a lock on it."""
+    """Tells whether any program has it open. Each connection holds a lock in WAL mode."""
     with suppress(sqlite3.Error):
         set_aside_stale_log(path)
     try:

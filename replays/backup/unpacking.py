@@ -25,7 +25,7 @@ _NEWER = "it comes from a newer Kumite. Upgrade Kumite"
 
 
 def describe(backup: Path) -> contents.Description:
-    """What a backup says of itself. Nothing is unpacked."""
+    """Reads a backup's description, without unpacking anything."""
     with _opened(backup) as archive:
         return _description_in(archive)
 
@@ -91,7 +91,7 @@ def _extract(archive: zipfile.ZipFile, folder: Path, progress: Progress) -> None
 
 
 def _place_of(name: str, folder: Path) -> Path:
-    """Also on Windows, where a name can hold a drive or a backslash, it lies within the folder."""
+    """Refuses a name that leaves the folder, even by a drive or a backslash on Windows."""
     path = folder.joinpath(*PurePosixPath(name).relative_to(contents.HOME).parts)
     if ".." in path.parts or folder not in path.parents:
         raise zipfile.BadZipFile

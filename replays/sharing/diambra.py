@@ -117,7 +117,7 @@ def _item(holder: object, key: str, kind: type = object) -> Any:
 
 
 def _numbers(value: object, count: int, what: str) -> list[int]:
-    """From a number, an array, or a list of either."""
+    """Reads them from a number, an array, or a list of either."""
     found: list[Any] = []
     for part in value[: count + 1] if isinstance(value, list | tuple) else [value]:
         values = part.values if isinstance(part, Array) else None
@@ -155,7 +155,7 @@ def _agents(settings: wire.EnvSettings) -> list[_Agent]:
 
 
 def _spec(game_id: str, observation: dict[str, Any], picture: Picture) -> GameSpec:
-    """The game as the recording shows it, with no claim that it can be run here."""
+    """Describes the game as the recording shows it, which need not be one that runs here."""
     try:
         if game_id in STOCK_IDS:
             spec = stock_profile(game_id).spec

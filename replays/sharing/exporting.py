@@ -61,7 +61,7 @@ def usual_scale(spec: GameSpec, form: ExportFormat, overlaid: bool) -> int:
 
 
 def picture_size(spec: GameSpec, scale: int) -> tuple[int, int]:
-    """The width and height, in the shape of the game's screen."""
+    """Returns the width and height, in the shape of the game's screen."""
     height = min(spec.height * scale, _LARGEST_HEIGHT)
     return 2 * max(round(height * spec.aspect / 2), 1), height + height % 2
 

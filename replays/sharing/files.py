@@ -1,4 +1,4 @@
-"""What every import and export shares."""
+"""Reads a file to import, within the size limit."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""What a replay from outside must keep to, so that every tool can take it like one of our own."""
+"""Checks an imported replay, so that every tool can treat it like one of our own."""
 
 import re
 from collections.abc import Sequence

@@ -29,7 +29,7 @@ def write_png(path: Path, picture: Picture) -> None:
 def write_mp4(
     path: Path, frames: Iterable[tuple[Picture, Sound | None]], frame_rate: float, sound_rate: int
 ) -> None:
-    """H.264 with AAC, which plays everywhere. Pictures must have an even height and width."""
+    """Writes H.264 and AAC, which play everywhere. Pictures need an even height and width."""
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
         quality = {"preset": "ultrafast", "crf": "20", "coder": "cabac", "deblock": "0:0"}
         encoder = MediaEncoder(container, frame_rate, sound_rate, quality)
@@ -39,7 +39,7 @@ def write_mp4(
 
 
 class MediaEncoder:
-    """H.264 and AAC in any container. The first picture sets the size; `options` are x264's."""
+    """Encodes H.264 and AAC. The first picture sets the size, and `options` are x264's."""
 
     def __init__(
         self,
@@ -56,11 +56,11 @@ class MediaEncoder:
         self._audio = _Soundtrack(container, sound_rate, rate) if sound_rate else None
 
     def set_size(self, width: int, height: int) -> None:
-        """For a container that is started before the first picture."""
+        """Call it if the container is started before the first picture."""
         self._video.width, self._video.height = width, height
 
     def add(self, picture: Picture | None, sound: Sound | None, key: bool = False) -> None:
-        """One frame. With no picture the last one stays, and `key` forces a key frame."""
+        """Adds one frame. With no picture the last one stays, and `key` forces a key frame."""
         if picture is not None:
             if not self._video.codec_context.is_open:
                 self.set_size(picture.shape[1], picture.shape[0])

@@ -25,7 +25,7 @@ class StatisticsRepository:
         self._file = file
 
     def scopes(self) -> list[Scope]:
-        """Those that have results, starting with the ordinary matches of the rules played last."""
+        """Lists the scopes with results. Ordinary matches of the rules played last come first."""
         found = self._file.query(
             "SELECT DISTINCT game, rules_version, conditions FROM tallies WHERE facet = 'all'"
         )
@@ -56,7 +56,7 @@ class StatisticsRepository:
         return found if facet is Facet.ALL else sorted(found, key=lambda each: each.name)
 
     def latest_outcomes(self, source: str) -> tuple[str, dict[Scope, Counter[str]]]:
-        """The version of an agent that played last, and its outcomes under every name it has had.
+        """Returns an agent's latest version, and its outcomes under every name that it has had.
 
         Of one game's scopes, the one played last comes first.
         """
@@ -89,7 +89,7 @@ class StatisticsRepository:
         return [(other, Scope(*scope), Outcome(name), n) for other, name, n, *scope in found]
 
     def seats_of(self, agent: AgentStats, matches: Query, limit: int) -> list[tuple[int, int]]:
-        """The match and seat of each time that this version of the agent played in them."""
+        """Lists the match and seat of each time that this version of the agent played."""
         statement = "SELECT match_id, seat FROM seats WHERE (match_id, player, version) = (?, ?, ?)"
         with self._file.reading() as database:
             return [

@@ -122,7 +122,7 @@ class AgentStats:
         }
 
     def matches(self, outcomes: Iterable[Outcome] = Outcome) -> Query:
-        """The matches behind these figures, or behind some of them."""
+        """Returns a query for the matches that these figures count, or for some of them."""
         stats_filter = StatsFilter(
             player=self.agent.id,
             facet=self.facet,

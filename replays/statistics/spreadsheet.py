@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\d+(e\d+)?", re.IGNORECASE)  # such as a hash with few le
 
 
 def as_text(text: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would work out, or take for a number."""
+    """Puts an apostrophe before whatever a spreadsheet would evaluate or take for a number."""
     return f"'{text}" if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 

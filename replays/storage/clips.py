@@ -81,7 +81,7 @@ def _encoder_for(picture: Picture) -> av.VideoCodecContext:
 
 
 def picture_decoder(name: str, height: int, width: int) -> av.VideoCodecContext:
-    """One that refuses a picture much larger than this before it takes the memory."""
+    """Makes a decoder that refuses a much larger picture before allocating memory for it."""
     decoder = av.CodecContext.create(name, "r")
     assert isinstance(decoder, av.VideoCodecContext)
     decoder.thread_count = 1

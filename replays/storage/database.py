@@ -34,7 +34,7 @@ class Schema(NamedTuple):
 
 
 class DatabaseFile:
-    """For any thread. Reading has a connection of its own, so it never waits for a writer.
+    """Any thread may use it. Reading has its own connection, so it never waits for a writer.
 
     A file that is not `durable` is a private one, which nobody would miss after a power cut.
     """

@@ -1,4 +1,4 @@
-"""Which matches, and in what order."""
+"""Filters and sorts the stored matches."""
 
 import json
 from dataclasses import dataclass
@@ -101,7 +101,7 @@ class Query:
         return int(database.execute(statement, parameters).fetchone()[0])
 
     def where(self) -> tuple[str, list[object]]:
-        """A condition on the `matches` table, and its parameters."""
+        """Returns a condition on the `matches` table, and its parameters."""
         conditions = ["deleted IS NOT NULL" if self.deleted else "deleted IS NULL", self.kind.value]
         parameters: list[object] = []
         for condition, value in (

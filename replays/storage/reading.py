@@ -85,7 +85,7 @@ def records(database: Database, match_ids: Sequence[int]) -> list[MatchRecord]:
 
 
 def player_labels(database: Database) -> dict[int, str]:
-    """The names of the players who have a namesake in the store, told apart."""
+    """Returns the names of the players who have a namesake in the store, told apart."""
     rows = database.execute(
         "SELECT id, name, kind, source FROM players WHERE name COLLATE NOCASE IN "
         "(SELECT name FROM players GROUP BY name COLLATE NOCASE HAVING count(*) > 1) ORDER BY id"
@@ -129,7 +129,7 @@ def _spec_of(text: str) -> GameSpec:
 
 
 def some_fields(spec: GameSpec, chunks: Sequence[PackedChunk], names: Collection[str]) -> Rows:
-    """A match's rows with only these fields, which is several times quicker than all of them."""
+    """Unpacks only these fields of a match's rows, which is several times quicker than all."""
     fields = [field for field in spec.fields if field.name in names]
     columns = spec.row_type.itemsize // 4
     numbers = np.arange(columns, dtype=np.int32).view(spec.row_type)

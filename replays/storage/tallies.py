@@ -64,7 +64,7 @@ def count(database: Database, match_ids: Sequence[int], sign: int) -> None:
 
 @contextmanager
 def recounting(database: Database, match_ids: Sequence[int]) -> Iterator[None]:
-    """For a change to finished matches that moves them to other tallies."""
+    """Wraps a change to finished matches that moves them to other tallies."""
     found = database.execute(
         "SELECT id FROM matches WHERE deleted IS NULL AND id IN (SELECT value FROM json_each(?))",
         [json.dumps(list(match_ids))],

@@ -1,4 +1,4 @@
-"""The real referee and ladder, with a clock and workers that only pretend to take time."""
+"""The real scheduler and ladder, with a clock and workers that only pretend to take time."""
 
 from collections import Counter
 from types import SimpleNamespace
@@ -25,10 +25,10 @@ class Simulation:
         self.now, self.running, self.matches, self.checks = 0.0, {}, [], []
         monkeypatch.setattr(scheduler, "time", SimpleNamespace(monotonic=lambda: self.now))
         self.registry, self.competition = Registry(), Competition(**keys)
-        self.referee = scheduler.HubScheduler(
+        self.scheduler = scheduler.HubScheduler(
             self.registry, store, self.competition, jobs, lambda game: [], lambda: None
         )
-        self.referee._take_match = self.take_match
+        self.scheduler._take_match = self.take_match
 
     def enter(self, owner, count=1):
         self.registry.new_token(owner)
@@ -36,13 +36,13 @@ class Simulation:
             (upload := self.registry.files.uploads / "new.part").touch()
             candidate = Submission(owner, "script", str(number), ["dojo"])
             self.registry.accept(owner, candidate, upload, self.competition)
-        self.referee.wake()
+        self.scheduler.wake()
 
     def run(self, seconds):
         """Returns each owner's matches in that time."""
         end, before = self.now + seconds, len(self.matches)
         while self.now < end:
-            self.referee._turn(self)
+            self.scheduler._turn(self)
         return Counter(owner for owners in self.matches[before:] for owner in owners)
 
     def share(self, folder):
@@ -67,7 +67,7 @@ class Simulation:
 
     def take_match(self, done):
         played = PlayedFixture(FixtureResult(Ending.DRAW, None, ""), None)
-        self.referee._ladders["dojo"].commit(done.key.meeting, played)
+        self.scheduler._ladders["dojo"].commit(done.key.meeting, played)
         self.matches.append(done.value)
 
 

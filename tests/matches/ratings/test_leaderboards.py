@@ -17,7 +17,7 @@ from kumite.matches.ratings.leaderboard import (
 from kumite.matches.ratings.pool import Board
 from kumite.matches.ratings.rating import expected_score
 from kumite.matches.ratings.repository import RatingRepository
-from kumite.matches.ratings.scale import anchor, arcade_levels
+from kumite.matches.ratings.scale import arcade_levels, cpu_anchors
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.replays.store import Store
@@ -68,7 +68,7 @@ def test_versions_fold_into_one_row_whose_history_follows_the_newest(store):
         ("new", 382),
         ("old", -382),
     ]
-    assert cpu.rating.elo == pytest.approx(anchor("dojo", "1", "cpu", "cpu:3").elo)
+    assert cpu.rating.elo == pytest.approx(cpu_anchors("dojo", "1", [cpu.agent])[0].elo)
     moments = history(store, DOJO)
     assert [moment.matches for moment in moments] == list(range(1, 9))
     assert moments[3].ratings[best.agent].elo == pytest.approx(best.parts[1].rating.elo, abs=0.01)
