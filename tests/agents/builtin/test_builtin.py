@@ -15,7 +15,7 @@ from kumite.engine.view import SCRIPT_VIEW, Layout
 from kumite.errors import UsageError
 from kumite.replays.store import Store
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "bots" / "footsies.py"
 GUIDE = (ROOT / "docs" / "writing-a-bot.md").read_text(encoding="utf-8")
 GUIDE_CODE = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)

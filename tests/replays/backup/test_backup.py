@@ -29,7 +29,7 @@ from kumite.replays.storage.claims import WriterLock
 from kumite.replays.store import Store
 from kumite.replays.verify import verify
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2]
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
 
 
