@@ -91,7 +91,9 @@ def run(
             for path in files:
                 QTimer.singleShot(0, partial(window.open_file, path))
             QTimer.singleShot(0, lambda: log.info("The window is ready."))
-            code = app.exec() or int(bool(watch) and window.open_page("Play").queue_failed)
+            code = app.exec()
+            if code == 0 and watch and window.open_page("Play").queue_failed:
+                code = 1
         while window.to_restore is not None:
             window = restored_window(window)
             with window.errors.listening():
@@ -125,9 +127,7 @@ def restored_window(closed: "MainWindow") -> "MainWindow":
     card.notice.tell(news)
     card.banner.report(problem)
     if news:
-        task = Task(lambda _: restore_note())
-        task.succeeded.connect(card.banner.report)
-        task.start()
+        Task(lambda _: restore_note()).start(card.banner.report)
     return window
 
 

@@ -9,12 +9,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from kumite.engine.registry import GameEntry, find_game, games
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.settings_file import SettingsFile
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.replays.store import Store
 
 if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent, Gamepads
+    from kumite.gui.devices.gamepads import Gamepads
     from kumite.gui.devices.speaker import Speaker
 
 
@@ -57,12 +58,13 @@ class Context(QObject):
         """It may have to scan the ROM folders, so one listing runs at a time."""
         self._list_again = self._listing is not None and self._listing.running
         if not self._list_again:
-            self._listing = task = Task(lambda _: games())
-            task.succeeded.connect(self.games_listed)
-            task.failed.connect(self.problem)
-            task.failed.connect(lambda _: self.games_listed.emit(first_games()))
-            task.ended.connect(self._list_if_wanted)
-            task.start()
+            self._listing = Task(lambda _: games()).start(
+                self.games_listed, self._offer_first_games, self._list_if_wanted
+            )
+
+    def _offer_first_games(self, problem: str) -> None:
+        self.problem.emit(problem)
+        self.games_listed.emit(first_games())
 
     def _list_if_wanted(self) -> None:
         if self._list_again and self._listing and not self._listing.cancelled:
@@ -108,7 +110,7 @@ class Page(QWidget):
         super().__init__()
         self.context = context
 
-    def take_gamepad(self, event: "GamepadEvent") -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         """Returns whether the page used the event. If not, a press moves the focus."""
         return False
 

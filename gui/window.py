@@ -19,7 +19,8 @@ from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.train.config_files import is_training_config
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, column, frame, row, tool_button
+from kumite.gui.widgets.basics import action, tool_button
+from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import end_tasks
 
 if TYPE_CHECKING:
@@ -241,6 +242,5 @@ class MainWindow(QWidget):
             button.setIconSize(QSize(24, 24))
             button.setFixedWidth(86)
             buttons.append(button)
-        layout = column(*buttons[:-1], STRETCH, buttons[-1], gap=4)
-        layout.setContentsMargins(5, theme.GAP, 5, theme.GAP)
-        return frame(layout, "bar")
+        margin = 5, theme.GAP, 5, theme.GAP
+        return frame(column(*buttons[:-1], STRETCH, buttons[-1], gap=4, margin=margin), "bar")

@@ -1,7 +1,19 @@
 """Wording that the window and the commands share."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 
 def counted(count: int, noun: str) -> str:
     """As in "1 match" and "2,000 matches"."""
     ending = "es" if noun.endswith(("s", "ch")) else "s"
     return f"{count:,} {noun}{ending * (count != 1)}"
+
+
+def matches_text(ids: Sequence[int | None]) -> str:
+    """Names one match by its id, and counts several."""
+    return f"match {ids[0]}" if len(ids) == 1 else counted(len(ids), "match")
+
+
+def local_time(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"

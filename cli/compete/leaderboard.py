@@ -8,6 +8,7 @@ import typer
 from kumite.cli.options import JsonFlag, refuse_ignored
 from kumite.cli.output import print_json, print_table
 from kumite.errors import UsageError, unknown
+from kumite.system.words import local_time
 
 if TYPE_CHECKING:
     from kumite.matches.ratings.arcade import ArcadeRow, ArcadeSummary
@@ -232,7 +233,7 @@ def _print_history(
         )
         return
     lines = (
-        (name, f"{time.astimezone():%Y-%m-%d %H:%M}", matches, each.text, each.interval_text)
+        (name, local_time(time), matches, each.text, each.interval_text)
         for name, (time, matches, _), each in points
     )
     print_table(

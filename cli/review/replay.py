@@ -7,6 +7,7 @@ import typer
 from kumite.cli.options import JsonFlag, ReplayId
 from kumite.cli.output import match_json, print_json, print_table
 from kumite.cli.review import dataset, sharing
+from kumite.system.words import local_time
 
 if TYPE_CHECKING:
     from kumite.replays.analysis.report import SeatReport
@@ -132,4 +133,4 @@ def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:
 
 
 def _when(record: "MatchRecord") -> str:
-    return f"{record.started.astimezone():%Y-%m-%d %H:%M}"
+    return local_time(record.started)

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from kumite.agents.kinds import KINDS
 from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, column, empty, label, log_view
+from kumite.gui.widgets.basics import label, log_view
+from kumite.gui.widgets.layouts import STRETCH, column, empty, scroll_area
 from kumite.gui.widgets.task import TaskProgress
 from kumite.matches.roster import AgentListing
 
@@ -32,27 +33,21 @@ class AgentDetails(QFrame):
         self.setFixedWidth(_WIDTH)
         self.name, self.about = label(role="title", wrap=True), label(role="muted", wrap=True)
         self.problem, self.banner, self.progress = Banner(), Banner(), TaskProgress()
-        self._facts = QGridLayout()
-        self._facts.setHorizontalSpacing(16)
-        self._facts.setVerticalSpacing(6)
-        self._facts.setColumnMinimumWidth(0, 70)
-        self._facts.setColumnStretch(1, 1)
-        self._values: dict[str, QLabel] = {}
+        self.facts = QGridLayout()
+        self.facts.setHorizontalSpacing(16)
+        self.facts.setVerticalSpacing(6)
+        self.facts.setColumnMinimumWidth(0, 70)
+        self.facts.setColumnStretch(1, 1)
         self.log = log_view("Log", 11)
         self.log.setMaximumBlockCount(_LOG_LINES)
         self.log.setFixedHeight(130)
         self.log.setStyleSheet(f"background: {theme.BACKGROUND}; border-radius: 8px; padding: 6px")
         self.log.hide()
-        told = QWidget()
-        told.setLayout(column(self.name, self.about, self.problem, self._facts, STRETCH, gap=10))
-        scroller = QScrollArea(widgetResizable=True)
+        scroller = scroll_area(
+            column(self.name, self.about, self.problem, self.facts, STRETCH, gap=10)
+        )
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(told)
         self.setLayout(column(scroller, self.log, self.banner, self.progress, buttons, margin=20))
-
-    def facts(self) -> dict[str, str]:
-        return {key: value.text().replace("\u200b", "") for key, value in self._values.items()}
 
     def show_agent(self, agent: AgentListing, findings: Sequence[tuple[str, str]]) -> None:
         """`findings` is what the last test, build or export found."""
@@ -71,15 +66,13 @@ class AgentDetails(QFrame):
             ("Record", "\n".join(records) or "No match yet"),
             ("Safety", KINDS[agent.kind].safety if agent.kind in KINDS else ""),
         ]
-        empty(self._facts)
-        self._values = {}
+        empty(self.facts)
+        failed = any(heading == "Problem" for heading, _ in findings)
+        inks = {"Result": theme.DANGER if failed else theme.GOOD, "Problem": theme.DANGER}
         for place, (heading, text) in enumerate(fact for fact in (*findings, *own) if fact[1]):
-            self._values[heading] = value = label(_breakable(text), wrap=True)
-            if ink := {"Result": theme.GOOD, "Problem": theme.DANGER}.get(heading):
-                failed = any(heading == "Problem" for heading, _ in findings)
-                value.setStyleSheet(f"color: {theme.DANGER if failed else ink}")
-            self._facts.addWidget(label(heading, "muted"), place, 0, Qt.AlignmentFlag.AlignTop)
-            self._facts.addWidget(value, place, 1)
+            value = label(_breakable(text), wrap=True, colour=inks.get(heading, ""))
+            self.facts.addWidget(label(heading, "muted"), place, 0, Qt.AlignmentFlag.AlignTop)
+            self.facts.addWidget(value, place, 1)
 
     def show_log(self, lines: Iterable[str]) -> None:
         self.log.clear()

@@ -11,9 +11,10 @@ from kumite.agents.files.variables import secret_names, set_secret
 from kumite.agents.library import adding, library, templates
 from kumite.agents.spec import SpecForm
 from kumite.errors import UsageError
-from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form_dialog import FormDialog, Work
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.basics import drop_down
+from kumite.gui.widgets.form_dialog import FormDialog
+from kumite.gui.widgets.layouts import row
+from kumite.gui.widgets.task import Task, Work
 from kumite.system.files import expanded
 
 
@@ -25,39 +26,22 @@ class AddForm(FormDialog):
         )
         super().__init__(parent, "Add an agent", "Add", advice)
         pattern = f"Agents ({' '.join(f'*{suffix}' for suffix in adding.SUFFIXES)})"
-        self.spec: QLineEdit = self.add_field(
-            "Agent",
-            "A path, docker:IMAGE or llm:MODEL@ADDRESS",
-            self.browse("File…", lambda: self.spec, pattern),
-            self.browse("Folder…", lambda: self.spec),
-        )
+        hint = "A path, docker:IMAGE or llm:MODEL@ADDRESS"
+        self.spec = self.add_field("Agent", hint, pattern, folders=True)
         self.spec.setText(spec)
-        self.images = drop_down("Your images")
-        self.images.addItem("Looking for Docker…")
+        self.images = drop_down("Your images", {"": "Looking for Docker…"}, shrinks=True)
         self.images.setEnabled(False)
-        self.images.setSizeAdjustPolicy(
-            self.images.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.images.activated.connect(lambda: self.spec.setText(self.images.currentData() or ""))
-        self.add_row("Or an image", row(self.images))
+        self.images.activated.connect(lambda: self.spec.setText(self.images.currentData()))
+        self.fields.add("Or an image", row(self.images))
         self.name = self.add_field("Name", "Its own, if left empty")
-        self.config: QLineEdit = self.add_field(
-            "Training YAML",
-            "For a Stable-Baselines3 .zip",
-            self.browse("File…", lambda: self.config, "YAML (*.yaml *.yml)"),
+        self.config = self.add_field(
+            "Training YAML", "For a Stable-Baselines3 .zip", "YAML (*.yaml *.yml)"
         )
-        self.python: QLineEdit = self.add_field(
-            "Python",
-            "A virtual environment of its own",
-            self.browse("Folder…", lambda: self.python),
-        )
+        self.python = self.add_field("Python", "A virtual environment of its own", folders=True)
         self.stand_in = QCheckBox("Let any game stand in for the DIAMBRA game that it asks for")
-        self.add_row("", row(self.stand_in))
-        listing = Task(_local_images)
-        listing.succeeded.connect(self._show_images)
-        listing.failed.connect(self._show_no_images)
+        self.fields.add("", row(self.stand_in))
+        listing = Task(_local_images).start(self._show_images, self._show_no_images)
         self.finished.connect(listing.cancel)
-        listing.start()
 
     def work(self) -> Work:
         spec = self.spec.text().strip()
@@ -86,14 +70,11 @@ def _local_images(task: Task) -> list[str]:
 class NewForm(FormDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, "New agent", "Create", "No file is ever overwritten.")
-        self.folder: QLineEdit = self.add_field(
-            "Folder", "A new or empty one", self.browse("Folder…", lambda: self.folder)
-        )
+        self.folder = self.add_field("Folder", "A new or empty one", folders=True)
         self.folder.setText(str(Path.home() / library.free_name("my-agent")))
-        self.template = drop_down("Template")
-        for name, description in templates.TEMPLATES.items():
-            self.template.addItem(f"{name}: {description}", name)
-        self.add_row("Template", row(self.template))
+        titles = {name: f"{name}: {about}" for name, about in templates.TEMPLATES.items()}
+        self.template = drop_down("Template", titles)
+        self.fields.add("Template", row(self.template))
 
     def work(self) -> Work:
         typed, template = self.folder.text().strip(), self.template.currentData()
@@ -158,8 +139,9 @@ class SetUpForm(FormDialog):
         values = {name: field.text().strip() for name, field in self.secrets.items()}
 
         def set_up(task: Task) -> None:
-            for name in filter(values.get, values):
-                set_secret(source, name, values[name])
+            for name, value in values.items():
+                if value:
+                    set_secret(source, name, value)
             fetch_sources(source, task.report)
 
         return set_up

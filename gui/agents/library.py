@@ -15,9 +15,10 @@ from kumite.gui import theme
 from kumite.gui.agents.details import KIND_TITLES, AgentDetails
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import action, button, row
+from kumite.gui.widgets.basics import action, button
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.form_dialog import FormDialog
+from kumite.gui.widgets.layouts import row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task
 from kumite.matches.agent_check import AgentCheck
@@ -136,8 +137,7 @@ class AgentLibraryView(QWidget):
     def export(self, path: Path) -> None:
         source = self._entry().usable()
         self._run(
-            lambda task: [("Result", f"Wrote {export(source, path, task.report)}")],
-            "Exporting",
+            lambda task: [("Result", f"Wrote {export(source, path, task.report)}")], "Exporting"
         )
 
     def _choose_export(self) -> None:
@@ -184,11 +184,8 @@ class AgentLibraryView(QWidget):
         self._findings = (name, [])
         self.details.banner.clear()
         self.details.show_log([])
-        self._job = job = Task(work)
-        job.succeeded.connect(self._take_findings)
-        job.failed.connect(self.details.banner.report)
-        job.ended.connect(self._end_job)
-        self.details.progress.follow(job.start(), stage)
+        self._job = Task(work).start(self._take_findings, self.details.banner.report, self._end_job)
+        self.details.progress.follow(self._job, stage)
         self._show_choice()
 
     def _take_findings(self, findings: _Findings) -> None:
@@ -226,10 +223,9 @@ class AgentLibraryView(QWidget):
         for text, enabled in allowed.items():
             self.buttons[text].setEnabled(enabled)
         if agent is not None:
-            self.details.show_agent(
-                agent, self._findings[1] if self._findings[0] == agent.name else []
-            )
-            if self._findings[0] not in ("", agent.name) and not self.busy:
+            subject, findings = self._findings
+            self.details.show_agent(agent, findings if subject == agent.name else [])
+            if subject not in ("", agent.name) and not self.busy:
                 self._findings = ("", [])
                 self.details.banner.clear()
                 self.details.show_log([])

@@ -9,7 +9,8 @@ from kumite.gui import theme
 from kumite.gui.agents.library import AgentLibraryView
 from kumite.gui.context import Context, Page
 from kumite.gui.engines.panel import EnginesPanel
-from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.basics import action, button, label
+from kumite.gui.widgets.layouts import STRETCH, column, row
 
 
 class AgentsPage(Page):
@@ -47,7 +48,7 @@ class AgentsPage(Page):
     def _open(self, index: int) -> None:
         self._tabs.button(index).setChecked(True)
         self._stack.setCurrentIndex(index)
-        self.setFocusProxy((index and self.engines) or self.library)
+        self.setFocusProxy(self.engines if index else self.library)
 
     def _open_the_other(self) -> None:
         self._open(1 - self._stack.currentIndex())

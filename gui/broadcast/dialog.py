@@ -8,27 +8,19 @@ from pathlib import Path
 import cv2
 from PySide6.QtCore import QSize, QStandardPaths, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from kumite.engine.game import Picture
 from kumite.engine.registry import games
 from kumite.errors import KumiteError
-from kumite.gui import theme
 from kumite.gui.broadcast.renderer import QtRenderer
 from kumite.gui.context import Context
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    button,
-    column,
-    drop_down,
-    form_label,
-    label,
-    row,
-    select,
-)
+from kumite.gui.widgets.basics import button, drop_down, label, line_edit, select
+from kumite.gui.widgets.dialog import Fields
 from kumite.gui.widgets.files import ask_where_to_save
+from kumite.gui.widgets.layouts import STRETCH, column, container, row
 from kumite.gui.widgets.task import Cancelled, Task
 from kumite.matches.broadcast import destination
 from kumite.matches.broadcast.director import Broadcast
@@ -62,8 +54,7 @@ class BroadcastDialog(QDialog):
         self.log = QPlainTextEdit(readOnly=True, maximumBlockCount=500, tabChangesFocus=True)
         self.log.setAccessibleName("What has happened")
         self.log.setFixedWidth(_PREVIEW.width())
-        self.start_button = button("Start", self._toggle, "primary")
-        self.start_button.setDefault(True)
+        self.start_button = button("Start", self._toggle, "primary", default=True)
         self._clock = QTimer(self, interval=_PREVIEW_MS)
         self._clock.timeout.connect(self._show_picture)
         heading = column(label("Broadcast", "title"), self._scope, gap=2)
@@ -99,9 +90,9 @@ class BroadcastDialog(QDialog):
         self.kind = drop_down("Send to")
         self.kind.addItems([FILE, *destination.PRESETS, SERVER])
         self.kind.currentIndexChanged.connect(self._show_kind)
-        self.file, self.title = _field("File"), _field("Title")
-        self.address = _field("Address", "rtmp://host/live")
-        self.key = _field("Stream key", "Leave empty to use the stored key")
+        self.file, self.title = line_edit("File"), line_edit("Title")
+        self.address = line_edit("Address", "rtmp://host/live")
+        self.key = line_edit("Stream key", "Leave empty to use the stored key")
         self.key.setEchoMode(QLineEdit.EchoMode.Password)
         self.remember = QCheckBox("Keep the key in the system's keyring")
         self.remember.setChecked(True)
@@ -110,14 +101,13 @@ class BroadcastDialog(QDialog):
             self.quality.addItem(f"{name}, up to {quality.kilobits / 1000:g} Mbit/s", name)
         select(self.quality, destination.USUAL_QUALITY)
         self._file_row = row(self.file, button("Choose…", self._ask_where))
-        settings = QWidget()
-        self._form = QFormLayout(settings, horizontalSpacing=20, verticalSpacing=theme.GAP)
+        self._form = Fields()
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow(form_label("Send to"), self.kind)
-        self._form.addRow(form_label("File"), self._file_row)
+        self._form.add("Send to", self.kind)
+        self._form.add("File", self._file_row)
         for field in (self.address, self.key, self.remember, self.quality, self.title):
-            self._form.addRow(form_label(field.accessibleName()), field)
-        return settings
+            self._form.add(field.accessibleName(), field)
+        return container(self._form)
 
     def _show_kind(self) -> None:
         kind = self.kind.currentText()
@@ -151,11 +141,9 @@ class BroadcastDialog(QDialog):
         except KumiteError as error:
             self.banner.report(str(error))
             return
-        self._task = task = Task(work)
-        task.progressed.connect(self._note)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(self._end)
-        task.start()
+        self._task = Task(work)
+        self._task.progressed.connect(self._note)
+        self._task.start(failed=self.banner.report, ended=self._end)
         self._show_state()
 
     def _work(self) -> Callable[[Task], None]:
@@ -165,10 +153,8 @@ class BroadcastDialog(QDialog):
         if kind != FILE:
             destination.required_server(where)
         remember, title = key and self.remember.isChecked(), self.title.text().strip()
-        quality, tournament_id = (
-            destination.QUALITIES[self.quality.currentData()],
-            self._tournament_id,
-        )
+        quality = destination.QUALITIES[self.quality.currentData()]
+        tournament_id = self._tournament_id
 
         def work(task: Task) -> None:
             def tell(news: str) -> None:
@@ -229,9 +215,3 @@ class BroadcastDialog(QDialog):
             image = QImage(small.data, width, height, 3 * width, QImage.Format.Format_RGB888)
             image.setDevicePixelRatio(self.devicePixelRatioF())
             self.preview.setPixmap(QPixmap.fromImage(image))
-
-
-def _field(name: str, hint: str = "") -> QLineEdit:
-    field = QLineEdit(placeholderText=hint)
-    field.setAccessibleName(name)
-    return field

@@ -56,7 +56,7 @@ def _paint_versus(painter: QPainter, header: MatchHeader, caption: str) -> None:
         else:  # the two face one another
             painter.save()
             painter.translate(area.center())
-            painter.scale(1 - 2 * seat, 1)
+            painter.scale(-1 if seat else 1, 1)
             painter.drawImage(area.translated(-area.center()), portrait)
             painter.restore()
         _write(painter, header.names[seat], x, 505, 42, colour, limit=520)

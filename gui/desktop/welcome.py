@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
-from kumite.gui.widgets.basics import STRETCH, button, column, frame, label, row
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.matches.request import MatchRequest, fresh_seed
 from kumite.resources import RESOURCES
 

@@ -2,12 +2,20 @@
 
 import threading
 from collections.abc import Hashable, Iterable
+from typing import Literal, NamedTuple
 
 from kumite.engine.pad import without_opposites
 from kumite.gui.settings_file import Settings
 
 # A gamepad's left stick always moves, whatever else is bound to the directions.
 STICK_NAMES = ("stickup", "stickdown", "stickleft", "stickright")
+
+
+class GamepadEvent(NamedTuple):
+    kind: Literal["plugged", "unplugged", "pressed", "released"]
+    gamepad: int
+    seat: int
+    name: str  # of the button, or of the gamepad that came or went
 
 
 class Controls:

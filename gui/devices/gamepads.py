@@ -3,8 +3,9 @@
 import ctypes
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.devices.sdl import sdl2
 from kumite.gui.settings_file import Settings
 
@@ -21,13 +22,6 @@ _PLAIN_LAYOUT = (
     "x:b0,a:b1,b:b2,y:b3,leftshoulder:b4,rightshoulder:b5,lefttrigger:b6,righttrigger:b7,"
     "back:b8,start:b9,leftx:a0,lefty:a1,dpup:h0.1,dpright:h0.2,dpdown:h0.4,dpleft:h0.8,"
 )
-
-
-class GamepadEvent(NamedTuple):
-    kind: Literal["plugged", "unplugged", "pressed", "released"]
-    gamepad: int
-    seat: int
-    name: str  # of the button, or of the gamepad that came or went
 
 
 @dataclass

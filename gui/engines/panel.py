@@ -5,7 +5,7 @@ from contextlib import closing
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.choices import DIAMBRA
@@ -15,7 +15,8 @@ from kumite.gui.context import Context
 from kumite.gui.engines.spectator import SpectatorWindow
 from kumite.gui.engines.status import EngineMonitor, EngineStatus
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, column, frame, label, log_view, row
+from kumite.gui.widgets.basics import action, button, label, line_edit, log_view
+from kumite.gui.widgets.layouts import Grow, column, frame, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.system.containers import images
@@ -60,12 +61,10 @@ class EnginesPanel(QWidget):
         self.table.loaded.connect(self._show_choice)
         self.table.view.clicked.connect(self._leave_build_log)
         self.table.view.selectionModel().currentChanged.connect(self._show_choice)
-        self.address = QLineEdit(placeholderText="HOST:PORT")
-        self.address.setAccessibleName("Address of an engine")
-        self.address.setFixedWidth(180)
+        self.address = line_edit("Address of an engine", "HOST:PORT", width=180)
         self.address.returnPressed.connect(self.attach)
         self.watch_button = button("Watch", self.watch)
-        self.stop_button = button("Stop", self.stop)
+        self.stop_button = button("Stop", self.stop, keys="Ctrl+.")
         self.forget_button = button("Forget", self.forget)
         attach_button = button("Attach", self.attach)
         buttons = (self.watch_button, self.stop_button, self.forget_button)
@@ -75,17 +74,13 @@ class EnginesPanel(QWidget):
         self.log.setFixedHeight(120)
         self.log.setStyleSheet("background: transparent")
         self.image_note = label("Looking for Docker…", "muted", wrap=True)
-        self.build_button = button("Build image", self.build)
+        self.build_button = button("Build image", self.build, keys="Ctrl+Shift+B")
         self.progress = TaskProgress()
-        action(self, "Stop the engine", "Ctrl+.", self.stop)
-        action(self, "Build the engine's image", "Ctrl+Shift+B", self.build)
         action(self, "Attach to an engine", "Ctrl+L", self.address.setFocus)
-        image = row(label("Docker"), self.image_note, self.build_button)
-        image.setStretch(1, 1)
+        image = row(label("Docker"), Grow(self.image_note), self.build_button)
         docker = frame(column(image, self.progress, margin=12))
-        layout = column(self.banner, self.table, frame(column(self.log, margin=8)), docker)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        log = frame(column(self.log, margin=8))
+        self.setLayout(column(self.banner, Grow(self.table), log, docker))
         self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
         self._timer.timeout.connect(self.table.reload)
         self.table.loaded.connect(lambda: self._timer.start() if self.isVisible() else None)
@@ -130,22 +125,15 @@ class EnginesPanel(QWidget):
         if status := self.table.current():
             self.banner.clear()
             task = Task(lambda _: instances.stop(status.engine))
-            task.failed.connect(self.banner.report)
-            task.ended.connect(self.table.reload)
-            task.start()
+            task.start(failed=self.banner.report, ended=self.table.reload)
 
     def build(self) -> None:
-        if not self.build_button.isEnabled():
-            return
         self.banner.clear()
         self._build_log.clear()
         self._shows_build = True
         self.build_button.setEnabled(False)
-        task = Task(self._build)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(self._end_build)
+        task = Task(self._build).start(failed=self.banner.report, ended=self._end_build)
         self.progress.follow(task, "Sending Kumite to Docker")
-        task.start()
 
     def _build(self, task: Task) -> None:
         def report(line: str, done: float) -> None:
@@ -161,10 +149,8 @@ class EnginesPanel(QWidget):
         self._check_image()
 
     def _check_image(self) -> None:
-        task = Task(lambda _: image_state())
-        task.succeeded.connect(lambda state: self.image_note.setText(" ".join(state[:2])))
-        task.failed.connect(self.image_note.setText)
-        task.start()
+        show = self.image_note.setText
+        Task(lambda _: image_state()).start(lambda state: show(" ".join(state[:2])), show)
 
     def _remember(self, addresses: list[str]) -> None:
         self._context.settings.engines = addresses[:_MOST_ATTACHED]
@@ -181,7 +167,8 @@ class EnginesPanel(QWidget):
         self.watch_button.setEnabled(status is not None and status.engine.kind != DIAMBRA)
         self.stop_button.setEnabled(status is not None)
         self.forget_button.setVisible(status is not None and not status.engine.kind)
-        lines = self._build_log.copy() if self._shows_build else status.log if status else ()
+        engine_log = status.log if status else ()
+        lines = self._build_log.copy() if self._shows_build else engine_log
         if (text := "\n".join(lines)) != self.log.toPlainText():
             self.log.setPlainText(text)
             self.log.verticalScrollBar().setValue(self.log.verticalScrollBar().maximum())

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.engine.cpu import cpu_name
 from kumite.engine.remote.launchers.connecting import REACH_SECONDS
@@ -17,7 +17,8 @@ from kumite.engine.remote.transport.link import Link
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, column
+from kumite.gui.widgets.basics import action
+from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.task import Task, end_tasks
 
@@ -33,16 +34,12 @@ class SpectatorWindow(QWidget):
         self.viewer = Viewer()
         self.viewer.set_overlays(DEFAULT_OVERLAYS - {Overlay.KEYS, Overlay.DECISION_TIME})
         advice = f"The fight shows here as soon as a program plays on {address}."
-        self._stack = QStackedLayout()
-        self._stack.addWidget(EmptyState("gamepad", "Nothing is being played", advice))
-        self._stack.addWidget(self.viewer)
+        self._stack = Stack(EmptyState("gamepad", "Nothing is being played", advice), self.viewer)
         self.setLayout(column(self.banner, self._stack, gap=0))
         action(self, "Close", "Esc", self.close)
         self._feed = SceneFeed(self)
         self._feed.arrived.connect(self._show)
-        self._task = Task(self._follow)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._task = Task(self._follow).start(failed=self.banner.report)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._task.cancel()

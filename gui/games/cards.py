@@ -14,19 +14,16 @@ from kumite.games.emulated.library import GameListing, MapStatus
 from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
-    STRETCH,
     ShortLabel,
     action,
     button,
-    column,
     drop_down,
-    empty,
     label,
-    row,
     select,
     tool_button,
     tooltip,
 )
+from kumite.gui.widgets.layouts import STRETCH, column, empty, row
 
 if TYPE_CHECKING:
     from kumite.games.emulated.mapping.verify import MapVerdict

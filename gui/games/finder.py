@@ -1,7 +1,6 @@
 """The RAM finder: play a game by hand, narrow its addresses, and write its game file."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHideEvent, QImage, QKeyEvent, QPainter, QPaintEvent
@@ -12,28 +11,22 @@ from kumite.games.emulated.library import GameListing
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.devices.controls import Controls
+from kumite.gui.devices.controls import Controls, GamepadEvent
 from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.games.search_panel import SearchPanel
 from kumite.gui.games.session import FinderSession, Glance
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
-    STRETCH,
     ShortLabel,
     action,
     button,
-    column,
     drop_down,
-    frame,
     label,
     rename,
-    row,
     tool_button,
 )
+from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import TaskProgress
-
-if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent
 
 _STARTS = {"versus": "Two players", "p1": "P1 against the CPU", "p2": "P2 against the CPU"}
 _ADVICE = "Play both seats with your keys from Settings. Space pauses."
@@ -155,7 +148,7 @@ class FinderView(QWidget):
         self.session.task.cancel()
         self.closed.emit()
 
-    def take_gamepad(self, event: "GamepadEvent") -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         if event.kind == "pressed":
             self._controls.press_gamepad((event.gamepad, event.name), event.seat, event.name)
         elif event.kind == "released":

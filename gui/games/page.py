@@ -17,8 +17,9 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.games.cards import FoldersCard, GameCard, ListedGame, state_of
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, label, row
+from kumite.gui.widgets.basics import action, button, label
 from kumite.gui.widgets.files import ask_for_file, ask_for_folder
+from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.system.plugins import OWN_PACKAGE

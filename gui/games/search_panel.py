@@ -10,7 +10,8 @@ from kumite.games.emulated.mapping.finder import SHARED_FIELDS, Finder
 from kumite.games.emulated.mapping.search import Change
 from kumite.gui import theme
 from kumite.gui.games.session import MOST_SHOWN, FinderSession, Glance
-from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
+from kumite.gui.widgets.basics import action, button, drop_down, label
+from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.system.words import counted
 
 _TYPES = {

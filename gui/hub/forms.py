@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from kumite.agents.library import library, package
 from kumite.errors import UsageError
-from kumite.gui.widgets.basics import drop_down, row
-from kumite.gui.widgets.form_dialog import FormDialog, Work
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.basics import drop_down
+from kumite.gui.widgets.form_dialog import FormDialog
+from kumite.gui.widgets.layouts import row
+from kumite.gui.widgets.task import Task, Work
 from kumite.hub.client import login
 from kumite.hub.client.connection import Hub
 from kumite.hub.client.submitting import IMAGE_ARCHIVES, submit
@@ -25,10 +26,10 @@ class LoginForm(FormDialog):
         self.address = self.add_field("Address", "https://hub.example.org")
         self.token = self.add_field("Token", "Kept in your system's keyring")
         self.token.setEchoMode(QLineEdit.EchoMode.Password)
-        self.certificate: QLineEdit = self.add_field(
+        self.certificate = self.add_field(
             "Certificate",
             "Only if the organiser made their own",
-            self.browse("File…", lambda: self.certificate, "Certificates (*.pem *.crt *.cer)"),
+            "Certificates (*.pem *.crt *.cer)",
         )
         if hub is not None:
             self.address.setText(hub.address)
@@ -60,24 +61,15 @@ class SubmitForm(FormDialog):
         )
         super().__init__(parent, "Submit an agent", "Submit", advice)
         self._hub = hub
-        self.library = drop_down("From your library")
-        self.library.addItem("Choose an agent…", "")
-        self.library.setSizeAdjustPolicy(
-            self.library.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.library.activated.connect(lambda: self.spec.setText(self.library.currentData()))
-        self.spec: QLineEdit = self.add_field(
-            "Agent",
-            "A path, or docker:IMAGE",
-            self.browse("File…", lambda: self.spec, f"Agents (*{' *'.join(_SUFFIXES)})"),
-            self.browse("Folder…", lambda: self.spec),
-        )
+        self.library = drop_down("From your library", {"": "Choose an agent…"}, shrinks=True)
+        pattern = f"Agents (*{' *'.join(_SUFFIXES)})"
+        self.spec = self.add_field("Agent", "A path, or docker:IMAGE", pattern, folders=True)
         self.spec.setText(spec)
-        self.add_row("Or from your library", row(self.library))
+        self.library.activated.connect(lambda: self.spec.setText(self.library.currentData()))
+        self.fields.add("Or from your library", row(self.library))
         self.name = self.add_field("Name", "Its own, if left empty")
         listing = Task(lambda _: [entry.name for entry in library.entries() if entry.source])
-        listing.succeeded.connect(self._offer)
-        listing.start()
+        listing.start(self._offer)
 
     def work(self) -> Work:
         spec, name = self.spec.text().strip(), self.name.text().strip()

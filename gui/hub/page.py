@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.hub.forms import LoginForm, SubmitForm
 from kumite.gui.hub.tabs import EntriesTab, HubTab, LeaderboardTab, MatchesTab
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row
+from kumite.gui.widgets.basics import ShortLabel, action, button, label
+from kumite.gui.widgets.layouts import Grow, Stack, column, container, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
@@ -25,6 +26,7 @@ from kumite.hub.messages import About, HubEntry, HubMatch, Refusal
 from kumite.replays.sharing.importing import import_file
 from kumite.system.progress import as_stage
 from kumite.system.scratch import scratch_folder
+from kumite.system.words import local_time
 
 _REFRESH_MS = 10_000
 
@@ -52,15 +54,11 @@ class HubPage(Page):
             "theirs.\nTo run one yourself, use the command: kumite hub serve",
             ("Log in…", self.log_in),
         )
-        self._logged_out = QWidget()
-        self._logged_out.setLayout(layout := column(label("Hub", "title"), invitation))
-        layout.setStretch(1, 1)
-        self._logged_in, self._views = self._make_logged_in(), QStackedWidget()
-        self._views.addWidget(self._logged_out)
-        self._views.addWidget(self._logged_in)
-        layout = column(self.banner, self.notice, self.progress, self._views, margin=theme.MARGIN)
-        layout.setStretch(3, 1)
-        self.setLayout(layout)
+        self._logged_out = container(column(label("Hub", "title"), Grow(invitation)))
+        self._logged_in = self._make_logged_in()
+        self._views = Stack(self._logged_out, self._logged_in)
+        messages = self.banner, self.notice, self.progress
+        self.setLayout(column(*messages, Grow(self._views), margin=theme.MARGIN))
         action(self, "Log in", "Ctrl+L", self.log_in)
         self.leaderboard.table.opened.connect(lambda row: self._matches_of(row.agent, row.agent_id))
         self.entries.table.opened.connect(self._matches_of_entry)
@@ -115,10 +113,7 @@ class HubPage(Page):
                 hub.download_replay(match.id, path, task.report)
                 return import_file(context.store(), path, as_stage(task.report, stage)).record.id
 
-        task = Task(fetch)
-        task.succeeded.connect(self._show_replay)
-        task.failed.connect(self.banner.report)
-        self.progress.follow(task.start(), stage)
+        self.progress.follow(Task(fetch).start(self._show_replay, self.banner.report), stage)
 
     @property
     def _tab(self) -> HubTab:
@@ -127,27 +122,23 @@ class HubPage(Page):
         return tab
 
     def _make_logged_in(self) -> QWidget:
-        view, self._tab_views = QWidget(), QStackedWidget()
+        tabs = self.leaderboard, self.matches, self.entries
+        self._tab_views = Stack(*tabs)
+        for tab in tabs:
+            tab.changed.connect(self.refresh)
         self.tabs = TabBar(("Leaderboard", "Matches", "Your entries"))
         self.tabs.opened.connect(self._show_tab)
-        for view in (self.leaderboard, self.matches, self.entries):
-            self._tab_views.addWidget(view)
-            view.changed.connect(self.refresh)
-        view.setFocusProxy(self.leaderboard)
-        action(view, "Refresh", "F5", self.refresh)
-        action(view, "Web pages", "Ctrl+B", self._browse)
-        action(view, "Log out", "Ctrl+Shift+L", self.log_out)
-        action(view, "Submit", "Ctrl+N", self.submit)
         self.where = ShortLabel()
         head = row(
             label("Hub", "title"),
-            self.where,
-            button("Web pages", self._browse),
-            button("Log out", self.log_out),
-            button("Submit…", self.submit, "primary"),
+            Grow(self.where),
+            button("Web pages", self._browse, keys="Ctrl+B"),
+            button("Log out", self.log_out, keys="Ctrl+Shift+L"),
+            button("Submit…", self.submit, "primary", keys="Ctrl+N"),
         )
-        head.setStretch(1, 1)
-        view.setLayout(column(head, self.tabs, self._tab_views))
+        view = container(column(head, self.tabs, self._tab_views))
+        view.setFocusProxy(self.leaderboard)
+        action(view, "Refresh", "F5", self.refresh)
         return view
 
     def _show_tab(self, place: int) -> None:
@@ -190,7 +181,8 @@ class HubPage(Page):
         self.matches.show_only("", "")
         for tab in (self.leaderboard, self.entries):
             tab.clear()
-        self._views.setCurrentWidget(view := self._logged_in if hub else self._logged_out)
+        view = self._logged_in if hub else self._logged_out
+        self._views.setCurrentWidget(view)
         self.setFocusProxy(view)
         if hub is not None:
             self.where.setText(hub.address)
@@ -199,7 +191,7 @@ class HubPage(Page):
 
     def _take_session(self, session: _Session) -> None:
         self.session, about = session, session.about
-        closes = about.deadline and f"deadline {about.deadline.astimezone():%Y-%m-%d %H:%M}"
+        closes = about.deadline and f"deadline {local_time(about.deadline)}"
         who = f"as {session.entrant}" if session.entrant else "watching"
         parts = (about.name, who, closes, self.hub and self.hub.address)
         self.where.setText("  ·  ".join(part for part in parts if part))

@@ -7,13 +7,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
-from kumite.gui.widgets.basics import action, button, column, drop_down, log_view, offer, select
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.basics import action, button, drop_down, log_view, offer, select
+from kumite.gui.widgets.layouts import column
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list, row_text
 from kumite.gui.widgets.task import LatestTask
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import EntryState, HubEntry, HubStanding
 from kumite.matches.ratings.ranking import Rank
 from kumite.matches.ratings.rating import Rating
+from kumite.system.words import local_time
 
 _MATCHES = 200
 
@@ -39,7 +41,7 @@ _STANDING_COLUMNS = (
 )
 _MATCH_COLUMNS = (
     Column("ID", lambda match: match.id, 72, theme.MUTED, numeric=True),
-    Column("Played", lambda m: f"{m.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED),
+    Column("Played", lambda m: local_time(m.started), 150, theme.MUTED),
     Column("Game", lambda match: match.game, 90, theme.MUTED),
     Column("P1", lambda match: match.p1, 190, theme.SEATS[0]),
     Column("P2", lambda match: match.p2, 190, theme.SEATS[1]),
@@ -49,7 +51,7 @@ _ENTRY_COLUMNS = (
     Column("ID", lambda entry: entry.id, 56, theme.MUTED, numeric=True),
     Column("Name", lambda entry: entry.name, 200),
     Column("Kind", lambda entry: entry.kind, 76, theme.MUTED),
-    Column("Sent", lambda e: f"{e.submitted.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED),
+    Column("Sent", lambda e: local_time(e.submitted), 150, theme.MUTED),
     Column("Matches", lambda entry: entry.matches, 84, numeric=True),
     Column("State", lambda entry: entry.state.capitalize(), 96),
     Column("Reason", lambda entry: entry.reason, colour=theme.DANGER),
@@ -64,9 +66,7 @@ class HubTab(QWidget):
     ) -> None:
         super().__init__()
         self._rows: Sequence[Any] | None = None
-        fetch = from_list(
-            lambda: self._rows or (), lambda item: " ".join(str(c.text(item)) for c in columns)
-        )
+        fetch = from_list(lambda: self._rows or (), row_text(columns))
         self.table = SearchTable(columns, fetch, nothing, hint, lambda item: getattr(item, key))
         self.box = column(self.table)
         self.setLayout(self.box)
@@ -90,10 +90,9 @@ class LeaderboardTab(HubTab):
     def __init__(self) -> None:
         nothing = EmptyState("trophy", "Nobody is ranked yet", "The first entry will start it.")
         super().__init__(_STANDING_COLUMNS, nothing, "Search the leaderboard", "agent_id")
-        self.game, self.by = drop_down("Game"), drop_down("Ranking")
+        self.game = drop_down("Game")
+        self.by = drop_down("Ranking", {"agent": "By agent", "entrant": "By entrant"})
         self.game.setSizeAdjustPolicy(self.game.SizeAdjustPolicy.AdjustToContents)
-        self.by.addItem("By agent", "agent")
-        self.by.addItem("By entrant", "entrant")
         for choices in (self.game, self.by):
             choices.activated.connect(self.changed)
             self.table.bar.addWidget(choices)
@@ -111,8 +110,7 @@ class MatchesTab(HubTab):
     def __init__(self) -> None:
         nothing = EmptyState("replays", "No matches yet", "They appear here as they are played.")
         super().__init__(_MATCH_COLUMNS, nothing, f"Search the newest {_MATCHES} matches")
-        self.whose = drop_down("Whose matches")
-        self.whose.setFixedWidth(220)
+        self.whose = drop_down("Whose matches", width=220)
         self.whose.activated.connect(self.changed)
         self.table.bar.addWidget(self.whose)
         self.table.bar.addWidget(button("Open in the studio", self._open))
@@ -148,16 +146,15 @@ class EntriesTab(HubTab):
             f"QPlainTextEdit {{ background: {theme.SURFACE}; border-radius: 12px; padding: 10px }}"
         )
         self.log.hide()
-        self.box.addWidget(self.log)
-        self.box.setStretch(0, 1)
-        self.box.setStretch(1, 1)
+        self.box.setStretchFactor(self.table, 1)
+        self.box.addWidget(self.log, 1)
         action(self, "Go to the log", "Ctrl+G", self.log.setFocus)
         self.table.loaded.connect(self._load_log)
         self.table.view.selectionModel().currentChanged.connect(self._load_log)
 
     def request(self, hub: Hub) -> Callable[[], Sequence[Any]]:
         self._hub = hub
-        return hub.entries if hub.token else list
+        return lambda: hub.entries() if hub.token else []
 
     def clear(self) -> None:
         super().clear()

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.context import Context
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
@@ -18,12 +18,10 @@ from kumite.gui.play.menu import Choice, MatchMenu, centre_over, result_texts
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
-from kumite.gui.widgets.basics import ShortLabel, action, column, frame, rename, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
+from kumite.gui.widgets.layouts import column, frame
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.matches.request import MatchRequest, fresh_seed
-
-if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent
 
 _REPORT_MS = 100  # between updates of the console and the status line
 
@@ -93,10 +91,10 @@ class FightView(MatchView):
         if self._counts_in:
             match.transport.pause()
         self._unfinished.add(match)
-        self.task = task = Task(match.run)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(partial(self._finish, match))
-        self.progress.follow(task.start(), "Starting")
+        self.task = Task(match.run).start(
+            failed=self.banner.report, ended=partial(self._finish, match)
+        )
+        self.progress.follow(self.task, "Starting")
         self._loading.show()
         self._status_timer.start()
         self._update_status()
@@ -116,10 +114,9 @@ class FightView(MatchView):
     def rematch(self) -> None:
         if self.match:
             request = self.match.request
-            self.start(
-                request if self._keeps_seed else replace(request, seed=fresh_seed()),
-                self._keeps_seed,
-            )
+            if not self._keeps_seed:
+                request = replace(request, seed=fresh_seed())
+            self.start(request, self._keeps_seed)
 
     def leave(self) -> None:
         self.stop()
@@ -137,8 +134,11 @@ class FightView(MatchView):
             self._update_status()
 
     def toggle_pause(self) -> None:
-        if match := self.playing:
-            (self.resume if match.transport.paused else self.pause)()
+        match = self.playing
+        if match and match.transport.paused:
+            self.resume()
+        elif match:
+            self.pause()
 
     def step(self) -> None:
         if match := self.playing:
@@ -167,7 +167,7 @@ class FightView(MatchView):
         else:
             self._show_pause_menu()
 
-    def take_gamepad(self, event: "GamepadEvent") -> None:
+    def take_gamepad(self, event: GamepadEvent) -> None:
         source, match = (event.gamepad, event.name), self.match
         if match is None or event.kind == "plugged":
             return
@@ -317,16 +317,13 @@ class FightView(MatchView):
         if (match := self.playing) is None:
             return
         self.pause()
-        seats = [
-            (self._seat_command(match, seat), partial(self.change_hands, seat))
-            for seat in (0, 1)
-            if match.can_change_hands(seat)
-        ]
-        moves = (
-            [("Move list", partial(self.toggle_panel, self.move_list))] if self.has_moves else []
-        )
-        ends = [("Rematch", self.rematch), self._exit_choice(match)]
-        self._open_menu("Paused", note, [("Resume", self.resume), *seats, *moves, *ends])
+        choices: list[Choice] = [("Resume", self.resume)]
+        for seat in filter(match.can_change_hands, (0, 1)):
+            choices.append((self._seat_command(match, seat), partial(self.change_hands, seat)))
+        if self.has_moves:
+            choices.append(("Move list", partial(self.toggle_panel, self.move_list)))
+        choices += [("Rematch", self.rematch), self._exit_choice(match)]
+        self._open_menu("Paused", note, choices)
 
     def _exit_choice(self, match: LiveMatch) -> Choice:
         point = match.request.branch

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from kumite.agents.catalog import usable_library
 from kumite.agents.library.library import LibraryEntry
@@ -19,18 +19,17 @@ from kumite.gui.play.lineup import CONTINUES, AgentOption, Lineup
 from kumite.gui.play.seat_card import SeatCard
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
-    STRETCH,
     action,
     button,
-    column,
     drop_down,
-    empty,
     label,
-    row,
+    line_edit,
+    offer,
     select,
     tool_button,
 )
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row
 from kumite.gui.widgets.task import LatestTask
 
 _BROWSE = AgentOption("", "A script of your own…", "")
@@ -53,12 +52,10 @@ class Lobby(QWidget):
         self._context = context
         self.lineup = lineup = Lineup(context.settings)
         self.banner, self._reading = Banner(), LatestTask()
-        self.games = drop_down("Game")
-        self.games.setFixedWidth(220)
+        self.games = drop_down("Game", width=220)
         self.games.activated.connect(self._choose_game)
-        self.engines = drop_down("Engine")
+        self.engines = drop_down("Engine", width=160)
         self.engines.setToolTip("Where the game runs")
-        self.engines.setFixedWidth(160)
         self.engines.activated.connect(
             lambda _: self._change(lineup.choose_engine, self.engines.currentData())
         )
@@ -80,10 +77,8 @@ class Lobby(QWidget):
         self._note = label(role="muted")
         self._options = row(gap=8)
         self._options_for: tuple[str, Mode] | None = None
-        self.seed = QLineEdit(placeholderText="Random")
-        self.seed.setAccessibleName("Seed")
+        self.seed = line_edit("Seed", "Random", width=110)
         self.seed.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,18}"), self))
-        self.seed.setFixedWidth(110)
         self.seed.returnPressed.connect(self.start)
         self.start_button = button(" Start", self.start, "primary")
         self.start_button.setIcon(icon("play"))
@@ -109,9 +104,7 @@ class Lobby(QWidget):
     def refresh(self) -> None:
         lineup = self.lineup
         self._list_games()
-        self.engines.clear()
-        for engine, title in lineup.engines().items():
-            self.engines.addItem(title, engine)
+        offer(self.engines, lineup.engines())
         select(self.engines, lineup.engine)
         self.start_button.setEnabled(not lineup.problem)
         for mode, shown in self.modes.items():
@@ -164,9 +157,7 @@ class Lobby(QWidget):
         where = row(label("Engine", "muted"), self.engines, gap=8)
         top = row(label("Play", "title"), STRETCH, modes, self.games, where, gap=16)
         versus = column(STRETCH, label("VS", "title"), tool_button(self._swap), STRETCH, gap=4)
-        seats = row(self.cards[0], versus, self.cards[1], gap=16)
-        seats.setStretch(0, 1)
-        seats.setStretch(2, 1)
+        seats = row(Grow(self.cards[0]), versus, Grow(self.cards[1]), gap=16)
         settings = row(self._options, label("Seed", "muted"), self.seed, gap=8)
         foot = row(self._note, STRETCH, settings, self.start_button, gap=16)
         body = column(self.banner, seats, foot, gap=16)

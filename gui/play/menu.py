@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.viewer.scene import Scene
-from kumite.gui.widgets.basics import STRETCH, button, column, empty, label, row
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.layouts import STRETCH, column, empty, row
 from kumite.replays.record import Ending, MatchRecord
 
 Choice = tuple[str, Callable[[], object]]
@@ -59,11 +60,9 @@ def result_texts(record: MatchRecord, last: Scene | None) -> tuple[str, str]:
     if result is None or not result.ending.fought:
         return "Forfeit" if result and result.ending.counts else "No result", record.summary
     if last is not None and last.mode is Mode.ARCADE and last.spec.has("stage"):
-        climber = (
-            record.players[result.winner].kind != "cpu" if result.winner is not None else False
-        )
+        cleared = result.winner is not None and record.players[result.winner].kind != "cpu"
         reached = f"Stage {last.row['stage']} of {last.spec.stages}"
-        return "Ladder cleared" if climber else "Game over", reached
+        return "Ladder cleared" if cleared else "Game over", reached
     if result.winner is None:
         return "Draw", ""
     how = "by knockout" if result.ending is Ending.KNOCKOUT else "on time"

@@ -2,25 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from kumite.engine.spec import Mode
 from kumite.gui.context import Context, Page
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.play.fight import FightView
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.lobby import Lobby
 from kumite.gui.warm_up import load_charts, load_launchers, warm_up
+from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.task import Task
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
 from kumite.system.words import counted
-
-if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent
 
 _WARM_UP_DELAY_MS = 300  # the window is drawn and SDL is loaded first
 _BREAK_MS = 1500  # between the matches of a queue
@@ -34,10 +31,9 @@ class PlayPage(Page):
         self.queue_failed = False
         self._queue: list[MatchRequest] = []
         self._on_result: Callable[[MatchRecord], object] | None = None
-        self._stack = QStackedLayout(self)
-        self._stack.addWidget(self.lobby)
-        self._stack.addWidget(self.fight)
-        self._show(self.lobby)
+        self._stack = Stack(self.lobby, self.fight)
+        self.setLayout(column(self._stack))
+        self.setFocusProxy(self.lobby)
         self.lobby.started.connect(self._start_from_lobby)
         self.lobby.game_chosen.connect(self._warm_up)
         self.fight.left.connect(self._return_to_lobby)
@@ -50,7 +46,7 @@ class PlayPage(Page):
 
     def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
         self._break.stop()
-        self._show(self.fight)
+        self._stack.switch_to(self.fight)
         self.fight.start(request, keeps_seed)
 
     def play_in_turn(
@@ -60,7 +56,7 @@ class PlayPage(Page):
         self._queue, self._on_result = list(requests), on_result
         self._start_next()
 
-    def take_gamepad(self, event: "GamepadEvent") -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         if self._stack.currentWidget() is self.fight:
             self.fight.take_gamepad(event)
         elif event.kind == "pressed" and event.name == "start":
@@ -105,7 +101,7 @@ class PlayPage(Page):
 
     def _return_to_lobby(self) -> None:
         self._break.stop()
-        self._show(self.lobby)
+        self._stack.switch_to(self.lobby)
 
     def _continue_queue(self, match: LiveMatch) -> None:
         if not self._queue or match.request is not self._queue[0]:
@@ -130,9 +126,3 @@ class PlayPage(Page):
                 load_more()
 
         Task(load).start()
-
-    def _show(self, widget: QWidget) -> None:
-        self._stack.setCurrentWidget(widget)
-        self.setFocusProxy(widget)
-        if self.isVisible():
-            widget.setFocus()

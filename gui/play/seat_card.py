@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QLinearGradient, QPainter, QPainterPath, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QSizePolicy
 
 from kumite.engine.spec import Character
 from kumite.gui import theme
@@ -13,17 +13,8 @@ from kumite.gui.icons import paint_icon
 from kumite.gui.play.lineup import AgentOption
 from kumite.gui.settings_file import SeatChoice
 from kumite.gui.viewer.move_list import move_line
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    ShortLabel,
-    column,
-    drop_down,
-    empty,
-    label,
-    row,
-    select,
-    tooltip,
-)
+from kumite.gui.widgets.basics import ShortLabel, drop_down, label, offer, select, tooltip
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, container, empty, row
 from kumite.resources import RESOURCES
 
 _OUTFIT_TILE, _TILE_GAP, _TILES_ACROSS = 50, 6, 5
@@ -118,13 +109,12 @@ class SeatCard(QFrame):
         self._roster: Sequence[Character] | None = None
         self.tiles: dict[str, PortraitTile] = {}
         self.outfit_tiles: list[PortraitTile] = []
-        heading = label(f"P{seat + 1}", "title")
-        heading.setStyleSheet(f"color: {theme.SEATS[seat]}")
+        heading = label(f"P{seat + 1}", "title", colour=theme.SEATS[seat])
         self.agents = drop_down(f"P{seat + 1} controller")
         self.agents.activated.connect(lambda: self.agent_chosen.emit(self.agents.currentData()))
         self._about = ShortLabel()
         self._face = PortraitTile(seat, self._tile_side)
-        self._moves = column(gap=5)
+        self._moves = column(gap=5, margin=(0, 10, 0, 0))
         self._name, self._style = label(role="title"), label(role="muted", wrap=True)
         self._outfit_title = label("Outfit", "muted")
         self._outfits = row(gap=4)
@@ -136,21 +126,12 @@ class SeatCard(QFrame):
         details = column(
             self._name, self._style, self._moves, STRETCH, self._outfit_title, outfits, gap=4
         )
-        self._moves.setContentsMargins(0, 10, 0, 0)
-        self._fighter = QWidget()
-        self._fighter.setLayout(
-            column(
-                row(column(self._face, STRETCH, gap=0), details, gap=16),
-                row(self._grid, STRETCH),
-                self.names,
-            )
-        )
-        self._ladder = QWidget()
+        face = row(column(self._face, STRETCH, gap=0), details, gap=16)
+        self._fighter = container(column(face, row(self._grid, STRETCH), self.names))
         self._rungs = column(gap=4)
-        self._ladder.setLayout(self._rungs)
+        self._ladder = container(self._rungs)
         self._stages = 0
-        top = row(heading, self.agents)
-        top.setStretch(1, 1)
+        top = row(heading, Grow(self.agents))
         self.setLayout(column(top, self._about, self._fighter, self._ladder, STRETCH, margin=20))
 
     def fit(self, width: int, height: int) -> None:
@@ -163,11 +144,10 @@ class SeatCard(QFrame):
             each.setFixedSize(tile, tile)
 
     def show_agents(self, options: Sequence[AgentOption], chosen: str) -> None:
-        self.agents.clear()
-        for option in options:
-            self.agents.addItem(option.title, option.spec)
+        offer(self.agents, {option.spec: option.title for option in options})
         select(self.agents, chosen)
-        self._about.setText(options[self.agents.currentIndex()].about)
+        shown = self.agents.currentData()
+        self._about.setText(next(option.about for option in options if option.spec == shown))
 
     def show_ladder(self, stages: int) -> None:
         """The rungs of an arcade ladder, the first at the bottom; 0 shows none."""
@@ -177,9 +157,9 @@ class SeatCard(QFrame):
         self._stages = stages
         empty(self._rungs)
         for stage in range(stages, 0, -1):
-            rung = label(f"Stage {stage}", "rung")
+            ink = theme.SEATS[self._seat] if stage == 1 else theme.MUTED
+            rung = label(f"Stage {stage}", "rung", colour=ink)
             rung.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            rung.setStyleSheet(f"color: {theme.SEATS[self._seat] if stage == 1 else theme.MUTED}")
             self._rungs.addWidget(rung)
 
     def show_fighter(self, roster: Sequence[Character], choice: SeatChoice) -> None:
@@ -216,9 +196,8 @@ class SeatCard(QFrame):
             name = character.name if character else ""
             self.names.addItem(name or "Random", name)
             if tiled:
-                tile = PortraitTile(
-                    self._seat, self._tile_side, partial(self.character_chosen.emit, name)
-                )
+                choose = partial(self.character_chosen.emit, name)
+                tile = PortraitTile(self._seat, self._tile_side, choose)
                 tile.portray(name or "Random", character, 0, chosen=False)
                 self.tiles[name] = tile
                 self._grid.addWidget(tile, *divmod(place, _TILES_ACROSS))

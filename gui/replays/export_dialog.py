@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from kumite.gui.context import Context
 from kumite.gui.viewer.scene import chosen_overlays
 from kumite.gui.warm_up import warm_up
-from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, label, row, select
+from kumite.gui.widgets.basics import drop_down, label, select, spin_box
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
+from kumite.gui.widgets.format_dialog import FormatDialog
+from kumite.gui.widgets.layouts import STRETCH, row
 from kumite.gui.widgets.task import Task
-from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.replays.library import size_text
 from kumite.replays.replay import Replay
 from kumite.replays.sharing.exporting import Export, ExportFormat, export, picture_size, usual_scale
@@ -29,7 +30,7 @@ _FORMATS = {
 _SCALES = range(1, 5)
 
 
-class ExportDialog(TaskDialog):
+class ExportDialog(FormatDialog):
     """`frames` is the range that it starts with, and `frame` the one for a picture."""
 
     def __init__(
@@ -40,12 +41,8 @@ class ExportDialog(TaskDialog):
         frame: int = 0,
         parent: QWidget | None = None,
     ) -> None:
-        super().__init__(parent, "Export")
+        super().__init__(parent, "Export", {form.value: texts for form, texts in _FORMATS.items()})
         self._context, self._replay = context, replay
-        self.format = drop_down("Format")
-        for form, (title, _) in _FORMATS.items():
-            self.format.addItem(title, form.value)
-        self._about = label(role="muted", wrap=True)
         frames = frames or range(len(replay))
         self.first = self._frame_box("First frame", frames.start)
         self.last = self._frame_box("Last frame", frames.stop - 1)
@@ -59,22 +56,16 @@ class ExportDialog(TaskDialog):
             self.scale.addItem(f"{width} \N{MULTIPLICATION SIGN} {height}", scale)
         self.overlays = QCheckBox("With the overlays that are switched on in the player")
         self.overlays.setChecked(True)
-        self.fields.addRow(form_label("Format"), self.format)
-        self.fields.addRow("", self._about)
-        self.fields.addRow(form_label("Frames"), self._range)
-        self.fields.addRow(form_label("Frame"), self._single)
-        self.fields.addRow(form_label("Picture"), self.scale)
+        self.fields.add("Frames", self._range)
+        self.fields.add("Frame", self._single)
+        self.fields.add("Picture", self.scale)
         self.fields.addRow("", self.overlays)
-        self.export_button = button("Export…", self._ask_where, "primary")
-        self.export_button.setDefault(True)
         names = " vs ".join(name[:60] for name in replay.record.names)
-        buttons = row(STRETCH, button("Close", self.reject), self.export_button)
-        self.arrange(f"Export match {replay.record.id}", names, buttons)
+        self.arrange(f"Export match {replay.record.id}", names, self.buttons)
         self.setMinimumSize(540, 430)
-        self.format.currentIndexChanged.connect(self._show_format)
         self.first.valueChanged.connect(self._show_length)
         self.last.valueChanged.connect(self._show_length)
-        self._show_format()
+        self.show_format()
         self._show_length()
 
     def write(self, path: Path) -> None:
@@ -103,13 +94,8 @@ class ExportDialog(TaskDialog):
 
         self.begin(work, stage, done)
 
-    def show_buttons(self) -> None:
-        self.export_button.setEnabled(not self.writing)
-
     def _frame_box(self, name: str, value: int) -> QSpinBox:
-        box = QSpinBox(maximum=max(len(self._replay) - 1, 0), value=value)
-        box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        box.setAccessibleName(name)
+        box = spin_box(name, maximum=max(len(self._replay) - 1, 0), value=value)
         box.setFixedWidth(90)
         return box
 
@@ -120,9 +106,9 @@ class ExportDialog(TaskDialog):
         first, last = sorted((self.first.value(), self.last.value()))
         return range(first, last + 1)
 
-    def _show_format(self) -> None:
+    def show_format(self) -> None:
+        super().show_format()
         form = self._chosen_format()
-        self._about.setText(_FORMATS[form][1])
         self.fields.setRowVisible(self._range, form in (ExportFormat.MP4, ExportFormat.GIF))
         self.fields.setRowVisible(self._single, form is ExportFormat.PNG)
         for widget in (self.scale, self.overlays):
@@ -134,7 +120,7 @@ class ExportDialog(TaskDialog):
         whole = ", the whole match" if len(frames) == len(self._replay) else ""
         self._length.setText(f"{len(frames) / self._replay.header.spec.frame_rate:.1f} s{whole}")
 
-    def _ask_where(self) -> None:
+    def ask_where(self) -> None:
         record = self._replay.record
         names = "-vs-".join(re.sub(r"\W+", "-", name)[:30] for name in record.names)
         name = f"match-{record.id}-{names}{self._chosen_format()}"

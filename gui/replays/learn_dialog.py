@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.errors import KumiteError
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import STRETCH, button, drop_down, form_label, row
+from kumite.gui.widgets.basics import button, drop_down, line_edit
+from kumite.gui.widgets.layouts import STRETCH, row
 from kumite.gui.widgets.task import Task
 from kumite.gui.widgets.task_dialog import TaskDialog
 from kumite.replays.record import MatchRecord
 from kumite.system.extras import missing_extra
-from kumite.system.words import counted
+from kumite.system.words import counted, matches_text
 from kumite.training.imitation.choosing import PERSON, ReplaySelection
 from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, WrittenDataset, write_dataset
 from kumite.training.presets import config_for
@@ -45,17 +46,15 @@ class LearnDialog(TaskDialog):
         self._context, self._choices = context, players_in(records)
         self._records = records
         self._missing = missing_extra("train", "Learning from matches")
-        self.player, self.sees, self.name = drop_down("Player"), drop_down("Sees"), QLineEdit()
+        self.player, self.sees = drop_down("Player"), drop_down("Sees")
         self.player.addItems(list(self._choices))
         self.sees.addItems(["The state", "The state and the picture"])
-        self.name.setAccessibleName("Name")
-        self.name.setPlaceholderText("ghost")
+        self.name = line_edit("Name", "ghost")
         for title, field in (("Player", self.player), ("Sees", self.sees), ("Name", self.name)):
-            self.fields.addRow(form_label(title), field)
+            self.fields.add(title, field)
         self.write_button = button("Write a dataset", self._write)
-        self.train_button = button("Train a ghost", self._train, "primary")
-        self.train_button.setDefault(True)
-        which = f"match {records[0].id}" if len(records) == 1 else counted(len(records), "match")
+        self.train_button = button("Train a ghost", self._train, "primary", default=True)
+        which = matches_text([record.id for record in records])
         buttons = row(button("Close", self.reject), STRETCH, self.write_button, self.train_button)
         self.arrange(f"Learn from {which}", _ABOUT, buttons)
         self.setMinimumSize(560, 410)
@@ -72,7 +71,7 @@ class LearnDialog(TaskDialog):
         return dict(PIXELS) if self.sees.currentIndex() else {}
 
     def show_buttons(self) -> None:
-        free = not (self._missing or self.writing)
+        free = not (self._missing or self.busy)
         self.write_button.setEnabled(free)
         self.train_button.setEnabled(free and bool(self._choice.player))
 
@@ -108,6 +107,7 @@ class LearnDialog(TaskDialog):
         code = f'minari.load_dataset("{written.id}")'
         copy = ("Copy the code", lambda: QGuiApplication.clipboard().setText(code))
         self.notice.tell(written.message, copy)
-        for match_id, why in list(written.left_out.items())[:1]:
+        if written.left_out:
+            match_id, why = next(iter(written.left_out.items()))
             count = counted(len(written.left_out), "match")
             self.banner.report(f"Left out {count}. Match {match_id}: {why}")

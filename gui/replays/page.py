@@ -4,18 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
-
 from kumite.errors import KumiteError
 from kumite.gui.context import Context, Page
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.replays.library.view import LibraryView
 from kumite.gui.warm_up import warm_up
+from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.task import Task
 from kumite.replays.playback import Playback
 from kumite.replays.store import Query
 
 if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent
     from kumite.gui.replays.player import ReplayPlayer
 
 
@@ -27,8 +26,8 @@ class ReplaysPage(Page):
         self.table, self.banner = self.library.table, self.library.banner
         self._progress = self.library.progress
         self._player: ReplayPlayer | None = None
-        self._stack = QStackedLayout(self)
-        self._stack.addWidget(self.library)
+        self._stack = Stack(self.library)
+        self.setLayout(column(self._stack))
         self.setFocusProxy(self.table.view)
 
     @property
@@ -38,7 +37,7 @@ class ReplaysPage(Page):
             from kumite.gui.replays.player import ReplayPlayer
 
             self._player = ReplayPlayer(self.context)
-            self._player.left.connect(self._show_library)
+            self._player.left.connect(lambda: self._stack.switch_to(self.library))
             self._stack.addWidget(self._player)
         return self._player
 
@@ -64,11 +63,10 @@ class ReplaysPage(Page):
         self._progress.cancel()
         self._leave_player()
         task = Task(load, discard=Playback.close)
-        task.succeeded.connect(lambda playback: self._show_player(playback, frame))
-        task.failed.connect(self.banner.report)
-        self._progress.follow(task.start(), f"Opening match {match_id}…")
+        task.start(lambda playback: self._show_player(playback, frame), self.banner.report)
+        self._progress.follow(task, f"Opening match {match_id}…")
 
-    def take_gamepad(self, event: "GamepadEvent") -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         if self._player is None:
             return False
         commands: dict[str, Callable[[], None]] = {
@@ -94,15 +92,6 @@ class ReplaysPage(Page):
 
     def _show_player(self, playback: Playback, frame: int) -> None:
         self.player.load(playback, frame)
-        self._show(self.player, self.player.viewer)
+        self._stack.switch_to(self.player)
         if not self.isVisible():
             self.player.pause()
-
-    def _show_library(self) -> None:
-        self._show(self.library, self.table.view)
-
-    def _show(self, widget: QWidget, focus: QWidget) -> None:
-        self._stack.setCurrentWidget(widget)
-        self.setFocusProxy(focus)
-        if self.isVisible():
-            focus.setFocus()

@@ -147,11 +147,10 @@ class ReplayPlayer(MatchView):
         self._loader = loader = DecisionLoader(replay, has_game=game is not None)
         loader.loaded.connect(self._show_decision, Qt.ConnectionType.QueuedConnection)
         self.offer_panel(self.eye, self.eye.begin(replay.header))
-        reviewing = Task(lambda _: review_of(replay, context.store()))
-        reviewing.succeeded.connect(self._take_review)
-        for task in (Task(lambda _: controller.run()), Task(loader.run), reviewing):
-            task.failed.connect(self.banner.report)
-            task.start()
+        report = self.banner.report
+        Task(lambda _: controller.run()).start(failed=report)
+        Task(loader.run).start(failed=report)
+        Task(lambda _: review_of(replay, context.store())).start(self._take_review, report)
 
     def unload(self) -> None:
         for worker in (self.controller, self._loader):
@@ -171,7 +170,10 @@ class ReplayPlayer(MatchView):
 
     def toggle_pause(self) -> None:
         if controller := self.controller:
-            (controller.pause if controller.playing else controller.play)()
+            if controller.playing:
+                controller.pause()
+            else:
+                controller.play()
             self.show_paused(not controller.playing)
 
     def pause(self) -> None:
@@ -255,9 +257,7 @@ class ReplayPlayer(MatchView):
         if self.controller:
             self.pause()
             replay, loop = self.controller.replay, self.timeline.loop
-            dialog = ExportDialog(self.context, replay, loop, self.position, self)
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.open()
+            ExportDialog(self.context, replay, loop, self.position, self).open()
 
     def show_scene(self, scene: Scene) -> None:
         if self.controller is None or scene.spec is not self.controller.replay.header.spec:
@@ -268,9 +268,8 @@ class ReplayPlayer(MatchView):
         self.events.show_frame(scene.frame)
         self.takeover_action.setEnabled(bool(scene.row["phase"] != Phase.OVER))
         self._request_decision()
-        now, end = (
-            clock_time(n / scene.spec.frame_rate) for n in (scene.frame, self.controller.last)
-        )
+        now = clock_time(scene.frame / scene.spec.frame_rate)
+        end = clock_time(self.controller.last / scene.spec.frame_rate)
         noted = " ".join(self.bookmarks.notes.get(scene.frame, "").split()) if self.review else ""
         self._time.setText(f"{now} / {end}   frame {scene.frame}   {noted}".strip())
         self._show_console(self.controller, scene.frame)

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QFrame, QWidget
 from kumite.agents.library.backup_notes import backup_note
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, ShortLabel, button, column, label, row
+from kumite.gui.widgets.basics import ShortLabel, button, label
 from kumite.gui.widgets.files import ask_for_file, ask_where_to_save
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.gui.widgets.task_dialog import TaskDialog
@@ -20,7 +21,7 @@ from kumite.replays.backup.contents import SUFFIX, Description
 from kumite.replays.backup.restoring import UnpackedBackup
 from kumite.replays.backup.saving import back_up
 from kumite.replays.backup.unpacking import describe
-from kumite.system.words import counted
+from kumite.system.words import counted, local_time
 
 _ABOUT = "Your matches, agents, tournaments, runs, games and settings, in one file."
 _RESTORING = (
@@ -38,11 +39,9 @@ class BackupCard(QFrame):
         self.backup_button = button("Back up…", self._ask_where)
         self.restore_button = button("Restore…", self._ask_which)
         words = column(label("Backup", "heading"), label(_ABOUT, "muted", wrap=True), gap=2)
-        top = row(words, self.backup_button, self.restore_button, gap=8)
-        top.setStretch(0, 1)
-        layout = column(top, self.progress, self.banner, self.notice, gap=8)
-        layout.setContentsMargins(18, 11, 18, 11)
-        self.setLayout(layout)
+        top = row(Grow(words), self.backup_button, self.restore_button, gap=8)
+        messages = self.progress, self.banner, self.notice
+        self.setLayout(column(top, *messages, gap=8, margin=(18, 11, 18, 11)))
 
     def back_up(self, path: Path) -> None:
         def work(task: Task) -> str:
@@ -52,11 +51,8 @@ class BackupCard(QFrame):
         self.banner.clear()
         self.notice.clear()
         self._offer(False)
-        task = Task(work)
-        task.succeeded.connect(self.notice.tell)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(partial(self._offer, True))
-        self.progress.follow(task.start(), "Making a backup")
+        task = Task(work).start(self.notice.tell, self.banner.report, partial(self._offer, True))
+        self.progress.follow(task, "Making a backup")
 
     def _offer(self, free: bool) -> None:
         self.backup_button.setEnabled(free)
@@ -79,8 +75,7 @@ class RestoreDialog(TaskDialog):
         super().__init__(parent, "Restore a backup")
         self._path = path
         self.restore_button = button("Restore", self._restore, "primary")
-        self._close = button("Cancel", self.reject)
-        self._close.setDefault(True)
+        self._close = button("Cancel", self.reject, default=True)
         name = ShortLabel()
         name.setText(path.name)
         self.made, self.holds = label(), label(wrap=True)
@@ -95,14 +90,13 @@ class RestoreDialog(TaskDialog):
         self._reading = LatestTask()
         self._reading.run(lambda _: describe(path), self._show, self.banner.report)
         self.finished.connect(lambda _: self._reading.cancel())
-        self.finished.connect(self.deleteLater)
 
     def show_buttons(self) -> None:
         for each in (self._close, self.restore_button):
-            each.setVisible(not self.writing)
+            each.setVisible(not self.busy)
 
     def _show(self, description: Description) -> None:
-        self.made.setText(f"{description.made.astimezone():%Y-%m-%d %H:%M}")
+        self.made.setText(local_time(description.made))
         counts = [counted(count, noun) for noun, count in description.holds.items() if count]
         self.holds.setText(", ".join([*counts, "settings"]))
 

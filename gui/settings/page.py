@@ -4,38 +4,29 @@ from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QFrame,
-    QGridLayout,
-    QLabel,
-    QPushButton,
-    QScrollArea,
-    QSlider,
-    QWidget,
-)
+from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPushButton, QSlider
 
 from kumite.engine import pad
 from kumite.engine.registry import GameEntry
 from kumite.gui import theme
 from kumite.gui.context import Context, Page, first_games
 from kumite.gui.desktop.log import log_path
+from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings.backups import BackupCard
 from kumite.gui.settings_file import CONTROLS, DIRECTIONS, Settings, rebind
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, frame, label, row, tooltip
+from kumite.gui.widgets.basics import button, drop_down, label, tooltip
 from kumite.gui.widgets.files import open_on_desktop
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, frame, row, scroll_area
 from kumite.resources import RESOURCES
 from kumite.system.home import home
 from kumite.system.processes import is_frozen
-
-if TYPE_CHECKING:
-    from kumite.gui.devices.gamepads import GamepadEvent
 
 _ADVICE = (
     "Choose a binding, then press its new key or button. Playing alone, you can use both sets."
@@ -79,20 +70,14 @@ class SettingsPage(Page):
         )
         others = column(frame(self._volumes), self._gamepad_card(), self._about_card(), STRETCH)
         self.backups = BackupCard(context)
-        body = row(column(self.backups, self._bindings_card(), STRETCH), others)
-        body.setStretch(0, 7)
-        body.setStretch(1, 3)
-        content = QWidget()
-        content.setLayout(column(label("Settings", "title"), body, margin=theme.MARGIN))
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(content)
-        self.setLayout(column(scroller))
+        body = row(Grow(column(self.backups, self._bindings_card(), STRETCH), 7), Grow(others, 3))
+        content = column(label("Settings", "title"), body, margin=theme.MARGIN)
+        self.setLayout(column(scroll_area(content)))
         self._show_bindings()
         self._add_tracks(first_games())
         context.games_listed.connect(self._add_tracks)
 
-    def take_gamepad(self, event: "GamepadEvent") -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         if event.kind in ("plugged", "unplugged"):
             self._show_devices()
         if event.kind != "pressed" or self._waiting is None:

@@ -11,8 +11,9 @@ from kumite.gui.stats.charts import Chart, elided
 from kumite.gui.stats.grids import HeatMap, ProfileChart
 from kumite.gui.stats.views import StatsView
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import column, frame, label, row
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.basics import label
+from kumite.gui.widgets.layouts import Grow, column, frame, row
+from kumite.gui.widgets.task import Slot, Task, TaskProgress, Work
 from kumite.replays.analysis.play_style import RECENT_MATCHES, PlayStyle, Profiler
 from kumite.replays.statistics.results import AgentStats
 from kumite.replays.storage.tallies import Facet
@@ -42,16 +43,18 @@ class AgentDropDown(QPushButton):
 
     def switch(self, agent_id: int) -> None:
         ids = self._chosen_ids()
-        others = [each for each in ids if each != agent_id]
-        self._own_choice = (others or ids if agent_id in ids else [*ids, agent_id])[-self._most :]
+        if agent_id not in ids:
+            ids.append(agent_id)
+        elif len(ids) > 1:  # the last one stays chosen
+            ids.remove(agent_id)
+        self._own_choice = ids[-self._most :]
         self.offer(self._agents)
         self.changed.emit()
 
     def _chosen_ids(self) -> list[int]:
         by_matches = [each.agent.id for each in sorted(self._agents, key=lambda each: each.fought)]
-        return [each for each in self._own_choice if each in by_matches] or by_matches[
-            -self._most :
-        ]
+        chosen = [each for each in self._own_choice if each in by_matches]
+        return chosen or by_matches[-self._most :]
 
     def _fill_menu(self) -> None:
         self.menu().clear()
@@ -69,12 +72,9 @@ class _Comparison(StatsView):
         self.chart = chart
         self.picker = AgentDropDown(most)
         self._banner, self._progress = Banner(), TaskProgress()
-        heading = row(
-            column(label(title, "heading"), label(note, "muted", True), gap=4), self.picker
-        )
-        heading.setStretch(0, 1)
-        card = column(heading, self._banner, self._progress, chart, margin=14)
-        card.setStretch(3, 1)
+        words = column(label(title, "heading"), label(note, "muted", wrap=True), gap=4)
+        heading = row(Grow(words), self.picker)
+        card = column(heading, self._banner, self._progress, Grow(chart), margin=14)
         self.setLayout(column(frame(card)))
         self.setFocusProxy(self.picker)
         self.picker.changed.connect(self._compare)
@@ -87,13 +87,10 @@ class _Comparison(StatsView):
     def _compare(self) -> None:
         raise NotImplementedError
 
-    def _run(self, work: Callable[[Task], object], then: Callable[[Any], object]) -> None:
+    def _run(self, work: Work, then: Slot) -> None:
         self._progress.cancel()
         self._banner.clear()
-        task = Task(work)
-        task.succeeded.connect(then)
-        task.failed.connect(self._banner.report)
-        self._progress.follow(task.start(), "Counting")
+        self._progress.follow(Task(work).start(then, self._banner.report), "Counting")
 
 
 class HeadToHeadView(_Comparison):

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.stats.views import RatesView, StatsView
 from kumite.gui.warm_up import load_charts
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, drop_down, label, row
+from kumite.gui.widgets.basics import button, drop_down, label
 from kumite.gui.widgets.files import ask_where_to_save
+from kumite.gui.widgets.layouts import STRETCH, Stack, column, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.tabs import TabBar
@@ -57,11 +57,9 @@ class StatsPage(Page):
         self._agent_id = -1
         self._loading = LatestTask()
         self._views: dict[str, StatsView] = {}
-        self.games = drop_down("Game")
-        self.games.setFixedWidth(240)
+        self.games = drop_down("Game", width=240)
         self.games.activated.connect(self._choose_game)
-        self._export = button("Export CSV…", self._ask_where)
-        action(self, "Export CSV", "Ctrl+E", self._export.click)
+        self._export = button("Export CSV…", self._ask_where, keys="Ctrl+E")
         self.tabs = TabBar(TABS)
         self.tabs.opened.connect(self._show_tab)
         self.banner, self.notice = Banner(), Notice()
@@ -71,8 +69,7 @@ class StatsPage(Page):
             "Finish a match, and each agent's record shows here.",
             ("Play a match", lambda: context.page_wanted.emit("Play")),
         )
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._nothing)
+        self._stack = Stack(self._nothing)
         heading = row(label("Stats", "title"), STRETCH, self.games, self._export)
         parts = (heading, self.tabs, self.banner, self.notice, self._stack)
         self.setLayout(column(*parts, margin=theme.MARGIN))
@@ -86,9 +83,7 @@ class StatsPage(Page):
     def write_csv(self, path: Path) -> None:
         rows = self.view.csv_rows()
         task = Task(lambda _: write_csv(path, rows()))
-        task.succeeded.connect(lambda _: self.notice.tell(f"Saved {path}"))
-        task.failed.connect(self.banner.report)
-        task.start()
+        task.start(lambda _: self.notice.tell(f"Saved {path}"), self.banner.report)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -109,7 +104,7 @@ class StatsPage(Page):
             return view
         from kumite.gui.stats.comparisons import BehaviourView, HeadToHeadView
 
-        return (BehaviourView if title == TABS[-1] else HeadToHeadView)(self.context)
+        return BehaviourView(self.context) if title == "Behaviour" else HeadToHeadView(self.context)
 
     def _remember_agent(self, agent_id: int) -> None:
         self._agent_id = agent_id

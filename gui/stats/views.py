@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import column, drop_down, frame, label, row, select
+from kumite.gui.widgets.basics import drop_down, label, offer, select
+from kumite.gui.widgets.layouts import Grow, column, frame, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.replays.record import Outcome
 from kumite.replays.statistics.results import DECIDED, AgentStats
@@ -80,8 +81,7 @@ class RatesView(StatsView):
             f"Search {first.title.lower()}s",
             lambda each: (each.agent.id, each.label),
         )
-        self.agent = drop_down("Agent")
-        self.agent.setFixedWidth(240)
+        self.agent = drop_down("Agent", width=240)
         self.agent.activated.connect(lambda _: self._choose_agent())
         self.table.bar.insertWidget(0, self.agent)
         self.agent.setHidden(whole)
@@ -95,10 +95,7 @@ class RatesView(StatsView):
         note = f"Of {versions} version, with its 95% interval. Click a figure to see its matches."
         heading = label("Win rate", "heading"), label(note, "muted", wrap=True)
         self._card = column(*heading, gap=4, margin=14)
-        body = row(self.table, frame(self._card))
-        body.setStretch(0, 69)
-        body.setStretch(1, 31)
-        self.setLayout(body)
+        self.setLayout(row(Grow(self.table, 69), Grow(frame(self._card), 31)))
         self.setFocusProxy(view)
 
     @cached_property
@@ -117,9 +114,8 @@ class RatesView(StatsView):
 
     def load(self, agents: Sequence[AgentStats]) -> None:
         self._agents = agents
-        self.agent.clear()
-        for each in sorted(agents, key=lambda each: each.name.casefold()):
-            self.agent.addItem(each.name, each.agent.id)
+        by_name = sorted(agents, key=lambda each: each.name.casefold())
+        offer(self.agent, {each.agent.id: each.name for each in by_name})
         if all(each.agent.id != self._agent_id for each in agents):
             self._agent_id = agents[0].agent.id
         select(self.agent, self._agent_id)

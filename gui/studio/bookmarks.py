@@ -1,13 +1,12 @@
 """The open replay's bookmarks. A change shows at once, and is stored in the background."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from kumite.gui.context import Context
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.task import TaskQueue
 from kumite.replays.record import Bookmark
 from kumite.replays.store import Store
 
@@ -20,8 +19,7 @@ class Bookmarks(QObject):
         super().__init__(parent)
         self.notes: dict[int, str] = {}  # by frame
         self._context, self._match_id = context, 0
-        self._unsaved: deque[Callable[[Store], None]] = deque()
-        self._saving = False
+        self._saving = TaskQueue()
 
     def __iter__(self) -> Iterator[Bookmark]:
         return (Bookmark(*each) for each in sorted(self.notes.items()))
@@ -39,20 +37,5 @@ class Bookmarks(QObject):
             self._store(partial(Store.remove_bookmark, match_id=self._match_id, frame=frame))
 
     def _store(self, change: Callable[[Store], None]) -> None:
-        self._unsaved.append(change)
+        self._saving.run(lambda _: change(self._context.store()), failed=self.failed)
         self.changed.emit()
-        if not self._saving:
-            self._save_more()
-
-    def _save_more(self) -> None:
-        """One task at a time, so that changes keep their order."""
-        self._saving = bool(self._unsaved)
-        if self._saving:
-            task = Task(self._save)
-            task.failed.connect(self.failed)
-            task.ended.connect(self._save_more)
-            task.start()
-
-    def _save(self, task: Task) -> None:
-        while self._unsaved:
-            self._unsaved.popleft()(self._context.store())

@@ -16,7 +16,8 @@ from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.widgets.basics import button, column, row
+from kumite.gui.widgets.basics import button
+from kumite.gui.widgets.layouts import column, row
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.eye import Decision, settings_of
 from kumite.replays.record import MatchHeader
@@ -97,15 +98,14 @@ class EyePanel(QWidget):
             return
         settings, actions = self.views[decision.seat]
         before = (earlier or decision).observation
-        self.values.show_lines(
-            [
-                heading(f"Decision at frame {decision.frame}"),
-                *self._answer_lines(decision, choice_names(actions)),
-                heading("Observation", *[f"{settings.delay} frames old"] * (settings.delay > 0)),
-                *[note(remark, theme.MARKED)] * bool(remark),
-                *_observation_lines(decision.observation, before, settings),
-            ]
-        )
+        lines = [heading(f"Decision at frame {decision.frame}")]
+        lines += self._answer_lines(decision, choice_names(actions))
+        age = [f"{settings.delay} frames old"] if settings.delay else []
+        lines.append(heading("Observation", *age))
+        if remark:
+            lines.append(note(remark, theme.MARKED))
+        lines += _observation_lines(decision.observation, before, settings)
+        self.values.show_lines(lines)
 
     def _answer_lines(
         self, decision: Decision, names: list[tuple[str, ...]]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kumite.engine.pad import FIRST_BUTTON_BIT, MOVE_NAMES, move_of
+from kumite.engine.pad import MOVE_NAMES, button, move_of
 from kumite.engine.rows import Field, Flag
 from kumite.engine.spec import GameSpec
 from kumite.gui.viewer.scene import Scene
@@ -17,7 +17,8 @@ class Inspector(ValueList):
         super().__init__("State", cell_width=92)
 
     def show_scene(self, scene: Scene) -> None:
-        spec, now, before = scene.spec, scene.rows[-1], scene.rows[-2:][0]
+        spec, now = scene.spec, scene.row
+        before = scene.rows[-2] if len(scene.rows) > 1 else now
         fields = [spec.field(name) for name in _FIRST if spec.has(name)]
         fields += [field for field in spec.fields if field.name not in _FIRST]
         lines: dict[bool, list[ValueLine]] = {True: [], False: []}
@@ -37,9 +38,7 @@ def _text(spec: GameSpec, field: Field, value: Any) -> str:
     if isinstance(value, list):
         return " ".join(map(str, value))
     if field.name == "pad":
-        held = [
-            name for bit, name in enumerate(spec.buttons) if value >> FIRST_BUTTON_BIT + bit & 1
-        ]
+        held = [name for index, name in enumerate(spec.buttons) if value & button(index)]
         stick = [MOVE_NAMES[move_of(value)]] if move_of(value) or not held else []
         return " ".join(stick + held)
     if field.name == "flags":

@@ -22,16 +22,8 @@ from kumite.gui.viewer.scene import (
 from kumite.gui.viewer.style_filter import StyleFilter
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    action,
-    column,
-    drop_down,
-    frame,
-    label,
-    rename,
-    row,
-    tool_button,
-)
+from kumite.gui.widgets.basics import action, drop_down, label, rename, tool_button
+from kumite.gui.widgets.layouts import Grow, column, frame, row
 from kumite.matches.controls import SPEEDS
 
 _PANEL_WIDTH = 310
@@ -64,12 +56,10 @@ class MatchView(QWidget):
         self.step_action = action(self, "Next frame", ".", self.step, "step")
         action(self, "Slower", "[", partial(self._change_speed, -1))
         action(self, "Faster", "]", partial(self._change_speed, 1))
-        self.speed = drop_down("Speed")
+        speeds = {speed: f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in SPEEDS}
+        self.speed = drop_down("Speed", speeds, width=84)
         self.speed.setToolTip("Speed   [ and ]")
-        self.speed.setFixedWidth(84)
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for speed in SPEEDS:
-            self.speed.addItem(f"{speed:g}\N{MULTIPLICATION SIGN}", speed)
         self.speed.setCurrentIndex(SPEEDS.index(1))
         self.speed.currentIndexChanged.connect(lambda place: self.set_speed(SPEEDS[place]))
         self._mute = action(self, "", "M", self._toggle_mute)
@@ -96,14 +86,10 @@ class MatchView(QWidget):
         )
         self.middle = row(gap=8)
         ends = row(self._overlay_button(), tool_button(self._mute), tool_button(full_screen), gap=2)
-        bar = row(
-            self.transport, self.speed, self.middle, self._panel_buttons, ends, gap=8, margin=4
-        )
-        bar.setStretch(2, 1)
-        layout = column(self.banner, row(self.viewer, self._panel, gap=0), frame(bar, "bar"), gap=0)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        self._layout = layout
+        parts = self.transport, self.speed, Grow(self.middle), self._panel_buttons, ends
+        bar = frame(row(*parts, gap=8, margin=4), "bar")
+        self._layout = column(self.banner, Grow(row(self.viewer, self._panel, gap=0)), bar, gap=0)
+        self.setLayout(self._layout)
         context.settings_changed.connect(self._apply_settings)
         self._apply_settings()
 
@@ -126,7 +112,8 @@ class MatchView(QWidget):
         self._fill_panel()
 
     def show_paused(self, paused: bool) -> None:
-        rename(self.pause_action, *(("Play", "play") if paused else ("Pause", "pause")))
+        text, icon_name = ("Play", "play") if paused else ("Pause", "pause")
+        rename(self.pause_action, text, icon_name)
 
     def pin_overlays(self, overlays: Set[Overlay]) -> None:
         """Switches these on for now, without changing the settings."""
@@ -224,7 +211,8 @@ class MatchView(QWidget):
 
     def _apply_settings(self) -> None:
         settings = self.context.settings
-        rename(self._mute, *(("Unmute", "muted") if settings.muted else ("Mute", "sound")))
+        text, icon_name = ("Unmute", "muted") if settings.muted else ("Mute", "sound")
+        rename(self._mute, text, icon_name)
         self.viewer.set_overlays(chosen_overlays(settings.overlays | self._pinned))
         for overlay, switch in self.overlay_actions.items():
             switch.setChecked(overlay in self.viewer.overlays)

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 from kumite.gui import theme
 from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, mark_icon
 from kumite.gui.studio.review import Review
-from kumite.gui.widgets.basics import column, drop_down, select
+from kumite.gui.widgets.basics import drop_down, offer
+from kumite.gui.widgets.layouts import column
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.events import EventKind
 from kumite.replays.analysis.report import move_title, side_by_side
@@ -56,13 +57,13 @@ class EventsPanel(QWidget):
 
     def show_marks(self, review: Review | None, marks: Sequence[Mark]) -> None:
         self._marks, self._branch_links = marks, list(_branch_links(review)) if review else []
-        kinds, chosen = {mark.kind for mark in marks}, self.filter.currentData()
-        self.filter.clear()
+        kinds = {mark.kind for mark in marks}
+        titles = {}
         for title, wanted in _FILTERS.items():
             offered = kinds & (MINOR if wanted > MINOR else wanted)
             if offered or title in (_MAIN, _BOOKMARKS):
-                self.filter.addItem(title, title)
-        select(self.filter, chosen)
+                titles[title] = title
+        offer(self.filter, titles)
         self._list()
 
     def show_frame(self, frame: int) -> None:
@@ -73,23 +74,19 @@ class EventsPanel(QWidget):
     def _list(self) -> None:
         wanted, scale = _FILTERS[self.filter.currentData()], self.devicePixelRatioF()
         self.shown = [mark for mark in self._marks if mark.kind in wanted]
-        lines = [
-            ValueLine(
-                mark.text,
-                (str(mark.frame),),
-                colour=theme.TEXT if mark.kind == EventKind.ROUND_START else mark.colour,
-                heading=mark.kind == EventKind.ROUND_START,
-                icon=None
-                if mark.kind == EventKind.ROUND_START
-                else mark_icon(mark.kind, mark.colour, scale),
-                target=Link(mark.frame),
-            )
-            for mark in self.shown
-        ]
+        lines = [_event_line(mark, scale) for mark in self.shown]
         self.values.show_lines(
             [*self._branch_links, *(lines or [note("Press B to bookmark a frame.")])]
         )
         self.show_frame(self._frame)
+
+
+def _event_line(mark: Mark, scale: float) -> ValueLine:
+    cells, link = (str(mark.frame),), Link(mark.frame)
+    if mark.kind == EventKind.ROUND_START:
+        return ValueLine(mark.text, cells, colour=theme.TEXT, heading=True, target=link)
+    icon = mark_icon(mark.kind, mark.colour, scale)
+    return ValueLine(mark.text, cells, colour=mark.colour, icon=icon, target=link)
 
 
 def _branch_links(review: Review) -> Iterator[ValueLine]:

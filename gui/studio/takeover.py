@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from kumite.agents.catalog import offers
 from kumite.agents.kinds import FILE_PATTERNS
@@ -14,8 +14,10 @@ from kumite.agents.spec import HUMAN, AgentSpec
 from kumite.engine.spec import Capability
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import STRETCH, button, column, drop_down, label, row, select
+from kumite.gui.widgets.basics import button, drop_down, label, select
+from kumite.gui.widgets.dialog import Dialog
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.matches.branch import RECORDED, BranchPoint
 from kumite.matches.request import MatchRequest
 
@@ -23,44 +25,31 @@ _BROWSE = ""
 _COUNT, _TICK_MS = 3, 600
 
 
-class TakeoverDialog(QDialog):
+class TakeoverDialog(Dialog):
     def __init__(
         self, context: Context, point: BranchPoint, library: Sequence[LibraryEntry], parent: QWidget
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Take over from here", min_width=440)
         self._context, self._point, self._library = context, point, library
-        self.setWindowTitle("Take over from here")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.seats = [drop_down(f"P{seat + 1}") for seat in (0, 1)]
+        self.seats = [
+            drop_down(f"P{seat + 1}", dict(self._options(seat)), shrinks=True) for seat in (0, 1)
+        ]
         lines = []
         for seat, choices in enumerate(self.seats):
-            for agent, title in dict(self._options(seat)).items():
-                choices.addItem(title, agent)
             choices.setEnabled(choices.count() > 1)
-            choices.setSizeAdjustPolicy(
-                choices.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
             choices.activated.connect(partial(self._browse_if_asked, seat))
-            name = label(f"P{seat + 1}", "heading")
-            name.setStyleSheet(f"color: {theme.SEATS[seat]}")
+            name = label(f"P{seat + 1}", "heading", colour=theme.SEATS[seat])
             name.setFixedWidth(28)
             lines.append(row(name, choices))
         result = point.replay.record.result
         loser = int(result is not None and result.winner == 0)
         select(self.seats[1 - loser if point.fixed_cpu(loser) else loser], HUMAN)
-        self.start_button = button("Start", self.accept, "primary")
-        self.start_button.setDefault(True)
+        self.start_button = button("Start", self.accept, "primary", default=True)
         about = "A new, unrated match goes on from this frame. The original stays as it is."
-        self.setLayout(
-            column(
-                label(f"Take over from frame {point.frame - 1}", "heading"),
-                label(about, "muted", wrap=True),
-                *lines,
-                row(STRETCH, button("Cancel", self.reject), self.start_button),
-                margin=20,
-            )
-        )
-        self.setMinimumWidth(440)
+        heading = label(f"Take over from frame {point.frame - 1}", "heading")
+        note = label(about, "muted", wrap=True)
+        buttons = row(STRETCH, button("Cancel", self.reject), self.start_button)
+        self.setLayout(column(heading, note, *lines, buttons, margin=20))
         self.accepted.connect(self._start)
 
     def _options(self, seat: int) -> Iterator[tuple[str, str]]:

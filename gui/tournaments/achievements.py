@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import button, column, row
+from kumite.gui.widgets.basics import button
+from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.achievements.awards import Award, awards, check_matches
@@ -59,8 +60,7 @@ class AchievementsPanel(QWidget):
         )
         fetch = from_list(self._chosen_awards, lambda award: f"{award.agent} {award.game}")
         self.awards = SearchTable(_AWARDS, fetch, nothing, "Search agents")
-        for shortcut in self.goals.actions():  # Ctrl+F can lead to only one of the two
-            self.goals.removeAction(shortcut)
+        self.goals.removeAction(self.goals.search_action)  # Ctrl+F can lead to only one table
         self._watch = button(
             "Watch the moment", lambda: self._open(self.awards.current()), "primary"
         )
@@ -69,10 +69,7 @@ class AchievementsPanel(QWidget):
         self.awards.opened.connect(self._open)
         self.awards.loaded.connect(lambda: self._watch.setEnabled(bool(self.awards.items)))
         self.goals.view.selectionModel().currentRowChanged.connect(self._choose_goal)
-        tables = row(self.goals, self.awards)
-        tables.setStretch(0, 6)
-        tables.setStretch(1, 5)
-        self.setLayout(column(self._progress, tables))
+        self.setLayout(column(self._progress, row(Grow(self.goals, 6), Grow(self.awards, 5))))
         self.setFocusProxy(self.goals.view)
         context.matches_changed.connect(self._refresh)
 
@@ -103,13 +100,10 @@ class AchievementsPanel(QWidget):
         held = {(award.achievement.id, award.player) for award in self._awards}
         holders = Counter(name for name, _ in held)
         everyone = len({player for _, player in held})
-        return [
-            _Goal(None, "All", "The newest first.", everyone),
-            *(
-                _Goal(e.id, e.title, e.description, holders[e.id])
-                for e in all_achievements().values()
-            ),
-        ]
+        goals = [_Goal(None, "All", "The newest first.", everyone)]
+        for each in all_achievements().values():
+            goals.append(_Goal(each.id, each.title, each.description, holders[each.id]))
+        return goals
 
     def _chosen_awards(self) -> Sequence[Award]:
         return [award for award in self._awards if self._goal in (None, award.achievement.id)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -23,16 +23,8 @@ from kumite.gui.tournaments.columns import (
 from kumite.gui.tournaments.grids import ROW_HEIGHT, Bracket, CrossTable
 from kumite.gui.tournaments.running import RunningTournaments
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    ShortLabel,
-    action,
-    button,
-    column,
-    frame,
-    label,
-    row,
-    tool_button,
-)
+from kumite.gui.widgets.basics import ShortLabel, action, button, label, tool_button
+from kumite.gui.widgets.layouts import Grow, Stack, column, frame, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.tournaments.registration import state_of
@@ -86,67 +78,48 @@ class TournamentDetail(QWidget):
         for text in (self._title, self.status):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._bar = QProgressBar(textVisible=False)
-        self.add_button = button("Add entrants…", self._ask_for_entrants)
-        self.run_button = button("Resume", self._pause_or_resume, "primary")
-        action(self, "Pause or resume", "Ctrl+P", self.run_button.click)
-        action(self, "Add entrants", "Ctrl+N", self.add_button.click)
+        self.add_button = button("Add entrants…", self._ask_for_entrants, keys="Ctrl+N")
+        self.run_button = button("Resume", self._pause_or_resume, "primary", keys="Ctrl+P")
         self.buttons = row(self.add_button, self.run_button)
         leave = tool_button(action(self, "All tournaments", "Esc", back, "back"))
-        head = row(leave, column(self._title, self._about, gap=0), self.buttons)
-        head.setStretch(1, 1)
+        head = row(leave, Grow(column(self._title, self._about, gap=0)), self.buttons)
 
-        self._ranks = {
-            False: self._rank_table((POINTS, *RATING_COLUMNS)),
-            True: self._rank_table(ARCADE_COLUMNS),
-        }
-        self.cross_table, self.bracket, self._grids = CrossTable(), Bracket(), QStackedWidget()
+        self._match_ranks = self._rank_table((POINTS, *RATING_COLUMNS))
+        self._arcade_ranks = self._rank_table(ARCADE_COLUMNS)
+        self.cross_table, self.bracket = CrossTable(), Bracket()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setAccessibleName("Bracket")
         scroller.setWidget(self.bracket)
-        self._grids.addWidget(self.cross_table)
-        self._grids.addWidget(frame(column(scroller, margin=6)))
+        self._grids = Stack(self.cross_table, frame(column(scroller, margin=6)))
         self.cross_table.picked.connect(self.show_pairing)
         self.bracket.picked.connect(self.show_pairing)
-        upper = row(*self._ranks.values(), self._grids)
-        for place in range(upper.count()):
-            upper.setStretch(place, 7)
-        upper.setStretchFactor(self._grids, 5)
+        upper = row(Grow(self._match_ranks, 7), Grow(self._arcade_ranks, 7), Grow(self._grids, 5))
         self.note = label(role="muted", wrap=True)
 
         nothing = EmptyState("trophy", "No matches yet", "They show here as they are played.")
         self.matches = SearchTable(
-            _MATCH_COLUMNS,
-            self._match_lines,
-            nothing,
-            "Search matches",
-            lambda match: match.fixture,
+            _MATCH_COLUMNS, self._match_lines, nothing, "Search matches", lambda line: line.fixture
         )
         self.matches.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         self.matches.opened.connect(self._watch)
         self.matches.view.clicked.connect(lambda at: self._watch(self.matches.items[at.row()]))
         self._everyone = button("Show all matches", lambda: self.show_pairing(0, 0))
         self.matches.bar.addWidget(self._everyone)
-        layout = column(
-            head,
-            self.banner,
-            column(self.status, self._bar, gap=6),
-            column(upper, self.note, gap=6),
-            self.matches,
-        )
-        layout.setStretch(3, 1)
-        layout.setStretch(4, 1)
-        self.setLayout(layout)
+        progress, tables = column(self.status, self._bar, gap=6), column(upper, self.note, gap=6)
+        self.setLayout(column(head, self.banner, progress, Grow(tables), Grow(self.matches)))
         self.setFocusProxy(self.matches.view)
 
     @property
     def ranks(self) -> SearchTable:
         rules = self.standings and self.standings.tournament.rules
-        return self._ranks[bool(rules and rules.format is TournamentFormat.ARCADE)]
+        is_arcade = rules and rules.format is TournamentFormat.ARCADE
+        return self._arcade_ranks if is_arcade else self._match_ranks
 
     def open(self, tournament_id: int) -> None:
         self.tournament_id, self.standings = tournament_id, None
         self.banner.clear()
-        for widget in (self.add_button, self.run_button, self._grids, *self._ranks.values()):
+        tables = self._grids, self._match_ranks, self._arcade_ranks
+        for widget in (self.add_button, self.run_button, *tables):
             widget.hide()
         for text in (self._title, self._about, self.status, self.note):
             text.clear()
@@ -206,7 +179,7 @@ class TournamentDetail(QWidget):
             self._timer.start(max(_REFRESH_MS, round(5000 * seconds)))
 
     def _show_tables(self, standings: Standings) -> None:
-        for table in self._ranks.values():
+        for table in (self._match_ranks, self._arcade_ranks):
             table.setVisible(table is self.ranks)
         self.ranks.refresh()
         self.note.setText(" ".join(standings.notes))
@@ -214,7 +187,8 @@ class TournamentDetail(QWidget):
         self.matches.refresh()
         self._grids.setVisible(standings.tournament.rules.format is not TournamentFormat.ARCADE)
         self._grids.setCurrentIndex(bool(standings.plan.bracket))
-        (self.bracket if standings.plan.bracket else self.cross_table).show_standings(standings)
+        grid = self.bracket if standings.plan.bracket else self.cross_table
+        grid.show_standings(standings)
 
     def _rank_table(self, figures: Sequence[Column]) -> SearchTable:
         def fetch(_search: str, offset: int, limit: int) -> list[RankedRow]:
@@ -226,8 +200,7 @@ class TournamentDetail(QWidget):
         table = SearchTable(columns, fetch, nothing, "", lambda line: line.name)
         fit_figures(table, columns)
         table.search.hide()
-        for search in table.actions():  # the shortcut is the matches'
-            table.removeAction(search)
+        table.removeAction(table.search_action)  # Ctrl+F searches the matches
         table.view.setAccessibleName("Standings")
         table.view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
         return table
@@ -260,13 +233,14 @@ class TournamentDetail(QWidget):
             self.banner.report(f"This match has no replay. {cause}")
 
     def _pause_or_resume(self) -> None:
-        if self.run_button.isVisible():
-            self.banner.clear()
-            running = self.tournament_id in self._runs
-            (self._runs.pause if running else self._runs.start)(self.tournament_id)
+        self.banner.clear()
+        if self.tournament_id in self._runs:
+            self._runs.pause(self.tournament_id)
+        else:
+            self._runs.start(self.tournament_id)
 
     def _ask_for_entrants(self) -> None:
-        if self.standings and self.add_button.isVisible():
+        if self.standings:
             self.entrants_wanted.emit(self.standings.tournament)
 
 

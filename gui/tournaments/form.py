@@ -5,14 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QListWidget,
-    QListWidgetItem,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from kumite.agents.catalog import AgentOffer, offers
 from kumite.agents.kinds import FILE_PATTERNS
@@ -21,18 +14,10 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    action,
-    button,
-    column,
-    drop_down,
-    frame,
-    label,
-    offer,
-    row,
-)
+from kumite.gui.widgets.basics import action, button, drop_down, label, line_edit, offer, spin_box
+from kumite.gui.widgets.dialog import Fields
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import DECISION_TIMEOUT
 from kumite.matches.tournaments.rules import (
@@ -85,8 +70,9 @@ class AgentPicker(QWidget):
         self.list.setStyleSheet(_SHEET)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(lambda item: self._toggle(item.data(_SPEC)))
-        self.other = QLineEdit(placeholderText="Search, or type a path or docker:IMAGE and Enter")
-        self.other.setAccessibleName("Search, or another agent")
+        self.other = line_edit(
+            "Search, or another agent", "Search, or type a path or docker:IMAGE and Enter"
+        )
         self.other.textChanged.connect(self._fill)
         self.other.returnPressed.connect(lambda: self.add(self.other.text().strip()))
         action(self.list, "Tick", "Space", self._toggle_current).setShortcutContext(
@@ -139,7 +125,10 @@ class AgentPicker(QWidget):
             self._toggle(item.data(_SPEC))
 
     def _toggle(self, spec: str) -> None:
-        (self.chosen.remove if spec in self.chosen else self.chosen.append)(spec)
+        if spec in self.chosen:
+            self.chosen.remove(spec)
+        else:
+            self.chosen.append(spec)
         self._fill()
 
     def _browse(self) -> None:
@@ -154,41 +143,33 @@ class TournamentForm(QWidget):
         super().__init__()
         self._context = context
         self.banner, self.picker = Banner(), AgentPicker()
-        self.name = QLineEdit(maxLength=80, placeholderText="Optional")
-        self.format, self.game = drop_down("Format"), drop_down("Game")
-        self.difficulty = drop_down("Difficulty")
+        self.name = line_edit("Name", "Optional")
+        self.name.setMaxLength(80)
+        self.format = drop_down("Format", {each.value: each.label for each in TournamentFormat})
+        self.game, self.difficulty = drop_down("Game"), drop_down("Difficulty")
         self.difficulty.addItems(["Easy", "Medium", "Hard"])
-        for each in TournamentFormat:
-            self.format.addItem(each.label, each.value)
-        self.pairs = QSpinBox(minimum=1, maximum=MOST_PAIRS)
-        self.delay = QSpinBox(maximum=LONGEST_DELAY, suffix=" frames")
-        self.timeout = QSpinBox(minimum=1, maximum=3_600_000, suffix=" ms", singleStep=100)
+        self.pairs = spin_box("Pairs or runs", minimum=1, maximum=MOST_PAIRS)
+        self.delay = spin_box("Reaction delay", maximum=LONGEST_DELAY, suffix=" frames")
+        self.timeout = spin_box(
+            "Time for a decision", minimum=1, maximum=3_600_000, suffix=" ms", singleStep=100
+        )
         self.timeout.setValue(round(1000 * DECISION_TIMEOUT))
-        self._about, self._pairs_label = label(role="muted", wrap=True), label()
-        self._count = label(role="muted")
-        self._fields = fields = QFormLayout(verticalSpacing=theme.GAP, horizontalSpacing=20)
-        for title, field in (
-            (label("Name"), self.name),
-            (label("Game"), self.game),
-            (label("Format"), self.format),
-            (label("Difficulty"), self.difficulty),
-            (self._pairs_label, self.pairs),
-            (label("Time for a decision"), self.timeout),
-            (label("Reaction delay"), self.delay),
-        ):
-            title.setMinimumHeight(32)  # as high as its field, to stand level with it
-            field.setAccessibleName(title.text() or "Pairs or runs")
-            fields.addRow(title, field)
-        fields.insertRow(3, self._about)
-        for box in (self.pairs, self.delay, self.timeout):
-            box.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self._about, self._count = label(role="muted", wrap=True), label(role="muted")
+
+        self._fields = fields = Fields()
+        fields.add("Name", self.name)
+        fields.add("Game", self.game)
+        fields.add("Format", self.format)
+        fields.addRow(self._about)
+        fields.add("Difficulty", self.difficulty)
+        self._pairs_label = fields.add("", self.pairs)
+        fields.add("Time for a decision", self.timeout)
+        fields.add("Reaction delay", self.delay)
         rules = frame(column(label("Rules", "heading"), fields, STRETCH, margin=18))
         rules.setFixedWidth(420)
         agents = frame(column(label("Entrants", "heading"), self.picker, margin=18))
-        self.start_button = button("Start", self._start, "primary")
-        action(self, "Start", "Ctrl+Return", self.start_button.click)
-        action(self, "Cancel", "Esc", cancel)
-        foot = row(self._count, STRETCH, button("Cancel", cancel), self.start_button)
+        self.start_button = button("Start", self._start, "primary", keys="Ctrl+Return")
+        foot = row(self._count, STRETCH, button("Cancel", cancel, keys="Esc"), self.start_button)
         self.setLayout(
             column(label("New tournament", "title"), self.banner, row(rules, agents), foot)
         )

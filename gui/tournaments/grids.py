@@ -80,10 +80,9 @@ def _short_names(rows: list[Standing]) -> list[str]:
 def _describe(item: QTableWidgetItem, tally: Tally, meeting: str) -> None:
     lead = 2 * tally.points - tally.matches
     forfeits = f". Forfeits: {tally.forfeits_text}" if tally.forfeits_text else ""
-    item.setText(f"{tally.points:g}/{tally.matches}{' F' * bool(forfeits)}")
-    item.setForeground(
-        theme.colour(theme.GOOD if lead > 0 else theme.BEHIND if lead else theme.TEXT)
-    )
+    item.setText(f"{tally.points:g}/{tally.matches}{' F' if forfeits else ''}")
+    ink = theme.GOOD if lead > 0 else theme.BEHIND
+    item.setForeground(theme.colour(ink if lead else theme.TEXT))
     item.setToolTip(tooltip(f"{meeting}: {tally.fought_text} won, drawn and lost{forfeits}"))
 
 
@@ -143,7 +142,7 @@ class Bracket(QWidget):
             painter.drawText(line, _LEFT, painter.fontMetrics().elidedText(name, mode, room))
             if None not in tie.entrants:
                 forfeit = (entrant, tie.entrants[1 - side]) in self._forfeits
-                painter.drawText(line, _RIGHT, f"{'F ' * forfeit}{tie.points[side]:g}")
+                painter.drawText(line, _RIGHT, f"{'F ' if forfeit else ''}{tie.points[side]:g}")
 
 
 def _join(painter: QPainter, box: QRectF, onward: QRectF) -> None:

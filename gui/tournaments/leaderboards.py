@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QIcon, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -22,7 +22,8 @@ from kumite.gui.tournaments.columns import (
     fit_figures,
 )
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, column, drop_down, frame, label, row
+from kumite.gui.widgets.basics import drop_down, label
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, frame, row
 from kumite.gui.widgets.table import Column, EmptyState, SearchTable
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.ratings import leaderboard as ranks
@@ -50,11 +51,12 @@ def _choices(store: Store) -> list[_Choice]:
             _Choice(each.title(boards, each.game.capitalize()), each, arcade) for each in boards
         ]
 
-    rated = sorted(RatingRepository(store).boards(), key=lambda board: bool(board.departures))
+    ratings = RatingRepository(store)
+    rated = sorted(ratings.boards(), key=lambda board: bool(board.departures))
     return [
         *titled(rated, False),
         _Choice("All games", None),
-        *titled(RatingRepository(store).arcade_boards(), True),
+        *titled(ratings.arcade_boards(), True),
     ]
 
 
@@ -64,12 +66,6 @@ class RatingChart(Chart):
         self.showGrid(y=True, alpha=0.6)
         self.getAxis("left").setPen(theme.LINE)
         self.getAxis("left").setWidth(46)
-
-    def link_at(self, x: float, y: float) -> None:
-        return None
-
-    def fit(self) -> None:
-        """`draw` sets the ranges, which do not depend on the size."""
 
     def draw(self, points: Sequence[tuple[int, Rating]]) -> None:
         """Each rating has a bar for its interval, and an open end runs off the chart.
@@ -112,21 +108,18 @@ class Leaderboards(QWidget):
         for chooser in (self.board, self.grouping):
             chooser.activated.connect(self.reload)
         difficulty = Column("Difficulty", lambda line: line.row.difficulty, 96, theme.MUTED)
-        self._tables = QStackedWidget()
-        for figures in (RATING_COLUMNS, (difficulty, *ARCADE_COLUMNS)):
-            self._tables.addWidget(self._table(figures))
+        self._tables = Stack(
+            self._table(RATING_COLUMNS), self._table((difficulty, *ARCADE_COLUMNS))
+        )
         self.chart, self._heading = RatingChart(), label(role="heading")
         self._heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._span = label(role="muted", wrap=True)
         self._card = frame(column(column(self._heading, self._span, gap=4), self.chart, margin=16))
         self._card.hide()
         self._note = label(role="muted", wrap=True)
-        body = row(self._tables, self._card)
-        body.setStretch(0, 2)
-        body.setStretch(1, 1)
-        layout = column(row(self.board, self.grouping, STRETCH), self.banner, body, self._note)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        head = row(self.board, self.grouping, STRETCH)
+        body = row(Grow(self._tables, 2), Grow(self._card))
+        self.setLayout(column(head, self.banner, Grow(body), self._note))
         context.matches_changed.connect(self.reload)
 
     @property
@@ -223,9 +216,8 @@ class Leaderboards(QWidget):
         moments = [moment for moment in self._moments if agent in moment.ratings]
         self._card.setVisible(bool(moments))
         if moments:
-            first, last = (
-                f"{each.time.astimezone():%Y-%m-%d}" for each in (moments[0], moments[-1])
-            )
+            first = f"{moments[0].time.astimezone():%Y-%m-%d}"
+            last = f"{moments[-1].time.astimezone():%Y-%m-%d}"
             days = first if first == last else f"{first} to {last}"
             self._heading.setText(
                 next((r.name for r in self._rows if r.agent == agent), agent.name)

@@ -13,7 +13,8 @@ from kumite.gui.viewer.scene import Overlay, chosen_overlays
 from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import ShortLabel, action, button, column, row, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, button, tool_button
+from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.gui.widgets.task import Task
 from kumite.matches.controls import Pacer
 from kumite.matches.tournaments.director import match_so_far
@@ -37,15 +38,10 @@ class LiveMatchView(QWidget):
         self.viewer, self.banner, self.status = Viewer(), Banner(), ShortLabel()
         self._feed = SceneFeed(self)
         self._feed.arrived.connect(self.viewer.show_scene)
-        self._review = button("Open the replay", self._open_replay)
-        action(self, "Open the replay", "Ctrl+O", self._open_replay)
-        head = row(
-            tool_button(action(self, "Back", "Esc", back, "back")), self.status, self._review
-        )
-        head.setStretch(1, 1)
-        layout = column(head, self.banner, self.viewer)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self._review = button("Open the replay", self._open_replay, keys="Ctrl+O")
+        leave = tool_button(action(self, "Back", "Esc", back, "back"))
+        head = row(leave, Grow(self.status), self._review)
+        self.setLayout(column(head, self.banner, Grow(self.viewer)))
         self.setFocusProxy(self.viewer)
 
     def watch(self, tournament: Tournament, fixture: Fixture) -> None:
@@ -58,9 +54,7 @@ class LiveMatchView(QWidget):
         self.status.setText("Waiting for its first frames")
         self._task = Task(lambda task: self._follow(task, tournament, fixture, speaker))
         self._task.progressed.connect(self._tell)
-        self._task.succeeded.connect(self._tell)
-        self._task.failed.connect(self.banner.report)
-        self._task.start()
+        self._task.start(self._tell, self.banner.report)
 
     def stop(self) -> None:
         if self._task is not None:

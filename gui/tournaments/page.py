@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
@@ -18,10 +18,12 @@ from kumite.gui.tournaments.live import LiveMatchView
 from kumite.gui.tournaments.running import RunningTournaments
 from kumite.gui.tournaments.sharing import ResultSharing
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, label, log_view, row
+from kumite.gui.widgets.basics import button, label, log_view
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
+from kumite.gui.widgets.dialog import Dialog
 from kumite.gui.widgets.files import ask_for_file
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list, row_text
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.matches.tournaments.file import read_tournament
@@ -31,7 +33,7 @@ from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
 from kumite.matches.tournaments.state import Fixture, Tournament
 from kumite.replays.store import Store
 from kumite.system.progress import Progress
-from kumite.system.words import counted
+from kumite.system.words import counted, local_time
 
 
 class _Listed(NamedTuple):
@@ -45,9 +47,7 @@ _COLUMNS = (
     Column("Format", lambda each: each.tournament.rules.format.label, 120),
     Column("Game", lambda each: each.tournament.rules.game, 96),
     Column("Entrants", lambda each: ", ".join(each.tournament.names), colour=theme.MUTED),
-    Column(
-        "Began", lambda e: f"{e.tournament.created.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED
-    ),
+    Column("Began", lambda e: local_time(e.tournament.created), 150, theme.MUTED),
     Column("State", lambda each: each.state.capitalize(), 96),
 )
 
@@ -64,12 +64,8 @@ class TournamentsPage(Page):
         self.achievements = AchievementsPanel(context)
         self.sharing = ResultSharing(context, self, self.detail)
         self._overview = self._make_overview()
-        self._views = QStackedWidget()
-        for view in (self._overview, self.form, self.detail, self.live):
-            self._views.addWidget(view)
-        layout = column(self.banner, self._entering, self._views, margin=theme.MARGIN)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self._views = Stack(self._overview, self.form, self.detail, self.live)
+        self.setLayout(column(self.banner, self._entering, Grow(self._views), margin=theme.MARGIN))
         self.setFocusProxy(self.table.view)
         self.form.wanted.connect(self._create)
         self.detail.watch_wanted.connect(self._watch)
@@ -98,9 +94,7 @@ class TournamentsPage(Page):
         """It is shown before anything runs, since its entrants can be anyone's code."""
         self.banner.clear()
         task = Task(lambda _: read_tournament(path))
-        task.succeeded.connect(lambda read: self._ask_to_run(path, *read))
-        task.failed.connect(self.banner.report)
-        task.start()
+        task.start(lambda read: self._ask_to_run(path, *read), self.banner.report)
 
     def show_list(self) -> None:
         self._show(self._overview)
@@ -114,33 +108,29 @@ class TournamentsPage(Page):
         self._show(self.detail)
 
     def _make_overview(self) -> QWidget:
-        overview = QWidget()
         nothing = EmptyState(
             "trophy",
             "No tournaments yet",
             "Pick some agents and let them fight it out, or drop a tournament's TOML file here.",
             ("New tournament", self.show_form),
         )
-        fetch = from_list(self._listed, lambda each: " ".join(str(c.text(each)) for c in _COLUMNS))
+        fetch = from_list(self._listed, row_text(_COLUMNS))
         self.table = SearchTable(
             _COLUMNS, fetch, nothing, "Search tournaments", lambda each: each.tournament.id
         )
         self.table.opened.connect(lambda each: self.open_tournament(each.tournament.id))
-        self.tabs, views = TabBar(("Tournaments", "Leaderboards", "Achievements")), QStackedWidget()
+        self.tabs = TabBar(("Tournaments", "Leaderboards", "Achievements"))
+        views = Stack(self.table, self.boards, self.achievements)
         self.tabs.opened.connect(views.setCurrentIndex)
-        for view in (self.table, self.boards, self.achievements):
-            views.addWidget(view)
         browse = partial(ask_for_file, self, "Run a file", "Tournaments (*.toml)", self.take_file)
-        action(overview, "Export", "Ctrl+E", self.sharing.export)
-        action(overview, "Run a file", "Ctrl+O", browse)
-        action(overview, "New tournament", "Ctrl+N", self.show_form)
-        self.buttons = row(
-            button("Export…", self.sharing.export),
-            button("Run a file…", browse),
-            button("New tournament", self.show_form, "primary"),
+        head = row(
+            label("Tournaments", "title"),
+            STRETCH,
+            button("Export…", self.sharing.export, keys="Ctrl+E"),
+            button("Run a file…", browse, keys="Ctrl+O"),
+            button("New tournament", self.show_form, "primary", keys="Ctrl+N"),
         )
-        head = row(label("Tournaments", "title"), STRETCH, self.buttons)
-        overview.setLayout(column(head, self.tabs, views))
+        overview = container(column(head, self.tabs, views))
         overview.setFocusProxy(self.table.view)
         return overview
 
@@ -157,10 +147,7 @@ class TournamentsPage(Page):
 
     def _show(self, view: QWidget) -> None:
         self.live.stop()
-        self._views.setCurrentWidget(view)
-        self.setFocusProxy(view)
-        if self.isVisible():
-            view.setFocus()
+        self._views.switch_to(view)
 
     def _watch(self, tournament: Tournament, fixture: Fixture) -> None:
         self._show(self.live)
@@ -198,20 +185,16 @@ class TournamentsPage(Page):
         self.banner.clear()
         task = Task(lambda task: work(self.context.store(), progress=task.report))
         task.succeeded.connect(self.open_tournament)
-        task.succeeded.connect(self.runs.start)
-        task.failed.connect(banner.report)
-        self._entering.follow(task, "Freezing the entrants")
-        task.start()
+        self._entering.follow(task.start(self.runs.start, banner.report), "Freezing the entrants")
 
     def _ask_for_entrants(self, tournament: Tournament) -> None:
-        dialog, picker = QDialog(self), AgentPicker()
-        dialog.setWindowTitle("Add entrants")
+        dialog, picker = Dialog(self, "Add entrants"), AgentPicker()
         picker.offer_for(tournament.rules.game)
         picker.failed.connect(self.banner.report)
         heading = label(dialog.windowTitle(), "heading")
         note = label("The results so far stay. Only the new pairings are played.", "muted")
         cancel, accept = button("Cancel", dialog.reject), button("Add", dialog.accept, "primary")
-        for each in (*picker.findChildren(type(cancel)), cancel, accept):
+        for each in (*picker.findChildren(QPushButton), cancel, accept):
             each.setAutoDefault(False)  # Enter in the search box adds what was typed, and no more
         dialog.setLayout(column(heading, note, picker, row(STRETCH, cancel, accept), margin=18))
         dialog.resize(620, 480)
@@ -224,5 +207,4 @@ class TournamentsPage(Page):
         dialog.accepted.connect(
             lambda: self._enter(partial(add, chosen=picker.chosen), self.banner)
         )
-        dialog.finished.connect(dialog.deleteLater)
         dialog.open()

@@ -41,10 +41,7 @@ class RunningTournaments(QObject):
             self._context.matches_changed.emit()
             self.changed.emit()
 
-        self._tasks[tournament_id] = task = Task(work)
-        task.failed.connect(self.failed)
-        task.ended.connect(ended)
-        task.start()
+        self._tasks[tournament_id] = Task(work).start(failed=self.failed, ended=ended)
         self.started.emit()
         self.changed.emit()
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.gui.context import Context
 from kumite.gui.tournaments.detail import TournamentDetail
-from kumite.gui.widgets.basics import action, button
+from kumite.gui.widgets.basics import button
 
 if TYPE_CHECKING:
     from kumite.gui.broadcast.dialog import BroadcastDialog
@@ -20,17 +20,14 @@ class ResultSharing:
     def __init__(self, context: Context, page: QWidget, detail: TournamentDetail) -> None:
         self._context, self._page, self._detail = context, page, detail
         self.broadcast: BroadcastDialog | None = None
-        self.broadcast_button = button("Broadcast…", self._offer_broadcast)
+        self.broadcast_button = button("Broadcast…", self._offer_broadcast, keys="Ctrl+B")
         detail.buttons.insertWidget(0, self.broadcast_button)
-        detail.buttons.insertWidget(0, button("Export…", self.export_open))
-        action(detail, "Broadcast", "Ctrl+B", self._offer_broadcast)
-        action(detail, "Export", "Ctrl+E", self.export_open)
+        detail.buttons.insertWidget(0, button("Export…", self.export_open, keys="Ctrl+E"))
 
     def export(self, tournament: "Tournament | None" = None) -> "PublishDialog":
         from kumite.gui.tournaments.export_dialog import PublishDialog
 
         dialog = PublishDialog(self._context, tournament, self._page)
-        dialog.finished.connect(dialog.deleteLater)
         dialog.open()
         return dialog
 

@@ -79,9 +79,6 @@ class LearningCurve(Chart):
         self.getAxis("bottom").setTicks([[(time, clock_text(time)) for time in times]])
         self.setXRange(-0.04 * self._span, 1.05 * self._span, padding=0)
 
-    def link_at(self, x: float, y: float) -> None:
-        """No stored match lies behind a curve."""
-
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self._points:
             self.setToolTip("")

@@ -1,11 +1,9 @@
 """Opens a run's newest checkpoint on the Play page, where a person can take its seat."""
 
-from PySide6.QtWidgets import QPushButton
-
 from kumite.gui.context import Context
 from kumite.gui.train.snapshot import RunSnapshot, count_text
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, tooltip
+from kumite.gui.widgets.basics import button, tooltip
 from kumite.gui.widgets.task import Task
 from kumite.training.corrections.checkpoint_copy import correction_match, takes_corrections
 from kumite.training.runs import Run
@@ -20,9 +18,8 @@ class CorrectButton:
     def __init__(self, context: Context, banner: Banner) -> None:
         self._context, self._banner = context, banner
         self._run: Run | None = None
-        self.button: QPushButton = button("Correct it", self._begin)
+        self.button = button("Correct it", self._begin, keys="Ctrl+T")
         self.button.setToolTip(tooltip(_HOW))
-        action(self.button, "Correct it", "Ctrl+T", self.button.click)
 
     def draw(self, snapshot: RunSnapshot | None) -> None:
         self._run = snapshot.run if snapshot and snapshot.policies else None
@@ -34,9 +31,7 @@ class CorrectButton:
     def _begin(self) -> None:
         if run := self._run:
             task = Task(lambda _: correction_match(run))
-            task.succeeded.connect(self._context.match_wanted)
-            task.failed.connect(self._banner.report)
-            task.start()
+            task.start(self._context.match_wanted, self._banner.report)
 
 
 def corrections_text(snapshot: RunSnapshot) -> str:

@@ -20,9 +20,10 @@ from kumite.gui.train.panels import ChartsCard, FigureCard, PreviewCard
 from kumite.gui.train.snapshot import NOTHING, STATES, RunSnapshot, clock_text, count_text, log_tail
 from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import ShortLabel, action, button, column, label, row, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, button, label, tool_button
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.files import open_on_desktop
+from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
@@ -51,25 +52,18 @@ class RunDetail(QWidget):
         self._bar.setAccessibleName("Training progress")
         self.win_rate, self._time = FigureCard("Win rate", theme.GOOD), FigureCard("Trained")
         self._steps, self._speed = FigureCard("Steps"), FigureCard("Speed")
-        self.go_button = button("Stop", self._stop_or_resume)
-        self.fight_button = button("Fight it", self._fight, "primary")
+        self.go_button = button("Stop", self._stop_or_resume, keys="Ctrl+R")
+        self.fight_button = button("Fight it", self._fight, "primary", keys="Ctrl+Return")
         self.fight_button.setMinimumWidth(110)
-        action(self, "Stop or resume", "Ctrl+R", self.go_button.click)
-        action(self, "Fight it", "Ctrl+Return", self.fight_button.click)
         self.correcting = CorrectButton(context, self.banner)
         commands = self.go_button, self.correcting.button, self.fight_button
-        self.buttons = row(*commands, self._make_menu())
+        buttons = row(*commands, self._make_menu())
         leave = tool_button(action(self, "Back", "Esc", back, "back"))
-        head = row(leave, self.title, self.state, self.status, self.buttons)
+        head = row(leave, self.title, self.state, Grow(self.status), buttons)
         head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
-        head.setStretch(3, 1)
-        body = row(self.preview_card, self.tabs)
-        body.setStretch(0, 11)
-        body.setStretch(1, 9)
+        body = row(Grow(self.preview_card, 11), Grow(self.tabs, 9))
         figures = row(self.win_rate, self._time, self._steps, self._speed)
-        layout = column(head, self._bar, self.banner, figures, body)
-        layout.setStretch(4, 1)
-        self.setLayout(layout)
+        self.setLayout(column(head, self._bar, self.banner, figures, Grow(body)))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def open(self, run: Run) -> None:
@@ -130,7 +124,7 @@ class RunDetail(QWidget):
             self.banner.report(snapshot.problem)
         self.snapshot, self._opponents, self._agent = snapshot, opponents, agent
         running = snapshot.state is RunState.RUNNING
-        self._stopping &= running
+        self._stopping = self._stopping and running
         self.title.ensurePolished()
         elide = self.title.fontMetrics().elidedText
         self.title.setText(elide(snapshot.name, Qt.TextElideMode.ElideRight, _TITLE_PIXELS))
@@ -217,16 +211,14 @@ class RunDetail(QWidget):
         if (snapshot := self.snapshot) is None:
             return
         note = "Its checkpoints, curves and log are deleted for good."
-        note += " Its agent stays in your library." * bool(self._agent)
+        if self._agent:
+            note += " Its agent stays in your library."
         question = ConfirmDialog(self, f"Remove {snapshot.name}?", note, "Remove")
         question.accepted.connect(lambda: self._do(snapshot.run.remove, self._back))
         question.open()
 
     def _do(self, work: Callable[[], object], then: Callable[[], object]) -> None:
-        task = Task(lambda _: work())
-        task.succeeded.connect(lambda _: then())
-        task.failed.connect(self.banner.report)
-        task.start()
+        Task(lambda _: work()).start(lambda _: then(), self.banner.report)
 
 
 def _opponents_for(config: TrainingConfig | None) -> list[str]:

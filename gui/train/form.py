@@ -8,7 +8,6 @@ from PySide6.QtGui import QFontMetrics, QPainter, QShowEvent
 from PySide6.QtWidgets import (
     QFrame,
     QGridLayout,
-    QLineEdit,
     QListWidget,
     QListWidgetItem,
     QStyle,
@@ -23,16 +22,8 @@ from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
 from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    action,
-    button,
-    column,
-    drop_down,
-    label,
-    offer,
-    select,
-    tooltip,
-)
+from kumite.gui.widgets.basics import button, drop_down, label, line_edit, offer, select, tooltip
+from kumite.gui.widgets.layouts import column
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.training.config import TrainingConfig
 from kumite.training.learners import missing_for
@@ -137,8 +128,7 @@ class TrainingForm(QFrame):
         self.setProperty("role", "card")
         self.choices: list[PresetChoice] = []
         self._naming = LatestTask()
-        self.banner, self.missing = Banner(), label(wrap=True)
-        self.missing.setStyleSheet(f"color: {theme.STAR};")
+        self.banner, self.missing = Banner(), label(wrap=True, colour=theme.STAR)
         self.missing.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.list = QListWidget()
         self.list.setAccessibleName("Presets")
@@ -147,21 +137,19 @@ class TrainingForm(QFrame):
         self.list.setMouseTracking(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.name, self.game, self.minutes = QLineEdit(), drop_down("Game"), MinutesBox("Minutes")
-        self.name.setAccessibleName("Name")
+        self.name, self.game = line_edit("Name"), drop_down("Game", width=120)
+        self.minutes = MinutesBox("Minutes")
         self.minutes.setMinimum(0)
         self.minutes.setSpecialValueText("No limit")
         self.minutes.setFixedWidth(96)
-        self.game.setFixedWidth(120)
         fields = QGridLayout()
         fields.setSpacing(6)
         titled = {"Name": self.name, "Game": self.game, "Time": self.minutes}
         for place, (title, field) in enumerate(titled.items()):
             fields.addWidget(label(title, "muted"), 0, place)
             fields.addWidget(field, 1, place)
-        self.start_button = button("Start training", self._start, "primary")
+        self.start_button = button("Start training", self._start, "primary", keys="Ctrl+Return")
         self.start_button.setMinimumHeight(40)
-        action(self, "Start training", "Ctrl+Return", self.start_button.click)
         self.name.returnPressed.connect(self.start_button.click)
         heading = label("What do you want to train?", "heading")
         foot = (self.banner, self.missing, fields, self.start_button)
@@ -178,14 +166,13 @@ class TrainingForm(QFrame):
 
     def take_file(self, path: Path) -> None:
         """It is only shown, since a config can name code to run."""
-        task = Task(
-            lambda _: PresetChoice(path.name, config_for(str(path.absolute())), path.absolute())
-        )
-        task.succeeded.connect(
-            lambda new: self._offer([new, *(old for old in self.choices if old.file != new.file)])
-        )
-        task.failed.connect(self.banner.report)
-        task.start()
+        file = path.absolute()
+
+        def show(config: TrainingConfig) -> None:
+            others = [choice for choice in self.choices if choice.file != file]
+            self._offer([PresetChoice(path.name, config, file), *others])
+
+        Task(lambda _: config_for(str(file))).start(show, self.banner.report)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._context.list_games()
@@ -219,9 +206,9 @@ class TrainingForm(QFrame):
         self._suggest_name()
 
     def _suggest_name(self) -> None:
-        wish = self.choice.config.name
+        name = self.choice.config.name
         self._naming.run(
-            lambda _: free_name(wish), self.name.setPlaceholderText, self.banner.report
+            lambda _: free_name(name), self.name.setPlaceholderText, self.banner.report
         )
 
     def _start(self) -> None:

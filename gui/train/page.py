@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPointF, QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QIcon, QPainter, QPen, QPixmap, QShowEvent
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
@@ -17,9 +17,10 @@ from kumite.gui.train.form import TrainingForm
 from kumite.gui.train.preview import Preview, PreviewMatch, framed
 from kumite.gui.train.snapshot import STATES, RunSnapshot, clock_text
 from kumite.gui.train.trainers import Trainers
-from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row
+from kumite.gui.widgets.basics import action, button, label
 from kumite.gui.widgets.files import ask_for_file
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, frame, row
+from kumite.gui.widgets.table import Column, SearchTable, from_list
 from kumite.gui.widgets.task import TaskProgress
 from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for
@@ -29,21 +30,20 @@ _POLL_MS = 2000
 _SPARK = QSize(96, 24)
 
 
-class _NoRuns(EmptyState):
+class _NoRuns(QWidget):
     """Shows what there is to improve on."""
 
     def __init__(self) -> None:
-        QWidget.__init__(self)
+        super().__init__()
         self.preview = Preview()
         self.preview.play(PreviewMatch("dojo", "random", "cpu:3", "Untrained"))
         advice = (
             "It presses buttons at random, and loses. Pick a preset and start training: "
             "watch it learn within minutes, then fight it yourself."
         )
-        texts = label("No runs yet. Every bot begins like this.", "heading"), label(advice, "muted")
-        texts[1].setWordWrap(True)
-        layout = column(column(*texts, gap=4), framed(self.preview), margin=16)
-        layout.setStretch(1, 1)
+        heading = label("No runs yet. Every bot begins like this.", "heading")
+        words = column(heading, label(advice, "muted", wrap=True), gap=4)
+        layout = column(words, Grow(framed(self.preview)), margin=16)
         self.setLayout(column(frame(layout)))
 
 
@@ -55,11 +55,8 @@ class TrainPage(Page):
         self.detail = RunDetail(context, self.trainers, self.show_list)
         self._read: dict[Run, tuple[object, RunSnapshot]] = {}
         self._home = self._make_home()
-        self._views = QStackedLayout()
-        # First, or the view that is added is shown as a window of its own, and takes the keys.
+        self._views = Stack(self._home, self.detail)
         self.setLayout(column(self._views, margin=theme.MARGIN))
-        self._views.addWidget(self._home)
-        self._views.addWidget(self.detail)
         self.setFocusProxy(self.form)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._refresh)
@@ -80,10 +77,10 @@ class TrainPage(Page):
 
     def show_run(self, run: Run) -> None:
         self.detail.open(run)
-        self._show(self.detail)
+        self._views.switch_to(self.detail)
 
     def show_list(self) -> None:
-        self._show(self._home)
+        self._views.switch_to(self._home)
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -107,7 +104,7 @@ class TrainPage(Page):
         self.trainers.shut_down()
 
     def _make_home(self) -> QWidget:
-        home, self.nothing = QWidget(), _NoRuns()
+        self.nothing = _NoRuns()
         columns = (
             Column("Run", lambda each: each.name),
             Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_sparkline),
@@ -123,15 +120,13 @@ class TrainPage(Page):
         browse = partial(
             ask_for_file, self, "Open a config", "Training configs (*.toml)", self.take_file
         )
-        action(home, "Open a config", "Ctrl+O", browse)
+        self.ghost_button = button(
+            "Train a ghost of me", lambda: self.start(config_for("ghost")), keys="Ctrl+G"
+        )
+        open_button = button("Open a config…", browse, keys="Ctrl+O")
+        head = row(label("Train", "title"), STRETCH, self.ghost_button, open_button)
+        home = container(column(head, self._starting, Grow(row(self.form, self.table))))
         action(home, "New run", "Ctrl+N", self.form.setFocus)
-        self.ghost_button = button("Train a ghost of me", lambda: self.start(config_for("ghost")))
-        action(home, "Train a ghost of me", "Ctrl+G", self.ghost_button.click)
-        self.buttons = row(self.ghost_button, button("Open a config…", browse))
-        head = row(label("Train", "title"), STRETCH, self.buttons)
-        layout = column(head, self._starting, row(self.form, self.table))
-        layout.setStretch(2, 1)
-        home.setLayout(layout)
         home.setFocusProxy(self.form)
         return home
 
@@ -152,24 +147,14 @@ class TrainPage(Page):
             self.table.refresh()
 
     def _report(self, problem: str) -> None:
-        (self.detail if self._views.currentWidget() is self.detail else self.form).banner.report(
-            problem
-        )
-
-    def _show(self, view: QWidget) -> None:
-        self._views.setCurrentWidget(view)
-        self.setFocusProxy(view)
-        if self.isVisible():
-            view.setFocus()
+        view = self.detail if self._views.currentWidget() is self.detail else self.form
+        view.banner.report(problem)
 
 
 def _state_text(snapshot: RunSnapshot) -> str:
     word = STATES[snapshot.state][0]
-    return (
-        f"{word} {snapshot.done:.0%}"
-        if snapshot.state is RunState.RUNNING and snapshot.done
-        else word
-    )
+    under_way = snapshot.state is RunState.RUNNING and snapshot.done
+    return f"{word} {snapshot.done:.0%}" if under_way else word
 
 
 def _words(snapshot: RunSnapshot) -> str:

@@ -2,23 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy
 
 from kumite.gui import theme
 from kumite.gui.train.charts import LearningCurve, PayoffMap
 from kumite.gui.train.preview import Preview, PreviewMatch, framed
 from kumite.gui.train.snapshot import NOTHING, RunSnapshot, count_text, measure_title
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    ShortLabel,
-    column,
-    drop_down,
-    label,
-    log_view,
-    offer,
-    row,
-    select,
-)
+from kumite.gui.widgets.basics import ShortLabel, drop_down, label, log_view, offer, select
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row
 from kumite.gui.widgets.tabs import TabBar
 from kumite.training.runs import RunState
 
@@ -31,8 +22,7 @@ def _renew(choices: QComboBox, titles: Mapping[str, str]) -> None:
 
 
 def _roomy_drop_down(name: str, letters: int) -> QComboBox:
-    choices = drop_down(name)
-    choices.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choices = drop_down(name, shrinks=True)
     choices.setMinimumContentsLength(letters)
     return choices
 
@@ -44,10 +34,8 @@ class FigureCard(QFrame):
         self.setAccessibleName(title)
         self.value, self.title, self.note = label(NOTHING), label(title), ShortLabel()
         self.value.setStyleSheet(f"font-size: 26px; font-weight: 600; color: {ink};")
-        layout = row(self.value, column(STRETCH, self.title, self.note, STRETCH, gap=0), gap=14)
-        layout.setContentsMargins(16, 10, 10, 10)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        words = column(STRETCH, self.title, self.note, STRETCH, gap=0)
+        self.setLayout(row(self.value, Grow(words), gap=14, margin=(16, 10, 10, 10)))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_value(self, value: str, note: str) -> None:
@@ -69,9 +57,7 @@ class PreviewCard(QFrame):
             choices.activated.connect(lambda: self._play(at_once=True))
         against = label("against", "muted")
         head = row(label("Watch", "heading"), STRETCH, self.checkpoint, against, self.opponent)
-        layout = column(head, framed(self.preview), margin=14)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(head, Grow(framed(self.preview)), margin=14))
 
     def clear(self) -> None:
         self._snapshot = None
@@ -122,18 +108,11 @@ class ChartsCard(QFrame):
         self.log.setPlaceholderText("Nothing has been logged yet.")
         self._logged = ""
         self._headline = label(role="muted")
-        curves, payoff = QWidget(), QWidget()
-        layout = column(self.curves[0], row(self.measure, STRETCH), self.curves[1], gap=6)
-        layout.setStretch(0, 3)
-        layout.setStretch(2, 2)
-        curves.setLayout(layout)
-        key = label("How often each row beats each column, in percent.", "muted", True)
-        layout = column(self.payoff, key)
-        layout.setStretch(0, 1)
-        payoff.setLayout(layout)
-        self.bar, views = TabBar(("Curves", "Pay-off", "Log")), QStackedWidget()
-        for view in (curves, payoff, self.log):
-            views.addWidget(view)
+        first, second = self.curves
+        curves = column(Grow(first, 3), row(self.measure, STRETCH), Grow(second, 2), gap=6)
+        key = label("How often each row beats each column, in percent.", "muted", wrap=True)
+        views = Stack(container(curves), container(column(Grow(self.payoff), key)), self.log)
+        self.bar = TabBar(("Curves", "Pay-off", "Log"))
         self.bar.opened.connect(views.setCurrentIndex)
         self.bar.opened.connect(lambda place: self._headline.setVisible(place == 0))
         self.setLayout(column(row(self.bar, STRETCH, self._headline), views, margin=14))
@@ -163,9 +142,8 @@ class ChartsCard(QFrame):
         self._draw_curves()
 
     def _draw_curves(self) -> None:
-        points, config = (
-            (self._snapshot.points, self._snapshot.config) if self._snapshot else ([], None)
-        )
+        points = self._snapshot.points if self._snapshot else []
+        config = self._snapshot.config if self._snapshot else None
         found = dict.fromkeys(name for point in points for name in point)
         measures = [name for name in _FIRST_MEASURES if name in found]
         measures += [name for name in found if name not in (*measures, "steps", "seconds")]

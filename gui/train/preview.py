@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
@@ -17,7 +17,7 @@ from kumite.gui.viewer.scene import Overlay, RecentRows, Scene
 from kumite.gui.viewer.scene_builder import SceneBuilder
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.warm_up import warm_up
-from kumite.gui.widgets.basics import column
+from kumite.gui.widgets.layouts import column
 from kumite.gui.widgets.task import Task
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
@@ -40,8 +40,6 @@ class PreviewMatch(NamedTuple):
 
 
 class Preview(Viewer):
-    began = Signal(object)  # a `PreviewMatch`
-
     def __init__(self) -> None:
         super().__init__()
         self.message = ""  # shown while there is no fight
@@ -94,12 +92,9 @@ class Preview(Viewer):
         if self._wanted is None or not self.isVisible():
             return
         self._listener = _PreviewListener(self._wanted, self._feed.put)
-        self._task = task = Task(self._listener.run)
-        task.progressed.connect(self._tell)
-        task.succeeded.connect(self._rest)
-        task.failed.connect(self._explain)
-        task.start()
-        self.began.emit(self._wanted)
+        self._task = Task(self._listener.run)
+        self._task.progressed.connect(self._tell)
+        self._task.start(self._rest, self._explain)
 
     def _stop(self) -> None:
         self._break.stop()
@@ -172,7 +167,8 @@ class _PreviewListener(Listener):
 
     def _makes_way(self, frame: Frame) -> bool:
         ended, self._round_ended = self._round_ended, frame.row["phase"] == Phase.ROUND_END
-        self._waited += self.outdated
+        if self.outdated:
+            self._waited += 1
         between_rounds = ended and not self._round_ended
         too_long = self._waited > _LONGEST_WAIT * self._game.spec.frame_rate
         return self.outdated and (between_rounds or too_long)

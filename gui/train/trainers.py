@@ -28,10 +28,8 @@ class Trainers(QObject):
         """Calls `begin` off the window's thread. A second click meanwhile does nothing."""
         if self._starting is not None and self._starting.running:
             return None
-        self._starting = task = Task(lambda _: begin(), discard=Trainer.kill)
-        task.succeeded.connect(self._adopt)
-        task.failed.connect(self.failed)
-        return task.start()
+        self._starting = Task(lambda _: begin(), discard=Trainer.kill)
+        return self._starting.start(self._adopt, self.failed)
 
     def shut_down(self) -> None:
         self._timer.stop()

@@ -5,13 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QScrollArea
 
 from kumite.engine import pad
 from kumite.engine.spec import Character, MoveHint
 from kumite.gui import theme
 from kumite.gui.viewer import glyphs
-from kumite.gui.widgets.basics import STRETCH, column, label, row
+from kumite.gui.widgets.basics import label
+from kumite.gui.widgets.layouts import STRETCH, column, container, row
 
 _GLYPH = 19
 
@@ -47,12 +48,10 @@ class MoveList(QScrollArea):
         if fighters == self._shown:
             return
         self._shown = fighters
-        layout = column(
-            label("Facing right. A white button is any strength.", "muted", True), gap=1
-        )
+        legend = label("Facing right. A white button is any strength.", "muted", wrap=True)
+        layout = column(legend, gap=1, margin=(0, 0, 6, 0))
         for seat, character in fighters:
-            heading = label(f"P{seat + 1}  {character.name}", "heading")
-            heading.setStyleSheet(f"color: {theme.SEATS[seat]}")
+            heading = label(f"P{seat + 1}  {character.name}", "heading", colour=theme.SEATS[seat])
             layout.addSpacing(14)
             layout.addWidget(heading)
             for move in character.moves:
@@ -63,7 +62,4 @@ class MoveList(QScrollArea):
                     note.setFont(theme.font(11))
                     layout.addWidget(note)
         layout.addStretch(1)
-        layout.setContentsMargins(0, 0, 6, 0)
-        content = QWidget()
-        content.setLayout(layout)
-        self.setWidget(content)
+        self.setWidget(container(layout))

@@ -34,11 +34,12 @@ def _unit(size: QSize) -> float:
 
 def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
     """Above, below, and at each side."""
-    return (
-        _TOP * unit if shown & _ABOVE else 0,
-        (_BOTTOM * bool(shown & _BELOW) + meter.HEIGHT * (Overlay.METER in shown)) * unit,
-        _SIDE * unit if Overlay.HISTORY in shown else 0,
-    )
+    top = _TOP if shown & _ABOVE else 0
+    bottom = _BOTTOM if shown & _BELOW else 0
+    if Overlay.METER in shown:
+        bottom += meter.HEIGHT
+    side = _SIDE if Overlay.HISTORY in shown else 0
+    return top * unit, bottom * unit, side * unit
 
 
 def size_around(picture: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QSize:

@@ -98,11 +98,8 @@ class StyleFilter(QObject):
             style = loaded or Style(model, threads=_THREADS)
             return style, replace(scene, picture=style(scene.picture))
 
-        self._source, self._task = scene, Task(work)
-        self._task.succeeded.connect(self._take)
-        self._task.failed.connect(self._give_up)
-        self._task.ended.connect(self._go_on)
-        self._task.start()
+        self._source = scene
+        self._task = Task(work).start(self._take, self._give_up, self._go_on)
 
     def _take(self, result: tuple["Style", Scene]) -> None:
         self._style, self._painted = result

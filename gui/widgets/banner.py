@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
 from kumite.gui import theme
 from kumite.gui.icons import icon
-from kumite.gui.widgets.basics import label, row, tool_button
+from kumite.gui.widgets.basics import label, tool_button
+from kumite.gui.widgets.layouts import Grow, row
 
 _MOST_LINES = 8
 _MOST_CHARACTERS = 900
@@ -26,10 +27,7 @@ class Banner(QFrame):
         sign.setPixmap(icon("warning", theme.DANGER).pixmap(20, 20))
         dismiss = QAction(icon("close", theme.MUTED), "Dismiss", self)
         dismiss.triggered.connect(self.clear)
-        layout = row(sign, self._text, tool_button(dismiss))
-        layout.setContentsMargins(12, 4, 4, 4)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(row(sign, Grow(self._text), tool_button(dismiss), margin=(12, 4, 4, 4)))
         self.hide()
 
     def text(self) -> str:

@@ -1,49 +1,36 @@
-"""Short ways to make the usual widgets. Every text in them stays plain text."""
+"""Short ways to make labels, buttons and fields. Every text in them stays plain text."""
 
 import html
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QFontDatabase, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QComboBox,
-    QFrame,
-    QHBoxLayout,
     QLabel,
-    QLayout,
+    QLineEdit,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QSpinBox,
     QStyledItemDelegate,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from kumite.gui import theme
 from kumite.gui.icons import icon
 
-STRETCH = None  # in a `row` or `column`, the space that grows
 
-Part = QWidget | QLayout | None
-_Box = TypeVar("_Box", bound=QBoxLayout)
-
-
-def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+def label(text: str = "", role: str = "", wrap: bool = False, colour: str = "") -> QLabel:
     result = QLabel()
     result.setTextFormat(Qt.TextFormat.PlainText)
     result.setText(text)
     result.setProperty("role", role)
     result.setWordWrap(wrap)
-    return result
-
-
-def form_label(text: str) -> QLabel:
-    """As high as the field beside it, so that their texts are level."""
-    result = label(text)
-    result.setMinimumHeight(32)
+    if colour:
+        result.setStyleSheet(f"color: {colour}")
     return result
 
 
@@ -67,12 +54,23 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
 
 
-def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+def button(
+    text: str,
+    on_click: Callable[[], object],
+    role: str = "",
+    *,
+    keys: str = "",
+    default: bool = False,
+) -> QPushButton:
+    """The shortcut `keys` clicks it while it is on screen."""
     result = QPushButton(text.replace("&", "&&"))
     result.setProperty("role", role)
     result.setAutoDefault(True)  # so that Enter presses it
+    result.setDefault(default)
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     result.clicked.connect(lambda _checked: on_click())
+    if keys:
+        action(result, text, keys, result.click)
     return result
 
 
@@ -106,11 +104,33 @@ def tool_button(command: QAction) -> QToolButton:
     return result
 
 
-def drop_down(name: str) -> QComboBox:
-    result = QComboBox()
+def line_edit(name: str, hint: str = "", width: int = 0) -> QLineEdit:
+    result = QLineEdit(placeholderText=hint)
+    result.setAccessibleName(name)
+    if width:
+        result.setFixedWidth(width)
+    return result
+
+
+def spin_box(name: str, **properties: Any) -> QSpinBox:
+    result = QSpinBox(**properties)
+    result.setAccessibleName(name)
+    result.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+    return result
+
+
+def drop_down(
+    name: str, titles: Mapping[Any, str] | None = None, width: int = 0, shrinks: bool = False
+) -> QComboBox:
+    """Lists the titles of these values. One that `shrinks` is not widened by long titles."""
+    result = QComboBox(maxVisibleItems=16)
     result.setAccessibleName(name)
     result.setItemDelegate(QStyledItemDelegate(result))  # the default one ignores the theme
-    result.setMaxVisibleItems(16)
+    offer(result, titles or {})
+    if width:
+        result.setFixedWidth(width)
+    if shrinks:
+        result.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     return result
 
 
@@ -119,7 +139,7 @@ def select(choices: QComboBox, value: object) -> None:
     choices.setCurrentIndex(max(0, choices.findData(value)))
 
 
-def offer(choices: QComboBox, titles: Mapping[str, str]) -> None:
+def offer(choices: QComboBox, titles: Mapping[Any, str]) -> None:
     """Lists the titles of these values, and keeps the choice."""
     shown = [(choices.itemData(place), choices.itemText(place)) for place in range(choices.count())]
     if shown != list(titles.items()):
@@ -137,42 +157,3 @@ def log_view(name: str, pixels: int = 12) -> QPlainTextEdit:
     font.setPixelSize(pixels)
     result.setFont(font)
     return result
-
-
-def frame(layout: QLayout, role: str = "card") -> QFrame:
-    result = QFrame()
-    result.setProperty("role", role)
-    result.setLayout(layout)
-    return result
-
-
-def row(*parts: Part, gap: int = theme.GAP, margin: int = 0) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), parts, gap, margin)
-
-
-def column(*parts: Part, gap: int = theme.GAP, margin: int = 0) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), parts, gap, margin)
-
-
-def _fill(layout: _Box, parts: tuple[Part, ...], gap: int, margin: int) -> _Box:
-    layout.setSpacing(gap)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
-        if part is None:
-            layout.addStretch(1)
-        elif isinstance(part, QWidget):
-            layout.addWidget(part)
-        else:
-            layout.addLayout(part)
-    return layout
-
-
-def empty(layout: QLayout) -> None:
-    """Deletes all that `layout` holds."""
-    while (item := layout.takeAt(0)) is not None:
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif inner := item.layout():
-            empty(inner)
-            inner.deleteLater()

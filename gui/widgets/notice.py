@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from kumite.gui.widgets.basics import button, label, row
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.layouts import Grow, row
 
 
 class Notice(QFrame):
@@ -18,10 +19,7 @@ class Notice(QFrame):
         self._text.setMinimumHeight(32)
         self._step: Callable[[], object] = self.clear
         self.button = button("", self._take_step)
-        layout = row(self._text, self.button)
-        layout.setContentsMargins(14, 4, 4, 4)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(Grow(self._text), self.button, margin=(14, 4, 4, 4)))
         self.hide()
 
     def text(self) -> str:

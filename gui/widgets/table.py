@@ -14,12 +14,13 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QLabel, QLineEdit, QStackedWidget, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QLabel, QLineEdit, QTableView, QWidget
 
 from kumite.gui import theme
 from kumite.gui.icons import icon
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, frame, label, row, tooltip
+from kumite.gui.widgets.basics import action, button, label, tooltip
+from kumite.gui.widgets.layouts import STRETCH, Stack, column, frame, row
 from kumite.gui.widgets.task import LatestTask
 
 PAGE_ROWS = 200
@@ -61,6 +62,11 @@ def from_list(load: Callable[[], Sequence[Any]], words: Callable[[Any], str]) ->
         return found[offset : offset + limit]
 
     return fetch
+
+
+def row_text(columns: Sequence[Column]) -> Callable[[Any], str]:
+    """The `words` for `from_list` that let a search look at every column."""
+    return lambda item: " ".join(str(each.text(item)) for each in columns)
 
 
 class EmptyState(QWidget):
@@ -155,7 +161,7 @@ class SearchTable(QWidget):
         self,
         columns: Sequence[Column],
         fetch: Fetch,
-        nothing: EmptyState,
+        nothing: QWidget,
         search_hint: str,
         key: Callable[[Any], object] = lambda item: item,
     ) -> None:
@@ -170,14 +176,12 @@ class SearchTable(QWidget):
         self.search.setAccessibleName("Search")
         self.search.addAction(icon("search", theme.MUTED), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self.reload)
-        action(self, "Search", "Ctrl+F", self.search.setFocus)
+        self.search_action = action(self, "Search", "Ctrl+F", self.search.setFocus)
         self.view = self._make_view(columns)
         self.view.setAccessibleName(f"Table of {', '.join(c.title for c in columns if c.title)}")
         self.banner = Banner()
         self._no_match = EmptyState("search", "Nothing found", "Try a wider search.")
-        self._stack = QStackedWidget()
-        for widget in (self.view, nothing, self._no_match):
-            self._stack.addWidget(widget)
+        self._stack = Stack(self.view, nothing, self._no_match)
         self.bar = row(self.search)
         self.setLayout(column(self.bar, self.banner, self._stack))
 

@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
-from kumite.gui.widgets.basics import STRETCH, action, button, row
+from kumite.gui.widgets.basics import action, button
+from kumite.gui.widgets.layouts import STRETCH, row
 
 
 class TabBar(QWidget):

@@ -4,16 +4,21 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal, SignalInstance
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from kumite.errors import KumiteError
-from kumite.gui.widgets.basics import button, column, label, row
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.system.progress import UNKNOWN
 
 _STEPS = 200
 _running: set["Task"] = set()
+
+Work = Callable[["Task"], object]
+Slot = Callable[..., object] | SignalInstance | None
 
 
 class Cancelled(Exception):
@@ -42,9 +47,7 @@ class Task(QObject):
     _reported = Signal(str, float)
     _returned = Signal()
 
-    def __init__(
-        self, work: Callable[["Task"], object], discard: Callable[..., object] | None = None
-    ) -> None:
+    def __init__(self, work: Work, discard: Callable[..., object] | None = None) -> None:
         super().__init__()
         self.cancelled = False
         self._work, self._discard = work, discard
@@ -59,7 +62,11 @@ class Task(QObject):
     def running(self) -> bool:
         return self in _running
 
-    def start(self) -> "Task":
+    def start(self, then: Slot = None, failed: Slot = None, ended: Slot = None) -> "Task":
+        """`then` gets the result, `failed` the error's text, and `ended` comes last in any case."""
+        for signal, slot in ((self.succeeded, then), (self.failed, failed), (self.ended, ended)):
+            if slot is not None:
+                signal.connect(slot)
         _running.add(self)
         self._thread.start()
         return self
@@ -119,21 +126,35 @@ class LatestTask:
     def running(self) -> bool:
         return self._task is not None and self._task.running and not self._task.cancelled
 
-    def run(
-        self,
-        work: Callable[[Task], object],
-        then: Callable[..., object],
-        failed: Callable[[str], object],
-    ) -> Task:
+    def run(self, work: Work, then: Slot, failed: Slot) -> Task:
         self.cancel()
-        self._task = task = Task(work)
-        task.succeeded.connect(then)
-        task.failed.connect(failed)
-        return task.start()
+        self._task = Task(work).start(then, failed)
+        return self._task
 
     def cancel(self) -> None:
         if self._task is not None:
             self._task.cancel()
+
+
+class TaskQueue:
+    """Runs tasks in the order in which they were asked for, as changes to the store need."""
+
+    def __init__(self) -> None:
+        self._last: Future[None] | None = None
+
+    def run(self, work: Work, then: Slot = None, failed: Slot = None, ended: Slot = None) -> None:
+        earlier = self._last
+        self._last = done = Future[None]()
+
+        def in_turn(task: Task) -> object:
+            try:
+                if earlier is not None:
+                    earlier.result()
+                return work(task)
+            finally:
+                done.set_result(None)
+
+        Task(in_turn).start(then, failed, ended)
 
 
 def end_tasks(seconds: float) -> bool:
@@ -163,8 +184,7 @@ class TaskProgress(QWidget):
         self._clock = QTimer(self, interval=500)
         self._clock.timeout.connect(self._show_time)
         self.cancel_button = button("Cancel", self.cancel)
-        heading = row(self._stage, self._elapsed)
-        heading.setStretch(0, 1)
+        heading = row(Grow(self._stage), self._elapsed)
         self.setLayout(row(column(heading, self._bar, gap=8), self.cancel_button, gap=20))
         self.hide()
 

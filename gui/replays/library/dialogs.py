@@ -3,54 +3,36 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import (
-    STRETCH,
-    button,
-    column,
-    drop_down,
-    form_label,
-    label,
-    row,
-    select,
-)
+from kumite.gui.widgets.basics import button, drop_down, label, line_edit, select
+from kumite.gui.widgets.dialog import Dialog, Fields
+from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.gui.widgets.task import LatestTask
 from kumite.replays.library import Amount, CleanUp, ReplayLibrary, clean_tags, size_text
 from kumite.replays.record import MatchRecord
-from kumite.system.words import counted
+from kumite.system.words import counted, matches_text
 
-_AGES = {"A day": 1, "A week": 7, "A month": 30, "Three months": 91, "A year": 365, "Any age": 0}
+_AGES = {1: "A day", 7: "A week", 30: "A month", 91: "Three months", 365: "A year", 0: "Any age"}
 _TAGS_HINTED = 12
 
 
-class TagDialog(QDialog):
+class TagDialog(Dialog):
     """It edits the tags that all of the matches have, and leaves their others alone."""
 
     def __init__(self, records: Sequence[MatchRecord], known: list[str], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Tags")
+        super().__init__(parent, "Tags", min_width=440)
         self._shared = [tag for tag in records[0].tags if all(tag in r.tags for r in records)]
-        self.text = QLineEdit("".join(f"{tag}, " for tag in self._shared))
-        self.text.setAccessibleName("Tags")
-        self.text.setPlaceholderText("comeback, for the paper")
-        which = f"match {records[0].id}" if len(records) == 1 else counted(len(records), "match")
+        self.text = line_edit("Tags", "comeback, for the paper")
+        self.text.setText("".join(f"{tag}, " for tag in self._shared))
         in_use = f" In use: {', '.join(known[:_TAGS_HINTED])}." if known else ""
-        save = button("Save", self.accept, "primary")
-        save.setDefault(True)
-        self.setLayout(
-            column(
-                label(f"Tags of {which}", "heading"),
-                self.text,
-                label(f"Put commas between them.{in_use}", "muted", wrap=True),
-                row(STRETCH, button("Cancel", self.reject), save),
-                margin=24,
-            )
-        )
-        self.setMinimumWidth(440)
+        save = button("Save", self.accept, "primary", default=True)
+        heading = label(f"Tags of {matches_text([record.id for record in records])}", "heading")
+        note = label(f"Put commas between them.{in_use}", "muted", wrap=True)
+        buttons = row(STRETCH, button("Cancel", self.reject), save)
+        self.setLayout(column(heading, self.text, note, buttons, margin=24))
 
     def changes(self) -> tuple[list[str], list[str]]:
         """The tags to add, and those to take away."""
@@ -58,20 +40,16 @@ class TagDialog(QDialog):
         return wanted, [tag for tag in self._shared if tag not in wanted]
 
 
-class CleanUpDialog(QDialog):
+class CleanUpDialog(Dialog):
     """Says what a plan would take, and can be accepted only once it has."""
 
     def __init__(self, context: Context, games: dict[str, str], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Clean up")
+        super().__init__(parent, "Clean up", min_width=520)
         self._context = context
         self._loading = LatestTask()
-        self.age, self.game = drop_down("Older than"), drop_down("Game")
-        for title, days in _AGES.items():
-            self.age.addItem(title, days)
+        self.age = drop_down("Older than", _AGES)
         select(self.age, 30)
-        for game, title in ({"": "All games"} | games).items():
-            self.game.addItem(title, game)
+        self.game = drop_down("Game", {"": "All games"} | games)
         self.keep_results = QCheckBox(
             "Keep their results for the statistics; remove only the frames"
         )
@@ -79,20 +57,18 @@ class CleanUpDialog(QDialog):
         for box in (self.keep_results, self.keep_marked):
             box.setChecked(True)
             box.toggled.connect(self._load_preview)
-        form = QFormLayout(horizontalSpacing=20, verticalSpacing=theme.GAP)
+        form = Fields()
         for title, choices in (("Older than", self.age), ("Game", self.game)):
-            form.addRow(form_label(title), choices)
+            form.add(title, choices)
             choices.currentIndexChanged.connect(self._load_preview)
         self.preview, self._banner = label(wrap=True), Banner()
         self.preview.setMinimumHeight(56)
         self.go = button("Clean up", self.accept, "primary")
-        cancel = button("Cancel", self.reject)
-        cancel.setDefault(True)
+        cancel = button("Cancel", self.reject, default=True)
         heading = label("Clean up", "title"), label("Starred matches are always spared.", "muted")
         parts = (form, self.keep_results, self.keep_marked, self.preview, self._banner)
         buttons = row(STRETCH, cancel, self.go)
         self.setLayout(column(column(*heading, gap=2), *parts, buttons, gap=14, margin=24))
-        self.setMinimumWidth(520)
         self._load_preview()
 
     def _load_preview(self) -> None:

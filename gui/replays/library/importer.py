@@ -48,12 +48,9 @@ class Importer(TaskProgress):
 
             return import_file(context.store(), path, task.report)
 
-        self._current = task = Task(work)
-        task.succeeded.connect(self._imported.append)
-        task.failed.connect(self._problems.append)
-        self.follow(task, stage)
-        task.ended.connect(self._go_on)
-        task.start()
+        self._current = Task(work)
+        self.follow(self._current, stage)  # first, so that it lets go before the next file begins
+        self._current.start(self._imported.append, self._problems.append, self._go_on)
 
     def _sum_up(self) -> None:
         self._banner.report("\n".join(self._problems))
@@ -63,5 +60,8 @@ class Importer(TaskProgress):
         known = len(self._imported) - new
         several = f"Imported {counted(new, 'match')}" + (f"; {known} already here" if known else "")
         alone = new + known == 1 and not self._problems
-        self.finished.emit(*((last.message, last.record.id) if alone else (several, 0)))
+        if alone:
+            self.finished.emit(last.message, last.record.id)
+        else:
+            self.finished.emit(several, 0)
         self._context.matches_changed.emit()

@@ -16,6 +16,7 @@ from kumite.gui.widgets.task import LatestTask, Task
 from kumite.replays.library import ReplayLibrary, size_text
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.storage.query import MatchKind, Query, SortOrder
+from kumite.system.words import local_time
 
 _DELETED = "deleted"
 _TAG = "tag:"
@@ -47,7 +48,9 @@ def _result(record: MatchRecord) -> str:
 
 
 def _size(record: MatchRecord) -> str:
-    return size_text(record.size) if record.size else "cleaned" if record.result else ""
+    if record.size:
+        return size_text(record.size)
+    return "cleaned" if record.result else ""
 
 
 _COLUMNS = {
@@ -58,9 +61,7 @@ _COLUMNS = {
         icon=lambda r: icon("starred", theme.STAR) if r.starred else icon("star", theme.FAINT),
     ),
     SortOrder.ID: Column("Match", lambda record: record.id, 80, theme.MUTED),
-    SortOrder.STARTED: Column(
-        "Played", lambda r: f"{r.started.astimezone():%Y-%m-%d %H:%M}", 150, theme.MUTED
-    ),
+    SortOrder.STARTED: Column("Played", lambda r: local_time(r.started), 150, theme.MUTED),
     SortOrder.GAME: Column("Game", lambda record: record.game, 82),
     SortOrder.P1: Column("P1", lambda record: _player(record, 0), 0, theme.SEATS[0]),
     SortOrder.P2: Column("P2", lambda record: _player(record, 1), 0, theme.SEATS[1]),

@@ -1,13 +1,11 @@
 """The list of matches, with all that can be done to them."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QWidget
 
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -15,16 +13,15 @@ from kumite.gui.replays.library.dialogs import CleanUpDialog, TagDialog
 from kumite.gui.replays.library.importer import Importer
 from kumite.gui.replays.library.listing import MatchList, Totals
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import STRETCH, action, button, column, label, rename, row
+from kumite.gui.widgets.basics import action, button, label, rename
+from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.gui.widgets.notice import Notice
 from kumite.gui.widgets.table import EmptyState
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.task import Slot, Task, TaskProgress, TaskQueue
 from kumite.replays.library import KEPT_DELETED, CleanUp, ReplayLibrary, size_text
 from kumite.replays.replay import Replay
 from kumite.replays.store import Query
-from kumite.system.words import counted
-
-_Change = Callable[[ReplayLibrary], Any]
+from kumite.system.words import counted, matches_text
 
 
 def _button_for(command: QAction, role: str = "") -> QPushButton:
@@ -47,7 +44,7 @@ class LibraryView(QWidget):
         super().__init__()
         self._context = context
         self._undoable: list[list[int]] = []
-        self._last_change: Future[None] | None = None
+        self._changes = TaskQueue()
         nothing = EmptyState(
             "replays",
             "No replays yet",
@@ -76,11 +73,9 @@ class LibraryView(QWidget):
             heading.addWidget(_button_for(command))
         buttons = (*map(_button_for, self._for_chosen), _button_for(self.watch, "primary"))
         news = (self.banner, self.progress, self.importer, self.narrowing)
-        layout = column(
-            heading, *news, self.table, self.notice, row(self._chosen, STRETCH, *buttons)
-        )
-        layout.setContentsMargins(theme.MARGIN, theme.MARGIN, theme.MARGIN, 16)
-        self.setLayout(layout)
+        foot = row(self._chosen, STRETCH, *buttons)
+        margin = theme.MARGIN, theme.MARGIN, theme.MARGIN, 16
+        self.setLayout(column(heading, *news, self.table, self.notice, foot, margin=margin))
         self.setFocusProxy(self.table.view)
         self._connect_table()
         context.matches_changed.connect(self._refresh)
@@ -135,25 +130,12 @@ class LibraryView(QWidget):
         menu.addActions([self.watch, *self._for_chosen])
         menu.popup(self.table.view.viewport().mapToGlobal(place))
 
-    def _change(self, work: _Change, then: Callable[[Any], object] = lambda _: None) -> None:
-        """Changes are made in the order in which they were asked for."""
-        context, earlier = self._context, self._last_change
-        self._last_change = done = Future[None]()
-
-        def in_turn(task: Task) -> object:
-            try:
-                if earlier is not None:
-                    earlier.result()
-                return work(ReplayLibrary(context.store()))
-            finally:
-                done.set_result(None)
+    def _change(self, change: Callable[[ReplayLibrary], object], then: Slot = None) -> None:
+        def work(_: Task) -> object:
+            return change(ReplayLibrary(self._context.store()))
 
         self.banner.clear()
-        task = Task(in_turn)
-        task.succeeded.connect(then)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(context.matches_changed)
-        task.start()
+        self._changes.run(work, then, self.banner.report, self._context.matches_changed)
 
     def _chosen_ids(self) -> list[int]:
         return [record.id for record in self.table.selected()]
@@ -179,7 +161,7 @@ class LibraryView(QWidget):
             self._change(lambda library: library.tag(ids, *changes))
 
         dialog.accepted.connect(save)
-        _open(dialog)
+        dialog.open()
 
     def _delete_or_restore(self) -> None:
         ids = self._chosen_ids()
@@ -192,7 +174,7 @@ class LibraryView(QWidget):
                 self.banner.report("A match that is being played can be deleted once it has ended.")
             if deleted:
                 self._undoable.append(deleted)
-                self.notice.tell(f"Deleted {_which(deleted)}.", ("Undo", self._undo))
+                self.notice.tell(f"Deleted {matches_text(deleted)}.", ("Undo", self._undo))
 
         self._change(lambda library: library.delete(ids), offer_undo)
 
@@ -203,7 +185,7 @@ class LibraryView(QWidget):
     def _restore(self, ids: list[int]) -> None:
         self._change(
             lambda library: library.restore(ids),
-            lambda _: self.notice.tell(f"Restored {_which(ids)}."),
+            lambda _: self.notice.tell(f"Restored {matches_text(ids)}."),
         )
 
     def _export(self) -> None:
@@ -212,23 +194,21 @@ class LibraryView(QWidget):
         context, (match_id,) = self._context, self._chosen_ids()
 
         def show(replay: Replay) -> None:
-            _open(ExportDialog(context, replay, None, len(replay) - 1, self))
+            ExportDialog(context, replay, None, len(replay) - 1, self).open()
 
-        task = Task(lambda _: context.store().replay(match_id))
-        task.succeeded.connect(show)
-        task.failed.connect(self.banner.report)
-        task.start()
+        Task(lambda _: context.store().replay(match_id)).start(show, self.banner.report)
 
     def _learn(self) -> None:
         from kumite.gui.replays.learn_dialog import LearnDialog
 
-        _open(LearnDialog(self._context, self.table.selected(), self))
+        LearnDialog(self._context, self.table.selected(), self).open()
 
     def _choose_files(self) -> None:
         dialog = QFileDialog(self, "Import replays", "", "Replays (*.kumite *.diambra)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(lambda names: self.importer.add(*map(Path, names)))
-        _open(dialog)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
     def _show_imported(self, news: str, match_id: int) -> None:
         self.show_matches(Query())
@@ -239,7 +219,7 @@ class LibraryView(QWidget):
     def _plan_clean_up(self) -> None:
         dialog = CleanUpDialog(self._context, self.table.totals.games, self)
         dialog.accepted.connect(lambda: self._clean_up(dialog.plan))
-        _open(dialog)
+        dialog.open()
 
     def _clean_up(self, plan: CleanUp) -> None:
         context, stage = self._context, "Cleaning up"
@@ -253,17 +233,8 @@ class LibraryView(QWidget):
                 check_matches(context.store(), task.report)
             return ReplayLibrary(context.store()).clean_up(plan, task.report)
 
-        task = Task(clean_up)
-        task.succeeded.connect(lambda freed: self.notice.tell(f"Freed {size_text(freed)}."))
-        task.failed.connect(self.banner.report)
-        task.ended.connect(context.matches_changed)
-        self.progress.follow(task.start(), stage)
+        def done(freed: int) -> None:
+            self.notice.tell(f"Freed {size_text(freed)}.")
 
-
-def _which(ids: list[int]) -> str:
-    return f"match {ids[0]}" if len(ids) == 1 else counted(len(ids), "match")
-
-
-def _open(dialog: QDialog) -> None:
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+        task = Task(clean_up).start(done, self.banner.report, context.matches_changed)
+        self.progress.follow(task, stage)

@@ -50,7 +50,7 @@ def finish(qtbot, library):
     assert library.busy
     qtbot.waitUntil(lambda: not library.busy, timeout=LONG_MS)
     assert library.details.banner.text() == ""
-    return library.details.facts()
+    return facts(library)
 
 
 def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, library, tmp_path):
@@ -63,7 +63,7 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     )
     library.form.submit()
     assert wait_for_choice(qtbot, library, "bot").kind == "script"
-    assert "your own rights" in library.details.facts()["Safety"]
+    assert "your own rights" in facts(library)["Safety"]
 
     tap(window, "T", CONTROL)
     assert finish(qtbot, library)["Result"] == "It works on dojo"
@@ -213,3 +213,10 @@ def test_three_containers_play_boxing_on_mame(qtbot, monkeypatch, window, tmp_pa
     players = [add_as_image(tmp_path / name, code) for name, code in scripts.items()]
     replay = fight_in_containers(qtbot, window, "boxing", players)
     assert replay.header.spec.emulation.emulator == "mame"
+
+
+def facts(library):
+    """Reads the card's facts, without the marks at which its long words may break."""
+    grid = library.details.facts
+    texts = [grid.itemAt(n).widget().text().replace("\u200b", "") for n in range(grid.count())]
+    return dict(zip(texts[::2], texts[1::2], strict=True))

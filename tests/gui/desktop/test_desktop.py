@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 from support.player import WAIT_MS, begin, click, finish_tasks, hurry, settle, tap, wait_for_menu
 
-from kumite.gui.app import _DesktopFiles
+from kumite.gui.app import _FileOpenFilter
 from kumite.gui.desktop.log import log_path, logging_to_file, report_of
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
@@ -157,7 +157,7 @@ def test_watching_is_not_asked_about(qtbot, window, play):
 def test_a_file_from_the_finder_goes_to_its_page(window, play, tmp_path):
     script = tmp_path / "my bot.py"
     script.write_text("def act(observation): return 0, 0")
-    assert _DesktopFiles(window).eventFilter(window, QFileOpenEvent(str(script)))
+    assert _FileOpenFilter(window).eventFilter(window, QFileOpenEvent(str(script)))
     assert window.context.settings.scripts == [str(script)]
 
 
