@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.leaks import nothing_left_by_the_module, nothing_left_running  # noqa: F401
 from support.plugins import example_plugin, install_package  # noqa: F401
 
 # Idle threads of PyTorch would spin, on cores that other tests need.
@@ -28,8 +29,11 @@ def silence(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """Every test gets a home folder of its own, under an awkward name."""
+def home(nothing_left_running, tmp_path, monkeypatch):  # noqa: F811
+    """Every test gets a home folder of its own, under an awkward name.
+
+    The check for leaks is asked for first, so that it comes after all else has been undone.
+    """
     folder = tmp_path / "Zoë's home"
     monkeypatch.setenv("KUMITE_HOME", str(folder))
     return folder

@@ -1,9 +1,6 @@
 import os
-import threading
-import time
 from functools import partial
 
-import psutil
 import pytest
 from PySide6.QtCore import QEvent
 
@@ -23,22 +20,6 @@ def qtbot(qtbot):
     for name in ("waitUntil", "waitSignal", "waitActive"):
         setattr(qtbot, name, partial(getattr(qtbot, name), timeout=120_000))
     return qtbot
-
-
-@pytest.fixture(autouse=True)
-def nothing_left_running():
-    threads, children = set(threading.enumerate()), set(psutil.Process().children(recursive=True))
-    yield
-    deadline = time.monotonic() + 60
-    while True:
-        left = [*(set(threading.enumerate()) - threads)]
-        left += set(psutil.Process().children(recursive=True)) - children
-        # pytest-timeout has a timer thread on Windows.
-        left = [each for each in left if not isinstance(each, threading.Timer)]
-        if not left or time.monotonic() > deadline:
-            break
-        time.sleep(0.02)
-    assert not left, "the test left threads or processes running"
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from kumite.replays.store import Store
 from kumite.replays.verify import verify
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900), pytest.mark.shared_server]
 
 SECRETS = {"ann": "ann's secret", FORMULA: "the other secret"}
 

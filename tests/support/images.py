@@ -114,11 +114,13 @@ def engine_image():
 def use_images(monkeypatch):
     """Points Kumite at the tests' images, and skips or fails a test that has no Docker."""
     from support import require
+    from support.leaks import watch_containers
 
     require(has_docker(), "Docker")
     require(_has(BASE) or (os.geteuid() == 0 and shutil.which("debootstrap")), "debootstrap")
     monkeypatch.setenv("KUMITE_BASE_IMAGE", base_image())
     monkeypatch.setenv("KUMITE_ENGINE_IMAGE", engine_image())
+    watch_containers(monkeypatch)
 
 
 def _run(*command):

@@ -18,6 +18,8 @@ from kumite.replays.store import Store
 
 LONG = {"timeout": 120_000}
 
+pytestmark = pytest.mark.shared_server
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -32,11 +34,6 @@ def server(tmp_path_factory):
     server.ran.unlink()
     with server:
         yield server
-
-
-@pytest.fixture(autouse=True)
-def nothing_left_running():
-    """In place of the usual check: the hub outlives a test, and starts workers within it."""
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from support.rtmp import Decoded
 
 from kumite.replays.store import Store
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900), pytest.mark.shared_server]
 
 FRAMES = 60
 

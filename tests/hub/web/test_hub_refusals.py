@@ -22,6 +22,8 @@ from kumite.system.containers.daemon import docker_client
 
 BROKEN = {"image.tar": b"not an image" * 100}
 
+pytestmark = pytest.mark.shared_server
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
