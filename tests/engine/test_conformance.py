@@ -18,6 +18,8 @@ from kumite.engine.rows import Flag, Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Capability
 
+pytestmark = pytest.mark.shared_server
+
 BACKENDS = {
     "dojo": ("dojo", ""),
     "boxing on mame": ("boxing", "mame"),
