@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from functools import lru_cache
-from typing import Self
 
 import numpy as np
 
@@ -15,11 +14,12 @@ from kumite.replays.frames import Frame
 from kumite.replays.replay import Replay
 from kumite.replays.simulation import KEEP_EVERY, Simulation
 from kumite.replays.storage.reading import damage_named
+from kumite.system.closeable import Closeable
 
 _SOUND_BLOCK = 16  # frames mixed at once, for little more than the cost of one
 
 
-class Playback:
+class Playback(Closeable):
     """Use it from one thread at a time. Opening may start an emulator or a compile, and be slow.
 
     Where the game cannot run here, frames have no picture, and `problem` says why. A replay
@@ -67,12 +67,6 @@ class Playback:
     def close(self) -> None:
         if self._owns_game and self.game is not None:
             self.game.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 class _Drawn:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 from kumite.errors import StoreError, UsageError
 from kumite.replays.record import Bookmark, Ending, MatchHeader, MatchRecord, Player
@@ -17,6 +16,7 @@ from kumite.replays.storage.query import Query
 from kumite.replays.storage.reading import DamagedReplay, NoSuchReplay
 from kumite.replays.storage.tallies import Facet
 from kumite.replays.storage.writing import PackedChunk
+from kumite.system.closeable import Closeable
 from kumite.system.home import home
 
 __all__ = ["AgentStats", "DamagedReplay", "NoSuchReplay", "Query", "Store"]
@@ -28,7 +28,7 @@ _OF_ONE = """SELECT match_id FROM seats WHERE player = ? AND match_id < ?
     ORDER BY match_id DESC LIMIT ?"""
 
 
-class Store:
+class Store(Closeable):
     """Any thread may use it, and several processes at once. Failures raise `StoreError`."""
 
     def __init__(self, path: Path | None = None, durable: bool = True) -> None:
@@ -125,12 +125,6 @@ class Store:
 
     def close(self) -> None:
         self.file.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _close_abandoned(self) -> None:
         for match_id, uid in self.file.query("SELECT id, uid FROM matches WHERE ending IS NULL"):

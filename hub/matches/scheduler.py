@@ -24,6 +24,7 @@ from kumite.matches.tournaments.director import ATTEMPTS
 from kumite.matches.tournaments.playing import WORK
 from kumite.replays.store import Store
 from kumite.system.containers.images import engine_image
+from kumite.system.scratch import clear_leftovers
 
 log = logging.getLogger("kumite.hub")
 
@@ -93,8 +94,7 @@ class HubScheduler:
         kept = {self._files.package_of(entry.id) for entry in entries}
         for path in set(self._files.uploads.iterdir()) - kept:
             path.unlink()
-        for path in self._files.folder.glob("entries/tmp*"):  # an image on its way to Docker
-            shutil.rmtree(path, ignore_errors=True)
+        clear_leftovers(self._files.folder / "entries")  # an image on its way to Docker
         for entry in entries:
             if entry.state == EntryState.REJECTED:
                 if self._files.package_of(entry.id).exists():

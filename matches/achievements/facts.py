@@ -17,12 +17,8 @@ from kumite.replays.record import MatchHeader
 
 ROUND_WIN, MATCH_WIN, LADDER_CLEAR = "round_win", "match_win", "ladder_clear"
 _NOT_BY_A_SEAT = (EventKind.ROUND_START, EventKind.TAKEOVER)
-EVENTS = (
-    *(k.value for k in EventKind if k not in _NOT_BY_A_SEAT),
-    ROUND_WIN,
-    MATCH_WIN,
-    LADDER_CLEAR,
-)
+_FIGHT_EVENTS = [kind.value for kind in EventKind if kind not in _NOT_BY_A_SEAT]
+EVENTS = (*_FIGHT_EVENTS, ROUND_WIN, MATCH_WIN, LADDER_CLEAR)
 FIELDS = FIGHT_FIELDS | {"flags", "winner"}
 
 _MATCH_OVER = Flag.STAGE_DONE | Flag.GAME_DONE

@@ -1,12 +1,13 @@
 """The interface that every executor implements."""
 
 import traceback
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from kumite.errors import KumiteError
+from kumite.system.closeable import Closeable
 
 # Goes to a worker as an argument, and gives there the path of a shared folder.
 Folder: TypeAlias = Callable[[], Path]
@@ -18,7 +19,7 @@ class Done(NamedTuple):
     failure: str = ""  # what the function raised, or how its worker was lost
 
 
-class Executor(ABC):
+class Executor(Closeable):
     """Use it from one thread. A submitted call comes back once, and is never retried here.
 
     Functions are those of importable modules, and what they take and give must pickle. A worker
@@ -47,12 +48,6 @@ class Executor(ABC):
     @abstractmethod
     def close(self) -> None:
         """Ends the calls that are out. Closing twice is fine."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 def attempt(function: Callable[..., object], *arguments: object) -> tuple[object, str]:

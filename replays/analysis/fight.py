@@ -98,9 +98,9 @@ class FightAnalysis:
     @cached_property
     def scores(self) -> NDArray[np.int64]:
         """Each seat's health or points at each frame. A team's are summed."""
-        return (
-            _per_seat(self.rows[self.score]) if self.score else np.zeros((len(self.rows), 2), int)
-        )
+        if self.score is None:
+            return np.zeros((len(self.rows), 2), int)
+        return _per_seat(self.rows[self.score])
 
     @cached_property
     def dealt(self) -> NDArray[np.int64]:
@@ -119,15 +119,10 @@ class FightAnalysis:
             last = self.rows[frames[-1]]
             decided = bool(last["phase"] != Phase.FIGHT)
             winners = [] if won is None else np.flatnonzero(won[frames[-1]]).tolist()
-            found.append(
-                Round(
-                    int(self.rows[frames[0]]["round"]) if spec.has("round") else count,
-                    frames,
-                    decided,
-                    winners[0] if len(winners) == 1 else None,
-                    decided and spec.has("timer") and bool(last["timer"] <= 0),
-                )
-            )
+            number = int(self.rows[frames[0]]["round"]) if spec.has("round") else count
+            winner = winners[0] if len(winners) == 1 else None
+            on_time = decided and spec.has("timer") and bool(last["timer"] <= 0)
+            found.append(Round(number, frames, decided, winner, on_time))
         return found
 
     @cached_property
@@ -149,9 +144,7 @@ class FightAnalysis:
             rows["combo"][frames, seats] > 1 if spec.has("combo") else nothing,
         )
         found = []
-        for frame, seat, struck, move, damage, combo in zip(
-            *(c.tolist() for c in columns), strict=True
-        ):
+        for frame, seat, struck, move, damage, combo in np.column_stack(columns).tolist():
             label, follows_up = self._label("struck_by", move), bool(combo) and struck in _CLEAN
             found.append(Blow(frame, seat, Struck(struck), label, damage, follows_up))
         return found
@@ -180,9 +173,8 @@ class FightAnalysis:
         latest = [-gap - 1] * 2
         for frame, seat in np.argwhere(self.dealt).tolist():
             follows_up = frame - latest[seat] <= gap and latest[seat] >= latest[1 - seat]
-            found.append(
-                Blow(frame, seat, Struck.HIT, "", int(self.dealt[frame, seat]), follows_up)
-            )
+            damage = int(self.dealt[frame, seat])
+            found.append(Blow(frame, seat, Struck.HIT, "", damage, follows_up))
             latest[seat] = frame
         return found
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from kumite.errors import KumiteError
 from kumite.replays.backup import contents
@@ -17,6 +17,7 @@ from kumite.replays.backup.unpacking import unpack
 from kumite.replays.storage.claims import UsersLock, WriterLock
 from kumite.replays.storage.stale_log import set_aside_stale_log
 from kumite.replays.store import FILE_NAME
+from kumite.system.closeable import Closeable
 from kumite.system.files import replace_patiently, sync, sync_tree
 from kumite.system.home import home
 from kumite.system.progress import UNKNOWN, Progress, no_progress
@@ -40,7 +41,7 @@ def restore(backup: Path, progress: Progress = no_progress) -> Restored:
         return unpacked.put_in_place()
 
 
-class UnpackedBackup:
+class UnpackedBackup(Closeable):
     """Making one takes the time, and changes nothing. `put_in_place` only renames."""
 
     def __init__(self, backup: Path, progress: Progress) -> None:
@@ -86,12 +87,6 @@ class UnpackedBackup:
 
     def close(self) -> None:
         self._cleanup.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _is_replaced(self, path: Path) -> bool:
         return contents.is_replaced(path) and path.resolve() != self._backup

@@ -100,9 +100,8 @@ def export(
         if playback.problem:
             raise KumiteError(f"{playback.problem} A .kumite file can be exported even so.")
         paint = (wanted.overlays or _plain)(playback, picture_size(spec, scale))
-        _write(
-            form, draft, playback, frames, paint, as_stage(progress, f"Writing {wanted.path.name}")
-        )
+        writing = as_stage(progress, f"Writing {wanted.path.name}")
+        _write(form, draft, playback, frames, paint, writing)
 
 
 def _plain(playback: Playback, size: tuple[int, int]) -> Painter:

@@ -186,19 +186,14 @@ def _joined(tables: list[tuple[bytes, int]], columns: int) -> NDArray[np.int32]:
     return np.concatenate([np.empty((0, columns), np.int32), *parts])
 
 
+def _player(seat: dict[str, Any]) -> Player:
+    view, character = parse_json(seat["view"]), seat["character"]
+    return Player(seat["name"], seat["kind"], seat["source"], seat["version"], view, character)
+
+
 def _record(match: dict[str, Any], seats: list[dict[str, Any]], tags: list[str]) -> MatchRecord:
     with damage_named(match["id"]):
-        first, second = (
-            Player(
-                seat["name"],
-                seat["kind"],
-                seat["source"],
-                seat["version"],
-                parse_json(seat["view"]),
-                seat["character"],
-            )
-            for seat in seats
-        )
+        first, second = map(_player, seats)
         if match["winner"] not in (0, 1, None):
             raise ValueError("its winner is not a seat")
         result = None
