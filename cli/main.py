@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from kumite.cli.compete import broadcast, hub, leaderboard, tournament
-from kumite.cli.machine import backup, doctor, engine, run
+from kumite.cli.machine import backup, diambra_flags, doctor, engine, run
 from kumite.cli.make import agent, colosseum, style, train
 from kumite.cli.play import games, match, roms
 from kumite.cli.review import achievements, replay, stats
@@ -46,7 +46,7 @@ _PANELS: dict[str, dict[str, Any]] = {
 
 
 class _Group(TyperGroup):
-    """Its help is plain text, in panels, and cuts no command's first sentence short."""
+    """A group whose help is plain text, in panels, with each command's whole first sentence."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in ({"Commands": self.commands} if ctx.parent else _PANELS).items():
@@ -97,7 +97,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
         if arguments[:1] == ["run"]:
-            arguments = ["run", *run.translate_flags(arguments[1:])]
+            arguments = ["run", *diambra_flags.translate_flags(arguments[1:])]
         app(arguments, prog_name="kumite")
     except KumiteError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -25,7 +25,7 @@ ReplayId = Annotated[int, typer.Argument(metavar="ID", help="From `kumite replay
 
 
 def path_argument(metavar: str, about: str) -> Any:
-    """Windows' shells leave `~` as it is."""
+    """Declares a path argument and expands `~` in it, which Windows' shells do not."""
     return typer.Argument(metavar=metavar, help=about, parser=expanded)
 
 
@@ -34,7 +34,7 @@ def path_option(metavar: str, about: str) -> Any:
 
 
 def refuse_ignored(flags: Mapping[str, object], when: str) -> None:
-    """`flags` has the value of each flag that has no effect `when`, as in "with --list"."""
+    """Raises if one of these flags is set, as they have no effect `when`, as in "with --list"."""
     given = [flag for flag, value in flags.items() if value is not None and value is not False]
     if given:
         raise UsageError(f"{given[0]} has no effect {when}. Leave it out.")

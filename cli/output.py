@@ -8,15 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from kumite.system import interrupts
 from kumite.system.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from kumite.replays.frames import ConsoleLine
     from kumite.replays.record import MatchRecord
-
-INTERRUPTED = interrupts.INTERRUPTED  # the exit code after Ctrl-C
 
 
 def print_json(data: object) -> None:
@@ -43,13 +41,13 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]], empty: s
 
 
 def quoted(word: str) -> str:
-    """For a command that the user is to type. Windows' prompt knows no single quotes."""
+    """Quotes a word of a command for the user to type. Windows' prompt knows no single quotes."""
     return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """On a terminal only. What is printed meanwhile goes above it, or to its pipe."""
+    """Shows a progress bar, on a terminal only. What is printed meanwhile goes above it."""
     from rich import progress
 
     with progress.Progress(
@@ -84,3 +82,8 @@ def match_json(record: "MatchRecord") -> dict[str, Any]:
         "conditions": record.conditions,
         "started": record.started.isoformat(timespec="seconds"),
     }
+
+
+def console_text(line: "ConsoleLine") -> str:
+    owner = "" if line.seat is None else f"P{line.seat + 1} "
+    return f"[{owner}frame {line.frame}] {line.text}"

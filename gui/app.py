@@ -33,7 +33,7 @@ _M_ARENA_MAX = -8
 
 
 def application() -> QApplication:
-    """The one application, with the theme on."""
+    """Returns the Qt application, which it creates and styles on the first call."""
     # Qt would share each frame's scaling among threads, and then wait for the slowest: on a
     # machine that is busy training, that drops frames.
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")

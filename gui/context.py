@@ -1,4 +1,4 @@
-"""What every page shares, and what a page is."""
+"""The base class of the pages, and the state that they share."""
 
 import threading
 from functools import cached_property
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def first_games() -> list[GameEntry]:
-    """What to offer until the games are listed."""
+    """Returns the games to offer until the full list has loaded."""
     return [find_game("dojo")]
 
 
@@ -49,13 +49,13 @@ class Context(QObject):
         self._list_again = False
 
     def save_settings(self) -> None:
-        """Call it after changing `settings`."""
+        """Saves the settings, and tells the pages. Call it after changing `settings`."""
         if problem := self.settings_file.save():
             self.problem.emit(problem)
         self.settings_changed.emit()
 
     def list_games(self) -> None:
-        """It may have to scan the ROM folders, so one listing runs at a time."""
+        """Lists the games in a task. It may scan the ROM folders, so only one runs at a time."""
         self._list_again = self._listing is not None and self._listing.running
         if not self._list_again:
             self._listing = Task(lambda _: games()).start(
@@ -118,12 +118,12 @@ class Page(QWidget):
         """Gets a dropped file with one of the suffixes in the page's entry."""
 
     def work_in_progress(self) -> str:
-        """What quitting would stop, if anything. By default, all that shows its progress."""
+        """Describes what quitting would stop. By default, that is any task with a progress bar."""
         shown = self.findChildren(TaskProgress)
         return "\n".join(progress.stage() for progress in shown if not progress.isHidden())
 
     def pause(self) -> None:
-        """A dialog has come up: pause what runs in real time, and save it."""
+        """Pauses and saves what runs in real time, because a dialog has opened."""
 
     def shut_down(self) -> None:
-        """The window is closing. Tasks are cancelled and awaited after this."""
+        """Stops the page's work as the window closes. Tasks are cancelled and awaited next."""

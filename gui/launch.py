@@ -123,7 +123,7 @@ def run(
 
 
 def run_from_desktop(arguments: Sequence[str]) -> int:
-    """For a start with no console, where an error that is only printed is never seen."""
+    """Starts the app without a console, where a printed error would never be seen."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115

@@ -18,10 +18,8 @@ DEFAULT_KEYS = (
     ("W", "S", "A", "D", "R", "T", "Y", "F", "G", "H", "V", "B"),
     ("Up", "Down", "Left", "Right", "U", "I", "O", "J", "K", "L", "P", "N"),
 )
-DEFAULT_GAMEPAD = (
-    *("dpup", "dpdown", "dpleft", "dpright"),
-    *("x", "y", "rightshoulder", "a", "b", "righttrigger", "leftshoulder", "lefttrigger"),
-)
+_BUTTONS = ("x", "y", "rightshoulder", "a", "b", "righttrigger", "leftshoulder", "lefttrigger")
+DEFAULT_GAMEPAD = (*(f"dp{direction}" for direction in DIRECTIONS), *_BUTTONS)
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 Bindings = Annotated[list[str], Field(min_length=len(CONTROLS), max_length=len(CONTROLS))]
@@ -118,7 +116,7 @@ class SettingsFile:
 
 
 def rebind(bindings: list[list[str]], seat: int, control: int, name: str) -> None:
-    """Binds `name`. Whatever had it among `bindings` gets the one that it replaces."""
+    """Binds `name`. A control that already had it gets the replaced binding in exchange."""
     replaced = bindings[seat][control]
     for names in bindings:
         names[:] = [replaced if each == name else each for each in names]

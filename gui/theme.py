@@ -126,7 +126,7 @@ def _family() -> str:
 
 @cache
 def font(size: int = TEXT_SIZE, bold: bool = False) -> QFont:
-    """The app's typeface, `size` pixels high."""
+    """Returns the app's typeface, `size` pixels high."""
     result = QFont(_family())
     result.setPixelSize(size)
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
@@ -143,7 +143,7 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
 
 
 def heat(lead: float) -> QColor:
-    """A cell of a heat map, from -1 for always behind to 1 for always ahead."""
+    """Returns a heat map's colour, from -1 for always behind to 1 for always ahead."""
     plain, full = colour(HOVER), colour(GOOD if lead > 0 else BEHIND)
     parts = (QColor.redF, QColor.greenF, QColor.blueF)
     return QColor.fromRgbF(*(of(plain) + (of(full) - of(plain)) * 0.65 * abs(lead) for of in parts))

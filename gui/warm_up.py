@@ -17,7 +17,7 @@ _warm: set[str] = set()
 
 
 def warm_up(spec: GameSpec, task: Task) -> None:
-    """For a task to call. A game that fails to load is reported by whatever opens it next."""
+    """Loads the game, in a task. A failure is reported by whatever opens the game next."""
     if spec.id in _warm or not spec.can(Capability.DRAWS_ROWS):
         return
     task.report(f"Preparing {spec.title}. The first time takes up to a minute, while it compiles.")
@@ -33,12 +33,12 @@ def warm_up(spec: GameSpec, task: Task) -> None:
 
 
 def load_charts() -> None:
-    """For a task to call. The chart library takes longer to import than a page may take to open."""
+    """Imports the chart library, in a task, since that is too slow for opening a page."""
     import_module("kumite.gui.stats.charts")
 
 
 def load_launchers() -> None:
-    """The same for Docker's client and gRPC, which the Agents page needs."""
+    """Imports Docker's client and gRPC, in a task, for the Agents page."""
     import_module("kumite.system.containers.images")
     import_module("kumite.engine.remote.launchers.instances")
 

@@ -1,4 +1,4 @@
-"""The shell: a side bar, and the page that it opens."""
+"""The main window: a side bar, and the page that it opens."""
 
 from functools import partial
 from pathlib import Path
@@ -164,7 +164,7 @@ class MainWindow(QWidget):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
-        """The open page has the first claim to a file that several take."""
+        """Hands a file to its page. The open page goes first if several take that kind."""
         if path.is_dir() and self._openers["Hub"].isChecked():
             self.open_page("Hub").take_file(path)
             return
@@ -226,7 +226,7 @@ class MainWindow(QWidget):
         return focus is not None and self._side_bar.isAncestorOf(focus)
 
     def _in_use(self) -> bool:
-        """A gamepad is heard by every program at once, and means the one in front."""
+        """Returns whether the app is in front, since every program hears a gamepad at once."""
         return QApplication.applicationState() == Qt.ApplicationState.ApplicationActive
 
     def _make_side_bar(self) -> QFrame:

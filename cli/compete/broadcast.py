@@ -144,5 +144,4 @@ def _broadcast(
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, stop)
         broadcast.run()
-    count = len(broadcast.shown)
-    tell(f"Ended after {counted(count, 'match')}")
+    tell(f"Ended after {counted(len(broadcast.shown), 'match')}")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from kumite.cli.compete.leaderboard import (
+from kumite.cli.compete.rankings import (
     ARCADE_HEADS,
     RATING_HEADS,
     arcade_cells,
@@ -16,7 +16,7 @@ from kumite.cli.compete.leaderboard import (
     rating_cells,
     rating_json,
 )
-from kumite.cli.output import INTERRUPTED, print_json, progress_bar
+from kumite.cli.output import print_json, progress_bar
 from kumite.matches.executors import open_executor
 from kumite.matches.ratings.ranking import ranks_json
 from kumite.matches.tournaments.director import Director, OpenExecutor, TournamentProgress
@@ -27,6 +27,7 @@ from kumite.matches.tournaments.schedule import round_name
 from kumite.matches.tournaments.standings import Standing, Standings, standings_of
 from kumite.matches.tournaments.state import LADDER, Tournament
 from kumite.replays.store import Store
+from kumite.system.interrupts import INTERRUPTED
 from kumite.system.privacy import path_remover
 from kumite.system.progress import UNKNOWN
 
@@ -117,7 +118,7 @@ def _bracket(standings: Standings) -> list[str]:
 
 
 def _forfeits(standings: Standings) -> list[str]:
-    """Each cause is told once."""
+    """Returns one line for each of the commonest causes of forfeits."""
     causes = Counter(
         f"{standings.forfeiter(fixture, result)}: {result.cause}"
         for fixture, result in standings.results.items()

@@ -155,13 +155,11 @@ def _start(
     from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
     from kumite.system.tables import BadValue
 
+    given = {key: value for key, value in keys.items() if value is not None}
     try:
-        rules = TournamentRules.checked(
-            **{key: value for key, value in keys.items() if value is not None}
-        )
+        rules = TournamentRules.checked(**given)
     except BadValue as error:
         option = pairs_option if error.key == "pairs" else error.key
         raise UsageError(f"--{option}: {error.fault}") from error
-    return start(
-        rules, [TournamentEntry.checked(agent=agent) for agent in agents], jobs, ray, as_json
-    )
+    entries = [TournamentEntry.checked(agent=agent) for agent in agents]
+    return start(rules, entries, jobs, ray, as_json)

@@ -83,10 +83,9 @@ def add(
     from kumite.agents.kinds import KINDS, OWN_RIGHTS
     from kumite.agents.library import adding
 
-    given = {"name": name, "owner": owner, "config": config, "python": python}
-    choices = {key: value for key, value in given.items() if value is not None} | {
-        key: True for key, value in {"stand_in": stand_in, "mirror": mirror}.items() if value
-    }
+    given: dict[str, object] = {"name": name, "owner": owner, "config": config, "python": python}
+    given |= {"stand_in": stand_in or None, "mirror": mirror or None}
+    choices = {key: value for key, value in given.items() if value is not None}
     with progress_bar() as progress:
         source = adding.add(spec, choices, progress).usable()
     print(f"Added {source.name} ({source.kind}).")

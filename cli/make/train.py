@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kumite.cli.output import INTERRUPTED, print_table, quoted
+from kumite.cli.output import print_table, quoted
 from kumite.errors import KumiteError, UsageError
+from kumite.system.interrupts import INTERRUPTED
 
 if TYPE_CHECKING:
     from kumite.training.runs import Point, Trainer
@@ -41,13 +42,13 @@ def train(
     from kumite.training.runs import run_for, run_named
 
     if listing:
-        if (config, name, minutes, seed, game, resume) != (None,) * 6:
+        if any(each is not None for each in (config, name, minutes, seed, game, resume)):
             raise UsageError("--list trains nothing, and takes no config or other option.")
         _list()
         return
     if resume is None:
         trainer = run_for(config, name=name, minutes=minutes, seed=seed, game=game).start()
-    elif (config, name, seed, game) == (None,) * 4:
+    elif all(each is None for each in (config, name, seed, game)):
         trainer = run_named(resume).start(minutes)
     else:
         raise UsageError("A resumed run keeps its config. With --resume, give only --minutes.")
@@ -61,14 +62,13 @@ def _follow(trainer: "Trainer") -> int:
     for warning in trainer.warnings:
         print(warning, file=sys.stderr)
     earlier = run.checkpoints()[-1:]
-    start = (
-        f"Resuming {run.name} at {int(earlier[0].name):,} steps"
-        if earlier
-        else f"Training {run.name}"
-    )
+    start = f"Training {run.name}"
+    if earlier:
+        start = f"Resuming {run.name} at {int(earlier[0].name):,} steps"
     config = run.config()
-    is_endless = not (config.minutes or config.steps or config.method == "clone")
-    print(f"{start}{' until you press Ctrl-C' * is_endless}, in {run.folder}", flush=True)
+    if not (config.minutes or config.steps or config.method == "clone"):
+        start += " until you press Ctrl-C"
+    print(f"{start}, in {run.folder}", flush=True)
     try:
         _show_progress(trainer)
     except KeyboardInterrupt:

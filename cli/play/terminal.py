@@ -1,4 +1,4 @@
-"""Plays the matches of `kumite match`, and tells of them on the terminal."""
+"""Plays the matches of `kumite match`, and prints their results."""
 
 import signal
 import sys
@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from kumite.cli.output import INTERRUPTED, match_json, print_json, progress_bar
-from kumite.cli.review.replay import console_text
+from kumite.cli.output import console_text, match_json, print_json, progress_bar
 from kumite.errors import StoreError
 from kumite.matches.achievements.awards import BATCH, check_matches
 from kumite.matches.listener import Listener
@@ -18,7 +17,7 @@ from kumite.matches.runner import Runner
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import Ending, MatchRecord
 from kumite.replays.store import Store
-from kumite.system.interrupts import interrupt
+from kumite.system.interrupts import INTERRUPTED, interrupt
 from kumite.system.progress import Progress, no_progress
 
 
@@ -104,15 +103,14 @@ def _play_unwatched(first: ResolvedRequest, count: int, store: Store, terminal: 
             if result is not None and result.ending is Ending.ENGINE_ERROR:
                 return 1
             if (number + 1) % BATCH == 0:  # so that a long series leaves no backlog
-                check_matches(
-                    store, among=[each.id for each in terminal.records[-BATCH:] if each.id]
-                )
+                recent = [each.id for each in terminal.records[-BATCH:] if each.id]
+                check_matches(store, among=recent)
     return 0
 
 
 @contextmanager
 def _aborted_by_ctrl_c(runner: Runner) -> Iterator[None]:
-    """The first Ctrl-C ends the match in good order; a second one does not wait for that."""
+    """The first Ctrl-C ends the match cleanly, and a second one does not wait for that."""
 
     def abort(*_: object) -> None:
         signal.signal(signal.SIGINT, usual)

@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kumite.cli.options import JsonFlag, ReplayId
-from kumite.cli.output import match_json, print_json, print_table
+from kumite.cli.output import console_text, match_json, print_json, print_table
 from kumite.cli.review import dataset, sharing
 from kumite.system.words import local_time
 
 if TYPE_CHECKING:
     from kumite.replays.analysis.report import SeatReport
-    from kumite.replays.frames import ConsoleLine
-    from kumite.replays.record import MatchRecord
 
 app = typer.Typer(help="List, inspect, verify, export and import matches.")
 
@@ -39,7 +37,10 @@ def list_replays(
     if as_json:
         print_json([match_json(record) for record in records])
         return
-    rows = ((each.id, _when(each), each.game, *each.names, each.summary) for each in records)
+    rows = (
+        (each.id, local_time(each.started), each.game, *each.names, each.summary)
+        for each in records
+    )
     empty = "No replay fits." if search else "No replays yet. Try: kumite match brawler sentinel"
     print_table(("Id", "Started", "Game", "P1", "P2", "Result"), rows, empty)
     if total > len(records):
@@ -71,7 +72,8 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
         print_json(match_json(record) | {"seats": seats, "events": events, "console": lines})
         return
     print(f"Replay {record.id}: {record.summary}")
-    print(f"{spec.title} version {spec.version}, seed {record.seed}, started {_when(record)}")
+    started = local_time(record.started)
+    print(f"{spec.title} version {spec.version}, seed {record.seed}, started {started}")
     if record.conditions:
         print(f"Conditions: {', '.join(in_words(parsed(record.conditions)))}")
     if result is not None:
@@ -112,11 +114,6 @@ app.command("import")(sharing.import_files)
 app.command()(dataset.dataset)
 
 
-def console_text(line: "ConsoleLine") -> str:
-    owner = "" if line.seat is None else f"P{line.seat + 1} "
-    return f"[{owner}frame {line.frame}] {line.text}"
-
-
 def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:
     from kumite.replays.analysis.report import move_title, side_by_side
 
@@ -130,7 +127,3 @@ def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:
     flags = [(seat, flag) for seat, report in enumerate(reports, 1) for flag in report.flags]
     if flags:
         print("\nFlags", *(f"P{n}, from frame {f.frame}: {f.text}" for n, f in flags), sep="\n")
-
-
-def _when(record: "MatchRecord") -> str:
-    return local_time(record.started)

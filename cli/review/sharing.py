@@ -38,26 +38,24 @@ def export(
     """Write a match as a video, a GIF, a picture, or a file that another Kumite can import."""
     from kumite.engine.spec import Capability
     from kumite.replays.sharing import exporting
+    from kumite.replays.sharing.exporting import Export, ExportFormat
     from kumite.replays.store import Store
 
-    form = exporting.ExportFormat.of(file)
-    if form is exporting.ExportFormat.KUMITE:
-        refuse_ignored(
-            {"--no-overlays": bare, "--boxes": boxes, "--scale": scale}, "on a .kumite file"
-        )
+    form = ExportFormat.of(file)
+    if form is ExportFormat.KUMITE:
+        flags = {"--no-overlays": bare, "--boxes": boxes, "--scale": scale}
+        refuse_ignored(flags, "on a .kumite file")
     with Store() as store:
         replay = store.replay(match_id)
         if not (spec := replay.header.spec).can(Capability.HITBOXES):
             refuse_ignored({"--boxes": boxes}, f"in {spec.title}, whose hit boxes are not known")
         chosen = None if frames is None else _range(frames, len(replay))
-        if form is exporting.ExportFormat.PNG and chosen is None:
+        if form is ExportFormat.PNG and chosen is None:
             chosen = range(len(replay) - 1, len(replay))
-        if form is exporting.ExportFormat.PNG and chosen and len(chosen) > 1:
+        if form is ExportFormat.PNG and chosen and len(chosen) > 1:
             raise UsageError(f"A PNG shows one frame. Give one, as in --frame {chosen[0]}.")
-        drawn = form is not exporting.ExportFormat.KUMITE and (boxes or not bare)
-        wanted = exporting.Export(
-            file, chosen, _overlays(not bare, boxes) if drawn else None, scale
-        )
+        drawn = form is not ExportFormat.KUMITE and (boxes or not bare)
+        wanted = Export(file, chosen, _overlays(not bare, boxes) if drawn else None, scale)
         with progress_bar() as progress:
             exporting.export(store, replay, wanted, progress)
     if as_json:

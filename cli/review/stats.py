@@ -58,14 +58,12 @@ def _print_tables(found: "list[AgentStats]", split: str) -> None:
             print()
         conditions = in_words(parsed(scope.conditions))
         print(", ".join((scope.game, f"rules version {scope.rules_version}", *conditions)))
-        rows = (
-            (
-                *(each.name, each.title if split else each.kind),
-                *(each.wins, each.losses, each.draws),
-                *(each.rate_text or "-", each.interval_text or "-"),
-                *(each.forfeits_text, each.taken_over),
-            )
-            for each in found
-            if each.scope == scope
-        )
+        rows = (_cells(each, bool(split)) for each in found if each.scope == scope)
         print_table((*heads, "Forfeits W / L", "Taken over"), rows)
+
+
+def _cells(stats: "AgentStats", is_split: bool) -> tuple[object, ...]:
+    names = stats.name, stats.title if is_split else stats.kind
+    results = stats.wins, stats.losses, stats.draws
+    rate = stats.rate_text or "-", stats.interval_text or "-"
+    return *names, *results, *rate, stats.forfeits_text, stats.taken_over

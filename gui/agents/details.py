@@ -20,7 +20,7 @@ _LONGEST_WORD = 24
 
 
 def _breakable(text: str) -> str:
-    """A label wraps only between words, and a path is one long word."""
+    """Lets a long word, such as a path, wrap: a label breaks only between words."""
     return " ".join(
         "\u200b".join(word) if len(word) > _LONGEST_WORD else word for word in text.split(" ")
     )
@@ -50,7 +50,7 @@ class AgentDetails(QFrame):
         self.setLayout(column(scroller, self.log, self.banner, self.progress, buttons, margin=20))
 
     def show_agent(self, agent: AgentListing, findings: Sequence[tuple[str, str]]) -> None:
-        """`findings` is what the last test, build or export found."""
+        """`findings` are the headings and texts from the last test, build or export."""
         self.name.setText(_breakable(agent.name))
         self.about.setText(_breakable(agent.description))
         self.about.setVisible(bool(agent.description))

@@ -70,7 +70,7 @@ class BroadcastDialog(QDialog):
         return self._task is not None
 
     def offer(self, tournament: Tournament) -> None:
-        """Opens the dialog: for this tournament, unless another is on air."""
+        """Opens the dialog for this tournament, or for the one that is on air."""
         if not self.on_air:
             self._tournament_id = tournament.id
             self._scope.setText(f"{tournament.name}: its matches in order, at real speed.")

@@ -141,7 +141,7 @@ def _write(
     limit: float = _WIDTH - 2 * _MARGIN,
     bold: bool = True,
 ) -> None:
-    """One line, centred on `y`, with the part `anchor` of its width at `x`."""
+    """Draws one line, centred on `y`, with the fraction `anchor` of its width left of `x`."""
     font = theme.font(size, bold)
     metrics = QFontMetricsF(font)
     shown = metrics.elidedText(" ".join(words.split()), Qt.TextElideMode.ElideRight, limit)

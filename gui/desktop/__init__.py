@@ -1,1 +1,1 @@
-"""What the app owes the desktop: a welcome, its place on the screen, a log and its dialogs."""
+"""The welcome page, the window's placement, the log, and the error and quit dialogs."""

@@ -1,4 +1,4 @@
-"""An error that Kumite did not foresee: a dialog with a report to copy."""
+"""Catches unexpected errors, and shows each in a dialog with a report to copy."""
 
 import logging
 import sys
@@ -45,7 +45,7 @@ class ErrorDialog(QDialog):
 
 
 class ErrorReporter(QObject):
-    """Hears of unexpected errors on any thread, and shows each one once."""
+    """Catches unexpected errors on any thread, and shows each one once."""
 
     happened = Signal()
     explained = Signal(str)  # a `KumiteError` that nothing caught
@@ -77,7 +77,7 @@ class ErrorReporter(QObject):
             log.error("Unexpected error", exc_info=error)
 
     def _is_new(self, record: logging.LogRecord) -> bool:
-        """A fault in painting comes with every frame, and must not fill the screen or the disk."""
+        """Filters out repeats, since an error in painting comes again with every frame."""
         error = record.exc_info[1] if record.exc_info else None
         if error is None or record.levelno < logging.ERROR:
             return True

@@ -31,7 +31,7 @@ def about() -> str:
 
 
 def report_of(error: BaseException) -> str:
-    """Meant to be pasted in public, so it leaves out the name of the user's folder."""
+    """Returns a report to paste in public, so it leaves out the name of the user's folder."""
     text = f"{about()}\n\n{''.join(traceback.format_exception(error))}"
     with suppress(RuntimeError):  # a user with no folder
         if len((folder := Path.home()).parts) > 1:
@@ -42,7 +42,7 @@ def report_of(error: BaseException) -> str:
 
 @contextmanager
 def logging_to_file() -> Iterator[None]:
-    """Takes Kumite's records, Qt's warnings, and the stack of a crash in compiled code."""
+    """Logs Kumite's records, Qt's warnings, and the stack of a crash in compiled code."""
     with ExitStack() as cleanup:
         console = logging.StreamHandler()
         console.setLevel(logging.ERROR)

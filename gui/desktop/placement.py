@@ -1,4 +1,4 @@
-"""Where the window stood and which page it showed, kept from one start to the next."""
+"""Keeps the window's position and open page from one start to the next."""
 
 from contextlib import suppress
 
@@ -21,7 +21,7 @@ class _Placement(BaseModel):
 
 
 def restore(window: QWidget) -> str | None:
-    """Returns the page's title, which may be none that exists, or None on a first start."""
+    """Restores the position. Returns the last page's title, or None on a first start."""
     if (stored := _stored()) is None:
         return None
     if stored.version > _VERSION:

@@ -11,7 +11,7 @@ from kumite.gui.widgets.layouts import STRETCH, column, row
 
 
 class QuitDialog(Dialog):
-    """Accepted means quit. Enter and Esc both stay."""
+    """Accepting this dialog quits. Enter and Esc both keep the app open."""
 
     def __init__(self, parent: QWidget, work: Sequence[str]) -> None:
         super().__init__(parent, "Quit Kumite?", min_width=460)

@@ -1,4 +1,4 @@
-"""What a first start shows: three ways in."""
+"""The page that a first start shows, with three ways to begin."""
 
 from collections.abc import Callable
 from functools import partial

@@ -19,7 +19,7 @@ class GamepadEvent(NamedTuple):
 
 
 class Controls:
-    """Fed by the window's thread, and read once a frame by the match's.
+    """The window's thread reports presses, and the match's thread reads them once a frame.
 
     Each seat has its keys and its gamepad. A person who plays alone can use any of them.
     """
@@ -57,14 +57,14 @@ class Controls:
             self._held.pop(source, None)
 
     def release_keys(self) -> None:
-        """For when the focus leaves: unlike a gamepad's button, a key's release is then lost."""
+        """Releases every key when the focus leaves, since Qt then reports no release."""
         with self._lock:
             while self._keys:
                 self._held.pop(self._keys.pop(), None)
             self._tapped = [0, 0]
 
     def read(self, seat: int) -> int:
-        """The pad for the next frame. A tap shorter than a frame shows in exactly one."""
+        """Returns the pad for the next frame. A tap shorter than a frame shows in exactly one."""
         with self._lock:
             owners = (0, 1) if self._people == {seat} else (seat,)
             pad = 0

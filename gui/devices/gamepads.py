@@ -42,7 +42,7 @@ class Gamepads:
         sdl2.SDL_InitSubSystem(sdl2.SDL_INIT_GAMECONTROLLER)
 
     def plugged_in(self) -> list[tuple[int, str]]:
-        """The seat and name of each gamepad."""
+        """Returns the seat and name of each gamepad."""
         return [(self._seat(gamepad), gamepad.name) for gamepad in self._open.values()]
 
     def poll(self) -> Iterator[GamepadEvent]:

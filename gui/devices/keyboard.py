@@ -20,5 +20,5 @@ def key_name(event: QKeyEvent) -> str:
 
 
 def physical_key(event: QKeyEvent) -> Hashable:
-    """The same for a key's press and its release, even if Shift changed its name between."""
+    """Identifies a key alike at its press and its release, even if Shift changed its name."""
     return event.nativeScanCode() or event.nativeVirtualKey() or event.key()

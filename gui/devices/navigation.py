@@ -1,4 +1,4 @@
-"""Works any page from a gamepad: directions move the focus, A presses and B goes back."""
+"""Lets a gamepad operate any page: directions move the focus, A presses and B goes back."""
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent
@@ -47,7 +47,7 @@ def _press(widget: QWidget, key: Qt.Key) -> None:
 
 
 def _uses(widget: QWidget, across: int, down: int) -> bool:
-    """Whether the widget has a use of its own for this direction."""
+    """Returns whether the widget has a use of its own for this direction."""
     if isinstance(widget, QAbstractItemView) and down:
         return 0 <= widget.currentIndex().row() + down < widget.model().rowCount()
     return isinstance(widget, QSlider) and bool(across)

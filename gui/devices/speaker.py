@@ -17,7 +17,7 @@ _DEVICE_SAMPLES = 256
 
 
 def mix(spec: GameSpec, sound: Sound, settings: Settings) -> NDArray[np.int16]:
-    """One stereo track. Gains are squared, which is nearer to how loudness is heard."""
+    """Mixes the tracks to stereo. Gains are squared, which is nearer to how loudness is heard."""
     volumes = np.array([settings.track_volumes.get(name, 100) for name in spec.sound_tracks])
     gains = (volumes / 100 * settings.volume / 100) ** 2
     mixed = (sound * gains[:, None, None]).sum(axis=0)
@@ -65,7 +65,7 @@ class Speaker:
             sdl2.SDL_QueueAudio(self._device, data, len(data))
 
     def lag(self) -> float:
-        """Seconds of sound that wait to be heard."""
+        """Returns the seconds of sound that are queued."""
         with self._lock:
             return self._lag() if self._device else 0.0
 

@@ -39,7 +39,7 @@ def _words(status: EngineStatus) -> str:
 
 
 class EnginesPanel(QWidget):
-    """It looks only while it is on screen. The page that holds it calls `shut_down`."""
+    """It polls only while it is on screen. The page that holds it calls `shut_down`."""
 
     _logged = Signal()
 

@@ -1,4 +1,4 @@
-"""A window attached to a running engine. It only looks: whoever plays there is not disturbed."""
+"""A window that shows what is played on a running engine, without disturbing it."""
 
 import signal
 import sys
@@ -61,15 +61,14 @@ class SpectatorWindow(QWidget):
                 if update.spec or update.frame < frame:
                     recent = RecentRows(spec)
                 frame, rows = update.frame, recent.add(codec.rows_from_bytes(spec, update.rows))
-                picture = np.frombuffer(update.picture, np.uint8).reshape(
-                    spec.height, spec.width, 3
-                )
+                pixels = np.frombuffer(update.picture, np.uint8)
+                picture = pixels.reshape(spec.height, spec.width, 3)
                 first, second = (SeatLabel(cpu_name(n) if n else "Agent") for n in update.cpu)
                 self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
 
 
 def main(address: str) -> int:
-    """The window alone, for `kumite run -g`."""
+    """Runs this window alone, for `kumite run -g`."""
     from kumite.gui.app import application
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""What the Engines panel shows. All of it may wait, so it runs in tasks."""
+"""Asks the running engines for their state. This may block, so it runs in tasks."""
 
 import time
 from contextlib import closing
@@ -15,7 +15,7 @@ _ANSWER_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class EngineStatus:
-    """Two are equal if they are of one engine, so a table keeps its choice."""
+    """Statuses of the same engine are equal, so that a table keeps its selection."""
 
     engine: RunningEngine
     state: str = field(compare=False)

@@ -18,7 +18,7 @@ _SUFFIXES = (".py", ".onnx", package.SUFFIX, *IMAGE_ARCHIVES)
 
 
 class LoginForm(FormDialog):
-    """It gives the `Hub`, and why its token could not be kept, if so."""
+    """Its result is the `Hub`, and the reason if its token could not be kept."""
 
     def __init__(self, parent: QWidget, hub: Hub | None) -> None:
         advice = "The organiser gives you the address and a token. Anyone may watch without one."
@@ -52,7 +52,7 @@ class LoginForm(FormDialog):
 
 
 class SubmitForm(FormDialog):
-    """It gives the entry, and whether that is new."""
+    """Its result is the entry, and whether that is new."""
 
     def __init__(self, parent: QWidget, hub: Hub, spec: str = "") -> None:
         advice = (

@@ -1,4 +1,4 @@
-"""A hub's three lists. The page fetches for the one in sight, and a search needs no request."""
+"""A hub's three lists. The page fetches the visible one, and a search filters it locally."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

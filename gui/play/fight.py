@@ -66,7 +66,7 @@ class FightView(MatchView):
 
     @property
     def playing(self) -> LiveMatch | None:
-        """The match, from its first frame to its last."""
+        """The match while it is between its first frame and its last, and otherwise None."""
         match = self.match
         return match if match and match.header and self.task and not match.unsaved else None
 
@@ -226,7 +226,7 @@ class FightView(MatchView):
             self._show_pause_menu()
 
     def _offer(self, match: LiveMatch, scene: Scene) -> None:
-        """On the match's thread, where one that was stopped may still play a frame."""
+        """Runs on the match's thread, and drops any last frame of a match that was stopped."""
         if match is self.match:
             self.feed.put(scene)
 

@@ -58,11 +58,11 @@ class Lineup:
 
     @property
     def problem(self) -> str:
-        """Any other engine has its own emulator, and says for itself what it lacks."""
+        """Why the game cannot run here. Other engines have their own emulators, and report that."""
         return self.entry.problem if self.engine in (IN_PROCESS, PROCESS) else ""
 
     def engines(self) -> dict[str, str]:
-        """The titles of the places where this game can run."""
+        """Returns the titles of the engines that can run this game."""
         kinds = [IN_PROCESS, PROCESS, DOCKER]
         if self.spec.id in STOCK_IDS:
             kinds.append(DIAMBRA)
@@ -95,7 +95,7 @@ class Lineup:
         return [option for option in found if AgentSpec.parse(option.spec).is_cpu == wants_cpu]
 
     def agent(self, seat: int) -> str:
-        """The chosen one, if it is on offer."""
+        """Returns the seat's chosen agent if it is on offer, or else a default one."""
         chosen = self.seats[seat].agent if self.mode is Mode.VERSUS else self._solo_agents[seat]
         specs = [option.spec for option in self.agents(seat)]
         return next((spec for spec in (chosen, *_USUAL_AGENTS[seat]) if spec in specs), specs[0])
@@ -106,7 +106,7 @@ class Lineup:
         return [character for character in self.spec.characters if character.selectable]
 
     def choice(self, seat: int) -> SeatChoice:
-        """The seat as it will be played, without what this game cannot take."""
+        """Returns the seat as it will be played, without what this game cannot take."""
         stored, roster = self.seats[seat], self.roster(seat)
         name = stored.character
         if name is None and roster:

@@ -83,7 +83,7 @@ class LiveMatch(Listener):
             self.transport.pause()
 
     def give_up_saving(self) -> None:
-        """If the match is held because it cannot be saved, it has one last try."""
+        """Lets a match that could not be saved try once more, and then drops it."""
         self._given_up.set()
 
     def run(self, task: Task) -> MatchRecord:
@@ -152,7 +152,7 @@ class LiveMatch(Listener):
         self.lines.append(line)
 
     def on_unsaved(self, record: MatchRecord, error: StoreError) -> bool:
-        """Holds the match, also after the user has left it."""
+        """Keeps trying to save the match, even after the user has left it."""
         self.record, self.unsaved = record, str(error)
         self.is_lost = self._given_up.is_set()
         self._given_up.wait(_SAVE_AGAIN_SECONDS)
@@ -170,7 +170,7 @@ class LiveMatch(Listener):
         self._runner.take_seat(seat, lambda: self.controls.read(seat))
 
     def _continues_at(self, frame: Frame) -> bool:
-        """Whether this is the first frame of another try at a lost stage."""
+        """Returns whether this is the first frame of another try at a lost stage."""
         if frame.row["flags"] & (Flag.GAME_DONE | Flag.EPISODE_DONE) == Flag.GAME_DONE:
             self._lost_stage = True
         elif self._lost_stage and frame.row["phase"] != Phase.ROUND_END:

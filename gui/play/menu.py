@@ -1,4 +1,4 @@
-"""The card that stands over the fight while it starts, rests or is over."""
+"""The menu over a fight that is paused or has ended."""
 
 from collections.abc import Callable, Sequence
 
@@ -55,7 +55,7 @@ def centre_over(below: QWidget, *cards: QWidget) -> None:
 
 
 def result_texts(record: MatchRecord, last: Scene | None) -> tuple[str, str]:
-    """A title and a note for a finished match."""
+    """Returns a title and a note for a finished match."""
     result = record.result
     if result is None or not result.ending.fought:
         return "Forfeit" if result and result.ending.counts else "No result", record.summary

@@ -72,7 +72,7 @@ class PlayPage(Page):
         self.lobby.seat_script(seat, path)
 
     def work_in_progress(self) -> str:
-        """One match that is only watched is no loss: it is stored as far as it went."""
+        """A single match that is only watched does not count: it is stored as far as it went."""
         if held := self.fight.unsaved:
             count = counted(len(held), "finished match")
             return f"{count} could not be saved yet, and would be lost. {held[0].unsaved}"

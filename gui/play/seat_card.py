@@ -1,4 +1,4 @@
-"""Who plays a seat, and as which character."""
+"""The lobby's card that chooses who plays a seat, and as which character."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -31,7 +31,7 @@ def _portrait(character: Character | None, outfit: int) -> QImage | None:
 
 
 class PortraitTile(QAbstractButton):
-    """A portrait. Without one it shows a die, for "leave it to the seed", or an initial."""
+    """A character's portrait or initial, or a die for the random choice."""
 
     def __init__(self, seat: int, side: int, on_click: Callable[[], None] | None = None) -> None:
         super().__init__()
@@ -150,7 +150,7 @@ class SeatCard(QFrame):
         self._about.setText(next(option.about for option in options if option.spec == shown))
 
     def show_ladder(self, stages: int) -> None:
-        """The rungs of an arcade ladder, the first at the bottom; 0 shows none."""
+        """Shows the stages of an arcade ladder, the first at the bottom. With 0 it is hidden."""
         self._ladder.setVisible(stages > 0)
         if stages == self._stages:
             return

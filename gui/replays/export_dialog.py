@@ -31,7 +31,7 @@ _SCALES = range(1, 5)
 
 
 class ExportDialog(FormatDialog):
-    """`frames` is the range that it starts with, and `frame` the one for a picture."""
+    """`frames` is the range that is chosen at first, and `frame` the frame for a picture."""
 
     def __init__(
         self,

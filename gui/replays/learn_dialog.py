@@ -1,4 +1,4 @@
-"""What to make of chosen matches: a ghost of one player, or a dataset."""
+"""The dialog that makes a ghost of one player, or a dataset, from the chosen matches."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ _ABOUT = (
 
 
 def players_in(records: Sequence[MatchRecord]) -> dict[str, ReplaySelection]:
-    """By their words in the list, with the person first."""
+    """Returns the players to learn from, by their titles in the list, with the person first."""
     ids = tuple(record.id for record in records if record.id is not None)
     took_over = any(any(record.result.taken_over) for record in records if record.result)
     players = [player for record in records for player in record.players]

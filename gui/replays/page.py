@@ -32,7 +32,7 @@ class ReplaysPage(Page):
 
     @property
     def player(self) -> "ReplayPlayer":
-        """Made when it is first needed, so that the list opens at once."""
+        """The player is made on first use, so that the list opens at once."""
         if self._player is None:
             from kumite.gui.replays.player import ReplayPlayer
 

@@ -35,7 +35,7 @@ class PlaybackController:
             self._changed.notify()
 
     def play(self, direction: int = 1) -> None:
-        """From the last frame it starts again, and from outside the loop it goes into it."""
+        """Plays. At the last frame it starts again, and outside the loop it jumps into it."""
         with self._changed:
             if self.loop and self.position not in self.loop:
                 self.position = self.loop[0 if direction > 0 else -1]

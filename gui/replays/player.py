@@ -203,7 +203,7 @@ class ReplayPlayer(MatchView):
             self.controller.seek(frame)
 
     def jump(self, direction: int) -> None:
-        """To the next or previous of the events that the list shows."""
+        """Goes to the next or previous of the events that the list shows."""
         self.pause()
         here, frames = self.position, [mark.frame for mark in self.events.shown][::direction]
         self.seek(next((frame for frame in frames if (frame - here) * direction > 0), here))

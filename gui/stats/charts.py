@@ -1,4 +1,4 @@
-"""Win rates with their intervals, by row or along a calendar, and the chart under them all."""
+"""The charts of win rates with their intervals, by row or by date."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -35,7 +35,7 @@ def link_to_rate(stats: AgentStats) -> MatchLink:
 
 
 class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
-    """Still, in the theme's colours. The figure under the pointer explains itself, and opens."""
+    """A fixed chart in the theme's colours. A figure has a tooltip, and opens on a click."""
 
     picked = Signal(object, str)  # a `MatchLink`
 
@@ -65,7 +65,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         """Sets the ranges and labels that depend on the size."""
 
     def follow(self, scrolled: float) -> None:
-        """Its table was scrolled, to this fraction of the way."""
+        """Scrolls with its table, to this fraction of the way."""
 
     def sizeHint(self) -> QSize:
         return QSize(200, 150)
@@ -84,9 +84,8 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         event.accept()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (
-            found := self._link_under(event.position())
-        ):
+        found = self._link_under(event.position())
+        if found and event.button() == Qt.MouseButton.LeftButton:
             self.picked.emit(*found)
 
     def _link_under(self, place: QPointF) -> MatchLink | None:
@@ -95,7 +94,7 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
 
 
 class RateChart(Chart):
-    """A row for each: a dot at the win rate, on a bar that spans its interval."""
+    """Each row has a dot at its win rate, on a bar that spans its interval."""
 
     def __init__(self) -> None:
         self._rows: Sequence[AgentStats] = ()

@@ -20,7 +20,7 @@ from kumite.replays.storage.tallies import Facet
 
 
 class AgentDropDown(QPushButton):
-    """It starts with those that have fought most. One too many drops the earliest choice."""
+    """Chooses up to `most` agents, at first the busiest. One too many drops the earliest."""
 
     changed = Signal()
 

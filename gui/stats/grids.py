@@ -82,7 +82,7 @@ class HeatMap(_Grid):
 
 
 def _heat(stats: AgentStats | None) -> QColor:
-    """Draws lean neither way, and a few matches colour a cell less than many."""
+    """Returns a cell's colour. Draws are neutral, and few matches colour it less than many."""
     if stats is None:
         return theme.colour(theme.BACKGROUND)
     lead = stats.wins + stats.forfeit_wins - stats.losses - stats.forfeit_losses

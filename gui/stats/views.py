@@ -1,4 +1,4 @@
-"""What the Stats page's tabs show. Each loads its figures off the window's thread."""
+"""The views of the Stats page's tabs. Each loads its figures off the window's thread."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -54,11 +54,11 @@ class StatsView(QWidget):
         self.context = context
 
     def load(self, agents: Sequence[AgentStats]) -> None:
-        """`agents` are all those of one scope, best first, and never none."""
+        """Shows these agents. They are all those of one scope, best first, and at least one."""
         raise NotImplementedError
 
     def csv_rows(self) -> Callable[[], list[dict[str, Any]]]:
-        """What it returns is called off the window's thread."""
+        """Returns a function that gives the CSV's rows, and is called off the window's thread."""
         raise NotImplementedError
 
 

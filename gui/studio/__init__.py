@@ -1,1 +1,1 @@
-"""The tools of the replay studio. The eye and the inspector also serve a live match."""
+"""The match view and its panels. The eye and the inspector also serve a live match."""

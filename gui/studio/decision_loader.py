@@ -25,7 +25,7 @@ class LoadedDecision(NamedTuple):
 
 
 class DecisionLoader(QObject):
-    """Answers only the newest request."""
+    """Loads what a seat saw and did at a frame. It answers only the newest request."""
 
     loaded = Signal(object)
 

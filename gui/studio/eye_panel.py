@@ -16,6 +16,7 @@ from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.errors import KumiteError
 from kumite.gui import theme
+from kumite.gui.studio.review import normalised
 from kumite.gui.widgets.basics import button
 from kumite.gui.widgets.layouts import column, row
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
@@ -29,7 +30,7 @@ _NO_REPORT = "It reports nothing. A script can, with kumite.report()."
 
 
 def choice_names(actions: Actions) -> list[tuple[str, ...]]:
-    """For each part of the action."""
+    """Returns the names of the choices for each part of the action."""
     if actions.discrete:
         return [(*MOVE_NAMES, *actions.attack_names[1:])]
     return [MOVE_NAMES, actions.attack_names]
@@ -171,7 +172,7 @@ def _text(value: Any) -> str:
 
 
 def _contact_sheet(stack: NDArray[Any], count: int) -> QImage:
-    """The stacked pictures in rows, the oldest first."""
+    """Lays the stacked pictures out in rows, the oldest first."""
     pixels = stack if stack.dtype == np.uint8 else np.rint(stack * 255).astype(np.uint8)
     height, width, _ = pixels.shape
     columns = max(math.ceil(math.sqrt(count)), 2 if height >= width * 0.9 else 1)
@@ -189,9 +190,8 @@ def _contact_sheet(stack: NDArray[Any], count: int) -> QImage:
 def _plot(values: NDArray[Any], colour: str, slots: int = 0) -> QImage:
     image = QImage(_PLOT_WIDTH, _PLOT_HEIGHT, QImage.Format.Format_RGB32)
     image.fill(theme.colour(theme.BACKGROUND))
-    shares = (values - values.min()) / np.ptp(values) if np.ptp(values) else values * 0 + 0.5
     across = _PLOT_WIDTH / max((slots or len(values)) - 1, 1)
-    heights = (4 + (1 - shares) * (_PLOT_HEIGHT - 8)).tolist()
+    heights = (4 + (1 - normalised(values)) * (_PLOT_HEIGHT - 8)).tolist()
     with QPainter(image) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(theme.colour(colour), 2))

@@ -1,4 +1,4 @@
-"""How events are named and drawn, alike on the timeline and in the list."""
+"""The names and icons of events, which the timeline and the list share."""
 
 from functools import cache
 from typing import NamedTuple

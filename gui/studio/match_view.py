@@ -30,7 +30,7 @@ _PANEL_WIDTH = 310
 
 
 class MatchView(QWidget):
-    """A subclass feeds `feed`, fills `middle`, and gives meaning to the transport's commands."""
+    """A subclass puts scenes in `feed`, fills `middle`, and implements the commands."""
 
     panel_changed = Signal()
 
@@ -126,7 +126,7 @@ class MatchView(QWidget):
         self.context.save_settings()
 
     def add_panel(self, panel: QWidget, title: str, keys: str, icon_name: str) -> None:
-        """One more thing that can stand beside the fight, with its button."""
+        """Adds a panel that can open beside the fight, and its button."""
         opener = action(self, title, keys, partial(self.toggle_panel, panel), icon_name)
         opener.setCheckable(True)
         self._panels.addWidget(panel)
@@ -135,7 +135,7 @@ class MatchView(QWidget):
         self._panel_buttons.addWidget(self._panel_openers[panel])
 
     def add_strip(self, strip: QWidget) -> None:
-        """Something as wide as the window, between the fight and the controls."""
+        """Adds a widget as wide as the window, between the fight and the controls."""
         self._layout.insertWidget(self._layout.count() - 1, strip)
 
     def show_panel(self, panel: QWidget | None) -> None:

@@ -34,14 +34,14 @@ _FILTERS: dict[str, frozenset[str]] = {
 
 
 class Link(NamedTuple):
-    """What a line leads to."""
+    """The frame that a click on a line opens."""
 
     frame: int
     match: int | None = None  # another one
 
 
 class EventsPanel(QWidget):
-    """`shown` are the marks that pass its filter, which next and previous also keep to."""
+    """Lists the events. `shown` has those that pass the filter, which next and previous use."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,6 +1,10 @@
 """All that the studio shows of a replay as a whole. It is worked out off the window's thread."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kumite.gui.studio.marks import Mark, mark_of
 from kumite.replays.analysis.events import analyse_fight, events_of
@@ -38,3 +42,9 @@ def review_of(replay: Replay, store: Store) -> Review:
 
 def clock_time(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+
+
+def normalised(values: NDArray[Any]) -> NDArray[Any]:
+    """Scales the values to run from 0 to 1. If they are all equal, they stand in the middle."""
+    spread = np.ptp(values)
+    return (values - values.min()) / spread if spread else np.full(len(values), 0.5)

@@ -1,4 +1,4 @@
-"""Asks who is to play on from a frame, and counts a person in."""
+"""The dialog that chooses who plays on from a frame, and the countdown before they do."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

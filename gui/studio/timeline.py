@@ -73,7 +73,7 @@ class Timeline(QWidget):
         self._show_span(about - share * frames, frames)
 
     def marks_at(self, point: QPointF) -> list[Mark]:
-        """Those of the frame whose marks are nearest, if any is within reach."""
+        """Returns the marks of the nearest marked frame, if one is within reach."""
         if (tracks := self.tracks) is None:
             return []
         scale = self.scale

@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage, QPainter, QPen
 from kumite.gui import theme
 from kumite.gui.studio import marks
 from kumite.gui.studio.marks import Mark
-from kumite.gui.studio.review import Review, clock_time
+from kumite.gui.studio.review import Review, clock_time, normalised
 from kumite.replays.analysis.events import EventKind
 from kumite.replays.frames import Report
 
@@ -43,7 +43,7 @@ class TimeScale:
         return max(self.width - GUTTER - EDGE, 1) / self.frames
 
     def x(self, frame: float) -> float:
-        """Of the middle of the frame."""
+        """Returns the position of the middle of the frame."""
         return GUTTER + (frame + 0.5 - self.first) * self.pitch
 
     def frame(self, x: float) -> float:
@@ -76,7 +76,7 @@ class Tracks:
         ]
 
     def report_at(self, frame: int, y: float) -> list[str]:
-        """What the agent last reported, for a point on its track."""
+        """Returns the lines of the agent's last report, for a point on its track."""
         count = bisect_right(self._reports, frame, key=lambda report: report.frame)
         if y < self._reports_top or not count:
             return []
@@ -124,7 +124,7 @@ class Tracks:
             painter.fillRect(scale.area(each.frames, RULER - 2, 2), theme.colour(colour, 0.7))
 
     def _paint_ruler(self, painter: QPainter, scale: TimeScale) -> None:
-        """Each round's name, and between them times, or frames when it is zoomed far in."""
+        """Draws the rounds' names, and between them times, or frames when zoomed far in."""
         taken, metrics = [], painter.fontMetrics()
         painter.setPen(theme.colour(theme.TEXT))
         for each in self._review.fight.rounds:
@@ -161,7 +161,7 @@ class Tracks:
             _curve(painter, scale, start + points, shares, top, CURVES - 6, theme.SEATS[seat])
 
     def _paint_reports(self, painter: QPainter, scale: TimeScale) -> None:
-        """The probabilities as a heat map, the texts as a band, and the value."""
+        """Draws the probabilities as a heat map, the texts as a band, and the value as a curve."""
         assert self._eye_seat is not None
         top, colour, reports = self._reports_top, theme.SEATS[self._eye_seat], self._reports
         whole = QRectF(GUTTER, top, scale.width - GUTTER - EDGE, REPORTS)
@@ -169,9 +169,8 @@ class Tracks:
         frames = np.array([each.frame for each in reports])
         under = scale.first + (np.arange(max(int(whole.width()), 1)) + 0.5) / scale.pitch
         newest = np.searchsorted(frames, under, "right") - 1
-        fought = self._review.fight.fought[
-            np.minimum(under.astype(int), len(self._review.replay) - 1)
-        ]
+        last = len(self._review.replay) - 1
+        fought = self._review.fight.fought[np.minimum(under.astype(int), last)]
         showing = [
             reports[n] if n >= 0 and on else None for n, on in zip(newest, fought, strict=True)
         ]
@@ -181,9 +180,7 @@ class Tracks:
         valued = [each for each in reports if each.value is not None]
         if valued:
             values, at = np.array([each.value for each in valued]), [e.frame for e in valued]
-            shares = (
-                (values - values.min()) / np.ptp(values) if np.ptp(values) else values * 0 + 0.5
-            )
+            shares = normalised(values)
             for each in self._review.fight.rounds:  # its first decision looks at the frame before
                 part = slice(*np.searchsorted(at, (each.frames.start - 1, each.frames.stop)))
                 points = np.array(at[part])
@@ -192,7 +189,7 @@ class Tracks:
     def _paint_texts(
         self, painter: QPainter, showing: list[Report | None], whole: QRectF, alone: bool
     ) -> None:
-        """A band with a colour for each text, which is written where it lasts long enough."""
+        """Draws a band with a colour for each text, and writes the text where it fits."""
         texts = [report.text if report else "" for report in showing]
         starts = [x for x, text in enumerate(texts) if not x or text != texts[x - 1]]
         shades = {text: n for n, text in enumerate(dict.fromkeys(r.text for r in self._reports))}
@@ -223,7 +220,7 @@ class Tracks:
 
 
 def _most_important(shown: list[Mark]) -> list[Mark]:
-    """One blow can be several events. Of their signs, only the most telling is drawn."""
+    """One hit can be several events, so this keeps only the most important of them."""
     rivals = (mark for mark in shown if mark.kind in _BY_IMPORTANCE)
     best = {
         (m.frame, m.seat): m for m in sorted(rivals, key=lambda m: _BY_IMPORTANCE.index(m.kind))
@@ -249,7 +246,7 @@ def _curve(
 
 
 def _heat(showing: list[Report | None], colour: str) -> QImage | None:
-    """A column for each pixel, and a row for each choice of each part of the action."""
+    """Returns a heat map with a column for each pixel, and a row for each choice of action."""
     columns = [sum(report.probabilities, ()) if report else () for report in showing]
     if not (height := max(map(len, columns))):
         return None

@@ -1,4 +1,4 @@
-"""Every achievement, and who has earned it. Opening one plays the frame that did."""
+"""Lists the achievements and who has earned them. Opening an award shows its frame."""
 
 from collections import Counter
 from collections.abc import Sequence

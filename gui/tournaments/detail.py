@@ -206,7 +206,7 @@ class TournamentDetail(QWidget):
         return table
 
     def _match_lines(self, search: str, offset: int, limit: int) -> list[MatchLine]:
-        """Those in progress first, then the played ones from the last."""
+        """Returns the matches in progress, and then the played ones from the newest."""
         if (standings := self.standings) is None:
             return []
         progress = self._runs.progress.get(standings.tournament.id)

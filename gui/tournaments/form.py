@@ -54,7 +54,7 @@ QListWidget::indicator:checked {{ image: url("{(RESOURCES / "icons" / "tick.svg"
 
 
 class AgentPicker(QWidget):
-    """`chosen` is in the order of ticking."""
+    """A list of agents to tick. `chosen` is in the order in which they were ticked."""
 
     changed = Signal()
     failed = Signal(str)

@@ -1,4 +1,4 @@
-"""Who has beaten whom: a cross table, or a bracket."""
+"""The cross table and the bracket, which show who has beaten whom."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
@@ -72,7 +72,7 @@ class CrossTable(QTableWidget):
 
 
 def _short_names(rows: list[Standing]) -> list[str]:
-    """Of "bot (ann)" it keeps "ann", as long as all stay distinct."""
+    """Shortens "bot (ann)" to "ann", as long as all the names stay distinct."""
     short = [row.name.removeprefix(row.entrant.name)[2:-1] or row.name for row in rows]
     return short if len(set(short)) == len(rows) else [row.name for row in rows]
 

@@ -231,6 +231,6 @@ class Leaderboards(QWidget):
 
 
 def _opens(line: RankedRow) -> bool:
-    """A lone version says nothing that its agent's row does not."""
+    """Returns whether a row can be expanded. A lone version would only repeat it."""
     parts = () if line.is_part else line.row.parts
     return len(parts) > 1 or any(part.name != part.version for part in parts)

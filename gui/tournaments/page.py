@@ -1,4 +1,4 @@
-"""The list of tournaments, the leaderboards beside it, and the ways into the other views."""
+"""The Tournaments page: the list, the leaderboards and the achievements."""
 
 from collections.abc import Callable
 from functools import partial
@@ -91,7 +91,7 @@ class TournamentsPage(Page):
         self.sharing.shut_down()
 
     def take_file(self, path: Path) -> None:
-        """It is shown before anything runs, since its entrants can be anyone's code."""
+        """Asks before it runs the file, since its entrants can be anyone's code."""
         self.banner.clear()
         task = Task(lambda _: read_tournament(path))
         task.start(lambda read: self._ask_to_run(path, *read), self.banner.report)

@@ -1,4 +1,4 @@
-"""The Tournaments page's ways to show results to others: export and broadcast."""
+"""The Export and Broadcast buttons of a tournament, and the dialogs that they open."""
 
 from typing import TYPE_CHECKING
 
@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from kumite.gui.context import Context
 from kumite.gui.tournaments.detail import TournamentDetail
 from kumite.gui.widgets.basics import button
+from kumite.matches.tournaments.state import Tournament
 
 if TYPE_CHECKING:
     from kumite.gui.broadcast.dialog import BroadcastDialog
     from kumite.gui.tournaments.export_dialog import PublishDialog
-    from kumite.matches.tournaments.state import Tournament
 
 
 class ResultSharing:
@@ -24,7 +24,7 @@ class ResultSharing:
         detail.buttons.insertWidget(0, self.broadcast_button)
         detail.buttons.insertWidget(0, button("Export…", self.export_open, keys="Ctrl+E"))
 
-    def export(self, tournament: "Tournament | None" = None) -> "PublishDialog":
+    def export(self, tournament: Tournament | None = None) -> "PublishDialog":
         from kumite.gui.tournaments.export_dialog import PublishDialog
 
         dialog = PublishDialog(self._context, tournament, self._page)

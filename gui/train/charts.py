@@ -32,13 +32,13 @@ def value_text(measure: str, value: float) -> str:
 
 
 def smoothed(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each is the mean of its neighbours, so the line neither lags nor leaves the data's range."""
+    """Returns a centred moving average, which neither lags nor leaves the data's range."""
     window = np.ones(2 * int(len(values) * _SMOOTHED_SHARE / 2) + 1)
     return np.convolve(values, window, "same") / np.convolve(np.ones(len(values)), window, "same")
 
 
 class LearningCurve(Chart):
-    """One measure over the training time: faint as it was reported, and bold smoothed."""
+    """One measure over the training time, with a faint raw line and a bold smoothed one."""
 
     def __init__(self, name: str, ink: str) -> None:
         self.measure = ""

@@ -222,7 +222,7 @@ class RunDetail(QWidget):
 
 
 def _opponents_for(config: TrainingConfig | None) -> list[str]:
-    """The one that it trains against is first, if that is a single one with a name."""
+    """Returns the opponents to offer. The run's own is first, if it has one with a name."""
     with suppress(KumiteError):
         if config is not None:
             named = [o.spec for o in offers(find_game(config.game).spec, 1) if o.spec != "human"]

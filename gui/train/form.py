@@ -165,7 +165,7 @@ class TrainingForm(QFrame):
         return self.choices[max(self.list.currentRow(), 0)]
 
     def take_file(self, path: Path) -> None:
-        """It is only shown, since a config can name code to run."""
+        """Shows the config without starting it, since a config can name code to run."""
         file = path.absolute()
 
         def show(config: TrainingConfig) -> None:

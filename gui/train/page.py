@@ -31,7 +31,7 @@ _SPARK = QSize(96, 24)
 
 
 class _NoRuns(QWidget):
-    """Shows what there is to improve on."""
+    """Shows an untrained agent's fight while there are no runs."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class TrainPage(Page):
         self.trainers.failed.connect(self._report)
 
     def start(self, config: TrainingConfig, exact_name: bool = False) -> None:
-        """Otherwise a name that is taken gets a number."""
+        """Starts a run. Without `exact_name`, a name that is taken gets a number."""
 
         def create() -> Run:
             return create_run(config if exact_name else config.changed(name=free_name(config.name)))
@@ -163,7 +163,7 @@ def _words(snapshot: RunSnapshot) -> str:
 
 
 def _sparkline(snapshot: RunSnapshot) -> QIcon:
-    """Its win rate, or a clone's accuracy, from the start."""
+    """Draws a run's win rate, or a clone's accuracy, from its start."""
     shares = [point.get("win_rate", point.get("accuracy")) for point in snapshot.points]
     values = np.array([share for share in shares if share is not None])
     width, height = 2 * _SPARK.width(), 2 * _SPARK.height()  # sharp at twice the scale

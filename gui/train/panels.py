@@ -66,7 +66,7 @@ class PreviewCard(QFrame):
         self.opponent.clear()
 
     def draw(self, snapshot: RunSnapshot, opponents: Sequence[str]) -> None:
-        """The first of `opponents` is the usual one."""
+        """Offers the run's checkpoints and these opponents, of which the first is the default."""
         self._snapshot = snapshot
         older = {str(n): f"After {count_text(n)} steps" for n in reversed(snapshot.policies)}
         _renew(self.checkpoint, {"": "Newest checkpoint"} | older)

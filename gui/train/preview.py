@@ -54,12 +54,8 @@ class Preview(Viewer):
         self.setMinimumSize(QSize(320, 200))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
-    @property
-    def playing(self) -> PreviewMatch | None:
-        return self._listener.match if self._listener else None
-
     def play(self, match: PreviewMatch, at_once: bool = False) -> None:
-        """Otherwise the round that is on is played out."""
+        """Switches to this match, either `at_once` or when the current round ends."""
         if match == self._wanted:
             return
         self._wanted = match
@@ -120,7 +116,7 @@ class Preview(Viewer):
 
 
 def framed(preview: Preview) -> QFrame:
-    """So that the overlays do not touch the edge."""
+    """Puts a margin around the preview, so that its overlays do not touch the edge."""
     stage = QFrame()
     stage.setLayout(column(preview, margin=10))
     stage.setStyleSheet(f"QFrame {{ background: {theme.STAGE}; border-radius: 8px; }}")

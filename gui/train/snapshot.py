@@ -57,7 +57,7 @@ class RunSnapshot:
         return sum(values) / len(values) if values else None
 
     def share_text(self, measure: str) -> str:
-        """The last that was reported, which is itself taken over many matches."""
+        """Formats the last reported share, which is itself a mean over many matches."""
         last = next((point[measure] for point in reversed(self.points) if measure in point), None)
         return NOTHING if last is None else f"{last:.0%}"
 
@@ -88,9 +88,8 @@ def count_text(count: float) -> str:
 
 def clock_text(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
-    )
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
 def measure_title(measure: str) -> str:

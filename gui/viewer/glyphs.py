@@ -27,7 +27,7 @@ def _image(width: float, height: float, scale: float, draw: Callable[[QPainter],
 
 @lru_cache(maxsize=256)
 def direction(move: int, size: int, colour: str, scale: float) -> QImage:
-    """An arrow for an index into `pad.MOVE_PADS`; a dot for none."""
+    """Draws an arrow for an index into `pad.MOVE_PADS`, or a dot for no direction."""
 
     def draw(painter: QPainter) -> None:
         painter.translate(size / 2, size / 2)
@@ -43,7 +43,7 @@ def direction(move: int, size: int, colour: str, scale: float) -> QImage:
 
 @lru_cache(maxsize=256)
 def button(name: str, index: int, size: int, lit: bool, scale: float) -> QImage:
-    """A fist or a foot for names such as LP and K, coloured by strength. Others get pips."""
+    """Draws a fist or a foot for names such as LP and K, and pips for other buttons."""
     limb = _LIMBS.get(name[-1:]) if len(name) <= 2 else None
     colour = _STRENGTHS.get(name[0], theme.TEXT) if limb else theme.STRENGTHS[index % 3]
     ink = theme.STAGE if lit else theme.FAINT
@@ -68,7 +68,7 @@ def button(name: str, index: int, size: int, lit: bool, scale: float) -> QImage:
 
 @lru_cache(maxsize=128)
 def stick(move: int, size: int, colour: str, scale: float) -> QImage:
-    """An arcade stick in its eight-sided gate, seen from above."""
+    """Draws an arcade stick in its eight-sided gate, seen from above."""
 
     def toward(index: int, reach: float) -> QPointF:
         angle = math.radians(135 + 45 * index)
@@ -91,7 +91,7 @@ def stick(move: int, size: int, colour: str, scale: float) -> QImage:
 
 @lru_cache(maxsize=1024)
 def text(words: str, size: int, colour: str, bold: bool, limit: int, scale: float) -> QImage:
-    """One line, cut short with an ellipsis where it is wider than `limit`."""
+    """Draws one line, cut short with an ellipsis where it is wider than `limit`."""
     font = theme.font(size, bold)
     metrics = QFontMetricsF(font)
     shown = metrics.elidedText(" ".join(words.split()), Qt.TextElideMode.ElideRight, limit)

@@ -1,4 +1,4 @@
-"""One seat's input history, as pictures that are kept: all but its newest line seldom change."""
+"""Draws one seat's input history. The images are cached, since most lines seldom change."""
 
 import math
 from functools import lru_cache
@@ -18,7 +18,7 @@ Entry = tuple[int, int]  # a pad, and the frames for which it was held
 
 @lru_cache(maxsize=512)
 def line(entry: Entry, buttons: tuple[str, ...], seat: int, scale: float) -> QImage:
-    """From the picture's edge outwards: the frames, the direction, then the buttons."""
+    """Draws the frames, the direction and the buttons, from the picture's edge outwards."""
     held, frames = entry
     parts = [
         (glyphs.text(str(frames), 11, theme.MUTED, False, WIDTH, scale), 16.0),
@@ -42,7 +42,7 @@ def line(entry: Entry, buttons: tuple[str, ...], seat: int, scale: float) -> QIm
 def older_lines(
     entries: tuple[Entry, ...], lines: int, buttons: tuple[str, ...], seat: int, scale: float
 ) -> QImage:
-    """A column of `lines` lines that fades downwards, with the first left empty."""
+    """Draws a column of `lines` lines that fades downwards, with the first left empty."""
     image = blank_image(math.ceil(WIDTH * scale), math.ceil(lines * LINE * scale))
     with QPainter(image) as painter:
         for place, entry in enumerate(entries, 1):

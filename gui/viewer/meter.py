@@ -24,7 +24,7 @@ _STANCES = {
 
 
 def paint_meter(painter: QPainter, area: QRectF, scale: float, scene: Scene) -> None:
-    """`area` is in device pixels, of which `scale` make one of `HEIGHT`."""
+    """`area` is in device pixels, and `scale` is the device pixels in one unit of `HEIGHT`."""
     meter = meter_of(scene.spec, scene.rows)
 
     def text(words: str, colour: str, size: int = 12, bold: bool = False) -> QImage:

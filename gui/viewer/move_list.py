@@ -44,7 +44,7 @@ class MoveList(QScrollArea):
         self._shown: list[tuple[int, Character]] = []
 
     def show_fighters(self, fighters: list[tuple[int, Character]]) -> None:
-        """Each with its seat."""
+        """Lists the moves of these characters, each of which comes with its seat."""
         if fighters == self._shown:
             return
         self._shown = fighters

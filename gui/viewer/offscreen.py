@@ -25,7 +25,7 @@ def overlays_for_export(chosen: Set[Overlay]) -> Overlays:
 
 
 def painter_at(playback: Playback, size: QSize, chosen: Set[Overlay]) -> Painter:
-    """The picture and its overlays together are of this size."""
+    """Returns a painter whose picture and overlays together have this size."""
     replay, shown = playback.replay, chosen - {Overlay.KEYS}  # a file takes no keys
     scenes = SceneBuilder(replay.header, playback.game)
 
@@ -36,6 +36,6 @@ def painter_at(playback: Playback, size: QSize, chosen: Set[Overlay]) -> Painter
 
 
 def as_picture(image: QImage) -> Picture:
-    """Of an image in `Format_RGB32`."""
+    """Converts an image in `Format_RGB32` to an array of RGB pixels."""
     pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGRA2RGB), np.uint8)

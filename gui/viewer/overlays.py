@@ -33,7 +33,7 @@ def _unit(size: QSize) -> float:
 
 
 def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
-    """Above, below, and at each side."""
+    """Returns the room that the overlays take above, below and at each side."""
     top = _TOP if shown & _ABOVE else 0
     bottom = _BOTTOM if shown & _BELOW else 0
     if Overlay.METER in shown:
@@ -43,7 +43,7 @@ def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
 
 
 def size_around(picture: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QSize:
-    """The even size at which the picture comes out as large as `picture`."""
+    """Returns the even size at which the picture comes out as large as `picture`."""
     size, unit = picture, 0.0
     while _unit(size) > unit:
         unit = _unit(size)
@@ -53,7 +53,7 @@ def size_around(picture: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QSize
 
 
 def picture_area(size: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QRect:
-    """Where the picture goes: as large as the bands that are switched on allow."""
+    """Returns the picture's place, which is as large as the overlays' bands allow."""
     top, bottom, side = _bands(overlays & offered_overlays(spec), _unit(size))
     room = size.height() - top - bottom
     height = max(1, int(min(room, (size.width() - 2 * side) / spec.aspect) + 1e-6))
@@ -232,7 +232,7 @@ class _SeatOverlays:
             )
 
     def _paint_pad(self, y: float) -> float:
-        """Laid out like an arcade panel, the stick on the left, for either seat."""
+        """Draws the pad like an arcade panel, with the stick on the left for either seat."""
         held, buttons = int(self._scene.row["pad"][self._seat]), self._scene.spec.buttons
         places = self._button_places(26)
         width = 56 + 26 * math.ceil(len(buttons) / 2)

@@ -53,7 +53,7 @@ def chosen_overlays(switches: Mapping[str, bool]) -> frozenset[Overlay]:
 
 
 def offered_overlays(spec: GameSpec) -> frozenset[Overlay]:
-    """Those that the game has the state for."""
+    """Returns the overlays that the game has the state for."""
     lacking = {
         Overlay.HEALTH: not (spec.has("health") or spec.has("points")),
         Overlay.ROUNDS: not any(spec.has(name) for name in ("wins", "round", "timer")),
@@ -90,20 +90,20 @@ class Scene:
         return row
 
     def label(self, field: str, seat: int) -> str:
-        """The name of a seat's value in a field of choices, or nothing."""
+        """Returns the name of a seat's value in a field of choices, or an empty string."""
         labels = self.spec.field(field).labels if self.spec.has(field) else ()
         value = int(self.row[field][seat]) if labels else -1
         return labels[value] if 0 <= value < len(labels) else ""
 
     def input_history(self, seat: int, limit: int) -> list[tuple[int, int]]:
-        """Each pad with the frames for which it was held, the newest first."""
+        """Returns each pad with the frames for which it was held, the newest first."""
         pads = self.rows["pad"][::-1, seat]
         ends = [*(np.flatnonzero(pads[1:] != pads[:-1])[:limit] + 1).tolist(), len(pads)][:limit]
         starts = [0, *ends[:-1]]
         return [(int(pads[start]), end - start) for start, end in zip(starts, ends, strict=True)]
 
     def trail(self, seat: int) -> float:
-        """The health before the latest run of blows, which drains away once they stop."""
+        """Returns the health before the latest run of hits, which drains once they stop."""
         health = self.rows["health"][::-1, seat]
         now = float(health[0])
         ages = np.flatnonzero(health[1:] != health[:-1]).tolist()
@@ -117,7 +117,7 @@ class Scene:
         return float(before - (before - now) * max(0, ages[0] - _TRAIL_HOLD) / _TRAIL_DRAIN)
 
     def combo(self, seat: int) -> int:
-        """The hits in the seat's combo, which lingers long enough to be read; or 0."""
+        """Returns the hits in the seat's combo, which lingers long enough to be read, or 0."""
         recent = self.rows["combo"][-_COMBO_LINGER:, seat]
         combos = recent[recent > 1]
         return int(combos[-1]) if len(combos) else 0

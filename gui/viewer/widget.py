@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Set
 
-from PySide6.QtCore import QObject, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -39,7 +39,7 @@ class Viewer(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.scene is None:
-                painter.fillRect(QRect(QPoint(), self.size()), theme.colour(theme.STAGE))
+                painter.fillRect(self.rect(), theme.colour(theme.STAGE))
                 return
             paint_scene(painter, self.size(), self.filter(self.scene), self.overlays)
         self.painted.emit(self.scene)

@@ -14,7 +14,7 @@ _MOST_CHARACTERS = 900
 
 
 class Banner(QFrame):
-    """Hidden until it has something to say. Its text can be selected and copied."""
+    """An error message that can be selected and copied. It is hidden while it is empty."""
 
     def __init__(self, edge_to_edge: bool = False) -> None:
         super().__init__()

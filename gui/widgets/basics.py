@@ -35,7 +35,7 @@ def label(text: str = "", role: str = "", wrap: bool = False, colour: str = "") 
 
 
 class ShortLabel(QLabel):
-    """One muted line that never widens its window: what does not fit ends in an ellipsis."""
+    """A muted line that ends in an ellipsis instead of widening its window."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class ShortLabel(QLabel):
 
 
 def tooltip(text: str) -> str:
-    """Qt takes a tooltip that looks like HTML for HTML."""
+    """Escapes the text, since Qt shows a tooltip that looks like HTML as HTML."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
 
 
@@ -77,7 +77,7 @@ def button(
 def action(
     owner: QWidget, text: str, keys: str, on_use: Callable[[], object], icon_name: str = ""
 ) -> QAction:
-    """A command whose shortcut works while `owner` is on screen."""
+    """Makes a command whose shortcut works while `owner` is on screen."""
     result = QAction(owner)
     result.setShortcut(QKeySequence(keys))
     result.triggered.connect(lambda _checked: on_use())

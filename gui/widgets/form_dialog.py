@@ -1,4 +1,4 @@
-"""A small dialog that stays open, with its error, until its work is done."""
+"""A small form that stays open, and shows any error, until its work has succeeded."""
 
 from functools import partial
 from pathlib import Path

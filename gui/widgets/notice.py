@@ -1,4 +1,4 @@
-"""One line of news, with the one thing to do about it."""
+"""A line of information, with a button for the next step."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from kumite.gui.widgets.layouts import Grow, row
 
 
 class Notice(QFrame):
-    """Hidden until it has something to say."""
+    """It is hidden while it has no text."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -30,17 +30,14 @@ Fetch: TypeAlias = Callable[[str, int, int], Sequence[Any]]
 _Index: TypeAlias = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # Looked up once: one paint asks for a thousand of these, and Qt's enums are slow to reach.
-_ANSWERED = _TEXT, _ICON, _TIP, _INK, _ALIGN = (
-    int(Qt.ItemDataRole.DisplayRole),
-    int(Qt.ItemDataRole.DecorationRole),
-    int(Qt.ItemDataRole.ToolTipRole),
-    int(Qt.ItemDataRole.ForegroundRole),
-    int(Qt.ItemDataRole.TextAlignmentRole),
-)
-_ALIGNMENTS = [
-    across | Qt.AlignmentFlag.AlignVCenter
-    for across in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-]
+_TEXT = int(Qt.ItemDataRole.DisplayRole)
+_ICON = int(Qt.ItemDataRole.DecorationRole)
+_TIP = int(Qt.ItemDataRole.ToolTipRole)
+_INK = int(Qt.ItemDataRole.ForegroundRole)
+_ALIGN = int(Qt.ItemDataRole.TextAlignmentRole)
+_ANSWERED = {_TEXT, _ICON, _TIP, _INK, _ALIGN}
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Column:
 
 
 def from_list(load: Callable[[], Sequence[Any]], words: Callable[[Any], str]) -> Fetch:
-    """A `Fetch` for a short list: an item is found if its `words` hold every search word."""
+    """Makes a `Fetch` for a short list, which finds items whose `words` hold every search word."""
 
     def fetch(search: str, offset: int, limit: int) -> Sequence[Any]:
         wanted = search.casefold().split()
@@ -65,7 +62,7 @@ def from_list(load: Callable[[], Sequence[Any]], words: Callable[[Any], str]) ->
 
 
 def row_text(columns: Sequence[Column]) -> Callable[[Any], str]:
-    """The `words` for `from_list` that let a search look at every column."""
+    """Makes the `words` for `from_list` that let a search look at every column."""
     return lambda item: " ".join(str(each.text(item)) for each in columns)
 
 
@@ -133,13 +130,14 @@ class _Model(QAbstractTableModel):
             return None if shown.numeric or shown.icon else tooltip(str(shown.text(item)))
         if role == _INK:
             return theme.colour(shown.colour(item) if callable(shown.colour) else shown.colour)
-        return _ALIGNMENTS[shown.numeric]
+        return _RIGHT if shown.numeric else _LEFT
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> object:
         if role not in (_TEXT, _ALIGN) or orientation == Qt.Orientation.Vertical:
             return None
         shown = self._columns[section]
-        return shown.title if role == _TEXT else _ALIGNMENTS[shown.numeric]
+        alignment = _RIGHT if shown.numeric else _LEFT
+        return shown.title if role == _TEXT else alignment
 
 
 class _Rows(QTableView):
@@ -165,7 +163,7 @@ class SearchTable(QWidget):
         search_hint: str,
         key: Callable[[Any], object] = lambda item: item,
     ) -> None:
-        """`key` tells which item of a new load is which of the last."""
+        """`key` identifies an item, so that it stays selected after a reload."""
         super().__init__()
         self.filtered = False  # set it while controls other than the search leave items out
         self._fetch, self._nothing, self._key = fetch, nothing, key
@@ -190,7 +188,7 @@ class SearchTable(QWidget):
         return self._model.items
 
     def current(self) -> Any:
-        """The chosen item, or None."""
+        """Returns the chosen item, or None."""
         index = self.view.currentIndex()
         return self.items[index.row()] if index.isValid() else None
 
@@ -211,7 +209,7 @@ class SearchTable(QWidget):
         self._stack.setCurrentWidget(self.view)
 
     def refresh(self) -> None:
-        """Like `reload`, but keeps the rows loaded so far, and the place among them."""
+        """Reloads, but keeps the rows loaded so far and the scroll position."""
         self._load(0, max(len(self.items), PAGE_ROWS), keep_place=True)
 
     def _selected_rows(self) -> list[int]:

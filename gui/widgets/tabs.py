@@ -11,7 +11,7 @@ from kumite.gui.widgets.layouts import STRETCH, row
 
 
 class TabBar(QWidget):
-    """It starts on the first. Its keys pass over a tab whose button is hidden."""
+    """The first tab starts open. The shortcuts skip a tab whose button is hidden."""
 
     opened = Signal(int)  # the tab's place
 

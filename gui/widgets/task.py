@@ -26,7 +26,7 @@ class Cancelled(Exception):
 
 
 def explain(error: BaseException) -> str:
-    """Words for the user. An error that Kumite did not foresee also goes to the log."""
+    """Returns a message for the user. An unexpected error also goes to the log."""
     if isinstance(error, KumiteError):
         return str(error)
     logging.getLogger("kumite").error("Unexpected error", exc_info=error)
@@ -80,7 +80,7 @@ class Task(QObject):
             raise Cancelled
 
     def report(self, stage: str, fraction: float = UNKNOWN) -> None:
-        """The task's `Progress`. It passes on only the changes that a bar can show."""
+        """Reports progress, and passes on only the changes that a bar can show."""
         self.check()
         shown = stage, round(fraction * _STEPS)
         if shown != self._shown:
@@ -117,7 +117,7 @@ class Task(QObject):
 
 
 class LatestTask:
-    """For work of which only the newest answer matters: each task cancels the one before."""
+    """Runs work of which only the newest result matters: each task cancels the one before."""
 
     def __init__(self) -> None:
         self._task: Task | None = None
@@ -170,7 +170,7 @@ def end_tasks(seconds: float) -> bool:
 
 
 class TaskProgress(QWidget):
-    """A task's stage, a bar, the time so far and Cancel. Hidden while it follows no task."""
+    """Shows a task's stage, progress, time and Cancel button. It is hidden without a task."""
 
     cancelled = Signal()
 

@@ -13,7 +13,7 @@ from kumite.gui.widgets.task import Slot, Task, TaskProgress, Work
 
 
 class TaskDialog(Dialog):
-    """Closing it cancels the work."""
+    """A dialog that runs one task at a time, and cancels it when it is closed."""
 
     def __init__(self, parent: QWidget | None, title: str) -> None:
         super().__init__(parent, title)
@@ -28,7 +28,7 @@ class TaskDialog(Dialog):
         self.setLayout(column(head, self.fields, STRETCH, *news, buttons, gap=16, margin=24))
 
     def show_buttons(self) -> None:
-        """`busy` has changed."""
+        """Updates the buttons after `busy` has changed."""
         raise NotImplementedError
 
     def begin(

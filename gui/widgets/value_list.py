@@ -14,6 +14,7 @@ from kumite.gui.widgets.basics import tooltip
 
 _LINE, _HEADING, _INSET, _ICON = 21, 32, 4, 18
 _TEXT_SIZE = 12
+_HEADING_COLOURS = {"P1": theme.SEATS[0], "P2": theme.SEATS[1]}
 _WRAPPED = int(Qt.TextFlag.TextWordWrap) | int(Qt.AlignmentFlag.AlignTop)
 
 
@@ -67,7 +68,7 @@ class ValueList(QAbstractScrollArea):
         self.viewport().update()
 
     def set_current(self, place: int | None) -> None:
-        """Lights a line, and keeps it in sight unless the pointer is at work in the list."""
+        """Highlights a line, and scrolls to it unless the pointer is over the list."""
         if place == self.current:
             return
         self.current = place
@@ -161,8 +162,7 @@ class ValueList(QAbstractScrollArea):
         _draw(painter, label, line.label, Qt.AlignmentFlag.AlignLeft)
         for place, text in enumerate(line.cells):
             cell = QRect(left + place * width, inner.top(), width, inner.height())
-            colour = theme.SEATS[text == "P2"] if line.heading and text in ("P1", "P2") else None
-            colour = colour or (theme.MUTED if line.heading else theme.TEXT)
+            colour = _HEADING_COLOURS.get(text, theme.MUTED) if line.heading else theme.TEXT
             if place < len(line.marked) and line.marked[place]:
                 colour = theme.MARKED
                 painter.fillRect(cell.adjusted(2, 1, _INSET, -1), theme.colour(colour, 0.12))

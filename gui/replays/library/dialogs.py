@@ -35,13 +35,13 @@ class TagDialog(Dialog):
         self.setLayout(column(heading, self.text, note, buttons, margin=24))
 
     def changes(self) -> tuple[list[str], list[str]]:
-        """The tags to add, and those to take away."""
+        """Returns the tags to add, and those to remove."""
         wanted = clean_tags([self.text.text()])
         return wanted, [tag for tag in self._shared if tag not in wanted]
 
 
 class CleanUpDialog(Dialog):
-    """Says what a plan would take, and can be accepted only once it has."""
+    """Shows what a clean-up would remove, and can be accepted only once that is known."""
 
     def __init__(self, context: Context, games: dict[str, str], parent: QWidget) -> None:
         super().__init__(parent, "Clean up", min_width=520)

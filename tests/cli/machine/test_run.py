@@ -15,7 +15,7 @@ from support.boxing import boxing_rom
 from support.engines import KUMITE, RawClient, gone, started
 from support.images import use_images, wheels
 
-from kumite.cli.machine.run import translate_flags
+from kumite.cli.machine.diambra_flags import translate_flags
 from kumite.cli.main import main
 from kumite.engine.remote.launchers import instances
 from kumite.engine.remote.launchers.opening import open_on

@@ -64,6 +64,10 @@ def rows(page):
     return [[model.index(r, c).data() for c in (0, 2, 3, 4)] for r in range(model.rowCount())]
 
 
+def previewed(preview):
+    return preview._listener and preview._listener.match
+
+
 def command(widget, text):
     return next(each for each in widget.findChildren(QAction) if each.text() == text)
 
@@ -95,9 +99,9 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert not command(detail, "Remove…").isEnabled()
 
     window.open_page("Settings")
-    assert preview.playing is None
+    assert previewed(preview) is None
     window.open_page("Train")
-    assert preview.playing and run.folder.name in preview.playing.agent
+    assert run.folder.name in previewed(preview).agent
 
     detail.go_button.click()
     until(lambda: detail.status.text() == "In your library as <b>Rocky</b>")
@@ -129,7 +133,7 @@ def test_runs_from_elsewhere_appear_and_are_searched_opened_and_removed(page, qt
     stored_run("Slow & steady", rates=(0.1, 0.25, 0.5))
     doomed = stored_run("Doomed", state="failed", problem="The disk is full.")
     until(lambda: len(rows(page)) == 2)
-    assert page.nothing.preview.playing is None
+    assert previewed(page.nothing.preview) is None
     assert rows(page)[1] == ["Slow & steady", "50%", "0:30", "Stopped"]
     page.table.search.setText("FAILED")
     until(lambda: len(rows(page)) == 1)
