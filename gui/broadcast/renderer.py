@@ -7,6 +7,7 @@ from kumite.engine.game import Picture
 from kumite.gui import theme
 from kumite.gui.viewer.offscreen import as_picture, painter_at
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS
+from kumite.gui.widgets.painting import antialiased, fill_rounded
 from kumite.matches.broadcast.cards import Card
 from kumite.matches.broadcast.playlist import StandingsLine
 from kumite.replays.playback import Playback
@@ -28,10 +29,9 @@ class QtRenderer:
     def card(self, card: Card, size: tuple[int, int]) -> Picture:
         image = QImage(*size, QImage.Format.Format_RGB32)
         image.fill(theme.colour(theme.STAGE))
-        with QPainter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with antialiased(image) as painter:
             painter.scale(size[0] / _WIDTH, size[1] / _HEIGHT)
-            _box(painter, QRectF(_MARGIN, 44, 6, 32), theme.ACCENT, 3)
+            fill_rounded(painter, QRectF(_MARGIN, 44, 6, 32), theme.colour(theme.ACCENT), 3)
             if card.versus:
                 _paint_versus(painter, card.versus, card.heading)
             else:
@@ -48,8 +48,8 @@ def _paint_versus(painter: QPainter, header: MatchHeader, caption: str) -> None:
         glow.setColorAt(1, theme.colour(colour, 0))
         painter.fillRect(0, 0, _WIDTH, _HEIGHT, glow)
         area = QRectF(x - _PORTRAIT / 2, 160, _PORTRAIT, _PORTRAIT)
-        _box(painter, area.adjusted(-4, -4, 4, 4), colour, 6)
-        _box(painter, area, theme.SURFACE, 3)
+        fill_rounded(painter, area.adjusted(-4, -4, 4, 4), theme.colour(colour), 6)
+        fill_rounded(painter, area, theme.colour(theme.SURFACE), 3)
         portrait = _portrait(header, seat)
         if portrait.isNull():
             _write(painter, f"P{seat + 1}", x, area.center().y(), 120, colour)
@@ -109,7 +109,9 @@ def _paint_table(painter: QPainter, lines: tuple[StandingsLine, ...], y: float, 
     names = left + 54 + 14 * max(map(len, ranks), default=1)
     room = right - names - 42 - sum(width for _, width, _, _ in columns)
     for line, place, middle in zip(lines, ranks, middles, strict=True):
-        _box(painter, QRectF(left, middle - 22, right - left, 44), theme.SURFACE, 8)
+        fill_rounded(
+            painter, QRectF(left, middle - 22, right - left, 44), theme.colour(theme.SURFACE), 8
+        )
         _write(painter, place, left + 24, middle, 22, theme.MUTED, _LEFT)
         _write(painter, line.name, names, middle, 24, theme.TEXT, _LEFT, room)
     x = right - 24
@@ -122,12 +124,6 @@ def _paint_table(painter: QPainter, lines: tuple[StandingsLine, ...], y: float, 
 
 def _fought(line: StandingsLine) -> str:
     return line.tally.fought_text if line.tally.matches else ""
-
-
-def _box(painter: QPainter, area: QRectF, colour: str, radius: float) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.colour(colour))
-    painter.drawRoundedRect(area, radius, radius)
 
 
 def _write(

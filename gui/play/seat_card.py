@@ -15,6 +15,7 @@ from kumite.gui.settings_file import SeatChoice
 from kumite.gui.viewer.move_list import move_line
 from kumite.gui.widgets.basics import ShortLabel, drop_down, label, offer, select, tooltip
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, container, empty, row
+from kumite.gui.widgets.painting import antialiased
 from kumite.resources import RESOURCES
 
 _OUTFIT_TILE, _TILE_GAP, _TILES_ACROSS = 50, 6, 5
@@ -60,8 +61,7 @@ class PortraitTile(QAbstractButton):
         glow = QLinearGradient(area.topLeft(), area.bottomLeft())
         glow.setColorAt(0, theme.colour(colour, 0.04))
         glow.setColorAt(1, theme.colour(colour, 0.35 if self.chosen else 0.04))
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with antialiased(self) as painter:
             painter.fillPath(outline, theme.colour(theme.RAISED))
             painter.fillPath(outline, glow)
             painter.setClipPath(outline)

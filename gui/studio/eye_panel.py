@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtGui import QImage, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from kumite.engine.pad import MOVE_NAMES
@@ -19,6 +19,7 @@ from kumite.gui import theme
 from kumite.gui.studio.review import normalised
 from kumite.gui.widgets.basics import button
 from kumite.gui.widgets.layouts import column, row
+from kumite.gui.widgets.painting import antialiased
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.eye import Decision, settings_of
 from kumite.replays.record import MatchHeader
@@ -192,8 +193,7 @@ def _plot(values: NDArray[Any], colour: str, slots: int = 0) -> QImage:
     image.fill(theme.colour(theme.BACKGROUND))
     across = _PLOT_WIDTH / max((slots or len(values)) - 1, 1)
     heights = (4 + (1 - normalised(values)) * (_PLOT_HEIGHT - 8)).tolist()
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with antialiased(image) as painter:
         painter.setPen(QPen(theme.colour(colour), 2))
         painter.drawPolyline([QPointF(place * across, y) for place, y in enumerate(heights)])
     return image

@@ -4,10 +4,11 @@ from functools import cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtGui import QImage, QPen
 
 from kumite.gui import theme
 from kumite.gui.icons import blank_image
+from kumite.gui.widgets.painting import antialiased
 from kumite.replays.analysis.events import Event, EventKind
 from kumite.replays.analysis.report import move_title
 from kumite.replays.record import Bookmark
@@ -73,8 +74,7 @@ def mark_icon(kind: str, colour: str, scale: float) -> QImage:
     image = blank_image(round(SIZE * scale), round(SIZE * scale))
     image.setDevicePixelRatio(scale)
     ink = theme.colour(colour)
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with antialiased(image) as painter:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(ink)
         if kind in (*MINOR, EventKind.THROW_BREAK, EventKind.DIZZY):  # hollow: no damage was done

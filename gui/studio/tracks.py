@@ -14,6 +14,7 @@ from kumite.gui import theme
 from kumite.gui.studio import marks
 from kumite.gui.studio.marks import Mark
 from kumite.gui.studio.review import Review, clock_time, normalised
+from kumite.gui.widgets.painting import fill_rounded
 from kumite.replays.analysis.events import EventKind
 from kumite.replays.frames import Report
 
@@ -210,9 +211,8 @@ class Tracks:
                 scale.area(frames, y - LANE / 2, LANE), theme.colour(mark.colour, 0.25)
             )
         elif mark.kind == EventKind.COMBO:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour(mark.colour, 0.55))
-            painter.drawRoundedRect(scale.area(frames, y - 3, 6).adjusted(-3, 0, 3, 0), 3, 3)
+            bar = scale.area(frames, y - 3, 6).adjusted(-3, 0, 3, 0)
+            fill_rounded(painter, bar, theme.colour(mark.colour, 0.55), 3)
         elif mark.kind not in marks.ROUNDS:
             image = marks.mark_icon(mark.kind, mark.colour, painter.device().devicePixelRatioF())
             half = marks.SIZE / 2

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.painting import antialiased, fill_rounded
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.schedule import Tie, round_name
 from kumite.matches.tournaments.standings import Standing, Standings
@@ -115,8 +116,7 @@ class Bracket(QWidget):
                     self.picked.emit(*tie.entrants)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with antialiased(self) as painter:
             for number, ties in enumerate(self._rounds):
                 head = QRectF(self.box(number, 0).left() + 10, 0, 200, _HEAD)
                 painter.setFont(theme.font())
@@ -128,9 +128,7 @@ class Bracket(QWidget):
                     self._paint_tie(painter, self.box(number, place), tie, "" if number else "bye")
 
     def _paint_tie(self, painter: QPainter, box: QRectF, tie: Tie, nobody: str) -> None:
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour(theme.RAISED))
-        painter.drawRoundedRect(box, 7, 7)
+        fill_rounded(painter, box, theme.colour(theme.RAISED), 7)
         for side, entrant in enumerate(tie.entrants):
             line = QRectF(box.left() + 10, box.top() + 3 + side * 20, box.width() - 20, 20)
             won = entrant is not None and entrant == tie.winner

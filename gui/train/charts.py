@@ -6,13 +6,14 @@ import numpy as np
 import pyqtgraph
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QBrush, QLinearGradient, QMouseEvent, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
 from kumite.gui.stats.charts import Chart, elided
 from kumite.gui.train.snapshot import clock_text, count_text, measure_title
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.painting import antialiased, fill_rounded
 from kumite.training.runs import Payoff, Point
 
 _MOST_POINTS = 600
@@ -139,8 +140,7 @@ class PayoffMap(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         names, wins = self.payoff
         side, align = self._side(), Qt.AlignmentFlag
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with antialiased(self) as painter:
             painter.setFont(theme.font(11))
             painter.setPen(theme.colour(theme.MUTED))
             for place in range(0, len(names), int(26 // side) + 1):
@@ -154,9 +154,7 @@ class PayoffMap(QWidget):
                 box = self.cell(row, column).adjusted(side / 30, side / 30, -side / 30, -side / 30)
                 lead = 2 * wins[row][column] - 1
                 ink = theme.colour(theme.BACKGROUND) if row == column else theme.heat(lead)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(ink)
-                painter.drawRoundedRect(box, side / 9, side / 9)
+                fill_rounded(painter, box, ink, side / 9)
                 if row != column and side >= self._LEAST_WRITTEN:
                     painter.setPen(theme.colour(theme.TEXT))
                     painter.drawText(box, align.AlignCenter, f"{100 * wins[row][column]:.0f}")

@@ -24,6 +24,7 @@ from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, drop_down, label, line_edit, offer, select, tooltip
 from kumite.gui.widgets.layouts import column
+from kumite.gui.widgets.painting import fill_rounded
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.training.config import TrainingConfig
 from kumite.training.learners import missing_for
@@ -92,9 +93,7 @@ class _PresetDelegate(QStyledItemDelegate):
             painter.setBrush(theme.colour(theme.RAISED))
             painter.drawRoundedRect(area, 10, 10)
         badge = QRectF(area.left() + 12, area.center().y() - 20, 40, 40)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour(ink, 0.14))
-        painter.drawRoundedRect(badge, 10, 10)
+        fill_rounded(painter, badge, theme.colour(ink, 0.14), 10)
         paint_icon(painter, icon_name, ink, badge.adjusted(9, 9, -9, -9))
         self._write(painter, area.adjusted(64, 0, -12, 0), choice)
         painter.restore()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPointF, QSize, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QIcon, QPainter, QPen, QPixmap, QShowEvent
+from PySide6.QtGui import QHideEvent, QIcon, QPen, QPixmap, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
@@ -20,6 +20,7 @@ from kumite.gui.train.trainers import Trainers
 from kumite.gui.widgets.basics import action, button, label
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, frame, row
+from kumite.gui.widgets.painting import antialiased
 from kumite.gui.widgets.table import Column, SearchTable, from_list
 from kumite.gui.widgets.task import TaskProgress
 from kumite.training.config import TrainingConfig
@@ -172,8 +173,7 @@ def _sparkline(snapshot: RunSnapshot) -> QIcon:
         across = np.linspace(0, 1, 48)
         line = np.interp(across, np.linspace(0, 1, len(values)), smoothed(values))
         places = zip(3 + across * (width - 6), 3 + (1 - line) * (height - 6), strict=True)
-        with QPainter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with antialiased(image) as painter:
             painter.setPen(QPen(theme.colour(theme.GOOD), 3.5, j=Qt.PenJoinStyle.RoundJoin))
             painter.drawPolyline([QPointF(*place) for place in places])
     spark = QIcon(QPixmap.fromImage(image))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QPen
 
 from kumite.gui import theme
 from kumite.gui.icons import blank_image, paint_icon
+from kumite.gui.widgets.painting import antialiased
 
 _LIMBS = {"P": "punch", "K": "kick"}
 _STRENGTHS = dict(zip("LMH", theme.STRENGTHS, strict=True))
@@ -17,8 +18,7 @@ _KEY_SIGNS = {"Up": "↑", "Down": "↓", "Left": "←", "Right": "→"}
 
 def _image(width: float, height: float, scale: float, draw: Callable[[QPainter], None]) -> QImage:
     image = blank_image(max(1, math.ceil(width * scale)), math.ceil(height * scale))
-    with QPainter(image) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with antialiased(image) as painter:
         painter.scale(scale, scale)
         painter.setPen(Qt.PenStyle.NoPen)
         draw(painter)

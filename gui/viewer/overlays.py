@@ -7,7 +7,7 @@ import math
 from collections.abc import Set
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize
 from PySide6.QtGui import QImage, QPainter
 
 from kumite.engine import pad
@@ -15,6 +15,7 @@ from kumite.engine.spec import GameSpec, Mode
 from kumite.gui import theme
 from kumite.gui.viewer import glyphs, history, meter
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
+from kumite.gui.widgets.painting import fill_rounded
 from kumite.replays.analysis.report import move_title
 from kumite.system.words import counted
 
@@ -284,7 +285,5 @@ class _SeatOverlays:
         width, height = width * self._scale, height * self._scale
         area = QRectF(self._left(x, width), self._top + y * self._scale - height / 2, width, height)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._painter.setPen(Qt.PenStyle.NoPen)
-        self._painter.setBrush(theme.colour(colour))
-        self._painter.drawRoundedRect(area, height / 2, height / 2)
+        fill_rounded(self._painter, area, theme.colour(colour), height / 2)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
