@@ -19,7 +19,7 @@ def sources_folder(source: AgentSource) -> Path:
 
 
 def missing_sources(source: AgentSource) -> dict[str, str]:
-    """File names, and their addresses with no secret filled in."""
+    """Returns the file names, and their addresses with no secret filled in."""
     return {
         name: address
         for name, address in source.manifest.sources.items()
@@ -28,13 +28,13 @@ def missing_sources(source: AgentSource) -> dict[str, str]:
 
 
 def missing_text(source: AgentSource) -> str:
-    """What the user is asked to agree to, or nothing."""
+    """Returns what the user is asked to agree to, or an empty string."""
     lines = [printable(f"{name} from {at}") for name, at in missing_sources(source).items()]
     return "\n  ".join([f"{source.name} wants to download:", *lines]) if lines else ""
 
 
 def downloaded_files(source: AgentSource) -> list[Path]:
-    """With whatever else was put in its `sources` folder."""
+    """Lists the downloads, and whatever else was put in the `sources` folder."""
     if missing := missing_sources(source):
         raise AgentError(
             f"{source.name} needs {printable(', '.join(missing))}, which is not downloaded yet. "

@@ -10,7 +10,7 @@ from kumite.system.tables import BadValue, folded_keys
 
 
 def folded(table: Any, path: Path) -> Any:
-    """A table of the file at `path`, with its own keys in lower case."""
+    """Returns a table of the file at `path`, with its own keys in lower case."""
     try:
         return folded_keys(table)
     except BadValue as error:
@@ -18,7 +18,7 @@ def folded(table: Any, path: Path) -> Any:
 
 
 def beside(folder: Path, name: str) -> Path | None:
-    """The file of this name in any letter case."""
+    """Finds the file of this name in any letter case."""
     try:
         if (folder / name).exists():
             return folder / name

@@ -44,7 +44,7 @@ class Reply(NamedTuple):
 
 
 class _Setback(Exception):
-    """Worth another try, after `wait` seconds if the server named a time."""
+    """A failure that is worth another try, after `wait` seconds if the server named a time."""
 
     def __init__(self, cause: str, wait: float | None = None) -> None:
         super().__init__(cause)
@@ -190,7 +190,7 @@ def retry_after(header: str) -> float | None:
 
 
 def _read(response: Any, deadline: float) -> bytes:
-    """Piece by piece, since a socket's own time-out begins anew with every byte."""
+    """Reads piece by piece, since a socket's own time-out begins anew with every byte."""
     content = b""
     while piece := response.raw.read1(2**16):
         content += piece

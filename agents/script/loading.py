@@ -56,14 +56,14 @@ class UserCode:
         return self._checked(getattr(module, "act", None)), getattr(module, "VIEW", {})
 
     def place(self, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
-        """The innermost line of the user's own."""
+        """Names the innermost line of the user's own."""
         for frame, line in innermost_first:
             if self._is_users_code(frame.f_code.co_filename):
                 return self._named(frame.f_code.co_filename, line)
         return ""
 
     def describe(self, error: BaseException) -> tuple[str, str]:
-        """One line that says what went wrong and where, and the traceback."""
+        """Returns one line that says what went wrong and where, and the traceback."""
         place = self.place(reversed(list(traceback.walk_tb(error.__traceback__))))
         details = traceback.TracebackException.from_exception(error)
         what = f"{type(error).__name__}: {details}".removesuffix(": ")
@@ -97,7 +97,7 @@ class UserCode:
         return act  # type: ignore[no-any-return]
 
     def _is_users(self, file: str) -> bool:
-        """Under a folder that the script imports from, and not part of an installed library."""
+        """Tells whether it is under a folder that the script imports from, and in no library."""
         path = Path(file)
         return path == self._script or any(
             path.is_relative_to(root)
