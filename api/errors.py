@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+_MOST_NAMES = 64
 _ESCAPES = {
     "\a": ("a bell character", "a"),
     "\b": ("a backspace", "b"),
@@ -46,9 +47,9 @@ def unknown(kind: str, given: object, valid: Iterable[object]) -> UsageError:
     nearest = get_close_matches(str(given).casefold(), by_folded_name, n=1)
     hint = f" Did you mean {by_folded_name[nearest[0]]!r}?" if nearest else ""
     cause = invisible_cause(given) if isinstance(given, str) else ""
-    return UsageError(
-        f"Unknown {kind} {given!r}.{cause}{hint} Valid: {', '.join(names) or 'none'}."
-    )
+    listed = ", ".join(names[:_MOST_NAMES]) or "none"
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    return UsageError(f"Unknown {kind} {given!r}.{cause}{hint} Valid: {listed}{more}.")
 
 
 def invisible_cause(text: str, subject: str = "It") -> str:

@@ -51,6 +51,10 @@ class GameSource(ABC):
     def entries(self) -> Iterable[GameEntry]:
         """Leaves out the games for which `entry` raises an error."""
 
+    def game_with_rom(self, rom: str) -> str:
+        """Returns the id under which this machine has the ROM of that hash, if it has it."""
+        return ""
+
     def diambra_profile(self, game_id: str) -> DiambraProfile | None:
         return None
 
@@ -134,14 +138,14 @@ def plugin_problems() -> list[str]:
     return problems
 
 
-def games() -> list[GameEntry]:
+def games(without: GameSource | None = None) -> list[GameEntry]:
     """Lists the playable ones first. A faulty game is left out, and `find_game` says why."""
-    sources = dict(_sources([]))
+    owners = dict(_sources([]))
     entries = (
         entry
-        for source in dict.fromkeys(sources.values())
-        for entry in source.entries()
-        if sources.get(entry.spec.id) is source
+        for source in dict.fromkeys(owners.values())
+        for entry in (() if source is without else source.entries())
+        if owners.get(entry.spec.id, source) is source  # listing may find a new game
     )
     return sorted(entries, key=lambda entry: bool(entry.problem))
 
@@ -151,7 +155,10 @@ def find_game(game_id: str, emulator: str = "") -> GameEntry:
     folded = str(game_id).casefold()
     if source := _source_for(folded):
         return source.entry(folded, emulator)
-    error = unknown("game", game_id, (entry.spec.id for entry in games()))
+    listed = [entry.spec.id for entry in games()]
+    if folded in listed and (source := _source_for(folded)):  # its ROM is new
+        return source.entry(folded, emulator)
+    error = unknown("game", game_id, listed)
     raise UsageError(" ".join([str(error), *plugin_problems()]))
 
 
@@ -177,6 +184,14 @@ def rom_folders() -> list[Path]:
     return [folder for source in sources for folder in source.rom_folders()]
 
 
+def _ids_here(game_id: str, rom: str) -> Iterator[str]:
+    """A ROM with no game file may have had another id on the machine that made a replay."""
+    yield game_id
+    for source in dict.fromkeys(source for _, source in _sources([])):
+        if other := source.game_with_rom(rom):
+            yield other
+
+
 def reopen_game(stored: GameSpec) -> Game:
     """Opens the game that made a replay, on the same ROM and emulator, or says what it needs.
 
@@ -187,11 +202,15 @@ def reopen_game(stored: GameSpec) -> Game:
     if made_on is None:
         return open_game(stored.id)
     needs = f"This replay needs {stored.title} (ROM {made_on.rom[:12]}) on {made_on.version}."
-    try:
-        game = open_game(stored.id, made_on.emulator)
-    except KumiteError as error:
-        raise EngineError(f"{needs} {error}") from error
-    if game.spec.emulation is None or game.spec.emulation.rom != made_on.rom:
+    problems = []
+    for game_id in _ids_here(stored.id, made_on.rom):
+        try:
+            game = open_game(game_id, made_on.emulator)
+        except KumiteError as error:
+            problems.append(str(error))
+            continue
+        if game.spec.emulation and game.spec.emulation.rom == made_on.rom:
+            return game
         game.close()
-        raise EngineError(f"{needs} The ROM in your folders is another revision.")
-    return game
+        problems.append("The ROM in your folders is another revision.")
+    raise EngineError(f"{needs} {problems[0]}")

@@ -96,6 +96,8 @@ QTableView {{
     background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; padding: 4px;
     outline: none;
 }}
+QListView[role=gallery] {{ background: transparent; border: none; outline: none; }}
+QListView[role=gallery] QScrollBar {{ background: {BACKGROUND}; }}
 QTableView::item {{ padding: 0 8px; border-bottom: 1px solid {RAISED}; }}
 QTableView::item:selected {{ background: {HOVER}; }}
 QHeaderView, QHeaderView::section {{ background: {SURFACE}; color: {MUTED}; border: none; }}

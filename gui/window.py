@@ -34,7 +34,11 @@ class PageEntry(NamedTuple):
     suffixes: tuple[str, ...] = ()  # of the dropped files that it takes
 
 
-_ROM_SUFFIXES = (".zip", ".7z", ".a26", ".bin")
+_ROM_SUFFIXES = (
+    *(".zip", ".7z", ".bin", ".rom", ".a26", ".a78", ".nes", ".sfc", ".smc", ".z64", ".n64"),
+    *(".v64", ".gb", ".gbc", ".gba", ".nds", ".vb", ".sg", ".sms", ".gg", ".md", ".gen", ".smd"),
+    *(".32x", ".pce", ".ws", ".wsc", ".ngp", ".ngc"),
+)
 _AGENT_SUFFIXES = (*FILE_SUFFIXES, ".toml", ".kumite-agent", ".yaml", ".yml")
 _ENTRY_SUFFIXES = (".py", ".onnx", ".kumite-agent", ".tar", ".tgz", ".gz")
 

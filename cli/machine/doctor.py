@@ -104,6 +104,8 @@ def _games() -> Iterator[HealthCheck]:
             yield HealthCheck(
                 game.file.id, "ok", f"Starts on {machine.version}. Map: {game.map_status}."
             )
+    if library.found:
+        yield HealthCheck("Other ROMs", "ok", f"{len(library.found):,}. See `kumite roms list`.")
     if missing := [game.file.id for game in library.games if game.rom.state == "missing"]:
         yield HealthCheck("No ROM", "note", f"{', '.join(missing)}. See `kumite roms add`.")
 

@@ -8,11 +8,12 @@ import typer
 
 from kumite.cli.options import JsonFlag, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar
+from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.library import RomLibrary
+    from kumite.games.emulated.library import GameSummary, RomLibrary
 
-app = typer.Typer(help="Find, check and verify ROMs.")
+app = typer.Typer(help="Find, check, map and verify ROMs.")
 
 _Folder = Annotated[Path, path_argument("DIR", "A folder that holds ROMs.")]
 
@@ -24,12 +25,20 @@ def add(folder: _Folder, as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def remove(folder: _Folder) -> None:
-    """Stop looking in this folder. Its files stay where they are."""
-    from kumite.games.emulated.library import forget_folder
+def remove(
+    what: Annotated[
+        str, typer.Argument(metavar="DIR_OR_GAME", help="A ROM folder, or a game that you added.")
+    ],
+) -> None:
+    """Stop looking in a folder, or remove a game file of yours. ROMs stay where they are."""
+    from kumite.games.emulated.library import forget_folder, own_game_files, remove_game
+    from kumite.system.files import expanded
 
-    forget_folder(folder)
-    print(f"Kumite no longer looks in {folder}.")
+    if what.lower() in own_game_files() and not expanded(what).is_dir():
+        print(f"The game file of {what} is removed. A copy is at {remove_game(what)}.")
+    else:
+        forget_folder(expanded(what))
+        print(f"Kumite no longer looks in {what}.")
 
 
 @app.command("list")
@@ -85,32 +94,44 @@ def _scan(adding: Sequence[Path]) -> "RomLibrary":
 
 
 def _print_library(library: "RomLibrary", as_json: bool) -> None:
-    listed = [
-        {
-            "id": game.file.id,
-            "title": game.file.title,
-            "ready": not game.problem,
-            "rom": game.rom.state,
-            "map": game.map_status,
-            "emulator": game.emulator,
-            "message": game.problem or game.rom.message,
-        }
-        for game in sorted(library.games, key=lambda game: bool(game.problem))
-    ]
-    for game_id, error in library.broken.items():
-        unknown = {"rom": None, "map": "faulty game file", "emulator": None}
-        listed.append(
-            {"id": game_id, "title": game_id, "ready": False, **unknown, "message": str(error)}
-        )
+    games = library.summaries()
     if as_json:
-        print_json(listed)
+        print_json([*map(_as_json, games), *map(_broken_as_json, library.broken.items())])
         return
-    print_table(
-        ("Id", "Title", "ROM", "Map"),
-        ((game["id"], game["title"], game["rom"] or "", game["map"]) for game in listed),
-    )
-    notes = [f"{game['id']}: {game['message']}" for game in listed if game["rom"] != "missing"]
+    rows = [(game.id, game.title, game.system, game.state.value) for game in games]
+    rows += [(game_id, "", "", "Faulty game file") for game_id in library.broken]
+    print_table(("Id", "Title", "System", "State"), rows)
+    with_files = {game.file.id for game in library.games}
+    # Many games may lack the same core, and its fix is said once.
+    notes = [game.problem for game in games if game.rom == "ready" and game.problem]
+    notes += [
+        f"{game.id}: {game.where if game.rom == 'ready' else game.problem}"
+        for game in games
+        if game.rom == "faulty" or (game.rom == "ready" and game.id in with_files)
+    ]
+    notes += [f"{game_id}: {error}" for game_id, error in library.broken.items()]
     notes += library.folder_problems
-    if any(game["rom"] == "missing" for game in listed):
+    if library.left_out:
+        notes.append(f"Left out as no ROM: {counted(library.left_out, 'file')}.")
+    if any(game.rom == "missing" for game in games):
         notes.append("Add a folder that holds a missing ROM with `kumite roms add DIR`.")
-    print("", *notes, sep="\n")
+    print("", *dict.fromkeys(notes), sep="\n")
+
+
+def _as_json(game: "GameSummary") -> dict[str, object]:
+    return {
+        "id": game.id,
+        "title": game.title,
+        "system": game.system,
+        "ready": not game.problem,
+        "rom": game.rom,
+        "map": game.map,
+        "emulator": game.emulator,
+        "message": game.problem or game.where,
+    }
+
+
+def _broken_as_json(broken: tuple[str, Exception]) -> dict[str, object]:
+    game_id, error = broken
+    unknown = {"system": None, "rom": None, "map": "faulty game file", "emulator": None}
+    return {"id": game_id, "title": game_id, "ready": False, **unknown, "message": str(error)}

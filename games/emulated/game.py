@@ -111,7 +111,7 @@ class EmulatedGame(Game):
         repeated = 0
         while now.move < len(moves):
             move = moves[now.move]
-            lines = self.machine.run(self._mask(move.inputs), self._frames_left(now, move))
+            lines = self.machine.run(self.machine.mask(move.inputs), self._frames_left(now, move))
             now.values = self._reader.values(lines[-1])
             self._follow(now, moves, len(lines), now.values)
             repeated = repeated + len(lines) if move.until else 0
@@ -138,12 +138,9 @@ class EmulatedGame(Game):
         elif now.frames_in_move >= move.frames:
             now.move, now.frames_in_move = now.move + 1 - move.back, 0
 
-    def _mask(self, inputs: Sequence[str]) -> int:
-        return sum(self.machine.bits[name] for name in set(inputs))
-
     def _pad_mask(self, pads: Pads) -> int:
         if pads not in self._pad_masks:
-            self._pad_masks[pads] = self._mask(
+            self._pad_masks[pads] = self.machine.mask(
                 [
                     f"p{seat + 1}.{name}"
                     for seat, pad in enumerate(pads)
@@ -181,7 +178,7 @@ class EmulatedGame(Game):
                 mask, most = self._pad_mask(pads), referee.longest_round - now.frames_in_phase
             elif walking:
                 move = moves[now.move]
-                mask, most = self._mask(move.inputs), self._frames_left(now, move)
+                mask, most = self.machine.mask(move.inputs), self._frames_left(now, move)
             else:
                 mask, most = 0, referee.longest_wait - now.frames_in_phase
             *quiet, last = self.machine.run(mask, min(left, most))

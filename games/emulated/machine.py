@@ -82,6 +82,10 @@ class Machine:
             if child.ask(f"bind {target}") == b"1"
         }
 
+    def mask(self, inputs: Iterable[str]) -> int:
+        """An input that the machine lacks, such as a second seat's, does nothing."""
+        return sum(self.bits.get(name, 0) for name in set(inputs))
+
     def set_probes(self, probes: Sequence[Probe], watched: Iterable[Probe] = ()) -> None:
         watched = set(watched)
         listed = (f"{p.address},{p.size},{p.pointer},{int(p in watched)}" for p in probes)

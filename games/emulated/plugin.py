@@ -1,26 +1,39 @@
-"""The entry point of the emulated games. There is one for each game file."""
+"""The entry point of the emulated games: one for each game file, and one for each other ROM."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from kumite.engine.game import Game
 from kumite.engine.registry import DEFAULT_GAME, DiambraProfile, GameEntry, GameSource
+from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError
 from kumite.games.emulated.gamefiles.catalog import game_file, game_paths
 from kumite.games.emulated.gamefiles.spec import diambra_profile
-from kumite.games.emulated.library import GameListing, find_listing, remembered_library
+from kumite.games.emulated.library import find_listing, scan_library
+from kumite.games.emulated.listing import GameListing
+from kumite.games.emulated.roms.ids import known_ids
 from kumite.games.emulated.roms.settings import load_settings
 
 
 class EmulatedGames(GameSource):
     def ids(self) -> list[str]:
-        return [game_id for game_id in game_paths() if game_id != DEFAULT_GAME]
+        known = dict.fromkeys((*game_paths(), *known_ids().values()))
+        return [game_id for game_id in known if game_id != DEFAULT_GAME]
 
     def entry(self, game_id: str, emulator: str) -> GameEntry:
-        return _entry(find_listing(game_id, emulator))
+        listing = find_listing(game_id, emulator)
+        return _entry(listing.spec, listing.problem, lambda: listing)
 
     def entries(self) -> list[GameEntry]:
-        return [_entry(listing) for listing in remembered_library().games]
+        library = scan_library()
+        return [
+            _entry(spec, problem, partial(library.listing, spec.id))
+            for spec, problem in library.specs()
+        ]
+
+    def game_with_rom(self, rom: str) -> str:
+        return next((each.id for each in scan_library().summaries() if each.rom_key == rom), "")
 
     def diambra_profile(self, game_id: str) -> DiambraProfile | None:
         return diambra_profile(game_file(game_id))
@@ -29,25 +42,22 @@ class EmulatedGames(GameSource):
         return load_settings().all_rom_folders()
 
 
-def _entry(listing: GameListing) -> GameEntry:
-    return GameEntry(
-        listing.spec,
-        partial(_open, listing),
-        listing.refusal,
-        rom_files=partial(_rom_files, listing),
-    )
+def _entry(spec: GameSpec, problem: str, listing: Callable[[], GameListing]) -> GameEntry:
+    refusal = problem and f"{spec.title} cannot be played yet. {problem}"
+    return GameEntry(spec, partial(_open, listing), refusal, rom_files=partial(_rom_files, listing))
 
 
-def _open(listing: GameListing) -> Game:
+def _open(listing: Callable[[], GameListing]) -> Game:
     from kumite.games.emulated.opening import open_listing  # OpenCV is slow to import
 
-    return open_listing(listing)
+    return open_listing(listing())
 
 
-def _rom_files(listing: GameListing) -> list[Path]:
-    if not listing.rom.ready:
-        raise EngineError(f"{listing.file.title} cannot be played yet. {listing.rom.message}")
-    return listing.rom.paths
+def _rom_files(listing: Callable[[], GameListing]) -> list[Path]:
+    game = listing()
+    if not game.rom.ready:
+        raise EngineError(f"{game.file.title} cannot be played yet. {game.rom.message}")
+    return game.rom.paths
 
 
 games = EmulatedGames()

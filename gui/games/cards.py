@@ -1,140 +1,130 @@
 """The side of the Games page: the chosen game, and the ROM folders."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal, SignalInstance
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
 
-from kumite.engine.registry import GameEntry
-from kumite.games.emulated.library import GameListing, MapStatus
+from kumite.games.emulated.library import GameSummary
+from kumite.games.emulated.listing import GameListing, MapStatus
 from kumite.gui import theme
+from kumite.gui.games.gallery import STATE_COLOURS, paint_thumbnail, state_of
+from kumite.gui.games.thumbnails import Thumbnails
 from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
     ShortLabel,
-    action,
     button,
     drop_down,
     label,
+    offer,
     select,
     tool_button,
     tooltip,
 )
-from kumite.gui.widgets.layouts import STRETCH, column, empty, row
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row, scroll_area
+from kumite.system.words import counted
 
 if TYPE_CHECKING:
     from kumite.games.emulated.mapping.verify import MapVerdict
-
-# An emulated game, or one that a package adds.
-ListedGame: TypeAlias = GameListing | GameEntry
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
     MapStatus.VERIFIED: "Its RAM map is verified, so its matches are rated.",
     MapStatus.UNTRIED: "Its RAM map has not been run on this ROM. Matches are unrated until "
     "Verify map passes.",
-    MapStatus.UNMAPPED: "It has no RAM map. You can play, watch and record it, but no match has a "
-    "winner until the RAM finder has found its health.",
+    MapStatus.UNMAPPED: "You can play, watch and record it, and train on its pixels. No match has "
+    "a winner until the game is mapped.",
 }
 _VERDICT_COLOURS = {"pass": theme.GOOD, "fail": theme.DANGER, "unproven": theme.MUTED}
 
 
-def state_of(game: ListedGame) -> tuple[str, str]:
-    """Returns the game's state in a word or two, and a colour for it."""
-    if isinstance(game, GameEntry):
-        return ("Not ready", theme.DANGER) if game.problem else ("Ready", theme.GOOD)
-    if game.rom.state == "missing":
-        return "No ROM", theme.MUTED
-    if game.problem:
-        return "No emulator" if game.rom.ready else "Faulty ROM", theme.DANGER
-    return "Ready", theme.GOOD
+class _Portrait(QWidget):
+    def __init__(self, game: GameSummary, thumbnails: Thumbnails) -> None:
+        super().__init__()
+        self._game, self._thumbnails = game, thumbnails
+        self.setFixedSize(112, 84)
+        thumbnails.changed.connect(self.update)
 
-
-def _coloured(text: str, colour: str) -> QLabel:
-    result = label(text)
-    result.setStyleSheet(f"color: {colour}; font-weight: 600")
-    return result
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_thumbnail(painter, self.rect(), self._game, self._thumbnails)
 
 
 class GameCard(QFrame):
-    play_wanted = Signal(object)
-    verify_wanted = Signal(object)
-    finder_wanted = Signal(object)
-    emulator_chosen = Signal(str, str)
+    play_wanted = Signal()
+    verify_wanted = Signal()
+    finder_wanted = Signal()
+    removal_wanted = Signal()
+    emulator_chosen = Signal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, thumbnails: Thumbnails) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.verdicts: dict[str, MapVerdict] = {}  # by the map and ROM that they are about
-        self._game: ListedGame | None = None
+        self.game: GameSummary | None = None
+        self.listing: GameListing | None = None
+        self._thumbnails = thumbnails
         self._texts = column(gap=10)
-        content = QWidget()
-        content.setLayout(column(self._texts, STRETCH))
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(content)
+        texts = scroll_area(column(self._texts, STRETCH))
+        texts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.emulators = drop_down("Emulator")
-        self.emulators.activated.connect(self._choose_emulator)
-        self.buttons = {}
-        for text, keys, signal in (
-            ("Play", "Ctrl+P", self.play_wanted),
-            ("Verify map", "Ctrl+T", self.verify_wanted),
-            ("RAM finder", "Ctrl+R", self.finder_wanted),
-        ):
-            self.buttons[text] = button(text, self._sender(signal))
-            self.buttons[text].setToolTip(
-                action(self, text, keys, self.buttons[text].click).toolTip()
-            )
-        self.setLayout(
-            column(scroller, self.emulators, row(*self.buttons.values(), gap=8), margin=18)
+        self.emulators.activated.connect(
+            lambda _: self.emulator_chosen.emit(self.emulators.currentData())
         )
-        self.show_game(None)
+        self.play = button("Play", self.play_wanted.emit, "primary", keys="Ctrl+P")
+        self.verify = button("Verify map", self.verify_wanted.emit, keys="Ctrl+T")
+        self.finder = button("RAM finder", self.finder_wanted.emit, keys="Ctrl+R")
+        self.remove = button("Remove…", self.removal_wanted.emit)
+        tools = row(self.verify, self.finder, self.remove, gap=8)
+        self.setLayout(column(Grow(texts), self.emulators, tools, self.play, gap=8, margin=16))
+        self.show_game(None, None, False)
 
-    def show_game(self, game: ListedGame | None) -> None:
-        self._game = game
+    def show_game(self, game: GameSummary | None, listing: GameListing | None, own: bool) -> None:
+        """An emulated game has a `listing`. With `own`, its game file is the user's."""
+        self.game, self.listing = game, listing
+        plays = bool(game and not game.problem)
+        self.play.setEnabled(plays)
+        self.verify.setVisible(bool(plays and listing and listing.file.score))
+        self.finder.setVisible(bool(plays and listing))
+        self.remove.setVisible(own)
+        backends = listing.file.backends if listing and listing.rom.ready else {}
+        offer(self.emulators, {name: _EMULATOR_TITLES[name] for name in backends})
+        select(self.emulators, listing.emulator if listing else "")
+        self.emulators.setVisible(len(backends) > 1)
         empty(self._texts)
-        for text, each in self.buttons.items():
-            each.setEnabled(bool(game and not game.problem))
-            each.setVisible(text == "Play" or not isinstance(game, GameEntry))
-        self.emulators.setVisible(isinstance(game, GameListing) and len(game.file.backends) > 1)
-        if game is None:
-            return
-        parts = column(
-            label(game.spec.title, "heading", wrap=True),
-            row(_coloured(*state_of(game)), label(game.spec.id, "muted"), STRETCH),
-            gap=10,
+        if game:
+            self._show_texts(game, listing)
+
+    def _show_texts(self, game: GameSummary, listing: GameListing | None) -> None:
+        state = state_of(game, self._thumbnails)
+        names = column(
+            label(game.title, "heading", wrap=True),
+            label(game.system, "muted"),
+            label(state, wrap=True, colour=STATE_COLOURS[state]),
+            STRETCH,
+            gap=3,
         )
-        self._texts.addLayout(parts)
-        if isinstance(game, GameEntry):
-            origin = f"It comes from the package {game.package}, with rules {game.spec.version}."
-            parts.addWidget(label(game.problem or origin, wrap=True))
+        self._texts.addLayout(row(_Portrait(game, self._thumbnails), Grow(names)))
+        problem = game.problem or self._thumbnails.failures.get(game.id)
+        for text in (problem or game.where, f"In commands and code, its id is {game.id}."):
+            shown = label(text, wrap=True)
+            shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            self._texts.addWidget(shown)
+        if listing is None:
             return
-        self.emulators.clear()
-        for name in game.file.backends:
-            self.emulators.addItem(_EMULATOR_TITLES[name], name)
-        select(self.emulators, game.emulator)
-        message = label(game.problem or game.rom.message, wrap=True)
-        message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        parts.addWidget(message)
-        meaning = _MAP_MEANINGS[game.map_status]
-        parts.addWidget(label(f"{meaning} {game.file.notes}", "muted", wrap=True))
-        verdict = self.verdicts.get(game.proof)
+        notes = f"{_MAP_MEANINGS[listing.map_status]} {listing.file.notes}"
+        self._texts.addWidget(label(notes, "muted", wrap=True))
+        verdict = self.verdicts.get(listing.proof)
         for check in verdict.checks if verdict else ():
-            result = _coloured(check.verdict.capitalize(), _VERDICT_COLOURS[check.verdict])
+            result = label(check.verdict.capitalize(), colour=_VERDICT_COLOURS[check.verdict])
             result.setFixedWidth(64)
             result.setAlignment(Qt.AlignmentFlag.AlignTop)
-            parts.addLayout(row(result, label(f"{check.name}: {check.detail}", wrap=True), gap=6))
-
-    def _sender(self, signal: SignalInstance) -> Callable[[], object]:
-        return lambda: signal.emit(self._game)
-
-    def _choose_emulator(self) -> None:
-        if self._game:
-            self.emulator_chosen.emit(self._game.spec.id, self.emulators.currentData())
+            detail = label(f"{check.name}: {check.detail}", wrap=True)
+            self._texts.addLayout(row(result, detail, gap=6))
 
 
 class FoldersCard(QFrame):
@@ -143,19 +133,23 @@ class FoldersCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._lines = column(gap=2)
-        note = label("Kumite only reads them, and offers no download.", "muted", wrap=True)
-        self.setLayout(column(label("ROM folders", "heading"), note, self._lines, gap=6, margin=18))
+        self._lines = column(gap=0)
+        self.note = label(role="muted", wrap=True)
+        heading = label("ROM folders", "heading")
+        self.setLayout(column(heading, self._lines, self.note, gap=4, margin=16))
 
-    def show_folders(self, folders: Sequence[Path], removable: Sequence[Path]) -> None:
+    def show_folders(
+        self, folders: Sequence[Path], removable: Sequence[Path], left_out: int
+    ) -> None:
+        counts = f"Left out as no ROM: {counted(left_out, 'file')}. " if left_out else ""
+        self.note.setText(f"{counts}Kumite only reads these folders.")
         empty(self._lines)
         for folder in folders:
             text = ShortLabel()
             text.setText(str(folder))
             text.setToolTip(tooltip(str(folder)))
-            text.setMinimumHeight(26)
-            line = row(text)
-            line.setStretch(0, 1)
+            text.setMinimumHeight(24)
+            line = row(Grow(text))
             if folder in removable:
                 remove = QAction(icon("close", theme.MUTED), "Stop looking here", text)
                 remove.triggered.connect(partial(self._remove, folder))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFocusEvent, QHideEvent, QImage, QKeyEvent, QPainter, 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kumite.engine.game import Picture
-from kumite.games.emulated.library import GameListing
+from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.gui import theme
 from kumite.gui.context import Context

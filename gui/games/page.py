@@ -1,104 +1,126 @@
-"""Which games are ready, and what is wrong with the rest."""
+"""Every game at hand, with what it is and what it still needs."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QInputDialog, QStackedWidget, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QLineEdit
 
-from kumite.engine.registry import GameEntry, games, plugin_problems
+from kumite.engine.game import Game
 from kumite.errors import UsageError
-from kumite.games.emulated.library import GameListing, RomLibrary, forget_folder, scan_library
+from kumite.games.emulated.library import (
+    GameState,
+    GameSummary,
+    RomLibrary,
+    forget_folder,
+    remembered_library,
+    remove_game,
+    scan_library,
+)
+from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.roms.check import check_files
 from kumite.games.emulated.roms.settings import change_settings, load_settings
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
-from kumite.gui.games.cards import FoldersCard, GameCard, ListedGame, state_of
+from kumite.gui.devices.controls import GamepadEvent
+from kumite.gui.games.cards import FoldersCard, GameCard
+from kumite.gui.games.gallery import Gallery
+from kumite.gui.games.inventory import Inventory
+from kumite.gui.games.thumbnails import Thumbnails
+from kumite.gui.icons import icon
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, label
+from kumite.gui.widgets.basics import action, button, drop_down, label, line_edit, offer, select
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.files import ask_for_file, ask_for_folder
-from kumite.gui.widgets.layouts import STRETCH, column, row
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Task, TaskProgress
-from kumite.system.plugins import OWN_PACKAGE
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 
-_ARCADE = "Arcade set for MAME"
-_ROM_STATES = ("ready", "faulty", "missing")
-
-
-def _map_status(game: ListedGame) -> str:
-    if isinstance(game, GameEntry):
-        return "Needs none"
-    return game.map_status[0].upper() + game.map_status[1:]
-
-
-def _place(game: ListedGame) -> tuple[int, str]:
-    state = game.rom.state if isinstance(game, GameListing) else "ready"
-    return _ROM_STATES.index(state), game.spec.title
-
-
-_COLUMNS = (
-    Column("Game", lambda game: game.spec.title),
-    Column("State", lambda game: state_of(game)[0], 108),
-    Column("RAM map", _map_status, 244, theme.MUTED),
-)
+_SIDE_WIDTH = 372
 
 
 class GamesPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.library: RomLibrary | None = None
-        self._added: list[GameEntry] = []  # by other packages
+        self.inventory: Inventory | None = None
         self.finder: Any = None
-        self._task: Task | None = None
+        self._scanning, self._describing = LatestTask(), LatestTask()
         self._wanted_game = ""
         self.banner, self.progress = Banner(), TaskProgress()
-        nothing = EmptyState("cartridge", "No games yet", "They show here once the scan has ended.")
-        fetch = from_list(self._games, lambda game: f"{game.spec.title} {game.spec.id}")
-        self.table = SearchTable(_COLUMNS, fetch, nothing, "Search games")
-        self.card, self.folders = GameCard(), FoldersCard()
-        self.table.view.selectionModel().currentRowChanged.connect(self._show_chosen)
-        self.table.loaded.connect(self._choose_wanted)
-        self.table.opened.connect(self._play)
+        self.thumbnails = Thumbnails(self._open_game, self)
+        self.gallery, self.card = Gallery(self.thumbnails), GameCard(self.thumbnails)
+        self.folders = FoldersCard()
+        self.search = line_edit("Search", "Search by title or system")
+        self.search.setClearButtonEnabled(True)
+        self.search.addAction(icon("search", theme.MUTED), QLineEdit.ActionPosition.LeadingPosition)
+        self.states = drop_down("State", {"": "All games"}, width=250)
+        self._no_match = EmptyState("search", "Nothing found", "Try a wider search.")
+        self._results = Stack(self.gallery, self._no_match)
+        self._connect()
+        self._arrange()
+
+    def _connect(self) -> None:
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.gallery.setFocus)
+        self.states.activated.connect(self._filter)
+        self.gallery.chosen.connect(self._describe_chosen)
+        self.gallery.activated.connect(self._play)
         self.card.play_wanted.connect(self._play)
-        self.card.verify_wanted.connect(self.verify)
-        self.card.finder_wanted.connect(self.open_finder)
+        self.card.verify_wanted.connect(self._verify)
+        self.card.finder_wanted.connect(self._open_finder)
+        self.card.removal_wanted.connect(self._remove)
         self.card.emulator_chosen.connect(self._choose_emulator)
         self.folders.removal_wanted.connect(lambda path: self._change(partial(forget_folder, path)))
-        commands = (
-            ("Scan again", "F5", self.rescan, ""),
-            ("Choose MAME…", "Ctrl+M", self._ask_for_mame, ""),
-            ("New game…", "Ctrl+N", self._ask_for_new_game, ""),
-            ("Add ROM folder…", "Ctrl+O", self._ask_for_folder, "primary"),
+        self.thumbnails.failed.connect(self._describe_chosen)
+
+    def _arrange(self) -> None:
+        heading = row(
+            label("Games", "title"),
+            STRETCH,
+            button("Scan again", self.rescan, keys="F5"),
+            button("Choose MAME…", self._ask_for_mame, keys="Ctrl+M"),
+            button("Add ROM folder…", self._ask_for_folder, keys="Ctrl+O"),
+            gap=8,
         )
-        self._listing = QWidget()
-        heading = row(label("Games", "title"), STRETCH, gap=8)
-        for text, keys, on_use, role in commands:
-            shown = button(text, on_use, role)
-            shown.setToolTip(action(self._listing, text, keys, on_use).toolTip())
-            heading.addWidget(shown)
-        side = column(self.card, self.folders)
-        side.setStretch(0, 1)
-        body = row(self.table, side)
-        body.setStretch(0, 3)
-        body.setStretch(1, 2)
-        layout = column(heading, self.banner, self.progress, body, margin=theme.MARGIN)
-        layout.setStretch(3, 1)
-        self._listing.setLayout(layout)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._listing)
+        side = container(column(Grow(self.card), self.folders))
+        side.setFixedWidth(_SIDE_WIDTH)
+        games = column(row(Grow(self.search), self.states, gap=8), Grow(self._results))
+        body = Grow(row(Grow(games), side))
+        self._overview = container(
+            column(heading, self.banner, self.progress, body, margin=theme.MARGIN)
+        )
+        self._overview.setFocusProxy(self.gallery)
+        action(self._overview, "Search", "Ctrl+F", self.search.setFocus)
+        self._stack = Stack(self._overview)
         self.setLayout(column(self._stack))
-        self.setFocusProxy(self.table.view)
+        self.setFocusProxy(self._overview)
 
     @property
     def busy(self) -> bool:
-        return self._task is not None
+        return self._scanning.running
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not (self.busy or self.finder):
+        if self.busy or self.finder:
+            return
+        if self.inventory:
             self.rescan()
+            return
+
+        def recall(_: Task) -> Inventory:
+            return Inventory(remembered_library())
+
+        def show_and_scan(inventory: Inventory) -> None:
+            self._show_games(inventory)
+            self.rescan()
+
+        # What the last scan found shows at once, and a new one follows.
+        self._scanning.run(recall, show_and_scan, self.banner.report)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.thumbnails.stop()
 
     def take_file(self, path: Path) -> None:
         """A dropped ROM brings in the folder that it lies in."""
@@ -107,14 +129,16 @@ class GamesPage(Page):
             if path.is_dir():
                 return scan_library(task.report, [path])
             game, status = check_files(path)
-            if game is None:
+            if not (game or status.ready):
                 raise UsageError(status.message)
-            self._wanted_game = game.id
+            self._wanted_game = game.id if game else ""
             return scan_library(task.report, [path.parent])
 
+        self.search.clear()
+        select(self.states, "")
         self._run(add, f"Looking at {path.name}")
 
-    def take_gamepad(self, event: Any) -> bool:
+    def take_gamepad(self, event: GamepadEvent) -> bool:
         return bool(self.finder and self.finder.take_gamepad(event))
 
     def work_in_progress(self) -> str:
@@ -123,100 +147,111 @@ class GamesPage(Page):
         return super().work_in_progress()
 
     def rescan(self) -> None:
-        self._run(lambda task: scan_library(task.report), "Looking for ROMs")
+        self._change(lambda: None)
 
-    def new_game(self, rom: Path, console: str) -> None:
-        def draft(task: Task) -> RomLibrary:
-            from kumite.games.emulated.mapping.drafts import draft_game
-
-            self._wanted_game = draft_game(rom, console, lambda *_: task.check()).id
-            return scan_library(task.report)
-
-        self._run(draft, f"Writing a game file for {rom.name}")
-
-    def verify(self, game: GameListing) -> None:
-        def check(task: Task) -> RomLibrary:
-            from kumite.games.emulated.mapping.verify import verify_map
-
-            self.card.verdicts[game.proof] = verify_map(game, task.report)
-            return scan_library(task.report)
-
-        self._run(check, f"Starting {game.file.title}")
-
-    def open_finder(self, game: GameListing) -> None:
-        from kumite.gui.games.finder import FinderView
-
-        self.finder = FinderView(self.context, game)
-        self.finder.closed.connect(self._close_finder)
-        self._stack.setCurrentIndex(self._stack.addWidget(self.finder))
-        self.setFocusProxy(self.finder)
-        self.finder.setFocus()
-
-    def _close_finder(self) -> None:
-        self.setFocusProxy(self.table.view)
-        self._stack.removeWidget(self.finder)
-        self.finder.deleteLater()
-        self.finder = None
-        self.setFocus()
-        self.rescan()
-
-    def _run(self, scan: Callable[[Task], RomLibrary], stage: str) -> None:
-        def work(task: Task) -> object:
-            library = scan(task)
-            added = [game for game in games() if game.package != OWN_PACKAGE]
-            return library, added, plugin_problems()
-
-        if self._task is not None:
-            self._task.cancel()
-        self._task = task = Task(work)
-        task.succeeded.connect(self._show_games)
-        task.failed.connect(self.banner.report)
-        task.ended.connect(
-            lambda: setattr(self, "_task", None if self._task is task else self._task)
-        )
-        self.banner.clear()
-        self.progress.follow(task, stage)
-        task.start()
-
-    def _change(self, change: Callable[[], None]) -> None:
+    def _change(self, change: Callable[[], object]) -> None:
         def work(task: Task) -> RomLibrary:
             change()
             return scan_library(task.report)
 
         self._run(work, "Looking for ROMs")
 
-    def _games(self) -> list[ListedGame]:
-        return sorted([*self._added, *(self.library.games if self.library else ())], key=_place)
+    def _run(self, work: Callable[[Task], RomLibrary], stage: str) -> None:
+        self.banner.clear()
+        task = self._scanning.run(
+            lambda task: Inventory(work(task)), self._show_games, self.banner.report
+        )
+        self.progress.follow(task, stage)
 
-    def _show_games(self, found: tuple[RomLibrary, list[GameEntry], list[str]]) -> None:
-        library, self._added, problems = found
-        self.library = library
-        chosen = self.table.current()
-        self._wanted_game = self._wanted_game or (chosen.spec.id if chosen else "")
-        problems += [*map(str, library.broken.values()), *library.folder_problems]
-        self.banner.report("\n".join(problems))
-        self.folders.show_folders(library.folders, library.removable)
-        self.table.reload()
+    def _show_games(self, inventory: Inventory) -> None:
+        self.inventory, library = inventory, inventory.library
+        self.thumbnails.failures.clear()
+        self.banner.report("\n".join(inventory.problems))
+        self.folders.show_folders(library.folders, library.removable, inventory.left_out)
+        counts = Counter(game.state for game in inventory.games)
+        titles = {
+            state.value: f"{state} ({counts[state]:,})" for state in GameState if counts[state]
+        }
+        offer(self.states, {"": f"All games ({len(inventory.games):,})", **titles})
+        self._filter()
 
-    def _choose_wanted(self) -> None:
-        for place, game in enumerate(self.table.items):
-            if game.spec.id == self._wanted_game:
-                self.table.view.selectRow(place)
+    def _filter(self) -> None:
+        words, state = self.search.text().casefold().split(), self.states.currentData()
+
+        def matches(game: GameSummary) -> bool:
+            text = f"{game.title} {game.id} {game.system} {game.where}".casefold()
+            return state in ("", game.state) and all(word in text for word in words)
+
+        games = list(filter(matches, self.inventory.games if self.inventory else ()))
+        chosen = self.gallery.current()
+        self.gallery.show_games(games, self._wanted_game or (chosen.id if chosen else ""))
         self._wanted_game = ""
-        self._show_chosen()
+        self._results.setCurrentWidget(self.gallery if games else self._no_match)
 
-    def _show_chosen(self) -> None:
-        self.card.show_game(self.table.current())
+    def _describe_chosen(self) -> None:
+        game, inventory = self.gallery.current(), self.inventory
+        self._describing.cancel()
+        self.card.show_game(game, None, False)
+        if game is None or inventory is None:
+            return
 
-    def _play(self, game: ListedGame) -> None:
-        if not game.problem:
-            self.context.settings.game = game.spec.id
+        def show(listing: GameListing | None) -> None:
+            self.card.show_game(game, listing, game.id in inventory.own_files)
+
+        self._describing.run(lambda _: inventory.listing(game.id), show, self.banner.report)
+
+    def _open_game(self, game_id: str) -> Game:
+        assert self.inventory
+        return self.inventory.open(game_id)
+
+    def _play(self) -> None:
+        if (game := self.gallery.current()) and not game.problem:
+            self.context.settings.game = game.id
             self.context.page_wanted.emit("Play")
 
-    def _choose_emulator(self, game_id: str, emulator: str) -> None:
-        self._change(
-            lambda: change_settings(emulator=load_settings().emulator | {game_id: emulator})
-        )
+    def _verify(self) -> None:
+        if (listing := self.card.listing) is None:
+            return
+
+        def check(task: Task) -> RomLibrary:
+            from kumite.games.emulated.mapping.verify import verify_map
+
+            self.card.verdicts[listing.proof] = verify_map(listing, task.report)
+            return scan_library(task.report)
+
+        self._run(check, f"Starting {listing.file.title}")
+
+    def _open_finder(self) -> None:
+        from kumite.gui.games.finder import FinderView
+
+        if self.card.listing:
+            self.thumbnails.stop()
+            self.finder = FinderView(self.context, self.card.listing)
+            self.finder.closed.connect(self._close_finder)
+            self._stack.addWidget(self.finder)
+            self._stack.switch_to(self.finder)
+
+    def _close_finder(self) -> None:
+        self._stack.switch_to(self._overview)
+        self._stack.removeWidget(self.finder)
+        self.finder.deleteLater()
+        self.finder = None
+        self.rescan()
+
+    def _remove(self) -> None:
+        if game := self.card.game:
+            note = (
+                "Its ROM and its matches stay. A copy of the file is kept under games/removed in "
+                "Kumite's home folder."
+            )
+            question = ConfirmDialog(self, f"Remove your file for {game.title}?", note, "Remove")
+            question.accepted.connect(lambda: self._change(partial(remove_game, game.id)))
+            question.open()
+
+    def _choose_emulator(self, emulator: str) -> None:
+        if game := self.card.game:
+            choice = {game.id: emulator}
+            self._change(lambda: change_settings(emulator=load_settings().emulator | choice))
 
     def _ask_for_folder(self) -> None:
         ask_for_folder(self, "The folder that holds your ROMs", self.take_file)
@@ -229,17 +264,3 @@ class GamesPage(Page):
             change_settings(mame=str(program))
 
         ask_for_file(self, "The MAME program", "", lambda path: self._change(partial(choose, path)))
-
-    def _ask_for_new_game(self) -> None:
-        ask_for_file(self, "The ROM of a game that is not listed", "", self._ask_for_console)
-
-    def _ask_for_console(self, rom: Path) -> None:
-        from kumite.games.emulated.mapping.drafts import console_of, consoles
-
-        systems = [_ARCADE, *consoles()]
-        guess = systems.index(console_of(str(rom)) or _ARCADE)
-        system, agreed = QInputDialog.getItem(
-            self, "New game", "What is this ROM for?", systems, guess, False
-        )
-        if agreed:
-            self.new_game(rom, "" if system == _ARCADE else system)

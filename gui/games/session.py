@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from kumite.engine.game import Picture
 from kumite.errors import EngineError, KumiteError
-from kumite.games.emulated.library import GameListing
+from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.mapping.finder import Finder, Found
 from kumite.games.emulated.mapping.search import RamCandidate
 from kumite.gui.devices.controls import Controls

@@ -81,11 +81,22 @@ class Member(GameFileTable):
     """One chip of a set, or a whole cartridge."""
 
     name: str = Field(pattern=r"^[^/\\]+$")
-    size: int = Field(gt=0)
-    crc: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^[0-9a-f]{8}$")]
+    size: int = Field(default=0, ge=0)
+    crc: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^([0-9a-f]{8})?$")] = ""
     sha1: Annotated[str, BeforeValidator(_lower), Field(pattern=r"^([0-9a-f]{40})?$")] = ""
     bios: str = ""  # the BIOS or device set that it comes in
     parent: str = ""  # the parent set that it comes in
+
+    @property
+    def key(self) -> tuple[int, str]:
+        """What a scan knows it by. A cartridge's `sha1` alone leaves out any header."""
+        return self.size, self.crc or self.sha1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.size) != bool(self.crc) or not (self.crc or self.sha1):
+            raise ValueError("give its size and crc, or for a cartridge its sha1 alone")
+        return self
 
 
 class Revision(GameFileTable):

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from kumite.errors import EngineError
+from kumite.games.emulated.gamefiles.retro_folders import package_folder
 
 _SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
 _USUAL_PLACES = (
@@ -23,9 +23,8 @@ _USUAL_PLACES = (
 
 def _folders(chosen: Sequence[Path]) -> Iterator[Path]:
     yield from chosen
-    package = find_spec("stable_retro")
-    if package and package.origin:
-        yield Path(package.origin).parent / "cores"
+    if package := package_folder():
+        yield package / "cores"
     yield from (Path(place).expanduser() for place in _USUAL_PLACES)
 
 

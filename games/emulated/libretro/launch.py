@@ -14,8 +14,6 @@ from kumite.games.emulated.child import Child
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.libretro import host
 from kumite.games.emulated.machine import Machine, rgb_picture, start_child
-from kumite.games.emulated.roms.diagnosis import RomStatus
-from kumite.games.emulated.roms.unpacking import read_members
 from kumite.system.processes import module_command
 
 
@@ -40,10 +38,8 @@ class Core(Machine):
         super().close()
 
 
-def launch_core(core: Path, file: GameFile, rom: RomStatus) -> Machine:
+def launch_core(core: Path, file: GameFile, cartridge: str, data: bytes) -> Machine:
     assert file.libretro
-    [(member, data)] = read_members(rom).items()
-    cartridge = f"rom{Path(member.name).suffix}"
     # An option's name starts with its core's, and a file may hold those of several cores.
     options, own = file.libretro.options, core.stem.removesuffix("_libretro")
     others = tuple(f"{name}_" for name in file.libretro.cores if not own.startswith(name))

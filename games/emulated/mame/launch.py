@@ -1,5 +1,6 @@
 """Starts MAME under the lockstep script."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from kumite import resources
@@ -7,9 +8,6 @@ from kumite.engine.pad import DIRECTIONS
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Mame
 from kumite.games.emulated.machine import Machine, start_child
-from kumite.games.emulated.mame.listxml import name_in_mame
-from kumite.games.emulated.roms.diagnosis import RomStatus
-from kumite.games.emulated.roms.unpacking import read_members, set_folder
 
 _SCRIPT = Path(resources.__file__).parent / "mame" / "lockstep.lua"
 _CABINET = {"coin1": "COIN1", "coin2": "COIN2", "start1": "START1", "start2": "START2"}
@@ -37,25 +35,26 @@ def _inputs(mame: Mame, buttons: tuple[str, ...]) -> dict[str, str]:
     return inputs | mame.inputs
 
 
-def launch_mame(program: Path, file: GameFile, rom: RomStatus) -> Machine:
+def launch_console(program: Path, file: GameFile, cartridge: str, data: bytes) -> Machine:
+    assert file.mame and file.mame.system
+    content = [file.mame.system, "-cart", cartridge, "-rompath", "roms"]
+    return _launch(program, file, content, {cartridge: data})
+
+
+def launch_board(program: Path, file: GameFile, name: str, folders: Sequence[Path]) -> Machine:
+    return _launch(program, file, [name, "-rompath", ";".join(map(str, folders))], {})
+
+
+def _launch(program: Path, file: GameFile, content: list[str], files: dict[str, bytes]) -> Machine:
     assert file.mame
-    files = {_SCRIPT.name: _SCRIPT.read_bytes()}
-    if file.mame.system:
-        [(member, data)] = read_members(rom).items()
-        cartridge = f"rom{Path(member.name).suffix}"
-        files[cartridge] = data
-        content = [file.mame.system, "-cart", cartridge, "-rompath", "roms"]
-    else:
-        # A newer MAME may want a chip that the game file does not list. The user's set has it.
-        beside = sorted({str(path.parent) for path in rom.paths})
-        name = name_in_mame(program, file, rom.revision)
-        content = [name, "-rompath", ";".join([str(set_folder(rom, name)), *beside])]
+    files = files | {_SCRIPT.name: _SCRIPT.read_bytes()}
     command = [str(program), *content, *HEADLESS, *_LOCKSTEP]
     child = start_child("MAME", command, files, ENVIRONMENT)
     inputs = _inputs(file.mame, file.buttons)
     machine = Machine(child, file.mame.cpu, inputs)
-    pads = (name for name in inputs if name.startswith(("p1.", "p2.")))
-    for name in (*pads, *file.mame.inputs, *(pressed for _, pressed in file.presses())):
+    # A board may have one seat, or a stick that goes two ways.
+    buttons = (f"p1.{name.lower()}" for name in file.buttons) if file.mapped else ()
+    for name in (*buttons, *file.mame.inputs, *(pressed for _, pressed in file.presses())):
         if name not in machine.bits:
             raise child.fail(
                 f"has no input {inputs[name]!r} on {content[0]}, which {file.path} needs for "

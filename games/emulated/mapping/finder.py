@@ -10,11 +10,11 @@ from kumite.engine.registry import user_games_folder
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
 from kumite.games.emulated.game import read_start_state
+from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.library import GameListing
+from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.machine import Probe
-from kumite.games.emulated.mapping.drafts import change_game
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import decode_number, type_size
@@ -38,12 +38,16 @@ class Finder:
     """For one thread at a time."""
 
     def __init__(self, listing: GameListing) -> None:
-        if listing.file.ram is None:
-            raise UsageError(f"{listing.file.path}: ram: add `start` and `size`, to search it.")
         self.file, self._listing = listing.file, listing
-        self._ram: Ram = listing.file.ram
         self.found: dict[tuple[str, int], Found] = {}  # by field and seat, until `write`
         self._machine = launch(listing)
+        # MAME knows where a board's RAM is.
+        is_unknown = listing.file.ram is None and listing.emulator == "mame"
+        self._new_tables: dict[str, Any] = self._machine.largest_ram() if is_unknown else {}
+        if not (listing.file.ram or self._new_tables):
+            self._machine.close()
+            raise UsageError(f"{listing.file.path}: ram: add `start` and `size`, to search it.")
+        self._ram = listing.file.ram or Ram.model_validate(self._new_tables["ram"])
         self._emulation = Emulation(listing.emulator, self._machine.version, listing.rom.identity)
         self._has_snapshots = listing.spec.can(Capability.SNAPSHOTS)
         self._presses: list[tuple[frozenset[str], int]] = []  # since power-on
@@ -72,7 +76,7 @@ class Finder:
     def run(self, inputs: Iterable[str], frames: int) -> None:
         held, left = frozenset(inputs), frames
         while left:
-            left -= len(self._machine.run(sum(self._machine.bits[name] for name in held), left))
+            left -= len(self._machine.run(self._machine.mask(held), left))
         last = self._presses[-1] if self._presses else None
         if last and last[0] == held and last[1] + frames <= _LONGEST_STEP:
             frames += self._presses.pop()[1]
@@ -130,9 +134,12 @@ class Finder:
         if not (self.found or self._start):
             raise UsageError("There is nothing to write yet. Use an address, or save a start.")
         fields = {name: self._field(name) for name, _ in self.found}
-        self.file = change_game(
-            self.file, {"fields": fields, "rules": self._rules(), "start": self._start_keys()}
-        )
+        changes: dict[str, Any] = {
+            "fields": fields,
+            "rules": self._rules(),
+            "start": self._start_keys(),
+        }
+        self.file = change_game(self.file, self._new_tables | changes)
         if self._start and self._start[1]:
             state = MachineSnapshot({"emulation": asdict(self._emulation)}, b"", self._start[1])
             path = user_games_folder() / f"{self.file.id}-{self._start[0]}.state"

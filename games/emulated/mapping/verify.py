@@ -13,7 +13,7 @@ from kumite.errors import EngineError
 from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.spec import paths, value_range
-from kumite.games.emulated.library import GameListing, mark_verified
+from kumite.games.emulated.listing import GameListing, mark_verified
 from kumite.games.emulated.opening import open_listing
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 

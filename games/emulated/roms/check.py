@@ -4,43 +4,52 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kumite.errors import EngineError, UsageError
+from kumite.games.emulated.gamefiles import retro_folders
 from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.roms import scan
+from kumite.games.emulated.mame.software_lists import SoftwareLists
+from kumite.games.emulated.roms.arcade import find_sets
 from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
-from kumite.games.emulated.roms.inspection import (
-    FileInspection,
-    WantedFiles,
-    base_name,
-    inspect,
-    set_name,
-)
+from kumite.games.emulated.roms.discovery import found_games, game_file_for
+from kumite.games.emulated.roms.findings import Findings
+from kumite.games.emulated.roms.inspection import FileInspection, base_name, inspect, set_name
+from kumite.games.emulated.roms.scan import Scan, files_under, scan
 from kumite.games.emulated.roms.settings import load_settings
 from kumite.games.emulated.roms.unpacking import read_members
 from kumite.system.files import expanded
+from kumite.system.progress import no_progress
+
+_BY_NAME = 1  # what `concerns` gives a file that has a game's name, and none of its content
 
 
-def _findings(paths: Sequence[Path], sought: WantedFiles) -> list[FileInspection]:
-    found = (inspect(path, stamp[0], sought) for path, stamp in scan.files_under(paths) if stamp)
-    return sorted(filter(None, found))
-
-
-def check_files(
-    path: Path, games: Sequence[GameFile] | None = None
-) -> tuple[GameFile | None, RomStatus]:
+def check_files(path: Path) -> tuple[GameFile | None, RomStatus]:
     """A BIOS or a parent set may lie beside `path`, or in the library."""
     path = expanded(path).absolute()
     if not path.exists():
         raise UsageError(f"{path} does not exist. Check the path.")
-    games = list(catalog().games.values()) if games is None else games
-    sought = WantedFiles(games)
-    own = _findings([path], sought)
-    game = max(games, key=lambda game: sum(concerns(game, finding) for finding in own))
-    if not any(concerns(game, finding) for finding in own):
-        return None, _unknown(path, own, games)
+    settings, games = load_settings(), list(catalog().games.values())
+    mame = settings.mame_at_hand()
+    own = Findings(_inspect([path], mame))
+    scores = {
+        game.id: max((concerns(game, f) for f in own.about(game)), default=0) for game in games
+    }
+    game = max(games, key=lambda game: scores[game.id])
+    if scores[game.id] <= _BY_NAME:
+        # The library goes first, so that a ROM in it has the same id as there.
+        library = scan(settings.all_rom_folders(), mame)
+        found_games(library, games)
+        others = _games_without_a_file(own, library, mame, games)
+        if len(others) > 1:
+            ids = ", ".join(other.id for other in others)
+            return None, RomStatus("ready", f"{path.name} holds {len(others)} games: {ids}.")
+        if others:
+            game = others[0]
+        elif not scores[game.id]:
+            return None, _unknown(path, own, games)
     status = diagnose(game, own)
     if not status.ready:
-        status = diagnose(game, own + _helpers(path, game, status, sought), status.revision)
+        helpers = _helpers(path, game, status.revision, mame)
+        status = diagnose(game, Findings([*own.files, *helpers]), status.revision)
     try:
         read_members(status)
     except EngineError as error:
@@ -48,31 +57,40 @@ def check_files(
     return game, status
 
 
-def _helpers(
-    path: Path, game: GameFile, first: RomStatus, sought: WantedFiles
-) -> list[FileInspection]:
-    members = game.revisions[first.revision]
+def _inspect(paths: Sequence[Path], mame: Path | None) -> list[FileInspection]:
+    lists = SoftwareLists(mame)
+    return [inspect(path, stamp[0], lists) for path, stamp in files_under(paths) if stamp]
+
+
+def _games_without_a_file(
+    own: Findings, library: Scan, mame: Path | None, games: Sequence[GameFile]
+) -> list[GameFile]:
+    retro = retro_folders.by_hash(retro_folders.installed_folders()) | library.retro
+    alone = library._replace(retro=retro, sets=find_sets(own, mame, no_progress), findings=own)
+    return [game_file_for(found, alone) for found in found_games(alone, games).values()]
+
+
+def _helpers(path: Path, game: GameFile, revision: str, mame: Path | None) -> list[FileInspection]:
+    members = game.revisions[revision or game.rom.name]
     helpers = {name for member in members for name in (member.bios, member.parent) if name}
-    helpers |= {game.rom.name} - {first.revision}
+    helpers |= {game.rom.name} - {revision}
     beside = [other for other in path.parent.iterdir() if set_name(other.name) in helpers]
-    library = scan.remembered(load_settings().all_rom_folders())
-    return _findings([other for other in beside if other != path], sought) + [
-        finding
-        for finding in library
-        if set_name(finding.path if finding.sha256 else str(Path(finding.path).parent)) in helpers
+    library = scan(load_settings().all_rom_folders(), mame).findings.files
+    return _inspect([other for other in beside if other != path], mame) + [
+        file
+        for file in library
+        if set_name(file.path if file.is_archive else str(Path(file.path).parent)) in helpers
     ]
 
 
-def _unknown(path: Path, findings: list[FileInspection], games: Sequence[GameFile]) -> RomStatus:
-    keys = {(piece.size, piece.crc) for finding in findings for piece in finding.pieces}
-    users = {g.id: m.bios for g in games for m in g.rom.members if (m.size, m.crc) in keys}
-    message = " ".join(f"{base_name(f.path)} {f.problem}." for f in findings if f.problem)
+def _unknown(path: Path, own: Findings, games: Sequence[GameFile]) -> RomStatus:
+    users = {g.id: m.bios for g in games for m in g.rom.members if own.has(m.key)}
+    message = " ".join(f"{base_name(f.path)} {f.problem}." for f in own.files if f.problem)
     if users and not message:
         bios = next(iter(users.values()))
         message = f"{path.name} is no game, but the BIOS set {bios} for {', '.join(users)}."
-    return RomStatus(
-        "faulty",
-        message
-        or f"{path.name} holds no ROM that Kumite knows. To add its game, choose New game on the "
-        "Games page, or write a game file.",
+    no_rom = (
+        f"{path.name} is no ROM: it has no console's header or program, and is no game in MAME's "
+        "lists."
     )
+    return RomStatus("faulty", message or no_rom)

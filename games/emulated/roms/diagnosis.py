@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Member
+from kumite.games.emulated.roms.findings import Findings
 from kumite.games.emulated.roms.inspection import FileInspection, Piece, base_name, set_name
 
 Source: TypeAlias = tuple[FileInspection, Piece]
@@ -38,16 +39,17 @@ class RomStatus:
 
 def concerns(game: GameFile, finding: FileInspection) -> int:
     """How strongly a file looks like part of the game, leaving its BIOS aside."""
-    own = {(m.size, m.crc) for dump in game.revisions.values() for m in dump if not m.bios}
+    own = {m.key for dump in game.revisions.values() for m in dump if not m.bios}
     names = {game.id, *game.revisions, *(m.parent for m in game.rom.members if m.parent)}
     cartridge = game.rom.members[0].name.lower() if len(game.rom.members) == 1 else ""
     piece_names = [finding.name_of(piece).lower() for piece in finding.pieces]
     named = set_name(finding.path) in names or cartridge in piece_names
-    return 2 * sum((piece.size, piece.crc) in own for piece in finding.pieces) + named
+    return 2 * sum(not own.isdisjoint(piece.keys) for piece in finding.pieces) + named
 
 
-def diagnose(game: GameFile, findings: Sequence[FileInspection], only: str = "") -> RomStatus:
+def diagnose(game: GameFile, scanned: Findings, only: str = "") -> RomStatus:
     """Takes the first revision that is whole, or judges `only` that one."""
+    findings = scanned.about(game)
     related = [finding for finding in findings if concerns(game, finding)]
     if not related:
         kind = "the set" if len(game.rom.members) > 1 else "the cartridge"
@@ -58,25 +60,35 @@ def diagnose(game: GameFile, findings: Sequence[FileInspection], only: str = "")
             "`kumite roms add DIR`.",
         )
     pool = {
-        (piece.size, piece.crc): (finding, piece)
+        key: (finding, piece)
         for finding in reversed([*related, *findings])
         if not finding.problem
         for piece in finding.pieces
+        for key in piece.keys
     }
     found = {
-        name: {m: pool[m.size, m.crc] for m in members if (m.size, m.crc) in pool}
+        name: {m: pool[m.key] for m in members if m.key in pool}
         for name, members in game.revisions.items()
     }
     names = [only] if only else list(found)
     for name in names:
         sources = found[name]
         if sources.keys() == set(game.revisions[name]) and not _unusable(game, name):
+            if fault := _cartridge_fault(sources):
+                return RomStatus("faulty", fault, name)
             return RomStatus("ready", _acceptance(game, name, sources), name, sources)
     first = game.rom.name
     # Revisions share most chips. The telling ones are those that the first does not have.
-    shared = {(member.size, member.crc) for member in game.revisions[first]}
-    name = max(names, key=lambda name: sum((m.size, m.crc) not in shared for m in found[name]))
+    shared = {member.key for member in game.revisions[first]}
+    name = max(names, key=lambda name: sum(m.key not in shared for m in found[name]))
     return RomStatus("faulty", " ".join(_faults(game, name, found[name], related, findings)), name)
+
+
+def _cartridge_fault(sources: dict[Member, Source]) -> str:
+    for member, (finding, piece) in sources.items():
+        if not member.crc and piece.cartridge and piece.cartridge.problem:
+            return f"{finding.name_of(piece)} {piece.cartridge.problem}."
+    return ""
 
 
 def _unusable(game: GameFile, name: str) -> str:
@@ -186,6 +198,10 @@ def _home_of(game: GameFile, revision: str, member: Member) -> tuple[str, str]:
 
 def _mismatch(member: Member, finding: FileInspection, piece: Piece) -> str:
     name = finding.name_of(piece) + (f" in {base_name(finding.path)}" if piece.inside else "")
+    if not member.crc:
+        return (
+            f"{name} does not have the SHA-1 {member.sha1}: it is another revision or a bad dump."
+        )
     if piece.size < member.size:
         return (
             f"{name} is cut off: it has {piece.size:,} of {member.size:,} bytes. "

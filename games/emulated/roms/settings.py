@@ -1,14 +1,17 @@
 """Where this machine keeps its ROMs and emulators: `emulators.toml` in the home folder."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from kumite.errors import KumiteError, unknown
+from kumite.errors import EngineError, KumiteError, unknown
 from kumite.games.emulated.gamefiles.catalog import catalog
 from kumite.games.emulated.gamefiles.tables import GameFileTable, OneOrMore
+from kumite.games.emulated.mame.program import find_mame
+from kumite.games.emulated.roms.ids import known_ids
 from kumite.system import home
 from kumite.system.files import expanded, write_whole
 from kumite.system.tables import BadValue, checked, read_keys, refuse_newer, toml_over
@@ -32,6 +35,11 @@ class EmulatorSettings(GameFileTable):
 
     def all_core_folders(self) -> list[Path]:
         return [home.home() / "cores", *map(_path, self.core_folders)]
+
+    def mame_at_hand(self) -> Path | None:
+        with suppress(EngineError):
+            return find_mame(self.mame)
+        return None
 
     def chosen_emulator(self, game_id: str) -> str:
         chosen = os.environ.get("KUMITE_EMULATOR", "").lower()
@@ -58,7 +66,7 @@ def _checked(table: dict[str, Any]) -> EmulatorSettings:
     settings = checked(EmulatorSettings, table)
     for game_id, emulator in settings.emulator.items():
         games, broken = catalog()
-        if game_id not in games | broken:
+        if game_id not in games | broken and game_id not in known_ids().values():
             raise BadValue(game_id, unknown("emulated game", game_id, games))
         if game_id in games and emulator not in games[game_id].backends:
             raise BadValue(game_id, unknown("emulator", emulator, games[game_id].backends))

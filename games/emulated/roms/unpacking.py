@@ -41,7 +41,8 @@ def read_members(status: RomStatus) -> dict[Member, bytes]:
         for member, piece in pieces.items():
             members[member] = data = contents[piece.inside][piece.header :]
             sha1 = hashlib.sha1(data).hexdigest()
-            if f"{zlib.crc32(data):08x}" != member.crc or member.sha1 not in ("", sha1):
+            has_other_hash = member.crc and member.sha1 not in ("", sha1)
+            if f"{zlib.crc32(data):08x}" != piece.crc or has_other_hash:
                 raise EngineError(
                     f"{member.name} in {path} is damaged: its SHA-1 is {sha1}. "
                     "Copy or download it again."

@@ -8,7 +8,8 @@ from kumite.engine.registry import find_game, games
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, GameFileError, catalog, game_file
 from kumite.games.emulated.gamefiles.spec import paths
-from kumite.games.emulated.library import MapStatus, find_listing
+from kumite.games.emulated.library import find_listing
+from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mame.listxml import describe, name_in_mame
 from kumite.games.emulated.mame.program import mame_version
 from kumite.games.emulated.menus import MenuScript

@@ -1,25 +1,26 @@
 """The RAM finder, and the check of a map."""
 
 import json
-import shutil
 from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import arcade, require
-from support.arcade import install_brawl, write_zip
-from support.boxing import boxing_rom, install_boxing
+from support import require
+from support.arcade import install_brawl
+from support.boxing import install_boxing
+from support.cartridges import NES
 
 from kumite.cli.main import main
-from kumite.engine.registry import find_game, games, open_game
+from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles import catalog
+from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.library import MapStatus, find_listing
-from kumite.games.emulated.mapping.drafts import change_game, console_of, draft_game
+from kumite.games.emulated.library import find_listing
+from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.mapping.verify import verify_map
@@ -56,9 +57,8 @@ def find_score(finder, seat):
 def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
     install_boxing(monkeypatch)
     monkeypatch.setattr(catalog, "SHIPPED", tmp_path / "no games")
-    assert [entry.spec.id for entry in games()] == ["dojo"]
-    file = draft_game(shutil.copy(boxing_rom(), tmp_path / "Ring Fight!.bin"), "Atari 2600")
-    assert (file.id, find_listing(file.id).map_status) == ("ring_fight", MapStatus.UNMAPPED)
+    file = find_listing("boxing").file
+    assert not file.path.exists() and find_listing(file.id).map_status is MapStatus.UNMAPPED
     finder = Finder(find_listing(file.id))
     for switches, frames in (([], 60), (["select"], 4), ([], 4), (["reset"], 4), ([], 2)):
         finder.run(switches, frames)
@@ -103,13 +103,6 @@ def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeyp
     with open_game("brawl") as game:
         game.reset(Setup())
         assert game.state()["character"].tolist() == [2, 3]
-
-
-def test_an_arcade_set_is_drafted_from_what_mame_knows(tmp_path):
-    with pytest.raises(UsageError, match="MAME has no arcade set named 'nonesuch'"):
-        draft_game(write_zip(tmp_path / "nonesuch.zip", arcade.chips()))
-    with pytest.raises(UsageError, match=r"09_j01b.bin in bombjack.zip has CRC \w+, not c668dc30"):
-        draft_game(write_zip(tmp_path / "bombjack.zip", arcade.chips()))
 
 
 def test_mame_says_where_a_boards_ram_is(monkeypatch):
@@ -174,41 +167,6 @@ def test_verify_names_the_field_that_is_wrong(monkeypatch, old, new, failed):
     assert failures("brawl") == failed
 
 
-def cartridge(size, parts):
-    data = bytearray(size)
-    for place, code in parts.items():
-        data[place : place + len(code) // 2] = bytes.fromhex(code)
-    return data
-
-
-NES = cartridge(24592, {0: "4e45531a0101", 16: "a95a85114c00c0", 16396: "00c0"})
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "address"),
-    [
-        # Each program stores 0x5A at the address, and loops.
-        ("a.nes", NES, 0x11),
-        ("a.sfc", cartridge(32768, {0: "a95a851180fa", 0x7FD5: "20", 0x7FFC: "0080"}), 0x7E0011),
-        ("a.md", cartridge(32768, {4: "00000200", 512: "13fc005a00ff001160f6"}), 0xFF0011),
-    ],
-    ids=["NES", "SNES", "Mega Drive"],
-)
-def test_a_drafted_console_game_reads_ram_at_the_consoles_own_addresses(
-    tmp_path, name, data, address
-):
-    (tmp_path / name).write_bytes(data)
-    listing = find_listing(draft_game(tmp_path / name, console_of(name)).id)
-    require(not listing.emulator_problem, "its core")
-    finder = Finder(listing)
-    finder.run(["p2.left", "start1"], 5)
-    finder.narrow(0x5A)
-    assert (address, 0x5A) in finder.search.candidates(1000)
-    assert finder.watch([(address, "u8")]) == [0x5A]
-    assert finder.picture().shape[0] == 224
-    finder.close()
-
-
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -217,9 +175,10 @@ def test_a_drafted_console_game_reads_ram_at_the_consoles_own_addresses(
         ({"fceumm_region": "Mars"}, "fceumm_region cannot be 'Mars'. Valid: .*PAL"),
     ],
 )
-def test_an_option_or_a_value_that_the_core_lacks_is_refused(tmp_path, options, words):
-    (rom := tmp_path / "a.nes").write_bytes(NES)
-    file = draft_game(rom, console_of(rom.name))
+def test_an_option_or_a_value_that_the_core_lacks_is_refused(home, options, words):
+    (home / "roms").mkdir(parents=True)
+    (home / "roms" / "a.nes").write_bytes(NES)
+    file = find_listing("a").file
     listing = find_listing(change_game(file, {"libretro": {"options": options}}).id)
     require(not listing.emulator_problem, "its core")
     with pytest.raises(EngineError, match=words) if words else nullcontext():

@@ -20,11 +20,12 @@ from support.boxing import boxing_rom
 from kumite.cli.main import main
 from kumite.engine.registry import games, open_game
 from kumite.errors import EngineError
-from kumite.games.emulated.gamefiles.catalog import catalog
-from kumite.games.emulated.library import MapStatus, find_listing, scan_library
+from kumite.games.emulated.library import find_listing, scan_library
+from kumite.games.emulated.listing import MapStatus
+from kumite.games.emulated.mame.software_lists import SoftwareLists
 from kumite.games.emulated.roms import scan
 from kumite.games.emulated.roms.check import check_files
-from kumite.games.emulated.roms.inspection import WantedFiles, inspect
+from kumite.games.emulated.roms.inspection import inspect
 from kumite.games.emulated.roms.unpacking import read_members
 
 CHIPS = {
@@ -211,9 +212,7 @@ def test_a_zip_damaged_in_the_middle_is_caught_before_it_runs(roms):
     data[500] ^= 1
     (roms / "duel.zip").write_bytes(data)
     assert "duel.zip is cut off or damaged" in check_files(roms / "duel.zip")[1].message
-    scan_library(adding=[roms])
-    with pytest.raises(EngineError, match=r"duel.zip is cut off or damaged"):
-        read_members(find_listing("duel").rom)
+    assert "duel.zip is cut off or damaged" in refused(roms)
 
 
 @pytest.mark.parametrize("in_zip", [False, True])
@@ -256,8 +255,8 @@ def test_no_damage_to_an_archive_raises(roms, damage, nested):
     for place, value in damage:
         data[-(place % 300) - 1] = value
     (roms / "duel.zip").write_bytes(data)
-    wanted = WantedFiles(catalog().games.values())
-    assert inspect(str(roms / "duel.zip"), len(data), wanted).path == str(roms / "duel.zip")
+    path = str(roms / "duel.zip")
+    assert inspect(path, len(data), SoftwareLists(None)).path == path
 
 
 def test_a_rescan_reads_only_what_changed(roms, monkeypatch):

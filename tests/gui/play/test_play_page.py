@@ -23,7 +23,7 @@ from kumite.agents.library import library
 from kumite.engine import pad
 from kumite.engine.rows import Phase
 from kumite.engine.spec import Mode
-from kumite.games.emulated.roms import scan as roms
+from kumite.games.emulated import library as roms
 from kumite.gui.devices.keyboard import RESERVED_KEYS
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest

@@ -11,17 +11,22 @@ from kumite.engine.registry import find_game
 from kumite.games.emulated.gamefiles.catalog import game_file
 from kumite.games.emulated.mapping.search import Change
 from kumite.games.emulated.roms import scan
+from kumite.games.emulated.roms.inspection import FileInspection
+from kumite.gui.games import thumbnails
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def settled(qtbot, page, game_id):
-    def shows_it():
-        chosen = page.table.current()
-        is_fresh = page.library and any(chosen is game for game in page.library.games)
-        return bool(not page.busy and is_fresh and chosen.file.id == game_id)
+    """Chooses the game once the page has listed it, and returns what its card says."""
 
-    qtbot.waitUntil(shows_it, timeout=WAIT_MS)
+    def is_listed():
+        return not page.busy and any(game.id == game_id for game in page.gallery.games)
+
+    qtbot.waitUntil(is_listed)
+    page.gallery.show_games(page.gallery.games, game_id)
+    qtbot.waitUntil(lambda: not page._describing.running)
     settle(page.window())
     return "\n".join(each.text() for each in page.card.findChildren(QLabel) if each.isVisible())
 
@@ -29,16 +34,33 @@ def settled(qtbot, page, game_id):
 def test_a_dropped_rom_makes_its_game_ready_to_play(qtbot, window, tmp_path):
     page = window.open_page("Games")
     assert "No ROM folder holds the cartridge boxing.a26" in settled(qtbot, page, "boxing")
-    assert not page.card.buttons["Play"].isEnabled()
+    assert not page.card.play.isEnabled()
     (tmp_path / "roms").mkdir()
     (tmp_path / "roms" / "umk3.zip").write_text("<html>")
     window.open_file(shutil.copy(boxing_rom(), tmp_path / "roms" / "ring & rope.bin"))
-    assert "Found in ring & rope.bin." in settled(qtbot, page, "boxing")
-    page.table.view.selectRow(1)
+    qtbot.waitUntil(lambda: not page.busy)
+    assert page.gallery.current().id == "boxing"
     assert "umk3.zip is not an archive" in settled(qtbot, page, "umk3")
-    page.table.view.selectRow(0)
-    click(page.card.buttons["Play"])
+    assert "Found in ring & rope.bin." in settled(qtbot, page, "boxing")
+    click(page.card.play)
     assert (window.context.settings.game, page.isVisible()) == ("boxing", False)
+
+
+def test_any_rom_gets_a_picture_from_the_game_and_can_be_searched_for(
+    qtbot, window, home, monkeypatch
+):
+    monkeypatch.setattr(thumbnails, "_path_of", lambda game: home / f"{game.id}.png")
+    (home / "roms").mkdir()
+    shutil.copy(boxing_rom().with_name("seaquest.bin"), home / "roms")
+    (home / "roms" / "notes.txt").write_text("hello")
+    page = window.open_page("Games")
+    assert "Plays; needs a map" in settled(qtbot, page, "seaquest")
+    assert "no ROM: 1 file." in page.folders.note.text()
+    page.search.setText("SEA atari")
+    [game] = page.gallery.games
+    qtbot.waitUntil(lambda: page.thumbnails.get(game) is not None)
+    sea = page.thumbnails.get(game).toImage().pixelColor(thumbnails.WIDTH // 2, 130)
+    assert sea.blue() > 100 > sea.red() and (home / "seaquest.png").exists()
 
 
 def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
@@ -55,6 +77,7 @@ def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
         seen.append(threading.current_thread())
         if len(seen) == 5000:
             go_on.wait(WAIT_MS / 1000)
+        return FileInspection(given[0])
 
     monkeypatch.setattr(scan, "inspect", inspect)
     window.open_file(tmp_path / "many")
@@ -65,25 +88,27 @@ def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
     go_on.set()
     qtbot.waitUntil(lambda: not page.busy, timeout=WAIT_MS)
     assert (len(seen), threading.main_thread() in seen) == (5000, False)
-    assert tmp_path / "many" not in page.library.removable
+    assert tmp_path / "many" not in page.inventory.library.removable
 
 
 def test_verify_shows_each_check_and_the_new_status(qtbot, window, monkeypatch):
     install_brawl(monkeypatch)
     page = window.open_page("Games")
     assert "Matches are unrated" in settled(qtbot, page, "brawl")
-    click(page.card.buttons["Verify map"])
+    click(page.card.verify)
     text = settled(qtbot, page, "brawl")
     assert "health: It falls when hits land: from 40 to 0." in text
     assert "its matches are rated" in text
 
 
-def test_a_faulty_game_file_is_shown_with_its_fix(qtbot, window, home):
+def test_a_faulty_game_file_is_shown_with_its_fix_and_can_be_removed(qtbot, window, home):
     (home / "games").mkdir(parents=True)
     (home / "games" / "mine.toml").write_text('extends = "boxing"\ntitel = "<b>Mine</b>"')
     page = window.open_page("Games")
-    settled(qtbot, page, "boxing")
-    assert "mine.toml: titel: Unknown key 'titel'. Did you mean 'title'?" in page.banner.text()
+    assert "titel: Unknown key 'titel'. Did you mean 'title'?" in settled(qtbot, page, "mine")
+    click(page.card.remove)
+    click(page.findChild(ConfirmDialog).yes)
+    qtbot.waitUntil(lambda: "mine" not in [game.id for game in page.gallery.games])
 
 
 def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window):
@@ -137,12 +162,10 @@ def test_a_plugged_in_game_is_listed_and_played_and_a_faulty_one_is_named(
 ):
     install_package("faulty", {"kumite.games": {"bad": "absent:Game"}})
     page = window.open_page("Games")
-    qtbot.waitUntil(lambda: not page.busy and page.table.current() is not None, timeout=WAIT_MS)
-    settle(window)
-    assert page.table.current().spec.id == "footsies"
+    assert "from the package kumite-footsies" in settled(qtbot, page, "footsies")
     assert "'bad' of the package faulty failed to load" in page.banner.text()
-    assert not page.card.buttons["Verify map"].isVisible()
-    click(page.card.buttons["Play"])
+    assert not page.card.verify.isVisible()
+    click(page.card.play)
     play = window.open_page("Play")
     qtbot.waitUntil(lambda: play.lobby.games.currentText() == "Footsies", timeout=WAIT_MS)
     click(play.lobby.start_button)
