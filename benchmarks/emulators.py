@@ -1,4 +1,4 @@
-"""Prints Boxing's speed on each emulator against a peer, and the time to scan 10,000 files.
+"""Prints Boxing's speed on each emulator against a peer.
 
 Kumite's side is the whole contract: a row for every frame, and a picture every 6 frames. Each
 pair takes turns, and the median of the rounds' ratios is shown.
@@ -6,13 +6,11 @@ pair takes turns, and the median of the rounds' ratios is shown.
 
 import argparse
 import os
-import random
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-import zipfile
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +18,6 @@ from pathlib import Path
 from kumite.engine.game import Game
 from kumite.engine.registry import open_game
 from kumite.engine.setup import SeatSetup, Setup
-from kumite.games.emulated.library import scan_library
 from kumite.games.emulated.mame.launch import ENVIRONMENT, HEADLESS
 from kumite.games.emulated.mame.program import find_mame
 
@@ -96,21 +93,6 @@ def compare(title: str, ours: Timer, peer: Timer, rounds: int) -> None:
     print(f"{title:44} {own:7,.0f} against {other:7,.0f} frames/s  {ratio:.2f}x")
 
 
-def scan(folder: Path) -> None:
-    chance = random.Random(0)
-    for number in range(10_000):
-        path = folder / str(number % 20) / f"game{number}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if number % 2:
-            path.with_suffix(".bin").write_bytes(chance.randbytes(2048))
-            continue
-        with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
-            for chip in range(8):
-                archive.writestr(f"{number}.{chip}", chance.randbytes(64))
-    first, again = timed(lambda: scan_library(adding=[folder])), timed(scan_library)
-    print(f"10,000 files: first scan {first:.2f} s, rescan {again:.2f} s")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
@@ -129,7 +111,6 @@ def main() -> None:
         with open_game("boxing", "libretro") as game:
             compare("libretro, against stable-retro's env.step", kumite(game), environment, rounds)
             compare("libretro, against its bare emulator", kumite(game), emulator, rounds)
-        scan(scratch / "many")
 
 
 if __name__ == "__main__":
