@@ -11,6 +11,9 @@ LEFT = 4
 RIGHT = 8
 STICK = UP | DOWN | LEFT | RIGHT
 FIRST_BUTTON_BIT = 4
+# The last bits work the machine itself. No action holds them, so only a person can.
+SWITCHES = {"start": 1 << 13, "select": 1 << 14, "coin": 1 << 15}
+MOST_BUTTONS_BESIDE_SWITCHES = 9
 
 NEUTRAL: Pads = (0, 0)
 

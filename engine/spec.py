@@ -79,6 +79,7 @@ class GameSpec:
     version: str  # of the rules: results of two versions are never pooled
     buttons: tuple[str, ...]
     attacks: tuple[tuple[str, ...], ...] = ()  # no button, then single ones, then combinations
+    switches: tuple[str, ...] = ()  # those of `pad.SWITCHES` that the machine has
     fields: tuple[Field, ...] = ()  # `CORE_FIELDS` are put first
     height: int
     width: int
@@ -175,6 +176,11 @@ def check_spec(spec: object) -> None:
         "its id has only small letters, digits and underscores": GAME_ID.fullmatch(spec.id),
         'its version is text, such as "1"': isinstance(spec.version, str),
         "it has at most 12 buttons": len(spec.buttons) <= 12,
+        "its switches are start, select or coin, beside at most 9 buttons": not spec.switches
+        or (
+            set(spec.switches) <= set(pad.SWITCHES)
+            and len(spec.buttons) <= pad.MOST_BUTTONS_BESIDE_SWITCHES
+        ),
         "its attacks start with () and then each button alone": (
             spec.attacks[: len(singles)] == singles
         ),

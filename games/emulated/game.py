@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from kumite.engine.game import NATIVE, FrameShape, Game, Picture, Sound
-from kumite.engine.pad import NEUTRAL, Pads, without_opposites
+from kumite.engine.pad import NEUTRAL, SWITCHES, Pads, without_opposites
 from kumite.engine.pictures import in_shape
 from kumite.engine.rows import Phase, Row, Rows
 from kumite.engine.setup import Setup
@@ -140,15 +140,17 @@ class EmulatedGame(Game):
 
     def _pad_mask(self, pads: Pads) -> int:
         if pads not in self._pad_masks:
-            self._pad_masks[pads] = self.machine.mask(
-                [
-                    f"p{seat + 1}.{name}"
-                    for seat, pad in enumerate(pads)
-                    for bit, name in enumerate(self._file.pad_inputs)
-                    if without_opposites(pad) >> bit & 1
-                ]
-            )
+            held = [name for seat, pad in enumerate(pads) for name in self._inputs_of(seat, pad)]
+            self._pad_masks[pads] = self.machine.mask(held)
         return self._pad_masks[pads]
+
+    def _inputs_of(self, seat: int, pad: int) -> list[str]:
+        pad, names = without_opposites(pad), enumerate(self._file.pad_inputs)
+        switches = self._file.switch_inputs(self._emulation.emulator, seat)
+        return [
+            *(f"p{seat + 1}.{name}" for bit, name in names if pad >> bit & 1),
+            *(name for switch, name in switches.items() if pad & SWITCHES[switch]),
+        ]
 
     def _line(self, now: MatchState, pads: Pads) -> list[int]:
         """A row's numbers, in the order of the spec's fields."""

@@ -9,6 +9,7 @@
     show MASK FRAMES            `run`, then `picture`; the answers are PICTURE|RUN (MAME only)
     sound FRAMES                size of the bulk data: the samples of the last frames
     memory START SIZE STEP      size of the bulk data
+    write START STEP HEX        puts these bytes in RAM
     ram                         start, size, step and byte order of the largest RAM (MAME only)
     save, load                  through the file at `SNAPSHOT_PATH`
 
@@ -116,6 +117,9 @@ class Machine:
 
     def memory(self, start: int, size: int, step: int) -> bytes:
         return self._bulk(f"memory {start} {size} {step}").tobytes()
+
+    def write(self, start: int, step: int, data: bytes) -> None:
+        self.child.ask(f"write {start} {step} {data.hex()}")
 
     def largest_ram(self) -> dict[str, object]:
         """As the `ram` table of a game file, if the board declares any."""

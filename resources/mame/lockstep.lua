@@ -128,6 +128,16 @@ function commands.memory(text)
   send(space:read_range(start, start + size * step - 1, 8, step))
 end
 
+function commands.write(text)
+  local address, step, bytes = text:match("(%d+) (%d+) (%x+)")
+  address = tonumber(address)
+  for byte in bytes:gmatch("%x%x") do
+    space:write_u8(address, tonumber(byte, 16))
+    address = address + tonumber(step)
+  end
+  reply()
+end
+
 function commands.ram()
   local step, largest, answer = space.shift == 3 and 8 or 1, 0, ""
   for _, entry in ipairs(space.map.entries) do

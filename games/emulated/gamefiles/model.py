@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kumite.engine.pad import DIRECTIONS
+from kumite.engine.pad import DIRECTIONS, MOST_BUTTONS_BESIDE_SWITCHES
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
 from kumite.games.emulated.gamefiles.inputs import CABINET_INPUTS, JOYPAD
@@ -94,6 +94,20 @@ class GameFile(GameFileTable):
         """The first is preferred: a core is faster, and has sound."""
         given: dict[str, Mame | Libretro | None] = {"libretro": self.libretro, "mame": self.mame}
         return {name: backend for name, backend in given.items() if backend}
+
+    def switch_inputs(self, emulator: str, seat: int) -> dict[str, str]:
+        """Names the input that each of a seat's switches presses, where the machine has one."""
+        if len(self.buttons) > MOST_BUTTONS_BESIDE_SWITCHES:
+            return {}
+        is_arcade = emulator == "mame" and self.mame is not None and not self.mame.system
+        known = {*self.backends[emulator].inputs, *(CABINET_INPUTS if is_arcade else ())}
+        wanted = {
+            "start": (f"start{seat + 1}", "start1", "reset"),
+            "select": ("select",),
+            "coin": (f"coin{seat + 1}", "coin1"),
+        }
+        found = {key: [name for name in names if name in known] for key, names in wanted.items()}
+        return {switch: names[0] for switch, names in found.items() if names}
 
     def revision_title(self, name: str) -> str:
         revision = self.rom.revisions.get(name)

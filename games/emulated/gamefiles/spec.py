@@ -102,6 +102,7 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
             *((button,) for button in file.buttons),
             *(tuple(combination.split("+")) for combination in file.combinations),
         ),
+        switches=tuple(file.switch_inputs(emulator, 0)) if emulator in file.backends else (),
         fields=_fields(file),
         height=file.screen.height,
         width=file.screen.width,

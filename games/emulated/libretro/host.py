@@ -234,6 +234,14 @@ class Host:
         offset = start - self._settings["ram_start"]
         return self._send(bytes(data[offset : offset + size]))
 
+    def write(self, text: str) -> str:
+        start, _step, data = text.split()
+        for address, byte in enumerate(bytes.fromhex(data), int(start)):
+            self._read(address, 1, -1)  # refuses an address outside RAM
+            offset = address - self._settings["ram_start"]
+            self._ram[offset ^ self._settings["swapped_bytes"]] = byte
+        return ""
+
     def save(self, _text: str) -> str:
         size = self._core.retro_serialize_size()
         snapshot = ctypes.create_string_buffer(size)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kumite.engine.pad import MOST_BUTTONS_BESIDE_SWITCHES
 from kumite.engine.registry import user_games_folder
 from kumite.games.emulated.gamefiles.catalog import from_table
 from kumite.games.emulated.mame import listxml
@@ -13,8 +14,6 @@ from kumite.games.emulated.roms.diagnosis import diagnose
 from kumite.games.emulated.roms.findings import Findings
 from kumite.games.emulated.roms.inspection import FileInspection, base_name, set_name
 from kumite.system.progress import Progress
-
-_MOST_BUTTONS = 9  # the pad's last bits are Start, Select and Coin
 
 
 class ArcadeSet(NamedTuple):
@@ -58,7 +57,7 @@ def find_sets(findings: Findings, program: Path | None, progress: Progress) -> l
 
 def set_table(name: str, driver: Driver, files: list[FileInspection]) -> dict[str, Any]:
     """Gives the tables of a game file with no map."""
-    numbers = list(range(1, min(driver.buttons, _MOST_BUTTONS) + 1))
+    numbers = list(range(1, min(driver.buttons, MOST_BUTTONS_BESIDE_SWITCHES) + 1))
     mame: dict[str, Any] = {"buttons": numbers, "snapshots": driver.snapshots}
     set_id = re.sub(r"[^a-z0-9]+", "_", name) or "set"
     return {

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 
 import kumite
 from kumite.cli.main import app
+from kumite.engine.pad import SWITCHES
 from kumite.engine.registry import find_game, games, open_game
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError
@@ -227,7 +228,12 @@ def test_a_set_of_mames_is_listed_and_plays_even_with_changed_chips(roms):
     assert command("roms", "check", roms / "bombjack.zip", "--json")["game"] == "bombjack"
     with open_game("bombjack") as game:
         game.reset(Setup())
-        assert len(game.advance((0, 0), 30)) == 30
+        assert game.spec.switches == ("start", "coin")
+        game.advance((0, 0), 30)
+        game.advance((SWITCHES["coin"], 0), 4)
+        assert game.machine.memory(arcade.CREDITS.address, 1, 1) == b"\1"
+        game.machine.write(arcade.CREDITS.address, 1, b"\7")
+        assert game.machine.memory(arcade.CREDITS.address, 1, 1) == b"\7"
 
 
 def test_a_renamed_set_is_known_by_its_chips_and_a_missing_one_is_named(roms, monkeypatch):
