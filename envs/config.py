@@ -19,6 +19,7 @@ from kumite.envs.gym_envs import RENDER_MODES, GameEnv, OnePlayerEnv, TwoPlayerE
 from kumite.envs.sessions.session import Session
 from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.settings import (
+    PER_AGENT,
     AnySettings,
     EnvironmentSettings,
     EnvironmentSettingsMultiAgent,
@@ -47,28 +48,29 @@ class EnvConfig:
     ) -> Self:
         """Takes copies, so that settings can be changed and used again."""
         kinds = (EnvironmentSettings, EnvironmentSettingsMultiAgent)
-        settings = _copy_of("env_settings", env_settings, *kinds)
+        settings = _checked_copy("env_settings", env_settings, *kinds)
         settings.game_id = game_id
         settings.render_mode = render_mode or settings.render_mode
         settings.rank = checks.whole("rank", rank or settings.rank, 0, 2**31 - 1)
         if settings.render_mode not in (None, *RENDER_MODES):
             raise unknown("render_mode", settings.render_mode, (None, *RENDER_MODES))
-        wrappers = _copy_of("wrappers_settings", wrappers_settings, WrappersSettings)
-        _check_own_wrappers(wrappers.wrappers)
-        recording = _copy_of("episode_recording_settings", recording_settings, RecordingSettings)
+        wrappers = _checked_copy("wrappers_settings", wrappers_settings, WrappersSettings)
+        recording = _checked_copy(
+            "episode_recording_settings", recording_settings, RecordingSettings
+        )
         return cls(settings, wrappers, recording)
 
     def on_its_engine(self) -> Self:
-        """With the address in `DIAMBRA_ENVS` that its rank picks, or else its `env_address`."""
+        """Sets the address: the one in `DIAMBRA_ENVS` that its rank picks, or `env_address`."""
         addresses, rank = engine_addresses(), self.settings.rank
         if addresses and rank >= len(addresses):
             raise UsageError(
                 f"rank={rank} needs {rank + 1} engines, and DIAMBRA_ENVS has {len(addresses)}. "
                 f"Start more with `kumite run -s {rank + 1}`."
             )
-        if not isinstance(own := self.settings.env_address, str | None):
-            raise UsageError(f"env_address must be HOST:PORT, not {own!r}.")
-        return replace(self, address=addresses[rank] if addresses else own or "")
+        return replace(
+            self, address=addresses[rank] if addresses else self.settings.env_address or ""
+        )
 
     @cached_property
     def entry(self) -> GameEntry:
@@ -82,7 +84,7 @@ class EnvConfig:
     def views(self) -> list[ViewSettings]:
         return view_settings(self.settings, self.wrappers)
 
-    def plan(self) -> EpisodeSampler:
+    def sampler(self) -> EpisodeSampler:
         return EpisodeSampler.of(self.entry.spec, self.settings)
 
     def shaping(self) -> Shaping | None:
@@ -90,17 +92,16 @@ class EnvConfig:
         return None if function is None else Shaping(self.entry.spec, function)
 
     def for_two(self) -> Self:
-        """With settings for two agents, of which the first has those of the only one."""
+        """Turns the settings of one agent into those of two. It becomes the first of them."""
         one = self.settings
         if isinstance(one, EnvironmentSettingsMultiAgent):
             return self
         if one.opponent is not None:
             raise UsageError("With agents in both seats there is no opponent. Set opponent=None.")
         both = EnvironmentSettingsMultiAgent()
-        for name, default in vars(EnvironmentSettingsMultiAgent()).items():
+        for name in vars(both):
             value = getattr(one, name)
-            paired = isinstance(default, tuple) and len(default) == 2
-            setattr(both, name, (value, value) if paired else value)
+            setattr(both, name, (value, value) if name in PER_AGENT else value)
         both.n_players = 2 if one.n_players == 1 else one.n_players
         both.role = (one.role, None)
         both.characters = (one.characters, one.opponent_characters)
@@ -112,7 +113,7 @@ class EnvConfig:
             from kumite.envs.sessions.remote import RemoteSession
 
             kind = RemoteSession
-        return kind(self.entry, self.plan(), views or self.views, self.shaping(), self.recording)
+        return kind(self.entry, self.sampler(), views or self.views, self.shaping(), self.recording)
 
     def env(self) -> gymnasium.Env[Any, Any]:
         views = self.views
@@ -135,7 +136,7 @@ class EnvConfig:
         return env
 
     def _env_spec(self) -> EnvSpec:
-        """How Gymnasium can make the same environment again."""
+        """Tells Gymnasium how to make the same environment again."""
         arguments = {
             "game_id": self.settings.game_id,
             "env_settings": replace(self.settings, render_mode=None),
@@ -153,22 +154,14 @@ def engine_addresses() -> list[str]:
     return os.environ.get("DIAMBRA_ENVS", "").split()
 
 
-def _copy_of(name: str, given: Any, *kinds: type) -> Any:
+def _checked_copy(name: str, given: Any, *kinds: type) -> Any:
     if given is None:
         return kinds[0]()
     if not isinstance(given, kinds):
         valid = " or ".join(f"kumite.{kind.__name__}" for kind in kinds)
-        hint = " load_settings_flat_dict makes one from a dictionary." * isinstance(given, Mapping)
-        raise UsageError(f"{name} must be {valid}, not {type(given).__name__}.{hint}")
+        message = f"{name} must be {valid}, not {type(given).__name__}."
+        if isinstance(given, Mapping):
+            message += " load_settings_flat_dict makes one from a dictionary."
+        raise UsageError(message)
+    checks.checked_fields(given)
     return copy(given)
-
-
-def _check_own_wrappers(wrappers: Any) -> None:
-    if not isinstance(wrappers, list | tuple) or not all(
-        isinstance(pair, list | tuple)
-        and len(pair) == 2
-        and callable(pair[0])
-        and isinstance(pair[1], Mapping)
-        for pair in wrappers
-    ):
-        raise UsageError(f"wrappers must be a list of (class, kwargs) pairs, not {wrappers!r}.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from itertools import product
-from os import PathLike, fspath
+from os import fspath
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +12,18 @@ import numpy as np
 from kumite.agents.spec import AgentSpec
 from kumite.engine import checks
 from kumite.engine.batch import CHOICE, EpisodeSetup, derive_seed
-from kumite.engine.remote.diambra import ULTIMATE_OPTIONS, options_of
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
 from kumite.engine.view import ViewSettings
 from kumite.engine.view.layout import extras_of
+from kumite.envs.diambra import match_options, seat_options
 from kumite.envs.settings import (
+    PER_AGENT,
+    AgentSettings,
     AnySettings,
     EnvironmentSettings,
     Roles,
-    SharedSettings,
     SpaceTypes,
     WrappersSettings,
 )
@@ -30,8 +31,6 @@ from kumite.errors import UsageError, unknown
 from kumite.system.words import counted
 
 ROLES = (Roles.P1, Roles.P2)
-_GAME_OPTIONS = {"super_art": 3, "fighting_style": 3, "speed_mode": 2}  # with their highest values
-_PER_AGENT = ("action_space", "role", "characters", "outfits", "ultimate_style", *_GAME_OPTIONS)
 _PER_EPISODE = (
     "seed",
     "difficulty",
@@ -39,7 +38,7 @@ _PER_EPISODE = (
     "show_final",
     "tower",
     "opponent_characters",
-    *_PER_AGENT[1:],
+    *(name for name in PER_AGENT if name != "action_space"),
 )
 
 
@@ -53,11 +52,16 @@ class EpisodeSampler:
     @classmethod
     def of(cls, spec: GameSpec, settings: AnySettings) -> Self:
         settings = copy(settings)
-        _check_shared(settings)
-        for extra in checks.texts("extras", settings.extras):
+        checks.checked_fields(settings)
+        for extra in settings.extras:
             if extra.casefold() not in extras_of(spec):
                 raise unknown(f"{spec.title} extra", extra, extras_of(spec))
-        agents = _per_agent(settings)
+        agents = settings.agents()
+        if settings.n_players != len(agents):
+            raise UsageError(
+                "n_players is 1 in EnvironmentSettings and 2 in EnvironmentSettingsMultiAgent, "
+                f"not {settings.n_players!r}."
+            )
         seats = [_seat_setup(spec, agent) for agent in agents]
         levels: tuple[int, ...] = ()
         opponent, mode = None, Mode.VERSUS
@@ -80,7 +84,7 @@ class EpisodeSampler:
         shared = Setup(
             mode=mode,
             continues=settings.continue_game,
-            options=_shared_options(spec, settings),
+            options=match_options(spec, settings),
         )
         menu = []
         for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
@@ -90,7 +94,7 @@ class EpisodeSampler:
         return cls(spec, settings, tuple(menu), opponent)
 
     def with_options(self, options: Mapping[str, Any] | None, wrapped: bool = False) -> Self:
-        """The plan after `reset(options=...)`."""
+        """Returns the sampler after `reset(options=...)`."""
         settings = settings_after(self.settings, options, wrapped)
         return self if settings is self.settings else self.of(self.spec, settings)
 
@@ -99,7 +103,7 @@ class EpisodeSampler:
         return EpisodeSetup(replace(setup, seed=seed), seat)
 
     def as_drawn(self, episode: EpisodeSetup, row: Row) -> AnySettings:
-        """The settings, with what was drawn for this episode in the place of each None."""
+        """Returns the settings with what was drawn for this episode in place of each None."""
         settings, seats = copy(self.settings), (episode.seat, 1 - episode.seat)
         first, second = (character_at(self.spec, row, seat) or None for seat in seats)
         settings.seed = episode.setup.seed
@@ -153,58 +157,24 @@ def checked_seed(seed: object, offset: int = 0) -> int:
 
 
 def view_settings(settings: AnySettings, wrappers: WrappersSettings) -> list[ViewSettings]:
-    """Of each agent."""
-    shared = {field.name for field in fields(ViewSettings)} - {"frame_shape"}
-    frame_shape = checks.frame_shape("frame_shape", settings.frame_shape)
-    resize = checks.frame_shape("frame_shape", wrappers.frame_shape)
-    if not checks.switch("pixels", settings.pixels) and (any(frame_shape) or any(resize)):
+    """Returns a view for each agent."""
+    if not settings.pixels and (any(settings.frame_shape) or any(wrappers.frame_shape)):
         raise UsageError("frame_shape has no effect unless there are pixels. Leave it out.")
     views = [
         ViewSettings(
             step_ratio=settings.step_ratio,
-            action_space=_action_space(agent["action_space"]),
-            frame_shape=frame_shape if settings.pixels else None,
-            extras=checks.texts("extras", settings.extras),
+            action_space=_action_space(agent.action_space),
+            frame_shape=settings.frame_shape if settings.pixels else None,
+            extras=tuple(settings.extras),
             sound=settings.sound,
             delay=settings.delay,
-            resize=resize,
-            **{name: value for name, value in vars(wrappers).items() if name in shared},
+            resize=wrappers.frame_shape,
+            **wrappers.wrapper_values(),
         )
-        for agent in _per_agent(settings)
+        for agent in settings.agents()
     ]
     views[0].refuse_idle(vars(wrappers))
     return views
-
-
-def _check_shared(settings: AnySettings) -> None:
-    players = 1 if isinstance(settings, EnvironmentSettings) else 2
-    if settings.n_players != players:
-        raise UsageError(
-            "n_players is 1 in EnvironmentSettings and 2 in EnvironmentSettingsMultiAgent, "
-            f"not {settings.n_players!r}."
-        )
-    checks.number("continue_game", settings.continue_game, -1e6, 1)
-    checks.whole("grpc_timeout", settings.grpc_timeout, 0, 3600)
-    for name in ("show_final", "splash_screen"):
-        checks.switch(name, getattr(settings, name))
-    for name in ("disable_keyboard", "disable_joystick"):
-        if not checks.switch(name, getattr(settings, name)):
-            raise UsageError(f"{name} must be True: a person plays in the app, not here.")
-    for name, low, high in (("tower", 1, 4), ("max_episode_steps", 1, 2**31 - 1)):
-        if getattr(settings, name) is not None:
-            checks.whole(name, getattr(settings, name), low, high)
-    if settings.seed is not None:
-        checked_seed(settings.seed)
-
-
-def _per_agent(settings: AnySettings) -> list[dict[str, Any]]:
-    values = {name: getattr(settings, name) for name in _PER_AGENT}
-    if isinstance(settings, EnvironmentSettings):
-        return [values]
-    for name, pair in values.items():
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
-            raise UsageError(f"{name} must be a pair, for agent_0 and agent_1, not {pair!r}.")
-    return [{name: pair[agent] for name, pair in values.items()} for agent in (0, 1)]
 
 
 def _member(name: str, value: object, members: tuple[Roles | SpaceTypes, ...]) -> int:
@@ -223,12 +193,12 @@ def chosen_seat(role: object) -> int | None:
     return None if role is None else _member("role", role, ROLES)
 
 
-def _chosen_seats(agents: list[dict[str, Any]]) -> list[int]:
-    """The first agent's seat, if any role fixes it."""
+def _chosen_seats(agents: list[AgentSettings]) -> list[int]:
+    """Returns the first agent's seat if a role fixes it, and otherwise an empty list."""
     seats = {
-        _member("role", agent["role"], ROLES) ^ place
+        _member("role", agent.role, ROLES) ^ place
         for place, agent in enumerate(agents)
-        if agent["role"] is not None
+        if agent.role is not None
     }
     if len(seats) > 1:
         raise UsageError("Both agents have the same role. Give one Roles.P1 and one Roles.P2.")
@@ -248,53 +218,20 @@ def chosen_characters(spec: GameSpec, given: Any) -> tuple[str, ...]:
     return tuple(character.name for character in chosen)
 
 
-def _game_options(spec: GameSpec, asked: dict[str, int]) -> dict[str, int]:
-    """`asked` counts each option's choices from 1, as DIAMBRA does."""
-    offered = [option.name for option in spec.options]
-    for name in asked:
-        if name not in offered:
-            setting = "ultimate_style" if name in ULTIMATE_OPTIONS else name
-            raise UsageError(f"{setting} cannot be chosen in {spec.title}. Leave it out.")
-    return options_of(spec, asked)
-
-
-def _shared_options(spec: GameSpec, settings: AnySettings) -> dict[str, int]:
-    asked = {"show_final": 2} if settings.show_final else {}
-    has_towers = any(option.name == "tower" for option in spec.options)
-    if settings.tower is not None and (has_towers or settings.tower != SharedSettings.tower):
-        asked["tower"] = settings.tower
-    return _game_options(spec, asked)
-
-
-def _seat_setup(spec: GameSpec, agent: dict[str, Any]) -> SeatSetup:
-    options = {
-        name: checks.whole(name, agent[name], 1, highest)
-        for name, highest in _GAME_OPTIONS.items()
-        if agent[name] is not None
-    }
-    style = agent["ultimate_style"]
-    if style is not None and not (
-        isinstance(style, list | tuple) and len(style) == 3 and all(one in (1, 2) for one in style)
-    ):
-        raise UsageError(f"ultimate_style must be three values, each 1 or 2, not {style!r}.")
-    options |= dict(zip(ULTIMATE_OPTIONS, style or (), strict=False))
+def _seat_setup(spec: GameSpec, agent: AgentSettings) -> SeatSetup:
+    checks.checked_fields(agent)
     most = max((character.outfits for character in spec.characters), default=1)
     return SeatSetup(
-        characters=chosen_characters(spec, agent["characters"]),
-        outfits=checks.whole("outfits", agent["outfits"], 1, most),
-        options=_game_options(spec, options),
+        characters=chosen_characters(spec, agent.characters),
+        outfits=checks.whole("outfits", agent.outfits, 1, most),
+        options=seat_options(spec, agent),
     )
 
 
 def _opposition(
     spec: GameSpec, settings: EnvironmentSettings
 ) -> tuple[str | None, tuple[int, ...]]:
-    """An agent spec, or else the levels that the CPU may have."""
-    if not isinstance(settings.opponent, str | PathLike | None):
-        raise UsageError(
-            "opponent must be an agent spec, such as 'cpu:3', 'random' or a path, "
-            f"not {settings.opponent!r}."
-        )
+    """Returns the opponent's agent spec, or else the levels that the CPU may have."""
     opponent = "cpu" if settings.opponent is None else fspath(settings.opponent)
     agent = AgentSpec.parse(opponent)
     if not agent.is_cpu:

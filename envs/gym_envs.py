@@ -45,13 +45,13 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
         self._session = session
         self.game_spec = session.spec
         self.metadata = metadata_of(session)
-        self.render_mode = session.plan.settings.render_mode
+        self.render_mode = session.sampler.settings.render_mode
         self.n_actions = [len(MOVE_NAMES), len(session.views[0].actions.attack_names)]
 
     @property
     def env_settings(self) -> AnySettings:
-        """With the changes that `reset(options=...)` has made."""
-        return self._session.plan.settings
+        """The settings include the changes that `reset(options=...)` has made."""
+        return self._session.sampler.settings
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -81,7 +81,7 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
         return self._observe()
 
     def get_actions_tuples(self) -> list[tuple[str, ...]]:
-        """The names of the moves and of the attacks."""
+        """Returns the names of the moves and of the attacks."""
         return [MOVE_NAMES, self._session.views[0].actions.attack_names]
 
     def print_actions(self) -> None:
@@ -93,9 +93,9 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
         _print_tree(observation, "observation")
 
     def get_cumulative_reward_bounds(self) -> list[float]:
-        """The nominal least and most reward of an episode without continues."""
-        spec, plan = self.game_spec, self._session.plan
-        stages = spec.stages if plan.menu[0].setup.mode is Mode.ARCADE else 1
+        """Returns the nominal least and most reward of an episode without continues."""
+        spec, sampler = self.game_spec, self._session.sampler
+        stages = spec.stages if sampler.menu[0].setup.mode is Mode.ARCADE else 1
         per_round = score_range(spec) / reward_unit(spec, self._session.views[0].settings)
         lost = (stages - 1) * (spec.rounds_to_win - 1) + spec.rounds_to_win
         return [-lost * per_round, stages * spec.rounds_to_win * per_round]
@@ -144,10 +144,11 @@ class TwoPlayerEnv(GameEnv):
         entries: list[ObservationKey] = []
         for agent, view in enumerate(session.views):
             for entry in view.layout.entries:
-                own = entry.path[0] in self._PER_AGENT
-                if own or agent == 0:
-                    entries.append(replace(entry, path=(AGENTS[agent],) * own + entry.path))
-                    origins["_".join(entries[-1].path)] = agent, entry.path
+                is_own = entry.path[0] in self._PER_AGENT
+                if is_own or agent == 0:
+                    path = (AGENTS[agent], *entry.path) if is_own else entry.path
+                    entries.append(replace(entry, path=path))
+                    origins["_".join(path)] = agent, entry.path
         entries = arranged(entries, settings)
         self._paths = [entry.path for entry in entries]
         self._origins = [origins["_".join(path)] for path in self._paths]

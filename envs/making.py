@@ -33,11 +33,11 @@ def make(
     render_mode: str | None = None,
     rank: int = 0,
 ) -> gymnasium.Env[Any, Any]:
-    """A Gymnasium environment: for one agent, or with multi-agent settings for two."""
-    recipe = EnvConfig.of(
+    """Makes a Gymnasium environment for one agent, or with multi-agent settings for two."""
+    config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
-    return recipe.on_its_engine().env()
+    return config.on_its_engine().env()
 
 
 def parallel_env(
@@ -48,13 +48,13 @@ def parallel_env(
     render_mode: str | None = None,
     rank: int = 0,
 ) -> "TwoPlayerParallelEnv":
-    """A PettingZoo parallel environment for `agent_0` and `agent_1`."""
+    """Makes a PettingZoo parallel environment for `agent_0` and `agent_1`."""
     from kumite.envs.parallel import TwoPlayerParallelEnv
 
-    recipe = EnvConfig.of(
+    config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
-    return TwoPlayerParallelEnv(_for_both_seats(recipe).on_its_engine().session())
+    return TwoPlayerParallelEnv(_for_both_seats(config).on_its_engine().session())
 
 
 def make_vec(
@@ -69,11 +69,11 @@ def make_vec(
     workers: int | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
 ) -> GameVectorEnv:
-    """A Gymnasium vector environment that uses `workers` cores, by default all.
+    """Makes a Gymnasium vector environment that uses `workers` cores, by default all.
 
     With `both_seats`, environments 0 and 1 are the two agents of the first match, and so on.
     """
-    recipe = EnvConfig.of(
+    config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode
     )
     num_envs = checks.whole("num_envs", num_envs, 1, 2**20)
@@ -81,26 +81,26 @@ def make_vec(
     modes = [mode.value for mode in AutoresetMode]
     if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
         raise unknown("autoreset_mode", autoreset_mode, modes)
-    if recipe.settings.render_mode == "human":
+    if config.settings.render_mode == "human":
         raise UsageError("A vector environment has no window. Use render_mode='rgb_array'.")
-    if recipe.settings.rank or recipe.settings.env_address is not None:
+    if config.settings.rank or config.settings.env_address is not None:
         raise UsageError(
             "A vector environment runs its own games, with the seeds seed + i. "
             "Leave out rank and env_address."
         )
-    if checks.switch("both_seats", both_seats):
-        recipe = _for_both_seats(recipe)
+    if checks.checked("both_seats", both_seats, checks.Switch):
+        config = _for_both_seats(config)
         if num_envs % 2:
             raise UsageError(f"With both_seats, num_envs must be even, not {num_envs}.")
-        if len(set(recipe.views)) > 1:
+        if len(set(config.views)) > 1:
             raise UsageError("With both_seats, both agents need the same action_space.")
     agents = 2 if both_seats else 1
-    kind = CompiledVectorEnv if CompiledVectorEnv.serves(recipe, agents) else ProcessVectorEnv
-    return kind(recipe, num_envs // agents, agents, workers, AutoresetMode(autoreset_mode))
+    kind = CompiledVectorEnv if CompiledVectorEnv.supports(config, agents) else ProcessVectorEnv
+    return kind(config, num_envs // agents, agents, workers, AutoresetMode(autoreset_mode))
 
 
 def make_registered(**arguments: Any) -> gymnasium.Env[Any, Any]:
-    """For `gymnasium.make`, which also takes single settings as keywords."""
+    """Serves `gymnasium.make`, which also takes single settings as keywords."""
     return make(**_grouped(arguments))
 
 
@@ -108,6 +108,7 @@ def make_registered_vec(**arguments: Any) -> GameVectorEnv:
     return make_vec(**_grouped(arguments))
 
 
+# Gymnasium reads the render modes from the entry point.
 vars(make_registered)["metadata"] = {"render_modes": list(RENDER_MODES)}
 
 
@@ -124,10 +125,10 @@ def _grouped(arguments: dict[str, Any]) -> dict[str, Any]:
     return grouped | {"env_settings": settings, "wrappers_settings": wrappers}
 
 
-def _for_both_seats(recipe: EnvConfig) -> EnvConfig:
-    if recipe.wrappers.wrappers:
+def _for_both_seats(config: EnvConfig) -> EnvConfig:
+    if config.wrappers.wrappers:
         raise UsageError(
             "The classes in `wrappers` wrap a Gymnasium environment, and this is none. "
             "Leave them out, and wrap what this function returns."
         )
-    return recipe.for_two()
+    return config.for_two()

@@ -21,7 +21,7 @@ class TwoPlayerParallelEnv(ParallelEnv):  # type: ignore[misc]
         self._session = session
         self.game_spec = session.spec
         self.metadata = {**metadata_of(session), "name": f"kumite_{session.spec.id}_v0"}
-        self.render_mode = session.plan.settings.render_mode
+        self.render_mode = session.sampler.settings.render_mode
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
         views = dict(zip(AGENTS, session.views, strict=True))

@@ -39,7 +39,7 @@ def make_sb3_env(
     num_envs: int = 1,
     both_seats: bool = False,
 ) -> tuple[Any, int]:
-    """A monitored `VecEnv`, or with `no_vec` one monitored environment, and how many there are.
+    """Returns a monitored `VecEnv`, or with `no_vec` one environment, and how many there are.
 
     The positional arguments are DIAMBRA's. With `DIAMBRA_ENVS` set and `num_envs` left out,
     there is one environment for each engine.

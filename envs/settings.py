@@ -1,12 +1,16 @@
 """The settings that users write. Names, defaults and ranges are DIAMBRA's, with a few more."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from os import PathLike
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
-from kumite.errors import unknown
+from kumite.engine.checks import Shape, Switch, between, must_be, number_between
+from kumite.engine.setup import MAX_SEED
+from kumite.engine.view.settings import Wrappers
+from kumite.envs.diambra import DiambraAgentSettings, DiambraSettings
+from kumite.errors import UsageError, unknown
 
 Characters: TypeAlias = str | Sequence[str | None] | None
 RewardShaping: TypeAlias = Callable[[dict[str, Any], dict[str, Any]], Any]
@@ -56,49 +60,50 @@ class _Settings:
 
 
 @dataclass(kw_only=True)
-class SharedSettings(_Settings):
-    frame_shape: tuple[int, int, int] = (0, 0, 0)
+class SharedSettings(_Settings, DiambraSettings):
+    frame_shape: Shape = (0, 0, 0)
     step_ratio: int = 6
-    pixels: bool = True
-    extras: Sequence[str] = ()
+    pixels: Switch = True
+    extras: Annotated[Sequence[str], must_be("a list of names")] = ()
     sound: bool = False
     delay: int = 0
-    max_episode_steps: int | None = None
+    max_episode_steps: Annotated[int | None, between(1, 2**31 - 1)] = None
 
-    seed: int | None = None
+    seed: Annotated[int | None, between(0, MAX_SEED)] = None
     difficulty: int | None = None
-    continue_game: float = 0.0
-    tower: int | None = 3
+    continue_game: Annotated[float, number_between(-1e6, 1)] = 0.0
 
-    # An argument of `make` goes before each of these.
+    # An argument of `make` overrides each of these.
     game_id: str = "dojo"
     render_mode: str | None = None
-    rank: int = 0
-
-    # DIAMBRA's. What cannot be honoured is refused, but no splash screen is ever shown.
-    show_final: bool = False
-    disable_keyboard: bool = True
-    disable_joystick: bool = True
-    splash_screen: bool = True
-    env_address: str | None = None  # of an engine, unless `DIAMBRA_ENVS` names some
-    grpc_timeout: int = 600  # seconds to wait for that engine
+    rank: Annotated[int, between(0, 2**31 - 1)] = 0
 
 
 @dataclass(kw_only=True)
-class EnvironmentSettings(SharedSettings):
-    """One agent, against the game's CPU or against `opponent`."""
+class AgentSettings(DiambraAgentSettings):
+    """The settings that each agent has for itself."""
 
-    n_players: int = 1
     action_space: SpaceTypes | str = SpaceTypes.MULTI_DISCRETE
     role: Roles | str | None = None
     characters: Characters = None
     outfits: int = 1
-    opponent: str | PathLike[str] | None = None
+
+
+PER_AGENT = tuple(field.name for field in fields(AgentSettings))
+
+
+@dataclass(kw_only=True)
+class EnvironmentSettings(AgentSettings, SharedSettings):
+    """One agent plays against the game's CPU, or against `opponent`."""
+
+    n_players: int = 1
+    opponent: Annotated[
+        str | PathLike[str] | None, must_be("an agent spec, such as 'cpu:3', 'random' or a path")
+    ] = None
     opponent_characters: Characters = None
-    super_art: int | None = None
-    fighting_style: int | None = None
-    ultimate_style: tuple[int, int, int] | None = None
-    speed_mode: int | None = None
+
+    def agents(self) -> list[AgentSettings]:
+        return [self]
 
 
 _T = TypeVar("_T")
@@ -107,7 +112,7 @@ _Pair: TypeAlias = tuple[_T, _T]
 
 @dataclass(kw_only=True)
 class EnvironmentSettingsMultiAgent(SharedSettings):
-    """Two agents. Each pair is for `agent_0` and `agent_1`."""
+    """Two agents play. Each pair is for `agent_0` and `agent_1`."""
 
     n_players: int = 2
     action_space: _Pair[SpaceTypes | str] = (SpaceTypes.MULTI_DISCRETE, SpaceTypes.MULTI_DISCRETE)
@@ -119,44 +124,39 @@ class EnvironmentSettingsMultiAgent(SharedSettings):
     ultimate_style: _Pair[tuple[int, int, int] | None] = (None, None)
     speed_mode: _Pair[int | None] = (None, None)
 
+    def agents(self) -> list[AgentSettings]:
+        pairs = {name: getattr(self, name) for name in PER_AGENT}
+        for name, pair in pairs.items():
+            if not isinstance(pair, list | tuple) or len(pair) != 2:
+                raise UsageError(f"{name} must be a pair, for agent_0 and agent_1, not {pair!r}.")
+        return [AgentSettings(**{name: pairs[name][agent] for name in pairs}) for agent in (0, 1)]
+
 
 AnySettings: TypeAlias = EnvironmentSettings | EnvironmentSettingsMultiAgent
 
 
 @dataclass(kw_only=True)
-class WrappersSettings(_Settings):
-    """In the order in which they apply."""
+class WrappersSettings(_Settings, Wrappers):
+    """`docs/environments.md` lists the wrappers in the order in which they apply."""
 
-    no_op_max: int = 0
-    repeat_action: int = 1
-    normalize_reward: bool = False
-    normalization_factor: float = 0.5
-    clip_reward: bool = False
-    reward_shaping: RewardShaping | None = None
-    no_attack_buttons_combinations: bool = False
-    frame_shape: tuple[int, int, int] = (0, 0, 0)
-    stack_frames: int = 1
-    dilation: int = 1
-    add_last_action: bool = False
-    stack_actions: int = 1
-    scale: bool = False
-    exclude_image_scaling: bool = False
-    process_discrete_binary: bool = False
-    role_relative: bool = False
-    flatten: bool = False
+    frame_shape: Shape = (0, 0, 0)
     filter_keys: Sequence[str] = field(default_factory=list)
-    wrappers: Sequence[Sequence[Any]] = field(default_factory=list)
+    reward_shaping: Annotated[RewardShaping | None, must_be("a function of (before, after)")] = None
+    wrappers: Annotated[
+        Sequence[tuple[Callable[..., Any], Mapping[str, Any]]],
+        must_be("a list of (class, kwargs) pairs"),
+    ] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class RecordingSettings(_Settings):
-    """Episodes go to the replay store with `store`, and to one in `dataset_path` with that."""
+    """`store` records episodes in the replay store, and `dataset_path` in a store of its own."""
 
-    store: bool = False
-    dataset_path: str | PathLike[str] | None = None
-    username: str | None = None
+    store: Switch = False
+    dataset_path: Annotated[str | PathLike[str] | None, must_be("the path of a folder")] = None
+    username: Annotated[str | None, must_be("text")] = None
 
 
 def load_settings_flat_dict(target_class: Callable[..., _T], data: Mapping[str, Any]) -> _T:
-    """Settings from a dictionary, such as one part of a YAML file."""
+    """Makes settings from a dictionary, such as one part of a YAML file."""
     return target_class(**data)

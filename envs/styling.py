@@ -24,7 +24,7 @@ def styled(env: _Env, model: _Model) -> _Env: ...
 @overload
 def styled(env: _Envs, model: _Model) -> _Envs: ...
 def styled(env: _Env | _Envs, model: _Model) -> _Env | _Envs:
-    """The environment with each picture in its `frame` repainted by an ONNX style model."""
+    """Wraps an environment so that an ONNX style model repaints each picture in its `frame`."""
     if isinstance(env, VectorEnv):
         return StyledVectorEnv(env, model)
     if isinstance(env, gymnasium.Env):
@@ -39,31 +39,34 @@ class StyledEnv(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorAr
     def __init__(self, env: _Env, model: _Model) -> None:
         RecordConstructorArgs.__init__(self, model=model)
         super().__init__(env)
-        self._painter = _Painter(model, env.unwrapped, env.observation_space, 1)
+        self._styler = _FrameStyler(model, env.unwrapped, env.observation_space, 1)
 
     def observation(self, observation: Any) -> Any:
-        return self._painter.one(observation)
+        return self._styler.one(observation)
 
 
 class StyledVectorEnv(VectorWrapper):
     def __init__(self, env: _Envs, model: _Model) -> None:
         super().__init__(env)
-        self._painter = _Painter(model, env.unwrapped, env.single_observation_space, env.num_envs)
+        self._styler = _FrameStyler(
+            model, env.unwrapped, env.single_observation_space, env.num_envs
+        )
 
     def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
         observations, infos = self.env.reset(**arguments)
-        return self._painter.many(observations), infos
+        return self._styler.many(observations), infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
         if "final_obs" in infos:
-            infos = infos | {"final_obs": (finals := infos["final_obs"].copy())}
+            finals = infos["final_obs"].copy()
+            infos = infos | {"final_obs": finals}
             for slot in np.flatnonzero(infos["_final_obs"]):
-                finals[slot] = self._painter.one(finals[slot])
-        return self._painter.many(observations), rewards, terminations, truncations, infos
+                finals[slot] = self._styler.one(finals[slot])
+        return self._styler.many(observations), rewards, terminations, truncations, infos
 
 
-class _Painter:
+class _FrameStyler:
     """A picture stays in a stack for several steps, and is painted only once."""
 
     def __init__(self, model: _Model, game_env: Any, space: Any, count: int) -> None:

@@ -18,7 +18,7 @@ from kumite.training.user_code import split_reference
 
 
 def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
-    """The config as a run stores it: checked, and with what it inherits written out."""
+    """Returns the config as a run stores it: checked, and with what it inherits written out."""
     keys = keys_given(config)
     if config.start_from:
         config = _inheriting(config)
@@ -35,12 +35,10 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
     if config.method == "rllib":
         host_and_port(config.rllib.address)
         if config.rllib.policies == 2:
-            EnvConfig.of(config.game, *settings_for(config, None), None, None).for_two().plan()
+            EnvConfig.of(config.game, *settings_for(config, None), None, None).for_two().sampler()
     for opponent in config.opponents:
-        is_agent = (
-            EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0]).opponent is not None
-        )
-        if is_agent and controller_for(opponent, entry.spec).is_person:
+        sampler = EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0])
+        if sampler.opponent is not None and controller_for(opponent, entry.spec).is_person:
             raise UsageError("opponents: a person is too slow to train against. Name an agent.")
     for key, reference in (("shaping", config.shaping), ("network.custom", config.network.custom)):
         if reference:
@@ -49,7 +47,7 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
 
 
 def trained_folder(agent: str) -> Path:
-    """Where an agent that was trained here keeps its weights and its config."""
+    """Finds where an agent that was trained here keeps its weights and its config."""
     source = find_source(agent)
     folder = source.file.parent
     is_trained = source.kind == "onnx" and (folder / CONFIG).is_file()

@@ -1,7 +1,5 @@
 """The environment that a config describes."""
 
-from dataclasses import fields
-
 from kumite.engine.registry import find_game
 from kumite.engine.view.layout import extras_of
 from kumite.envs.settings import EnvironmentSettings, WrappersSettings
@@ -12,7 +10,7 @@ from kumite.training.user_code import load_reference
 def settings_for(
     config: TrainingConfig, opponent: str | None, shaped: bool = False
 ) -> tuple[EnvironmentSettings, WrappersSettings]:
-    """With no opponent, they are for both seats. `shaped` runs the user's shaping file."""
+    """With no opponent, the settings are for both seats. `shaped` runs the user's shaping file."""
     view, spec = config.view_settings.without_idle(), find_game(config.game).spec
     if opponent == "cpu" and not spec.cpu_levels:
         opponent = None  # the game's own one-player mode
@@ -26,9 +24,7 @@ def settings_for(
         characters=tuple(config.characters) or None,
         opponent=opponent,
     )
-    names = {field.name for field in fields(WrappersSettings)} & vars(view).keys()
-    wrappers = WrappersSettings(**{name: getattr(view, name) for name in names})
-    wrappers.frame_shape = view.resize
+    wrappers = WrappersSettings(frame_shape=view.resize, **view.wrapper_values())
     if shaped and config.shaping:
         wrappers.reward_shaping = load_reference("shaping", config.shaping)
     return settings, wrappers

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kumite.agents.files.reading import folded, read_yaml
 from kumite.agents.files.source import AgentSource
 from kumite.engine.view import ViewSettings
+from kumite.engine.view.settings import Wrappers
 from kumite.errors import AgentError, UsageError, unknown
 
 _VIEW_KEYS = ("step_ratio", "action_space", "frame_shape", "extras", "sound", "delay")
@@ -81,8 +82,7 @@ def _of_wrappers(wrappers: dict[str, Any]) -> dict[str, Any]:
             "that makes its environment with them."
         )
     wrappers.pop("reward_shaping", None)  # it changes nothing that a model sees
-    names = [field.name for field in fields(ViewSettings)]
-    valid = [*names[names.index("no_op_max") :], "frame_shape"]
+    valid = [*(field.name for field in fields(Wrappers)), "resize", "frame_shape"]
     if others := wrappers.keys() - valid:
         raise unknown("key in wrappers_settings", min(others), valid)
     return {"resize" if key == "frame_shape" else key: value for key, value in wrappers.items()}

@@ -26,7 +26,9 @@ class DiambraSeat:
             if settings.n_players != 1:
                 raise UsageError("It plays both fighters, and a seat is for one. Set n_players=1.")
             size = (0, 0) if shape[:2] == (spec.height, spec.width) else shape[:2]
-            self._settings = ViewSettings(settings.step_ratio, frame_shape=(*size, int(shape.grey)))
+            self._settings = ViewSettings(
+                step_ratio=settings.step_ratio, frame_shape=(*size, int(shape.grey))
+            )
             self._translator = translator
             return translator.init_response(shape)
 

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from kumite.agents.controller import Answer
 from kumite.agents.reports import Thought, json_default
 from kumite.agents.seat_server.turns import Turn, TurnChannel
-from kumite.engine import checks
+from kumite.engine.checks import Names, checked
 from kumite.engine.remote.transport import rpc
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings
@@ -66,7 +66,7 @@ def seat_service(channel: TurnChannel) -> Any:
 
     def reset(request: dict[str, Any]) -> dict[str, Any]:
         settings = ViewSettings.from_json(request.get("view", {}))
-        characters = checks.texts("characters", request.get("characters", ()))
+        characters = checked("characters", request.get("characters", ()), Names)
         return _told(channel.reset(settings, characters))
 
     def step(request: dict[str, Any]) -> dict[str, Any]:

@@ -1,73 +1,97 @@
 """What a seat sees and how it acts, as plain data that agents and replays carry."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import FrozenInstanceError, asdict, dataclass, fields, replace
+from typing import Annotated, Any, Self
 
-from kumite.engine import checks
-from kumite.engine.checks import Shape
+from pydantic import AfterValidator
+
+from kumite.engine.checks import (
+    Shape,
+    Switch,
+    between,
+    checked,
+    checked_fields,
+    must_be,
+    number_between,
+    one_of,
+)
 from kumite.errors import UsageError, unknown
 
 FORMAT = 1
 ACTION_SPACES = ("multi_discrete", "discrete")
 EXTRAS = ("position", "move")
 
-_RANGES = {
-    "step_ratio": (1, 6),
-    "delay": (0, 60),
-    "no_op_max": (0, 12),
-    "repeat_action": (1, 12),
-    "stack_frames": (1, 48),
-    "dilation": (1, 48),
-    "stack_actions": (1, 48),
-}
+
+def _in_usual_order(extras: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(extra for extra in EXTRAS if extra in extras)
 
 
-@dataclass(frozen=True)
-class ViewSettings:
+_Extras = Annotated[
+    tuple[Annotated[str, one_of("extra", EXTRAS)], ...],
+    AfterValidator(_in_usual_order),
+    must_be("a list of names"),
+]
+
+
+@dataclass(kw_only=True)
+class Wrappers:
+    """The wrappers that a view and an environment's `WrappersSettings` both have."""
+
+    no_op_max: Annotated[int, between(0, 12)] = 0
+    repeat_action: Annotated[int, between(1, 12)] = 1
+    normalize_reward: Switch = False
+    normalization_factor: Annotated[float, number_between(1e-6, 1e6)] = 0.5
+    clip_reward: Switch = False
+    no_attack_buttons_combinations: Switch = False
+    stack_frames: Annotated[int, between(1, 48)] = 1
+    dilation: Annotated[int, between(1, 48)] = 1
+    add_last_action: Switch = False
+    stack_actions: Annotated[int, between(1, 48)] = 1
+    scale: Switch = False
+    exclude_image_scaling: Switch = False
+    process_discrete_binary: Switch = False
+    role_relative: Switch = False
+    flatten: Switch = False
+    filter_keys: Annotated[Sequence[str], must_be("a list of names")] = ()
+
+    def wrapper_values(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(Wrappers)}
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class ViewSettings(Wrappers):
     """Stored agents rely on these defaults: add settings, but never change one."""
 
-    step_ratio: int = 6
-    action_space: str = "multi_discrete"
+    step_ratio: Annotated[int, between(1, 6)] = 6
+    action_space: Annotated[str, one_of("action_space", ACTION_SPACES)] = "multi_discrete"
     frame_shape: Shape | None = (0, 0, 0)  # None draws nothing
-    extras: tuple[str, ...] = ()  # groups of fields beyond the basic ones
-    sound: bool = False
-    delay: int = 0  # in frames
-    plain: bool = False  # the state as Python ints and names, for scripts
-    role: str = ""  # "P1" or "P2": the label of the seat's own fighter, whichever seat it is
-    mirror: bool = False  # in the seat that is not `role`, left and right are exchanged
-
-    # The wrappers, in the order in which they apply.
-    no_op_max: int = 0
-    repeat_action: int = 1
-    normalize_reward: bool = False
-    normalization_factor: float = 0.5
-    clip_reward: bool = False
-    no_attack_buttons_combinations: bool = False
     resize: Shape = (0, 0, 0)  # of the frame that the game drew at `frame_shape`
-    stack_frames: int = 1
-    dilation: int = 1
-    add_last_action: bool = False
-    stack_actions: int = 1
-    scale: bool = False
-    exclude_image_scaling: bool = False
-    process_discrete_binary: bool = False
-    role_relative: bool = False
-    flatten: bool = False
-    filter_keys: tuple[str, ...] = ()
+    extras: _Extras = ()  # groups of fields beyond the basic ones
+    sound: Switch = False
+    delay: Annotated[int, between(0, 60)] = 0  # in frames
+    plain: Switch = False  # the state as Python ints and names, for scripts
+    # This is the label of the seat's own fighter, whichever seat it is.
+    role: Annotated[str, one_of("role", ("", "P1", "P2"))] = ""
+    mirror: Switch = False  # in the seat that is not `role`, left and right are exchanged
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.type is bool:
-                value = checks.switch(field.name, value)
-            object.__setattr__(self, field.name, _checked(field.name, value))
+        shape: object = self.frame_shape
+        no_pixels = shape is None or shape is False
+        shape = None if no_pixels else checked("frame_shape", shape, Shape)
+        vars(self).update(checked_fields(self), frame_shape=shape)
         if self.stack_actions > 1 and not self.add_last_action:
             raise UsageError("stack_actions above 1 needs add_last_action=True.")
         if self.plain and self.scale:
             raise UsageError("scale works on arrays, so it needs plain=False.")
         if self.mirror and (self.extras or not self.role):
             raise UsageError("mirror needs a role, and works on the picture and `side`: no extras.")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Freezes it, which `dataclass` refuses to do for a class whose base can be changed."""
+        if name in vars(self):
+            raise FrozenInstanceError(f"{name} cannot be set. Use `changed`.")
+        vars(self)[name] = value
 
     @property
     def period(self) -> int:
@@ -150,28 +174,6 @@ class ViewSettings:
             for name, (condition, holds) in needs.items()
             if not holds and getattr(self, name) != getattr(ViewSettings, name)
         }
-
-
-def _checked(name: str, value: Any) -> object:
-    if name in _RANGES:
-        return checks.whole(name, value, *_RANGES[name])
-    match name:
-        case "action_space":
-            return checks.one_of(name, value, ACTION_SPACES)
-        case "role" if value != "":
-            return checks.one_of(name, value, ("p1", "p2")).upper()
-        case "frame_shape" if value is None or value is False:
-            return None
-        case "frame_shape" | "resize":
-            return checks.frame_shape("frame_shape", value)
-        case "extras":
-            chosen = {checks.one_of("extra", extra, EXTRAS) for extra in checks.texts(name, value)}
-            return tuple(extra for extra in EXTRAS if extra in chosen)
-        case "normalization_factor":
-            return checks.number(name, value, 1e-6, 1e6)
-        case "filter_keys":
-            return checks.texts(name, value)
-    return value
 
 
 # What a script with `act(observation)` gets unless it asks for something else.

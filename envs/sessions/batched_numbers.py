@@ -62,7 +62,7 @@ for _name in _BINARY.split():
 
 
 def is_pure(value: object, callers: tuple[object, ...] = ()) -> bool:
-    """Whether it is a constant, or a function that can reach nothing but such things."""
+    """Tells whether it is a constant, or a function that can reach only such things."""
     if value is None or type(value) in (int, float, bool, str):
         return True
     if any(value is each for each in (*callers, *_PURE_BUILTINS)):

@@ -1,4 +1,4 @@
-"""Any agent in the other seat. It is loaded, seeded and asked as in a match."""
+"""Drives an agent in the other seat. It is loaded, seeded and asked as in a match."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -57,7 +57,7 @@ class Opponent:
             raise AgentError(f"The opponent {driver.controller.name} failed: {error}") from error
 
     def snapshot(self) -> Controller | None:
-        """A copy of an agent that lives in this process. Another's memory is out of reach."""
+        """Copies an agent that lives in this process. Another's memory is out of reach."""
         controller = self._driver.controller
         return deepcopy(controller) if isinstance(controller, Policy) else None
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from kumite.engine import checks
 from kumite.engine.game import Game
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup
@@ -59,11 +57,7 @@ class EpisodeRecorder:
     @classmethod
     def wanted(cls, settings: RecordingSettings) -> Self | None:
         path, username = settings.dataset_path, settings.username
-        if not isinstance(path, str | PathLike | None):
-            raise UsageError(f"dataset_path must be the path of a folder, not {path!r}.")
-        if not isinstance(username, str | None):
-            raise UsageError(f"username must be text, not {username!r}.")
-        if checks.switch("store", settings.store) and path is not None:
+        if settings.store and path is not None:
             raise UsageError("Set either store=True or a dataset_path, not both.")
         if path is not None:
             return cls(expanded(path).absolute(), username)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from kumite.agents.spec import AgentSpec
-from kumite.engine import checks
 from kumite.engine.game import FrameShape
 from kumite.engine.registry import GameEntry
 from kumite.engine.remote.diambra.client import DiambraGame
@@ -18,13 +17,13 @@ _NO_PIXELS = FrameShape(8, 8, grey=True)  # DIAMBRA's protocol always sends a fr
 
 
 def remote_entry(address: str, settings: AnySettings, view: ViewSettings) -> GameEntry:
-    """Its game is open already, since only the engine knows the spec."""
+    """Opens the game at once, since only the engine knows its spec."""
     opponent = str(getattr(settings, "opponent", None) or "cpu")
     against_cpu = settings.n_players == 1 and AgentSpec.parse(opponent).is_cpu
     shape = _NO_PIXELS if view.frame_shape is None else drawn_shape(view)
     link = Link(address)
     try:
-        link.reach(checks.whole("grpc_timeout", settings.grpc_timeout, 0, 3600))
+        link.reach(int(settings.grpc_timeout))
         game_id = str(settings.game_id).casefold()
         game = open_over(link, game_id, 1 if against_cpu else 2, view.step_ratio, shape)
     except BaseException:

@@ -25,7 +25,7 @@ from kumite.errors import UsageError
 
 
 class _RemoteView(View):
-    """The real one is the runner's. This has the same spaces, and shows what that one sent."""
+    """Stands in for the runner's view: it has the same spaces, and shows what that one sent."""
 
     turn: dict[str, Any]
 
@@ -44,7 +44,7 @@ class SeatedSession(Session):
         self._view = _RemoteView(client.spec, view, client.seat)
         self.views = [self._view]
         self._settings = settings
-        self.plan = EpisodeSampler(
+        self.sampler = EpisodeSampler(
             client.spec, settings, (EpisodeSetup(Setup(), client.seat),), None
         )
         self._role: int | None = None
@@ -64,7 +64,7 @@ class SeatedSession(Session):
         settings = settings_after(self._settings, options)
         assert isinstance(settings, EnvironmentSettings)
         self._check(settings)
-        if self._role is not None and self._wishes(settings) != self._wishes(self._settings):
+        if self._role is not None and self._choices(settings) != self._choices(self._settings):
             raise UsageError("In a match, only the first reset can choose role and characters.")
         self._settings = settings
         if self._role is None:
@@ -87,10 +87,9 @@ class SeatedSession(Session):
 
     def info(self, agent: int) -> dict[str, Any]:
         turn, role = self._view.turn, ROLES[self._role or 0]
-        about = {"env_done": turn["last"], "role": role}
-        return (
-            FLAG_INFO[int(turn["flags"])] | about | {"settings": replace(self._settings, role=role)}
-        )
+        settings = replace(self._settings, role=role)
+        about = {"env_done": turn["last"], "role": role, "settings": settings}
+        return FLAG_INFO[int(turn["flags"])] | about
 
     def render(self) -> Picture | None:
         return None
@@ -103,7 +102,7 @@ class SeatedSession(Session):
         if settings.game_id.casefold() == self.spec.id:
             EpisodeSampler.of(self.spec, settings)
 
-    def _wishes(self, settings: EnvironmentSettings) -> tuple[object, ...]:
+    def _choices(self, settings: EnvironmentSettings) -> tuple[object, ...]:
         return chosen_seat(settings.role), chosen_characters(self.spec, settings.characters)
 
     def _check_snapshots(self) -> None:

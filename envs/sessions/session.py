@@ -1,4 +1,4 @@
-"""A game with one or two learning agents in it. Every kind of environment is a front for this."""
+"""A game with one or two learning agents in it. Every kind of environment is built on this."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -53,24 +53,24 @@ class Session:
     def __init__(
         self,
         entry: GameEntry,
-        plan: EpisodeSampler,
+        sampler: EpisodeSampler,
         settings: Sequence[ViewSettings],
         shaping: Shaping | None,
         recording: RecordingSettings,
     ) -> None:
         self.spec = entry.spec
-        self.plan = plan
+        self.sampler = sampler
         self._entry = entry
         self._views_by_seat = [[View(self.spec, one, seat) for seat in (0, 1)] for one in settings]
         self.views = [views[agent] for agent, views in enumerate(self._views_by_seat)]
         self._shaping = shaping
-        self._max_steps = plan.settings.max_episode_steps
-        self._next_seed = self._first_seed(plan.settings.seed)
+        self._max_steps = sampler.settings.max_episode_steps
+        self._next_seed = self._first_seed(sampler.settings.seed)
         self._steps = 0
         self._started = self._opened = self._closed = False
         self._window: Window | None = None
         self._step_states: tuple[Row, Row] | None = None
-        self._opponent = Opponent(plan.opponent, self.spec) if plan.opponent else None
+        self._opponent = Opponent(sampler.opponent, self.spec) if sampler.opponent else None
         self._recording = EpisodeRecorder.wanted(recording)
 
     @property
@@ -84,28 +84,28 @@ class Session:
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if self._closed:
             raise UsageError("This environment is closed. Make a new one.")
-        plan = self.plan.with_options(options)
+        sampler = self.sampler.with_options(options)
         seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
-        self.plan, self._next_seed = plan, derive_seed(seed, NEXT_SEED)
+        self.sampler, self._next_seed = sampler, derive_seed(seed, NEXT_SEED)
         self._started, self._steps = False, 0
         if self._recording:
             self._recording.abandon()
         if not self._opened:
             self._game, self._opened = self._entry.open(), True
-        setup, seat = plan.draw(seed)
+        setup, seat = sampler.draw(seed)
         if self._opponent:
             setup = self._opponent.load(self._game.spec, setup, 1 - seat)
         self._take_seats(EpisodeSetup(setup, seat))
         self._game.reset(setup)
         row = self._game.state()
-        self._drawn_settings = plan.as_drawn(self._episode, row)
+        self._drawn_settings = sampler.as_drawn(self._episode, row)
         for view in self.views:
             view.start(row, self._game, seed)
         if self._opponent:
             self._opponent.join(self._game, seed)
-        if self._recording or plan.settings.render_mode == "human":
-            self._announce(row)
+        if self._recording or sampler.settings.render_mode == "human":
+            self._begin_recording_and_window(row)
         self._started = True
         if not self.views[0].due:
             self._play()
@@ -143,7 +143,7 @@ class Session:
     def render(self) -> Picture | None:
         if not self._started:
             raise self._not_running()
-        return self._game.picture() if self.plan.settings.render_mode == "rgb_array" else None
+        return self._game.picture() if self.sampler.settings.render_mode == "rgb_array" else None
 
     def snapshot(self) -> EnvSnapshot:
         self._check_snapshots()
@@ -202,7 +202,9 @@ class Session:
                     stack.callback(part.close)
 
     def _first_seed(self, seed: int | None) -> int:
-        return secrets.randbits(63) if seed is None else checked_seed(seed, self.plan.settings.rank)
+        return (
+            secrets.randbits(63) if seed is None else checked_seed(seed, self.sampler.settings.rank)
+        )
 
     def _take_seats(self, episode: EpisodeSetup) -> None:
         self._episode = episode
@@ -213,15 +215,15 @@ class Session:
     def _all_views(self) -> list[View]:
         return [*self.views, self._opponent.view] if self._opponent else self.views
 
-    def _announce(self, row: Row) -> None:
+    def _begin_recording_and_window(self, row: Row) -> None:
         opponent = self._opponent.player if self._opponent else None
         username = self._recording.username if self._recording else None
         players = players_of(self.spec, self._episode.setup, row, self.views, opponent, username)
         if self._recording:
             self._recording.begin(self._game, self._episode.setup, players)
-        if self.plan.settings.render_mode == "human" and not self._window:
+        if self.sampler.settings.render_mode == "human" and not self._window:
             # The window outlives this episode, and the next may have other seats and levels.
-            fixed = len(self.plan.menu) == 1
+            fixed = len(self.sampler.menu) == 1
             names = (players[0].name, players[1].name) if fixed else ("", "")
             self._window = Window(self._game.spec, names)
 

@@ -15,29 +15,25 @@ from kumite.errors import UsageError
 
 class Shaping:
     def __init__(self, spec: GameSpec, function: RewardShaping) -> None:
-        if not callable(function):
-            raise UsageError(
-                f"reward_shaping must be a function of (before, after), not {function!r}."
-            )
         self._function = function
         seen = [field for field in spec.fields if field.group != "hidden" and field.width == 1]
         self._shared = [field.name for field in seen if not field.per_seat]
         self._per_seat = [field.name for field in seen if field.per_seat]
-        self._takes_columns: bool | None = None  # not known before the first step
+        self._is_batchable: bool | None = None  # not known before the first step
 
     def bonus(self, before: Row, after: Row, seat: int) -> float:
         return _number(self._function(self._state(before, seat), self._state(after, seat)))
 
     def bonuses(self, before: Rows, after: Rows, seats: NDArray[Any]) -> list[float]:
-        """What `bonus` gives for each match: in one call if the function is plain arithmetic."""
-        if self._takes_columns is None:
-            self._takes_columns = is_pure(self._function)
-        if self._takes_columns:
+        """Returns each match's `bonus`, from one call if the function is plain arithmetic."""
+        if self._is_batchable is None:
+            self._is_batchable = is_pure(self._function)
+        if self._is_batchable:
             with suppress(TypeError):
                 result = self._function(self._columns(before, seats), self._columns(after, seats))
                 if isinstance(result, BatchedNumber):
                     return list(map(float, result.values))
-            self._takes_columns = False
+            self._is_batchable = False
         steps = zip(self._states(before, seats), self._states(after, seats), strict=True)
         return [_number(self._function(*step)) for step in steps]
 

@@ -10,7 +10,7 @@ from kumite.errors import UsageError
 
 
 def checked_actions(given: Any, actions: Actions, count: int) -> NDArray[np.int64]:
-    """One line of numbers for each environment."""
+    """Returns a row of numbers for each environment."""
     width = len(actions.sizes)
     regular = isinstance(given, np.ndarray) and given.dtype.kind in "iu"
     if regular and given.shape == ((count,) if actions.discrete else (count, width)):

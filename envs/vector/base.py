@@ -25,7 +25,7 @@ class StepResults(NamedTuple):
 
 
 def slot_of(batched: Any, slot: int) -> Any:
-    """A copy of one environment's part of an observation."""
+    """Copies one environment's part of an observation."""
     if isinstance(batched, dict):
         return {key: slot_of(part, slot) for key, part in batched.items()}
     if isinstance(batched, tuple):
@@ -39,22 +39,22 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
     compiled = False
 
     def __init__(
-        self, recipe: EnvConfig, matches: int, agents: int, workers: int, mode: AutoresetMode
+        self, config: EnvConfig, matches: int, agents: int, workers: int, mode: AutoresetMode
     ) -> None:
-        self.game_spec = recipe.entry.spec
-        self.view_settings = recipe.views[0]
+        self.game_spec = config.entry.spec
+        self.view_settings = config.views[0]
         self.num_envs = matches * agents
-        self.render_mode = recipe.settings.render_mode
+        self.render_mode = config.settings.render_mode
         self.metadata = {
             "autoreset_mode": mode,
             "render_modes": ["rgb_array"],
             "render_fps": self.game_spec.frame_rate / self.view_settings.period,
         }
         self._matches, self._agents, self._mode = matches, agents, mode
-        self._wrapped = bool(recipe.wrappers.wrappers)
-        self._plans = [recipe.plan()] * matches
+        self._wrapped = bool(config.wrappers.wrappers)
+        self._samplers = [config.sampler()] * matches
         self._ended: NDArray[np.bool_] | None = None  # for each match, once all have started
-        self.single_observation_space, self.single_action_space = self._open(recipe, workers)
+        self.single_observation_space, self.single_action_space = self._open(config, workers)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -73,11 +73,13 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         chosen = self._chosen(options.pop("reset_mask", None))
         seeds = self._seeds(seed_at_reset(seed, options))
         options.pop("seed", None)
-        plans = {id(plan): plan for plan in self._plans}
-        changed = {key: plan.with_options(options, self._wrapped) for key, plan in plans.items()}
-        self._plans = [
-            changed[id(plan)] if reset else plan
-            for plan, reset in zip(self._plans, chosen, strict=True)
+        samplers = {id(sampler): sampler for sampler in self._samplers}
+        changed = {
+            key: sampler.with_options(options, self._wrapped) for key, sampler in samplers.items()
+        }
+        self._samplers = [
+            changed[id(sampler)] if reset else sampler
+            for sampler, reset in zip(self._samplers, chosen, strict=True)
         ]
         super().reset(seed=seeds[0])
         ended, self._ended = self._ended, None
@@ -95,7 +97,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
             raise UsageError("An episode is over. Call reset(options={'reset_mask': ...}) first.")
         actions = self._checked(actions)
         self._ended = None  # if this call fails half way, only a reset can go on
-        results = self._step(ended.view(np.int8), actions)  # False is STEP, and True is RESET
+        results = self._step(ended.view(np.int8), actions)  # False is STEP, and True is RESET.
         done = results.terminations | results.truncations
         ended = np.ascontiguousarray(done[:: self._agents])
         if self._mode is AutoresetMode.SAME_STEP and ended.any():
@@ -105,7 +107,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         return tuple(results)  # type: ignore[return-value]
 
     def render(self) -> Any:
-        """One picture for each match."""
+        """Returns a picture of each match."""
         if self._ended is None:
             raise self._not_running()
         return self._pictures() if self.render_mode else None
@@ -153,23 +155,23 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         return UsageError("No episode is running. Call reset() first.")
 
     @abstractmethod
-    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
+    def _open(self, config: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
         """Returns the observation and action spaces of one slot."""
 
     @abstractmethod
     def _checked(self, actions: Any) -> Any:
-        """The actions as `_step` takes them. Raises `UsageError` before any match has moved."""
+        """Returns the actions as `_step` takes them, or raises before any match has moved."""
 
     @abstractmethod
     def _reset(
-        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+        self, commands: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
     ) -> StepResults: ...
 
     @abstractmethod
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults: ...
+    def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults: ...
 
     @abstractmethod
-    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
+    def _restart(self, commands: NDArray[np.int8]) -> StepResults:
         """Resets within a step. It may write over that step's observations."""
 
     @abstractmethod

@@ -25,34 +25,34 @@ class CompiledVectorEnv(GameVectorEnv):
     compiled = True
 
     @staticmethod
-    def serves(recipe: EnvConfig, agents: int) -> bool:
-        view = recipe.views[0]
+    def supports(config: EnvConfig, agents: int) -> bool:
+        view = config.views[0]
         return (
-            recipe.entry.batch is not None
-            and len(recipe.views) == agents
-            and not (view.sound or any(view.resize) or recipe.wrappers.wrappers)
-            and recipe.plan().opponent is None
-            and recipe.recording == RecordingSettings()
+            config.entry.batch is not None
+            and len(config.views) == agents
+            and not (view.sound or any(view.resize) or config.wrappers.wrappers)
+            and config.sampler().opponent is None
+            and config.recording == RecordingSettings()
         )
 
-    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
-        assert recipe.entry.batch
+    def _open(self, config: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
+        assert config.entry.batch
         layout = Layout(self.game_spec, self.view_settings, 0)
         self._actions = layout.actions
         self._no_actions = np.zeros((self.num_envs, len(layout.actions.sizes)), np.int64)
-        self._shaping = recipe.shaping()
-        self._open_game = recipe.entry.open
+        self._shaping = config.shaping()
+        self._open_game = config.entry.open
         self._game: Game | None = None  # only for `render`
-        shape = BatchConfig(
+        batch_config = BatchConfig(
             self._matches,
             self._agents,
             self.view_settings,
-            recipe.settings.max_episode_steps,
+            config.settings.max_episode_steps,
             keeps_states=bool(self._shaping),
             threads=workers,
         )
-        self._batch = recipe.entry.batch(shape)
-        first = secrets.randbits(63) if recipe.settings.seed is None else recipe.settings.seed
+        self._batch = config.entry.batch(batch_config)
+        first = secrets.randbits(63) if config.settings.seed is None else config.settings.seed
         self._batch.seeds[:] = [(int(first) + match) & MAX_SEED for match in range(self._matches)]
         return spaces.observation_space(layout.entries), spaces.action_space(layout.actions)
 
@@ -60,29 +60,31 @@ class CompiledVectorEnv(GameVectorEnv):
         return checked_actions(actions, self._actions, self.num_envs)
 
     def _reset(
-        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+        self, commands: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
     ) -> StepResults:
-        menus = {id(plan): plan.menu for plan in self._plans}
+        menus = {id(sampler): sampler.menu for sampler in self._samplers}
         places = {key: place for place, key in enumerate(menus)}
-        self._batch.set_episodes(list(menus.values()), [places[id(plan)] for plan in self._plans])
-        for match in np.flatnonzero(orders == SlotCommand.RESET).tolist():
+        self._batch.set_episodes(
+            list(menus.values()), [places[id(sampler)] for sampler in self._samplers]
+        )
+        for match in np.flatnonzero(commands == SlotCommand.RESET).tolist():
             if (seed := seeds[match]) is not None:
                 self._batch.seeds[match] = seed
-        results = self._results(self._batch.run(orders, self._no_actions))
+        results = self._results(self._batch.run(commands, self._no_actions))
         for mask in _MASKS:
-            results.infos[mask] &= (orders == SlotCommand.RESET).repeat(self._agents)
+            results.infos[mask] &= (commands == SlotCommand.RESET).repeat(self._agents)
         return results
 
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults:
-        stepped = self._batch.run(orders, actions)
+    def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults:
+        stepped = self._batch.run(commands, actions)
         if self._shaping:
-            slots = np.flatnonzero((orders == SlotCommand.STEP).repeat(self._agents))
+            slots = np.flatnonzero((commands == SlotCommand.STEP).repeat(self._agents))
             before, after = (rows.take(slots // self._agents) for rows in self._batch.states())
             stepped.rewards[slots] += self._shaping.bonuses(before, after, stepped.seats[slots])
         return self._results(stepped)
 
-    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
-        return self._results(self._batch.run(orders, self._no_actions, amend=True))
+    def _restart(self, commands: NDArray[np.int8]) -> StepResults:
+        return self._results(self._batch.run(commands, self._no_actions, amend=True))
 
     def _results(self, stepped: BatchResult) -> StepResults:
         *flags, terminations, truncations = stepped.signals

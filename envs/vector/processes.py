@@ -30,9 +30,9 @@ _CLOSING_SECONDS = 15
 
 
 class ProcessVectorEnv(GameVectorEnv):
-    def _open(self, recipe: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
+    def _open(self, config: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
         # The user's own wrappers may change what an action is.
-        standard = not recipe.wrappers.wrappers and len(recipe.views) == self._agents
+        standard = not config.wrappers.wrappers and len(config.views) == self._agents
         self._actions = Actions(self.game_spec, self.view_settings) if standard else None
         self._latest: list[Any] = [None] * self.num_envs
         workers = min(workers, self._matches)
@@ -41,7 +41,7 @@ class ProcessVectorEnv(GameVectorEnv):
         self._workers = [_start_worker() for _ in self._shares]
         self._stop = finalize(self, _stop, self._workers)
         try:
-            opened = self._ask("open", [(recipe, self._agents, share) for share in self._shares])
+            opened = self._ask("open", [(config, self._agents, share) for share in self._shares])
         except BaseException:
             self._stop()
             raise
@@ -60,33 +60,34 @@ class ProcessVectorEnv(GameVectorEnv):
         return listed
 
     def _reset(
-        self, orders: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
+        self, commands: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
     ) -> StepResults:
-        return self._run(orders, [(seed, options or None) for seed in seeds])
+        return self._run(commands, [(seed, options or None) for seed in seeds])
 
-    def _step(self, orders: NDArray[np.int8], actions: Any) -> StepResults:
+    def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults:
         starts = range(0, self.num_envs, self._agents)
         arguments = [
-            (actions[start : start + self._agents],) if order == SlotCommand.STEP else (None, None)
-            for order, start in zip(orders.tolist(), starts, strict=True)
+            (actions[start : start + self._agents],)
+            if command == SlotCommand.STEP
+            else (None, None)
+            for command, start in zip(commands.tolist(), starts, strict=True)
         ]
-        return self._run(orders, arguments)
+        return self._run(commands, arguments)
 
-    def _restart(self, orders: NDArray[np.int8]) -> StepResults:
-        return self._run(orders, [(None, None)] * self._matches)
+    def _restart(self, commands: NDArray[np.int8]) -> StepResults:
+        return self._run(commands, [(None, None)] * self._matches)
 
-    def _run(self, orders: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> StepResults:
-        tasks = list(zip(orders.tolist(), arguments, strict=True))
+    def _run(self, commands: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> StepResults:
+        tasks = list(zip(commands.tolist(), arguments, strict=True))
         replies = self._ask("run", [(tasks[share.start : share.stop],) for share in self._shares])
         rewards = np.zeros(self.num_envs)
         terminations, truncations = np.zeros((2, self.num_envs), np.bool_)
         infos: dict[str, Any] = {}
         for match, slots in enumerate(slots for reply in replies for slots in reply):
-            for slot, result in enumerate(slots, match * self._agents):
-                self._latest[slot], rewards[slot], terminations[slot], truncations[slot] = result[
-                    :4
-                ]
-                infos = self._add_info(infos, result[4], slot)
+            for slot, (observation, *outcome, info) in enumerate(slots, match * self._agents):
+                self._latest[slot] = observation
+                rewards[slot], terminations[slot], truncations[slot] = outcome
+                infos = self._add_info(infos, info, slot)
         space = self.single_observation_space
         empty: Any = create_empty_array(space, self.num_envs, np.empty)
         observations = concatenate(space, self._latest, empty)

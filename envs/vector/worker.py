@@ -23,8 +23,8 @@ Slots: TypeAlias = list[tuple[Any, float, bool, bool, dict[str, Any]]]
 
 
 class _OneSlot:
-    def __init__(self, recipe: EnvConfig) -> None:
-        self.env = recipe.env()
+    def __init__(self, config: EnvConfig) -> None:
+        self.env = config.env()
         self.spaces = self.env.observation_space, self.env.action_space
         self.render, self.close = self.env.render, self.env.close
 
@@ -38,8 +38,8 @@ class _OneSlot:
 
 
 class _BothSeats:
-    def __init__(self, recipe: EnvConfig) -> None:
-        self._session = session = recipe.session()
+    def __init__(self, config: EnvConfig) -> None:
+        self._session = session = config.session()
         view = session.views[0]
         self.spaces = (
             spaces.observation_space(view.layout.entries),
@@ -69,27 +69,25 @@ class VectorWorker:
         self._stack = stack
         self._matches: list[_OneSlot | _BothSeats] = []
 
-    def open(self, recipe: EnvConfig, agents: int, numbers: range) -> Any:
+    def open(self, config: EnvConfig, agents: int, numbers: range) -> Any:
         for number in numbers:
-            seed = recipe.settings.seed
+            seed = config.settings.seed
             settings = replace(
-                recipe.settings, seed=seed if seed is None else checked_seed(seed, number)
+                config.settings, seed=seed if seed is None else checked_seed(seed, number)
             )
-            own = replace(recipe, settings=settings)
+            own = replace(config, settings=settings)
             self._matches.append(_BothSeats(own) if agents == 2 else _OneSlot(own))
             self._stack.callback(self._matches[-1].close)
         return self._matches[0].spaces
 
     def run(self, tasks: list[tuple[int, tuple[Any, ...]]]) -> list[Slots]:
         results = []
-        for match, (order, arguments) in zip(self._matches, tasks, strict=True):
+        for match, (command, arguments) in zip(self._matches, tasks, strict=True):
             slots = []
-            if order != SlotCommand.HOLD:
-                slots = (
-                    match.reset(*arguments)
-                    if order == SlotCommand.RESET
-                    else match.step(*arguments)
-                )
+            if command == SlotCommand.RESET:
+                slots = match.reset(*arguments)
+            elif command == SlotCommand.STEP:
+                slots = match.step(*arguments)
             for *_, info in slots:
                 info.pop("settings", None)
                 if "role" in info:
@@ -102,7 +100,7 @@ class VectorWorker:
 
 
 def _portable(error: Exception) -> Exception:
-    """The error as the parent can raise it, with its traceback unless it explains itself."""
+    """Returns an error that the parent can raise, with a traceback unless it explains itself."""
     if not isinstance(error, KumiteError):
         error.add_note("In a worker process:\n" + traceback.format_exc())
     try:

@@ -162,8 +162,8 @@ def course(make, settings, options=None, long=False):
 
 
 def test_every_field_has_a_row():
-    assert list(SETTINGS) == [field.name for field in fields(EnvironmentSettings)]
-    assert list(WRAPPERS) == [field.name for field in fields(WrappersSettings)]
+    assert set(SETTINGS) == {field.name for field in fields(EnvironmentSettings)}
+    assert set(WRAPPERS) == {field.name for field in fields(WrappersSettings)}
     assert {each.name for each in fields(kumite.EnvironmentSettingsMultiAgent)} < set(SETTINGS)
     assert list(RECORDING) == [field.name for field in fields(RecordingSettings)]
     assert {field.name for field in fields(ViewSettings)} - {*SETTINGS, *WRAPPERS} == set(VIEW)

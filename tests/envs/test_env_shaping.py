@@ -56,7 +56,7 @@ def test_a_vector_environment_gives_the_rewards_of_single_ones(name):
         env.reset(seed=0)
     for _ in range(40):
         assert envs.step([[5, 1]] * 3)[1].tolist() == [env.step([5, 1])[1] for env in singles]
-    assert envs.compiled and envs._shaping._takes_columns == (name in ARITHMETIC)
+    assert envs.compiled and envs._shaping._is_batchable == (name in ARITHMETIC)
     for env in (envs, *singles):
         env.close()
 

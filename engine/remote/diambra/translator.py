@@ -81,7 +81,9 @@ class DiambraTranslator:
         checks.whole("step_ratio", settings.step_ratio, 1, 6)
         checks.whole("n_players", settings.n_players, 1, 2)
         asked = settings.frame_shape
-        height, width, grey = checks.frame_shape("frame_shape", (asked.h, asked.w, asked.c))
+        height, width, grey = checks.checked(
+            "frame_shape", (asked.h, asked.w, asked.c), checks.Shape
+        )
         return FrameShape(height or self.shown.height, width or self.shown.width, bool(grey))
 
     def init_response(self, shape: FrameShape, players: int = 1) -> wire.EnvInitResponse:
