@@ -9,7 +9,7 @@ _Result = TypeVar("_Result")
 
 
 def in_background(name: str, work: Callable[[], _Result]) -> Future[_Result]:
-    """On a daemon thread, which an executor's is not."""
+    """Runs `work` on a daemon thread. An executor's threads would be waited for at exit."""
     outcome = Future[_Result]()
 
     def run() -> None:

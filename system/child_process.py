@@ -88,7 +88,7 @@ class ChildProcess:
             self.stdin.close()
 
     def start_thread(self, work: Callable[[], object]) -> threading.Thread:
-        """For work on the pipes, which can block at any time. `close` waits for it."""
+        """Starts work on the pipes, which can block at any time. `close` waits for it."""
         thread = threading.Thread(target=work, name=f"pipe of {self.pid}", daemon=True)
         thread.start()
         self._threads.append(thread)

@@ -34,7 +34,7 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 
 
 def compiled(function: _Function) -> _Function:
-    """For a function that only compiled code calls."""
+    """Compiles a function that only compiled code calls."""
     inline = len(function.__code__.co_code) < _INLINE_BYTECODE
     dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=inline, **_OPTIONS)(function)
     template_for = dispatcher.get_call_template
@@ -52,7 +52,7 @@ def _plain_type(argument: Any) -> Any:
 
 
 def compiled_entry(function: _Function) -> _Function:
-    """For a function that Python calls. It releases the GIL, so threads can use every core."""
+    """Compiles a function that Python calls. It releases the GIL, so threads can use every core."""
     dispatcher = numba.njit(**_OPTIONS)(function)
     with suppress(OSError):  # with no writable cache folder, every run compiles
         dispatcher._cache = _SourceKeyedCache(function)
@@ -71,7 +71,7 @@ def _source_of(module: str) -> str:
 
 @cache
 def _sources_key(module: str) -> str:
-    """A hash of a module and of all that it imports from Kumite, however indirectly."""
+    """Returns a hash of a module and of all that it imports from Kumite, however indirectly."""
     found = {module}
     pending = [module]
     while pending:
@@ -97,7 +97,7 @@ def _clear_old_versions() -> None:
 
 
 class _CheckedFiles:
-    """A file for each signature, with a digest: damaged machine code would crash the process."""
+    """Stores each signature with a digest, since damaged machine code would crash the process."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder, self._name = folder, name

@@ -16,7 +16,7 @@ _RLIMIT_LOCKS = 10
 
 
 def new_mark() -> int:
-    """Start the process with it in `VARIABLE`, and then call `put_mark`."""
+    """Returns a mark. Start the process with it in `VARIABLE`, and then call `put_mark`."""
     return 2**61 + int.from_bytes(os.urandom(7))
 
 

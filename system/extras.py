@@ -13,7 +13,7 @@ _MODULES = {
 
 
 def missing_extra(extra: str, feature: str) -> str:
-    """Why `feature` cannot be used and how to get it, or "" if it can. Imports nothing."""
+    """Says why `feature` cannot be used and how to get it, or "" if it can. It imports nothing."""
     return "" if all(map(find_spec, _MODULES[extra])) else needs_extra(extra, feature)
 
 

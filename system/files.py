@@ -16,7 +16,7 @@ _CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY)  # from some network 
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """With `~` as the home folder. `Path.expanduser` raises for a name such as `~old.py`."""
+    """Expands `~`. `Path.expanduser` would raise for a name such as `~old.py`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -41,7 +41,7 @@ def replacing(
     make_folder: bool = False,
     durable: bool = True,
 ) -> Iterator[Path]:
-    """An empty file to write, which becomes `target` only if all goes well.
+    """Yields an empty file to write, which becomes `target` only if all goes well.
 
     It then survives a power cut too. What can be made again need not be `durable`.
     """
@@ -70,7 +70,7 @@ def write_whole(
     make_folder: bool = False,
     durable: bool = True,
 ) -> None:
-    """Another process never sees half of the file."""
+    """Writes a file so that another process never sees half of it."""
     with replacing(path, fault, make_folder, durable) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
@@ -109,7 +109,7 @@ def sync(path: Path) -> None:
 
 
 def replace_patiently(new: Path, old: Path) -> None:
-    """Windows refuses while another process is reading the old file."""
+    """Tries for a while, since Windows refuses while another process is reading the old file."""
     for _ in range(40):
         with suppress(PermissionError):
             new.replace(old)

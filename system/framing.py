@@ -19,7 +19,7 @@ def write_message(stream: IO[bytes], message: bytes | memoryview) -> None:
 
 
 def read_messages(stream: IO[bytes], longest: int = sys.maxsize) -> Iterator[bytes]:
-    """Yields them until the stream ends. One that is too long raises `ValueError`."""
+    """Yields messages until the stream ends. One that is too long raises `ValueError`."""
     while len(head := stream.read(_LENGTH.size)) == _LENGTH.size:
         [length] = _LENGTH.unpack(head)
         if length > longest:

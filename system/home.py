@@ -10,13 +10,13 @@ from kumite.system.files import expanded
 
 
 def home_path() -> Path:
-    """The folder of all user data, which may not exist yet. `KUMITE_HOME` moves it."""
+    """Returns the folder of all user data, which may not exist yet. `KUMITE_HOME` moves it."""
     chosen = os.environ.get("KUMITE_HOME")
     return expanded(chosen) if chosen else platformdirs.user_data_path("kumite", False)
 
 
 def home() -> Path:
-    """The folder of all user data, created on demand."""
+    """Returns the folder of all user data, and creates it if need be."""
     folder = home_path()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -29,6 +29,6 @@ def home() -> Path:
 
 
 def cache() -> Path:
-    """The folder of what can be made again, such as compiled code. It may not exist yet."""
+    """Returns the folder of what can be made again, such as compiled code. It may not exist yet."""
     chosen = os.environ.get("KUMITE_CACHE")
     return expanded(chosen) if chosen else platformdirs.user_cache_path("kumite", False)

@@ -10,7 +10,7 @@ from typing import Any
 
 
 def after_import(name: str, function: Callable[[], object]) -> None:
-    """Calls it at once if the library is there already."""
+    """Calls `function` at once if the library has been imported already."""
     if sys.modules.get(name):
         function()
     else:
@@ -35,7 +35,7 @@ class _Finder:
 
 
 class _Loader:
-    """The library's own loader, with the function as its last step."""
+    """Runs the library's own loader, and then the function."""
 
     def __init__(self, loader: Any, function: Callable[[], object]) -> None:
         self._loader, self._function = loader, function

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def onnx_session(path: Path, threads: int = 1) -> Any:
-    """The runtime's errors, which the caller explains, share no base class but `Exception`."""
+    """The caller explains the runtime's errors, which share no base class but `Exception`."""
     import onnxruntime  # type: ignore[import-untyped]  # slow, and a list of agents needs none
 
     options = onnxruntime.SessionOptions()
@@ -16,7 +16,7 @@ def onnx_session(path: Path, threads: int = 1) -> Any:
 
 
 def onnx_run_options() -> Any:
-    """Setting their `terminate` ends a run from another thread."""
+    """Returns options whose `terminate` ends a run from another thread."""
     import onnxruntime
 
     return onnxruntime.RunOptions()

@@ -17,7 +17,7 @@ _heard: list[int] = []
 
 
 def run_interruptibly(command: Callable[[], None]) -> None:
-    """For a whole process. After a signal, a failure exits with 128 plus the signal's number."""
+    """Runs a process's command. After a signal, a failure exits with 128 plus its number."""
     _listen(signal.SIGINT, interrupt)
     for name in ("SIGHUP", "SIGTERM", "SIGBREAK"):
         if hasattr(signal, name):

@@ -8,7 +8,7 @@ _SERVICE = "kumite"
 
 
 def find_secret(name: str, variable: str) -> str | None:
-    """The value of the environment variable if that is set, or else the keyring's."""
+    """Returns the value of the environment variable if that is set, or else the keyring's."""
     if value := os.environ.get(variable):
         return value
     try:
@@ -24,8 +24,10 @@ def keep_secret(name: str, value: str, variable: str) -> None:
     import keyring
 
     try:
+        chosen = keyring.get_keyring()
+        backends = getattr(chosen, "backends", [chosen])  # A chain stores in its first.
         # The backends of `keyrings.alt` write plain files.
-        if any(type(each).__module__.startswith("keyrings.alt") for each in _first_backend()):
+        if backends and type(backends[0]).__module__.startswith("keyrings.alt"):
             raise keyring.errors.NoKeyringError
         keyring.set_password(_SERVICE, name, value)
     except Exception as error:
@@ -36,7 +38,7 @@ def keep_secret(name: str, value: str, variable: str) -> None:
 
 
 def forget_secret(name: str) -> bool:
-    """Whether there was one."""
+    """Returns whether there was such a secret."""
     import keyring
 
     try:
@@ -44,10 +46,3 @@ def forget_secret(name: str) -> bool:
     except Exception:
         return False
     return True
-
-
-def _first_backend() -> list[object]:
-    import keyring
-
-    chosen = keyring.get_keyring()
-    return list(getattr(chosen, "backends", [chosen]))[:1]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kumite.system.home import home_path
-from kumite.system.scratch import clear_leftovers, clear_stale
+from kumite.system.scratch import clear_leftovers
 
 
 def clear_all_leftovers(thoroughly: bool = False) -> None:
@@ -13,8 +13,10 @@ def clear_all_leftovers(thoroughly: bool = False) -> None:
     home = home_path()
     clear_leftovers(Path(tempfile.gettempdir()))
     clear_leftovers(home)
+    patterns = ["*/", "hub/*/"]
+    if thoroughly:
+        patterns.append("*/*/**/")
     with suppress(OSError):
-        for pattern in ("*/", "hub/*/", "*/*/**/") if thoroughly else ("*/", "hub/*/"):
+        for pattern in patterns:
             for folder in list(home.glob(pattern)):
                 clear_leftovers(folder)
-        clear_stale(staged.parent for staged in list(home.glob("agents/.????????/agent")))

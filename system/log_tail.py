@@ -19,6 +19,6 @@ class LogTail:
         return self._kept.decode(errors="replace")
 
     def quoted(self) -> str:
-        """The last lines, indented, as the end of a message. It is empty if there are none."""
+        """Returns the last lines, indented, as the end of a message, or "" if there are none."""
         lines = [f"\n  {line.rstrip()}" for line in self.text().splitlines() if line.strip()]
         return f" Its last output:{''.join(lines[-_QUOTED_LINES:])}" if lines else ""

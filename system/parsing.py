@@ -84,7 +84,7 @@ def parse_toml(text: str, name: object, fault: type[KumiteError] = UsageError) -
 
 
 def _check_toml_outline(outline: str) -> None:
-    """Comes before `tomllib`, whose memory grows with the square of a dotted key's length."""
+    """This runs before `tomllib`, whose memory grows with the square of a dotted key's length."""
     _check_amount(SETTINGS_LIMITS, values=sum(map(outline.count, ".==,[")))
     if any(key.count(".") >= MOST_DEPTH for key in re.split(r"[\n=,\[\]{}]", outline)):
         raise _Refused(_TOO_DEEP)
@@ -256,7 +256,7 @@ def parse_json_as(
     name: object = "The message",
     fault: type[KumiteError] = UsageError,
 ) -> _Shape:
-    """For JSON that a program wrote from a value of this `shape`."""
+    """Reads JSON that a program wrote from a value of this `shape`."""
     from pydantic import ValidationError
 
     with _refusing(name, fault):

@@ -25,7 +25,7 @@ class Plugin:
 
     @property
     def extras(self) -> list[str]:
-        """The extras that it needs, as in `name = "module:object [train]"`."""
+        """Lists the extras that it needs, as in `name = "module:object [train]"`."""
         return self.entry_point.extras
 
     def load(self) -> Any:

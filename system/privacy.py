@@ -23,13 +23,13 @@ _FOLDERS = re.compile(
 
 
 def absolute_path(text: str) -> PurePath | None:
-    """Of any system, since a match may have been imported from one."""
+    """Reads an absolute path of any system, since a match may have been imported from one."""
     paths = PurePosixPath(text), PureWindowsPath(text)
     return next((path for path in paths if path.is_absolute()), None)
 
 
 def path_remover(sources: Iterable[str] = ()) -> Callable[[str], str]:
-    """Gives a function that turns `/home/ann/bots/rush.py` into `…/rush.py`, wherever it stands.
+    """Returns a function that turns `/home/ann/bots/rush.py` into `…/rush.py`, wherever it stands.
 
     The folders of the agents' `sources` and of the user are found whatever their names.
     """

@@ -11,12 +11,12 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 def is_frozen() -> bool:
-    """Whether this is the installed app, which carries its Python and cannot add packages."""
+    """Tells whether this is the installed app, which carries its Python and cannot add packages."""
     return bool(getattr(sys, "frozen", False))
 
 
 def python() -> str:
-    """The program that runs a script with Kumite and its libraries importable."""
+    """Returns the program that runs a script with Kumite and its libraries importable."""
     if not is_frozen():
         return sys.executable
     suffix = ".exe" if sys.platform == "win32" else ""
@@ -29,5 +29,5 @@ def usable_cores() -> int:
 
 
 def module_command(module: str, *arguments: str) -> list[str]:
-    """Runs one of Kumite's modules. No file in the working folder can stand in for a library."""
+    """Returns the command for a module. No file in the working folder can shadow a library."""
     return [python(), "-P", "-m", module, *arguments]

@@ -10,9 +10,9 @@ Progress: TypeAlias = Callable[[str, float], object]
 
 
 def no_progress(stage: str, done: float) -> None:
-    """For a caller that shows none."""
+    """Does nothing, for a caller that shows no progress."""
 
 
 def as_stage(progress: Progress, stage: str, start: float = 0, stop: float = 1) -> Progress:
-    """For inner work, which then shows as the part of `stage` from `start` to `stop`."""
+    """Shows the progress of inner work as the part of `stage` from `start` to `stop`."""
     return lambda _, done: progress(stage, start + done * (stop - start))

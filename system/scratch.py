@@ -3,20 +3,18 @@
 import os
 import shutil
 import tempfile
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PREFIX = ".kumite-"
-_DAY = 24 * 3600
 
 _cleared: set[Path] = set()
 
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """An empty, private folder in `parent`, or else among the system's temporary files."""
+    """Yields an empty, private folder in `parent`, or else among the system's temporary files."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     clear_leftovers(parent)
     with _removed_afterwards(_new_path(parent)) as folder:
@@ -26,7 +24,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 
 @contextmanager
 def scratch_file(parent: Path) -> Iterator[Path]:
-    """An empty file in `parent`, which must exist. It is removed unless it was renamed."""
+    """Yields an empty file in `parent`, which must exist. It is removed unless it was renamed."""
     parent = parent.resolve(strict=True)
     if parent not in _cleared:  # or writing many files to one folder would list it for each
         _cleared.add(parent)
@@ -39,20 +37,10 @@ def scratch_file(parent: Path) -> Iterator[Path]:
 def clear_leftovers(parent: Path) -> None:
     """Removes the scratch files and folders in `parent` whose processes have died."""
     with suppress(OSError):
-        found = list(parent.glob(f"{PREFIX}*"))
-        for lock in (path for path in found if path.suffix == ".lock"):
+        for lock in list(parent.glob(f"{PREFIX}*.lock")):
             # A lock that is held, or is another user's, raises.
             with suppress(OSError), _removed_afterwards(lock.with_suffix(""), timeout=0):
                 pass
-        clear_stale(path for path in found if path.suffix == ".part")
-
-
-def clear_stale(paths: Iterable[Path]) -> None:
-    """For the leftovers of Kumite 0.1.0, which took no lock: only their age shows them unused."""
-    for path in paths:
-        with suppress(OSError):
-            if time.time() - path.lstat().st_mtime > _DAY:
-                _remove(path)
 
 
 def _new_path(parent: Path) -> Path:

@@ -15,7 +15,7 @@ class Stopwatch:
         self._total = 0.0
 
     def read(self) -> float:
-        """Must be called several times a second for the time to count in full."""
+        """Returns the seconds so far. They count in full only if it is read often."""
         now = time.perf_counter()
         self._total += min(now - self._last, _LONGEST_GAP)
         self._last = now

@@ -89,7 +89,7 @@ def folded_keys(table: Any, deeply: bool = False) -> Any:
 
 
 def refuse_newer(table: dict[str, Any], newest: int, key: str = "format") -> None:
-    """Comes before every other check, since a newer file may have keys that are unknown here."""
+    """Call this before every other check, since a newer file may have keys that are unknown."""
     if isinstance(given := table.get(key), int) and given > newest:
         raise BadValue(key, "this file is from a newer Kumite. Upgrade Kumite.")
 

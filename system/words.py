@@ -5,9 +5,11 @@ from datetime import datetime
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 match" and "2,000 matches"."""
+    """Writes a count with its noun, as in "1 match" and "2,000 matches"."""
+    if count == 1:
+        return f"1 {noun}"
     ending = "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{count:,} {noun}{ending * (count != 1)}"
+    return f"{count:,} {noun}{ending}"
 
 
 def matches_text(ids: Sequence[int | None]) -> str:

@@ -25,8 +25,15 @@ _VIEW = ViewSettings(
     flatten=True,
 )
 _FIXED_VIEW = (
-    *("plain", "role", "mirror", "sound", "scale", "exclude_image_scaling"),
-    *("process_discrete_binary", "role_relative", "flatten"),
+    "plain",
+    "role",
+    "mirror",
+    "sound",
+    "scale",
+    "exclude_image_scaling",
+    "process_discrete_binary",
+    "role_relative",
+    "flatten",
 )
 
 
@@ -153,7 +160,7 @@ class TrainingConfig(Table):
         return self.model_dump(exclude_unset=True, exclude_none=True)
 
     def without_paths(self) -> Self:
-        """For others to read: each file that it names has only its own name."""
+        """Returns a copy for others to read, which names each file without its folder."""
         table = self.given()
         for within, key in (
             (table, "shaping"),
@@ -171,7 +178,7 @@ class TrainingConfig(Table):
 
 
 def read_config(path: Path) -> TrainingConfig:
-    """The files that it names start from its own folder."""
+    """Reads a config. The paths in it are relative to its own folder."""
     config = read_keys(path, lambda table: TrainingConfig.checked(folded_keys(table, deeply=True)))
     folder = path.absolute().parent
     changes: dict[str, Any] = {}

@@ -43,7 +43,7 @@ class Inputs:
         return self  # it never changes
 
     def of(self, observations: Mapping[str, Any]) -> Batch:
-        """From a batch of the View's observations."""
+        """Makes a network's batch from a batch of the View's observations."""
         batch = {"frame": np.asarray(observations["frame"])} if self.frame else {}
         if self.state:
             parts = [np.asarray(observations[key]) for key in self.state]

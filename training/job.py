@@ -35,12 +35,12 @@ class TrainingJob:
 
     @property
     def seconds(self) -> float:
-        """Of training, over all its starts. The clock starts at the first `goes_on`."""
+        """Counts training time over all starts of the run. It begins at the first `goes_on`."""
         return self._earlier + (time.monotonic() - self._began if self._began else 0)
 
     @property
     def start(self) -> Path | None:
-        """The folder that training goes on from: the newest checkpoint, or else an agent's."""
+        """Training goes on from this folder: the newest checkpoint, or else an agent's."""
         return self.resumed or (
             trained_folder(self.config.start_from) if self.config.start_from else None
         )
@@ -50,7 +50,7 @@ class TrainingJob:
         return self.run.stop_file.exists()
 
     def say(self, stage: str) -> None:
-        """A few words on what is happening, for the window and the log."""
+        """Tells the window and the log what is happening, in a few words."""
         print(stage, flush=True)
         self.run.note(stage=stage)
 
@@ -80,7 +80,7 @@ class TrainingJob:
 
     @contextmanager
     def checkpoint(self) -> Iterator[Path]:
-        """A folder to fill with `policy.onnx` and all that resuming needs. It is kept only whole.
+        """Yields a folder for `policy.onnx` and all that resuming needs. It is kept only whole.
 
         It is named after the steps last reported. Each further ONNX file becomes an agent too.
         """
@@ -97,7 +97,8 @@ class TrainingJob:
         sync(self.run.progress_file)
         if final.exists():  # Windows cannot rename a folder while its policy is being watched
             for file in [path for path in unfinished.rglob("*") if path.is_file()]:
-                (place := final / file.relative_to(unfinished)).parent.mkdir(exist_ok=True)
+                place = final / file.relative_to(unfinished)
+                place.parent.mkdir(exist_ok=True)
                 replace_durably(file, place)
             shutil.rmtree(unfinished)
         else:
@@ -110,7 +111,7 @@ class TrainingJob:
         self._board.close()
 
     def _thin_out(self) -> None:
-        """Keeps the first, and drops whichever has the nearest neighbours."""
+        """Keeps the first checkpoint, and drops those that lie closest to their neighbours."""
         older = self.run.checkpoints()[:-_KEPT_WHOLE]
         while len(older) > _KEPT_OLDER:
             steps = [int(folder.name) for folder in older]

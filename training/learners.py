@@ -18,7 +18,7 @@ GROUP = "kumite.learners"
 
 
 def missing_for(config: TrainingConfig) -> str:
-    """What must be installed before this config can be trained, or nothing."""
+    """Says what must be installed before this config can be trained, or returns ""."""
     extras = find_plugin(GROUP, config.learner, "learner").extras
     needs = [(extra, "Training") for extra in extras]
     if config.method == "rllib":
@@ -29,14 +29,15 @@ def missing_for(config: TrainingConfig) -> str:
 def learner_class(config: TrainingConfig) -> "type[Learner]":
     from kumite.training.learner import Learner
 
-    found = (plugin := find_plugin(GROUP, config.learner, "learner")).load()
+    plugin = find_plugin(GROUP, config.learner, "learner")
+    found = plugin.load()
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise plugin.error("is not a subclass of kumite.Learner")
     return found
 
 
 def save_checkpoint(learner: "Learner", folder: Path) -> None:
-    """The folder can be played, and trained on from."""
+    """Fills a folder that can be played, and that training can go on from."""
     folder.mkdir(parents=True, exist_ok=True)
     learner.save(folder)
     learner.export(folder / POLICY)
@@ -49,7 +50,7 @@ def save_agent(learner: "Learner", folder: Path) -> None:
 
 
 def add_view(policy: Path, view: ViewSettings) -> None:
-    """The model then says itself what it sees."""
+    """Writes the view into the model's file, so that it needs nothing else to play."""
     import onnx
 
     model = onnx.load(policy)

@@ -25,10 +25,9 @@ def put_in_library(run: Run) -> None:
                 for name in files:
                     replace_durably(staged / name, folder / name)
                 continue
+            wanted_name = config.name if is_main else f"{config.name} {model.stem}"
             table = {
-                "name": library.free_name(
-                    config.name if is_main else f"{config.name} {model.stem}"
-                ),
+                "name": library.free_name(wanted_name),
                 "description": config.description or f"Trained here ({config.method})",
                 "model": POLICY,
                 "games": [config.game],
@@ -39,7 +38,7 @@ def put_in_library(run: Run) -> None:
 
 
 def _learners_files(checkpoint: Path) -> dict[str, Path]:
-    """Another run can start from these."""
+    """Lists the files that another run can start from."""
     return {
         path.name: path
         for path in checkpoint.iterdir()

@@ -10,13 +10,13 @@ _FOLDER = RESOURCES / "training"
 
 
 def presets() -> dict[str, TrainingConfig]:
-    """By name, with the default first."""
+    """Returns the presets by name, with the default first."""
     paths = sorted(_FOLDER.glob("*.toml"), key=lambda path: (path.stem != DEFAULT, path.stem))
     return {path.stem: read_config(path) for path in paths}
 
 
 def config_for(given: str) -> TrainingConfig:
-    """From a preset's name or a file. Its name is filled in, but may be taken."""
+    """Reads a preset or a file. The config's name is filled in, but may be taken."""
     known = presets()
     if preset := known.get(given.strip().casefold()):
         return preset.changed(name=preset.name or given.strip().casefold())

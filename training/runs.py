@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import sqlite3
 import tempfile
 import time
 from contextlib import suppress
@@ -67,17 +66,15 @@ class Run:
         return read_config(self.folder / CONFIG)
 
     def is_of(self, config: TrainingConfig) -> bool:
-        return (
-            self.config().model_dump()
-            == checked_for_a_run(config.changed(name=self.name)).model_dump()
-        )
+        stored_form = checked_for_a_run(config.changed(name=self.name))
+        return self.config().model_dump() == stored_form.model_dump()
 
     def claim(self) -> WriterLock:
-        """Held by the process that trains."""
+        """Returns the lock that the training process holds."""
         return WriterLock(self.folder / "lock")
 
     def notes(self) -> dict[str, Any]:
-        """`name`, `created`, `state`, `stage`, `problem` and `agents`."""
+        """Returns `name`, `created`, `state`, `stage`, `problem` and `agents`."""
         return _json_in(self.folder / "run.json")
 
     def note(self, **changes: Any) -> None:
@@ -88,7 +85,7 @@ class Run:
             return RunState.RUNNING
         if (state := self._noted_state()) is not RunState.RUNNING:
             return state
-        with suppress(OSError, sqlite3.Error):
+        with suppress(OSError):
             if self.claim().is_held():
                 return RunState.RUNNING
         ended = self._noted_state()  # it may have ended between the two looks
@@ -100,11 +97,11 @@ class Run:
         return RunState(noted) if noted in list(RunState) else RunState.STOPPED
 
     def stage(self) -> str:
-        """What a running one is doing, in a few words."""
+        """Says in a few words what the run is doing."""
         return str(self.notes().get("stage", ""))
 
     def problem(self) -> str:
-        """Why it failed."""
+        """Says why the run failed."""
         return str(self.notes().get("problem", ""))
 
     def points(self) -> list[Point]:
@@ -116,21 +113,21 @@ class Run:
         return points
 
     def checkpoints(self) -> list[Path]:
-        """Folders named after their steps, oldest first. Each holds a `POLICY`."""
+        """Lists them oldest first. Each is a folder, named after its steps, with a `POLICY`."""
         found = (self.folder / "checkpoints").glob("*")
         return sorted((path for path in found if path.name.isdecimal()), key=lambda p: int(p.name))
 
     def newest_policy(self) -> Path | None:
-        """An agent spec, once there is a checkpoint."""
+        """Returns a path that works as an agent spec, once there is a checkpoint."""
         return next((folder / POLICY for folder in reversed(self.checkpoints())), None)
 
     def payoff(self) -> Payoff | None:
-        """Of a league."""
+        """Returns a league's pay-off table."""
         table = _json_in(self.folder / "payoff.json")
         return Payoff(table["names"], table["wins"]) if table else None
 
     def agents(self) -> list[library.LibraryEntry]:
-        """What it put in the library, if that is still there. The main agent is first."""
+        """Lists the run's agents that are still in the library. The main agent is first."""
         entries = {entry.folder.name: entry for entry in library.entries()}
         return [
             entries[name] for name in self.notes().get("agents", {}).values() if name in entries
@@ -160,7 +157,7 @@ class Run:
         )
 
     def _set_aside_damaged(self) -> list[int]:
-        """Those after the newest checkpoint that opens. Returns their steps."""
+        """Renames the checkpoints after the newest one that opens, and returns their steps."""
         newest_first = self.checkpoints()[::-1]
         damaged = list(takewhile(lambda each: not can_resume_from(each), newest_first))
         if damaged and damaged == newest_first:
@@ -170,14 +167,15 @@ class Run:
             )
         try:
             for folder in damaged:
-                shutil.rmtree(aside := folder.with_suffix(".damaged"), ignore_errors=True)
+                aside = folder.with_suffix(".damaged")
+                shutil.rmtree(aside, ignore_errors=True)
                 folder.rename(aside)
         except OSError as error:
             raise KumiteError(f"Cannot move {error.filename} aside: {error.strerror}.") from error
         return [int(folder.name) for folder in damaged]
 
     def trained_seconds(self) -> float:
-        """Up to the last checkpoint."""
+        """Returns the training time up to the last checkpoint."""
         newest = self.checkpoints()[-1:]
         return float(_json_in(newest[0] / DESCRIPTION).get("seconds", 0)) if newest else 0
 
@@ -186,7 +184,7 @@ class Run:
         self.stop_file.touch()
 
     def remove(self) -> None:
-        """Its agent stays in the library."""
+        """Deletes the run. Its agent stays in the library."""
         if self.state() is RunState.RUNNING:
             raise UsageError(f"{self.name} is training. Stop it first.")
         try:
@@ -217,7 +215,7 @@ class Trainer:
         self._closed = False
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether it has ended. Call it until it has."""
+        """Returns whether the process has ended. Call this until it has."""
         if self._closed:
             return True
         if (code := self._process.exit_code(seconds)) is None:
@@ -230,7 +228,7 @@ class Trainer:
         return True
 
     def kill(self) -> None:
-        """Loses what it learnt since the last checkpoint."""
+        """Ends the process, which loses what it learnt since the last checkpoint."""
         self._closed = True
         self._process.close()
 
@@ -240,7 +238,7 @@ def runs_folder() -> Path:
 
 
 def all_runs() -> list[Run]:
-    """Newest first."""
+    """Lists the runs, newest first."""
     found = (Run(path.parent) for path in runs_folder().glob(f"*/{CONFIG}"))
     shown = (run for run in found if not run.folder.name.startswith("."))
     return sorted(shown, key=_created, reverse=True)
@@ -261,17 +259,17 @@ def run_named(name: str) -> Run:
     raise unknown("training run", name, (run.name for run in all_runs()))
 
 
-def free_name(wish: str) -> str:
-    """The wish, or the nearest to it that no run or agent has."""
-    name, number = library.free_name(wish), 1
+def free_name(wanted: str) -> str:
+    """Returns the wanted name, or the nearest to it that no run or agent has."""
+    name, number = library.free_name(wanted), 1
     while find_run(name):
         number += 1
-        name = library.free_name(f"{wish} {number}")
+        name = library.free_name(f"{wanted} {number}")
     return name
 
 
 def run_for(given: str | None, **options: object) -> Run:
-    """Of a preset or a file. The same command with the same name takes up its unfinished run."""
+    """Makes a run of a preset or a file, or finds the unfinished one of the same command."""
     options = {key: value for key, value in options.items() if value is not None}
     config = presets.config_for(given or presets.DEFAULT).changed(**options)
     if "name" not in options:

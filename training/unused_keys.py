@@ -27,7 +27,7 @@ _LEARNERS_KEYS = re.compile(
 
 
 def keys_given(config: TrainingConfig) -> list[str]:
-    """As in `ppo.envs`. An empty text or list is how a file leaves a key out."""
+    """Lists the keys that are set, such as `ppo.envs`. An empty text or list sets none."""
     flat: dict[str, object] = {}
     for key, value in config.given().items():
         inner = value if isinstance(value, dict) else {"": value}
@@ -58,7 +58,7 @@ def refuse_unused(keys: list[str], config: TrainingConfig) -> None:
 
 
 def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
-    """The keys that the values of others leave nothing to do, each with the cause and the fix."""
+    """Yields each key that other values make useless, with the cause and the fix."""
     view = config.view_settings
     if config.network.custom:
         yield "network.hidden", "has no effect beside network.custom. Remove one of them"
@@ -85,4 +85,4 @@ def _fewest_envs(config: TrainingConfig) -> int:
     opponents = len(config.opponents)
     if config.method == "rllib":
         return config.rllib.workers * (opponents if config.rllib.policies == 1 else 1)
-    return opponents + (config.method == "league")
+    return opponents + 1 if config.method == "league" else opponents

@@ -31,7 +31,7 @@ def load_reference(key: str, reference: str) -> Any:
 
 
 def users_line(error: BaseException, *references: str) -> str:
-    """The line of a user's file that an error came through, and the error; or ""."""
+    """Describes an error with the line of the user's file that it came through, or returns ""."""
     files = [Path(each.rpartition(":")[0]) for each in references]
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(frame.filename) in files]

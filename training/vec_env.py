@@ -46,7 +46,7 @@ def env_count(config: TrainingConfig, opponents: Sequence[str | None]) -> int:
 
 
 def first_seed(number: int) -> int:
-    """The start of a block of seeds, far above those that `kumite match` draws."""
+    """Returns the start of a block of seeds, far above those that `kumite match` draws."""
     return _FIRST_SEED + (number << 20) % 2**61
 
 
@@ -86,7 +86,7 @@ class OpponentGroup:
 
 
 def groups_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[OpponentGroup]:
-    """One for each of the config's opponents, with an even share of the matches."""
+    """Opens a group for each of the config's opponents, with an even share of the matches."""
     shares = (max(1, (matches + n) // len(config.opponents)) for n in range(len(config.opponents)))
     return [
         stack.enter_context(closing(OpponentGroup(config, opponent, share)))
@@ -131,7 +131,7 @@ class TrainingVecEnv:
         return self.observations, rewards + self._win_bonus * (2.0 * won - ended), ended
 
     def take_results(self) -> dict[str, list[float]]:
-        """Those of each match that has ended since the last call."""
+        """Returns the results of each match that has ended since the last call."""
         results, self._results = self._results, defaultdict(list)
         return results
 

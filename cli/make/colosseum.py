@@ -16,9 +16,9 @@ def colosseum(
 ) -> None:
     """Have language models write agents, which then meet in a tournament."""
     from kumite.cli.compete.standings import start
-    from kumite.training.colosseum.contest import entrants, hold
+    from kumite.training.colosseum.contest import entrants, run_contest
     from kumite.training.colosseum.file import read_contest
 
     contest = read_contest(file)
-    outcomes = hold(contest, lambda text: print(text, file=sys.stderr, flush=True))
+    outcomes = run_contest(contest, lambda text: print(text, file=sys.stderr, flush=True))
     raise typer.Exit(start(contest.rules, entrants(contest, outcomes), jobs, None, as_json))

@@ -67,7 +67,7 @@ class AttachedContainer:
         self._socket.sendall(data)
 
     def output(self) -> Iterator[tuple[int, bytes]]:
-        """Pieces of `STDOUT` and `STDERR`, until the container ends."""
+        """Yields pieces of `STDOUT` and `STDERR`, until the container ends."""
         with suppress(OSError, SocketError, ValueError):
             while True:
                 stream, length = _HEADER.unpack(read_exactly(self._stream, _HEADER.size))

@@ -25,7 +25,7 @@ class NoDocker(EngineError):
 
 
 def docker_client() -> docker.DockerClient:
-    """A client of the first daemon that answers. Close it after use."""
+    """Returns a client of the first daemon that answers. Close it after use."""
     failures = []
     for host in _hosts():
         try:
@@ -61,7 +61,8 @@ def _hosts() -> list[str]:
     hosts = []
     with suppress(Exception):  # a damaged configuration only means no chosen context
         context = ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
-        hosts += [context.Host] if context and context.Name != "default" and context.Host else []
+        if context and context.Name != "default" and context.Host:
+            hosts.append(context.Host)
     return hosts + usual_hosts()
 
 
@@ -95,7 +96,7 @@ def explained(doing: str) -> Iterator[None]:
 
 
 def labels(role: str) -> dict[str, str]:
-    """For each container that this process makes."""
+    """Returns the labels for a container that this process makes."""
     return {OWNER_LABEL: this_owner(), ROLE_LABEL: role}
 
 

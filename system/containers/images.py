@@ -7,7 +7,7 @@ import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 from typing import IO
 
@@ -24,9 +24,24 @@ DEFAULT_BASE = "python:3.11-slim"
 # All of Kumite but the window runs in the image, so that agents' images can start from it.
 _PACKAGES = ("", "agents", "engine", "envs", "games", "matches", "replays", "resources", "system")
 _REQUIREMENTS = (
-    *("cloudpickle", "filelock", "grpcio", "grpcio-health-checking", "gymnasium", "numba", "numpy"),
-    *("onnxruntime", "opencv-python-headless", "platformdirs", "protobuf", "py7zr", "pydantic"),
-    *("pyyaml", "requests", "sqlite-utils", "tomlkit", "zstandard"),
+    "cloudpickle",
+    "filelock",
+    "grpcio",
+    "grpcio-health-checking",
+    "gymnasium",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "opencv-python-headless",
+    "platformdirs",
+    "protobuf",
+    "py7zr",
+    "pydantic",
+    "pyyaml",
+    "requests",
+    "sqlite-utils",
+    "tomlkit",
+    "zstandard",
 )
 _STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -38,7 +53,7 @@ def engine_image() -> str:
 
 
 def base_image() -> str:
-    """What images start from. It has Python 3.11 and pip."""
+    """Names the image that others start from. It has Python 3.11 and pip."""
     return os.environ.get("KUMITE_BASE_IMAGE") or DEFAULT_BASE
 
 
@@ -52,7 +67,7 @@ def has_image(client: docker.DockerClient, name: str) -> bool:
 
 
 def python_image(client: docker.DockerClient) -> str:
-    """Any of Kumite's own that has Python."""
+    """Names an image of Kumite's that has Python, and fetches one if there is none."""
     for image in (base_image(), engine_image()):
         if has_image(client, image):
             return image
@@ -120,12 +135,12 @@ def _readable_by_all(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def engine_requirements() -> list[str]:
-    """At this install's versions, so that a match comes out the same in both."""
+    """Pins this install's versions, so that a match comes out the same here and in the image."""
     return [f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS]
 
 
 def engine_files() -> dict[str, Path | bytes]:
-    """The context of the engine's image, but for wheels."""
+    """Returns the build context of the engine's image, without the wheels."""
     version = metadata.version("kumite")
     about = f"Metadata-Version: 2.1\nName: kumite\nVersion: {version}\n"
     entry_points = metadata.distribution("kumite").read_text("entry_points.txt") or ""
@@ -139,8 +154,6 @@ def engine_files() -> dict[str, Path | bytes]:
 
 
 def _own_files() -> Iterator[tuple[str, Path]]:
-    from importlib import import_module
-
     for package in _PACKAGES:
         folder = Path(import_module(f"kumite.{package}".rstrip(".")).__path__[0])
         for path in folder.rglob("*") if package else folder.glob("*.py"):

@@ -1,4 +1,4 @@
-"""How Docker stands on this machine, in words."""
+"""Describes the state of Docker and of the engine's image on this machine."""
 
 from contextlib import closing
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class ImageState(NamedTuple):
 
 
 def image_state() -> ImageState:
-    """Also removes what a killed Kumite left. Raises `NoDocker`."""
+    """Asks Docker, and removes what a killed Kumite left there. It may raise `NoDocker`."""
     with closing(daemon.docker_client()) as client:
         with daemon.explained("tell its version"):
             version = client.api.version()["Version"]

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 
@@ -55,15 +54,3 @@ def test_the_next_command_clears_what_a_killed_one_left(home, tmp_path, monkeypa
     assert all(any(folder.iterdir()) for folder in folders)
     run("replay", "list")
     assert not any(any(folder.iterdir()) for folder in folders)
-
-
-def test_the_first_version_s_leftovers_go_once_they_are_old_and_users_files_stay(home):
-    old = ["agents/.a1b2c3d4", ".kumite-0a1b2c3d.part"]
-    kept = ["agents/.obsidian", "agents/bot.part", "agents/.n3w_0n3s"]
-    for name in ("agents/.a1b2c3d4/agent", "agents/.n3w_0n3s/agent", "agents/.obsidian"):
-        (home / name).mkdir(parents=True)
-    for name in (*old, *kept[:2]):
-        (home / name).touch()
-        os.utime(home / name, (0, 0))
-    run("replay", "list")
-    assert [name for name in (*old, *kept) if (home / name).exists()] == kept

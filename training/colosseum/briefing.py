@@ -28,11 +28,11 @@ def briefing(spec: GameSpec, instructions: str = "") -> str:
         "an attack before you use it again. Globals last for one match. You have the standard "
         f"library and NumPy, no network, and {DECISION_TIMEOUT:g} seconds for a call.",
         f"Moves: {_quoted(MOVE_NAMES)}.\nAttacks: {_quoted(layout.actions.attack_names)}.",
-        _HELPERS * spec.has("side"),
+        _HELPERS if spec.has("side") else "",
         '`observation` is a dictionary of ints and strings, with "own" and "opp" as dictionaries '
         f"within it:\n{description.keys_text(layout)}",
         description.moves_text(spec),
-        "You may be given any character." * (len(spec.characters) > 1),
+        "You may be given any character." if len(spec.characters) > 1 else "",
         'This one does nothing:\n```python\ndef act(observation):\n    return "none", "none"\n```',
         instructions,
         f"Write one that fights well. {ANSWER}",
@@ -41,11 +41,11 @@ def briefing(spec: GameSpec, instructions: str = "") -> str:
 
 
 def code_in(reply: str) -> str:
-    """The last block that defines `act`, or nothing. A reply that is all code needs no fence."""
+    """Returns the last block that defines `act`, or "". A reply of only code needs no fence."""
     reply = reply.replace("\r\n", "\n")
     blocks = _BLOCK.findall(reply) or [reply]
     code = next((block for block in reversed(blocks) if _ACT.search(block)), "")
-    return code and textwrap.dedent(code).strip("\n") + "\n"
+    return textwrap.dedent(code).strip("\n") + "\n" if code else ""
 
 
 def _quoted(names: tuple[str, ...]) -> str:

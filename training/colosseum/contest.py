@@ -14,7 +14,7 @@ from kumite.matches.tournaments.rules import TournamentEntry
 from kumite.system.home import home
 from kumite.training.colosseum.briefing import ANSWER, briefing, code_in
 from kumite.training.colosseum.file import Contest, ContestModel
-from kumite.training.colosseum.practice import PracticeResult, check_ring, enclosed, practise
+from kumite.training.colosseum.practice import PracticeResult, enclosed, play_test_match, practise
 
 TRANSCRIPT = "transcript.md"
 _TOKENS = 8192
@@ -32,20 +32,21 @@ class ModelResult(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    merit: tuple[float, int]
+    score: tuple[float, int]
     round: int
     folder: Path
 
 
-def hold(contest: Contest, say: Callable[[str], None]) -> list[ModelResult]:
+def run_contest(contest: Contest, say: Callable[[str], None]) -> list[ModelResult]:
     """No call is made until the sandbox has played, and no long one until all models answer."""
     say("Trying the sandbox")
-    check_ring(contest)
+    play_test_match(contest)
     writers = [_Writer(contest, each, say) for each in contest.contestants]
     for writer in writers:
         writer.greet()
+    parent = home() / "colosseum"
     try:
-        (parent := home() / "colosseum").mkdir(exist_ok=True)
+        parent.mkdir(exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M}-", dir=parent))
         say(f"Transcripts are in {folder}")
         return [writer.write(folder, number) for number, writer in enumerate(writers, 1)]
@@ -94,8 +95,13 @@ class _Writer:
         kept = f"Round {best.round} is in the library as {agent}" if best else "No draft worked"
         self._note(f"{kept}. It took {chat.calls} calls and {chat.tokens:,} tokens.")
         return ModelResult(
-            *(model.title, agent, best.round if best else 0, self._summaries),
-            *(chat.calls, chat.tokens, self._transcript),
+            name=model.title,
+            agent=agent,
+            round=best.round if best else 0,
+            rounds=self._summaries,
+            calls=chat.calls,
+            tokens=chat.tokens,
+            transcript=self._transcript,
         )
 
     def _go_through_the_rounds(self, folder: Path) -> None:
@@ -108,16 +114,20 @@ class _Writer:
             self._say(f"{self._model.title}: round {number} of {contest.rounds}")
             reply = self._chat.ask(messages, _TOKENS)
             self._record(f"## Round {number}: the model", reply.text)
-            verdict = self._judge(code := code_in(reply.text), number, folder)
-            cut_off = "\nYour answer was cut off: be shorter." * reply.cut_off
-            self._summaries.append(verdict.summary + " (cut off by max_tokens)" * reply.cut_off)
-            self._note(self._summaries[-1])
-            wish = "Mend it." if verdict.merit is None else "Improve it."
+            code = code_in(reply.text)
+            verdict = self._judge(code, number, folder)
+            summary, report = verdict.summary, verdict.report
+            if reply.cut_off:
+                summary += " (cut off by max_tokens)"
+                report += "\nYour answer was cut off: be shorter."
+            self._summaries.append(summary)
+            self._note(summary)
+            request = "Mend it." if verdict.score is None else "Improve it."
             said = f"```python\n{code}```" if code else reply.text[:_LONGEST_USELESS_REPLY]
             messages = [
                 task,
                 {"role": "assistant", "content": said or "(nothing)"},
-                {"role": "user", "content": f"{verdict.report}{cut_off}\n\n{wish} {ANSWER}"},
+                {"role": "user", "content": f"{report}\n\n{request} {ANSWER}"},
             ]
         self._record("## The last report", verdict.report)
 
@@ -128,8 +138,8 @@ class _Writer:
             )
         draft = enclosed(code, folder / f"round-{number}", self._model.title, self._contest)
         verdict = practise(draft, self._contest)
-        if verdict.merit is not None:
-            self._drafts.append(_Draft(verdict.merit, number, draft))
+        if verdict.score is not None:
+            self._drafts.append(_Draft(verdict.score, number, draft))
         return verdict
 
     def _note(self, text: str) -> None:
@@ -137,7 +147,7 @@ class _Writer:
         self._record("", text)
 
     def _record(self, heading: str, text: str = "") -> None:
-        """Indented, so that a viewer takes nothing that a model said for markup."""
+        """Indents the text, so that a viewer takes nothing that a model said for markup."""
         if self._transcript is not None:
             body = "\n".join(f"    {line}".rstrip() for line in text.splitlines())
             with self._transcript.open("a", encoding="utf-8") as file:

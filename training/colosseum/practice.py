@@ -28,7 +28,7 @@ _MOST_LINES, _LONGEST_LINE, _MOST_MOVES = 20, 600, 6
 
 
 class PracticeResult(NamedTuple):
-    merit: tuple[float, int] | None  # points, then the lead in health or score; None if it failed
+    score: tuple[float, int] | None  # points, then the lead in health or score; None if it failed
     summary: str
     report: str  # for the model
 
@@ -43,7 +43,7 @@ def enclosed(code: str, folder: Path, name: str, contest: Contest) -> Path:
     return folder
 
 
-def check_ring(contest: Contest) -> None:
+def play_test_match(contest: Contest) -> None:
     """Plays a moment with code that is known to work, so that no call is spent in vain."""
     check_sandbox()
     with scratch_folder() as scratch:
@@ -58,7 +58,7 @@ def check_ring(contest: Contest) -> None:
 
 
 def practise(agent: Path, contest: Contest) -> PracticeResult:
-    """Two matches, from both seats if it can. Every draft of every model gets the same seeds."""
+    """Plays two matches, from both seats if it can. Every draft gets the same seeds."""
     points, lead, words, reports = 0.0, 0, [], []
     with scratch_folder() as scratch, Store(scratch / "practice.db", durable=False) as store:
         for number, seat in enumerate((_seats(contest) * 2)[:2]):
@@ -89,7 +89,7 @@ def practise(agent: Path, contest: Contest) -> PracticeResult:
 
 
 def _seats(contest: Contest) -> list[int]:
-    """Those that the opponent can leave free."""
+    """Lists the seats that the opponent can leave free."""
     is_cpu = AgentSpec.parse(contest.opponent).is_cpu
     return [seat for seat in (0, 1) if not is_cpu or 1 - seat in contest.spec.cpu_seats]
 

@@ -45,7 +45,7 @@ def refresh_policy(run: Run) -> None:
 
 
 def correction_match(run: Run) -> MatchRequest:
-    """A match of the newest checkpoint, against the first of the opponents that it trains on."""
+    """Asks for a match of the newest checkpoint, against the first of the run's opponents."""
     refresh_policy(run)
     config = run.config()
     spec, opponent = find_game(config.game).spec, config.opponents[0]
@@ -61,7 +61,7 @@ def correction_match(run: Run) -> MatchRequest:
 
 
 def corrected_seats(store: Store, run: Run) -> list[tuple[MatchRecord, int]]:
-    """In the matches that have ended, and are not deleted. The home folder may have moved."""
+    """Finds them in matches that have ended and are not deleted, even if the home has moved."""
     policy = policy_to_correct(run)
     tail = policy.parts[-3:]
     return [

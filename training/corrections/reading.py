@@ -31,13 +31,13 @@ class _Takeover(NamedTuple):
 
 
 class CorrectionReader:
-    """Costs nothing in a run that nobody has corrected."""
+    """This costs nothing in a run that nobody has corrected."""
 
     def __init__(self, job: TrainingJob) -> None:
         self.weight = job.config.correction_weight
         self.test: Demonstrations | None = None  # a sample to measure by; None with no corrections
         self._job, self._maker = job, DemonstrationMaker(job.config)
-        self._draw = np.random.default_rng(job.seed)
+        self._rng = np.random.default_rng(job.seed)
         self._policy = policy_to_correct(job.run)
         self._copied = job.resumed
         self._next_look = 0.0
@@ -119,11 +119,11 @@ class CorrectionReader:
         So half of such steps are shown with last actions that were the agent's own.
         """
         assert self._persons is not None
-        some = self._persons[self._draw.integers(len(self._persons), size=count)]
+        some = self._persons[self._rng.integers(len(self._persons), size=count)]
         acted = self._maker.inputs.places.get("action")
         if acted and self._agents is not None:
-            lines = np.flatnonzero(some.repeats & (self._draw.random(count) < 0.5))
-            others = self._draw.integers(len(self._agents), size=len(lines))
+            lines = np.flatnonzero(some.repeats & (self._rng.random(count) < 0.5))
+            others = self._rng.integers(len(self._agents), size=len(lines))
             columns = slice(acted.start, acted.stop)
             some.batch["state"][lines, columns] = self._agents.batch["state"][others, columns]
         return some

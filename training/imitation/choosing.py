@@ -1,4 +1,4 @@
-"""Whose play, in which replays."""
+"""Chooses whose play to learn from, and in which replays."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class ReplaySelection:
         return "a person" if self._is_a_person else self.player or "either seat"
 
     def records(self, store: Store) -> list[MatchRecord]:
-        """Oldest first, and all of one game."""
+        """Returns the chosen matches, oldest first. They are all of one game."""
         if self.replays:
             found = [store.record(match_id) for match_id in sorted(set(self.replays))]
             games = sorted({each.game for each in found})
@@ -66,13 +66,13 @@ class ReplaySelection:
         return found
 
     def is_in(self, record: MatchRecord) -> bool:
-        """Whether the match has ended, still has its frames, and had this player in a seat."""
+        """Tells whether the match has ended, still has its frames, and had this player in it."""
         return bool(record.result and record.size and self._seats(record))
 
     def parts(
         self, store: Store, progress: Progress = no_progress, left_out: dict[int, str] | None = None
     ) -> Iterator[SeatPlay]:
-        """Newest first, reading one replay at a time. A damaged one goes in `left_out`."""
+        """Reads one replay at a time, newest first. A damaged one goes in `left_out`."""
         records = self.records(store)
         for done, record in enumerate(reversed(records)):
             progress("Reading the replays", done / len(records))

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from kumite._gymnasium import ENTRY_POINT, gymnasium_id
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import KumiteError, UsageError
 from kumite.replays.store import Store
 from kumite.system.extras import require_extra
 from kumite.system.files import replace_durably
 from kumite.system.progress import Progress, as_stage, no_progress
-from kumite.system.scratch import clear_stale, scratch_folder
+from kumite.system.scratch import scratch_folder
 from kumite.system.words import counted
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.choosing import ReplaySelection, SeatPlay
@@ -60,7 +61,6 @@ def write_dataset(
     try:
         datasets = get_dataset_path(NAMESPACE)
         datasets.mkdir(exist_ok=True)
-        clear_stale(datasets.glob(".part-*"))
         with scratch_folder(datasets) as draft:  # Minari lists no hidden folder
             writing = as_stage(progress, f"Writing {name}")
             storage, written = _fill(draft / "dataset", store, selection, settings, writing)
@@ -173,7 +173,7 @@ def _buffer(part: SeatPlay, episode: Trajectory, layout: Layout) -> Any:
 
 
 def _env_spec(game: str, settings: ViewSettings) -> Any:
-    """For `recover_environment`; None for the settings that `gymnasium.make` has no word for."""
+    """Serves Minari's `recover_environment`, unless `gymnasium.make` lacks one of the settings."""
     from gymnasium.envs.registration import EnvSpec
 
     if settings.mirror or any(settings.resize):
@@ -187,5 +187,4 @@ def _env_spec(game: str, settings: ViewSettings) -> Any:
         "frame_shape": list(settings.frame_shape or (0, 0, 0)),
         "role": None if settings.role_relative else settings.role or None,
     }
-    entry_point = "kumite.envs.making:make_registered"
-    return EnvSpec(f"kumite/{game.capitalize()}-v0", entry_point, kwargs=words)
+    return EnvSpec(gymnasium_id(game), ENTRY_POINT, kwargs=words)

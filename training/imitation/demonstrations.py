@@ -1,5 +1,6 @@
 """Steps to imitate, as a network takes them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -34,7 +35,7 @@ class Demonstrations:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """Counts the bytes of its observations."""
         return sum(part.nbytes for part in self.batch.values())
 
     @classmethod
@@ -55,13 +56,13 @@ class DemonstrationMaker:
         self.inputs, self._ppo = Inputs(config), config.ppo
 
     def of_trajectory(self, part: SeatPlay, episode: Trajectory) -> Demonstrations:
-        result = (1 if part.won else -1) * episode.terminated
+        result = result_of(part.won, episode.terminated)
         return self.of(episode.stacked(), episode.actions, episode.rewards, episode.frames, result)
 
     def of(
         self, observations: Mapping[str, Any], actions: Any, rewards: Any, frames: Any, result: int
     ) -> Demonstrations:
-        """From one episode. Its `result` is 1 for a win, -1 for any other end, and 0 for none."""
+        """Makes the demonstrations of one episode."""
         steps = len(rewards)
         actions = np.array(actions, np.int64).reshape(steps, -1)
         returns, ahead = np.zeros(steps, np.float32), result * self._ppo.win_bonus
@@ -73,11 +74,19 @@ class DemonstrationMaker:
         return Demonstrations(batch, actions, returns, repeats, np.array(frames[:steps]))
 
 
+def result_of(won: bool, terminated: bool) -> int:
+    """Returns 1 for a win, -1 for any other end, and 0 for an episode that was cut short."""
+    if not terminated:
+        return 0
+    return 1 if won else -1
+
+
 def recut(builder: TrajectoryBuilder, part: SeatPlay) -> list[Trajectory]:
     """A person or a CPU keeps to no rhythm, so each way to cut their play is as true as another."""
     has_rhythm = part.replay.header.players[part.seat].view
     if has_rhythm and not part.replay.held_by_person[part.frames, part.seat].any():
         return []
     period = builder.settings.period
-    shifts = range(period)[:: -(-period // _SHIFTS)][1:]
+    stride = math.ceil(period / _SHIFTS)
+    shifts = range(stride, period, stride)
     return [episode for shift in shifts for episode in builder.shifted(part, shift)]

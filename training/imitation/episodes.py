@@ -33,7 +33,7 @@ class Trajectory:
         return len(self.rewards)
 
     def stacked(self) -> Observation:
-        """The observations as one, whose arrays have a row for each."""
+        """Joins the observations into one, whose arrays have a row for each."""
         return dict(_stacked(self.observations))
 
 
@@ -52,12 +52,12 @@ class TrajectoryBuilder:
         self._cleanup = ExitStack()
 
     def episodes(self, part: SeatPlay) -> Iterator[Trajectory]:
-        """In the rhythm in which an agent in that seat was, or would have been, asked."""
+        """Cuts the play into the steps at which an agent in that seat is asked to act."""
         branch = part.replay.header.branch
         return self._walk(part, branch.frame if branch else 0, len(part.replay))
 
     def shifted(self, part: SeatPlay, shift: int) -> Iterator[Trajectory]:
-        """The same play, cut into steps that each begin `shift` frames later in their round."""
+        """Cuts the same play into steps that each begin `shift` frames later in their round."""
         for start, stop in _spans(_fought(part.replay)):
             if start + shift < stop and part.frames[start:stop].any():
                 yield from self._walk(part, start + shift, stop)
@@ -71,13 +71,13 @@ class TrajectoryBuilder:
     def _walk(self, part: SeatPlay, start: int, stop: int) -> Iterator[Trajectory]:
         replay, period = part.replay, self.settings.period
         view = View(replay.header.spec, self.settings, part.seat)
-        reel = ViewFeeder(replay, self._game_for(replay))
-        reel.begin(view, min(start, stop), replay.header.setup.seed)
+        feeder = ViewFeeder(replay, self._game_for(replay))
+        feeder.begin(view, min(start, stop), replay.header.setup.seed)
         rounds = [end for _, end in _spans(_fought(replay))]
         labels: dict[int, Action] = {}
         episode: Trajectory | None = None
         while True:
-            at = reel.played
+            at = feeder.played
             if view.due or view.done:
                 if view.due and at not in labels and at < stop:
                     round_end = next(end for end in rounds if end > at)
@@ -100,7 +100,7 @@ class TrajectoryBuilder:
                     view.act(labels[at])
             if view.done or at >= stop:
                 break
-            reel.feed(view, stop)
+            feeder.feed(view, stop)
         if episode is not None and len(episode):  # cut off in mid-step
             episode.actions.pop()
             yield episode
@@ -116,7 +116,7 @@ class TrajectoryBuilder:
 
 
 def _labels(view: View, pads: NDArray[np.int32], start: int) -> dict[int, Action]:
-    """By the frames played before each step."""
+    """Returns each step's action, by the number of frames played before it."""
     period = view.settings.period
     held = step_pads(pads.tolist(), period, {pad & ~STICK for pad in view.actions.pads.values()})
     actions = {pad: view.action_of(pad) for pad in set(held)}

@@ -61,14 +61,16 @@ def _presses(pads: Sequence[int], period: int, chords: Container[int]) -> _Press
         if not fresh or frame < taken_to:
             continue
         step, held = frame // period, pad & ~STICK
-        pressed = next(wish for wish in (held, fresh, fresh & -fresh, 0) if wish in chords)
+        lowest_button = fresh & -fresh
+        pressed = next(each for each in (held, fresh, lowest_button, 0) if each in chords)
         # With short steps, the next action of an agent must not be taken for a late button.
         for late in range(frame + 1, min(frame + _CHORD_FRAMES + 1, len(pads))):
             joined = pads[late] & ~STICK
             starts_a_step = late % period == 0 and frame % period == 0
             if joined > pressed == joined & pressed and joined in chords and not starts_a_step:
                 pressed, taken_to = joined, late + 1
-        step += step in presses
+        if step in presses:
+            step += 1
         if pressed and step * period < len(pads):
             presses.setdefault(step, (frame, pressed))
     return presses
@@ -103,7 +105,7 @@ def _spread_motions(
     sticks: list[int], presses: _Presses, directions: list[_Direction], period: int
 ) -> None:
     """Gives each direction that leads up to a press a step of its own, earlier if need be."""
-    place_at = [place for place, each in enumerate(directions) for _ in range(*each[1:])]
+    place_at = [place for place, each in enumerate(directions) for _ in range(each.frames)]
     for step, (frame, _) in presses.items():
         place, at = place_at[frame], step
         since = frame - directions[place].start

@@ -19,7 +19,7 @@ def selection_of(config: TrainingConfig) -> ReplaySelection:
 
 
 def with_replays_fixed(config: TrainingConfig) -> TrainingConfig:
-    """With the replays, their game and the player's usual character written out."""
+    """Writes the replays, their game and the player's usual character into the config."""
     if config.clone.dataset:
         return config
     selection, replays, frames, game = selection_of(config), set(), Counter[str](), ""

@@ -11,7 +11,12 @@ from kumite.errors import UsageError, unknown
 from kumite.replays.store import Store
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.dataset import FORMAT, nothing_usable, usable_episodes
-from kumite.training.imitation.demonstrations import DemonstrationMaker, Demonstrations, recut
+from kumite.training.imitation.demonstrations import (
+    DemonstrationMaker,
+    Demonstrations,
+    recut,
+    result_of,
+)
 from kumite.training.imitation.episodes import TrajectoryBuilder
 from kumite.training.imitation.planning import selection_of
 
@@ -49,15 +54,9 @@ def split_for(config: TrainingConfig) -> Split:
     groups = list(dict.fromkeys(piece.match for piece in pieces if not piece.is_recut))
     count = min(max(round(len(groups) * config.clone.held_out), 1), len(groups) - 1)
     held = random.Random(config.seed).sample(groups, count) or groups
-    return Split(
-        Demonstrations.joined(
-            [p.demonstrations for p in pieces if p.match not in held or not count]
-        ),
-        Demonstrations.joined(
-            [p.demonstrations for p in pieces if p.match in held and not p.is_recut]
-        ),
-        matches,
-    )
+    training = [p.demonstrations for p in pieces if p.match not in held or not count]
+    held_out = [p.demonstrations for p in pieces if p.match in held and not p.is_recut]
+    return Split(Demonstrations.joined(training), Demonstrations.joined(held_out), matches)
 
 
 def _stretches(piece: _Piece) -> Iterator[_Piece]:
@@ -87,7 +86,7 @@ def _of_dataset(config: TrainingConfig) -> Iterator[_Piece]:
     facts = list(dataset.storage.get_episode_metadata(dataset.episode_indices))
     for episode, told in zip(dataset, facts, strict=True):
         options = told["options"]
-        result = (1 if options["won"] else -1) * bool(episode.terminations[-1])
+        result = result_of(options["won"], episode.terminations[-1])
         steps = episode.observations, episode.actions, episode.rewards, episode.infos["frame"]
         yield _Piece(options["uid"], maker.of(*steps, result))
 

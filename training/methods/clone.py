@@ -30,7 +30,7 @@ _LEAST_GAIN = 0.01
 
 
 class _Scores(NamedTuple):
-    """On the held-out matches."""
+    """These are measured on the held-out matches."""
 
     total: float  # with the loss on the corrections
     loss: float
@@ -51,7 +51,7 @@ def train(job: TrainingJob) -> None:
     )
     corrections = CorrectionReader(job)
     optimizer.register_step_pre_hook(lambda *_: add_correction_gradient(network, corrections))
-    draw = np.random.default_rng(job.seed)
+    rng = np.random.default_rng(job.seed)
 
     def scores_of(candidate: Network) -> _Scores:
         loss, accuracy = evaluate(candidate, held_out)
@@ -64,7 +64,7 @@ def train(job: TrainingJob) -> None:
             best_scores, setbacks = scores_of(best), 0
         # Few matches are soon learnt by heart, and many take long to show a gain.
         steps = min(max(len(training) // 2, _LEAST_PASS), max(_PASS, job.steps // 4))
-        loss = _learn(network, optimizer, training, draw.integers(len(training), size=steps))
+        loss = _learn(network, optimizer, training, rng.integers(len(training), size=steps))
         scores = scores_of(network)
         setbacks = 0 if scores.total < best_scores.total * (1 - _LEAST_GAIN) else setbacks + 1
         if scores.total < best_scores.total:
@@ -83,7 +83,7 @@ def train(job: TrainingJob) -> None:
 
 
 def baselines_of(training: Demonstrations, held_out: Demonstrations) -> dict[str, float]:
-    """The accuracy of always choosing the most common action, and of repeating the last."""
+    """Returns the accuracy of always choosing the commonest action, and of repeating the last."""
     actions, counts = np.unique(training.actions, axis=0, return_counts=True)
     most_common = (held_out.actions == actions[counts.argmax()]).all(axis=1)
     return {"baseline": float(most_common.mean()), "repeating": float(held_out.repeats.mean())}

@@ -97,7 +97,7 @@ class League:
         return _Turn(name, False, (rounds + place) % mains)
 
     def _copies_of(self, main: int) -> list[str]:
-        """Oldest first."""
+        """Names a main agent's copies in the pool, oldest first."""
         prefix = f"main {_letter(main, self._rules.mains)}"
         return [name for name in self._pool.members if name.startswith(prefix)] or ["start"]
 
@@ -146,7 +146,7 @@ class League:
         self._save()
 
     def _trainees(self) -> dict[str, Trainee]:
-        """By the names of their folders in a checkpoint."""
+        """Returns the trainees by the names of their folders in a checkpoint."""
         mains = {f"main-{number}": main for number, main in enumerate(self._mains, 1)}
         return mains | {"exploiter": self._exploiter} if self._exploiter else mains
 

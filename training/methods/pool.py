@@ -22,7 +22,7 @@ _LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether
 
 
 def opponent_chances(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The chance of meeting each opponent, given the learner's score against it."""
+    """Returns the chance of meeting each opponent, given the learner's score against it."""
     weights = (1 - scores) ** 2 + _LEAST_WEIGHT
     return np.asarray(weights / weights.sum())
 
@@ -136,7 +136,7 @@ class PoolOpponents(OpponentGroup):
         seed: int,
         give_up: Callable[[], bool],
     ) -> dict[str, float] | None:
-        """The newcomer's score in `each` whole matches against every member."""
+        """Returns the newcomer's score in `each` whole matches against every member."""
         self.face(list(pool.members.values()), [0] * len(pool.members))
         self._waiting = list(range(len(pool.members))) * each
         try:

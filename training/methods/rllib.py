@@ -37,7 +37,9 @@ def _learn(job: TrainingJob) -> None:
     job.say(f"Starting {config.rllib.workers} workers; the first time, the game is compiled")
     with ExitStack() as stack:
         algorithm = stack.enter_context(closing(RllibPpo(config, job.seed, device)))
-        evaluator = algorithm.duel and stack.enter_context(closing(Evaluator(config, job.seed)))
+        evaluator = None
+        if algorithm.duel:
+            evaluator = stack.enter_context(closing(Evaluator(config, job.seed)))
         if job.resumed:
             algorithm.load(job.resumed)
         elif config.start_from:
@@ -49,7 +51,8 @@ def _learn(job: TrainingJob) -> None:
             if empty >= _MOST_EMPTY_UPDATES:
                 raise EngineError(f"The workers have stopped playing. {job.run.log} says why.")
             if steps:
-                measures |= evaluator.measure(algorithm.networks[0]) if evaluator else {}
+                if evaluator:
+                    measures |= evaluator.measure(algorithm.networks[0])
                 job.report(job.steps + steps, measures)
             if job.checkpoint_due():
                 with job.checkpoint() as folder:

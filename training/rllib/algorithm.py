@@ -1,5 +1,6 @@
 """RLlib's PPO as a config describes it. Import this only once Ray is connected."""
 
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -41,7 +42,7 @@ class _Ppo(PPO):  # type: ignore[misc]
     steps = 0
 
     def training_step(self) -> None:
-        """PPO's own, but for workers that hand in batches and not episodes."""
+        """Does as PPO's own step, but with workers that hand in batches and not episodes."""
         self.played = self.env_runner_group.foreach_env_runner(
             "sample", local_env_runner=False, timeout_seconds=_PATIENCE
         )
@@ -56,7 +57,7 @@ class _Ppo(PPO):  # type: ignore[misc]
             batch=MultiAgentBatch(batches, count),
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.steps},
             num_epochs=self.config.num_epochs,
-            minibatch_size=max(2, -(-count // self.config.env_config["minibatches"])),
+            minibatch_size=max(2, math.ceil(count / self.config.env_config["minibatches"])),
             shuffle_batch_per_epoch=True,
         )
         self.metrics.aggregate(learnt, key=LEARNER_RESULTS)
@@ -74,7 +75,7 @@ class _Ppo(PPO):  # type: ignore[misc]
         return batch.shuffle()  # the learner shuffles only between epochs
 
     def _setup_logdir(self) -> None:
-        """Or every start would leave an empty folder in ~/ray_results."""
+        """Without this, every start would leave an empty folder in ~/ray_results."""
         self._logdir = tempfile.gettempdir()
 
 
@@ -109,7 +110,7 @@ class RllibPpo:
         return self._ppo.steps - before, measures | {"workers": len(self._ppo.played)}
 
     def save(self, folder: Path) -> None:
-        """Arrays and ONNX, where RLlib's own checkpoints are pickles."""
+        """Writes arrays and ONNX, since RLlib's own checkpoints are pickles."""
         for network, optimizer, part in self._parts(folder):
             part.mkdir(exist_ok=True)
             save_network(network, part)
@@ -143,7 +144,7 @@ def _itself(learner: Any) -> Any:
 def _matches_for_each_worker(config: TrainingConfig) -> int:
     opponents = [None] if config.rllib.policies == 2 else config.opponents
     if config.ppo.envs:
-        matches = -(-config.ppo.envs // config.rllib.workers)
+        matches = math.ceil(config.ppo.envs / config.rllib.workers)
     elif not all(is_batched(config, opponent) for opponent in opponents):
         matches = _SLOW_ENVS
     else:

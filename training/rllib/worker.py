@@ -131,7 +131,7 @@ def advantages(
     gamma: float,
     smoothing: float,
 ) -> NDArray[np.float32]:
-    """Generalised advantage estimates, by step and then by match."""
+    """Returns generalised advantage estimates, by step and then by match."""
     gains = np.zeros(values.shape, np.float32)
     later, next_values = np.zeros_like(last_values), last_values
     for step in reversed(range(len(values))):

@@ -48,7 +48,7 @@ def export_policy(network: Network, path: Path) -> None:
 
 
 def save_network(network: Network, folder: Path) -> None:
-    """The ONNX file that plays, and the weights that training can go on from."""
+    """Writes the ONNX file that plays, and the weights that training can go on from."""
     network.save(folder / WEIGHTS)
     export_policy(network, folder / POLICY)
     add_view(folder / POLICY, network.inputs.view)

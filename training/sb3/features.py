@@ -30,7 +30,7 @@ def _turned(name: str) -> str:
 
 
 def _turned_choices(sizes: tuple[int, ...], parts: int) -> list[int]:
-    """The order of one-hot actions with left and right exchanged. Each begins with its move."""
+    """Orders one-hot actions with left and right exchanged. Each begins with its move."""
     order = list(range(sum(sizes)))
     for start in np.cumsum((0, *sizes), dtype=int)[:-1:parts].tolist():
         order[start : start + len(MOVE_NAMES)] = [
@@ -126,7 +126,7 @@ def _ramps(amounts: dict[str, ObservationKey]) -> Iterator[_Ramp]:
 
 
 def _affine(amounts: dict[str, ObservationKey]) -> tuple[Tensor, Tensor]:
-    """From the amounts as fractions to every ramp, before it is clamped."""
+    """Returns the weights and offsets that turn fractions into ramps, before those are clamped."""
     ramps = list(_ramps(amounts))
     weights, offsets = np.zeros((len(amounts), len(ramps))), np.zeros(len(ramps))
     for column, (terms, middle, half_width) in enumerate(ramps):

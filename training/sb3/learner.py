@@ -1,5 +1,6 @@
 """Stable-Baselines3's PPO, around Kumite's network, one update at a time."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,9 @@ _MEASURES = {
 
 class Sb3Learner(Learner):
     config_keys = (
-        *("device", "threads", "correction_weight"),
+        "device",
+        "threads",
+        "correction_weight",
         *(f"ppo.{key}" for key in PpoConfig.model_fields),
         *(f"network.{key}" for key in NetworkConfig.model_fields),
     )
@@ -74,7 +77,7 @@ class Sb3Learner(Learner):
             _VecEnv(env, self),
             learning_rate=lambda _: ppo.learning_rate_at(self.steps),
             n_steps=rollout,
-            batch_size=max(2, -(-rollout * env.num_envs // ppo.minibatches)),
+            batch_size=max(2, math.ceil(rollout * env.num_envs / ppo.minibatches)),
             n_epochs=ppo.epochs,
             gamma=ppo.gamma,
             gae_lambda=ppo.gae_lambda,
@@ -124,7 +127,7 @@ class _NoCallback(BaseCallback):  # type: ignore[misc, unused-ignore]
 
 
 class _VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
-    """As much of the library's interface as its PPO uses."""
+    """Offers as much of the library's interface as its PPO uses."""
 
     close = set_attr = env_method = env_is_wrapped = None
 

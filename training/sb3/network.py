@@ -53,7 +53,7 @@ class Body(BaseFeaturesExtractor):  # type: ignore[misc, unused-ignore]
 
 
 class Network(nn.Module):  # type: ignore[misc, unused-ignore]
-    """From a batch of `Inputs` to logits, with the action's parts end to end, and a value."""
+    """Maps a batch of `Inputs` to logits, with the action's parts end to end, and a value."""
 
     def __init__(self, config: TrainingConfig) -> None:
         super().__init__()
@@ -91,13 +91,13 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         return {key: torch.as_tensor(part, device=device) for key, part in batch.items()}
 
     def sample(self, logits: Tensor) -> Tensor:
-        """One action for each line, by the Gumbel trick, which is the quickest way."""
+        """Draws an action for each row by the Gumbel trick, which is the quickest way."""
         noisy = logits - torch.rand_like(logits).clamp_(min=1e-12).log_().neg_().log_()
         parts = noisy.split(self.inputs.actions.sizes, dim=1)
         return torch.stack([part.argmax(dim=1) for part in parts], dim=1)
 
     def log_probs_and_entropy(self, logits: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The log probability of each action, and the entropy of each line."""
+        """Returns the log probability of each action, and the entropy of each row."""
         sizes = self.inputs.actions.sizes
         logs = torch.cat([part.log_softmax(dim=1) for part in logits.split(sizes, dim=1)], dim=1)
         starts = torch.tensor(np.cumsum((0, *sizes[:-1])), device=logits.device)
@@ -120,7 +120,7 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
 
 
 def new_network(config: TrainingConfig, device: torch.device, start: Path | None) -> Network:
-    """It is untrained, unless `start` is a checkpoint or an agent's folder."""
+    """The network is untrained, unless `start` is a checkpoint or an agent's folder."""
     network = Network(config)
     if start:
         network.load(start / WEIGHTS)

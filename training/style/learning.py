@@ -1,4 +1,4 @@
-"""Teaches a painter. Its style is the spread of small patches in a picture, at several scales.
+"""Trains a style network. A style is the spread of small patches in a picture, at several scales.
 
 Two spreads are compared by their sliced Wasserstein distance: project the patches on random
 directions, sort, and subtract (after Elnekave and Weiss, "Generating natural images with direct
@@ -34,30 +34,30 @@ def learn(
     progress: Progress,
 ) -> StyleNetwork:
     torch.manual_seed(seed)
-    chance, painter = np.random.default_rng(seed), StyleNetwork(style)
-    optimiser = torch.optim.Adam(painter.parameters(), _RATE, betas=(0.9, 0.99))
+    rng, network = np.random.default_rng(seed), StyleNetwork(style)
+    optimizer = torch.optim.Adam(network.parameters(), _RATE, betas=(0.9, 0.99))
     wanted = [_patches(each, _KEPT_PATCHES) for each in _pyramid(_tensor([style]))]
     for step in range(steps):
-        warmth = min((step + 1) / 20, 1) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
-        optimiser.param_groups[0]["lr"] = _RATE * warmth
-        content = _tensor(_crops(frames, chance))
-        painted = _pyramid(painter(content))
+        rate_scale = min((step + 1) / 20, 1) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
+        optimizer.param_groups[0]["lr"] = _RATE * rate_scale
+        content = _tensor(_crops(frames, rng))
+        painted = _pyramid(network(content))
         style_loss: Any = sum(map(_distance, painted, wanted))
         content_loss: Any = sum(map(_lost_structure, painted, _pyramid(content)))
-        optimiser.zero_grad()
+        optimizer.zero_grad()
         (style_loss + _CONTENT / strength * content_loss).backward()
-        torch.nn.utils.clip_grad_norm_(painter.parameters(), 1)
-        optimiser.step()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimizer.step()
         progress("Learning the style", (step + 1) / steps)
-    painter.eval()
-    return painter
+    network.eval()
+    return network
 
 
-def _crops(frames: Sequence[Picture], chance: np.random.Generator) -> list[Picture]:
+def _crops(frames: Sequence[Picture], rng: np.random.Generator) -> list[Picture]:
     height, width = (min(side // 4 * 4, _CROP) for side in frames[0].shape[:2])
     crops = []
-    for frame in (frames[index] for index in chance.integers(len(frames), size=_BATCH)):
-        top, left = chance.integers((frame.shape[0] - height + 1, frame.shape[1] - width + 1))
+    for frame in (frames[index] for index in rng.integers(len(frames), size=_BATCH)):
+        top, left = rng.integers((frame.shape[0] - height + 1, frame.shape[1] - width + 1))
         crops.append(frame[top : top + height, left : left + width])
     return crops
 
@@ -74,7 +74,7 @@ def _pyramid(pictures: Any) -> list[Any]:
 
 
 def _patches(pictures: Any, count: int) -> Any:
-    """One in each row, drawn at random."""
+    """Draws patches at random, and returns one in each row."""
     batch, _, height, width = pictures.shape
     places = torch.arange(batch * height * width).view(batch, height, width)
     corners = places[:, : height - _PATCH + 1, : width - _PATCH + 1].flatten()
@@ -97,7 +97,7 @@ def _distance(pictures: Any, wanted: Any) -> Any:
 
 
 def _lost_structure(painted: Any, content: Any) -> Any:
-    """One less the local correlation of brightness, where the game has any detail.
+    """Returns one less the local correlation of brightness, where the game has any detail.
 
     It asks for edges in the right places, and leaves colour and flat areas to the style.
     """

@@ -1,4 +1,4 @@
-"""From a picture to a style model on disk, with a preview beside it."""
+"""Turns a picture into a style model on disk, with a preview beside it."""
 
 import os
 from pathlib import Path

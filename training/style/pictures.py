@@ -13,9 +13,8 @@ from kumite.engine.rows import Phase
 from kumite.engine.setup import Setup
 from kumite.errors import UsageError
 
-_AREA = (
-    400**2
-)  # pixels; about a game's, so that a brush stroke keeps its size relative to the whole
+# About as many pixels as a game has, so that a brush stroke keeps its size relative to the whole.
+_AREA = 400**2
 _SHORTEST_SIDE = 96
 _MATCHES, _FRAMES_OF_EACH, _PADS_BETWEEN = 12, 8, 10
 
@@ -40,7 +39,7 @@ def read_style_picture(path: Path) -> Picture:
 
 
 def _decoded(content: NDArray[np.uint8]) -> NDArray[Any] | None:
-    """What is transparent becomes white paper."""
+    """Decodes a picture. What is transparent becomes white."""
     picture = cv2.imdecode(content, cv2.IMREAD_COLOR)
     whole: Any = cv2.imdecode(content, cv2.IMREAD_UNCHANGED)
     if picture is None or whole is None or whole.shape != (*picture.shape[:2], 4):
@@ -50,15 +49,15 @@ def _decoded(content: NDArray[np.uint8]) -> NDArray[Any] | None:
 
 
 def game_frames(game_id: str, seed: int) -> list[Picture]:
-    """From several short matches of random play, for all of the game's stages and fighters."""
-    chance, frames = np.random.default_rng(seed), []
+    """Takes frames from several short matches of random play, to see many stages and fighters."""
+    rng, frames = np.random.default_rng(seed), []
     with open_game(game_id) as game:
         spec = game.spec
         for _ in range(_MATCHES):
-            game.reset(Setup(seed=int(chance.integers(2**31 - 1))))
+            game.reset(Setup(seed=int(rng.integers(2**31 - 1))))
             for _ in range(_FRAMES_OF_EACH):
                 for _ in range(_PADS_BETWEEN):
-                    moves, attacks = chance.integers((9, len(spec.attacks)), size=(2, 2)).T.tolist()
+                    moves, attacks = rng.integers((9, len(spec.attacks)), size=(2, 2)).T.tolist()
                     first, second = map(spec.pad_of, moves, attacks)
                     if game.state()["phase"] != Phase.OVER:
                         game.advance((first, second), 10)

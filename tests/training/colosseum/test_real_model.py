@@ -9,7 +9,7 @@ from support.playing import Witness, play
 
 from kumite.agents.language.endpoint import Endpoint
 from kumite.errors import AgentError
-from kumite.training.colosseum.contest import hold
+from kumite.training.colosseum.contest import run_contest
 from kumite.training.colosseum.file import read_contest
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -50,7 +50,7 @@ def test_it_writes_for_the_colosseum(model, tmp_path, monkeypatch):
     use_images(monkeypatch)
     table = {"rounds": 2, "seed": 1, "models": [model | {"max_tokens": 160}]}
     (file := tmp_path / "small.toml").write_text(tomlkit.dumps(table), encoding="utf-8")
-    (outcome,) = hold(read_contest(file), print)
+    (outcome,) = run_contest(read_contest(file), print)
     transcript = outcome.transcript.read_text(encoding="utf-8")
     print(transcript)
     assert outcome.calls == 3 and outcome.tokens > 3000
