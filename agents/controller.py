@@ -78,6 +78,9 @@ class Controller:
         """Raises `AgentError` if it cannot be loaded."""
         return True
 
+    def finish_loading(self) -> None:
+        """Comes once `wait_ready` has returned true."""
+
     def stop_waiting(self, seconds: float) -> None:
         """It is not ready in time. One that does not raise here forfeits at its first decision."""
         message = f"Still loading after {seconds:g} s. Keep loops and waiting out of its top level."

@@ -12,6 +12,7 @@ from kumite.engine.pad import LEFT, MOVE_PADS, NEUTRAL, RIGHT, UP, Pads
 from kumite.engine.registry import open_game
 from kumite.engine.rows import NOBODY, Finish, Flag, Phase, Rows
 from kumite.engine.setup import SeatSetup, Setup
+from kumite.engine.simple_game import SimpleGame
 from kumite.engine.spec import Capability, GameSpec, check_spec
 from kumite.errors import ContractError, UsageError
 
@@ -158,6 +159,8 @@ def _check_repeats(game: Game, other: Game) -> None:
     rule = "The same setup and pads must give the same match"
     game.reset(_SETUP)
     fix = f"Take chance only from the setup's seed. {_KEEP_ALL} `reset`."
+    if isinstance(game, SimpleGame):
+        fix = "Take chance only from `self.roll`, and keep all that changes in the game's fields."
     _require_same(_play(game, script), rows, f"{rule} after each reset. {fix}")
     other.reset(_SETUP)
     sliced = _play(other, script, frames_per_call=1)

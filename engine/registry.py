@@ -95,7 +95,7 @@ def _source_of(plugin: Plugin) -> GameSource:
             return _GameList(_entry_of(game, plugin) for game in target())
         entry = _entry_of(target, plugin)
     except Exception as error:  # the function is the plug-in's own code
-        raise plugin.error(f"gives no game ({type(error).__name__}: {error})") from error
+        raise plugin.error(f"gives no game ({plugin.explain(error)})") from error
     if entry.spec.id != plugin.name:
         raise plugin.error(f"must be named after its game's id, {entry.spec.id!r}")
     return _GameList([entry])

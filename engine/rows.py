@@ -21,13 +21,17 @@ this name and means this, so overlays, observations and reports work for any gam
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.errors import ContractError, unknown
+
 Row: TypeAlias = np.void
 Rows: TypeAlias = NDArray[np.void]
+Kind: TypeAlias = Literal["amount", "choice", "switch"]
+Group: TypeAlias = Literal["basic", "position", "move", "hidden"]
 
 NOBODY = -1
 SEAT_FIELDS = (
@@ -98,10 +102,15 @@ class Field:
     high: int
     per_seat: bool = False
     width: int = 1  # numbers per seat: four for a box
-    kind: Literal["amount", "choice", "switch"] = "amount"
+    kind: Kind = "amount"
     labels: tuple[str, ...] = ()  # of a choice's values, from 0
     # Agents see "basic" fields by default, the next two on request, and "hidden" ones never.
-    group: Literal["basic", "position", "move", "hidden"] = "hidden"
+    group: Group = "hidden"
+
+    def __post_init__(self) -> None:
+        for name, given, valid in (("kind", self.kind, Kind), ("group", self.group, Group)):
+            if given not in get_args(valid):
+                raise ContractError(f"Field {self.name!r}: {unknown(name, given, get_args(valid))}")
 
     @classmethod
     def choice(cls, name: str, choices: Sequence[str] | type[IntEnum], **details: Any) -> Self:

@@ -70,6 +70,17 @@ class Emulation:
     rom: str  # the cartridge's SHA-1, or one over the members of a set
 
 
+# The keywords of a spec that are tuples, with the type of their items.
+_TUPLES: dict[str, type] = {
+    **dict.fromkeys(("buttons", "switches", "capabilities", "modes", "sound_tracks"), str),
+    **dict.fromkeys(("cpu_seats", "cpu_levels"), int),
+    "attacks": tuple,
+    "fields": Field,
+    "characters": Character,
+    "options": Option,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class GameSpec:
     """What a game is called, what it shows and what it offers. `docs/plugins.md` explains it."""
@@ -101,6 +112,16 @@ class GameSpec:
     former_version: str = ""  # what an earlier Kumite called these same rules
 
     def __post_init__(self) -> None:
+        for name, kind in _TUPLES.items():
+            value = getattr(self, name)
+            if not (
+                isinstance(value, tuple | list | range) and all(isinstance(v, kind) for v in value)
+            ):
+                raise ContractError(
+                    f"A GameSpec's `{name}` is a tuple of {kind.__name__}, not {value!r}. "
+                    "A tuple of one needs a comma before its closing bracket."
+                )
+            vars(self)[name] = tuple(value)
         has_core = any(field.name == "phase" for field in self.fields)
         vars(self).update(
             attacks=self.attacks or ((), *((name,) for name in self.buttons)),

@@ -1,8 +1,10 @@
 """Finds and loads what installed packages add through entry points. Kumite's own come this way."""
 
+import traceback
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from kumite.errors import KumiteError, unknown
@@ -32,7 +34,15 @@ class Plugin:
         try:
             return self.entry_point.load()
         except (Exception, SystemExit) as error:  # importing a module runs any code
-            raise self.error(f"failed to load ({type(error).__name__}: {error})") from error
+            raise self.error(f"failed to load ({self.explain(error)})") from error
+
+    def explain(self, error: BaseException) -> str:
+        """Describes an error, with the last line of the plug-in's own code that it came through."""
+        package, place = self.entry_point.module.partition(".")[0], ""
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals.get("__name__", "").partition(".")[0] == package:
+                place = f", at {Path(frame.f_code.co_filename).name} line {line}"
+        return f"{type(error).__name__}: {str(error).rstrip('.')}{place}"
 
     def error(self, fault: str) -> PluginError:
         return PluginError(

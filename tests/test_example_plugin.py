@@ -17,9 +17,10 @@ from support.training import require_training, trained
 from typer.testing import CliRunner
 
 import kumite
+from kumite.agents.library import library
 from kumite.cli.main import app
 from kumite.engine.remote.launchers.opening import open_on
-from kumite.errors import EngineError, UsageError
+from kumite.errors import EngineError, KumiteError, UsageError
 from kumite.training import worker
 from kumite.training.config import TrainingConfig
 from kumite.training.runs import CONFIG, RunState, create_run
@@ -119,6 +120,26 @@ def test_its_learner_plays_in_a_league_on_dojo():
     league = {"turn": 256, "matches": 2}
     run = reinforced(game="dojo", method="league", league=league, steps=768)
     assert run.payoff().names[:2] == ["start", "main 1"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("def update(self, env): super().update(env)", "must return a dict of single numbers"),
+        ("config_keys = ('elite',)", "as in 'options.elite'"),
+        (
+            "def export(self, path): self.weights = self.weights.astype('d'); super().export(path)",
+            "What the learner faulty exports cannot play",
+        ),
+        ("steps = 1 / 0", "ZeroDivisionError: division by zero, at faulty.py line 3"),
+    ],
+)
+def test_a_faulty_learner_is_told_what_is_wrong(install_package, body, words):
+    source = f"from kumite_footsies.learner import Reinforce\nclass Faulty(Reinforce):\n    {body}"
+    install_package("faulty", {"kumite.learners": {"faulty": "faulty:Faulty"}}, faulty=source)
+    with pytest.raises((AssertionError, KumiteError), match=words):
+        reinforced(learner="faulty")
+    assert not library.entries()
 
 
 def test_a_key_that_its_learner_does_not_read_is_refused():

@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kumite.agents.models.network import VIEW_KEY
-from kumite.engine.view import ViewSettings
+from kumite.agents.models.fit import refuse
+from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session
+from kumite.engine.view import Layout, ViewSettings
+from kumite.errors import ContractError, KumiteError
 from kumite.system.extras import missing_extra
 from kumite.system.plugins import find_plugin
 from kumite.training.checkpoints import OPTIMIZER, POLICY
@@ -33,6 +35,9 @@ def learner_class(config: TrainingConfig) -> "type[Learner]":
     found = plugin.load()
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise plugin.error("is not a subclass of kumite.Learner")
+    for key in found.config_keys:
+        if key.partition(".")[0] not in TrainingConfig.model_fields:
+            raise plugin.error(f"has {key!r} in `config_keys`. Its own go as in 'options.{key}'")
     return found
 
 
@@ -41,7 +46,20 @@ def save_checkpoint(learner: "Learner", folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     learner.save(folder)
     learner.export(folder / POLICY)
+    _check_plays(learner, folder / POLICY)
     add_view(folder / POLICY, learner.inputs.view)
+
+
+def _check_plays(learner: "Learner", policy: Path) -> None:
+    """Loads the export as a match would, so that no run ends with an agent that cannot play."""
+    spec = learner.inputs.spec
+    try:
+        network = OnnxNetwork(open_session(policy), Layout(spec, learner.inputs.view, 0))
+        network.check_outputs()
+        refuse(network.differences, spec)
+    except KumiteError as error:
+        name = learner.config.learner
+        raise ContractError(f"What the learner {name} exports cannot play: {error}") from error
 
 
 def save_agent(learner: "Learner", folder: Path) -> None:

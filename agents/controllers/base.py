@@ -55,6 +55,12 @@ class UserAgent(Controller):
                 raise UsageError(f"{self.name}'s characters: {error}")
         return own
 
+    def finish_loading(self) -> None:
+        """A kind that sets no version itself is known by its files and its view."""
+        if not self.version and self.settings:
+            self._hash_files()
+            self._set_version(self.settings)
+
     def _hash_files(self) -> None:
         """Comes before the agent starts, since it may change its own files."""
         contents = contents_of(self.source)

@@ -18,7 +18,7 @@ from kumite.agents.files.manifest import (
 )
 from kumite.agents.files.model_files import vecnormalize_files
 from kumite.agents.files.reading import beside
-from kumite.agents.kinds import KINDS, KINDS_BY_SUFFIX
+from kumite.agents.kinds import FILE_SUFFIXES, KINDS, KINDS_BY_SUFFIX
 from kumite.agents.language import endpoint
 from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.agents.text import printable
@@ -157,8 +157,8 @@ def source_at(given: Path) -> AgentSource:
     suffix = path.suffix.casefold()
     if suffix != ".py" and suffix not in KINDS_BY_SUFFIX:
         raise UsageError(
-            f"{path} is not an agent. Give a .py script, an .onnx policy, a Stable-Baselines3 "
-            f".zip or a folder with an {MANIFEST}. For an exported agent or a submission "
+            f"{path} is not an agent. Give a script or a model ({', '.join(FILE_SUFFIXES)}), "
+            f"or a folder with an {MANIFEST}. For an exported agent or a submission "
             "manifest, run `kumite agent add` on it first."
         )
     manifest = Manifest.model_validate({"script" if suffix == ".py" else "model": str(path)})
@@ -201,7 +201,7 @@ def _from_folder(own_folder: Path) -> AgentSource:
             f'{folder / MANIFEST}: script = "my_bot.py", or model = "policy.onnx".'
         )
     if manifest.model and source.file.suffix.casefold() not in KINDS_BY_SUFFIX:
-        raise AgentError(f"{folder / MANIFEST}: model must be an .onnx or a .zip file.")
+        raise AgentError(f"{folder / MANIFEST}: model must end in {' or '.join(KINDS_BY_SUFFIX)}.")
     return source
 
 

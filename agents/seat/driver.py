@@ -69,6 +69,7 @@ class SeatDriver:
                     controller.stop_waiting(limits.start_timeout)
         finally:
             self.relay_prints()
+        controller.finish_loading()
         if controller.settings and controller.settings.delay < limits.delay:
             controller.settings = controller.settings.changed({"delay": limits.delay})
 

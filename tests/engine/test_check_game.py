@@ -122,7 +122,7 @@ BROKEN = {
     "its frame's `pad`": {"advance": lambda game, _, frames: Shove.advance(game, (0, 0), frames)},
     "Advancing 0 frames": {"advance": lambda game, pads, n: Shove.advance(game, pads, n or 1)},
     "Call self.check_setup": {"check_setup": lambda *_: None},
-    "only from the setup's seed": {"roll": lambda _, sides: random.randrange(sides)},
+    "only from `self.roll`": {"roll": lambda _, sides: random.randrange(sides)},
     "after each reset.*differed: x": after("start_round", drift),
     "in any instance": {"__init__": lambda game: setattr(game, "round_seconds", next(INSTANCES))},
     "down to its pictures": after("render", lambda game, picture, _: picture // next(INSTANCES)),
@@ -187,6 +187,19 @@ def test_it_takes_a_class_an_instance_or_an_id(example_plugin):
 def test_a_simple_game_refuses_what_it_would_ignore(changes, words):
     with pytest.raises(ContractError, match=words):
         type("Fancy", (Shove,), {"spec": replace(SPEC, **changes)})
+
+
+@pytest.mark.parametrize(
+    "changes", [{"buttons": "Jump"}, {"cpu_levels": 1}, {"characters": ("Blue", "Red")}]
+)
+def test_a_spec_names_the_keyword_that_is_no_tuple_of_its_type(changes):
+    with pytest.raises(ContractError, match=f"`{next(iter(changes))}` is a tuple of"):
+        replace(SPEC, **changes)
+
+
+def test_a_field_refuses_a_misspelt_group():
+    with pytest.raises(ContractError, match="Did you mean 'position'"):
+        Field("x", 0, 9, group="positions")
 
 
 def test_a_simple_game_refuses_a_misspelt_field():

@@ -48,7 +48,7 @@ def test_an_entry_point_gives_one_game_or_lists_several(install_package):
     ("name", "target", "fault"),
     [
         ("bad", "absent:Game", "failed to load (ModuleNotFoundError"),
-        ("bad", "extra:failing", "gives no game (OSError: no such disk)"),
+        ("bad", "extra:failing", "gives no game (OSError: no such disk, at extra.py line"),
         ("bad", "extra:PLUGIN", "failed to load (AttributeError"),
         ("bad", "extra:Tally", "not a subclass of kumite.Game with a `spec`"),
         ("bad", "extra", "not a subclass of kumite.Game"),

@@ -1,8 +1,12 @@
 """A learner together with the matches that it trains in, and its recent results there."""
 
+import reprlib
+from collections.abc import Mapping
 from pathlib import Path
 
-from kumite.errors import UsageError
+import numpy as np
+
+from kumite.errors import ContractError
 from kumite.training.config import TrainingConfig
 from kumite.training.learners import learner_class
 from kumite.training.vec_env import RecentResults, TrainingVecEnv
@@ -21,9 +25,14 @@ class Trainee:
     def update(self) -> tuple[int, dict[str, float]]:
         """Returns the steps that it took, and its figures."""
         before = self.env.steps
-        measures = dict(self.learner.update(self.env))
+        name, figures = self.learner.config.learner, self.learner.update(self.env)
+        if not isinstance(figures, Mapping) or any(np.ndim(each) for each in figures.values()):
+            raise ContractError(
+                f"The learner {name} must return a dict of single numbers from `update`, "
+                f"which may be empty, not {reprlib.repr(figures)}."
+            )
         if not (steps := self.env.steps - before):
-            raise UsageError(f"The learner {self.learner.config.learner} must step in `update`.")
+            raise ContractError(f"The learner {name} must step in `update`.")
         self.learner.steps += steps
         self._recent.add(self.env.take_results())
-        return steps, self._recent.means() | measures
+        return steps, self._recent.means() | dict(figures)
