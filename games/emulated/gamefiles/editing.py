@@ -19,7 +19,16 @@ def write_game(path: Path, table: dict[str, Any]) -> GameFile:
     return file
 
 
-def change_game(file: GameFile, changes: dict[str, dict[str, Any]]) -> GameFile:
+def change_game(file: GameFile, changes: dict[str, Any]) -> GameFile:
+    return write_game(*_changed_table(file, changes))
+
+
+def changed_game(file: GameFile, changes: dict[str, Any]) -> GameFile:
+    """Returns what `change_game` would, and writes nothing."""
+    return from_table(*_changed_table(file, changes))
+
+
+def _changed_table(file: GameFile, changes: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
     """A shipped file stays as it is: the changes go in a file of the user's that extends it."""
     if file.path.parent == SHIPPED:
         path, table = user_games_folder() / file.path.name, {"format": 1, "extends": file.id}
@@ -32,5 +41,5 @@ def change_game(file: GameFile, changes: dict[str, dict[str, Any]]) -> GameFile:
         )
     merged: dict[str, Any] = dict(table)
     for name, keys in changes.items():
-        merged[name] = merged.get(name, {}) | keys
-    return write_game(path, merged)
+        merged[name] = merged.get(name, {}) | keys if isinstance(keys, dict) else keys
+    return path, merged
