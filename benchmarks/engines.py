@@ -65,7 +65,7 @@ print(json.dumps([[rate(env) for env in envs] for _ in range(int(sys.argv[3]))])
 """
 
 
-def idle_server(real: grpc.Channel) -> tuple[grpc.Server, int]:
+def idle_server(real: grpc.Channel) -> tuple[rpc.RpcServer, int]:
     """Answers each step with the bytes of the real engine's last reset: it parses nothing."""
     canned = [b""]
 

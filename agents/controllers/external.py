@@ -6,8 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal
 
-import grpc
-
 from kumite.agents.controller import Answer, Forfeit, Printed
 from kumite.agents.controllers.base import UserAgent
 from kumite.agents.files.source import AgentSource
@@ -35,7 +33,7 @@ class ExternalAgent(UserAgent, ABC):
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
         self._console = OutputBuffer()
-        self._server: grpc.Server | None = None
+        self._server: rpc.RpcServer | None = None
         self._view: View | None = None
         self._threads: list[threading.Thread] = []
 
@@ -92,7 +90,7 @@ class ExternalAgent(UserAgent, ABC):
         finally:
             self._stop()
             self._channel.close()
-            server.stop(None).wait()
+            server.stop()
             for thread in self._threads:
                 thread.join(_JOIN_SECONDS)
             self._console.end_lines()

@@ -44,7 +44,7 @@ def foreign():
     server.start()
     environment.address = f"127.0.0.1:{port}"
     yield environment
-    server.stop(0).wait()
+    server.stop(0)
 
 
 def episode(settings):

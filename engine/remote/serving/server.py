@@ -59,13 +59,13 @@ class EngineServer:
         check = health.HealthServicer()
         for name in (SERVICE, diambra.SERVICE):
             check.set(name, health_pb2.HealthCheckResponse.SERVING)
-        health_pb2_grpc.add_HealthServicer_to_server(check, self._server)
+        health_pb2_grpc.add_HealthServicer_to_server(check, self._server.grpc_server)
         log.setLevel(logging.INFO)
         log.addHandler(self._activity)
         self._server.start()
 
     def close(self) -> None:
-        self._server.stop(0.1).wait()
+        self._server.stop(0.1)
         self._environment.close()
         for _ in range(MOST_GAMES):  # each stream closes its own game
             if not self._free_games.acquire(timeout=_CLOSING_SECONDS):

@@ -27,6 +27,21 @@ class OutOfOrder(UsageError):
     """A request that needs another one first."""
 
 
+class RpcServer:
+    """A gRPC server and its threads, which gRPC itself would leave running."""
+
+    def __init__(self, server: grpc.Server, threads: ThreadPoolExecutor) -> None:
+        self.grpc_server, self._threads = server, threads
+
+    def start(self) -> None:
+        self.grpc_server.start()
+
+    def stop(self, grace: float | None = None) -> None:
+        """Cancels the calls that are still running after `grace` seconds."""
+        self.grpc_server.stop(grace).wait()
+        self._threads.shutdown(wait=False)
+
+
 def listen(
     handlers: Iterable[Any],
     host: str = LOOPBACK,
@@ -35,14 +50,15 @@ def listen(
     token: str | None = None,
     calls: int = 4,
     most_bytes: int = SMALL_MESSAGE,
-) -> tuple[grpc.Server, int]:
+) -> tuple[RpcServer, int]:
     """A server that is yet to be started, and its port. It takes up to `calls` at once.
 
     Every call must carry the `token`. Without one, a server on loopback answers only this user.
     """
     admission = Admission(host, token, calls)
+    threads = ThreadPoolExecutor(calls + _REFUSING_THREADS, "rpc")
     server = grpc.server(
-        ThreadPoolExecutor(calls + _REFUSING_THREADS, "rpc"),
+        threads,
         list(handlers),
         [admission],
         options=[
@@ -59,7 +75,7 @@ def listen(
         raise EngineError(
             f"Cannot listen on {address_of(host, port)}. Check the host, or choose another port."
         ) from None
-    return server, admission.port
+    return RpcServer(server, threads), admission.port
 
 
 def connect(address: str) -> grpc.Channel:

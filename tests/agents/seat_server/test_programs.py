@@ -117,7 +117,7 @@ def test_a_seat_refuses_a_wrong_request_in_words():
         with pytest.raises(KumiteError, match="needs a reset first"):
             SeatClient(f"127.0.0.1:{port}").step(Answer((0, 0), 0))
     finally:
-        server.stop(None).wait()
+        server.stop()
 
 
 def test_a_program_that_ignores_the_end_is_stopped_and_keeps_its_result(tmp_path):
