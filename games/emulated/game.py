@@ -13,8 +13,8 @@ from kumite.engine.rows import Phase, Row, Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import Capability, Emulation, GameSpec
 from kumite.errors import EngineError, UsageError
+from kumite.games.emulated.gamefiles.conditions import parse_condition
 from kumite.games.emulated.gamefiles.model import GameFile
-from kumite.games.emulated.gamefiles.tables import parse_condition
 from kumite.games.emulated.machine import Machine
 from kumite.games.emulated.menus import MenuInput, MenuScript
 from kumite.games.emulated.reading import Reader, Values
@@ -87,7 +87,7 @@ class EmulatedGame(Game):
                 raise self._referee.lost_track("from power-on")
             lines = self.machine.run(0, self._referee.longest_wait - waited)
             values, waited = self._reader.values(lines[-1]), waited + len(lines)
-        self._setup, self._script, self._now = setup, script, MatchState(values)
+        self._setup, self._script, self._now = setup, script, self._referee.first_state(values)
         self._frames = self._last_frames = 0
         self._row = self._line(self._now, NEUTRAL)
 
@@ -111,6 +111,7 @@ class EmulatedGame(Game):
         repeated = 0
         while now.move < len(moves):
             move = moves[now.move]
+            self._write(move)
             lines = self.machine.run(self.machine.mask(move.inputs), self._frames_left(now, move))
             now.values = self._reader.values(lines[-1])
             self._follow(now, moves, len(lines), now.values)
@@ -118,12 +119,18 @@ class EmulatedGame(Game):
             if repeated > self._referee.longest_wait:
                 raise self._referee.lost_track(f"waiting until {' and '.join(move.until)}")
 
+    def _write(self, move: MenuInput) -> None:
+        for address, data in move.writes:
+            self.machine.write(address, self._file.ram.step if self._file.ram else 1, data)
+
     def _has_arrived(self, move: MenuInput, values: Values) -> bool:
         return bool(move.until) and all(test(values) for test in self._reader.tests(move.until))
 
     def _frames_left(self, now: MatchState, move: MenuInput) -> int:
         """The machine stops by itself where a condition changes, but not where it already holds."""
-        return 1 if self._has_arrived(move, now.values) else move.frames - now.frames_in_move
+        if move.writes or self._has_arrived(move, now.values):
+            return 1
+        return move.frames - now.frames_in_move
 
     def _follow(
         self, now: MatchState, moves: Sequence[MenuInput], frames: int, values: Values
@@ -177,9 +184,10 @@ class EmulatedGame(Game):
             moves = () if phase == Phase.FIGHT else self._script.between[now.then]
             walking = now.move < len(moves)
             if phase == Phase.FIGHT:
-                mask, most = self._pad_mask(pads), referee.longest_round - now.frames_in_phase
+                mask, most = self._pad_mask(pads), referee.frames_to_run(now)
             elif walking:
                 move = moves[now.move]
+                self._write(move)
                 mask, most = self.machine.mask(move.inputs), self._frames_left(now, move)
             else:
                 mask, most = 0, referee.longest_wait - now.frames_in_phase

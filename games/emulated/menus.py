@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kumite.engine.setup import Setup
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.number_types import in_byte_order
 from kumite.games.emulated.gamefiles.spec import paths
 from kumite.games.emulated.gamefiles.tables import MenuStep, Steps
 
@@ -19,6 +20,7 @@ class MenuInput(NamedTuple):
     frames: int
     until: tuple[str, ...] = ()
     back: int = 0
+    writes: tuple[tuple[int, bytes], ...] = ()  # addresses and their bytes, before each frame
 
 
 def seeded_choice(seed: int, purpose: str, count: int) -> int:
@@ -92,17 +94,24 @@ class MenuScript:
                 )
             presses = self._chosen(step, _SEATS.index(seat)).split() if step.choose else []
             presses += step.press.split()
-            once = [] if presses else [MenuInput((), step.wait or bool(step.until))]
+            once = [] if presses else [MenuInput((), step.wait or bool(step.until or step.write))]
             for press in presses:
                 inputs = tuple(self._file.input_name(word, seat) for word in press.split("+"))
                 once += [MenuInput((), step.wait), MenuInput(inputs, step.hold)]
-            once = [move for move in once if move.frames]
+            once = [move._replace(writes=self._writes(step)) for move in once if move.frames]
             if step.until:
                 once = [move._replace(until=step.until) for move in once]
                 moves += [*once[:-1], once[-1]._replace(back=len(once))]
             else:
                 moves += once * step.times
         return tuple(move for move in moves if move.frames)
+
+    def _writes(self, step: MenuStep) -> tuple[tuple[int, bytes], ...]:
+        order = self._file.ram.byte_order if self._file.ram else "little"
+        return tuple(
+            (write.address, in_byte_order(write.type, order).encode(write.value))
+            for write in step.write
+        )
 
     def _chosen(self, step: MenuStep, seat: int) -> str:
         setup, name = self._setup, step.choose

@@ -1,23 +1,23 @@
 """Turns the numbers that a machine reads from RAM into the fields of a game file."""
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
+from kumite.games.emulated.gamefiles.conditions import clauses, parse_condition
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.number_types import retro_type, type_size
 from kumite.games.emulated.gamefiles.spec import value_range
-from kumite.games.emulated.gamefiles.tables import Number, parse_condition
+from kumite.games.emulated.gamefiles.tables import Number
 from kumite.games.emulated.machine import NO_POINTER, Probe
 
 # The mapped fields in the file's order, with two places for a per-seat one.
 Values: TypeAlias = list[int]
 Test: TypeAlias = Callable[[Values], bool]
+FrameTest: TypeAlias = Callable[[Values, Values], bool]  # takes the frame before, and this one
 
 UNKNOWN_CODE = -1
-
-
-def type_size(number_type: str) -> int:
-    return int(number_type.lstrip("usbcd")) // 8
 
 
 def decode_number(raw: int, number_type: str, mask: int = 0) -> int:
@@ -29,14 +29,18 @@ def decode_number(raw: int, number_type: str, mask: int = 0) -> int:
     return raw - (1 << bits) if number_type.startswith("s") and raw >> bits - 1 else raw
 
 
-def _probe(number: Number, seat: int) -> Probe:
+def _probes(number: Number, seat: int, step: int) -> list[Probe]:
     pointer = number.pointer[seat % len(number.pointer)] if number.pointer else NO_POINTER
-    return Probe(number.address[seat % len(number.address)], type_size(number.type), pointer)
+    address, size = number.address[seat % len(number.address)], type_size(number.type)
+    if retro_type(number.type):
+        return [Probe(address + offset * step, 1, pointer) for offset in range(size)]
+    return [Probe(address, size, pointer)]
 
 
 class Reader:
     def __init__(self, file: GameFile) -> None:
         self._file = file
+        self._step = file.ram.step if file.ram else 1
         self._slots = [
             (name, seat) for name in file.mapped for seat in range(1 + file.is_per_seat(name))
         ]
@@ -75,6 +79,18 @@ class Reader:
         """A condition on a per-seat field holds for the seat it names, else `seat`, else either."""
         return [self._test(text, seat) for text in texts]
 
+    def frame_test(self, text: str) -> FrameTest:
+        """Tests clauses that are joined by `and`, some of which may be about a field's change."""
+        tests = [(self._test(each.condition, None), each.is_delta) for each in clauses(text)]
+
+        def holds(before: Values, values: Values) -> bool:
+            return all(
+                test(list(map(operator.sub, values, before)) if is_delta else values)
+                for test, is_delta in tests
+            )
+
+        return holds
+
     def _test(self, text: str, asked_seat: int | None) -> Test:
         name, seat, compare, value = parse_condition(text)
         places = self.places(name)
@@ -88,17 +104,23 @@ class Reader:
         field = self._file.fields[name]
         if field.sum:
             return [probe for part in field.sum for probe in self._inputs(part, seat)]
-        return [_probe(number, seat) for number in (field, *field.plus)]
+        numbers = (field, *field.plus)
+        return [probe for number in numbers for probe in _probes(number, seat, self._step)]
+
+    def _number(self, number: Number, seat: int, raw: dict[Probe, int]) -> int:
+        read = [raw[probe] for probe in _probes(number, seat, self._step)]
+        retro = retro_type(number.type)
+        value = retro.decode(read) if retro else decode_number(read[0], number.type, number.mask)
+        return (value & number.and_mask) * number.times
 
     def _value(self, name: str, seat: int, raw: dict[Probe, int]) -> int:
         field = self._file.fields[name]
         if field.sum:
             return sum(self._limited(part, self._value(part, seat, raw)) for part in field.sum)
-        total = sum(
-            decode_number(raw[_probe(number, seat)], number.type, number.mask) * number.times
-            for number in (field, *field.plus)
-        )
+        total = sum(self._number(number, seat, raw) for number in (field, *field.plus))
         value = -(-total // field.divide) + field.add  # up, so that only nothing left reads as 0
+        if field.counts_up and field.range:
+            return field.range[1] - value
         if field.true_between:
             return int(field.true_between[0] <= value <= field.true_between[1])
         if field.codes:

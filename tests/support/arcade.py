@@ -33,6 +33,7 @@ MODE, CREDITS, TIMER, TICKS, STAGE, LEVEL, GAP, CONTINUES = (Cell(RAM + n) for n
 HEALTH, X, CHARACTER, WINS, HUMAN, CHOSEN = (Cell(RAM + 0x10 + 2 * n) for n in range(6))
 _HELD, _PRESSED, _NOW = Cell(RAM + 0x20), Cell(RAM + 0x24), Cell(RAM + 0x28)
 _CABINET = _PRESSED.at(2)
+VICTOR = Cell(RAM + 8)  # 1 or 2 from the end of a round to the next one
 
 
 def _enter(p, mode):
@@ -75,6 +76,7 @@ def _select(p):
 
 def _intro(p):
     p.set(TIMER, 9)
+    p.set(VICTOR, 0)
     for seat in (0, 1):
         p.set(HEALTH.at(seat), 40)
         p.set(X.at(seat), 80 + 40 * seat)
@@ -113,6 +115,7 @@ def _fight(p):
             for seat in (0, 1):
                 with p.when(HEALTH.at(seat), ">=", HEALTH.at(1 - seat)):
                     p.add(WINS.at(seat), 1)
+                    p.set(VICTOR, seat + 1)
             _enter(p, ROUND_END)
 
 

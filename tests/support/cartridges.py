@@ -23,6 +23,12 @@ SNES = _cartridge(
 MEGA_DRIVE = _cartridge(
     32768, {4: "00000200", 0x100: b"SEGA", 0x150: b"SMALL  DRIVE", 512: "13fc005a00ff001160f6"}
 )
+_SEGA = {4: "00000200", 0x100: b"SEGA", 0x150: b"SMALL  DRIVE"}
+# These two store a port in place of 0x5A: the first pad's A and Start, and the console's region.
+MEGA_DRIVE_PAD = _cartridge(
+    32768, _SEGA | {512: "13fc004000a1000913fc004000a1000313fc000000a1000313f900a1000300ff001160e4"}
+)
+MEGA_DRIVE_REGION = _cartridge(32768, _SEGA | {512: "13f900a1000100ff001160f4"})
 MASTER_SYSTEM = _cartridge(32768, {0: "3e5a3211c018f9", 0x7FF0: b"TMR SEGA", 0x7FFF: "4c"})
 GAME_GEAR = _cartridge(32768, {0: "3e5a3211c018f9", 0x7FF0: b"TMR SEGA", 0x7FFF: "6c"})
 _GAME_BOY = {0x100: "00c35001ceed6666", 0x134: b"SMALL BOY", 0x150: "3e5aea11c018f9"}

@@ -12,7 +12,9 @@ from pydantic import Field, model_validator
 from kumite.engine.pad import DIRECTIONS, MOST_BUTTONS_BESIDE_SWITCHES
 from kumite.engine.rows import CORE_FIELDS
 from kumite.errors import unknown
+from kumite.games.emulated.gamefiles.conditions import clauses, parse_condition
 from kumite.games.emulated.gamefiles.inputs import CABINET_INPUTS, JOYPAD
+from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.tables import (
     CharacterTable,
     Diambra,
@@ -30,7 +32,6 @@ from kumite.games.emulated.gamefiles.tables import (
     RulesTable,
     ScreenTable,
     Start,
-    parse_condition,
 )
 
 _COUNTED = ("wins", "round", "stage", *(field.name for field in CORE_FIELDS))
@@ -73,7 +74,8 @@ class GameFile(GameFileTable):
     @cached_property
     def score(self) -> str:
         """The field that says who is ahead, or nothing while the game needs mapping."""
-        return next((name for name in ("health", "points") if name in self.mapped), "")
+        names = ("health", "points", self.rules.lives)
+        return next((name for name in names if name in self.mapped), "")
 
     @cached_property
     def revisions(self) -> dict[str, tuple[Member, ...]]:
@@ -145,12 +147,15 @@ class GameFile(GameFileTable):
         self._check_backends()
         for name, field in self.fields.items():
             self._check_field(f"fields.{name}", name, field)
-        for key in ("fighting", "knockout", "time_up"):
-            self._check_conditions(f"rules.{key}", getattr(self.rules, key))
+        self._check_rules()
         if self.start.versus is self.start.p1 is self.start.p2 is None and not self.start.states:
             raise ValueError("start: give a way into a fight, such as `versus = []`")
         for key, step in self.steps():
             self._check_conditions(f"{key}.until", step.until)
+            for write in step.write:
+                if not self.ram:
+                    raise ValueError(f"{key}.write: add [ram], with its `start` and `size`")
+                self._check_address(f"{key}.write", write.address, type_size(write.type))
             if step.choose:
                 _check_names(f"{key}.choose", "menu", [step.choose], ("character", *self.choices))
             if step.slot > self.characters_per_seat:
@@ -187,6 +192,30 @@ class GameFile(GameFileTable):
         if (self.libretro or (self.mame and self.mame.system)) and len(self.rom.members) > 1:
             raise ValueError("rom.members: a console game has one member, its cartridge")
 
+    def _check_rules(self) -> None:
+        rules = self.rules
+        for key in ("fighting", "knockout", "time_up", "winner"):
+            self._check_conditions(f"rules.{key}", getattr(rules, key) or ())
+        for text in rules.game_over:
+            self._check_conditions("rules.game_over", [each.condition for each in clauses(text)])
+        for index, reward in enumerate(rules.rewards):
+            key = f"rules.rewards[{index}]"
+            if reward.when:
+                conditions = [each.condition for each in clauses(reward.when)]
+                self._check_conditions(f"{key}.when", conditions)
+            if reward.field:
+                shared = [name for name in self.mapped if not self.is_per_seat(name)]
+                _check_names(f"{key}.field", "field with one address", [reward.field], shared)
+        if rules.lives:
+            per_seat = [name for name in self.mapped if self.is_per_seat(name)]
+            _check_names("rules.lives", "per-seat field", [rules.lives], per_seat)
+            if not self.fields[rules.lives].range:
+                raise ValueError(f"fields.{rules.lives}.range: add `range = [0, the most lives]`")
+        if rules.refill and "health" not in self.mapped:
+            raise ValueError("rules.refill: it needs the field `health`. Map that, or remove it")
+        if rules.winner and not self.score:
+            raise ValueError("rules.winner: it needs health, points or lives. Map one of them")
+
     def _check_field(self, key: str, name: str, field: RamField) -> None:
         if name in _COUNTED:
             raise ValueError(f"{key}: Kumite counts `{name}` itself. Choose another name")
@@ -204,12 +233,16 @@ class GameFile(GameFileTable):
             raise ValueError(f"{key}.range: add `range = [lowest, highest]`")
         for number in (field, *field.plus):
             for address in number.pointer or number.address:
-                if self.ram and not 0 <= address - self.ram.start < self.ram.size * self.ram.step:
-                    last = self.ram.start + (self.ram.size - 1) * self.ram.step
-                    raise ValueError(
-                        f"{key}.address: {address:#x} is outside [ram], which runs from "
-                        f"{self.ram.start:#x} to {last:#x}. Correct one of them"
-                    )
+                self._check_address(f"{key}.address", address, 1)
+
+    def _check_address(self, key: str, address: int, size: int) -> None:
+        ram = self.ram
+        if ram and not 0 <= address - ram.start < (ram.size - size + 1) * ram.step:
+            last = ram.start + (ram.size - 1) * ram.step
+            raise ValueError(
+                f"{key}: {address:#x} is outside [ram], which runs from "
+                f"{ram.start:#x} to {last:#x}. Correct one of them"
+            )
 
     def _check_conditions(self, key: str, texts: Iterable[str]) -> None:
         for text in texts:

@@ -90,7 +90,7 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
     levels, outfits = (
         len(file.choices[name].moves) if name in file.choices else 1 for name in ("level", "outfit")
     )
-    has_ladder = cpu_seats and file.score and most_stages(file) > 1
+    has_ladder = cpu_seats and file.score in ("health", "points") and most_stages(file) > 1
     return GameSpec(
         id=file.id,
         title=file.title,

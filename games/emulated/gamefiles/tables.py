@@ -1,39 +1,20 @@
 """The tables of a game file. docs/game-files.md explains every key."""
 
-import operator
-import re
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from kumite.games.emulated.gamefiles.number_types import check_type, in_byte_order, retro_type
 
 _Item = TypeVar("_Item")
 _LARGEST = 2**31 - 1
-_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "<": operator.lt,
-    ">": operator.gt,
-}
-_CONDITION = re.compile(r"\s*(\w+)(?:\.p([12]))?\s*(==|!=|<=|>=|<|>)\s*(-?\d+|0x[\da-f]+)\s*")
-
-
-class Condition(NamedTuple):
-    field: str
-    seat: int | None
-    compare: Callable[[int, int], bool]
-    value: int
-
-
-def parse_condition(text: str) -> Condition:
-    match = _CONDITION.fullmatch(text.lower())
-    if not match:
-        raise ValueError(f'{text!r} is not a condition. Write one like "timer == 0"')
-    name, seat, sign, value = match.groups()
-    number = int(value, 16 if value.startswith("0x") else 10)
-    return Condition(name, int(seat) - 1 if seat else None, _COMPARISONS[sign], number)
 
 
 def _number(value: Any) -> Any:
@@ -51,13 +32,21 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _mame_button(value: Any) -> Any:
+    if _lower(value) != "start" and (type(value) is not int or not 1 <= value <= 16):
+        raise ValueError(f'it must be a number from 1 to 16, or "start", not {value!r}')
+    return _lower(value)
+
+
 OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_listed)]
 Address = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
 Amount = Annotated[int, BeforeValidator(_number), Field(ge=-_LARGEST, le=_LARGEST)]
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 SetName = Annotated[str, Field(pattern=r"^[a-z0-9_]+$")]
 Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
-NumberType = Literal["u8", "s8", "u16", "s16", "u32", "s32", "bcd8", "bcd16"]
+NumberType = Annotated[str, BeforeValidator(_lower), AfterValidator(check_type)]
+Weight = Annotated[float, Field(allow_inf_nan=False, ge=-_LARGEST, le=_LARGEST)]
+StartPath = Literal["versus", "p1", "p2"]
 
 
 class GameFileTable(BaseModel):
@@ -129,7 +118,7 @@ class Backend(GameFileTable):
 
 
 class Mame(Backend):
-    buttons: tuple[Annotated[int, Field(ge=1, le=16)], ...]
+    buttons: tuple[Annotated[int | str, BeforeValidator(_mame_button)], ...]
     system: SetName | None = None  # a console; the ROM is then its cartridge
     cpu: Line = ":maincpu"
     snapshots: bool = True
@@ -147,13 +136,20 @@ class Number(GameFileTable):
 
     address: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
     pointer: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
-    type: Annotated[NumberType, BeforeValidator(_lower)] = "u8"
+    type: NumberType = "u8"
     mask: Address = 0
+    and_mask: Annotated[int, BeforeValidator(_number)] = -1  # stable-retro's: it does not shift
     times: Amount = 1
 
     @property
     def seats(self) -> int:
         return max(len(self.address), len(self.pointer))
+
+    @model_validator(mode="after")
+    def _check_mask(self) -> Self:
+        if self.mask and retro_type(self.type):
+            raise ValueError(f"mask is for Kumite's own types. With {self.type}, use and_mask")
+        return self
 
 
 class RamField(Number):
@@ -161,6 +157,7 @@ class RamField(Number):
     plus: OneOrMore[Number] = ()
     divide: int = Field(default=1, ge=1)
     add: Amount = 0
+    counts_up: bool = False  # RAM holds the damage taken, and the field is what is left
     true_between: tuple[Amount, Amount] | None = None
     codes: Literal["characters"] | tuple[Amount, ...] | None = None
     sum: tuple[str, ...] = ()
@@ -173,11 +170,13 @@ class RamField(Number):
             raise ValueError("range must be [lowest, highest]")
         if any(not part.address or part.seats != self.seats for part in self.plus):
             raise ValueError("each part under plus needs as many addresses as the field has")
+        if self.counts_up and not self.range:
+            raise ValueError("counts_up needs `range = [0, the damage that knocks out]`")
         if self.pointer and not self.address:
             raise ValueError("a pointer needs an address: the distance from where it points")
         if self.sum:
-            self._refuse_idle("address type mask times plus divide add", "beside sum")
-            self._refuse_idle("true_between codes", "beside sum")
+            self._refuse_idle("address type mask and_mask times plus divide add", "beside sum")
+            self._refuse_idle("counts_up true_between codes", "beside sum")
         if self.true_between:
             self._refuse_idle("codes range", "beside true_between")
         if self.codes:
@@ -185,6 +184,19 @@ class RamField(Number):
         implied = "choice" if self.codes else "switch" if self.true_between else self.kind
         if self.kind != implied:
             self._refuse_idle("kind", f"on a field that is a {implied} already")
+        return self
+
+
+class Write(GameFileTable):
+    address: Address
+    value: Annotated[int, BeforeValidator(_number)]
+    type: NumberType = "u8"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        low, high = in_byte_order(self.type, "little").range
+        if not low <= self.value <= high:
+            raise ValueError(f"a value of type {self.type} is from {low} to {high}")
         return self
 
 
@@ -200,6 +212,7 @@ class MenuStep(GameFileTable):
     choose: str = ""
     seat: Literal["p1", "p2"] = "p1"
     slot: int = Field(default=1, ge=1, le=3)
+    write: OneOrMore[Write] = ()  # before each of the step's frames
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -225,13 +238,39 @@ class Start(GameFileTable):
     next_round: Steps = ()
     next_stage: Steps = ()
     continue_: Steps | None = Field(default=None, alias="continue")
-    states: dict[Literal["versus", "p1", "p2"], Line] = {}
+    states: dict[StartPath, Line] = {}
+
+
+class Reward(GameFileTable):
+    """Pays for a field's change, for its value, or for each frame on which a condition holds."""
+
+    field: str = ""
+    rise: Weight = 0
+    fall: Weight = 0
+    absolute: bool = False
+    when: str = ""
+    each_frame: Weight = 0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.field:
+            self._refuse_idle("when each_frame", "beside field")
+        else:
+            self._refuse_idle("rise fall absolute", "without field")
+        if not (self.rise or self.fall or self.each_frame):
+            raise ValueError("give a field with its rise or fall, or give each_frame")
+        return self
 
 
 class RulesTable(GameFileTable):
     fighting: OneOrMore[str] = ()
     knockout: OneOrMore[str] = ()
     time_up: OneOrMore[str] = ()
+    winner: tuple[str, str] | None = None  # a condition for each seat
+    lives: str = ""  # the name of a field
+    refill: bool = False
+    game_over: OneOrMore[str] = ()
+    rewards: OneOrMore[Reward] = ()
     rounds_to_win: int = Field(default=1, ge=1, le=9)
     stages: int = Field(default=1, ge=1, le=99)
     drawn_round: Literal["both", "nobody"] = "both"

@@ -31,7 +31,9 @@ def _inputs(mame: Mame, buttons: tuple[str, ...]) -> dict[str, str]:
     for seat in (1, 2):
         inputs |= {f"p{seat}.{way}": f"P{seat}_JOYSTICK_{way.upper()}" for way in DIRECTIONS}
         for name, number in zip(buttons, mame.buttons, strict=True):
-            inputs[f"p{seat}.{name.lower()}"] = f"P{seat}_BUTTON{number}"
+            start = f"P{seat}_START" if mame.system else f"START{seat}"
+            token = start if number == "start" else f"P{seat}_BUTTON{number}"
+            inputs[f"p{seat}.{name.lower()}"] = token
     return inputs | mame.inputs
 
 

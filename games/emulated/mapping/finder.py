@@ -12,12 +12,13 @@ from kumite.errors import UsageError
 from kumite.games.emulated.game import read_start_state
 from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.tables import Ram
 from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.machine import Probe
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.opening import launch
-from kumite.games.emulated.reading import decode_number, type_size
+from kumite.games.emulated.reading import decode_number
 from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot
 from kumite.system.files import write_whole

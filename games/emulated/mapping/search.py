@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.reading import type_size
 
 
 class Change(StrEnum):

@@ -18,13 +18,14 @@ from kumite.engine.setup import Setup
 from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles import catalog
 from kumite.games.emulated.gamefiles.editing import change_game
+from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.tables import Ram
 from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.games.emulated.mapping.search import Change, RamSearch
 from kumite.games.emulated.mapping.verify import verify_map
-from kumite.games.emulated.reading import decode_number, type_size
+from kumite.games.emulated.reading import decode_number
 
 
 def failures(game_id):
