@@ -51,6 +51,10 @@ class GameSource(ABC):
     def entries(self) -> Iterable[GameEntry]:
         """Leaves out the games for which `entry` raises an error."""
 
+    def entry_as_played(self, stored: GameSpec) -> GameEntry | None:
+        """Returns the game under a replay's rules, if the source keeps those of earlier times."""
+        return None
+
     def game_with_rom(self, rom: str) -> str:
         """Returns the id under which this machine has the ROM of that hash, if it has it."""
         return ""
@@ -195,6 +199,8 @@ def _ids_here(game_id: str, rom: str) -> Iterator[str]:
 def reopen_game(stored: GameSpec) -> Game:
     """Opens the game that made a replay, on the same ROM and emulator, or says what it needs.
 
+    It has the replay's rules even if its game file has changed since.
+
     The emulator's version may differ, so that replays outlive an update. The game's
     `spec.emulation` then differs too, and it refuses the old snapshots: play the pads from `reset`.
     """
@@ -202,6 +208,9 @@ def reopen_game(stored: GameSpec) -> Game:
     if made_on is None:
         return open_game(stored.id)
     needs = f"This replay needs {stored.title} (ROM {made_on.rom[:12]}) on {made_on.version}."
+    for source in dict.fromkeys(source for _, source in _sources([])):
+        if (entry := source.entry_as_played(stored)) and not entry.problem:
+            return entry.open()
     problems = []
     for game_id in _ids_here(stored.id, made_on.rom):
         try:

@@ -35,6 +35,7 @@ _PER_EPISODE = (
     "seed",
     "difficulty",
     "continue_game",
+    "start",
     "show_final",
     "tower",
     "opponent_characters",
@@ -84,7 +85,7 @@ class EpisodeSampler:
         shared = Setup(
             mode=mode,
             continues=settings.continue_game,
-            options=match_options(spec, settings),
+            options=match_options(spec, settings) | _start_option(spec, settings.start),
         )
         menu = []
         for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
@@ -191,6 +192,17 @@ def _action_space(value: object) -> str:
 
 def chosen_seat(role: object) -> int | None:
     return None if role is None else _member("role", role, ROLES)
+
+
+def _start_option(spec: GameSpec, name: str | None) -> dict[str, int]:
+    if name is None:
+        return {}
+    choices = next((option.choices for option in spec.options if option.name == "start"), ())
+    if not choices:
+        raise UsageError(f"start cannot be chosen in {spec.title}. Leave it out.")
+    if name not in choices:
+        raise unknown(f"{spec.title} start", name, choices)
+    return {"start": choices.index(name)}
 
 
 def _chosen_seats(agents: list[AgentSettings]) -> list[int]:

@@ -148,7 +148,7 @@ KEYS = {
     GameFile: (
         "format id path title notes verified buttons combinations characters_per_seat characters "
         "screen ram mame libretro fields rules start choices diambra rom",
-        "",
+        "retro_states kept_states",
     ),
     tables.ScreenTable: ("width height frame_rate aspect", ""),
     tables.Member: ("name size crc sha1 bios parent", ""),
@@ -161,16 +161,20 @@ KEYS = {
         "inputs crop cores buttons swapped_bytes options",
         "",
     ),
-    tables.Number: ("address pointer type mask times", ""),
+    tables.Number: ("address pointer type mask and_mask times", ""),
     tables.RamField: (
         "sum hidden",
-        "address pointer type mask times plus divide add true_between codes range kind",
+        "address pointer type mask times plus divide add true_between codes range kind "
+        "and_mask counts_up",
     ),
-    tables.MenuStep: ("wait press until random_wait", "hold times choose seat slot"),
-    tables.Start: ("boot versus p1 p2 next_round next_stage continue_ states", ""),
+    tables.MenuStep: ("wait press until random_wait write", "hold times choose seat slot"),
+    tables.Write: ("address value type", ""),
+    tables.Reward: ("field", "rise fall absolute when each_frame"),
+    tables.Start: ("boot versus p1 p2 next_round next_stage continue_ states", "stable_retro"),
     tables.RulesTable: (
-        "fighting knockout time_up rounds_to_win stages drawn_round longest_round longest_wait",
-        "",
+        "fighting knockout time_up rounds_to_win stages drawn_round longest_round longest_wait "
+        "winner lives game_over rewards",
+        "refill",
     ),
     tables.MenuChoice: ("moves labels per_seat stages", "default"),
     tables.CharacterTable: ("name code moves selectable", ""),
@@ -179,6 +183,7 @@ KEYS = {
 _FIELD = {"address": [0x92, 0x93]}
 _SUMMED = {"type": "s8", "mask": 1, "times": 2, "divide": 2, "add": 1, "true_between": [0, 1]}
 _SUMMED |= {"codes": [1], "pointer": 0x90, "plus": {"address": 0x90}, "address": 0x90}
+_SUMMED |= {"and_mask": 1, "counts_up": True}
 _DIAMBRA = {"frame": [1, 1], "difficulties": 1, "easy_medium_hard": [1, 1, 1], "outfits": 1}
 IDLE_KEYS = [
     (TournamentRules, "pairs", {"format": "arcade", "pairs": 1}),
@@ -201,6 +206,18 @@ IDLE_KEYS = [
     (tables.MenuStep, "choose", {"choose": "character character"}),
     (tables.MenuStep, "seat", {"wait": 3, "seat": "p2"}),
     (tables.MenuStep, "slot", {"press": "left", "slot": 2}),
+    (GameFile, "retro_states", {"retro_states": {}}),
+    (GameFile, "kept_states", {"kept_states": {}}),
+    (tables.Start, "stable_retro", {"libretro": None, "start": {"stable_retro": True}}),
+    (tables.RulesTable, "refill", {"rules": {"refill": True}}),
+    *(
+        (tables.Reward, key, {"rules": {"rewards": {"each_frame": 1, key: 1}}})
+        for key in ("rise", "fall", "absolute")
+    ),
+    *(
+        (tables.Reward, key, {"rules": {"rewards": {"field": "timer", "rise": 1, key: value}}})
+        for key, value in (("when", "timer == 0"), ("each_frame", 1))
+    ),
     (tables.MenuChoice, "default", {"choices": {"outfit": {"moves": ["", "up"], "default": 1}}}),
     (tables.Diambra, "twins", {"diambra": _DIAMBRA | {"most_wins": 1, "twins": [["A", "B"]]}}),
 ]

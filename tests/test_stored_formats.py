@@ -16,12 +16,12 @@ from kumite.agents.library import adding, library
 from kumite.agents.sandbox.limits import chosen_limits
 from kumite.engine.spec import Emulation
 from kumite.errors import KumiteError
-from kumite.games.emulated.game import read_start_state
 from kumite.games.emulated.gamefiles.catalog import game_file
 from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.listing import GameListing, MapStatus, mark_verified
 from kumite.games.emulated.roms.diagnosis import RomStatus
 from kumite.games.emulated.roms.settings import change_settings, load_settings
+from kumite.games.emulated.start_states import read_start_state
 from kumite.matches.tournaments.file import read_tournament
 from kumite.system.home import home as home_folder
 

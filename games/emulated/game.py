@@ -12,7 +12,7 @@ from kumite.engine.pictures import in_shape
 from kumite.engine.rows import Phase, Row, Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import Capability, Emulation, GameSpec
-from kumite.errors import EngineError, UsageError
+from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.conditions import parse_condition
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.machine import Machine
@@ -21,25 +21,11 @@ from kumite.games.emulated.reading import Reader, Values
 from kumite.games.emulated.rounds import MatchState, RoundTracker
 from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot, unpack
+from kumite.games.emulated.start_states import load_retro_state, read_start_state
 
 _KEPT_BOOTS = 8
 _SETUP = TypeAdapter(Setup)
 _STANDING = TypeAdapter(MatchState)
-
-
-def read_start_state(file: GameFile, name: str, emulation: Emulation) -> MachineSnapshot:
-    path = file.path.parent / name
-    fix = "Save it again in the RAM finder."
-    try:
-        snapshot = unpack(path.read_bytes())
-    except (OSError, UsageError) as error:
-        raise EngineError(f"{file.path}: start.states: {path} cannot be read. {fix}") from error
-    if snapshot.header.get("emulation") != asdict(emulation):
-        raise EngineError(
-            f"{file.path}: start.states: {name} was not saved with this ROM on "
-            f"{emulation.version}. {fix}"
-        )
-    return snapshot
 
 
 class EmulatedGame(Game):
@@ -77,17 +63,20 @@ class EmulatedGame(Game):
             self.machine.load(
                 read_start_state(self._file, script.state_file, self._emulation).machine
             )
+        elif script.retro_state:
+            load_retro_state(self.machine, self._file, script.path, script.retro_state)
         else:
             self._boot(script.boot)
             self._walk(script.start)
         values = self._reader.values(self.machine.run(0, 1)[-1])
         waited = 0
-        while not self._referee.can_fight(values):
+        while not (script.is_power_on or self._referee.can_fight(values)):
             if waited >= self._referee.longest_wait:
                 raise self._referee.lost_track("from power-on")
             lines = self.machine.run(0, self._referee.longest_wait - waited)
             values, waited = self._reader.values(lines[-1]), waited + len(lines)
-        self._setup, self._script, self._now = setup, script, self._referee.first_state(values)
+        now = self._referee.first_state(values, is_judged=not script.is_power_on)
+        self._setup, self._script, self._now = setup, script, now
         self._frames = self._last_frames = 0
         self._row = self._line(self._now, NEUTRAL)
 

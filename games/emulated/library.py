@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,11 +13,22 @@ from kumite.engine.registry import user_games_folder
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError, KumiteError, UsageError, unknown
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, catalog, game_paths
-from kumite.games.emulated.gamefiles.consoles import ARCADE
+from kumite.games.emulated.gamefiles.consoles import ARCADE, consoles
+from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.retro_folders import package_folder
+from kumite.games.emulated.gamefiles.spec import game_spec
 from kumite.games.emulated.listing import GameListing, MapStatus, listing_of
 from kumite.games.emulated.mame.program import find_mame
-from kumite.games.emulated.roms.diagnosis import concerns, diagnose
-from kumite.games.emulated.roms.discovery import FoundGame, found_games, game_file_for
+from kumite.games.emulated.retro.conversion import may_be_fighter, tables_of
+from kumite.games.emulated.retro.folder import RetroFolderError, read_folder, read_states
+from kumite.games.emulated.retro.states import with_retro_states
+from kumite.games.emulated.roms.diagnosis import RomStatus, concerns, diagnose
+from kumite.games.emulated.roms.discovery import (
+    FoundGame,
+    found_games,
+    game_file_for,
+    retro_folder_of,
+)
 from kumite.games.emulated.roms.ids import known_ids
 from kumite.games.emulated.roms.inspection import base_name
 from kumite.games.emulated.roms.scan import NOTHING, Scan, last_scan, scan
@@ -97,7 +109,11 @@ class RomLibrary:
         rom = diagnose(file, self._scan.findings)
         if found and found.problem:
             rom = replace(rom, state="faulty", message=found.problem)
-        return listing_of(file, rom, emulator, self._settings)
+        listing = listing_of(file, rom, emulator, self._settings)
+        if file.start.stable_retro and rom.ready:
+            folder = retro_folder_of(self._scan, rom.identity, str(rom.paths[0]))
+            return replace(listing, file=with_retro_states(file, folder, listing.emulator))
+        return listing
 
     def summaries(self) -> list[GameSummary]:
         """Sorted by state, and then by title."""
@@ -110,7 +126,12 @@ class RomLibrary:
         yield from ((game.spec, game.problem) for game in self.games)
         for found in self.found.values():
             like = self._listing_like(found)
-            spec = replace(like.spec, id=found.id, title=found.title)
+            if found.retro_folder and like is self._samples.get(found.system):
+                file = game_file_for(found, self._scan)
+                file = with_retro_states(file, found.retro_folder, like.emulator)
+                spec = game_spec(file, like.emulator, rated=False)
+            else:
+                spec = replace(like.spec, id=found.id, title=found.title)
             yield spec, found.problem or like.emulator_problem
 
     @property
@@ -136,17 +157,32 @@ class RomLibrary:
             for folder in self.folders[1:]
             if not os.access(folder, os.R_OK)
         ]
+        problems += islice(self._retro_problems(), _MOST_PROBLEMS)
         problems += [f"{file.path} {file.problem}." for file in refused[:_MOST_PROBLEMS]]
         if len(refused) > _MOST_PROBLEMS:
             problems.append(f"{len(refused) - _MOST_PROBLEMS:,} more files cannot be read.")
         return problems
 
+    def _retro_problems(self) -> Iterator[str]:
+        """Says what is wrong with the user's own stable-retro folders of these ROMs."""
+        installed = f"{package_folder()}{os.sep}"
+        for found in self.found.values():
+            if found.retro_folder and not found.retro_folder.startswith(installed):
+                folder = Path(found.retro_folder)
+                try:
+                    tables_of(read_folder(folder), consoles()[found.system])
+                    read_states(folder)
+                except RetroFolderError as error:
+                    yield f"In {folder.parent}, {error}"
+
     def _listing_like(self, found: FoundGame) -> GameListing:
-        """The plain cartridges of one console differ only in their names, so one stands for all."""
-        if found.system == ARCADE or found.retro_folder or found.id in self._settings.emulator:
+        """The unmapped cartridges of one console have the same state, so one stands for all."""
+        if found.system == ARCADE or found.id in self._settings.emulator or _may_have_a_map(found):
             return self.listing(found.id)
         if found.system not in self._samples:
-            self._samples[found.system] = self.listing(found.id)
+            plain = game_file_for(found._replace(retro_folder=""), self._scan)
+            rom = RomStatus("ready", "")
+            self._samples[found.system] = listing_of(plain, rom, "", self._settings)
         return self._samples[found.system]
 
     def _summary_of_found(self, found: FoundGame) -> GameSummary:
@@ -179,6 +215,10 @@ class RomLibrary:
         except EngineError as error:
             return str(error)
         return ""
+
+
+def _may_have_a_map(found: FoundGame) -> bool:
+    return bool(found.retro_folder) and may_be_fighter(Path(found.retro_folder))
 
 
 def _summary_of(game: GameListing) -> GameSummary:
@@ -227,6 +267,16 @@ def find_listing(game_id: str, emulator: str = "") -> GameListing:
             if listing.rom.ready and last.is_current(listing.rom.paths):
                 return listing
     return scan_library().listing(game_id, emulator)
+
+
+def listing_for(file: GameFile, emulator: str) -> GameListing:
+    """Finds the ROM of a game file that is not among today's."""
+    settings = load_settings()
+    last = last_scan(settings.all_rom_folders())
+    rom = diagnose(file, (last or NOTHING).findings)
+    if not (last and rom.ready and last.is_current(rom.paths)):
+        rom = diagnose(file, scan(settings.all_rom_folders(), settings.mame_at_hand()).findings)
+    return listing_of(file, rom, emulator, settings)
 
 
 def forget_folder(folder: Path) -> None:

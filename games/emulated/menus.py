@@ -29,12 +29,23 @@ def seeded_choice(seed: int, purpose: str, count: int) -> int:
     return int.from_bytes(digest[:8]) % count
 
 
+def _is_power_on(file: GameFile, setup: Setup) -> bool:
+    """Whether the match starts in no fight, so that a person can play through the menus."""
+    return file.needs_start or setup.options.get("start") == len(file.start_choices) - 1 > 0
+
+
 def path_for(file: GameFile, setup: Setup) -> str:
     cpus = tuple(seat.cpu > 0 for seat in setup.seats)
     if all(cpus):
         raise UsageError(f"{file.title} cannot play against itself. Put an agent in one seat.")
     path = "p1" if cpus[1] else "p2" if cpus[0] else "versus"
-    if path not in paths(file):
+    if path not in paths(file) and not _is_power_on(file, setup):
+        if file.start.stable_retro:
+            raise UsageError(
+                f"{file.title} has no two-player start yet. Put the CPU in P2. Or, on the Play "
+                "page, set its start to Power-on, play to a two-player fight, and choose "
+                '"Start matches from here".'
+            )
         raise UsageError(
             f"{file.path.name} has no way into a two-player fight. Put the CPU in one seat, or "
             "add `start.versus` to that file."
@@ -50,15 +61,36 @@ class MenuScript:
         self._applied: set[tuple[str, int | None]] = set()
         self.stages = file.rules.stages
         path = path_for(file, setup)
-        self.state_file = next((v for k, v in file.start.states.items() if k == path), "")
-        self.boot = () if self.state_file else self._moves(file.start.boot)
-        self.start = () if self.state_file else self._moves(getattr(file.start, path))
+        self.path, self.is_power_on = path, _is_power_on(file, setup)
+        self.state_file, self.retro_state = ("", "") if self.is_power_on else self._state(path)
+        has_state = self.state_file or self.retro_state
+        self.boot = () if has_state else self._moves(file.start.boot)
+        self.start = () if has_state or self.is_power_on else self._moves(getattr(file.start, path))
+        if file.start_choices:
+            self._applied.add(("start", None))
         self._check_applied(path)
         self.between = {
             "next_round": self._moves(file.start.next_round),
             "next_stage": self._moves(file.start.next_stage),
             "continue": self._moves(file.start.continue_ or ()),
         }
+
+    def _state(self, path: str) -> tuple[str, str]:
+        """Names a start state of the file's own, or else one of stable-retro's, or neither."""
+        file = self._file
+        offered = file.retro_states.get(path, {})
+        if file.start_choices and (index := self._setup.options.get("start", 0)):
+            if (name := file.start_choices[index]) not in offered:
+                fix = "Put the CPU in P2" if path == "versus" else "Take the CPU out"
+                raise UsageError(
+                    f"The start {name} of {file.title} is for another number of players. {fix}, "
+                    "or choose another start."
+                )
+            return "", name
+        own = next((name for kind, name in file.start.states.items() if kind == path), "")
+        if own or getattr(file.start, path) is not None:
+            return own, ""
+        return "", next(iter(offered))
 
     def _check_applied(self, path: str) -> None:
         setup = self._setup

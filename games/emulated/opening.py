@@ -7,6 +7,7 @@ from kumite.engine.spec import Emulation
 from kumite.errors import EngineError
 from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.consoles import ARCADE
+from kumite.games.emulated.gamefiles.versions import keep_version
 from kumite.games.emulated.libretro.launch import launch_core
 from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.machine import Machine
@@ -31,4 +32,7 @@ def launch(listing: GameListing) -> Machine:
 
 def open_listing(listing: GameListing) -> EmulatedGame:
     emulation = Emulation(listing.emulator, "", listing.rom.identity)
-    return EmulatedGame(listing.file, listing.spec, emulation, partial(launch, listing))
+    file = listing.file
+    if not listing.problem:
+        file = keep_version(file, listing.spec, listing.rom.identity)
+    return EmulatedGame(file, listing.spec, emulation, partial(launch, listing))

@@ -8,6 +8,7 @@ from kumite.engine.game import Game
 from kumite.engine.registry import DEFAULT_GAME, DiambraProfile, GameEntry, GameSource
 from kumite.engine.spec import GameSpec
 from kumite.errors import EngineError
+from kumite.games.emulated.earlier_rules import listing_as_played
 from kumite.games.emulated.gamefiles.catalog import game_file, game_paths
 from kumite.games.emulated.gamefiles.spec import diambra_profile
 from kumite.games.emulated.library import find_listing, scan_library
@@ -31,6 +32,10 @@ class EmulatedGames(GameSource):
             _entry(spec, problem, partial(library.listing, spec.id))
             for spec, problem in library.specs()
         ]
+
+    def entry_as_played(self, stored: GameSpec) -> GameEntry | None:
+        listing = listing_as_played(stored)
+        return _entry(listing.spec, listing.problem, lambda: listing) if listing else None
 
     def game_with_rom(self, rom: str) -> str:
         return next((each.id for each in scan_library().summaries() if each.rom_key == rom), "")

@@ -41,6 +41,7 @@ class MatchState:
     move: int = 0  # the place on that path
     frames_in_move: int = 0
     first_health: list[int] = field(default_factory=list)  # what `rules.refill` waits for
+    is_judged: bool = True  # false from power-on, where the fields mean nothing yet
     unpaid: float = 0  # the part of `rules.rewards` that no row has held yet
 
 
@@ -76,9 +77,9 @@ class RoundTracker:
         self.longest_round = round(rules.longest_round * file.screen.frame_rate)
         self.longest_wait = round(rules.longest_wait * file.screen.frame_rate)
 
-    def first_state(self, values: Values) -> MatchState:
+    def first_state(self, values: Values, is_judged: bool) -> MatchState:
         health = [values[place] for place in self._score] if self._file.rules.refill else []
-        return MatchState(values, first_health=health)
+        return MatchState(values, first_health=health, is_judged=is_judged)
 
     def frames_to_run(self, now: MatchState) -> int:
         """The machine stops where a watched field changes, but not where one stops changing."""
@@ -108,9 +109,10 @@ class RoundTracker:
     def note(self, now: MatchState, values: Values) -> None:
         """Takes a frame on which no watched field has changed."""
         now.flags = now.reward = 0
-        if now.phase == Phase.FIGHT and values is not now.values and self._score:
+        earns = now.is_judged and now.phase == Phase.FIGHT
+        if earns and self._score and values is not now.values:
             now.reward = self._lead(values) - self._lead(now.values)
-        if now.phase == Phase.FIGHT and self._rewards:
+        if earns and self._rewards:
             owed = now.unpaid + now.reward + self._rewards.of(now.values, values)
             now.reward = _limited(round(owed))
             now.unpaid = owed - now.reward
@@ -137,7 +139,10 @@ class RoundTracker:
         """Takes any frame. `ready` says that the path to the next fight has been walked."""
         before = now.values
         self.note(now, values)
-        if now.phase == Phase.FIGHT:
+        if not now.is_judged:
+            if now.frames_in_phase >= self.longest_round:
+                self._end_match(now, NOBODY, Finish.DRAW)
+        elif now.phase == Phase.FIGHT:
             counted = self._counted(before, values)
             if any(counted) or any(test(values) for test in self._endings):
                 self._end_round(now, counted, setup, stages)

@@ -1,5 +1,6 @@
 """Finds and reads game files: those that ship with Kumite, and the user's own."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from kumite import resources
 from kumite.engine.registry import DEFAULT_GAME, user_games_folder
 from kumite.engine.spec import GAME_ID
 from kumite.errors import KumiteError, unknown
+from kumite.games.emulated.gamefiles.consoles import consoles
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.system.files import read_text
 from kumite.system.parsing import parse_toml
@@ -70,22 +72,65 @@ def from_table(path: Path, table: dict[str, Any]) -> GameFile:
             f"underscores, and not {DEFAULT_GAME}."
         )
     try:
-        return _checked(dict(table), game_id, path)
+        return _checked(_extended(table), path)
     except BadValue as error:
+        # A file may suit the shipped one that it was written for, and not today's.
+        if former := _on_former_base(path, table):
+            return former
         raise GameFileError(f"{path}: {error}") from None
 
 
-def _checked(table: dict[str, Any], game_id: str, path: Path) -> GameFile:
+def former_game_file(game_id: str) -> GameFile | None:
+    """Reads a game's file as the first release did, if the shipped file has changed since."""
+    with suppress(GameFileError):
+        if path := game_paths().get(game_id):
+            table = {"extends": game_id} if path.parent == SHIPPED else read_table(path)
+            return _on_former_base(path, table)
+    return None
+
+
+def _on_former_base(path: Path, table: dict[str, Any]) -> GameFile | None:
+    former = {file.stem: file for file in (SHIPPED / "former").glob("*.toml")}
+    if (name := str(table.get("extends")).lower()) not in former:
+        return None
+    differences = read_table(former[name])
+    added = differences.pop("without")
+    base = _merged(_base(name), differences)
+    for holder, _, key in (each.partition(".") for each in added):
+        del base[holder][key]
+    with suppress(BadValue):
+        return _checked(_merged(base, _own_keys(table)), path)
+    return None
+
+
+def _extended(table: dict[str, Any]) -> dict[str, Any]:
     refuse_newer(table, 1)
-    if "extends" in table:
-        shipped = {file.stem: file for file in SHIPPED.glob("*.toml")}
-        base = str(table.pop("extends")).lower()
-        if base not in shipped:
-            raise BadValue("extends", unknown("game", base, sorted(shipped)))
-        table = _merged(read_table(shipped[base]), table)
+    if "extends" not in table:
+        return table
+    return _merged(_base(str(table["extends"]).lower()), _own_keys(table))
+
+
+def _own_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key != "extends"}
+
+
+def _base(name: str) -> dict[str, Any]:
+    """The tables of a console or of a shipped game."""
+    systems = {console.name.lower(): console for console in consoles().values()}
+    if name in systems:
+        return systems[name].tables
+    shipped = {file.stem: file for file in SHIPPED.glob("*.toml")}
+    if name not in shipped:
+        raise BadValue("extends", unknown("game", name, [*sorted(shipped), *consoles()]))
+    return _extended(read_table(shipped[name]))
+
+
+def _checked(table: dict[str, Any], path: Path) -> GameFile:
     if reserved := table.keys() & {"id", "path"}:
         raise BadValue(min(reserved), "remove it. The file's name is the game's id.")
-    return checked(GameFile, {**table, "id": game_id, "path": path})
+    if internal := table.keys() & {"retro_states", "kept_states"}:
+        raise BadValue(min(internal), "remove it. Start states go under [start].")
+    return checked(GameFile, {**table, "id": path.stem.lower(), "path": path})
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -60,6 +60,9 @@ class GameFile(GameFileTable):
     choices: dict[Name, MenuChoice] = Field({})
     diambra: Diambra | None = None
     rom: Rom
+    # These two hold this machine's paths, so they are never written out.
+    retro_states: dict[str, dict[str, Path]] = Field({}, repr=False, exclude=True)
+    kept_states: dict[str, Path] = Field({}, repr=False, exclude=True)
 
     @cached_property
     def version(self) -> str:
@@ -96,6 +99,32 @@ class GameFile(GameFileTable):
         """The first is preferred: a core is faster, and has sound."""
         given: dict[str, Mame | Libretro | None] = {"libretro": self.libretro, "mame": self.mame}
         return {name: backend for name, backend in given.items() if backend}
+
+    @property
+    def needs_start(self) -> bool:
+        """Whether it counts on stable-retro's states, and has neither those nor another start."""
+        return not any(map(self.has_start, ("versus", "p1", "p2")))
+
+    @property
+    def start_choices(self) -> tuple[str, ...]:
+        """The choices of the option `start`."""
+        if not self.start.stable_retro or self.needs_start:
+            return ()
+        names = sorted({name for states in self.retro_states.values() for name in states})
+        return ("Default", *names, "Power-on")
+
+    def has_start(self, path: str) -> bool:
+        has_steps = getattr(self.start, path) is not None
+        return has_steps or path in self.start.states or path in self.retro_states
+
+    def state_path(self, name: str) -> Path:
+        return self.kept_states.get(name) or self.path.parent / name
+
+    def as_table(self) -> dict[str, Any]:
+        """What a file with the same meaning would hold."""
+        return self.model_dump(
+            mode="json", by_alias=True, exclude_unset=True, exclude={"id", "path"}
+        )
 
     def switch_inputs(self, emulator: str, seat: int) -> dict[str, str]:
         """Names the input that each of a seat's switches presses, where the machine has one."""
@@ -148,8 +177,12 @@ class GameFile(GameFileTable):
         for name, field in self.fields.items():
             self._check_field(f"fields.{name}", name, field)
         self._check_rules()
-        if self.start.versus is self.start.p1 is self.start.p2 is None and not self.start.states:
+        if self.needs_start and not self.start.stable_retro:
             raise ValueError("start: give a way into a fight, such as `versus = []`")
+        if self.start.stable_retro and not self.libretro:
+            raise ValueError("start.stable_retro: its states are for a core. Add [libretro]")
+        if self.start.stable_retro and "start" in self.choices:
+            raise ValueError("choices.start: start.stable_retro takes that name. Choose another")
         for key, step in self.steps():
             self._check_conditions(f"{key}.until", step.until)
             for write in step.write:

@@ -31,9 +31,9 @@ def roms_in(folder: Path) -> list[Path]:
 
 
 def by_hash(folders: Iterable[Path]) -> dict[str, str]:
-    """The first folder that names a SHA-1 gets it."""
+    """The first folder that names a SHA-1 gets it, but `experimental` and `contrib` go last."""
     found: dict[str, str] = {}
-    for folder in folders:
+    for folder in sorted(folders, key=lambda each: each.parent.name in ("experimental", "contrib")):
         with suppress(OSError):
             for sha1 in re.findall(rb"\b[0-9a-f]{40}\b", (folder / HASH_FILE).read_bytes().lower()):
                 found.setdefault(sha1.decode(), str(folder))

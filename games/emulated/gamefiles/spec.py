@@ -1,8 +1,11 @@
 """The `GameSpec` that a game file describes."""
 
 import hashlib
+import os
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from kumite.engine.registry import DiambraProfile
 from kumite.engine.rows import Field
@@ -27,12 +30,8 @@ def value_range(file: GameFile, name: str) -> tuple[int, int]:
 
 
 def paths(file: GameFile) -> list[str]:
-    """Which of the ways into a fight the file has."""
-    return [
-        path
-        for path in ("versus", "p1", "p2")
-        if getattr(file.start, path) is not None or path in file.start.states
-    ]
+    """Which of the ways into a fight the file has. One that needs a start runs from power-on."""
+    return [path for path in ("versus", "p1", "p2") if file.has_start(path)] or ["versus"]
 
 
 def most_stages(file: GameFile) -> int:
@@ -70,13 +69,33 @@ def _fields(file: GameFile) -> tuple[Field, ...]:
 
 def rules_version(file: GameFile) -> str:
     """The file's version, followed by a digest of the start states that it names."""
-    if not file.start.states:
+    if not (file.start.states or file.retro_states):
         return file.version
     digest = hashlib.sha256()
     for _, name in sorted(file.start.states.items()):
         with suppress(OSError, ValueError):  # a match says what is wrong with the file
-            digest.update((file.path.parent / name).read_bytes())
+            digest.update(file.state_path(name).read_bytes())
+    for kind, states in sorted(file.retro_states.items()):
+        for name, path in states.items():
+            digest.update(f"{kind} {name} ".encode() + _gzip_checksum(path))
     return f"{file.version}+{digest.hexdigest()[:8]}"
+
+
+def _gzip_checksum(path: Path) -> bytes:
+    """A gzip file ends with its content's CRC and size, so a list of games need not read it all."""
+    with suppress(OSError), path.open("rb", buffering=0) as stream:
+        stream.seek(-8, os.SEEK_END)
+        return stream.read()
+    return b""
+
+
+def _options(file: GameFile) -> Iterator[Option]:
+    for name, choice in file.choices.items():
+        if name not in ("level", "outfit"):
+            numbers = tuple(str(n + 1) for n in range(len(choice.moves)))
+            yield Option(name, choice.labels or numbers, choice.per_seat)
+    if file.start_choices:
+        yield Option("start", file.start_choices)
 
 
 def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
@@ -115,22 +134,14 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
         ),
         characters_per_seat=file.characters_per_seat,
         modes=(Mode.VERSUS, Mode.ARCADE) if has_ladder else (Mode.VERSUS,),
-        options=tuple(
-            Option(
-                name,
-                choice.labels or tuple(str(n + 1) for n in range(len(choice.moves))),
-                choice.per_seat,
-            )
-            for name, choice in file.choices.items()
-            if name not in ("level", "outfit")
-        ),
+        options=tuple(_options(file)),
         cpu_seats=cpu_seats,
         cpu_levels=tuple(range(1, levels + 1)) if cpu_seats else (),
         rounds_to_win=file.rules.rounds_to_win,
         stages=most_stages(file),
         sound_rate=SOUND_RATE if has_sound else 0,
         sound_tracks=("effects",) if has_sound else (),
-        rated=rated,
+        rated=rated and not file.needs_start,
     )
 
 

@@ -41,6 +41,7 @@ def _mame_button(value: Any) -> Any:
 OneOrMore = Annotated[tuple[_Item, ...], BeforeValidator(_listed)]
 Address = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**32)]
 Amount = Annotated[int, BeforeValidator(_number), Field(ge=-_LARGEST, le=_LARGEST)]
+Mask = Annotated[int, BeforeValidator(_number), Field(ge=-(2**63), lt=2**64)]
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 SetName = Annotated[str, Field(pattern=r"^[a-z0-9_]+$")]
 Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
@@ -138,7 +139,7 @@ class Number(GameFileTable):
     pointer: Annotated[OneOrMore[Address], Field(max_length=2)] = ()
     type: NumberType = "u8"
     mask: Address = 0
-    and_mask: Annotated[int, BeforeValidator(_number)] = -1  # stable-retro's: it does not shift
+    and_mask: Mask = -1  # stable-retro's: it does not shift
     times: Amount = 1
 
     @property
@@ -239,6 +240,7 @@ class Start(GameFileTable):
     next_stage: Steps = ()
     continue_: Steps | None = Field(default=None, alias="continue")
     states: dict[StartPath, Line] = {}
+    stable_retro: bool = False  # whether the ROM's stable-retro folder gives further states
 
 
 class Reward(GameFileTable):

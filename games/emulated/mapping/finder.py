@@ -9,7 +9,6 @@ from kumite.engine.pad import Pads
 from kumite.engine.registry import user_games_folder
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
-from kumite.games.emulated.game import read_start_state
 from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.number_types import type_size
@@ -21,6 +20,7 @@ from kumite.games.emulated.opening import launch
 from kumite.games.emulated.reading import decode_number
 from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot
+from kumite.games.emulated.start_states import read_start_state
 from kumite.system.files import write_whole
 
 SHARED_FIELDS = ("timer", "in_fight")

@@ -1,7 +1,7 @@
 """The games in a scan that no game file describes, and the game files that stand in for them."""
 
 from collections.abc import Iterable
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from kumite.engine.registry import user_games_folder
@@ -10,6 +10,8 @@ from kumite.games.emulated.gamefiles.catalog import from_table
 from kumite.games.emulated.gamefiles.consoles import ARCADE, consoles
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.mame.listxml import describe
+from kumite.games.emulated.retro.conversion import tables_of
+from kumite.games.emulated.retro.folder import RetroFolderError, read_folder
 from kumite.games.emulated.roms.arcade import ArcadeSet, set_table, unknown_driver
 from kumite.games.emulated.roms.cartridges import Cartridge
 from kumite.games.emulated.roms.ids import ids_for
@@ -53,11 +55,23 @@ def game_file_for(game: FoundGame, scan: Scan) -> GameFile:
     return from_table(user_games_folder() / f"{game.id}.toml", {"format": 1, **table})
 
 
+def retro_folder_of(scan: Scan, sha1: str, path: str) -> str:
+    """A folder that lacks the ROM's hash is still the ROM's if it holds it, as `rom.md` or so."""
+    if not (folder := scan.retro.get(sha1, "")) and base_name(path).startswith("rom."):
+        return str(Path(path).parent) if Path(path).with_name("data.json").is_file() else ""
+    return folder
+
+
 def _cartridge_table(game: FoundGame) -> dict[str, Any]:
     console = consoles()[game.system]
     member = {"name": game.id + console.suffixes[0], "sha1": game.key}
-    rom = {"name": game.id, "members": [member]}
-    return {"title": game.title, "start": {"versus": []}, **console.tables, "rom": rom}
+    tables = {"start": {"versus": []}, **console.tables}
+    try:
+        if game.retro_folder:
+            tables = tables_of(read_folder(Path(game.retro_folder)), console)
+    except RetroFolderError as error:
+        tables["notes"] = f"Its stable-retro folder is not used. {error}"
+    return {"title": game.title, **tables, "rom": {"name": game.id, "members": [member]}}
 
 
 def _set_table(game: FoundGame, scan: Scan) -> dict[str, Any]:
@@ -87,7 +101,7 @@ def _cartridge_games(scan: Scan, taken: set[tuple[int, str]]) -> Iterable[FoundG
             cartridge = piece.cartridge
             if not cartridge or piece.inside in claimed or (piece.inside and file.path in in_sets):
                 continue
-            name, folder = file.name_of(piece), scan.retro.get(cartridge.sha1, "")
+            name, folder = file.name_of(piece), retro_folder_of(scan, cartridge.sha1, file.path)
             title = _title(cartridge, folder, name, base_name(file.path))
             problem = cartridge.problem and f"{name} {cartridge.problem}."
             yield FoundGame(cartridge.sha1, title, cartridge.console, [file.path], problem, folder)

@@ -143,7 +143,9 @@ def test_every_type_decodes_as_stable_retro_does():
     env = pytest.importorskip("stable_retro").make("Airstriker-Genesis-v0", render_mode=None)
     with closing(env):
         memory, chance = env.data.memory, random.Random(0)
-        types = [f"{order}{form}{size}" for order in "<>" for form in "uidn" for size in range(1, 8)]
+        types = [
+            f"{order}{form}{size}" for order in "<>" for form in "uidn" for size in range(1, 8)
+        ]
         types += [f"{order}{form}4" for order in ("=", "><", "<>", ">=", "<=") for form in "uidn"]
         for text in types * 5:
             raw = chance.randbytes(8)

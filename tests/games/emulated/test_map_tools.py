@@ -143,7 +143,7 @@ def test_verify_passes_boxing_and_fails_a_wrong_address(home, capsys):
     assert {check["name"]: check["verdict"] for check in report["checks"]} == dict.fromkeys(
         ("start", "timer", "points", "x", "y", "round"), "pass"
     )
-    (home / "games").mkdir()
+    (home / "games").mkdir(exist_ok=True)
     (home / "games" / "boxing.toml").write_text(
         'extends = "boxing"\n[fields]\n'
         'points = { address = [0x92, 0xB5], type = "bcd8", range = [0, 100] }'

@@ -1,0 +1,1 @@
+"""Turns stable-retro's game folders into game files."""
