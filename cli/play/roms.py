@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kumite.cli.options import JsonFlag, path_argument
+from kumite.cli.options import JsonFlag, path_argument, path_option, refuse_ignored
 from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
     from kumite.games.emulated.library import GameSummary, RomLibrary
+    from kumite.games.emulated.mapping.unattended import MapResult
 
 app = typer.Typer(help="Find, check, map and verify ROMs.")
 
 _Folder = Annotated[Path, path_argument("DIR", "A folder that holds ROMs.")]
+_Game = Annotated[str, typer.Argument(metavar="GAME", help="From `kumite roms list`.")]
 
 
 @app.command()
@@ -66,7 +68,7 @@ def check(
 
 @app.command()
 def verify(
-    game: Annotated[str, typer.Argument(metavar="GAME", help="From `kumite roms list`.")],
+    game: _Game,
     as_json: JsonFlag = False,
 ) -> None:
     """Play a scripted fight, and check the game's RAM map field by field."""
@@ -84,6 +86,85 @@ def verify(
         outcome = "is verified on this machine" if verdict.passed else "failed"
         print(f"The map of {listing.file.title} (version {listing.file.version}) {outcome}.")
     raise typer.Exit(0 if verdict.passed else 1)
+
+
+def _seconds_option(about: str) -> Any:
+    return typer.Option(metavar="SECONDS,...", help=f"When in the replay {about}.")
+
+
+@app.command("map")
+def map_(
+    game: _Game,
+    cheats: Annotated[
+        Path | None, path_option("FILE", "Hints: a MAME cheat file, cheat.7z or cheat.zip.")
+    ] = None,
+    replay: Annotated[
+        int | None, typer.Option(metavar="ID", help="Go by marks on this replay of the game.")
+    ] = None,
+    p1_hit: Annotated[str | None, _seconds_option("P1 was hit, or P2 scored")] = None,
+    p2_hit: Annotated[str | None, _seconds_option("P2 was hit, or P1 scored")] = None,
+    rounds: Annotated[
+        list[str] | None,
+        typer.Option("--round", metavar="FROM-TO", help="A round's seconds in the replay."),
+    ] = None,
+    pick: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT=N", help="Take another candidate, as in timer=2. 0 is none."),
+    ] = None,
+    swap: Annotated[bool, typer.Option("--swap", help="Exchange the two seats' scores.")] = False,
+    rounds_to_win: Annotated[int | None, typer.Option(min=1, max=9, metavar="N")] = None,
+    points_to_win: Annotated[int | None, typer.Option(min=0, max=10**9, metavar="N")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write no game file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Write a map that fails, or over a verified one.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find a game's health or points, clock, positions and rounds, and write its game file."""
+    from kumite.games.emulated.library import find_listing
+    from kumite.games.emulated.mapping.marks import parse_marks
+    from kumite.games.emulated.mapping.unattended import Corrections, MarkedMatch, map_game
+    from kumite.replays.store import Store
+
+    if dry_run:
+        refuse_ignored({"--force": force}, "with --dry-run")
+    marked = None
+    if replay is None:
+        marks = {"--p1-hit": p1_hit, "--p2-hit": p2_hit, "--round": rounds or None}
+        refuse_ignored(marks, "without --replay")
+    else:
+        with Store() as store:
+            stored = store.replay(replay)
+        parsed = parse_marks(rounds or (), p1_hit or "", p2_hit or "")
+        marked = MarkedMatch(stored.header.spec, stored.header.setup, stored.rows, parsed)
+    corrections = Corrections(pick or (), swap, rounds_to_win, points_to_win)
+    with progress_bar() as show:
+        result = map_game(
+            find_listing(game), cheats, marked, corrections, not dry_run, force, progress=show
+        )
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print_map(result)
+    raise typer.Exit(0 if result.verdict.passed else 1)
+
+
+def _print_map(result: "MapResult") -> None:
+    rows = [
+        (
+            f"{each['role']}={each['number']}",
+            "yes" if each["chosen"] else "",
+            each["field"],
+            each["where"],
+            "{} to {}".format(*each["range"]) if "range" in each else "",
+            each["confidence"] + (", in the cheat file" if each["from_cheat_file"] else ""),
+        )
+        for each in result.proposal.listed()
+    ]
+    print_table(("Pick", "Used", "Field", "Where", "Range", "Fit"), rows)
+    print("", result.proposal.in_words(), *result.proposal.notes, "", sep="\n")
+    print_table(("Check", "Result", "What was seen"), result.verdict.checks)
+    print("", result.summary, sep="\n")
 
 
 def _scan(adding: Sequence[Path]) -> "RomLibrary":

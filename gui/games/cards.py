@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
-from kumite.games.emulated.library import GameSummary
+from kumite.games.emulated.library import GameState, GameSummary
 from kumite.games.emulated.listing import GameListing, MapStatus
 from kumite.gui import theme
 from kumite.gui.games.gallery import STATE_COLOURS, paint_thumbnail, state_of
@@ -29,7 +29,7 @@ from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row, scroll
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.mapping.verify import MapVerdict
+    from kumite.games.emulated.mapping.verify import Check, MapVerdict
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
@@ -57,7 +57,7 @@ class _Portrait(QWidget):
 class GameCard(QFrame):
     play_wanted = Signal()
     verify_wanted = Signal()
-    finder_wanted = Signal()
+    mapping_wanted = Signal()
     removal_wanted = Signal()
     emulator_chosen = Signal(str)
 
@@ -77,10 +77,14 @@ class GameCard(QFrame):
         )
         self.play = button("Play", self.play_wanted.emit, "primary", keys="Ctrl+P")
         self.verify = button("Verify map", self.verify_wanted.emit, keys="Ctrl+T")
-        self.finder = button("RAM finder", self.finder_wanted.emit, keys="Ctrl+R")
+        self.map = button("Map this game", self.mapping_wanted.emit, "primary", keys="Ctrl+R")
+        self.remap = button("Map again", self.mapping_wanted.emit, keys="Ctrl+R")
+        self.play_unmapped = button("Play", self.play_wanted.emit, keys="Ctrl+P")
         self.remove = button("Remove…", self.removal_wanted.emit)
-        tools = row(self.verify, self.finder, self.remove, gap=8)
-        self.setLayout(column(Grow(texts), self.emulators, tools, self.play, gap=8, margin=16))
+        tools = row(self.verify, self.remap, self.play_unmapped, self.remove, gap=8)
+        self.setLayout(
+            column(Grow(texts), self.emulators, tools, self.play, self.map, gap=8, margin=16)
+        )
         self.show_game(None, None, False)
 
     def show_game(self, game: GameSummary | None, listing: GameListing | None, own: bool) -> None:
@@ -88,8 +92,12 @@ class GameCard(QFrame):
         self.game, self.listing = game, listing
         plays = bool(game and not game.problem)
         self.play.setEnabled(plays)
-        self.verify.setVisible(bool(plays and listing and listing.file.score))
-        self.finder.setVisible(bool(plays and listing))
+        needs_map = bool(plays and game and game.state is GameState.NEEDS_MAP)
+        self.play.setVisible(not needs_map)
+        self.play_unmapped.setVisible(needs_map)
+        self.map.setVisible(needs_map)
+        for tool in (self.verify, self.remap):
+            tool.setVisible(bool(plays and listing and not needs_map))
         self.remove.setVisible(own)
         backends = listing.file.backends if listing and listing.rom.ready else {}
         offer(self.emulators, {name: _EMULATOR_TITLES[name] for name in backends})
@@ -120,11 +128,14 @@ class GameCard(QFrame):
         self._texts.addWidget(label(notes, "muted", wrap=True))
         verdict = self.verdicts.get(listing.proof)
         for check in verdict.checks if verdict else ():
-            result = label(check.verdict.capitalize(), colour=_VERDICT_COLOURS[check.verdict])
-            result.setFixedWidth(64)
-            result.setAlignment(Qt.AlignmentFlag.AlignTop)
-            detail = label(f"{check.name}: {check.detail}", wrap=True)
-            self._texts.addLayout(row(result, detail, gap=6))
+            self._texts.addLayout(check_row(check))
+
+
+def check_row(check: "Check") -> QHBoxLayout:
+    result = label(check.verdict.capitalize(), colour=_VERDICT_COLOURS[check.verdict])
+    result.setFixedWidth(64)
+    result.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return row(result, label(f"{check.name}: {check.detail}", wrap=True), gap=6)
 
 
 class FoldersCard(QFrame):

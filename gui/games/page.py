@@ -46,7 +46,7 @@ class GamesPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.inventory: Inventory | None = None
-        self.finder: Any = None
+        self.wizard: Any = None
         self._scanning, self._describing = LatestTask(), LatestTask()
         self._wanted_game = ""
         self.banner, self.progress = Banner(), TaskProgress()
@@ -70,7 +70,7 @@ class GamesPage(Page):
         self.gallery.activated.connect(self._play)
         self.card.play_wanted.connect(self._play)
         self.card.verify_wanted.connect(self._verify)
-        self.card.finder_wanted.connect(self._open_finder)
+        self.card.mapping_wanted.connect(self._open_wizard)
         self.card.removal_wanted.connect(self._remove)
         self.card.emulator_chosen.connect(self._choose_emulator)
         self.folders.removal_wanted.connect(lambda path: self._change(partial(forget_folder, path)))
@@ -103,7 +103,7 @@ class GamesPage(Page):
         return self._scanning.running
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.busy or self.finder:
+        if self.busy or self.wizard:
             return
         if self.inventory:
             self.rescan()
@@ -139,11 +139,11 @@ class GamesPage(Page):
         self._run(add, f"Looking at {path.name}")
 
     def take_gamepad(self, event: GamepadEvent) -> bool:
-        return bool(self.finder and self.finder.take_gamepad(event))
+        return bool(self.wizard and self.wizard.take_gamepad(event))
 
     def work_in_progress(self) -> str:
-        if self.finder and self.finder.unwritten:
-            return "What the RAM finder has found is not written yet."
+        if self.wizard and self.wizard.unsaved:
+            return "The game's new map is not saved yet."
         return super().work_in_progress()
 
     def rescan(self) -> None:
@@ -221,21 +221,21 @@ class GamesPage(Page):
 
         self._run(check, f"Starting {listing.file.title}")
 
-    def _open_finder(self) -> None:
-        from kumite.gui.games.finder import FinderView
+    def _open_wizard(self) -> None:
+        from kumite.gui.games.wizard import MapWizard
 
         if self.card.listing:
             self.thumbnails.stop()
-            self.finder = FinderView(self.context, self.card.listing)
-            self.finder.closed.connect(self._close_finder)
-            self._stack.addWidget(self.finder)
-            self._stack.switch_to(self.finder)
+            self.wizard = MapWizard(self.context, self.card.listing)
+            self.wizard.closed.connect(self._close_wizard)
+            self._stack.addWidget(self.wizard)
+            self._stack.switch_to(self.wizard)
 
-    def _close_finder(self) -> None:
+    def _close_wizard(self) -> None:
         self._stack.switch_to(self._overview)
-        self._stack.removeWidget(self.finder)
-        self.finder.deleteLater()
-        self.finder = None
+        self._stack.removeWidget(self.wizard)
+        self.wizard.deleteLater()
+        self.wizard = None
         self.rescan()
 
     def _remove(self) -> None:

@@ -1,17 +1,19 @@
-"""The RAM finder's side: narrow the addresses, watch them, and give one a meaning."""
+"""The search by hand: narrow the addresses, watch them, and give one a meaning."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
+from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.mapping.finder import SHARED_FIELDS, Finder
 from kumite.games.emulated.mapping.search import Change
 from kumite.gui import theme
-from kumite.gui.games.session import MOST_SHOWN, FinderSession, Glance
+from kumite.gui.games.session import MOST_SHOWN, MappingThread, SearchGlance
 from kumite.gui.widgets.basics import action, button, drop_down, label
-from kumite.gui.widgets.layouts import STRETCH, column, row
+from kumite.gui.widgets.layouts import STRETCH, Grow, column, row
 from kumite.system.words import counted
 
 _TYPES = {
@@ -24,6 +26,7 @@ _TYPES = {
     "u32": "32 bits",
     "s32": "32 bits, signed",
 }
+_STARTS = {"versus": "Two players", "p1": "P1 against the CPU", "p2": "P2 against the CPU"}
 _KEYS = {Change.DOWN: "F5", Change.UP: "F6", Change.STAYED: "F7", Change.CHANGED: "F8"}
 
 
@@ -33,16 +36,16 @@ def _title(name: str, seat: int) -> str:
 
 class SearchPanel(QFrame):
     used = Signal()  # so the keys can go back to the game
-    assigned = Signal()
+    complained = Signal(str)
 
-    def __init__(self, session: FinderSession) -> None:
+    def __init__(self, game: MappingThread) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self.setFixedWidth(470)
         font = QFont(theme.font())
         font.setFeature(QFont.Tag("calt"), 0)  # or the x of 0x80 becomes a multiplication sign
-        self._session = session
-        self._glance: Glance | None = None
+        self.unwritten = self.has_written = False
+        self._game = game
+        self._glance: SearchGlance | None = None
         self.types = drop_down("Type of number")
         for name, title in _TYPES.items():
             self.types.addItem(title, name)
@@ -58,7 +61,7 @@ class SearchPanel(QFrame):
                 self, f"Since the last step, it {change}", keys, self.changes[change].click
             )
             self.changes[change].setToolTip(command.toolTip())
-        undo = action(self, "Undo", "Ctrl+Z", lambda: session.order(lambda f: f.search.undo()))
+        undo = action(self, "Undo", "Ctrl+Z", lambda: game.order_finder(lambda f: f.search.undo()))
         self.count, self.found = label(role="muted"), label(role="muted", wrap=True)
         self.table = self._make_table()
         self.meanings = drop_down("What the address holds")
@@ -69,6 +72,8 @@ class SearchPanel(QFrame):
         for showing_addresses in (self.table, self.found):
             showing_addresses.setFont(font)
         self.use = button("Use", self._assign)
+        self.starts = drop_down("The kind of match that starts here", _STARTS)
+        self.note = label(role="muted", wrap=True)
         self.setLayout(
             column(
                 row(
@@ -89,6 +94,10 @@ class SearchPanel(QFrame):
                 self.table,
                 row(label("It is"), self.meanings, self.highest, self.use, gap=6),
                 self.found,
+                row(Grow(self.starts), button("Start here", self.save_start, keys="F2"), gap=6),
+                row(
+                    Grow(self.note), button("Write game file", self.write, "primary", keys="Ctrl+S")
+                ),
                 gap=8,
                 margin=16,
             )
@@ -111,14 +120,14 @@ class SearchPanel(QFrame):
 
     def start_over(self) -> None:
         number_type = self.types.currentData()
-        self._session.order(lambda finder: finder.new_search(number_type))
+        self._game.order_finder(lambda finder: finder.new_search(number_type))
         self.used.emit()
 
     def narrow(self, by: Change | int) -> None:
-        self._session.order(lambda finder: finder.narrow(by))
+        self._game.order_finder(lambda finder: finder.narrow(by))
         self.used.emit()
 
-    def show_glance(self, glance: Glance) -> None:
+    def show_glance(self, glance: SearchGlance) -> None:
         if self._glance is None:
             for name in glance.field_names:
                 for seat in (0,) if name in SHARED_FIELDS else (0, 1):
@@ -150,7 +159,7 @@ class SearchPanel(QFrame):
         except ValueError:
             number = None
         if number is None or abs(number) >= 2**32:
-            self._session.refused.emit("Type a whole number, such as 160 or 0xA0.")
+            self.complained.emit("Type a whole number, such as 160 or 0xA0.")
             return None
         return number
 
@@ -171,6 +180,26 @@ class SearchPanel(QFrame):
             finder.assign(name, int(seat), candidate.address, highest)
             return f"Using 0x{candidate.address:X} for {_title(name, int(seat))}."
 
-        self._session.order(assign)
-        self.assigned.emit()
+        self._change(assign)
+
+    def save_start(self) -> None:
+        path = self.starts.currentData()
+
+        def save(finder: Finder) -> str:
+            finder.save_start(path)
+            return f"{_STARTS[path]} will start here, once the game file is written."
+
+        self._change(save)
+
+    def write(self) -> None:
+        def show(file: GameFile) -> None:
+            self.unwritten, self.has_written = False, True
+            self.note.setText(f"Wrote {file.path.name}. Next, verify its map on the Games page.")
+
+        self._game.order_finder(Finder.write, show)
+        self.used.emit()
+
+    def _change(self, work: Callable[[Finder], str]) -> None:
+        self.unwritten = True
+        self._game.order_finder(work, self.note.setText)
         self.used.emit()

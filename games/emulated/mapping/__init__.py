@@ -1,1 +1,1 @@
-"""Tools that finish a RAM map: the finder, and the check of what it found."""
+"""Finds a game's RAM map, by experiment, from a person's marks or by hand, and checks it."""

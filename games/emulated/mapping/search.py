@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.tables import Ram
+from kumite.games.emulated.mapping.numbers import alignment, decode_bytes
 
 
 class Change(StrEnum):
@@ -36,8 +37,7 @@ class RamSearch:
     def __init__(self, ram: Ram, number_type: str, memory: bytes) -> None:
         self.type, self._ram = number_type, ram
         size = type_size(number_type)
-        # A CPU with words keeps them aligned. One with bytes, and at most 16 KB here, need not.
-        stride = 1 if ram.size <= 2**14 else size
+        stride = alignment(ram, size)
         self._offsets = np.arange(0, len(memory) - size + 1, stride, dtype=np.int32)
         self._values = self._read(memory)
         self._history: list[tuple[NDArray[np.int32], NDArray[np.int64]]] = []
@@ -62,13 +62,5 @@ class RamSearch:
 
     def _read(self, memory: bytes) -> NDArray[np.int64]:
         data, size = np.frombuffer(memory, np.uint8), type_size(self.type)
-        values = np.zeros(len(self._offsets), np.int64)
-        for place in range(size) if self._ram.byte_order == "big" else reversed(range(size)):
-            part = data[self._offsets + place].astype(np.int64)
-            if self.type.startswith("bcd"):
-                values = values * 100 + (part >> 4) * 10 + (part & 15)
-            else:
-                values = values << 8 | part
-        if self.type.startswith("s"):
-            values -= values >> size * 8 - 1 << size * 8
-        return values
+        parts = [data[self._offsets + place] for place in range(size)]
+        return decode_bytes(parts, self.type, self._ram)

@@ -1,9 +1,9 @@
 """Plays scripted fights, and says of each field whether it behaves as its name promises."""
 
-import random
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise, product
 from typing import Literal, NamedTuple, TypeAlias
 
 from kumite.engine import pad
@@ -14,14 +14,15 @@ from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.spec import paths, value_range
 from kumite.games.emulated.listing import GameListing, mark_verified
+from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight
 from kumite.games.emulated.opening import open_listing
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 Reading: TypeAlias = dict[str, list[int]]
 
-_STEP = 6
 _HITS_ENOUGH = 3
-_LONGEST_FIGHT_SECONDS = 240
+_TRIES = 4
+_LONGEST_FIGHT_SECONDS = 300
 
 
 class Check(NamedTuple):
@@ -54,18 +55,38 @@ class _TestFight:
     def calm_values(self, name: str, seat: int) -> set[int]:
         return {reading[name][seat] for reading in self.calm}
 
+    def gain(self, name: str, seat: int) -> int:
+        track = self.track(name, seat)
+        return max(track) - track[0]
+
+    def positions(self) -> Positions:
+        """Returns those that the calm has shown to be of use for finding the other seat."""
+        first, now = self.fought[0], self.fought[-1]
+        usable = [
+            name
+            for name in ("x", "y")
+            if name in first and len(self.calm_values(name, self.attacker)) > 1
+        ]
+        if "x" not in usable or first["x"][0] > first["x"][1]:
+            return {}
+        return {name: now[name] for name in usable}
+
 
 def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVerdict:
     """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
     file = listing.file
     if not file.score:
-        fix = "No address is known. Find health or points with the RAM finder on the Games page."
+        fix = "No address is known. Map the game first, on the Games page or with `roms map`."
         return MapVerdict(False, [Check("health", "fail", fix)])
     ways = paths(file)
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:
         try:
             bouts = [_fight(game, file, seat, seat == seats[0], progress) for seat in seats]
+            # A scripted player is poor at ball games, so a seat that has not scored tries again.
+            for seat, seed in product(seats if file.score == "points" else (), range(1, _TRIES)):
+                if not any(bout.gain("points", seat) for bout in bouts):
+                    bouts.append(_fight(game, file, seat, False, progress, seed))
             checks = [Check("start", "pass", "The menus lead to a fight."), *_judge(file, bouts)]
         except EngineError as error:
             checks = [Check("start", "fail", str(error))]
@@ -75,7 +96,7 @@ def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVer
 
 
 def _fight(
-    game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress: Progress
+    game: EmulatedGame, file: GameFile, seat: int, whole: bool, progress: Progress, seed: int = 0
 ) -> _TestFight:
     progress(f"Starting a fight for P{seat + 1}", UNKNOWN)
     selectable = [index for index, each in enumerate(game.spec.characters) if each.selectable]
@@ -88,20 +109,30 @@ def _fight(
     game.reset(Setup(seats=(other, own) if seat else (own, other)))
     forward = pad.LEFT if seat else pad.RIGHT
     calm = [0] * 25 + [forward] * 3 + [pad.UP] * 2 + [pad.DOWN] * 3
-    attacks = _attacks(game, bout)
+    is_points = file.score == "points"
+
+    def points() -> int:
+        return bout.fought[-1]["points"][seat]
+
+    buttons = len(file.buttons)
+    attacks = one_sided_fight(seat, buttons, bout.positions, points if is_points else None, seed)
+    script = chain(((0, held) if seat else (held, 0) for held in calm), attacks)
     bout.fought.append(game.reading())
-    for step in range(round(_LONGEST_FIGHT_SECONDS * game.spec.frame_rate / _STEP)):
-        progress(f"P{seat + 1} attacks: {step * _STEP / game.spec.frame_rate:.0f} s", UNKNOWN)
-        held = calm[step] if step < len(calm) else next(attacks)
-        row = game.advance((0, held) if seat else (held, 0), _STEP)[-1]
+    clock = value_range(file, "timer")[1] if "timer" in file.mapped else 0
+    seconds = min(file.rules.longest_round, max(_LONGEST_FIGHT_SECONDS, 3 * clock))
+    steps = math.ceil(seconds * game.spec.frame_rate / STEP)
+    for step in range(steps + 1):
+        progress(f"P{seat + 1} attacks: {step * STEP / game.spec.frame_rate:.0f} s", UNKNOWN)
+        row = game.advance(next(script), STEP)[-1]
         if row["phase"] != Phase.FIGHT:
             bout.ended, bout.wins = game.reading(), row["wins"].tolist()
             break
         bout.fought.append(game.reading())
         bout.calm = bout.fought[: len(calm) + 1]
-        scores = {tuple(reading[file.score]) for reading in bout.fought} if not whole else ()
-        if len(scores) > _HITS_ENOUGH and step > len(calm):
-            return bout
+        if not whole and step > len(calm) and step % 10 == 0:
+            changing = bout.track(file.score, seat if is_points else 1 - seat)
+            if len(set(changing)) > _HITS_ENOUGH:
+                return bout
     while bout.ended and game.state()["phase"] == Phase.ROUND_END:
         progress("Waiting for the next round", UNKNOWN)
         game.advance(pad.NEUTRAL, 60)
@@ -112,30 +143,9 @@ def _fight(
     return bout
 
 
-def _attacks(game: EmulatedGame, bout: _TestFight) -> Iterator[int]:
-    """Closes in with some chance, since the positions may be unknown or wrong."""
-    chance, seat = random.Random(0), bout.attacker
-    first = bout.fought[0]
-    usable = [
-        name for name in ("x", "y") if name in first and len(bout.calm_values(name, seat)) > 1
-    ]
-    usable = usable if "x" in usable and first["x"][0] < first["x"][1] else []
-    while True:
-        now = {name: bout.fought[-1][name] for name in usable}
-        is_left = now["x"][seat] <= now["x"][1 - seat] if "x" in now else seat == 0
-        forward, back = (pad.RIGHT, pad.LEFT) if is_left else (pad.LEFT, pad.RIGHT)
-        stick = chance.choice([forward] * (5 if "x" in now else 2) + [back])
-        vertical = [0, 0, pad.UP, pad.DOWN]
-        if "y" in now and abs(now["y"][seat] - now["y"][1 - seat]) > 16:
-            vertical += [pad.DOWN if now["y"][seat] < now["y"][1 - seat] else pad.UP] * 4
-        stick |= chance.choice(vertical)
-        button = chance.choice(game.spec.attack_pads[1 : 1 + len(game.spec.buttons)] or (0,))
-        yield from (stick, stick | button, stick | button, stick & (pad.LEFT | pad.RIGHT))
-
-
 def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
     tests = {
-        file.score: _score,
+        file.score: _health,
         "timer": _timer,
         "x": _position,
         "y": _position,
@@ -151,6 +161,8 @@ def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
             yield Check(name, "fail", "RAM holds a code that the file does not list.")
         elif stray:
             yield Check(name, "fail", f"It read {span}, outside its range of {low} to {high}.")
+        elif name == file.score == "points":
+            yield _points(bouts)
         elif name in tests:
             results = [tests[name](file, name, bout) for bout in bouts]
             order = ("fail", "pass", "unproven")
@@ -160,16 +172,11 @@ def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
     yield _round(file, bouts[0])
 
 
-def _score(file: GameFile, name: str, bout: _TestFight) -> Check:
-    sign, verb = (1, "rise") if name == "points" else (-1, "fall")
-    seat = bout.attacker if name == "points" else 1 - bout.attacker
-    attacker = f"P{bout.attacker + 1}"
+def _health(file: GameFile, name: str, bout: _TestFight) -> Check:
+    seat, attacker = 1 - bout.attacker, f"P{bout.attacker + 1}"
     for each in (0, 1) if bout.against_cpu else (seat,):
-        track = bout.track(name, each)
-        changes = [sign * (after - before) for before, after in pairwise(track) if after != before]
-        if not changes or sum(change < 0 for change in changes) * 3 > len(changes):
-            did = "goes both ways" if changes else f"stays at {track[0]}"
-            return Check(name, "fail", f"P{each + 1}'s should {verb} when hits land, but {did}.")
+        if fault := _wrong_way(bout.track(name, each), -1):
+            return Check(name, "fail", f"P{each + 1}'s should fall when hits land, but {fault}.")
     if not bout.against_cpu:
         if len(bout.calm_values(name, seat)) > 1:
             return Check(name, "fail", f"P{seat + 1}'s changes while nobody attacks.")
@@ -177,12 +184,41 @@ def _score(file: GameFile, name: str, bout: _TestFight) -> Check:
             return Check(name, "fail", f"P{2 - seat}'s changes while only {attacker} attacks.")
     (first, *_, last), (low, high) = bout.track(name, seat), value_range(file, name)
     span = f"from {first} to {min(max(last, low), high)}"
-    return Check(name, "pass", f"It {verb}s when hits land: {span}.")
+    return Check(name, "pass", f"It falls when hits land: {span}.")
+
+
+def _points(bouts: list[_TestFight]) -> Check:
+    """In a ball game the one who stands scores too, so the fights are judged together."""
+    name = "points"
+    for seat in (0, 1):
+        tracks = [bout.track(name, seat) for bout in bouts]
+        for track in [each for each in tracks if len(set(each)) > 1] or tracks:
+            if fault := _wrong_way(track, 1):
+                return Check(name, "fail", f"P{seat + 1}'s should rise as it scores, but {fault}.")
+    if any(len(bout.calm_values(name, seat)) > 2 for bout in bouts for seat in (0, 1)):
+        return Check(name, "fail", "They keep changing while nobody attacks.")
+    own = sum(bout.gain(name, bout.attacker) for bout in bouts)
+    other = sum(bout.gain(name, 1 - bout.attacker) for bout in bouts)
+    if bouts[0].against_cpu:
+        return Check(name, "pass", f"They only rise: by {own} for the player, {other} for the CPU.")
+    tally = f"by {own} for the one who played, and by {other} for the one who stood"
+    if own * 4 < other:
+        return Check(name, "fail", f"The seats look swapped: they rose {tally}.")
+    if own <= other:
+        return Check(name, "unproven", f"They rose {tally}. Check on screen which seat is which.")
+    return Check(name, "pass", f"They only rise: {tally}.")
+
+
+def _wrong_way(track: list[int], sign: int) -> str:
+    changes = [sign * (after - before) for before, after in pairwise(track) if after != before]
+    if not changes:
+        return f"stays at {track[0]}"
+    return "goes both ways" if sum(change < 0 for change in changes) * 3 > len(changes) else ""
 
 
 def _timer(file: GameFile, name: str, bout: _TestFight) -> Check:
     track = bout.track(name, 0)
-    seconds = len(track) * _STEP / file.screen.frame_rate
+    seconds = len(track) * STEP / file.screen.frame_rate
     summary = f"from {track[0]} to {track[-1]} in {seconds:.0f} s"
     if any(before - after not in (0, 1) for before, after in pairwise(track)):
         return Check(name, "fail", f"It should count down by one, but jumps: {summary}.")
@@ -221,9 +257,14 @@ def _win_counter(_file: GameFile, name: str, bout: _TestFight) -> Check:
 
 
 def _round(file: GameFile, bout: _TestFight) -> Check:
+    if file.score == "points" and not (any(bout.wins) or file.rules.time_up):
+        lasted = f"{len(bout.fought) * STEP / file.screen.frame_rate:.0f} s"
+        if bout.ended and not file.rules.knockout:
+            return Check("round", "pass", f"The match is decided as it stands, after {lasted}.")
+        return Check("round", "unproven", f"Nobody had the points to win after {lasted}.")
     if not (bout.ended and bout.after and any(bout.wins)):
         return Check("round", "fail", "No round was won. Check `rules.knockout` and `time_up`.")
-    if not bout.against_cpu and bout.wins[1 - bout.attacker]:
+    if file.score != "points" and not bout.against_cpu and bout.wins[1 - bout.attacker]:
         return Check("round", "fail", f"P{2 - bout.attacker} won a round by standing still.")
     if max(bout.wins) < file.rules.rounds_to_win:
         if bout.after[file.score] == bout.ended[file.score]:

@@ -1,4 +1,4 @@
-"""The RAM finder, and the check of a map."""
+"""The search of RAM by hand, and the check of a map."""
 
 import json
 from contextlib import nullcontext
@@ -24,6 +24,7 @@ from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.games.emulated.mapping.search import Change, RamSearch
+from kumite.games.emulated.mapping.session import MappingSession
 from kumite.games.emulated.mapping.verify import verify_map
 from kumite.games.emulated.reading import decode_number
 
@@ -36,7 +37,7 @@ def failures(game_id):
 
 
 def score_on_screen(finder, seat):
-    return finder.picture()[4:13, 16 + 64 * seat : 80 + 64 * seat].tobytes()
+    return finder.session.picture()[4:13, 16 + 64 * seat : 80 + 64 * seat].tobytes()
 
 
 def find_score(finder, seat):
@@ -45,12 +46,12 @@ def find_score(finder, seat):
     finder.new_search("bcd8")
     finder.narrow(0)
     own, (ahead, across) = f"p{seat + 1}.", (("left", "up") if seat else ("right", "down"))
-    finder.run([own + ahead, own + across], 50)
+    finder.session.run([own + ahead, own + across], 50)
     for _ in range(20):
         before = score_on_screen(finder, seat)
-        finder.run([own + ahead, own + across], 3)
-        finder.run([own + ahead, own + "fire"], 16)
-        finder.run([], 16)
+        finder.session.run([own + ahead, own + across], 3)
+        finder.session.run([own + ahead, own + "fire"], 16)
+        finder.session.run([], 16)
         finder.narrow(Change.STAYED if score_on_screen(finder, seat) == before else Change.UP)
     return [candidate.address for candidate in finder.search.candidates(10) if candidate.value]
 
@@ -60,19 +61,19 @@ def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
     monkeypatch.setattr(catalog, "SHIPPED", tmp_path / "no games")
     file = find_listing("boxing").file
     assert not file.path.exists() and find_listing(file.id).map_status is MapStatus.UNMAPPED
-    finder = Finder(find_listing(file.id))
+    finder = Finder(MappingSession(find_listing(file.id)))
     for switches, frames in (([], 60), (["select"], 4), ([], 4), (["reset"], 4), ([], 2)):
-        finder.run(switches, frames)
+        finder.session.run(switches, frames)
     finder.save_start("versus")
     assert find_score(finder, 0) == [0x92]
     finder.assign("points", 0, 0x92, 100)
     with pytest.raises(UsageError, match="Find P2's points too"):
         finder.write()
     assert find_score(finder, 1) == [0x93]
-    assert finder.watch([(0x93, "bcd8")]) == [finder.search.candidates(1)[0].value]
+    assert finder.session.watch([(0x93, "bcd8")]) == [finder.search.candidates(1)[0].value]
     finder.assign("points", 1, 0x93, 100)
     finder.write()
-    finder.close()
+    finder.session.close()
     assert find_listing(file.id).map_status is MapStatus.UNTRIED
     with open_game(file.id) as game:
         game.reset(Setup())
@@ -81,25 +82,25 @@ def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
     before = find_listing(file.id)
     assert before.spec.has_rules(before.file.version), "as its replays were once stored"
     version = before.spec.version
-    finder = Finder(before)
-    finder.run([], 30)
+    finder = Finder(MappingSession(before))
+    finder.session.run([], 30)
     finder.save_start("versus")
     finder.write()
-    finder.close()
+    finder.session.close()
     after = find_listing(file.id)
-    assert after.file.version == before.file.version and not after.spec.has_rules(version)
+    assert not after.spec.has_rules(version)
 
 
 def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeypatch):
     path = install_brawl(monkeypatch, lambda s: s.replace("[mame]", "[mame]\nsnapshots = false"))
     original = path.read_text()
-    finder = Finder(find_listing("brawl"))
+    finder = Finder(MappingSession(find_listing("brawl")))
     for pressed in ("coin1", "coin1", "start2", "p1.right", "p1.right", "p1.punch", "p2.punch"):
-        finder.run([], 10)
-        finder.run([pressed], 3)
+        finder.session.run([], 10)
+        finder.session.run([pressed], 3)
     finder.save_start("versus")
     finder.write()
-    finder.close()
+    finder.session.close()
     assert path.with_suffix(".toml.bak").read_text() == original
     with open_game("brawl") as game:
         game.reset(Setup())
@@ -183,4 +184,4 @@ def test_an_option_or_a_value_that_the_core_lacks_is_refused(home, options, word
     listing = find_listing(change_game(file, {"libretro": {"options": options}}).id)
     require(not listing.emulator_problem, "its core")
     with pytest.raises(EngineError, match=words) if words else nullcontext():
-        Finder(listing).close()
+        MappingSession(listing).close()

@@ -111,14 +111,15 @@ def test_a_faulty_game_file_is_shown_with_its_fix_and_can_be_removed(qtbot, wind
     qtbot.waitUntil(lambda: "mine" not in [game.id for game in page.gallery.games])
 
 
-def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window):
+def test_a_search_by_hand_finds_positions_by_key_presses_and_writes_them(qtbot, window):
     install_boxing()
     page = window.open_page("Games")
     settled(qtbot, page, "boxing")
     tap(window, "R", CTRL)
-    finder, frames = page.finder, []
-    panel = finder.panel
-    finder.session.glanced.connect(frames.append)
+    wizard, frames = page.wizard, []
+    click(wizard.by_hand)
+    panel = wizard.search
+    wizard.game.glanced.connect(frames.append)
 
     def wait(count):
         start = len(frames)
@@ -126,7 +127,7 @@ def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window
 
     for switch in ("select", "reset"):
         wait(15)
-        finder.session.tap(switch)
+        wizard.game.tap(switch)
     wait(15)
     for seat, (start, key, change) in enumerate(((30, "D", Change.UP), (109, "Left", Change.DOWN))):
         panel.start_over()
@@ -144,10 +145,10 @@ def test_the_finder_finds_positions_by_key_presses_and_writes_them(qtbot, window
         panel.highest.setText("200")
         click(panel.use)
     tap(window, "Escape")
-    assert "not written yet" in finder.banner.text()
-    assert "not written yet" in page.work_in_progress()
+    assert "not saved yet" in wizard.banner.text()
+    assert "not saved yet" in page.work_in_progress()
     tap(window, "S", CTRL)
-    qtbot.waitUntil(lambda: finder.note.text().startswith("Wrote"), timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: panel.note.text().startswith("Wrote"), timeout=WAIT_MS)
     assert game_file("boxing").fields["x"].address == (0xA0, 0xA1)
     assert (find_game("boxing").spec.field("x").high, find_game("boxing").spec.rated) == (
         200,
