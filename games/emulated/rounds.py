@@ -102,8 +102,8 @@ class RoundTracker:
     def lost_track(self, where: str) -> EngineError:
         return EngineError(
             f"{self._file.title} reached no fight within {self._file.rules.longest_wait} s of game "
-            f"time, {where}. Check [start] and `rules.fighting` in {self._file.path}; the RAM "
-            "finder on the Games page shows what the game is doing."
+            f"time, {where}. Check [start] and `rules.fighting` in {self._file.path}, or map "
+            "the game again on the Games page."
         )
 
     def note(self, now: MatchState, values: Values) -> None:

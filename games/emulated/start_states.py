@@ -14,7 +14,7 @@ _LARGEST_STATE = 2**27
 
 
 def read_start_state(file: GameFile, name: str, emulation: Emulation) -> MachineSnapshot:
-    fix = "Save it again in the RAM finder."
+    fix = "Save it again, or map the game anew."
     try:
         snapshot = unpack(file.state_path(name).read_bytes())
     except (OSError, UsageError) as error:

@@ -1,1 +1,1 @@
-"""The Games page: the ROM library and the RAM finder."""
+"""The Games page: the ROM library and the wizard that maps a game."""

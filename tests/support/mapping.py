@@ -2,7 +2,7 @@
 
 import shutil
 
-from kumite.games.emulated.gamefiles import catalog
+from kumite.games.emulated.gamefiles import catalog, retro_folders
 from kumite.games.emulated.library import find_listing
 from kumite.system.home import home
 from support import require
@@ -20,6 +20,7 @@ def install_cartridge(name):
 def install_unmapped_cartridge(monkeypatch, name):
     """Neither Kumite's game file nor stable-retro's folder says anything of its RAM."""
     monkeypatch.setattr(catalog, "SHIPPED", home() / "no games")
+    monkeypatch.setattr(retro_folders, "installed_folders", list)
     install_cartridge(name)
     assert not find_listing(name).file.score
 

@@ -53,9 +53,8 @@ def steps_near(trace: Trace, marks: Iterable[Mark], event: Event) -> NDArray[np.
     """Returns a row for each mark of this event, with the steps in which it may have happened."""
     times = np.array([mark.seconds for mark in marks if mark.event is event])[:, None]
     seconds = trace.seconds
-    return np.logical_and(
-        seconds[1:] > times - _SECONDS_LATE, seconds[:-1] < times + _SECONDS_EARLY
-    )
+    is_near = (seconds[1:] > times - _SECONDS_LATE) & (seconds[:-1] < times + _SECONDS_EARLY)
+    return np.asarray(is_near)
 
 
 def parse_marks(rounds: Iterable[str], p1_hits: str, p2_hits: str) -> list[Mark]:

@@ -207,7 +207,9 @@ def _fit_of_values(field: str, first: Numbers, lowest: Numbers) -> Merit:
     # A very small one is more often the high byte of the real number.
     fineness = 1 - 0.5 / full
     lost = (1 - lowest / full).clip(0, 0.3) / 0.3
-    return np.asarray(np.where((lowest <= 0) & (full >= 16), 1.1, 0.5 + 0.35 * lost) * fineness * is_plausible)
+    return np.asarray(
+        np.where((lowest <= 0) & (full >= 16), 1.1, 0.5 + 0.35 * lost) * fineness * is_plausible
+    )
 
 
 def _likeness(one: Sighting, two: Sighting) -> float:

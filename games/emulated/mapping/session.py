@@ -176,7 +176,7 @@ class MappingSession:
         if moment.setup is not None:
             if not steps:
                 return {}
-            if path in start.states:
+            if path in start.states or getattr(start, path) is None:
                 return self.start_table(path, moment, as_state=True)
             return {path: [*_tables(getattr(start, path)), {"wait": 1}, *steps]}
         # The steps include the boot, so the file's other ways get their own copy of it.

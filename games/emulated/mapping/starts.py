@@ -6,7 +6,6 @@ from enum import IntEnum
 
 from kumite.engine.setup import Setup
 from kumite.errors import EngineError
-from kumite.games.emulated.gamefiles.spec import paths
 from kumite.games.emulated.mapping.players import STEP, walks
 from kumite.games.emulated.mapping.positions import find_positions
 from kumite.games.emulated.mapping.recording import record
@@ -62,10 +61,25 @@ def both_pads_work(session: MappingSession) -> bool:
 
 def _arrivals(session: MappingSession) -> Iterator[None]:
     """Takes the session to the end of one way after another."""
-    if "versus" in paths(session.file):
+    start = session.file.start
+    # Steps are better to share than a state of stable-retro's, and Reset is soon tried.
+    has_own = start.versus is not None or "versus" in start.states
+    is_file_first = has_own or "reset" not in session.switches
+    if is_file_first:
+        yield from _arrival_by_file(session)
+    yield from _usual_arrivals(session)
+    if not is_file_first:
+        yield from _arrival_by_file(session)
+
+
+def _arrival_by_file(session: MappingSession) -> Iterator[None]:
+    if session.file.has_start("versus"):
         with suppress(EngineError):  # its steps or its state may be what needs mending
             session.go_to(Moment(Setup()))
             yield
+
+
+def _usual_arrivals(session: MappingSession) -> Iterator[None]:
     reached = [session.power_on]
     for way in _usual_ways(session):
         known = [each for each in reached if each.steps == way[: len(each.steps)]]

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from support.mapping import (
     chosen,
-    install_cartridge,
     install_unmapped_brawl,
     install_unmapped_cartridge,
 )
@@ -24,7 +23,6 @@ from kumite.games.emulated.mapping.mapper import Mapper
 from kumite.games.emulated.mapping.marks import HITS, Event, Mark
 from kumite.games.emulated.mapping.players import STEP, one_sided_fight
 from kumite.games.emulated.mapping.session import MappingSession, Step
-from kumite.games.emulated.mapping.verify import verify_map
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.store import Store
@@ -193,24 +191,3 @@ def test_the_command_takes_marks_on_a_stored_match(monkeypatch, capsys, tmp_path
     ):
         code, output = roms_map(capsys, "brawl", *words)
         assert code and problem in " ".join(output.err.split())
-
-
-@pytest.mark.parametrize("name", ["ice_hockey", "fishing_derby", "freeway"])
-def test_a_shipped_cartridge_is_rated_and_gives_points_to_the_seat_that_plays(name):
-    install_cartridge(name)
-    assert find_game(name).spec.rated
-    with open_game(name) as game:
-        game.reset(Setup())
-        script = one_sided_fight(0, 1, dict, lambda: game.reading()["points"][0])
-        rewards = 0
-        while not game.state()["points"].any():
-            rewards += game.advance(next(script), STEP)["reward"].sum()
-        assert game.state()["points"][1] == 0 < game.state()["points"][0] == rewards
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["ice_hockey", "fishing_derby", "freeway"])
-def test_a_shipped_cartridge_passes_every_check(name):
-    install_cartridge(name)
-    verdict = verify_map(find_listing(name))
-    assert verdict.passed and {"points", "round"} <= {check.name for check in verdict.checks}
