@@ -186,7 +186,7 @@ class Lobby(QWidget):
         empty(self._options)
         lineup = self.lineup
         for option in lineup.offered_options():
-            titles = [choice.replace("_", " ").capitalize() for choice in option.choices]
+            titles = [each[:1].upper() + each[1:].replace("_", " ") for each in option.choices]
             change = partial(lineup.options.__setitem__, option.name)
             self._add_option(option.name, titles, lineup.options.get(option.name, 0), change)
         if lineup.mode is Mode.ARCADE:

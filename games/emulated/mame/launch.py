@@ -40,6 +40,9 @@ def _inputs(mame: Mame, buttons: tuple[str, ...]) -> dict[str, str]:
 def launch_console(program: Path, file: GameFile, cartridge: str, data: bytes) -> Machine:
     assert file.mame and file.mame.system
     content = [file.mame.system, "-cart", cartridge, "-rompath", "roms"]
+    # A mapped game needs every button that its file names, and MAME's usual pad has three.
+    if file.mame.system == "genesis" and file.mapped and {4, 5, 6} & {*file.mame.buttons}:
+        content += ["-ctrl1", "md6button", "-ctrl2", "md6button"]
     return _launch(program, file, content, {cartridge: data})
 
 

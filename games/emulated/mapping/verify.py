@@ -78,6 +78,9 @@ def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVer
     if not file.score:
         fix = "No address is known. Map the game first, on the Games page or with `roms map`."
         return MapVerdict(False, [Check("health", "fail", fix)])
+    if file.needs_start:
+        fix = 'It has no start yet. Play to a fight, and choose "Start matches from here".'
+        return MapVerdict(False, [Check("start", "fail", fix)])
     ways = paths(file)
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:

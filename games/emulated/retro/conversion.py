@@ -81,11 +81,11 @@ def tables_of(folder: RetroFolder, console: Console) -> dict[str, Any]:
 
 
 def _readable(folder: RetroFolder, console: Console) -> dict[str, Variable]:
-    """A core's main RAM is all that Kumite reads."""
+    """A core's main RAM is all that Kumite reads. The keys' order must not change the rules."""
     ram = console.tables.get("ram")
     return {
         name: each
-        for name, each in folder.variables.items()
+        for name, each in sorted(folder.variables.items())
         if ram and 0 <= each.address - ram["start"] <= ram["size"] - type_size(each.type)
     }
 

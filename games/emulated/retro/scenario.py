@@ -23,7 +23,7 @@ def rewards_of(node: RewardNode, fields: Mapping[str, str]) -> list[dict[str, An
     rewards: list[dict[str, Any]] = []
     if node.time and node.time.reward:  # stable-retro never applies the time's penalty
         rewards.append({"each_frame": node.time.reward})
-    for name, term in node.variables.items():
+    for name, term in sorted(node.variables.items()):
         if name in fields:
             rewards += _rewards(fields[name], term)
     return rewards
@@ -47,9 +47,9 @@ def endings_of(node: DoneNode, fields: Mapping[str, str]) -> list[str]:
     """Lists texts of which any ends the game. A variable that has no field ends nothing."""
     parts = [
         [_condition(fields[name], term, term.measurement == "delta")] if name in fields else []
-        for name, term in node.variables.items()
+        for name, term in sorted(node.variables.items())
     ]
-    parts += [endings_of(child, fields) for child in node.nodes.values()]
+    parts += [endings_of(child, fields) for _, child in sorted(node.nodes.items())]
     if node.condition == "any":
         return [text for part in parts for text in part]
     endings = [" and ".join(each) for each in islice(product(*parts), _MOST_ENDINGS + 1) if each]

@@ -10,6 +10,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from support import cartridges, require
+from support.arcade import mame
 from support.cartridges import PROGRAMS
 
 import kumite
@@ -28,6 +29,7 @@ from kumite.games.emulated.library import GameState, find_listing, scan_library
 from kumite.games.emulated.libretro.cores import find_core
 from kumite.games.emulated.libretro.launch import launch_core
 from kumite.games.emulated.listing import MapStatus
+from kumite.games.emulated.mapping.verify import verify_map
 from kumite.games.emulated.reading import Reader
 from kumite.games.emulated.retro.states import with_retro_states
 from kumite.games.emulated.roms.discovery import FoundGame, game_file_for
@@ -95,6 +97,7 @@ def test_airstriker_gives_stable_retros_variables_and_rewards(home, stable):
     assert earned[:, 0].tolist() == earned[:, 1].tolist()
 
 
+@pytest.mark.slow
 def test_the_installed_airstriker_ends_when_stable_retros_does(stable):
     earned, done = assert_same_course("airstriker", stable / AIRSTRIKER, 20_000)
     assert done and earned[:, 0].tolist() == earned[:, 1].tolist()
@@ -243,6 +246,27 @@ def test_a_fighter_without_states_plays_from_power_on_and_says_what_to_do(home):
         game.reset(Setup())
         rows = game.advance((0, 0), 50)  # P2 has no health, and yet no round ends
     assert (len(rows), rows["reward"].any(), game.spec.rated) == (50, False, False)
+    [check] = verify_map(find_listing("small_fighter")).checks
+    assert check.verdict == "fail" and "no start yet" in check.detail
+
+
+def test_on_mame_a_folders_game_runs_from_power_on(stable):
+    mame()
+    assert "run it on a core" in find_listing("airstriker", "mame").file.notes
+    with open_game("airstriker", "mame") as game:
+        game.reset(Setup())
+        assert len(game.advance((game.spec.bit("Z"), 0), 10)) == 10
+
+
+def test_a_shipped_fighter_takes_the_states_of_its_roms_folder(home):
+    folder = small_fighter(home, ["Easy"])
+    member = {"name": "mk2.md", "sha1": hashlib.sha1(cartridges.MEGA_DRIVE).hexdigest()}
+    change_game(catalog.game_file("mortal_kombat_2"), {"rom": {"members": [member]}})
+    assert find_game("mortal_kombat_2").spec.cpu_seats == (1,)
+    (folder / "Easy.state").unlink()
+    with open_game("mortal_kombat_2") as game:
+        game.reset(Setup())
+        assert len(game.advance((game.spec.bit("Block"), 0), 10)) == 10
 
 
 def test_a_fighter_without_a_two_player_state_says_how_to_get_one(home):
