@@ -44,10 +44,6 @@ class Candidate:
     is_hinted: bool = False
 
     @property
-    def covered(self) -> set[int]:
-        return {offset + place for offset in self.offsets for place in range(type_size(self.type))}
-
-    @property
     def places(self) -> list[tuple[int, str]]:
         """The offset and type of each number that `combine` needs."""
         higher = [(self.higher.offset, "u8")] if self.higher else []
@@ -87,7 +83,9 @@ class Candidate:
             table["counts_up"] = True
         if self.higher:
             offset, mask, times = self.higher
-            table["plus"] = {"address": _address(offset, ram), "mask": hex(mask), "times": times}
+            table["plus"] = {"address": _address(offset, ram), "times": times}
+            if mask != 0xFF:
+                table["plus"]["mask"] = f"0x{mask:X}"
         if self.field in ("win_counter", "in_fight"):
             return table | {"hidden": True}
         return table | {"range": [self.low, self.high]}
@@ -151,8 +149,10 @@ def shortlist(
 
 
 def _overlap(one: Candidate, other: Candidate) -> bool:
-    size, covered = type_size(one.type), other.covered
-    return all(covered.intersection(range(offset, offset + size)) for offset in one.offsets)
+    return all(
+        own < theirs + type_size(other.type) and theirs < own + type_size(one.type)
+        for own, theirs in zip(one.offsets, other.offsets, strict=True)
+    )
 
 
 def _address(offset: int, ram: Ram) -> str:

@@ -4,12 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle, islice, repeat
 
+import numpy as np
+
+from kumite.engine.game import Picture
 from kumite.engine.pad import NEUTRAL, Pads
 from kumite.games.emulated.mapping.candidates import Candidate
 from kumite.games.emulated.mapping.numbers import is_decimal
 from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight, walks
 from kumite.games.emulated.mapping.positions import AXES
 from kumite.games.emulated.mapping.recording import record
+from kumite.games.emulated.mapping.scores import SIGNS
 from kumite.games.emulated.mapping.session import MappingSession, Moment
 from kumite.games.emulated.mapping.trace import Trace
 from kumite.system.progress import UNKNOWN
@@ -49,7 +53,7 @@ class Experiments:
             return list(candidates)
         self._go_to_settled_start()
         self._session.run([], _SETTLING_FRAMES)
-        untouched = self._session.picture().tobytes()
+        untouched = self._session.picture().copy()
         tested = [
             replace(each, merit=each.merit * self._response(each, untouched)) for each in candidates
         ]
@@ -98,8 +102,9 @@ class Experiments:
             if step % 4 == 0:
                 yield values_now(session, [points])[0]
 
-    def _response(self, candidate: Candidate, untouched: bytes) -> float:
+    def _response(self, candidate: Candidate, untouched: Picture) -> float:
         session, response = self._session, 1.0
+        shown_at: list[float] = []  # how far across the screen each seat's change appears
         for offset in candidate.offsets:
             self._go_to_settled_start()
             place = [(session.address(offset), candidate.type)]
@@ -110,7 +115,14 @@ class Experiments:
             session.progress("Testing the likeliest numbers", UNKNOWN)
             [after] = session.watch(place)
             response *= 1 if abs(after - written) < abs(after - before) else 0.75
-            response *= 1 if session.picture().tobytes() != untouched else 0.75
+            columns = np.flatnonzero((session.picture() != untouched).any(axis=(0, 2)))
+            if len(columns):
+                shown_at.append(columns.mean() / untouched.shape[1])
+            else:
+                response *= 0.75
+        # Nearly every game shows P1's health or points on the left, and P2's on the right.
+        if candidate.field in SIGNS and len(shown_at) == 2:
+            response *= 1 if shown_at[1] - shown_at[0] > 0.15 else 0.65
         return response
 
     def _go_to_settled_start(self) -> None:

@@ -217,7 +217,7 @@ class Mapper:
         heights = near(heights, across)
         experiments.positions = across[:1] + heights[:1]
         idle = experiments.stand(_FIRST_LOOK_SECONDS)
-        attacks, scores = self._attacks(experiments, idle, _FIRST_LOOK_SECONDS)
+        attacks, scores = self._attacks(experiments, walk, idle, _FIRST_LOOK_SECONDS)
         is_duel = bool(scores) and scores[0].field == "health" and scores[0].merit > _CLEAR_MERIT
         is_enough = is_duel and all(_shows_a_match(trace, scores[0]) for trace in attacks)
         if not is_enough:
@@ -231,7 +231,7 @@ class Mapper:
             seconds = _LONG_LOOK_SECONDS if is_small else _LONG_LOOK_SECONDS_IN_LARGE_RAM
             if clocks and clocks[0].merit > _CLEAR_MERIT and not is_duel:
                 seconds = min(seconds, max(clocks[0].high + 10, _LONG_LOOK_SECONDS_IN_LARGE_RAM))
-            attacks, scores = self._attacks(experiments, idle, seconds)
+            attacks, scores = self._attacks(experiments, walk, idle, seconds)
         if not scores:
             return False
         self.proposal, self._fights = Proposal(self.session.ram), attacks
@@ -242,11 +242,16 @@ class Mapper:
         return True
 
     def _attacks(
-        self, experiments: Experiments, idle: Trace, seconds: float
+        self, experiments: Experiments, walk: Trace, idle: Trace, seconds: float
     ) -> tuple[list[Trace], list[Candidate]]:
         attacks = [experiments.attack(seat, seconds) for seat in (0, 1)]
         self.session.progress(_STUDYING, UNKNOWN)
         found = scores_from_attacks(attacks, idle, hinted_bytes(self.hints, "health", "points"))
+        # Nobody is hurt by walking, so what changed then is a position.
+        moved = walk.changes()
+        found = [
+            each for each in found if each.field != "health" or not moved[list(each.offsets)].any()
+        ]
         tested = experiments.tested_by_writing(self._shortlist(found, attacks, _SCORES_TESTED))
         return attacks, tested[:MOST_CANDIDATES]
 
@@ -328,7 +333,7 @@ class Mapper:
         last_scores = [when for _, when in ended]
         is_timed = len(ended) == 2 and min(last_scores) > 0.75 * max(last_scores)
         proposal.longest_round = (
-            math.ceil(max(last_scores)) + 10 if is_timed else _ROUND_SECONDS_IF_ENDLESS
+            math.ceil(max(last_scores) * 1.2) if is_timed else _ROUND_SECONDS_IF_ENDLESS
         )
         proposal.notes.append(
             "No clock and no winning score was found, so Kumite ends the round itself. If some "

@@ -6,6 +6,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+import tomlkit
+from support import arcade
 from support.mapping import (
     chosen,
     install_unmapped_brawl,
@@ -19,6 +21,7 @@ from kumite.engine.registry import find_game, open_game
 from kumite.engine.setup import Setup
 from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.listing import MapStatus
+from kumite.games.emulated.mame.listxml import describe
 from kumite.games.emulated.mapping.mapper import Mapper
 from kumite.games.emulated.mapping.marks import HITS, Event, Mark
 from kumite.games.emulated.mapping.players import STEP, one_sided_fight
@@ -191,3 +194,31 @@ def test_the_command_takes_marks_on_a_stored_match(monkeypatch, capsys, tmp_path
     ):
         code, output = roms_map(capsys, "brawl", *words)
         assert code and problem in " ".join(output.err.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game_id", ["doapp", "soulclbr"])
+def test_health_is_found_in_the_megabytes_of_a_real_board(game_id, home, monkeypatch):
+    """The chips are blank, so the test writes the healths that a game would."""
+    monkeypatch.setenv("KUMITE_CACHE", str(home / "cache"))
+    members = describe(arcade.mame(), game_id).members
+    chips = {m["name"]: bytes([n]).rjust(m["size"], b"\0") for n, m in enumerate(members)}
+    rom = {"members": [arcade.member_table(*chip) for chip in chips.items()], "revisions": {}}
+    arcade.write_zip(home / "roms" / "blank.zip", chips, compression=0)
+    (home / "games").mkdir(exist_ok=True)
+    (home / "games" / f"{game_id}.toml").write_text(tomlkit.dumps({"extends": game_id, "rom": rom}))
+    offsets, healths = (0x296350, 0x2963B0), [300, 300]
+    with closing(MappingSession(find_listing(game_id))) as session:
+        mapper = Mapper(session)
+        for offset in offsets:
+            session.write(offset, "u16", 300)
+        mapper.mark(Event.BEGAN)
+        for seat in (0, 1, 1, 0):
+            healths[seat] -= 37
+            session.write(offsets[seat], "u16", healths[seat])
+            mapper.play(pad.NEUTRAL, 24)
+            mapper.mark(HITS[seat])
+            for _ in range(6):
+                mapper.play(pad.NEUTRAL, 24)
+        health = mapper.correlate().chosen["score"]
+    assert (health.offsets, health.high) == (offsets, 300)
