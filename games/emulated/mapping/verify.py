@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise, product
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from kumite.engine import pad
 from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError
 from kumite.games.emulated.game import EmulatedGame
 from kumite.games.emulated.gamefiles.model import GameFile
+from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.spec import paths, value_range
 from kumite.games.emulated.listing import GameListing, mark_verified
 from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight
@@ -91,6 +94,12 @@ def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVer
                 if not any(bout.gain("points", seat) for bout in bouts):
                     bouts.append(_fight(game, file, seat, False, progress, seed))
             checks = [Check("start", "pass", "The menus lead to a fight."), *_judge(file, bouts)]
+            checks = [
+                _points_on_screen(game, file, check)
+                if (check.name, check.verdict) == ("points", "unproven")
+                else check
+                for check in checks
+            ]
         except EngineError as error:
             checks = [Check("start", "fail", str(error))]
     passed = all(check.verdict != "fail" for check in checks)
@@ -208,8 +217,30 @@ def _points(bouts: list[_TestFight]) -> Check:
     if own * 4 < other:
         return Check(name, "fail", f"The seats look swapped: they rose {tally}.")
     if own <= other:
-        return Check(name, "unproven", f"They rose {tally}. Check on screen which seat is which.")
+        return Check(name, "unproven", f"They rose {tally}.")
     return Check(name, "pass", f"They only rise: {tally}.")
+
+
+def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: Check) -> Check:
+    """Where play cannot tell whose points are whose, a number written to each can."""
+    points, pictures = file.fields["points"], []
+    if not (file.ram and points.address) or points.pointer:
+        return undecided
+    for seat in (None, 0, 1):
+        game.reset(Setup())
+        game.advance(pad.NEUTRAL, STEP)
+        if seat is not None:
+            data = bytes([2] * type_size(points.type))
+            game.machine.write(points.address[seat], file.ram.step, data)
+        game.advance(pad.NEUTRAL, 2 * STEP)
+        pictures.append(game.picture().copy())
+    untouched, *written = pictures
+    first, second = (np.flatnonzero((each != untouched).any(axis=(0, 2))) for each in written)
+    if not (len(first) and len(second)):
+        return Check("points", "fail", f"{undecided.detail} The screen does not show them.")
+    if first.mean() < second.mean():
+        return Check("points", "pass", f"{undecided.detail} P1's show on the left, as is usual.")
+    return undecided._replace(detail=f"{undecided.detail} Check on screen which seat is which.")
 
 
 def _wrong_way(track: list[int], sign: int) -> str:
