@@ -4,8 +4,13 @@ import hashlib
 import math
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Literal, NamedTuple
+from random import Random
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kumite.agents.reports import Thought
 from kumite.engine.game import Game
@@ -40,6 +45,18 @@ class Printed(NamedTuple):
     text: str
 
 
+class BatchPolicy(Protocol):
+    """Decides for many matches at once. Each array of `observations` has a line for each."""
+
+    def forget(self, matches: Sequence[int]) -> None:
+        """These matches begin anew."""
+
+    def act(
+        self, observations: Observation, matches: NDArray[np.intp], randoms: Sequence[Random]
+    ) -> NDArray[np.int64]:
+        """Returns a line of numbers for each match, whose chance comes from its own generator."""
+
+
 class Controller:
     """Plays one seat of one match, and is used from one thread.
 
@@ -51,6 +68,7 @@ class Controller:
     kind = "builtin"
     cpu_level = 0  # above 0, the game's own CPU plays the seat
     is_person = False
+    can_batch = False  # it is never asked, or may have a `batch_policy`
     timeout = math.inf  # seconds for one decision, which a match sets before `launch`
     games: tuple[str, ...] = ()  # the only ones that it is for, if it says
 
@@ -80,6 +98,10 @@ class Controller:
 
     def finish_loading(self) -> None:
         """Comes once `wait_ready` has returned true."""
+
+    def batch_policy(self) -> BatchPolicy | None:
+        """Once it is loaded, returns the same agent for many matches. That outlives `close`."""
+        return None
 
     def stop_waiting(self, seconds: float) -> None:
         """It is not ready in time. One that does not raise here forfeits at its first decision."""

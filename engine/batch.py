@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from kumite.engine.rows import Rows
 from kumite.engine.setup import Setup
 from kumite.engine.view import Observation, ViewSettings
+from kumite.engine.view.layout import SeatStates
 
-CHOICE, NEXT_SEED = 0x1E37_79B9, 0x3C6E_F372
+CHOICE, NEXT_SEED, OPPONENT = 0x1E37_79B9, 0x3C6E_F372, 0x5A82_7999
+NO_AGENT = -1
 
 # What a step reports, in the order of `BatchResult.signals`.
 SIGNALS = ("round_done", "stage_done", "game_done", "episode_done", "terminated", "truncated")
@@ -67,11 +69,17 @@ class Batch(Protocol):
 
     # A match's next episode has its seed here. `derive_seed(seed, NEXT_SEED)` replaces it.
     seeds: NDArray[np.int64]
+    # It is drawn from the menu of this number, by `derive_seed(seed, CHOICE)`.
+    menus: NDArray[np.int64]
+    # Its second agent has this delay. With `NO_AGENT` there is none, or it has the first one's.
+    other_delays: NDArray[np.int64]
+    # Where a match has one slot, its second agent holds this pad in the next step.
+    other_pads: NDArray[np.int64]
 
-    def set_episodes(
-        self, choices: Sequence[Sequence[EpisodeSetup]], choices_of: Sequence[int]
-    ) -> None:
-        """Match `m` draws from `choices[choices_of[m]]`, by `derive_seed(seed, CHOICE)`."""
+    def set_episodes(self, menus: Sequence[Sequence[EpisodeSetup]]) -> None: ...
+
+    def shown(self, matches: NDArray[np.intp], agent: int) -> SeatStates:
+        """Returns the state that the first or second agent of these matches now sees."""
 
     def run(
         self, commands: NDArray[np.int8], actions: NDArray[Any], amend: bool = False

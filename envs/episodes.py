@@ -1,17 +1,19 @@
 """Users' settings, checked against a game: what each agent sees, and how episodes are drawn."""
 
+import math
+from bisect import bisect
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, fields, replace
-from itertools import product
-from os import fspath
+from itertools import accumulate, product
+from os import PathLike, fspath
 from typing import Any, Self
 
 import numpy as np
 
 from kumite.agents.spec import AgentSpec
 from kumite.engine import checks
-from kumite.engine.batch import CHOICE, EpisodeSetup, derive_seed
+from kumite.engine.batch import CHOICE, OPPONENT, EpisodeSetup, derive_seed
 from kumite.engine.rows import Row
 from kumite.engine.setup import MAX_SEED, SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
@@ -38,17 +40,31 @@ _PER_EPISODE = (
     "start",
     "show_final",
     "tower",
+    "opponent",
     "opponent_characters",
     *(name for name in PER_AGENT if name != "action_space"),
 )
 
 
 @dataclass(frozen=True)
+class Opposition:
+    """One of the opponents that an environment has."""
+
+    text: str | None  # as the settings name it
+    agent: str  # its spec, or "" for the CPU and for nobody
+    menu: tuple[EpisodeSetup, ...]  # every seat with every CPU level that the settings leave open
+    weight: float = 1
+
+    def draw(self, seed: int) -> EpisodeSetup:
+        setup, seat = self.menu[derive_seed(seed, CHOICE) % len(self.menu)]
+        return EpisodeSetup(replace(setup, seed=seed), seat)
+
+
+@dataclass(frozen=True)
 class EpisodeSampler:
     spec: GameSpec
     settings: AnySettings
-    menu: tuple[EpisodeSetup, ...]  # every seat with every CPU level that the settings leave open
-    opponent: str | None  # an agent spec, unless the opponent is the CPU
+    pool: tuple[Opposition, ...]
 
     @classmethod
     def of(cls, spec: GameSpec, settings: AnySettings) -> Self:
@@ -63,45 +79,33 @@ class EpisodeSampler:
                 "n_players is 1 in EnvironmentSettings and 2 in EnvironmentSettingsMultiAgent, "
                 f"not {settings.n_players!r}."
             )
-        seats = [_seat_setup(spec, agent) for agent in agents]
-        levels: tuple[int, ...] = ()
-        opponent, mode = None, Mode.VERSUS
-        if isinstance(settings, EnvironmentSettings):
-            opponent, levels = _opposition(spec, settings)
-            if settings.opponent is None and Mode.ARCADE in spec.modes:
-                mode = Mode.ARCADE
-            characters = chosen_characters(spec, settings.opponent_characters)
-            seats.append(SeatSetup(characters=characters))
-        if settings.difficulty is not None and not levels:
+        weights = _weights(settings)
+        pool = tuple(_opposition(spec, settings, *each) for each in weights.items())
+        has_cpu = any(seat.cpu for each in pool for seat in each.menu[0].setup.seats)
+        if settings.difficulty is not None and not has_cpu:
             raise UsageError("difficulty is the CPU's level, and no CPU plays here. Leave it out.")
-        if settings.continue_game and mode is not Mode.ARCADE:
-            raise UsageError(
-                "continue_game is for the arcade ladder, and an episode here is one match. "
-                "Leave it out."
-            )
-        free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
-        if len(agents) == 1 and not levels and not opponent:
-            free = [0]  # a game with no known CPU runs its own one-player mode
-        shared = Setup(
-            mode=mode,
-            continues=settings.continue_game,
-            options=match_options(spec, settings) | _start_option(spec, settings.start),
-        )
-        menu = []
-        for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
-            both = seats[0], replace(seats[1], cpu=level)
-            menu.append(EpisodeSetup(replace(shared, seats=(both[seat], both[1 - seat])), seat))
-            check_setup(spec, menu[-1].setup)
-        return cls(spec, settings, tuple(menu), opponent)
+        return cls(spec, settings, pool)
+
+    @property
+    def agents(self) -> list[str]:
+        """Lists the opponents that are not the CPU."""
+        return [each.agent for each in self.pool if each.agent]
+
+    @property
+    def has_pool(self) -> bool:
+        return isinstance(getattr(self.settings, "opponent", None), list | tuple | Mapping)
 
     def with_options(self, options: Mapping[str, Any] | None, wrapped: bool = False) -> Self:
         """Returns the sampler after `reset(options=...)`."""
         settings = settings_after(self.settings, options, wrapped)
         return self if settings is self.settings else self.of(self.spec, settings)
 
-    def draw(self, seed: int) -> EpisodeSetup:
-        setup, seat = self.menu[derive_seed(seed, CHOICE) % len(self.menu)]
-        return EpisodeSetup(replace(setup, seed=seed), seat)
+    def place_in_pool(self, seed: int) -> int:
+        """Draws the opponent of the episode with this seed."""
+        sums = list(accumulate(each.weight for each in self.pool))
+        # The seed's low bits are the well-mixed ones.
+        point = derive_seed(seed, OPPONENT) % 2**31 / 2**31 * sums[-1]
+        return bisect(sums, point, hi=len(sums) - 1)
 
     def as_drawn(self, episode: EpisodeSetup, row: Row) -> AnySettings:
         """Returns the settings with what was drawn for this episode in place of each None."""
@@ -110,6 +114,7 @@ class EpisodeSampler:
         settings.seed = episode.setup.seed
         if isinstance(settings, EnvironmentSettings):
             settings.role = ROLES[seats[0]]
+            settings.opponent = self.pool[self.place_in_pool(episode.setup.seed)].text
             settings.difficulty = episode.setup.seats[seats[1]].cpu or None
             settings.characters = settings.characters or first
             settings.opponent_characters = settings.opponent_characters or second
@@ -240,22 +245,69 @@ def _seat_setup(spec: GameSpec, agent: AgentSettings) -> SeatSetup:
     )
 
 
+def _weights(settings: AnySettings) -> dict[str | None, float]:
+    given = settings.opponent if isinstance(settings, EnvironmentSettings) else None
+    if given is None:
+        return {None: 1}
+    if isinstance(given, str | PathLike):
+        return {fspath(given): 1}
+    pairs = given.items() if isinstance(given, Mapping) else ((each, 1) for each in given)
+    weights: dict[str | None, float] = {}
+    for agent, weight in pairs:
+        if not 0 <= weight < math.inf:
+            raise UsageError(f"The weight of the opponent {agent} must be 0 or more, not {weight}.")
+        weights[fspath(agent)] = weights.get(fspath(agent), 0) + weight
+    if not any(weights.values()):
+        raise UsageError("The pool of opponents is empty. Give one or more, with weights above 0.")
+    return weights
+
+
 def _opposition(
-    spec: GameSpec, settings: EnvironmentSettings
-) -> tuple[str | None, tuple[int, ...]]:
+    spec: GameSpec, settings: AnySettings, text: str | None, weight: float
+) -> Opposition:
+    agents = settings.agents()
+    seats = [_seat_setup(spec, agent) for agent in agents]
+    levels: tuple[int, ...] = ()
+    opponent, mode = "", Mode.VERSUS
+    if isinstance(settings, EnvironmentSettings):
+        opponent, levels = _agent_or_levels(spec, text, settings.difficulty)
+        if text is None and Mode.ARCADE in spec.modes:
+            mode = Mode.ARCADE
+        seats.append(SeatSetup(characters=chosen_characters(spec, settings.opponent_characters)))
+    if settings.continue_game and mode is not Mode.ARCADE:
+        raise UsageError(
+            "continue_game is for the arcade ladder, and an episode here is one match. "
+            "Leave it out."
+        )
+    free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
+    if len(agents) == 1 and not levels and not opponent:
+        free = [0]  # a game with no known CPU runs its own one-player mode
+    options = match_options(spec, settings) | _start_option(spec, settings.start)
+    shared = Setup(mode=mode, continues=settings.continue_game, options=options)
+    menu = []
+    for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
+        both = seats[0], replace(seats[1], cpu=level)
+        menu.append(EpisodeSetup(replace(shared, seats=(both[seat], both[1 - seat])), seat))
+        check_setup(spec, menu[-1].setup)
+    return Opposition(text, opponent, tuple(menu), weight)
+
+
+def _agent_or_levels(
+    spec: GameSpec, text: str | None, chosen: int | None
+) -> tuple[str, tuple[int, ...]]:
     """Returns the opponent's agent spec, or else the levels that the CPU may have."""
-    opponent = "cpu" if settings.opponent is None else fspath(settings.opponent)
+    opponent = "cpu" if text is None else text
     agent = AgentSpec.parse(opponent)
     if not agent.is_cpu:
         return opponent, ()
-    if settings.opponent is not None and not spec.cpu_levels:
+    if text is not None and not spec.cpu_levels:
         raise UsageError(f"{spec.title} has no CPU. Choose another opponent.")
-    chosen, suffix = settings.difficulty, agent.value
+    suffix = agent.value
     if suffix and chosen is not None and str(chosen) != suffix:
         raise UsageError(f"opponent={opponent!r} and difficulty={chosen!r} differ. Give only one.")
     if not suffix and chosen is None:
-        return None, spec.cpu_levels
+        return "", spec.cpu_levels
     levels = tuple(level for level in spec.cpu_levels if str(level) == (suffix or str(chosen)))
     if not levels:
         raise unknown(f"{spec.title} difficulty", suffix or chosen, spec.cpu_levels)
-    return None, levels
+    return "", levels

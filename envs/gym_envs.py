@@ -95,7 +95,7 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     def get_cumulative_reward_bounds(self) -> list[float]:
         """Returns the nominal least and most reward of an episode without continues."""
         spec, sampler = self.game_spec, self._session.sampler
-        stages = spec.stages if sampler.menu[0].setup.mode is Mode.ARCADE else 1
+        stages = spec.stages if sampler.pool[0].menu[0].setup.mode is Mode.ARCADE else 1
         per_round = score_range(spec) / reward_unit(spec, self._session.views[0].settings)
         lost = (stages - 1) * (spec.rounds_to_win - 1) + spec.rounds_to_win
         return [-lost * per_round, stages * spec.rounds_to_win * per_round]

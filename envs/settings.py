@@ -12,6 +12,7 @@ from kumite.engine.view.settings import Wrappers
 from kumite.envs.diambra import DiambraAgentSettings, DiambraSettings
 from kumite.errors import UsageError, unknown
 
+_Agent: TypeAlias = str | PathLike[str]
 Characters: TypeAlias = str | Sequence[str | None] | None
 RewardShaping: TypeAlias = Callable[[dict[str, Any], dict[str, Any]], Any]
 
@@ -99,7 +100,8 @@ class EnvironmentSettings(AgentSettings, SharedSettings):
 
     n_players: int = 1
     opponent: Annotated[
-        str | PathLike[str] | None, must_be("an agent spec, such as 'cpu:3', 'random' or a path")
+        _Agent | Mapping[_Agent, float] | list[_Agent] | tuple[_Agent, ...] | None,
+        must_be("an agent spec such as 'cpu:3' or a path, a list of them, or a dict of weights"),
     ] = None
     opponent_characters: Characters = None
 

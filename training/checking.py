@@ -38,7 +38,7 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
             EnvConfig.of(config.game, *settings_for(config, None), None, None).for_two().sampler()
     for opponent in config.opponents:
         sampler = EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0])
-        if sampler.opponent is not None and controller_for(opponent, entry.spec).is_person:
+        if sampler.agents and controller_for(opponent, entry.spec).is_person:
             raise UsageError("opponents: a person is too slow to train against. Name an agent.")
     for key, reference in (("shaping", config.shaping), ("network.custom", config.network.custom)):
         if reference:

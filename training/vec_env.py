@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from kumite.engine.registry import find_game
 from kumite.envs.episodes import EpisodeSampler
 from kumite.envs.making import make_vec
+from kumite.envs.vector.opponents import batched_opponent
 from kumite.system.processes import usable_cores
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
@@ -33,8 +34,10 @@ class BatchStep(NamedTuple):
 def is_batched(config: TrainingConfig, opponent: str | None) -> bool:
     entry = find_game(config.game)
     settings = settings_for(config, opponent)[0]
-    is_agent = opponent and EpisodeSampler.of(entry.spec, settings).opponent
-    return entry.batch is not None and not is_agent and not any(config.view_settings.resize)
+    agents, view = EpisodeSampler.of(entry.spec, settings).agents, config.view_settings
+    if entry.batch is None or any(view.resize):
+        return False
+    return all(batched_opponent(agent, entry.spec, view) for agent in agents)
 
 
 def env_count(config: TrainingConfig, opponents: Sequence[str | None]) -> int:

@@ -4,9 +4,10 @@ import random
 from concurrent.futures import Future, wait
 from typing import Any
 
-from kumite.agents.controller import Answer, Forfeit, SlowPolicy
+from kumite.agents.controller import Answer, BatchPolicy, Forfeit, SlowPolicy
 from kumite.agents.controllers.base import UserAgent
 from kumite.agents.files.model_files import onnx_may_loop
+from kumite.agents.models.batch_policy import OnnxBatchPolicy
 from kumite.agents.models.fit import for_a_model, refuse
 from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session, stored_view
 from kumite.agents.reports import Thought
@@ -24,6 +25,7 @@ class OnnxPolicy(UserAgent, SlowPolicy):
     _loading: Future[_Loaded] | None = None
     _quick = _may_loop = False
     _run_options: Any = None
+    can_batch = True
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._random, self._run_options = random.Random(seed), onnx_run_options()
@@ -50,6 +52,11 @@ class OnnxPolicy(UserAgent, SlowPolicy):
             return [int(part.argmax()) for part in outputs.probabilities]
         draw = self._random.choices
         return [draw(range(len(part)), part.tolist())[0] for part in outputs.probabilities]
+
+    def batch_policy(self) -> BatchPolicy | None:
+        """A batch has no time limit, so a model that may loop for ever plays in none."""
+        deterministic = bool(self._manifest.deterministic)
+        return None if self._may_loop else OnnxBatchPolicy(self._network, deterministic)
 
     def answer(self, seconds: float) -> Answer | None:
         answer = self._timed_decision() if self._quick else super().answer(seconds)

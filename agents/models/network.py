@@ -4,7 +4,8 @@ import math
 from functools import lru_cache, reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, NamedTuple, Self, get_args
+from reprlib import repr as brief
+from typing import Any, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,10 @@ from kumite.system.parsing import parse_json
 VIEW_KEY = "kumite.view"  # in the model's metadata: its View settings, as JSON
 _CHOICES = get_args(Output)  # the outputs that an action can be taken from
 _TYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+
+
+# The actions, if the model chooses them, and the probabilities for each part of an action.
+_Choices: TypeAlias = tuple[NDArray[Any] | None, list[NDArray[np.float64]]]
 
 
 class Outputs(NamedTuple):
@@ -68,6 +73,9 @@ class OnnxNetwork:
         inputs = session.get_inputs()
         joined = len(inputs) == 1 and inputs[0].name not in by_key
         self._inputs = [self._bind_input(each, by_key, joined) for each in inputs]
+        self._takes_batches = all(
+            each.shape and not isinstance(each.shape[0], int) for each in inputs
+        )
         self._outputs = _outputs_by_role(session.get_outputs(), output)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -75,36 +83,73 @@ class OnnxNetwork:
 
     def think(self, observation: Observation, options: Any = None) -> Outputs:
         """`options` are ONNX Runtime's `RunOptions`, by which another thread can end the run."""
-        values = {each.name: _values(each.entries, observation) for each in self._inputs}
-        results = self._run(values, options)
+        results = self._run(self._values(observation, 1), 1, options)
+        actions, parts = self._choices(results)
+        action = None if actions is None else actions[0].tolist()
+        value = float(results["value"][0, 0]) if "value" in results else None
+        return Outputs(action, [part[0] for part in parts], value)
+
+    def think_for_many(self, observations: Observation, count: int) -> _Choices:
+        """A model that was exported for one observation at a time is run for each."""
+        values = self._values(observations, count)
+        if self._takes_batches:
+            return self._choices(self._run(values, count, None))
+        lines = ({name: part[line] for name, part in values.items()} for line in range(count))
+        runs = [self._run(line, 1, None) for line in lines]
+        return self._choices(
+            {role: np.concatenate([run[role] for run in runs]) for role in runs[0]}
+        )
+
+    def _values(self, observation: Any, count: int) -> dict[str, NDArray[Any]]:
+        return {
+            name: np.concatenate(
+                [
+                    np.reshape(reduce(getitem, each.path, observation), (count, -1))
+                    for each in entries
+                ],
+                axis=1,
+                dtype=dtype,
+                casting="unsafe",
+            )
+            for name, entries, _, dtype in self._inputs
+        }
+
+    def _choices(self, results: dict[str, NDArray[Any]]) -> _Choices:
         probabilities = []
         if (scores := results.get("logits", results.get("probabilities"))) is not None:
             for part in self._parts(scores):
-                weights = np.exp(part - part.max()) if "logits" in results else part
-                if not (0 < weights.sum() < math.inf and weights.min() >= 0):
-                    raise UsageError(f"The model gave no probabilities, but {part.tolist()}.")
-                probabilities.append(weights / weights.sum())
-        action = results["action"].tolist() if "action" in results else None
-        if action is None and "q_values" in results:
-            if np.isnan(results["q_values"]).any():
-                raise UsageError(f"The model gave no Q-values, but {results['q_values'].tolist()}.")
-            action = [int(part.argmax()) for part in self._parts(results["q_values"])]
-        value = float(results["value"][0]) if "value" in results else None
-        return Outputs(action, probabilities, value)
+                weights = np.exp(part - part.max(1, keepdims=True)) if "logits" in results else part
+                sums = weights.sum(1, keepdims=True)
+                if not (0 < sums.min() <= sums.max() < math.inf and weights.min() >= 0):
+                    raise UsageError(
+                        f"The model gave no probabilities, but {brief(part.tolist())}."
+                    )
+                probabilities.append(weights / sums)
+        if "action" in results:
+            return results["action"], probabilities
+        if (q_values := results.get("q_values")) is None:
+            return None, probabilities
+        if np.isnan(q_values).any():
+            raise UsageError(f"The model gave no Q-values, but {brief(q_values.tolist())}.")
+        return np.stack([part.argmax(1) for part in self._parts(q_values)], 1), probabilities
 
     def _parts(self, scores: NDArray[Any]) -> list[NDArray[np.float64]]:
-        return np.split(scores.astype(np.float64), np.cumsum(self._sizes)[:-1])
+        return np.split(scores.astype(np.float64), np.cumsum(self._sizes)[:-1], axis=1)
 
-    def _run(self, values: dict[str, NDArray[Any]], options: Any) -> dict[str, NDArray[Any]]:
+    def _run(
+        self, values: dict[str, NDArray[Any]], count: int, options: Any
+    ) -> dict[str, NDArray[Any]]:
+        """Gives each output with a line for each of `count` observations."""
         feed = {
-            name: values[name].astype(dtype, copy=False).reshape(shape)
-            for name, _, shape, dtype in self._inputs
+            name: values[name].reshape(shape if count == 1 else (count, *shape[1:]))
+            for name, _, shape, _ in self._inputs
         }
         try:
             results = self._session.run(list(self._outputs.values()), feed, options)
+            lines = [np.reshape(each, (count, -1)) for each in results]
         except Exception as error:
             raise UsageError(f"The model failed: {error}") from error
-        return {role: np.ravel(each) for role, each in zip(self._outputs, results, strict=True)}
+        return dict(zip(self._outputs, lines, strict=True))
 
     def _bind_input(self, given: Any, by_key: dict[str, ObservationKey], joined: bool) -> _Input:
         """An axis of any length, or a first one of length 1, is the batch."""
@@ -130,10 +175,11 @@ class OnnxNetwork:
         """Adds to `differences`, by running it once."""
         if self.differences:
             return
-        results = self._run({each.name: np.zeros(each.shape) for each in self._inputs}, options)
+        blank = {each.name: np.zeros(each.shape, each.dtype) for each in self._inputs}
+        results = self._run(blank, 1, options)
         sizes = dict.fromkeys(_CHOICES, sum(self._sizes)) | {"action": len(self._sizes), "value": 1}
         self.differences += differences(
-            {role: Space("numbers", result.shape) for role, result in results.items()},
+            {role: Space("numbers", result.shape[1:]) for role, result in results.items()},
             {role: Space("numbers", (sizes[role],)) for role in results},
         )
 
@@ -154,8 +200,3 @@ def _outputs_by_role(outputs: list[Any], declared: Output | None) -> dict[str, s
         f"Its output {others[0].name!r} does not say what it is. Export it under one of the names "
         f'{", ".join(_CHOICES)}, or say which it is in an agent.toml, as in output = "logits".'
     )
-
-
-def _values(entries: list[ObservationKey], observation: Any) -> NDArray[Any]:
-    parts = [np.ravel(reduce(getitem, entry.path, observation)) for entry in entries]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -8,8 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.view.layout import Encoding, Layout, Observation, ObservationKey, Source, nested
-from kumite.system.compiled import Record, compiled
+from kumite.engine.spec import GameSpec
+from kumite.engine.view.layout import (
+    Encoding,
+    Layout,
+    Observation,
+    ObservationKey,
+    SeatStates,
+    Source,
+    nested,
+)
+from kumite.engine.view.settings import ViewSettings
+from kumite.system.compiled import Record, compiled, compiled_entry
 
 _CACHE_LINE = 64
 
@@ -77,13 +87,49 @@ class BatchLayout:
             block.view(np.int8), block.view(np.int16), block.view(np.float32), block.view(np.int64)
         )
 
-    def observation(self, targets: Targets, frames: NDArray[Any] | None) -> Observation:
+    def observation(
+        self, targets: Targets, frames: NDArray[Any] | None, slots: int | None = None
+    ) -> Observation:
+        """Gives all slots, or only so many of the first."""
         block = targets.marks
         arrays = [
             np.ndarray(place[0], place[1], block, place[2]) if place else frames
             for place in self._arrays
         ]
+        if slots is not None:
+            return nested(self._paths, (each[:slots] for each in arrays if each is not None))
         return nested(self._paths, arrays)
+
+
+class BatchView:
+    """The state-only `View` of an agent that plays some matches of a batch, given their rows."""
+
+    def __init__(self, spec: GameSpec, settings: ViewSettings, matches: int) -> None:
+        layouts = Layout(spec, settings, 0), Layout(spec, settings, 1)
+        actions = layouts[0].actions
+        self._layout, self._actions = BatchLayout(layouts, matches), actions
+        self._pads = np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes)
+        self._acted = np.zeros((matches, len(actions.sizes) * settings.stack_actions), np.int8)
+        self._stacks_actions = settings.stack_actions > 1
+
+    def forget(self, matches: Sequence[int]) -> None:
+        self._acted[matches] = 0
+
+    def observe(self, matches: NDArray[np.intp], states: SeatStates) -> Observation:
+        """Each array has a line for each of `matches`."""
+        if self._stacks_actions:
+            self._acted[matches[states.begins_round]] = 0
+        targets = self._layout.targets()
+        _encode_all(self._layout.cells, states.rows, states.seats, self._acted[matches], *targets)
+        return self._layout.observation(targets, None, len(matches))
+
+    def act(self, matches: NDArray[np.intp], actions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Returns the pads, or raises `UsageError` for a line that is no action."""
+        if (wrong := ((actions < 0) | (actions >= self._pads.shape)).any(axis=1)).any():
+            raise self._actions.refusal(actions[wrong][0].tolist())
+        older = self._acted[matches, actions.shape[1] :]
+        self._acted[matches] = np.concatenate((older, actions), axis=1)
+        return np.asarray(self._pads[tuple(actions.T)])
 
 
 def _cells(entry: ObservationKey, other: ObservationKey, start: int) -> list[tuple[Any, ...]]:
@@ -128,6 +174,22 @@ def encode(
                 targets.marks[at + np.uint64(choice)] = choice == number
         else:
             targets.indices[at] = number
+
+
+@compiled_entry
+def _encode_all(
+    cells: Record,
+    rows: NDArray[np.int32],
+    seats: NDArray[np.int32],
+    acted: NDArray[np.int8],
+    marks: NDArray[np.int8],
+    amounts: NDArray[np.int16],
+    fractions: NDArray[np.float32],
+    indices: NDArray[np.int64],
+) -> None:
+    targets = Targets(marks, amounts, fractions, indices)
+    for slot in range(len(rows)):
+        encode(cells, rows[slot], seats[slot], acted[slot], slot, targets)
 
 
 @compiled

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kumite.engine.game import FrameShape
 from kumite.engine.rows import Field
@@ -16,6 +17,14 @@ from kumite.errors import UsageError, unknown
 
 Observation: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str, ...]
+
+
+class SeatStates(NamedTuple):
+    """What one agent of some matches is shown, with a line for each match."""
+
+    rows: NDArray[np.int32]  # as a table
+    seats: NDArray[np.int32]
+    begins_round: NDArray[np.bool_]
 
 
 class Source(IntEnum):

@@ -19,6 +19,7 @@ from kumite.engine.checks import (
 from kumite.errors import UsageError, unknown
 
 FORMAT = 1
+MOST_DELAY = 60
 ACTION_SPACES = ("multi_discrete", "discrete")
 EXTRAS = ("position", "move")
 
@@ -69,7 +70,7 @@ class ViewSettings(Wrappers):
     resize: Shape = (0, 0, 0)  # of the frame that the game drew at `frame_shape`
     extras: _Extras = ()  # groups of fields beyond the basic ones
     sound: Switch = False
-    delay: Annotated[int, between(0, 60)] = 0  # in frames
+    delay: Annotated[int, between(0, MOST_DELAY)] = 0  # in frames
     plain: Switch = False  # the state as Python ints and names, for scripts
     # This is the label of the seat's own fighter, whichever seat it is.
     role: Annotated[str, one_of("role", ("", "P1", "P2"))] = ""

@@ -23,6 +23,7 @@ class Opponent:
     view: View
 
     def __init__(self, agent: str, spec: GameSpec) -> None:
+        self.agent = agent
         self._driver = SeatDriver(controller_for(agent, spec), 1, _LIMITS)
         if self._driver.controller.is_person:
             raise UsageError("A person cannot be an environment's opponent. Play in the app.")

@@ -15,6 +15,7 @@ from kumite.engine.view import Observation, View, ViewSettings
 from kumite.envs.episodes import (
     ROLES,
     EpisodeSampler,
+    Opposition,
     chosen_characters,
     chosen_seat,
     settings_after,
@@ -44,9 +45,8 @@ class SeatedSession(Session):
         self._view = _RemoteView(client.spec, view, client.seat)
         self.views = [self._view]
         self._settings = settings
-        self.sampler = EpisodeSampler(
-            client.spec, settings, (EpisodeSetup(Setup(), client.seat),), None
-        )
+        opposition = Opposition(None, "", (EpisodeSetup(Setup(), client.seat),))
+        self.sampler = EpisodeSampler(client.spec, settings, (opposition,))
         self._role: int | None = None
         self.seed = client.seed
         self._check(settings)

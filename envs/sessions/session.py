@@ -38,6 +38,7 @@ class EnvSnapshot:
     _views: tuple[ViewSettings, ...] = field(repr=False)
     _game: bytes = field(repr=False)
     _memories: tuple[dict[str, Any], ...] = field(repr=False)
+    _agent: str = field(repr=False)  # the opponent's spec
     _opponent: Controller | None = field(repr=False)
     _episode: EpisodeSetup = field(repr=False)
     _settings: AnySettings = field(repr=False)
@@ -70,7 +71,9 @@ class Session:
         self._started = self._opened = self._closed = False
         self._window: Window | None = None
         self._step_states: tuple[Row, Row] | None = None
-        self._opponent = Opponent(sampler.opponent, self.spec) if sampler.opponent else None
+        self._opponent: Opponent | None = None
+        self._place_in_pool = 0
+        self._check_opponents(sampler)
         self._recording = EpisodeRecorder.wanted(recording)
 
     @property
@@ -84,7 +87,8 @@ class Session:
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if self._closed:
             raise UsageError("This environment is closed. Make a new one.")
-        sampler = self.sampler.with_options(options)
+        if (sampler := self.sampler.with_options(options)) is not self.sampler:
+            self._check_opponents(sampler)
         seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
         self.sampler, self._next_seed = sampler, derive_seed(seed, NEXT_SEED)
@@ -93,7 +97,10 @@ class Session:
             self._recording.abandon()
         if not self._opened:
             self._game, self._opened = self._entry.open(), True
-        setup, seat = sampler.draw(seed)
+        self._place_in_pool = sampler.place_in_pool(seed)
+        opposition = sampler.pool[self._place_in_pool]
+        setup, seat = opposition.draw(seed)
+        self._face(opposition.agent)
         if self._opponent:
             setup = self._opponent.load(self._game.spec, setup, 1 - seat)
         self._take_seats(EpisodeSetup(setup, seat))
@@ -138,7 +145,8 @@ class Session:
         flags = view.flags
         if view.done and self._game.state()["winner"] == view.seat:
             flags |= _STAGE_DONE
-        return {**FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
+        info = {**FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
+        return info | {"opponent": self._place_in_pool} if self.sampler.has_pool else info
 
     def render(self) -> Picture | None:
         if not self._started:
@@ -153,9 +161,10 @@ class Session:
         return EnvSnapshot(
             self.spec.id,
             self._game.spec.version,
-            tuple(view.settings for view in views),
+            tuple(view.settings for view in self.views),
             self._game.save(),
             tuple(view.memory() for view in views),
+            self._opponent.agent if self._opponent else "",
             self._opponent.snapshot() if self._opponent else None,
             self._episode,
             self._drawn_settings,
@@ -176,15 +185,22 @@ class Session:
                 f"This snapshot is of {snapshot.game}, rules version {snapshot.version}, and this "
                 f"is {self.spec.id}, version {self._game.spec.version}. Take a new snapshot."
             )
-        if snapshot._views != tuple(view.settings for view in self._all_views()):
+        if snapshot._views != tuple(view.settings for view in self.views) or (
+            snapshot._agent and snapshot._agent not in self.sampler.agents
+        ):
             raise UsageError(
                 "This snapshot comes from an environment with other settings or wrappers. "
                 "Restore it in one that is made the same way."
             )
         self._game.load(snapshot._game)
         self._take_seats(snapshot._episode)
+        setup, seat = self._episode
+        if snapshot._agent != (self._opponent.agent if self._opponent else ""):
+            self._face(snapshot._agent)
+            if self._opponent:
+                self._opponent.load(self._game.spec, setup, 1 - seat)
+                self._opponent.join(self._game, setup.seed)
         if self._opponent:
-            setup, seat = self._episode
             self._opponent.restore(snapshot._opponent, self._game, setup, 1 - seat)
         for view, memory in zip(self._all_views(), snapshot._memories, strict=True):
             view.recall(memory)
@@ -200,6 +216,16 @@ class Session:
             for part in (game, self._opponent, self._window, self._recording):
                 if part:
                     stack.callback(part.close)
+
+    def _check_opponents(self, sampler: EpisodeSampler) -> None:
+        for agent in sampler.agents:
+            Opponent(agent, self.spec)
+
+    def _face(self, agent: str) -> None:
+        """Puts this agent, or none, in the other seat. It is yet to be loaded."""
+        if self._opponent:
+            self._opponent.close()
+        self._opponent = Opponent(agent, self.spec) if agent else None
 
     def _first_seed(self, seed: int | None) -> int:
         return (
@@ -223,7 +249,7 @@ class Session:
             self._recording.begin(self._game, self._episode.setup, players)
         if self.sampler.settings.render_mode == "human" and not self._window:
             # The window outlives this episode, and the next may have other seats and levels.
-            fixed = len(self.sampler.menu) == 1
+            fixed = sum(len(each.menu) for each in self.sampler.pool) == 1
             names = (players[0].name, players[1].name) if fixed else ("", "")
             self._window = Window(self._game.spec, names)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.batch import SlotCommand
 from kumite.envs.config import EnvConfig
-from kumite.envs.episodes import checked_seed, seed_at_reset
+from kumite.envs.episodes import EpisodeSampler, checked_seed, seed_at_reset
 from kumite.errors import UsageError
 
 
@@ -73,14 +73,7 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         chosen = self._chosen(options.pop("reset_mask", None))
         seeds = self._seeds(seed_at_reset(seed, options))
         options.pop("seed", None)
-        samplers = {id(sampler): sampler for sampler in self._samplers}
-        changed = {
-            key: sampler.with_options(options, self._wrapped) for key, sampler in samplers.items()
-        }
-        self._samplers = [
-            changed[id(sampler)] if reset else sampler
-            for sampler, reset in zip(self._samplers, chosen, strict=True)
-        ]
+        self._change_settings(chosen, options)
         super().reset(seed=seeds[0])
         ended, self._ended = self._ended, None
         results = self._reset(
@@ -88,6 +81,32 @@ class GameVectorEnv(VectorEnv[Any, Any, Any], ABC):
         )
         self._ended = ~chosen if ended is None else ended & ~chosen
         return results.observations, results.infos
+
+    def set_options(self, options: Mapping[str, Any]) -> None:
+        """Gives every match these reset options from its next episode on."""
+        if self.closed:
+            raise self._not_running()
+        if not isinstance(options, Mapping) or {"seed", "reset_mask"} & options.keys():
+            raise UsageError("Give a dictionary of options. Only reset takes a seed or a mask.")
+        self._change_settings(np.ones(self._matches, np.bool_), options)
+        self._keep_options(options)
+
+    def _change_settings(self, chosen: NDArray[np.bool_], options: Mapping[str, Any]) -> None:
+        distinct = {id(sampler): sampler for sampler in self._samplers}
+        changed = {key: each.with_options(options, self._wrapped) for key, each in distinct.items()}
+        if any(changed[key] is not sampler for key, sampler in distinct.items()):
+            samplers = [
+                changed[id(sampler)] if is_chosen else sampler
+                for sampler, is_chosen in zip(self._samplers, chosen, strict=True)
+            ]
+            self._use_samplers(samplers)
+            self._samplers = samplers
+
+    def _use_samplers(self, samplers: list[EpisodeSampler]) -> None:
+        """Each match's next episode comes from these. It may refuse them."""
+
+    def _keep_options(self, options: Mapping[str, Any]) -> None:
+        """Each match's next reset gets these."""
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         ended = self._ended

@@ -13,9 +13,11 @@ from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
 from kumite.envs.config import EnvConfig
+from kumite.envs.episodes import EpisodeSampler
 from kumite.envs.settings import RecordingSettings, Roles
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, StepResults
+from kumite.envs.vector.opponents import BatchOpponents, batched_opponent
 
 _INFO = (*SIGNALS[:-2], "env_done", "role")
 _MASKS = tuple(f"_{key}" for key in _INFO)
@@ -31,8 +33,10 @@ class CompiledVectorEnv(GameVectorEnv):
             config.entry.batch is not None
             and len(config.views) == agents
             and not (view.sound or any(view.resize) or config.wrappers.wrappers)
-            and config.sampler().opponent is None
             and config.recording == RecordingSettings()
+            and all(
+                batched_opponent(each, config.entry.spec, view) for each in config.sampler().agents
+            )
         )
 
     def _open(self, config: EnvConfig, workers: int) -> tuple[Space[Any], Space[Any]]:
@@ -52,31 +56,34 @@ class CompiledVectorEnv(GameVectorEnv):
             threads=workers,
         )
         self._batch = config.entry.batch(batch_config)
+        self._opponents = BatchOpponents(
+            self._batch, self.game_spec, self.view_settings, self._matches
+        )
         first = secrets.randbits(63) if config.settings.seed is None else config.settings.seed
         self._batch.seeds[:] = [(int(first) + match) & MAX_SEED for match in range(self._matches)]
+        self._use_samplers(self._samplers)
         return spaces.observation_space(layout.entries), spaces.action_space(layout.actions)
 
     def _checked(self, actions: Any) -> Any:
         return checked_actions(actions, self._actions, self.num_envs)
 
+    def _use_samplers(self, samplers: list[EpisodeSampler]) -> None:
+        self._opponents.set_samplers(samplers)
+        self._tells_opponent = any(sampler.has_pool for sampler in samplers)
+
     def _reset(
         self, commands: NDArray[np.int8], seeds: list[int | None], options: Mapping[str, Any]
     ) -> StepResults:
-        menus = {id(sampler): sampler.menu for sampler in self._samplers}
-        places = {key: place for place, key in enumerate(menus)}
-        self._batch.set_episodes(
-            list(menus.values()), [places[id(sampler)] for sampler in self._samplers]
-        )
         for match in np.flatnonzero(commands == SlotCommand.RESET).tolist():
             if (seed := seeds[match]) is not None:
                 self._batch.seeds[match] = seed
-        results = self._results(self._batch.run(commands, self._no_actions))
+        results = self._results(self._run(commands, self._no_actions))
         for mask in _MASKS:
             results.infos[mask] &= (commands == SlotCommand.RESET).repeat(self._agents)
         return results
 
     def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults:
-        stepped = self._batch.run(commands, actions)
+        stepped = self._run(commands, actions)
         if self._shaping:
             slots = np.flatnonzero((commands == SlotCommand.STEP).repeat(self._agents))
             before, after = (rows.take(slots // self._agents) for rows in self._batch.states())
@@ -84,13 +91,19 @@ class CompiledVectorEnv(GameVectorEnv):
         return self._results(stepped)
 
     def _restart(self, commands: NDArray[np.int8]) -> StepResults:
-        return self._results(self._batch.run(commands, self._no_actions, amend=True))
+        return self._results(self._run(commands, self._no_actions, amend=True))
+
+    def _run(self, commands: NDArray[np.int8], actions: Any, amend: bool = False) -> BatchResult:
+        self._opponents.prepare(commands)
+        return self._batch.run(commands, actions, amend)
 
     def _results(self, stepped: BatchResult) -> StepResults:
         *flags, terminations, truncations = stepped.signals
         values = (*flags, np.zeros(self.num_envs, np.bool_), stepped.seats + int(Roles.P1))
         infos = dict(zip(_INFO, values, strict=True))
         infos.update(zip(_MASKS, np.ones((len(_MASKS), self.num_envs), np.bool_), strict=True))
+        if self._tells_opponent:
+            infos |= {"opponent": self._opponents.drawn.copy(), "_opponent": infos["_role"].copy()}
         return StepResults(stepped.observation, stepped.rewards, terminations, truncations, infos)
 
     def _pictures(self) -> tuple[Any, ...]:

@@ -20,6 +20,8 @@ from numpy.typing import NDArray
 from kumite.engine.batch import SlotCommand
 from kumite.engine.view import Actions
 from kumite.envs.config import EnvConfig
+from kumite.envs.episodes import EpisodeSampler
+from kumite.envs.sessions.opponent import Opponent
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, StepResults
 from kumite.errors import EngineError, UsageError
@@ -35,6 +37,7 @@ class ProcessVectorEnv(GameVectorEnv):
         standard = not config.wrappers.wrappers and len(config.views) == self._agents
         self._actions = Actions(self.game_spec, self.view_settings) if standard else None
         self._latest: list[Any] = [None] * self.num_envs
+        self._kept_options: dict[int, dict[str, Any]] = {}  # for each match's next reset
         workers = min(workers, self._matches)
         edges = [self._matches * share // workers for share in range(workers + 1)]
         self._shares = [range(*share) for share in pairwise(edges)]
@@ -46,6 +49,14 @@ class ProcessVectorEnv(GameVectorEnv):
             self._stop()
             raise
         return opened[0][0], opened[0][1]
+
+    def _use_samplers(self, samplers: list[EpisodeSampler]) -> None:
+        for agent in {agent for sampler in samplers for agent in sampler.agents}:
+            Opponent(agent, self.game_spec)  # which refuses one that cannot play
+
+    def _keep_options(self, options: Mapping[str, Any]) -> None:
+        kept = self._kept_options
+        self._kept_options = {n: {**kept.get(n, {}), **options} for n in range(self._matches)}
 
     def _checked(self, actions: Any) -> Any:
         if self._actions:
@@ -79,6 +90,9 @@ class ProcessVectorEnv(GameVectorEnv):
 
     def _run(self, commands: NDArray[np.int8], arguments: Sequence[tuple[Any, ...]]) -> StepResults:
         tasks = list(zip(commands.tolist(), arguments, strict=True))
+        for match, (command, given) in enumerate(tasks if self._kept_options else ()):
+            if command == SlotCommand.RESET and match in self._kept_options:
+                tasks[match] = command, (given[0], self._kept_options.pop(match) | (given[1] or {}))
         replies = self._ask("run", [(tasks[share.start : share.stop],) for share in self._shares])
         rewards = np.zeros(self.num_envs)
         terminations, truncations = np.zeros((2, self.num_envs), np.bool_)

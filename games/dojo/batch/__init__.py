@@ -7,10 +7,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchConfig, BatchResult, EpisodeSetup
+from kumite.engine.batch import NO_AGENT, SIGNALS, BatchConfig, BatchResult, EpisodeSetup
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
-from kumite.engine.view.layout import Layout, Source
+from kumite.engine.view.layout import Layout, SeatStates, Source
+from kumite.engine.view.settings import MOST_DELAY
 from kumite.engine.view.view import reward_unit
 from kumite.games.dojo.batch import stepping
 from kumite.games.dojo.batch.thread_pool import ShardedThreadPool
@@ -31,11 +32,16 @@ class DojoBatch:
         self._slots = count * config.agents
         self._layout = BatchLayout(layouts, self._slots)
         self._clips, self._reward_unit = view.clip_reward, reward_unit(spec, view)
-        self.seeds = np.zeros(count, np.int64)
+        self.seeds, self.menus, self.other_pads = np.zeros((3, count), np.int64)
+        self.other_delays = np.full(count, NO_AGENT, np.int64)
         self._matches: Any = np.zeros(count, MATCH)
         self._progress: Any = np.zeros(count, stepping.PROGRESS)
         self._states = np.zeros((2, count if config.keeps_states else 0), spec.row_type)
         captures = np.zeros((count, view.delay // view.period + 1), spec.row_type)
+        self._tables = captures.view(np.int32).reshape(*captures.shape, -1)
+        # Its matches come second, so that the memory for a delay that nobody has is never touched.
+        others = np.zeros((MOST_DELAY // view.period + 1, count), spec.row_type)
+        self._other_tables = others.view(np.int32).reshape(*others.shape, -1)
         self._state: tuple[Any, ...] = (
             rules(),
             _timing(config),
@@ -44,8 +50,13 @@ class DojoBatch:
             self._matches,
             self._progress,
             self.seeds,
+            self.menus,
+            self.other_delays,
+            self.other_pads,
             captures,
-            captures.view(np.int32).reshape(*captures.shape, -1),
+            self._tables,
+            others,
+            self._other_tables,
             np.zeros((self._slots, len(actions.sizes) * view.stack_actions), np.int8),
             self._states,
         )
@@ -57,17 +68,22 @@ class DojoBatch:
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
         self._threads = ShardedThreadPool(count, max(1, min(config.threads, shares)))
 
-    def set_episodes(
-        self, choices: Sequence[Sequence[EpisodeSetup]], choices_of: Sequence[int]
-    ) -> None:
-        episodes = [episode for choice in choices for episode in choice]
-        self._blanks: Any = np.zeros(len(episodes), MATCH)
+    def set_episodes(self, menus: Sequence[Sequence[EpisodeSetup]]) -> None:
+        episodes = [episode for menu in menus for episode in menu]
+        blanks: Any = np.zeros(len(episodes), MATCH)
         for place, episode in enumerate(episodes):
-            self._blanks[place] = blank_match(episode.setup)[0]
-        self._blank_seats = np.array([episode.seat for episode in episodes], np.int64)
-        lengths = [len(choice) for choice in choices]
-        self._progress["first_choice"] = np.take(list(accumulate(lengths, initial=0)), choices_of)
-        self._progress["choice_count"] = np.take(lengths, choices_of)
+            blanks[place] = blank_match(episode.setup)[0]
+        seats = np.array([episode.seat for episode in episodes], np.int64)
+        starts = np.array(list(accumulate(map(len, menus), initial=0)), np.int64)
+        self._episodes = blanks, seats, starts
+
+    def shown(self, matches: NDArray[np.intp], agent: int) -> SeatStates:
+        progress = self._progress[matches]
+        if agent:
+            rows = self._other_tables[progress["other_shown"], matches]
+        else:
+            rows = self._tables[matches, progress["shown"]]
+        return SeatStates(rows, progress["seat"] ^ agent, progress["decision"] == 0)
 
     def run(
         self, commands: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
@@ -80,7 +96,7 @@ class DojoBatch:
         arguments = (commands, actions, amend, rewards, signals, seats, *self._targets)
 
         def work(first: int, last: int) -> None:
-            stepping.run(first, last, *arguments, self._blanks, self._blank_seats, *self._state)
+            stepping.run(first, last, *arguments, *self._episodes, *self._state)
             if self._frames and self._pictures is not None:
                 self._frames.fill(first, last, commands, amend, self._pictures)
 

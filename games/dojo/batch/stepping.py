@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine import batch
-from kumite.engine.batch import CHOICE, NEXT_SEED, SlotCommand
+from kumite.engine.batch import CHOICE, NEXT_SEED, NO_AGENT, SlotCommand
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.view.batched import Targets, encode
 from kumite.games.dojo.batch.prefetching import prefetch
@@ -38,20 +38,31 @@ class BatchTiming:
 class EpisodeProgress:
     """Where one match stands in its episode."""
 
-    first_choice: int
-    choice_count: int
     seat: int  # of the first agent
     steps: int
     decision: int  # counted from 0 in each round
-    shown: int  # which of the match's captures the agents see
+    shown: int  # which of the match's captures the first agent sees
+    other_delay: int  # of the second agent, or `NO_AGENT`
+    other_shown: int
 
 
 TIMING, PROGRESS = record_type(BatchTiming), record_type(EpisodeProgress)
 
 
 @compiled
+def _other_captures(timing: BatchTiming, progress: EpisodeProgress) -> int:
+    return 0 if progress.other_delay == NO_AGENT else progress.other_delay // timing.period + 1
+
+
+@compiled
 def _open_round(
-    match: Match, rules: FrameTables, progress: EpisodeProgress, captures: Record, idle: int
+    match: Match,
+    rules: FrameTables,
+    timing: BatchTiming,
+    progress: EpisodeProgress,
+    captures: Record,
+    others: Record,
+    idle: int,
 ) -> None:
     while match.phase != Phase.FIGHT:
         step(match, rules, 0, 0)
@@ -59,7 +70,9 @@ def _open_round(
         step(match, rules, 0, 0)
     for place in range(len(captures)):
         write_row(match, rules, captures[place])
-    progress.decision = progress.shown = 0
+    for place in range(_other_captures(timing, progress)):
+        others[place] = captures[0]
+    progress.decision = progress.shown = progress.other_shown = 0
 
 
 @compiled
@@ -69,11 +82,14 @@ def _fight(
     timing: BatchTiming,
     progress: EpisodeProgress,
     captures: Record,
+    others: Record,
     pads: Record,
 ) -> int:
     """Plays up to the next decision or the round's end, and returns the first seat's reward."""
     reward = 0
     capture_at = timing.period - 1 - timing.delay % timing.period
+    depth = _other_captures(timing, progress)
+    other_at = timing.period - 1 - progress.other_delay % timing.period if depth else -1
     for frame in range(timing.period):
         step(match, rules, pads[0], pads[1])
         reward += match.reward
@@ -82,9 +98,12 @@ def _fight(
         if frame == capture_at:
             # There is one capture for each decision that the delay reaches ahead.
             write_row(match, rules, captures[progress.shown])
+        if frame == other_at:
+            write_row(match, rules, others[progress.other_shown])
     progress.steps += 1
     progress.decision += 1
     progress.shown = progress.shown + 1 if progress.shown + 1 < len(captures) else 0
+    progress.other_shown = progress.other_shown + 1 if progress.other_shown + 1 < depth else 0
     return reward
 
 
@@ -115,6 +134,7 @@ def run(
     indices: NDArray[np.int64],
     blanks: Sequence[Match],
     blank_seats: NDArray[np.int64],
+    menu_starts: NDArray[np.int64],
     rules_table: Sequence[FrameTables],
     timings: Sequence[BatchTiming],
     pad_table: NDArray[np.int64],
@@ -122,8 +142,13 @@ def run(
     matches: list[Match],
     progresses: Sequence[EpisodeProgress],
     seeds: NDArray[np.int64],
+    menus: NDArray[np.int64],
+    other_delays: NDArray[np.int64],
+    other_pads: NDArray[np.int64],
     captures: Record,
     capture_tables: NDArray[np.int32],
+    other_captures: Record,
+    other_tables: NDArray[np.int32],
     acted: NDArray[np.int8],
     states: Record,
 ) -> None:
@@ -136,31 +161,38 @@ def run(
             prefetch(matches, index + 1)
             prefetch(captures, index + 1)
         match, progress, slot = matches[index], progresses[index], index * timing.agents
+        others = other_captures[:, index]
         reward = flags = 0
         forgets = False
         if commands[index] == SlotCommand.RESET.value:
             seed = seeds[index]
             seeds[index] = _derive_seed(seed, NEXT_SEED)
-            choice = progress.first_choice + _derive_seed(seed, CHOICE) % progress.choice_count
+            begin, end = menu_starts[menus[index]], menu_starts[menus[index] + 1]
+            choice = begin + _derive_seed(seed, CHOICE) % (end - begin)
+            progress.other_delay = other_delays[index]
             matches[index] = blanks[choice]
             progress.seat, progress.steps, forgets = blank_seats[choice], 0, True
             start(match, rules, seed)
             idle = seed % (timing.no_op_max + 1) * timing.step_ratio
-            _open_round(match, rules, progress, captures[index], idle)
+            _open_round(match, rules, timing, progress, captures[index], others, idle)
         elif commands[index] == SlotCommand.STEP.value:
             own = _act(pad_table, actions[slot], acted[slot])
-            other = _act(pad_table, actions[slot + 1], acted[slot + 1]) if timing.agents > 1 else 0
+            other = 0 if progress.other_delay == NO_AGENT else other_pads[index]
+            if timing.agents > 1:
+                other = _act(pad_table, actions[slot + 1], acted[slot + 1])
             if timing.keeps_states:
                 write_row(match, rules, states[0, index])
             pads = (other, own) if progress.seat else (own, other)
-            reward = _fight(match, rules, timing, progress, captures[index], pads)
+            reward = _fight(match, rules, timing, progress, captures[index], others, pads)
             if timing.keeps_states:
                 write_row(match, rules, states[1, index])
             flags = match.flags
             if flags & _EPISODE_DONE:
                 write_row(match, rules, captures[index, progress.shown])
+                if progress.other_delay != NO_AGENT:
+                    write_row(match, rules, others[progress.other_shown])
             elif flags:
-                _open_round(match, rules, progress, captures[index], 0)
+                _open_round(match, rules, timing, progress, captures[index], others, 0)
                 forgets = timing.stacks_actions
 
         done = flags & _EPISODE_DONE != 0
@@ -179,7 +211,10 @@ def run(
                 signals[bit, at] = seen >> bit & 1
             signals[_FLAGS, at], signals[_FLAGS + 1, at] = done, cut
             rewards[at], seats[at] = -reward if seat else reward, seat
-            encode(cells, capture_tables[index, progress.shown], seat, acted[at], at, targets)
+            row = capture_tables[index, progress.shown]
+            if agent and progress.other_delay != NO_AGENT:
+                row = other_tables[progress.other_shown, index]
+            encode(cells, row, seat, acted[at], at, targets)
 
 
 @compiled_entry

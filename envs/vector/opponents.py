@@ -1,0 +1,97 @@
+"""The agents in the other seat of a compiled vector environment."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kumite.agents.catalog import controller_for
+from kumite.agents.seat.batched import BatchedAgent, BatchedSeat, load_batched
+from kumite.engine.batch import NO_AGENT, Batch, EpisodeSetup, SlotCommand
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import ViewSettings
+from kumite.envs.episodes import EpisodeSampler, Opposition
+from kumite.errors import UsageError
+
+
+def batched_opponent(text: str, spec: GameSpec, view: ViewSettings) -> BatchedAgent | None:
+    """Returns nothing if it cannot play in a batch against a learner with this view."""
+    agent = load_batched(controller_for(text, spec), spec)
+    # While a learner waits out its no-ops, the batch would not ask the opponent.
+    return agent if agent and agent.fits(view.period) and not view.no_op_max else None
+
+
+class BatchOpponents:
+    """Draws each episode's opponent, and has each agent decide once for all its matches."""
+
+    def __init__(self, batch: Batch, spec: GameSpec, view: ViewSettings, matches: int) -> None:
+        self.drawn = np.zeros(matches, np.int64)  # each match's place in the pool of its episode
+        self._batch, self._spec, self._view = batch, spec, view
+        self._seats: dict[str, BatchedSeat] = {}
+        self._playing: list[BatchedSeat | None] = [None] * matches
+        self._matches_of: dict[BatchedSeat, NDArray[np.intp]] = {}
+        self._samplers: Sequence[EpisodeSampler] = ()
+        self._menus: dict[int, int] = {}  # the batch's number for each `Opposition`, by its id
+        self._is_plain = True  # no episode has an agent in it, or a choice of opponents
+
+    def set_samplers(self, samplers: Sequence[EpisodeSampler]) -> None:
+        """Each match takes its next episodes from its sampler. A refusal changes nothing."""
+        distinct = {id(sampler): sampler for sampler in samplers}.values()
+        pool = [each for sampler in distinct for each in sampler.pool]
+        agents = dict.fromkeys(each.agent for each in pool if each.agent)
+        self._seats = {agent: self._seat_for(agent) for agent in agents}
+        self._samplers, self._menus = samplers, {id(each): n for n, each in enumerate(pool)}
+        self._batch.set_episodes([self._menu_of(each) for each in pool])
+        self._batch.menus[:] = [self._menus[id(sampler.pool[0])] for sampler in samplers]
+        self._is_plain &= not self._seats and len(pool) == len(distinct)
+
+    def prepare(self, commands: NDArray[np.int8]) -> None:
+        """Comes before the batch runs these commands."""
+        if self._is_plain:
+            return
+        self._decide(commands == SlotCommand.STEP)
+        if (resets := commands == SlotCommand.RESET).any():
+            self._draw(resets)
+
+    def _draw(self, resets: NDArray[np.bool_]) -> None:
+        batch = self._batch
+        for match in np.flatnonzero(resets).tolist():
+            sampler, seed = self._samplers[match], int(batch.seeds[match])
+            self.drawn[match] = place = sampler.place_in_pool(seed)
+            opposition = sampler.pool[place]
+            self._playing[match] = seat = self._seats.get(opposition.agent)
+            batch.menus[match] = self._menus[id(opposition)]
+            batch.other_delays[match] = seat.agent.view.delay if seat else NO_AGENT
+            if seat:
+                seat.start([match], [(seed, 1 - opposition.draw(seed).seat, False)])
+        seats: dict[BatchedSeat, list[int]] = {}
+        for match, seat in enumerate(self._playing):
+            if seat:
+                seats.setdefault(seat, []).append(match)
+        self._matches_of = {seat: np.array(matches) for seat, matches in seats.items()}
+
+    def _decide(self, steps: NDArray[np.bool_]) -> None:
+        """Sets the other seat's pad in the matches that are about to step."""
+        for seat, all_matches in self._matches_of.items():
+            if len(matches := all_matches[steps[all_matches]]):
+                states = self._batch.shown(matches, agent=1)
+                self._batch.other_pads[matches] = seat.pads(matches, states)
+
+    def _seat_for(self, text: str) -> BatchedSeat:
+        """A file is loaded anew, since it may be a newer checkpoint under the same name."""
+        agent = batched_opponent(text, self._spec, self._view)
+        if agent is None:
+            raise UsageError(
+                f"{text} cannot join this compiled environment, which takes the CPU and models "
+                "that see only state and decide as often as the learner. Have it among the "
+                "opponents when you make the environment."
+            )
+        return BatchedSeat(agent, self._spec, len(self.drawn))
+
+    def _menu_of(self, opposition: Opposition) -> list[EpisodeSetup]:
+        if not opposition.agent:
+            return list(opposition.menu)
+        agent = self._seats[opposition.agent].agent
+        return [
+            EpisodeSetup(agent.seated(setup, 1 - seat), seat) for setup, seat in opposition.menu
+        ]
