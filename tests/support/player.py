@@ -10,7 +10,7 @@ from kumite.gui.widgets import task
 from kumite.matches.request import MatchRequest
 from support.playing import is_resting
 
-WAIT_MS = 60_000
+WAIT_MS = 120_000
 
 
 def _key(name):

@@ -102,7 +102,7 @@ def test_verify_shows_each_check_and_the_new_status(qtbot, window, monkeypatch):
 
 
 def test_a_faulty_game_file_is_shown_with_its_fix_and_can_be_removed(qtbot, window, home):
-    (home / "games").mkdir(parents=True)
+    (home / "games").mkdir(parents=True, exist_ok=True)
     (home / "games" / "mine.toml").write_text('extends = "boxing"\ntitel = "<b>Mine</b>"')
     page = window.open_page("Games")
     assert "titel: Unknown key 'titel'. Did you mean 'title'?" in settled(qtbot, page, "mine")

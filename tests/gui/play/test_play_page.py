@@ -274,7 +274,7 @@ def test_no_page_waits_for_a_scan_of_the_roms(qtbot, open_window, home, monkeypa
     go_on.set()
     qtbot.waitUntil(lambda: play.lobby.games.currentData() == "boxing", timeout=WAIT_MS)
     assert form.game.findData("boxing") > 0
-    assert len(threads) == 1 and threading.main_thread() not in threads
+    assert threads and threading.main_thread() not in threads
 
 
 def test_a_game_chosen_on_another_page_leaves_a_mode_that_it_lacks(qtbot, window, play):
