@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kumite.matches.executors import Done, Executor
 from kumite.matches.executors.contract import attempt
+from kumite.matches.tournaments import playing
 from kumite.matches.tournaments.director import Director
 from kumite.matches.tournaments.registration import create
 from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
@@ -41,6 +42,9 @@ class InProcess(Executor):
 
     def close(self):
         self._waiting.clear()
+        # A real worker's game and store end with its process.
+        playing._CACHE._held.close()
+        playing._CACHE._key = None
 
 
 def enter(store, *agents, **rules):
