@@ -27,6 +27,8 @@ class GameEntry:
     batch: "Callable[[BatchConfig], Batch] | None" = None  # steps many matches in one call
     rom_files: Callable[[], list[Path]] = list  # raises `EngineError` if some are missing
     package: str = OWN_PACKAGE
+    # Makes later matches start where a game from `open` stands now, or raises `UsageError`.
+    save_start: Callable[[Game], object] | None = None
 
 
 class DiambraProfile(NamedTuple):

@@ -27,6 +27,8 @@ class Setup:
     # Gives each seat what the seed would have drawn for the other: the return match of a pair.
     swapped: bool = False
     options: dict[str, int] = field(default_factory=dict)
+    # A person plays throughout, so a game that cannot tell when it is over need not end by itself.
+    attended: bool = False
 
 
 def check_setup(spec: GameSpec, setup: Setup) -> None:

@@ -56,7 +56,9 @@ class Playback(Closeable):
         row, seats = self.replay.rows[index], self.replay.seats(index)
         if self._source is None:
             return Frame(index, row, seats)
-        audible = sound and (self.game or self.replay.header).spec.can(Capability.SOUND)
+        # A match that was made without sound stays silent, even if its game has some by now.
+        specs = (self.replay.header.spec, (self.game or self.replay.header).spec)
+        audible = sound and all(spec.can(Capability.SOUND) for spec in specs)
         return Frame(index, row, seats, *self._source.show(index, audible))
 
     def look_behind(self, index: int) -> None:

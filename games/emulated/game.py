@@ -21,7 +21,7 @@ from kumite.games.emulated.reading import Reader, Values
 from kumite.games.emulated.rounds import MatchState, RoundTracker
 from kumite.games.emulated.screen import fit_to_screen
 from kumite.games.emulated.snapshot import MachineSnapshot, unpack
-from kumite.games.emulated.start_states import load_retro_state, read_start_state
+from kumite.games.emulated.start_states import load_retro_state, read_start_state, write_start
 
 _KEPT_BOOTS = 8
 _SETUP = TypeAdapter(Setup)
@@ -37,20 +37,24 @@ class EmulatedGame(Game):
         self._reader = Reader(file)
         self._referee = RoundTracker(file, self._reader)
         self._xs = [] if "side" in file.mapped else self._reader.places("x")
+        self._has_snapshots = spec.can(Capability.SNAPSHOTS)
         self._start_machine()
         self._emulation = replace(emulation, version=self.machine.version)
         self.spec = replace(spec, emulation=self._emulation)
-        self._power_on = self.machine.save() if spec.can(Capability.SNAPSHOTS) else b""
+        self._power_on = self.machine.save() if self._has_snapshots else b""
         # Snapshots by the moves that lead to them, so that a board boots only once.
         self._booted: dict[tuple[MenuInput, ...], bytes] = {}
         self._now: MatchState | None = None
         self._picture: Picture | None = None
         self._frames = self._last_frames = 0
+        self._was_heard = False
         self._pad_masks: dict[Pads, int] = {}
 
     def _start_machine(self) -> None:
         self.machine = self._launch()
         self._is_fresh = True
+        if not self._has_snapshots:
+            self.machine.presses = []  # the only way back to a moment
         untils = (text for _, step in self._file.steps() for text in step.until)
         watched = self._referee.watched | {parse_condition(text).field for text in untils}
         self.machine.set_probes(self._reader.probes, self._reader.probes_of(watched))
@@ -59,6 +63,7 @@ class EmulatedGame(Game):
         self.check_setup(setup)
         script = MenuScript(self._file, setup)
         self._now = self._picture = None
+        self.machine.listen(False)
         if script.state_file:
             self.machine.load(
                 read_start_state(self._file, script.state_file, self._emulation).machine
@@ -168,12 +173,14 @@ class EmulatedGame(Game):
         now, referee = self._standing(), self._referee
         first, second = self._setup.seats
         pads = (0 if first.cpu else int(pads[0]), 0 if second.cpu else int(pads[1]))
+        # The first step shows whether anybody wants sound.
+        self.machine.listen(self._was_heard or not self._last_frames)
         phase, numbers, left = now.phase, [], frames
         while left > 0 and now.phase == phase != Phase.OVER:
             moves = () if phase == Phase.FIGHT else self._script.between[now.then]
             walking = now.move < len(moves)
             if phase == Phase.FIGHT:
-                mask, most = self._pad_mask(pads), referee.frames_to_run(now)
+                mask, most = self._pad_mask(pads), referee.frames_to_run(now, self._setup)
             elif walking:
                 move = moves[now.move]
                 self._write(move)
@@ -208,8 +215,7 @@ class EmulatedGame(Game):
 
     def sound(self) -> Sound:
         """Stretched to the spec's rate, so that sound and picture never drift apart."""
-        if not self.spec.can(Capability.SOUND):
-            return super().sound()
+        self._was_heard = True
         per_frame = self.spec.sound_rate / self.spec.frame_rate
         start = self._frames - self._last_frames
         count = round(self._frames * per_frame) - round(start * per_frame)
@@ -272,6 +278,13 @@ class EmulatedGame(Game):
         self._setup, self._script, self._now, self._picture = setup, script, now, shown
         self._row, self._frames, self._last_frames = row, frames, 0
         return None
+
+    def save_start(self) -> None:
+        """Makes later matches with the CPU in the same seat, or in none, start at this moment."""
+        now = self._standing()
+        if now.phase != Phase.FIGHT or not self._referee.can_fight(now.values):
+            raise UsageError("A match must start in a fight. Play on until one has begun.")
+        write_start(self._file, self._script.path, self.machine, self._emulation)
 
     def close(self) -> None:
         self.machine.close()

@@ -35,6 +35,7 @@ class GameListing:
     emulator: str
     program: Path | None  # MAME, or the core
     emulator_problem: str
+    is_chosen: bool = False  # the emulator was asked for, so no other may stand in for it
 
     @property
     def system(self) -> str:
@@ -80,7 +81,8 @@ def listing_of(
     problems = []
     for name in candidates:
         try:
-            return GameListing(file, rom, name, _program(file, name, settings), "")
+            program = _program(file, name, settings)
+            return GameListing(file, rom, name, program, "", is_chosen=name == chosen)
         except EngineError as error:
             problems.append(str(error))
     if len(problems) > 1:

@@ -1,12 +1,14 @@
 """An emulator that runs only when asked. MAME's script and the libretro host speak the same lines:
 
     hello CPU                   the emulator's name and version
+    check                       refuses an option that the core does not offer (libretro only)
     bind NAME                   gives an input the next bit of the mask; 1 if it exists
     probes A,SIZE,POINTER,W ..  sets the numbers to read after every frame; W is 1 to watch one
     peek                        their values now
     run MASK FRAMES             their values after each frame, until a watched one changes
     picture                     size, width and height of the bulk data (MAME only)
     show MASK FRAMES            `run`, then `picture`; the answers are PICTURE|RUN (MAME only)
+    listen 1 or 0               starts or stops collecting sound (MAME only)
     sound FRAMES                size of the bulk data: the samples of the last frames
     memory START SIZE STEP      size of the bulk data
     write START STEP HEX        puts these bytes in RAM
@@ -16,6 +18,7 @@
 Bulk data travels through a file named `bulk` in the process's folder.
 """
 
+import mmap
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -26,6 +29,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.game import Picture
 from kumite.errors import EngineError
+from kumite.games.emulated.affinity import SharedProcessor
 from kumite.games.emulated.child import START_SECONDS, Child
 from kumite.system.scratch import scratch_folder
 
@@ -46,6 +50,14 @@ class Probe(NamedTuple):
     address: int
     size: int
     pointer: int = NO_POINTER
+
+
+class Press(NamedTuple):
+    """Inputs that were held for some frames, after these bytes were put at these addresses."""
+
+    mask: int
+    frames: int
+    writes: tuple[tuple[int, int], ...] = ()
 
 
 def start_child(
@@ -74,8 +86,12 @@ class Machine:
     def __init__(self, child: Child, cpu: str, inputs: Mapping[str, str]) -> None:
         """`inputs` maps Kumite's names to the emulator's; `bits` gets those that exist."""
         self.child = child
-        self._was_seen = False
+        self._processor = SharedProcessor(child.process.pid)
+        self.presses: list[Press] | None = None  # a list here gets every later run
+        self._writes: list[tuple[int, int]] = []  # since the last of the presses
+        self._was_seen = self._is_listening = False
         self._in_bulk = b""  # the answer to `picture`, while the bulk data is the newest picture
+        self._mapped = np.empty(0, np.uint8)  # the file of bulk data
         self.version = child.ask(f"hello {cpu}", START_SECONDS).decode(errors="replace")
         self.bits = {
             name: 1 << index
@@ -101,9 +117,19 @@ class Machine:
         If the last run's picture was wanted, this one's comes along, which saves a round trip.
         """
         verb, self._was_seen = "show" if self._was_seen else "run", False
-        answer = self.child.ask(f"{verb} {mask} {min(frames, _FRAMES_PER_REQUEST)}")
+        with self._processor:
+            answer = self.child.ask(f"{verb} {mask} {min(frames, _FRAMES_PER_REQUEST)}")
         self._in_bulk, _, values = answer.rpartition(b"|")
-        return values.split(b";")
+        lines = values.split(b";")
+        if self.presses is not None:
+            self._note_press(self.presses, mask, len(lines))
+        return lines
+
+    def _note_press(self, presses: list[Press], mask: int, frames: int) -> None:
+        writes, self._writes = tuple(self._writes), []
+        if presses and (presses[-1].mask, presses[-1].writes) == (mask, writes):
+            frames += presses.pop().frames
+        presses.append(Press(mask, frames, writes))
 
     def picture(self) -> Picture:
         answer, self._in_bulk = self._in_bulk or self.child.ask("picture"), b""
@@ -111,15 +137,23 @@ class Machine:
         self._was_seen = True
         return rgb_picture(self._read_bulk(size), width, height, "xrgb8888")
 
+    def listen(self, wanted: bool) -> None:
+        """`sound` is silent for frames that were run while nobody listened."""
+        if wanted != self._is_listening:
+            self._is_listening = wanted
+            self.child.ask(f"listen {int(wanted)}")
+
     def sound(self, frames: int) -> NDArray[np.int16]:
         """Left and right samples of the last frames, at the emulator's own rate."""
-        return self._bulk(f"sound {frames}").view(np.int16).reshape(-1, 2)
+        return self._bulk(f"sound {frames}").view(np.int16).reshape(-1, 2).copy()
 
     def memory(self, start: int, size: int, step: int) -> bytes:
         return self._bulk(f"memory {start} {size} {step}").tobytes()
 
     def write(self, start: int, step: int, data: bytes) -> None:
         self.child.ask(f"write {start} {step} {data.hex()}")
+        if self.presses is not None:
+            self._writes += [(start + place * step, byte) for place, byte in enumerate(data)]
 
     def largest_ram(self) -> dict[str, object]:
         """As the `ram` table of a game file, if the board declares any."""
@@ -145,7 +179,7 @@ class Machine:
         self.child.ask("load")
 
     def close(self) -> None:
-        self._in_bulk = b""
+        self._in_bulk, self._mapped = b"", np.empty(0, np.uint8)
         self.child.close()
 
     def _bulk(self, request: str) -> NDArray[np.uint8]:
@@ -153,10 +187,12 @@ class Machine:
         return self._read_bulk(int(self.child.ask(request)))
 
     def _read_bulk(self, size: int) -> NDArray[np.uint8]:
-        data = np.empty(size, np.uint8)
-        try:
-            with open(f"{self.child.folder}/bulk", "rb", buffering=0) as bulk:  # noqa: PTH123
-                bulk.readinto(data.data)
-        except OSError as error:
-            raise self.child.fail(f"left no data to read: {error.strerror}") from error
-        return data
+        """Returns a view of the file, which the next request may change."""
+        if size > len(self._mapped):
+            try:
+                with (self.child.folder / "bulk").open("rb") as bulk:
+                    mapping = mmap.mmap(bulk.fileno(), size, access=mmap.ACCESS_READ)
+            except (OSError, ValueError) as error:
+                raise self.child.fail(f"left no data to read: {error}") from error
+            self._mapped = np.frombuffer(mapping, np.uint8)
+        return self._mapped[:size]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from kumite.engine.game import Game
@@ -49,7 +50,13 @@ class EmulatedGames(GameSource):
 
 def _entry(spec: GameSpec, problem: str, listing: Callable[[], GameListing]) -> GameEntry:
     refusal = problem and f"{spec.title} cannot be played yet. {problem}"
-    return GameEntry(spec, partial(_open, listing), refusal, rom_files=partial(_rom_files, listing))
+    return GameEntry(
+        spec,
+        partial(_open, listing),
+        refusal,
+        rom_files=partial(_rom_files, listing),
+        save_start=methodcaller("save_start"),
+    )
 
 
 def _open(listing: Callable[[], GameListing]) -> Game:

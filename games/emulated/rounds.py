@@ -81,9 +81,15 @@ class RoundTracker:
         health = [values[place] for place in self._score] if self._file.rules.refill else []
         return MatchState(values, first_health=health, is_judged=is_judged)
 
-    def frames_to_run(self, now: MatchState) -> int:
+    def _frames_left(self, now: MatchState, setup: Setup) -> int:
+        """Where no score ends a match, a person plays for as long as they like."""
+        if setup.attended and not (now.is_judged and self._score):
+            return self.longest_round
+        return self.longest_round - now.frames_in_phase
+
+    def frames_to_run(self, now: MatchState, setup: Setup) -> int:
         """The machine stops where a watched field changes, but not where one stops changing."""
-        return 1 if self._watches_changes else self.longest_round - now.frames_in_phase
+        return 1 if self._watches_changes else self._frames_left(now, setup)
 
     def can_fight(self, values: Values) -> bool:
         """A game may keep its in-fight flag up between rounds, but not a knocked-out fighter."""
@@ -140,13 +146,13 @@ class RoundTracker:
         before = now.values
         self.note(now, values)
         if not now.is_judged:
-            if now.frames_in_phase >= self.longest_round:
+            if self._frames_left(now, setup) <= 0:
                 self._end_match(now, NOBODY, Finish.DRAW)
         elif now.phase == Phase.FIGHT:
             counted = self._counted(before, values)
             if any(counted) or any(test(values) for test in self._endings):
                 self._end_round(now, counted, setup, stages)
-            elif now.frames_in_phase >= self.longest_round or any(
+            elif self._frames_left(now, setup) <= 0 or any(
                 test(before, values) for test in self._game_over
             ):
                 self._end_match(now, *self._round_result(values, counted))

@@ -26,13 +26,19 @@ end
 
 local function read_probes()
   local values = {}
-  for index, probe in ipairs(probes) do
+  for index = 1, #probes do
+    local probe = probes[index]
     local address = probe.address
     if probe.pointer >= 0 then address = address + space:read_u32(probe.pointer) end
     values[index] = probe.read(space, address)
   end
   return values
 end
+
+local sound = dofile("sound.lua")
+
+-- Each picture is a large string, which would otherwise start a collection of the whole heap.
+collectgarbage("setpause", 400)
 
 -- Returns to MAME until its next frame.
 local next_frame = coroutine.yield
@@ -97,9 +103,10 @@ local function run(text)
     end
     held = mask
   end
-  local before, lines = read_probes(), {}
+  local before, lines = #watched > 0 and read_probes(), {}
   for frame = 1, tonumber(frames) do
     next_frame()
+    sound.end_frame()
     local values, changed = read_probes(), false
     lines[frame] = table.concat(values, " ")
     for _, index in ipairs(watched) do changed = changed or values[index] ~= before[index] end
@@ -122,10 +129,23 @@ function commands.show(text)
   commands.picture("|" .. run(text))
 end
 
+function commands.listen(text)
+  sound.listen(text == "1")
+  reply()
+end
+
+function commands.sound(frames)
+  send(sound.of_last_frames(tonumber(frames)))
+end
+
 function commands.memory(text)
   local start, size, step = text:match("(%d+) (%d+) (%d+)")
   start, size, step = tonumber(start), tonumber(size), tonumber(step)
-  send(space:read_range(start, start + size * step - 1, 8, step))
+  if size == 1 then -- MAME refuses a range that is no longer than its step
+    send(string.char(space:read_u8(start)))
+  else
+    send(space:read_range(start, start + size * step - 1, 8, step))
+  end
 end
 
 function commands.write(text)
@@ -159,6 +179,7 @@ end
 function commands.load()
   machine:load("snapshot")
   let_mame_act()
+  sound.forget()
   reply()
 end
 

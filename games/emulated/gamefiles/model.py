@@ -96,7 +96,7 @@ class GameFile(GameFileTable):
 
     @property
     def backends(self) -> dict[str, Mame | Libretro]:
-        """The first is preferred: a core is faster, and has sound."""
+        """The first is preferred: a core is faster."""
         given: dict[str, Mame | Libretro | None] = {"libretro": self.libretro, "mame": self.mame}
         return {name: backend for name, backend in given.items() if backend}
 

@@ -99,10 +99,9 @@ def _options(file: GameFile) -> Iterator[Option]:
 
 
 def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
-    has_sound = emulator == "libretro"
     capabilities = {
-        Capability.SNAPSHOTS: has_sound or bool(file.mame and file.mame.snapshots),
-        Capability.SOUND: has_sound,
+        Capability.SNAPSHOTS: emulator == "libretro" or bool(file.mame and file.mame.snapshots),
+        Capability.SOUND: True,
         Capability.MEMORY: bool(file.ram),
     }
     cpu_seats = tuple(seat for seat, path in enumerate(("p2", "p1")) if path in paths(file))
@@ -139,8 +138,8 @@ def game_spec(file: GameFile, emulator: str, rated: bool) -> GameSpec:
         cpu_levels=tuple(range(1, levels + 1)) if cpu_seats else (),
         rounds_to_win=file.rules.rounds_to_win,
         stages=most_stages(file),
-        sound_rate=SOUND_RATE if has_sound else 0,
-        sound_tracks=("effects",) if has_sound else (),
+        sound_rate=SOUND_RATE,
+        sound_tracks=("effects",),
         rated=rated and not file.needs_start,
     )
 

@@ -11,14 +11,16 @@ import os
 import struct
 from collections import deque
 from collections.abc import Callable, Sequence
-from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_int16, c_size_t, c_uint, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_size_t, c_uint, c_void_p
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from kumite.games.emulated.gamefiles.inputs import JOYPAD
-from kumite.games.emulated.libretro.joypads import DEVICE_JOYPAD, Joypads
+from kumite.games.emulated.libretro.callbacks import DEVICE_JOYPAD, FrameCallbacks
+from kumite.games.emulated.libretro.options import CoreOptions
+from kumite.games.emulated.libretro.vfs import FileSystem
 from kumite.system.framing import take_standard_streams
 
 # The file `screen` starts with the newest frame's width, height, pitch and pixel format.
@@ -30,10 +32,9 @@ _WARNING = 2
 _GET_CAN_DUPE = 3
 _GET_SYSTEM_DIRECTORY = 9
 _SET_PIXEL_FORMAT = 10
-_GET_VARIABLE = 15
-_SET_VARIABLES = 16
 _GET_LOG_INTERFACE = 27
 _GET_SAVE_DIRECTORY = 31
+_GET_VFS_INTERFACE = 45 | 0x10000
 _GET_INPUT_BITMASKS = 51 | 0x10000
 _SNAPSHOT = Path("states/snapshot.sta")
 _KEPT_SOUND_FRAMES = 3600
@@ -55,15 +56,10 @@ class _GameInfo(ctypes.Structure):
     _fields_ = (("path", c_char_p), ("data", c_char_p), ("size", c_size_t), ("meta", c_char_p))
 
 
-class _Variable(ctypes.Structure):
-    _fields_ = (("key", c_char_p), ("value", c_char_p))
-
-
 class Host:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
-        self._options = {key.encode(): text.encode() for key, text in settings["options"].items()}
-        self._offered: dict[str, list[str]] = {}  # the core's options, with their choices
+        self._options = CoreOptions(settings["options"])
         self._directory = os.fsencode(Path.cwd())
         self._bulk = Path("bulk").open("r+b", buffering=0)  # noqa: SIM115
         self._format = 0
@@ -73,15 +69,17 @@ class Host:
         self._pixels = ctypes.addressof(ctypes.c_char.from_buffer(self._screen, SCREEN_HEAD.size))
         SCREEN_HEAD.pack_into(self._screen, 0, 1, 1, 2, self._format)
         self._logger = CFUNCTYPE(None, c_uint, c_char_p)(self._log)
-        self._samples: list[bytes] = []
-        self._sound: deque[bytes] = deque(maxlen=_KEPT_SOUND_FRAMES)
+        self._sound_starts = deque([0], _KEPT_SOUND_FRAMES)  # the samples before each frame
         self._inputs: list[tuple[int, int]] = []
         self._mask = 0
-        self._joypads = Joypads()
+        self._native = FrameCallbacks()
+        self._files = FileSystem()
         self._values: Callable[[], Sequence[int]] = tuple
         self._watched: list[int] = []
 
-    def _environment(self, command: int, data: int) -> bool:
+    def _environment(self, command: int, data: int | None) -> bool:
+        if not data:
+            return command == _GET_INPUT_BITMASKS
         if command == _GET_CAN_DUPE:
             c_bool.from_address(data).value = True
         elif command in (_GET_SYSTEM_DIRECTORY, _GET_SAVE_DIRECTORY):
@@ -91,45 +89,29 @@ class Host:
             return self._format < len(PIXEL_FORMATS)
         elif command == _GET_LOG_INTERFACE:  # some cores crash without one
             c_void_p.from_address(data).value = ctypes.cast(self._logger, c_void_p).value
-        elif command == _SET_VARIABLES:  # each is "Title; default|other|other"
-            while (variable := _Variable.from_address(data)).key:
-                choices = variable.value.partition(b"; ")[2].split(b"|")
-                self._options.setdefault(variable.key, choices[0])
-                self._offered[variable.key.decode()] = [each.decode() for each in choices]
-                data += ctypes.sizeof(_Variable)
-        elif command == _GET_VARIABLE:
-            variable = _Variable.from_address(data)
-            variable.value = self._options.get(variable.key)
-            return variable.key in self._options
-        else:
-            return command == _GET_INPUT_BITMASKS
+        elif command == _GET_VFS_INTERFACE:
+            return self._files.offer(data)
+        elif command != _GET_INPUT_BITMASKS:
+            return self._options.answer(command, data)
         return True
 
-    def _video(self, data: int | None, width: int, height: int, pitch: int) -> None:
+    def _copy_frame(self) -> None:
+        data, width, height, pitch = self._native.frame[:]
         if data and 0 < pitch * height <= SCREEN_BYTES - SCREEN_HEAD.size:  # else the last stays
             last_line = width * (4 if PIXEL_FORMATS[self._format] == "xrgb8888" else 2)
             ctypes.memmove(self._pixels, data, pitch * (height - 1) + last_line)
             SCREEN_HEAD.pack_into(self._screen, 0, width, height, pitch, self._format)
+        self._native.frame[0] = 0
 
     def _log(self, level: int, template: bytes) -> None:
         if level >= _WARNING:
             os.write(2, template)
 
-    def _sample(self, left: int, right: int) -> None:
-        self._samples.append(bytes((c_int16 * 2)(left, right)))
-
-    def _sample_batch(self, data: int, count: int) -> int:
-        self._samples.append(ctypes.string_at(data, count * 4))
-        return count
-
     def hello(self, _cpu: str) -> str:
         self._core = core = ctypes.CDLL(self._settings["core"])
         self._callbacks: dict[str, object] = {
             "environment": CFUNCTYPE(c_bool, c_uint, c_void_p)(self._environment),
-            "video_refresh": CFUNCTYPE(None, c_void_p, c_uint, c_uint, c_size_t)(self._video),
-            "audio_sample": CFUNCTYPE(None, c_int16, c_int16)(self._sample),
-            "audio_sample_batch": CFUNCTYPE(c_size_t, c_void_p, c_size_t)(self._sample_batch),
-            **self._joypads.callbacks,
+            **self._native.functions,
         }
         for name, callback in self._callbacks.items():
             getattr(core, f"retro_set_{name}")(callback)
@@ -143,11 +125,11 @@ class Host:
         game = _GameInfo(self._settings["rom"].encode(), self._rom, len(self._rom), None)
         if not core.retro_load_game(game):
             raise RuntimeError("the core refused the ROM")
-        self._check_options()
         for port in (0, 1):
             core.retro_set_controller_port_device(port, DEVICE_JOYPAD)
         for _ in range(_SETTLING_FRAMES):
             core.retro_run()
+        self._copy_frame()
         size = core.retro_get_memory_size(_SYSTEM_RAM)
         self._ram = memoryview(b"")
         if start := core.retro_get_memory_data(_SYSTEM_RAM):
@@ -156,14 +138,9 @@ class Host:
         core.retro_get_system_info(ctypes.byref(info))
         return f"{info.name.decode()} {info.version.decode().strip()}"
 
-    def _check_options(self) -> None:
-        for key, value in self._settings["options"].items():
-            if key not in self._offered:
-                valid = ", ".join(self._offered) or "none"
-                raise RuntimeError(f"libretro.options: the core has no {key!r}. Valid: {valid}")
-            if value not in self._offered[key]:
-                valid = ", ".join(self._offered[key])
-                raise RuntimeError(f"libretro.options.{key} cannot be {value!r}. Valid: {valid}")
+    def check(self, _text: str) -> str:
+        self._options.check(self._settings["options_of_other_cores"])
+        return ""
 
     def bind(self, name: str) -> str:
         seat, _, button = name.partition(".")
@@ -205,16 +182,22 @@ class Host:
             self._mask, pads = mask, [0, 0]
             for index, (port, button) in enumerate(self._inputs):
                 pads[port] |= (mask >> index & 1) << button
-            self._joypads.pads[0], self._joypads.pads[1] = pads
-        before, lines = self._values(), []
+            self._native.pads[:] = pads
+        before = self._values()
+        line, lines = " ".join(map(str, before)), []
         for _ in range(frames):
-            self._samples = []
+            self._sound_starts.append(self._native.sample_count.value)
             self._core.retro_run()
-            self._sound.append(b"".join(self._samples))
             values = self._values()
-            lines.append(" ".join(map(str, values)))
-            if values != before and any(values[index] != before[index] for index in self._watched):
+            if values == before:
+                lines.append(line)
+                continue
+            line = " ".join(map(str, values))
+            lines.append(line)
+            if any(values[index] != before[index] for index in self._watched):
                 break
+            before = values
+        self._copy_frame()
         return ";".join(lines)
 
     def _send(self, data: bytes) -> str:
@@ -223,7 +206,8 @@ class Host:
         return str(len(data))
 
     def sound(self, frames: str) -> str:
-        return self._send(b"".join(list(self._sound)[-int(frames) :]))
+        start = self._sound_starts[-min(int(frames), len(self._sound_starts))]
+        return self._send(self._native.samples_since(start))
 
     def memory(self, text: str) -> str:
         start, size, _step = map(int, text.split())

@@ -2,7 +2,7 @@
 
 import json
 import mmap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from kumite.engine.game import Picture
 from kumite.engine.pad import DIRECTIONS
+from kumite.errors import EngineError
 from kumite.games.emulated.child import Child
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.libretro import host
@@ -17,13 +18,24 @@ from kumite.games.emulated.machine import Machine, rgb_picture, start_child
 from kumite.system.processes import module_command
 
 
+class CoreRefusal(EngineError):
+    """A core does not load, refuses the ROM or dies on it. Another emulator may do better."""
+
+
 class Core(Machine):
     """Reads pictures from memory that it shares with the host, which saves a round trip."""
 
     def __init__(self, child: Child, inputs: Mapping[str, str]) -> None:
-        super().__init__(child, "", inputs)
+        try:
+            super().__init__(child, "", inputs)
+        except EngineError as error:
+            raise CoreRefusal(str(error)) from error
+        child.ask("check")
         with (child.folder / "screen").open("rb") as screen:
             self._screen = mmap.mmap(screen.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def listen(self, wanted: bool) -> None:
+        """The host always keeps a core's sound, which costs it one short copy a frame."""
 
     def picture(self) -> Picture:
         if self._screen.closed:
@@ -38,15 +50,25 @@ class Core(Machine):
         super().close()
 
 
+def _owner(option: str, cores: Sequence[str]) -> str:
+    """Returns the core whose name the option's starts with, as they all do in some spelling."""
+    plain = option.replace("-", "_").removeprefix("beetle_")
+    prefixes = {f"{core.removeprefix('mednafen_')}_": core for core in cores}
+    prefixes |= {f"{core}_": core for core in cores}
+    fitting = [prefix for prefix in prefixes if plain.startswith(prefix)]
+    return prefixes[max(fitting, key=len)] if fitting else ""
+
+
 def launch_core(core: Path, file: GameFile, cartridge: str, data: bytes) -> Machine:
     assert file.libretro
-    # An option's name starts with its core's, and a file may hold those of several cores.
-    options, own = file.libretro.options, core.stem.removesuffix("_libretro")
-    others = tuple(f"{name}_" for name in file.libretro.cores if not own.startswith(name))
+    # A file may hold the options of several cores.
+    options, cores = file.libretro.options, file.libretro.cores
+    own = core.stem.removesuffix("_libretro")
     settings = {
         "core": str(core),
         "rom": cartridge,
-        "options": {key: value for key, value in options.items() if not key.startswith(others)},
+        "options": options,
+        "options_of_other_cores": [key for key in options if _owner(key, cores) not in ("", own)],
         "swapped_bytes": int(file.libretro.swapped_bytes),
         "ram_start": file.ram.start if file.ram else 0,
         "byte_order": file.ram.byte_order if file.ram else "little",

@@ -10,6 +10,7 @@ from kumite.games.emulated.gamefiles.tables import Mame
 from kumite.games.emulated.machine import Machine, start_child
 
 _SCRIPT = Path(resources.__file__).parent / "mame" / "lockstep.lua"
+_SOUND_SCRIPT = _SCRIPT.with_name("sound.lua")
 _CABINET = {"coin1": "COIN1", "coin2": "COIN2", "start1": "START1", "start2": "START2"}
 
 # With no video MAME shows no warning screen, which would wait for a key.
@@ -52,7 +53,7 @@ def launch_board(program: Path, file: GameFile, name: str, folders: Sequence[Pat
 
 def _launch(program: Path, file: GameFile, content: list[str], files: dict[str, bytes]) -> Machine:
     assert file.mame
-    files = files | {_SCRIPT.name: _SCRIPT.read_bytes()}
+    files = files | {script.name: script.read_bytes() for script in (_SCRIPT, _SOUND_SCRIPT)}
     command = [str(program), *content, *HEADLESS, *_LOCKSTEP]
     child = start_child("MAME", command, files, ENVIRONMENT)
     inputs = _inputs(file.mame, file.buttons)

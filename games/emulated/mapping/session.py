@@ -1,13 +1,10 @@
 """A game that runs while it is mapped, and remembers the way to where it is."""
 
-import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from kumite.engine.game import Picture
 from kumite.engine.pad import SWITCHES, Pads, without_opposites
-from kumite.engine.registry import user_games_folder
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Capability, Emulation
 from kumite.errors import UsageError
@@ -20,8 +17,7 @@ from kumite.games.emulated.machine import Probe
 from kumite.games.emulated.opening import launch, open_listing
 from kumite.games.emulated.reading import decode_number
 from kumite.games.emulated.screen import fit_to_screen
-from kumite.games.emulated.snapshot import MachineSnapshot
-from kumite.system.files import write_whole
+from kumite.games.emulated.start_states import write_state
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 _LONGEST_STEP = 100_000
@@ -213,14 +209,10 @@ class MappingSession:
         self._machine.set_probes([])
 
     def _write_state(self, path: str, moment: Moment) -> str:
-        """Its name follows its content, so it replaces no state that a game file still uses."""
         emulation = Emulation(
             self.listing.emulator, self._machine.version, self.listing.rom.identity
         )
-        state = MachineSnapshot({"emulation": asdict(emulation)}, b"", moment.snapshot).packed()
-        name = f"{self.file.id}-{path}-{zlib.crc32(moment.snapshot):08x}.state"
-        write_whole(user_games_folder() / name, state, make_folder=True)
-        return name
+        return write_state(self.file, path, moment.snapshot, emulation)
 
 
 def _tables(steps: Iterable[Any]) -> list[dict[str, Any]]:

@@ -231,7 +231,7 @@ def test_a_set_of_mames_is_listed_and_plays_even_with_changed_chips(roms):
         assert game.spec.switches == ("start", "coin")
         game.advance((0, 0), 30)
         game.advance((SWITCHES["coin"], 0), 4)
-        assert game.machine.memory(arcade.CREDITS, 2, 1)[0] == 1
+        assert game.machine.memory(arcade.CREDITS, 1, 1) == b"\1"
         game.machine.write(arcade.CREDITS, 1, b"\7")
         assert game.machine.memory(arcade.CREDITS, 2, 1)[0] == 7
 

@@ -19,6 +19,7 @@ from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.view import SCRIPT_VIEW, View
 from kumite.errors import EngineError
 from kumite.games.emulated import child
+from kumite.games.emulated.libretro import cores
 from kumite.games.emulated.mame import program
 
 BOXER = Path(__file__).parents[3] / "examples" / "bots" / "boxer.py"
@@ -81,14 +82,6 @@ def test_the_fields_agree_with_ale_and_with_the_picture(game):
             assert abs(np.median(columns) - row["x"][seat] + 14) <= 8
     assert all(len(set(values)) > 4 for values in zip(*compared, strict=True))
     assert min(compared)[0] in (94, 95), "1,500 frames are 25 seconds"
-
-
-def test_the_core_has_sound(monkeypatch):
-    install_boxing(monkeypatch, "libretro")
-    with open_game("boxing") as game:
-        game.reset(Setup())
-        loudness = [int(np.ptp(game.sound())) for _ in box(game, 0)]
-    assert min(loudness) == 0 < max(loudness)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="writes through /proc")
@@ -154,6 +147,7 @@ def test_a_file_that_is_no_core_is_an_engine_error(home, monkeypatch):
     (home / "cores").mkdir()
     for suffix in (".so", ".dll", ".dylib"):
         (home / "cores" / f"stella_libretro{suffix}").write_text("not a library")
+    monkeypatch.setattr(cores, "_folders", iter)  # or another core would stand in
     with pytest.raises(EngineError, match=r"The core stella_libretro.\w+ failed"):
         open_game("boxing")
 
