@@ -31,6 +31,7 @@ class Context(QObject):
     matches_changed = Signal()
     problem = Signal(str)  # shown above whichever page is open
     page_wanted = Signal(str)  # by its title
+    game_wanted = Signal(str)  # the id of a game that the user wants to play
     match_wanted = Signal(object)  # a `MatchRequest` to start on the Play page
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds

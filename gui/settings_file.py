@@ -1,10 +1,11 @@
 """The user's settings: one versioned JSON file in the home folder, which survives damage."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from kumite.engine.pad import SWITCHES
 from kumite.errors import KumiteError
 from kumite.system.files import write_whole
 from kumite.system.home import home
@@ -20,9 +21,17 @@ DEFAULT_KEYS = (
 )
 _BUTTONS = ("x", "y", "rightshoulder", "a", "b", "righttrigger", "leftshoulder", "lefttrigger")
 DEFAULT_GAMEPAD = (*(f"dp{direction}" for direction in DIRECTIONS), *_BUTTONS)
+# In the order of `SWITCHES`. No machine has both Select and Coin, so those two may share a binding.
+_SWITCH_KEYS = (("Return", "Backspace", "5"), ("0", "9", "6"))
+_SWITCH_BUTTONS = ("rightstick", "leftstick", "leftstick")
+BINDABLE = (*CONTROLS, *SWITCHES)
+_SHARING = {BINDABLE.index("select"), BINDABLE.index("coin")}
+
+Device = Literal["keys", "gamepad"]
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 Bindings = Annotated[list[str], Field(min_length=len(CONTROLS), max_length=len(CONTROLS))]
+Switches = Annotated[list[str], Field(min_length=len(SWITCHES), max_length=len(SWITCHES))]
 
 
 class SeatChoice(BaseModel):
@@ -41,6 +50,8 @@ class Settings(BaseModel):
     # For each seat, what is bound to each of `CONTROLS`; an empty name is unbound.
     keys: tuple[Bindings, Bindings] = (list(DEFAULT_KEYS[0]), list(DEFAULT_KEYS[1]))
     gamepad: tuple[Bindings, Bindings] = (list(DEFAULT_GAMEPAD), list(DEFAULT_GAMEPAD))
+    switch_keys: tuple[Switches, Switches] = (list(_SWITCH_KEYS[0]), list(_SWITCH_KEYS[1]))
+    switch_gamepad: tuple[Switches, Switches] = (list(_SWITCH_BUTTONS), list(_SWITCH_BUTTONS))
     first_gamepad_seat: Annotated[int, Field(ge=0, le=1)] = 0
     dead_zone: Annotated[int, Field(ge=5, le=90)] = 35
     overlays: dict[str, bool] = Field(default_factory=dict)  # only those that were switched
@@ -51,6 +62,45 @@ class Settings(BaseModel):
     scripts: list[str] = Field(default_factory=list)  # the latest first
     engine: str = ""  # where matches run; empty is in the app
     engines: list[str] = Field(default_factory=list)  # addresses that were attached to
+
+    @model_validator(mode="after")
+    def _free_taken_switches(self) -> Self:
+        """A default for a switch gives way where the user has bound the same key to a control."""
+        keys = [*self.keys[0], *self.keys[1]]
+        for seat, buttons in enumerate(self.gamepad):
+            for switches, taken in ((self.switch_keys, keys), (self.switch_gamepad, buttons)):
+                switches[seat][:] = ["" if name in taken else name for name in switches[seat]]
+        return self
+
+    def bindings(self, device: Device, seat: int) -> list[str]:
+        """Returns what is bound to each of `BINDABLE`."""
+        controls, switches = self._lists(device, seat)
+        return controls + switches
+
+    def rebind(self, device: Device, seat: int, control: int, name: str) -> None:
+        """Binds `name`. A control that already had it gets the replaced binding in exchange."""
+        seats = (0, 1) if device == "keys" else (seat,)  # both seats share one keyboard
+        bound = {each: self.bindings(device, each) for each in seats}
+        replaced, bound[seat][control] = bound[seat][control], name
+        kept = _SHARING if control in _SHARING else {control}
+        if any(bound[seat][other] == replaced for other in kept):
+            replaced = ""  # it is still in use
+        for each, names in bound.items():
+            for other in range(len(names)):
+                if names[other] == name and not (each == seat and other in kept):
+                    names[other] = replaced
+            controls, switches = self._lists(device, each)
+            controls[:], switches[:] = names[: len(CONTROLS)], names[len(CONTROLS) :]
+
+    def reset_bindings(self) -> None:
+        defaults = Settings()
+        self.keys, self.gamepad = defaults.keys, defaults.gamepad
+        self.switch_keys, self.switch_gamepad = defaults.switch_keys, defaults.switch_gamepad
+
+    def _lists(self, device: Device, seat: int) -> tuple[list[str], list[str]]:
+        if device == "keys":
+            return self.keys[seat], self.switch_keys[seat]
+        return self.gamepad[seat], self.switch_gamepad[seat]
 
 
 class SettingsFile:
@@ -113,11 +163,3 @@ class SettingsFile:
         self.values = values
         self.save()
         return values
-
-
-def rebind(bindings: list[list[str]], seat: int, control: int, name: str) -> None:
-    """Binds `name`. A control that already had it gets the replaced binding in exchange."""
-    replaced = bindings[seat][control]
-    for names in bindings:
-        names[:] = [replaced if each == name else each for each in names]
-    bindings[seat][control] = name

@@ -81,11 +81,12 @@ QDialogButtonBox {{ button-layout: 1; }}
 QComboBox {{ combobox-popup: 0; padding-right: 14px; }}
 QComboBox::drop-down {{ border: none; width: 28px; }}
 QComboBox::down-arrow {{ image: url("{_ICONS}/chevron.svg"); width: 18px; height: 18px; }}
-QComboBox QAbstractItemView, QMenu {{
+QComboBox QLineEdit {{ background: transparent; border: none; padding: 0; }}
+QComboBox QAbstractItemView, QListView#choices, QMenu {{
     background: {RAISED}; border: 1px solid {HOVER}; padding: 4px; outline: none;
 }}
-QComboBox QAbstractItemView::item, QMenu::item {{ padding: 6px 12px; border-radius: 5px; }}
-QComboBox QAbstractItemView::item:selected, QMenu::item:selected {{ background: #394257; color: {TEXT}; }}
+QComboBox QAbstractItemView::item, QListView#choices::item, QMenu::item {{ padding: 6px 12px; border-radius: 5px; }}
+QComboBox QAbstractItemView::item:selected, QListView#choices::item:selected, QMenu::item:selected {{ background: #394257; color: {TEXT}; }}
 QMenu::indicator {{ width: 16px; height: 16px; left: 6px; }}
 QMenu::indicator:checked {{ image: url("{_ICONS}/tick.svg"); }}
 QCheckBox {{ spacing: 9px; }}

@@ -82,6 +82,7 @@ class MainWindow(QWidget):
         self.errors.happened.connect(self._pause_pages)
         self.context.problem.connect(self.banner.report)
         self.context.page_wanted.connect(self.open_page)
+        self.context.game_wanted.connect(lambda game: self.open_page("Play").set_up(game))
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))

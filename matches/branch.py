@@ -23,6 +23,7 @@ from kumite.replays.replay import Replay
 from kumite.replays.simulation import Simulation, require_same_rules
 
 RECORDED = "recorded"  # in place of an agent spec: the seat plays the pads that it played before
+_UNATTENDED_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,18 @@ class BranchPoint:
                 )
 
     def last_frame_for(self, agents: Sequence[str]) -> int | None:
-        """Two recorded seats stop where the original did, if that was cut short."""
-        result = self.replay.record.result
+        """Two recorded seats stop where the original did, if that was cut short.
+
+        A person's match may have no end of its own, so agents that take it over get a limit.
+        """
+        result, header = self.replay.record.result, self.replay.header
         cut_short = result is None or not result.ending.fought
-        return max(len(self.replay), 1) if cut_short and set(agents) == {RECORDED} else None
+        if cut_short and set(agents) == {RECORDED}:
+            return max(len(self.replay), 1)
+        has_person = any(AgentSpec.parse(agent).is_person for agent in agents)
+        if header.setup.attended and header.spec.emulation and not has_person:
+            return len(self.replay) + round(_UNATTENDED_SECONDS * header.spec.frame_rate)
+        return None
 
     def header(self, fresh: MatchHeader) -> MatchHeader:
         """Combines the original's start with the players of a header made for the new seats."""

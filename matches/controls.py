@@ -2,6 +2,9 @@
 
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
 
 from kumite.errors import UsageError
 
@@ -16,6 +19,7 @@ class MatchControls:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._steps = 0
+        self._calls: deque[tuple[Callable[[], object], Future[object]]] = deque()
         self.paused = False
         self.aborted = False
         self.speed = 1.0
@@ -45,10 +49,31 @@ class MatchControls:
             self.aborted = True
             self._changed.notify_all()
 
-    def _wait_while_paused(self) -> None:
+    def call_in_pause(self, function: Callable[[], object]) -> Future[object]:
+        """Has the match's thread, which alone may use the game, call it in this pause or the next.
+
+        If the match ends first, the future is never done.
+        """
+        future: Future[object] = Future()
         with self._changed:
-            self._changed.wait_for(lambda: not self.paused or self._steps or self.aborted)
-            self._steps = max(self._steps - 1, 0)
+            self._calls.append((function, future))
+            self._changed.notify_all()
+        return future
+
+    def _wait_while_paused(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: not self.paused or self._steps or self.aborted or self._calls
+                )
+                if not self._calls:
+                    self._steps = max(self._steps - 1, 0)
+                    return
+                function, future = self._calls.popleft()
+            try:
+                future.set_result(function())
+            except Exception as error:  # it is the caller's to handle
+                future.set_exception(error)
 
 
 class Pacer:

@@ -59,7 +59,13 @@ class ResolvedRequest(MatchRequest):
             )
         )
         setup = Setup(
-            self.seed, (first, second), Mode(self.mode), self.continues, self.swapped, self.options
+            self.seed,
+            (first, second),
+            Mode(self.mode),
+            self.continues,
+            self.swapped,
+            self.options,
+            attended=any(agent.spec.is_person for agent in self.agents),
         )
         check_setup(spec, setup)
         return setup

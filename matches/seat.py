@@ -7,7 +7,7 @@ from kumite.agents.controller import Answer, Controller, Forfeit, Printed
 from kumite.agents.reports import checked
 from kumite.agents.seat.driver import SeatDriver, SeatLimits
 from kumite.engine.game import Game
-from kumite.engine.pad import FIRST_BUTTON_BIT, without_opposites
+from kumite.engine.pad import FIRST_BUTTON_BIT, SWITCHES, without_opposites
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import Observation, View
@@ -117,7 +117,9 @@ class Seat(SeatDriver):
     def pad(self) -> int:
         if self._person is None:
             return self.view.pad if self.view else 0
-        every_bit = (1 << FIRST_BUTTON_BIT + len(self._game.spec.buttons)) - 1
+        spec = self._game.spec
+        every_bit = (1 << FIRST_BUTTON_BIT + len(spec.buttons)) - 1
+        every_bit |= sum(SWITCHES[name] for name in spec.switches)
         return without_opposites(self._person() & every_bit)
 
     def take(self, rows: Rows) -> None:

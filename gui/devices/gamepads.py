@@ -20,7 +20,8 @@ _AXES = {
 # For an arcade stick that SDL does not know: the usual layout, which the user can rebind.
 _PLAIN_LAYOUT = (
     "x:b0,a:b1,b:b2,y:b3,leftshoulder:b4,rightshoulder:b5,lefttrigger:b6,righttrigger:b7,"
-    "back:b8,start:b9,leftx:a0,lefty:a1,dpup:h0.1,dpright:h0.2,dpdown:h0.4,dpleft:h0.8,"
+    "back:b8,start:b9,leftstick:b10,rightstick:b11,leftx:a0,lefty:a1,"
+    "dpup:h0.1,dpright:h0.2,dpdown:h0.4,dpleft:h0.8,"
 )
 
 

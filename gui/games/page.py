@@ -206,8 +206,7 @@ class GamesPage(Page):
 
     def _play(self) -> None:
         if (game := self.gallery.current()) and not game.problem:
-            self.context.settings.game = game.id
-            self.context.page_wanted.emit("Play")
+            self.context.game_wanted.emit(game.id)
 
     def _verify(self) -> None:
         if (listing := self.card.listing) is None:

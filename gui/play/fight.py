@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from kumite.engine.pad import SWITCHES
 from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -15,15 +16,17 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.menu import Choice, MatchMenu, centre_over, result_texts
+from kumite.gui.play.switch_bar import SwitchBar
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
 from kumite.gui.widgets.layouts import column, frame
-from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.request import MatchRequest, fresh_seed
 
 _REPORT_MS = 100  # between updates of the console and the status line
+_START_SAVED = "Saved. The next match starts here."
 
 
 class FightView(MatchView):
@@ -37,6 +40,7 @@ class FightView(MatchView):
         self._unfinished: set[LiveMatch] = set()  # one that was left may still have to be saved
         self._shown_unsaved: LiveMatch | None = None
         self._keeps_seed = False
+        self._saving_start = LatestTask()
         self._console_offered = False
         self.menu = MatchMenu()
         self.progress = TaskProgress()
@@ -57,6 +61,10 @@ class FightView(MatchView):
         ]
         self.status = ShortLabel()
         self.middle.addWidget(self.status, 1)
+        self.switches = SwitchBar(context)
+        self.switches.pressed.connect(self._press_switch)
+        self.switches.released.connect(self._release_switch)
+        self.middle.addWidget(self.switches)
         self._seat_buttons = [tool_button(command) for command in self._seat_actions]
         for seat_button, colour in zip(self._seat_buttons, theme.SEATS, strict=True):
             seat_button.setStyleSheet(f"QToolButton {{ color: {colour}; }}")
@@ -104,6 +112,7 @@ class FightView(MatchView):
             self.task.cancel()
             self.match.transport.abort()
         self.match = self.task = None
+        self._saving_start.cancel()
         self._status_timer.stop()
         self.progress.stop_following()
         self.viewer.show_scene(None)
@@ -241,6 +250,14 @@ class FightView(MatchView):
             hint=hint if match.can_change_hands(seat) else "",
         )
 
+    def _press_switch(self, name: str) -> None:
+        if (match := self.playing) and match.people:
+            match.controls.press(("switch", name), min(match.people), SWITCHES[name])
+
+    def _release_switch(self, name: str) -> None:
+        if self.match:
+            self.match.controls.release(("switch", name))
+
     def _seat_command(self, match: LiveMatch, seat: int) -> str:
         return f"{'Give back' if seat in match.people else 'Take'} P{seat + 1}"
 
@@ -266,6 +283,8 @@ class FightView(MatchView):
             rename(command, self._seat_command(match, seat))
             command.setEnabled(match.can_change_hands(seat))
             self._seat_buttons[seat].setVisible(command.isEnabled())
+        self.switches.offer(match.header.spec.switches if match.header else (), match.people)
+        self.switches.setEnabled(self.playing is not None)
         where = f"Paused at frame {scene.frame}  ·  " if paused and scene else ""
         self.status.setText(f"{where}Seed {match.request.seed}")
 
@@ -322,8 +341,38 @@ class FightView(MatchView):
             choices.append((self._seat_command(match, seat), partial(self.change_hands, seat)))
         if self.has_moves:
             choices.append(("Move list", partial(self.toggle_panel, self.move_list)))
+        if match.can_save_start:
+            choices.append(("Start matches from here", partial(self._ask_to_save_start, match)))
         choices += [("Rematch", self.rematch), self._exit_choice(match)]
         self._open_menu("Paused", note, choices)
+
+    def _ask_to_save_start(self, match: LiveMatch) -> None:
+        assert match.header is not None
+        spec, seats = match.header.spec, match.header.setup.seats
+        which = "matches without the CPU" if spec.cpu_seats else "all matches"
+        for index, seat in enumerate(seats):
+            if seat.cpu:
+                which = f"matches with the CPU in P{index + 1}"
+        note = f"In {spec.title}, {which} will start at this moment, in training too."
+        if spec.has("character") or len(spec.cpu_levels) > 1:
+            note += " They will have these fighters and settings."
+        if spec.rated:
+            note += " The game will be unrated until you verify it on the Games page."
+        choices: list[Choice] = [
+            ("Save this start", partial(self._save_start, match)),
+            ("Back", self._show_pause_menu),
+        ]
+        self._open_menu("Start matches from here?", note, choices)
+
+    def _save_start(self, match: LiveMatch) -> None:
+        def show(note: str) -> None:
+            if match is self.match and self.menu.isVisibleTo(self):
+                self._show_pause_menu(note)
+            elif match is self.match and note != _START_SAVED:
+                self.banner.report(note)
+
+        self._show_pause_menu("Saving the start…")
+        self._saving_start.run(match.save_start, lambda _: show(_START_SAVED), show)
 
     def _exit_choice(self, match: LiveMatch) -> Choice:
         point = match.request.branch

@@ -17,7 +17,8 @@ from kumite.matches.request import MatchRequest, fresh_seed
 CONTINUES = (0, 1, 3, 9)
 PRACTICE_OPTION = "dummy"  # the game's option that means something in practice alone
 _MOST_SCRIPTS = 8
-_USUAL_AGENTS = (("brawler", "random"), ("sentinel", "cpu:3", "cpu:1", "random"))
+_CPU_AGENTS = ("cpu:3", "cpu:1")
+_USUAL_AGENTS = (("brawler", "random"), ("sentinel", *_CPU_AGENTS, "random"))
 
 
 class AgentOption(NamedTuple):
@@ -31,7 +32,8 @@ class Lineup:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.entries, self.listed = first_games(), False
+        self.entries = {entry.spec.id: entry for entry in first_games()}
+        self.listed = False
         self.library: list[LibraryEntry] | None = None  # until it has been read
         self._mode = Mode.VERSUS
         self.options: dict[str, int] = {}
@@ -49,8 +51,7 @@ class Lineup:
 
     @property
     def entry(self) -> GameEntry:
-        chosen = (entry for entry in self.entries if entry.spec.id == self._settings.game)
-        return next(chosen, self.entries[0])
+        return self.entries.get(self._settings.game) or next(iter(self.entries.values()))
 
     @property
     def spec(self) -> GameSpec:
@@ -60,6 +61,16 @@ class Lineup:
     def problem(self) -> str:
         """Why the game cannot run here. Other engines have their own emulators, and report that."""
         return self.entry.problem if self.engine in (IN_PROCESS, PROCESS) else ""
+
+    def take_games(self, entries: list[GameEntry]) -> None:
+        self.entries, self.listed = {entry.spec.id: entry for entry in entries}, True
+
+    def offered_games(self) -> list[GameEntry]:
+        """Leaves out what cannot be played, unless it is chosen or another engine may run it."""
+        if self.engine not in (IN_PROCESS, PROCESS):
+            return list(self.entries.values())
+        kept = {self.spec.id, *STOCK_IDS}
+        return [e for e in self.entries.values() if not e.problem or e.spec.id in kept]
 
     def engines(self) -> dict[str, str]:
         """Returns the titles of the engines that can run this game."""
@@ -98,7 +109,10 @@ class Lineup:
         """Returns the seat's chosen agent if it is on offer, or else a default one."""
         chosen = self.seats[seat].agent if self.mode is Mode.VERSUS else self._solo_agents[seat]
         specs = [option.spec for option in self.agents(seat)]
-        return next((spec for spec in (chosen, *_USUAL_AGENTS[seat]) if spec in specs), specs[0])
+        usual: tuple[str, ...] = _USUAL_AGENTS[seat]
+        if seat == 1 and self.spec.switches and not self.spec.has("wins"):
+            usual = (*_CPU_AGENTS, "idle")  # a second pad would only disturb a game for one
+        return next((spec for spec in (chosen, *usual) if spec in specs), specs[0])
 
     def roster(self, seat: int) -> list[Character]:
         if self.mode is Mode.ARCADE and seat == 1:
@@ -127,6 +141,12 @@ class Lineup:
 
     def choose_game(self, game_id: str) -> None:
         self._settings.game, self.options = game_id, {}
+
+    def choose_to_play(self, game_id: str) -> None:
+        """Seats the user in P1, against the game's usual opponent."""
+        self.choose_game(game_id)
+        self._mode = Mode.VERSUS
+        self.seats[0].agent, self.seats[1].agent = HUMAN, ""
 
     def choose_mode(self, mode: Mode) -> None:
         self._mode = mode

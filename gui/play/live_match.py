@@ -4,15 +4,18 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import wait
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kumite.agents.spec import AgentSpec
+from kumite.engine.game import Game
 from kumite.engine.remote.launchers.choices import IN_PROCESS
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.spec import Capability, Mode
-from kumite.errors import StoreError
+from kumite.errors import StoreError, UsageError
 from kumite.gui.context import Context
 from kumite.gui.devices.controls import Controls
 from kumite.gui.viewer.console import MOST_LINES
@@ -32,6 +35,7 @@ from kumite.replays.record import MatchHeader, MatchRecord
 _FAST_PICTURE_SECONDS = 1 / 64  # between pictures, when frames come faster than a screen shows
 _MOST_DECISIONS = 64
 _SAVE_AGAIN_SECONDS = 1
+_POLL_SECONDS = 0.1
 
 
 class LiveMatch(Listener):
@@ -59,6 +63,7 @@ class LiveMatch(Listener):
         self._context, self._speaker, self._show = context, context.speaker, show
         self._pictured_at = 0.0
         self._lost_stage = False
+        self._save_start: Callable[[Game], object] | None = None
 
     def can_change_hands(self, seat: int) -> bool:
         if self.header is None or self.record is not None or self._is_human(seat):
@@ -82,6 +87,20 @@ class LiveMatch(Listener):
         else:
             self.transport.pause()
 
+    @property
+    def can_save_start(self) -> bool:
+        return self._save_start is not None
+
+    def save_start(self, task: Task) -> None:
+        """Is a task's work, while the match is paused."""
+        assert self._save_start is not None
+        saving = self.transport.call_in_pause(partial(self._save_start, self._game))
+        while not wait([saving], _POLL_SECONDS).done:
+            task.check()
+            if self.record is not None:
+                raise UsageError("The match ended before its start could be saved.")
+        saving.result()
+
     def give_up_saving(self) -> None:
         """Lets a match that could not be saved try once more, and then drops it."""
         self._given_up.set()
@@ -91,6 +110,7 @@ class LiveMatch(Listener):
         request = resolve(replace(self.request, watched=True))
         spec = request.entry.spec
         if self.request.engine == IN_PROCESS:
+            self._save_start = request.entry.save_start
             warm_up(spec, task)
         task.report(f"Starting {spec.title}")
         store = None

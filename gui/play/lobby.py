@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
+from PySide6.QtCore import QRegularExpression, QSize, Signal
 from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from kumite.agents.catalog import usable_library
 from kumite.agents.library.library import LibraryEntry
-from kumite.engine.registry import GameEntry
+from kumite.agents.spec import HUMAN
+from kumite.engine.registry import GameEntry, find_game
 from kumite.engine.spec import Mode
 from kumite.gui import theme
 from kumite.gui.context import Context
@@ -29,6 +30,7 @@ from kumite.gui.widgets.basics import (
     tool_button,
 )
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.game_chooser import GameChooser
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row
 from kumite.gui.widgets.task import LatestTask
 
@@ -51,8 +53,8 @@ class Lobby(QWidget):
         super().__init__()
         self._context = context
         self.lineup = lineup = Lineup(context.settings)
-        self.banner, self._reading = Banner(), LatestTask()
-        self.games = drop_down("Game", width=220)
+        self.banner, self._reading, self._finding = Banner(), LatestTask(), LatestTask()
+        self.games = GameChooser(width=240)
         self.games.activated.connect(self._choose_game)
         self.engines = drop_down("Engine", width=160)
         self.engines.setToolTip("Where the game runs")
@@ -98,12 +100,19 @@ class Lobby(QWidget):
             seed = int(self.seed.text()) if self.seed.text() else None
             self.started.emit(self.lineup.request(seed))
 
+    def seat_player(self, game_id: str) -> None:
+        """Sets the game up for the user to play. It shows before the long list of all has come."""
+        self._change(self.lineup.choose_to_play, game_id)
+        self._finding.run(lambda _: find_game(game_id), self._take_game, self.banner.report)
+        self.start_button.setFocus()
+
     def seat_script(self, seat: int, path: Path) -> None:
         self._change(self.lineup.choose_script, seat, path)
 
     def refresh(self) -> None:
         lineup = self.lineup
-        self._list_games()
+        self.games.offer(lineup.offered_games())
+        select(self.games, lineup.spec.id)
         offer(self.engines, lineup.engines())
         select(self.engines, lineup.engine)
         self.start_button.setEnabled(not lineup.problem)
@@ -116,7 +125,7 @@ class Lobby(QWidget):
             card.show_fighter(lineup.roster(seat), lineup.choice(seat))
         self.cards[1].show_ladder(lineup.spec.stages if lineup.mode is Mode.ARCADE else 0)
         self._swap.setEnabled(lineup.mode is Mode.VERSUS)
-        self._note.setText(_MODE_NOTES[lineup.mode])
+        self._note.setText(self._advice())
         if self._options_for != (lineup.spec.id, lineup.mode):
             self._options_for = (lineup.spec.id, lineup.mode)
             self._show_options()
@@ -138,19 +147,26 @@ class Lobby(QWidget):
 
     def _take_games(self, entries: list[GameEntry]) -> None:
         lineup = self.lineup
-        before, lineup.entries, lineup.listed = lineup.entries, entries, True
-        if [(e.spec, e.problem) for e in before] != [(e.spec, e.problem) for e in entries]:
+        before = lineup.entry
+        lineup.take_games(entries)
+        if (before.spec, before.problem) == (lineup.spec, lineup.entry.problem):
+            self.games.offer(lineup.offered_games())
+        else:
+            self._options_for = None
             self.banner.report(lineup.problem)
             self.refresh()
 
-    def _list_games(self) -> None:
-        self.games.clear()
-        for place, entry in enumerate(sorted(self.lineup.entries, key=lambda e: bool(e.problem))):
-            status, ink = (" (not ready)", theme.MUTED) if entry.problem else ("", theme.TEXT)
-            self.games.addItem(entry.spec.title + status, entry.spec.id)
-            self.games.setItemData(place, theme.colour(ink), Qt.ItemDataRole.ForegroundRole)
-        select(self.games, self.lineup.spec.id)
-        self.games.view().setMinimumWidth(self.games.view().sizeHintForColumn(0) + 2 * theme.GAP)
+    def _take_game(self, entry: GameEntry) -> None:
+        self.lineup.entries[entry.spec.id] = entry
+        self._options_for = None
+        self.banner.report(self.lineup.problem)
+        self.refresh()
+
+    def _advice(self) -> str:
+        lineup = self.lineup
+        if lineup.spec.switches and lineup.agent(0) == HUMAN and not lineup.spec.has("wins"):
+            return 'Play for as long as you like. Esc pauses, and offers "Start matches from here".'
+        return _MODE_NOTES[lineup.mode]
 
     def _arrange(self) -> None:
         modes = row(*self.modes.values(), gap=4)

@@ -49,6 +49,11 @@ class PlayPage(Page):
         self._stack.switch_to(self.fight)
         self.fight.start(request, keeps_seed)
 
+    def set_up(self, game_id: str) -> None:
+        """Shows the lobby with the user in P1. A match in progress is stored as far as it went."""
+        self.fight.leave()
+        self.lobby.seat_player(game_id)
+
     def play_in_turn(
         self, requests: Sequence[MatchRequest], on_result: Callable[[MatchRecord], object] | None
     ) -> None:

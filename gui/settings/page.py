@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
@@ -15,10 +15,10 @@ from kumite.engine.registry import GameEntry
 from kumite.gui import theme
 from kumite.gui.context import Context, Page, first_games
 from kumite.gui.desktop.log import log_path
-from kumite.gui.devices.controls import GamepadEvent
+from kumite.gui.devices.controls import GamepadEvent, gamepad_title
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings.backups import BackupCard
-from kumite.gui.settings_file import CONTROLS, DIRECTIONS, Settings, rebind
+from kumite.gui.settings_file import BINDABLE, CONTROLS, DIRECTIONS, Device
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
 from kumite.gui.widgets.basics import button, drop_down, label, tooltip
@@ -31,21 +31,9 @@ from kumite.system.processes import is_frozen
 _ADVICE = (
     "Choose a binding, then press its new key or button. Playing alone, you can use both sets."
 )
-_GAMEPAD_TITLES = {
-    **{f"dp{direction}": f"D-pad {direction}" for direction in DIRECTIONS},
-    "leftshoulder": "LB",
-    "rightshoulder": "RB",
-    "lefttrigger": "LT",
-    "righttrigger": "RT",
-    "leftstick": "L3",
-    "rightstick": "R3",
-}
 _UNBINDABLE = ("start", "back", "guide", "stickup", "stickdown", "stickleft", "stickright")
 _USUAL_BUTTONS = ("LP", "MP", "HP", "LK", "MK", "HK")
 _USUAL_TITLES = [f"{s} {limb}" for limb in ("punch", "kick") for s in ("Light", "Medium", "Heavy")]
-
-
-Device = Literal["keys", "gamepad"]
 
 
 class Slot(NamedTuple):
@@ -118,7 +106,7 @@ class SettingsPage(Page):
         grid = QGridLayout()
         grid.setVerticalSpacing(4)
         devices: tuple[Device, ...] = ("keys", "gamepad")
-        for control in range(len(CONTROLS)):
+        for control in range(len(BINDABLE)):
             grid.addLayout(row(*self._control_title(control), STRETCH, gap=8), control + 1, 0)
             slots = [Slot(d, seat, control) for seat in (0, 1) for d in devices]
             for place, slot in enumerate(slots, 1):
@@ -133,7 +121,12 @@ class SettingsPage(Page):
         top = row(label("Controls", "heading"), STRETCH, button("Reset", self._reset_bindings))
         return frame(column(top, self.advice, grid, gap=8, margin=18))
 
-    def _control_title(self, control: int) -> tuple[QLabel, QLabel]:
+    def _control_title(self, control: int) -> tuple[QLabel, ...]:
+        if control >= len(CONTROLS):
+            switch = BINDABLE[control]
+            return glyph_label(partial(glyphs.switch, switch, 22), switch), label(
+                switch.capitalize()
+            )
         index = control - len(DIRECTIONS)
         if index < 0:
             title = DIRECTIONS[control].capitalize()
@@ -199,7 +192,8 @@ class SettingsPage(Page):
 
     def _add_tracks(self, entries: list[GameEntry]) -> None:
         volumes = self.context.settings.track_volumes
-        for track in (track for e in entries if not e.problem for track in e.spec.sound_tracks):
+        tracks = (track for e in entries if not e.problem for track in e.spec.sound_tracks)
+        for track in dict.fromkeys(tracks):
             if (title := track.capitalize()) not in self.sliders:
                 change = partial(volumes.__setitem__, track)
                 self._volumes.addLayout(self._slider(title, volumes.get(track, 100), change))
@@ -223,27 +217,22 @@ class SettingsPage(Page):
         self._show_bindings()
 
     def _bind(self, slot: Slot, name: str) -> None:
-        settings = self.context.settings
-        if slot.device == "keys":  # both seats share one keyboard
-            rebind(list(settings.keys), slot.seat, slot.control, name)
-        else:
-            rebind([settings.gamepad[slot.seat]], 0, slot.control, name)
+        self.context.settings.rebind(slot.device, slot.seat, slot.control, name)
         self.context.save_settings()
         self._wait_for(None)
 
     def _reset_bindings(self) -> None:
-        defaults = Settings()
-        self.context.settings.keys, self.context.settings.gamepad = defaults.keys, defaults.gamepad
+        self.context.settings.reset_bindings()
         self.context.save_settings()
         self._wait_for(None)
 
     def _show_bindings(self) -> None:
         for slot, shown in self.slots.items():
-            name = getattr(self.context.settings, slot.device)[slot.seat][slot.control]
+            name = self.context.settings.bindings(slot.device, slot.seat)[slot.control]
             if slot == self._waiting:
                 name = "Press a key…" if slot.device == "keys" else "Press a button…"
             elif slot.device == "gamepad":
-                name = _GAMEPAD_TITLES.get(name, name.capitalize())
+                name = gamepad_title(name)
             shown.setText(name.replace("&", "&&"))
-            control = CONTROLS[slot.control].replace("_", " ")
+            control = BINDABLE[slot.control].replace("_", " ")
             shown.setAccessibleName(f"P{slot.seat + 1} {slot.device}, {control}: {name}")

@@ -14,9 +14,10 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import action, button, drop_down, label, line_edit, offer, spin_box
+from kumite.gui.widgets.basics import action, button, drop_down, label, line_edit, spin_box
 from kumite.gui.widgets.dialog import Fields
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.game_chooser import GameChooser
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import DECISION_TIMEOUT
@@ -146,7 +147,7 @@ class TournamentForm(QWidget):
         self.name = line_edit("Name", "Optional")
         self.name.setMaxLength(80)
         self.format = drop_down("Format", {each.value: each.label for each in TournamentFormat})
-        self.game, self.difficulty = drop_down("Game"), drop_down("Difficulty")
+        self.game, self.difficulty = GameChooser(), drop_down("Difficulty")
         self.difficulty.addItems(["Easy", "Medium", "Hard"])
         self.pairs = spin_box("Pairs or runs", minimum=1, maximum=MOST_PAIRS)
         self.delay = spin_box("Reaction delay", maximum=LONGEST_DELAY, suffix=" frames")
@@ -190,7 +191,7 @@ class TournamentForm(QWidget):
 
     def _offer_games(self, entries: list[GameEntry]) -> None:
         chosen = self.game.currentData()
-        offer(self.game, {each.spec.id: each.spec.title for each in entries if not each.problem})
+        self.game.offer(entry for entry in entries if not entry.problem)
         if chosen not in (None, self.game.currentData()):
             self.picker.offer_for(self.game.currentData())
 

@@ -22,7 +22,8 @@ from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
 from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import button, drop_down, label, line_edit, offer, select, tooltip
+from kumite.gui.widgets.basics import button, label, line_edit, select, tooltip
+from kumite.gui.widgets.game_chooser import GameChooser
 from kumite.gui.widgets.layouts import column
 from kumite.gui.widgets.painting import fill_rounded
 from kumite.gui.widgets.task import LatestTask, Task
@@ -136,7 +137,7 @@ class TrainingForm(QFrame):
         self.list.setMouseTracking(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.name, self.game = line_edit("Name"), drop_down("Game", width=120)
+        self.name, self.game = line_edit("Name"), GameChooser(width=160)
         self.minutes = MinutesBox("Minutes")
         self.minutes.setMinimum(0)
         self.minutes.setSpecialValueText("No limit")
@@ -180,8 +181,7 @@ class TrainingForm(QFrame):
     def _offer_games(self, entries: list[GameEntry]) -> None:
         """An unknown game is offered too: starting it then says which games there are."""
         self._games, game = entries, self.choice.config.game
-        titles = {entry.spec.id: entry.spec.title for entry in entries}
-        offer(self.game, titles | {game: titles.get(game, game)})
+        self.game.offer((e for e in entries if not e.problem or e.spec.id == game), game)
 
     def _offer(self, choices: list[PresetChoice]) -> None:
         self.list.clear()

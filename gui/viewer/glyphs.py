@@ -104,6 +104,24 @@ def text(words: str, size: int, colour: str, bold: bool, limit: int, scale: floa
     return _image(metrics.horizontalAdvance(shown) + 1, metrics.height(), scale, draw)
 
 
+@lru_cache(maxsize=32)
+def switch(name: str, size: int, scale: float) -> QImage:
+    """Draws Start as a triangle, Select as a bar and Coin as a coin."""
+
+    def draw(painter: QPainter) -> None:
+        painter.scale(size, size)
+        painter.setBrush(theme.colour(theme.STRENGTHS[1] if name == "coin" else theme.TEXT))
+        if name == "start":
+            painter.drawPolygon([QPointF(0.25, 0.2), QPointF(0.85, 0.5), QPointF(0.25, 0.8)])
+        elif name == "select":
+            painter.drawRoundedRect(QRectF(0.12, 0.36, 0.76, 0.28), 0.14, 0.14)
+        else:
+            painter.drawEllipse(QPointF(0.5, 0.5), 0.4, 0.4)
+            painter.fillRect(QRectF(0.44, 0.28, 0.12, 0.44), theme.colour(theme.SURFACE))
+
+    return _image(size, size, scale, draw)
+
+
 @lru_cache(maxsize=128)
 def keycap(name: str, size: int, scale: float) -> QImage:
     def draw(painter: QPainter) -> None:

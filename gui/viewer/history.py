@@ -24,10 +24,16 @@ def line(entry: Entry, buttons: tuple[str, ...], seat: int, scale: float) -> QIm
         (glyphs.text(str(frames), 11, theme.MUTED, False, WIDTH, scale), 16.0),
         (glyphs.direction(pad.move_of(held), 18, theme.SEATS[seat], scale), 37.0),
     ]
-    pressed = [index for index in range(len(buttons)) if held & pad.button(index)]
+    pressed = [
+        glyphs.button(name, index, 19, True, scale)
+        for index, name in enumerate(buttons)
+        if held & pad.button(index)
+    ]
+    if len(buttons) <= pad.MOST_BUTTONS_BESIDE_SWITCHES:
+        switches = (name for name, bit in pad.SWITCHES.items() if held & bit)
+        pressed += (glyphs.switch(name, 19, scale) for name in switches)
     spacing = min(20, 26 / max(1, len(pressed) - 1))
-    for place, index in enumerate(pressed):
-        glyph = glyphs.button(buttons[index], index, 19, True, scale)
+    for place, glyph in enumerate(pressed):
         parts.append((glyph, 58.5 + place * spacing))
     image = blank_image(math.ceil(WIDTH * scale), math.ceil(LINE * scale))
     with QPainter(image) as painter:

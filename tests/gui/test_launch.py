@@ -11,15 +11,18 @@ from io import BytesIO
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
-from support import require
+from support import arcade, require
 
 from kumite.engine import pad
+from kumite.engine.registry import find_game
 from kumite.engine.rows import Phase
 from kumite.errors import KumiteError
 from kumite.games.dojo.spec import dojo_spec
 from kumite.gui import launch
 from kumite.gui.render_window import read_scenes
+from kumite.replays.playback import Playback
 from kumite.replays.store import Store
+from kumite.replays.verify import verify
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these need X11")
 
@@ -80,30 +83,68 @@ def held_pads(store):
     return replay.rows["pad"][replay.held_by_person[:, 1], 1].tolist()
 
 
-def test_the_real_window_plays_a_match_from_real_keys(monkeypatch, compiled_dojo):
+@pytest.fixture
+def display(monkeypatch, no_desktop):
     require(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb or xdotool")
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-noreset"]
     with running(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        with running(KUMITE, stderr=subprocess.PIPE, text=True) as app, Store() as store:
-            window = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Kumite$")).strip()
-            xdotool("windowfocus", "--sync", window)
-            xdotool("key", "Return")
-            until(lambda: store.count() and Phase.FIGHT in store.replay(1).rows["phase"])
-            xdotool("key", "2")
-            until(lambda: held_pads(store))
-            xdotool("keydown", "Left", "key", "o")
-            until(lambda: pad.LEFT | pad.button(2) in held_pads(store))
-            xdotool("keyup", "Left")
-            until(lambda: held_pads(store)[-1] == 0)
-            xdotool("key", "ctrl+q")
-            question = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Quit Kumite"))
-            xdotool("windowfocus", "--sync", question.strip())
-            xdotool("key", "shift+Tab", "Return")
-            assert app.wait() == 0
-            assert "Traceback" not in app.stderr.read()
-            assert store.record(1).result.ending == "aborted"
-            assert set(held_pads(store)) == {0, pad.LEFT, pad.LEFT | pad.button(2)}
+        yield
+
+
+def focus(title):
+    window = until(lambda: xdotool("search", "--onlyvisible", "--name", title))
+    xdotool("windowfocus", "--sync", window.strip())
+
+
+def quit_in_mid_match(app):
+    xdotool("key", "ctrl+q")
+    focus("^Quit Kumite")
+    xdotool("key", "shift+Tab", "Return")
+    assert app.wait() == 0
+    assert "Traceback" not in app.stderr.read()
+
+
+def test_the_real_window_plays_a_match_from_real_keys(display, compiled_dojo):
+    with running(KUMITE, stderr=subprocess.PIPE, text=True) as app, Store() as store:
+        focus("^Kumite$")
+        xdotool("key", "Return")
+        until(lambda: store.count() and Phase.FIGHT in store.replay(1).rows["phase"])
+        xdotool("key", "2")
+        until(lambda: held_pads(store))
+        xdotool("keydown", "Left", "key", "o")
+        until(lambda: pad.LEFT | pad.button(2) in held_pads(store))
+        xdotool("keyup", "Left")
+        until(lambda: held_pads(store)[-1] == 0)
+        quit_in_mid_match(app)
+        assert store.record(1).result.ending == "aborted"
+        assert set(held_pads(store)) == {0, pad.LEFT, pad.LEFT | pad.button(2)}
+
+
+def test_real_keys_insert_a_coin_press_start_and_play_a_found_rom(display, home):
+    arcade.write_zip(home / "roms" / "bombjack.zip", arcade.chips())
+    assert not find_game("bombjack").problem
+    command = [*KUMITE, "match", "human", "idle", "--game", "bombjack"]
+    with running(command, stderr=subprocess.PIPE, text=True) as app, Store() as store:
+
+        def pads():
+            return store.replay(1).rows["pad"][:, 0].tolist() if store.count() else []
+
+        focus("^Kumite$")
+        until(lambda: len(pads()) > 10)
+        for key, bit in (("5", pad.SWITCHES["coin"]), ("Return", pad.SWITCHES["start"])):
+            xdotool("key", key)
+            until(lambda bit=bit: bit in pads())
+        xdotool("key", "r", "keydown", "a")  # chooses a fighter, and walks back
+        until(lambda: pads().count(pad.LEFT) > 40)
+        xdotool("keyup", "a")
+        quit_in_mid_match(app)
+        assert verify(store, 1).ok and not store.record(1).result.rated
+        replay = store.replay(1)
+        with Playback(replay) as playback:
+            playback.frame(pads().index(pad.LEFT) + 38)
+            read = playback.game.machine.memory
+            assert read(arcade.MODE, 1, 1)[0] == arcade.FIGHT and 0 < read(arcade.X, 1, 1)[0] < 80
 
 
 def test_the_training_viewer_reads_its_feed_and_ends_with_it():

@@ -260,8 +260,9 @@ def test_no_page_waits_for_a_scan_of_the_roms(qtbot, open_window, home, monkeypa
         go_on.wait(60)
         return scan(*arguments)
 
-    monkeypatch.setattr(roms, "scan", slow_scan)
     home.mkdir(exist_ok=True)
+    install_boxing()
+    monkeypatch.setattr(roms, "scan", slow_scan)
     (home / "settings.json").write_text('{"game": "boxing"}')
     window = open_window()
     window.open_page("Tournaments").show_form()
@@ -271,6 +272,7 @@ def test_no_page_waits_for_a_scan_of_the_roms(qtbot, open_window, home, monkeypa
     play.lobby.start()  # which must not start Dojo in Boxing's place
     assert play.fight.match is None and form.game.count() == 1
     assert "still looking" in play.lobby.banner.text()
+    qtbot.waitUntil(lambda: len(threads) == 1)  # one scan serves all the pages
     go_on.set()
     qtbot.waitUntil(lambda: play.lobby.games.currentData() == "boxing", timeout=WAIT_MS)
     assert form.game.findData("boxing") > 0
@@ -294,8 +296,10 @@ def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
     play.lobby.cards[0].character_chosen.emit("Gorm")
     lobby = play.lobby
     qtbot.waitUntil(lambda: lobby.lineup.listed, timeout=WAIT_MS)
-    lobby.games.setCurrentIndex(lobby.games.findData("boxing"))
-    lobby.games.activated.emit(lobby.games.currentIndex())
+    assert lobby.games.findData("boxing") < 0
+    window.context.settings.game = "boxing"  # as after its ROM has gone
+    window.open_page("Settings")
+    window.open_page("Play")
     assert "ROM" in lobby.banner.text() and not lobby.start_button.isEnabled()
 
     install_boxing()
