@@ -68,6 +68,7 @@ def scores_from_marks(
 
 def with_type_and_range(candidate: Candidate, traces: Sequence[Trace]) -> Candidate:
     """Reads it as BCD if it skips the digits A to F, and gives it the range that was seen."""
+    candidate = _widened(candidate, traces)
     seen = set(first_runs(candidate, traces))
     decimal_type = f"bcd{8 * type_size(candidate.type)}"
     # A game may mark a knockout with a value that is no number.
@@ -97,12 +98,13 @@ def as_damage(points: Candidate, traces: Sequence[Trace]) -> list[Candidate]:
             tops += leader[ends].tolist()
             losers.update(values[:, ends].argmax(axis=0).tolist())
     usual = int(np.median(tops)) if tops else 0
+    wraps = points.type == "u8" and usual >= 250  # as any counter does
     alike = [top for top in tops if abs(top - usual) <= usual / 5]
-    if usual < _LEAST_DAMAGE or not alike:
+    if usual < _LEAST_DAMAGE or wraps or not alike:
         return []
     is_telling = len(losers) == 2 and len(alike) >= max(2, 0.8 * len(tops))
     damage = replace(points, field="health", offsets=points.offsets[::-1], counts_up=True)
-    return [replace(damage, high=min(alike), merit=points.merit * (1.25 if is_telling else 0.5))]
+    return [replace(damage, high=min(alike), merit=points.merit * (1.25 if is_telling else 0.3))]
 
 
 def doubting_restarts(score: Candidate, traces: Sequence[Trace]) -> Candidate:
@@ -128,6 +130,23 @@ def first_runs(candidate: Candidate, traces: Sequence[Trace]) -> list[int]:
         is_early = _before_turning(np.diff(series, axis=0) * SIGNS[candidate.field])
         values += [*series[0].tolist(), *series[1:][is_early].tolist()]
     return values
+
+
+def _widened(health: Candidate, traces: Sequence[Trace]) -> Candidate:
+    """A low byte seems to fall below 0 when it only borrows from the byte above it."""
+    if health.type != "s8":
+        return health
+    ram = traces[0].ram
+    offsets = tuple(offset - (ram.byte_order == "big") for offset in health.offsets)
+    if min(offsets) < 0 or max(offsets) + 2 > ram.size or abs(offsets[0] - offsets[1]) < 2:
+        return health
+    wider = replace(health, offsets=offsets, type="s16")
+    for trace in traces:
+        steps, wider_steps = (np.diff(each.series(trace)).T for each in (health, wider))
+        is_early = _before_turning(steps * SIGNS[health.field])
+        if (steps != wider_steps)[is_early].any():
+            return health
+    return wider
 
 
 def _before_turning(steps: Numbers) -> NDArray[np.bool_]:

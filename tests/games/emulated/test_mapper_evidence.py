@@ -82,6 +82,7 @@ def test_health_and_a_clock_of_frames_are_found_in_megabytes_of_busy_ram(megabyt
     [
         (1, lambda taken: int(str(99 - 13 * taken), 16), "health", "bcd8"),
         (1, lambda taken: 96 - 16 * taken, "health", "u8"),
+        (2, lambda taken: 300 - 9 * taken, "health", "s16"),
         (4, lambda taken: 400_000 - 61_001 * taken, "health", "s32"),
         (2, lambda taken: int(str(55 * taken), 16), "points", "bcd16"),
     ],
