@@ -37,6 +37,9 @@ if TYPE_CHECKING:
         load_settings_flat_dict as load_settings_flat_dict,
     )
     from kumite.envs.styling import styled as styled
+    from kumite.matches.public import evaluate as evaluate, leaderboard as leaderboard, play as play
+    from kumite.replays.public import list_matches as list_matches, open_replay as open_replay
+    from kumite.training.public import train as train
     from kumite.training.learner import Learner as Learner
     from kumite.training.rllib.cluster import connect_ray as connect_ray
 
@@ -62,6 +65,9 @@ _NAMES = {
         "load_settings_flat_dict",
     ],
     "kumite.envs.styling": ["styled"],
+    "kumite.matches.public": ["evaluate", "leaderboard", "play"],
+    "kumite.replays.public": ["list_matches", "open_replay"],
+    "kumite.training.public": ["train"],
     "kumite.training.learner": ["Learner"],
     "kumite.training.rllib.cluster": ["connect_ray"],
 }

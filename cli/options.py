@@ -15,6 +15,10 @@ StandInFlag = Annotated[
     bool, typer.Option("--stand-in", help="Have Dojo play under the ids of DIAMBRA's games.")
 ]
 Game = Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")]
+DelayOption = Annotated[
+    str,
+    typer.Option(metavar="N", help="Agents see the game N frames late. N,M gives one to each."),
+]
 Timeout = Annotated[float, typer.Option(metavar="S", help="Seconds that one decision may take.")]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Matches at once; by default one per core.")

@@ -126,6 +126,11 @@ class EnvConfig:
             game_env.action_space.seed(session.seed)
         elif len(views) == 1:
             game_env = OnePlayerEnv(self.session())
+        elif views[0].delay != views[1].delay:
+            raise UsageError(
+                "Both agents share this environment's observation, so they have one delay. For "
+                "two, use kumite.parallel_env, or make_vec with both_seats."
+            )
         else:
             whole = [replace(view, flatten=False) for view in views]
             game_env = TwoPlayerEnv(self.session(whole), views[0])

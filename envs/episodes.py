@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kumite.agents.seat.delay import delay_pair
 from kumite.agents.spec import AgentSpec
 from kumite.engine import checks
 from kumite.engine.batch import CHOICE, OPPONENT, EpisodeSetup, derive_seed
@@ -84,12 +85,21 @@ class EpisodeSampler:
         has_cpu = any(seat.cpu for each in pool for seat in each.menu[0].setup.seats)
         if settings.difficulty is not None and not has_cpu:
             raise UsageError("difficulty is the CPU's level, and no CPU plays here. Leave it out.")
-        return cls(spec, settings, pool)
+        sampler = cls(spec, settings, pool)
+        if len(agents) == 1 and sampler.opponent_delay and not sampler.agents:
+            raise UsageError("The CPU keeps its own reaction time. Give it a delay of 0.")
+        return sampler
 
     @property
     def agents(self) -> list[str]:
         """Lists the opponents that are not the CPU."""
         return [each.agent for each in self.pool if each.agent]
+
+    @property
+    def opponent_delay(self) -> int:
+        """One number delays the learner alone."""
+        delay = self.settings.delay
+        return delay_pair(delay)[1] if isinstance(delay, list | tuple) else 0
 
     @property
     def has_pool(self) -> bool:
@@ -173,11 +183,11 @@ def view_settings(settings: AnySettings, wrappers: WrappersSettings) -> list[Vie
             frame_shape=settings.frame_shape if settings.pixels else None,
             extras=tuple(settings.extras),
             sound=settings.sound,
-            delay=settings.delay,
+            delay=delay,
             resize=wrappers.frame_shape,
             **wrappers.wrapper_values(),
         )
-        for agent in settings.agents()
+        for agent, delay in zip(settings.agents(), delay_pair(settings.delay), strict=False)
     ]
     views[0].refuse_idle(vars(wrappers))
     return views

@@ -92,7 +92,7 @@ def make_vec(
         config = _for_both_seats(config)
         if num_envs % 2:
             raise UsageError(f"With both_seats, num_envs must be even, not {num_envs}.")
-        if len(set(config.views)) > 1:
+        if len({view.action_space for view in config.views}) > 1:
             raise UsageError("With both_seats, both agents need the same action_space.")
     agents = 2 if both_seats else 1
     kind = CompiledVectorEnv if CompiledVectorEnv.supports(config, agents) else ProcessVectorEnv

@@ -67,7 +67,7 @@ class SharedSettings(_Settings, DiambraSettings):
     pixels: Switch = True
     extras: Annotated[Sequence[str], must_be("a list of names")] = ()
     sound: bool = False
-    delay: int = 0
+    delay: int | Sequence[int] = 0
     max_episode_steps: Annotated[int | None, between(1, 2**31 - 1)] = None
 
     seed: Annotated[int | None, between(0, MAX_SEED)] = None

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec, Mode
+from kumite.engine.view.settings import MOST_DELAY
 from kumite.errors import UsageError
 from kumite.matches.request import (
     DECISION_TIMEOUT,
@@ -15,7 +16,7 @@ from kumite.matches.request import (
     unusual_limits,
     usual_thinking_time,
 )
-from kumite.matches.tournaments.rules import LONGEST_DELAY, NamedTable
+from kumite.matches.tournaments.rules import NamedTable
 from kumite.system.tables import BadValue, read_keys, refuse_newer
 
 _FORMAT = 1
@@ -31,7 +32,7 @@ class Competition(NamedTable):
     timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
     start_timeout: float = Field(default=START_TIMEOUT, gt=0)
     thinking_time: float | None = Field(default=None, gt=0)
-    delay: int = Field(default=0, ge=0, le=LONGEST_DELAY)
+    delay: int = Field(default=0, ge=0, le=MOST_DELAY)
     ranked_after: int = Field(default=10, ge=1)
     most_matches: int = Field(default=1000, ge=1)
 
@@ -80,7 +81,7 @@ class Competition(NamedTable):
         return self.thinking_time or usual_thinking_time(self.timeout)
 
     @property
-    def limits(self) -> dict[str, float]:
+    def limits(self) -> dict[str, float | str]:
         return unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
 
     def levels_in(self, spec: GameSpec) -> list[int]:

@@ -79,7 +79,7 @@ class MatchLauncher:
     def _seat(self, index: int, controller: Controller) -> Seat:
         request = self.request
         limits = SeatLimits(
-            request.timeout, request.start_timeout, request.thinking_time, request.delay
+            request.timeout, request.start_timeout, request.thinking_time, request.delays[index]
         )
         seat_class = RecordedSeat if isinstance(controller, RecordedPlayer) else Seat
         return seat_class(controller, index, limits, self.on_line, self.check, self.watch)

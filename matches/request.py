@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
+from kumite.agents.seat.delay import Delay, delay_pair
 from kumite.errors import UsageError
 
 if TYPE_CHECKING:
@@ -25,12 +26,13 @@ def usual_thinking_time(timeout: float) -> float:
 
 
 def unusual_limits(
-    delay: int, timeout: float, start_timeout: float, thinking_time: float | None = None
-) -> dict[str, float]:
+    delay: Delay, timeout: float, start_timeout: float, thinking_time: float | None = None
+) -> dict[str, float | str]:
     """Returns the limits that set a match apart. Extra time to load is not one of them."""
     usual = usual_thinking_time(timeout)
-    limits = (
-        ("delay", delay, delay > 0),
+    first, second = delay_pair(delay)
+    limits: tuple[tuple[str, float | str, bool], ...] = (
+        ("delay", first if first == second else f"{first}/{second}", first + second > 0),
         ("timeout", timeout, timeout != DECISION_TIMEOUT),
         ("start_timeout", start_timeout, start_timeout < START_TIMEOUT),
         ("thinking_time", thinking_time or usual, thinking_time not in (None, usual)),
@@ -56,7 +58,7 @@ class MatchRequest:
     start_timeout: float = START_TIMEOUT  # seconds for an agent to load
     thinking_time: float | None = None  # seconds for all of one agent's decisions together
     must_load: bool = True  # false makes an agent that cannot load forfeit, in place of an error
-    delay: int = 0  # agents see the game at least this many frames late
+    delay: Delay = 0  # agents see the game at least this many frames late
     max_frames: int | None = None  # the match is aborted once it is this long
     branch: "BranchPoint | None" = None  # it begins there, and takes its setup from that replay
 
@@ -75,10 +77,20 @@ class MatchRequest:
         )
 
     @property
-    def limits(self) -> dict[str, float]:
+    def delays(self) -> tuple[int, int]:
+        return delay_pair(self.delay)
+
+    @property
+    def is_rated(self) -> bool:
+        """A rating says nothing if the seats had different delays."""
+        return self.rated and self.delays[0] == self.delays[1]
+
+    @property
+    def limits(self) -> dict[str, float | str]:
         return unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
 
     def __post_init__(self) -> None:
+        delay_pair(self.delay)
         for seconds in (self.timeout, self.start_timeout):
             if not 0 < seconds < math.inf:
                 raise UsageError(f"A timeout must be a number of seconds above 0, not {seconds}.")

@@ -1,11 +1,13 @@
 """The first step of a match: its agents and its game are looked up, once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 from kumite.agents.catalog import ResolvedAgent, resolve_agent
 from kumite.agents.controller import Controller
+from kumite.agents.seat.delay import refuse_for_the_cpu
 from kumite.engine.game import Game
 from kumite.engine.registry import GameEntry, find_game, open_game, reopen_game
 from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
@@ -30,6 +32,17 @@ class ResolvedRequest(MatchRequest):
         if self.engine in (IN_PROCESS, PROCESS, DOCKER):
             self.setup(self.entry.spec, controllers)
 
+    def reversed(self) -> Self:
+        """Returns the same match with the seats swapped. Each agent keeps what was asked for it."""
+        return replace(
+            self,
+            players=self.players[::-1],
+            agents=self.agents[::-1],
+            characters=self.characters[::-1],
+            outfits=self.outfits[::-1],
+            delay=self.delays[::-1],
+        )
+
     def open_game(
         self, on_stage: Callable[[str], None], check: Callable[[], None] = lambda: None
     ) -> Game:
@@ -42,6 +55,7 @@ class ResolvedRequest(MatchRequest):
         return self.entry.open()
 
     def controllers(self, spec: GameSpec) -> list[Controller]:
+        refuse_for_the_cpu(self.delay, [agent.spec.is_cpu for agent in self.agents])
         controllers = [agent.controller(spec) for agent in self.agents]
         if self.branch:
             self.branch.check_controllers(controllers)

@@ -98,7 +98,7 @@ class Runner(MatchControls):
             self._game, self.header, self._seats = launcher.launch(self._given_game)
         finally:
             self.failed_seat = launcher.failed_seat
-        self._recorder = Recorder(self._store, self.header, request.rated, request.limits)
+        self._recorder = Recorder(self._store, self.header, request.is_rated, request.limits)
         return self._recorder
 
     def _begin_stage(self, text: str) -> None:

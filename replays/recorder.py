@@ -68,7 +68,7 @@ class Recorder:
         store: Store | None,
         header: MatchHeader,
         rated: bool = True,
-        limits: Mapping[str, float] | None = None,
+        limits: Mapping[str, float | str] | None = None,
     ) -> None:
         self.frames = 0
         self.trouble = ""  # why the newest save failed

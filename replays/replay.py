@@ -1,8 +1,8 @@
 """A stored match, unpacked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,10 @@ class Replay:
     def held_by_person(self) -> NDArray[np.bool_]:
         """Whether a person held each seat at each frame."""
         return self.seat_track[:, :, 0].astype(bool)
+
+    def detached(self) -> Self:
+        """Returns a copy that needs its store no more."""
+        return replace(self, snapshots=dict(self.snapshots), clips=dict(self.clips))
 
     def seats(self, index: int) -> Seats:
         first, second = (

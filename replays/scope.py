@@ -42,7 +42,9 @@ class Scope(NamedTuple):
         return ", ".join(parts + in_words(self.departures if one_rom else parsed(self.conditions)))
 
 
-def conditions_of(spec: GameSpec, setup: Setup, limits: Mapping[str, float] | None = None) -> str:
+def conditions_of(
+    spec: GameSpec, setup: Setup, limits: Mapping[str, float | str] | None = None
+) -> str:
     """`limits` are the delay and the time limits, where they are not the usual ones."""
     values: dict[str, str | float] = dict(limits or {})
     values |= {f"option.{name}": choice for name, choice in setup.options.items()}

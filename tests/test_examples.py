@@ -28,7 +28,7 @@ FILES = [path for path in FILES if not path.is_relative_to(EXAMPLES / "plugin")]
 FILES.remove(EXAMPLES / "hub.toml")  # tests/hub reads it
 FILES.remove(EXAMPLES / "offline_rl.py")  # tests/training/imitation runs it, with its dataset
 FILES.remove(EXAMPLES / "colosseum" / "local.toml")  # its models are the user's to name
-SLOW = ("round-robin.toml", "gauntlet.toml", "train_and_fight.py")
+SLOW = ("round-robin.toml", "gauntlet.toml", "train_and_fight.py", "study.ipynb")
 
 
 def assert_plays(script, game="dojo"):

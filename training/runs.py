@@ -268,10 +268,12 @@ def free_name(wanted: str) -> str:
     return name
 
 
-def run_for(given: str | None, **options: object) -> Run:
+def run_for(given: TrainingConfig | str | None, **options: object) -> Run:
     """Makes a run of a preset or a file, or finds the unfinished one of the same command."""
     options = {key: value for key, value in options.items() if value is not None}
-    config = presets.config_for(given or presets.DEFAULT).changed(**options)
+    if not isinstance(given, TrainingConfig):
+        given = presets.config_for(given or presets.DEFAULT)
+    config = given.changed(**options)
     if "name" not in options:
         return create_run(config.changed(name=free_name(config.name)))
     if (run := find_run(config.name)) is None:

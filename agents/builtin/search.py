@@ -8,9 +8,9 @@ from kumite.agents.reports import Thought
 from kumite.engine.game import Game
 from kumite.engine.pad import STICK
 from kumite.engine.registry import reopen_game
-from kumite.engine.rows import Phase, Row
+from kumite.engine.rows import Flag, Phase, Row
 from kumite.engine.spec import Capability, GameSpec
-from kumite.engine.view import Action, Actions, Observation, ViewSettings
+from kumite.engine.view import Action, Actions, Observation, View, ViewSettings
 
 _SETTINGS = ViewSettings(frame_shape=None, plain=True, add_last_action=True)
 _HORIZON = 30  # frames over which a line of play is judged
@@ -40,6 +40,7 @@ class SearchAgent(SlowPolicy):
     """A beam search. It expects the opponent to go on holding the same direction.
 
     A CPU that can be switched off is, while it searches, so it never reads that CPU's next move.
+    Under a delay it starts from an older position, and guesses the present from its own pads.
     """
 
     _game: Game
@@ -56,24 +57,39 @@ class SearchAgent(SlowPolicy):
         self._seat = seat
         self._pads = Actions(spec, _SETTINGS).pads
         self._random = random.Random(seed)
+        # The positions of the round's last decisions, each with the opponent's stick.
+        self._seen: list[tuple[bytes, int]] = []
+        self._held: list[int] = []  # its own pads since the first of those
         self._effort = _QUICK if spec.emulation else _THOROUGH
 
     def join(self, game: Game) -> None:
         self._game = game
         self._scratch = self._scratch or reopen_game(game.spec)
 
+    def follow(self, view: View) -> None:
+        self._view = view
+
     def ask(self, observation: Observation) -> None:
         super().ask(observation)
-        self._position = self._game.save()
-        self._other_pad = int(self._game.state()["pad"][1 - self._seat]) & STICK
+        assert self.settings is not None
+        lag = -(-self.settings.delay // _SETTINGS.period)  # in decisions, rounded up
+        earlier = [] if self._view.flags & Flag.ROUND_DONE else self._seen
+        now = self._game.save(), int(self._game.state()["pad"][1 - self._seat]) & STICK
+        self._seen = [*earlier, now][-1 - lag :]
+        self._held = [*self._held, self._view.pad][len(self._held) + 2 - len(self._seen) :]
 
     def decide(self, observation: Observation) -> Action:
         game = self._scratch
         assert game is not None
-        position = self._position
+        position, self._other_pad = self._seen[0]
         if game.spec.can(Capability.CPU_HANDOVER):
             game.load(position)
             game.set_cpu(1 - self._seat, 0)
+            position = game.save()
+        if self._held:
+            game.load(position)
+            for pad in self._held:
+                self._play(game, pad, _SETTINGS.period)
             position = game.save()
         lines = [_Line(0.0, (), 0.0, position)]
         for depth in range(1, self._effort.depth + 1):
@@ -94,7 +110,7 @@ class SearchAgent(SlowPolicy):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy gets its games from `join`, and starts a thread of its own."""
-        left_out = ("_game", "_scratch", "_worker")
+        left_out = ("_game", "_view", "_scratch", "_worker")
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def _candidates(self) -> list[Action]:

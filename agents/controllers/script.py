@@ -106,7 +106,7 @@ class ScriptAgent(UserAgent):
 
     def _settings_for(self, declared: Any) -> ViewSettings:
         """`declared` is the script's `VIEW`."""
-        settings = _default_view(self._spec).changed_by_user(declared, self._manifest.view)
+        settings = default_view(self._spec).changed_by_user(declared, self._manifest.view)
         Layout(self._spec, settings, 0)
         return settings
 
@@ -184,7 +184,7 @@ class ScriptAgent(UserAgent):
                 process.send(request)
 
 
-def _default_view(spec: GameSpec) -> ViewSettings:
+def default_view(spec: GameSpec) -> ViewSettings:
     """Shows the state, or the picture for a game whose state is unknown."""
     has_state = any(field.group != "hidden" for field in spec.fields)
     return SCRIPT_VIEW if has_state else SCRIPT_VIEW.changed({"frame_shape": (0, 0, 0)})

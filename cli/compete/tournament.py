@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from kumite.cli.compete import publishing
-from kumite.cli.options import Game, Jobs, JsonFlag, Timeout, path_argument
+from kumite.cli.options import DelayOption, Game, Jobs, JsonFlag, Timeout, path_argument
 from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT
@@ -19,7 +19,6 @@ _Ray = Annotated[
     typer.Option(metavar="ADDRESS", help="Play on Ray: a cluster's HOST:PORT, or `local`."),
 ]
 _Seed = Annotated[int | None, typer.Option(metavar="N", help="Random if not given.")]
-_Delay = Annotated[int, typer.Option(metavar="N", help="Agents see the game N frames late.")]
 
 
 @app.command()
@@ -113,7 +112,7 @@ def compare(
     ] = 1000,
     seed: _Seed = None,
     timeout: Timeout = DECISION_TIMEOUT,
-    delay: _Delay = 0,
+    delay: DelayOption = "0",
     jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
@@ -132,7 +131,7 @@ def arcade(
     count: Annotated[int, typer.Option(metavar="N", help="Runs for each agent.")] = 5,
     seed: _Seed = None,
     timeout: Timeout = DECISION_TIMEOUT,
-    delay: _Delay = 0,
+    delay: DelayOption = "0",
     jobs: Jobs = None,
     ray: _Ray = None,
     as_json: JsonFlag = False,
@@ -151,11 +150,13 @@ def _start(
     ray: str | None,
     as_json: bool,
 ) -> int:
+    from kumite.agents.seat.delay import parse_delay
     from kumite.cli.compete.standings import start
     from kumite.matches.tournaments.rules import TournamentEntry, TournamentRules
     from kumite.system.tables import BadValue
 
     given = {key: value for key, value in keys.items() if value is not None}
+    given["delay"] = parse_delay(given["delay"])
     try:
         rules = TournamentRules.checked(**given)
     except BadValue as error:

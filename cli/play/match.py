@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import Game, JsonFlag, Timeout
+from kumite.cli.options import DelayOption, Game, JsonFlag, Timeout
 from kumite.errors import UsageError
 from kumite.matches.request import DECISION_TIMEOUT, MatchRequest, fresh_seed
 
@@ -34,6 +34,7 @@ def match(
         typer.Option(metavar="KIND", help="inprocess, process, docker, diambra or HOST:PORT."),
     ] = "inprocess",
     timeout: Timeout = DECISION_TIMEOUT,
+    delay: DelayOption = "0",
     max_frames: Annotated[
         int | None, typer.Option(metavar="N", help="Abort a match once it is this long.")
     ] = None,
@@ -41,6 +42,7 @@ def match(
     as_json: JsonFlag = False,
 ) -> None:
     """Play matches between two agents, and store them."""
+    from kumite.agents.seat.delay import parse_delay
     from kumite.cli.play import terminal
     from kumite.engine.remote.launchers.choices import checked_engine
     from kumite.engine.setup import MAX_SEED
@@ -56,6 +58,7 @@ def match(
         engine=checked_engine(engine),
         watched=watch,
         timeout=timeout,
+        delay=parse_delay(delay),
         max_frames=max_frames,
     )
     raise typer.Exit(terminal.play(first, count, as_json))

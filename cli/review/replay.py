@@ -1,6 +1,6 @@
 """`kumite replay ...`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -54,11 +54,12 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
     from kumite.replays.analysis.report import report_of
     from kumite.replays.scope import in_words, parsed
     from kumite.replays.store import Store
+    from kumite.replays.tables import lines_of, rounds_table
 
     with Store() as store:
         replay = store.replay(match_id)
     record, spec, result = replay.record, replay.header.spec, replay.record.result
-    reports = report_of(replay)
+    reports, rounds = report_of(replay), lines_of(rounds_table(replay))
     if as_json:
         seats = [
             {"kind": player.kind, "source": player.source, "view": player.view}
@@ -69,7 +70,10 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
         ]
         events = [event._asdict() for event in events_of(replay)]
         lines = [line._asdict() for line in replay.lines]
-        print_json(match_json(record) | {"seats": seats, "events": events, "console": lines})
+        print_json(
+            match_json(record)
+            | {"seats": seats, "rounds": rounds, "events": events, "console": lines}
+        )
         return
     print(f"Replay {record.id}: {record.summary}")
     started = local_time(record.started)
@@ -89,6 +93,7 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
             print(f"  {decisions} decisions, {times}, {misses} late")
         for span in replay.person_spans(seat):
             print(f"  A person played frames {span.start} to {span.stop - 1}")
+    _print_rounds(rounds)
     _print_reports(reports)
     if replay.lines:
         print("\nConsole", *map(console_text, replay.lines), sep="\n")
@@ -112,6 +117,14 @@ def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
 app.command()(sharing.export)
 app.command("import")(sharing.import_files)
 app.command()(dataset.dataset)
+
+
+def _print_rounds(rounds: list[dict[str, Any]]) -> None:
+    if rounds:
+        print()
+        winners = {0: "P1", 1: "P2", -1: ""}
+        rows = ((each | {"winner": winners[each["winner"]]}).values() for each in rounds)
+        print_table([name.replace("_", " ").capitalize() for name in rounds[0]], map(list, rows))
 
 
 def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:

@@ -22,9 +22,9 @@ _LIMITS = SeatLimits(timeout=60, start_timeout=START_TIMEOUT)
 class Opponent:
     view: View
 
-    def __init__(self, agent: str, spec: GameSpec) -> None:
-        self.agent = agent
-        self._driver = SeatDriver(controller_for(agent, spec), 1, _LIMITS)
+    def __init__(self, agent: str, spec: GameSpec, delay: int = 0) -> None:
+        self.agent, self._limits = agent, _LIMITS._replace(delay=delay)
+        self._driver = SeatDriver(controller_for(agent, spec), 1, self._limits)
         if self._driver.controller.is_person:
             raise UsageError("A person cannot be an environment's opponent. Play in the app.")
 
@@ -36,7 +36,7 @@ class Opponent:
         """Returns the setup with the agent's own characters, unless it names others."""
         self.close()
         controller = controller_for(self._driver.controller.spec_text, spec)
-        self._driver = SeatDriver(controller, seat, _LIMITS)
+        self._driver = SeatDriver(controller, seat, self._limits)
         self._driver.launch(spec, seat_seed(setup.seed, seat))
         self._driver.wait_until_loaded()
         self.view = View(spec, controller.settings or LEAST_VIEW, seat)
@@ -69,6 +69,7 @@ class Opponent:
         if snapshot and snapshot.spec_text == self._driver.controller.spec_text:
             self.close()
             self._driver.controller = deepcopy(snapshot)
+            self._driver.controller.follow(self.view)
             self._driver.controller.join(game)
 
     def close(self) -> None:

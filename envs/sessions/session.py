@@ -225,7 +225,7 @@ class Session:
         """Puts this agent, or none, in the other seat. It is yet to be loaded."""
         if self._opponent:
             self._opponent.close()
-        self._opponent = Opponent(agent, self.spec) if agent else None
+        self._opponent = Opponent(agent, self.spec, self.sampler.opponent_delay) if agent else None
 
     def _first_seed(self, seed: int | None) -> int:
         return (

@@ -32,6 +32,7 @@ class CompiledVectorEnv(GameVectorEnv):
         return (
             config.entry.batch is not None
             and len(config.views) == agents
+            and (view.frame_shape is None or view.delay == config.views[-1].delay)
             and not (view.sound or any(view.resize) or config.wrappers.wrappers)
             and config.recording == RecordingSettings()
             and all(
@@ -56,6 +57,8 @@ class CompiledVectorEnv(GameVectorEnv):
             threads=workers,
         )
         self._batch = config.entry.batch(batch_config)
+        if (other_delay := config.views[-1].delay) != self.view_settings.delay:
+            self._batch.other_delays[:] = other_delay
         self._opponents = BatchOpponents(
             self._batch, self.game_spec, self.view_settings, self._matches
         )

@@ -14,9 +14,11 @@ from kumite.envs.episodes import EpisodeSampler, Opposition
 from kumite.errors import UsageError
 
 
-def batched_opponent(text: str, spec: GameSpec, view: ViewSettings) -> BatchedAgent | None:
+def batched_opponent(
+    text: str, spec: GameSpec, view: ViewSettings, delay: int = 0
+) -> BatchedAgent | None:
     """Returns nothing if it cannot play in a batch against a learner with this view."""
-    agent = load_batched(controller_for(text, spec), spec)
+    agent = load_batched(controller_for(text, spec), spec, delay)
     # While a learner waits out its no-ops, the batch would not ask the opponent.
     return agent if agent and agent.fits(view.period) and not view.no_op_max else None
 
@@ -39,7 +41,7 @@ class BatchOpponents:
         distinct = {id(sampler): sampler for sampler in samplers}.values()
         pool = [each for sampler in distinct for each in sampler.pool]
         agents = dict.fromkeys(each.agent for each in pool if each.agent)
-        self._seats = {agent: self._seat_for(agent) for agent in agents}
+        self._seats = {agent: self._seat_for(agent, samplers[0].opponent_delay) for agent in agents}
         self._samplers, self._menus = samplers, {id(each): n for n, each in enumerate(pool)}
         self._batch.set_episodes([self._menu_of(each) for each in pool])
         self._batch.menus[:] = [self._menus[id(sampler.pool[0])] for sampler in samplers]
@@ -77,9 +79,9 @@ class BatchOpponents:
                 states = self._batch.shown(matches, agent=1)
                 self._batch.other_pads[matches] = seat.pads(matches, states)
 
-    def _seat_for(self, text: str) -> BatchedSeat:
+    def _seat_for(self, text: str, delay: int) -> BatchedSeat:
         """A file is loaded anew, since it may be a newer checkpoint under the same name."""
-        agent = batched_opponent(text, self._spec, self._view)
+        agent = batched_opponent(text, self._spec, self._view, delay)
         if agent is None:
             raise UsageError(
                 f"{text} cannot join this compiled environment, which takes the CPU and models "

@@ -260,7 +260,7 @@ def _about(tournament: Tournament) -> str:
         rules.difficulty if rules.format is TournamentFormat.ARCADE else "",
         rules.game,
         f"{rules.timeout:g} s for a decision",
-        f"{rules.delay} frames of delay" if rules.delay else "",
+        f"{rules.limits['delay']} frames of delay" if rules.delay else "",
         f"seed {rules.seed}",
     )
     return "  ·  ".join(filter(None, facts))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from kumite.agents.catalog import AgentOffer, offers
 from kumite.agents.kinds import FILE_PATTERNS
 from kumite.engine.registry import GameEntry, find_game
+from kumite.engine.view.settings import MOST_DELAY
 from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
@@ -22,7 +23,6 @@ from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import DECISION_TIMEOUT
 from kumite.matches.tournaments.rules import (
-    LONGEST_DELAY,
     MOST_PAIRS,
     TournamentEntry,
     TournamentFormat,
@@ -150,7 +150,7 @@ class TournamentForm(QWidget):
         self.game, self.difficulty = GameChooser(), drop_down("Difficulty")
         self.difficulty.addItems(["Easy", "Medium", "Hard"])
         self.pairs = spin_box("Pairs or runs", minimum=1, maximum=MOST_PAIRS)
-        self.delay = spin_box("Reaction delay", maximum=LONGEST_DELAY, suffix=" frames")
+        self.delay = spin_box("Reaction delay", maximum=MOST_DELAY, suffix=" frames")
         self.timeout = spin_box(
             "Time for a decision", minimum=1, maximum=3_600_000, suffix=" ms", singleStep=100
         )

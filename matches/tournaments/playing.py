@@ -88,7 +88,7 @@ def request_for(job: MatchJob) -> MatchRequest:
         start_timeout=rules.start_timeout,
         thinking_time=job.thinking_time,
         must_load=False,
-        delay=rules.delay,
+        delay=rules.delay if isinstance(rules.delay, int) else [rules.delay[n] for n in numbers],
     )
 
 

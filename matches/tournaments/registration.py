@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from kumite.agents.seat.delay import refuse_for_the_cpu
 from kumite.engine.cpu import CPU
 from kumite.engine.registry import find_game
 from kumite.engine.spec import GameSpec
@@ -119,7 +120,8 @@ def _check(rules: TournamentRules, spec: GameSpec, entrants: Sequence[Entrant], 
     if count < least or (rules.format is TournamentFormat.COMPARISON and count > least):
         amount = f"{least}{'' if rules.format is TournamentFormat.COMPARISON else ' or more'}"
         raise UsageError(f"entrants: the format {rules.format} needs {amount}, not {count}.")
-    for number in range(count - new, count):
+    has_two_delays = isinstance(rules.delay, list)  # then an agent may meet itself
+    for number in () if has_two_delays else range(count - new, count):
         # An agent with files may have been edited since, so it can join again as a new version.
         rivals = entrants[count - new if entrants[number].frozen else 0 : number]
         if any(rival.source == entrants[number].source for rival in rivals):
@@ -128,11 +130,10 @@ def _check(rules: TournamentRules, spec: GameSpec, entrants: Sequence[Entrant], 
         raise UsageError("entrants: a gauntlet needs one or more who are not a challenger.")
     if rules.format is TournamentFormat.ARCADE and cpus:
         raise UsageError("entrants: the CPU cannot climb its own ladder.")
-    if rules.delay and any(entrant.source == "search" for entrant in entrants):
-        raise UsageError(
-            "delay: search looks ahead from the present frame, so no delay would bind it. "
-            "Leave out one of the two."
-        )
+    if has_two_delays:
+        if count != 2 or rules.format is TournamentFormat.ARCADE:
+            raise UsageError("delay: a pair is for two entrants who meet. Give one number.")
+        refuse_for_the_cpu(rules.delay, [entrant.kind == CPU for entrant in entrants])
     if cpus > 1 and len(spec.cpu_seats) < 2:
         raise UsageError(f"entrants: {spec.title}'s CPU cannot play itself. Enter one level.")
     meetings = count * (count - 1) // 2 if rules.format is TournamentFormat.ROUND_ROBIN else count

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator
 
+from kumite.agents.seat.delay import delay_pair
 from kumite.agents.text import printable
 from kumite.engine.setup import MAX_SEED
 from kumite.errors import unknown
@@ -14,7 +15,6 @@ from kumite.matches.request import DECISION_TIMEOUT, START_TIMEOUT, fresh_seed, 
 from kumite.system.tables import Table, checked
 
 MOST_PAIRS = 100_000
-LONGEST_DELAY = 60
 _LONGEST_NAME = 80
 
 
@@ -66,20 +66,26 @@ class TournamentRules(NamedTable):
     seed: int = Field(default_factory=fresh_seed, ge=0, le=MAX_SEED)
     timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
     start_timeout: float = Field(default=START_TIMEOUT, gt=0)
-    delay: int = Field(default=0, ge=0, le=LONGEST_DELAY)
+    delay: int | list[int] = 0  # a pair is for the two entrants
     difficulty: Difficulty = "easy"
     margin: float = Field(default=30, ge=1, le=400)
     error: float = Field(default=0.05, gt=0, lt=0.5)
     early_stop: bool = True
 
     @property
-    def limits(self) -> dict[str, float]:
+    def limits(self) -> dict[str, float | str]:
         return unusual_limits(self.delay, self.timeout, self.start_timeout)
 
     @field_validator("game", "difficulty", mode="before")
     @classmethod
     def _in_any_case(cls, value: object) -> object:
         return value.strip().casefold() if isinstance(value, str) else value
+
+    @field_validator("delay", mode="before")
+    @classmethod
+    def _is_a_delay(cls, value: Any) -> int | list[int]:
+        first, second = delay_pair(value)
+        return first if first == second else [first, second]
 
     @field_validator("format", mode="before")
     @classmethod

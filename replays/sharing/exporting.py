@@ -80,9 +80,9 @@ def export(
 
         if wanted.frames not in (None, range(len(replay))):
             raise UsageError("A .kumite file holds a whole match. Export a range as MP4 or GIF.")
-        assert replay.record.id is not None
+        bookmarks = [] if replay.record.id is None else store.bookmarks(replay.record.id)
         with replacing(wanted.path) as draft:
-            portable.write(draft, replay, store.bookmarks(replay.record.id))
+            portable.write(draft, replay, bookmarks)
         return
     frames = range(len(replay)) if wanted.frames is None else wanted.frames
     if not len(replay):

@@ -38,6 +38,16 @@ def import_file(store: Store, path: Path, progress: Progress = no_progress) -> I
         raise KumiteError(f"Cannot import {path}: {error}. Nothing was imported.") from error
 
 
+def read_file(path: Path) -> Replay:
+    """Reads a match without storing it."""
+    try:
+        replay, bookmarks = _read(path, no_progress)
+        limits.check_replay(replay, bookmarks)
+    except (Refused, codec.Damaged) as error:
+        raise KumiteError(f"Cannot open {path}: {error}.") from error
+    return replay
+
+
 def _read(path: Path, progress: Progress) -> tuple[Replay, list[Bookmark]]:
     data = read_whole(path)
     if data.startswith(_BZIP2):

@@ -126,9 +126,14 @@ def test_matches_under_another_thinking_time_are_kept_apart(store):
     assert on_boards == {s.scope.conditions: s.wins for s in store.stats() if s.wins} == expected
 
 
-def test_an_agent_that_a_delay_cannot_bind_is_refused(store):
-    with pytest.raises(UsageError, match="no delay would bind it"):
-        enter(store, "search", "idle", delay=5)
+def test_a_pair_of_delays_follows_the_two_entrants(store):
+    tournament_id = enter(store, "brawler", "brawler", delay=[12, 0], pairs=1)
+    finish(store, tournament_id)
+    matches = store.matches()
+    assert {each.conditions for each in matches} == {"delay=12/0", "delay=0/12"}
+    assert not any(each.result.rated for each in matches)
+    with pytest.raises(UsageError, match="a pair is for two entrants"):
+        enter(store, "brawler", "idle", "random", delay=[12, 0])
 
 
 def test_the_json_says_who_sat_where(store, capsys):
