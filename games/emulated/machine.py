@@ -29,7 +29,6 @@ from numpy.typing import NDArray
 
 from kumite.engine.game import Picture
 from kumite.errors import EngineError
-from kumite.games.emulated.affinity import SharedProcessor
 from kumite.games.emulated.child import START_SECONDS, Child
 from kumite.system.scratch import scratch_folder
 
@@ -86,7 +85,6 @@ class Machine:
     def __init__(self, child: Child, cpu: str, inputs: Mapping[str, str]) -> None:
         """`inputs` maps Kumite's names to the emulator's; `bits` gets those that exist."""
         self.child = child
-        self._processor = SharedProcessor(child.process.pid)
         self.presses: list[Press] | None = None  # a list here gets every later run
         self._writes: list[tuple[int, int]] = []  # since the last of the presses
         self._was_seen = self._is_listening = False
@@ -117,8 +115,7 @@ class Machine:
         If the last run's picture was wanted, this one's comes along, which saves a round trip.
         """
         verb, self._was_seen = "show" if self._was_seen else "run", False
-        with self._processor:
-            answer = self.child.ask(f"{verb} {mask} {min(frames, _FRAMES_PER_REQUEST)}")
+        answer = self.child.ask(f"{verb} {mask} {min(frames, _FRAMES_PER_REQUEST)}")
         self._in_bulk, _, values = answer.rpartition(b"|")
         lines = values.split(b";")
         if self.presses is not None:
