@@ -46,14 +46,18 @@ def kumite(game: Game) -> Timer:
 
 
 def bare_mame(rom: Path) -> Timer:
-    """No script, input or picture. A run of one second takes the start-up out of a longer one."""
+    """No script, input or picture. A run takes the start-up out of one that is twice as long.
+
+    A very short run would take out too much: MAME cannot exit until a thread has sorted its list
+    of systems, which a longer run hides on another core.
+    """
 
     def run(seconds: int) -> float:
         command = [find_mame(""), "a2600", "-cart", rom, *HEADLESS, "-str", str(seconds)]
         options = {"cwd": rom.parents[1], "env": os.environ | ENVIRONMENT, "capture_output": True}
         return timed(lambda: subprocess.run(command, check=True, **options))
 
-    return lambda: run(1 + FRAMES // 60) - run(1)
+    return lambda: run(2 * FRAMES // 60) - run(FRAMES // 60)
 
 
 def stable_retro_peers(rom: Path, scratch: Path) -> tuple[Timer, Timer]:
