@@ -85,6 +85,7 @@ class GameChooser(QComboBox):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setMaxVisibleItems(_VISIBLE_ITEMS)
         completer.setPopup(popup := _game_list())
+        popup.setStyleSheet("QListView { padding: 0; }")  # the completer leaves no room for it
         popup.setItemDelegate(QStyledItemDelegate(popup))
         self.setCompleter(completer)
         text = self.lineEdit()
