@@ -55,6 +55,7 @@ class BatchConfig:
     max_steps: int | None = None
     keeps_states: bool = False  # for `Batch.states`
     threads: int = 1  # at most
+    other_delay: int = NO_AGENT  # with two agents, if the second has another than the view's
 
 
 class BatchResult(NamedTuple):
@@ -85,6 +86,21 @@ class Batch(Protocol):
         self, commands: NDArray[np.int8], actions: NDArray[Any], amend: bool = False
     ) -> BatchResult:
         """With `amend`, the last call's observation is changed, for the matches not on hold."""
+
+    def save(self) -> list[NDArray[Any]]:
+        """Returns all that the matches remember. A `run` that holds them all shows them again."""
+
+    def load(self, saved: Sequence[NDArray[Any]], matches: NDArray[np.intp]) -> None:
+        """Takes these matches back to what `save` gave, in a batch of the same config."""
+
+    def start_from(self, match: int, snapshot: bytes, seat: int) -> None:
+        """Its next reset goes on from a `Game`'s snapshot, with the first agent in `seat`.
+
+        That reset must be the match's next command, and the snapshot's match must not be over.
+        """
+
+    def reseed(self, match: int, seed: int) -> None:
+        """Does as `Game.reseed`."""
 
     def states(self) -> tuple[Rows, Rows]:
         """Each match's state before its last step, and after that step's last fight frame."""

@@ -91,6 +91,10 @@ class Game(ABC):
     def load(self, snapshot: bytes) -> None:
         raise self._lacks(Capability.SNAPSHOTS)
 
+    def reseed(self, seed: int) -> None:
+        """Gives the match in progress other chance from here on. Nothing that is seen changes."""
+        raise UsageError(f"{self.spec.title} cannot be reseeded in a match. Leave the seed out.")
+
     def draw(self, row: Row, shape: FrameShape = NATIVE) -> Picture:
         """The picture of any stored row, without touching the match in progress."""
         raise self._lacks(Capability.DRAWS_ROWS)

@@ -1,8 +1,9 @@
 """A pad is one bit mask: four directions, then the game's buttons in the spec's order."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 Pads: TypeAlias = tuple[int, int]
+_Pad = TypeVar("_Pad", int, Any)
 
 DIRECTIONS = ("up", "down", "left", "right")  # in the order of their bits
 UP = 1
@@ -50,6 +51,6 @@ def move_of(pad: int) -> int:
     return MOVE_PADS.index(without_opposites(pad) & STICK)
 
 
-def mirrored(pad: int) -> int:
-    """`pad` with left and right exchanged."""
-    return pad & ~(LEFT | RIGHT) | (LEFT if pad & RIGHT else 0) | (RIGHT if pad & LEFT else 0)
+def mirrored(pad: _Pad) -> _Pad:
+    """Exchanges left and right, in a pad or in an array of pads."""
+    return pad & ~(LEFT | RIGHT) | (pad & RIGHT) >> 1 | (pad & LEFT) << 1

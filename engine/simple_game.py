@@ -124,6 +124,9 @@ class SimpleGame(Game):
         check_cpu(self.spec, seat, level)
         self._levels[seat] = level
 
+    def reseed(self, seed: int) -> None:
+        self._seed = seed
+
     def save(self) -> bytes:
         body = self._packed(self._state) + array("q", (self._seed, *self._levels)).tobytes()
         return self._checksum(body) + body

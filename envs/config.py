@@ -131,6 +131,11 @@ class EnvConfig:
                 "Both agents share this environment's observation, so they have one delay. For "
                 "two, use kumite.parallel_env, or make_vec with both_seats."
             )
+        elif views[0].face_right or views[0].action_masks:
+            raise UsageError(
+                "face_right and action_masks need an observation for each agent. Use "
+                "kumite.parallel_env, or make_vec with both_seats."
+            )
         else:
             whole = [replace(view, flatten=False) for view in views]
             game_env = TwoPlayerEnv(self.session(whole), views[0])

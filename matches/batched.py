@@ -63,15 +63,15 @@ class BatchedPairing:
             step_ratio=self._timing.step_ratio,
             repeat_action=self._timing.repeat_action,
             delay=first.view.delay,
+            macro_actions=first.view.macro_actions,
         )
         seats = [BatchedSeat(agent, spec, count) for agent in self._agents]
         for place, seat in enumerate(seats):
             setups = [(setup.seed, own ^ place, setup.swapped) for setup, own in episodes]
             seat.start(range(count), setups)
         # The batch takes the first agent's pad as an action.
-        by_pad = np.zeros((2**16, 2), np.int64)
-        for action, pad in Actions(spec, view).pads.items():
-            by_pad[pad] = action
+        by_pad = sorted((pad, *action) for action, pad in Actions(spec, view).pads.items())
+        known = np.array(by_pad)
         actions = np.zeros((count, 2), np.int64)
         with closing(self._entry.batch(BatchConfig(count, 1, view))) as batch:
             batch.set_episodes([[episode] for episode in episodes])
@@ -82,7 +82,8 @@ class BatchedPairing:
             commands[:] = SlotCommand.STEP
             while len(playing := np.flatnonzero(commands == SlotCommand.STEP)):
                 progress("", 1 - len(playing) / count)
-                actions[playing] = by_pad[seats[0].pads(playing, batch.shown(playing, 0))]
+                pads = seats[0].pads(playing, batch.shown(playing, 0))
+                actions[playing] = known[np.searchsorted(known[:, 0], pads), 1:]
                 batch.other_pads[playing] = seats[1].pads(playing, batch.shown(playing, 1))
                 commands[batch.run(commands, actions, amend=True).signals[_ENDED]] = (
                     SlotCommand.HOLD

@@ -34,6 +34,7 @@ _FIXED_VIEW = (
     "process_discrete_binary",
     "role_relative",
     "flatten",
+    "action_masks",
 )
 
 

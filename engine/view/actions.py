@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from kumite.engine.pad import MOVE_NAMES, MOVE_PADS, STICK, move_of
 from kumite.engine.spec import GameSpec
+from kumite.engine.view.macros import MACRO, macro_pads, most_specials
 from kumite.engine.view.settings import ViewSettings
 from kumite.errors import UsageError
 
@@ -18,9 +19,14 @@ class Actions:
         attacks = spec.attacks
         if settings.no_attack_buttons_combinations:
             attacks = tuple(attack for attack in attacks if len(attack) <= 1)
-        self.attack_names = tuple("+".join(attack) or "none" for attack in attacks)
+        self.specials = _specials(spec, settings)
+        slots = range(1, self.specials + 1)
+        self.attack_names = (
+            *("+".join(attack) or "none" for attack in attacks),
+            *(f"special_{slot}" for slot in slots),
+        )
         self.discrete = settings.action_space == "discrete"
-        attack_pads = spec.attack_pads[: len(attacks)]
+        attack_pads = (*spec.attack_pads[: len(attacks)], *(MACRO * slot for slot in slots))
         self.pads: dict[Action, int]
         self.sizes: tuple[int, ...]
         if self.discrete:
@@ -28,11 +34,11 @@ class Actions:
             self.sizes = (len(self.pads),)
         else:
             self.pads = {
-                (move, attack): direction | buttons
+                (move, attack): buttons if buttons >= MACRO else direction | buttons
                 for move, direction in enumerate(MOVE_PADS)
                 for attack, buttons in enumerate(attack_pads)
             }
-            self.sizes = (len(MOVE_PADS), len(attacks))
+            self.sizes = (len(MOVE_PADS), len(attack_pads))
         self.no_op: Action = (0,) * len(self.sizes)
 
     def read(self, given: Any) -> Action:
@@ -75,6 +81,16 @@ class Actions:
             )
         except (TypeError, ValueError):
             return ()
+
+
+def _specials(spec: GameSpec, settings: ViewSettings) -> int:
+    if not settings.macro_actions:
+        return 0
+    if not most_specials(spec):
+        raise UsageError(f"{spec.title} lists no special moves. Set macro_actions=False.")
+    if settings.period < (frames := macro_pads(spec).shape[-1] - 1):
+        raise UsageError(f"macro_actions needs steps of {frames} frames or more. Raise step_ratio.")
+    return most_specials(spec)
 
 
 def _numbered(names: tuple[str, ...]) -> str:

@@ -2,12 +2,13 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.pad import mirrored
 from kumite.engine.spec import GameSpec
 from kumite.engine.view.layout import (
     Encoding,
@@ -18,6 +19,7 @@ from kumite.engine.view.layout import (
     Source,
     nested,
 )
+from kumite.engine.view.masks import ActionMasks
 from kumite.engine.view.settings import ViewSettings
 from kumite.system.compiled import Record, compiled, compiled_entry
 
@@ -26,7 +28,8 @@ _CACHE_LINE = 64
 # One number of an observation: where it comes from for each seat, and where it goes.
 _CELL = np.dtype(
     [(name, np.int64) for name in ("form", "source", "low", "high", "size", "start", "stride")]
-    + [("columns", np.int64, 2)]
+    # Where the number is turned round for an agent on the right, `sides` has that agent's column.
+    + [("columns", np.int64, 2), ("sides", np.int64, 2)]
 )
 
 
@@ -67,15 +70,18 @@ class BatchLayout:
 
     def __init__(self, layouts: tuple[Layout, Layout], slots: int) -> None:
         self._paths = layouts[0].paths
+        self._sources = [entry.source for entry in layouts[0].entries]
         self._arrays: list[tuple[tuple[int, ...], np.dtype[Any], int] | None] = []
         cells: list[tuple[Any, ...]] = []
         offset = 0
         for entry, other in zip(layouts[0].entries, layouts[1].entries, strict=True):
-            if entry.source is Source.FRAME:
+            if entry.source in (Source.FRAME, Source.MASK):
                 self._arrays.append(None)
                 continue
             self._arrays.append(((slots, *entry.array_shape), entry.dtype, offset))
-            cells += _cells(entry, other, offset // entry.dtype.itemsize)
+            turns = entry.source is Source.ROW and entry.column in layouts[0].sideways
+            sides = [layout.side_column if turns else 0 for layout in layouts]
+            cells += _cells(entry, other, offset // entry.dtype.itemsize, sides)
             size = slots * math.prod(entry.array_shape) * entry.dtype.itemsize
             offset += size + -size % _CACHE_LINE
         self.cells = np.array(cells, _CELL)
@@ -88,16 +94,16 @@ class BatchLayout:
         )
 
     def observation(
-        self, targets: Targets, frames: NDArray[Any] | None, slots: int | None = None
+        self, targets: Targets, others: Mapping[Source, Any], slots: int | None = None
     ) -> Observation:
-        """Gives all slots, or only so many of the first."""
+        """Gives all slots, or only so many of the first. `others` has pictures and masks."""
         block = targets.marks
         arrays = [
-            np.ndarray(place[0], place[1], block, place[2]) if place else frames
-            for place in self._arrays
+            np.ndarray(place[0], place[1], block, place[2]) if place else others[source]
+            for place, source in zip(self._arrays, self._sources, strict=True)
         ]
         if slots is not None:
-            return nested(self._paths, (each[:slots] for each in arrays if each is not None))
+            return nested(self._paths, (each[:slots] for each in arrays))
         return nested(self._paths, arrays)
 
 
@@ -111,6 +117,9 @@ class BatchView:
         self._pads = np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes)
         self._acted = np.zeros((matches, len(actions.sizes) * settings.stack_actions), np.int8)
         self._stacks_actions = settings.stack_actions > 1
+        self._masks = ActionMasks(spec, settings, actions) if settings.action_masks else None
+        self._side_column = layouts[0].side_column
+        self._turned = np.zeros(matches, np.bool_)
 
     def forget(self, matches: Sequence[int]) -> None:
         self._acted[matches] = 0
@@ -121,7 +130,11 @@ class BatchView:
             self._acted[matches[states.begins_round]] = 0
         targets = self._layout.targets()
         _encode_all(self._layout.cells, states.rows, states.seats, self._acted[matches], *targets)
-        return self._layout.observation(targets, None, len(matches))
+        if self._side_column:
+            own_sides = np.arange(len(matches)), self._side_column + states.seats
+            self._turned[matches] = states.rows[own_sides]
+        others = {Source.MASK: self._masks.of(states.rows, states.seats)} if self._masks else {}
+        return self._layout.observation(targets, others, len(matches))
 
     def act(self, matches: NDArray[np.intp], actions: NDArray[np.int64]) -> NDArray[np.int64]:
         """Returns the pads, or raises `UsageError` for a line that is no action."""
@@ -129,17 +142,20 @@ class BatchView:
             raise self._actions.refusal(actions[wrong][0].tolist())
         older = self._acted[matches, actions.shape[1] :]
         self._acted[matches] = np.concatenate((older, actions), axis=1)
-        return np.asarray(self._pads[tuple(actions.T)])
+        pads = self._pads[tuple(actions.T)]
+        return np.asarray(np.where(self._turned[matches], mirrored(pads), pads))
 
 
-def _cells(entry: ObservationKey, other: ObservationKey, start: int) -> list[tuple[Any, ...]]:
+def _cells(
+    entry: ObservationKey, other: ObservationKey, start: int, sides: list[int]
+) -> list[tuple[Any, ...]]:
     stride = math.prod(entry.array_shape)
     cells = []
     for part in range(entry.shape[0]):
         size = entry.sizes[part] if entry.form is Encoding.ONE_HOT else 1
         columns = (entry.column + part, other.column + part)
         cells.append(
-            (entry.form, entry.source, entry.low, entry.high, size, start, stride, columns)
+            (entry.form, entry.source, entry.low, entry.high, size, start, stride, columns, sides)
         )
         start += size
     return cells
@@ -160,6 +176,8 @@ def encode(
         at = np.uint64(cell.start + slot * cell.stride)
         if cell.source == Source.ROW.value:
             number = np.int64(row[column])
+            if cell.sides[0] and row[np.uint64(cell.sides[np.uint64(seat)])]:
+                number = cell.low + cell.high - number
         elif cell.source == Source.ACTION.value:
             number = np.int64(acted[column])
         else:

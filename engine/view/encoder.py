@@ -77,7 +77,7 @@ class ObservationEncoder:
 def encoded(entry: ObservationKey, numbers: Any) -> Any:
     """A new value for one entry."""
     match entry.form:
-        case Encoding.AMOUNT | Encoding.INDICES:
+        case Encoding.AMOUNT | Encoding.INDICES | Encoding.MARKS:
             return np.array(numbers, entry.dtype)
         case Encoding.FRACTION:
             return fraction(entry, numbers)

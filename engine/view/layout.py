@@ -18,6 +18,8 @@ from kumite.errors import UsageError, unknown
 Observation: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str, ...]
 
+_SIDEWAYS, _SIDEWAYS_ENDINGS = ("side", "x", "vx", "facing"), ("_x", "_vx", "_heading")
+
 
 class SeatStates(NamedTuple):
     """What one agent of some matches is shown, with a line for each match."""
@@ -33,6 +35,7 @@ class Source(IntEnum):
     ACTION = 2
     FRAME = 3
     SOUND = 4
+    MASK = 5
 
 
 class Encoding(IntEnum):
@@ -42,6 +45,7 @@ class Encoding(IntEnum):
     INDICES = 3
     ONE_HOT = 4  # one for each of the entry's sizes, end to end
     PLAIN = 5
+    MARKS = 6  # an array of zeros and ones
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class ObservationKey:
     def dtype(self) -> np.dtype[Any]:
         if self.form is Encoding.FRACTION:
             return np.dtype(np.float32)
-        if self.form is Encoding.ONE_HOT:
+        if self.form in (Encoding.ONE_HOT, Encoding.MARKS):
             return np.dtype(np.int8)
         if self.sizes:
             return np.dtype(np.int64)
@@ -87,9 +91,14 @@ class Layout:
         entries = [*_state_entries(spec, settings, seat), *_other_entries(spec, settings)]
         if settings.add_last_action:
             entries.append(_action_entry(self.actions, settings))
+        if settings.action_masks:
+            entries.append(_mask_entry(spec, self.actions))
         if not entries:
             raise UsageError(f"{spec.title} has no known state. Set a frame_shape to see pixels.")
         self.entries = arranged(entries, settings)
+        # With `face_right`, these columns of a row are turned round, each within its range.
+        self.sideways = _sideways_columns(spec) if settings.face_right else {}
+        self.side_column = column_of(spec, "side") + seat if settings.face_right else 0
         self.paths = [entry.path for entry in self.entries]
 
     def find(self, source: Source) -> ObservationKey | None:
@@ -103,7 +112,7 @@ def arranged(entries: Iterable[ObservationKey], settings: ViewSettings) -> list[
         for key in settings.filter_keys:
             if key not in by_key:
                 raise unknown("key in filter_keys", key, sorted(by_key))
-        kept = {*(settings.filter_keys or by_key), "frame"}
+        kept = {*(settings.filter_keys or by_key), "frame", "action_mask"}
         entries = [replace(entry, path=(key,)) for key, entry in by_key.items() if key in kept]
     return sorted(entries, key=lambda entry: entry.path)
 
@@ -195,6 +204,28 @@ def _other_entries(spec: GameSpec, settings: ViewSettings) -> Iterator[Observati
         samples = (samples_in(spec, settings.period), 2)
         form = Encoding.FRACTION if settings.scale else Encoding.AMOUNT
         yield ObservationKey(("sound",), Source.SOUND, form, samples, -(2**15), 2**15 - 1)
+
+
+def _mask_entry(spec: GameSpec, actions: Actions) -> ObservationKey:
+    if not (spec.has("stance") and spec.has("busy")):
+        raise UsageError(
+            f"{spec.title} does not say when a fighter can act. Set action_masks=False."
+        )
+    return ObservationKey(
+        ("action_mask",), Source.MASK, Encoding.MARKS, (sum(actions.sizes),), 0, 1
+    )
+
+
+def _sideways_columns(spec: GameSpec) -> dict[int, int]:
+    """Gives each column with the sum of its lowest and highest value."""
+    if not spec.has("side"):
+        raise UsageError(f"{spec.title} does not say who is on the left. Set face_right=False.")
+    return {
+        column_of(spec, field.name) + seat: field.low + field.high
+        for field in spec.fields
+        if field.name in _SIDEWAYS or field.name.endswith(_SIDEWAYS_ENDINGS)
+        for seat in range(1 + field.per_seat)
+    }
 
 
 def _action_entry(actions: Actions, settings: ViewSettings) -> ObservationKey:

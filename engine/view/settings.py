@@ -45,6 +45,9 @@ class Wrappers:
     normalization_factor: Annotated[float, number_between(1e-6, 1e6)] = 0.5
     clip_reward: Switch = False
     no_attack_buttons_combinations: Switch = False
+    macro_actions: Switch = False
+    action_masks: Switch = False
+    face_right: Switch = False
     stack_frames: Annotated[int, between(1, 48)] = 1
     dilation: Annotated[int, between(1, 48)] = 1
     add_last_action: Switch = False
@@ -85,6 +88,8 @@ class ViewSettings(Wrappers):
             raise UsageError("stack_actions above 1 needs add_last_action=True.")
         if self.plain and self.scale:
             raise UsageError("scale works on arrays, so it needs plain=False.")
+        if self.mirror and self.face_right:
+            raise UsageError("mirror and face_right both exchange left and right. Choose one.")
         if self.mirror and (self.extras or not self.role):
             raise UsageError("mirror needs a role, and works on the picture and `side`: no extras.")
 

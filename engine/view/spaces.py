@@ -38,6 +38,6 @@ def _entry_space(entry: ObservationKey) -> spaces.Space[Any]:
             return spaces.Discrete(entry.sizes[0])
         case Encoding.INDICES:
             return spaces.MultiDiscrete(np.array(entry.sizes))
-        case Encoding.ONE_HOT:
-            return spaces.MultiBinary(sum(entry.sizes))
+        case Encoding.ONE_HOT | Encoding.MARKS:
+            return spaces.MultiBinary(entry.array_shape[0])
     raise UsageError("Plain observations have no Gymnasium space. Set plain=False.")

@@ -13,6 +13,8 @@ from kumite.engine.spec import Capability, GameSpec
 from kumite.engine.view.actions import Action
 from kumite.engine.view.encoder import ObservationEncoder
 from kumite.engine.view.layout import Layout, Observation, Source, column_of, drawn_shape
+from kumite.engine.view.macros import MACRO, macro_pads
+from kumite.engine.view.masks import ActionMasks
 from kumite.engine.view.settings import ViewSettings
 
 # Outside a fight nothing is decided, and `advance` stops by itself when the phase changes.
@@ -20,7 +22,7 @@ UNTIL_THE_PHASE_CHANGES = 600
 _FIGHT, _OVER, _EPISODE_DONE = int(Phase.FIGHT), int(Phase.OVER), int(Flag.EPISODE_DONE)
 _REMEMBERED = (
     *("due", "done", "fighting", "flags", "pad", "_points", "_idle"),
-    *("_frame", "_waiting", "_shown", "_pictures", "_heard", "_acted"),
+    *("_frame", "_waiting", "_shown", "_pictures", "_heard", "_acted", "_macro", "_present"),
 )
 
 
@@ -72,6 +74,7 @@ class View:
     pad: int  # to hold; neutral outside a fight
     _heard: NDArray[np.int16] | None
     _acted: Action
+    _macro: tuple[int, ...]  # the pads for the frames after this one
 
     def __init__(self, spec: GameSpec, settings: ViewSettings, seat: int) -> None:
         self.spec = spec
@@ -89,6 +92,8 @@ class View:
         sound = self.layout.find(Source.SOUND)
         self._silence = np.zeros(sound.shape, np.int16) if sound else None
         self._mirrored = settings.mirror and settings.relabels(seat)
+        self._macros = macro_pads(spec) if settings.macro_actions else None
+        self._masks = ActionMasks(spec, settings, self.actions) if settings.action_masks else None
         self._clear(0)
 
     def start(self, row: Row, screen: Screen, seed: int = 0) -> None:
@@ -102,6 +107,8 @@ class View:
         """The most frames that the game may advance before `take` needs their rows."""
         if self._frame is None:
             return (self.fighting and self._idle) or UNTIL_THE_PHASE_CHANGES
+        if self._macro:
+            return 1
         frame, period = self._frame, self._period
         return period - max(frame % period, (frame + self.settings.delay) % period)
 
@@ -131,9 +138,18 @@ class View:
         """A new observation of the last decision or, once `done`, of the deciding frame."""
         assert self._shown is not None, "nothing is due yet"
         others: dict[Source, Any] = {Source.ACTION: self._acted, Source.SOUND: self._shown.sound}
+        row = self._shown.row
         if self._pictures:
             others[Source.FRAME] = pictures.stacked(self._pictures[:: self.settings.dilation])
-        return self._encoder.encode(self._shown.row, others)
+        if self._masks:
+            others[Source.MASK] = self._masks.of(row[None], np.array([self.seat]))[0]
+        if self.layout.sideways and self._is_turned():
+            row, columns = row.copy(), list(self.layout.sideways)
+            row[columns] = list(self.layout.sideways.values()) - row[columns]
+            for source in (Source.FRAME, Source.SOUND):
+                if others.get(source) is not None:
+                    others[source] = others[source][:, ::-1].copy()
+        return self._encoder.encode(row, others)
 
     @property
     def row(self) -> Row:
@@ -160,12 +176,14 @@ class View:
         if self._frame is not None:  # a late answer must not be held through the next intro
             self._acted = self._acted[len(numbers) :] + numbers
             pad = self.actions.pads[numbers]
-            self.pad = mirrored(pad) if self._mirrored else pad
+            self.pad, self._macro = mirrored(pad) if self._is_turned() else pad, ()
+            if pad >= MACRO:
+                self._begin_macro(pad // MACRO - 1)
         return self.pad
 
     def action_of(self, pad: int) -> Action:
         """The action that comes nearest to holding `pad`."""
-        return self.actions.of_pad(mirrored(pad) if self._mirrored else pad)
+        return self.actions.of_pad(mirrored(pad) if self._is_turned() else pad)
 
     def memory(self) -> dict[str, Any]:
         """All that the view has taken in, for `recall`. None of it is ever changed in place."""
@@ -174,10 +192,24 @@ class View:
     def recall(self, memory: dict[str, Any]) -> None:
         vars(self).update(memory)
 
+    def _is_turned(self) -> bool:
+        """Whether left and right are exchanged for the decision that is shown."""
+        if self.layout.sideways and self._shown:
+            return bool(self._shown.row[self.layout.side_column])
+        return self._mirrored
+
+    def _begin_macro(self, slot: int) -> None:
+        assert self._macros is not None
+        character, side = (self._present[name][self.seat] for name in ("character", "side"))
+        self.pad, *rest = self._macros[character, slot, side].tolist()
+        self._macro = tuple(rest)
+
     def _clear(self, idle: int) -> None:
         self.due = self.done = False
         self.flags = self.pad = self._points = 0
         self._idle = idle
+        self._macro = ()
+        self._present: Any = None  # the newest row, which only a macro needs
         self.fighting = False
         self._frame: int | None = None  # since the round's first decision
         self._waiting: tuple[_Capture, ...] = ()  # held back by the delay
@@ -192,6 +224,11 @@ class View:
         if self.fighting and self._idle:
             self._idle = max(self._idle - frames, 0)
         self.fighting = phase == _FIGHT
+        if self._macros is not None:
+            self._present, macro = rows[-1], self._macro if self.fighting else ()
+            if macro:
+                self.pad = macro[0]
+            self._macro = macro[1:]
         if self.flags & _EPISODE_DONE or phase == _OVER:
             self.done = True
             self.pad, self._frame = 0, None

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import Space
 from numpy.typing import NDArray
 
-from kumite.engine.batch import SIGNALS, BatchConfig, BatchResult, SlotCommand
+from kumite.engine.batch import NO_AGENT, SIGNALS, BatchConfig, BatchResult, SlotCommand
 from kumite.engine.game import Game
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
@@ -29,10 +29,11 @@ class CompiledVectorEnv(GameVectorEnv):
     @staticmethod
     def supports(config: EnvConfig, agents: int) -> bool:
         view = config.views[0]
+        has_two_delays = view.delay != config.views[-1].delay
         return (
             config.entry.batch is not None
             and len(config.views) == agents
-            and (view.frame_shape is None or view.delay == config.views[-1].delay)
+            and (view.frame_shape is None or not (view.face_right or has_two_delays))
             and not (view.sound or any(view.resize) or config.wrappers.wrappers)
             and config.recording == RecordingSettings()
             and all(
@@ -48,6 +49,7 @@ class CompiledVectorEnv(GameVectorEnv):
         self._shaping = config.shaping()
         self._open_game = config.entry.open
         self._game: Game | None = None  # only for `render`
+        other_delay = config.views[-1].delay
         batch_config = BatchConfig(
             self._matches,
             self._agents,
@@ -55,10 +57,9 @@ class CompiledVectorEnv(GameVectorEnv):
             config.settings.max_episode_steps,
             keeps_states=bool(self._shaping),
             threads=workers,
+            other_delay=NO_AGENT if other_delay == self.view_settings.delay else other_delay,
         )
         self._batch = config.entry.batch(batch_config)
-        if (other_delay := config.views[-1].delay) != self.view_settings.delay:
-            self._batch.other_delays[:] = other_delay
         self._opponents = BatchOpponents(
             self._batch, self.game_spec, self.view_settings, self._matches
         )

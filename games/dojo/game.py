@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import NEUTRAL, Pads
@@ -13,7 +14,7 @@ from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu
 from kumite.errors import UsageError
 from kumite.games.dojo import names, step
-from kumite.games.dojo.match_setup import blank_match, seat_cpu
+from kumite.games.dojo.match_setup import blank_match, reseed, seat_cpu
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec
@@ -36,7 +37,6 @@ class Dojo(Game):
         self.spec = dojo_spec()
         self._row_type = self.spec.row_type
         self._rules: Any = rules()
-        self._snapshot_header = _SNAPSHOT_MARK + self.spec.version.encode() + b"\n"
         # Compiles now, so that a match never stalls on its first frame.
         self.reset(Setup())
         self.advance(NEUTRAL, 0)
@@ -105,22 +105,39 @@ class Dojo(Game):
 
     def save(self) -> bytes:
         body = b"".join((self._match.data.cast("B"), self._newest[-1:].data.cast("B")))
-        return self._snapshot_header + body + zlib.crc32(body).to_bytes(4)
+        return _snapshot_header() + body + zlib.crc32(body).to_bytes(4)
 
     def load(self, snapshot: bytes) -> None:
-        header, _, rest = bytes(snapshot).partition(b"\n")
-        if not header.startswith(_SNAPSHOT_MARK):
-            raise UsageError("This is not a snapshot of Dojo. Pass what Dojo's own save returned.")
-        if header + b"\n" != self._snapshot_header:
-            version = header.removeprefix(_SNAPSHOT_MARK)[:20].decode(errors="replace")
-            raise UsageError(
-                f"This snapshot is of Dojo's rules version {version}, and this is version "
-                f"{self.spec.version}. Take a new snapshot."
-            )
-        body = bytearray(rest[:-4])
-        whole = len(body) == MATCH.itemsize + self._row_type.itemsize
-        if not whole or zlib.crc32(body).to_bytes(4) != rest[-4:]:
-            raise UsageError("This snapshot of Dojo is cut off or damaged. Take a new one.")
+        body = _body_of(snapshot)
         self._match = np.frombuffer(body, MATCH, 1)
         self._newest = np.frombuffer(body, self._row_type, 1, MATCH.itemsize)
         self._advanced = self._newest[:0]
+
+    def reseed(self, seed: int) -> None:
+        reseed(self._match, seed)
+
+
+def match_in(snapshot: bytes) -> NDArray[np.void]:
+    """Returns an array of the snapshot's one `Match`."""
+    return np.frombuffer(_body_of(snapshot), MATCH, 1)
+
+
+def _snapshot_header() -> bytes:
+    return _SNAPSHOT_MARK + dojo_spec().version.encode() + b"\n"
+
+
+def _body_of(snapshot: bytes) -> bytearray:
+    header, _, rest = bytes(snapshot).partition(b"\n")
+    if not header.startswith(_SNAPSHOT_MARK):
+        raise UsageError("This is not a snapshot of Dojo. Pass what Dojo's own save returned.")
+    if header + b"\n" != _snapshot_header():
+        version = header.removeprefix(_SNAPSHOT_MARK)[:20].decode(errors="replace")
+        raise UsageError(
+            f"This snapshot is of Dojo's rules version {version}, and this is version "
+            f"{dojo_spec().version}. Take a new snapshot."
+        )
+    body = bytearray(rest[:-4])
+    whole = len(body) == MATCH.itemsize + dojo_spec().row_type.itemsize
+    if not whole or zlib.crc32(body).to_bytes(4) != rest[-4:]:
+        raise UsageError("This snapshot of Dojo is cut off or damaged. Take a new one.")
+    return body

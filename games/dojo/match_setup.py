@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.batch import CHOICE, NEXT_SEED, derive_seed
 from kumite.engine.setup import Setup, check_setup
 from kumite.engine.spec import Mode
 from kumite.games.dojo.frame_data import cpu_skills
@@ -33,6 +34,12 @@ def blank_match(setup: Setup) -> NDArray[np.void]:
         config["outfit"] = DRAWN if seat.outfit is None else seat.outfit
         config["outfits"] = seat.outfits
     return match
+
+
+def reseed(match: NDArray[np.void], seed: int) -> None:
+    """Gives a match and its CPUs other dice from here on."""
+    match["dice"]["state"] = seed
+    match["brains"]["dice"]["state"] = [derive_seed(seed, CHOICE), derive_seed(seed, NEXT_SEED)]
 
 
 def seat_cpu(match: NDArray[np.void], seat: int, level: int) -> None:

@@ -115,7 +115,7 @@ class TournamentRepository:
         return stored
 
     def restate(
-        self, tournament_id: int, uid: str, rules: TournamentRules, limits: dict[str, float]
+        self, tournament_id: int, uid: str, rules: TournamentRules, limits: dict[str, float | str]
     ) -> None:
         """Puts on record the limits under which its matches were really played."""
         with self._file.writing() as database:

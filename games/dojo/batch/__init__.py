@@ -1,6 +1,7 @@
 """Dojo's `Batch`: all matches stepped, drawn and encoded in compiled code, on every core."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any, cast
 
@@ -11,11 +12,14 @@ from kumite.engine.batch import NO_AGENT, SIGNALS, BatchConfig, BatchResult, Epi
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, SeatStates, Source
+from kumite.engine.view.macros import macro_pads
+from kumite.engine.view.masks import ActionMasks
 from kumite.engine.view.settings import MOST_DELAY
 from kumite.engine.view.view import reward_unit
 from kumite.games.dojo.batch import stepping
 from kumite.games.dojo.batch.thread_pool import ShardedThreadPool
-from kumite.games.dojo.match_setup import blank_match
+from kumite.games.dojo.game import match_in
+from kumite.games.dojo.match_setup import blank_match, reseed
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec
@@ -33,7 +37,7 @@ class DojoBatch:
         self._layout = BatchLayout(layouts, self._slots)
         self._clips, self._reward_unit = view.clip_reward, reward_unit(spec, view)
         self.seeds, self.menus, self.other_pads = np.zeros((3, count), np.int64)
-        self.other_delays = np.full(count, NO_AGENT, np.int64)
+        self.other_delays = np.full(count, config.other_delay, np.int64)
         self._matches: Any = np.zeros(count, MATCH)
         self._progress: Any = np.zeros(count, stepping.PROGRESS)
         self._states = np.zeros((2, count if config.keeps_states else 0), spec.row_type)
@@ -42,10 +46,18 @@ class DojoBatch:
         # Its matches come second, so that the memory for a delay that nobody has is never touched.
         others = np.zeros((MOST_DELAY // view.period + 1, count), spec.row_type)
         self._other_tables = others.view(np.int32).reshape(*others.shape, -1)
+        acted = np.zeros((self._slots, len(actions.sizes) * view.stack_actions), np.int8)
+        delays = view.delay, view.delay if config.other_delay == NO_AGENT else config.other_delay
+        views = [replace(view, delay=delay) for delay in delays[: config.agents]]
+        self._masks = [ActionMasks(spec, each, actions) for each in views if view.action_masks]
+        # All that the matches remember, each with a line for each match.
+        self._memory = [self._matches, self._progress, self.seeds, captures]
+        self._memory += [others.swapaxes(0, 1), acted.reshape(count, -1)]
         self._state: tuple[Any, ...] = (
             rules(),
-            _timing(config),
+            _timing(config, layouts[0]),
             np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes[0], -1),
+            macro_pads(spec),
             self._layout.cells,
             self._matches,
             self._progress,
@@ -57,7 +69,7 @@ class DojoBatch:
             self._tables,
             others,
             self._other_tables,
-            np.zeros((self._slots, len(actions.sizes) * view.stack_actions), np.int8),
+            acted,
             self._states,
         )
         self._frames = None
@@ -65,6 +77,7 @@ class DojoBatch:
             from kumite.games.dojo.batch.frames import BatchFrames
 
             self._frames = BatchFrames(config, entry, self._progress, captures)
+            self._memory.append(self._frames.history)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
         self._threads = ShardedThreadPool(count, max(1, min(config.threads, shares)))
 
@@ -79,7 +92,7 @@ class DojoBatch:
 
     def shown(self, matches: NDArray[np.intp], agent: int) -> SeatStates:
         progress = self._progress[matches]
-        if agent:
+        if agent and (progress["other_delay"] != NO_AGENT).all():
             rows = self._other_tables[progress["other_shown"], matches]
         else:
             rows = self._tables[matches, progress["shown"]]
@@ -105,8 +118,28 @@ class DojoBatch:
             np.sign(rewards, out=rewards)
         elif self._reward_unit != 1:
             rewards /= self._reward_unit
-        observation = self._layout.observation(self._targets, self._pictures)
+        others = {Source.FRAME: self._pictures, Source.MASK: self._masks and self._action_masks()}
+        observation = self._layout.observation(self._targets, others)
         return BatchResult(observation, rewards, signals, seats)
+
+    def _action_masks(self) -> NDArray[np.int8]:
+        everyone = np.arange(len(self.seeds))
+        masks = [each.of(*self.shown(everyone, n)[:2]) for n, each in enumerate(self._masks)]
+        return np.stack(masks, axis=1).reshape(self._slots, -1)
+
+    def save(self) -> list[NDArray[Any]]:
+        return [part.copy() for part in self._memory]
+
+    def load(self, saved: Sequence[NDArray[Any]], matches: NDArray[np.intp]) -> None:
+        for part, old in zip(self._memory, saved, strict=True):
+            part[matches] = old[matches]
+
+    def start_from(self, match: int, snapshot: bytes, seat: int) -> None:
+        self._matches[match] = match_in(snapshot)[0]
+        self._progress["seat"][match], self._progress["resumes"][match] = seat, True
+
+    def reseed(self, match: int, seed: int) -> None:
+        reseed(self._matches[match : match + 1], seed)
 
     def states(self) -> tuple[Rows, Rows]:
         return self._states[0], self._states[1]
@@ -120,7 +153,7 @@ class DojoBatch:
         self._threads.close()
 
 
-def _timing(config: BatchConfig) -> NDArray[np.void]:
+def _timing(config: BatchConfig, layout: Layout) -> NDArray[np.void]:
     timing = np.zeros(1, stepping.TIMING)
     for name in ("period", "delay", "step_ratio", "no_op_max"):
         timing[name] = getattr(config.view, name)
@@ -128,4 +161,5 @@ def _timing(config: BatchConfig) -> NDArray[np.void]:
     timing["max_steps"] = config.max_steps or 0
     timing["stacks_actions"] = config.view.stack_actions > 1
     timing["keeps_states"] = config.keeps_states
+    timing["side_column"] = layout.side_column
     return timing

@@ -30,7 +30,7 @@ class BatchFrames:
         )
         depth = (view.stack_frames - 1) * view.dilation + 1 if view.stack_frames > 1 else 0
         size = math.prod(entry.shape) // view.stack_frames
-        history = np.empty((config.matches, depth, size), np.uint8)
+        self.history = history = np.empty((config.matches, depth, size), np.uint8)
         self._state = (config.agents, view.dilation, progresses, captures, history, *self._art)
 
     def blank(self) -> NDArray[Any]:

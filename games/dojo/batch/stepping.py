@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine import batch
+from kumite.engine import batch, pad
 from kumite.engine.batch import CHOICE, NEXT_SEED, NO_AGENT, SlotCommand
 from kumite.engine.rows import Flag, Phase
 from kumite.engine.view.batched import Targets, encode
+from kumite.engine.view.macros import MACRO
 from kumite.games.dojo.batch.prefetching import prefetch
 from kumite.games.dojo.records import record_type
 from kumite.games.dojo.sim.row import write_row
@@ -17,7 +18,7 @@ from kumite.games.dojo.sim.tables import FrameTables
 from kumite.games.dojo.step import start, step
 from kumite.system.compiled import Record, compiled, compiled_entry
 
-_derive_seed = compiled(batch.derive_seed)
+_derive_seed, _mirrored = compiled(batch.derive_seed), compiled(pad.mirrored)
 _STAGE_DONE, _EPISODE_DONE = int(Flag.STAGE_DONE), int(Flag.EPISODE_DONE)
 _FLAGS = len(Flag)
 
@@ -33,6 +34,7 @@ class BatchTiming:
     max_steps: int  # 0 for no limit
     stacks_actions: bool
     keeps_states: bool
+    side_column: int  # of the first seat, if agents always face right; otherwise 0
 
 
 class EpisodeProgress:
@@ -44,6 +46,7 @@ class EpisodeProgress:
     shown: int  # which of the match's captures the first agent sees
     other_delay: int  # of the second agent, or `NO_AGENT`
     other_shown: int
+    resumes: bool  # its next episode goes on from the match as it stands
 
 
 TIMING, PROGRESS = record_type(BatchTiming), record_type(EpisodeProgress)
@@ -84,14 +87,24 @@ def _fight(
     captures: Record,
     others: Record,
     pads: Record,
+    macros: NDArray[np.int64],
 ) -> int:
     """Plays up to the next decision or the round's end, and returns the first seat's reward."""
     reward = 0
     capture_at = timing.period - 1 - timing.delay % timing.period
+    first, second = pads
+    one, other = match.fighters[0], match.fighters[1]
+    has_macro, sides = first | second >= MACRO, (int(one.toward < 0), int(other.toward < 0))
     depth = _other_captures(timing, progress)
     other_at = timing.period - 1 - progress.other_delay % timing.period if depth else -1
     for frame in range(timing.period):
-        step(match, rules, pads[0], pads[1])
+        if has_macro:
+            at = min(frame, macros.shape[3] - 1)
+            first = macros[one.character, pads[0] // MACRO - 1, sides[0], at]
+            second = macros[other.character, pads[1] // MACRO - 1, sides[1], at]
+            first = first if pads[0] >= MACRO else pads[0]
+            second = second if pads[1] >= MACRO else pads[1]
+        step(match, rules, first, second)
         reward += match.reward
         if match.phase != Phase.FIGHT:
             break
@@ -138,6 +151,7 @@ def run(
     rules_table: Sequence[FrameTables],
     timings: Sequence[BatchTiming],
     pad_table: NDArray[np.int64],
+    macros: NDArray[np.int64],
     cells: Sequence[Record],
     matches: list[Match],
     progresses: Sequence[EpisodeProgress],
@@ -170,9 +184,12 @@ def run(
             begin, end = menu_starts[menus[index]], menu_starts[menus[index] + 1]
             choice = begin + _derive_seed(seed, CHOICE) % (end - begin)
             progress.other_delay = other_delays[index]
-            matches[index] = blanks[choice]
-            progress.seat, progress.steps, forgets = blank_seats[choice], 0, True
-            start(match, rules, seed)
+            progress.steps, forgets = 0, True
+            if not progress.resumes:
+                matches[index] = blanks[choice]
+                progress.seat = blank_seats[choice]
+                start(match, rules, seed)
+            progress.resumes = False
             idle = seed % (timing.no_op_max + 1) * timing.step_ratio
             _open_round(match, rules, timing, progress, captures[index], others, idle)
         elif commands[index] == SlotCommand.STEP.value:
@@ -180,10 +197,18 @@ def run(
             other = 0 if progress.other_delay == NO_AGENT else other_pads[index]
             if timing.agents > 1:
                 other = _act(pad_table, actions[slot + 1], acted[slot + 1])
+            if timing.side_column:
+                row = capture_tables[index, progress.shown]
+                own = _mirrored(own) if row[timing.side_column + progress.seat] else own
+                if timing.agents > 1:
+                    if progress.other_delay != NO_AGENT:
+                        row = other_tables[progress.other_shown, index]
+                    is_right = row[timing.side_column + 1 - progress.seat]
+                    other = _mirrored(other) if is_right else other
             if timing.keeps_states:
                 write_row(match, rules, states[0, index])
             pads = (other, own) if progress.seat else (own, other)
-            reward = _fight(match, rules, timing, progress, captures[index], others, pads)
+            reward = _fight(match, rules, timing, progress, captures[index], others, pads, macros)
             if timing.keeps_states:
                 write_row(match, rules, states[1, index])
             flags = match.flags
