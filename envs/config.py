@@ -139,13 +139,13 @@ class EnvConfig:
         else:
             whole = [replace(view, flatten=False) for view in views]
             game_env = TwoPlayerEnv(self.session(whole), views[0])
-        game_env.spec = self._env_spec()
+        game_env.spec = self.env_spec()
         env: gymnasium.Env[Any, Any] = game_env
         for wrapper, arguments in self.wrappers.wrappers:
             env = wrapper(env, **arguments)
         return env
 
-    def _env_spec(self) -> EnvSpec:
+    def env_spec(self) -> EnvSpec:
         """Tells Gymnasium how to make the same environment again."""
         arguments = {
             "game_id": self.settings.game_id,

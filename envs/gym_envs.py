@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.spec import Mode
@@ -22,6 +23,7 @@ from kumite.errors import UsageError
 
 AGENTS = ("agent_0", "agent_1")
 RENDER_MODES = ("human", "rgb_array")
+NO_MASKS = "The observation has no action_mask. Pass WrappersSettings(action_masks=True)."
 
 
 def metadata_of(session: Session) -> dict[str, Any]:
@@ -42,7 +44,7 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES)}  # noqa: RUF012
 
     def __init__(self, session: Session) -> None:
-        self._session = session
+        self.session = session
         self.game_spec = session.spec
         self.metadata = metadata_of(session)
         self.render_mode = session.sampler.settings.render_mode
@@ -51,38 +53,38 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     @property
     def env_settings(self) -> AnySettings:
         """The settings include the changes that `reset(options=...)` has made."""
-        return self._session.sampler.settings
+        return self.session.sampler.settings
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=None if seed is None else checked_seed(seed))
-        self._session.reset(seed, options)
-        return self._observe(), self._session.info(0)
+        self.session.reset(seed, options)
+        return self._observe(), self.session.info(0)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        session = self._session
+        session = self.session
         session.step(self._split(action))
         reward, info = session.reward(0), session.info(0)
         return self._observe(), reward, session.terminated, session.truncated, info
 
     def render(self) -> Any:
-        return self._session.render()
+        return self.session.render()
 
     def close(self) -> None:
-        self._session.close()
+        self.session.close()
 
     def snapshot(self) -> EnvSnapshot:
-        return self._session.snapshot()
+        return self.session.snapshot()
 
     def restore(self, snapshot: EnvSnapshot) -> Observation:
         """Goes back to a snapshot, and returns the observation of that moment."""
-        self._session.restore(snapshot)
+        self.session.restore(snapshot)
         return self._observe()
 
     def get_actions_tuples(self) -> list[tuple[str, ...]]:
         """Returns the names of the moves and of the attacks."""
-        return [MOVE_NAMES, self._session.views[0].actions.attack_names]
+        return [MOVE_NAMES, self.session.views[0].actions.attack_names]
 
     def print_actions(self) -> None:
         for title, names in zip(("Moves", "Attacks"), self.get_actions_tuples(), strict=True):
@@ -94,9 +96,9 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
 
     def get_cumulative_reward_bounds(self) -> list[float]:
         """Returns the nominal least and most reward of an episode without continues."""
-        spec, sampler = self.game_spec, self._session.sampler
+        spec, sampler = self.game_spec, self.session.sampler
         stages = spec.stages if sampler.pool[0].menu[0].setup.mode is Mode.ARCADE else 1
-        per_round = score_range(spec) / reward_unit(spec, self._session.views[0].settings)
+        per_round = score_range(spec) / reward_unit(spec, self.session.views[0].settings)
         lost = (stages - 1) * (spec.rounds_to_win - 1) + spec.rounds_to_win
         return [-lost * per_round, stages * spec.rounds_to_win * per_round]
 
@@ -110,23 +112,32 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     def _split(self, action: Any) -> Sequence[object]: ...
 
     def _no_op(self, agent: int) -> Any:
-        actions = self._session.views[agent].actions
+        actions = self.session.views[agent].actions
         return 0 if actions.discrete else list(actions.no_op)
 
 
 class OnePlayerEnv(GameEnv):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, agent: int = 0) -> None:
         super().__init__(session)
-        view = session.views[0]
+        self._agent = agent
+        view = session.views[agent]
         self.view_settings = view.settings
         self.observation_space = spaces.observation_space(view.layout.entries)
         self.action_space = spaces.action_space(view.actions)
 
     def get_no_op_action(self) -> Any:
-        return self._no_op(0)
+        return self._no_op(self._agent)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Returns the present `action_mask` as sb3-contrib's MaskablePPO asks for it."""
+        self.session.require_running()
+        mask = self._observe().get("action_mask")
+        if mask is None:
+            raise UsageError(NO_MASKS)
+        return np.asarray(mask, np.bool_)
 
     def _observe(self) -> Observation:
-        return self._session.views[0].observe()
+        return self.session.views[self._agent].observe()
 
     def _split(self, action: Any) -> Sequence[object]:
         return (action,)
@@ -161,7 +172,7 @@ class TwoPlayerEnv(GameEnv):
         return {name: self._no_op(agent) for agent, name in enumerate(AGENTS)}
 
     def _observe(self) -> Observation:
-        seen = [view.observe() for view in self._session.views]
+        seen = [view.observe() for view in self.session.views]
         values = (reduce(getitem, path, seen[agent]) for agent, path in self._origins)
         return nested(self._paths, values)
 

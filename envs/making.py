@@ -71,18 +71,17 @@ def make_vec(
 ) -> GameVectorEnv:
     """Makes a Gymnasium vector environment that uses `workers` cores, by default all.
 
+    With `workers=0`, it starts no process.
     With `both_seats`, environments 0 and 1 are the two agents of the first match, and so on.
     """
     config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode
     )
     num_envs = checks.whole("num_envs", num_envs, 1, 2**20)
-    workers = usable_cores() if workers is None else checks.whole("workers", workers, 1, 1024)
+    workers = usable_cores() if workers is None else checks.whole("workers", workers, 0, 1024)
     modes = [mode.value for mode in AutoresetMode]
     if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
         raise unknown("autoreset_mode", autoreset_mode, modes)
-    if config.settings.render_mode == "human":
-        raise UsageError("A vector environment has no window. Use render_mode='rgb_array'.")
     if config.settings.rank or config.settings.env_address is not None:
         raise UsageError(
             "A vector environment runs its own games, with the seeds seed + i. "

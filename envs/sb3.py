@@ -88,7 +88,7 @@ def make_sb3_env(
         episode_recording_settings,
         render_mode,
         both_seats=both_seats,
-        workers=None if use_subprocess else 1,
+        workers=None if use_subprocess else 0,
         autoreset_mode=AutoresetMode.SAME_STEP,
     )
     vec_env = Sb3VecEnv(envs)

@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from kumite.agents.catalog import controller_for
-from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, seat_seed
+from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, SlowPolicy, seat_seed
 from kumite.agents.seat.driver import SeatDriver, SeatLimits
 from kumite.engine.game import Game
 from kumite.engine.setup import Setup
@@ -19,14 +19,26 @@ from kumite.replays.record import Player
 _LIMITS = SeatLimits(timeout=60, start_timeout=START_TIMEOUT)
 
 
+def check_opponent(agent: str, spec: GameSpec) -> None:
+    if controller_for(agent, spec).is_person:
+        raise UsageError("A person cannot be an environment's opponent. Play in the app.")
+
+
 class Opponent:
     view: View
 
     def __init__(self, agent: str, spec: GameSpec, delay: int = 0) -> None:
         self.agent, self._limits = agent, _LIMITS._replace(delay=delay)
         self._driver = SeatDriver(controller_for(agent, spec), 1, self._limits)
-        if self._driver.controller.is_person:
-            raise UsageError("A person cannot be an environment's opponent. Play in the app.")
+
+    @property
+    def can_be_copied(self) -> bool:
+        controller = self._driver.controller
+        return isinstance(controller, Policy) or controller.settings is None
+
+    @property
+    def survives_fork(self) -> bool:
+        return self.can_be_copied and not isinstance(self._driver.controller, SlowPolicy)
 
     @property
     def player(self) -> Player:

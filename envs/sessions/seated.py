@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from kumite.agents.controller import Answer
 from kumite.agents.reports import take_report
@@ -20,6 +20,7 @@ from kumite.envs.episodes import (
     chosen_seat,
     settings_after,
 )
+from kumite.envs.info import Info
 from kumite.envs.sessions.session import FLAG_INFO, Session
 from kumite.envs.settings import AnySettings, EnvironmentSettings
 from kumite.errors import UsageError
@@ -77,19 +78,25 @@ class SeatedSession(Session):
         self._view.turn = self._client.reset(view, characters) | {"flags": 0}
 
     def step(self, actions: Sequence[object]) -> None:
-        if self._role is None:
-            raise UsageError("Call reset before step.")
+        self.require_running()
         action = self._view.actions.read(actions[0])
         self._view.turn = self._client.step(Answer(action, 0, thought=take_report()))
+
+    def require_running(self) -> None:
+        if self._role is None:
+            raise UsageError("Call reset before step.")
 
     def reward(self, agent: int) -> float:
         return float(self._view.turn["reward"])
 
-    def info(self, agent: int) -> dict[str, Any]:
+    def info(self, agent: int) -> Info:
         turn, role = self._view.turn, ROLES[self._role or 0]
-        settings = replace(self._settings, role=role)
-        about = {"env_done": turn["last"], "role": role, "settings": settings}
-        return FLAG_INFO[int(turn["flags"])] | about
+        info = Info(FLAG_INFO[int(turn["flags"])], env_done=turn["last"], role=int(role))
+        info.settings = replace(self._settings, role=role)
+        return info
+
+    def __reduce__(self) -> NoReturn:
+        raise UsageError("A seat in a match cannot be copied. Use the one environment throughout.")
 
     def render(self) -> Picture | None:
         return None

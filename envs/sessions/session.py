@@ -9,17 +9,19 @@ from typing import Any
 from kumite.agents.controller import Controller
 from kumite.engine.batch import NEXT_SEED, EpisodeSetup, derive_seed
 from kumite.engine.game import Game, Picture
-from kumite.engine.registry import GameEntry
+from kumite.engine.registry import GameEntry, playable_game
 from kumite.engine.rows import Flag, Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import View, ViewSettings
 from kumite.engine.view.view import UNTIL_THE_PHASE_CHANGES
 from kumite.envs.episodes import ROLES, EpisodeSampler, checked_seed, seed_at_reset
-from kumite.envs.sessions.opponent import Opponent
+from kumite.envs.forks import FORKED, follow_forks, leave_to_parent
+from kumite.envs.info import Info
+from kumite.envs.sessions.opponent import Opponent, check_opponent
 from kumite.envs.sessions.recording import EpisodeRecorder, players_of
 from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.sessions.window import Window
-from kumite.envs.settings import AnySettings, RecordingSettings
+from kumite.envs.settings import AnySettings, RecordingSettings, RewardShaping
 from kumite.errors import EngineError, UsageError
 
 _STAGE_DONE = int(Flag.STAGE_DONE)
@@ -44,6 +46,7 @@ class EnvSnapshot:
     _settings: AnySettings = field(repr=False)
     _steps: int = field(repr=False)
     _next_seed: int = field(repr=False)
+    _place_in_pool: int = field(default=0, repr=False)
 
 
 class Session:
@@ -74,7 +77,10 @@ class Session:
         self._opponent: Opponent | None = None
         self._place_in_pool = 0
         self._check_opponents(sampler)
+        self._recording_settings = recording
         self._recording = EpisodeRecorder.wanted(recording)
+        self._was_reset = self._is_inherited = False
+        follow_forks(self)
 
     @property
     def terminated(self) -> bool:
@@ -86,13 +92,16 @@ class Session:
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         if self._closed:
-            raise UsageError("This environment is closed. Make a new one.")
+            raise self._not_running()
         if (sampler := self.sampler.with_options(options)) is not self.sampler:
             self._check_opponents(sampler)
         seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
         self.sampler, self._next_seed = sampler, derive_seed(seed, NEXT_SEED)
-        self._started, self._steps = False, 0
+        self._started, self._steps, self._was_reset = False, 0, True
+        if self._is_inherited:
+            self._recording = EpisodeRecorder.wanted(self._recording_settings)
+            self._is_inherited = False
         if self._recording:
             self._recording.abandon()
         if not self._opened:
@@ -134,29 +143,34 @@ class Session:
         if self._recording:
             self._record_the_end(self._recording)
 
+    def require_running(self) -> None:
+        if not self._started:
+            raise self._not_running()
+
     def reward(self, agent: int) -> float:
         view = self.views[agent]
         if self._shaping and self._step_states:
             return view.reward + self._shaping.bonus(*self._step_states, view.seat)
         return view.reward
 
-    def info(self, agent: int) -> dict[str, Any]:
+    def info(self, agent: int) -> Info:
         view = self.views[agent]
         flags = view.flags
         if view.done and self._game.state()["winner"] == view.seat:
             flags |= _STAGE_DONE
-        info = {**FLAG_INFO[flags], "role": ROLES[view.seat], "settings": self._drawn_settings}
-        return info | {"opponent": self._place_in_pool} if self.sampler.has_pool else info
+        info = Info(FLAG_INFO[flags], role=int(ROLES[view.seat]))
+        info.settings = self._drawn_settings
+        if self.sampler.has_pool:
+            info["opponent"] = self._place_in_pool
+        return info
 
     def render(self) -> Picture | None:
-        if not self._started:
-            raise self._not_running()
+        self.require_running()
         return self._game.picture() if self.sampler.settings.render_mode == "rgb_array" else None
 
     def snapshot(self) -> EnvSnapshot:
         self._check_snapshots()
-        if not self._started:
-            raise self._not_running()
+        self.require_running()
         views = self._all_views()
         return EnvSnapshot(
             self.spec.id,
@@ -170,6 +184,7 @@ class Session:
             self._drawn_settings,
             self._steps,
             self._next_seed,
+            self._place_in_pool,
         )
 
     def restore(self, snapshot: EnvSnapshot) -> None:
@@ -178,8 +193,7 @@ class Session:
             raise UsageError("A recorded episode cannot go back in time. Turn recording off.")
         if not isinstance(snapshot, EnvSnapshot):
             raise UsageError("This is not a snapshot. Pass what `snapshot()` returned.")
-        if not self._started:
-            raise self._not_running()
+        self.require_running()
         if (snapshot.game, snapshot.version) != (self.spec.id, self._game.spec.version):
             raise UsageError(
                 f"This snapshot is of {snapshot.game}, rules version {snapshot.version}, and this "
@@ -192,6 +206,9 @@ class Session:
                 "This snapshot comes from an environment with other settings or wrappers. "
                 "Restore it in one that is made the same way."
             )
+        self._load(snapshot)
+
+    def _load(self, snapshot: EnvSnapshot) -> None:
         self._game.load(snapshot._game)
         self._take_seats(snapshot._episode)
         setup, seat = self._episode
@@ -204,7 +221,7 @@ class Session:
             self._opponent.restore(snapshot._opponent, self._game, setup, 1 - seat)
         for view, memory in zip(self._all_views(), snapshot._memories, strict=True):
             view.recall(memory)
-        self._drawn_settings = snapshot._settings
+        self._drawn_settings, self._place_in_pool = snapshot._settings, snapshot._place_in_pool
         self._steps, self._next_seed = snapshot._steps, snapshot._next_seed
 
     def close(self) -> None:
@@ -217,9 +234,55 @@ class Session:
                 if part:
                     stack.callback(part.close)
 
+    def after_fork(self) -> None:
+        """An episode goes on in a fork only if it needs no thread, file or other process."""
+        game = self._game if self._opened else None
+        is_emulated = game is not None and bool(game.spec.emulation)
+        has_outside_opponent = self._opponent is not None and not self._opponent.survives_fork
+        if is_emulated or has_outside_opponent or self._recording or self._window:
+            leave_to_parent(game, self._opponent, self._recording, self._window)
+            self._opponent = self._recording = self._window = None
+            self._started = self._opened = False
+            self._is_inherited = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has a game of its own, and goes on from the same moment."""
+        if self._closed:
+            raise self._not_running()
+        obstacle = self._copying_obstacle() if self._started else ""
+        if obstacle and not (self.terminated or self.truncated):
+            raise UsageError(
+                f"This environment cannot be copied in mid-episode, since {obstacle}. Copy it "
+                "before reset(), or make another. snapshot() and restore() go back to a moment."
+            )
+        views = [view.settings for view in self.views]
+        shaping = self._shaping.function if self._shaping else None
+        snapshot = self.snapshot() if self._started and not obstacle else None
+        # Copies of an environment that has no seed yet must not all play the same episodes.
+        next_seed = self._next_seed if self._was_reset else None
+        made_from = self.sampler.settings, views, shaping, self._recording_settings
+        return _new_session, made_from, (next_seed, snapshot)
+
+    def __setstate__(self, state: tuple[int | None, EnvSnapshot | None]) -> None:
+        next_seed, snapshot = state
+        if next_seed is not None:
+            self._next_seed, self._was_reset = next_seed, True
+        if snapshot:
+            self._game, self._opened = self._entry.open(), True
+            self._game.reset(snapshot._episode.setup)
+            self._load(snapshot)
+            self._started = True
+
+    def _copying_obstacle(self) -> str:
+        if not self._game.spec.can(Capability.SNAPSHOTS):
+            return f"{self.spec.title} offers no snapshots"
+        if self._opponent and not self._opponent.can_be_copied:
+            return f"the memory of {self._opponent.agent} is in another process"
+        return "it is being recorded" if self._recording else ""
+
     def _check_opponents(self, sampler: EpisodeSampler) -> None:
         for agent in sampler.agents:
-            Opponent(agent, self.spec)
+            check_opponent(agent, self.spec)
 
     def _face(self, agent: str) -> None:
         """Puts this agent, or none, in the other seat. It is yet to be loaded."""
@@ -297,5 +360,18 @@ class Session:
     def _not_running(self) -> UsageError:
         if self._closed:
             return UsageError("This environment is closed. Make a new one.")
+        if self._is_inherited:
+            return UsageError(FORKED)
         cause = "The episode is over" if self._started else "No episode is running"
         return UsageError(f"{cause}. Call reset() first.")
+
+
+def _new_session(
+    settings: AnySettings,
+    views: Sequence[ViewSettings],
+    function: RewardShaping | None,
+    recording: RecordingSettings,
+) -> Session:
+    entry = playable_game(settings.game_id)
+    shaping = None if function is None else Shaping(entry.spec, function)
+    return Session(entry, EpisodeSampler.of(entry.spec, settings), views, shaping, recording)

@@ -15,27 +15,27 @@ from kumite.errors import UsageError
 
 class Shaping:
     def __init__(self, spec: GameSpec, function: RewardShaping) -> None:
-        self._function = function
+        self.function = function
         seen = [field for field in spec.fields if field.group != "hidden" and field.width == 1]
         self._shared = [field.name for field in seen if not field.per_seat]
         self._per_seat = [field.name for field in seen if field.per_seat]
         self._is_batchable: bool | None = None  # not known before the first step
 
     def bonus(self, before: Row, after: Row, seat: int) -> float:
-        return _number(self._function(self._state(before, seat), self._state(after, seat)))
+        return _number(self.function(self._state(before, seat), self._state(after, seat)))
 
     def bonuses(self, before: Rows, after: Rows, seats: NDArray[Any]) -> list[float]:
         """Returns each match's `bonus`, from one call if the function is plain arithmetic."""
         if self._is_batchable is None:
-            self._is_batchable = is_pure(self._function)
+            self._is_batchable = is_pure(self.function)
         if self._is_batchable:
             with suppress(TypeError):
-                result = self._function(self._columns(before, seats), self._columns(after, seats))
+                result = self.function(self._columns(before, seats), self._columns(after, seats))
                 if isinstance(result, BatchedNumber):
                     return list(map(float, result.values))
             self._is_batchable = False
         steps = zip(self._states(before, seats), self._states(after, seats), strict=True)
-        return [_number(self._function(*step)) for step in steps]
+        return [_number(self.function(*step)) for step in steps]
 
     def _state(self, row: Row, seat: int) -> dict[str, Any]:
         pairs = {name: row[name].tolist() for name in self._per_seat}

@@ -7,82 +7,119 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
-from kumite.envs.vector.base import GameVectorEnv
+from kumite.envs.episodes import checked_seed
+from kumite.envs.vector import slots
+from kumite.envs.vector.base import GameVectorEnv, Infos, slot_of
 from kumite.errors import UsageError
 
 
 class Sb3VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
-    """`envs` must reset within the step that ends an episode."""
+    """`vector_env` must reset within the step that ends an episode."""
 
-    def __init__(self, envs: GameVectorEnv) -> None:
-        self.envs = envs
-        space = envs.single_observation_space
+    def __init__(self, vector_env: GameVectorEnv) -> None:
+        self.vector_env = vector_env
+        space = vector_env.single_observation_space
         if isinstance(space, spaces.Dict) and any(
             isinstance(part, spaces.Dict) for part in space.values()
         ):
-            envs.close()
+            vector_env.close()
             raise UsageError(
                 "Stable-Baselines3 takes no nested observations. "
                 "Pass WrappersSettings(flatten=True)."
             )
-        super().__init__(envs.num_envs, space, envs.single_action_space)
-        self.metadata = envs.metadata
+        super().__init__(vector_env.num_envs, space, vector_env.single_action_space)
+        self.metadata = vector_env.metadata
+
+    @property
+    def envs(self) -> list[slots.Env]:
+        return self.vector_env.envs
 
     def reset(self) -> Any:
-        if any(options != self._options[0] for options in self._options):
-            raise UsageError("All environments take the same options. Pass one dictionary.")
-        observations, infos = self.envs.reset(seed=self._seeds[0], options=self._options[0])
-        self.reset_infos = _listed(infos, self.num_envs)
+        results = self.vector_env.reset_results(self._seeds[0], None)
+        self.reset_infos = _listed(results.infos, self.num_envs)
         self._reset_seeds()
-        self._reset_options()
-        return observations
+        return results.observations
+
+    def set_options(self, options: Any = None) -> None:
+        """They reach each environment's next episode, since `learn` calls `reset` only once."""
+        if isinstance(options, dict) and options.get("seed") is not None:
+            self.seed(checked_seed(options["seed"]))
+        if isinstance(options, dict):
+            options = {name: value for name, value in options.items() if name != "seed"}
+        self.vector_env.set_options(options or {})
 
     def step_async(self, actions: Any) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
-        observations, rewards, terminations, truncations, batched = self.envs.step(self._actions)
-        finals, final_infos = batched.pop("final_obs", ()), batched.pop("final_info", {})
-        dones = terminations | truncations
-        infos = _listed(batched, self.num_envs)
+        results = self.vector_env.step_results(self._actions)
+        dones = results.terminations | results.truncations
+        infos = _listed(results.infos, self.num_envs)
         for slot in np.flatnonzero(dones).tolist():
-            self.reset_infos[slot] = infos[slot]
-            infos[slot] = _info_of(final_infos, slot) | {
-                "terminal_observation": finals[slot],
-                "TimeLimit.truncated": bool(truncations[slot] and not terminations[slot]),
-            }
-        return observations, rewards.astype(np.float32), dones, infos
+            self.reset_infos[slot] = fresh = infos[slot]
+            infos[slot] = fresh.pop("final_info")
+            infos[slot]["terminal_observation"] = fresh.pop("final_obs")
+        cut_short = results.truncations & ~results.terminations
+        for info, truncated in zip(infos, cut_short.tolist(), strict=True):
+            info["TimeLimit.truncated"] = truncated
+        return results.observations, results.rewards.astype(np.float32), dones, infos
 
     def close(self) -> None:
-        self.envs.close()
+        self.vector_env.close()
 
     def get_images(self) -> Sequence[Any]:
-        return self.envs.render() or [None] * self.num_envs
+        return self.vector_env.render()
+
+    def has_attr(self, attr_name: str) -> bool:
+        return all(self._apply(slots.has_attr, None, attr_name))
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.envs, attr_name) for _ in self._get_indices(indices)]
+        return self._apply(slots.get_attr, indices, attr_name)
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        raise UsageError("The environments of a batch have no attributes. Use set_options().")
+        self._apply(slots.set_attr, indices, attr_name, value)
 
-    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
-        raise UsageError("The environments of a batch have no methods. Use no_vec=True.")
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: Any = None, **method_kwargs: Any
+    ) -> list[Any]:
+        if method_name == "reset":
+            return [self._reset_one(slot, **method_kwargs) for slot in self._slots(indices)]
+        return self._apply(slots.call, indices, method_name, method_args, method_kwargs)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return self._apply(slots.is_wrapped, indices, wrapper_class)
+
+    def _apply(self, function: slots.EnvFunction, indices: Any, *arguments: Any) -> list[Any]:
+        return self.vector_env.apply(function, [(slot, arguments) for slot in self._slots(indices)])
+
+    def _slots(self, indices: Any) -> list[int]:
+        every = range(self.num_envs)
+        return [every[index] for index in self._get_indices(indices)]
+
+    def _reset_one(
+        self, slot: int, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        masked = {**(options or {}), "reset_mask": np.arange(self.num_envs) == slot}
+        results = self.vector_env.reset_results([seed] * self.vector_env.num_matches, masked)
+        return slot_of(results.observations, slot), _listed(results.infos, self.num_envs)[slot]
 
 
-def _info_of(infos: dict[str, Any], slot: int) -> dict[str, Any]:
-    return {
-        key: _info_of(value, slot) if isinstance(value, dict) else value[slot]
-        for key, value in infos.items()
-        if f"_{key}" in infos and infos[f"_{key}"][slot]
-    }
-
-
-def _listed(infos: dict[str, Any], count: int) -> list[dict[str, Any]]:
+def _listed(infos: Infos, count: int) -> list[dict[str, Any]]:
+    if isinstance(infos, list):
+        return infos
     keys = [key for key in infos if f"_{key}" in infos]
-    if keys and all(isinstance(infos[key], np.ndarray) and infos[f"_{key}"].all() for key in keys):
-        columns = [infos[key].tolist() if infos[key].ndim == 1 else infos[key] for key in keys]
-        return [dict(zip(keys, line, strict=True)) for line in zip(*columns, strict=True)]
-    return [_info_of(infos, slot) for slot in range(count)]
+    common = [key for key in keys if isinstance(infos[key], np.ndarray) and infos[f"_{key}"].all()]
+    columns = [infos[key].tolist() if infos[key].ndim == 1 else infos[key] for key in common]
+    lines = zip(*columns, strict=True) if common else [()] * count
+    listed = [dict(zip(common, line, strict=True)) for line in lines]
+    for key in set(keys).difference(common):
+        for slot in np.flatnonzero(infos[f"_{key}"]).tolist():
+            listed[slot][key] = _part(infos[key], slot)
+    return listed
+
+
+def _part(values: Any, slot: int) -> Any:
+    if isinstance(values, dict):
+        keys = [key for key in values if f"_{key}" in values and values[f"_{key}"][slot]]
+        return {key: _part(values[key], slot) for key in keys}
+    return values[slot].item() if isinstance(values[slot], np.generic) else values[slot]

@@ -5,98 +5,96 @@ Messages are pickles, which never leave the pipes between a program and its own 
 
 import pickle
 import traceback
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import cloudpickle
+from gymnasium import Space
 
 from kumite.engine.batch import SlotCommand
-from kumite.engine.view import spaces
 from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed
-from kumite.errors import KumiteError
+from kumite.envs.settings import AnySettings
+from kumite.envs.vector.matches import BothSeats, OneSlot, Slots, WorkerMatch
+from kumite.envs.vector.slots import Calls, EnvFunction
+from kumite.errors import KumiteError, UsageError
 from kumite.system.framing import read_messages, take_standard_streams, write_message
 
-# Observation, reward, terminated, truncated and info, for each slot of a match.
-Slots: TypeAlias = list[tuple[Any, float, bool, bool, dict[str, Any]]]
 
-
-class _OneSlot:
-    def __init__(self, config: EnvConfig) -> None:
-        self.env = config.env()
-        self.spaces = self.env.observation_space, self.env.action_space
-        self.render, self.close = self.env.render, self.env.close
-
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> Slots:
-        observation, info = self.env.reset(seed=seed, options=options)
-        return [(observation, 0.0, False, False, info)]
-
-    def step(self, actions: list[Any]) -> Slots:
-        observation, reward, terminated, truncated, info = self.env.step(actions[0])
-        return [(observation, float(reward), terminated, truncated, info)]
-
-
-class _BothSeats:
-    def __init__(self, config: EnvConfig) -> None:
-        self._session = session = config.session()
-        view = session.views[0]
-        self.spaces = (
-            spaces.observation_space(view.layout.entries),
-            spaces.action_space(view.actions),
-        )
-        self.render, self.close = session.render, session.close
-
-    def reset(self, seed: int | None, options: dict[str, Any] | None) -> Slots:
-        self._session.reset(seed, options)
-        return self._slots(0.0, 0.0)
-
-    def step(self, actions: list[Any]) -> Slots:
-        self._session.step(actions)
-        return self._slots(self._session.reward(0), self._session.reward(1))
-
-    def _slots(self, *rewards: float) -> Slots:
-        session = self._session
-        ending = session.terminated, session.truncated
-        return [
-            (view.observe(), rewards[agent], *ending, session.info(agent))
-            for agent, view in enumerate(session.views)
-        ]
+class EnvDescription(NamedTuple):
+    observation_space: Space[Any]
+    action_space: Space[Any]
+    render_mode: str | None
+    metadata: dict[str, Any]
 
 
 class VectorWorker:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
-        self._matches: list[_OneSlot | _BothSeats] = []
+        self._matches: list[WorkerMatch] = []
 
-    def open(self, config: EnvConfig, agents: int, numbers: range) -> Any:
-        for number in numbers:
-            seed = config.settings.seed
-            settings = replace(
-                config.settings, seed=seed if seed is None else checked_seed(seed, number)
-            )
-            own = replace(config, settings=settings)
-            self._matches.append(_BothSeats(own) if agents == 2 else _OneSlot(own))
-            self._stack.callback(self._matches[-1].close)
-        return self._matches[0].spaces
+    def open(
+        self, config: EnvConfig, agents: int, share: Mapping[int, AnySettings], same_step: bool
+    ) -> EnvDescription:
+        """`share` has the settings of each of its matches, by their numbers."""
+        self._agents, self._first, self._same_step = agents, min(share), same_step
+        for number, settings in share.items():
+            seed = None if settings.seed is None else checked_seed(settings.seed, number)
+            is_unseen = number > 0 and settings.render_mode == "human"  # there is one window
+            mode = None if is_unseen else settings.render_mode
+            own = replace(config, settings=replace(settings, seed=seed, render_mode=mode))
+            self._add(BothSeats(own) if agents == 2 else OneSlot(own))
+            for env in self._matches[-1].envs if is_unseen else ():
+                env.unwrapped.render_mode = "human"
+        env = self._matches[0].envs[0]
+        spaces = env.observation_space, env.action_space
+        return EnvDescription(*spaces, env.render_mode, env.metadata)
 
-    def run(self, tasks: list[tuple[int, tuple[Any, ...]]]) -> list[Slots]:
-        results = []
+    def keep_options(self, options: Sequence[Mapping[str, Any]]) -> None:
+        for match, own in zip(self._matches, options, strict=True):
+            match.kept_options.update(own)
+
+    def run(self, tasks: Sequence[tuple[int, tuple[Any, ...]]]) -> list[Slots]:
+        results: list[Slots] = []
         for match, (command, arguments) in zip(self._matches, tasks, strict=True):
-            slots = []
-            if command == SlotCommand.RESET:
-                slots = match.reset(*arguments)
-            elif command == SlotCommand.STEP:
-                slots = match.step(*arguments)
-            for *_, info in slots:
-                info.pop("settings", None)
-                if "role" in info:
-                    info["role"] = int(info["role"])
-            results.append(slots)
+            if command == SlotCommand.HOLD:
+                results.append([])
+            elif command == SlotCommand.RESET:
+                results.append(match.reset(*arguments))
+            elif self._same_step:
+                results.append(match.step_and_restart(*arguments))
+            else:
+                results.append(match.step(*arguments))
         return results
 
-    def render(self) -> list[Any]:
-        return [match.render() for match in self._matches]
+    def apply(self, function: EnvFunction, calls: Calls) -> list[Any]:
+        results = []
+        for slot, arguments in calls:
+            number, agent = divmod(slot, self._agents)
+            results.append(function(self._matches[number - self._first].envs[agent], *arguments))
+        return results
+
+    def save(self) -> bytes:
+        """Copies its matches, with the user's wrappers."""
+        try:
+            return bytes(cloudpickle.dumps(self._matches))
+        except (TypeError, pickle.PicklingError) as error:
+            raise UsageError(
+                f"A wrapper cannot be copied: {error}. Make another environment, and use "
+                "snapshot() and restore()."
+            ) from error
+
+    def load(self, saved: bytes) -> None:
+        self._stack.close()
+        self._matches = []
+        for match in pickle.loads(saved):
+            self._add(match)
+
+    def _add(self, match: WorkerMatch) -> None:
+        self._matches.append(match)
+        self._stack.callback(match.close)
 
 
 def _portable(error: Exception) -> Exception:

@@ -293,7 +293,7 @@ def test_a_stored_view_is_taken_whole_and_two_tables_count_together():
 
 # What `make_sb3_env` refuses for each of its own arguments.
 SB3 = {
-    "render_mode": ({"render_mode": "human"}, "no window"),
+    "render_mode": ({"render_mode": "ansi"}, "Valid: None, human"),
     "seed": ({"seed": -1}, "seed must be"),
     "start_index": ({"start_index": -1}, "start_index must be"),
     "allow_early_resets": ({"allow_early_resets": False}, "unless no_vec"),

@@ -207,7 +207,7 @@ def test_a_workers_error_arrives_and_its_death_is_noticed():
         return 1 / (after["timer"] - 59)
 
     before = set(psutil.Process().children())
-    settings = EnvironmentSettings(pixels=False, opponent="idle")
+    settings = EnvironmentSettings(pixels=False, opponent="brawler")
     envs = kumite.make_vec("dojo", 1, settings, WrappersSettings(reward_shaping=shaping))
     started = set(psutil.Process().children()) - before
     [worker] = (each for each in started if "kumite.envs.vector.worker" in each.cmdline())
