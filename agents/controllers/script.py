@@ -38,6 +38,8 @@ class _InvalidAction:
 
 
 class ScriptAgent(UserAgent):
+    _host = "host"  # the module that its process runs
+
     def __init__(self, source: AgentSource) -> None:
         super().__init__(source)
         self._script, self._arguments = source.file, source.manifest.args
@@ -50,7 +52,7 @@ class ScriptAgent(UserAgent):
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._spec = spec
         variables, self._console.secrets = variables_of(self.source)
-        command = host_command(self.source.python())
+        command = host_command(self.source.python(), self._host)
         try:
             self._process = process = start_agent(command, variables | self._begin_file_log())
         except OSError as error:

@@ -91,7 +91,7 @@ class _Output(io.RawIOBase):
         return len(piece)
 
 
-class _Host:
+class ScriptHost:
     def __init__(self) -> None:
         self._channel = _Channel()
         path, arguments, self._seed, main_file = self._channel.receive()
@@ -104,18 +104,22 @@ class _Host:
     def run(self) -> None:
         faulthandler.enable(2, all_threads=False)
         threading.Thread(target=self._report_current_line, daemon=True).start()
-        seed_everything(self._seed)
         try:
-            act, view = self._code.load()
-            self._channel.reply(MessageKind.READY, view)
-            while True:
-                self._busy = False
-                self._decide(act, self._channel.receive())
+            self._serve()
         except NotAnAgent as error:
             self._channel.reply(MessageKind.FAILED, str(error), "")
         except BaseException as error:
             self._channel.reply(MessageKind.FAILED, *self._code.describe(error))
         os._exit(1)  # without waiting for the script's threads
+
+    def _serve(self) -> None:
+        seed_everything(self._seed)
+        self._code.prepare()
+        act, view = self._code.run()
+        self._channel.reply(MessageKind.READY, view)
+        while True:
+            self._busy = False
+            self._decide(act, self._channel.receive())
 
     def _decide(self, act: Callable[[Any], object], observation: object) -> None:
         self._busy = True
@@ -157,7 +161,7 @@ def _plain_action(action: Any, nested: bool = False) -> object:
 
 
 def main() -> None:
-    _Host().run()
+    ScriptHost().run()
 
 
 if __name__ == "__main__":

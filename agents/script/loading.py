@@ -38,13 +38,15 @@ class UserCode:
         self._usual_path = set(sys.path)
         self._is_users_code = cache(self._is_users)  # asked at every decision
 
-    def load(self) -> tuple[Callable[[Any], object], object]:
-        """Runs the file, and returns its `act` and its `VIEW`."""
+    def prepare(self) -> None:
+        """Makes the script's folder the place to work in and to import from."""
         os.chdir(self._script.parent)
         sys.path.insert(0, str(self._script.parent))
         sys.path_hooks.insert(0, self._finder)
         sys.path_importer_cache.clear()
 
+    def run(self) -> tuple[Callable[[Any], object], object]:
+        """Runs the file, and returns its `act` and its `VIEW`."""
         stem = self._script.stem
         taken = stem in sys.modules or stem in sys.stdlib_module_names or "." in stem
         name = "kumite_script" if taken else stem
@@ -54,6 +56,16 @@ class UserCode:
         module = sys.modules[name] = util.module_from_spec(spec)
         loader.exec_module(module)
         return self._checked(getattr(module, "act", None)), getattr(module, "VIEW", {})
+
+    def is_own_module(self, module: object) -> bool:
+        """Tells whether it is the user's Python code, or a folder of that."""
+        # A library's lazy module would load if it were asked for an attribute.
+        spec = inspect.getattr_static(module, "__spec__", None)
+        if not isinstance(spec, machinery.ModuleSpec):
+            return False
+        if spec.origin is None:
+            return any(map(self._is_users, spec.submodule_search_locations or ()))
+        return isinstance(spec.loader, _FreshLoader)
 
     def place(self, innermost_first: Iterable[tuple[FrameType, int]]) -> str:
         """Names the innermost line of the user's own."""

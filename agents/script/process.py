@@ -29,7 +29,7 @@ class Metadata:  # Kumite finds its games through its own entry points
         return PathFinder.find_distributions(own) if context.name in (None, "kumite") else ()
 sys.meta_path.append(Metadata())
 spec.loader.exec_module(sys.modules["kumite"])
-from kumite.agents.script.host import main
+from kumite.agents.script.HOST import main
 main()
 """
 # A program may have a Kumite of its own, so this one is gone again before the program starts.
@@ -49,13 +49,13 @@ main()
 REPEATABLE = {"PYTHONHASHSEED": "0", **ONE_THREAD}
 
 
-def host_command(python: str | None = None) -> list[str]:
-    """Returns the command that runs `kumite.agents.script.host`, in this Python or another."""
+def host_command(python: str | None = None, host: str = "host") -> list[str]:
+    """Returns the command that runs a host from this package, in this Python or another."""
     if python is None:
-        return module_command("kumite.agents.script.host")
+        return module_command(f"kumite.agents.script.{host}")
     package = Path(__file__).parents[2] / "__init__.py"
     installed_in = metadata.distribution("kumite").locate_file("")
-    return [python, "-c", _GUEST_START, str(package), str(installed_in)]
+    return [python, "-c", _GUEST_START.replace("HOST", host), str(package), str(installed_in)]
 
 
 def program_command(python: str | None, seed: int, script: Path, arguments: list[str]) -> list[str]:

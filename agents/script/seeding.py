@@ -9,11 +9,11 @@ from kumite.system.imports import after_import
 def seed_everything(seed: int) -> None:
     """A library is seeded as it is imported, since importing PyTorch takes seconds."""
     random.seed(seed)
-    after_import("numpy.random", lambda: _seed_numpy(seed))
+    after_import("numpy.random", lambda: seed_numpy(seed))
     after_import("torch", lambda: sys.modules["torch"].manual_seed(seed))
 
 
-def _seed_numpy(seed: int) -> None:
+def seed_numpy(seed: int) -> None:
     module = sys.modules["numpy.random"]
     module.seed(seed)
     # Where `default_rng()` gets its seed when it is given none.

@@ -85,6 +85,10 @@ class SeatDriver:
         self.asked_at = self._clock()
         self.controller.ask(observation)
 
+    def restart_clock(self) -> None:
+        """The time for the outstanding answer counts from now."""
+        self.asked_at = self._clock()
+
     def poll(self, seconds: float) -> Answer | None:
         """Returns the answer to the last `ask`, if it comes within `seconds`."""
         assert self.asked_at is not None

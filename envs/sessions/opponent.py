@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, SlowPolicy, seat_seed
-from kumite.agents.seat.driver import SeatDriver, SeatLimits
+from kumite.agents.controllers.shared_script import ScriptCopy
+from kumite.agents.seat.driver import POLL_SECONDS, SeatDriver, SeatLimits
 from kumite.engine.game import Game
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import View
+from kumite.envs.sessions.shared_agents import SharedAgents
+from kumite.envs.sessions.shared_model import ModelSeat
 from kumite.errors import AgentError, UsageError
 from kumite.matches.request import START_TIMEOUT
 from kumite.matches.seat import player_of
@@ -27,9 +30,9 @@ def check_opponent(agent: str, spec: GameSpec) -> None:
 class Opponent:
     view: View
 
-    def __init__(self, agent: str, spec: GameSpec, delay: int = 0) -> None:
-        self.agent, self._limits = agent, _LIMITS._replace(delay=delay)
-        self._driver = SeatDriver(controller_for(agent, spec), 1, self._limits)
+    def __init__(self, agent: str, shared: SharedAgents, delay: int = 0) -> None:
+        self.agent, self._shared, self._limits = agent, shared, _LIMITS._replace(delay=delay)
+        self._driver = SeatDriver(Controller(agent), 1, self._limits)  # until it is loaded
 
     @property
     def can_be_copied(self) -> bool:
@@ -47,7 +50,7 @@ class Opponent:
     def load(self, spec: GameSpec, setup: Setup, seat: int) -> Setup:
         """Returns the setup with the agent's own characters, unless it names others."""
         self.close()
-        controller = controller_for(self._driver.controller.spec_text, spec)
+        controller = self._shared.controller(self.agent, spec, self._limits)
         self._driver = SeatDriver(controller, seat, self._limits)
         self._driver.launch(spec, seat_seed(setup.seed, seat))
         self._driver.wait_until_loaded()
@@ -60,12 +63,25 @@ class Opponent:
     def join(self, game: Game, seed: int) -> None:
         self._driver.join(game, self.view, seed)
 
+    def ask_early(self) -> None:
+        """An agent that plays many matches can then answer for them all at once."""
+        driver = self._driver
+        is_shared = isinstance(driver.controller, ScriptCopy | ModelSeat)
+        if is_shared and self.view.due and driver.asked_at is None:
+            driver.ask(self.view.observe())
+
     def decide(self) -> None:
         driver = self._driver
         if driver.controller.settings is None:
             return
         try:
-            driver.act(driver.decide(self.view.observe()))
+            if driver.asked_at is None:
+                driver.ask(self.view.observe())
+            else:  # the time that other matches have taken since then is not its own
+                driver.restart_clock()
+            while (answer := driver.poll(POLL_SECONDS)) is None:
+                pass
+            driver.act(answer)
         except Forfeit as error:
             raise AgentError(f"The opponent {driver.controller.name} failed: {error}") from error
 
@@ -75,6 +91,7 @@ class Opponent:
         return deepcopy(controller) if isinstance(controller, Policy) else None
 
     def restore(self, snapshot: Controller | None, game: Game, setup: Setup, seat: int) -> None:
+        self._driver.asked_at = None
         if seat != self.view.seat:
             self.load(game.spec, setup, seat)
             self.join(game, setup.seed)

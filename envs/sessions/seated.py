@@ -82,6 +82,9 @@ class SeatedSession(Session):
         action = self._view.actions.read(actions[0])
         self._view.turn = self._client.step(Answer(action, 0, thought=take_report()))
 
+    def before_step(self) -> None:
+        """The match runs the opponent."""
+
     def require_running(self) -> None:
         if self._role is None:
             raise UsageError("Call reset before step.")

@@ -20,6 +20,7 @@ from kumite.envs.info import Info
 from kumite.envs.sessions.opponent import Opponent, check_opponent
 from kumite.envs.sessions.recording import EpisodeRecorder, players_of
 from kumite.envs.sessions.shaping import Shaping
+from kumite.envs.sessions.shared_agents import SharedAgents
 from kumite.envs.sessions.window import Window
 from kumite.envs.settings import AnySettings, RecordingSettings, RewardShaping
 from kumite.errors import EngineError, UsageError
@@ -75,6 +76,8 @@ class Session:
         self._window: Window | None = None
         self._step_states: tuple[Row, Row] | None = None
         self._opponent: Opponent | None = None
+        self._own_agents = SharedAgents()
+        self.shared_agents = self._own_agents  # a vector's worker puts its own here
         self._place_in_pool = 0
         self._check_opponents(sampler)
         self._recording_settings = recording
@@ -125,6 +128,11 @@ class Session:
         self._started = True
         if not self.views[0].due:
             self._play()
+
+    def before_step(self) -> None:
+        """A vector's worker calls this for all its matches, and then steps each."""
+        if self._started and self._opponent:
+            self._opponent.ask_early()
 
     def step(self, actions: Sequence[object]) -> None:
         views = self.views
@@ -230,12 +238,14 @@ class Session:
         self._closed, self._started = True, False
         with ExitStack() as stack:
             game = self._game if self._opened else None
-            for part in (game, self._opponent, self._window, self._recording):
+            for part in (game, self._own_agents, self._opponent, self._window, self._recording):
                 if part:
                     stack.callback(part.close)
 
     def after_fork(self) -> None:
         """An episode goes on in a fork only if it needs no thread, file or other process."""
+        leave_to_parent(self.shared_agents, self._own_agents)
+        self.shared_agents = self._own_agents = SharedAgents()
         game = self._game if self._opened else None
         is_emulated = game is not None and bool(game.spec.emulation)
         has_outside_opponent = self._opponent is not None and not self._opponent.survives_fork
@@ -288,7 +298,8 @@ class Session:
         """Puts this agent, or none, in the other seat. It is yet to be loaded."""
         if self._opponent:
             self._opponent.close()
-        self._opponent = Opponent(agent, self.spec, self.sampler.opponent_delay) if agent else None
+        delay = self.sampler.opponent_delay
+        self._opponent = Opponent(agent, self.shared_agents, delay) if agent else None
 
     def _first_seed(self, seed: int | None) -> int:
         return (

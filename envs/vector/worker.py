@@ -16,6 +16,7 @@ from gymnasium import Space
 from kumite.engine.batch import SlotCommand
 from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed
+from kumite.envs.sessions.shared_agents import SharedAgents
 from kumite.envs.settings import AnySettings
 from kumite.envs.vector.matches import BothSeats, OneSlot, Slots, WorkerMatch
 from kumite.envs.vector.slots import Calls, EnvFunction
@@ -34,6 +35,8 @@ class VectorWorker:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._matches: list[WorkerMatch] = []
+        self._shared_agents = SharedAgents(shares_models=True)
+        stack.callback(self._shared_agents.close)
 
     def open(
         self, config: EnvConfig, agents: int, share: Mapping[int, AnySettings], same_step: bool
@@ -57,6 +60,9 @@ class VectorWorker:
             match.kept_options.update(own)
 
     def run(self, tasks: Sequence[tuple[int, tuple[Any, ...]]]) -> list[Slots]:
+        for match, (command, _) in zip(self._matches, tasks, strict=True):
+            if command == SlotCommand.STEP:
+                match.session.before_step()
         results: list[Slots] = []
         for match, (command, arguments) in zip(self._matches, tasks, strict=True):
             if command == SlotCommand.HOLD:
@@ -88,11 +94,13 @@ class VectorWorker:
 
     def load(self, saved: bytes) -> None:
         self._stack.close()
+        self._stack.callback(self._shared_agents.close)
         self._matches = []
         for match in pickle.loads(saved):
             self._add(match)
 
     def _add(self, match: WorkerMatch) -> None:
+        match.session.shared_agents = self._shared_agents
         self._matches.append(match)
         self._stack.callback(match.close)
 
