@@ -30,10 +30,12 @@ from kumite.envs.settings import (
     SpaceTypes,
     WrappersSettings,
 )
+from kumite.envs.starts import Start, StartState, resolved_start, start_for
 from kumite.errors import UsageError, unknown
 from kumite.system.words import counted
 
 ROLES = (Roles.P1, Roles.P2)
+_START = 0x6ED9_EBA1  # a purpose for `derive_seed`
 _PER_EPISODE = (
     "seed",
     "difficulty",
@@ -55,10 +57,18 @@ class Opposition:
     agent: str  # its spec, or "" for the CPU and for nobody
     menu: tuple[EpisodeSetup, ...]  # every seat with every CPU level that the settings leave open
     weight: float = 1
+    starts: tuple[Start, ...] = ()
 
     def draw(self, seed: int) -> EpisodeSetup:
-        setup, seat = self.menu[derive_seed(seed, CHOICE) % len(self.menu)]
+        menu = self._start(seed).menu if self.starts else self.menu
+        setup, seat = menu[derive_seed(seed, CHOICE) % len(menu)]
         return EpisodeSetup(replace(setup, seed=seed), seat)
+
+    def start_state(self, seed: int) -> StartState | None:
+        return self._start(seed).state if self.starts else None
+
+    def _start(self, seed: int) -> Start:
+        return self.starts[derive_seed(seed, _START) % len(self.starts)]
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,7 @@ class EpisodeSampler:
     def of(cls, spec: GameSpec, settings: AnySettings) -> Self:
         settings = copy(settings)
         checks.checked_fields(settings)
+        settings.start = resolved_start(spec, settings.start)
         for extra in settings.extras:
             if extra.casefold() not in extras_of(spec):
                 raise unknown(f"{spec.title} extra", extra, extras_of(spec))
@@ -102,6 +113,10 @@ class EpisodeSampler:
         return delay_pair(delay)[1] if isinstance(delay, list | tuple) else 0
 
     @property
+    def has_starts(self) -> bool:
+        return bool(self.pool[0].starts)
+
+    @property
     def has_pool(self) -> bool:
         return isinstance(getattr(self.settings, "opponent", None), list | tuple | Mapping)
 
@@ -122,6 +137,8 @@ class EpisodeSampler:
         settings, seats = copy(self.settings), (episode.seat, 1 - episode.seat)
         first, second = (character_at(self.spec, row, seat) or None for seat in seats)
         settings.seed = episode.setup.seed
+        if state := self.pool[0].start_state(settings.seed):
+            settings.start = [state]
         if isinstance(settings, EnvironmentSettings):
             settings.role = ROLES[seats[0]]
             settings.opponent = self.pool[self.place_in_pool(episode.setup.seed)].text
@@ -292,14 +309,18 @@ def _opposition(
     free = [seat for seat in (0, 1) if not levels or 1 - seat in spec.cpu_seats]
     if len(agents) == 1 and not levels and not opponent:
         free = [0]  # a game with no known CPU runs its own one-player mode
-    options = match_options(spec, settings) | _start_option(spec, settings.start)
+    states = settings.start if isinstance(settings.start, list) else []
+    start_option = {} if states else _start_option(spec, settings.start)
+    options = match_options(spec, settings) | start_option
     shared = Setup(mode=mode, continues=settings.continue_game, options=options)
     menu = []
     for seat, level in product(_chosen_seats(agents) or free, levels or [0]):
         both = seats[0], replace(seats[1], cpu=level)
         menu.append(EpisodeSetup(replace(shared, seats=(both[seat], both[1 - seat])), seat))
         check_setup(spec, menu[-1].setup)
-    return Opposition(text, opponent, tuple(menu), weight)
+    has_role = bool(_chosen_seats(agents))
+    starts = tuple(start_for(spec, state, menu, has_role) for state in states)
+    return Opposition(text, opponent, tuple(menu), weight, starts)
 
 
 def _agent_or_levels(

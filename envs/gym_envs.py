@@ -17,8 +17,9 @@ from kumite.engine.view import Observation, ViewSettings, spaces
 from kumite.engine.view.layout import ObservationKey, Path, arranged, nested
 from kumite.engine.view.view import reward_unit, score_range
 from kumite.envs.episodes import checked_seed
-from kumite.envs.sessions.session import EnvSnapshot, Session
+from kumite.envs.sessions.session import Session
 from kumite.envs.settings import AnySettings
+from kumite.envs.snapshots import EnvSnapshot
 from kumite.errors import UsageError
 
 AGENTS = ("agent_0", "agent_1")
@@ -77,9 +78,12 @@ class GameEnv(gymnasium.Env[Observation, Any], ABC):
     def snapshot(self) -> EnvSnapshot:
         return self.session.snapshot()
 
-    def restore(self, snapshot: EnvSnapshot) -> Observation:
-        """Goes back to a snapshot, and returns the observation of that moment."""
-        self.session.restore(snapshot)
+    def restore(self, snapshot: EnvSnapshot, seed: int | None = None) -> Observation:
+        """Goes back to a snapshot, and returns the observation of that moment.
+
+        With a seed, what the agent cannot see, such as the CPU's next choices, is drawn anew.
+        """
+        self.session.restore(snapshot, seed)
         return self._observe()
 
     def get_actions_tuples(self) -> list[tuple[str, ...]]:

@@ -7,7 +7,8 @@ from pettingzoo import ParallelEnv
 
 from kumite.engine.view import Observation, spaces
 from kumite.envs.gym_envs import AGENTS, both_actions, metadata_of
-from kumite.envs.sessions.session import EnvSnapshot, Session
+from kumite.envs.sessions.session import Session
+from kumite.envs.snapshots import EnvSnapshot
 
 _API_TEST_OPTIONS = {"options": 1}  # PettingZoo's own conformance test resets with these
 
@@ -67,9 +68,9 @@ class TwoPlayerParallelEnv(ParallelEnv):  # type: ignore[misc]
     def snapshot(self) -> EnvSnapshot:
         return self._session.snapshot()
 
-    def restore(self, snapshot: EnvSnapshot) -> _Each[Observation]:
+    def restore(self, snapshot: EnvSnapshot, seed: int | None = None) -> _Each[Observation]:
         """Goes back to a snapshot, and returns the observations of that moment."""
-        self._session.restore(snapshot)
+        self._session.restore(snapshot, seed)
         return self._observe()
 
     def _observe(self) -> _Each[Observation]:

@@ -73,7 +73,7 @@ class SharedSettings(_Settings, DiambraSettings):
     seed: Annotated[int | None, between(0, MAX_SEED)] = None
     difficulty: int | None = None
     continue_game: Annotated[float, number_between(-1e6, 1)] = 0.0
-    start: Annotated[str | None, must_be("the name of a start state")] = None
+    start: Any = None  # the name of a start state, a snapshot, (replay, frame), or a list
 
     # An argument of `make` overrides each of these.
     game_id: str = "dojo"

@@ -26,6 +26,7 @@ FILES.remove(ON_RAY)
 FILES = [path for path in FILES if path.parent.name != "training"]  # tests/training runs those
 FILES = [path for path in FILES if not path.is_relative_to(EXAMPLES / "plugin")]  # has its own
 FILES.remove(EXAMPLES / "hub.toml")  # tests/hub reads it
+FILES.remove(EXAMPLES / "single_file_ppo.py")  # tests/envs sees that it learns
 FILES.remove(EXAMPLES / "offline_rl.py")  # tests/training/imitation runs it, with its dataset
 FILES.remove(EXAMPLES / "colosseum" / "local.toml")  # its models are the user's to name
 SLOW = ("round-robin.toml", "gauntlet.toml", "train_and_fight.py", "study.ipynb")

@@ -17,8 +17,6 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from kumite.agents.script.host import ScriptHost
 from kumite.agents.script.seeding import seed_numpy
 from kumite.agents.script.wire import MessageKind
@@ -33,7 +31,9 @@ class _Copy:
     path: list[str]
     folder: str
     modules: dict[str, ModuleType] = field(default_factory=dict)  # the user's own
-    generators: tuple[Any, ...] = ()
+    # The state of each generator, from the time when another copy last took over.
+    random_state: Any = None
+    numpy_state: Any = None
     torch_state: Any = None
     act: Callable[[Any], object] = field(init=False)
 
@@ -45,6 +45,7 @@ class SharedHost(ScriptHost):
         self._libraries = set(sys.modules)
         self._copies: dict[int, _Copy] = {}
         self._current: _Copy | None = None
+        after_import("numpy.random", self._seed_numpy)
         after_import("torch", self._seed_torch)
         self._start(0, self._seed, [])
         while True:
@@ -78,14 +79,12 @@ class SharedHost(ScriptHost):
         sys.modules.update(copy.modules)
         sys.path[:] = copy.path
         os.chdir(copy.folder)
-        bits: Any = np.random.bit_generator
-        if copy.generators:
-            random.setstate(copy.generators[0])
-            np.random.set_state(copy.generators[1])
-            bits.randbits = copy.generators[2]
-        else:
+        if copy.random_state is None:
             random.seed(copy.seed)
-            seed_numpy(copy.seed)
+        else:
+            random.setstate(copy.random_state)
+        if "numpy.random" in sys.modules:
+            self._seed_numpy()
         if "torch" in sys.modules:
             self._seed_torch()
 
@@ -95,8 +94,9 @@ class SharedHost(ScriptHost):
         for name in copy.modules:
             sys.modules.pop(name, None)
         copy.path, copy.folder = list(sys.path), os.getcwd()  # noqa: PTH109
-        bits: Any = np.random.bit_generator
-        copy.generators = random.getstate(), np.random.get_state(), bits.randbits
+        copy.random_state = random.getstate()
+        if library := sys.modules.get("numpy.random"):
+            copy.numpy_state = library.get_state(), library.bit_generator.randbits
         if "torch" in sys.modules:
             copy.torch_state = sys.modules["torch"].get_rng_state()
 
@@ -109,8 +109,19 @@ class SharedHost(ScriptHost):
             else:
                 self._libraries.add(name)
 
+    def _seed_numpy(self) -> None:
+        if self._current is None:  # NumPy 1 comes with its generator loaded
+            return
+        if self._current.numpy_state is None:
+            seed_numpy(self._current.seed)
+        else:
+            library = sys.modules["numpy.random"]
+            state, library.bit_generator.randbits = self._current.numpy_state
+            library.set_state(state)
+
     def _seed_torch(self) -> None:
-        assert self._current is not None
+        if self._current is None:
+            return
         if self._current.torch_state is None:
             sys.modules["torch"].manual_seed(self._current.seed)
         else:

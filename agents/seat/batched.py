@@ -65,11 +65,14 @@ class BatchedSeat:
 
     def start(self, matches: Sequence[int], setups: Sequence[tuple[int, int, bool]]) -> None:
         """Begins an episode in each match, from its seed, its seat and whether it is swapped."""
-        for match, setup in zip(matches, setups, strict=True):
-            self._randoms[match] = random.Random(seat_seed(*setup))
+        self.reseed(matches, setups)
         self._view.forget(matches)
         if self.agent.policy:
             self.agent.policy.forget(matches)
+
+    def reseed(self, matches: Sequence[int], setups: Sequence[tuple[int, int, bool]]) -> None:
+        for match, setup in zip(matches, setups, strict=True):
+            self._randoms[match] = random.Random(seat_seed(*setup))
 
     def pads(self, matches: NDArray[np.intp], states: SeatStates) -> NDArray[np.int64]:
         """`states` has a line for each of `matches`."""

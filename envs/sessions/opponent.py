@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from random import Random
 
 from kumite.agents.catalog import controller_for
 from kumite.agents.controller import LEAST_VIEW, Controller, Forfeit, Policy, SlowPolicy, seat_seed
@@ -100,6 +101,12 @@ class Opponent:
             self._driver.controller = deepcopy(snapshot)
             self._driver.controller.follow(self.view)
             self._driver.controller.join(game)
+
+    def reseed(self, seed: int) -> None:
+        """Reaches the generators of an agent in this process, as `snapshot` does."""
+        for part in vars(self._driver.controller).values():
+            if isinstance(part, Random):
+                part.seed(seat_seed(seed, self.view.seat))
 
     def close(self) -> None:
         self._driver.controller.close()

@@ -10,7 +10,7 @@ from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import View
-from kumite.envs.episodes import character_at
+from kumite.envs.episodes import EpisodeSampler, character_at
 from kumite.envs.settings import RecordingSettings
 from kumite.errors import StoreError, UsageError
 from kumite.replays.frames import Stretch
@@ -39,6 +39,11 @@ def players_of(
         for seat, player in enumerate(players)
     )
     return first, second
+
+
+def check_recording(sampler: EpisodeSampler, settings: RecordingSettings) -> None:
+    if sampler.has_starts and (settings.store or settings.dataset_path is not None):
+        raise UsageError("A recorded episode begins with its match. Leave out start or recording.")
 
 
 class EpisodeRecorder:

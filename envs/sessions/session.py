@@ -3,10 +3,8 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from typing import Any
 
-from kumite.agents.controller import Controller
 from kumite.engine.batch import NEXT_SEED, EpisodeSetup, derive_seed
 from kumite.engine.game import Game, Picture
 from kumite.engine.registry import GameEntry, playable_game
@@ -18,11 +16,13 @@ from kumite.envs.episodes import ROLES, EpisodeSampler, checked_seed, seed_at_re
 from kumite.envs.forks import FORKED, follow_forks, leave_to_parent
 from kumite.envs.info import Info
 from kumite.envs.sessions.opponent import Opponent, check_opponent
-from kumite.envs.sessions.recording import EpisodeRecorder, players_of
+from kumite.envs.sessions.recording import EpisodeRecorder, check_recording, players_of
 from kumite.envs.sessions.shaping import Shaping
 from kumite.envs.sessions.shared_agents import SharedAgents
 from kumite.envs.sessions.window import Window
 from kumite.envs.settings import AnySettings, RecordingSettings, RewardShaping
+from kumite.envs.snapshots import OTHER_SETTINGS, EnvSnapshot, require_same_rules
+from kumite.envs.starts import begin
 from kumite.errors import EngineError, UsageError
 
 _STAGE_DONE = int(Flag.STAGE_DONE)
@@ -30,24 +30,6 @@ FLAG_INFO = [
     {**{str(flag.name).lower(): bool(flags & flag) for flag in Flag}, "env_done": False}
     for flags in range(2 ** len(Flag))
 ]
-
-
-@dataclass(frozen=True)
-class EnvSnapshot:
-    """A moment of an episode, for `restore`."""
-
-    game: str
-    version: str  # of the rules
-    _views: tuple[ViewSettings, ...] = field(repr=False)
-    _game: bytes = field(repr=False)
-    _memories: tuple[dict[str, Any], ...] = field(repr=False)
-    _agent: str = field(repr=False)  # the opponent's spec
-    _opponent: Controller | None = field(repr=False)
-    _episode: EpisodeSetup = field(repr=False)
-    _settings: AnySettings = field(repr=False)
-    _steps: int = field(repr=False)
-    _next_seed: int = field(repr=False)
-    _place_in_pool: int = field(default=0, repr=False)
 
 
 class Session:
@@ -79,8 +61,8 @@ class Session:
         self._own_agents = SharedAgents()
         self.shared_agents = self._own_agents  # a vector's worker puts its own here
         self._place_in_pool = 0
-        self._check_opponents(sampler)
         self._recording_settings = recording
+        self._check_sampler(sampler)
         self._recording = EpisodeRecorder.wanted(recording)
         self._was_reset = self._is_inherited = False
         follow_forks(self)
@@ -97,7 +79,7 @@ class Session:
         if self._closed:
             raise self._not_running()
         if (sampler := self.sampler.with_options(options)) is not self.sampler:
-            self._check_opponents(sampler)
+            self._check_sampler(sampler)
         seed = seed_at_reset(seed, options)
         seed = self._next_seed if seed is None else self._first_seed(seed)
         self.sampler, self._next_seed = sampler, derive_seed(seed, NEXT_SEED)
@@ -107,7 +89,8 @@ class Session:
             self._is_inherited = False
         if self._recording:
             self._recording.abandon()
-        if not self._opened:
+        is_first = not self._opened
+        if is_first:
             self._game, self._opened = self._entry.open(), True
         self._place_in_pool = sampler.place_in_pool(seed)
         opposition = sampler.pool[self._place_in_pool]
@@ -116,7 +99,11 @@ class Session:
         if self._opponent:
             setup = self._opponent.load(self._game.spec, setup, 1 - seat)
         self._take_seats(EpisodeSetup(setup, seat))
-        self._game.reset(setup)
+        state = opposition.start_state(seed)
+        if is_first or not state:
+            self._game.reset(state.setup if state else setup)
+        if state:
+            begin(self._game, state, setup)
         row = self._game.state()
         self._drawn_settings = sampler.as_drawn(self._episode, row)
         for view in self.views:
@@ -195,26 +182,35 @@ class Session:
             self._place_in_pool,
         )
 
-    def restore(self, snapshot: EnvSnapshot) -> None:
+    def restore(self, snapshot: EnvSnapshot, seed: int | None = None) -> None:
+        """With a seed, all chance from that moment on is the seed's."""
+        self.check_restore(snapshot, seed)
+        self._load(snapshot)
+        if seed is not None:
+            self._reseed(self._first_seed(seed))
+
+    def check_restore(self, snapshot: EnvSnapshot, seed: int | None) -> None:
         self._check_snapshots()
         if self._recording:
             raise UsageError("A recorded episode cannot go back in time. Turn recording off.")
         if not isinstance(snapshot, EnvSnapshot):
             raise UsageError("This is not a snapshot. Pass what `snapshot()` returned.")
         self.require_running()
-        if (snapshot.game, snapshot.version) != (self.spec.id, self._game.spec.version):
-            raise UsageError(
-                f"This snapshot is of {snapshot.game}, rules version {snapshot.version}, and this "
-                f"is {self.spec.id}, version {self._game.spec.version}. Take a new snapshot."
-            )
+        require_same_rules(snapshot, self._game.spec)
         if snapshot._views != tuple(view.settings for view in self.views) or (
             snapshot._agent and snapshot._agent not in self.sampler.agents
         ):
-            raise UsageError(
-                "This snapshot comes from an environment with other settings or wrappers. "
-                "Restore it in one that is made the same way."
-            )
-        self._load(snapshot)
+            raise UsageError(OTHER_SETTINGS)
+        if seed is not None:
+            checked_seed(seed)
+            if type(self._game).reseed is Game.reseed:
+                self._game.reseed(seed)  # which refuses
+
+    def _reseed(self, seed: int) -> None:
+        self._game.reseed(seed)
+        self._next_seed = derive_seed(seed, NEXT_SEED)
+        if self._opponent:
+            self._opponent.reseed(seed)
 
     def _load(self, snapshot: EnvSnapshot) -> None:
         self._game.load(snapshot._game)
@@ -290,7 +286,8 @@ class Session:
             return f"the memory of {self._opponent.agent} is in another process"
         return "it is being recorded" if self._recording else ""
 
-    def _check_opponents(self, sampler: EpisodeSampler) -> None:
+    def _check_sampler(self, sampler: EpisodeSampler) -> None:
+        check_recording(sampler, self._recording_settings)
         for agent in sampler.agents:
             check_opponent(agent, self.spec)
 

@@ -84,4 +84,4 @@ class ModelSeat(Policy):
 def _stacked(parts: Any) -> Any:
     if isinstance(parts[0], dict):
         return {key: _stacked([part[key] for part in parts]) for key in parts[0]}
-    return np.stack(parts)
+    return np.array(parts)

@@ -15,6 +15,8 @@ from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import EpisodeSampler, checked_seed, seed_at_reset
 from kumite.envs.forks import FORKED, follow_forks
 from kumite.envs.gym_envs import RENDER_MODES
+from kumite.envs.snapshots import OTHER_SETTINGS, VectorSnapshot, require_same_rules
+from kumite.envs.starts import resolved_start
 from kumite.envs.vector import slots
 from kumite.envs.vector.deferred import DeferredCalls
 from kumite.errors import UsageError
@@ -95,7 +97,7 @@ class GameVectorEnv(DeferredCalls, ABC):
         self._ensure_open()
         if not isinstance(options, Mapping | None):
             raise UsageError(f"Reset options must be a dictionary, not {options!r}.")
-        options = dict(options or {})
+        options = self._with_start_states(options or {})
         chosen = self._chosen(options.pop("reset_mask", None))
         seeds = self._seeds(seed_at_reset(seed, options))
         options.pop("seed", None)
@@ -117,9 +119,11 @@ class GameVectorEnv(DeferredCalls, ABC):
             raise UsageError(f"Give a dictionary of options, or a list of {self.num_envs}.")
         if any("seed" in one or "reset_mask" in one for one in listed):
             raise UsageError("Only reset takes a seed or a mask. Leave them out of the options.")
-        each_match = listed[:: self._agents]
-        if self._agents == 2 and each_match != listed[1::2]:
+        if self._agents == 2 and listed[::2] != listed[1::2]:
             raise UsageError("The two environments of a match take the same options.")
+        distinct = {id(one): one for one in listed}
+        resolved = {key: self._with_start_states(one) for key, one in distinct.items()}
+        each_match = [resolved[id(one)] for one in listed[:: self._agents]]
         self._change_settings(each_match)
         self._keep_options(each_match)
 
@@ -148,6 +152,34 @@ class GameVectorEnv(DeferredCalls, ABC):
         if self._ended is None:
             raise self._not_running()
         return self.call("render")
+
+    def snapshot(self) -> VectorSnapshot:
+        if self._ended is None:
+            raise self._not_running()
+        spec = self.game_spec
+        matches = self._snapshot()
+        return VectorSnapshot(spec.id, spec.version, self._form(), matches, self._ended.copy())
+
+    def restore(
+        self, snapshot: VectorSnapshot, seed: int | Sequence[int | None] | None = None
+    ) -> Any:
+        """Takes every match back to a snapshot, and returns the observations of that moment.
+
+        A seed draws anew what the agents cannot see. It is spread over the matches as by `reset`.
+        """
+        if not isinstance(snapshot, VectorSnapshot):
+            raise UsageError(
+                "This is not the snapshot of a vector environment. To begin episodes from a "
+                "single environment's, use reset(options={'start': snapshot})."
+            )
+        if self._ended is None:
+            raise self._not_running()
+        require_same_rules(snapshot, self.game_spec)
+        if snapshot._form != self._form():
+            raise UsageError(OTHER_SETTINGS)
+        observations = self._restore(snapshot._matches, self._seeds(seed))
+        self._ended = snapshot._ended.copy()
+        return observations
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Calls a method of each environment or of one of its wrappers, or reads an attribute."""
@@ -198,6 +230,16 @@ class GameVectorEnv(DeferredCalls, ABC):
         self._use_samplers(self._samplers)
         self._load(saved)
         self._ended = ended
+
+    def _form(self) -> tuple[Any, ...]:
+        limit = self._config.settings.max_episode_steps
+        return self.compiled, self.num_envs, self._config.views, limit, self.autoreset_mode
+
+    def _with_start_states(self, options: Options) -> dict[str, Any]:
+        """Plays a replay up to its frame once, and not in every match."""
+        if "start" in options:
+            return {**options, "start": resolved_start(self.game_spec, options["start"])}
+        return dict(options)
 
     def _ensure_open(self) -> None:
         if self.closed:
@@ -278,6 +320,13 @@ class GameVectorEnv(DeferredCalls, ABC):
 
     @abstractmethod
     def _apply(self, function: slots.EnvFunction, calls: slots.Calls) -> list[Any]: ...
+
+    @abstractmethod
+    def _snapshot(self) -> Any: ...
+
+    @abstractmethod
+    def _restore(self, snapshot: Any, seeds: list[int | None]) -> Any:
+        """Returns the observations, or raises before any match has changed."""
 
     @abstractmethod
     def _save(self) -> Any:

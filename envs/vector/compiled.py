@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 from weakref import proxy
 
 import numpy as np
@@ -12,7 +12,16 @@ from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
-from kumite.engine.batch import NO_AGENT, SIGNALS, Batch, BatchConfig, BatchResult, SlotCommand
+from kumite.engine.batch import (
+    NEXT_SEED,
+    NO_AGENT,
+    SIGNALS,
+    Batch,
+    BatchConfig,
+    BatchResult,
+    SlotCommand,
+    derive_seed,
+)
 from kumite.engine.game import Game, Picture
 from kumite.engine.setup import MAX_SEED
 from kumite.engine.view import Layout, spaces
@@ -46,6 +55,9 @@ class _BatchSlot(SlotEnv):
 
     def action_masks(self) -> NDArray[np.bool_]:
         return np.array(self._vector.latest_masks()[self._slot])
+
+    def snapshot(self) -> NoReturn:
+        raise UsageError("A compiled environment's matches have one snapshot(), on the vector.")
 
     def seed_generator(self, seed: int | None) -> None:
         if seed is not None:
@@ -136,7 +148,7 @@ class CompiledVectorEnv(GameVectorEnv):
         )
         self._batch = config.entry.batch(batch_config)
         self._opponents = BatchOpponents(
-            self._batch, self.game_spec, self.view_settings, self._matches
+            self._batch, config.entry, self.view_settings, self._matches
         )
         first = secrets.randbits(63) if config.settings.seed is None else config.settings.seed
         self._batch.seeds[:] = [(int(first) + match) & MAX_SEED for match in range(self._matches)]
@@ -209,18 +221,35 @@ class CompiledVectorEnv(GameVectorEnv):
     def _apply(self, function: EnvFunction, calls: Calls) -> list[Any]:
         return [function(self._slot_envs[slot], *arguments) for slot, arguments in calls]
 
+    def _snapshot(self) -> Any:
+        return self._batch.save(), self._opponents.save()
+
+    def _restore(self, snapshot: Any, seeds: list[int | None]) -> Any:
+        matches, opponents = snapshot
+        self._batch.load(matches, np.arange(self._matches))
+        self._opponents.load(opponents)
+        held = np.full(self._matches, SlotCommand.HOLD, np.int8)
+        shown = self._batch.run(held, self._no_actions)
+        for match, seed in enumerate(seeds):
+            if seed is not None:
+                self._batch.reseed(match, seed)
+                self._batch.seeds[match] = derive_seed(seed, NEXT_SEED)
+                self._opponents.reseed(match, seed, 1 - int(shown.seats[match * self._agents]))
+        return self._results(shown).observations
+
     def _save(self) -> Any:
-        if self._ended is not None:
-            raise UsageError("A compiled environment can be copied only before its first reset.")
+        return None if self._ended is None else self._snapshot()
 
     def _load(self, saved: Any) -> None:
-        pass
+        if saved is not None:
+            self._restore(saved, [])
 
     def _abandon(self) -> None:
         leave_to_parent(self._batch, self._game, self._opponents)
 
     def _close(self) -> None:
         self._batch.close()
+        self._opponents.close()
         if self._game:
             self._game.close()
 

@@ -1,16 +1,21 @@
-"""The agents in the other seat of a compiled vector environment."""
+"""What a compiled vector environment's episodes have drawn: their opponents and their starts."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kumite.agents.catalog import controller_for
 from kumite.agents.seat.batched import BatchedAgent, BatchedSeat, load_batched
-from kumite.engine.batch import NO_AGENT, Batch, EpisodeSetup, SlotCommand
+from kumite.engine.batch import Batch, EpisodeSetup, SlotCommand
+from kumite.engine.game import Game
+from kumite.engine.registry import GameEntry
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import ViewSettings
 from kumite.envs.episodes import EpisodeSampler, Opposition
+from kumite.envs.starts import StartState, begin
 from kumite.errors import UsageError
 
 
@@ -26,15 +31,18 @@ def batched_opponent(
 class BatchOpponents:
     """Draws each episode's opponent, and has each agent decide once for all its matches."""
 
-    def __init__(self, batch: Batch, spec: GameSpec, view: ViewSettings, matches: int) -> None:
+    def __init__(self, batch: Batch, entry: GameEntry, view: ViewSettings, matches: int) -> None:
         self.drawn = np.zeros(matches, np.int64)  # each match's place in the pool of its episode
-        self._batch, self._spec, self._view = batch, spec, view
+        self._batch, self._spec, self._view = batch, entry.spec, view
+        self._open_game = entry.open
+        self._game: Game | None = None  # only to prepare start states
+        self._usual_delay = int(batch.other_delays[0])  # of the second agent, with both seats
         self._seats: dict[str, BatchedSeat] = {}
         self._playing: list[BatchedSeat | None] = [None] * matches
         self._matches_of: dict[BatchedSeat, NDArray[np.intp]] = {}
         self._samplers: Sequence[EpisodeSampler] = ()
         self._menus: dict[int, int] = {}  # the batch's number for each `Opposition`, by its id
-        self._is_plain = True  # no episode has an agent in it, or a choice of opponents
+        self._is_plain = True  # no episode has an agent in it, a start or a choice of opponents
 
     def set_samplers(self, samplers: Sequence[EpisodeSampler]) -> None:
         """Each match takes its next episodes from its sampler. A refusal changes nothing."""
@@ -46,6 +54,7 @@ class BatchOpponents:
         self._batch.set_episodes([self._menu_of(each) for each in pool])
         self._batch.menus[:] = [self._menus[id(sampler.pool[0])] for sampler in samplers]
         self._is_plain &= not self._seats and len(pool) == len(distinct)
+        self._is_plain &= not any(each.starts for each in pool)
 
     def prepare(self, commands: NDArray[np.int8]) -> None:
         """Comes before the batch runs these commands."""
@@ -55,6 +64,23 @@ class BatchOpponents:
         if (resets := commands == SlotCommand.RESET).any():
             self._draw(resets)
 
+    def save(self) -> Any:
+        """Returns the opponents of the episodes in progress, with what they remember."""
+        return self.drawn.copy(), deepcopy(self._playing)
+
+    def load(self, saved: Any) -> None:
+        self.drawn[:], self._playing = saved[0], deepcopy(saved[1])
+        self._is_plain &= not any(self._playing) and not self.drawn.any()
+        self._group_matches()
+
+    def reseed(self, match: int, seed: int, seat: int) -> None:
+        if playing := self._playing[match]:
+            playing.reseed([match], [(seed, seat, False)])
+
+    def close(self) -> None:
+        if self._game:
+            self._game.close()
+
     def _draw(self, resets: NDArray[np.bool_]) -> None:
         batch = self._batch
         for match in np.flatnonzero(resets).tolist():
@@ -63,9 +89,19 @@ class BatchOpponents:
             opposition = sampler.pool[place]
             self._playing[match] = seat = self._seats.get(opposition.agent)
             batch.menus[match] = self._menus[id(opposition)]
-            batch.other_delays[match] = seat.agent.view.delay if seat else NO_AGENT
+            batch.other_delays[match] = seat.agent.view.delay if seat else self._usual_delay
+            if state := opposition.start_state(seed):
+                self._start_from(match, state, opposition.draw(seed))
             if seat:
                 seat.start([match], [(seed, 1 - opposition.draw(seed).seat, False)])
+        self._group_matches()
+
+    def _start_from(self, match: int, state: StartState, episode: EpisodeSetup) -> None:
+        self._game = self._game or self._open_game()
+        begin(self._game, state, episode.setup)
+        self._batch.start_from(match, self._game.save(), episode.seat)
+
+    def _group_matches(self) -> None:
         seats: dict[BatchedSeat, list[int]] = {}
         for match, seat in enumerate(self._playing):
             if seat:

@@ -4,6 +4,7 @@ Gymnasium's own starts a process for each environment, and needs a guarded main 
 """
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,7 @@ from kumite.engine.view import Actions
 from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import EpisodeSampler
 from kumite.envs.sessions.opponent import check_opponent
+from kumite.envs.sessions.recording import check_recording
 from kumite.envs.vector.actions import checked_actions
 from kumite.envs.vector.base import GameVectorEnv, StepResults
 from kumite.envs.vector.slots import Calls, Env, EnvFunction
@@ -59,6 +61,8 @@ class ProcessVectorEnv(GameVectorEnv):
         return described.observation_space, described.action_space
 
     def _use_samplers(self, samplers: list[EpisodeSampler]) -> None:
+        for sampler in samplers:
+            check_recording(sampler, self._config.recording)
         for agent in {agent for sampler in samplers for agent in sampler.agents}:
             check_opponent(agent, self.game_spec)
 
@@ -116,6 +120,18 @@ class ProcessVectorEnv(GameVectorEnv):
         for own, reply in zip(places, replies, strict=True):
             results.update(zip(own, reply, strict=True))
         return [results[place] for place in range(len(calls))]
+
+    def _snapshot(self) -> Any:
+        replies = self._ask("snapshot", [()] * len(self._shares))
+        return [snapshot for reply in replies for snapshot in reply], deepcopy(self._latest)
+
+    def _restore(self, snapshot: Any, seeds: list[int | None]) -> Any:
+        snapshots, latest = snapshot
+        orders = list(zip(snapshots, seeds, strict=True))
+        self._ask_shares("check_restore", orders)
+        self._ask_shares("restore", orders)
+        self._latest = deepcopy(latest)  # as the user's wrappers gave them then
+        return self._observations()
 
     def _save(self) -> Any:
         return self._ask("save", [()] * len(self._shares)), self._latest

@@ -18,6 +18,7 @@ from kumite.envs.config import EnvConfig
 from kumite.envs.episodes import checked_seed
 from kumite.envs.sessions.shared_agents import SharedAgents
 from kumite.envs.settings import AnySettings
+from kumite.envs.snapshots import EnvSnapshot
 from kumite.envs.vector.matches import BothSeats, OneSlot, Slots, WorkerMatch
 from kumite.envs.vector.slots import Calls, EnvFunction
 from kumite.errors import KumiteError, UsageError
@@ -81,6 +82,17 @@ class VectorWorker:
             number, agent = divmod(slot, self._agents)
             results.append(function(self._matches[number - self._first].envs[agent], *arguments))
         return results
+
+    def snapshot(self) -> list[EnvSnapshot]:
+        return [match.session.snapshot() for match in self._matches]
+
+    def check_restore(self, orders: Sequence[tuple[EnvSnapshot, int | None]]) -> None:
+        for match, (snapshot, seed) in zip(self._matches, orders, strict=True):
+            match.session.check_restore(snapshot, seed)
+
+    def restore(self, orders: Sequence[tuple[EnvSnapshot, int | None]]) -> None:
+        for match, (snapshot, seed) in zip(self._matches, orders, strict=True):
+            match.session.restore(snapshot, seed)
 
     def save(self) -> bytes:
         """Copies its matches, with the user's wrappers."""

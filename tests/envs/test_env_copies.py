@@ -61,7 +61,7 @@ def test_a_scripts_episode_cannot_be_copied_and_its_environment_can(script):
             copy.deepcopy(env)
 
 
-@pytest.mark.parametrize(("wrappers", "workers"), [(COUNTED, 0), (COUNTED, 1)])
+@pytest.mark.parametrize(("wrappers", "workers"), [(COUNTED, 0), (COUNTED, 1), (None, 1)])
 def test_a_copy_of_a_vector_goes_on_from_the_same_moment(wrappers, workers):
     settings = EnvironmentSettings(pixels=False, max_episode_steps=40)
     with closing(kumite.make_vec("dojo", 2, settings, wrappers, workers=workers)) as envs:
