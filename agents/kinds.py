@@ -35,14 +35,14 @@ KINDS = {
     "onnx": AgentKind(
         "ONNX",
         "onnx:OnnxPolicy",
-        ("view", "output", "deterministic", "mirror"),
+        ("view", "output", "deterministic", "stand_in", "mirror"),
         "It holds weights, and no code of its own.",
         model_suffix=".onnx",
     ),
     "sb3": AgentKind(
         "SB3",
         "sb3:Sb3Model",
-        ("view", "config", "vecnormalize", "deterministic", "python", "env", "mirror"),
+        ("view", "config", "vecnormalize", "deterministic", "python", "env", "stand_in", "mirror"),
         OWN_RIGHTS,
         model_suffix=".zip",
     ),

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     )
     from kumite.engine.simple_game import SimpleGame as SimpleGame
     from kumite.engine.spec import Character as Character, GameSpec as GameSpec, Option as Option
+    from kumite.envs.exporting import export_agent as export_agent
+    from kumite.envs.loaded_agent import load_agent as load_agent
     from kumite.envs.making import make as make, make_vec as make_vec, parallel_env as parallel_env
     from kumite.envs.sb3 import make_sb3_env as make_sb3_env
     from kumite.envs.settings import (
@@ -53,6 +55,8 @@ _NAMES = {
     "kumite.engine.rows": ["Field", "Finish", "Flag", "Phase", "Stance", "Struck"],
     "kumite.engine.simple_game": ["SimpleGame"],
     "kumite.engine.spec": ["Character", "GameSpec", "Option"],
+    "kumite.envs.exporting": ["export_agent"],
+    "kumite.envs.loaded_agent": ["load_agent"],
     "kumite.envs.making": ["make", "make_vec", "parallel_env"],
     "kumite.envs.sb3": ["make_sb3_env"],
     "kumite.envs.settings": [

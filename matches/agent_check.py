@@ -2,15 +2,22 @@
 
 import statistics
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kumite.agents.catalog import resolve_agent
+from kumite.agents.controllers.model import ModelAgent
+from kumite.agents.models.behaviour import behaviour_warning
+from kumite.agents.models.fit import ModelPart
+from kumite.agents.text import printable
 from kumite.engine.registry import find_game
-from kumite.engine.view import ViewSettings
+from kumite.engine.spec import GameSpec
+from kumite.engine.view import Actions, ViewSettings
 from kumite.errors import AgentError, UsageError
 from kumite.matches.listener import Listener
 from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.runner import Runner
+from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import Ending, MatchHeader
 from kumite.system.progress import UNKNOWN, Progress, no_progress
@@ -31,6 +38,8 @@ class AgentCheckReport:
     decisions_ms: list[float] = field(default_factory=list)
     period_ms: float = 0  # from one decision to the next, at the game's real speed
     start_seconds: float = 0
+    parts: Sequence[ModelPart] = ()  # of a model: what it takes and gives
+    warning: str = ""  # it plays, but like no trained agent
     printed: list[str] = field(default_factory=list)
 
     @property
@@ -39,10 +48,12 @@ class AgentCheckReport:
 
     def facts(self) -> list[tuple[str, str]]:
         """Lists the findings as headings and texts, for people to read."""
+        parts = [(part.use.capitalize(), printable(_beside(part))) for part in self.parts]
         if not self.fits:
-            return [("Result", "It cannot play"), ("Problem", self.problem)]
+            return [("Result", "It cannot play"), ("Problem", self.problem), *parts]
         facts = [("Result", "It failed" if self.problem else f"It works on {self.game}")]
-        facts += [("Problem", self.problem), ("Version", self.version), ("Sees", self.sees)]
+        facts += [("Problem", self.problem), ("Warning", self.warning)]
+        facts += [("Version", self.version), ("Sees", self.sees), *parts]
         if self.median_ms is not None:
             count, slowest = len(self.decisions_ms), max(self.decisions_ms)
             late = sum(taken > self.period_ms for taken in self.decisions_ms)
@@ -60,12 +71,14 @@ class AgentCheck(Listener):
 
     def __init__(self, agent: str, game: str = "", progress: Progress = no_progress) -> None:
         agents = [resolve_agent(agent), resolve_agent("random")]
-        controller = agents[0].controller()
+        self._controller = controller = agents[0].controller()
+        agents[0] = agents[0]._replace(factory=lambda: controller)
+        self._decisions: list[Decision] = []
         if controller.is_person or controller.cpu_level:
             raise UsageError(f"{controller.name} makes no decisions that could be tested.")
         entry = find_game(game or next(iter(controller.games), "dojo"))
         self._findings = AgentCheckReport(controller.name, entry.spec.id)
-        self._progress = progress
+        self._progress, self._spec = progress, entry.spec
         request = ResolvedRequest(
             (agent, "random"), entry.spec.id, seed=1, max_frames=_FRAMES, entry=entry, agents=agents
         )
@@ -78,6 +91,10 @@ class AgentCheck(Listener):
         except (AgentError, UsageError) as error:
             findings.problem = str(error)
             return findings
+        finally:
+            if isinstance(self._controller, ModelAgent):
+                findings.parts = self._controller.parts
+        findings.warning = self._warning(self._spec)
         result = record.result
         assert result is not None
         findings.version, findings.frames = record.players[0].version, result.frames
@@ -104,9 +121,28 @@ class AgentCheck(Listener):
         if frame.index % 30 == 0:
             self._progress("Playing", frame.index / _FRAMES)
 
+    def on_decision(self, decision: Decision) -> None:
+        if decision.seat == 0:
+            self._decisions.append(decision._replace(observation={}))
+
     def on_line(self, line: ConsoleLine) -> None:
         printed = self._findings.printed
         printed[:] = [*printed[-_MOST_LINES:], line.text]
+
+    def _warning(self, spec: GameSpec) -> str:
+        if (settings := self._controller.settings) is None:
+            return ""
+        actions = [each.action for each in self._decisions if each.action]
+        reports = [each.report.probabilities for each in self._decisions if each.report]
+        sizes = Actions(spec, settings).sizes
+        return behaviour_warning(actions, list(filter(None, reports)), sizes)
+
+
+def _beside(part: ModelPart) -> str:
+    if not part.model:
+        return part.name
+    arrow = "<-" if part.use == "takes" else "->"
+    return f"{part.name}: {part.model} {arrow} {part.game}"
 
 
 def _described(view: ViewSettings) -> str:

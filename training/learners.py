@@ -1,12 +1,11 @@
 """Finds a config's learner among the entry points, and saves a learner as an agent."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kumite.agents.models.fit import refuse
-from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session
-from kumite.engine.view import Layout, ViewSettings
+from kumite.agents.models.network import OnnxNetwork, add_view
+from kumite.engine.view import Layout
 from kumite.errors import ContractError, KumiteError
 from kumite.system.extras import missing_extra
 from kumite.system.plugins import find_plugin
@@ -54,7 +53,7 @@ def _check_plays(learner: "Learner", policy: Path) -> None:
     """Loads the export as a match would, so that no run ends with an agent that cannot play."""
     spec = learner.inputs.spec
     try:
-        network = OnnxNetwork(open_session(policy), Layout(spec, learner.inputs.view, 0))
+        network = OnnxNetwork(policy, Layout(spec, learner.inputs.view, 0))
         network.check_outputs()
         refuse(network.differences, spec)
     except KumiteError as error:
@@ -65,12 +64,3 @@ def _check_plays(learner: "Learner", policy: Path) -> None:
 def save_agent(learner: "Learner", folder: Path) -> None:
     save_checkpoint(learner, folder)
     (folder / OPTIMIZER).unlink(missing_ok=True)
-
-
-def add_view(policy: Path, view: ViewSettings) -> None:
-    """Writes the view into the model's file, so that it needs nothing else to play."""
-    import onnx
-
-    model = onnx.load(policy)
-    onnx.helper.set_model_props(model, {VIEW_KEY: json.dumps(view.to_json())})
-    policy.write_bytes(model.SerializeToString())

@@ -8,6 +8,7 @@ from typing import Literal
 
 from kumite.agents.controller import Answer, Forfeit, Printed
 from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.formats import lfs_note
 from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
@@ -103,7 +104,8 @@ class ExternalAgent(UserAgent, ABC):
         self.settings = settings
 
     def _fail_to_join(self, failure: Exception) -> None:
-        raise AgentError(f"Cannot load {self.name}: {self._console.masked(str(failure))}")
+        cause = self._console.masked(str(failure))
+        raise AgentError(f"Cannot load {self.name}: {cause}{lfs_note(self._digests)}")
 
     def _turn(self, observation: Observation) -> Turn:
         view = self._view

@@ -5,14 +5,21 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from kumite.agents.controller import Answer, BatchPolicy, Forfeit, SlowPolicy
-from kumite.agents.controllers.base import UserAgent
+from kumite.agents.controllers.model import ModelAgent
 from kumite.agents.files.model_files import onnx_may_loop
 from kumite.agents.models.batch_policy import OnnxBatchPolicy
 from kumite.agents.models.fit import for_a_model, refuse
-from kumite.agents.models.network import VIEW_KEY, OnnxNetwork, open_session, stored_view
+from kumite.agents.models.network import (
+    VIEW_KEY,
+    Lines,
+    OnnxNetwork,
+    open_session,
+    stored_game,
+    stored_view,
+)
 from kumite.agents.reports import Thought
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import Layout, Observation, ViewSettings
+from kumite.engine.view import Observation, ViewSettings
 from kumite.errors import AgentError, UsageError
 from kumite.system.background import in_background
 from kumite.system.inference import onnx_run_options
@@ -21,15 +28,16 @@ _QUICK_SECONDS = 0.002  # a model that is quicker than this is not worth a threa
 _Loaded = tuple[OnnxNetwork, ViewSettings]
 
 
-class OnnxPolicy(UserAgent, SlowPolicy):
+class OnnxPolicy(ModelAgent, SlowPolicy):
     _loading: Future[_Loaded] | None = None
     _quick = _may_loop = False
     _run_options: Any = None
+    _state: Lines | None = None  # of a recurrent model
     can_batch = True
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._random, self._run_options = random.Random(seed), onnx_run_options()
-        self._loading = in_background(self.name, lambda: self._load(spec, seat))
+        self._loading = in_background(self.name, lambda: self._load(spec))
 
     def wait_ready(self, seconds: float) -> bool:
         if self._loading is not None and wait([self._loading], seconds).done:
@@ -41,10 +49,22 @@ class OnnxPolicy(UserAgent, SlowPolicy):
         return self._loading is None
 
     def decide(self, observation: Observation) -> object:
+        if self.stand_in is None:
+            return self._choose(observation)
+        action = self._choose(self.stand_in.observation(observation))
+        # Its probabilities are of the other game's actions.
+        self.thought = self.thought and self.thought._replace(probabilities=())
         try:
-            outputs = self._network.think(observation, self._run_options)
+            return self.stand_in.action(action)
+        except UsageError as error:
+            raise Forfeit("illegal", str(error)) from error
+
+    def _choose(self, observation: Observation) -> object:
+        try:
+            outputs = self._network.think(observation, self._state, self._run_options)
         except UsageError as error:
             raise Forfeit("crash", " ".join(str(error).split())) from error
+        self._state = outputs.state
         self.thought = Thought(outputs.probabilities, outputs.value)
         if outputs.action is not None:
             return outputs.action
@@ -55,8 +75,9 @@ class OnnxPolicy(UserAgent, SlowPolicy):
 
     def batch_policy(self) -> BatchPolicy | None:
         """A batch has no time limit, so a model that may loop for ever plays in none."""
-        deterministic = bool(self._manifest.deterministic)
-        return None if self._may_loop else OnnxBatchPolicy(self._network, deterministic)
+        if self._may_loop or self.stand_in:
+            return None
+        return OnnxBatchPolicy(self._network, self._manifest.deterministic)
 
     def answer(self, seconds: float) -> Answer | None:
         answer = self._timed_decision() if self._quick else super().answer(seconds)
@@ -75,7 +96,7 @@ class OnnxPolicy(UserAgent, SlowPolicy):
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_worker": None, "_pending": None, "_run_options": None}
 
-    def _load(self, spec: GameSpec, seat: int) -> _Loaded:
+    def _load(self, spec: GameSpec) -> _Loaded:
         path = self.source.file
         self._hash_files()
         session, self._may_loop = open_session(path), onnx_may_loop(path)
@@ -87,8 +108,11 @@ class OnnxPolicy(UserAgent, SlowPolicy):
             )
         settings = ViewSettings.from_json(view or {}).changed_by_user(self._manifest.view)
         settings = for_a_model(settings, self._manifest.mirror)
-        network = OnnxNetwork(session, Layout(spec, settings, seat), self._manifest.output)
+        trained_on = stored_game(session)
+        layout = self._layout_for(spec, settings, trained_on)
+        network = OnnxNetwork(path, layout, self._manifest.output)
+        self.parts = network.parts
         network.check_outputs(self._run_options)
-        refuse(network.differences, spec)
+        refuse(network.differences, spec, "" if self.stand_in else trained_on)
         self._set_version(settings)
-        return network, settings
+        return network, self.stand_in.settings if self.stand_in else settings

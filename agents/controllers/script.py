@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from kumite.agents.controller import Answer, Forfeit, Printed, located
 from kumite.agents.controllers.base import UserAgent
+from kumite.agents.files.formats import lfs_note
 from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
@@ -73,7 +74,8 @@ class ScriptAgent(UserAgent):
             settings = self._settings_for(*reply)
             self._set_version(settings)
         except (Forfeit, UsageError, OSError) as error:
-            raise AgentError(f"Cannot load {self.name}: {error}") from error
+            note = lfs_note(self._digests)
+            raise AgentError(f"Cannot load {self.name}: {error}{note}") from error
         self.settings = settings
         return True
 

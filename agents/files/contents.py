@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 
 from kumite.agents.files.code import code_of
-from kumite.agents.files.downloads import MOST_BYTES, downloaded_files
+from kumite.agents.files.downloads import MOST_BYTES, MOST_FILES, downloaded_files
 from kumite.agents.files.folders import SOURCES, is_users_file, name_from, path_from, walk
 from kumite.agents.files.manifest import MANIFEST
 from kumite.agents.files.model_files import onnx_weights
@@ -19,7 +19,6 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.files.usage import FileUsage, UsageRecord
 from kumite.errors import AgentError
 
-MOST_FILES = 20_000
 MOST_TOTAL_BYTES = 4 * MOST_BYTES
 
 _SETTINGS_SUFFIXES = (".cfg", ".ini", ".json", ".toml", ".yaml", ".yml")

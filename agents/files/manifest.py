@@ -1,11 +1,12 @@
 """`agent.toml`, which says what an agent's folder holds and how it is run."""
 
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from kumite.agents.files.addresses import SourceAddress
 from kumite.agents.language.endpoint import Endpoint
 from kumite.errors import AgentError
 from kumite.system.files import write_whole
@@ -61,7 +62,7 @@ class Manifest(BaseModel):
     command: list[str] = []  # in place of an image's entry point
     args: list[str] = []
     env: dict[str, str] = {}
-    sources: dict[str, str] = {}  # file names and their addresses
+    sources: dict[str, str] = {}  # names of files or folders, and their addresses
     stand_in: bool = False
     mirror: bool = False
 
@@ -93,11 +94,16 @@ class Manifest(BaseModel):
     @field_validator("sources")
     @classmethod
     def _are_downloads(cls, sources: dict[str, str]) -> dict[str, str]:
+        sources = {PurePosixPath(name).as_posix(): address for name, address in sources.items()}
         for name, address in sources.items():
-            if not is_inner_path(name):
+            if name != "." and not is_inner_path(name):
                 raise ValueError(f"{name!r} is not a file name within /sources")
-            if not address.casefold().startswith(("http://", "https://")):
-                raise ValueError(f"the address of {name} must start with https:// or http://")
+            try:
+                kind = SourceAddress.parse(address).kind
+            except ValueError as error:
+                raise ValueError(f"the address of {name} {error}") from None
+            if name == "." and kind == "file":
+                raise ValueError("only a repository or an archive can be all of /sources")
         return sources
 
     @model_validator(mode="after")

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from kumite.agents.files.formats import is_lfs_pointer
+
 # How protobuf writes the `location` entry of a tensor's external data, up to its value's length.
 _LOCATION = re.compile(rb"\n\x08location\x12([\x80-\xff]?)([\x00-\x7f])")
 _LOOP = b"\x22\x04Loop"  # a node's `op_type`
@@ -66,6 +68,8 @@ def _statistics_in(folder: Path) -> list[Path]:
 
 def _holds_statistics(path: Path) -> bool:
     """A pickle names its class first, so it need not be loaded."""
+    if "norm" in path.name.casefold() and is_lfs_pointer(path):  # so that it is named as one
+        return True
     with path.open("rb") as file:
         start = file.read(200)
     return start.startswith(b"\x80") and b"VecNormalize" in start

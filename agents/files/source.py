@@ -8,6 +8,7 @@ from typing import Any
 
 from kumite.agents.files.code import defines_act
 from kumite.agents.files.folders import name_from
+from kumite.agents.files.formats import EXPORT_FIX, WEIGHTS_SUFFIXES, misnamed
 from kumite.agents.files.manifest import (
     BODIES,
     MANIFEST,
@@ -16,7 +17,7 @@ from kumite.agents.files.manifest import (
     checked_manifest,
     read_manifest,
 )
-from kumite.agents.files.model_files import vecnormalize_files
+from kumite.agents.files.model_files import onnx_weights, vecnormalize_files
 from kumite.agents.files.reading import beside
 from kumite.agents.kinds import FILE_SUFFIXES, KINDS, KINDS_BY_SUFFIX
 from kumite.agents.language import endpoint
@@ -95,6 +96,14 @@ class AgentSource:
             return word
         return flag + equals + name_from(self.file.parent, Path(value))
 
+    def misnamed_file(self) -> str:
+        """Names a file of a model that is not what its name says, or returns an empty string."""
+        if not self.manifest.model:
+            return ""
+        weights = onnx_weights(self.file) if self.kind == "onnx" else []
+        paths = (self.file, *weights, *self.settings_files.values())
+        return next(filter(None, map(misnamed, paths)), "")
+
     def unused_key_note(self) -> str:
         """Names a key of its manifest that has no effect on it, or returns an empty string."""
         for key in Manifest.model_fields:
@@ -155,6 +164,8 @@ def source_at(given: Path) -> AgentSource:
     if path.is_dir():
         return _from_folder(path)
     suffix = path.suffix.casefold()
+    if suffix in WEIGHTS_SUFFIXES:
+        raise UsageError(misnamed(path) or f"{path} is not an agent, but weights. {EXPORT_FIX}")
     if suffix != ".py" and suffix not in KINDS_BY_SUFFIX:
         raise UsageError(
             f"{path} is not an agent. Give a script or a model ({', '.join(FILE_SUFFIXES)}), "

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from kumite.agents.files.downloads import share_sources
+from kumite.agents.files.formats import lfs_note
 from kumite.agents.files.manifest import MANIFEST, read_manifest
 from kumite.agents.files.source import AgentSource, source_of
 from kumite.agents.files.variables import forget_secrets
 from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.agents.library import library, package, submission
 from kumite.agents.spec import AgentSpec
-from kumite.errors import KumiteError, UsageError
+from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.system.files import expanded
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
@@ -34,6 +35,8 @@ def add(
     suffix = path.suffix.casefold() if os.path.isfile(path) else ""  # noqa: PTH113 (never raises)
     with library.staging() as folder:
         if suffix == package.SUFFIX:
+            if fault := lfs_note([path]):
+                raise AgentError(fault.strip())
             table = package.unpack(path, folder, progress)
             preferred = table.get("name") or path.stem
         elif suffix in submission.SUFFIXES:
@@ -84,6 +87,12 @@ def _check(source: AgentSource, is_import: bool) -> None:
         raise UsageError(note)
     source.python()
     share_sources(source)
+    if fault := source.misnamed_file():
+        raise AgentError(fault)
+    if source.kind == "onnx":
+        from kumite.agents.models.network import open_session  # loads NumPy
+
+        open_session(source.file)
     if source.kind == "sb3":
         from kumite.agents.models.training_config import config_of  # loads NumPy
 

@@ -11,7 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kumite.agents.files.contents import MOST_FILES, MOST_TOTAL_BYTES
+from kumite.agents.files.contents import MOST_TOTAL_BYTES
+from kumite.agents.files.downloads import MOST_FILES
 from kumite.agents.files.folders import EXPORT_SUFFIX
 from kumite.agents.files.manifest import MANIFEST, PATH_KEYS, is_inner_path, read_manifest
 from kumite.errors import AgentError

@@ -9,7 +9,7 @@ from kumite.errors import AgentError, unknown
 
 SUFFIXES = (".yaml", ".yml")
 _KEPT = ("image", "command", "args", "env", "sources")
-_OF_AN_EVALUATION = ("mode", "difficulty")  # here, the match decides these
+_OF_AN_EVALUATION = ("mode", "difficulty", "version")  # here, the match and its engine decide these
 
 
 def read_submission(path: Path) -> dict[str, Any]:

@@ -1,10 +1,11 @@
 """Compares a trained model's inputs and outputs with those of a game."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from kumite.engine.remote.diambra import STOCK_IDS
 from kumite.engine.spec import GameSpec
-from kumite.engine.view import Layout, ViewSettings
+from kumite.engine.view import ViewSettings
 from kumite.engine.view.layout import Encoding, ObservationKey
 from kumite.errors import UsageError
 
@@ -19,6 +20,15 @@ class Space(NamedTuple):
         if len(self.sizes) == 1:
             return f"a choice of {self.sizes[0]}"
         return f"choices of {', '.join(map(str, self.sizes))}"
+
+
+class ModelPart(NamedTuple):
+    """An input or an output of a model, beside what the game has for it."""
+
+    use: Literal["takes", "gives", "ignores"]
+    name: str
+    model: str = ""
+    game: str = ""
 
 
 def for_a_model(settings: ViewSettings, mirror: bool) -> ViewSettings:
@@ -47,16 +57,11 @@ def differences(model: Mapping[str, Space], game: Mapping[str, Space]) -> list[s
     ]
 
 
-def action_differences(sizes: Iterable[int], layout: Layout) -> list[str]:
-    model, game = Space("choices", tuple(sizes)), Space("choices", layout.actions.sizes)
-    return differences({"actions": model}, {"actions": game})
-
-
-def refuse(lines: list[str], spec: GameSpec) -> None:
+def refuse(lines: list[str], spec: GameSpec, trained_on: str = "") -> None:
     """Does nothing if there is no difference."""
     if lines:
         listed = "".join(f"\n  {line}" for line in lines)
-        raise UsageError(
-            f"It does not fit {spec.title} under its settings.{listed}\n"
-            "Play the game that it was trained on, with the settings that trained it."
-        )
+        fix = "Play the game that it was trained on, with the settings that trained it."
+        if trained_on in STOCK_IDS and trained_on != spec.id:
+            fix += f" To let {spec.title} stand in for {trained_on}, add it with --stand-in."
+        raise UsageError(f"It does not fit {spec.title} under its settings.{listed}\n{fix}")

@@ -17,7 +17,7 @@ _OTHER_KEYS = (
     *("outfits", "show_final", "tower", "super_art", "fighting_style", "ultimate_style", "seed"),
     *("speed_mode", "disable_keyboard", "disable_joystick", "splash_screen", "render_mode"),
     *("rank", "env_address", "grpc_timeout", "opponent", "opponent_characters"),
-    "max_episode_steps",
+    *("max_episode_steps", "start"),
 )
 _ACTION_SPACES = {1: "discrete", 2: "multi_discrete"}
 _ROLES = {"2": "P1", "3": "P2", "None": ""}
@@ -26,6 +26,7 @@ _ROLES = {"2": "P1", "3": "P2", "None": ""}
 class DiambraConfig(NamedTuple):
     view: ViewSettings
     characters: tuple[str, ...]
+    game_id: str = ""
 
 
 def config_of(source: AgentSource) -> DiambraConfig:
@@ -58,7 +59,7 @@ def read_training_config(path: Path) -> DiambraConfig:
     characters = tuple(
         str(name) for name in (names if isinstance(names, list) else [names]) if name
     )
-    return DiambraConfig(view, characters)
+    return DiambraConfig(view, characters, str(settings.get("game_id") or "").casefold())
 
 
 def _of_settings(settings: dict[str, Any]) -> dict[str, Any]:

@@ -199,7 +199,9 @@ def test(
     if as_json:
         keys = ("agent", "game", "fits", "problem", "version", "frames", "median_ms")
         times = {"decisions": len(found.decisions_ms), "start_seconds": found.start_seconds}
-        print_json({"ok": not found.problem} | {key: getattr(found, key) for key in keys} | times)
+        model = {"model": [part._asdict() for part in found.parts], "warning": found.warning}
+        facts = {key: getattr(found, key) for key in keys}
+        print_json({"ok": not found.problem} | facts | times | model)
     else:
         for heading, text in found.facts():
             print(f"{heading:<11}{text}")
@@ -234,7 +236,13 @@ def submit(
 
 def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
     """Returns whether it now has all of its sources."""
-    from kumite.agents.files.downloads import fetch_sources, missing_text
+    from kumite.agents.files.downloads import (
+        downloaded_files,
+        fetch_sources,
+        missing_text,
+        sources_folder,
+    )
+    from kumite.agents.files.formats import lfs_note
 
     if not (missing := missing_text(source)):
         return True
@@ -243,4 +251,6 @@ def _fetch(source: "AgentSource", agreed: bool, may_ask: bool) -> bool:
         return False
     with progress_bar() as progress:
         fetch_sources(source, progress)
+    if note := lfs_note(downloaded_files(source)):
+        print(f"{note.strip()} Then copy that into {sources_folder(source)}.")
     return True

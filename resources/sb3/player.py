@@ -1,9 +1,10 @@
 """Plays a Stable-Baselines3 model as a script agent, in whichever Python can load it.
 
-It builds the policy alone, so one player serves PPO, A2C, DQN and recurrent models alike.
+It builds the policy alone, so one player serves every algorithm, sb3-contrib's too.
 """
 
 import base64
+import inspect
 import json
 import pickle
 import random
@@ -27,7 +28,10 @@ except ImportError as error:
     ) from None
 
 # Only training needs these, and they are what fails to load in another version of Python.
-_UNUSED = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule")
+_UNUSED = (
+    *("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule"),
+    *("delta_std", "delta_std_schedule"),
+)
 _LEFTOVERS = ("_last_obs", "_last_original_obs", "_last_episode_starts", "_last_lstm_states")
 _NO_MODEL = "is not a model that Stable-Baselines3 saved."
 
@@ -37,11 +41,19 @@ def _load(path: Path) -> Any:
         raise NotAnAgent(f"{path.name} {_NO_MODEL}")
     sys.path.insert(0, str(path.parent))  # where the classes of a user's own network may be
     left_out = dict.fromkeys(_UNUSED + _LEFTOVERS)
-    data, weights, _ = load_from_zip_file(path, custom_objects=left_out, device="cpu")
+    try:
+        data, weights, _ = load_from_zip_file(path, custom_objects=left_out, device="cpu")
+    except ModuleNotFoundError as error:
+        raise NotAnAgent(
+            f"{path.name} needs the module {error.name}. Install it, put it beside the model, or "
+            "name the Python that trained the model: `python` in its agent.toml."
+        ) from None
     if not data or "policy" not in weights:
         raise NotAnAgent(f"{path.name} {_NO_MODEL}")
     spaces = data["observation_space"], data["action_space"]
-    policy = data["policy_class"](*spaces, lambda _: 0.0, **data["policy_kwargs"])
+    is_ars = any(base.__name__ == "ARSPolicy" for base in data["policy_class"].__mro__)
+    schedule = () if is_ars else (lambda _: 0.0,)  # ARS has no optimizer
+    policy = data["policy_class"](*spaces, *schedule, **data["policy_kwargs"])
     policy.load_state_dict(weights["policy"])
     policy.set_training_mode(False)
     return policy
@@ -60,6 +72,12 @@ def _last_observations(path: Path) -> list[Any]:
         return [None, None]
 
 
+def _by_key(whole: Any) -> dict[str, Any]:
+    """Gives a lone array or space the empty key, so that it can be treated as a dictionary."""
+    parts = getattr(whole, "spaces", whole)
+    return parts if isinstance(parts, dict) else {"": parts}
+
+
 def _is_raw(observation: dict[str, Any]) -> bool:
     """Whether the environment itself could have given it."""
     boxes = ((observation[key], space) for key, space in _seen.items() if hasattr(space, "low"))
@@ -73,7 +91,7 @@ def _is_raw(observation: dict[str, Any]) -> bool:
 def _load_statistics(model: Path, statistics: str) -> Any:
     """The model's VecNormalize, or None if it was trained on raw observations."""
     last, original = _last_observations(model)
-    is_raw = not isinstance(last, dict) or _is_raw(last)
+    is_raw = last is None or _is_raw(_by_key(last))
     if not statistics:
         if original is not None and not is_raw:
             raise NotAnAgent(
@@ -84,12 +102,12 @@ def _load_statistics(model: Path, statistics: str) -> Any:
         return None
     with Path(statistics).open("rb") as file:
         loaded = pickle.load(file)
-    if set(getattr(getattr(loaded, "observation_space", None), "spaces", ())) != set(_seen):
+    if not hasattr(loaded, "normalize_obs") or set(_by_key(loaded.observation_space)) != set(_seen):
         raise NotAnAgent(f"{Path(statistics).name} is not the VecNormalize of {model.name}.")
     # An off-policy algorithm keeps an original observation even with no VecNormalize.
     if original is not None and not hasattr(_policy, "action_dist"):
-        scaled = loaded.normalize_obs(original)
-        if not all(np.allclose(scaled[key], last[key], atol=0.1) for key in last):
+        scaled, got = _by_key(loaded.normalize_obs(original)), _by_key(last)
+        if not all(np.allclose(scaled[key], got[key], atol=0.1) for key in got):
             original = None
     if last is not None and original is None and is_raw:
         print(f"{Path(statistics).name} is not applied: {model.name} was trained without it.")
@@ -110,10 +128,11 @@ def _described(space: Any) -> tuple[str, list[int]]:
 torch.set_num_threads(1)
 _policy = _load(Path(sys.argv[1]))
 _deterministic = sys.argv[2] == "1"
-_memory = None
+_takes_masks = "action_masks" in inspect.signature(_policy.predict).parameters
+_memories: dict[int, Any] = {}  # a recurrent policy's state in each match
 torch.manual_seed(random.getrandbits(32))
 
-_seen = getattr(_policy.observation_space, "spaces", {"observation": _policy.observation_space})
+_seen = _by_key(_policy.observation_space)
 _statistics = _load_statistics(Path(sys.argv[1]), sys.argv[3])
 VIEW = {
     "sees": {key: _described(space) for key, space in _seen.items()},
@@ -121,22 +140,35 @@ VIEW = {
 }
 
 
-def _report_on(observation: dict[str, Any]) -> None:
+def _report_on(observation: Any, is_recurrent: bool) -> None:
     """An actor keeps the distribution of its last action. Other policies report nothing."""
-    if parts := getattr(getattr(_policy, "action_dist", None), "distribution", None):
+    kept = getattr(_policy, "action_dist", None)
+    if parts := getattr(kept, "distributions", None) or getattr(kept, "distribution", None):
         report(
             probabilities=[part.probs for part in (parts if isinstance(parts, list) else [parts])]
         )
-        if _memory is None:  # a recurrent critic would need a memory of its own
+        if not is_recurrent:  # a recurrent critic would need a memory of its own
             with torch.no_grad():
                 report(value=_policy.predict_values(_policy.obs_to_tensor(observation)[0]))
 
 
-def act(observation: dict[str, Any]) -> Any:
-    global _memory
+def _shaped(values: Any, space: Any) -> Any:
+    """The library moves the channels first only in a picture of bytes."""
+    if np.ndim(values) == 3 and values.shape != space.shape:
+        return np.moveaxis(values, -1, 0)
+    return np.reshape(values, space.shape)
+
+
+def act(request: dict[str, Any]) -> Any:
+    seen, match, first = request["seen"], request["match"], request["first"]
     if _statistics is not None:
-        observation = _statistics.normalize_obs(observation)
-    first = np.array([_memory is None])
-    action, _memory = _policy.predict(observation, _memory, first, _deterministic)
-    _report_on(observation)
+        seen = _statistics.normalize_obs(seen)
+    parts = {key: _shaped(values, _seen[key]) for key, values in _by_key(seen).items()}
+    observation = parts.get("", parts)
+    memory = None if first else _memories[match]
+    masks = {"action_masks": request["mask"]} if _takes_masks else {}
+    starts = np.array([first])
+    action, memory = _policy.predict(observation, memory, starts, _deterministic, **masks)
+    _memories[match] = memory
+    _report_on(observation, memory is not None)
     return action

@@ -21,6 +21,7 @@ class Witness(Listener):
         self.wants_frames = frames or pictures or bool(at)
         self.wants_picture = pictures
         self.at = at or {}
+        self.decisions = []
         self.stages, self.frames, self.lines, self.records = [], [], [], []
 
     def on_stage(self, text):
@@ -30,6 +31,9 @@ class Witness(Listener):
         self.frames.append(frame)
         if frame.index in self.at:
             self.at[frame.index](self.runner)
+
+    def on_decision(self, decision):
+        self.decisions.append(decision)
 
     def on_line(self, line):
         self.lines.append(line)

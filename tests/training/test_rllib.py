@@ -7,7 +7,7 @@ import pytest
 from support import require
 from support.network import on_loopback_only
 
-from kumite.agents.models.network import OnnxNetwork, open_session
+from kumite.agents.models.network import OnnxNetwork
 from kumite.engine.view import Layout
 from kumite.envs.making import make
 from kumite.errors import UsageError
@@ -60,7 +60,7 @@ def module_of(config):
 def assert_same_actions(config, module, policy):
     """The ONNX agent is fed as in a match, and the module as in RLlib's workers."""
     inputs = module.network.inputs
-    agent = OnnxNetwork(open_session(policy), Layout(inputs.spec, inputs.view, 0))
+    agent = OnnxNetwork(policy, Layout(inputs.spec, inputs.view, 0))
     chosen = set()
     with make("dojo", *settings_for(config, "cpu:1")) as env:
         env.action_space.seed(0)

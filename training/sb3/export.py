@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kumite.agents.models.network import add_view
 from kumite.training.checkpoints import POLICY, WEIGHTS
-from kumite.training.learners import add_view
 from kumite.training.sb3.network import Network
 
 

@@ -235,7 +235,7 @@ def test_diambras_yaml_gives_the_view(tmp_path):
     path.write_bytes(
         CONFIG.replace("\n", "\r\n").replace("\nsettings", "\nSettings").encode("utf-8-sig")
     )
-    view, characters = read_training_config(path)
+    view, characters, _ = read_training_config(path)
     assert (characters, view.frame_shape) == (("Gorm",), (40, 48, 1))
     assert (view.step_ratio, view.action_space, view.stack_frames) == (3, "discrete", 4)
     path.write_text("settings: {role: 3}\nwrappers_settings: {frame_shape: [8, 8, 1]}")
