@@ -23,6 +23,7 @@ from kumite.system.extras import needs_extra
 from kumite.system.files import expanded, replacing
 
 _STEPS, _BATCH = 6, 3  # of the observations on which the export is compared with the module
+_INNER = ("venv", "vector_env", "env", "envs")  # where wrappers keep what they wrap
 _FIX = "Do that work inside the module, or with WrappersSettings, and export again."
 
 
@@ -97,7 +98,7 @@ def _layers(env: Any) -> list[Any]:
     """Lists the wrappers from the outside in, and then Kumite's own environment."""
     layers = [env]
     while "view_settings" not in (own := getattr(layers[-1], "__dict__", {})):
-        inner = next((own[name] for name in ("venv", "env", "envs") if name in own), None)
+        inner = next((own[name] for name in _INNER if name in own), None)
         if inner is None:
             raise UsageError(
                 f"export_agent finds no environment of Kumite's in this {type(env).__name__}. "

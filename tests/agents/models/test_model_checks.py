@@ -105,7 +105,7 @@ def test_a_stand_in_gives_the_spaces_of_the_game(game_id):
     with kumite.make("dojo") as env:
         env.reset(seed=0)
         seat = View(entry.spec, stand_in.settings, 1)
-        game = env._session._game
+        game = env.session._game
         seat.start(game.state(), game)
         for (action,) in stand_in.layout.actions.pads:
             seen = stand_in.observation(seat.observe())
