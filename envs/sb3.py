@@ -46,9 +46,9 @@ def make_sb3_env(
     """
     try:
         from stable_baselines3.common.monitor import Monitor
-        from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
+        from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
-        from kumite.envs.vector.for_sb3 import Sb3VecEnv
+        from kumite.envs.vector.for_sb3 import Sb3Monitor, Sb3VecEnv
     except ImportError as error:
         raise KumiteError(needs_extra("train", "make_sb3_env")) from error
 
@@ -79,7 +79,7 @@ def make_sb3_env(
         makers = [partial(one, rank) for rank in ranks]
         in_processes = use_subprocess and len(ranks) > 1
         joined = SubprocVecEnv(makers, start_method) if in_processes else DummyVecEnv(makers)
-        return VecMonitor(joined, log), len(ranks)
+        return Sb3Monitor(joined, log), len(ranks)
     envs = make_vec(
         game_id,
         num_envs,
@@ -94,7 +94,7 @@ def make_sb3_env(
     vec_env = Sb3VecEnv(envs)
     if settings.seed is not None:
         vec_env.seed(checked_seed(settings.seed, start_index))
-    return VecMonitor(vec_env, log), num_envs
+    return Sb3Monitor(vec_env, log), num_envs
 
 
 def _check_combination(

@@ -220,10 +220,11 @@ class GameVectorEnv(DeferredCalls, ABC):
         made_from = self._config, self._matches, self._agents, self._most_workers
         settings = [sampler.settings for sampler in self._samplers]
         ended = None if self._ended is None else self._ended.copy()
-        return type(self), (*made_from, self.autoreset_mode), (settings, self._save(), ended)
+        state = self.spec, settings, self._save(), ended
+        return type(self), (*made_from, self.autoreset_mode), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        settings, saved, ended = state
+        self.spec, settings, saved, ended = state
         distinct = {id(each): each for each in settings}
         made = {key: EpisodeSampler.of(self.game_spec, each) for key, each in distinct.items()}
         self._samplers = [made[id(each)] for each in settings]

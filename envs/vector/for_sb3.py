@@ -1,11 +1,11 @@
 """A vector environment behind Stable-Baselines3's own vector interface."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from kumite.envs.episodes import checked_seed
 from kumite.envs.vector import slots
@@ -102,6 +102,14 @@ class Sb3VecEnv(VecEnv):  # type: ignore[misc, unused-ignore]
         masked = {**(options or {}), "reset_mask": np.arange(self.num_envs) == slot}
         results = self.vector_env.reset_results([seed] * self.vector_env.num_matches, masked)
         return slot_of(results.observations, slot), _listed(results.infos, self.num_envs)[slot]
+
+
+class Sb3Monitor(VecMonitor):  # type: ignore[misc, unused-ignore]
+    def __reduce__(self) -> NoReturn:
+        raise UsageError(
+            "Stable-Baselines3's wrappers cannot be copied. Copy env.unwrapped and wrap that in a "
+            "VecMonitor, or call make_sb3_env again."
+        )
 
 
 def _listed(infos: Infos, count: int) -> list[dict[str, Any]]:

@@ -123,7 +123,7 @@ def test_a_wrapper_that_cannot_be_sent_works_in_this_process():
     assert len(seen) == 2
 
 
-@pytest.mark.parametrize("use_subprocess", [False, True])
+@pytest.mark.parametrize("use_subprocess", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_vecenv_reaches_the_users_wrappers(use_subprocess):
     require(find_spec("stable_baselines3"), "Stable-Baselines3")
     level = own_wrapper()

@@ -4,6 +4,7 @@ import copy
 import multiprocessing
 import pickle
 from contextlib import closing
+from importlib.util import find_spec
 
 import gymnasium
 import pytest
@@ -34,7 +35,7 @@ def assert_same_steps(first, second):
         assert_same(one[1:4], other[1:4])
 
 
-@pytest.mark.parametrize("opponent", [None, "random", "search", ["idle", "brawler"]])
+@pytest.mark.parametrize("opponent", [None, "random", "student", "search", ["idle", "brawler"]])
 def test_a_copy_goes_on_from_the_same_moment(opponent):
     settings = EnvironmentSettings(frame_shape=SMALL, delay=8, opponent=opponent)
     with kumite.make("dojo", settings, COUNTED) as env:
@@ -61,7 +62,10 @@ def test_a_scripts_episode_cannot_be_copied_and_its_environment_can(script):
             copy.deepcopy(env)
 
 
-@pytest.mark.parametrize(("wrappers", "workers"), [(COUNTED, 0), (COUNTED, 1), (None, 1)])
+@pytest.mark.parametrize(
+    ("wrappers", "workers"),
+    [(COUNTED, 0), pytest.param(COUNTED, 1, marks=pytest.mark.slow), (None, 1)],
+)
 def test_a_copy_of_a_vector_goes_on_from_the_same_moment(wrappers, workers):
     settings = EnvironmentSettings(pixels=False, max_episode_steps=40)
     with closing(kumite.make_vec("dojo", 2, settings, wrappers, workers=workers)) as envs:
@@ -70,6 +74,18 @@ def test_a_copy_of_a_vector_goes_on_from_the_same_moment(wrappers, workers):
         envs.set_options({"characters": "Gorm"})
         with closing(pickle.loads(pickle.dumps(envs))) as other:
             assert_same_steps(steps(other, 60), steps(envs, 60))
+
+
+def test_a_vecenv_is_copied_without_its_monitor():
+    require(find_spec("stable_baselines3"), "Stable-Baselines3")
+    settings, wrappers = EnvironmentSettings(pixels=False), WrappersSettings(flatten=True)
+    envs, _ = kumite.make_sb3_env("dojo", settings, wrappers, num_envs=2)
+    envs.reset()
+    with pytest.raises(UsageError, match="unwrapped"):
+        copy.deepcopy(envs)
+    other = copy.deepcopy(envs.unwrapped)
+    for _ in range(30):
+        assert_same(other.step([[5, 1], [1, 2]])[0], envs.step([[5, 1], [1, 2]])[0])
 
 
 def in_a_fork(env, results):

@@ -1,7 +1,7 @@
 """Episodes that begin from a stored moment, and snapshots of whole vectors."""
 
+import pickle
 from contextlib import closing
-from copy import deepcopy
 from functools import partial
 
 import gymnasium
@@ -115,7 +115,7 @@ def test_a_whole_vector_goes_back_and_a_seed_changes_only_its_future(opponent, w
             single.step([1, 2])
         snapshot = envs.snapshot()
         future = flattened(steps(envs, 60))
-        for target, copy in ((envs, snapshot), (other, deepcopy(snapshot))):
+        for target, copy in ((envs, snapshot), (other, pickle.loads(pickle.dumps(snapshot)))):
             assert_same(target.restore(copy), then)
             assert_same(flattened(steps(target, 60)), future)
         assert_same(envs.restore(snapshot, seed=70), then)
