@@ -43,6 +43,12 @@ def _pick(builder: Any, vector: Any, lanes: Iterable[int]) -> Any:
     return builder.shuffle_vector(vector, vector, _constant(_INT, lanes))
 
 
+def _all_are(builder: Any, lanes: Any, value: int) -> Any:
+    differ = builder.icmp_unsigned("!=", lanes, _constant(_BYTE, [value] * LANES))
+    bits = ir.IntType(LANES)
+    return builder.icmp_unsigned("==", builder.bitcast(differ, bits), bits(0))
+
+
 def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> None:
     size = LANES * channels
     order = range(LANES)[::-1] if mirrored else range(LANES)
@@ -59,16 +65,33 @@ def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> 
     def blend_lanes(target: Any, line: Any) -> None:
         """Reads and writes all the lanes, and leaves those past the strip as they were."""
         at = builder.mul(line, strip.source_stride)
-        colour = builder.load(pointer(strip.colours, at, channels), align=1)
-        colour = _pick(builder, colour, (p * channels + c for p in order for c in range(channels)))
         clear = builder.load(pointer(strip.clears, at, 1), align=1)
-        clear = _pick(builder, clear, (pixel for pixel in order for _ in range(channels)))
-        under = builder.load(target, align=1)
-        # under * (clear + 1) / 256 is exact at both ends, and the sum cannot pass 255.
-        share = builder.add(builder.zext(clear, wide), _constant(_SHORT, [1] * size))
-        kept = builder.mul(builder.zext(under, wide), share)
-        kept = builder.trunc(builder.lshr(kept, _constant(_SHORT, [8] * size)), narrow)
-        builder.store(builder.select(inside, builder.add(kept, colour), under), target, align=1)
+
+        def colour() -> Any:
+            lanes = builder.load(pointer(strip.colours, at, channels), align=1)
+            return _pick(builder, lanes, (p * channels + c for p in order for c in range(channels)))
+
+        def mix() -> None:
+            spread = _pick(builder, clear, (pixel for pixel in order for _ in range(channels)))
+            under = builder.load(target, align=1)
+            # under * (clear + 1) / 256 is exact at both ends, and the sum cannot pass 255.
+            share = builder.add(builder.zext(spread, wide), _constant(_SHORT, [1] * size))
+            kept = builder.mul(builder.zext(under, wide), share)
+            kept = builder.trunc(builder.lshr(kept, _constant(_SHORT, [8] * size)), narrow)
+            mixed = builder.select(inside, builder.add(kept, colour()), under)
+            builder.store(mixed, target, align=1)
+
+        if channels == 1:  # mixing costs less here than looking whether it is needed
+            mix()
+            return
+        with builder.if_then(builder.not_(_all_are(builder, clear, 255))):
+            is_whole = builder.icmp_signed("==", strip.width, _LONG(LANES))
+            covers = builder.and_(is_whole, _all_are(builder, clear, 0))
+            with builder.if_else(covers) as (opaque, translucent):
+                with opaque:
+                    builder.store(colour(), target, align=1)
+                with translucent:
+                    mix()
 
     with cgutils.for_range(builder, strip.lines) as loop:
         to = builder.mul(loop.index, strip.target_stride)
