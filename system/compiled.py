@@ -35,7 +35,15 @@ _UNUSED_SECONDS = 30 * 24 * 3600
 
 def compiled(function: _Function) -> _Function:
     """Compiles a function that only compiled code calls."""
-    inline = len(function.__code__.co_code) < _INLINE_BYTECODE
+    return _for_compiled_callers(function, len(function.__code__.co_code) < _INLINE_BYTECODE)
+
+
+def inlined(function: _Function) -> _Function:
+    """As `compiled`, for a long function that runs so often that its call would show."""
+    return _for_compiled_callers(function, inline=True)
+
+
+def _for_compiled_callers(function: _Function, inline: bool) -> _Function:
     dispatcher = numba.njit(no_cpython_wrapper=True, forceinline=inline, **_OPTIONS)(function)
     template_for = dispatcher.get_call_template
     dispatcher.get_call_template = lambda arguments, keywords: template_for(

@@ -13,7 +13,7 @@ from kumite.games.dojo.sim.row import write_row
 from kumite.games.dojo.sim.space import settle
 from kumite.games.dojo.sim.state import Match
 from kumite.games.dojo.sim.tables import FrameTables
-from kumite.system.compiled import Record, compiled, compiled_entry
+from kumite.system.compiled import Record, compiled, compiled_entry, inlined
 
 _SLOW_MOTION_FRAMES = 44
 
@@ -51,7 +51,7 @@ def step(match: Match, rules: FrameTables, first_pad: int, second_pad: int) -> N
             rounds.enter(match, Phase.FIGHT)
 
 
-@compiled
+@inlined
 def _fight(match: Match, rules: FrameTables, first_pad: int, second_pad: int) -> None:
     first, second = match.fighters[0], match.fighters[1]
     flashing = first.flash > 0 or second.flash > 0
@@ -61,7 +61,8 @@ def _fight(match: Match, rules: FrameTables, first_pad: int, second_pad: int) ->
         first.flash, second.flash = max(first.flash - 1, 0), max(second.flash - 1, 0)
         return
     _move_everything(match, rules)
-    strikes.resolve_contacts(match, rules)
+    if strikes.can_connect(first, rules) or strikes.can_connect(second, rules):
+        strikes.resolve_contacts(match, rules)
     if match.practice:
         rounds.refill_for_practice(first)
         rounds.refill_for_practice(second)

@@ -161,5 +161,6 @@ def _timing(config: BatchConfig, layout: Layout) -> NDArray[np.void]:
     timing["max_steps"] = config.max_steps or 0
     timing["stacks_actions"] = config.view.stack_actions > 1
     timing["keeps_states"] = config.keeps_states
+    timing["draws"] = layout.find(Source.FRAME) is not None
     timing["side_column"] = layout.side_column
     return timing

@@ -12,7 +12,7 @@ from kumite.engine.view.batched import Targets, encode
 from kumite.engine.view.macros import MACRO
 from kumite.games.dojo.batch.prefetching import prefetch
 from kumite.games.dojo.records import record_type
-from kumite.games.dojo.sim.row import write_row
+from kumite.games.dojo.sim.row import write_observable, write_row
 from kumite.games.dojo.sim.state import Match
 from kumite.games.dojo.sim.tables import FrameTables
 from kumite.games.dojo.step import start, step
@@ -34,6 +34,7 @@ class BatchTiming:
     max_steps: int  # 0 for no limit
     stacks_actions: bool
     keeps_states: bool
+    draws: bool
     side_column: int  # of the first seat, if agents always face right; otherwise 0
 
 
@@ -58,6 +59,14 @@ def _other_captures(timing: BatchTiming, progress: EpisodeProgress) -> int:
 
 
 @compiled
+def _capture(match: Match, rules: FrameTables, timing: BatchTiming, row: Record) -> None:
+    if timing.draws:
+        write_row(match, rules, row)
+    else:
+        write_observable(match, rules, row)
+
+
+@compiled
 def _open_round(
     match: Match,
     rules: FrameTables,
@@ -72,7 +81,7 @@ def _open_round(
     for _ in range(idle):
         step(match, rules, 0, 0)
     for place in range(len(captures)):
-        write_row(match, rules, captures[place])
+        _capture(match, rules, timing, captures[place])
     for place in range(_other_captures(timing, progress)):
         others[place] = captures[0]
     progress.decision = progress.shown = progress.other_shown = 0
@@ -110,9 +119,9 @@ def _fight(
             break
         if frame == capture_at:
             # There is one capture for each decision that the delay reaches ahead.
-            write_row(match, rules, captures[progress.shown])
+            _capture(match, rules, timing, captures[progress.shown])
         if frame == other_at:
-            write_row(match, rules, others[progress.other_shown])
+            _capture(match, rules, timing, others[progress.other_shown])
     progress.steps += 1
     progress.decision += 1
     progress.shown = progress.shown + 1 if progress.shown + 1 < len(captures) else 0
@@ -213,9 +222,9 @@ def run(
                 write_row(match, rules, states[1, index])
             flags = match.flags
             if flags & _EPISODE_DONE:
-                write_row(match, rules, captures[index, progress.shown])
+                _capture(match, rules, timing, captures[index, progress.shown])
                 if progress.other_delay != NO_AGENT:
-                    write_row(match, rules, others[progress.other_shown])
+                    _capture(match, rules, timing, others[progress.other_shown])
             elif flags:
                 _open_round(match, rules, timing, progress, captures[index], others, 0)
                 forgets = timing.stacks_actions

@@ -8,12 +8,12 @@ from kumite.games.dojo.sim.controls import completes_dash
 from kumite.games.dojo.sim.numbers import chance, pixels
 from kumite.games.dojo.sim.state import Brain, Fighter, Match, Sighting
 from kumite.games.dojo.sim.tables import PIXEL, FrameTables, Kit
-from kumite.system.compiled import compiled
+from kumite.system.compiled import compiled, inlined
 
 _READY_FRAMES = 3  # it may start its next move this long before it is free
 
 
-@compiled
+@inlined
 def cpu_pad(match: Match, rules: FrameTables, seat: int) -> int:
     brain, me, opponent = match.brains[seat], match.fighters[seat], match.fighters[1 - seat]
     kit, their_kit = rules.kits[me.character], rules.kits[opponent.character]
@@ -53,7 +53,7 @@ def _dummy_pad(dummy: int, opponent: Fighter, their_kit: Kit) -> int:
     return DOWN if dummy == Dummy.CROUCH else UP if dummy == Dummy.JUMP else 0
 
 
-@compiled
+@inlined
 def _think(
     brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
 ) -> None:

@@ -6,7 +6,7 @@ from kumite.games.dojo.sim.fighter import busy_frames, is_attack, is_jump, is_ju
 from kumite.games.dojo.sim.numbers import chance, pixels
 from kumite.games.dojo.sim.state import MEMORY_FRAMES, Brain, Fighter, Sighting
 from kumite.games.dojo.sim.tables import MAX_MOVES, Kit
-from kumite.system.compiled import compiled
+from kumite.system.compiled import compiled, inlined
 
 _FAMILIAR = 34  # below this, a move is no habit
 _WELL_KNOWN = 70
@@ -14,7 +14,7 @@ _LESSON = 19
 _VENTURE_FRAMES = 8  # after its own move, a hit is still that move's fault
 
 
-@compiled
+@inlined
 def look(brain: Brain, opponent: Fighter, kit: Kit) -> Sighting:
     """Notes the opponent as they are, and returns them as they were a reaction ago."""
     now = brain.sightings[brain.sightings_taken % MEMORY_FRAMES]

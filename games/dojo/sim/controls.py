@@ -8,7 +8,7 @@ from kumite.engine.pad import DOWN, FIRST_BUTTON_BIT, LEFT, RIGHT, UP
 from kumite.games.dojo.names import SUPER_BAR
 from kumite.games.dojo.sim.state import Fighter, InputBuffer
 from kumite.games.dojo.sim.tables import Kit, Motion, Role
-from kumite.system.compiled import compiled
+from kumite.system.compiled import compiled, inlined
 
 LIGHT_PAIR = 0b001001
 MEDIUM_PAIR = 0b010010
@@ -64,7 +64,7 @@ def strongest(buttons: int) -> int:
     return 2 if buttons & HEAVY_PAIR else 1 if buttons & MEDIUM_PAIR else 0
 
 
-@compiled
+@inlined
 def read_pad(fighter: Fighter, kit: Kit, pad: int, frozen: bool) -> None:
     """Presses do not age while the fighter is `frozen`, which is what makes cancels easy."""
     controls = fighter.controls

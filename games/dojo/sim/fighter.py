@@ -17,7 +17,7 @@ from kumite.games.dojo.sim.controls import (
 from kumite.games.dojo.sim.numbers import toward_zero, within
 from kumite.games.dojo.sim.state import Fighter
 from kumite.games.dojo.sim.tables import PIXEL, Attack, Kit, Role
-from kumite.system.compiled import compiled
+from kumite.system.compiled import compiled, inlined
 
 GRAVITY = 112
 TAKE_OFF_FRAMES = 4
@@ -177,7 +177,7 @@ def _finish_move(fighter: Fighter, kit: Kit, clock: int) -> None:
         begin(fighter, Move.IDLE, 0)
 
 
-@compiled
+@inlined
 def _act_on_ground(fighter: Fighter, kit: Kit, clock: int) -> None:
     controls = fighter.controls
     fighter.facing = fighter.toward
@@ -343,7 +343,7 @@ def _fly(fighter: Fighter, clock: int) -> None:
         fighter.facing = fighter.toward
 
 
-@compiled
+@inlined
 def _follow_attack(fighter: Fighter, attack: Attack, clock: int) -> None:
     frame = fighter.frame
     if within(attack.travel, frame):

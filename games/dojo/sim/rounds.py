@@ -95,10 +95,14 @@ def _cpu_seat(match: Match) -> int:
 @compiled
 def judge_round(match: Match) -> None:
     """Ends the round if a fighter or the clock has run out."""
+    knockout = match.fighters[0].health == 0 or match.fighters[1].health == 0
+    if knockout or match.frames_left <= 0:
+        _end_round(match, knockout)
+
+
+@compiled
+def _end_round(match: Match, knockout: bool) -> None:
     first, second = match.fighters[0], match.fighters[1]
-    knockout = first.health == 0 or second.health == 0
-    if not knockout and match.frames_left > 0:
-        return
     finish = Finish.KNOCKOUT if knockout else Finish.TIME
     match.round_winner = _leader(first.health, second.health)
     match.round_finish = Finish.DRAW if match.round_winner == NOBODY else finish

@@ -6,9 +6,9 @@ from kumite.games.dojo.names import Move
 from kumite.games.dojo.sim import fighter as fighters
 from kumite.games.dojo.sim.boxes import Box, body_box, box_of, limb_box
 from kumite.games.dojo.sim.numbers import clamp, pixels
-from kumite.games.dojo.sim.state import Fighter, Match
+from kumite.games.dojo.sim.state import Fighter, Match, Shot
 from kumite.games.dojo.sim.tables import PIXEL, Attack, FrameTables, Guard, Kit
-from kumite.system.compiled import Record, compiled
+from kumite.system.compiled import Record, compiled, inlined
 
 _CELS = tuple(names.CELS[move] for move in Move if move < names.FIRST_ATTACK)
 _TOP_SPEED = 16
@@ -16,14 +16,13 @@ _TOP_SPEED = 16
 
 @compiled
 def write_row(match: Match, rules: FrameTables, row: Record) -> None:
+    write_observable(match, rules, row)
     row.phase = match.phase
     row.flags = match.flags
     row.reward = match.reward
     row.winner = match.winner
     row.finish = match.finish
-    row.stage = match.stage
     row.round = match.round
-    row.timer = (match.frames_left + names.FRAME_RATE - 1) // names.FRAME_RATE
     row.clock = match.clock
     row.phase_at = match.phase_at
     row.scene = match.scene
@@ -34,10 +33,21 @@ def write_row(match: Match, rules: FrameTables, row: Record) -> None:
     for seat in range(2):
         fighter = match.fighters[seat]
         kit = rules.kits[fighter.character]
-        _write_standing(fighter, row, seat)
-        _write_motion(fighter, kit, row, seat)
+        _write_looks(fighter, kit, row, seat)
         _write_effects(fighter, row, seat)
         _write_boxes(fighter, kit, row, seat)
+
+
+@compiled
+def write_observable(match: Match, rules: FrameTables, row: Record) -> None:
+    """Writes only the fields that an observation can hold: those that have a group."""
+    row.stage = match.stage
+    row.timer = (match.frames_left + names.FRAME_RATE - 1) // names.FRAME_RATE
+    for seat in range(2):
+        fighter = match.fighters[seat]
+        _write_standing(fighter, row, seat)
+        _write_motion(fighter, rules.kits[fighter.character], row, seat)
+        _write_shot(fighter.shot, row, seat)
         row.combo[seat] = min(match.fighters[1 - seat].combo_taken, 99)
 
 
@@ -45,11 +55,8 @@ def write_row(match: Match, rules: FrameTables, row: Record) -> None:
 def _write_standing(fighter: Fighter, row: Record, seat: int) -> None:
     stocks = fighter.meter // names.SUPER_BAR
     full = stocks == names.SUPER_STOCKS
-    row.pad[seat] = fighter.controls.pad
     row.character[seat] = fighter.character
-    row.outfit[seat] = fighter.outfit
     row.health[seat] = fighter.health
-    row.health_before[seat] = fighter.health_before
     row.wins[seat] = fighter.wins
     row.stun_bar[seat] = fighter.stun
     row.stunned[seat] = fighter.move == Move.DIZZY
@@ -57,7 +64,7 @@ def _write_standing(fighter: Fighter, row: Record, seat: int) -> None:
     row.super_count[seat] = stocks
 
 
-@compiled
+@inlined
 def _write_motion(fighter: Fighter, kit: Kit, row: Record, seat: int) -> None:
     row.side[seat] = fighter.toward < 0
     row.facing[seat] = fighter.facing
@@ -68,16 +75,26 @@ def _write_motion(fighter: Fighter, kit: Kit, row: Record, seat: int) -> None:
     row.move[seat] = fighter.move
     row.stance[seat] = _stance(fighter, kit.attacks[fighter.move])
     row.busy[seat] = min(fighters.busy_frames(fighter), 255)
+
+
+@compiled
+def _write_shot(shot: Shot, row: Record, seat: int) -> None:
+    row.shot_heading[seat] = shot.heading
+    row.shot_x[seat] = pixels(shot.x) if shot.heading else 0
+    row.shot_y[seat] = pixels(shot.y) if shot.heading else 0
+
+
+@compiled
+def _write_looks(fighter: Fighter, kit: Kit, row: Record, seat: int) -> None:
+    row.pad[seat] = fighter.controls.pad
+    row.outfit[seat] = fighter.outfit
+    row.health_before[seat] = fighter.health_before
     row.cel[seat] = _cel(fighter, kit)
+    row.shot[seat] = fighter.shot.move if fighter.shot.heading else 0
 
 
 @compiled
 def _write_effects(fighter: Fighter, row: Record, seat: int) -> None:
-    shot = fighter.shot
-    row.shot_heading[seat] = shot.heading
-    row.shot[seat] = shot.move if shot.heading else 0
-    row.shot_x[seat] = pixels(shot.x) if shot.heading else 0
-    row.shot_y[seat] = pixels(shot.y) if shot.heading else 0
     row.struck[seat] = fighter.struck
     row.struck_by[seat] = fighter.struck_by
     row.hit_stop[seat] = fighter.hit_stop

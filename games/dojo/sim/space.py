@@ -4,7 +4,7 @@ from kumite.games.dojo.names import CAMERA_REACH, SCREEN_WIDTH, STAGE_HALF_WIDTH
 from kumite.games.dojo.sim.numbers import clamp, toward_zero
 from kumite.games.dojo.sim.state import Fighter, Match
 from kumite.games.dojo.sim.tables import PIXEL, FrameTables
-from kumite.system.compiled import compiled
+from kumite.system.compiled import compiled, inlined
 
 _EDGE_MARGIN = 26
 WALL = (STAGE_HALF_WIDTH - _EDGE_MARGIN) * PIXEL
@@ -13,7 +13,7 @@ _CLEARANCE = 52 * PIXEL  # a fighter this much higher passes over the other
 _NUDGE = 4 * PIXEL  # the most that a jumper is pushed in a frame, so that landings look smooth
 
 
-@compiled
+@inlined
 def settle(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
     _confine(first, match.camera)

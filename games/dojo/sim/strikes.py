@@ -43,6 +43,13 @@ def move_shot(match: Match, rules: FrameTables, seat: int) -> None:
 
 
 @compiled
+def can_connect(fighter: Fighter, rules: FrameTables) -> bool:
+    """Whether a limb, a grab or a projectile is out, which in most frames none is."""
+    attack = rules.kits[fighter.character].attacks[fighter.move]
+    return fighter.shot.heading != 0 or is_active(fighter, attack)
+
+
+@compiled
 def resolve_contacts(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
     if first.shot.heading and second.shot.heading:
