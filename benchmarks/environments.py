@@ -147,7 +147,8 @@ def speed(stack: ExitStack, seconds: float, clock: Callable[[], float]) -> Itera
         "Dojo, one environment, state only": (single(kumite.make("dojo", STATE), stack), None),
         "Dojo, vector of 256, 128x128 grey": (dojo(stack, 256, PIXELS), 30),
         "Dojo, vector of 256, four stacked": (dojo(stack, 256, PIXELS, STACKED), 15),
-        "Dojo, vector of 256, state only": (dojo(stack, 256, STATE), 300),
+        "Dojo, vector of 256, state only": (dojo(stack, 256, STATE), None),
+        "Dojo, vector of 2,560, state only": (dojo(stack, 2560, STATE), 1000),
     }
     rate = rates(others | {name: step for name, (step, _) in ours.items()}, seconds, clock)
     fastest = max(rate[name] for name in others)
@@ -163,9 +164,10 @@ def scaling(stack: ExitStack, seconds: float, clock: Callable[[], float]) -> Ite
     figure = f"{1e6 / large:.2f} and {1e6 / small:.2f} µs"
     yield Line("A step among 2,560, over one among 256", figure, small / large, most=1.5)
     for title, count, settings, least in (
-        ("256 with 128x128 grey", 256, PIXELS, 1.7),
-        ("2,560 with state only", 2560, STATE, 1.7),
-        ("256 with state only", 256, STATE, None),
+        ("2,560 with 128x128 grey", 2560, PIXELS, 1.8),
+        ("2,560 with state only", 2560, STATE, 1.8),
+        *((f"{count} with 128x128 grey", count, PIXELS, 1) for count in (256, 32)),
+        *((f"{count} with state only", count, STATE, 1) for count in (512, 256)),
     ):
         crews = {str(cores): dojo(stack, count, settings, workers=cores) for cores in (1, 2)}
         one, two = rates(crews, seconds, time.perf_counter).values()
@@ -185,6 +187,19 @@ def memory(stack: ExitStack, _seconds: float, _clock: Callable[[], float]) -> It
     yield Line(f"Memory over {MEMORY_STEPS:,} steps", figure, used[1] / used[0], most=1.01)
 
 
+def report(lines: list[Line]) -> int:
+    """Prints the table, and returns the exit code."""
+    table = Table("", "Figure", "Ratio", "Target", "", box=None)
+    for line in lines:
+        target = (
+            f"at least {line.least}" if line.least else f"at most {line.most}" * bool(line.most)
+        )
+        ratio = "" if line.ratio is None else f"{line.ratio:.2f}x"
+        table.add_row(line.name, line.figure, ratio, target, "" if line.met else "MISSED")
+    Console(width=110).print(table)
+    return 0 if all(line.met for line in lines) else 1
+
+
 def main() -> int:
     parts = {part.__name__: part for part in (speed, scaling, memory)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -199,15 +214,7 @@ def main() -> int:
     for name in arguments.parts or parts:
         with ExitStack() as stack:
             lines += parts[name](stack, arguments.seconds, clock)
-    table = Table("", "Figure", "Ratio", "Target", "", box=None)
-    for line in lines:
-        target = (
-            f"at least {line.least}" if line.least else f"at most {line.most}" * bool(line.most)
-        )
-        ratio = "" if line.ratio is None else f"{line.ratio:.2f}x"
-        table.add_row(line.name, line.figure, ratio, target, "" if line.met else "MISSED")
-    Console(width=110).print(table)
-    return 0 if all(line.met for line in lines) else 1
+    return report(lines)
 
 
 if __name__ == "__main__":

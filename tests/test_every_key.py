@@ -55,7 +55,7 @@ FLAGS = {
     "engine serve": "--game --port --host --stand-in --real-time",
     "hub serve": "--port --host --certificate --key --jobs",
     "leaderboard": "--game",
-    "match": "--game --seed --count --engine --timeout --max-frames --watch",
+    "match": "--game --seed --count --engine --timeout --delay --max-frames --watch",
     "replay dataset": "--player --game --pixels",
     "replay list": "--limit --search",
     "run": "-r -s -l -n --engine",
