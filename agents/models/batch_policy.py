@@ -29,7 +29,7 @@ class OnnxBatchPolicy:
             results, state = self._network.run_many(
                 observations, len(matches), self._state_of(matches)
             )
-            actions, parts = self._network.choices(results)
+            actions, parts = self._network.choices(results, observations)
         except UsageError as error:
             raise Forfeit("crash", " ".join(str(error).split())) from error
         for name, lines in state.items():
@@ -39,11 +39,10 @@ class OnnxBatchPolicy:
         if self._deterministic:
             return np.stack([part.argmax(axis=1) for part in parts], axis=1)
         # These are the draws that `Random.choices` makes in a single match.
-        draws = np.array([each.random() for each in randoms for _ in parts])
         chosen = np.empty((len(matches), len(parts)), np.int64)
         for place, part in enumerate(parts):
             sums = part.cumsum(axis=1)
-            points = draws[place :: len(parts)] * sums[:, -1]
+            points = np.fromiter(map(Random.random, randoms), np.float64) * sums[:, -1]
             chosen[:, place] = (sums[:, :-1] <= points[:, None]).sum(axis=1)
         return chosen
 

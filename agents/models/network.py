@@ -14,7 +14,7 @@ from kumite.agents.files.formats import CUT_OFF, misnamed
 from kumite.agents.files.manifest import Output
 from kumite.agents.files.model_files import onnx_weights
 from kumite.agents.models.fit import ModelPart, Space, differences, key_of
-from kumite.agents.models.inputs import InputForm, choose_forms, input_difference
+from kumite.agents.models.inputs import InputForm, choose_forms, input_difference, value_of
 from kumite.agents.models.ports import (
     CHOICES,
     Port,
@@ -24,6 +24,7 @@ from kumite.agents.models.ports import (
     state_outputs,
 )
 from kumite.engine.view import Layout, Observation, ViewSettings
+from kumite.engine.view.layout import Source
 from kumite.errors import UsageError
 from kumite.system.inference import onnx_session
 from kumite.system.parsing import parse_json
@@ -31,6 +32,8 @@ from kumite.system.parsing import parse_json
 # These are keys of the model's metadata.
 VIEW_KEY = "kumite.view"  # its View settings, as JSON
 GAME_KEY = "kumite.game"  # the id of the game that it was trained on
+
+_TINY = 1e-30  # leaves an even choice where a model is certain of a masked action
 
 Lines: TypeAlias = dict[str, NDArray[Any]]  # arrays by name, each with a line for each match
 # The actions, if the model chooses them, and the probabilities for each part of an action.
@@ -91,6 +94,7 @@ class OnnxNetwork:
         self._path = path
         self._session = session = open_session(path)
         self._sizes = layout.actions.sizes
+        self._mask = layout.find(Source.MASK)
         self.differences: list[str] = []
         self.parts: list[ModelPart] = []
         inputs, outputs = session.get_inputs(), session.get_outputs()
@@ -127,7 +131,7 @@ class OnnxNetwork:
         """`options` are ONNX Runtime's `RunOptions`, by which another thread can end the run."""
         values = self._values(observation, 1) | (state or self.first_state())
         results, state = self._run(values, 1, options)
-        actions, parts = self.choices(results)
+        actions, parts = self.choices(results, observation)
         action = None if actions is None else actions[0].tolist()
         value = float(results["value"][0, 0]) if "value" in results else None
         return Outputs(action, [part[0] for part in parts], value, state)
@@ -149,7 +153,9 @@ class OnnxNetwork:
             port.name: form.lines(observations, count, port.dtype) for port, form in self._inputs
         }
 
-    def choices(self, results: Lines) -> _Choices:
+    def choices(self, results: Lines, observations: Observation) -> _Choices:
+        if self._mask:
+            results = _masked(results, value_of(self._mask, observations))
         probabilities = []
         if (scores := results.get("logits", results.get("probabilities"))) is not None:
             for part in self._parts(scores):
@@ -231,6 +237,16 @@ class OnnxNetwork:
     def _run_blank(self, count: int, options: Any) -> Lines:
         blank = {port.name: port.filled(count, 0) for port in self._ports}
         return self._run(blank, count, options)[0]
+
+
+def _masked(results: Lines, allowed: NDArray[np.int8]) -> Lines:
+    """A learner often applies the mask after its network, so the export does not hold that step."""
+    masked = dict(results)
+    for role in results.keys() & {"logits", "q_values"}:
+        masked[role] = np.where(allowed, results[role], -np.inf)
+    if "probabilities" in results:
+        masked["probabilities"] = np.where(allowed, results["probabilities"] + _TINY, 0)
+    return masked
 
 
 def _joined(runs: tuple[Lines, ...]) -> Lines:

@@ -82,7 +82,7 @@ class BatchOpponents:
             self._game.close()
 
     def _draw(self, resets: NDArray[np.bool_]) -> None:
-        batch = self._batch
+        batch, before = self._batch, self._playing.copy()
         for match in np.flatnonzero(resets).tolist():
             sampler, seed = self._samplers[match], int(batch.seeds[match])
             self.drawn[match] = place = sampler.place_in_pool(seed)
@@ -94,7 +94,8 @@ class BatchOpponents:
                 self._start_from(match, state, opposition.draw(seed))
             if seat:
                 seat.start([match], [(seed, 1 - opposition.draw(seed).seat, False)])
-        self._group_matches()
+        if self._playing != before:
+            self._group_matches()
 
     def _start_from(self, match: int, state: StartState, episode: EpisodeSetup) -> None:
         self._game = self._game or self._open_game()

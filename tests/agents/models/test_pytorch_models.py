@@ -332,3 +332,33 @@ def test_the_docstrings_example_runs(function, tmp_path, monkeypatch):
     (example,) = doctest.DocTestFinder().find(function, globs={})
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed
+
+
+class Masher(Net):
+    """It always prefers the last attack, and leaves the mask to its learner."""
+
+    def forward(self, observation):
+        liking = torch.arange(SCORES) * 100.0
+        return super().forward(observation["timer"]) + liking
+
+
+@pytest.mark.parametrize("output", ["logits", "q_values", "probabilities"])
+def test_a_model_never_chooses_a_masked_action_alone_or_in_a_batch(tmp_path, output):
+    module = Masher()
+    if output == "probabilities":
+        module.register_forward_hook(lambda _module, _given, scores: (scores > 1750).float() + 1e-9)
+    wrappers = kumite.WrappersSettings(flatten=True, action_masks=True, add_last_action=True)
+    with kumite.make("dojo", kumite.EnvironmentSettings(pixels=False), wrappers) as env:
+        module(tensors(env.reset()[0]))
+        agent = kumite.export_agent(module, env, tmp_path / "masher.onnx", output=output)
+    play(agent, "cpu:8", witness=(witness := Witness(frames=True)), max_frames=1200)
+    decisions = [each for each in witness.decisions if each.seat == 0 and each.action]
+    seen = {(each.observation["action_mask"][-1], each.action[1]) for each in decisions}
+    assert seen == {(1, 9), (0, 0)}
+
+    batched = load_batched(controller_for(str(agent)), env.unwrapped.game_spec).policy
+    keys = decisions[0].observation
+    lines = {key: np.array([each.observation[key] for each in decisions]) for key in keys}
+    count = len(decisions)
+    actions = batched.act(lines, np.arange(count), [Random(0)] * count)
+    assert actions[:, 1].tolist() == [each.action[1] for each in decisions]
