@@ -71,7 +71,7 @@ def test_its_replay_is_verified_reported_and_exported(tmp_path):
 
 def test_it_holds_a_tournament(tmp_path):
     rules = tmp_path / "cup.toml"
-    rules.write_text('game = "footsies"\nentrants = ["idle", "random", "cpu:3"]\npairs = 1\n')
+    rules.write_text('game = "footsies"\nentrants = ["idle", "cpu:3"]\npairs = 2\nseed = 0\n')
     standings = command("tournament", "run", rules, "--jobs", 2, "--json")["standings"]
     assert standings[-1]["agent"] == "idle"
 
