@@ -11,6 +11,7 @@ from kumite.engine.game import NATIVE, FrameShape, Game, Picture, Sound
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import Action, Observation, View, ViewSettings
+from kumite.engine.view.macros import MACRO, macro_pads
 from kumite.errors import UsageError
 from kumite.replays.frames import Report
 from kumite.replays.playback import in_form_of
@@ -115,7 +116,7 @@ class Eye:
             if waiting and (at_once or played in answered):
                 waiting = False
                 if view.fighting and not stale:
-                    acts.append(view.action_of(int(replay.rows["pad"][played, self._seat])))
+                    acts.append(self._action_at(view, played))
                     self._answers[len(self._asked) - 1] = acts[0]
             if played in handed:
                 held, stale = not held, True
@@ -123,6 +124,20 @@ class Eye:
             if acts:
                 self._acts[played] = acts
             feeder.feed(view, stops[bisect_right(stops, played)])
+
+    def _action_at(self, view: View, played: int) -> Action:
+        """A macro shows as its own run of pads, and any other action as one that is held."""
+        replay, seat = self._replay, self._seat
+        pads = replay.rows["pad"][played : played + view.settings.period, seat].tolist()
+        if view.settings.macro_actions:
+            before = replay.rows[played - 1] if played else replay.header.first_row
+            macros = macro_pads(replay.header.spec)[before["character"][seat]]
+            for slot, run in enumerate(macros[:, before["side"][seat]].tolist(), start=1):
+                if any(run) and run[: len(pads)] == pads[: len(run)]:
+                    return next(
+                        key for key, pad in view.actions.pads.items() if pad == MACRO * slot
+                    )
+        return view.action_of(pads[0])
 
 
 def _state_only(settings: ViewSettings) -> ViewSettings:

@@ -83,6 +83,20 @@ def test_the_eye_rebuilds_what_a_script_was_given_in_dojo(tmp_path, store, view)
         assert_rebuilt(eye, watcher.decisions)
 
 
+def test_the_eye_knows_a_special_that_was_one_action(tmp_path, store):
+    code = """
+        import random
+        VIEW = {"macro_actions": True, "add_last_action": True}
+
+        def act(observation):
+            return random.choice([(0, "special_1"), (0, "special_2"), ("down", "MP"), (7, 0)])
+    """
+    script, watcher = write_script(tmp_path, code), Watcher()
+    record = runner_for("cpu:1", script, store, witness=watcher, max_frames=600).run()
+    assert {each.action[1] for each in watcher.decisions} == {0, 2, 10, 11}
+    assert_rebuilt(Eye(store.replay(record.id), 1), watcher.decisions[:-1])
+
+
 def test_the_eye_runs_an_emulator_for_pictures_and_shows_the_state_without_one(tmp_path, store):
     install_boxing()
     watcher = Watcher()
