@@ -16,6 +16,7 @@ def games(as_json: JsonFlag = False) -> None:
             "title": entry.spec.title,
             "version": entry.spec.version,
             "ready": not entry.problem,
+            "rated": entry.spec.rated,
             "problem": entry.problem or None,
             "characters": entry.spec.character_names,
             "buttons": entry.spec.buttons,
@@ -32,7 +33,8 @@ def games(as_json: JsonFlag = False) -> None:
     for game in listed:  # most games lack the same thing, and its fix is said once
         problem = str(game["problem"] or "").removeprefix(f"{game['title']} cannot be played yet. ")
         cause, _, fix = problem.partition(". ")
-        rows.append((game["id"], game["title"], cause.removesuffix(".") or "Ready"))
+        ready = "Ready" if game["rated"] else "Plays, unrated"
+        rows.append((game["id"], game["title"], cause.removesuffix(".") or ready))
         fixes.append(fix)
     print_table(("Id", "Title", "Status"), rows)
     for note in filter(None, dict.fromkeys(fixes + problems)):

@@ -8,6 +8,7 @@ import typer
 
 from kumite.cli.options import JsonFlag, path_argument, path_option, refuse_ignored
 from kumite.cli.output import print_json, print_table, progress_bar
+from kumite.errors import UsageError
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
@@ -33,11 +34,21 @@ def remove(
     ],
 ) -> None:
     """Stop looking in a folder, or remove a game file of yours. ROMs stay where they are."""
-    from kumite.games.emulated.library import forget_folder, own_game_files, remove_game
+    from kumite.games.emulated.library import (
+        forget_folder,
+        own_game_files,
+        remembered_library,
+        remove_game,
+    )
     from kumite.system.files import expanded
 
     if what.lower() in own_game_files() and not expanded(what).is_dir():
         print(f"The game file of {what} is removed. A copy is at {remove_game(what)}.")
+    elif not expanded(what).is_dir() and what.lower() in remembered_library().found:
+        raise UsageError(
+            f"{what} has no game file to remove. It is listed because its ROM is in a ROM folder: "
+            "move the ROM out, or remove the folder."
+        )
     else:
         forget_folder(expanded(what))
         print(f"Kumite no longer looks in {what}.")

@@ -124,7 +124,7 @@ class RomLibrary:
     def specs(self) -> Iterator[tuple[GameSpec, str]]:
         """Yields each game's spec, with why it cannot be played."""
         yield from ((game.spec, game.problem) for game in self.games)
-        for found in self.found.values():
+        for found in sorted(self.found.values(), key=lambda each: each.id):
             like = self._listing_like(found)
             if found.retro_folder and like is self._samples.get(found.system):
                 file = game_file_for(found, self._scan)

@@ -34,10 +34,15 @@ if TYPE_CHECKING:
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
     MapStatus.VERIFIED: "Its RAM map is verified, so its matches are rated.",
-    MapStatus.UNTRIED: "Its RAM map has not been run on this ROM. Matches are unrated until "
-    "Verify map passes.",
+    MapStatus.UNTRIED: "Its RAM map and start have not been checked on this ROM. Matches are "
+    "unrated until Verify map passes.",
     MapStatus.UNMAPPED: "You can play, watch and record it, and train on its pixels. No match has "
     "a winner until the game is mapped.",
+}
+_START_USES = {
+    "versus": "without the CPU",
+    "p1": "against the CPU as P1",
+    "p2": "against the CPU as P2",
 }
 _VERDICT_COLOURS = {"pass": theme.GOOD, "fail": theme.DANGER, "unproven": theme.MUTED}
 
@@ -77,14 +82,10 @@ class GameCard(QFrame):
         )
         self.play = button("Play", self.play_wanted.emit, "primary", keys="Ctrl+P")
         self.verify = button("Verify map", self.verify_wanted.emit, keys="Ctrl+T")
-        self.map = button("Map this game", self.mapping_wanted.emit, "primary", keys="Ctrl+R")
-        self.remap = button("Map again", self.mapping_wanted.emit, keys="Ctrl+R")
-        self.play_unmapped = button("Play", self.play_wanted.emit, keys="Ctrl+P")
+        self.map = button("Map this game", self.mapping_wanted.emit, keys="Ctrl+R")
         self.remove = button("Remove…", self.removal_wanted.emit)
-        tools = row(self.verify, self.remap, self.play_unmapped, self.remove, gap=8)
-        self.setLayout(
-            column(Grow(texts), self.emulators, tools, self.play, self.map, gap=8, margin=16)
-        )
+        tools = row(self.verify, self.map, self.remove, gap=8)
+        self.setLayout(column(Grow(texts), self.emulators, tools, self.play, gap=8, margin=16))
         self.show_game(None, None, False)
 
     def show_game(self, game: GameSummary | None, listing: GameListing | None, own: bool) -> None:
@@ -93,11 +94,9 @@ class GameCard(QFrame):
         plays = bool(game and not game.problem)
         self.play.setEnabled(plays)
         needs_map = bool(plays and game and game.state is GameState.NEEDS_MAP)
-        self.play.setVisible(not needs_map)
-        self.play_unmapped.setVisible(needs_map)
-        self.map.setVisible(needs_map)
-        for tool in (self.verify, self.remap):
-            tool.setVisible(bool(plays and listing and not needs_map))
+        self.map.setText("Map this game" if needs_map else "Map again")
+        self.map.setVisible(needs_map or bool(plays and listing))
+        self.verify.setVisible(bool(plays and listing and not needs_map))
         self.remove.setVisible(own)
         backends = listing.file.backends if listing and listing.rom.ready else {}
         offer(self.emulators, {name: _EMULATOR_TITLES[name] for name in backends})
@@ -124,6 +123,9 @@ class GameCard(QFrame):
             self._texts.addWidget(shown)
         if listing is None:
             return
+        if starts := [_START_USES[path] for path in listing.file.start.states]:
+            saved = f"Your saved start is used {' and '.join(starts)}. Remove undoes that."
+            self._texts.addWidget(label(saved, wrap=True))
         notes = f"{_MAP_MEANINGS[listing.map_status]} {listing.file.notes}"
         self._texts.addWidget(label(notes, "muted", wrap=True))
         verdict = self.verdicts.get(listing.proof)

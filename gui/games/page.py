@@ -240,8 +240,8 @@ class GamesPage(Page):
     def _remove(self) -> None:
         if game := self.card.game:
             note = (
-                "Its ROM and its matches stay. A copy of the file is kept under games/removed in "
-                "Kumite's home folder."
+                "The file holds the map and the starts that you saved. The ROM and the matches "
+                "stay, and a copy of the file is kept under games/removed in Kumite's home folder."
             )
             question = ConfirmDialog(self, f"Remove your file for {game.title}?", note, "Remove")
             question.accepted.connect(lambda: self._change(partial(remove_game, game.id)))

@@ -83,6 +83,7 @@ class Lobby(QWidget):
         self.seed.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,18}"), self))
         self.seed.returnPressed.connect(self.start)
         self.start_button = button(" Start", self.start, "primary")
+        self.start_button.setAutoDefault(True)  # so that Return presses it, as Space does
         self.start_button.setIcon(icon("play"))
         self.start_button.setFont(theme.font(16, bold=True))
         self.start_button.setFixedSize(200, 48)

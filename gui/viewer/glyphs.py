@@ -43,7 +43,7 @@ def direction(move: int, size: int, colour: str, scale: float) -> QImage:
 
 @lru_cache(maxsize=256)
 def button(name: str, index: int, size: int, lit: bool, scale: float) -> QImage:
-    """Draws a fist or a foot for names such as LP and K, and pips for other buttons."""
+    """Draws a fist or a foot for names such as LP and K, a name of one letter, or else pips."""
     limb = _LIMBS.get(name[-1:]) if len(name) <= 2 else None
     colour = _STRENGTHS.get(name[0], theme.TEXT) if limb else theme.STRENGTHS[index % 3]
     ink = theme.STAGE if lit else theme.FAINT
@@ -55,6 +55,11 @@ def button(name: str, index: int, size: int, lit: bool, scale: float) -> QImage:
             paint_icon(
                 painter, limb, ink, QRectF(size * 0.11, size * 0.11, size * 0.78, size * 0.78)
             )
+            return
+        if len(name) == 1:
+            painter.setFont(theme.font(size * 3 // 5, True))
+            painter.setPen(theme.colour(ink if lit else theme.MUTED))
+            painter.drawText(QRectF(0, 0, size, size), Qt.AlignmentFlag.AlignCenter, name)
             return
         painter.setBrush(theme.colour(ink))
         painter.translate(size / 2, size / 2)

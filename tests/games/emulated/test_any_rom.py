@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import zlib
 from pathlib import Path
@@ -19,7 +20,7 @@ from kumite.cli.main import app
 from kumite.engine.pad import SWITCHES
 from kumite.engine.registry import find_game, games, open_game
 from kumite.engine.setup import Setup
-from kumite.errors import EngineError
+from kumite.errors import EngineError, UsageError
 from kumite.games.emulated.gamefiles import retro_folders
 from kumite.games.emulated.gamefiles.consoles import consoles
 from kumite.games.emulated.gamefiles.editing import change_game
@@ -202,6 +203,9 @@ def test_a_game_of_the_users_is_removed_and_its_rom_stays_listed(roms, home):
         assert Path(copy).read_text()
     assert find_listing("pitfall").file.rules.longest_round == 600
     assert not scan_library().broken
+    with pytest.raises(UsageError, match="pitfall has no game file to remove"):
+        command("roms", "remove", "pitfall")
+    assert re.search(r"^pitfall .* Plays, unrated", command("games"), re.MULTILINE)
 
 
 def with_crc(data, crc):
