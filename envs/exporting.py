@@ -25,6 +25,15 @@ from kumite.system.files import expanded, replacing
 _STEPS, _BATCH = 6, 3  # of the observations on which the export is compared with the module
 _INNER = ("venv", "vector_env", "env", "envs")  # where wrappers keep what they wrap
 _FIX = "Do that work inside the module, or with WrappersSettings, and export again."
+# Gymnasium's and Stable-Baselines3's classes whose step is one step of what they wrap.
+_PLAIN_STEPS = {
+    *("Wrapper", "ObservationWrapper", "RewardWrapper", "NormalizeReward", "TimeLimit"),
+    *("VectorWrapper", "VectorObservationWrapper", "VectorRewardWrapper", "DictInfoToList"),
+    *("OrderEnforcing", "PassiveEnvChecker", "Autoreset", "RecordEpisodeStatistics"),
+    *("RecordVideo", "RenderCollection", "HumanRendering", "Monitor", "VecMonitor"),
+    *("VecNormalize", "VecTransposeImage", "VecCheckNan", "VecVideoRecorder"),
+    "VectorizeTransformObservation",
+}
 
 
 def export_agent(
@@ -137,6 +146,23 @@ def _check_layers(
         is_same = _space(wrapper, "observation_space") == _space(inner, "observation_space")
         if not is_same and _transform_of(wrapper) is None:
             raise UsageError(f"{name} changes the observations, which a match would not do. {_FIX}")
+        if _has_its_own_step(wrapper):
+            raise UsageError(
+                f"{name} has a step of its own, which a match would not take. To skip frames, "
+                "train with step_ratio or repeat_action. If it changes neither what the module "
+                "sees nor when it acts, pass an environment without it."
+            )
+
+
+def _has_its_own_step(layer: Any) -> bool:
+    if isinstance(layer, gymnasium.Wrapper | gymnasium.vector.VectorWrapper):
+        method = "step"
+    elif "venv" in vars(layer):
+        method = "step_wait"
+    else:
+        return False
+    owner = next(kind for kind in type(layer).__mro__ if method in vars(kind))
+    return owner.__name__ not in _PLAIN_STEPS and not owner.__module__.startswith("kumite.")
 
 
 def _transform_of(wrapper: Any) -> Callable[[Any], Any] | None:

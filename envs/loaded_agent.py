@@ -65,6 +65,7 @@ class LoadedAgent:
         self._close = finalize(self, self._each_match.close)
         self._policy = controller.batch_policy() or self._each_match
         self._is_idle = controller.settings is None
+        self.source = agent  # from which `evaluate` and `play` load it anew
         self._seed, self._randoms = seed, list[Random]()
 
         self.name, self.version, self.game = controller.name, controller.version, spec.id

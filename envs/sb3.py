@@ -52,6 +52,10 @@ def make_sb3_env(
     except ImportError as error:
         raise KumiteError(needs_extra("train", "make_sb3_env")) from error
 
+    if not isinstance(env_settings, AnySettings | None):
+        raise UsageError(
+            f"The second argument is the settings, not {env_settings!r}. Give a count as num_envs."
+        )
     start_index = checks.whole("start_index", start_index, 0, 2**31 - 1)
     _check_combination(no_vec, num_envs, both_seats, allow_early_resets)
     on_engines = not no_vec and num_envs == 1 and not both_seats and bool(engine_addresses())

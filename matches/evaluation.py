@@ -31,6 +31,7 @@ class Evaluation:
     win_rate: float  # wins over all matches
     interval: tuple[float, float]  # which holds the true win rate with a chance of 95%
     batched: bool  # whether all matches were played at once
+    forfeits: tuple[str, ...]  # the cause of each, of either agent
     _table: Table
 
     def table(self) -> Table:
@@ -40,6 +41,8 @@ class Evaluation:
     def __repr__(self) -> str:
         low, high = self.interval
         counts = f"{self.wins} won, {self.losses} lost, {self.draws} drawn"
+        if self.forfeits:
+            counts += f"; {len(self.forfeits)} by forfeit, the first as {self.forfeits[0]}"
         return f"<Evaluation: {self.win_rate:.1%} ({low:.1%} to {high:.1%}); {counts}>"
 
 
@@ -50,6 +53,7 @@ def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) ->
         (replace(legs[number % 2][0], seed=request.seed + number // 2), legs[number % 2][1])
         for number in range(matches)
     ]
+    forfeits: list[str] = []
     if pairing := BatchedPairing.of(request, request.delays):
         setups = [leg.setup(spec, leg.controllers(spec)) for leg, _ in legs]
         episodes = [
@@ -58,7 +62,7 @@ def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) ->
         ]
         ends = [(row, *verdict_of(row)) for row in pairing.play(episodes, progress)]
     else:
-        ends = _play_in_turn([each for each, _ in schedule], progress)
+        ends, forfeits = _play_in_turn([each for each, _ in schedule], progress)
     table = _table(spec, [(each.seed, seat) for each, seat in schedule], ends)
     won, drawn = table["score"] == 1, table["score"] == 0.5
     wins, draws = int(won.sum()), int(drawn.sum())
@@ -70,6 +74,7 @@ def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) ->
         win_rate=wins / matches,
         interval=wilson_interval(wins / matches * evidence, evidence),
         batched=pairing is not None,
+        forfeits=tuple(forfeits),
         _table=table,
     )
 
@@ -88,8 +93,12 @@ def _legs(request: ResolvedRequest) -> list[tuple[ResolvedRequest, int]]:
     return legs if len(legs) == 2 else [legs[0], (replace(legs[0][0], swapped=True), legs[0][1])]
 
 
-def _play_in_turn(requests: Sequence[ResolvedRequest], progress: Progress) -> list[_End]:
+def _play_in_turn(
+    requests: Sequence[ResolvedRequest], progress: Progress
+) -> tuple[list[_End], list[str]]:
+    """Also gives the cause of each forfeit."""
     ends: list[_End] = []
+    forfeits = []
     with requests[0].open_game(lambda stage: None) as game:
         for request in requests:
             progress("Playing", len(ends) / len(requests))
@@ -98,7 +107,9 @@ def _play_in_turn(requests: Sequence[ResolvedRequest], progress: Progress) -> li
             if not result.ending.counts:
                 raise EngineError(f"The match with the seed {request.seed} failed: {result.detail}")
             ends.append((game.state().copy(), result.ending, result.winner))
-    return ends
+            if not result.ending.fought:
+                forfeits.append(result.detail)
+    return ends, forfeits
 
 
 def _table(spec: GameSpec, seeds_and_seats: list[tuple[int, int]], ends: list[_End]) -> Table:

@@ -129,14 +129,20 @@ def _request(
         seed,
         (own, other),
         delay=delay,
-        rated=not (callable(a) or callable(b)),  # a function has no version to be rated under
+        rated=not any(map(_is_function, agents)),  # it has no version to be rated under
     )
     return ResolvedRequest(**vars(request), entry=entry, agents=agents)
+
+
+def _is_function(agent: ResolvedAgent) -> bool:
+    return isinstance(agent.controller(), FunctionAgent)
 
 
 def _resolved(agent: Agent) -> ResolvedAgent:
     if isinstance(agent, str | PathLike):
         return resolve_agent(fspath(agent))
+    if isinstance(source := getattr(agent, "source", None), ResolvedAgent):
+        return source
     if not callable(agent):
         raise UsageError(
             f"An agent is a spec such as 'cpu:3', a path or a function, not {agent!r}."

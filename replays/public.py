@@ -4,6 +4,7 @@ import base64
 import html
 from os import PathLike
 
+from kumite.engine import checks
 from kumite.errors import KumiteError
 from kumite.replays import tables
 from kumite.replays.replay import Replay
@@ -24,13 +25,17 @@ class MatchReplay:
         self.game, self.seed, self.players = record.game, record.seed, record.names
         self.winner = record.result.winner if record.result else None  # a seat, from 0
         self.summary = record.summary
+        self.detail = record.result.detail if record.result else ""  # the cause of a forfeit
 
     def frames(self) -> Table:
         """Returns the state after each frame, with columns such as `timer` and `p1_health`."""
         return tables.frames_table(self._replay)
 
     def events(self) -> Table:
-        """Returns each hit, block, combo and knockout, with its `seat`, `move` and `damage`."""
+        """Returns each hit, block, combo and knockout, with its `seat`, `move` and `damage`.
+
+        A block's seat is the blocker's. A combo or a punish repeats the damage of its hits.
+        """
         return tables.events_table(self._replay)
 
     def rounds(self) -> Table:
@@ -42,7 +47,7 @@ class MatchReplay:
         self._export(Export(expanded(path)))
 
     def __repr__(self) -> str:
-        return f"<Replay {self.id}: {self.summary}>"
+        return f"<Replay {self.id}: {'. '.join(filter(None, (self.summary, self.detail)))}>"
 
     def _repr_html_(self) -> str:
         caption = f"<p>{html.escape(self.summary)}</p>"
@@ -66,10 +71,11 @@ def open_replay(id_or_path: int | str | PathLike[str]) -> MatchReplay:
     >>> replay.rounds()["p2_health"].tolist()
     [0, 0]
     """
-    if isinstance(id_or_path, str | PathLike):
+    is_id = isinstance(id_or_path, str) and id_or_path.isdecimal()
+    if isinstance(id_or_path, str | PathLike) and not is_id:
         return MatchReplay(read_file(expanded(id_or_path)))
     with Store() as store:
-        replay = store.replay(int(id_or_path))
+        replay = store.replay(int(str(id_or_path)))
         return MatchReplay(replay.detached())
 
 
@@ -80,5 +86,6 @@ def list_matches(search: str = "", limit: int | None = None) -> Table:
     >>> kumite.list_matches("idle", limit=1)["winner"].tolist()
     [0]
     """
+    most = None if limit is None else checks.whole("limit", limit, 0, 2**63 - 1)
     with Store() as store:
-        return tables.matches_table(store.matches(limit, search=search))
+        return tables.matches_table(store.matches(most, search=search))

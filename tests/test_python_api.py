@@ -124,3 +124,31 @@ def test_each_seat_of_a_vector_has_its_own_delay(pixels):
     envs.close()
     assert envs.compiled != pixels and (seen[2:, 1] == seen[:-2, 0]).all()
     assert seen[0, 0] < seen[-1, 0]
+
+
+def test_a_forfeit_is_shown_with_its_cause():
+    def kick(observation):
+        return "down", "kick"
+
+    result = kumite.evaluate(kick, "idle", matches=2)
+    assert (result.losses, len(result.forfeits)) == (2, 2)
+    assert "is not an action" in repr(result) and "is not an action" in repr(
+        kumite.play(kick, "idle")
+    )
+
+
+def test_what_one_function_gives_another_takes():
+    with kumite.load_agent("sensei") as agent:
+        assert kumite.evaluate(agent, "idle", matches=2).batched
+    replay = kumite.play("idle", "cpu:8", delay=np.array([3, 0]))
+    [listed] = kumite.list_matches(limit=np.int64(1))["id"]
+    assert kumite.open_replay(listed).id == kumite.open_replay(str(listed)).id == replay.id
+
+
+def test_the_damage_of_events_adds_up_to_the_health_that_was_lost():
+    for seed in range(3):
+        replay = kumite.play("cpu:8", "cpu:7", seed=seed)
+        events, rounds = replay.events(), replay.rounds()
+        dealt = np.isin(events["kind"], ("hit", "counter_hit", "throw")) & (events["seat"] == 0)
+        chip = (events["kind"] == "block") & (events["seat"] == 1)
+        assert events["damage"][dealt | chip].sum() == (160 - rounds["p2_health"]).sum()

@@ -16,6 +16,7 @@ from kumite.agents.files.manifest import Output
 from kumite.agents.models.network import Lines, OnnxNetwork
 from kumite.engine.view import Layout, Observation
 from kumite.errors import UsageError
+from kumite.system.words import counted
 
 _TOLERANCE = 1e-3  # of the largest output; the two runtimes add up in different orders
 _MASKED = 1e6  # a score of this size rules an action out, and says nothing of the others' scale
@@ -27,6 +28,10 @@ class Sample(NamedTuple):
     raw: Observation
     given: Any
     size: int
+
+
+class WrongOutputs(UsageError):
+    """The module ran, and gave something other than an action."""
 
 
 class _Adapter(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -49,16 +54,19 @@ class _Adapter(nn.Module):  # type: ignore[misc, unused-ignore]
             result, state = result[:-1], tree_leaves(result[-1])
         count = tensors[0].shape[0]
         parts = [_scores(part).reshape(count, -1) for part in tree_leaves(result)]
-        wanted = sum(self._sizes) if parts[0].is_floating_point() else len(self._sizes)
+        are_scores = parts[0].is_floating_point()
+        apart = list(self._sizes) if are_scores else [1] * len(self._sizes)
         widths = [int(part.shape[1]) for part in parts]
-        if sum(widths) == wanted:
-            return torch.cat(parts, 1), *state
-        if sum(widths[:-1]) == wanted and widths[-1] == 1:
-            return torch.cat(parts[:-1], 1), parts[-1], *state
-        raise UsageError(
-            f"The module gives {' + '.join(map(str, widths))} numbers for an observation. It must "
-            f"give {' + '.join(map(str, self._sizes))} scores or {len(self._sizes)} whole "
-            "numbers, which a value may follow. If it has a state, pass its first one as `state`."
+        for wanted in (apart, [sum(apart)]):
+            choices, rest = parts[: len(wanted)], parts[len(wanted) :]
+            are_alike = all(part.is_floating_point() == are_scores for part in choices)
+            if are_alike and widths in (wanted, [*wanted, 1]):
+                return torch.cat(choices, 1), *rest, *state
+        raise WrongOutputs(
+            f"The module gives {' + '.join(map(str, widths))} numbers for an observation. For this "
+            f"environment it must give {' + '.join(map(str, self._sizes))} scores or "
+            f"{counted(len(self._sizes), 'whole number')}, and then at most a value. If it has a "
+            "state, pass its first one as `state`."
         )
 
 
@@ -127,6 +135,8 @@ class TorchExport:
             state = self._state_for(sample.size, axes)
             try:
                 results = self._run(_tensors(sample.given) + state)
+            except WrongOutputs:
+                raise
             except UsageError as error:
                 failure = failure or error
                 continue

@@ -11,7 +11,8 @@ Delay: TypeAlias = int | Sequence[int]
 
 
 def delay_pair(delay: Delay) -> tuple[int, int]:
-    pair = delay if isinstance(delay, list | tuple) else (delay, delay)
+    given = delay.tolist() if hasattr(delay, "tolist") else delay
+    pair = given if isinstance(given, list | tuple) else (given, given)
     if len(pair) != 2:
         raise UsageError(f"delay is one number, or a pair for the two agents, not {delay!r}.")
     first, second = (checks.whole("delay", frames, 0, MOST_DELAY) for frames in pair)

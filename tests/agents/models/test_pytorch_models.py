@@ -212,6 +212,19 @@ class Short(Net):
         return super().forward(observation)[:, :5]
 
 
+class Skipping(gymnasium.Wrapper):
+    def step(self, action):
+        self.env.step(action)
+        return self.env.step(action)
+
+
+class Discrete(Net):
+    """Its 18 scores and its value are as many numbers as two parts' scores."""
+
+    def forward(self, observation):
+        return super().forward(observation).split([18, 1], 1)
+
+
 def doubled(env):
     def double(seen):
         return seen | {"timer": seen["timer"] * 2}
@@ -225,6 +238,8 @@ def doubled(env):
         (Branching, lambda env: env, "does not act as the module does"),
         (Short, lambda env: env, r"gives 5 numbers.*9 \+ 10 scores"),
         (Lstm, lambda env: env, r"module\(observations\) failed.*state"),
+        (Discrete, lambda env: env, r"gives 18 \+ 1 numbers.*9 \+ 10 scores"),
+        (Net, Skipping, "Skipping has a step of its own"),
         (Net, doubled, "nothing else that TransformObservation"),
         (Net, lambda env: gymnasium.wrappers.FrameStackObservation(env, 2), "changes the obs"),
         (
