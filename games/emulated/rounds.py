@@ -17,6 +17,10 @@ _LARGEST_REWARD = 0x7FFF
 _CHANCE_STEPS = 1_000_000
 
 
+class FightNotReached(EngineError):
+    """The game runs, but no fight began in the time that its file allows."""
+
+
 def _limited(reward: int) -> int:
     return min(max(reward, -_LARGEST_REWARD), _LARGEST_REWARD)
 
@@ -106,7 +110,7 @@ class RoundTracker:
         return self.can_fight(now.values) and all(now.values[at] >= full for at, full in pairs)
 
     def lost_track(self, where: str) -> EngineError:
-        return EngineError(
+        return FightNotReached(
             f"{self._file.title} reached no fight within {self._file.rules.longest_wait} s of game "
             f"time, {where}. Check [start] and `rules.fighting` in {self._file.path}, or map "
             "the game again on the Games page."

@@ -159,7 +159,9 @@ class ReviewPanel(Panel):
         for role, guesses in self.guesses.items():
             listed, chosen = proposal.candidates.get(role, []), proposal.chosen.get(role)
             titles = {
-                number: f"Guess {number}: {confidence(each)}"
+                number: f"{number}. {title_of(each.field)}: {confidence(each)}"
+                if role == "score"
+                else f"Guess {number}: {confidence(each)}"
                 for number, each in enumerate(listed, 1)
             }
             if role != "score":
@@ -171,11 +173,10 @@ class ReviewPanel(Panel):
             guesses.setEnabled(bool(listed))
             self._show_line(role, guesses, bool(listed) or role == "timer")
         field = proposal.chosen["score"].field
-        self._titles["score"].setText(title_of(field))
         self._show_line("points", self.points, field == "points")
         self.rounds.setValue(proposal.rounds_to_win)
         self.points.setValue(proposal.points_to_win)
-        self.notes.setText(" ".join(proposal.notes))
+        self.notes.setText(" ".join([*proposal.notes, *_missing_kinds(proposal)]))
 
     def _show_line(self, name: str, widget: QWidget, is_shown: bool) -> None:
         widget.setVisible(is_shown)
@@ -203,6 +204,16 @@ class ResultPanel(Panel):
             self._checks.addLayout(check_row(check))
         for each in (self.force, self.back, self.reveal, self.done):
             each.setVisible(is_saved == (each in (self.reveal, self.done)))
+
+
+def _missing_kinds(proposal: Proposal) -> list[str]:
+    offered = {each.field for each in proposal.candidates["score"]}
+    return [
+        f"Nothing behaved like {kind}. If the game is won by {kind}, start over and play a round "
+        "yourself, or search RAM by hand."
+        for kind in ("health", "points")
+        if kind not in offered
+    ]
 
 
 def _keys(keys: Sequence[str]) -> QVBoxLayout:

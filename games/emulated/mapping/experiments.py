@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import cycle, islice, repeat
+from itertools import cycle, islice, repeat, tee
 
 import numpy as np
 
 from kumite.engine.game import Picture
 from kumite.engine.pad import NEUTRAL, Pads
 from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.costs import find_costs
 from kumite.games.emulated.mapping.numbers import is_decimal
 from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight, walks
 from kumite.games.emulated.mapping.positions import AXES
@@ -22,6 +23,7 @@ _WALK_SECONDS = 7
 _STEPS_IN_A_TURN = 60
 _SETTLING_FRAMES = 30
 _NEARLY_A_HUNDRED = 90
+_LONGEST_COST_TRIAL_SECONDS = 90
 
 
 class Experiments:
@@ -30,6 +32,7 @@ class Experiments:
         self.positions: list[Candidate] = []  # by which the attacker finds the other
         self.is_for_points = False
         self.points: Candidate | None = None  # by which it learns what scores
+        self._attacks: dict[int, tuple[list[Pads], Trace]] = {}  # each seat's last
 
     def walk(self) -> Trace:
         self._session.go_to(self._start)
@@ -42,7 +45,10 @@ class Experiments:
     def attack(self, seat: int, seconds: float) -> Trace:
         self._session.go_to(self._start)
         stage = f"P{seat + 1} attacks while P{2 - seat} stands"
-        return record(self._session, self._fight(seat), seconds, stage)
+        script, copy = tee(self._fight(seat))
+        trace = record(self._session, script, seconds, stage)
+        self._attacks[seat] = list(islice(copy, trace.frames[-1] // STEP)), trace
+        return trace
 
     def tested_by_writing(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The real number keeps a value that is written to it, and the picture shows that.
@@ -58,6 +64,26 @@ class Experiments:
             replace(each, merit=each.merit * self._response(each, untouched)) for each in candidates
         ]
         return sorted(tested, key=lambda each: -each.merit)
+
+    def without_costs(self, scores: Sequence[Candidate]) -> list[Candidate]:
+        """Leaves out each health that is really ammunition, fuel or stamina in the last attacks."""
+        session, healths = self._session, [each for each in scores if each.field == "health"]
+        if not (self._start.snapshot and healths):
+            return list(scores)
+
+        def trial(script: list[Pads]) -> Iterator[list[int]]:
+            session.go_to(self._start)
+            for step, pads in enumerate(script):
+                session.run(session.inputs_of(pads), STEP)
+                session.progress("Telling health from ammunition", step / len(script))
+                yield [value for both in values_now(session, healths) for value in both]
+
+        costs = []
+        for seat, (script, trace) in self._attacks.items():
+            steps = _frames_until_all_fell(healths, trace) // STEP
+            spent = find_costs(seat, script, trial(script[:steps]), trial)
+            costs += [healths[index // 2] for index in spent]
+        return [each for each in scores if each not in costs]
 
     def counts_in_decimal(self, points: Candidate, seconds: float) -> bool:
         """Tells what comes after 9, for a score that never got so far by itself."""
@@ -151,6 +177,13 @@ def demonstration(session: MappingSession, chosen: Mapping[str, Candidate]) -> I
     for turn in cycle(turns):
         for pads in islice(turn, _STEPS_IN_A_TURN):
             yield from repeat(pads, STEP)
+
+
+def _frames_until_all_fell(healths: Sequence[Candidate], trace: Trace) -> int:
+    """Leaves out those that fall late, since the check of the map will try the chosen one."""
+    is_early = trace.seconds[1:] <= _LONGEST_COST_TRIAL_SECONDS
+    falls = np.concatenate([np.diff(each.series(trace)) < 0 for each in healths]) & is_early
+    return trace.frames[int(falls.argmax(axis=1).max()) + 1]
 
 
 def _positions_now(session: MappingSession, positions: Sequence[Candidate]) -> Positions:

@@ -22,7 +22,9 @@ from kumite.games.emulated.mapping.positions import AXES, find_positions, near, 
 from kumite.games.emulated.mapping.proposal import Proposal, title_of
 from kumite.games.emulated.mapping.recording import SMALL_RAM, Recorder
 from kumite.games.emulated.mapping.scores import (
+    SIGNS,
     as_damage,
+    best_of_both_kinds,
     doubting_restarts,
     first_runs,
     highest_of,
@@ -33,7 +35,7 @@ from kumite.games.emulated.mapping.scores import (
 from kumite.games.emulated.mapping.session import MappingSession, Moment
 from kumite.games.emulated.mapping.starts import both_pads_work, fights, way_against_cpu
 from kumite.games.emulated.mapping.trace import Trace
-from kumite.games.emulated.mapping.verify import MapVerdict, verify_map
+from kumite.games.emulated.mapping.verify import Fixes, MapVerdict, verify_map
 from kumite.system.progress import UNKNOWN
 
 _MOST_FIGHTS_TRIED = 2
@@ -44,6 +46,17 @@ _ROUND_SECONDS_IF_ENDLESS = 180
 _LEAST_SCORE_MERIT, _CLEAR_MERIT = 0.08, 0.3
 _SCORES_TESTED = 20
 _STUDYING = "Comparing what changed"
+_FIXES = Fixes(
+    no_fight=(
+        "By these numbers no fight begins. Try another guess for the health, the points or the "
+        "clock. Or start over, and show Kumite the moment at which both players can move."
+    ),
+    no_next_round=(
+        "If a match of this game is a single round, set the rounds to win to 1. If not, try "
+        "another guess for the health or points."
+    ),
+    no_winner="Try another guess for the health, the points or the clock.",
+)
 
 
 class NoFightFound(KumiteError):
@@ -193,7 +206,8 @@ class Mapper:
         proposal = self.proposal
         while True:
             draft = changed_game(self.session.file, self._changes())
-            verdict = verify_map(replace(self.session.listing, file=draft), self.session.progress)
+            listing = replace(self.session.listing, file=draft)
+            verdict = verify_map(listing, self.session.progress, _FIXES)
             failed = {check.name: check for check in verdict.checks if check.verdict == "fail"}
             if "start" in failed and "in_fight" in proposal.chosen:
                 failed["in_fight"] = failed["start"]
@@ -252,8 +266,10 @@ class Mapper:
         found = [
             each for each in found if each.field != "health" or not moved[list(each.offsets)].any()
         ]
-        tested = experiments.tested_by_writing(self._shortlist(found, attacks, _SCORES_TESTED))
-        return attacks, tested[:MOST_CANDIDATES]
+        likeliest = experiments.without_costs(self._shortlist(found, attacks, _SCORES_TESTED))
+        return attacks, best_of_both_kinds(
+            experiments.tested_by_writing(likeliest), MOST_CANDIDATES
+        )
 
     def _offer_positions(
         self, across: list[Candidate], heights: list[Candidate], seen: Trace
@@ -264,11 +280,13 @@ class Mapper:
     def _shortlist(
         self, scores: list[Candidate], fights: Sequence[Trace], most: int
     ) -> list[Candidate]:
-        best = shortlist(favour_hinted(scores, self.hints), _LEAST_SCORE_MERIT, most)
+        scores, best = favour_hinted(scores, self.hints), []
+        for field in SIGNS:
+            best += shortlist((s for s in scores if s.field == field), _LEAST_SCORE_MERIT, most)
         best = [with_type_and_range(each, fights) for each in best]
         damages = [damage for each in best for damage in as_damage(each, fights)]
         best = [doubting_restarts(each, fights) for each in best] + damages
-        return sorted(best, key=lambda each: -each.merit)[:most]
+        return best_of_both_kinds(best, most)
 
     def _clocks(self, trace: Trace, marks: Sequence[Mark] = ()) -> list[Candidate]:
         inside = steps_in_rounds(trace, marks)

@@ -115,6 +115,16 @@ def doubting_restarts(score: Candidate, traces: Sequence[Trace]) -> Candidate:
     return replace(score, merit=score.merit / (1 + restarts / 8))
 
 
+def best_of_both_kinds(scores: Iterable[Candidate], most: int) -> list[Candidate]:
+    """Returns the best first. Those of the other kind follow, so that a person can choose them."""
+    ranked = sorted(scores, key=lambda each: -each.merit)
+    best, rest = ranked[:most], ranked[most:]
+    for field in SIGNS:
+        missing = max(most // 2 - sum(each.field == field for each in best), 0)
+        best += [each for each in rest if each.field == field][:missing]
+    return best
+
+
 def highest_of(number_type: str) -> int:
     size = type_size(number_type)
     if number_type.startswith("bcd"):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from kumite.engine import pad
+from kumite.engine.pad import Pads
 from kumite.engine.rows import Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.errors import EngineError
@@ -17,8 +18,10 @@ from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.gamefiles.spec import paths, value_range
 from kumite.games.emulated.listing import GameListing, mark_verified
+from kumite.games.emulated.mapping.costs import find_costs
 from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight
 from kumite.games.emulated.opening import open_listing
+from kumite.games.emulated.rounds import FightNotReached
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
 Reading: TypeAlias = dict[str, list[int]]
@@ -39,6 +42,21 @@ class MapVerdict(NamedTuple):
     checks: list[Check]
 
 
+class Fixes(NamedTuple):
+    """What to do about a failure, which depends on whether the map is in a file yet."""
+
+    no_fight: str  # in place of the engine's own message, which names the file
+    no_next_round: str
+    no_winner: str
+
+
+_IN_THE_FILE = Fixes(
+    no_fight="",
+    no_next_round="Check `rules.rounds_to_win`, `rules.fighting` and `start.next_round`.",
+    no_winner="Check `rules.knockout` and `time_up`.",
+)
+
+
 @dataclass
 class _TestFight:
     """One seat waits, walks and then attacks. The other stands still, unless it is the CPU."""
@@ -46,11 +64,14 @@ class _TestFight:
     attacker: int
     against_cpu: bool
     character: int | None
+    setup: Setup = field(default_factory=Setup)
+    script: list[Pads] = field(default_factory=list)  # each step's pads
     calm: list[Reading] = field(default_factory=list)  # while nobody attacks
     fought: list[Reading] = field(default_factory=list)  # that, and the rest of the round
     ended: Reading | None = None
     wins: list[int] = field(default_factory=list)
     after: Reading | None = None  # some seconds on, or at the start of the next round
+    is_stuck: bool = False  # the round ended, and no other began
 
     def track(self, name: str, seat: int) -> list[int]:
         return [reading[name][seat] for reading in [*self.fought, *filter(None, [self.ended])]]
@@ -75,7 +96,9 @@ class _TestFight:
         return {name: now[name] for name in usable}
 
 
-def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVerdict:
+def verify_map(
+    listing: GameListing, progress: Progress = no_progress, fixes: Fixes = _IN_THE_FILE
+) -> MapVerdict:
     """A pass marks this map, with this ROM, as verified on this machine; a failure unmarks it."""
     file = listing.file
     if not file.score:
@@ -93,13 +116,19 @@ def verify_map(listing: GameListing, progress: Progress = no_progress) -> MapVer
             for seat, seed in product(seats if file.score == "points" else (), range(1, _TRIES)):
                 if not any(bout.gain("points", seat) for bout in bouts):
                     bouts.append(_fight(game, file, seat, False, progress, seed))
-            checks = [Check("start", "pass", "The menus lead to a fight."), *_judge(file, bouts)]
-            checks = [
-                _points_on_screen(game, file, check)
-                if (check.name, check.verdict) == ("points", "unproven")
-                else check
-                for check in checks
-            ]
+            checks = [_start(file, bouts, fixes)]
+            for check in _judge(file, bouts):
+                if (check.name, check.verdict) == ("points", "unproven"):
+                    checks.append(_points_on_screen(game, file, check))
+                elif (check.name, check.verdict) == ("health", "pass") and "versus" in ways:
+                    faults = (_health_as_cost(game, bout, progress) for bout in bouts)
+                    checks.append(next(filter(None, faults), check))
+                else:
+                    checks.append(check)
+            if not bouts[0].is_stuck:
+                checks.append(_round(file, bouts[0], fixes))
+        except FightNotReached as error:
+            checks = [Check("start", "fail", fixes.no_fight or str(error))]
         except EngineError as error:
             checks = [Check("start", "fail", str(error))]
     passed = all(check.verdict != "fail" for check in checks)
@@ -118,7 +147,8 @@ def _fight(
         bout.character = selectable[(1 + seat) % len(selectable)]
         own = SeatSetup(characters=(file.characters[bout.character].name,))
     other = SeatSetup(cpu=int(bout.against_cpu))
-    game.reset(Setup(seats=(other, own) if seat else (own, other)))
+    bout.setup = Setup(seats=(other, own) if seat else (own, other))
+    game.reset(bout.setup)
     forward = pad.LEFT if seat else pad.RIGHT
     calm = [0] * 25 + [forward] * 3 + [pad.UP] * 2 + [pad.DOWN] * 3
     is_points = file.score == "points"
@@ -135,7 +165,8 @@ def _fight(
     steps = math.ceil(seconds * game.spec.frame_rate / STEP)
     for step in range(steps + 1):
         progress(f"P{seat + 1} attacks: {step * STEP / game.spec.frame_rate:.0f} s", UNKNOWN)
-        row = game.advance(next(script), STEP)[-1]
+        bout.script.append(next(script))
+        row = game.advance(bout.script[-1], STEP)[-1]
         if row["phase"] != Phase.FIGHT:
             bout.ended, bout.wins = game.reading(), row["wins"].tolist()
             break
@@ -145,9 +176,13 @@ def _fight(
             changing = bout.track(file.score, seat if is_points else 1 - seat)
             if len(set(changing)) > _HITS_ENOUGH:
                 return bout
-    while bout.ended and game.state()["phase"] == Phase.ROUND_END:
-        progress("Waiting for the next round", UNKNOWN)
-        game.advance(pad.NEUTRAL, 60)
+    try:
+        while bout.ended and game.state()["phase"] == Phase.ROUND_END:
+            progress("Waiting for the next round", UNKNOWN)
+            game.advance(pad.NEUTRAL, 60)
+    except FightNotReached:
+        bout.is_stuck = True
+        return bout
     if game.state()["phase"] == Phase.OVER:
         for _ in range(5):
             game.machine.run(0, 60)
@@ -181,7 +216,13 @@ def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
             yield min(results, key=lambda check: order.index(check.verdict))
         elif not ram_field.hidden:
             yield Check(name, "unproven", f"It read {span}, within its range.")
-    yield _round(file, bouts[0])
+
+
+def _start(file: GameFile, bouts: list[_TestFight], fixes: Fixes) -> Check:
+    if any(bout.is_stuck for bout in bouts):
+        problem = f"A round ended, but no other began within {file.rules.longest_wait} s."
+        return Check("start", "fail", f"{problem} {fixes.no_next_round}")
+    return Check("start", "pass", "The menus lead to a fight.")
 
 
 def _health(file: GameFile, name: str, bout: _TestFight) -> Check:
@@ -197,6 +238,30 @@ def _health(file: GameFile, name: str, bout: _TestFight) -> Check:
     (first, *_, last), (low, high) = bout.track(name, seat), value_range(file, name)
     span = f"from {first} to {min(max(last, low), high)}"
     return Check(name, "pass", f"It falls when hits land: {span}.")
+
+
+def _health_as_cost(game: EmulatedGame, bout: _TestFight, progress: Progress) -> Check | None:
+    """The attacker's ammunition also falls only as it attacks, but whether or not it hits."""
+    seat = 1 - bout.attacker
+    attacker, victim = f"P{bout.attacker + 1}", f"P{seat + 1}"
+
+    def trial(script: list[Pads]) -> Iterator[list[int]]:
+        game.reset(bout.setup)
+        for pads in script:
+            progress(f"{attacker} attacks while {victim} flees", UNKNOWN)
+            row = game.advance(pads, STEP)[-1]
+            yield [game.reading()["health"][seat]]
+            if row["phase"] != Phase.FIGHT:
+                return
+
+    readings = [[health] for health in bout.track("health", seat)[1:]]
+    if not find_costs(bout.attacker, bout.script, readings, trial):
+        return None
+    detail = (
+        f"{victim}'s falls as {attacker} acts, whether or not {victim} is hit. It looks like "
+        f"{attacker}'s ammunition, fuel or stamina. The game may be won by points."
+    )
+    return Check("health", "fail", detail)
 
 
 def _points(bouts: list[_TestFight]) -> Check:
@@ -290,18 +355,19 @@ def _win_counter(_file: GameFile, name: str, bout: _TestFight) -> Check:
     return Check(name, "pass", "It rises for the winner of a round.")
 
 
-def _round(file: GameFile, bout: _TestFight) -> Check:
+def _round(file: GameFile, bout: _TestFight, fixes: Fixes) -> Check:
     if file.score == "points" and not (any(bout.wins) or file.rules.time_up):
         lasted = f"{len(bout.fought) * STEP / file.screen.frame_rate:.0f} s"
         if bout.ended and not file.rules.knockout:
             return Check("round", "pass", f"The match is decided as it stands, after {lasted}.")
         return Check("round", "unproven", f"Nobody had the points to win after {lasted}.")
     if not (bout.ended and bout.after and any(bout.wins)):
-        return Check("round", "fail", "No round was won. Check `rules.knockout` and `time_up`.")
+        return Check("round", "fail", f"No round was won. {fixes.no_winner}")
     if file.score != "points" and not bout.against_cpu and bout.wins[1 - bout.attacker]:
         return Check("round", "fail", f"P{2 - bout.attacker} won a round by standing still.")
     if max(bout.wins) < file.rules.rounds_to_win:
         if bout.after[file.score] == bout.ended[file.score]:
-            return Check("round", "fail", f"The next round starts with the old {file.score}.")
+            problem = f"The next round starts with the old {file.score}."
+            return Check("round", "fail", f"{problem} {fixes.no_next_round}")
         return Check("round", "pass", "A round ends, and the next one starts afresh.")
     return Check("round", "pass", "A round ends, and its winner takes the match.")

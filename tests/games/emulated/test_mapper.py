@@ -22,9 +22,11 @@ from kumite.engine.setup import Setup
 from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mame.listxml import describe
+from kumite.games.emulated.mapping.candidates import Candidate
 from kumite.games.emulated.mapping.mapper import Mapper
 from kumite.games.emulated.mapping.marks import HITS, Event, Mark
 from kumite.games.emulated.mapping.players import STEP, one_sided_fight
+from kumite.games.emulated.mapping.scores import best_of_both_kinds
 from kumite.games.emulated.mapping.session import MappingSession, Step
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -67,6 +69,57 @@ def test_boxing_is_mapped_by_experiment(monkeypatch, capsys, home):
     assert file.rules.knockout == ("points >= 100",) and find_game("boxing").spec.cpu_seats == (1,)
     assert str(file.path) == report["file"] and str(home) not in file.path.read_text()
     assert not file.start.states
+
+
+@pytest.mark.slow
+def test_space_war_is_mapped_by_its_points_and_not_by_its_ammunition(monkeypatch, capsys):
+    install_unmapped_cartridge(monkeypatch, "space_war")
+    code, output = roms_map(capsys, "space_war", "--json")
+    assert code == 0 and addresses(find_listing("space_war").file) == {"points": [0xA7, 0xA8]}
+    guesses = json.loads(output.out)["candidates"]
+    healths = {address for c in guesses if c["field"] == "health" for address in c["address"]}
+    assert not healths & {"0x99", "0x9A"}
+
+
+def space_war_with_health(session, offsets):
+    """Returns a mapper that proposes these two bytes, each of which draws a gauge."""
+    mapper = Mapper(session)
+    session.follow([Step(60, "reset")])
+    mapper.start_here()
+    mapper.proposal.offer("score", [Candidate("health", offsets, "u8", 1, high=255)])
+    return mapper
+
+
+@pytest.mark.parametrize(
+    "offsets",
+    [
+        pytest.param((0x1A, 0x19), id="ammunition"),
+        pytest.param((0x1C, 0x1B), id="fuel", marks=pytest.mark.slow),
+    ],
+)
+def test_what_the_attacker_spends_fails_as_the_victims_health(monkeypatch, offsets):
+    install_unmapped_cartridge(monkeypatch, "space_war")
+    with closing(MappingSession(find_listing("space_war"))) as session:
+        verdict = space_war_with_health(session, offsets).verify()
+    [health] = [check for check in verdict.checks if check.name == "health"]
+    assert not verdict.passed and "P1's ammunition, fuel or stamina" in health.detail
+
+
+@pytest.mark.slow
+def test_a_game_with_no_second_round_is_told_to_have_one_round(monkeypatch):
+    install_unmapped_cartridge(monkeypatch, "space_war")
+    with closing(MappingSession(find_listing("space_war"))) as session:
+        mapper = space_war_with_health(session, (0x1A, 0x19))
+        mapper.proposal.rounds_to_win = 2
+        start, health = mapper.verify().checks
+    assert "set the rounds to win to 1" in start.detail and ".toml" not in start.detail
+    assert health.verdict == "fail"
+
+
+def test_points_are_offered_behind_any_number_of_better_healths():
+    healths = [Candidate("health", (n, n + 1), "u8", 1 - n / 100) for n in range(0, 20, 2)]
+    points = Candidate("points", (30, 31), "u8", 0.1)
+    assert best_of_both_kinds([points, *healths], 5) == [*healths[:5], points]
 
 
 def test_boxing_is_mapped_from_marks_on_a_replay(monkeypatch):
