@@ -40,6 +40,10 @@ from kumite.gui.widgets.task import Cancelled, TaskProgress
 _STEPS = ("1  Find", "2  Look", "3  Check")
 _PANEL_WIDTH, _SEARCH_WIDTH = 380, 470
 _UNSAVED = "What you found is not saved yet. Save it, or go back again to drop it."
+_SHOW_THE_WAY = (
+    "Start one yourself: choose two players, often with Select or in the game's own menu, and "
+    'begin the game. Then press "The fight has begun", and Kumite goes on from there.'
+)
 _BY_HAND = "Search RAM by hand"
 
 
@@ -325,7 +329,7 @@ class MapWizard(QWidget):
     def _show_refusal(self, error: Exception) -> None:
         is_experiment = self.panel is self.work and self._before_work in (self.intro, self.play)
         if is_experiment and isinstance(error, NoFightFound):
-            self._ask_to_play(f"{error} Show it the way.", is_marking=False)
+            self._ask_to_play(f"{error} {_SHOW_THE_WAY}", is_marking=False)
         elif is_experiment and isinstance(error, NoScoreFound):
             self._ask_to_play(f"{error} Play a round yourself, and mark it.", is_marking=True)
         else:

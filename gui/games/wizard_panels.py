@@ -159,7 +159,7 @@ class ReviewPanel(Panel):
         for role, guesses in self.guesses.items():
             listed, chosen = proposal.candidates.get(role, []), proposal.chosen.get(role)
             titles = {
-                number: f"{number}. {title_of(each.field)}: {confidence(each)}"
+                number: f"Guess {number}: {each.field}, {confidence(each)}"
                 if role == "score"
                 else f"Guess {number}: {confidence(each)}"
                 for number, each in enumerate(listed, 1)

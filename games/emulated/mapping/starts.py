@@ -13,9 +13,10 @@ from kumite.games.emulated.mapping.session import MappingSession, Moment, Step
 from kumite.system.progress import UNKNOWN
 
 _STAGE = "Looking for a two-player fight"
-_MOST_GAME_SECONDS = 600
+_MOST_GAME_SECONDS = 1000
 _HOLDS, _TRIAL_FRAMES = (18, 12, 6), 24
-_BLIND_PRESSES, _MOST_PRESSES = 3, 20
+_BLIND_PRESSES = 6  # a second apart, so that they outlast an opening tune
+_MOST_PRESSES = 20
 _GAME_VARIANTS = 8
 
 Way = tuple[Step, ...]
@@ -120,7 +121,7 @@ def _pressing_on(session: MappingSession) -> Iterator[tuple[Control, Moment]]:
     """Both press their first button, which picks a character, until both can walk."""
     first = session.file.pad_inputs[4:5]
     press = "+".join(f"p{seat}.{name}" for name in first for seat in (1, 2))
-    most, presses = _BLIND_PRESSES if session.has_snapshots else _MOST_PRESSES // 3, 0
+    most, presses = _BLIND_PRESSES, 0
     while presses <= most:
         here = session.now()
         control = _control_of_both(session, here)

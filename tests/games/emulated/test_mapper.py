@@ -28,6 +28,7 @@ from kumite.games.emulated.mapping.marks import HITS, Event, Mark
 from kumite.games.emulated.mapping.players import STEP, one_sided_fight
 from kumite.games.emulated.mapping.scores import best_of_both_kinds
 from kumite.games.emulated.mapping.session import MappingSession, Step
+from kumite.games.emulated.mapping.starts import both_pads_work, fights
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.store import Store
@@ -114,6 +115,13 @@ def test_a_game_with_no_second_round_is_told_to_have_one_round(monkeypatch):
         start, health = mapper.verify().checks
     assert "set the rounds to win to 1" in start.detail and ".toml" not in start.detail
     assert health.verdict == "fail"
+
+
+def test_a_fight_is_found_behind_an_opening_tune(monkeypatch):
+    install_unmapped_cartridge(monkeypatch, "wizard_of_wor")
+    with closing(MappingSession(find_listing("wizard_of_wor"))) as session:
+        session.go_to(next(fights(session)))
+        assert both_pads_work(session)
 
 
 def test_points_are_offered_behind_any_number_of_better_healths():
