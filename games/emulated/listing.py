@@ -45,10 +45,13 @@ class GameListing:
     def map_status(self) -> MapStatus:
         if not self.file.score:
             return MapStatus.UNMAPPED
+        passed = (_verdicts() or {}).get(self.proof)
+        if passed is not None:  # what was seen here counts for more than what the file claims
+            return MapStatus.VERIFIED if passed else MapStatus.UNTRIED
         as_shipped = self.file.verified == self.file.version
         if as_shipped and (not self.rom.ready or self.rom.revision == self.file.rom.name):
             return MapStatus.VERIFIED
-        return MapStatus.VERIFIED if self.proof in (_proofs() or ()) else MapStatus.UNTRIED
+        return MapStatus.UNTRIED
 
     @property
     def proof(self) -> str:
@@ -100,16 +103,24 @@ def _proofs_path() -> Path:
     return home.home() / "verified-maps.json"
 
 
-def _proofs() -> list[str] | None:
-    """None if a newer Kumite keeps them. A damaged file holds none."""
+def _verdicts() -> dict[str, bool] | None:
+    """Says whether each checked map passed. None if a newer Kumite keeps them. A damaged file holds none."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         stored = json.loads(_proofs_path().read_bytes())
-        return None if stored["format"] > _PROOFS_FORMAT else list(stored["verified"])
-    return []
+        if stored["format"] > _PROOFS_FORMAT:
+            return None
+        failed = dict.fromkeys(stored.get("failed", ()), False)
+        return failed | dict.fromkeys(stored["verified"], True)
+    return {}
 
 
 def mark_verified(listing: GameListing, passed: bool) -> None:
-    if (earlier := _proofs()) is None:
+    if (earlier := _verdicts()) is None:
         raise KumiteError(f"{_proofs_path()} is from a newer Kumite. Upgrade Kumite.")
-    proofs = sorted({*earlier, listing.proof} - (set() if passed else {listing.proof}))
-    write_whole(_proofs_path(), json.dumps({"format": _PROOFS_FORMAT, "verified": proofs}))
+    verdicts = earlier | {listing.proof: passed}
+    stored = {
+        "format": _PROOFS_FORMAT,
+        "verified": sorted(proof for proof in verdicts if verdicts[proof]),
+        "failed": sorted(proof for proof in verdicts if not verdicts[proof]),
+    }
+    write_whole(_proofs_path(), json.dumps(stored))

@@ -114,7 +114,8 @@ def verify_map(
             bouts = [_fight(game, file, seat, seat == seats[0], progress) for seat in seats]
             # A scripted player is poor at ball games, so a seat that has not scored tries again.
             for seat, seed in product(seats if file.score == "points" else (), range(1, _TRIES)):
-                if not any(bout.gain("points", seat) for bout in bouts):
+                has_scored = any(bout.gain("points", seat) for bout in bouts)
+                if not (has_scored and _moves_points(seat, bouts)):
                     bouts.append(_fight(game, file, seat, False, progress, seed))
             checks = [_start(file, bouts, fixes)]
             for check in _judge(file, bouts):
@@ -278,12 +279,22 @@ def _points(bouts: list[_TestFight]) -> Check:
     other = sum(bout.gain(name, 1 - bout.attacker) for bout in bouts)
     if bouts[0].against_cpu:
         return Check(name, "pass", f"They only rise: by {own} for the player, {other} for the CPU.")
+    for seat in (0, 1):
+        if not _moves_points(seat, bouts):
+            detail = f"Both rise as P{2 - seat} plays, and neither as P{seat + 1} does."
+            return Check(name, "fail", f"{detail} One of them is not a player's points.")
     tally = f"by {own} for the one who played, and by {other} for the one who stood"
     if own * 4 < other:
         return Check(name, "fail", f"The seats look swapped: they rose {tally}.")
     if own <= other:
         return Check(name, "unproven", f"They rose {tally}.")
     return Check(name, "pass", f"They only rise: {tally}.")
+
+
+def _moves_points(seat: int, bouts: list[_TestFight]) -> bool:
+    """Tells whether anybody scored in a fight in which this seat played."""
+    played = [bout for bout in bouts if bout.attacker == seat]
+    return any(bout.gain("points", each) for bout in played for each in (0, 1))
 
 
 def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: Check) -> Check:

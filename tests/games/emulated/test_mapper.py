@@ -29,6 +29,7 @@ from kumite.games.emulated.mapping.players import STEP, one_sided_fight
 from kumite.games.emulated.mapping.scores import best_of_both_kinds
 from kumite.games.emulated.mapping.session import MappingSession, Step
 from kumite.games.emulated.mapping.starts import both_pads_work, fights
+from kumite.games.emulated.mapping.verify import verify_map
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.store import Store
@@ -101,7 +102,10 @@ def space_war_with_health(session, offsets):
 def test_what_the_attacker_spends_fails_as_the_victims_health(monkeypatch, offsets):
     install_unmapped_cartridge(monkeypatch, "space_war")
     with closing(MappingSession(find_listing("space_war"))) as session:
-        verdict = space_war_with_health(session, offsets).verify()
+        space_war_with_health(session, offsets).write(is_verified=True)
+    assert find_listing("space_war").map_status is MapStatus.VERIFIED
+    verdict = verify_map(find_listing("space_war"))
+    assert not find_game("space_war").spec.rated, "whatever the file claims"
     [health] = [check for check in verdict.checks if check.name == "health"]
     assert not verdict.passed and "P1's ammunition, fuel or stamina" in health.detail
 
@@ -122,6 +126,20 @@ def test_a_fight_is_found_behind_an_opening_tune(monkeypatch):
     with closing(MappingSession(find_listing("wizard_of_wor"))) as session:
         session.go_to(next(fights(session)))
         assert both_pads_work(session)
+
+
+@pytest.mark.slow
+def test_two_numbers_that_both_follow_one_player_fail_as_points(monkeypatch):
+    install_unmapped_cartridge(monkeypatch, "wizard_of_wor")
+    with closing(MappingSession(find_listing("wizard_of_wor"))) as session:
+        mapper = Mapper(session)
+        session.go_to(next(fights(session)))
+        mapper.start_here()
+        mapper.proposal.longest_round = 180
+        for offsets, passes in (((3, 6), False), ((6, 5), True)):
+            mapper.proposal.offer("score", [Candidate("points", offsets, "u8", 1, high=255)])
+            verdict = mapper.verify()
+            assert verdict.passed == passes, verdict.checks
 
 
 def test_points_are_offered_behind_any_number_of_better_healths():
