@@ -104,7 +104,7 @@ def _proofs_path() -> Path:
 
 
 def _verdicts() -> dict[str, bool] | None:
-    """Says whether each checked map passed. None if a newer Kumite keeps them. A damaged file holds none."""
+    """Says whether each checked map passed, or is None if a newer Kumite keeps the file."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         stored = json.loads(_proofs_path().read_bytes())
         if stored["format"] > _PROOFS_FORMAT:
