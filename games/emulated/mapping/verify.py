@@ -316,7 +316,8 @@ def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: Check) -> C
         return Check("points", "fail", f"{undecided.detail} The screen does not show them.")
     if first.mean() < second.mean():
         return Check("points", "pass", f"{undecided.detail} P1's show on the left, as is usual.")
-    return undecided._replace(detail=f"{undecided.detail} Check on screen which seat is which.")
+    doubt = "P1's do not show on the left either, so the seats look swapped, or the numbers wrong."
+    return Check("points", "fail", f"{undecided.detail} {doubt}")
 
 
 def _wrong_way(track: list[int], sign: int) -> str:
