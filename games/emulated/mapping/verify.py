@@ -117,7 +117,7 @@ def verify_map(
                 has_scored = any(bout.gain("points", seat) for bout in bouts)
                 if not (has_scored and _moves_points(seat, bouts)):
                     bouts.append(_fight(game, file, seat, False, progress, seed))
-            checks = [_start(file, bouts, fixes)]
+            checks = [_uneven_start(game, file) or _start(file, bouts, fixes)]
             for check in _judge(file, bouts):
                 if (check.name, check.verdict) == ("points", "unproven"):
                     checks.append(_points_on_screen(game, file, check))
@@ -135,6 +135,18 @@ def verify_map(
     passed = all(check.verdict != "fail" for check in checks)
     mark_verified(listing, passed)
     return MapVerdict(passed, checks)
+
+
+def _uneven_start(game: EmulatedGame, file: GameFile) -> Check | None:
+    """A start can be saved at any moment, and ratings mean nothing where one seat leads at it."""
+    own, cpu = SeatSetup(), SeatSetup(cpu=1)
+    for path in file.start.states:
+        game.reset(Setup(seats={"versus": (own, own), "p1": (own, cpu), "p2": (cpu, own)}[path]))
+        first, second = game.reading()[file.score]
+        if first != second:
+            detail = f"A saved start has {file.score} of {first} against {second}."
+            return Check("start", "fail", f"{detail} For rated matches, save an even one.")
+    return None
 
 
 def _fight(

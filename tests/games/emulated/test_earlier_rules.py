@@ -10,12 +10,13 @@ from support.arcade import install_brawl
 from support.boxing import install_boxing
 
 from kumite.engine.registry import find_game, open_game, reopen_game
-from kumite.engine.setup import Setup
+from kumite.engine.setup import SeatSetup, Setup
 from kumite.games.emulated.gamefiles import catalog
 from kumite.games.emulated.gamefiles.catalog import former_game_file, game_file
 from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.retro_folders import package_folder
 from kumite.games.emulated.library import find_listing, remove_game
+from kumite.games.emulated.mapping.verify import verify_map
 from kumite.games.emulated.snapshot import MachineSnapshot
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
@@ -136,3 +137,17 @@ def test_rules_that_were_never_here_give_todays_game(monkeypatch):
         stored = replace(game.spec, version="somebody else's")
     with reopen_game(stored) as game:
         assert not game.spec.has_rules(stored.version)
+
+
+@pytest.mark.parametrize(("frames", "is_even"), [(1, True), (1500, False)])
+def test_only_an_even_start_can_be_rated(frames, is_even):
+    install_boxing()
+    entry = find_game("boxing")
+    with entry.open() as game:
+        game.reset(Setup(seats=(SeatSetup(), SeatSetup(cpu=1))))
+        for _ in range(frames):
+            game.advance((0, 0), 1)
+        entry.save_start(game)
+    verdict = verify_map(find_listing("boxing"))
+    assert verdict.passed == find_game("boxing").spec.rated == is_even
+    assert ("A saved start has points of 0 against" in verdict.checks[0].detail) != is_even
