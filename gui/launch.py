@@ -98,11 +98,13 @@ def start_without_window() -> None:
     if on_linux and (advice := _missing(_ALWAYS)):
         raise KumiteError(f"Overlays need {advice}")
     os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
-    from PySide6.QtGui import QFontDatabase, QGuiApplication
+    from PySide6.QtGui import QFontDatabase
+    from PySide6.QtWidgets import QApplication
 
-    if QGuiApplication.instance() is None:
+    # A process has one application for life, so it must be the kind that can have windows too.
+    if QApplication.instance() is None:
         # Elsewhere there is always a desktop, and only its own platform finds the fonts.
-        QGuiApplication(["kumite", *(("-platform", "offscreen") if on_linux else ())])
+        QApplication(["kumite", *(("-platform", "offscreen") if on_linux else ())])
     if not QFontDatabase.families():
         raise KumiteError("Overlays need a font, and there is none. Install fonts-dejavu-core.")
 

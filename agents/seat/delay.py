@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from kumite.engine import checks
-from kumite.engine.view.settings import MOST_DELAY
 from kumite.errors import UsageError
 
 Delay: TypeAlias = int | Sequence[int]
 
 
 def delay_pair(delay: Delay) -> tuple[int, int]:
+    # These load NumPy and pydantic, which the command's help must not wait for.
+    from kumite.engine import checks
+    from kumite.engine.view.settings import MOST_DELAY
+
     given = delay.tolist() if hasattr(delay, "tolist") else delay
     pair = given if isinstance(given, list | tuple) else (given, given)
     if len(pair) != 2:

@@ -192,8 +192,9 @@ def test_a_cores_option_reaches_the_machine(home):
             game.reset(Setup())
             seen.append(game.state()["seen"] & 0x40)
     assert seen == [0, 0x40]
+    options = {"genesis_plus_gx_region_detect": "mars"}
     with pytest.raises(EngineError, match=r"region_detect cannot be 'mars'. Valid: auto"):
-        mega_drive(home, cartridges.MEGA_DRIVE, options={"genesis_plus_gx_region_detect": "mars"})
+        mega_drive(home, cartridges.MEGA_DRIVE_REGION, options=options)
 
 
 @pytest.mark.parametrize(
