@@ -49,49 +49,68 @@ def _all_are(builder: Any, lanes: Any, value: int) -> Any:
     return builder.icmp_unsigned("==", builder.bitcast(differ, bits), bits(0))
 
 
+def _dimmed(builder: Any, under: Any, clears: Any) -> Any:
+    """under * (clear + 1) / 256 is exact at both ends, and adding a colour cannot pass 255."""
+    pairs = ir.VectorType(_SHORT, LANES // 2)  # the even and the odd bytes are taken apart
+    one, eight, low = (_constant(_SHORT, [number] * pairs.count) for number in (1, 8, 255))
+    below, clear = builder.bitcast(under, pairs), builder.bitcast(clears, pairs)
+    even = builder.mul(builder.and_(below, low), builder.add(builder.and_(clear, low), one))
+    odd = builder.mul(builder.lshr(below, eight), builder.add(builder.lshr(clear, eight), one))
+    kept = builder.or_(builder.lshr(even, eight), builder.and_(odd, builder.not_(low)))
+    return builder.bitcast(kept, under.type)
+
+
 def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> None:
-    size = LANES * channels
     order = range(LANES)[::-1] if mirrored else range(LANES)
-    narrow, wide = ir.VectorType(_BYTE, size), ir.VectorType(_SHORT, size)
+    narrow = ir.VectorType(_BYTE, LANES)
     limit = builder.insert_element(narrow(None), builder.trunc(strip.width, _BYTE), _INT(0))
-    pixels = _constant(_BYTE, (lane // channels for lane in range(size)))
-    inside = builder.icmp_signed("<", pixels, _pick(builder, limit, [0] * size))
-    spare = cgutils.alloca_once(builder, narrow)
+    limit = _pick(builder, limit, [0] * LANES)
+    spare = cgutils.alloca_once(builder, ir.VectorType(_BYTE, LANES * channels))
+
+    # A line is worked on in parts of LANES bytes, since a longer shuffle is compiled byte by byte.
+    parts = [range(part * LANES, (part + 1) * LANES) for part in range(channels)]
 
     def pointer(start: Any, pixel: Any, depth: int) -> Any:
         address = builder.add(start, builder.mul(pixel, _LONG(depth)))
-        return builder.inttoptr(address, ir.VectorType(_BYTE, LANES * depth).as_pointer())
+        return builder.inttoptr(address, _BYTE.as_pointer())
+
+    def lanes_at(start: Any, offset: int = 0) -> Any:
+        return builder.bitcast(builder.gep(start, [_INT(offset)]), narrow.as_pointer())
+
+    def colour(line: Any, part: range) -> Any:
+        """Mirrored, a part's bytes lie a little more than LANES apart, so it takes two loads."""
+        sources = [order[lane // channels] * channels + lane % channels for lane in part]
+        first, second = min(sources), max(sources) + 1 - LANES
+        low, high = (builder.load(lanes_at(line, at), align=1) for at in (first, second))
+        places = (at - first if at < first + LANES else LANES + at - second for at in sources)
+        return builder.shuffle_vector(low, high, _constant(_INT, places))
+
+    def mix(target: Any, colours: Any, clear: Any) -> None:
+        for part in parts:
+            pixels, place = [lane // channels for lane in part], lanes_at(target, part.start)
+            under = builder.load(place, align=1)
+            clears = _pick(builder, clear, (order[pixel] for pixel in pixels))
+            mixed = builder.add(_dimmed(builder, under, clears), colour(colours, part))
+            inside = builder.icmp_signed("<", _constant(_BYTE, pixels), limit)
+            builder.store(builder.select(inside, mixed, under), place, align=1)
 
     def blend_lanes(target: Any, line: Any) -> None:
         """Reads and writes all the lanes, and leaves those past the strip as they were."""
         at = builder.mul(line, strip.source_stride)
-        clear = builder.load(pointer(strip.clears, at, 1), align=1)
-
-        def colour() -> Any:
-            lanes = builder.load(pointer(strip.colours, at, channels), align=1)
-            return _pick(builder, lanes, (p * channels + c for p in order for c in range(channels)))
-
-        def mix() -> None:
-            spread = _pick(builder, clear, (pixel for pixel in order for _ in range(channels)))
-            under = builder.load(target, align=1)
-            # under * (clear + 1) / 256 is exact at both ends, and the sum cannot pass 255.
-            share = builder.add(builder.zext(spread, wide), _constant(_SHORT, [1] * size))
-            kept = builder.mul(builder.zext(under, wide), share)
-            kept = builder.trunc(builder.lshr(kept, _constant(_SHORT, [8] * size)), narrow)
-            mixed = builder.select(inside, builder.add(kept, colour()), under)
-            builder.store(mixed, target, align=1)
-
+        colours = pointer(strip.colours, at, channels)
+        clear = builder.load(lanes_at(pointer(strip.clears, at, 1)), align=1)
         if channels == 1:  # mixing costs less here than looking whether it is needed
-            mix()
+            mix(target, colours, clear)
             return
         with builder.if_then(builder.not_(_all_are(builder, clear, 255))):
             is_whole = builder.icmp_signed("==", strip.width, _LONG(LANES))
             covers = builder.and_(is_whole, _all_are(builder, clear, 0))
             with builder.if_else(covers) as (opaque, translucent):
                 with opaque:
-                    builder.store(colour(), target, align=1)
+                    for part in parts:
+                        builder.store(colour(colours, part), lanes_at(target, part.start), align=1)
                 with translucent:
-                    mix()
+                    mix(target, colours, clear)
 
     with cgutils.for_range(builder, strip.lines) as loop:
         to = builder.mul(loop.index, strip.target_stride)
@@ -102,7 +121,7 @@ def _blend_strip(builder: Any, strip: _Strip, channels: int, mirrored: bool) -> 
                 blend_lanes(target, loop.index)
             with at_the_end:  # whole lanes would reach past the picture, so work on a copy
                 cgutils.raw_memcpy(builder, spare, target, strip.width, channels)
-                blend_lanes(spare, loop.index)
+                blend_lanes(builder.bitcast(spare, target.type), loop.index)
                 cgutils.raw_memcpy(builder, target, spare, strip.width, channels)
 
 
