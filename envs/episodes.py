@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import accumulate, product
 from os import PathLike, fspath
 from typing import Any, Self
@@ -116,7 +117,7 @@ class EpisodeSampler:
     def has_starts(self) -> bool:
         return bool(self.pool[0].starts)
 
-    @property
+    @cached_property
     def has_pool(self) -> bool:
         return isinstance(getattr(self.settings, "opponent", None), list | tuple | Mapping)
 
