@@ -70,6 +70,7 @@ def test_where_python_would_hide_it(moment):
     assert outcome(COMMAND.format(moment)) == (130, "")
 
 
+@pytest.mark.slow
 def test_while_the_game_compiles(tmp_path):
     environment = os.environ | {"KUMITE_CACHE": str(tmp_path / "cache")}
     with start_kumite("match", "idle", "idle", env=environment) as app:

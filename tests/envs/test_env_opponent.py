@@ -6,6 +6,7 @@ from kumite.envs.sessions import opponent
 from kumite.errors import AgentError
 
 
+@pytest.mark.slow
 def test_an_image_that_never_connects_is_an_error_and_no_idle_opponent(monkeypatch):
     def run_and_stay_silent(image, port):
         image._running, image._files, image._image = True, [], {"Id": "sha256:0"}

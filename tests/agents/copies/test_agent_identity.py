@@ -172,7 +172,13 @@ def test_the_version_changes_with_what_it_reads_and_with_nothing_else(kind, tmp_
     assert second[0] != first[0] and second[1] != first[1]
 
 
-@pytest.mark.parametrize("kind", ["link in a folder", "program", "model"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "program",
+        *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("link in a folder", "model")),
+    ],
+)
 def test_a_container_plays_as_the_match_does(kind, tmp_path, monkeypatch):
     use_images(monkeypatch)
     agent = make(kind, tmp_path / "work" / "bot")

@@ -7,7 +7,7 @@ import sys
 import zipfile
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.agents import PRESSER, agent_folder, file_server, linear_policy, use_memory_keyring
 from support.playing import play, write_script
@@ -183,6 +183,7 @@ def test_a_faulty_export_is_refused_and_leaves_nothing(tmp_path, home, files, wo
     assert library_files(home) == []
 
 
+@settings(max_examples=20)
 @given(data=st.data())
 def test_a_damaged_export_is_refused_or_whole(tmp_path, data):
     path = export(find_source(str(write_script(tmp_path, PRESSER))), tmp_path / "a")

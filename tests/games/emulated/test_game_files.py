@@ -76,11 +76,8 @@ def test_an_arcade_file_has_diambras_tables_and_an_honest_status(game_id):
         assert MenuScript(listing.file, Setup(seats=seats)).start
 
 
-# Some boards spend seconds on decrypting their chips.
-@pytest.mark.parametrize(
-    "game_id",
-    [pytest.param(id_, marks=() if id_ == "umk3" else pytest.mark.slow) for id_ in ARCADE],
-)
+@pytest.mark.slow  # some boards spend many seconds on decrypting their chips
+@pytest.mark.parametrize("game_id", ARCADE)
 def test_an_arcade_board_starts_on_blank_chips(game_id, home, monkeypatch):
     """With no game to run, this still proves the set's layout, the inputs and the addresses."""
     monkeypatch.setenv("KUMITE_CACHE", str(home / "cache"))

@@ -206,6 +206,7 @@ def test_three_containers_play_dojo_and_a_person_steps_in(qtbot, monkeypatch, wi
 
 @pytest.mark.timeout(1200)
 @pytest.mark.usefixtures("patience")
+@pytest.mark.slow
 def test_three_containers_play_boxing_on_mame(qtbot, monkeypatch, window, tmp_path):
     use_images(monkeypatch)
     install_boxing(monkeypatch, "mame")

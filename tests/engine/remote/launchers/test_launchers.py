@@ -68,6 +68,9 @@ def test_the_same_seed_gives_the_same_match_on_every_engine(kind, tmp_path):
     assert {one["ending"] for one in there} <= {"knockout", "time"}
 
 
+@pytest.mark.parametrize(
+    "kind", [pytest.param("process", marks=pytest.mark.slow), "docker"], indirect=True
+)
 def test_boxing_plays_on_mame_there_and_its_replay_verifies_here(kind, monkeypatch):
     install_boxing(monkeypatch, "mame")
     arguments = ("random", "cpu:1", "--game", "boxing", "--seed", "2", "--max-frames", "400")
