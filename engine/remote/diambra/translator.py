@@ -75,6 +75,14 @@ class DiambraTranslator:
         self._per_seat = [each for each in readings if each.field.per_seat]
         self._health = next((each for each in readings if each.field.name in _HEALTH), None)
         self._chosen: dict[int, list[int]] = {}  # by role, a stand-in's places in the roster
+        self._columns = [
+            each.column + seat
+            for each in readings
+            if each.column is not None
+            for seat in range(2 if each.field.per_seat else 1)
+        ]
+        self._last_facts: object = None
+        self._last_state = b""
 
     def read_settings(self, settings: wire.EnvSettings) -> FrameShape:
         """Checks the settings of `EnvInit`, and returns the shape of every picture."""
@@ -131,6 +139,7 @@ class DiambraTranslator:
             raise UsageError("Both agents have the same role. Give one P1 and one P2.")
         places = {int(player.role): self._places(player.characters) for player in players}
         self._chosen = places if self.stands_in else {}
+        self._last_facts = None
         return [(ROLES.index(one.role), self._seat_setup(one, places[one.role])) for one in players]
 
     def read_level(self, difficulty: int) -> int:
@@ -174,6 +183,23 @@ class DiambraTranslator:
         as P1. `mirrored` exchanges the sides, for a picture that is flipped already.
         """
         numbers = np.frombuffer(row.data, np.int32).tolist()
+        shown = [numbers[column] for column in self._columns]
+        facts = shown, reward, flags, swapped, mirrored, env_done
+        if facts != self._last_facts:  # most steps change the picture alone
+            self._last_state = self._state(numbers, *facts[1:])
+            self._last_facts = facts
+        frame = np.ascontiguousarray(picture).data
+        return b"".join((self._last_state, _frame_header(picture.nbytes), frame))
+
+    def _state(
+        self,
+        numbers: list[int],
+        reward: int,
+        flags: int,
+        swapped: bool,
+        mirrored: bool,
+        env_done: bool,
+    ) -> bytes:
         reply = wire.StepResetResponse()
         reply.reward = round(reward * self._health.scale) if self._health else reward
         categories = reply.observation.ram_states_categories
@@ -191,8 +217,7 @@ class DiambraTranslator:
         for number, bit in FLAGS.items():
             game_states[number] = bool(flags & bit)
         game_states[wire.env_done] = env_done
-        frame = np.ascontiguousarray(picture).data
-        return b"".join((reply.SerializeToString(), _frame_header(picture.nbytes), frame))
+        return reply.SerializeToString()
 
     def _reading(self, field: Field) -> _Reading:
         name, spec = field.name, self.spec
