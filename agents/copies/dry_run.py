@@ -1,6 +1,7 @@
 """Plays an agent for a moment, to see what it does and which files it opens."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -48,6 +49,8 @@ class DryRun:
 
 def _kind(failure: str) -> list[str]:
     """Keeps the line and the error's class. The rest may hold a path, which differs in a copy."""
+    if timeout := re.search("Still loading after|No action within", failure):
+        return [timeout[0]]  # the line at which time ran out is chance
     return failure.split(": ")[1:3]
 
 
