@@ -63,7 +63,8 @@ def test_a_tournament_is_made_played_and_watched(page, qtbot):
     qtbot.waitUntil(lambda: cells(detail.ranks, 5) == ["4-0-0", "0-0-4"], timeout=PATIENCE)
     assert detail.status.text() == "cpu:8 wins.  4 matches."
     assert (cells(detail.ranks, 2), detail.cross_table.item(0, 1).text()) == (["4", "0"], "4/4")
-    assert cells(detail.matches, 1)[:2] == ["cpu:8 vs cpu:1", "cpu:1 vs cpu:8"]
+    # Workers finish in any order.
+    assert sorted(cells(detail.matches, 1)) == ["cpu:1 vs cpu:8"] * 2 + ["cpu:8 vs cpu:1"] * 2
     with qtbot.waitSignal(page.context.replay_wanted):
         click(qtbot, detail.matches.view, 0, 1)
 
