@@ -79,6 +79,12 @@ class Batch(Protocol):
 
     def set_episodes(self, menus: Sequence[Sequence[EpisodeSetup]]) -> None: ...
 
+    def write_state_to(self, matrix: NDArray[np.float32]) -> None:
+        """From now on, each `run` writes its observation over this, with a row for each slot.
+
+        The view must be scaled and flat, with no picture.
+        """
+
     def shown(self, matches: NDArray[np.intp], agent: int) -> SeatStates:
         """Returns the state that the first or second agent of these matches now sees."""
 

@@ -10,7 +10,7 @@ from kumite.envs.episodes import EpisodeSampler
 from kumite.errors import EngineError, UsageError
 from kumite.matches.executors.on_ray import host_and_port
 from kumite.training.checkpoints import CONFIG, WEIGHTS
-from kumite.training.config import TrainingConfig, read_config
+from kumite.training.config import SELF, TrainingConfig, read_config
 from kumite.training.environment import settings_for
 from kumite.training.imitation.planning import with_replays_fixed
 from kumite.training.unused_keys import keys_given, refuse_unused
@@ -22,7 +22,7 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
     keys = keys_given(config)
     if config.start_from:
         config = _inheriting(config)
-    refuse_unused(keys, config)
+    refuse_unused(keys + ["view.action_masks"] * config.view_settings.action_masks, config)
     if config.method == "clone":
         config = with_replays_fixed(config)
     entry = find_game(config.game)
@@ -36,7 +36,7 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
         host_and_port(config.rllib.address)
         if config.rllib.policies == 2:
             EnvConfig.of(config.game, *settings_for(config, None), None, None).for_two().sampler()
-    for opponent in config.opponents:
+    for opponent in (each for each in config.opponents if each != SELF):
         sampler = EpisodeSampler.of(entry.spec, settings_for(config, opponent)[0])
         if sampler.agents and controller_for(opponent, entry.spec).is_person:
             raise UsageError("opponents: a person is too slow to train against. Name an agent.")
@@ -52,7 +52,7 @@ def trained_folder(agent: str) -> Path:
     folder = source.file.parent
     is_trained = source.kind == "onnx" and (folder / CONFIG).is_file()
     if not is_trained or (
-        read_config(folder / CONFIG).uses_torch and not (folder / WEIGHTS).is_file()
+        read_config(folder / CONFIG).has_own_learner and not (folder / WEIGHTS).is_file()
     ):
         raise UsageError(
             f"start_from: {source.name} has no {WEIGHTS}. "
@@ -62,14 +62,17 @@ def trained_folder(agent: str) -> Path:
 
 
 def _inheriting(config: TrainingConfig) -> TrainingConfig:
-    parent = read_config(trained_folder(config.start_from) / CONFIG).given()
+    ancestor = read_config(trained_folder(config.start_from) / CONFIG)
+    parent, own = ancestor.given(), config.given()
     parent.get("network", {}).pop("custom", None)  # code runs only if this config names it
-    own = config.given()
     if config.network.custom:
         parent.get("network", {}).pop("hidden", None)
+    if ancestor.has_own_learner:
+        parent.pop("learner", None)
     merged = {key: parent.get(key, {}) | own.get(key, {}) for key in ("view", "network")}
     inherited = {key: own.get(key, parent.get(key)) for key in ("game", "learner")}
     config = config.changed(**inherited, **merged)
-    if config.learner != (learner := parent.get("learner", "sb3")):
+    are_own = config.has_own_learner and ancestor.has_own_learner
+    if not are_own and config.learner_name != (learner := ancestor.learner_name):
         raise UsageError(f"start_from: only the learner {learner} can go on from that agent.")
     return config

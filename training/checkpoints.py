@@ -5,12 +5,21 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from kumite.errors import UsageError
+
 POLICY = "policy.onnx"
 CONFIG = "training.toml"
 WEIGHTS = "weights.npz"
 OPTIMIZER = "optimizer.npz"
 DESCRIPTION = "checkpoint.json"
 LEAGUE = "league.json"
+
+
+def of_another_network(weights: Path, difference: str) -> UsageError:
+    return UsageError(
+        f"The weights in {weights} are of another network. The game, [view] and [network] must be "
+        f"those that trained them. {difference}"
+    )
 
 
 def checksums_in(folder: Path) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A training run's config file. `docs/training.md` describes each key."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -8,9 +9,13 @@ from pydantic import Field, field_validator
 from kumite.agents.files.manifest import LONGEST_NAME
 from kumite.engine.view import ViewSettings
 from kumite.system.files import expanded
+from kumite.system.processes import usable_cores
 from kumite.system.tables import Table, checked, folded_keys, read_keys, refuse_newer, toml_text
 
 FORMAT = 1
+BUILTIN, SB3 = "builtin", "sb3"
+SELF = "self"  # as an opponent: the learner has both seats
+_MOST_THREADS = 8  # a network this small gains nothing from more
 _LEAST_ROLLOUT, _LEAST_BATCH = 32, 2048
 # Stored configs rely on every default here: add keys, but never change one.
 _VIEW = ViewSettings(
@@ -34,7 +39,6 @@ _FIXED_VIEW = (
     "process_discrete_binary",
     "role_relative",
     "flatten",
-    "action_masks",
 )
 
 
@@ -102,7 +106,7 @@ class TrainingConfig(Table):
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
     method: Literal["ppo", "league", "clone", "rllib"] = "ppo"
-    learner: str = "sb3"  # an entry point of the group `kumite.learners`
+    learner: str = ""  # an entry point of the group `kumite.learners`; by default, what it needs
     game: str = "dojo"
     seed: int = Field(default=0, ge=0, lt=2**31)
     minutes: float | None = Field(default=None, gt=0)
@@ -144,8 +148,29 @@ class TrainingConfig(Table):
         return _VIEW.changed(self.view)
 
     @property
-    def uses_torch(self) -> bool:
-        return self.learner == "sb3"
+    def needs_torch_for(self) -> str:
+        """Names what the built-in learner cannot do in this config, or returns ""."""
+        needs = {
+            "RLlib": self.method == "rllib",
+            "a picture": self.view_settings.frame_shape is not None,
+            "a custom network": bool(self.network.custom),
+            "a GPU": self.device not in ("auto", "cpu"),
+        }
+        return next((name for name, is_needed in needs.items() if is_needed), "")
+
+    @property
+    def learner_name(self) -> str:
+        return self.learner or (SB3 if self.needs_torch_for else BUILTIN)
+
+    @property
+    def has_own_learner(self) -> bool:
+        """Kumite's two read the same keys, and each other's weights."""
+        return self.learner_name in (BUILTIN, SB3)
+
+    @property
+    def thread_count(self) -> int:
+        chosen = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip() or 0)
+        return self.threads or chosen or min(usable_cores(), _MOST_THREADS)
 
     @classmethod
     def checked(cls, table: dict[str, Any]) -> Self:

@@ -42,6 +42,10 @@ class Inputs:
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes
 
+    def blank(self, rows: int) -> Batch:
+        parts = self.space.items()
+        return {key: np.zeros((rows, *(part.shape or ())), part.dtype) for key, part in parts}
+
     def of(self, observations: Mapping[str, Any]) -> Batch:
         """Makes a network's batch from a batch of the View's observations."""
         batch = {"frame": np.asarray(observations["frame"])} if self.frame else {}

@@ -11,6 +11,7 @@ from pathlib import Path
 from kumite.system.files import replace_durably, sync, write_whole
 from kumite.training.checking import trained_folder
 from kumite.training.checkpoints import CONFIG, DESCRIPTION, checksums_in
+from kumite.training.learner import DivergenceError
 from kumite.training.runs import Run
 from kumite.training.tensorboard_log import TensorBoardLog
 
@@ -65,6 +66,8 @@ class TrainingJob:
 
     def report(self, steps: int, measures: Mapping[str, float]) -> None:
         """`steps` counts over all starts. The usual measures are `win_rate` and `reward`."""
+        if not all(math.isfinite(value) for name, value in measures.items() if "loss" in name):
+            raise DivergenceError
         seconds, (steps_before, seconds_before) = self.seconds, self._reported
         self.steps, self._reported = steps, (steps, seconds)
         rate = (steps - steps_before) / max(seconds - seconds_before, 1e-9)

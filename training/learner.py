@@ -5,12 +5,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
+from kumite.errors import KumiteError
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Inputs
 from kumite.training.vec_env import TrainingVecEnv
 
 if TYPE_CHECKING:
     from kumite.training.imitation.demonstrations import Demonstrations
+
+
+class DivergenceError(KumiteError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The loss is no longer a finite number. Check that `shaping` returns small, finite "
+            "numbers, or lower the learning rate."
+        )
 
 
 class Corrections(Protocol):

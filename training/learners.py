@@ -10,7 +10,7 @@ from kumite.errors import ContractError, KumiteError
 from kumite.system.extras import missing_extra
 from kumite.system.plugins import find_plugin
 from kumite.training.checkpoints import OPTIMIZER, POLICY
-from kumite.training.config import TrainingConfig
+from kumite.training.config import SB3, TrainingConfig
 
 if TYPE_CHECKING:
     from kumite.training.learner import Learner
@@ -20,17 +20,33 @@ GROUP = "kumite.learners"
 
 def missing_for(config: TrainingConfig) -> str:
     """Says what must be installed before this config can be trained, or returns ""."""
-    extras = find_plugin(GROUP, config.learner, "learner").extras
-    needs = [(extra, "Training") for extra in extras]
+    need = config.needs_torch_for if config.has_own_learner else ""
+    feature = f"Training with {need or f'the learner {config.learner_name}'}"
+    needs = [
+        (extra, feature) for extra in find_plugin(GROUP, config.learner_name, "learner").extras
+    ]
     if config.method == "rllib":
         needs.append(("ray", "RLlib"))
+    if config.clone.dataset:
+        needs.append(("train", "Reading a Minari dataset"))
     return next(filter(None, (missing_extra(*need) for need in needs)), "")
+
+
+def learner_description(config: TrainingConfig) -> str:
+    """Says which learner trains this config, and why where Kumite chose the heavier one."""
+    if config.method == "rllib":
+        return "RLlib's PPO"
+    if config.learner_name == SB3:
+        return "Stable-Baselines3" + (f", for {need}" if (need := config.needs_torch_for) else "")
+    return (
+        "Kumite's built-in learner" if config.has_own_learner else f"the learner {config.learner}"
+    )
 
 
 def learner_class(config: TrainingConfig) -> "type[Learner]":
     from kumite.training.learner import Learner
 
-    plugin = find_plugin(GROUP, config.learner, "learner")
+    plugin = find_plugin(GROUP, config.learner_name, "learner")
     found = plugin.load()
     if not (isinstance(found, type) and issubclass(found, Learner)):
         raise plugin.error("is not a subclass of kumite.Learner")
@@ -57,7 +73,7 @@ def _check_plays(learner: "Learner", policy: Path) -> None:
         network.check_outputs()
         refuse(network.differences, spec)
     except KumiteError as error:
-        name = learner.config.learner
+        name = learner.config.learner_name
         raise ContractError(f"What the learner {name} exports cannot play: {error}") from error
 
 

@@ -26,6 +26,7 @@ from kumite.training.checking import checked_for_a_run
 from kumite.training.checkpoints import CONFIG, DESCRIPTION, POLICY, can_resume_from
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.learners import missing_for
+from kumite.training.tuning import with_tuned_settings
 
 Point = dict[str, float]  # `steps`, `seconds`, and whatever the method measures
 
@@ -66,8 +67,10 @@ class Run:
         return read_config(self.folder / CONFIG)
 
     def is_of(self, config: TrainingConfig) -> bool:
-        stored_form = checked_for_a_run(config.changed(name=self.name))
-        return self.config().model_dump() == stored_form.model_dump()
+        """It may have begun while other settings were the tuned ones."""
+        stored = self.config()
+        given = checked_for_a_run(config.changed(name=self.name))
+        return with_tuned_settings(given, stored).model_dump() == stored.model_dump()
 
     def claim(self) -> WriterLock:
         """Returns the lock that the training process holds."""
@@ -292,6 +295,7 @@ def create_run(config: TrainingConfig) -> Run:
     if find_run(config.name):
         raise UsageError(f"There is already a run named {config.name!r}. Choose another name.")
     config = checked_for_a_run(config.changed(name=library.checked_name(config.name)))
+    config = with_tuned_settings(config)
     stem = "-".join(re.findall("[a-z0-9]+", config.name.casefold()))[:40] or "run"
     try:
         runs_folder().mkdir(exist_ok=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from kumite.errors import UsageError
-from kumite.training.config import TrainingConfig
+from kumite.training.config import BUILTIN, SB3, SELF, TrainingConfig
 from kumite.training.learners import learner_class
 
 _BY_REWARD = ("ppo", "league", "rllib")
@@ -15,7 +15,7 @@ _METHODS = {
     "ppo": _BY_REWARD,
     "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too
     "ppo.win_bonus": (*_BY_REWARD, "clone"),
-    "learner": ("ppo", "league"),
+    "learner": ("ppo", "league", "clone"),
     "league": ("league",),
     "clone": ("clone",),
     "rllib": ("rllib",),
@@ -44,12 +44,12 @@ def refuse_unused(keys: list[str], config: TrainingConfig) -> None:
                 f'{key} has no effect with method = "{config.method}". Remove it, or use a '
                 f"method that reads it: {', '.join(methods)}."
             )
-    # Kumite's own learner reads all of them but the options, and takes seconds to import.
-    read = () if config.uses_torch else learner_class(config).config_keys
-    for key in filter(_OPTIONS.match if config.uses_torch else _LEARNERS_KEYS.match, keys):
+    # Kumite's own learners read all of them but the options, and take seconds to import.
+    read = () if config.has_own_learner else learner_class(config).config_keys
+    for key in filter(_OPTIONS.match if config.has_own_learner else _LEARNERS_KEYS.match, keys):
         if key not in read:
             raise UsageError(
-                f"The learner {config.learner} does not read {key}. Remove it."
+                f"The learner {config.learner_name} does not read {key}. Remove it."
                 + (f" It reads {', '.join(read)}." if read else "")
             )
     for key, why in _overruled(config):
@@ -60,6 +60,14 @@ def refuse_unused(keys: list[str], config: TrainingConfig) -> None:
 def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
     """Yields each key that other values make useless, with the cause and the fix."""
     view = config.view_settings
+    if config.learner == BUILTIN and (need := config.needs_torch_for):
+        yield "learner", f'cannot be "{BUILTIN}" with {need}. Remove it, and Kumite picks one'
+    if config.method == "clone" and not config.has_own_learner:
+        yield "learner", f'must be "{BUILTIN}" or "{SB3}" for a clone. Remove it'
+    if view.action_masks and config.learner_name != BUILTIN:
+        yield "view.action_masks", "works only with the built-in learner, on state. Remove it"
+    if SELF in config.opponents and config.method in ("clone", "rllib"):
+        yield "opponents", f'can have "{SELF}" only with the methods ppo and league. Remove it'
     if config.network.custom:
         yield "network.hidden", "has no effect beside network.custom. Remove one of them"
     if view.frame_shape is None:

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from kumite.engine.registry import find_game
 from kumite.envs.episodes import EpisodeSampler
 from kumite.envs.making import make_vec
+from kumite.envs.vector.compiled import CompiledVectorEnv
 from kumite.envs.vector.opponents import batched_opponent
+from kumite.errors import UsageError
 from kumite.system.processes import usable_cores
-from kumite.training.config import TrainingConfig
+from kumite.training.config import BUILTIN, SELF, TrainingConfig
 from kumite.training.environment import settings_for
 from kumite.training.inputs import Batch, Inputs
 
@@ -24,15 +27,14 @@ _FIRST_SEED = 2**40
 _RECENT_MATCHES = 200
 
 
-class BatchStep(NamedTuple):
-    batch: Batch
+class StepOutcome(NamedTuple):
     rewards: NDArray[np.float64]
     ended: NDArray[np.bool_]
     won: NDArray[np.bool_]
 
 
 def is_batched(config: TrainingConfig, opponent: str | None) -> bool:
-    entry = find_game(config.game)
+    entry, opponent = find_game(config.game), None if opponent == SELF else opponent
     settings = settings_for(config, opponent)[0]
     agents, view = EpisodeSampler.of(entry.spec, settings).agents, config.view_settings
     if entry.batch is None or any(view.resize):
@@ -64,25 +66,42 @@ class OpponentGroup:
         settings, wrappers = settings_for(config, opponent, shaped=True)
         if not opponent:
             settings.opponent_characters = settings.characters
+        threads = config.thread_count if config.learner_name == BUILTIN else 1
         self._envs = make_vec(
             config.game,
             self.slots,
             settings,
             wrappers,
             both_seats=not opponent,
-            workers=1 if is_batched(config, opponent) else None,  # the learner has the other cores
+            workers=threads if is_batched(config, opponent) else None,
             autoreset_mode=AutoresetMode.SAME_STEP,
         )
 
-    def reset(self, seed: int) -> Batch:
-        return self._inputs.of(self._envs.reset(seed=seed)[0])
+    def write_to(self, buffers: Batch) -> None:
+        """Each reset and step will leave its observations in these."""
+        self._buffers, self._in_place = buffers, None
+        if isinstance(self._envs, CompiledVectorEnv) and not self._inputs.frame:
+            self._envs.write_state_to(buffers["state"])
+            self._in_place = self._envs.step_in_place
 
-    def step(self, actions: NDArray[Any]) -> BatchStep:
+    def reset(self, seed: int) -> None:
+        observations = self._envs.reset(seed=seed)[0]
+        if not self._in_place:
+            self._copy(observations)
+
+    def step(self, actions: NDArray[Any]) -> StepOutcome:
         flat = actions[:, 0] if self._inputs.actions.discrete else actions
+        if self._in_place:
+            return StepOutcome(*self._in_place(flat))
         observations, rewards, terminated, truncated, infos = self._envs.step(flat)
+        self._copy(observations)
         ended = terminated | truncated
         won = ended & infos["final_info"]["stage_done"] if ended.any() else ended
-        return BatchStep(self._inputs.of(observations), rewards, ended, won)
+        return StepOutcome(rewards, ended, won)
+
+    def _copy(self, observations: Mapping[str, Any]) -> None:
+        for key, part in self._inputs.of(observations).items():
+            self._buffers[key][:] = part
 
     def close(self) -> None:
         self._envs.close()
@@ -90,48 +109,65 @@ class OpponentGroup:
 
 def groups_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[OpponentGroup]:
     """Opens a group for each of the config's opponents, with an even share of the matches."""
-    shares = (max(1, (matches + n) // len(config.opponents)) for n in range(len(config.opponents)))
-    return [
-        stack.enter_context(closing(OpponentGroup(config, opponent, share)))
-        for opponent, share in zip(config.opponents, shares, strict=True)
-    ]
+    groups = []
+    for place, opponent in enumerate(config.opponents):
+        share = max(1, (matches + place) // len(config.opponents))
+        if opponent == SELF:
+            group = OpponentGroup(config, None, max(1, share // 2))
+            group.measure = ""  # it wins half of them, however well it plays
+        else:
+            group = OpponentGroup(config, opponent, share)
+        groups.append(stack.enter_context(closing(group)))
+    return groups
 
 
 class TrainingVecEnv:
     """Many matches side by side. One that ends begins anew within the same step."""
 
-    observations: Batch  # the newest; each array has a row for each match
-
     def __init__(self, config: TrainingConfig, groups: Sequence[OpponentGroup], seed: int) -> None:
-        self._groups, self._seed, self._win_bonus = groups, seed, config.ppo.win_bonus
-        *self._starts, self.num_envs = np.cumsum([0, *(group.slots for group in groups)]).tolist()
+        edges = list(accumulate((group.slots for group in groups), initial=0))
+        self._groups = dict(zip(groups, starmap(slice, pairwise(edges)), strict=True))
+        self._seed, self._win_bonus, self.num_envs = seed, config.ppo.win_bonus, edges[-1]
         self.steps = 0  # of all its matches together
-        self._returns = np.zeros(self.num_envs)
+        self.buffers = Inputs(config).blank(self.num_envs)  # each step writes over them
+        for group, slots in self._groups.items():
+            group.write_to({key: part[slots] for key, part in self.buffers.items()})
+        self._rewards, self._returns = np.zeros((2, self.num_envs))
+        self._ended = np.zeros(self.num_envs, np.bool_)
         self._results: dict[str, list[float]] = defaultdict(list)
+
+    @property
+    def observations(self) -> Batch:
+        """Copies the newest. Each array has a row for each match."""
+        return {key: part.copy() for key, part in self.buffers.items()}
 
     def reset(self) -> None:
         self._seed += 1
         self._returns[:] = 0
-        groups = zip(self._groups, self._starts, strict=True)
-        first = first_seed(self._seed)
-        self.observations = _joined([group.reset(first + start) for group, start in groups])
+        for group, slots in self._groups.items():
+            group.reset(first_seed(self._seed) + slots.start)
 
     def step(self, actions: NDArray[Any]) -> tuple[Batch, NDArray[np.float64], NDArray[np.bool_]]:
         """Returns the observations, the rewards, and which matches have ended."""
-        shares = zip(self._groups, np.split(actions, self._starts[1:]), strict=True)
-        steps = [group.step(share) for group, share in shares]
-        rewards = np.concatenate([step.rewards for step in steps])
-        ended = np.concatenate([step.ended for step in steps])
-        won = np.concatenate([step.won for step in steps])
-        self._returns += rewards
-        if ended.any():
-            for group, step in zip(self._groups, steps, strict=True):
-                self._results[group.measure] += step.won[step.ended].tolist()
-            self._results["reward"] += self._returns[ended].tolist()
-            self._returns[ended] = 0
+        rewards, ended = self.step_in_place(actions)
+        return self.observations, rewards.copy(), ended.copy()
+
+    def step_in_place(self, actions: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Leaves the observations in `buffers`. The next step writes over its results, too."""
+        if len(actions) != self.num_envs:
+            raise UsageError(f"Give one action for each of {self.num_envs} matches.")
+        for group, slots in self._groups.items():
+            step, returns = group.step(actions[slots]), self._returns[slots]
+            self._rewards[slots], self._ended[slots] = step.rewards, step.ended
+            returns += step.rewards
+            if len(ended := np.flatnonzero(step.ended)):
+                if group.measure:
+                    self._results[group.measure] += step.won[ended].tolist()
+                    self._results["reward"] += returns[ended].tolist()
+                self._rewards[slots][ended] += self._win_bonus * (2.0 * step.won[ended] - 1)
+                returns[ended] = 0
         self.steps += self.num_envs
-        self.observations = _joined([step.batch for step in steps])
-        return self.observations, rewards + self._win_bonus * (2.0 * won - ended), ended
+        return self._rewards, self._ended
 
     def take_results(self) -> dict[str, list[float]]:
         """Returns the results of each match that has ended since the last call."""
@@ -153,9 +189,3 @@ class RecentResults:
     def means(self) -> dict[str, float]:
         enough = {name: each for name, each in self._recent.items() if len(each) >= self._least}
         return {name: float(np.mean(each)) for name, each in enough.items() if each}
-
-
-def _joined(batches: list[Batch]) -> Batch:
-    if len(batches) == 1:
-        return batches[0]
-    return {key: np.concatenate([batch[key] for batch in batches]) for key in batches[0]}

@@ -33,9 +33,19 @@ def main(folder: Path) -> int:
 
 def _train(run: Run) -> RunState:
     from kumite.training.job import TrainingJob
+    from kumite.training.learner import DivergenceError
 
     with closing(TrainingJob(run)) as job:
-        import_module(f"kumite.training.methods.{job.config.method}").train(job)
+        try:
+            import_module(f"kumite.training.methods.{job.config.method}").train(job)
+        except DivergenceError as error:
+            if not run.checkpoints():
+                raise
+            put_in_library(run)
+            steps = int(run.checkpoints()[-1].name)
+            raise KumiteError(
+                f"{error} The last good checkpoint, at {steps:,} steps, is in the library."
+            ) from error
         if job.steps:
             put_in_library(run)
         return RunState.STOPPED if job.asked_to_stop else RunState.FINISHED

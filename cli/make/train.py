@@ -56,6 +56,7 @@ def train(
 
 
 def _follow(trainer: "Trainer") -> int:
+    from kumite.training.learners import learner_description
     from kumite.training.runs import RunState
 
     run, interrupted = trainer.run, False
@@ -68,7 +69,7 @@ def _follow(trainer: "Trainer") -> int:
     config = run.config()
     if not (config.minutes or config.steps or config.method == "clone"):
         start += " until you press Ctrl-C"
-    print(f"{start}, in {run.folder}", flush=True)
+    print(f"{start}, in {run.folder}\nUsing {learner_description(config)}", flush=True)
     try:
         _show_progress(trainer)
     except KeyboardInterrupt:

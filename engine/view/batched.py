@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from kumite.engine.view.settings import ViewSettings
 from kumite.system.compiled import Record, compiled, compiled_entry
 
 _CACHE_LINE = 64
+_FLOAT_ONE_HOT = len(Encoding)  # a cell's form, beside those
 
 # One number of an observation: where it comes from for each seat, and where it goes.
 _CELL = np.dtype(
@@ -69,7 +71,8 @@ class BatchLayout:
     """Lays each entry of the state out as one array with a line for each slot."""
 
     def __init__(self, layouts: tuple[Layout, Layout], slots: int) -> None:
-        self._paths = layouts[0].paths
+        self._paths, self._entries = layouts[0].paths, layouts[0].entries
+        self._matrix: NDArray[np.float32] | None = None
         self._sources = [entry.source for entry in layouts[0].entries]
         self._arrays: list[tuple[tuple[int, ...], np.dtype[Any], int] | None] = []
         cells: list[tuple[Any, ...]] = []
@@ -87,7 +90,26 @@ class BatchLayout:
         self.cells = np.array(cells, _CELL)
         self._memory = BufferPool(offset)
 
+    def write_to(self, matrix: NDArray[np.float32]) -> None:
+        """From now on, each slot's state is a row of floats in this, with its entries in order."""
+        column, cells = 0, iter(self.cells)
+        columns = []
+        for entry in self._entries:
+            width = math.prod(entry.array_shape)
+            columns.append(matrix[:, column : column + width])
+            if entry.source is not Source.MASK:
+                start = column
+                for cell in islice(cells, entry.shape[0]):
+                    form = _FLOAT_ONE_HOT if entry.form is Encoding.ONE_HOT else Encoding.FRACTION
+                    cell["form"], cell["start"], cell["stride"] = form, start, matrix.shape[1]
+                    start += cell["size"]
+            column += width
+        self._matrix, self._views = matrix, nested(self._paths, columns)
+
     def targets(self) -> Targets:
+        if self._matrix is not None:
+            flat = self._matrix.reshape(-1)
+            return Targets(flat.view(np.int8), flat.view(np.int16), flat, np.empty(0, np.int64))
         block = self._memory.take()
         return Targets(
             block.view(np.int8), block.view(np.int16), block.view(np.float32), block.view(np.int64)
@@ -97,6 +119,10 @@ class BatchLayout:
         self, targets: Targets, others: Mapping[Source, Any], slots: int | None = None
     ) -> Observation:
         """Gives all slots, or only so many of the first. `others` has pictures and masks."""
+        if self._matrix is not None:
+            if Source.MASK in self._sources:
+                self._views["action_mask"][:] = others[Source.MASK]
+            return self._views
         block = targets.marks
         arrays = [
             np.ndarray(place[0], place[1], block, place[2]) if place else others[source]
@@ -190,6 +216,9 @@ def encode(
         elif cell.form == Encoding.ONE_HOT.value:
             for choice in range(cell.size):
                 targets.marks[at + np.uint64(choice)] = choice == number
+        elif cell.form == _FLOAT_ONE_HOT:
+            targets.fractions[at : at + np.uint64(cell.size)] = 0
+            targets.fractions[at + np.uint64(number)] = 1
         else:
             targets.indices[at] = number
 

@@ -111,6 +111,19 @@ class CompiledVectorEnv(GameVectorEnv):
             raise UsageError(NO_MASKS)
         return self._masks
 
+    def write_state_to(self, matrix: NDArray[np.float32]) -> None:
+        """Makes a learner's own memory the observation, for `reset` and `step_in_place`."""
+        self._batch.write_state_to(matrix)
+
+    def step_in_place(self, actions: Any) -> tuple[Any, Any, Any]:
+        """Steps with `SAME_STEP` and no infos. Returns the rewards, who is done, and who won."""
+        assert self._ended is not None
+        stepped = self._stepped(self._ended.view(np.int8), self._checked(actions))
+        _, stage_done, *_, terminations, truncations = stepped.signals
+        if (done := terminations | truncations).any():
+            self._restart(done)
+        return stepped.rewards, done, done & stage_done
+
     def settings_of(self, match: int) -> AnySettings:
         return self._samplers[match].settings
 
@@ -177,12 +190,16 @@ class CompiledVectorEnv(GameVectorEnv):
             results.infos[mask] &= (commands == SlotCommand.RESET).repeat(self._agents)
         return results
 
-    def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults:
+    def _stepped(self, commands: NDArray[np.int8], actions: Any) -> BatchResult:
         stepped = self._run(commands, actions)
         if self._shaping:
             slots = np.flatnonzero((commands == SlotCommand.STEP).repeat(self._agents))
             before, after = (rows.take(slots // self._agents) for rows in self._batch.states())
             stepped.rewards[slots] += self._shaping.bonuses(before, after, stepped.seats[slots])
+        return stepped
+
+    def _step(self, commands: NDArray[np.int8], actions: Any) -> StepResults:
+        stepped = self._stepped(commands, actions)
         results = self._results(stepped)
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             done = results.terminations | results.truncations
@@ -194,14 +211,17 @@ class CompiledVectorEnv(GameVectorEnv):
         slots = np.flatnonzero(done)
         for slot in slots.tolist():
             finals[slot] = slot_of(results.observations, slot)
-        commands = np.where(done[:: self._agents], SlotCommand.RESET, SlotCommand.HOLD)
-        fresh = self._results(self._run(commands.astype(np.int8), self._no_actions, amend=True))
+        fresh = self._results(self._restart(done))
         assert isinstance(results.infos, dict) and isinstance(fresh.infos, dict)
         final_infos = _moved(results.infos, {}, slots)
         infos = _moved(fresh.infos, results.infos, slots)
         infos |= {"final_obs": finals, "_final_obs": done}
         infos |= {"final_info": final_infos, "_final_info": done.copy()}
         return results._replace(observations=fresh.observations, infos=infos)
+
+    def _restart(self, done: NDArray[np.bool_]) -> BatchResult:
+        commands = np.where(done[:: self._agents], SlotCommand.RESET, SlotCommand.HOLD)
+        return self._run(commands.astype(np.int8), self._no_actions, amend=True)
 
     def _run(self, commands: NDArray[np.int8], actions: Any, amend: bool = False) -> BatchResult:
         self._opponents.prepare(commands)

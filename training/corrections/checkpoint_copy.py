@@ -17,7 +17,7 @@ from kumite.replays.record import MatchRecord
 from kumite.replays.storage.query import MatchKind
 from kumite.replays.store import Query, Store
 from kumite.system.files import replacing
-from kumite.training.config import TrainingConfig
+from kumite.training.config import SELF, TrainingConfig
 from kumite.training.learners import learner_class
 from kumite.training.runs import Run
 
@@ -27,7 +27,7 @@ _CPU_LEVEL = 3
 def takes_corrections(config: TrainingConfig) -> bool:
     if config.method not in ("ppo", "clone"):
         return False
-    return config.uses_torch or "correction_weight" in learner_class(config).config_keys
+    return config.has_own_learner or "correction_weight" in learner_class(config).config_keys
 
 
 def policy_to_correct(run: Run) -> Path:
@@ -49,7 +49,7 @@ def correction_match(run: Run) -> MatchRequest:
     refresh_policy(run)
     config = run.config()
     spec, opponent = find_game(config.game).spec, config.opponents[0]
-    if opponent == "cpu":
+    if opponent in ("cpu", SELF):
         level = min(spec.cpu_levels, key=lambda each: abs(each - _CPU_LEVEL), default=0)
         opponent = cpu_name(level) if level else "random"
     players, characters = (str(policy_to_correct(run)), opponent), (tuple(config.characters), ())

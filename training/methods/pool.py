@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from kumite.agents.models.network import open_session
 from kumite.system.files import sync, sync_tree
+from kumite.system.thread_pool import ShardedThreadPool
 from kumite.training.checkpoints import POLICY
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
 from kumite.training.learner import Learner
 from kumite.training.learners import save_agent
-from kumite.training.vec_env import BatchStep, OpponentGroup
+from kumite.training.vec_env import OpponentGroup, StepOutcome
 
 _MEMORY = 0.02  # the weight of one result in a running score
 _LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether
@@ -102,22 +103,33 @@ class PoolOpponents(OpponentGroup):
         self.slots, self.measure = matches, measure  # the learner has one seat of each match
         self._random = np.random.default_rng(seed)
         self._opponent_of = np.zeros(matches, np.int64)
+        self._threads = ShardedThreadPool(config.thread_count, config.thread_count)
         self._waiting: list[int] | None = None  # while `measure_against_pool` runs
 
     def face(self, opponents: list[FrozenPolicy], scores: list[float]) -> None:
         """Call it before a reset, with a guess at the learner's score against each."""
         self._opponents, self.scores = opponents, np.array(scores, np.float64)
 
-    def reset(self, seed: int) -> Batch:
-        self._choose(np.arange(self.slots))
-        return self._split(super().reset(seed))
+    def write_to(self, buffers: Batch) -> None:
+        self._own = buffers
+        super().write_to(self._inputs.blank(2 * self.slots))
 
-    def step(self, actions: NDArray[Any]) -> BatchStep:
+    def reset(self, seed: int) -> None:
+        self._choose(np.arange(self.slots))
+        super().reset(seed)
+        self._show_own_seats()
+
+    def step(self, actions: NDArray[Any]) -> StepOutcome:
         logits = np.zeros((self.slots, sum(self._inputs.actions.sizes)), np.float32)
-        for place in np.unique(self._opponent_of[self._opponent_of >= 0]).tolist():
-            matches = np.flatnonzero(self._opponent_of == place)
-            batch = {key: part[matches] for key, part in self._theirs.items()}
-            logits[matches] = self._opponents[place].logits(batch)
+        places = np.unique(self._opponent_of[self._opponent_of >= 0]).tolist()
+
+        def decide(thread: int, _: int) -> None:
+            for place in places[thread :: len(self._threads.shares)]:
+                matches = np.flatnonzero(self._opponent_of == place)
+                batch = {key: part[2 * matches + 1] for key, part in self._buffers.items()}
+                logits[matches] = self._opponents[place].logits(batch)
+
+        self._threads.run(decide)
         both = actions.repeat(2, axis=0)
         both[1::2] = self._drawn(logits)
         step = super().step(both)
@@ -126,7 +138,12 @@ class PoolOpponents(OpponentGroup):
             score = (1 + int(step.won[2 * match]) - int(step.won[2 * match + 1])) / 2
             self._count(self._opponent_of[match], score)
         self._choose(ended)
-        return BatchStep(self._split(step.batch), step.rewards[::2], step.ended[::2], step.won[::2])
+        self._show_own_seats()
+        return StepOutcome(step.rewards[::2], step.ended[::2], step.won[::2])
+
+    def close(self) -> None:
+        self._threads.close()
+        super().close()
 
     def measure_against_pool(
         self,
@@ -140,21 +157,22 @@ class PoolOpponents(OpponentGroup):
         self.face(list(pool.members.values()), [0] * len(pool.members))
         self._waiting = list(range(len(pool.members))) * each
         try:
-            batch = self.reset(seed)
+            self.reset(seed)
             while (self._opponent_of >= 0).any():
                 if give_up():
                     return None
                 playing = np.flatnonzero(self._opponent_of >= 0)
                 actions = np.zeros((self.slots, len(self._inputs.actions.sizes)), np.int64)
-                seen = {key: part[playing] for key, part in batch.items()}
+                seen = {key: part[playing] for key, part in self._own.items()}
                 actions[playing] = self._drawn(newcomer.logits(seen))
-                batch = self.step(actions).batch
+                self.step(actions)
         finally:
             self._waiting = None
         return dict(zip(pool.members, (self.scores / each).tolist(), strict=True))
 
     def _drawn(self, logits: NDArray[np.float32]) -> NDArray[np.int64]:
-        noisy = logits + self._random.gumbel(size=logits.shape)
+        """Draws by the Gumbel trick."""
+        noisy = logits - np.log(self._random.standard_exponential(logits.shape, np.float32) + 1e-30)
         parts = np.split(noisy, np.cumsum(self._inputs.actions.sizes)[:-1], axis=1)
         return np.stack([part.argmax(axis=1) for part in parts], axis=1)
 
@@ -173,6 +191,6 @@ class PoolOpponents(OpponentGroup):
             chances = opponent_chances(self.scores)
             self._opponent_of[matches] = self._random.choice(len(chances), len(matches), p=chances)
 
-    def _split(self, batch: Batch) -> Batch:
-        self._theirs = {key: part[1::2] for key, part in batch.items()}
-        return {key: np.ascontiguousarray(part[::2]) for key, part in batch.items()}
+    def _show_own_seats(self) -> None:
+        for key, part in self._own.items():
+            part[:] = self._buffers[key][::2]

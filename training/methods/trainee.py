@@ -25,7 +25,7 @@ class Trainee:
     def update(self) -> tuple[int, dict[str, float]]:
         """Returns the steps that it took, and its figures."""
         before = self.env.steps
-        name, figures = self.learner.config.learner, self.learner.update(self.env)
+        name, figures = self.learner.config.learner_name, self.learner.update(self.env)
         if not isinstance(figures, Mapping) or any(np.ndim(each) for each in figures.values()):
             raise ContractError(
                 f"The learner {name} must return a dict of single numbers from `update`, "

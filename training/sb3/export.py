@@ -4,7 +4,6 @@ import copy
 import warnings
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -30,9 +29,7 @@ class _WithOnnxInputs(nn.Module):  # type: ignore[misc, unused-ignore]
 
 def export_policy(network: Network, path: Path) -> None:
     module = _WithOnnxInputs(copy.deepcopy(network).cpu().enable_bf16(False))
-    spaces = network.inputs.space.items()
-    blank = {key: np.zeros((2, *(part.shape or ())), part.dtype) for key, part in spaces}
-    examples, outputs = network.inputs.onnx_inputs(blank), ["logits", "value"]
+    examples, outputs = network.inputs.onnx_inputs(network.inputs.blank(2)), ["logits", "value"]
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter takes a tenth of a second where the newer one takes several.
         torch.onnx.export(

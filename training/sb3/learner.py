@@ -1,10 +1,13 @@
 """Stable-Baselines3's PPO, around Kumite's network, one update at a time."""
 
 import math
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -13,14 +16,17 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor
 
 from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
-from kumite.training.config import NetworkConfig, PpoConfig, TrainingConfig
+from kumite.training.config import TrainingConfig
+from kumite.training.imitation.demonstrations import Demonstrations
+from kumite.training.imitation.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
+from kumite.training.inputs import Batch
 from kumite.training.learner import Learner
 from kumite.training.sb3.export import export_policy
-from kumite.training.sb3.imitation import add_correction_gradient, correction_measures
 from kumite.training.sb3.network import Network, prepare_torch
 from kumite.training.sb3.optimizer_state import load_optimizer, save_optimizer
 from kumite.training.vec_env import TrainingVecEnv
 
+_VALUE_WEIGHT = 0.5
 _MEASURES = {
     "explained_variance": "explained_variance",
     "approx_kl": "kl",
@@ -28,23 +34,13 @@ _MEASURES = {
 }
 
 
-class Sb3Learner(Learner):
-    config_keys = (
-        "device",
-        "threads",
-        "correction_weight",
-        *(f"ppo.{key}" for key in PpoConfig.model_fields),
-        *(f"network.{key}" for key in NetworkConfig.model_fields),
-    )
-
+class Sb3Learner(Imitator):
     def __init__(self, config: TrainingConfig, seed: int) -> None:
         super().__init__(config, seed)
         device = prepare_torch(config, seed)
         self.network = Network(config).to(device).enable_bf16()
         self._optimizer = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
-        self._optimizer.register_step_pre_hook(
-            lambda *_: add_correction_gradient(self.network, self.corrections)
-        )
+        self._optimizer.register_step_pre_hook(self._add_corrections)
         self._model: Any = None
 
     def update(self, env: TrainingVecEnv) -> dict[str, float]:
@@ -55,7 +51,24 @@ class Sb3Learner(Learner):
         logged = model.logger.name_to_value
         measures = {name: logged[f"train/{key}"] for key, name in _MEASURES.items()}
         measures["entropy"] = -logged["train/entropy_loss"]
-        return measures | correction_measures(self.network, self.corrections)
+        return measures | self.correction_measures()
+
+    def imitate(self, steps: Demonstrations, rate: float) -> float:
+        loss, values = self._cross_entropy(steps)
+        errors = values[:, 0] - torch.as_tensor(steps.returns, device=values.device)
+        optimizer = self._imitating_optimizer
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.zero_grad()
+        (loss + _VALUE_WEIGHT * errors.square().mean()).backward()
+        optimizer.step()
+        return float(loss.item())
+
+    def logits(self, batch: Batch) -> NDArray[np.float32]:
+        with torch.no_grad():
+            return np.asarray(self.network(self.network.tensors(batch))[0].cpu())
+
+    def copy_weights(self, other: Self) -> None:
+        self.network.load_state_dict(other.network.state_dict())
 
     def save(self, folder: Path) -> None:
         self.network.save(folder / WEIGHTS)
@@ -68,6 +81,25 @@ class Sb3Learner(Learner):
 
     def export(self, path: Path) -> None:
         export_policy(self.network, path)
+
+    @cached_property
+    def _imitating_optimizer(self) -> Any:
+        weights = self.network.parameters()
+        optimizer = torch.optim.AdamW(weights, weight_decay=WEIGHT_DECAY, fused=True)
+        optimizer.register_step_pre_hook(self._add_corrections)
+        return optimizer
+
+    def _cross_entropy(self, steps: Demonstrations) -> tuple[Tensor, Tensor]:
+        """Also returns the values."""
+        logits, values = self.network(self.network.tensors(steps.batch))
+        actions = torch.as_tensor(steps.actions, device=logits.device)
+        return -self.network.log_probs_and_entropy(logits, actions)[0].mean(), values
+
+    def _add_corrections(self, *_: object) -> None:
+        if self.corrections and self.corrections.test is not None:
+            with torch.enable_grad():
+                loss, _values = self._cross_entropy(self.corrections.sample(CORRECTION_BATCH))
+                (self.corrections.weight * loss).backward()
 
     def _model_for(self, env: TrainingVecEnv) -> Any:
         ppo = self.config.ppo

@@ -1,7 +1,6 @@
 """The network that PyTorch trains: fixed features, a body, and two heads."""
 
 import math
-import os
 from contextlib import nullcontext
 from itertools import pairwise
 from pathlib import Path
@@ -14,14 +13,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from kumite.errors import UsageError
-from kumite.system.processes import usable_cores
-from kumite.training.checkpoints import WEIGHTS
+from kumite.training.checkpoints import of_another_network
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
 from kumite.training.sb3.features import FeatureEncoder
 from kumite.training.user_code import load_reference
 
-_MOST_THREADS = 8  # a network this small gains nothing from more
 _CONVOLUTIONS = ((16, 8, 4), (32, 4, 2), (32, 3, 1))  # channels, kernel and stride
 
 
@@ -113,23 +110,11 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
             with np.load(path) as stored:
                 self.load_state_dict({name: torch.from_numpy(stored[name]) for name in stored})
         except RuntimeError as error:
-            raise UsageError(
-                f"The weights in {path} are of another network. The game, [view] and [network] "
-                f"must be those that trained them. {' '.join(str(error).split())}"
-            ) from error
-
-
-def new_network(config: TrainingConfig, device: torch.device, start: Path | None) -> Network:
-    """The network is untrained, unless `start` is a checkpoint or an agent's folder."""
-    network = Network(config)
-    if start:
-        network.load(start / WEIGHTS)
-    return network.to(device)  # type: ignore[no-any-return, unused-ignore]
+            raise of_another_network(path, " ".join(str(error).split())) from error
 
 
 def prepare_torch(config: TrainingConfig, seed: int) -> torch.device:
-    chosen = int(os.environ.get("OMP_NUM_THREADS", "").strip() or 0)
-    torch.set_num_threads(config.threads or chosen or min(usable_cores(), _MOST_THREADS))
+    torch.set_num_threads(config.thread_count)
     torch.set_flush_denormal(True)  # the idle weights' moments would slow every update
     torch.manual_seed(seed)
     np.random.seed(seed % 2**32)  # Stable-Baselines3 shuffles with it

@@ -8,7 +8,14 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.engine.batch import NO_AGENT, SIGNALS, BatchConfig, BatchResult, EpisodeSetup
+from kumite.engine.batch import (
+    NO_AGENT,
+    SIGNALS,
+    BatchConfig,
+    BatchResult,
+    EpisodeSetup,
+    SlotCommand,
+)
 from kumite.engine.rows import Rows
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, SeatStates, Source
@@ -17,12 +24,12 @@ from kumite.engine.view.masks import ActionMasks
 from kumite.engine.view.settings import MOST_DELAY
 from kumite.engine.view.view import reward_unit
 from kumite.games.dojo.batch import stepping
-from kumite.games.dojo.batch.thread_pool import ShardedThreadPool
 from kumite.games.dojo.game import match_in
 from kumite.games.dojo.match_setup import blank_match, reseed
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec
+from kumite.system.thread_pool import ShardedThreadPool
 
 # The fewest matches that are worth waking a thread for, without pictures and with them.
 _SHARE, _DRAWN_SHARE = 96, 8
@@ -90,6 +97,9 @@ class DojoBatch:
         starts = np.array(list(accumulate(map(len, menus), initial=0)), np.int64)
         self._episodes = blanks, seats, starts
 
+    def write_state_to(self, matrix: NDArray[np.float32]) -> None:
+        self._layout.write_to(matrix)
+
     def shown(self, matches: NDArray[np.intp], agent: int) -> SeatStates:
         progress = self._progress[matches]
         if agent and (progress["other_delay"] != NO_AGENT).all():
@@ -113,7 +123,10 @@ class DojoBatch:
             if self._frames and self._pictures is not None:
                 self._frames.fill(first, last, commands, amend, self._pictures)
 
-        self._threads.run(work)
+        if amend and np.count_nonzero(commands != SlotCommand.HOLD) < _DRAWN_SHARE:
+            work(0, len(commands))  # a few resets are not worth waking a thread for
+        else:
+            self._threads.run(work)
         if self._clips:
             np.sign(rewards, out=rewards)
         elif self._reward_unit != 1:

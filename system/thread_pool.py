@@ -19,7 +19,8 @@ class ShardedThreadPool:
 
     def __init__(self, items: int, threads: int) -> None:
         edges = [items * share // threads for share in range(threads + 1)]
-        self._own, *shares = pairwise(edges)
+        self.shares = list(pairwise(edges))
+        self._own, *shares = self.shares
         self._inboxes: list[_Inbox] = [SimpleQueue() for _ in shares]
         for inbox, share in zip(self._inboxes, shares, strict=True):
             Thread(target=_serve, args=(inbox, *share), name="kumite batch", daemon=True).start()

@@ -1,0 +1,1 @@
+"""Kumite's own PPO for state observations. It needs NumPy and numba, and no PyTorch."""
