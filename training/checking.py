@@ -13,6 +13,7 @@ from kumite.training.checkpoints import CONFIG, WEIGHTS
 from kumite.training.config import SELF, TrainingConfig, read_config
 from kumite.training.environment import settings_for
 from kumite.training.imitation.planning import with_replays_fixed
+from kumite.training.rewards import refuse_unsupported_styles
 from kumite.training.unused_keys import keys_given, refuse_unused
 from kumite.training.user_code import split_reference
 
@@ -32,6 +33,7 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
     seen = [each.path[0] for each in Layout(entry.spec, config.view_settings, 0).entries]
     if "network.mirror" in keys and config.network.mirror and "own_side" not in seen:
         raise UsageError("network.mirror needs own_side among what the agent sees. Remove it.")
+    refuse_unsupported_styles(config)
     if config.method == "rllib":
         host_and_port(config.rllib.address)
         if config.rllib.policies == 2:

@@ -76,6 +76,15 @@ class PpoConfig(Table):
         return self.learning_rate / (1 + steps / self.half_life)
 
 
+class RewardsConfig(Table):
+    # The styles, each with 1 as its usual strength.
+    aggressive: float = Field(default=0, ge=0, le=100)
+    defensive: float = Field(default=0, ge=0, le=100)
+    zoning: float = Field(default=0, ge=0, le=100)
+    varied: float = Field(default=0, ge=0, le=100)
+    pad_change: float = Field(default=0, ge=0, le=100)  # in the reward's own units
+
+
 class LeagueConfig(Table):
     mains: int = Field(default=1, ge=1, le=16)
     exploiters: int = Field(default=1, ge=0, le=16)
@@ -125,6 +134,7 @@ class TrainingConfig(Table):
     options: dict[str, Any] = Field(default={})  # of a plugged-in learner
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
+    rewards: RewardsConfig = RewardsConfig()
     league: LeagueConfig = LeagueConfig()
     clone: CloneConfig = CloneConfig()
     rllib: RllibConfig = RllibConfig()

@@ -11,6 +11,7 @@ _BY_REWARD = ("ppo", "league", "rllib")
 # The methods that read a key or a table. All of them read the rest.
 _METHODS = {
     "shaping": _BY_REWARD,
+    "rewards": _BY_REWARD,
     "correction_weight": ("ppo", "clone"),
     "ppo": _BY_REWARD,
     "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too

@@ -20,6 +20,7 @@ from kumite.system.processes import usable_cores
 from kumite.training.config import BUILTIN, SELF, TrainingConfig
 from kumite.training.environment import settings_for
 from kumite.training.inputs import Batch, Inputs
+from kumite.training.rewards import RewardTerms
 
 _STATE_ENVS, _PIXEL_ENVS = 512, 64
 _PROCESSES_PER_CORE = 4  # each such match has an emulator or an agent in a process of its own
@@ -132,6 +133,7 @@ class TrainingVecEnv:
         self.buffers = Inputs(config).blank(self.num_envs)  # each step writes over them
         for group, slots in self._groups.items():
             group.write_to({key: part[slots] for key, part in self.buffers.items()})
+        self._terms = RewardTerms(config, self.buffers.get("state"), self.num_envs)
         self._rewards, self._returns = np.zeros((2, self.num_envs))
         self._ended = np.zeros(self.num_envs, np.bool_)
         self._results: dict[str, list[float]] = defaultdict(list)
@@ -146,6 +148,7 @@ class TrainingVecEnv:
         self._returns[:] = 0
         for group, slots in self._groups.items():
             group.reset(first_seed(self._seed) + slots.start)
+        self._terms.reset()
 
     def step(self, actions: NDArray[Any]) -> tuple[Batch, NDArray[np.float64], NDArray[np.bool_]]:
         """Returns the observations, the rewards, and which matches have ended."""
@@ -166,6 +169,7 @@ class TrainingVecEnv:
                     self._results["reward"] += returns[ended].tolist()
                 self._rewards[slots][ended] += self._win_bonus * (2.0 * step.won[ended] - 1)
                 returns[ended] = 0
+        self._terms.add_to(self._rewards, actions, self._ended)
         self.steps += self.num_envs
         return self._rewards, self._ended
 

@@ -14,6 +14,7 @@ from kumite.training import worker
 from kumite.training.checking import checked_for_a_run
 from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
+from kumite.training.rewards import STYLE_KEYS
 from kumite.training.runs import run_for
 
 METHODS = ("ppo", "league", "clone", "rllib")
@@ -43,6 +44,8 @@ KEYS = {
     "ppo.clip": (0.001, BY_REWARD),
     "ppo.entropy": (1.0, BY_REWARD),
     "ppo.win_bonus": (9.0, METHODS),
+    **{f"rewards.{style}": (1.0, BY_REWARD) for style in STYLE_KEYS},
+    "rewards.pad_change": (0.01, BY_REWARD),
     "league.mains": (2, ("league",)),
     "league.exploiters": (0, ("league",)),
     "league.turn": (2048, ("league",)),
