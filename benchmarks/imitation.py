@@ -8,23 +8,24 @@ import os
 import sys
 import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-
+import kumite
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 from kumite.replays.store import Store
 from kumite.training import runs, worker
+from kumite.training.builtin.learner import BuiltinLearner
 from kumite.training.checking import trained_folder
+from kumite.training.checkpoints import POLICY
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.demonstrations import Demonstrations
 from kumite.training.imitation.sources import split_for
+from kumite.training.learner import Learner
+from kumite.training.learners import save_agent
 from kumite.training.methods.clone import baselines_of
 from kumite.training.methods.trainee import Trainee
-from kumite.training.sb3.imitation import evaluate
-from kumite.training.sb3.network import Network, new_network
 from kumite.training.vec_env import OpponentGroup, TrainingVecEnv, env_count
 
 OPPONENTS = ("cpu:5", "sentinel", "cpu:3", "random")
@@ -39,14 +40,10 @@ def play(agent: str, opponent: str, seed: int, store: Store | None = None) -> bo
     return result is not None and result.winner == seat
 
 
-def win_rate(config: TrainingConfig, network: Network) -> float:
-    """Of the first match in each of `TRIALS` environments, so that short ones count no more."""
-    with closing(OpponentGroup(config, OPPONENT, TRIALS)) as group, torch.no_grad():
-        batch, (ended, won) = group.reset(7), np.zeros((2, TRIALS), bool)
-        while not ended.all():
-            step = group.step(network.sample(network(network.tensors(batch))[0]).numpy())
-            batch, won, ended = step.batch, won | step.won & ~ended, ended | step.ended
-    return float(won.mean())
+def win_rate(learner: Learner) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        save_agent(learner, Path(folder))
+        return kumite.evaluate(Path(folder, POLICY), OPPONENT, TRIALS).win_rate
 
 
 def going_on(**table: Any) -> list[float]:
@@ -56,12 +53,12 @@ def going_on(**table: Any) -> list[float]:
     with closing(OpponentGroup(config, OPPONENT, envs)) as group:
         (env := TrainingVecEnv(config, [group], 0)).reset()
         trainee = Trainee(config, env, 0, trained_folder(config.start_from))
-        rates = [win_rate(config, trainee.learner.network)]
+        rates = [win_rate(trainee.learner)]
         print(f"  at the start: {rates[0]:.0%}", flush=True)
         for update in range(1, UPDATES[-1] + 1):
             trainee.update()
             if update in UPDATES:
-                rates.append(win_rate(config, trainee.learner.network))
+                rates.append(win_rate(trainee.learner))
                 print(f"  after {env.steps:,} steps: {rates[-1]:.0%}", flush=True)
     return rates
 
@@ -76,9 +73,10 @@ def main(matches: int) -> int:
             play("brawler", OPPONENTS[seed % len(OPPONENTS)], seed, store)
     run = runs.create_run(config_of(1, matches))
     worker.main(run.folder)
-    network = new_network(TrainingConfig(), torch.device("cpu"), trained_folder("twin"))
+    twin = BuiltinLearner(TrainingConfig(), 0)
+    twin.load(trained_folder("twin"))
     unseen = Demonstrations.joined(split_for(config_of(matches + 1, matches + 12))[:2])
-    accuracy, baselines = evaluate(network, unseen)[1], baselines_of(unseen, unseen)
+    accuracy, baselines = twin.score(unseen).accuracy, baselines_of(unseen, unseen)
     print(f"Trained for {run.trained_seconds():.0f} s. On {len(unseen):,} steps of new matches:")
     for name, share in ({"accuracy": accuracy} | baselines).items():
         print(f"  {name} {share:.1%}")

@@ -1,6 +1,5 @@
 """How well and how fast `kumite train` learns. It exits with 1 if a target is missed.
 
-    uv run python benchmarks/learning.py quick [--chart FILE]   three seeds of the default preset
     uv run python benchmarks/learning.py speed                  beside SB3's PPO on ale-py's Boxing
     uv run python benchmarks/learning.py pixels|boxing|league   that preset, against its own start
     uv run python benchmarks/learning.py AGENT [--against AGENT]    200 matches, and their reports
@@ -29,9 +28,9 @@ from kumite.replays.store import Store
 from kumite.training.checkpoints import POLICY
 from kumite.training.presets import config_for
 from kumite.training.runs import Run, RunState, create_run, free_name
+from kumite.training.tuning import with_tuned_settings
 
 MATCHES = 200
-SEEDS = (1, 2, 3)
 
 
 class Record(NamedTuple):
@@ -90,38 +89,6 @@ def trained(preset: str, **changes: object) -> Run:
     return run
 
 
-def quick(chart: Path | None) -> bool:
-    runs = [trained("quick", seed=seed) for seed in SEEDS]
-    records = [record_of(run.agents()[0].name, "cpu:3") for run in runs]
-    for seed, record in zip(SEEDS, records, strict=True):
-        print(f"Seed {seed} beats cpu:3: {record}")
-    if chart:
-        draw(runs, chart)
-    return all(record.rate >= 0.9 for record in records)
-
-
-def draw(runs: list[Run], path: Path) -> None:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    import pyqtgraph
-    from pyqtgraph.exporters import ImageExporter
-
-    app = pyqtgraph.mkQApp()
-    pyqtgraph.setConfigOptions(background="w", foreground="#333", antialias=True)
-    labels = {"left": "Wins against CPU levels 1 to 8 (%)", "bottom": "Minutes"}
-    plot = pyqtgraph.PlotWidget(labels=labels)
-    plot.addLegend(offset=(-20, -20))
-    for run, colour in zip(runs, ("#0072b2", "#e69f00", "#009e73"), strict=True):
-        points = [(p["seconds"] / 60, p["win_rate"] * 100) for p in run.points() if "win_rate" in p]
-        pen = pyqtgraph.mkPen(colour, width=2)
-        plot.plot(*zip(*points, strict=True), pen=pen, name=f"Seed {run.config().seed}")
-    plot.setYRange(0, 100)
-    plot.showGrid(y=True, alpha=0.2)
-    plot.resize(720, 340)
-    plot.show()
-    app.processEvents()
-    ImageExporter(plot.plotItem).export(str(path))
-
-
 def improves(run: Run, opponent: str, matches: int) -> bool:
     first, last = (
         record_of(str(run.checkpoints()[at] / POLICY), opponent, matches, run.config().game)
@@ -165,9 +132,9 @@ def speed(seconds: float = 8) -> bool:
     class TimedEnv(TrainingVecEnv):
         seconds = 0.0
 
-        def step(self, actions):
+        def step_in_place(self, actions):
             began = time.perf_counter()
-            stepped = super().step(actions)
+            stepped = super().step_in_place(actions)
             self.seconds += time.perf_counter() - began
             return stepped
 
@@ -178,7 +145,7 @@ def speed(seconds: float = 8) -> bool:
     envs = {}
     with ExitStack() as stack:
         for preset in ("quick", "pixels"):
-            config = config_for(preset)
+            config = with_tuned_settings(config_for(preset))
             groups = groups_for(config, env_count(config, config.opponents), stack)
             envs[preset] = TimedEnv(config, groups, 0)
             envs[preset].reset()
@@ -206,13 +173,10 @@ def main() -> bool:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("what")
     parser.add_argument("--against", default="cpu:8")
-    parser.add_argument("--chart", type=Path)
     parser.add_argument("--steps", type=int, help="in place of the preset's minutes")
     asked = parser.parse_args()
     longer = {"steps": asked.steps, "minutes": None} if asked.steps else {}
     match asked.what:
-        case "quick":
-            return quick(asked.chart)
         case "speed":
             return speed()
         case "pixels":

@@ -124,5 +124,5 @@ def test_what_cannot_be_trained_leaves_no_run(keys, said):
 
 def test_without_the_extra_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    with pytest.raises(KumiteError, match="uv sync --extra train"):
-        create_run(small_config())
+    with pytest.raises(KumiteError, match=r"with a picture needs .*uv sync --extra train"):
+        create_run(small_config(view={"frame_shape": [32, 32, 1]}))

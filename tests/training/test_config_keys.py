@@ -16,6 +16,7 @@ from kumite.training.checkpoints import WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.rewards import STYLE_KEYS
 from kumite.training.runs import run_for
+from kumite.training.tuning import TUNED
 
 METHODS = ("ppo", "league", "clone", "rllib")
 BY_REWARD = ("ppo", "league", "rllib")
@@ -182,7 +183,8 @@ def test_an_option_changes_its_own_key_and_no_other(tmp_path, option):
     require_training()
     keys = {"name": "a", "steps": 999, "minutes": 5.0, "seed": 3, "characters": ["Gorm"]}
     path = write_script(tmp_path, TrainingConfig.checked(keys).text(), "a.toml")
-    assert run_for(str(path), **option).config().given() == {"format": 1} | keys | option
+    stored = run_for(str(path), **option).config().given()
+    assert stored == {"format": 1} | TUNED | keys | option
 
 
 @pytest.mark.parametrize("more", [["quick"], ["--minutes", "1"], ["--resume", "a"]])

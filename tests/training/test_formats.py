@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from support.playing import play
-from support.training import require_training
 
 from kumite.errors import UsageError
 from kumite.matches.runner import Runner
@@ -45,7 +44,6 @@ def test_a_match_to_correct_it_is_unrated_even_if_nobody_steps_in(run):
 
 
 def test_a_run_trains_on(run):
-    require_training()
     (run.folder / CONFIG).write_text(run.config().changed(steps=512).text())
     assert worker.main(run.folder) == 0, run.problem()
     assert [point["steps"] for point in run.points()] == [256, 512]

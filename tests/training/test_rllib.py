@@ -123,12 +123,13 @@ def test_a_workers_batch_is_what_the_learner_would_make_of_it(changes):
 def test_the_advantages_are_rllibs_own():
     from ray.rllib.utils.postprocessing.value_predictions import compute_value_targets
 
-    from kumite.training.rllib.worker import advantages
+    from kumite.training.builtin.kernels import advantages
 
     random = np.random.default_rng(0)
     rewards, values = random.normal(size=(2, 41, 3))
     ended = random.random((41, 3)) < 0.1
-    gains = advantages(rewards[:-1], values[:-1], values[-1], ended[:-1], 0.9, 0.8)
+    gains = np.zeros_like(rewards[:-1])
+    advantages(rewards[:-1], values, ended[:-1], 0.9, 0.8, gains)
     for match in range(3):
         expected, start = [], 0
         for stop in sorted({*(np.flatnonzero(ended[:-1, match]) + 1), 40}):

@@ -1,7 +1,7 @@
 """The network's fixed first layer, as compiled code computes it."""
 
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ class CompiledFeatures:
         feature_of = np.zeros((2, inputs.width), np.uint32)
         feature_of[:, layout.choices] = range(len(layout.choices))
         feature_of[1, layout.acted] = layout.turned_actions
-        self._tables = (
+        self._tables: tuple[Any, ...] = (
             -1 if layout.side is None else layout.side,
             inputs.places.get("action_mask", [-1])[0],
             *_ramp_tables(layout),
@@ -56,7 +56,8 @@ class CompiledFeatures:
         )
 
     def write(self, state: Floats, features: Features, lines: slice) -> None:
-        kernels.encode(state, *self._tables, *(part[lines] for part in features))
+        targets: list[Any] = [part[lines] for part in features]
+        kernels.encode(state, *self._tables, *targets)
 
     def of(self, state: Floats) -> Features:
         features = self.blank(len(state))

@@ -206,7 +206,7 @@ def _logit_errors(
         for at in range(starts[part], starts[part + 1]):
             errors[at] *= toward + spread * (logs[at] + entropy)
         errors[picks[part]] -= toward
-        whole += entropy
+        whole += float(entropy)
     return whole
 
 

@@ -17,7 +17,7 @@ from kumite.training.builtin.rollout import LEAST_SHARE, RolloutBuffer
 from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.demonstrations import Demonstrations
-from kumite.training.imitation.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
+from kumite.training.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
 from kumite.training.inputs import Batch
 from kumite.training.learner import DivergenceError
 from kumite.training.vec_env import TrainingVecEnv
@@ -67,9 +67,14 @@ class BuiltinLearner(Imitator):
                 *self._passes[thread].forward(rollout.features, own),
                 self.network.features.starts,
                 rollout.features.allowed,
-                *(rollout.picks, rollout.log_probs, rollout.values, rollout.gains),
+                rollout.picks,
+                rollout.log_probs,
+                rollout.values,
+                rollout.gains,
                 *normalising,
-                *(ppo.clip, ppo.entropy, 1 / len(lines)),
+                ppo.clip,
+                ppo.entropy,
+                1 / len(lines),
             )
             self._passes[thread].backward()
 
@@ -142,8 +147,12 @@ class BuiltinLearner(Imitator):
         picks = encoder.turned_back[features.turned[:, None], steps.actions + encoder.starts[:-1]]
         loss = kernels.imitation_loss(
             *backprop.forward(features, np.arange(len(steps), dtype=np.uint32)),
-            *(encoder.starts, features.allowed, picks, steps.returns),
-            *(policy_weight, value_weight),
+            encoder.starts,
+            features.allowed,
+            picks,
+            steps.returns,
+            policy_weight,
+            value_weight,
         )
         backprop.backward()
         return loss, backprop.gradient

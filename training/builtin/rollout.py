@@ -42,10 +42,10 @@ class RolloutBuffer:
             step = slice(start, start + matches)
             self.rewards[step], self.ended[step] = env.step_in_place(self._actions)
         self._threads.run(partial(self._decide, state, self.size))
-        rewards, values, ended, gains = (
-            each.reshape(-1, matches)
-            for each in (self.rewards, self.values, self.ended, self.gains)
+        rewards, values, gains = (
+            each.reshape(-1, matches) for each in (self.rewards, self.values, self.gains)
         )
+        ended = self.ended.reshape(-1, matches)
         kernels.advantages(rewards, values, ended, self._ppo.gamma, self._ppo.gae_lambda, gains)
 
     def explained_variance(self) -> float:

@@ -7,8 +7,8 @@ import numpy as np
 from kumite.system.words import counted
 from kumite.training.corrections.reading import CorrectionReader
 from kumite.training.imitation.demonstrations import Demonstrations
-from kumite.training.imitation.imitator import Imitator
 from kumite.training.imitation.sources import split_for
+from kumite.training.imitator import Imitator
 from kumite.training.job import TrainingJob
 from kumite.training.learners import learner_class, save_agent
 

@@ -16,6 +16,7 @@ from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
 from kumite.errors import KumiteError
+from kumite.training.builtin.kernels import advantages
 from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
 from kumite.training.user_code import users_line
@@ -110,7 +111,8 @@ class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
         values, rewards, ended = (
             np.stack([step[key] for step in steps]) for key in ("value", "reward", "ended")
         )
-        gains = advantages(rewards, values, last_values, ended, ppo.gamma, ppo.gae_lambda)
+        gains, with_last = np.zeros_like(values), np.vstack([values, last_values])
+        advantages(rewards.astype(np.float32), with_last, ended, ppo.gamma, ppo.gae_lambda, gains)
         kept = (Columns.ACTIONS, Columns.ACTION_DIST_INPUTS, Columns.ACTION_LOGP)
         return {
             Columns.OBS: {
@@ -121,21 +123,3 @@ class RolloutWorker(MultiAgentEnvRunner):  # type: ignore[misc]
             Columns.ADVANTAGES: gains.ravel(),
             Columns.VALUE_TARGETS: (gains + values).ravel(),
         }
-
-
-def advantages(
-    rewards: NDArray[Any],
-    values: NDArray[Any],
-    last_values: NDArray[Any],
-    ended: NDArray[np.bool_],
-    gamma: float,
-    smoothing: float,
-) -> NDArray[np.float32]:
-    """Returns generalised advantage estimates, by step and then by match."""
-    gains = np.zeros(values.shape, np.float32)
-    later, next_values = np.zeros_like(last_values), last_values
-    for step in reversed(range(len(values))):
-        onward = gamma * ~ended[step] * (next_values + smoothing * later)
-        gains[step] = later = rewards[step] + onward - values[step]
-        next_values = values[step]
-    return gains

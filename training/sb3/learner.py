@@ -18,7 +18,7 @@ from torch import Tensor
 from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.demonstrations import Demonstrations
-from kumite.training.imitation.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
+from kumite.training.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
 from kumite.training.inputs import Batch
 from kumite.training.learner import Learner
 from kumite.training.sb3.export import export_policy
