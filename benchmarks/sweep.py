@@ -33,7 +33,7 @@ CHOICES = {
     "hidden": [[64, 64], [96, 96], [128, 64], [128, 128], [192, 128], [256, 256]],
     "envs": [256, 512, 1024, 2048],
     "rollout": [4, 8, 16, 32],
-    "minibatches": [2, 4, 8, 16, 32],
+    "minibatches": [1, 2, 4, 8, 16, 32],
     "epochs": [1, 2],
     "learning_rate": [0.001, 0.0015, 0.002, 0.003, 0.0045, 0.007],
     "half_life": [250_000, 500_000, 1_000_000, 2_000_000, 4_000_000, 8_000_000],
@@ -41,6 +41,7 @@ CHOICES = {
     "gae_lambda": [0.5, 0.7, 0.85, 0.95],
     "clip": [0.1, 0.2, 0.3, 0.5],
     "entropy": [0.001, 0.003, 0.01, 0.02],
+    "value_weight": [0.5, 3, 10, 30],
 }
 LOOKS, MATCHES = 3, 256
 
@@ -82,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--trials", type=int, default=8, help="in each round")
-    parser.add_argument("--seconds", type=float, default=12, help="of each trial")
+    parser.add_argument("--seconds", type=float, default=7, help="of each trial")
     parser.add_argument("--base", default="quick")
     parser.add_argument("--against", default="cpu:3")
     parser.add_argument("--target", type=float, default=0.9)

@@ -66,6 +66,8 @@ class PpoConfig(Table):
     gae_lambda: float = Field(default=0.9, ge=0, le=1)
     clip: float = Field(default=0.2, gt=0, le=1)
     entropy: float = Field(default=0.01, ge=0, le=10)
+    value_weight: float = Field(default=0.5, gt=0, le=1000)
+    centre: bool = True  # each layer's inputs, in the built-in learner
     win_bonus: float = Field(default=0.5, ge=0)
 
     def rollout_for(self, envs: int) -> int:

@@ -13,7 +13,7 @@ from kumite.training.inputs import Batch
 from kumite.training.learner import Learner
 
 CORRECTION_BATCH = 128
-WEIGHT_DECAY = 0.1  # while it imitates
+WEIGHT_DECAY, VALUE_WEIGHT = 0.1, 0.5  # while it imitates
 _SCORED_AT_ONCE = 1024
 
 

@@ -8,9 +8,9 @@ from kumite.training.vec_env import is_batched
 TUNED: dict[str, dict[str, Any]] = {
     "network": {"hidden": [128, 128]},
     "ppo": {
-        "envs": 1024,
+        "envs": 512,
         "rollout": 8,
-        "minibatches": 8,
+        "minibatches": 4,
         "epochs": 1,
         "learning_rate": 0.003,
         "half_life": 2_000_000,
@@ -18,6 +18,7 @@ TUNED: dict[str, dict[str, Any]] = {
         "gae_lambda": 0.85,
         "clip": 0.2,
         "entropy": 0.01,
+        "value_weight": 10,
     },
 }
 

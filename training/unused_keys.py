@@ -16,6 +16,7 @@ _METHODS = {
     "ppo": _BY_REWARD,
     "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too
     "ppo.win_bonus": (*_BY_REWARD, "clone"),
+    "ppo.centre": ("ppo", "league"),
     "learner": ("ppo", "league", "clone"),
     "league": ("league",),
     "clone": ("clone",),
@@ -65,6 +66,8 @@ def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
         yield "learner", f'cannot be "{BUILTIN}" with {need}. Remove it, and Kumite picks one'
     if config.method == "clone" and not config.has_own_learner:
         yield "learner", f'must be "{BUILTIN}" or "{SB3}" for a clone. Remove it'
+    if config.learner_name == SB3:
+        yield "ppo.centre", "works only with the built-in learner, on state. Remove it"
     if view.action_masks and config.learner_name != BUILTIN:
         yield "view.action_masks", "works only with the built-in learner, on state. Remove it"
     if SELF in config.opponents and config.method in ("clone", "rllib"):

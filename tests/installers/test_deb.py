@@ -152,6 +152,19 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
     assert " ERROR " not in user.sh(f"cat {data}/logs/kumite.log", input=b"")
 
 
+def test_a_user_trains_an_agent_with_no_network_and_fights_it(debian):
+    user = debian.new_user("kim", "/home/kim")
+    run("docker", "network", "disconnect", "bridge", debian.container)
+    try:
+        assert "built-in" in user.sh("kumite train --name rookie --minutes 0.5", input=b"")
+        user.sh("kumite match rookie cpu:1 --count 4", input=b"")
+        matches = json.loads(user.sh("kumite replay list --json", input=b""))
+    finally:
+        run("docker", "network", "connect", "bridge", debian.container)
+    winners = [match["winner"] for match in matches]
+    assert winners.count("rookie") >= 3, matches
+
+
 def test_removing_the_package_keeps_the_users_data(debian):
     user = debian.new_user("max", "/home/max")
     user.sh("kumite replay list", input=b"")

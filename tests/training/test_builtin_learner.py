@@ -13,7 +13,9 @@ from support.training import require_training, small_config, trained
 import kumite
 from kumite.agents.models.network import open_session
 from kumite.errors import UsageError
+from kumite.training.builtin.adam import Adam
 from kumite.training.builtin.learner import BuiltinLearner
+from kumite.training.builtin.network import Backprop
 from kumite.training.checkpoints import OPTIMIZER, POLICY, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.environment import settings_for
@@ -95,7 +97,8 @@ def assert_alike(own, twin, folder, file, **tolerance):
 @pytest.mark.parametrize("epochs", [1, 4])
 def test_advantages_gradients_and_adam_equal_stable_baselines3s(opened, tmp_path, view, epochs):
     """After one step, Adam's first moment is a tenth of the gradient. Later steps are clipped."""
-    ppo = {"envs": 8, "rollout": 400, "minibatches": 1, "epochs": epochs, "clip": 0.02}
+    ppo = {"envs": 8, "rollout": 400, "minibatches": 1, "epochs": epochs, "clip": 0.005}
+    ppo |= {"centre": False, "value_weight": 3}
     config = small_config(
         view=VIEWS[view], ppo=ppo, network={"hidden": [24, 16]}, threads=3, opponents=["cpu:8"]
     )
@@ -126,6 +129,33 @@ def test_advantages_gradients_and_adam_equal_stable_baselines3s(opened, tmp_path
     loose = 1 if epochs == 1 else 50
     assert_alike(own, twin, tmp_path, OPTIMIZER, rtol=1e-3, atol=2e-7 * loose)
     assert_alike(own, twin, tmp_path, WEIGHTS, atol=5e-6 * loose)
+
+
+def test_a_centred_step_equals_pytorchs_on_centred_inputs():
+    require_training()
+    import torch
+
+    network = lively(small_config(view=VIEWS["only amounts"], network={"hidden": [8]})).network
+    rng, backprop = np.random.default_rng(0), Backprop(network, 64)
+    features = network.features.of(rng.random((64, 2), np.float32))
+    outputs, errors = backprop.forward(features, np.arange(64, dtype=np.uint32))
+    errors[:], means = rng.normal(size=outputs.shape), backprop.mean_inputs()
+    backprop.backward()
+    centred = [
+        [torch.tensor(each, requires_grad=True) for each in (weights, bias + mean @ weights)]
+        for (weights, bias), mean in zip(network.layers, means, strict=True)
+    ]
+
+    def forward():
+        (first, bias), (last, last_bias) = centred
+        hidden = (torch.tensor(features.ramps - means[0]) @ first + bias).relu()
+        return (hidden - torch.tensor(means[1])) @ last + last_bias
+
+    (forward() * torch.tensor(errors)).sum().backward()
+    torch.optim.Adam([each for layer in centred for each in layer], 0.01, eps=1e-2).step()
+    Adam(network, 1e-2).centred_step(backprop.gradient, 0.01, means)
+    after, _ = backprop.forward(features, np.arange(64, dtype=np.uint32))
+    assert after == pytest.approx(forward().detach().numpy(), abs=1e-4)
 
 
 def test_imitation_equals_pytorchs(opened, tmp_path):

@@ -44,6 +44,8 @@ KEYS = {
     "ppo.gae_lambda": (0.5, BY_REWARD),
     "ppo.clip": (0.001, BY_REWARD),
     "ppo.entropy": (1.0, BY_REWARD),
+    "ppo.value_weight": (9.0, BY_REWARD),
+    "ppo.centre": (False, ("ppo", "league")),
     "ppo.win_bonus": (9.0, METHODS),
     **{f"rewards.{style}": (1.0, BY_REWARD) for style in STYLE_KEYS},
     "rewards.pad_change": (0.01, BY_REWARD),

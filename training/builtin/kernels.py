@@ -17,7 +17,6 @@ Ints: TypeAlias = NDArray[np.uint32]  # unsigned, so that numba tests no index f
 
 CHOICES_AT_ONCE = 4
 BETAS = 0.9, 0.999
-VALUE_WEIGHT = 0.5
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _MASKED = np.float32(-1e8)
 _TINY = np.float32(1e-30)  # smaller moments become 0, since many CPUs are slow with denormals
@@ -225,6 +224,7 @@ def ppo_loss(
     gain_scale: float,
     clip: float,
     entropy_weight: float,
+    value_weight: float,
     share: float,
 ) -> tuple[float, float, float]:
     """Fills `errors` with the loss's gradient, of which each line has this `share`.
@@ -240,7 +240,7 @@ def ppo_loss(
         pull = 0.0 if is_clipped else share * gain * ratio
         entropy += _logit_errors(logs, starts, picks[line], pull, share * entropy_weight, error)
         miss = logs[-1] - (values[line] + gains[line])
-        error[-1] = 2 * VALUE_WEIGHT * share * miss
+        error[-1] = 2 * value_weight * share * miss
         value_loss += miss * miss
         divergence += ratio - 1 - change
     return share * value_loss, share * entropy, share * divergence
@@ -265,6 +265,14 @@ def imitation_loss(
         _logit_errors(logs, starts, picks[row], share * policy_weight, 0.0, error)
         error[-1] = 2 * value_weight * share * (logs[-1] - returns[row])
     return loss
+
+
+@compiled_entry
+def subtract_outer(matrix: Floats, column: Floats, row: Floats) -> None:
+    for place in range(len(matrix)):
+        out, factor = matrix[place], column[place]
+        for unit in range(len(out)):
+            out[unit] -= factor * row[unit]
 
 
 @compiled_entry

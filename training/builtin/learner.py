@@ -10,14 +10,15 @@ from threadpoolctl import ThreadpoolController
 
 from kumite.system.thread_pool import ShardedThreadPool
 from kumite.training.builtin import kernels
+from kumite.training.builtin.adam import Adam
 from kumite.training.builtin.export import export_mlp
 from kumite.training.builtin.kernels import Floats, Ints
-from kumite.training.builtin.network import Adam, Backprop, Mlp
+from kumite.training.builtin.network import Backprop, Mlp
 from kumite.training.builtin.rollout import LEAST_SHARE, RolloutBuffer
 from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.demonstrations import Demonstrations
-from kumite.training.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
+from kumite.training.imitator import CORRECTION_BATCH, VALUE_WEIGHT, WEIGHT_DECAY, Imitator
 from kumite.training.inputs import Batch
 from kumite.training.learner import DivergenceError
 from kumite.training.vec_env import TrainingVecEnv
@@ -74,6 +75,7 @@ class BuiltinLearner(Imitator):
                 *normalising,
                 ppo.clip,
                 ppo.entropy,
+                ppo.value_weight,
                 1 / len(lines),
             )
             self._passes[thread].backward()
@@ -84,12 +86,15 @@ class BuiltinLearner(Imitator):
             gradient += other.gradient
         gradient *= min(1, _LONGEST_GRADIENT / (_length_of(gradient) + 1e-6))
         self._add_corrections(gradient)
-        self._adam.step(gradient, rate)
+        if ppo.centre:
+            self._adam.centred_step(gradient, rate, rollout.mean_inputs)
+        else:
+            self._adam.step(gradient, rate)
         return np.asarray(measures.sum(axis=0))
 
     def imitate(self, steps: Demonstrations, rate: float) -> float:
         with self._one_blas_thread():
-            loss, gradient = self._imitation_gradient(steps, 1.0, kernels.VALUE_WEIGHT)
+            loss, gradient = self._imitation_gradient(steps, 1.0, VALUE_WEIGHT)
             _length_of(gradient)
             self._add_corrections(gradient)
         self._imitating_adam.step(gradient, rate)

@@ -41,7 +41,7 @@ class Mlp:
         """Cuts up a vector that has a number for each weight, such as a gradient."""
         layers = []
         for ins, outs in pairwise(self.widths):
-            block, vector = np.split(vector, [(ins + 1) * outs])
+            block, vector = vector[: (ins + 1) * outs], vector[(ins + 1) * outs :]
             layers.append(Layer(block[:-outs].reshape(ins, outs), block[-outs:]))
         return layers
 
@@ -98,6 +98,10 @@ class Backprop:
         sums += self._layers[-1].bias
         return sums, self._errors[-1]
 
+    def mean_inputs(self) -> list[Floats]:
+        """Returns each layer's mean input in the last pass. The first layer's are its ramps."""
+        return [each.mean(axis=0) for each in self._activations[:-1]]
+
     def backward(self) -> None:
         errors, gradients = self._errors, self._gradients
         errors[-1].sum(axis=0, out=gradients[-1].bias)
@@ -109,38 +113,6 @@ class Backprop:
         first = gradients[0].weights
         np.matmul(self._activations[0].T, errors[0], out=first[self._choices :])
         kernels.choice_gradient(*self._sparse, errors[0], first[: self._choices])
-
-
-class Adam:
-    """Its file is that of `save_optimizer`, so either learner can go on from the other."""
-
-    def __init__(self, network: Mlp, epsilon: float, decay: float = 0.0) -> None:
-        self._network, self._settings, self._steps = network, (epsilon, decay), 0
-        self._moments = np.zeros((2, len(network.parameters)), np.float32)
-
-    def step(self, gradient: Floats, rate: float) -> None:
-        self._steps += 1
-        weights, (means, squares) = self._network.parameters, self._moments
-        kernels.adam(weights, gradient, means, squares, self._steps, rate, *self._settings)
-
-    def save(self, path: Path) -> None:
-        moments = self._named()
-        steps = {f"{name.partition('.')[0]}.step": np.float32(self._steps) for name in moments}
-        save_arrays(path, moments | steps)
-
-    def load(self, path: Path) -> None:
-        with np.load(path) as stored:
-            if "0.step" in stored:  # PyTorch has no moments before its first step
-                self._steps = int(stored["0.step"])
-                for name, array in self._named().items():
-                    array[:] = stored[name]
-
-    def _named(self) -> dict[str, Floats]:
-        return {
-            f"{place}.{name}": array
-            for name, moment in zip(("exp_avg", "exp_avg_sq"), self._moments, strict=True)
-            for place, array in enumerate(self._network.named(moment).values())
-        }
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Floats | np.float32]) -> None:

@@ -42,6 +42,7 @@ class RolloutBuffer:
             step = slice(start, start + matches)
             self.rewards[step], self.ended[step] = env.step_in_place(self._actions)
         self._threads.run(partial(self._decide, state, self.size))
+        self.mean_inputs = self._passes[0].mean_inputs()
         rewards, values, gains = (
             each.reshape(-1, matches) for each in (self.rewards, self.values, self.gains)
         )

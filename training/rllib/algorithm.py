@@ -179,7 +179,7 @@ def _ppo_config(config: TrainingConfig, seed: int, device: torch.device) -> Any:
             lr=ppo.learning_rate,
             clip_param=ppo.clip,
             entropy_coeff=ppo.entropy,
-            vf_loss_coeff=0.5,
+            vf_loss_coeff=ppo.value_weight,
             grad_clip=0.5,
             use_kl_loss=False,
         )

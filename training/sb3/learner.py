@@ -18,7 +18,7 @@ from torch import Tensor
 from kumite.training.checkpoints import OPTIMIZER, WEIGHTS
 from kumite.training.config import TrainingConfig
 from kumite.training.imitation.demonstrations import Demonstrations
-from kumite.training.imitator import CORRECTION_BATCH, WEIGHT_DECAY, Imitator
+from kumite.training.imitator import CORRECTION_BATCH, VALUE_WEIGHT, WEIGHT_DECAY, Imitator
 from kumite.training.inputs import Batch
 from kumite.training.learner import Learner
 from kumite.training.sb3.export import export_policy
@@ -26,7 +26,6 @@ from kumite.training.sb3.network import Network, prepare_torch
 from kumite.training.sb3.optimizer_state import load_optimizer, save_optimizer
 from kumite.training.vec_env import TrainingVecEnv
 
-_VALUE_WEIGHT = 0.5
 _MEASURES = {
     "explained_variance": "explained_variance",
     "approx_kl": "kl",
@@ -59,7 +58,7 @@ class Sb3Learner(Imitator):
         optimizer = self._imitating_optimizer
         optimizer.param_groups[0]["lr"] = rate
         optimizer.zero_grad()
-        (loss + _VALUE_WEIGHT * errors.square().mean()).backward()
+        (loss + VALUE_WEIGHT * errors.square().mean()).backward()
         optimizer.step()
         return float(loss.item())
 
@@ -115,6 +114,7 @@ class Sb3Learner(Imitator):
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip,
             ent_coef=ppo.entropy,
+            vf_coef=ppo.value_weight,
             policy_kwargs={"network": self.network, "optimizer": self._optimizer},
             device=self.network.actor.weight.device,
         )
