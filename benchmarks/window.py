@@ -1,6 +1,6 @@
 """The real window: frame rate, key to screen, sound, seeking and start-up.
 
-    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--cold]
+    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--cold | --training]
 
 "On screen" is the end of Qt's painting: the compositor and the monitor add their own delay.
 """
@@ -118,6 +118,43 @@ def frame_rate(window, seconds):
     return match.record.id
 
 
+def while_training(window, seconds):
+    """A run trains on all cores. Its preview shows every second frame, and a fight shows all."""
+    page = window.open_page("Train")
+    page.form.minutes.setValue(0)
+    page.form.start_button.click()
+    preview = page.detail.preview_card.preview
+    wait(600, preview.painted)
+    wait(10)
+    print("A run trains, and its newest checkpoint fights on the Train page:")
+    pace(preview, seconds, 2)
+    request = MatchRequest((str(page.detail.run.newest_policy()), "cpu:3"), seed=4)
+    fight = begin(window, request)
+    print("A run trains, and its newest checkpoint fights on the Play page:")
+    pace(fight.viewer, seconds, 1)
+    fight.leave()
+    last = page.detail.run.points()[-1]
+    print(f"meanwhile it trained at {last['steps'] / last['seconds']:,.0f} steps a second")
+    page.shut_down()
+
+
+def pace(viewer, seconds, frames_a_picture):
+    """Leaves out the break between two matches."""
+    shown = []
+
+    def note(scene):
+        if not shown or shown[-1][0] != scene.frame:
+            shown.append((scene.frame, time.perf_counter()))
+
+    viewer.painted.connect(note)
+    wait(seconds)
+    viewer.painted.disconnect(note)
+    frames, gaps = np.diff(shown, axis=0).T
+    gaps = gaps[frames > 0]
+    print(f"  pictures a second: {1 / gaps.mean():.2f} of {60 / frames_a_picture:.0f}")
+    print(f"  between pictures: {spread(gaps)}")
+
+
 def painting(viewer, count=200):
     """Beside a peer: Qt stretching the bare picture over the same viewer."""
     scene, canvas = viewer.scene, QImage(viewer.size(), QImage.Format.Format_RGB32)
@@ -187,6 +224,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=30, help="of watching; at least 5")
     parser.add_argument("--cold", action="store_true", help="also start with nothing compiled")
+    parser.add_argument("--training", action="store_true", help="only watch while a run trains")
     arguments = parser.parse_args()
     random.seed(0)
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
@@ -196,6 +234,10 @@ def main():
         window = MainWindow()
         window.show()
         window.activateWindow()
+        if arguments.training:
+            while_training(window, max(arguments.seconds, 5))
+            window.close()
+            return
         match_id = frame_rate(window, max(arguments.seconds, 5))
         key_to_screen(window)
         seeking(window, match_id)

@@ -5,18 +5,21 @@ import math
 import shutil
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kumite.system.files import replace_durably, sync, write_whole
 from kumite.training.checking import trained_folder
-from kumite.training.checkpoints import CONFIG, DESCRIPTION, checksums_in
+from kumite.training.checkpoints import CONFIG, DESCRIPTION, POLICY, checksums_in
 from kumite.training.learner import DivergenceError
-from kumite.training.runs import Run
+from kumite.training.levels import LevelMeter
+from kumite.training.runs import Point, Run
 from kumite.training.tensorboard_log import TensorBoardLog
 
 _KEPT_WHOLE = 3  # the newest checkpoints
 _KEPT_OLDER = 8  # spread over the run
+# Points lie this far apart, or this share of the time so far, so that a long run's stay few.
+_POINT_SECONDS, _POINT_SHARE = 0.25, 0.001
 
 
 class TrainingJob:
@@ -29,7 +32,9 @@ class TrainingJob:
         self._earlier = run.trained_seconds()
         self._began: float | None = None
         self._saved_at = self._earlier
-        self._reported = (self.steps, self._earlier)
+        self._written = (self.steps, self._earlier)
+        self._point: Point = {}  # the last report, until it is written
+        self._meter = LevelMeter(self.config, lambda: self.asked_to_stop)
         kept = (point for point in run.points() if self.resumed and point["steps"] <= self.steps)
         write_whole(run.progress_file, "".join(json.dumps(point) + "\n" for point in kept))
         self._board = TensorBoardLog(run.folder / "tensorboard", self.steps)
@@ -60,6 +65,13 @@ class TrainingJob:
         if self._began is None:
             self._began = time.monotonic()
             self.say("Training")
+        if not self._has_more_to_do():
+            return False
+        if self.seconds - self._written[1] >= max(_POINT_SECONDS, _POINT_SHARE * self.seconds):
+            self._write_point()
+        return True
+
+    def _has_more_to_do(self) -> bool:
         within_time = self.seconds < 60 * (self.config.minutes or math.inf)
         within_steps = self.steps < (self.config.steps or math.inf)
         return within_time and within_steps and not self.asked_to_stop
@@ -68,14 +80,21 @@ class TrainingJob:
         """`steps` counts over all starts. The usual measures are `win_rate` and `reward`."""
         if not all(math.isfinite(value) for name, value in measures.items() if "loss" in name):
             raise DivergenceError
-        seconds, (steps_before, seconds_before) = self.seconds, self._reported
-        self.steps, self._reported = steps, (steps, seconds)
-        rate = (steps - steps_before) / max(seconds - seconds_before, 1e-9)
+        self.steps = steps
         known = {name: float(value) for name, value in measures.items() if math.isfinite(value)}
-        known["steps_per_second"] = round(rate, 1)
-        self._board.add(steps, known)
+        self._point = {"steps": steps, "seconds": self.seconds} | known
+
+    def _write_point(self) -> None:
+        if not self._point:
+            return
+        measures, self._point = self._point, {}
+        steps, seconds = int(measures.pop("steps")), measures.pop("seconds")
+        (steps_before, seconds_before), self._written = self._written, (steps, seconds)
+        rate = (steps - steps_before) / max(seconds - seconds_before, 1e-9)
+        measures["steps_per_second"] = round(rate, 1)
+        self._board.add(steps, measures)
         with self.run.progress_file.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"steps": steps, "seconds": round(seconds, 2)} | known) + "\n")
+            file.write(json.dumps({"steps": steps, "seconds": round(seconds, 2)} | measures) + "\n")
 
     def checkpoint_due(self) -> bool:
         first = not self.run.checkpoints()  # so that there is something to watch at once
@@ -92,7 +111,11 @@ class TrainingJob:
         shutil.rmtree(unfinished, ignore_errors=True)
         unfinished.mkdir(parents=True)
         yield unfinished
-        self._saved_at = self.seconds
+        self._saved_at, is_last = self.seconds, not self._has_more_to_do()
+        this_start = self._saved_at - self._earlier
+        measuring = bool(self._point) and self._meter.is_due(self.steps, this_start, is_last)
+        if not measuring:
+            self._write_point()
         again = self.config.changed(steps=self.steps or None, minutes=None).without_paths()
         (unfinished / CONFIG).write_text(again.text(), encoding="utf-8")
         description = {"seconds": self._saved_at, "files": checksums_in(unfinished)}
@@ -107,10 +130,17 @@ class TrainingJob:
         else:
             replace_durably(unfinished, final)
         sync(self.run.folder)
+        if measuring:  # only now, so that the checkpoint is safe whatever happens to this
+            if is_last:
+                self.say("Measuring the level that it beats")
+            self._point |= self._meter.measure(final / POLICY, self.steps, is_last)
+            self._write_point()
         self._board.flush()
         self._thin_out()
 
     def close(self) -> None:
+        with suppress(OSError):  # the error that ends the run says more
+            self._write_point()
         self._board.close()
 
     def _thin_out(self) -> None:

@@ -13,6 +13,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 from kumite.agents.library import library
 from kumite.errors import KumiteError, UsageError, unknown
 from kumite.replays.storage.claims import WriterLock
@@ -29,6 +31,11 @@ from kumite.training.learners import missing_for
 from kumite.training.tuning import with_tuned_settings
 
 Point = dict[str, float]  # `steps`, `seconds`, and whatever the method measures
+
+
+def last_level(points: list[Point]) -> Point | None:
+    """Returns the newest point at which the level that the agent beats was measured."""
+    return next((point for point in reversed(points) if "level" in point), None)
 
 
 class RunState(StrEnum):
@@ -201,6 +208,7 @@ _children: dict[Run, ChildProcess] = {}  # they run before they hold their claim
 
 # PyTorch's threads would spin while they wait for one that has lost its core, as to the window.
 _SLEEP_WHEN_IDLE = {"OMP_WAIT_POLICY": "PASSIVE"}
+_LOW_PRIORITY: int = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5)  # or else a niceness
 
 
 class Trainer:
@@ -216,6 +224,13 @@ class Trainer:
             )
         self._process.end_input()
         self._closed = False
+
+    def lower_priority(self) -> None:
+        """Lets the window go first. Training still gets all the time that is left."""
+        with suppress(psutil.Error):  # it has ended, or its priority is lower already
+            process = psutil.Process(self._process.pid)
+            for each in (process, *process.children(recursive=True)):
+                each.nice(_LOW_PRIORITY)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Returns whether the process has ended. Call this until it has."""

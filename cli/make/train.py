@@ -85,7 +85,7 @@ def _follow(trainer: "Trainer") -> int:
     if state is RunState.FAILED:
         raise KumiteError(f"Training failed. {run.problem()}")
     if points := run.points():
-        print(_line(points[-1]))
+        print(_line(points))
     game = "" if config.game == "dojo" else f" --game {config.game}"
     for entry in run.agents():
         fight = f"kumite match human {quoted(entry.name)}{game}"
@@ -102,20 +102,26 @@ def _show_progress(trainer: "Trainer") -> None:
             stage = now
             print(stage, flush=True)
         if time.monotonic() - shown_at >= _LINE_SECONDS and (points := trainer.run.points()):
-            if (line := _line(points[-1])) != shown:
+            if (line := _line(points)) != shown:
                 print(line, flush=True)
             shown, shown_at = line, time.monotonic()
 
 
-def _line(point: "Point") -> str:
+def _line(points: "list[Point]") -> str:
+    from kumite.training.runs import last_level
+
+    point = points[-1]
     minutes, seconds = divmod(round(point["seconds"]), 60)
     parts = [f"{minutes:3}:{seconds:02}", f"{point['steps']:>11,.0f} steps"]
     parts.append(f"{point['steps_per_second']:>7,.0f} a second")
     for name, value in point.items():
-        if name.endswith(("win_rate", "accuracy", "baseline")):
+        if name.endswith(("win_rate", "accuracy", "baseline")) and name != "level_win_rate":
             parts.append(f"{name.replace('_', ' ')} {value:4.0%}")
     if "reward" in point:
         parts.append(f"reward {point['reward']:+.2f}")
+    if found := last_level(points):
+        beaten = f"beats cpu:{found['level']:.0f} in {found['level_win_rate']:.0%}"
+        parts.append(beaten if found["level"] else "beats no level yet")
     return "   ".join(parts)
 
 

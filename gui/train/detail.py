@@ -27,7 +27,7 @@ from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import Run, RunState
+from kumite.training.runs import Run, RunState, last_level
 
 _POLL_MS = 1000
 _USUAL_OPPONENTS = ("cpu:3", "cpu:1", "random")
@@ -61,8 +61,9 @@ class RunDetail(QWidget):
         leave = tool_button(action(self, "Back", "Esc", back, "back"))
         head = row(leave, self.title, self.state, Grow(self.status), buttons)
         head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
+        smaller = self._time, self._steps, self._speed
         body = row(Grow(self.preview_card, 11), Grow(self.tabs, 9))
-        figures = row(self.win_rate, self._time, self._steps, self._speed)
+        figures = row(Grow(self.win_rate, 4), *(Grow(each, 3) for each in smaller))
         self.setLayout(column(head, self._bar, self.banner, figures, Grow(body)))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
@@ -168,9 +169,17 @@ class RunDetail(QWidget):
             self.win_rate.title.setText("Accuracy")
             note = f"held out; baseline {snapshot.last('baseline'):.0%}"
             self.win_rate.show_value(f"{snapshot.last('accuracy'):.0%}", note)
+        elif (found := last_level(snapshot.points)) and found["level"]:
+            self.win_rate.title.setText("Beats the CPU")
+            note = f"wins {found['level_win_rate']:.0%} at this level"
+            self.win_rate.show_value(snapshot.level_text, note)
+        elif found:
+            self.win_rate.title.setText("Beats no level yet")
+            note = f"wins {found['level_win_rate']:.0%} at the lowest"
+            self.win_rate.show_value("Level 0", note)
         else:
             self.win_rate.title.setText("Win rate")
-            self.win_rate.show_value(snapshot.share_text("win_rate"), "in recent matches")
+            self.win_rate.show_value(snapshot.share_text("win_rate"), "in recent training matches")
         limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
         self._time.show_value(clock_text(snapshot.last("seconds")), limit)
         limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"

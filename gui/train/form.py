@@ -1,4 +1,4 @@
-"""Asks what to train: a preset or a config file, under a name and for so many minutes."""
+"""Asks what to train: an agent of the user's choices, a preset or a config file."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -20,15 +20,17 @@ from kumite.errors import KumiteError, UsageError
 from kumite.gui import theme
 from kumite.gui.context import Context, first_games
 from kumite.gui.icons import paint_icon
+from kumite.gui.train.choices import AgentChoices
 from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, label, line_edit, select, tooltip
 from kumite.gui.widgets.game_chooser import GameChooser
-from kumite.gui.widgets.layouts import column
+from kumite.gui.widgets.layouts import Grow, Stack, column
 from kumite.gui.widgets.painting import fill_rounded
+from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.training.config import TrainingConfig
-from kumite.training.learners import missing_for
+from kumite.training.learners import learner_description, missing_for
 from kumite.training.presets import config_for, presets
 from kumite.training.runs import free_name
 
@@ -39,6 +41,8 @@ _ICONS = {
     "rllib": ("layers", theme.SEATS[0]),
 }
 _TILE_PIXELS = 68
+_OWN, _PRESETS = "New agent", "Presets and files"
+_OWN_MINUTES = 1
 
 
 class PresetChoice(NamedTuple):
@@ -130,6 +134,8 @@ class TrainingForm(QFrame):
         self._naming = LatestTask()
         self.banner, self.missing = Banner(), label(wrap=True, colour=theme.STAR)
         self.missing.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.learner = label(role="muted", wrap=True)
+        self.own, self.tabs = AgentChoices(), TabBar((_OWN, _PRESETS))
         self.list = QListWidget()
         self.list.setAccessibleName("Presets")
         self.list.setStyleSheet("QListWidget { background: transparent; border: none; }")
@@ -151,17 +157,23 @@ class TrainingForm(QFrame):
         self.start_button = button("Start training", self._start, "primary", keys="Ctrl+Return")
         self.start_button.setMinimumHeight(40)
         self.name.returnPressed.connect(self.start_button.click)
-        heading = label("What do you want to train?", "heading")
-        foot = (self.banner, self.missing, fields, self.start_button)
-        self.setLayout(column(heading, self.list, *foot, margin=16))
-        self.setFocusProxy(self.list)
+        self._views = Stack(self.own, self.list)
+        foot = (self.banner, fields, self.learner, self.missing, self.start_button)
+        self.setLayout(column(self.tabs, Grow(self._views), *foot, margin=16))
+        self.setFocusProxy(self.own)
         context.games_listed.connect(self._offer_games)
+        self.tabs.opened.connect(self._open_tab)
+        self.game.currentIndexChanged.connect(self._offer_own)
+        self.own.changed.connect(self._suggest_name)
+        self.own.failed.connect(self.banner.report)
         self.list.currentRowChanged.connect(self._show_choice)
         named = {name: each.changed(name=each.name or name) for name, each in presets().items()}
         self._offer([PresetChoice(_title_of(name), config) for name, config in named.items()])
 
     @property
     def choice(self) -> PresetChoice:
+        if self.tabs.current == _OWN:
+            return PresetChoice(_OWN, self.own.config())
         return self.choices[max(self.list.currentRow(), 0)]
 
     def take_file(self, path: Path) -> None:
@@ -171,12 +183,23 @@ class TrainingForm(QFrame):
         def show(config: TrainingConfig) -> None:
             others = [choice for choice in self.choices if choice.file != file]
             self._offer([PresetChoice(path.name, config, file), *others])
+            self.tabs.open(_PRESETS)
 
         Task(lambda _: config_for(str(file))).start(show, self.banner.report)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._context.list_games()
+        self._offer_own()
         self._suggest_name()
+
+    def _open_tab(self, place: int) -> None:
+        self._views.switch_to((self.own, self.list)[place])
+        self._show_choice()
+
+    def _offer_own(self) -> None:
+        for entry in self._games:
+            if entry.spec.id == self.game.currentData():
+                self.own.offer_for(entry.spec)
 
     def _offer_games(self, entries: list[GameEntry]) -> None:
         """An unknown game is offered too: starting it then says which games there are."""
@@ -199,6 +222,9 @@ class TrainingForm(QFrame):
         select(self.game, config.game)
         self.minutes.setValue(config.minutes or 0)
         self._given_minutes = self.minutes.value()
+        if self.tabs.current == _OWN:
+            self.minutes.setValue(_OWN_MINUTES)
+        self.learner.setText(f"It trains with {learner_description(config)}.")
         self.missing.setText(missing)
         self.missing.setVisible(bool(missing))
         self.start_button.setEnabled(not missing)

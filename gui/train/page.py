@@ -39,8 +39,8 @@ class _NoRuns(QWidget):
         self.preview = Preview()
         self.preview.play(PreviewMatch("dojo", "random", "cpu:3", "Untrained"))
         advice = (
-            "It presses buttons at random, and loses. Pick a preset and start training: "
-            "watch it learn within minutes, then fight it yourself."
+            "It presses buttons at random, and loses. Pick a character and start training: "
+            "watch it get good within a minute, then fight it yourself."
         )
         heading = label("No runs yet. Every bot begins like this.", "heading")
         words = column(heading, label(advice, "muted", wrap=True), gap=4)
@@ -109,7 +109,7 @@ class TrainPage(Page):
         columns = (
             Column("Run", lambda each: each.name),
             Column("Learning", lambda _: "", _SPARK.width() + 24, icon=_sparkline),
-            Column("Win rate", lambda each: each.share_text("win_rate"), 84, numeric=True),
+            Column("Beats", lambda each: each.level_text, 84),
             Column("Time", lambda each: clock_text(each.last("seconds")), 76, theme.MUTED, True),
             Column("State", _state_text, 116),
         )
@@ -165,13 +165,14 @@ def _words(snapshot: RunSnapshot) -> str:
 
 def _sparkline(snapshot: RunSnapshot) -> QIcon:
     """Draws a run's win rate, or a clone's accuracy, from its start."""
-    shares = [point.get("win_rate", point.get("accuracy")) for point in snapshot.points]
-    values = np.array([share for share in shares if share is not None])
+    shares = {p["seconds"]: p.get("win_rate", p.get("accuracy")) for p in snapshot.points}
+    times = [seconds for seconds, share in shares.items() if share is not None]
+    values = np.array([shares[seconds] for seconds in times])
     width, height = 2 * _SPARK.width(), 2 * _SPARK.height()  # sharp at twice the scale
     image = blank_image(width, height)
     if len(values) > 1:
         across = np.linspace(0, 1, 48)
-        line = np.interp(across, np.linspace(0, 1, len(values)), smoothed(values))
+        line = np.interp(across * times[-1], times, smoothed(values))
         places = zip(3 + across * (width - 6), 3 + (1 - line) * (height - 6), strict=True)
         with antialiased(image) as painter:
             painter.setPen(QPen(theme.colour(theme.GOOD), 3.5, j=Qt.PenJoinStyle.RoundJoin))

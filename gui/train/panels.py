@@ -11,9 +11,10 @@ from kumite.gui.train.snapshot import NOTHING, RunSnapshot, count_text, measure_
 from kumite.gui.widgets.basics import ShortLabel, drop_down, label, log_view, offer, select
 from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row
 from kumite.gui.widgets.tabs import TabBar
+from kumite.training.config import SELF
 from kumite.training.runs import RunState
 
-_FIRST_MEASURES = ("win_rate", "accuracy", "reward", "loss")
+_FIRST_MEASURES = ("win_rate", "accuracy", "level", "reward", "loss")
 
 
 def _renew(choices: QComboBox, titles: Mapping[str, str]) -> None:
@@ -147,7 +148,8 @@ class ChartsCard(QFrame):
         found = dict.fromkeys(name for point in points for name in point)
         measures = [name for name in _FIRST_MEASURES if name in found]
         measures += [name for name in found if name not in (*measures, "steps", "seconds")]
-        if points and "win_rate" not in found and not (config and config.method == "clone"):
+        has_no_rate = config and (config.method == "clone" or config.opponents == [SELF])
+        if points and "win_rate" not in found and not has_no_rate:
             measures.insert(0, "win_rate")  # no match has ended yet
         first, *others = measures or ["win_rate", "reward"]
         _renew(self.measure, {name: measure_title(name) for name in others})

@@ -10,7 +10,7 @@ from kumite.errors import KumiteError
 from kumite.gui import theme
 from kumite.training.checkpoints import POLICY
 from kumite.training.config import TrainingConfig
-from kumite.training.runs import Payoff, Point, Run, RunState
+from kumite.training.runs import Payoff, Point, Run, RunState, last_level
 
 STATES = {
     RunState.RUNNING: ("Training", theme.GOOD),
@@ -60,6 +60,12 @@ class RunSnapshot:
         """Formats the last reported share, which is itself a mean over many matches."""
         last = next((point[measure] for point in reversed(self.points) if measure in point), None)
         return NOTHING if last is None else f"{last:.0%}"
+
+    @property
+    def level_text(self) -> str:
+        """Names the highest level of the CPU that it has been measured to beat."""
+        found = last_level(self.points)
+        return f"Level {found['level']:.0f}" if found and found["level"] else NOTHING
 
     @property
     def done(self) -> float:

@@ -43,6 +43,7 @@ class Trainers(QObject):
             self.running.pop().kill()
 
     def _adopt(self, trainer: Trainer) -> None:
+        trainer.lower_priority()
         self.running.append(trainer)
         self._timer.start()
         self.started.emit(trainer.run)

@@ -167,7 +167,7 @@ def test_each_key_that_is_kept_changes_what_is_learnt(method, home, tmp_path):
         run = run_for(str(file))
         assert worker.main(run.folder) == 0, run.problem()
         with np.load(run.checkpoints()[-1] / WEIGHTS) as weights:
-            outcome = weights["critic.weight"].tobytes(), run.payoff(), len(run.points())
+            outcome = weights["critic.weight"].tobytes(), run.payoff(), run.points()[-1]["steps"]
         for folder in ("training", "agents"):
             shutil.rmtree(home / folder, ignore_errors=True)
         return outcome

@@ -49,7 +49,8 @@ def test_a_killed_run_resumes_and_a_stopped_one_keeps_its_agent(config):
     assert f"Resuming Zoë's bot at {saved:,} steps" in printed
     points = run.points()
     assert points[: len(kept)] == kept
-    assert [point["steps"] for point in points] == [256 * (n + 1) for n in range(len(points))]
+    steps = [point["steps"] for point in points]
+    assert steps == sorted(set(steps)) and not any(each % 256 for each in steps)
     assert int(run.checkpoints()[-1].name) == points[-1]["steps"]
     assert len(all_runs()) == 1 and len(run.checkpoints()) <= 11
 

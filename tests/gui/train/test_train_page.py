@@ -1,21 +1,20 @@
 import json
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QLabel
-from support import require
 
 from kumite.agents.library import library
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.train.minutes_box import MinutesBox
 from kumite.gui.train.snapshot import clock_text, count_text
+from kumite.gui.widgets.basics import select
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.training.checkpoints import CONFIG
-from kumite.training.runs import Run, RunState, all_runs, runs_folder
+from kumite.training.runs import Run, RunState, all_runs, create_run, runs_folder
 
 PATIENCE = 240_000
 TINY = """checkpoint_seconds = 0.5
@@ -80,7 +79,6 @@ def asked(page):
 def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     window, page, until, tmp_path
 ):
-    require(find_spec("stable_baselines3"), "Stable-Baselines3")
     form, detail, preview = page.form, page.detail, page.detail.preview_card.preview
     window.open_page("Play")
     (path := tmp_path / "Zoë's bot.TOML").write_bytes(b"\xef\xbb\xbf" + TINY.encode())
@@ -90,7 +88,7 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     form.name.setText("<b>Rocky</b>")
     form.start_button.click()
     form.start_button.click()
-    until(lambda: preview.scene and detail.win_rate.value.text().endswith("%"))
+    until(lambda: preview.scene and detail.snapshot.recent("win_rate") is not None)
     assert len(detail.tabs.curves[0].line.getData()[0])
     (run,) = all_runs()
     assert detail.title.text() == "<b>Rocky</b>" and detail.state.text() == "Training"
@@ -134,7 +132,7 @@ def test_runs_from_elsewhere_appear_and_are_searched_opened_and_removed(page, qt
     doomed = stored_run("Doomed", state="failed", problem="The disk is full.")
     until(lambda: len(rows(page)) == 2)
     assert previewed(page.nothing.preview) is None
-    assert rows(page)[1] == ["Slow & steady", "50%", "0:30", "Stopped"]
+    assert rows(page)[1] == ["Slow & steady", "\N{EN DASH}", "0:30", "Stopped"]
     page.table.search.setText("FAILED")
     until(lambda: len(rows(page)) == 1)
     qtbot.keyClick(page.table.view, Qt.Key.Key_Return)
@@ -182,7 +180,6 @@ def test_a_run_of_a_newer_kumite_is_listed_and_left_alone(page, until):
 
 
 def test_what_cannot_start_says_why_in_place(window, page, until, tmp_path):
-    require(find_spec("stable_baselines3"), "Stable-Baselines3")
     (path := tmp_path / "typo.toml").write_text("minuts = 3")
     window.open_file(path)
     until(lambda: "minuts" in page.form.banner.text())
@@ -215,8 +212,45 @@ def test_a_tournament_dropped_here_goes_to_its_own_page(window, page, until, tmp
 def test_without_the_extra_it_says_how_to_get_it(window, monkeypatch):
     monkeypatch.setattr("kumite.system.extras.find_spec", lambda name: None)
     form = window.open_page("Train").form
+    assert form.start_button.isEnabled() and "built-in learner" in form.learner.text()
+    form.tabs.open("Presets and files")
+    form.list.setCurrentRow([each.title for each in form.choices].index("Pixels"))
     assert form.missing.isVisible() and "--extra train" in form.missing.text()
-    assert not form.start_button.isEnabled()
+    assert not form.start_button.isEnabled() and "Stable-Baselines3" in form.learner.text()
+    form.tabs.open("New agent")
+    assert form.start_button.isEnabled() and not form.missing.isVisible()
+
+
+def test_the_choices_make_a_config_that_can_be_trained(page, until):
+    form, own, wanted = page.form, page.form.own, []
+    form.wanted.disconnect()
+    form.wanted.connect(wanted.append)
+    until(lambda: own.style_choice.count() == 5)
+    own.tiles["Gorm"].click()
+    for field, value in (
+        (own.reactions, 15),
+        (own.opponents, "self"),
+        (own.style_choice, "zoning"),
+    ):
+        select(field, value)
+    form.start_button.click()
+    select(own.opponents, "")
+    form.start_button.click()
+    first, second = (create_run(each.changed(name=each.method)).config() for each in wanted)
+    assert (first.characters, first.opponents, first.minutes) == (["Gorm"], ["self"], 1)
+    assert (first.view_settings.delay, first.rewards.zoning, first.rewards.varied) == (15, 1, 0)
+    assert (wanted[0].name, first.method, second.method) == ("Zoning Gorm", "ppo", "league")
+
+
+def test_the_large_figure_is_the_measured_level(page, until):
+    run = stored_run("Climber", rates=(0.1,))
+    with run.progress_file.open("a") as file:
+        file.write('{"steps": 2000, "seconds": 20, "level": 5, "level_win_rate": 0.75}\n')
+        file.write('{"steps": 3000, "seconds": 30, "win_rate": 0.2}\n')
+    until(lambda: rows(page) == [["Climber", "Level 5", "0:30", "Stopped"]])
+    page.show_run(run)
+    until(lambda: page.detail.win_rate.value.text() == "Level 5")
+    assert "75%" in page.detail.win_rate.note.text()
 
 
 def test_it_fits_the_smallest_window_with_the_longest_name(window, page, until):
