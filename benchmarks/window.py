@@ -132,10 +132,15 @@ def while_training(window, seconds):
     fight = begin(window, request)
     print("A run trains, and its newest checkpoint fights on the Play page:")
     pace(fight.viewer, seconds, 1)
-    fight.leave()
     last = page.detail.run.points()[-1]
     print(f"meanwhile it trained at {last['steps'] / last['seconds']:,.0f} steps a second")
     page.shut_down()
+    fight.leave()
+    wait(1)
+    fight = begin(window, MatchRequest((str(page.detail.run.newest_policy()), "cpu:3"), seed=4))
+    print("The same, once the run has stopped:")
+    pace(fight.viewer, seconds, 1)
+    fight.leave()
 
 
 def pace(viewer, seconds, frames_a_picture):

@@ -231,6 +231,9 @@ class Trainer:
             process = psutil.Process(self._process.pid)
             for each in (process, *process.children(recursive=True)):
                 each.nice(_LOW_PRIORITY)
+        if psutil.LINUX:  # it shares time among sessions first, and the process has its own
+            with suppress(OSError):
+                Path(f"/proc/{self._process.pid}/autogroup").write_text(str(_LOW_PRIORITY))
 
     def wait(self, seconds: float | None = None) -> bool:
         """Returns whether the process has ended. Call this until it has."""

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import psutil
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction
@@ -14,7 +15,7 @@ from kumite.gui.train.snapshot import clock_text, count_text
 from kumite.gui.widgets.basics import select
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.training.checkpoints import CONFIG
-from kumite.training.runs import Run, RunState, all_runs, create_run, runs_folder
+from kumite.training.runs import _LOW_PRIORITY, Run, RunState, all_runs, create_run, runs_folder
 
 PATIENCE = 240_000
 TINY = """checkpoint_seconds = 0.5
@@ -95,6 +96,7 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert preview.scene.seats[0].name.startswith("After ")
     assert preview.scene.seats[1].name == "cpu:1" and preview.scene.label("character", 0) == "Gorm"
     assert not command(detail, "Remove…").isEnabled()
+    assert psutil.Process(page.trainers.running[0]._process.pid).nice() == _LOW_PRIORITY
 
     window.open_page("Settings")
     assert previewed(preview) is None
