@@ -20,7 +20,7 @@ from kumite.training.tuning import TUNED
 from kumite.training.vec_env import TrainingVecEnv, groups_for
 
 MATCHES = 512
-USUAL = ["plain", *STYLE_KEYS, "pad_change=0.005"]
+USUAL = ["plain", *STYLE_KEYS, "pad_change=0.001"]
 
 
 def trained(config: TrainingConfig, steps: int, seed: int) -> Trainee:

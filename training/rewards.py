@@ -31,9 +31,9 @@ _HIDING = ("filter_keys", "extras")  # the settings of a view that take keys awa
 
 # Amounts are in health bars.
 _FAR = 0.3  # of the greatest distance
-_AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.15
+_AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.5
 _DEFENSIVE_DAMAGE, _DEFENSIVE_PUNISH, _DEFENSIVE_BLOCK = 1.0, 0.5, 0.03
-_ZONING_DAMAGE, _ZONING_SECOND = 0.5, 0.08
+_ZONING_DAMAGE, _ZONING_SECOND = 1.0, 0.05
 _FAIR_SHARE = 0.15  # of a character's damage: a move with twice as much earns nothing
 _VARIED_MEMORY = 50.0  # a character's damage fades to a third while it deals this much more
 
@@ -163,7 +163,7 @@ class RewardTerms:
 
     def _zoning(self, step: Transition) -> Floats:
         crowded = _ZONING_SECOND * self._seconds * (1 - step.farness)
-        return _ZONING_DAMAGE * step.dealt * (2 * step.farness - 1) - crowded
+        return _ZONING_DAMAGE * step.dealt * step.farness - crowded
 
     def _varied(self, step: Transition) -> Floats:
         shares = self._move_damage.add(step.dealt)
