@@ -31,7 +31,7 @@ _HIDING = ("filter_keys", "extras")  # the settings of a view that take keys awa
 
 # Amounts are in health bars.
 _FAR = 0.3  # of the greatest distance
-_AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.5
+_AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.15
 _DEFENSIVE_DAMAGE, _DEFENSIVE_PUNISH, _DEFENSIVE_BLOCK = 1.0, 0.5, 0.03
 _ZONING_DAMAGE, _ZONING_SECOND = 1.0, 0.05
 _FAIR_SHARE = 0.15  # of a character's damage: a move with twice as much earns nothing

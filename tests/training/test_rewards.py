@@ -42,8 +42,8 @@ class MadeUpMatch:
 def test_aggressive_adds_to_damage_dealt_and_charges_for_distance():
     match = MadeUpMatch({"aggressive": 1})
     assert match.step(opp_health=144, own_health=100, distance=FAR / 2) == 0.1
-    assert match.step(distance=600) == -0.05
-    assert match.step() == -0.1
+    assert match.step(distance=600) == -0.015
+    assert match.step() == -0.03
 
 
 def test_defensive_adds_to_damage_taken_and_pays_for_blocks_and_punishes():
@@ -127,4 +127,4 @@ def test_real_matches_get_the_terms_in_both_seats_and_plot_the_games_own_reward(
     (plain, plotted), (styled, also_plotted) = played({}), played({"aggressive": 1})
     assert plotted["reward"] and plotted == also_plotted
     added = styled - plain
-    assert (added.max(axis=0) > 0).all() and added.min() >= -0.1001 and added.max() < 0.6
+    assert (added.max(axis=0) > 0).all() and added.min() >= -0.0301 and added.max() < 0.6
