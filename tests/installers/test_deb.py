@@ -161,7 +161,7 @@ def test_a_user_trains_an_agent_with_no_network_and_fights_it(debian):
         matches = json.loads(user.sh("kumite replay list --json", input=b""))
     finally:
         run("docker", "network", "connect", "bridge", debian.container)
-    winners = [match["winner"] for match in matches]
+    winners = [match["players"][match["winner"] or 0] for match in matches]
     assert winners.count("rookie") >= 3, matches
 
 

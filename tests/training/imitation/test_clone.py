@@ -106,7 +106,7 @@ def test_a_resumed_run_learns_from_its_own_corrections_only(store):
     record = correct(store, taught, SWEEP)
     idle = correct(store, taught, 0)
     for run in (taught, other):
-        resume(run, 12 * 1024)
+        resume(run, 24 * 1024)
     assert taught.points()[-1]["corrected_steps"] == 65
     assert "corrected_steps" not in other.points()[-1]
     assert share_holding("pupil", SWEEP) > 0.3 > 0.05 > share_holding("pupil!", SWEEP)
