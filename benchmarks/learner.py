@@ -6,6 +6,7 @@
     uv run python benchmarks/learner.py memory [CONFIG]       over 100 million steps
 
 Win rates are of 200 matches by `kumite.evaluate`, on seeds that training never draws.
+The release needs one more package: run the race with `uv run --with tomli-w`.
 """
 
 import argparse

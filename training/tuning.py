@@ -6,19 +6,19 @@ from kumite.training.config import BUILTIN, TrainingConfig
 from kumite.training.vec_env import is_batched
 
 TUNED: dict[str, dict[str, Any]] = {
-    "network": {"hidden": [128, 128]},
+    "network": {"hidden": [128, 64]},
     "ppo": {
-        "envs": 512,
+        "envs": 1024,
         "rollout": 8,
-        "minibatches": 4,
+        "minibatches": 8,
         "epochs": 1,
-        "learning_rate": 0.003,
+        "learning_rate": 0.007,
         "half_life": 2_000_000,
-        "gamma": 0.96,
-        "gae_lambda": 0.85,
-        "clip": 0.2,
+        "gamma": 0.98,
+        "gae_lambda": 0.95,
+        "clip": 0.1,
         "entropy": 0.01,
-        "value_weight": 10,
+        "value_weight": 30,
     },
 }
 
