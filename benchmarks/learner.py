@@ -103,7 +103,7 @@ def race(chart: Path | None) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         release = release_in(Path(folder))
         pairs = [
-            (race_of(seed, ["cpu:3", "cpu:8"], 2.5), race_of(seed, ["cpu:3"], 8, release))
+            (race_of(seed, ["cpu:3", "cpu:8"], 3), race_of(seed, ["cpu:3"], 8, release))
             for seed in SEEDS
         ]
     met = True

@@ -30,7 +30,7 @@ from kumite.training.tuning import TUNED
 from kumite.training.vec_env import TrainingVecEnv, groups_for
 
 CHOICES = {
-    "hidden": [[64, 64], [96, 96], [128, 64], [128, 128], [192, 128], [256, 256]],
+    "hidden": [[64, 64], [96, 64], [128, 64], [128, 128], [192, 128], [256, 256]],
     "envs": [256, 512, 1024, 2048],
     "rollout": [4, 8, 16, 32],
     "minibatches": [1, 2, 4, 8, 16, 32],

@@ -31,6 +31,7 @@ class TrainingJob:
         self.seed = self.config.seed * 1_000_003 + self.steps  # a resumed run meets new matches
         self._earlier = run.trained_seconds()
         self._began: float | None = None
+        self._has_checkpoint = bool(self.resumed)
         self._saved_at = self._earlier
         self._written = (self.steps, self._earlier)
         self._point: Point = {}  # the last report, until it is written
@@ -97,7 +98,7 @@ class TrainingJob:
             file.write(json.dumps({"steps": steps, "seconds": round(seconds, 2)} | measures) + "\n")
 
     def checkpoint_due(self) -> bool:
-        first = not self.run.checkpoints()  # so that there is something to watch at once
+        first = not self._has_checkpoint  # so that there is something to watch at once
         return first or self.seconds - self._saved_at >= self.config.checkpoint_seconds
 
     @contextmanager
@@ -130,6 +131,7 @@ class TrainingJob:
         else:
             replace_durably(unfinished, final)
         sync(self.run.folder)
+        self._has_checkpoint = True
         if measuring:  # only now, so that the checkpoint is safe whatever happens to this
             if is_last:
                 self.say("Measuring the level that it beats")

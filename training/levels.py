@@ -16,7 +16,7 @@ from kumite.replays.statistics.results import wilson_interval
 from kumite.training.config import TrainingConfig
 
 _FIRST_SEED = 2**39  # above those that `kumite match` draws, and below training's
-_SHARE = 0.07  # of the training time
+_SHARE = 0.05  # of the training time
 _LEAST_STEPS, _LEAST_SECONDS = 100_000, 3  # before these there is nothing to find
 _NEAR, _FAR = 24, 8  # matches at each level around the last one, and at each other level
 _LAST_FACTOR = 3

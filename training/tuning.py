@@ -6,7 +6,7 @@ from kumite.training.config import BUILTIN, TrainingConfig
 from kumite.training.vec_env import is_batched
 
 TUNED: dict[str, dict[str, Any]] = {
-    "network": {"hidden": [128, 64]},
+    "network": {"hidden": [96, 64]},
     "ppo": {
         "envs": 1024,
         "rollout": 8,
