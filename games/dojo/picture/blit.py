@@ -26,7 +26,7 @@ def paint(art: Art, row: Record, out: Picture) -> None:
 def _paint_at(art: Art, row: Record, target: np.int64) -> None:
     plan = blank_plan()
     plan.count = 0
-    plan_scene(plan, row, art.scenery)
+    plan_scene(plan, row, art)
     simd.clear(target, art.height * art.width * art.channels)
     for item in range(plan.count):
         group = plan.group[item]

@@ -1,4 +1,4 @@
-"""Plans a row: the stage, the fighters and their effects, and then the HUD."""
+"""Plans a row: the stage, the HUD, the fighters and their effects, and then any banner."""
 
 from kumite.games.dojo.names import (
     ATTACK_CELS,
@@ -13,6 +13,7 @@ from kumite.games.dojo.names import (
     Move,
     Spark,
 )
+from kumite.games.dojo.picture.art import Art
 from kumite.games.dojo.picture.draw_list import lean_last, put
 from kumite.games.dojo.picture.hud import plan_banner, plan_hud
 from kumite.games.dojo.picture.sheets import (
@@ -27,31 +28,32 @@ from kumite.system.compiled import Record, compiled
 
 _MIDDLE = SCREEN_WIDTH // 2
 _SHAKE_FRAMES = 12
-_LYING_REACH = 56
 _OFF_SCREEN = 64  # how far out drifting scenery goes before it comes round again
 
 
 @compiled
-def plan_scene(plan: Record, row: Record, scenery: Record) -> None:
+def plan_scene(plan: Record, row: Record, art: Art) -> None:
     shake = _shake(row)
-    _plan_stage(plan, row, scenery, shake)
+    _plan_stage(plan, row, art.scenery, shake)
     origin, floor = _MIDDLE - row.camera, FLOOR_LINE + shake
+    columns = (_column(row, 0, origin, art), _column(row, 1, origin, art))
     for seat in range(2):
-        x = _column(row, seat, origin)
+        x = columns[seat]
         if row.flash[seat]:
             cel = (FLASH_FRAMES - row.flash[seat]) * FLASH_CELS // FLASH_FRAMES
             put(plan, Group.DIM.value, 0, 0, 0, 1)
             put(plan, Group.FLASH.value, cel, x, floor - row.y[seat] - 60, row.facing[seat])
         put(plan, Group.SHADOW.value, _shadow_size(row, seat), x, floor, row.facing[seat])
+    plan_hud(plan, row)  # behind the fighters, since a high jump reaches it
     # Whoever attacks is in front, so that the blow is seen.
     front = 1 if _prominence(row, 1) > _prominence(row, 0) else 0
     for turn in range(2):
-        _plan_fighter(plan, row, (front + 1 + turn) % 2, origin, floor)
+        seat = (front + 1 + turn) % 2
+        _plan_fighter(plan, row, seat, columns[seat], floor)
     for seat in range(2):
         _plan_effects(plan, row, seat, origin, floor)
     for seat in range(2):
         _plan_spark(plan, row, seat, origin, floor)
-    plan_hud(plan, row)
     plan_banner(plan, row)
 
 
@@ -92,13 +94,24 @@ def _plan_stage(plan: Record, row: Record, scenery: Record, shake: int) -> None:
 
 
 @compiled
-def _column(row: Record, seat: int, origin: int) -> int:
-    """Someone knocked out in a corner would lie half off the screen, so they are moved in."""
+def _fighter_sprite(row: Record, seat: int) -> tuple[int, int]:
+    """Its group, and its number in that group."""
+    group = Group.FIGHTER.value + row.character[seat] * OUTFITS + row.outfit[seat]
+    return group, row.move[seat] * ATTACK_CELS + row.cel[seat]
+
+
+@compiled
+def _column(row: Record, seat: int, origin: int, art: Art) -> int:
+    """Someone who reels, falls or lies in a corner is moved in until all of them is in view."""
     x = origin + int(row.x[seat])
-    if row.health[seat] > 0 or not Move.FALLING.value <= row.move[seat] <= Move.DOWN.value:
+    if not Move.HIT_STANDING.value <= row.move[seat] <= Move.THROWN.value:
         return x
-    margin = _LYING_REACH if row.move[seat] == Move.DOWN.value else 30 + 8 * int(row.cel[seat])
-    return min(max(x, margin), SCREEN_WIDTH - margin)
+    group, number = _fighter_sprite(row, seat)
+    if not (0 <= group < len(art.groups) - 1 and 0 <= row.cel[seat] < ATTACK_CELS):
+        return x
+    sprite = art.sprites[min(art.groups[group] + number, len(art.sprites) - 1)]
+    left = -sprite.left - sprite.width if row.facing[seat] < 0 else sprite.left
+    return int(min(max(x, -left), SCREEN_WIDTH - left - sprite.width))
 
 
 @compiled
@@ -114,13 +127,13 @@ def _prominence(row: Record, seat: int) -> int:
 
 
 @compiled
-def _plan_fighter(plan: Record, row: Record, seat: int, origin: int, floor: int) -> None:
+def _plan_fighter(plan: Record, row: Record, seat: int, x: int, floor: int) -> None:
     move, facing = row.move[seat], row.facing[seat]
-    x, y = _column(row, seat, origin), floor - row.y[seat]
+    y = floor - row.y[seat]
     if row.hit_stop[seat] and Move.BLOCK_HIGH.value <= move <= Move.FALLING.value:
         x += facing * min(3, 1 + row.hit_stop[seat] // 4) * (1 if row.hit_stop[seat] & 2 else -1)
-    group = Group.FIGHTER.value + row.character[seat] * OUTFITS + row.outfit[seat]
-    put(plan, group, move * ATTACK_CELS + row.cel[seat], x, y, facing)
+    group, number = _fighter_sprite(row, seat)
+    put(plan, group, number, x, y, facing)
     if move == Move.DIZZY.value:
         head = y - max(row.body_box[seat, 3], 88) + 2
         put(plan, Group.STAR.value, row.clock // 4 % STAR_CELS, x + 4 * facing, head, facing)

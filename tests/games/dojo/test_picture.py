@@ -12,9 +12,12 @@ from kumite.engine.game import FrameShape
 from kumite.engine.rows import Finish, Phase
 from kumite.errors import EngineError, UsageError
 from kumite.games.dojo import names
+from kumite.games.dojo.frame_data import roster
 from kumite.games.dojo.names import Move, Spark
 from kumite.games.dojo.picture import _painter, art_for, draw
 from kumite.games.dojo.picture import sheets as sheet_files
+from kumite.games.dojo.sim.fighter import GRAVITY
+from kumite.games.dojo.sim.tables import PIXEL
 from kumite.games.dojo.spec import dojo_spec
 
 SHAPES = st.builds(FrameShape, st.integers(1, 160), st.integers(1, 160), st.booleans())
@@ -103,6 +106,41 @@ def test_a_fighter_stands_where_the_row_says_and_faces_that_way(facing):
     lines, columns = np.nonzero(shown)
     assert lines.max() == pytest.approx(names.FLOOR_LINE - 30, abs=2)
     assert ((columns - (10 - 40 + 192)) * facing).max() == pytest.approx(68, abs=6)
+
+
+def pixels_in_view(character, move, cel, **place):
+    """The share of a fighter's solid pixels that the picture shows, wherever they are drawn."""
+    sheets, group = sheet_files.sheets(), sheet_files.Group.FIGHTER + character * names.OUTFITS
+    indices, _, top = sheets.sprite(group, move * names.ATTACK_CELS + cel)
+    sprite = sheets.palettes[sheets.sprites[sheets.groups[group]]["palette"]][indices]
+    row = posed(character=character, move=(move, Move.IDLE), cel=cel, **place)
+    sprite = sprite[:, :: row["facing"][0]]
+    top += names.FLOOR_LINE - int(row["y"][0])
+    assert top >= 0
+    lines, columns = np.nonzero(sprite[..., 3] == 255)
+    colours, picture = sprite[lines, columns, :3], draw(row)
+    room = names.SCREEN_WIDTH - sprite.shape[1]
+    lefts = range(30) if row["x"][0] < row["camera"] else range(room - 30, room + 1)
+    lefts = lefts if abs(row["x"][0]) > 300 else range(40, 130)
+    return max((picture[lines + top, columns + x] == colours).all(axis=1).mean() for x in lefts)
+
+
+@pytest.mark.parametrize("character", range(4))
+@pytest.mark.parametrize(("side", "facing"), [(-1, 1), (1, -1), (1, 1)])
+def test_a_fighter_who_is_hurt_in_a_corner_stays_wholly_in_view(character, side, facing):
+    # The first release let feet come within 26 pixels of the edge, and its replays still do.
+    x, camera = side * (names.STAGE_HALF_WIDTH - 26), side * names.CAMERA_REACH
+    for move in (Move.HIT_STANDING, Move.FALLING, Move.DOWN, Move.WAKE_UP, Move.THROWN):
+        for cel in range(names.CELS[move]):
+            place = {"x": (x, 0), "camera": camera, "facing": facing}
+            assert pixels_in_view(character, move, cel, **place) == 1, (move, cel)
+
+
+@pytest.mark.parametrize("character", range(4))
+def test_the_hud_does_not_hide_the_top_of_a_jump(character):
+    top = roster()[character].jump[1] ** 2 * PIXEL // (2 * GRAVITY)
+    for move, cel in ((Move.JUMP_UP, 2), (Move.JUMP_FORWARD, 2), (Move.JUMP_BACK, 3)):
+        assert pixels_in_view(character, move, cel, x=(-60, 150), y=(top, 0)) == 1
 
 
 def test_health_bars_are_as_long_as_health():

@@ -94,6 +94,23 @@ def test_bodies_fit_their_boxes(character):
             assert (np.abs(x) < fighter.half_width).mean() > 0.65
 
 
+def toes(character, move, cel):
+    """The front end of each stretch of floor that the fighter touches."""
+    x, y = points(cel_of(character, move, cel))
+    touched = np.unique(x[y < 0])
+    return touched[np.diff(touched, append=np.inf) > 1]
+
+
+@pytest.mark.parametrize("character", range(len(roster())))
+def test_a_walking_fighters_planted_foot_does_not_slide(character):
+    forward, back = roster()[character].walk
+    for move, speed in ((Move.WALK_FORWARD, forward), (Move.WALK_BACK, -back)):
+        cels = [toes(character, move, cel) for cel in range(6)]
+        # A cel lasts six frames. Between some cels the weight passes to the other foot.
+        held = [(abs(cels[at][:, None] + 6 * speed - cels[at - 1]) < 2).any() for at in range(6)]
+        assert sum(held) >= 2
+
+
 def test_every_outfit_has_its_own_portrait():
     paths = [path for character in dojo_spec().characters for path in character.portraits]
     portraits = {Image.open(RESOURCES / path).convert("RGB").tobytes() for path in paths}

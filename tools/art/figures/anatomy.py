@@ -1,5 +1,7 @@
 """The parts that all fighters share: limbs, hands, feet, trunk, face, and cloth in the wind."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tools.art.figures.canvas import Canvas, Path, Stuff, band, disc, smooth
@@ -74,21 +76,15 @@ def hand(canvas: Canvas, fore: Bone, stuff: Stuff, is_open: bool, size: float = 
         return fore.end + np.array(points) * fore.along * size * fore.girth**0.6
 
     if is_open:
-        palm = at(
-            -1 + 2j,
-            1 + 5.5j,
-            3 + 6.5j,
-            2.8 + 3j,
-            7 + 5j,
-            9.5 + 3.5j,
-            8.5 + 0j,
-            7 - 3j,
-            2 - 3.6j,
-            -1 - 2j,
-        )
-        canvas.form(stuff, smooth(palm))
-        for across in (1.8j, -0.6j):
-            canvas.crease(at(4 + across / 2, 6 + across, 9 + across * 1.4), 0.35, 1)
+        palm = smooth(at(-1 + 2.4j, 2 + 3.6j, 6 + 3.2j, 6 - 3.4j, 2 - 3.6j, -1 - 2.4j))
+        thumb = band(at(1 - 1.5j, 2.4 - 5j, 5 - 6.4j), (3.2 * size, 2.2 * size))
+        fingers = [
+            band(at(4 + across, 8 + across * 1.4, 10.4 + across * 1.4 - 1.8j), (2.6 * size, 2))
+            for across in (2.2j, 0, -2.2j)
+        ]
+        canvas.form(stuff, palm, thumb, *fingers, flat=0.3)
+        for across in (1.1j, -1.1j):
+            canvas.crease(at(5 + across, 8 + across * 1.4, 11 + across * 1.4 - 1.8j), 0.45, 1)
         return
     canvas.form(
         stuff, smooth(at(-1 + 2.4j, 2 + 4.4j, 6.8 + 4j, 7.6 + 1j, 7 - 3.6j, 2.5 - 4j, -1 - 2.4j))
@@ -103,7 +99,8 @@ def foot(
     shin = body.legs[side][1]
 
     def at(*points: complex) -> Path:
-        return shin.end + np.array(points) * body.foot_heading(side) * shin.girth**0.5
+        seen = np.real(points) * body.foot_length(side) + 1j * np.imag(points)
+        return shin.end + seen * body.foot_heading(side) * shin.girth**0.5
 
     outline = at(
         -2.6 + 2.5j, 2.4 + 2.5j, 4 - 0.2j, 10.5 - 1.4j, 11 - 3.8j, 11 - 3.8j, -3.4 - 3.8j, -4.2 - 3j
@@ -159,13 +156,31 @@ def belt(canvas: Canvas, body: Skeleton, stuff: Stuff, low: float, high: float) 
 
 def streamer(body: Skeleton, start: complex, rest: complex, phase: float, give: float = 1) -> Path:
     """The line of something that hangs along `rest`, bent by the wind and rippling."""
-    points = [start]
+    points, wind = [start], body.pose.wind
+    flutter = 0.16 + 0.2 * min(abs(wind), 1.6)
     for step in range(5):
-        pull = rest / abs(rest) + give * (body.pose.wind - 0.3j) * (0.4 + step * 0.3)
-        ripple = np.exp(0.3j * give * np.sin(phase - step * 1.3) * (0.4 + step / 5))
-        point = points[-1] + pull / (abs(pull) + 1e-9) * ripple * abs(rest) / 5
-        points.append(complex(point.real, max(point.imag, 2)))
+        pull = rest / abs(rest) + give * (wind - 0.3j) * (0.4 + step * 0.3)
+        pull *= np.exp(1j * flutter * give * np.sin(phase - step * 1.3) * (0.4 + step / 5))
+        point = points[-1] + pull / (abs(pull) + 1e-9) * abs(rest) / 5
+        below = max(2 - point.imag, 0)  # what reaches the floor spreads out behind
+        points.append(point + below * (1j - 0.4))
     return points
+
+
+def cape(canvas: Canvas, stuff: Stuff, hem: Stuff, *lines: Path) -> None:
+    """Cloth between hanging lines, as a panel for each pair, so that it folds where they cross."""
+    edges = [smooth(line, closed=False) for line in lines]
+    panels, hems = [], []
+    for one, other in pairwise(edges):
+        sag = (one[-1] + other[-1]) / 2 + 0.25 * (one[-1] - one[-6])
+        panels += [[*one[at : at + 2], *other[at : at + 2][::-1]] for at in range(len(one) - 1)]
+        panels.append([one[-1], sag, other[-1]])
+        hems.append(band([one[-1], sag, other[-1]], (6, 6)))
+    canvas.form(stuff, *panels, *(band(line, (4, 7, 4)) for line in lines), flat=0.45)
+    for fold, edge in enumerate(edges[1:]):
+        canvas.crease(edge[3:], 0.3 + 0.08 * fold, 3.4)
+        canvas.crease((edge[6:] + 2 * edges[fold][6:]) / 3, -0.18, 1.8)
+    canvas.paint(hem, *hems)
 
 
 def ribbon(canvas: Canvas, stuff: Stuff, line: Path, *widths: float) -> None:

@@ -67,6 +67,7 @@ class Canvas:
     def __init__(self, left: int, top: int, width: int, height: int, zoom: float = 1) -> None:
         self.left, self.top, self.zoom = left, top, zoom
         self.striking = False
+        self.mirrored = False
         self.tone = 0.0  # added to the light of new forms: far limbs are darker
         self._stuff = np.zeros((height, width), np.uint8)
         self._light = np.zeros((height, width), np.float32)
@@ -76,7 +77,8 @@ class Canvas:
         self._layers = 0
 
     def _raster(self, outlines: Sequence[Path]) -> tuple[_Window, NDArray[np.uint8]]:
-        paths = [np.conj(path) * self.zoom - complex(self.left, self.top) for path in outlines]
+        flipped = (np.negative(path) if self.mirrored else np.conj(path) for path in outlines)
+        paths = [path * self.zoom - complex(self.left, self.top) for path in flipped]
         every = np.concatenate(paths)
         height, width = self._stuff.shape
         x, y = (

@@ -1,101 +1,104 @@
 """The poses of every move that is not an attack."""
 
-import cmath
 import math
 
 from kumite.games.dojo.names import Move
-from tools.art.figures.skeleton import Pose
+from tools.art.figures.manners import Gait, Manner
+from tools.art.figures.skeleton import ANKLE, Pose, heading
 
-_CHEERS = {
-    "Ren": {"front_hand": 19 + 24j, "back_hand": -8 - 26j},
-    "Suzu": {
-        "front_hand": 14 + 27j,
-        "back_hand": -6 - 24j,
-        "front_foot": 2 + 26j,
-        "back_foot": -3 + 4j,
-    },
-    "Gorm": {"front_hand": 24 + 14j, "back_hand": -24 + 14j, "back_elbow": -1},
-    "Vesna": {
-        "front_hand": 9 - 24j,
-        "front_elbow": -1,
-        "back_hand": -20 + 8j,
-        "back_elbow": -1,
-        "staff": 90,
-        "grip": 0.55,
-    },
-}
+_WALK_CEL_FRAMES = 6
 
 
 def crouching(guard: Pose) -> Pose:
-    low = guard.but(
-        hip=-5 + 19j, lean=22, curl=guard.curl + 8, front_foot=15 + 4j, back_foot=-12 + 4j
-    )
-    return low.but(staff=20).moved(front_hand=-4, back_hand=2j)
+    """A squat, with the rear knee turned out."""
+    low = guard.but(hip=-4 + 19j, lean=15, curl=16, back_knee=-0.45, front_heel=0, back_heel=0)
+    low = low.but(front_foot=11 + 4j, back_foot=-12 + 4j, front_knee=0.7)
+    return low.but(staff=14, grip=0.6, front_hand=14 - 4j, back_hand=2 - 14j)
 
 
 def airborne(guard: Pose) -> Pose:
-    return guard.but(
-        hip=-3 + 50j, lean=12, front_foot=11 + 27j, back_foot=-9 + 22j, wind=-0.3 + 0.7j
-    )
+    air = guard.but(hip=-3 + 48j, lean=12, front_foot=13 + 29j, back_foot=-13 + 22j)
+    return air.but(back_knee=1, wind=-0.5 + 0.7j)
 
 
-def _cycle() -> list[complex]:
-    return [cmath.rect(1, math.tau * cel / 6) for cel in range(6)]
+def _step(gait: Gait, cel: int, stride: float) -> complex:
+    """Where a foot is. On the floor it goes back by what the fighter advances, so it stays put."""
+    cel %= 6
+    half = stride * (gait.planted - 1) / 2
+    if cel < gait.planted:
+        return complex(half - stride * cel, ANKLE)
+    swung = (cel - gait.planted + 1) / (7 - gait.planted)
+    ahead = -math.cos(math.pi * swung) * half - math.sin(math.tau * swung) * stride * 0.3
+    return complex(ahead, ANKLE + 1 + gait.lift * math.sin(math.pi * swung))
 
 
-def _walk(guard: Pose, way: int) -> list[Pose]:
-    """A fighter's shuffle: the feet part and close, and never cross."""
-    return [
-        guard.moved(
-            hip=1.5j + 1.5j * turn.real + way,
-            lean=3 * way,
-            front_foot=complex(-3 - 8 * turn.real, 6 * max(0, way * turn.imag)),
-            back_foot=complex(4 + 8 * turn.real, 5 * max(0, -way * turn.imag)),
-            front_hand=turn.imag * 1.5,
-            back_hand=-turn.imag * 1.5,
-            wind=-0.35 * way,
+def _walk(manner: Manner, stride: float, way: int) -> list[Pose]:
+    """Walking back is the same cycle in reverse, with the weight behind."""
+    gait, poses = manner.gait, []
+    for cel in range(0, 6 * way, way):
+        swing = math.cos(math.tau * cel / 6)
+        pose = manner.guard.but(
+            front_foot=gait.spread + _step(gait, cel, stride),
+            back_foot=-gait.spread + _step(gait, cel - gait.lag, stride),
+            back_knee=1,
+            toes=0.45,
+            wind=complex(-0.5 * way - 0.1, -0.12 * (gait.bob[cel] - gait.bob[cel - way])),
         )
-        for turn in _cycle()
-    ]
+        poses.append(
+            pose.moved(
+                hip=way + 1j * gait.bob[cel],
+                lean=3 * way,
+                twist=gait.roll * (1 + swing) / 2,
+                front_hand=-6 * gait.roll * swing,
+                back_hand=14 * gait.roll * swing,
+                staff=-4 * swing,
+            )
+        )
+    return poses
 
 
-def _jumps(guard: Pose) -> dict[Move, list[Pose]]:
+def _jumps(manner: Manner) -> dict[Move, list[Pose]]:
+    guard = manner.guard
     air = airborne(guard)
-    rising = guard.but(
-        hip=54j, lean=0, curl=-4, front_foot=9 + 16j, back_foot=-5 + 5j, wind=-1j, nod=-10
-    )
-    rising = rising.moved(front_hand=-5 + 8j, back_hand=-8 - 6j)
-    dropping = air.but(hip=53j, front_foot=12 + 9j, back_foot=-8 + 14j, wind=1.6j).moved(
-        front_hand=5j
-    )
-    ball = air.but(hip=-4 + 52j, lean=20, curl=45, nod=45, front_foot=8 + 42j, back_foot=2 + 39j)
-    ball = ball.but(front_hand=4 - 19j, back_hand=1 - 20j, staff=10, grip=0.5, wind=-0.8)
+    rising = air.but(hip=54j, lean=0, curl=-4, front_foot=10 + 22j, back_foot=-7 + 7j, nod=-10)
+    rising = rising.but(wind=-0.2 - 1j).moved(front_hand=-3 + 8j, back_hand=-8 - 6j)
+    dropping = air.but(hip=52j, front_foot=13 + 8j, back_foot=-12 + 15j, wind=-0.7 + 1.7j)
+    dropping = dropping.moved(front_hand=3 + 5j, back_hand=-4)
 
-    def flip(way: int) -> list[Pose]:
-        turns = [way * angle for angle in (50, 130, 210, 290)]
-        # The ball turns about its middle, which is in front of the hips and above them.
-        rolled = [ball.but(spin=spin) for spin in turns]
-        shifts = [(8 + 10j) * (1 - cmath.rect(1, -math.radians(spin))) for spin in turns]
-        rolled = [
-            pose.moved(hip=by, front_foot=by, back_foot=by)
-            for pose, by in zip(rolled, shifts, strict=True)
-        ]
-        return [rising.but(spin=10 * way), *rolled, dropping]
+    def leap(way: int) -> list[Pose]:
+        if manner.somersault:
+            middle = [
+                turned(pose, way * angle, way)
+                for pose, angle in zip(manner.somersault[way < 0], (55, 135, 215, 300), strict=True)
+            ]
+        else:
+            peak = air.but(**manner.leap).moved(lean=9 * way)
+            path = (rising.towards(peak, 0.6), peak, peak.moved(curl=6, hip=-1j))
+            middle = [
+                pose.but(wind=complex(-0.4 - 0.9 * way, 0.55 * cel - 0.3))
+                for cel, pose in enumerate((*path, peak.towards(dropping, 0.5)))
+            ]
+        return [rising.moved(lean=10 * way, wind=-0.5 * way), *middle, dropping]
 
     return {
         Move.JUMP_UP: [rising, rising.towards(air, 0.7), air, dropping],
-        Move.JUMP_FORWARD: flip(1),
-        Move.JUMP_BACK: flip(-1),
+        Move.JUMP_FORWARD: leap(1),
+        Move.JUMP_BACK: leap(-1),
     }
+
+
+def turned(pose: Pose, spin: float, way: int) -> Pose:
+    """Part of a somersault: about the body's middle, with the hair trailing round."""
+    turn = heading(-spin)
+    middle = 8 * heading(90 - 2 * pose.lean - pose.curl / 2)
+    return pose.but(spin=spin, wind=-1.6 * way * turn + 0.5j).shifted(middle * (1 - turn))
 
 
 def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
     low = crouching(guard)
-    hurt = guard.but(face="hurt", open_hands=True, wind=1 + 0.4j)
-    reel = hurt.but(
-        hip=1 + 46j, lean=-16, curl=-26, nod=-45, front_hand=27 - 21j, front_elbow=-1, staff=100
-    )
-    reel = reel.but(back_hand=-20 - 20j, twist=-0.1).moved(front_foot=5 + 6j)
+    hurt = guard.but(face="hurt", open_hands=True, wind=1 + 0.4j, back_knee=1, back_heel=0)
+    reel = hurt.but(hip=1 + 46j, lean=-16, curl=-26, nod=-45, front_hand=33 - 12j, staff=100)
+    reel = reel.but(back_hand=-8 - 36j, twist=-0.1).moved(front_foot=5 + 6j)
     duck = low.but(
         face="hurt", lean=0, curl=-12, nod=-30, wind=1, front_hand=23 - 10j, back_hand=4 - 20j
     )
@@ -103,14 +106,13 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
         hip=46j,
         front_foot=17 + 8j,
         back_foot=3 + 7j,
-        front_hand=28 - 2j,
-        back_hand=17 - 16j,
+        front_hand=34 + 4j,
+        back_hand=22 - 18j,
         staff=70,
     )
 
     def tumbling(spin: float, height: float) -> Pose:
-        by = 1j * (height - 46)
-        return flung.but(spin=spin, wind=0.6 + 0.9j).moved(hip=by, front_foot=by, back_foot=by)
+        return flung.but(spin=spin, wind=1 + 0.7j).shifted(1j * (height - 46))
 
     lying = hurt.but(
         hip=4 + 9j,
@@ -120,7 +122,8 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
         front_foot=40 + 4j,
         back_foot=52 + 4j,
         toes=0.2,
-        wind=-0.4,
+        wind=0.6 - 1j,
+        front_heel=0,
     )
     lying = lying.but(
         front_hand=-24 - 1j,
@@ -162,7 +165,8 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
         curl=30,
         nod=45,
         front_foot=17 + 4j,
-        back_foot=-27 + 5j,
+        back_foot=-31 + 4j,
+        back_heel=65,
         front_hand=9 - 19j,
         staff=95,
         grip=0.8,
@@ -196,7 +200,9 @@ def _hurts(guard: Pose) -> dict[Move, list[Pose]]:
     }
 
 
-def motions(name: str, guard: Pose) -> dict[Move, list[Pose]]:
+def motions(manner: Manner, walk: tuple[float, float]) -> dict[Move, list[Pose]]:
+    """`walk` is the speed forwards and backwards, in a pose's units for each frame."""
+    guard = manner.guard
     low = crouching(guard)
     covered = {
         "front_hand": 14 + 9j,
@@ -210,8 +216,8 @@ def motions(name: str, guard: Pose) -> dict[Move, list[Pose]]:
     high_block = guard.but(**covered, lean=-4, curl=18).moved(hip=-3 - 1j)
     low_block = low.but(**covered, lean=8).but(grip=0.55)
     lunge = guard.but(
-        hip=4 + 40j, lean=32, front_foot=24 + 9j, back_foot=-32 + 7j, wind=-2, staff=25
-    )
+        hip=4 + 40j, lean=32, front_foot=24 + 9j, back_foot=-36 + 4j, wind=-2, staff=25
+    ).but(back_knee=1, back_heel=50)
     hop = guard.but(hip=-5 + 51j, lean=-6, front_foot=20 + 10j, back_foot=-14 + 11j, wind=1.6)
     hold = guard.but(
         twist=0.5, lean=14, front_hand=27 - 6j, back_hand=23 - 12j, open_hands=False, staff=100
@@ -226,6 +232,8 @@ def motions(name: str, guard: Pose) -> dict[Move, list[Pose]]:
         face="shout",
     )
     hurl = hold.but(
+        back_knee=1,
+        back_heel=35,
         hip=6 + 42j,
         lean=30,
         twist=0.9,
@@ -239,28 +247,10 @@ def motions(name: str, guard: Pose) -> dict[Move, list[Pose]]:
     shove = guard.but(
         lean=-10, front_hand=29 + 2j, back_hand=17 - 3j, open_hands=True, face="shout", wind=1
     ).moved(hip=-4)
-    tall = guard.but(
-        hip=52j,
-        lean=0,
-        curl=-5,
-        front_foot=11 + 4j,
-        back_foot=-12 + 4j,
-        open_hands=False,
-        wind=-0.9,
-    )
-    cheer = tall.but(face="shout", nod=-10).but(**_CHEERS[name])
     return {
-        Move.IDLE: [
-            guard.moved(
-                hip=1.6j * (turn.real - 0.6),
-                curl=-1.5 * turn.real,
-                front_hand=1.2j * turn.imag,
-                back_hand=1j * turn.imag,
-            )
-            for turn in _cycle()
-        ],
-        Move.WALK_FORWARD: _walk(guard, 1),
-        Move.WALK_BACK: _walk(guard, -1),
+        Move.IDLE: [manner.idle(guard, heading(60 * cel)) for cel in range(6)],
+        Move.WALK_FORWARD: _walk(manner, walk[0] * _WALK_CEL_FRAMES, 1),
+        Move.WALK_BACK: _walk(manner, walk[1] * _WALK_CEL_FRAMES, -1),
         Move.CROUCH: [low.moved(hip=1j), low],
         Move.TAKE_OFF: [guard.towards(low, 0.45).moved(front_hand=-8j, back_hand=-6 - 4j)],
         Move.LAND: [guard.towards(low, 0.55).but(wind=1.2j)],
@@ -281,12 +271,7 @@ def motions(name: str, guard: Pose) -> dict[Move, list[Pose]]:
             hurl.towards(guard, 0.55),
         ],
         Move.THROW_BREAK: [shove, shove.towards(guard, 0.45)],
-        Move.WIN: [
-            guard.towards(tall, 0.7),
-            tall.but(front_hand=13 - 8j, back_hand=2 - 16j, nod=15),
-            cheer,
-            cheer.moved(hip=-0.8j, wind=-0.4),
-        ],
-        **_jumps(guard),
+        Move.WIN: list(manner.win),
+        **_jumps(manner),
         **_hurts(guard),
     }

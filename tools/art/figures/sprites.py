@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from kumite.games.dojo.frame_data import AttackData, CharacterData, SpecialData, move_names
-from kumite.games.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL
+from kumite.games.dojo.frame_data import CharacterData, SpecialData, move_names
+from kumite.games.dojo.names import ATTACK_CELS, CONTACT_CEL, FIRST_SPECIAL, Move
 from kumite.games.dojo.picture.sheets import STRIKING
 from tools.art.baking import Pixels, Sprite
 from tools.art.easel import blend, rgba
@@ -13,6 +13,7 @@ from tools.art.figures.attacks import attack_poses, striking_parts, tip
 from tools.art.figures.canvas import SHADES, Canvas, Stuff, band, disc
 from tools.art.figures.cast import CAST
 from tools.art.figures.cast.figure import Figure
+from tools.art.figures.manners import MANNERS
 from tools.art.figures.motions import motions
 from tools.art.figures.skeleton import Pose, Skeleton
 
@@ -42,7 +43,7 @@ def palette(figure: type[Figure], outfit: int) -> Pixels:
 
 
 def _canvas() -> Canvas:
-    return Canvas(-90, -165, 215, 185)
+    return Canvas(-105, -175, 230, 195)
 
 
 def _smear(
@@ -82,42 +83,58 @@ def _blaze(canvas: Canvas, body: Skeleton) -> None:
             canvas.glow(Stuff.GLOW, band(tongue, (0.5, width, width * 0.7, 0.2)), light)
 
 
-def _attack(figure: type[Figure], guard: Pose, move: int, attack: AttackData) -> list[Sprite]:
-    poses, arc = attack_poses(move_names()[move], attack, figure.build, guard)
+def _ring(canvas: Canvas, centre: complex, radius: float, near: bool, stuff: Stuff) -> None:
+    """The level path of a spinning limb: the half that is near the viewer, or the far one."""
+    angles = np.linspace(0.1, 1, 12) * math.pi
+    path = centre - radius * np.cos(angles) + (-0.2j if near else 0.2j) * radius * np.sin(angles)
+    for scale, light in ((1, 0.5), (0.55, 0.8), (0.2, 1)):
+        canvas.glow(stuff, band(path, np.array([0.3, 3, 6, 7, 3]) * scale), light)
+
+
+def attack_sprites(fighter: CharacterData, move: int) -> list[Sprite]:
+    figure, attack = CAST[fighter.name], fighter.attacks[move]
+    poses, swing = attack_poses(move_names()[move], attack, figure.build, MANNERS[fighter.name])
     bodies = [Skeleton(figure.build, pose) for pose in poses]
     tips = [tip(body, attack.limb) for body in bodies]
     special = move >= FIRST_SPECIAL
-    smears = attack.weight != "light" and attack.guard != "grab"
+    grabs = attack.guard == "grab"
     stuff = Stuff.GLOW if special else Stuff.SMEAR
     sprites = []
     for cel, body in enumerate(bodies):
         canvas = _canvas()
         contact = cel // 2 == CONTACT_CEL // 2
-        if contact and attack.limb == "both_arms":
-            for way in (1, -1):
-                _smear(canvas, body.neck - 56 * way - 4j, body.neck + 56 * way - 4j, 0.12, 7, stuff)
-        elif contact and (special or (cel == CONTACT_CEL and smears)):
-            _smear(canvas, tips[1], tips[cel], arc, 10 if cel == CONTACT_CEL else 7, stuff)
+        if contact and swing.spins:
+            centre = complex(0, max(tips[cel].imag - 2, 11))
+            _ring(canvas, centre, abs(tips[cel].real), cel == CONTACT_CEL, stuff)
+        elif contact and not grabs and (special or cel == CONTACT_CEL) and attack.weight != "light":
+            _smear(canvas, tips[1], tips[cel], swing.arc, 10 if cel == CONTACT_CEL else 7, stuff)
         if cel == 0 and isinstance(attack, SpecialData) and attack.role == "super":
             _blaze(canvas, body)
-        elif special and cel < 4 and attack.limb != "both_arms":
+        elif special and cel < 4 and not swing.spins:
             _aura(canvas, tips[cel], (6, 9, 11, 9)[cel], cel)
         figure(canvas, body, cel * 1.3).draw(striking_parts(attack.limb))
         sprites.append(canvas.sprite().trimmed())
     return sprites
 
 
+def motion_poses(fighter: CharacterData) -> dict[Move, list[Pose]]:
+    legs = CAST[fighter.name].build.leg / 50
+    return motions(MANNERS[fighter.name], (fighter.walk[0] / legs, fighter.walk[1] / legs))
+
+
+def motion_sprites(fighter: CharacterData, poses: list[Pose]) -> list[Sprite]:
+    figure, sprites = CAST[fighter.name], []
+    for cel, pose in enumerate(poses):
+        canvas = _canvas()
+        figure(canvas, Skeleton(figure.build, pose), math.tau * cel / len(poses)).draw()
+        sprites.append(canvas.sprite().trimmed())
+    return sprites
+
+
 def fighter_sprites(fighter: CharacterData) -> list[Sprite | None]:
     """By move and cel. A cel past a move's last repeats it."""
-    figure = CAST[fighter.name]
-    guard = Pose(**figure.stance)
-    moves = {move: _attack(figure, guard, move, attack) for move, attack in fighter.attacks.items()}
-    for move, poses in motions(fighter.name, guard).items():
-        moves[move] = []
-        for cel, pose in enumerate(poses):
-            canvas = _canvas()
-            figure(canvas, Skeleton(figure.build, pose), math.tau * cel / len(poses)).draw()
-            moves[move].append(canvas.sprite().trimmed())
+    moves = {move: attack_sprites(fighter, move) for move in fighter.attacks}
+    moves |= {move: motion_sprites(fighter, poses) for move, poses in motion_poses(fighter).items()}
     return [
         moves[move][min(cel, len(moves[move]) - 1)] if move in moves else None
         for move in range(max(moves) + 1)

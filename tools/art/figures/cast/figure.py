@@ -13,7 +13,6 @@ class Figure(ABC):
     """One drawing of a fighter. `phase` moves hair and cloth from cel to cel."""
 
     build: ClassVar[Build]
-    stance: ClassVar[dict[str, Any]]  # how its guard differs from the plain pose
     # For each outfit: skin, hair, top, legs, trim, accent and wraps.
     outfits: ClassVar[tuple[str, ...]]
     eyes: ClassVar[str]
@@ -35,6 +34,7 @@ class Figure(ABC):
             "staff": self.held,
             "back_arm": lambda: self.arm(BACK),
         }
+        self.canvas.mirrored = self.body.pose.away
         for name, step in steps.items():
             self.canvas.striking = name in striking
             self.canvas.tone = -0.07 if name.startswith("front") and name not in striking else 0

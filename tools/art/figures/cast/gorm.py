@@ -1,7 +1,5 @@
 """Gorm, a wrestler in a smith's apron."""
 
-from typing import ClassVar
-
 from tools.art.figures import anatomy as parts
 from tools.art.figures.anatomy import ribbon, sleeve
 from tools.art.figures.canvas import Stuff, band, disc, smooth
@@ -10,17 +8,7 @@ from tools.art.figures.skeleton import Build
 
 
 class Gorm(Figure):
-    build = Build(40, 50, 44, (14, 15, 20), 1.68, 1.3, 1.12, 1)
-    stance: ClassVar = {
-        "front_hand": 21 - 15j,
-        "back_hand": 1 - 20j,
-        "front_foot": 19 + 4j,
-        "back_foot": -22 + 4j,
-        "hip": -2 + 49j,
-        "lean": 4,
-        "curl": 14,
-        "open_hands": True,
-    }
+    build = Build(45, 54, 44, (14, 15, 20), 1.45, 1.36, 1.12, 1)
     outfits = (
         "#f8bc90 #d85820 #b87838 #70b850 #f0c040 #b88048 #e0d8c0",
         "#b47c50 #f0f0f0 #902030 #e8e4e0 #d0d8e8 #b03838 #504858",
@@ -31,15 +19,25 @@ class Gorm(Figure):
 
     def arm(self, side: int) -> None:
         canvas, (upper, fore) = self.canvas, self.body.arms[side]
-        parts.bare_arm(canvas, upper, fore, 0.7)
+        # The shoulder, the upper arm and the forearm are three masses with narrow joints between.
         canvas.form(
-            Stuff.METAL, fore.outline((0.5, 4, 4), (0.5, 4, 4), (1, 3.3, 3.3), (1, 3.3, 3.3))
+            Stuff.SKIN,
+            upper.outline((0, 4, 4), (0.5, 6, 5.8), (0.8, 4.8, 4.4), (1.12, 2.4, 3)),
+            upper.outline((-0.36, 3, 3), (-0.1, 6.8, 6.8), (0.25, 5.8, 6.2), (0.5, 1, 2)),
         )
-        canvas.paint(Stuff.TRIM, sleeve(fore, 0.45, 0.6), sleeve(fore, 0.9, 1.1))
-        canvas.paint(
-            Stuff.METAL, *(disc(stud, 0.9) for stud in fore.at((0.75, 1.5), (0.75, -1.5))), light=1
+        canvas.bulge(upper.at((0.32, 1), (0.6, 7), (1, 2.5), (0.7, -1)), 0.6)
+        canvas.bulge(upper.at((-0.4, 0), (-0.1, 8), (0.48, 2), (0.48, -2), (-0.1, -8)), 0.6)
+        canvas.crease(upper.at((0.2, 6), (0.48, 0), (0.26, -6)), 0.36, 1.6)
+        canvas.crease(upper.at((0.5, -0.6), (0.72, -1), (0.95, 0)), 0.26)
+        canvas.form(
+            Stuff.SKIN,
+            fore.outline((-0.2, 2, 2.6), (0.22, 5.4, 4.8), (0.65, 3.6, 3.4), (1.1, 2.6, 2.6)),
+            joined=(fore.along / upper.along).real > 0.3,
         )
-        parts.hand(canvas, fore, Stuff.SKIN, self.body.pose.open_hands, 1.12)
+        cuff = ((0.62, 4, 4), (0.62, 4, 4), (0.98, 3.4, 3.4), (0.98, 3.4, 3.4))
+        canvas.form(Stuff.LEATHER, fore.outline(*cuff))
+        canvas.paint(Stuff.TRIM, sleeve(fore, 0.74, 0.86))
+        parts.hand(canvas, fore, Stuff.SKIN, self.body.pose.open_hands, 1.22)
 
     def leg(self, side: int) -> None:
         canvas, (thigh, shin) = self.canvas, self.body.legs[side]

@@ -1,7 +1,5 @@
 """Ren, a karateka in a short-sleeved gi."""
 
-from typing import ClassVar
-
 from tools.art.figures import anatomy as parts
 from tools.art.figures.anatomy import ribbon, sleeve
 from tools.art.figures.canvas import Stuff, band, disc
@@ -11,7 +9,6 @@ from tools.art.figures.skeleton import Build
 
 class Ren(Figure):
     build = Build(33, 50, 31, (9.5, 9, 13), 1.08, 1, 1, 3)
-    stance: ClassVar = {}
     outfits = (
         "#eaa870 #2c4c88 #f0ece4 #dcdce4 #2088d8 #e03828 #f0e8d8",
         "#e8a468 #f0f0f8 #f85038 #f05838 #302840 #fff0c0 #fff0c0",

@@ -1,7 +1,5 @@
 """Suzu, a kickboxer in gloves and shorts."""
 
-from typing import ClassVar
-
 from tools.art.figures import anatomy as parts
 from tools.art.figures.anatomy import ribbon, sleeve
 from tools.art.figures.canvas import Stuff, band, smooth
@@ -11,14 +9,6 @@ from tools.art.figures.skeleton import Build
 
 class Suzu(Figure):
     build = Build(30, 48, 26, (8.4, 5.8, 8.8), 0.8, 0.95, 0.95, 3)
-    stance: ClassVar = {
-        "front_hand": 18 + 2j,
-        "back_hand": 6 - 7j,
-        "front_foot": 14 + 4j,
-        "back_foot": -16 + 4j,
-        "hip": -1 + 48j,
-        "curl": 6,
-    }
     outfits = (
         "#f8c498 #f87830 #ffe038 #ffe038 #705078 #f84848 #f8f4e8",
         "#f8cca8 #f8f8ff #2830b0 #2028a0 #ffffff #ffffff #2830b0",

@@ -1,7 +1,5 @@
 """Vesna, a tall sorceress with a staff."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from tools.art.figures import anatomy as parts
@@ -13,17 +11,6 @@ from tools.art.figures.skeleton import FRONT, Bone, Build
 
 class Vesna(Figure):
     build = Build(33, 55, 29, (8.6, 6, 9.4), 0.78, 0.84, 0.96, 4)
-    stance: ClassVar = {
-        "front_hand": 19 - 9j,
-        "back_hand": 3 - 23j,
-        "front_foot": 13 + 4j,
-        "back_foot": -15 + 4j,
-        "hip": -1 + 50j,
-        "lean": 2,
-        "curl": 0,
-        "staff": 48,
-        "grip": 0.6,
-    }
     outfits = (
         "#f8d0b8 #e0e8ff #98d4f8 #5868b8 #f8f8ff #e8ecf8 #f8f8ff",
         "#f0c098 #583070 #d84880 #f0e8e8 #ffd860 #a03878 #ffd860",
@@ -34,25 +21,21 @@ class Vesna(Figure):
 
     def behind(self) -> None:
         body = self.body
-        ribbon(
-            self.canvas,
-            Stuff.HAIR,
-            self.hanging(body.on_head(-4 + 5j)[0], -15 - 33j),
-            8,
-            11,
-            10,
-            7,
-            1,
-        )
-        tails = self.hanging(body.trunk((0.22, -0.3))[0], -17 - 42j, 1, 0.7)
-        ribbon(self.canvas, Stuff.TOP, tails, 11, 19, 23, 24)
-        self.canvas.paint(
-            Stuff.TRIM,
-            band(
-                [tails[-1] + (tails[-2] - tails[-1]) * 0.35, tails[-1], 2 * tails[-1] - tails[-2]],
-                (40, 40),
-            ),
-        )
+        # The cape hangs from the shoulders. Its outer edge is the longest and catches most wind.
+        lines = [
+            self.hanging(body.trunk((1, across))[0], rest, lag, give)
+            for across, rest, lag, give in (
+                (-0.95, -15 - 66j, 0, 0.75),
+                (-0.7, -8 - 67j, 0.9, 0.52),
+                (-0.3, -3 - 65j, 1.8, 0.33),
+                (0.2, 2 - 61j, 2.7, 0.18),
+            )
+        ]
+        self.canvas.tone = -0.1
+        parts.cape(self.canvas, Stuff.TOP, Stuff.TRIM, *lines)
+        self.canvas.tone = 0
+        hair = self.hanging(body.on_head(-4 + 5j)[0], -11 - 27j)
+        ribbon(self.canvas, Stuff.HAIR, hair, 8, 10, 9, 6, 1)
 
     def arm(self, side: int) -> None:
         canvas, (upper, fore) = self.canvas, self.body.arms[side]
