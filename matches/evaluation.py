@@ -46,16 +46,20 @@ class Evaluation:
         return f"<Evaluation: {self.win_rate:.1%} ({low:.1%} to {high:.1%}); {counts}>"
 
 
-def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) -> Evaluation:
-    """Each seed from the request's own is played twice, with the seats swapped."""
-    spec, legs = request.entry.spec, _legs(request)
-    schedule = [
+def schedule_of(request: ResolvedRequest, matches: int) -> list[tuple[ResolvedRequest, int]]:
+    """Gives each match with the first agent's seat. Each seed is played from both seats."""
+    legs = _legs(request)
+    return [
         (replace(legs[number % 2][0], seed=request.seed + number // 2), legs[number % 2][1])
         for number in range(matches)
     ]
+
+
+def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) -> Evaluation:
+    spec, schedule = request.entry.spec, schedule_of(request, matches)
     forfeits: list[str] = []
     if pairing := BatchedPairing.of(request, request.delays):
-        setups = [leg.setup(spec, leg.controllers(spec)) for leg, _ in legs]
+        setups = [leg.setup(spec, leg.controllers(spec)) for leg, _ in schedule[:2]]
         episodes = [
             EpisodeSetup(replace(setups[number % 2], seed=each.seed), seat)
             for number, (each, seat) in enumerate(schedule)

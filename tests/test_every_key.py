@@ -65,6 +65,8 @@ FLAGS = {
     "tournament resume": "--add --jobs --ray",
     "tournament run": "--jobs --ray",
     "train": "--list",
+    "exploit": "--game --attacks --character --delay --steps --matches --seed --jobs --save "
+    "--save-all",
 }
 # A command, one of its flags, and arguments among which that could have no effect.
 IDLE_FLAGS = [

@@ -61,12 +61,16 @@ class OpponentGroup:
 
     measure = "win_rate"  # the name under which its results are plotted
 
-    def __init__(self, config: TrainingConfig, opponent: str | None, matches: int) -> None:
+    def __init__(
+        self, config: TrainingConfig, opponent: str | None, matches: int, opponent_delay: int = 0
+    ) -> None:
         self.slots = matches if opponent else 2 * matches
         self._inputs = Inputs(config)
         settings, wrappers = settings_for(config, opponent, shaped=True)
         if not opponent:
             settings.opponent_characters = settings.characters
+        if opponent_delay:
+            settings.delay = config.view_settings.delay, opponent_delay
         threads = config.thread_count if config.learner_name == BUILTIN else 1
         self._envs = make_vec(
             config.game,

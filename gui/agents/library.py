@@ -42,6 +42,7 @@ def _words(agent: AgentListing) -> str:
 
 
 class AgentLibraryView(QWidget):
+    exploit_wanted = Signal(str, str)  # an agent's name, and a game's id
     _logged = Signal(str)
 
     def __init__(self, context: Context) -> None:
@@ -65,6 +66,7 @@ class AgentLibraryView(QWidget):
         commands = (
             ("Fight it", "Ctrl+Return", self.fight),
             ("Test", "Ctrl+T", self.test),
+            ("Exploits…", "Ctrl+Shift+E", self.exploit),
             ("Build", "Ctrl+B", self.build),
             ("Export…", "Ctrl+E", self._choose_export),
             ("Files", "Ctrl+Shift+O", self._show_files),
@@ -104,9 +106,11 @@ class AgentLibraryView(QWidget):
 
     def fight(self) -> None:
         if self.buttons["Fight it"].isEnabled():
-            agent, game = self.table.current(), self._context.settings.game
-            game = game if game in agent.games or not agent.games else agent.games[0]
-            self._context.match_wanted.emit(MatchRequest(("human", agent.name), game))
+            players = "human", self.table.current().name
+            self._context.match_wanted.emit(MatchRequest(players, self._game()))
+
+    def exploit(self) -> None:
+        self.exploit_wanted.emit(self.table.current().name, self._game())
 
     def test(self) -> None:
         name = self.table.current().name
@@ -153,6 +157,11 @@ class AgentLibraryView(QWidget):
         self.buttons[text] = made = button(text, on_use, role)
         made.setToolTip(action(self, text, keys, made.click).toolTip())
         return made
+
+    def _game(self) -> str:
+        games: tuple[str, ...] = self.table.current().games
+        game = self._context.settings.game
+        return game if game in games or not games else games[0]
 
     def _entry(self) -> library.LibraryEntry:
         entry: library.LibraryEntry = self.table.current().entry
@@ -213,6 +222,7 @@ class AgentLibraryView(QWidget):
         allowed = {
             "Fight it": ready,
             "Test": ready,
+            "Exploits…": ready,
             "Build": ready and source is not None and source.has_file,
             "Export…": ready and source is not None,
             "Files": entry is not None,

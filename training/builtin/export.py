@@ -1,6 +1,6 @@
 """Writes the learner's network as an ONNX policy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,10 @@ from kumite.training.features import runs_in
 _OPSET, _IR_VERSION = 17, 8
 _MASKED = 1e8
 
+_Ports = Mapping[str, tuple[int, int]]  # the type and the width of each, by its name
 
-class _Graph:
+
+class Graph:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
@@ -34,6 +36,21 @@ class _Graph:
         ]
         return self.add("Concat", *runs, axis=1) if len(runs) > 1 else runs[0]
 
+    def write(self, path: Path, inputs: _Ports, outputs: _Ports) -> None:
+        given, results = (
+            [
+                helper.make_tensor_value_info(name, kind, ["batch", width])
+                for name, (kind, width) in ports.items()
+            ]
+            for ports in (inputs, outputs)
+        )
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "policy", given, results, self.constants),
+            opset_imports=[helper.make_opsetid("", _OPSET)],
+            ir_version=_IR_VERSION,
+        )
+        path.write_bytes(model.SerializeToString())
+
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)
         array = array.astype(np.int64 if array.dtype.kind == "i" else np.float32)
@@ -42,7 +59,7 @@ class _Graph:
 
 
 def export_mlp(network: Mlp, path: Path) -> None:
-    layout, graph = network.features.layout, _Graph()
+    layout, graph = network.features.layout, Graph()
     turned = "" if layout.side is None else graph.columns("observation", [layout.side])
 
     def turn(value: str, matrix: Any, offset: Any = 0.0) -> str:
@@ -75,14 +92,6 @@ def export_mlp(network: Mlp, path: Path) -> None:
         logits = graph.add("Sub", logits, graph.add("Mul", barred, _MASKED))
     graph.add("Identity", logits, name="logits")
 
-    widths = {"observation": layout.inputs.width, "logits": len(bias) - 1, "value": 1}
-    given, *results = (
-        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", width])
-        for name, width in widths.items()
-    )
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "policy", [given], results, graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-    )
-    path.write_bytes(model.SerializeToString())
+    real = onnx.TensorProto.FLOAT
+    outputs = {"logits": (real, len(bias) - 1), "value": (real, 1)}
+    graph.write(path, {"observation": (real, layout.inputs.width)}, outputs)
