@@ -91,7 +91,7 @@ def offers(
     added = (
         AgentOffer(entry.name, entry.usable().manifest.description or "From your library")
         for entry in (usable_library() if added_agents is None else added_agents)
-        if entry.usable().plays(game.id)
+        if entry.usable().plays(game)
     )
     levels = game.cpu_levels if seat in game.cpu_seats else ()
     return [

@@ -21,10 +21,11 @@ def _register() -> None:
     """Goes by the entry points' names, since importing a plug-in may be slow or may fail."""
     from gymnasium.envs.registration import register, registry
 
+    from kumite.engine.registry import variant_files
     from kumite.system.plugins import OWN_PACKAGE, plugins
 
     added = (each.name for each in plugins("kumite.games") if each.package != OWN_PACKAGE)
-    for game_id in ("dojo", *added):
+    for game_id in ("dojo", *added, *variant_files()):
         if (name := gymnasium_id(game_id)) not in registry:
             arguments = {"game_id": game_id}
             register(name, ENTRY_POINT, vector_entry_point=VECTOR_ENTRY_POINT, kwargs=arguments)

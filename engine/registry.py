@@ -1,7 +1,9 @@
 """The games that this install knows. Each comes from an entry point in the group `kumite.games`."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 GROUP = "kumite.games"
 DEFAULT_GAME = "dojo"
+_EXTENDS_DOJO = re.compile(rb"^[^\w#\n]*extends[^\w\n]+dojo\b", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,17 @@ def user_games_folder() -> Path:
     return home() / "games"
 
 
+def variant_files() -> dict[str, Path]:
+    """The user's files that extend Dojo, by id. They are not parsed, so faulty ones count too."""
+    found = {}
+    for path in sorted(user_games_folder().glob("[!.]*.[tT][oO][mM][lL]")):
+        with suppress(OSError), path.open("rb") as file:
+            if _EXTENDS_DOJO.search(file.read(2**20).replace(b"\0", b"")):  # UTF-16 has zeros
+                game_id = path.stem.lower()
+                found[path.name.lower() if game_id == DEFAULT_GAME else game_id] = path
+    return found
+
+
 def game_ids() -> list[str]:
     return [game_id for game_id, _ in _sources([])]
 
@@ -208,7 +222,9 @@ def reopen_game(stored: GameSpec) -> Game:
     """
     made_on = stored.emulation
     if made_on is None:
-        return open_game(stored.id)
+        source = _source_for(stored.variant.base if stored.variant else stored.id)
+        as_played = source.entry_as_played(stored) if source else None
+        return as_played.open() if as_played else open_game(stored.id)
     needs = f"This replay needs {stored.title} (ROM {made_on.rom[:12]}) on {made_on.version}."
     for source in dict.fromkeys(source for _, source in _sources([])):
         if (entry := source.entry_as_played(stored)) and not entry.problem:

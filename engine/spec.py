@@ -70,6 +70,16 @@ class Emulation:
     rom: str  # the cartridge's SHA-1, or one over the members of a set
 
 
+@dataclass(frozen=True)
+class Variant:
+    """What a game that is made from another keeps of its file, so that replays need none."""
+
+    base: str  # the id of the game that it extends
+    changes: str  # as JSON
+    looks: tuple[int, ...]  # of each character, the base game's whose art it has
+    difference: str = ""  # why the base game's agents do not fit it, if they do not
+
+
 # The keywords of a spec that are tuples, with the type of their items.
 _TUPLES: dict[str, type] = {
     **dict.fromkeys(("buttons", "switches", "capabilities", "modes", "sound_tracks"), str),
@@ -110,6 +120,7 @@ class GameSpec:
     rated: bool = True  # false while the game's reading of its own state is unproven
     emulation: Emulation | None = None  # set on the spec of an opened, emulated game
     former_version: str = ""  # what an earlier Kumite called these same rules
+    variant: Variant | None = None
 
     def __post_init__(self) -> None:
         for name, kind in _TUPLES.items():
@@ -156,6 +167,11 @@ class GameSpec:
     def has_rules(self, version: str) -> bool:
         """Whether a match or tournament of that rules version can be played on this game."""
         return version in (self.version, self.former_version or self.version)
+
+    def suits_agents_of(self, game_id: str) -> bool:
+        """Whether it is that game, or a variant of it with the same observations and actions."""
+        fitting = self.variant.base if self.variant and not self.variant.difference else self.id
+        return game_id.casefold() in (self.id, fitting)
 
     def can(self, capability: Capability) -> bool:
         return capability in self.capabilities

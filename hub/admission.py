@@ -8,6 +8,7 @@ from kumite.agents.files.manifest import MANIFEST, Manifest
 from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import secret_names
 from kumite.agents.library import package
+from kumite.engine.registry import find_game
 from kumite.errors import AgentError
 from kumite.hub.competition import Competition
 from kumite.hub.messages import Refusal
@@ -30,8 +31,12 @@ def admit(upload: Path, competition: Competition) -> Submission:
     main = table.get("script") or table.get("model") or "agent.py"
     if kind != "image" and main not in {member.filename for member in members}:
         raise Refusal(422, f"The entry has no {main[:200]}, which its {MANIFEST} calls for.")
-    wanted = [game.casefold() for game in table.get("games", ())]
-    if not (games := [game for game in competition.games if not wanted or game in wanted]):
+    games = [
+        game
+        for game in competition.games
+        if not table.get("games") or any(map(find_game(game).spec.suits_agents_of, table["games"]))
+    ]
+    if not games:
         raise Refusal(
             422,
             f"This hub plays {', '.join(competition.games)}, and `games` in the entry's "

@@ -19,6 +19,8 @@ from kumite.engine.remote.diambra import wire_pb2 as wire
 from kumite.engine.remote.diambra.service import EpisodeSettings, PlayerSettings
 from kumite.engine.remote.diambra.translator import DiambraTranslator
 from kumite.errors import KumiteError, UsageError
+from kumite.games.dojo.frame_data import RulesData
+from kumite.games.dojo.variants import VariantFile
 from kumite.games.emulated.gamefiles import tables
 from kumite.games.emulated.gamefiles.catalog import SHIPPED, from_table, read_table
 from kumite.games.emulated.gamefiles.model import GameFile
@@ -154,6 +156,13 @@ KEYS = {
         "format id path title notes verified buttons combinations characters_per_seat characters "
         "screen ram mame libretro fields rules start choices diambra rom",
         "retro_states kept_states",
+    ),
+    # tests/games/dojo/test_dojo_variants.py has the refusals of a variant's frame data
+    VariantFile: ("format extends title roster rules weights normals characters", ""),
+    RulesData: (
+        "round_seconds rounds_to_win health stun_bar dizzy_frames super_stocks starting_stocks "
+        "meter_percent chip_percent",
+        "",
     ),
     tables.ScreenTable: ("width height frame_rate aspect", ""),
     tables.Member: ("name size crc sha1 bios parent", ""),

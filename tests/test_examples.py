@@ -25,6 +25,7 @@ ON_RAY = EXAMPLES / "rllib_two_policies.py"
 FILES.remove(ON_RAY)
 FILES = [path for path in FILES if path.parent.name != "training"]  # tests/training runs those
 FILES = [path for path in FILES if not path.is_relative_to(EXAMPLES / "plugin")]  # has its own
+FILES = [path for path in FILES if path.parent.name != "variants"]  # tests/games/dojo plays those
 FILES.remove(EXAMPLES / "hub.toml")  # tests/hub reads it
 FILES.remove(EXAMPLES / "single_file_ppo.py")  # tests/envs sees that it learns
 FILES.remove(EXAMPLES / "offline_rl.py")  # tests/training/imitation runs it, with its dataset

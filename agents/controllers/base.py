@@ -39,15 +39,20 @@ class UserAgent(Controller):
         self._version_facts: tuple[ViewSettings, dict[str, Any]] | None = None
 
     def incompatibility(self, spec: GameSpec) -> str:
-        if self.source.plays(spec.id):
+        if self.source.plays(spec):
             return ""
+        if spec.variant and spec.variant.base in map(str.casefold, self.games):
+            return (
+                f"it is for {spec.variant.base}, and {spec.variant.difference} Train an agent on "
+                f"{spec.id}, or add {spec.id} to `games` in the agent.toml of one that fits."
+            )
         return f"it is for {', '.join(self.games)}. See `games` in its agent.toml."
 
     def characters_in(self, spec: GameSpec) -> tuple[str, ...]:
         """An agent may play several games, so a name of another of its games is passed over."""
         own = super().characters_in(spec)
         if others := [name for name in self.characters if name not in own]:
-            specs = [each.spec for each in registry.games() if self.source.plays(each.spec.id)]
+            specs = [each.spec for each in registry.games() if self.source.plays(each.spec)]
             rosters = (each.characters for each in specs if each.id != spec.id)
             known = {character.name.casefold() for roster in rosters for character in roster}
             if wrong := [name for name in others if name.casefold() not in known]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from kumite.agents.controllers.base import UserAgent
 from kumite.agents.models.fit import ModelPart
-from kumite.engine.spec import GameSpec
+from kumite.engine.spec import GameSpec, Variant
 from kumite.engine.view import Layout, ViewSettings
 from kumite.errors import UsageError
 
@@ -22,7 +22,11 @@ class ModelAgent(UserAgent):
     ) -> Layout:
         """Returns what the model is shown, and sets up a stand-in if it needs one."""
         if not self._manifest.stand_in or trained_on == spec.id:
-            return Layout(spec, view, 0)
+            layout = Layout(spec, view, 0)
+            is_named = spec.id in map(str.casefold, self.games)
+            if spec.variant and trained_on == spec.variant.base and not is_named:
+                _refuse_other_roster(layout, spec, spec.variant)
+            return layout
         if not trained_on:
             raise UsageError(
                 "A stand-in must know which game the model was trained on. Give its id as game_id "
@@ -33,3 +37,11 @@ class ModelAgent(UserAgent):
         self.stand_in = StandIn(spec, trained_on, view, characters)
         self.characters = tuple(self._manifest.characters) or self.stand_in.characters
         return self.stand_in.layout
+
+
+def _refuse_other_roster(layout: Layout, spec: GameSpec, variant: Variant) -> None:
+    """A roster in another order has the same shape, so the model would misread it unnoticed."""
+    if variant.difference and any(path[-1].endswith("character") for path in layout.paths):
+        raise UsageError(
+            f"It was trained on {variant.base}, and {variant.difference} Train one on {spec.id}."
+        )

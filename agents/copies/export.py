@@ -44,7 +44,7 @@ def _copy_of(source: AgentSource, folder: Path, progress: Progress) -> AgentSour
         return write_copy(source, folder, check)
     failures = []
     for entry in games():
-        if entry.problem or not source.plays(entry.spec.id):
+        if entry.problem or not source.plays(entry.spec):
             continue
         check()
         with open_game(entry.spec.id) as game:

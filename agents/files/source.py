@@ -23,6 +23,7 @@ from kumite.agents.kinds import FILE_SUFFIXES, KINDS, KINDS_BY_SUFFIX
 from kumite.agents.language import endpoint
 from kumite.agents.spec import AgentSpec, SpecForm
 from kumite.agents.text import printable
+from kumite.engine.spec import GameSpec
 from kumite.errors import AgentError, UsageError, invisible_cause
 from kumite.system.files import expanded
 
@@ -115,8 +116,8 @@ class AgentSource:
                 )
         return ""
 
-    def plays(self, game_id: str) -> bool:
-        return not self.manifest.games or game_id in map(str.casefold, self.manifest.games)
+    def plays(self, game: GameSpec) -> bool:
+        return not self.manifest.games or any(map(game.suits_agents_of, self.manifest.games))
 
     def python(self) -> str | None:
         """Returns the interpreter that it names."""

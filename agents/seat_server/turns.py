@@ -63,7 +63,7 @@ class TurnChannel:
     # The program's side.
 
     def admit(self, game_id: str) -> None:
-        if game_id.casefold() != self.spec.id and not self._stand_in:
+        if not (self.spec.suits_agents_of(game_id) or self._stand_in):
             raise UsageError(
                 f"It asks for the game {game_id[:40]!r}, and this match is of {self.spec.id}. To "
                 f"let {self.spec.title} stand in, add the agent with `kumite agent add "

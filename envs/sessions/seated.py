@@ -109,7 +109,7 @@ class SeatedSession(Session):
 
     def _check(self, settings: EnvironmentSettings) -> None:
         """Refuses what `make` would refuse outside a match. A stand-in cannot judge that."""
-        if settings.game_id.casefold() == self.spec.id:
+        if self.spec.suits_agents_of(settings.game_id):
             EpisodeSampler.of(self.spec, settings)
 
     def _choices(self, settings: EnvironmentSettings) -> tuple[object, ...]:

@@ -87,6 +87,12 @@ class Session:
         if self._is_inherited:
             self._recording = EpisodeRecorder.wanted(self._recording_settings)
             self._is_inherited = False
+        self._begin_episode(seed, idle_seed=seed)
+        if self.views[0].done:  # with little health, the idle steps of `no_op_max` can lose it
+            self._begin_episode(seed, idle_seed=0)
+
+    def _begin_episode(self, seed: int, idle_seed: int) -> None:
+        sampler = self.sampler
         if self._recording:
             self._recording.abandon()
         is_first = not self._opened
@@ -107,7 +113,7 @@ class Session:
         row = self._game.state()
         self._drawn_settings = sampler.as_drawn(self._episode, row)
         for view in self.views:
-            view.start(row, self._game, seed)
+            view.start(row, self._game, idle_seed)
         if self._opponent:
             self._opponent.join(self._game, seed)
         if self._recording or sampler.settings.render_mode == "human":

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import tomllib
-from copy import deepcopy
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, model_validator
 
+from kumite.games.dojo import names
 from kumite.games.dojo.names import FIRST_ATTACK, Move
 from kumite.resources import RESOURCES
 
@@ -18,46 +20,83 @@ DATA = RESOURCES / "dojo"
 _RELEASED = {"1": "5b055cf5f40b"}
 _PROSE = {"style", "title", "note"}
 
+
+def _within(low: float, high: float, whole: bool = True) -> BeforeValidator:
+    """These ranges keep every field of a row, and of the CPU's memory, within its own."""
+
+    def check(value: Any) -> Any:
+        if type(value) not in ((int,) if whole else (int, float)) or not low <= value <= high:
+            kind = "a whole number" if whole else "a number"
+            raise ValueError(f"it must be {kind} from {low} to {high}, not {value!r}")
+        return value
+
+    return BeforeValidator(check)
+
+
+_Frames = Annotated[int, _within(1, 120)]
+_Frame = Annotated[int, _within(1, 360)]
+_Side = Annotated[int, _within(-150, 150)]
+_Reach = Annotated[int, _within(0, 150)]
+_Speed = Annotated[float, _within(-16, 16, whole=False)]
+_ShotSpeed = Annotated[float, _within(0.5, 16, whole=False)]
+_Walk = Annotated[float, _within(0.5, 8, whole=False)]
+_Dash = tuple[Annotated[int, _within(0, 200)], Annotated[int, _within(6, 120)]]
+_Height = Annotated[int, _within(40, 140)]
+
 # Near, far, bottom and top, in pixels from the feet of a fighter who faces right.
-BoxData = tuple[int, int, int, int]
+BoxData = tuple[_Side, _Side, _Side, _Side]
 # The first and last frame, counted from 1.
-Span = tuple[PositiveInt, PositiveInt]
+Span = tuple[_Frame, _Frame]
 
 
 class _Data(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
+class RulesData(_Data):
+    """What a variant's `[rules]` may set, with Dojo's own values."""
+
+    round_seconds: Annotated[int, _within(5, 99)] = names.ROUND_SECONDS
+    rounds_to_win: Annotated[int, _within(1, names.MOST_ROUNDS_TO_WIN)] = names.ROUNDS_TO_WIN
+    health: Annotated[int, _within(1, 10_000)] = names.FULL_HEALTH
+    stun_bar: Annotated[int, _within(1, 10_000)] = names.STUN_BAR
+    dizzy_frames: Annotated[int, _within(1, 240)] = 100
+    super_stocks: Annotated[int, _within(1, names.MOST_SUPER_STOCKS)] = names.SUPER_STOCKS
+    starting_stocks: Annotated[int, _within(0, names.MOST_SUPER_STOCKS)] = 0
+    meter_percent: Annotated[int, _within(0, 1000)] = 100
+    chip_percent: Annotated[int, _within(0, 1000)] = 100
+
+
 class ShotData(_Data):
-    start: tuple[int, int]
+    start: tuple[_Reach, _Reach]
     box: BoxData
-    speed: tuple[float, float, float]  # pixels a frame, by the button's strength
-    rise: float = 0
-    life: PositiveInt = 240
+    speed: tuple[_ShotSpeed, _ShotSpeed, _ShotSpeed]  # pixels a frame, by the button's strength
+    rise: _Speed = 0
+    life: Annotated[int, _within(1, 600)] = 240
 
 
 class AttackData(_Data):
-    frames: tuple[PositiveInt, PositiveInt, PositiveInt]  # startup, active, recovery
+    frames: tuple[_Frames, _Frames, _Frames]  # startup, active, recovery
     limb: str  # what the art extends to the box
     box: BoxData = (0, 0, 0, 0)
     weight: Literal["light", "medium", "heavy"]
-    damage: PositiveInt  # of each hit
-    hits: PositiveInt = 1
-    hit_stun: PositiveInt
-    block_stun: PositiveInt
-    hit_stop: PositiveInt
-    pushback: int
-    stun: int
+    damage: Annotated[int, _within(1, 999)]  # of each hit
+    hits: Annotated[int, _within(1, 12)] = 1
+    hit_stun: _Frames
+    block_stun: _Frames
+    hit_stop: Annotated[int, _within(1, 60)]
+    pushback: Annotated[int, _within(0, 100)]
+    stun: Annotated[int, _within(0, 999)]
     guard: Literal["any", "high", "low", "grab"] = "any"
-    knockdown: bool = False
-    cancel: bool = False  # on contact, into a special or super
+    knockdown: StrictBool = False
+    cancel: StrictBool = False  # on contact, into a special or super
     chain: tuple[str, ...] = ()  # on contact, into these normals
-    exposed: int | None = None  # how far out the limb can be hit; by default nearly to its tip
-    crouched: bool = False
+    exposed: _Reach | None = None  # how far out the limb can be hit; by default nearly to its tip
+    crouched: StrictBool = False
     travel: Span | None = None
-    speed: tuple[float, float, float] = (0, 0, 0)  # of the travel, by the button's strength
+    speed: tuple[_Speed, _Speed, _Speed] = (0, 0, 0)  # of the travel, by the button's strength
     leap: Span | None = None
-    leap_height: int = 0
+    leap_height: Annotated[int, _within(0, 120)] = 0
     immune: Span | None = None
     immune_to: Literal["all", "air", "shots", "air_and_shots"] = "all"
     armour: Span | None = None  # absorbs one strike
@@ -72,21 +111,21 @@ class SpecialData(AttackData):
     button: Literal["P", "K"]
     role: Literal["shot", "anti_air", "advance", "overhead", "grab", "super"]
     # What each step of strength above the light button adds.
-    heavier_damage: int = 0
-    heavier_recovery: int = 0
+    heavier_damage: Annotated[int, _within(0, 99)] = 0
+    heavier_recovery: Annotated[int, _within(0, 30)] = 0
 
 
 class CharacterData(_Data):
     name: str
     style: str
-    height: int
-    crouch_height: int
-    half_width: int
-    walk: tuple[float, float]  # forward and back, in pixels a frame
-    dash: tuple[int, int]  # pixels and frames
-    back_dash: tuple[int, int]
-    jump: tuple[float, float]  # forward and upward speed
-    favourite_range: int  # the distance that its CPU tries to keep
+    height: _Height
+    crouch_height: _Height
+    half_width: Annotated[int, _within(8, 40)]
+    walk: tuple[_Walk, _Walk]  # forward and back, in pixels a frame
+    dash: _Dash  # pixels and frames
+    back_dash: _Dash
+    jump: tuple[_Walk, Annotated[float, _within(4, 12, whole=False)]]  # forward and upward speed
+    favourite_range: Annotated[int, _within(0, 300)]  # the distance that its CPU tries to keep
     normals: dict[str, AttackData]
     specials: dict[str, SpecialData]
 
@@ -104,12 +143,21 @@ class CharacterData(_Data):
         return normals | {special.id: special for special in self.specials.values()}
 
 
+@dataclass(frozen=True, eq=False)
+class Ruleset:
+    """All that tells one game on Dojo's engine from another."""
+
+    rules: RulesData
+    roster: tuple[CharacterData, ...]
+    looks: tuple[int, ...]  # of each character, the one in Dojo's roster whose art it has
+
+
 @cache
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((DATA / name).read_text(encoding="utf-8"))
 
 
-def _rules() -> dict[str, Any]:
+def rules_file() -> dict[str, Any]:
     return _read("rules.toml")
 
 
@@ -120,10 +168,14 @@ def cpu_skills() -> dict[str, list[int]]:
 
 def rules_version() -> str:
     """The number in `rules.toml`, followed by a digest unless the data files are as released."""
-    names = ("rules", "cpu", *(f"characters/{name}" for name in _rules()["roster"]))
-    content = json.dumps([_without_prose(_read(f"{name}.toml")) for name in names], sort_keys=True)
-    number, digest = str(_rules()["version"]), hashlib.sha256(content.encode()).hexdigest()[:12]
+    files = ("rules", "cpu", *(f"characters/{name}" for name in rules_file()["roster"]))
+    number, digest = str(rules_file()["version"]), digest_of(_read(f"{n}.toml") for n in files)
     return number if _RELEASED.get(number) == digest else f"{number}+{digest}"
+
+
+def digest_of(tables: Iterable[dict[str, Any]]) -> str:
+    content = json.dumps(list(map(_without_prose, tables)), sort_keys=True)
+    return hashlib.sha256(content.encode()).hexdigest()[:12]
 
 
 def _without_prose(table: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +188,13 @@ def _without_prose(table: dict[str, Any]) -> dict[str, Any]:
 
 @cache
 def roster() -> tuple[CharacterData, ...]:
-    return tuple(_character(name) for name in _rules()["roster"])
+    tables = (character_table(name, {}, {}) for name in rules_file()["roster"])
+    return tuple(map(CharacterData.model_validate, tables))
+
+
+@cache
+def dojo_ruleset() -> Ruleset:
+    return Ruleset(RulesData(), roster(), tuple(range(len(roster()))))
 
 
 def move_names() -> tuple[str, ...]:
@@ -147,10 +205,22 @@ def move_names() -> tuple[str, ...]:
     return (*(move.name.lower() for move in Move), *(name for _, name in specials))
 
 
-def _character(name: str) -> CharacterData:
-    data = deepcopy(_read(f"characters/{name}.toml"))
+def character_table(name: str, changes: dict[str, Any], weights: dict[str, Any]) -> dict[str, Any]:
+    """A character's file with `changes` made, and with what its attacks leave to `rules.toml`."""
+    data = merged(_read(f"characters/{name}.toml"), changes)
+    weights = merged(rules_file()["weights"], weights)
     for group in ("normals", "specials"):
-        for move, attack in data[group].items():
-            given = _rules()["normals"].get(move, {}) | attack
-            data[group][move] = _rules()["weights"][given["weight"]] | given
-    return CharacterData.model_validate(data)
+        shared = rules_file()["normals"]
+        given = {move: shared.get(move, {}) | attack for move, attack in data[group].items()}
+        data[group] = {
+            move: weights.get(str(attack["weight"]), {}) | attack for move, attack in given.items()
+        }
+    return data
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key, at any depth. A list is replaced whole."""
+    return base | {
+        key: merged(base[key], value) if type(base.get(key)) is type(value) is dict else value
+        for key, value in changes.items()
+    }

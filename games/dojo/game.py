@@ -12,12 +12,14 @@ from kumite.engine.game import NATIVE, Box, FrameShape, Game, Picture, Sound
 from kumite.engine.pad import NEUTRAL, Pads
 from kumite.engine.rows import Row, Rows
 from kumite.engine.setup import Setup, check_cpu
+from kumite.engine.spec import GameSpec
 from kumite.errors import UsageError
 from kumite.games.dojo import names, step
 from kumite.games.dojo.match_setup import blank_match, reseed, seat_cpu
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
 from kumite.games.dojo.spec import dojo_spec
+from kumite.games.dojo.variants import ruleset_of
 
 _SNAPSHOT_MARK = b"dojo rules "
 _LONGEST_ADVANCE = 4096  # frames; longer than any phase but a practice session
@@ -33,16 +35,18 @@ _BOX_KINDS: dict[str, Literal["hurt", "hit", "throw"]] = {
 class Dojo(Game):
     _match: Any  # an array of one `Match`
 
-    def __init__(self) -> None:
-        self.spec = dojo_spec()
+    def __init__(self, spec: GameSpec | None = None, drawn_as: GameSpec | None = None) -> None:
+        """`spec` is Dojo's or a variant's. `drawn_as` is that of a replay, whose rows it draws."""
+        self.spec = spec or dojo_spec()
+        self._drawn_as = drawn_as or self.spec
         self._row_type = self.spec.row_type
-        self._rules: Any = rules()
+        self._rules: Any = rules(ruleset_of(self.spec))
         # Compiles now, so that a match never stalls on its first frame.
         self.reset(Setup())
         self.advance(NEUTRAL, 0)
 
     def reset(self, setup: Setup) -> None:
-        self._match = blank_match(setup)
+        self._match = blank_match(setup, self.spec)
         self._newest: Rows = np.empty(1, self._row_type)
         self._advanced: Rows = self._newest[:0]
         step.start_one(self._match, self._rules, setup.seed, self._newest)
@@ -70,9 +74,9 @@ class Dojo(Game):
     @cached_property
     def _draw(self) -> Callable[[Row, FrameShape], Picture]:
         """Loaded on first use, since many matches are never seen."""
-        from kumite.games.dojo.picture import draw
+        from kumite.games.dojo.picture import drawer_for
 
-        return draw
+        return drawer_for(self._drawn_as)
 
     def sound(self) -> Sound:
         return self.sound_of(self._advanced)
@@ -105,10 +109,10 @@ class Dojo(Game):
 
     def save(self) -> bytes:
         body = b"".join((self._match.data.cast("B"), self._newest[-1:].data.cast("B")))
-        return _snapshot_header() + body + zlib.crc32(body).to_bytes(4)
+        return _snapshot_header(self.spec) + body + zlib.crc32(body).to_bytes(4)
 
     def load(self, snapshot: bytes) -> None:
-        body = _body_of(snapshot)
+        body = _body_of(snapshot, self.spec)
         self._match = np.frombuffer(body, MATCH, 1)
         self._newest = np.frombuffer(body, self._row_type, 1, MATCH.itemsize)
         self._advanced = self._newest[:0]
@@ -117,27 +121,27 @@ class Dojo(Game):
         reseed(self._match, seed)
 
 
-def match_in(snapshot: bytes) -> NDArray[np.void]:
+def match_in(snapshot: bytes, spec: GameSpec) -> NDArray[np.void]:
     """Returns an array of the snapshot's one `Match`."""
-    return np.frombuffer(_body_of(snapshot), MATCH, 1)
+    return np.frombuffer(_body_of(snapshot, spec), MATCH, 1)
 
 
-def _snapshot_header() -> bytes:
-    return _SNAPSHOT_MARK + dojo_spec().version.encode() + b"\n"
+def _snapshot_header(spec: GameSpec) -> bytes:
+    return _SNAPSHOT_MARK + spec.version.encode() + b"\n"
 
 
-def _body_of(snapshot: bytes) -> bytearray:
+def _body_of(snapshot: bytes, spec: GameSpec) -> bytearray:
     header, _, rest = bytes(snapshot).partition(b"\n")
     if not header.startswith(_SNAPSHOT_MARK):
         raise UsageError("This is not a snapshot of Dojo. Pass what Dojo's own save returned.")
-    if header + b"\n" != _snapshot_header():
-        version = header.removeprefix(_SNAPSHOT_MARK)[:20].decode(errors="replace")
+    if header + b"\n" != _snapshot_header(spec):
+        version = header.removeprefix(_SNAPSHOT_MARK)[:40].decode(errors="replace")
         raise UsageError(
             f"This snapshot is of Dojo's rules version {version}, and this is version "
-            f"{dojo_spec().version}. Take a new snapshot."
+            f"{spec.version}. Take a new snapshot."
         )
     body = bytearray(rest[:-4])
-    whole = len(body) == MATCH.itemsize + dojo_spec().row_type.itemsize
+    whole = len(body) == MATCH.itemsize + spec.row_type.itemsize
     if not whole or zlib.crc32(body).to_bytes(4) != rest[-4:]:
         raise UsageError("This snapshot of Dojo is cut off or damaged. Take a new one.")
     return body

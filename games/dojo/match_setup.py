@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.batch import CHOICE, NEXT_SEED, derive_seed
 from kumite.engine.setup import Setup, check_setup
-from kumite.engine.spec import Mode
+from kumite.engine.spec import GameSpec, Mode
 from kumite.games.dojo.frame_data import cpu_skills
 from kumite.games.dojo.names import Dummy
 from kumite.games.dojo.sim.rounds import CERTAIN
@@ -15,9 +15,9 @@ from kumite.games.dojo.spec import dojo_spec
 _MOST_CONTINUES = 2**31 - 1
 
 
-def blank_match(setup: Setup) -> NDArray[np.void]:
+def blank_match(setup: Setup, spec: GameSpec | None = None) -> NDArray[np.void]:
     """An array of one `Match` that holds all of `setup` but the seed, ready for `step.start`."""
-    spec = dojo_spec()
+    spec = spec or dojo_spec()
     check_setup(spec, setup)
     match = np.zeros(1, MATCH)
     match["arcade"] = setup.mode == Mode.ARCADE

@@ -9,16 +9,20 @@ STAGE_HALF_WIDTH = 336  # x runs from minus to plus this, so that a mirrored fig
 CAMERA_REACH = STAGE_HALF_WIDTH - SCREEN_WIDTH // 2
 FRAME_RATE = 60
 
+# A variant may set others in place of health, time, rounds, stocks and stun.
 FULL_HEALTH = 160
 ROUND_SECONDS = 60
 ROUNDS_TO_WIN = 2
-MAX_ROUNDS = 3  # a drawn round counts for both
+MOST_ROUNDS_TO_WIN = 5
 LADDER_STAGES = 10
 SUPER_BAR = 128
 SUPER_STOCKS = 2
+MOST_SUPER_STOCKS = 4
 STUN_BAR = 72
 SCENES = 3
 OUTFITS = 4
+MAX_CHARACTERS = 8
+LONGEST_NAME = 7  # letters that fit under a health bar
 
 INTRO_FRAMES = 100  # the round's number, then "fight" from FIGHT_CALL_FRAME on
 FIGHT_CALL_FRAME = 65

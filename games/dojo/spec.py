@@ -7,7 +7,7 @@ from kumite.engine.rows import choice_labels
 from kumite.engine.spec import Capability, Character, GameSpec, Mode, MoveHint, Option
 from kumite.games.dojo import names
 from kumite.games.dojo.fields import dojo_fields
-from kumite.games.dojo.frame_data import CharacterData, move_names, roster, rules_version
+from kumite.games.dojo.frame_data import CharacterData, Ruleset, dojo_ruleset, roster, rules_version
 
 
 def _motion(*directions: str) -> tuple[int, ...]:
@@ -30,33 +30,37 @@ _SHARED_MOVES = (
 )
 
 
-def _character(data: CharacterData) -> Character:
+def _character(data: CharacterData, look: int) -> Character:
     specials = (
         MoveHint(
             special.title, MOTIONS[special.motion], (special.button,), special.note, special.role
         )
         for special in data.specials.values()
     )
+    art = roster()[look].name.lower()
     return Character(
         name=data.name,
         style=data.style,
         outfits=names.OUTFITS,
-        portraits=tuple(
-            f"dojo/portraits/{data.name.lower()}-{outfit}.png" for outfit in range(names.OUTFITS)
-        ),
+        portraits=tuple(f"dojo/portraits/{art}-{outfit}.png" for outfit in range(names.OUTFITS)),
         moves=(*specials, *_SHARED_MOVES),
     )
 
 
 @cache
 def dojo_spec() -> GameSpec:
+    return spec_of(dojo_ruleset())
+
+
+def spec_of(ruleset: Ruleset) -> GameSpec:
+    """Under Dojo's own id, title and version, which a variant replaces."""
     return GameSpec(
         id="dojo",
         title="Dojo",
         version=rules_version(),
         buttons=names.BUTTONS,
         attacks=((), *((button,) for button in names.BUTTONS), *names.PAIRS),
-        fields=dojo_fields(tuple(fighter.name for fighter in roster()), move_names()),
+        fields=dojo_fields(ruleset),
         height=names.SCREEN_HEIGHT,
         width=names.SCREEN_WIDTH,
         frame_rate=names.FRAME_RATE,
@@ -67,11 +71,11 @@ def dojo_spec() -> GameSpec:
             Capability.SOUND,
             Capability.CPU_HANDOVER,
         ),
-        characters=tuple(_character(fighter) for fighter in roster()),
+        characters=tuple(map(_character, ruleset.roster, ruleset.looks)),
         modes=tuple(Mode),
         options=(Option("dummy", choice_labels(names.Dummy)),),
         cpu_levels=tuple(range(1, 9)),
-        rounds_to_win=names.ROUNDS_TO_WIN,
+        rounds_to_win=ruleset.rules.rounds_to_win,
         stages=names.LADDER_STAGES,
         sound_rate=24_000,
         sound_tracks=("effects", "music"),

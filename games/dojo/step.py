@@ -64,11 +64,11 @@ def _fight(match: Match, rules: FrameTables, first_pad: int, second_pad: int) ->
     if strikes.can_connect(first, rules) or strikes.can_connect(second, rules):
         strikes.resolve_contacts(match, rules)
     if match.practice:
-        rounds.refill_for_practice(first)
-        rounds.refill_for_practice(second)
+        rounds.refill_for_practice(first, rules)
+        rounds.refill_for_practice(second, rules)
     else:
         match.frames_left -= 1
-        rounds.judge_round(match)
+        rounds.judge_round(match, rules)
 
 
 @compiled

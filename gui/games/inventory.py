@@ -1,7 +1,7 @@
 """Every game that the Games page lists: Dojo, the plug-ins and the ROMs. It knows no Qt."""
 
 from kumite.engine.game import Game
-from kumite.engine.registry import GameEntry, games, plugin_problems
+from kumite.engine.registry import GameEntry, games, plugin_problems, variant_files
 from kumite.games.emulated import plugin
 from kumite.games.emulated.library import GameSummary, RomLibrary, own_game_files
 from kumite.games.emulated.listing import GameListing, MapStatus
@@ -36,10 +36,13 @@ class Inventory:
 def _summary_of(entry: GameEntry) -> GameSummary:
     spec, is_own = entry.spec, entry.package == OWN_PACKAGE
     origin = "Kumite's own game" if is_own else f"from the package {entry.package}"
+    system = "Built in" if is_own else "Plug-in"
+    if path := variant_files().get(spec.id):
+        system, origin = "Variant of Dojo", f"made from your file {path}"
     return GameSummary(
         id=spec.id,
         title=spec.title,
-        system="Built in" if is_own else "Plug-in",
+        system=system,
         rom="faulty" if entry.problem else "ready",
         map=MapStatus.VERIFIED if spec.rated else MapStatus.UNTRIED,
         emulator="",

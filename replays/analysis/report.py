@@ -16,7 +16,8 @@ from kumite.replays.replay import Replay
 from kumite.system.words import counted
 
 CORNER = 0.1  # of the stage's width, at each end
-SPAM_SHARE, SPAM_LEAST = 0.7, 15  # of the attacks, and how many there must be
+SPAM_SHARE, SPAM_LEAST_LANDED = 0.7, 5  # of the damage, and how often the move must have dealt some
+SPAM_LEAST = 15  # attacks, where there is no damage to weigh
 STUCK_SHARE, STUCK_LEAST_SECONDS = 0.95, 10
 STALL_SECONDS, STALL_MOST_ATTACKS = 15, 2
 
@@ -179,21 +180,40 @@ def _presses(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
     return pressed
 
 
-def _repetition(fight: FightAnalysis, seat: int) -> list[Habit]:
-    frames, spec = np.flatnonzero(fight.fought), fight.spec
-    pads = fight.rows["pad"][:, seat]
+def _most_damaging(fight: FightAnalysis, seat: int) -> list[Habit]:
+    landed = [a for a in fight.attacks if a.seat == seat and any(b.damage for b in a.blows)]
+    damage: Counter[str] = Counter()
+    for attack in landed:
+        damage[attack.move] += sum(blow.damage for blow in attack.blows)
+    for move, dealt in damage.most_common(1):
+        uses = [attack.frame for attack in landed if attack.move == move]
+        if len(uses) >= SPAM_LEAST_LANDED and dealt >= SPAM_SHARE * damage.total():
+            text = f"Leans on one move: {move_title(move)} deals {dealt} of {damage.total()} damage"
+            return [Habit("spam", text, uses[0])]
+    return []
+
+
+def _most_used(fight: FightAnalysis, seat: int) -> list[Habit]:
+    buttons, pads = fight.spec.buttons, fight.rows["pad"][:, seat]
     if fight.has_attacks:
         made = [(move_title(a.move), a.frame) for a in fight.attacks if a.seat == seat]
     else:  # with one button, pressing it is all that there is to do
-        pressed = np.flatnonzero(_presses(fight, seat)).tolist() if len(spec.buttons) > 1 else []
-        made = [(_buttons(spec.buttons, int(pads[frame])), frame) for frame in pressed]
-    if len(made) >= SPAM_LEAST:
-        ((name, count),) = Counter(name for name, _ in made).most_common(1)
-        if count >= SPAM_SHARE * len(made):
+        pressed = np.flatnonzero(_presses(fight, seat)).tolist() if len(buttons) > 1 else []
+        made = [(_buttons(buttons, int(pads[frame])), frame) for frame in pressed]
+    for name, count in Counter(name for name, _ in made).most_common(1):
+        if len(made) >= SPAM_LEAST and count >= SPAM_SHARE * len(made):
             first = next(frame for each, frame in made if each == name)
-            return [
-                Habit("spam", f"Spams one move: {name} is {count} of {len(made)} attacks", first)
-            ]
+            text = f"Spams one move: {name} is {count} of {len(made)} attacks"
+            return [Habit("spam", text, first)]
+    return []
+
+
+def _repetition(fight: FightAnalysis, seat: int) -> list[Habit]:
+    frames, spec = np.flatnonzero(fight.fought), fight.spec
+    pads = fight.rows["pad"][:, seat]
+    has_damage = fight.has_attacks and fight.dealt[:, seat].any()
+    if spam := (_most_damaging if has_damage else _most_used)(fight, seat):
+        return spam
     long_enough = len(frames) >= STUCK_LEAST_SECONDS * spec.frame_rate
     if long_enough and _presses(fight, seat).sum() < SPAM_LEAST:
         ((pad, count),) = Counter(pads[frames].tolist()).most_common(1)

@@ -1,8 +1,10 @@
 """The HUD's sprites. Panels and bars are for the right seat, and the game mirrors them."""
 
+from string import ascii_uppercase
+
 from kumite.games.dojo import names
 from kumite.games.dojo.frame_data import roster
-from kumite.games.dojo.picture.hud import HEALTH_FROM, STUN_FROM, SUPER_FROM
+from kumite.games.dojo.picture.hud import HEALTH_FROM, STUN_FROM, SUPER_FROM, stock_place, win_place
 from kumite.games.dojo.picture.sheets import Badge, BannerText, Bar, Group
 from tools.art.baking import Groups, Sprite
 from tools.art.easel import INK, Easel
@@ -26,8 +28,8 @@ def _gem(easel: Easel, x: int, y: int, size: int, colours: tuple[str, ...]) -> N
         easel.polygon(colour, (x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach))
 
 
-def _panels() -> list[Sprite]:
-    top, bottom = Easel(0, 0, 192, 40), Easel(0, 200, 192, 224)
+def _top_panel(rounds_to_win: int) -> Sprite:
+    top = Easel(0, 0, 192, 44)
     top.polygon(INK, (0, 3), (19, 3), (19, 24), (13, 31), (0, 31))
     top.polygon("#d8a038", (0, 4), (18, 4), (18, 24), (13, 30), (0, 30))
     top.polygon("#38204c", (0, 5), (17, 5), (17, 23), (12, 29), (0, 29))
@@ -39,11 +41,18 @@ def _panels() -> list[Sprite]:
         (top.y - 5) / 28,
         (abs(top.x - 173.5) < 14) & (abs(top.y - 18.5) < 14),
     )
+    for win in range(rounds_to_win):
+        x, y = win_place(win, rounds_to_win)
+        _gem(top, x, 28 + y, 5, (INK, "#7c78a0", _EMPTY))
+    return top.sprite()
+
+
+def _bottom_panel(stocks: int) -> Sprite:
+    bottom = Easel(0, 192, 192, 224)
     _frame(bottom, SUPER_FROM, *_SUPER)
-    for slot in range(2):
-        _gem(top, 75 + 12 * slot, 28, 5, (INK, "#7c78a0", _EMPTY))
-        _gem(bottom, 168 + 12 * slot, 215, 6, (INK, "#7c78a0", _EMPTY))
-    return [top.sprite(), bottom.sprite()]
+    for x, y in map(stock_place, range(stocks)):
+        _gem(bottom, x, 215 + y, 6, (INK, "#7c78a0", _EMPTY))
+    return bottom.sprite()
 
 
 def _bar(size: tuple[int, int, int], *colours: str) -> Sprite:
@@ -92,9 +101,13 @@ def hud_sprites() -> Groups:
         BannerText.DRAW: lettering("DRAW", 5, STEEL, -20),
         BannerText.PERFECT: lettering("PERFECT", 2.6, FIRE, -2),
     }
-    rounds = ["FINAL ROUND", *(f"ROUND {number}" for number in range(1, names.MAX_ROUNDS))]
+    numbers = range(1, 2 * names.MOST_ROUNDS_TO_WIN - 1)
+    rounds = ["FINAL ROUND", *(f"ROUND {number}" for number in numbers)]
     return {
-        Group.PANEL: _panels(),
+        Group.PANEL: [
+            *(_top_panel(wins + 1) for wins in range(names.MOST_ROUNDS_TO_WIN)),
+            *(_bottom_panel(stocks + 1) for stocks in range(names.MOST_SUPER_STOCKS)),
+        ],
         Group.BAR: [bars[bar] for bar in Bar],
         Group.NAME: [
             lettering(name, 1.34, STEEL, 29, 0, side) for name in fighters for side in (0, 1)
@@ -106,7 +119,11 @@ def hud_sprites() -> Groups:
         Group.STAGE_NUMBER: [
             lettering(f"STAGE {n + 1}", 1, STEEL, 39, 0) for n in range(names.LADDER_STAGES)
         ],
-        Group.BADGE: [badges[badge] for badge in Badge],
+        Group.BADGE: [
+            *(badges[badge] for badge in Badge),
+            *(lettering(letter, 1.34, STEEL, 29, 0, 0) for letter in ascii_uppercase),
+            *(lettering(letter, 3.6, GOLD, -30, align=0) for letter in ascii_uppercase),
+        ],
         Group.BANNER: [banners[banner] for banner in BannerText],
         Group.ROUND_BANNER: [lettering(text, 4, GOLD, -10) for text in rounds],
         Group.WINNER_BANNER: [lettering(f"{name} WINS", 3.6, GOLD, -30) for name in fighters],

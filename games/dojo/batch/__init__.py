@@ -17,6 +17,7 @@ from kumite.engine.batch import (
     SlotCommand,
 )
 from kumite.engine.rows import Rows
+from kumite.engine.spec import GameSpec
 from kumite.engine.view.batched import BatchLayout
 from kumite.engine.view.layout import Layout, SeatStates, Source
 from kumite.engine.view.macros import macro_pads
@@ -28,7 +29,7 @@ from kumite.games.dojo.game import match_in
 from kumite.games.dojo.match_setup import blank_match, reseed
 from kumite.games.dojo.sim.state import MATCH
 from kumite.games.dojo.sim.tables import rules
-from kumite.games.dojo.spec import dojo_spec
+from kumite.games.dojo.variants import ruleset_of
 from kumite.system.thread_pool import ShardedThreadPool
 
 # The fewest matches that are worth waking a thread for, without pictures and with them.
@@ -36,8 +37,9 @@ _SHARE, _DRAWN_SHARE = 96, 8
 
 
 class DojoBatch:
-    def __init__(self, config: BatchConfig) -> None:
-        spec, view, count = dojo_spec(), config.view, config.matches
+    def __init__(self, spec: GameSpec, config: BatchConfig) -> None:
+        view, count = config.view, config.matches
+        self._spec, self._rules = spec, rules(ruleset_of(spec))
         layouts = Layout(spec, view, 0), Layout(spec, view, 1)
         actions = layouts[0].actions
         self._slots = count * config.agents
@@ -61,7 +63,7 @@ class DojoBatch:
         self._memory = [self._matches, self._progress, self.seeds, captures]
         self._memory += [others.swapaxes(0, 1), acted.reshape(count, -1)]
         self._state: tuple[Any, ...] = (
-            rules(),
+            self._rules,
             _timing(config, layouts[0]),
             np.array(list(actions.pads.values()), np.int64).reshape(actions.sizes[0], -1),
             macro_pads(spec),
@@ -83,7 +85,7 @@ class DojoBatch:
         if entry := layouts[0].find(Source.FRAME):
             from kumite.games.dojo.batch.frames import BatchFrames
 
-            self._frames = BatchFrames(config, entry, self._progress, captures)
+            self._frames = BatchFrames(spec, config, entry, self._progress, captures)
             self._memory.append(self._frames.history)
         shares = count // (_DRAWN_SHARE if entry else _SHARE)
         self._threads = ShardedThreadPool(count, max(1, min(config.threads, shares)))
@@ -92,7 +94,7 @@ class DojoBatch:
         episodes = [episode for menu in menus for episode in menu]
         blanks: Any = np.zeros(len(episodes), MATCH)
         for place, episode in enumerate(episodes):
-            blanks[place] = blank_match(episode.setup)[0]
+            blanks[place] = blank_match(episode.setup, self._spec)[0]
         seats = np.array([episode.seat for episode in episodes], np.int64)
         starts = np.array(list(accumulate(map(len, menus), initial=0)), np.int64)
         self._episodes = blanks, seats, starts
@@ -148,7 +150,7 @@ class DojoBatch:
             part[matches] = old[matches]
 
     def start_from(self, match: int, snapshot: bytes, seat: int) -> None:
-        self._matches[match] = match_in(snapshot)[0]
+        self._matches[match] = match_in(snapshot, self._spec)[0]
         self._progress["seat"][match], self._progress["resumes"][match] = seat, True
 
     def reseed(self, match: int, seed: int) -> None:
@@ -158,8 +160,8 @@ class DojoBatch:
         return self._states[0], self._states[1]
 
     def present(self) -> Rows:
-        rows = np.zeros(len(self._matches), dojo_spec().row_type)
-        stepping.write_rows(self._matches, cast(Any, rules()), rows)
+        rows = np.zeros(len(self._matches), self._spec.row_type)
+        stepping.write_rows(self._matches, cast(Any, self._rules), rows)
         return rows
 
     def close(self) -> None:

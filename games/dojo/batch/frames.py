@@ -8,19 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.batch import BatchConfig, SlotCommand
+from kumite.engine.spec import GameSpec
 from kumite.engine.view.batched import BufferPool, stack
 from kumite.engine.view.layout import Encoding, ObservationKey, drawn_shape
 from kumite.games.dojo.batch.stepping import EpisodeProgress
 from kumite.games.dojo.picture import Art, art_for, paint
+from kumite.games.dojo.picture.hud_layout import hud_for
 from kumite.system.compiled import Record, compiled_entry
 
 
 class BatchFrames:
     def __init__(
-        self, config: BatchConfig, entry: ObservationKey, progresses: Any, captures: Any
+        self,
+        spec: GameSpec,
+        config: BatchConfig,
+        entry: ObservationKey,
+        progresses: Any,
+        captures: Any,
     ) -> None:
         view = config.view
-        self._art = art_for(drawn_shape(view))
+        self._art = art_for(drawn_shape(view))._replace(hud=hud_for(spec))
         self._agents = config.agents
         self._shape = (config.matches * config.agents, *entry.shape)
         self._dtype = entry.dtype

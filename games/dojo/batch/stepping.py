@@ -76,9 +76,8 @@ def _open_round(
     others: Record,
     idle: int,
 ) -> None:
-    while match.phase != Phase.FIGHT:
-        step(match, rules, 0, 0)
-    for _ in range(idle):
+    while match.phase != Phase.OVER and (idle or match.phase != Phase.FIGHT):
+        idle -= 1 if match.phase == Phase.FIGHT else 0
         step(match, rules, 0, 0)
     for place in range(len(captures)):
         _capture(match, rules, timing, captures[place])
@@ -194,13 +193,17 @@ def run(
             choice = begin + _derive_seed(seed, CHOICE) % (end - begin)
             progress.other_delay = other_delays[index]
             progress.steps, forgets = 0, True
-            if not progress.resumes:
-                matches[index] = blanks[choice]
-                progress.seat = blank_seats[choice]
-                start(match, rules, seed)
-            progress.resumes = False
             idle = seed % (timing.no_op_max + 1) * timing.step_ratio
-            _open_round(match, rules, timing, progress, captures[index], others, idle)
+            while True:
+                if not progress.resumes:
+                    matches[index] = blanks[choice]
+                    progress.seat = blank_seats[choice]
+                    start(match, rules, seed)
+                progress.resumes = False
+                _open_round(match, rules, timing, progress, captures[index], others, idle)
+                if match.phase != Phase.OVER:
+                    break
+                idle = 0  # with little health, the idle frames can lose it
         elif commands[index] == SlotCommand.STEP.value:
             own = _act(pad_table, actions[slot], acted[slot])
             other = 0 if progress.other_delay == NO_AGENT else other_pads[index]

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from kumite.engine.game import FrameShape
 from kumite.errors import UsageError
 from kumite.games.dojo.names import SCREEN_HEIGHT, SCREEN_WIDTH
+from kumite.games.dojo.picture.hud_layout import hud_for
 from kumite.games.dojo.picture.sheets import record_of, sheets
 from kumite.games.dojo.picture.simd import LANES
+from kumite.games.dojo.spec import dojo_spec
 from kumite.system.compiled import compiled
 
 LARGEST = 512
@@ -34,6 +36,7 @@ class Art(NamedTuple):
     sprites: NDArray[np.void]
     groups: NDArray[np.int64]
     scenery: NDArray[np.void]
+    hud: NDArray[np.void]  # one `HudLayout`, which is plain Dojo's until it is replaced
 
 
 @lru_cache(SHAPES_KEPT)
@@ -54,7 +57,8 @@ def art_for(shape: FrameShape) -> Art:
     scaled = np.stack([np.zeros_like(sizes), starts, widths, heights, left, top], axis=1)
     # The system gives memory only to the pages that get written.
     pixels = np.zeros(sizes.sum() + 2 * margin, np.uint8)
-    return Art(height, width, channels, scaled.view(_SCALED).ravel(), pixels, *sheets())
+    hud = hud_for(dojo_spec())
+    return Art(height, width, channels, scaled.view(_SCALED).ravel(), pixels, *sheets(), hud)
 
 
 def _extent(

@@ -15,7 +15,8 @@ from kumite.games.dojo.names import (
 )
 from kumite.games.dojo.picture.art import Art
 from kumite.games.dojo.picture.draw_list import lean_last, put
-from kumite.games.dojo.picture.hud import plan_banner, plan_hud
+from kumite.games.dojo.picture.hud import look_of, plan_banner, plan_hud
+from kumite.games.dojo.picture.hud_layout import HudLayout
 from kumite.games.dojo.picture.sheets import (
     DUST_CELS,
     FLASH_CELS,
@@ -33,7 +34,7 @@ _OFF_SCREEN = 64  # how far out drifting scenery goes before it comes round agai
 
 @compiled
 def plan_scene(plan: Record, row: Record, art: Art) -> None:
-    shake = _shake(row)
+    shake, hud = _shake(row), art.hud[0]
     _plan_stage(plan, row, art.scenery, shake)
     origin, floor = _MIDDLE - row.camera, FLOOR_LINE + shake
     columns = (_column(row, 0, origin, art), _column(row, 1, origin, art))
@@ -44,17 +45,17 @@ def plan_scene(plan: Record, row: Record, art: Art) -> None:
             put(plan, Group.DIM.value, 0, 0, 0, 1)
             put(plan, Group.FLASH.value, cel, x, floor - row.y[seat] - 60, row.facing[seat])
         put(plan, Group.SHADOW.value, _shadow_size(row, seat), x, floor, row.facing[seat])
-    plan_hud(plan, row)  # behind the fighters, since a high jump reaches it
+    plan_hud(plan, row, hud)  # behind the fighters, since a high jump reaches it
     # Whoever attacks is in front, so that the blow is seen.
     front = 1 if _prominence(row, 1) > _prominence(row, 0) else 0
     for turn in range(2):
         seat = (front + 1 + turn) % 2
-        _plan_fighter(plan, row, seat, columns[seat], floor)
+        _plan_fighter(plan, row, hud, seat, columns[seat], floor)
     for seat in range(2):
         _plan_effects(plan, row, seat, origin, floor)
     for seat in range(2):
         _plan_spark(plan, row, seat, origin, floor)
-    plan_banner(plan, row)
+    plan_banner(plan, row, hud)
 
 
 @compiled
@@ -94,9 +95,9 @@ def _plan_stage(plan: Record, row: Record, scenery: Record, shake: int) -> None:
 
 
 @compiled
-def _fighter_sprite(row: Record, seat: int) -> tuple[int, int]:
+def _fighter_sprite(row: Record, hud: HudLayout, seat: int) -> tuple[int, int]:
     """Its group, and its number in that group."""
-    group = Group.FIGHTER.value + row.character[seat] * OUTFITS + row.outfit[seat]
+    group = Group.FIGHTER.value + look_of(row, hud, seat) * OUTFITS + row.outfit[seat]
     return group, row.move[seat] * ATTACK_CELS + row.cel[seat]
 
 
@@ -106,7 +107,7 @@ def _column(row: Record, seat: int, origin: int, art: Art) -> int:
     x = origin + int(row.x[seat])
     if not Move.HIT_STANDING.value <= row.move[seat] <= Move.THROWN.value:
         return x
-    group, number = _fighter_sprite(row, seat)
+    group, number = _fighter_sprite(row, art.hud[0], seat)
     if not (0 <= group < len(art.groups) - 1 and 0 <= row.cel[seat] < ATTACK_CELS):
         return x
     sprite = art.sprites[min(art.groups[group] + number, len(art.sprites) - 1)]
@@ -127,12 +128,12 @@ def _prominence(row: Record, seat: int) -> int:
 
 
 @compiled
-def _plan_fighter(plan: Record, row: Record, seat: int, x: int, floor: int) -> None:
+def _plan_fighter(plan: Record, row: Record, hud: HudLayout, seat: int, x: int, floor: int) -> None:
     move, facing = row.move[seat], row.facing[seat]
     y = floor - row.y[seat]
     if row.hit_stop[seat] and Move.BLOCK_HIGH.value <= move <= Move.FALLING.value:
         x += facing * min(3, 1 + row.hit_stop[seat] // 4) * (1 if row.hit_stop[seat] & 2 else -1)
-    group, number = _fighter_sprite(row, seat)
+    group, number = _fighter_sprite(row, hud, seat)
     put(plan, group, number, x, y, facing)
     if move == Move.DIZZY.value:
         head = y - max(row.body_box[seat, 3], 88) + 2

@@ -30,14 +30,14 @@ class Group(IntEnum):
     STAR = 4
     DIM = 5
     FLASH = 6
-    PANEL = 7
+    PANEL = 7  # the top by rounds to win, then the bottom by stocks
     BAR = 8
     FACE = 9  # by character and outfit
     NAME = 10  # by character and seat
     TIMER_DIGIT = 11  # white, then red
     COMBO_DIGIT = 12
     STAGE_NUMBER = 13
-    BADGE = 14
+    BADGE = 14  # then the small letters of names, and the large ones of banners
     BANNER = 15
     ROUND_BANNER = 16
     WINNER_BANNER = 17

@@ -1,7 +1,7 @@
 """What a blow does to the one who takes it."""
 
 from kumite.engine.rows import Phase, Struck
-from kumite.games.dojo.names import STUN_BAR, Move, Spark
+from kumite.games.dojo.names import Move, Spark
 from kumite.games.dojo.sim.fighter import begin, gain_meter, is_attack, is_crouched
 from kumite.games.dojo.sim.numbers import pixels
 from kumite.games.dojo.sim.state import Fighter, Match
@@ -61,8 +61,8 @@ def count_hit(victim: Fighter, attack: Attack) -> None:
         victim.stun = 0
         victim.dizzy_due = False
     else:
-        victim.stun = min(victim.stun + attack.stun, STUN_BAR)
-        victim.dizzy_due = victim.stun == STUN_BAR
+        victim.stun = min(victim.stun + attack.stun, victim.stun_limit)
+        victim.dizzy_due = victim.stun == victim.stun_limit
 
 
 @compiled

@@ -1,7 +1,7 @@
 """What one fighter does in one frame, knowing nothing of the other but the way to face."""
 
 from kumite.engine.pad import DOWN, UP
-from kumite.games.dojo.names import FIRST_ATTACK, FLASH_FRAMES, SUPER_BAR, SUPER_STOCKS, Cue, Move
+from kumite.games.dojo.names import FIRST_ATTACK, FLASH_FRAMES, SUPER_BAR, Cue, Move
 from kumite.games.dojo.sim.controls import (
     HEAVY_PAIR,
     LIGHT_PAIR,
@@ -26,7 +26,6 @@ LANDING_FRAMES = 3
 CLUMSY_LANDING_FRAMES = 12  # after a jumping attack that met nothing
 DOWN_FRAMES = 24
 WAKE_UP_FRAMES = 18
-DIZZY_FRAMES = 100
 CANCEL_FRAMES = 5  # after the last active frame
 THROW_IMMUNITY_FRAMES = 6  # after stun or waking, so that a throw can always be jumped
 
@@ -51,7 +50,7 @@ def sound(fighter: Fighter, cue: int, clock: int) -> None:
 
 @compiled
 def gain_meter(fighter: Fighter, amount: int) -> None:
-    fighter.meter = min(fighter.meter + amount, SUPER_BAR * SUPER_STOCKS)
+    fighter.meter = min(fighter.meter + amount * fighter.meter_percent // 100, fighter.meter_limit)
 
 
 @compiled
@@ -162,7 +161,7 @@ def _finish_move(fighter: Fighter, kit: Kit, clock: int) -> None:
         if fighter.health > 0:
             begin(fighter, Move.WAKE_UP, WAKE_UP_FRAMES)
     elif move == Move.WAKE_UP and fighter.dizzy_due:
-        begin(fighter, Move.DIZZY, DIZZY_FRAMES)
+        begin(fighter, Move.DIZZY, kit.dizzy_frames)
         sound(fighter, Cue.DIZZY, clock)
         fighter.was_dizzy = True
         fighter.combo_taken = 0

@@ -47,37 +47,42 @@ def start_episode(match: Match, rules: FrameTables) -> None:
         fighter.character = character if config.character == DRAWN else config.character
         fighter.outfit = outfit if config.outfit == DRAWN else config.outfit
         match.brains[seat].dice.state = roll(match.dice, 1 << 30) << 30 | roll(match.dice, 1 << 30)
-    _start_match(match)
+    _start_match(match, rules)
 
 
 @compiled
-def _start_match(match: Match) -> None:
+def _start_match(match: Match, rules: FrameTables) -> None:
     first, second = match.fighters[0], match.fighters[1]
-    if first.character == second.character and first.outfit == second.outfit:
+    look_alike = rules.kits[first.character].look == rules.kits[second.character].look
+    if look_alike and first.outfit == second.outfit:
         seat = _cpu_seat(match) if match.arcade else _seat_drawn(match, 1)
         match.fighters[seat].outfit ^= 1
-    first.wins = second.wins = first.meter = second.meter = 0
+    first.wins = second.wins = 0
+    first.meter = second.meter = names.SUPER_BAR * rules.starting_stocks
+    first.meter_limit = second.meter_limit = names.SUPER_BAR * rules.super_stocks
+    first.meter_percent = second.meter_percent = rules.meter_percent
+    first.stun_limit = second.stun_limit = rules.stun_bar
     match.round = 0
-    _start_round(match)
+    _start_round(match, rules)
 
 
 @compiled
-def _start_round(match: Match) -> None:
+def _start_round(match: Match, rules: FrameTables) -> None:
     match.round += 1
-    match.frames_left = names.ROUND_SECONDS * names.FRAME_RATE
+    match.frames_left = rules.round_seconds * names.FRAME_RATE
     match.round_winner = NOBODY
     match.round_finish = Finish.NONE
     match.camera = 0
     for turn in range(2):
         seat = _seat_drawn(match, turn)
         distance = _NEAREST_START + roll(match.dice, _START_SPREAD)
-        _stand_ready(match.fighters[seat], 1 - 2 * seat, distance)
+        _stand_ready(match.fighters[seat], rules, 1 - 2 * seat, distance)
     enter(match, Phase.INTRO)
 
 
 @compiled
-def _stand_ready(fighter: Fighter, facing: int, distance: int) -> None:
-    fighter.health = fighter.health_before = names.FULL_HEALTH
+def _stand_ready(fighter: Fighter, rules: FrameTables, facing: int, distance: int) -> None:
+    fighter.health = fighter.health_before = rules.health
     fighter.facing = fighter.toward = facing
     fighter.x = fighter.previous_x = -facing * distance * PIXEL
     fighter.y = fighter.previous_y = fighter.vx = fighter.vy = fighter.slide = 0
@@ -93,15 +98,15 @@ def _cpu_seat(match: Match) -> int:
 
 
 @compiled
-def judge_round(match: Match) -> None:
+def judge_round(match: Match, rules: FrameTables) -> None:
     """Ends the round if a fighter or the clock has run out."""
     knockout = match.fighters[0].health == 0 or match.fighters[1].health == 0
     if knockout or match.frames_left <= 0:
-        _end_round(match, knockout)
+        _end_round(match, rules, knockout)
 
 
 @compiled
-def _end_round(match: Match, knockout: bool) -> None:
+def _end_round(match: Match, rules: FrameTables, knockout: bool) -> None:
     first, second = match.fighters[0], match.fighters[1]
     finish = Finish.KNOCKOUT if knockout else Finish.TIME
     match.round_winner = _leader(first.health, second.health)
@@ -111,7 +116,7 @@ def _end_round(match: Match, knockout: bool) -> None:
         fighter.wins += 0 if match.round_winner == 1 - seat else 1
         fighter.shot.heading = fighter.flash = 0
     match.outcome = _ROUND_DONE
-    if max(first.wins, second.wins) == names.ROUNDS_TO_WIN:
+    if max(first.wins, second.wins) == rules.rounds_to_win:
         winner = _leader(first.wins, second.wins)
         match.outcome |= (
             _ladder_flags(match, winner) if match.arcade else _GAME_DONE | _EPISODE_DONE
@@ -155,9 +160,9 @@ def leave_round(match: Match, rules: FrameTables) -> None:
     elif match.outcome & (_STAGE_DONE | _GAME_DONE):
         if match.outcome & _STAGE_DONE:
             _climb(match, rules)
-        _start_match(match)
+        _start_match(match, rules)
     else:
-        _start_round(match)
+        _start_round(match, rules)
 
 
 @compiled
@@ -170,9 +175,9 @@ def _climb(match: Match, rules: FrameTables) -> None:
 
 
 @compiled
-def refill_for_practice(fighter: Fighter) -> None:
+def refill_for_practice(fighter: Fighter, rules: FrameTables) -> None:
     if fighter.combo_taken == 0 and fighter.calm_frames >= _REFILL_FRAMES:
-        fighter.health = fighter.health_before = names.FULL_HEALTH
+        fighter.health = fighter.health_before = rules.health
         fighter.stun = 0
     if is_free(fighter.move):
-        fighter.meter = names.SUPER_BAR * names.SUPER_STOCKS
+        fighter.meter = fighter.meter_limit

@@ -54,7 +54,7 @@ def write_observable(match: Match, rules: FrameTables, row: Record) -> None:
 @compiled
 def _write_standing(fighter: Fighter, row: Record, seat: int) -> None:
     stocks = fighter.meter // names.SUPER_BAR
-    full = stocks == names.SUPER_STOCKS
+    full = fighter.meter == fighter.meter_limit
     row.character[seat] = fighter.character
     row.health[seat] = fighter.health
     row.wins[seat] = fighter.wins

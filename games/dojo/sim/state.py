@@ -49,6 +49,10 @@ class Fighter:
     wins: int
     meter: int
     stun: int
+    # The next three are copied from the rules as a match starts.
+    meter_limit: int
+    meter_percent: int
+    stun_limit: int
     calm_frames: int  # since the last hit taken
     x: int
     y: int

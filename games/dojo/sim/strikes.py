@@ -163,6 +163,7 @@ def _land_blow(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
     if struck == Struck.BLOCKED:
         amount = 0 if attack.role == Role.NORMAL else max(amount // _CHIP_DIVISOR, 1)
         meter //= 2
+        amount = amount * rules.chip_percent // 100
         guard = Move.BLOCK_LOW if holds(victim, DOWN) else Move.BLOCK_HIGH
         damage.stagger(victim, guard, attack.block_stun)
         victim.facing = victim.toward

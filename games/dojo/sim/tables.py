@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.games.dojo.frame_data import AttackData, CharacterData, SpecialData, roster
-from kumite.games.dojo.names import FIRST_ATTACK, Move
+from kumite.games.dojo.frame_data import (
+    AttackData,
+    CharacterData,
+    Ruleset,
+    SpecialData,
+    dojo_ruleset,
+)
+from kumite.games.dojo.names import FIRST_ATTACK, MAX_CHARACTERS, Move
 from kumite.games.dojo.records import record_type
 
 PIXEL = 256  # positions and speeds are in 256ths of a pixel
 MAX_MOVES = 80
-MAX_CHARACTERS = 8
 MAX_SPECIALS = 6
 _LIMB_TIP = 4  # pixels at the end of a limb that hit but cannot be hit
 
@@ -118,6 +123,8 @@ class Attack:
 class Kit:
     """`CharacterData` in numbers."""
 
+    look: int  # whose art it has
+    dizzy_frames: int
     height: int
     crouch_height: int
     half_width: int
@@ -136,6 +143,14 @@ class Kit:
 
 
 class FrameTables:
+    round_seconds: int
+    rounds_to_win: int
+    health: int
+    stun_bar: int
+    super_stocks: int
+    starting_stocks: int
+    meter_percent: int
+    chip_percent: int
     character_count: int
     kits: Annotated[list[Kit], MAX_CHARACTERS]
 
@@ -143,16 +158,16 @@ class FrameTables:
 RULES = record_type(FrameTables)
 
 
-@cache
-def rules() -> NDArray[np.void]:
-    """An array of one `FrameTables` record: the game as shipped."""
-    return build_rules(roster())
-
-
-def build_rules(characters: tuple[CharacterData, ...]) -> NDArray[np.void]:
+@lru_cache(32)
+def rules(ruleset: Ruleset | None = None) -> NDArray[np.void]:
+    """An array of one `FrameTables` record, by default of the game as shipped."""
+    ruleset = ruleset or dojo_ruleset()
     table = np.zeros(1, RULES)
-    table["character_count"] = len(characters)
-    for kit, character in zip(table["kits"][0], characters, strict=False):
+    _copy(table, ruleset.rules, "round_seconds rounds_to_win health stun_bar super_stocks")
+    _copy(table, ruleset.rules, "starting_stocks meter_percent chip_percent")
+    table["character_count"] = len(ruleset.roster)
+    for kit, character, look in zip(table["kits"][0], ruleset.roster, ruleset.looks, strict=False):
+        kit["look"], kit["dizzy_frames"] = look, ruleset.rules.dizzy_frames
         _fill_kit(kit, character)
     return table
 

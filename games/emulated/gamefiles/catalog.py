@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kumite import resources
-from kumite.engine.registry import DEFAULT_GAME, user_games_folder
+from kumite.engine.registry import DEFAULT_GAME, user_games_folder, variant_files
 from kumite.engine.spec import GAME_ID
 from kumite.errors import KumiteError, unknown
 from kumite.games.emulated.gamefiles.consoles import consoles
@@ -28,13 +28,15 @@ class Catalog(NamedTuple):
 
 
 def game_paths() -> dict[str, Path]:
-    """A user's file takes the place of a shipped one with the same name."""
+    """A user's file, even a variant's, takes the place of a shipped one with the same name."""
+    variants = {path.stem.lower() for path in variant_files().values()}
     return {
         path.stem.lower(): path
         for folder in (SHIPPED, user_games_folder())
         if folder.is_dir()
         for path in sorted(folder.iterdir())
         if path.suffix.lower() == ".toml" and not path.name.startswith(".")
+        if path.stem.lower() not in variants
     }
 
 
@@ -121,7 +123,9 @@ def _base(name: str) -> dict[str, Any]:
         return systems[name].tables
     shipped = {file.stem: file for file in SHIPPED.glob("*.toml")}
     if name not in shipped:
-        raise BadValue("extends", unknown("game", name, [*sorted(shipped), *consoles()]))
+        raise BadValue(
+            "extends", unknown("game", name, [DEFAULT_GAME, *sorted(shipped), *consoles()])
+        )
     return _extended(read_table(shipped[name]))
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from kumite.engine.registry import game_ids, user_games_folder
+from kumite.engine.registry import game_ids, user_games_folder, variant_files
 from kumite.errors import KumiteError
 from kumite.games.emulated.gamefiles.catalog import game_paths
 from kumite.system.files import write_whole
@@ -30,7 +30,7 @@ def known_ids() -> dict[str, str]:
 
 def ids_for(roms: Iterable[tuple[str, str, str]]) -> dict[str, str]:
     """Takes each ROM's key, its name, and a word that tells it from another system's namesake."""
-    ids, with_files = known_ids(), game_paths()
+    ids, with_files = known_ids(), {*game_paths(), *variant_files()}
     new = [rom for rom in roms if rom[0] not in ids or ids[rom[0]] in with_files]
     if not new:
         return ids

@@ -53,7 +53,7 @@ def test_any_row_fills_exactly_its_picture(shape, seed, in_range):
     for field in spec.fields:
         low, high = (field.low, field.high) if in_range else (-(2**31), 2**31 - 1)
         row[field.name] = random.integers(low, high, field.shape, endpoint=True)
-    painter, art = _painter(shape, row.dtype)
+    painter, art = _painter(shape, row.dtype, b"")
     for filler in (0, 171):
         frames = np.full((3, *art[:3]), filler, np.uint8)
         painter(art, np.asarray(row), frames[1])

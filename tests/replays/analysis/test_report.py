@@ -171,6 +171,18 @@ def test_only_the_fighter_with_its_back_to_the_wall_is_in_the_corner():
     assert [figures(both_deep, seat)["Time in the corner"] for seat in (0, 1)] == [100, 0]
 
 
+def test_leaning_on_one_move_is_weighed_by_its_damage():
+    def flags_after(*attacks):
+        """Each hit is walked up to. The seat jabs at the air from too far away before them."""
+        jabs = [LP, *wait(19)] * 20
+        hits = [pad for each in attacks for pad in (*[RIGHT] * 50, 0, each, *wait(45))]
+        return [each.text for each in flags(staged(fight(distance=130), jabs + hits), 0)]
+
+    assert flags_after(MP, MK, LK, HP, MK, MP) == []
+    (leaning,) = flags_after(MK, MK, LP, MK, MK, MK)
+    assert leaning.startswith("Leans on one move: Stand MK deals ")
+
+
 def test_one_move_spammed_is_flagged_and_a_mix_is_not():
     def pressing(*buttons):
         return [pad for button in buttons for pad in (button, *wait(39))]
