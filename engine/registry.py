@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 GROUP = "kumite.games"
 DEFAULT_GAME = "dojo"
-_EXTENDS_DOJO = re.compile(rb"^[^\w#\n]*extends[^\w\n]+dojo\b", re.IGNORECASE | re.MULTILINE)
+_EXTENDS_DOJO = re.compile(rb"(^|\r)[^\w#\n]*extends[^\w\n]+dojo\b", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)

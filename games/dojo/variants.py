@@ -83,7 +83,7 @@ def _spec_from_file(game_id: str, table: dict[str, Any]) -> GameSpec:
     file = checked(VariantFile, table)
     if file.extends.casefold() != DEFAULT_GAME:
         raise BadValue("extends", unknown("game", file.extends, [DEFAULT_GAME]))
-    if not file.title.isprintable():
+    if re.search(r"[\x00-\x1f\x7f]", file.title):
         raise BadValue("title", "it must be one line of text.")
     changes = {key: table[key] for key in VariantChanges.model_fields if key in table}
     title = file.title or game_id.replace("_", " ").capitalize()
