@@ -14,6 +14,7 @@ from kumite.gui.context import Context
 from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
+from kumite.gui.play.drill import DrillMatch, DrillPanel
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.menu import Choice, MatchMenu, centre_over, result_texts
 from kumite.gui.play.switch_bar import SwitchBar
@@ -23,8 +24,10 @@ from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
 from kumite.gui.widgets.layouts import column, frame
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
+from kumite.matches.drill import Drill
 from kumite.matches.request import MatchRequest, fresh_seed
 
+_SIDE_WIDTH = 330
 _REPORT_MS = 100  # between updates of the console and the status line
 _START_SAVED = "Saved. The next match starts here."
 
@@ -51,6 +54,10 @@ class FightView(MatchView):
         self.countdown.finished.connect(self.resume)
         self._counts_in = False
         centre_over(self.viewer, self.menu, self._loading)
+        self.drill_panel = DrillPanel(self._end_drill)
+        self._side = frame(column(self.drill_panel, margin=16), "bar")
+        self._side.setFixedWidth(_SIDE_WIDTH)
+        self.stage.addWidget(self._side)
         self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
         action(self, "Menu", "Esc", self.toggle_menu)
@@ -88,11 +95,22 @@ class FightView(MatchView):
         for match in self._unfinished:
             match.give_up_saving()
 
-    def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
+    def start(self, wanted: MatchRequest | Drill, keeps_seed: bool = True) -> None:
         """Ends any match in progress. A rematch draws a new seed unless it `keeps_seed`."""
         self.stop()
         self._keeps_seed = keeps_seed
-        self.match = match = LiveMatch(request, self.context, lambda s: self._offer(match, s))
+
+        def show(scene: Scene) -> None:
+            if match is self.match:  # a match that was stopped may still send a last frame
+                self.feed.put(scene)
+
+        match: LiveMatch
+        if isinstance(wanted, Drill):
+            match = DrillMatch(wanted, self.context, show)
+        else:
+            match = LiveMatch(wanted, self.context, show)
+        self.match, request = match, match.request
+        self._side.setVisible(isinstance(match, DrillMatch))
         match.transport.set_speed(self.speed.currentData())
         self.pin_overlays({Overlay.BOXES} if request.mode == Mode.PRACTICE else set())
         self._counts_in = request.branch is not None and bool(match.people)
@@ -121,7 +139,9 @@ class FightView(MatchView):
         self._close_menu()
 
     def rematch(self) -> None:
-        if self.match:
+        if isinstance(self.match, DrillMatch):
+            self.start(self.match.drill)
+        elif self.match:
             request = self.match.request
             if not self._keeps_seed:
                 request = replace(request, seed=fresh_seed())
@@ -234,10 +254,9 @@ class FightView(MatchView):
             self.pause()
             self._show_pause_menu()
 
-    def _offer(self, match: LiveMatch, scene: Scene) -> None:
-        """Runs on the match's thread, and drops any last frame of a match that was stopped."""
-        if match is self.match:
-            self.feed.put(scene)
+    def _end_drill(self) -> None:
+        if self.match:
+            self._exit_choice(self.match)[1]()
 
     def _with_keys(self, match: LiveMatch, seat: int, label: SeatLabel) -> SeatLabel:
         held = seat in match.people
@@ -271,6 +290,8 @@ class FightView(MatchView):
                 self.show_panel(self.console)
         if match.unsaved and match is not self._shown_unsaved:
             self._show_unsaved(match)
+        if isinstance(match, DrillMatch):
+            self.drill_panel.show_match(match)
         if match.awaits_continue:
             match.awaits_continue = False
             self.feed.deliver()

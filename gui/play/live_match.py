@@ -26,11 +26,12 @@ from kumite.gui.widgets.task import Task
 from kumite.matches.controls import MatchControls
 from kumite.matches.listener import Listener
 from kumite.matches.request import MatchRequest
-from kumite.matches.resolve import resolve
+from kumite.matches.resolve import ResolvedRequest, resolve
 from kumite.matches.runner import Runner
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Frame
 from kumite.replays.record import MatchHeader, MatchRecord
+from kumite.replays.store import Store
 
 _FAST_PICTURE_SECONDS = 1 / 64  # between pictures, when frames come faster than a screen shows
 _MOST_DECISIONS = 64
@@ -42,6 +43,7 @@ class LiveMatch(Listener):
     """`run` is a task's work, and calls the `on_` methods. The rest is for the window's thread."""
 
     wants_frames = True
+    is_stored = True
 
     def __init__(
         self, request: MatchRequest, context: Context, show: Callable[[Scene], None]
@@ -64,6 +66,7 @@ class LiveMatch(Listener):
         self._pictured_at = 0.0
         self._lost_stage = False
         self._save_start: Callable[[Game], object] | None = None
+        self._store: Store | None = None
 
     def can_change_hands(self, seat: int) -> bool:
         if self.header is None or self.record is not None or self._is_human(seat):
@@ -107,29 +110,34 @@ class LiveMatch(Listener):
 
     def run(self, task: Task) -> MatchRecord:
         self._task = task
-        request = resolve(replace(self.request, watched=True))
+        request = resolve(self.as_played(self.request))
         spec = request.entry.spec
         if self.request.engine == IN_PROCESS:
             self._save_start = request.entry.save_start
             warm_up(spec, task)
         task.report(f"Starting {spec.title}")
-        store = None
         try:
-            store = self._context.store()
+            self._store = self._context.store() if self.is_stored else None
         except StoreError as error:
             self.not_recorded = f"This match is not being recorded. {error}"
         self._speaker.prepare(spec)
         with request.open_game(task.report, task.check) as game:
             self._game = game
-            self._runner = Runner(request, [self], store, game)
-            early, self.transport = self.transport, self._runner
-            self.transport.set_speed(early.speed)
-            if early.paused:
-                self.transport.step()
-            for seat in tuple(self.people):
-                self._seat_person(seat)
-            task.check()
-            return self._runner.run()
+            return self._play(request)
+
+    def as_played(self, request: MatchRequest) -> MatchRequest:
+        return replace(request, watched=True)
+
+    def _play(self, request: ResolvedRequest) -> MatchRecord:
+        self._runner = Runner(request, [self], self._store, self._game)
+        early, self.transport = self.transport, self._runner
+        self.transport.speed = early.speed
+        if early.paused:
+            self.transport.step()
+        for seat in tuple(self.people):
+            self._seat_person(seat)
+        self._task.check()
+        return self._runner.run()
 
     @property
     def wants_picture(self) -> bool:  # type: ignore[override]

@@ -15,6 +15,7 @@ from kumite.gui.play.lobby import Lobby
 from kumite.gui.warm_up import load_charts, load_launchers, warm_up
 from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.task import Task
+from kumite.matches.drill import Drill
 from kumite.matches.request import MatchRequest
 from kumite.replays.record import Ending, MatchRecord
 from kumite.system.words import counted
@@ -44,7 +45,7 @@ class PlayPage(Page):
         self._break = QTimer(self, singleShot=True, interval=_BREAK_MS)
         self._break.timeout.connect(self._start_next)
 
-    def start(self, request: MatchRequest, keeps_seed: bool = True) -> None:
+    def start(self, request: MatchRequest | Drill, keeps_seed: bool = True) -> None:
         self._break.stop()
         self._stack.switch_to(self.fight)
         self.fight.start(request, keeps_seed)

@@ -88,7 +88,8 @@ class MatchView(QWidget):
         ends = row(self._overlay_button(), tool_button(self._mute), tool_button(full_screen), gap=2)
         parts = self.transport, self.speed, Grow(self.middle), self._panel_buttons, ends
         bar = frame(row(*parts, gap=8, margin=4), "bar")
-        self._layout = column(self.banner, Grow(row(self.viewer, self._panel, gap=0)), bar, gap=0)
+        self.stage = row(self.viewer, self._panel, gap=0)
+        self._layout = column(self.banner, Grow(self.stage), bar, gap=0)
         self.setLayout(self._layout)
         context.settings_changed.connect(self._apply_settings)
         self._apply_settings()

@@ -1,0 +1,108 @@
+"""A person's drill in the window: the match that repeats, and the panel with its tally."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from kumite.engine.rows import Row
+from kumite.gui import theme
+from kumite.gui.context import Context
+from kumite.gui.play.figures import Figure
+from kumite.gui.play.live_match import LiveMatch
+from kumite.gui.viewer.scene import Scene
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.layouts import STRETCH, column, row
+from kumite.matches.drill import Attempt, Drill
+from kumite.matches.resolve import ResolvedRequest, resolve
+from kumite.replays.frames import Frame
+from kumite.replays.record import Ending, MatchRecord
+
+_BREAK_SECONDS = 0.7  # on the last frame of an attempt, and again on the first of the next
+
+
+class DrillMatch(LiveMatch):
+    """Repeats a moment until it is passed, and then goes on to the next, round and round."""
+
+    is_stored = False
+
+    def __init__(self, drill: Drill, context: Context, show: Callable[[Scene], None]) -> None:
+        super().__init__(drill.request(0), context, show)
+        self.drill = drill
+        self.attempts: list[Attempt] = []
+        self.moment = 0
+
+    def can_change_hands(self, seat: int) -> bool:
+        return False
+
+    def on_frame(self, frame: Frame) -> None:
+        super().on_frame(frame)
+        self._rows.append(frame.row)
+        if len(self._rows) == 1:
+            self._rest()
+
+    def on_finish(self, record: MatchRecord) -> None:
+        """An attempt has no result of its own."""
+
+    def _play(self, request: ResolvedRequest) -> MatchRecord:
+        while True:
+            self._rows: list[Row] = []
+            record = super()._play(request)
+            self._task.check()
+            if record.result is None or record.result.ending is Ending.ENGINE_ERROR:
+                self.record = record
+                return record
+            attempt = self.drill.judge(self.moment, np.array(self._rows))
+            self.attempts.append(attempt)
+            self._rest()
+            self.moment = (self.moment + attempt.passed) % len(self.drill.frames)
+            request = resolve(self.as_played(self.drill.request(self.moment)))
+
+    def _rest(self) -> None:
+        until = time.monotonic() + _BREAK_SECONDS / self.transport.speed
+        while time.monotonic() < until and not self.transport.aborted:
+            time.sleep(0.01)
+
+
+class DrillPanel(QWidget):
+    def __init__(self, leave: Callable[[], None]) -> None:
+        super().__init__()
+        self._moment = label(role="muted")
+        self._text, self._remedy = label(wrap=True), label(wrap=True, colour=theme.GOOD)
+        self.passed, self.streak = Figure("Passed"), Figure("In a row")
+        self.verdict = label(role="heading", wrap=True)
+        self.end_button = button("End the drill", leave)
+        how = (
+            "Your opponent does just what they did in the match. Come out of it better than "
+            "you did then, and the next moment follows."
+        )
+        parts = (
+            row(label("Drill", "title"), STRETCH, self._moment),
+            self._text,
+            self._remedy,
+            row(self.passed, self.streak),
+            self.verdict,
+            STRETCH,
+            label(how, "muted", wrap=True),
+            self.end_button,
+        )
+        self.setLayout(column(*parts))
+
+    def show_match(self, match: DrillMatch) -> None:
+        drill, passes = match.drill, [attempt.passed for attempt in match.attempts[:]]
+        self._moment.setText(f"Moment {match.moment + 1} of {len(drill.frames)}")
+        for line, text in ((self._text, drill.text), (self._remedy, drill.remedy)):
+            line.setText(text)
+            line.setVisible(bool(text))
+        self.passed.show_value(f"{sum(passes)} of {len(passes)}")
+        self.streak.show_value(str([*reversed(passes), False].index(False)))
+        verdict = _verdict(match.attempts[len(passes) - 1]) if passes else ""
+        if verdict != self.verdict.text():
+            self.verdict.setText(verdict)
+            self.verdict.setStyleSheet(f"color: {theme.GOOD if any(passes[-1:]) else theme.DANGER}")
+
+
+def _verdict(attempt: Attempt) -> str:
+    word = "Passed" if attempt.passed else "Not yet"
+    return f"{word}: you dealt {attempt.dealt} and took {attempt.taken}."
