@@ -13,6 +13,7 @@ from kumite._gymnasium import register_with_gymnasium
 if TYPE_CHECKING:
     from kumite.agents.directions import back as back, forward as forward
     from kumite.agents.reports import report as report
+    from kumite.agents.specials import special as special
     from kumite.engine.conformance import check_game as check_game
     from kumite.engine.game import Box as Box, FrameShape as FrameShape, Game as Game
     from kumite.engine.rows import (
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "kumite.agents.directions": ["back", "forward"],
     "kumite.agents.reports": ["report"],
+    "kumite.agents.specials": ["special"],
     "kumite.engine.conformance": ["check_game"],
     "kumite.engine.game": ["Box", "FrameShape", "Game"],
     "kumite.engine.rows": ["Field", "Finish", "Flag", "Phase", "Stance", "Struck"],

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from kumite.agents.controller import Policy
-from kumite.agents.controllers.script import default_view
+from kumite.agents.controllers.script import default_view, specials_in
+from kumite.agents.specials import set_specials, view_with_specials
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, Observation
 
@@ -22,7 +23,10 @@ class FunctionAgent(Policy):
         self._act = act
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
-        self.settings = default_view(spec).changed_by_user(getattr(self._act, "VIEW", {}))
+        view = getattr(self._act, "VIEW", {})
+        names = getattr(self._act, "__globals__", {})
+        set_specials(specials_in(spec))
+        self.settings = default_view(spec).changed_by_user(view_with_specials(names, view))
         Layout(spec, self.settings, seat)  # which refuses a view that the game cannot give
 
     def decide(self, observation: Observation) -> object:

@@ -15,9 +15,11 @@ from kumite.agents.files.variables import variables_of
 from kumite.agents.script.console import OutputBuffer
 from kumite.agents.script.process import exit_text, host_command, start_agent
 from kumite.agents.script.wire import MessageKind
+from kumite.agents.specials import SpecialTable, script_name
 from kumite.agents.text import printable
 from kumite.engine.spec import GameSpec
 from kumite.engine.view import SCRIPT_VIEW, Layout, Observation, ViewSettings
+from kumite.engine.view.macros import specials_of
 from kumite.errors import AgentError, UsageError
 from kumite.system.child_process import ChildProcess
 from kumite.system.framing import read_messages
@@ -49,6 +51,7 @@ class ScriptAgent(UserAgent):
         self._replies: queue.SimpleQueue[tuple[MessageKind, Any] | None] = queue.SimpleQueue()
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._busy_at = ""
+        self.last_origin = ""  # the file and line that gave its newest answer
 
     def launch(self, spec: GameSpec, seat: int, seed: int) -> None:
         self._spec = spec
@@ -61,7 +64,7 @@ class ScriptAgent(UserAgent):
         self._reader = process.start_thread(lambda: self._read_replies(process.stdout))
         process.start_thread(lambda: self._send_requests(process))
         process.follow(process.stderr, self._take_stray_output)
-        order = (str(self._script), self._arguments, seed, str(self.source.file))
+        order = (str(self._script), self._arguments, seed, str(self.source.file), specials_in(spec))
         self._requests.put(pickle.dumps(order))
 
     def wait_ready(self, seconds: float) -> bool:
@@ -92,7 +95,8 @@ class ScriptAgent(UserAgent):
         if action is None:
             action = _InvalidAction(shown)
         action = tuple(action) if isinstance(action, list) else action
-        return Answer(action, taken, printable(origin), self._console.masked_thought(told))
+        self.last_origin = printable(origin)
+        return Answer(action, taken, self.last_origin, self._console.masked_thought(told))
 
     def printed(self) -> list[Printed]:
         return self._console.take()
@@ -192,3 +196,10 @@ def default_view(spec: GameSpec) -> ViewSettings:
     """Shows the state, or the picture for a game whose state is unknown."""
     has_state = any(field.group != "hidden" for field in spec.fields)
     return SCRIPT_VIEW if has_state else SCRIPT_VIEW.changed({"frame_shape": (0, 0, 0)})
+
+
+def specials_in(spec: GameSpec) -> SpecialTable:
+    return {
+        character.name: [(script_name(move.name), move.role) for move in specials_of(character)]
+        for character in spec.characters
+    }

@@ -23,6 +23,7 @@ from kumite.agents.script.loading import NotAnAgent, UserCode
 from kumite.agents.script.seeding import seed_everything
 from kumite.agents.script.tracing import trace_files
 from kumite.agents.script.wire import MessageKind
+from kumite.agents.specials import set_specials
 from kumite.system.framing import read_messages, take_standard_streams, write_message
 
 _PIECE = 500  # bytes; every system writes this much to a pipe in one go
@@ -94,7 +95,8 @@ class _Output(io.RawIOBase):
 class ScriptHost:
     def __init__(self) -> None:
         self._channel = _Channel()
-        path, arguments, self._seed, main_file = self._channel.receive()
+        path, arguments, self._seed, main_file, specials = self._channel.receive()
+        set_specials(specials)
         trace_files(main_file)
         sys.argv = [path, *arguments]
         self._code = UserCode(Path(path))

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
+from kumite.agents.specials import view_with_specials
+
 _LONGEST_SUMMARY = 500
 _LONGEST_REPORT = 8000
 _HOST_FOLDER = str(Path(__file__).parent)
@@ -55,7 +57,8 @@ class UserCode:
         assert spec is not None
         module = sys.modules[name] = util.module_from_spec(spec)
         loader.exec_module(module)
-        return self._checked(getattr(module, "act", None)), getattr(module, "VIEW", {})
+        view = view_with_specials(vars(module), getattr(module, "VIEW", {}))
+        return self._checked(getattr(module, "act", None)), view
 
     def is_own_module(self, module: object) -> bool:
         """Tells whether it is the user's Python code, or a folder of that."""

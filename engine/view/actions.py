@@ -69,6 +69,8 @@ class Actions:
                 f"(move, attack). Moves: {_numbered(MOVE_NAMES)}. "
                 f"Attacks: {_numbered(self.attack_names)}"
             )
+        if "special_" in brief(given) and not self.specials:
+            valid += ". Specials need `from kumite import special` in the script, or macro_actions"
         return UsageError(f"{brief(given)} is not an action. An action is {valid}.")
 
     def _read_names(self, parts: Any) -> Action:
