@@ -1,5 +1,6 @@
 """What a game is and offers. A spec is plain data, so a replay can carry its game's."""
 
+import dataclasses
 import re
 from dataclasses import dataclass
 from enum import StrEnum
@@ -42,6 +43,23 @@ class MoveHint:
     role: str = ""  # of a special: shot, anti_air, advance, grab, overhead or super
 
 
+@dataclass(frozen=True, kw_only=True)
+class FrameData:
+    """One attack of a character. The coach takes its remedies from these."""
+
+    move: str  # its label in the `move` field
+    title: str  # as it reads within a sentence: "crouching MK"
+    pads: tuple[int, ...]  # one for each frame, that make it for a fighter who faces right
+    startup: int  # frames before it can hit
+    recovery: int
+    on_block: int  # frames by which its maker can act first once it is blocked; often negative
+    damage: int
+    reach: int  # the greatest difference of the fighters' `x` at which it hits
+    guard: str = "any"  # how it is blocked: any, high (standing), low (crouching) or grab
+    role: str = ""  # a `MoveHint`'s, or jump, or throw for a grab that the same pads break
+    special: bool = False
+
+
 @dataclass(frozen=True)
 class Character:
     name: str
@@ -50,6 +68,7 @@ class Character:
     portraits: tuple[str, ...] = ()  # one per outfit, as paths under `kumite.resources`
     moves: tuple[MoveHint, ...] = ()
     selectable: bool = True
+    frame_data: tuple[FrameData, ...] = dataclasses.field(default=(), hash=False, repr=False)
 
 
 @dataclass(frozen=True)

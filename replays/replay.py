@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.rows import Rows
+from kumite.engine.spec import Capability
 from kumite.replays.frames import ConsoleLine, Report, Seats, SeatStatus, runs
 from kumite.replays.record import MatchHeader, MatchRecord
 
@@ -48,6 +49,11 @@ class Replay:
             SeatStatus(bool(person), *counts) for person, *counts in self.seat_track[index].tolist()
         )
         return first, second
+
+    def shows_pads(self, seat: int) -> bool:
+        """An arcade board's CPU presses nothing that can be seen."""
+        header = self.header
+        return not header.setup.seats[seat].cpu or header.spec.can(Capability.CPU_HANDOVER)
 
     def person_spans(self, seat: int) -> list[range]:
         """Returns the frames for which a person held the seat."""

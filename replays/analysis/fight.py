@@ -13,12 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kumite.engine.pad import FIRST_BUTTON_BIT
 from kumite.engine.rows import Phase, Row, Rows, Stance, Struck
 from kumite.engine.spec import GameSpec
 from kumite.replays.frames import runs
 
 # In a game that counts no combos, hits this close together make one opening.
 _FLURRY_SECONDS = 0.75
+_CORNER = 0.1  # of the stage's width, at each end
 _OF_ROUNDS = ("phase", "round", "timer", "wins", "health", "points")
 # All that is read from a row here.
 FIELDS = frozenset((*_OF_ROUNDS, "stance", "move", "busy", "struck", "struck_by", "combo"))
@@ -94,6 +96,21 @@ class FightAnalysis:
     def before(self, name: str) -> NDArray[np.int32]:
         """Returns a field as it was just before each frame."""
         return np.concatenate(([self._first_row[name]], self.rows[name]))[:-1]
+
+    def presses(self, seat: int) -> NDArray[np.bool_]:
+        """Marks the frames of a fight on which a button goes down."""
+        fresh = self.rows["pad"][:, seat] & ~self.before("pad")[:, seat]
+        pressed: NDArray[np.bool_] = self.fought & (fresh >> FIRST_BUTTON_BIT != 0)
+        return pressed
+
+    def cornered(self, seat: int) -> NDArray[np.bool_]:
+        """Marks the frames spent near an end of the stage, with the opponent on the open side."""
+        x, own, other = self.spec.field("x"), *self.rows["x"].T[[seat, 1 - seat]]
+        margin = _CORNER * (x.high - x.low)
+        left = (own <= x.low + margin) & (own < other)
+        right = (own >= x.high - margin) & (own > other)
+        cornered: NDArray[np.bool_] = self.fought & (left | right)
+        return cornered
 
     @cached_property
     def scores(self) -> NDArray[np.int64]:
@@ -195,7 +212,7 @@ class FightAnalysis:
         return attacks
 
     @cached_property
-    def _stances(self) -> list[list[int]]:
+    def stances(self) -> list[list[int]]:
         """The stances as lists, since comparing a NumPy integer with an enum is very slow."""
         stances: list[list[int]] = self.rows["stance"].T.tolist()
         return stances
@@ -204,7 +221,7 @@ class FightAnalysis:
         if not self.has_punishes or blow.struck is Struck.COUNTER_HIT:
             return False
         victim, frame = 1 - blow.seat, blow.frame - 1
-        stance = self._stances[victim]
+        stance = self.stances[victim]
         caught: tuple[Stance, ...] = (Stance.ACTIVE, Stance.RECOVERY)
         if blow.struck is Struck.THROWN:  # it was caught when it was seized
             caught = (Stance.RECOVERY,)

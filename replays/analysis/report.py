@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kumite.engine.pad import FIRST_BUTTON_BIT
 from kumite.engine.rows import Struck
-from kumite.engine.spec import Capability
 from kumite.replays.analysis.events import analyse_fight
 from kumite.replays.analysis.fight import AttackResult, FightAnalysis
 from kumite.replays.replay import Replay
 from kumite.system.words import counted
 
-CORNER = 0.1  # of the stage's width, at each end
 SPAM_SHARE, SPAM_LEAST_LANDED = 0.7, 5  # of the damage, and how often the move must have dealt some
 SPAM_LEAST = 15  # attacks, where there is no damage to weigh
 STUCK_SHARE, STUCK_LEAST_SECONDS = 0.95, 10
@@ -76,12 +73,12 @@ class SeatReport:
 
 def report_of(replay: Replay) -> tuple[SeatReport, SeatReport]:
     fight = analyse_fight(replay)
-    first, second = (seat_report(fight, seat, _pads_known(replay, seat)) for seat in (0, 1))
+    first, second = (seat_report(fight, seat, replay.shows_pads(seat)) for seat in (0, 1))
     return first, second
 
 
 def profile_of(replay: Replay, seat: int) -> dict[str, Figure]:
-    return _figures(analyse_fight(replay), seat, _pads_known(replay, seat))
+    return _figures(analyse_fight(replay), seat, replay.shows_pads(seat))
 
 
 def seat_report(fight: FightAnalysis, seat: int, pads_known: bool = True) -> SeatReport:
@@ -105,12 +102,6 @@ def move_title(label: str, character: str = "") -> str:
     words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()
     title = " ".join(w.upper() if len(w) == 2 and w[1] in "pk" and w != "up" else w for w in words)
     return title[:1].upper() + title[1:]
-
-
-def _pads_known(replay: Replay, seat: int) -> bool:
-    """An arcade board's CPU presses nothing that can be seen."""
-    header = replay.header
-    return not header.setup.seats[seat].cpu or header.spec.can(Capability.CPU_HANDOVER)
 
 
 def _figures(fight: FightAnalysis, seat: int, pads_known: bool) -> dict[str, Figure]:
@@ -138,9 +129,9 @@ def _figures(fight: FightAnalysis, seat: int, pads_known: bool) -> dict[str, Fig
         figures["Block rate"] = Figure(blockable.count(Struck.BLOCKED), len(blockable), "%")
         figures["Different attacks"] = Figure(len({attack.move for attack in own}))
     elif pads_known:
-        figures["Button presses"] = Figure(int(_presses(fight, seat).sum()))
+        figures["Button presses"] = Figure(int(fight.presses(seat).sum()))
     if spec.has("x"):
-        figures["Time in the corner"] = Figure(int(_cornered(fight, seat).sum()), frames, "%")
+        figures["Time in the corner"] = Figure(int(fight.cornered(seat).sum()), frames, "%")
     if pads_known:
         figures["Variety of inputs"] = Figure(_variety(fight, seat) * frames, frames)
     return figures
@@ -157,27 +148,11 @@ def _moves(fight: FightAnalysis, seat: int) -> list[MoveUse]:
     return sorted(table, key=lambda each: (-each.damage, -each.uses, each.move))
 
 
-def _cornered(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
-    """Marks the frames spent near an end of the stage, with the opponent on the open side."""
-    field, own, other = fight.spec.field("x"), *fight.rows["x"].T[[seat, 1 - seat]]
-    margin = CORNER * (field.high - field.low)
-    left = (own <= field.low + margin) & (own < other)
-    right = (own >= field.high - margin) & (own > other)
-    cornered: NDArray[np.bool_] = fight.fought & (left | right)
-    return cornered
-
-
 def _variety(fight: FightAnalysis, seat: int) -> float:
     """Returns the perplexity of the seat's pads, which is e to the power of their entropy."""
     _, counts = np.unique(fight.rows["pad"][fight.fought, seat], return_counts=True)
     shares = counts / max(counts.sum(), 1)
     return float(np.exp(-(shares * np.log(shares)).sum()))
-
-
-def _presses(fight: FightAnalysis, seat: int) -> NDArray[np.bool_]:
-    fresh = fight.rows["pad"][:, seat] & ~fight.before("pad")[:, seat]
-    pressed: NDArray[np.bool_] = fight.fought & (fresh >> FIRST_BUTTON_BIT != 0)
-    return pressed
 
 
 def _most_damaging(fight: FightAnalysis, seat: int) -> list[Habit]:
@@ -198,7 +173,7 @@ def _most_used(fight: FightAnalysis, seat: int) -> list[Habit]:
     if fight.has_attacks:
         made = [(move_title(a.move), a.frame) for a in fight.attacks if a.seat == seat]
     else:  # with one button, pressing it is all that there is to do
-        pressed = np.flatnonzero(_presses(fight, seat)).tolist() if len(buttons) > 1 else []
+        pressed = np.flatnonzero(fight.presses(seat)).tolist() if len(buttons) > 1 else []
         made = [(_buttons(buttons, int(pads[frame])), frame) for frame in pressed]
     for name, count in Counter(name for name, _ in made).most_common(1):
         if len(made) >= SPAM_LEAST and count >= SPAM_SHARE * len(made):
@@ -215,7 +190,7 @@ def _repetition(fight: FightAnalysis, seat: int) -> list[Habit]:
     if spam := (_most_damaging if has_damage else _most_used)(fight, seat):
         return spam
     long_enough = len(frames) >= STUCK_LEAST_SECONDS * spec.frame_rate
-    if long_enough and _presses(fight, seat).sum() < SPAM_LEAST:
+    if long_enough and fight.presses(seat).sum() < SPAM_LEAST:
         ((pad, count),) = Counter(pads[frames].tolist()).most_common(1)
         if count >= STUCK_SHARE * len(frames):
             what = "Holds one input" if pad else "Presses nothing"
@@ -233,7 +208,7 @@ def _stalling(fight: FightAnalysis, seat: int) -> list[Habit]:
     if fight.has_attacks:
         attacks = [attack.frame for attack in fight.attacks if attack.seat == seat]
     else:
-        attacks = np.flatnonzero(_presses(fight, seat)).tolist()
+        attacks = np.flatnonzero(fight.presses(seat)).tolist()
     found, lead = [], fight.scores[:, seat] - fight.scores[:, 1 - seat]
     for each in fight.rounds:
         end = each.frames[-round(STALL_SECONDS * fight.spec.frame_rate) :]
