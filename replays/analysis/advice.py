@@ -5,6 +5,7 @@ are shared out again, so that one habit gives one piece of advice.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _WEIGHTS = {
     **dict.fromkeys((*_OF_OWN_MOVES, Fault.MISSED_PUNISH, Fault.FLURRY), 0.7),
     Fault.HIT: 0.01,
 }
+_ONE_MOVE, _LEAST_ATTACKS = 0.7, 5  # the share of the attacks from which one move is a habit
 _PASSIVE_SECONDS = 10  # for each attack
 
 
@@ -139,16 +141,27 @@ def _best_group(losses: list[Loss], evidence: Evidence) -> tuple[Fault, list[Los
 def _advice(fault: Fault, losses: list[Loss], evidence: Evidence, first: bool) -> Advice:
     wording, damage = Wording(losses, evidence), _damage(losses)
     text, remedies = wording.of(fault)
-    if first and fault is not Fault.PASSIVE and _is_passive(evidence):
-        text += " You hardly attacked." if evidence.counts["attacks"] else " You never attacked."
-    if first and len(losses) > 2 and 2 * _damage([e for e in losses if e.cornered]) > damage:
-        text += " It happened mostly in the corner."
+    if first:
+        text = " ".join((text, *_habits(fault, losses, evidence, text)))
     if fault is Fault.MISSED_PUNISH:
         losses = [loss for loss in losses if not loss.damage]
     moments = tuple(_moment(fault, loss) for loss in sorted(losses, key=lambda each: -each.damage))
     about_a_move = fault in (*_OF_OWN_MOVES, Fault.WAKE_UP, Fault.AFTER_BLOCK)
     move = wording.own.move if wording.own and about_a_move else ""
     return Advice(fault, text, damage, moments, tuple(remedies), move)
+
+
+def _habits(fault: Fault, losses: list[Loss], evidence: Evidence, said: str) -> Iterator[str]:
+    """Yields what lies behind the costliest fault, which its losses alone do not show."""
+    made = evidence.uses.total()
+    for title, used in evidence.uses.most_common(1):
+        if made >= _LEAST_ATTACKS and used >= _ONE_MOVE * made:
+            name = "It" if said.startswith(f"Your {title}") else f"Your {title}"
+            yield f"{name} was {used} of your {made} attacks."
+    if fault is not Fault.PASSIVE and _is_passive(evidence):
+        yield "You hardly attacked." if evidence.counts["attacks"] else "You never attacked."
+    if len(losses) > 2 and 2 * _damage([e for e in losses if e.cornered]) > _damage(losses):
+        yield "It happened mostly in the corner."
 
 
 def _moment(fault: Fault, loss: Loss) -> Moment:

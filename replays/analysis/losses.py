@@ -286,7 +286,7 @@ class _AttackReader(_ScoreReader):
         data, crouching = loss.theirs.data if loss.theirs else None, bool(pad & DOWN)
         if not self.pads_known:
             return
-        if not blocking:
+        if not (blocking or Fault.DASH in loss.causes):
             loss.causes[Fault.NO_BLOCK] = began
             doing = "walking forward" if pad & STICK == RIGHT else "standing"
             loss.detail = loss.detail or ("crouching" if crouching else doing)
@@ -307,8 +307,10 @@ class _AttackReader(_ScoreReader):
         named = self._named(self.seat, use.move, frame) if use else None
         in_air = named and named.data and named.data.role == "jump"
         if use is None or cut_short or in_air or end < frame - _REACTION:
-            if self.stances[frame - 1] == Stance.MOVING and Fault.JUMP not in loss.causes:
-                loss.causes[Fault.DASH] = self._start_of(frame - 1)
+            recent = range(max(frame - _REACTION, loss.earliest), frame)
+            dashing = [at for at in recent if self.stances[at] == Stance.MOVING]
+            if dashing and Fault.JUMP not in loss.causes:
+                loss.causes[Fault.DASH] = self._start_of(dashing[-1])
             return
         loss.own, start = named, max(use.frame - self._lead_in(named), loss.earliest)
         blocks = [b.frame for b in use.blows if b.struck is Struck.BLOCKED and b.frame < frame]

@@ -29,6 +29,12 @@ class PlayStyle:
         return {"agent": self.name, "matches": len(self.match_ids), **figures}
 
 
+def recent_seats(store: Store, agent: AgentStats) -> list[tuple[int, int]]:
+    """Returns the match's id and the seat for each of the agent's newest fought matches."""
+    recent = replace(agent.matches(FOUGHT), kind=MatchKind.WITH_FRAMES)
+    return store.statistics.seats_of(agent, recent, RECENT_MATCHES)
+
+
 class Profiler:
     """Reads each match once, however often it is asked."""
 
@@ -38,8 +44,7 @@ class Profiler:
     def profile(
         self, store: Store, agent: AgentStats, progress: Progress = no_progress
     ) -> PlayStyle:
-        recent = replace(agent.matches(FOUGHT), kind=MatchKind.WITH_FRAMES)
-        seats = store.statistics.seats_of(agent, recent, RECENT_MATCHES)
+        seats = recent_seats(store, agent)
         sums: dict[str, Figure] = {}
         used: dict[int, None] = {}
         for number, (match_id, seat) in enumerate(seats):

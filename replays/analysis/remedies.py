@@ -20,14 +20,14 @@ class Remedy(NamedTuple):
     pads: tuple[int, ...] | None = None  # one for each frame
     hold: int | None = None  # afterwards; None is the guard that fits the blow
     timed: bool = False  # the player must choose the instant
-    goal: Literal["avoid", "hit"] = "avoid"
+    goal: Literal["avoid", "evade", "hit"] = "avoid"  # to evade is to take no chip either
 
 
 class Wording:
     """Each fault has a method of its name, which returns the text and the remedies, best first."""
 
     def __init__(self, losses: list[Loss], evidence: Evidence) -> None:
-        self.losses, self.counts, self.uses = losses, evidence.counts, evidence.uses
+        self.losses, self.counts = losses, evidence.counts
         damage = sum(loss.damage for loss in losses)
         self.cost = counted(damage, "point") if evidence.unit == "points" else f"{damage} damage"
         self.times = _times(len(losses))
@@ -160,7 +160,7 @@ class Wording:
     def chip(self) -> tuple[str, list[Remedy]]:
         text = f"Blocked specials chipped you {self.times}, for {self.cost}.{self._by()}"
         advice = "Specials hurt through a block. Jump forward over them, or hit first."
-        return text, [Remedy(advice, (UP | RIGHT,) * 6, timed=True)]
+        return text, [Remedy(advice, (UP | RIGHT,) * 6, timed=True, goal="evade")]
 
     def missed_punish(self) -> tuple[str, list[Remedy]]:
         chances = [each for each in self.losses if not each.damage]
@@ -209,16 +209,16 @@ class Wording:
         return text, [Remedy("Back away when they are in range and about to attack.", (), LEFT)]
 
     def _own_attack(self) -> str:
-        ways = Counter(_ENDS[f] for each in self.losses for f in each.causes if f in _ENDS)
-        *others, last = (f"{way} {_times(count)}" for way, count in ways.most_common())
-        story = f"{', '.join(others)} and {last}" if others else last
-        if not self._one_move() or self.own is None:
-            story = story.replace("was ", "were ")
-            worst = f" The commonest was {self.own.title}." if self.own else ""
-            return f"Your attacks {story}, for {self.cost}.{worst}"
-        text = f"Your {self.own.title} {story}, for {self.cost}."
-        used, made = self.uses[self.own.title], self.uses.total()
-        return text + (f" It was {used} of your {made} attacks." if 2 * used > made > 4 else "")
+        ways = Counter(fault for each in self.losses for fault in each.causes if fault in _WHEN)
+        (way, count), *others = ways.most_common()
+        story = f"{_PUNISHED[way]} {_times(count)}"
+        if others:
+            parts = ", ".join(f"{count} {_WHEN[way]}" for way, count in ways.most_common())
+            story = f"lost {self.times} ({parts})"
+        if self.own and self._one_move():
+            return f"Your {self.own.title} {story}, for {self.cost}."
+        worst = f" The commonest was {self.own.title}." if self.own else ""
+        return f"Your attacks {story.replace('was ', 'were ')}, for {self.cost}.{worst}"
 
     def _one_move(self) -> bool:
         return len({each.own and each.own.title for each in self.losses}) == 1
@@ -251,7 +251,12 @@ class Wording:
         return f" You blocked {blocked or 'none'} of {blocked + len(self.losses)}."
 
 
-_ENDS = {
+_WHEN = {
+    Fault.UNSAFE: "punished on block",
+    Fault.WHIFF: "punished as it missed",
+    Fault.INTERRUPTED: "interrupted",
+}
+_PUNISHED = {
     Fault.UNSAFE: "was blocked and punished",
     Fault.WHIFF: "missed and was punished",
     Fault.INTERRUPTED: "was interrupted",
