@@ -11,7 +11,7 @@ from kumite.cli.compete import broadcast, hub, leaderboard, tournament
 from kumite.cli.machine import backup, diambra_flags, doctor, engine, run
 from kumite.cli.make import agent, colosseum, exploit, style, train
 from kumite.cli.play import games, match, roms
-from kumite.cli.review import achievements, replay, stats
+from kumite.cli.review import achievements, coach, replay, stats
 from kumite.errors import KumiteError, UsageError
 
 _PANELS: dict[str, dict[str, Any]] = {
@@ -26,6 +26,7 @@ _PANELS: dict[str, dict[str, Any]] = {
     "Review": {
         "replay": replay.app,
         "stats": stats.stats,
+        "coach": coach.coach,
         "achievements": achievements.achievements,
     },
     "Compete": {

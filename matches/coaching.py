@@ -13,6 +13,7 @@ from kumite.engine.registry import reopen_game
 from kumite.engine.rows import Phase, Row, Stance
 from kumite.engine.spec import Capability
 from kumite.errors import KumiteError
+from kumite.matches.drill import Drill
 from kumite.replays.analysis.advice import SHOWN, Advice, Check, Moment, advice_from, evidence_in
 from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.losses import Evidence, faces_left
@@ -59,6 +60,14 @@ def coach_agent(store: Store, agent: AgentStats, progress: Progress = no_progres
     return AgentAdvice(advice, len(read))
 
 
+def drill_of(replay: Replay, advice: Advice) -> Drill:
+    """Makes a drill of the moments that lie in this replay, the costliest first."""
+    moments = [moment for moment in advice.moments if moment.match == replay.record.id]
+    seat = moments[0].seat
+    frames = [moment.frame for moment in moments if moment.seat == seat]
+    return Drill(replay, seat, frames, advice.text, advice.remedy)
+
+
 def _checked(
     advice: list[Advice], replay_of: Callable[[int | None], Replay], progress: Progress
 ) -> list[Advice]:
@@ -95,7 +104,7 @@ def _with_best_remedy(advice: Advice, outcomes: list[list[bool]]) -> Advice:
 class RemedyTester(Closeable):
     """Plays remedies from snapshots of one replay.
 
-    The opponent presses what they pressed then, or plays on if they are the game's CPU.
+    The opponent presses what they pressed then. Only the game's CPU reacts, to a new attack.
     """
 
     def __init__(self, replay: Replay) -> None:
@@ -131,6 +140,8 @@ class RemedyTester(Closeable):
         seat, recorded = moment.seat, self._replay.rows["pad"][:, 1 - moment.seat]
         if game.spec.can(Capability.CPU_HANDOVER):
             game.set_cpu(seat, 0)
+            if not remedy.pads:  # a defence is tried against the very same attack
+                game.set_cpu(1 - seat, 0)
         hold = moment.guard if remedy.hold is None else remedy.hold
         pads = [*[hold] * at, *(remedy.pads or ())]
         first: Row = game.state()

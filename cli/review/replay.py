@@ -7,6 +7,7 @@ import typer
 from kumite.cli.options import JsonFlag, ReplayId
 from kumite.cli.output import console_text, match_json, print_json, print_table
 from kumite.cli.review import dataset, sharing
+from kumite.cli.review.coach import print_advice
 from kumite.system.words import local_time
 
 if TYPE_CHECKING:
@@ -49,15 +50,17 @@ def list_replays(
 
 @app.command()
 def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
-    """Show one match: its players, result, takeovers, report and console."""
+    """Show one match: its players, result, takeovers, report, advice and console."""
+    from kumite.matches.coaching import coach
     from kumite.replays.analysis.events import events_of
-    from kumite.replays.analysis.report import report_of
+    from kumite.replays.analysis.report import report_of, winning_habits
     from kumite.replays.scope import in_words, parsed
     from kumite.replays.store import Store
     from kumite.replays.tables import lines_of, rounds_table
 
     with Store() as store:
         replay = store.replay(match_id)
+        advice = [coach(replay, seat) for seat in (0, 1)]
     record, spec, result = replay.record, replay.header.spec, replay.record.result
     reports, rounds = report_of(replay), lines_of(rounds_table(replay))
     if as_json:
@@ -66,6 +69,7 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
             | replay.seat_summary(seat)._asdict()
             | {"person_frames": [[span.start, span.stop] for span in replay.person_spans(seat)]}
             | {"report": reports[seat].to_json()}
+            | {"advice": [each.to_json() for each in advice[seat]]}
             for seat, player in enumerate(record.players)
         ]
         events = [event._asdict() for event in events_of(replay)]
@@ -95,6 +99,11 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
             print(f"  A person played frames {span.start} to {span.stop - 1}")
     _print_rounds(rounds)
     _print_reports(reports)
+    if flags := winning_habits(replay, reports):
+        print("\nFlags", *(f"P{n + 1}, from frame {f.frame}: {f.text}" for n, f in flags), sep="\n")
+    for seat, name in enumerate(record.names):
+        print(f"\nAdvice for P{seat + 1} {name}")
+        print_advice(advice[seat])
     if replay.lines:
         print("\nConsole", *map(console_text, replay.lines), sep="\n")
 
@@ -137,6 +146,3 @@ def _print_reports(reports: "tuple[SeatReport, SeatReport]") -> None:
             print()
             rows = ((move_title(move), *counts) for move, *counts in report.moves)
             print_table((f"P{seat}'s moves", "Used", "Hit", "Damage"), rows)
-    flags = [(seat, flag) for seat, report in enumerate(reports, 1) for flag in report.flags]
-    if flags:
-        print("\nFlags", *(f"P{n}, from frame {f.frame}: {f.text}" for n, f in flags), sep="\n")

@@ -14,6 +14,7 @@ from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.playback_controller import PlaybackController
 from kumite.gui.studio.bookmarks import Bookmarks
+from kumite.gui.studio.coach_panel import CoachPanel
 from kumite.gui.studio.decision_loader import DecisionLoader, LoadedDecision
 from kumite.gui.studio.marks import mark_of_bookmark
 from kumite.gui.studio.match_view import MatchView
@@ -26,6 +27,7 @@ from kumite.gui.widgets.basics import ShortLabel, action, tool_button
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.branch import BranchPoint
 from kumite.matches.controls import SPEEDS
+from kumite.replays.analysis.advice import Moment
 from kumite.replays.playback import Playback
 
 _LOOP_REACH = 60  # frames each way, of a loop that was given no ends
@@ -50,6 +52,10 @@ class ReplayPlayer(MatchView):
         self.bookmarks.changed.connect(self._show_review)
         self.bookmarks.failed.connect(self.banner.report)
         self.events, self.report = EventsPanel(), ReportPanel()
+        self.coach = CoachPanel()
+        self.coach.cards.moment_wanted.connect(self._show_moment)
+        self.coach.drill_wanted.connect(context.drill_wanted)
+        self.add_panel(self.coach, "Coach", "C", "coach")
         self.add_panel(self.events, "Events", "F7", "events")
         self.add_panel(self.report, "Match report", "F8", "report")
         for sheet in (self.events.values, self.report):
@@ -136,6 +142,7 @@ class ReplayPlayer(MatchView):
         game, spec = playback.game, replay.header.spec
         self._can_rerun = game is not None and game.spec.has_rules(spec.version)
         self._takeover.setVisible(self._can_rerun)
+        self.coach.begin(replay, self._can_rerun)
         for text, overlay in (("Hit boxes", Overlay.BOXES), ("Frame meter", Overlay.METER)):
             self._commands[text].setVisible(overlay in offered_overlays(spec))
         self.controller = controller = PlaybackController(
@@ -160,6 +167,7 @@ class ReplayPlayer(MatchView):
         self.set_loop(None)
         self.events.show_marks(None, ())
         self.report.show_review(None)
+        self.coach.begin(None)
         self.viewer.show_scene(None)
         self.console.clear()
         self._lines_shown = 0
@@ -329,6 +337,14 @@ class ReplayPlayer(MatchView):
         else:
             self.pause()
             self.seek(place.frame)
+
+    def _show_moment(self, moment: Moment) -> None:
+        """Plays the moment in a loop."""
+        if self.controller:
+            stop = min(moment.frame + _LOOP_REACH, self.controller.last + 1)
+            self.set_loop(range(moment.drill_frame, stop))
+            self.seek(moment.drill_frame)
+            self.controller.play()
 
     def _move_loop_end(self, start: bool) -> None:
         if self.controller:

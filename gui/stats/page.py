@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
-from kumite.gui.stats.views import RatesView, StatsView
+from kumite.gui.stats.views import AgentView, RatesView, StatsView
 from kumite.gui.warm_up import load_charts
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, drop_down, label
@@ -32,7 +32,7 @@ _RATES = {
     "By side": Facet.SIDE,
     "By date": Facet.DATE,
 }
-TABS = (*_RATES, "Head to head", "Behaviour")
+TABS = (*_RATES, "Head to head", "Behaviour", "Coach")
 
 
 class _Overview(NamedTuple):
@@ -92,6 +92,8 @@ class StatsPage(Page):
         if (title := self.tabs.current) not in self._views:
             self._views[title] = view = self._make_view(title)
             view.picked.connect(self.context.matches_wanted)
+            if isinstance(view, AgentView):
+                view.agent_chosen.connect(self._remember_agent)
             self._stack.addWidget(view)
         self._stack.setCurrentWidget(self.view)
         self.setFocusProxy(self.view)
@@ -99,9 +101,11 @@ class StatsPage(Page):
 
     def _make_view(self, title: str) -> StatsView:
         if title in _RATES:
-            view = RatesView(self.context, _RATES[title])
-            view.agent_chosen.connect(self._remember_agent)
-            return view
+            return RatesView(self.context, _RATES[title])
+        if title == "Coach":
+            from kumite.gui.stats.coach_view import CoachView
+
+            return CoachView(self.context)
         from kumite.gui.stats.comparisons import BehaviourView, HeadToHeadView
 
         return BehaviourView(self.context) if title == "Behaviour" else HeadToHeadView(self.context)
@@ -110,7 +114,7 @@ class StatsPage(Page):
         self._agent_id = agent_id
 
     def _load_view(self) -> None:
-        if isinstance(self.view, RatesView):
+        if isinstance(self.view, AgentView):
             self.view.prefer(self._agent_id)
         if self._overview.agents:
             self.view.load(self._overview.agents)

@@ -62,16 +62,49 @@ class StatsView(QWidget):
         raise NotImplementedError
 
 
-class RatesView(StatsView):
-    """Every agent's win rate, or one agent's split by a facet."""
+class AgentView(StatsView):
+    """A view of the one agent that is chosen in `agent`."""
 
     agent_chosen = Signal(int)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._agents: Sequence[AgentStats] = ()
+        self._agent_id: int | None = None
+        self.agent = drop_down("Agent", width=240)
+        self.agent.activated.connect(lambda _: self._choose_agent())
+
+    @property
+    def chosen(self) -> AgentStats:
+        agents = self._agents
+        return next((each for each in agents if each.agent.id == self._agent_id), agents[0])
+
+    def prefer(self, agent_id: int) -> None:
+        self._agent_id = agent_id
+
+    def load(self, agents: Sequence[AgentStats]) -> None:
+        self._agents = agents
+        by_name = sorted(agents, key=lambda each: each.name.casefold())
+        offer(self.agent, {each.agent.id: each.name for each in by_name})
+        self._agent_id = self.chosen.agent.id
+        select(self.agent, self._agent_id)
+        self.show_agent(is_new=False)
+
+    def show_agent(self, is_new: bool) -> None:
+        raise NotImplementedError
+
+    def _choose_agent(self) -> None:
+        self.prefer(self.agent.currentData())
+        self.agent_chosen.emit(self._agent_id)
+        self.show_agent(is_new=True)
+
+
+class RatesView(AgentView):
+    """Every agent's win rate, or one agent's split by a facet."""
 
     def __init__(self, context: Context, facet: Facet) -> None:
         super().__init__(context)
         self._facet = facet
-        self._agents: Sequence[AgentStats] = ()
-        self._agent_id: int | None = None
         whole = facet is Facet.ALL
         first = Column("Agent" if whole else facet.title(), lambda each: each.title)
         self.table = SearchTable(
@@ -81,8 +114,6 @@ class RatesView(StatsView):
             f"Search {first.title.lower()}s",
             lambda each: (each.agent.id, each.label),
         )
-        self.agent = drop_down("Agent", width=240)
-        self.agent.activated.connect(lambda _: self._choose_agent())
         self.table.bar.insertWidget(0, self.agent)
         self.agent.setHidden(whole)
         view = self.table.view
@@ -109,33 +140,21 @@ class RatesView(StatsView):
         self._card.addWidget(chart, 1)
         return chart
 
-    def prefer(self, agent_id: int) -> None:
-        self._agent_id = agent_id
-
-    def load(self, agents: Sequence[AgentStats]) -> None:
-        self._agents = agents
-        by_name = sorted(agents, key=lambda each: each.name.casefold())
-        offer(self.agent, {each.agent.id: each.name for each in by_name})
-        if all(each.agent.id != self._agent_id for each in agents):
-            self._agent_id = agents[0].agent.id
-        select(self.agent, self._agent_id)
-        self.table.refresh()
+    def show_agent(self, is_new: bool) -> None:
+        if is_new:
+            self.table.reload()
+        else:
+            self.table.refresh()
 
     def csv_rows(self) -> Callable[[], list[dict[str, Any]]]:
         return lambda: [each.to_json() for each in self._rows()]
 
     def _rows(self) -> Sequence[AgentStats]:
-        agents = self._agents
         if self._facet is Facet.ALL:
-            return agents
-        chosen = next((each for each in agents if each.agent.id == self._agent_id), agents[0])
+            return self._agents
+        chosen = self.chosen
         found = self.context.store().statistics.results(chosen.scope, self._facet, chosen.agent)
         return found[::-1] if self._facet in (Facet.DATE, Facet.VERSION) else found
-
-    def _choose_agent(self) -> None:
-        self.prefer(self.agent.currentData())
-        self.agent_chosen.emit(self._agent_id)
-        self.table.reload()
 
     def _draw(self) -> None:
         self.chart.draw(self.table.items)

@@ -10,9 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from kumite.gui import theme
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, frame, row, scroll_area
-from kumite.replays.analysis.advice import SHOWN, Advice
-
-_NO_FAULT = "No fault to find: nothing got through."
+from kumite.replays.analysis.advice import NO_FAULT, SHOWN, Advice, Moment
 
 
 class AdvicePanel(QWidget):
@@ -33,7 +31,7 @@ class AdvicePanel(QWidget):
         self.setLayout(column(inner))
 
     def show_advice(self, advice: Sequence[Advice], can_drill: bool = True) -> None:
-        self.show_note("" if advice else _NO_FAULT)
+        self.show_note("" if advice else NO_FAULT)
         self.advice = advice[:SHOWN]
         for each in self.advice:
             self._cards.addWidget(self._card(each, can_drill), int(self._across))
@@ -44,6 +42,9 @@ class AdvicePanel(QWidget):
         empty(self._cards)
         if text:
             self._cards.addWidget(label(text, "muted", wrap=True))
+
+    def advice_of(self, moment: Moment) -> Advice:
+        return next(each for each in self.advice if moment in each.moments)
 
     def _card(self, advice: Advice, can_drill: bool) -> QFrame:
         moments = cycle(advice.moments)  # each click shows the next

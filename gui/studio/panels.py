@@ -14,7 +14,7 @@ from kumite.gui.widgets.basics import drop_down, offer
 from kumite.gui.widgets.layouts import column
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading, note
 from kumite.replays.analysis.events import EventKind
-from kumite.replays.analysis.report import move_title, side_by_side
+from kumite.replays.analysis.report import move_title, side_by_side, winning_habits
 
 _MAIN, _BOOKMARKS = "Main events", "Bookmarks"
 _FILTERS: dict[str, frozenset[str]] = {
@@ -112,10 +112,9 @@ class ReportPanel(ValueList):
 def _report_lines(review: Review) -> Iterator[ValueLine]:
     record = review.replay.record
     yield note(record.summary, theme.TEXT)
-    for seat, report in enumerate(review.reports):
-        for flag in report.flags:
-            text = f"P{seat + 1} {flag.text[0].lower()}{flag.text[1:]}"
-            yield note(text, theme.DANGER, Link(flag.frame))
+    for seat, flag in winning_habits(review.replay, review.reports):
+        text = f"P{seat + 1} {flag.text[0].lower()}{flag.text[1:]}"
+        yield note(text, theme.DANGER, Link(flag.frame))
     yield heading("", "P1", "P2")
     for name, *figures in side_by_side(review.reports):
         yield ValueLine(name, tuple(figures))

@@ -16,6 +16,7 @@ from kumite.replays.analysis.remedies import Remedy, Wording
 from kumite.replays.replay import Replay
 
 SHOWN = 3
+NO_FAULT = "The coach finds no fault in this."
 _RUN_UP = 30  # frames that a drill starts before its situation does
 _OF_OWN_MOVES = (Fault.UNSAFE, Fault.WHIFF, Fault.INTERRUPTED)
 # Where causes explain about the same damage, the one that says more is chosen. The default is 1.
@@ -24,6 +25,8 @@ _WEIGHTS = {
     **dict.fromkeys((Fault.WAKE_UP, Fault.AFTER_BLOCK, Fault.PROJECTILE), 1.1),
     **dict.fromkeys((Fault.THROW, Fault.NO_ANTI_AIR, Fault.NO_BLOCK), 0.95),
     **dict.fromkeys((*_OF_OWN_MOVES, Fault.MISSED_PUNISH, Fault.FLURRY), 0.7),
+    **dict.fromkeys((Fault.GUARD_CRUSH, Fault.CHIP), 0.55),
+    Fault.PASSIVE: 0.6,
     Fault.HIT: 0.01,
 }
 _ONE_MOVE, _LEAST_ATTACKS = 0.7, 5  # the share of the attacks from which one move is a habit
@@ -70,6 +73,8 @@ class Advice:
     def proof(self) -> str:
         if self.check is None:
             return ""
+        if not self.check.worked:
+            return "Played again that way, it did not help here."
         return f"Played again that way, it worked in {self.check.worked} of {self.check.tried}."
 
     def to_json(self) -> dict[str, Any]:
@@ -102,7 +107,7 @@ def advice_from(evidence: Evidence) -> list[Advice]:
         groups.append(group)
         taken = set(map(id, group[1]))
         left = [loss for loss in left if id(loss) not in taken]
-    groups.sort(key=lambda group: -_damage(group[1]))
+    groups.sort(key=lambda group: (-_damage(group[1]), -len(group[1])))
     return [_advice(*group, evidence, first=group is groups[0]) for group in groups]
 
 

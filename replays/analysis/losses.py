@@ -22,6 +22,7 @@ from kumite.replays.frames import runs
 
 _REACTION = 8  # frames: a fighter who is free for fewer than these is still paying for the move
 _AFTER_LANDING = 16
+_STEP = 3  # frames for each direction of a motion
 _AFTER_CHANCE = 120  # frames for which a missed punish may be blamed
 _SURELY_OPEN = 14  # frames of advantage that allow a punish, where there is no frame data
 _RECENT_SECONDS = 0.5
@@ -312,7 +313,7 @@ class _AttackReader(_ScoreReader):
             if dashing and Fault.JUMP not in loss.causes:
                 loss.causes[Fault.DASH] = self._start_of(dashing[-1])
             return
-        loss.own, start = named, max(use.frame - self._lead_in(named), loss.earliest)
+        loss.own, start = named, max(self._asked_at(use, named), loss.earliest)
         blocks = [b.frame for b in use.blows if b.struck is Struck.BLOCKED and b.frame < frame]
         if blocks:
             loss.causes[Fault.UNSAFE] = start
@@ -362,10 +363,11 @@ class _AttackReader(_ScoreReader):
         data = next((each for each in self.frame_data(seat, frame) if each.move == move), None)
         return Attack(move, data.title if data else move_title(move), data)
 
-    @staticmethod
-    def _lead_in(attack: Attack | None) -> int:
-        """A special's motion starts before the move does."""
-        return 6 * (len(attack.data.pads) - 1) if attack and attack.data else 0
+    def _asked_at(self, use: AttackUse, attack: Attack | None) -> int:
+        """Games keep an early press for some frames, and a special's motion starts before that."""
+        kept = range(use.frame, max(use.frame - _REACTION, 0), -1)
+        pressed = next((at for at in kept if self.presses[at]), kept.stop)
+        return pressed - (_STEP * (len(attack.data.pads) - 1) if attack and attack.data else 0)
 
     def _use_before(self, seat: int, frame: int) -> AttackUse | None:
         place = bisect_right(self.attacks[seat], frame - 1, key=lambda use: use.frame)

@@ -97,6 +97,14 @@ def side_by_side(reports: tuple[SeatReport, SeatReport]) -> list[tuple[str, str,
     ]
 
 
+def winning_habits(
+    replay: Replay, reports: tuple[SeatReport, SeatReport]
+) -> list[tuple[int, Habit]]:
+    """Returns the flags to show, with their seats. What a loser's habits cost is the coach's."""
+    winner = replay.record.result.winner if replay.record.result else None
+    return [(seat, flag) for seat in (0, 1) if winner != 1 - seat for flag in reports[seat].flags]
+
+
 def move_title(label: str, character: str = "") -> str:
     """`stand_lp` reads "Stand LP", and Ren's `ren_fire_wave` reads "Fire wave"."""
     words = label.removeprefix(f"{character.casefold()}_").replace("_", " ").split()

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QPushButton
 from support.boxing import install_boxing
 from support.player import (
     WAIT_MS,
@@ -229,11 +229,32 @@ def test_the_frame_tools_explain_a_hit(qtbot, window, player):
 def test_the_report_lists_figures_and_a_flag_leads_to_its_frame(qtbot, window, store, review):
     player = review(play_match("brawler", "idle", store))
     tap(window, "F8")
+    assert not any("presses nothing" in text for text in cells(player.report))  # the coach's
     shown, replay = cells(player.report), player.controller.replay
     assert shown["Damage"] == ("320", "0")
     assert all(shown[name] == tuple(texts) for name, *texts in side_by_side(report_of(replay)))
-    click_line(player.report, list(shown).index("P2 presses nothing for 100% of the fight"))
+    player = review(play_match("idle", "idle", store, max_frames=800))
+    qtbot.waitUntil(lambda: len(player.review.replay) == 800)
+    flag = list(cells(player.report)).index("P2 presses nothing for 100% of the fight")
+    click_line(player.report, flag)
     shows(qtbot, player, 100)
+
+
+def test_the_coach_shows_a_moment_and_drills_it(qtbot, window, store, review):
+    player = review(play_match("idle", "brawler", store))
+    tap(window, "C")
+    cards = player.coach.cards
+    qtbot.waitUntil(lambda: bool(cards.advice))
+    first = cards.advice[0]
+    assert player.coach.seat.currentText() == "P1 idle" and first.check.tried
+    show, drill_button = cards.findChildren(QPushButton)[:2]
+    settle(window)
+    click(show)
+    assert first.moments[0].frame in player.timeline.loop and player.controller.playing
+    with qtbot.waitSignal(window.context.drill_wanted) as wanted:
+        click(drill_button)
+    (drill,) = wanted.args
+    assert (drill.seat, sorted(drill.frames), drill.text) == (0, first.frames, first.text)
 
 
 def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play, review, store):

@@ -303,7 +303,11 @@ def test_the_command_shows_the_report(store):
     replay = store.replay(play("brawler", "idle", store).id)
     text = start_kumite("replay", "show", 1).communicate()[0]
     assert ["Damage", "320", "0"] in [line.split() for line in text.splitlines()]
-    assert "P1's moves" in text and "P2, from frame 100: Presses nothing" in text
+    assert (
+        "P1's moves" in text
+        and "Advice for P2 idle\n  1. You " in text
+        and "never attacked" in text
+    )
     shown = json.loads(start_kumite("replay", "show", 1, "--json").communicate()[0])
     assert shown["seats"][0]["report"]["figures"]["damage"] == 320
     assert [Event(**event) for event in shown["events"]] == events_of(replay)
