@@ -49,7 +49,7 @@ def set_specials(table: SpecialTable) -> None:
     _table.update(table)
 
 
-def view_with_specials(names: Mapping[str, object], view: object) -> object:
+def view_with_specials(names: Mapping[str, object], view: Any) -> Any:
     """A script that has `special` among its global `names` gets the macro actions for it."""
     if isinstance(view, dict) and any(value is special for value in names.values()):
         return {"macro_actions": True} | view

@@ -85,6 +85,7 @@ class MainWindow(QWidget):
         self.context.game_wanted.connect(lambda game: self.open_page("Play").set_up(game))
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
         self.context.drill_wanted.connect(lambda drill: self.open_page("Play").start(drill))
+        self.context.edit_wanted.connect(lambda *bot: self.open_page("Agents").edit(*bot))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
         self.context.training_wanted.connect(lambda config: self.open_page("Train").start(config))

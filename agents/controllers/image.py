@@ -3,7 +3,7 @@
 import threading
 from contextlib import ExitStack, closing
 
-from kumite.agents.controller import LEAST_VIEW, Forfeit
+from kumite.agents.controller import LEAST_VIEW, Forfeit, Printed
 from kumite.agents.controllers.external import ExternalAgent
 from kumite.agents.files.downloads import sources_folder
 from kumite.agents.sandbox import container
@@ -13,7 +13,7 @@ from kumite.agents.script.process import REPEATABLE
 from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
-from kumite.system.containers.attached import STDOUT
+from kumite.system.containers.attached import STDOUT, AttachedContainer
 from kumite.system.containers.daemon import docker_client, sweep
 from kumite.system.log_tail import LogTail
 
@@ -24,10 +24,16 @@ class ImageAgent(ExternalAgent):
     """Once its container runs, whatever goes wrong is the agent's doing, and forfeits."""
 
     _container_thread: threading.Thread | None = None
-    _running = False
+    _container: AttachedContainer | None = None
+
+    def printed(self) -> list[Printed]:
+        lines = super().printed()  # with its secrets hidden
+        if self._container is not None:
+            self._container.log([line.text for line in lines])
+        return lines
 
     def stop_waiting(self, seconds: float) -> None:
-        if not self._running:
+        if self._container is None:
             raise AgentError(f"Docker has not started {self.name} after {seconds:g} s. Try again.")
         text = f"It did not connect to DIAMBRA_ENVS and reset within {seconds:g} s."
         self._channel.fail(Forfeit("timeout", text))
@@ -67,7 +73,7 @@ class ImageAgent(ExternalAgent):
         container.check_limits_hold(client)
         sweep(client)
         last = held.enter_context(ExitStack())  # the relay's end takes every process with it
-        relay = Relay(client, port)
+        relay = Relay(client, port, self.name)
         held.callback(relay.container.close)
         tunnel = self._in_background(relay.serve)
         while not relay.listening.wait(_POLL_SECONDS):
@@ -78,10 +84,10 @@ class ImageAgent(ExternalAgent):
         sources = sources_folder(self.source) if self._digests else None
         variables = REPEATABLE | self._environment(PORT)
         agent = container.start_agent(
-            client, self._image, self._manifest, relay.container.id, variables, sources, limits
+            client, self._image, self.source, relay.container.id, variables, sources, limits
         )
         last.callback(agent.close)
-        self._running = True
+        self._container = agent
 
         def watch() -> None:
             errors = LogTail()

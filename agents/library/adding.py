@@ -13,7 +13,7 @@ from kumite.agents.files.manifest import MANIFEST, read_manifest
 from kumite.agents.files.source import AgentSource, source_of
 from kumite.agents.files.variables import forget_secrets
 from kumite.agents.kinds import FILE_SUFFIXES
-from kumite.agents.library import library, package, submission
+from kumite.agents.library import library, package, submission, templates
 from kumite.agents.spec import AgentSpec
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.system.files import expanded
@@ -59,6 +59,14 @@ def add_unfinished(folder: Path) -> library.LibraryEntry:
     """Adds a template's folder without checks, since its model may not be trained yet."""
     with library.staging() as staged:
         table = {"name": library.free_name(folder.name), "link": str(folder.resolve())}
+        return library.install(staged, table)
+
+
+def new_bot() -> library.LibraryEntry:
+    """Makes a script from the template, whose files the library itself holds."""
+    with library.staging() as staged:
+        templates.create(staged, "scripted")
+        table = read_manifest(staged / MANIFEST).given() | {"name": library.free_name("My bot")}
         return library.install(staged, table)
 
 

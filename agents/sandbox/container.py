@@ -10,7 +10,7 @@ import docker
 from docker.errors import DockerException, ImageNotFound
 from docker.types import Mount
 
-from kumite.agents.files.manifest import Manifest
+from kumite.agents.files.source import AgentSource
 from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.errors import AgentError, EngineError
 from kumite.system.containers.attached import AttachedContainer
@@ -47,7 +47,7 @@ def check_limits_hold(client: docker.DockerClient) -> None:
 def start_agent(
     client: docker.DockerClient,
     image: Mapping[str, Any],
-    manifest: Manifest,
+    source: AgentSource,
     relay_id: str,
     variables: Mapping[str, str],
     sources: Path | None,
@@ -70,8 +70,9 @@ def start_agent(
         image["Id"],
         "agent",
         host,
-        entrypoint=manifest.command or None,
-        command=manifest.args or None,
+        label=source.name,
+        entrypoint=source.manifest.command or None,
+        command=source.manifest.args or None,
         environment={**variables, "HOME": _HOME},
         user=_USER,
         healthcheck={"Test": ["NONE"]},

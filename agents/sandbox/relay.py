@@ -28,7 +28,7 @@ _NOBODY = "65534:65534"  # not the agent's user, who therefore cannot signal or 
 class Relay:
     """Call `serve` on a thread of its own."""
 
-    def __init__(self, client: docker.DockerClient, seat_port: int) -> None:
+    def __init__(self, client: docker.DockerClient, seat_port: int, agent: str = "") -> None:
         self.listening = threading.Event()
         self.complaint = ""
         self._seat_port = seat_port
@@ -39,6 +39,7 @@ class Relay:
             python_image(client),
             "relay",
             confined(_LIMITS) | {"network_mode": "none"},
+            label=agent,
             entrypoint=["python3", "-I", "-S", "-c", program],
             command=[str(PORT), str(_MOST_AT_ONCE)],
             user=_NOBODY,

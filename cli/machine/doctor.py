@@ -82,8 +82,9 @@ def _docker() -> Iterator[HealthCheck]:
         yield HealthCheck("Docker", "note", str(error))
         return
     yield HealthCheck("Docker", "ok", state.docker)
-    fix = "" if state.built else " Run `kumite engine build`."
-    yield HealthCheck("Engine image", "ok" if state.built else "note", state.image + fix)
+    is_ready = state.built and not state.is_outdated
+    fix = "" if is_ready else " Run `kumite engine build`."
+    yield HealthCheck("Engine image", "ok" if is_ready else "note", state.image + fix)
 
 
 def _games() -> Iterator[HealthCheck]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QGridLayout
+from PySide6.QtWidgets import QFrame, QGridLayout, QLayout
 
 from kumite.agents.kinds import KINDS
 from kumite.gui import theme
@@ -11,10 +11,17 @@ from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import label, log_view
 from kumite.gui.widgets.layouts import STRETCH, column, empty, scroll_area
 from kumite.gui.widgets.task import TaskProgress
+from kumite.matches.ratings.rating import Rating
 from kumite.matches.roster import AgentListing
 
-KIND_TITLES = {"builtin": "Built in"} | {name: kind.title for name, kind in KINDS.items()}
-_WIDTH = 400
+KIND_TITLES = {name: kind.title for name, kind in KINDS.items()} | {
+    "builtin": "Built in",
+    "onnx": "ONNX model",
+    "sb3": "SB3 model",
+    "image": "Container",
+    "llm": "Language model",
+}
+_WIDTH = 340
 _LOG_LINES = 1000
 _LONGEST_WORD = 24
 
@@ -27,7 +34,7 @@ def _breakable(text: str) -> str:
 
 
 class AgentDetails(QFrame):
-    def __init__(self, buttons: QGridLayout) -> None:
+    def __init__(self, buttons: QLayout) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.setFixedWidth(_WIDTH)
@@ -47,9 +54,11 @@ class AgentDetails(QFrame):
             column(self.name, self.about, self.problem, self.facts, STRETCH, gap=10)
         )
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setLayout(column(scroller, self.log, self.banner, self.progress, buttons, margin=20))
+        self.setLayout(column(scroller, self.log, self.banner, self.progress, buttons, margin=16))
 
-    def show_agent(self, agent: AgentListing, findings: Sequence[tuple[str, str]]) -> None:
+    def show_agent(
+        self, agent: AgentListing, rating: Rating | None, findings: Sequence[tuple[str, str]]
+    ) -> None:
         """`findings` are the headings and texts from the last test, build or export."""
         self.name.setText(_breakable(agent.name))
         self.about.setText(_breakable(agent.description))
@@ -62,8 +71,12 @@ class AgentDetails(QFrame):
             for each in agent.records
         )
         own = [
-            ("Source", agent.place),
+            ("Rating", rating.summary if rating else ""),
             ("Record", "\n".join(records) or "No match yet"),
+            ("Plays", ", ".join(agent.games) or "Any game"),
+            ("Owner", agent.owner),
+            ("Version", agent.version[:8]),
+            ("Source", agent.place),
             ("Safety", KINDS[agent.kind].safety if agent.kind in KINDS else ""),
         ]
         empty(self.facts)

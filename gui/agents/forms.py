@@ -69,7 +69,7 @@ def _local_images(task: Task) -> list[str]:
 
 class NewForm(FormDialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, "New agent", "Create", "No file is ever overwritten.")
+        super().__init__(parent, "New agent in a folder", "Create", "No file is ever overwritten.")
         self.folder = self.add_field("Folder", "A new or empty one", folders=True)
         self.folder.setText(str(Path.home() / library.free_name("my-agent")))
         titles = {name: f"{name}: {about}" for name, about in templates.TEMPLATES.items()}

@@ -4,41 +4,40 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QWidget
 
 from kumite.agents.copies.export import export
 from kumite.agents.files.downloads import missing_sources
 from kumite.agents.files.source import AgentSource
 from kumite.agents.files.variables import secret_names
 from kumite.agents.library import adding, library, package
+from kumite.engine.cpu import cpu_name
 from kumite.gui import theme
 from kumite.gui.agents.details import KIND_TITLES, AgentDetails
 from kumite.gui.agents.forms import AddForm, NewForm, RemoveForm, RenameForm, SetUpForm
+from kumite.gui.agents.gallery import AgentGallery
 from kumite.gui.context import Context
-from kumite.gui.widgets.basics import action, button
+from kumite.gui.icons import icon
+from kumite.gui.widgets.banner import Banner
+from kumite.gui.widgets.basics import action, button, line_edit
 from kumite.gui.widgets.files import ask_where_to_save, open_on_desktop
 from kumite.gui.widgets.form_dialog import FormDialog
-from kumite.gui.widgets.layouts import row
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
-from kumite.gui.widgets.task import Task
+from kumite.gui.widgets.layouts import Grow, Stack, column, row
+from kumite.gui.widgets.table import EmptyState
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.agent_check import AgentCheck
+from kumite.matches.form import usual_leaderboards
+from kumite.matches.ratings.rating import Rating
 from kumite.matches.request import MatchRequest
 from kumite.matches.roster import AgentListing, roster
 
-_COLUMNS = (
-    Column("Name", lambda agent: agent.name),
-    Column("Kind", lambda agent: KIND_TITLES.get(agent.kind, "Not ready"), 96, theme.MUTED),
-    Column("Games", lambda agent: ", ".join(agent.games) or "any", 90, theme.MUTED),
-    Column("Owner", lambda agent: agent.owner, 96, theme.MUTED),
-    Column("Version", lambda agent: agent.version[:8], 96, theme.MUTED),
-    Column("W-D-L", lambda agent: agent.record_text, 110),
-)
 _Findings = list[tuple[str, str]]
 
 
 def _words(agent: AgentListing) -> str:
     kind = KIND_TITLES.get(agent.kind, "")
-    return " ".join((agent.name, kind, agent.owner, agent.description, *agent.games))
+    return " ".join((agent.name, kind, agent.owner, agent.description, *agent.games)).casefold()
 
 
 class AgentLibraryView(QWidget):
@@ -48,46 +47,71 @@ class AgentLibraryView(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
+        self._agents: list[AgentListing] = []
         self._wanted = ""  # the name to choose once the list has loaded
         self._job: Task | None = None
         self._findings: tuple[str, _Findings] = ("", [])  # of the agent of this name
+        self._listing, self._rating = LatestTask(), LatestTask()
         self.form: FormDialog | None = None
-        nothing = EmptyState("robot", "No agents", "Add a file or an image, or drop one here.")
-        fetch = from_list(lambda: roster(context.store()), _words)
-        self.table = SearchTable(_COLUMNS, fetch, nothing, "Search agents")
-        self.table.loaded.connect(self._choose_wanted)
-        self.table.opened.connect(lambda _: self.fight())
-        self.table.view.selectionModel().currentChanged.connect(self._show_choice)
+        self.banner, self.gallery = Banner(), AgentGallery()
+        self.search = line_edit("Search", "Search agents")
+        self.search.setClearButtonEnabled(True)
+        self.search.addAction(icon("search", theme.MUTED), QLineEdit.ActionPosition.LeadingPosition)
+        self._no_match = EmptyState("search", "Nothing found", "Try a wider search.")
+        self._results = Stack(self.gallery, self._no_match)
+        self.commands: dict[str, QAction] = {}
         self.buttons: dict[str, QPushButton] = {}
-        self.table.bar.addWidget(self._button("New…", "Ctrl+N", self.new))
-        self.table.bar.addWidget(self._button("Add…", "Ctrl+O", self.add, "primary"))
-        grid = QGridLayout()
-        grid.setSpacing(8)
-        commands = (
-            ("Fight it", "Ctrl+Return", self.fight),
-            ("Test", "Ctrl+T", self.test),
-            ("Exploits…", "Ctrl+Shift+E", self.exploit),
-            ("Build", "Ctrl+B", self.build),
-            ("Export…", "Ctrl+E", self._choose_export),
-            ("Files", "Ctrl+Shift+O", self._show_files),
-            ("Set up…", "Ctrl+U", self.set_up),
-            ("Rename…", "F2", self.rename),
-            ("Remove…", "Delete", self.remove),
-        )
-        for place, command in enumerate(commands):
-            grid.addWidget(self._button(*command), *divmod(place, 3))
-        self.details = AgentDetails(grid)
+        self._arrange()
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self.gallery.setFocus)
+        self.gallery.chosen.connect(self._show_choice)
+        self.gallery.activated.connect(self.commands["Fight"].trigger)
+        self.gallery.button_clicked.connect(lambda title: self.commands[title].trigger())
         self._logged.connect(self.details.add_line)
-        self.setLayout(row(self.table, self.details))
-        self.setFocusProxy(self.table.view)
+        self.setFocusProxy(self.gallery)
         self._show_choice()
+
+    def _arrange(self) -> None:
+        action(self, "Search", "Ctrl+F", self.search.setFocus)
+        bar = row(
+            Grow(self.search),
+            self._button("From a template…", "Ctrl+Shift+N", self.new),
+            self._button("Add…", "Ctrl+O", self.add),
+            self._button("New bot", "Ctrl+N", lambda: self.edit(""), "primary"),
+            gap=8,
+        )
+        first = row(
+            self._button("Fight", "Ctrl+Return", self.fight),
+            self._button("Watch", "Ctrl+W", self.watch),
+            self._button("Edit", "Ctrl+E", lambda: self.edit(self.gallery.current().name)),
+            gap=8,
+        )
+        more = QPushButton("More…")
+        more.setMenu(menu := QMenu(more))
+        for text, keys, on_use in (
+            ("Rename…", "F2", self.rename),
+            ("Show its files", "Ctrl+Shift+O", self._show_files),
+            ("Set up…", "Ctrl+U", self.set_up),
+            ("Build a container", "Ctrl+B", self.build),
+            ("Export…", "Ctrl+Shift+S", self._choose_export),
+            ("Remove…", "Delete", self.remove),
+        ):
+            self.commands[text] = action(self, text, keys, on_use)
+            menu.addAction(self.commands[text])
+        test = self._button("Test", "Ctrl+T", self.test)
+        second = row(test, self._button("Exploits…", "Ctrl+Shift+E", self.exploit), more, gap=8)
+        self.details = AgentDetails(column(first, second, gap=8))
+        self.setLayout(row(Grow(column(bar, self.banner, Grow(self._results))), self.details))
 
     @property
     def busy(self) -> bool:
         return self._job is not None
 
     def reload(self, *_: object) -> None:
-        self.table.reload()
+        context, game = self._context, self._context.settings.game
+        self._listing.run(
+            lambda _: roster(context.store(), game), self._show_agents, self.banner.report
+        )
 
     def add(self, spec: str = "") -> FormDialog:
         return self._open(AddForm(self, spec), self._show_added)
@@ -105,15 +129,31 @@ class AgentLibraryView(QWidget):
         self._open(SetUpForm(self, self._entry().usable()), self.reload)
 
     def fight(self) -> None:
-        if self.buttons["Fight it"].isEnabled():
-            players = "human", self.table.current().name
-            self._context.match_wanted.emit(MatchRequest(players, self._game()))
+        players = "human", self.gallery.current().name
+        self._context.match_wanted.emit(MatchRequest(players, self._game()))
+
+    def watch(self) -> None:
+        """It meets the middle level of the game's CPU, if there is one."""
+        agent: AgentListing = self.gallery.current()
+        levels = agent.game.cpu_levels if agent.game else ()
+        players = agent.name, cpu_name(levels[(len(levels) - 1) // 2]) if levels else "random"
+        cpu_is_first = agent.game is not None and agent.game.cpu_seats == (0,)
+        request = MatchRequest(players[::-1] if cpu_is_first else players, self._game())
+        self._context.match_wanted.emit(request)
+
+    def edit(self, name: str) -> None:
+        self._context.edit_wanted.emit(name, None)
+
+    def choose(self, name: str) -> None:
+        self._wanted = name
+        self.search.clear()
+        self.reload()
 
     def exploit(self) -> None:
-        self.exploit_wanted.emit(self.table.current().name, self._game())
+        self.exploit_wanted.emit(self.gallery.current().name, self._game())
 
     def test(self) -> None:
-        name = self.table.current().name
+        name = self.gallery.current().name
 
         def work(task: Task) -> _Findings:
             found = AgentCheck(name, progress=task.report).run()
@@ -154,17 +194,18 @@ class AgentLibraryView(QWidget):
     def _button(
         self, text: str, keys: str, on_use: Callable[[], object], role: str = ""
     ) -> QPushButton:
-        self.buttons[text] = made = button(text, on_use, role)
-        made.setToolTip(action(self, text, keys, made.click).toolTip())
+        self.commands[text] = command = action(self, text, keys, on_use)
+        self.buttons[text] = made = button(text, command.trigger, role)
+        made.setToolTip(command.toolTip())
+        command.enabledChanged.connect(made.setEnabled)
         return made
 
     def _game(self) -> str:
-        games: tuple[str, ...] = self.table.current().games
-        game = self._context.settings.game
-        return game if game in games or not games else games[0]
+        agent: AgentListing = self.gallery.current()
+        return agent.game.id if agent.game else (*agent.games, self._context.settings.game)[0]
 
     def _entry(self) -> library.LibraryEntry:
-        entry: library.LibraryEntry = self.table.current().entry
+        entry: library.LibraryEntry = self.gallery.current().entry
         return entry
 
     def _open(self, form: FormDialog, on_success: Callable[..., object]) -> FormDialog:
@@ -179,9 +220,7 @@ class AgentLibraryView(QWidget):
             self._open(SetUpForm(self, entry.source), self.reload)
 
     def _choose(self, entry: library.LibraryEntry) -> None:
-        self._wanted = entry.name
-        self.table.search.clear()
-        self.reload()
+        self.choose(entry.name)
 
     def _tell_where_kept(self, folder: Path | None) -> None:
         if folder is not None:
@@ -189,7 +228,7 @@ class AgentLibraryView(QWidget):
         self.reload()
 
     def _run(self, work: Callable[[Task], _Findings], stage: str) -> None:
-        name = self.table.current().name
+        name = self.gallery.current().name
         self._findings = (name, [])
         self.details.banner.clear()
         self.details.show_log([])
@@ -206,35 +245,55 @@ class AgentLibraryView(QWidget):
         if self.isVisible():
             self.reload()
 
-    def _choose_wanted(self) -> None:
-        names = [agent.name for agent in self.table.items]
-        if self._wanted in names:
-            self.table.view.selectRow(names.index(self._wanted))
+    def _show_agents(self, agents: list[AgentListing]) -> None:
+        def ratings(_: Task) -> dict[tuple[str, str], Rating]:
+            boards = usual_leaderboards(self._context.store())
+            return {(game, row.agent.source): row.rating for game in boards for row in boards[game]}
+
+        self._agents = agents
+        self.banner.clear()
+        self._filter()
         self._wanted = ""
+        self._rating.run(ratings, self._show_ratings, self.banner.report)  # which takes longer
+
+    def _show_ratings(self, ratings: dict[tuple[str, str], Rating]) -> None:
+        self.gallery.ratings = ratings
+        self.gallery.viewport().update()
         self._show_choice()
 
+    def _filter(self) -> None:
+        words, chosen = self.search.text().casefold().split(), self.gallery.current()
+        wanted = self._wanted or (chosen.name if chosen else "")
+        found = [agent for agent in self._agents if all(word in _words(agent) for word in words)]
+        self.gallery.show_items(found, lambda agent: agent.name == wanted)
+        self._results.setCurrentWidget(self.gallery if found or not words else self._no_match)
+
     def _show_choice(self, *_: object) -> None:
-        agent: AgentListing | None = self.table.current()
+        agent: AgentListing | None = self.gallery.current()
         self.details.setEnabled(agent is not None)
         entry = agent.entry if agent else None
         source = entry.source if entry else None
-        ready = agent is not None and not agent.problem and not self.busy
+        playable = agent is not None and not agent.problem
+        ready = playable and not self.busy
         allowed = {
-            "Fight it": ready,
+            "Fight": playable,
+            "Watch": playable,
+            "Edit": agent is not None and agent.is_script,
             "Test": ready,
             "Exploits…": ready,
-            "Build": ready and source is not None and source.has_file,
+            "Build a container": ready and source is not None and source.has_file,
             "Export…": ready and source is not None,
-            "Files": entry is not None,
+            "Show its files": entry is not None,
             "Set up…": source is not None and _needs_setting_up(source),
             "Rename…": entry is not None and not self.busy,
             "Remove…": entry is not None and not self.busy,
         }
         for text, enabled in allowed.items():
-            self.buttons[text].setEnabled(enabled)
+            self.commands[text].setEnabled(enabled)
         if agent is not None:
             subject, findings = self._findings
-            self.details.show_agent(agent, findings if subject == agent.name else [])
+            rating = self.gallery.rating_of(agent)
+            self.details.show_agent(agent, rating, findings if subject == agent.name else [])
             if subject not in ("", agent.name) and not self.busy:
                 self._findings = ("", [])
                 self.details.banner.clear()

@@ -1,71 +1,108 @@
 """The Agents page."""
 
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QStackedWidget
 
+from kumite.agents.library import adding
 from kumite.gui import theme
 from kumite.gui.agents.exploits import ExploitView
 from kumite.gui.agents.library import AgentLibraryView
 from kumite.gui.context import Context, Page
 from kumite.gui.engines.panel import EnginesPanel
-from kumite.gui.widgets.basics import action, button, label
-from kumite.gui.widgets.layouts import STRETCH, column, row
+from kumite.gui.widgets.basics import label
+from kumite.gui.widgets.layouts import Grow, Stack, column, container, row
+from kumite.gui.widgets.tabs import TabBar
+from kumite.gui.widgets.task import LatestTask, Task
+
+if TYPE_CHECKING:
+    from kumite.gui.workshop.bot import Bot
+    from kumite.gui.workshop.view import Workshop
+    from kumite.matches.drill import Drill
 
 
 class AgentsPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.library, self.engines = AgentLibraryView(context), EnginesPanel(context)
-        self._stack = QStackedWidget()
-        self._tabs = QButtonGroup(self)
-        for title, part in (("Library", self.library), ("Engines", self.engines)):
-            tab = button(title, lambda: self._open(self._tabs.checkedId()))
-            tab.setCheckable(True)
-            tab.setMinimumWidth(96)
-            self._tabs.addButton(tab, self._stack.addWidget(part))
-        self.exploits = ExploitView(context, lambda: self._open(0))
-        self._stack.addWidget(self.exploits)
+        self.exploits = ExploitView(context, self._show_library)
+        self.workshop: Workshop | None = None
+        self.tabs = TabBar(("Library", "Containers"))
+        self._opening = LatestTask()
+        self._parts = Stack(self.library, self.engines, self.exploits)
+        heading = row(label("Agents", "title"), Grow(self.tabs), gap=24)
+        self._overview = container(column(heading, self._parts, margin=theme.MARGIN))
+        self._views = Stack(self._overview)
+        self.setLayout(column(self._views))
+        self.tabs.opened.connect(self._open_part)
         self.library.exploit_wanted.connect(self._open_exploits)
-        action(self, "Library or engines", "Ctrl+Tab", self._open_the_other)
-        heading = row(label("Agents", "title"), STRETCH, *self._tabs.buttons(), gap=6)
-        self.setLayout(column(heading, self._stack, margin=theme.MARGIN))
-        self._open(0)
-        self._stack.currentChanged.connect(lambda _: self._refresh())
         context.matches_changed.connect(self._refresh)
+        self._show_library()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.library.reload()
+        self._refresh()
+
+    def edit(self, agent: str, drill: "Drill | None" = None) -> None:
+        """Opens a script agent in the workshop. An empty name makes a new one."""
+        if self._opening.running:  # so that a double click makes one bot
+            return
+        game = drill.replay.header.spec.id if drill else self.context.settings.game
+
+        def find(task: Task) -> "Bot":
+            import_module("kumite.gui.workshop.view")  # too slow for the window's thread
+            from kumite.gui.workshop.bot import find_bot
+
+            return find_bot(agent or adding.new_bot().name, game)
+
+        self._opening.run(find, lambda bot: self._open_bot(bot, drill), self.context.problem)
 
     def take_file(self, path: Path) -> None:
-        self._open(0)
+        self._show_library()
         self.library.add(str(path))  # it is only shown, since it can name code to run
 
     def work_in_progress(self) -> str:
-        if self.library.busy:
-            return "An agent is being tested, built or exported."
-        if self.exploits.busy:
-            return f"{self.exploits.agent} is being attacked."
-        return self.engines.work_in_progress()
+        work = (
+            "An agent is being tested, built or exported." if self.library.busy else "",
+            f"{self.exploits.agent} is being attacked." if self.exploits.busy else "",
+            self.workshop.work_in_progress() if self.workshop else "",
+            self.engines.work_in_progress(),
+        )
+        return "\n".join(filter(None, work))
 
     def shut_down(self) -> None:
+        if self.workshop is not None:
+            self.workshop.shut_down()
         self.engines.shut_down()
 
-    def _open(self, index: int) -> None:
-        self._tabs.button(index).setChecked(True)
-        self._stack.setCurrentIndex(index)
-        self.setFocusProxy(self.engines if index else self.library)
+    def _open_bot(self, bot: "Bot", drill: "Drill | None") -> None:
+        from kumite.gui.workshop.view import Workshop
 
-    def _open_the_other(self) -> None:
-        self._open(1 - self._tabs.checkedId())
+        if self.workshop is None:
+            self.workshop = Workshop(self.context, self._leave_workshop)
+            self._views.addWidget(self.workshop)
+        if self.workshop.open_bot(bot) and drill is not None:
+            self.workshop.drill(drill)
+        self._views.switch_to(self.workshop)
+
+    def _leave_workshop(self) -> None:
+        assert self.workshop is not None and self.workshop.bot is not None
+        self._show_library()
+        self.library.choose(self.workshop.bot.source.name)
+
+    def _show_library(self) -> None:
+        self._views.switch_to(self._overview)
+        self.tabs.open("Library")
+
+    def _open_part(self, place: int) -> None:
+        self._parts.switch_to((self.library, self.engines)[place])
+        self._refresh()
 
     def _open_exploits(self, agent: str, game: str) -> None:
         self.exploits.show_agent(agent, game)
-        self._stack.setCurrentWidget(self.exploits)
-        self.setFocusProxy(self.exploits)
-        self.setFocus()
+        self._parts.switch_to(self.exploits)
 
     def _refresh(self) -> None:
-        if self.isVisible():
+        if self.library.isVisible():
             self.library.reload()

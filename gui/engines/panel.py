@@ -1,4 +1,4 @@
-"""The Engines panel: what runs, with its state and log, and the engine's image."""
+"""The Containers panel: the engines and agents that run, and the engine's image."""
 
 from collections import deque
 from contextlib import closing
@@ -13,29 +13,31 @@ from kumite.engine.remote.transport.addresses import is_address
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.engines.spectator import SpectatorWindow
-from kumite.gui.engines.status import EngineMonitor, EngineStatus
+from kumite.gui.engines.status import Monitor, Status
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, label, line_edit, log_view
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.layouts import Grow, column, frame, row
-from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list
+from kumite.gui.widgets.table import Column, EmptyState, SearchTable, from_list, row_text
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.system.containers import images
 from kumite.system.containers.daemon import docker_client
-from kumite.system.containers.state import image_state
+from kumite.system.containers.state import ImageState, image_state
 
 _REFRESH_MS = 1000
 _BUILD_LINES = 500
 _MOST_ATTACHED = 8
 _COLUMNS = (
-    Column("Address", lambda status: status.engine.address, 170),
-    Column("Runs in", lambda status: status.place, 140, theme.MUTED),
-    Column("Started by", lambda status: status.engine.purpose, colour=theme.MUTED),
-    Column("State", lambda status: status.state),
+    Column("Name", lambda status: status.title),
+    Column("Runs in", lambda status: status.place, 170, theme.MUTED),
+    Column("Started by", lambda status: status.purpose, colour=theme.MUTED),
+    Column("State", lambda status: status.state, 210),
+    Column("Memory", lambda status: _megabytes(status.memory), 100, numeric=True),
 )
 
 
-def _words(status: EngineStatus) -> str:
-    return f"{status.engine.address} {status.place} {status.engine.purpose} {status.state}"
+def _megabytes(memory: int | None) -> str:
+    return "" if memory is None else f"{memory / 2**20:,.0f} MB"
 
 
 class EnginesPanel(QWidget):
@@ -46,22 +48,21 @@ class EnginesPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
-        self._monitor = EngineMonitor()
+        self._monitor = Monitor()
         self._monitor.attached = [*map(_remote, filter(is_address, context.settings.engines))]
         self._build_log: deque[str] = deque(maxlen=_BUILD_LINES)
         self._shows_build = False
         self._logged.connect(self._show_choice)
         self.banner = Banner()
-        advice = "Engines show here while a match or “kumite run” uses them. Attach adds any other."
-        nothing = EmptyState("layers", "No engine is running", advice)
-        self.table = SearchTable(
-            _COLUMNS, from_list(self._monitor.statuses, _words), nothing, "Search engines"
-        )
+        advice = "Engines and agents show here while they run in a container or a process."
+        nothing = EmptyState("layers", "Nothing is running", advice)
+        fetch = from_list(self._monitor.statuses, row_text(_COLUMNS))
+        self.table = SearchTable(_COLUMNS, fetch, nothing, "Search", lambda status: status.key)
         self.table.opened.connect(self.watch)
         self.table.loaded.connect(self._show_choice)
         self.table.view.clicked.connect(self._leave_build_log)
         self.table.view.selectionModel().currentChanged.connect(self._show_choice)
-        self.address = line_edit("Address of an engine", "HOST:PORT", width=180)
+        self.address = line_edit("Address of an engine", "Another engine's HOST:PORT", width=220)
         self.address.returnPressed.connect(self.attach)
         self.watch_button = button("Watch", self.watch)
         self.stop_button = button("Stop", self.stop, keys="Ctrl+.")
@@ -70,7 +71,7 @@ class EnginesPanel(QWidget):
         buttons = (self.watch_button, self.stop_button, self.forget_button)
         self.table.bar.addLayout(row(*buttons, self.address, attach_button, gap=8))
         self.log = log_view("Log")
-        self.log.setPlaceholderText("The chosen engine's log")
+        self.log.setPlaceholderText("The log of the chosen one")
         self.log.setFixedHeight(120)
         self.log.setStyleSheet("background: transparent")
         self.image_note = label("Looking for Docker…", "muted", wrap=True)
@@ -82,7 +83,7 @@ class EnginesPanel(QWidget):
         log = frame(column(self.log, margin=8))
         self.setLayout(column(self.banner, Grow(self.table), log, docker))
         self._timer = QTimer(self, singleShot=True, interval=_REFRESH_MS)
-        self._timer.timeout.connect(self.table.reload)
+        self._timer.timeout.connect(self.table.refresh)
         self.table.loaded.connect(lambda: self._timer.start() if self.isVisible() else None)
         self._show_choice()
 
@@ -117,15 +118,22 @@ class EnginesPanel(QWidget):
         SpectatorWindow(address, self).show()
 
     def forget(self) -> None:
-        if status := self.table.current():
+        if (status := self.table.current()) and status.engine:
             known = self._context.settings.engines
             self._remember([address for address in known if address != status.engine.address])
 
     def stop(self) -> None:
-        if status := self.table.current():
-            self.banner.clear()
-            task = Task(lambda _: instances.stop(status.engine))
-            task.start(failed=self.banner.report, ended=self.table.reload)
+        status: Status | None = self.table.current()
+        if status is not None and status.warning:
+            question = ConfirmDialog(self, f"Stop {status.title}?", status.warning, "Stop")
+            question.accepted.connect(lambda: self._stop(status))
+            question.open()
+        elif status is not None:
+            self._stop(status)
+
+    def _stop(self, status: Status) -> None:
+        self.banner.clear()
+        Task(lambda _: status.stop()).start(failed=self.banner.report, ended=self.table.reload)
 
     def build(self) -> None:
         self.banner.clear()
@@ -149,8 +157,13 @@ class EnginesPanel(QWidget):
         self._check_image()
 
     def _check_image(self) -> None:
-        show = self.image_note.setText
-        Task(lambda _: image_state()).start(lambda state: show(" ".join(state[:2])), show)
+        Task(lambda _: image_state()).start(self._show_image, self.image_note.setText)
+
+    def _show_image(self, state: ImageState) -> None:
+        self.image_note.setText(f"{state.docker} {state.image}")
+        self.image_note.setStyleSheet(f"color: {theme.STAR}" if state.is_outdated else "")
+        rebuilds = state.built or state.is_outdated
+        self.build_button.setText("Rebuild image" if rebuilds else "Build image")
 
     def _remember(self, addresses: list[str]) -> None:
         self._context.settings.engines = addresses[:_MOST_ATTACHED]
@@ -163,10 +176,11 @@ class EnginesPanel(QWidget):
         self._show_choice()
 
     def _show_choice(self, *_: object) -> None:
-        status: EngineStatus | None = self.table.current()
-        self.watch_button.setEnabled(status is not None and status.engine.kind != DIAMBRA)
+        status: Status | None = self.table.current()
+        engine = status.engine if status else None
+        self.watch_button.setEnabled(engine is not None and engine.kind != DIAMBRA)
         self.stop_button.setEnabled(status is not None)
-        self.forget_button.setVisible(status is not None and not status.engine.kind)
+        self.forget_button.setVisible(engine is not None and not engine.kind)
         engine_log = status.log if status else ()
         lines = self._build_log.copy() if self._shows_build else engine_log
         if (text := "\n".join(lines)) != self.log.toPlainText():

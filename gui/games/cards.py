@@ -1,20 +1,20 @@
 """The side of the Games page: the chosen game, and the ROM folders."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from kumite.games.emulated.library import GameState, GameSummary
 from kumite.games.emulated.listing import GameListing, MapStatus
 from kumite.gui import theme
-from kumite.gui.games.gallery import STATE_COLOURS, paint_thumbnail, state_of
+from kumite.gui.games.gallery import STATE_COLOURS, leader_text, paint_thumbnail, state_of
+from kumite.gui.games.inventory import VARIANT
 from kumite.gui.games.thumbnails import Thumbnails
-from kumite.gui.icons import icon
 from kumite.gui.widgets.basics import (
     ShortLabel,
     button,
@@ -22,7 +22,6 @@ from kumite.gui.widgets.basics import (
     label,
     offer,
     select,
-    tool_button,
     tooltip,
 )
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row, scroll_area
@@ -30,14 +29,15 @@ from kumite.system.words import counted
 
 if TYPE_CHECKING:
     from kumite.games.emulated.mapping.verify import Check, MapVerdict
+    from kumite.matches.form import GameForm
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
 _MAP_MEANINGS = {
-    MapStatus.VERIFIED: "Its RAM map is verified, so its matches are rated.",
-    MapStatus.UNTRIED: "Its RAM map and start have not been checked on this ROM. Matches are "
-    "unrated until Verify map passes.",
+    MapStatus.VERIFIED: "Kumite can tell who wins, so its matches are rated.",
+    MapStatus.UNTRIED: "Its map tells Kumite where to read the score, and has not been checked on "
+    "this ROM. Matches are unrated until Verify map passes.",
     MapStatus.UNMAPPED: "You can play, watch and record it, and train on its pixels. No match has "
-    "a winner until the game is mapped.",
+    "a winner until Map this game has found where it keeps the score.",
 }
 _START_USES = {
     "versus": "without the CPU",
@@ -62,7 +62,8 @@ class _Portrait(QWidget):
 class GameCard(QFrame):
     play_wanted = Signal()
     verify_wanted = Signal()
-    mapping_wanted = Signal()
+    watch_wanted = Signal()
+    edit_wanted = Signal()
     removal_wanted = Signal()
     emulator_chosen = Signal(str)
 
@@ -70,6 +71,7 @@ class GameCard(QFrame):
         super().__init__()
         self.setProperty("role", "card")
         self.verdicts: dict[str, MapVerdict] = {}  # by the map and ROM that they are about
+        self.forms: Mapping[str, GameForm] = {}  # by id
         self.game: GameSummary | None = None
         self.listing: GameListing | None = None
         self._thumbnails = thumbnails
@@ -80,12 +82,14 @@ class GameCard(QFrame):
         self.emulators.activated.connect(
             lambda _: self.emulator_chosen.emit(self.emulators.currentData())
         )
-        self.play = button("Play", self.play_wanted.emit, "primary", keys="Ctrl+P")
+        self.play = button("Fight", self.play_wanted.emit, "primary", keys="Ctrl+P")
+        self.watch = button("Watch", self.watch_wanted.emit, keys="Ctrl+W")
         self.verify = button("Verify map", self.verify_wanted.emit, keys="Ctrl+T")
-        self.map = button("Map this game", self.mapping_wanted.emit, keys="Ctrl+R")
+        self.map = button("Map this game", self.edit_wanted.emit, keys="Ctrl+R")
         self.remove = button("Remove…", self.removal_wanted.emit)
         tools = row(self.verify, self.map, self.remove, gap=8)
-        self.setLayout(column(Grow(texts), self.emulators, tools, self.play, gap=8, margin=16))
+        plays = row(self.watch, self.play, gap=8)
+        self.setLayout(column(Grow(texts), self.emulators, tools, plays, gap=8, margin=16))
         self.show_game(None, None, False)
 
     def show_game(self, game: GameSummary | None, listing: GameListing | None, own: bool) -> None:
@@ -93,9 +97,11 @@ class GameCard(QFrame):
         self.game, self.listing = game, listing
         plays = bool(game and not game.problem)
         self.play.setEnabled(plays)
+        self.watch.setEnabled(plays)
+        is_variant = bool(game and game.system == VARIANT)
         needs_map = bool(plays and game and game.state is GameState.NEEDS_MAP)
-        self.map.setText("Map this game" if needs_map else "Map again")
-        self.map.setVisible(needs_map or bool(plays and listing))
+        self.map.setText("Map this game" if needs_map else "Edit" if is_variant else "Map again")
+        self.map.setVisible(needs_map or is_variant or bool(plays and listing))
         self.verify.setVisible(bool(plays and listing and not needs_map))
         self.remove.setVisible(own)
         backends = listing.file.backends if listing and listing.rom.ready else {}
@@ -121,6 +127,10 @@ class GameCard(QFrame):
             shown = label(text, wrap=True)
             shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self._texts.addWidget(shown)
+        if (form := self.forms.get(game.id)) and form.matches:
+            played = f"{form.matches:,} played here. {leader_text(form)}"
+            self._texts.addWidget(label(played, wrap=True))
+            self._texts.addWidget(label("\n".join(form.last_results), "muted", wrap=True))
         if listing is None:
             return
         if starts := [_START_USES[path] for path in listing.file.start.states]:
@@ -146,7 +156,7 @@ class FoldersCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._lines = column(gap=0)
+        self._lines = column(gap=4)
         self.note = label(role="muted", wrap=True)
         heading = label("ROM folders", "heading")
         self.setLayout(column(heading, self._lines, self.note, gap=4, margin=16))
@@ -164,10 +174,7 @@ class FoldersCard(QFrame):
             text.setMinimumHeight(24)
             line = row(Grow(text))
             if folder in removable:
-                remove = QAction(icon("close", theme.MUTED), "Stop looking here", text)
-                remove.triggered.connect(partial(self._remove, folder))
-                line.addWidget(tool_button(remove))
+                remove = button("Forget", partial(self.removal_wanted.emit, folder))
+                remove.setToolTip("Stop looking in this folder")
+                line.addWidget(remove)
             self._lines.addLayout(line)
-
-    def _remove(self, folder: Path, _checked: bool = False) -> None:
-        self.removal_wanted.emit(folder)

@@ -7,6 +7,12 @@ from kumite.games.emulated.library import GameSummary, RomLibrary, own_game_file
 from kumite.games.emulated.listing import GameListing, MapStatus
 from kumite.system.plugins import OWN_PACKAGE
 
+BUILT_IN, PLUG_IN, VARIANT = "Built in", "Plug-in", "Variant of Dojo"
+
+
+def is_emulated(game: GameSummary) -> bool:
+    return game.system not in (BUILT_IN, PLUG_IN, VARIANT)
+
 
 class Inventory:
     """Making one reads files, so do it off the window's thread."""
@@ -36,9 +42,9 @@ class Inventory:
 def _summary_of(entry: GameEntry) -> GameSummary:
     spec, is_own = entry.spec, entry.package == OWN_PACKAGE
     origin = "Kumite's own game" if is_own else f"from the package {entry.package}"
-    system = "Built in" if is_own else "Plug-in"
+    system = BUILT_IN if is_own else PLUG_IN
     if path := variant_files().get(spec.id):
-        system, origin = "Variant of Dojo", f"made from your file {path}"
+        system, origin = VARIANT, f"made from your file {path}"
     return GameSummary(
         id=spec.id,
         title=spec.title,

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
+from kumite.engine.cpu import cpu_name
 from kumite.engine.game import Game
+from kumite.engine.registry import find_game, variant_files
 from kumite.errors import UsageError
 from kumite.games.emulated.library import (
     GameState,
@@ -28,18 +30,31 @@ from kumite.gui.context import Context, Page
 from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.games.cards import FoldersCard, GameCard
 from kumite.gui.games.gallery import Gallery
-from kumite.gui.games.inventory import Inventory
+from kumite.gui.games.inventory import Inventory, is_emulated
 from kumite.gui.games.thumbnails import Thumbnails
 from kumite.gui.icons import icon
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, button, drop_down, label, line_edit, offer, select
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
-from kumite.gui.widgets.files import ask_for_file, ask_for_folder
+from kumite.gui.widgets.files import ask_for_file, ask_for_folder, open_on_desktop
 from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row
 from kumite.gui.widgets.table import EmptyState
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
+from kumite.matches.request import MatchRequest
+
+if TYPE_CHECKING:
+    from kumite.matches.form import GameForm
 
 _SIDE_WIDTH = 372
+
+
+def _match_to_watch(game_id: str) -> MatchRequest:
+    """The game's best CPU takes each seat that it can."""
+    spec = find_game(game_id).spec
+    first, second = (
+        cpu_name(max(spec.cpu_levels)) if seat in spec.cpu_seats else "random" for seat in (0, 1)
+    )
+    return MatchRequest((first, second), game_id)
 
 
 class GamesPage(Page):
@@ -48,6 +63,7 @@ class GamesPage(Page):
         self.inventory: Inventory | None = None
         self.wizard: Any = None
         self._scanning, self._describing = LatestTask(), LatestTask()
+        self._reading_results, self._starting = LatestTask(), LatestTask()
         self._wanted_game = ""
         self.banner, self.progress = Banner(), TaskProgress()
         self.thumbnails = Thumbnails(self._open_game, self)
@@ -68,9 +84,11 @@ class GamesPage(Page):
         self.states.activated.connect(self._filter)
         self.gallery.chosen.connect(self._describe_chosen)
         self.gallery.activated.connect(self._play)
+        self.gallery.button_clicked.connect(self._take_click)
+        self.card.watch_wanted.connect(self._watch)
+        self.card.edit_wanted.connect(self._edit)
         self.card.play_wanted.connect(self._play)
         self.card.verify_wanted.connect(self._verify)
-        self.card.mapping_wanted.connect(self._open_wizard)
         self.card.removal_wanted.connect(self._remove)
         self.card.emulator_chosen.connect(self._choose_emulator)
         self.folders.removal_wanted.connect(lambda path: self._change(partial(forget_folder, path)))
@@ -103,6 +121,7 @@ class GamesPage(Page):
         return self._scanning.running
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._reading_results.run(self._read_results, self._show_results, self.banner.report)
         if self.busy or self.wizard:
             return
         if self.inventory:
@@ -175,6 +194,16 @@ class GamesPage(Page):
         offer(self.states, {"": f"All games ({len(inventory.games):,})", **titles})
         self._filter()
 
+    def _read_results(self, task: Task) -> "dict[str, GameForm]":
+        from kumite.matches.form import game_forms
+
+        return game_forms(self.context.store())
+
+    def _show_results(self, forms: "dict[str, GameForm]") -> None:
+        self.gallery.forms = self.card.forms = forms
+        self.gallery.viewport().update()
+        self._describe_chosen()
+
     def _filter(self) -> None:
         words, state = self.search.text().casefold().split(), self.states.currentData()
 
@@ -184,7 +213,8 @@ class GamesPage(Page):
 
         games = list(filter(matches, self.inventory.games if self.inventory else ()))
         chosen = self.gallery.current()
-        self.gallery.show_games(games, self._wanted_game or (chosen.id if chosen else ""))
+        wanted = self._wanted_game or (chosen.id if chosen else "")
+        self.gallery.show_items(games, lambda game: game.id == wanted)
         self._wanted_game = ""
         self._results.setCurrentWidget(self.gallery if games else self._no_match)
 
@@ -208,6 +238,25 @@ class GamesPage(Page):
         if (game := self.gallery.current()) and not game.problem:
             self.context.game_wanted.emit(game.id)
 
+    def _take_click(self, title: str) -> None:
+        {"Fight": self._play, "Watch": self._watch, "Edit": self._edit}[title]()
+
+    def _watch(self) -> None:
+        if game := self.gallery.current():
+            start = self.context.match_wanted
+            self._starting.run(lambda _: _match_to_watch(game.id), start, self.banner.report)
+
+    def _edit(self) -> None:
+        """A variant is a text file, and an emulated game's file is made by the wizard."""
+        game, inventory = self.gallery.current(), self.inventory
+        if game is None or inventory is None:
+            return
+        if is_emulated(game):
+            find = inventory.listing
+            self._starting.run(lambda _: find(game.id), self._open_wizard, self.banner.report)
+        elif (path := variant_files().get(game.id)) and not open_on_desktop(path):
+            self.banner.report(f"No program here opens {path}. Open it in a text editor.")
+
     def _verify(self) -> None:
         if (listing := self.card.listing) is None:
             return
@@ -220,12 +269,12 @@ class GamesPage(Page):
 
         self._run(check, f"Starting {listing.file.title}")
 
-    def _open_wizard(self) -> None:
+    def _open_wizard(self, listing: GameListing | None) -> None:
         from kumite.gui.games.wizard import MapWizard
 
-        if self.card.listing:
+        if listing and not self.wizard:
             self.thumbnails.stop()
-            self.wizard = MapWizard(self.context, self.card.listing)
+            self.wizard = MapWizard(self.context, listing)
             self.wizard.closed.connect(self._close_wizard)
             self._stack.addWidget(self.wizard)
             self._stack.switch_to(self.wizard)

@@ -32,7 +32,7 @@ from kumite.gui.games.wizard_panels import (
     WorkPanel,
 )
 from kumite.gui.widgets.banner import Banner
-from kumite.gui.widgets.basics import ShortLabel, action, button, label, rename, tool_button
+from kumite.gui.widgets.basics import ShortLabel, button, label
 from kumite.gui.widgets.files import ask_for_file, open_on_desktop
 from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, frame, row
 from kumite.gui.widgets.task import Cancelled, TaskProgress
@@ -92,22 +92,22 @@ class MapWizard(QWidget):
         )
 
     def _arrange(self) -> QVBoxLayout:
-        back = action(self, "Back to the games", "Esc", self.leave, "back")
-        self._pause = action(self, "Pause", "Space", self.toggle_pause, "pause")
-        self._rewind = action(self, "Back to the fight's start", "F4", self._back_to_fight, "again")
+        back = button("Back to games", self.leave, keys="Esc")
+        self._pause = button("Pause", self.toggle_pause, keys="Space")
+        self._rewind = button("Restart the fight", self._back_to_fight, keys="F4")
         self._steps = [label(title) for title in _STEPS]
         self.by_hand = button(_BY_HAND, self._toggle_search)
         name = ShortLabel()
         name.setText(self._file.title)
         heading = row(
-            tool_button(back),
+            back,
             label("Map this game", "title"),
             Grow(name),
             row(*self._steps, gap=18, margin=(0, 0, 12, 0)),
             self.by_hand,
         )
         self._switches = row(gap=6)
-        tools = (tool_button(self._pause), tool_button(self._rewind))
+        tools = (self._pause, self._rewind)
         self._transport = frame(row(*tools, self._switches, STRETCH, gap=6, margin=8))
         body = row(Grow(column(Grow(self.view), self._transport)), self._side)
         return column(heading, self.banner, self._starting, Grow(body), margin=theme.MARGIN)
@@ -127,7 +127,7 @@ class MapWizard(QWidget):
 
     def toggle_pause(self) -> None:
         self.game.paused = paused = not self.game.paused
-        rename(self._pause, "Resume" if paused else "Pause", "play" if paused else "pause")
+        self._pause.setText("Resume" if paused else "Pause")
 
     def leave(self) -> None:
         if self.unsaved and self.game.task.running and self.banner.text() != _UNSAVED:

@@ -106,7 +106,7 @@ class EyePanel(QWidget):
         lines.append(heading("Observation", *age))
         if remark:
             lines.append(note(remark, theme.MARKED))
-        lines += _observation_lines(decision.observation, before, settings)
+        lines += observation_lines(decision.observation, before, settings)
         self.values.show_lines(lines)
 
     def _answer_lines(
@@ -136,7 +136,7 @@ class EyePanel(QWidget):
                 )
 
 
-def _observation_lines(
+def observation_lines(
     now: Observation, before: Observation, view: ViewSettings
 ) -> Iterator[ValueLine]:
     if "frame" in now:

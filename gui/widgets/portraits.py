@@ -1,6 +1,6 @@
 """The face of a character or an agent, in any game."""
 
-import zlib
+import hashlib
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPixmap, QPixmapCache
@@ -31,7 +31,7 @@ def portrait(spec: GameSpec | None, name: str, side: int, character: str = "") -
     key = f"portrait {spec and spec.id} {side} {character!r} {name}"
     if QPixmapCache.find(key, found := QPixmap()):
         return found
-    number = zlib.crc32(name.encode(errors="replace"))
+    number = hashlib.sha256(name.encode(errors="replace")).digest()[-1]
     image = blank_image(side * _SCALE, side * _SCALE)
     with antialiased(image) as painter:
         area, outline = QRectF(image.rect()), QPainterPath()

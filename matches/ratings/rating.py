@@ -46,6 +46,16 @@ class Rating(NamedTuple):
         return f"{self.text} ({self.interval_text})"
 
     @property
+    def brief(self) -> str:
+        """A few words for a card. A rating that is open at one end gives only its other end."""
+        if self.low == self.high:
+            return f"Rated {self.text}"
+        if math.isfinite(self.low) and math.isfinite(self.high):
+            return f"Rated {self.text} \N{PLUS-MINUS SIGN} {self.margin:.0f}"
+        is_bounded = math.isfinite(self.low) or math.isfinite(self.high)
+        return f"Rated {self.interval_text}" if is_bounded and self.anchored else "Not rated"
+
+    @property
     def interval_text(self) -> str:
         low, high = f"{self.low:.0f}", f"{self.high:.0f}"
         has_low, has_high = (abs(end - self.elo) < _OPEN_END - 1 for end in (self.low, self.high))

@@ -79,6 +79,14 @@ class StatisticsRepository:
             )
             return version, {scope: counts[scope] for scope in map(Scope._make, last_first)}
 
+    def last_outcomes(self, source: str, limit: int) -> list[Outcome]:
+        """Returns an agent's newest results, of any version and game, the oldest first."""
+        found = self._file.query(
+            f"SELECT outcome {_PLAYED_BY_SOURCE} AND outcome != ? ORDER BY match_id DESC LIMIT ?",
+            [source, Outcome.TAKEN_OVER.value, limit],
+        )
+        return [Outcome(outcome) for (outcome,) in reversed(found)]
+
     def outcomes_by_opponent(self, players: Sequence[int]) -> list[tuple[int, Scope, Outcome, int]]:
         """Each opponent's id, with a scope, an outcome and how often these players had it."""
         found = self._file.query(

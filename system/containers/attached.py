@@ -13,6 +13,7 @@ from docker.utils.socket import SocketError, read_exactly
 
 from kumite.system.containers.daemon import explained, labels, remove
 from kumite.system.containers.images import pack
+from kumite.system.containers.logs import add_to_log
 
 STDOUT, STDERR = 1, 2
 _HEADER = struct.Struct(">BxxxL")
@@ -23,7 +24,8 @@ class AttachedContainer:
     Docker removes it.
 
     `host` and `options` are the arguments of Docker's `create_host_config` and `create_container`.
-    `files` are put into it before it starts, by their paths from its root.
+    `files` are put into it before it starts, by their paths from its root. `label` names the agent
+    that it is for.
     """
 
     def __init__(
@@ -33,16 +35,18 @@ class AttachedContainer:
         role: str,
         host: dict[str, Any],
         files: Mapping[str, bytes] | None = None,
+        label: str = "",
         **options: Any,
     ) -> None:
         self._client = client
         self._stream: Any = None
+        self._is_closed = False
         with explained(f"start {image}"):
             self.id: str = client.api.create_container(
                 image,
                 stdin_open=True,
                 detach=False,  # makes the input close with the first attachment
-                labels=labels(role),
+                labels=labels(role, label),
                 host_config=client.api.create_host_config(auto_remove=True, **host),
                 **options,
             )["Id"]
@@ -73,7 +77,12 @@ class AttachedContainer:
                 stream, length = _HEADER.unpack(read_exactly(self._stream, _HEADER.size))
                 yield stream, read_exactly(self._stream, length)
 
+    def log(self, lines: list[str]) -> None:
+        if lines and not self._is_closed:
+            add_to_log(self.id, lines)
+
     def close(self) -> None:
+        self._is_closed = True
         remove(self._client, self.id)
         if self._stream is not None:
             with suppress(OSError, DockerException, AttributeError):

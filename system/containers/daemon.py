@@ -12,10 +12,12 @@ from docker.context import ContextAPI
 from docker.errors import APIError, DockerException
 
 from kumite.errors import EngineError
+from kumite.system.containers.logs import remove_log
 from kumite.system.containers.owners import is_dead, this_owner
 
 OWNER_LABEL = "kumite.owner"
 ROLE_LABEL = "kumite.role"
+NAME_LABEL = "kumite.name"
 _ANSWER_SECONDS = 60
 _WITHOUT = "Whatever needs no container works without it."
 
@@ -95,9 +97,9 @@ def explained(doing: str) -> Iterator[None]:
         raise EngineError(f"Docker could not {doing}. Is it still running? ({error})") from error
 
 
-def labels(role: str) -> dict[str, str]:
+def labels(role: str, name: str = "") -> dict[str, str]:
     """Returns the labels for a container that this process makes."""
-    return {OWNER_LABEL: this_owner(), ROLE_LABEL: role}
+    return {OWNER_LABEL: this_owner(), ROLE_LABEL: role, NAME_LABEL: name}
 
 
 def remove(client: docker.DockerClient, container_id: str) -> None:
@@ -108,6 +110,7 @@ def remove(client: docker.DockerClient, container_id: str) -> None:
         except APIError as error:
             if error.status_code == 409:
                 client.api.wait(container_id, timeout=10, condition="removed")
+    remove_log(container_id)
 
 
 def sweep(client: docker.DockerClient) -> int:

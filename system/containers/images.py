@@ -1,5 +1,6 @@
 """Builds images, and among them the engine's."""
 
+import hashlib
 import io
 import os
 import re
@@ -46,6 +47,7 @@ _REQUIREMENTS = (
 _STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _QUOTED_LINES = 12
+SOURCES_LABEL = "kumite.sources"  # of an engine's image: its `sources_digest`
 
 
 def engine_image() -> str:
@@ -85,6 +87,7 @@ def build_image(
     tag: str,
     arguments: Mapping[str, str],
     progress: Progress = no_progress,
+    labels: Mapping[str, str] | None = None,
 ) -> None:
     """`files` is the context by path, `Dockerfile` included; a folder brings all in it.
 
@@ -100,6 +103,7 @@ def build_image(
             custom_context=True,
             tag=tag,
             buildargs=dict(arguments),
+            labels=dict(labels or {}),
             rm=True,
             forcerm=True,
             decode=True,
@@ -153,6 +157,15 @@ def engine_files() -> dict[str, Path | bytes]:
     }
 
 
+def sources_digest() -> str:
+    """Tells this install's engine from any other's, even of the same version number."""
+    digest = hashlib.sha256()
+    for name, content in engine_files().items():
+        data = content if isinstance(content, bytes) else content.read_bytes()
+        digest.update(name.encode() + hashlib.sha256(data).digest())
+    return digest.hexdigest()[:16]
+
+
 def _own_files() -> Iterator[tuple[str, Path]]:
     for package in _PACKAGES:
         folder = Path(import_module(f"kumite.{package}".rstrip(".")).__path__[0])
@@ -177,5 +190,6 @@ def build_engine_image(
             raise UsageError(f"There are no wheels in {wheels}. Fill it with `pip download`.")
         files |= {f"requirements/{path.name}": path for path in found}
     tag = tag or engine_image()
-    build_image(client, files, tag, {"BASE": base or base_image()}, progress)
+    labels = {SOURCES_LABEL: sources_digest()}
+    build_image(client, files, tag, {"BASE": base or base_image()}, progress, labels)
     return tag

@@ -40,13 +40,16 @@ def this_owner() -> str:
         return _held[folder]
 
 
+def is_of_this_user(owner: str) -> bool:
+    place, _, number = owner.partition("-")
+    return place == _place(_folder()) and number.isalnum()
+
+
 def is_dead(owner: str) -> bool:
     """Returns False whenever there is doubt, as with another user's or machine's process."""
-    folder = _folder()
-    place, _, number = owner.partition("-")
-    if place != _place(folder) or not number.isalnum():
+    if not is_of_this_user(owner):
         return False
-    lock = FileLock(folder / owner)
+    lock = FileLock(_folder() / owner)
     try:
         lock.acquire(blocking=False)
     except OSError:  # The lock is held, or is another user's.

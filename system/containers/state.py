@@ -10,6 +10,7 @@ class ImageState(NamedTuple):
     docker: str
     image: str
     built: bool
+    is_outdated: bool  # it, or the only one that there is, was built by another Kumite
 
 
 def image_state() -> ImageState:
@@ -20,6 +21,17 @@ def image_state() -> ImageState:
         removed = daemon.sweep(client)
         name = images.engine_image()
         built = images.has_image(client, name)
+        with daemon.explained("list its images"):
+            if built:
+                made_from = client.images.get(name).labels.get(images.SOURCES_LABEL)
+                is_outdated = made_from != images.sources_digest()
+            else:
+                is_outdated = bool(client.api.images(name.rpartition(":")[0] or name))
     swept = f" Removed {removed} container(s) that a killed Kumite had left." if removed else ""
     image = f"The engine's image, {name}, is {'built' if built else 'not built yet'}."
-    return ImageState(f"Version {version} is running.{swept}", image, built)
+    if is_outdated:
+        image = (
+            f"The engine's image is older than this Kumite, and may play by other rules. Rebuild "
+            f"it as {name}."
+        )
+    return ImageState(f"Version {version} is running.{swept}", image, built, is_outdated)

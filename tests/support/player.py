@@ -50,6 +50,14 @@ def click(widget):
     QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
 
 
+def click_card(gallery, place, title):
+    """Clicks a button that is painted on a card."""
+    gallery.scrollTo(gallery.model().index(place))
+    window, centre = gallery.window(), gallery.button_areas(place)[title].center()
+    point = gallery.viewport().mapTo(window, centre)
+    QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=point)
+
+
 def begin(qtbot, play, *players, **details):
     """Starts a match, and returns its view once the fighters can move."""
     play.start(MatchRequest(players, **{"seed": 1} | details))

@@ -50,6 +50,10 @@ class _ContainerEngine(Engine):
         pieces = (piece for _, piece in self._container.output())
         in_background("engine log", lambda: self._read(pieces))
 
+    def _note(self, line: str) -> None:
+        super()._note(line)
+        self._container.log([line])
+
     @abstractmethod
     def _create(self) -> AttachedContainer: ...
 
@@ -95,8 +99,8 @@ class DockerEngine(_ContainerEngine):
         roms, image = self._roms(), images.engine_image()
         if not images.has_image(self._client, image):
             raise EngineError(
-                f"The engine's image, {image}, is not built yet. Run `kumite engine build`, or "
-                "press Build image under Engines on the Agents page."
+                f"The engine's image, {image}, is not built yet. Press Build image under "
+                "Containers on the Agents page, or run `kumite engine build`."
             )
         folder = user_games_folder()
         own_games = {"/tmp/kumite/games": folder} if folder.is_dir() else {}
@@ -168,7 +172,7 @@ class DiambraEngine(_ContainerEngine):
         wanted = f"{self._config.game or '*'}.zip"
         folder = next((each for each in self._rom_folders() if any(each.glob(wanted))), None)
         if folder is None:
-            raise EngineError(f"No ROM folder holds {wanted}. Add one with `kumite roms add`.")
+            raise EngineError(f"No ROM folder holds {wanted}. Add one on the Games page.")
         images.python_image(self._client)  # so that a failure to fetch it shows now
         listen = ["--envAddress", f"{LOOPBACK}:{_PORT}"]
         container = self._attach(

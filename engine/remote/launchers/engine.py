@@ -114,5 +114,8 @@ class Engine(ABC):
             self._listening = line.removeprefix(READY)
             self._started.set()
         elif line:
-            self._log.add(f"{line}\n".encode())
-            self._config.on_line(line)
+            self._note(line)
+
+    def _note(self, line: str) -> None:
+        self._log.add(f"{line}\n".encode())
+        self._config.on_line(line)

@@ -15,6 +15,7 @@ from support.images import has_docker, use_images
 from support.player import WAIT_MS, click, hurry, press, release, skip_intro, tap
 from support.playing import write_script
 
+from kumite.agents.builtin import BUILT_IN
 from kumite.agents.library import adding
 from kumite.agents.library import library as agent_library
 from kumite.engine.pad import UP
@@ -35,15 +36,15 @@ BOXER = Path(__file__).parents[3] / "examples" / "bots" / "boxer.py"
 @pytest.fixture
 def library(qtbot, window):
     library = window.open_page("Agents").library
-    qtbot.waitUntil(lambda: bool(library.table.items), timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: bool(library.gallery.items), timeout=WAIT_MS)
     return library
 
 
 def wait_for_choice(qtbot, library, name):
-    qtbot.waitUntil(lambda: library.table.current().name == name, timeout=WAIT_MS)
+    qtbot.waitUntil(lambda: library.gallery.current().name == name, timeout=WAIT_MS)
     with qtbot.waitActive(library.window()):
         library.window().activateWindow()
-    return library.table.current()
+    return library.gallery.current()
 
 
 def finish(qtbot, library):
@@ -54,7 +55,7 @@ def finish(qtbot, library):
 
 
 def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, library, tmp_path):
-    assert not library.buttons["Remove…"].isEnabled()  # a built-in one is chosen
+    assert not library.commands["Remove…"].isEnabled()  # a built-in one is chosen
     script = write_script(tmp_path, "print('<b>hello</b>')\n" + PRESSER)
     window.open_file(script)
     assert (
@@ -82,7 +83,7 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
     finish(qtbot, library)
     tap(window, "Delete")
     library.form.submit()
-    wait_for_choice(qtbot, library, "sensei")
+    wait_for_choice(qtbot, library, next(iter(BUILT_IN)))
     assert script.exists() and agent_library.entries() == []
     window.open_page("Play")
     window.open_file(tmp_path / "rush.kumite-agent")
@@ -93,12 +94,14 @@ def test_an_agent_is_dropped_tested_renamed_exported_and_removed(qtbot, window, 
 
 
 def test_a_template_is_listed_with_what_it_still_needs(qtbot, library, tmp_path):
-    click(library.buttons["New…"])
+    click(library.buttons["From a template…"])
     library.form.folder.setText(str(tmp_path / "learner"))
     library.form.template.setCurrentIndex(library.form.template.findData("sb3"))
     library.form.submit()
     assert "Run its train.py" in wait_for_choice(qtbot, library, "learner").problem
-    assert not library.buttons["Test"].isEnabled() and library.buttons["Files"].isEnabled()
+    assert (
+        not library.buttons["Test"].isEnabled() and library.commands["Show its files"].isEnabled()
+    )
 
 
 def test_a_submission_asks_before_it_downloads(qtbot, window, library, tmp_path, monkeypatch):
@@ -107,12 +110,12 @@ def test_a_submission_asks_before_it_downloads(qtbot, window, library, tmp_path,
         text = f"image: me/entry\nsources:\n  net: http://{address}/net?{{{{ .Secrets.key }}}}"
         window.open_file(write_script(tmp_path, text, "submission.yaml"))
         library.form.submit()
-        qtbot.waitUntil(lambda: library.table.current().name == "entry", timeout=WAIT_MS)
+        qtbot.waitUntil(lambda: library.gallery.current().name == "entry", timeout=WAIT_MS)
         assert address in library.form.advice.text() and requests == []
-        assert "Not downloaded" in library.table.current().problem
+        assert "Not downloaded" in library.gallery.current().problem
         library.form.secrets["key"].setText("sesame")
         library.form.submit()
-        qtbot.waitUntil(lambda: not library.table.current().problem, timeout=WAIT_MS)
+        qtbot.waitUntil(lambda: not library.gallery.current().problem, timeout=WAIT_MS)
     assert len(requests) == 1
 
 
@@ -123,7 +126,7 @@ def test_an_agent_is_built_with_its_log_and_listed_as_an_image(qtbot, window, li
     window.open_file(folder)
     library.form.submit()
     wait_for_choice(qtbot, library, "rush")
-    click(library.buttons["Build"])
+    tap(window, "B", CONTROL)
     assert "rush image" in finish(qtbot, library)["Result"]
     built = agent_library.named("rush image").source
     with closing(docker_client()) as client:

@@ -14,6 +14,7 @@ from kumite.engine.remote.launchers.connecting import start_engine
 from kumite.engine.remote.launchers.engine import EngineConfig
 from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.engines.spectator import SpectatorWindow
+from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.task import end_tasks
 from kumite.replays.record import Ending
 from kumite.system.containers.daemon import docker_client
@@ -37,7 +38,7 @@ def engine(nothing_left_running):
 
 
 def state(panel):
-    return [(status.engine.address, status.state) for status in panel.table.items]
+    return [(status.engine.address, status.state) for status in panel.table.items if status.engine]
 
 
 def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
@@ -58,7 +59,10 @@ def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
         qtbot.waitUntil(shown, timeout=WAIT_MS)
     assert [seat.name for seat in watcher.viewer.scene.seats] == ["Agent", "cpu:1"]
     assert "Opened Dojo" in panel.log.toPlainText()
-    click(panel.stop_button)
+    assert panel.table.current().memory > 2**20
+    panel.stop()
+    if question := panel.findChild(ConfirmDialog):  # its game may be open still
+        question.accept()
     qtbot.waitUntil(lambda: gone(process) and bool(watcher.banner.text()), timeout=WAIT_MS)
     assert "has stopped" in watcher.banner.text()
     qtbot.waitUntil(lambda: state(panel) == [], timeout=WAIT_MS)

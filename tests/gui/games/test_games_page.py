@@ -25,7 +25,7 @@ def settled(qtbot, page, game_id):
         return not page.busy and any(game.id == game_id for game in page.gallery.games)
 
     qtbot.waitUntil(is_listed)
-    page.gallery.show_games(page.gallery.games, game_id)
+    page.gallery.show_items(page.gallery.games, lambda game: game.id == game_id)
     qtbot.waitUntil(lambda: not page._describing.running)
     settle(page.window())
     return "\n".join(each.text() for each in page.card.findChildren(QLabel) if each.isVisible())

@@ -12,7 +12,7 @@ LONG_MS = 180_000
 def open_wizard(qtbot, window):
     page = window.open_page("Games")
     qtbot.waitUntil(lambda: not page.busy and any(g.id == "brawl" for g in page.gallery.games))
-    page.gallery.show_games(page.gallery.games, "brawl")
+    page.gallery.show_items(page.gallery.games, lambda game: game.id == "brawl")
     qtbot.waitUntil(lambda: page.card.listing is not None)
     click(page.card.map)
     qtbot.waitUntil(lambda: page.wizard.view.glance is not None, timeout=WAIT_MS)

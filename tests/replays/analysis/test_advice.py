@@ -40,7 +40,12 @@ PLANTED = {
         {Fault.MISSED_PUNISH},
         "not punish",
     ),
-    "attacks on waking": (bots.uppercuts_on_waking, bots.baits_wake_ups, {Fault.WAKE_UP}, "wake-up"),
+    "attacks on waking": (
+        bots.uppercuts_on_waking,
+        bots.baits_wake_ups,
+        {Fault.WAKE_UP},
+        "wake-up",
+    ),
 }
 SWEEPER = """
     def act(observation):
