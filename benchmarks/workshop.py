@@ -34,10 +34,10 @@ def longest_stall(name, start, is_done):
     print(f"{name}: the window's thread stalled for {np.diff(ticks).max() * 1000:.0f} ms at most")
 
 
-def many_agents(window, count):
+def many_agents(window, count, rated):
     for number in range(count):
         name = adding.new_bot().name
-        if number < 10:
+        if number < rated:
             Runner(MatchRequest((name, "cpu:3"), seed=number), store=window.context.store()).run()
 
     def gallery():
@@ -84,6 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--saves", type=int, default=20)
     parser.add_argument("--agents", type=int, default=500)
+    parser.add_argument("--rated", type=int, default=100, help="agents that play a match first")
     arguments = parser.parse_args()
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     with tempfile.TemporaryDirectory() as folder:
@@ -92,7 +93,7 @@ def main():
         window = MainWindow()
         window.show()
         wait(5)  # for what the app loads once it is up
-        many_agents(window, arguments.agents)
+        many_agents(window, arguments.agents, arguments.rated)
         saves(window, arguments.saves)
         window.close()
 

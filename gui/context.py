@@ -33,7 +33,7 @@ class Context(QObject):
     page_wanted = Signal(str)  # by its title
     game_wanted = Signal(str)  # the id of a game that the user wants to play
     match_wanted = Signal(object)  # a `MatchRequest` to start on the Play page
-    drill_wanted = Signal(object)  # a `Drill` for the user to play on the Play page
+    drill_wanted = Signal(object)  # a `Drill` for the user to play, or for their script
     edit_wanted = Signal(str, object)  # a script agent, or "" for a new one; a `Drill` or None
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds

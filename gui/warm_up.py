@@ -38,9 +38,9 @@ def load_charts() -> None:
 
 
 def load_launchers() -> None:
-    """Imports Docker's client and gRPC, in a task, for the Agents page."""
-    import_module("kumite.system.containers.images")
-    import_module("kumite.engine.remote.launchers.instances")
+    """Imports the Agents page, with Docker's client and gRPC, in a task."""
+    import_module("kumite.gui.agents.page")
+    import_module("kumite.gui.engines.panel")
 
 
 def _play_a_frame(game_id: str) -> None:

@@ -24,6 +24,7 @@ from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import end_tasks
 
 if TYPE_CHECKING:
+    from kumite.matches.drill import Drill
     from kumite.replays.backup.restoring import UnpackedBackup
 
 
@@ -84,7 +85,7 @@ class MainWindow(QWidget):
         self.context.page_wanted.connect(self.open_page)
         self.context.game_wanted.connect(lambda game: self.open_page("Play").set_up(game))
         self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
-        self.context.drill_wanted.connect(lambda drill: self.open_page("Play").start(drill))
+        self.context.drill_wanted.connect(self._start_drill)
         self.context.edit_wanted.connect(lambda *bot: self.open_page("Agents").edit(*bot))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
@@ -208,6 +209,12 @@ class MainWindow(QWidget):
             page.shut_down()
         if end_tasks(_CLOSING_SECONDS):
             self.context.close()
+
+    def _start_drill(self, drill: "Drill") -> None:
+        if script := drill.script:
+            self.open_page("Agents").edit(script, drill)
+        else:
+            self.open_page("Play").start(drill)
 
     def _work_in_progress(self) -> list[str]:
         return [text for page in self._pages.values() if (text := page.work_in_progress())]

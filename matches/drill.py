@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,14 @@ class Drill:
     def __post_init__(self) -> None:
         if not self.frames or not all(0 <= frame < len(self.replay) for frame in self.frames):
             raise UsageError(f"A drill needs frames from 0 to {len(self.replay) - 1}.")
+
+    @property
+    def script(self) -> str:
+        """The spec of the user's own script that played the seat, if it is still there."""
+        player = self.replay.header.players[self.seat]
+        is_own = player.kind == "script" and not self.replay.record.imported
+        played_alone = not self.replay.held_by_person[:, self.seat].any()
+        return player.source if is_own and played_alone and Path(player.source).exists() else ""
 
     def span(self, moment: int) -> range:
         """Returns the frames that are played anew. They never reach back into an earlier round."""

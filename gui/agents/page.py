@@ -1,5 +1,6 @@
 """The Agents page."""
 
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +12,13 @@ from kumite.gui import theme
 from kumite.gui.agents.exploits import ExploitView
 from kumite.gui.agents.library import AgentLibraryView
 from kumite.gui.context import Context, Page
-from kumite.gui.engines.panel import EnginesPanel
 from kumite.gui.widgets.basics import label
 from kumite.gui.widgets.layouts import Grow, Stack, column, container, row
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.widgets.task import LatestTask, Task
 
 if TYPE_CHECKING:
+    from kumite.gui.engines.panel import EnginesPanel
     from kumite.gui.workshop.bot import Bot
     from kumite.gui.workshop.view import Workshop
     from kumite.matches.drill import Drill
@@ -26,20 +27,33 @@ if TYPE_CHECKING:
 class AgentsPage(Page):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.library, self.engines = AgentLibraryView(context), EnginesPanel(context)
-        self.exploits = ExploitView(context, self._show_library)
         self.workshop: Workshop | None = None
         self.tabs = TabBar(("Library", "Containers"))
         self._opening = LatestTask()
-        self._parts = Stack(self.library, self.engines, self.exploits)
+        self._parts = Stack()
         heading = row(label("Agents", "title"), Grow(self.tabs), gap=24)
         self._overview = container(column(heading, self._parts, margin=theme.MARGIN))
         self._views = Stack(self._overview)
         self.setLayout(column(self._views))
+        # A widget is styled anew each time that it or its parent moves, so the large one comes last.
+        self.library = AgentLibraryView(context)
+        self._parts.addWidget(self.library)
         self.tabs.opened.connect(self._open_part)
         self.library.exploit_wanted.connect(self._open_exploits)
         context.matches_changed.connect(self._refresh)
         self._show_library()
+
+    @cached_property
+    def engines(self) -> "EnginesPanel":
+        from kumite.gui.engines.panel import EnginesPanel
+
+        self._parts.addWidget(panel := EnginesPanel(self.context))
+        return panel
+
+    @cached_property
+    def exploits(self) -> ExploitView:
+        self._parts.addWidget(view := ExploitView(self.context, self._show_library))
+        return view
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -63,24 +77,27 @@ class AgentsPage(Page):
         self.library.add(str(path))  # it is only shown, since it can name code to run
 
     def work_in_progress(self) -> str:
+        exploits, engines = vars(self).get("exploits"), vars(self).get("engines")
         work = (
             "An agent is being tested, built or exported." if self.library.busy else "",
-            f"{self.exploits.agent} is being attacked." if self.exploits.busy else "",
+            f"{exploits.agent} is being attacked." if exploits and exploits.busy else "",
             self.workshop.work_in_progress() if self.workshop else "",
-            self.engines.work_in_progress(),
+            engines.work_in_progress() if engines else "",
         )
         return "\n".join(filter(None, work))
 
     def shut_down(self) -> None:
         if self.workshop is not None:
             self.workshop.shut_down()
-        self.engines.shut_down()
+        if "engines" in vars(self):
+            self.engines.shut_down()
 
     def _open_bot(self, bot: "Bot", drill: "Drill | None") -> None:
         from kumite.gui.workshop.view import Workshop
 
         if self.workshop is None:
-            self.workshop = Workshop(self.context, self._leave_workshop)
+            self.workshop = Workshop(self.context)
+            self.workshop.left.connect(self._leave_workshop)
             self._views.addWidget(self.workshop)
         if self.workshop.open_bot(bot) and drill is not None:
             self.workshop.drill(drill)
@@ -96,7 +113,7 @@ class AgentsPage(Page):
         self.tabs.open("Library")
 
     def _open_part(self, place: int) -> None:
-        self._parts.switch_to((self.library, self.engines)[place])
+        self._parts.switch_to(self.engines if place else self.library)
         self._refresh()
 
     def _open_exploits(self, agent: str, game: str) -> None:

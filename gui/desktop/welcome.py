@@ -43,10 +43,10 @@ class Welcome(Page):
             ),
             self._card(
                 "Add your own",
-                "Bring a Python script, a trained model or a container, or the ROMs that you own.",
+                "Write a bot in Python beside a live fight, or bring the ROMs that you own.",
                 ("vesna",),
                 {
-                    "Add an agent": partial(context.page_wanted.emit, "Agents"),
+                    "Write a bot": partial(context.edit_wanted.emit, "", None),
                     "Add games": partial(context.page_wanted.emit, "Games"),
                 },
             ),

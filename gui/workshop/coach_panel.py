@@ -12,7 +12,7 @@ from kumite.gui.studio.advice_panel import AdvicePanel
 from kumite.gui.widgets.basics import label
 from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row, scroll_area
 from kumite.gui.widgets.task import LatestTask, Task
-from kumite.matches.coaching import coach
+from kumite.matches.coaching import coach, drill_of
 from kumite.matches.drill import Attempt, Drill
 from kumite.replays.analysis.advice import Advice, Moment
 from kumite.replays.library import ReplayLibrary
@@ -118,6 +118,4 @@ class CoachPanel(QWidget):
 
     def _ask_for_drill(self, moment: Moment) -> None:
         assert self._replay is not None
-        advice = next(each for each in self.advice.advice if moment in each.moments)
-        frames = [each.frame for each in advice.moments]
-        self.drill_wanted.emit(Drill(self._replay, moment.seat, frames, advice.text, advice.remedy))
+        self.drill_wanted.emit(drill_of(self._replay, self.advice.advice_of(moment)))

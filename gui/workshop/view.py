@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QSplitter, QWidget
 
@@ -36,7 +36,9 @@ _HEIGHTS = [400, 244]  # of the code and the fight, and of the panels
 
 
 class Workshop(QWidget):
-    def __init__(self, context: Context, leave: Callable[[], None]) -> None:
+    left = Signal()
+
+    def __init__(self, context: Context) -> None:
         super().__init__()
         self.bot: Bot | None = None
         self._waits_to_be_shown = False  # before it fights again
@@ -57,7 +59,7 @@ class Workshop(QWidget):
         self.next_button = button("", self._take_next_step)
         self.test_button = button("Test all levels", self._test, keys="Ctrl+T")
         self.save_button = button("Save and fight", self.code.save, "primary", keys="Ctrl+S")
-        self._arrange(button("Back to agents", leave))
+        self._arrange(button("Back to agents", self._leave))
         self._connect()
 
     def _arrange(self, back: QWidget) -> None:
@@ -145,6 +147,11 @@ class Workshop(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self.code.keep_draft()
         self.ring.hold()
+
+    def _leave(self) -> None:
+        self._waits_to_be_shown = self.ring.running
+        self.ring.stop()
+        self.left.emit()
 
     def _take_new_code(self) -> None:
         if self.bot is None:

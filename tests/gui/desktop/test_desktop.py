@@ -45,7 +45,7 @@ def test_a_first_start_is_one_click_from_a_fight(qtbot, window, choice, people):
     assert fight.match.people == people and window.findChild(Welcome) is None
 
 
-@pytest.mark.parametrize(("choice", "title"), [("Add an agent", "Agents"), ("Add games", "Games")])
+@pytest.mark.parametrize(("choice", "title"), [("Write a bot", "Agents"), ("Add games", "Games")])
 def test_the_welcome_leads_to_adding_your_own(window, choice, title):
     window.show_welcome().buttons[choice].click()
     assert window._pages[title].isVisible()

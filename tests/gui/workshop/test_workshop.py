@@ -1,6 +1,7 @@
 """The workshop, used with real keys and clicks."""
 
 import os
+from dataclasses import replace
 from functools import partial
 
 import psutil
@@ -9,13 +10,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
 from support.player import click, click_card, finish_tasks, settle, tap
-from support.playing import write_script
+from support.playing import play, write_script
 
 from kumite.agents.library import adding, library
 from kumite.gui import theme
 from kumite.gui.workshop import levels_panel
 from kumite.gui.workshop.script_file import ScriptFile
 from kumite.matches import request
+from kumite.matches.drill import Drill
 from kumite.replays.analysis.losses import Fault
 from kumite.replays.verify import verify
 
@@ -163,6 +165,18 @@ def test_a_drill_is_played_again_on_every_save_and_a_fault_links_to_its_frame(qt
     click(shop.next_button)
     assert wait_for_fight(qtbot, shop).header.branch is None
     assert window.context.store().count() == 1
+
+
+def test_a_drill_from_a_scripts_replay_opens_the_workshop(qtbot, window, script):
+    store = window.context.store()
+    replay = store.replay(play("cpu:8", "bot", store).id)
+    window.context.drill_wanted.emit(Drill(replay, 1, [600]))
+    page = window.open_page("Agents")
+    qtbot.waitUntil(lambda: page.workshop is not None)
+    fight = wait_for_fight(qtbot, page.workshop)
+    assert fight.header.branch.parent == replay.record.uid and fight.decisions[-1][0].seat == 1
+    from_elsewhere = replace(replay, record=replace(replay.record, imported=True))
+    assert Drill(from_elsewhere, 1, [600]).script == Drill(replay, 0, [600]).script == ""
 
 
 def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot, window, script):
