@@ -35,7 +35,7 @@ class AgentsPage(Page):
         self._overview = container(column(heading, self._parts, margin=theme.MARGIN))
         self._views = Stack(self._overview)
         self.setLayout(column(self._views))
-        # A widget is styled anew each time that it or its parent moves, so the large one comes last.
+        # A widget is styled anew whenever a parent of it moves, so the large one comes last.
         self.library = AgentLibraryView(context)
         self._parts.addWidget(self.library)
         self.tabs.opened.connect(self._open_part)
