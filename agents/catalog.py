@@ -26,6 +26,8 @@ class AgentOffer(NamedTuple):
 
     spec: str
     description: str
+    delay: int = 0  # frames by which its manifest has it see the game late
+    characters: tuple[str, ...] = ()  # that its manifest asks for
 
 
 class ResolvedAgent(NamedTuple):
@@ -84,12 +86,12 @@ def offers(
 ) -> list[AgentOffer]:
     """Returns the agents that have a name and can play this seat."""
     built_in = (
-        AgentOffer(name, agent.description)
+        _offer(name, agent.description, None if agent.controller else find_source(name))
         for name, agent in BUILT_IN.items()
         if not controller_for(name).incompatibility(game)
     )
     added = (
-        AgentOffer(entry.name, entry.usable().manifest.description or "From your library")
+        _offer(entry.name, entry.usable().manifest.description or "From your library", entry.source)
         for entry in (usable_library() if added_agents is None else added_agents)
         if entry.usable().plays(game)
     )
@@ -100,6 +102,14 @@ def offers(
         *(AgentOffer(cpu_name(level), f"The game's own CPU, level {level}") for level in levels),
         AgentOffer(HUMAN, "You, on the keyboard or a gamepad"),
     ]
+
+
+def _offer(name: str, description: str, source: AgentSource | None) -> AgentOffer:
+    if source is None:
+        return AgentOffer(name, description)
+    delay = source.manifest.view.get("delay", 0)
+    characters = tuple(source.manifest.characters)
+    return AgentOffer(name, description, delay if isinstance(delay, int) else 0, characters)
 
 
 def _source_of(spec: AgentSpec) -> AgentSource:

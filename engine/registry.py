@@ -2,14 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kumite.engine.game import Game
-from kumite.engine.spec import GameSpec, check_spec
+from kumite.engine.spec import ComboTrial, GameSpec, check_spec
 from kumite.errors import ContractError, EngineError, KumiteError, UsageError, unknown
 from kumite.system.home import home
 from kumite.system.plugins import OWN_PACKAGE, Plugin, PluginError, plugins
@@ -32,6 +32,9 @@ class GameEntry:
     package: str = OWN_PACKAGE
     # Makes later matches start where a game from `open` stands now, or raises `UsageError`.
     save_start: Callable[[Game], object] | None = None
+    # Gives the game with other `rounds_to_win` or `round_seconds`, under an id of its own.
+    with_rules: "Callable[[Mapping[str, int]], GameEntry] | None" = None
+    trials: Callable[[], Sequence[ComboTrial]] = tuple
 
 
 class DiambraProfile(NamedTuple):

@@ -37,8 +37,11 @@ def check_setup(spec: GameSpec, setup: Setup) -> None:
         raise UsageError(f"The seed must be from 0 to {MAX_SEED}, not {setup.seed}.")
     if setup.mode not in spec.modes:
         raise unknown(f"{spec.title} mode", str(setup.mode), spec.modes)
-    if setup.mode is not Mode.VERSUS and sum(seat.cpu > 0 for seat in setup.seats) != 1:
-        raise UsageError(f"In {setup.mode} mode, exactly one seat must be the CPU.")
+    cpus = sum(seat.cpu > 0 for seat in setup.seats)
+    if setup.mode is Mode.ARCADE and cpus != 1:
+        raise UsageError("In arcade mode, exactly one seat must be the CPU.")
+    if setup.mode is Mode.PRACTICE and cpus > 1:
+        raise UsageError("In practice mode, only the dummy's seat can be the CPU.")
     if not (0 <= setup.continues <= 1 or (setup.continues < 0 and setup.continues % 1 == 0)):
         raise UsageError(
             f"Continues must be a chance from 0 to 1, or -n for n of them, not {setup.continues}."

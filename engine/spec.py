@@ -61,6 +61,21 @@ class FrameData:
 
 
 @dataclass(frozen=True)
+class ComboStep:
+    move: str  # a label of the field `struck_by`
+    hint: MoveHint
+
+
+@dataclass(frozen=True)
+class ComboTrial:
+    """A combo to land in practice."""
+
+    character: str
+    title: str
+    steps: tuple[ComboStep, ...]
+
+
+@dataclass(frozen=True)
 class Character:
     name: str
     style: str = ""

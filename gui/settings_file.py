@@ -12,6 +12,7 @@ from kumite.system.home import home
 from kumite.system.parsing import parse_json
 
 VERSION = 1
+LONGEST_NAME = 20
 DIRECTIONS = ("up", "down", "left", "right")
 # In the order of a pad's bits. A game uses as many of the buttons as it has.
 CONTROLS = (*DIRECTIONS, *(f"button_{number}" for number in range(1, 9)))
@@ -54,9 +55,15 @@ class Settings(BaseModel):
     switch_gamepad: tuple[Switches, Switches] = (list(_SWITCH_BUTTONS), list(_SWITCH_BUTTONS))
     first_gamepad_seat: Annotated[int, Field(ge=0, le=1)] = 0
     dead_zone: Annotated[int, Field(ge=5, le=90)] = 35
-    overlays: dict[str, bool] = Field(default_factory=dict)  # only those that were switched
+    # Only the overlays that were switched, for live matches and for replays.
+    overlays: dict[str, bool] = Field(default_factory=dict)
+    review_overlays: dict[str, bool] = Field(default_factory=dict)
     style_model: str = ""  # the path of an ONNX file
     styled: bool = False
+    player_name: Annotated[str, Field(max_length=LONGEST_NAME)] = ""
+    one_button_specials: bool = False
+    cleared_trials: list[str] = Field(default_factory=list)
+    climbs_rivals: bool = False  # the Play page shows the ladder of rivals
     game: str = ""
     seats: tuple[SeatChoice, SeatChoice] = (SeatChoice(), SeatChoice())
     scripts: list[str] = Field(default_factory=list)  # the latest first
@@ -70,6 +77,12 @@ class Settings(BaseModel):
         for seat, buttons in enumerate(self.gamepad):
             for switches, taken in ((self.switch_keys, keys), (self.switch_gamepad, buttons)):
                 switches[seat][:] = ["" if name in taken else name for name in switches[seat]]
+        return self
+
+    @model_validator(mode="after")
+    def _start_reviews_alike(self) -> Self:
+        if "review_overlays" not in self.model_fields_set:
+            self.review_overlays = dict(self.overlays)
         return self
 
     def bindings(self, device: Device, seat: int) -> list[str]:

@@ -84,7 +84,7 @@ class MainWindow(QWidget):
         self.context.problem.connect(self.banner.report)
         self.context.page_wanted.connect(self.open_page)
         self.context.game_wanted.connect(lambda game: self.open_page("Play").set_up(game))
-        self.context.match_wanted.connect(lambda request: self.open_page("Play").start(request))
+        self.context.match_wanted.connect(lambda request: self.open_page("Play").offer(request))
         self.context.drill_wanted.connect(self._start_drill)
         self.context.edit_wanted.connect(lambda *bot: self.open_page("Agents").edit(*bot))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))

@@ -95,7 +95,7 @@ class BranchPoint:
         if game.state().tobytes() != wanted.tobytes():
             raise UsageError(
                 f"Played again, this match does not come to the same frame {self.frame}, so it "
-                "cannot be taken over. `kumite replay verify` shows where it differs."
+                "cannot be taken over here. Try an earlier frame."
             )
         if game.spec.can(Capability.CPU_HANDOVER):
             for seat, player in enumerate(header.players):

@@ -64,8 +64,9 @@ def drill_of(replay: Replay, advice: Advice) -> Drill:
     """Makes a drill of the moments that lie in this replay, the costliest first."""
     moments = [moment for moment in advice.moments if moment.match == replay.record.id]
     seat = moments[0].seat
-    frames = [moment.frame for moment in moments if moment.seat == seat]
-    return Drill(replay, seat, frames, advice.text, advice.remedy)
+    own = [moment for moment in moments if moment.seat == seat]
+    frames, starts = [each.frame for each in own], [each.drill_frame for each in own]
+    return Drill(replay, seat, frames, advice.text, advice.remedy, starts)
 
 
 def _checked(

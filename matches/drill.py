@@ -33,6 +33,7 @@ class Drill:
     frames: Sequence[int]  # one for each moment
     text: str = ""  # what went wrong
     remedy: str = ""
+    starts: Sequence[int] = ()  # of each moment's attempt; by default a second before its frame
 
     def __post_init__(self) -> None:
         if not self.frames or not all(0 <= frame < len(self.replay) for frame in self.frames):
@@ -49,12 +50,15 @@ class Drill:
     def span(self, moment: int) -> range:
         """Returns the frames that are played anew. They never reach back into an earlier round."""
         frame, rate = self.frames[moment], self.replay.header.spec.frame_rate
+        stop = frame + round(_SECONDS_AFTER * rate)
+        if self.starts:
+            return range(self.starts[moment], stop)
         fighting = self.replay.rows["phase"][:frame] == Phase.FIGHT
         start = int(np.flatnonzero(fighting)[-1]) + 1 if fighting.any() else 0
         earliest = max(frame - round(_SECONDS_BEFORE * rate), 1)
         while start > earliest and fighting[start - 2]:
             start -= 1
-        return range(start, frame + round(_SECONDS_AFTER * rate))
+        return range(start, stop)
 
     def request(self, moment: int, player: str = HUMAN) -> MatchRequest:
         span = self.span(moment)

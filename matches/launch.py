@@ -17,6 +17,7 @@ from kumite.errors import AgentError
 from kumite.matches.branch import RecordedPlayer, RecordedSeat
 from kumite.matches.resolve import ResolvedRequest
 from kumite.matches.seat import Seat, player_of
+from kumite.matches.specials import OneButtonSpecials
 from kumite.replays.frames import ConsoleLine
 from kumite.replays.record import MatchHeader
 from kumite.system.stopwatch import Stopwatch
@@ -70,6 +71,8 @@ class MatchLauncher:
             point.seek(game, header)
         for seat in seats:
             seat.start(game, setup.seed)
+            if request.one_button_specials:
+                seat.specials = OneButtonSpecials(game.spec, seat.index)
         self.check()
         return LaunchedMatch(game, header, seats)
 

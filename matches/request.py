@@ -50,6 +50,9 @@ class MatchRequest:
     mode: str = "versus"
     continues: float = 0.0  # as in `Setup`
     options: dict[str, int] = field(default_factory=dict)  # the game's own
+    rules: dict[str, int] = field(default_factory=dict)  # for `GameEntry.with_rules`
+    people: tuple[str, str] = ("", "")  # the name of whoever plays a `human` seat
+    one_button_specials: bool = False  # for people
     swapped: bool = False  # as in `Setup`
     engine: str = "inprocess"  # or "process", "docker", "diambra", or an address
     watched: bool = False  # paced to the game's real speed
@@ -87,7 +90,8 @@ class MatchRequest:
 
     @property
     def limits(self) -> dict[str, float | str]:
-        return unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
+        limits = unusual_limits(self.delay, self.timeout, self.start_timeout, self.thinking_time)
+        return limits | {"specials": "one-button"} if self.one_button_specials else limits
 
     def __post_init__(self) -> None:
         delay_pair(self.delay)

@@ -14,8 +14,9 @@ from kumite.engine.remote.launchers.choices import DOCKER, IN_PROCESS, PROCESS
 from kumite.engine.remote.launchers.opening import open_on
 from kumite.engine.setup import SeatSetup, Setup, check_setup
 from kumite.engine.spec import GameSpec, Mode
-from kumite.errors import EngineError, unknown
+from kumite.errors import EngineError, UsageError, unknown
 from kumite.matches.request import MatchRequest
+from kumite.matches.specials import has_one_button_specials
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,7 @@ class ResolvedRequest(MatchRequest):
             agents=self.agents[::-1],
             characters=self.characters[::-1],
             outfits=self.outfits[::-1],
+            people=self.people[::-1],
             delay=self.delays[::-1],
         )
 
@@ -57,6 +59,11 @@ class ResolvedRequest(MatchRequest):
     def controllers(self, spec: GameSpec) -> list[Controller]:
         refuse_for_the_cpu(self.delay, [agent.spec.is_cpu for agent in self.agents])
         controllers = [agent.controller(spec) for agent in self.agents]
+        for controller, name in zip(controllers, self.people, strict=True):
+            if controller.is_person and name:
+                controller.name = name
+        if self.one_button_specials and not has_one_button_specials(spec):
+            raise UsageError(f"{spec.title} has no one-button specials. Switch them off.")
         if self.branch:
             self.branch.check_controllers(controllers)
         return controllers
@@ -96,5 +103,17 @@ def resolve(request: MatchRequest, game: Game | None = None) -> ResolvedRequest:
     else:
         opener = partial(open_game, request.game)
         entry = GameEntry(game.spec, opener) if game else find_game(request.game)
+        if request.rules:
+            entry = _with_rules(entry, request)
         agents = [resolve_agent(text) for text in request.players]
     return ResolvedRequest(**vars(request), entry=entry, agents=agents)
+
+
+def _with_rules(entry: GameEntry, request: MatchRequest) -> GameEntry:
+    if entry.with_rules is None:
+        raise UsageError(f"The rounds and time of {entry.spec.title} cannot be changed.")
+    if request.engine != IN_PROCESS:
+        raise UsageError(
+            "Other rounds or time need the game to run in the app. Choose that engine."
+        )
+    return entry.with_rules(request.rules)

@@ -1,6 +1,7 @@
 """The one loop that plays a match. A request is resolved, launched, run and stored, in turn."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 
 from kumite.agents.seat.driver import POLL_SECONDS
@@ -51,6 +52,7 @@ class Runner(MatchControls):
         self._given_game = game
         self._people: list[PadSource | None] = [None, None]
         self._human_seats: list[int] = []
+        self._moves: deque[Callable[[Game], None]] = deque()
         self._recorder: Recorder | None = None
         self._early_lines: list[ConsoleLine] = []
         self._store_trouble = ""
@@ -65,6 +67,12 @@ class Runner(MatchControls):
         """The seat's agent goes on from the next frame. A `human` seat has none, and stays."""
         if seat not in self._human_seats:
             self._people[seat] = None
+
+    def move_game(self, move: Callable[[Game], None]) -> None:
+        """Has `move` called before the next frame. It may take the game to any other moment."""
+        if self._store is not None:
+            raise UsageError("A stored match cannot be moved, since it could not be played again.")
+        self._moves.append(move)
 
     def run(self) -> MatchRecord:
         """Whatever keeps the match from starting is raised as a `KumiteError`; after that, a
@@ -132,6 +140,10 @@ class Runner(MatchControls):
                 return verdict
             if self.aborted:
                 return Ending.ABORTED, None, ""
+            while self._moves:
+                self._moves.popleft()(game)
+                for seat in seats:
+                    seat.rejoin()
             for seat, person in zip(seats, people, strict=True):
                 seat.hand_to(person)
 

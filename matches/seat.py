@@ -12,6 +12,7 @@ from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
 from kumite.engine.view import Observation, View
 from kumite.errors import UsageError
+from kumite.matches.specials import OneButtonSpecials
 from kumite.replays.analysis.eye import Decision
 from kumite.replays.frames import ConsoleLine, Report, SeatStatus
 from kumite.replays.record import Player
@@ -44,6 +45,7 @@ class Seat(SeatDriver):
         super().__init__(controller, seat, limits, self._log_print, check, watch)
         self.status = SeatStatus()
         self.failure: Forfeit | None = None
+        self.specials: OneButtonSpecials | None = None
         self._on_line = on_line
         self._asked_frame = 0
         self._observation: Observation = {}
@@ -54,6 +56,14 @@ class Seat(SeatDriver):
     def start(self, game: Game, seed: int) -> None:
         self._game, settings = game, self.controller.settings
         self.join(game, View(game.spec, settings, self.index) if settings else None, seed)
+
+    def rejoin(self) -> None:
+        """The game has been moved to another moment, which the agent now sees afresh."""
+        self._stale = self._missed = True
+        if self.view is not None:
+            self.view.start(self._game.state(), self._game)
+        if self._game.spec.can(Capability.CPU_HANDOVER):
+            self._game.set_cpu(self.index, 0 if self.status.person else self.controller.cpu_level)
 
     @property
     def can_change_hands(self) -> bool:
@@ -120,7 +130,10 @@ class Seat(SeatDriver):
         spec = self._game.spec
         every_bit = (1 << FIRST_BUTTON_BIT + len(spec.buttons)) - 1
         every_bit |= sum(SWITCHES[name] for name in spec.switches)
-        return without_opposites(self._person() & every_bit)
+        held = without_opposites(self._person())
+        if self.specials:
+            held = self.specials.translate(held, self._game.state())
+        return held & every_bit
 
     def take(self, rows: Rows) -> None:
         if self.view is not None:

@@ -11,6 +11,7 @@ _WORDS = {
     "delay": "{}-frame delay",
     "mode": "{} mode",
     "rom": "ROM {}",
+    "specials": "{} specials",
     "start_timeout": "{} s to load",
     "thinking_time": "{} s of thinking in a match",
     "timeout": "{} s for a decision",

@@ -1,5 +1,6 @@
 """The entry point of Dojo and its variants. The compiler is loaded only when a game is opened."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,8 @@ from kumite.engine.registry import DEFAULT_GAME, GameEntry, GameSource, variant_
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError, UsageError
 from kumite.games.dojo.spec import dojo_spec
-from kumite.games.dojo.variants import read_variant, variant_as_played
+from kumite.games.dojo.trials import combo_trials
+from kumite.games.dojo.variants import read_variant, variant_as_played, with_other_rules
 
 
 class DojoGames(GameSource):
@@ -50,7 +52,17 @@ class DojoGames(GameSource):
 
 
 def _entry(spec: GameSpec) -> GameEntry:
-    return GameEntry(spec, partial(_open, spec), batch=partial(_open_batch, spec))
+    return GameEntry(
+        spec,
+        partial(_open, spec),
+        batch=partial(_open_batch, spec),
+        with_rules=partial(_with_rules, spec),
+        trials=tuple if spec.variant else combo_trials,  # they are proved on Dojo's frame data
+    )
+
+
+def _with_rules(spec: GameSpec, rules: Mapping[str, int]) -> GameEntry:
+    return _entry(with_other_rules(spec, rules))
 
 
 def _open(spec: GameSpec, drawn_as: GameSpec | None = None) -> Game:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -35,6 +35,7 @@ from kumite.system.tables import BadValue, Table, checked, folded_keys, read_key
 
 _Tables = dict[str, dict[str, Any]]
 _NEW_NAME = re.compile(f"[a-z]{{1,{names.LONGEST_NAME}}}")
+_RULE_WORDS = {"round_seconds": "{} seconds", "rounds_to_win": "first to {}"}
 _NEEDS_ART = {"id", "limb", "crouched"}
 
 
@@ -66,6 +67,25 @@ def read_variant(path: Path) -> GameSpec:
 def variant_as_played(game_id: str, title: str, variant: Variant) -> GameSpec:
     """Makes a replay's changes to today's Dojo. If that has changed, the version differs."""
     return _spec(game_id, title, variant.changes)
+
+
+def with_other_rules(spec: GameSpec, rules: Mapping[str, int]) -> GameSpec:
+    """Makes an unrated variant that has no file. Rules that the game has already change nothing."""
+    own = ruleset_of(spec).rules.model_dump()
+    if not (differing := {key: value for key, value in rules.items() if own.get(key) != value}):
+        return spec
+    changes = merged(
+        json.loads(spec.variant.changes if spec.variant else "{}"), {"rules": differing}
+    )
+    words = [
+        _RULE_WORDS.get(key, f"{key} {{}}").format(differing[key]) for key in sorted(differing)
+    ]
+    game_id = re.sub(r"\W", "_", " ".join([spec.id, *words]))
+    try:
+        changed = _spec(game_id, ", ".join([spec.title, *words]), json.dumps(changes))
+    except BadValue as error:
+        raise UsageError(f"{spec.title} cannot take this {error.key}: {error.fault}") from None
+    return replace(changed, rated=False)
 
 
 def ruleset_of(spec: GameSpec) -> Ruleset:

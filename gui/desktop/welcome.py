@@ -11,7 +11,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
-from kumite.matches.request import MatchRequest, fresh_seed
+from kumite.matches.request import MatchRequest
 from kumite.resources import RESOURCES
 
 _PORTRAIT = 96
@@ -39,7 +39,7 @@ class Welcome(Page):
                 f"Fight the CPU with a gamepad or the keys: {move} to move, {punch} to punch, "
                 f"{kick} to kick.",
                 ("suzu",),
-                {"Fight the CPU": partial(self._start, "human", "cpu:2")},
+                {"Fight the CPU": partial(self._start, "human", "cpu:2", ("Suzu",))},
             ),
             self._card(
                 "Add your own",
@@ -60,8 +60,8 @@ class Welcome(Page):
         body = (column(*heading, gap=6), row(STRETCH, *cards, STRETCH, gap=20), foot)
         self.setLayout(column(STRETCH, *body, STRETCH, gap=32, margin=theme.MARGIN))
 
-    def _start(self, first: str, second: str) -> None:
-        self.context.match_wanted.emit(MatchRequest((first, second), seed=fresh_seed()))
+    def _start(self, first: str, second: str, pictured: tuple[str, ...] = ()) -> None:
+        self.context.match_wanted.emit(MatchRequest((first, second), characters=(pictured, ())))
 
     def _card(
         self,

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 
 # The window's own shortcuts, which therefore cannot be bound.
 RESERVED_KEYS = frozenset(
-    "Esc Tab Backtab Control Alt Meta Space , . [ ] 1 2 M F1 F2 F3 F4 F5 F6 F9 F11".split()  # noqa: SIM905
+    "Esc Tab Backtab Control Alt Meta Space , . [ ] 1 2 M F1 F2 F3 F4 F5 F6 F7 F8 F9 F11".split()  # noqa: SIM905
 )
 _ARROWS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right)
 

@@ -10,11 +10,13 @@ from kumite.engine.rows import Row
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.play.figures import Figure
+from kumite.gui.play.lineup import with_profile
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.viewer.scene import Scene
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import STRETCH, column, row
 from kumite.matches.drill import Attempt, Drill
+from kumite.matches.request import MatchRequest
 from kumite.matches.resolve import ResolvedRequest, resolve
 from kumite.replays.frames import Frame
 from kumite.replays.record import Ending, MatchRecord
@@ -28,8 +30,8 @@ class DrillMatch(LiveMatch):
     is_stored = False
 
     def __init__(self, drill: Drill, context: Context, show: Callable[[Scene], None]) -> None:
-        super().__init__(drill.request(0), context, show)
-        self.drill = drill
+        self.drill, self._context = drill, context
+        super().__init__(self._request(0), context, show)
         self.attempts: list[Attempt] = []
         self.moment = 0
 
@@ -57,7 +59,11 @@ class DrillMatch(LiveMatch):
             self.attempts.append(attempt)
             self._rest()
             self.moment = (self.moment + attempt.passed) % len(self.drill.frames)
-            request = resolve(self.as_played(self.drill.request(self.moment)))
+            request = resolve(self.as_played(self._request(self.moment)))
+
+    def _request(self, moment: int) -> MatchRequest:
+        spec = self.drill.replay.header.spec
+        return with_profile(self.drill.request(moment), self._context.settings, spec)
 
     def _rest(self) -> None:
         until = time.monotonic() + _BREAK_SECONDS / self.transport.speed

@@ -16,24 +16,27 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.drill import DrillMatch, DrillPanel
 from kumite.gui.play.live_match import LiveMatch
-from kumite.gui.play.menu import Choice, MatchMenu, centre_over, result_texts
+from kumite.gui.play.menu import Choice, MatchMenu, centre_over
+from kumite.gui.play.practice import PracticeMatch, PracticePanel
+from kumite.gui.play.results import ResultPanel, continue_note, result_texts
+from kumite.gui.play.side_panel import SidePanel
 from kumite.gui.play.switch_bar import SwitchBar
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
-from kumite.gui.widgets.layouts import column, frame
+from kumite.gui.widgets.layouts import column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
+from kumite.matches.controls import SPEEDS
 from kumite.matches.drill import Drill
 from kumite.matches.request import MatchRequest, fresh_seed
 
-_SIDE_WIDTH = 330
 _REPORT_MS = 100  # between updates of the console and the status line
 _START_SAVED = "Saved. The next match starts here."
 
 
 class FightView(MatchView):
-    left = Signal()
+    left = Signal(object)  # the `LiveMatch` that was on screen, or None
     ended = Signal(object)  # a `LiveMatch` that is over or never began, whatever the reason
 
     def __init__(self, context: Context) -> None:
@@ -53,16 +56,19 @@ class FightView(MatchView):
         self.countdown = Countdown(self.viewer)
         self.countdown.finished.connect(self.resume)
         self._counts_in = False
-        centre_over(self.viewer, self.menu, self._loading)
+        self.is_for_the_ladder = False  # of rivals
+        self._over_the_fight = row(self.menu)
+        centre_over(self.viewer, self._over_the_fight, self._loading)
+        self.result_panel = ResultPanel(context)
         self.drill_panel = DrillPanel(self._end_drill)
-        self._side = frame(column(self.drill_panel, margin=16), "bar")
-        self._side.setFixedWidth(_SIDE_WIDTH)
+        self.practice_panel = PracticePanel(context)
+        self.practice_panel.used.connect(self._return_to_practice)
+        self._side = SidePanel(self.result_panel, self.drill_panel, self.practice_panel)
         self.stage.addWidget(self._side)
         self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
-        action(self, "Menu", "Esc", self.toggle_menu)
-        rematch = action(self, "Rematch", "Ctrl+R", self.rematch, "again")
-        self.transport.addWidget(tool_button(rematch))
+        self.transport.addWidget(tool_button(action(self, "Menu", "Esc", self.toggle_menu)))
+        action(self, "Rematch", "Ctrl+R", self.rematch)
         self._seat_actions = [
             action(self, "", str(seat + 1), partial(self.change_hands, seat)) for seat in (0, 1)
         ]
@@ -107,12 +113,17 @@ class FightView(MatchView):
         match: LiveMatch
         if isinstance(wanted, Drill):
             match = DrillMatch(wanted, self.context, show)
+        elif wanted.mode == Mode.PRACTICE and wanted.branch is None:
+            match = PracticeMatch(wanted, self.context, show)
         else:
             match = LiveMatch(wanted, self.context, show)
         self.match, request = match, match.request
-        self._side.setVisible(isinstance(match, DrillMatch))
+        if match.people:
+            self.speed.setCurrentIndex(SPEEDS.index(1))
         match.transport.set_speed(self.speed.currentData())
-        self.pin_overlays({Overlay.BOXES} if request.mode == Mode.PRACTICE else set())
+        self.pin_overlays(
+            {Overlay.BOXES, Overlay.METER} if request.mode == Mode.PRACTICE else set()
+        )
         self._counts_in = request.branch is not None and bool(match.people)
         if self._counts_in:
             match.transport.pause()
@@ -135,6 +146,7 @@ class FightView(MatchView):
         self.progress.stop_following()
         self.viewer.show_scene(None)
         self.console.clear()
+        self.result_panel.clear()
         self.banner.clear()
         self._close_menu()
 
@@ -148,8 +160,12 @@ class FightView(MatchView):
             self.start(request, self._keeps_seed)
 
     def leave(self) -> None:
+        match = self.match
         self.stop()
-        self.left.emit()
+        self.left.emit(match)
+
+    def overlay_switches(self) -> dict[str, bool]:
+        return self.context.settings.overlays
 
     def pause(self) -> None:
         if self.match and self.task:
@@ -158,8 +174,8 @@ class FightView(MatchView):
 
     def resume(self) -> None:
         if match := self.playing:
+            match.go_on()
             self._close_menu()
-            match.transport.resume()
             self._update_status()
 
     def toggle_pause(self) -> None:
@@ -170,7 +186,7 @@ class FightView(MatchView):
             self.pause()
 
     def step(self) -> None:
-        if match := self.playing:
+        if (match := self.playing) and not match.awaits_continue:
             self._close_menu()
             match.transport.step()
 
@@ -179,8 +195,10 @@ class FightView(MatchView):
             self.match.transport.set_speed(speed)
 
     def change_hands(self, seat: int) -> None:
-        if match := self.playing:
+        if (match := self.playing) and not match.awaits_continue:
             match.change_hands(seat)
+            if seat in match.people and self.speed.currentData() > 1:
+                self.speed.setCurrentIndex(SPEEDS.index(1))
             if self.menu.isVisible():
                 self.resume()
             self.viewer.setFocus()
@@ -189,8 +207,10 @@ class FightView(MatchView):
                 self.show_scene(self.viewer.scene)
 
     def toggle_menu(self) -> None:
-        if not self.playing:
+        if not (match := self.playing):
             self.leave()
+        elif match.awaits_continue:
+            match.give_up()
         elif self.menu.isVisible():
             self.resume()
         else:
@@ -205,13 +225,15 @@ class FightView(MatchView):
         elif event.kind == "unplugged":
             if self.playing and not self.menu.isVisible():
                 self._show_pause_menu(f"{event.name} was unplugged.")
-        elif event.name == "start" and self.playing:
+        elif event.name == "start" and self.playing and not match.awaits_continue:
             self.toggle_menu()
         elif self.menu.isVisible():
             if event.name == "b":
                 self.toggle_menu()
             else:
-                navigate(self.window(), "a" if event.name == "start" else event.name, self.menu)
+                navigate(self.window(), "a" if event.name == "start" else event.name, self)
+        elif event.name == "back" and self.practice_panel.isVisible() and match.people:
+            self.practice_panel.reset_button.click()
         elif event.name == "back":
             alone = len(match.people) == 1 and len(self.context.gamepads.plugged_in()) == 1
             held = min(match.people) if alone else event.seat
@@ -263,8 +285,11 @@ class FightView(MatchView):
         by_gamepad = any(seat == its for its, _ in self.context.gamepads.plugged_in())
         keys = f"{seat + 1} or Back" if by_gamepad else seat + 1
         hint = f"Press {keys} to {'give back' if held else 'take this seat'}"
+        is_dummy = isinstance(match, PracticeMatch) and match.works(seat)
         return replace(
-            label,
+            SeatLabel("Dummy") if is_dummy else label,
+            # A person needs no timings of their opponent, unless it falls behind.
+            decision_seconds=None if match.people and not label.misses else label.decision_seconds,
             keys=tuple(self.context.settings.keys[seat]) if held else (),
             hint=hint if match.can_change_hands(seat) else "",
         )
@@ -290,12 +315,10 @@ class FightView(MatchView):
                 self.show_panel(self.console)
         if match.unsaved and match is not self._shown_unsaved:
             self._show_unsaved(match)
-        if isinstance(match, DrillMatch):
-            self.drill_panel.show_match(match)
-        if match.awaits_continue:
-            match.awaits_continue = False
+        if match.awaits_continue and not self.result_panel.isVisibleTo(self):
             self.feed.deliver()
             self._ask_to_continue(match)
+        self._update_side()
         paused, scene = match.transport.paused, self.viewer.scene
         self.show_paused(paused)
         for command in (self.pause_action, self.step_action):
@@ -306,8 +329,29 @@ class FightView(MatchView):
             self._seat_buttons[seat].setVisible(command.isEnabled())
         self.switches.offer(match.header.spec.switches if match.header else (), match.people)
         self.switches.setEnabled(self.playing is not None)
-        where = f"Paused at frame {scene.frame}  ·  " if paused and scene else ""
-        self.status.setText(f"{where}Seed {match.request.seed}")
+        where = f"Paused at frame {scene.frame}" if paused and scene else ""
+        self.status.setText(where or ("" if match.people else f"Seed {match.request.seed}"))
+
+    def _update_side(self) -> None:
+        match = self.match
+        if self.menu.parentWidget() is self.result_panel and not self.menu.isHidden():
+            self._side.show_only(self.result_panel)
+        elif isinstance(match, DrillMatch):
+            self.drill_panel.show_match(match)
+            self._side.show_only(self.drill_panel)
+        elif isinstance(match, PracticeMatch) and match.session and self.viewer.scene:
+            self.practice_panel.show_match(match, self.viewer.scene)
+            self._side.show_only(self.practice_panel)
+        else:
+            self._side.show_only(None)
+
+    def _return_to_practice(self) -> None:
+        """Shows a change at once, and gives the keys back to the fight."""
+        if (match := self.playing) and match.transport.paused:
+            match.transport.step()
+        if not self.menu.isVisible():
+            self.viewer.setFocus()
+        self._update_side()
 
     def _finish(self, match: LiveMatch) -> None:
         self._unfinished.discard(match)
@@ -333,25 +377,30 @@ class FightView(MatchView):
             return
         if record.result.detail and not self.banner.text():
             self.banner.report(record.result.detail)
-        choices = [("Rematch", self.rematch), leave]
+        choices = [("Play again" if match.request.mode == Mode.ARCADE else "Rematch", self.rematch)]
+        if self.is_for_the_ladder and record.result.winner == 0:
+            choices.insert(0, ("Next rival", self.leave))
+        else:
+            choices.append(leave)
         if record.id is not None and record.result.frames and not match.is_lost:
             watch = partial(
                 self.context.replay_wanted.emit, record.id, point.frame - 1 if point else 0
             )
             choices.insert(1, ("Watch the replay", watch))
-        title, note = result_texts(record, scene)
-        self._open_menu(title, note, choices, record.result.winner)
+            if record.result.ending.fought or match.gave_up:
+                self.result_panel.advise_on(record)
+        title, note, seat = result_texts(match, scene)
+        self._open_menu(title, note, choices, seat, beside=True)
 
     def _show_unsaved(self, match: LiveMatch) -> None:
         assert match.record is not None
         self._shown_unsaved = match
         self.feed.deliver()
         self.banner.report(match.unsaved)
-        title, _ = result_texts(match.record, self.viewer.scene)
+        title, *_ = result_texts(match, self.viewer.scene)
         note = "This match is not saved yet. Kumite keeps trying for as long as it is open."
-        self._open_menu(
-            title, note, [self._exit_choice(match), ("Do not save it", match.give_up_saving)]
-        )
+        choices = [self._exit_choice(match), ("Do not save it", match.give_up_saving)]
+        self._open_menu(title, note, choices, beside=True)
 
     def _show_pause_menu(self, note: str = "") -> None:
         if (match := self.playing) is None:
@@ -364,7 +413,8 @@ class FightView(MatchView):
             choices.append(("Move list", partial(self.toggle_panel, self.move_list)))
         if match.can_save_start:
             choices.append(("Start matches from here", partial(self._ask_to_save_start, match)))
-        choices += [("Rematch", self.rematch), self._exit_choice(match)]
+        again = "Rematch" if match.is_stored and match.request.mode == Mode.VERSUS else "Start over"
+        choices += [(again, self.rematch), self._exit_choice(match)]
         self._open_menu("Paused", note, choices)
 
     def _ask_to_save_start(self, match: LiveMatch) -> None:
@@ -407,21 +457,29 @@ class FightView(MatchView):
         return "Back to the original", go_back
 
     def _ask_to_continue(self, match: LiveMatch) -> None:
-        allowed = round(-match.request.continues)
-        note = f"This uses continue {match.continues_used} of {allowed}." if allowed > 0 else ""
-        self._open_menu("Continue?", note, [("Continue", self.resume), ("Give up", self.leave)])
+        choices: list[Choice] = [("Continue", self.resume), ("Give up", match.give_up)]
+        self._open_menu("Continue?", continue_note(match, self.viewer.scene), choices, beside=True)
 
     def _open_menu(
-        self, title: str, note: str, choices: list[Choice], seat: int | None = None
+        self,
+        title: str,
+        note: str,
+        choices: list[Choice],
+        seat: int | None = None,
+        beside: bool = False,
     ) -> None:
+        """A result stands `beside` the fight, so that the winner stays in view."""
         self.countdown.stop()
+        self.menu.move_to(self.result_panel.menu_place if beside else self._over_the_fight, beside)
         self.menu.offer(title, note, choices, seat)
+        self._update_side()
         self._focus(self.menu)
 
     def _close_menu(self) -> None:
         self.countdown.stop()
         self._focus(self.viewer)
         self.menu.hide()
+        self._update_side()
 
     def _focus(self, widget: QWidget) -> None:
         self.setFocusProxy(widget)

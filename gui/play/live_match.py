@@ -58,7 +58,8 @@ class LiveMatch(Listener):
         self.unsaved = ""  # why the finished match is not in the store yet
         self.is_lost = False  # saving it was given up
         self._given_up = threading.Event()
-        self.awaits_continue = False
+        self.awaits_continue = False  # until `go_on` or `give_up`
+        self.gave_up = False
         self.continues_used = 0
         self.people = {seat for seat in (0, 1) if self._is_human(seat)}
         self.transport = MatchControls()  # holds speed and pause until the runner takes over
@@ -83,6 +84,15 @@ class LiveMatch(Listener):
             self.controls.seat_people(self.people)
         else:
             self._seat_person(seat)
+
+    def go_on(self) -> None:
+        self.continues_used += self.awaits_continue
+        self.awaits_continue = False
+        self.transport.resume()
+
+    def give_up(self) -> None:
+        self.awaits_continue, self.gave_up = False, True
+        self.transport.abort()
 
     def pause(self) -> None:
         if (self.transport.speed > 1 or not self._pictured_at) and not self.transport.paused:
@@ -128,8 +138,11 @@ class LiveMatch(Listener):
     def as_played(self, request: MatchRequest) -> MatchRequest:
         return replace(request, watched=True)
 
+    def _new_runner(self, request: ResolvedRequest) -> Runner:
+        return Runner(request, [self], self._store, self._game)
+
     def _play(self, request: ResolvedRequest) -> MatchRecord:
-        self._runner = Runner(request, [self], self._store, self._game)
+        self._runner = self._new_runner(request)
         early, self.transport = self.transport, self._runner
         self.transport.speed = early.speed
         if early.paused:
@@ -153,6 +166,7 @@ class LiveMatch(Listener):
 
     def on_start(self, header: MatchHeader) -> None:
         self._scenes = SceneBuilder(header, self._game)
+        self._scenes.one_button_specials = self.request.one_button_specials
         self._recent = RecentRows(header.spec)
         if point := self.request.branch:
             self._recent.add(point.replay.rows[: point.frame])
@@ -160,9 +174,12 @@ class LiveMatch(Listener):
 
     def on_frame(self, frame: Frame) -> None:
         rows = self._recent.add(np.array([frame.row]))
-        asks = self.request.mode == Mode.ARCADE and self._continues_at(frame) and bool(self.people)
-        if asks:  # the game goes on by itself, but a person is asked first
-            self.transport.pause()
+        if self.request.mode == Mode.ARCADE and self._continues_at(frame):
+            if self.people:  # they are asked first, while the lost stage is still on screen
+                self.transport.pause()
+                self.awaits_continue = True
+                return
+            self.continues_used += 1
         if frame.sound is not None:
             self._speaker.play(self._game.spec, frame.sound)
         if frame.picture is None and (self.transport.paused or frame.row["phase"] == Phase.OVER):
@@ -170,8 +187,6 @@ class LiveMatch(Listener):
         if frame.picture is not None:
             self._pictured_at = time.perf_counter()
             self._show(self._scenes.scene(frame, rows))
-        if asks:
-            self.awaits_continue = True
 
     def on_decision(self, decision: Decision) -> None:
         self.decisions.append(decision)
@@ -203,6 +218,5 @@ class LiveMatch(Listener):
             self._lost_stage = True
         elif self._lost_stage and frame.row["phase"] != Phase.ROUND_END:
             self._lost_stage = False
-            self.continues_used += 1
             return True
         return False

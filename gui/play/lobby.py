@@ -1,11 +1,12 @@
 """Choosing the game, the mode and each seat's controller and character."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QRegularExpression, QSize, Signal
-from PySide6.QtGui import QRegularExpressionValidator, QResizeEvent, QShowEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from kumite.agents.catalog import usable_library
@@ -17,6 +18,9 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.icons import icon
 from kumite.gui.play.lineup import CONTINUES, AgentOption, Lineup
+from kumite.gui.play.options import OptionsDialog, options_summary
+from kumite.gui.play.profile import ProfileDialog, record_text
+from kumite.gui.play.rival_card import RivalCard
 from kumite.gui.play.seat_card import SeatCard
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import (
@@ -24,15 +28,16 @@ from kumite.gui.widgets.basics import (
     button,
     drop_down,
     label,
-    line_edit,
-    offer,
     select,
     tool_button,
 )
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.game_chooser import GameChooser
-from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, empty, row
 from kumite.gui.widgets.task import LatestTask
+from kumite.matches.request import MatchRequest
+from kumite.matches.rivals import PersonalRecord, personal_records
+from kumite.replays.record import MatchHeader
 
 _BROWSE = AgentOption("", "A script of your own…", "")
 _LEAST_SIZE = QSize(1000, 640)
@@ -41,7 +46,7 @@ _STILL_LOOKING = "Kumite is still looking through the ROM folders. Try again in 
 _MODE_NOTES = {
     Mode.VERSUS: "Press 1 or 2 during the fight to take that seat yourself.",
     Mode.ARCADE: "Climb a ladder of CPU opponents, one stage at a time.",
-    Mode.PRACTICE: "No clock and no end: health refills, and the boxes are shown.",
+    Mode.PRACTICE: "No clock and no end. The CPU begins as a dummy, and an agent fights back.",
 }
 
 
@@ -56,32 +61,32 @@ class Lobby(QWidget):
         self.banner, self._reading, self._finding = Banner(), LatestTask(), LatestTask()
         self.games = GameChooser(width=240)
         self.games.activated.connect(self._choose_game)
-        self.engines = drop_down("Engine", width=160)
-        self.engines.setToolTip("Where the game runs")
-        self.engines.activated.connect(
-            lambda _: self._change(lineup.choose_engine, self.engines.currentData())
-        )
+        self._counting = LatestTask()
+        self.profile_button = button("", self.show_profile)
+        self.options = OptionsDialog(self, lineup)
+        self.options.changed.connect(partial(self._change, lambda: None))
+        self.engines, self.seed = self.options.engines, self.options.seed
+        self.options_button = button("Match options", self.options.open)
+        self.rivals_button = button("Rivals", partial(self._change, lineup.choose_rivals))
+        self.rivals = RivalCard()
+        self.rivals.rival_chosen.connect(partial(self._change, lineup.choose_agent, 1))
         self.modes: dict[Mode, QPushButton] = {}
         for mode in Mode:
             self.modes[mode] = button(
                 mode.capitalize(), partial(self._change, lineup.choose_mode, mode)
             )
-            self.modes[mode].setCheckable(True)
-            self.modes[mode].setMinimumWidth(88)
+        for tab in (self.rivals_button, *self.modes.values()):
+            tab.setCheckable(True)
+            tab.setMinimumWidth(88)
         self.cards = (SeatCard(0), SeatCard(1))
         for seat, card in enumerate(self.cards):
             card.agent_chosen.connect(partial(self._choose_agent, seat))
             card.character_chosen.connect(partial(self._change, lineup.choose_character, seat))
             card.outfit_chosen.connect(partial(self._change, lineup.choose_outfit, seat))
-        self._swap = action(
-            self, "Swap seats", "Ctrl+X", partial(self._change, lineup.swap), "swap"
-        )
-        self._note = label(role="muted")
+        self._swap = action(self, "Swap", "Ctrl+X", partial(self._change, lineup.swap), "swap")
+        self._note = label(role="muted", wrap=True)
         self._options = row(gap=8)
         self._options_for: tuple[str, Mode] | None = None
-        self.seed = line_edit("Seed", "Random", width=110)
-        self.seed.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{0,18}"), self))
-        self.seed.returnPressed.connect(self.start)
         self.start_button = button(" Start", self.start, "primary")
         self.start_button.setAutoDefault(True)  # so that Return presses it, as Space does
         self.start_button.setIcon(icon("play"))
@@ -91,6 +96,7 @@ class Lobby(QWidget):
         action(self, "Open a script", "Ctrl+O", partial(self._choose_agent, 0, _BROWSE.spec))
         self.setFocusProxy(self.start_button)
         context.games_listed.connect(self._take_games)
+        context.matches_changed.connect(self._count_results)
         self._arrange()
         self.refresh()
 
@@ -98,8 +104,27 @@ class Lobby(QWidget):
         problem = self.lineup.problem if self.lineup.is_settled else _STILL_LOOKING
         self.banner.report(problem)
         if not problem:
-            seed = int(self.seed.text()) if self.seed.text() else None
-            self.started.emit(self.lineup.request(seed))
+            self.started.emit(self.lineup.request())
+
+    def show_profile(self) -> ProfileDialog:
+        dialog = ProfileDialog(self, self._context, self.lineup.spec, self.lineup.records)
+        dialog.finished.connect(self.refresh)
+        dialog.open()
+        return dialog
+
+    def seat_match(self, request: MatchRequest, played: MatchHeader | None = None) -> None:
+        """Shows a match that was set up elsewhere. Its game may have to be found first."""
+
+        def take(entry: GameEntry) -> None:
+            self.lineup.entries[entry.spec.id] = entry
+            self._options_for = None
+            self._change(self.lineup.choose_match, replace(request, game=entry.spec.id), played)
+            self.start_button.setFocus()
+
+        if entry := self.lineup.entries.get(request.game):
+            take(entry)
+        else:
+            self._finding.run(lambda _: find_game(request.game), take, self.banner.report)
 
     def seat_player(self, game_id: str) -> None:
         """Sets the game up for the user to play. It shows before the long list of all has come."""
@@ -114,25 +139,38 @@ class Lobby(QWidget):
         lineup = self.lineup
         self.games.offer(lineup.offered_games())
         select(self.games, lineup.spec.id)
-        offer(self.engines, lineup.engines())
-        select(self.engines, lineup.engine)
+        self.options.refresh()
+        name = self._context.settings.player_name
+        self.profile_button.setText(name.replace("&", "&&") or "Your profile")
         self.start_button.setEnabled(not lineup.problem)
         for mode, shown in self.modes.items():
-            shown.setVisible(mode in lineup.spec.modes and len(lineup.spec.modes) > 1)
-            shown.setChecked(mode is lineup.mode)
+            shown.setVisible(
+                mode in lineup.spec.modes and len(lineup.spec.modes) + lineup.has_rivals > 1
+            )
+            shown.setChecked(mode is lineup.mode and not lineup.climbs_rivals)
+        self.rivals_button.setVisible(lineup.has_rivals)
+        self.rivals_button.setChecked(lineup.climbs_rivals)
+        self._opponent.setCurrentWidget(self.rivals if lineup.climbs_rivals else self.cards[1])
+        if lineup.climbs_rivals:
+            self.rivals.show_ladder(lineup)
+        agents = lineup.agent(0), lineup.agent(1)
         for seat, card in enumerate(self.cards):
             browse = [_BROWSE] if lineup.takes_any_agent(seat) else []
-            card.show_agents([*lineup.agents(seat), *browse], lineup.agent(seat))
+            counts = agents[1 - seat] == HUMAN and lineup.mode is Mode.VERSUS
+            record = record_text(lineup.record(agents[seat])) if counts else ""
+            card.show_agents([*lineup.agents(seat), *browse], agents[seat], record)
             card.show_fighter(lineup.roster(seat), lineup.choice(seat))
         self.cards[1].show_ladder(lineup.spec.stages if lineup.mode is Mode.ARCADE else 0)
-        self._swap.setEnabled(lineup.mode is Mode.VERSUS)
-        self._note.setText(self._advice())
+        self._swap.setEnabled(lineup.mode is Mode.VERSUS and not lineup.climbs_rivals)
+        self._note.setText(options_summary(lineup) or self._advice())
         if self._options_for != (lineup.spec.id, lineup.mode):
+            self._count_results()
             self._options_for = (lineup.spec.id, lineup.mode)
             self._show_options()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._context.list_games()
+        self._count_results()
         self._reading.run(lambda _: usable_library(), self._take_library, self.banner.report)
         self.banner.report(self.lineup.problem)
         self.refresh()
@@ -140,6 +178,18 @@ class Lobby(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         for card in self.cards:
             card.fit((self.width() - _BESIDE_CARDS) // 2, self.height() - _AROUND_CARDS)
+        self.rivals.fit(self.height() - _AROUND_CARDS)
+
+    def _count_results(self) -> None:
+        game = self.lineup.spec.id
+
+        def take(records: dict[str, PersonalRecord]) -> None:
+            if game == self.lineup.spec.id and records != self.lineup.records:
+                self.lineup.take_records(records)
+                self.refresh()
+
+        if self.isVisible():  # a store that cannot be opened is explained when a match needs it
+            self._counting.run(lambda _: personal_records(self._context.store(), game), take, None)
 
     def _take_library(self, library: list[LibraryEntry]) -> None:
         if library != self.lineup.library:
@@ -167,16 +217,23 @@ class Lobby(QWidget):
         lineup = self.lineup
         if lineup.spec.switches and lineup.agent(0) == HUMAN and not lineup.spec.has("wins"):
             return 'Play for as long as you like. Esc pauses, and offers "Start matches from here".'
+        if lineup.climbs_rivals:
+            return "Win a match to move up. You can challenge any rival at any time."
+        if lineup.mode is Mode.VERSUS and HUMAN in (lineup.agent(0), lineup.agent(1)):
+            return "Choose your fighter. In the fight, Esc pauses and F2 lists the moves."
         return _MODE_NOTES[lineup.mode]
 
     def _arrange(self) -> None:
-        modes = row(*self.modes.values(), gap=4)
-        where = row(label("Engine", "muted"), self.engines, gap=8)
-        top = row(label("Play", "title"), STRETCH, modes, self.games, where, gap=16)
-        versus = column(STRETCH, label("VS", "title"), tool_button(self._swap), STRETCH, gap=4)
-        seats = row(Grow(self.cards[0]), versus, Grow(self.cards[1]), gap=16)
-        settings = row(self._options, label("Seed", "muted"), self.seed, gap=8)
-        foot = row(self._note, STRETCH, settings, self.start_button, gap=16)
+        modes = row(self.rivals_button, *self.modes.values(), gap=4)
+        top = row(label("Play", "title"), STRETCH, modes, self.games, self.profile_button, gap=16)
+        swap, title = tool_button(self._swap), label("VS", "title")
+        swap.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        title.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        versus = column(STRETCH, title, swap, STRETCH, gap=4)
+        self._opponent = Stack(self.cards[1], self.rivals)
+        self._opponent.setSizePolicy(self.cards[1].sizePolicy())
+        seats = row(Grow(self.cards[0]), versus, Grow(self._opponent), gap=8)
+        foot = row(Grow(self._note), self._options, self.options_button, self.start_button, gap=16)
         body = column(self.banner, seats, foot, gap=16)
         self.setLayout(column(top, STRETCH, body, STRETCH, margin=theme.MARGIN, gap=8))
         self.setMinimumSize(_LEAST_SIZE)

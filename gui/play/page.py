@@ -10,6 +10,7 @@ from kumite.engine.spec import Mode
 from kumite.gui.context import Context, Page
 from kumite.gui.devices.controls import GamepadEvent
 from kumite.gui.play.fight import FightView
+from kumite.gui.play.lineup import with_profile
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.lobby import Lobby
 from kumite.gui.warm_up import load_charts, load_launchers, warm_up
@@ -30,6 +31,7 @@ class PlayPage(Page):
         self.lobby = Lobby(context)
         self.fight = FightView(context)
         self.queue_failed = False
+        self._is_from_lobby = False
         self._queue: list[MatchRequest] = []
         self._on_result: Callable[[MatchRecord], object] | None = None
         self._stack = Stack(self.lobby, self.fight)
@@ -47,8 +49,17 @@ class PlayPage(Page):
 
     def start(self, request: MatchRequest | Drill, keeps_seed: bool = True) -> None:
         self._break.stop()
+        self._is_from_lobby = self.fight.is_for_the_ladder = False
         self._stack.switch_to(self.fight)
         self.fight.start(request, keeps_seed)
+
+    def offer(self, request: MatchRequest) -> None:
+        """Starts the match, unless a person has a character to choose in the lobby first."""
+        if self.lobby.lineup.leaves_a_choice(request):
+            self.fight.leave()
+            self.lobby.seat_match(request)
+        else:
+            self.start(self._with_profile(request))
 
     def set_up(self, game_id: str) -> None:
         """Shows the lobby with the user in P1. A match in progress is stored as far as it went."""
@@ -85,7 +96,7 @@ class PlayPage(Page):
         if len(self._queue) > 1:
             return f"{len(self._queue)} matches are still to be played."
         match = self.fight.playing
-        fights = match and match.people and match.request.mode != Mode.PRACTICE
+        fights = match and match.people and match.is_stored and match.request.mode != Mode.PRACTICE
         return "You are in the middle of a match." if fights else ""
 
     def pause(self) -> None:
@@ -99,14 +110,24 @@ class PlayPage(Page):
 
     def _start_from_lobby(self, request: MatchRequest) -> None:
         if self._stack.currentWidget() is self.lobby:  # the clicks after the first do nothing
-            self.start(request, keeps_seed=bool(self.lobby.seed.text()))
+            self.start(request, keeps_seed=self.lobby.lineup.seed is not None)
+            self._is_from_lobby = True
+            self.fight.is_for_the_ladder = self.lobby.lineup.climbs_rivals
 
     def _start_next(self) -> None:
         if self._queue:
+            self._queue[0] = self._with_profile(self._queue[0])
             self.start(self._queue[0])
 
-    def _return_to_lobby(self) -> None:
+    def _with_profile(self, request: MatchRequest) -> MatchRequest:
+        entry = self.lobby.lineup.entries.get(request.game)
+        return with_profile(request, self.context.settings, entry.spec if entry else None)
+
+    def _return_to_lobby(self, match: LiveMatch | None) -> None:
+        """The lobby takes on the fighters of a match that was started from elsewhere."""
         self._break.stop()
+        if match and not self._is_from_lobby and match.request.branch is None:
+            self.lobby.seat_match(match.request, match.header)
         self._stack.switch_to(self.lobby)
 
     def _continue_queue(self, match: LiveMatch) -> None:

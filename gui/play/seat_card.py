@@ -16,19 +16,12 @@ from kumite.gui.viewer.move_list import move_line
 from kumite.gui.widgets.basics import ShortLabel, drop_down, label, offer, select, tooltip
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, container, empty, row
 from kumite.gui.widgets.painting import antialiased
-from kumite.resources import RESOURCES
+from kumite.gui.widgets.portraits import character_art
 
 _OUTFIT_TILE, _TILE_GAP, _TILES_ACROSS = 50, 6, 5
 _BESIDE_FACE, _AROUND_FACE = 300, 135  # the room that the rest of a card needs
 _SPECIALS_SHOWN = 4
 _MOST_TILES = 10  # a larger roster, or one without portraits, is a list
-
-
-def _portrait(character: Character | None, outfit: int) -> QImage | None:
-    if character is None or outfit >= len(character.portraits):
-        return None
-    image = QImage(str(RESOURCES / character.portraits[outfit]))
-    return None if image.isNull() else image
 
 
 class PortraitTile(QAbstractButton):
@@ -48,7 +41,7 @@ class PortraitTile(QAbstractButton):
             self.clicked.connect(lambda _checked: on_click())
 
     def portray(self, title: str, character: Character | None, outfit: int, chosen: bool) -> None:
-        self._image, self.chosen = _portrait(character, outfit), chosen
+        self._image, self.chosen = character_art(character, outfit), chosen
         self._initial = character.name[:1] if character else ""
         self.setAccessibleName(title)
         self.setToolTip(tooltip(title))
@@ -110,7 +103,7 @@ class SeatCard(QFrame):
         self.tiles: dict[str, PortraitTile] = {}
         self.outfit_tiles: list[PortraitTile] = []
         heading = label(f"P{seat + 1}", "title", colour=theme.SEATS[seat])
-        self.agents = drop_down(f"P{seat + 1} controller")
+        self.agents = drop_down(f"Who plays P{seat + 1}")
         self.agents.activated.connect(lambda: self.agent_chosen.emit(self.agents.currentData()))
         self._about = ShortLabel()
         self._face = PortraitTile(seat, self._tile_side)
@@ -143,11 +136,14 @@ class SeatCard(QFrame):
         for each in self.tiles.values():
             each.setFixedSize(tile, tile)
 
-    def show_agents(self, options: Sequence[AgentOption], chosen: str) -> None:
+    def show_agents(self, options: Sequence[AgentOption], chosen: str, record: str) -> None:
         offer(self.agents, {option.spec: option.title for option in options})
         select(self.agents, chosen)
         shown = self.agents.currentData()
-        self._about.setText(next(option.about for option in options if option.spec == shown))
+        about = next(option.about for option in options if option.spec == shown)
+        self._about.setText(f"{record}  ·  {about}" if record else about)
+        self._about.setToolTip(tooltip(self._about.text()))
+        self.agents.setEnabled(len(options) > 1)
 
     def show_ladder(self, stages: int) -> None:
         """Shows the stages of an arcade ladder, the first at the bottom. With 0 it is hidden."""
@@ -170,7 +166,7 @@ class SeatCard(QFrame):
         name = current.name if current else "Random"
         self._face.portray(name, current, outfit, chosen=True)
         self._name.setText(name)
-        self._style.setText(current.style if current else "The seed draws the fighter.")
+        self._style.setText(current.style if current else "A fighter is drawn for each match.")
         select(self.names, choice.character)
         empty(self._moves)
         for move in current.moves[:_SPECIALS_SHOWN] if current else ():

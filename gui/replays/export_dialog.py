@@ -76,7 +76,7 @@ class ExportDialog(FormatDialog):
             ExportFormat.PNG: range(self.frame.value(), self.frame.value() + 1),
             ExportFormat.KUMITE: None,
         }.get(form, self._chosen_range())
-        overlays = overlays_for_export(chosen_overlays(context.settings.overlays))
+        overlays = overlays_for_export(chosen_overlays(context.settings.review_overlays))
         wanted = Export(
             path, frames, overlays if self.overlays.isChecked() else None, self.scale.currentData()
         )

@@ -116,13 +116,17 @@ class MatchView(QWidget):
         text, icon_name = ("Play", "play") if paused else ("Pause", "pause")
         rename(self.pause_action, text, icon_name)
 
+    def overlay_switches(self) -> dict[str, bool]:
+        """Returns the setting that holds this view's overlays. Live play has one of its own."""
+        return self.context.settings.review_overlays
+
     def pin_overlays(self, overlays: Set[Overlay]) -> None:
         """Switches these on for now, without changing the settings."""
         self._pinned = dict.fromkeys(overlays, True)
         self._apply_settings()
 
     def switch_overlay(self, overlay: Overlay) -> None:
-        switches = self._pinned if overlay in self._pinned else self.context.settings.overlays
+        switches = self._pinned if overlay in self._pinned else self.overlay_switches()
         switches[overlay] = overlay not in self.viewer.overlays
         self.context.save_settings()
 
@@ -214,6 +218,6 @@ class MatchView(QWidget):
         settings = self.context.settings
         text, icon_name = ("Unmute", "muted") if settings.muted else ("Mute", "sound")
         rename(self._mute, text, icon_name)
-        self.viewer.set_overlays(chosen_overlays(settings.overlays | self._pinned))
+        self.viewer.set_overlays(chosen_overlays(self.overlay_switches() | self._pinned))
         for overlay, switch in self.overlay_actions.items():
             switch.setChecked(overlay in self.viewer.overlays)

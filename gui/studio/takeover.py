@@ -63,7 +63,7 @@ class TakeoverDialog(Dialog):
         # A stranger's file must not get to name a program to run.
         if player.source not in ("", HUMAN) and not replay.record.imported:
             yield player.source, f"{player.name}, playing live"
-        for agent, _ in offers(spec, seat, self._library):
+        for agent, *_ in offers(spec, seat, self._library):
             can_sit = spec.can(Capability.CPU_HANDOVER) or not AgentSpec.parse(agent).is_cpu
             if can_sit and agent != HUMAN and (agent != player.source or replay.record.imported):
                 yield agent, agent

@@ -106,7 +106,7 @@ class AgentPicker(QWidget):
         place, wanted = self.list.currentRow(), self.other.text().strip().casefold()
         scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
-        for spec, description in (*self._typed, *self._offered):
+        for spec, description, *_ in (*self._typed, *self._offered):
             if wanted in f"{spec} {description}".casefold():
                 ticked = spec in self.chosen
                 order = f"{self.chosen.index(spec) + 1}.  " if ticked else ""

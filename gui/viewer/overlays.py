@@ -14,16 +14,23 @@ from kumite.engine import pad
 from kumite.engine.spec import GameSpec, Mode
 from kumite.gui import theme
 from kumite.gui.viewer import glyphs, history, meter
-from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, Scene, offered_overlays
+from kumite.gui.viewer.scene import (
+    DEFAULT_OVERLAYS,
+    Overlay,
+    Scene,
+    draws_own_hud,
+    offered_overlays,
+)
 from kumite.gui.widgets.painting import fill_rounded
 from kumite.replays.analysis.report import move_title
 from kumite.system.words import counted
 
 # Lengths are in the pixels of a viewer of this size; a larger one scales them up.
 _PLAIN_WIDTH, _PLAIN_HEIGHT = 1210, 680
-_TOP, _BOTTOM, _SIDE = 52, 62, history.WIDTH
+_TOP, _HEADING, _BOTTOM, _SIDE = 52, 34, 62, history.WIDTH
 _MIDDLE = 42  # each side of the timer
-_ABOVE = {Overlay.NAMES, Overlay.HEALTH, Overlay.ROUNDS, Overlay.DECISION_TIME}
+_SCORES = {Overlay.HEALTH, Overlay.ROUNDS}  # these take a line below the heading
+_ABOVE = {Overlay.NAMES, Overlay.DECISION_TIME, *_SCORES}
 _BELOW = {Overlay.PADS, Overlay.MOVE, Overlay.COMBO, Overlay.KEYS}
 _SMOOTH_BELOW = 4  # from this zoom on, pixels of uneven width no longer show
 
@@ -35,7 +42,7 @@ def _unit(size: QSize) -> float:
 
 def _bands(shown: Set[Overlay], unit: float) -> tuple[float, float, float]:
     """Returns the room that the overlays take above, below and at each side."""
-    top = _TOP if shown & _ABOVE else 0
+    top = _TOP if shown & _SCORES else _HEADING if shown & _ABOVE else 0
     bottom = _BOTTOM if shown & _BELOW else 0
     if Overlay.METER in shown:
         bottom += meter.HEIGHT
@@ -167,7 +174,7 @@ class _SeatOverlays:
         self._put(self._text(caption, 10, theme.MUTED, True), self._half, -33, 0.5)
 
     def _paint_heading(self) -> None:
-        spec, y = self._scene.spec, -33
+        spec, y = self._scene.spec, -33 if self._shown & _SCORES else -_HEADING / 2
         inner = self._half - _MIDDLE
         if Overlay.ROUNDS in self._shown and spec.has("wins"):
             for index in range(spec.rounds_to_win):
@@ -185,8 +192,15 @@ class _SeatOverlays:
         if Overlay.NAMES in self._shown:
             x = self._put(self._text(f"P{self._seat + 1}", 15, self._colour, True), 0, y) + 7
             x = self._put(self._text(self._label.name, 15, theme.TEXT, True, inner - x), x, y) + 7
-            character = self._scene.label("character", self._seat)
-            self._put(self._text(character, 13, theme.MUTED, limit=inner - x), x, y)
+            character = "" if draws_own_hud(spec) else self._scene.label("character", self._seat)
+            aid = "one-button specials" if self._label.one_button_specials else ""
+            self._put(
+                self._text(
+                    ", ".join(filter(None, (character, aid))), 13, theme.MUTED, limit=inner - x
+                ),
+                x,
+                y,
+            )
 
     def _paint_health(self) -> None:
         field, full = self._scene.spec.field("health"), self._half - _MIDDLE

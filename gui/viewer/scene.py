@@ -8,6 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from kumite.engine.game import Box, Picture
+from kumite.engine.registry import DEFAULT_GAME
 from kumite.engine.rows import Row, Rows
 from kumite.engine.spec import Capability, GameSpec, Mode
 from kumite.replays.analysis.meter import has_meter
@@ -52,13 +53,19 @@ def chosen_overlays(switches: Mapping[str, bool]) -> frozenset[Overlay]:
     return frozenset(each for each in Overlay if switches.get(each, each in DEFAULT_OVERLAYS))
 
 
+def draws_own_hud(spec: GameSpec) -> bool:
+    """Tells whether the picture is known to show health, rounds, characters and combos."""
+    return (spec.variant.base if spec.variant else spec.id) == DEFAULT_GAME
+
+
 def offered_overlays(spec: GameSpec) -> frozenset[Overlay]:
-    """Returns the overlays that the game has the state for."""
+    """Returns the overlays that the game has the state for, and does not draw itself."""
+    drawn = draws_own_hud(spec)
     lacking = {
-        Overlay.HEALTH: not (spec.has("health") or spec.has("points")),
-        Overlay.ROUNDS: not any(spec.has(name) for name in ("wins", "round", "timer")),
+        Overlay.HEALTH: drawn or not (spec.has("health") or spec.has("points")),
+        Overlay.ROUNDS: drawn or not any(spec.has(name) for name in ("wins", "round", "timer")),
         Overlay.MOVE: not spec.has("move"),
-        Overlay.COMBO: not spec.has("combo"),
+        Overlay.COMBO: drawn or not spec.has("combo"),
         Overlay.BOXES: not spec.can(Capability.HITBOXES),
         Overlay.METER: not has_meter(spec),
     }
@@ -72,6 +79,7 @@ class SeatLabel:
     keys: tuple[str, ...] = ()  # in the order of a pad's bits, while a person holds the seat
     hint: str = ""  # how to take the seat or give it back
     misses: int = 0  # decisions that came too late for their frame
+    one_button_specials: bool = False
 
 
 @dataclass(frozen=True)

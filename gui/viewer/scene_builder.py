@@ -15,6 +15,7 @@ class SceneBuilder:
     """Use it on the thread that uses the game."""
 
     def __init__(self, header: MatchHeader, game: Game | None) -> None:
+        self.one_button_specials = False  # for the people in the match
         self._header = header
         spec = header.spec
         boxed = game and game.spec.can(Capability.HITBOXES) and game.spec.row_type == spec.row_type
@@ -35,12 +36,14 @@ class SceneBuilder:
 
     def scene_in(self, replay: Replay, frame: Frame) -> Scene:
         stop = frame.index + 1
+        self.one_button_specials = "specials" in replay.record.scope.departures
         return self.scene(frame, replay.rows[max(0, stop - HISTORY_FRAMES) : stop])
 
     def _label(self, frame: Frame, seat: int) -> SeatLabel:
         player, status = self._header.players[seat], frame.seats[seat]
         name = self._header.names[seat]
-        if status.person and player.kind != "human":
-            return SeatLabel(f"Human, for {name}")
+        if status.person:
+            name = name if player.kind == "human" else f"Human, for {name}"
+            return SeatLabel(name, one_button_specials=self.one_button_specials)
         seconds = status.decision_us / 1e6 if status.decisions else None
         return SeatLabel(name, seconds, misses=status.misses)

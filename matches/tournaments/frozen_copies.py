@@ -48,7 +48,7 @@ def game_for(rules: TournamentRules) -> GameSpec:
 def check_entry(entry: TournamentEntry, spec: GameSpec) -> Controller:
     controller = controller_for(entry.agent, spec)
     if controller.is_person:
-        raise UsageError("A tournament is for agents. Play them yourself with `kumite match`.")
+        raise UsageError("A tournament is for agents. Play them yourself on the Play page.")
     if controller.cpu_level:
         check_cpu(spec, max(spec.cpu_seats, default=1), controller.cpu_level)
     if (entry.name or entry.owner) and not isinstance(controller, UserAgent):

@@ -12,7 +12,7 @@ from kumite.replays.scope import Scope
 from kumite.replays.statistics.results import FOUGHT, AgentIdentity, AgentStats
 from kumite.replays.storage.database import DatabaseFile
 from kumite.replays.storage.query import CHOSEN, Query
-from kumite.replays.storage.tallies import COUNTED, Facet
+from kumite.replays.storage.tallies import BOTH_SEATS, COUNTED, Facet
 
 _IN_SCOPE = "game = ? AND rules_version = ? AND conditions = ?"
 _OF_SOURCE = "player IN (SELECT id FROM players WHERE source = ?)"
@@ -95,6 +95,19 @@ class StatisticsRepository:
             [json.dumps(players)],
         )
         return [(other, Scope(*scope), Outcome(name), n) for other, name, n, *scope in found]
+
+    def outcomes_of_people(self, game: str) -> list[tuple[str, str, str, Outcome, int]]:
+        """Counts people's own matches against agents, by the agent's name and kind, the conditions
+        and the person's outcome."""
+        found = self._file.query(
+            f"SELECT name, kind, conditions, own.outcome, count(*) FROM {BOTH_SEATS} "
+            "JOIN matches ON matches.id = own.match_id JOIN players ON players.id = other.player "
+            "WHERE own.player IN (SELECT id FROM players WHERE kind = 'human') "
+            f"AND kind != 'human' AND game = ? AND {COUNTED} AND deleted IS NULL AND NOT imported "
+            "GROUP BY 1, 2, 3, 4",
+            [game],
+        )
+        return [(name, kind, how, Outcome(outcome), n) for name, kind, how, outcome, n in found]
 
     def seats_of(self, agent: AgentStats, matches: Query, limit: int) -> list[tuple[int, int]]:
         """Lists the match and seat of each time that this version of the agent played."""

@@ -58,6 +58,14 @@ def click_card(gallery, place, title):
     QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=point)
 
 
+def choose(choices, title):
+    """Picks the item of a drop-down list whose title begins so."""
+    place = choices.findText(title, Qt.MatchFlag.MatchStartsWith)
+    assert place >= 0, [choices.itemText(each) for each in range(choices.count())]
+    choices.setCurrentIndex(place)
+    choices.activated.emit(place)
+
+
 def begin(qtbot, play, *players, **details):
     """Starts a match, and returns its view once the fighters can move."""
     play.start(MatchRequest(players, **{"seed": 1} | details))

@@ -43,8 +43,8 @@ def test_from_start_to_rematch_with_a_gamepad_alone(qtbot, window, play, gamepad
     gamepad.tap("dpup")
     assert window.focusWidget() is card.agents
     gamepad.tap("a")
-    while card.agents.view().currentIndex().data() != "human":
-        gamepad.tap("dpdown")
+    while card.agents.view().currentIndex().data() != "You":
+        gamepad.tap("dpup")
     gamepad.tap("a")
     qtbot.waitUntil(lambda: QApplication.activePopupWidget() is None)
     window.activateWindow()
@@ -62,7 +62,7 @@ def test_from_start_to_rematch_with_a_gamepad_alone(qtbot, window, play, gamepad
     gamepad.tap("a")
     hurry(qtbot, fight)
     first = fight.match
-    assert wait_for_menu(qtbot, fight).title.text() == "sentinel wins"
+    assert wait_for_menu(qtbot, fight).title.text() == f"{first.request.players[1]} wins"
     gamepad.tap("dpdown", "dpup", "a")
     qtbot.waitUntil(lambda: fight.match is not first and fight.playing is not None)
     gamepad.tap("start")

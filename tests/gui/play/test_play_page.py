@@ -3,7 +3,6 @@ import threading
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QComboBox
 from support.boxing import install_boxing
 from support.player import (
     WAIT_MS,
@@ -21,7 +20,6 @@ from support.player import (
 
 from kumite.agents.library import library
 from kumite.engine import pad
-from kumite.engine.rows import Phase
 from kumite.engine.spec import Mode
 from kumite.games.emulated import library as roms
 from kumite.gui.devices.keyboard import RESERVED_KEYS
@@ -50,15 +48,6 @@ def test_a_slow_library_neither_stalls_the_lobby_nor_unseats_its_agent(
     assert lineup.request().players[0] == "from my library"
     read.set()
     qtbot.waitUntil(lambda: lineup.request().players[0] == "brawler", timeout=WAIT_MS)
-
-
-def test_five_quick_clicks_on_start_leave_one_match_running(qtbot, window, play):
-    for _ in range(5):
-        click(play.lobby.start_button)
-        play.lobby.start_button.click()
-    scene = wait_for_a_frame(qtbot, play)
-    assert [seat.name for seat in scene.seats] == ["brawler", "sentinel"]
-    assert [record.result for record in window.context.store().matches()] == [None]
 
 
 def test_quick_rematches_leave_one_match_running_with_a_new_seed(qtbot, window, play):
@@ -187,47 +176,15 @@ def test_a_slow_start_shows_its_stage_and_can_be_cancelled(qtbot, window, play, 
     assert window.context.store().count() == 0
 
 
-def test_a_damaged_store_is_explained_and_the_match_still_plays(qtbot, home, window, play):
+def test_a_damaged_store_is_explained_and_the_match_still_plays(qtbot, home, open_window):
+    home.mkdir(exist_ok=True)
     (home / "kumite.db").write_bytes(damage := b"not a database" * 100)
-    fight = begin(qtbot, play, "idle", "idle")
+    window = open_window()
+    fight = begin(qtbot, window.open_page("Play"), "idle", "idle")
     assert "not being recorded" in fight.banner.text()
     replays = window.open_page("Replays")
     qtbot.waitUntil(lambda: "kumite.db" in replays.table.banner.text())
     assert (home / "kumite.db").read_bytes() == damage
-
-
-def choose(lobby, name, title):
-    (choices,) = (c for c in lobby.findChildren(QComboBox) if c.accessibleName() == name)
-    choices.setCurrentText(title)
-    choices.activated.emit(choices.currentIndex())
-
-
-def test_practice_shows_boxes_and_the_dummy_obeys(qtbot, window, play):
-    click(play.lobby.modes[Mode.PRACTICE])
-    choose(play.lobby, "Dummy", "Crouch")
-    play.lobby.start()
-    assert wait_for_a_frame(qtbot, play).boxes
-    fight = play.fight
-    hurry(qtbot, fight)
-    qtbot.waitUntil(lambda: fight.viewer.scene.label("move", 1) == "crouch")
-    assert Overlay.BOXES in fight.viewer.overlays
-    assert Overlay.BOXES not in begin(qtbot, play, "idle", "idle").viewer.overlays
-
-
-def test_the_ladder_asks_before_each_continue_and_ends_without_one(qtbot, window, play):
-    click(play.lobby.modes[Mode.ARCADE])
-    play.lobby.cards[1].agent_chosen.emit("cpu:8")
-    choose(play.lobby, "Continues", "1")
-    play.lobby.start()
-    wait_for_a_frame(qtbot, play)
-    fight = play.fight
-    hurry(qtbot, fight)
-    menu = wait_for_menu(qtbot, fight)
-    assert (menu.title.text(), menu.note.text()) == ("Continue?", "This uses continue 1 of 1.")
-    assert fight.viewer.scene.row["phase"] == Phase.INTRO
-    tap(window, "Return")
-    assert wait_for_menu(qtbot, fight).title.text() == "Game over"
-    assert menu.note.text() == "Stage 1 of 10"
 
 
 @pytest.mark.parametrize("agent", ["idle", "missing.py"])

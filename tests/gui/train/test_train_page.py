@@ -109,6 +109,7 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert "Training" in detail.tabs.log.toPlainText() and window.context.store().count() == 0
     detail.fight_button.click()
     fight = window.open_page("Play").fight
+    window.open_page("Play").lobby.start()  # once the person has chosen a character
     until(lambda: fight.playing and fight.playing.header)
     assert fight.playing.header.players[1].name == "<b>Rocky</b>"
     fight.leave()

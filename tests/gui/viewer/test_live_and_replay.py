@@ -71,7 +71,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
     step_until(fight, lambda scene: scene.row["phase"] == Phase.OVER)
 
     menu = wait_for_menu(qtbot, fight)
-    assert menu.title.text() == "cpu:8 wins"
+    assert menu.title.text() == "CPU level 8 wins"
     settle(window)
     click(menu.buttons["Watch the replay"])
     player, reviewed = window.open_page("Replays").player, {}

@@ -10,6 +10,7 @@ from kumite.engine.game import Box
 from kumite.engine.rows import CORE_FIELDS, Field
 from kumite.engine.spec import GameSpec
 from kumite.games.dojo.spec import dojo_spec
+from kumite.games.dojo.variants import with_other_rules
 from kumite.gui.viewer.overlays import picture_area, render_scene
 from kumite.gui.viewer.scene import (
     HISTORY_FRAMES,
@@ -71,8 +72,14 @@ def test_overlays_never_cover_the_picture_which_keeps_its_shape(spec, size):
 
 @pytest.mark.parametrize("overlay", Overlay)
 def test_each_switch_changes_what_is_drawn(overlay):
-    scene = scene_of(dojo_spec(), combo=3, health=50)
+    scene = scene_of(replace(dojo_spec(), id="no_hud"), combo=3, health=50)
     assert (pixels(scene, EVERY) != pixels(scene, EVERY - {overlay})).any()
+
+
+@pytest.mark.parametrize("spec", [dojo_spec(), with_other_rules(dojo_spec(), {"health": 99})])
+def test_what_dojo_draws_itself_is_not_drawn_again(spec):
+    tracks = {"health": 50, "wins": 1, "timer": 30, "round": 2, "character": 2, "combo": 3}
+    assert (pixels(scene_of(spec, **tracks), EVERY) == pixels(scene_of(spec), EVERY)).all()
 
 
 def test_a_game_is_offered_only_what_it_has_the_state_for():
