@@ -6,6 +6,7 @@ from kumite.matches.ratings.leaderboard import LeaderboardRow, leaderboard
 from kumite.matches.ratings.pool import usual_board
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.library import ReplayLibrary
+from kumite.replays.record import MatchRecord
 from kumite.replays.store import Query, Store
 
 _LAST_MATCHES = 3
@@ -33,6 +34,12 @@ def game_forms(store: Store) -> dict[str, GameForm]:
     for game in ReplayLibrary(store).games():
         last = store.matches(_LAST_MATCHES, search=Query(game=game))
         leader = next(iter(boards.get(game, ())), None)
-        results = tuple(record.summary for record in last)
+        results = tuple(map(_result_text, last))
         forms[game] = GameForm(store.count(Query(game=game)), results, leader)
     return forms
+
+
+def _result_text(record: MatchRecord) -> str:
+    if record.result is None or (winner := record.result.winner) is None:
+        return record.summary
+    return f"{record.names[winner]} beat {record.names[1 - winner]}"

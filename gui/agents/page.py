@@ -60,17 +60,8 @@ class AgentsPage(Page):
 
     def edit(self, agent: str, drill: "Drill | None" = None) -> None:
         """Opens a script agent in the workshop. An empty name makes a new one."""
-        if self._opening.running:  # so that a double click makes one bot
-            return
         game = drill.replay.header.spec.id if drill else self.context.settings.game
-
-        def find(task: Task) -> "Bot":
-            import_module("kumite.gui.workshop.view")  # too slow for the window's thread
-            from kumite.gui.workshop.bot import find_bot
-
-            return find_bot(agent or adding.new_bot().name, game)
-
-        self._opening.run(find, lambda bot: self._open_bot(bot, drill), self.context.problem)
+        self._find_bot(agent, game, drill)
 
     def take_file(self, path: Path) -> None:
         self._show_library()
@@ -92,11 +83,24 @@ class AgentsPage(Page):
         if "engines" in vars(self):
             self.engines.shut_down()
 
+    def _find_bot(self, agent: str, game: str, drill: "Drill | None" = None) -> None:
+        if self._opening.running:  # so that a double click makes one bot
+            return
+
+        def find(task: Task) -> "Bot":
+            import_module("kumite.gui.workshop.view")  # too slow for the window's thread
+            from kumite.gui.workshop.bot import find_bot
+
+            return find_bot(agent or adding.new_bot().name, game)
+
+        self._opening.run(find, lambda bot: self._open_bot(bot, drill), self.context.problem)
+
     def _open_bot(self, bot: "Bot", drill: "Drill | None") -> None:
         from kumite.gui.workshop.view import Workshop
 
         if self.workshop is None:
             self.workshop = Workshop(self.context)
+            self.workshop.game_chosen.connect(self._find_bot)
             self.workshop.left.connect(self._leave_workshop)
             self._views.addWidget(self.workshop)
         if self.workshop.open_bot(bot) and drill is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import psutil
 
 from kumite.engine.remote.launchers import instances
-from kumite.engine.remote.launchers.choices import TITLES
+from kumite.engine.remote.launchers.choices import DOCKER, TITLES
 from kumite.engine.remote.launchers.instances import RunningEngine
 from kumite.engine.remote.serving.client import describe
 from kumite.engine.remote.transport.link import Link, NotOffered
@@ -101,9 +101,9 @@ def _of_container(container: ContainerInfo) -> Status:
     warning = _FORFEITS if of_an_agent else _MAY_END_A_MATCH
     return Status(
         title=titles.get(container.role, "Link to an engine"),
-        place="Container",
+        place=TITLES[DOCKER],
         state="Left behind" if container.is_abandoned else container.state.capitalize(),
-        purpose="A match" if of_an_agent else "",
+        purpose="Match" if of_an_agent else "",
         memory=container.memory,
         log=read_log(container.id),
         warning="" if container.is_abandoned else warning,

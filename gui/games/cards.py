@@ -128,7 +128,7 @@ class GameCard(QFrame):
             shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self._texts.addWidget(shown)
         if (form := self.forms.get(game.id)) and form.matches:
-            played = f"{form.matches:,} played here. {leader_text(form)}"
+            played = f"Matches played: {form.matches:,}\n{leader_text(form)}".strip()
             self._texts.addWidget(label(played, wrap=True))
             self._texts.addWidget(label("\n".join(form.last_results), "muted", wrap=True))
         if listing is None:

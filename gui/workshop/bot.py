@@ -17,6 +17,7 @@ class Bot(NamedTuple):
     source: AgentSource
     file: ScriptFile
     game: GameSpec
+    games: dict[str, str]  # the title of each that it can play, by id
     seat: int
     opponents: list[str]
 
@@ -31,14 +32,14 @@ class Bot(NamedTuple):
 
 
 def find_bot(agent: str, game_id: str) -> Bot:
-    """It plays the game that is asked for if it can, and else the first that it names."""
+    """It plays the game that is asked for if it can, and else the first that it can."""
     source = find_source(agent)
     if not source.manifest.script:
         raise UsageError(f"{source.name} is not a Python script, so it has no code to edit.")
-    ready = {entry.spec.id: entry.spec for entry in games() if not entry.problem}
-    game = ready.get(game_id)
-    if game is None or not source.plays(game):
-        game = find_game(next(iter(source.manifest.games), "dojo")).spec
+    specs = (entry.spec for entry in games() if not entry.problem)
+    playable = {spec.id: spec for spec in specs if source.plays(spec)}
+    game = playable.get(game_id) or find_game((*playable, *source.manifest.games)[0]).spec
+    titles = {spec.id: spec.title for spec in playable.values()}
     seat = int(game.cpu_seats == (0,))
     opponents = [each.spec for each in offers(game, 1 - seat) if each.spec != HUMAN]
-    return Bot(source, ScriptFile(source.file), game, seat, opponents)
+    return Bot(source, ScriptFile(source.file), game, titles, seat, opponents)

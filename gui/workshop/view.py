@@ -13,7 +13,7 @@ from kumite.engine.view import Actions
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.viewer.console import Console
-from kumite.gui.widgets.basics import ShortLabel, button, label, tooltip
+from kumite.gui.widgets.basics import ShortLabel, button, drop_down, label, offer, select, tooltip
 from kumite.gui.widgets.layouts import Grow, Stack, column, frame, row
 from kumite.gui.widgets.portraits import portrait
 from kumite.gui.widgets.tabs import TabBar
@@ -37,6 +37,7 @@ _HEIGHTS = [400, 244]  # of the code and the fight, and of the panels
 
 class Workshop(QWidget):
     left = Signal()
+    game_chosen = Signal(str, str)  # the bot, and the id of the game that it is to play
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -55,6 +56,7 @@ class Workshop(QWidget):
         }
         self.tabs, self._panels = TabBar(panels), Stack(*panels.values())
         self._face, self._name, self.state = QLabel(), label(role="title"), ShortLabel()
+        self.games = drop_down("Game", width=180, shrinks=True)
         self.outcome = label(role="heading")
         self.next_button = button("", self._take_next_step)
         self.test_button = button("Test all levels", self._test, keys="Ctrl+T")
@@ -64,7 +66,7 @@ class Workshop(QWidget):
 
     def _arrange(self, back: QWidget) -> None:
         names = (self._face, self._name, Grow(self.state))
-        heading = row(back, *names, self.test_button, self.save_button, gap=10)
+        heading = row(back, *names, self.games, self.test_button, self.save_button, gap=10)
         bar = row(Grow(self.tabs), self.outcome, self.next_button)
         upper, both = QSplitter(), QSplitter(Qt.Orientation.Vertical)
         lower = frame(column(bar, Grow(self._panels), gap=6, margin=10))
@@ -82,6 +84,7 @@ class Workshop(QWidget):
 
     def _connect(self) -> None:
         self.tabs.opened.connect(self._panels.setCurrentIndex)
+        self.games.activated.connect(self._choose_game)
         self.code.edited.connect(self._show_state)
         self.code.file_changed.connect(self._take_new_code)
         self.ring.chosen.connect(self._end_drill)
@@ -104,6 +107,9 @@ class Workshop(QWidget):
         )
         character = next(iter(bot.source.manifest.characters), "")
         self._face.setPixmap(portrait(bot.game, name, _FACE, character))
+        offer(self.games, bot.games)
+        select(self.games, bot.game.id)
+        self.games.setVisible(len(bot.games) > 1)
         self.ring.offer_opponents(bot.opponents, bot.game.cpu_levels)
         if old is not None and old.identity == bot.identity:
             self.bot = old._replace(source=bot.source)  # it may have been renamed
@@ -115,7 +121,10 @@ class Workshop(QWidget):
         self.test_button.setVisible(bool(bot.game.cpu_levels))
         self.tabs.buttons["Levels"].setVisible(bool(bot.game.cpu_levels))
         self.code.editor.vocabulary = Vocabulary(bot.game, default_view(bot.game))
-        self.code.open_file(bot.file)
+        if old is not None and old.file.path == bot.file.path:
+            bot = bot._replace(file=old.file)
+        else:
+            self.code.open_file(bot.file)
         self.state.setToolTip(tooltip(str(bot.file.path)))
         self.ring.set_up(bot.first_fight(), bot.seat)
         self.bot, self._code_fought = bot, bot.file.base
@@ -147,6 +156,10 @@ class Workshop(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self.code.keep_draft()
         self.ring.hold()
+
+    def _choose_game(self, _place: int) -> None:
+        assert self.bot is not None
+        self.game_chosen.emit(self.bot.source.spec, self.games.currentData())
 
     def _leave(self) -> None:
         self._waits_to_be_shown = self.ring.running

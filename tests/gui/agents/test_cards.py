@@ -19,7 +19,7 @@ def wanted_by(qtbot, signal, gallery, place, title):
 def test_cards_show_ratings_and_results_and_start_a_match_in_one_click(qtbot, window):
     context, store = window.context, window.context.store()
     for seed, opponent in enumerate(("idle", "idle", "cpu:8")):
-        last = play("random", opponent, store, seed=seed)
+        play("random", opponent, store, seed=seed)
     board = leaderboard(store, RatingRepository(store).boards()[0]).agents
     gallery = window.open_page("Agents").library.gallery
     finish_tasks(qtbot)
@@ -36,7 +36,7 @@ def test_cards_show_ratings_and_results_and_start_a_match_in_one_click(qtbot, wi
     finish_tasks(qtbot)
     settle(window)
     words = gallery.describe(gallery.items[0])
-    assert f"Best: {board[0].name}" in words and last.summary in words
+    assert f"Best: {board[0].name}" in words and "cpu:8 beat random" in words
     assert wanted_by(qtbot, context.game_wanted, gallery, 0, "Fight") == "dojo"
     with qtbot.waitSignal(context.match_wanted) as wanted:
         click_card(gallery, 0, "Watch")

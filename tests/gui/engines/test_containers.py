@@ -49,10 +49,13 @@ def test_a_matchs_containers_are_listed_and_stop_asks_first(qtbot, monkeypatch, 
         try:
             qtbot.waitUntil(lambda: runner.frames_played > 0 or match.done())
             qtbot.waitUntil(lambda: [bool(s.warning) for s in panel.table.items] == [True] * 3)
+            qtbot.waitUntil(lambda: bool(panel.table.items[2].log))
             engine, link, agent = panel.table.items
             assert {each.container for each in panel.table.items} == {c["Id"] for c in containers()}
             assert (link.title, agent.title, agent.state) == ("Link to rush", "rush", "Running")
-            assert engine.memory > link.memory > 2**20 and "Opened Dojo" in "".join(engine.log)
+            assert min(
+                engine.memory, agent.memory
+            ) > link.memory > 2**20 and "Opened Dojo" in "".join(engine.log)
             panel.table.view.selectRow(2)
             qtbot.waitUntil(lambda: "<b>hello</b>" in panel.log.toPlainText())
             click(panel.stop_button)

@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton
+from support.boxing import install_boxing
 from support.player import click, click_card, finish_tasks, settle, tap
 from support.playing import play, write_script
 
@@ -177,6 +178,23 @@ def test_a_drill_from_a_scripts_replay_opens_the_workshop(qtbot, window, script)
     assert fight.header.branch.parent == replay.record.uid and fight.decisions[-1][0].seat == 1
     from_elsewhere = replace(replay, record=replace(replay.record, imported=True))
     assert Drill(from_elsewhere, 1, [600]).script == Drill(replay, 0, [600]).script == ""
+
+
+@pytest.mark.slow
+def test_a_bot_moves_to_an_emulated_game_with_its_edit_and_is_coached(
+    qtbot, monkeypatch, window, script
+):
+    install_boxing(monkeypatch)
+    shop = edit(qtbot, window, "bot")
+    type_text(window, "# mine\n")
+    QTest.keyClicks(shop.games, "Box")
+    qtbot.waitUntil(lambda: shop.bot.game.id == "boxing")
+    assert shop.code.editor.text == shop.bot.file.text == f"# mine\n{IDLE}"
+    assert shop.code.editor.vocabulary.complete('opp["p').words == ["points"]
+    assert skip_to_result(qtbot, shop).startswith("Lost to CPU")
+    click_titled(shop.coach, "Drill this")
+    qtbot.waitUntil(lambda: bool(shop.coach.attempts or shop.code.error.text()))
+    assert not shop.code.error.text() and not shop.coach.attempts[0].passed
 
 
 def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot, window, script):
