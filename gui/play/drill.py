@@ -21,6 +21,7 @@ from kumite.matches.resolve import ResolvedRequest, resolve
 from kumite.replays.frames import Frame
 from kumite.replays.record import Ending, MatchRecord
 
+_MOST_TRIES = 8  # at one moment, since some cannot be passed
 _BREAK_SECONDS = 0.7  # on the last frame of an attempt, and again on the first of the next
 
 
@@ -33,7 +34,7 @@ class DrillMatch(LiveMatch):
         self.drill, self._context = drill, context
         super().__init__(self._request(0), context, show)
         self.attempts: list[Attempt] = []
-        self.moment = 0
+        self.moment = self._tries = 0
 
     def can_change_hands(self, seat: int) -> bool:
         return False
@@ -58,7 +59,9 @@ class DrillMatch(LiveMatch):
             attempt = self.drill.judge(self.moment, np.array(self._rows))
             self.attempts.append(attempt)
             self._rest()
-            self.moment = (self.moment + attempt.passed) % len(self.drill.frames)
+            self._tries += 1
+            if attempt.passed or self._tries == _MOST_TRIES:
+                self.moment, self._tries = (self.moment + 1) % len(self.drill.frames), 0
             request = resolve(self.as_played(self._request(self.moment)))
 
     def _request(self, moment: int) -> MatchRequest:

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from kumite.engine.pad import SWITCHES
 from kumite.engine.spec import Mode
@@ -16,15 +16,16 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.drill import DrillMatch, DrillPanel
 from kumite.gui.play.live_match import LiveMatch
-from kumite.gui.play.menu import Choice, MatchMenu, centre_over
+from kumite.gui.play.menu import Choice, MatchMenu, centre_over, start_note
 from kumite.gui.play.practice import PracticeMatch, PracticePanel
+from kumite.gui.play.profile import special_button_help
 from kumite.gui.play.results import ResultPanel, continue_note, result_texts
 from kumite.gui.play.side_panel import SidePanel
 from kumite.gui.play.switch_bar import SwitchBar
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
-from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, button, rename, tool_button
 from kumite.gui.widgets.layouts import column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.controls import SPEEDS
@@ -67,7 +68,14 @@ class FightView(MatchView):
         self.stage.addWidget(self._side)
         self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
-        self.transport.addWidget(tool_button(action(self, "Menu", "Esc", self.toggle_menu)))
+        action(self, "Menu", "Esc", self.toggle_menu)
+        self._menu_button = button("Menu", self.toggle_menu, "tab")
+        self._menu_button.setToolTip("Menu   Esc")
+        self.transport.addWidget(self._menu_button)
+        practice = self.practice_panel
+        action(self, "Record the dummy", "F7", partial(self._practise, practice.record_button))
+        action(self, "Reset the position", "F8", partial(self._practise, practice.reset_button))
+        self.panel_changed.connect(self._update_side)
         action(self, "Rematch", "Ctrl+R", self.rematch)
         self._seat_actions = [
             action(self, "", str(seat + 1), partial(self.change_hands, seat)) for seat in (0, 1)
@@ -232,8 +240,8 @@ class FightView(MatchView):
                 self.toggle_menu()
             else:
                 navigate(self.window(), "a" if event.name == "start" else event.name, self)
-        elif event.name == "back" and self.practice_panel.isVisible() and match.people:
-            self.practice_panel.reset_button.click()
+        elif event.name == "back" and match.request.mode == Mode.PRACTICE and match.people:
+            self._practise(self.practice_panel.reset_button)
         elif event.name == "back":
             alone = len(match.people) == 1 and len(self.context.gamepads.plugged_in()) == 1
             held = min(match.people) if alone else event.seat
@@ -250,6 +258,11 @@ class FightView(MatchView):
             self._loading.hide()
             self.progress.stop_following()
             self.banner.report(match.not_recorded)
+            aided = match.request.one_button_specials
+            settings, seat = self.context.settings, min(match.people, default=0)
+            self.move_list.set_note(
+                special_button_help(settings, scene.spec, seat) if aided else ""
+            )
             self.offer_panel(self.eye, self.eye.begin(match.header))
             if self._counts_in and self.isVisible() and not self.menu.isVisible():
                 self.countdown.start()
@@ -334,16 +347,24 @@ class FightView(MatchView):
 
     def _update_side(self) -> None:
         match = self.match
-        if self.menu.parentWidget() is self.result_panel and not self.menu.isHidden():
+        has_result = self.menu.parentWidget() is self.result_panel and not self.menu.isHidden()
+        self._menu_button.setEnabled(self.playing is not None and not has_result)
+        if has_result:
             self._side.show_only(self.result_panel)
         elif isinstance(match, DrillMatch):
             self.drill_panel.show_match(match)
             self._side.show_only(self.drill_panel)
         elif isinstance(match, PracticeMatch) and match.session and self.viewer.scene:
             self.practice_panel.show_match(match, self.viewer.scene)
-            self._side.show_only(self.practice_panel)
+            # Beside both, the fight would be too small to play.
+            self._side.show_only(None if self.panel is self.move_list else self.practice_panel)
         else:
             self._side.show_only(None)
+
+    def _practise(self, command: QPushButton) -> None:
+        if isinstance(match := self.playing, PracticeMatch) and match.session and self.viewer.scene:
+            self._update_side()
+            command.click()
 
     def _return_to_practice(self) -> None:
         """Shows a change at once, and gives the keys back to the fight."""
@@ -419,21 +440,11 @@ class FightView(MatchView):
 
     def _ask_to_save_start(self, match: LiveMatch) -> None:
         assert match.header is not None
-        spec, seats = match.header.spec, match.header.setup.seats
-        which = "matches without the CPU" if spec.cpu_seats else "all matches"
-        for index, seat in enumerate(seats):
-            if seat.cpu:
-                which = f"matches with the CPU in P{index + 1}"
-        note = f"In {spec.title}, {which} will start at this moment, in training too."
-        if spec.has("character") or len(spec.cpu_levels) > 1:
-            note += " They will have these fighters and settings."
-        if spec.rated:
-            note += " The game will be unrated until you verify it on the Games page."
         choices: list[Choice] = [
             ("Save this start", partial(self._save_start, match)),
             ("Back", self._show_pause_menu),
         ]
-        self._open_menu("Start matches from here?", note, choices)
+        self._open_menu("Start matches from here?", start_note(match.header), choices)
 
     def _save_start(self, match: LiveMatch) -> None:
         def show(note: str) -> None:
@@ -472,6 +483,8 @@ class FightView(MatchView):
         self.countdown.stop()
         self.menu.move_to(self.result_panel.menu_place if beside else self._over_the_fight, beside)
         self.menu.offer(title, note, choices, seat)
+        if beside and self.viewer.scene:  # without the hints about taking a seat
+            self.show_scene(self.viewer.scene)
         self._update_side()
         self._focus(self.menu)
 

@@ -116,8 +116,10 @@ class Lineup:
             return None, 0
         place, rival = next((n, each) for n, each in enumerate(self.ladder) if each.spec == agent)
         own = self._first_known(rival.characters)
-        character = next((each for each in roster if each.name == own), roster[place % len(roster)])
-        return character, place // len(roster) % character.outfits
+        character = next(
+            (each for each in roster if each.name == own), roster[(place + 1) % len(roster)]
+        )
+        return character, (place + 1) // len(roster) % character.outfits
 
     @property
     def takes_rules(self) -> bool:

@@ -70,7 +70,7 @@ class LiveMatch(Listener):
         self._store: Store | None = None
 
     def can_change_hands(self, seat: int) -> bool:
-        if self.header is None or self.record is not None or self._is_human(seat):
+        if self.header is None or self.record or self.awaits_continue or self._is_human(seat):
             return False
         spec, setup = self.header.spec, self.header.setup
         return not setup.seats[seat].cpu or spec.can(Capability.CPU_HANDOVER)

@@ -10,6 +10,7 @@ from kumite.gui import theme
 from kumite.gui.play.side_panel import CONTENT_WIDTH
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import STRETCH, Part, column, empty, row
+from kumite.replays.record import MatchHeader
 
 Choice = tuple[str, Callable[[], object]]
 
@@ -57,3 +58,18 @@ class MatchMenu(QFrame):
 
 def centre_over(below: QWidget, *cards: Part) -> None:
     below.setLayout(column(STRETCH, *(row(STRETCH, card, STRETCH) for card in cards), STRETCH))
+
+
+def start_note(header: MatchHeader) -> str:
+    """Says what "Start matches from here" would change."""
+    spec, seats = header.spec, header.setup.seats
+    which = "matches without the CPU" if spec.cpu_seats else "all matches"
+    for index, seat in enumerate(seats):
+        if seat.cpu:
+            which = f"matches with the CPU in P{index + 1}"
+    note = f"In {spec.title}, {which} will start at this moment, in training too."
+    if spec.has("character") or len(spec.cpu_levels) > 1:
+        note += " They will have these fighters and settings."
+    if spec.rated:
+        note += " The game will be unrated until you verify it on the Games page."
+    return note

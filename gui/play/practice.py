@@ -117,9 +117,9 @@ class PracticePanel(QWidget):
         )
         self.trial = self._field(fields, "Trial", self._choose_trial)
         self._fields = fields
-        self.reset_button = button("Reset (F8)", self._command(PracticeSession.reset), keys="F8")
+        self.reset_button = button("Reset (F8)", self._command(PracticeSession.reset))
         self.save_button = button("Save position", self._command(PracticeSession.save_position))
-        self.record_button = button("", self._command(PracticeSession.toggle_recording), keys="F7")
+        self.record_button = button("", self._command(PracticeSession.toggle_recording))
         self._steps = column(gap=6)
         self.status = label(role="muted", wrap=True)
         buttons = column(

@@ -75,12 +75,12 @@ class ProfileDialog(Dialog):
         )
         fetch = from_list(lambda: listed, lambda item: agent_title(item[0]))
         self.table = SearchTable(_COLUMNS, fetch, nothing, "Search your opponents")
-        self.table.setMinimumHeight(230)
         self.table.reload()
         heading = label(f"Your record in {spec.title}", "heading", wrap=True)
         done = row(STRETCH, button("Done", self.accept, "primary", default=True))
         parts = fields, heading, row(*figures), Grow(self.table), done
         self.setLayout(column(*parts, margin=24, gap=theme.GAP))
+        self.resize(600, 600)
         self.finished.connect(self._keep)
 
     def _keep(self) -> None:

@@ -15,6 +15,7 @@ from kumite.gui.widgets.basics import label
 from kumite.gui.widgets.layouts import STRETCH, column, container, row
 
 _GLYPH = 19
+_LEGEND = "Facing right. A white button is any strength."
 
 
 def glyph_label(draw: Callable[[float], QImage], name: str) -> QLabel:
@@ -42,13 +43,18 @@ class MoveList(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shown: list[tuple[int, Character]] = []
+        self._note = ""
+
+    def set_note(self, text: str) -> None:
+        """Adds a line about the controls, from the next time that the moves are listed."""
+        self._note, self._shown = text, []
 
     def show_fighters(self, fighters: list[tuple[int, Character]]) -> None:
         """Lists the moves of these characters, each of which comes with its seat."""
         if fighters == self._shown:
             return
         self._shown = fighters
-        legend = label("Facing right. A white button is any strength.", "muted", wrap=True)
+        legend = label(f"{_LEGEND} {self._note}".strip(), "muted", wrap=True)
         layout = column(legend, gap=1, margin=(0, 0, 6, 0))
         for seat, character in fighters:
             heading = label(f"P{seat + 1}  {character.name}", "heading", colour=theme.SEATS[seat])

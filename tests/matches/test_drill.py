@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from support.boxing import install_boxing
 from support.playing import Witness, play
 
 from kumite.engine import pad
+from kumite.engine.registry import open_game
 from kumite.engine.rows import Phase, Struck
 from kumite.errors import UsageError
 from kumite.matches.branch import RECORDED
@@ -53,3 +55,15 @@ def test_every_moment_starts_within_its_own_round(drill):
 def test_a_drill_needs_frames_of_its_replay(drill, frames):
     with pytest.raises(UsageError, match="needs frames from 0"):
         Drill(drill.replay, 0, frames)
+
+
+def test_an_emulated_game_is_drilled_again_and_again_on_one_emulator():
+    install_boxing()
+    with Store() as store, open_game("boxing") as game:
+        replay = store.replay(play("idle", "cpu:1", store, game, max_frames=1500).id)
+        drill = Drill(replay, 0, np.flatnonzero(replay.rows["reward"] < 0)[:2].tolist())
+        for moment in (0, 1, 0):
+            witness = Witness(frames=True)
+            Runner(drill.request(moment, RECORDED), [witness], game=game).run()
+            again = drill.judge(moment, np.array([frame.row for frame in witness.frames]))
+            assert again.taken and not again.passed

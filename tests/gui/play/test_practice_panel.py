@@ -61,6 +61,8 @@ def test_a_trial_is_cleared_with_the_keys_and_remembered(qtbot, window, play):
     busy = fight.viewer.scene.row["busy"]
     assert panel.advantage.value.text() == f"{busy[1] - busy[0]:+}"
     assert "Jab chain" in window.context.settings_file.path.read_text()
+    tap(window, "F2")
+    assert fight.move_list.isVisible() and not panel.isVisible()
     VirtualGamepad(window).tap("back")
     qtbot.waitUntil(lambda: panel.hits.value.text() == "0")
 
