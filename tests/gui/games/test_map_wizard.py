@@ -15,7 +15,9 @@ def open_wizard(qtbot, window):
     page.gallery.show_items(page.gallery.games, lambda game: game.id == "brawl")
     qtbot.waitUntil(lambda: page.card.listing is not None)
     click(page.card.map)
-    qtbot.waitUntil(lambda: page.wizard.view.glance is not None, timeout=WAIT_MS)
+    qtbot.waitUntil(
+        lambda: bool(page.wizard) and page.wizard.view.glance is not None, timeout=WAIT_MS
+    )
     return page.wizard
 
 
