@@ -11,13 +11,16 @@ from kumite.engine.spec import GameSpec
 from kumite.engine.view import Layout, ViewSettings
 
 _HELPERS = ("back", "forward", "observation", "report", "special")
+_LONGEST_LINE = 500  # a longer one is data, and slow to search
 _LEAST_LETTERS = 3  # of a name outside quotes
 # A line up to a string that is still open, outside any comment.
 _OPEN_STRING = re.compile(r"""((?:[^"'#]|"[^"]*"|'[^']*')*)(["'])([\w+]*)""")
 _OPEN_NAME = re.compile(r"""(?:[^"'#]|"[^"]*"|'[^']*')*?(?<![\w.])(\w+)""")
 _SUBSCRIPT = re.compile(r"""(\w+)(?:["']\])?(?:\[|\.get\()$""")
 _CALL = re.compile(r"(special|forward|back)\([^()]*,\s*$")
-_COMPARISON = re.compile(r"""(\w+)(?:["']\])?\s*(?:[=!]=|(?:not )?\bin\b)\s*[(\[{]?(?:\S+,\s*)*$""")
+_COMPARISON = re.compile(
+    r"""(\w+)(?:["']\])?\s*(?:[=!]=|(?:not )?\bin\b)\s*[(\[{]?(?:[^\s,]+,\s*)*$"""
+)
 
 
 class Completion(NamedTuple):
@@ -39,6 +42,8 @@ class Vocabulary:
 
     def complete(self, line: str) -> Completion:
         """`line` is the text before the cursor."""
+        if len(line) > _LONGEST_LINE:
+            return Completion()
         if found := _OPEN_STRING.fullmatch(line):
             before, quote, typed = found.groups()
             words = self._strings_after(before)

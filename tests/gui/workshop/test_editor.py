@@ -40,6 +40,7 @@ def editor(app, qtbot):
         ('"""', []),
         ('print("d', []),
         ("random.for", []),
+        (f'if x in ({"1," * 60}) and y + "down_l', ["down_left"]),
     ],
 )
 def test_completion_offers_what_fits_the_place(line, words):
