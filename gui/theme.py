@@ -46,6 +46,7 @@ _LINUX_FAMILIES = ("Inter", "Adwaita Sans", "Noto Sans", "Ubuntu", "Cantarell", 
 _ICONS = (RESOURCES / "icons").as_posix()
 _SHEET = f"""
 QLabel[role=title] {{ font-size: 22px; font-weight: 600; }}
+QLabel[role=figure] {{ font-size: 26px; font-weight: 600; }}
 QLabel[role=heading] {{ font-size: 15px; font-weight: 600; }}
 QLabel[role=muted] {{ color: {MUTED}; }}
 QLabel[role=rung] {{ background: {RAISED}; border-radius: 6px; padding: 5px; }}
@@ -71,6 +72,13 @@ QPushButton:disabled, QComboBox:disabled {{ background: {SURFACE}; border-color:
 QToolButton {{ border: 1px solid transparent; border-radius: 8px; padding: 6px; }}
 QToolButton:hover, QToolButton:checked {{ background: {HOVER}; }}
 QToolButton:disabled {{ color: {FAINT}; }}
+QToolButton[role=tool] {{ color: {MUTED}; font-size: 11px; padding: 2px 0 0 0; min-width: 44px; }}
+QToolButton[role=tool]:checked {{ color: {TEXT}; }}
+QToolButton[role=tool]:disabled {{ color: {FAINT}; }}
+QMenuBar {{ background: {SURFACE}; color: {MUTED}; border-bottom: 1px solid {LINE}; padding-left: 4px; }}
+QMenuBar::item {{ padding: 3px 10px; border-radius: 5px; background: transparent; }}
+QMenuBar::item:selected {{ background: {HOVER}; color: {TEXT}; }}
+QMenu::separator {{ height: 1px; background: {HOVER}; margin: 4px 8px; }}
 QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0; }}
 QToolButton[role=page]:checked {{ color: {TEXT}; }}
 QPushButton:focus, QPushButton[role=tab]:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
@@ -143,6 +151,13 @@ def colour(name: str, opacity: float = 1.0) -> QColor:
     result = QColor(name)
     result.setAlphaF(opacity)
     return result
+
+
+def rate_colour(rate: float | None) -> str:
+    """Returns the colour for a win rate from 0 to 1: good only when it is clearly ahead."""
+    if rate is None or 0.45 <= rate <= 0.55:
+        return TEXT
+    return GOOD if rate > 0.5 else BEHIND
 
 
 def heat(lead: float) -> QColor:

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog, QFrame, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFrame, QMenuBar, QStackedWidget, QWidget
 
 from kumite.agents.kinds import FILE_SUFFIXES
 from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.desktop import placement
 from kumite.gui.desktop.errors import ErrorReporter
+from kumite.gui.desktop.help import AboutDialog, HelpDialog, ShortcutsDialog, shortcuts_in
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.train.config_files import is_training_config
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, tool_button
+from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import end_tasks
 
@@ -75,10 +77,10 @@ class MainWindow(QWidget):
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()
         self._side_bar = self._make_side_bar()
-        self.setLayout(row(self._side_bar, column(self.banner, self._stack, gap=0), gap=0))
-        action(self, "Full screen", "F11", self.toggle_full_screen)
-        action(self, "Quit", "Ctrl+Q", self.close)
-        action(self, "Welcome", "F1", self.show_welcome)
+        self._menu_bar = self._make_menu_bar()
+        layout = row(self._side_bar, column(self.banner, self._stack, gap=0), gap=0)
+        layout.setMenuBar(self._menu_bar)
+        self.setLayout(layout)
         self.errors.explained.connect(self.banner.report)
         self.errors.happened.connect(self._pause_pages)
         self.context.problem.connect(self.banner.report)
@@ -163,6 +165,7 @@ class MainWindow(QWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:
             self._side_bar.setVisible(not self.isFullScreen())
+            self._menu_bar.setVisible(not self.isFullScreen())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -200,9 +203,8 @@ class MainWindow(QWidget):
             question.accepted.connect(self.quit_now, Qt.ConnectionType.QueuedConnection)
             question.open()
             return
-        opened = (title for title, opener in self._openers.items() if opener.isChecked())
         if self.isVisible():
-            placement.remember(self, next(opened, ""))
+            placement.remember(self, self._open_title())
         self._gamepad_timer.stop()
         self.hide()
         for page in self._pages.values():
@@ -243,6 +245,52 @@ class MainWindow(QWidget):
         """Returns whether the app is in front, since every program hears a gamepad at once."""
         return QApplication.applicationState() == Qt.ApplicationState.ApplicationActive
 
+    def _open_title(self) -> str:
+        return next((title for title, opener in self._openers.items() if opener.isChecked()), "")
+
+    def _ask_for_file(self) -> None:
+        self._pause_pages()
+        ask_for_file(self, "Open a replay, an agent, a ROM or a config", "", self.open_file)
+
+    def _show_help(self) -> None:
+        self._pause_pages()
+        HelpDialog(self, self._open_title()).open()
+
+    def _show_shortcuts(self) -> None:
+        here = shortcuts_in(self._stack)
+        self._pause_pages()
+        ShortcutsDialog(self, {"Here": here, "Anywhere": self.actions()}).open()
+
+    def _show_about(self) -> None:
+        self._pause_pages()
+        AboutDialog(self).open()
+
+    def _make_menu_bar(self) -> QMenuBar:
+        menus = {
+            "&File": (
+                action(self, "Open…", "", self._ask_for_file),
+                action(self, "Quit", "Ctrl+Q", self.close),
+            ),
+            "&View": (
+                *self._openers.values(),
+                action(self, "Full screen", "F11", self.toggle_full_screen),
+            ),
+            "&Help": (
+                action(self, "Help", "F1", self._show_help),
+                action(self, "Keyboard shortcuts", "Ctrl+/", self._show_shortcuts),
+                action(self, "Welcome", "", self.show_welcome),
+                action(self, "About Kumite", "", self._show_about),
+            ),
+        }
+        bar = QMenuBar(self)
+        for title, commands in menus.items():
+            menu = bar.addMenu(title)
+            menu.addActions(commands)
+            menu.insertSeparator(commands[-1])
+            for command in commands:
+                command.setIconVisibleInMenu(False)
+        return bar
+
     def _make_side_bar(self) -> QFrame:
         group, buttons = QActionGroup(self), []
         for number, entry in enumerate(PAGES, 1):
@@ -252,7 +300,6 @@ class MainWindow(QWidget):
             self._openers[entry.title] = group.addAction(opener)
             button = tool_button(opener)
             button.setProperty("role", "page")
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             button.setIconSize(QSize(24, 24))
             button.setFixedWidth(86)
             buttons.append(button)

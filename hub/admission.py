@@ -65,7 +65,7 @@ def kind_of(table: dict[str, Any]) -> str:
         return "script"
     if PurePosixPath(table["model"]).suffix.casefold() != ".onnx":
         raise AgentError(
-            "A hub plays a model only as ONNX. Export it as that, or make an image of it with "
-            "`kumite agent build` and submit the image."
+            "A hub plays a model only as ONNX. Export it as that, or make an image of it "
+            "(`kumite agent build`) and submit the image."
         )
     return "onnx"

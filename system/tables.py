@@ -106,7 +106,7 @@ def checked(model: type[_Model], table: dict[str, Any], other_keys: Iterable[str
     place = [part for part in problem["loc"] if "[" not in str(part)] or list(problem["loc"])
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
     if problem["type"] == "extra_forbidden" and discreet and _SECRET.search(str(place[-1])):
-        fault = "a key never goes in a file. Remove it, and use `kumite agent secret`"
+        fault = "a key never goes in a file. Remove it, and use Set up (`kumite agent secret`)"
     elif problem["type"] == "extra_forbidden":
         valid = [*_keys_at(model, place[:-1]), *(() if place[:-1] else other_keys)]
         fault = str(unknown("key", place[-1], valid))

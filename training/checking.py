@@ -58,7 +58,7 @@ def trained_folder(agent: str) -> Path:
     ):
         raise UsageError(
             f"start_from: {source.name} has no {WEIGHTS}. "
-            "Name an agent that `kumite train` made with PPO, a league or cloning."
+            "Name an agent that Kumite trained with PPO, a league or cloning."
         )
     return folder
 

@@ -303,7 +303,7 @@ def run_for(given: TrainingConfig | str | None, **options: object) -> Run:
         return run
     raise UsageError(
         f"There is already a run named {run.name!r}. Choose another name, or train it further "
-        "with --resume and --minutes."
+        "(`kumite train --resume --minutes`)."
     )
 
 

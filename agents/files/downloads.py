@@ -57,7 +57,7 @@ def downloaded_files(source: AgentSource) -> list[Path]:
         names = printable(", ".join(map(_title, missing)))
         raise AgentError(
             f"{source.name} needs {names}, which is not downloaded yet. "
-            "Allow that with `kumite agent fetch`, or on the Agents page."
+            "Allow that with Set up on the Agents page (`kumite agent fetch`)."
         )
     if source.folder is None or not (folder := sources_folder(source)).is_dir():
         return []

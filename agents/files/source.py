@@ -171,7 +171,7 @@ def source_at(given: Path) -> AgentSource:
         raise UsageError(
             f"{path} is not an agent. Give a script or a model ({', '.join(FILE_SUFFIXES)}), "
             f"or a folder with an {MANIFEST}. For an exported agent or a submission "
-            "manifest, run `kumite agent add` on it first."
+            "manifest, add it on the Agents page first (`kumite agent add`)."
         )
     manifest = Manifest.model_validate({"script" if suffix == ".py" else "model": str(path)})
     return AgentSource(printable(path.stem), str(path), manifest)

@@ -60,8 +60,8 @@ def _secret(source: AgentSource, name: str) -> str:
     if value := find_secret(_key(source, name), _variable(name)):
         return value
     raise AgentError(
-        f"{source.name} needs the secret {name}. Give it with `kumite agent secret`, "
-        f"or in the environment variable {_variable(name)}."
+        f"{source.name} needs the secret {name}. Give it with Set up on the Agents page "
+        f"(`kumite agent secret`), or in the environment variable {_variable(name)}."
     )
 
 

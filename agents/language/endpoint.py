@@ -75,7 +75,8 @@ class Endpoint(BaseModel):
     @property
     def how_to_give_a_key(self) -> str:
         return (
-            f"Keep its key with `kumite agent secret {self.spec} {KEY}`, "
+            "Keep its key with Set up on the Agents page "
+            f"(`kumite agent secret {self.spec} {KEY}`), "
             f"or set the environment variable {self.key_variable}."
         )
 

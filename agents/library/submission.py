@@ -16,7 +16,8 @@ def read_submission(path: Path) -> dict[str, Any]:
     table = read_yaml(path, as_text=True)
     if "settings" in table:
         raise AgentError(
-            f"{path} is a training configuration. Add the model's .zip, with this as its --config."
+            f"{path} is a training configuration. Add the model's .zip, with this as its "
+            "training YAML (`kumite agent add --config`)."
         )
     if not table.get("image"):
         raise AgentError(f"{path} is not a submission manifest: it names no image.")

@@ -63,5 +63,8 @@ def refuse(lines: list[str], spec: GameSpec, trained_on: str = "") -> None:
         listed = "".join(f"\n  {line}" for line in lines)
         fix = "Play the game that it was trained on, with the settings that trained it."
         if trained_on in STOCK_IDS and trained_on != spec.id:
-            fix += f" To let {spec.title} stand in for {trained_on}, add it with --stand-in."
+            fix += (
+                f" To let {spec.title} stand in for {trained_on}, allow that as you add it "
+                "(`kumite agent add --stand-in`)."
+            )
         raise UsageError(f"It does not fit {spec.title} under its settings.{listed}\n{fix}")

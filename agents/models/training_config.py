@@ -38,7 +38,8 @@ def config_of(source: AgentSource) -> DiambraConfig:
     model = source.file
     raise AgentError(
         f"{model.name} does not hold the settings that it was trained with. Put the YAML that "
-        f"trained it beside it as {model.stem}.yaml, or run `kumite agent add` with --config."
+        f"trained it beside it as {model.stem}.yaml, or give it as you add the agent "
+        "(`kumite agent add --config`)."
     )
 
 

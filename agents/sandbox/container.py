@@ -29,7 +29,7 @@ def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
         except ImageNotFound:
             raise AgentError(
                 f"Docker has no image {name}. Fetch it with `docker pull {name}`, "
-                "or build it with `kumite agent build`."
+                "or build it on the Agents page (`kumite agent build`)."
             ) from None
 
 

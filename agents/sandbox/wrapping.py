@@ -26,7 +26,8 @@ def check_sandbox() -> None:
         check_limits_hold(client)
         if not has_image(client, engine_image()):
             raise EngineError(
-                f"The sandbox needs the image {engine_image()}. Make it with `kumite engine build`."
+                f"The sandbox needs the image {engine_image()}. Press Build image on the Agents "
+                "page (`kumite engine build`)."
             )
 
 

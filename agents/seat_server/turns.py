@@ -66,8 +66,8 @@ class TurnChannel:
         if not (self.spec.suits_agents_of(game_id) or self._stand_in):
             raise UsageError(
                 f"It asks for the game {game_id[:40]!r}, and this match is of {self.spec.id}. To "
-                f"let {self.spec.title} stand in, add the agent with `kumite agent add "
-                "--stand-in`, or set stand_in = true in its agent.toml."
+                f"let {self.spec.title} stand in, allow that as you add the agent "
+                "(`kumite agent add --stand-in`), or set stand_in = true in its agent.toml."
             )
 
     def reset(self, settings: ViewSettings, characters: tuple[str, ...]) -> Turn:

@@ -30,7 +30,8 @@ def read_start_state(file: GameFile, name: str, emulation: Emulation) -> Machine
         raise EngineError(
             f"{file.path}: start.states: {name} was not saved with this ROM on "
             f"{emulation.version}. Choose the emulator that it was saved on, save the start "
-            f"again, or drop your game file with `kumite roms remove {file.id}`."
+            f"again, or remove your game file on the Games page "
+            f"(`kumite roms remove {file.id}`)."
         )
     return snapshot
 

@@ -56,7 +56,7 @@ class Welcome(Page):
             _centred("Welcome to Kumite", "title"),
             _centred("Train, watch and fight fighting-game AI.", "muted"),
         )
-        foot = _centred("Kumite sends nothing about you to anyone. F1 brings this back.", "muted")
+        foot = _centred("Kumite sends nothing about you to anyone. Press F1 for help.", "muted")
         body = (column(*heading, gap=6), row(STRETCH, *cards, STRETCH, gap=20), foot)
         self.setLayout(column(STRETCH, *body, STRETCH, gap=32, margin=theme.MARGIN))
 

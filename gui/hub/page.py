@@ -51,7 +51,7 @@ class HubPage(Page):
             "globe",
             "Compete on a hub",
             "A hub is the competition of a class, a lab or a community, where your agent fights "
-            "theirs.\nTo run one yourself, use the command: kumite hub serve",
+            "theirs. Its organiser gives you the address.",
             ("Log in…", self.log_in),
         )
         self._logged_out = container(column(label("Hub", "title"), Grow(invitation)))

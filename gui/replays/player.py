@@ -57,7 +57,7 @@ class ReplayPlayer(MatchView):
         self.coach.drill_wanted.connect(context.drill_wanted)
         self.add_panel(self.coach, "Coach", "C", "coach")
         self.add_panel(self.events, "Events", "F7", "events")
-        self.add_panel(self.report, "Match report", "F8", "report")
+        self.add_panel(self.report, "Match report", "F8", "report", "Report")
         for sheet in (self.events.values, self.report):
             sheet.chosen.connect(self._go_to)
         self.eye.seat_changed.connect(self._follow_panel)
@@ -69,18 +69,17 @@ class ReplayPlayer(MatchView):
         self._add_tools()
 
     def _add_transport(self) -> None:
-        for place, text, keys, use, icon in (
-            (1, "Previous event", "Up", partial(self.jump, -1), "previous-event"),
-            (2, "Previous frame", ",", partial(self.step_by, -1), "step-back"),
-            (5, "Next event", "Down", partial(self.jump, 1), "next-event"),
-        ):
-            self.transport.insertWidget(place, tool_button(action(self, text, keys, use, icon)))
+        back = action(self, "Previous frame", ",", partial(self.step_by, -1), "step-back")
+        self.transport.insertWidget(1, tool_button(back, "Step back"))
         action(self, "All replays", "Esc", self.leave)
-        for text, keys, frames in (("Back", "Left", -60), ("Forward", "Right", 60)):
+        for text, keys, frames in (("Back 60 frames", "Left", -60), ("On 60 frames", "Right", 60)):
             action(self, text, keys, partial(self.skip, frames))
-        action(self, "Start", "Home", partial(self.seek, 0))
+        action(self, "First frame", "Home", partial(self.seek, 0))
         action(
-            self, "End", "End", lambda: self.seek(self.controller.last if self.controller else 0)
+            self,
+            "Last frame",
+            "End",
+            lambda: self.seek(self.controller.last if self.controller else 0),
         )
 
     def _add_tools(self) -> None:
@@ -88,7 +87,6 @@ class ReplayPlayer(MatchView):
         self.loop_action.setCheckable(True)
         self.takeover_action = action(self, "Take over", "T", self.take_over, "branch")
         self._takeover = tool_button(self.takeover_action)
-        self._takeover.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.menu = QMenu(self)
         self._commands: dict[str, QAction] = {}
         groups: tuple[tuple[tuple[str, str, Callable[[], object]], ...], ...] = (
@@ -96,11 +94,14 @@ class ReplayPlayer(MatchView):
                 ("Play backwards", "J", partial(self.shuttle, -1)),
                 ("Pause", "K", self.pause),
                 ("Play forwards", "L", partial(self.shuttle, 1)),
+                ("Previous event", "Up", partial(self.jump, -1)),
+                ("Next event", "Down", partial(self.jump, 1)),
                 ("Go to frame…", "G", self.ask_for_frame),
             ),
             (
                 ("Loop from here", "I", partial(self._move_loop_end, True)),
                 ("Loop to here", "O", partial(self._move_loop_end, False)),
+                ("Bookmark…", "B", self.ask_for_note),
                 ("Remove bookmark", "Shift+B", lambda: self.bookmarks.remove(self.position)),
             ),
             (
@@ -122,8 +123,7 @@ class ReplayPlayer(MatchView):
                 self.menu.addAction(command)
         self._commands["Zoom in"].setShortcuts([QKeySequence("+"), QKeySequence("=")])
         self._more = tool_button(action(self, "More", "", self._open_menu, "more"))
-        bookmark = action(self, "Bookmark", "B", self.ask_for_note, "bookmark")
-        for each in (self._takeover, *map(tool_button, (self.loop_action, bookmark)), self._more):
+        for each in (self._takeover, tool_button(self.loop_action), self._more):
             self.middle.addWidget(each)
         self.middle.setSpacing(2)
         self.middle.addSpacing(12)

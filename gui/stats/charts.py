@@ -107,9 +107,9 @@ class RateChart(Chart):
             self.addLine(x=value, pen=theme.FAINT if value == 50 else theme.RAISED)
         nothing = pyqtgraph.mkPen(None)
         self.bars = pyqtgraph.BarGraphItem(
-            x0=[], x1=[], y=[], height=0.2, brush=theme.colour(theme.GOOD, 0.45), pen=nothing
+            x0=[], x1=[], y=[], height=0.2, brush=theme.colour(theme.MUTED, 0.45), pen=nothing
         )
-        self.dots = pyqtgraph.ScatterPlotItem(size=10, brush=theme.GOOD, pen=nothing)
+        self.dots = pyqtgraph.ScatterPlotItem(size=10, pen=nothing)
         self.addItem(self.bars)
         self.addItem(self.dots)
 
@@ -129,7 +129,8 @@ class RateChart(Chart):
         places = list(range(len(shown)))
         lows, highs = ([100 * (each.interval or (0, 0))[end] for each in shown] for end in (0, 1))
         self.bars.setOpts(x0=lows, x1=highs, y=places)
-        self.dots.setData([100 * (each.win_rate or 0) for each in shown], places)
+        inks = [theme.rate_colour(each.win_rate) for each in shown]
+        self.dots.setData([100 * (each.win_rate or 0) for each in shown], places, brush=inks)
         names = [elided(each.title, NAME_WIDTH * 0.7) for each in shown]
         self.getAxis("left").setTicks([list(enumerate(names))])
         self.getAxis("left").setWidth(NAME_WIDTH * 0.7 + 12)
@@ -150,9 +151,9 @@ class DateChart(Chart):
         self.setYRange(-4, 104, padding=0)
         for value, _ in _PERCENTS:
             self.addLine(y=value, pen=theme.FAINT if value == 50 else theme.RAISED)
-        faint = theme.colour(theme.GOOD, 0.45)
+        faint = theme.colour(theme.MUTED, 0.45)
         self._spans = self.plot(connect="pairs", pen=pyqtgraph.mkPen(faint, width=3))
-        self.line = self.plot(pen=theme.GOOD, symbolBrush=theme.GOOD, symbolPen=None, symbolSize=7)
+        self.line = self.plot(pen=theme.MUTED, symbolBrush=theme.TEXT, symbolPen=None, symbolSize=7)
 
     def draw(self, rows: Sequence[AgentStats]) -> None:
         self._days = days = by_period((each for each in rows if each.decided), _MOST_PERIODS)

@@ -103,7 +103,7 @@ class ProfileChart(_Grid):
             most = max(100 if each.unit else each.value or 0 for each in figures.values()) or 1
             lefts = [column - 0.46 for column in figures]
             filled = [0.92 * (each.value or 0) / most for each in figures.values()]
-            for widths, ink in ((0.92, theme.RAISED), (filled, theme.colour(theme.GOOD, 0.4))):
+            for widths, ink in ((0.92, theme.RAISED), (filled, theme.colour(theme.MUTED, 0.3))):
                 self._boxes(x0=lefts, y=[row] * len(lefts), width=widths, height=0.66, brush=ink)
             for column, figure in figures.items():
                 profile = profiles[column]

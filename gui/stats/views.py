@@ -26,11 +26,15 @@ def _count(title: str, name: str, width: int, colour: str = theme.TEXT) -> Colum
     return Column(title, lambda each: f"{getattr(each, name):,}", width, colour, True)
 
 
+def _rate_colour(stats: AgentStats) -> str:
+    return theme.rate_colour(stats.win_rate)
+
+
 # Each figure's column, the outcomes that it counts, and a word for them.
 _FIGURES: tuple[tuple[Column, Sequence[Outcome], str], ...] = (
-    (Column("Win rate", lambda s: s.rate_text, 80, theme.GOOD, True), DECIDED, "decided matches"),
+    (Column("Win rate", lambda s: s.rate_text, 80, _rate_colour, True), DECIDED, "decided matches"),
     (
-        Column("95% interval", lambda s: s.interval_text, 106, theme.MUTED, True),
+        Column("Likely range", lambda s: s.interval_text, 106, theme.MUTED, True),
         DECIDED,
         "decided matches",
     ),
@@ -123,7 +127,7 @@ class RatesView(AgentView):
         self.table.opened.connect(lambda s: self.picked.emit(s.matches(), f"{s.subject}: all"))
         self.table.loaded.connect(self._draw)
         versions = "each" if facet is Facet.VERSION else "the latest"
-        note = f"Of {versions} version, with its 95% interval. Click a figure to see its matches."
+        note = f"Of {versions} version, with its likely range. Click a figure to see its matches."
         heading = label("Win rate", "heading"), label(note, "muted", wrap=True)
         self._card = column(*heading, gap=4, margin=14)
         self.setLayout(row(Grow(self.table, 69), Grow(frame(self._card), 31)))

@@ -62,7 +62,7 @@ class MatchView(QWidget):
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed.setCurrentIndex(SPEEDS.index(1))
         self.speed.currentIndexChanged.connect(lambda place: self.set_speed(SPEEDS[place]))
-        self._mute = action(self, "", "M", self._toggle_mute)
+        self._mute = action(self, "Mute", "M", self._toggle_mute, "sound")
         full_screen = action(
             self, "Full screen", "", context.full_screen_wanted.emit, "full-screen"
         )
@@ -78,12 +78,11 @@ class MatchView(QWidget):
         self._panel_buttons = row(gap=2)
         self.add_panel(self.move_list, "Moves", "F2", "moves")
         self.add_panel(self.console, "Console", "F3", "console")
-        self.add_panel(self.eye, "Agent's eye", "F5", "eye")
+        self.add_panel(self.eye, "Agent's eye", "F5", "eye", "Eye")
         self.add_panel(self.inspector, "State", "F6", "state")
 
-        self.transport = row(
-            *map(tool_button, (self.leave_action, self.pause_action, self.step_action)), gap=2
-        )
+        leave, step = tool_button(self.leave_action, "Back"), tool_button(self.step_action, "Step")
+        self.transport = row(leave, tool_button(self.pause_action), step, gap=2)
         self.middle = row(gap=8)
         ends = row(self._overlay_button(), tool_button(self._mute), tool_button(full_screen), gap=2)
         parts = self.transport, self.speed, Grow(self.middle), self._panel_buttons, ends
@@ -130,13 +129,15 @@ class MatchView(QWidget):
         switches[overlay] = overlay not in self.viewer.overlays
         self.context.save_settings()
 
-    def add_panel(self, panel: QWidget, title: str, keys: str, icon_name: str) -> None:
+    def add_panel(
+        self, panel: QWidget, title: str, keys: str, icon_name: str, short: str = ""
+    ) -> None:
         """Adds a panel that can open beside the fight, and its button."""
         opener = action(self, title, keys, partial(self.toggle_panel, panel), icon_name)
         opener.setCheckable(True)
         self._panels.addWidget(panel)
         self._panel_actions[panel] = opener
-        self._panel_openers[panel] = tool_button(opener)
+        self._panel_openers[panel] = tool_button(opener, short)
         self._panel_buttons.addWidget(self._panel_openers[panel])
 
     def add_strip(self, strip: QWidget) -> None:

@@ -49,13 +49,13 @@ def fit_figures(table: SearchTable, columns: Sequence[Column]) -> None:
 RANK = Column("#", lambda line: line.rank_text, 54, theme.MUTED, numeric=True)
 POINTS = Column("Points", lambda line: line.row.points_text, 64, numeric=True)
 RATING_COLUMNS = (
-    Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.GOOD, True),
+    Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.TEXT, True),
     Column("95% interval", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),
     Column("W-D-L", lambda line: line.row.tally.fought_text, 100, numeric=True),
     Column("Forfeits", lambda line: line.row.tally.forfeits_text, 100, _forfeits_colour, True),
 )
 ARCADE_COLUMNS = (
-    Column("Score", _of_runs(lambda runs: f"{runs.score:.0f}"), 70, theme.GOOD, True),
+    Column("Score", _of_runs(lambda runs: f"{runs.score:.0f}"), 70, theme.TEXT, True),
     Column("95%", _of_runs(lambda runs: runs.margin_text), 76, theme.MUTED, True),
     Column("Runs", _of_runs(lambda runs: runs.runs), 64, numeric=True),
     Column("Best", _of_runs(lambda runs: f"{runs.best.score:.0f}"), 70, numeric=True),

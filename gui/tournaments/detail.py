@@ -81,7 +81,9 @@ class TournamentDetail(QWidget):
         self.add_button = button("Add entrants…", self._ask_for_entrants, keys="Ctrl+N")
         self.run_button = button("Resume", self._pause_or_resume, "primary", keys="Ctrl+P")
         self.buttons = row(self.add_button, self.run_button)
-        leave = tool_button(action(self, "All tournaments", "Esc", back, "back"))
+        leave = tool_button(
+            action(self, "All tournaments", "Esc", back, "back"), "Back", beside=True
+        )
         head = row(leave, Grow(column(self._title, self._about, gap=0)), self.buttons)
 
         self._match_ranks = self._rank_table((POINTS, *RATING_COLUMNS))

@@ -39,7 +39,7 @@ class LiveMatchView(QWidget):
         self._feed = SceneFeed(self)
         self._feed.arrived.connect(self.viewer.show_scene)
         self._review = button("Open the replay", self._open_replay, keys="Ctrl+O")
-        leave = tool_button(action(self, "Back", "Esc", back, "back"))
+        leave = tool_button(action(self, "Back", "Esc", back, "back"), beside=True)
         head = row(leave, Grow(self.status), self._review)
         self.setLayout(column(head, self.banner, Grow(self.viewer)))
         self.setFocusProxy(self.viewer)

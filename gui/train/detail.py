@@ -50,7 +50,7 @@ class RunDetail(QWidget):
         self.banner, self.preview_card, self.tabs = Banner(), PreviewCard(), ChartsCard()
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setAccessibleName("Training progress")
-        self.win_rate, self._time = FigureCard("Win rate", theme.GOOD), FigureCard("Trained")
+        self.win_rate, self._time = FigureCard("Win rate"), FigureCard("Trained")
         self._steps, self._speed = FigureCard("Steps"), FigureCard("Speed")
         self.go_button = button("Stop", self._stop_or_resume, keys="Ctrl+R")
         self.fight_button = button("Fight it", self._fight, "primary", keys="Ctrl+Return")
@@ -58,7 +58,7 @@ class RunDetail(QWidget):
         self.correcting = CorrectButton(context, self.banner)
         commands = self.go_button, self.correcting.button, self.fight_button
         buttons = row(*commands, self._make_menu())
-        leave = tool_button(action(self, "Back", "Esc", back, "back"))
+        leave = tool_button(action(self, "Back", "Esc", back, "back"), beside=True)
         head = row(leave, self.title, self.state, Grow(self.status), buttons)
         head.setAlignment(self.state, Qt.AlignmentFlag.AlignVCenter)
         smaller = self._time, self._steps, self._speed
@@ -114,7 +114,7 @@ class RunDetail(QWidget):
         menu.addAction(action(self, "Open its folder", "Ctrl+Shift+O", self._open_folder))
         self._remover = action(self, "Remove…", "Del", self._ask_to_remove)
         menu.addAction(self._remover)
-        more = tool_button(QAction(icon("more"), "More", self))
+        more = tool_button(QAction(icon("more"), "More", self), beside=True)
         more.setMenu(menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         more.setStyleSheet("QToolButton::menu-indicator { width: 0; image: none; }")
@@ -172,14 +172,15 @@ class RunDetail(QWidget):
         elif (found := last_level(snapshot.points)) and found["level"]:
             self.win_rate.title.setText("Beats the CPU")
             note = f"wins {found['level_win_rate']:.0%} at this level"
-            self.win_rate.show_value(snapshot.level_text, note)
+            self.win_rate.show_value(snapshot.level_text, note, theme.GOOD)
         elif found:
             self.win_rate.title.setText("Beats no level yet")
             note = f"wins {found['level_win_rate']:.0%} at the lowest"
             self.win_rate.show_value("Level 0", note)
         else:
             self.win_rate.title.setText("Win rate")
-            self.win_rate.show_value(snapshot.share_text("win_rate"), "in recent training matches")
+            note, ink = "in recent training matches", theme.rate_colour(snapshot.recent("win_rate"))
+            self.win_rate.show_value(snapshot.share_text("win_rate"), note, ink)
         limit = f"of {clock_text(60 * minutes)}" if minutes else "so far"
         self._time.show_value(clock_text(snapshot.last("seconds")), limit)
         limit = f"of {count_text(config.steps)}" if config and config.steps else "decisions made"

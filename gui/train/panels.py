@@ -29,17 +29,19 @@ def _roomy_drop_down(name: str, letters: int) -> QComboBox:
 
 
 class FigureCard(QFrame):
-    def __init__(self, title: str, ink: str = theme.TEXT) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.setAccessibleName(title)
         self.value, self.title, self.note = label(NOTHING), label(title), ShortLabel()
-        self.value.setStyleSheet(f"font-size: 26px; font-weight: 600; color: {ink};")
+        self.value.setProperty("role", "figure")
         words = column(STRETCH, self.title, self.note, STRETCH, gap=0)
         self.setLayout(row(self.value, Grow(words), gap=14, margin=(16, 10, 10, 10)))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_value(self, value: str, note: str) -> None:
+    def show_value(self, value: str, note: str, ink: str = theme.TEXT) -> None:
+        if self.value.styleSheet() != (style := f"color: {ink}"):
+            self.value.setStyleSheet(style)
         self.value.setText(value)
         self.note.setText(note)
 

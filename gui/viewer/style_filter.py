@@ -60,7 +60,7 @@ class StyleFilter(QObject):
             self._ask()
 
     def _ask(self) -> None:
-        title = "Choose a style model (kumite style makes one from a picture)"
+        title = "Choose a style model"
         start = self._context.settings.style_model or str(Path.home())
         kinds = "ONNX models (*.onnx *.ONNX)"
         ask_for_file(self._owner, title, kinds, lambda path: self.choose(str(path)), start)

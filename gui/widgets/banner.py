@@ -1,13 +1,13 @@
 """An error, shown where it happened."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
 from kumite.gui import theme
 from kumite.gui.icons import icon
-from kumite.gui.widgets.basics import label, tool_button
+from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import Grow, row
+from kumite.gui.widgets.messages import for_window
 
 _MOST_LINES = 8
 _MOST_CHARACTERS = 900
@@ -25,9 +25,9 @@ class Banner(QFrame):
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         sign = QLabel()
         sign.setPixmap(icon("warning", theme.DANGER).pixmap(20, 20))
-        dismiss = QAction(icon("close", theme.MUTED), "Dismiss", self)
-        dismiss.triggered.connect(self.clear)
-        self.setLayout(row(sign, Grow(self._text), tool_button(dismiss), margin=(12, 4, 4, 4)))
+        dismiss = button("Dismiss", self.clear, "tab")
+        dismiss.setAutoDefault(False)  # in a dialog, Enter stays with the dialog's own button
+        self.setLayout(row(sign, Grow(self._text), dismiss, margin=(12, 4, 4, 4)))
         self.hide()
 
     def text(self) -> str:
@@ -35,7 +35,7 @@ class Banner(QFrame):
 
     def report(self, problem: str) -> None:
         """Shows `problem`, or hides the banner if there is none."""
-        lines = problem.strip().splitlines()
+        lines = for_window(problem).strip().splitlines()
         if len(lines) > _MOST_LINES:  # the cause is first, and a traceback's point is last
             lines = [lines[0], "…", *lines[2 - _MOST_LINES :]]
         text = "\n".join(lines)

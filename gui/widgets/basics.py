@@ -96,11 +96,18 @@ def rename(command: QAction, text: str, icon_name: str = "") -> None:
         command.setIcon(icon(icon_name))
 
 
-def tool_button(command: QAction) -> QToolButton:
+def tool_button(command: QAction, short: str = "", beside: bool = False) -> QToolButton:
+    """Its text stands under its icon, or `beside` it. It shows `short` for a long command."""
     result = QToolButton()
+    command.setIconText(short)
     result.setDefaultAction(command)
     result.setIconSize(QSize(20, 20))
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if beside or command.icon().isNull():
+        result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    else:
+        result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        result.setProperty("role", "tool")
     return result
 
 

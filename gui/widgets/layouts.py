@@ -77,9 +77,11 @@ def frame(layout: QLayout, role: str = "card") -> QFrame:
     return result
 
 
-def scroll_area(layout: QLayout) -> QScrollArea:
+def scroll_area(layout: QLayout, name: str = "") -> QScrollArea:
+    """One that holds no control needs a `name`. It then takes the focus, so that keys scroll it."""
     result = QScrollArea(widgetResizable=True)
-    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result.setAccessibleName(name)
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus if name else Qt.FocusPolicy.NoFocus)
     result.setWidget(container(layout))
     return result
 

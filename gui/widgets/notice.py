@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import Grow, row
+from kumite.gui.widgets.messages import for_window
 
 
 class Notice(QFrame):
@@ -27,7 +28,7 @@ class Notice(QFrame):
 
     def tell(self, text: str, step: tuple[str, Callable[[], object]] | None = None) -> None:
         title, self._step = step or ("Dismiss", self.clear)
-        self._text.setText(text)
+        self._text.setText(for_window(text))
         self.button.setText(title)
         self.setVisible(bool(text))
 

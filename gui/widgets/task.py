@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from kumite.errors import KumiteError
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import Grow, column, row
+from kumite.gui.widgets.messages import for_window
 from kumite.system.progress import UNKNOWN
 
 _STEPS = 200
@@ -28,7 +29,7 @@ class Cancelled(Exception):
 def explain(error: BaseException) -> str:
     """Returns a message for the user. An unexpected error also goes to the log."""
     if isinstance(error, KumiteError):
-        return str(error)
+        return for_window(str(error))
     logging.getLogger("kumite").error("Unexpected error", exc_info=error)
     return f"Unexpected error, a fault in Kumite: {type(error).__name__}: {error}"
 

@@ -21,7 +21,7 @@ from kumite.system.progress import no_progress
 
 _NOT_INSTALLED = (
     "Its requirements.txt was not installed. For other packages than Kumite's own, make an "
-    "image with `kumite agent build` and submit that."
+    "image of it (`kumite agent build`) and submit that."
 )
 
 

@@ -169,7 +169,8 @@ def gather(
     boards.sort(key=lambda table: bool(table.board and table.board.departures))  # ordinary first
     if not contests and not boards:
         raise KumiteError(
-            "There are no results yet. Run a tournament, or try: kumite match cpu:3 brawler"
+            "There are no results yet. Run a tournament, or play a match "
+            "(`kumite match cpu:3 brawler`)."
         )
     match_ids = {match_id for contest in contests for match_id in contest.match_ids}
     if everything:

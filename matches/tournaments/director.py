@@ -104,7 +104,7 @@ class Director:
             raise EngineError(
                 f"A match failed {ATTEMPTS} times, and is charged to nobody: "
                 f"{next(iter(self._given_up.values()))}\nThe results so far are kept. Once the "
-                f"cause is mended, run: kumite tournament resume {self.tournament_id}"
+                f"cause is mended, resume it (`kumite tournament resume {self.tournament_id}`)."
             )
         return False
 
@@ -154,7 +154,7 @@ class Director:
         return AgentError(
             f"{failed} could not play, so the comparison has no verdict. {result.cause}\n"
             "Mend the agent and compare again. If the cause lies outside its files, mend that and "
-            f"run: kumite tournament resume {self.tournament_id}"
+            f"resume it (`kumite tournament resume {self.tournament_id}`)."
         )
 
     def _hand_out(self, executor: Executor) -> None:

@@ -65,7 +65,8 @@ class TournamentRepository:
         if 0 < tournament_id <= LARGEST_ID and (found := self._read(tournament_id, tournament_id)):
             return found[0]
         raise UsageError(
-            f"There is no tournament {tournament_id}. `kumite tournament list` shows the ids."
+            f"There is no tournament {tournament_id}. Choose one from the list "
+            "(`kumite tournament list`)."
         )
 
     def results(self, tournament_id: int) -> Results:

@@ -50,7 +50,7 @@ def _opened(backup: Path) -> Iterator[zipfile.ZipFile]:
             yield archive
     except _DAMAGE as error:
         raise KumiteError(
-            f"Cannot restore {backup}: it is damaged, cut off, or not one that `kumite backup` "
+            f"Cannot restore {backup}: it is damaged, cut off, or not one that Kumite "
             "wrote. Nothing was changed."
         ) from error
     except (Refused, OSError, sqlite3.Error) as error:

@@ -195,7 +195,7 @@ def explain(path: Path, error: Exception) -> StoreError:
         case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
             return StoreError(
                 f"{path} is damaged ({error}). Nothing in it was deleted. Restore a backup, in "
-                "Settings or with `kumite restore`, or move the file away to start afresh; the "
+                "Settings (`kumite restore`), or move the file away to start afresh; the "
                 "sqlite3 tool's .recover command can often rescue its matches."
             )
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:

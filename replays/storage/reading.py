@@ -37,7 +37,9 @@ from kumite.system.parsing import parse_json
 
 class NoSuchReplay(KumiteError):
     def __init__(self, match_id: int) -> None:
-        super().__init__(f"There is no replay {match_id}. `kumite replay list` shows the ids.")
+        super().__init__(
+            f"There is no replay {match_id}. Choose one from the list (`kumite replay list`)."
+        )
 
 
 class DamagedReplay(StoreError):

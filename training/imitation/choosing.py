@@ -103,7 +103,7 @@ class ReplaySelection:
         if self._is_a_person:
             fix = "Play a few matches on the Play page first"
         else:
-            fix = "`kumite replay list` shows the players, and `kumite match` records more"
+            fix = "Check the name in the list of replays (`kumite replay list`), or record more"
         return UsageError(f"{where} no play by {self.whose}{game}. {fix}.")
 
     @property

@@ -70,7 +70,7 @@ def open_elsewhere(
             game.close()
             raise EngineError(
                 f"The engine's image has other rules of {spec.title} than this Kumite. "
-                "Run `kumite engine build` again."
+                "Build it again on the Agents page (`kumite engine build`)."
             )
         on_failure.pop_all()
     return game

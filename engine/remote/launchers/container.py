@@ -100,7 +100,7 @@ class DockerEngine(_ContainerEngine):
         if not images.has_image(self._client, image):
             raise EngineError(
                 f"The engine's image, {image}, is not built yet. Press Build image under "
-                "Containers on the Agents page, or run `kumite engine build`."
+                "Containers on the Agents page (`kumite engine build`)."
             )
         folder = user_games_folder()
         own_games = {"/tmp/kumite/games": folder} if folder.is_dir() else {}

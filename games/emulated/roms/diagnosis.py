@@ -56,8 +56,8 @@ def diagnose(game: GameFile, scanned: Findings, only: str = "") -> RomStatus:
         name = f"{game.rom.name}.zip" if len(game.rom.members) > 1 else game.rom.members[0].name
         return RomStatus(
             "missing",
-            f"No ROM folder holds {kind} {name}. Add your ROMs' folder on the Games page, or with "
-            "`kumite roms add DIR`.",
+            f"No ROM folder holds {kind} {name}. Add your ROMs' folder on the Games page "
+            "(`kumite roms add DIR`).",
         )
     pool = {
         key: (finding, piece)

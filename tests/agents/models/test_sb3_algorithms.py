@@ -150,7 +150,7 @@ def test_dojo_stands_in_for_the_game_of_a_model(tmp_path):
     env.observation_space = spaces.Dict(own_character=spaces.Discrete(20))
     env.action_space = spaces.MultiDiscrete([9, 10])
     stable_baselines3.PPO("MultiInputPolicy", env).save(tmp_path / "model.zip")
-    assert "add it with --stand-in" in AgentCheck(str(tmp_path / "model.zip")).run().problem
+    assert "kumite agent add --stand-in" in AgentCheck(str(tmp_path / "model.zip")).run().problem
     found = AgentCheck(str(agent_folder(tmp_path, model="model.zip", stand_in=True))).run()
     assert found.fits and not found.problem and "at random" in found.warning
     assert ("Takes", "own_character: a choice of 20 <- a choice of 20") in found.facts()

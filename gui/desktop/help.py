@@ -1,0 +1,111 @@
+"""The dialogs of the Help menu."""
+
+import platform
+import tomllib
+from collections.abc import Iterable, Sequence
+from functools import partial
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt, qVersion
+from PySide6.QtGui import QAction, QKeySequence, QPixmap
+from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
+
+from kumite.gui import theme
+from kumite.gui.desktop.log import log_path
+from kumite.gui.widgets.basics import button, label
+from kumite.gui.widgets.dialog import Dialog
+from kumite.gui.widgets.files import open_on_desktop
+from kumite.gui.widgets.layouts import STRETCH, Grow, Part, column, empty, row, scroll_area
+from kumite.gui.widgets.tabs import TabBar
+from kumite.resources import RESOURCES
+from kumite.system.home import home
+
+_LOGO = 72
+
+
+class _Note(Dialog):
+    """A dialog that only tells."""
+
+    def arrange(self, *parts: Part, beside_close: Sequence[Part] = ()) -> None:
+        close = button("Close", self.reject, default=True)
+        self.setLayout(column(*parts, row(*beside_close, STRETCH, close), margin=20))
+
+
+class HelpDialog(_Note):
+    """Answers the commonest questions about each page, from `resources/help.toml`."""
+
+    def __init__(self, parent: QWidget, page: str) -> None:
+        super().__init__(parent, "Help")
+        self._pages: dict[str, dict[str, str]] = tomllib.loads(
+            (RESOURCES / "help.toml").read_text(encoding="utf-8")
+        )
+        self.tabs = TabBar(self._pages)
+        self.tabs.opened.connect(self._show_page)
+        self._answers = column(gap=4)
+        self.arrange(self.tabs, Grow(scroll_area(column(self._answers, STRETCH), "Answers")))
+        self.resize(800, 520)
+        self.tabs.open(page if page in self._pages else self.tabs.current)
+
+    def _show_page(self) -> None:
+        empty(self._answers)
+        for question, answer in self._pages[self.tabs.current].items():
+            self._answers.addSpacing(10)
+            self._answers.addWidget(label(question, "heading"))
+            self._answers.addWidget(label(answer, "muted", wrap=True))
+
+
+def shortcuts_in(view: QWidget) -> list[QAction]:
+    """Returns the commands with keys that belong to what is on screen in `view`."""
+    shown = (each for each in (view, *view.findChildren(QWidget)) if each.isVisible())
+    return [command for widget in shown for command in widget.actions()]
+
+
+class ShortcutsDialog(_Note):
+    """Lists the keys of the commands themselves, so that it cannot fall behind."""
+
+    def __init__(self, parent: QWidget, groups: dict[str, Iterable[QAction]]) -> None:
+        super().__init__(parent, "Keyboard shortcuts")
+        self.listed = {title: _keys_of(commands) for title, commands in groups.items()}
+        lists = (_list(title, keys) for title, keys in self.listed.items() if keys)
+        self.arrange(Grow(scroll_area(row(*map(Grow, lists), gap=32), "Shortcuts")))
+        self.resize(720, 560)
+
+
+def _keys_of(commands: Iterable[QAction]) -> dict[str, str]:
+    keys: dict[str, dict[str, None]] = {}
+    for command in commands:
+        text = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        if text and command.text() and command.isVisible():
+            keys.setdefault(command.text().removesuffix("…"), {})[text] = None
+    return {name: " or ".join(texts) for name, texts in keys.items()}
+
+
+def _list(title: str, keys: dict[str, str]) -> QLayout:
+    grid = QGridLayout()
+    grid.setVerticalSpacing(6)
+    grid.setColumnStretch(0, 1)
+    for place, (name, text) in enumerate(keys.items()):
+        grid.addWidget(label(name, "muted"), place, 0)
+        grid.addWidget(label(text), place, 1, Qt.AlignmentFlag.AlignRight)
+    return column(label(title, "heading"), grid, STRETCH, margin=(0, 0, 8, 0))
+
+
+class AboutDialog(_Note):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "About Kumite", min_width=480)
+        picture = QPixmap(RESOURCES / "icons" / "app.png").scaledToWidth(
+            2 * _LOGO, Qt.TransformationMode.SmoothTransformation
+        )
+        picture.setDevicePixelRatio(2)
+        logo = QLabel()
+        logo.setPixmap(picture)
+        words = column(
+            label(f"Kumite {version('kumite')}", "title"),
+            label("Train, watch and fight fighting-game AI."),
+            label(f"Python {platform.python_version()}, Qt {qVersion()}", "muted"),
+            label("Kumite sends nothing about you to anyone.", "muted"),
+            gap=4,
+        )
+        folders = {"Show my files": home(), "Show the log": log_path().parent}
+        openers = [button(text, partial(open_on_desktop, path)) for text, path in folders.items()]
+        self.arrange(row(logo, Grow(words), gap=theme.MARGIN), beside_close=openers)
