@@ -79,7 +79,7 @@ QMenuBar {{ background: {SURFACE}; color: {MUTED}; border-bottom: 1px solid {LIN
 QMenuBar::item {{ padding: 3px 10px; border-radius: 5px; background: transparent; }}
 QMenuBar::item:selected {{ background: {HOVER}; color: {TEXT}; }}
 QMenu::separator {{ height: 1px; background: {HOVER}; margin: 4px 8px; }}
-QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 8px 0 6px 0; }}
+QToolButton[role=page] {{ color: {MUTED}; font-size: 11px; padding: 5px 0 3px 0; }}
 QToolButton[role=page]:checked {{ color: {TEXT}; }}
 QPushButton:focus, QPushButton[role=tab]:focus, QPushButton[role=primary]:focus, QToolButton:focus, QComboBox:focus,
 QLineEdit:focus, QSpinBox:focus {{ border-color: {TEXT}; }}
