@@ -51,6 +51,7 @@ QLabel[role=heading] {{ font-size: 15px; font-weight: 600; }}
 QLabel[role=muted] {{ color: {MUTED}; }}
 QLabel[role=rung] {{ background: {RAISED}; border-radius: 6px; padding: 5px; }}
 QFrame[role=card] {{ background: {SURFACE}; border: 1px solid {LINE}; border-radius: 12px; }}
+QFrame[role=ring] {{ border: 1px solid {TEXT}; border-radius: 6px; }}
 QFrame[role=bar] {{ background: {SURFACE}; }}
 QFrame[role=notice] {{ background: {SURFACE}; border: 1px solid {HOVER}; border-radius: 10px; }}
 QFrame[role=banner] {{ background: #33191d; border: 1px solid #6b2a30; border-radius: 8px; }}

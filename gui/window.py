@@ -22,6 +22,7 @@ from kumite.gui.train.config_files import is_training_config
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, tool_button
 from kumite.gui.widgets.files import ask_for_file
+from kumite.gui.widgets.keyboard import move_focus
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import end_tasks
 
@@ -161,6 +162,9 @@ class MainWindow(QWidget):
         interval = _POLL_MS if gamepads.plugged_in() else _IDLE_POLL_MS
         if interval != self._gamepad_timer.interval():
             self._gamepad_timer.setInterval(interval)
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return move_focus(self, next)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.WindowStateChange:

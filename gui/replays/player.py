@@ -83,8 +83,6 @@ class ReplayPlayer(MatchView):
         )
 
     def _add_tools(self) -> None:
-        self.loop_action = action(self, "Loop", "X", self.toggle_loop, "loop")
-        self.loop_action.setCheckable(True)
         self.takeover_action = action(self, "Take over", "T", self.take_over, "branch")
         self._takeover = tool_button(self.takeover_action)
         self.menu = QMenu(self)
@@ -99,6 +97,7 @@ class ReplayPlayer(MatchView):
                 ("Go to frame…", "G", self.ask_for_frame),
             ),
             (
+                ("Loop", "X", self.toggle_loop),
                 ("Loop from here", "I", partial(self._move_loop_end, True)),
                 ("Loop to here", "O", partial(self._move_loop_end, False)),
                 ("Bookmark…", "B", self.ask_for_note),
@@ -121,9 +120,11 @@ class ReplayPlayer(MatchView):
                 self._commands[text] = command = action(self, text, keys, use)
                 command.setShortcutVisibleInContextMenu(True)
                 self.menu.addAction(command)
+        self.loop_action = self._commands["Loop"]
+        self.loop_action.setCheckable(True)
         self._commands["Zoom in"].setShortcuts([QKeySequence("+"), QKeySequence("=")])
         self._more = tool_button(action(self, "More", "", self._open_menu, "more"))
-        for each in (self._takeover, tool_button(self.loop_action), self._more):
+        for each in (self._takeover, self._more):
             self.middle.addWidget(each)
         self.middle.setSpacing(2)
         self.middle.addSpacing(12)

@@ -1,7 +1,8 @@
 """The charts of win rates with their intervals, by row or by date."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import partial
 
 import pyqtgraph
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
@@ -9,6 +10,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QResizeEvent
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.keyboard import KeyboardAccess
 from kumite.replays.statistics.results import DECIDED, AgentStats, by_period
 from kumite.replays.store import Query
 
@@ -31,7 +33,7 @@ def elided(text: str, width: float) -> str:
 
 def link_to_rate(stats: AgentStats) -> MatchLink:
     record = f"won {stats.wins + stats.forfeit_wins:,} of {stats.decided:,}, {stats.rate_text}"
-    return stats.matches(DECIDED), f"{stats.subject}: {record} (95% interval {stats.interval_text})"
+    return stats.matches(DECIDED), f"{stats.subject}: {record} (likely range {stats.interval_text})"
 
 
 class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
@@ -43,7 +45,9 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
         self._ready = False  # the base class resizes itself before it is whole
         super().__init__(background=theme.SURFACE, enableMenu=False)
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        KeyboardAccess(
+            self, lambda: ((each[1], partial(self.picked.emit, *each)) for each in self.links())
+        )
         self.setAntialiasing(True)
         self.setMouseEnabled(False, False)
         self.hideButtons()
@@ -60,6 +64,9 @@ class Chart(pyqtgraph.PlotWidget):  # type: ignore[misc]
     def link_at(self, x: float, y: float) -> MatchLink | None:
         """Returns the matches behind what is drawn at these coordinates of the data."""
         return None
+
+    def links(self) -> Iterable[MatchLink]:
+        return ()
 
     def fit(self) -> None:
         """Sets the ranges and labels that depend on the size."""
@@ -136,6 +143,9 @@ class RateChart(Chart):
         self.getAxis("left").setWidth(NAME_WIDTH * 0.7 + 12)
         self.setYRange(-0.5, max(len(shown), room / _ROW_PIXELS[1]) - 0.5, padding=0)
 
+    def links(self) -> Iterable[MatchLink]:
+        return map(link_to_rate, self._shown)
+
     def link_at(self, x: float, y: float) -> MatchLink | None:
         return link_to_rate(self._shown[round(y)]) if 0 <= round(y) < len(self._shown) else None
 
@@ -172,6 +182,9 @@ class DateChart(Chart):
         form = "%b %Y" if every > 60 else "%d %b"
         days = range(first, last + 1, every)
         self.getAxis("bottom").setTicks([[(d, f"{date.fromordinal(d):{form}}") for d in days]])
+
+    def links(self) -> Iterable[MatchLink]:
+        return map(link_to_rate, self._days.values())
 
     def link_at(self, x: float, y: float) -> MatchLink | None:
         if not self._days:

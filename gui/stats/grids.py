@@ -1,6 +1,6 @@
 """Charts with named rows and columns: head to head, and behaviour side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyqtgraph
 from PySide6.QtGui import QColor
@@ -36,6 +36,9 @@ class _Grid(Chart):
             self.getAxis(side).setTicks([[(n, elided(t, room)) for n, t in enumerate(names)]])
         self.setXRange(-0.5, across / width - 0.5, padding=0)
         self.setYRange(-0.5, max(len(rows), down / _LARGEST_ROW) - 0.5, padding=0)
+
+    def links(self) -> Iterable[MatchLink]:
+        return self.cells.values()
 
     def link_at(self, x: float, y: float) -> MatchLink | None:
         return self.cells.get((round(y), round(x)))

@@ -11,6 +11,7 @@ from kumite.gui.studio.marks import Mark
 from kumite.gui.studio.review import Review
 from kumite.gui.studio.tracks import CURVES, EDGE, GUTTER, LANE, RULER, TimeScale, Tracks
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.keyboard import KeyboardAccess
 
 ZOOM_STEP = 1.6
 _FEWEST_FRAMES = 40
@@ -24,6 +25,7 @@ class Timeline(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        KeyboardAccess(self)  # the player has a key for all that the mouse does here
         self.frame = 0
         self.loop: range | None = None
         self.tracks: Tracks | None = None

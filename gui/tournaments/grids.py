@@ -1,11 +1,15 @@
 """The cross table and the bracket, which show who has beaten whom."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.keyboard import KeyboardAccess
 from kumite.gui.widgets.painting import antialiased, fill_rounded
 from kumite.matches.ratings.tally import Tally
 from kumite.matches.tournaments.schedule import Tie, round_name
@@ -95,6 +99,13 @@ class Bracket(QWidget):
         self._rounds: list[list[Tie]] = []
         self._names: list[str] = []
         self._forfeits: set[tuple[int, int]] = set()
+        KeyboardAccess(self, self._links)
+
+    def _links(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        for first, second in (tie.entrants for ties in self._rounds for tie in ties):
+            if first is not None and second is not None:
+                words = f"{self._names[first]} against {self._names[second]}"
+                yield words, partial(self.picked.emit, first, second)
 
     def show_standings(self, standings: Standings) -> None:
         self._rounds, self._names = standings.plan.bracket, standings.tournament.names

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from kumite.agents.catalog import offers
@@ -96,7 +96,6 @@ class AgentChoices(QWidget):
                 tile = self.tiles[name] = PortraitTile(
                     0, side, partial(select, self.character, name)
                 )
-                tile.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the list below it takes the keys
                 self._portraits.addWidget(tile)
         self._portray()
 

@@ -18,7 +18,7 @@ class Console(QPlainTextEdit):
         super().__init__(readOnly=True, maximumBlockCount=MOST_LINES, undoRedoEnabled=False)
         self.setAccessibleName("Console")
         self.setFont(theme.font(12))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys belong to the fight
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keys to the fight
         self.setPlaceholderText("What a script prints shows here, with its frame.")
 
     def add(self, lines: Sequence[ConsoleLine]) -> None:

@@ -40,7 +40,8 @@ def move_line(move: MoveHint) -> QHBoxLayout:
 class MoveList(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName("Moves")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._shown: list[tuple[int, Character]] = []
         self._note = ""

@@ -1,8 +1,9 @@
 """A scrolling list of labelled values that can be replaced at every frame."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from kumite.gui import theme
 from kumite.gui.widgets.basics import tooltip
+from kumite.gui.widgets.keyboard import KeyboardAccess
 
 _LINE, _HEADING, _INSET, _ICON = 21, 32, 4, 18
 _TEXT_SIZE = 12
@@ -41,7 +43,7 @@ def note(text: str, colour: str = theme.MUTED, target: object = None) -> ValueLi
 
 
 class ValueList(QAbstractScrollArea):
-    """All of its text is plain. It takes no focus, since the keys belong to the fight."""
+    """All of its text is plain. A click gives it no focus, since the keys belong to the fight."""
 
     chosen = Signal(object)
 
@@ -54,7 +56,7 @@ class ValueList(QAbstractScrollArea):
         self.setAccessibleName(name)
         self.setFont(theme.font(_TEXT_SIZE))
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        KeyboardAccess(self, self._links)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(_LINE)
@@ -113,6 +115,11 @@ class ValueList(QAbstractScrollArea):
                 if place == self.current:
                     painter.fillRect(area, theme.colour(theme.HOVER))
                 self._paint_line(painter, self.lines[place], area)
+
+    def _links(self) -> Iterator[tuple[str, Callable[[], object]]]:
+        for line in self.lines:
+            if line.target is not None:
+                yield " ".join((line.label, *line.cells)), partial(self.chosen.emit, line.target)
 
     def _line_at(self, y: float) -> ValueLine:
         place = bisect_right(self._tops, y + self.verticalScrollBar().value()) - 1

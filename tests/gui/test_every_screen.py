@@ -1,50 +1,31 @@
 """Walks every page, tab and dialog. Set SCREENSHOTS to a folder to get a picture of each."""
 
-import importlib
 import os
-import pkgutil
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QDialog,
     QFileDialog,
-    QLineEdit,
     QMenu,
-    QPlainTextEdit,
-    QStackedWidget,
-    QTableView,
-    QTableWidget,
-    QTableWidgetItem,
-    QToolButton,
     QWidget,
 )
 from support import tournaments
 from support.agents import use_memory_keyring
-from support.hubs import Server
-from support.player import begin, hold_still, hurry, settle, wait_for_menu
+from support.player import settle
 from support.playing import play, write_script
 from support.screen_faults import faults_in
 from support.training import trained
 
-import kumite.gui
 from kumite.agents.library import adding
-from kumite.gui.desktop.errors import ErrorDialog
-from kumite.gui.desktop.quitting import QuitDialog
-from kumite.gui.icons import icon
 from kumite.gui.widgets import task
-from kumite.gui.widgets.basics import ShortLabel, action, button, drop_down, label, line_edit
-from kumite.gui.widgets.layouts import column, container
 from kumite.gui.widgets.table import SearchTable
 from kumite.gui.window import PAGES
-from kumite.replays.backup.saving import back_up
 
 LONG = "These words need far more room than they are given"
 
