@@ -36,7 +36,7 @@ from kumite.replays.store import Query, Store
 SIZES = (1_000, 100_000)
 AGENTS, VERSIONS, DAYS, WITH_FRAMES = 30, 5, 200, 1_000
 PAGES = ("Replays", "Stats")
-MOST_MS, MOST_RATIO, STEP_BACK_MS, LEAST_EXPORT_SPEED = 300, 2, 50, 3
+MOST_MS, MOST_RATIO, STEP_BACK_MS, LEAST_EXPORT_SPEED = 300, 2, 50, 4
 CLOCK = time.process_time if os.environ.get("BY_PROCESSOR_TIME") else time.perf_counter
 
 _COPY = (

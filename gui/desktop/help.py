@@ -19,6 +19,7 @@ from kumite.gui.widgets.layouts import STRETCH, Grow, Part, column, empty, row, 
 from kumite.gui.widgets.tabs import TabBar
 from kumite.resources import RESOURCES
 from kumite.system.home import home
+from kumite.system.processes import is_frozen
 
 _LOGO = 72
 
@@ -103,9 +104,12 @@ class AboutDialog(_Note):
             label(f"Kumite {version('kumite')}", "title"),
             label("Train, watch and fight fighting-game AI."),
             label(f"Python {platform.python_version()}, Qt {qVersion()}", "muted"),
-            label("Kumite sends nothing about you to anyone.", "muted"),
+            label("Free software with no warranty, made with Qt and FFmpeg.", "muted"),
+            label("It sends nothing about you to anyone.", "muted"),
             gap=4,
         )
-        folders = {"Show my files": home(), "Show the log": log_path().parent}
+        folders = {"Data folder": home(), "Log": log_path().parent}
+        if is_frozen():
+            folders["Licences"] = RESOURCES.parents[1] / "LICENCES.txt"
         openers = [button(text, partial(open_on_desktop, path)) for text, path in folders.items()]
         self.arrange(row(logo, Grow(words), gap=theme.MARGIN), beside_close=openers)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,19 +13,14 @@ from kumite.engine import pad
 from kumite.engine.registry import GameEntry
 from kumite.gui import theme
 from kumite.gui.context import Context, Page, first_games
-from kumite.gui.desktop.log import log_path
 from kumite.gui.devices.controls import GamepadEvent, gamepad_title
 from kumite.gui.devices.keyboard import RESERVED_KEYS, key_name
 from kumite.gui.settings.backups import BackupCard
 from kumite.gui.settings_file import BINDABLE, CONTROLS, DIRECTIONS, Device
 from kumite.gui.viewer import glyphs
 from kumite.gui.viewer.move_list import glyph_label
-from kumite.gui.widgets.basics import button, drop_down, label, tooltip
-from kumite.gui.widgets.files import open_on_desktop
+from kumite.gui.widgets.basics import button, drop_down, label
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, frame, row, scroll_area
-from kumite.resources import RESOURCES
-from kumite.system.home import home
-from kumite.system.processes import is_frozen
 
 _ADVICE = (
     "Choose a binding, then press its new key or button. Playing alone, you can use both sets."
@@ -56,7 +50,7 @@ class SettingsPage(Page):
         self._volumes.addLayout(
             self._slider("Master", settings.volume, partial(setattr, settings, "volume"))
         )
-        others = column(frame(self._volumes), self._gamepad_card(), self._about_card(), STRETCH)
+        others = column(frame(self._volumes), self._gamepad_card(), STRETCH)
         self.backups = BackupCard(context)
         body = row(Grow(column(self.backups, self._bindings_card(), STRETCH), 7), Grow(others, 3))
         content = column(label("Settings", "title"), body, margin=theme.MARGIN)
@@ -150,19 +144,6 @@ class SettingsPage(Page):
         return frame(
             column(label("Gamepads", "heading"), self._plugged, first, dead_zone, margin=18)
         )
-
-    def _about_card(self) -> QFrame:
-        places = {"Data folder": home(), "Log": log_path().parent}
-        if is_frozen():
-            places["Licences"] = RESOURCES.parents[1] / "LICENCES.txt"
-        buttons = row(gap=6)
-        for title, path in places.items():
-            opener = button(title, partial(open_on_desktop, path))
-            opener.setToolTip(tooltip(str(path)))
-            buttons.addWidget(opener)
-        terms = "Free software with no warranty, made with Qt and FFmpeg. It has no telemetry."
-        heading = label(f"Kumite {metadata.version('kumite')}", "heading")
-        return frame(column(heading, label(terms, "muted", wrap=True), buttons, margin=18, gap=8))
 
     def _slider(
         self, title: str, value: int, change: Callable[[int], None], low: int = 0, high: int = 100

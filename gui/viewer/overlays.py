@@ -62,7 +62,11 @@ def size_around(picture: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QSize
 
 def picture_area(size: QSize, spec: GameSpec, overlays: Set[Overlay]) -> QRect:
     """Returns the picture's place, which is as large as the overlays' bands allow."""
-    top, bottom, side = _bands(overlays & offered_overlays(spec), _unit(size))
+    return _area_between(_bands(overlays & offered_overlays(spec), _unit(size)), size, spec)
+
+
+def _area_between(bands: tuple[float, float, float], size: QSize, spec: GameSpec) -> QRect:
+    top, bottom, side = bands
     room = size.height() - top - bottom
     height = max(1, int(min(room, (size.width() - 2 * side) / spec.aspect) + 1e-6))
     width = round(height * spec.aspect)
@@ -74,7 +78,7 @@ def paint_scene(
 ) -> None:
     shown = overlays & offered_overlays(scene.spec)
     ratio = painter.device().devicePixelRatioF()
-    area = picture_area(size, scene.spec, shown)
+    area = _area_between(_bands(shown, _unit(size)), size, scene.spec)
     painter.save()
     painter.fillRect(QRect(QPoint(), size), theme.colour(theme.STAGE))
     # From here on one unit is one device pixel, so that glyphs are copied, not resampled.

@@ -1,6 +1,8 @@
 """Writes pictures and sound as MP4, GIF or PNG."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,6 +18,9 @@ from kumite.engine.game import Picture, Sound
 
 _BT_601 = 6  # the colours that OpenCV converts to, in FFmpeg's numbering
 _AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
+# The tools that are switched off would take five sixths of the encoder's time.
+_AAC_OPTIONS = {"aac_coder": "fast", "aac_pns": "0", "aac_tns": "0", "aac_is": "0", "aac_ms": "0"}
+_FRAMES_AHEAD = 8
 _BATCH_SECONDS = 0.5
 _DRIFT_SECONDS = 0.005
 _GIF_TICK = Fraction(1, 100)
@@ -31,10 +36,17 @@ def write_mp4(
 ) -> None:
     """Writes H.264 and AAC, which play everywhere. Pictures need an even height and width."""
     with av.open(str(path), "w", "mp4", options={"movflags": "+faststart"}) as container:
-        quality = {"preset": "ultrafast", "crf": "20", "coder": "cabac", "deblock": "0:0"}
+        quality = {"preset": "ultrafast", "qp": "21", "coder": "cabac", "deblock": "0:0"}
         encoder = MediaEncoder(container, frame_rate, sound_rate, quality)
-        for picture, sound in frames:
-            encoder.add(picture, sound)
+        # The next frames are drawn while these are encoded.
+        with ThreadPoolExecutor(1, "mp4") as thread:
+            waiting: deque[Future[None]] = deque()
+            for picture, sound in frames:
+                waiting.append(thread.submit(encoder.add, picture, sound))
+                if len(waiting) > _FRAMES_AHEAD:
+                    waiting.popleft().result()
+            for each in waiting:
+                each.result()
         encoder.finish()
 
 
@@ -86,7 +98,7 @@ class _Soundtrack:
     def __init__(self, container: OutputContainer, rate: int, frame_rate: Fraction) -> None:
         self._container, self._rate, self._per_frame = container, rate, rate / frame_rate
         stream_rate = rate if rate in _AAC_RATES else _AAC_RATES[-1]
-        self._stream = container.add_stream("aac", stream_rate, {"aac_coder": "fast"})
+        self._stream = container.add_stream("aac", stream_rate, dict(_AAC_OPTIONS))
         self._stream.layout = "stereo"
         self._frames = self._taken = self._written = 0
         self._waiting: list[NDArray[np.int16]] = []
