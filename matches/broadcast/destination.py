@@ -79,8 +79,8 @@ def destination_of(text: str, key: str = "") -> Destination:
     if not key and "/" not in urlsplit(server).path.strip("/"):
         where = label.casefold() if label in PRESETS else "ADDRESS"
         raise UsageError(
-            f"There is no stream key for {label}. Enter it in the window, set {KEY_VARIABLE}, "
-            f"or store it with: kumite broadcast key {where}"
+            f"There is no stream key for {label}. Enter it in the Broadcast dialog "
+            f"(`kumite broadcast key {where}`), or set {KEY_VARIABLE}."
         )
     return Destination(label, "flv", f"{server}/{key}" if key else server, live=True)
 
