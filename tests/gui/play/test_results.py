@@ -37,7 +37,9 @@ def test_a_loss_leaves_the_winner_in_view_and_leads_to_advice_and_a_drill(
     assert fight.viewer.scene.frame == first.moments[0].drill_frame
 
 
-@pytest.mark.parametrize("last_answer", ["Give up", "Escape", "Continue"])
+@pytest.mark.parametrize(
+    "last_answer", ["Give up", pytest.param("Escape", marks=pytest.mark.slow), "Continue"]
+)
 def test_a_lost_stage_stays_on_screen_while_a_continue_is_offered(qtbot, window, play, last_answer):
     fight = begin(qtbot, play, "human", "cpu:8", mode="arcade", continues=-2)
     hurry(qtbot, fight)

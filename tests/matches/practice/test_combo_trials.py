@@ -56,7 +56,12 @@ def started(character, dummy):
     return game
 
 
-@pytest.mark.parametrize("trial", DOJO.trials(), ids=lambda each: f"{each.character}: {each.title}")
+def case(trial):
+    marks = [pytest.mark.slow] if trial.steps[0].move.startswith("jump") else []
+    return pytest.param(trial, id=f"{trial.character}: {trial.title}", marks=marks)
+
+
+@pytest.mark.parametrize("trial", [case(trial) for trial in DOJO.trials()])
 def test_every_trial_can_be_landed_on_every_character(trial):
     roster = DOJO.spec.character_names
     assert [name for name in roster if not can_finish(started(trial.character, name), trial)] == []
