@@ -25,7 +25,7 @@ from kumite.gui.play.switch_bar import SwitchBar
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
-from kumite.gui.widgets.basics import ShortLabel, action, button, rename, tool_button
+from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
 from kumite.gui.widgets.layouts import column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.controls import SPEEDS
@@ -69,9 +69,9 @@ class FightView(MatchView):
         self.panel_changed.connect(self.eye.show_live)
         self.viewer.installEventFilter(self)
         action(self, "Menu", "Esc", self.toggle_menu)
-        self._menu_button = button("Menu", self.toggle_menu, "tab")
-        self._menu_button.setToolTip("Menu   Esc")
-        self.transport.addWidget(self._menu_button)
+        self._menu_action = action(self, "Menu", "", self.toggle_menu, "more")
+        self._menu_action.setToolTip("Menu   Esc")  # which also works when this is greyed out
+        self.transport.addWidget(tool_button(self._menu_action))
         practice = self.practice_panel
         action(self, "Record the dummy", "F7", partial(self._practise, practice.record_button))
         action(self, "Reset the position", "F8", partial(self._practise, practice.reset_button))
@@ -348,7 +348,7 @@ class FightView(MatchView):
     def _update_side(self) -> None:
         match = self.match
         has_result = self.menu.parentWidget() is self.result_panel and not self.menu.isHidden()
-        self._menu_button.setEnabled(self.playing is not None and not has_result)
+        self._menu_action.setEnabled(self.playing is not None and not has_result)
         if has_result:
             self._side.show_only(self.result_panel)
         elif isinstance(match, DrillMatch):

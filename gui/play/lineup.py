@@ -72,6 +72,7 @@ class Lineup:
         self._solo_agents = [HUMAN, ""]  # of arcade and practice
         self._guests: list[str] = []  # agents with no name, from a match that came from elsewhere
         self._rival = ""  # where another than the next one was chosen
+        self._offered: dict[int, tuple[GameSpec, list[LibraryEntry] | None, list[AgentOffer]]] = {}
         self._ladder: tuple[GameSpec, list[AgentOffer]] | None = None
 
     @property
@@ -114,12 +115,13 @@ class Lineup:
         roster = [character for character in self.spec.characters if character.selectable]
         if not roster:
             return None, 0
-        place, rival = next((n, each) for n, each in enumerate(self.ladder) if each.spec == agent)
-        own = self._first_known(rival.characters)
-        character = next(
-            (each for each in roster if each.name == own), roster[(place + 1) % len(roster)]
-        )
-        return character, (place + 1) // len(roster) % character.outfits
+        own = {each.spec: self._first_known(each.characters) for each in self.ladder}
+        if own[agent]:
+            character = self.spec.characters[self.spec.character_index(own[agent])]
+            return character, character.outfits - 1
+        place = [name for name in own if not own[name]].index(agent) + 1  # P1 starts as the first
+        character = roster[place % len(roster)]
+        return character, place // len(roster) % character.outfits
 
     @property
     def takes_rules(self) -> bool:
@@ -186,8 +188,7 @@ class Lineup:
 
     def agents(self, seat: int) -> list[AgentOption]:
         """A person is offered first the agents that have a person's reactions."""
-        offered = offers(self.spec, seat, self.library or ())
-        found = [AgentOption(o.spec, self._title(o.spec), *o[1:]) for o in offered]
+        found = [AgentOption(o.spec, self._title(o.spec), *o[1:]) for o in self._offers(seat)]
         if self.climbs_rivals:
             kept_specs = [rival.spec for rival in self.ladder] if seat else [HUMAN]
             return [option for option in found if option.spec in kept_specs]
@@ -217,7 +218,9 @@ class Lineup:
         if self.mode is Mode.PRACTICE and seat == 1:
             usual = _CPU_AGENTS
         elif self._chosen(1 - seat) == HUMAN:
-            usual = (*(option.spec for option in options if option.delay), *usual)
+            delayed, wanted = [o for o in options if o.delay], self.seats[seat].character
+            delayed.sort(key=lambda option: self._first_known(option.characters) != wanted)
+            usual = (*(option.spec for option in delayed), *usual)
         if seat == 1 and self.spec.switches and not self.spec.has("wins"):
             usual = (*_CPU_AGENTS, "idle")  # a second pad would only disturb a game for one
         return next((spec for spec in (chosen, *usual) if spec in specs), specs[0])
@@ -335,6 +338,14 @@ class Lineup:
             delay=self.delay if self.takes_delay else 0,
         )
         return with_profile(request, self._settings, self.spec)
+
+    def _offers(self, seat: int) -> list[AgentOffer]:
+        """Listing them reads files, and one refresh of the lobby asks many times."""
+        spec, library, offered = self._offered.get(seat, (None, None, []))
+        if spec is not self.spec or library is not self.library:
+            offered = offers(self.spec, seat, self.library or ())
+            self._offered[seat] = self.spec, self.library, offered
+        return offered
 
     def _chosen(self, seat: int) -> str:
         return self.seats[seat].agent if self.mode is Mode.VERSUS else self._solo_agents[seat]
