@@ -10,6 +10,7 @@ from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import label, log_view
 from kumite.gui.widgets.layouts import STRETCH, column, empty, scroll_area
+from kumite.gui.widgets.messages import for_window
 from kumite.gui.widgets.task import TaskProgress
 from kumite.matches.ratings.rating import Rating
 from kumite.matches.roster import AgentListing
@@ -83,7 +84,7 @@ class AgentDetails(QFrame):
         failed = any(heading == "Problem" for heading, _ in findings)
         inks = {"Result": theme.DANGER if failed else theme.GOOD, "Problem": theme.DANGER}
         for place, (heading, text) in enumerate(fact for fact in (*findings, *own) if fact[1]):
-            value = label(_breakable(text), wrap=True, colour=inks.get(heading, ""))
+            value = label(_breakable(for_window(text)), wrap=True, colour=inks.get(heading, ""))
             self.facts.addWidget(label(heading, "muted"), place, 0, Qt.AlignmentFlag.AlignTop)
             self.facts.addWidget(value, place, 1)
 

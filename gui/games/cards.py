@@ -25,6 +25,7 @@ from kumite.gui.widgets.basics import (
     tooltip,
 )
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row, scroll_area
+from kumite.gui.widgets.messages import for_window
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ class GameCard(QFrame):
         self._texts.addLayout(row(_Portrait(game, self._thumbnails), Grow(names)))
         problem = game.problem or self._thumbnails.failures.get(game.id)
         for text in (problem or game.where, f"In commands and code, its id is {game.id}."):
-            shown = label(text, wrap=True)
+            shown = label(for_window(text), wrap=True)
             shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self._texts.addWidget(shown)
         if (form := self.forms.get(game.id)) and form.matches:
@@ -137,7 +138,7 @@ class GameCard(QFrame):
             saved = f"Your saved start is used {' and '.join(starts)}. Remove undoes that."
             self._texts.addWidget(label(saved, wrap=True))
         notes = f"{_MAP_MEANINGS[listing.map_status]} {listing.file.notes}"
-        self._texts.addWidget(label(notes, "muted", wrap=True))
+        self._texts.addWidget(label(for_window(notes), "muted", wrap=True))
         verdict = self.verdicts.get(listing.proof)
         for check in verdict.checks if verdict else ():
             self._texts.addLayout(check_row(check))
@@ -147,7 +148,7 @@ def check_row(check: "Check") -> QHBoxLayout:
     result = label(check.verdict.capitalize(), colour=_VERDICT_COLOURS[check.verdict])
     result.setFixedWidth(64)
     result.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return row(result, label(f"{check.name}: {check.detail}", wrap=True), gap=6)
+    return row(result, label(for_window(f"{check.name}: {check.detail}"), wrap=True), gap=6)
 
 
 class FoldersCard(QFrame):

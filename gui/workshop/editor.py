@@ -130,7 +130,7 @@ class CodeEditor(QPlainTextEdit):
         asks = key == Qt.Key.Key_Space and event.modifiers() & Qt.KeyboardModifier.ControlModifier
         in_indent = before and not before.strip(" ") and not cursor.hasSelection()
         if key == Qt.Key.Key_Escape:
-            self.focusNextChild()
+            self.window().focusNextChild()  # an editor's own refuses
         elif key in _ENTER:
             indent = before[: len(before) - len(before.lstrip())]
             step = "\t" if "\t" in indent else _INDENT

@@ -10,6 +10,7 @@ from kumite.engine.spec import GameSpec
 from kumite.gui import theme
 from kumite.gui.widgets.basics import label
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, row
+from kumite.gui.widgets.messages import for_window
 from kumite.gui.widgets.painting import antialiased, fill_rounded
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.matches.level_trial import (
@@ -133,7 +134,7 @@ class LevelsPanel(QWidget):
             self._show_trials()
 
     def _fail(self, problem: str) -> None:
-        self._say("The test could not finish", problem[:300], theme.DANGER)
+        self._say("The test could not finish", for_window(problem)[:300], theme.DANGER)
 
     def _show_trials(self) -> None:
         if not self.trials:

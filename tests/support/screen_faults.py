@@ -187,10 +187,10 @@ def _tab_stops(window):
     before, stops = window.focusWidget(), []
     for _ in range(_MOST_TABS):
         focus = QApplication.focusWidget()
-        # An editor keeps Tab for itself, and Qt leaves it with Ctrl+Tab.
+        # An editor keeps Tab for itself, and is left with Esc.
         types_tabs = isinstance(focus, QPlainTextEdit) and not focus.tabChangesFocus()
         if types_tabs and not focus.isReadOnly():
-            focus.nextInFocusChain().focusNextChild()
+            QTest.keyClick(window.windowHandle(), Qt.Key.Key_Escape)
         else:
             QTest.keyClick(window.windowHandle(), Qt.Key.Key_Tab)
         if (focus := QApplication.focusWidget()) in stops:
