@@ -17,6 +17,11 @@ from kumite.system.compiled import Record, compiled, compiled_entry
 
 MATCHES = 200
 DECISION_FRAMES = 6
+_LOOPS = (
+    ("Suzu", "up_right+LK down+HP+HK down+MP down_right+LP"),
+    ("Ren", "down+MK down_left+LP down_left up_left+HP+HK left"),
+    ("Vesna", "left down_left down_left left+MP right+HP"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,19 @@ class Trick:
 
 def held(*pads: int, frames: int = DECISION_FRAMES) -> tuple[int, ...]:
     return tuple(each for each in pads for _ in range(frames))
+
+
+def found_loops() -> list[Trick]:
+    """Some of the strongest blind loops that searches have found."""
+    return [
+        Trick(f"{name}: {text}", held(*map(_pad_named, text.split())), characters=(name,))
+        for name, text in _LOOPS
+    ]
+
+
+def _pad_named(text: str) -> int:
+    move, *buttons = text.split("+")
+    return pad.MOVE_PADS[pad.MOVE_NAMES.index(move)] | sum(map(dojo_spec().bit, buttons))
 
 
 def random_trick() -> Trick:

@@ -17,7 +17,7 @@ from kumite.resources import RESOURCES
 DATA = RESOURCES / "dojo"
 
 # The digest of the data files of each released version. Add a line with each new one.
-_RELEASED = {"1": "5b055cf5f40b"}
+_RELEASED = {"2": "a852f225529b"}
 _PROSE = {"style", "title", "note"}
 
 

@@ -25,14 +25,15 @@ def _measured() -> dict[str, dict[str, Any]]:
 
 def cpu_anchors(game: str, rules_version: str, players: Iterable[Named]) -> dict[int, Anchor]:
     """Returns the rating of each CPU level among the players, by its index in them."""
-    known, anchors = _measured().get(game, {}), {}
+    by_version, anchors = _measured().get(game, {}).get("anchors", {}), {}
+    # Edited rules, whose version is such as `2+5c0f`, are assumed to be like those they came from.
+    known = by_version.get(rules_version.partition("+")[0], ())
     for number, player in enumerate(players):
         if player.kind != CPU:
             continue
         below = cpu_level_in(player.source) - 1
-        if below < len(known.get("anchors", ())):
-            measured = rules_version == known["rules_version"]
-            anchors[number] = Anchor(known["anchors"][below], measured)
+        if below < len(known):
+            anchors[number] = Anchor(known[below], rules_version in by_version)
         else:
             anchors[number] = Anchor(CENTRE + _UNMEASURED_STEP * below, measured=False)
     return anchors

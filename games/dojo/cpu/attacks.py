@@ -1,7 +1,7 @@
 """Picks the character's own tool for a job, from its frame data."""
 
 from kumite.games.dojo.cpu.inputs import input_frames, perform
-from kumite.games.dojo.cpu.perception import confidence, will_risk
+from kumite.games.dojo.cpu.perception import confidence, has_faith, will_risk
 from kumite.games.dojo.names import SUPER_BAR, Move
 from kumite.games.dojo.sim.fighter import busy_frames
 from kumite.games.dojo.sim.numbers import chance, roll
@@ -11,8 +11,7 @@ from kumite.system.compiled import compiled
 
 _GROUND_NORMALS = 12
 _SHOT_REACH = 400
-_LOST_FAITH = 30  # after two failures in a row
-_CLIMBING_FRAMES = 10  # until a rising projectile is over everyone's head
+_CLIMBING_FRAMES = 14  # until a rising projectile is over everyone's head
 
 
 @compiled
@@ -105,7 +104,7 @@ def strike_hardest(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int, t
         worth *= confidence(brain, move)
         if worth > best_worth and frames_to_hit(attack, move, gap) <= time:
             best_move, best_worth = move, worth
-    if not best_move or confidence(brain, best_move) < _LOST_FAITH:
+    if not best_move or not has_faith(brain, best_move):
         return False
     perform(brain, kit, best_move, 2)
     if combos and kit.attacks[best_move].cancel:

@@ -1,9 +1,12 @@
 """The CPU's answers to what it sees coming. Each returns whether it took over the pad."""
 
+from kumite.engine.pad import DOWN
 from kumite.games.dojo.cpu import attacks, inputs
 from kumite.games.dojo.cpu.perception import (
     busy_for,
+    confidence,
     expected_x,
+    has_faith,
     is_airborne,
     learn,
     will_risk,
@@ -19,6 +22,9 @@ from kumite.system.compiled import compiled
 _IGNORE, _BLOCK, _JUMP, _PASS_THROUGH, _SHOOT_DOWN = range(5)
 HARMLESS_JUMPS = 4
 _TAKE_OFF_HEIGHT = 10
+_UNDERFOOT = 20
+_WILD = 36  # pixels out of reach
+_CLIMB = 60  # pixels that a rising projectile covers below head height
 _SHOT_ALERT_FRAMES = 40
 _FRAMES_TO_CLEAR = 12  # from pressing up until the feet are above a projectile
 
@@ -33,7 +39,8 @@ def notice(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit) 
         if is_jump_attack(move) or seen.y > _TAKE_OFF_HEIGHT:
             return  # a jump is one move, whatever is done during it
         move = Move.JUMP_FORWARD.value
-    learn(brain, move)
+    gap = abs(seen.x - pixels(me.x)) - kit.half_width
+    learn(brain, move, is_attack(move) and gap > attacks.reach_of(their_kit.attacks[move]) + _WILD)
     brain.will_guard = chance(brain.dice, with_habit(brain, brain.skill.guard, move))
     brain.will_punish = chance(brain.dice, with_habit(brain, brain.skill.punish, move))
     brain.will_anti_air = chance(brain.dice, with_habit(brain, brain.skill.anti_air, move))
@@ -73,7 +80,7 @@ def answer_shot(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
     width = kit.half_width + attack.shot_box.far
     arrival = (gap - width) * PIXEL // speed - head_start
     gone = (gap + width) * PIXEL < speed * head_start
-    if gone or arrival > _SHOT_ALERT_FRAMES or (attack.shot_rise and gap > width + 20):
+    if gone or arrival > _SHOT_ALERT_FRAMES or (attack.shot_rise and gap > width + _CLIMB):
         return False
     answer = _BLOCK if attack.role == Role.SUPER else brain.shot_answer
     last_jump = _FRAMES_TO_CLEAR + 7 * kit.jump_forward // speed
@@ -102,11 +109,14 @@ def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
     reach = attacks.air_reach(their_kit) + kit.half_width + 6
     if brain.will_anti_air:
         special = attacks.special_for(brain, me, kit, Role.ANTI_AIR)
-        move = special if special and landing >= 14 else Move.CROUCH_HP.value
+        trusted = special and confidence(brain, special) >= confidence(brain, Move.CROUCH_HP)
+        # The stick's motion takes time, in which an early kick would arrive.
+        exposed = threatened and distance < reach + pixels(abs(seen.vx) * 8)
+        move = special if trusted and landing >= 14 and not exposed else Move.CROUCH_HP.value
         attack = kit.attacks[move]
         lead = landing - inputs.input_frames(attack, move) - attack.startup
         sure_reach = (attacks.reach_of(attack) + attack.box.far) // 2 + their_kit.half_width
-        if 4 <= lead <= 11 and distance_to_come <= sure_reach:
+        if 4 <= lead <= 11 and distance_to_come <= sure_reach and has_faith(brain, move):
             inputs.perform(brain, kit, move, 1)
             return True
         if landing > 5 and not (threatened and distance < reach):
@@ -115,7 +125,9 @@ def answer_jump(brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: 
         if not threatened:
             return punish(brain, me, kit, seen, their_kit, distance_to_come)
     if brain.will_guard and threatened and min(distance, distance_to_come) < reach:
-        inputs.hold(brain, inputs.BACK, 1)
+        # Under a jumper there is no telling which way is back.
+        overhead = distance < _UNDERFOOT and landing > 12
+        inputs.hold(brain, DOWN if overhead else inputs.BACK, 1)
         return True
     return False
 

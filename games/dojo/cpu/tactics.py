@@ -1,11 +1,10 @@
 """What the CPU does when nothing calls for an answer."""
 
-from kumite.engine.pad import UP
 from kumite.games.dojo.cpu import attacks, inputs
-from kumite.games.dojo.cpu.perception import busy_for, expects_habit, will_risk, with_habit
+from kumite.games.dojo.cpu.perception import busy_for, is_wary, quiet_for, will_risk, with_habit
 from kumite.games.dojo.cpu.reflexes import HARMLESS_JUMPS
 from kumite.games.dojo.names import Move
-from kumite.games.dojo.sim.fighter import is_attack, is_blocking, is_crouched
+from kumite.games.dojo.sim.fighter import is_blocking, is_crouched
 from kumite.games.dojo.sim.numbers import chance, roll
 from kumite.games.dojo.sim.state import Brain, Fighter, Sighting
 from kumite.games.dojo.sim.tables import PIXEL, Guard, Immunity, Kit, Role
@@ -13,7 +12,9 @@ from kumite.system.compiled import compiled
 
 _PATIENCE = 4  # ideas for which it puts up with an opponent who only guards
 _JUMP_FRAMES = 34  # until a jump-in strikes
-_HEAD_HEIGHT = 95
+_QUICK_FRAMES = 9
+_NEVER = 999
+_STEP = 12  # that an opponent may have taken unseen
 _ANTI_AIR_RANGE = 104
 
 
@@ -24,15 +25,12 @@ def make_plan(
     error = brain.skill.misjudgement
     guarding = seen.move == Move.CROUCH or is_blocking(seen.move)
     brain.patience = brain.patience + 1 if guarding else max(brain.patience - 1, 0)
-    expects_jump = brain.habit == Move.JUMP_FORWARD
-    if expects_jump and brain.quiet_jumps < HARMLESS_JUMPS and expects_habit(brain):
-        _await_jump(brain, distance)
-    elif Move.FALLING <= seen.move <= Move.WAKE_UP and busy_for(brain, seen) > 6:
+    if Move.FALLING <= seen.move <= Move.WAKE_UP and busy_for(brain, seen) > 6:
         _close_in(brain, me, kit, distance)
+    elif is_wary(brain):
+        _play_safe(brain, me, kit, seen, their_kit, distance)
     elif brain.patience > _PATIENCE and chance(brain.dice, brain.skill.adaptation):
         _open_guard(brain, me, kit, distance - their_kit.half_width)
-    elif not expects_jump and expects_habit(brain):
-        _counter_habit(brain, me, kit, seen, their_kit, distance)
     elif chance(brain.dice, brain.skill.hesitation_frames * 3 // 2):
         inputs.hold(brain, 0, 4 + roll(brain.dice, brain.skill.hesitation_frames))
     else:
@@ -65,42 +63,79 @@ def _open_guard(brain: Brain, me: Fighter, kit: Kit, gap: int) -> None:
 
 
 @compiled
-def _await_jump(brain: Brain, distance: int) -> None:
-    """Stays free to anti-air, near enough to be jumped at but not to be hit on the way up."""
-    inputs.hold(brain, inputs.FORWARD if distance > _ANTI_AIR_RANGE else inputs.BACK, 6)
+def _play_safe(
+    brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
+) -> None:
+    """Plays as if the opponent will use one of their recent attacks as soon as they can."""
+    gap, their_gap = distance - their_kit.half_width, distance - kit.half_width
+    impact, grabs, strikes = _threats(brain, their_kit, their_gap)
+    jumps = brain.familiarity[Move.JUMP_FORWARD] > 20 and brain.quiet_jumps < HARMLESS_JUMPS
+    if jumps:
+        impact = min(impact, _JUMP_FRAMES * distance // (2 * _ANTI_AIR_RANGE) + _QUICK_FRAMES)
+    safe_frames = quiet_for(brain, seen) + impact - 1 - brain.margin
+    height = their_kit.crouch_height
+    exposed = seen.busy or not brain.patience
+    if exposed and attacks.strike_hardest(brain, me, kit, gap, height, min(safe_frames, 12)):
+        return
+    can_jump_in = _in_jump_range(kit, gap) or _in_jump_range(kit, gap - 2 * _STEP)
+    if can_jump_in and not jumps and _is_worth_a_jump(brain, their_kit):
+        inputs.jump_in(brain)
+    elif not (grabs or strikes):
+        if jumps:  # stays free to anti-air, near enough to be jumped at
+            inputs.hold(brain, inputs.FORWARD if distance > _ANTI_AIR_RANGE else inputs.BACK, 3)
+        else:
+            _press_on(brain, me, kit, gap, height)
+    elif safe_frames > _QUICK_FRAMES:
+        _open_guard(brain, me, kit, gap)
+    elif safe_frames > 2:
+        inputs.hold(brain, inputs.FORWARD, 2)
+    elif roll(brain.dice, grabs + strikes) < grabs:
+        if not attacks.strike_hardest(brain, me, kit, gap, height, _QUICK_FRAMES):
+            inputs.hold(brain, inputs.BACK, 3)
+    elif chance(brain.dice, 3 + 20 * me.stun * me.stun // (me.stun_limit * me.stun_limit)):
+        _break_out(brain, me, kit, gap, height)  # guarding alone wins nothing, and wears the guard
+    else:
+        inputs.hold(brain, inputs.CROUCH_GUARD, 3)
 
 
 @compiled
-def _counter_habit(
-    brain: Brain, me: Fighter, kit: Kit, seen: Sighting, their_kit: Kit, distance: int
-) -> None:
-    """Plays as if the opponent will use their favourite move as soon as they can."""
-    habit = their_kit.attacks[brain.habit]
-    gap, their_gap = distance - their_kit.half_width, distance - kit.half_width
-    height = their_kit.crouch_height if habit.crouched else their_kit.height
-    impact = attacks.frames_to_hit(habit, Move.IDLE, their_gap)
-    # An opponent who was free when last seen may have begun it already.
-    safe_frames = max(busy_for(brain, seen), 1 - brain.skill.reaction_frames) + impact - 1
-    threatened = their_gap < attacks.reach_of(habit) + 8
-    if habit.immune.last and habit.immune_to == Immunity.ALL:
-        safe_frames = min(safe_frames, busy_for(brain, seen))
-    if is_attack(seen.move) and attacks.strike_hardest(brain, me, kit, gap, height, safe_frames):
-        return
-    stops_jumps = habit.box.top > _HEAD_HEIGHT or habit.shot_rise > 0
-    stops_jumps |= with_habit(brain, 0, Move.JUMP_FORWARD) > 0
-    if not stops_jumps and _in_jump_range(kit, gap) and will_risk(brain, Move.JUMP_FORWARD, 30):
-        inputs.jump_in(brain)
-    elif not threatened:
-        _press_on(brain, me, kit, gap, height)
-    elif safe_frames > 2:
-        inputs.hold(brain, inputs.FORWARD, 2)
-    elif habit.guard == Guard.GRAB:
-        if their_gap < habit.reach or not attacks.poke(brain, me, kit, gap, height):
-            inputs.hold(brain, UP if their_gap < habit.reach else inputs.BACK, 5)
-    elif chance(brain.dice, 10):  # guarding alone wins nothing
-        _press_on(brain, me, kit, gap, height)
+def _threats(brain: Brain, their_kit: Kit, gap: int) -> tuple[int, int, int]:
+    """Of the recent attacks that reach: the soonest impact, and how usual grabs and strikes are."""
+    impact, grabs, strikes = _NEVER, 0, 0
+    for move in brain.repertoire:
+        attack, usual = their_kit.attacks[move], brain.familiarity[move]
+        if usual and gap < attacks.reach_of(attack) + _STEP:
+            unbeatable = attack.immune.last and attack.immune_to == Immunity.ALL
+            unbeatable = unbeatable or attack.armour.last
+            frames = 1 if unbeatable else attacks.frames_to_hit(attack, Move.IDLE, gap)
+            impact = min(impact, frames)
+            grabs += usual if attack.guard == Guard.GRAB else 0
+            strikes += 0 if attack.guard == Guard.GRAB else usual
+    return impact, grabs, strikes
+
+
+@compiled
+def _is_worth_a_jump(brain: Brain, their_kit: Kit) -> bool:
+    """A jump beats projectiles, unless the opponent has been stopping jumps as well."""
+    percent = 0
+    for move in brain.repertoire:
+        attack = their_kit.attacks[move]
+        if attack.role == Role.SHOT:
+            percent += brain.familiarity[move] // 2
+        elif attack.role == Role.ANTI_AIR or move == Move.CROUCH_HP:
+            percent -= brain.familiarity[move]
+    return will_risk(brain, Move.JUMP_FORWARD, max(percent, 0))
+
+
+@compiled
+def _break_out(brain: Brain, me: Fighter, kit: Kit, gap: int, height: int) -> None:
+    """Armour goes through the attack that the CPU expects."""
+    move = attacks.special_for(brain, me, kit, Role.ADVANCE)
+    attack = kit.attacks[move]
+    if attack.armour.last and gap < attack.reach and will_risk(brain, move, 80):
+        inputs.perform(brain, kit, move, 2)
     else:
-        inputs.hold(brain, inputs.guard_against(habit), 4)
+        _press_on(brain, me, kit, gap, height)
 
 
 @compiled
@@ -144,8 +179,8 @@ def _try_special(brain: Brain, me: Fighter, kit: Kit, gap: int) -> bool:
     if attack.guard == Guard.GRAB:
         percent = 90
     elif attack.role == Role.SHOT:
-        wary = with_habit(brain, 0, Move.JUMP_FORWARD)
-        percent = (80 if gap > 110 else 25 if gap > 70 else 0) * (100 - wary) // 100
+        jumps = with_habit(brain, 0, Move.JUMP_FORWARD)
+        percent = (80 if gap > 110 else 25 if gap > 70 else 0) * (100 - jumps) // 100
     elif attack.role == Role.OVERHEAD or attack.role == Role.ADVANCE:
         percent = 22 if gap > attack.box.far else 5
     else:

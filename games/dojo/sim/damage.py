@@ -66,6 +66,18 @@ def count_hit(victim: Fighter, attack: Attack) -> None:
 
 
 @compiled
+def guard_wear(attack: Attack) -> int:
+    """Returns what a blocked blow adds to the stun bar. A projectile risks too little to add."""
+    return 0 if attack.shoots else attack.stun // 2
+
+
+@compiled
+def crushes_guard(victim: Fighter, attack: Attack) -> bool:
+    """The blow that would fill the stun bar cannot be blocked."""
+    return 0 < guard_wear(attack) >= victim.stun_limit - victim.stun
+
+
+@compiled
 def stagger(victim: Fighter, move: int, frames: int) -> None:
     """Begins a stun, which counts from the frame after the blow."""
     begin(victim, move, frames)

@@ -6,9 +6,9 @@ from kumite.games.dojo.sim.state import Fighter, Match
 from kumite.games.dojo.sim.tables import PIXEL, FrameTables
 from kumite.system.compiled import compiled, inlined
 
-_EDGE_MARGIN = 26
-WALL = (STAGE_HALF_WIDTH - _EDGE_MARGIN) * PIXEL
-_SCREEN_EDGE = (SCREEN_WIDTH // 2 - _EDGE_MARGIN) * PIXEL
+# Both keep a fighter's feet far enough from the picture's edge for the whole figure to show.
+WALL = (STAGE_HALF_WIDTH - 48) * PIXEL
+_SCREEN_EDGE = (SCREEN_WIDTH // 2 - 36) * PIXEL
 _CLEARANCE = 52 * PIXEL  # a fighter this much higher passes over the other
 _NUDGE = 4 * PIXEL  # the most that a jumper is pushed in a frame, so that landings look smooth
 
@@ -41,6 +41,6 @@ def settle(match: Match, rules: FrameTables) -> None:
 @compiled
 def _confine(fighter: Fighter, camera: int) -> int:
     """Moves the fighter back onto the screen, and returns by how much."""
-    correction = camera + clamp(fighter.x - camera, _SCREEN_EDGE) - fighter.x
+    correction = clamp(camera + clamp(fighter.x - camera, _SCREEN_EDGE), WALL) - fighter.x
     fighter.x += correction
     return correction

@@ -8,6 +8,7 @@ from kumite.games.dojo.sim.tables import MAX_MOVES
 DRAWN = -1  # in a `SeatConfig`: leave the choice to the dice
 MEMORY_FRAMES = 32  # longer than any CPU's reaction
 PLAN_STEPS = 16
+REPERTOIRE = 8
 
 
 class Dice:
@@ -102,6 +103,7 @@ class Sighting:
     move: Short
     frame: Short
     busy: Short
+    until_cancel: Short
     moves_begun: Short
     shot_heading: Short
     shot_move: Short
@@ -122,6 +124,7 @@ class Skill:
     combo: int
     throw_break: int
     adaptation: int
+    repeats_to_notice: int
 
 
 class Brain:
@@ -141,14 +144,19 @@ class Brain:
     will_punish: bool
     will_anti_air: bool
     shot_answer: int
-    habit: int  # the move that it expects next
-    last_seen: int
     quiet_jumps: int  # that the opponent has made since last attacking in one
-    sequel: Annotated[list[Short], MAX_MOVES]  # what followed each move last time
+    repertoire: Annotated[list[Short], REPERTOIRE]  # their ground attacks, the latest first
+    repeats: int  # rises with each familiar, wild or mashed move, and falls with any other
+    fears_cancel: bool  # having seen an attack cut short by a special
+    pressure: int  # rises with each of their attacks, and falls while they hold back
+    last_seen: int  # their last attack or jump
+    rest: int  # the frames for which they have been free since
+    usual_rest: Annotated[list[Short], MAX_MOVES]  # the least that has lately followed each move
     patience: int  # falls while the opponent only defends
     familiarity: Annotated[list[Short], MAX_MOVES]
     venture: int  # its own last attack or jump, until it is known how that went
     venture_frames: int
+    margin: int  # frames that it leaves to spare, from being hit when it thought it had time
     doubt: Annotated[list[Short], MAX_MOVES]  # in each of its own moves, from being hit for it
     sightings_taken: int
     sightings: Annotated[list[Sighting], MEMORY_FRAMES]

@@ -136,7 +136,7 @@ def _test_blow(victim: Fighter, kit: Kit, attack: Attack, area: Area, move: int,
 def _reception(victim: Fighter, kit: Kit, attack: Attack) -> int:
     if (is_free(victim.move) or is_blocking(victim.move)) and sideways(victim) < 0:
         wrong_guard = Guard.HIGH if holds(victim, DOWN) else Guard.LOW
-        if attack.guard != wrong_guard:
+        if attack.guard != wrong_guard and not damage.crushes_guard(victim, attack):
             return Struck.BLOCKED.value
     armoured = is_attack(victim.move) and within(kit.attacks[victim.move].armour, victim.frame)
     if armoured and not victim.armour_spent and attack.role != Role.SUPER:
@@ -144,6 +144,13 @@ def _reception(victim: Fighter, kit: Kit, attack: Attack) -> int:
     if damage.is_open_to_counter(victim, kit):
         return Struck.COUNTER_HIT.value
     return Struck.HIT.value
+
+
+@compiled
+def _pushback(attack: Attack, struck: int) -> int:
+    """A blow that would have knocked down stays near when it is blocked, to be punished."""
+    stays_near = struck == Struck.BLOCKED and attack.knockdown and not attack.shoots
+    return attack.pushback * PIXEL // (4 if stays_near else 1)
 
 
 @compiled
@@ -164,6 +171,7 @@ def _land_blow(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
         amount = 0 if attack.role == Role.NORMAL else max(amount // _CHIP_DIVISOR, 1)
         meter //= 2
         amount = amount * rules.chip_percent // 100
+        victim.stun += damage.guard_wear(attack)
         guard = Move.BLOCK_LOW if holds(victim, DOWN) else Move.BLOCK_HIGH
         damage.stagger(victim, guard, attack.block_stun)
         victim.facing = victim.toward
@@ -178,7 +186,7 @@ def _land_blow(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
         damage.flinch(victim, rules.kits[victim.character], attack, way, hit == attack.hits)
         kind = Spark.COUNTER.value if countered else Spark.LIGHT + attack.weight
     if struck != Struck.ABSORBED and not victim.in_flight:
-        victim.slide = way * attack.pushback * PIXEL
+        victim.slide = way * _pushback(attack, struck)
     damage.spark(victim, kind, x, y, match.clock)
     damage.share_meter(attacker, victim, attack, meter)
     damage.hurt(match, 1 - seat, amount)
@@ -205,4 +213,4 @@ def _recoil(match: Match, rules: FrameTables, seat: int, blow: Blow) -> None:
         if struck != Struck.ABSORBED and not attacker.in_flight:
             # A cornered victim cannot give way, so the attacker does.
             room = WALL - attacker.toward * victim.x
-            attacker.slide = -attacker.toward * max(attack.pushback * PIXEL - room, 0)
+            attacker.slide = -attacker.toward * max(_pushback(attack, struck) - room, 0)

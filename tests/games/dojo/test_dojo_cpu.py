@@ -1,11 +1,14 @@
 """The CPU is fair, gets better by level, and falls for no single trick."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from dojo_trials import (
     MATCHES,
     character_against,
     cpu_against_trick,
+    found_loops,
     random_trick,
     tricks,
     win_rate,
@@ -22,19 +25,22 @@ NAMES = [fighter.name for fighter in roster()]
 JUMP_IN = [UP | RIGHT] * 5 + wait(24) + [HK]
 
 
-@pytest.mark.parametrize("level", range(3, 9))
-def test_a_level_beats_the_one_two_below(level):
-    assert win_rate(SeatSetup(cpu=level), SeatSetup(cpu=level - 2)) >= 0.65
+@pytest.mark.parametrize("level", range(2, 9))
+def test_the_levels_rise_evenly(level):
+    assert 0.64 <= win_rate(SeatSetup(cpu=level), SeatSetup(cpu=level - 1), count=400) <= 0.8
+
+
+def test_pressing_at_random_beats_level_one():
+    assert cpu_against_trick(1, random_trick()) <= 0.45
 
 
 def test_level_three_beats_random():
     assert cpu_against_trick(3, random_trick()) >= 0.8
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_no_character_rules_the_field(name):
-    rates = [character_against(name, rival) for rival in NAMES if rival != name]
-    assert 0.35 <= np.mean(rates) <= 0.65
+@pytest.mark.parametrize(("name", "rival"), list(combinations(NAMES, 2)))
+def test_no_pairing_is_one_sided(name, rival):
+    assert 0.35 <= character_against(name, rival, 600) <= 0.65
 
 
 @pytest.mark.parametrize("kind", tricks())
@@ -43,6 +49,11 @@ def test_no_character_rules_the_field(name):
 def test_no_cheap_trick_works(kind, level, least, count):
     rates = {trick.name: cpu_against_trick(level, trick, count) for trick in tricks()[kind]}
     assert {name: rate for name, rate in rates.items() if rate < least} == {}
+
+
+@pytest.mark.parametrize("loop", found_loops(), ids=lambda loop: loop.name)
+def test_the_top_level_notices_a_loop(loop):
+    assert cpu_against_trick(8, loop) >= 0.8
 
 
 @pytest.mark.parametrize("level", [1, 5, 8])

@@ -13,6 +13,7 @@ from support.dojo import (
     damage_to,
     fight,
     moves_of,
+    normal_pads,
     play,
     play_out,
     set_fighter,
@@ -20,7 +21,7 @@ from support.dojo import (
     wait,
 )
 
-from kumite.engine.pad import DOWN, LEFT, RIGHT, UP
+from kumite.engine.pad import DOWN, LEFT, RIGHT, UP, mirrored
 from kumite.engine.rows import NOBODY, Finish, Flag, Phase
 from kumite.engine.setup import SeatSetup, Setup
 from kumite.engine.spec import Mode
@@ -67,19 +68,19 @@ def test_a_jump_is_an_arc_that_can_change_sides():
 def test_fighters_push_each_other_to_the_corner_and_no_further():
     rows = play(fight(), RIGHT, frames=500)
     assert (rows["x"][:, 1] - rows["x"][:, 0]).min() >= 2 * REN.half_width - 1
-    assert rows["x"][-1, 1] == rows["x"][-50, 1] == 310
+    assert rows["x"][-1, 1] == rows["x"][-50, 1] == 288
 
 
 def test_pushback_moves_the_attacker_when_the_victim_is_cornered():
     pushback = REN.normals["stand_mp"].pushback
     assert play(fight(distance=50), [MP])["x"][-1].tolist() == [-25, 25 + pushback]
-    assert play(fight(distance=50, middle=285), [MP])["x"][-1].tolist() == [260 - pushback, 310]
+    assert play(fight(distance=50, middle=263), [MP])["x"][-1].tolist() == [238 - pushback, 288]
 
 
 def test_blows_on_the_same_frame_trade_as_counter_hits():
     rows = play(fight(distance=50), [MP], [MP])
     assert blows_on(rows, 0) == blows_on(rows, 1) == ["counter_hit"]
-    assert rows["health"][-1].tolist() == [160 - 11] * 2
+    assert rows["health"][-1].tolist() == [160 - REN.normals["stand_mp"].damage * 5 // 4] * 2
 
 
 def test_a_throw_beats_a_block_and_can_go_backwards():
@@ -106,14 +107,48 @@ def test_a_command_grab_cannot_be_broken_but_can_be_jumped():
     assert blows_on(play(fight("Gorm"), grab, [*wait(5), UP]), 1) == []
 
 
-def test_a_fallen_fighter_is_safe_until_standing_and_can_rise_with_a_reversal():
-    game = fight(distance=40, middle=290)
+def test_a_fallen_fighter_is_safe_until_standing_and_can_rise_with_a_super():
+    game = fight(distance=40, middle=268, meter=names.SUPER_BAR)
     rows = play(game, [DOWN | HK], frames=22)
     busy = rows["busy"][-1, 1]
-    reversal = [*wait(busy - 4), LEFT, DOWN, DOWN | LEFT | LP]
+    reversal = [*wait(busy - 7), *map(mirrored, special_pads(REN.specials["great_tide"]))]
     rows = play(game, [DOWN | LK, DOWN] * 60, reversal, frames=busy + 1)
     assert blows_on(rows, 1) == []
-    assert moves_of(rows, 1) == ["falling", "down", "wake_up", "rising_crane"]
+    assert moves_of(rows, 1) == ["falling", "down", "wake_up", "great_tide"]
+
+
+def test_blocked_blows_fill_the_stun_bar_until_one_crushes_the_guard():
+    game = fight(distance=40, middle=268)
+    rows = play(game, ([HP] + [RIGHT] * 59) * 13, DOWN | RIGHT)
+    wear = REN.normals["stand_hp"].stun // 2
+    assert blows_on(rows, 1)[: names.STUN_BAR // wear] == ["blocked"] * 11 + ["hit"]
+    assert "dizzy" in moves_of(rows, 1)
+
+
+def test_a_blocked_projectile_does_not_wear_the_guard():
+    game = fight(distance=90, middle=243)
+    set_fighter(game, 1, stun=names.STUN_BAR - 1)
+    rows = play(game, special_pads(REN.specials["tide_palm"]), RIGHT)
+    assert blows_on(rows, 1) == ["blocked"]
+
+
+@pytest.mark.parametrize("fighter", roster(), ids=lambda fighter: fighter.name)
+def test_no_ground_attack_is_quick_rewarding_and_safe(fighter):
+    """Each is played against Ren's block, who must then be able to act well before its maker."""
+    attacks = {name: (each, normal_pads(name)) for name, each in fighter.normals.items()}
+    free = {name: each for name, each in fighter.specials.items() if each.role != "super"}
+    attacks |= {name: (each, special_pads(each)) for name, each in free.items()}
+    checked = []
+    for name, (attack, pads) in attacks.items():
+        is_rewarding = attack.knockdown or attack.damage * attack.hits >= 13
+        is_quick = attack.frames[0] < 20  # a person can see a slower one coming
+        if is_rewarding and is_quick and attack.guard != "grab" and not name.startswith("jump"):
+            game = fight(fighter.name, distance=42, middle=267)
+            rows = play(game, pads, RIGHT | (DOWN if attack.guard == "low" else 0), frames=150)
+            busy = rows["busy"][np.flatnonzero(rows["struck"][:, 1])[-1]]
+            checked.append((name, set(blows_on(rows, 1)), busy[0] - busy[1] >= 8))
+    assert len(checked) >= 5
+    assert [each for each in checked if each[1:] != ({"blocked"}, True)] == []
 
 
 @pytest.mark.parametrize("answer", [[DOWN | HP], special_pads(REN.specials["rising_crane"])])
