@@ -92,6 +92,7 @@ class LeagueConfig(Table):
     exploiters: int = Field(default=1, ge=0, le=16)
     turn: int = Field(default=2_000_000, ge=1)  # a main agent's steps between two frozen copies
     share: float = Field(default=0.5, gt=0, le=1)  # of its matches, against the pool
+    tactics: float = Field(default=0, ge=0, lt=1)  # and against evolving loops and rules
     pool: int = Field(default=16, ge=2, le=256)
     matches: int = Field(default=32, ge=2, le=4096)  # for each cell of the pay-off table
 

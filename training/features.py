@@ -27,13 +27,14 @@ def _turned(name: str) -> str:
     return name.replace("left", "*").replace("right", "left").replace("*", "right")
 
 
+TURNED_MOVES = [MOVE_NAMES.index(_turned(name)) for name in MOVE_NAMES]
+
+
 def _turned_choices(sizes: tuple[int, ...], parts: int) -> list[int]:
     """Orders one-hot actions with left and right exchanged. Each begins with its move."""
     order = list(range(sum(sizes)))
     for start in np.cumsum((0, *sizes), dtype=int)[:-1:parts].tolist():
-        order[start : start + len(MOVE_NAMES)] = [
-            start + MOVE_NAMES.index(_turned(name)) for name in MOVE_NAMES
-        ]
+        order[start : start + len(MOVE_NAMES)] = [start + move for move in TURNED_MOVES]
     return order
 
 

@@ -155,10 +155,11 @@ class RewardTerms:
             self._actions[ended] = 0
 
     def _aggressive(self, step: Transition) -> Floats:
-        return _AGGRESSIVE_DAMAGE * step.dealt - _AGGRESSIVE_SECOND * self._seconds * step.farness
+        distant: Floats = _AGGRESSIVE_SECOND * self._seconds * step.farness
+        return _AGGRESSIVE_DAMAGE * step.dealt - distant
 
     def _defensive(self, step: Transition) -> Floats:
-        punished = _DEFENSIVE_PUNISH * step.dealt * step.punishing
+        punished: Floats = _DEFENSIVE_PUNISH * step.dealt * step.punishing
         return punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken
 
     def _zoning(self, step: Transition) -> Floats:

@@ -85,8 +85,14 @@ def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
             yield f"clone.{name}", "has no effect beside clone.dataset. Remove one of them"
     if config.method == "clone" and len(config.opponents) > 1:
         yield "opponents", "names the one agent that a clone meets while you correct it. Give one"
-    if config.method == "league" and config.league.share == 1:
-        yield "opponents", "are never met with league.share = 1. Remove them, or lower the share"
+    if config.method == "league" and (shares := config.league.share + config.league.tactics) >= 1:
+        yield "opponents", "are never met when the league takes every match. Lower league.share"
+        if shares > 1:
+            yield "league.tactics", "and league.share add up to more than 1. Lower one of them"
+    if config.league.tactics and view.action_space == "discrete":
+        yield "league.tactics", "needs the multi_discrete action space. Remove one of them"
+    if config.league.tactics and view.frame_shape is not None:
+        yield "league.tactics", "are too slow to evolve beside a picture. Remove one of them"
     if config.method == "rllib" and config.device == "mps":
         yield "device", 'cannot be "mps" with RLlib. Valid: auto, cpu, cuda, cuda:N'
     if config.ppo.envs and config.ppo.envs < (least := _fewest_envs(config)):
@@ -97,4 +103,4 @@ def _fewest_envs(config: TrainingConfig) -> int:
     opponents = len(config.opponents)
     if config.method == "rllib":
         return config.rllib.workers * (opponents if config.rllib.policies == 1 else 1)
-    return opponents + 1 if config.method == "league" else opponents
+    return opponents + 1 + bool(config.league.tactics) if config.method == "league" else opponents

@@ -62,13 +62,17 @@ class OpponentGroup:
     measure = "win_rate"  # the name under which its results are plotted
 
     def __init__(
-        self, config: TrainingConfig, opponent: str | None, matches: int, opponent_delay: int = 0
+        self,
+        config: TrainingConfig,
+        opponent: str | None,
+        matches: int,
+        opponent_delay: int = 0,
+        other_characters: Sequence[str] = (),
     ) -> None:
         self.slots = matches if opponent else 2 * matches
         self._inputs = Inputs(config)
         settings, wrappers = settings_for(config, opponent, shaped=True)
-        if not opponent:
-            settings.opponent_characters = settings.characters
+        settings.opponent_characters = tuple(other_characters) or None
         if opponent_delay:
             settings.delay = config.view_settings.delay, opponent_delay
         threads = config.thread_count if config.learner_name == BUILTIN else 1
@@ -112,13 +116,41 @@ class OpponentGroup:
         self._envs.close()
 
 
+class OneSeatGroup(OpponentGroup):
+    """The learner has one seat of each match, and a subclass acts for the other."""
+
+    def __init__(
+        self, config: TrainingConfig, matches: int, other_characters: Sequence[str]
+    ) -> None:
+        super().__init__(config, None, matches, other_characters=other_characters)
+        self.slots = matches
+
+    def write_to(self, buffers: Batch) -> None:
+        self._own = buffers
+        super().write_to(self._inputs.blank(2 * self.slots))
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._show_own_seats()
+
+    def step_both(self, own: NDArray[Any], others: NDArray[Any]) -> StepOutcome:
+        """The outcome has the learner's seats at the even places."""
+        step = super().step(np.stack((own, others), axis=1).reshape(2 * len(own), -1))
+        self._show_own_seats()
+        return step
+
+    def _show_own_seats(self) -> None:
+        for key, part in self._own.items():
+            part[:] = self._buffers[key][::2]
+
+
 def groups_for(config: TrainingConfig, matches: int, stack: ExitStack) -> list[OpponentGroup]:
     """Opens a group for each of the config's opponents, with an even share of the matches."""
     groups = []
     for place, opponent in enumerate(config.opponents):
         share = max(1, (matches + place) // len(config.opponents))
         if opponent == SELF:
-            group = OpponentGroup(config, None, max(1, share // 2))
+            group = OpponentGroup(config, None, max(1, share // 2), 0, config.characters)
             group.measure = ""  # it wins half of them, however well it plays
         else:
             group = OpponentGroup(config, opponent, share)

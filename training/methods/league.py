@@ -4,6 +4,7 @@ It follows AlphaStar's league (Vinyals and others, 2019), cut down to one proces
 """
 
 import json
+import math
 import random
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -17,6 +18,7 @@ from kumite.training.checkpoints import LEAGUE, OPTIMIZER
 from kumite.training.job import TrainingJob
 from kumite.training.learners import save_agent
 from kumite.training.methods.pool import OpponentPool, PoolOpponents
+from kumite.training.methods.tactic_opponents import TacticOpponents
 from kumite.training.methods.trainee import Trainee
 from kumite.training.vec_env import (
     OpponentGroup,
@@ -49,12 +51,18 @@ class League:
         self._turns_played = self._steps_in_turn = 0
         total = env_count(config, [None, *config.opponents])
         against_pool = max(1, round(total * self._rules.share))
-        if self._rules.share < 1:  # rounding must not leave the opponents out
-            against_pool = max(1, min(against_pool, total - len(config.opponents)))
+        against_tactics = math.ceil(total * self._rules.tactics)
+        has_opponents = self._rules.share + self._rules.tactics < 1
+        if has_opponents:  # rounding must not leave them out
+            spare = total - against_tactics - len(config.opponents)
+            against_pool = max(1, min(against_pool, spare))
         self._main_opponents = PoolOpponents(config, against_pool, "league_win_rate", job.seed)
         groups: list[OpponentGroup] = [stack.enter_context(closing(self._main_opponents))]
-        if total > against_pool:
-            groups += groups_for(config, total - against_pool, stack)
+        if against_tactics:
+            tactics = TacticOpponents(config, against_tactics, job.seed)
+            groups.append(stack.enter_context(closing(tactics)))
+        if has_opponents:
+            groups += groups_for(config, total - against_pool - against_tactics, stack)
         self._main_env = TrainingVecEnv(config, groups, job.seed)
         self._target = PoolOpponents(config, total, "exploiter_win_rate", job.seed + 1)
         stack.enter_context(closing(self._target))

@@ -16,7 +16,7 @@ from kumite.training.config import TrainingConfig
 from kumite.training.inputs import Batch, Inputs
 from kumite.training.learner import Learner
 from kumite.training.learners import save_agent
-from kumite.training.vec_env import OpponentGroup, StepOutcome
+from kumite.training.vec_env import OneSeatGroup, StepOutcome
 
 _MEMORY = 0.02  # the weight of one result in a running score
 _LEAST_WEIGHT = 0.01  # so that no old opponent is forgotten altogether
@@ -95,12 +95,12 @@ class OpponentPool:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-class PoolOpponents(OpponentGroup):
+class PoolOpponents(OneSeatGroup):
     """The other seat is a frozen network's. All of one network's matches are one batch for it."""
 
     def __init__(self, config: TrainingConfig, matches: int, measure: str, seed: int) -> None:
-        super().__init__(config, None, matches)
-        self.slots, self.measure = matches, measure  # the learner has one seat of each match
+        super().__init__(config, matches, config.characters)  # a copy knows no other
+        self.measure = measure
         self._random = np.random.default_rng(seed)
         self._opponent_of = np.zeros(matches, np.int64)
         self._threads = ShardedThreadPool(config.thread_count, config.thread_count)
@@ -110,14 +110,9 @@ class PoolOpponents(OpponentGroup):
         """Call it before a reset, with a guess at the learner's score against each."""
         self._opponents, self.scores = opponents, np.array(scores, np.float64)
 
-    def write_to(self, buffers: Batch) -> None:
-        self._own = buffers
-        super().write_to(self._inputs.blank(2 * self.slots))
-
     def reset(self, seed: int) -> None:
         self._choose(np.arange(self.slots))
         super().reset(seed)
-        self._show_own_seats()
 
     def step(self, actions: NDArray[Any]) -> StepOutcome:
         logits = np.zeros((self.slots, sum(self._inputs.actions.sizes)), np.float32)
@@ -130,15 +125,12 @@ class PoolOpponents(OpponentGroup):
                 logits[matches] = self._opponents[place].logits(batch)
 
         self._threads.run(decide)
-        both = actions.repeat(2, axis=0)
-        both[1::2] = self._drawn(logits)
-        step = super().step(both)
+        step = self.step_both(actions, self._drawn(logits))
         ended = np.flatnonzero(step.ended[::2])
         for match in ended.tolist():
             score = (1 + int(step.won[2 * match]) - int(step.won[2 * match + 1])) / 2
             self._count(self._opponent_of[match], score)
         self._choose(ended)
-        self._show_own_seats()
         return StepOutcome(step.rewards[::2], step.ended[::2], step.won[::2])
 
     def close(self) -> None:
@@ -190,7 +182,3 @@ class PoolOpponents(OpponentGroup):
         elif len(matches):
             chances = opponent_chances(self.scores)
             self._opponent_of[matches] = self._random.choice(len(chances), len(matches), p=chances)
-
-    def _show_own_seats(self) -> None:
-        for key, part in self._own.items():
-            part[:] = self._buffers[key][::2]

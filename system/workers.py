@@ -40,7 +40,7 @@ def run_in_children(
                         kind, value = pickle.loads(child.receive())
                         news.put((number, kind, value))
                 except (EOFError, OSError, ValueError):
-                    problem = "A search's process ended early. It may have run out of memory."
+                    problem = "A worker's process ended early. It may have run out of memory."
                     news.put((number, "error", KumiteError(problem)))
                     return
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from random import Random
 
 from kumite.engine.pad import MOVE_NAMES
-from kumite.training.exploit.tactics import (
+from kumite.training.tactics.space import (
     ALWAYS,
     FAR,
     LONGEST_LOOP,

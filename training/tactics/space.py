@@ -1,16 +1,16 @@
 """Blind loops and small rules: their one form, their view, and how they are put into words."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.rows import Stance
+from kumite.engine.spec import GameSpec
 from kumite.engine.view import Actions, Observation, ViewSettings
 from kumite.engine.view.layout import extras_of
 from kumite.engine.view.macros import macro_pads, most_specials, specials_of
-from kumite.training.exploit.target import Target
 
 LONGEST_LOOP, MOST_CLAUSES = 12, 3
 FAR = 1 << 20  # beyond every distance and score
@@ -73,10 +73,11 @@ class Tactic(NamedTuple):
 class TacticSpace:
     """What a tactic can see and press in one game, with one character."""
 
-    def __init__(self, target: Target, character: str) -> None:
-        self.spec = spec = target.spec
-        timing = ViewSettings(**target.timing)
-        has_macros = most_specials(spec) > 0 and timing.period >= macro_pads(spec).shape[-1] - 1
+    def __init__(
+        self, spec: GameSpec, timing: dict[str, Any], character: str, macros: bool = True
+    ) -> None:
+        self.spec, period = spec, ViewSettings(**timing).period
+        has_macros = macros and most_specials(spec) > 0 and period >= macro_pads(spec).shape[-1] - 1
         self.keys = sorted(key for key in _WEIGHTS if self._shows(key))
         self.view = ViewSettings(
             frame_shape=None,
@@ -87,7 +88,7 @@ class TacticSpace:
             add_last_action=not self.keys,  # a view must show something
             face_right=spec.has("side"),
             macro_actions=has_macros,
-            **target.timing,
+            **timing,
         )
         self.weights = np.zeros((len(self.keys) or 2, _SIGNALS), np.float32)
         for line, key in enumerate(self.keys):

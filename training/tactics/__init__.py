@@ -1,0 +1,1 @@
+"""Blind loops and small rules, which `kumite exploit` searches and a league trains against."""
