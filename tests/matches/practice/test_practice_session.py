@@ -8,6 +8,8 @@ from kumite.engine.registry import open_game
 from kumite.engine.view.macros import specials_of
 from kumite.errors import UsageError
 from kumite.games.dojo.frame_data import roster
+from kumite.games.dojo.sim.space import WALL
+from kumite.games.dojo.sim.tables import PIXEL
 from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, Dummy
 from kumite.matches.practice.positions import Position
 from kumite.matches.practice.session import PracticeSession
@@ -106,7 +108,9 @@ def test_each_position_is_where_it_says(seat):
     assert player < close[0] < close[1] < dummy
     player, dummy = places(Position.SWAPPED)
     assert player > dummy
-    assert places(Position.DUMMY_CORNERED)[1] == -places(Position.PLAYER_CORNERED)[0] > 300
+    assert (
+        places(Position.DUMMY_CORNERED)[1] == -places(Position.PLAYER_CORNERED)[0] == WALL // PIXEL
+    )
 
 
 def test_a_saved_position_is_gone_back_to():
