@@ -73,7 +73,7 @@ class NewForm(FormDialog):
         self.folder = self.add_field("Folder", "A new or empty one", folders=True)
         self.folder.setText(str(Path.home() / library.free_name("my-agent")))
         titles = {name: f"{name}: {about}" for name, about in templates.TEMPLATES.items()}
-        self.template = drop_down("Template", titles)
+        self.template = drop_down("Template", titles, shrinks=True)
         self.fields.add("Template", row(self.template))
 
     def work(self) -> Work:

@@ -40,7 +40,7 @@ from kumite.matches.rivals import PersonalRecord, personal_records
 from kumite.replays.record import MatchHeader
 
 _BROWSE = AgentOption("", "A script of your own…", "")
-_LEAST_SIZE = QSize(1000, 640)
+_LEAST_SIZE = QSize(1000, 620)
 _BESIDE_CARDS, _AROUND_CARDS = 126, 226  # the room that the rest of the page needs
 _STILL_LOOKING = "Kumite is still looking through the ROM folders. Try again in a moment."
 _MODE_NOTES = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QWidget
 
 from kumite.gui.widgets.basics import action, button
 from kumite.gui.widgets.layouts import STRETCH, row
@@ -18,10 +18,8 @@ class TabBar(QWidget):
     def __init__(self, titles: Iterable[str]) -> None:
         super().__init__()
         self.buttons = {title: button(title, partial(self.open, title), "tab") for title in titles}
-        group = QButtonGroup(self)
         for tab in self.buttons.values():
             tab.setCheckable(True)
-            group.addButton(tab)
         self.current = next(iter(self.buttons))
         self.buttons[self.current].setChecked(True)
         action(self, "Previous tab", "Ctrl+PgUp", partial(self._turn, -1))
@@ -30,7 +28,8 @@ class TabBar(QWidget):
 
     def open(self, title: str) -> None:
         self.current = title
-        self.buttons[title].setChecked(True)
+        for each, tab in self.buttons.items():  # in a button group, Tab would pass the others by
+            tab.setChecked(each == title)
         self.opened.emit(list(self.buttons).index(title))
 
     def _turn(self, steps: int) -> None:

@@ -1,6 +1,7 @@
 """Looks at a window as it stands, for clipped text and for controls that not everyone can use."""
 
 from contextlib import contextmanager
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QAccessible, QFontMetrics, QFontMetricsF
@@ -26,16 +27,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kumite.gui.widgets.basics import ShortLabel
+
 SCREEN = QRect(0, 0, 1280, 720)
 _FIELDS = (QComboBox, QLineEdit, QAbstractSpinBox, QAbstractItemView, QPlainTextEdit, QTextEdit)
 _MOST_TABS = 400
 
 
 def faults_in(window):
-    """Returns a line for each fault."""
+    """Returns a line for each fault. Only a path, which can be of any length, may end in dots."""
     shown = [w for w in window.findChildren(QWidget) if w.isVisible() and w.window() is window]
     controls = list(filter(_is_control, shown))
-    faults = [f"clipped: “{text}”" for text in _elided_in(window)]
+    faults = [f"clipped: “{text}”" for text in _elided_in(window) if not Path(text).is_absolute()]
     if window.width() > SCREEN.width() or window.height() > SCREEN.height():
         faults.append(f"clipped: the window needs {window.width()}x{window.height()}")
     for widget in shown:
@@ -123,7 +126,7 @@ def _elided_in(window):
 def _clipped(widget):
     """Yields the texts of a widget that do not fit."""
     metrics, room = widget.fontMetrics(), widget.contentsRect()
-    if isinstance(widget, QLabel) and widget.text():
+    if isinstance(widget, QLabel) and widget.text() and not isinstance(widget, ShortLabel):
         if widget.wordWrap():
             words = widget.text().replace("\u200b", " ").split()
             too_wide = any(metrics.horizontalAdvance(word) > room.width() + 1 for word in words)
@@ -157,10 +160,10 @@ def _clipped_cells(table):
     model, header = table.model(), table.horizontalHeader()
     for column in range(model.columnCount()):
         width = table.columnWidth(column)
-        title = model.headerData(column, Qt.Orientation.Horizontal)
+        title = str(model.headerData(column, Qt.Orientation.Horizontal) or "")
         if not width:
             continue
-        if header.isVisible() and header.fontMetrics().horizontalAdvance(title or "") > width - 22:
+        if header.isVisible() and header.fontMetrics().horizontalAdvance(title) > width - 22:
             yield title
         for index in (model.index(row, column) for row in range(min(model.rowCount(), 20))):
             if index.data() and table.sizeHintForIndex(index).width() > width:
@@ -204,11 +207,5 @@ def _tab_stops(window):
 def _is_reached(control, stops):
     if any(each is control or (each and control.isAncestorOf(each)) for each in stops):
         return True
-    if not isinstance(control, QAbstractButton):
-        return False
-    # Tab stops at one button of a group, and the arrow keys lead to the others.
-    group = control.group().buttons() if control.group() else ()
-    has_focus = bool(control.focusPolicy() & Qt.FocusPolicy.TabFocus)
-    return (has_focus and any(each in stops for each in group)) or any(
-        not command.shortcut().isEmpty() for command in control.actions()
-    )
+    commands = control.actions() if isinstance(control, QAbstractButton) else ()
+    return any(not command.shortcut().isEmpty() for command in commands)

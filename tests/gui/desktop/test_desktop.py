@@ -53,13 +53,13 @@ def test_the_welcome_leads_to_adding_your_own(window, choice, title):
 
 def test_the_next_start_has_the_same_page_and_height_and_no_welcome(open_window):
     first = open_window()
-    first.resize(1280, 675)
+    first.resize(1280, 645)
     first.open_page("Settings")
     first.close()
     second = open_window()
     second.show_as_before(with_page=True)
     assert second._pages["Settings"].isVisible() and second.findChild(Welcome) is None
-    assert second.height() == 675
+    assert second.height() == 645
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff[", b'{"geometry": "AAAA", "page": "Gone"}'])
