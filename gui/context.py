@@ -39,6 +39,7 @@ class Context(QObject):
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
     training_wanted = Signal(object)  # a `TrainingConfig` to start on the Train page
     restore_wanted = Signal(object)  # the path of a backup
+    warmed_up = Signal()  # the Play page has loaded its game
     full_screen_wanted = Signal()  # or left again
     games_listed = Signal(object)  # each `GameEntry`, some time after `list_games`
 

@@ -1,4 +1,4 @@
-"""Loads a game that runs in this process, so that its first frames do not stall."""
+"""Loads games and modules in tasks, so that the window does not stall when it needs them."""
 
 import gc
 import threading
@@ -12,7 +12,9 @@ from kumite.engine.spec import Capability, GameSpec
 from kumite.errors import KumiteError
 from kumite.gui.widgets.task import Task
 
-_loading = threading.Lock()  # two threads must not import a compiler at once
+_importing = threading.Lock()  # two threads must not import a compiler at once
+_loading = threading.Lock()
+_imported: set[str] = set()
 _warm: set[str] = set()
 
 
@@ -25,6 +27,7 @@ def warm_up(spec: GameSpec, task: Task) -> None:
         task.check()
     try:
         if spec.id not in _warm:
+            load_module("kumite.system.compiled")
             _play_a_frame(spec.id)
             _warm.add(spec.id)
             gc.freeze()  # or full collections walk the compiler's objects, and drop frames
@@ -32,15 +35,21 @@ def warm_up(spec: GameSpec, task: Task) -> None:
         _loading.release()
 
 
+def load_module(name: str) -> None:
+    """Imports a module that is too slow for the window's thread."""
+    with _importing:
+        if name not in _imported:
+            import_module(name)
+            _imported.add(name)
+            gc.freeze()
+
+
+def is_loaded(name: str) -> bool:
+    return name in _imported
+
+
 def load_charts() -> None:
-    """Imports the chart library, in a task, since that is too slow for opening a page."""
-    import_module("kumite.gui.stats.charts")
-
-
-def load_launchers() -> None:
-    """Imports the Agents page, with Docker's client and gRPC, in a task."""
-    import_module("kumite.gui.agents.page")
-    import_module("kumite.gui.engines.panel")
+    load_module("kumite.gui.stats.charts")
 
 
 def _play_a_frame(game_id: str) -> None:

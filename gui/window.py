@@ -14,17 +14,25 @@ from kumite.gui import theme
 from kumite.gui.context import Context, Page
 from kumite.gui.desktop import placement
 from kumite.gui.desktop.errors import ErrorReporter
-from kumite.gui.desktop.help import AboutDialog, HelpDialog, ShortcutsDialog, shortcuts_in
+from kumite.gui.desktop.help import (
+    AboutDialog,
+    HelpDialog,
+    ShortcutsDialog,
+    fighting_keys,
+    keys_of,
+    shortcuts_in,
+)
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.train.config_files import is_training_config
+from kumite.gui.warm_up import is_loaded, load_module
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import action, tool_button
 from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.keyboard import move_focus
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
-from kumite.gui.widgets.task import end_tasks
+from kumite.gui.widgets.task import LatestTask, Task, end_tasks
 
 if TYPE_CHECKING:
     from kumite.matches.drill import Drill
@@ -36,6 +44,10 @@ class PageEntry(NamedTuple):
     icon: str  # in `resources/icons`
     page: str  # a `Page` class, imported when it is first opened
     suffixes: tuple[str, ...] = ()  # of the dropped files that it takes
+
+    @property
+    def module(self) -> str:
+        return self.page.partition(":")[0]
 
 
 _ROM_SUFFIXES = (
@@ -59,9 +71,19 @@ PAGES = (
     PageEntry("Settings", "settings", "kumite.gui.settings.page:SettingsPage", (".kumite-backup",)),
 )
 
+# What the pages import only when it is first shown.
+_VIEWS = ("stats.charts", "engines.panel", "replays.player", "workshop.view")
+
 _POLL_MS, _IDLE_POLL_MS = 4, 200  # with a gamepad, and while waiting for one
 _CLOSING_SECONDS = 5
 _TITLE_BAR = 40  # pixels, at most
+
+
+def load_pages(task: Task) -> None:
+    """Imports every page, so that each opens at once."""
+    for name in (*(entry.module for entry in PAGES), *(f"kumite.gui.{each}" for each in _VIEWS)):
+        task.check()
+        load_module(name)
 
 
 class MainWindow(QWidget):
@@ -77,6 +99,7 @@ class MainWindow(QWidget):
         self._pages: dict[str, Page] = {}
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()
+        self._opening = LatestTask()
         self._side_bar = self._make_side_bar()
         self._menu_bar = self._make_menu_bar()
         layout = row(self._side_bar, column(self.banner, self._stack, gap=0), gap=0)
@@ -95,6 +118,7 @@ class MainWindow(QWidget):
         self.context.training_wanted.connect(lambda config: self.open_page("Train").start(config))
         self.context.restore_wanted.connect(self._ask_to_restore)
         self.context.full_screen_wanted.connect(self.toggle_full_screen)
+        self.context.warmed_up.connect(self._load_the_rest)
         self.banner.report(self.context.settings_file.problem)
         self._gamepad_timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._gamepad_timer.timeout.connect(self.poll_gamepads)
@@ -103,6 +127,7 @@ class MainWindow(QWidget):
         self.open_page(PAGES[0].title)
 
     def open_page(self, title: str) -> Any:
+        self._opening.cancel()
         if title not in self._pages:
             entry = next(entry for entry in PAGES if entry.title == title)
             self._pages[title] = resolve_name(entry.page)(self.context)
@@ -249,6 +274,20 @@ class MainWindow(QWidget):
         """Returns whether the app is in front, since every program hears a gamepad at once."""
         return QApplication.applicationState() == Qt.ApplicationState.ApplicationActive
 
+    def _open_once_loaded(self, entry: PageEntry) -> None:
+        if entry.title in self._pages or is_loaded(entry.module):
+            self.open_page(entry.title)
+        else:
+            self._opening.run(
+                lambda _: load_module(entry.module),
+                lambda _: self.open_page(entry.title),
+                self.banner.report,
+            )
+
+    def _load_the_rest(self) -> None:
+        if self.isVisible():
+            Task(load_pages).start()
+
     def _open_title(self) -> str:
         return next((title for title, opener in self._openers.items() if opener.isChecked()), "")
 
@@ -261,9 +300,13 @@ class MainWindow(QWidget):
         HelpDialog(self, self._open_title()).open()
 
     def _show_shortcuts(self) -> None:
-        here = shortcuts_in(self._stack)
+        groups = {
+            "On this page": shortcuts_in(self._stack),
+            "In a fight": fighting_keys(self.context.settings.keys[0]),
+            "Anywhere": keys_of(self.actions()),
+        }
         self._pause_pages()
-        ShortcutsDialog(self, {"Here": here, "Anywhere": self.actions()}).open()
+        ShortcutsDialog(self, groups).open()
 
     def _show_about(self) -> None:
         self._pause_pages()
@@ -298,7 +341,7 @@ class MainWindow(QWidget):
     def _make_side_bar(self) -> QFrame:
         group, buttons = QActionGroup(self), []
         for number, entry in enumerate(PAGES, 1):
-            opens = partial(self.open_page, entry.title)
+            opens = partial(self._open_once_loaded, entry)
             opener = action(self, entry.title, f"Ctrl+{number}", opens, entry.icon)
             opener.setCheckable(True)
             self._openers[entry.title] = group.addAction(opener)

@@ -44,7 +44,7 @@ class HelpDialog(_Note):
         self.tabs.opened.connect(self._show_page)
         self._answers = column(gap=4)
         self.arrange(self.tabs, Grow(scroll_area(column(self._answers, STRETCH), "Answers")))
-        self.resize(800, 520)
+        self.resize(800, 420)
         self.tabs.open(page if page in self._pages else self.tabs.current)
 
     def _show_page(self) -> None:
@@ -55,30 +55,39 @@ class HelpDialog(_Note):
             self._answers.addWidget(label(answer, "muted", wrap=True))
 
 
-def shortcuts_in(view: QWidget) -> list[QAction]:
-    """Returns the commands with keys that belong to what is on screen in `view`."""
+def shortcuts_in(view: QWidget) -> dict[str, str]:
+    """Reads the keys from the commands that are on screen, so the list cannot fall behind."""
     shown = (each for each in (view, *view.findChildren(QWidget)) if each.isVisible())
-    return [command for widget in shown for command in widget.actions()]
+    return keys_of(command for widget in shown for command in widget.actions())
 
 
 class ShortcutsDialog(_Note):
-    """Lists the keys of the commands themselves, so that it cannot fall behind."""
+    """Each group has a title, and the keys of each thing in it."""
 
-    def __init__(self, parent: QWidget, groups: dict[str, Iterable[QAction]]) -> None:
+    def __init__(self, parent: QWidget, groups: dict[str, dict[str, str]]) -> None:
         super().__init__(parent, "Keyboard shortcuts")
-        self.listed = {title: _keys_of(commands) for title, commands in groups.items()}
+        self.listed = groups
         lists = (_list(title, keys) for title, keys in self.listed.items() if keys)
         self.arrange(Grow(scroll_area(row(*map(Grow, lists), gap=32), "Shortcuts")))
-        self.resize(720, 560)
+        self.resize(940, 560)
 
 
-def _keys_of(commands: Iterable[QAction]) -> dict[str, str]:
+def keys_of(commands: Iterable[QAction]) -> dict[str, str]:
     keys: dict[str, dict[str, None]] = {}
     for command in commands:
         text = command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         if text and command.text() and command.isVisible():
             keys.setdefault(command.text().removesuffix("…"), {})[text] = None
     return {name: " or ".join(texts) for name, texts in keys.items()}
+
+
+def fighting_keys(keys: Sequence[str]) -> dict[str, str]:
+    """Names a seat's keys, which are in the order of a pad's bits."""
+    buttons = (
+        f"{how} {what}" for what in ("punch", "kick") for how in ("Light", "Medium", "Heavy")
+    )
+    named = zip(("Jump", "Crouch", "Left", "Right", *buttons), keys, strict=False)
+    return {name: key for name, key in named if key}
 
 
 def _list(title: str, keys: dict[str, str]) -> QLayout:

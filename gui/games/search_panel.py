@@ -66,7 +66,7 @@ class SearchPanel(QFrame):
         self.table = self._make_table()
         self.meanings = drop_down("What the address holds")
         self.meanings.setMinimumWidth(190)
-        self.highest = QLineEdit(placeholderText="Highest value")
+        self.highest = QLineEdit(placeholderText="Max")
         self.highest.setAccessibleName("The highest value that it takes")
         self.highest.setToolTip("Left empty: the known range, or else all that the type can hold")
         for showing_addresses in (self.table, self.found):
@@ -107,7 +107,7 @@ class SearchPanel(QFrame):
         table = QTableWidget(0, 3)
         table.setShowGrid(False)
         table.setAccessibleName("Addresses")
-        table.setHorizontalHeaderLabels(["Address", "Now", "At the last step"])
+        table.setHorizontalHeaderLabels(["Address", "Now", "Before"])
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         table.horizontalHeader().setHighlightSections(False)

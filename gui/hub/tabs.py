@@ -35,7 +35,7 @@ _STANDING_COLUMNS = (
     Column("Agent", lambda row: f"{row.agent} (provisional)" if row.provisional else row.agent),
     Column("Entrant", lambda row: row.owner, colour=theme.MUTED),
     Column("Rating", lambda row: _rating(row).text, 80, theme.TEXT, True),
-    Column("95% interval", lambda row: _rating(row).interval_text, 120, theme.MUTED, True),
+    Column("Likely range", lambda row: _rating(row).interval_text, 120, theme.MUTED, True),
     Column("W-D-L", lambda row: f"{row.wins}-{row.draws}-{row.losses}", 124, numeric=True),
     Column("Forfeits", lambda row: row.forfeit_losses or "", 90, theme.DANGER, True),
 )

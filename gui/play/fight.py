@@ -121,6 +121,7 @@ class FightView(MatchView):
         match: LiveMatch
         if isinstance(wanted, Drill):
             match = DrillMatch(wanted, self.context, show)
+            self.show_panel(None)
         elif wanted.mode == Mode.PRACTICE and wanted.branch is None:
             match = PracticeMatch(wanted, self.context, show)
         else:
@@ -483,6 +484,8 @@ class FightView(MatchView):
         self.countdown.stop()
         self.menu.move_to(self.result_panel.menu_place if beside else self._over_the_fight, beside)
         self.menu.offer(title, note, choices, seat)
+        if beside and self.panel is self.move_list:  # beside both, the fight would be tiny
+            self.show_panel(None)
         if beside and self.viewer.scene:  # without the hints about taking a seat
             self.show_scene(self.viewer.scene)
         self._update_side()

@@ -1,6 +1,7 @@
 """The Play page: the lobby, or the fight that it started."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -13,7 +14,7 @@ from kumite.gui.play.fight import FightView
 from kumite.gui.play.lineup import with_profile
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.play.lobby import Lobby
-from kumite.gui.warm_up import load_charts, load_launchers, warm_up
+from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.task import Task
 from kumite.matches.drill import Drill
@@ -145,11 +146,4 @@ class PlayPage(Page):
 
     def _warm_up(self) -> None:
         spec = self.lobby.lineup.spec
-
-        def load(task: Task) -> None:
-            warm_up(spec, task)
-            for load_more in (load_charts, load_launchers):
-                task.check()
-                load_more()
-
-        Task(load).start()
+        Task(partial(warm_up, spec)).start(ended=self.context.warmed_up)

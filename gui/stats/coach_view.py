@@ -13,7 +13,7 @@ from kumite.gui.widgets.layouts import Grow, column, container, frame, row
 from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
 from kumite.gui.widgets.value_list import ValueLine, ValueList, heading
 from kumite.matches.coaching import AgentAdvice, coach_agent, drill_of
-from kumite.replays.analysis.advice import Advice, Moment
+from kumite.replays.analysis.advice import SHOWN, Advice, Moment
 from kumite.system.words import counted
 
 
@@ -49,7 +49,7 @@ class CoachView(AgentView):
 
     def _show(self, found: AgentAdvice | None) -> None:
         self._advice = found.advice if found else ()
-        self._list.setVisible(bool(self._advice))
+        self._list.setVisible(len(self._advice) > SHOWN)
         self.everything.show_lines([heading("All that cost it", "Times", "Lost"), *self._lines()])
         if found and found.matches:
             self._about.setText(f"What cost it most, over {counted(found.matches, 'match')}.")

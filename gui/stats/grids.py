@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 import pyqtgraph
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from kumite.gui import theme
 from kumite.gui.stats.charts import NAME_WIDTH, Chart, MatchLink, elided, link_to_rate
 from kumite.replays.analysis.play_style import PlayStyle
 from kumite.replays.statistics.results import AgentIdentity, AgentStats
 
+_INSET = 4
 _LARGEST_ROW = 64  # pixels, so that two agents do not make huge cells
 _SURE_AFTER = 10  # matches at which a cell has half of its full colour
 
@@ -21,6 +23,7 @@ class _Grid(Chart):
         self._heads: tuple[Sequence[str], Sequence[str]] = ((), ())
         self._widest = widest_column
         self.cells: dict[tuple[int, int], MatchLink] = {}
+        self.texts: list[tuple[str, QPointF, float]] = []
         super().__init__(name)
         self.invertY()
         self.hideAxis("bottom")
@@ -45,17 +48,24 @@ class _Grid(Chart):
 
     def _begin(self, rows: Sequence[str], columns: Sequence[str]) -> None:
         self.clear()
-        self._heads, self.cells = (rows, columns), {}
+        self._heads, self.cells, self.texts = (rows, columns), {}, []
         self.fit()
 
     def _boxes(self, **shapes: object) -> None:
         self.addItem(pyqtgraph.BarGraphItem(pen=pyqtgraph.mkPen(None), **shapes))
 
     def _write(self, text: str, x: float, y: float, anchor: float = 0.5) -> None:
-        item = pyqtgraph.TextItem(text, theme.TEXT, anchor=(anchor, 0.5))
-        item.setFont(theme.font(12, bold=True))
-        item.setPos(x, y)
-        self.addItem(item)
+        self.texts.append((text, QPointF(x, y), anchor))
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        """Draws the figures. An item of the scene for each would take a millisecond to make."""
+        painter.setFont(theme.font(12, bold=True))
+        painter.setPen(theme.colour(theme.TEXT))
+        metrics = painter.fontMetrics()
+        for text, place, anchor in self.texts:
+            left = -anchor * metrics.horizontalAdvance(text) if anchor else _INSET
+            offset = QPointF(left, metrics.capHeight() / 2)
+            painter.drawText(self.getViewBox().mapViewToScene(place) + offset, text)
 
 
 class HeatMap(_Grid):

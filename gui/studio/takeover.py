@@ -58,7 +58,7 @@ class TakeoverDialog(Dialog):
         if self._point.fixed_cpu(seat):
             yield RECORDED, f"{player.name}: this game's CPU keeps its seat"
             return
-        yield RECORDED, f"The recorded pads of {player.name}"
+        yield RECORDED, f"{player.name}, pressing the same as before"
         yield HUMAN, "You"
         # A stranger's file must not get to name a program to run.
         if player.source not in ("", HUMAN) and not replay.record.imported:

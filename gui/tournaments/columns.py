@@ -50,7 +50,7 @@ RANK = Column("#", lambda line: line.rank_text, 54, theme.MUTED, numeric=True)
 POINTS = Column("Points", lambda line: line.row.points_text, 64, numeric=True)
 RATING_COLUMNS = (
     Column("Rating", _of_rating(lambda rating: rating.text), 70, theme.TEXT, True),
-    Column("95% interval", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),
+    Column("Likely range", _of_rating(lambda rating: rating.interval_text), 116, theme.MUTED, True),
     Column("W-D-L", lambda line: line.row.tally.fought_text, 100, numeric=True),
     Column("Forfeits", lambda line: line.row.tally.forfeits_text, 100, _forfeits_colour, True),
 )

@@ -223,7 +223,7 @@ class Leaderboards(QWidget):
                 next((r.name for r in self._rows if r.agent == agent), agent.name)
             )
             points = [(moment.matches, moment.ratings[agent]) for moment in moments]
-            caption = f"Its rating and 95% interval, by matches on this board ({days})."
+            caption = f"Its rating and likely range, by matches on this board ({days})."
             if len({rating.anchored for _, rating in points}) > 1:
                 caption += " Grey is on another scale, with no link to the CPU."
             self._span.setText(caption)

@@ -1,7 +1,7 @@
 """The Tournaments page: the list, the leaderboards and the achievements."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,23 +57,45 @@ class TournamentsPage(Page):
         super().__init__(context)
         self.runs = RunningTournaments(context, self)
         self.banner, self._entering = Banner(), TaskProgress()
-        self.form = TournamentForm(context, self.show_list)
-        self.detail = TournamentDetail(context, self.runs, self.show_list)
-        self.live = LiveMatchView(context, lambda: self._show(self.detail))
-        self.boards = Leaderboards(context, self.show_form)
-        self.achievements = AchievementsPanel(context)
-        self.sharing = ResultSharing(context, self, self.detail)
+        self.sharing = ResultSharing(context, self)
         self._overview = self._make_overview()
-        self._views = Stack(self._overview, self.form, self.detail, self.live)
+        self._views = Stack(self._overview)
         self.setLayout(column(self.banner, self._entering, Grow(self._views), margin=theme.MARGIN))
         self.setFocusProxy(self.table.view)
-        self.form.wanted.connect(self._create)
-        self.detail.watch_wanted.connect(self._watch)
-        self.detail.entrants_wanted.connect(self._ask_for_entrants)
         self.runs.failed.connect(self.banner.report)
         self.runs.failed.connect(self._leave_live_match)
         self.runs.started.connect(self.banner.clear)
         self.runs.changed.connect(self._refresh)
+
+    # Each view is made when it is first wanted, so that the page opens at once.
+    @cached_property
+    def form(self) -> TournamentForm:
+        self._views.addWidget(form := TournamentForm(self.context, self.show_list))
+        form.wanted.connect(self._create)
+        return form
+
+    @cached_property
+    def detail(self) -> TournamentDetail:
+        self._views.addWidget(detail := TournamentDetail(self.context, self.runs, self.show_list))
+        detail.watch_wanted.connect(self._watch)
+        detail.entrants_wanted.connect(self._ask_for_entrants)
+        self.sharing.add_buttons(detail)
+        return detail
+
+    @cached_property
+    def live(self) -> LiveMatchView:
+        self._views.addWidget(live := LiveMatchView(self.context, lambda: self._show(self.detail)))
+        return live
+
+    @cached_property
+    def boards(self) -> Leaderboards:
+        self._tab_views.addWidget(boards := Leaderboards(self.context, self.show_form))
+        return boards
+
+    @cached_property
+    def achievements(self) -> AchievementsPanel:
+        self._tab_views.addWidget(panel := AchievementsPanel(self.context))
+        return panel
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -120,8 +142,8 @@ class TournamentsPage(Page):
         )
         self.table.opened.connect(lambda each: self.open_tournament(each.tournament.id))
         self.tabs = TabBar(("Tournaments", "Leaderboards", "Achievements"))
-        views = Stack(self.table, self.boards, self.achievements)
-        self.tabs.opened.connect(views.setCurrentIndex)
+        self._tab_views = Stack(self.table)
+        self.tabs.opened.connect(self._open_tab)
         browse = partial(ask_for_file, self, "Run a file", "Tournaments (*.toml)", self.take_file)
         head = row(
             label("Tournaments", "title"),
@@ -130,9 +152,13 @@ class TournamentsPage(Page):
             button("Run a file…", browse, keys="Ctrl+O"),
             button("New tournament", self.show_form, "primary", keys="Ctrl+N"),
         )
-        overview = container(column(head, self.tabs, views))
+        overview = container(column(head, self.tabs, self._tab_views))
         overview.setFocusProxy(self.table.view)
         return overview
+
+    def _open_tab(self, place: int) -> None:
+        view = self.achievements if place == 2 else self.boards if place else self.table
+        self._tab_views.setCurrentWidget(view)
 
     def _listed(self) -> list[_Listed]:
         store = self.context.store()
@@ -146,7 +172,8 @@ class TournamentsPage(Page):
             self.table.refresh()
 
     def _show(self, view: QWidget) -> None:
-        self.live.stop()
+        if isinstance(shown := self._views.currentWidget(), LiveMatchView):
+            shown.stop()
         self._views.switch_to(view)
 
     def _watch(self, tournament: Tournament, fixture: Fixture) -> None:
@@ -154,7 +181,7 @@ class TournamentsPage(Page):
         self.live.watch(tournament, fixture)
 
     def _leave_live_match(self) -> None:
-        if self._views.currentWidget() is self.live:
+        if isinstance(self._views.currentWidget(), LiveMatchView):
             self._show(self.detail)
 
     def _ask_to_run(

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 
 
 class ResultSharing:
-    """Adds its buttons to `detail`. The dialogs are loaded when they are first wanted."""
+    """The dialogs are loaded when they are first wanted."""
 
-    def __init__(self, context: Context, page: QWidget, detail: TournamentDetail) -> None:
-        self._context, self._page, self._detail = context, page, detail
+    def __init__(self, context: Context, page: QWidget) -> None:
+        self._context, self._page = context, page
         self.broadcast: BroadcastDialog | None = None
+
+    def add_buttons(self, detail: TournamentDetail) -> None:
+        self._detail = detail
         self.broadcast_button = button("Broadcast…", self._offer_broadcast, keys="Ctrl+B")
         detail.buttons.insertWidget(0, self.broadcast_button)
         detail.buttons.insertWidget(0, button("Export…", self.export_open, keys="Ctrl+E"))

@@ -43,7 +43,7 @@ class AgentChoices(QWidget):
         self.opponents = drop_down("Opponents", {"cpu": "The CPU"}, shrinks=True)
         self.style_choice = drop_down("Style", {"": _STYLES[""]}, shrinks=True)
         fields = QGridLayout()
-        fields.setSpacing(10)
+        fields.setSpacing(8)
         fields.setColumnStretch(1, 1)
         for place, field in enumerate(
             (self.character, self.reactions, self.opponents, self.style_choice)
@@ -51,7 +51,7 @@ class AgentChoices(QWidget):
             fields.addWidget(label(field.accessibleName(), "muted"), place, 0)
             fields.addWidget(field, place, 1)
             field.currentIndexChanged.connect(lambda _: self.changed.emit())
-        self.setLayout(column(self._portraits, fields, STRETCH, gap=14, margin=(0, 6, 0, 0)))
+        self.setLayout(column(self._portraits, fields, STRETCH, gap=10))
         self.setFocusProxy(self.character)
         self.character.currentIndexChanged.connect(self._portray)
 

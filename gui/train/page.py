@@ -1,6 +1,6 @@
 """The Train page: what to train beside the list of runs, or one run."""
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +53,9 @@ class TrainPage(Page):
         super().__init__(context)
         self.trainers = Trainers(self)
         self.form, self._starting = TrainingForm(context), TaskProgress()
-        self.detail = RunDetail(context, self.trainers, self.show_list)
         self._read: dict[Run, tuple[object, RunSnapshot]] = {}
         self._home = self._make_home()
-        self._views = Stack(self._home, self.detail)
+        self._views = Stack(self._home)
         self.setLayout(column(self._views, margin=theme.MARGIN))
         self.setFocusProxy(self.form)
         self._timer = QTimer(self, interval=_POLL_MS)
@@ -64,8 +63,14 @@ class TrainPage(Page):
         self.form.wanted.connect(lambda config: self.start(config, bool(self.form.name.text())))
         self.trainers.started.connect(self.show_run)
         self.trainers.started.connect(self.form.name.clear)
-        self.trainers.ended.connect(self.detail.refresh)
         self.trainers.failed.connect(self._report)
+
+    @cached_property
+    def detail(self) -> RunDetail:
+        """It is made on first use, so that the page opens at once."""
+        self._views.addWidget(detail := RunDetail(self.context, self.trainers, self.show_list))
+        self.trainers.ended.connect(detail.refresh)
+        return detail
 
     def start(self, config: TrainingConfig, exact_name: bool = False) -> None:
         """Starts a run. Without `exact_name`, a name that is taken gets a number."""
@@ -148,7 +153,7 @@ class TrainPage(Page):
             self.table.refresh()
 
     def _report(self, problem: str) -> None:
-        view = self.detail if self._views.currentWidget() is self.detail else self.form
+        view = self.form if self._views.currentWidget() is self._home else self.detail
         view.banner.report(problem)
 
 

@@ -142,8 +142,10 @@ def drop_down(
     offer(result, titles or {})
     if width:
         result.setFixedWidth(width)
-    if shrinks:
-        result.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    policy = QComboBox.SizeAdjustPolicy  # by default, only the first titles would be measured
+    result.setSizeAdjustPolicy(
+        policy.AdjustToMinimumContentsLengthWithIcon if shrinks else policy.AdjustToContents
+    )
     return result
 
 

@@ -108,6 +108,8 @@ def advice_from(evidence: Evidence) -> list[Advice]:
         taken = set(map(id, group[1]))
         left = [loss for loss in left if id(loss) not in taken]
     groups.sort(key=lambda group: (-_damage(group[1]), -len(group[1])))
+    # The first advice says by itself that a seat hardly attacked.
+    groups[1:] = (each for each in groups[1:] if each[0] is not Fault.PASSIVE or _damage(each[1]))
     return [_advice(*group, evidence, first=group is groups[0]) for group in groups]
 
 

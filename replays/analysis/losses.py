@@ -22,6 +22,7 @@ from kumite.replays.frames import runs
 
 _REACTION = 8  # frames: a fighter who is free for fewer than these is still paying for the move
 _AFTER_LANDING = 16
+_LIMB = 30  # how far beyond its reach an attack may still meet an outstretched limb
 _STEP = 3  # frames for each direction of a motion
 _AFTER_CHANCE = 120  # frames for which a missed punish may be blamed
 _SURELY_OPEN = 14  # frames of advantage that allow a punish, where there is no frame data
@@ -315,10 +316,14 @@ class _AttackReader(_ScoreReader):
             return
         loss.own, start = named, max(self._asked_at(use, named), loss.earliest)
         blocks = [b.frame for b in use.blows if b.struck is Struck.BLOCKED and b.frame < frame]
+        data = named.data if named else None
+        too_far = data is not None and not data.special and loss.gap > data.reach + _LIMB
         if blocks:
             loss.causes[Fault.UNSAFE] = start
             loss.open_for = -self._advantage(blocks[-1])
-        elif use.result is AttackResult.WHIFFED and blow.struck is not Struck.COUNTER_HIT:
+        elif too_far or (
+            use.result is AttackResult.WHIFFED and blow.struck is not Struck.COUNTER_HIT
+        ):
             loss.causes[Fault.WHIFF] = start
         else:
             loss.causes[Fault.INTERRUPTED] = start

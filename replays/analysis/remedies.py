@@ -57,6 +57,8 @@ class Wording:
             text = f"You attacked, missed and were hit {self.times}, for {self.cost}."
             return text, [Remedy("Attack only from close by, and otherwise back off.", (), LEFT)]
         data, advice = self.own.data, "Block or walk closer until you are in range."
+        if data and all(each.gap > data.reach for each in self.losses):
+            advice = "You used it from out of range. Walk in first, and block on the way."
         if data and data.role == "shot":
             advice = "Throw it less often, and from further away."
         if data:
@@ -97,13 +99,13 @@ class Wording:
         return text, [Remedy("You cannot block in a dash. Walk, once they are in range.", ())]
 
     def low(self) -> tuple[str, list[Remedy]]:
-        text = f"You did not block low {self.times}, for {self.cost}.{self._by()}"
+        text = f"You failed to block low, and were hit {self.times}, for {self.cost}.{self._by()}"
         advice = "Low attacks must be blocked crouching: hold down and away."
         return text + self._blocked("low"), [Remedy(advice, (), DOWN | LEFT)]
 
     def overhead(self) -> tuple[str, list[Remedy]]:
         text = (
-            f"You did not block overheads and jump-ins high {self.times}, "
+            f"You failed to block overheads or jump-ins high, and were hit {self.times}, "
             f"for {self.cost}.{self._by()}"
         )
         advice = "They must be blocked standing: hold away, and let go of down."
@@ -145,7 +147,7 @@ class Wording:
 
     def no_block(self) -> tuple[str, list[Remedy]]:
         doing = _commonest(each.detail for each in self.losses if "jump" not in each.detail)
-        text = f"You did not block {self.times}, for {self.cost}"
+        text = f"You were hit without blocking {self.times}, for {self.cost}"
         text += f", mostly while {doing}." if doing and len(self.losses) > 1 else "."
         if not self.counts["blocked"]:
             text += " You never blocked."
@@ -166,7 +168,7 @@ class Wording:
         chances = [each for each in self.losses if not each.damage]
         theirs = _commonest(each.theirs for each in chances if each.theirs)
         alike = [each for each in chances if each.theirs == theirs]
-        text = f"You blocked an unsafe attack and did not punish it {_times(len(chances))}"
+        text = f"You missed the punish {_times(len(chances))} after blocking an unsafe attack"
         text += f", and took {self.cost} soon after." if len(chances) < len(self.losses) else "."
         frames = median_low(each.open_for for each in alike)
         lead = f"Their {theirs.title if theirs else 'attack'} leaves them open for {frames} frames"
@@ -210,15 +212,15 @@ class Wording:
 
     def _own_attack(self) -> str:
         ways = Counter(fault for each in self.losses for fault in each.causes if fault in _WHEN)
-        (way, count), *others = ways.most_common()
-        story = f"{_PUNISHED[way]} {_times(count)}"
+        (way, _), *others = ways.most_common()
+        story = f"{_PUNISHED[way]} {self.times}, for {self.cost}"
         if others:
-            parts = ", ".join(f"{count} {_WHEN[way]}" for way, count in ways.most_common())
-            story = f"lost {self.times} ({parts})"
+            parts = ", ".join(f"{_times(count)} {_WHEN[way]}" for way, count in ways.most_common())
+            story = f"was punished {self.times}, for {self.cost}: {parts}"
         if self.own and self._one_move():
-            return f"Your {self.own.title} {story}, for {self.cost}."
+            return f"Your {self.own.title} {story}."
         worst = f" The commonest was {self.own.title}." if self.own else ""
-        return f"Your attacks {story.replace('was ', 'were ')}, for {self.cost}.{worst}"
+        return f"Your attacks {story.replace('was ', 'were ')}.{worst}"
 
     def _one_move(self) -> bool:
         return len({each.own and each.own.title for each in self.losses}) == 1
@@ -252,9 +254,9 @@ class Wording:
 
 
 _WHEN = {
-    Fault.UNSAFE: "punished on block",
-    Fault.WHIFF: "punished as it missed",
-    Fault.INTERRUPTED: "interrupted",
+    Fault.UNSAFE: "when blocked",
+    Fault.WHIFF: "when it missed",
+    Fault.INTERRUPTED: "before it could hit",
 }
 _PUNISHED = {
     Fault.UNSAFE: "was blocked and punished",

@@ -25,11 +25,12 @@ def qtbot(qtbot):
 @pytest.fixture(scope="session")
 def compiled_dojo(app):
     from kumite.games.dojo.spec import dojo_spec
-    from kumite.gui.warm_up import load_charts, warm_up
+    from kumite.gui.warm_up import warm_up
     from kumite.gui.widgets.task import Task
+    from kumite.gui.window import load_pages
 
     warm_up(dojo_spec(), Task(lambda task: None))
-    load_charts()  # with no bytecode yet, this would outlast a short test
+    load_pages(Task(lambda task: None))  # with no bytecode yet, this would outlast a short test
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
     QToolButton,
     QWidget,
 )
+from shiboken6 import isValid
 
 from kumite.gui.widgets.basics import ShortLabel
 
@@ -51,7 +52,7 @@ def faults_in(window):
         if isinstance(control, QAbstractButton) and not _shows_words(control):
             faults.append(f"only an icon: {_described(control)}")
     reached = _tab_stops(window)
-    usable = (each for each in controls if each.isEnabled())
+    usable = (each for each in controls if isValid(each) and each.isEnabled() and each.isVisible())
     faults += (f"no keyboard: {_described(c)}" for c in usable if not _is_reached(c, reached))
     return faults
 
@@ -190,12 +191,10 @@ def _tab_stops(window):
     before, stops = window.focusWidget(), []
     for _ in range(_MOST_TABS):
         focus = QApplication.focusWidget()
-        # An editor keeps Tab for itself, and is left with Esc.
-        types_tabs = isinstance(focus, QPlainTextEdit) and not focus.tabChangesFocus()
-        if types_tabs and not focus.isReadOnly():
-            QTest.keyClick(window.windowHandle(), Qt.Key.Key_Escape)
-        else:
-            QTest.keyClick(window.windowHandle(), Qt.Key.Key_Tab)
+        # The code editor keeps Tab for itself, and Esc leaves it.
+        edits = isinstance(focus, QPlainTextEdit) and not focus.isReadOnly()
+        leaves = Qt.Key.Key_Escape if edits and not focus.tabChangesFocus() else Qt.Key.Key_Tab
+        QTest.keyClick(window.windowHandle(), leaves)
         if (focus := QApplication.focusWidget()) in stops:
             break
         stops.append(focus)

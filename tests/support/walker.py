@@ -17,13 +17,8 @@ from support.screen_faults import faults_in
 
 # Parts of the names of the tasks that run for as long as their view is open.
 _LASTING = (
-    "ReplayPlayer.load",
-    "DecisionLoader.run",
-    "Fight",
-    "Preview",
-    "Match",
-    "._run",
-    "Sparring",
+    *("ReplayPlayer.load", "DecisionLoader.run", "PreviewListener.run", "Sparring.run"),
+    *("Match.", "FightView.start", "MappingThread._run"),
 )
 
 

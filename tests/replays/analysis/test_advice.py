@@ -38,7 +38,7 @@ PLANTED = {
         partial(bots.sound, punishes=False),
         bots.mixes_up,
         {Fault.MISSED_PUNISH},
-        "not punish",
+        "missed the punish",
     ),
     "attacks on waking": (
         bots.uppercuts_on_waking,
