@@ -33,6 +33,7 @@ from kumite.gui.widgets.files import ask_for_file
 from kumite.gui.widgets.keyboard import move_focus
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
 from kumite.gui.widgets.task import LatestTask, Task, end_tasks
+from kumite.system.plugins import plugins
 
 if TYPE_CHECKING:
     from kumite.matches.drill import Drill
@@ -84,6 +85,7 @@ def load_pages(task: Task) -> None:
     for name in (*(entry.module for entry in PAGES), *(f"kumite.gui.{each}" for each in _VIEWS)):
         task.check()
         load_module(name)
+    plugins("kumite.learners")  # the Train page asks for them, and the first time is slow
 
 
 class MainWindow(QWidget):

@@ -45,7 +45,6 @@ def test_an_empty_home(qtbot, window):
     assert not walker.faults, walker.report()
 
 
-@pytest.mark.slow
 def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     use_memory_keyring(monkeypatch)
     install_boxing()

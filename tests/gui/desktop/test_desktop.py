@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from support.player import WAIT_MS, begin, click, finish_tasks, hurry, settle, tap, wait_for_menu
 
 from kumite.gui.app import _FileOpenFilter
+from kumite.gui.desktop.help import HelpDialog, ShortcutsDialog
 from kumite.gui.desktop.log import log_path, logging_to_file, report_of
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
@@ -201,3 +202,24 @@ def test_every_control_has_a_name_and_can_be_reached_by_keyboard(qtbot, window, 
     flaws += (f"Review: {flaw}" for flaw in flaws_of(window))
     flaws += flaws_of(window.show_welcome())
     assert not flaws, "\n".join(flaws)
+
+
+def test_help_opens_at_the_page_and_the_shortcuts_are_the_pages_own(qtbot, window):
+    window.open_page("Tournaments")
+    tap(window, "F1")
+    dialog = window.findChild(HelpDialog)
+    assert dialog.tabs.current == "Tournaments"
+    assert list(dialog.tabs.buttons) == [entry.title for entry in PAGES]
+    dialog.reject()
+    with qtbot.waitActive(window):
+        window.activateWindow()
+    tap(window, "Slash", Qt.KeyboardModifier.ControlModifier)
+    listed = window.findChild(ShortcutsDialog).listed
+    assert listed["On this page"]["New tournament"] == "Ctrl+N"
+    assert listed["Anywhere"]["Quit"] == "Ctrl+Q" and listed["In a fight"]["Jump"] == "W"
+
+
+def test_a_page_that_is_not_loaded_yet_opens_after_a_task(qtbot, window, monkeypatch):
+    monkeypatch.setattr("kumite.gui.warm_up._imported", set())
+    tap(window, "8", Qt.KeyboardModifier.ControlModifier)
+    qtbot.waitUntil(lambda: "Hub" in window._pages and window._pages["Hub"].isVisible())

@@ -2,11 +2,14 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from kumite.errors import UsageError
+from kumite.gui import theme
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, label, tooltip
 from kumite.gui.widgets.task import Task, TaskProgress
+from kumite.gui.widgets.value_list import ValueLine, ValueList
 
 pytestmark = pytest.mark.usefixtures("app")
 
@@ -67,3 +70,20 @@ def test_a_banner_keeps_both_ends_of_a_long_error(qtbot):
     assert (lines[0], lines[-1], len(lines)) == ("0", "499", 8)
     banner.clear()
     assert banner.isHidden()
+
+
+def test_enter_offers_the_links_of_a_painted_list(app, qtbot):
+    qtbot.addWidget(values := ValueList("Events", 40))
+    values.show_lines([ValueLine("No link"), ValueLine("A hit", ("12",), target=12)])
+    values.show()
+    qtbot.keyClick(values, Qt.Key.Key_Return)
+    menu = QApplication.activePopupWidget()
+    assert [each.text() for each in menu.actions()] == ["A hit 12"]
+    with qtbot.waitSignal(values.chosen) as chosen:
+        qtbot.keyClick(menu, Qt.Key.Key_Return)
+    assert chosen.args == [12]
+
+
+def test_only_a_winning_rate_is_green():
+    colours = [theme.rate_colour(rate) for rate in (None, 0, 0.5, 0.9)]
+    assert colours == [theme.TEXT, theme.BEHIND, theme.TEXT, theme.GOOD]
