@@ -25,7 +25,12 @@ if TYPE_CHECKING:
         Struck as Struck,
     )
     from kumite.engine.simple_game import SimpleGame as SimpleGame
-    from kumite.engine.spec import Character as Character, GameSpec as GameSpec, Option as Option
+    from kumite.engine.spec import (
+        Character as Character,
+        FrameData as FrameData,
+        GameSpec as GameSpec,
+        Option as Option,
+    )
     from kumite.envs.exporting import export_agent as export_agent
     from kumite.envs.loaded_agent import load_agent as load_agent
     from kumite.envs.making import make as make, make_vec as make_vec, parallel_env as parallel_env
@@ -56,7 +61,7 @@ _NAMES = {
     "kumite.engine.game": ["Box", "FrameShape", "Game"],
     "kumite.engine.rows": ["Field", "Finish", "Flag", "Phase", "Stance", "Struck"],
     "kumite.engine.simple_game": ["SimpleGame"],
-    "kumite.engine.spec": ["Character", "GameSpec", "Option"],
+    "kumite.engine.spec": ["Character", "FrameData", "GameSpec", "Option"],
     "kumite.envs.exporting": ["export_agent"],
     "kumite.envs.loaded_agent": ["load_agent"],
     "kumite.envs.making": ["make", "make_vec", "parallel_env"],

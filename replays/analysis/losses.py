@@ -354,8 +354,11 @@ class _AttackReader(_ScoreReader):
                     self.chances.append(loss)
 
     def _blame_missed_punish(self, loss: Loss) -> None:
+        """A guard wears out over a whole round, and any punish in it would have brought relief."""
+        worn_down = Fault.PASSIVE in loss.causes
+        since = loss.earliest if worn_down else loss.frame - _AFTER_CHANCE
         for chance in self.chances:
-            if 0 <= loss.frame - chance.frame <= _AFTER_CHANCE:
+            if since <= chance.frame <= loss.frame:
                 loss.causes[Fault.MISSED_PUNISH] = chance.frame + 1
 
     def _advantage(self, frame: int) -> int:

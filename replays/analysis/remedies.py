@@ -169,7 +169,7 @@ class Wording:
         theirs = _commonest(each.theirs for each in chances if each.theirs)
         alike = [each for each in chances if each.theirs == theirs]
         text = f"You missed the punish {_times(len(chances))} after blocking an unsafe attack"
-        text += f", and took {self.cost} soon after." if len(chances) < len(self.losses) else "."
+        text += f", and took {self.cost} afterwards." if len(chances) < len(self.losses) else "."
         frames = median_low(each.open_for for each in alike)
         lead = f"Their {theirs.title if theirs else 'attack'} leaves them open for {frames} frames"
         fitting = punishers(alike[0].own_data, frames, median_low(each.gap for each in alike))

@@ -28,12 +28,18 @@ from kumite.gui.widgets.basics import ShortLabel, action, button, drop_down, lab
 from kumite.gui.widgets.layouts import column, container
 from kumite.matches.drill import Drill
 from kumite.replays.backup.saving import back_up
+from kumite.replays.sharing.exporting import Export, export
 from kumite.replays.store import Store
+from kumite.system.home import home
 
 LONG = "These words need far more room than they are given"
 SWEEPER = "def act(observation):\n    print('A sweep')\n    return 'down', 'HK'\n"
 # What the walk does not show, and why.
-NOT_WALKED = {}
+NOT_WALKED = {
+    "_NoRuns": "The empty home shows it.",
+    "Importer": "It is only a progress bar, while files are read.",
+    "SpectatorWindow": "It needs an engine, and holds only a viewer.",
+}
 
 
 def test_an_empty_home(qtbot, window):
@@ -59,7 +65,9 @@ def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     for command in ("Help", "Keyboard shortcuts", "About Kumite"):
         walker.use(command)
     window.show_welcome()
+    window.banner.report("Something is wrong. Put it right on the Agents page (`kumite agent`).")
     walker.look("Welcome")
+    window.banner.clear()
     for dialog in (QuitDialog(window, ["A match is on."]), ErrorDialog(window, "A report")):
         dialog.open()
         walker.explore_dialog(type(dialog).__name__)
@@ -71,7 +79,8 @@ def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
 
     assert not walker.faults, walker.report()
     unseen = widget_classes() - widget_classes(kumite.gui.hub) - walker.seen
-    assert {kind.__name__ for kind in unseen} == set(NOT_WALKED)
+    names = {kind.__name__ for kind in unseen}
+    assert names == set(NOT_WALKED), " ".join(names)
 
 
 @pytest.mark.slow
@@ -111,6 +120,8 @@ def play_page(walker, window, replay):
     qtbot.waitUntil(lambda: fight.playing is None)
     wait_for_menu(qtbot, fight)
     walker.explore("Result")
+    hold_still(qtbot, begin(qtbot, page, "human", "cpu:1", game="boxing"))
+    walker.look("Boxing")
     fight.leave()
 
 
@@ -146,7 +157,10 @@ def agents_page(walker, window, replay):
 
 def replays_page(walker, window, replay):
     page = window.open_page("Replays")
-    page.open_replay(replay.record.id, 1200)
+    export(window.context.store(), replay, Export(file := home() / "match.kumite"))
+    window.open_file(file)
+    walker.look("Replays after an import")
+    page.open_replay(replay.record.id, 1000)
     walker.explore("Replay")
     walker.use("Take over")
 
@@ -158,10 +172,13 @@ def tournaments_page(walker, window, replay):
     for number in (1, 2):
         page.open_tournament(number)
         walker.explore("Tournament")
+    assert page.live.isHidden()
     walker.other_views("Tournament")
 
 
 def train_page(walker, window, replay):
+    window.open_page("Stats").write_csv(home() / "figures.csv")
+    walker.look("Stats after an export")
     window.open_page("Train")
     walker.open_first_row("Run")
 

@@ -23,7 +23,8 @@ from kumite.replays.analysis.losses import Fault, evidence_of
 from kumite.replays.analysis.remedies import Remedy, Wording
 from kumite.replays.store import Store
 
-OWN_MOVE = {Fault.UNSAFE, Fault.WHIFF, Fault.INTERRUPTED}
+# These bots never block either. Where that costs more, the advice goes on to name their one move.
+OWN_MOVE = {Fault.UNSAFE, Fault.WHIFF, Fault.INTERRUPTED, Fault.NO_BLOCK}
 # The bot, an opponent who can use its weakness, and the kinds and words that name it.
 PLANTED = {
     "sweeps only": (bots.sweeps_only, 6, OWN_MOVE, "Your sweep"),
