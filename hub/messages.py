@@ -38,6 +38,7 @@ class About(BaseModel):
     upload_mb: int
     unpacked_mb: int
     requests_per_minute: int
+    architecture: Text = ""  # of the images that it runs, by Docker's name; an earlier hub has none
 
 
 class Account(BaseModel):

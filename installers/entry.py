@@ -4,6 +4,7 @@
 `kumite-python` stands in for Python in child processes.
 """
 
+import ctypes
 import os
 import runpy
 import sys
@@ -18,6 +19,10 @@ def restore_environment() -> None:
         os.environ.pop("LD_LIBRARY_PATH", None)
         if original := os.environ.pop("LD_LIBRARY_PATH_ORIG", ""):
             os.environ["LD_LIBRARY_PATH"] = original
+    if sys.platform == "win32":
+        # A child inherits the folder that PyInstaller has set, but not one that is added.
+        os.add_dll_directory(sys.prefix)
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
     for name in [name for name in os.environ if name.startswith("_PYI_")]:
         del os.environ[name]  # so that a child of ours sets its libraries up afresh
     for name in ("QT_PLUGIN_PATH", "QML2_IMPORT_PATH"):

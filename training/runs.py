@@ -20,6 +20,7 @@ from kumite.errors import KumiteError, UsageError, unknown
 from kumite.replays.storage.claims import WriterLock
 from kumite.system.child_process import ChildProcess
 from kumite.system.files import sync, write_whole
+from kumite.system.gpu import unused_gpu_warning
 from kumite.system.home import home
 from kumite.system.parsing import parse_json
 from kumite.system.processes import module_command
@@ -162,9 +163,10 @@ class Run:
             write_whole(self.folder / CONFIG, config.text())
         self.stop_file.unlink(missing_ok=True)
         self.note(state=RunState.STOPPED, stage="Starting", problem="")
-        return Trainer(
-            self, [f"The checkpoint at {steps:,} steps is damaged." for steps in damaged]
-        )
+        warnings = [f"The checkpoint at {steps:,} steps is damaged." for steps in damaged]
+        if config.needs_torch_for and config.device == "auto" and (idle := unused_gpu_warning()):
+            warnings.append(idle)
+        return Trainer(self, warnings)
 
     def _set_aside_damaged(self) -> list[int]:
         """Renames the checkpoints after the newest one that opens, and returns their steps."""

@@ -49,9 +49,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu on offer, since the app needs the C library that it was built with.
-        os: [ubuntu-22.04, windows-2025, macos-15]
+        os: [ubuntu-24.04, windows-2025, macos-15]
+        include:
+          # The app needs the C library that it was built with, and runners do not stay old.
+          - os: ubuntu-24.04
+            container: debian:12
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     env:
       SIGNS_WINDOWS: ${{ secrets.WINDOWS_CERTIFICATE != '' }}
@@ -60,11 +64,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
 
-      - name: Install Qt's libraries
+      - name: Install the build's tools and Qt's libraries
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install -y libegl1 libgl1 libxkbcommon0 xvfb
+          apt-get update
+          apt-get install -y binutils ca-certificates xz-utils zstd xauth xvfb \
+            libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libxkbcommon0
 
       - name: Install NSIS
         if: runner.os == 'Windows'
@@ -111,7 +116,7 @@ jobs:
       - name: Install and try the .deb
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get install -y ./dist/*.deb
+          apt-get install -y ./dist/*.deb
           xvfb-run -a /opt/kumite/kumite-python installers/smoke.py /opt/kumite
 
       - name: Install and try the Windows app

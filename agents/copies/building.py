@@ -36,8 +36,10 @@ _DOCKERFILE = "Dockerfile"
 _KEPT_BESIDE_AN_IMAGE = {"owner", "description", "games", "characters", "env", "stand_in", "mirror"}
 
 
-def build(path: Path, tag: str = "", progress: Progress = no_progress) -> str:
+def build(path: Path, tag: str = "", progress: Progress = no_progress, platform: str = "") -> str:
     """Builds the folder's own Dockerfile, or else Kumite's, and returns the image's name."""
+    if platform and not re.fullmatch(r"linux(/[a-z0-9]+){1,2}", platform):
+        raise UsageError(f"{platform!r} is not a platform, such as linux/amd64 or linux/arm64.")
     if not path.exists():
         raise UsageError(f"There is nothing at {path.absolute()}. Give an agent's folder.")
     path = path.resolve()
@@ -51,22 +53,25 @@ def build(path: Path, tag: str = "", progress: Progress = no_progress) -> str:
                 files = _usual_context(source_at(path), scratch / "copy")
         except OSError as error:
             raise AgentError(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-        _build(files, tag, progress)
+        _build(files, tag, progress, platform)
     return tag
 
 
-def _build(files: dict[str, Path | bytes], tag: str, progress: Progress) -> None:
-    arguments = {"BASE": images.base_image(), "KUMITE": images.engine_image()}
+def _build(files: dict[str, Path | bytes], tag: str, progress: Progress, platform: str) -> None:
     dockerfile = files[_DOCKERFILE]
     assert isinstance(dockerfile, bytes)
     declared = re.findall(r"^\s*ARG\s+(\w+)", dockerfile.decode(), re.MULTILINE | re.IGNORECASE)
     with closing(docker_client()) as client:
-        if "KUMITE" in declared and not images.has_image(client, images.engine_image()):
-            images.build_engine_image(client, progress)
+        engine = images.engine_image()
+        if platform and platform != images.own_platform(client):
+            engine += f"-{slug(platform)}"
+        if "KUMITE" in declared and not images.has_image(client, engine):
+            images.build_engine_image(client, progress, tag=engine, platform=platform)
+        arguments = {"BASE": images.base_image(), "KUMITE": engine}
         if images.base_image() == images.DEFAULT_BASE:  # the Dockerfile's own choice holds
             del arguments["BASE"]
         given = {name: value for name, value in arguments.items() if name in declared}
-        images.build_image(client, files, tag, given, progress)
+        images.build_image(client, files, tag, given, progress, platform=platform)
 
 
 def build_entry(entry: library.LibraryEntry, progress: Progress) -> library.LibraryEntry:

@@ -27,6 +27,8 @@ FIRST_WAIT_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 120
 _LONGEST_REPLY = 2**21
 _PASSING = {408, 409, 425, 429, 500, 502, 503, 504, 529}
+# Some reasoning models refuse with this where others send what they have.
+_LIMIT_REACHED = b"output limit was reached"
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
 
 
@@ -123,6 +125,8 @@ class Chat:
         except (OSError, HTTPError) as error:
             raise self._broken(root_cause(error)) from None
         self._answered = True
+        if response.status_code == 400 and _LIMIT_REACHED in content:
+            return Reply("", cut_off=True)
         if response.status_code != 200:
             wait = retry_after(response.headers.get("Retry-After", ""))
             raise self._refusal(response.status_code, wait, content)

@@ -7,19 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import DockerException, ImageNotFound
+from docker.errors import ImageNotFound
 from docker.types import Mount
 
 from kumite.agents.files.source import AgentSource
 from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.errors import AgentError, EngineError
 from kumite.system.containers.attached import AttachedContainer
-from kumite.system.containers.daemon import explained
+from kumite.system.containers.daemon import FAILURES, explained, is_podman
 
 _USER = "1000:1000"
 _HOME = "/home/kumite"
 _SOURCES = "/sources"
-_NEEDED_LIMITS = {"MemoryLimit": "memory", "PidsLimit": "processes", "CpuCfsQuota": "CPU"}
+_NEEDED_LIMITS = (  # in words, by Docker's key, and by the controller of a cgroup
+    ("memory", "MemoryLimit", "memory"),
+    ("processes", "PidsLimit", "pids"),
+    ("CPU", "CpuCfsQuota", "cpu"),
+)
 
 
 def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
@@ -36,8 +40,16 @@ def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
 def check_limits_hold(client: docker.DockerClient) -> None:
     """Docker only warns of a limit that its system cannot apply."""
     with explained("describe itself"):
-        about = client.api.info()
-    if lacking := [what for key, what in _NEEDED_LIMITS.items() if about.get(key) is False]:
+        if is_podman(client):  # which fills in Docker's keys from cgroup v1 alone
+            address = f"{client.api.base_url}/v4.0.0/libpod/info"
+            reply = client.api.get(address, timeout=client.api.timeout)
+            reply.raise_for_status()
+            controllers = reply.json()["host"].get("cgroupControllers") or ()
+            lacking = [what for what, _, name in _NEEDED_LIMITS if name not in controllers]
+        else:
+            about = client.api.info()
+            lacking = [what for what, key, _ in _NEEDED_LIMITS if about.get(key) is False]
+    if lacking:
         raise EngineError(
             f"This Docker cannot limit {' or '.join(lacking)}, so it cannot hold an agent. "
             "Rootless Docker and Podman need cgroup v2, with these controllers delegated."
@@ -83,7 +95,7 @@ def start_agent(
 def ending_of(client: docker.DockerClient, container_id: str, limits: SandboxLimits) -> str:
     """Reads how it ended from Docker's events, since an ended container is removed at once."""
     filters = {"container": container_id, "event": ["oom", "die", "destroy"]}
-    with suppress(DockerException, OSError, ValueError):
+    with suppress(*FAILURES, ValueError):
         events = client.api.events(since=1, filters=filters, decode=True)
         with closing(events):
             for event in events:

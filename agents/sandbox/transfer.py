@@ -3,12 +3,13 @@
 import io
 import json
 import posixpath
+import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from kumite.agents.sandbox.container import inspect_image
 from kumite.agents.sandbox.layers import check_layers, too_large
@@ -22,7 +23,7 @@ _LIST = "manifest.json"
 _LONGEST_LIST = 2**20
 _MOST_MEMBERS, _MOST_LAYERS = 10_000, 128
 _PIECE = 2**20
-_LOADED = "Loaded image ID: "
+_LOADED = re.compile(r"Loaded image(?: ID)?: (\S+)")  # Podman leaves out the "ID"
 
 
 def save_image(name: str, file: IO[bytes], progress: Progress) -> None:
@@ -53,7 +54,7 @@ def load_image(
             pieces = _pieces(nameless, progress)
             events = list(client.api.load_image(pieces))  # type: ignore[no-untyped-call]
             said = (event.get("stream", "") for event in events)
-            ids = [line[len(_LOADED) :].strip() for line in said if line.startswith(_LOADED)]
+            ids = [found[1] for line in said if (found := _LOADED.match(line))]
             if not ids:
                 cause = next((event["error"] for event in events if "error" in event), "no image")
                 raise AgentError(f"Docker could not load the agent's image: {cause}")
@@ -61,6 +62,22 @@ def load_image(
             repository, _, tag = name.partition(":")
             client.api.tag(ids[0], repository, tag)  # so that a prune spares it
     return name
+
+
+def architecture_of(archive: IO[bytes]) -> str:
+    """Returns nothing for a damaged image, which `load_image` refuses with the cause."""
+    with (
+        suppress(tarfile.TarError, ValueError, LookupError, TypeError),
+        tarfile.open(fileobj=archive, mode="r:") as given,
+    ):
+        members = {posixpath.normpath(each.name): each for each in islice(given, _MOST_MEMBERS)}
+
+        def read(name: str) -> Any:
+            file = given.extractfile(members[posixpath.normpath(name)])
+            return parse_json(file.read(_LONGEST_LIST) if file else b"")
+
+        return str(read(read(_LIST)[0]["Config"])["architecture"])
+    return ""
 
 
 def forget_image(name: str) -> None:

@@ -85,6 +85,46 @@ def _docker() -> Iterator[HealthCheck]:
     is_ready = state.built and not state.is_outdated
     fix = "" if is_ready else " Run `kumite engine build`."
     yield HealthCheck("Engine image", "ok" if is_ready else "note", state.image + fix)
+    yield from _sandbox_and_builds()
+
+
+def _sandbox_and_builds() -> Iterator[HealthCheck]:
+    from contextlib import closing
+
+    from kumite.agents.sandbox.container import check_limits_hold
+    from kumite.system.containers import buildkit, daemon, images
+
+    with closing(daemon.docker_client()) as client:
+        platform = images.own_platform(client)
+        checks: list[tuple[str, str, Callable[[], None]]] = [
+            ("Sandbox", "Its limits hold.", lambda: check_limits_hold(client)),
+            ("Docker's logins", "They can be read.", daemon.check_credentials),
+        ]
+        if not daemon.is_podman(client):
+            checks.append(("BuildKit", "Any Dockerfile can be built.", buildkit.check_buildkit))
+        for name, if_well, check in checks:
+            try:
+                check()
+            except KumiteError as error:
+                yield HealthCheck(name, "note", str(error))
+            else:
+                yield HealthCheck(name, "ok", if_well)
+    if platform != "linux/amd64":
+        yield HealthCheck(
+            "Images",
+            "note",
+            f"They are built for {platform}. For a hub on Intel or AMD, give `kumite agent build` "
+            "the option `--platform linux/amd64`.",
+        )
+
+
+def _libraries() -> Iterator[HealthCheck]:
+    from kumite.system.gpu import unused_gpu_warning
+    from kumite.system.requirements import unmet_requirements
+
+    yield from (HealthCheck("Libraries", "problem", text) for text in unmet_requirements())
+    if warning := unused_gpu_warning():
+        yield HealthCheck("GPU", "note", warning)
 
 
 def _games() -> Iterator[HealthCheck]:
@@ -119,6 +159,7 @@ def _plugins() -> Iterator[HealthCheck]:
 
 _CHECKS: dict[str, Callable[[], Iterator[HealthCheck]]] = {
     "Kumite": _install,
+    "Libraries": _libraries,
     "Data": _data,
     "Window": _window,
     "MAME": _mame,

@@ -49,7 +49,10 @@ def serve(
 def build(
     *,
     base: Annotated[
-        str, typer.Option(metavar="IMAGE", help="To start from, if not python:3.11-slim.")
+        str,
+        typer.Option(
+            metavar="IMAGE", help="To start from, if not the official one of your Python."
+        ),
     ] = "",
     wheels: Annotated[Path | None, path_option("DIR", "Install from these, with no index.")] = None,
 ) -> None:

@@ -175,11 +175,14 @@ def init(
 def build(
     folder: Annotated[Path, path_argument("DIR", "The agent's folder.")],
     tag: Annotated[str, typer.Option(metavar="IMAGE", help="The image's name.")] = "",
+    platform: Annotated[
+        str, typer.Option(metavar="OS/CPU", help="For another machine, such as linux/amd64.")
+    ] = "",
 ) -> None:
     """Make an image of an agent, which then runs in the sandbox."""
     from kumite.agents.copies import building
 
-    image = building.build(folder, tag, lambda line, *_: print(line, file=sys.stderr))
+    image = building.build(folder, tag, lambda line, *_: print(line, file=sys.stderr), platform)
     print(f"docker:{image}")
 
 

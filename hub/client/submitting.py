@@ -14,6 +14,7 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.library import library, package
 from kumite.errors import AgentError, KumiteError, UsageError
 from kumite.hub.admission import kind_of
+from kumite.hub.architecture import architecture_in, check_architecture
 from kumite.hub.client.connection import Hub
 from kumite.hub.messages import HubEntry
 from kumite.system.files import expanded
@@ -28,7 +29,8 @@ def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry
     progress("Asking the hub", UNKNOWN)
     if refusal := hub.account().refusal:
         raise KumiteError(refusal)
-    most_mb = hub.about().upload_mb
+    about = hub.about()
+    most_mb = about.upload_mb
     try:
         with scratch_folder() as folder:
             path = _packed(spec, name, folder / f"entry{package.SUFFIX}", progress)
@@ -37,6 +39,7 @@ def submit(hub: Hub, spec: str, name: str, progress: Progress) -> tuple[HubEntry
                     f"The entry is {size:,.1f} MB, and this hub takes {most_mb:,} MB. Leave out "
                     "what it does not need to play."
                 )
+            check_architecture(architecture_in(path), about.architecture)
             stage = f"Uploading {size:,.1f} MB" if size >= 0.1 else "Uploading"
             return hub.upload(path, as_stage(progress, stage))
     except OSError as error:

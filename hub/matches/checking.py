@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,13 +11,16 @@ from kumite.agents.files.folders import SOURCES
 from kumite.agents.files.manifest import MANIFEST, write_manifest
 from kumite.agents.files.source import source_at
 from kumite.agents.library import package
+from kumite.agents.sandbox.container import inspect_image
 from kumite.agents.sandbox.transfer import forget_image
 from kumite.agents.sandbox.wrapping import check_sandbox, wrap_sources
 from kumite.errors import KumiteError
+from kumite.hub.architecture import check_architecture, own_architecture
 from kumite.hub.competition import Competition
 from kumite.hub.messages import HubEntry
 from kumite.hub.registry import HubFiles
 from kumite.matches.agent_check import AgentCheck
+from kumite.system.containers.daemon import docker_client
 from kumite.system.progress import no_progress
 
 _NOT_INSTALLED = (
@@ -63,6 +67,9 @@ def _unpack(files: HubFiles, competition: Competition, entry: HubEntry) -> None:
     table = package.unpack(upload, target, no_progress, most_bytes, files.image_of(entry.id))
     table |= {"name": entry.name, "owner": entry.owner}
     if entry.kind == "image":
+        with closing(docker_client()) as client:
+            found = inspect_image(client, table["image"]).get("Architecture", "")
+        check_architecture(found, own_architecture())
         write_manifest(folder / MANIFEST, table)
         share_sources(source_at(folder))
     else:

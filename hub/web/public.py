@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from kumite.errors import unknown
+from kumite.hub.architecture import own_architecture
 from kumite.hub.competition import Competition
 from kumite.hub.messages import API, About, Refusal
 from kumite.hub.web.media import Media
@@ -32,7 +33,7 @@ def api_routes(competition: Competition, refresher: SiteRefresher, media: Media)
 
     @routes.get("/hub")
     async def about() -> About:
-        return About.model_validate(competition.model_dump())
+        return About.model_validate(competition.model_dump() | {"architecture": own_architecture()})
 
     @routes.get("/agents/{identity}")
     def agent(identity: str) -> Response:

@@ -14,6 +14,7 @@ INFO_PLIST = {
     "CFBundleVersion": VERSION,
     "LSApplicationCategoryType": "public.app-category.games",
     "LSBackgroundOnly": False,  # PyInstaller sets it for a bundle that holds a console program
+    "LSMinimumSystemVersion": "15.0",  # the most that a wheel in uv.lock asks for: OpenCV's
     "NSHighResolutionCapable": True,
     "CFBundleDocumentTypes": [
         {

@@ -1,6 +1,6 @@
 # Kumite's engine. `kumite engine build` makes the context: the installed Kumite in source/, and
 # in requirements/ the list of its packages, with their wheels where no index can be reached.
-ARG BASE=python:3.11-slim
+ARG BASE
 FROM ${BASE}
 
 RUN if [ ! -x /usr/games/mame ]; then \

@@ -8,15 +8,14 @@ from contextlib import suppress
 from typing import Any
 
 import docker
-from docker.errors import DockerException
-from docker.utils.socket import SocketError, read_exactly
 
-from kumite.system.containers.daemon import explained, labels, remove
+from kumite.system.containers.daemon import FAILURES, explained, labels, remove
 from kumite.system.containers.images import pack
 from kumite.system.containers.logs import add_to_log
 
 STDOUT, STDERR = 1, 2
 _HEADER = struct.Struct(">BxxxL")
+_BROKEN = (*FAILURES, RuntimeError)  # the last is from a named pipe that has been closed
 
 
 class AttachedContainer:
@@ -68,14 +67,19 @@ class AttachedContainer:
         return getattr(self._stream, "_sock", self._stream)
 
     def write(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        """Raises `OSError` once the connection is broken, on every system."""
+        try:
+            self._socket.sendall(data)
+        except _BROKEN as error:
+            raise BrokenPipeError(f"The container's input is closed: {error}") from error
 
     def output(self) -> Iterator[tuple[int, bytes]]:
         """Yields pieces of `STDOUT` and `STDERR`, until the container ends."""
-        with suppress(OSError, SocketError, ValueError):
-            while True:
-                stream, length = _HEADER.unpack(read_exactly(self._stream, _HEADER.size))
-                yield stream, read_exactly(self._stream, length)
+        # Through a file, because the `recv` of Docker's named pipe is not safe beside a write.
+        with suppress(*_BROKEN, ValueError), self._socket.makefile("rb") as file:
+            while len(header := file.read(_HEADER.size)) == _HEADER.size:
+                stream, length = _HEADER.unpack(header)
+                yield stream, file.read(length)
 
     def log(self, lines: list[str]) -> None:
         if lines and not self._is_closed:
@@ -85,8 +89,8 @@ class AttachedContainer:
         self._is_closed = True
         remove(self._client, self.id)
         if self._stream is not None:
-            with suppress(OSError, DockerException, AttributeError):
+            with suppress(*_BROKEN, AttributeError):
                 self._socket.shutdown(socket.SHUT_RDWR)
-            with suppress(OSError):
+            with suppress(*_BROKEN):
                 self._socket.close()
                 self._stream.close()

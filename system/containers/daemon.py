@@ -3,18 +3,30 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import docker
+from docker.auth import load_config
 from docker.context import ContextAPI
+from docker.credentials.errors import StoreError
 from docker.errors import APIError, DockerException
 
 from kumite.errors import EngineError
 from kumite.system.containers.logs import remove_log
 from kumite.system.containers.owners import is_dead, this_owner
 
+if sys.platform == "win32":
+    from pywintypes import error as PipeError
+else:
+
+    class PipeError(Exception):
+        """What a named pipe raises on Windows, where it is no `OSError`."""
+
+
+FAILURES = (DockerException, OSError, PipeError)  # of any call to Docker
 OWNER_LABEL = "kumite.owner"
 ROLE_LABEL = "kumite.role"
 NAME_LABEL = "kumite.name"
@@ -28,12 +40,24 @@ class NoDocker(EngineError):
 
 def docker_client() -> docker.DockerClient:
     """Returns a client of the first daemon that answers. Close it after use."""
+    return _connect()[1]
+
+
+def docker_host() -> str:
+    """Returns the address of the first daemon that answers."""
+    host, client = _connect()
+    client.close()
+    return host
+
+
+def _connect() -> tuple[str, docker.DockerClient]:
+    _complete_path()
     failures = []
     for host in _hosts():
         try:
             environment = {**os.environ, "DOCKER_HOST": host}
-            return docker.from_env(environment=environment, timeout=_ANSWER_SECONDS)
-        except (DockerException, OSError) as error:
+            return host, docker.from_env(environment=environment, timeout=_ANSWER_SECONDS)
+        except FAILURES as error:
             failures.append((host, error))
     for host, failure in failures:
         if any(words in str(failure) for words in ("Permission denied", "Access is denied")):
@@ -55,6 +79,34 @@ def docker_client() -> docker.DockerClient:
     raise NoDocker(
         f"Docker is not installed. Install Docker Desktop, Docker Engine or Podman. {_WITHOUT}"
     )
+
+
+def _complete_path() -> None:
+    """The library looks for Docker's credential helpers on this process's PATH alone."""
+    listed = os.get_exec_path()
+    missing = [each for each in usual_program_folders() if each not in listed]
+    if found := [each for each in missing if Path(each).is_dir()]:
+        os.environ["PATH"] = os.pathsep.join([*listed, *found])
+
+
+def usual_program_folders() -> list[str]:
+    """An app that the Finder starts has only the system's folders on its PATH."""
+    folders = (
+        *("/usr/local/bin", "/opt/homebrew/bin", "/opt/podman/bin", "~/.docker/bin", "~/.rd/bin"),
+        *("~/.orbstack/bin", "/Applications/Docker.app/Contents/Resources/bin"),
+    )
+    return [str(Path(each).expanduser()) for each in folders if sys.platform == "darwin"]
+
+
+def check_credentials() -> None:
+    """Every build begins by asking the credential helper for all of the user's logins."""
+    with explained("read its logins"), warnings.catch_warnings(action="ignore"):
+        load_config().get_all_credentials()  # type: ignore[no-untyped-call]
+
+
+def is_podman(client: docker.DockerClient) -> bool:
+    parts = client.api.version().get("Components") or ()
+    return any(part["Name"] == "Podman Engine" for part in parts)
 
 
 def _hosts() -> list[str]:
@@ -93,7 +145,14 @@ def explained(doing: str) -> Iterator[None]:
         yield
     except APIError as error:
         raise EngineError(f"Docker could not {doing}: {error.explanation or error}") from error
-    except (DockerException, OSError) as error:
+    except (*FAILURES, StoreError) as error:
+        cause = error if isinstance(error, StoreError) else error.__cause__
+        if isinstance(cause, StoreError):
+            raise EngineError(
+                f"Docker could not {doing}, because its credential helper failed: "
+                f"{cause}. Put the helper on the PATH, "
+                "or remove `credsStore` and `credHelpers` from ~/.docker/config.json."
+            ) from error
         raise EngineError(f"Docker could not {doing}. Is it still running? ({error})") from error
 
 
@@ -104,7 +163,7 @@ def labels(role: str, name: str = "") -> dict[str, str]:
 
 def remove(client: docker.DockerClient, container_id: str) -> None:
     """Ends and removes a container, and waits for that if Docker has begun it already."""
-    with suppress(DockerException, OSError):  # if Docker is gone, the next sweep finds the rest
+    with suppress(*FAILURES):  # if Docker is gone, the next sweep finds the rest
         try:
             client.api.remove_container(container_id, v=True, force=True)
         except APIError as error:

@@ -4,23 +4,27 @@ import hashlib
 import io
 import os
 import re
+import sys
 import tarfile
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from importlib import import_module, metadata
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import docker
 from docker.errors import ImageNotFound
 
 from kumite.errors import EngineError, UsageError
 from kumite.resources import RESOURCES
-from kumite.system.containers.daemon import explained
+from kumite.system.containers.buildkit import build_with_buildkit, needs_buildkit
+from kumite.system.containers.daemon import explained, is_podman
 from kumite.system.progress import UNKNOWN, Progress, no_progress
 
-DEFAULT_BASE = "python:3.11-slim"
+# The image gets this install's versions of the libraries, and those may need this very Python.
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+DEFAULT_BASE = f"python:{PYTHON}-slim"
 
 # All of Kumite but the window runs in the image, so that agents' images can start from it.
 _PACKAGES = ("", "agents", "engine", "envs", "games", "matches", "replays", "resources", "system")
@@ -55,7 +59,7 @@ def engine_image() -> str:
 
 
 def base_image() -> str:
-    """Names the image that others start from. It has Python 3.11 and pip."""
+    """Names the image that others start from. It has this version of Python, and pip."""
     return os.environ.get("KUMITE_BASE_IMAGE") or DEFAULT_BASE
 
 
@@ -66,6 +70,11 @@ def has_image(client: docker.DockerClient, name: str) -> bool:
         except ImageNotFound:
             return False
     return True
+
+
+def own_platform(client: docker.DockerClient) -> str:
+    with explained("tell its version"):
+        return f"linux/{client.api.version()['Arch']}"
 
 
 def python_image(client: docker.DockerClient) -> str:
@@ -88,6 +97,7 @@ def build_image(
     arguments: Mapping[str, str],
     progress: Progress = no_progress,
     labels: Mapping[str, str] | None = None,
+    platform: str = "",
 ) -> None:
     """`files` is the context by path, `Dockerfile` included; a folder brings all in it.
 
@@ -98,17 +108,22 @@ def build_image(
     with explained(f"build {tag}"), tempfile.TemporaryFile() as context:
         pack(files, context)
         context.seek(0)
-        events = client.api.build(
-            fileobj=context,
-            custom_context=True,
-            tag=tag,
-            buildargs=dict(arguments),
-            labels=dict(labels or {}),
-            rm=True,
-            forcerm=True,
-            decode=True,
-            timeout=None,
-        )
+        events: Any
+        if needs_buildkit(_bytes_of(files["Dockerfile"])) and not is_podman(client):
+            events = build_with_buildkit(context, tag, arguments, labels or {}, platform)
+        else:
+            events = client.api.build(
+                fileobj=context,
+                custom_context=True,
+                tag=tag,
+                buildargs=dict(arguments),
+                labels=dict(labels or {}),
+                platform=platform or None,
+                rm=True,
+                forcerm=True,
+                decode=True,
+                timeout=None,
+            )
         with closing(events):
             for event in events:
                 if "error" in event:
@@ -120,6 +135,10 @@ def build_image(
                         done = (int(found[1]) - 1) / int(found[2])
                     lines = [*lines[-_QUOTED_LINES:], line]
                     progress(line, done)
+
+
+def _bytes_of(content: Path | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
 
 
 def pack(files: Mapping[str, Path | bytes], into: IO[bytes]) -> None:
@@ -161,8 +180,7 @@ def sources_digest() -> str:
     """Tells this install's engine from any other's, even of the same version number."""
     digest = hashlib.sha256()
     for name, content in engine_files().items():
-        data = content if isinstance(content, bytes) else content.read_bytes()
-        digest.update(name.encode() + hashlib.sha256(data).digest())
+        digest.update(name.encode() + hashlib.sha256(_bytes_of(content)).digest())
     return digest.hexdigest()[:16]
 
 
@@ -180,6 +198,7 @@ def build_engine_image(
     base: str = "",
     wheels: Path | None = None,
     tag: str = "",
+    platform: str = "",
 ) -> str:
     """With a folder of `wheels`, pip asks no index. Returns the image's name."""
     files = engine_files()
@@ -191,5 +210,7 @@ def build_engine_image(
         files |= {f"requirements/{path.name}": path for path in found}
     tag = tag or engine_image()
     labels = {SOURCES_LABEL: sources_digest()}
-    build_image(client, files, tag, {"BASE": base or base_image()}, progress, labels)
+    # Always named, since a build for another platform leaves that one's base under the same name.
+    platform = platform or own_platform(client)
+    build_image(client, files, tag, {"BASE": base or base_image()}, progress, labels, platform)
     return tag

@@ -20,7 +20,7 @@ ROUTES = """
     GET /site.js
 """
 KEYS = {
-    messages.About: "name games deadline upload_mb unpacked_mb requests_per_minute",
+    messages.About: "name games deadline upload_mb unpacked_mb requests_per_minute architecture",
     messages.Account: "name refusal",
     messages.HubEntry: "id name owner kind version submitted state reason games matches agent_id",
 }

@@ -14,6 +14,7 @@ import pytest
 import requests
 import tomlkit
 
+from kumite.hub.architecture import own_architecture
 from kumite.hub.client.connection import Hub
 from kumite.hub.registry import Registry
 from kumite.replays.store import Store
@@ -135,11 +136,11 @@ def tar_of(files):
     return data.getvalue()
 
 
-def image_archive(files, tags=(), compress=bytes, digest=""):
+def image_archive(files, tags=(), compress=bytes, digest="", architecture=""):
     """As `docker save` writes an image of one layer."""
     layer = tar_of(files)
     config = {
-        "architecture": {"aarch64": "arm64"}.get(os.uname().machine, "amd64"),
+        "architecture": architecture or own_architecture(),
         "os": "linux",
         "config": {"Entrypoint": ["/run-me"]},
         "rootfs": {"type": "layers", "diff_ids": [digest or f"sha256:{sha256(layer).hexdigest()}"]},

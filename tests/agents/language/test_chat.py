@@ -60,6 +60,13 @@ def test_a_passing_fault_is_tried_again(setback, note):
     assert note in notes[0]
 
 
+def test_a_reasoning_model_that_refuses_at_its_limit_is_only_cut_off():
+    words = "Could not finish the message because max_tokens or model output limit was reached."
+    with chat_server(m=[Raw(400, {"error": {"message": words}})]) as server:
+        assert chat_with(server).ask(HELLO, 16) == ("", True)
+    assert len(server.requests) == 1
+
+
 def test_waits_follow_retry_after_or_else_double(monkeypatch):
     monkeypatch.setattr(chat, "FIRST_WAIT_SECONDS", 1)
     with chat_server(m=[Raw(429, headers={"Retry-After": "17"}), Raw(500)]) as server:

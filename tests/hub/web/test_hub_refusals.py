@@ -92,6 +92,15 @@ def test_an_image_takes_no_name_and_no_layer_of_the_hosts(server, token, tmp_pat
     assert "not the one that it lists" in rejected(server, token, {"image.tar": borrowed}).reason
 
 
+def test_an_image_for_another_processor_is_not_sent_and_not_taken(server, token, tmp_path):
+    (path := tmp_path / "mac.tar").write_bytes(image_archive({"a": b""}, architecture="s390x"))
+    with pytest.raises(KumiteError, match=r"for s390x processors.*--platform linux/"):
+        submit(Hub(server.address, token=token), str(path), "", lambda *_: None)
+    assert server.call("entries", token).json() == []
+    entry = rejected(server, token, {"image.tar": path.read_bytes()})
+    assert "for s390x processors" in entry.reason
+
+
 def test_a_layer_counts_as_it_would_unpack(server, token):
     archive = image_archive({"zeros": bytes(5 * 2**20)}, compress=gzip.compress)
     assert "unpacks to more than 4 MB" in rejected(server, token, {"image.tar": archive}).reason
