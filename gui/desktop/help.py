@@ -97,7 +97,7 @@ def _list(title: str, keys: dict[str, str]) -> QLayout:
     for place, (name, text) in enumerate(keys.items()):
         grid.addWidget(label(name, "muted"), place, 0)
         grid.addWidget(label(text), place, 1, Qt.AlignmentFlag.AlignRight)
-    return column(label(title, "heading"), grid, STRETCH, margin=(0, 0, 8, 0))
+    return column(label(title, "heading"), grid, STRETCH, margin=(2, 0, 8, 0))
 
 
 class AboutDialog(_Note):

@@ -192,6 +192,7 @@ def widget_classes(package=kumite.gui):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 def test_all_of_it_at_200_percent():
     tests = (f"{__file__}::test_{name}" for name in ("an_empty_home", "a_full_home", "a_hub"))
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "", *tests]
