@@ -105,8 +105,8 @@ def _threats(brain: Brain, their_kit: Kit, gap: int) -> tuple[int, int, int]:
     for move in brain.repertoire:
         attack, usual = their_kit.attacks[move], brain.familiarity[move]
         if usual and gap < attacks.reach_of(attack) + _STEP:
-            unbeatable = attack.immune.last and attack.immune_to == Immunity.ALL
-            unbeatable = unbeatable or attack.armour.last
+            is_immune = attack.immune.last > 0 and attack.immune_to == Immunity.ALL
+            unbeatable = is_immune or attack.armour.last > 0
             frames = 1 if unbeatable else attacks.frames_to_hit(attack, Move.IDLE, gap)
             impact = min(impact, frames)
             grabs += usual if attack.guard == Guard.GRAB else 0

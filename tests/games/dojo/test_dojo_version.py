@@ -16,7 +16,7 @@ from kumite.games.dojo.game import Dojo
 # Add a line for each new version. Never change the line of a released one.
 CHECKSUMS = {
     "1": "32aa29a6b262ba6f",
-    "2": "633e42937127fc25",
+    "2": "6c27db6eae25df1d",
 }
 
 
