@@ -6,6 +6,8 @@
     uv run python benchmarks/learner.py memory [CONFIG]       over 100 million steps
 
 Win rates are of 200 matches by `kumite.evaluate`, on seeds that training never draws.
+The race sets its steps a second beside the first release's. That has other rules, so the time to
+win is set beside `learner = "sb3"`, which is that release's learner and settings on today's game.
 The release needs one more package: run the race with `uv run --with tomli-w`.
 """
 
@@ -61,17 +63,20 @@ def release_in(folder: Path) -> Path:
     return folder
 
 
-def race_of(seed: int, opponents: list[str], every: float, release: Path | None = None) -> Race:
+def race_of(
+    seed: int, opponents: list[str], every: float, learner: str = "", release: Path | None = None
+) -> Race:
     """Trains `quick` by its command, which is paused while a checkpoint is judged."""
     with tempfile.TemporaryDirectory() as home:
         # Both releases' `quick` have no other key but the minutes.
-        (config := Path(home, "quick.toml")).write_text(f"checkpoint_seconds = {every}")
+        keys = f"checkpoint_seconds = {every}" + (f"\nlearner = '{learner}'" if learner else "")
+        (config := Path(home, "quick.toml")).write_text(keys)
         command = [sys.executable, "-P", "-m", "kumite", "train", str(config), f"--seed={seed}"]
         variables = {"KUMITE_HOME": home} | ({"PYTHONPATH": str(release)} if release else {})
         child = ChildProcess(command, os.environ | variables, stdout=subprocess.DEVNULL)
         judged, paused, seconds, reached, curve = set(), 0.0, 0.0, {}, []
         with closing(child):
-            while len(reached) < len(opponents) and seconds < LIMIT:
+            while len(reached) < len(opponents) and seconds < (every if release else LIMIT):
                 if child.exit_code(0.1) is not None:
                     sys.exit("Training ended early.")
                 if not (new := set(Path(home).glob("training/*/checkpoints/0*")) - judged):
@@ -91,9 +96,9 @@ def race_of(seed: int, opponents: list[str], every: float, release: Path | None 
                 time.sleep(0.2)
     race = Race(int(newest.name) / seconds, reached, curve)
     times = (f"{each} after {reached.get(each, np.inf):.1f} s" for each in opponents)
+    name = RELEASE if release else learner or "builtin"
     print(
-        f"{RELEASE if release else 'Today'}, seed {seed}: {race.steps_a_second:,.0f} steps a "
-        f"second; beats {', '.join(times)}",
+        f"{name}, seed {seed}: {race.steps_a_second:,.0f} steps a second; beats {', '.join(times)}",
         flush=True,
     )
     return race
@@ -102,13 +107,14 @@ def race_of(seed: int, opponents: list[str], every: float, release: Path | None 
 def race(chart: Path | None) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         release = release_in(Path(folder))
-        pairs = [
-            (race_of(seed, ["cpu:3", "cpu:8"], 3), race_of(seed, ["cpu:3"], 8, release))
-            for seed in SEEDS
-        ]
+        pairs, speeds = [], []
+        for seed in SEEDS:
+            new = race_of(seed, ["cpu:3", "cpu:8"], 3)
+            speeds.append(race_of(seed, ["cpu:3"], 15, release=release).steps_a_second)
+            pairs.append((new, race_of(seed, ["cpu:3"], 8, "sb3")))
     met = True
-    for seed, (new, old) in zip(SEEDS, pairs, strict=True):
-        speed = new.steps_a_second / old.steps_a_second
+    for seed, (new, old), old_speed in zip(SEEDS, pairs, speeds, strict=True):
+        speed = new.steps_a_second / old_speed
         sooner = old.seconds.get("cpu:3", LIMIT) / new.seconds.get("cpu:3", np.inf)
         print(f"Seed {seed}: {speed:.1f}x the steps a second, and {sooner:.1f}x as soon")
         met &= speed >= 8 and sooner >= 6
@@ -126,7 +132,7 @@ def draw(pairs: list[tuple[Race, Race]], path: Path) -> None:
         for each, colour in zip(pair, ("#0072b2", "#999999"), strict=True):
             seconds, rates = np.transpose(each.curve)
             axes.plot(seconds, 100 * rates, color=colour)
-    axes.legend(["Built-in learner", "Stable-Baselines3, in the first release"], loc="lower right")
+    axes.legend(["Built-in learner", "Stable-Baselines3"], loc="lower right")
     axes.set(xlabel="Seconds of training", ylabel="Wins against cpu:3 (%)", ylim=(0, 100))
     figure.savefig(path)
 

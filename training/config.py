@@ -84,6 +84,7 @@ class RewardsConfig(Table):
     defensive: float = Field(default=0, ge=0, le=100)
     zoning: float = Field(default=0, ge=0, le=100)
     varied: float = Field(default=0, ge=0, le=100)
+    chase: float = Field(default=0, ge=0, le=100)
     pad_change: float = Field(default=0, ge=0, le=100)  # in the reward's own units
 
 

@@ -25,6 +25,7 @@ STYLE_KEYS = {
     "zoning": (*_HEALTH, "distance"),
     "varied": (*_HEALTH, "own_stance", "own_move"),
 }
+_TERM_KEYS = STYLE_KEYS | {"chase": (*_HEALTH, "distance")}
 _ATTACKING = ("startup", "active", "recovery")
 _STANCES = {*_ATTACKING, "block_stun"}
 _HIDING = ("filter_keys", "extras")  # the settings of a view that take keys away
@@ -34,6 +35,7 @@ _FAR = 0.3  # of the greatest distance
 _AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.15
 _DEFENSIVE_DAMAGE, _DEFENSIVE_PUNISH, _DEFENSIVE_BLOCK = 1.0, 0.5, 0.03
 _ZONING_DAMAGE, _ZONING_SECOND = 1.0, 0.05
+_CHASE_SECOND = 0.1
 _FAIR_SHARE = 0.15  # of a character's damage: a move with twice as much earns nothing
 _VARIED_MEMORY = 50.0  # a character's damage fades to a third while it deals this much more
 
@@ -44,6 +46,7 @@ class Transition(NamedTuple):
     dealt: Floats
     taken: Floats
     farness: Floats  # before the step: 0 when touching, and 1 from `_FAR` on
+    trailing: Flags  # before the step, it had no more health than the opponent
     blocked: Flags  # it began to block a hit
     punishing: Flags  # the opponent was recovering from an attack
 
@@ -73,7 +76,8 @@ class TransitionReader:
         goes_on = ~ended & (lost >= 0).all(axis=0)
         dealt, taken = lost * goes_on
         farness = np.minimum(before[2] / _FAR, 1)
-        return Transition(dealt, taken, farness, goes_on & (after[3] > before[3]), before[4] > 0)
+        trailing, blocked = before[1] <= before[0], goes_on & (after[3] > before[3])
+        return Transition(dealt, taken, farness, trailing, blocked, before[4] > 0)
 
     def _column(self, key: str, label: str = "") -> Floats:
         entry = self._inputs.state.get(key)
@@ -134,6 +138,7 @@ class RewardTerms:
             "defensive": self._defensive,
             "zoning": self._zoning,
             "varied": self._varied,
+            "chase": self._chase,
         }
         self._styles = [(bar * strength, terms[name]) for name, strength in styles.items()]
 
@@ -155,16 +160,19 @@ class RewardTerms:
             self._actions[ended] = 0
 
     def _aggressive(self, step: Transition) -> Floats:
-        distant: Floats = _AGGRESSIVE_SECOND * self._seconds * step.farness
-        return _AGGRESSIVE_DAMAGE * step.dealt - distant
+        distant = _AGGRESSIVE_SECOND * self._seconds * step.farness
+        return np.asarray(_AGGRESSIVE_DAMAGE * step.dealt - distant)
 
     def _defensive(self, step: Transition) -> Floats:
-        punished: Floats = _DEFENSIVE_PUNISH * step.dealt * step.punishing
-        return punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken
+        punished = _DEFENSIVE_PUNISH * step.dealt * step.punishing
+        return np.asarray(punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken)
 
     def _zoning(self, step: Transition) -> Floats:
         crowded = _ZONING_SECOND * self._seconds * (1 - step.farness)
-        return _ZONING_DAMAGE * step.dealt * step.farness - crowded
+        return np.asarray(_ZONING_DAMAGE * step.dealt * step.farness - crowded)
+
+    def _chase(self, step: Transition) -> Floats:
+        return np.asarray(-_CHASE_SECOND * self._seconds * step.farness * step.trailing)
 
     def _varied(self, step: Transition) -> Floats:
         shares = self._move_damage.add(step.dealt)
@@ -198,14 +206,14 @@ def refuse_unsupported_styles(config: TrainingConfig) -> None:
 
 
 def _chosen(config: TrainingConfig) -> dict[str, float]:
-    return {style: strength for style in STYLE_KEYS if (strength := getattr(config.rewards, style))}
+    return {style: strength for style in _TERM_KEYS if (strength := getattr(config.rewards, style))}
 
 
 def _missing(style: str, inputs: Inputs) -> list[str]:
     """A stance is of use only if its values have the usual names."""
     return [
         key
-        for key in STYLE_KEYS[style]
+        for key in _TERM_KEYS[style]
         if key not in inputs.state
         or (key.endswith("_stance") and not _STANCES.issubset(inputs.state[key].labels))
     ]

@@ -62,6 +62,13 @@ def test_zoning_adds_to_damage_from_afar_and_charges_for_closeness():
     assert match.step(opp_health=128) == 0.2
 
 
+def test_chase_charges_for_distance_only_while_it_is_not_ahead():
+    match = MadeUpMatch({"chase": 1}, distance=FAR)
+    assert match.step(opp_health=159) == -0.02
+    assert match.step(own_health=100, distance=FAR / 2) == 0
+    assert match.step() == -0.01
+
+
 def test_varied_weighs_damage_by_the_share_of_the_characters_latest_attack():
     match = MadeUpMatch({"varied": 1})
     assert match.step(own_stance="active", own_move="smash", opp_health=16) == -1.8

@@ -14,7 +14,8 @@ from kumite.training.tactics.population import Population
 from kumite.training.tactics.space import Tactic, TacticBatch, TacticSpace
 from kumite.training.vec_env import OneSeatGroup, StepOutcome
 
-_TRIAL_STEPS = 128  # far less than a match, so that many tactics are tried
+_TRIAL_STEPS = 192  # less than a match, so that many tactics are tried
+_LEAD_BONUS = 0.5  # a small lead wins on time, so it counts for more than its size
 _LOOPS = 0.7  # of the trials; there are far more loops than rules
 
 
@@ -53,7 +54,8 @@ class TacticOpponents(OneSeatGroup):
         self._ages += 1
         for match in np.flatnonzero(self._ages == _TRIAL_STEPS).tolist():
             population, tactic = self._trials[match]
-            population.tell(tactic, float(self._leads[match]))
+            lead = float(self._leads[match])
+            population.tell(tactic, lead + _LEAD_BONUS * float(np.sign(round(lead, 9))))
         # A trial goes on into the next match only if that drew the same character.
         changed = step.ended[::2] & (self._seen("own_character") != self._characters)
         if len(over := np.flatnonzero((self._ages == _TRIAL_STEPS) | changed)):
