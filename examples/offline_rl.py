@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11,<3.14"
+# requires-python = ">=3.11,<3.15"
 # dependencies = ["d3rlpy==2.8.1", "minari[hdf5]>=0.5.4", "onnx", "pillow"]
 # ///
 """Offline RL: d3rlpy's conservative Q-learning, from a dataset alone and with no game.

@@ -12,6 +12,11 @@ ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("agents", "engine")
 _HEADER = "# Made by tools/stubs.py. Do not edit.\n# ruff: noqa\n# fmt: off\n"
 _MARKS = re.compile(r"  # noqa: Y\d+")  # for another linter; ruff objects to them
+# protoc demands a runtime as new as itself. These messages work on any that pyproject.toml allows.
+_VERSION_CHECK = re.compile(
+    r"^from google\.protobuf import runtime_version .*\n|^_runtime_version\.Validate[^)]*\)\n",
+    re.MULTILINE,
+)
 
 
 def protos() -> list[Path]:
@@ -27,9 +32,13 @@ def generate(scratch: Path) -> dict[Path, str]:
     subprocess.run([*compiler, *options, *outputs, *map(str, protos())], check=True)
     made = scratch / "kumite"
     return {
-        ROOT / path.relative_to(made): _HEADER + _MARKS.sub("", path.read_text(encoding="utf-8"))
+        ROOT / path.relative_to(made): _tidied(path.read_text(encoding="utf-8"))
         for path in made.rglob("*_pb2.py*")
     }
+
+
+def _tidied(stub: str) -> str:
+    return _HEADER + _VERSION_CHECK.sub("", _MARKS.sub("", stub))
 
 
 if __name__ == "__main__":
