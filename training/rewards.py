@@ -165,7 +165,9 @@ class RewardTerms:
 
     def _defensive(self, step: Transition) -> Floats:
         punished = _DEFENSIVE_PUNISH * step.dealt * step.punishing
-        return np.asarray(punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken)
+        return np.asarray(
+            punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken
+        )
 
     def _zoning(self, step: Transition) -> Floats:
         crowded = _ZONING_SECOND * self._seconds * (1 - step.farness)

@@ -100,6 +100,7 @@ class SeatCard(QFrame):
         self._seat = seat
         self._tile_side = _OUTFIT_TILE
         self._roster: Sequence[Character] | None = None
+        self._listed: Character | None = None
         self.tiles: dict[str, PortraitTile] = {}
         self.outfit_tiles: list[PortraitTile] = []
         heading = label(f"P{seat + 1}", "title", colour=theme.SEATS[seat])
@@ -168,9 +169,11 @@ class SeatCard(QFrame):
         self._name.setText(name)
         self._style.setText(current.style if current else "A fighter is drawn for each match.")
         select(self.names, choice.character)
-        empty(self._moves)
-        for move in current.moves[:_SPECIALS_SHOWN] if current else ():
-            self._moves.addLayout(move_line(move))
+        if current != self._listed:  # making the list anew takes Qt 50 ms
+            self._listed = current
+            empty(self._moves)
+            for move in current.moves[:_SPECIALS_SHOWN] if current else ():
+                self._moves.addLayout(move_line(move))
         for key, tile in self.tiles.items():
             tile.chosen = key == choice.character
             tile.update()

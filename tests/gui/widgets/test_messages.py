@@ -15,6 +15,7 @@ TERMINAL_WORK = (
     "kumite hub ",
     "kumite replay dataset",
     "kumite run",
+    "--platform",
     "Run this as an agent",
     "also run without a window",
 )

@@ -76,8 +76,8 @@ def test_a_blocked_sweep_is_punished():
     *blows, fall = events(staged_fight)
     assert blows == [
         Event(9, EventKind.BLOCK, 1, 1, "crouch_hk", 0),
-        Event(46, EventKind.HIT, 1, 1, "crouch_hk", 13),  # after 10 of hit stop, 17 of stun and 9
-        Event(46, EventKind.PUNISH, 1, 1, "crouch_hk", 13, 1),
+        Event(46, EventKind.HIT, 1, 1, "crouch_hk", 12),  # 9 frames after its press
+        Event(46, EventKind.PUNISH, 1, 1, "crouch_hk", 12, 1),
     ]
     down_for = int((staged_fight.rows["stance"][:, 0] == Stance.DOWN).sum())
     assert fall == Event(46, EventKind.KNOCKDOWN, 1, down_for)
@@ -107,8 +107,8 @@ def test_whiffs_counters_and_trades():
     assert figures(stopped, 0)["Attacks"] == 1 and figures(stopped, 0)["Whiff rate"] is None
 
     traded = staged(fight(distance=40), [MP], [MP])
-    assert events(traded) == [Event(5, EventKind.COUNTER_HIT, s, 1, "stand_mp", 11) for s in (0, 1)]
-    assert seat_report(traded, 1).moves == [MoveUse("stand_mp", 1, 1, 11)]
+    assert events(traded) == [Event(5, EventKind.COUNTER_HIT, s, 1, "stand_mp", 10) for s in (0, 1)]
+    assert seat_report(traded, 1).moves == [MoveUse("stand_mp", 1, 1, 10)]
 
 
 def test_throws_land_break_and_punish():
@@ -117,7 +117,7 @@ def test_throws_land_break_and_punish():
         (33, EventKind.THROW, 0),
         (33, EventKind.KNOCKDOWN, 0),
     ]
-    assert seat_report(thrown, 0).moves == [MoveUse("throw", 1, 1, 19)]
+    assert seat_report(thrown, 0).moves == [MoveUse("throw", 1, 1, 18)]
     assert figures(thrown, 1)["Block rate"] is None
 
     broken = staged(fight(distance=36), [LP | LK], [*wait(8), LP | LK])
@@ -217,11 +217,12 @@ def test_the_meter_counts_frame_data_and_rests_after_the_exchange():
         [MeterSegment(startup, 5), MeterSegment(active, 3), MeterSegment(recovery, 12)],
         [
             MeterSegment(Stance.FREE, 5),
-            MeterSegment(Stance.BLOCK_STUN, 15),
-        ],  # the blow's frame, and 14 more
+            MeterSegment(Stance.BLOCK_STUN, 14),  # the blow's frame, and 13 more
+            MeterSegment(Stance.FREE, 1),
+        ],
     )
     assert meter.timings == (Timing(5, 3, 12), None)
-    assert meter.advantage == 14 - (2 + 12) == meter_of(game.spec, rows[:11]).advantage
+    assert meter.advantage == 13 - (2 + 12) == meter_of(game.spec, rows[:11]).advantage
     assert meter_of(game.spec, rows[:8]) == (
         ([MeterSegment(startup, 3)], [MeterSegment(Stance.FREE, 3)]),
         (Timing(3, 0, 0), None),
@@ -233,7 +234,7 @@ def test_the_meter_counts_frame_data_and_rests_after_the_exchange():
 
 
 @pytest.mark.parametrize(
-    ("attack", "guard", "advantage"), [(LP, 0, 13 - 9), (DOWN | HK, DOWN | RIGHT, 17 - 28)]
+    ("attack", "guard", "advantage"), [(LP, 0, 13 - 9), (DOWN | HK, DOWN | RIGHT, 13 - 28)]
 )
 def test_advantage_is_who_is_really_free_first(attack, guard, advantage):
     game = fight(distance=40)
