@@ -56,15 +56,12 @@ class AttachedContainer:
                     client.api.put_archive(self.id, "/", archive.getvalue())
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 self._stream = client.api.attach_socket(self.id, streams)
+                self._socket: Any = getattr(self._stream, "_sock", self._stream)
                 self._socket.settimeout(None)
                 client.api.start(self.id)
             except BaseException:
                 self.close()
                 raise
-
-    @property
-    def _socket(self) -> Any:
-        return getattr(self._stream, "_sock", self._stream)
 
     def write(self, data: bytes) -> None:
         """Raises `OSError` once the connection is broken, on every system."""
@@ -91,6 +88,9 @@ class AttachedContainer:
         if self._stream is not None:
             with suppress(*_BROKEN, AttributeError):
                 self._socket.shutdown(socket.SHUT_RDWR)
+            with suppress(*_BROKEN, AttributeError):
+                # From Python 3.13, a reply whose socket was closed first prints an error.
+                self._stream._response.close()
             with suppress(*_BROKEN):
                 self._socket.close()
                 self._stream.close()
