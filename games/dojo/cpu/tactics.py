@@ -69,7 +69,7 @@ def _play_safe(
     """Plays as if the opponent will use one of their recent attacks as soon as they can."""
     gap, their_gap = distance - their_kit.half_width, distance - kit.half_width
     impact, grabs, strikes = _threats(brain, their_kit, their_gap)
-    jumps = brain.familiarity[Move.JUMP_FORWARD] > 20 and brain.quiet_jumps < HARMLESS_JUMPS
+    jumps = brain.familiarity[Move.JUMP_FORWARD.value] > 20 and brain.quiet_jumps < HARMLESS_JUMPS
     if jumps:
         impact = min(impact, _JUMP_FRAMES * distance // (2 * _ANTI_AIR_RANGE) + _QUICK_FRAMES)
     safe_frames = quiet_for(brain, seen) + impact - 1 - brain.margin

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from support.boxing import install_boxing
 from support.player import click, click_card, finish_tasks, settle, tap
 from support.playing import play, write_script
+from support.screen_faults import faults_in
 
 from kumite.agents.library import adding, library
 from kumite.gui import theme
@@ -161,6 +162,7 @@ def test_a_drill_is_played_again_on_every_save_and_a_fault_links_to_its_frame(qt
     tap(window, "S", CONTROL)
     after = play_drill()
     assert len(after) == len(before) and any(each.passed for each in after)
+    assert faults_in(window) == []
     start = shop.coach.drill.span(len(after) - 1).start
     assert shop.ring.fight.header.branch.frame == start
     click(shop.next_button)
@@ -214,7 +216,7 @@ def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot,
     printed = [line.split()[-1] for line in shop.console.toPlainText().splitlines()]
     assert '"right", "LP"' in values and values["distance"] == (printed[-1],)
     assert shop.decision.isVisible() and shop.code.editor.marked_line == 5
-    assert int(printed[0]) != os.getpid()
+    assert int(printed[0]) != os.getpid() and faults_in(window) == []
     for _ in range(10):
         tap(window, "S", CONTROL)
     wait_for_fight(qtbot, shop)
@@ -250,6 +252,7 @@ def test_a_conflict_is_asked_about_and_both_versions_survive(qtbot, window, shop
     tap(window, "S", CONTROL)  # before the change has been noticed
     assert shop.code.conflict.isVisible() and script.read_text() == theirs
     settle(window)
+    assert faults_in(window) == []
     click(getattr(shop.code, choice))
     winner, loser = (mine, theirs) if choice == "keep_mine" else (theirs, mine)
     assert script.read_text() == shop.code.editor.text == winner
