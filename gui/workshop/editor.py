@@ -91,15 +91,20 @@ class CodeEditor(QPlainTextEdit):
         self.mark(0)
 
     def replace_text(self, text: str) -> None:
-        """Keeps the place, and can be undone."""
-        place, scrolled = self.textCursor().position(), self.verticalScrollBar().value()
+        """Keeps the cursor's line and column and the view's place, and can be undone."""
         cursor = self.textCursor()
+        line, column = cursor.blockNumber(), cursor.positionInBlock()
+        scrolled = {
+            bar: bar.value() for bar in (self.verticalScrollBar(), self.horizontalScrollBar())
+        }
         cursor.select(QTextCursor.SelectionType.Document)
         self._highlighter.start_over()
         cursor.insertText(text)
-        cursor.setPosition(min(place, cursor.position()))
+        block = self.document().findBlockByNumber(min(line, self.blockCount() - 1))
+        cursor.setPosition(block.position() + min(column, block.length() - 1))
         self.setTextCursor(cursor)
-        self.verticalScrollBar().setValue(scrolled)
+        for bar, value in scrolled.items():
+            bar.setValue(value)
 
     def mark(self, line: int, colour: str = theme.DANGER) -> None:
         """Scrolls to the line and tints it, without moving the cursor. Line 0 clears the mark."""
@@ -113,6 +118,7 @@ class CodeEditor(QPlainTextEdit):
             bar = self.verticalScrollBar()
             if not bar.value() < line <= bar.value() + bar.pageStep():
                 bar.setValue(line - bar.pageStep() // 2)
+            self.horizontalScrollBar().setValue(0)
         self.mark_colour = colour
         self.setExtraSelections(marks)
         self._gutter.update()
@@ -132,10 +138,7 @@ class CodeEditor(QPlainTextEdit):
         if key == Qt.Key.Key_Escape:
             self.window().focusNextChild()  # an editor's own refuses
         elif key in _ENTER:
-            indent = before[: len(before) - len(before.lstrip())]
-            step = "\t" if "\t" in indent else _INDENT
-            opens = re.search(r":\s*(#.*)?$", before) and not before.lstrip().startswith("#")
-            self.insertPlainText(f"\n{indent}{step if opens else ''}")
+            self.insertPlainText(f"\n{_indent_after(before)}")
         elif key == Qt.Key.Key_Tab and not cursor.hasSelection():
             self.insertPlainText("\t" if "\t" in before else _INDENT[len(before) % len(_INDENT) :])
         elif key in (Qt.Key.Key_Tab, Qt.Key.Key_Backtab):
@@ -187,3 +190,16 @@ class CodeEditor(QPlainTextEdit):
         cursor.movePosition(_Move.Left, _KEEP, len(self._completion.typed))
         cursor.insertText(choice.data() + ("" if is_closed else quote))
         self.setTextCursor(cursor)
+
+
+def _indent_after(line: str) -> str:
+    """Goes a step in after a colon, and a step out after a statement that ends its block."""
+    code = line.lstrip()
+    indent = line.removesuffix(code)
+    step = "\t" if "\t" in indent else _INDENT
+    if re.search(r":\s*(#.*)?$", code) and not code.startswith("#"):
+        return indent + step
+    goes_on = code.endswith("\\") or sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
+    if re.match(r"(return|raise|pass|break|continue)\b", code) and not goes_on:
+        return indent.removesuffix(step)
+    return indent

@@ -83,3 +83,35 @@ def test_saving_keeps_line_ends_and_permissions_and_other_encodings_are_refused(
     with pytest.raises(UsageError, match="UTF-8"):
         file.save()
     assert path.read_bytes() == b"# \xe9"
+
+
+@pytest.mark.parametrize(
+    ("line", "indent"),
+    [
+        ("    if near:  # why", " " * 8),
+        ("    # so:", " " * 4),
+        ('        return back(o), "none"', " " * 4),
+        ("\t\tpass", "\t"),
+        ("        return max(a,", " " * 8),
+        ("        returned = 1", " " * 8),
+    ],
+)
+def test_enter_indents_the_next_line_as_python_needs_it(editor, line, indent):
+    editor.open_text(line)
+    QTest.keyClick(editor, Qt.Key.Key_End)
+    QTest.keyClick(editor, Qt.Key.Key_Return)
+    assert editor.text == f"{line}\n{indent}"
+
+
+def test_an_edit_from_outside_keeps_the_line_and_a_marked_line_is_in_view(editor):
+    editor.show()
+    editor.open_text("a = 1\n" * 60)
+    for _ in range(50):
+        QTest.keyClick(editor, Qt.Key.Key_Down)
+    editor.replace_text(f"a = {'1' * 400}\n" * 60)
+    across = editor.horizontalScrollBar()
+    assert (editor.textCursor().blockNumber(), across.value()) == (50, 0)
+    across.setValue(200)
+    assert across.value() == 200
+    editor.mark(2)
+    assert across.value() == 0

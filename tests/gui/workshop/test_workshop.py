@@ -125,7 +125,7 @@ def test_from_an_empty_home_a_bot_is_made_broken_mended_coached_and_wins(qtbot, 
 
     go_to_end_of(shop, "opp =")
     type_text(window, '\nif opp["sta\t] in ("sta\t, "ac\t):\n')
-    type_text(window, 'return back(observation, "down"), "none"\n\b')
+    type_text(window, 'return back(observation, "down"), "none"\n')
     type_text(window, 'if observation["dis\t] < 70:\nreturn "down", "MK"')
     assert '    if opp["stance"] in ("startup", "active"):\n        return back(' in editor.text
     tap(window, "S", CONTROL)
