@@ -102,6 +102,7 @@ class ScriptHost:
         self._code = UserCode(Path(path))
         self._busy = True
         self._act_frame: FrameType | None = None
+        self._observation: object = None
 
     def run(self) -> None:
         faulthandler.enable(2, all_threads=False)
@@ -111,7 +112,9 @@ class ScriptHost:
         except NotAnAgent as error:
             self._channel.reply(MessageKind.FAILED, str(error), "")
         except BaseException as error:
-            self._channel.reply(MessageKind.FAILED, *self._code.describe(error))
+            summary, report = self._code.describe(error)
+            hint = _key_hint(error, self._observation)
+            self._channel.reply(MessageKind.FAILED, summary + hint, report)
         os._exit(1)  # without waiting for the script's threads
 
     def _serve(self) -> None:
@@ -124,7 +127,7 @@ class ScriptHost:
             self._decide(act, self._channel.receive())
 
     def _decide(self, act: Callable[[Any], object], observation: object) -> None:
-        self._busy = True
+        self._busy, self._observation = True, observation
         started = time.perf_counter()
         if sys.getprofile() is None:
             sys.setprofile(self._note_frame)
@@ -148,6 +151,22 @@ class ScriptHost:
             if self._busy and (frame := sys._current_frames().get(main)):
                 place = self._code.place(traceback.walk_stack(frame))
                 self._channel.send(MessageKind.BUSY_AT, place.encode(errors="replace"))
+
+
+def _key_hint(error: BaseException, observation: object) -> str:
+    """Says where the observation has a key like the one that the script missed."""
+    from difflib import get_close_matches
+
+    missed = error.args[0] if isinstance(error, KeyError) and error.args else None
+    if not isinstance(missed, str) or not isinstance(observation, dict):
+        return ""
+    paths: dict[str, list[str]] = {}
+    for key, value in observation.items():
+        paths.setdefault(str(key), []).append(f'["{key}"]')
+        for inner in value if isinstance(value, dict) else ():
+            paths.setdefault(str(inner), []).append(f'["{key}"]["{inner}"]')
+    nearest = get_close_matches(missed, paths, n=1)
+    return f". The observation has {' and '.join(paths[nearest[0]])}." if nearest else ""
 
 
 def _plain_action(action: Any, nested: bool = False) -> object:

@@ -62,6 +62,11 @@ class Actions:
         return next(by_pad[each] for each in candidates if each in by_pad)
 
     def refusal(self, given: object) -> UsageError:
+        if brief(given) == "None":
+            form = "one number or name" if self.discrete else "(move, attack)"
+            return UsageError(
+                f"None is not an action. Every path through an agent's code must return {form}."
+            )
         if self.discrete:
             valid = f"one of {_numbered((*MOVE_NAMES, *self.attack_names[1:]))}"
         else:

@@ -41,7 +41,7 @@ FAILING = """
         ("while True: print('spam')", ILLEGAL, "Printed more than 100 KB for one decision"),
         ("print('x' * 10**7, file=sys.stderr)", ILLEGAL, "Printed more than 100 KB"),
         ("while True: os.write(1, b'x' * 999)", ILLEGAL, "Printed more than 100 KB"),
-        ("return None", ILLEGAL, "bot.py, line 5: None is not an action"),
+        ("return None", ILLEGAL, "bot.py, line 5: None is not an action. Every path"),
         ("return 99, 0", ILLEGAL, "bot.py, line 5: (99, 0) is not an action"),
         ("return -1, 0", ILLEGAL, "(-1, 0) is not an action"),
         ("return 1.5, 0", ILLEGAL, "(1.5, 0) is not an action"),
@@ -199,3 +199,19 @@ def test_an_agent_forfeits_once_its_thinking_time_is_used_up(tmp_path, seconds):
     result = play(bot, "idle", game=Tally(6000), timeout=200, thinking_time=0.3).result
     assert (result.ending, result.winner) == (Ending.FORFEIT_TIMEOUT, 1)
     assert "used up the 0.3 s" in result.detail and result.frames <= 6 * 6
+
+
+@pytest.mark.parametrize(
+    ("lookup", "end"),
+    [
+        (
+            "o['opp']['helth']",
+            'has ["opp"]["health"] and ["own"]["health"].',
+        ),
+        ("o['own']['distance']", """'distance'. The observation has ["distance"]."""),
+        ("{}['qqq']", "KeyError: 'qqq'"),
+    ],
+)
+def test_a_missed_key_is_shown_where_the_observation_has_it(tmp_path, lookup, end):
+    script = write_script(tmp_path, f"def act(o):\n    {lookup}")
+    assert play(script, "idle").result.detail.endswith(end)
