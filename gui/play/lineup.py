@@ -14,6 +14,7 @@ from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, 
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.errors import UsageError
 from kumite.gui.context import first_games
+from kumite.gui.looks import look_of
 from kumite.gui.settings_file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 from kumite.matches.rivals import PersonalRecord, next_rival, rival_ladder
@@ -111,11 +112,14 @@ class Lineup:
         self.records = records
 
     def rival_look(self, agent: str) -> tuple[Character | None, int]:
-        """A rival keeps one character and outfit: its own, or those of its place on the ladder."""
+        """A rival keeps one character and outfit: its card's, or those of its rung."""
         roster = [character for character in self.spec.characters if character.selectable]
         if not roster:
             return None, 0
         own = {each.spec: self._first_known(each.characters) for each in self.ladder}
+        look = None if AgentSpec.parse(agent).is_cpu else look_of(self.spec, agent, own[agent])
+        if look and look[0].selectable:
+            return look
         if own[agent]:
             character = self.spec.characters[self.spec.character_index(own[agent])]
             return character, character.outfits - 1

@@ -1,13 +1,12 @@
 """The face of a character or an agent, in any game."""
 
-import hashlib
-
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPixmap, QPixmapCache
 
 from kumite.engine.spec import Character, GameSpec
 from kumite.gui import theme
 from kumite.gui.icons import blank_image
+from kumite.gui.looks import look_of, name_number
 from kumite.gui.widgets.painting import antialiased
 from kumite.resources import RESOURCES
 
@@ -31,29 +30,22 @@ def portrait(spec: GameSpec | None, name: str, side: int, character: str = "") -
     key = f"portrait {spec and spec.id} {side} {character!r} {name}"
     if QPixmapCache.find(key, found := QPixmap()):
         return found
-    number = hashlib.sha256(name.encode(errors="replace")).digest()[-1]
+    look = look_of(spec, name, character)
     image = blank_image(side * _SCALE, side * _SCALE)
     with antialiased(image) as painter:
         area, outline = QRectF(image.rect()), QPainterPath()
         outline.addRoundedRect(area, area.width() / 9, area.width() / 9)
         painter.setClipPath(outline)
         painter.fillRect(area, theme.colour(theme.RAISED))
-        if art := _art_for(spec, character, number):
+        if look and (art := character_art(*look)):
             shrinks = art.width() > area.width()
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks)
             painter.drawImage(area, art)
         else:
-            painter.setPen(theme.colour(theme.SHADES[number % len(theme.SHADES)]))
+            painter.setPen(theme.colour(theme.SHADES[name_number(name) % len(theme.SHADES)]))
             painter.setFont(theme.font(image.height() // 2, bold=True))
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, name[:1].upper())
     result = QPixmap.fromImage(image)
     result.setDevicePixelRatio(_SCALE)
     QPixmapCache.insert(key, result)
     return result
-
-
-def _art_for(spec: GameSpec | None, character: str, number: int) -> QImage | None:
-    drawn = [each for each in (spec.characters if spec else ()) if each.portraits]
-    named = [each for each in drawn if each.name.casefold() == character.casefold()]
-    looks = [(each, outfit) for each in named or drawn for outfit in range(len(each.portraits))]
-    return character_art(*looks[number % len(looks)]) if looks else None

@@ -16,6 +16,7 @@ from support.playing import write_script
 
 from kumite.agents.library import adding
 from kumite.engine.spec import Mode
+from kumite.gui.looks import look_of
 from kumite.gui.settings_file import Settings
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest
@@ -64,6 +65,15 @@ def test_overlays_of_a_review_and_of_live_play_are_apart(qtbot, window, play):
     fight.switch_overlay(Overlay.HISTORY)
     assert {Overlay.BOXES, Overlay.HISTORY} <= player.viewer.overlays - fight.viewer.overlays
     assert Settings(overlays={"meter": True}).review_overlays == {"meter": True}
+
+
+def test_a_champion_has_the_same_face_among_the_rivals_as_on_its_card(play):
+    lineup = play.lobby.lineup
+    agents = [rival for rival in lineup.ladder if not rival.spec.startswith("cpu:")]
+    assert agents
+    for rival in agents:
+        on_card = look_of(lineup.spec, rival.spec, next(iter(rival.characters), ""))
+        assert lineup.rival_look(rival.spec) == on_card
 
 
 def test_a_named_player_beats_a_rival_and_is_shown_the_next(qtbot, window, play):
