@@ -27,6 +27,7 @@ from kumite.training.config import TrainingConfig
 from kumite.training.presets import config_for
 from kumite.training.runs import Run, RunState, all_runs, create_run, free_name
 
+_DOJO = "dojo"
 _POLL_MS = 2000
 _SPARK = QSize(96, 24)
 
@@ -37,7 +38,7 @@ class _NoRuns(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.preview = Preview()
-        self.preview.play(PreviewMatch("dojo", "random", "cpu:3", "Untrained"))
+        self.show_character("")
         advice = (
             "It presses buttons at random, and loses. Pick a character and start training: "
             "watch it get good within a minute, then fight it yourself."
@@ -46,6 +47,11 @@ class _NoRuns(QWidget):
         words = column(heading, label(advice, "muted", wrap=True), gap=4)
         layout = column(words, Grow(framed(self.preview)), margin=16)
         self.setLayout(column(frame(layout)))
+
+    def show_character(self, name: str) -> None:
+        characters = (name,) if name else ()
+        match = PreviewMatch(_DOJO, "random", "cpu:3", "Untrained", characters)
+        self.preview.play(match, at_once=True)
 
 
 class TrainPage(Page):
@@ -61,6 +67,7 @@ class TrainPage(Page):
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._refresh)
         self.form.wanted.connect(lambda config: self.start(config, bool(self.form.name.text())))
+        self.form.own.changed.connect(self._preview_character)
         self.trainers.started.connect(self.show_run)
         self.trainers.started.connect(self.form.name.clear)
         self.trainers.failed.connect(self._report)
@@ -147,6 +154,10 @@ class TrainPage(Page):
             read[run] = now, snapshot
         self._read = dict(read)
         return [snapshot for _, snapshot in read.values()]
+
+    def _preview_character(self) -> None:
+        in_dojo = self.form.game.currentData() == _DOJO
+        self.nothing.show_character(self.form.own.character.currentData() if in_dojo else "")
 
     def _refresh(self) -> None:
         if self._home.isVisible():

@@ -129,6 +129,13 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert int(run.checkpoints()[-1].name) == run.points()[-1]["steps"] > steps
 
 
+def test_the_untrained_agent_is_the_chosen_character(page, until):
+    until(lambda: page.nothing.preview.scene)
+    assert previewed(page.nothing.preview).characters == ("Ren",)
+    page.form.own.tiles["Suzu"].click()
+    assert previewed(page.nothing.preview).characters == ("Suzu",)
+
+
 def test_runs_from_elsewhere_appear_and_are_searched_opened_and_removed(page, qtbot, until):
     until(lambda: page.nothing.preview.scene)
     stored_run("Slow & steady", rates=(0.1, 0.25, 0.5))
