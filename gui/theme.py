@@ -115,6 +115,7 @@ QHeaderView::section {{ padding: 8px 11px; border-bottom: 1px solid {LINE}; }}
 QPlainTextEdit, QScrollArea, QScrollArea > QWidget > QWidget {{ background: transparent; border: none; }}
 QScrollBar {{ background: {SURFACE}; width: 10px; height: 10px; }}
 QScrollBar::handle {{ background: #394257; border-radius: 3px; margin: 2px; min-height: 28px; }}
+QScrollBar::handle:disabled {{ background: transparent; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}

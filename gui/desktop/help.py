@@ -69,7 +69,7 @@ class ShortcutsDialog(_Note):
         self.listed = groups
         lists = (_list(title, keys) for title, keys in self.listed.items() if keys)
         self.arrange(Grow(scroll_area(row(*map(Grow, lists), gap=32), "Shortcuts")))
-        self.resize(940, 560)
+        self.resize(940, 590)
 
 
 def keys_of(commands: Iterable[QAction]) -> dict[str, str]:

@@ -215,7 +215,7 @@ class PracticePanel(QWidget):
         session = self._session
         if session.is_recording:
             left = (LONGEST_RECORDING - len(session.dummy.recording)) / scene.spec.frame_rate
-            return f"Recording: your controls now move the dummy. {left:.0f} seconds are left."
+            return f"Recording: your controls now move the dummy.\nSeconds left: {left:.0f}"
         if session.trial in session.cleared:
             return "Cleared! Choose the next trial when you are ready."
         if session.trial:

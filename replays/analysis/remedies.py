@@ -250,7 +250,8 @@ class Wording:
 
     def _blocked(self, guard: str) -> str:
         blocked = self.counts[f"blocked {guard}"]
-        return f" You blocked {blocked or 'none'} of {blocked + len(self.losses)}."
+        total = blocked + len(self.losses)
+        return f" You blocked {blocked or 'none'} of {total}." if total > 1 else ""
 
 
 _WHEN = {

@@ -52,3 +52,13 @@ def test_only_the_cards_on_screen_are_painted(app, qtbot, monkeypatch):
     gallery.show_items(agents, lambda _: False)
     gallery.grab()
     assert 0 < len(painted) < 30
+
+
+def test_the_scroll_bar_is_off_while_every_card_is_in_view(qtbot, window):
+    gallery = window.open_page("Agents").library.gallery
+    finish_tasks(qtbot)
+    bar, agent = gallery.verticalScrollBar(), gallery.items[0]
+    for count, scrolls in ((60, True), (1, False)):
+        gallery.show_items([agent] * count, bool)
+        gallery.doItemsLayout()
+        assert bar.isEnabled() == scrolls
