@@ -33,7 +33,8 @@ def trained(config: TrainingConfig, steps: int, seed: int) -> Trainee:
     return trainee
 
 
-def measured(config: TrainingConfig, trainee: Trainee, against: str) -> dict[str, float]:
+def measured(config: TrainingConfig, policy, against: str) -> tuple[dict[str, float], np.ndarray]:
+    """`policy` has `logits`. Also returns its damage by character and move."""
     # With so large a bonus, the sign of a match's last reward says who won.
     plain = config.changed(opponents=[against], rewards=None, ppo={"win_bonus": 100})
     inputs, rng = Inputs(plain), np.random.default_rng(0)
@@ -45,7 +46,7 @@ def measured(config: TrainingConfig, trainee: Trainee, against: str) -> dict[str
         reader, moves = TransitionReader(inputs, state), MoveDamage(inputs, state, np.inf)
         playing, before = np.ones(MATCHES, np.bool_), 0
         while playing.any():
-            logits = trainee.learner.logits(env.buffers)
+            logits = policy.logits(env.buffers)
             drawn = np.split(logits + rng.gumbel(size=logits.shape), edges, axis=1)
             actions = np.stack([part.argmax(axis=1) for part in drawn], axis=1)
             rewards, ended = env.step_in_place(actions)
@@ -66,9 +67,9 @@ def measured(config: TrainingConfig, trainee: Trainee, against: str) -> dict[str
         "dealt/s": health * dealt / seconds,
         "taken/s": health * taken / seconds,
         "blocked %": 100 * blocked / (blocked + hit),
-        "top move %": 100 * np.mean(by_move.max(axis=1) / by_move.sum(axis=1)),
+        "top move %": 100 * np.mean([each.max() / each.sum() for each in by_move if each.any()]),
         "changes/s": changes / seconds,
-    }
+    }, by_move
 
 
 def microseconds_of_terms(config: TrainingConfig) -> float:
@@ -102,7 +103,7 @@ def main() -> None:
         began = time.process_time()
         trainee = trained(config, asked.steps, asked.seed)
         microseconds = 1e6 * (time.process_time() - began) / asked.steps
-        row = measured(config, trainee, asked.against)
+        row = measured(config, trainee.learner, asked.against)[0]
         row["CPU %"] = 100 * microseconds_of_terms(config) / microseconds
         if not place:
             print(f"{'':28}", *(f"{name:>10}" for name in row))

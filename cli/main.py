@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 
 from kumite.cli.compete import broadcast, hub, leaderboard, tournament
 from kumite.cli.machine import backup, diambra_flags, doctor, engine, run
-from kumite.cli.make import agent, colosseum, exploit, style, train
+from kumite.cli.make import agent, benchmark, colosseum, exploit, style, train
 from kumite.cli.play import games, match, roms
 from kumite.cli.review import achievements, coach, replay, stats
 from kumite.errors import KumiteError, UsageError
@@ -20,6 +20,7 @@ _PANELS: dict[str, dict[str, Any]] = {
         "agent": agent.app,
         "train": train.train,
         "exploit": exploit.exploit,
+        "benchmark": benchmark.benchmark,
         "colosseum": colosseum.colosseum,
         "style": style.style,
     },

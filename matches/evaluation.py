@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from kumite.replays.statistics.results import wilson_interval
 from kumite.replays.tables import Table, table_of
 from kumite.system.progress import Progress
 
+_Pairing = tuple[tuple[str, ...], tuple[str, ...]]  # each agent's characters
 _End = tuple[Row, Ending, int | None]  # the last row, and the winner's seat
 
 
@@ -46,23 +48,32 @@ class Evaluation:
         return f"<Evaluation: {self.win_rate:.1%} ({low:.1%} to {high:.1%}); {counts}>"
 
 
-def schedule_of(request: ResolvedRequest, matches: int) -> list[tuple[ResolvedRequest, int]]:
-    """Gives each match with the first agent's seat. Each seed is played from both seats."""
-    legs = _legs(request)
+def schedule_of(
+    request: ResolvedRequest, matches: int, pairings: Sequence[_Pairing] = ()
+) -> list[tuple[ResolvedRequest, int]]:
+    """Gives each match with the first agent's seat. Each seed is played from both seats.
+
+    The seeds take the `pairings` of characters in turn.
+    """
+    requests = [replace(request, characters=pairing) for pairing in pairings] or [request]
+    legs = cycle([leg for each in requests for leg in _legs(each)])
     return [
-        (replace(legs[number % 2][0], seed=request.seed + number // 2), legs[number % 2][1])
-        for number in range(matches)
+        (replace(leg, seed=request.seed + number // 2), seat)
+        for number, (leg, seat) in zip(range(matches), legs, strict=False)
     ]
 
 
-def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) -> Evaluation:
-    spec, schedule = request.entry.spec, schedule_of(request, matches)
+def evaluate_pair(
+    request: ResolvedRequest, matches: int, progress: Progress, pairings: Sequence[_Pairing] = ()
+) -> Evaluation:
+    spec, schedule = request.entry.spec, schedule_of(request, matches, pairings)
     forfeits: list[str] = []
     if pairing := BatchedPairing.of(request, request.delays):
-        setups = [leg.setup(spec, leg.controllers(spec)) for leg, _ in schedule[:2]]
+        distinct = schedule[: 2 * max(len(pairings), 1)]
+        setups = cycle([leg.setup(spec, leg.controllers(spec)) for leg, _ in distinct])
         episodes = [
-            EpisodeSetup(replace(setups[number % 2], seed=each.seed), seat)
-            for number, (each, seat) in enumerate(schedule)
+            EpisodeSetup(replace(setup, seed=each.seed), seat)
+            for setup, (each, seat) in zip(setups, schedule, strict=False)
         ]
         ends = [(row, *verdict_of(row)) for row in pairing.play(episodes, progress)]
     else:
@@ -70,13 +81,12 @@ def evaluate_pair(request: ResolvedRequest, matches: int, progress: Progress) ->
     table = _table(spec, [(each.seed, seat) for each, seat in schedule], ends)
     won, drawn = table["score"] == 1, table["score"] == 0.5
     wins, draws = int(won.sum()), int(drawn.sum())
-    evidence = _independent_matches(won)
     return Evaluation(
         wins=wins,
         losses=matches - wins - draws,
         draws=draws,
         win_rate=wins / matches,
-        interval=wilson_interval(wins / matches * evidence, evidence),
+        interval=win_interval(won),
         batched=pairing is not None,
         forfeits=tuple(forfeits),
         _table=table,
@@ -128,6 +138,12 @@ def _table(spec: GameSpec, seeds_and_seats: list[tuple[int, int]], ends: list[_E
             values, labels = rows[name][np.arange(len(rows)), seats], spec.field(name).labels
             table[prefix + name] = np.array(labels).take(values, mode="clip") if labels else values
     return table
+
+
+def win_interval(won: NDArray[np.bool_]) -> tuple[float, float]:
+    """`won` has the two matches of each seed side by side."""
+    evidence = _independent_matches(won)
+    return wilson_interval(float(won.mean()) * evidence, evidence)
 
 
 def _independent_matches(won: NDArray[np.bool_]) -> int:

@@ -67,11 +67,13 @@ FLAGS = {
     "tournament resume": "--add --jobs --ray",
     "tournament run": "--jobs --ray",
     "train": "--list",
+    "benchmark": "--track --matches --no-exploits --jobs",
     "exploit": "--game --attacks --character --delay --steps --matches --seed --jobs --save "
     "--save-all",
 }
 # A command, one of its flags, and arguments among which that could have no effect.
 IDLE_FLAGS = [
+    ("benchmark", "--table latex", "idle --json"),
     ("achievements", "--game dojo", "--list"),
     ("hub login", "--certificate README.md", "http://127.0.0.1:1"),
     ("hub token", "--revoke", ""),

@@ -10,8 +10,12 @@ class BuiltIn(NamedTuple):
 
 
 BUILT_IN = {
-    "sensei": BuiltIn("Learnt in a league of its own copies; the strongest"),
-    "student": BuiltIn("Learnt in three minutes against the CPU"),
+    "sensei": BuiltIn("The strongest, with faster reactions than any person"),
+    "student": BuiltIn("Learnt against the CPU in one minute"),
+    "rival-ren": BuiltIn("An all-rounder who uses every tool"),
+    "rival-suzu": BuiltIn("Rushes in, and keeps attacking"),
+    "rival-gorm": BuiltIn("Blocks, waits, and punishes"),
+    "rival-vesna": BuiltIn("Keeps you away with her staff and ice"),
     "brawler": BuiltIn("Rushes in with jumps, combos and throws", "scripted:Brawler"),
     "sentinel": BuiltIn("Keeps its distance, blocks and punishes", "scripted:Sentinel"),
     "search": BuiltIn(

@@ -1,0 +1,1 @@
+"""`kumite benchmark`: one frozen suite of matches, whose results can be compared and cited."""
