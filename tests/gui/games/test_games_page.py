@@ -116,6 +116,7 @@ def test_a_search_by_hand_finds_positions_by_key_presses_and_writes_them(qtbot, 
     page = window.open_page("Games")
     settled(qtbot, page, "boxing")
     tap(window, "R", CTRL)
+    qtbot.waitUntil(lambda: page.wizard is not None)
     wizard, frames = page.wizard, []
     click(wizard.by_hand)
     panel = wizard.search
