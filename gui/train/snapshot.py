@@ -99,4 +99,6 @@ def clock_text(seconds: float) -> str:
 
 
 def measure_title(measure: str) -> str:
+    if measure == "win_rate":  # against all its opponents, and so unlike the headline
+        return "Win rate in training"
     return measure.replace("_", " ").replace("/", ": ").capitalize()
