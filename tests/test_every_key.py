@@ -38,7 +38,7 @@ ROOT = Path(__file__).parents[1]
 FLAGS = {
     "": "--version",
     "agent add": "--name --owner --config --python --stand-in --mirror --yes",
-    "agent build": "--tag",
+    "agent build": "--tag --platform",
     "agent fetch": "--yes",
     "agent init": "--template",
     "agent submit": "--name",
@@ -67,6 +67,7 @@ FLAGS = {
     "tournament resume": "--add --jobs --ray",
     "tournament run": "--jobs --ray",
     "train": "--list",
+    "coach": "--game",
     "benchmark": "--track --matches --no-exploits --jobs",
     "exploit": "--game --attacks --character --delay --steps --matches --seed --jobs --save "
     "--save-all",

@@ -10,7 +10,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.studio.advice_panel import AdvicePanel
 from kumite.gui.widgets.basics import label
-from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, container, row, scroll_area
+from kumite.gui.widgets.layouts import STRETCH, Grow, Stack, column, row, scroll_area
 from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.coaching import coach, drill_of
 from kumite.matches.drill import Attempt, Drill
@@ -40,7 +40,7 @@ class CoachPanel(QWidget):
         how = "Each save plays these moments again. The opponent does what it did in the fight."
         words = column(self._fault, self._remedy, label(how, "muted", wrap=True), STRETCH, gap=8)
         figures = column(self.tally, self._moments, STRETCH, gap=4)
-        self._drill_view = container(row(Grow(figures), Grow(words), gap=24, margin=8))
+        self._drill_view = scroll_area(row(Grow(figures), Grow(words), gap=24, margin=8), "Drill")
         self._advice_view = scroll_area(column(self.advice))
         self._views = Stack(self._advice_view, self._drill_view)
         self.setLayout(column(self._views))

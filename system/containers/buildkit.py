@@ -1,16 +1,16 @@
 """Builds with Docker's own command, since its library for Python has only the legacy builder."""
 
-import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import IO, Any
 
 from kumite.errors import EngineError
+from kumite.system.child_process import ChildProcess
 from kumite.system.containers.daemon import docker_host
 
-_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _ONLY_IN_BUILDKIT = re.compile(
     rb"""^\s*(\#\s*syntax\s*=
     | RUN[\s\\]+--
@@ -27,16 +27,12 @@ def needs_buildkit(dockerfile: bytes) -> bool:
 
 def check_buildkit() -> None:
     """A `docker` with BuildKit offers `--secret`, be it built in or a plug-in."""
-    with suppress(OSError, subprocess.SubprocessError):
-        usage = subprocess.check_output(
-            ["docker", "build", "--help"],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"DOCKER_BUILDKIT": "1"},
-            timeout=30,
-            creationflags=_NO_WINDOW,
-        )
-        if b"--secret" in usage:
+    command, variables = ["docker", "build", "--help"], {"DOCKER_BUILDKIT": "1"}
+    with (
+        suppress(OSError),
+        closing(ChildProcess(command, variables, stderr=subprocess.DEVNULL)) as usage,
+    ):
+        if b"--secret" in usage.stdout.read():
             return
     raise EngineError(
         "A Dockerfile with `RUN --mount` or the like needs BuildKit. Install the `docker` command "
@@ -57,19 +53,15 @@ def build_with_buildkit(
     command += [f"--build-arg={name}={value}" for name, value in arguments.items()]
     command += [f"--label={name}={value}" for name, value in labels.items()]
     chosen = {"DOCKER_HOST": docker_host(), "DOCKER_BUILDKIT": "1", "BUILDKIT_PROGRESS": "plain"}
-    with subprocess.Popen(
-        [*command, "-"],
-        stdin=context,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=os.environ | chosen | {"DOCKER_CONTEXT": ""},
-        creationflags=_NO_WINDOW,
-    ) as build:
-        assert build.stdout is not None
-        try:
-            for line in build.stdout:
-                yield {"stream": line.decode(errors="replace")}
-            if code := build.wait():
-                yield {"error": f"`docker build` exited with code {code}."}
-        finally:
-            build.terminate()  # if the build was cancelled
+    build = ChildProcess([*command, "-"], chosen | {"DOCKER_CONTEXT": ""}, stderr=subprocess.STDOUT)
+
+    def send_context() -> None:
+        with suppress(OSError, ValueError), build.stdin:  # a build that fails stops reading
+            shutil.copyfileobj(context, build.stdin)
+
+    with closing(build):
+        build.start_thread(send_context)
+        for line in build.stdout:
+            yield {"stream": line.decode(errors="replace")}
+        if code := build.wait():
+            yield {"error": f"`docker build` exited with code {code}."}

@@ -123,7 +123,7 @@ def test_both_seats_equal_parallel_environments(compiled):
     with closing(envs):
         envs.reset(seed=9), envs.action_space.seed(0), [env.reset(seed=9) for env in singles]
         wins = 0
-        for _ in range(700 if compiled else 30):
+        for _ in range(1000 if compiled else 30):
             actions = envs.action_space.sample()
             observations, rewards, terminations, _, infos = envs.step(actions)
             wins += infos["stage_done"].sum()

@@ -51,6 +51,7 @@ def test_an_empty_home(qtbot, window):
     assert not walker.faults, walker.report()
 
 
+@pytest.mark.slow
 def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     use_memory_keyring(monkeypatch)
     install_boxing()
@@ -80,7 +81,8 @@ def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     assert not walker.faults, walker.report()
     unseen = widget_classes() - widget_classes(kumite.gui.hub) - walker.seen
     names = {kind.__name__ for kind in unseen}
-    assert names == set(NOT_WALKED), " ".join(names)
+    # A progress bar is seen only where its work happens to outlast the walk to it.
+    assert names - {"TaskProgress"} == set(NOT_WALKED), " ".join(names)
 
 
 @pytest.mark.slow

@@ -193,7 +193,7 @@ def test_a_ladder_of_the_first_store_takes_on_the_hubs_time_limit():
     with Store() as store:
         run(store, "cpu:1", "cpu:8")
         with store.file.writing() as database:
-            database.execute("UPDATE tournaments SET uid = 'hub dojo 1 0'")
+            database.execute("UPDATE tournaments SET uid = 'hub dojo 2 0'")  # the same rules
         ladder_of(store, [], timeout=2.0)
         assert [(each.scope.conditions, each.fought) for each in store.stats()] == [
             ("timeout=2", 2)

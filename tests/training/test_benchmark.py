@@ -59,6 +59,7 @@ def test_the_delayed_track_slows_the_agent_alone():
     assert played("sensei", "student", 15).wins < 16 < played("sensei", "student").wins
 
 
+@pytest.mark.slow
 def test_the_json_names_every_version_and_repeats(small_suite, tmp_path, capsys):
     copy = adding.add(str(export(find_source("student"), tmp_path / "a.kumite-agent")), {})
     results = []
@@ -74,6 +75,13 @@ def test_the_json_names_every_version_and_repeats(small_suite, tmp_path, capsys)
     assert whole["cpu"]["interval"][0] < whole["cpu"]["win_rate"] > 0.8
     assert whole["exploitability"] == whole["best_attack"]["win_rate"]
     assert (whole["standard"], part["standard"], part["exploitability"]) == (True, False, None)
+
+
+def test_the_command_prints_a_table(small_suite, capsys):
+    with pytest.raises(SystemExit):
+        main(["benchmark", "cpu:8", "--no-exploits", "--jobs", "1", "--table", "Markdown"])
+    assert "| cpu:1 | 100.0% |" in (printed := capsys.readouterr().out)
+    assert "not the standard" in printed
 
 
 def test_a_script_that_fails_loses_and_says_why(tmp_path):

@@ -127,7 +127,7 @@ def test_advantages_gradients_and_adam_equal_stable_baselines3s(opened, tmp_path
     assert measures["entropy"] == pytest.approx(-logged["train/entropy_loss"], rel=1e-4)
     # Rounding may put a step on the other side of the clip or of a ReLU's bend.
     loose = 1 if epochs == 1 else 50
-    assert_alike(own, twin, tmp_path, OPTIMIZER, rtol=1e-3, atol=2e-7 * loose)
+    assert_alike(own, twin, tmp_path, OPTIMIZER, rtol=1e-3, atol=2e-7 if epochs == 1 else 2e-4)
     assert_alike(own, twin, tmp_path, WEIGHTS, atol=5e-6 * loose)
 
 

@@ -16,8 +16,6 @@ from kumite.agents.catalog import controller_for
 from kumite.engine.registry import find_game
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
-from kumite.replays.analysis.report import report_of
-from kumite.replays.store import Store
 from kumite.training import worker
 from kumite.training.checkpoints import CONFIG, POLICY, WEIGHTS
 from kumite.training.config import read_config
@@ -42,16 +40,19 @@ def weights_of(run):
 
 
 def test_ppo_learns_and_its_agent_plays_from_the_library():
-    run = trained(opponents=["cpu:1"], steps=150_000, ppo={"envs": 64}, network={"hidden": [64]})
+    run = trained(
+        opponents=["cpu:1"],
+        steps=400_000,
+        ppo={"envs": 256, "rollout": 8},
+        network={"hidden": [64]},
+    )
     curve = [point["win_rate"] for point in run.points() if "win_rate" in point]
 
-    def lead(agent):
-        with Store() as store:
-            played = (play(agent, "cpu:1", store, seed=seed) for seed in range(8))
-            reports = [report_of(store.replay(each.id)) for each in played]
-        return sum(own.figures["Damage"].part - opp.figures["Damage"].part for own, opp in reports)
-
-    assert lead("pupil") > max(0, lead(run.checkpoints()[0] / POLICY))
+    before, after = (
+        kumite.evaluate(agent, "cpu:1", progress=False).win_rate
+        for agent in (run.checkpoints()[0] / POLICY, "pupil")
+    )
+    assert after > max(0.8, before)
 
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 

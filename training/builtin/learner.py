@@ -85,8 +85,8 @@ class BuiltinLearner(Imitator):
         for other in self._passes[1:]:
             gradient += other.gradient
         gradient *= min(1, _LONGEST_GRADIENT / (_length_of(gradient) + 1e-6))
-        self._add_corrections(gradient)
-        if ppo.centre:
+        # Centred steps would keep a correction to the very states in which it was made.
+        if not self._add_corrections(gradient) and ppo.centre:
             self._adam.centred_step(gradient, rate, rollout.mean_inputs)
         else:
             self._adam.step(gradient, rate)
@@ -138,10 +138,13 @@ class BuiltinLearner(Imitator):
     def _imitating_adam(self) -> Adam:
         return Adam(self.network, epsilon=1e-8, decay=WEIGHT_DECAY)
 
-    def _add_corrections(self, gradient: Floats) -> None:
-        if self.corrections and self.corrections.test is not None:
-            steps = self.corrections.sample(CORRECTION_BATCH)
-            gradient += self._imitation_gradient(steps, self.corrections.weight, 0.0)[1]
+    def _add_corrections(self, gradient: Floats) -> bool:
+        """Returns whether there are any."""
+        if not self.corrections or self.corrections.test is None:
+            return False
+        steps = self.corrections.sample(CORRECTION_BATCH)
+        gradient += self._imitation_gradient(steps, self.corrections.weight, 0.0)[1]
+        return True
 
     def _imitation_gradient(
         self, steps: Demonstrations, policy_weight: float, value_weight: float

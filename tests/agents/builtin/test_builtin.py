@@ -90,8 +90,8 @@ def test_the_guides_example_plays_the_mirror_image_from_the_other_seat(dojo):
     assert [*map(mirrored, first.rows["pad"][:, 0])] == second.rows["pad"][:, 1].tolist()
 
 
-def test_the_guides_special_comes_out_with_the_guides_view(dojo, tmp_path):
-    script = write_script(tmp_path, GUIDE_CODE[1] + GUIDE_CODE[-1])
+def test_the_guides_special_comes_out(dojo, tmp_path):
+    script = write_script(tmp_path, next(code for code in GUIDE_CODE if "special(" in code))
     witness = Witness()
     with Store() as store:
         characters = ((), ("Ren",))

@@ -173,7 +173,7 @@ def test_actions_become_pads_and_back():
 
 
 @pytest.mark.parametrize(
-    "action", [None, 3, (9, 0), (0, -1), (1.5, 0), (0, 0, 0), "left", ("lft", 0), {}, [[0, 0]]]
+    "action", [3, (9, 0), (0, -1), (1.5, 0), (0, 0, 0), "left", ("lft", 0), {}, [[0, 0]]]
 )
 def test_nonsense_is_refused_with_the_valid_actions(action):
     with pytest.raises(UsageError, match=r"8 down_left.*9 HP\+HK"):

@@ -186,6 +186,7 @@ def flaws_of(page):
             yield f"{place} is out of the keyboard's reach"
 
 
+@pytest.mark.slow
 def test_every_control_has_a_name_and_can_be_reached_by_keyboard(qtbot, window, play):
     fight = begin(qtbot, play, "brawler", "idle")
     hurry(qtbot, fight)

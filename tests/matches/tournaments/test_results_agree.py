@@ -112,7 +112,7 @@ def test_matches_under_other_limits_are_kept_apart(store, tmp_path):
     export(store, store.replay(3), Export(tmp_path / "3.kumite"))
     with Store(tmp_path / "other.db") as other:
         record = import_file(other, tmp_path / "3.kumite").record
-    assert record.scope == Board("dojo", "1", "timeout=2.5")
+    assert record.scope == Board("dojo", "2", "timeout=2.5")
 
 
 def test_matches_under_another_thinking_time_are_kept_apart(store):
