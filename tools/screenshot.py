@@ -22,8 +22,8 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _EARLIEST, _LATEST = 500, 2000  # frames; by the first, the input history has filled
 _SPARK_FRAMES = 3
 _BEFORE, _AFTER, _EVERY = 210, 60, 3  # frames of the film
-_FILM_BOX = (97, 0, 1280, 675)  # the fight and its overlays
-_FILM_SIZE = (788, 450)
+_FILM_BOX = (97, 24, 1280, 666)  # the fight and its overlays
+_FILM_SIZE = (788, 428)
 
 
 def best_frame(window, request):
@@ -75,7 +75,7 @@ def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["SDL_AUDIODRIVER"] = "dummy"
     request = MatchRequest(
-        ("sensei", "cpu:8"), seed=arguments.seed, characters=(("Ren",), ("Suzu",))
+        ("rival-ren", "rival-suzu"), seed=arguments.seed
     )
     with tempfile.TemporaryDirectory() as folder:
         os.environ["KUMITE_HOME"] = folder

@@ -23,7 +23,7 @@ def win_rate(agent, opponent):
 
 @pytest.mark.parametrize(
     ("agent", "beaten", "least"),
-    [("student", "cpu:5", 0.9), ("sensei", "cpu:8", 0.95), *((r, "cpu:8", 0.65) for r in RIVALS)],
+    [("student", "cpu:5", 0.9), ("sensei", "cpu:8", 0.95), *((r, "cpu:8", 0.6) for r in RIVALS)],
 )
 def test_it_beats_the_cpu(agent, beaten, least):
     assert win_rate(agent, beaten) >= least

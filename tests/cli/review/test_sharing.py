@@ -43,10 +43,10 @@ def test_overlays_are_drawn_with_no_display(picture, tmp_path):
     with av.open(str(tmp_path / "a.mp4")) as container:
         frames = [each.to_ndarray(format="rgb24") for each in container.decode(video=0)]
         assert len(frames) == 30 and len(container.streams.audio) == 1
-    (height, width, _), band = frames[-1].shape, frames[-1][:40].astype(int)
+    (height, width, _), band = frames[-1].shape, frames[-1][-50:].astype(int)
     assert height > 448 and width > 768
     for seat_colour in ((0x4C, 0xB8, 0xFF), (0xFF, 0x9F, 0x43)):
-        assert (np.abs(band - seat_colour).max(axis=2) < 30).sum() > 15  # its name
+        assert (np.abs(band - seat_colour).max(axis=2) < 30).sum() > 100  # its stick
 
 
 def test_export_then_import_elsewhere(kumite, picture, tmp_path, monkeypatch):
