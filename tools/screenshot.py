@@ -74,9 +74,7 @@ def main():
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ["SDL_AUDIODRIVER"] = "dummy"
-    request = MatchRequest(
-        ("rival-ren", "rival-suzu"), seed=arguments.seed
-    )
+    request = MatchRequest(("rival-ren", "rival-suzu"), seed=arguments.seed)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["KUMITE_HOME"] = folder
         application()

@@ -58,6 +58,7 @@ def episode(settings):
         return env.observation_space, track
 
 
+@pytest.mark.slow
 def test_on_kumites_engine_every_setting_works_as_it_does_in_process(monkeypatch):
     settings = EnvironmentSettings(
         frame_shape=(24, 32, 0), extras=("position",), sound=True, delay=4, opponent="sentinel"

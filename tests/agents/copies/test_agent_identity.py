@@ -179,6 +179,7 @@ def test_the_version_changes_with_what_it_reads_and_with_nothing_else(kind, tmp_
         *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("link in a folder", "model")),
     ],
 )
+@pytest.mark.slow
 def test_a_container_plays_as_the_match_does(kind, tmp_path, monkeypatch):
     use_images(monkeypatch)
     agent = make(kind, tmp_path / "work" / "bot")

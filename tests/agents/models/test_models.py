@@ -279,6 +279,7 @@ def check_the_saved_model(agent):
     assert set(rows["pad"][-60:, 1].tolist()) == {2}  # action 7 is down
 
 
+@pytest.mark.slow
 def test_an_sb3_model_plays_after_an_export_and_is_refused_under_other_settings(
     tmp_path, monkeypatch
 ):

@@ -39,6 +39,7 @@ def test_level_three_beats_random():
 
 
 @pytest.mark.parametrize(("name", "rival"), list(combinations(NAMES, 2)))
+@pytest.mark.slow
 def test_no_pairing_is_one_sided(name, rival):
     assert 0.35 <= character_against(name, rival, 600) <= 0.65
 

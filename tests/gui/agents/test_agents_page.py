@@ -198,6 +198,7 @@ def add_as_image(folder, code):
 
 @pytest.mark.timeout(1200)
 @pytest.mark.usefixtures("patience")
+@pytest.mark.slow
 def test_three_containers_play_dojo_and_a_person_steps_in(qtbot, monkeypatch, window, tmp_path):
     use_images(monkeypatch)
     players = [

@@ -21,6 +21,7 @@ while not turn["last"]:
 
 
 @pytest.mark.timeout(900)  # it may have to make the images
+@pytest.mark.slow
 def test_a_container_fights_beside_agents_that_forfeit(tmp_path, monkeypatch):
     use_images(monkeypatch)
     manifest = {"image": images.engine_image(), "command": ["python3", "-c", PUNCHES]}

@@ -209,6 +209,7 @@ server.wait_for_termination()
 """
 
 
+@pytest.mark.slow
 def test_an_image_made_like_diambras_gets_its_token_and_plays(monkeypatch, home):
     use_images(monkeypatch)
     tag = f"kumite-test-official:{images.engine_image().split(':')[1]}"
