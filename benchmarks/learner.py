@@ -189,7 +189,7 @@ def curves(looks: int = 3, steps: int = 500_000) -> bool:
 def memory(config: str | None) -> bool:
     longer = config_for("quick").changed(steps=100_000_000, minutes=None)
     trainer, sizes = run_for(config or longer).start(), []
-    (worker,) = psutil.Process().children()
+    worker = next(c for c in psutil.Process().children() if "kumite.training.worker" in c.cmdline())
     while not trainer.wait(1):
         sizes.append(worker.memory_info().rss / 2**20)
     fifths = [statistics.median(part) for part in np.array_split(sizes, 5)]
