@@ -26,6 +26,9 @@ def report(text: object = "", *, value: Any = None, probabilities: Any = None) -
 
     `value` is any number worth plotting. `probabilities` holds one list for each part of the
     action: the moves, then the attacks. A later call in the same decision adds to an earlier one.
+
+    `text` is one line of up to 200 characters, `value` is kept to four digits, and probabilities
+    lie from 0 to 1. A report that does not fit is left out, and never costs a match.
     """
     earlier = _newest[0] if _newest else Thought()
     _newest[:] = [

@@ -25,6 +25,9 @@ class SimpleGame(Game):
 
     Its whole state is its spec's fields. They are attributes of `state`, or for a field that is
     per seat, of each of `state.fighters`. Rounds, rewards and snapshots are then Kumite's work.
+
+    A round lasts `round_seconds`, by default 30. Kumite also keeps the fields `round`, `timer`,
+    `phase` and `phase_frames`, and each fighter's `wins`, `side` and `character`.
     """
 
     round_seconds = 30

@@ -53,6 +53,12 @@ class LoadedAgent:
     """Each line of a batch is one match, for which the agent keeps a memory of its own.
 
     `env_settings` and `wrappers_settings` make an environment whose observations it takes.
+
+    It also has `name`, `version`, `game`, `view_settings`, `observation_space` and `action_space`.
+
+    An ONNX policy with a batch axis decides for all lines in one run. A Stable-Baselines3 model
+    decides for one line after another, and a script has a process for each line. The CPU, `search`,
+    programs and images need a match around them, and are refused.
     """
 
     def __init__(self, agent: ResolvedAgent, spec: GameSpec, seed: int) -> None:

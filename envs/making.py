@@ -33,7 +33,18 @@ def make(
     render_mode: str | None = None,
     rank: int = 0,
 ) -> gymnasium.Env[Any, Any]:
-    """Makes a Gymnasium environment for one agent, or with multi-agent settings for two."""
+    """Makes a Gymnasium environment for one agent, or with multi-agent settings for two.
+
+    `reset(seed=s)` plays the match with the seed `s + rank`, and fixes all later episodes. With
+    `render_mode="rgb_array"`, `render()` returns the game's own picture. With `"human"`, a window
+    shows every frame at real speed until you close it.
+
+    Each `info` has the agent's `role`, and these flags: `round_done`, `stage_done` for a won match,
+    `game_done` for a lost match on the ladder or a decided episode, `episode_done`, which equals
+    `terminated`, and `env_done`, which is always false. `info["settings"]` has the seed, role,
+    difficulty and characters that were drawn. It is not among `info.keys()`, so that a library can
+    turn the rest into tensors.
+    """
     config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode, rank
     )
@@ -69,10 +80,20 @@ def make_vec(
     workers: int | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
 ) -> GameVectorEnv:
-    """Makes a Gymnasium vector environment that uses `workers` cores, by default all.
+    """Makes a Gymnasium vector environment.
 
-    With `workers=0`, it starts no process.
-    With `both_seats`, environments 0 and 1 are the two agents of the first match, and so on.
+    Environment `i` gives what a single one gives with the seed `seed + i`, except that `infos` has
+    no `settings`. The arrays that it returns are yours to keep.
+
+    `workers` is the most threads or processes to use, by default one for each core. With 0,
+    everything runs in your process, so wrappers can share its objects. With `both_seats`,
+    environments `2i` and `2i + 1` are the two agents of match `i`. `autoreset_mode` is
+    `"NextStep"`, `"SameStep"` or `"Disabled"`.
+
+    `call`, `get_attr` and `set_attr` reach each single environment and its wrappers. `envs` lists
+    them, if they are compiled or made with `workers=0`. `action_masks()` returns their masks, and
+    `render()` a picture for each. `step_async` and `step_wait`, and the same pairs for `reset` and
+    `call`, do their work in the second call.
     """
     config = EnvConfig.of(
         game_id, env_settings, wrappers_settings, episode_recording_settings, render_mode

@@ -43,6 +43,12 @@ def make_sb3_env(
 
     The positional arguments are DIAMBRA's. With `DIAMBRA_ENVS` set and `num_envs` left out,
     there is one environment for each engine.
+
+    It needs the `train` extra, and `flatten=True` among the wrappers. The last observation of an
+    episode is in `info["terminal_observation"]`. `log_dir_base` names a folder for the monitor's
+    CSV file. `env_method`, `get_attr`, `set_attr`, `has_attr` and `env_is_wrapped` reach your own
+    wrappers, and `use_subprocess=False` keeps those in your process. `set_options` takes effect
+    with each environment's next episode. Without engines, `start_method` can only be `"spawn"`.
     """
     try:
         from stable_baselines3.common.monitor import Monitor

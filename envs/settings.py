@@ -96,7 +96,38 @@ PER_AGENT = tuple(field.name for field in fields(AgentSettings))
 
 @dataclass(kw_only=True)
 class EnvironmentSettings(AgentSettings, SharedSettings):
-    """One agent plays against the game's CPU, or against `opponent`."""
+    """One agent plays against the game's CPU, or against `opponent`.
+
+    `reset(options={...})` changes `opponent` and the settings after it here, up to `seed`, and they
+    stay changed. DIAMBRA's other fields are accepted too.
+
+    Attributes:
+        frame_shape: The picture's height, width and grey. Sizes are 1 to 512, or both 0 for the
+            game's own. Grey is 1 or 0.
+        pixels: With `False` nothing is drawn, and the observation is the state alone.
+        extras: More state, as a list of `"position"`, `"move"` or both.
+        sound: Adds the sound of the step.
+        delay: The frames by which the observation lags, up to 60. A person needs about 15. A pair
+            is for the learner and its opponent.
+        step_ratio: The frames for which an action is held, from 1 to 6.
+        action_space: `SpaceTypes.MULTI_DISCRETE`, which is the default, or `SpaceTypes.DISCRETE`.
+            The names work as text too.
+        max_episode_steps: Truncates an episode after this many steps.
+        opponent: `"cpu"`, `"cpu:3"` or any other agent, a list of them, or a dict of their weights.
+            By default an episode is the arcade ladder, or one match in a game with no ladder.
+        difficulty: The CPU's level. By default each episode draws one.
+        continue_game: After a lost match on the ladder, 0 to 1 is the chance of going on, and -n
+            allows n continues.
+        start: The name of a stable-retro state, a snapshot, a pair of a replay and a frame, or a
+            list to draw from.
+        role: `Roles.P1` starts on the left and `Roles.P2` on the right. By default each episode
+            draws one.
+        characters: A name, or in a team game a tuple of names. By default each episode draws.
+        opponent_characters: The same for the opponent, or for the ladder's first stage. By default
+            an agent keeps its own.
+        outfits: How many outfits to draw from.
+        seed: The seed of the first episode, if `reset` is given none.
+    """
 
     n_players: int = 1
     opponent: Annotated[
@@ -115,7 +146,11 @@ _Pair: TypeAlias = tuple[_T, _T]
 
 @dataclass(kw_only=True)
 class EnvironmentSettingsMultiAgent(SharedSettings):
-    """Two agents play. Each pair is for `agent_0` and `agent_1`."""
+    """Two agents play. The settings are those of `EnvironmentSettings`, without the opponent's.
+
+    `action_space`, `role`, `characters` and `outfits` each take a pair, for `agent_0` and
+    `agent_1`.
+    """
 
     n_players: int = 2
     action_space: _Pair[SpaceTypes | str] = (SpaceTypes.MULTI_DISCRETE, SpaceTypes.MULTI_DISCRETE)
@@ -140,7 +175,42 @@ AnySettings: TypeAlias = EnvironmentSettings | EnvironmentSettingsMultiAgent
 
 @dataclass(kw_only=True)
 class WrappersSettings(_Settings, Wrappers):
-    """`docs/environments.md` lists the wrappers in the order in which they apply."""
+    """The wrappers, in the order in which they apply. Stacks start afresh with each round.
+
+    Attributes:
+        no_op_max: Idles for up to this many steps, at most 12, at the start of an episode. If that
+            loses the episode, it starts again without them.
+        repeat_action: Repeats an action 1 to 12 times, sums the rewards, and stops at a round's
+            end.
+        normalize_reward: Divides the reward by `normalization_factor` times the range of health or
+            points.
+        normalization_factor: The factor of `normalize_reward`.
+        clip_reward: Keeps only the reward's sign.
+        reward_shaping: Adds `function(before, after)` to the reward.
+        no_attack_buttons_combinations: Leaves only single buttons.
+        macro_actions: Adds the attacks `special_1`, `special_2` and so on. Each plays one special
+            of the move list within a step, towards the opponent, with the medium button. It needs
+            steps of 6 frames or more, and a game that lists its specials.
+        action_masks: Adds `action_mask`, which has the parts of an action end to end, with 1 for
+            what is allowed. It masks attacks while the fighter is stunned or down, specials that
+            the character lacks, and with no delay a super that has no stock. The game needs
+            `stance` and `busy`.
+        face_right: While the agent is on the right, this mirrors its moves, the picture, the sound,
+            `side`, `x`, `vx`, `facing` and the fields that end in `_x`, `_vx` or `_heading`.
+        frame_shape: Greys and resizes the drawn frame with OpenCV. The environment's setting of the
+            same name is much faster. In a view this one is called `resize`.
+        stack_frames: Joins 1 to 48 frames on the channel axis, oldest first.
+        dilation: The steps between two stacked frames, from 1 to 48.
+        add_last_action: Adds `action`, which holds the last action.
+        stack_actions: How many actions it holds, from 1 to 48, oldest first.
+        scale: Makes amounts `float32` from 0 to 1, and choices one-hot.
+        exclude_image_scaling: With `scale`, leaves the frame `uint8`.
+        process_discrete_binary: With `scale`, makes two-way choices one-hot too.
+        role_relative: Turns `P1` and `P2` into `own` and `opp`. Nothing is mirrored.
+        flatten: Joins nested keys with `_`.
+        filter_keys: With `flatten`, keeps only these keys and `frame`.
+        wrappers: Your own `(class, kwargs)` pairs, innermost first.
+    """
 
     frame_shape: Shape = (0, 0, 0)
     filter_keys: Sequence[str] = field(default_factory=list)
@@ -153,7 +223,14 @@ class WrappersSettings(_Settings, Wrappers):
 
 @dataclass(kw_only=True)
 class RecordingSettings(_Settings):
-    """`store` records episodes in the replay store, and `dataset_path` in a store of its own."""
+    """Recorded episodes are unrated. One that ends early is kept as aborted.
+
+    Attributes:
+        store: Each episode becomes a replay in your store, which the app plays.
+        dataset_path: The same, in a store of its own in that folder. Set `KUMITE_HOME` to the
+            folder to open it.
+        username: The agent's name in the replays.
+    """
 
     store: Switch = False
     dataset_path: Annotated[str | PathLike[str] | None, must_be("the path of a folder")] = None

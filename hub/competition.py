@@ -23,12 +23,40 @@ _FORMAT = 1
 
 
 class Competition(NamedTable):
+    """Every key is optional. A change counts from the hub's next start.
+
+    Attributes:
+        format: The version of the file.
+        name: It heads every page.
+        games: An entry plays those in which it passed its check.
+        deadline: Uploads must have ended by then. A day lasts to its end, and a time with no zone
+            is the hub's own.
+        cpu_levels: The CPU opponents, which anchor the ratings. By default they are all that a game
+            has.
+        timeout: The seconds for one decision. Another value begins another leaderboard.
+        start_timeout: The seconds for an entry to start.
+        thinking_time: The seconds for all of an entry's decisions in one match, after which it
+            forfeits. By default it is 120, or `timeout` if that is longer.
+        delay: The frames by which agents see the game late. Another value begins another
+            leaderboard.
+        ranked_after: The matches that an entry plays in each game before it is ranked.
+        most_matches: After this many, an entry plays only as another's opponent.
+        entries: The most entries of one entrant, not counting rejected ones. A further one gets
+            403.
+        entries_per_day: The most uploads of one entrant in 24 hours. A further one gets 429.
+        upload_mb: The largest upload. A larger one gets 413 before it is read.
+        unpacked_mb: The largest entry or image when it is unpacked. It may hold 20,000 files.
+        requests_per_minute: The most requests from one address, after which it gets 429 with
+            `Retry-After`. The first page and the leaderboard cost a hundredth of a request.
+        videos_mb: The room for videos and stills. Those asked for longest ago are removed first.
+    """
+
     format: int = Field(default=_FORMAT, ge=1)
     name: str = Field(default="Kumite hub", min_length=1, max_length=80)
     games: list[str] = Field(default=["dojo"], min_length=1)
     deadline: datetime | None = None
 
-    cpu_levels: list[int] | None = None  # None is all that a game has
+    cpu_levels: list[int] | None = None
     timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
     start_timeout: float = Field(default=START_TIMEOUT, gt=0)
     thinking_time: float | None = Field(default=None, gt=0)

@@ -25,15 +25,25 @@ _End = tuple[Row, Ending, int | None]  # the last row, and the winner's seat
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
-    """The results of the first agent. A forfeit counts as a loss."""
+    """The results of the first agent. A forfeit counts as a loss.
+
+    Attributes:
+        wins: The matches that it won.
+        losses: The matches that it lost.
+        draws: The matches that nobody won.
+        win_rate: Its wins over all matches.
+        interval: Wilson's 95% interval, widened if the two matches of a seed tend to go alike.
+        batched: Whether all matches were played at once.
+        forfeits: The cause of each forfeit, of either agent.
+    """
 
     wins: int
     losses: int
     draws: int
-    win_rate: float  # wins over all matches
-    interval: tuple[float, float]  # which holds the true win rate with a chance of 95%
-    batched: bool  # whether all matches were played at once
-    forfeits: tuple[str, ...]  # the cause of each, of either agent
+    win_rate: float
+    interval: tuple[float, float]
+    batched: bool
+    forfeits: tuple[str, ...]
     _table: Table
 
     def table(self) -> Table:

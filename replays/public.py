@@ -17,7 +17,11 @@ from kumite.system.scratch import scratch_folder
 
 
 class MatchReplay:
-    """One match. As the last line of a notebook's cell, it plays as a video."""
+    """One match. As the last line of a notebook's cell, it plays as a video.
+
+    It has the match's `id`, `game`, `seed`, `players`, `winner` and `summary`, and in `detail` the
+    cause of a forfeit. Seats count from 0, and -1 in a table stands for nobody.
+    """
 
     def __init__(self, replay: Replay) -> None:
         self._replay, record = replay, replay.record

@@ -1,4 +1,4 @@
-"""A training run's config file. `docs/training.md` describes each key."""
+"""A training run's config file. The manual's reference is made from its docstrings."""
 
 import os
 from pathlib import Path
@@ -43,9 +43,21 @@ _FIXED_VIEW = (
 
 
 class NetworkConfig(Table):
+    """The policy's network.
+
+    Attributes:
+        hidden: The widths of the layers. A picture first passes three small convolutions.
+        mirror: On the right, the network sees the fight turned round and its moves are turned back,
+            so it learns both sides at once.
+        custom: `"FILE.py:CLASS"`, a subclass of Stable-Baselines3's `BaseFeaturesExtractor` that
+            replaces `hidden` and must export to ONNX. It gets a `Dict` space with `state` (from -1
+            to 1, with choices one-hot and ramps over amounts) and `frame` (channels first, from 0
+            to 1), or one of them. Kumite adds the two heads.
+    """
+
     hidden: list[int] = Field(default=[256, 256], min_length=1, max_length=16)
-    mirror: bool = True  # the network always sees itself on the left
-    custom: str = ""  # FILE.py:CLASS
+    mirror: bool = True
+    custom: str = ""
 
     @field_validator("hidden")
     @classmethod
@@ -79,13 +91,29 @@ class PpoConfig(Table):
 
 
 class RewardsConfig(Table):
-    # The styles, each with 1 as its usual strength.
+    """Terms that are added to the game's reward. 1 is a style's usual strength.
+
+    Attributes:
+        aggressive: Damage dealt counts 1.5 times, and each second at a distance costs. It needs
+            `distance`.
+        defensive: Damage taken counts twice, a punish counts 1.5 times, and a block pays. It needs
+            `stance`.
+        zoning: Damage from afar counts up to twice, and each second at close range costs. It needs
+            `distance`.
+        varied: A rare move's damage counts twice, and that of a move which dealt 30% of the recent
+            damage counts nothing. It needs `stance` and `move`.
+        chase: Each second at a distance costs while the agent is not ahead. Without it, an agent
+            may block projectiles until it loses on time. It needs `distance`.
+        pad_change: The reward that each change of direction or of buttons costs. Keep it at 0.001
+            or less in a fresh run, or the agent learns to hold one input before it learns to fight.
+    """
+
     aggressive: float = Field(default=0, ge=0, le=100)
     defensive: float = Field(default=0, ge=0, le=100)
     zoning: float = Field(default=0, ge=0, le=100)
     varied: float = Field(default=0, ge=0, le=100)
     chase: float = Field(default=0, ge=0, le=100)
-    pad_change: float = Field(default=0, ge=0, le=100)  # in the reward's own units
+    pad_change: float = Field(default=0, ge=0, le=100)
 
 
 class LeagueConfig(Table):
@@ -99,27 +127,79 @@ class LeagueConfig(Table):
 
 
 class CloneConfig(Table):
-    player: str = Field(default="human", min_length=1)  # or an agent's name
-    replays: list[int] = Field(default=[])  # none: the newest that the player is in
-    takeovers: bool = False  # only where a person held an agent's seat
-    dataset: str = ""  # a Minari id, in place of those three
-    held_out: float = Field(default=0.15, gt=0, lt=1)  # the share of matches
-    patience: int = Field(default=4, ge=1)  # looks at them with no gain, before it stops
+    """Whose play a clone learns from. Matches beyond 1 GB of observations are left out.
+
+    Attributes:
+        player: `"human"`, or an agent's name as `kumite replay list` shows it.
+        replays: The ids of the replays. By default they are the player's newest 500.
+        takeovers: Uses only the frames for which a person held an agent's seat.
+        dataset: A Minari dataset's id, in place of those three. The config needs its game and view.
+        held_out: The share of matches that it is judged on and never trained on. A lone match is
+            split into stretches of 5 seconds.
+        patience: It stops after this many checks without a gain of 1%, and keeps its best network.
+        learning_rate: It falls after each check without a gain.
+    """
+
+    player: str = Field(default="human", min_length=1)
+    replays: list[int] = Field(default=[])
+    takeovers: bool = False
+    dataset: str = ""
+    held_out: float = Field(default=0.15, gt=0, lt=1)
+    patience: int = Field(default=4, ge=1)
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
 
 
 class RllibConfig(Table):
+    """How RLlib spreads the work.
+
+    Attributes:
+        workers: The Ray actors that play, each on one core. The run's own process learns.
+        policies: With 2, two networks learn at once by fighting each other.
+        address: `"local"` for a private Ray on this machine, or a cluster's `HOST:PORT`.
+    """
+
     workers: int = Field(default=2, ge=1, le=4096)
-    policies: int = Field(default=1, ge=1, le=2)  # two fight each other
-    address: str = "local"  # or a cluster's HOST:PORT
+    policies: int = Field(default=1, ge=1, le=2)
+    address: str = "local"
 
 
 class TrainingConfig(Table):
+    """Every key is optional, and paths start from the file's folder.
+
+    Attributes:
+        format: The version of the file, and of a run's folder.
+        name: The name of the run and of its agent. By default it is the file's.
+        description: It becomes the agent's.
+        method: `"ppo"`, `"league"`, `"clone"` or `"rllib"`.
+        learner: `"builtin"`, `"sb3"` or a plug-in's. By default it is the one that the config
+            needs.
+        game: An id from `kumite games`.
+        seed: The seed of the network and of the matches.
+        minutes: The run ends after this long, or after `steps`, or when you stop it. Loading is not
+            counted.
+        steps: The run ends after this many steps.
+        checkpoint_seconds: The time between two checkpoints.
+        device: For `sb3`, `"auto"` takes CUDA if there is one. `"cpu"`, `"cuda:1"` and `"mps"` work
+            too.
+        threads: By default there is one for each core, up to 8. On a busy machine, 1 is faster.
+        opponents: Agents that share the matches evenly. `"cpu"` draws a level for each match. With
+            `"self"` both seats of a match learn, and count as two of `ppo.envs`.
+        characters: Whom it plays, as one name or a team's. By default each match draws.
+        start_from: An agent that Kumite trained, such as `"sensei"`. Its game, `[view]` and
+            `[network]` come with it, except `custom`.
+        shaping: `"FILE.py:FUNCTION"`, a function like an environment's `reward_shaping`.
+        correction_weight: How much your corrections count against the run's own loss.
+        view: View settings, over these: no picture, both `extras`, the last 3 actions and a
+            normalised reward. Training sets `scale`, `flatten` and `role_relative` itself, and has
+            no `sound`. Only the built-in learner takes `action_masks`.
+        options: The settings of a plug-in's learner.
+    """
+
     format: int = Field(default=FORMAT, ge=1)
     name: str = Field(default="", max_length=LONGEST_NAME - 20)
     description: str = Field(default="", max_length=500)
     method: Literal["ppo", "league", "clone", "rllib"] = "ppo"
-    learner: str = ""  # an entry point of the group `kumite.learners`; by default, what it needs
+    learner: str = ""
     game: str = "dojo"
     seed: int = Field(default=0, ge=0, lt=2**31)
     minutes: float | None = Field(default=None, gt=0)
@@ -129,13 +209,13 @@ class TrainingConfig(Table):
     threads: int | None = Field(default=None, ge=1, le=1024)
 
     opponents: list[str] = Field(default=["cpu"], min_length=1)
-    characters: list[str] = Field(default=[])  # none draws them
-    start_from: str = ""  # an agent that was trained here
-    shaping: str = ""  # FILE.py:FUNCTION
-    correction_weight: float = Field(default=0.1, ge=0, le=100)  # of a person's takeovers
+    characters: list[str] = Field(default=[])
+    start_from: str = ""
+    shaping: str = ""
+    correction_weight: float = Field(default=0.1, ge=0, le=100)
     view: dict[str, Any] = Field(default={})
 
-    options: dict[str, Any] = Field(default={})  # of a plugged-in learner
+    options: dict[str, Any] = Field(default={})
     network: NetworkConfig = NetworkConfig()
     ppo: PpoConfig = PpoConfig()
     rewards: RewardsConfig = RewardsConfig()

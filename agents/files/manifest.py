@@ -37,32 +37,65 @@ def is_inner_path(name: str) -> bool:
 
 
 class Manifest(BaseModel):
+    """Every key is optional, and paths start from the agent's folder.
+
+    An agent has at most one of `script`, `model`, `image`, `llm` and `link`.
+
+    Attributes:
+        format: The version of the file.
+        name: By default it is the folder's.
+        owner: The name under which leaderboards group agents.
+        description: A line for the agent's card.
+        games: The ids of the games that it plays. By default it plays any that it fits.
+        characters: Whom it plays, unless the match names others.
+        script: A Python file. By default it is `agent.py`.
+        model: An `.onnx` file, or a Stable-Baselines3 `.zip`.
+        image: The name of a Docker image.
+        llm: The table of a language model.
+        link: Another agent's folder, whose keys hold unless they are set here.
+        view: View settings, over those of the script or the model.
+        config: The YAML that trained a Stable-Baselines3 model.
+        vecnormalize: The statistics that such a model's observations were scaled by.
+        output: What an ONNX model gives, if its name does not say: `"action"`, `"logits"`,
+            `"probabilities"` or `"q_values"`.
+        deterministic: A model takes its likeliest action. By default it draws one by the match's
+            seed.
+        python: An interpreter, or a virtual environment's folder. A script with `act` or a model
+            needs Python 3.10 and NumPy there, but not Kumite.
+        command: It replaces an image's entry point.
+        args: The arguments of a script, a program or an image.
+        env: Environment variables. A value may hold `{{ .Secrets.NAME }}`.
+        sources: The names of an image's files or folders, and the addresses to download them from.
+        stand_in: Lets any game stand in for the DIAMBRA game that a program or a model asks for.
+        mirror: In the seat that it did not ask for, its picture, `side` and moves are flipped. This
+            does not work with `extras`.
+    """
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, hide_input_in_errors=True)
 
     format: int = _FORMAT
     name: str = Field(default="", max_length=LONGEST_NAME)
     owner: str = Field(default="", max_length=LONGEST_NAME)
     description: str = Field(default="", max_length=500)
-    games: list[str] = []  # none means any that it fits
-    characters: list[str] = []  # unless the match names others
+    games: list[str] = []
+    characters: list[str] = []
 
-    # At most one of these five; with none, the script is `agent.py`.
     script: str = ""
     model: str = ""
     image: str = ""
     llm: Endpoint | None = None
-    link: str = ""  # another agent's folder, whose keys hold unless they are set here
+    link: str = ""
 
     view: dict[str, Any] = {}
-    config: str = ""  # the YAML that trained a Stable-Baselines3 model
-    vecnormalize: str = ""  # the statistics that such a model's observations were scaled by
-    output: Output | None = None  # what an ONNX model's output is, if its name does not say
-    deterministic: bool = False  # a model takes its likeliest action
+    config: str = ""
+    vecnormalize: str = ""
+    output: Output | None = None
+    deterministic: bool = False
     python: str = ""
-    command: list[str] = []  # in place of an image's entry point
+    command: list[str] = []
     args: list[str] = []
     env: dict[str, str] = {}
-    sources: dict[str, str] = {}  # names of files or folders, and their addresses
+    sources: dict[str, str] = {}
     stand_in: bool = False
     mirror: bool = False
 

@@ -16,6 +16,20 @@ _HEADER_SAFE = re.compile(r"[!-~]+")
 
 
 class Endpoint(BaseModel):
+    """A language model on an OpenAI-compatible server.
+
+    Attributes:
+        address: The address up to `/chat/completions`. It usually ends in `/v1`.
+        model: The model's name, as the server knows it.
+        instructions: Text that is added to what the model is told.
+        temperature: By default it is the server's.
+        max_tokens: The longest answer. By default it is 300 for a player, and 8,192 in the
+            Colosseum. Raise it for a model that reasons first.
+        calls: The most calls, retries included. By default it is 400 for a match. In the Colosseum
+            it is 12 for three rounds, and 2 more for each further one.
+        timeout: The seconds that one call may take.
+    """
+
     model_config = ConfigDict(
         extra="forbid", strict=True, frozen=True, allow_inf_nan=False, hide_input_in_errors=True
     )
@@ -25,8 +39,8 @@ class Endpoint(BaseModel):
     instructions: str = Field(default="", max_length=20_000)
     temperature: float | None = Field(default=None, ge=0, le=2)
     max_tokens: int | None = Field(default=None, ge=1)
-    calls: int | None = Field(default=None, ge=1)  # retries count too
-    timeout: float = Field(default=120, gt=0, le=86_400)  # seconds for one call
+    calls: int | None = Field(default=None, ge=1)
+    timeout: float = Field(default=120, gt=0, le=86_400)
 
     @field_validator("model")
     @classmethod

@@ -13,11 +13,21 @@ _FORMAT = 1
 
 
 class SandboxLimits(Table):
+    """The limits of each sandboxed agent.
+
+    Attributes:
+        format: The version of the file.
+        memory_mb: Its memory, with no swap. The files that it writes count too.
+        cpus: The cores that it may keep busy.
+        processes: The most processes and threads.
+        disk_mb: The size of each folder that it can write to.
+    """
+
     format: int = Field(default=_FORMAT, ge=1)
     memory_mb: int = Field(default=2048, ge=16, le=2**24)
     cpus: float = Field(default=1, ge=0.01, le=1024)
-    processes: int = Field(default=256, ge=1, le=2**20)  # threads count too
-    disk_mb: int = Field(default=128, ge=1, le=2**24)  # of each folder that it can write to
+    processes: int = Field(default=256, ge=1, le=2**20)
+    disk_mb: int = Field(default=128, ge=1, le=2**24)
 
 
 def chosen_limits() -> SandboxLimits:

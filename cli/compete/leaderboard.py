@@ -33,7 +33,13 @@ def leaderboard(
     ] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """Rank agents by their rating, from every rated match."""
+    """Rank agents by their rating, from every rated match.
+
+    With `--json`, it prints an array in the board's order, with `agent`, `rank`, `worst_rank`,
+    `provisional`, `rating`, `interval`, `anchored`, `group`, the counts and `parts`. Provisional
+    rows have the place after the ranked ones. An open end of an interval is written as 10,000 from
+    the rating.
+    """
     from kumite.cli.compete import rankings
     from kumite.matches.ratings import arcade as runs
     from kumite.matches.ratings import leaderboard as ranks

@@ -35,7 +35,24 @@ def export(
     ] = None,
     title: Annotated[str, typer.Option(metavar="TEXT", help="Heads every page.")] = "",
 ) -> None:
-    """Write results as CSV, as JSON, or as a static web site with videos."""
+    """Write results as CSV, as JSON, or as a static web site with videos.
+
+    The table `standings` has `table`, `game`, `rules_version`, `conditions`, `delay`, `rank`,
+    `worst_rank`, `provisional`, `agent`, `agent_id`, `owner`, `rating`, `margin`, `low`, `high`,
+    `anchored`, `group`, `wins`, `draws`, `losses`, `forfeit_wins` and `forfeit_losses`, with
+    `points` in a tournament and `version` on a leaderboard. For the arcade it has `score`,
+    `margin`, `runs`, `forfeits`, `best_score`, `best_stages` and a leaderboard's `difficulty`.
+    `low` and `high` are the ends of the 95% interval, and `margin` is half of its width.
+
+    The table `matches` has `id`, `tournament`, `started`, `game`, `rules_version`, `conditions`,
+    `seed`, `p1`, `p1_id`, `p1_version`, `p1_character`, the same for `p2`, `winner`, `ending`,
+    `frames` and `checksum`. The table `achievements` has `agent`, `agent_id`, `game`,
+    `achievement`, `title`, `times`, `match`, `seat` and `frame`.
+
+    A JSON file has `format` ("kumite-results"), `version`, `title`, `exported`, and the arrays
+    `leaderboards` (each with `rows`), `tournaments` (each with `standings`), `agents`, `matches`
+    and `achievements`. Its rows have the same keys. Later versions only add keys.
+    """
     from kumite.matches.site.publishing import Publication, publish
     from kumite.replays.store import Store
 

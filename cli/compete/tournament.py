@@ -28,7 +28,11 @@ def run(
     ray: _Ray = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Start a tournament. Ctrl-C pauses it."""
+    """Start a tournament. Ctrl-C pauses it.
+
+    With `--json`, it prints one object with `standings`, `matches`, `conclusion` and a comparison's
+    `verdict`. Each match has `players`, the names of P1 and P2.
+    """
     from kumite.cli.compete.standings import start
     from kumite.matches.tournaments.file import read_tournament
 

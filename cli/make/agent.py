@@ -192,7 +192,12 @@ def test(
     game: Annotated[str, typer.Option(metavar="ID", help="By default its first, or dojo.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """Play a short match, and report the agent's fit, decision time and errors."""
+    """Play a short match, and report the agent's fit, decision time and errors.
+
+    It plays 900 frames against `random`, stores nothing, and exits with 1 on a problem. It warns if
+    the agent never changes its action, or seems to act at random. With `--json`, `model` lists a
+    model's inputs and outputs, and `warning` has the warning.
+    """
     from kumite.matches.agent_check import AgentCheck
 
     with progress_bar() as progress:

@@ -7,7 +7,11 @@ from kumite.cli.output import print_json, print_table
 
 
 def games(as_json: JsonFlag = False) -> None:
-    """List the games, and whether each can be played here."""
+    """List the games, and whether each can be played here.
+
+    With `--json`, each has `id`, `title`, `version`, `ready`, `problem`, `characters`, `buttons`
+    and `cpu_levels`.
+    """
     from kumite.engine import registry
 
     listed = [

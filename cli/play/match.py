@@ -41,7 +41,13 @@ def match(
     watch: Annotated[bool, typer.Option("--watch", help="Show it in the window.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play matches between two agents, and store them."""
+    """Play matches between two agents, and store them.
+
+    With `--json`, each match prints one line as it ends. It has `id`, `game`, `rules_version`,
+    `conditions`, `seed`, `started` (ISO 8601, in UTC), `players`, `characters`, `versions`,
+    `winner` (0, 1 or null), `ending`, `detail` (the cause of a forfeit or an error), `frames`,
+    `checksum`, `clock` and `rated`.
+    """
     from kumite.agents.seat.delay import parse_delay
     from kumite.cli.play import terminal
     from kumite.engine.remote.launchers.choices import checked_engine

@@ -82,7 +82,14 @@ def verify(
     game: _Game,
     as_json: JsonFlag = False,
 ) -> None:
-    """Play a scripted fight, and check the game's RAM map field by field."""
+    """Play a scripted fight, and check the game's RAM map field by field.
+
+    Each seat stands, walks and attacks. `start` passes if the menus lead to a fight and to the next
+    round. `health` must fall only for the seat that is hit, and `points` must rise for the seat
+    that plays. `timer` must count seconds down, `x` and `y` follow the stick, `character` read the
+    chosen fighter, and `win_counter` rise for the winner. `round` passes if a round ends. Any other
+    field is reported as `unproven`.
+    """
     from kumite.games.emulated.library import find_listing
     from kumite.games.emulated.mapping.verify import verify_map
 
@@ -131,7 +138,11 @@ def map_(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find a game's health or points, clock, positions and rounds, and write its game file."""
+    """Find a game's health or points, clock, positions and rounds, and write its game file.
+
+    It exits with 1 if the map fails. With `--json`, it prints `ok`, `file`, `candidates`, `rules`,
+    `notes` and `checks`.
+    """
     from kumite.games.emulated.library import find_listing
     from kumite.games.emulated.mapping.marks import parse_marks
     from kumite.games.emulated.mapping.unattended import Corrections, MarkedMatch, map_game

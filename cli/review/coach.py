@@ -21,7 +21,19 @@ def coach(
     game: Annotated[str | None, typer.Option(help="Only in this game.", metavar="ID")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what has cost an agent most in its recent matches, and what to do about it."""
+    """Say what has cost an agent most in its recent matches, and what to do about it.
+
+    With `--json`, it prints an array of `agent`, `version`, `game`, `rules_version`, `conditions`,
+    `matches` and `advice`. Advice comes costliest first, with `text`, `remedy`, `damage`, the
+    seat's own `move`, the `frames` and `matches` of each time, and a `kind`. The first three may
+    have a `check`, with `worked` and `tried`.
+
+    The kinds for a seat's own attacks are `unsafe_move`, `whiff`, `interrupted`, `wake_up_attack`
+    and `attack_after_block`. Those for its movement are `jump` and `dash`. Those for its defence
+    are `no_block`, `low`, `overhead`, `no_anti_air`, `projectile`, `throw`, `grab`, `guard_crush`,
+    `chip`, `missed_punish` and `passive`. A game that does not tell the fighters' moves has
+    `walks_in`, `stands_still`, `flurry` and `hit`.
+    """
     from kumite.matches.coaching import coach_agent
     from kumite.replays.scope import in_words, parsed
     from kumite.replays.store import Store

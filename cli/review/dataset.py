@@ -39,7 +39,11 @@ def dataset(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write replays as a Minari dataset: by default, all of your own play."""
+    """Write replays as a Minari dataset: by default, all of your own play.
+
+    With `--json`, it prints `id`, `folder`, `episodes`, `steps`, and the ids of the `replays` and
+    of those `left_out`.
+    """
     from kumite.replays.store import Store
     from kumite.training.imitation.choosing import PERSON, ReplaySelection
     from kumite.training.imitation.dataset import PIXELS, STATE_VIEW, write_dataset

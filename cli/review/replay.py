@@ -29,7 +29,11 @@ def list_replays(
     ] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """List the stored matches, newest first."""
+    """List the stored matches, newest first.
+
+    With `--json`, it prints an array of the objects that `kumite match` prints. A match that is
+    still being played has null for its result.
+    """
     from kumite.replays.store import Store
 
     with Store() as store:
@@ -50,7 +54,14 @@ def list_replays(
 
 @app.command()
 def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
-    """Show one match: its players, result, takeovers, report, advice and console."""
+    """Show one match: its players, result, takeovers, report, advice and console.
+
+    With `--json`, it prints the object of `kumite match`, with `console` (`frame`, `seat`, `kind`,
+    `text`), `events` (`frame`, `kind`, `seat`, `length`, `move`, `damage`, `number`) and two
+    `seats`. A seat has `kind`, `source`, `view`, `decisions`, `mean_ms`, `slowest_ms`, `misses`,
+    `report` (`figures`, `moves`, `flags`), `advice` as `kumite coach` gives it, and `person_frames`
+    as pairs of a first frame and an end.
+    """
     from kumite.matches.coaching import coach
     from kumite.replays.analysis.events import events_of
     from kumite.replays.analysis.report import report_of, winning_habits
@@ -110,7 +121,11 @@ def show(match_id: ReplayId, as_json: JsonFlag = False) -> None:
 
 @app.command()
 def verify(match_id: ReplayId, as_json: JsonFlag = False) -> None:
-    """Check a replay by playing its pads again."""
+    """Check a replay by playing its pads again.
+
+    It fails unless every frame and the result come out the same, and it needs the rules version
+    that the match was played on. With `--json`, it prints `id`, `ok` and `message`.
+    """
     from kumite.replays import verify as verification
     from kumite.replays.store import Store
 

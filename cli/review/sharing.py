@@ -35,7 +35,10 @@ def export(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a match as a video, a GIF, a picture, or a file that another Kumite can import."""
+    """Write a match as a video, a GIF, a picture, or a file that another Kumite can import.
+
+    With `--json`, it prints `id`, `file` and `bytes`.
+    """
     from kumite.engine.spec import Capability
     from kumite.replays.sharing import exporting
     from kumite.replays.sharing.exporting import Export, ExportFormat
@@ -68,7 +71,10 @@ def import_files(
     files: Annotated[list[Path], path_argument("FILE", ".kumite or .diambra.")],
     as_json: JsonFlag = False,
 ) -> None:
-    """Add matches from .kumite files and DIAMBRA's recordings. None is ever added twice."""
+    """Add matches from .kumite files and DIAMBRA's recordings. None is ever added twice.
+
+    With `--json`, each file prints a line with the object of `kumite match`, and `new`.
+    """
     from kumite.replays.sharing.importing import import_file
     from kumite.replays.store import Store
 

@@ -23,7 +23,13 @@ def stats(
     csv: Annotated[Path | None, path_option("FILE", "Write the figures for a spreadsheet.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show each agent's win rate. A forfeit counts as a loss, and a takeover for nobody."""
+    """Show each agent's win rate. A forfeit counts as a loss, and a takeover for nobody.
+
+    The rows of `--json` and `--csv` have `game`, `rules_version`, `conditions`, `agent`, `kind`,
+    `version`, the word given to `--by`, `wins`, `losses`, `draws`, `forfeit_wins`,
+    `forfeit_losses`, `taken_over`, `repeats`, `win_rate`, `win_rate_low` and `win_rate_high`. The
+    last three are null with no decided match.
+    """
     from kumite.engine.registry import find_game
     from kumite.replays.statistics.spreadsheet import write_csv
     from kumite.replays.storage.tallies import Facet

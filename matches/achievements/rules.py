@@ -22,6 +22,23 @@ from kumite.resources import RESOURCES
 
 
 class Achievement(BaseModel):
+    """When a definition changes, every match that still has its frames is searched again.
+
+    Attributes:
+        title: Its name.
+        description: How to earn it.
+        event: One of `hit`, `counter_hit`, `throw`, `block`, `throw_break`, `whiff`, `punish`,
+            `combo`, `knockdown`, `dizzy`, `knockout`, `time_up`, `round_win`, `match_win` and
+            `ladder_clear`.
+        at_least: Lower limits on facts about the event and its seat. The facts are the blow's or
+            combo's `hits` and `damage_percent`, the seat's `health_percent`, the round's
+            `damage_taken`, `worst_deficit_percent` and `round_seconds` so far, the game's `timer`,
+            the ladder's `continues`, and `lost_first_round` and `against_top_cpu`, which are 0 or
+            1.
+        at_most: Upper limits on the same facts.
+        times: How often it must happen within one round.
+    """
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     id: str
@@ -30,7 +47,7 @@ class Achievement(BaseModel):
     event: str
     at_least: dict[str, float] = {}
     at_most: dict[str, float] = {}
-    times: PositiveInt = 1  # within one round
+    times: PositiveInt = 1
 
     @model_validator(mode="after")
     def _known_names(self) -> Self:

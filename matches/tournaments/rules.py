@@ -49,24 +49,48 @@ class NamedTable(Table):
 
 
 class TournamentEntry(NamedTable):
-    """An agent as it is entered. Its own name and owner hold unless they are given here."""
+    """An agent as it is entered. Its own name and owner hold unless they are given here.
+
+    Attributes:
+        agent: An agent's name, spec or path. A path starts from the file's folder.
+        name: Its name in this tournament.
+        owner: Its owner in this tournament.
+        challenger: Marks a challenger in a gauntlet. With none marked, the first entrant is one.
+    """
 
     agent: str = Field(min_length=1)
     owner: str = Field(default="", max_length=_LONGEST_NAME)
-    challenger: bool = False  # in a gauntlet; with none marked, the first is
+    challenger: bool = False
 
 
 class TournamentRules(NamedTable):
-    """Stored tournaments rely on these keys: add to them, but never change one."""
+    """Stored tournaments rely on these keys: add to them, but never change one.
+
+    Attributes:
+        name: By default it is the file's.
+        format: `"round_robin"`, which is the default, `"gauntlet"`, `"knockout"`, `"comparison"` or
+            `"arcade"`.
+        game: An id from `kumite games`.
+        pairs: The pairs of matches for each two who meet, or in a comparison the most. In the
+            arcade it is written `runs`, and counts each entrant's runs.
+        seed: The same seed and entrants give the same tournament. By default it is random.
+        timeout: The seconds for one decision. A slower agent forfeits the match.
+        start_timeout: The seconds for an agent to load.
+        delay: Agents see the game at least this many frames late, up to 60. With two entrants,
+            `[15, 0]` gives one to each, and such matches enter no leaderboard.
+        difficulty: In the arcade, `"easy"`, `"medium"` or `"hard"`.
+        margin: In a comparison, the smallest gain in Elo that must not be missed.
+        error: In a comparison, the chance of each wrong verdict.
+        early_stop: Whether a lopsided comparison ends early.
+    """
 
     format: TournamentFormat = Field(default=TournamentFormat.ROUND_ROBIN, strict=False)
     game: str = "dojo"
-    # For each two who meet; in a comparison, the most; in the arcade, runs for each entrant.
     pairs: int = Field(default=10, ge=1, le=MOST_PAIRS)
     seed: int = Field(default_factory=fresh_seed, ge=0, le=MAX_SEED)
     timeout: float = Field(default=DECISION_TIMEOUT, gt=0)
     start_timeout: float = Field(default=START_TIMEOUT, gt=0)
-    delay: int | list[int] = 0  # a pair is for the two entrants
+    delay: int | list[int] = 0
     difficulty: Difficulty = "easy"
     margin: float = Field(default=30, ge=1, le=400)
     error: float = Field(default=0.05, gt=0, lt=0.5)

@@ -40,12 +40,29 @@ _NOT_RULES = {"id", "path", "title", "notes", "verified", "rom", "diambra", "scr
 
 
 class GameFile(GameFileTable):
+    """The keys above a game file's first table.
+
+    `extends` names a shipped game, or a console such as `"Mega Drive"`, whose keys the file starts
+    with. Tables merge key by key.
+
+    Attributes:
+        format: The version of the file.
+        title: The name that is shown.
+        notes: A remark for the Games page.
+        verified: The map's version as `kumite roms verify` prints it, for a file that you share.
+            Any edit outdates it.
+        buttons: The names of up to 12 buttons, such as `["LP", "LK"]`.
+        combinations: Buttons that are pressed together, such as `["LP+LK"]`. The attacks are none,
+            the buttons, and then these.
+        characters_per_seat: The size of a team, from 1 to 3.
+    """
+
     format: Literal[1] = 1
     id: str = Field(repr=False)  # these two come from the file's name
     path: Path = Field(repr=False)
     title: Line
     notes: str = ""
-    verified: str = ""  # the `version` that was proven on a ROM: any edit outdates it
+    verified: str = ""
     buttons: tuple[Annotated[str, Field(pattern=r"^[^\s.+]+$")], ...] = Field(max_length=12)
     combinations: tuple[str, ...] = ()
     characters_per_seat: int = Field(1, ge=1, le=3)
