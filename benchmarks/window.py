@@ -47,7 +47,7 @@ def probe(window, **_):
             stages.add(page.fight.progress.stage())
         if page.fight.viewer.scene:
             stall = max(later - earlier for earlier, later in zip(ticks, ticks[1:]))
-            print(ticks[-1], stall, int(any("compiles" in stage for stage in stages)))
+            print(ticks[-1], stall, int(any("Compiling" in stage for stage in stages)))
             window.quit_now()
         else:
             QTimer.singleShot(10, tick)

@@ -16,6 +16,7 @@ from installers.common import HERE, VERSION, WORK
 from installers.licences import bundled_distributions
 from installers.macos import INFO_PLIST
 from installers.windows import version_resource
+from kumite.system.compile_cache import SHIPPED
 
 PACKAGE = Path(kumite.__file__).parent
 UNUSED_STANDARD = {
@@ -87,7 +88,7 @@ def is_no_test(module):
 hidden = [*own_modules(), *standard_modules()]
 for package in WHOLE:
     hidden += collect_submodules(package, is_no_test, on_error="ignore")
-data = [*own_data(), (str(WORK / "LICENCES.txt"), ".")]
+data = [*own_data(), (str(WORK / "LICENCES.txt"), "."), (str(WORK / "cache/compiled"), SHIPPED.name)]
 # PettingZoo reads the sources of its own games as it is imported.
 data += collect_data_files("pettingzoo", include_py_files=True, includes=["**/*.py"])
 for distribution in (metadata.distribution("kumite"), *bundled_distributions()):

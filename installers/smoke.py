@@ -37,7 +37,7 @@ def main(programs: Path) -> None:
 
     with tempfile.TemporaryDirectory(prefix="Zoë's ", ignore_cleanup_errors=True) as scratch:
         home = Path(scratch)
-        os.environ["KUMITE_HOME"] = scratch
+        os.environ.update(KUMITE_HOME=scratch, KUMITE_CACHE=str(home / "cache"))
         (home / "bot.py").write_text(BOT, encoding="utf-8")
         match = ("match", home / "bot.py", "cpu:3", "--seed", 1, "--json")
         here, apart = (
@@ -52,6 +52,8 @@ def main(programs: Path) -> None:
         for start in ("first", "warm"):
             seconds = seconds_to_open(programs / "kumite-app", home)
             print(f"The window was ready {seconds:.1f} s after a {start} start.")
+        if compiled := list(home.glob("cache/compiled/*/*")):
+            sys.exit(f"The app should have brought this code, and compiled it: {compiled}")
 
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ def test_a_user_plays_a_script_from_the_menu_and_exports_it(debian, tmp_path, na
         [match] = until(lambda: [each for each in matches() if each["ending"]])
     assert match["players"][1] == "cpu:3" and match["players"][0] in ("bot", name)
     assert match["ending"] in ("knockout", "time")
-    assert user.sh("find .cache/kumite/compiled -name '*.nbc'", input=b"")
+    assert not user.sh("find . -name '*.nbc'", input=b""), "the app brings its compiled code"
 
     user.sh(
         "kumite replay export 1 match.mp4 --scale 1; kumite replay export 1 match.kumite", input=b""

@@ -13,6 +13,7 @@ from tools.art.figures.cast import CAST
 from tools.art.figures.sprites import fighter_sprites, palette
 from tools.art.hud import hud_sprites
 from tools.art.portraits import bake_portraits
+from tools.art.shadow_boxing import bake_shadow_boxing
 from tools.art.stages import bake_stages
 
 
@@ -27,6 +28,7 @@ def main() -> None:
     jobs: dict[str, Callable[[], None]] = {
         **{each.name.lower(): partial(_bake_fighter, n) for n, each in enumerate(roster())},
         "portraits": bake_portraits,
+        "shadow-boxing": bake_shadow_boxing,
         "stages": bake_stages,
         "effects": lambda: bake("effects", effect_sprites()),
         "hud": lambda: bake("hud", hud_sprites()),
