@@ -14,6 +14,9 @@ ForgetFlag = Annotated[bool, typer.Option("--forget", help="Take it out of the k
 StandInFlag = Annotated[
     bool, typer.Option("--stand-in", help="Have Dojo play under the ids of DIAMBRA's games.")
 ]
+AgentArgument = Annotated[
+    str, typer.Argument(metavar="AGENT", help="As for `kumite match`, or cpu:LEVEL.")
+]
 Game = Annotated[str, typer.Option(metavar="ID", help="From `kumite games`.")]
 DelayOption = Annotated[
     str,

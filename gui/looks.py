@@ -1,8 +1,18 @@
-"""The character and outfit by which an agent is known, on every page."""
+"""The title, character and outfit by which an agent is known, on every page."""
 
 import hashlib
+from pathlib import Path
 
+from kumite.agents.spec import AgentSpec
 from kumite.engine.spec import Character, GameSpec
+
+
+def agent_title(spec: str) -> str:
+    """Returns what a player would call the agent."""
+    parsed = AgentSpec.parse(spec)
+    if parsed.is_cpu and parsed.value:
+        return f"CPU level {parsed.value}"
+    return "You" if parsed.is_person else Path(spec).name if Path(spec).is_absolute() else spec
 
 
 def name_number(name: str) -> int:

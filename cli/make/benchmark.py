@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kumite.cli.options import JsonFlag
+from kumite.cli.options import AgentArgument, Jobs, JsonFlag
 from kumite.cli.output import print_json, print_table, progress_bar
 from kumite.errors import UsageError
 
@@ -16,9 +16,7 @@ class TableForm(StrEnum):
 
 
 def benchmark(
-    agent: Annotated[
-        str, typer.Argument(metavar="AGENT", help="As for `kumite match`, or cpu:LEVEL.")
-    ],
+    agent: AgentArgument,
     *,
     track: Annotated[
         str, typer.Option(metavar="NAME", help="instant, or delayed by a person's 15 frames.")
@@ -30,9 +28,7 @@ def benchmark(
     no_exploits: Annotated[
         bool, typer.Option("--no-exploits", help="Leave out the search for exploits.")
     ] = False,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes; by default one per core.")
-    ] = None,
+    jobs: Jobs = None,
     table: Annotated[
         TableForm | None, typer.Option(case_sensitive=False, help="Print a table for a paper.")
     ] = None,

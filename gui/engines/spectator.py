@@ -14,6 +14,7 @@ from kumite.engine.remote.launchers.connecting import REACH_SECONDS
 from kumite.engine.remote.serving import codec
 from kumite.engine.remote.serving.client import watch
 from kumite.engine.remote.transport.link import Link
+from kumite.gui.looks import agent_title
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.banner import Banner
@@ -63,7 +64,8 @@ class SpectatorWindow(QWidget):
                 frame, rows = update.frame, recent.add(codec.rows_from_bytes(spec, update.rows))
                 pixels = np.frombuffer(update.picture, np.uint8)
                 picture = pixels.reshape(spec.height, spec.width, 3)
-                first, second = (SeatLabel(cpu_name(n) if n else "Agent") for n in update.cpu)
+                names = (agent_title(cpu_name(level)) if level else "Agent" for level in update.cpu)
+                first, second = map(SeatLabel, names)
                 self._feed.put(Scene(spec, frame, rows, picture, (first, second)))
 
 

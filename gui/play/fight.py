@@ -16,18 +16,20 @@ from kumite.gui.devices.keyboard import key_name, physical_key
 from kumite.gui.devices.navigation import navigate
 from kumite.gui.play.drill import DrillMatch, DrillPanel
 from kumite.gui.play.live_match import LiveMatch
-from kumite.gui.play.menu import Choice, MatchMenu, centre_over, start_note
+from kumite.gui.play.loading_card import LoadingCard
+from kumite.gui.play.menu import Choice, MatchMenu, Offer, centre_over
+from kumite.gui.play.menu_offers import MenuOffers, seat_command
 from kumite.gui.play.practice import PracticeMatch, PracticePanel
 from kumite.gui.play.profile import special_button_help
-from kumite.gui.play.results import ResultPanel, continue_note, result_texts
+from kumite.gui.play.results import ResultPanel
 from kumite.gui.play.side_panel import SidePanel
 from kumite.gui.play.switch_bar import SwitchBar
 from kumite.gui.studio.match_view import MatchView
 from kumite.gui.studio.takeover import Countdown
 from kumite.gui.viewer.scene import Overlay, Scene, SeatLabel
 from kumite.gui.widgets.basics import ShortLabel, action, rename, tool_button
-from kumite.gui.widgets.layouts import column, frame, row
-from kumite.gui.widgets.task import LatestTask, Task, TaskProgress
+from kumite.gui.widgets.layouts import row
+from kumite.gui.widgets.task import LatestTask, Task
 from kumite.matches.controls import SPEEDS
 from kumite.matches.drill import Drill
 from kumite.matches.request import MatchRequest, fresh_seed
@@ -50,16 +52,16 @@ class FightView(MatchView):
         self._saving_start = LatestTask()
         self._console_offered = False
         self.menu = MatchMenu()
-        self.progress = TaskProgress()
+        self._offers = MenuOffers(context, self.resume, self.rematch, self.leave, self.change_hands)
+        self.loading = LoadingCard()
+        self.progress = self.loading.progress
         self.progress.cancelled.connect(self.leave)
-        self._loading = frame(column(self.progress, margin=22))
-        self._loading.setFixedWidth(480)
         self.countdown = Countdown(self.viewer)
         self.countdown.finished.connect(self.resume)
         self._counts_in = False
         self.is_for_the_ladder = False  # of rivals
         self._over_the_fight = row(self.menu)
-        centre_over(self.viewer, self._over_the_fight, self._loading)
+        centre_over(self.viewer, self._over_the_fight, self.loading)
         self.result_panel = ResultPanel(context)
         self.drill_panel = DrillPanel(self._end_drill)
         self.practice_panel = PracticePanel(context)
@@ -140,8 +142,7 @@ class FightView(MatchView):
         self.task = Task(match.run).start(
             failed=self.banner.report, ended=partial(self._finish, match)
         )
-        self.progress.follow(self.task, "Starting")
-        self._loading.show()
+        self.loading.follow(self.task)
         self._status_timer.start()
         self._update_status()
 
@@ -255,8 +256,8 @@ class FightView(MatchView):
     def show_scene(self, scene: Scene) -> None:
         if (match := self.match) is None or match.header is None:
             return
-        if self._loading.isVisibleTo(self):
-            self._loading.hide()
+        if self.loading.isVisibleTo(self):
+            self.loading.hide()
             self.progress.stop_following()
             self.banner.report(match.not_recorded)
             aided = match.request.one_button_specials
@@ -292,7 +293,7 @@ class FightView(MatchView):
 
     def _end_drill(self) -> None:
         if self.match:
-            self._exit_choice(self.match)[1]()
+            self._offers.exit(self.match)[1]()
 
     def _with_keys(self, match: LiveMatch, seat: int, label: SeatLabel) -> SeatLabel:
         held = seat in match.people
@@ -316,9 +317,6 @@ class FightView(MatchView):
         if self.match:
             self.match.controls.release(("switch", name))
 
-    def _seat_command(self, match: LiveMatch, seat: int) -> str:
-        return f"{'Give back' if seat in match.people else 'Take'} P{seat + 1}"
-
     def _update_status(self) -> None:
         if (match := self.match) is None:
             return
@@ -328,17 +326,20 @@ class FightView(MatchView):
                 self._console_offered = True
                 self.show_panel(self.console)
         if match.unsaved and match is not self._shown_unsaved:
-            self._show_unsaved(match)
+            self._shown_unsaved = match
+            self.feed.deliver()
+            self.banner.report(match.unsaved)
+            self._open_menu(self._offers.unsaved(match, self.viewer.scene))
         if match.awaits_continue and not self.result_panel.isVisibleTo(self):
             self.feed.deliver()
-            self._ask_to_continue(match)
+            self._open_menu(self._offers.to_continue(match, self.viewer.scene))
         self._update_side()
         paused, scene = match.transport.paused, self.viewer.scene
         self.show_paused(paused)
         for command in (self.pause_action, self.step_action):
             command.setEnabled(self.task is not None)
         for seat, command in enumerate(self._seat_actions):
-            rename(command, self._seat_command(match, seat))
+            rename(command, seat_command(match, seat))
             command.setEnabled(match.can_change_hands(seat))
             self._seat_buttons[seat].setVisible(command.isEnabled())
         self.switches.offer(match.header.spec.switches if match.header else (), match.people)
@@ -384,68 +385,32 @@ class FightView(MatchView):
             self.feed.deliver()
             self._status_timer.stop()
             self._update_status()
-            self._loading.hide()
+            self.loading.hide()
             self._show_result(match)
         if match.record:
             self.context.matches_changed.emit()
         self.ended.emit(match)
 
     def _show_result(self, match: LiveMatch) -> None:
-        leave, point = self._exit_choice(match), match.request.branch
-        record, scene = match.record, self.viewer.scene
-        if record is None or record.result is None:
-            choices = [("Try again", self.rematch), leave]
-            self._open_menu("The match could not start", "Nothing was recorded.", choices)
-            return
-        if record.result.detail and not self.banner.text():
-            self.banner.report(record.result.detail)
-        choices = [("Play again" if match.request.mode == Mode.ARCADE else "Rematch", self.rematch)]
-        if self.is_for_the_ladder and record.result.winner == 0:
-            choices.insert(0, ("Next rival", self.leave))
-        else:
-            choices.append(leave)
-        if record.id is not None and record.result.frames and not match.is_lost:
-            watch = partial(
-                self.context.replay_wanted.emit, record.id, point.frame - 1 if point else 0
-            )
-            choices.insert(1, ("Watch the replay", watch))
-            if record.result.ending.fought or match.gave_up:
+        if (record := match.record) and record.result:
+            if record.result.detail and not self.banner.text():
+                self.banner.report(record.result.detail)
+            if match.has_replay and (record.result.ending.fought or match.gave_up):
                 self.result_panel.advise_on(record)
-        title, note, seat = result_texts(match, scene)
-        self._open_menu(title, note, choices, seat, beside=True)
-
-    def _show_unsaved(self, match: LiveMatch) -> None:
-        assert match.record is not None
-        self._shown_unsaved = match
-        self.feed.deliver()
-        self.banner.report(match.unsaved)
-        title, *_ = result_texts(match, self.viewer.scene)
-        note = "This match is not saved yet. Kumite keeps trying for as long as it is open."
-        choices = [self._exit_choice(match), ("Do not save it", match.give_up_saving)]
-        self._open_menu(title, note, choices, beside=True)
+        self._open_menu(self._offers.result(match, self.viewer.scene, self.is_for_the_ladder))
 
     def _show_pause_menu(self, note: str = "") -> None:
         if (match := self.playing) is None:
             return
         self.pause()
-        choices: list[Choice] = [("Resume", self.resume)]
-        for seat in filter(match.can_change_hands, (0, 1)):
-            choices.append((self._seat_command(match, seat), partial(self.change_hands, seat)))
+        more: list[Choice] = []
         if self.has_moves:
-            choices.append(("Move list", partial(self.toggle_panel, self.move_list)))
+            more.append(("Move list", partial(self.toggle_panel, self.move_list)))
         if match.can_save_start:
-            choices.append(("Start matches from here", partial(self._ask_to_save_start, match)))
-        again = "Rematch" if match.is_stored and match.request.mode == Mode.VERSUS else "Start over"
-        choices += [(again, self.rematch), self._exit_choice(match)]
-        self._open_menu("Paused", note, choices)
-
-    def _ask_to_save_start(self, match: LiveMatch) -> None:
-        assert match.header is not None
-        choices: list[Choice] = [
-            ("Save this start", partial(self._save_start, match)),
-            ("Back", self._show_pause_menu),
-        ]
-        self._open_menu("Start matches from here?", start_note(match.header), choices)
+            save = partial(self._save_start, match)
+            question = self._offers.to_save_start(match, save, self._show_pause_menu)
+            more.append(("Start matches from here", partial(self._open_menu, question)))
+        self._open_menu(self._offers.paused(match, note, more))
 
     def _save_start(self, match: LiveMatch) -> None:
         def show(note: str) -> None:
@@ -457,33 +422,11 @@ class FightView(MatchView):
         self._show_pause_menu("Saving the start…")
         self._saving_start.run(match.save_start, lambda _: show(_START_SAVED), show)
 
-    def _exit_choice(self, match: LiveMatch) -> Choice:
-        point = match.request.branch
-        if point is None or (original := point.replay.record.id) is None:
-            return "Change fighters", self.leave
-
-        def go_back() -> None:
-            self.leave()
-            self.context.replay_wanted.emit(original, point.frame - 1)
-
-        return "Back to the original", go_back
-
-    def _ask_to_continue(self, match: LiveMatch) -> None:
-        choices: list[Choice] = [("Continue", self.resume), ("Give up", match.give_up)]
-        self._open_menu("Continue?", continue_note(match, self.viewer.scene), choices, beside=True)
-
-    def _open_menu(
-        self,
-        title: str,
-        note: str,
-        choices: list[Choice],
-        seat: int | None = None,
-        beside: bool = False,
-    ) -> None:
-        """A result stands `beside` the fight, so that the winner stays in view."""
+    def _open_menu(self, offer: Offer) -> None:
+        beside = offer.beside
         self.countdown.stop()
         self.menu.move_to(self.result_panel.menu_place if beside else self._over_the_fight, beside)
-        self.menu.offer(title, note, choices, seat)
+        self.menu.offer(offer)
         if beside and self.panel is self.move_list:  # beside both, the fight would be tiny
             self.show_panel(None)
         if beside and self.viewer.scene:  # without the hints about taking a seat

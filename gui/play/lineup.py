@@ -14,7 +14,7 @@ from kumite.engine.remote.launchers.choices import DIAMBRA, DOCKER, IN_PROCESS, 
 from kumite.engine.spec import Character, GameSpec, Mode, Option
 from kumite.errors import UsageError
 from kumite.gui.context import first_games
-from kumite.gui.looks import look_of
+from kumite.gui.looks import agent_title, look_of
 from kumite.gui.settings_file import SeatChoice, Settings
 from kumite.matches.request import MatchRequest, fresh_seed
 from kumite.matches.rivals import PersonalRecord, next_rival, rival_ladder
@@ -34,14 +34,6 @@ class AgentOption(NamedTuple):
     about: str
     delay: int = 0
     characters: tuple[str, ...] = ()
-
-
-def agent_title(spec: str) -> str:
-    """Returns what a player would call the agent."""
-    parsed = AgentSpec.parse(spec)
-    if parsed.is_cpu and parsed.value:
-        return f"CPU level {parsed.value}"
-    return "You" if parsed.is_person else Path(spec).name if Path(spec).is_absolute() else spec
 
 
 def with_profile(request: MatchRequest, settings: Settings, spec: GameSpec | None) -> MatchRequest:

@@ -104,6 +104,12 @@ class LiveMatch(Listener):
     def can_save_start(self) -> bool:
         return self._save_start is not None
 
+    @property
+    def has_replay(self) -> bool:
+        record = self.record
+        is_stored = record is not None and record.id is not None and not self.is_lost
+        return bool(is_stored and record and record.result and record.result.frames)
+
     def save_start(self, task: Task) -> None:
         """Is a task's work, while the match is paused."""
         assert self._save_start is not None

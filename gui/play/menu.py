@@ -1,6 +1,7 @@
 """The menu over a fight that is paused or has ended."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
@@ -10,9 +11,16 @@ from kumite.gui import theme
 from kumite.gui.play.side_panel import CONTENT_WIDTH
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.layouts import STRETCH, Part, column, empty, row
-from kumite.replays.record import MatchHeader
 
 Choice = tuple[str, Callable[[], object]]
+
+
+class Offer(NamedTuple):
+    title: str
+    note: str
+    choices: Sequence[Choice]
+    seat: int | None = None  # whose colour the title has
+    beside: bool = False  # the fight, so that the winner stays in view
 
 
 class MatchMenu(QFrame):
@@ -35,10 +43,8 @@ class MatchMenu(QFrame):
         self.setFixedWidth(CONTENT_WIDTH if is_beside else 380)
         self._body.setContentsMargins(*(0 if is_beside else 22,) * 4)
 
-    def offer(
-        self, title: str, note: str, choices: Sequence[Choice], seat: int | None = None
-    ) -> None:
-        """The title takes the colour of `seat`."""
+    def offer(self, offer: Offer) -> None:
+        title, note, choices, seat, _ = offer
         self.title.setText(title)
         self.title.setStyleSheet(f"color: {theme.TEXT if seat is None else theme.SEATS[seat]}")
         self.note.setText(note)
@@ -58,18 +64,3 @@ class MatchMenu(QFrame):
 
 def centre_over(below: QWidget, *cards: Part) -> None:
     below.setLayout(column(STRETCH, *(row(STRETCH, card, STRETCH) for card in cards), STRETCH))
-
-
-def start_note(header: MatchHeader) -> str:
-    """Says what "Start matches from here" would change."""
-    spec, seats = header.spec, header.setup.seats
-    which = "matches without the CPU" if spec.cpu_seats else "all matches"
-    for index, seat in enumerate(seats):
-        if seat.cpu:
-            which = f"matches with the CPU in P{index + 1}"
-    note = f"In {spec.title}, {which} will start at this moment, in training too."
-    if spec.has("character") or len(spec.cpu_levels) > 1:
-        note += " They will have these fighters and settings."
-    if spec.rated:
-        note += " The game will be unrated until you verify it on the Games page."
-    return note

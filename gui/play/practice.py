@@ -11,8 +11,9 @@ from kumite.agents.spec import AgentSpec
 from kumite.engine.spec import ComboTrial
 from kumite.gui import theme
 from kumite.gui.context import Context
+from kumite.gui.looks import agent_title
 from kumite.gui.play.figures import Figure
-from kumite.gui.play.lineup import PRACTICE_OPTION, agent_title
+from kumite.gui.play.lineup import PRACTICE_OPTION
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.viewer.move_list import move_line
 from kumite.gui.viewer.scene import Scene

@@ -8,8 +8,8 @@ from kumite.engine.spec import GameSpec
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.devices.controls import gamepad_title
+from kumite.gui.looks import agent_title
 from kumite.gui.play.figures import Figure
-from kumite.gui.play.lineup import agent_title
 from kumite.gui.settings_file import CONTROLS, LONGEST_NAME, Settings
 from kumite.gui.widgets.basics import button, label, line_edit
 from kumite.gui.widgets.dialog import Dialog, Fields

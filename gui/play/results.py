@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.engine.spec import Mode
 from kumite.gui.context import Context
-from kumite.gui.play.lineup import agent_title
+from kumite.gui.looks import agent_title
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.studio.advice_panel import AdvicePanel
 from kumite.gui.viewer.scene import Scene

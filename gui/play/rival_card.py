@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QSizePolicy
 
 from kumite.agents.spec import AgentSpec
 from kumite.gui import theme
-from kumite.gui.play.lineup import Lineup, agent_title
+from kumite.gui.looks import agent_title
+from kumite.gui.play.lineup import Lineup
 from kumite.gui.play.profile import record_text
 from kumite.gui.play.seat_card import PortraitTile
 from kumite.gui.widgets.basics import ShortLabel, label

@@ -5,6 +5,7 @@ import numpy as np
 from kumite.engine.game import Game
 from kumite.engine.rows import Rows
 from kumite.engine.spec import Capability
+from kumite.gui.looks import agent_title
 from kumite.gui.viewer.scene import HISTORY_FRAMES, Scene, SeatLabel
 from kumite.replays.frames import Frame
 from kumite.replays.record import MatchHeader
@@ -42,6 +43,8 @@ class SceneBuilder:
     def _label(self, frame: Frame, seat: int) -> SeatLabel:
         player, status = self._header.players[seat], frame.seats[seat]
         name = self._header.names[seat]
+        if player.kind == "cpu":
+            name = agent_title(name)
         if status.person:
             name = name if player.kind == "human" else f"Human, for {name}"
             return SeatLabel(name, one_button_specials=self.one_button_specials)

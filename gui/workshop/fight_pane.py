@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from kumite.engine.cpu import cpu_name
 from kumite.gui import theme
+from kumite.gui.looks import agent_title
 from kumite.gui.viewer.scene import Overlay, Scene
 from kumite.gui.viewer.widget import SceneFeed, Viewer
 from kumite.gui.widgets.basics import ShortLabel, button, drop_down, offer, select
@@ -68,7 +69,7 @@ class FightPane(QWidget):
         return self.request.players[1 - self.seat]
 
     def offer_opponents(self, names: list[str], levels: tuple[int, ...]) -> None:
-        titles = {cpu_name(level): f"CPU level {level}" for level in levels}
+        titles = {name: agent_title(name) for name in map(cpu_name, levels)}
         offer(self.opponents, {**titles, **{name: name for name in names if name not in titles}})
 
     def set_up(self, request: MatchRequest, seat: int) -> None:

@@ -57,7 +57,7 @@ def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
             return watcher.viewer.scene is not None and "frames/s" in state(panel)[0][1]
 
         qtbot.waitUntil(shown, timeout=WAIT_MS)
-    assert [seat.name for seat in watcher.viewer.scene.seats] == ["Agent", "cpu:1"]
+    assert [seat.name for seat in watcher.viewer.scene.seats] == ["Agent", "CPU level 1"]
     assert "Opened Dojo" in panel.log.toPlainText()
     assert panel.table.current().memory > 2**20
     panel.stop()

@@ -2,7 +2,8 @@ import threading
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QDropEvent, QMovie
+from PySide6.QtWidgets import QProgressBar
 from support.boxing import install_boxing
 from support.player import (
     WAIT_MS,
@@ -22,6 +23,7 @@ from kumite.agents.library import library
 from kumite.engine import pad
 from kumite.engine.spec import Mode
 from kumite.games.emulated import library as roms
+from kumite.gui import warm_up
 from kumite.gui.devices.keyboard import RESERVED_KEYS
 from kumite.gui.viewer.scene import Overlay
 from kumite.matches.request import MatchRequest
@@ -176,6 +178,19 @@ def test_a_slow_start_shows_its_stage_and_can_be_cancelled(qtbot, window, play, 
     assert window.context.store().count() == 0
 
 
+def test_a_match_that_waits_for_the_compiler_shows_how_far_it_is(qtbot, play, monkeypatch):
+    monkeypatch.setattr(warm_up, "_warm", set())
+    card = play.fight.loading
+    with warm_up._loading:
+        warm_up._compiled_share["dojo"] = 0.4
+        play.start(MatchRequest(("idle", "idle")))
+        qtbot.waitUntil(lambda: card.animation.currentFrameNumber() > 1)
+        assert card.progress.stage().startswith("Compiling Dojo")
+        assert card.findChild(QProgressBar).text() == "40%"
+    wait_for_a_frame(qtbot, play)
+    assert not card.isVisible() and card.animation.state() == QMovie.MovieState.NotRunning
+
+
 def test_a_damaged_store_is_explained_and_the_match_still_plays(qtbot, home, open_window):
     home.mkdir(exist_ok=True)
     (home / "kumite.db").write_bytes(damage := b"not a database" * 100)
@@ -266,7 +281,7 @@ def test_the_lobby_offers_only_what_an_emulated_game_takes(qtbot, window, play):
     assert [card.agents.findData("cpu:1") >= 0 for card in lobby.cards] == [False, True]
     lobby.start()
     scene = wait_for_a_frame(qtbot, play)
-    assert [seat.name for seat in scene.seats] == ["random", "cpu:1"]
+    assert [seat.name for seat in scene.seats] == ["random", "CPU level 1"]
     for key in ("2", "1"):
         tap(window, key)
     assert play.fight.match.people == {0}

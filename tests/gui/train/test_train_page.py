@@ -94,7 +94,8 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     (run,) = all_runs()
     assert detail.title.text() == "<b>Rocky</b>" and detail.state.text() == "Training"
     assert preview.scene.seats[0].name.startswith("After ")
-    assert preview.scene.seats[1].name == "cpu:1" and preview.scene.label("character", 0) == "Gorm"
+    assert preview.scene.seats[1].name == "CPU level 1"
+    assert preview.scene.label("character", 0) == "Gorm"
     assert not command(detail, "Remove…").isEnabled()
     assert psutil.Process(page.trainers.running[0]._process.pid).nice() == _LOW_PRIORITY
 

@@ -66,7 +66,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
     punched_at = fight.viewer.scene.frame
     step_until(fight, lambda scene: scene.frame == punched_at + 20)
     assert fight.viewer.scene.row["health"][1] < full
-    assert fight.viewer.scene.seats[0].name == "Human, for cpu:8"
+    assert fight.viewer.scene.seats[0].name == "Human, for CPU level 8"
     tap(window, "1")
     step_until(fight, lambda scene: scene.row["phase"] == Phase.OVER)
 
