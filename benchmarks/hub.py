@@ -47,7 +47,7 @@ _AS_IF_PLAYED = (
 )
 
 
-class Round(NamedTuple):
+class LoadRound(NamedTuple):
     milliseconds: dict[str, list[float]]  # by route
     failures: list[str]
     played: int
@@ -98,7 +98,7 @@ class Reader:
         self._output.close()
 
 
-async def read_on(port: int, agent_id: str) -> Round:
+async def read_on(port: int, agent_id: str) -> LoadRound:
     times: dict[str, list[float]] = {route: [] for route in ROUTES}
     failures: list[str] = []
     counts: set[int] = set()
@@ -126,10 +126,10 @@ async def read_on(port: int, agent_id: str) -> Round:
         for name, route in (("agent", f"/agents/{agent_id}.html"), ("match", "/matches/7.html"))
     }
     reader.close()
-    return Round(times, failures, max(counts, default=0) - min(counts, default=0), others)
+    return LoadRound(times, failures, max(counts, default=0) - min(counts, default=0), others)
 
 
-def measure(folder: Path, count: int) -> Round:
+def measure(folder: Path, count: int) -> LoadRound:
     os.environ["KUMITE_HOME"] = str(folder)
     prepare(registry := Registry(), count)
     with serving(folder) as address:

@@ -1,6 +1,6 @@
-"""The real window: frame rate, key to screen, sound, seeking and start-up.
+"""The real window: frame rate, key to screen, sound and seeking.
 
-    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--cold | --training]
+    xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/window.py [--training]
 
 "On screen" is the end of Qt's painting: the compositor and the monitor add their own delay.
 """
@@ -8,10 +8,10 @@
 import argparse
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing, contextmanager
 from functools import partial
 
 import numpy as np
@@ -29,35 +29,19 @@ from kumite.matches.request import MatchRequest
 
 FRAME = 1 / 60
 
-# The real command, with a probe that presses Start as soon as the window can take it.
-_PROBE = """
-import sys, time
-from PySide6.QtCore import QTimer
-from kumite.gui.window import MainWindow
 
-def probe(window, **_):
-    window.show()
-    page, ticks, stages = window.open_page("Play"), [], set()
-    def tick():
-        if not ticks:
-            print(time.time())
-            page.lobby.start_button.click()
-        ticks.append(time.time())
-        if page.fight.progress.isVisible():
-            stages.add(page.fight.progress.stage())
-        if page.fight.viewer.scene:
-            stall = max(later - earlier for earlier, later in zip(ticks, ticks[1:]))
-            print(ticks[-1], stall, int(any("Compiling" in stage for stage in stages)))
-            window.quit_now()
-        else:
-            QTimer.singleShot(10, tick)
-    window.repaint()
-    QTimer.singleShot(0, tick)
-
-MainWindow.show_as_before = probe
-from kumite.cli.main import main
-main([])
-"""
+@contextmanager
+def open_window(fill=lambda folder: None):
+    """Yields the app's window, on a new home folder."""
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["KUMITE_HOME"] = folder
+        fill(folder)
+        application()
+        with closing(MainWindow()) as window:
+            window.show()
+            window.activateWindow()
+            yield window
 
 
 def wait(seconds, until=None, test=lambda *_: True):
@@ -212,48 +196,19 @@ def seeking(window, match_id, seeks=200):
     print(f"seek to screen: {spread(delays)} (one frame is {1000 * FRAME:.1f} ms)")
 
 
-def start_up(name, **environment):
-    start = time.time()
-    answer = subprocess.check_output(
-        [sys.executable, "-c", _PROBE], env=os.environ | environment, timeout=300
-    )
-    usable, fighting, stall, progress = map(float, answer.split())
-    print(
-        f"{name} start: usable after {usable - start:.2f} s, "
-        f"fighting after {fighting - start:.1f} s; "
-        f"longest stall {stall * 1000:.0f} ms; progress {'shown' if progress else 'NOT shown'}"
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=30, help="of watching; at least 5")
-    parser.add_argument("--cold", action="store_true", help="also start with nothing compiled")
     parser.add_argument("--training", action="store_true", help="only watch while a run trains")
     arguments = parser.parse_args()
     random.seed(0)
-    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["KUMITE_HOME"] = folder
-        application()
-        window = MainWindow()
-        window.show()
-        window.activateWindow()
+    with open_window() as window:
         if arguments.training:
             while_training(window, max(arguments.seconds, 5))
-            window.close()
             return
         match_id = frame_rate(window, max(arguments.seconds, 5))
         key_to_screen(window)
         seeking(window, match_id)
-        window.close()
-        # An installed app has its bytecode, whatever this shell says about writing it.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
-        for name in ("no bytecode", "warm", "warm", "warm"):
-            start_up(name)
-        if arguments.cold:
-            start_up("first", KUMITE_CACHE=f"{folder}/cache")
 
 
 if __name__ == "__main__":

@@ -4,20 +4,18 @@ xvfb-run -a -s "-screen 0 1280x720x24" uv run python benchmarks/workshop.py
 """
 
 import argparse
-import os
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from window import spread, wait
+from window import open_window, spread, wait
 
+from kumite.agents.files.manifest import MANIFEST, read_manifest, write_manifest
 from kumite.agents.library import adding
-from kumite.gui.app import application
-from kumite.gui.window import MainWindow
 from kumite.matches.request import MatchRequest
 from kumite.matches.runner import Runner
 
@@ -35,9 +33,12 @@ def longest_stall(name, start, is_done):
 
 
 def many_agents(window, count, rated):
-    for number in range(count):
-        name = adding.new_bot().name
-        if number < rated:
+    first = adding.new_bot()  # the rest are copies, since each new bot reads the whole library
+    for number in range(1, count):
+        name, folder = f"Bot {number}", first.folder.with_name(f"bot-{number}")
+        manifest = shutil.copytree(first.folder, folder) / MANIFEST
+        write_manifest(manifest, read_manifest(manifest).given() | {"name": name})
+        if number <= rated:
             Runner(MatchRequest((name, "cpu:3"), seed=number), store=window.context.store()).run()
 
     def gallery():
@@ -84,18 +85,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--saves", type=int, default=20)
     parser.add_argument("--agents", type=int, default=500)
-    parser.add_argument("--rated", type=int, default=100, help="agents that play a match first")
+    parser.add_argument("--rated", type=int, default=20, help="agents that play a match first")
     arguments = parser.parse_args()
-    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["KUMITE_HOME"] = folder
-        application()
-        window = MainWindow()
-        window.show()
+    with open_window() as window:
         wait(5)  # for what the app loads once it is up
         many_agents(window, arguments.agents, arguments.rated)
         saves(window, arguments.saves)
-        window.close()
 
 
 if __name__ == "__main__":
