@@ -31,7 +31,7 @@ from kumite.envs.settings import (
     SpaceTypes,
     WrappersSettings,
 )
-from kumite.envs.starts import Start, StartState, resolved_start, start_for
+from kumite.envs.starts import EpisodeStart, StartState, resolved_start, start_for
 from kumite.errors import UsageError, unknown
 from kumite.system.words import counted
 
@@ -58,7 +58,7 @@ class Opposition:
     agent: str  # its spec, or "" for the CPU and for nobody
     menu: tuple[EpisodeSetup, ...]  # every seat with every CPU level that the settings leave open
     weight: float = 1
-    starts: tuple[Start, ...] = ()
+    starts: tuple[EpisodeStart, ...] = ()
 
     def draw(self, seed: int) -> EpisodeSetup:
         menu = self._start(seed).menu if self.starts else self.menu
@@ -68,7 +68,7 @@ class Opposition:
     def start_state(self, seed: int) -> StartState | None:
         return self._start(seed).state if self.starts else None
 
-    def _start(self, seed: int) -> Start:
+    def _start(self, seed: int) -> EpisodeStart:
         return self.starts[derive_seed(seed, _START) % len(self.starts)]
 
 

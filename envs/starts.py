@@ -31,7 +31,7 @@ class StartState:
     seat: int | None = None  # that the first agent had there
 
 
-class Start(NamedTuple):
+class EpisodeStart(NamedTuple):
     state: StartState
     menu: tuple[EpisodeSetup, ...]  # every way in which the settings let it go on
 
@@ -59,7 +59,7 @@ def resolved_start(spec: GameSpec, start: Any) -> Any:
 
 def start_for(
     spec: GameSpec, state: StartState, menu: Sequence[EpisodeSetup], has_role: bool
-) -> Start:
+) -> EpisodeStart:
     """Keeps those of the settings' episodes that can go on from this state."""
     seated = [each for each in menu if has_role or state.seat in (None, each.seat)]
     conflicts = [_conflict(spec, state, each.setup) for each in seated]
@@ -67,7 +67,7 @@ def start_for(
         cause = conflicts[0] if conflicts else "this opponent cannot play its other seat"
         raise UsageError(f"An episode cannot begin from this start, since {cause}.")
     fitting = (each for each, conflict in zip(seated, conflicts, strict=True) if not conflict)
-    return Start(state, tuple(_going_on(state.setup, each) for each in fitting))
+    return EpisodeStart(state, tuple(_going_on(state.setup, each) for each in fitting))
 
 
 def begin(game: Game, state: StartState, setup: Setup) -> None:

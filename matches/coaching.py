@@ -14,7 +14,14 @@ from kumite.engine.rows import Phase, Row, Stance
 from kumite.engine.spec import Capability
 from kumite.errors import KumiteError
 from kumite.matches.drill import Drill
-from kumite.replays.analysis.advice import SHOWN, Advice, Check, Moment, advice_from, evidence_in
+from kumite.replays.analysis.advice import (
+    SHOWN,
+    Advice,
+    Moment,
+    RemedyCheck,
+    advice_from,
+    evidence_in,
+)
 from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.losses import Evidence, faces_left
 from kumite.replays.analysis.play_style import recent_seats
@@ -99,7 +106,7 @@ def _with_best_remedy(advice: Advice, outcomes: list[list[bool]]) -> Advice:
     if advice.remedies[best].pads is None:
         return advice
     remedies = (advice.remedies[best], *advice.remedies[:best], *advice.remedies[best + 1 :])
-    return replace(advice, remedies=remedies, check=Check(worked[best], len(outcomes)))
+    return replace(advice, remedies=remedies, check=RemedyCheck(worked[best], len(outcomes)))
 
 
 class RemedyTester(Closeable):

@@ -145,7 +145,7 @@ def map_(
     """
     from kumite.games.emulated.library import find_listing
     from kumite.games.emulated.mapping.marks import parse_marks
-    from kumite.games.emulated.mapping.unattended import Corrections, MarkedMatch, map_game
+    from kumite.games.emulated.mapping.unattended import MapCorrections, MarkedMatch, map_game
     from kumite.replays.store import Store
 
     if dry_run:
@@ -159,7 +159,7 @@ def map_(
             stored = store.replay(replay)
         parsed = parse_marks(rounds or (), p1_hit or "", p2_hit or "")
         marked = MarkedMatch(stored.header.spec, stored.header.setup, stored.rows, parsed)
-    corrections = Corrections(pick or (), swap, rounds_to_win, points_to_win)
+    corrections = MapCorrections(pick or (), swap, rounds_to_win, points_to_win)
     with progress_bar() as show:
         result = map_game(
             find_listing(game), cheats, marked, corrections, not dry_run, force, progress=show

@@ -29,7 +29,7 @@ from kumite.gui.widgets.messages import for_window
 from kumite.system.words import counted
 
 if TYPE_CHECKING:
-    from kumite.games.emulated.mapping.verify import Check, MapVerdict
+    from kumite.games.emulated.mapping.verify import MapCheck, MapVerdict
     from kumite.matches.form import GameForm
 
 _EMULATOR_TITLES = {"libretro": "On a libretro core", "mame": "On MAME"}
@@ -144,7 +144,7 @@ class GameCard(QFrame):
             self._texts.addLayout(check_row(check))
 
 
-def check_row(check: "Check") -> QHBoxLayout:
+def check_row(check: "MapCheck") -> QHBoxLayout:
     result = label(check.verdict.capitalize(), colour=_VERDICT_COLOURS[check.verdict])
     result.setFixedWidth(64)
     result.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -14,7 +14,7 @@ from kumite.engine.game import Picture
 from kumite.engine.pad import NEUTRAL, Pads
 from kumite.errors import EngineError, KumiteError
 from kumite.games.emulated.listing import GameListing
-from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.candidates import FieldCandidate
 from kumite.games.emulated.mapping.experiments import demonstration, values_now
 from kumite.games.emulated.mapping.finder import Finder, Found
 from kumite.games.emulated.mapping.mapper import Mapper
@@ -40,7 +40,7 @@ class Glance(NamedTuple):
 
     picture: Picture
     switches: list[str]
-    readings: list[tuple[Candidate, list[int]]]  # what is proposed, with each seat's value now
+    readings: list[tuple[FieldCandidate, list[int]]]  # what is proposed, with each seat's value now
     search: SearchGlance | None
 
 

@@ -13,7 +13,7 @@ from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.listing import GameListing
 from kumite.games.emulated.mapping.finder import Finder
 from kumite.games.emulated.mapping.mapper import Mapper, NoFightFound, NoScoreFound
-from kumite.games.emulated.mapping.marks import Event
+from kumite.games.emulated.mapping.marks import MarkKind
 from kumite.games.emulated.mapping.proposal import Proposal
 from kumite.games.emulated.mapping.verify import MapVerdict
 from kumite.gui import theme
@@ -24,10 +24,10 @@ from kumite.gui.games.search_panel import SearchPanel
 from kumite.gui.games.session import Glance, MappingThread
 from kumite.gui.games.wizard_panels import (
     IntroPanel,
+    MapResultPanel,
     MarkPanel,
     Panel,
     PlayPanel,
-    ResultPanel,
     ReviewPanel,
     WorkPanel,
 )
@@ -85,7 +85,7 @@ class MapWizard(QWidget):
         self.play = PlayPanel(keys, self._begin_fight, again)
         self.mark = MarkPanel(keys, self._correlate, again)
         self.review = ReviewPanel(self._swap, self._verify, again)
-        self.result = ResultPanel(self._watch_fight, self._save, self._reveal, self.leave)
+        self.result = MapResultPanel(self._watch_fight, self._save, self._reveal, self.leave)
         self.search = SearchPanel(self.game)
         self._side = Stack(
             self.intro, self.work, self.play, self.mark, self.review, self.result, self.search
@@ -213,15 +213,15 @@ class MapWizard(QWidget):
 
     def _begin_fight(self) -> None:
         if self._is_marking:
-            self.mark.show_events([Event.BEGAN])
+            self.mark.show_events([MarkKind.BEGAN])
             self._go(self.mark)
-            self._add_mark(Event.BEGAN)
+            self._add_mark(MarkKind.BEGAN)
         else:
             self.game.order(Mapper.start_here)
             self._experiment()
 
-    def _add_mark(self, event: Event) -> None:
-        def mark(mapper: Mapper) -> list[Event]:
+    def _add_mark(self, event: MarkKind) -> None:
+        def mark(mapper: Mapper) -> list[MarkKind]:
             mapper.mark(event)
             return [each.event for each in mapper.marks]
 

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QProgressBar, QVBoxLayout, QWidget
 
-from kumite.games.emulated.mapping.marks import HITS, Event
+from kumite.games.emulated.mapping.marks import HITS, MarkKind
 from kumite.games.emulated.mapping.proposal import ROLES, Proposal, confidence, title_of
-from kumite.games.emulated.mapping.verify import Check
+from kumite.games.emulated.mapping.verify import MapCheck
 from kumite.gui import theme
 from kumite.gui.games.cards import check_row
 from kumite.gui.widgets.basics import button, drop_down, label, offer, select, spin_box
@@ -17,7 +17,12 @@ from kumite.system.words import counted
 
 Click = Callable[[], object]
 
-_MARK_KEYS = {Event.P1_HIT: "F5", Event.P2_HIT: "F6", Event.ENDED: "F7", Event.BEGAN: "F8"}
+_MARK_KEYS = {
+    MarkKind.P1_HIT: "F5",
+    MarkKind.P2_HIT: "F6",
+    MarkKind.ENDED: "F7",
+    MarkKind.BEGAN: "F8",
+}
 _HITS_WANTED = 3
 _BAR_STEPS = 200
 
@@ -116,11 +121,11 @@ class MarkPanel(Panel):
         marks = column(row(first, second, gap=8), row(ended, began, gap=8), gap=8)
         self.arrange([marks, self.tally, _keys(keys)], [button("Start over", back), self.finished])
 
-    def show_events(self, events: list[Event]) -> None:
+    def show_events(self, events: list[MarkKind]) -> None:
         hits = [events.count(event) for event in HITS]
-        is_in_round = [event for event in events if event not in HITS][-1] is Event.BEGAN
+        is_in_round = [event for event in events if event not in HITS][-1] is MarkKind.BEGAN
         for event, each in self.buttons.items():
-            each.setEnabled(is_in_round != (event is Event.BEGAN))
+            each.setEnabled(is_in_round != (event is MarkKind.BEGAN))
         advice = "" if min(hits) >= _HITS_WANTED else " More would help."
         self.tally.setText(f"Marked: {counted(hits[0], 'hit')} on P1, {hits[1]} on P2.{advice}")
         self.finished.setEnabled(all(hits))
@@ -186,7 +191,7 @@ class ReviewPanel(Panel):
         self.chosen.emit(role, self.guesses[role].currentData())
 
 
-class ResultPanel(Panel):
+class MapResultPanel(Panel):
     def __init__(self, back: Click, force: Click, reveal: Click, done: Click) -> None:
         super().__init__(2, "", "")
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -196,7 +201,9 @@ class ResultPanel(Panel):
         self.reveal, self.done = button("Show the file", reveal), button("Done", done, "primary")
         self.arrange([self._checks], [self.force, self.back, self.reveal, self.done])
 
-    def show_result(self, heading: str, text: str, checks: Sequence[Check], is_saved: bool) -> None:
+    def show_result(
+        self, heading: str, text: str, checks: Sequence[MapCheck], is_saved: bool
+    ) -> None:
         self.heading.setText(heading)
         self.text.setText(text)
         empty(self._checks)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from kumite.engine.rows import Row
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.play.figures import Figure
+from kumite.gui.play.figures import FigureTile
 from kumite.gui.play.lineup import with_profile
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.viewer.scene import Scene
@@ -79,7 +79,7 @@ class DrillPanel(QWidget):
         super().__init__()
         self._moment = label(role="muted")
         self._text, self._remedy = label(wrap=True), label(wrap=True, colour=theme.GOOD)
-        self.passed, self.streak = Figure("Passed"), Figure("In a row")
+        self.passed, self.streak = FigureTile("Passed"), FigureTile("In a row")
         self.verdict = label(role="heading", wrap=True)
         self.end_button = button("End the drill", leave)
         how = (

@@ -7,7 +7,7 @@ from kumite.gui.widgets.basics import label
 from kumite.gui.widgets.layouts import column
 
 
-class Figure(QWidget):
+class FigureTile(QWidget):
     def __init__(self, caption: str) -> None:
         super().__init__()
         self.value = label()

@@ -12,7 +12,7 @@ from kumite.engine.spec import ComboTrial
 from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.looks import agent_title
-from kumite.gui.play.figures import Figure
+from kumite.gui.play.figures import FigureTile
 from kumite.gui.play.lineup import PRACTICE_OPTION
 from kumite.gui.play.live_match import LiveMatch
 from kumite.gui.viewer.move_list import move_line
@@ -20,7 +20,7 @@ from kumite.gui.viewer.scene import Scene
 from kumite.gui.widgets.basics import button, drop_down, label, offer, select
 from kumite.gui.widgets.dialog import Fields
 from kumite.gui.widgets.layouts import STRETCH, Grow, column, empty, row
-from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, Dummy
+from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, PracticeDummy
 from kumite.matches.practice.positions import Position
 from kumite.matches.practice.session import PracticeSession, has_practice_tools
 from kumite.matches.resolve import ResolvedRequest
@@ -64,7 +64,7 @@ class PracticeMatch(LiveMatch):
         spec, (first, second) = self._game.spec, map(AgentSpec.parse, request.players)
         if not has_practice_tools(spec) or (first.is_person and second.is_person):
             return super()._new_runner(request)
-        dummy = Dummy(0 if second.is_person or first.is_cpu else 1, request.seed)
+        dummy = PracticeDummy(0 if second.is_person or first.is_cpu else 1, request.seed)
         if not (first, second)[dummy.seat].is_cpu:
             dummy.behaviour = Behaviour.FIGHT
         for option in spec.options:
@@ -86,7 +86,7 @@ class PracticeMatch(LiveMatch):
             self.session.seat_person(partial(self.controls.read, seat))
 
 
-def _begin_as(dummy: Dummy, choice: str) -> None:
+def _begin_as(dummy: PracticeDummy, choice: str) -> None:
     if choice in tuple(Behaviour):
         dummy.behaviour = Behaviour(choice)
     else:
@@ -104,8 +104,8 @@ class PracticePanel(QWidget):
         self._trials: list[ComboTrial] = []
         self._shown_trial: ComboTrial | None = None
         self._ticks: list[QLabel] = []
-        self.damage, self.hits = Figure("Damage"), Figure("Hits")
-        self.advantage = Figure("Advantage")
+        self.damage, self.hits = FigureTile("Damage"), FigureTile("Hits")
+        self.advantage = FigureTile("Advantage")
         self.advantage.setToolTip("By how many frames you can act first, after the last blow")
         fields = Fields(gap=theme.GAP)
         fields.setVerticalSpacing(6)

@@ -9,7 +9,7 @@ from kumite.gui import theme
 from kumite.gui.context import Context
 from kumite.gui.devices.controls import gamepad_title
 from kumite.gui.looks import agent_title
-from kumite.gui.play.figures import Figure
+from kumite.gui.play.figures import FigureTile
 from kumite.gui.settings_file import CONTROLS, LONGEST_NAME, Settings
 from kumite.gui.widgets.basics import button, label, line_edit
 from kumite.gui.widgets.dialog import Dialog, Fields
@@ -65,7 +65,7 @@ class ProfileDialog(Dialog):
                 "Controls",
                 column(self.one_button, label(how, "muted", wrap=True), margin=(0, 7, 0, 0), gap=4),
             )
-        figures = [Figure(caption) for caption in ("Matches", "Won", "Opponents beaten")]
+        figures = [FigureTile(caption) for caption in ("Matches", "Won", "Opponents beaten")]
         counts = [(each.matches, each.wins, each.wins > 0) for each in records.values()]
         for place, figure in enumerate(figures):
             figure.show_value(str(sum(each[place] for each in counts)))

@@ -14,11 +14,11 @@ from kumite.gui.context import Context
 from kumite.gui.replays.export_dialog import ExportDialog
 from kumite.gui.replays.playback_controller import PlaybackController
 from kumite.gui.studio.bookmarks import Bookmarks
-from kumite.gui.studio.coach_panel import CoachPanel
+from kumite.gui.studio.coach_panel import ReplayCoachPanel
 from kumite.gui.studio.decision_loader import DecisionLoader, LoadedDecision
 from kumite.gui.studio.marks import mark_of_bookmark
 from kumite.gui.studio.match_view import MatchView
-from kumite.gui.studio.panels import EventsPanel, Link, ReportPanel
+from kumite.gui.studio.panels import EventsPanel, FrameLink, ReportPanel
 from kumite.gui.studio.review import Review, clock_time, review_of
 from kumite.gui.studio.takeover import TakeoverDialog
 from kumite.gui.studio.timeline import ZOOM_STEP, Timeline
@@ -52,7 +52,7 @@ class ReplayPlayer(MatchView):
         self.bookmarks.changed.connect(self._show_review)
         self.bookmarks.failed.connect(self.banner.report)
         self.events, self.report = EventsPanel(), ReportPanel()
-        self.coach = CoachPanel()
+        self.coach = ReplayCoachPanel()
         self.coach.cards.moment_wanted.connect(self._show_moment)
         self.coach.drill_wanted.connect(context.drill_wanted)
         self.add_panel(self.coach, "Coach", "C", "coach")
@@ -332,7 +332,7 @@ class ReplayPlayer(MatchView):
         ):
             self.eye.show_decision(loaded.decision, loaded.earlier, loaded.remark)
 
-    def _go_to(self, place: Link) -> None:
+    def _go_to(self, place: FrameLink) -> None:
         if place.match is not None:
             self.context.replay_wanted.emit(place.match, place.frame)
         else:

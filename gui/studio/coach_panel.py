@@ -13,7 +13,7 @@ from kumite.replays.analysis.advice import Moment
 from kumite.replays.replay import Replay
 
 
-class CoachPanel(QWidget):
+class ReplayCoachPanel(QWidget):
     """It sets to work when it is first shown, since checking a remedy may start an emulator."""
 
     drill_wanted = Signal(object)  # a `Drill`

@@ -27,7 +27,7 @@ _OUTLINES = {
 }
 
 
-class Mark(NamedTuple):
+class TimelineMark(NamedTuple):
     frame: int
     kind: str
     seat: int | None
@@ -41,7 +41,7 @@ class Mark(NamedTuple):
         return theme.MUTED if self.seat is None else theme.SEATS[self.seat]
 
 
-def mark_of(event: Event, points: bool) -> Mark:
+def mark_of(event: Event, points: bool) -> TimelineMark:
     who = "" if event.seat is None else f"P{event.seat + 1}"
     move = move_title(event.move)
     amount = counted(event.damage, "point") if points else f"{event.damage}"
@@ -62,11 +62,11 @@ def mark_of(event: Event, points: bool) -> Mark:
         EventKind.KNOCKDOWN: f"{who} scores a knockdown",
         EventKind.DIZZY: f"{who} scores a dizzy",
     }[event.kind]
-    return Mark(event.frame, event.kind, event.seat, text, event.length)
+    return TimelineMark(event.frame, event.kind, event.seat, text, event.length)
 
 
-def mark_of_bookmark(bookmark: Bookmark) -> Mark:
-    return Mark(bookmark.frame, BOOKMARK, None, bookmark.note or "Bookmark")
+def mark_of_bookmark(bookmark: Bookmark) -> TimelineMark:
+    return TimelineMark(bookmark.frame, BOOKMARK, None, bookmark.note or "Bookmark")
 
 
 @cache

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 from kumite.gui.context import Context
 from kumite.gui.studio.eye_panel import EyePanel
 from kumite.gui.studio.inspector import Inspector
-from kumite.gui.viewer.console import Console
+from kumite.gui.viewer.console import OutputConsole
 from kumite.gui.viewer.move_list import MoveList
 from kumite.gui.viewer.scene import (
     OVERLAY_TITLES,
@@ -41,7 +41,7 @@ class MatchView(QWidget):
         self.banner = Banner(edge_to_edge=True)
         self.style_filter = StyleFilter(self, self.viewer, context)
         self.style_filter.failed.connect(self.banner.report)
-        self.console = Console()
+        self.console = OutputConsole()
         self.move_list = MoveList()
         self.eye = EyePanel()
         self.inspector = Inspector()

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from kumite.gui import theme
-from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, Mark, mark_icon
+from kumite.gui.studio.marks import BOOKMARK, MINOR, ROUNDS, TimelineMark, mark_icon
 from kumite.gui.studio.review import Review
 from kumite.gui.widgets.basics import drop_down, offer
 from kumite.gui.widgets.layouts import column
@@ -33,7 +33,7 @@ _FILTERS: dict[str, frozenset[str]] = {
 }
 
 
-class Link(NamedTuple):
+class FrameLink(NamedTuple):
     """The frame that a click on a line opens."""
 
     frame: int
@@ -45,8 +45,8 @@ class EventsPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.shown: list[Mark] = []
-        self._marks: Sequence[Mark] = ()
+        self.shown: list[TimelineMark] = []
+        self._marks: Sequence[TimelineMark] = ()
         self._branch_links: list[ValueLine] = []
         self._frame = 0
         self.filter = drop_down("Events to show")
@@ -55,7 +55,7 @@ class EventsPanel(QWidget):
         self.values = ValueList("Events", cell_width=48)
         self.setLayout(column(self.filter, self.values, gap=6))
 
-    def show_marks(self, review: Review | None, marks: Sequence[Mark]) -> None:
+    def show_marks(self, review: Review | None, marks: Sequence[TimelineMark]) -> None:
         self._marks, self._branch_links = marks, list(_branch_links(review)) if review else []
         kinds = {mark.kind for mark in marks}
         titles = {}
@@ -81,8 +81,8 @@ class EventsPanel(QWidget):
         self.show_frame(self._frame)
 
 
-def _event_line(mark: Mark, scale: float) -> ValueLine:
-    cells, link = (str(mark.frame),), Link(mark.frame)
+def _event_line(mark: TimelineMark, scale: float) -> ValueLine:
+    cells, link = (str(mark.frame),), FrameLink(mark.frame)
     if mark.kind == EventKind.ROUND_START:
         return ValueLine(mark.text, cells, colour=theme.TEXT, heading=True, target=link)
     icon = mark_icon(mark.kind, mark.colour, scale)
@@ -92,13 +92,13 @@ def _event_line(mark: Mark, scale: float) -> ValueLine:
 def _branch_links(review: Review) -> Iterator[ValueLine]:
     branch = review.replay.header.branch
     if branch and review.original is not None:
-        place = Link(max(branch.frame - 1, 0), review.original)
+        place = FrameLink(max(branch.frame - 1, 0), review.original)
         yield note(f"A branch of match {review.original}. Open it.", theme.GOOD, place)
     for record in review.branches:
         if record.branch:
             frame = max(record.branch.frame - 1, 0)
             text = f"Branch {record.id}, from frame {frame}: {record.summary}"
-            yield note(text, theme.GOOD, Link(frame, record.id))
+            yield note(text, theme.GOOD, FrameLink(frame, record.id))
 
 
 class ReportPanel(ValueList):
@@ -114,7 +114,7 @@ def _report_lines(review: Review) -> Iterator[ValueLine]:
     yield note(record.summary, theme.TEXT)
     for seat, flag in winning_habits(review.replay, review.reports):
         text = f"P{seat + 1} {flag.text[0].lower()}{flag.text[1:]}"
-        yield note(text, theme.DANGER, Link(flag.frame))
+        yield note(text, theme.DANGER, FrameLink(flag.frame))
     yield heading("", "P1", "P2")
     for name, *figures in side_by_side(review.reports):
         yield ValueLine(name, tuple(figures))
@@ -125,5 +125,5 @@ def _report_lines(review: Review) -> Iterator[ValueLine]:
         yield heading(f"P{seat + 1} {record.names[seat]}", "Hit", "Damage", colour=colour)
         first_uses = {a.move: a.frame for a in reversed(review.fight.attacks) if a.seat == seat}
         for move, uses, hits, damage in report.moves:
-            cells, place = (f"{hits} of {uses}", str(damage)), Link(first_uses[move])
+            cells, place = (f"{hits} of {uses}", str(damage)), FrameLink(first_uses[move])
             yield ValueLine(move_title(move), cells, colour=colour, bar=damage / most, target=place)

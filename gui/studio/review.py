@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.gui.studio.marks import Mark, mark_of
+from kumite.gui.studio.marks import TimelineMark, mark_of
 from kumite.replays.analysis.events import analyse_fight, events_of
 from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.report import SeatReport, report_of
@@ -19,7 +19,7 @@ from kumite.replays.store import Store
 class Review:
     replay: Replay
     fight: FightAnalysis
-    marks: list[Mark]
+    marks: list[TimelineMark]
     reports: tuple[SeatReport, SeatReport]
     bookmarks: list[Bookmark]
     branches: list[MatchRecord]

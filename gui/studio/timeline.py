@@ -7,7 +7,7 @@ from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixma
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from kumite.gui import theme
-from kumite.gui.studio.marks import Mark
+from kumite.gui.studio.marks import TimelineMark
 from kumite.gui.studio.review import Review
 from kumite.gui.studio.tracks import CURVES, EDGE, GUTTER, LANE, RULER, TimeScale, Tracks
 from kumite.gui.widgets.basics import tooltip
@@ -48,7 +48,9 @@ class Timeline(QWidget):
         self._length, self.tracks, self.loop, self.frame = max(length, 1), None, None, 0
         self.fit()
 
-    def show_review(self, review: Review, marks: Sequence[Mark], eye_seat: int | None) -> None:
+    def show_review(
+        self, review: Review, marks: Sequence[TimelineMark], eye_seat: int | None
+    ) -> None:
         self.tracks = Tracks(review, marks, eye_seat)
         self.setFixedHeight(self.tracks.height)
         self.update()
@@ -74,7 +76,7 @@ class Timeline(QWidget):
         share = min(max((about - self._first) / self._frames, 0), 1)
         self._show_span(about - share * frames, frames)
 
-    def marks_at(self, point: QPointF) -> list[Mark]:
+    def marks_at(self, point: QPointF) -> list[TimelineMark]:
         """Returns the marks of the nearest marked frame, if one is within reach."""
         if (tracks := self.tracks) is None:
             return []

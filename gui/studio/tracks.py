@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage, QPainter, QPen
 
 from kumite.gui import theme
 from kumite.gui.studio import marks
-from kumite.gui.studio.marks import Mark
+from kumite.gui.studio.marks import TimelineMark
 from kumite.gui.studio.review import Review, clock_time, normalised
 from kumite.gui.widgets.painting import fill_rounded
 from kumite.replays.analysis.events import EventKind
@@ -55,19 +55,19 @@ class TimeScale:
 
 
 class Tracks:
-    def __init__(self, review: Review, shown: Sequence[Mark], eye_seat: int | None) -> None:
+    def __init__(self, review: Review, shown: Sequence[TimelineMark], eye_seat: int | None) -> None:
         self._review, self._marks, self._eye_seat = review, shown, eye_seat
         self._reports = [each for each in review.replay.reports if each.seat == eye_seat]
         self._curves = CURVES if review.fight.score else 0
         self._reports_top = RULER + 2 * LANE + self._curves + 4
         self.height = self._reports_top + (REPORTS + 4 if self._reports else 0)
 
-    def middle_of(self, mark: Mark) -> float:
+    def middle_of(self, mark: TimelineMark) -> float:
         if mark.seat is None or mark.kind in marks.ROUNDS:
             return RULER / 2
         return RULER + LANE / 2 + mark.seat * (LANE + self._curves)
 
-    def visible(self, scale: TimeScale) -> list[Mark]:
+    def visible(self, scale: TimeScale) -> list[TimelineMark]:
         hidden = marks.MINOR if scale.pitch < _DETAIL else frozenset()
         start, stop = scale.first, scale.first + scale.frames
         return [
@@ -204,7 +204,7 @@ class Tracks:
                     flags = int(Qt.TextFlag.TextWordWrap) | int(Qt.AlignmentFlag.AlignTop)
                     painter.drawText(area.adjusted(3, 2, -2, 0), flags, text)
 
-    def _paint_mark(self, painter: QPainter, scale: TimeScale, mark: Mark) -> None:
+    def _paint_mark(self, painter: QPainter, scale: TimeScale, mark: TimelineMark) -> None:
         y, frames = self.middle_of(mark), range(mark.frame, mark.frame + mark.length)
         if mark.kind == EventKind.TAKEOVER:
             painter.fillRect(
@@ -219,7 +219,7 @@ class Tracks:
             painter.drawImage(QPointF(round(scale.x(mark.frame) - half), y - half), image)
 
 
-def _most_important(shown: list[Mark]) -> list[Mark]:
+def _most_important(shown: list[TimelineMark]) -> list[TimelineMark]:
     """One hit can be several events, so this keeps only the most important of them."""
     rivals = (mark for mark in shown if mark.kind in _BY_IMPORTANCE)
     best = {

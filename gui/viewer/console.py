@@ -13,7 +13,7 @@ MOST_LINES = 500
 _LONGEST_LINE = 2000
 
 
-class Console(QPlainTextEdit):
+class OutputConsole(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__(readOnly=True, maximumBlockCount=MOST_LINES, undoRedoEnabled=False)
         self.setAccessibleName("Console")

@@ -22,7 +22,7 @@ from kumite.system.progress import no_progress
 _MOST_MOMENTS = 4  # of a drill
 
 
-class CoachPanel(QWidget):
+class BotCoachPanel(QWidget):
     drill_wanted = Signal(object)
 
     def __init__(self, context: Context) -> None:

@@ -12,13 +12,13 @@ from kumite.engine.cpu import cpu_name
 from kumite.engine.view import Actions
 from kumite.gui import theme
 from kumite.gui.context import Context
-from kumite.gui.viewer.console import Console
+from kumite.gui.viewer.console import OutputConsole
 from kumite.gui.widgets.basics import ShortLabel, button, drop_down, label, offer, select, tooltip
 from kumite.gui.widgets.layouts import Grow, Stack, column, frame, row
 from kumite.gui.widgets.portraits import portrait
 from kumite.gui.widgets.tabs import TabBar
 from kumite.gui.workshop.bot import Bot
-from kumite.gui.workshop.coach_panel import CoachPanel
+from kumite.gui.workshop.coach_panel import BotCoachPanel
 from kumite.gui.workshop.code_pane import CodePane
 from kumite.gui.workshop.completion import Vocabulary
 from kumite.gui.workshop.decision_panel import DecisionPanel
@@ -46,8 +46,8 @@ class Workshop(QWidget):
         self._code_fought = ""
         self._shown_decision: Decision | None = None
         self.code, self.ring = CodePane(), FightPane()
-        self.coach, self.decision = CoachPanel(context), DecisionPanel()
-        self.levels, self.console = LevelsPanel(), Console()
+        self.coach, self.decision = BotCoachPanel(context), DecisionPanel()
+        self.levels, self.console = LevelsPanel(), OutputConsole()
         panels = {
             "Coach": self.coach,
             "Decision": self.decision,

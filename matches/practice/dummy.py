@@ -31,7 +31,7 @@ class Blocking(StrEnum):
 _POSTURES = {Behaviour.CROUCH: pad.DOWN, Behaviour.JUMP: pad.UP}
 
 
-class Dummy:
+class PracticeDummy:
     def __init__(self, seat: int, seed: int) -> None:
         self.seat = seat
         self.behaviour = Behaviour.STAND

@@ -4,7 +4,7 @@ from kumite.engine.game import Game
 from kumite.engine.spec import Capability, ComboTrial, GameSpec
 from kumite.matches.listener import Listener
 from kumite.matches.practice.combos import Combo
-from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, Dummy
+from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, PracticeDummy
 from kumite.matches.practice.positions import Position, take_position
 from kumite.matches.runner import Runner
 from kumite.matches.seat import PadSource
@@ -24,7 +24,7 @@ class PracticeSession(Listener):
 
     wants_frames = True
 
-    def __init__(self, dummy: Dummy) -> None:
+    def __init__(self, dummy: PracticeDummy) -> None:
         self.dummy = dummy
         self.position = Position.MIDDLE
         self.combo = Combo()

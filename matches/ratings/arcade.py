@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kumite.engine.spec import GameSpec
 from kumite.matches.ratings.agents import RatedAgent, agents_by_player
 from kumite.matches.ratings.pool import Board
-from kumite.matches.ratings.ranking import Evidence, Rank
+from kumite.matches.ratings.ranking import Rank, RankingEvidence
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.replays.names import distinct_names
 from kumite.replays.statistics.results import Z_95
@@ -98,7 +98,7 @@ def arcade_leaderboard(store: Store, board: Board) -> list[ArcadeRow]:
         rows.append(replace(max(newest, key=_merit), name=name, parts=parts))
     rows.sort(key=_merit, reverse=True)
     ready = [row.arcade.runs >= LEAST_RUNS for row in rows]
-    evidence = Evidence.of_intervals([row.arcade.interval for row in rows], ready)
+    evidence = RankingEvidence.of_intervals([row.arcade.interval for row in rows], ready)
     return [replace(row, rank=rank) for row, rank in zip(rows, evidence.ranks(), strict=True)]
 
 

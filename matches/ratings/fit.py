@@ -8,7 +8,7 @@ import numpy as np
 
 from kumite.matches.ratings import profile_likelihood
 from kumite.matches.ratings.pairings import Flags, Indices, Numbers, Pairings, Scores, chains
-from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence
+from kumite.matches.ratings.ranking import LEAST_MATCHES, RankingEvidence
 from kumite.matches.ratings.rating import CENTRE, ELO, Rating
 from kumite.replays.statistics.results import Z_95
 
@@ -49,7 +49,9 @@ class Fit:
         rows = zip(*(each.tolist() for each in (players, *columns, self._group)), strict=True)
         self.ratings = {player: Rating(*rating) for player, *rating in rows if player >= 0}
 
-    def evidence(self, players: Sequence[int], least_matches: int = LEAST_MATCHES) -> Evidence:
+    def evidence(
+        self, players: Sequence[int], least_matches: int = LEAST_MATCHES
+    ) -> RankingEvidence:
         """Returns what the matches show about the order of these players.
 
         Ratings compare only within a group, so one group is ranked: that with the most players who
@@ -63,7 +65,7 @@ class Fit:
             better[np.ix_(rated, rated)] = self._better()[np.ix_(chosen, chosen)]
             group, ready = self._group[chosen], self._matches[chosen] >= least_matches
             ranked[rated] = ready & (group == np.bincount(group, ready).argmax())
-        return Evidence(better, ranked)
+        return RankingEvidence(better, ranked)
 
     def _trace_links(self) -> None:
         """Finds the groups, and on which sides the results bound each rating.

@@ -13,7 +13,7 @@ import numpy as np
 from kumite.engine.cpu import CPU
 from kumite.matches.ratings.agents import RatedAgent
 from kumite.matches.ratings.pool import Board, read_pool, usual_board
-from kumite.matches.ratings.ranking import LEAST_MATCHES, Evidence, Rank, listing_order
+from kumite.matches.ratings.ranking import LEAST_MATCHES, Rank, RankingEvidence, listing_order
 from kumite.matches.ratings.rating import UNKNOWN, Rating
 from kumite.matches.ratings.repository import RatingRepository
 from kumite.matches.ratings.tally import Tally, total
@@ -83,7 +83,7 @@ def across_games(store: Store, least_matches: int = LEAST_MATCHES) -> Leaderboar
     ]
     count = len({part.name for row in rows for part in row.parts})
     ready = [sum(part.rank is not None for part in row.parts) == count for row in rows]
-    return _ranked(rows, Evidence.of_intervals([row.rating.interval for row in rows], ready))
+    return _ranked(rows, RankingEvidence.of_intervals([row.rating.interval for row in rows], ready))
 
 
 def history(store: Store, board: Board) -> list[HistoryPoint]:
@@ -108,7 +108,7 @@ def _mean(parts: list[LeaderboardRow]) -> Rating:
     return Rating(elo, elo - below, elo + above, max(each.group for each in ratings))
 
 
-def _ranked(rows: Sequence[LeaderboardRow], evidence: Evidence) -> Leaderboard:
+def _ranked(rows: Sequence[LeaderboardRow], evidence: RankingEvidence) -> Leaderboard:
     names = distinct_names([row.agent for row in rows])
     ranks = evidence.ranks()
     agents = [

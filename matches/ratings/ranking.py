@@ -28,7 +28,7 @@ class Rank(NamedTuple):
         return str(self.best) if self.best == self.worst else f"{self.best}-{self.worst}"
 
 
-class Evidence(NamedTuple):
+class RankingEvidence(NamedTuple):
     better: Flags  # by one player and another
     ranked: Flags  # false for a player who is provisional
 
@@ -38,10 +38,10 @@ class Evidence(NamedTuple):
         low, high = np.array(intervals, float).reshape(-1, 2).T
         return cls(low[:, None] > high, np.array(ranked, bool))
 
-    def among(self, players: Sequence[int]) -> "Evidence":
+    def among(self, players: Sequence[int]) -> "RankingEvidence":
         """Keeps only these players, renumbered in this order."""
         chosen = np.array(players, np.intp)
-        return Evidence(self.better[np.ix_(chosen, chosen)], self.ranked[chosen])
+        return RankingEvidence(self.better[np.ix_(chosen, chosen)], self.ranked[chosen])
 
     def ranks(self) -> list[Rank | None]:
         """A rank runs from behind all who are clearly better to ahead of all who are clearly worse.

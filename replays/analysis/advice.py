@@ -44,7 +44,7 @@ class Moment(NamedTuple):
     guard: int  # the pad that blocks the hit, for a fighter who faces right
 
 
-class Check(NamedTuple):
+class RemedyCheck(NamedTuple):
     """The remedy was played in `tried` of the moments, and worked in some."""
 
     worked: int
@@ -59,7 +59,7 @@ class Advice:
     moments: tuple[Moment, ...]  # the costliest first
     remedies: tuple[Remedy, ...]  # the best first
     move: str = ""  # the seat's own attack, if it is about one
-    check: Check | None = None
+    check: RemedyCheck | None = None
 
     @property
     def remedy(self) -> str:

@@ -58,7 +58,7 @@ class Fault(StrEnum):
     HIT = "hit"
 
 
-class Attack(NamedTuple):
+class NamedMove(NamedTuple):
     """A move as the coach speaks of it."""
 
     move: str
@@ -73,8 +73,8 @@ class Loss:
     # Each possible cause, with the frame from which the seat could have done otherwise.
     causes: dict[Fault, int]
     earliest: int  # the round's first frame
-    theirs: Attack | None = None
-    own: Attack | None = None  # the seat's own attack, if that is among the causes
+    theirs: NamedMove | None = None
+    own: NamedMove | None = None  # the seat's own attack, if that is among the causes
     detail: str = ""  # what the seat was doing: "walking forward"
     open_for: int = 0  # frames, of the blocked attack that was or should have been punished
     gap: int = 0  # between the fighters
@@ -367,11 +367,11 @@ class _AttackReader(_ScoreReader):
         busy = self.rows["busy"][frame]
         return int(busy[1 - self.seat] - busy[self.seat])
 
-    def _named(self, seat: int, move: str, frame: int) -> Attack:
+    def _named(self, seat: int, move: str, frame: int) -> NamedMove:
         data = next((each for each in self.frame_data(seat, frame) if each.move == move), None)
-        return Attack(move, data.title if data else move_title(move), data)
+        return NamedMove(move, data.title if data else move_title(move), data)
 
-    def _asked_at(self, use: AttackUse, attack: Attack | None) -> int:
+    def _asked_at(self, use: AttackUse, attack: NamedMove | None) -> int:
         """Games keep an early press for some frames, and a special's motion starts before that."""
         kept = range(use.frame, max(use.frame - _REACTION, 0), -1)
         pressed = next((at for at in kept if self.presses[at]), kept.stop)

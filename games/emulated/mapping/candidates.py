@@ -31,7 +31,7 @@ class HigherDigits(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FieldCandidate:
     field: str
     offsets: tuple[int, ...]  # from the start of RAM: one, or P1's and P2's
     type: str
@@ -91,7 +91,7 @@ class Candidate:
         return table | {"range": [self.low, self.high]}
 
 
-class Sighting(NamedTuple):
+class FieldSighting(NamedTuple):
     """One number that behaved as one seat's field should."""
 
     merit: float
@@ -102,11 +102,11 @@ class Sighting(NamedTuple):
 
 def sightings(
     merit: NDArray[np.floating], offsets: Numbers, number_type: str, first: Numbers
-) -> list[Sighting]:
+) -> list[FieldSighting]:
     """Returns the best of a batch. Of two types that fit alike, the plainer one wins."""
     plainness = 1 - 0.01 * type_size(number_type) - 0.004 * number_type.startswith("s")
     return [
-        Sighting(float(merit[at]) * plainness, int(offsets[at]), number_type, int(first[at]))
+        FieldSighting(float(merit[at]) * plainness, int(offsets[at]), number_type, int(first[at]))
         for at in np.argsort(-merit, kind="stable")[:_MOST_SIGHTINGS]
         if merit[at] > 0
     ]
@@ -114,9 +114,9 @@ def sightings(
 
 def pairs(
     field: str,
-    by_seat: Sequence[Iterable[Sighting]],
-    likeness: Callable[[Sighting, Sighting], float],
-) -> list[Candidate]:
+    by_seat: Sequence[Iterable[FieldSighting]],
+    likeness: Callable[[FieldSighting, FieldSighting], float],
+) -> list[FieldCandidate]:
     """Games keep both seats' numbers in one type, near each other, and mostly P1's first."""
     firsts, seconds = (sorted(seen, reverse=True)[:_MOST_SIGHTINGS] for seen in by_seat)
     by_place = sorted(seconds, key=attrgetter("offset"))
@@ -131,15 +131,15 @@ def pairs(
                 merit *= 0.75 + 0.25 / (1 + math.log2(distance / size) / 2)
                 merit *= 1 if distance < _FAR else 0.7
                 merit *= 1 if one.offset < two.offset else 0.75
-                found.append(Candidate(field, (one.offset, two.offset), one.type, merit))
+                found.append(FieldCandidate(field, (one.offset, two.offset), one.type, merit))
     return found
 
 
 def shortlist(
-    candidates: Iterable[Candidate], least_merit: float, most: int = MOST_CANDIDATES
-) -> list[Candidate]:
+    candidates: Iterable[FieldCandidate], least_merit: float, most: int = MOST_CANDIDATES
+) -> list[FieldCandidate]:
     """Returns the best first, and leaves out other readings of the same bytes."""
-    kept: list[Candidate] = []
+    kept: list[FieldCandidate] = []
     for candidate in sorted(candidates, key=lambda each: -each.merit):
         if candidate.merit < least_merit or len(kept) == most:
             break
@@ -148,7 +148,7 @@ def shortlist(
     return kept
 
 
-def _overlap(one: Candidate, other: Candidate) -> bool:
+def _overlap(one: FieldCandidate, other: FieldCandidate) -> bool:
     return all(
         own < theirs + type_size(other.type) and theirs < own + type_size(one.type)
         for own, theirs in zip(one.offsets, other.offsets, strict=True)

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.candidates import FieldCandidate
 
 _LARGEST_FILE = 2**23
 _MEANINGS = {
@@ -58,7 +58,9 @@ def hinted_bytes(hints: Iterable[Hint], *fields: str) -> list[int]:
     return [h.offset + place for h in hints if h.field in fields for place in range(h.size)]
 
 
-def favour_hinted(candidates: Iterable[Candidate], hints: Sequence[Hint]) -> list[Candidate]:
+def favour_hinted(
+    candidates: Iterable[FieldCandidate], hints: Sequence[Hint]
+) -> list[FieldCandidate]:
     """A hint counts only for a number that also behaved as it should."""
     places = {
         (hint.field, seat, hint.offset + place)

@@ -7,7 +7,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kumite.games.emulated.mapping.candidates import Candidate, HigherDigits, shortlist, sightings
+from kumite.games.emulated.mapping.candidates import (
+    FieldCandidate,
+    HigherDigits,
+    shortlist,
+    sightings,
+)
 from kumite.games.emulated.mapping.numbers import Numbers
 from kumite.games.emulated.mapping.trace import Trace, best_bytes
 
@@ -17,9 +22,11 @@ _SHORTEST_TICK, _LONGEST_TICK = 0.45, 3.5  # in seconds: few games' clocks keep 
 _SHORTEST_ROUND, _LONGEST_ROUND = 15, 999
 
 
-def find_clocks(trace: Trace, inside: NDArray[np.bool_], hinted: Iterable[int]) -> list[Candidate]:
+def find_clocks(
+    trace: Trace, inside: NDArray[np.bool_], hinted: Iterable[int]
+) -> list[FieldCandidate]:
     """`inside` marks the steps that belong to a round."""
-    found: list[Candidate] = []
+    found: list[FieldCandidate] = []
     seeds = best_bytes(-trace.steadiness(inside), hinted)
     for number_type, offsets in trace.numbers(seeds, _TYPES):
         values = trace.read(offsets, number_type)
@@ -30,7 +37,7 @@ def find_clocks(trace: Trace, inside: NDArray[np.bool_], hinted: Iterable[int]) 
 
 def _of_seconds(
     trace: Trace, inside: NDArray[np.bool_], values: Numbers, offsets: Numbers, number_type: str
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     steps = np.diff(values, axis=0) * inside[:, None]
     ticks = (steps == -1).sum(axis=0)
     jumps = ((steps != 0) & (steps != -1) & (values[:-1] != 0)).sum(axis=0)
@@ -44,22 +51,22 @@ def _of_seconds(
             slack = np.diff(trace.seconds).max() + 0.05
             regularity = float((np.abs(gaps - usual) <= slack).mean())
             fit = regularity * (1 - 0.3 * abs(math.log(usual)))
-            yield Candidate("timer", (seen.offset,), number_type, seen.merit * fit)
+            yield FieldCandidate("timer", (seen.offset,), number_type, seen.merit * fit)
 
 
 def _of_frames(
     trace: Trace, inside: NDArray[np.bool_], values: Numbers, offsets: Numbers, number_type: str
-) -> Iterator[Candidate]:
+) -> Iterator[FieldCandidate]:
     rate = round(trace.frame_rate)
     steps = np.diff(values, axis=0) * inside[:, None]
     ticks = (steps == -np.diff(trace.frames)[:, None]).sum(axis=0)
     fits = (values[0] >= _SHORTEST_ROUND * rate) & (values[0] <= _LONGEST_ROUND * rate)
     merit = 0.8 * ticks / ((steps != 0).sum(axis=0) + _FEWEST_TICKS) * fits
     for seen in sightings(merit, offsets, number_type, values[0]):
-        yield Candidate("timer", (seen.offset,), number_type, seen.merit, divide=rate)
+        yield FieldCandidate("timer", (seen.offset,), number_type, seen.merit, divide=rate)
 
 
-def _completed(clock: Candidate, trace: Trace, inside: NDArray[np.bool_]) -> Candidate:
+def _completed(clock: FieldCandidate, trace: Trace, inside: NDArray[np.bool_]) -> FieldCandidate:
     """Adds the minutes or the tens, and the range."""
     [values] = clock.series(trace)
     wraps = (values[:-1] == 0) & np.isin(values[1:], (9, 59)) & inside
@@ -75,7 +82,7 @@ def _completed(clock: Candidate, trace: Trace, inside: NDArray[np.bool_]) -> Can
 
 
 def _higher_digits(
-    clock: Candidate, trace: Trace, values: Numbers, wraps: NDArray[np.bool_]
+    clock: FieldCandidate, trace: Trace, values: Numbers, wraps: NDArray[np.bool_]
 ) -> HigherDigits | None:
     """They fall by one at each wrap of the seconds, and at no other time, until they are 0."""
     first = int(np.argmax(wraps))

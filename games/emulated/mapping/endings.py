@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kumite.games.emulated.mapping.candidates import (
-    Candidate,
-    Sighting,
+    FieldCandidate,
+    FieldSighting,
     pairs,
     shortlist,
     sightings,
@@ -21,7 +21,7 @@ _MOST_ROUNDS_TO_WIN = 5
 _SHORTEST_STALL_SECONDS = 30
 
 
-class Round(NamedTuple):
+class TracedRound(NamedTuple):
     """Its moments are samples of its trace."""
 
     trace: Trace
@@ -31,7 +31,7 @@ class Round(NamedTuple):
     refill: int | None  # at which both healths are full again
 
 
-def rounds_in(trace: Trace, health: Candidate) -> list[Round]:
+def rounds_in(trace: Trace, health: FieldCandidate) -> list[TracedRound]:
     """A round lasts from full health to full health, or to the end of the trace."""
     values = health.series(trace)
     is_full = (values == values[:, :1]).all(axis=0)
@@ -45,12 +45,14 @@ def rounds_in(trace: Trace, health: Candidate) -> list[Round]:
         last_hit = int(empty[0] if len(empty) else np.flatnonzero(is_hit[:start]).max(initial=0))
         winner = int(np.argmax(values[:, last_hit]))
         found.append(
-            Round(trace, winner, first_hit, last_hit, refill if refill > first_hit else None)
+            TracedRound(trace, winner, first_hit, last_hit, refill if refill > first_hit else None)
         )
     return found
 
 
-def find_win_counters(rounds: Sequence[Round], health: Candidate) -> list[Candidate]:
+def find_win_counters(
+    rounds: Sequence[TracedRound], health: FieldCandidate
+) -> list[FieldCandidate]:
     """Each rises by one once its seat has won a round, and stays as it is when the other has."""
     seen = [_counters_of(seat, rounds) for seat in (0, 1)]
     for seat in (0, 1):
@@ -58,13 +60,13 @@ def find_win_counters(rounds: Sequence[Round], health: Candidate) -> list[Candid
             seen[seat] = _mirrored(seen[1 - seat], seat, rounds, health)
     spacing = health.offsets[1] - health.offsets[0]
 
-    def likeness(one: Sighting, two: Sighting) -> float:
+    def likeness(one: FieldSighting, two: FieldSighting) -> float:
         return 1 if two.offset - one.offset in (spacing, 1, 2, 4) else 0.7
 
     return shortlist(pairs("win_counter", seen, likeness), 0.3)
 
 
-def rounds_to_win(rounds: Sequence[Round], counter: Candidate | None) -> int:
+def rounds_to_win(rounds: Sequence[TracedRound], counter: FieldCandidate | None) -> int:
     """Is as high as the counter gets. Where a second round began, it is two or more."""
     least = 2 if any(each.refill for each in rounds) else 1
     traces = {each.trace for each in rounds}
@@ -72,7 +74,7 @@ def rounds_to_win(rounds: Sequence[Round], counter: Candidate | None) -> int:
     return max(least, highest) if highest <= _MOST_ROUNDS_TO_WIN else least
 
 
-def find_fight_flags(rounds: Sequence[Round], health: Candidate) -> list[Candidate]:
+def find_fight_flags(rounds: Sequence[TracedRound], health: FieldCandidate) -> list[FieldCandidate]:
     """Finds a byte that has one value during a fight, and others as a round is announced.
 
     A candidate's `high` is that value.
@@ -98,13 +100,13 @@ def find_fight_flags(rounds: Sequence[Round], health: Candidate) -> list[Candida
         fits &= is_on[after.first_hit - 1 : after.last_hit].all(axis=0) & ~is_on[before.refill]
     nearest = sorted(np.flatnonzero(fits), key=lambda at: abs(offsets[at] - health.offsets[0]))
     flags = [
-        Candidate("in_fight", (int(offsets[at]),), "u8", 0.8, high=int(fighting[at]))
+        FieldCandidate("in_fight", (int(offsets[at]),), "u8", 0.8, high=int(fighting[at]))
         for at in nearest
     ]
     return shortlist(flags, 0)
 
 
-def final_score(trace: Trace, points: Candidate) -> tuple[int, float] | None:
+def final_score(trace: Trace, points: FieldCandidate) -> tuple[int, float] | None:
     """Returns the leader's points and the time at which the game was over, if it was."""
     values = points.series(trace)
     leader = values.max(axis=0)
@@ -120,7 +122,7 @@ def final_score(trace: Trace, points: Candidate) -> tuple[int, float] | None:
     )
 
 
-def _counters_of(seat: int, rounds: Sequence[Round]) -> list[Sighting]:
+def _counters_of(seat: int, rounds: Sequence[TracedRound]) -> list[FieldSighting]:
     won = next((each for each in rounds if each.winner == seat), None)
     if won is None:
         return []
@@ -144,8 +146,11 @@ def _counters_of(seat: int, rounds: Sequence[Round]) -> list[Sighting]:
 
 
 def _mirrored(
-    others: Sequence[Sighting], seat: int, rounds: Sequence[Round], health: Candidate
-) -> list[Sighting]:
+    others: Sequence[FieldSighting],
+    seat: int,
+    rounds: Sequence[TracedRound],
+    health: FieldCandidate,
+) -> list[FieldSighting]:
     """A seat that won no round has its counter as far from the other's as its health is."""
     trace = rounds[0].trace
     spacing = health.offsets[seat] - health.offsets[1 - seat]
@@ -154,7 +159,7 @@ def _mirrored(
     return [each for each in guesses if not trace.series(each.offset, "u8").any()]
 
 
-def _pause_after(ended: Round) -> tuple[int, int]:
+def _pause_after(ended: TracedRound) -> tuple[int, int]:
     """Returns the last sample before the round was decided, and one when it has been counted."""
     seconds = ended.trace.seconds
     until = seconds[ended.refill] + _SETTLING_SECONDS if ended.refill else seconds[-1]

@@ -8,14 +8,14 @@ import numpy as np
 
 from kumite.engine.game import Picture
 from kumite.engine.pad import NEUTRAL, Pads
-from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.candidates import FieldCandidate
 from kumite.games.emulated.mapping.costs import find_costs
 from kumite.games.emulated.mapping.numbers import is_decimal
 from kumite.games.emulated.mapping.players import STEP, Positions, one_sided_fight, walks
 from kumite.games.emulated.mapping.positions import AXES
 from kumite.games.emulated.mapping.recording import record
 from kumite.games.emulated.mapping.scores import SIGNS
-from kumite.games.emulated.mapping.session import MappingSession, Moment
+from kumite.games.emulated.mapping.session import MappingSession, SavePoint
 from kumite.games.emulated.mapping.trace import Trace
 from kumite.system.progress import UNKNOWN
 
@@ -27,11 +27,11 @@ _LONGEST_COST_TRIAL_SECONDS = 90
 
 
 class Experiments:
-    def __init__(self, session: MappingSession, start: Moment) -> None:
+    def __init__(self, session: MappingSession, start: SavePoint) -> None:
         self._session, self._start = session, start
-        self.positions: list[Candidate] = []  # by which the attacker finds the other
+        self.positions: list[FieldCandidate] = []  # by which the attacker finds the other
         self.is_for_points = False
-        self.points: Candidate | None = None  # by which it learns what scores
+        self.points: FieldCandidate | None = None  # by which it learns what scores
         self._attacks: dict[int, tuple[list[Pads], Trace]] = {}  # each seat's last
 
     def walk(self) -> Trace:
@@ -50,7 +50,7 @@ class Experiments:
         self._attacks[seat] = list(islice(copy, trace.frames[-1] // STEP)), trace
         return trace
 
-    def tested_by_writing(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def tested_by_writing(self, candidates: Sequence[FieldCandidate]) -> list[FieldCandidate]:
         """The real number keeps a value that is written to it, and the picture shows that.
 
         A copy of it is overwritten, and a number that only goes along with it shows nowhere.
@@ -65,7 +65,7 @@ class Experiments:
         ]
         return sorted(tested, key=lambda each: -each.merit)
 
-    def without_costs(self, scores: Sequence[Candidate]) -> list[Candidate]:
+    def without_costs(self, scores: Sequence[FieldCandidate]) -> list[FieldCandidate]:
         """Leaves out each health that is really ammunition, fuel or stamina in the last attacks."""
         session, healths = self._session, [each for each in scores if each.field == "health"]
         if not (self._start.snapshot and healths):
@@ -85,7 +85,7 @@ class Experiments:
             costs += [healths[index // 2] for index in spent]
         return [each for each in scores if each not in costs]
 
-    def counts_in_decimal(self, points: Candidate, seconds: float) -> bool:
+    def counts_in_decimal(self, points: FieldCandidate, seconds: float) -> bool:
         """Tells what comes after 9, for a score that never got so far by itself."""
         if not self._start.snapshot:
             return False
@@ -95,13 +95,13 @@ class Experiments:
                     return max(values) >= 0x10 and is_decimal(max(values))
         return False
 
-    def scores_past(self, points: Candidate, limit: int, seconds: float) -> bool:
+    def scores_past(self, points: FieldCandidate, limit: int, seconds: float) -> bool:
         """Tells whether a game goes on beyond the points at which it seemed to be won."""
         if not self._start.snapshot:
             return False
         return any(max(now) > limit for now in self._points_from(points, limit - 1, 0, seconds))
 
-    def highest_points(self, points: Candidate, seconds: float) -> int:
+    def highest_points(self, points: FieldCandidate, seconds: float) -> int:
         """Returns where two decimal digits stop, which is 99 or 100, or 0 if they start over."""
         if not self._start.snapshot or points.type != "bcd8":
             return 0
@@ -115,7 +115,7 @@ class Experiments:
         return 0
 
     def _points_from(
-        self, points: Candidate, first: int, seat: int, seconds: float
+        self, points: FieldCandidate, first: int, seat: int, seconds: float
     ) -> Iterator[list[int]]:
         """Gives this seat some points, and yields both seats' as it attacks."""
         session = self._session
@@ -128,7 +128,7 @@ class Experiments:
             if step % 4 == 0:
                 yield values_now(session, [points])[0]
 
-    def _response(self, candidate: Candidate, untouched: Picture) -> float:
+    def _response(self, candidate: FieldCandidate, untouched: Picture) -> float:
         session, response = self._session, 1.0
         shown_at: list[float] = []  # how far across the screen each seat's change appears
         for offset in candidate.offsets:
@@ -167,7 +167,7 @@ class Experiments:
         return _positions_now(self._session, self.positions)
 
 
-def demonstration(session: MappingSession, chosen: Mapping[str, Candidate]) -> Iterator[Pads]:
+def demonstration(session: MappingSession, chosen: Mapping[str, FieldCandidate]) -> Iterator[Pads]:
     """Yields a frame's pads for ever, as the seats take turns to attack."""
 
     def places() -> Positions:
@@ -179,25 +179,25 @@ def demonstration(session: MappingSession, chosen: Mapping[str, Candidate]) -> I
             yield from repeat(pads, STEP)
 
 
-def _frames_until_all_fell(healths: Sequence[Candidate], trace: Trace) -> int:
+def _frames_until_all_fell(healths: Sequence[FieldCandidate], trace: Trace) -> int:
     """Leaves out those that fall late, since the check of the map will try the chosen one."""
     is_early = trace.seconds[1:] <= _LONGEST_COST_TRIAL_SECONDS
     falls = np.concatenate([np.diff(each.series(trace)) < 0 for each in healths]) & is_early
     return trace.frames[int(falls.argmax(axis=1).max()) + 1]
 
 
-def _positions_now(session: MappingSession, positions: Sequence[Candidate]) -> Positions:
+def _positions_now(session: MappingSession, positions: Sequence[FieldCandidate]) -> Positions:
     values = values_now(session, positions)
     return {each.field: now for each, now in zip(positions, values, strict=True)}
 
 
-def _another_value(candidate: Candidate, value: int) -> int:
+def _another_value(candidate: FieldCandidate, value: int) -> int:
     if candidate.field in AXES:
         return value + 6 if value < 128 else value - 6
     return value // 2 or max(candidate.high // 2 if candidate.counts_up else 2, 2)
 
 
-def values_now(session: MappingSession, candidates: Sequence[Candidate]) -> list[list[int]]:
+def values_now(session: MappingSession, candidates: Sequence[FieldCandidate]) -> list[list[int]]:
     """Returns each candidate's value for each seat."""
     places = [(session.address(at), kind) for each in candidates for at, kind in each.places]
     numbers = iter(session.watch(places))

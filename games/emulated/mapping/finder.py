@@ -8,7 +8,7 @@ from kumite.games.emulated.gamefiles.editing import change_game
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.mapping.scores import highest_of
 from kumite.games.emulated.mapping.search import Change, RamSearch
-from kumite.games.emulated.mapping.session import MappingSession, Moment
+from kumite.games.emulated.mapping.session import MappingSession, SavePoint
 
 SHARED_FIELDS = ("timer", "in_fight")
 _USUAL_FIELDS = ("health", "points", "timer", "in_fight", "x", "y", "win_counter")
@@ -26,7 +26,7 @@ class Finder:
         self.session = session
         self.found: dict[tuple[str, int], Found] = {}  # by field and seat, until `write`
         self.search = RamSearch(session.ram, "u8", session.memory())
-        self._start: tuple[str, Moment] | None = None
+        self._start: tuple[str, SavePoint] | None = None
 
     @property
     def file(self) -> GameFile:

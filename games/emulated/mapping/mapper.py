@@ -13,14 +13,14 @@ from kumite.errors import KumiteError, UsageError
 from kumite.games.emulated.gamefiles.editing import change_game, changed_game
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.mapping import endings
-from kumite.games.emulated.mapping.candidates import MOST_CANDIDATES, Candidate, shortlist
+from kumite.games.emulated.mapping.candidates import MOST_CANDIDATES, FieldCandidate, shortlist
 from kumite.games.emulated.mapping.cheats import Hint, favour_hinted, hinted_bytes, read_hints
 from kumite.games.emulated.mapping.clocks import find_clocks
 from kumite.games.emulated.mapping.experiments import Experiments
-from kumite.games.emulated.mapping.marks import Event, Mark, check_marks, steps_in_rounds
+from kumite.games.emulated.mapping.marks import Mark, MarkKind, check_marks, steps_in_rounds
 from kumite.games.emulated.mapping.positions import AXES, find_positions, near, with_room
 from kumite.games.emulated.mapping.proposal import Proposal, title_of
-from kumite.games.emulated.mapping.recording import SMALL_RAM, Recorder
+from kumite.games.emulated.mapping.recording import SMALL_RAM, RamRecorder
 from kumite.games.emulated.mapping.scores import (
     SIGNS,
     as_damage,
@@ -32,7 +32,7 @@ from kumite.games.emulated.mapping.scores import (
     scores_from_marks,
     with_type_and_range,
 )
-from kumite.games.emulated.mapping.session import MappingSession, Moment
+from kumite.games.emulated.mapping.session import MappingSession, SavePoint
 from kumite.games.emulated.mapping.starts import both_pads_work, fights, way_against_cpu
 from kumite.games.emulated.mapping.trace import Trace
 from kumite.games.emulated.mapping.verify import Fixes, MapVerdict, verify_map
@@ -73,9 +73,9 @@ class Mapper:
     def __init__(self, session: MappingSession) -> None:
         self.session = session
         self.hints: list[Hint] = []
-        self.start: Moment | None = None
+        self.start: SavePoint | None = None
         self.proposal = Proposal(session.ram)
-        self.recorder: Recorder | None = None  # while a round is being marked
+        self.recorder: RamRecorder | None = None  # while a round is being marked
         self.marks: list[Mark] = []
         self._fights: list[Trace] = []
         self._experiments: Experiments | None = None
@@ -109,13 +109,13 @@ class Mapper:
             raise NoFightFound(f"Kumite found no way into a two-player fight in {title}.")
         raise NoScoreFound(f"Nothing in {title} behaved like health or points as Kumite played.")
 
-    def mark(self, event: Event) -> None:
+    def mark(self, event: MarkKind) -> None:
         """The first round's beginning starts the recording, and is where matches will begin."""
         if self.recorder is None:
-            if event is not Event.BEGAN:
-                raise UsageError(f'Mark "{Event.BEGAN}" first.')
+            if event is not MarkKind.BEGAN:
+                raise UsageError(f'Mark "{MarkKind.BEGAN}" first.')
             self.start_here()
-            self.recorder, self.marks = Recorder(self.session), []
+            self.recorder, self.marks = RamRecorder(self.session), []
         self.marks.append(Mark(self.recorder.seconds, event))
 
     def play(self, pads: Pads, frames: int, switches: Iterable[str] = ()) -> None:
@@ -137,11 +137,11 @@ class Mapper:
                 f"A mark is at {marks[-1].seconds:g} s, but the replay ends at "
                 f"{len(pads) / rate:.1f} s. Correct the mark."
             )
-        if not any(mark.event is Event.BEGAN for mark in marks):
-            marks.insert(0, Mark(0, Event.BEGAN))
-        if marks[0].event is not Event.BEGAN:
+        if not any(mark.event is MarkKind.BEGAN for mark in marks):
+            marks.insert(0, Mark(0, MarkKind.BEGAN))
+        if marks[0].event is not MarkKind.BEGAN:
             raise UsageError(f"The hit at {marks[0].seconds:g} s is before the first round.")
-        self.session.go_to(Moment(setup))
+        self.session.go_to(SavePoint(setup))
         # What follows the marks still shows the clock's minutes, and who is given the round.
         played, until = 0, min(len(pads) / rate, marks[-1].seconds + _STANDING_SECONDS)
         for seconds, event in [*marks, (until, None)]:
@@ -224,7 +224,7 @@ class Mapper:
             changes["verified"] = changed_game(self.session.file, changes).version
         return change_game(self.session.file, changes)
 
-    def _experiment_from(self, start: Moment) -> bool:
+    def _experiment_from(self, start: SavePoint) -> bool:
         experiments = self._experiments = Experiments(self.session, start)
         walk = experiments.walk()
         across, heights = (experiments.tested_by_writing(find_positions(walk, a)) for a in AXES)
@@ -257,7 +257,7 @@ class Mapper:
 
     def _attacks(
         self, experiments: Experiments, walk: Trace, idle: Trace, seconds: float
-    ) -> tuple[list[Trace], list[Candidate]]:
+    ) -> tuple[list[Trace], list[FieldCandidate]]:
         attacks = [experiments.attack(seat, seconds) for seat in (0, 1)]
         self.session.progress(_STUDYING, UNKNOWN)
         found = scores_from_attacks(attacks, idle, hinted_bytes(self.hints, "health", "points"))
@@ -272,14 +272,14 @@ class Mapper:
         )
 
     def _offer_positions(
-        self, across: list[Candidate], heights: list[Candidate], seen: Trace
+        self, across: list[FieldCandidate], heights: list[FieldCandidate], seen: Trace
     ) -> None:
         for axis, found in zip(AXES, (across, heights), strict=True):
             self.proposal.offer(axis, [with_room(each, [seen]) for each in found])
 
     def _shortlist(
-        self, scores: list[Candidate], fights: Sequence[Trace], most: int
-    ) -> list[Candidate]:
+        self, scores: list[FieldCandidate], fights: Sequence[Trace], most: int
+    ) -> list[FieldCandidate]:
         scores, best = favour_hinted(scores, self.hints), []
         for field in SIGNS:
             best += shortlist((s for s in scores if s.field == field), _LEAST_SCORE_MERIT, most)
@@ -288,7 +288,7 @@ class Mapper:
         best = [doubting_restarts(each, fights) for each in best] + damages
         return best_of_both_kinds(best, most)
 
-    def _clocks(self, trace: Trace, marks: Sequence[Mark] = ()) -> list[Candidate]:
+    def _clocks(self, trace: Trace, marks: Sequence[Mark] = ()) -> list[FieldCandidate]:
         inside = steps_in_rounds(trace, marks)
         clocks = find_clocks(trace, inside, hinted_bytes(self.hints, "timer"))
         return shortlist(favour_hinted(clocks, self.hints), 0)
@@ -307,7 +307,7 @@ class Mapper:
         if any(trace.is_full for trace in self._fights):
             proposal.notes.append("So much RAM changed that only the fight's start was studied.")
 
-    def _find_rounds(self, health: Candidate) -> None:
+    def _find_rounds(self, health: FieldCandidate) -> None:
         proposal = self.proposal
         rounds = [each for trace in self._fights for each in endings.rounds_in(trace, health)]
         if not rounds:
@@ -324,7 +324,7 @@ class Mapper:
         if {end for end in ends if end <= 0} == {-1} and not health.counts_up:
             self._amend_score(low=-1)
 
-    def _find_winning_points(self, points: Candidate) -> None:
+    def _find_winning_points(self, points: FieldCandidate) -> None:
         proposal, experiments = self.proposal, self._experiments
         seconds = float(self._fights[0].seconds[-1])
         is_short = points.type == "u8" and max(first_runs(points, self._fights)) <= 9
@@ -358,12 +358,12 @@ class Mapper:
             "number of points wins, set that."
         )
 
-    def _points_at_marked_end(self, points: Candidate) -> int:
+    def _points_at_marked_end(self, points: FieldCandidate) -> int:
         trace = self._fights[0]
-        ends = [mark.seconds for mark in self.marks if mark.event is Event.ENDED]
+        ends = [mark.seconds for mark in self.marks if mark.event is MarkKind.ENDED]
         return int(points.series(trace)[:, trace.seconds <= ends[0]].max()) if ends else 0
 
-    def _amend_score(self, **changes: Any) -> Candidate:
+    def _amend_score(self, **changes: Any) -> FieldCandidate:
         listed, score = self.proposal.candidates["score"], self.proposal.chosen["score"]
         amended = self.proposal.chosen["score"] = replace(score, **changes)
         listed[listed.index(score)] = amended
@@ -394,7 +394,7 @@ class Mapper:
         return keys
 
 
-def _shows_a_match(trace: Trace, health: Candidate) -> bool:
+def _shows_a_match(trace: Trace, health: FieldCandidate) -> bool:
     """Tells whether so many rounds were fought that a longer look would show no more."""
     rounds = endings.rounds_in(trace, health)
     return len(rounds) >= 2 and trace.seconds[rounds[1].last_hit] < trace.seconds[-1] / 2

@@ -14,19 +14,19 @@ from kumite.games.emulated.mapping.trace import Trace
 _SECONDS_LATE, _SECONDS_EARLY = 2.0, 0.4
 
 
-class Event(StrEnum):
+class MarkKind(StrEnum):
     BEGAN = "Round began"
     P1_HIT = "P1 was hit"
     P2_HIT = "P2 was hit"
     ENDED = "Round ended"
 
 
-HITS = (Event.P1_HIT, Event.P2_HIT)
+HITS = (MarkKind.P1_HIT, MarkKind.P2_HIT)
 
 
 class Mark(NamedTuple):
     seconds: float
-    event: Event
+    event: MarkKind
 
 
 def check_marks(marks: Iterable[Mark]) -> None:
@@ -45,11 +45,11 @@ def steps_in_rounds(trace: Trace, marks: Iterable[Mark]) -> NDArray[np.bool_]:
     inside = np.ones(len(trace), bool)
     for seconds, event in sorted(marks):
         if event not in HITS:
-            inside[starts >= seconds] = event is Event.BEGAN
+            inside[starts >= seconds] = event is MarkKind.BEGAN
     return inside
 
 
-def steps_near(trace: Trace, marks: Iterable[Mark], event: Event) -> NDArray[np.bool_]:
+def steps_near(trace: Trace, marks: Iterable[Mark], event: MarkKind) -> NDArray[np.bool_]:
     """Returns a row for each mark of this event, with the steps in which it may have happened."""
     times = np.array([mark.seconds for mark in marks if mark.event is event])[:, None]
     seconds = trace.seconds
@@ -64,7 +64,7 @@ def parse_marks(rounds: Iterable[str], p1_hits: str, p2_hits: str) -> list[Mark]
         times = _seconds(text, "-")
         if len(times) != 2 or times[0] >= times[1]:
             raise UsageError(f"{text!r} is no round. Give its first and last second, as in 3-45.")
-        marks += [Mark(times[0], Event.BEGAN), Mark(times[1], Event.ENDED)]
+        marks += [Mark(times[0], MarkKind.BEGAN), Mark(times[1], MarkKind.ENDED)]
     for text, event in zip((p1_hits, p2_hits), HITS, strict=True):
         marks += [Mark(seconds, event) for seconds in _seconds(text, ",")]
     return sorted(marks)

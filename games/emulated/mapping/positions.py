@@ -7,8 +7,8 @@ import numpy as np
 
 from kumite.games.emulated.gamefiles.number_types import type_size
 from kumite.games.emulated.mapping.candidates import (
-    Candidate,
-    Sighting,
+    FieldCandidate,
+    FieldSighting,
     pairs,
     shortlist,
     sightings,
@@ -21,7 +21,7 @@ _TYPES = ("u8", "s16", "s32")
 _LEAST_MERIT = 0.5  # a menu's cursor, which moves once for each press, stays under this
 
 
-def find_positions(trace: Trace, axis: str) -> list[Candidate]:
+def find_positions(trace: Trace, axis: str) -> list[FieldCandidate]:
     sticks = np.array(trace.sticks).reshape(len(trace), 2, 2)[:, :, AXES.index(axis)]
     found = []
     # Height counts from the top in some games, and from the floor in others.
@@ -31,17 +31,19 @@ def find_positions(trace: Trace, axis: str) -> list[Candidate]:
     return shortlist(found, _LEAST_MERIT)
 
 
-def near(heights: Sequence[Candidate], across: Sequence[Candidate]) -> list[Candidate]:
+def near(
+    heights: Sequence[FieldCandidate], across: Sequence[FieldCandidate]
+) -> list[FieldCandidate]:
     """Puts first those that lie beside the likeliest `x`, as the true one mostly does."""
 
-    def merit(height: Candidate) -> float:
+    def merit(height: FieldCandidate) -> float:
         gaps = {y - x for x, y in zip(across[0].offsets, height.offsets, strict=True)}
         return height.merit * (1.2 if len(gaps) == 1 and abs(gaps.pop()) <= 16 else 1)
 
     return sorted(heights, key=merit, reverse=True) if across else list(heights)
 
 
-def with_room(position: Candidate, traces: Sequence[Trace]) -> Candidate:
+def with_room(position: FieldCandidate, traces: Sequence[Trace]) -> FieldCandidate:
     """Gives it a range with room to spare, since no short fight visits every corner."""
     if type_size(position.type) == 1:
         return replace(position, high=255)
@@ -51,7 +53,7 @@ def with_room(position: Candidate, traces: Sequence[Trace]) -> Candidate:
     return replace(position, low=max(low - room, -most), high=min(high + room, most))
 
 
-def _following(trace: Trace, stick: np.ndarray) -> list[Sighting]:
+def _following(trace: Trace, stick: np.ndarray) -> list[FieldSighting]:
     if not stick.any():
         return []
     found = []

@@ -6,7 +6,7 @@ from typing import Any
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.model import GameFile
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.candidates import FieldCandidate
 
 # `score` is health or points. Each of the others is the field of its name.
 ROLES = ("score", "timer", "x", "y", "win_counter", "in_fight")
@@ -25,14 +25,14 @@ _SURE, _LIKELY = 0.6, 0.35
 @dataclass
 class Proposal:
     ram: Ram
-    candidates: dict[str, list[Candidate]] = field(default_factory=dict)  # by role, best first
-    chosen: dict[str, Candidate] = field(default_factory=dict)
+    candidates: dict[str, list[FieldCandidate]] = field(default_factory=dict)  # by role, best first
+    chosen: dict[str, FieldCandidate] = field(default_factory=dict)
     rounds_to_win: int = 1
     points_to_win: int = 0  # 0 where no number of points ends a round
     longest_round: int = 0  # seconds, for a game in which nothing else was seen to end a round
     notes: list[str] = field(default_factory=list)
 
-    def offer(self, role: str, candidates: list[Candidate]) -> None:
+    def offer(self, role: str, candidates: list[FieldCandidate]) -> None:
         self.candidates[role] = candidates
         is_worth_using = bool(candidates) and (role == "score" or candidates[0].merit >= _LIKELY)
         self.choose(role, int(is_worth_using))
@@ -115,7 +115,7 @@ def title_of(name: str) -> str:
     return _TITLES.get(name, "Health or points")
 
 
-def confidence(candidate: Candidate) -> str:
+def confidence(candidate: FieldCandidate) -> str:
     if candidate.merit >= _SURE:
         return "good fit"
     return "likely" if candidate.merit >= _LIKELY else "doubtful"

@@ -12,7 +12,7 @@ from kumite.games.emulated.mapping.trace import Trace
 SMALL_RAM = 2**17
 
 
-class Recorder:
+class RamRecorder:
     """Samples RAM every `period` frames. Megabytes take long to copy, so those get fewer."""
 
     def __init__(self, session: MappingSession, period: int = 0) -> None:
@@ -39,7 +39,7 @@ def record(
     session: MappingSession, script: Iterable[Pads], seconds: float, stage: str, period: int = 0
 ) -> Trace:
     """Plays the script from where the session is, until it ends or `seconds` are over."""
-    recorder = Recorder(session, period)
+    recorder = RamRecorder(session, period)
     for pads in script:
         recorder.play(pads, STEP)
         session.progress(stage, recorder.seconds / seconds)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kumite.games.emulated.gamefiles.number_types import type_size
-from kumite.games.emulated.mapping.candidates import Candidate, Sighting, pairs, sightings
+from kumite.games.emulated.mapping.candidates import FieldCandidate, FieldSighting, pairs, sightings
 from kumite.games.emulated.mapping.marks import HITS, Mark, steps_in_rounds, steps_near
 from kumite.games.emulated.mapping.numbers import Numbers, is_decimal
 from kumite.games.emulated.mapping.trace import Trace, best_bytes
@@ -25,10 +25,10 @@ Merit = NDArray[np.floating]
 
 def scores_from_attacks(
     attacks: Sequence[Trace], idle: Trace, hinted: Iterable[int]
-) -> list[Candidate]:
+) -> list[FieldCandidate]:
     """In `attacks`, P1 and then P2 attacks one who stands. In `idle`, both stand."""
     is_calm = idle.changes(idle.seconds[1:] <= _CALM_SECONDS) <= 1
-    seen: dict[str, list[list[Sighting]]] = {field: [[], []] for field in SIGNS}
+    seen: dict[str, list[list[FieldSighting]]] = {field: [[], []] for field in SIGNS}
     for attacker, trace in enumerate(attacks):
         changes, elsewhere = trace.changes(), attacks[1 - attacker].changes()
         is_own = is_calm & (changes <= _MOST_HITS) & (idle.changes() <= 1)
@@ -49,10 +49,10 @@ def scores_from_attacks(
 
 def scores_from_marks(
     trace: Trace, marks: Sequence[Mark], hinted: Iterable[int]
-) -> list[Candidate]:
+) -> list[FieldCandidate]:
     inside = steps_in_rounds(trace, marks)
     steadiness, changes = np.abs(trace.steadiness(inside)), trace.changes(inside)
-    seen: dict[str, list[list[Sighting]]] = {field: [[], []] for field in SIGNS}
+    seen: dict[str, list[list[FieldSighting]]] = {field: [[], []] for field in SIGNS}
     for victim, event in enumerate(HITS):
         windows = steps_near(trace, marks, event)
         near = trace.changes(np.asarray(windows.any(axis=0)) & inside).clip(max=len(windows))
@@ -66,7 +66,7 @@ def scores_from_marks(
     return [each for field in SIGNS for each in pairs(field, seen[field], _likeness)]
 
 
-def with_type_and_range(candidate: Candidate, traces: Sequence[Trace]) -> Candidate:
+def with_type_and_range(candidate: FieldCandidate, traces: Sequence[Trace]) -> FieldCandidate:
     """Reads it as BCD if it skips the digits A to F, and gives it the range that was seen."""
     candidate = _widened(candidate, traces)
     seen = set(first_runs(candidate, traces))
@@ -84,7 +84,7 @@ def with_type_and_range(candidate: Candidate, traces: Sequence[Trace]) -> Candid
     return replace(candidate, high=max(first_runs(candidate, traces)))
 
 
-def as_damage(points: Candidate, traces: Sequence[Trace]) -> list[Candidate]:
+def as_damage(points: FieldCandidate, traces: Sequence[Trace]) -> list[FieldCandidate]:
     """Points that start over whenever one seat has a certain number are the other's damage."""
     if points.field != "points":
         return []
@@ -107,7 +107,7 @@ def as_damage(points: Candidate, traces: Sequence[Trace]) -> list[Candidate]:
     return [replace(damage, high=min(alike), merit=points.merit * (1.25 if is_telling else 0.3))]
 
 
-def doubting_restarts(score: Candidate, traces: Sequence[Trace]) -> Candidate:
+def doubting_restarts(score: FieldCandidate, traces: Sequence[Trace]) -> FieldCandidate:
     """Points start over only with a new game, so a number that often does is something else."""
     if score.field != "points":
         return score
@@ -115,7 +115,7 @@ def doubting_restarts(score: Candidate, traces: Sequence[Trace]) -> Candidate:
     return replace(score, merit=score.merit / (1 + restarts / 8))
 
 
-def best_of_both_kinds(scores: Iterable[Candidate], most: int) -> list[Candidate]:
+def best_of_both_kinds(scores: Iterable[FieldCandidate], most: int) -> list[FieldCandidate]:
     """Returns the best first. Those of the other kind follow, so that a person can choose them."""
     ranked = sorted(scores, key=lambda each: -each.merit)
     best, rest = ranked[:most], ranked[most:]
@@ -132,7 +132,7 @@ def highest_of(number_type: str) -> int:
     return int(min(2 ** (8 * size - number_type.startswith("s")), _LARGEST) - 1)
 
 
-def first_runs(candidate: Candidate, traces: Sequence[Trace]) -> list[int]:
+def first_runs(candidate: FieldCandidate, traces: Sequence[Trace]) -> list[int]:
     """Returns every value that either seat's number takes before it first turns back."""
     values = []
     for trace in traces:
@@ -142,7 +142,7 @@ def first_runs(candidate: Candidate, traces: Sequence[Trace]) -> list[int]:
     return values
 
 
-def _widened(health: Candidate, traces: Sequence[Trace]) -> Candidate:
+def _widened(health: FieldCandidate, traces: Sequence[Trace]) -> FieldCandidate:
     """A low byte seems to fall below 0 when it only borrows from the byte above it."""
     if health.type != "s8":
         return health
@@ -241,7 +241,7 @@ def _fit_of_values(field: str, first: Numbers, lowest: Numbers) -> Merit:
     )
 
 
-def _likeness(one: Sighting, two: Sighting) -> float:
+def _likeness(one: FieldSighting, two: FieldSighting) -> float:
     if one.first == two.first:
         return 1
     return 0.7 * min(one.first, two.first) / max(one.first, two.first)

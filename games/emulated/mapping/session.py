@@ -36,7 +36,7 @@ class Step(NamedTuple):
         return {key: v for key, v in self._asdict().items() if v != self._field_defaults[key]}
 
 
-class Moment(NamedTuple):
+class SavePoint(NamedTuple):
     """A point in a game's course, to which a session can go back."""
 
     setup: Setup | None = None  # with one, the steps follow the game file's start, not power-on
@@ -77,11 +77,11 @@ class MappingSession:
         return [name for name in self._machine.bits if not name.startswith(("p1.", "p2."))]
 
     @property
-    def file_start(self) -> Moment:
+    def file_start(self) -> SavePoint:
         """Where the game file's first kind of match begins."""
         path = paths(self.file)[0]
         seats = (SeatSetup(cpu=int(path == "p2")), SeatSetup(cpu=int(path == "p1")))
-        return Moment(Setup(seats=seats))
+        return SavePoint(Setup(seats=seats))
 
     @property
     def has_two_pads(self) -> bool:
@@ -117,11 +117,11 @@ class MappingSession:
                         self.progress(stage, UNKNOWN)
             self._steps.append(step)
 
-    def now(self) -> Moment:
+    def now(self) -> SavePoint:
         snapshot = self._machine.save() if self.has_snapshots else b""
-        return Moment(self._setup, tuple(self._steps), snapshot)
+        return SavePoint(self._setup, tuple(self._steps), snapshot)
 
-    def go_to(self, moment: Moment) -> None:
+    def go_to(self, moment: SavePoint) -> None:
         """Without a snapshot, it starts the machine again and repeats every press."""
         if moment.snapshot:
             self._machine.load(moment.snapshot)
@@ -163,7 +163,7 @@ class MappingSession:
         data = raw.to_bytes(size, self.ram.byte_order)
         self._machine.write(self.address(offset), self.ram.step, data)
 
-    def start_table(self, path: str, moment: Moment, as_state: bool = False) -> dict[str, Any]:
+    def start_table(self, path: str, moment: SavePoint, as_state: bool = False) -> dict[str, Any]:
         """Returns the keys of `[start]` that begin a `versus`, `p1` or `p2` match at `moment`."""
         start = self.file.start
         if as_state:
@@ -208,7 +208,7 @@ class MappingSession:
         self._machine, self._is_fresh = game.machine, False
         self._machine.set_probes([])
 
-    def _write_state(self, path: str, moment: Moment) -> str:
+    def _write_state(self, path: str, moment: SavePoint) -> str:
         emulation = Emulation(
             self.listing.emulator, self._machine.version, self.listing.rom.identity
         )

@@ -9,7 +9,7 @@ from kumite.errors import EngineError
 from kumite.games.emulated.mapping.players import STEP, walks
 from kumite.games.emulated.mapping.positions import find_positions
 from kumite.games.emulated.mapping.recording import record
-from kumite.games.emulated.mapping.session import MappingSession, Moment, Step
+from kumite.games.emulated.mapping.session import MappingSession, SavePoint, Step
 from kumite.system.progress import UNKNOWN
 
 _STAGE = "Looking for a two-player fight"
@@ -28,9 +28,9 @@ class Control(IntEnum):
     WALKING = 2  # the longer the stick is held, the further something goes
 
 
-def fights(session: MappingSession) -> Iterator[Moment]:
+def fights(session: MappingSession) -> Iterator[SavePoint]:
     """Yields moments at which both pads have an effect, those where both walk first."""
-    doubtful: list[Moment] = []
+    doubtful: list[SavePoint] = []
     until = session.frames_run + _MOST_GAME_SECONDS * session.file.screen.frame_rate
     for _ in _arrivals(session):
         for control, moment in _pressing_on(session):
@@ -45,11 +45,11 @@ def fights(session: MappingSession) -> Iterator[Moment]:
     yield from doubtful
 
 
-def way_against_cpu(session: MappingSession, versus: Moment) -> dict[str, Moment]:
+def way_against_cpu(session: MappingSession, versus: SavePoint) -> dict[str, SavePoint]:
     """Where Select led to the two-player game, the first game is often one against the CPU."""
     if not (session.has_snapshots and any(step.press == "select" for step in versus.steps)):
         return {}
-    session.go_to(Moment(steps=tuple(step for step in versus.steps if step.press != "select")))
+    session.go_to(SavePoint(steps=tuple(step for step in versus.steps if step.press != "select")))
     here = session.now()
     still = _pictures_after(session, here, "", 0)
     seats = [seat for seat in (0, 1) if _control(session, here, still, seat)]
@@ -76,7 +76,7 @@ def _arrivals(session: MappingSession) -> Iterator[None]:
 def _arrival_by_file(session: MappingSession) -> Iterator[None]:
     if session.file.has_start("versus"):
         with suppress(EngineError):  # its steps or its state may be what needs mending
-            session.go_to(Moment(Setup()))
+            session.go_to(SavePoint(Setup()))
             yield
 
 
@@ -117,7 +117,7 @@ def _usual_ways(session: MappingSession) -> Iterator[Way]:
                 yield (*(start,) * (times - 1), Step(120, move), Step(20, "start1"))
 
 
-def _pressing_on(session: MappingSession) -> Iterator[tuple[Control, Moment]]:
+def _pressing_on(session: MappingSession) -> Iterator[tuple[Control, SavePoint]]:
     """Both press their first button, which picks a character, until both can walk."""
     first = session.file.pad_inputs[4:5]
     press = "+".join(f"p{seat}.{name}" for name in first for seat in (1, 2))
@@ -136,7 +136,7 @@ def _pressing_on(session: MappingSession) -> Iterator[tuple[Control, Moment]]:
         presses += 1
 
 
-def _control_of_both(session: MappingSession, here: Moment) -> Control:
+def _control_of_both(session: MappingSession, here: SavePoint) -> Control:
     if not here.snapshot:
         trace = record(session, walks("x"), 4, _STAGE, STEP)
         return Control.WALKING if find_positions(trace, "x") else Control.NONE
@@ -145,7 +145,7 @@ def _control_of_both(session: MappingSession, here: Moment) -> Control:
     return second and min(second, _control(session, here, still, 0))
 
 
-def _control(session: MappingSession, here: Moment, still: bytes, seat: int) -> Control:
+def _control(session: MappingSession, here: SavePoint, still: bytes, seat: int) -> Control:
     """Goes by the picture, since RAM holds a copy of the pads whether or not they do anything."""
     control = Control.NONE
     for way in ("left", "right", "up", "down") if seat else ("right", "left", "down", "up"):
@@ -161,7 +161,7 @@ def _control(session: MappingSession, here: Moment, still: bytes, seat: int) -> 
     return control
 
 
-def _pictures_after(session: MappingSession, here: Moment, held: str, frames: int) -> bytes:
+def _pictures_after(session: MappingSession, here: SavePoint, held: str, frames: int) -> bytes:
     """Returns two frames, since some games draw each player on every other one."""
     session.go_to(here)
     if held:

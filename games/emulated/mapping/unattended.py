@@ -31,14 +31,14 @@ class MarkedMatch(NamedTuple):
     marks: Sequence[Mark]
 
 
-class Corrections(NamedTuple):
+class MapCorrections(NamedTuple):
     picks: Sequence[str] = ()  # such as "timer=2"
     swaps_seats: bool = False
     rounds_to_win: int | None = None
     points_to_win: int | None = None
 
 
-_AS_FOUND = Corrections()
+_AS_FOUND = MapCorrections()
 
 
 class MapResult(NamedTuple):
@@ -75,7 +75,7 @@ def map_game(
     listing: GameListing,
     cheats: Path | None = None,
     marked: MarkedMatch | None = None,
-    corrections: Corrections = _AS_FOUND,
+    corrections: MapCorrections = _AS_FOUND,
     write: bool = True,
     force: bool = False,
     progress: Progress = no_progress,

@@ -31,7 +31,7 @@ _TRIES = 4
 _LONGEST_FIGHT_SECONDS = 300
 
 
-class Check(NamedTuple):
+class MapCheck(NamedTuple):
     name: str
     verdict: Literal["pass", "fail", "unproven"]  # unproven: in range, and no more is known
     detail: str
@@ -39,7 +39,7 @@ class Check(NamedTuple):
 
 class MapVerdict(NamedTuple):
     passed: bool
-    checks: list[Check]
+    checks: list[MapCheck]
 
 
 class Fixes(NamedTuple):
@@ -103,10 +103,10 @@ def verify_map(
     file = listing.file
     if not file.score:
         fix = "No address is known. Map the game first, on the Games page or with `roms map`."
-        return MapVerdict(False, [Check("health", "fail", fix)])
+        return MapVerdict(False, [MapCheck("health", "fail", fix)])
     if file.needs_start:
         fix = 'It has no start yet. Play to a fight, and choose "Start matches from here".'
-        return MapVerdict(False, [Check("start", "fail", fix)])
+        return MapVerdict(False, [MapCheck("start", "fail", fix)])
     ways = paths(file)
     seats = (0, 1) if "versus" in ways else (0 if "p1" in ways else 1,)
     with open_listing(listing) as game:
@@ -129,15 +129,15 @@ def verify_map(
             if not bouts[0].is_stuck:
                 checks.append(_round(file, bouts[0], fixes))
         except FightNotReached as error:
-            checks = [Check("start", "fail", fixes.no_fight or str(error))]
+            checks = [MapCheck("start", "fail", fixes.no_fight or str(error))]
         except EngineError as error:
-            checks = [Check("start", "fail", str(error))]
+            checks = [MapCheck("start", "fail", str(error))]
     passed = all(check.verdict != "fail" for check in checks)
     mark_verified(listing, passed)
     return MapVerdict(passed, checks)
 
 
-def _uneven_start(game: EmulatedGame, file: GameFile) -> Check | None:
+def _uneven_start(game: EmulatedGame, file: GameFile) -> MapCheck | None:
     """A start can be saved at any moment, and ratings mean nothing where one seat leads at it."""
     own, cpu = SeatSetup(), SeatSetup(cpu=1)
     for path in file.start.states:
@@ -145,7 +145,7 @@ def _uneven_start(game: EmulatedGame, file: GameFile) -> Check | None:
         first, second = game.reading()[file.score]
         if first != second:
             detail = f"A saved start has {file.score} of {first} against {second}."
-            return Check("start", "fail", f"{detail} For rated matches, save an even one.")
+            return MapCheck("start", "fail", f"{detail} For rated matches, save an even one.")
     return None
 
 
@@ -203,7 +203,7 @@ def _fight(
     return bout
 
 
-def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
+def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[MapCheck]:
     tests = {
         file.score: _health,
         "timer": _timer,
@@ -218,9 +218,9 @@ def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
         stray = [value for value in seen if not low <= value <= high]
         span = f"{min(seen)} to {max(seen)}" if len(seen) > 1 else f"{min(seen)} throughout"
         if stray and ram_field.codes:
-            yield Check(name, "fail", "RAM holds a code that the file does not list.")
+            yield MapCheck(name, "fail", "RAM holds a code that the file does not list.")
         elif stray:
-            yield Check(name, "fail", f"It read {span}, outside its range of {low} to {high}.")
+            yield MapCheck(name, "fail", f"It read {span}, outside its range of {low} to {high}.")
         elif name == file.score == "points":
             yield _points(bouts)
         elif name in tests:
@@ -228,32 +228,32 @@ def _judge(file: GameFile, bouts: list[_TestFight]) -> Iterator[Check]:
             order = ("fail", "pass", "unproven")
             yield min(results, key=lambda check: order.index(check.verdict))
         elif not ram_field.hidden:
-            yield Check(name, "unproven", f"It read {span}, within its range.")
+            yield MapCheck(name, "unproven", f"It read {span}, within its range.")
 
 
-def _start(file: GameFile, bouts: list[_TestFight], fixes: Fixes) -> Check:
+def _start(file: GameFile, bouts: list[_TestFight], fixes: Fixes) -> MapCheck:
     if any(bout.is_stuck for bout in bouts):
         problem = f"A round ended, but no other began within {file.rules.longest_wait} s."
-        return Check("start", "fail", f"{problem} {fixes.no_next_round}")
-    return Check("start", "pass", "The menus lead to a fight.")
+        return MapCheck("start", "fail", f"{problem} {fixes.no_next_round}")
+    return MapCheck("start", "pass", "The menus lead to a fight.")
 
 
-def _health(file: GameFile, name: str, bout: _TestFight) -> Check:
+def _health(file: GameFile, name: str, bout: _TestFight) -> MapCheck:
     seat, attacker = 1 - bout.attacker, f"P{bout.attacker + 1}"
     for each in (0, 1) if bout.against_cpu else (seat,):
         if fault := _wrong_way(bout.track(name, each), -1):
-            return Check(name, "fail", f"P{each + 1}'s should fall when hits land, but {fault}.")
+            return MapCheck(name, "fail", f"P{each + 1}'s should fall when hits land, but {fault}.")
     if not bout.against_cpu:
         if len(bout.calm_values(name, seat)) > 1:
-            return Check(name, "fail", f"P{seat + 1}'s changes while nobody attacks.")
+            return MapCheck(name, "fail", f"P{seat + 1}'s changes while nobody attacks.")
         if len(set(bout.track(name, 1 - seat))) > 1:
-            return Check(name, "fail", f"P{2 - seat}'s changes while only {attacker} attacks.")
+            return MapCheck(name, "fail", f"P{2 - seat}'s changes while only {attacker} attacks.")
     (first, *_, last), (low, high) = bout.track(name, seat), value_range(file, name)
     span = f"from {first} to {min(max(last, low), high)}"
-    return Check(name, "pass", f"It falls when hits land: {span}.")
+    return MapCheck(name, "pass", f"It falls when hits land: {span}.")
 
 
-def _health_as_cost(game: EmulatedGame, bout: _TestFight, progress: Progress) -> Check | None:
+def _health_as_cost(game: EmulatedGame, bout: _TestFight, progress: Progress) -> MapCheck | None:
     """The attacker's ammunition also falls only as it attacks, but whether or not it hits."""
     seat = 1 - bout.attacker
     attacker, victim = f"P{bout.attacker + 1}", f"P{seat + 1}"
@@ -274,33 +274,37 @@ def _health_as_cost(game: EmulatedGame, bout: _TestFight, progress: Progress) ->
         f"{victim}'s falls as {attacker} acts, whether or not {victim} is hit. It looks like "
         f"{attacker}'s ammunition, fuel or stamina. The game may be won by points."
     )
-    return Check("health", "fail", detail)
+    return MapCheck("health", "fail", detail)
 
 
-def _points(bouts: list[_TestFight]) -> Check:
+def _points(bouts: list[_TestFight]) -> MapCheck:
     """In a ball game the one who stands scores too, so the fights are judged together."""
     name = "points"
     for seat in (0, 1):
         tracks = [bout.track(name, seat) for bout in bouts]
         for track in [each for each in tracks if len(set(each)) > 1] or tracks:
             if fault := _wrong_way(track, 1):
-                return Check(name, "fail", f"P{seat + 1}'s should rise as it scores, but {fault}.")
+                return MapCheck(
+                    name, "fail", f"P{seat + 1}'s should rise as it scores, but {fault}."
+                )
     if any(len(bout.calm_values(name, seat)) > 2 for bout in bouts for seat in (0, 1)):
-        return Check(name, "fail", "They keep changing while nobody attacks.")
+        return MapCheck(name, "fail", "They keep changing while nobody attacks.")
     own = sum(bout.gain(name, bout.attacker) for bout in bouts)
     other = sum(bout.gain(name, 1 - bout.attacker) for bout in bouts)
     if bouts[0].against_cpu:
-        return Check(name, "pass", f"They only rise: by {own} for the player, {other} for the CPU.")
+        return MapCheck(
+            name, "pass", f"They only rise: by {own} for the player, {other} for the CPU."
+        )
     for seat in (0, 1):
         if not _moves_points(seat, bouts):
             detail = f"Both rise as P{2 - seat} plays, and neither as P{seat + 1} does."
-            return Check(name, "fail", f"{detail} One of them is not a player's points.")
+            return MapCheck(name, "fail", f"{detail} One of them is not a player's points.")
     tally = f"by {own} for the one who played, and by {other} for the one who stood"
     if own * 4 < other:
-        return Check(name, "fail", f"The seats look swapped: they rose {tally}.")
+        return MapCheck(name, "fail", f"The seats look swapped: they rose {tally}.")
     if own <= other:
-        return Check(name, "unproven", f"They rose {tally}.")
-    return Check(name, "pass", f"They only rise: {tally}.")
+        return MapCheck(name, "unproven", f"They rose {tally}.")
+    return MapCheck(name, "pass", f"They only rise: {tally}.")
 
 
 def _moves_points(seat: int, bouts: list[_TestFight]) -> bool:
@@ -309,7 +313,7 @@ def _moves_points(seat: int, bouts: list[_TestFight]) -> bool:
     return any(bout.gain("points", each) for bout in played for each in (0, 1))
 
 
-def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: Check) -> Check:
+def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: MapCheck) -> MapCheck:
     """Where play cannot tell whose points are whose, a number written to each can."""
     points, pictures = file.fields["points"], []
     if not (file.ram and points.address) or points.pointer:
@@ -325,11 +329,11 @@ def _points_on_screen(game: EmulatedGame, file: GameFile, undecided: Check) -> C
     untouched, *written = pictures
     first, second = (np.flatnonzero((each != untouched).any(axis=(0, 2))) for each in written)
     if not (len(first) and len(second)):
-        return Check("points", "fail", f"{undecided.detail} The screen does not show them.")
+        return MapCheck("points", "fail", f"{undecided.detail} The screen does not show them.")
     if first.mean() < second.mean():
-        return Check("points", "pass", f"{undecided.detail} P1's show on the left, as is usual.")
+        return MapCheck("points", "pass", f"{undecided.detail} P1's show on the left, as is usual.")
     doubt = "P1's do not show on the left either, so the seats look swapped, or the numbers wrong."
-    return Check("points", "fail", f"{undecided.detail} {doubt}")
+    return MapCheck("points", "fail", f"{undecided.detail} {doubt}")
 
 
 def _wrong_way(track: list[int], sign: int) -> str:
@@ -339,59 +343,59 @@ def _wrong_way(track: list[int], sign: int) -> str:
     return "goes both ways" if sum(change < 0 for change in changes) * 3 > len(changes) else ""
 
 
-def _timer(file: GameFile, name: str, bout: _TestFight) -> Check:
+def _timer(file: GameFile, name: str, bout: _TestFight) -> MapCheck:
     track = bout.track(name, 0)
     seconds = len(track) * STEP / file.screen.frame_rate
     summary = f"from {track[0]} to {track[-1]} in {seconds:.0f} s"
     if any(before - after not in (0, 1) for before, after in pairwise(track)):
-        return Check(name, "fail", f"It should count down by one, but jumps: {summary}.")
+        return MapCheck(name, "fail", f"It should count down by one, but jumps: {summary}.")
     if track[0] - track[-1] < max(1, seconds / 4):
-        return Check(name, "fail", f"It should count down, but goes {summary}.")
-    return Check(name, "pass", f"It counts down {summary}.")
+        return MapCheck(name, "fail", f"It should count down, but goes {summary}.")
+    return MapCheck(name, "pass", f"It counts down {summary}.")
 
 
-def _position(_file: GameFile, name: str, bout: _TestFight) -> Check:
+def _position(_file: GameFile, name: str, bout: _TestFight) -> MapCheck:
     seat = bout.attacker
     if len(bout.calm_values(name, seat)) < 2:
-        return Check(name, "fail", f"P{seat + 1}'s does not follow its stick.")
+        return MapCheck(name, "fail", f"P{seat + 1}'s does not follow its stick.")
     waiting = {reading[name][seat] for reading in bout.calm[10:25]}
     if len(waiting) > 1 and not bout.against_cpu:
-        return Check(name, "fail", f"P{seat + 1}'s changes while it stands still.")
-    return Check(name, "pass", "It follows the stick.")
+        return MapCheck(name, "fail", f"P{seat + 1}'s changes while it stands still.")
+    return MapCheck(name, "pass", "It follows the stick.")
 
 
-def _character(file: GameFile, name: str, bout: _TestFight) -> Check:
+def _character(file: GameFile, name: str, bout: _TestFight) -> MapCheck:
     read = file.characters[bout.fought[0][name][bout.attacker]].name
     if bout.character is None:
-        return Check(name, "unproven", f"It reads {read} for P{bout.attacker + 1}.")
+        return MapCheck(name, "unproven", f"It reads {read} for P{bout.attacker + 1}.")
     chosen = file.characters[bout.character].name
     if read != chosen:
-        return Check(name, "fail", f"P{bout.attacker + 1} chose {chosen}, but it reads {read}.")
-    return Check(name, "pass", f"It reads {read}, as chosen.")
+        return MapCheck(name, "fail", f"P{bout.attacker + 1} chose {chosen}, but it reads {read}.")
+    return MapCheck(name, "pass", f"It reads {read}, as chosen.")
 
 
-def _win_counter(_file: GameFile, name: str, bout: _TestFight) -> Check:
+def _win_counter(_file: GameFile, name: str, bout: _TestFight) -> MapCheck:
     if not (bout.ended and bout.after):
-        return Check(name, "unproven", "No round ended.")
+        return MapCheck(name, "unproven", "No round ended.")
     for seat, (before, wins) in enumerate(zip(bout.fought[0][name], bout.wins, strict=True)):
         if max(bout.ended[name][seat], bout.after[name][seat]) - before != wins:
-            return Check(name, "fail", f"P{seat + 1}'s does not count the round as it ended.")
-    return Check(name, "pass", "It rises for the winner of a round.")
+            return MapCheck(name, "fail", f"P{seat + 1}'s does not count the round as it ended.")
+    return MapCheck(name, "pass", "It rises for the winner of a round.")
 
 
-def _round(file: GameFile, bout: _TestFight, fixes: Fixes) -> Check:
+def _round(file: GameFile, bout: _TestFight, fixes: Fixes) -> MapCheck:
     if file.score == "points" and not (any(bout.wins) or file.rules.time_up):
         lasted = f"{len(bout.fought) * STEP / file.screen.frame_rate:.0f} s"
         if bout.ended and not file.rules.knockout:
-            return Check("round", "pass", f"The match is decided as it stands, after {lasted}.")
-        return Check("round", "unproven", f"Nobody had the points to win after {lasted}.")
+            return MapCheck("round", "pass", f"The match is decided as it stands, after {lasted}.")
+        return MapCheck("round", "unproven", f"Nobody had the points to win after {lasted}.")
     if not (bout.ended and bout.after and any(bout.wins)):
-        return Check("round", "fail", f"No round was won. {fixes.no_winner}")
+        return MapCheck("round", "fail", f"No round was won. {fixes.no_winner}")
     if file.score != "points" and not bout.against_cpu and bout.wins[1 - bout.attacker]:
-        return Check("round", "fail", f"P{2 - bout.attacker} won a round by standing still.")
+        return MapCheck("round", "fail", f"P{2 - bout.attacker} won a round by standing still.")
     if max(bout.wins) < file.rules.rounds_to_win:
         if bout.after[file.score] == bout.ended[file.score]:
             problem = f"The next round starts with the old {file.score}."
-            return Check("round", "fail", f"{problem} {fixes.no_next_round}")
-        return Check("round", "pass", "A round ends, and the next one starts afresh.")
-    return Check("round", "pass", "A round ends, and its winner takes the match.")
+            return MapCheck("round", "fail", f"{problem} {fixes.no_next_round}")
+        return MapCheck("round", "pass", "A round ends, and the next one starts afresh.")
+    return MapCheck("round", "pass", "A round ends, and its winner takes the match.")

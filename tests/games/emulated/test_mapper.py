@@ -22,9 +22,9 @@ from kumite.engine.setup import Setup
 from kumite.games.emulated.library import find_listing
 from kumite.games.emulated.listing import MapStatus
 from kumite.games.emulated.mame.listxml import describe
-from kumite.games.emulated.mapping.candidates import Candidate
+from kumite.games.emulated.mapping.candidates import FieldCandidate
 from kumite.games.emulated.mapping.mapper import Mapper
-from kumite.games.emulated.mapping.marks import HITS, Event, Mark
+from kumite.games.emulated.mapping.marks import HITS, Mark, MarkKind
 from kumite.games.emulated.mapping.players import STEP, one_sided_fight
 from kumite.games.emulated.mapping.scores import best_of_both_kinds
 from kumite.games.emulated.mapping.session import MappingSession, Step
@@ -88,7 +88,7 @@ def space_war_with_health(session, offsets):
     mapper = Mapper(session)
     session.follow([Step(60, "reset")])
     mapper.start_here()
-    mapper.proposal.offer("score", [Candidate("health", offsets, "u8", 1, high=255)])
+    mapper.proposal.offer("score", [FieldCandidate("health", offsets, "u8", 1, high=255)])
     return mapper
 
 
@@ -137,14 +137,14 @@ def test_two_numbers_that_both_follow_one_player_fail_as_points(monkeypatch):
         mapper.start_here()
         mapper.proposal.longest_round = 180
         for offsets, passes in (((3, 6), False), ((6, 5), True)):
-            mapper.proposal.offer("score", [Candidate("points", offsets, "u8", 1, high=255)])
+            mapper.proposal.offer("score", [FieldCandidate("points", offsets, "u8", 1, high=255)])
             verdict = mapper.verify()
             assert verdict.passed == passes, verdict.checks
 
 
 def test_points_are_offered_behind_any_number_of_better_healths():
-    healths = [Candidate("health", (n, n + 1), "u8", 1 - n / 100) for n in range(0, 20, 2)]
-    points = Candidate("points", (30, 31), "u8", 0.1)
+    healths = [FieldCandidate("health", (n, n + 1), "u8", 1 - n / 100) for n in range(0, 20, 2)]
+    points = FieldCandidate("points", (30, 31), "u8", 0.1)
     assert best_of_both_kinds([points, *healths], 5) == [*healths[:5], points]
 
 
@@ -169,7 +169,7 @@ def test_boxing_is_mapped_from_marks_on_a_replay(monkeypatch):
                     marks.append(Mark(len(pads) / 59.92 + late.uniform(0.2, 1), HITS[seat]))
             shown = now
         mapper = Mapper(session)
-        mapper.repeat_match(Setup(), pads, [Mark(1, Event.BEGAN), *marks])
+        mapper.repeat_match(Setup(), pads, [Mark(1, MarkKind.BEGAN), *marks])
         mapper.correlate()
         check_boxing(mapper.write(is_verified=False))
     with open_game("boxing") as game:
@@ -200,7 +200,7 @@ def win_a_round(mapper, winner):
         for _ in range(frames // 4):
             mapper.play((0, held) if seat else (held, 0), 4)
 
-    mapper.mark(Event.BEGAN)
+    mapper.mark(MarkKind.BEGAN)
     play(winner, forward, 32)
     play(winner, forward ^ (pad.LEFT | pad.RIGHT), 24)
     play(winner, forward, 32)
@@ -209,7 +209,7 @@ def win_a_round(mapper, winner):
         play(seat, punch, 4)
         play(seat, 0, 20)
         mapper.mark(HITS[1 - seat])
-    mapper.mark(Event.ENDED)
+    mapper.mark(MarkKind.ENDED)
     play(winner, 0, 36)
 
 
@@ -291,7 +291,7 @@ def test_health_is_found_in_the_megabytes_of_a_real_board(game_id, home, monkeyp
         mapper = Mapper(session)
         for offset in offsets:
             session.write(offset, "u16", 300)
-        mapper.mark(Event.BEGAN)
+        mapper.mark(MarkKind.BEGAN)
         for seat in (0, 1, 1, 0):
             healths[seat] -= 37
             session.write(offsets[seat], "u16", healths[seat])

@@ -9,7 +9,7 @@ import pytest
 
 from kumite.errors import UsageError
 from kumite.games.emulated.gamefiles.tables import Ram
-from kumite.games.emulated.mapping.candidates import Candidate, shortlist
+from kumite.games.emulated.mapping.candidates import FieldCandidate, shortlist
 from kumite.games.emulated.mapping.cheats import favour_hinted, read_hints
 from kumite.games.emulated.mapping.clocks import find_clocks
 from kumite.games.emulated.mapping.marks import HITS, Mark
@@ -102,7 +102,7 @@ def test_points_that_start_over_at_one_number_are_damage():
         return {(8 + loser, 1): sample % 20 // 4 * 12, (9 - loser, 1): 0}
 
     trace = traced(Ram(start=0, size=128), numbers)
-    points = Candidate("points", (9, 8), "u8", 0.5)
+    points = FieldCandidate("points", (9, 8), "u8", 0.5)
     [damage] = as_damage(points, [trace])
     assert damage.merit > points.merit and damage.series(trace)[:, 19].tolist() == [0, 48]
     assert damage.table(trace.ram) == {

@@ -1,3 +1,4 @@
+import threading
 import zlib
 from dataclasses import replace
 
@@ -43,7 +44,9 @@ def step_until(view, finished):
     assert finished(view.viewer.scene)
 
 
-def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
+def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play, monkeypatch):
+    paused = threading.Event()  # or a busy machine could play some frames before the pause
+    monkeypatch.setattr("kumite.gui.play.live_match.warm_up", lambda *_: paused.wait())
     window.resize(window.minimumSizeHint())
     fight, live = play.fight, {}
     fight.viewer.painted.connect(lambda scene: live.update({scene.frame: fingerprint(scene)}))
@@ -53,6 +56,7 @@ def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play):
     settle(window)
     click(play.lobby.start_button)
     fight.pause()
+    paused.set()
     qtbot.waitUntil(lambda: 0 in live, timeout=WAIT_MS)
 
     tap(window, "1")

@@ -10,7 +10,7 @@ from kumite.errors import UsageError
 from kumite.games.dojo.frame_data import roster
 from kumite.games.dojo.sim.space import WALL
 from kumite.games.dojo.sim.tables import PIXEL
-from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, Dummy
+from kumite.matches.practice.dummy import LONGEST_RECORDING, Behaviour, Blocking, PracticeDummy
 from kumite.matches.practice.positions import Position
 from kumite.matches.practice.session import PracticeSession
 from kumite.matches.request import MatchRequest
@@ -24,7 +24,7 @@ SPECIAL = pad.button(6)
 
 def practise(presses, frames=300, at=None, agent="cpu:8", seat=1, position=Position.CLOSE, **dummy):
     """`presses` maps a frame to the person's pad, and `at` to a command for the session."""
-    session, game = PracticeSession(Dummy(seat, 0)), open_game("dojo")
+    session, game = PracticeSession(PracticeDummy(seat, 0)), open_game("dojo")
     vars(session.dummy).update(dummy)
     session.position = position
     commands = {frame: lambda _, do=do: do(session) for frame, do in (at or {}).items()}
