@@ -8,8 +8,10 @@ such a gap, which other programs do not change.
 
 import argparse
 import cProfile
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import nullcontext
 from functools import partial
@@ -19,7 +21,8 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton
 
-from kumite.gui.window import PAGES
+from kumite.gui.app import application
+from kumite.gui.window import PAGES, MainWindow
 from kumite.matches.request import MatchRequest
 
 MOST_MS = 100
@@ -76,8 +79,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--profile", metavar="STEP", default="", help="the steps named so")
     arguments = parser.parse_args()
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     worst = 0
-    with open_window(fill) as window:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["KUMITE_HOME"] = folder
+        fill(folder)
+        application()
+        window = MainWindow()
+        window.show()
         for name, step, seconds in steps(window):
             wanted = name in arguments.profile.split(",")
             with cProfile.Profile(time.thread_time) if wanted else nullcontext() as profile:
@@ -86,6 +95,7 @@ def main():
             if wanted:
                 profile.print_stats("cumulative")
             worst = max(worst, clock)
+        window.close()
     print(f"The longest: {worst:.0f} ms, of at most {MOST_MS}")
     return int(worst > MOST_MS)
 

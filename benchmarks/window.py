@@ -31,12 +31,11 @@ FRAME = 1 / 60
 
 
 @contextmanager
-def open_window(fill=lambda folder: None):
+def open_window():
     """Yields the app's window, on a new home folder."""
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["KUMITE_HOME"] = folder
-        fill(folder)
         application()
         with closing(MainWindow()) as window:
             window.show()
