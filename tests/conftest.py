@@ -1,8 +1,11 @@
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import has_qt, require_qt
 from support.leaks import nothing_left_by_the_module, nothing_left_running  # noqa: F401
 from support.plugins import example_plugin, install_package  # noqa: F401
 
@@ -20,6 +23,41 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+_COMPILE_DOJO = """
+import kumite
+kumite.make("dojo").reset()
+for pixels in (True, False):
+    kumite.make_vec("dojo", 2, kumite.EnvironmentSettings(pixels=pixels)).reset()
+"""
+_COMPILER = pytest.StashKey[subprocess.Popen]()
+
+
+def pytest_addoption(pluginmanager):
+    if pluginmanager.has_plugin("pytest-qt") and not has_qt():  # it would stop the whole run
+        pluginmanager.set_blocked("pytest-qt")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("qt"):
+        require_qt()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since tests often wait. Slow tests need the machine alone."""
+    cores = yield
+    return 0 if config.option.markexpr == "slow" else cores + 1
+
+
+def pytest_xdist_setupnodes(config):
+    """Compiles Dojo once while the workers collect, rather than in each of them."""
+    env = os.environ | {"KUMITE_HOME": str(config.rootpath / "build" / "home")}
+    config.stash[_COMPILER] = subprocess.Popen([sys.executable, "-c", _COMPILE_DOJO], env=env)
+
+
+def pytest_xdist_node_collection_finished(node):
+    node.config.stash[_COMPILER].wait()
 
 
 @pytest.fixture(autouse=True)

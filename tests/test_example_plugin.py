@@ -59,6 +59,7 @@ def test_it_is_listed_and_plays_alike_in_a_child_process():
     assert (here["checksum"], here["winner"]) == (there["checksum"], 1)
 
 
+@pytest.mark.qt
 def test_its_replay_is_verified_reported_and_exported(tmp_path):
     command("match", "cpu:2", "cpu:3", "--game", "footsies", "--seed", 1)
     assert "is sound" in command("replay", "verify", 1)

@@ -43,7 +43,7 @@ jobs:
       - uses: astral-sh/setup-uv@v6
       - run: uv run --locked mypy
       - name: Run the tests, less those that need Docker, MAME or X11
-        run: CI=false uv run --locked pytest -n 2
+        run: CI=false uv run --locked pytest
 
   installer:
     strategy:

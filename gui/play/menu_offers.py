@@ -27,13 +27,13 @@ class MenuOffers(NamedTuple):
     change_hands: Callable[[int], object]
 
     def paused(self, match: LiveMatch, note: str, more: list[Choice]) -> Offer:
-        seats = [
+        seats: list[Choice] = [
             (seat_command(match, seat), partial(self.change_hands, seat))
             for seat in filter(match.can_change_hands, (0, 1))
         ]
         again = "Rematch" if match.is_stored and match.request.mode == Mode.VERSUS else "Start over"
-        choices = [("Resume", self.resume), *seats, *more, (again, self.rematch), self.exit(match)]
-        return Offer("Paused", note, choices)
+        choices: list[Choice] = [("Resume", self.resume), *seats, *more, (again, self.rematch)]
+        return Offer("Paused", note, [*choices, self.exit(match)])
 
     def to_save_start(self, match: LiveMatch, save: Command, back: Command) -> Offer:
         assert match.header is not None

@@ -9,23 +9,8 @@ import sys
 import pytest
 from support.playing import play, start_kumite, write_script
 
-from kumite.cli.main import main
 from kumite.cli.options import read_secret
 from kumite.replays.store import Store
-
-
-@pytest.fixture
-def kumite(capsys):
-    """Runs a command here, checks its exit code, and returns its two outputs."""
-
-    def run(*arguments, code=0):
-        with pytest.raises(SystemExit) as stopped:
-            main([*map(str, arguments)])
-        printed = capsys.readouterr()
-        assert stopped.value.code == code, printed
-        return printed
-
-    return run
 
 
 def test_games(kumite):

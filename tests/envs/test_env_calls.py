@@ -157,6 +157,7 @@ def test_a_vecenvs_options_reach_the_next_episode(wrappers):
     assert envs.render().shape == (448, 384, 3)
 
 
+@pytest.mark.qt
 def test_a_vecenv_shows_its_first_match(monkeypatch):
     require(find_spec("stable_baselines3"), "Stable-Baselines3")
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")

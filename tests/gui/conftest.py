@@ -2,8 +2,9 @@ import os
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QEvent
+from support import require_qt
 
+require_qt()
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 
@@ -35,6 +36,8 @@ def compiled_dojo(app):
 
 @pytest.fixture
 def open_window(app, qtbot, compiled_dojo, nothing_left_running):
+    from PySide6.QtCore import QEvent
+
     from kumite.gui.window import MainWindow
 
     windows = []

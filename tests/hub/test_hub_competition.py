@@ -118,6 +118,7 @@ def test_the_pages_in_chromium(server, tmp_path):
         assert browser.reported("Log.entryAdded") == []
 
 
+@pytest.mark.qt
 def test_the_app_opens_a_match_in_the_studio(server, qtbot):
     from kumite.gui.app import application
     from kumite.gui.window import MainWindow

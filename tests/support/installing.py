@@ -51,6 +51,7 @@ class Wine:
                 "WINEDEBUG": "-all",
                 "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
                 "WINEPATH": windows_path(self.python.parent / "Library" / "bin"),
+                "PYTEST_ADDOPTS": "-n0",
                 "LC_ALL": "C.UTF-8",
                 "CI": "false",  # there is no Docker or MAME for Windows here
             }

@@ -5,14 +5,18 @@ that ahead of the tests. Its OpenCV needs Debian's libgl1 and libglib2.0-0.
 """
 
 import os
+import shutil
 import subprocess
+from ctypes.util import find_library
 
+from support import require
 from support.images import alone, digest
 
 _PINS = ("diambra-arena==2.2.7", "diambra-engine==2.2.4", "gymnasium==0.29.1", "protobuf==3.20.3")
 
 
 def stock_python():
+    require(shutil.which("uv") and find_library("GL"), "uv or libGL")
     with alone(f"stock-{digest(*map(str.encode, _PINS))}") as folder:
         python = folder / "bin" / "python"
         if not (folder / "ready").exists():

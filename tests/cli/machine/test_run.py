@@ -9,8 +9,8 @@ from contextlib import closing
 import keyring
 import psutil
 import pytest
-from keyring.backend import KeyringBackend
 from keyring.backends import fail
+from support.agents import use_memory_keyring
 from support.boxing import boxing_rom
 from support.engines import KUMITE, RawClient, gone, started
 from support.images import use_images, wheels
@@ -139,24 +139,6 @@ def test_build_makes_an_image_and_shows_its_steps(capsys, monkeypatch, tmp_path)
     assert "Step 3/" in output
 
 
-class Memory(KeyringBackend):
-    """Stands in for the system's keyring, which a machine without a desktop lacks."""
-
-    priority = 0
-
-    def __init__(self):
-        self.kept = {}
-
-    def get_password(self, service, name):
-        return self.kept.get((service, name))
-
-    def set_password(self, service, name, value):
-        self.kept[service, name] = value
-
-    def delete_password(self, service, name):
-        del self.kept[service, name]
-
-
 def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
     def login(address):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"s3cret\r\n")))
@@ -166,7 +148,7 @@ def test_a_token_goes_to_the_keyring_and_to_no_file(capsys, monkeypatch, home):
         monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
         code, output = login(server.address)
         assert (code, "KUMITE_ENGINE_TOKEN" in output) == (1, True)
-        monkeypatch.setattr(keyring.core, "_keyring_backend", Memory())
+        use_memory_keyring(monkeypatch)
         assert login(server.address)[0] == 0
         code, output = kumite(capsys, "match", "idle", "cpu:8", "--engine", server.address)
         assert (code, "s3cret" in output) == (0, False)

@@ -10,21 +10,8 @@ from PIL import Image
 from support.playing import KUMITE, play
 from support.stored import add_match
 
-from kumite.cli.main import main
 from kumite.replays.playback import Playback
 from kumite.replays.store import Store
-
-
-@pytest.fixture
-def kumite(capsys):
-    def run(*arguments, code=0):
-        with pytest.raises(SystemExit) as stopped:
-            main([*map(str, arguments)])
-        printed = capsys.readouterr()
-        assert stopped.value.code == code, printed
-        return printed
-
-    return run
 
 
 @pytest.fixture
@@ -36,6 +23,7 @@ def picture():
             return playback.frame(299).picture
 
 
+@pytest.mark.qt
 def test_overlays_are_drawn_with_no_display(picture, tmp_path):
     bare = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"}
     command = [*KUMITE, "replay", "export", "1", tmp_path / "a.mp4", "--frames", "270-"]

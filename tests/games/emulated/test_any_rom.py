@@ -143,6 +143,7 @@ def test_a_console_that_needs_no_bios_runs_on_mame_too(roms, console):
         assert game.memory()[0x11] == 0x5A
 
 
+@pytest.mark.qt
 def test_every_console_gives_a_valid_game_file(roms):
     from kumite.games.emulated.roms.discovery import FoundGame, game_file_for
     from kumite.gui.window import PAGES

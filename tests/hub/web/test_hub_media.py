@@ -27,6 +27,7 @@ def server(tmp_path_factory):
         yield server
 
 
+@pytest.mark.qt
 def test_a_video_is_made_when_it_is_played_and_pushes_out_the_oldest(server, tmp_path):
     media = server.registry.files.folder / "media"
     (stale := media / "99.mp4").write_bytes(bytes(2**20))

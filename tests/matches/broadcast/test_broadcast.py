@@ -131,6 +131,7 @@ def assert_key_frames_every_two_seconds(video):
     assert np.diff(video.key_times) == pytest.approx(2, abs=0.002)
 
 
+@pytest.mark.qt
 def test_a_real_server_gets_the_stream_again_after_its_restart(server, store, home):
     played = play("cpu:8", "cpu:7", store)
     environment = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "QT_" not in k}
