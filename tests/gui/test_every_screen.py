@@ -82,7 +82,7 @@ def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     unseen = widget_classes() - widget_classes(kumite.gui.hub) - walker.seen
     names = {kind.__name__ for kind in unseen}
     # A progress bar is seen only where its work happens to outlast the walk to it.
-    assert names - {"TaskProgress"} == set(NOT_WALKED), " ".join(names)
+    assert names - {"TaskProgress", "LoadingCard"} == set(NOT_WALKED), " ".join(names)
 
 
 @pytest.mark.slow

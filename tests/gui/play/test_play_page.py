@@ -18,6 +18,7 @@ from support.player import (
     tap,
     wait_for_menu,
 )
+from support.screen_faults import faults_in
 
 from kumite.agents.library import library
 from kumite.engine import pad
@@ -187,6 +188,8 @@ def test_a_match_that_waits_for_the_compiler_shows_how_far_it_is(qtbot, play, mo
         qtbot.waitUntil(lambda: card.animation.currentFrameNumber() > 1)
         assert card.progress.stage().startswith("Compiling Dojo")
         assert card.findChild(QProgressBar).text() == "40%"
+        settle(play.window())
+        assert not list(faults_in(play.window()))
     wait_for_a_frame(qtbot, play)
     assert not card.isVisible() and card.animation.state() == QMovie.MovieState.NotRunning
 
