@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kumite.errors import KumiteError
 
@@ -35,11 +35,20 @@ _FOR_X11 = {
     "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
     "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
 }
+_FOR_WAYLAND = {
+    "libwayland-client.so.0": ("libwayland-client0", "libwayland-client"),
+    "libwayland-cursor.so.0": ("libwayland-cursor0", "libwayland-cursor"),
+}
 _WITHOUT_A_WINDOW = "Matches also run without a window: try `kumite match cpu:3 random`."
 
 
+class Display(NamedTuple):
+    name: str
+    passed_over: str = ""  # why the one that Qt prefers cannot be used
+
+
 def debian_packages() -> set[str]:
-    return {debian for debian, _ in (_ALWAYS | _FOR_X11).values()}
+    return {debian for debian, _ in (_ALWAYS | _FOR_X11 | _FOR_WAYLAND).values()}
 
 
 def _loads(library: str) -> bool:
@@ -62,34 +71,64 @@ def _missing(needed: dict[str, tuple[str, str]]) -> str:
     )
 
 
-def _x11_answers() -> bool:
+def _x11_problem() -> str:
+    if not (display := os.environ.get("DISPLAY")):
+        return (
+            "There is no display to open a window on: DISPLAY is not set. "
+            "Start Kumite from a desktop, or connect with `ssh -X`."
+        )
+    if advice := _missing(_ALWAYS | _FOR_X11):
+        return f"The window needs {advice}"
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
     connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
     failed = xcb.xcb_connection_has_error(connection)
     xcb.xcb_disconnect(connection)
-    return not failed
+    fix = "Check DISPLAY, or start Kumite from a desktop."
+    return f"The display {display} does not answer. {fix}" if failed else ""
 
 
-def check_system() -> None:
-    """Raises `KumiteError`, with the fix, where no window can open."""
+def _wayland_problem() -> str:
+    if advice := _missing(_ALWAYS | _FOR_WAYLAND):
+        return f"On Wayland, the window needs {advice}"
+    if "WAYLAND_SOCKET" in os.environ:  # a connection that is open already, and is for Qt alone
+        return ""
+    wayland = ctypes.CDLL("libwayland-client.so.0")
+    wayland.wl_display_connect.restype = ctypes.c_void_p
+    if not (connection := wayland.wl_display_connect(None)):
+        return (
+            "No Wayland compositor answers. Check WAYLAND_DISPLAY and XDG_RUNTIME_DIR, or start "
+            "Kumite from a desktop."
+        )
+    wayland.wl_display_disconnect(ctypes.c_void_p(connection))
+    return ""
+
+
+def _other_problem() -> str:
+    return (advice := _missing(_ALWAYS)) and f"The window needs {advice}"
+
+
+def _platforms() -> list[str]:
+    """Qt's platforms, in the order in which it tries them."""
+    if chosen := os.environ.get("QT_QPA_PLATFORM", "").strip(";"):
+        return [each.partition(":")[0].lower() for each in chosen.split(";") if each]
+    if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
+        return ["wayland", "xcb"]
+    return ["xcb"]
+
+
+def check_system() -> Display:
+    """Returns where the window will open, or raises `KumiteError` with the fix."""
     if not sys.platform.startswith("linux"):
-        return
-    display, wayland = os.environ.get("DISPLAY"), os.environ.get("WAYLAND_DISPLAY")
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if wayland else "xcb")
-    uses_x11 = platform == "xcb"
-    if uses_x11 and not display:
-        raise KumiteError(
-            "There is no display to open a window on: DISPLAY and WAYLAND_DISPLAY are not set. "
-            f"Start Kumite from a desktop, or connect with `ssh -X`. {_WITHOUT_A_WINDOW}"
-        )
-    if advice := _missing(_ALWAYS | (_FOR_X11 if uses_x11 else {})):
-        raise KumiteError(f"The window needs {advice}\n{_WITHOUT_A_WINDOW}")
-    if uses_x11 and not _x11_answers():
-        raise KumiteError(
-            f"The display {display} does not answer. Check DISPLAY, or start Kumite from a "
-            f"desktop. {_WITHOUT_A_WINDOW}"
-        )
+        return Display("the desktop")
+    known = {"xcb": ("X11", _x11_problem), "wayland": ("Wayland", _wayland_problem)}
+    first_problem = ""
+    for platform in _platforms():
+        name, check = known.get(platform.partition("-")[0], (platform, _other_problem))
+        if not (problem := check()):
+            return Display(name, first_problem)
+        first_problem = first_problem or problem
+    raise KumiteError(f"{first_problem}\n{_WITHOUT_A_WINDOW}")
 
 
 def start_without_window() -> None:

@@ -25,6 +25,7 @@ from kumite.gui.desktop.help import (
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
+from kumite.gui.doctor.dialog import DoctorDialog
 from kumite.gui.train.config_files import is_training_config
 from kumite.gui.warm_up import is_loaded, load_module
 from kumite.gui.widgets.banner import Banner
@@ -310,6 +311,10 @@ class MainWindow(QWidget):
         self._pause_pages()
         ShortcutsDialog(self, groups).open()
 
+    def _check_machine(self) -> None:
+        self._pause_pages()
+        DoctorDialog(self).open()
+
     def _show_about(self) -> None:
         self._pause_pages()
         AboutDialog(self).open()
@@ -328,6 +333,7 @@ class MainWindow(QWidget):
                 action(self, "Help", "F1", self._show_help),
                 action(self, "Keyboard shortcuts", "Ctrl+/", self._show_shortcuts),
                 action(self, "Welcome", "", self.show_welcome),
+                action(self, "Check this machine", "", self._check_machine),
                 action(self, "About Kumite", "", self._show_about),
             ),
         }

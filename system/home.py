@@ -28,6 +28,11 @@ def home() -> Path:
     return folder.absolute()
 
 
+def log_path() -> Path:
+    """Returns the window's log, which may not exist yet."""
+    return home_path().absolute() / "logs" / "kumite.log"
+
+
 def cache() -> Path:
     """Returns the folder of what can be made again, such as compiled code. It may not exist yet."""
     chosen = os.environ.get("KUMITE_CACHE")

@@ -1,5 +1,6 @@
 """HTTP for addresses that users and agents' files name. Importing this module is slow."""
 
+import ssl
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -9,6 +10,7 @@ from requests.auth import HTTPBasicAuth
 from urllib3 import Retry
 from urllib3.exceptions import HTTPError, ProtocolError
 
+from kumite.errors import KumiteError
 from kumite.system.progress import UNKNOWN, Progress
 
 _SILENT_SECONDS = 30
@@ -42,6 +44,23 @@ class HttpSession(requests.Session):
         self, prepared_request: requests.PreparedRequest, response: requests.Response
     ) -> None:
         prepared_request.headers.pop("Authorization", None)
+
+
+def check_certificates() -> str:
+    """Returns where the authorities that HTTPS trusts are listed, or raises with the fix."""
+    with requests.Session() as session:
+        chosen = session.merge_environment_settings("", {}, None, None, None)["verify"]
+    path = chosen if isinstance(chosen, str) else requests.utils.DEFAULT_CA_BUNDLE_PATH
+    try:
+        if not Path(path).is_dir():
+            ssl.create_default_context(cafile=path)
+    except OSError as error:
+        fix = "Correct or unset REQUESTS_CA_BUNDLE and CURL_CA_BUNDLE."
+        raise KumiteError(
+            f"Nothing can be fetched by HTTPS, since {path} is no file of certificates. "
+            f"{fix if isinstance(chosen, str) else 'Install the certifi package again.'}"
+        ) from error
+    return path
 
 
 def root_cause(error: BaseException) -> BaseException:

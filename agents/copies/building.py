@@ -93,7 +93,9 @@ def local_images() -> list[str]:
     with closing(docker_client()) as client, explained("list its images"):
         found = sorted(client.api.images(), key=lambda image: -image["Created"])
     own = (images.base_image(), images.engine_image(), "<none>:<none>")
-    return [tag for image in found for tag in image["RepoTags"] or () if tag not in own]
+    tags = (tag for image in found for tag in image["RepoTags"] or ())
+    names = (tag.removeprefix("docker.io/library/") for tag in tags)  # as Podman spells them
+    return [name for name in names if name not in own]
 
 
 def _context_of(folder: Path, dockerfile: Path) -> dict[str, Path | bytes]:

@@ -14,11 +14,12 @@ from kumite.agents.files.source import AgentSource
 from kumite.agents.sandbox.limits import SandboxLimits, confined
 from kumite.errors import AgentError, EngineError
 from kumite.system.containers.attached import AttachedContainer
-from kumite.system.containers.daemon import FAILURES, explained, is_podman
+from kumite.system.containers.daemon import FAILURES, explained, is_podman, product_name
 
 _USER = "1000:1000"
 _HOME = "/home/kumite"
 _SOURCES = "/sources"
+_PODMANS_FOLDERS = ("/run", "/var/tmp")  # writable in its read-only containers, with no limit
 _NEEDED_LIMITS = (  # in words, by Docker's key, and by the controller of a cgroup
     ("memory", "MemoryLimit", "memory"),
     ("processes", "PidsLimit", "pids"),
@@ -40,6 +41,7 @@ def inspect_image(client: docker.DockerClient, name: str) -> dict[str, Any]:
 def check_limits_hold(client: docker.DockerClient) -> None:
     """Docker only warns of a limit that its system cannot apply."""
     with explained("describe itself"):
+        product = product_name(client)
         if is_podman(client):  # which fills in Docker's keys from cgroup v1 alone
             address = f"{client.api.base_url}/v4.0.0/libpod/info"
             reply = client.api.get(address, timeout=client.api.timeout)
@@ -51,8 +53,9 @@ def check_limits_hold(client: docker.DockerClient) -> None:
             lacking = [what for what, key, _ in _NEEDED_LIMITS if about.get(key) is False]
     if lacking:
         raise EngineError(
-            f"This Docker cannot limit {' or '.join(lacking)}, so it cannot hold an agent. "
-            "Rootless Docker and Podman need cgroup v2, with these controllers delegated."
+            f"This {product} cannot limit {' or '.join(lacking)}, so it cannot hold an agent. "
+            "Without root, it needs cgroup v2 and systemd's `Delegate=cpu memory pids` for "
+            "user@.service."
         )
 
 
@@ -69,7 +72,9 @@ def start_agent(
     # An image's VOLUME would be a folder of any size on the host's disk.
     declared = (image.get("Config") or {}).get("Volumes") or ()
     volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in declared)
-    writable = {"/tmp", _HOME, *volumes} - {mount["Target"] for mount in mounts}
+    with explained("tell its version"):
+        opened = _PODMANS_FOLDERS if is_podman(client) else ()
+    writable = {"/tmp", _HOME, *volumes, *opened} - {mount["Target"] for mount in mounts}
     host = confined(limits) | {
         "network_mode": f"container:{relay_id}",
         "pid_mode": f"container:{relay_id}",
@@ -94,13 +99,16 @@ def start_agent(
 
 def ending_of(client: docker.DockerClient, container_id: str, limits: SandboxLimits) -> str:
     """Reads how it ended from Docker's events, since an ended container is removed at once."""
-    filters = {"container": container_id, "event": ["oom", "die", "destroy"]}
+    too_much = f"more than its {limits.memory_mb} MB of memory"
     with suppress(*FAILURES, ValueError):
-        events = client.api.events(since=1, filters=filters, decode=True)
+        # Podman has no event for running out of memory.
+        killed = f"was killed, perhaps for using {too_much}" if is_podman(client) else "was killed"
+        events = client.api.events(since=1, filters={"container": container_id}, decode=True)
         with closing(events):
             for event in events:
                 if event["Action"] == "oom":
-                    return f"used more than its {limits.memory_mb} MB of memory"
-                code = event["Actor"]["Attributes"].get("exitCode")
-                return "was killed" if code in ("137", None) else f"exited with code {code}"
+                    return f"used {too_much}"
+                if event["Action"] in ("die", "destroy", "remove"):
+                    code = event["Actor"]["Attributes"].get("exitCode")
+                    return killed if code in ("137", None) else f"exited with code {code}"
     return "has ended"

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from kumite.errors import KumiteError
 from kumite.gui import theme
-from kumite.gui.desktop.log import log, log_path, report_of
+from kumite.gui.desktop.log import log, report_of
 from kumite.gui.widgets.basics import button, label, log_view
 from kumite.gui.widgets.files import open_on_desktop
 from kumite.gui.widgets.layouts import STRETCH, column, frame, row
+from kumite.system.home import log_path
 
 _ADVICE = (
     "This is a fault in Kumite. Your matches are saved, and so is any that was running. You can "

@@ -11,14 +11,13 @@ from PySide6.QtGui import QAction, QKeySequence, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from kumite.gui import theme
-from kumite.gui.desktop.log import log_path
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.dialog import Dialog
 from kumite.gui.widgets.files import open_on_desktop
 from kumite.gui.widgets.layouts import STRETCH, Grow, Part, column, empty, row, scroll_area
 from kumite.gui.widgets.tabs import TabBar
 from kumite.resources import RESOURCES
-from kumite.system.home import home
+from kumite.system.home import home, log_path
 from kumite.system.processes import is_frozen
 
 _LOGO = 72

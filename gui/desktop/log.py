@@ -11,15 +11,12 @@ from pathlib import Path
 
 from PySide6.QtCore import qInstallMessageHandler, qVersion
 
-from kumite.system.home import home
+from kumite.system.home import log_path
 from kumite.system.processes import is_frozen
+from kumite.system.redaction import redacted
 
 log = logging.getLogger("kumite")
 _MOST_BYTES = 1_000_000
-
-
-def log_path() -> Path:
-    return home() / "logs" / "kumite.log"
 
 
 def about() -> str:
@@ -31,13 +28,8 @@ def about() -> str:
 
 
 def report_of(error: BaseException) -> str:
-    """Returns a report to paste in public, so it leaves out the name of the user's folder."""
-    text = f"{about()}\n\n{''.join(traceback.format_exception(error))}"
-    with suppress(RuntimeError):  # a user with no folder
-        if len((folder := Path.home()).parts) > 1:
-            for spelling in (str(folder), repr(str(folder))[1:-1]):
-                text = text.replace(spelling, "~")
-    return text
+    """Returns a report that is fit to post in public."""
+    return redacted(f"{about()}\n\n{''.join(traceback.format_exception(error))}")
 
 
 @contextmanager
@@ -49,7 +41,7 @@ def logging_to_file() -> Iterator[None]:
         handlers = [console]
         with suppress(OSError):  # a full disk is no reason not to start
             path = log_path()
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             _set_aside_if_long(path)
             file = cleanup.enter_context(path.open("a", encoding="utf-8", errors="replace"))
             handlers.append(logging.StreamHandler(file))

@@ -18,8 +18,7 @@ _WITH_SYMBOLS = (
 )
 _LIBRARIES = (
     *("libstdc++6", "zlib1g", "libfreetype6", "libxcb-glx0", "libxcb-shm0", "libxcb-xkb1"),
-    *("libwayland-client0", "libwayland-cursor0", "libwayland-egl1", "fonts-dejavu-core"),
-    "libgssapi-krb5-2",
+    *("libwayland-egl1", "fonts-dejavu-core", "libgssapi-krb5-2"),
 )
 
 

@@ -40,6 +40,8 @@ class AttachedContainer:
         self._client = client
         self._stream: Any = None
         self._is_closed = False
+        if host.get("mounts"):  # SELinux, which Podman obeys by default, would hide a user's files
+            host = host | {"security_opt": [*host.get("security_opt", ()), "label=disable"]}
         with explained(f"start {image}"):
             self.id: str = client.api.create_container(
                 image,

@@ -59,6 +59,13 @@ def _connect() -> tuple[str, docker.DockerClient]:
             return host, docker.from_env(environment=environment, timeout=_ANSWER_SECONDS)
         except FAILURES as error:
             failures.append((host, error))
+    # Podman has no daemon until its socket is started, and root's socket is closed to users.
+    if not os.environ.get("DOCKER_HOST") and _has_only_podman():
+        start = "systemctl --user enable --now podman.socket"
+        raise NoDocker(
+            "Podman is installed, but not running. Start it with "
+            f"`{start if sys.platform == 'linux' else 'podman machine start'}`. {_WITHOUT}"
+        )
     for host, failure in failures:
         if any(words in str(failure) for words in ("Permission denied", "Access is denied")):
             group = "docker-users" if sys.platform == "win32" else "docker"
@@ -71,7 +78,7 @@ def _connect() -> tuple[str, docker.DockerClient]:
             f"Docker does not answer at {os.environ['DOCKER_HOST']}. "
             f"Start it, or correct DOCKER_HOST. {_WITHOUT}"
         )
-    if shutil.which("docker") or shutil.which("podman"):
+    if shutil.which("docker"):
         raise NoDocker(
             "Docker is installed, but not running. Start Docker Desktop, the docker service or "
             f"Podman's socket. {_WITHOUT}"
@@ -79,6 +86,10 @@ def _connect() -> tuple[str, docker.DockerClient]:
     raise NoDocker(
         f"Docker is not installed. Install Docker Desktop, Docker Engine or Podman. {_WITHOUT}"
     )
+
+
+def _has_only_podman() -> bool:
+    return bool(shutil.which("podman")) and not shutil.which("docker")
 
 
 def _complete_path() -> None:
@@ -107,6 +118,10 @@ def check_credentials() -> None:
 def is_podman(client: docker.DockerClient) -> bool:
     parts = client.api.version().get("Components") or ()
     return any(part["Name"] == "Podman Engine" for part in parts)
+
+
+def product_name(client: docker.DockerClient) -> str:
+    return "Podman" if is_podman(client) else "Docker"
 
 
 def _hosts() -> list[str]:

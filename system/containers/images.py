@@ -72,6 +72,21 @@ def has_image(client: docker.DockerClient, name: str) -> bool:
     return True
 
 
+def base_image_mismatch(client: docker.DockerClient) -> str:
+    """Python's official images, and those made from them, declare their version."""
+    if not has_image(client, name := base_image()):
+        return ""
+    with explained(f"look at the image {name}"):
+        variables = client.api.inspect_image(name)["Config"].get("Env") or ()
+    declared = dict(each.partition("=")[::2] for each in variables).get("PYTHON_VERSION", PYTHON)
+    if f"{declared}.".startswith(f"{PYTHON}."):
+        return ""
+    return (
+        f"{name} has Python {declared}, and Kumite runs on {PYTHON}, so the engine's image may "
+        f"not build. Unset KUMITE_BASE_IMAGE, or name an image with Python {PYTHON} in it."
+    )
+
+
 def own_platform(client: docker.DockerClient) -> str:
     with explained("tell its version"):
         return f"linux/{client.api.version()['Arch']}"

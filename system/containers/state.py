@@ -18,6 +18,7 @@ def image_state() -> ImageState:
     with closing(daemon.docker_client()) as client:
         with daemon.explained("tell its version"):
             version = client.api.version()["Version"]
+            product = daemon.product_name(client)
         removed = daemon.sweep(client)
         name = images.engine_image()
         built = images.has_image(client, name)
@@ -34,4 +35,4 @@ def image_state() -> ImageState:
             f"The engine's image is older than this Kumite, and may play by other rules. Rebuild "
             f"it as {name}."
         )
-    return ImageState(f"Version {version} is running.{swept}", image, built, is_outdated)
+    return ImageState(f"{product} {version} is running.{swept}", image, built, is_outdated)

@@ -63,7 +63,7 @@ def test_a_full_home(qtbot, window, tmp_path, monkeypatch):
     replay = store.replay(play("sweeper", "cpu:5", store).id)
     walker.every_page()
 
-    for command in ("Help", "Keyboard shortcuts", "About Kumite"):
+    for command in ("Help", "Keyboard shortcuts", "Check this machine", "About Kumite"):
         walker.use(command)
     window.show_welcome()
     window.banner.report("Something is wrong. Put it right on the Agents page (`kumite agent`).")

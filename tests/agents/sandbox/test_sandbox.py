@@ -23,7 +23,7 @@ from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 from kumite.system.containers import images
-from kumite.system.containers.daemon import OWNER_LABEL, docker_client
+from kumite.system.containers.daemon import OWNER_LABEL, docker_client, is_podman
 
 pytestmark = pytest.mark.timeout(900)  # the first test may have to make the images
 
@@ -79,20 +79,22 @@ def reaches(address):
 
 @pytest.fixture
 def network(docker):
-    """It gives the host an address that containers can have a route to."""
+    """The host's address on a network, and an ordinary container that is on it."""
     network = docker.networks.create(f"kumite-test-{uuid.uuid4().hex}")
-    yield network
+    options = {"command": ["sleep", "900"], "network": network.name, "detach": True}
+    ordinary = docker.containers.run(images.base_image(), **options)
+    yield network.attrs["IPAM"]["Config"][0]["Gateway"], ordinary
+    ordinary.remove(force=True)
     network.remove()
 
 
 def test_an_image_reaches_its_own_seat_and_nothing_else(tmp_path, docker, network, monkeypatch):
-    bridge = network.attrs["IPAM"]["Config"][0]["Gateway"]
+    bridge, ordinary = network
     with socket.create_server(("127.0.0.1", 0)) as near, socket.create_server((bridge, 0)) as far:
         listeners = [near.getsockname(), far.getsockname()]
         # An ordinary container does reach the host, so the probe can tell.
         code = f"{PROBE}\nprint(reaches({listeners[1]}))"
-        ordinary = {"remove": True, "network": network.name, "command": ["python3", "-c", code]}
-        assert docker.containers.run(images.base_image(), **ordinary) == b"True\n"
+        assert ordinary.exec_run(["python3", "-c", code]).output == b"True\n"
         far.accept()[0].close()
 
         code = f"""{PROBE}{JOINED}
@@ -105,7 +107,12 @@ print(json.dumps(dict(
     user=[os.getuid(), os.getgid()],
     capabilities=int(status["CapBnd"], 16),
     no_new_privileges=status["NoNewPrivs"],
-    writes=[each for each in ("/var/tmp", "/sources", "/tmp", os.environ["HOME"]) if writes(each)],
+    read_only=bool(os.statvfs("/").f_flag & os.ST_RDONLY),
+    megabytes={{
+        each: os.statvfs(each).f_blocks * os.statvfs(each).f_frsize // 2**20
+        for each in ("/run", "/var/tmp", "/sources", "/tmp", "/dev/shm", os.environ["HOME"])
+        if writes(each)
+    }},
     arguments=sys.argv[1:],
     token=[os.environ["TOKEN"], len(os.environ["TOKEN"])],
 )))
@@ -133,6 +140,7 @@ print(json.dumps(dict(
             with pytest.raises(BlockingIOError):
                 listener.accept()
     assert record.result.ending is Ending.DRAW, record.result.detail
+    writable = ["/tmp", "/dev/shm", "/home/kumite", *["/run", "/var/tmp"] * is_podman(docker)]
     assert json.loads(witness.texts()[0]) == {
         "reached": [False, False, False],
         "own_seat": True,
@@ -140,7 +148,8 @@ print(json.dumps(dict(
         "user": [1000, 1000],
         "capabilities": 0,
         "no_new_privileges": "1",
-        "writes": ["/tmp", "/home/kumite"],
+        "read_only": True,
+        "megabytes": dict.fromkeys(writable, 128),
         "arguments": ["--fast", "a b"],
         "token": ["***", 14],
     }
@@ -168,6 +177,24 @@ def test_an_image_that_passes_a_limit_forfeits(tmp_path, home, code, ending, wor
     )
     result = play("idle", agent, game=Tally(), start_timeout=40).result
     assert (result.ending, result.winner) == (ending, 0) and words in result.detail
+
+
+SPINS = """
+import glob, re, sys
+def read(*patterns):  # of cgroup v2, and of v1
+    return open(next(f for each in patterns for f in glob.glob("/sys/fs/cgroup/" + each))).read()
+while not re.search("nr_throttled [1-9]", read("cpu.stat", "cpu*/cpu.stat")):
+    pass
+sys.exit("Held to " + read("cpu.max", "cpu*/cpu.cfs_quota_us").split()[0])
+"""
+
+
+def test_an_image_that_spins_is_held_to_its_share_of_a_core(tmp_path, home):
+    set_limits(home, "cpus = 0.05")
+    result = play(
+        image_agent(tmp_path / "a", images.base_image(), SPINS), "idle", game=Tally()
+    ).result
+    assert "exited with code 1. Its last words: Held to 5000" in result.detail
 
 
 def test_an_image_that_never_connects_forfeits(tmp_path):

@@ -130,7 +130,7 @@ def test_build_makes_an_image_and_shows_its_steps(capsys, monkeypatch, tmp_path)
     use_images(monkeypatch)
     name = f"kumite-test-built:{tmp_path.parent.name}"
     monkeypatch.setenv("KUMITE_ENGINE_IMAGE", name)
-    assert "Run `kumite engine build`" in kumite(capsys, "doctor")[1]
+    assert "`kumite engine build`" in kumite(capsys, "doctor")[1]
     code, output = kumite(capsys, "engine", "build", "--wheels", str(wheels()))
     assert f"{name}, is built" in kumite(capsys, "doctor")[1]
     with closing(daemon.docker_client()) as docker:

@@ -19,12 +19,13 @@ from support.player import WAIT_MS, begin, click, finish_tasks, hurry, settle, t
 
 from kumite.gui.app import _FileOpenFilter
 from kumite.gui.desktop.help import HelpDialog, ShortcutsDialog
-from kumite.gui.desktop.log import log_path, logging_to_file, report_of
+from kumite.gui.desktop.log import logging_to_file, report_of
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.gui.window import PAGES
 from kumite.replays.store import Store
+from kumite.system.home import log_path
 
 CONTROLS = (
     *(QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox),
@@ -114,7 +115,7 @@ def test_a_report_does_not_name_the_user(monkeypatch, tmp_path):
 
 
 def test_a_long_log_is_set_aside_at_the_next_start(app):
-    log_path().parent.mkdir()
+    log_path().parent.mkdir(parents=True)
     log_path().write_bytes(bytes(2_000_000))
     with logging_to_file():
         assert log_path().read_text(encoding="utf-8").count("\n") == 1

@@ -1,6 +1,7 @@
 """Finding Docker, building with it, and sweeping up after a killed app."""
 
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -44,7 +45,9 @@ def problem():
 def test_missing_and_stopped_docker_each_have_their_message(nowhere, monkeypatch):
     assert "not installed" in problem()
     (nowhere / ("podman.exe" if sys.platform == "win32" else "podman")).touch(0o755)
-    assert "installed, but not running" in problem()
+    assert re.search(r"Podman is installed, but not.*(podman\.socket|machine start)`", problem())
+    (nowhere / ("docker.exe" if sys.platform == "win32" else "docker")).touch(0o755)
+    assert "Docker is installed, but not running" in problem()
     monkeypatch.setenv("DOCKER_HOST", f"unix://{nowhere}/other.sock")
     assert "correct DOCKER_HOST" in problem()
 

@@ -20,6 +20,7 @@ from kumite.agents.copies import building
 from kumite.agents.sandbox.container import check_limits_hold
 from kumite.agents.sandbox.transfer import load_image
 from kumite.errors import EngineError, UsageError
+from kumite.gui.doctor import checks
 from kumite.system.containers import daemon, images
 from kumite.system.containers.attached import STDOUT, AttachedContainer
 from kumite.system.containers.buildkit import check_buildkit, needs_buildkit
@@ -44,7 +45,7 @@ class _Podman(BaseHTTPRequestHandler):
         ):
             pass
         answer = self.server.answers.get(route)
-        content = json.dumps(answer or {"message": "No such image"}).encode()
+        content = json.dumps({"message": "No such image"} if answer is None else answer).encode()
         self.send_response(404 if answer is None else 201 if route.endswith("/tag") else 200)
         self.send_header("Content-Length", len(content))
         self.end_headers()
@@ -100,6 +101,29 @@ def test_podmans_limits_are_judged_by_its_controllers(podman):
         podman.answers["/info"] |= {"CpuCfsQuota": True, "MemoryLimit": False}
         with pytest.raises(EngineError, match="cannot limit memory, so"):
             check_limits_hold(client)
+
+
+def test_the_doctor_names_each_thing_that_would_go_wrong(podman, tmp_path, monkeypatch):
+    monkeypatch.setattr(checks, "_CHECKS", {"Docker": checks._CHECKS["Docker"]})
+    monkeypatch.setattr(daemon, "usual_program_folders", list)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("KUMITE_BASE_IMAGE", "old")
+    (tmp_path / "config.json").write_text('{"credsStore": "desktop"}')
+    podman.answers["/version"] |= {"Version": "28.0", "Components": [{"Name": "Engine"}]}
+    podman.answers["/images/old/json"] = {"Config": {"Env": ["PYTHON_VERSION=3.9.2"]}}
+    podman.answers |= {"/containers/json": [], "/images/json": []}
+    notes = {each.name: each.message for each in checks.run_checks() if each.status == "note"}
+    fixes = {
+        "Engine image": "`kumite engine build`",
+        "Base image": "has Python 3.9.2",
+        "Sandbox": "Docker cannot limit CPU",
+        "Docker's logins": "remove `credsStore`",
+        "BuildKit": "buildx",
+        "Images": "`--platform linux/amd64`",
+    }
+    assert list(notes) == list(fixes) and all(fixes[name] in notes[name] for name in fixes)
+    podman.answers["/images/old/json"]["Config"]["Env"] = [f"PYTHON_VERSION={images.PYTHON}.2"]
+    assert "Base image" not in {each.name for each in checks.run_checks()}
 
 
 @posix_only
