@@ -86,6 +86,8 @@ QPushButton:focus, QPushButton[role=tab]:focus, QPushButton[role=primary]:focus,
 QLineEdit:focus, QSpinBox:focus {{ border-color: {TEXT}; }}
 QLineEdit, QSpinBox, QPlainTextEdit {{ selection-background-color: #35608f; }}
 QSpinBox::up-button, QSpinBox::down-button {{ width: 0; border: none; }}
+/* On Wayland, a dialog may have no frame or shadow to set it off. */
+QDialog {{ border: 1px solid {FAINT}; }}
 QDialogButtonBox {{ button-layout: 1; }}
 QComboBox {{ combobox-popup: 0; padding-right: 14px; }}
 QComboBox::drop-down {{ border: none; width: 28px; }}

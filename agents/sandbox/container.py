@@ -8,7 +8,6 @@ from typing import Any
 
 import docker
 from docker.errors import ImageNotFound
-from docker.types import Mount
 
 from kumite.agents.files.source import AgentSource
 from kumite.agents.sandbox.limits import SandboxLimits, confined
@@ -68,18 +67,17 @@ def start_agent(
     sources: Path | None,
     limits: SandboxLimits,
 ) -> AttachedContainer:
-    mounts = [Mount(_SOURCES, str(sources), "bind", read_only=True)] if sources else []
+    mounts = {_SOURCES: sources} if sources else {}
     # An image's VOLUME would be a folder of any size on the host's disk.
     declared = (image.get("Config") or {}).get("Volumes") or ()
     volumes = (posixpath.normpath(f"/{path.lstrip('/')}") for path in declared)
-    with explained("tell its version"):
+    with explained("answer"):
         opened = _PODMANS_FOLDERS if is_podman(client) else ()
-    writable = {"/tmp", _HOME, *volumes, *opened} - {mount["Target"] for mount in mounts}
+    writable = {"/tmp", _HOME, *volumes, *opened} - set(mounts)
     host = confined(limits) | {
         "network_mode": f"container:{relay_id}",
         "pid_mode": f"container:{relay_id}",
         "tmpfs": dict.fromkeys(writable, f"exec,mode=1777,size={limits.disk_mb}m"),
-        "mounts": mounts,
         "oom_score_adj": 1000,
     }
     return AttachedContainer(
@@ -88,6 +86,7 @@ def start_agent(
         "agent",
         host,
         label=source.name,
+        mounts=mounts,
         entrypoint=source.manifest.command or None,
         command=source.manifest.args or None,
         environment={**variables, "HOME": _HOME},

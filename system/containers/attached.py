@@ -5,11 +5,14 @@ import socket
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import docker
+from docker.types import Mount
 
-from kumite.system.containers.daemon import FAILURES, explained, labels, remove
+from kumite.errors import EngineError
+from kumite.system.containers.daemon import FAILURES, explained, is_podman, labels, remove
 from kumite.system.containers.images import pack
 from kumite.system.containers.logs import add_to_log
 
@@ -18,13 +21,27 @@ _HEADER = struct.Struct(">BxxxL")
 _BROKEN = (*FAILURES, RuntimeError)  # the last is from a named pipe that has been closed
 
 
+def _read_only(client: docker.DockerClient, paths: Mapping[str, Path]) -> dict[str, Any]:
+    """A bind's path cannot hold a colon, and Podman splits a mount's at each comma."""
+    binds, mounts, on_podman = [], [], is_podman(client)
+    for at, path in paths.items():
+        spelling = at + str(path).removeprefix(path.drive)
+        if not on_podman or {",", '"'}.isdisjoint(spelling):
+            mounts.append(Mount(at, str(path), "bind", read_only=True))
+        elif ":" not in spelling:
+            binds.append(f"{path}:{at}:ro")
+        else:
+            raise EngineError(f"Podman cannot mount {path}. Take the colon out of that path.")
+    return {"binds": binds, "mounts": mounts}
+
+
 class AttachedContainer:
     """Its input ends when this process does, however that happens. If its program exits then,
     Docker removes it.
 
     `host` and `options` are the arguments of Docker's `create_host_config` and `create_container`.
     `files` are put into it before it starts, by their paths from its root. `label` names the agent
-    that it is for.
+    that it is for. `mounts` are this machine's paths that it may read, by where it finds them.
     """
 
     def __init__(
@@ -35,14 +52,17 @@ class AttachedContainer:
         host: dict[str, Any],
         files: Mapping[str, bytes] | None = None,
         label: str = "",
+        mounts: Mapping[str, Path] | None = None,
         **options: Any,
     ) -> None:
         self._client = client
         self._stream: Any = None
         self._is_closed = False
-        if host.get("mounts"):  # SELinux, which Podman obeys by default, would hide a user's files
-            host = host | {"security_opt": [*host.get("security_opt", ()), "label=disable"]}
         with explained(f"start {image}"):
+            if mounts:
+                # SELinux, which Podman obeys by default, would hide the user's files.
+                security = [*host.get("security_opt", ()), "label=disable"]
+                host = host | _read_only(client, mounts) | {"security_opt": security}
             self.id: str = client.api.create_container(
                 image,
                 stdin_open=True,

@@ -116,8 +116,9 @@ def check_credentials() -> None:
 
 
 def is_podman(client: docker.DockerClient) -> bool:
-    parts = client.api.version().get("Components") or ()
-    return any(part["Name"] == "Podman Engine" for part in parts)
+    """By a ping, since Podman runs the package manager to tell its version."""
+    reply = client.api.get(f"{client.api.base_url}/_ping", timeout=client.api.timeout)
+    return "Libpod-Api-Version" in reply.headers
 
 
 def product_name(client: docker.DockerClient) -> str:

@@ -31,7 +31,7 @@ KUMITE = [sys.executable, "-c", "from kumite.cli.main import main; main()"]
 
 @pytest.fixture(autouse=True)
 def no_desktop(monkeypatch, qapp):
-    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -90,6 +90,21 @@ def display(monkeypatch, no_desktop):
     with running(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
         yield
+
+
+def test_a_wayland_that_cannot_be_used_is_named_and_x11_takes_over(display, monkeypatch, tmp_path):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "absent")
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    name, passed_over = launch.check_system()
+    assert name == "X11" and "No Wayland compositor answers" in passed_over
+    code = "from PySide6.QtGui import QGuiApplication as A; print(A([]).platformName())"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"xcb\n"
+
+    monkeypatch.setenv("QT_QPA_PLATFORM", "wayland")
+    load = ctypes.CDLL
+    monkeypatch.setattr(ctypes, "CDLL", lambda name: load(name.replace("wayland-cursor", "absent")))
+    with pytest.raises(KumiteError, match="sudo apt install libwayland-cursor0\n"):
+        launch.check_system()
 
 
 def focus(title):

@@ -16,6 +16,7 @@ from support.agents import agent_folder, linear_policy
 from support.boxing import EMULATORS, install_boxing
 from support.images import use_images
 from support.installing import ROOT, run
+from support.wayland import on_wayland
 
 import kumite
 
@@ -48,6 +49,11 @@ def assert_plays_as_the_package(app, *arguments):
 
 def test_the_smoke_test_passes(app):
     print(run("xvfb-run", "-a", app / "kumite-python", ROOT / "installers" / "smoke.py", app))
+
+
+def test_it_opens_on_wayland(app):
+    with on_wayland(app / "kumite-app", keyboard=False) as window:
+        window.wait_for(r'set_app_id\("kumite"\)', r"wl_surface.\d+\.attach\(wl_buffer")
 
 
 def test_a_script_has_the_standard_library_and_the_same_hashes(app, tmp_path):

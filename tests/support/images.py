@@ -79,13 +79,13 @@ def import_base(root):
         subprocess.run(["docker", "import", "-c", path, "-", BASE], stdin=tar.stdout, check=True)
 
 
-def wheels(*requirements):
+def wheels(*requirements, python="3.11"):
     """A folder with the wheels of these and all that they need; by default, the engine's."""
     requirements = requirements or images.engine_requirements()
-    with alone(f"wheels-{digest(*map(str.encode, requirements))}") as folder:
+    with alone(f"wheels-{python}-{digest(*map(str.encode, requirements))}") as folder:
         if not folder.exists():
             unfinished = folder.with_suffix(".part")
-            options = ("--quiet", "--only-binary=:all:", "--python-version=3.11")
+            options = ("--quiet", "--only-binary=:all:", f"--python-version={python}")
             glibc = [f"--platform=manylinux_2_{n}_{os.uname().machine}" for n in range(5, 37)]
             glibc.append(f"--platform=manylinux2014_{os.uname().machine}")
             _run("uvx", "pip", "download", *options, *glibc, "-d", unfinished, *requirements)

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from docker.types import LogConfig, Mount
+from docker.types import LogConfig
 
 from kumite.engine.registry import find_game, rom_folders, user_games_folder
 from kumite.engine.remote.launchers.choices import DIAMBRA, DIAMBRA_TOKEN_VARIABLE, DOCKER
@@ -64,11 +64,8 @@ class _ContainerEngine(Engine):
     def _attach(
         self, image: str, mounts: Mapping[str, Path], host: dict[str, Any], **options: Any
     ) -> AttachedContainer:
-        shared = {
-            "mounts": [Mount(at, str(path), "bind", read_only=True) for at, path in mounts.items()],
-            "log_config": LogConfig(type="none"),  # its output is read as it comes
-        }
-        return AttachedContainer(self._client, image, "engine", shared | host, **options)
+        host = host | {"log_config": LogConfig(type="none")}  # its output is read as it comes
+        return AttachedContainer(self._client, image, "engine", host, mounts=mounts, **options)
 
     def _instance(self) -> RunningEngine:
         """A container cannot tell which user calls, so this process does."""

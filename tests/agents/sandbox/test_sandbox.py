@@ -118,7 +118,7 @@ print(json.dumps(dict(
 )))
 {PLAYS_ON}"""
         probe = image_agent(
-            tmp_path / "Zoë's probe, 1:2",
+            tmp_path / ("Zoë's probe, 1" if is_podman(docker) else "Zoë's probe, 1:2"),
             images.engine_image(),
             code,
             args=["--fast", "a b"],

@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -48,6 +49,8 @@ class _Podman(BaseHTTPRequestHandler):
         content = json.dumps({"message": "No such image"} if answer is None else answer).encode()
         self.send_response(404 if answer is None else 201 if route.endswith("/tag") else 200)
         self.send_header("Content-Length", len(content))
+        if self.server.is_podman:
+            self.send_header("Libpod-Api-Version", "4.3.1")
         self.end_headers()
         self.wfile.write(content)
 
@@ -61,10 +64,9 @@ class _Podman(BaseHTTPRequestHandler):
 def podman(monkeypatch, tmp_path):
     """Rootless on cgroup v2, on Apple silicon."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Podman) as server:
-        parts = [{"Name": "Podman Engine"}]
-        server.calls = []
+        server.calls, server.is_podman = [], True
         server.answers = {
-            "/version": {"ApiVersion": "1.41", "Arch": "arm64", "Components": parts},
+            "/version": {"ApiVersion": "1.41", "Arch": "arm64", "Version": "4.3.1"},
             "/info": {"MemoryLimit": True, "PidsLimit": True, "CpuCfsQuota": False},
             "/libpod/info": {"host": {"cgroupControllers": ["cpu", "memory", "pids"]}},
             "/images/load": {"stream": f"Loaded image: {IMAGE_ID}"},
@@ -97,7 +99,7 @@ def test_podmans_limits_are_judged_by_its_controllers(podman):
         podman.answers["/libpod/info"]["host"]["cgroupControllers"] = ["memory", "pids"]
         with pytest.raises(EngineError, match="cannot limit CPU, so"):
             check_limits_hold(client)
-        podman.answers["/version"]["Components"] = [{"Name": "Engine"}]
+        podman.is_podman = False
         podman.answers["/info"] |= {"CpuCfsQuota": True, "MemoryLimit": False}
         with pytest.raises(EngineError, match="cannot limit memory, so"):
             check_limits_hold(client)
@@ -109,7 +111,7 @@ def test_the_doctor_names_each_thing_that_would_go_wrong(podman, tmp_path, monke
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("KUMITE_BASE_IMAGE", "old")
     (tmp_path / "config.json").write_text('{"credsStore": "desktop"}')
-    podman.answers["/version"] |= {"Version": "28.0", "Components": [{"Name": "Engine"}]}
+    podman.is_podman = False
     podman.answers["/images/old/json"] = {"Config": {"Env": ["PYTHON_VERSION=3.9.2"]}}
     podman.answers |= {"/containers/json": [], "/images/json": []}
     notes = {each.name: each.message for each in checks.run_checks() if each.status == "note"}
@@ -124,6 +126,12 @@ def test_the_doctor_names_each_thing_that_would_go_wrong(podman, tmp_path, monke
     assert list(notes) == list(fixes) and all(fixes[name] in notes[name] for name in fixes)
     podman.answers["/images/old/json"]["Config"]["Env"] = [f"PYTHON_VERSION={images.PYTHON}.2"]
     assert "Base image" not in {each.name for each in checks.run_checks()}
+
+
+@posix_only
+def test_a_path_that_podman_cannot_mount_is_named(podman):
+    with closing(daemon.docker_client()) as client, pytest.raises(EngineError, match="colon out"):
+        AttachedContainer(client, "image", "engine", {}, mounts={"/roms": Path("/a, b: c")})
 
 
 @posix_only
@@ -188,7 +196,7 @@ def test_podman_builds_those_itself_and_docker_needs_its_command(podman, tmp_pat
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(daemon, "usual_program_folders", list)
     build(MOUNTING + b"true")
-    podman.answers["/version"]["Components"] = [{"Name": "Engine"}]
+    podman.is_podman = False
     with pytest.raises(EngineError, match="needs BuildKit"):
         build(MOUNTING + b"true")
     assert len(builds(podman)) == 1
