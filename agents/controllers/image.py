@@ -75,6 +75,7 @@ class ImageAgent(ExternalAgent):
         last = held.enter_context(ExitStack())  # the relay's end takes every process with it
         relay = Relay(client, port, self.name)
         held.callback(relay.container.close)
+        last.callback(relay.container.close)  # Podman removes it only after the agent's container
         tunnel = self._in_background(relay.serve)
         while not relay.listening.wait(_POLL_SECONDS):
             if self._stopping.is_set():

@@ -23,7 +23,7 @@ from kumite.errors import AgentError, EngineError, UsageError
 from kumite.replays.record import Ending
 from kumite.replays.store import Store
 from kumite.system.containers import images
-from kumite.system.containers.daemon import OWNER_LABEL, docker_client, is_podman
+from kumite.system.containers.daemon import NAME_LABEL, OWNER_LABEL, docker_client, is_podman, sweep
 
 pytestmark = pytest.mark.timeout(900)  # the first test may have to make the images
 
@@ -140,7 +140,7 @@ print(json.dumps(dict(
             with pytest.raises(BlockingIOError):
                 listener.accept()
     assert record.result.ending is Ending.DRAW, record.result.detail
-    writable = ["/tmp", "/dev/shm", "/home/kumite", *["/run", "/var/tmp"] * is_podman(docker)]
+    writable = ["/tmp", "/dev/shm", "/home/kumite", *["/var/tmp"] * is_podman(docker)]
     assert json.loads(witness.texts()[0]) == {
         "reached": [False, False, False],
         "own_seat": True,
@@ -230,15 +230,18 @@ def test_a_killed_container_forfeits_without_waiting_for_the_timeout(tmp_path, d
 def test_a_killed_app_leaves_no_container(tmp_path, docker):
     mark = uuid.uuid4().hex
     code = f"{JOINED}\nimport time\nprint('{mark}')\ntime.sleep(120)"
-    agent = image_agent(tmp_path / "a", images.engine_image(), code)
+    agent = image_agent(tmp_path / "a", images.engine_image(), code, name=mark)
     with start_kumite("match", agent, "idle", "--timeout", 100) as app:
         try:
             assert mark in app.stderr.readline()
-            (ours,) = (each for each in docker.api.containers() if mark in each["Command"])
+            ours = docker.api.containers(filters={"label": f"{NAME_LABEL}={mark}"})[0]
             owner = ours["Labels"][OWNER_LABEL]
             assert len(containers(owner=owner)) == 2
         finally:
             app.kill()
+    if is_podman(docker):  # which may keep the relay, stopped, since the agent depended on it
+        wait_until(lambda: all(each["State"] != "running" for each in containers(owner=owner)))
+        sweep(docker)
     wait_until(lambda: not containers(owner=owner), seconds=90)
 
 

@@ -33,16 +33,8 @@ def newest_python(docker):
     """conda-forge's, which is put into a base image too."""
     with alone(f"python{NEWEST}") as folder:
         if not folder.exists():
-            run(
-                "micromamba",
-                "create",
-                "-yp",
-                folder,
-                "-c",
-                "conda-forge",
-                f"python={NEWEST}",
-                "pip",
-            )
+            where = ("-p", folder, "-c", "conda-forge")
+            run("micromamba", "create", "-y", *where, f"python={NEWEST}", "pip")
         if not images.has_image(docker, BASE):
             recipe = f"FROM {base_image()}\nCOPY python /python\nENV PATH=/python/bin:$PATH\n"
             images.build_image(docker, {"Dockerfile": recipe.encode(), "python": folder}, BASE, {})

@@ -174,13 +174,14 @@ def test_a_container_is_on_loopback_with_its_rom_read_only_and_no_rights(monkeyp
         [engine] = instances.running()
         about = docker.api.inspect_container(engine.container)
         assert game.spec.emulation.emulator == "mame"
+        status = docker.containers.get(engine.container).exec_run("cat /proc/1/status").output
     assert [(each["Destination"], each["RW"]) for each in about["Mounts"]] == [
         ("/roms/0/boxing.bin", False)
     ]
     assert [each["HostIp"] for each in about["NetworkSettings"]["Ports"]["50051/tcp"]] == [
         "127.0.0.1"
     ]
-    assert about["HostConfig"]["CapDrop"] == ["ALL"]
+    assert b"CapBnd:\t0000000000000000" in status
 
 
 def test_an_image_that_is_not_built_says_how_to_build_it(monkeypatch):
