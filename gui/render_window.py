@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from kumite.engine.spec import GameSpec
 from kumite.errors import KumiteError
-from kumite.gui.launch import check_system
+from kumite.gui.display import check_system
 from kumite.gui.viewer.scene import DEFAULT_OVERLAYS, Overlay, RecentRows, Scene, SeatLabel
 from kumite.system.framing import read_messages, take_standard_streams
 

@@ -50,7 +50,7 @@ def run(
     purpose = f"kumite run {Path(command[-1]).name}"
     order = EngineConfig(purpose, "", _rom_folders(roms), stand_in, real_time)
     if render:
-        from kumite.gui.launch import check_system
+        from kumite.gui.display import check_system
 
         check_system()
     viewer = module_command("kumite.gui.engines.spectator") if render else []

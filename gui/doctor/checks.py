@@ -118,7 +118,7 @@ def _data() -> Iterator[HealthCheck]:
 
 
 def _window() -> Iterator[HealthCheck]:
-    from kumite.gui.launch import check_system
+    from kumite.gui.display import check_system
 
     try:
         display = check_system()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from installers.common import SUMMARY, VERSION, icon_png, run
-from kumite.gui.launch import debian_packages
+from kumite.gui.display import debian_packages
 
 _HERE = Path(__file__).parent
 # Not every library: strip can break one that a wheel's repair tool has renamed.

@@ -77,7 +77,7 @@ def base_image_mismatch(client: docker.DockerClient) -> str:
     if not has_image(client, name := base_image()):
         return ""
     with explained(f"look at the image {name}"):
-        variables = client.api.inspect_image(name)["Config"].get("Env") or ()
+        variables = client.images.get(name).attrs["Config"].get("Env") or ()
     declared = dict(each.partition("=")[::2] for each in variables).get("PYTHON_VERSION", PYTHON)
     if f"{declared}.".startswith(f"{PYTHON}."):
         return ""

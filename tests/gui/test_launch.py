@@ -18,7 +18,7 @@ from kumite.engine.registry import find_game
 from kumite.engine.rows import Phase
 from kumite.errors import KumiteError
 from kumite.games.dojo.spec import dojo_spec
-from kumite.gui import launch
+from kumite.gui.display import check_system
 from kumite.gui.render_window import read_scenes
 from kumite.replays.playback import Playback
 from kumite.replays.store import Store
@@ -47,13 +47,13 @@ def test_missing_libraries_are_named_as_packages(monkeypatch):
     monkeypatch.setattr(ctypes, "CDLL", lambda name: load("absent" if name in missing else name))
     monkeypatch.setenv("DISPLAY", ":0")
     with pytest.raises(KumiteError, match="sudo apt install libegl1 libxcb-cursor0\n"):
-        launch.check_system()
+        check_system()
 
 
 def test_a_display_that_does_not_answer_is_named(monkeypatch):
     monkeypatch.setenv("DISPLAY", "no display at all")
     with pytest.raises(KumiteError, match="does not answer"):
-        launch.check_system()
+        check_system()
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def display(monkeypatch, no_desktop):
 def test_a_wayland_that_cannot_be_used_is_named_and_x11_takes_over(display, monkeypatch, tmp_path):
     monkeypatch.setenv("WAYLAND_DISPLAY", "absent")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
-    name, passed_over = launch.check_system()
+    name, passed_over = check_system()
     assert name == "X11" and "No Wayland compositor answers" in passed_over
     code = "from PySide6.QtGui import QGuiApplication as A; print(A([]).platformName())"
     assert subprocess.check_output([sys.executable, "-c", code]) == b"xcb\n"
@@ -104,7 +104,7 @@ def test_a_wayland_that_cannot_be_used_is_named_and_x11_takes_over(display, monk
     load = ctypes.CDLL
     monkeypatch.setattr(ctypes, "CDLL", lambda name: load(name.replace("wayland-cursor", "absent")))
     with pytest.raises(KumiteError, match="sudo apt install libwayland-cursor0\n"):
-        launch.check_system()
+        check_system()
 
 
 def focus(title):

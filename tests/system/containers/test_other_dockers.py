@@ -112,7 +112,7 @@ def test_the_doctor_names_each_thing_that_would_go_wrong(podman, tmp_path, monke
     monkeypatch.setenv("KUMITE_BASE_IMAGE", "old")
     (tmp_path / "config.json").write_text('{"credsStore": "desktop"}')
     podman.is_podman = False
-    podman.answers["/images/old/json"] = {"Config": {"Env": ["PYTHON_VERSION=3.9.2"]}}
+    podman.answers["/images/old/json"] = {"Id": "a", "Config": {"Env": ["PYTHON_VERSION=3.9.2"]}}
     podman.answers |= {"/containers/json": [], "/images/json": []}
     notes = {each.name: each.message for each in checks.run_checks() if each.status == "note"}
     fixes = {
