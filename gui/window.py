@@ -22,6 +22,7 @@ from kumite.gui.desktop.help import (
     keys_of,
     shortcuts_in,
 )
+from kumite.gui.desktop.manual import ManualServer
 from kumite.gui.desktop.quitting import QuitDialog
 from kumite.gui.desktop.welcome import Welcome
 from kumite.gui.devices.navigation import navigate
@@ -100,6 +101,7 @@ class MainWindow(QWidget):
         self.asks_before_quitting = False  # the app switches it on
         self.to_restore: UnpackedBackup | None = None  # once the window has closed
         self._pages: dict[str, Page] = {}
+        self._manual = ManualServer()
         self._openers: dict[str, QAction] = {}
         self._stack = QStackedWidget()
         self._opening = LatestTask()
@@ -239,6 +241,7 @@ class MainWindow(QWidget):
             placement.remember(self, self._open_title())
         self._gamepad_timer.stop()
         self.hide()
+        self._manual.close()
         for page in self._pages.values():
             page.shut_down()
         if end_tasks(_CLOSING_SECONDS):
@@ -298,9 +301,14 @@ class MainWindow(QWidget):
         self._pause_pages()
         ask_for_file(self, "Open a replay, an agent, a ROM or a config", "", self.open_file)
 
-    def _show_help(self) -> None:
+    def _show_help(self) -> HelpDialog:
         self._pause_pages()
-        HelpDialog(self, self._open_title()).open()
+        dialog = HelpDialog(self, self._open_title(), self._manual)
+        dialog.open()
+        return dialog
+
+    def _show_manual(self) -> None:
+        self._show_help().open_manual()
 
     def _show_shortcuts(self) -> None:
         groups = {
@@ -331,6 +339,7 @@ class MainWindow(QWidget):
             ),
             "&Help": (
                 action(self, "Help", "F1", self._show_help),
+                action(self, "Manual", "Shift+F1", self._show_manual),
                 action(self, "Keyboard shortcuts", "Ctrl+/", self._show_shortcuts),
                 action(self, "Welcome", "", self.show_welcome),
                 action(self, "Check this machine", "", self._check_machine),

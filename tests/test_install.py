@@ -68,7 +68,9 @@ def test_an_install_plays_a_match(way, repository, tmp_path):
         files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
         return {path.relative_to(folder) for path in files}
 
-    assert resources(package / "resources") == resources(repository / "resources")
+    manual = {"manual" / path for path in resources(package / "resources" / "manual")}
+    assert {Path("manual/index.html"), Path("manual/search/search_index.json")} <= manual
+    assert resources(package / "resources") - manual == resources(repository / "resources")
     (tmp_path / "bot.py").write_text("def act(observation):\n    return 0, 1\n")
     played = run(programs / "kumite", "match", "bot.py", "cpu:8", "--json", folder=tmp_path)
     assert (json.loads(played)["winner"], json.loads(played)["ending"]) == (1, "knockout")

@@ -24,7 +24,7 @@ def train(
     >>> points = []
     >>> kumite.train("quick", points.append, name="rookie", steps=20_000)
     'rookie'
-    >>> points[-1]["steps"] >= 20_000
+    >>> points.pop()["steps"] >= 20_000
     True
     """
     if isinstance(config, Mapping):

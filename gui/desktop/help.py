@@ -5,17 +5,21 @@ import tomllib
 from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 
-from PySide6.QtCore import Qt, qVersion
-from PySide6.QtGui import QAction, QKeySequence, QPixmap
+from PySide6.QtCore import Qt, QUrl, qVersion
+from PySide6.QtGui import QAction, QDesktopServices, QKeySequence, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
 
 from kumite.gui import theme
+from kumite.gui.desktop.manual import ManualServer, manual_folder
+from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.basics import button, label
 from kumite.gui.widgets.dialog import Dialog
 from kumite.gui.widgets.files import open_on_desktop
 from kumite.gui.widgets.layouts import STRETCH, Grow, Part, column, empty, row, scroll_area
 from kumite.gui.widgets.tabs import TabBar
+from kumite.gui.widgets.task import Task, TaskProgress
 from kumite.resources import RESOURCES
 from kumite.system.home import home, log_path
 from kumite.system.processes import is_frozen
@@ -32,19 +36,52 @@ class _Note(Dialog):
 
 
 class HelpDialog(_Note):
-    """Answers the commonest questions about each page, from `resources/help.toml`."""
+    """Answers the commonest questions about each page, from `resources/help.toml`.
 
-    def __init__(self, parent: QWidget, page: str) -> None:
+    It also opens the manual in the user's browser.
+    """
+
+    def __init__(self, parent: QWidget, page: str, manual: ManualServer) -> None:
         super().__init__(parent, "Help")
+        self._manual = manual
         self._pages: dict[str, dict[str, str]] = tomllib.loads(
             (RESOURCES / "help.toml").read_text(encoding="utf-8")
         )
         self.tabs = TabBar(self._pages)
         self.tabs.opened.connect(self._show_page)
         self._answers = column(gap=4)
-        self.arrange(self.tabs, Grow(scroll_area(column(self._answers, STRETCH), "Answers")))
+        self.banner, self._progress = Banner(), TaskProgress()
+        self.finished.connect(lambda _: self._progress.cancel())
+        self._opener = button("Open the manual", self.open_manual)
+        self.address = label("", "muted")
+        self.address.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        answers = Grow(scroll_area(column(self._answers, STRETCH), "Answers"))
+        news = self.banner, self._progress
+        self.arrange(self.tabs, answers, *news, beside_close=(self._opener, self.address))
         self.resize(800, 420)
         self.tabs.open(page if page in self._pages else self.tabs.current)
+
+    def open_manual(self) -> None:
+        self.banner.clear()
+        if self._manual.address:
+            self._browse()
+            return
+        self._opener.setEnabled(False)
+        task = Task(lambda task: manual_folder(task.check))
+        task.start(self._serve, self.banner.report, self._allow_opening)
+        self._progress.follow(task, "Preparing the manual")
+
+    def _allow_opening(self) -> None:
+        self._opener.setEnabled(True)
+
+    def _serve(self, folder: Path) -> None:
+        self._manual.serve(folder)
+        self._browse()
+
+    def _browse(self) -> None:
+        self.address.setText(f"It is at {self._manual.address} while Kumite runs.")
+        if not QDesktopServices.openUrl(QUrl(self._manual.address)):
+            self.banner.report("No browser opened. Type the address below into one.")
 
     def _show_page(self) -> None:
         empty(self._answers)

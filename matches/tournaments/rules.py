@@ -63,8 +63,9 @@ class TournamentEntry(NamedTable):
     challenger: bool = False
 
 
+# Stored tournaments rely on these keys: add to them, but never change one.
 class TournamentRules(NamedTable):
-    """Stored tournaments rely on these keys: add to them, but never change one.
+    """The keys beside `entrants`, and beside `version`, which is that of the file and is 1.
 
     Attributes:
         name: By default it is the file's.

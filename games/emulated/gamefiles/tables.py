@@ -493,7 +493,7 @@ class Diambra(GameFileTable):
         easy_medium_hard: The three levels of an arcade run.
         outfits: The number of its outfits.
         most_wins: The top of the range of `wins`.
-        twins: Pairs of names for the same fighter.
+        twins: Pairs of fighters that no team has both of.
     """
 
     frame: tuple[int, int]
