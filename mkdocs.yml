@@ -15,9 +15,10 @@ theme:
     - navigation.footer
     - search.highlight
 extra_css: [style.css]
-# Source maps and the search for other languages would only make the app larger.
+# Source maps, the README's clip and the search for other languages would only make the app larger.
 exclude_docs: |
   *.map
+  /images/fight.gif
   /assets/javascripts/lunr/
 
 validation:

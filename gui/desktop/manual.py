@@ -53,7 +53,7 @@ class _Handler(SimpleHTTPRequestHandler):
         with suppress(ConnectionError):  # the reader has gone on to another page
             super().handle()
 
-    def log_message(self, *_: object) -> None:  # type: ignore[override]
+    def log_message(self, *_: object) -> None:
         """The app may have no standard error."""
 
 
