@@ -51,6 +51,7 @@ def outcome(code, *arguments):
     return done.returncode, done.stderr.strip()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("module", ["typer", "numpy", "numba"])
 def test_while_a_module_is_imported(module):
     assert outcome(AT_AN_IMPORT.format(module), "match", "idle", "idle") == (130, "")

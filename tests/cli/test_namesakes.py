@@ -21,6 +21,7 @@ def kumite(capsys):
     return run
 
 
+@pytest.mark.medium
 def test_every_command_tells_namesakes_apart(kumite, tmp_path):
     twins = []
     for folder in (tmp_path / "ann", tmp_path / "bob"):

@@ -72,10 +72,12 @@ def start(request, monkeypatch, address_of):
         game.close()
 
 
+@pytest.mark.medium
 def test_it_keeps_the_contract(start):
     check_game(start)
 
 
+@pytest.mark.medium
 def test_its_spec_is_the_listed_one_and_its_cpu_beats_a_walker(start):
     game = start()
     spec, listed = game.spec, find_game(game.spec.id).spec

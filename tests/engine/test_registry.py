@@ -44,6 +44,7 @@ def test_an_entry_point_gives_one_game_or_lists_several(install_package):
     assert type(open_game("Three")).spec.id == "three"
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("name", "target", "fault"),
     [

@@ -54,6 +54,7 @@ def test_pettingzoos_checks_pass_without_a_warning(wrappers):
     parallel_seed_test(make)
 
 
+@pytest.mark.medium
 @given(any_settings())
 def test_observations_stay_in_their_space_and_never_change(both):
     with kumite.make("dojo", *both) as env:

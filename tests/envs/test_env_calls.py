@@ -107,6 +107,7 @@ def test_a_wrappers_info_comes_as_gymnasium_gives_it():
     assert infos["final_info"]["episode"]["l"].tolist() == [3, 3]
 
 
+@pytest.mark.medium
 def test_a_wrapper_that_cannot_be_sent_works_in_this_process():
     lock, seen = threading.Lock(), []
 
@@ -157,6 +158,7 @@ def test_a_vecenvs_options_reach_the_next_episode(wrappers):
     assert envs.render().shape == (448, 384, 3)
 
 
+@pytest.mark.medium
 @pytest.mark.qt
 def test_a_vecenv_shows_its_first_match(monkeypatch):
     require(find_spec("stable_baselines3"), "Stable-Baselines3")

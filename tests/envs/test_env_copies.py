@@ -35,6 +35,7 @@ def assert_same_steps(first, second):
         assert_same(one[1:4], other[1:4])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("opponent", [None, "random", "student", "search", ["idle", "brawler"]])
 def test_a_copy_goes_on_from_the_same_moment(opponent):
     settings = EnvironmentSettings(frame_shape=SMALL, delay=8, opponent=opponent)
@@ -99,6 +100,7 @@ def in_a_fork(env, results):
     env.close()
 
 
+@pytest.mark.medium
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("kind", ["cpu", "student", "script", "threads", "processes"])
 def test_a_fork_works_and_leaves_its_parent_alone(kind, script):

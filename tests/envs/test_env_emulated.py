@@ -35,6 +35,7 @@ def test_boxing_passes_gymnasiums_checks_and_goes_back_to_a_snapshot():
             assert_same(again[0]["frame"], first[0]["frame"])
 
 
+@pytest.mark.medium
 def test_boxing_in_processes_equals_single_environments_and_is_recorded():
     install_boxing()
     settings = EnvironmentSettings(frame_shape=SMALL, extras=["position"], max_episode_steps=40)
@@ -52,6 +53,7 @@ def test_boxing_in_processes_equals_single_environments_and_is_recorded():
         assert verify(store, 1).ok
 
 
+@pytest.mark.medium
 def test_the_search_agent_scores_at_boxing():
     install_boxing()
     settings = EnvironmentSettings(pixels=False, opponent="search", role="P2")

@@ -162,6 +162,7 @@ def test_shaping_sees_the_last_blow_of_a_round_and_not_the_refill():
     assert {reward for _, reward, *_ in results} == {0.5}
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("opponent", [None, "random", "sentinel", "search"])
 def test_a_snapshot_replays_exactly_here_and_in_another_environment(opponent):
     settings = EnvironmentSettings(frame_shape=SMALL, delay=8, opponent=opponent)

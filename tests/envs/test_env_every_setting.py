@@ -175,6 +175,7 @@ def test_every_field_has_a_row():
     assert all(row.values[2].test in globals() for row in rows(Elsewhere))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("make", [kumite.make, vector])
 @pytest.mark.parametrize(("owner", "name", "row"), rows(Changes))
 def test_a_setting_changes_the_episode(make, owner, name, row):
@@ -211,6 +212,7 @@ def test_a_reset_option_that_could_have_no_effect_is_refused(make, options, word
         env.reset(seed=1, options=options)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("make", [kumite.make, vector])
 def test_a_wrapper_may_take_a_reset_option_of_its_own(make):
     class Greeting(gymnasium.Wrapper):
@@ -321,6 +323,7 @@ PROGRAM = """
 """
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("make", "code", "keys"),
     [
@@ -340,6 +343,7 @@ def test_an_opponent_keeps_its_characters_unless_others_are_named(make, code, ke
     assert [names[np.asarray(index).item()] for index in met] == ["Gorm", "Gorm", "Ren"]
 
 
+@pytest.mark.medium
 def test_a_seat_refuses_what_make_would_and_a_late_change_of_characters(tmp_path):
     code = """
         import kumite, pytest

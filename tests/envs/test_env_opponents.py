@@ -18,6 +18,7 @@ def settings(opponent, **more):
     return kumite.EnvironmentSettings(pixels=False, extras=["position"], opponent=opponent, **more)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_a_batched_pool_gives_what_single_environments_give(mode):
     chosen = settings(
@@ -60,12 +61,14 @@ def test_a_pool_is_drawn_by_its_weights():
     assert (counts[1], counts[0]) == (0, pytest.approx(3000, abs=100))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("pool", [[], {"idle": 0}, {"idle": -1}, ["idle", "nobody"], ["human"]])
 def test_a_pool_that_cannot_be_played_is_refused(pool):
     with pytest.raises(UsageError):
         kumite.make_vec("dojo", 2, settings(pool), workers=1)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("first", ["idle", "brawler"])
 def test_swapped_opponents_come_with_the_next_episode(first):
     chosen = settings(first, max_episode_steps=30, role="P1")

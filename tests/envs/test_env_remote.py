@@ -72,6 +72,7 @@ def test_on_kumites_engine_every_setting_works_as_it_does_in_process(monkeypatch
     assert data_equivalence(remote[1], local[1], exact=True)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "settings",
     [
@@ -111,6 +112,7 @@ def test_too_few_engines_or_a_dead_one_is_explained(monkeypatch):
             kumite.make("dojo", EnvironmentSettings(grpc_timeout=0))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("players", "winner"),
     [(("idle", "cpu:8"), 1), pytest.param(("cpu:7", "idle"), 0, marks=pytest.mark.slow)],
@@ -124,6 +126,7 @@ def test_a_match_on_such_an_engine_is_fought_and_stored_unrated(foreign, players
         assert len(store.replay(record.id).rows) == record.result.frames > 300
 
 
+@pytest.mark.medium
 def test_sb3_gets_an_environment_for_each_engine(monkeypatch):
     pytest.importorskip("stable_baselines3")
     with EngineServer(GameResolver()) as first, EngineServer(GameResolver()) as second:

@@ -48,6 +48,7 @@ def logs(folder):
     return pids, lines
 
 
+@pytest.mark.medium
 def test_one_process_plays_each_episode_as_the_script_plays_a_match(tmp_path):
     (tmp_path / "parts").mkdir()
     for name in ("parts/counter.py", "late.py"):
@@ -98,6 +99,7 @@ def test_a_script_that_starts_threads_gets_a_process_for_each_episode(tmp_path, 
         assert not psutil.pid_exists(first)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("repeats", [1, 2])
 def test_a_model_decides_once_for_a_workers_matches_and_plays_as_alone(repeats, monkeypatch):
     sizes, act = [], OnnxBatchPolicy.act

@@ -102,6 +102,7 @@ def test_a_start_that_cannot_be_honoured_is_refused():
         kumite.make("dojo", state(start=match), None, kumite.RecordingSettings(store=True))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("opponent", ["cpu:5", "random", "student"])
 @pytest.mark.parametrize("wrappers", [[], UNCOMPILED])
 def test_a_whole_vector_goes_back_and_a_seed_changes_only_its_future(opponent, wrappers):

@@ -107,6 +107,7 @@ def test_a_vector_is_painted_with_its_final_observations(model):
     envs.close()
 
 
+@pytest.mark.medium
 def test_a_program_sees_the_same_in_a_match_and_needs_no_torch(tmp_path, model):
     code = f"""
         import sys, kumite

@@ -68,6 +68,7 @@ def compare(settings, wrappers, mode, steps, count=3, workers=2):
     return envs, ends
 
 
+@pytest.mark.medium
 @given(any_settings(compiled=True), st.sampled_from(AutoresetMode))
 def test_a_batch_equals_single_environments_whatever_the_settings(both, mode):
     assert compare(*both, mode, steps=100, count=2)[0].compiled
@@ -92,6 +93,7 @@ def cornered(before, after):
     return -0.25 if after["own"]["x"] < 0 else 0
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("shaping", [closer, cornered])
 def test_shaping_stays_compiled_whether_or_not_it_takes_arrays(shaping):
     wrappers = WrappersSettings(reward_shaping=shaping, repeat_action=8, normalize_reward=True)

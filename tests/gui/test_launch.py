@@ -136,6 +136,7 @@ def test_the_real_window_plays_a_match_from_real_keys(display, compiled_dojo):
         assert set(held_pads(store)) == {0, pad.LEFT, pad.LEFT | pad.button(2)}
 
 
+@pytest.mark.medium
 def test_real_keys_insert_a_coin_press_start_and_play_a_found_rom(display, home):
     arcade.write_zip(home / "roms" / "bombjack.zip", arcade.chips())
     assert not find_game("bombjack").problem

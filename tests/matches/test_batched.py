@@ -13,6 +13,7 @@ from kumite.matches.runner import Runner
 from kumite.replays.store import Store
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("players", "delay"),
     [(("sensei", "student"), 0), (("cpu:4", "student"), 9), (("random", "idle"), 0)],

@@ -62,6 +62,7 @@ def test_two_recordings_end_as_the_original_did_from_any_frame_of_dojo(store, pl
             assert ending_of(again) == ending_of(original.record), frame
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("emulator", "players"),
     [
@@ -85,6 +86,7 @@ def test_two_recordings_end_as_the_original_did_on_boxing(store, monkeypatch, em
         assert np.array_equal(*pictures)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "players", [("cpu:8", RECORDED), (RECORDED, "sentinel"), ("idle", "cpu:2")]
 )

@@ -57,6 +57,7 @@ def test_a_drill_needs_frames_of_its_replay(drill, frames):
         Drill(drill.replay, 0, frames)
 
 
+@pytest.mark.medium
 def test_an_emulated_game_is_drilled_again_and_again_on_one_emulator():
     install_boxing()
     with Store() as store, open_game("boxing") as game:

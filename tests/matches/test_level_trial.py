@@ -45,6 +45,7 @@ def test_the_history_keeps_the_last_other_edit():
     assert TrialHistory("bot", "dojo", "2").read() == []
 
 
+@pytest.mark.medium
 def test_every_level_is_played_and_a_forfeit_can_be_played_again(tmp_path):
     bot = str(write_script(tmp_path, IDLE))
     trial = run_trial(bot, "dojo", no_progress, matches_a_level=1)
@@ -56,6 +57,7 @@ def test_every_level_is_played_and_a_forfeit_can_be_played_again(tmp_path):
     assert play(*again.players, seed=again.seed).result.detail == str(failure.value)
 
 
+@pytest.mark.medium
 def test_two_edits_are_never_mixed_in_one_trial(tmp_path):
     def edit(*_):
         write_script(tmp_path, IDLE + "\nx = 1")

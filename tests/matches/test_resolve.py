@@ -10,6 +10,7 @@ from kumite.matches import resolve
 from kumite.replays.store import Store
 
 
+@pytest.mark.medium
 def test_a_series_looks_up_its_game_and_its_agents_once(tmp_path, monkeypatch):
     # An import of compiled code makes the first match rehearse it, on a game of its own.
     script = write_script(tmp_path, "import ctypes\ndef act(observation):\n    return 0, 0")

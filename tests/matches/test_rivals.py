@@ -47,6 +47,7 @@ def test_the_next_rival_is_above_the_best_beaten_and_then_one_that_was_skipped()
     assert next_rival(ladder, {rival.spec: won for rival in ladder}) == ""
 
 
+@pytest.mark.medium
 def test_a_record_counts_a_persons_finished_matches_from_either_seat_under_any_name(
     store, tmp_path
 ):

@@ -34,6 +34,7 @@ def moves_of(store, record, seat=0):
     return Counter(DOJO.field("move").labels[move] for move in moves[1:][np.diff(moves) != 0])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("agent", ["brawler", "sentinel"])
 @pytest.mark.parametrize("character", DOJO.characters, ids=lambda character: character.name)
 def test_a_scripted_agent_beats_random_with_each_characters_specials(dojo, agent, character):

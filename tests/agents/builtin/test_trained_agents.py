@@ -21,6 +21,7 @@ def win_rate(agent, opponent):
     return kumite.evaluate(agent, opponent, 200, seed=31_000, progress=False).win_rate
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("agent", "beaten", "least"),
     [("student", "cpu:5", 0.9), ("sensei", "cpu:8", 0.95), *((r, "cpu:8", 0.6) for r in RIVALS)],

@@ -142,6 +142,7 @@ def names_in(package):
         return sorted(archive.namelist())
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("kind", AGENTS)
 def test_a_tournament_and_an_export_play_as_the_match_does(kind, tmp_path, monkeypatch):
     agent = make(kind, tmp_path / "work" / "bot")
@@ -160,6 +161,7 @@ def test_a_tournament_and_an_export_play_as_the_match_does(kind, tmp_path, monke
     assert facts("guest", seed=stored.seed, max_frames=None) == expected
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("kind", AGENTS)
 def test_the_version_changes_with_what_it_reads_and_with_nothing_else(kind, tmp_path):
     agent = make(kind, folder := tmp_path / "work" / "bot")
@@ -203,6 +205,7 @@ def test_a_version_stored_with_a_match_covers_a_file_that_is_opened_late(tmp_pat
     assert len(versions) == 2
 
 
+@pytest.mark.medium
 def test_two_scripts_of_the_same_code_keep_their_own_weights(tmp_path):
     for name in ("a", "b"):
         write_model(tmp_path / f"{name}.onnx", 3)
@@ -219,6 +222,7 @@ def test_files_that_a_pattern_names_are_all_exported(tmp_path):
     assert names_in(package) == ["agent.toml", "bot.py", "round0.txt", "round1.txt"]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("name", "when"),
     [
@@ -235,6 +239,7 @@ def test_a_file_that_is_opened_late_is_exported(tmp_path, name, when):
     assert len({"w/later.txt", "w/lx"} & set(names_in(package))) == 1
 
 
+@pytest.mark.medium
 def test_an_entrant_is_not_charged_for_a_file_that_its_copy_lacks(tmp_path):
     write_text(tmp_path / "lx", 1)
     code = script("seen = iter(range(9999))", "next(seen) > 70 and int(open('l' + 'x').read())")
@@ -260,6 +265,7 @@ def test_each_state_of_an_agent_that_learns_is_a_version(tmp_path):
     assert len({facts(agent)[0] for _ in range(4)}) == 4
 
 
+@pytest.mark.medium
 def test_a_log_is_no_part_of_a_folder_and_its_own_folder_is_kept(tmp_path):
     code = f"import os\nopen(f'logs/{{os.getpid()}}.txt', 'a').write('hi')\n{PRESSER}"
     (agent := agent_folder(tmp_path / "bot", code)).joinpath("logs").mkdir()
@@ -272,6 +278,7 @@ def test_a_log_is_no_part_of_a_folder_and_its_own_folder_is_kept(tmp_path):
     assert facts(adding.add(str(package), {}).name) == facts(agent)
 
 
+@pytest.mark.medium
 def test_an_entrant_that_learns_begins_each_match_as_it_was_entered(tmp_path):
     code = """
         from pathlib import Path
@@ -287,6 +294,7 @@ def test_an_entrant_that_learns_begins_each_match_as_it_was_entered(tmp_path):
     assert (tmp_path / "count").read_text() == "7"
 
 
+@pytest.mark.medium
 def test_a_copy_that_needs_the_originals_file_is_refused_with_its_name(tmp_path):
     write_text(weights := tmp_path / "weights.txt", 3)
     bot = write_script(tmp_path / "bot", script(attack=f"int(open({str(weights)!r}).read())"))
@@ -297,6 +305,7 @@ def test_a_copy_that_needs_the_originals_file_is_refused_with_its_name(tmp_path)
     assert not list(tmp_path.glob("*out*"))
 
 
+@pytest.mark.medium
 def test_a_file_that_cannot_be_found_is_owned_up_to_before_the_match(tmp_path):
     write_picture(tmp_path / "far.png", 3)
     bot = write_script(
@@ -310,6 +319,7 @@ def test_a_file_that_cannot_be_found_is_owned_up_to_before_the_match(tmp_path):
         export(find_source(str(bot)), tmp_path / "out")
 
 
+@pytest.mark.medium
 def test_an_agent_that_never_repeats_itself_can_still_be_copied(tmp_path):
     bot = write_script(tmp_path, script("import secrets", "secrets.randbelow(10)"))
     assert names_in(export(find_source(str(bot)), tmp_path / "out")) == ["agent.toml", "bot.py"]
@@ -352,6 +362,7 @@ def test_a_folder_past_the_limit_is_refused_and_a_link_back_up_is_not_followed(
         play(agent, "idle")
 
 
+@pytest.mark.medium
 def test_the_seed_reaches_torch(tmp_path):
     require(find_spec("torch"), "PyTorch")
     code = "def act(o):\n    import torch\n    return torch.randint(9, (2,))\n"

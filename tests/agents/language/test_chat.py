@@ -148,6 +148,7 @@ def test_a_spec_and_the_variable_for_its_key():
     assert len({Endpoint(address=each, model="m").key_variable for each in alike}) == len(alike)
 
 
+@pytest.mark.medium
 @given(st.text())
 def test_any_retry_after_is_a_wait_or_nothing(header):
     assert (retry_after(header) or 0) >= 0

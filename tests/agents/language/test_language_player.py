@@ -125,6 +125,7 @@ def test_a_server_that_fails_before_a_match_stores_none_and_within_one_forfeits(
         play(spec_of(server), "idle", game=Tally())
 
 
+@pytest.mark.medium
 def test_it_goes_into_the_library_an_export_and_a_tournament(tmp_path):
     with chat_server(m=["PLAN: forward LP, forward"]) as server, Store() as store:
         entry = adding.add(spec_of(server), {})

@@ -44,6 +44,7 @@ def library_files(home):
     return list((home / "agents").rglob("*"))
 
 
+@pytest.mark.medium
 def test_an_agent_is_listed_with_the_record_of_its_latest_version(agent, tmp_path):
     script = write_script(tmp_path, PRESSER, "Zoë's bots/Rush.PY")
     assert "your own rights" in agent("add", script, "--owner", "[bold]Zoë")
@@ -183,6 +184,7 @@ def test_a_faulty_export_is_refused_and_leaves_nothing(tmp_path, home, files, wo
     assert library_files(home) == []
 
 
+@pytest.mark.medium
 @settings(max_examples=20)
 @given(data=st.data())
 def test_a_damaged_export_is_refused_or_whole(tmp_path, data):

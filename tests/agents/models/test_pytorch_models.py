@@ -312,6 +312,7 @@ def test_a_replay_has_a_recurrent_agents_reports(recurrent):
     assert len(values) > 10 and values == pytest.approx(expected[: len(values)], abs=1e-3)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("opponent", ["", "sensei", "brawler", "sentinel", "random", "search"])
 def test_a_pickled_snapshot_brings_back_its_opponents_memory(recurrent, opponent):
     with make(opponent=opponent or recurrent[0]) as env:

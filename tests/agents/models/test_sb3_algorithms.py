@@ -92,6 +92,7 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("algorithm", "policy", "wrap", "normalise"),
     [

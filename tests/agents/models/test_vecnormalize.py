@@ -52,6 +52,7 @@ def attacks(model):
 SLOW_DQN = pytest.param("DQN", marks=pytest.mark.slow)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("algorithm", ["PPO", SLOW_DQN])
 def test_its_statistics_are_applied_and_without_them_it_is_refused(tmp_path, algorithm):
     model = save_model(tmp_path, algorithm, normalised=True)

@@ -156,6 +156,7 @@ print(json.dumps(dict(
     assert stored == witness.texts()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("code", "ending", "words"),
     [
@@ -204,6 +205,7 @@ def test_an_image_that_never_connects_forfeits(tmp_path):
     assert "did not connect" in result.detail
 
 
+@pytest.mark.medium
 def test_a_volume_in_an_image_is_no_way_to_the_disk(tmp_path, home, new_tag):
     set_limits(home, "disk_mb = 2")
     fills = ["python3", "-c", "open('/data/big', 'wb').write(bytes(8 * 2**20))"]
@@ -214,6 +216,7 @@ def test_a_volume_in_an_image_is_no_way_to_the_disk(tmp_path, home, new_tag):
     assert "No space left" in play(f"docker:{tag}", "idle", game=Tally()).result.detail
 
 
+@pytest.mark.medium
 def test_a_killed_container_forfeits_without_waiting_for_the_timeout(tmp_path, docker):
     def kill(runner):
         (agent,) = containers("agent")

@@ -23,6 +23,7 @@ FAILING = """
 """
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("statement", "ending", "detail"),
     [
@@ -86,6 +87,7 @@ def test_an_error_in_a_helper_names_the_helpers_line(tmp_path):
     assert 'bot.py", line 3, in act' in report and "host.py" not in report
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("second", ["1 / 0", "time.sleep(60)"])
 def test_when_both_fail_nobody_wins(tmp_path, second):
     first = write_script(tmp_path, FAILING.format("return None"), "first.py")
@@ -151,6 +153,7 @@ def test_no_process_outlives_the_match(tmp_path, statement):
     assert_gone(tmp_path)
 
 
+@pytest.mark.medium
 def test_no_process_outlives_a_killed_app_even_when_stuck_in_compiled_code(tmp_path):
     script = write_script(tmp_path, WITH_A_CHILD.format("9**9**9**9"))
     with start_kumite("match", script, "idle", "--timeout", 100) as app:
@@ -179,6 +182,7 @@ DETACHING = """
 """
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("statement", ["return 0, 0", "os._exit(1)"])
 def test_detached_and_orphaned_processes_end_with_the_match(tmp_path, statement):
     play(write_script(tmp_path, DETACHING.format(statement)), "idle", game=Tally(6))

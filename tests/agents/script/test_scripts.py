@@ -97,6 +97,7 @@ def test_each_match_starts_afresh_and_seeded(tmp_path):
     assert first == again and all(a != b for a, b in zip(first[:3], other[:3], strict=True))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("folder", ["bot", "common"])
 def test_a_rematch_picks_up_an_edit_that_bytecode_would_miss(tmp_path, folder):
     helper = write_script(tmp_path, "WORD = 'old'", f"{folder}/helper.py")

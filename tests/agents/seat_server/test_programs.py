@@ -53,6 +53,7 @@ def test_a_script_without_act_is_a_program(tmp_path, code, kind):
     assert find_source(str(write_script(tmp_path, code))).kind == kind
 
 
+@pytest.mark.medium
 def test_a_program_that_makes_its_environment_sees_itself_from_either_seat(tmp_path):
     code = """
         import json, sys
@@ -81,6 +82,7 @@ def test_a_program_that_makes_its_environment_sees_itself_from_either_seat(tmp_p
     assert record.players[1].view["stack_frames"] == 2
 
 
+@pytest.mark.medium
 def test_the_template_program_repeats_with_the_seed_and_gets_its_own_reward(tmp_path):
     templates.create(tmp_path, "program")
     witness = Witness(frames=True)
@@ -91,6 +93,7 @@ def test_the_template_program_repeats_with_the_seed_and_gets_its_own_reward(tmp_
     assert witness.texts() == [f"Total reward: {total}.0"] and total
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("code", "ending", "words"),
     [

@@ -41,6 +41,7 @@ def kumite(capsys, *arguments):
     return ended.value.code, "".join(capsys.readouterr())
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(("kind", "count"), [("process", 2), ("docker", 1)])
 def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
     kind, count, tmp_path, monkeypatch
@@ -58,6 +59,7 @@ def test_the_command_plays_on_each_engine_and_its_exit_code_is_ours(
     assert instances.running() == []
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_an_interruption_ends_the_command_and_the_engines(sent, code):
     waiting = "import time; print(flush=True); time.sleep(99)"
@@ -107,6 +109,7 @@ def test_wrong_usage_names_the_fix(capsys, monkeypatch, arguments, words):
     assert words in output
 
 
+@pytest.mark.medium
 def test_serve_is_listed_while_it_serves_and_ends_on_ctrl_c():
     arguments = ("--port", "0", "--game", "sfiii3n", "--stand-in")
     with started(*KUMITE, "engine", "serve", *arguments) as server:
@@ -126,6 +129,7 @@ def test_serve_fails_at_once_on_a_missing_rom(capsys):
     assert "--stand-in" in output
 
 
+@pytest.mark.medium
 def test_build_makes_an_image_and_shows_its_steps(capsys, monkeypatch, tmp_path):
     use_images(monkeypatch)
     name = f"kumite-test-built:{tmp_path.parent.name}"

@@ -44,6 +44,7 @@ def box(game, seat):
         yield game.state()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("seat", [0, 1])
 def test_an_agent_that_walks_in_and_punches_beats_an_idle_one(game, seat):
     *_, last = box(game, seat)
@@ -130,6 +131,7 @@ def test_a_picture_that_came_with_its_frames_is_the_one_that_mame_shows(monkeypa
         assert np.array_equal(machine.picture(), machine.picture())
 
 
+@pytest.mark.medium
 def test_mame_is_blind_to_the_users_settings(tmp_path, monkeypatch):
     (tmp_path / ".mame").mkdir()
     (tmp_path / ".mame" / "mame.ini").write_text("seconds_to_run 1\nsnapsize 10x10\n")
@@ -164,6 +166,7 @@ def test_a_missing_mame_gets_the_install_steps(monkeypatch, system, step):
     assert "MAME was not found" in find_game("umk3").problem
 
 
+@pytest.mark.medium
 def test_a_replay_reopens_its_own_emulator_or_says_what_it_needs(game, home, monkeypatch):
     stored = game.spec
     monkeypatch.setenv("KUMITE_EMULATOR", ({*EMULATORS} - {stored.emulation.emulator}).pop())

@@ -53,6 +53,7 @@ def test_a_found_cartridge_runs_on_debians_core(home, monkeypatch, console, core
         game.load(game.save())
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("interface", [53, 54, 67, 68])
 def test_a_core_gets_files_and_its_default_option_through_the_newer_interfaces(home, interface):
     add_rom(home)
@@ -74,6 +75,7 @@ def test_a_core_gets_its_own_options_and_its_sound_survives_a_long_run(home):
     assert len(left) == 200 * 800 and set(np.diff(left)) == {1} and np.array_equal(right, ~left)
 
 
+@pytest.mark.medium
 def test_a_refused_rom_goes_to_the_next_core_and_then_to_mame(home, monkeypatch):
     add_rom(home)
     build_core(home, refuses=True)

@@ -104,6 +104,7 @@ def test_the_rules_of_the_first_release_are_still_known(game_id):
     assert (former_game_file(game_id) or game_file(game_id)).version == FIRST_VERSIONS[game_id]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("own", ["", 'extends = "brawl"\n[rules]\nlongest_round = 99'])
 def test_a_replay_from_before_a_shipped_file_changed_still_plays(home, monkeypatch, tmp_path, own):
     shipped = tmp_path / "shipped"
@@ -139,6 +140,7 @@ def test_rules_that_were_never_here_give_todays_game(monkeypatch):
         assert not game.spec.has_rules(stored.version)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(("frames", "is_even"), [(1, True), (1500, False)])
 def test_only_an_even_start_can_be_rated(frames, is_even):
     install_boxing()

@@ -46,6 +46,7 @@ def beat_up(game, seat, step=4):
     return np.concatenate(track)
 
 
+@pytest.mark.medium
 def test_damage_that_counts_up_reads_as_health(monkeypatch):
     rules = {"fighting": "mode == 3", "knockout": "health <= 0"}
     with brawl(monkeypatch, {"health": LOSSES}, rules) as game:
@@ -54,6 +55,7 @@ def test_damage_that_counts_up_reads_as_health(monkeypatch):
     assert (rows[-1]["winner"], rows["reward"].sum()) == (1, -2)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(("fields", "earned"), [({}, 2), ({"health": HEALTH}, 40 + 2 * 40)])
 def test_a_seat_with_no_lives_left_has_lost(monkeypatch, fields, earned):
     rules = {"fighting": "mode == 3", "lives": "stock"}
@@ -64,6 +66,7 @@ def test_a_seat_with_no_lives_left_has_lost(monkeypatch, fields, earned):
     assert (last["round"], rows["reward"].sum()) == (1, earned)
 
 
+@pytest.mark.medium
 def test_the_winners_address_decides_each_round(monkeypatch):
     fields = {"health": HEALTH, "victor": {"address": int(arcade.VICTOR), "hidden": True}}
     # The seats are crossed, so that the address is seen to outrank the healths.
@@ -73,6 +76,7 @@ def test_the_winners_address_decides_each_round(monkeypatch):
     assert (last["winner"], last["wins"].tolist(), last["round"]) == (1, [0, 2], 2)
 
 
+@pytest.mark.medium
 def test_without_an_in_fight_flag_a_round_that_timed_out_waits_for_full_health(monkeypatch):
     fields = {"health": HEALTH, "win_counter": {"address": [0x8016, 0x8017], "hidden": True}}
     rules = {"knockout": "health <= 0", "refill": True, "rounds_to_win": 2}
@@ -87,6 +91,7 @@ def test_without_an_in_fight_flag_a_round_that_timed_out_waits_for_full_health(m
     assert (begun["phase"], begun["round"], begun["health"].tolist()) == (Phase.FIGHT, 2, [40, 40])
 
 
+@pytest.mark.medium
 def test_rewards_and_an_ending_of_one_player_do_not_depend_on_the_step(monkeypatch):
     fields = {"timer": {"address": 0x8002, "range": [0, 9]}}
     rewards = [
@@ -110,6 +115,7 @@ def test_rewards_and_an_ending_of_one_player_do_not_depend_on_the_step(monkeypat
     assert rows["reward"].sum() == -3 * 50_000 + 30 + rows["timer"].sum()
 
 
+@pytest.mark.medium
 def test_a_step_writes_to_ram_and_each_type_reads_it(monkeypatch):
     written = [
         {"address": 0x8040, "type": ">u4", "value": 0x12345678},
@@ -156,6 +162,7 @@ def test_every_type_decodes_as_stable_retro_does():
             assert retro_type(text).decode(retro_type(text).encode(value)) == value
 
 
+@pytest.mark.medium
 def test_start_can_be_an_attack_button_on_mame(monkeypatch):
     tables = {"buttons": ["Punch", "Block"], "mame": {"buttons": [1, "Start"]}}
     fields = {"held": {"address": 0x8022, "hidden": True}}

@@ -37,6 +37,7 @@ def write(home, name, data):
     (home / "games" / name).write_bytes(data.encode() if isinstance(data, str) else data)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("game_id", ARCADE)
 def test_an_arcade_file_agrees_with_mame(game_id):
     file = game_file(game_id)
@@ -122,6 +123,7 @@ def test_a_file_extends_a_shipped_one(home):
     assert list(listing.file.mapped) == ["character", "costume", "health"]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -154,6 +156,7 @@ def test_an_error_names_the_file_the_key_and_the_fix(home, old, new, words):
     assert "boxing" in [entry.spec.id for entry in games()]
 
 
+@pytest.mark.medium
 def test_no_wrong_value_gets_past_as_another_kind_of_error(home):
     table = tomllib.loads(BOXING)
     for holder in (table, table["fields"]["timer"], table["start"], table["start"]["p1"][0]):

@@ -91,6 +91,7 @@ def test_boxings_score_is_found_without_its_game_file(tmp_path, monkeypatch):
     assert not after.spec.has_rules(version)
 
 
+@pytest.mark.medium
 def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeypatch):
     path = install_brawl(monkeypatch, lambda s: s.replace("[mame]", "[mame]\nsnapshots = false"))
     original = path.read_text()
@@ -107,6 +108,7 @@ def test_presses_stand_in_for_a_start_state_on_a_board_without_snapshots(monkeyp
         assert game.state()["character"].tolist() == [2, 3]
 
 
+@pytest.mark.medium
 def test_mame_says_where_a_boards_ram_is(monkeypatch):
     install_brawl(monkeypatch)
     with open_game("brawl") as game:
@@ -135,6 +137,7 @@ def test_a_narrowing_can_be_undone():
     assert len(search) == 3
 
 
+@pytest.mark.medium
 def test_verify_passes_boxing_and_fails_a_wrong_address(home, capsys):
     install_boxing()
     with pytest.raises(SystemExit) as ended:
@@ -152,6 +155,7 @@ def test_verify_passes_boxing_and_fails_a_wrong_address(home, capsys):
     assert "points" in failures("boxing")
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("old", "new", "failed"),
     [

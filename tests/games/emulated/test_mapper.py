@@ -92,6 +92,7 @@ def space_war_with_health(session, offsets):
     return mapper
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "offsets",
     [
@@ -148,6 +149,7 @@ def test_points_are_offered_behind_any_number_of_better_healths():
     assert best_of_both_kinds([points, *healths], 5) == [*healths[:5], points]
 
 
+@pytest.mark.medium
 def test_boxing_is_mapped_from_marks_on_a_replay(monkeypatch):
     install_unmapped_cartridge(monkeypatch, "boxing")
     late = random.Random(1)
@@ -177,6 +179,7 @@ def test_boxing_is_mapped_from_marks_on_a_replay(monkeypatch):
         assert game.state()["timer"] in (119, 120), "matches begin where the round was marked"
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("snapshots", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_the_board_is_mapped_by_experiment(monkeypatch, capsys, home, snapshots):
     path = install_unmapped_brawl(monkeypatch, snapshots)
@@ -213,6 +216,7 @@ def win_a_round(mapper, winner):
     play(winner, 0, 36)
 
 
+@pytest.mark.medium
 def test_a_board_without_snapshots_is_mapped_from_marks(monkeypatch):
     install_unmapped_brawl(monkeypatch, snapshots=False)
     with closing(MappingSession(find_listing("brawl"))) as session:

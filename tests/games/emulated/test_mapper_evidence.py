@@ -59,6 +59,7 @@ def best_score(trace):
     return with_type_and_range(shortlist(scores_from_marks(trace, MARKS, ()), 0)[0], [trace])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("megabytes", [4, pytest.param(16, marks=pytest.mark.slow)])
 def test_health_and_a_clock_of_frames_are_found_in_megabytes_of_busy_ram(megabytes):
     def numbers(sample):

@@ -89,6 +89,7 @@ def assert_same_course(game_id, folder, frames):
     return np.array(earned), done
 
 
+@pytest.mark.medium
 def test_airstriker_gives_stable_retros_variables_and_rewards(home, stable):
     scenario = json.loads((stable / AIRSTRIKER / "scenario.json").read_text())
     folder = own_copy(home, stable / AIRSTRIKER, scenario={"reward": scenario["reward"]})
@@ -103,6 +104,7 @@ def test_the_installed_airstriker_ends_when_stable_retros_does(stable):
     assert done and earned[:, 0].tolist() == earned[:, 1].tolist()
 
 
+@pytest.mark.medium
 def test_boxing_gives_stable_retros_variables(home, stable, monkeypatch, tmp_path):
     from ale_py import roms
 
@@ -145,6 +147,7 @@ def test_every_kind_of_term_in_a_scenario_counts_as_in_stable_retro(home, stable
     assert (spec.width, spec.height) == (312, 100)
 
 
+@pytest.mark.medium
 def test_every_installed_folder_becomes_a_valid_game_file(stable):
     systems = {console.stable_retro: console.name for console in consoles().values()}
     left, fighters = [], 0
@@ -303,6 +306,7 @@ def test_a_state_that_cannot_be_loaded_is_named(home):
             game.reset(Setup(seats=AGAINST_CPU))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("name", "text", "words"),
     [

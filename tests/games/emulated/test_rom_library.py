@@ -281,6 +281,7 @@ def test_a_damaged_index_is_made_again(roms, home):
     assert find_listing("duel").rom.ready
 
 
+@pytest.mark.medium
 @pytest.mark.skipif(sys.platform != "linux", reason="only there do the tests have an emulator")
 def test_the_commands(roms, capsys):
     (roms / "[bold]b.bin").write_bytes(boxing_rom().read_bytes())

@@ -51,6 +51,7 @@ def loud_frames(sound):
     return np.flatnonzero([np.ptp(part) > 500 for part in np.array_split(sound[:, 0], FRAMES)])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("emulator", EMULATORS)
 def test_sound_is_there_and_repeats_whatever_the_step(monkeypatch, emulator):
     install_boxing(monkeypatch, emulator)
@@ -64,6 +65,7 @@ def test_sound_is_there_and_repeats_whatever_the_step(monkeypatch, emulator):
         assert len(np.setxor1d(loud_frames(first), loud_frames(bout(game, step=1)))) == 0
 
 
+@pytest.mark.medium
 def test_mame_collects_no_sound_until_it_is_wanted_and_plays_the_same(monkeypatch):
     install_boxing(monkeypatch, "mame")
     with open_game("boxing") as game:
@@ -75,6 +77,7 @@ def test_mame_collects_no_sound_until_it_is_wanted_and_plays_the_same(monkeypatc
         assert bout(game).any() and game.memory() == unheard
 
 
+@pytest.mark.medium
 def test_a_newer_mames_channels_are_mixed_to_their_sides(monkeypatch, tmp_path):
     install_boxing(monkeypatch, "mame")
     with open_game("boxing") as game:
@@ -87,6 +90,7 @@ def test_a_newer_mames_channels_are_mixed_to_their_sides(monkeypatch, tmp_path):
     assert np.abs(left - expected[:, 0]).max() <= 1 < np.ptp(left) and not right.any()
 
 
+@pytest.mark.medium
 def test_mames_sound_is_in_observations(monkeypatch):
     install_boxing(monkeypatch, "mame")
     with kumite.make("boxing", kumite.EnvironmentSettings(sound=True)) as env:
@@ -95,6 +99,7 @@ def test_mames_sound_is_in_observations(monkeypatch):
     assert 0 < sum(np.ptp(sound.astype(int)) > 500 for sound in heard) < 5
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("had_sound", [True, False])
 def test_a_video_has_mames_sound_unless_its_replay_is_from_before_there_was_any(
     monkeypatch, tmp_path, had_sound

@@ -1,5 +1,6 @@
 """The cards of agents and games."""
 
+import pytest
 from support.player import click_card, finish_tasks, settle
 from support.playing import play
 
@@ -16,6 +17,7 @@ def wanted_by(qtbot, signal, gallery, place, title):
     return wanted.args[0]
 
 
+@pytest.mark.medium
 def test_cards_show_ratings_and_results_and_start_a_match_in_one_click(qtbot, window):
     context, store = window.context, window.context.store()
     for seed, opponent in enumerate(("idle", "idle", "cpu:8")):

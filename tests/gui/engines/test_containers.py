@@ -29,6 +29,7 @@ def open_panel(window):
     return page.engines
 
 
+@pytest.mark.medium
 @pytest.mark.timeout(900)
 def test_a_matchs_containers_are_listed_and_stop_asks_first(qtbot, monkeypatch, window, tmp_path):
     use_images(monkeypatch)
@@ -71,6 +72,7 @@ def test_a_matchs_containers_are_listed_and_stop_asks_first(qtbot, monkeypatch, 
     assert read_log(agent.container) == ()
 
 
+@pytest.mark.medium
 def test_an_image_from_other_sources_or_another_version_is_flagged(qtbot, monkeypatch, window):
     use_images(monkeypatch)
     name = f"kumite-test-{uuid.uuid4().hex}"

@@ -41,6 +41,7 @@ def state(panel):
     return [(status.engine.address, status.state) for status in panel.table.items if status.engine]
 
 
+@pytest.mark.medium
 def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
     qtbot.waitUntil(lambda: state(panel) == [(engine.address, "Idle")], timeout=WAIT_MS)
     assert "Ready for any game" in panel.log.toPlainText()
@@ -68,6 +69,7 @@ def test_an_engine_is_listed_watched_and_stopped(qtbot, engine, panel):
     qtbot.waitUntil(lambda: state(panel) == [], timeout=WAIT_MS)
 
 
+@pytest.mark.medium
 def test_an_attached_engine_is_offered_for_matches_until_it_is_forgotten(
     qtbot, engine, panel, play
 ):
@@ -102,6 +104,7 @@ def test_the_image_is_built_with_its_log(qtbot, monkeypatch, request, tmp_path):
     assert "Step 1/" in panel.log.toPlainText()
 
 
+@pytest.mark.medium
 def test_a_match_runs_on_the_chosen_engine_and_stopping_that_ends_it(qtbot, play):
     choices = play.lobby.engines
     choices.setCurrentIndex(choices.findData("process"))

@@ -1,6 +1,7 @@
 import shutil
 import threading
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 from support.arcade import install_brawl
@@ -46,6 +47,7 @@ def test_a_dropped_rom_makes_its_game_ready_to_play(qtbot, window, tmp_path):
     assert (window.context.settings.game, page.isVisible()) == ("boxing", False)
 
 
+@pytest.mark.medium
 def test_any_rom_gets_a_picture_from_the_game_and_can_be_searched_for(
     qtbot, window, home, monkeypatch
 ):
@@ -63,6 +65,7 @@ def test_any_rom_gets_a_picture_from_the_game_and_can_be_searched_for(
     assert sea.blue() > 100 > sea.red() and (home / "seaquest.png").exists()
 
 
+@pytest.mark.medium
 def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
     qtbot, window, tmp_path, monkeypatch
 ):
@@ -91,6 +94,7 @@ def test_a_long_scan_leaves_the_window_running_and_can_be_cancelled(
     assert tmp_path / "many" not in page.inventory.library.removable
 
 
+@pytest.mark.medium
 def test_verify_shows_each_check_and_the_new_status(qtbot, window, monkeypatch):
     install_brawl(monkeypatch)
     page = window.open_page("Games")
@@ -101,6 +105,7 @@ def test_verify_shows_each_check_and_the_new_status(qtbot, window, monkeypatch):
     assert "its matches are rated" in text
 
 
+@pytest.mark.medium
 def test_a_faulty_game_file_is_shown_with_its_fix_and_can_be_removed(qtbot, window, home):
     (home / "games").mkdir(parents=True, exist_ok=True)
     (home / "games" / "mine.toml").write_text('extends = "boxing"\ntitel = "<b>Mine</b>"')
@@ -111,6 +116,7 @@ def test_a_faulty_game_file_is_shown_with_its_fix_and_can_be_removed(qtbot, wind
     qtbot.waitUntil(lambda: "mine" not in [game.id for game in page.gallery.games])
 
 
+@pytest.mark.medium
 def test_a_search_by_hand_finds_positions_by_key_presses_and_writes_them(qtbot, window):
     install_boxing()
     page = window.open_page("Games")
@@ -159,6 +165,7 @@ def test_a_search_by_hand_finds_positions_by_key_presses_and_writes_them(qtbot, 
     assert "Matches are unrated" in settled(qtbot, page, "boxing")
 
 
+@pytest.mark.medium
 def test_a_plugged_in_game_is_listed_and_played_and_a_faulty_one_is_named(
     qtbot, example_plugin, install_package, window
 ):

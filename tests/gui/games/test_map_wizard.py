@@ -51,6 +51,7 @@ def test_one_button_after_another_makes_a_rom_a_rated_game(qtbot, window, monkey
     assert game_file("brawl").fields["win_counter"].address == (0x8016, 0x8017)
 
 
+@pytest.mark.medium
 def test_a_person_marks_hits_with_real_keys(qtbot, window, monkeypatch, tmp_path):
     install_unmapped_brawl(monkeypatch, snapshots=False)
     wizard = open_wizard(qtbot, window)

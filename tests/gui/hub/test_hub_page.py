@@ -104,6 +104,7 @@ def test_a_revoked_token_and_a_hub_that_is_gone_are_explained(server, ring, open
     qtbot.waitUntil(lambda: "does not answer as a hub" in page.banner.text(), **LONG)
 
 
+@pytest.mark.medium
 def test_the_client_needs_no_extra():
     modules = "kumite.gui.hub.page, kumite.cli.main, kumite.hub.playlist, kumite.hub.registry"
     code = f"import sys, {modules}; assert not {{'starlette', 'uvicorn'}} & {{*sys.modules}}"

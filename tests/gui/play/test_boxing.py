@@ -28,6 +28,7 @@ def looks(scene):
     return scene.row.tobytes(), zlib.crc32(scene.picture.tobytes())
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("emulator", EMULATORS)
 def test_agents_box_a_person_takes_a_seat_and_the_replay_steps_and_verifies(
     qtbot, window, play, monkeypatch, emulator

@@ -76,6 +76,7 @@ def test_a_champion_has_the_same_face_among_the_rivals_as_on_its_card(play):
         assert lineup.rival_look(rival.spec) == on_card
 
 
+@pytest.mark.medium
 def test_a_named_player_beats_a_rival_and_is_shown_the_next(qtbot, window, play):
     lobby, fight = play.lobby, play.fight
     profile = lobby.show_profile()
@@ -142,6 +143,7 @@ def test_the_match_options_are_played_and_offered_only_where_they_hold(qtbot, wi
     assert not any(each.isVisibleTo(options) for each in (options.delay, *options.rules.values()))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("tab", ["rivals", *Mode])
 def test_the_lobby_has_no_bare_icon_no_backtick_and_no_clipped_label(qtbot, window, play, tab):
     lobby = play.lobby

@@ -48,6 +48,7 @@ def credits_at_the_start():
         return game.machine.memory(arcade.CREDITS, 1, 1)[0]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("snapshots", [True, False])
 def test_coins_from_key_gamepad_and_mouse_are_kept_in_a_saved_start(
     qtbot, window, play, board, snapshots
@@ -80,6 +81,7 @@ def test_coins_from_key_gamepad_and_mouse_are_kept_in_a_saved_start(
     assert verify(window.context.store(), 1).ok
 
 
+@pytest.mark.medium
 def test_a_start_outside_a_fight_is_refused(monkeypatch):
     path = arcade.install_brawl(monkeypatch, lambda text: text.replace("timer == 0", "timer == 8"))
     before, entry = path.read_text(), find_game("brawl")
@@ -92,6 +94,7 @@ def test_a_start_outside_a_fight_is_refused(monkeypatch):
     assert path.read_text() == before
 
 
+@pytest.mark.medium
 def test_only_a_person_outlasts_an_unmapped_games_limit(window, board):
     change_game(board, {"rules": {"longest_round": 1}})
     store = window.context.store()

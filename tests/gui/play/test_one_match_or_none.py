@@ -31,6 +31,7 @@ def endings():
         return [record.result and record.result.ending for record in store.matches()]
 
 
+@pytest.mark.medium
 def test_ten_quick_clicks_on_start(qtbot, window, play, seat):
     for _ in range(10):
         click(play.lobby.start_button)
@@ -55,6 +56,7 @@ def test_quitting_in_mid_match(qtbot, window, play, seat):
     assert endings() == [Ending.ABORTED] and not process.is_running()
 
 
+@pytest.mark.medium
 def test_an_unplugged_gamepad(qtbot, window, play, seat):
     gamepad = VirtualGamepad(window)
     gamepad.tap("start")

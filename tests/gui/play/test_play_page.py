@@ -205,6 +205,7 @@ def test_a_damaged_store_is_explained_and_the_match_still_plays(qtbot, home, ope
     assert (home / "kumite.db").read_bytes() == damage
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("agent", ["idle", "missing.py"])
 def test_a_queue_plays_in_turn_and_stops_at_a_match_that_cannot_start(qtbot, play, agent):
     results = []
@@ -296,6 +297,7 @@ def limit_pages(store, pages):
         database.execute(f"PRAGMA max_page_count = {pages}")
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("then", ["stay", "leave", "give up"])
 def test_a_match_that_ends_on_a_full_disk_is_held_until_it_can_be_saved(qtbot, window, play, then):
     fight, store = begin(qtbot, play, "random", "random"), window.context.store()

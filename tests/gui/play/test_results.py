@@ -37,6 +37,7 @@ def test_a_loss_leaves_the_winner_in_view_and_leads_to_advice_and_a_drill(
     assert fight.viewer.scene.frame == first.moments[0].drill_frame
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "last_answer", ["Give up", pytest.param("Escape", marks=pytest.mark.slow), "Continue"]
 )
@@ -63,6 +64,7 @@ def test_a_lost_stage_stays_on_screen_while_a_continue_is_offered(qtbot, window,
     assert not fight.banner.isVisible()
 
 
+@pytest.mark.medium
 def test_a_cleared_ladder_says_so(qtbot, play):
     request = MatchRequest(("cpu:1", "brawler"), seed=1, mode="arcade", continues=1, rules=SHORT)
     play.start(request)

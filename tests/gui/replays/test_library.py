@@ -142,6 +142,7 @@ def test_dropped_files_are_imported_and_a_lone_one_opens(qtbot, window, tmp_path
     assert page.player.isVisible() and page.player.viewer.scene.picture.shape == (48, 64, 3)
 
 
+@pytest.mark.medium
 def test_the_export_dialog_writes_each_format(qtbot, window, store, tmp_path):
     play("brawler", "cpu:3", store, max_frames=200)
     library = window.open_page("Replays").library

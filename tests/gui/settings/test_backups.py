@@ -47,6 +47,7 @@ def test_the_question_says_when_the_backup_was_made_and_what_it_holds(qtbot, win
     assert made.timestamp() == pytest.approx(backup.stat().st_mtime, abs=120)
 
 
+@pytest.mark.medium
 def test_with_another_kumite_open_the_window_comes_back_as_it_was(qtbot, window, backup, home):
     with Store():
         new, card = reopened(qtbot, window, backup)

@@ -74,6 +74,7 @@ def test_the_window_opens_on_damaged_settings_and_says_so(path, open_window):
     assert "settings.damaged.json" in open_window().banner.text()
 
 
+@pytest.mark.medium
 def test_rebinding_swaps_refuses_shortcuts_and_lasts(qtbot, open_window):
     window = open_window()
     page = window.open_page("Settings")

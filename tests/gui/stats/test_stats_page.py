@@ -61,6 +61,7 @@ def test_the_table_and_the_chart_show_one_version_of_the_rules(qtbot, page):
     qtbot.waitUntil(lambda: [row[0] for row in cells(page)] == ["old", "older"])
 
 
+@pytest.mark.medium
 def test_a_click_on_any_figure_opens_its_matches(qtbot, window, page):
     view = page.view.table.view
     for column, ids, words in ((3, [3, 2], "a: wins"), (6, [5], "a: forfeits")):

@@ -148,6 +148,7 @@ def test_the_timeline_zooms_about_the_pointer_and_follows_the_frame(qtbot, windo
     assert (timeline.scale.first, timeline.scale.frames) == (0, length)
 
 
+@pytest.mark.medium
 def test_j_k_and_l_shuttle_and_a_loop_holds_both_ways(qtbot, window, player):
     tap(window, "G")
     dialog_of(player).setIntValue(500)
@@ -323,6 +324,7 @@ def test_an_imported_match_cannot_name_a_program_to_run(tmp_path, window, store)
         assert (choices.findData(str(script)) < 0) == imported
 
 
+@pytest.mark.medium
 def test_boxing_gets_the_tools_that_it_has_even_without_its_rom(qtbot, window, store, review):
     install_boxing()
     with open_game("boxing") as game:

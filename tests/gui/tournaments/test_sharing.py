@@ -65,6 +65,7 @@ def test_results_are_exported_and_a_full_folder_is_refused(opened, qtbot, tmp_pa
     assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "site/matches.csv").read_bytes()
 
 
+@pytest.mark.medium
 def test_a_broadcast_goes_on_behind_its_closed_dialog(opened, qtbot, tmp_path, monkeypatch):
     kept = []
     monkeypatch.setattr(destination.keyring, "keep_secret", lambda *secret: kept.append(secret[1]))

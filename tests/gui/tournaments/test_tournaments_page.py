@@ -69,6 +69,7 @@ def test_a_tournament_is_made_played_and_watched(page, qtbot):
         click(qtbot, detail.matches.view, 0, 1)
 
 
+@pytest.mark.medium
 def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbot, tmp_path):
     write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.2)\n    return 0, 0")
     window.open_file(write_script(tmp_path, 'pairs = 1\nentrants = ["bot.py", "idle"]', "a.toml"))
@@ -87,6 +88,7 @@ def test_a_running_match_is_watched_and_the_tournament_paused(window, page, qtbo
     assert page.work_in_progress() == ""
 
 
+@pytest.mark.medium
 def test_a_bracket_shows_forfeits_and_names_stay_text(page, qtbot, tmp_path):
     name, crasher = "<h1>=1+1</h1>", write_script(tmp_path, "def act(o): 1 / 0")
     with Store() as store:
@@ -118,6 +120,7 @@ def test_a_leaderboard_row_opens_to_its_versions(page, qtbot):
     qtbot.waitUntil(lambda: [name.strip() for name in cells(table, 2)][1:3] == ["second", "first"])
 
 
+@pytest.mark.medium
 def test_namesakes_ties_and_forfeits_can_be_read(page, qtbot, tmp_path):
     scripts = {"ann": "def act(o): return 0, 0", "bob": "def act(o): 1 / 0", "cy": "1 / 0"}
     scripts["dee"] = scripts["bob"]

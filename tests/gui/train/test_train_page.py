@@ -77,6 +77,7 @@ def asked(page):
     return page.findChild(ConfirmDialog)
 
 
+@pytest.mark.medium
 def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     window, page, until, tmp_path
 ):
@@ -137,6 +138,7 @@ def test_the_untrained_agent_is_the_chosen_character(page, until):
     assert previewed(page.nothing.preview).characters == ("Suzu",)
 
 
+@pytest.mark.medium
 def test_runs_from_elsewhere_appear_and_are_searched_opened_and_removed(page, qtbot, until):
     until(lambda: page.nothing.preview.scene)
     stored_run("Slow & steady", rates=(0.1, 0.25, 0.5))
@@ -253,6 +255,7 @@ def test_the_choices_make_a_config_that_can_be_trained(page, until):
     assert (wanted[0].name, first.method, second.method) == ("Zoning Gorm", "ppo", "league")
 
 
+@pytest.mark.medium
 def test_the_large_figure_is_the_measured_level(page, until):
     run = stored_run("Climber", rates=(0.1,))
     with run.progress_file.open("a") as file:
@@ -275,6 +278,7 @@ def test_it_fits_the_smallest_window_with_the_longest_name(window, page, until):
     )
 
 
+@pytest.mark.medium
 def test_the_window_loads_no_learning_library():
     subprocess.run([sys.executable, "-c", NO_TORCH], check=True)
 

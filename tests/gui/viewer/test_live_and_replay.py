@@ -2,6 +2,7 @@ import threading
 import zlib
 from dataclasses import replace
 
+import pytest
 from PySide6.QtCore import QEventLoop, QSize, QTimer
 from support.player import WAIT_MS, click, next_frame, press, release, settle, tap, wait_for_menu
 
@@ -44,6 +45,7 @@ def step_until(view, finished):
     assert finished(view.viewer.scene)
 
 
+@pytest.mark.medium
 def test_every_frame_of_the_replay_is_what_was_shown_live(qtbot, window, play, monkeypatch):
     paused = threading.Event()  # or a busy machine could play some frames before the pause
     monkeypatch.setattr("kumite.gui.play.live_match.warm_up", lambda *_: paused.wait())

@@ -1,6 +1,7 @@
 import threading
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 from support.player import WAIT_MS, begin, hold_still, tap
@@ -20,6 +21,7 @@ def wait_for_colour(qtbot, viewer, colour):
     qtbot.waitUntil(lambda: bool(np.abs(middle(viewer) - colour).max() <= 2), timeout=WAIT_MS)
 
 
+@pytest.mark.medium
 def test_a_style_is_chosen_switched_and_remembered_for_replays(qtbot, open_window, tmp_path):
     window, model = open_window(), negative_model(tmp_path / "R&B négatif.onnx")
     fight = begin(qtbot, window.open_page("Play"), "idle", "idle")

@@ -2,6 +2,8 @@ import ast
 import re
 from pathlib import Path
 
+import pytest
+
 from kumite.gui.widgets.banner import Banner
 from kumite.gui.widgets.messages import for_window
 
@@ -39,6 +41,7 @@ def sending_to_a_terminal(source):
     return [text for text in sending if not any(work in text for work in TERMINAL_WORK)]
 
 
+@pytest.mark.medium
 def test_no_message_sends_the_user_to_a_terminal_for_what_the_window_does():
     assert sending_to_a_terminal('fail(f"No {it}. Run `kumite engine build`.")')
     files = (path for folder in SHARED for path in (ROOT / folder).rglob("*.py"))

@@ -97,6 +97,7 @@ def shop(qtbot, window, script):
     return edit(qtbot, window, "bot")
 
 
+@pytest.mark.medium
 def test_from_an_empty_home_a_bot_is_made_broken_mended_coached_and_wins(qtbot, window):
     tap(window, "3", CONTROL)
     page = window.open_page("Agents")
@@ -142,6 +143,7 @@ def test_from_an_empty_home_a_bot_is_made_broken_mended_coached_and_wins(qtbot, 
     qtbot.waitUntil(lambda: gallery.describe(gallery.current()).endswith("last results L W"))
 
 
+@pytest.mark.medium
 def test_a_drill_is_played_again_on_every_save_and_a_fault_links_to_its_frame(qtbot, window, shop):
     def play_drill():
         click(shop.ring.skip_button)
@@ -170,6 +172,7 @@ def test_a_drill_is_played_again_on_every_save_and_a_fault_links_to_its_frame(qt
     assert window.context.store().count() == 1
 
 
+@pytest.mark.medium
 def test_a_drill_from_a_scripts_replay_opens_the_workshop(qtbot, window, script):
     store = window.context.store()
     replay = store.replay(play("cpu:8", "bot", store).id)
@@ -199,6 +202,7 @@ def test_a_bot_moves_to_an_emulated_game_with_its_edit_and_is_coached(
     assert not shop.code.error.text() and not shop.coach.attempts[0].passed
 
 
+@pytest.mark.medium
 def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot, window, script):
     script.write_text(
         "import os\nprint(os.getpid())\ndef act(o):\n    print(o['distance'])\n"
@@ -224,6 +228,7 @@ def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot,
     assert not psutil.pid_exists(int(printed[0]))  # and the fixtures find any other
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("code", "line", "words"),
     [
@@ -244,6 +249,7 @@ def test_an_error_in_a_file_edited_elsewhere_marks_its_line(qtbot, shop, script,
     wait_for_fight(qtbot, shop)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("choice", ["keep_mine", "take_theirs"])
 def test_a_conflict_is_asked_about_and_both_versions_survive(qtbot, window, shop, script, choice):
     type_text(window, "# mine\n")

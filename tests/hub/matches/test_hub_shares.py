@@ -71,6 +71,7 @@ class Simulation:
         self.matches.append(done.value)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_an_owner_with_many_slow_entries_takes_only_their_share(monkeypatch, jobs):
     with Store() as store:

@@ -128,6 +128,7 @@ def test_a_stalled_handshake_is_dropped(impatient, tmp_path):
             assert client.recv(12) == b"HTTP/1.1 200"
 
 
+@pytest.mark.medium
 @pytest.mark.skipif(sys.platform != "linux", reason="It needs prlimit.")
 def test_a_hub_at_its_file_limit_answers_and_keeps_its_log_short(tmp_path, monkeypatch):
     import support.hubs

@@ -199,6 +199,7 @@ def test_addresses_of_a_hub_with_no_matches(server, route, status):
     assert status == 200 or reply.json()["error"]
 
 
+@pytest.mark.medium
 def test_a_hub_needs_the_sandbox_and_its_folder_to_itself(server):
     for variables, words in (
         ({"KUMITE_ENGINE_IMAGE": "kumite-never-built:1"}, "only in the sandbox"),
@@ -211,6 +212,7 @@ def test_a_hub_needs_the_sandbox_and_its_folder_to_itself(server):
         assert (done.returncode, words in done.stderr) == (1, True), done.stderr
 
 
+@pytest.mark.medium
 def test_tls_the_deadline_and_the_rate(tmp_path, monkeypatch):
     certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     making = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=hub"

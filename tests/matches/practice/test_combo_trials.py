@@ -67,6 +67,7 @@ def test_every_trial_can_be_landed_on_every_character(trial):
     assert [name for name in roster if not can_finish(started(trial.character, name), trial)] == []
 
 
+@pytest.mark.medium
 def test_two_moves_that_do_not_combo_are_not_taken_for_one():
     steps = next(each for each in DOJO.trials() if each.title == "First cancel").steps
     assert not can_finish(started("Ren", "Ren"), ComboTrial("Ren", "Backwards", steps[::-1]))

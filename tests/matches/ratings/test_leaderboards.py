@@ -87,6 +87,7 @@ def test_across_games_an_agent_has_the_mean_of_its_ratings(store):
     assert round(row.rating.elo) == 1095
 
 
+@pytest.mark.medium
 def test_an_owner_stands_on_their_best_agent(store, tmp_path):
     paths = {name: write_script(tmp_path, PUNCHER, f"{name}.py") for name in "abc"}
     owners = {"a": "Ann", "b": "Ann", "c": "Cy"}
@@ -167,6 +168,7 @@ def test_a_rank_is_a_range_until_the_order_is_clear(store):
     assert ranks(leaderboard(store, DOJO, least_matches=50).agents)[-1] == ("a", None)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("each", [4, 10])
 @pytest.mark.parametrize(
     ("player", "wins", "losses"),

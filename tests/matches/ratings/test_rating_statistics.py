@@ -34,6 +34,7 @@ def round_robin(random, elos, pairs, habit="independent"):
     return Scores(next(twice), next(twice), np.concatenate(wins).astype(float), next(twice))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("habit", HABITS)
 @pytest.mark.parametrize(("players", "spread", "pairs"), [(6, 600, 10), (2, 100, 100)])
 def test_the_intervals_cover_the_truth_95_times_in_100(habit, players, spread, pairs):

@@ -63,6 +63,7 @@ def simulate(random, field):
 FIELDS = (scattered, close, single_matches, islands, chain, lopsided_round_robin)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("cpu", ["measured", "assumed", "unknown"])
 @pytest.mark.parametrize("field", FIELDS)
 def test_intervals_cover_the_truth_and_those_apart_give_the_true_order(field, cpu):
@@ -87,6 +88,7 @@ def test_intervals_cover_the_truth_and_those_apart_give_the_true_order(field, cp
         assert np.mean(covered) >= 0.93
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("field", FIELDS)
 def test_ranks_hold_the_true_place_and_no_row_is_above_a_clearly_better_one(field):
     random, held = np.random.default_rng(2), []

@@ -49,6 +49,7 @@ def export(monkeypatch, store, *arguments):
     return stop.value.code
 
 
+@pytest.mark.medium
 def test_json_agrees_with_the_standings(store, tmp_path, monkeypatch):
     assert export(monkeypatch, store, 1, tmp_path / "results.JSON") == 0
     results = json.loads((tmp_path / "results.JSON").read_text())
@@ -173,6 +174,7 @@ def test_in_chromium_names_stay_text_and_nothing_fails(browser, site):
     assert addresses and all(each.startswith(("file:", "data:")) for each in addresses)
 
 
+@pytest.mark.medium
 def test_in_chromium_an_achievement_leads_to_its_frame_of_the_video(browser, site):
     (video,) = site.rglob("*.mp4")
     match = int(video.name.partition("-")[0])

@@ -42,6 +42,7 @@ def tallies_everywhere(store, standings):
     ]
 
 
+@pytest.mark.medium
 def test_every_kind_of_forfeit_counts_alike_everywhere(store, tmp_path):
     crash = "def act(observation):\n    raise ValueError\n"
     scripts = [
@@ -59,6 +60,7 @@ def test_every_kind_of_forfeit_counts_alike_everywhere(store, tmp_path):
     assert "not_installed" in store.record(1).result.detail and verify(store, 1).ok
 
 
+@pytest.mark.medium
 def test_two_that_cannot_load_both_lose_and_nobody_is_ranked(store, tmp_path):
     standings = run(store, *(write_script(tmp_path, BROKEN, f"{name}.py") for name in "ab"))
     expected = dict.fromkeys("ab", Tally(forfeit_losses=2))
@@ -69,6 +71,7 @@ def test_two_that_cannot_load_both_lose_and_nobody_is_ranked(store, tmp_path):
     ]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("failing", [(0,), (2,), (0, 1, 3)])
 def test_a_failure_to_load_goes_to_the_version_that_otherwise_plays(
     store, tmp_path, monkeypatch, failing

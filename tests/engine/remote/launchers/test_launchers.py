@@ -55,6 +55,7 @@ def match(*arguments):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
+@pytest.mark.medium
 def test_the_same_seed_gives_the_same_match_on_every_engine(kind, tmp_path):
     bot = tmp_path / "looker.py"
     bot.write_text(
@@ -68,6 +69,7 @@ def test_the_same_seed_gives_the_same_match_on_every_engine(kind, tmp_path):
     assert {one["ending"] for one in there} <= {"knockout", "time"}
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "kind", [pytest.param("process", marks=pytest.mark.slow), "docker"], indirect=True
 )
@@ -96,6 +98,7 @@ def test_a_killed_engine_ends_the_match_as_an_engine_error(kind):
         assert len(store.replay(record.id).rows) > 200
 
 
+@pytest.mark.medium
 def test_a_killed_app_leaves_no_engine(kind, monkeypatch):
     install_boxing(monkeypatch, "mame")
     arguments = ("idle", "idle", "--game", "boxing", "--count", "99", "--engine", kind)
@@ -121,6 +124,7 @@ def test_a_start_can_be_given_up(kind):
         runner.run()
 
 
+@pytest.mark.medium
 def test_an_engine_can_be_stopped_from_another_process(kind):
     with open_on(kind, "dojo") as game:
         [engine] = instances.running()
@@ -129,6 +133,7 @@ def test_an_engine_can_be_stopped_from_another_process(kind):
             until(lambda: game.reset(Setup()))
 
 
+@pytest.mark.medium
 def test_a_frozen_engine_is_given_up_on_and_can_be_stopped(monkeypatch):
     monkeypatch.setattr(client, "ANSWER_SECONDS", 1)
     with open_on("process", "dojo") as game:
@@ -155,6 +160,7 @@ def test_an_engine_that_fails_or_hangs_at_its_start_is_quoted(monkeypatch, tmp_p
         open_on("process", "dojo")
 
 
+@pytest.mark.medium
 def test_a_missing_rom_is_named(kind):
     with pytest.raises(EngineError, match="cannot be played yet"):
         open_on(kind, "sfiii3n")

@@ -111,6 +111,7 @@ def test_a_port_in_use_is_an_error(server):
         EngineServer(GameResolver(), port=int(server.address.rpartition(":")[2]))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("role", [wire.P1, wire.P2])
 def test_an_episode_is_the_one_that_an_environment_in_process_plays(raw, role):
     settings = kumite.EnvironmentSettings(
@@ -318,6 +319,7 @@ def test_a_token_guards_both_protocols(monkeypatch):
             assert game.spec.id == "dojo"
 
 
+@pytest.mark.medium
 def test_a_watcher_sees_the_frames_that_are_played(server, raw):
     seen = []
     watcher = threading.Thread(target=lambda: seen.append(next(client.watch(raw))))

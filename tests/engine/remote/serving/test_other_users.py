@@ -57,6 +57,7 @@ def assert_plays_on_after(address, interruption):
         assert len(own.step((0, 0)).observation.frame) == 224 * 384 * 3
 
 
+@pytest.mark.medium
 @as_root
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 def test_an_engine_on_loopback_refuses_another_user(host, either_way):
@@ -68,6 +69,7 @@ def test_an_engine_on_loopback_refuses_another_user(host, either_way):
         assert not server.stop_wanted.is_set()
 
 
+@pytest.mark.medium
 @as_root
 def test_another_users_calls_do_not_cost_a_seat_its_match(tmp_path, either_way):
     code = f"""

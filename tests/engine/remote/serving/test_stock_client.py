@@ -48,6 +48,7 @@ def run_agent(*flags, game, players):
     )
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(("game", "players"), [("sfiii3n", 1), ("doapp", 2), ("tektagt", 1)])
 def test_it_finishes_an_episode_with_its_own_wrappers(game, players):
     done = run_agent("--stand-in", game=game, players=players)
@@ -59,6 +60,7 @@ def test_it_finishes_an_episode_with_its_own_wrappers(game, players):
     assert f"Dojo stands in for {game}" in done.stderr
 
 
+@pytest.mark.medium
 def test_with_no_rom_and_no_stand_in_the_user_learns_why():
     done = run_agent(game="sfiii3n", players=1)
     assert done.returncode == 1
