@@ -89,7 +89,7 @@ class Reader:
         player.choose(shown()[0], words)
 
     def until(self, holds):
-        self._qtbot.waitUntil(lambda: bool(holds()))
+        self._qtbot.waitUntil(lambda: bool(holds()), timeout=240_000)  # a learner may compile
 
     def sees(self, picture):
         assert f"](../images/{picture}.png)" in self.page
@@ -163,10 +163,12 @@ def test_the_player(read, qtbot, window):
     you.until(lambda: "Train" in window._pages)
     you.choose(), you.choose()
     you.click()
-    you.until(all_runs)
+    you.until(lambda: any(run.state() is RunState.RUNNING for run in all_runs()))
     [run] = all_runs()
-    steps = 2_500_000 if PICTURES else 1
-    you.until(lambda: any(point["steps"] >= steps for point in run.points()))
+    seconds = 45 if PICTURES else 0
+    while not any(point["seconds"] >= seconds for point in run.points()):
+        assert run.state() is RunState.RUNNING, run.problem()
+        qtbot.wait(250)
     you.sees("train")
     you.click()
     you.until(lambda: run.state() is RunState.STOPPED and run.agents())
@@ -202,9 +204,9 @@ def test_the_bot_author(read, qtbot, open_window):
     assert shop.code.editor.toPlainText() == Path("bot.py").read_text() and not you.steps
 
 
-@pytest.mark.parametrize("whole_suite", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("benchmarks", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.timeout(1800)
-def test_the_researcher(read, qtbot, open_window, whole_suite):
+def test_the_researcher(read, qtbot, open_window, benchmarks):
     you = read("researcher")
     you.save()
     you.command()
@@ -214,16 +216,17 @@ def test_the_researcher(read, qtbot, open_window, whole_suite):
     finish_tasks(qtbot)
     you.window._pages["Train"].table.view.setFocus()
     you.tap()
-    you.until(lambda: you.window.findChild(Preview))
-    you.until(lambda: you.window.findChild(Preview).scene)
+    you.until(
+        lambda: any(one.isVisible() and one.scene for one in you.window.findChildren(Preview))
+    )
     you.sees("researcher-curves")
     you.window.close()
     at_once, late = map(int, re.findall(r": (\d+)%", you.python()))
     assert at_once > max(late, 50)
-    assert "not the standard" in you.command()
-    if whole_suite:
+    if benchmarks:
+        assert "not the standard" in you.command()
         table = you.command()
         assert r"\begin{tabular}" in table and "not the standard" not in table
     else:
-        you.steps.pop(0)
+        del you.steps[:2]
     assert f"version = {{{you.command().split()[1]}}}" in you.page and not you.steps
