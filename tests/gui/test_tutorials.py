@@ -171,7 +171,7 @@ def test_the_player(read, qtbot, window):
         qtbot.wait(250)
     you.sees("train")
     you.click()
-    you.until(lambda: run.state() is RunState.STOPPED and run.agents())
+    you.until(lambda: window._pages["Train"].detail.go_button.text() == "Resume")
     you.click(), you.click()
     you.until(lambda: store.count() == 2)
     rival = store.record(2)
