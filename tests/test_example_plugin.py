@@ -87,6 +87,7 @@ def test_it_is_an_environment_of_each_kind():
         assert (envs.reset(seed=0)[0]["frame"][1] == single["frame"]).all()
 
 
+@pytest.mark.medium
 def test_gymnasium_knows_its_id():
     code = "import gymnasium, kumite; print(gymnasium.make('kumite/Footsies-v0').action_space)"
     assert "[9 3]" in subprocess.check_output([sys.executable, "-c", code], text=True)
@@ -104,6 +105,7 @@ def weights_of(run):
     return np.load(run.checkpoints()[-1] / "reinforce.npy")
 
 
+@pytest.mark.medium
 def test_its_learner_trains_resumes_and_is_started_from():
     run = reinforced(options={"learning_rate": 0.5})
     first = weights_of(run)
@@ -117,12 +119,14 @@ def test_its_learner_trains_resumes_and_is_started_from():
     assert (weights_of(reinforced(name="cub", start_from="fox", options=frozen)) == first).all()
 
 
+@pytest.mark.medium
 def test_its_learner_plays_in_a_league_on_dojo():
     league = {"turn": 256, "matches": 2}
     run = reinforced(game="dojo", method="league", league=league, steps=768)
     assert run.payoff().names[:2] == ["start", "main 1"]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("body", "words"),
     [

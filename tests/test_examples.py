@@ -38,6 +38,7 @@ def assert_plays(script, game="dojo"):
     assert (result.ending, result.frames) == ("aborted", 400), result.detail
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "path",
     [

@@ -102,6 +102,7 @@ def test_shaping_stays_compiled_whether_or_not_it_takes_arrays(shaping):
     assert ends
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_processes_equal_single_environments(mode):
     settings = EnvironmentSettings(pixels=False, opponent="brawler", max_episode_steps=45)
@@ -113,6 +114,7 @@ def test_processes_equal_single_environments(mode):
     assert ends >= 6
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("compiled", [True, False])
 def test_both_seats_equal_parallel_environments(compiled):
     settings = EnvironmentSettings(frame_shape=SMALL, characters="Gorm", sound=not compiled)
@@ -203,6 +205,7 @@ def test_mistakes_are_explained_and_move_no_match():
         kumite.make_vec("dojo", 3, both_seats=True)
 
 
+@pytest.mark.medium
 def test_a_workers_error_arrives_and_its_death_is_noticed():
     def shaping(before, after):
         print("to be seen, not to be taken for a reply")

@@ -45,6 +45,7 @@ def test_a_game_that_cannot_draw_rows_is_played_again(store):
     assert verify(store, record.id, game).ok
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("emulator", EMULATORS)
 def test_boxing_steps_both_ways_and_verifies(store, monkeypatch, emulator):
     install_boxing(monkeypatch, emulator)
@@ -65,6 +66,7 @@ def test_boxing_steps_both_ways_and_verifies(store, monkeypatch, emulator):
     assert verify(store, record.id).ok
 
 
+@pytest.mark.medium
 def test_every_frame_keeps_the_pads_that_were_played(store):
     with open_game("dojo") as game:
         for seed in range(12):

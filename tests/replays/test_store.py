@@ -104,6 +104,7 @@ def test_a_match_of_this_process_is_left_alone_too():
     assert seen == [None]
 
 
+@pytest.mark.medium
 def test_two_processes_write_at_once_and_a_kill_loses_no_reported_match():
     arguments = ("match", "cpu:3", "cpu:4", "--count", 10**6, "--seed", 5, "--json")
     with start_kumite(*arguments) as first, start_kumite(*arguments) as second:
@@ -164,6 +165,7 @@ def test_a_disk_that_is_full_for_a_while_loses_nothing(path, monkeypatch):
         assert record.result.ending.fought and verify(store, record.id).ok
 
 
+@pytest.mark.medium
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot limit a file's size")
 def test_when_the_system_refuses_to_write_the_command_says_so(path):
     import resource
@@ -257,6 +259,7 @@ def stopped_in_mid_play(stop):
     return app.returncode, [json.loads(line)["id"] for line in lines]
 
 
+@pytest.mark.medium
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
 def test_a_closed_terminal_leaves_every_match_in_the_one_file(path, tmp_path, name):
@@ -266,6 +269,7 @@ def test_a_closed_terminal_leaves_every_match_in_the_one_file(path, tmp_path, na
         assert code == 128 + number and all(copy.record(n).result.ending.fought for n in ids)
 
 
+@pytest.mark.medium
 def test_the_log_of_a_killed_process_does_not_damage_a_file_that_is_put_back(path):
     old = path.read_bytes()
     with Store() as store:

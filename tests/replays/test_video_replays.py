@@ -58,6 +58,7 @@ def test_damaged_video_is_named(store):
         Playback(store.replay(1)).frame(5)
 
 
+@pytest.mark.medium
 def test_an_arcade_board_without_snapshots_is_filmed(store, monkeypatch):
     install_brawl(monkeypatch, lambda text: text.replace("[mame]", "[mame]\nsnapshots = false"))
 

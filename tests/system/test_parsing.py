@@ -73,6 +73,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.medium
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.dictionaries(TEXT, VALUES, max_size=4))
 def test_within_the_limits_all_is_read_as_it_was_written(table):

@@ -25,6 +25,7 @@ NAMES = [fighter.name for fighter in roster()]
 JUMP_IN = [UP | RIGHT] * 5 + wait(24) + [HK]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("level", range(2, 9))
 def test_the_levels_rise_evenly(level):
     assert 0.64 <= win_rate(SeatSetup(cpu=level), SeatSetup(cpu=level - 1), count=400) <= 0.8
@@ -44,6 +45,7 @@ def test_no_pairing_is_one_sided(name, rival):
     assert 0.35 <= character_against(name, rival, 600) <= 0.65
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("kind", tricks())
 @pytest.mark.parametrize(("level", "least"), [(3, 0.6), (8, 0.9)])
 @pytest.mark.parametrize("count", [20, pytest.param(MATCHES, marks=pytest.mark.slow)])

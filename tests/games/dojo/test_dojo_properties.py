@@ -51,6 +51,7 @@ def started(setup):
     return game
 
 
+@pytest.mark.medium
 @given(setups, seeds, paces)
 def test_state_stays_in_range_and_every_round_ends(setup, pad_seed, pace):
     rows = play_out(started(setup), any_pads(pad_seed), pace)
@@ -63,6 +64,7 @@ def test_state_stays_in_range_and_every_round_ends(setup, pad_seed, pace):
     assert np.abs(rows["x"] - rows["camera"][:, None]).max() < names.SCREEN_WIDTH / 2
 
 
+@pytest.mark.medium
 @given(setups, seeds, paces)
 def test_reward_is_the_health_that_changed_hands(setup, pad_seed, pace):
     rows = play_out(started(setup), any_pads(pad_seed), pace)

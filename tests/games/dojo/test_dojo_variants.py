@@ -259,6 +259,7 @@ def test_dojos_agents_play_the_same_roster_and_are_refused_another(variant, tmp_
             kumite.load_agent(agent, turned)
 
 
+@pytest.mark.medium
 def test_a_child_process_engine_plays_it(variant):
     variant(KAI + "[rules]\nround_seconds = 5")
     for engine in ([], ["--engine", "process"]):
@@ -286,6 +287,7 @@ def test_the_compiled_batch_equals_single_environments(variant, rounds):
     single.close()
 
 
+@pytest.mark.medium
 def test_it_has_a_gymnasium_id(variant):
     variant("[rules]\nround_seconds = 7")
     code = "import gymnasium, kumite; print(gymnasium.make('kumite/Mine-v0').reset()[0]['timer'])"

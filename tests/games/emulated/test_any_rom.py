@@ -84,6 +84,7 @@ def collection(roms):
     return paths
 
 
+@pytest.mark.medium
 def test_every_rom_of_a_collection_is_listed_and_nothing_else(collection, roms):
     ready = {game["id"] for game in command("games", "--json") if game["ready"]} - {"dojo"}
     assert ready == set(listed()) and len(ready) == len(collection)
@@ -119,6 +120,7 @@ def test_noise_is_no_cartridge(seed, size):
     assert identify(random.Random(seed).randbytes(size), "x.bin", SoftwareLists(None)) is None
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("console", cartridges.PROGRAMS)
 def test_a_cartridge_is_known_by_its_header_and_runs(roms, console):
     data, suffix, address = cartridges.PROGRAMS[console]

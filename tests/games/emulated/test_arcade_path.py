@@ -45,6 +45,7 @@ def ladder(level=1, **settings):
     return Setup(seats=(SeatSetup(), SeatSetup(cpu=level)), mode=Mode.ARCADE, **settings)
 
 
+@pytest.mark.medium
 def test_two_players_get_their_characters_and_fight_three_rounds(game):
     game.reset(Setup(seats=(SeatSetup(characters=("cedar",)), SeatSetup(characters=("Birch",)))))
     assert game.state()["character"].tolist() == [2, 1]
@@ -57,6 +58,7 @@ def test_two_players_get_their_characters_and_fight_three_rounds(game):
     assert last["win_counter"].tolist() == [1, 2]
 
 
+@pytest.mark.medium
 def test_the_seed_draws_characters_and_a_swap_exchanges_them(game):
     def drawn(**settings):
         game.reset(Setup(**settings))
@@ -67,12 +69,14 @@ def test_the_seed_draws_characters_and_a_swap_exchanges_them(game):
     assert [drawn(seed=seed, swapped=True)[::-1] for seed in range(4)] == pairs
 
 
+@pytest.mark.medium
 def test_rounds_that_nobody_wins_end_in_a_draw(game):
     game.reset(Setup())
     last = play(game, lambda row: None, step=60)[-1]
     assert (last["winner"], last["finish"], last["round"]) == (NOBODY, Finish.DRAW, 2)
 
 
+@pytest.mark.medium
 def test_the_ladder_is_climbed_to_its_last_stage(game):
     game.reset(ladder())
     rows = play(game, lambda row: 0)
@@ -82,6 +86,7 @@ def test_the_ladder_is_climbed_to_its_last_stage(game):
     assert list(dict.fromkeys(rows["character"][:, 1].tolist())) == [3, 2, 1]
 
 
+@pytest.mark.medium
 def test_a_continue_is_paid_for_and_survives_a_snapshot_in_its_midst(game):
     game.reset(ladder(level=3, continues=-1))
     assert ram(game, arcade.LEVEL) == 2
@@ -96,6 +101,7 @@ def test_a_continue_is_paid_for_and_survives_a_snapshot_in_its_midst(game):
     assert play(game, lambda row: None, step=7).tobytes() == after.tobytes()
 
 
+@pytest.mark.medium
 def test_a_setting_that_the_game_cannot_apply_is_an_error(game):
     cpu = SeatSetup(cpu=1, characters=("Ash",))
     with pytest.raises(UsageError, match=r"cannot set P2's character.*start.p1.*brawl.toml"):
@@ -104,6 +110,7 @@ def test_a_setting_that_the_game_cannot_apply_is_an_error(game):
         game.reset(Setup(seats=(SeatSetup(cpu=1), SeatSetup())))
 
 
+@pytest.mark.medium
 def test_a_board_without_snapshots_repeats_from_power_on(monkeypatch):
     install_brawl(monkeypatch, lambda text: text.replace("[mame]", "[mame]\nsnapshots = false"))
     with open_game("brawl") as game:
@@ -115,6 +122,7 @@ def test_a_board_without_snapshots_repeats_from_power_on(monkeypatch):
     assert tracks[0] == tracks[1]
 
 
+@pytest.mark.medium
 def test_a_game_without_a_map_is_played_from_pixels_and_pads(monkeypatch):
     def unmapped(text):
         head = text[: text.index("[fields]")] + "[rules]\nlongest_round = 1\n"
@@ -129,6 +137,7 @@ def test_a_game_without_a_map_is_played_from_pixels_and_pads(monkeypatch):
         assert ram(game, arcade.X) > 80
 
 
+@pytest.mark.medium
 def test_a_path_that_leads_nowhere_is_an_error_not_a_hang(monkeypatch):
     install_brawl(monkeypatch, lambda text: text.replace("times = 2", "times = 1"))
     with open_game("brawl") as game, pytest.raises(EngineError, match=r"no fight.*brawl.toml"):

@@ -88,6 +88,7 @@ def test_a_failure_to_load_goes_to_the_version_that_otherwise_plays(
     assert [each["flaky"] for each in tallies_everywhere(store, standings)] == [expected] * 3
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("code", [BROKEN, "def act(observation):\n    import not_installed\n"])
 @pytest.mark.parametrize("place", [0, 1])
 def test_a_comparison_stops_at_an_agent_that_cannot_play(store, tmp_path, code, place):

@@ -88,6 +88,7 @@ def test_a_mangled_file_loads_or_is_explained(path, place, cut, typed):
         assert read_tournament(path)[0].pairs == 10
 
 
+@pytest.mark.medium
 def test_the_examples_can_be_entered():
     examples = list((Path(__file__).parents[3] / "examples" / "tournaments").glob("*.toml"))
     with Store() as store:

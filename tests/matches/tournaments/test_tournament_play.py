@@ -55,6 +55,7 @@ def test_in_a_pair_the_agents_exchange_seats_characters_and_places(store):
     assert ordinary.result == played[0].record.result
 
 
+@pytest.mark.medium
 def test_a_cpu_with_one_seat_keeps_it_and_repeats_count_once(store):
     install_boxing()
     standings = run(store, "cpu:1", "idle", game="boxing")
@@ -139,6 +140,7 @@ def test_it_pauses_and_runs_in_one_place_and_under_one_version_of_the_rules(stor
     assert len(finish(store, tournament_id).results) == store.count() == 6
 
 
+@pytest.mark.medium
 def test_failing_agents_forfeit_and_the_tournament_finishes(store, tmp_path, capsys):
     write_script(tmp_path, CRASHER, "crash.py")
     write_script(tmp_path, "def act(observation):\n    while True: pass\n", "hang.py")
@@ -171,6 +173,7 @@ def test_an_agent_that_never_loads_forfeits_on_time(store, tmp_path):
     assert [(each.ending, each.winner) for each in results] == [("forfeit_timeout", 1)] * 2
 
 
+@pytest.mark.medium
 def test_arcade_runs_are_scored_and_ranked(store, tmp_path):
     crasher = write_script(tmp_path, CRASHER)
     standings = run(store, crasher, "random", format="arcade", difficulty="hard")
@@ -197,6 +200,7 @@ def test_compare_gives_its_verdict(arguments, verdict, capsys, monkeypatch):
         assert told["verdict"] == expected and len(told["matches"]) < 30
 
 
+@pytest.mark.medium
 def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
     bot = write_script(tmp_path, "import time\ndef act(o):\n    time.sleep(0.2)\n    return 0, 0")
     tournament = TournamentRepository(store).tournament(enter(store, bot, "idle"))
@@ -215,6 +219,7 @@ def test_a_match_can_be_read_while_it_is_played(store, tmp_path):
     assert (store.count(), threading.active_count()) == (0, threads)
 
 
+@pytest.mark.medium
 def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
     play("student", "cpu:8", store=store)
     run(store, "student", "cpu:8")

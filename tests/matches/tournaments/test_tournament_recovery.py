@@ -59,6 +59,7 @@ main()
 """
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("kind", "pairs", "kills"),
     [

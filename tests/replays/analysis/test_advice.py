@@ -148,6 +148,7 @@ def test_a_game_of_unknown_state_gets_no_advice():
     assert advice_of(FightAnalysis(spec, rows[0], rows), 0) == []
 
 
+@pytest.mark.medium
 def test_boxing_gets_advice_in_points_and_its_cpu_none_about_pads(store):
     install_boxing()
     with open_game("boxing") as game:
@@ -176,6 +177,7 @@ def test_a_match_of_other_rules_keeps_its_advice_unchecked(store):
     assert coach(replace(replay, header=older), 0) == advise(replay, 0)
 
 
+@pytest.mark.medium
 def test_many_matches_are_summed_in_the_commands(store, tmp_path):
     bot = write_script(tmp_path, SWEEPER, "sweeper.py")
     seats = {play(bot, "cpu:6", store).id: 0, play("cpu:6", bot, store, seed=2).id: 1}

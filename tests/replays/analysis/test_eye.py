@@ -72,6 +72,7 @@ def assert_rebuilt(eye, live):
         np.testing.assert_equal(tuple(eye.decision(eye.number_at(decision.frame))), tuple(decision))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("view", [{}, WRAPPED, {"sound": True, "add_last_action": True}])
 def test_the_eye_rebuilds_what_a_script_was_given_in_dojo(tmp_path, store, view):
     watcher = Watcher()
@@ -97,6 +98,7 @@ def test_the_eye_knows_a_special_that_was_one_action(tmp_path, store):
     assert_rebuilt(Eye(store.replay(record.id), 1), watcher.decisions[:-1])
 
 
+@pytest.mark.medium
 def test_the_eye_runs_an_emulator_for_pictures_and_shows_the_state_without_one(tmp_path, store):
     install_boxing()
     watcher = Watcher()

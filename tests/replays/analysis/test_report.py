@@ -263,6 +263,7 @@ def test_takeovers_are_events(store):
     assert events_of(replay)[1:] == [Event(111, EventKind.TAKEOVER, 1, 10)]
 
 
+@pytest.mark.medium
 def test_boxing_has_points_and_no_figures_that_it_cannot_tell(store):
     install_boxing()
     with open_game("boxing") as game:
@@ -300,6 +301,7 @@ def test_figures_add_up_over_matches():
     assert math.isclose((Figure(3) + Figure(4)).value, 3.5) and Figure(0, 0).value is None
 
 
+@pytest.mark.medium
 def test_the_command_shows_the_report(store):
     replay = store.replay(play("brawler", "idle", store).id)
     text = start_kumite("replay", "show", 1).communicate()[0]

@@ -93,6 +93,7 @@ def test_one_taken_while_a_tournament_writes_restores_whole(home, tmp_path, monk
         )
 
 
+@pytest.mark.medium
 def test_in_another_home_agents_keep_their_records_and_tournaments_resume(
     home, tmp_path, monkeypatch
 ):

@@ -30,6 +30,7 @@ RECORDER = Path(support.__file__).with_name("stock_recorder.py")
 MODULE = "diambra.engine.interface_pb2"
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("game", "players"), [("sfiii3n", 1), pytest.param("doapp", 2, marks=pytest.mark.slow)]
 )
@@ -191,6 +192,7 @@ def test_a_bad_recording_is_refused_with_the_reason(store, tmp_path, make, words
     assert words in refusal(store, tmp_path, make())
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("rounds", [400, pytest.param(4_000, marks=pytest.mark.slow)])
 def test_fuzz_a_recording_is_refused_whole_or_else_it_plays(store, tmp_path, rounds):
     draw, whole, path = random.Random(rounds), pickle.dumps(episode(), 4), tmp_path / "f.diambra"

@@ -35,6 +35,7 @@ def error(first, second):
     return np.abs(first.astype(int) - second).mean()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("samples", [800, 780, 815])
 def test_each_beep_comes_with_its_flash_even_if_the_games_sound_drifts(store, tmp_path, samples):
     play("idle", "cpu:1", store, Beeper(420, samples))

@@ -240,6 +240,7 @@ def leaves(holder):
             yield from leaves(holder[key])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("rounds", [400, pytest.param(4_000, marks=pytest.mark.slow)])
 def test_fuzz_a_file_is_refused_whole_or_else_it_plays(empty, path, rounds):
     data, draw, taken = path.read_bytes(), random.Random(rounds), 0
