@@ -14,8 +14,9 @@ from support.installing import ROOT, run
 
 from kumite.replays.playback import Playback
 from kumite.replays.store import Store
+from kumite.system.home import cache
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 RELEASE = "8475c35"
 
@@ -30,14 +31,14 @@ def released_python(tmp_path):
     (source := tmp_path / "release").mkdir()
     run("tar", "-x", "-C", source, input=archive.stdout)
     run("uv", "venv", "--python", sys.executable, venv := tmp_path / "venv")
-    run("uv", "pip", "install", "--python", venv, "--no-deps", source)
+    run("uv", "pip", "install", "--python", venv, "--no-deps", source, "tomli-w")
     packages = Path(sysconfig.get_path("purelib", vars={"base": venv}))
     (packages / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return venv / "bin" / "python"
 
 
 def test_a_home_that_the_first_release_filled_opens_whole(released_python, tmp_path):
-    environment = os.environ | {"KUMITE_CACHE": str(tmp_path / "cache")}
+    environment = os.environ | {"KUMITE_CACHE": str(cache() / "tests" / RELEASE)}
 
     def old(*words):
         return run(released_python, "-m", "kumite", *words, env=environment, cwd=tmp_path)

@@ -14,7 +14,7 @@ from kumite.agents.text import printable
 from kumite.engine.view import ViewSettings
 from kumite.errors import AgentError, EngineError, KumiteError
 from kumite.system.containers.attached import STDOUT, AttachedContainer
-from kumite.system.containers.daemon import docker_client, sweep
+from kumite.system.containers.daemon import docker_client, remove_when_free, sweep
 from kumite.system.log_tail import LogTail
 
 _POLL_SECONDS = 0.05
@@ -75,7 +75,7 @@ class ImageAgent(ExternalAgent):
         last = held.enter_context(ExitStack())  # the relay's end takes every process with it
         relay = Relay(client, port, self.name)
         held.callback(relay.container.close)
-        last.callback(relay.container.close)  # Podman removes it only after the agent's container
+        last.callback(remove_when_free, client, relay.container.id)
         tunnel = self._in_background(relay.serve)
         while not relay.listening.wait(_POLL_SECONDS):
             if self._stopping.is_set():

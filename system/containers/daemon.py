@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ import docker
 from docker.auth import load_config
 from docker.context import ContextAPI
 from docker.credentials.errors import StoreError
-from docker.errors import APIError, DockerException
+from docker.errors import APIError, DockerException, NotFound
 
 from kumite.errors import EngineError
 from kumite.system.containers.logs import remove_log
@@ -31,6 +32,7 @@ OWNER_LABEL = "kumite.owner"
 ROLE_LABEL = "kumite.role"
 NAME_LABEL = "kumite.name"
 _ANSWER_SECONDS = 60
+_REMOVAL_SECONDS = 10
 _WITHOUT = "Whatever needs no container works without it."
 
 
@@ -184,8 +186,21 @@ def remove(client: docker.DockerClient, container_id: str) -> None:
             client.api.remove_container(container_id, v=True, force=True)
         except APIError as error:
             if error.status_code == 409:
-                client.api.wait(container_id, timeout=10, condition="removed")
+                client.api.wait(container_id, timeout=_REMOVAL_SECONDS, condition="removed")
     remove_log(container_id)
+
+
+def remove_when_free(client: docker.DockerClient, container_id: str) -> None:
+    """Podman keeps a container until each one that shared its namespaces is wholly gone."""
+    deadline = time.monotonic() + _REMOVAL_SECONDS
+    with suppress(*FAILURES):
+        while time.monotonic() < deadline:
+            try:
+                client.api.remove_container(container_id, v=True, force=True)
+            except NotFound:
+                return
+            except APIError:
+                time.sleep(0.1)
 
 
 def sweep(client: docker.DockerClient) -> int:

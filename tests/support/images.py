@@ -82,13 +82,14 @@ def import_base(root):
 def wheels(*requirements, python="3.11"):
     """A folder with the wheels of these and all that they need; by default, the engine's."""
     requirements = requirements or images.engine_requirements()
-    with alone(f"wheels-{python}-{digest(*map(str.encode, requirements))}") as folder:
+    with alone(f"wheels-{Path(python).name}-{digest(*map(str.encode, requirements))}") as folder:
         if not folder.exists():
             unfinished = folder.with_suffix(".part")
-            options = ("--quiet", "--only-binary=:all:", f"--python-version={python}")
+            # pip chooses what a package needs by the Python that it runs on.
+            pip = ("uvx", "--python", python, "pip", "download", "--quiet", "--only-binary=:all:")
             glibc = [f"--platform=manylinux_2_{n}_{os.uname().machine}" for n in range(5, 37)]
             glibc.append(f"--platform=manylinux2014_{os.uname().machine}")
-            _run("uvx", "pip", "download", *options, *glibc, "-d", unfinished, *requirements)
+            _run(*pip, *glibc, "-d", unfinished, *requirements)
             unfinished.rename(folder)
     return folder
 

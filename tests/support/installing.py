@@ -3,9 +3,10 @@
 import os
 import shutil
 import subprocess
-import sysconfig
 import tempfile
 from pathlib import Path
+
+import pytest
 
 import kumite
 from support.images import alone
@@ -78,12 +79,12 @@ class Wine:
 
     def _install(self, folder):
         packages, wanted = self.python.parent / "Lib" / "site-packages", folder / "wanted.txt"
-        run("uv", "export", "--frozen", "--no-emit-project", "-o", wanted, cwd=ROOT)
+        run("uv", "export", "--frozen", "--no-emit-project", "--extra=hub", "-o", wanted, cwd=ROOT)
         target = ("--python-platform=windows", "--python-version=3.11", "--target", packages)
         run("uv", "pip", "install", "--no-deps", *target, "-r", wanted)
         shutil.rmtree(packages / "kumite", ignore_errors=True)
         shutil.copytree(Path(kumite.__file__).parent, packages / "kumite")
-        about = next(Path(sysconfig.get_path("purelib")).glob("kumite-*.dist-info"))
+        about = next(Path(pytest.__file__).parents[1].glob("kumite-*.dist-info"))
         shutil.copytree(about, packages / about.name, dirs_exist_ok=True)
 
 

@@ -198,9 +198,10 @@ def test_an_image_that_spins_is_held_to_its_share_of_a_core(tmp_path, home):
     assert "exited with code 1. Its last words: Held to 5000" in result.detail
 
 
-def test_an_image_that_never_connects_forfeits(tmp_path):
+def test_an_image_that_never_connects_forfeits(tmp_path, docker):
     agent = image_agent(tmp_path / "a", images.base_image(), "import time; time.sleep(60)")
-    result = play(agent, "idle", game=Tally(), start_timeout=8).result
+    seconds = 40 if is_podman(docker) else 8  # Podman takes longer to start a container
+    result = play(agent, "idle", game=Tally(), start_timeout=seconds).result
     assert (result.ending, result.winner) == (Ending.FORFEIT_TIMEOUT, 1)
     assert "did not connect" in result.detail
 

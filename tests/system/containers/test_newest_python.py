@@ -15,7 +15,7 @@ from support.installing import ROOT, run
 from kumite.system.containers import images
 from kumite.system.containers.daemon import docker_client
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 NEWEST = "3.14"
 BASE = f"kumite-test-base:python{NEWEST}"
@@ -38,7 +38,7 @@ def newest_python(docker):
         if not images.has_image(docker, BASE):
             recipe = f"FROM {base_image()}\nCOPY python /python\nENV PATH=/python/bin:$PATH\n"
             images.build_image(docker, {"Dockerfile": recipe.encode(), "python": folder}, BASE, {})
-    return folder / "bin" / "python"
+    return folder / "bin" / f"python{NEWEST}"
 
 
 def test_the_engine_builds_and_plays_the_same_match(docker, newest_python, tmp_path):
@@ -47,7 +47,7 @@ def test_the_engine_builds_and_plays_the_same_match(docker, newest_python, tmp_p
     environment = os.environ | {"UV_PROJECT_ENVIRONMENT": str(venv), "KUMITE_ENGINE_IMAGE": tag}
     run("uv", "sync", *locked, "--python", newest_python, cwd=ROOT, env=environment)
     pins = "from kumite.system.containers import images; print(*images.engine_requirements())"
-    folder = wheels(*run(venv / "bin/python", "-c", pins).split(), python=NEWEST)
+    folder = wheels(*run(venv / "bin/python", "-c", pins).split(), python=newest_python)
     kumite = venv / "bin/kumite"
     run(kumite, "engine", "build", "--base", BASE, "--wheels", folder, env=environment)
     try:

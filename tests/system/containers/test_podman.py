@@ -14,7 +14,7 @@ from kumite.agents.sandbox.wrapping import check_sandbox
 from kumite.errors import EngineError
 from kumite.gui.doctor.checks import run_checks
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(2400)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 TESTS = Path(__file__).parents[2]
 
