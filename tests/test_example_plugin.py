@@ -59,6 +59,7 @@ def test_it_is_listed_and_plays_alike_in_a_child_process():
     assert (here["checksum"], here["winner"]) == (there["checksum"], 1)
 
 
+@pytest.mark.medium
 @pytest.mark.qt
 def test_its_replay_is_verified_reported_and_exported(tmp_path):
     command("match", "cpu:2", "cpu:3", "--game", "footsies", "--seed", 1)
@@ -70,6 +71,7 @@ def test_its_replay_is_verified_reported_and_exported(tmp_path):
     command("replay", "import", tmp_path / "a.kumite")
 
 
+@pytest.mark.medium
 def test_it_holds_a_tournament(tmp_path):
     rules = tmp_path / "cup.toml"
     rules.write_text('game = "footsies"\nentrants = ["idle", "cpu:3"]\npairs = 2\nseed = 0\n')
@@ -77,6 +79,7 @@ def test_it_holds_a_tournament(tmp_path):
     assert standings[-1]["agent"] == "idle"
 
 
+@pytest.mark.medium
 @pytest.mark.filterwarnings("error")
 def test_it_is_an_environment_of_each_kind():
     with kumite.make("footsies", SMALL) as env:

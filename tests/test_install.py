@@ -59,6 +59,7 @@ def install(way, repository, tmp_path):
     return tmp_path / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("way", ["wheel", pytest.param("git URL", marks=pytest.mark.slow)])
 def test_an_install_plays_a_match(way, repository, tmp_path):
     programs = install(way, repository, tmp_path)

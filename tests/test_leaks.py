@@ -103,6 +103,7 @@ def test_a_thread_or_a_process_fails_the_test_that_left_it(faults_of):
     }
 
 
+@pytest.mark.medium
 def test_a_container_fails_the_test_that_left_it(faults_of, monkeypatch):
     from kumite.system.containers.owners import this_owner
 

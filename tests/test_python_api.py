@@ -37,6 +37,7 @@ def test_the_examples_on_its_page_run(capsys):
     assert "p1_health" in capsys.readouterr().out
 
 
+@pytest.mark.medium
 def test_a_batch_gives_the_table_of_matches_played_in_turn(monkeypatch):
     def results():
         return kumite.evaluate(
@@ -60,6 +61,7 @@ def test_pairs_that_go_alike_count_once():
     assert evaluation._independent_matches(np.array([True, False] * 20)) == 40
 
 
+@pytest.mark.medium
 def test_a_cpu_with_one_seat_keeps_it():
     install_boxing()
     table = kumite.evaluate("cpu:1", "idle", 1, "boxing").table()
@@ -113,6 +115,7 @@ def test_a_delay_binds_the_search(monkeypatch):
     assert ages == [0, 6, 12, 12, 12]
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("pixels", [False, True])
 def test_each_seat_of_a_vector_has_its_own_delay(pixels):
     settings = kumite.EnvironmentSettings(

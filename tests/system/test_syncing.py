@@ -42,6 +42,7 @@ def test_a_match_is_synced_once_before_it_is_printed(tmp_path):
     assert 10 <= calls.count(("sync", "kumite.db-wal")) < 20
 
 
+@pytest.mark.medium
 def test_a_tournament_syncs_its_results_and_not_its_workers_stores(tmp_path):
     file = write_script(tmp_path, 'pairs = 10\nentrants = ["cpu:3", "cpu:4"]', "cup.toml")
     calls = traced(tmp_path, *KUMITE, "tournament", "run", file, "--jobs", "1")

@@ -46,6 +46,7 @@ def test_another_champion_is_refused():
         SUITE.model_copy(update={"champions": {"sensei": "0" * 16}}).refuse_changed_parts()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("agent", "opponent", "kinds"), [("student", "cpu:1", 32), ("rival-gorm", "sensei", 8)]
 )
@@ -77,6 +78,7 @@ def test_the_json_names_every_version_and_repeats(small_suite, tmp_path, capsys)
     assert (whole["standard"], part["standard"], part["exploitability"]) == (True, False, None)
 
 
+@pytest.mark.medium
 def test_the_command_prints_a_table(small_suite, capsys):
     with pytest.raises(SystemExit):
         main(["benchmark", "cpu:8", "--no-exploits", "--jobs", "1", "--table", "Markdown"])
@@ -84,6 +86,7 @@ def test_the_command_prints_a_table(small_suite, capsys):
     assert "not the standard" in printed
 
 
+@pytest.mark.medium
 def test_a_script_that_fails_loses_and_says_why(tmp_path):
     script = write_script(tmp_path, "def act(observation):\n    return 1 / 0\n")
     result = running._play(SUITE, str(script), "cpu:1", 0, 2, progress=no_progress)

@@ -93,6 +93,7 @@ def assert_alike(own, twin, folder, file, **tolerance):
         np.testing.assert_allclose(array, theirs[name], err_msg=name, **tolerance)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("epochs", [1, 4])
 def test_advantages_gradients_and_adam_equal_stable_baselines3s(opened, tmp_path, view, epochs):
@@ -158,6 +159,7 @@ def test_a_centred_step_equals_pytorchs_on_centred_inputs():
     assert after == pytest.approx(forward().detach().numpy(), abs=1e-4)
 
 
+@pytest.mark.medium
 def test_imitation_equals_pytorchs(opened, tmp_path):
     config = small_config(ppo={"envs": 8, "rollout": 30})
     env = opened(config)
@@ -173,6 +175,7 @@ def test_imitation_equals_pytorchs(opened, tmp_path):
     assert_alike(own, twin, tmp_path, WEIGHTS, atol=1e-4)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("view", [*VIEWS.values(), MASKED], ids=[*VIEWS, "masked"])
 def test_the_buffers_are_the_views_observation_and_onnx_equals_the_network(opened, tmp_path, view):
     config = small_config(view=view, ppo={"envs": 4, "rollout": 600}, opponents=["cpu:8"])
@@ -241,6 +244,7 @@ def test_both_seats_learn_in_self_play_and_the_masked_agent_plays(opened):
     assert play("pupil", "idle", max_frames=300).result.ending == "aborted"
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("learner", ["builtin", "sb3"])
 def test_a_loss_that_is_not_finite_ends_the_run_at_its_last_good_checkpoint(tmp_path, learner):
     if learner == "sb3":
@@ -299,6 +303,7 @@ def test_tuned_settings_fill_in_only_where_they_were_tuned(monkeypatch):
         run_for(config.changed(ppo={"gamma": 0.6}), name="a")
 
 
+@pytest.mark.medium
 def test_every_method_on_state_trains_with_no_extra(tmp_path):
     program = """
         import sys

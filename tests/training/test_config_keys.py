@@ -111,6 +111,7 @@ def test_the_table_has_every_key():
     assert known == KEYS.keys() - {"view.delay"} | OF_EVERY_RUN
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("method", METHODS)
 def test_a_key_is_kept_or_refused_with_the_methods_that_read_it(method):
     for key, (value, methods) in KEYS.items():
@@ -123,6 +124,7 @@ def test_a_key_is_kept_or_refused_with_the_methods_that_read_it(method):
                 checked_for_a_run(config_of(method, {key: value}))
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("method", "keys"),
     [
@@ -182,6 +184,7 @@ def test_each_key_that_is_kept_changes_what_is_learnt(method, home, tmp_path):
     assert [key for key in taken.keys() - others if learnt({key: taken[key]}) == usual] == []
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "option", [{"minutes": 2.0}, {"seed": 7}, {"game": "dojo"}, {"name": "other"}]
 )

@@ -39,6 +39,7 @@ def weights_of(run):
         return np.concatenate([stored[name].ravel() for name in stored])
 
 
+@pytest.mark.medium
 def test_ppo_learns_and_its_agent_plays_from_the_library():
     run = trained(
         opponents=["cpu:1"],
@@ -60,6 +61,7 @@ def test_ppo_learns_and_its_agent_plays_from_the_library():
     assert [each.value for each in board.Scalars("win_rate")] == pytest.approx(curve)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     "view",
     [
@@ -138,6 +140,7 @@ def test_start_from_takes_the_weights_and_the_view():
     assert "another network" in wider.problem()
 
 
+@pytest.mark.medium
 def test_a_users_network_and_shaping_plug_in():
     keys = read_config(EXAMPLE).given() | {"ppo": {"envs": 16, "rollout": 16}}
     shaped = trained(**keys)
@@ -174,6 +177,7 @@ def test_a_device_that_is_not_there_is_named():
     assert 'device = "auto"' in trained(RunState.FAILED, device="cuda:63").problem()
 
 
+@pytest.mark.medium
 def test_it_trains_against_an_agent_and_on_an_emulator(monkeypatch):
     install_boxing(monkeypatch)
     small = {"ppo": {"envs": 2, "rollout": 16}, "steps": 64}
@@ -190,6 +194,7 @@ def test_harder_opponents_are_met_more_often():
     assert never > 3 * even > 30 * always > 0
 
 
+@pytest.mark.medium
 def test_a_league_takes_turns_and_resumes_with_its_pool():
     league = {"mains": 2, "turn": 512, "pool": 4, "matches": 2}
     run = create_run(small_config(method="league", league=league, steps=1280))

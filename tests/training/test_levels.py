@@ -23,6 +23,7 @@ def test_a_level_is_beaten_only_when_chance_does_not_explain_it():
     }
 
 
+@pytest.mark.medium
 def test_its_matches_are_those_of_an_evaluation():
     meter, seed = LevelMeter(small_config(characters=["Gorm"]), lambda: False), 2**39
     policy = trained(steps=256, characters=["Gorm"]).newest_policy()
@@ -32,6 +33,7 @@ def test_its_matches_are_those_of_an_evaluation():
     assert sum(wins[::2]) > sum(wins[1::2])
 
 
+@pytest.mark.medium
 def test_measuring_is_recorded_and_changes_no_weight(monkeypatch):
     plain = trained(name="plain", steps=1024)
     for name, value in (("_LEAST_STEPS", 0), ("_LEAST_SECONDS", 0), ("_NEAR", 2), ("_FAR", 1)):

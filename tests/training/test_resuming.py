@@ -56,6 +56,7 @@ def test_with_none_that_opens_it_does_not_start_again_over_the_agent():
     assert steps_of(run) == [256]
 
 
+@pytest.mark.medium
 def test_a_league_of_version_1_goes_on_with_its_learners_steps():
     run = trained(method="league", steps=768, league={"turn": 512, "matches": 2})
     folder = run.checkpoints()[-1]
@@ -73,6 +74,7 @@ def test_a_league_of_version_1_goes_on_with_its_learners_steps():
     assert state["learners"] == {"main-1": 768, "exploiter": 768}
 
 
+@pytest.mark.medium
 def test_a_league_goes_back_to_before_a_member_was_dropped():
     league = {"turn": 256, "pool": 2, "matches": 2, "exploiters": 0}
     run = trained(method="league", league=league, steps=512)

@@ -89,6 +89,7 @@ def updates_in(checkpoint):
         return int(moments["0.step"])
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("changes", [{}, PIXELS], ids=["state", "pixels"])
 def test_the_export_picks_the_modules_actions(changes, tmp_path):
     import torch
@@ -101,6 +102,7 @@ def test_the_export_picks_the_modules_actions(changes, tmp_path):
     assert_same_actions(config, module, tmp_path / POLICY)
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize("changes", [{}, PIXELS], ids=["state", "pixels"])
 def test_a_workers_batch_is_what_the_learner_would_make_of_it(changes):
     import torch
@@ -120,6 +122,7 @@ def test_a_workers_batch_is_what_the_learner_would_make_of_it(changes):
     assert values == pytest.approx(batch["value_targets"] - batch["advantages"], abs=1e-4)
 
 
+@pytest.mark.medium
 def test_the_advantages_are_rllibs_own():
     from ray.rllib.utils.postprocessing.value_predictions import compute_value_targets
 
@@ -161,12 +164,14 @@ def test_in_a_duel_each_policy_has_its_own_fighter():
     assert set(played.results["win_rate"]) == {True}
 
 
+@pytest.mark.medium
 def test_an_error_in_a_worker_names_the_users_line(tmp_path):
     (path := tmp_path / "shaping.py").write_text("def shape(before, after):\n    return 1 / 0\n")
     problem = worker_of(small(shaping=f"{path}:shape")).sample().problem
     assert problem == f"{path}, line 2: ZeroDivisionError: division by zero"
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("table", "words"),
     [

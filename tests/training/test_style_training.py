@@ -26,6 +26,7 @@ def style(capsys, *arguments):
     return stopped.value.code, capsys.readouterr().err
 
 
+@pytest.mark.medium
 def test_a_short_run_takes_the_picture_s_colours_and_keeps_the_game(stripes, tmp_path, capsys):
     assert style(capsys, stripes, tmp_path / "hot", "--steps", 100) == (0, "")
     assert sorted(path.name for path in tmp_path.glob("*hot*")) == ["hot.onnx", "hot.preview.png"]

@@ -38,11 +38,13 @@ def test_a_rule_sees_distances_and_walks_forward_from_either_side(view, monkeypa
     assert len(set(characters)) > 1
 
 
+@pytest.mark.medium
 def test_they_come_to_do_more_damage():
     rewards = rewards_of_standing_still({"macro_actions": True}, 192 * 12, 64)[0]
     assert rewards[-384:].sum() < 1.3 * rewards[:384].sum() < 0
 
 
+@pytest.mark.medium
 def test_a_population_follows_a_target_that_changes():
     population = Population(LoopBreeder(TacticSpace(find_game("dojo").spec, {}, "Ren"), Random(0)))
     for wanted in (3, 7):

@@ -25,6 +25,7 @@ def kumite(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.medium
 @pytest.mark.skipif(sys.platform == "win32", reason="It sends Ctrl-C as a signal")
 def test_a_killed_run_resumes_and_a_stopped_one_keeps_its_agent(config):
     command = ("train", config, "--name", "Zoë's bot")

@@ -61,6 +61,7 @@ def run(capsys, *arguments):
     return stopped.value.code, *capsys.readouterr()
 
 
+@pytest.mark.medium
 @pytest.mark.timeout(900)  # it may have to make the images
 def test_models_write_mend_and_meet(tmp_path, home, capsys, monkeypatch):
     use_images(monkeypatch)
@@ -118,6 +119,7 @@ def test_with_no_docker_it_refuses_before_any_call(tmp_path, capsys, monkeypatch
     assert not server.requests and not (home / "colosseum").exists()
 
 
+@pytest.mark.medium
 @pytest.mark.timeout(900)
 def test_a_wrong_key_is_found_before_any_model_is_paid_to_write(tmp_path, capsys, monkeypatch):
     use_images(monkeypatch)

@@ -48,6 +48,7 @@ def test_a_clone_acts_as_its_teacher_beats_random_and_ppo_goes_on_from_it(store)
     assert wins("heir", "random", 6) >= 5
 
 
+@pytest.mark.medium
 def test_a_ghost_stops_by_itself_and_plays_the_persons_character(store):
     characters = (("suzu",), ())
     pads = [RIGHT] * 15 + [SWEEP] * 2
@@ -83,6 +84,7 @@ def test_a_dataset_teaches_what_its_replays_do(store):
         split_for(ghost.changed(clone={"dataset": "kumite/b"}))
 
 
+@pytest.mark.medium
 def test_a_ghost_of_boxing_learns_from_pixels(store):
     install_boxing()
     play_as_a_person(store, [DOWN], game="boxing", max_frames=760)
@@ -100,6 +102,7 @@ def test_a_ghost_needs_play_to_learn_from(store):
     assert "too few to learn from" in run.problem()
 
 
+@pytest.mark.medium
 def test_a_resumed_run_learns_from_its_own_corrections_only(store):
     table = {"ppo": {"envs": 32, "rollout": 32}, "steps": 1024, **SMALL}
     taught, other = trained("pupil", **table), trained("pupil!", **table)
@@ -114,6 +117,7 @@ def test_a_resumed_run_learns_from_its_own_corrections_only(store):
     assert [each.id for each, _ in corrected_seats(store, taught)] == [idle.id]
 
 
+@pytest.mark.medium
 def test_a_clone_learns_from_corrections_too(store):
     play_as_a_person(store, [RIGHT], max_frames=1000)
     run = trained("walker", **CLONE, steps=10_000)

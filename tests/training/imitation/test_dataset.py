@@ -59,6 +59,7 @@ def taken_over(store, spans, pad=lambda: DOWN, **request):
     return runner.run()
 
 
+@pytest.mark.medium
 @pytest.mark.parametrize(
     ("game", "settings", "frames"),
     [
@@ -191,6 +192,7 @@ def test_a_damaged_replay_does_not_spoil_the_rest(store):
     assert (written.replays, list(written.left_out)) == ([1], [2])
 
 
+@pytest.mark.medium
 def test_the_command(store):
     import minari
 
