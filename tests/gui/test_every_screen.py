@@ -197,7 +197,18 @@ def widget_classes(package=kumite.gui):
 @pytest.mark.timeout(1200)
 def test_all_of_it_at_200_percent():
     tests = (f"{__file__}::test_{name}" for name in ("an_empty_home", "a_full_home", "a_hub"))
-    command = [sys.executable, "-m", "pytest", "-qn0", "-p", "no:cacheprovider", "-m", "", *tests]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-n0",
+        "-p",
+        "no:cacheprovider",
+        "-m",
+        "",
+        *tests,
+    ]
     environment = os.environ | {"QT_SCALE_FACTOR": "2"}
     done = subprocess.run(command, check=False, env=environment, capture_output=True, text=True)
     assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout

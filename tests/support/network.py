@@ -40,7 +40,7 @@ def on_loopback_only(test):
         if [name for _, name in socket.if_nameindex()] == ["lo"]:
             return test(**fixtures)
         node = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
-        command = loopback_only(sys.executable, "-m", "pytest", "-qn0", "-m", "", node)
+        command = loopback_only(sys.executable, "-m", "pytest", "-q", "-n0", "-m", "", node)
         run = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=False)
         assert "1 passed" in run.stdout, run.stdout + run.stderr
         return None
