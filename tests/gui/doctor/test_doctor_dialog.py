@@ -1,6 +1,8 @@
 import threading
 
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
+from support.player import settle
+from support.screen_faults import faults_in
 
 from kumite.gui.doctor import checks
 from kumite.gui.doctor.checks import HealthCheck
@@ -24,6 +26,8 @@ def test_the_dialog_lists_the_worst_first_and_gives_the_report(app, qtbot, monke
     qtbot.waitUntil(lambda: not dialog.busy)
     texts = [each.text() for each in dialog.findChildren(QLabel)]
     assert dialog.summary.text() == "1 problem found" and threading.main_thread() not in threads
+    settle(dialog)
+    assert not list(faults_in(dialog))
     assert texts.index("<b>Broken") < texts.index("Sound")
 
     dialog.copy_button.click()
