@@ -79,18 +79,10 @@ def test_the_installer_installs_and_removes_the_app_but_not_the_data(wine, tmp_p
     assert "Kumite" not in wine.run("reg", "query", LISTING.removesuffix(r"\Kumite"))
 
 
-def test_the_tests_of_files_and_processes_pass(wine):
-    tests = (
-        *("agents/test_library.py", "agents/test_script_failures.py"),
-        *("games/emulated/test_rom_library.py", "system/containers/test_docker_daemon.py"),
-        *(
-            "engine/remote/launchers/test_launchers.py",
-            "engine/remote/serving/test_engine_server.py",
-        ),
-        *("replays/sharing/test_portable.py", "system/test_processes.py"),
-    )
-    # Compiles Dojo first, which on a busy machine would use up one test's time.
-    wine.run(wine.python, "-c", "import kumite; kumite.make('dojo').reset()")
-    options = ("-q", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
+@pytest.mark.timeout(7200)
+def test_the_quick_tests_pass(wine):
+    """Those that need Docker, an emulator or PyTorch skip themselves."""
+    options = ("-q", "-nlogical", "-p", "no:pytest-qt", "-p", "no:cacheprovider", "--tb=short")
+    options += ("--ignore=tests/gui", "-m", "not (medium or slow or qt)")
     options += ("-k", f"not ({' or '.join(BEYOND_WINE)})")
-    wine.run(wine.python, "-m", "pytest", *options, *(f"tests/{name}" for name in tests), cwd=ROOT)
+    print(wine.run(wine.python, "-m", "pytest", *options, cwd=ROOT))
