@@ -49,6 +49,7 @@ class NetworkConfig(Table):
         hidden: The widths of the layers. A picture first passes three small convolutions.
         mirror: On the right, the network sees the fight turned round and its moves are turned back,
             so it learns both sides at once.
+        fine: The network gets finer ramps over busy frames, height and projectiles.
         custom: `"FILE.py:CLASS"`, a subclass of Stable-Baselines3's `BaseFeaturesExtractor` that
             replaces `hidden` and must export to ONNX. It gets a `Dict` space with `state` (from -1
             to 1, with choices one-hot and ramps over amounts) and `frame` (channels first, from 0
@@ -57,6 +58,7 @@ class NetworkConfig(Table):
 
     hidden: list[int] = Field(default=[256, 256], min_length=1, max_length=16)
     mirror: bool = True
+    fine: bool = False
     custom: str = ""
 
     @field_validator("hidden")
@@ -80,6 +82,7 @@ class PpoConfig(Table):
     entropy: float = Field(default=0.01, ge=0, le=10)
     value_weight: float = Field(default=0.5, gt=0, le=1000)
     centre: bool = True  # each layer's inputs, in the built-in learner
+    average: int = Field(default=0, ge=0)  # the steps over which it averages the saved weights
     win_bonus: float = Field(default=0.5, ge=0)
 
     def rollout_for(self, envs: int) -> int:
@@ -96,14 +99,16 @@ class RewardsConfig(Table):
     Attributes:
         aggressive: Damage dealt counts 1.5 times, and each second at a distance costs. It needs
             `distance`.
-        defensive: Damage taken counts twice, a punish counts 1.5 times, and a block pays. It needs
-            `stance`.
+        defensive: Damage taken counts twice, a punish counts 1.5 times, and a block that costs no
+            health pays. It needs `stance`.
         zoning: Damage from afar counts up to twice, and each second at close range costs. It needs
             `distance`.
         varied: A rare move's damage counts twice, and that of a move which dealt 30% of the recent
             damage counts nothing. It needs `stance` and `move`.
         chase: Each second at a distance costs while the agent is not ahead. Without it, an agent
             may block projectiles until it loses on time. It needs `distance`.
+        lead: Each second costs while the agent is behind, and half as much while it is level. This
+            teaches it that a small lead wins on time.
         pad_change: The reward that each change of direction or of buttons costs. Keep it at 0.001
             or less in a fresh run, or the agent learns to hold one input before it learns to fight.
     """
@@ -113,6 +118,7 @@ class RewardsConfig(Table):
     zoning: float = Field(default=0, ge=0, le=100)
     varied: float = Field(default=0, ge=0, le=100)
     chase: float = Field(default=0, ge=0, le=100)
+    lead: float = Field(default=0, ge=0, le=100)
     pad_change: float = Field(default=0, ge=0, le=100)
 
 
@@ -122,8 +128,14 @@ class LeagueConfig(Table):
     turn: int = Field(default=2_000_000, ge=1)  # a main agent's steps between two frozen copies
     share: float = Field(default=0.5, gt=0, le=1)  # of its matches, against the pool
     tactics: float = Field(default=0, ge=0, lt=1)  # and against evolving loops and rules
+    adversaries: float = Field(default=0, ge=0, lt=1)  # and against fresh learners
     pool: int = Field(default=16, ge=2, le=256)
     matches: int = Field(default=32, ge=2, le=4096)  # for each cell of the pay-off table
+
+    @property
+    def shares(self) -> float:
+        """The part of a main agent's matches that is not against `opponents`."""
+        return round(self.share + self.tactics + self.adversaries, 9)
 
 
 class CloneConfig(Table):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kumite.engine.pad import MOVE_NAMES
 from kumite.engine.view.layout import Encoding, ObservationKey
+from kumite.training.config import NetworkConfig
 from kumite.training.inputs import Inputs
 
 _SIDEWAYS = ("x", "vx", "facing", "shot_x", "shot_heading")
@@ -20,6 +21,14 @@ _GAPS = (
     ("own_shot_x", "opp_x"),
 )
 _DISTANCE_RAMPS, _GAP_RAMPS = 24, 8
+# Each has the weights of raw amounts, its first middle, its step and its number of ramps.
+_FINE = (
+    ({"opp_busy": 1}, 14, 5, 7),
+    ({"own_busy": 1}, 3, 6, 3),
+    ({"opp_busy": 1, "own_busy": -1}, -8, 4, 7),
+    ({"opp_y": 1}, 30, 25, 3),
+    ({"opp_shot_x": 1, "own_x": -1}, 30, 20, 4),
+)
 _Ramp = tuple[dict[str, float], float, float]  # weights of raw amounts, its middle, half its width
 
 
@@ -44,14 +53,14 @@ class FeatureLayout:
     Those two list columns of the state. A line is turned round where the column `side` is 1.
     """
 
-    def __init__(self, inputs: Inputs, mirror: bool) -> None:
-        self.inputs = inputs
+    def __init__(self, inputs: Inputs, network: NetworkConfig) -> None:
+        self.inputs, mirror = inputs, network.mirror
         self.side = inputs.places["own_side"][0] if mirror and "own_side" in inputs.state else None
         amounts = {key: e for key, e in inputs.state.items() if e.form is Encoding.FRACTION}
         amounts = {key: e for key, e in amounts.items() if e.array_shape == (1,)}
         self.amounts = [inputs.places[key][0] for key in amounts]
         self.sideways = np.array([key.partition("_")[2] in _SIDEWAYS for key in amounts], np.bool_)
-        self.weights, self.offsets = _affine(amounts)
+        self.weights, self.offsets = _affine(amounts, network.fine)
         self.acted = inputs.places.get("action", range(0))
         others = sorted({*range(inputs.width)} - {*self.amounts, *self.acted})
         self.choices = [*self.acted, *others]
@@ -84,9 +93,18 @@ def _ramps(amounts: dict[str, ObservationKey]) -> Iterator[_Ramp]:
                 yield {far: 1, near: -1}, (place - _GAP_RAMPS / 2) * step, step
 
 
-def _affine(amounts: dict[str, ObservationKey]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def _fine_ramps(amounts: dict[str, ObservationKey]) -> Iterator[_Ramp]:
+    """A few frames decide whether to block or to punish, and a few pixels when to jump."""
+    for terms, first, step, count in _FINE:
+        if terms.keys() <= amounts.keys():
+            yield from ((terms, first + place * step, step) for place in range(count))
+
+
+def _affine(
+    amounts: dict[str, ObservationKey], fine: bool
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Returns the weights and offsets that turn fractions into ramps, before those are clamped."""
-    ramps = list(_ramps(amounts))
+    ramps = [*_ramps(amounts), *(_fine_ramps(amounts) if fine else ())]
     weights, offsets = np.zeros((len(amounts), len(ramps))), np.zeros(len(ramps))
     for column, (terms, middle, half_width) in enumerate(ramps):
         for key, sign in terms.items():

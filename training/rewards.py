@@ -25,7 +25,7 @@ STYLE_KEYS = {
     "zoning": (*_HEALTH, "distance"),
     "varied": (*_HEALTH, "own_stance", "own_move"),
 }
-_TERM_KEYS = STYLE_KEYS | {"chase": (*_HEALTH, "distance")}
+_TERM_KEYS = STYLE_KEYS | {"chase": (*_HEALTH, "distance"), "lead": _HEALTH}
 _ATTACKING = ("startup", "active", "recovery")
 _STANCES = {*_ATTACKING, "block_stun"}
 _HIDING = ("filter_keys", "extras")  # the settings of a view that take keys away
@@ -35,7 +35,7 @@ _FAR = 0.3  # of the greatest distance
 _AGGRESSIVE_DAMAGE, _AGGRESSIVE_SECOND = 0.5, 0.15
 _DEFENSIVE_DAMAGE, _DEFENSIVE_PUNISH, _DEFENSIVE_BLOCK = 1.0, 0.5, 0.03
 _ZONING_DAMAGE, _ZONING_SECOND = 1.0, 0.05
-_CHASE_SECOND = 0.1
+_CHASE_SECOND, _LEAD_SECOND = 0.1, 0.02
 _FAIR_SHARE = 0.15  # of a character's damage: a move with twice as much earns nothing
 _VARIED_MEMORY = 50.0  # a character's damage fades to a third while it deals this much more
 
@@ -46,7 +46,7 @@ class Transition(NamedTuple):
     dealt: Floats
     taken: Floats
     farness: Floats  # before the step: 0 when touching, and 1 from `_FAR` on
-    trailing: Flags  # before the step, it had no more health than the opponent
+    lead: Floats  # before the step: 1 with more health than the opponent, 0 with as much, or -1
     blocked: Flags  # it began to block a hit
     punishing: Flags  # the opponent was recovering from an attack
 
@@ -76,8 +76,8 @@ class TransitionReader:
         goes_on = ~ended & (lost >= 0).all(axis=0)
         dealt, taken = lost * goes_on
         farness = np.minimum(before[2] / _FAR, 1)
-        trailing, blocked = before[1] <= before[0], goes_on & (after[3] > before[3])
-        return Transition(dealt, taken, farness, trailing, blocked, before[4] > 0)
+        lead, blocked = np.sign(before[1] - before[0]), goes_on & (after[3] > before[3])
+        return Transition(dealt, taken, farness, lead, blocked, before[4] > 0)
 
     def _column(self, key: str, label: str = "") -> Floats:
         entry = self._inputs.state.get(key)
@@ -139,6 +139,7 @@ class RewardTerms:
             "zoning": self._zoning,
             "varied": self._varied,
             "chase": self._chase,
+            "lead": self._lead,
         }
         self._styles = [(bar * strength, terms[name]) for name, strength in styles.items()]
 
@@ -165,16 +166,19 @@ class RewardTerms:
 
     def _defensive(self, step: Transition) -> Floats:
         punished = _DEFENSIVE_PUNISH * step.dealt * step.punishing
-        return np.asarray(
-            punished + _DEFENSIVE_BLOCK * step.blocked - _DEFENSIVE_DAMAGE * step.taken
-        )
+        # Paying for a block that costs health would teach it to stand in projectiles.
+        blocked = _DEFENSIVE_BLOCK * (step.blocked & (step.taken == 0))
+        return np.asarray(punished + blocked - _DEFENSIVE_DAMAGE * step.taken)
 
     def _zoning(self, step: Transition) -> Floats:
         crowded = _ZONING_SECOND * self._seconds * (1 - step.farness)
         return np.asarray(_ZONING_DAMAGE * step.dealt * step.farness - crowded)
 
     def _chase(self, step: Transition) -> Floats:
-        return np.asarray(-_CHASE_SECOND * self._seconds * step.farness * step.trailing)
+        return np.asarray(-_CHASE_SECOND * self._seconds * step.farness * (step.lead <= 0))
+
+    def _lead(self, step: Transition) -> Floats:
+        return np.asarray(_LEAD_SECOND * self._seconds * (step.lead - 1) / 2)
 
     def _varied(self, step: Transition) -> Floats:
         shares = self._move_damage.add(step.dealt)

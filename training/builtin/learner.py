@@ -3,9 +3,10 @@
 import math
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from kumite.system.thread_pool import ShardedThreadPool
@@ -36,20 +37,37 @@ class BuiltinLearner(Imitator):
         with self._one_blas_thread():
             self.network = Mlp(self.inputs, config.network, self._rng)
         self._adam = Adam(self.network, epsilon=1e-5)
+        self._saved, self._averaged_steps = self.network, 0
         self.rollout: RolloutBuffer | None = None
 
     def update(self, env: TrainingVecEnv) -> dict[str, float]:
         self.rollout = self.rollout or self._prepare(env.num_envs)
-        rate, measures = self.config.ppo.learning_rate_at(self.steps), []
         with self._one_blas_thread():
             self.rollout.fill(env, self._rng)
+        return self._learn_from(self.rollout)
+
+    def act(self, state: Floats) -> NDArray[np.int64]:
+        """With `observe`, this stands in for `update` where another learner steps the matches."""
+        self.rollout = self.rollout or self._prepare(len(state))
+        return self.rollout.act(state, self._rng)
+
+    def observe(self, rewards: NDArray[Any], ended: NDArray[np.bool_], state: Floats) -> None:
+        assert self.rollout
+        if self.rollout.add(rewards, ended, state):
+            self._learn_from(self.rollout)
+        self.steps += len(state)
+
+    def _learn_from(self, rollout: RolloutBuffer) -> dict[str, float]:
+        rate, measures = self.config.ppo.learning_rate_at(self.steps), []
+        with self._one_blas_thread():
             for _ in range(self.config.ppo.epochs):
                 self._rng.shuffle(self._order)
                 for start in range(0, len(self._order), self._minibatch):
                     measures.append(self.learn(self._order[start : start + self._minibatch], rate))
+            self._update_average(rollout.size)
             return {
                 **dict(zip(_MEASURES, np.mean(measures, axis=0).tolist(), strict=True)),
-                "explained_variance": self.rollout.explained_variance(),
+                "explained_variance": rollout.explained_variance(),
                 **self.correction_measures(),
             }
 
@@ -111,7 +129,7 @@ class BuiltinLearner(Imitator):
         self.network.parameters[:] = other.network.parameters
 
     def save(self, folder: Path) -> None:
-        self.network.save(folder / WEIGHTS)
+        self._saved.save(folder / WEIGHTS)
         self._adam.save(folder / OPTIMIZER)
 
     def load(self, folder: Path) -> None:
@@ -120,7 +138,18 @@ class BuiltinLearner(Imitator):
             self._adam.load(folder / OPTIMIZER)
 
     def export(self, path: Path) -> None:
-        export_mlp(self.network, path)
+        export_mlp(self._saved, path)
+
+    def _update_average(self, steps: int) -> None:
+        """Self-play circles round the best policy, so the mean of its weights lies nearer to it."""
+        if not (span := self.config.ppo.average):
+            return
+        if self._saved is self.network:
+            self._saved = Mlp(self.inputs, self.config.network, np.random.default_rng(0))
+        self._averaged_steps += steps
+        # Early in a run the mean covers only its last tenth, since older weights are much worse.
+        share = min(1, steps / min(span, self._averaged_steps / 10))
+        self._saved.parameters += share * (self.network.parameters - self._saved.parameters)
 
     def _prepare(self, matches: int) -> RolloutBuffer:
         """Takes all the memory that PPO needs."""

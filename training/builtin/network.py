@@ -28,7 +28,7 @@ class Mlp:
     """Its last layer gives the logits and then the value. Its files are those of `Network`."""
 
     def __init__(self, inputs: Inputs, config: NetworkConfig, rng: np.random.Generator) -> None:
-        self.features = CompiledFeatures(FeatureLayout(inputs, config.mirror))
+        self.features = CompiledFeatures(FeatureLayout(inputs, config))
         self.widths = [self.features.layout.width, *config.hidden, sum(inputs.actions.sizes) + 1]
         size = sum((ins + 1) * outs for ins, outs in pairwise(self.widths))
         self.parameters = np.zeros(size, np.float32)

@@ -1,8 +1,10 @@
 """Plays a few steps of every match, and keeps what PPO learns from."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kumite.system.thread_pool import ShardedThreadPool
 from kumite.training.builtin import kernels
@@ -19,7 +21,7 @@ class RolloutBuffer:
     def __init__(self, network: Mlp, ppo: PpoConfig, matches: int, threads: int) -> None:
         self._encoder, self._ppo, self._matches = network.features, ppo, matches
         self._steps = ppo.rollout_for(matches)
-        self.size = self._steps * matches
+        self.size, self._filled = self._steps * matches, 0
         lines, parts = self.size + matches, len(network.features.starts) - 1  # and a last value
         self.features = network.features.blank(lines)
         self.picks = np.zeros((lines, parts), np.uint32)
@@ -35,12 +37,27 @@ class RolloutBuffer:
         }
 
     def fill(self, env: TrainingVecEnv, rng: np.random.Generator) -> None:
-        rng.random(dtype=np.float32, out=self._dice)
-        state, matches = env.buffers["state"], self._matches
-        for start in range(0, self.size, matches):
-            self._threads.run(partial(self._decide, state, start))
-            step = slice(start, start + matches)
-            self.rewards[step], self.ended[step] = env.step_in_place(self._actions)
+        state, is_full = env.buffers["state"], False
+        while not is_full:
+            is_full = self.add(*env.step_in_place(self.act(state, rng)), state)
+
+    def act(self, state: kernels.Floats, rng: np.random.Generator) -> NDArray[np.int64]:
+        if not self._filled:
+            rng.random(dtype=np.float32, out=self._dice)
+        self._threads.run(partial(self._decide, state, self._filled))
+        return self._actions
+
+    def add(self, rewards: NDArray[Any], ended: NDArray[np.bool_], state: kernels.Floats) -> bool:
+        """Takes what came of `act`. Returns whether it is full, and so will begin anew."""
+        step = slice(self._filled, self._filled + self._matches)
+        self.rewards[step], self.ended[step] = rewards, ended
+        self._filled = step.stop % self.size
+        if not self._filled:
+            self._estimate_advantages(state)
+        return not self._filled
+
+    def _estimate_advantages(self, state: kernels.Floats) -> None:
+        matches = self._matches
         self._threads.run(partial(self._decide, state, self.size))
         self.mean_inputs = self._passes[0].mean_inputs()
         rewards, values, gains = (

@@ -17,6 +17,7 @@ from kumite.system.parsing import parse_json
 from kumite.training.checkpoints import LEAGUE, OPTIMIZER
 from kumite.training.job import TrainingJob
 from kumite.training.learners import save_agent
+from kumite.training.methods.adversaries import adversaries_for
 from kumite.training.methods.pool import OpponentPool, PoolOpponents
 from kumite.training.methods.tactic_opponents import TacticOpponents
 from kumite.training.methods.trainee import Trainee
@@ -52,17 +53,19 @@ class League:
         total = env_count(config, [None, *config.opponents])
         against_pool = max(1, round(total * self._rules.share))
         against_tactics = math.ceil(total * self._rules.tactics)
-        has_opponents = self._rules.share + self._rules.tactics < 1
+        against_adversaries = math.ceil(total * self._rules.adversaries)
+        has_opponents = self._rules.shares < 1
         if has_opponents:  # rounding must not leave them out
-            spare = total - against_tactics - len(config.opponents)
+            spare = total - against_tactics - against_adversaries - len(config.opponents)
             against_pool = max(1, min(against_pool, spare))
         self._main_opponents = PoolOpponents(config, against_pool, "league_win_rate", job.seed)
         groups: list[OpponentGroup] = [stack.enter_context(closing(self._main_opponents))]
         if against_tactics:
             tactics = TacticOpponents(config, against_tactics, job.seed)
             groups.append(stack.enter_context(closing(tactics)))
+        groups += adversaries_for(config, against_adversaries, job.seed, stack)
         if has_opponents:
-            groups += groups_for(config, total - against_pool - against_tactics, stack)
+            groups += groups_for(config, total - sum(group.slots for group in groups), stack)
         self._main_env = TrainingVecEnv(config, groups, job.seed)
         self._target = PoolOpponents(config, total, "exploiter_win_rate", job.seed + 1)
         stack.enter_context(closing(self._target))

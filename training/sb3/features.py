@@ -4,6 +4,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from kumite.training.config import NetworkConfig
 from kumite.training.features import FeatureLayout, runs_in
 from kumite.training.inputs import Inputs
 
@@ -11,9 +12,9 @@ from kumite.training.inputs import Inputs
 class FeatureEncoder(nn.Module):  # type: ignore[misc, unused-ignore]
     """Gives what `space` describes, and for each line whether it was turned."""
 
-    def __init__(self, inputs: Inputs, mirror: bool) -> None:
+    def __init__(self, inputs: Inputs, network: NetworkConfig) -> None:
         super().__init__()
-        layout = FeatureLayout(inputs, mirror)
+        layout = FeatureLayout(inputs, network)
         self.side, self.acted = layout.side, slice(layout.acted.start, layout.acted.stop)
         self.others = list(runs_in(layout.choices[len(layout.acted) :]))
         fixed = {

@@ -55,7 +55,7 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, config: TrainingConfig) -> None:
         super().__init__()
         self.inputs = Inputs(config)
-        self.features = FeatureEncoder(self.inputs, config.network.mirror)
+        self.features = FeatureEncoder(self.inputs, config.network)
         if config.network.custom:
             self.body = load_reference("network.custom", config.network.custom)(self.features.space)
             if not (isinstance(self.body, nn.Module) and hasattr(self.body, "features_dim")):
