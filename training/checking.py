@@ -33,6 +33,8 @@ def checked_for_a_run(config: TrainingConfig) -> TrainingConfig:
     seen = [each.path[0] for each in Layout(entry.spec, config.view_settings, 0).entries]
     if "network.mirror" in keys and config.network.mirror and "own_side" not in seen:
         raise UsageError("network.mirror needs own_side among what the agent sees. Remove it.")
+    if "network.fine" in keys and config.network.fine and "opp_busy" not in seen:
+        raise UsageError("network.fine needs opp_busy among what the agent sees. Remove it.")
     refuse_unsupported_styles(config)
     if config.method == "rllib":
         host_and_port(config.rllib.address)

@@ -17,6 +17,7 @@ _METHODS = {
     "ppo.gamma": (*_BY_REWARD, "clone"),  # a clone learns what states are worth, too
     "ppo.win_bonus": (*_BY_REWARD, "clone"),
     "ppo.centre": ("ppo", "league"),
+    "ppo.average": ("ppo", "league"),
     "learner": ("ppo", "league", "clone"),
     "league": ("league",),
     "clone": ("clone",),
@@ -67,7 +68,8 @@ def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
     if config.method == "clone" and not config.has_own_learner:
         yield "learner", f'must be "{BUILTIN}" or "{SB3}" for a clone. Remove it'
     if config.learner_name == SB3:
-        yield "ppo.centre", "works only with the built-in learner, on state. Remove it"
+        for key in ("ppo.centre", "ppo.average"):
+            yield key, "works only with the built-in learner, on state. Remove it"
     if view.action_masks and config.learner_name != BUILTIN:
         yield "view.action_masks", "works only with the built-in learner, on state. Remove it"
     if SELF in config.opponents and config.method in ("clone", "rllib"):
@@ -85,10 +87,12 @@ def _overruled(config: TrainingConfig) -> Iterator[tuple[str, str]]:
             yield f"clone.{name}", "has no effect beside clone.dataset. Remove one of them"
     if config.method == "clone" and len(config.opponents) > 1:
         yield "opponents", "names the one agent that a clone meets while you correct it. Give one"
-    if config.method == "league" and (shares := config.league.share + config.league.tactics) >= 1:
+    if config.method == "league" and config.league.shares >= 1:
         yield "opponents", "are never met when the league takes every match. Lower league.share"
-        if shares > 1:
-            yield "league.tactics", "and league.share add up to more than 1. Lower one of them"
+        for key in ("league.tactics", "league.adversaries") * (config.league.shares > 1):
+            yield key, "and the league's other shares add up to more than 1. Lower one of them"
+    if config.league.adversaries and view.frame_shape is not None:
+        yield "league.adversaries", "learn from state, and not beside a picture. Remove one of them"
     if config.league.tactics and view.action_space == "discrete":
         yield "league.tactics", "needs the multi_discrete action space. Remove one of them"
     if config.league.tactics and view.frame_shape is not None:
@@ -103,4 +107,5 @@ def _fewest_envs(config: TrainingConfig) -> int:
     opponents = len(config.opponents)
     if config.method == "rllib":
         return config.rllib.workers * (opponents if config.rllib.policies == 1 else 1)
-    return opponents + 1 + bool(config.league.tactics) if config.method == "league" else opponents
+    others = 1 + bool(config.league.tactics) + bool(config.league.adversaries)
+    return opponents + others if config.method == "league" else opponents

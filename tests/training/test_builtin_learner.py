@@ -224,6 +224,34 @@ def test_an_update_takes_no_memory_to_speak_of(opened):
     assert peak < env.buffers["state"].nbytes / 4
 
 
+def test_fine_ramps_are_alike_in_both_learners_and_in_onnx(opened, tmp_path):
+    config = small_config(network={"hidden": [32], "fine": True}, ppo={"envs": 8, "rollout": 99})
+    learner, env = lively(config), opened(config)
+    learner.update(env)
+    assert learner.network.widths[0] > BuiltinLearner(small_config(), 0).network.widths[0]
+    batch = {"state": np.concatenate(env.seen)}
+    logits = pytest.approx(learner.logits(batch), abs=1e-4)
+    learner.export(tmp_path / POLICY)
+    session = open_session(tmp_path / POLICY)
+    assert session.run(["logits"], {"observation": batch["state"]})[0] == logits
+    assert twin_of(learner, tmp_path).logits(batch) == logits
+
+
+def test_the_saved_weights_are_a_moving_mean_that_leaves_training_alone(opened, tmp_path):
+    plain = small_config()
+    averaging = plain.changed(ppo=plain.given()["ppo"] | {"average": 1024})
+    learners = [(BuiltinLearner(config, 0), opened(config)) for config in (plain, averaging)]
+    mean = 0
+    for update in range(1, 51):
+        for learner, env in learners:
+            learner.update(env)
+        newest = stored(learners[0][0], tmp_path, WEIGHTS)["actor.weight"]
+        mean += (newest - mean) * min(1, max(10 / update, 1 / 4))
+    assert np.array_equal(*(learner.network.parameters for learner, _ in learners))
+    saved = stored(learners[1][0], tmp_path, WEIGHTS)["actor.weight"]
+    assert saved == pytest.approx(mean, abs=1e-6) and not np.allclose(saved, newest, atol=1e-4)
+
+
 def test_the_same_seed_and_threads_give_the_same_weights():
     def weights(name, seed):
         keys = {"ppo": {"envs": 256, "rollout": 8}, "steps": 20_000, "threads": 3}

@@ -55,6 +55,17 @@ def test_defensive_adds_to_damage_taken_and_pays_for_blocks_and_punishes():
     assert match.step(opp_health=128, opp_stance="hit_stun") == 0.1
 
 
+def test_defensive_pays_nothing_for_a_block_that_costs_health():
+    assert MadeUpMatch({"defensive": 1}).step(own_stance="block_stun", own_health=158) == -0.025
+
+
+def test_lead_charges_half_while_level_and_in_full_while_behind():
+    match = MadeUpMatch({"lead": 1})
+    assert match.step(own_health=159) == -0.002
+    assert match.step(opp_health=158) == -0.004
+    assert match.step() == 0
+
+
 def test_zoning_adds_to_damage_from_afar_and_charges_for_closeness():
     match = MadeUpMatch({"zoning": 1})
     assert match.step(opp_health=144, distance=FAR) == -0.01
