@@ -22,7 +22,7 @@ from kumite.training.vec_env import OpponentGroup, TrainingVecEnv
 
 _EVEN_ENOUGH = 0.08
 _MATCHES, _LAST_MATCHES = 120, 400
-_STEPS_PER_GAP = 1_500_000  # for the whole way from no wins to even
+_STEPS_PER_GAP = 3_000_000  # for the whole way from no wins to even
 _RATE_PER_GAP = 0.0012  # a close pairing swings far at a quick learning rate
 
 
@@ -31,19 +31,18 @@ def _score(first: Path, second: Path, matches: int, seed: int) -> float:
     return (result.wins + result.draws / 2) / matches
 
 
-def _train(folder: Path, scores: dict[Path, float], seed: int) -> None:
-    """Most of its 256 matches are against those who beat it. The rest keep its other skills."""
+def _train(folder: Path, scores: dict[Path, float], tactics: TacticOpponents, seed: int) -> None:
+    """Those who beat it have a third of its matches. The others keep it from opening new holes."""
     gaps = {rival: max(0.52 - score, 0) for rival, score in scores.items()}
-    ppo = {"rollout": 32, "learning_rate": _RATE_PER_GAP * max(gaps.values()), "half_life": 10**9}
+    ppo = {"rollout": 16, "learning_rate": _RATE_PER_GAP * max(gaps.values()), "half_life": 10**9}
     config = read_config(folder / CONFIG)
     config = config.changed(ppo=config.given()["ppo"] | ppo)
-    shares = {str(rival): round(128 * gap / sum(gaps.values())) for rival, gap in gaps.items()}
-    groups = [OpponentGroup(config, *each) for each in (shares | {"cpu:8": 96}).items() if each[1]]
-    groups.append(TacticOpponents(config, 256 - sum(group.slots for group in groups), seed))
+    shares = {str(rival): round(256 * gap / sum(gaps.values())) for rival, gap in gaps.items()}
+    groups = [OpponentGroup(config, *each) for each in (shares | {"cpu:8": 128}).items() if each[1]]
     with ExitStack() as stack:
         for group in groups:
             stack.enter_context(closing(group))
-        env = TrainingVecEnv(config, groups, seed)
+        env = TrainingVecEnv(config, [*groups, tactics], seed)
         trainee = Trainee(config, env, seed, folder)
         env.reset()
         while env.steps < _STEPS_PER_GAP * 2 * max(gaps.values()):
@@ -52,6 +51,8 @@ def _train(folder: Path, scores: dict[Path, float], seed: int) -> None:
 
 
 def balance(folders: list[Path]) -> None:
+    # Each rival's loops and rules go on evolving from one of its turns to the next.
+    tactics = {each: TacticOpponents(read_config(each / CONFIG), 384, 0) for each in folders}
     pairs, matches = list(combinations(folders, 2)), _MATCHES
     scores = {pair: _score(*pair, matches, 0) for pair in pairs}
     for turn in count(1):
@@ -63,7 +64,8 @@ def balance(folders: list[Path]) -> None:
                 return
             matches, changed = _LAST_MATCHES, pairs
         else:
-            _train(loser, {b: each for (a, b), each in both_ways.items() if a == loser}, turn)
+            own = {b: each for (a, b), each in both_ways.items() if a == loser}
+            _train(loser, own, tactics[loser], turn)
             changed = [pair for pair in pairs if loser in pair]
         scores |= {pair: _score(*pair, matches, turn) for pair in changed}
 

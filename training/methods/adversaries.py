@@ -17,6 +17,8 @@ from kumite.training.tuning import TUNED
 from kumite.training.vec_env import OneSeatGroup, OpponentGroup, StepOutcome
 
 _ADVERSARIES = 2
+# One that weighs all the damage it suffers soon only blocks, and then finds no hole.
+_SUFFERED = (0.3, 0.6, 1.0)  # each life draws one of these weights
 _MATCHES_PER_MINIBATCH = TUNED["ppo"]["envs"] // TUNED["ppo"]["minibatches"]
 
 
@@ -29,7 +31,7 @@ class Adversary(OneSeatGroup):
         super().__init__(config, matches, other_characters=[])
         ppo = TUNED["ppo"] | {
             "minibatches": math.ceil(matches / _MATCHES_PER_MINIBATCH),
-            "half_life": math.ceil(config.league.turn / 4),
+            "half_life": math.ceil(config.league.turn / 2),
         }
         self._config = config.changed(network=TUNED["network"], ppo=ppo, threads=1)
         self._seeds = np.random.default_rng(seed)
@@ -43,13 +45,15 @@ class Adversary(OneSeatGroup):
         step = self.step_both(actions, self._learner.act(self._state))
         ended, self._state[:] = step.ended[1::2], self._buffers["state"][1::2]
         bonus = self._config.ppo.win_bonus * ended * (2.0 * step.won[1::2] - 1)
-        self._learner.observe(step.rewards[1::2] + bonus, ended, self._state)
+        rewards = np.maximum(step.rewards[1::2], self._suffered * step.rewards[1::2])
+        self._learner.observe(rewards + bonus, ended, self._state)
         if self._learner.steps >= self._life:
             self._start(1)
         return StepOutcome(step.rewards[::2], step.ended[::2], step.won[::2])
 
     def _start(self, life: float) -> None:
         self._learner = BuiltinLearner(self._config, int(self._seeds.integers(2**31)))
+        self._suffered = float(self._seeds.choice(_SUFFERED))
         self._life = life * self._config.league.turn
 
 

@@ -16,6 +16,8 @@ from kumite.training.vec_env import OneSeatGroup, StepOutcome
 
 _TRIAL_STEPS = 192  # less than a match, so that many tactics are tried
 _LEAD_BONUS = 0.5  # a small lead wins on time, so it counts for more than its size
+# Against a strong learner the best lead is a turtle's, which teaches it nothing.
+_SUFFERED = 0.3  # the weight of damage suffered, beside damage dealt
 _LOOPS = 0.7  # of the trials; there are far more loops than rules
 
 
@@ -37,7 +39,7 @@ class TacticOpponents(OneSeatGroup):
         ]
         self._keys, self._players = spaces[0].keys, TacticBatch(spaces[0], matches)
         self._trials: dict[int, tuple[Population, Tactic]] = {}
-        self._leads, self._ages = np.zeros(matches), np.zeros(matches, np.int64)
+        self._damage, self._ages = np.zeros((2, matches)), np.zeros(matches, np.int64)
 
     def reset(self, seed: int) -> None:
         super().reset(seed)
@@ -50,12 +52,13 @@ class TacticOpponents(OneSeatGroup):
                 self._seen("own_side"), np.take(TURNED_MOVES, own[:, 0]), own[:, 0]
             )
         step = self.step_both(actions, own)
-        self._leads += step.rewards[1::2]
+        self._damage += np.maximum(0, (step.rewards[1::2], -step.rewards[1::2]))
         self._ages += 1
         for match in np.flatnonzero(self._ages == _TRIAL_STEPS).tolist():
             population, tactic = self._trials[match]
-            lead = float(self._leads[match])
-            population.tell(tactic, lead + _LEAD_BONUS * float(np.sign(round(lead, 9))))
+            dealt, suffered = self._damage[:, match].tolist()
+            is_ahead = round(dealt - suffered, 9) > 0
+            population.tell(tactic, dealt - _SUFFERED * suffered + _LEAD_BONUS * is_ahead)
         # A trial goes on into the next match only if that drew the same character.
         changed = step.ended[::2] & (self._seen("own_character") != self._characters)
         if len(over := np.flatnonzero((self._ages == _TRIAL_STEPS) | changed)):
@@ -64,7 +67,7 @@ class TacticOpponents(OneSeatGroup):
 
     def _begin(self, matches: NDArray[np.intp]) -> None:
         self._characters = self._seen("own_character")
-        self._leads[matches] = self._ages[matches] = 0
+        self._damage[:, matches] = self._ages[matches] = 0
         for match in matches.tolist():
             populations = self._populations[int(self._characters[match])]
             population = populations[self._random.random() > _LOOPS]
