@@ -58,7 +58,9 @@ class League:
         if has_opponents:  # rounding must not leave them out
             spare = total - against_tactics - against_adversaries - len(config.opponents)
             against_pool = max(1, min(against_pool, spare))
-        self._main_opponents = PoolOpponents(config, against_pool, "league_win_rate", job.seed)
+        self._main_opponents = PoolOpponents(
+            config, against_pool, "league_win_rate", job.seed, config.characters
+        )
         groups: list[OpponentGroup] = [stack.enter_context(closing(self._main_opponents))]
         if against_tactics:
             tactics = TacticOpponents(config, against_tactics, job.seed)
@@ -67,7 +69,9 @@ class League:
         if has_opponents:
             groups += groups_for(config, total - sum(group.slots for group in groups), stack)
         self._main_env = TrainingVecEnv(config, groups, job.seed)
-        self._target = PoolOpponents(config, total, "exploiter_win_rate", job.seed + 1)
+        self._target = PoolOpponents(
+            config, total, "exploiter_win_rate", job.seed + 1, config.characters
+        )
         stack.enter_context(closing(self._target))
         self._exploiter_env = TrainingVecEnv(config, [self._target], job.seed + 2**30)
         self._exploiter: Trainee | None = None

@@ -1,7 +1,7 @@
 """A league's frozen agents, how they fare against each other, and the matches against them."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -98,8 +98,16 @@ class OpponentPool:
 class PoolOpponents(OneSeatGroup):
     """The other seat is a frozen network's. All of one network's matches are one batch for it."""
 
-    def __init__(self, config: TrainingConfig, matches: int, measure: str, seed: int) -> None:
-        super().__init__(config, matches, config.characters)  # a copy knows no other
+    def __init__(
+        self,
+        config: TrainingConfig,
+        matches: int,
+        measure: str,
+        seed: int,
+        characters: Sequence[str],
+    ) -> None:
+        """`characters` are those that the frozen networks know, or none for all."""
+        super().__init__(config, matches, characters)
         self.measure = measure
         self._random = np.random.default_rng(seed)
         self._opponent_of = np.zeros(matches, np.int64)
