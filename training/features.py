@@ -22,7 +22,7 @@ _GAPS = (
 )
 _DISTANCE_RAMPS, _GAP_RAMPS = 24, 8
 # Each has the weights of raw amounts, its first middle, its step and its number of ramps.
-_FINE = (
+_FINE: tuple[tuple[dict[str, float], int, int, int], ...] = (
     ({"opp_busy": 1}, 14, 5, 7),
     ({"own_busy": 1}, 3, 6, 3),
     ({"opp_busy": 1, "own_busy": -1}, -8, 4, 7),
