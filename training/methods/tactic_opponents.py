@@ -41,6 +41,9 @@ class TacticOpponents(OneSeatGroup):
         self._trials: dict[int, tuple[Population, Tactic]] = {}
         self._damage, self._ages = np.zeros((2, matches)), np.zeros(matches, np.int64)
 
+    def keep(self, character: int, loops: list[Tactic]) -> None:
+        self._populations[character][0].keep(loops)
+
     def reset(self, seed: int) -> None:
         super().reset(seed)
         self._begin(np.arange(self.slots))
