@@ -29,8 +29,8 @@ from kumite.training.vec_env import OpponentGroup, TrainingVecEnv
 _EVEN_ENOUGH = 0.08
 _MATCHES, _LAST_MATCHES = 120, 400
 _SEARCH_STEPS, _KEPT = 700_000, 8  # for each character, in each turn
-_STEPS, _RATE = 3_500_000, 0.0015  # of the first round; the rate falls in later ones
-_STEPS_PER_GAP, _RATE_PER_GAP = 5_000_000, 0.0015  # a close pairing swings far at a quick rate
+_STEPS, _RATE = 3_500_000, 0.0009  # of the first round; the rate falls in later ones
+_STEPS_PER_GAP, _RATE_PER_GAP = 5_000_000, 0.001  # a close pairing swings far at a quick rate
 
 
 class Rival:
@@ -45,8 +45,9 @@ class Rival:
             evolution = Evolution(LoopBreeder(space, Random(4 * seed + place)))
             budget = {"steps": _SEARCH_STEPS, "seed": 2**32 + 1000 * seed}
             search(target, space, character, evolution, progress=lambda *_: None, **budget)
-            self._tactics.keep(place, [each.tactic for each in evolution.parents[:_KEPT]])
-            best.append(f"{character} {evolution.parents[0].lower_bound:+.2f}")
+            found = evolution.finalists()[:_KEPT]
+            self._tactics.keep(place, [each.tactic for each in found])
+            best.append(f"{character} {found[0].wins} of {found[0].matches}")
         print(f"Best loops against {self.folder.name}:", ", ".join(best), flush=True)
 
     def train(self, scores: dict[Path, float], steps: float, rate: float, seed: int) -> None:
@@ -105,6 +106,6 @@ def train(folders: list[Path], rounds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     asked = parser.parse_args()
     train(asked.folders or sorted((RESOURCES / "agents").glob("rival-*")), asked.rounds)
