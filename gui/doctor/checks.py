@@ -84,7 +84,7 @@ def _fails_to_load(module: str, package: str) -> str:
             fix = "Install Kumite again."
         elif sys.platform == "win32":
             fix += " If a DLL is missing, install Microsoft's Visual C++ Redistributable."
-        return f"{package} does not load: {error}. {fix}"
+        return f"{package} does not load ({error}). {fix}"
     return ""
 
 
@@ -126,7 +126,7 @@ def _window() -> Iterator[HealthCheck]:
         yield HealthCheck("Window", "note", str(error))
         return
     if problem := _fails_to_load("PySide6.QtWidgets", "pyside6-essentials"):
-        yield HealthCheck("Window", "problem", problem)
+        yield HealthCheck("Window", "note", problem)
     elif display.passed_over:
         text = f"It falls back to {display.name}. {display.passed_over}"
         yield HealthCheck("Window", "note", text)

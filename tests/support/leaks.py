@@ -24,7 +24,10 @@ PATIENCE_SECONDS = 20  # for what is ending already, on a busy machine
 
 # Libraries start these once, and keep them for the life of the process.
 _LASTING_THREADS = ("pytest_timeout", "tqdm_monitor")
-_LASTING_PROCESSES = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
+_LASTING_PROCESSES = (
+    *("multiprocessing.resource_tracker", "multiprocessing.forkserver"),
+    "explorer.exe /desktop",  # Wine's
+)
 
 _SHARED_CACHE = home.cache().absolute()
 

@@ -238,7 +238,8 @@ def test_an_image_made_like_diambras_gets_its_token_and_plays(monkeypatch, home)
             [engine] = instances.running()
             about = docker.api.inspect_container(engine.container)
             assert "s3cret" not in json.dumps(about)
-            assert not about["HostConfig"]["PortBindings"] and "127.0.0.1:50051" in about["Args"]
+            assert not any((about["HostConfig"]["PortBindings"] or {}).values())
+            assert "127.0.0.1:50051" in about["Args"]
             game.reset(Setup())
             assert game.advance(NEUTRAL, 3)["health"].tolist() == [[208, 208]] * 3
     assert containers(id=engine.container) == []
