@@ -8,12 +8,16 @@ responses so far. This is PSRO (Lanctot and others, 2017). The folder's weights 
 """
 
 import argparse
+from collections import deque
 from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from kumite.training.builtin.learner import BuiltinLearner
-from kumite.training.checkpoints import CONFIG
+from kumite.training.builtin.network import Mlp
+from kumite.training.checkpoints import CONFIG, WEIGHTS
 from kumite.training.config import TrainingConfig, read_config
 from kumite.training.inputs import Inputs
 from kumite.training.learners import save_agent
@@ -25,6 +29,7 @@ from kumite.training.vec_env import TrainingVecEnv, groups_for
 
 _STEPS, _WINS_ENOUGH = 5_000_000, 0.85  # either ends a response's training
 _RARE_LOGIT = -8
+_AVERAGED_ROUNDS = 6  # the result is the mean of the last rounds' weights
 
 
 def _respond(
@@ -65,6 +70,7 @@ def train(folder: Path, rounds: int, stack: ExitStack) -> None:
     env = TrainingVecEnv(config, groups, config.seed)
     trainee = Trainee(config, env, config.seed, folder)
     env.reset()
+    rounds_weights = deque[Mlp](maxlen=_AVERAGED_ROUNDS)
     for turn in range(rounds):
         cycle, place = divmod(turn, len(characters))
         learner, won = _respond(config, frozen, characters[place], cycle % 3 == 2, 1000 + turn)
@@ -77,6 +83,11 @@ def train(folder: Path, rounds: int, stack: ExitStack) -> None:
             trainee.update()
         save_agent(trainee.learner, folder)
         frozen = FrozenPolicy(folder, inputs)
+        rounds_weights.append(Mlp(inputs, config.network, np.random.default_rng(0)))
+        rounds_weights[-1].load(folder / WEIGHTS)
+    mean = BuiltinLearner(config, 0)
+    mean.network.parameters[:] = np.mean([each.parameters for each in rounds_weights], axis=0)
+    save_agent(mean, folder)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN = {
     "sensei": BuiltIn("The strongest, with faster reactions than any person"),
-    "student": BuiltIn("Learnt against the CPU in one minute"),
+    "student": BuiltIn("A younger sensei, as quick but less careful"),
     "rival-ren": BuiltIn("An all-rounder who uses every tool"),
     "rival-suzu": BuiltIn("Rushes in, and keeps attacking"),
     "rival-gorm": BuiltIn("Blocks, waits, and punishes"),
