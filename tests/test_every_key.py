@@ -52,6 +52,7 @@ FLAGS = {
     "broadcast tournament": "--to --quality --title",
     "colosseum": "--jobs",
     "compare": "--game --margin --error --max-pairs --seed --timeout --delay --jobs --ray",
+    "doctor": "--report",
     "engine build": "--base --wheels",
     "engine login": "--forget",
     "engine serve": "--game --port --host --stand-in --real-time",

@@ -18,7 +18,7 @@ def test_games(kumite):
     assert dojo["ready"] and "Ren" in dojo["characters"]
     table = kumite("games").out
     assert "Dojo" in table and "umk3.zip" in table
-    assert table.count("kumite roms add DIR") == 1
+    assert table.count("kumite roms add DIR`).\n") == 1
 
 
 def test_the_help_is_in_panels_and_cuts_nothing_short(kumite):
@@ -135,7 +135,7 @@ def test_ctrl_c_aborts_the_match_in_good_order(tmp_path):
         app.stderr.readline()
         app.send_signal(signal.SIGINT)
         out, err = app.communicate()
-    assert (app.returncode, json.loads(out)["ending"], err) == (130, "aborted", "")
+    assert (app.returncode, json.loads(out)["ending"], err.strip()) == (130, "aborted", "")
 
 
 def test_the_command_starts_without_loading_anything_heavy():

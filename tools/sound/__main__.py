@@ -33,7 +33,7 @@ def main() -> None:
         made = make()
         sounds = [_in_frames(*made[number]) for number in range(1, len(made) + 1)]
         arrays |= _bank(make.__name__, [np.zeros((0, FRAME_SAMPLES)), *sounds])
-    np.savez_compressed(Path("resources/dojo") / SOUNDS.name, allow_pickle=False, **arrays)
+    np.savez_compressed(Path("resources/dojo") / SOUNDS.name, **arrays)
 
 
 if __name__ == "__main__":

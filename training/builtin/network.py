@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -116,8 +116,8 @@ class Backprop:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Floats | np.float32]) -> None:
-    ordered = {name: np.array(array, order="C") for name, array in arrays.items()}
-    np.savez(path, allow_pickle=False, **ordered)
+    ordered: dict[str, Any] = {name: np.array(array, order="C") for name, array in arrays.items()}
+    np.savez(path, **ordered)
 
 
 def _orthogonal(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:

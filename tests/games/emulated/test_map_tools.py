@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -186,6 +187,6 @@ def test_an_option_or_a_value_that_the_core_lacks_is_refused(home, options, word
     (home / "roms" / "a.nes").write_bytes(NES)
     file = find_listing("a").file
     listing = find_listing(change_game(file, {"libretro": {"options": options}}).id)
-    require(not listing.emulator_problem, "its core")
+    require(not listing.emulator_problem and find_spec("stable_retro"), "stable-retro's FCEUmm")
     with pytest.raises(EngineError, match=words) if words else nullcontext():
         MappingSession(listing).close()

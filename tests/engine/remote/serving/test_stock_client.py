@@ -18,11 +18,14 @@ from kumite.engine.remote.diambra import wire_pb2 as ours
 sys.path.append(sys.argv[1])
 from diambra.engine import interface_pb2 as theirs
 
+def repeats(field):  # each of these is in only some versions of protobuf
+    return field.is_repeated if hasattr(field, "is_repeated") else field.label == 3
+
 def outline(enums, messages):
     found = {enum.name: {value.name: value.number for value in enum.values} for enum in enums}
     for message in messages:
         found[message.name] = outline(message.enum_types, message.nested_types), {
-            f.name: (f.number, f.type, f.is_repeated, (f.message_type or f.enum_type or f).name)
+            f.name: (f.number, f.type, repeats(f), (f.message_type or f.enum_type or f).name)
             for f in message.fields
         }
     return found
