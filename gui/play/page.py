@@ -50,6 +50,8 @@ class PlayPage(Page):
 
     def start(self, request: MatchRequest | Drill, keeps_seed: bool = True) -> None:
         self._break.stop()
+        if isinstance(request, Drill):
+            self._seat_fighters(self.fight.match)
         self._is_from_lobby = self.fight.is_for_the_ladder = False
         self._stack.switch_to(self.fight)
         self.fight.start(request, keeps_seed)
@@ -125,11 +127,14 @@ class PlayPage(Page):
         return with_profile(request, self.context.settings, entry.spec if entry else None)
 
     def _return_to_lobby(self, match: LiveMatch | None) -> None:
-        """The lobby takes on the fighters of a match that was started from elsewhere."""
         self._break.stop()
+        self._seat_fighters(match)
+        self._stack.switch_to(self.lobby)
+
+    def _seat_fighters(self, match: LiveMatch | None) -> None:
+        """The lobby takes on the fighters of a match that was started from elsewhere."""
         if match and not self._is_from_lobby and match.request.branch is None:
             self.lobby.seat_match(match.request, match.header)
-        self._stack.switch_to(self.lobby)
 
     def _continue_queue(self, match: LiveMatch) -> None:
         if not self._queue or match.request is not self._queue[0]:

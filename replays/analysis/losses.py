@@ -325,6 +325,9 @@ class _AttackReader(_ScoreReader):
             use.result is AttackResult.WHIFFED and blow.struck is not Struck.COUNTER_HIT
         ):
             loss.causes[Fault.WHIFF] = start
+        elif blow.struck is Struck.THROWN:  # an interrupted attack's remedy is to block
+            loss.own = None
+            return
         else:
             loss.causes[Fault.INTERRUPTED] = start
         earlier = self.stances[max(use.frame - _REACTION, 0) : use.frame]

@@ -157,6 +157,7 @@ def test_the_player(read, qtbot, window):
     you.tap()
     you.until(lambda: row()["combo"][0] or row()["struck"][1] == Struck.HIT)
     you.until(lambda: fight.practice_panel.hits.value.text() == "1")
+    assert fight.match.header.players[0].character == "Suzu"  # as in the first fight
     you.sees("player-practice")
 
     you.tap()

@@ -17,7 +17,7 @@ from kumite.engine.registry import open_game
 from kumite.engine.rows import CORE_FIELDS, Struck
 from kumite.games.dojo.spec import dojo_spec
 from kumite.matches.coaching import RemedyTester, coach, coach_agent, drill_of
-from kumite.replays.analysis.advice import advice_from, advise
+from kumite.replays.analysis.advice import advice_from, advise, evidence_in
 from kumite.replays.analysis.fight import FightAnalysis
 from kumite.replays.analysis.losses import Fault, evidence_of
 from kumite.replays.analysis.remedies import Remedy, Wording
@@ -192,3 +192,10 @@ def test_many_matches_are_summed_in_the_commands(store, tmp_path):
     shown = json.loads(start_kumite("replay", "show", 1, "--json").communicate()[0])
     assert shown["seats"][0]["advice"] == [each.to_json() for each in coach(store.replay(1), 0)]
     assert stats.name in start_kumite("coach", "sweper").communicate()[1]
+
+
+def test_a_throw_that_beats_an_attack_is_never_answered_with_a_block(store):
+    played = (play("random", "rival-gorm", store, seed=seed) for seed in range(4))
+    losses = [loss for each in played for loss in evidence_in(store.replay(each.id), 0).losses]
+    thrown = [loss for loss in losses if loss.causes.keys() & {Fault.THROW, Fault.GRAB}]
+    assert thrown and not any(Fault.INTERRUPTED in loss.causes for loss in thrown)
