@@ -203,7 +203,8 @@ def _own_files() -> Iterator[tuple[str, Path]]:
     for package in _PACKAGES:
         folder = Path(import_module(f"kumite.{package}".rstrip(".")).__path__[0])
         for path in folder.rglob("*") if package else folder.glob("*.py"):
-            if path.is_file() and "__pycache__" not in path.parts:
+            is_manual = path.is_relative_to(folder / "manual")  # only a wheel has it
+            if path.is_file() and "__pycache__" not in path.parts and not is_manual:
                 yield (package / path.relative_to(folder)).as_posix(), path
 
 

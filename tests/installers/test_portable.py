@@ -117,7 +117,9 @@ def test_it_has_every_module_and_resource_and_no_extra(app):
     files, missing = json.loads(run(app / "kumite-python", "-c", code))
     package = Path(kumite.__file__).parent
     own = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
-    assert set(files) == {str(path.relative_to(package)) for path in own}
+    manual = {name for name in files if name.startswith("resources/manual/")}
+    assert "resources/manual/index.html" in manual
+    assert set(files) - manual == {str(path.relative_to(package)) for path in own}
     assert set(missing) <= EXTRAS
     assert not EXTRAS & {path.name for path in (app / "_internal").iterdir()}
 
