@@ -241,9 +241,12 @@ def test_paused_it_shows_what_the_bot_saw_and_answered_in_its_own_process(qtbot,
 def test_an_error_in_a_file_edited_elsewhere_marks_its_line(qtbot, shop, script, code, line, words):
     write_script(script.parent, "def go(): return 1 / 0", "helper.py")
     write_script(script.parent, code, "new.txt").replace(script)
-    qtbot.waitUntil(lambda: bool(shop.code.error.text()))
-    assert words in shop.code.error.text()
-    assert (shop.code.editor.text, shop.code.editor.marked_line) == (code, line)
+
+    def check():  # a fight that is starting may read the new file before the editor does
+        assert words in shop.code.error.text()
+        assert (shop.code.editor.text, shop.code.editor.marked_line) == (code, line)
+
+    qtbot.waitUntil(check)
     script.write_text(IDLE)
     qtbot.waitUntil(lambda: not shop.code.error.text())
     wait_for_fight(qtbot, shop)
