@@ -168,6 +168,7 @@ def test_each_key_that_is_kept_changes_what_is_learnt(method, home, tmp_path):
     small |= {"league.turn": 1024, "league.matches": 2} if method == "league" else {}
     # These are for a person's corrections, or hold their defaults here.
     others = {"correction_weight", "clone.takeovers", "clone.dataset"}
+    others.add("ppo.average")  # it needs a longer run, which the learner's own test makes
     if method == "league":  # no match ends within turns that are this short
         others.add("ppo.win_bonus")
     if method == "clone":
@@ -181,7 +182,7 @@ def test_each_key_that_is_kept_changes_what_is_learnt(method, home, tmp_path):
         run = run_for(str(file))
         assert worker.main(run.folder) == 0, run.problem()
         with np.load(run.checkpoints()[-1] / WEIGHTS) as weights:
-            outcome = weights["critic.weight"].tobytes(), run.payoff(), run.points()[-1]["steps"]
+            outcome = weights["critic.weight"].tobytes(), run.payoff(), run.checkpoints()[-1].name
         for folder in ("training", "agents"):
             shutil.rmtree(home / folder, ignore_errors=True)
         return outcome
