@@ -25,7 +25,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 BOTS = ROOT / "examples" / "bots"
 EXTRAS = {
     *("torch", "stable_baselines3", "onnx", "tensorboard", "minari", "h5py", "ray"),
-    *("fastapi", "starlette", "uvicorn", "anyio"),
+    *("fastapi", "starlette", "uvicorn", "anyio", "h11"),
 }
 
 
