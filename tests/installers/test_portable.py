@@ -24,7 +24,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
 BOTS = ROOT / "examples" / "bots"
 EXTRAS = {
-    *("torch", "stable_baselines3", "onnx", "tensorboard", "minari", "h5py", "ray"),
+    *("torch", "stable_baselines3", "tensorboard", "minari", "h5py", "ray"),
     *("fastapi", "starlette", "uvicorn", "anyio", "h11"),
 }
 
