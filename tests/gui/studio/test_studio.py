@@ -15,6 +15,7 @@ from support.player import (
     click,
     hold_still,
     hurry,
+    next_frame,
     press,
     settle,
     tap,
@@ -272,6 +273,7 @@ def test_the_eye_shows_the_same_live_and_in_review(qtbot, tmp_path, window, play
     assert live.keys() >= {f"Decision at frame {frame}", f"<i>call {call}</i>", "health", "frame"}
     assert (live["Action"], live["right"]) == (("right, none",), ("75.0%",))
     assert [each.isVisible() for each in fight.eye.seat_buttons] == [False, True]
+    next_frame(qtbot, fight)  # the pause may have come before the action was played
     fight.leave()
     qtbot.waitUntil(lambda: store.record(1).result is not None)
 
