@@ -36,6 +36,7 @@ class Context(QObject):
     drill_wanted = Signal(object)  # a `Drill` for the user to play, or for their script
     edit_wanted = Signal(str, object)  # a script agent, or "" for a new one; a `Drill` or None
     replay_wanted = Signal(int, int)  # a match's id, and the frame to open it at
+    moment_wanted = Signal(object)  # a `Moment` of a stored match, to play beside its advice
     matches_wanted = Signal(object, str)  # a `Query` to list, and words for what it finds
     training_wanted = Signal(object)  # a `TrainingConfig` to start on the Train page
     restore_wanted = Signal(object)  # the path of a backup

@@ -119,6 +119,7 @@ class MainWindow(QWidget):
         self.context.drill_wanted.connect(self._start_drill)
         self.context.edit_wanted.connect(lambda *bot: self.open_page("Agents").edit(*bot))
         self.context.replay_wanted.connect(lambda *at: self.open_page("Replays").open_replay(*at))
+        self.context.moment_wanted.connect(lambda at: self.open_page("Replays").open_moment(at))
         self.context.matches_wanted.connect(lambda *of: self.open_page("Replays").show_matches(*of))
         self.context.training_wanted.connect(lambda config: self.open_page("Train").start(config))
         self.context.restore_wanted.connect(self._ask_to_restore)

@@ -20,7 +20,7 @@ _SHARE = 0.05  # of the training time
 _LEAST_STEPS, _LEAST_SECONDS = 100_000, 3  # before these there is nothing to find
 _NEAR, _FAR = 24, 8  # matches at each level around the last one, and at each other level
 _LAST_FACTOR = 3
-_STOP_SECONDS = 1
+_STOP_SECONDS = 5  # enough on a busy machine, or a stopped run would show an old level
 
 
 def highest_beaten(results: dict[int, list[bool]]) -> dict[str, float]:

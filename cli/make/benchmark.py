@@ -23,7 +23,9 @@ def benchmark(
     ] = "instant",
     matches: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Against each opponent. The standard is 256."),
+        typer.Option(
+            min=1, metavar="N", help="Against each opponent: a multiple of 32. The standard is 256."
+        ),
     ] = None,
     no_exploits: Annotated[
         bool, typer.Option("--no-exploits", help="Leave out the search for exploits.")

@@ -35,6 +35,11 @@ class DrillMatch(LiveMatch):
         super().__init__(self._request(0), context, show)
         self.attempts: list[Attempt] = []
         self.moment = self._tries = 0
+        self._skipping = False
+
+    def skip(self) -> None:
+        """Goes on to the next moment. The attempt under way does not count."""
+        self._skipping = True
 
     def can_change_hands(self, seat: int) -> bool:
         return False
@@ -44,6 +49,8 @@ class DrillMatch(LiveMatch):
         self._rows.append(frame.row)
         if len(self._rows) == 1:
             self._rest()
+        if self._skipping:
+            self.transport.abort()
 
     def on_finish(self, record: MatchRecord) -> None:
         """An attempt has no result of its own."""
@@ -56,12 +63,13 @@ class DrillMatch(LiveMatch):
             if record.result is None or record.result.ending is Ending.ENGINE_ERROR:
                 self.record = record
                 return record
-            attempt = self.drill.judge(self.moment, np.array(self._rows))
-            self.attempts.append(attempt)
-            self._rest()
+            if not self._skipping:
+                self.attempts.append(self.drill.judge(self.moment, np.array(self._rows)))
+                self._rest()
             self._tries += 1
-            if attempt.passed or self._tries == _MOST_TRIES:
+            if self._skipping or self.attempts[-1].passed or self._tries == _MOST_TRIES:
                 self.moment, self._tries = (self.moment + 1) % len(self.drill.frames), 0
+                self._skipping = False
             request = resolve(self.as_played(self._request(self.moment)))
 
     def _request(self, moment: int) -> MatchRequest:
@@ -75,12 +83,13 @@ class DrillMatch(LiveMatch):
 
 
 class DrillPanel(QWidget):
-    def __init__(self, leave: Callable[[], None]) -> None:
+    def __init__(self, skip: Callable[[], None], leave: Callable[[], None]) -> None:
         super().__init__()
         self._moment = label(role="muted")
         self._text, self._remedy = label(wrap=True), label(wrap=True, colour=theme.GOOD)
-        self.passed, self.streak = FigureTile("Passed"), FigureTile("In a row")
+        self.passed, self.streak = FigureTile("Tries passed"), FigureTile("In a row")
         self.verdict = label(role="heading", wrap=True)
+        self.skip_button = button("Next moment", skip)
         self.end_button = button("End the drill", leave)
         how = (
             "Your opponent does just what they did in the match. Come out of it better than "
@@ -94,6 +103,7 @@ class DrillPanel(QWidget):
             self.verdict,
             STRETCH,
             label(how, "muted", wrap=True),
+            self.skip_button,
             self.end_button,
         )
         self.setLayout(column(*parts))
@@ -101,6 +111,7 @@ class DrillPanel(QWidget):
     def show_match(self, match: DrillMatch) -> None:
         drill, passes = match.drill, [attempt.passed for attempt in match.attempts[:]]
         self._moment.setText(f"Moment {match.moment + 1} of {len(drill.frames)}")
+        self.skip_button.setVisible(len(drill.frames) > 1)
         for line, text in ((self._text, drill.text), (self._remedy, drill.remedy)):
             line.setText(text)
             line.setVisible(bool(text))

@@ -63,7 +63,7 @@ class FightView(MatchView):
         self._over_the_fight = row(self.menu)
         centre_over(self.viewer, self._over_the_fight, self.loading)
         self.result_panel = ResultPanel(context)
-        self.drill_panel = DrillPanel(self._end_drill)
+        self.drill_panel = DrillPanel(self._skip_moment, self._end_drill)
         self.practice_panel = PracticePanel(context)
         self.practice_panel.used.connect(self._return_to_practice)
         self._side = SidePanel(self.result_panel, self.drill_panel, self.practice_panel)
@@ -290,6 +290,11 @@ class FightView(MatchView):
         if not self.isVisible() and not self.menu.isVisibleTo(self) and self.task:
             self.pause()
             self._show_pause_menu()
+
+    def _skip_moment(self) -> None:
+        if isinstance(self.match, DrillMatch):
+            self.match.skip()
+            self.resume()
 
     def _end_drill(self) -> None:
         if self.match:

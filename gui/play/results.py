@@ -88,7 +88,7 @@ class ResultPanel(QWidget):
         self.menu_place = column()
         self._heading = ShortLabel()
         self.advice = AdvicePanel()
-        self.advice.moment_wanted.connect(self._show_moment)
+        self.advice.moment_wanted.connect(context.moment_wanted)
         self.advice.drill_wanted.connect(self._drill)
         self.setLayout(column(self.menu_place, self._heading, Grow(self.advice), gap=10))
 
@@ -116,9 +116,6 @@ class ResultPanel(QWidget):
         self._replay, advice = found
         can_drill = bool(advice) and self._replay.shows_pads(advice[0].moments[0].seat)
         self.advice.show_advice(advice, can_drill)
-
-    def _show_moment(self, moment: Moment) -> None:
-        self._context.replay_wanted.emit(moment.match, moment.drill_frame)
 
     def _drill(self, moment: Moment) -> None:
         assert self._replay is not None

@@ -11,6 +11,7 @@ from kumite.gui.replays.library.view import LibraryView
 from kumite.gui.warm_up import warm_up
 from kumite.gui.widgets.layouts import Stack, column
 from kumite.gui.widgets.task import Task
+from kumite.replays.analysis.advice import Moment
 from kumite.replays.playback import Playback
 from kumite.replays.store import Query
 
@@ -49,7 +50,11 @@ class ReplaysPage(Page):
         self._leave_player()
         self.library.importer.add(path)
 
-    def open_replay(self, match_id: int, frame: int = 0) -> None:
+    def open_moment(self, moment: Moment) -> None:
+        assert moment.match is not None
+        self.open_replay(moment.match, moment.drill_frame, moment)
+
+    def open_replay(self, match_id: int, frame: int = 0, moment: Moment | None = None) -> None:
         context = self.context
 
         def load(task: Task) -> Playback:
@@ -63,7 +68,7 @@ class ReplaysPage(Page):
         self._progress.cancel()
         self._leave_player()
         task = Task(load, discard=Playback.close)
-        task.start(lambda playback: self._show_player(playback, frame), self.banner.report)
+        task.start(lambda playback: self._show_player(playback, frame, moment), self.banner.report)
         self._progress.follow(task, f"Opening match {match_id}…")
 
     def take_gamepad(self, event: GamepadEvent) -> bool:
@@ -90,8 +95,10 @@ class ReplaysPage(Page):
         if self._player is not None:
             self._player.leave()
 
-    def _show_player(self, playback: Playback, frame: int) -> None:
+    def _show_player(self, playback: Playback, frame: int, moment: Moment | None) -> None:
         self.player.load(playback, frame)
         self._stack.switch_to(self.player)
+        if moment:
+            self.player.show_moment(moment)
         if not self.isVisible():
             self.player.pause()

@@ -53,7 +53,7 @@ class ReplayPlayer(MatchView):
         self.bookmarks.failed.connect(self.banner.report)
         self.events, self.report = EventsPanel(), ReportPanel()
         self.coach = ReplayCoachPanel()
-        self.coach.cards.moment_wanted.connect(self._show_moment)
+        self.coach.cards.moment_wanted.connect(self.show_moment)
         self.coach.drill_wanted.connect(context.drill_wanted)
         self.add_panel(self.coach, "Coach", "C", "coach")
         self.add_panel(self.events, "Events", "F7", "events")
@@ -339,9 +339,11 @@ class ReplayPlayer(MatchView):
             self.pause()
             self.seek(place.frame)
 
-    def _show_moment(self, moment: Moment) -> None:
-        """Plays the moment in a loop."""
+    def show_moment(self, moment: Moment) -> None:
+        """Plays the moment in a loop, beside the advice for its seat."""
         if self.controller:
+            self.coach.choose_seat(moment.seat)
+            self.show_panel(self.coach)
             stop = min(moment.frame + _LOOP_REACH, self.controller.last + 1)
             self.set_loop(range(moment.drill_frame, stop))
             self.seek(moment.drill_frame)

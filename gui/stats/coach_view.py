@@ -25,11 +25,11 @@ class CoachView(AgentView):
         self._banner, self._progress = Banner(), TaskProgress()
         self._about = label(role="muted", wrap=True)
         self.cards = AdvicePanel(across=True)
-        self.cards.moment_wanted.connect(self._show_moment)
+        self.cards.moment_wanted.connect(self.context.moment_wanted)
         self.cards.drill_wanted.connect(self._drill)
         top = row(self.agent, Grow(self._about))
         self.everything = ValueList("All that cost it", cell_width=64)
-        self.everything.chosen.connect(self._show_moment)
+        self.everything.chosen.connect(self.context.moment_wanted)
         self._list = frame(column(self.everything, margin=12))
         room = Grow(container(column(self._list)))
         self.setLayout(column(top, self._banner, self._progress, self.cards, room))
@@ -63,9 +63,6 @@ class CoachView(AgentView):
             words, share = each.text.partition(". ")[0], each.damage / (self._advice[0].damage or 1)
             cells, first = (str(len(each.moments)), str(each.damage)), each.moments[0]
             yield ValueLine(words.rstrip("."), cells, colour=theme.TEXT, bar=share, target=first)
-
-    def _show_moment(self, moment: Moment) -> None:
-        self.context.replay_wanted.emit(moment.match, moment.drill_frame)
 
     def _drill(self, moment: Moment) -> None:
         store, advice = self.context.store, self.cards.advice_of(moment)

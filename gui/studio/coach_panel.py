@@ -44,6 +44,11 @@ class ReplayCoachPanel(QWidget):
         if self.isVisible():
             self._advise()
 
+    def choose_seat(self, seat: int) -> None:
+        if seat != self.seat.currentData():
+            select(self.seat, seat)
+            self._advise()
+
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._advise()

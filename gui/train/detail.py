@@ -25,8 +25,8 @@ from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.gui.widgets.files import open_on_desktop
 from kumite.gui.widgets.layouts import Grow, column, row
 from kumite.gui.widgets.task import LatestTask, Task
-from kumite.matches.request import MatchRequest
 from kumite.training.config import TrainingConfig
+from kumite.training.corrections.checkpoint_copy import fight_match
 from kumite.training.runs import Run, RunState, last_level
 
 _POLL_MS = 1000
@@ -207,11 +207,8 @@ class RunDetail(QWidget):
             self._trainers.start(snapshot.run.start)
 
     def _fight(self) -> None:
-        if (snapshot := self.snapshot) and snapshot.config and snapshot.policies:
-            agent = self._agent or str(snapshot.policies[max(snapshot.policies)])
-            characters = (), tuple(snapshot.config.characters)
-            request = MatchRequest(("human", agent), snapshot.config.game, characters=characters)
-            self._context.match_wanted.emit(request)
+        if run := self.run:
+            Task(lambda _: fight_match(run)).start(self._context.match_wanted, self.banner.report)
 
     def _open_folder(self) -> None:
         if self.run and not open_on_desktop(self.run.folder):

@@ -114,7 +114,7 @@ class BotCoachPanel(QWidget):
         if moment.match is None:
             self._context.problem.emit("This fight was not recorded, so it cannot be shown again.")
         else:
-            self._context.replay_wanted.emit(moment.match, moment.drill_frame)
+            self._context.moment_wanted.emit(moment)
 
     def _ask_for_drill(self, moment: Moment) -> None:
         assert self._replay is not None

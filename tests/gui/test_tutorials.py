@@ -138,12 +138,13 @@ def test_the_player(read, qtbot, window):
     you.click()
     you.until(lambda: "Replays" in window._pages)
     review = window.open_page("Replays").player
-    you.until(lambda: review.review and review.viewer.scene)
+    you.until(lambda: review.review and review.viewer.scene and review.coach.cards.advice)
+    assert review.coach.isVisible() and review.controller.playing
+    assert review.coach.cards.advice[0].moments[0].frame in review.timeline.loop
     you.tap(), you.tap(), you.tap()
     you.until(lambda: review.viewer.scene.boxes)
     you.sees("player-replay")
 
-    you.tap()
     you.click()
     you.until(fight.drill_panel.isVisible)
     you.click()

@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from kumite.gui.widgets.basics import ShortLabel
+from support.player import settle
 
 SCREEN = QRect(0, 0, 1280, 720)
 _FIELDS = (QComboBox, QLineEdit, QAbstractSpinBox, QAbstractItemView, QPlainTextEdit, QTextEdit)
@@ -37,6 +38,7 @@ _MOST_TABS = 400
 
 def faults_in(window):
     """Returns a line for each fault. Only a path, which can be of any length, may end in dots."""
+    settle(window)
     shown = [w for w in window.findChildren(QWidget) if w.isVisible() and w.window() is window]
     controls = list(filter(_is_control, shown))
     faults = [f"clipped: “{text}”" for text in _elided_in(window) if not Path(text).is_absolute()]

@@ -1,14 +1,14 @@
-"""The copy of a run's newest checkpoint that a person corrects. Nothing here loads torch.
+"""The copy of a run's newest checkpoint that a person fights or corrects.
 
 It keeps one path, so a rematch finds it after older checkpoints are gone, and its matches are
-known by that path.
+known by that path. Nothing here loads torch.
 """
 
 import re
 import shutil
 from pathlib import Path
 
-from kumite.agents.spec import AgentSpec
+from kumite.agents.spec import HUMAN, AgentSpec
 from kumite.engine.cpu import cpu_name
 from kumite.engine.registry import find_game
 from kumite.errors import UsageError
@@ -19,7 +19,7 @@ from kumite.replays.store import Query, Store
 from kumite.system.files import replacing
 from kumite.training.config import SELF, TrainingConfig
 from kumite.training.learners import learner_class
-from kumite.training.runs import Run
+from kumite.training.runs import Run, RunState
 
 _CPU_LEVEL = 3
 
@@ -42,6 +42,15 @@ def refresh_policy(run: Run) -> None:
     policy_to_correct(run).parent.mkdir(exist_ok=True)
     with replacing(policy_to_correct(run)) as draft:
         shutil.copyfile(newest, draft)
+
+
+def fight_match(run: Run) -> MatchRequest:
+    """Asks for a person's match against the run's agent, or its newest checkpoint meanwhile."""
+    config, agents = run.config(), [] if run.state() is RunState.RUNNING else run.agents()
+    if not agents:
+        refresh_policy(run)
+    players = HUMAN, agents[0].name if agents else str(policy_to_correct(run))
+    return MatchRequest(players, config.game, characters=((), tuple(config.characters)))
 
 
 def correction_match(run: Run) -> MatchRequest:

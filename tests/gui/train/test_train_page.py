@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,6 +16,7 @@ from kumite.gui.train.snapshot import clock_text, count_text
 from kumite.gui.widgets.basics import select
 from kumite.gui.widgets.confirm_dialog import ConfirmDialog
 from kumite.training.checkpoints import CONFIG
+from kumite.training.corrections.checkpoint_copy import fight_match
 from kumite.training.runs import _LOW_PRIORITY, Run, RunState, all_runs, create_run, runs_folder
 
 PATIENCE = 240_000
@@ -79,7 +81,7 @@ def asked(page):
 
 @pytest.mark.medium
 def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
-    window, page, until, tmp_path
+    qtbot, window, page, until, tmp_path
 ):
     form, detail, preview = page.form, page.detail, page.detail.preview_card.preview
     window.open_page("Play")
@@ -100,6 +102,8 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     assert not command(detail, "Remove…").isEnabled()
     assert psutil.Process(page.trainers.running[0]._process.pid).nice() == _LOW_PRIORITY
 
+    assert Path(fight_match(run).players[1]).stem == "b Rocky b in training"
+
     window.open_page("Settings")
     assert previewed(preview) is None
     window.open_page("Train")
@@ -109,7 +113,8 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
     until(lambda: detail.status.text() == "In your library as <b>Rocky</b>")
     until(lambda: not page.work_in_progress())
     assert "Training" in detail.tabs.log.toPlainText() and window.context.store().count() == 0
-    detail.fight_button.click()
+    with qtbot.waitSignal(window.context.match_wanted):
+        detail.fight_button.click()
     fight = window.open_page("Play").fight
     window.open_page("Play").lobby.start()  # once the person has chosen a character
     until(lambda: fight.playing and fight.playing.header)
@@ -132,7 +137,7 @@ def test_a_dropped_config_is_trained_watched_stopped_resumed_and_fought(
 
 
 def test_the_untrained_agent_is_the_chosen_character(page, until):
-    until(lambda: page.nothing.preview.scene)
+    until(lambda: page.nothing.preview.scene and page.form.own.tiles)
     assert previewed(page.nothing.preview).characters == ("Ren",)
     page.form.own.tiles["Suzu"].click()
     assert previewed(page.nothing.preview).characters == ("Suzu",)

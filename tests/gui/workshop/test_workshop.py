@@ -151,10 +151,10 @@ def test_a_drill_is_played_again_on_every_save_and_a_fault_links_to_its_frame(qt
         return shop.coach.attempts
 
     skip_to_result(qtbot, shop)
-    with qtbot.waitSignal(window.context.replay_wanted) as shown:
+    with qtbot.waitSignal(window.context.moment_wanted) as shown:
         click_titled(shop.coach, "Show me")
     moment = shop.coach.advice.advice[0].moments[0]
-    assert shown.args == [window.context.store().matches()[0].id, moment.drill_frame]
+    assert shown.args == [moment] and moment.match == window.context.store().matches()[0].id
     window.open_page("Agents")
     click_titled(shop.coach, "Drill this")
     before = play_drill()
