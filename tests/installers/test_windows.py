@@ -11,7 +11,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(3000)]
 LISTING = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\Kumite"
 BEYOND_WINE = (
     "committed_stubs",  # packages unpacked from Linux get no .exe launchers
-    "listens_on_loopback_alone",  # Wine 8 does not say which process owns a socket
+    # Wine 8 does not say which process owns a socket.
+    "listens_on_loopback_alone",
+    "connection_that_has_closed",
     # These send 64 MB. Wine 8 reports a partial send, as Windows never does, and gRPC aborts.
     "calls_out_of_order_or_malformed",
 )

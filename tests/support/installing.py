@@ -18,7 +18,7 @@ BARE = "kumite-test-bare:1"
 def run(*command, **options):
     done = subprocess.run(command, capture_output=True, check=False, **options)
     output = done.stdout.decode(errors="replace")
-    assert done.returncode == 0, output[-3000:] + done.stderr.decode(errors="replace")[-3000:]
+    assert done.returncode == 0, output[-30_000:] + done.stderr.decode(errors="replace")[-3000:]
     return output
 
 
@@ -77,11 +77,18 @@ class Wine:
         if not library.exists():
             run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, exports)
 
+    def _give_sockets_an_owner(self, module):
+        """Wine 8 names no socket's process. It has one user, so each process is given them all."""
+        code = module.read_text().replace("(kind, _pid=self.pid)", "(kind)")
+        module.unlink()  # it is a link into uv's cache
+        module.write_text(code)
+
     def _install(self, folder):
         packages, wanted = self.python.parent / "Lib" / "site-packages", folder / "wanted.txt"
         run("uv", "export", "--frozen", "--no-emit-project", "--extra=hub", "-o", wanted, cwd=ROOT)
         target = ("--python-platform=windows", "--python-version=3.11", "--target", packages)
         run("uv", "pip", "install", "--no-deps", *target, "-r", wanted)
+        self._give_sockets_an_owner(packages / "psutil" / "_pswindows.py")
         shutil.rmtree(packages / "kumite", ignore_errors=True)
         shutil.copytree(Path(kumite.__file__).parent, packages / "kumite")
         about = next(Path(pytest.__file__).parents[1].glob("kumite-*.dist-info"))
