@@ -21,8 +21,11 @@ def _register() -> None:
     """Goes by the entry points' names, since importing a plug-in may be slow or may fail."""
     from gymnasium.envs.registration import register, registry
 
-    from kumite.engine.registry import variant_files
-    from kumite.system.plugins import OWN_PACKAGE, plugins
+    try:
+        from kumite.engine.registry import variant_files
+        from kumite.system.plugins import OWN_PACKAGE, plugins
+    except ModuleNotFoundError:  # an agent's own Python borrows this package without its libraries
+        return
 
     added = (each.name for each in plugins("kumite.games") if each.package != OWN_PACKAGE)
     for game_id in ("dojo", *added, *variant_files()):

@@ -24,7 +24,7 @@ torch.manual_seed(args.seed)
 torch.set_num_threads(1)
 
 settings = kumite.EnvironmentSettings(
-    pixels=False, extras=["position"], action_space="discrete", opponent="cpu:2"
+    pixels=False, extras=["position"], action_space="discrete", opponent="cpu:3"
 )
 wrappers = kumite.WrappersSettings(
     normalize_reward=True, scale=True, role_relative=True, face_right=True, flatten=True

@@ -116,4 +116,4 @@ def test_the_single_file_ppo_learns(tmp_path):
     example = Path(__file__).parents[2] / "examples" / "single_file_ppo.py"
     printed = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
     returns = [float(line.split()[-1]) for line in printed.splitlines()]
-    assert returns[-1] > returns[2] + 0.5
+    assert np.mean(returns[-5:]) > np.mean(returns[:5]) + 0.5

@@ -222,3 +222,15 @@ def test_two_of_diambras_own_clients_fight_and_each_sees_itself(tmp_path, seat, 
 def test_diambras_own_client_is_refused_without_a_stand_in(tmp_path):
     with pytest.raises(AgentError, match="asks for the game 'sfiii3n'"):
         play(stock_agent(tmp_path, "P2", "Alex", "6", "3"), "idle")
+
+
+def test_a_script_imports_gymnasium_in_a_python_without_kumites_libraries(tmp_path):
+    code = """
+        import gymnasium, importlib.util
+        assert not importlib.util.find_spec("sqlite_utils")
+        def act(observation):
+            return 0, 1
+    """
+    folder = agent_folder(tmp_path, code, python=str(stock_python().parents[1]))
+    record = play(folder, "idle", game=Tally(30), timeout=60)
+    assert record.result.winner == 0 and record.result.ending.fought
