@@ -93,8 +93,8 @@ def things_to_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_script(tmp_path, OWN_PARTS, "own.py")
     with Store() as store:
-        for seed in (1, 2, 3):
-            play("brawler", "cpu:3", store, seed=seed)
+        for seed, way in ((1, 1), (2, -1), (3, 1)):  # only on the right does mirror matter
+            play(*("brawler", "cpu:3")[::way], store, seed=seed)
         play("idle", "random", store, max_frames=10)
 
 
