@@ -70,6 +70,17 @@ class _Adapter(nn.Module):  # type: ignore[misc, unused-ignore]
         )
 
 
+class _Sb3Scores(nn.Module):  # type: ignore[misc, unused-ignore]
+    """Called as it is, a policy of Stable-Baselines3 draws its action at random."""
+
+    def __init__(self, policy: Any) -> None:
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, observations: Any) -> Any:
+        return self.policy.get_distribution(observations).distribution
+
+
 class TorchExport:
     def __init__(
         self, module: nn.Module, layout: Layout, samples: Sequence[Sample], state: Any
@@ -83,6 +94,8 @@ class TorchExport:
         if any(part.any() for part in self._state):
             raise UsageError("A match begins with a state of zeros. Pass zeros as `state`.")
         module = copy.deepcopy(module).cpu()
+        if type(module).__module__ == "stable_baselines3.common.policies":
+            module = _Sb3Scores(module)
         self._adapter = _Adapter(module, samples[0].given, state, layout).eval()
         self._axes = self._batch_axes()
 

@@ -124,5 +124,5 @@ class DrillPanel(QWidget):
 
 
 def _verdict(attempt: Attempt) -> str:
-    word = "Passed" if attempt.passed else "Not yet"
-    return f"{word}: you dealt {attempt.dealt} and took {attempt.taken}."
+    word = "passed" if attempt.passed else "failed"
+    return f"Last try {word}: you dealt {attempt.dealt} and took {attempt.taken}."

@@ -25,6 +25,8 @@ SOUND_RATE = 48_000
 KEY_FRAME_SECONDS = 2
 
 _TIMEOUT_MICROSECONDS = "10000000"
+# FFmpeg on Windows sees a refusal as a timeout, and has no words for that.
+_PLAIN_CAUSES = {"Error number -138 occurred": "The server refused, or did not answer"}
 
 
 def _container_options(form: str, live: bool) -> dict[str, str]:
@@ -93,7 +95,8 @@ def main() -> int:
             first = first.__context__
         # Only the cause: the whole message holds the address, and so the key.
         known = isinstance(first, OSError) and first.errno
-        write_message(replies, str(os.strerror(known) if known else first.strerror).encode())
+        cause = str(os.strerror(known) if known else first.strerror)
+        write_message(replies, _PLAIN_CAUSES.get(cause, cause).encode())
         return 1
     return 0
 

@@ -215,7 +215,14 @@ class _AttackReader(_ScoreReader):
         self.chances: list[Loss] = []
 
     def attack_frames(self) -> list[int]:
-        return [attack.frame for attack in self.attacks[self.seat]]
+        """An attack that is hit on its first frame shows only as a counter hit."""
+        unseen = [
+            blow.frame
+            for blow in self.fight.blows
+            if blow.seat != self.seat and blow.struck is Struck.COUNTER_HIT
+            if self.stances[blow.frame - 1] not in (Stance.STARTUP, Stance.ACTIVE)
+        ]
+        return [attack.frame for attack in self.attacks[self.seat]] + unseen
 
     def read_blows(self) -> None:
         self._count()

@@ -18,7 +18,8 @@ def test_games(kumite):
     assert dojo["ready"] and "Ren" in dojo["characters"]
     table = kumite("games").out
     assert "Dojo" in table and "umk3.zip" in table
-    assert table.count("kumite roms add DIR`).\n") == 1
+    hints = [line for line in table.splitlines() if "kumite roms add DIR" in line]
+    assert hints and len(set(hints)) == len(hints) < table.count(".zip")
 
 
 def test_the_help_is_in_panels_and_cuts_nothing_short(kumite):

@@ -51,7 +51,9 @@ class Wine:
                 "WINEPREFIX": str(folder / "prefix"),
                 "WINEDEBUG": "-all",
                 "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
-                "WINEPATH": windows_path(self.python.parent / "Library" / "bin"),
+                "WINEPATH": ";".join(
+                    windows_path(self.python.parent / each) for each in ("", "Library/bin")
+                ),
                 "PYTEST_ADDOPTS": "-n0",
                 "LC_ALL": "C.UTF-8",
                 "CI": "false",  # there is no Docker or MAME for Windows here

@@ -25,7 +25,8 @@ def run_with_engines(
     """Returns the command's exit code. `viewer` is a command that takes an engine's address."""
     program = shutil.which(command[0])
     if program is None:
-        raise UsageError(f"There is no program named {command[0]!r}. Try: python {command[0]}")
+        fix = f"Try: python {command[0]}" if command[0].endswith(".py") else "Give its whole path."
+        raise UsageError(f"There is no program named {command[0]!r}. {fix}")
     engines: list[Engine] = []
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         usual = signal.signal(signal.SIGTERM, _terminated)

@@ -3,6 +3,7 @@
 import base64
 import io
 import stat
+import sys
 import threading
 import zipfile
 from wsgiref.simple_server import WSGIRequestHandler, make_server
@@ -106,7 +107,8 @@ def test_a_manifest_of_every_form_is_fetched_only_when_asked(git, tmp_path, home
         assert requests == downloaded == []
         fetch_sources(source, no_progress)
     assert files_of(source) == {"play.py": b"main", "net/w": b"3", "same/w": b"1", "data/b/c": b"2"}
-    assert (source.folder / "sources/play.py").stat().st_mode & stat.S_IXOTH
+    if sys.platform != "win32":
+        assert (source.folder / "sources/play.py").stat().st_mode & stat.S_IXOTH
     assert not missing_sources(source)
     assert not any(b"sesame" in path.read_bytes() for path in home.rglob("*") if path.is_file())
 

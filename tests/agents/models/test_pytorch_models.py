@@ -17,6 +17,7 @@ import kumite
 from kumite.agents.catalog import controller_for
 from kumite.agents.models.network import add_view
 from kumite.agents.seat.batched import load_batched
+from kumite.engine.pad import DOWN
 from kumite.errors import AgentError, UsageError
 from kumite.matches.agent_check import AgentCheck
 from kumite.replays.store import Store
@@ -177,6 +178,21 @@ def test_export_agent_plays_as_the_module_in_one_match_after_another(tmp_path, k
     assert module.training
     for _ in range(2):
         check_match(tmp_path, module, tensors, state)
+
+
+@pytest.mark.medium
+@pytest.mark.parametrize("actions", ["multi_discrete", "discrete"])
+def test_export_agent_takes_a_policy_of_stable_baselines3(tmp_path, actions):
+    from stable_baselines3 import A2C
+
+    with kumite.make("dojo", *settings(action_space=actions)) as env:
+        model = A2C("MultiInputPolicy", env, seed=0)
+        with torch.no_grad():
+            model.policy.action_net.bias[7] = 50
+        path = kumite.export_agent(model.policy, env, tmp_path / "p.onnx")
+    with Store() as store:
+        rows = store.replay(play(path, "idle", store, max_frames=200).id).rows
+    assert set(rows["pad"][-60:, 0] & 15) == {DOWN}
 
 
 @pytest.mark.parametrize("kind", ["single", "vector", "sb3", "parallel"])

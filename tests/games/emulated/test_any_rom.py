@@ -176,6 +176,7 @@ def test_a_new_rom_is_an_environment_at_once_and_its_replay_opens_under_another_
     roms, home, tmp_path, monkeypatch
 ):
     shutil.copy(ale_rom("seaquest"), roms)
+    require(not find_game("seaquest").problem, "An Atari emulator")
     with kumite.make("seaquest", kumite.EnvironmentSettings(frame_shape=(84, 84, 1))) as env:
         first = env.reset(seed=0)[0]["frame"]
         assert any((env.step([3, 1])[0]["frame"] != first).any() for _ in range(30))
@@ -199,6 +200,7 @@ def test_a_cut_off_cartridge_and_a_missing_core_are_named(roms):
 
 def test_a_game_of_the_users_is_removed_and_its_rom_stays_listed(roms, home):
     shutil.copy(ale_rom("pitfall"), roms)
+    require(not find_game("pitfall").problem, "An Atari emulator")
     change_game(find_listing("pitfall").file, {"rules": {"longest_round": 2}})
     (home / "games" / "notes.toml").write_text("title = ")
     for game_id in ("Pitfall", "notes"):

@@ -15,7 +15,7 @@ def test_a_drill_repeats_until_it_is_passed_and_stores_nothing(qtbot, window, pl
     qtbot.waitUntil(fight.countdown.isVisible)
     fight.resume()
     hurry(qtbot, fight)
-    qtbot.waitUntil(lambda: fight.match.moment == 1 and "Not yet" in panel.verdict.text())
+    qtbot.waitUntil(lambda: fight.match.moment == 1 and "Last try failed" in panel.verdict.text())
     assert len(fight.match.attempts) > 2 and panel.passed.value.text().startswith("0 of ")
     press(window, "S")
     press(window, "D")

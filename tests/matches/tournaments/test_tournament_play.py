@@ -227,6 +227,7 @@ def test_a_trained_built_in_agent_is_one_agent_in_and_out_of_tournaments(store):
     assert {row.name: row.tally.matches for row in rows} == {"student": 3, "cpu:8": 3}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="There, no open file can be removed.")
 def test_a_look_at_a_tournament_never_removes_the_lock_that_another_may_be_taking(store):
     assert (
         state_of(store, TournamentRepository(store).tournament(enter(store, "cpu:1", "cpu:2")))

@@ -132,6 +132,18 @@ def test_a_punished_sweep_gets_its_frames_and_a_safe_move():
     assert -named.on_block <= min(each.startup for each in by_move.values())
 
 
+def test_an_attack_counts_once_however_soon_it_is_interrupted():
+    counted = []
+    for late in range(1, 16):
+        game = fight(distance=40)
+        first_row = game.state()
+        rows = dojo.play(game, [*wait(late), HK], [DOWN | dojo.MK])
+        if Struck.COUNTER_HIT in rows["struck"][:, 0]:
+            analysis = FightAnalysis(game.spec, first_row, rows)
+            counted.append(evidence_of(analysis, 0).counts["attacks"])
+    assert set(counted) == {1}
+
+
 def test_without_frame_data_the_frames_are_measured():
     known = blocked_sweep()
     bare = tuple(replace(each, frame_data=()) for each in known.spec.characters)
