@@ -168,8 +168,10 @@ def pack(files: Mapping[str, Path | bytes], into: IO[bytes]) -> None:
 
 
 def _readable_by_all(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
-    return member.replace(mode=mode, uid=0, gid=0, uname="", gname="", deep=False)
+    """Debian 12's Python 3.11.2 has no `TarInfo.replace`."""
+    member.mode = 0o755 if member.isdir() or member.mode & 0o100 else 0o644
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 def engine_requirements() -> list[str]:

@@ -30,7 +30,7 @@ TELLTALE = """
         ("loaded /data/my models/v2/a.pt in 3 s", "loaded …/a.pt in 3 s"),
         (r"open C:\Users\Ann Lee\bot.py now", "open …/bot.py now"),
         (r"'C:\\Users\\Ann\\w.pt' and \\nas\ann\b.pt", "'…/w.pt' and …/b.pt"),
-        ("from=/a/b/c,to=/d/e/f file:///home/ann/x", "from=…/c,to=…/f …/x"),
+        ("from=/a/b/c,to=/d/e/f file:///srv/ann/x", "from=…/c,to=…/f …/x"),
         ("in /odd, (very) odd/bots now", "in … now"),
         ("in /odd, (very) odd/bots/data/w.pt", "in …/w.pt"),
     ],
