@@ -120,7 +120,7 @@ def test_a_stalled_handshake_is_dropped(impatient, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
     command = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=hub"]
     (settings := tmp_path / "openssl.cnf").touch()  # under Wine it finds none of its own
-    command += ["-config", settings]
+    command += ["-config", settings, "-addext", "basicConstraints=critical,CA:TRUE"]
     subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
     with serving(impatient, ssl_certfile=certificate, ssl_keyfile=key) as (_, connect):
         assert is_dropped(connect(b"\x16\x03\x01"))
